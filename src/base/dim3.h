@@ -1,0 +1,30 @@
+// The size of a grid or block, or a position in one.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct dim3 {
+    uint32_t x, y, z;
+};
+
+static inline uint64_t dim3_volume(struct dim3 size)
+{
+    return (uint64_t)size.x * size.y * size.z;
+}
+
+static inline bool dim3_equal(struct dim3 a, struct dim3 b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+static inline struct dim3 dim3_position(struct dim3 size, uint64_t index)
+{
+    return (struct dim3){(uint32_t)(index % size.x), (uint32_t)(index / size.x % size.y),
+                         (uint32_t)(index / size.x / size.y)};
+}
+
+static inline uint64_t dim3_index(struct dim3 size, struct dim3 position)
+{
+    return ((uint64_t)position.z * size.y + position.y) * size.x + position.x;
+}

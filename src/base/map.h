@@ -1,0 +1,38 @@
+// Hash tables. A zeroed table is empty, and a null value means "absent".
+#pragma once
+
+#include "base/memory.h"
+
+uint64_t hash_bytes(const void *bytes, size_t size);
+
+// Keyed by text, which the caller keeps alive.
+struct name_map {
+    struct name_entry *entries;
+    size_t count, capacity;
+};
+
+void *name_map_get(const struct name_map *map, const char *name, size_t length);
+void name_map_put(struct name_map *map, const char *name, size_t length, void *value);
+void name_map_release(struct name_map *map);
+
+static inline void *name_map_find(const struct name_map *map, const char *name)
+{
+    return name_map_get(map, name, strlen(name));
+}
+
+// Keyed by number. An entry in use has a value.
+struct number_entry {
+    uint64_t key;
+    void *value;
+};
+
+struct number_map {
+    struct number_entry *entries;
+    size_t count, capacity;
+};
+
+void *number_map_get(const struct number_map *map, uint64_t key);
+void number_map_put(struct number_map *map, uint64_t key, void *value);
+void *number_map_remove(struct number_map *map, uint64_t key); // Returns what was there.
+void number_map_clear(struct number_map *map);
+void number_map_release(struct number_map *map);

@@ -1,0 +1,20 @@
+// The container in which nvcc embeds device code: PTX and machine code (cubins), for one or more architectures.
+#pragma once
+
+#include "base/cursor.h"
+#include "base/error.h"
+
+enum code_kind { CODE_PTX = 1, CODE_CUBIN = 2 }; // Other kinds occur, such as link-time IR.
+
+struct fatbin_entry {
+    unsigned kind, architecture;
+    uint64_t flags, plain_size;
+    struct bytes stored;
+};
+
+typedef VEC(struct fatbin_entry) fatbin_entries;
+
+// Reads the fatbin at the cursor and moves past it. Bare PTX or a bare cubin counts as a fatbin of one entry.
+MUST_CHECK struct error *fatbin_read(struct cursor *cursor, fatbin_entries *entries);
+// The entry's bytes, on the heap and followed by a zero.
+MUST_CHECK struct error *fatbin_extract(const struct fatbin_entry *entry, char **bytes, size_t *size);

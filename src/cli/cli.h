@@ -1,0 +1,81 @@
+// The prompt: what its parts share.
+#pragma once
+
+#include <stdio.h>
+
+#include "cli/options.h"
+#include "debugger/debugger.h"
+
+struct cli {
+    struct debugger *debugger;
+    VEC(char *) arguments; // The program's, ending with null.
+    bool quitting, failed, interactive;
+    int exit_status;
+    unsigned script_depth, kept_hits;
+    struct text repeatable; // What an empty line does.
+    struct source_position listed_first, listed_next; // The file is null if nothing has been listed since the last stop.
+    struct name_map sources;
+    struct arena arena;
+};
+
+enum completion { COMPLETE_NOTHING, COMPLETE_PLACE, COMPLETE_EXPRESSION, COMPLETE_COMMAND, COMPLETE_INFO };
+
+struct command {
+    const char *name, *aliases; // Aliases are separated by '|'.
+    struct error *(*run)(struct cli *cli, const char *argument, int which);
+    int which;
+    enum completion completion;
+    bool repeats;
+    const char *syntax, *help;
+};
+
+// Each ends with a command that has no name.
+extern const struct command breakpoint_commands[], motion_commands[], inspection_commands[], session_commands[], info_commands[];
+
+// commands.c
+extern const struct command *const command_tables[];
+MUST_CHECK struct error *command_find(const struct command *const *tables, const char *word, size_t length, const struct command **result);
+size_t command_word_length(const char *line);
+void cli_execute(struct cli *cli, const char *line);
+void cli_execute_file(struct cli *cli, const char *path);
+void cli_report(struct cli *cli, struct error *error);
+MUST_CHECK struct error *parse_argument_count(const char *text, unsigned long fallback, unsigned long *count);
+
+// breakpoint_commands.c
+struct error *info_breakpoints(struct cli *cli, const char *argument, int which);
+void print_binding(void *context, const struct breakpoint *breakpoint);
+void print_unbound_breakpoints(struct cli *cli);
+
+// motion_commands.c
+void set_program_arguments(struct cli *cli, char *const *arguments);
+MUST_CHECK struct error *parse_program_arguments(struct cli *cli, const char *text);
+
+// inspection_commands.c
+MUST_CHECK struct error *print_result(struct cli *cli, const struct expression *expression, char letter);
+
+// thread_commands.c
+struct error *switch_focus(struct cli *cli, const char *argument, int which);
+struct error *info_cuda(struct cli *cli, const char *argument, int which);
+
+// display.c
+enum style { STYLE_PLAIN, STYLE_FUNCTION, STYLE_FILE, STYLE_VARIABLE, STYLE_ALARM, STYLE_QUIET };
+// Control characters in the text are shown, not obeyed, since it may come from the program.
+PRINTF_LIKE(3, 4) void say(FILE *stream, enum style style, const char *format, ...);
+void print_variable(const struct variable *variable, const struct environment *environment, bool brief, FILE *stream);
+void print_frame(FILE *stream, const struct stack_frame *frame, const struct environment *environment);
+// The selected frame's source line or, without one or if asked, its PTX.
+void print_current_line(struct cli *cli, bool with_instruction);
+void print_coordinates(FILE *stream, struct dim3 block, struct dim3 thread);
+
+// sources.c
+// Gives how many it printed.
+unsigned print_source(struct cli *cli, const char *path, unsigned first, unsigned last);
+struct error *list_source(struct cli *cli, const char *argument, int which);
+
+// prompt.c
+void run_prompt(struct cli *cli);
+
+// run.c, debug.c and supported.c: each gives warpstep's exit status.
+int run_program(const struct options *options);
+int debug_program(const struct options *options);
+int list_supported(void);

@@ -1,0 +1,178 @@
+// Finds and runs commands, and holds those about the session itself.
+#include <ctype.h>
+#include <errno.h>
+
+#include "cli/cli.h"
+
+enum { DEEPEST_SCRIPT = 16 };
+
+const struct command *const command_tables[] = {breakpoint_commands, motion_commands, inspection_commands, session_commands, NULL};
+static const char *const table_titles[] = {"Breakpoints", "Running", "Looking", "The session"};
+
+// gdb's and cuda-gdb's, which would otherwise be called misspellings.
+static const char unsupported[] = "watch|rwatch|awatch|catch|dprintf|display|undisplay|x|disassemble|commands|jump|return|call|attach|detach|start|"
+                                  "reverse-next|reverse-step|reverse-finish|reverse-continue|lanes|origin|view|freeze|thaw|thread";
+
+struct error *command_find(const struct command *const *tables, const char *word, size_t length, const struct command **result)
+{
+    AUTO_TEXT struct text matches = {0};
+    AUTO_FREE char *typed = strndup(word, length);
+    struct suggestion suggestion = {typed};
+    size_t count = 0;
+    for (; *tables; tables++) {
+        for (const struct command *command = *tables; command->name; command++) {
+            if (string_equal(command->name, typed) || word_index(command->aliases, word, length) >= 0) {
+                *result = command;
+                return NULL;
+            }
+            suggestion_consider(&suggestion, command->name);
+            if (starts_with(command->name, typed)) {
+                text_format(&matches, "%s%s", count++ ? ", " : "", command->name);
+                *result = command;
+            }
+        }
+    }
+    if (word_index(unsupported, word, length) >= 0)
+        return error_new("The command \"%s\" is not supported in this version.", typed);
+    if (count)
+        return count == 1 ? NULL : error_new("Ambiguous command \"%s\": %s.", typed, matches.bytes);
+    if (suggestion.best)
+        return error_new("Undefined command: \"%s\". Did you mean \"%s\"?", typed, suggestion.best);
+    return error_new("Undefined command: \"%s\". Try \"help\".", typed);
+}
+
+size_t command_word_length(const char *line)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)line[length]) || line[length] == '-' || line[length] == '_')
+        length++;
+    return length ? length : strcspn(line, " \t");
+}
+
+void cli_report(struct cli *cli, struct error *error)
+{
+    if (error)
+        say(stderr, STYLE_PLAIN, "%s\n", error->message);
+    cli->failed |= error != NULL;
+    error_free(error);
+}
+
+void cli_execute(struct cli *cli, const char *text)
+{
+    AUTO_FREE char *line = copy_string(skip_spaces(text));
+    for (size_t end = strlen(line); end && isspace((unsigned char)line[end - 1]); end--)
+        line[end - 1] = 0;
+    if (!*line || *line == '#')
+        return;
+    const struct command *command = NULL;
+    size_t length = command_word_length(line);
+    struct error *error = command_find(command_tables, line, length, &command);
+    cli->repeatable.length = 0;
+    if (!error && command->repeats)
+        text_add(&cli->repeatable, line);
+    cli_report(cli, error ? error : command->run(cli, skip_spaces(line + length), command->which));
+    fflush(stdout);
+}
+
+void cli_execute_file(struct cli *cli, const char *path)
+{
+    FILE *file = cli->script_depth < DEEPEST_SCRIPT ? fopen(path, "re") : NULL;
+    if (!file) {
+        cli_report(cli, error_new("Cannot read %s: %s.", path, cli->script_depth < DEEPEST_SCRIPT ? strerror(errno) : "command files nest too deeply"));
+        return;
+    }
+    AUTO_FREE char *line = NULL;
+    cli->script_depth++;
+    ssize_t length;
+    for (size_t capacity = 0; !cli->quitting && (length = getline(&line, &capacity, file)) >= 0;) {
+        if (memchr(line, 0, (size_t)length)) {
+            cli_report(cli, error_new("%s is not plain text. If it is UTF-16, save it as UTF-8.", path));
+            break;
+        }
+        cli_execute(cli, line + (starts_with(line, "\xef\xbb\xbf") ? 3 : 0));
+    }
+    if (ferror(file))
+        cli_report(cli, error_new("Cannot read %s: %s.", path, strerror(errno)));
+    cli->script_depth--;
+    fclose(file);
+}
+
+struct error *parse_argument_count(const char *text, unsigned long fallback, unsigned long *count)
+{
+    char *end;
+    *count = *text ? strtoul(text, &end, 10) : fallback;
+    return !*text || (isdigit((unsigned char)*text) && !*end) ? NULL : error_new("\"%s\" is not a number.", text);
+}
+
+static void print_summaries(const struct command *table, const char *prefix)
+{
+    for (const struct command *command = table; command->name; command++) {
+        say(stdout, STYLE_FUNCTION, "  %s%-*s", prefix, 18 - (int)strlen(prefix), command->name);
+        printf("%.*s\n", (int)strcspn(command->help, "\n"), command->help);
+    }
+}
+
+static struct error *help(struct cli *cli, const char *argument, int which)
+{
+    const struct command *command = NULL;
+    if (!*argument) {
+        for (size_t i = 0; command_tables[i]; i++) {
+            printf("%s:\n", table_titles[i]);
+            print_summaries(command_tables[i], "");
+        }
+        puts("\"help COMMAND\" says more. Any unambiguous start of a command's name will do.");
+        return NULL;
+    }
+    TRY(command_find(command_tables, argument, command_word_length(argument), &command));
+    say(stdout, STYLE_FUNCTION, "%s %s\n", command->name, command->syntax);
+    printf("%s\n", command->help);
+    if (*command->aliases)
+        printf("Also: %s\n", command->aliases);
+    if (command->completion == COMPLETE_INFO)
+        print_summaries(info_commands, "info ");
+    return NULL;
+}
+
+static struct error *quit(struct cli *cli, const char *argument, int which)
+{
+    unsigned long status;
+    TRY(parse_argument_count(argument, 0, &status));
+    cli->exit_status = (int)(status & 0xff);
+    cli->quitting = true;
+    return NULL;
+}
+
+static struct error *source(struct cli *cli, const char *argument, int which)
+{
+    if (!*argument)
+        return error_new("Name a file of commands.");
+    cli_execute_file(cli, argument);
+    return NULL;
+}
+
+static struct error *echo(struct cli *cli, const char *argument, int which)
+{
+    for (const char *at = argument; *at; at++)
+        putchar(*at != '\\' || !at[1] ? *at : *++at == 'n' ? '\n' : *at == 't' ? '\t' : *at);
+    return NULL;
+}
+
+static struct error *set(struct cli *cli, const char *argument, int which)
+{
+    size_t length = command_word_length(argument);
+    if (word_index("args", argument, length) == 0)
+        return parse_program_arguments(cli, skip_spaces(argument + length));
+    // Scripts written for gdb ask for what is always so here.
+    if (word_index("pagination off|confirm off|breakpoint pending on|width 0|height 0", argument, strlen(argument)) >= 0)
+        return NULL;
+    return error_new("\"set %.*s\" is not supported in this version.", (int)length, argument);
+}
+
+const struct command session_commands[] = {
+    {"set", "", set, .syntax = "args [ARGUMENTS]", .help = "Set the arguments for the next run."},
+    {"source", "", source, .syntax = "FILE", .help = "Run the commands in a file."},
+    {"echo", "", echo, .syntax = "TEXT", .help = "Print text. \\n is a new line."},
+    {"help", "h", help, 0, COMPLETE_COMMAND, .syntax = "[COMMAND]", .help = "List the commands, or explain one."},
+    {"quit", "q|exit", quit, .syntax = "[STATUS]", .help = "End the program and leave."},
+    {0},
+};

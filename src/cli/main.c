@@ -1,0 +1,34 @@
+#include <locale.h>
+
+#include "cli/cli.h"
+
+static int dispatch(const struct options *options)
+{
+    switch (options->mode) {
+    case MODE_HELP:
+        fputs(usage, stdout);
+        return 0;
+    case MODE_VERSION:
+        puts("warpstep " WARPSTEP_VERSION);
+        return 0;
+    case MODE_SUPPORTED:
+        return list_supported();
+    case MODE_RUN:
+        return run_program(options);
+    default:
+        return debug_program(options);
+    }
+}
+
+int main(int count, char **arguments)
+{
+    setlocale(LC_CTYPE, ""); // For line editing. Numbers keep C's form.
+    struct options options;
+    struct error *error = options_parse(count, arguments, &options);
+    if (error)
+        say(stderr, STYLE_PLAIN, "warpstep: %s\nTry 'warpstep --help'.\n", error->message);
+    int status = error ? 2 : dispatch(&options);
+    error_free(error);
+    VEC_FREE(options.startup);
+    return status;
+}

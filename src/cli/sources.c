@@ -1,0 +1,129 @@
+// Source files, and the `list` command.
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "cli/cli.h"
+
+enum { LIST_SIZE = 10, LARGEST_SOURCE = 1 << 28 };
+
+struct source {
+    const char **lines;
+    unsigned count;
+    const char *problem;
+};
+
+// A source tree that has moved is looked for under the working folder and beside the program, by ever shorter tails.
+static FILE *open_source(const struct cli *cli, const char *path, struct stat *status)
+{
+    const char *program = debugger_program(cli->debugger);
+    for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
+        for (int place = tail == path ? 0 : 1; place < 3; place++) {
+            AUTO_TEXT struct text candidate = {0};
+            text_format(&candidate, "%.*s%s%s", place == 2 ? (int)(base_name(program) - program) : 0, program, place ? "./" : "", tail);
+            if (stat(candidate.bytes, status) == 0 && S_ISREG(status->st_mode) && status->st_size < LARGEST_SOURCE)
+                return fopen(candidate.bytes, "re");
+        }
+    }
+    errno = ENOENT;
+    return NULL;
+}
+
+static bool is_utf8(const unsigned char *at)
+{
+    for (; *at; at++)
+        for (int following = *at < 0x80 ? 0 : *at < 0xc2 || *at > 0xf4 ? -1 : 1 + (*at >= 0xe0) + (*at >= 0xf0); following; following--)
+            if (following < 0 || (*++at & 0xc0) != 0x80)
+                return false;
+    return true;
+}
+
+// A line that is not UTF-8 is taken to be Latin-1.
+static const char *keep_line(struct cli *cli, char *line)
+{
+    line[strcspn(line, "\r\n")] = 0;
+    if (is_utf8((unsigned char *)line))
+        return arena_format(&cli->arena, "%s", line + (starts_with(line, "\xef\xbb\xbf") ? 3 : 0));
+    AUTO_TEXT struct text converted = {0};
+    for (const unsigned char *at = (unsigned char *)line; *at; at++)
+        if (*at < 0x80)
+            text_format(&converted, "%c", *at);
+        else
+            text_format(&converted, "%c%c", 0xc0 | *at >> 6, 0x80 | (*at & 0x3f));
+    return arena_format(&cli->arena, "%s", converted.bytes);
+}
+
+static const struct source *load_source(struct cli *cli, const char *path)
+{
+    struct source *source = name_map_find(&cli->sources, path);
+    if (source)
+        return source;
+    source = ARENA_NEW(&cli->arena, struct source);
+    name_map_put(&cli->sources, arena_format(&cli->arena, "%s", path), strlen(path), source);
+    struct stat status, program;
+    FILE *file = open_source(cli, path, &status);
+    if (!file) {
+        source->problem = strerror(errno);
+        return source;
+    }
+    if (stat(debugger_program(cli->debugger), &program) == 0 && status.st_mtime > program.st_mtime && ends_with(path, ".cu") && debugger_embeds_code(cli->debugger))
+        say(stderr, STYLE_PLAIN, "warning: %s is newer than the program, so its lines may not match.\n", base_name(path));
+    VEC(const char *) lines = {0};
+    AUTO_FREE char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, file) >= 0;)
+        VEC_PUSH(lines, keep_line(cli, line));
+    fclose(file);
+    source->lines = VEC_TO_ARENA(&cli->arena, lines);
+    source->count = (unsigned)lines.count;
+    VEC_FREE(lines);
+    return source;
+}
+
+unsigned print_source(struct cli *cli, const char *path, unsigned first, unsigned last)
+{
+    const struct source *source = load_source(cli, path);
+    unsigned line = MAX(first, 1);
+    for (; line <= MIN(last, source->count); line++) {
+        say(stdout, STYLE_QUIET, "%u", line);
+        say(stdout, STYLE_PLAIN, "\t%s\n", source->lines[line - 1]);
+    }
+    return line - MAX(first, 1);
+}
+
+static struct error *locate(struct cli *cli, const char *place, struct source_position *position)
+{
+    bool is_number = *place && !place[strspn(place, "0123456789")];
+    if (!is_number || !cli->listed_next.file)
+        return debugger_locate(cli->debugger, *place || debugger_environment(cli->debugger, 0).scope.function ? place : "1", position);
+    *position = (struct source_position){cli->listed_next.file, (unsigned)MIN(strtoul(place, NULL, 10), INT32_MAX)};
+    return NULL;
+}
+
+struct error *list_source(struct cli *cli, const char *argument, int which)
+{
+    struct source_position first = cli->listed_next;
+    const char *comma = strchr(argument, '<') ? NULL : strchr(argument, ',');
+    unsigned long last = 0;
+    if (string_equal(argument, "-") && first.file) {
+        if (cli->listed_first.line <= 1)
+            return error_new("Already at the start of %s.", base_name(first.file));
+        last = cli->listed_first.line - 1;
+        first.line = last > LIST_SIZE ? (unsigned)last - LIST_SIZE + 1 : 1;
+    } else if (*argument || !first.file) {
+        AUTO_FREE char *place = strndup(argument, comma ? (size_t)(comma - argument) : strlen(argument));
+        TRY(locate(cli, place, &first));
+        if (comma)
+            TRY(parse_argument_count(skip_spaces(comma + 1), 0, &last));
+        else
+            first.line = first.line > LIST_SIZE / 2 ? first.line - LIST_SIZE / 2 : 1;
+    }
+    const struct source *source = load_source(cli, first.file);
+    if (source->problem)
+        return error_new("Cannot read %s: %s.", first.file, source->problem);
+    if (first.line > source->count)
+        return error_new("Line %u is out of range; %s has %u lines.", first.line, base_name(first.file), source->count);
+    cli->listed_first = cli->listed_next = first;
+    cli->listed_next.line += print_source(cli, first.file, first.line, last ? (unsigned)MIN(last, UINT32_MAX) : first.line + LIST_SIZE - 1);
+    cli->repeatable.length = 0;
+    text_add(&cli->repeatable, string_equal(argument, "-") ? "list -" : "list");
+    return NULL;
+}

@@ -1,0 +1,61 @@
+// The CUDA side of the program that is being run: it starts the program, serves the shim in each of its processes,
+// and runs their launches on the engine. Its caller drives it, one event at a time.
+#pragma once
+
+#include "device/library.h"
+#include "engine/engine.h"
+
+struct device_options {
+    unsigned architecture; // Zero: one that the program was built for.
+    unsigned gpus, threads;
+    bool repeatable, debugging;
+};
+
+struct device;
+
+enum device_event_kind {
+    DEVICE_EXITED,
+    DEVICE_NOTICE,
+    DEVICE_REFUSED,      // The program asked for something that is not supported, and cannot go on.
+    DEVICE_CODE_LOADED,  // Only when debugging.
+    DEVICE_LAUNCH_RUNS,  // Only when debugging: a launch is about to run, and it is not the one that ran last.
+    DEVICE_LAUNCH_STOPS, // With any outcome. A finished launch lasts until the device runs again.
+    DEVICE_INTERRUPTED,  // While no kernel ran.
+};
+
+// Valid until the device runs again.
+struct device_event {
+    enum device_event_kind kind;
+    int wait_status;
+    const char *message;
+    struct launch *launch;
+    struct launch_stop stop;
+};
+
+struct device_statistics {
+    uint64_t launches, blocks;
+    double seconds;
+};
+
+MUST_CHECK struct error *device_start(const char *path, char *const *arguments, struct device_options options,
+                                      struct library *library, struct device **result);
+MUST_CHECK struct error *device_find_shim(struct text *path);
+// Kills the program if it still runs.
+void device_destroy(struct device *device);
+// `subject`, if not null, is the only launch that the control's `on_follow` and `until` apply to.
+void device_run(struct device *device, const struct launch_control *control, const struct launch *subject,
+                struct device_event *event);
+bool device_has_launch(const struct device *device, const struct launch *launch);
+// Gives up the launch that has just faulted. The program gets the error that a GPU would give.
+void device_abandon_launch(struct device *device, const struct fault *fault);
+void device_pause_program(struct device *device, bool paused);
+// What kernels have printed and the program has not collected. The caller frees it.
+char *device_take_output(struct device *device);
+struct device_statistics device_statistics(const struct device *device);
+// Async-signal-safe: makes device_run look at the control's interrupt flag.
+void device_wake(void);
+
+// A fault of the launch that has just stopped, in the user's terms. The caller frees it.
+char *device_explain_fault(struct device *device, const struct launch_stop *stop);
+// "FILE:LINE" of the host code that made that launch, or null. The caller frees it.
+char *device_launch_site(struct device *device);

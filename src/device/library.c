@@ -1,0 +1,142 @@
+#include "device/library.h"
+
+#include "base/text.h"
+#include "binary/cubin.h"
+#include "binary/fatbin.h"
+
+enum { BEST_MODELLED_ARCHITECTURE = 90, OLDEST_PTX_VERSION = 60 };
+
+unsigned library_choose_architecture(struct bytes fatbin, unsigned so_far)
+{
+    fatbin_entries entries = {0};
+    error_free(fatbin_read(&(struct cursor){.bytes = fatbin}, &entries));
+    unsigned best = 0;
+    VEC_EACH(entry, entries) {
+        unsigned offered = entry->architecture;
+        if (!best || (best > BEST_MODELLED_ARCHITECTURE ? offered < best : offered > best && offered <= BEST_MODELLED_ARCHITECTURE))
+            best = offered;
+    }
+    VEC_FREE(entries);
+    return MAX(best, so_far);
+}
+
+static const struct fatbin_entry *newest_entry(const fatbin_entries *entries, enum code_kind kind, unsigned architecture)
+{
+    const struct fatbin_entry *best = NULL;
+    VEC_EACH(entry, *entries)
+        if (entry->kind == kind && entry->architecture <= architecture && (!best || entry->architecture > best->architecture))
+            best = entry;
+    return best;
+}
+
+static struct error *open_cubin(struct package *package, const struct fatbin_entry *entry)
+{
+    size_t size;
+    TRY(fatbin_extract(entry, &package->cubin_bytes, &size));
+    package->cubin = elf_open_bytes(package->cubin_bytes, size);
+    return package->cubin ? NULL : error_new("its machine code is damaged");
+}
+
+static struct error *parse_ptx(struct package *package, const struct fatbin_entry *entry)
+{
+    char *text;
+    size_t size;
+    struct ptx_module *module;
+    TRY(fatbin_extract(entry, &text, &size));
+    TRY(ptx_parse(text, size, &module));
+    if (module->version < OLDEST_PTX_VERSION && module->debug) {
+        unsigned version = module->version;
+        ptx_module_destroy(module);
+        return error_new("it is PTX %u.%u, from a CUDA toolkit that is too old; rebuild with CUDA 11 or later", version / 10, version % 10);
+    }
+    VEC_PUSH(package->units, symbols_create(module));
+    return NULL;
+}
+
+static struct error *explain_absence(const fatbin_entries *entries, unsigned architecture)
+{
+    unsigned lowest = UINT32_MAX;
+    bool has_code = false;
+    VEC_EACH(entry, *entries) {
+        lowest = MIN(lowest, entry->architecture);
+        has_code |= entry->kind == CODE_PTX || entry->kind == CODE_CUBIN;
+    }
+    if (!has_code)
+        return error_new("it holds neither PTX nor machine code; build without link-time optimisation (-dlto)");
+    if (lowest > architecture)
+        return error_new("it was built for sm_%u or later, but the virtual GPU is sm_%u; give warpstep --arch sm_%u", lowest, architecture, lowest);
+    return error_new("it holds only machine code, and the virtual GPU runs PTX; add -G or -lineinfo to nvcc's flags, or "
+                     "-gencode arch=compute_%u,code=compute_%u", lowest, lowest);
+}
+
+static struct error *fill_package(struct package *package, const fatbin_entries *entries, bool resources_only)
+{
+    const struct fatbin_entry *ptx = newest_entry(entries, CODE_PTX, package->architecture);
+    const struct fatbin_entry *cubin = newest_entry(entries, CODE_CUBIN, package->architecture);
+    if (cubin)
+        TRY(open_cubin(package, cubin));
+    if (resources_only)
+        return NULL;
+    // The machine code may be for a later architecture, and so from other source lines, than the PTX beside it.
+    if (cubin && (!ptx || cubin->architecture > ptx->architecture)) {
+        struct symbols *unit;
+        TRY(symbols_recover(package->cubin, &unit));
+        if (unit)
+            VEC_PUSH(package->units, unit);
+    }
+    if (package->units.count)
+        return NULL;
+    return ptx ? parse_ptx(package, ptx) : explain_absence(entries, package->architecture);
+}
+
+const struct package *library_add(struct library *library, struct bytes fatbin, unsigned architecture, bool resources_only)
+{
+    uint64_t hash = hash_bytes(fatbin.data, fatbin.size) + resources_only;
+    VEC_EACH(known, library->packages)
+        if ((*known)->hash == hash && (*known)->architecture == architecture)
+            return *known;
+    struct package *package = NEW(struct package);
+    *package = (struct package){.hash = hash, .architecture = architecture};
+    VEC_PUSH(library->packages, package);
+    fatbin_entries entries = {0};
+    struct error *error = fatbin_read(&(struct cursor){.bytes = fatbin}, &entries);
+    error = error ? error : fill_package(package, &entries, resources_only);
+    VEC_FREE(entries);
+    package->problem = error ? copy_string(error->message) : NULL;
+    error_free(error);
+    VEC_EACH(unit, package->units) {
+        VEC_PUSH(library->units, *unit);
+        number_map_put(&library->unit_of_module, (uintptr_t)symbols_module(*unit), *unit);
+    }
+    return package;
+}
+
+struct symbols *library_symbols(const struct library *library, const struct ptx_module *module)
+{
+    return number_map_get(&library->unit_of_module, (uintptr_t)module);
+}
+
+void library_retire(struct library *library)
+{
+    VEC_EACH(package, library->packages)
+        VEC_PUSH(library->retired, *package);
+    library->packages.count = library->units.count = 0;
+}
+
+void library_release(struct library *library)
+{
+    library_retire(library);
+    VEC_EACH(package, library->retired) {
+        VEC_EACH(unit, (*package)->units)
+            symbols_destroy(*unit);
+        VEC_FREE((*package)->units);
+        elf_end((*package)->cubin);
+        free((*package)->cubin_bytes);
+        free((*package)->problem);
+        free(*package);
+    }
+    VEC_FREE(library->units);
+    VEC_FREE(library->packages);
+    VEC_FREE(library->retired);
+    number_map_release(&library->unit_of_module);
+}

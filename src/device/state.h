@@ -1,0 +1,176 @@
+// What the parts of the device share.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/text.h"
+#include "device/device.h"
+#include "shim/protocol.h"
+
+enum { SIZE_CLASSES = 40 };
+
+// One half of the pool, handed out in powers of two. It is sparse, so the waste takes no memory.
+struct pool_half {
+    uint64_t next, end, handed_out;
+    VEC(uint64_t) free[SIZE_CLASSES];
+};
+
+struct pool {
+    int file;
+    uint8_t *bytes;
+    struct pool_half device, host_visible;
+    uint64_t next_address;
+    uint64_t used[MOST_GPUS];
+};
+
+struct module {
+    struct process *process;
+    VEC(struct ptx_module *) sources;
+    const struct package *resources;
+    const char *problem;
+    struct image *images[MOST_GPUS];
+    unsigned loading_for;
+    VEC(struct region *) variables;
+    struct name_map managed; // One copy serves every GPU.
+};
+
+struct loaded_kernel {
+    struct kernel *kernel;
+    struct module *module; // Null once it is unloaded.
+    struct kernel_facts facts;
+};
+
+// A copy of memory that the program registered from its own heap or stack.
+struct mirror {
+    struct region *region;
+    uint8_t *last_seen;
+    bool in_use;
+};
+
+// One process of the program.
+struct process {
+    struct device *device;
+    pid_t pid;
+    unsigned connections;
+    struct gpu gpu;
+    struct gpu_model model;
+    enum status sticky_status;
+    VEC(struct module *) modules;
+    VEC(struct loaded_kernel) kernels;
+    VEC(struct region) graph_memory;
+    VEC(struct mirror) mirrors;
+    pthread_mutex_t mirror_lock;
+    struct text output;
+    struct client *host_call_client; // Waiting for a call to make.
+    struct work *host_call;          // Under way.
+};
+
+// One connection, and so one host thread.
+struct client {
+    int socket;
+    struct process *process;
+    struct request request;
+    VEC(uint8_t) payload;
+    size_t received;
+};
+
+struct child_launch {
+    struct launch_config config;
+    bool tail;
+};
+
+struct work {
+    struct work *next;
+    struct process *process;
+    struct client *waiter;
+    struct request request;
+    uint64_t serial, awaited_serial;
+    double patience_until;
+    struct launch *launch;
+    uint8_t *parameters;
+    VEC(struct child_launch) queued, spawned; // Launches from the device: those to run, last first, and the current grid's.
+};
+
+struct event_state {
+    uint64_t recording; // The serial of the work that will record it, or zero.
+    double seconds;     // Zero until it has been recorded.
+};
+
+struct device {
+    struct device_options options;
+    struct library *library;
+    struct pool pool;
+    pid_t program;
+    bool exited;
+    int wait_status, listener;
+    VEC(struct client *) clients;
+    VEC(struct process *) processes;
+    struct work *first_work, **last_link;
+    struct work *current; // Its launch ran last.
+    bool current_finished;
+    uint64_t work_count, resume_after;
+    struct number_map events;
+    struct device_statistics statistics;
+    // A request may leave something for the caller to hear of.
+    bool has_event;
+    enum device_event_kind event_kind;
+    struct text message;
+};
+
+double seconds_now(void);
+
+// device.c
+void reply_to(struct client *client, struct reply reply, const void *payload);
+PRINTF_LIKE(3, 4) void raise_event(struct device *device, enum device_event_kind kind, const char *format, ...);
+
+// spawn.c
+MUST_CHECK struct error *spawn_program(struct device *device, const char *path, char *const *arguments);
+int wake_descriptor(void);
+
+// requests.c
+struct process *process_create(struct device *device, pid_t pid);
+void process_destroy(struct process *process);
+void serve_request(struct client *client);
+
+// allocations.c
+MUST_CHECK struct error *pool_open(struct pool *pool);
+void pool_close(struct pool *pool);
+struct region *allocate_region(struct process *process, struct memory_info wanted, enum region_kind kind);
+void free_region(struct process *process, struct region *region);
+void free_all_regions(struct process *process, int device); // Negative: on every GPU.
+void revive_region(struct process *process, uint64_t address);
+struct memory_info describe_region(const struct process *process, const struct region *region);
+enum status register_memory(struct process *process, struct memory_info wanted);
+void fetch_mirror(void *context, struct region *region);
+// Exchanges changes with the program, for the mirrors that the running launch has used.
+void merge_mirrors(struct process *process, bool launch_over);
+
+// modules.c
+struct module *module_load(struct process *process, struct cursor payload);
+void module_unload(struct module *module, int device); // Negative: for good.
+enum status module_find_kernel(struct module *module, unsigned device, const char *name, struct loaded_kernel **result);
+enum status module_find_variable(struct module *module, unsigned device, const char *name, struct region **result);
+
+// limits.c
+struct gpu_model model_for(unsigned architecture, unsigned count);
+uint32_t most_threads_for(const struct ptx_function *kernel, uint32_t registers);
+uint32_t blocks_per_multiprocessor(const struct gpu_model *model, const struct kernel_facts *facts, uint64_t threads, uint64_t dynamic_shared);
+// Also fills in the cluster size that the kernel itself requires.
+enum status check_launch(const struct gpu_model *model, const struct loaded_kernel *kernel, struct launch_request *launch);
+enum status check_shape(struct dim3 grid, struct dim3 block);
+
+// streams.c
+void submit_work(struct client *client);
+// Does what can be done. Gives true with an event; otherwise `busy` says whether a launch is waiting to go on.
+bool advance_work(struct device *device, const struct launch_control *control, const struct launch *subject, struct device_event *event, bool *busy);
+void finish_work(struct device *device, struct work *work);
+void drop_work_of(struct device *device, const struct process *process, const struct client *client);
+void spawn_child(void *context, const struct launch_config *config, bool tail);
+
+// transfers.c
+enum status check_transfer(struct process *process, const struct request *request, struct reply *reply);
+void perform_transfer(struct process *process, const struct request *request);
+
+// explain.c
+enum status fault_status(const struct fault *fault);
+char *host_site(pid_t pid, const uint64_t *origin);

@@ -1,0 +1,272 @@
+// Work and its order. All work waits in one list, in the order that it was submitted, and runs as soon as its stream
+// allows. The thread that submitted it is held until it is done, so that the program is where the work is. It is let
+// go early only if the work has to wait, since what it waits for may be that thread.
+#include "device/state.h"
+
+// How long a thread is held for a host function, which may be waiting for it.
+static const double HOST_CALL_PATIENCE_SECONDS = 0.05;
+
+static bool must_follow(const struct work *later, const struct work *earlier)
+{
+    const struct request *a = &later->request, *b = &earlier->request;
+    if (later->awaited_serial == earlier->serial)
+        return true;
+    if (later->process != earlier->process || a->device != b->device || b->stream == NO_STREAM)
+        return false;
+    if (a->stream == NO_STREAM)
+        return a->kind != REQUEST_WAIT_EVENT;
+    return a->stream == b->stream || (a->stream == LEGACY_STREAM && !b->non_blocking) || (b->stream == LEGACY_STREAM && !a->non_blocking);
+}
+
+static bool is_blocked(const struct device *device, const struct work *work)
+{
+    for (const struct work *earlier = device->first_work; earlier && earlier != work; earlier = earlier->next)
+        if (must_follow(work, earlier))
+            return true;
+    return false;
+}
+
+static struct region *region_to_free(struct process *process, struct memory_info wanted)
+{
+    struct region *region = memory_map_find(&process->gpu.memory, wanted.address);
+    return region && region->start == wanted.address && !region->name && wanted.kind >> region->kind & 1 ? region : NULL;
+}
+
+static enum status check_work(struct client *client, struct reply *reply)
+{
+    struct process *process = client->process;
+    struct request *request = &client->request;
+    if (process->sticky_status)
+        return process->sticky_status;
+    if (request->kind == REQUEST_COPY || request->kind == REQUEST_FILL)
+        return check_transfer(process, request, reply);
+    if (request->kind == REQUEST_FREE)
+        return region_to_free(process, request->memory) ? SUCCESS : INVALID_VALUE;
+    if (request->kind != REQUEST_LAUNCH)
+        return SUCCESS;
+    const struct loaded_kernel *kernel = request->launch.kernel < process->kernels.count ? &process->kernels.items[request->launch.kernel] : NULL;
+    if (!kernel || !kernel->module || client->payload.count != kernel->facts.parameter_bytes)
+        return INVALID_DEVICE_FUNCTION;
+    return check_launch(&process->model, kernel, &request->launch);
+}
+
+void submit_work(struct client *client)
+{
+    struct device *device = client->process->device;
+    struct request *request = &client->request;
+    struct reply reply = {0};
+    reply.status = check_work(client, &reply);
+    if (reply.copy.by_shim)
+        request->waiting = WAIT_UNTIL_DONE;
+    struct work work = {.process = client->process, .waiter = client, .request = *request, .serial = ++device->work_count};
+    struct event_state *event = number_map_get(&device->events, request->values[0]);
+    if (request->kind == REQUEST_WAIT_EVENT && event)
+        work.awaited_serial = event->recording;
+    if (reply.status == SUCCESS && request->waiting == WAIT_ONLY_ASK && is_blocked(device, &work))
+        reply.status = NOT_READY;
+    if (reply.status != SUCCESS || request->waiting == WAIT_ONLY_ASK) {
+        reply_to(client, reply, NULL);
+        return;
+    }
+    if (request->kind == REQUEST_RECORD) {
+        if (!event)
+            number_map_put(&device->events, request->values[0], event = NEW(struct event_state));
+        event->recording = work.serial;
+    }
+    if (request->kind == REQUEST_LAUNCH)
+        work.parameters = memcpy(allocate(client->payload.count), client->payload.items, client->payload.count);
+    *device->last_link = memcpy(NEW(struct work), &work, sizeof work);
+    device->last_link = &(*device->last_link)->next;
+}
+
+static void release_waiter(struct work *work)
+{
+    struct reply reply = {0};
+    if (work->request.waiting == WAIT_UNTIL_DONE)
+        reply.status = work->process->sticky_status;
+    if (reply.status == SUCCESS && work->request.waiting == WAIT_UNTIL_DONE && (work->request.kind == REQUEST_COPY || work->request.kind == REQUEST_FILL))
+        reply.status = check_transfer(work->process, &work->request, &reply);
+    if (work->waiter)
+        reply_to(work->waiter, reply, NULL);
+    work->waiter = NULL;
+}
+
+static void release_if_allowed(struct work *work)
+{
+    if (work->request.waiting == WAIT_NEVER)
+        release_waiter(work);
+}
+
+static void end_launch(struct device *device, struct work *work)
+{
+    launch_destroy(work->launch);
+    work->launch = NULL;
+    merge_mirrors(work->process, true);
+    if (device->current == work) {
+        device->current = NULL;
+        device->current_finished = false;
+    }
+}
+
+void finish_work(struct device *device, struct work *work)
+{
+    if (work->launch)
+        end_launch(device, work);
+    release_waiter(work);
+    struct event_state *event = work->request.kind == REQUEST_RECORD ? number_map_get(&device->events, work->request.values[0]) : NULL;
+    if (event && event->recording == work->serial)
+        *event = (struct event_state){0, seconds_now()};
+    if (work->process->host_call == work)
+        work->process->host_call = NULL;
+    struct work **link = &device->first_work;
+    while (*link != work)
+        link = &(*link)->next;
+    *link = work->next;
+    if (!*link)
+        device->last_link = link;
+    VEC_EACH(child, work->queued)
+        free((void *)child->config.parameters);
+    VEC_EACH(child, work->spawned)
+        free((void *)child->config.parameters);
+    VEC_FREE(work->queued);
+    VEC_FREE(work->spawned);
+    free(work->parameters);
+    free(work);
+}
+
+// With a client, only forgets that it waits.
+void drop_work_of(struct device *device, const struct process *process, const struct client *client)
+{
+    for (struct work *work = device->first_work, *next; work; work = next) {
+        next = work->next;
+        if (client && work->waiter == client)
+            work->waiter = NULL;
+        else if (!client && work->process == process)
+            finish_work(device, work);
+    }
+    if (client && client->process->host_call_client == client)
+        client->process->host_call_client = NULL;
+}
+
+void spawn_child(void *context, const struct launch_config *config, bool tail)
+{
+    struct work *work = ((struct process *)context)->device->current;
+    struct child_launch child = {*config, tail};
+    size_t size = kernel_describe(config->kernel)->parameter_bytes;
+    child.config.parameters = memcpy(allocate(size), config->parameters, size);
+    VEC_PUSH(work->spawned, child);
+}
+
+// A grid's children run before whatever followed it, and its tail launches after its other children.
+static void begin_next_grid(struct device *device, struct work *work)
+{
+    end_launch(device, work);
+    for (int tail = 1; tail >= 0; tail--)
+        for (size_t i = work->spawned.count; i-- > 0;)
+            if (work->spawned.items[i].tail == tail)
+                VEC_PUSH(work->queued, work->spawned.items[i]);
+    work->spawned.count = 0;
+    if (!work->queued.count) {
+        finish_work(device, work);
+        return;
+    }
+    struct launch_config config = work->queued.items[--work->queued.count].config;
+    work->launch = launch_create(&work->process->gpu, &config);
+    free((void *)config.parameters);
+}
+
+static void run_launch(struct device *device, struct work *work, const struct launch_control *control, const struct launch *subject,
+                       struct device_event *event)
+{
+    const struct launch_request *request = &work->request.launch;
+    if (!work->launch)
+        work->launch = launch_create(&work->process->gpu, &(struct launch_config){work->process->kernels.items[request->kernel].kernel,
+                                                                                 request->grid, request->block, request->cluster,
+                                                                                 request->dynamic_shared, request->cooperative, work->parameters});
+    bool switched = device->current != work;
+    device->current = work;
+    *event = (struct device_event){.kind = DEVICE_LAUNCH_RUNS, .launch = work->launch};
+    if (switched && device->options.debugging)
+        return;
+    struct launch_control own = *control;
+    if (work->launch != subject) {
+        own.on_follow = NULL;
+        own.until = TIME_UNKNOWN;
+    }
+    double start = seconds_now();
+    event->kind = DEVICE_LAUNCH_STOPS;
+    launch_run(work->launch, &own, &event->stop);
+    device->statistics.seconds += seconds_now() - start;
+    device->resume_after = event->stop.outcome == LAUNCH_WAITING ? work->serial : 0;
+    device->current_finished = event->stop.outcome == LAUNCH_FINISHED;
+    if (device->current_finished) {
+        device->statistics.launches++;
+        device->statistics.blocks += dim3_volume(launch_describe(work->launch)->grid);
+    } else if (event->stop.outcome == LAUNCH_WAITING) {
+        merge_mirrors(work->process, false);
+        release_if_allowed(work);
+    }
+}
+
+static void advance_host_call(struct work *work)
+{
+    struct process *process = work->process;
+    if (!work->patience_until)
+        work->patience_until = seconds_now() + HOST_CALL_PATIENCE_SECONDS;
+    if (!process->host_call && process->host_call_client) {
+        reply_to(process->host_call_client, (struct reply){.values = {work->request.values[0]}}, NULL);
+        process->host_call_client = NULL;
+        process->host_call = work;
+    } else if (seconds_now() > work->patience_until) {
+        release_if_allowed(work);
+    }
+}
+
+static void perform(struct work *work)
+{
+    const struct request *request = &work->request;
+    struct region *region = request->kind == REQUEST_FREE ? region_to_free(work->process, request->memory) : NULL;
+    if (request->kind == REQUEST_COPY || request->kind == REQUEST_FILL)
+        perform_transfer(work->process, request);
+    else if (request->kind == REQUEST_REVIVE)
+        revive_region(work->process, request->values[0]);
+    else if (region)
+        free_region(work->process, region);
+}
+
+bool advance_work(struct device *device, const struct launch_control *control, const struct launch *subject, struct device_event *event, bool *busy)
+{
+    if (device->current_finished)
+        begin_next_grid(device, device->current);
+    for (struct work *work = device->first_work, *next; work; work = next) {
+        next = work->next;
+        if (work->process->sticky_status && work->process->host_call != work) {
+            finish_work(device, work);
+        } else if (is_blocked(device, work)) {
+            release_if_allowed(work);
+        } else if (work->request.kind == REQUEST_HOST_CALL) {
+            advance_host_call(work);
+        } else if (work->request.kind != REQUEST_LAUNCH) {
+            perform(work);
+            finish_work(device, work);
+        } else if (work->serial <= device->resume_after) {
+            *busy = true;
+        } else {
+            run_launch(device, work, control, subject, event);
+            return true;
+        }
+    }
+    device->resume_after = 0;
+    return false;
+}
+
+void device_abandon_launch(struct device *device, const struct fault *fault)
+{
+    device->current->process->sticky_status = fault_status(fault);
+    finish_work(device, device->current);
+}
+
+bool device_has_launch(const struct device *device, const struct launch *launch)
+{
+    return device->current && device->current->launch == launch;
+}

@@ -1,0 +1,221 @@
+// What a debugger asks of the engine: traps, threads, frames, registers and memory.
+#include "engine/access.h"
+
+static const struct code *code_of(struct image *image, const struct ptx_function *function)
+{
+    struct function *loaded = number_map_get(&image->function_of_source, (uintptr_t)function);
+    const struct code *code = loaded ? function_code(loaded) : NULL;
+    return code && code->op_of_instruction ? code : NULL;
+}
+
+bool image_has_function(const struct image *image, const struct ptx_function *function)
+{
+    return number_map_get(&image->function_of_source, (uintptr_t)function) != NULL;
+}
+
+void image_set_trap(struct image *image, const struct ptx_function *function, uint32_t instruction, void *site)
+{
+    const struct code *code = code_of(image, function);
+    if (!code) // It stops by itself, saying why it cannot run.
+        return;
+    struct op *op = &code->ops[code->op_of_instruction[instruction]];
+    op->trap_site = site;
+    op->exec = run_trap;
+    VEC_PUSH(image->traps, op);
+}
+
+bool image_reset_traps(struct image *image, uint64_t generation)
+{
+    if (image->trap_generation == generation)
+        return false;
+    image->trap_generation = generation;
+    VEC_EACH(op, image->traps)
+        (*op)->exec = op_untrapped(*op);
+    image->traps.count = 0;
+    return true;
+}
+
+uint32_t image_stopping_point(struct image *image, const struct ptx_function *function, uint32_t instruction)
+{
+    const struct code *code = code_of(image, function);
+    return code ? code->ops[code->op_of_instruction[instruction]].instruction : instruction;
+}
+
+enum register_state image_register_state(struct image *image, const struct ptx_function *function,
+                                         uint32_t instruction, uint32_t reg)
+{
+    const struct code *code = code_of(image, function);
+    slot_t slot = code ? code->registers[reg].slot : NO_SLOT;
+    if (slot == NO_SLOT)
+        return REGISTER_NOT_KEPT;
+    uint32_t at = code->op_of_instruction[instruction], bit = code->registers[reg].ordinal;
+    struct block_entry entry = code->entry_of_op[at];
+    if (!entry.assigned || entry.assigned[bit / 64] >> bit % 64 & 1)
+        return REGISTER_READY;
+    for (const struct op *op = &code->ops[entry.first_op]; op < &code->ops[at]; op++)
+        for (uint32_t i = 0; i < op->result_count; i++)
+            if (op->args[i] == slot && !(op->flags & OP_GUARDED))
+                return REGISTER_READY;
+    for (uint32_t i = 0; i < code->zeroed_count; i++)
+        if (code->zeroed[i] == slot)
+            return REGISTER_READY;
+    return REGISTER_UNASSIGNED;
+}
+
+enum block_state launch_find_thread(struct launch *launch, struct dim3 block, struct dim3 thread, struct thread *result)
+{
+    struct dim3 size = launch->cluster_size;
+    uint64_t index = dim3_index(launch->cluster_grid, (struct dim3){block.x / size.x, block.y / size.y, block.z / size.z});
+    uint64_t rank = dim3_index(size, (struct dim3){block.x % size.x, block.y % size.y, block.z % size.z});
+    uint64_t number = dim3_index(launch->config.block, thread);
+    VEC_EACH(cluster, launch->resident) {
+        if ((*cluster)->index == index) {
+            *result = (struct thread){&(*cluster)->blocks[rank].warps[number / WARP_SIZE], number % WARP_SIZE};
+            return BLOCK_RESIDENT;
+        }
+    }
+    return index < launch->next_cluster ? BLOCK_FINISHED : BLOCK_NOT_STARTED;
+}
+
+static const struct group *group_of(struct thread thread)
+{
+    for (uint32_t i = 0; i < thread.warp->group_count; i++)
+        if (thread.warp->groups[i].lanes >> thread.lane & 1)
+            return &thread.warp->groups[i];
+    return NULL;
+}
+
+enum thread_state thread_state(struct thread thread)
+{
+    const struct group *group = group_of(thread);
+    if (!group)
+        return THREAD_EXITED;
+    if (group->state >= GROUP_AT_BARRIER)
+        return group->state == GROUP_AT_BARRIER ? THREAD_AT_BARRIER : THREAD_AT_WARP_SYNC;
+    return !thread.warp->running || group == thread.warp->running ? THREAD_ACTIVE : THREAD_DIVERGED;
+}
+
+struct dim3 thread_index(struct thread thread)
+{
+    const struct warp *warp = thread.warp;
+    return (struct dim3){warp->specials[ROW_TID_X][thread.lane], warp->specials[ROW_TID_Y][thread.lane],
+                         warp->specials[ROW_TID_Z][thread.lane]};
+}
+
+struct dim3 warp_block(const struct warp *warp)
+{
+    return warp->block->index;
+}
+
+struct launch *warp_launch(const struct warp *warp)
+{
+    return warp->block->cluster->launch;
+}
+
+static struct call_frame describe_frame(const struct warp *warp, uint32_t id, const struct op *op)
+{
+    const struct frame *frame = &warp->frames.items[id];
+    const struct op *call = op > frame->code->ops && op[-1].flags & OP_CALL ? op - 1 : op;
+    return (struct call_frame){frame->code->function->source, op->instruction, call->instruction, id, frame->depth,
+                               op->flags & OP_STARTS_LINE};
+}
+
+bool thread_top_frame(struct thread thread, struct call_frame *frame)
+{
+    const struct group *group = group_of(thread);
+    if (group)
+        *frame = describe_frame(thread.warp, group->frame, group->pc);
+    return group != NULL;
+}
+
+bool warp_caller_frame(const struct warp *warp, struct call_frame *frame)
+{
+    const struct frame *callee = &warp->frames.items[frame->id];
+    if (callee->depth > 0)
+        *frame = describe_frame(warp, callee->parent, callee->call);
+    return callee->depth > 0;
+}
+
+uint32_t warp_running_frame(const struct warp *warp)
+{
+    return warp->running->frame;
+}
+
+uint32_t warp_running_lanes(const struct warp *warp)
+{
+    return warp->running->lanes;
+}
+
+void warp_read_register(const struct warp *warp, uint32_t frame, uint32_t reg, uint64_t values[WARP_SIZE])
+{
+    const struct frame *holder = &warp->frames.items[frame];
+    slot_t slot = holder->code->registers[reg].slot;
+    const void *stored = frame_row(warp, holder, slot);
+    if (slot_width(slot) == WIDTH_32)
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            values[lane] = ((const uint32_t *)stored)[lane];
+    else
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            values[lane] = row_get(stored, slot_width(slot), lane);
+}
+
+void warp_read_coordinate(const struct warp *warp, enum coordinate coordinate, unsigned axis, uint64_t values[WARP_SIZE])
+{
+    static const enum special_row rows[] = {ROW_TID_X, ROW_CTAID_X, ROW_NTID_X, ROW_NCTAID_X};
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+        values[lane] = warp->specials[rows[coordinate] + axis][lane];
+}
+
+bool warp_variable_address(const struct warp *warp, uint32_t frame, const struct ptx_variable *variable,
+                           uint64_t *address)
+{
+    if (variable->space == PTX_LOCAL || (variable->space == PTX_PARAM && !variable->function->is_kernel)) {
+        const struct frame *holder = &warp->frames.items[frame];
+        uint64_t offset = (uintptr_t)number_map_get(&holder->code->locals, (uintptr_t)variable);
+        *address = LOCAL_WINDOW + LOCAL_FLOOR + holder->local_base + offset - 1;
+        return offset != 0;
+    }
+    pthread_mutex_lock(&lowering_lock);
+    bool found = image_variable_address(warp_launch(warp)->config.kernel->info.image, variable, address);
+    pthread_mutex_unlock(&lowering_lock);
+    *address += variable->space == PTX_SHARED ? SHARED_WINDOW : 0;
+    return found;
+}
+
+bool thread_read_memory(struct thread thread, uint64_t address, void *bytes, size_t size)
+{
+    return access_copy(thread.warp, NULL, thread.lane, address, bytes, size, MEMORY_ANYWHERE | MEMORY_READ);
+}
+
+bool thread_read_returned(struct thread thread, void *bytes, size_t size)
+{
+    const struct group *group = group_of(thread);
+    const struct frame *frame = group ? &thread.warp->frames.items[group->frame] : NULL;
+    if (!group || group->pc == frame->code->ops || !(group->pc[-1].flags & OP_CALL))
+        return false;
+    const struct op *call = group->pc - 1;
+    const struct call_site *site = call->data;
+    if (site->result_count != 1 || size > site->results->size)
+        return false;
+    if (site->results->in_memory)
+        return thread_read_memory(thread, LOCAL_WINDOW + LOCAL_FLOOR + frame->local_base + site->results->at, bytes, size);
+    slot_t slot = call->args[site->results->at];
+    memcpy(bytes, &(uint64_t){row_get(frame_row(thread.warp, frame, slot), slot_width(slot), thread.lane)}, size);
+    return true;
+}
+
+bool launch_shared_object(const struct launch *launch, uint64_t address, struct shared_object *object)
+{
+    uint32_t within = (uint32_t)low_bits(address, SHARED_RANK_SHIFT);
+    const struct shared_slot *nearest = NULL;
+    for (size_t i = DYNAMIC_SHARED_SLOT; i < launch->config.kernel->shared.count; i++) {
+        const struct shared_slot *slot = &launch->shared[i];
+        if ((slot->variable || slot->size) && within >= slot->start - SHARED_MARGIN && (!nearest || slot->start > nearest->start))
+            nearest = slot;
+    }
+    if (!nearest || within - MIN(within, nearest->start + nearest->size) > 16 << SHARED_GRANULE_BITS)
+        return false;
+    *object = (struct shared_object){nearest->variable, address - within + nearest->start, nearest->size,
+                                     nearest->start == DYNAMIC_SHARED_START};
+    return true;
+}

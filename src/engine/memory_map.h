@@ -1,0 +1,78 @@
+// The device's address space: which object owns an address, and where its bytes are. Any layout is accepted.
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/memory.h"
+
+// Generic addresses of what is not in the map. Each window is 4 GiB, and no host mapping is normally near them.
+#define SHARED_WINDOW UINT64_C(0x110000000000)
+#define LOCAL_WINDOW UINT64_C(0x120000000000)
+#define PARAMETER_WINDOW UINT64_C(0x130000000000)
+#define CODE_WINDOW UINT64_C(0x140000000000)
+#define HEAP_BASE UINT64_C(0x180000000000)
+#define HEAP_END UINT64_C(0x200000000000)
+
+static inline bool in_window(uint64_t address, uint64_t window)
+{
+    return address >> 32 == window >> 32;
+}
+
+enum region_kind {
+    REGION_DEVICE,
+    REGION_MANAGED,
+    REGION_PINNED,
+    REGION_REGISTERED,
+    REGION_ARRAY,
+    REGION_VARIABLE,
+    REGION_CONSTANT,
+    REGION_HEAP,
+};
+
+enum { REGION_ORIGIN_DEPTH = 8 };
+
+struct region {
+    uint64_t start, size;
+    uint8_t *bytes; // Congruent to `start` modulo 64, with every 64-byte line it touches readable.
+    enum region_kind kind;
+    bool freed;
+    uint8_t device;
+    uint32_t serial;
+    unsigned flags;                       // The allocator's own.
+    const char *name;                     // Of a variable.
+    uint64_t origin[REGION_ORIGIN_DEPTH]; // Host return addresses at the allocation.
+};
+
+// Safe for concurrent use. Freed regions stay for a while, so that a use after free can be named.
+struct memory_map {
+    pthread_rwlock_t lock;
+    VEC(struct region *) regions; // By address.
+    size_t freed_count;
+    uint32_t serial;
+    _Atomic uint64_t generation; // Changes when a region stops being valid.
+};
+
+void memory_map_init(struct memory_map *map);
+void memory_map_deinit(struct memory_map *map);
+// The region must overlap no live one.
+struct region *memory_map_add(struct memory_map *map, struct region region);
+void memory_map_set_freed(struct memory_map *map, struct region *region, bool freed);
+// Drops old freed regions. No launch may be under way.
+void memory_map_prune(struct memory_map *map);
+// The live region that holds the address, or null.
+struct region *memory_map_find(struct memory_map *map, uint64_t address);
+// The region, live or freed, that holds the address or lies closest to it; null if the map is empty.
+struct region *memory_map_nearest(struct memory_map *map, uint64_t address);
+// Whether any live region shares a byte with the range.
+bool memory_map_overlaps(struct memory_map *map, uint64_t start, uint64_t size);
+
+static inline bool region_holds(const struct region *region, uint64_t address, uint64_t size)
+{
+    return size <= region->size && address - region->start <= region->size - size;
+}
+
+static inline uint64_t region_distance(const struct region *region, uint64_t address)
+{
+    return address < region->start ? region->start - address : address - MIN(address, region->start + region->size);
+}

@@ -1,0 +1,155 @@
+// Moves and conversions, a lane at a time.
+#include <math.h>
+
+#include "engine/decoder.h"
+
+__extension__ typedef __int128 wide_t;
+
+static uint64_t move(const struct op *op, struct lane *lane)
+{
+    return lane->a;
+}
+
+static uint64_t pack(const struct op *op, struct lane *lane)
+{
+    const uint64_t parts[] = {lane->a, lane->b, lane->c, lane->d};
+    uint64_t whole = 0;
+    for (unsigned i = 0; i < op->arg_count - 1U; i++)
+        whole |= low_bits(parts[i], op->variant) << i * op->variant;
+    return whole;
+}
+
+static uint64_t unpack(const struct op *op, struct lane *lane)
+{
+    for (unsigned i = 1; i < op->result_count; i++)
+        lane->more[i - 1] = low_bits(lane->a >> i * op->variant, op->variant);
+    return low_bits(lane->a, op->variant);
+}
+
+static void decode_move(struct decoder *decoder, int unused)
+{
+    unsigned count = take_vector(decoder);
+    enum ptx_type type = take_type(decoder);
+    const struct ptx_operand *to = operand_at(decoder, 0), *from = operand_at(decoder, 1);
+    const struct ptx_operand *vector = to->kind == PTX_OPERAND_VECTOR ? to : from;
+    if (count > 1 || vector->kind != PTX_OPERAND_VECTOR || vector->part_count == 1) {
+        for (unsigned i = 0; i < count; i++) {
+            add_result(decoder, element_at(decoder, to, count, i), type);
+            add_source(decoder, element_at(decoder, from, count, i), type);
+            emit_lanewise(decoder, move);
+        }
+        return;
+    }
+    if (vector->part_count != 2 && vector->part_count != 4) {
+        refuse(decoder, "it splits a value into %u parts", vector->part_count);
+        return;
+    }
+    for (unsigned i = 0; i < (vector == to ? vector->part_count : 1); i++)
+        add_result(decoder, vector == to ? &to->parts[i] : to, vector == to ? PTX_B32 : type);
+    for (unsigned i = 0; i < (vector == to ? 1 : vector->part_count); i++)
+        add_source(decoder, vector == to ? from : &from->parts[i], vector == to ? type : PTX_B32);
+    decoder->op.variant = (uint8_t)(ptx_type_bits(type) / vector->part_count);
+    emit_lanewise(decoder, vector == to ? unpack : pack);
+}
+
+static wide_t integer_of(enum ptx_type type, uint64_t bits)
+{
+    return ptx_type_is_signed(type) ? (wide_t)(int64_t)extend(type, bits) : (wide_t)extend(type, bits);
+}
+
+static uint64_t saturate(enum ptx_type type, wide_t value)
+{
+    wide_t most = ((wide_t)1 << (ptx_type_bits(type) - ptx_type_is_signed(type))) - 1;
+    wide_t least = ptx_type_is_signed(type) ? -most - 1 : 0;
+    return (uint64_t)MAX(MIN(value, most), least);
+}
+
+static uint64_t integer_to_integer(const struct op *op, struct lane *lane)
+{
+    wide_t value = integer_of(op->source_type, lane->a);
+    return op->mode & MODE_SATURATE ? saturate(op->type, value) : extend(op->type, (uint64_t)value);
+}
+
+// .ftz concerns single precision only.
+static uint32_t mode_for(const struct op *op, enum ptx_type type)
+{
+    return type == PTX_F32 ? op->mode : op->mode & ~(uint32_t)MODE_FTZ;
+}
+
+static uint64_t integer_to_float(const struct op *op, struct lane *lane)
+{
+    wide_t value = integer_of(op->source_type, lane->a);
+    if (op->type == PTX_F64) // By the processor, under the op's rounding.
+        return float_encode(PTX_F64, value < 0 ? (double)(int64_t)value : value ? (double)(uint64_t)value : 0, op->mode);
+    uint64_t magnitude = (uint64_t)(value < 0 ? -value : value);
+    if (magnitude >> 53) // Rounded to odd, it fits a double and still rounds right.
+        magnitude = (magnitude & ~UINT64_C(0x7ff)) | (magnitude & 0x7ff ? 0x800 : 0);
+    return float_encode(op->type, value < 0 ? -(double)magnitude : (double)magnitude, mode_for(op, op->type));
+}
+
+static double source_of(const struct op *op, uint64_t bits)
+{
+    enum ptx_type type = element_type(op->source_type);
+    double value = float_decode(type, bits, mode_for(op, type));
+    if (!(op->mode & MODE_TO_INTEGER))
+        return value;
+    static double (*const round_by[])(double) = {nearbyint, trunc, floor, ceil};
+    return round_by[op->mode & 3](value);
+}
+
+static uint64_t float_to_integer(const struct op *op, struct lane *lane)
+{
+    double value = source_of(op, lane->a);
+    unsigned bits = ptx_type_bits(op->type);
+    if (isnan(value))
+        return op->source_type == PTX_F64 || bits == 64 ? extend(op->type, UINT64_C(1) << (bits - 1)) : 0;
+    return saturate(op->type, (wide_t)MAX(MIN(value, 0x1p65), -0x1p65));
+}
+
+static uint64_t float_to_float(const struct op *op, struct lane *lane)
+{
+    enum ptx_type type = element_type(op->type), from = element_type(op->source_type);
+    uint32_t mode = mode_for(op, type);
+    if (type == op->type)
+        return float_encode(type, source_of(op, lane->a), mode);
+    bool two_sources = from == op->source_type;
+    uint64_t high = two_sources ? lane->a : lane->a >> ptx_type_bits(from), low = two_sources ? lane->b : lane->a;
+    return float_encode(type, source_of(op, high), mode) << ptx_type_bits(type) | float_encode(type, source_of(op, low), mode);
+}
+
+static uint64_t saturate_and_pack(const struct op *op, struct lane *lane)
+{
+    unsigned bits = ptx_type_bits(op->type);
+    uint64_t high = low_bits(saturate(op->type, (int32_t)lane->a), bits);
+    return (lane->c << bits | high) << bits | low_bits(saturate(op->type, (int32_t)lane->b), bits);
+}
+
+static void decode_convert(struct decoder *decoder, int unused)
+{
+    enum ptx_type to = decoder->op.type = take_type(decoder), from = decoder->op.source_type = take_type(decoder);
+    take_flag(decoder, "sat", MODE_SATURATE);
+    if (take(decoder, "pack")) {
+        emit_scalar(decoder, saturate_and_pack, (enum ptx_type[]){PTX_B32, from, from, PTX_B32}, take(decoder, "b32") ? 4 : 3);
+        return;
+    }
+    int whole = take_any(decoder, "rni|rzi|rmi|rpi");
+    if (whole >= 0)
+        decoder->op.mode |= MODE_TO_INTEGER | (uint32_t)whole;
+    else
+        take_rounding(decoder);
+    take_flag(decoder, "ftz", MODE_FTZ);
+    take_flag(decoder, "relu", MODE_RELU);
+    take_flag(decoder, "satfinite", MODE_FINITE);
+    static scalar_fn *const conversions[2][2] = {{integer_to_integer, integer_to_float}, {float_to_integer, float_to_float}};
+    scalar_fn *scalar = conversions[ptx_type_is_float(from)][ptx_type_is_float(to)];
+    if (scalar == integer_to_float && to == PTX_F64 && decoder->op.mode & MODE_ROUNDING)
+        decoder->op.mode |= MODE_HOST_ROUNDING;
+    emit_scalar(decoder, scalar, (enum ptx_type[]){to, from, from}, element_type(to) != to && from == PTX_F32 ? 3 : 2);
+}
+
+static const struct mnemonic mnemonics[] = {
+    {"mov", decode_move},
+    {"cvt", decode_convert},
+};
+
+FAMILY(convert_family, "Moves and conversions", mnemonics);

@@ -1,0 +1,65 @@
+// C++ expressions over device code. Compiling one binds its names at an instruction; evaluating it then needs no
+// symbols, works on a whole warp at once, and may run on any of the engine's threads.
+#pragma once
+
+#include "engine/engine.h"
+#include "symbols/symbols.h"
+
+struct expression;
+
+// A result that has been printed, which $1, $2... name.
+struct remembered {
+    const struct type *type;
+    const uint8_t *bytes; // Null if it was too large, or could not be read.
+};
+
+struct value_history {
+    struct arena arena;
+    VEC(struct remembered) values;
+};
+
+// Where an expression is evaluated. The warp is null if it uses only constants.
+struct subject {
+    struct thread thread;
+    uint32_t frame;
+};
+
+struct environment {
+    struct scope scope;  // Its function is null where there is no thread, and only constants can be used.
+    struct image *image; // Null if the code is not loaded. Then it is not known whether a register has been written.
+    const struct value_history *history;
+    struct subject subject; // For what must be known to compile, as the count in a[0]@n is.
+};
+
+MUST_CHECK struct error *expression_compile(const char *text, const struct environment *environment, struct arena *arena, const struct expression **result);
+// As expression_compile, for an expression that will be tested.
+MUST_CHECK struct error *condition_compile(const char *text, const struct environment *environment, struct arena *arena, const struct expression **result);
+// A type's name or an expression.
+MUST_CHECK struct error *expression_type_of(const char *text, const struct environment *environment, struct arena *arena, const struct type **result);
+const struct expression *expression_of_variable(const struct variable *variable, const struct environment *environment, struct arena *arena);
+const struct expression *expression_of_bytes(const struct type *type, const void *bytes, struct arena *arena);
+const struct type *expression_type(const struct expression *expression);
+// Whether it is certain to need a variable that has no value at its instruction.
+bool expression_absent_part(const struct expression *expression, const char **name, const char **reason);
+
+enum { EVALUATION_MESSAGE_SIZE = 160 };
+
+struct condition_result {
+    uint32_t holds, failed;                // Lanes.
+    char message[EVALUATION_MESSAGE_SIZE]; // Why the first failed.
+};
+
+void condition_test(const struct expression *condition, struct warp *warp, uint32_t frame, uint32_t lanes, struct condition_result *result);
+
+struct format {
+    char letter;     // As after print/, or zero.
+    bool brief;      // Structs and arrays are "...".
+    bool names_type; // A pointer is preceded by its type.
+};
+
+// A part that cannot be read is shown as such. Only a value that cannot be had at all is an error.
+MUST_CHECK struct error *expression_format(const struct expression *expression, struct subject subject, struct format format, struct text *text);
+// Gives its number.
+size_t history_remember(struct value_history *history, const struct expression *expression, struct subject subject);
+void history_release(struct value_history *history);
+void type_describe(const struct type *type, struct text *text); // With its members, as ptype shows it.

@@ -1,0 +1,69 @@
+// A compiled expression: a tree whose every node has a type, with all conversions spelt out.
+#pragma once
+
+#include "eval/eval.h"
+
+enum node_kind {
+    NODE_CONSTANT,
+    NODE_BYTES, // A struct or array that is in no memory.
+    NODE_REGISTER,
+    NODE_COORDINATE,
+    NODE_COORDINATES, // threadIdx and its kin, as a whole.
+    NODE_ADDRESS,     // Of `variable`, plus `bits`.
+    NODE_MEMORY,      // The object at the address that its operand gives.
+    NODE_BITS,        // `width` bits of its operand, from bit `bits`.
+    NODE_ABSENT,
+    NODE_CONVERT,
+    NODE_OPERATION,
+    NODE_CHOICE,
+};
+
+enum operation {
+    // clang-format off
+    OPERATION_ADD, OPERATION_SUBTRACT, OPERATION_MULTIPLY, OPERATION_DIVIDE,
+    OPERATION_REMAINDER, OPERATION_AND, OPERATION_OR, OPERATION_XOR, OPERATION_SHIFT_LEFT, OPERATION_SHIFT_RIGHT,
+    OPERATION_EQUAL, OPERATION_UNEQUAL, OPERATION_LESS, OPERATION_GREATER, OPERATION_AT_MOST, OPERATION_AT_LEAST,
+    OPERATION_BOTH, OPERATION_EITHER, OPERATION_REPEAT,
+    // clang-format on
+};
+
+// A scalar is held in 64 bits: an integer extended by its own sign, and any float as a double.
+struct expression {
+    enum node_kind kind;
+    const struct type *type;
+    const struct expression *operands[3];
+    uint64_t bits;
+    unsigned width; // Also a register's index, an enum operation, an enum coordinate, or that a conversion is idle.
+    unsigned depth;
+    const struct ptx_variable *variable;
+    const uint8_t *bytes;
+    const char *name, *reason; // Of what is absent.
+};
+
+struct builder {
+    const struct environment *environment;
+    struct arena *arena;
+};
+
+typedef const struct expression *node_t;
+
+// build.c: C++'s rules for types.
+node_t make_node(const struct builder *builder, struct expression node);
+node_t make_constant(const struct builder *builder, const struct type *type, uint64_t bits);
+MUST_CHECK struct error *build_name(const struct builder *builder, const char *name, node_t *result);
+MUST_CHECK struct error *build_register(const struct builder *builder, const char *name, node_t *result);
+MUST_CHECK struct error *build_member(const struct builder *builder, node_t object, const char *name, node_t *result);
+node_t member_node(const struct builder *builder, node_t object, const struct member *member);
+MUST_CHECK struct error *build_index(const struct builder *builder, node_t array, node_t index, node_t *result);
+MUST_CHECK struct error *build_unary(const struct builder *builder, char sign, node_t operand, node_t *result);
+MUST_CHECK struct error *build_binary(const struct builder *builder, enum operation operation, node_t left, node_t right, node_t *result);
+MUST_CHECK struct error *build_cast(const struct builder *builder, const struct type *type, node_t operand, node_t *result);
+MUST_CHECK struct error *build_choice(const struct builder *builder, node_t test, node_t yes, node_t no, node_t *result);
+MUST_CHECK struct error *build_call(const struct builder *builder, const char *name, node_t argument, node_t *result);
+node_t follow_reference(const struct builder *builder, node_t node);
+
+// evaluate.c
+node_t make_conversion(const struct builder *builder, const struct type *type, node_t node);
+uint64_t scalar_from_stored(const struct type *type, uint64_t stored);
+uint64_t scalar_to_stored(const struct type *type, uint64_t value);
+MUST_CHECK struct error *evaluate_scalar(node_t node, struct subject subject, uint64_t *value);

@@ -1,0 +1,203 @@
+// PTX as data. Parsing a module only indexes it: a function's body is parsed when first asked for, since most of a
+// large module never runs.
+//
+// The *address* of an instruction or label is its offset in the module's text. That lets debug information refer to
+// code that has not been parsed.
+#pragma once
+
+#include "base/cursor.h"
+#include "base/error.h"
+#include "base/map.h"
+
+// clang-format off
+#define PTX_TYPES(X) \
+    X(PRED, "pred", 1, 'p') \
+    X(B8, "b8", 8, 'b') X(B16, "b16", 16, 'b') X(B32, "b32", 32, 'b') X(B64, "b64", 64, 'b') X(B128, "b128", 128, 'b') \
+    X(U8, "u8", 8, 'u') X(U16, "u16", 16, 'u') X(U32, "u32", 32, 'u') X(U64, "u64", 64, 'u') \
+    X(S8, "s8", 8, 's') X(S16, "s16", 16, 's') X(S32, "s32", 32, 's') X(S64, "s64", 64, 's') \
+    X(U16X2, "u16x2", 32, 'u') X(S16X2, "s16x2", 32, 's') \
+    X(F16, "f16", 16, 'f') X(F16X2, "f16x2", 32, 'f') X(BF16, "bf16", 16, 'f') X(BF16X2, "bf16x2", 32, 'f') \
+    X(TF32, "tf32", 32, 'f') X(F32, "f32", 32, 'f') X(F64, "f64", 64, 'f') \
+    X(E4M3, "e4m3", 8, 'f') X(E5M2, "e5m2", 8, 'f') X(E4M3X2, "e4m3x2", 16, 'f') X(E5M2X2, "e5m2x2", 16, 'f') \
+    X(U4, "u4", 4, 'u') X(S4, "s4", 4, 's') X(U2, "u2", 2, 'u') X(S2, "s2", 2, 's') X(B1, "b1", 1, 'b') \
+    X(TEXREF, "texref", 64, 'o') X(SAMPLERREF, "samplerref", 64, 'o') X(SURFREF, "surfref", 64, 'o')
+
+enum ptx_type {
+    PTX_NO_TYPE,
+#define X(name, spelling, bits, family) PTX_##name,
+    PTX_TYPES(X)
+#undef X
+    PTX_TYPE_COUNT
+};
+// clang-format on
+
+enum ptx_type ptx_type_named(const char *name, size_t length);
+unsigned ptx_type_bits(enum ptx_type type);
+bool ptx_type_is_signed(enum ptx_type type);
+bool ptx_type_is_float(enum ptx_type type);
+
+enum ptx_space { PTX_GENERIC, PTX_GLOBAL, PTX_CONST, PTX_SHARED, PTX_LOCAL, PTX_PARAM, PTX_REG };
+
+enum ptx_linkage { PTX_PRIVATE, PTX_VISIBLE, PTX_WEAK, PTX_EXTERN };
+
+// A place in a variable's initial value that holds (part of) a symbol's address.
+struct ptx_relocation {
+    const char *symbol;
+    uint64_t offset;
+    int64_t addend;
+    uint8_t size, shift;
+    bool generic;
+};
+
+struct ptx_variable {
+    const char *name;
+    const struct ptx_module *module;
+    const struct ptx_function *function; // Null at module scope.
+    enum ptx_space space;
+    enum ptx_linkage linkage;
+    enum ptx_type type;
+    bool is_array, managed;
+    bool nested; // Declared in an inner scope, as the arguments of one call are.
+    uint32_t alignment, vector_length;
+    uint64_t size;
+    struct bytes initial; // May be shorter than the variable; the rest is zero.
+    const struct ptx_relocation *relocations;
+    size_t relocation_count;
+};
+
+enum ptx_operand_kind {
+    PTX_OPERAND_REGISTER,
+    PTX_OPERAND_INTEGER,
+    PTX_OPERAND_SINGLE, // A float's bits.
+    PTX_OPERAND_DOUBLE, // A double's bits.
+    PTX_OPERAND_VARIABLE,
+    PTX_OPERAND_FUNCTION,
+    PTX_OPERAND_LABEL,   // `index` is the instruction that follows the label, and `value` its address.
+    PTX_OPERAND_TARGETS, // A .branchtargets list, or a call prototype or target list (which has no parts).
+    PTX_OPERAND_SPECIAL, // A name that PTX predefines, such as %tid.x.
+    PTX_OPERAND_SINK,    // _
+    PTX_OPERAND_ADDRESS, // [parts]
+    PTX_OPERAND_VECTOR,  // {parts}
+    PTX_OPERAND_LIST,    // (parts)
+    PTX_OPERAND_PAIR,    // part|part
+};
+
+struct ptx_operand {
+    enum ptx_operand_kind kind;
+    bool negated;   // By ! or -.
+    uint32_t index; // Of the register or the labelled instruction.
+    uint32_t part_count;
+    int64_t value; // A constant, or an offset added to a register or variable.
+    union {
+        const char *name; // Of a special; on a register, a selector such as "b0".
+        const struct ptx_variable *variable;
+        const struct ptx_function *function;
+        struct ptx_operand *parts;
+    };
+};
+
+// A .loc directive. Optimised code names the inlined function and the place that called it.
+struct ptx_location {
+    uint32_t file, line, column;
+    const struct ptx_location *inlined_at;
+    const char *name_label; // Where .debug_str has the inlined function's name,
+    uint32_t name_offset;   // and how far past that label.
+};
+
+struct ptx_instruction {
+    const char *opcode; // With its modifiers: "ld.global.f32".
+    struct ptx_operand *operands, *guard;
+    const struct ptx_location *location; // May be null.
+    uint32_t operand_count, address;
+};
+
+// `count` registers named NAME0, NAME1... or, when count is 0, one named NAME.
+struct ptx_register_range {
+    const char *name;
+    uint32_t first, count;
+};
+
+struct ptx_body {
+    struct ptx_instruction *instructions;
+    uint8_t *register_types; // enum ptx_type, by register index.
+    struct ptx_register_range *register_ranges;
+    struct ptx_variable **variables;
+    size_t instruction_count, register_count, register_range_count, variable_count;
+};
+
+struct ptx_line {
+    uint32_t file, line;
+};
+
+struct ptx_function {
+    const char *name;
+    struct ptx_module *module;
+    enum ptx_linkage linkage;
+    bool is_kernel, defined;
+    struct ptx_variable **parameters, **results;
+    size_t parameter_count, result_count;
+    uint32_t max_threads[3], required_threads[3], required_cluster[3]; // Zero where not given.
+    uint32_t begin, end;                                               // The body's addresses.
+    uint32_t first_line, line_count;                                   // Its share of the module's `lines`.
+    struct ptx_body *body;
+};
+
+struct ptx_span {
+    uint32_t begin, end;
+};
+
+struct ptx_section {
+    const char *name;
+    struct ptx_span text;
+};
+
+struct ptx_module {
+    struct arena arena;
+    char *text;
+    size_t size;
+    unsigned version; // 90 for PTX 9.0.
+    unsigned target;  // 90 for sm_90.
+    bool debug;       // Built with -G.
+    VEC(struct ptx_function *) functions;
+    VEC(struct ptx_variable *) variables;
+    VEC(const char *) files;     // By .file number; may hold nulls.
+    VEC(struct ptx_line) lines;  // Every .loc, to find a line without parsing bodies.
+    VEC(struct ptx_span) labels; // The name of every label in a body.
+    VEC(struct ptx_section) sections;
+    struct name_map function_names, variable_names, opcodes;
+};
+
+// Takes over `text`, which is `size` bytes and a zero on the heap, even when it fails.
+MUST_CHECK struct error *ptx_parse(char *text, size_t size, struct ptx_module **result);
+void ptx_module_destroy(struct ptx_module *module);
+// Fills function->body, once. Not thread-safe.
+MUST_CHECK struct error *ptx_parse_body(struct ptx_function *function);
+
+// The bits that a constant operand has as a value of the given type.
+uint64_t ptx_constant_bits(const struct ptx_operand *constant, enum ptx_type type);
+const char *ptx_file_name(const struct ptx_module *module, uint32_t file); // Null if there is none.
+uint32_t ptx_text_line(const struct ptx_module *module, uint32_t address);
+bool ptx_find_register(const struct ptx_body *body, const char *name, uint32_t *index);
+// As the parsed function sees the name: its own variables and parameters first, then the module's.
+const struct ptx_variable *ptx_find_variable(const struct ptx_function *function, const char *name);
+
+// The .section blocks as bytes. A code label becomes its address; any other symbol becomes
+// PTX_SYMBOL_BASE + (its place in `symbols` << PTX_SYMBOL_SHIFT).
+#define PTX_SYMBOL_BASE (UINT64_C(1) << 62)
+#define PTX_SYMBOL_SHIFT 32
+
+struct ptx_data_section {
+    const char *name;
+    VEC(uint8_t) bytes;
+};
+
+struct ptx_debug_data {
+    struct arena arena;
+    VEC(struct ptx_data_section) sections;
+    VEC(const char *) symbols;
+    struct name_map values;
+};
+
+MUST_CHECK struct error *ptx_assemble_sections(const struct ptx_module *module, struct ptx_debug_data *data);
+const char *ptx_debug_string(const struct ptx_debug_data *data, const char *label, uint32_t offset); // Or null.
+void ptx_debug_data_release(struct ptx_debug_data *data);

@@ -1,0 +1,42 @@
+// The runtime API's types that more than one of its files needs.
+#pragma once
+
+#include "shim/shim.h"
+
+#define SPREAD(...) __VA_ARGS__
+
+// Defines NAME and NAMEAsync, which takes a stream as well. The body sees `stream` and `waiting`.
+#define TRANSFER(name, parameters, arguments) \
+    static enum status transfer_##name(SPREAD parameters, void *stream, enum waiting waiting); \
+    RUNTIME(name, parameters, arguments) \
+    { \
+        return transfer_##name(SPREAD arguments, NULL, WAIT_UNTIL_DONE); \
+    } \
+    RUNTIME(name##Async, (SPREAD parameters, void *stream), (SPREAD arguments, stream)) \
+    { \
+        return transfer_##name(SPREAD arguments, stream, WAIT_NEVER); \
+    } \
+    static enum status transfer_##name(SPREAD parameters, void *stream, enum waiting waiting)
+
+struct pitched_pointer {
+    void *pointer;
+    size_t pitch, width, height;
+};
+
+struct volume_copy {
+    struct volume {
+        struct array *array;
+        struct extent position;
+        struct pitched_pointer memory;
+    } from, to;
+    struct extent extent;
+    int direction;
+};
+
+struct pool_properties {
+    int allocation_type, handle_types, location_type, device;
+    void *security;
+    uint8_t reserved[64];
+};
+
+enum status read_volume_copy(const struct volume_copy *parameters, struct copy_request *copy);

@@ -1,0 +1,252 @@
+// Variables, and where each is at an instruction.
+#include <ctype.h>
+
+#include "symbols/internal.h"
+
+enum { DEEPEST_BLOCK = 256, ADDRESS_CLASS_PARAMETER = 7 };
+
+static struct location absent(const char *reason)
+{
+    return (struct location){.kind = LOCATION_ABSENT, .reason = reason};
+}
+
+// The operand of DW_OP_regx is the register's name in ASCII.
+static uint32_t register_named_by(const struct ptx_function *function, const Dwarf_Op *operations, size_t count)
+{
+    char name[sizeof operations->number + 1] = {0};
+    uint32_t index;
+    if (count != 1 || operations->atom != DW_OP_regx || !operations->number)
+        return NO_REGISTER;
+    uint64_t letters = __builtin_bswap64(operations->number << (__builtin_clzll(operations->number) & ~7));
+    memcpy(name, &letters, sizeof letters);
+    return ptx_find_register(function->body, name, &index) ? index : NO_REGISTER;
+}
+
+static const struct ptx_variable *stack_frame_of(const struct ptx_function *function)
+{
+    for (size_t i = 0; i < function->body->variable_count; i++)
+        if (starts_with(function->body->variables[i]->name, "__local_depot"))
+            return function->body->variables[i];
+    return NULL;
+}
+
+// A cubin gives a parameter or a shared variable a machine address, so its place in the PTX is found another way.
+static const struct ptx_variable *variable_without_address(struct scope scope, Dwarf_Die *entry, size_t parameter_index)
+{
+    uint64_t class = 0;
+    entry_number(entry, DW_AT_address_class, &class);
+    if (class == ADDRESS_CLASS_PARAMETER)
+        return parameter_index < scope.function->parameter_count ? scope.function->parameters[parameter_index] : NULL;
+    const char *name = entry_linkage_name(entry) ? entry_linkage_name(entry) : dwarf_diename(entry);
+    return name ? ptx_find_variable(scope.function, name) : NULL;
+}
+
+static struct location locate_in_memory(struct scope scope, Dwarf_Die *entry, const Dwarf_Op *operations, size_t count, size_t parameter_index)
+{
+    const struct ptx_debug_data *data = &scope.symbols->data;
+    struct location location = {.kind = LOCATION_MEMORY};
+    uint64_t symbol = (operations->number - PTX_SYMBOL_BASE) >> PTX_SYMBOL_SHIFT;
+    if (operations->atom == DW_OP_fbreg) {
+        location.variable = stack_frame_of(scope.function);
+    } else if (operations->atom == DW_OP_addr && symbol < data->symbols.count) {
+        location.variable = ptx_find_variable(scope.function, data->symbols.items[symbol]);
+        location.value = low_bits(operations->number, PTX_SYMBOL_SHIFT);
+    } else if (operations->atom == DW_OP_addr) {
+        location.variable = variable_without_address(scope, entry, parameter_index);
+    }
+    for (size_t i = 1; i < count; i++) {
+        if (operations[i].atom == DW_OP_plus_uconst)
+            location.value += operations[i].number;
+        else if (operations[i].atom != DW_OP_nop)
+            return absent("its location has a form that is not supported");
+    }
+    return location.variable ? location : absent("optimized out");
+}
+
+static struct location locate_moving(struct scope scope, Dwarf_Attribute *attribute)
+{
+    VEC(struct move) moves = {0};
+    Dwarf_Addr base, low, high;
+    Dwarf_Op *operations;
+    size_t count;
+    for (ptrdiff_t next = 0; (next = dwarf_getlocations(attribute, next, &base, &low, &high, &operations, &count)) > 0;)
+        VEC_PUSH(moves, {code_address(scope.symbols, low), code_address(scope.symbols, high), register_named_by(scope.function, operations, count)});
+    uint32_t reg = register_holding(scope.function->body, moves.items, moves.count, scope.instruction);
+    VEC_FREE(moves);
+    return reg == NO_REGISTER ? absent("no value here") : (struct location){.kind = LOCATION_REGISTER, .reg = reg};
+}
+
+static struct location locate_constant(Dwarf_Attribute *attribute)
+{
+    struct location location = {.kind = LOCATION_CONSTANT};
+    Dwarf_Block block;
+    if (dwarf_formudata(attribute, &location.value) == 0)
+        return location;
+    if (dwarf_formblock(attribute, &block) != 0 || block.length > sizeof location.value)
+        return absent("its value has a form that is not supported");
+    memcpy(&location.value, block.data, block.length);
+    return location;
+}
+
+static struct location locate(struct scope scope, Dwarf_Die *entry, size_t parameter_index)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Op *operations;
+    size_t count;
+    if (!dwarf_attr(entry, DW_AT_location, &attribute))
+        return dwarf_attr_integrate(entry, DW_AT_const_value, &attribute) ? locate_constant(&attribute) : absent("optimized out");
+    if (dwarf_getlocation(&attribute, &operations, &count) != 0)
+        return locate_moving(scope, &attribute);
+    if (!count)
+        return absent("optimized out");
+    uint32_t reg = register_named_by(scope.function, operations, count);
+    if (reg != NO_REGISTER)
+        return (struct location){.kind = LOCATION_REGISTER, .reg = reg};
+    struct location location = locate_in_memory(scope, entry, operations, count, parameter_index);
+    if (location.variable && location.variable->space == PTX_LOCAL && scope.instruction < function_body_start(scope.function))
+        return absent("not assigned yet");
+    return location;
+}
+
+static struct variable read_variable(struct scope scope, Dwarf_Die *entry, size_t parameter_index)
+{
+    return (struct variable){entry_name(scope.symbols, entry), type_of(scope.symbols, entry), locate(scope, entry, parameter_index),
+                             dwarf_tag(entry) == DW_TAG_formal_parameter};
+}
+
+static void collect(struct scope scope, Dwarf_Die *parent, variable_list *variables, unsigned depth)
+{
+    Dwarf_Die child;
+    uint32_t address = scope.function->body->instructions[scope.instruction].address;
+    EACH_CHILD(child, parent) {
+        if (dwarf_tag(&child) != DW_TAG_lexical_block || depth == DEEPEST_BLOCK)
+            continue;
+        if (entry_covers(scope.symbols, &child, address) || (!dwarf_hasattr(&child, DW_AT_low_pc) && !dwarf_hasattr(&child, DW_AT_ranges)))
+            collect(scope, &child, variables, depth + 1);
+    }
+    EACH_CHILD(child, parent)
+        if (dwarf_tag(&child) == DW_TAG_variable && dwarf_diename(&child))
+            VEC_PUSH(*variables, read_variable(scope, &child, SIZE_MAX));
+    size_t index = 0;
+    EACH_CHILD(child, parent)
+        if (dwarf_tag(&child) == DW_TAG_formal_parameter && (index++, dwarf_diename(&child)))
+            VEC_PUSH(*variables, read_variable(scope, &child, index - 1));
+}
+
+// One parameter as the demangler spells it, such as "float const*". Null unless it is built from C++'s own types.
+static const struct type *type_spelt(struct symbols *symbols, const char *text, size_t length)
+{
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    if (length && text[length - 1] == '*') {
+        const struct type *target = type_spelt(symbols, text, length - 1);
+        return type_derive(&symbols->arena, TYPE_POINTER, target ? target : type_builtin("void"), 0);
+    }
+    const char *name = arena_string(&symbols->arena, text, length);
+    return ends_with(name, " const") ? type_spelt(symbols, text, length - strlen("const")) : type_builtin(skip_spaces(name));
+}
+
+static const struct type *type_of_storage(struct symbols *symbols, const struct ptx_variable *variable)
+{
+    static const char *const names[] = {"unsigned char", "unsigned short", "unsigned int", "unsigned long"};
+    if (variable->type == PTX_F32 || variable->type == PTX_F64)
+        return type_builtin(variable->type == PTX_F32 ? "float" : "double");
+    if (!variable->is_array && variable->size <= 8)
+        return type_builtin(names[__builtin_ctzll(variable->size)]);
+    bool words = variable->size % 4 == 0;
+    return type_derive(&symbols->arena, TYPE_ARRAY, type_builtin(names[words ? 2 : 0]), variable->size / (words ? 4 : 1));
+}
+
+// Without -G, a kernel's parameters have no names, but its mangled name still has their types.
+static void collect_bare_parameters(struct scope scope, variable_list *variables)
+{
+    AUTO_FREE char *signature = demangle(scope.function->name);
+    AUTO_FREE char *brief = demangle_briefly(scope.function->name);
+    const char *next = strstr(signature, brief);
+    next = next ? next + strlen(brief) : "";
+    for (size_t i = 0; i < scope.function->parameter_count; i++) {
+        const struct ptx_variable *parameter = scope.function->parameters[i];
+        const char *start = next + (*next != 0);
+        size_t length = 0;
+        for (int depth = 0; start[length] && (depth || !strchr(",)", start[length])); length++)
+            depth += (strchr("<(", start[length]) != NULL) - (strchr(">)", start[length]) != NULL);
+        next = start + length;
+        const struct type *type = type_spelt(scope.symbols, start, length);
+        VEC_PUSH(*variables, {arena_format(&scope.symbols->arena, "param_%zu", i), type && type->size == parameter->size ? type : type_of_storage(scope.symbols, parameter),
+                              {.kind = LOCATION_MEMORY, .variable = parameter}, true});
+    }
+}
+
+void scope_variables(struct scope scope, variable_list *variables)
+{
+    Dwarf_Die entry;
+    if (scope.routine->entry && dwarf_offdie(scope.symbols->dwarf, scope.routine->entry, &entry))
+        collect(scope, &entry, variables, 0);
+    else if (scope.function->is_kernel && !scope.routine->caller)
+        collect_bare_parameters(scope, variables);
+}
+
+static bool open_global(struct symbols *symbols, struct named_entry *global, Dwarf_Die *entry)
+{
+    if (!dwarf_offdie(symbols->dwarf, global->entry, entry))
+        return false;
+    global->name = global->name ? global->name : entry_name(symbols, entry);
+    return true;
+}
+
+void scope_globals(struct scope scope, variable_list *variables)
+{
+    Dwarf_Die entry;
+    VEC_EACH(global, scope.symbols->globals)
+        if (open_global(scope.symbols, global, &entry))
+            VEC_PUSH(*variables, read_variable(scope, &entry, SIZE_MAX));
+}
+
+// How well a global's qualifiers fit the routine that names it: its own namespaces first, then the global one.
+static size_t nearness(const char *full, const char *name, const struct routine *routine)
+{
+    size_t qualifiers = strlen(full) - MIN(strlen(name), strlen(full));
+    return strncmp(full, routine->name, qualifiers) == 0 ? qualifiers + 2 : 1;
+}
+
+bool scope_find_global(struct scope scope, const char *name, struct variable *variable)
+{
+    size_t best = 0;
+    Dwarf_Die entry;
+    VEC_EACH(global, scope.symbols->globals) {
+        if (!open_global(scope.symbols, global, &entry) || !is_qualified_as(global->name, name) || nearness(global->name, name, scope.routine) <= best)
+            continue;
+        best = nearness(global->name, name, scope.routine);
+        *variable = read_variable(scope, &entry, SIZE_MAX);
+    }
+    return best > 0;
+}
+
+static void mark_registers(const struct ptx_function *function, Dwarf_Die *parent, bool *registers, unsigned depth)
+{
+    Dwarf_Die child;
+    EACH_CHILD(child, parent) {
+        Dwarf_Attribute attribute;
+        Dwarf_Addr base, low, high;
+        Dwarf_Op *operations;
+        size_t count;
+        bool has_location = dwarf_attr(&child, DW_AT_location, &attribute);
+        for (ptrdiff_t next = 0; has_location && (next = dwarf_getlocations(&attribute, next, &base, &low, &high, &operations, &count)) > 0;) {
+            uint32_t reg = register_named_by(function, operations, count);
+            if (reg != NO_REGISTER)
+                registers[reg] = true;
+        }
+        if (depth < DEEPEST_BLOCK)
+            mark_registers(function, &child, registers, depth + 1);
+    }
+}
+
+void symbols_mark_registers(struct symbols *symbols, const struct ptx_function *function, bool *registers)
+{
+    Dwarf_Die entry;
+    Dwarf_Off offset = symbols_open(symbols) ? (uintptr_t)number_map_get(&symbols->subprograms, (uintptr_t)function) : 0;
+    if (offset && dwarf_offdie(symbols->dwarf, offset, &entry))
+        mark_registers(function, &entry, registers, 0);
+    else if (!symbols->module->debug)
+        memset(registers, true, function->body->register_count);
+}

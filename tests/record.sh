@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Remakes, on a machine with a Hopper GPU, every answer that the tests take from real hardware.
+set -euo pipefail
+cd "$(dirname "$0")"
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+record() {
+    local program="$work/$(basename "$1" .cu)"
+    # shellcheck disable=SC2046 # The flags are separate words.
+    nvcc -w -g -G -std=c++17 -arch=sm_90 "$1" -o "$program" $(sed -n 's|^// nvcc: ||p' "$1")
+    timeout 60 "$program" >"${1%.cu}.expected"
+}
+
+jobs=()
+for source in programs/{correct,features}/*.cu programs/scenarios/{first_stop,variables,language}.cu; do
+    record "$source" &
+    jobs+=($!)
+done
+python3 oracle/oracle.py record
+for job in "${jobs[@]}"; do wait "$job"; done
