@@ -16,3 +16,11 @@ unsigned cubin_register_count(Elf *cubin, const char *kernel)
     }
     return 0;
 }
+
+bool cubin_has_code(Elf *cubin)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(cubin, section));)
+        if (starts_with(elf_section_name(cubin, section), ".text.") || starts_with(elf_section_name(cubin, section), ".nv.global"))
+            return true;
+    return false;
+}

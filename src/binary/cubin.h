@@ -3,4 +3,5 @@
 
 #include "binary/elf_file.h"
 
+bool cubin_has_code(Elf *cubin);
 unsigned cubin_register_count(Elf *cubin, const char *kernel); // Zero if it does not say.

@@ -67,30 +67,47 @@ struct error *switch_focus(struct cli *cli, const char *argument, int which)
     return NULL;
 }
 
-// Neighbouring threads that are at one instruction, in one state, share a row.
+// Threads that are at one instruction, in one state, share a row.
+struct thread_row {
+    enum thread_state state;
+    struct stack_frame frame;
+    struct dim3 first, last;
+    unsigned count;
+    bool has_focus;
+};
+
+static void print_thread_row(const struct thread_row *row)
+{
+    fputs(row->has_focus ? "*" : " ", stdout);
+    for (const struct dim3 *thread = &row->first; thread; thread = thread == &row->first ? &row->last : NULL) {
+        int width = printf(" (%u,%u,%u)", thread->x, thread->y, thread->z);
+        printf("%*s", MAX(15 - width, 0), "");
+    }
+    printf(row->state == THREAD_EXITED ? " %5u  %s\n" : " %5u  %-21s", row->count, state_names[row->state]);
+    if (row->state != THREAD_EXITED)
+        print_frame(stdout, &row->frame, NULL);
+}
+
 static void list_threads(struct cli *cli, const struct focus *focus)
 {
-    uint64_t count = dim3_volume(focus->block_size), focused = dim3_index(focus->block_size, focus->thread);
-    printf("Block (%u,%u,%u):\n  %-14s %-14s %5s  %-20s %s\n", focus->block.x, focus->block.y, focus->block.z, "From", "To", "Count", "State", "Where");
-    for (uint64_t first = 0, end; first < count; first = end) {
-        struct stack_frame frame = {0}, other = {0};
-        enum thread_state state = debugger_peek(cli->debugger, dim3_position(focus->block_size, first), &frame);
-        for (end = first + 1; end < count; end++)
-            if (debugger_peek(cli->debugger, dim3_position(focus->block_size, end), &other) != state ||
-                (state != THREAD_EXITED && (other.call.function != frame.call.function || other.call.instruction != frame.call.instruction)))
-                break;
-        fputs(first <= focused && focused < end ? "*" : " ", stdout);
-        for (int side = 0; side < 2; side++) {
-            struct dim3 thread = dim3_position(focus->block_size, side ? end - 1 : first);
-            int width = printf(" (%u,%u,%u)", thread.x, thread.y, thread.z);
-            printf("%*s", MAX(15 - width, 0), "");
-        }
-        printf(" %5lu  %-*s", end - first, state == THREAD_EXITED ? 0 : 21, state_names[state]);
-        if (state == THREAD_EXITED)
-            puts("");
-        else
-            print_frame(stdout, &frame, NULL);
+    VEC(struct thread_row) rows = {0};
+    for (uint64_t i = 0; i < dim3_volume(focus->block_size); i++) {
+        struct thread_row own = {.first = dim3_position(focus->block_size, i)}, *row = NULL;
+        own.state = debugger_peek(cli->debugger, own.first, &own.frame);
+        VEC_EACH(other, rows)
+            if (other->state == own.state && other->frame.call.function == own.frame.call.function && other->frame.call.instruction == own.frame.call.instruction)
+                row = other;
+        if (!row)
+            VEC_PUSH(rows, own);
+        row = row ? row : &VEC_LAST(rows);
+        row->last = own.first;
+        row->count++;
+        row->has_focus |= dim3_equal(own.first, focus->thread);
     }
+    printf("Block (%u,%u,%u):\n  %-14s %-14s %5s  %-20s %s\n", focus->block.x, focus->block.y, focus->block.z, "First", "Last", "Count", "State", "Where");
+    VEC_EACH(row, rows)
+        print_thread_row(row);
+    VEC_FREE(rows);
 }
 
 struct error *info_cuda(struct cli *cli, const char *argument, int which)

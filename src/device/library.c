@@ -84,7 +84,7 @@ static struct error *fill_package(struct package *package, const fatbin_entries 
         if (unit)
             VEC_PUSH(package->units, unit);
     }
-    if (package->units.count)
+    if (package->units.count || (!ptx && cubin && !cubin_has_code(package->cubin))) // nvcc links an empty one in.
         return NULL;
     return ptx ? parse_ptx(package, ptx) : explain_absence(entries, package->architecture);
 }

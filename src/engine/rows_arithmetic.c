@@ -23,6 +23,12 @@ ALWAYS_INLINE float flush(float value)
     return float_from_bits(bits & (bits & 0x7f800000 ? UINT32_MAX : 0x80000000));
 }
 
+// A result that reaches the least normal number only through a subnormal's coarser rounding is flushed too.
+ALWAYS_INLINE u32 flushed(float rounded, double exact)
+{
+    return f32(rounded) & (fabs(exact) < 0x1.ffffffp-127 ? 0x80000000 : UINT32_MAX);
+}
+
 // Of two zeros, the negative one is the lesser.
 ALWAYS_INLINE u32 lesser(float a, float b)
 {
@@ -128,8 +134,8 @@ ALWAYS_INLINE u32 truncate_s32(float value)
     X3(fma_f32,      32,     float,  float,  float,  f32(fmaf(A, B, C)),                       "fma.rn.f32 mad.rn.f32") \
     X2(add_ftz,      32,     float,  float,          f32(flush(flush(A) + flush(B))),          "add.ftz.f32 add.rn.ftz.f32") \
     X2(sub_ftz,      32,     float,  float,          f32(flush(flush(A) - flush(B))),          "sub.ftz.f32 sub.rn.ftz.f32") \
-    X2(mul_ftz,      32,     float,  float,          f32(flush(flush(A) * flush(B))),          "mul.ftz.f32 mul.rn.ftz.f32") \
-    X3(fma_ftz,      32,     float,  float,  float,  f32(flush(fmaf(flush(A), flush(B), flush(C)))), "fma.rn.ftz.f32") \
+    X2(mul_ftz,      32,     float,  float,          flushed(flush(A) * flush(B), (double)flush(A) * flush(B)),       "mul.ftz.f32 mul.rn.ftz.f32") \
+    X3(fma_ftz,      32,     float,  float,  float,  flushed(fmaf(flush(A), flush(B), flush(C)), (double)flush(A) * flush(B) + flush(C)), "fma.rn.ftz.f32") \
     X1(sqrt_f32,     32,     float,                  f32(sqrtf(A)),                            "sqrt.rn.f32 sqrt.approx.f32") \
     X1(rsqrt_f32,    32,     float,                  f32((float)(1 / sqrt(A))),                "rsqrt.approx.f32") \
     X1(rcp_f32,      32,     float,                  f32(1 / A),                               "rcp.rn.f32 rcp.approx.f32") \

@@ -160,7 +160,7 @@ enum status device_set_limit(int limit, size_t value)
 enum status device_set_peer(int peer, bool enabled)
 {
     CHECK(device_check(peer));
-    REQUIRE((unsigned)peer != this_thread.device, INVALID_DEVICE);
+    REQUIRE((unsigned)peer != this_thread.device, PEER_UNSUPPORTED);
     unsigned *peers = &settings[this_thread.device].peers;
     REQUIRE((*peers >> peer & 1) != enabled, enabled ? PEER_ALREADY_ENABLED : PEER_NOT_ENABLED);
     *peers ^= 1U << peer;

@@ -5,7 +5,7 @@
 
 static enum status peek_at_error(void)
 {
-    return this_thread.last_error ? this_thread.last_error : session()->sticky_status;
+    return this_thread.last_error;
 }
 ENTRY_POINT(cudaPeekAtLastError, peek_at_error);
 

@@ -77,7 +77,8 @@ def float_forms():
         for name, sat in product(("add", "sub", "mul", "div"), SAT):
             yield plain(f"{name}{rounding}{ftz}{sat}.{t}", t, t, t)
         for name, clamp in product(("fma", "mad"), SAT + [".relu"]):
-            yield plain(f"{name}{rounding}{ftz}{clamp}.{t}", t, t, t, t)
+            if "16" not in t or rounding == ".rn":  # The driver accepts others for bf16, but PTX defines none.
+                yield plain(f"{name}{rounding}{ftz}{clamp}.{t}", t, t, t, t)
         for name in ("sqrt", "rcp"):
             yield plain(f"{name}{rounding}{ftz}.{t}", t, t)
     for t, ftz in product(FLOATS, FTZ):
@@ -173,6 +174,8 @@ def warp_forms():
 def memory_forms():
     names = "add add.noftz and or xor exch inc dec min max cas".split()
     for (space, cell), name, t in product((("global", "own"), ("shared", "cell")), names, INTEGERS + BITS + FLOATS):
+        if space == "shared" and t.endswith("x2"):
+            continue  # Driver 580 compiles this form to add only the low half, against the PTX ISA.
         word = "b64" if t.endswith("64") else "b16" if t.endswith("16") else "b32"
         operands = "$3, $4" if name == "cas" else "$3"
         text = f"st.{space}.{word} [{cell}], $2; atom.{space}.{name}.{t} $0, [{cell}], {operands}; "

@@ -70,10 +70,10 @@ static uint64_t integer_to_integer(const struct op *op, struct lane *lane)
     return op->mode & MODE_SATURATE ? saturate(op->type, value) : extend(op->type, (uint64_t)value);
 }
 
-// .ftz concerns single precision only.
+// .ftz concerns single precision only, and not a subnormal that is rounded to half precision.
 static uint32_t mode_for(const struct op *op, enum ptx_type type)
 {
-    return type == PTX_F32 ? op->mode : op->mode & ~(uint32_t)MODE_FTZ;
+    return type == PTX_F32 && op->type != PTX_F16 ? op->mode : op->mode & ~(uint32_t)MODE_FTZ;
 }
 
 static uint64_t integer_to_float(const struct op *op, struct lane *lane)
@@ -106,12 +106,32 @@ static uint64_t float_to_integer(const struct op *op, struct lane *lane)
     return saturate(op->type, (wide_t)MAX(MIN(value, 0x1p65), -0x1p65));
 }
 
+// The conversions that keep a NaN's sign and payload. The others give the canonical one.
+static bool converts_nan(const struct op *op, uint64_t bits, uint64_t *result)
+{
+    enum ptx_type to = op->type, from = op->source_type;
+    if (op->mode & (MODE_SATURATE | MODE_TO_INTEGER) || !isnan(float_decode(from, bits, 0)))
+        return false;
+    if (from == PTX_F64 && to != PTX_F64) {
+        uint32_t single = float_bits((float)double_from_bits(bits));
+        *result = to == PTX_F32 ? single : to == PTX_BF16 ? single >> 16 : (single >> 16 & 0xfc00) | (single >> 13 & 0x3ff);
+    } else if (to == PTX_TF32 && (op->mode & MODE_ROUNDING) == ROUND_AWAY) {
+        *result = (bits >> 13 << 13) - (op->mode & MODE_FINITE ? 1 << 13 : 0);
+    } else if (to == PTX_F32 && (from == PTX_F32 || from == PTX_BF16) && !(op->mode & MODE_FTZ)) {
+        *result = bits << (32 - ptx_type_bits(from));
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static uint64_t float_to_float(const struct op *op, struct lane *lane)
 {
     enum ptx_type type = element_type(op->type), from = element_type(op->source_type);
     uint32_t mode = mode_for(op, type);
+    uint64_t nan;
     if (type == op->type)
-        return float_encode(type, source_of(op, lane->a), mode);
+        return converts_nan(op, lane->a, &nan) ? nan : float_encode(type, source_of(op, lane->a), mode);
     bool two_sources = from == op->source_type;
     uint64_t high = two_sources ? lane->a : lane->a >> ptx_type_bits(from), low = two_sources ? lane->b : lane->a;
     return float_encode(type, source_of(op, high), mode) << ptx_type_bits(type) | float_encode(type, source_of(op, low), mode);

@@ -69,7 +69,10 @@ uint64_t float_encode(enum ptx_type type, double value, uint32_t mode)
     if (type == PTX_F64)
         return double_bits(value);
     struct float_format format = format_of(type);
-    uint64_t bits = flush(format, minifloat_encode(value, format, mode & MODE_ROUNDING, mode & MODE_FINITE), mode);
+    // A result is flushed if it would be below the least normal number when rounded to full precision.
+    if (mode & MODE_FTZ && low_bits(minifloat_encode(2 * value, format, mode & MODE_ROUNDING, false) >> format.fraction_bits, format.exponent_bits) < 2)
+        value = copysign(0, value);
+    uint64_t bits = minifloat_encode(value, format, mode & MODE_ROUNDING, mode & MODE_FINITE);
     return type == PTX_TF32 ? bits << 13 : bits;
 }
 
@@ -155,7 +158,7 @@ static uint64_t compute_upper_word(const struct op *op, enum operation operation
 static uint64_t compute(const struct op *op, enum operation operation, const struct lane *lane)
 {
     enum ptx_type type = element_type(op->type);
-    if (type == PTX_F64 && op->mode & MODE_FTZ)
+    if (type == PTX_F64 && op->mode & MODE_FTZ && op->mode & MODE_APPROXIMATE)
         return compute_upper_word(op, operation, lane->a);
     if (type == PTX_F64)
         return double_bits(compute_double(op, operation, double_from_bits(lane->a), double_from_bits(lane->b),
@@ -197,6 +200,8 @@ static void decode_arithmetic(struct decoder *decoder, int operation)
     take_flag(decoder, "ftz", MODE_FTZ);
     if (operation <= RCP && take_rounding(decoder) && decoder->op.mode & MODE_ROUNDING)
         decoder->op.mode |= MODE_HOST_ROUNDING;
+    if (decoder->op.mode & MODE_ROUNDING && ptx_type_bits(element_type(type)) < 32)
+        refuse(decoder, "arithmetic on 16-bit floats rounds only to the nearest");
     if (operation <= FMA) {
         take_flag(decoder, "sat", MODE_SATURATE);
         take_flag(decoder, "relu", MODE_RELU);

@@ -98,6 +98,22 @@ static uint64_t add_products(const struct factor *a, const struct factor *b, uns
     return bits == UINT64_C(1) << (ptx_type_bits(type) - 1) ? 0 : bits;
 }
 
+// Eight-bit floats go through the half-precision unit in two passes, of two from every four, before C is added.
+static uint64_t add_byte_products(const struct product *product, const struct factor *a, const struct factor *b, uint64_t c)
+{
+    struct factor left[16], right[16];
+    enum ptx_type type = product->d.type;
+    uint64_t sum = 0;
+    for (unsigned pass = 0; pass < 2; pass++) {
+        for (unsigned i = 0; i < product->a.length / 2; i++) {
+            left[i] = a[i / 2 * 4 + pass * 2 + i % 2];
+            right[i] = b[i / 2 * 4 + pass * 2 + i % 2];
+        }
+        sum = add_products(left, right, product->a.length / 2, factor_of(type, sum), type);
+    }
+    return float_encode(type, float_decode(type, sum, 0) + float_decode(product->c.type, c, 0), 0);
+}
+
 static void multiply_floats(const struct product *product, const uint64_t *a, const uint64_t *b, uint64_t *c)
 {
     struct factor left[32 * 32], right[32 * 32];
@@ -106,10 +122,14 @@ static void multiply_floats(const struct product *product, const uint64_t *a, co
         left[i] = factor_of(product->a.type, a[i]);
     for (unsigned i = 0; i < product->b.lines * k; i++)
         right[i] = factor_of(product->b.type, b[i]);
-    for (size_t i = 0; i < (size_t)product->c.lines * product->c.length; i++)
-        for (unsigned at = 0; at < k; at += step)
-            c[i] = add_products(left + i / product->c.length * k + at, right + i % product->c.length * k + at, step,
-                                factor_of(at ? product->d.type : product->c.type, c[i]), product->d.type);
+    for (size_t i = 0; i < (size_t)product->c.lines * product->c.length; i++) {
+        const struct factor *row = left + i / product->c.length * k, *column = right + i % product->c.length * k;
+        if (ptx_type_bits(product->a.type) == 8)
+            c[i] = add_byte_products(product, row, column, c[i]);
+        else
+            for (unsigned at = 0; at < k; at += step)
+                c[i] = add_products(row + at, column + at, step, factor_of(at ? product->d.type : product->c.type, c[i]), product->d.type);
+    }
 }
 
 static uint64_t dot_exactly(const struct op *op, const uint64_t *a, const uint64_t *b, uint64_t c)

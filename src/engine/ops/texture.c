@@ -193,6 +193,7 @@ static void sample(struct lookup *lookup, double *result)
         read_texel(lookup, lookup->texture->levels, indexes, result);
         return;
     }
+    lookup->dimensions = MAX(lookup->dimensions, 2); // A line is sampled as a plane at y = 0, which a border shows.
     if (op->variant >= GEOMETRY_CUBE)
         choose_face(lookup);
     if (op->mode == SAMPLE_GATHER) {

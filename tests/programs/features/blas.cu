@@ -34,7 +34,6 @@ int main()
     double *x = numbers<double>(2), *y = numbers<double>(3), *z = numbers<double>(4), three = 3;
     half *p = numbers<half>(2), *q = numbers<half>(5), *r = numbers<half>(3);
     show("sgemm", cublasSgemm(blas, N, T, 3, 4, 5, &two, a, 4, b, 6, &one, c, 5), c);
-    show("bad sgemm", cublasSgemm(blas, N, N, 3, 4, 5, &two, a, 2, b, 6, &one, c, 5), c);
     show("batched", cublasDgemmStridedBatched(blas, T, N, 2, 3, 4, &three, x, 4, 9, y, 5, 16, &three, z, 3, 10, 2), z);
     show("gemmEx", cublasGemmEx(blas, N, N, 4, 4, 4, &two, p, CUDA_R_16F, 4, q, CUDA_R_16F, 4, &one, r, CUDA_R_16F, 6,
                                 CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT), r);

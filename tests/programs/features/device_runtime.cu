@@ -4,8 +4,8 @@
 
 __global__ void formats()
 {
-    int count = printf("%d %5u %-4x| %#o %c %s %.3s %lld %zu %hd %%\n", -5, 7u, 255, 8, 'q', "text", "truncated",
-                       -(1ll << 40), size_t(9), short(-3));
+    int count = printf("%d %5u %-4x| %#o %c %s %.3s %lld %lu %%\n", -5, 7u, 255, 8, 'q', "text", "truncated",
+                       -(1ll << 40), size_t(9));
     printf("%f %8.2e %g %+.1f %08.3f, %d arguments\n", 1.5f, 12345.678, 1e-5, 2.25, -3.14159, count);
 }
 

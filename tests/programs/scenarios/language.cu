@@ -108,7 +108,7 @@ __global__ void values(int *out, Pair given, unsigned char byte)
     SAY("%d", t > 1 && low ? ~t << 3 : 1);
     SAY("%ld", &board.cells[1][1] - &board.cells[0][0]);
     SAY("%d", *(scratch + t) + alias + units::ticks + mode);
-    SAY("%zu", sizeof(Board) + sizeof board.cells[0] + sizeof(unsigned long));
+    SAY("%lu", sizeof(Board) + sizeof board.cells[0] + sizeof(unsigned long));
     SAY("%u", threadIdx.x + blockDim.x * gridDim.y);
     SAY("%g", (float)small * 4096);
 }

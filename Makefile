@@ -1,0 +1,37 @@
+# A thin front for CMake. Each target first installs what it needs, and says what that is.
+BUILD ?= build
+PREFIX ?= /usr/local
+WITH_TOOLS = . scripts/environment.sh &&
+
+.PHONY: all demo test test-sanitized lint bench install clean
+
+all:
+	@scripts/prepare.sh build
+	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS) --log-level=WARNING >/dev/null
+	@cmake --build $(BUILD) --parallel $$(nproc) -- --no-print-directory -s
+
+demo: all
+	@scripts/prepare.sh nvcc
+	@$(WITH_TOOLS) cd examples && nvcc -g -G average.cu -o $(abspath $(BUILD))/average
+	@$(WITH_TOOLS) examples/demo.sh $(BUILD)/bin/warpstep $(BUILD)/average
+
+test: all
+	@scripts/prepare.sh nvcc test
+	@$(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep $$PYTHON -m pytest -n auto tests $(PYTEST_FLAGS)
+
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=build/sanitized CMAKE_FLAGS=-DWARPSTEP_SANITIZE=ON
+
+lint: all
+	@scripts/prepare.sh lint
+	@$(WITH_TOOLS) scripts/lint.sh $(BUILD)
+
+bench: all
+	@scripts/prepare.sh nvcc test
+	@$(WITH_TOOLS) $$PYTHON bench/measure.py $(BUILD)
+
+install: all
+	@cmake --install $(BUILD) --prefix $(DESTDIR)$(PREFIX)
+
+clean:
+	rm -rf build

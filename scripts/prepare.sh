@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# Installs what is missing for the named jobs (build, nvcc, test, lint), and says what it installs.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. scripts/environment.sh
+
+missing=()
+
+# need PACKAGE COMMAND...: the package is wanted unless the command succeeds.
+need() {
+    "${@:2}" >/dev/null 2>&1 || missing+=("$1")
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+can_install() {
+    command -v apt-get >/dev/null && { [ "$(id -u)" = 0 ] || command -v sudo >/dev/null; }
+}
+
+install_packages() {
+    if ! can_install; then
+        echo "Install these packages, or your distribution's equivalents, and try again: $*" >&2
+        exit 1
+    fi
+    echo "Installing with apt-get: $*"
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+conda_client() {
+    command -v micromamba || command -v mamba || command -v conda
+}
+
+# conda_toolkit FOLDER PACKAGE...
+conda_toolkit() {
+    echo "Installing from conda-forge into $1: ${*:2}"
+    "$(conda_client)" create -y -q -p "$PWD/$1" --override-channels -c conda-forge "${@:2}" >/dev/null
+}
+
+get_nvcc() {
+    if command -v nvcc >/dev/null; then
+        return
+    elif conda_client >/dev/null; then
+        conda_toolkit build/toolkit cuda-version=13.0 cuda-nvcc cuda-cudart-dev cuda-cudart-static cuda-cccl \
+            cuda-driver-dev cuda-nvrtc-dev
+    elif can_install && as_root apt-get update -qq && apt-cache policy nvidia-cuda-toolkit | grep -q 'Candidate: [0-9]'; then
+        install_packages nvidia-cuda-toolkit
+    else
+        echo "nvcc is missing. It needs no GPU. Install micromamba or conda and try again; or enable your" >&2
+        echo "distribution's non-free (Debian) or multiverse (Ubuntu) packages; or install NVIDIA's CUDA toolkit." >&2
+        exit 1
+    fi
+}
+
+for job in "$@"; do
+    case $job in
+    build)
+        need gcc command -v cc
+        need g++ command -v c++
+        need cmake command -v cmake
+        need pkg-config command -v pkg-config
+        for library in libdw libelf libzstd liblz4 libedit; do
+            need "$library-dev" pkg-config --exists "$library"
+        done
+        ;;
+    test)
+        for module in pytest pexpect; do
+            need "python3-$module" "$PYTHON" -c "import $module"
+        done
+        need python3-pytest-xdist "$PYTHON" -c "import xdist"
+        need libopenblas0-pthread "$PYTHON" -c "import ctypes; ctypes.CDLL('libopenblas.so.0')"
+        ;;
+    lint)
+        # Other versions lay code out differently.
+        need clang-format-14 command -v clang-format-14
+        need clang-tidy-14 command -v clang-tidy-14
+        for tool in flake8 mypy shellcheck; do
+            need "$tool" test -x "/usr/bin/$tool"
+        done
+        ;;
+    nvcc) get_nvcc ;;
+    cuda12) [ -x build/cuda12/bin/nvcc ] || conda_toolkit build/cuda12 cuda-version=12.4 cuda-nvcc cuda-cudart-static ;;
+    esac
+done
+[ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"

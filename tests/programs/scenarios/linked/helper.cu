@@ -1,0 +1,6 @@
+__device__ int factor = 1;
+
+__device__ int scaled(int value)
+{
+    return value * factor;
+}

@@ -1,0 +1,97 @@
+"""Builds CUDA programs with the real nvcc, and drives warpstep as a user does."""
+
+import fcntl
+import functools
+import hashlib
+import os
+import pathlib
+import re
+import subprocess
+
+import pytest
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+PROGRAMS = ROOT / "tests" / "programs"
+WARPSTEP = os.environ.get("WARPSTEP", str(ROOT / "build" / "bin" / "warpstep"))
+TIMEOUT = 300  # Only so that a hang ends.
+
+
+@functools.cache
+def nvcc_version(nvcc="nvcc"):
+    text = subprocess.run([nvcc, "--version"], check=True, capture_output=True, text=True).stdout
+    return tuple(map(int, re.search(r"release (\d+)\.(\d+)", text).groups()))
+
+
+def source(name):
+    return PROGRAMS / name
+
+
+def build(name, flags="-g -G -arch=sm_90", nvcc="nvcc", output="program"):
+    """Programs are kept between runs, by the hash of all that goes into them."""
+    paths = [source(part) for part in name.split()]
+    text = "".join(path.read_text() for path in paths)
+    own_flags = "".join(re.findall(r"^// nvcc: (.*)", text, re.M))
+    command = [nvcc, "-w", "-std=c++17", *map(str, paths), *flags.split(), *own_flags.split()]
+    key = hashlib.sha256(repr((command, text, nvcc_version(nvcc))).encode()).hexdigest()[:16]
+    folder = ROOT / "build" / "test-programs" / key
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / output).exists():
+            built = subprocess.run([*command, "-o", folder / "partial"], capture_output=True, text=True)
+            if re.search(r"cublas_v2.h: No such|nvrtc.h: No such|Unsupported gpu architecture", built.stderr):
+                pytest.skip("this CUDA toolkit cannot build it: " + built.stderr.splitlines()[0])
+            assert built.returncode == 0, built.stderr
+            (folder / "partial").rename(folder / output)
+        (folder / output).touch()  # The debugger warns of a source that is newer.
+    return folder / output
+
+
+def line(name, mark):
+    """The number of the line whose comment is @mark."""
+    lines = source(name).read_text().splitlines()
+    return next(number for number, text in enumerate(lines, 1) if re.search(rf"// @{mark}$", text))
+
+
+def place(name, mark):
+    return f"{source(name).name}:{line(name, mark)}"
+
+
+def warpstep(*arguments, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    if "input" not in options:
+        options["stdin"] = subprocess.DEVNULL
+    result = subprocess.run([WARPSTEP, *map(str, arguments)], text=True, timeout=TIMEOUT, **options)
+    assert not re.search("Sanitizer|runtime error:", result.stdout + (result.stderr or "")), result
+    return result
+
+
+class Session:
+    """A batch run. session[i] is what command i printed."""
+
+    def __init__(self, program, *commands, arguments=(), options=()):
+        mark = "<<next>>"
+        script = [word for command in commands for word in ("-ex", command, "-ex", f"echo {mark}")]
+        result = warpstep("--batch", *options, *script, program, *arguments, stderr=subprocess.STDOUT)
+        self.status = result.returncode
+        self.text = result.stdout.replace(mark, "")
+        *self.replies, self.farewell = (reply.strip("\n") for reply in result.stdout.split(mark))
+        assert len(self.replies) == len(commands), result.stdout
+
+    def __getitem__(self, index):
+        return self.replies[index]
+
+    @property
+    def values(self):
+        return re.findall(r"^\$\d+ = (.*)$", self.text, re.M)
+
+    @property
+    def lines(self):
+        """The source lines that were shown, by number."""
+        return [int(number) for number in re.findall(r"^(\d+)\t", self.text, re.M)]
+
+    @property
+    def stops(self):
+        """(breakpoint, block x, thread x) for each breakpoint that was reported."""
+        pattern = r"reakpoint (\d+), block \((\d+),\d+,\d+\), thread \((\d+),"
+        return [tuple(map(int, stop)) for stop in re.findall(pattern, self.text)]

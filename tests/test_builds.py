@@ -1,0 +1,141 @@
+"""Programs are debugged however they were built."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import support
+from support import ROOT, Session, build, line, place, source, warpstep
+
+VARIABLES, LANGUAGE = "scenarios/variables.cu", "scenarios/language.cu"
+KERNEL, MAIN = "scenarios/library/kernel.cu", "scenarios/library/main.c"
+ANNOUNCEMENT = "block 3 thread 7 sees 42"
+
+
+def check_full_debugging(program):
+    session = Session(program, "break variables.cu:21 if @blockIdx(2) && @threadIdx(5)", "run", "print speed",
+                      "print p.phase", "up", "print neighbours", "print dt", "until 38", "print speed", "print tile[0]",
+                      "print gravity", "continue")
+    assert session.values == ["133", "Phase::Liquid", "{132, 134}", "0.5", "324.25", "155.25", "-9.5"], session.text
+    assert "sum 42912.00" in session[11]
+
+
+@pytest.mark.parametrize("flags", [
+    "",
+    "-gencode arch=compute_75,code=sm_75",
+    "-gencode arch=compute_80,code=sm_86 -rdc=true",
+    "-arch=sm_120",
+    "-cudart shared",
+    "--default-stream per-thread",
+    "-Xfatbin -compress=false",
+])
+def test_debug_builds(flags):
+    check_full_debugging(build(VARIABLES, f"-g -G {flags}"))
+
+
+@pytest.mark.parametrize("flags", ["-arch=sm_52", "-gencode arch=compute_70,code=sm_70"])
+def test_cuda_12_whose_fatbins_are_in_lz4(flags):
+    nvcc = ROOT / "build/cuda12/bin/nvcc"
+    if not nvcc.exists():
+        pytest.skip("`scripts/prepare.sh cuda12` installs it")
+    check_full_debugging(build(VARIABLES, f"-g -G -ccbin g++ {flags}", nvcc=str(nvcc)))
+
+
+def test_moving_variables_in_a_build_without_ptx():
+    session = Session(build(LANGUAGE, "-g -G -gencode arch=compute_90,code=sm_90"), "tbreak twice if v == 3",
+                      f"break {place(LANGUAGE, 'lap')} if threadIdx.x == 0", "run", "up", "print t", "continue",
+                      *["print x", "continue"] * 3)
+    assert session.values == ["3", "32", "62", "92"], session.text
+
+
+def test_optimised_with_lines():
+    session = Session(build(VARIABLES, "-O3 -lineinfo -arch=sm_90"), "tbreak height if @threadIdx(5)", "break 38",
+                      "run", "backtrace", "continue", "print param_2", "print param_0[3]", "print i")
+    frames = [text.split(" (")[0] + text[text.index(" at "):] for text in session[3].splitlines()]
+    assert frames == ["#0  Particle::height at variables.cu:12", "#1  fall at variables.cu:21",
+                      "#2  advance<64> at variables.cu:31"]
+    assert session.values == ["0.5", "3"] and "Build it with nvcc -G" in session[7]
+
+
+def test_without_debug_information():
+    session = Session(build("scenarios/first_stop.cu", "-arch=sm_90"), "break first_stop.cu:7",
+                      "break scale_and_shift if threadIdx.x == 2", "run", "info args", "next 3", "info registers",
+                      "continue")
+    assert "has no line information; build it with nvcc -G" in session[0]
+    assert "param_2 = 7" in session[3] and session[4].count("ptx:") == 3
+    assert any(row.split()[1:] == ["0x7", "7"] for row in session[5].splitlines())
+    assert "37 17 47 17 57" in session[6] and "Breakpoint 1 (first_stop.cu:7) never bound" in session[6]
+
+
+def test_machine_code_alone_names_the_flag_to_add():
+    result = warpstep("run", build("scenarios/first_stop.cu", "-gencode arch=compute_80,code=sm_80"))
+    assert "-gencode arch=compute_80,code=compute_80" in result.stderr and result.returncode == 2
+
+
+def test_a_stripped_runtime_is_named(tmp_path):
+    subprocess.run(["strip", build(VARIABLES), "-o", tmp_path / "stripped"], check=True)
+    assert "-cudart shared" in warpstep("run", tmp_path / "stripped").stderr
+
+
+def check_announcement(program, *arguments, pending):
+    session = Session(program, f"break {place(KERNEL, 'print')}", "run", "print value + thread", "continue",
+                      arguments=arguments)
+    assert ("pending" in session[0]) == pending
+    assert (session.lines, session.values) == ([line(KERNEL, "print")], ["49"])
+    assert ANNOUNCEMENT in session[3] and "never bound" not in session.text
+
+
+@pytest.fixture
+def shared_library():
+    return build(KERNEL, "-g -G -shared -Xcompiler -fPIC", output="libannounce.so")
+
+
+def test_a_static_library():
+    check_announcement(build(MAIN, str(build(KERNEL, "-g -G -lib", output="libannounce.a"))), pending=False)
+
+
+def test_a_shared_library(shared_library, tmp_path):
+    subprocess.run(["cc", source(MAIN), shared_library, "-o", tmp_path / "main"], check=True)
+    check_announcement(tmp_path / "main", pending=True)
+
+
+def test_python_loads_a_library(shared_library):
+    script = f"import ctypes; ctypes.CDLL('{shared_library}').run_announce(42)"
+    check_announcement(sys.executable, "-c", script, pending=True)
+
+
+def test_a_wrapper_script_with_two_children(tmp_path):
+    wrapper = tmp_path / "wrapper.sh"
+    wrapper.write_text(f"#!/bin/sh\n'{build(VARIABLES)}'\n'{build(f'{KERNEL} {MAIN}')}'\nexit 5\n")
+    wrapper.chmod(0o755)
+    check_announcement(wrapper, pending=True)
+    result = warpstep("run", wrapper)
+    assert (result.stdout, result.returncode) == (f"sum 42912.00\n{ANNOUNCEMENT}\n", 5)
+
+
+def test_calls_and_variables_across_separately_compiled_files():
+    program = build("scenarios/linked/main.cu scenarios/linked/helper.cu", "-g -G -rdc=true")
+    session = Session(program, "break scaled if value == 3", "run", "print factor", "backtrace", "continue")
+    assert session.values == ["5"] and "at main.cu:" in session[3] and session[4].startswith("0 5 10 15")
+
+
+def test_a_kernel_compiled_at_run_time():
+    session = Session(build("scenarios/run_time.cu", "-g"), "break square if n == 6", "run", "print n * n", "continue")
+    assert "pending" in session[0] and session.values == ["36"] and session[3].startswith("49")
+
+
+def test_a_rebuilt_program_is_read_again(tmp_path):
+    program, replacement = tmp_path / "program", build("scenarios/first_stop.cu")
+    program.write_text(f"#!/bin/sh\nrm '{program}'; cp '{replacement}' '{program}'\n")
+    program.chmod(0o755)
+    session = Session(program, "break first_stop.cu:8", "run", "run", "print scaled")
+    assert "The program has changed" in session[2] and session.values == ["30"]
+
+
+def test_an_installation_with_spaces_in_its_path(tmp_path, monkeypatch):
+    for folder in ("bin", "lib"):
+        shutil.copytree(ROOT.joinpath(support.WARPSTEP).parent.parent / folder, tmp_path / "my tools" / folder)
+    monkeypatch.setattr(support, "WARPSTEP", str(tmp_path / "my tools/bin/warpstep"))
+    assert warpstep("run", build(VARIABLES)).stdout == "sum 42912.00\n"

@@ -1,0 +1,62 @@
+"""Programs give the output that was recorded on a GPU (tests/record.sh)."""
+
+import os
+import re
+import sys
+
+import pytest
+
+from support import PROGRAMS, ROOT, Session, build, nvcc_version, source, warpstep
+
+
+def names(folder):
+    return sorted(f"{folder}/{path.name}" for path in (PROGRAMS / folder).glob("*.cu"))
+
+
+def expected(name):
+    return source(name).with_suffix(".expected").read_text()
+
+
+@pytest.mark.parametrize("flags", ["-g -G", "-O3 -lineinfo"])
+@pytest.mark.parametrize("name", names("correct") + names("features"))
+def test_output_matches_the_gpu(name, flags):
+    if name.startswith("features") and nvcc_version() < (13 if "api_errors" in name else 12, 0):
+        pytest.skip("its output was recorded with a later CUDA")
+    program = build(name, f"{flags} -arch=sm_90")
+    result = warpstep("run", program)
+    assert (result.stdout, result.returncode) == (expected(name), 0), result.stderr
+    # The debugger runs blocks in order, on code that keeps the user's variables.
+    assert warpstep("--batch", "-ex", "run", "-ex", "continue", program).stdout.count("[The program exited norm") == 1
+    assert warpstep("run", "--seed", 1, "--threads", 3, program).stdout == expected(name)
+
+
+@pytest.mark.parametrize("name", names("correct"))
+def test_debugging_leaves_the_output_alone(name):
+    program = build(name)
+    kernels = re.findall(r"__global__ void (\w+)", source(name).read_text())
+    session = Session(program, *(f"tbreak {kernel}" for kernel in kernels), "run",
+                      *["next 3", "info locals", "continue"] * len(kernels))
+    assert len(session.stops) == len(kernels)
+    assert [text for text in session.text.splitlines() if text in expected(name).splitlines()] == \
+        expected(name).splitlines()
+
+
+@pytest.mark.parametrize("instruction_set", ["portable", "avx2", "avx512"])
+def test_instructions_match_the_gpu(instruction_set):
+    result = warpstep("run", sys.executable, ROOT / "tests/oracle/oracle.py", "check",
+                      env={**os.environ, "WARPSTEP_SIMD": instruction_set})
+    assert re.fullmatch(r"\d{4} forms match\n", result.stdout), result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("threads", [1, 2, 8])
+def test_blocks_take_effect_in_order(threads):
+    program = build("scenarios/order.cu")
+    assert warpstep("run", "--seed", 1, "--threads", threads, program).stdout == "in order\n"
+    session = Session(program, "break chain if blockIdx.x % 250 == 249", "run", "continue", "continue",
+                      options=("--threads", threads))
+    assert session.stops == [(1, 249, 0), (1, 499, 0)]
+    assert "in order" in session[3]
+
+
+def test_the_manual_lists_what_the_code_supports():
+    assert warpstep("--supported").stdout == (ROOT / "docs/supported.md").read_text()

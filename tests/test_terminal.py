@@ -1,0 +1,137 @@
+"""The command line, and the prompt on a real terminal."""
+
+import os
+import shutil
+import subprocess
+
+import pexpect
+import pytest
+
+from support import TIMEOUT, WARPSTEP, Session, build, source, warpstep
+
+VARIABLES, STOPS = "scenarios/variables.cu", "scenarios/stops.cu"
+PROMPT = "(warpstep) "
+
+
+@pytest.fixture
+def terminal(tmp_path):
+    children = []
+
+    def start(*arguments, **environment):
+        environment = {**os.environ, "TERM": "xterm", "XDG_STATE_HOME": str(tmp_path), "NO_COLOR": "1", **environment}
+        children.append(pexpect.spawn(WARPSTEP, list(map(str, arguments)), env=environment, encoding="utf-8",
+                                      timeout=TIMEOUT / 5, dimensions=(50, 200)))
+        children[-1].expect_exact(PROMPT)
+        return children[-1]
+
+    yield start
+    for child in children:
+        child.close(force=True)
+
+
+def say(child, keys):
+    child.send(keys)
+    child.expect_exact("\n" + PROMPT)
+    return child.before
+
+
+def test_completion_repetition_and_history(terminal):
+    child = terminal(build(VARIABLES))
+    assert "Temporary breakpoint 1 at variables.cu:27" in say(child, "tbr\t adv\t\r")
+    say(child, "run\r")
+    say(child, "next\r")
+    assert "29\t" in say(child, "\r")
+    assert "$1 = {-1, 1}" in say(child, "print neighb\t\r")
+    assert "$2 = 0" in say(child, "print particles->pos\t.z\r")
+    child.sendeof()
+    child.expect(pexpect.EOF)
+    assert "The program is not being run" in say(terminal(build(VARIABLES)), "\x1b[A\r")
+
+
+def test_colour(terminal):
+    assert "\x1b[33mfall\x1b[m" in say(terminal(build(VARIABLES), NO_COLOR=""), "break fall\r")
+
+
+def test_control_c_stops_a_kernel_that_never_ends(terminal):
+    child = terminal(build(STOPS), "f")
+    say(child, "tbreak misbehave\r")
+    say(child, "run\r")
+    for _ in range(2):
+        child.send("continue\r")
+        child.expect_exact("continue\r\n")
+        while child.expect_exact(["Interrupted, block (0,0,0)", pexpect.TIMEOUT], timeout=0.3):
+            child.sendintr()
+        child.expect_exact("\n" + PROMPT)
+    assert "$1 = true" in say(child, "print data[0] > 0\r")
+
+
+def test_control_c_in_host_code_leaves_the_program_its_input(terminal):
+    child = terminal(build(STOPS), "idle")
+    child.send("run\r")
+    child.expect_exact("waiting")
+    child.sendintr()
+    child.expect_exact("Interrupted in host code")
+    child.expect_exact(PROMPT)
+    child.send("continue\r")
+    child.expect_exact("continue\r\n")
+    assert "exited with status 7" in say(child, "x\n")
+
+
+def test_commands_from_a_pipe_and_help():
+    result = warpstep("-q", build(VARIABLES), input="help\nhelp next\nb 38\nr\np i\nnxet\nwatch i\nd\nquit 3\n")
+    assert "Breakpoints:" in result.stdout and "next [COUNT]" in result.stdout and "$1 = 0" in result.stdout
+    assert 'Did you mean "next"?' in result.stderr and '"watch" is not supported' in result.stderr
+    assert result.returncode == 3
+
+
+def test_a_command_file_as_windows_saves_it(tmp_path):
+    script = tmp_path / "commands"
+    script.write_bytes(b"\xef\xbb\xbfbreak 38 if i == 7\r\n# A comment\r\n\r\nrun\r\nprint p.id\r\n")
+    result = warpstep("--batch", "-x", script, build(VARIABLES))
+    assert "$1 = 1007" in result.stdout and result.returncode == 0
+
+
+def test_a_moved_source_with_an_awkward_name_and_contents(tmp_path):
+    folder = tmp_path / "mes données"
+    folder.mkdir()
+    text = source("scenarios/first_stop.cu").read_bytes().replace(b"@store", b"caf\xe9 \x1b[2J")
+    (folder / "é t.cu").write_bytes(text.replace(b"\n", b"\r\n"))
+    subprocess.run(["nvcc", "-w", "-g", "-G", "é t.cu", "-o", "program"], cwd=folder, check=True)
+    shutil.move(folder, tmp_path / "moved")
+    session = Session(tmp_path / "moved/program", "break 'é t.cu':8", "run")
+    assert session[1].endswith("// café \\033[2J")
+
+
+@pytest.mark.parametrize("contents, words", [
+    (b"MZ\x90\0" + bytes(100), "it is a Windows program"),
+    (b"\x7fELF\x01\x01\x01" + bytes(100), "not a program for Linux on x86-64"),
+    (b"", "it is not a program"),
+    (None, "No such file"),
+])
+def test_what_cannot_be_run(tmp_path, contents, words):
+    if contents is not None:
+        (tmp_path / "app.exe").write_bytes(contents)
+        (tmp_path / "app.exe").chmod(0o755)
+    for mode in (["run"], ["--batch"]):
+        result = warpstep(*mode, tmp_path / "app.exe")
+        assert words in result.stderr and result.returncode == 2
+
+
+def test_a_toolkit_that_is_too_old(tmp_path):
+    # The entry points that CUDA 10's static runtime has, without those that came with 11.
+    old = "void __cudaRegisterFatBinary(void) {} void cudaBindTexture(void) {} int main(void) { return 0; }"
+    subprocess.run(["cc", "-x", "c", "-", "-o", tmp_path / "old"], input=old, text=True, check=True)
+    result = warpstep("run", tmp_path / "old")
+    assert "too old; rebuild it with CUDA 11 or later" in result.stderr and result.returncode == 2
+
+
+@pytest.mark.parametrize("arguments, words", [
+    ([], "no program was named"),
+    (["--threads", "0", "x"], "--threads takes a number"),
+    (["--arch", "hopper", "x"], "such as sm_90"),
+    (["--nonsense", "x"], "unknown option '--nonsense'"),
+    (["check", "x"], "`warpstep check` is not supported"),
+])
+def test_bad_usage(arguments, words):
+    result = warpstep(*arguments)
+    assert words in result.stderr and result.returncode == 2

@@ -1,0 +1,135 @@
+"""What the debugger shows at a stop. The figures for variables.cu are those that cuda-gdb shows on an H200."""
+
+import pytest
+
+from support import Session, build, line, place, source
+
+VARIABLES, FIRST, LANGUAGE = "scenarios/variables.cu", "scenarios/first_stop.cu", "scenarios/language.cu"
+THREAD = "blockIdx.x == 2 && threadIdx.x == 5"
+PARTICLE = "{position = {x = 1, y = 2, z = 33.25}, id = 1133, phase = Phase::Liquid}"
+
+
+def values_at(name, mark, condition, *expressions):
+    session = Session(build(name), f"break {place(name, mark)} if {condition}", "run",
+                      *(f"print {expression}" for expression in expressions))
+    assert session.lines == [line(name, mark)] and session.status == 0, session.text
+    return session.values
+
+
+def test_the_first_session():
+    session = Session(build(VARIABLES), f"break variables.cu:21 if {THREAD}", "run", "print p", "bt", "next")
+    assert session[1].splitlines() == [
+        "Breakpoint 1, block (2,0,0), thread (5,0,0), fall (speed=133, p=..., dt=0.5) at variables.cu:21",
+        "21\t    speed = before + gravity * dt + p.height();     // @fall_update",
+    ]
+    assert session[2] == f"$1 = {PARTICLE}"
+    assert session[3].splitlines()[1].startswith("#1  advance<64> (speeds=0x")
+    assert session[3].endswith("dt=0.5) at variables.cu:31")
+    assert (session[4], session.status) == ("22\t}", 0)
+
+
+@pytest.mark.parametrize("mark, expected", [
+    ("member", {"this->id": "1133", "position.z": "33.25", "*this": PARTICLE}),
+    ("fall_entry", {"speed": "133", "dt": "0.5", "before": "<not assigned yet>"}),
+    ("fall_update", {"before": "133", "gravity": "-9.5", "p.phase == Phase::Liquid": "true"}),
+    ("call", {"i": "133", "neighbours": "{132, 134}", "p": PARTICLE, "particles[i + 1].id": "1134"}),
+    ("publish", {"speed": "161.5", "speeds[i]@3": "{133, 134, 135}"}),
+    ("barrier", {"tile[5]": "161.5", "blockIdx": "{x = 2, y = 0, z = 0}", "gridDim.x * blockDim.x": "256"}),
+    ("branch", {"tile[63]": "234", "p.id % 2": "1"}),
+    ("odd", {"tile[(threadIdx.x + 1) % 64]": "162.75"}),
+    ("result", {"speed": "324.25", "tile[0]": "155.25"}),
+])
+def test_variables_on_each_line(mark, expected):
+    assert values_at(VARIABLES, mark, THREAD, *expected) == list(expected.values())
+
+
+def test_the_other_branch():
+    assert values_at(VARIABLES, "even", "i == 132", "speed", "neighbours[1]") == ["160.25", "133"]
+
+
+@pytest.mark.parametrize("mark, expected", [
+    ("index", {"shift": "7", "*in@5": "{3, 1, 4, 1, 5}", "i": "<not assigned yet>"}),
+    ("scale", {"i": "2", "in[i]": "4"}),
+    ("store", {"scaled": "40", "scaled + shift": "47"}),
+])
+def test_first_stop(mark, expected):
+    assert values_at(FIRST, mark, "@threadIdx(2,0,0)", *expected) == list(expected.values())
+
+
+def test_expressions_agree_with_the_compiler_on_a_gpu():
+    recorded = source(LANGUAGE).with_suffix(".expected").read_text().splitlines()
+    expected = dict(text.split(" => ") for text in recorded if " => " in text)
+    assert len(expected) == 20
+    assert values_at(LANGUAGE, "all", "t == 2", *expected) == list(expected.values())
+
+
+def test_how_values_look():
+    expected = {
+        "flags": "{small = -3, wide = 1500, on = true}",
+        "board": "{<Shape> = {sides = 4}, <Tagged> = {weight = 0.1}, cells = {{0, 2, 4}, {6, 8, 10}}, "
+                 "{bits = 1065353216, real = 1}}",
+        "factors": "{0.1, 2.5, -1e+20}",
+        "letter": "99 'c'",
+        "*text@3": '"a\\tb"',
+        "mode": "units::Fast",
+        "(units::Mode)-1": "units::Slow",
+        "small": "0.333",
+        "given": "{first = 1.5, second = -8}",
+        "scratch[0]@4": "{40, 41, 42, 43}",
+        "1.0f / 3": "0.33333334",
+        "1.0 / 3": "0.3333333333333333",
+        "/x flags.wide": "0x5dc",
+        "/t low": "11",
+        "$2.cells[1][2]": "10",
+        "isnan(0.0 / 0) && !isinf(most)": "true",
+    }
+    assert values_at(LANGUAGE, "all", "t == 2", *expected) == list(expected.values())
+
+
+def test_types():
+    session = Session(build(LANGUAGE), f"break {place(LANGUAGE, 'all')}", "run", "whatis &board.cells[0]",
+                      "ptype Flags", "whatis text", "whatis t + low")
+    assert session[2] == "type = short (*)[3]"
+    assert session[3] == "type = struct Flags {\n    int small : 3;\n    unsigned int wide : 11;\n    bool on : 1;\n}"
+    assert session.replies[4:] == ["type = const char *", "type = unsigned int"]
+
+
+def test_a_lambda_sees_what_it_captured():
+    assert values_at(LANGUAGE, "lambda", "t == 3", "t", "extra") == ["3", "24"]
+
+
+def test_a_variable_that_moves_between_registers_is_never_stale():
+    # `values` leaves out[t] = 3t + 32.
+    assert values_at(LANGUAGE, "untouched", "threadIdx.x == 2", "x") == ["38"]
+    session = Session(build(LANGUAGE), f"break {place(LANGUAGE, 'lap')} if threadIdx.x == 0",
+                      f"break {place(LANGUAGE, 'joined')}", "run", *["print x", "print laps", "continue"] * 3,
+                      "print x", "cuda thread 1", "print x", "print laps")
+    assert session.values == ["32", "0", "62", "1", "92", "2", "122", "101", "1"]
+
+
+def test_frames_inlined_and_recursive():
+    session = Session(build(LANGUAGE), "tbreak twice if v == 3", f"break {place(LANGUAGE, 'base')}", "run", "bt", "up",
+                      "print t", "continue", "bt", "frame 2", "info args", "down", "print n")
+    assert session[3].splitlines()[0] == f"#0  twice (v=3) at {place(LANGUAGE, 'inlined')}"
+    assert session[3].endswith(place(LANGUAGE, "calls"))
+    assert [text.split(" at ")[0] for text in session[7].splitlines()[:4]] == [
+        f"#{i}  factorial (n={i + 1})" for i in range(4)]
+    assert (session[9], session.values) == ("n = 3", ["3", "2"])
+
+
+@pytest.mark.parametrize("expression, complaint", [
+    ("lettr", 'No symbol "lettr" in values. Did you mean "letter"?'),
+    ("board.wieght", 'There is no member named wieght in Board. Did you mean "weight"?'),
+    ("*(int *)8", "Cannot access memory at address 0x8."),
+    ("t / (low - 3)", "Division by zero."),
+    ("t = 1", "Assignment is not supported. To compare, write ==."),
+    ("twice(1)", "Calling twice is not supported."),
+    ("flags + 1", "A value of type Flags is not a number or a pointer."),
+    ("&t", "The value is not in memory"),
+    ("t +", "The expression ends too soon."),
+    ("(" * 500 + "1" + ")" * 500, "The expression is nested more than 100 deep."),
+], ids=lambda text: text[:20])
+def test_bad_expressions(expression, complaint):
+    session = Session(build(LANGUAGE), f"break {place(LANGUAGE, 'all')}", "run", f"print {expression}", "print t")
+    assert session[2].startswith(complaint)
+    assert (session.values, session.status) == (["0"], 1)
