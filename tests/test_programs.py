@@ -22,6 +22,8 @@ def expected(name):
 def test_output_matches_the_gpu(name, flags):
     if name.startswith("features") and nvcc_version() < (13 if "api_errors" in name else 12, 0):
         pytest.skip("its output was recorded with a later CUDA")
+    if "api_errors" in name:
+        flags = flags.replace("-O3 -lineinfo", "-G")  # Optimised, its hungry kernel needs too few registers to fail.
     program = build(name, f"{flags} -arch=sm_90")
     result = warpstep("run", program)
     assert (result.stdout, result.returncode) == (expected(name), 0), result.stderr

@@ -125,7 +125,7 @@ def test_frames_inlined_and_recursive():
     ("t = 1", "Assignment is not supported. To compare, write ==."),
     ("twice(1)", "Calling twice is not supported."),
     ("flags + 1", "A value of type Flags is not a number or a pointer."),
-    ("&t", "The value is not in memory"),
+    ("&low", "The value is not in memory"),
     ("t +", "The expression ends too soon."),
     ("(" * 500 + "1" + ")" * 500, "The expression is nested more than 100 deep."),
 ], ids=lambda text: text[:20])

@@ -16,7 +16,9 @@ const char *elf_section_name(Elf *elf, Elf_Scn *section)
 {
     size_t names;
     GElf_Shdr header;
-    const char *name = elf_getshdrstrndx(elf, &names) == 0 && gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+    const char *name = elf_getshdrstrndx(elf, &names) == 0 && gelf_getshdr(section, &header)
+                           ? elf_strptr(elf, names, header.sh_name)
+                           : NULL;
     return name ? name : "";
 }
 
@@ -38,7 +40,8 @@ const char *elf_symbol(Elf *elf, size_t index, GElf_Sym *symbol)
 {
     Elf_Scn *table = elf_find_section(elf, ".symtab");
     GElf_Shdr header;
-    if (!table || !gelf_getshdr(table, &header) || index > INT32_MAX || !gelf_getsym(elf_getdata(table, NULL), (int)index, symbol))
+    if (!table || !gelf_getshdr(table, &header) || index > INT32_MAX ||
+        !gelf_getsym(elf_getdata(table, NULL), (int)index, symbol))
         return NULL;
     return elf_strptr(elf, header.sh_link, symbol->st_name);
 }
@@ -52,20 +55,22 @@ void *elf_build(const struct named_bytes *sections, size_t count, size_t *size)
     for (size_t i = 0; i < count; i++)
         *size += align_up(sections[i].bytes.size, 8);
     uint8_t *image = allocate(*size);
-    *(Elf64_Ehdr *)image = (Elf64_Ehdr){.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-                                        .e_type = ET_EXEC,
-                                        .e_machine = EM_X86_64,
-                                        .e_version = EV_CURRENT,
-                                        .e_shoff = sizeof(Elf64_Ehdr),
-                                        .e_ehsize = sizeof(Elf64_Ehdr),
-                                        .e_shentsize = sizeof(Elf64_Shdr),
-                                        .e_shnum = (Elf64_Half)(count + 2),
-                                        .e_shstrndx = 1};
+    *(Elf64_Ehdr *)image =
+        (Elf64_Ehdr){.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                     .e_type = ET_EXEC,
+                     .e_machine = EM_X86_64,
+                     .e_version = EV_CURRENT,
+                     .e_shoff = sizeof(Elf64_Ehdr),
+                     .e_ehsize = sizeof(Elf64_Ehdr),
+                     .e_shentsize = sizeof(Elf64_Shdr),
+                     .e_shnum = (Elf64_Half)(count + 2),
+                     .e_shstrndx = 1};
     Elf64_Shdr *headers = (Elf64_Shdr *)(image + sizeof(Elf64_Ehdr));
     headers[1] = (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_offset = names_at, .sh_size = names_size};
     for (size_t i = 0, name = 1; i < count; i++) {
         struct bytes bytes = sections[i].bytes;
-        headers[i + 2] = (Elf64_Shdr){.sh_name = (Elf64_Word)name, .sh_type = SHT_PROGBITS, .sh_offset = data_at, .sh_size = bytes.size};
+        headers[i + 2] = (Elf64_Shdr){
+            .sh_name = (Elf64_Word)name, .sh_type = SHT_PROGBITS, .sh_offset = data_at, .sh_size = bytes.size};
         memcpy(image + names_at + name, sections[i].name, strlen(sections[i].name) + 1);
         name += strlen(sections[i].name) + 1;
         if (bytes.size)

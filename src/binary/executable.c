@@ -33,7 +33,8 @@ static struct error *map_file(struct executable *executable)
         return error_new("%s", strerror(errno));
     struct stat status;
     bool regular = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
-    void *bytes = regular ? mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0) : MAP_FAILED;
+    void *bytes =
+        regular ? mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0) : MAP_FAILED;
     close(file);
     if (bytes == MAP_FAILED)
         return error_new("it is not a program");
@@ -47,7 +48,9 @@ static struct bytes next_fatbin(struct cursor *section)
 {
     while (cursor_left(section) && !section->bytes.data[section->position])
         section->position++;
-    struct cursor header = {.bytes = cursor_left(section) ? (struct bytes){section->bytes.data + section->position, cursor_left(section)} : (struct bytes){0}};
+    struct cursor header = {.bytes = cursor_left(section)
+                                         ? (struct bytes){section->bytes.data + section->position, cursor_left(section)}
+                                         : (struct bytes){0}};
     uint64_t header_size = cursor_number_at(&header, 6, 2);
     return cursor_slice(section, header_size + cursor_number_at(&header, 8, 8));
 }
@@ -68,7 +71,8 @@ static struct error *examine(struct executable *executable)
     TRY(map_file(executable));
     struct bytes file = executable->file;
     if (file.size >= 2 && !memcmp(file.data, "MZ", 2))
-        return error_new("it is a Windows program. warpstep debugs Linux programs on x86-64; build it with nvcc inside WSL");
+        return error_new(
+            "it is a Windows program. warpstep debugs Linux programs on x86-64; build it with nvcc inside WSL");
     if (ends_with(executable->path, ".cu") || ends_with(executable->path, ".cpp"))
         return error_new("it is a source file. Build it first: nvcc -g -G %s -o app", executable->path);
     if (access(executable->path, X_OK) != 0)

@@ -21,7 +21,8 @@ static struct error *read_entry(struct cursor *cursor, struct fatbin_entry *entr
     size_t offset = cursor->position;
     cursor_slice(cursor, header_size);
     entry->stored = cursor_slice(cursor, size);
-    if (header.overrun || cursor->overrun || header_size < SMALLEST_ENTRY_HEADER || (compressed && compressed_size > size))
+    if (header.overrun || cursor->overrun || header_size < SMALLEST_ENTRY_HEADER ||
+        (compressed && compressed_size > size))
         return error_new("the fatbin's entry at offset %zu is damaged", offset);
     entry->stored.size = compressed ? compressed_size : size;
     return NULL;
@@ -39,8 +40,8 @@ struct error *fatbin_read(struct cursor *cursor, fatbin_entries *entries)
     struct cursor whole = {.bytes = {cursor->bytes.data + cursor->position, cursor_left(cursor)}};
     if (cursor_number(&whole, 4) != FATBIN_MAGIC) {
         bool is_cubin = whole.bytes.size >= SELFMAG && !memcmp(whole.bytes.data, ELFMAG, SELFMAG);
-        VEC_PUSH(*entries, {is_cubin ? CODE_CUBIN : CODE_PTX, is_cubin ? cubin_architecture(whole) : 0, 0, whole.bytes.size,
-                            cursor_slice(cursor, whole.bytes.size)});
+        VEC_PUSH(*entries, {is_cubin ? CODE_CUBIN : CODE_PTX, is_cubin ? cubin_architecture(whole) : 0, 0,
+                            whole.bytes.size, cursor_slice(cursor, whole.bytes.size)});
         return NULL;
     }
     uint64_t header_size = cursor_number_at(&whole, 6, 2), size = cursor_number_at(&whole, 8, 8);
@@ -61,13 +62,15 @@ struct error *fatbin_extract(const struct fatbin_entry *entry, char **bytes, siz
     if (entry->plain_size > LARGEST_ENTRY || entry->stored.size > LARGEST_ENTRY)
         return error_new("the fatbin holds device code of %lu bytes; the limit is 1 GiB", entry->plain_size);
     if (entry->flags & FLAG_ZLIB)
-        return error_new("the device code is compressed in the way of a CUDA toolkit that is too old; rebuild with CUDA 11 or later");
+        return error_new("the device code is compressed in the way of a CUDA toolkit that is too old; rebuild with "
+                         "CUDA 11 or later");
     char *plain = allocate(entry->plain_size + 1);
     size_t got = entry->plain_size;
     if (entry->flags & FLAG_ZSTD)
         got = ZSTD_decompress(plain, entry->plain_size, entry->stored.data, entry->stored.size);
     else if (entry->flags & FLAG_LZ4)
-        got = (size_t)LZ4_decompress_safe((const char *)entry->stored.data, plain, (int)entry->stored.size, (int)entry->plain_size);
+        got = (size_t)LZ4_decompress_safe((const char *)entry->stored.data, plain, (int)entry->stored.size,
+                                          (int)entry->plain_size);
     else if (got)
         memcpy(plain, entry->stored.data, got);
     if (got > entry->plain_size) {

@@ -27,7 +27,8 @@ void print_binding(void *context, const struct breakpoint *breakpoint)
     puts(".");
     const struct site *site = breakpoint->sites.items;
     if (breakpoint->place.line && site->position.line != breakpoint->place.line)
-        printf("Line %u has no code of its own, so it is at the next line of the same function that has.\n", breakpoint->place.line);
+        printf("Line %u has no code of its own, so it is at the next line of the same function that has.\n",
+               breakpoint->place.line);
     fflush(stdout);
 }
 
@@ -37,7 +38,8 @@ void print_unbound_breakpoints(struct cli *cli)
     struct breakpoint *const *breakpoints = debugger_breakpoints(cli->debugger, &count);
     for (size_t i = 0; i < count; i++)
         if (breakpoints[i]->why_pending)
-            say(stdout, STYLE_PLAIN, "%s %u (%s) never bound. %s\n", title_of(breakpoints[i]), breakpoints[i]->number, breakpoints[i]->text, breakpoints[i]->why_pending);
+            say(stdout, STYLE_PLAIN, "%s %u (%s) never bound. %s\n", title_of(breakpoints[i]), breakpoints[i]->number,
+                breakpoints[i]->text, breakpoints[i]->why_pending);
 }
 
 static const char *find_condition(const char *text)
@@ -58,7 +60,8 @@ static struct error *set_breakpoint(struct cli *cli, const char *argument, int t
     const struct breakpoint *breakpoint;
     TRY(debugger_break(cli->debugger, place, condition ? skip_spaces(condition + 2) : NULL, temporary, &breakpoint));
     if (breakpoint->why_pending)
-        say(stdout, STYLE_PLAIN, "%s %u (%s) is pending: it binds if such code is loaded. %s\n", title_of(breakpoint), breakpoint->number, place, breakpoint->why_pending);
+        say(stdout, STYLE_PLAIN, "%s %u (%s) is pending: it binds if such code is loaded. %s\n", title_of(breakpoint),
+            breakpoint->number, place, breakpoint->why_pending);
     else
         print_binding(cli, breakpoint);
     return NULL;
@@ -92,7 +95,8 @@ static struct error *set_ignore_count(struct cli *cli, const char *argument, int
     TRY(take_breakpoint(cli, &argument, &breakpoint));
     TRY(*argument ? parse_argument_count(argument, 0, &count) : error_new("Give the number of hits to ignore."));
     breakpoint->ignore_count = (unsigned)MIN(count, UINT32_MAX);
-    printf("Will ignore the next %u hit%s of breakpoint %u.\n", breakpoint->ignore_count, count == 1 ? "" : "s", breakpoint->number);
+    printf("Will ignore the next %u hit%s of breakpoint %u.\n", breakpoint->ignore_count, count == 1 ? "" : "s",
+           breakpoint->number);
     return NULL;
 }
 
@@ -124,7 +128,8 @@ struct error *info_breakpoints(struct cli *cli, const char *argument, int which)
     puts(count ? "Num  Disp Enb What" : "No breakpoints.");
     for (size_t i = 0; i < count; i++) {
         const struct breakpoint *breakpoint = breakpoints[i];
-        printf("%-4u %-4s %-3s ", breakpoint->number, breakpoint->temporary ? "del" : "keep", breakpoint->enabled ? "y" : "n");
+        printf("%-4u %-4s %-3s ", breakpoint->number, breakpoint->temporary ? "del" : "keep",
+               breakpoint->enabled ? "y" : "n");
         if (breakpoint->why_pending)
             say(stdout, STYLE_PLAIN, "<pending> %s\n\t%s", breakpoint->text, breakpoint->why_pending);
         else
@@ -146,11 +151,14 @@ const struct command breakpoint_commands[] = {
              "PLACE is FILE:LINE, LINE or FUNCTION; a bare name matches every overload and template instance.\n"
              "It stops once for each warp in which a thread meets the condition, such as\n"
              "`blockIdx.x == 2 && sum < 0` or `@threadIdx(5,0,0)`."},
-    {"tbreak", "", set_breakpoint, true, COMPLETE_PLACE, .syntax = "[PLACE] [if CONDITION]", .help = "As break, but stop only once."},
-    {"condition", "", set_condition, 0, COMPLETE_EXPRESSION, .syntax = "NUMBER [CONDITION]", .help = "Change or remove a breakpoint's condition."},
+    {"tbreak", "", set_breakpoint, true, COMPLETE_PLACE, .syntax = "[PLACE] [if CONDITION]",
+     .help = "As break, but stop only once."},
+    {"condition", "", set_condition, 0, COMPLETE_EXPRESSION, .syntax = "NUMBER [CONDITION]",
+     .help = "Change or remove a breakpoint's condition."},
     {"ignore", "", set_ignore_count, .syntax = "NUMBER COUNT", .help = "Let a breakpoint's next hits pass."},
     {"delete", "d", change_breakpoints, DELETE, .syntax = "[NUMBER...]", .help = "Delete some breakpoints, or all."},
     {"enable", "en", change_breakpoints, ENABLE, .syntax = "[NUMBER...]", .help = "Enable some breakpoints, or all."},
-    {"disable", "dis", change_breakpoints, DISABLE, .syntax = "[NUMBER...]", .help = "Disable some breakpoints, or all."},
+    {"disable", "dis", change_breakpoints, DISABLE, .syntax = "[NUMBER...]",
+     .help = "Disable some breakpoints, or all."},
     {0},
 };

@@ -13,7 +13,8 @@ struct cli {
     int exit_status;
     unsigned script_depth, kept_hits;
     struct text repeatable; // What an empty line does.
-    struct source_position listed_first, listed_next; // The file is null if nothing has been listed since the last stop.
+    struct source_position listed_first,
+        listed_next; // The file is null if nothing has been listed since the last stop.
     struct name_map sources;
     struct arena arena;
 };
@@ -30,11 +31,13 @@ struct command {
 };
 
 // Each ends with a command that has no name.
-extern const struct command breakpoint_commands[], motion_commands[], inspection_commands[], session_commands[], info_commands[];
+extern const struct command breakpoint_commands[], motion_commands[], inspection_commands[], session_commands[],
+    info_commands[];
 
 // commands.c
 extern const struct command *const command_tables[];
-MUST_CHECK struct error *command_find(const struct command *const *tables, const char *word, size_t length, const struct command **result);
+MUST_CHECK struct error *command_find(const struct command *const *tables, const char *word, size_t length,
+                                      const struct command **result);
 size_t command_word_length(const char *line);
 void cli_execute(struct cli *cli, const char *line);
 void cli_execute_file(struct cli *cli, const char *path);

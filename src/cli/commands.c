@@ -6,14 +6,17 @@
 
 enum { DEEPEST_SCRIPT = 16 };
 
-const struct command *const command_tables[] = {breakpoint_commands, motion_commands, inspection_commands, session_commands, NULL};
+const struct command *const command_tables[] = {breakpoint_commands, motion_commands, inspection_commands,
+                                                session_commands, NULL};
 static const char *const table_titles[] = {"Breakpoints", "Running", "Looking", "The session"};
 
 // gdb's and cuda-gdb's, which would otherwise be called misspellings.
-static const char unsupported[] = "watch|rwatch|awatch|catch|dprintf|display|undisplay|x|disassemble|commands|jump|return|call|attach|detach|start|"
-                                  "reverse-next|reverse-step|reverse-finish|reverse-continue|lanes|origin|view|freeze|thaw|thread";
+static const char unsupported[] =
+    "watch|rwatch|awatch|catch|dprintf|display|undisplay|x|disassemble|commands|jump|return|call|attach|detach|start|"
+    "reverse-next|reverse-step|reverse-finish|reverse-continue|lanes|origin|view|freeze|thaw|thread";
 
-struct error *command_find(const struct command *const *tables, const char *word, size_t length, const struct command **result)
+struct error *command_find(const struct command *const *tables, const char *word, size_t length,
+                           const struct command **result)
 {
     AUTO_TEXT struct text matches = {0};
     AUTO_FREE char *typed = strndup(word, length);
@@ -78,7 +81,9 @@ void cli_execute_file(struct cli *cli, const char *path)
 {
     FILE *file = cli->script_depth < DEEPEST_SCRIPT ? fopen(path, "re") : NULL;
     if (!file) {
-        cli_report(cli, error_new("Cannot read %s: %s.", path, cli->script_depth < DEEPEST_SCRIPT ? strerror(errno) : "command files nest too deeply"));
+        cli_report(cli,
+                   error_new("Cannot read %s: %s.", path,
+                             cli->script_depth < DEEPEST_SCRIPT ? strerror(errno) : "command files nest too deeply"));
         return;
     }
     AUTO_FREE char *line = NULL;
@@ -163,7 +168,8 @@ static struct error *set(struct cli *cli, const char *argument, int which)
     if (word_index("args", argument, length) == 0)
         return parse_program_arguments(cli, skip_spaces(argument + length));
     // Scripts written for gdb ask for what is always so here.
-    if (word_index("pagination off|confirm off|breakpoint pending on|width 0|height 0", argument, strlen(argument)) >= 0)
+    if (word_index("pagination off|confirm off|breakpoint pending on|width 0|height 0", argument, strlen(argument)) >=
+        0)
         return NULL;
     return error_new("\"set %.*s\" is not supported in this version.", (int)length, argument);
 }

@@ -26,7 +26,9 @@ static void print_output(void *context, const char *text)
 int debug_program(const struct options *options)
 {
     struct cli cli = {.interactive = !options->batch && isatty(STDIN_FILENO)};
-    struct error *error = debugger_create(options->program[0], options->device, (struct listener){&cli, print_notice, print_output, print_binding}, &cli.debugger);
+    struct error *error =
+        debugger_create(options->program[0], options->device,
+                        (struct listener){&cli, print_notice, print_output, print_binding}, &cli.debugger);
     if (error) {
         say(stderr, STYLE_PLAIN, "warpstep: %s\n", error->message);
         error_free(error);
@@ -36,7 +38,8 @@ int debug_program(const struct options *options)
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
     set_program_arguments(&cli, options->program + 1);
     if (!options->batch && !options->quiet)
-        printf("warpstep " WARPSTEP_VERSION ". %sType \"help\" for the commands.\n", options->announces_device ? "Kernels run on the virtual GPU, on the CPU. " : "");
+        printf("warpstep " WARPSTEP_VERSION ". %sType \"help\" for the commands.\n",
+               options->announces_device ? "Kernels run on the virtual GPU, on the CPU. " : "");
     for (size_t i = 0; i < options->startup.count && !cli.quitting; i++)
         (options->startup.items[i].is_file ? cli_execute_file : cli_execute)(&cli, options->startup.items[i].text);
     if (!options->batch)

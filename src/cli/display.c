@@ -24,7 +24,8 @@ void say(FILE *stream, enum style style, const char *format, ...)
     if (coloured)
         text_format(&shown, "\033[%sm", colours[style]);
     for (const unsigned char *at = (const unsigned char *)text_string(&text); *at; at++) {
-        bool is_control = (*at < ' ' && *at != '\n' && *at != '\t') || *at == 0x7f || (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0);
+        bool is_control = (*at < ' ' && *at != '\n' && *at != '\t') || *at == 0x7f ||
+                          (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0);
         text_format(&shown, is_control ? "\\%03o" : "%c", *at);
     }
     text_add(&shown, coloured ? "\033[m" : "");
@@ -35,7 +36,8 @@ void print_variable(const struct variable *variable, const struct environment *e
 {
     AUTO_ARENA struct arena arena = {0};
     AUTO_TEXT struct text value = {0};
-    struct error *error = expression_format(expression_of_variable(variable, environment, &arena), environment->subject, (struct format){.brief = brief}, &value);
+    struct error *error = expression_format(expression_of_variable(variable, environment, &arena), environment->subject,
+                                            (struct format){.brief = brief}, &value);
     if (error)
         text_format(&value, "<error: %s>", error_to_arena(error, &arena));
     say(stream, STYLE_VARIABLE, "%s", variable->name);

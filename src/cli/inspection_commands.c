@@ -11,7 +11,8 @@ struct error *print_result(struct cli *cli, const struct expression *expression,
     AUTO_TEXT struct text value = {0};
     struct subject subject = selected_environment(cli).subject;
     TRY(expression_format(expression, subject, (struct format){.letter = letter, .names_type = true}, &value));
-    say(stdout, STYLE_PLAIN, "$%zu = %s\n", history_remember(debugger_history(cli->debugger), expression, subject), text_string(&value));
+    say(stdout, STYLE_PLAIN, "$%zu = %s\n", history_remember(debugger_history(cli->debugger), expression, subject),
+        text_string(&value));
     return NULL;
 }
 
@@ -20,7 +21,8 @@ static struct error *explain_missing_frame(struct cli *cli, struct error *error)
 {
     const struct stack_frame *frames;
     size_t count;
-    struct error *no_frame = error && starts_with(error->message, "No symbol") ? debugger_frames(cli->debugger, &frames, &count) : NULL;
+    struct error *no_frame =
+        error && starts_with(error->message, "No symbol") ? debugger_frames(cli->debugger, &frames, &count) : NULL;
     if (no_frame)
         error_free(error);
     return no_frame ? no_frame : error;
@@ -82,10 +84,13 @@ static struct error *select_frame(struct cli *cli, const char *argument, int dir
     TRY(parse_argument_count(argument, direction ? 1 : current, &number));
     TRY(debugger_frames(cli->debugger, &frames, &count));
     if (direction && current == (direction > 0 ? count - 1 : 0))
-        return error_new(direction > 0 ? "This is the kernel's own frame; there is none above it." : "This is the innermost frame; there is none below it.");
+        return error_new(direction > 0 ? "This is the kernel's own frame; there is none above it."
+                                       : "This is the innermost frame; there is none below it.");
     if (!direction && number >= count)
         return error_new("There is no frame %lu; the frames are 0 to %zu.", number, count - 1);
-    number = direction > 0 ? current + MIN(number, count - 1 - current) : direction ? current - MIN(number, current) : number;
+    number = direction > 0 ? current + MIN(number, count - 1 - current)
+             : direction   ? current - MIN(number, current)
+                           : number;
     debugger_select_frame(cli->debugger, number);
     print_numbered_frame(cli, frames, number);
     print_current_line(cli, false);
@@ -112,7 +117,8 @@ static struct error *info_variables(struct cli *cli, const char *argument, int p
             print_variable(variable, &environment, false, stdout);
     VEC_FREE(variables);
     if (!shown && !environment.scope.routine->entry)
-        puts("This function has no variable information; build it with nvcc -G. \"info registers\" shows its PTX registers.");
+        puts("This function has no variable information; build it with nvcc -G. \"info registers\" shows its PTX "
+             "registers.");
     else if (!shown)
         puts(parameters ? "No arguments." : "No locals.");
     return NULL;
@@ -145,7 +151,8 @@ static struct error *info_registers(struct cli *cli, const char *argument, int w
     for (size_t i = 0; !*argument && i < body->register_range_count; i++) {
         const struct ptx_register_range *range = &body->register_ranges[i];
         for (uint32_t number = 0; number < MAX(range->count, 1); number++)
-            error_free(print_register(&environment, range->count ? arena_format(&arena, "%s%u", range->name, number) : range->name, false));
+            error_free(print_register(
+                &environment, range->count ? arena_format(&arena, "%s%u", range->name, number) : range->name, false));
     }
     for (size_t length; (length = strcspn(argument, " \t")); argument = skip_spaces(argument + length))
         TRY(print_register(&environment, arena_string(&arena, argument, length), true));
@@ -158,7 +165,8 @@ static struct error *info(struct cli *cli, const char *argument, int which)
     size_t length = command_word_length(argument);
     if (!length)
         return error_new("Say what to show. \"help info\" lists the choices.");
-    TRY(error_context(command_find((const struct command *[]){info_commands, NULL}, argument, length, &command), "info"));
+    TRY(error_context(command_find((const struct command *[]){info_commands, NULL}, argument, length, &command),
+                      "info"));
     return command->run(cli, skip_spaces(argument + length), command->which);
 }
 
@@ -176,14 +184,19 @@ const struct command inspection_commands[] = {
      "Show the value of a C++ expression in the selected frame.\n"
      "a[i]@n is n elements. $1 is an earlier result, and %r1 a PTX register.\n"
      "FORMAT is x, z, o, t (binary), d, u, a, c or f."},
-    {"ptype", "", print_type, true, COMPLETE_EXPRESSION, .syntax = "EXPRESSION|TYPE", .help = "Show a type with its members."},
-    {"whatis", "", print_type, false, COMPLETE_EXPRESSION, .syntax = "EXPRESSION|TYPE", .help = "Show the name of a type."},
-    {"backtrace", "bt|where", backtrace, .syntax = "[COUNT]", .help = "Show the device calls that the thread in focus is in."},
+    {"ptype", "", print_type, true, COMPLETE_EXPRESSION, .syntax = "EXPRESSION|TYPE",
+     .help = "Show a type with its members."},
+    {"whatis", "", print_type, false, COMPLETE_EXPRESSION, .syntax = "EXPRESSION|TYPE",
+     .help = "Show the name of a type."},
+    {"backtrace", "bt|where", backtrace, .syntax = "[COUNT]",
+     .help = "Show the device calls that the thread in focus is in."},
     {"frame", "f", select_frame, 0, .syntax = "[NUMBER]", .help = "Select a frame, or show the selected one."},
     {"up", "", select_frame, 1, .repeats = true, "[COUNT]", "Select the caller's frame."},
     {"down", "", select_frame, -1, .repeats = true, "[COUNT]", "Select the callee's frame."},
     {"list", "l", list_source, 0, COMPLETE_PLACE, .syntax = "[PLACE | FIRST,LAST | -]", .help = "Show source lines."},
-    {"cuda", "", switch_focus, .syntax = "[block (X,Y,Z)] [thread (X,Y,Z)] [warp N] [lane N]", .help = "Show the focus, or move it to another thread of the stopped block."},
-    {"info", "i", info, 0, COMPLETE_INFO, .syntax = "WHAT", .help = "Show arguments, locals, registers, breakpoints or threads."},
+    {"cuda", "", switch_focus, .syntax = "[block (X,Y,Z)] [thread (X,Y,Z)] [warp N] [lane N]",
+     .help = "Show the focus, or move it to another thread of the stopped block."},
+    {"info", "i", info, 0, COMPLETE_INFO, .syntax = "WHAT",
+     .help = "Show arguments, locals, registers, breakpoints or threads."},
     {0},
 };

@@ -15,7 +15,8 @@ struct error *parse_program_arguments(struct cli *cli, const char *text)
 {
     wordexp_t words;
     if (wordexp(text, &words, WRDE_NOCMD) != 0)
-        return error_new("Cannot read those arguments. Quotes, variables and wildcards work; for redirection, redirect warpstep itself.");
+        return error_new("Cannot read those arguments. Quotes, variables and wildcards work; for redirection, redirect "
+                         "warpstep itself.");
     set_program_arguments(cli, words.we_wordv);
     wordfree(&words);
     return NULL;
@@ -26,9 +27,10 @@ static void print_focus(struct cli *cli, bool with_frame, bool with_instruction)
     const struct stack_frame *frames;
     size_t count;
     error_free(debugger_frames(cli->debugger, &frames, &count));
-    struct environment environment = debugger_environment(cli->debugger, 0);
+    size_t selected = debugger_selected_frame(cli->debugger);
+    struct environment environment = debugger_environment(cli->debugger, selected);
     if (count && with_frame)
-        print_frame(stdout, frames, &environment);
+        print_frame(stdout, &frames[selected], &environment);
     else if (with_frame)
         puts("");
     print_current_line(cli, with_instruction);
@@ -51,7 +53,8 @@ static void print_thread_stop(struct cli *cli)
 static void print_exit(struct cli *cli, int status)
 {
     if (WIFSIGNALED(status))
-        say(stdout, STYLE_ALARM, "[The program was ended by signal %d, %s]\n", WTERMSIG(status), strsignal(WTERMSIG(status)));
+        say(stdout, STYLE_ALARM, "[The program was ended by signal %d, %s]\n", WTERMSIG(status),
+            strsignal(WTERMSIG(status)));
     else if (WEXITSTATUS(status))
         printf("[The program exited with status %d]\n", WEXITSTATUS(status));
     else
@@ -64,12 +67,14 @@ static void print_stop(struct cli *cli, const struct stop *stop, enum motion mot
     switch (stop->kind) {
     case STOP_BREAKPOINT:
         if (stop->message)
-            say(stdout, STYLE_ALARM, "The condition of breakpoint %u could not be tested. %s\n", stop->breakpoint, stop->message);
+            say(stdout, STYLE_ALARM, "The condition of breakpoint %u could not be tested. %s\n", stop->breakpoint,
+                stop->message);
         printf("\n%s %u, ", stop->temporary ? "Temporary breakpoint" : "Breakpoint", stop->breakpoint);
         print_thread_stop(cli);
         break;
     case STOP_STEPPED:
-        print_focus(cli, stop->new_routine || motion == MOTION_ADVANCE, motion == MOTION_STEP_INSTRUCTION || motion == MOTION_NEXT_INSTRUCTION);
+        print_focus(cli, stop->new_routine || motion == MOTION_ADVANCE,
+                    motion == MOTION_STEP_INSTRUCTION || motion == MOTION_NEXT_INSTRUCTION);
         break;
     case STOP_THREAD_FINISHED:
         fputs("The thread finished: ", stdout);
@@ -151,15 +156,22 @@ static struct error *kill_program(struct cli *cli, const char *argument, int whi
 const struct command motion_commands[] = {
     {"run", "r", run, .syntax = "[ARGUMENTS]", .help = "Start the program."},
     {"continue", "c", move, MOTION_CONTINUE, .repeats = true, "[COUNT]",
-     "Go on to the next stop.\nA breakpoint that other threads reached during a step comes first, with the values that it had then."},
+     "Go on to the next stop.\nA breakpoint that other threads reached during a step comes first, with the values that "
+     "it had then."},
     {"next", "n", move, MOTION_NEXT, .repeats = true, "[COUNT]",
-     "Run the thread in focus to its next line, over calls.\nOther threads run as far as they must, as at a barrier. The focus stays."},
-    {"step", "s", move, MOTION_STEP, .repeats = true, "[COUNT]", "Run the thread in focus to its next line, into calls.\nFunctions in CUDA's own headers are stepped over."},
+     "Run the thread in focus to its next line, over calls.\nOther threads run as far as they must, as at a barrier. "
+     "The focus stays."},
+    {"step", "s", move, MOTION_STEP, .repeats = true, "[COUNT]",
+     "Run the thread in focus to its next line, into calls.\nFunctions in CUDA's own headers are stepped over."},
     {"nexti", "ni", move, MOTION_NEXT_INSTRUCTION, .repeats = true, "[COUNT]", "Run one PTX instruction, over calls."},
-    {"stepi", "si", move, MOTION_STEP_INSTRUCTION, .repeats = true, "[COUNT]", "Run one PTX instruction.\nIn -G code, one that only moves a temporary value may take no step of its own."},
-    {"finish", "fin", move, MOTION_FINISH, .repeats = true, "", "Run until the selected frame returns, and show its result."},
-    {"until", "u", move, MOTION_UNTIL, COMPLETE_PLACE, true, "[PLACE]", "Run to a later line or a place, or until the frame returns.\nWithout a place it gets out of a loop."},
-    {"advance", "", move, MOTION_ADVANCE, COMPLETE_PLACE, true, "PLACE", "Run the thread in focus to a place, or until the frame returns."},
+    {"stepi", "si", move, MOTION_STEP_INSTRUCTION, .repeats = true, "[COUNT]",
+     "Run one PTX instruction.\nIn -G code, one that only moves a temporary value may take no step of its own."},
+    {"finish", "fin", move, MOTION_FINISH, .repeats = true, "",
+     "Run until the selected frame returns, and show its result."},
+    {"until", "u", move, MOTION_UNTIL, COMPLETE_PLACE, true, "[PLACE]",
+     "Run to a later line or a place, or until the frame returns.\nWithout a place it gets out of a loop."},
+    {"advance", "", move, MOTION_ADVANCE, COMPLETE_PLACE, true, "PLACE",
+     "Run the thread in focus to a place, or until the frame returns."},
     {"kill", "k", kill_program, .syntax = "", .help = "End the program."},
     {0},
 };

@@ -8,25 +8,40 @@
 #include "base/text.h"
 #include "shim/protocol.h"
 
-const char usage[] = "Usage: warpstep [OPTIONS] [--] PROGRAM [ARGS]   debug the program's kernels\n"
-                     "       warpstep run [OPTIONS] PROGRAM [ARGS]    only run it, with its own output and exit status\n"
-                     "\n"
-                     "  -ex COMMAND    run a command at the start; may be repeated\n"
-                     "  -x FILE        run the commands in a file\n"
-                     "  --batch        exit after those commands, with status 1 if one failed\n"
-                     "  -q, --quiet    print no greeting\n"
-                     "  --device WHICH auto or cpu; kernels run on the virtual GPU\n"
-                     "  --arch sm_NN   the virtual GPU's model (default: one that the program was built for)\n"
-                     "  --gpus N       how many virtual GPUs there are (default 1)\n"
-                     "  --threads N    how many processor threads run kernels (default: all)\n"
-                     "  --seed N       make `run` repeatable, as debugging always is\n"
-                     "  --stats        at the end of `run`, count the launches and blocks\n"
-                     "  --supported    list the PTX instructions and CUDA calls that are modelled\n"
-                     "  --help, --version\n";
+const char usage[] =
+    "Usage: warpstep [OPTIONS] [--] PROGRAM [ARGS]   debug the program's kernels\n"
+    "       warpstep run [OPTIONS] PROGRAM [ARGS]    only run it, with its own output and exit status\n"
+    "\n"
+    "  -ex COMMAND    run a command at the start; may be repeated\n"
+    "  -x FILE        run the commands in a file\n"
+    "  --batch        exit after those commands, with status 1 if one failed\n"
+    "  -q, --quiet    print no greeting\n"
+    "  --device WHICH auto or cpu; kernels run on the virtual GPU\n"
+    "  --arch sm_NN   the virtual GPU's model (default: one that the program was built for)\n"
+    "  --gpus N       how many virtual GPUs there are (default 1)\n"
+    "  --threads N    how many processor threads run kernels (default: all)\n"
+    "  --seed N       make `run` repeatable, as debugging always is\n"
+    "  --stats        at the end of `run`, count the launches and blocks\n"
+    "  --supported    list the PTX instructions and CUDA calls that are modelled\n"
+    "  --help, --version\n";
 
-enum { BATCH = 256, COMMAND, DEVICE, ARCH, GPUS, THREADS, SEED, STATS, SUPPORTED, VERSION, IGNORED, MOST_THREADS = 1024 };
+enum {
+    BATCH = 256,
+    COMMAND,
+    DEVICE,
+    ARCH,
+    GPUS,
+    THREADS,
+    SEED,
+    STATS,
+    SUPPORTED,
+    VERSION,
+    IGNORED,
+    MOST_THREADS = 1024
+};
 
-static struct error *parse_number(const char *option, const char *text, unsigned long least, unsigned long most, unsigned *result)
+static struct error *parse_number(const char *option, const char *text, unsigned long least, unsigned long most,
+                                  unsigned *result)
 {
     char *end;
     errno = 0;
@@ -57,9 +72,12 @@ static struct error *apply_option(int option, struct options *options)
         return NULL;
     case DEVICE:
         if (string_equal(optarg, "gpu"))
-            return error_new("--device gpu is not supported: kernels run on the virtual GPU. Leave it out, or use --device cpu");
+            return error_new(
+                "--device gpu is not supported: kernels run on the virtual GPU. Leave it out, or use --device cpu");
         options->announces_device = string_equal(optarg, "auto");
-        return options->announces_device || string_equal(optarg, "cpu") ? NULL : error_new("--device takes auto, cpu or gpu, not '%s'", optarg);
+        return options->announces_device || string_equal(optarg, "cpu")
+                   ? NULL
+                   : error_new("--device takes auto, cpu or gpu, not '%s'", optarg);
     case ARCH:
         return parse_architecture(optarg, &options->device.architecture);
     case GPUS:
@@ -73,7 +91,10 @@ static struct error *apply_option(int option, struct options *options)
         options->batch |= option == BATCH;
         options->quiet |= option == 'q';
         options->statistics |= option == STATS;
-        options->mode = option == 'h' ? MODE_HELP : option == VERSION ? MODE_VERSION : option == SUPPORTED ? MODE_SUPPORTED : options->mode;
+        options->mode = option == 'h'         ? MODE_HELP
+                        : option == VERSION   ? MODE_VERSION
+                        : option == SUPPORTED ? MODE_SUPPORTED
+                                              : options->mode;
         return NULL;
     }
 }
@@ -86,26 +107,36 @@ static unsigned processor_count(void)
 
 struct error *options_parse(int count, char **arguments, struct options *options)
 {
-    static const struct option known[] = {
-        {"batch", no_argument, NULL, BATCH},           {"ex", required_argument, NULL, COMMAND},
-        {"eval-command", required_argument, NULL, COMMAND}, {"command", required_argument, NULL, 'x'},
-        {"quiet", no_argument, NULL, 'q'},             {"device", required_argument, NULL, DEVICE},
-        {"arch", required_argument, NULL, ARCH},       {"gpus", required_argument, NULL, GPUS},
-        {"threads", required_argument, NULL, THREADS}, {"seed", required_argument, NULL, SEED},
-        {"stats", no_argument, NULL, STATS},           {"supported", no_argument, NULL, SUPPORTED},
-        {"help", no_argument, NULL, 'h'},              {"version", no_argument, NULL, VERSION},
-        {"args", no_argument, NULL, IGNORED},          {"nx", no_argument, NULL, IGNORED},
-        {0}};
+    static const struct option known[] = {{"batch", no_argument, NULL, BATCH},
+                                          {"ex", required_argument, NULL, COMMAND},
+                                          {"eval-command", required_argument, NULL, COMMAND},
+                                          {"command", required_argument, NULL, 'x'},
+                                          {"quiet", no_argument, NULL, 'q'},
+                                          {"device", required_argument, NULL, DEVICE},
+                                          {"arch", required_argument, NULL, ARCH},
+                                          {"gpus", required_argument, NULL, GPUS},
+                                          {"threads", required_argument, NULL, THREADS},
+                                          {"seed", required_argument, NULL, SEED},
+                                          {"stats", no_argument, NULL, STATS},
+                                          {"supported", no_argument, NULL, SUPPORTED},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {"version", no_argument, NULL, VERSION},
+                                          {"args", no_argument, NULL, IGNORED},
+                                          {"nx", no_argument, NULL, IGNORED},
+                                          {0}};
     *options = (struct options){.device = {.gpus = 1, .threads = processor_count()}, .announces_device = true};
-    int subcommand = count > 1 ? word_index("run|check|doctor|capture|replay|dap", arguments[1], strlen(arguments[1])) : -1;
+    int subcommand =
+        count > 1 ? word_index("run|check|doctor|capture|replay|dap", arguments[1], strlen(arguments[1])) : -1;
     if (subcommand > 0)
-        return error_new("`warpstep %s` is not supported in this version. To debug a program of that name, write ./%s", arguments[1], arguments[1]);
+        return error_new("`warpstep %s` is not supported in this version. To debug a program of that name, write ./%s",
+                         arguments[1], arguments[1]);
     options->mode = subcommand == 0 ? MODE_RUN : MODE_DEBUG;
     optind = subcommand + 2;
     opterr = 0;
     for (int option; (option = getopt_long_only(count, arguments, "+:x:qh", known, NULL)) != -1;) {
         if (option == '?' || option == ':')
-            return error_new(option == '?' ? "unknown option '%s'" : "the option '%s' needs a value", arguments[optind - 1]);
+            return error_new(option == '?' ? "unknown option '%s'" : "the option '%s' needs a value",
+                             arguments[optind - 1]);
         TRY(apply_option(option, options));
     }
     options->program = arguments + optind;

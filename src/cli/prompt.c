@@ -42,14 +42,18 @@ static void offer_commands(struct completer *completer, const struct command *co
 // After "p.pos" or "q->", the members of what comes before.
 static bool offer_members(struct cli *cli, struct completer *completer, const char *line)
 {
-    const char *end = completer->word - (completer->word[-1] == '.' ? 1 : completer->word[-1] == '>' && completer->word[-2] == '-' ? 2 : 0), *start = end;
+    const char *end = completer->word - (completer->word[-1] == '.'                                 ? 1
+                                         : completer->word[-1] == '>' && completer->word[-2] == '-' ? 2
+                                                                                                    : 0),
+               *start = end;
     if (end == completer->word)
         return false;
     while (start > line && (isalnum((unsigned char)start[-1]) || strchr("_.[]->$", start[-1])))
         start--;
     struct environment environment = debugger_environment(cli->debugger, debugger_selected_frame(cli->debugger));
     const struct type *type = NULL;
-    struct error *error = expression_type_of(arena_string(&completer->arena, start, (size_t)(end - start)), &environment, &completer->arena, &type);
+    struct error *error = expression_type_of(arena_string(&completer->arena, start, (size_t)(end - start)),
+                                             &environment, &completer->arena, &type);
     error_free(error);
     type = error ? NULL : type->kind == TYPE_POINTER ? type->target : type;
     size_t count = 0;
@@ -69,12 +73,15 @@ static void find_completions(struct cli *cli, const char *line, struct completer
     error_free(error);
     kind = kind == COMPLETE_PLACE && strstr(line, " if ") ? COMPLETE_EXPRESSION : kind;
     completer->word = line + strlen(line);
-    while (completer->word > line && (isalnum((unsigned char)completer->word[-1]) || strchr(kind == COMPLETE_EXPRESSION ? "_:" : "_:.-", completer->word[-1])))
+    while (completer->word > line && (isalnum((unsigned char)completer->word[-1]) ||
+                                      strchr(kind == COMPLETE_EXPRESSION ? "_:" : "_:.-", completer->word[-1])))
         completer->word--;
     completer->length = strlen(completer->word);
     if (kind == COMPLETE_COMMAND || kind == COMPLETE_INFO)
-        offer_commands(completer, kind == COMPLETE_COMMAND ? command_tables : (const struct command *[]){info_commands, NULL});
-    if (kind == COMPLETE_NOTHING || kind >= COMPLETE_COMMAND || (kind == COMPLETE_EXPRESSION && offer_members(cli, completer, line)))
+        offer_commands(completer,
+                       kind == COMPLETE_COMMAND ? command_tables : (const struct command *[]){info_commands, NULL});
+    if (kind == COMPLETE_NOTHING || kind >= COMPLETE_COMMAND ||
+        (kind == COMPLETE_EXPRESSION && offer_members(cli, completer, line)))
         return;
     debugger_visit_names(cli->debugger, kind == COMPLETE_PLACE, offer, completer);
     for (size_t i = 0; i < 4 && kind == COMPLETE_EXPRESSION; i++)
@@ -87,13 +94,16 @@ static unsigned char complete(EditLine *editor, int key)
     struct completer completer = {0};
     const LineInfo *info = el_line(editor);
     el_get(editor, EL_CLIENTDATA, &cli);
-    find_completions(cli, skip_spaces(arena_string(&completer.arena, info->buffer, (size_t)(info->cursor - info->buffer))), &completer);
+    find_completions(cli,
+                     skip_spaces(arena_string(&completer.arena, info->buffer, (size_t)(info->cursor - info->buffer))),
+                     &completer);
     size_t count = completer.matches.count, shared = count ? strlen(completer.matches.items[0]) : 0;
     VEC_EACH(match, completer.matches)
         while (strncmp(*match, completer.matches.items[0], shared) != 0)
             shared--;
     if (shared > completer.length) {
-        el_insertstr(editor, arena_string(&completer.arena, completer.matches.items[0] + completer.length, shared - completer.length));
+        el_insertstr(editor, arena_string(&completer.arena, completer.matches.items[0] + completer.length,
+                                          shared - completer.length));
     } else if (count > 1) {
         for (size_t i = 0; i < MIN(count, MOST_COMPLETIONS_SHOWN); i++)
             say(stdout, STYLE_PLAIN, "%s%s", i ? "  " : "\n", completer.matches.items[i]);

@@ -11,10 +11,12 @@ static void print_stack(const struct library *library, struct thread thread)
 {
     struct call_frame call;
     unsigned shown = 0;
-    for (bool more = thread_top_frame(thread, &call); more && shown < MOST_FRAMES_SHOWN; more = warp_caller_frame(thread.warp, &call)) {
+    for (bool more = thread_top_frame(thread, &call); more && shown < MOST_FRAMES_SHOWN;
+         more = warp_caller_frame(thread.warp, &call)) {
         if (!call.function->body)
             continue;
-        struct scope scope = symbols_scope(library_symbols(library, call.function->module), call.function, call.instruction);
+        struct scope scope =
+            symbols_scope(library_symbols(library, call.function->module), call.function, call.instruction);
         for (; scope.routine; scope.routine = scope.routine->caller, shown++) {
             fputs("    in ", stderr);
             print_frame(stderr, &(struct stack_frame){scope, scope_position(scope), call}, NULL);
@@ -66,7 +68,8 @@ int run_program(const struct options *options)
         say(stderr, STYLE_PLAIN, "warpstep: %s\n", error->message);
     if (!error && options->statistics) {
         struct device_statistics statistics = device_statistics(device);
-        fprintf(stderr, "warpstep: %lu launches and %lu blocks ran on the virtual GPU, in %.3f s\n", statistics.launches, statistics.blocks, statistics.seconds);
+        fprintf(stderr, "warpstep: %lu launches and %lu blocks ran on the virtual GPU, in %.3f s\n",
+                statistics.launches, statistics.blocks, statistics.seconds);
     }
     error_free(error);
     device_destroy(device);

@@ -19,7 +19,8 @@ static FILE *open_source(const struct cli *cli, const char *path, struct stat *s
     for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
         for (int place = tail == path ? 0 : 1; place < 3; place++) {
             AUTO_TEXT struct text candidate = {0};
-            text_format(&candidate, "%.*s%s%s", place == 2 ? (int)(base_name(program) - program) : 0, program, place ? "./" : "", tail);
+            text_format(&candidate, "%.*s%s%s", place == 2 ? (int)(base_name(program) - program) : 0, program,
+                        place ? "./" : "", tail);
             if (stat(candidate.bytes, status) == 0 && S_ISREG(status->st_mode) && status->st_size < LARGEST_SOURCE)
                 return fopen(candidate.bytes, "re");
         }
@@ -31,7 +32,10 @@ static FILE *open_source(const struct cli *cli, const char *path, struct stat *s
 static bool is_utf8(const unsigned char *at)
 {
     for (; *at; at++)
-        for (int following = *at < 0x80 ? 0 : *at < 0xc2 || *at > 0xf4 ? -1 : 1 + (*at >= 0xe0) + (*at >= 0xf0); following; following--)
+        for (int following = *at < 0x80                 ? 0
+                             : *at < 0xc2 || *at > 0xf4 ? -1
+                                                        : 1 + (*at >= 0xe0) + (*at >= 0xf0);
+             following; following--)
             if (following < 0 || (*++at & 0xc0) != 0x80)
                 return false;
     return true;
@@ -65,8 +69,10 @@ static const struct source *load_source(struct cli *cli, const char *path)
         source->problem = strerror(errno);
         return source;
     }
-    if (stat(debugger_program(cli->debugger), &program) == 0 && status.st_mtime > program.st_mtime && ends_with(path, ".cu") && debugger_embeds_code(cli->debugger))
-        say(stderr, STYLE_PLAIN, "warning: %s is newer than the program, so its lines may not match.\n", base_name(path));
+    if (stat(debugger_program(cli->debugger), &program) == 0 && status.st_mtime > program.st_mtime &&
+        ends_with(path, ".cu") && debugger_embeds_code(cli->debugger))
+        say(stderr, STYLE_PLAIN, "warning: %s is newer than the program, so its lines may not match.\n",
+            base_name(path));
     VEC(const char *) lines = {0};
     AUTO_FREE char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, file) >= 0;)
@@ -93,7 +99,8 @@ static struct error *locate(struct cli *cli, const char *place, struct source_po
 {
     bool is_number = *place && !place[strspn(place, "0123456789")];
     if (!is_number || !cli->listed_next.file)
-        return debugger_locate(cli->debugger, *place || debugger_environment(cli->debugger, 0).scope.function ? place : "1", position);
+        return debugger_locate(cli->debugger,
+                               *place || debugger_environment(cli->debugger, 0).scope.function ? place : "1", position);
     *position = (struct source_position){cli->listed_next.file, (unsigned)MIN(strtoul(place, NULL, 10), INT32_MAX)};
     return NULL;
 }
@@ -122,7 +129,8 @@ struct error *list_source(struct cli *cli, const char *argument, int which)
     if (first.line > source->count)
         return error_new("Line %u is out of range; %s has %u lines.", first.line, base_name(first.file), source->count);
     cli->listed_first = cli->listed_next = first;
-    cli->listed_next.line += print_source(cli, first.file, first.line, last ? (unsigned)MIN(last, UINT32_MAX) : first.line + LIST_SIZE - 1);
+    cli->listed_next.line +=
+        print_source(cli, first.file, first.line, last ? (unsigned)MIN(last, UINT32_MAX) : first.line + LIST_SIZE - 1);
     cli->repeatable.length = 0;
     text_add(&cli->repeatable, string_equal(argument, "-") ? "list -" : "list");
     return NULL;

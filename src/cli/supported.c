@@ -43,7 +43,8 @@ int list_supported(void)
         error_free(error);
         return 2;
     }
-    puts("# What the virtual GPU supports\n\nThis page is the output of `warpstep --supported`. Any other instruction, modifier or call stops the program by\n"
+    puts("# What the virtual GPU supports\n\nThis page is the output of `warpstep --supported`. Any other instruction, "
+         "modifier or call stops the program by\n"
          "name when it is reached. [Limits](limits.md) has the forms of these that are refused.");
     list_table("PTX instructions", engine_list_instructions);
     list_table("CUDA calls", list_calls);

@@ -38,12 +38,18 @@ static struct error *parse_focus(const char *argument, struct focus *focus, bool
         uint64_t number = dim3_index(focus->block_size, focus->thread);
         struct dim3 single = {(uint32_t)(which == WARP ? number / WARP_SIZE : number % WARP_SIZE)};
         argument = skip_spaces(argument + length);
-        TRY(take_coordinates(&argument, which == BLOCK ? &focus->block : which == THREAD ? &focus->thread : &single, given));
+        TRY(take_coordinates(&argument,
+                             which == BLOCK    ? &focus->block
+                             : which == THREAD ? &focus->thread
+                                               : &single,
+                             given));
         if (which != WARP && which != LANE)
             continue;
-        number = which == WARP ? (uint64_t)single.x * WARP_SIZE + number % WARP_SIZE : number / WARP_SIZE * WARP_SIZE + single.x;
+        number = which == WARP ? (uint64_t)single.x * WARP_SIZE + number % WARP_SIZE
+                               : number / WARP_SIZE * WARP_SIZE + single.x;
         if ((which == LANE && single.x >= WARP_SIZE) || (number >= dim3_volume(focus->block_size) && !*argument))
-            return error_new("There is no such warp and lane: the block has %lu threads.", dim3_volume(focus->block_size));
+            return error_new("There is no such warp and lane: the block has %lu threads.",
+                             dim3_volume(focus->block_size));
         focus->thread = dim3_position(focus->block_size, number);
     }
     return NULL;
@@ -95,7 +101,8 @@ static void list_threads(struct cli *cli, const struct focus *focus)
         struct thread_row own = {.first = dim3_position(focus->block_size, i)}, *row = NULL;
         own.state = debugger_peek(cli->debugger, own.first, &own.frame);
         VEC_EACH(other, rows)
-            if (other->state == own.state && other->frame.call.function == own.frame.call.function && other->frame.call.instruction == own.frame.call.instruction)
+            if (other->state == own.state && other->frame.call.function == own.frame.call.function &&
+                other->frame.call.instruction == own.frame.call.instruction)
                 row = other;
         if (!row)
             VEC_PUSH(rows, own);
@@ -104,7 +111,8 @@ static void list_threads(struct cli *cli, const struct focus *focus)
         row->count++;
         row->has_focus |= dim3_equal(own.first, focus->thread);
     }
-    printf("Block (%u,%u,%u):\n  %-14s %-14s %5s  %-20s %s\n", focus->block.x, focus->block.y, focus->block.z, "First", "Last", "Count", "State", "Where");
+    printf("Block (%u,%u,%u):\n  %-14s %-14s %5s  %-20s %s\n", focus->block.x, focus->block.y, focus->block.z, "First",
+           "Last", "Count", "State", "Where");
     VEC_EACH(row, rows)
         print_thread_row(row);
     VEC_FREE(rows);
@@ -114,7 +122,8 @@ struct error *info_cuda(struct cli *cli, const char *argument, int which)
 {
     struct focus focus = {0};
     if (!string_equal(argument, "kernels") && !string_equal(argument, "threads"))
-        return error_new("\"info cuda %s\" is not supported in this version; \"kernels\" and \"threads\" are.", argument);
+        return error_new("\"info cuda %s\" is not supported in this version; \"kernels\" and \"threads\" are.",
+                         argument);
     TRY(debugger_focus(cli->debugger, &focus));
     if (string_equal(argument, "threads")) {
         list_threads(cli, &focus);
@@ -122,6 +131,7 @@ struct error *info_cuda(struct cli *cli, const char *argument, int which)
     }
     AUTO_FREE char *name = demangle_briefly(focus.kernel->name);
     say(stdout, STYLE_FUNCTION, "%s", name);
-    printf("<<<(%u,%u,%u), (%u,%u,%u)>>>\n", focus.grid_size.x, focus.grid_size.y, focus.grid_size.z, focus.block_size.x, focus.block_size.y, focus.block_size.z);
+    printf("<<<(%u,%u,%u), (%u,%u,%u)>>>\n", focus.grid_size.x, focus.grid_size.y, focus.grid_size.z,
+           focus.block_size.x, focus.block_size.y, focus.block_size.z);
     return NULL;
 }

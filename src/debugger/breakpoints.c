@@ -11,16 +11,19 @@ static void changed(struct debugger *debugger)
 }
 
 // A condition may suit only some instances of a template; it must suit one.
-static struct error *check_condition(struct debugger *debugger, const struct site *sites, size_t count, const char *condition)
+static struct error *check_condition(struct debugger *debugger, const struct site *sites, size_t count,
+                                     const char *condition)
 {
     struct error *first = NULL;
     for (size_t i = 0; i < count && condition; i++) {
         AUTO_ARENA struct arena arena = {0};
         const struct expression *compiled;
         const char *name, *reason;
-        struct error *error = condition_compile(condition, &(struct environment){sites[i].scope, .history = &debugger->history}, &arena, &compiled);
+        struct error *error = condition_compile(
+            condition, &(struct environment){sites[i].scope, .history = &debugger->history}, &arena, &compiled);
         if (!error && expression_absent_part(compiled, &name, &reason))
-            error = error_new("The value of %s is unavailable at the start of line %u: %s.", name, sites[i].position.line, reason);
+            error = error_new("The value of %s is unavailable at the start of line %u: %s.", name,
+                              sites[i].position.line, reason);
         if (!error) {
             error_free(first);
             return NULL;
@@ -49,17 +52,20 @@ static void breakpoint_free(struct breakpoint *breakpoint)
     free(breakpoint);
 }
 
-struct error *debugger_break(struct debugger *debugger, const char *place, const char *condition, bool temporary, const struct breakpoint **result)
+struct error *debugger_break(struct debugger *debugger, const char *place, const char *condition, bool temporary,
+                             const struct breakpoint **result)
 {
     struct place_name name;
     TRY(place_parse(debugger, place, &name));
     struct breakpoint *breakpoint = NEW(struct breakpoint);
-    *breakpoint = (struct breakpoint){.text = copy_string(place), .place = name, .enabled = true, .temporary = temporary, .kept_time = TIME_UNKNOWN};
+    *breakpoint = (struct breakpoint){
+        .text = copy_string(place), .place = name, .enabled = true, .temporary = temporary, .kept_time = TIME_UNKNOWN};
     search_new_units(debugger, breakpoint);
     bool final = false;
     if (!breakpoint->sites.count)
         breakpoint->why_pending = place_explain(debugger, &name, &final);
-    struct error *error = final ? error_new("%s", breakpoint->why_pending) : debugger_set_condition(debugger, breakpoint, condition);
+    struct error *error =
+        final ? error_new("%s", breakpoint->why_pending) : debugger_set_condition(debugger, breakpoint, condition);
     if (error) {
         breakpoint_free(breakpoint);
         return error;
@@ -135,11 +141,14 @@ static void arm_site(struct debugger *debugger, struct image *image, struct brea
     scope.instruction = image_stopping_point(image, scope.function, asked);
     uint64_t key = trap_key(image, scope.function, scope.instruction);
     struct trap *trap = ARENA_NEW(&debugger->trap_arena, struct trap);
-    *trap = (struct trap){.next = number_map_get(&debugger->traps, key), .breakpoint = breakpoint, .routine = scope.routine};
+    *trap = (struct trap){
+        .next = number_map_get(&debugger->traps, key), .breakpoint = breakpoint, .routine = scope.routine};
     if (trap->next && trap->next->breakpoint == breakpoint)
         return;
     struct environment environment = {scope, image, &debugger->history};
-    struct error *error = breakpoint->condition ? condition_compile(breakpoint->condition, &environment, &debugger->trap_arena, &trap->condition) : NULL;
+    struct error *error = breakpoint->condition ? condition_compile(breakpoint->condition, &environment,
+                                                                    &debugger->trap_arena, &trap->condition)
+                                                : NULL;
     trap->problem = error ? error_to_arena(error, &debugger->trap_arena) : NULL;
     number_map_put(&debugger->traps, key, trap);
     image_set_trap(image, scope.function, asked, trap);
@@ -159,7 +168,9 @@ void breakpoints_arm(struct debugger *debugger)
                 if (!breakpoint->enabled || !image_has_function(image, function))
                     continue;
                 if (pass == 0)
-                    number_map_remove(&debugger->traps, trap_key(image, function, image_stopping_point(image, function, site->scope.instruction)));
+                    number_map_remove(
+                        &debugger->traps,
+                        trap_key(image, function, image_stopping_point(image, function, site->scope.instruction)));
                 else
                     arm_site(debugger, image, breakpoint, site->scope);
             }
@@ -168,7 +179,8 @@ void breakpoints_arm(struct debugger *debugger)
 }
 
 // A lane whose condition cannot be tested stops too, so that no hit is lost in silence.
-static uint32_t matching_lanes(const struct trap *trap, struct warp *warp, uint32_t lanes, struct condition_result *result)
+static uint32_t matching_lanes(const struct trap *trap, struct warp *warp, uint32_t lanes,
+                               struct condition_result *result)
 {
     result->holds = trap->problem ? 0 : lanes;
     result->failed = lanes & ~result->holds;
@@ -188,7 +200,8 @@ static bool was_seen(const struct debugger *debugger, uint64_t time)
 }
 
 // Counts the hits of the lanes in `eligible`, and notes the first that stops. Those of other lanes are kept.
-static bool take_hits(struct debugger *debugger, const struct trap *trap, struct warp *warp, uint32_t lanes, uint32_t eligible, uint64_t time)
+static bool take_hits(struct debugger *debugger, const struct trap *trap, struct warp *warp, uint32_t lanes,
+                      uint32_t eligible, uint64_t time)
 {
     bool stops = false, counted = false;
     for (; trap; trap = trap->next) {
@@ -196,7 +209,8 @@ static bool take_hits(struct debugger *debugger, const struct trap *trap, struct
         struct condition_result result;
         uint32_t matching = matching_lanes(trap, warp, lanes, &result);
         if (!(matching & eligible)) {
-            breakpoint->kept_time = matching && debugger->can_rewind ? MIN(breakpoint->kept_time, time) : breakpoint->kept_time;
+            breakpoint->kept_time =
+                matching && debugger->can_rewind ? MIN(breakpoint->kept_time, time) : breakpoint->kept_time;
             continue;
         }
         counted = true;
@@ -245,10 +259,12 @@ bool breakpoints_hit_by_focus(struct debugger *debugger)
     struct call_frame call;
     thread_top_frame(focus, &call);
     uint64_t time = launch_time(debugger->launch);
-    const struct trap *trap = number_map_get(&debugger->traps, trap_key(current_image(debugger), call.function, call.instruction));
+    const struct trap *trap =
+        number_map_get(&debugger->traps, trap_key(current_image(debugger), call.function, call.instruction));
     if (!trap) // One set here afterwards is not hit until the thread comes again, as in gdb.
         VEC_PUSH(debugger->seen_times, time);
-    return trap && !was_seen(debugger, time) && take_hits(debugger, trap, focus.warp, warp_running_lanes(focus.warp), 1U << focus.lane, time);
+    return trap && !was_seen(debugger, time) &&
+           take_hits(debugger, trap, focus.warp, warp_running_lanes(focus.warp), 1U << focus.lane, time);
 }
 
 uint64_t breakpoints_kept(const struct debugger *debugger, unsigned *count)
@@ -256,7 +272,8 @@ uint64_t breakpoints_kept(const struct debugger *debugger, unsigned *count)
     uint64_t earliest = TIME_UNKNOWN;
     *count = 0;
     VEC_EACH(breakpoint, debugger->breakpoints) {
-        if ((*breakpoint)->enabled && (*breakpoint)->kept_time != TIME_UNKNOWN && !was_seen(debugger, (*breakpoint)->kept_time)) {
+        if ((*breakpoint)->enabled && (*breakpoint)->kept_time != TIME_UNKNOWN &&
+            !was_seen(debugger, (*breakpoint)->kept_time)) {
             earliest = MIN(earliest, (*breakpoint)->kept_time);
             ++*count;
         }

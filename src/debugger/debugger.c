@@ -1,7 +1,8 @@
 // The session, the focus and its frames.
 #include "debugger/session.h"
 
-struct error *debugger_create(const char *program, struct device_options options, struct listener listener, struct debugger **result)
+struct error *debugger_create(const char *program, struct device_options options, struct listener listener,
+                              struct debugger **result)
 {
     struct executable executable;
     TRY(executable_open(program, &executable));
@@ -108,7 +109,8 @@ struct thread focused_thread(const struct debugger *debugger)
 
 struct stack_frame innermost_frame(const struct debugger *debugger, struct call_frame call)
 {
-    struct scope scope = symbols_scope(library_symbols(&debugger->library, call.function->module), call.function, call.instruction);
+    struct scope scope =
+        symbols_scope(library_symbols(&debugger->library, call.function->module), call.function, call.instruction);
     return (struct stack_frame){scope, scope_position(scope), call};
 }
 
@@ -117,7 +119,8 @@ void refresh_frames(struct debugger *debugger)
     struct thread thread = focused_thread(debugger);
     struct call_frame call;
     debugger->frames.count = debugger->selected = 0;
-    for (bool more = thread.warp && thread_top_frame(thread, &call); more; more = warp_caller_frame(thread.warp, &call)) {
+    for (bool more = thread.warp && thread_top_frame(thread, &call); more;
+         more = warp_caller_frame(thread.warp, &call)) {
         if (!call.function->body) // It could not be parsed, and has stopped to say so.
             continue;
         struct stack_frame frame = innermost_frame(debugger, call);
@@ -141,7 +144,11 @@ struct error *debugger_focus(const struct debugger *debugger, struct focus *focu
         return no_kernel(debugger);
     const struct launch_config *config = launch_describe(debugger->launch);
     struct thread thread = focused_thread(debugger);
-    *focus = (struct focus){debugger->block, debugger->thread, config->grid, config->block, kernel_describe(config->kernel)->function,
+    *focus = (struct focus){debugger->block,
+                            debugger->thread,
+                            config->grid,
+                            config->block,
+                            kernel_describe(config->kernel)->function,
                             thread.warp ? thread_state(thread) : THREAD_EXITED};
     return NULL;
 }
@@ -150,7 +157,8 @@ static struct error *check_within(const char *what, struct dim3 position, const 
 {
     if (position.x < size.x && position.y < size.y && position.z < size.z)
         return NULL;
-    return error_new("There is no %s (%u,%u,%u): the %s is (%u,%u,%u).", what, position.x, position.y, position.z, whole, size.x, size.y, size.z);
+    return error_new("There is no %s (%u,%u,%u): the %s is (%u,%u,%u).", what, position.x, position.y, position.z,
+                     whole, size.x, size.y, size.z);
 }
 
 struct error *debugger_set_focus(struct debugger *debugger, struct dim3 block, struct dim3 thread)
@@ -162,8 +170,10 @@ struct error *debugger_set_focus(struct debugger *debugger, struct dim3 block, s
     TRY(check_within("thread", thread, "block", focus.block_size));
     enum block_state state = launch_find_thread(debugger->launch, block, thread, &found);
     if (state != BLOCK_RESIDENT)
-        return error_new("Block (%u,%u,%u) %s. Blocks run in order; to stop in it, give a breakpoint the condition @blockIdx(%u,%u,%u).", block.x, block.y,
-                         block.z, state == BLOCK_FINISHED ? "has finished" : "has not started", block.x, block.y, block.z);
+        return error_new("Block (%u,%u,%u) %s. Blocks run in order; to stop in it, give a breakpoint the condition "
+                         "@blockIdx(%u,%u,%u).",
+                         block.x, block.y, block.z, state == BLOCK_FINISHED ? "has finished" : "has not started",
+                         block.x, block.y, block.z);
     debugger->block = block;
     debugger->thread = thread;
     debugger->shown = NULL;
@@ -175,7 +185,8 @@ enum thread_state debugger_peek(struct debugger *debugger, struct dim3 thread, s
 {
     struct thread found;
     struct call_frame call;
-    if (launch_find_thread(debugger->launch, debugger->block, thread, &found) != BLOCK_RESIDENT || !thread_top_frame(found, &call) || !call.function->body)
+    if (launch_find_thread(debugger->launch, debugger->block, thread, &found) != BLOCK_RESIDENT ||
+        !thread_top_frame(found, &call) || !call.function->body)
         return THREAD_EXITED;
     *frame = innermost_frame(debugger, call);
     return thread_state(found);
@@ -187,7 +198,8 @@ struct error *debugger_frames(const struct debugger *debugger, const struct stac
     *count = debugger->frames.count;
     if (!debugger->has_focus)
         return no_kernel(debugger);
-    return *count ? NULL : error_new("The thread in focus has finished. Choose another with `cuda thread`, or `continue`.");
+    return *count ? NULL
+                  : error_new("The thread in focus has finished. Choose another with `cuda thread`, or `continue`.");
 }
 
 size_t debugger_selected_frame(const struct debugger *debugger)

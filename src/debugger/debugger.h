@@ -40,7 +40,8 @@ struct listener {
     void (*bound)(void *context, const struct breakpoint *breakpoint);
 };
 
-MUST_CHECK struct error *debugger_create(const char *program, struct device_options options, struct listener listener, struct debugger **result);
+MUST_CHECK struct error *debugger_create(const char *program, struct device_options options, struct listener listener,
+                                         struct debugger **result);
 void debugger_destroy(struct debugger *debugger);
 const char *debugger_program(const struct debugger *debugger);
 bool debugger_embeds_code(const struct debugger *debugger); // As a script or an interpreter does not.
@@ -51,17 +52,21 @@ void debugger_kill(struct debugger *debugger);
 
 // Breakpoints
 
-// `place` is FILE:LINE, LINE, FUNCTION or FILE:FUNCTION, or empty for where the focus is. One that can never bind is an error.
-MUST_CHECK struct error *debugger_break(struct debugger *debugger, const char *place, const char *condition, bool temporary, const struct breakpoint **result);
+// `place` is FILE:LINE, LINE, FUNCTION or FILE:FUNCTION, or empty for where the focus is. One that can never bind is an
+// error.
+MUST_CHECK struct error *debugger_break(struct debugger *debugger, const char *place, const char *condition,
+                                        bool temporary, const struct breakpoint **result);
 struct breakpoint *const *debugger_breakpoints(const struct debugger *debugger, size_t *count);
 struct breakpoint *debugger_find_breakpoint(const struct debugger *debugger, unsigned long number);
-MUST_CHECK struct error *debugger_set_condition(struct debugger *debugger, struct breakpoint *breakpoint, const char *condition);
+MUST_CHECK struct error *debugger_set_condition(struct debugger *debugger, struct breakpoint *breakpoint,
+                                                const char *condition);
 void debugger_enable(struct debugger *debugger, struct breakpoint *breakpoint, bool enabled);
 void debugger_delete(struct debugger *debugger, struct breakpoint *breakpoint);
 // For listing source: where a place is, whether or not it has code.
 MUST_CHECK struct error *debugger_locate(struct debugger *debugger, const char *place, struct source_position *result);
 // The names of device functions and source files, or of the variables in scope.
-void debugger_visit_names(struct debugger *debugger, bool places, void (*visit)(void *context, const char *name), void *context);
+void debugger_visit_names(struct debugger *debugger, bool places, void (*visit)(void *context, const char *name),
+                          void *context);
 
 // Moving
 
@@ -101,7 +106,8 @@ struct stop {
 
 // `arguments` ends with null, and does not include the program.
 MUST_CHECK struct error *debugger_run(struct debugger *debugger, char *const *arguments, struct stop *stop);
-MUST_CHECK struct error *debugger_resume(struct debugger *debugger, enum motion motion, const char *place, struct stop *stop);
+MUST_CHECK struct error *debugger_resume(struct debugger *debugger, enum motion motion, const char *place,
+                                         struct stop *stop);
 
 // Looking
 
@@ -122,7 +128,8 @@ MUST_CHECK struct error *debugger_set_focus(struct debugger *debugger, struct di
 // Where any thread of the block in focus is. The frame is not set for one that has exited.
 enum thread_state debugger_peek(struct debugger *debugger, struct dim3 thread, struct stack_frame *frame);
 // Innermost first.
-MUST_CHECK struct error *debugger_frames(const struct debugger *debugger, const struct stack_frame **frames, size_t *count);
+MUST_CHECK struct error *debugger_frames(const struct debugger *debugger, const struct stack_frame **frames,
+                                         size_t *count);
 size_t debugger_selected_frame(const struct debugger *debugger);
 void debugger_select_frame(struct debugger *debugger, size_t index);
 // For expressions in a frame. With no such frame, only constants and the history can be used.

@@ -23,7 +23,9 @@ static const char *default_file(struct debugger *debugger)
     VEC_EACH(unit, debugger->library.units) {
         const struct ptx_module *module = symbols_module(*unit);
         VEC_EACH(function, module->functions) {
-            const char *file = (*function)->line_count ? ptx_file_name(module, module->lines.items[(*function)->first_line].file) : NULL;
+            const char *file = (*function)->line_count
+                                   ? ptx_file_name(module, module->lines.items[(*function)->first_line].file)
+                                   : NULL;
             if ((*function)->is_kernel && file && !is_system_source(file))
                 return file;
         }
@@ -50,7 +52,8 @@ struct error *place_parse(struct debugger *debugger, const char *text, struct pl
     if (!relative && (!*rest || *rest == '*' || colon == whole))
         return error_new("\"%s\" is not a place. Write FILE:LINE, LINE or FUNCTION.", text);
     if (!relative && !isdigit((unsigned char)*rest)) {
-        *place = (struct place_name){colon ? unquoted(whole, (size_t)(colon - whole)) : NULL, unquoted(rest, strlen(rest))};
+        *place =
+            (struct place_name){colon ? unquoted(whole, (size_t)(colon - whole)) : NULL, unquoted(rest, strlen(rest))};
         return NULL;
     }
     char *end;
@@ -62,7 +65,8 @@ struct error *place_parse(struct debugger *debugger, const char *text, struct pl
         return error_new("\"%s\" is not a line number.", rest);
     if (!colon && !default_file(debugger))
         return error_new("No device code with line information is loaded. Write FILE:LINE, and build with nvcc -G.");
-    *place = (struct place_name){colon ? unquoted(whole, (size_t)(colon - whole)) : copy_string(default_file(debugger)), NULL, (unsigned)line};
+    *place = (struct place_name){colon ? unquoted(whole, (size_t)(colon - whole)) : copy_string(default_file(debugger)),
+                                 NULL, (unsigned)line};
     return NULL;
 }
 
@@ -85,7 +89,8 @@ static struct search search_begin(struct symbols *unit, const char *file)
     const struct ptx_module *module = symbols_module(unit);
     struct search search = {unit, module, NEW_ARRAY(bool, module->files.count)};
     for (size_t i = 0; i < module->files.count; i++)
-        search.knows_file |= search.file_matches[i] = module->files.items[i] && (!file || file_matches(file, module->files.items[i]));
+        search.knows_file |= search.file_matches[i] =
+            module->files.items[i] && (!file || file_matches(file, module->files.items[i]));
     return search;
 }
 
@@ -113,7 +118,8 @@ static bool ends_straight_run(const struct ptx_instruction *instruction)
 
 // With -G, a line's first code in each routine runs whenever the line does. Optimised code may have copies of a line
 // in several branches, so there each stretch between branches gets its own.
-static void add_line_sites(const struct search *search, const struct ptx_function *function, unsigned asked, unsigned line, site_list *sites)
+static void add_line_sites(const struct search *search, const struct ptx_function *function, unsigned asked,
+                           unsigned line, site_list *sites)
 {
     struct number_map done = {0};
     uint32_t body_start = function_body_start(function);
@@ -121,10 +127,12 @@ static void add_line_sites(const struct search *search, const struct ptx_functio
         const struct ptx_instruction *instruction = &function->body->instructions[i];
         if (!search->module->debug && i && ends_straight_run(instruction - 1))
             number_map_clear(&done);
-        if (!instruction->location || instruction->location->line != line || !in_file(search, instruction->location->file))
+        if (!instruction->location || instruction->location->line != line ||
+            !in_file(search, instruction->location->file))
             continue;
         struct scope scope = symbols_scope(search->unit, function, i);
-        if (number_map_get(&done, (uintptr_t)scope.routine) || (line != asked && scope.routine->declared_at.line > asked))
+        if (number_map_get(&done, (uintptr_t)scope.routine) ||
+            (line != asked && scope.routine->declared_at.line > asked))
             continue;
         number_map_put(&done, (uintptr_t)scope.routine, &done);
         scope.instruction = MAX(i, body_start);
@@ -151,7 +159,8 @@ static void find_line(const struct search *search, unsigned asked, site_list *si
     // The next code may be a lambda's, inside the function that holds the line; then the code after that is tried.
     for (unsigned tries = 0; line != UINT_MAX && tries < 2 && sites->count == before; tries++) {
         VEC_EACH(function, search->module->functions)
-            if (first_line_from(search, (*function)->first_line, (*function)->line_count, line) == line && parses(*function))
+            if (first_line_from(search, (*function)->first_line, (*function)->line_count, line) == line &&
+                parses(*function))
                 add_line_sites(search, *function, asked, line, sites);
         line = first_line_from(search, 0, search->module->lines.count, line + 1);
     }
@@ -165,17 +174,20 @@ static bool may_be_inlined(const struct search *search, const char *name)
     return search->module->lines.count && symbols_mentions(search->unit, last, strcspn(last, "<("));
 }
 
-static void add_inlined_sites(const struct search *search, const struct ptx_function *function, const struct place_name *place, site_list *sites)
+static void add_inlined_sites(const struct search *search, const struct ptx_function *function,
+                              const struct place_name *place, site_list *sites)
 {
     struct number_map seen = {0};
     for (uint32_t i = 0; i < function->body->instruction_count; i++) {
         const struct ptx_location *location = function->body->instructions[i].location;
         if (!location || !location->line)
             continue;
-        for (struct scope scope = symbols_scope(search->unit, function, i); scope.routine->caller && !number_map_get(&seen, (uintptr_t)scope.routine);
+        for (struct scope scope = symbols_scope(search->unit, function, i);
+             scope.routine->caller && !number_map_get(&seen, (uintptr_t)scope.routine);
              scope.routine = scope.routine->caller) {
             number_map_put(&seen, (uintptr_t)scope.routine, &seen);
-            if (name_matches(place->function, scope.routine->name) && (!place->file || file_matches(place->file, scope.routine->declared_at.file)))
+            if (name_matches(place->function, scope.routine->name) &&
+                (!place->file || file_matches(place->file, scope.routine->declared_at.file)))
                 add_site(scope, sites);
         }
     }
@@ -187,7 +199,8 @@ static void find_function(const struct search *search, const struct place_name *
     bool inlined = may_be_inlined(search, place->function);
     VEC_EACH(each, search->module->functions) {
         struct ptx_function *function = *each;
-        bool in_place = !place->file || (function->line_count && in_file(search, search->module->lines.items[function->first_line].file));
+        bool in_place = !place->file || (function->line_count &&
+                                         in_file(search, search->module->lines.items[function->first_line].file));
         if (in_place && name_matches(place->function, function->name) && parses(function)) {
             struct scope scope = symbols_scope(search->unit, function, function_body_start(function));
             while (scope.routine->caller)
@@ -237,7 +250,8 @@ static bool add_defects(const struct debugger *debugger, bool needs_lines, struc
         const struct ptx_module *module = symbols_module(*unit);
         if (module->functions.count && (needs_lines ? !module->lines.count : !module->debug)) {
             AUTO_FREE char *name = demangle_briefly(VEC_LAST(module->functions)->name);
-            text_format(text, " The code of %s has no %s information; build it with nvcc -G%s.", name, needs_lines ? "line" : "debug",
+            text_format(text, " The code of %s has no %s information; build it with nvcc -G%s.", name,
+                        needs_lines ? "line" : "debug",
                         needs_lines ? " (or -lineinfo)" : ", or its device functions are inlined away");
             return true;
         }
@@ -280,8 +294,11 @@ char *place_explain(struct debugger *debugger, const struct place_name *place, b
     if (place->function) {
         explain_function(debugger, place->function, final, &text);
     } else if (place->file && known_path(debugger, place->file, &suggestion)) {
-        text_format(&text, "%s:%u is in no device function that has code. It may be host code, where breakpoints are not supported, "
-                           "or in a function that no kernel uses.", base_name(place->file), place->line);
+        text_format(
+            &text,
+            "%s:%u is in no device function that has code. It may be host code, where breakpoints are not supported, "
+            "or in a function that no kernel uses.",
+            base_name(place->file), place->line);
         *final = ends_with(place->file, ".cu"); // A library may yet use more of a header.
     } else {
         text_format(&text, "No device code from %s is loaded.", place->file);
@@ -298,9 +315,13 @@ struct error *debugger_locate(struct debugger *debugger, const char *text, struc
     TRY(place_parse(debugger, text, &place));
     if (place.function)
         place_find(debugger, &place, 0, &sites);
-    *result = sites.count ? sites.items[0].scope.routine->declared_at : (struct source_position){place.function ? NULL : known_path(debugger, place.file, NULL), place.line};
+    *result = sites.count ? sites.items[0].scope.routine->declared_at
+                          : (struct source_position){place.function ? NULL : known_path(debugger, place.file, NULL),
+                                                     place.line};
     bool final;
-    AUTO_FREE char *why = result->file ? NULL : sites.count ? copy_string("That function has no line information; build it with nvcc -G.") : place_explain(debugger, &place, &final);
+    AUTO_FREE char *why = result->file  ? NULL
+                          : sites.count ? copy_string("That function has no line information; build it with nvcc -G.")
+                                        : place_explain(debugger, &place, &final);
     VEC_FREE(sites);
     place_release(&place);
     return why ? error_new("%s", why) : NULL;
@@ -318,7 +339,8 @@ static void visit_places(const struct ptx_module *module, void (*visit)(void *co
             visit(context, base_name(*path));
 }
 
-void debugger_visit_names(struct debugger *debugger, bool places, void (*visit)(void *context, const char *name), void *context)
+void debugger_visit_names(struct debugger *debugger, bool places, void (*visit)(void *context, const char *name),
+                          void *context)
 {
     load_preview(debugger);
     for (size_t i = 0; places && i < debugger->library.units.count; i++)

@@ -3,6 +3,7 @@
 // A step must leave the focus where it is, so a breakpoint that another thread reaches during one does not stop it.
 // That hit is *kept*: the next `continue` rewinds the launch to it, and so shows it with the values that it had.
 #include "debugger/session.h"
+#include "symbols/host.h"
 
 static void notify(const struct debugger *debugger, const char *message)
 {
@@ -57,12 +58,15 @@ static void report_hit(struct debugger *debugger, struct stop *stop)
 static void report_step(struct debugger *debugger, struct thread thread, struct stop *stop)
 {
     const struct step *step = &debugger->step;
-    const struct type *type = step->motion == MOTION_FINISH && !step->scope.routine->caller ? scope_result_type(step->scope) : NULL;
+    const struct type *type =
+        step->motion == MOTION_FINISH && !step->scope.routine->caller ? scope_result_type(step->scope) : NULL;
     stop->kind = STOP_STEPPED;
     debugger->shown = step->shown;
     if (type && type->kind != TYPE_VOID && type->size) {
         void *bytes = arena_allocate(&debugger->stop_arena, type->size);
-        stop->returned = thread_read_returned(thread, bytes, type->size) ? expression_of_bytes(type, bytes, &debugger->stop_arena) : NULL;
+        stop->returned = thread_read_returned(thread, bytes, type->size)
+                             ? expression_of_bytes(type, bytes, &debugger->stop_arena)
+                             : NULL;
     }
     if (breakpoints_hit_by_focus(debugger))
         report_hit(debugger, stop);
@@ -79,7 +83,8 @@ static bool on_launch_stop(struct debugger *debugger, const struct launch_stop *
         return false;
     case LAUNCH_WAITING: // What the host or another stream does next cannot be taken back.
         if (breakpoints_kept(debugger, &kept) != TIME_UNKNOWN)
-            notify(debugger, "The kernel waits for the host or another stream, so the breakpoints that other threads reached during this step are not kept.");
+            notify(debugger, "The kernel waits for the host or another stream, so the breakpoints that other threads "
+                             "reached during this step are not kept.");
         forget_past(debugger);
         debugger->can_rewind = false;
         return false;
@@ -143,8 +148,13 @@ static bool on_event(struct debugger *debugger, const struct device_event *event
 static void run_until_stop(struct debugger *debugger, struct stop *stop)
 {
     const struct step *step = &debugger->step;
-    struct launch_control control = {debugger, breakpoints_on_trap, step->motion == MOTION_CONTINUE ? NULL : step_on_follow,
-                                     debugger->block, debugger->thread, TIME_UNKNOWN, &debugger->interrupt};
+    struct launch_control control = {debugger,
+                                     breakpoints_on_trap,
+                                     step->motion == MOTION_CONTINUE ? NULL : step_on_follow,
+                                     debugger->block,
+                                     debugger->thread,
+                                     TIME_UNKNOWN,
+                                     &debugger->interrupt};
     struct device_event event;
     debugger->hit.breakpoint = NULL;
     debugger->shown = NULL;
@@ -160,8 +170,14 @@ static void run_until_stop(struct debugger *debugger, struct stop *stop)
         debugger->listener.output(debugger->listener.context, output);
     }
     refresh_frames(debugger);
+    // A fault inside CUDA's own code, as every failed assert is, is shown where the user's code called it.
+    for (size_t i = debugger->frames.count; debugger->faulted && i-- > 0;) {
+        const char *file = debugger->frames.items[i].position.file;
+        debugger->selected = file && !is_system_source(file) ? i : debugger->selected;
+    }
     const struct stack_frame *top = debugger->frames.items;
-    stop->new_routine = debugger->frames.count && (top->scope.routine != step->first_routine || top->call.depth != step->first_depth);
+    stop->new_routine =
+        debugger->frames.count && (top->scope.routine != step->first_routine || top->call.depth != step->first_depth);
     breakpoints_kept(debugger, &stop->kept_hits);
 }
 
@@ -234,7 +250,8 @@ struct error *debugger_run(struct debugger *debugger, char *const *arguments, st
     while (*arguments++);
     VEC_EACH(breakpoint, debugger->breakpoints)
         (*breakpoint)->hits = 0;
-    struct error *error = device_start(debugger->executable.path, line.items, debugger->options, &debugger->library, &debugger->device);
+    struct error *error =
+        device_start(debugger->executable.path, line.items, debugger->options, &debugger->library, &debugger->device);
     VEC_FREE(line);
     return error ? error : debugger_resume(debugger, MOTION_CONTINUE, NULL, stop);
 }

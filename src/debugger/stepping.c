@@ -45,12 +45,22 @@ struct error *step_begin(struct debugger *debugger, enum motion motion, const ch
             return error_new("%s", why);
     }
     VEC_EACH(target, step->targets)
-        target->scope.instruction = image_stopping_point(current_image(debugger), target->scope.function, target->scope.instruction);
+        target->scope.instruction =
+            image_stopping_point(current_image(debugger), target->scope.function, target->scope.instruction);
     enum thread_state state = thread_state(focused_thread(debugger));
     bool waits = state == THREAD_AT_BARRIER || state == THREAD_AT_WARP_SYNC;
-    bool enters_hidden = motion == MOTION_STEP && frame->scope.routine != innermost_frame(debugger, frame->call).scope.routine;
-    *step = (struct step){motion, debugger->launch, .skips_first = !waits && !enters_hidden, .has_moved = waits, .call = frame->call, .scope = frame->scope,
-                          .position = frame->position, .first_routine = frame->scope.routine, .first_depth = frame->call.depth, .targets = step->targets};
+    bool enters_hidden =
+        motion == MOTION_STEP && frame->scope.routine != innermost_frame(debugger, frame->call).scope.routine;
+    *step = (struct step){motion,
+                          debugger->launch,
+                          .skips_first = !waits && !enters_hidden,
+                          .has_moved = waits,
+                          .call = frame->call,
+                          .scope = frame->scope,
+                          .position = frame->position,
+                          .first_routine = frame->scope.routine,
+                          .first_depth = frame->call.depth,
+                          .targets = step->targets};
     return NULL;
 }
 
@@ -67,7 +77,8 @@ static void move_out(struct step *step, const struct stack_frame *frame)
 {
     struct scope scope = frame->scope;
     if (frame->call.depth == step->call.depth) {
-        for (; !routine_is_within(scope.routine, step->scope.routine) && step->scope.routine->caller; step->scope.routine = step->scope.routine->caller)
+        for (; !routine_is_within(scope.routine, step->scope.routine) && step->scope.routine->caller;
+             step->scope.routine = step->scope.routine->caller)
             step->position = step->scope.routine->called_at;
     } else {
         scope = symbols_scope(scope.symbols, scope.function, frame->call.returned_from);
@@ -91,11 +102,13 @@ static bool ends_line_step(struct step *step, const struct stack_frame *frame)
     enum level level = level_of(step, frame);
     struct scope scope = frame->scope;
     if (level == CALLED_DEEPER)
-        return step->motion == MOTION_STEP && frame->call.starts_line && frame->call.instruction >= function_body_start(scope.function) && is_worth_entering(scope);
+        return step->motion == MOTION_STEP && frame->call.starts_line &&
+               frame->call.instruction >= function_body_start(scope.function) && is_worth_entering(scope);
     scope.routine = step->scope.routine;
     if (frame->call.starts_line && !same_line(scope_position(scope), step->position)) {
         step->shown = scope.routine;
-        return step->motion != MOTION_UNTIL || scope.routine != step->first_routine || scope_position(scope).line > step->position.line;
+        return step->motion != MOTION_UNTIL || scope.routine != step->first_routine ||
+               scope_position(scope).line > step->position.line;
     }
     if (step->motion != MOTION_STEP || level != INLINED_DEEPER || !frame->call.starts_line)
         return false;
@@ -118,11 +131,16 @@ bool step_on_follow(void *context, struct thread thread)
     thread_top_frame(thread, &call);
     if (!call.function->body)
         return false;
-    struct stack_frame frame = {.scope = symbols_scope(library_symbols(&debugger->library, call.function->module), call.function, call.instruction), .call = call};
+    struct stack_frame frame = {.scope = symbols_scope(library_symbols(&debugger->library, call.function->module),
+                                                       call.function, call.instruction),
+                                .call = call};
     enum level level = level_of(step, &frame);
     if (step->motion == MOTION_STEP_INSTRUCTION || step->motion == MOTION_NEXT_INSTRUCTION)
-        return call.depth == step->call.depth ? call.instruction != step->call.instruction : level == SHALLOWER || step->motion == MOTION_STEP_INSTRUCTION;
+        return call.depth == step->call.depth ? call.instruction != step->call.instruction
+                                              : level == SHALLOWER || step->motion == MOTION_STEP_INSTRUCTION;
     if (step->motion == MOTION_FINISH || step->targets.count)
-        return level == SHALLOWER || (is_target(step, &frame) && (step->motion == MOTION_ADVANCE || level != CALLED_DEEPER || call.function != step->call.function));
+        return level == SHALLOWER ||
+               (is_target(step, &frame) &&
+                (step->motion == MOTION_ADVANCE || level != CALLED_DEEPER || call.function != step->call.function));
     return ends_line_step(step, &frame);
 }

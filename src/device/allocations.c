@@ -25,7 +25,8 @@ struct error *pool_open(struct pool *pool)
     if (pool->file >= 0 && ftruncate(pool->file, 2 * POOL_HALF) == 0)
         bytes = mmap(NULL, 2 * POOL_HALF, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, pool->file, 0);
     if (bytes == MAP_FAILED)
-        return error_new("cannot reserve address space for device memory: %s. Is `ulimit -v` or `ulimit -f` set?", strerror(errno));
+        return error_new("cannot reserve address space for device memory: %s. Is `ulimit -v` or `ulimit -f` set?",
+                         strerror(errno));
     madvise(bytes, 2 * POOL_HALF, MADV_DONTDUMP);
     pool->bytes = bytes;
     return NULL;
@@ -90,7 +91,8 @@ struct region *allocate_region(struct process *process, struct memory_info wante
     if (!imported && !take_backing(visible ? &pool->host_visible : &pool->device, class, !visible, &offset))
         return NULL;
     pool->used[wanted.device] += imported ? 0 : wanted.size;
-    struct region region = {.start = visible ? HOST_VISIBLE_BASE + offset - POOL_HALF : take_address(process, wanted.size),
+    struct region region = {.start =
+                                visible ? HOST_VISIBLE_BASE + offset - POOL_HALF : take_address(process, wanted.size),
                             .size = wanted.size,
                             .bytes = pool->bytes + offset,
                             .kind = kind,
@@ -108,7 +110,8 @@ static void return_backing(struct pool *pool, const struct region *region)
     uint64_t offset = (uint64_t)(region->bytes - pool->bytes);
     bool visible = is_host_visible(region->kind);
     if ((!visible && region->size < WORTH_RETURNING_TO_SYSTEM) ||
-        fallocate(pool->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)align_up(region->size, PAGE)) != 0)
+        fallocate(pool->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
+                  (off_t)align_up(region->size, PAGE)) != 0)
         memset(region->bytes, 0, region->size);
     VEC_PUSH((visible ? &pool->host_visible : &pool->device)->free[region->flags >> CLASS_SHIFT], offset);
     pool->used[region->device] -= region->size;
@@ -164,7 +167,8 @@ struct memory_info describe_region(const struct process *process, const struct r
     bool pooled = region->kind != REGION_REGISTERED && region->kind != REGION_HEAP;
     return (struct memory_info){.address = region->start,
                                 .size = region->size,
-                                .offset = pooled ? (uint64_t)(region->bytes - process->device->pool.bytes) : NOT_IN_POOL,
+                                .offset =
+                                    pooled ? (uint64_t)(region->bytes - process->device->pool.bytes) : NOT_IN_POOL,
                                 .kind = MIN((uint32_t)region->kind, MEMORY_KIND_VARIABLE),
                                 .flags = (uint32_t)low_bits(region->flags, CLASS_SHIFT),
                                 .device = region->device};
@@ -183,24 +187,29 @@ static bool move_remote(const struct process *process, uint64_t address, void *b
 
 enum status register_memory(struct process *process, struct memory_info wanted)
 {
-    if (!wanted.size || wanted.size > process->model.memory || (wanted.address >= SHARED_WINDOW && wanted.address < HOST_VISIBLE_BASE + POOL_HALF))
+    if (!wanted.size || wanted.size > process->model.memory ||
+        (wanted.address >= SHARED_WINDOW && wanted.address < HOST_VISIBLE_BASE + POOL_HALF))
         return INVALID_VALUE;
     if (memory_map_overlaps(&process->gpu.memory, wanted.address, wanted.size))
         return ALREADY_REGISTERED;
     char probe;
-    if (!move_remote(process, wanted.address, &probe, 1, false) || !move_remote(process, wanted.address + wanted.size - 1, &probe, 1, false)) {
+    if (!move_remote(process, wanted.address, &probe, 1, false) ||
+        !move_remote(process, wanted.address + wanted.size - 1, &probe, 1, false)) {
         if (errno == EFAULT)
             return INVALID_VALUE;
-        raise_event(process->device, DEVICE_NOTICE, "cudaHostRegister fails, because this system does not let warpstep read "
-                    "the program's memory (%s). In a container, add the SYS_PTRACE capability.", strerror(errno));
+        raise_event(process->device, DEVICE_NOTICE,
+                    "cudaHostRegister fails, because this system does not let warpstep read "
+                    "the program's memory (%s). In a container, add the SYS_PTRACE capability.",
+                    strerror(errno));
         return NOT_SUPPORTED;
     }
-    struct region *region = memory_map_add(&process->gpu.memory, (struct region){.start = wanted.address,
-                                                                                .size = wanted.size,
-                                                                                .bytes = (uint8_t *)allocate_rows(wanted.size + 64) + wanted.address % 64,
-                                                                                .kind = REGION_REGISTERED,
-                                                                                .device = (uint8_t)wanted.device,
-                                                                                .flags = wanted.flags});
+    struct region *region = memory_map_add(
+        &process->gpu.memory, (struct region){.start = wanted.address,
+                                              .size = wanted.size,
+                                              .bytes = (uint8_t *)allocate_rows(wanted.size + 64) + wanted.address % 64,
+                                              .kind = REGION_REGISTERED,
+                                              .device = (uint8_t)wanted.device,
+                                              .flags = wanted.flags});
     VEC_PUSH(process->mirrors, {region, allocate(wanted.size), false});
     return SUCCESS;
 }

@@ -19,8 +19,8 @@ double seconds_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-struct error *device_start(const char *path, char *const *arguments, struct device_options options, struct library *library,
-                           struct device **result)
+struct error *device_start(const char *path, char *const *arguments, struct device_options options,
+                           struct library *library, struct device **result)
 {
     struct device *device = NEW(struct device);
     *device = (struct device){.options = options, .library = library, .listener = -1};
@@ -86,7 +86,10 @@ static void send_all(struct client *client, struct iovec *parts, size_t count, i
         char space[CMSG_SPACE(sizeof(int))];
     } control = {.header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
     memcpy(CMSG_DATA(&control.header), &descriptor, sizeof descriptor);
-    struct msghdr message = {.msg_iov = parts, .msg_iovlen = count, .msg_control = &control, .msg_controllen = descriptor < 0 ? 0 : sizeof control};
+    struct msghdr message = {.msg_iov = parts,
+                             .msg_iovlen = count,
+                             .msg_control = &control,
+                             .msg_controllen = descriptor < 0 ? 0 : sizeof control};
     while (message.msg_iovlen) {
         ssize_t sent = sendmsg(client->socket, &message, MSG_NOSIGNAL);
         if (sent < 0 && errno != EINTR)
@@ -97,7 +100,8 @@ static void send_all(struct client *client, struct iovec *parts, size_t count, i
         for (; message.msg_iovlen && (size_t)sent >= message.msg_iov->iov_len; message.msg_iovlen--)
             sent -= (ssize_t)message.msg_iov++->iov_len;
         if (message.msg_iovlen)
-            *message.msg_iov = (struct iovec){(char *)message.msg_iov->iov_base + sent, message.msg_iov->iov_len - (size_t)sent};
+            *message.msg_iov =
+                (struct iovec){(char *)message.msg_iov->iov_base + sent, message.msg_iov->iov_len - (size_t)sent};
     }
 }
 
@@ -105,9 +109,12 @@ void reply_to(struct client *client, struct reply reply, const void *payload)
 {
     struct process *process = client->process;
     // As on a GPU, what kernels print appears when the program waits for them.
-    reply.output_size = client->request.waiting == WAIT_UNTIL_DONE || client->request.kind == REQUEST_RESET ? process->output.length : 0;
+    reply.output_size = client->request.waiting == WAIT_UNTIL_DONE || client->request.kind == REQUEST_RESET
+                            ? process->output.length
+                            : 0;
     reply.sticky_status = reply.status == process->sticky_status ? reply.status : SUCCESS;
-    struct iovec parts[] = {{&reply, sizeof reply}, {(void *)payload, reply.payload_size}, {process->output.bytes, reply.output_size}};
+    struct iovec parts[] = {
+        {&reply, sizeof reply}, {(void *)payload, reply.payload_size}, {process->output.bytes, reply.output_size}};
     send_all(client, parts, COUNT_OF(parts), client->request.kind == REQUEST_HELLO ? process->device->pool.file : -1);
     process->output.length -= reply.output_size;
 }
@@ -129,7 +136,8 @@ static void accept_client(struct device *device)
     struct ucred peer;
     if (connection < 0)
         return;
-    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0 || peer.uid != geteuid()) {
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0 ||
+        peer.uid != geteuid()) {
         close(connection);
         return;
     }
@@ -157,7 +165,8 @@ static bool receive(struct client *client)
         size_t wanted = sizeof *request + (in_header ? 0 : request->payload_size) - client->received;
         if (!wanted)
             break;
-        uint8_t *into = in_header ? (uint8_t *)request + client->received : client->payload.items + (client->received - sizeof *request);
+        uint8_t *into = in_header ? (uint8_t *)request + client->received
+                                  : client->payload.items + (client->received - sizeof *request);
         ssize_t got = recv(client->socket, into, wanted, MSG_DONTWAIT);
         if (got <= 0)
             return got < 0 && (errno == EAGAIN || errno == EINTR);
@@ -185,7 +194,10 @@ static bool serve_connections(struct device *device, int milliseconds)
     size_t count = device->clients.count;
     AUTO_FREE struct pollfd *watched = NEW_ARRAY(struct pollfd, count + 2);
     for (size_t i = 0; i < count + 2; i++)
-        watched[i] = (struct pollfd){i < count ? device->clients.items[i]->socket : i == count ? device->listener : wake_descriptor(), POLLIN, 0};
+        watched[i] = (struct pollfd){i < count    ? device->clients.items[i]->socket
+                                     : i == count ? device->listener
+                                                  : wake_descriptor(),
+                                     POLLIN, 0};
     if (poll(watched, count + 2, milliseconds) <= 0)
         return false;
     for (size_t i = count; i-- > 0 && !device->has_event;)
@@ -198,7 +210,8 @@ static bool serve_connections(struct device *device, int milliseconds)
     return true;
 }
 
-void device_run(struct device *device, const struct launch_control *control, const struct launch *subject, struct device_event *event)
+void device_run(struct device *device, const struct launch_control *control, const struct launch *subject,
+                struct device_event *event)
 {
     enum { HOST_CALL_POLL_MILLISECONDS = 5 };
     *event = (struct device_event){0};

@@ -46,7 +46,8 @@ static void add_position(struct text *text, uint64_t address, uint64_t start, ui
     else if (address >= start + size)
         text_format(text, "%lu bytes past the end of ", address - start - size);
     else
-        text_format(text, "%lu bytes into%s ", address - start, address + access_size > start + size ? ", and over the end of," : "");
+        text_format(text, "%lu bytes into%s ", address - start,
+                    address + access_size > start + size ? ", and over the end of," : "");
 }
 
 static void add_variable(struct text *text, const char *space, const char *name, uint64_t size)
@@ -58,10 +59,15 @@ static void add_variable(struct text *text, const char *space, const char *name,
 
 static void add_region(struct text *text, const struct process *process, const struct region *region)
 {
-    static const char *const kinds[] = {"", " of managed memory", " of pinned memory", " of registered memory", " of a CUDA array",
-                                        "", "",                   " of the device heap"};
+    static const char *const kinds[] = {
+        "", " of managed memory", " of pinned memory", " of registered memory", " of a CUDA array", "",
+        "", " of the device heap"};
     if (region->name) {
-        add_variable(text, region->kind == REGION_CONSTANT ? "__constant__" : region->kind == REGION_MANAGED ? "__managed__" : "__device__", region->name, region->size);
+        add_variable(text,
+                     region->kind == REGION_CONSTANT  ? "__constant__"
+                     : region->kind == REGION_MANAGED ? "__managed__"
+                                                      : "__device__",
+                     region->name, region->size);
         return;
     }
     AUTO_FREE char *site = host_site(process->pid, region->origin);
@@ -86,9 +92,11 @@ static void add_place(struct text *text, struct work *work, const struct fault *
     } else if (in_window(address, SHARED_WINDOW)) {
         text_add(text, "which is in no variable of the block's shared memory");
     } else if (in_window(address, LOCAL_WINDOW)) {
-        text_add(text, fault->kind == FAULT_ADDRESS ? "which is outside the thread's stack" : "which is in the thread's stack");
+        text_add(text, fault->kind == FAULT_ADDRESS ? "which is outside the thread's stack"
+                                                    : "which is in the thread's stack");
     } else if (in_window(address, PARAMETER_WINDOW)) {
-        add_position(text, address, PARAMETER_WINDOW, kernel_describe(launch_describe(work->launch)->kernel)->parameter_bytes, fault->size);
+        add_position(text, address, PARAMETER_WINDOW,
+                     kernel_describe(launch_describe(work->launch)->kernel)->parameter_bytes, fault->size);
         text_add(text, "the kernel's parameters");
     } else if (address < NULL_REACH) {
         text_add(text, "through a null pointer");
@@ -106,7 +114,8 @@ static void add_access(struct text *text, struct work *work, const struct fault 
 {
     static const char *const accesses[] = {"read", "write", "atomic operation"};
     const char *adjective = fault->kind == FAULT_MISALIGNED ? "Misaligned" : "Invalid";
-    text_format(text, "%s %s of %u byte%s at 0x%lx, ", adjective, accesses[fault->access], fault->size, fault->size == 1 ? "" : "s", fault->address);
+    text_format(text, "%s %s of %u byte%s at 0x%lx, ", adjective, accesses[fault->access], fault->size,
+                fault->size == 1 ? "" : "s", fault->address);
     add_place(text, work, fault);
     if (fault->kind == FAULT_READ_ONLY)
         text_add(text, ", which a kernel may only read");
@@ -120,7 +129,8 @@ char *device_explain_fault(struct device *device, const struct launch_stop *stop
     struct text text = {0};
     switch (fault->kind) {
     case FAULT_BAD_CALL:
-        text_format(&text, "Call through a pointer, 0x%lx, that is not to a device function of this type", fault->address);
+        text_format(&text, "Call through a pointer, 0x%lx, that is not to a device function of this type",
+                    fault->address);
         break;
     case FAULT_BAD_FREE:
         text_format(&text, "Invalid free of 0x%lx, ", fault->address);
@@ -139,11 +149,13 @@ char *device_explain_fault(struct device *device, const struct launch_stop *stop
         text_add(&text, "Stack overflow");
         break;
     case FAULT_DEADLOCK:
-        text_add(&text, "Deadlock: every thread that is left in the block waits, at a barrier or in a warp-wide call, for threads that wait elsewhere");
+        text_add(&text, "Deadlock: every thread that is left in the block waits, at a barrier or in a warp-wide call, "
+                        "for threads that wait elsewhere");
         break;
     case FAULT_ILLEGAL:
     case FAULT_UNSUPPORTED:
-        text_format(&text, "%s: %s", fault->kind == FAULT_ILLEGAL ? "Illegal instruction" : "Not supported", fault->detail);
+        text_format(&text, "%s: %s", fault->kind == FAULT_ILLEGAL ? "Illegal instruction" : "Not supported",
+                    fault->detail);
         break;
     default:
         add_access(&text, device->current, fault);

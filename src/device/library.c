@@ -13,18 +13,21 @@ unsigned library_choose_architecture(struct bytes fatbin, unsigned so_far)
     unsigned best = 0;
     VEC_EACH(entry, entries) {
         unsigned offered = entry->architecture;
-        if (!best || (best > BEST_MODELLED_ARCHITECTURE ? offered < best : offered > best && offered <= BEST_MODELLED_ARCHITECTURE))
+        if (!best || (best > BEST_MODELLED_ARCHITECTURE ? offered < best
+                                                        : offered > best && offered <= BEST_MODELLED_ARCHITECTURE))
             best = offered;
     }
     VEC_FREE(entries);
     return MAX(best, so_far);
 }
 
-static const struct fatbin_entry *newest_entry(const fatbin_entries *entries, enum code_kind kind, unsigned architecture)
+static const struct fatbin_entry *newest_entry(const fatbin_entries *entries, enum code_kind kind,
+                                               unsigned architecture)
 {
     const struct fatbin_entry *best = NULL;
     VEC_EACH(entry, *entries)
-        if (entry->kind == kind && entry->architecture <= architecture && (!best || entry->architecture > best->architecture))
+        if (entry->kind == kind && entry->architecture <= architecture &&
+            (!best || entry->architecture > best->architecture))
             best = entry;
     return best;
 }
@@ -47,7 +50,8 @@ static struct error *parse_ptx(struct package *package, const struct fatbin_entr
     if (module->version < OLDEST_PTX_VERSION && module->debug) {
         unsigned version = module->version;
         ptx_module_destroy(module);
-        return error_new("it is PTX %u.%u, from a CUDA toolkit that is too old; rebuild with CUDA 11 or later", version / 10, version % 10);
+        return error_new("it is PTX %u.%u, from a CUDA toolkit that is too old; rebuild with CUDA 11 or later",
+                         version / 10, version % 10);
     }
     VEC_PUSH(package->units, symbols_create(module));
     return NULL;
@@ -64,9 +68,12 @@ static struct error *explain_absence(const fatbin_entries *entries, unsigned arc
     if (!has_code)
         return error_new("it holds neither PTX nor machine code; build without link-time optimisation (-dlto)");
     if (lowest > architecture)
-        return error_new("it was built for sm_%u or later, but the virtual GPU is sm_%u; give warpstep --arch sm_%u", lowest, architecture, lowest);
-    return error_new("it holds only machine code, and the virtual GPU runs PTX; add -G or -lineinfo to nvcc's flags, or "
-                     "-gencode arch=compute_%u,code=compute_%u", lowest, lowest);
+        return error_new("it was built for sm_%u or later, but the virtual GPU is sm_%u; give warpstep --arch sm_%u",
+                         lowest, architecture, lowest);
+    return error_new(
+        "it holds only machine code, and the virtual GPU runs PTX; add -G or -lineinfo to nvcc's flags, or "
+        "-gencode arch=compute_%u,code=compute_%u",
+        lowest, lowest);
 }
 
 static struct error *fill_package(struct package *package, const fatbin_entries *entries, bool resources_only)
@@ -89,7 +96,8 @@ static struct error *fill_package(struct package *package, const fatbin_entries 
     return ptx ? parse_ptx(package, ptx) : explain_absence(entries, package->architecture);
 }
 
-const struct package *library_add(struct library *library, struct bytes fatbin, unsigned architecture, bool resources_only)
+const struct package *library_add(struct library *library, struct bytes fatbin, unsigned architecture,
+                                  bool resources_only)
 {
     uint64_t hash = hash_bytes(fatbin.data, fatbin.size) + resources_only;
     VEC_EACH(known, library->packages)

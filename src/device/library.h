@@ -21,7 +21,8 @@ struct library {
 };
 
 // `architecture` is the virtual GPU's. With `resources_only`, no PTX is parsed.
-const struct package *library_add(struct library *library, struct bytes fatbin, unsigned architecture, bool resources_only);
+const struct package *library_add(struct library *library, struct bytes fatbin, unsigned architecture,
+                                  bool resources_only);
 struct symbols *library_symbols(const struct library *library, const struct ptx_module *module);
 // Empties the library, but keeps its symbols valid until it is released.
 void library_retire(struct library *library);

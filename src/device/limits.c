@@ -18,9 +18,10 @@ struct gpu_model model_for(unsigned architecture, unsigned count)
     // From the technical specifications in the CUDA C++ Programming Guide. Shared memory is in KiB.
     static const struct {
         unsigned architecture, threads, blocks, shared, shared_per_block;
-    } models[] = {{50, 2048, 32, 64, 48},    {52, 2048, 32, 96, 48},   {53, 2048, 32, 64, 48},  {61, 2048, 32, 96, 48},
-                  {62, 2048, 32, 64, 48},    {70, 2048, 32, 96, 96},   {75, 1024, 16, 64, 64},  {80, 2048, 32, 164, 163},
-                  {86, 1536, 16, 100, 99},   {87, 1536, 16, 164, 163}, {89, 1536, 24, 100, 99}, {90, 2048, 32, 228, 227},
+    } models[] = {{50, 2048, 32, 64, 48},    {52, 2048, 32, 96, 48},   {53, 2048, 32, 64, 48},
+                  {61, 2048, 32, 96, 48},    {62, 2048, 32, 64, 48},   {70, 2048, 32, 96, 96},
+                  {75, 1024, 16, 64, 64},    {80, 2048, 32, 164, 163}, {86, 1536, 16, 100, 99},
+                  {87, 1536, 16, 164, 163},  {89, 1536, 24, 100, 99},  {90, 2048, 32, 228, 227},
                   {110, 1536, 24, 228, 227}, {120, 1536, 24, 100, 99}};
     size_t i = 0;
     while (i + 1 < COUNT_OF(models) && models[i + 1].architecture <= architecture)
@@ -39,7 +40,8 @@ struct gpu_model model_for(unsigned architecture, unsigned count)
 
 static uint32_t warps_that_registers_allow(uint32_t registers)
 {
-    return REGISTERS_PER_BLOCK / SCHEDULERS / (uint32_t)align_up((uint64_t)MAX(registers, 1) * WARP_SIZE, REGISTER_GRAIN) * SCHEDULERS;
+    return REGISTERS_PER_BLOCK / SCHEDULERS /
+           (uint32_t)align_up((uint64_t)MAX(registers, 1) * WARP_SIZE, REGISTER_GRAIN) * SCHEDULERS;
 }
 
 static uint64_t volume_of(const uint32_t size[3])
@@ -54,13 +56,15 @@ uint32_t most_threads_for(const struct ptx_function *kernel, uint32_t registers)
     return (uint32_t)(declared ? MIN(declared, allowed) : allowed);
 }
 
-uint32_t blocks_per_multiprocessor(const struct gpu_model *model, const struct kernel_facts *facts, uint64_t threads, uint64_t dynamic_shared)
+uint32_t blocks_per_multiprocessor(const struct gpu_model *model, const struct kernel_facts *facts, uint64_t threads,
+                                   uint64_t dynamic_shared)
 {
     if (!threads || threads > MOST_BLOCK_THREADS || dynamic_shared > model->shared_per_block)
         return 0;
     uint64_t warps = align_up(threads, WARP_SIZE) / WARP_SIZE;
     uint64_t shared = align_up(facts->shared_bytes + dynamic_shared + model->shared_reserved, SHARED_GRAIN);
-    uint64_t blocks = MIN(model->threads_per_multiprocessor / WARP_SIZE, warps_that_registers_allow(facts->registers)) / warps;
+    uint64_t blocks =
+        MIN(model->threads_per_multiprocessor / WARP_SIZE, warps_that_registers_allow(facts->registers)) / warps;
     blocks = MIN(blocks, model->blocks_per_multiprocessor);
     return (uint32_t)(shared ? MIN(blocks, model->shared_per_multiprocessor / shared) : blocks);
 }
@@ -73,7 +77,8 @@ enum status check_shape(struct dim3 grid, struct dim3 block)
     return grid_fits && block_fits ? SUCCESS : INVALID_CONFIGURATION;
 }
 
-static enum status check_cluster(const struct gpu_model *model, const struct kernel_facts *facts, struct launch_request *launch)
+static enum status check_cluster(const struct gpu_model *model, const struct kernel_facts *facts,
+                                 struct launch_request *launch)
 {
     if (facts->required_cluster.x && launch->cluster.x && !dim3_equal(facts->required_cluster, launch->cluster))
         return INVALID_CLUSTER_SIZE;
@@ -87,7 +92,8 @@ static enum status check_cluster(const struct gpu_model *model, const struct ker
     return SUCCESS;
 }
 
-enum status check_launch(const struct gpu_model *model, const struct loaded_kernel *kernel, struct launch_request *launch)
+enum status check_launch(const struct gpu_model *model, const struct loaded_kernel *kernel,
+                         struct launch_request *launch)
 {
     const struct kernel_facts *facts = &kernel->facts;
     const struct ptx_function *function = kernel_describe(kernel->kernel)->function;
@@ -101,7 +107,9 @@ enum status check_launch(const struct gpu_model *model, const struct loaded_kern
         return INVALID_VALUE;
     if (threads > facts->most_threads)
         return OUT_OF_RESOURCES;
-    if (launch->cooperative && dim3_volume(launch->grid) > (uint64_t)model->multiprocessors * blocks_per_multiprocessor(model, facts, threads, launch->dynamic_shared))
+    if (launch->cooperative &&
+        dim3_volume(launch->grid) >
+            (uint64_t)model->multiprocessors * blocks_per_multiprocessor(model, facts, threads, launch->dynamic_shared))
         return COOPERATIVE_TOO_LARGE;
     return check_cluster(model, facts, launch);
 }

@@ -64,8 +64,11 @@ static struct region *allocate_variable(void *context, const struct ptx_variable
     *initialized = region != NULL;
     if (region)
         return region;
-    enum region_kind kind = variable->managed ? REGION_MANAGED : variable->space == PTX_CONST ? REGION_CONSTANT : REGION_VARIABLE;
-    region = allocate_region(module->process, (struct memory_info){.size = variable->size, .device = module->loading_for}, kind);
+    enum region_kind kind = variable->managed              ? REGION_MANAGED
+                            : variable->space == PTX_CONST ? REGION_CONSTANT
+                                                           : REGION_VARIABLE;
+    region = allocate_region(module->process,
+                             (struct memory_info){.size = variable->size, .device = module->loading_for}, kind);
     if (!region)
         return NULL;
     region->name = variable->name;
@@ -100,7 +103,8 @@ static struct kernel_facts facts_of(const struct module *module, const struct ke
 {
     const struct kernel_info *info = kernel_describe(kernel);
     const uint32_t *cluster = info->function->required_cluster;
-    uint32_t registers = module->resources->cubin ? cubin_register_count(module->resources->cubin, info->function->name) : 0;
+    uint32_t registers =
+        module->resources->cubin ? cubin_register_count(module->resources->cubin, info->function->name) : 0;
     registers = registers ? registers : ASSUMED_REGISTERS;
     return (struct kernel_facts){.id = module->process->kernels.count,
                                  .parameter_bytes = info->parameter_bytes,
@@ -118,7 +122,8 @@ static enum status refuse_symbol(struct module *module, const char *what, const 
     if (!problem)
         return NOT_FOUND;
     AUTO_FREE char *readable = demangle(name);
-    raise_event(module->process->device, DEVICE_REFUSED, "cannot load the code of the %s %s: %s", what, readable, problem);
+    raise_event(module->process->device, DEVICE_REFUSED, "cannot load the code of the %s %s: %s", what, readable,
+                problem);
     return NO_KERNEL_IMAGE;
 }
 

@@ -10,7 +10,8 @@ static void print_from_kernel(void *context, const char *text, size_t length)
     struct process *process = context;
     // A GPU's buffer is a ring, so there too the oldest output is what is lost.
     if (process->output.length > MOST_PENDING_OUTPUT) {
-        memmove(process->output.bytes, process->output.bytes + MOST_PENDING_OUTPUT / 2, process->output.length - MOST_PENDING_OUTPUT / 2);
+        memmove(process->output.bytes, process->output.bytes + MOST_PENDING_OUTPUT / 2,
+                process->output.length - MOST_PENDING_OUTPUT / 2);
         process->output.length -= MOST_PENDING_OUTPUT / 2;
     }
     text_append(&process->output, text, length);
@@ -18,7 +19,8 @@ static void print_from_kernel(void *context, const char *text, size_t length)
 
 static int check_child(void *context, const struct launch_config *config)
 {
-    return config->dynamic_shared > DEFAULT_SHARED_LIMIT ? INVALID_CONFIGURATION : (int)check_shape(config->grid, config->block);
+    return config->dynamic_shared > DEFAULT_SHARED_LIMIT ? INVALID_CONFIGURATION
+                                                         : (int)check_shape(config->grid, config->block);
 }
 
 struct process *process_create(struct device *device, pid_t pid)
@@ -73,8 +75,11 @@ static enum status greet(struct client *client, struct reply *reply)
     if (!process->model.count) {
         unsigned architecture = 0;
         for (struct cursor payload = payload_of(client); cursor_left(&payload);)
-            architecture = library_choose_architecture(cursor_slice(&payload, cursor_number(&payload, sizeof(uint64_t))), architecture);
-        architecture = options->architecture ? options->architecture : architecture ? architecture : DEFAULT_ARCHITECTURE;
+            architecture = library_choose_architecture(
+                cursor_slice(&payload, cursor_number(&payload, sizeof(uint64_t))), architecture);
+        architecture = options->architecture ? options->architecture
+                       : architecture        ? architecture
+                                             : DEFAULT_ARCHITECTURE;
         process->model = model_for(architecture, options->gpus);
         process->gpu.multiprocessors = process->model.multiprocessors;
     }
@@ -123,7 +128,9 @@ static enum status unload(struct client *client, struct reply *reply)
 static enum status find_kernel(struct client *client, struct reply *reply)
 {
     struct loaded_kernel *kernel;
-    enum status status = module_of(client) ? module_find_kernel(module_of(client), client->request.device, payload_text(client), &kernel) : INVALID_HANDLE;
+    enum status status =
+        module_of(client) ? module_find_kernel(module_of(client), client->request.device, payload_text(client), &kernel)
+                          : INVALID_HANDLE;
     if (status != SUCCESS)
         return status;
     const struct kernel_info *info = kernel_describe(kernel->kernel);
@@ -139,7 +146,9 @@ static enum status find_kernel(struct client *client, struct reply *reply)
 static enum status find_variable(struct client *client, struct reply *reply)
 {
     struct region *region = NULL;
-    enum status status = module_of(client) ? module_find_variable(module_of(client), client->request.device, payload_text(client), &region) : INVALID_HANDLE;
+    enum status status = module_of(client) ? module_find_variable(module_of(client), client->request.device,
+                                                                  payload_text(client), &region)
+                                           : INVALID_HANDLE;
     reply->memory = describe_region(client->process, region);
     return status;
 }
@@ -151,7 +160,8 @@ static enum status occupancy(struct client *client, struct reply *reply)
     if (launch->kernel >= process->kernels.count)
         return INVALID_DEVICE_FUNCTION;
     if (launch->dynamic_shared <= launch->dynamic_shared_limit)
-        reply->values[0] = blocks_per_multiprocessor(&process->model, &process->kernels.items[launch->kernel].facts, dim3_volume(launch->block), launch->dynamic_shared);
+        reply->values[0] = blocks_per_multiprocessor(&process->model, &process->kernels.items[launch->kernel].facts,
+                                                     dim3_volume(launch->block), launch->dynamic_shared);
     return SUCCESS;
 }
 
@@ -175,7 +185,8 @@ static enum status allocate_memory(struct client *client, struct reply *reply)
 
 static enum status locate(struct client *client, struct reply *reply)
 {
-    reply->memory = describe_region(client->process, memory_map_find(&client->process->gpu.memory, client->request.values[0]));
+    reply->memory =
+        describe_region(client->process, memory_map_find(&client->process->gpu.memory, client->request.values[0]));
     return SUCCESS;
 }
 
@@ -197,7 +208,8 @@ static enum status limit_heap(struct client *client, struct reply *reply)
 
 static bool is_sound(const struct texture *texture)
 {
-    bool sound = texture->level_count - 1 < MOST_MIP_LEVELS && texture->channels - 1 < 4 && texture->channel_bytes - 1 < 4;
+    bool sound =
+        texture->level_count - 1 < MOST_MIP_LEVELS && texture->channels - 1 < 4 && texture->channel_bytes - 1 < 4;
     for (unsigned i = 0; sound && i < texture->level_count; i++)
         sound = texture->levels[i].width && texture->levels[i].height && texture->levels[i].depth;
     for (unsigned axis = 0; axis < 3; axis++)
@@ -235,7 +247,8 @@ static enum status reset(struct client *client, struct reply *reply)
 static enum status elapsed(struct client *client, struct reply *reply)
 {
     const struct number_map *events = &client->process->device->events;
-    const struct event_state *start = number_map_get(events, client->request.values[0]), *end = number_map_get(events, client->request.values[1]);
+    const struct event_state *start = number_map_get(events, client->request.values[0]),
+                             *end = number_map_get(events, client->request.values[1]);
     if (!start || !end)
         return INVALID_HANDLE;
     reply->values[0] = (uint64_t)(int64_t)((end->seconds - start->seconds) * 1e9);
@@ -257,7 +270,8 @@ static enum status pass_on_notice(struct client *client, struct reply *reply)
 static void pass_on_refusal(struct client *client)
 {
     AUTO_FREE char *site = host_site(client->process->pid, client->request.origin);
-    raise_event(client->process->device, DEVICE_REFUSED, "%s%s%s", site ? site : "", site ? ": " : "", payload_text(client));
+    raise_event(client->process->device, DEVICE_REFUSED, "%s%s%s", site ? site : "", site ? ": " : "",
+                payload_text(client));
 }
 
 static void await_host_call(struct client *client)
@@ -274,26 +288,20 @@ void serve_request(struct client *client)
         enum status (*serve)(struct client *client, struct reply *reply);
         bool despite_fault;
     } handlers[REQUEST_LAUNCH] = {
-        [REQUEST_HELLO] = {greet, true},
-        [REQUEST_NOTICE] = {pass_on_notice, true},
-        [REQUEST_LOAD] = {load, true},
-        [REQUEST_UNLOAD] = {unload, true},
-        [REQUEST_KERNEL] = {find_kernel},
-        [REQUEST_VARIABLE] = {find_variable},
-        [REQUEST_OCCUPANCY] = {occupancy},
-        [REQUEST_ALLOCATE] = {allocate_memory},
-        [REQUEST_LOCATE] = {locate, true},
-        [REQUEST_USAGE] = {usage},
-        [REQUEST_HEAP_LIMIT] = {limit_heap},
-        [REQUEST_TEXTURE] = {change_texture},
-        [REQUEST_RESET] = {reset, true},
-        [REQUEST_ELAPSED] = {elapsed},
+        [REQUEST_HELLO] = {greet, true},         [REQUEST_NOTICE] = {pass_on_notice, true},
+        [REQUEST_LOAD] = {load, true},           [REQUEST_UNLOAD] = {unload, true},
+        [REQUEST_KERNEL] = {find_kernel},        [REQUEST_VARIABLE] = {find_variable},
+        [REQUEST_OCCUPANCY] = {occupancy},       [REQUEST_ALLOCATE] = {allocate_memory},
+        [REQUEST_LOCATE] = {locate, true},       [REQUEST_USAGE] = {usage},
+        [REQUEST_HEAP_LIMIT] = {limit_heap},     [REQUEST_TEXTURE] = {change_texture},
+        [REQUEST_RESET] = {reset, true},         [REQUEST_ELAPSED] = {elapsed},
         [REQUEST_FORGET_EVENT] = {forget_event},
     };
     const struct request *request = &client->request;
     struct process *process = client->process;
     struct reply reply = {0};
-    if (request->kind >= REQUEST_KIND_COUNT || (request->kind > REQUEST_REFUSE && request->device >= process->model.count)) {
+    if (request->kind >= REQUEST_KIND_COUNT ||
+        (request->kind > REQUEST_REFUSE && request->device >= process->model.count)) {
         reply_to(client, (struct reply){.status = INVALID_VALUE}, NULL);
     } else if (request->kind == REQUEST_REFUSE) {
         pass_on_refusal(client);

@@ -30,7 +30,8 @@ static void on_child_signal(int number)
 int wake_descriptor(void)
 {
     if (wake_pipe[0] < 0 && pipe2(wake_pipe, O_CLOEXEC | O_NONBLOCK) == 0)
-        sigaction(SIGCHLD, &(struct sigaction){.sa_handler = on_child_signal, .sa_flags = SA_RESTART | SA_NOCLDSTOP}, NULL);
+        sigaction(SIGCHLD, &(struct sigaction){.sa_handler = on_child_signal, .sa_flags = SA_RESTART | SA_NOCLDSTOP},
+                  NULL);
     return wake_pipe[0];
 }
 
@@ -45,7 +46,8 @@ static struct error *listen_for_shim(struct device *device, struct text *name)
     memcpy(address.sun_path + 1, name->bytes, name->length);
     device->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + name->length);
-    if (device->listener < 0 || bind(device->listener, (struct sockaddr *)&address, size) || listen(device->listener, SOMAXCONN))
+    if (device->listener < 0 || bind(device->listener, (struct sockaddr *)&address, size) ||
+        listen(device->listener, SOMAXCONN))
         return error_new("cannot open a socket for the program: %s", strerror(errno));
     return NULL;
 }
@@ -86,7 +88,8 @@ static void extend_variable(struct environment *environment, const char *name, c
 }
 
 // Between fork and exec, in a process that had threads: only async-signal-safe calls.
-static _Noreturn void become_program(const char *path, char *const *arguments, char **environment, bool debugging, pid_t parent, int report)
+static _Noreturn void become_program(const char *path, char *const *arguments, char **environment, bool debugging,
+                                     pid_t parent, int report)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)

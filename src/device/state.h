@@ -88,7 +88,8 @@ struct work {
     double patience_until;
     struct launch *launch;
     uint8_t *parameters;
-    VEC(struct child_launch) queued, spawned; // Launches from the device: those to run, last first, and the current grid's.
+    VEC(struct child_launch)
+    queued, spawned; // Launches from the device: those to run, last first, and the current grid's.
 };
 
 struct event_state {
@@ -154,15 +155,18 @@ enum status module_find_variable(struct module *module, unsigned device, const c
 // limits.c
 struct gpu_model model_for(unsigned architecture, unsigned count);
 uint32_t most_threads_for(const struct ptx_function *kernel, uint32_t registers);
-uint32_t blocks_per_multiprocessor(const struct gpu_model *model, const struct kernel_facts *facts, uint64_t threads, uint64_t dynamic_shared);
+uint32_t blocks_per_multiprocessor(const struct gpu_model *model, const struct kernel_facts *facts, uint64_t threads,
+                                   uint64_t dynamic_shared);
 // Also fills in the cluster size that the kernel itself requires.
-enum status check_launch(const struct gpu_model *model, const struct loaded_kernel *kernel, struct launch_request *launch);
+enum status check_launch(const struct gpu_model *model, const struct loaded_kernel *kernel,
+                         struct launch_request *launch);
 enum status check_shape(struct dim3 grid, struct dim3 block);
 
 // streams.c
 void submit_work(struct client *client);
 // Does what can be done. Gives true with an event; otherwise `busy` says whether a launch is waiting to go on.
-bool advance_work(struct device *device, const struct launch_control *control, const struct launch *subject, struct device_event *event, bool *busy);
+bool advance_work(struct device *device, const struct launch_control *control, const struct launch *subject,
+                  struct device_event *event, bool *busy);
 void finish_work(struct device *device, struct work *work);
 void drop_work_of(struct device *device, const struct process *process, const struct client *client);
 void spawn_child(void *context, const struct launch_config *config, bool tail);

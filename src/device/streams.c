@@ -15,7 +15,8 @@ static bool must_follow(const struct work *later, const struct work *earlier)
         return false;
     if (a->stream == NO_STREAM)
         return a->kind != REQUEST_WAIT_EVENT;
-    return a->stream == b->stream || (a->stream == LEGACY_STREAM && !b->non_blocking) || (b->stream == LEGACY_STREAM && !a->non_blocking);
+    return a->stream == b->stream || (a->stream == LEGACY_STREAM && !b->non_blocking) ||
+           (b->stream == LEGACY_STREAM && !a->non_blocking);
 }
 
 static bool is_blocked(const struct device *device, const struct work *work)
@@ -29,7 +30,8 @@ static bool is_blocked(const struct device *device, const struct work *work)
 static struct region *region_to_free(struct process *process, struct memory_info wanted)
 {
     struct region *region = memory_map_find(&process->gpu.memory, wanted.address);
-    return region && region->start == wanted.address && !region->name && wanted.kind >> region->kind & 1 ? region : NULL;
+    return region && region->start == wanted.address && !region->name && wanted.kind >> region->kind & 1 ? region
+                                                                                                         : NULL;
 }
 
 static enum status check_work(struct client *client, struct reply *reply)
@@ -44,7 +46,8 @@ static enum status check_work(struct client *client, struct reply *reply)
         return region_to_free(process, request->memory) ? SUCCESS : INVALID_VALUE;
     if (request->kind != REQUEST_LAUNCH)
         return SUCCESS;
-    const struct loaded_kernel *kernel = request->launch.kernel < process->kernels.count ? &process->kernels.items[request->launch.kernel] : NULL;
+    const struct loaded_kernel *kernel =
+        request->launch.kernel < process->kernels.count ? &process->kernels.items[request->launch.kernel] : NULL;
     if (!kernel || !kernel->module || client->payload.count != kernel->facts.parameter_bytes)
         return INVALID_DEVICE_FUNCTION;
     return check_launch(&process->model, kernel, &request->launch);
@@ -58,7 +61,8 @@ void submit_work(struct client *client)
     reply.status = check_work(client, &reply);
     if (reply.copy.by_shim)
         request->waiting = WAIT_UNTIL_DONE;
-    struct work work = {.process = client->process, .waiter = client, .request = *request, .serial = ++device->work_count};
+    struct work work = {
+        .process = client->process, .waiter = client, .request = *request, .serial = ++device->work_count};
     struct event_state *event = number_map_get(&device->events, request->values[0]);
     if (request->kind == REQUEST_WAIT_EVENT && event)
         work.awaited_serial = event->recording;
@@ -84,7 +88,8 @@ static void release_waiter(struct work *work)
     struct reply reply = {0};
     if (work->request.waiting == WAIT_UNTIL_DONE)
         reply.status = work->process->sticky_status;
-    if (reply.status == SUCCESS && work->request.waiting == WAIT_UNTIL_DONE && (work->request.kind == REQUEST_COPY || work->request.kind == REQUEST_FILL))
+    if (reply.status == SUCCESS && work->request.waiting == WAIT_UNTIL_DONE &&
+        (work->request.kind == REQUEST_COPY || work->request.kind == REQUEST_FILL))
         reply.status = check_transfer(work->process, &work->request, &reply);
     if (work->waiter)
         reply_to(work->waiter, reply, NULL);
@@ -113,7 +118,8 @@ void finish_work(struct device *device, struct work *work)
     if (work->launch)
         end_launch(device, work);
     release_waiter(work);
-    struct event_state *event = work->request.kind == REQUEST_RECORD ? number_map_get(&device->events, work->request.values[0]) : NULL;
+    struct event_state *event =
+        work->request.kind == REQUEST_RECORD ? number_map_get(&device->events, work->request.values[0]) : NULL;
     if (event && event->recording == work->serial)
         *event = (struct event_state){0, seconds_now()};
     if (work->process->host_call == work)
@@ -175,14 +181,15 @@ static void begin_next_grid(struct device *device, struct work *work)
     free((void *)config.parameters);
 }
 
-static void run_launch(struct device *device, struct work *work, const struct launch_control *control, const struct launch *subject,
-                       struct device_event *event)
+static void run_launch(struct device *device, struct work *work, const struct launch_control *control,
+                       const struct launch *subject, struct device_event *event)
 {
     const struct launch_request *request = &work->request.launch;
     if (!work->launch)
-        work->launch = launch_create(&work->process->gpu, &(struct launch_config){work->process->kernels.items[request->kernel].kernel,
-                                                                                 request->grid, request->block, request->cluster,
-                                                                                 request->dynamic_shared, request->cooperative, work->parameters});
+        work->launch = launch_create(
+            &work->process->gpu,
+            &(struct launch_config){work->process->kernels.items[request->kernel].kernel, request->grid, request->block,
+                                    request->cluster, request->dynamic_shared, request->cooperative, work->parameters});
     bool switched = device->current != work;
     device->current = work;
     *event = (struct device_event){.kind = DEVICE_LAUNCH_RUNS, .launch = work->launch};
@@ -234,7 +241,8 @@ static void perform(struct work *work)
         free_region(work->process, region);
 }
 
-bool advance_work(struct device *device, const struct launch_control *control, const struct launch *subject, struct device_event *event, bool *busy)
+bool advance_work(struct device *device, const struct launch_control *control, const struct launch *subject,
+                  struct device_event *event, bool *busy)
 {
     if (device->current_finished)
         begin_next_grid(device, device->current);

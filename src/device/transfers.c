@@ -5,7 +5,8 @@
 static uint64_t extent_of(const struct copy_side *side, uint64_t width, uint64_t height, uint64_t depth)
 {
     uint64_t rows, slices, total;
-    bool overflows = __builtin_mul_overflow(side->pitch, height - 1, &rows) || __builtin_mul_overflow(side->slice_pitch, depth - 1, &slices) ||
+    bool overflows = __builtin_mul_overflow(side->pitch, height - 1, &rows) ||
+                     __builtin_mul_overflow(side->slice_pitch, depth - 1, &slices) ||
                      __builtin_add_overflow(rows, slices, &total) || __builtin_add_overflow(total, width, &total);
     return overflows ? UINT64_MAX : total;
 }
@@ -31,16 +32,20 @@ enum status check_transfer(struct process *process, const struct request *reques
     if (request->kind == REQUEST_FILL) {
         const struct fill_request *fill = &request->fill;
         struct copy_side side = {fill->address, fill->pitch, 0, true};
-        if (!fill->height || fill->width > POOL_HALF || fill->element_size - 1 > 3 || fill->address % fill->element_size)
+        if (!fill->height || fill->width > POOL_HALF || fill->element_size - 1 > 3 ||
+            fill->address % fill->element_size)
             return INVALID_VALUE;
-        status = locate(process, &side, extent_of(&side, fill->width * fill->element_size, fill->height, 1), &reply->copy.to);
+        status = locate(process, &side, extent_of(&side, fill->width * fill->element_size, fill->height, 1),
+                        &reply->copy.to);
     } else {
         const struct copy_request *copy = &request->copy;
         if (!copy->height || !copy->depth)
             return INVALID_VALUE;
-        status = locate(process, &copy->to, extent_of(&copy->to, copy->width, copy->height, copy->depth), &reply->copy.to);
+        status =
+            locate(process, &copy->to, extent_of(&copy->to, copy->width, copy->height, copy->depth), &reply->copy.to);
         if (status == SUCCESS)
-            status = locate(process, &copy->from, extent_of(&copy->from, copy->width, copy->height, copy->depth), &reply->copy.from);
+            status = locate(process, &copy->from, extent_of(&copy->from, copy->width, copy->height, copy->depth),
+                            &reply->copy.from);
     }
     reply->copy.by_shim = status == SUCCESS && (reply->copy.to == NOT_IN_POOL || reply->copy.from == NOT_IN_POOL);
     return status;

@@ -78,7 +78,8 @@ struct cluster *cluster_start(struct runner *runner, uint64_t index)
     for (uint32_t rank = 0; rank < launch->blocks_per_cluster; rank++) {
         struct block *block = &cluster->blocks[rank];
         struct dim3 within = dim3_position(size, rank);
-        block->index = (struct dim3){place.x * size.x + within.x, place.y * size.y + within.y, place.z * size.z + within.z};
+        block->index =
+            (struct dim3){place.x * size.x + within.x, place.y * size.y + within.y, place.z * size.z + within.z};
         block->live_warps = launch->warps_per_block;
         memset(block->barriers, 0, sizeof block->barriers);
         memset(block->shared, 0, launch->shared_extent);

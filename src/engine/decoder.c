@@ -6,9 +6,10 @@
 #include "base/text.h"
 #include "engine/rows.h"
 
-static const struct family *const families[] = {
-    &integer_family, &bits_family,    &compare_family,    &float_family, &convert_family, &memory_family,  &atomic_family,
-    &control_family, &barrier_family, &collective_family, &async_family, &matrix_family,  &texture_family, &video_family};
+static const struct family *const families[] = {&integer_family, &bits_family,       &compare_family, &float_family,
+                                                &convert_family, &memory_family,     &atomic_family,  &control_family,
+                                                &barrier_family, &collective_family, &async_family,   &matrix_family,
+                                                &texture_family, &video_family};
 
 void engine_list_instructions(void (*visit)(void *context, const char *family, const char *mnemonic), void *context)
 {
@@ -22,7 +23,8 @@ static const struct mnemonic *find_mnemonic(const char *name, size_t length, boo
     static struct name_map by_domain[2];
     if (!by_domain[ANY_TYPE].count)
         for (size_t i = 0; i < COUNT_OF(families); i++)
-            for (const struct mnemonic *m = families[i]->mnemonics; m < families[i]->mnemonics + families[i]->count; m++)
+            for (const struct mnemonic *m = families[i]->mnemonics; m < families[i]->mnemonics + families[i]->count;
+                 m++)
                 name_map_put(&by_domain[m->domain], m->name, strlen(m->name), (void *)m);
     const struct mnemonic *found = is_float ? name_map_get(&by_domain[FLOAT_TYPE], name, length) : NULL;
     return found ? found : name_map_get(&by_domain[ANY_TYPE], name, length);
@@ -128,10 +130,11 @@ static value_id variable_value(struct decoder *decoder, const struct ptx_operand
 {
     struct lowering *lowering = decoder->lowering;
     const struct ptx_variable *variable = operand->variable;
-    if (variable->space == PTX_LOCAL || (variable->space == PTX_PARAM && (variable->nested || !variable->function ||
-                                                                         !variable->function->is_kernel))) {
+    if (variable->space == PTX_LOCAL ||
+        (variable->space == PTX_PARAM && (variable->nested || !variable->function || !variable->function->is_kernel))) {
         int64_t address = LOCAL_FLOOR + lowering_local_offset(lowering, variable) + operand->value;
-        return emit_reader(decoder, (struct op){.body = run_local_address, .immediate = address, .flags = OP_PURE}, width);
+        return emit_reader(decoder, (struct op){.body = run_local_address, .immediate = address, .flags = OP_PURE},
+                           width);
     }
     uint64_t address = 0;
     if (variable->type >= PTX_TEXREF)
@@ -358,7 +361,8 @@ void decode_instruction(struct lowering *lowering, uint32_t index)
     lowering->ops.count = before;
     struct decoder decoder = {.lowering = lowering, .instruction = instruction, .index = index};
     if (problem)
-        decoder.op.data = arena_format(lowering->arena, "the PTX instruction '%s' cannot run: %s", instruction->opcode, problem);
+        decoder.op.data =
+            arena_format(lowering->arena, "the PTX instruction '%s' cannot run: %s", instruction->opcode, problem);
     emit(&decoder, problem ? run_unsupported : run_nothing, problem ? 0 : OP_PURE);
 }
 

@@ -119,7 +119,8 @@ value_id special_value(struct decoder *decoder, const char *name);
 uint32_t take_space(struct decoder *decoder, enum ptx_space *space);
 void take_cache_hints(struct decoder *decoder);
 // The value and constant that add up to a generic address.
-value_id address_value(struct decoder *decoder, const struct ptx_operand *operand, enum ptx_space space, int64_t *offset);
+value_id address_value(struct decoder *decoder, const struct ptx_operand *operand, enum ptx_space space,
+                       int64_t *offset);
 // Adds the whole generic address as a 64-bit source.
 void add_generic_address(struct decoder *decoder, const struct ptx_operand *operand, enum ptx_space space);
 
@@ -137,7 +138,8 @@ int take_atomic_operation(struct decoder *decoder);
 uint64_t atomic_combine(int operation, enum ptx_type type, bool global, uint64_t old, uint64_t b, uint64_t c);
 
 // ops/control.c: one lane's argument or result of the call that `op` makes.
-void call_read_argument(const struct warp *warp, const struct op *op, unsigned index, unsigned lane, void *bytes, size_t size);
+void call_read_argument(const struct warp *warp, const struct op *op, unsigned index, unsigned lane, void *bytes,
+                        size_t size);
 void call_write_result(struct warp *warp, const struct op *op, unsigned lane, uint64_t value);
 
 // ops/builtin.c: emits the call if the function is one that the driver provides.

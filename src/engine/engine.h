@@ -57,8 +57,8 @@ bool image_reset_traps(struct image *image, uint64_t generation);
 uint32_t image_stopping_point(struct image *image, const struct ptx_function *function, uint32_t instruction);
 
 enum register_state { REGISTER_READY, REGISTER_UNASSIGNED, REGISTER_NOT_KEPT };
-enum register_state image_register_state(struct image *image, const struct ptx_function *function,
-                                         uint32_t instruction, uint32_t reg);
+enum register_state image_register_state(struct image *image, const struct ptx_function *function, uint32_t instruction,
+                                         uint32_t reg);
 
 // Launches
 
@@ -169,7 +169,8 @@ void launch_forget(struct launch *launch);
 // Looking at threads
 
 enum block_state { BLOCK_NOT_STARTED, BLOCK_RESIDENT, BLOCK_FINISHED };
-enum block_state launch_find_thread(struct launch *launch, struct dim3 block, struct dim3 thread, struct thread *result);
+enum block_state launch_find_thread(struct launch *launch, struct dim3 block, struct dim3 thread,
+                                    struct thread *result);
 
 enum thread_state { THREAD_ACTIVE, THREAD_DIVERGED, THREAD_AT_BARRIER, THREAD_AT_WARP_SYNC, THREAD_EXITED };
 enum thread_state thread_state(struct thread thread);
@@ -179,9 +180,9 @@ struct launch *warp_launch(const struct warp *warp);
 
 struct call_frame {
     const struct ptx_function *function;
-    uint32_t instruction; // The next to run or, in a caller, the call.
+    uint32_t instruction;   // The next to run or, in a caller, the call.
     uint32_t returned_from; // The call that comes just before it, or else the same.
-    uint32_t id, depth;   // The kernel's depth is 0.
+    uint32_t id, depth;     // The kernel's depth is 0.
     bool starts_line;
 };
 
@@ -193,7 +194,8 @@ uint32_t warp_running_lanes(const struct warp *warp);
 // The register must be REGISTER_READY.
 void warp_read_register(const struct warp *warp, uint32_t frame, uint32_t reg, uint64_t values[WARP_SIZE]);
 enum coordinate { THREAD_INDEX, BLOCK_INDEX, BLOCK_SIZE, GRID_SIZE };
-void warp_read_coordinate(const struct warp *warp, enum coordinate coordinate, unsigned axis, uint64_t values[WARP_SIZE]);
+void warp_read_coordinate(const struct warp *warp, enum coordinate coordinate, unsigned axis,
+                          uint64_t values[WARP_SIZE]);
 bool warp_variable_address(const struct warp *warp, uint32_t frame, const struct ptx_variable *variable,
                            uint64_t *address);
 bool thread_read_memory(struct thread thread, uint64_t address, void *bytes, size_t size);

@@ -120,7 +120,8 @@ uint32_t *order_blocks(struct lowering *lowering)
 {
     size_t count = lowering->blocks.count;
     struct node *nodes = ARENA_ARRAY(&lowering->scratch, struct node, count);
-    uint32_t *order = ARENA_ARRAY(&lowering->scratch, uint32_t, count), *ready = ARENA_ARRAY(&lowering->scratch, uint32_t, count);
+    uint32_t *order = ARENA_ARRAY(&lowering->scratch, uint32_t, count),
+             *ready = ARENA_ARRAY(&lowering->scratch, uint32_t, count);
     for (uint32_t i = 0; i < count; i++)
         nodes[i] = (struct node){.header = NO_BLOCK, .outermost = i};
     size_t reachable = walk(lowering, nodes, order, ready);

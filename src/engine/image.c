@@ -30,7 +30,8 @@ static bool is_dynamic_shared(const struct ptx_variable *variable)
 
 static uint32_t granules_for(const struct ptx_variable *variable)
 {
-    return (uint32_t)MIN((variable->size + UINT64_C(2) * SHARED_MARGIN - 1) >> SHARED_GRANULE_BITS, SHARED_GRANULES) + 1;
+    return (uint32_t)MIN((variable->size + UINT64_C(2) * SHARED_MARGIN - 1) >> SHARED_GRANULE_BITS, SHARED_GRANULES) +
+           1;
 }
 
 // Variables that several kernels may use count up from the bottom. Each kernel's own count down from the top.
@@ -264,8 +265,10 @@ static void survey_variable(struct survey *survey, const struct ptx_variable *va
     if (start == DYNAMIC_SHARED_START) {
         kernel->shared.items[DYNAMIC_SHARED_SLOT].variable = variable;
     } else if (start) {
-        add_shared_slot(kernel, (struct shared_slot){start, (uint32_t)variable->size, 0, variable}, granules_for(variable));
-        kernel->info.shared_bytes = (uint32_t)(align_up(kernel->info.shared_bytes, variable->alignment) + variable->size);
+        add_shared_slot(kernel, (struct shared_slot){start, (uint32_t)variable->size, 0, variable},
+                        granules_for(variable));
+        kernel->info.shared_bytes =
+            (uint32_t)(align_up(kernel->info.shared_bytes, variable->alignment) + variable->size);
     }
 }
 
@@ -295,7 +298,8 @@ static struct error *survey_kernel(struct kernel *kernel)
         error = ptx_parse_body(source);
         for (size_t i = 0; !error && i < source->body->instruction_count; i++)
             if (source->body->instructions[i].operand_count)
-                survey_operands(&survey, source->body->instructions[i].operands, source->body->instructions[i].operand_count);
+                survey_operands(&survey, source->body->instructions[i].operands,
+                                source->body->instructions[i].operand_count);
     }
     number_map_release(&survey.seen);
     VEC_FREE(survey.functions);

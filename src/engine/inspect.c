@@ -41,8 +41,8 @@ uint32_t image_stopping_point(struct image *image, const struct ptx_function *fu
     return code ? code->ops[code->op_of_instruction[instruction]].instruction : instruction;
 }
 
-enum register_state image_register_state(struct image *image, const struct ptx_function *function,
-                                         uint32_t instruction, uint32_t reg)
+enum register_state image_register_state(struct image *image, const struct ptx_function *function, uint32_t instruction,
+                                         uint32_t reg)
 {
     const struct code *code = code_of(image, function);
     slot_t slot = code ? code->registers[reg].slot : NO_SLOT;
@@ -65,7 +65,8 @@ enum register_state image_register_state(struct image *image, const struct ptx_f
 enum block_state launch_find_thread(struct launch *launch, struct dim3 block, struct dim3 thread, struct thread *result)
 {
     struct dim3 size = launch->cluster_size;
-    uint64_t index = dim3_index(launch->cluster_grid, (struct dim3){block.x / size.x, block.y / size.y, block.z / size.z});
+    uint64_t index =
+        dim3_index(launch->cluster_grid, (struct dim3){block.x / size.x, block.y / size.y, block.z / size.z});
     uint64_t rank = dim3_index(size, (struct dim3){block.x % size.x, block.y % size.y, block.z % size.z});
     uint64_t number = dim3_index(launch->config.block, thread);
     VEC_EACH(cluster, launch->resident) {
@@ -159,7 +160,8 @@ void warp_read_register(const struct warp *warp, uint32_t frame, uint32_t reg, u
             values[lane] = row_get(stored, slot_width(slot), lane);
 }
 
-void warp_read_coordinate(const struct warp *warp, enum coordinate coordinate, unsigned axis, uint64_t values[WARP_SIZE])
+void warp_read_coordinate(const struct warp *warp, enum coordinate coordinate, unsigned axis,
+                          uint64_t values[WARP_SIZE])
 {
     static const enum special_row rows[] = {ROW_TID_X, ROW_CTAID_X, ROW_NTID_X, ROW_NCTAID_X};
     for (unsigned lane = 0; lane < WARP_SIZE; lane++)
@@ -198,7 +200,8 @@ bool thread_read_returned(struct thread thread, void *bytes, size_t size)
     if (site->result_count != 1 || size > site->results->size)
         return false;
     if (site->results->in_memory)
-        return thread_read_memory(thread, LOCAL_WINDOW + LOCAL_FLOOR + frame->local_base + site->results->at, bytes, size);
+        return thread_read_memory(thread, LOCAL_WINDOW + LOCAL_FLOOR + frame->local_base + site->results->at, bytes,
+                                  size);
     slot_t slot = call->args[site->results->at];
     memcpy(bytes, &(uint64_t){row_get(frame_row(thread.warp, frame, slot), slot_width(slot), thread.lane)}, size);
     return true;
@@ -210,7 +213,8 @@ bool launch_shared_object(const struct launch *launch, uint64_t address, struct 
     const struct shared_slot *nearest = NULL;
     for (size_t i = DYNAMIC_SHARED_SLOT; i < launch->config.kernel->shared.count; i++) {
         const struct shared_slot *slot = &launch->shared[i];
-        if ((slot->variable || slot->size) && within >= slot->start - SHARED_MARGIN && (!nearest || slot->start > nearest->start))
+        if ((slot->variable || slot->size) && within >= slot->start - SHARED_MARGIN &&
+            (!nearest || slot->start > nearest->start))
             nearest = slot;
     }
     if (!nearest || within - MIN(within, nearest->start + nearest->size) > 16 << SHARED_GRANULE_BITS)

@@ -2,7 +2,7 @@
 #include "engine/access.h"
 
 enum {
-    SLICE_STEPS = 1 << 16,      // Between looks at the interrupt flag.
+    SLICE_STEPS = 1 << 16,       // Between looks at the interrupt flag.
     STEPS_BEFORE_SHARING = 8192, // Waking other threads costs about this many.
     MOST_RESIDENT_WARPS = 1 << 16,
     WORKSPACE_BYTES = 64,

@@ -85,7 +85,8 @@ static void note_uses(struct number_map *in_memory, const struct ptx_instruction
 {
     for (uint32_t i = 0; i < count; i++) {
         const struct ptx_operand *operand = &operands[i];
-        if (operand->kind == PTX_OPERAND_VARIABLE && operand->variable->space == PTX_PARAM && !uses_whole(instruction, operand))
+        if (operand->kind == PTX_OPERAND_VARIABLE && operand->variable->space == PTX_PARAM &&
+            !uses_whole(instruction, operand))
             number_map_put(in_memory, (uintptr_t)operand->variable, in_memory);
         else if (operand->kind >= PTX_OPERAND_ADDRESS)
             note_uses(in_memory, instruction, operand->parts, operand->part_count);
@@ -98,8 +99,8 @@ static struct place place_variable(struct lowering *lowering, const struct ptx_v
     struct place place = {.size = (uint32_t)variable->size};
     if (variable->space == PTX_REG) {
         ptx_find_register(lowering->body, variable->name, &place.at);
-    } else if (variable->space == PTX_PARAM && !variable->is_array && variable->vector_length == 1 && variable->size <= 8 &&
-               !number_map_get(in_memory, (uintptr_t)variable)) {
+    } else if (variable->space == PTX_PARAM && !variable->is_array && variable->vector_length == 1 &&
+               variable->size <= 8 && !number_map_get(in_memory, (uintptr_t)variable)) {
         place.at = lowering_new_value(lowering, type_width(variable->type));
         number_map_put(&lowering->parameter_values, (uintptr_t)variable, (void *)((uintptr_t)place.at + 1));
     } else if (variable->space == PTX_LOCAL || (variable->space == PTX_PARAM && !variable->nested)) {
@@ -116,7 +117,8 @@ static void place_variables(struct lowering *lowering)
     struct code *code = lowering->code;
     struct number_map in_memory = {0};
     for (size_t i = 0; i < body->instruction_count; i++)
-        note_uses(&in_memory, &body->instructions[i], body->instructions[i].operands, body->instructions[i].operand_count);
+        note_uses(&in_memory, &body->instructions[i], body->instructions[i].operands,
+                  body->instructions[i].operand_count);
     code->parameters = ARENA_ARRAY(lowering->arena, struct place, source->parameter_count);
     code->results = ARENA_ARRAY(lowering->arena, struct place, source->result_count);
     for (size_t i = 0; i < source->parameter_count && !source->is_kernel; i++) {
@@ -188,7 +190,8 @@ static uint64_t choose_slots(struct lowering *lowering)
             if (!value->scratch)
                 op->scratch = 0;
             else
-                value->slot = free_slots->count ? free_slots->items[--free_slots->count] : new_slot(&allocator, value->width);
+                value->slot =
+                    free_slots->count ? free_slots->items[--free_slots->count] : new_slot(&allocator, value->width);
         }
         for (uint32_t i = 0; i < op->arg_count; i++)
             release_if_last(&allocator, &values[op->args[i]], index);
@@ -282,8 +285,8 @@ static void lay_out(struct lowering *lowering)
     struct code *code = lowering->code;
     size_t block_count = lowering->blocks.count;
     struct layout layout = {.lowering = lowering, .line_start = NO_OP};
-    layout.op_of_instruction =
-        ARENA_ARRAY(lowering->debugging ? lowering->arena : &lowering->scratch, uint32_t, lowering->body->instruction_count);
+    layout.op_of_instruction = ARENA_ARRAY(lowering->debugging ? lowering->arena : &lowering->scratch, uint32_t,
+                                           lowering->body->instruction_count);
     uint32_t *order = order_blocks(lowering), *starts = ARENA_ARRAY(&lowering->scratch, uint32_t, block_count);
     for (size_t i = 0; i < block_count; i++) {
         starts[order[i]] = (uint32_t)layout.ops.count;
@@ -339,7 +342,8 @@ static void refuse_function(struct lowering *lowering, struct error *error)
     *code = (struct code){.function = code->function, .locals = code->locals, .local_alignment = 16, .op_count = 1};
     code->ops = ARENA_NEW(lowering->arena, struct op);
     code->ops->exec = code->ops->body = run_unsupported;
-    code->ops->data = error_to_arena(error_context(error, "%s cannot run", code->function->source->name), lowering->arena);
+    code->ops->data =
+        error_to_arena(error_context(error, "%s cannot run", code->function->source->name), lowering->arena);
 }
 
 struct code *function_lower(struct function *function)
@@ -347,7 +351,8 @@ struct code *function_lower(struct function *function)
     pthread_mutex_lock(&lowering_lock);
     if (!function->code) {
         struct image *image = function->image;
-        struct lowering lowering = {.function = function, .arena = &image->arena, .debugging = image->host.mark_visible};
+        struct lowering lowering = {
+            .function = function, .arena = &image->arena, .debugging = image->host.mark_visible};
         lowering.code = ARENA_NEW(&image->arena, struct code);
         *lowering.code = (struct code){.function = function, .local_alignment = 16};
         struct error *error = lower(&lowering);

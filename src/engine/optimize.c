@@ -55,7 +55,8 @@ static struct op *op_at(const struct optimizer *optimizer, uint32_t index)
 static bool same_line(const struct optimizer *optimizer, const struct op *a, const struct op *b)
 {
     const struct ptx_instruction *instructions = optimizer->lowering->body->instructions;
-    return !optimizer->lowering->debugging || instructions[a->instruction].location == instructions[b->instruction].location;
+    return !optimizer->lowering->debugging ||
+           instructions[a->instruction].location == instructions[b->instruction].location;
 }
 
 static bool is_move(const struct optimizer *optimizer, const struct op *op)
@@ -185,7 +186,7 @@ static void fuse_product(struct optimizer *optimizer, struct op *op)
         const struct op *writer = foldable_writer(optimizer, op, op->args[side]);
         if (!writer || optimizer->values[op->args[side]].reads > 1)
             continue;
-        handler_fn *fused = writer->body == optimizer->multiply[width]   ? optimizer->multiply_add[width]
+        handler_fn *fused = writer->body == optimizer->multiply[width]    ? optimizer->multiply_add[width]
                             : writer->body == optimizer->multiply_wide[0] ? optimizer->multiply_add_wide[0]
                             : writer->body == optimizer->multiply_wide[1] ? optimizer->multiply_add_wide[1]
                                                                           : NULL;

@@ -51,8 +51,9 @@ static void wake(struct crew *crew)
 static void halt(struct crew *crew, struct runner *runner, struct cluster *cluster, enum cluster_outcome outcome)
 {
     pthread_mutex_lock(&crew->lock);
-    bool first = !crew->halted || (outcome == CLUSTER_STOPPED && (crew->outcome != CLUSTER_STOPPED ||
-                                                                  cluster->index < crew->launch->resident.items[0]->index));
+    bool first = !crew->halted ||
+                 (outcome == CLUSTER_STOPPED &&
+                  (crew->outcome != CLUSTER_STOPPED || cluster->index < crew->launch->resident.items[0]->index));
     if (cluster)
         VEC_INSERT(crew->launch->resident, first ? 0 : crew->launch->resident.count, cluster);
     if (first) {

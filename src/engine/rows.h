@@ -31,7 +31,8 @@ const struct row_accesses *rows_accesses(void);
 
 // Operands of one op are the same row or do not overlap, so the lanes are independent.
 #ifdef __clang__
-#define ALL_LANES(lane) _Pragma("clang loop vectorize(assume_safety)") for (uint32_t lane = 0; (lane) < WARP_SIZE; (lane)++)
+#define ALL_LANES(lane) \
+    _Pragma("clang loop vectorize(assume_safety)") for (uint32_t lane = 0; (lane) < WARP_SIZE; (lane)++)
 #else
 #define ALL_LANES(lane) _Pragma("GCC ivdep") for (uint32_t lane = 0; (lane) < WARP_SIZE; (lane)++)
 #endif

@@ -32,7 +32,8 @@ ALWAYS_INLINE bool find_window(struct warp *warp, uint32_t mode, uint64_t addres
         runner_open_window(warp->runner, cached, address, mode);
     *window = *cached;
     found->held_back = !(cached->allows & mode & (MEMORY_READ | MEMORY_WRITE));
-    return mode & MEMORY_GLOBAL && (!found->held_back || (warp->runner->speculation && (!writes || cached->allows & MEMORY_GLOBAL)));
+    return mode & MEMORY_GLOBAL &&
+           (!found->held_back || (warp->runner->speculation && (!writes || cached->allows & MEMORY_GLOBAL)));
 }
 
 ALWAYS_INLINE bool locate(struct warp *warp, const struct op *op, uint32_t lanes, slot_t slot, bool wide, uint32_t size,
@@ -139,7 +140,8 @@ ALWAYS_INLINE bool read_through(struct warp *warp, struct located *found, uint32
     return true;
 }
 
-ALWAYS_INLINE const struct op *load_word(struct warp *warp, const struct op *op, uint32_t lanes, bool wide_address, bool wide)
+ALWAYS_INLINE const struct op *load_word(struct warp *warp, const struct op *op, uint32_t lanes, bool wide_address,
+                                         bool wide)
 {
     struct located found;
     _Alignas(64) uint64_t copy[WARP_SIZE];
@@ -169,7 +171,8 @@ ALWAYS_INLINE const struct op *load_word(struct warp *warp, const struct op *op,
     return op + 1;
 }
 
-ALWAYS_INLINE const struct op *store_word(struct warp *warp, const struct op *op, uint32_t lanes, bool wide_address, bool wide)
+ALWAYS_INLINE const struct op *store_word(struct warp *warp, const struct op *op, uint32_t lanes, bool wide_address,
+                                          bool wide)
 {
     struct located found;
     uint32_t size = wide ? 8 : 4;
@@ -178,7 +181,8 @@ ALWAYS_INLINE const struct op *store_word(struct warp *warp, const struct op *op
         return store_any(warp, op, lanes);
     void *values = row(warp, op->arg[1]);
     if (found.held_back) {
-        speculation_copy(warp->runner->speculation, found.bytes + found.offsets[0], values, (size_t)size * WARP_SIZE, MEMORY_WRITE);
+        speculation_copy(warp->runner->speculation, found.bytes + found.offsets[0], values, (size_t)size * WARP_SIZE,
+                         MEMORY_WRITE);
     } else if (found.shape == CONSECUTIVE) {
         copy_row(found.bytes + found.offsets[0], values, EVERY_LANE, wide);
     } else if (found.shape == UNIFORM && found.local) {
@@ -217,7 +221,7 @@ static const struct op *load_other(struct warp *warp, const struct op *op, uint3
     lanes |= op->scratch;
     for (uint32_t i = 0; i < op->result_count; i++) {
         void *result = row(warp, op->args[i]);
-#define GATHER(bits, type) WRITE_ROW(bits, result, lanes, *(const type *)lane_start(&found, lane, i * element))
+#define GATHER(bits, type) WRITE_ROW(bits, result, lanes, *(const type *)lane_start(&found, lane, i *element))
         if (element == 8)
             GATHER(64, uint64_t);
         else if (element == 4)
@@ -245,7 +249,7 @@ static const struct op *store_other(struct warp *warp, const struct op *op, uint
         const void *values = row(warp, op->args[i + 1]);
 #define SCATTER(bits, type) \
     EACH_LANE(lane, lanes) \
-        *(type *)lane_start(&found, lane, i * element) = (type)((const uint##bits##_t *)values)[lane]
+    *(type *)lane_start(&found, lane, i *element) = (type)((const uint##bits##_t *)values)[lane]
         if (element == 8) {
             SCATTER(64, uint64_t);
         } else if (element == 4) {
@@ -265,7 +269,8 @@ static const struct op *add_shared(struct warp *warp, const struct op *op, uint3
     struct located found;
     uint64_t first = lane_get(warp, op->arg[1], first_lane(lanes)) + (uint64_t)op->immediate;
     const uint32_t *values = row(warp, op->arg[2]);
-    if (!in_window(first, SHARED_WINDOW) || !values[first_lane(lanes)] || !locate_other(warp, op, lanes, op->arg[1], 4, &found))
+    if (!in_window(first, SHARED_WINDOW) || !values[first_lane(lanes)] ||
+        !locate_other(warp, op, lanes, op->arg[1], 4, &found))
         return run_atomic(warp, op, lanes);
     uint32_t *results = row(warp, op->arg[0]);
     EACH_LANE(lane, lanes) {
@@ -293,10 +298,22 @@ static uint8_t *frame_rows(const struct warp *warp, const struct op *op)
 
 #define HANDLER(name) static const struct op *name(struct warp *warp, const struct op *op, uint32_t lanes)
 #define WORD_HANDLERS(bits) \
-    HANDLER(load_near_##bits) { return load_word(warp, op, lanes, false, (bits) == 64); } \
-    HANDLER(load_##bits) { return load_word(warp, op, lanes, true, (bits) == 64); } \
-    HANDLER(store_near_##bits) { return store_word(warp, op, lanes, false, (bits) == 64); } \
-    HANDLER(store_##bits) { return store_word(warp, op, lanes, true, (bits) == 64); } \
+    HANDLER(load_near_##bits) \
+    { \
+        return load_word(warp, op, lanes, false, (bits) == 64); \
+    } \
+    HANDLER(load_##bits) \
+    { \
+        return load_word(warp, op, lanes, true, (bits) == 64); \
+    } \
+    HANDLER(store_near_##bits) \
+    { \
+        return store_word(warp, op, lanes, false, (bits) == 64); \
+    } \
+    HANDLER(store_##bits) \
+    { \
+        return store_word(warp, op, lanes, true, (bits) == 64); \
+    } \
     HANDLER(load_frame_##bits) \
     { \
         read_frame_row(row(warp, op->arg[0]), frame_rows(warp, op), lanes | op->scratch, (bits) == 64); \
@@ -309,7 +326,8 @@ static uint8_t *frame_rows(const struct warp *warp, const struct op *op)
     } \
     HANDLER(load_parameter_##bits) \
     { \
-        fill_row(row(warp, op->arg[0]), warp->runner->launch->parameters.bytes + op->immediate, lanes | op->scratch, (bits) == 64); \
+        fill_row(row(warp, op->arg[0]), warp->runner->launch->parameters.bytes + op->immediate, lanes | op->scratch, \
+                 (bits) == 64); \
         return op + 1; \
     }
 

@@ -31,12 +31,16 @@ struct environment {
     struct subject subject; // For what must be known to compile, as the count in a[0]@n is.
 };
 
-MUST_CHECK struct error *expression_compile(const char *text, const struct environment *environment, struct arena *arena, const struct expression **result);
+MUST_CHECK struct error *expression_compile(const char *text, const struct environment *environment,
+                                            struct arena *arena, const struct expression **result);
 // As expression_compile, for an expression that will be tested.
-MUST_CHECK struct error *condition_compile(const char *text, const struct environment *environment, struct arena *arena, const struct expression **result);
+MUST_CHECK struct error *condition_compile(const char *text, const struct environment *environment, struct arena *arena,
+                                           const struct expression **result);
 // A type's name or an expression.
-MUST_CHECK struct error *expression_type_of(const char *text, const struct environment *environment, struct arena *arena, const struct type **result);
-const struct expression *expression_of_variable(const struct variable *variable, const struct environment *environment, struct arena *arena);
+MUST_CHECK struct error *expression_type_of(const char *text, const struct environment *environment,
+                                            struct arena *arena, const struct type **result);
+const struct expression *expression_of_variable(const struct variable *variable, const struct environment *environment,
+                                                struct arena *arena);
 const struct expression *expression_of_bytes(const struct type *type, const void *bytes, struct arena *arena);
 const struct type *expression_type(const struct expression *expression);
 // Whether it is certain to need a variable that has no value at its instruction.
@@ -49,7 +53,8 @@ struct condition_result {
     char message[EVALUATION_MESSAGE_SIZE]; // Why the first failed.
 };
 
-void condition_test(const struct expression *condition, struct warp *warp, uint32_t frame, uint32_t lanes, struct condition_result *result);
+void condition_test(const struct expression *condition, struct warp *warp, uint32_t frame, uint32_t lanes,
+                    struct condition_result *result);
 
 struct format {
     char letter;     // As after print/, or zero.
@@ -58,7 +63,8 @@ struct format {
 };
 
 // A part that cannot be read is shown as such. Only a value that cannot be had at all is an error.
-MUST_CHECK struct error *expression_format(const struct expression *expression, struct subject subject, struct format format, struct text *text);
+MUST_CHECK struct error *expression_format(const struct expression *expression, struct subject subject,
+                                           struct format format, struct text *text);
 // Gives its number.
 size_t history_remember(struct value_history *history, const struct expression *expression, struct subject subject);
 void history_release(struct value_history *history);

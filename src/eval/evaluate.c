@@ -93,7 +93,8 @@ node_t make_conversion(const struct builder *builder, const struct type *type, n
     const struct type *from = node->type;
     if (node->kind == NODE_CONSTANT)
         return make_constant(builder, type, convert_scalar(type, from, node->bits));
-    bool changes_nothing = type->kind == from->kind && type->size == from->size && type->is_signed == from->is_signed && type->is_brain_float == from->is_brain_float;
+    bool changes_nothing = type->kind == from->kind && type->size == from->size && type->is_signed == from->is_signed &&
+                           type->is_brain_float == from->is_brain_float;
     return make_node(builder, (struct expression){NODE_CONVERT, type, {node}, .width = changes_nothing});
 }
 
@@ -151,7 +152,9 @@ static void divide(struct evaluation *evaluation, node_t node, uint32_t lanes, u
             fail(evaluation, 1U << lane, "Division by zero.");
             continue;
         }
-        uint64_t quotient = !node->type->is_signed ? a[lane] / b[lane] : b[lane] == UINT64_MAX ? -a[lane] : (uint64_t)((int64_t)a[lane] / (int64_t)b[lane]);
+        uint64_t quotient = !node->type->is_signed  ? a[lane] / b[lane]
+                            : b[lane] == UINT64_MAX ? -a[lane]
+                                                    : (uint64_t)((int64_t)a[lane] / (int64_t)b[lane]);
         a[lane] = node->width == OPERATION_DIVIDE ? quotient : a[lane] - quotient * b[lane];
     }
 }
@@ -203,7 +206,8 @@ static void load(struct evaluation *evaluation, node_t node, uint32_t lanes, uin
     EACH_LANE(lane, lanes & ~evaluation->result->failed) {
         uint64_t address = values[lane];
         values[lane] = 0;
-        if (!evaluation->warp || !thread_read_memory((struct thread){evaluation->warp, lane}, address, &values[lane], node->type->size))
+        if (!evaluation->warp ||
+            !thread_read_memory((struct thread){evaluation->warp, lane}, address, &values[lane], node->type->size))
             fail(evaluation, 1U << lane, "Cannot access memory at address 0x%lx.", address);
     }
     from_stored(node->type, values);
@@ -241,7 +245,9 @@ static void evaluate(struct evaluation *evaluation, node_t node, uint32_t lanes,
     case NODE_BITS:
         evaluate(evaluation, node->operands[0], lanes, values);
         EVERY(lane)
-            values[lane] = node->type->is_signed ? (uint64_t)sign_extend(values[lane] >> node->bits % 64, MAX(node->width, 1)) : low_bits(values[lane] >> node->bits % 64, node->width);
+            values[lane] = node->type->is_signed
+                               ? (uint64_t)sign_extend(values[lane] >> node->bits % 64, MAX(node->width, 1))
+                               : low_bits(values[lane] >> node->bits % 64, node->width);
         from_stored(node->type, values);
         break;
     case NODE_CONVERT:
@@ -260,7 +266,8 @@ static void evaluate(struct evaluation *evaluation, node_t node, uint32_t lanes,
     }
 }
 
-void condition_test(const struct expression *condition, struct warp *warp, uint32_t frame, uint32_t lanes, struct condition_result *result)
+void condition_test(const struct expression *condition, struct warp *warp, uint32_t frame, uint32_t lanes,
+                    struct condition_result *result)
 {
     uint64_t values[WARP_SIZE];
     result->failed = 0;
@@ -272,7 +279,8 @@ struct error *evaluate_scalar(node_t node, struct subject subject, uint64_t *val
 {
     uint64_t values[WARP_SIZE];
     struct condition_result result = {0};
-    evaluate(&(struct evaluation){subject.thread.warp, subject.frame, &result}, node, 1U << subject.thread.lane, values);
+    evaluate(&(struct evaluation){subject.thread.warp, subject.frame, &result}, node, 1U << subject.thread.lane,
+             values);
     *value = values[subject.thread.lane];
     return result.failed ? error_new("%s", result.message) : NULL;
 }
@@ -281,6 +289,7 @@ bool expression_absent_part(const struct expression *expression, const char **na
 {
     *name = expression->name;
     *reason = expression->reason;
-    return expression->kind == NODE_ABSENT || (expression->operands[0] && expression_absent_part(expression->operands[0], name, reason)) ||
+    return expression->kind == NODE_ABSENT ||
+           (expression->operands[0] && expression_absent_part(expression->operands[0], name, reason)) ||
            (expression->kind == NODE_OPERATION && expression_absent_part(expression->operands[1], name, reason));
 }

@@ -4,7 +4,13 @@
 
 #include "eval/tree.h"
 
-enum { MOST_ELEMENTS = 200, LEAST_REPEATS = 10, MOST_EXAMINED = 1 << 16, DEEPEST_VALUE = 20, LARGEST_REMEMBERED = 1 << 16 };
+enum {
+    MOST_ELEMENTS = 200,
+    LEAST_REPEATS = 10,
+    MOST_EXAMINED = 1 << 16,
+    DEEPEST_VALUE = 20,
+    LARGEST_REMEMBERED = 1 << 16
+};
 
 struct printer {
     struct subject subject;
@@ -34,7 +40,8 @@ static void add_real(struct text *text, const struct type *type, double value)
     uint64_t wanted = scalar_to_stored(type, double_bits(value));
     do
         snprintf(digits, sizeof digits, "%.*e", precision++, value);
-    while (precision < 17 && wanted != scalar_to_stored(type, double_bits(type->size == 4 ? strtof(digits, NULL) : strtod(digits, NULL))));
+    while (precision < 17 && wanted != scalar_to_stored(type, double_bits(type->size == 4 ? strtof(digits, NULL)
+                                                                                          : strtod(digits, NULL))));
     long exponent = strtol(strchr(digits, 'e') + 1, NULL, 10);
     if (exponent < -4 || exponent >= (type->size == 8 ? 17 : 9))
         text_add(text, digits);
@@ -78,7 +85,10 @@ static void add_enumerator(struct text *text, const struct type *type, uint64_t 
 static void add_pointee(struct printer *printer, const struct type *target, uint64_t address)
 {
     struct thread thread = printer->subject.thread;
-    const struct ptx_function *function = thread.warp ? image_function_at(kernel_describe(launch_describe(warp_launch(thread.warp))->kernel)->image, address) : NULL;
+    const struct ptx_function *function =
+        thread.warp
+            ? image_function_at(kernel_describe(launch_describe(warp_launch(thread.warp))->kernel)->image, address)
+            : NULL;
     if (function) {
         AUTO_FREE char *name = demangle(function->name);
         text_format(printer->text, " <%s>", name);
@@ -126,7 +136,8 @@ static void add_part(struct printer *printer, node_t whole, const struct member 
 {
     AUTO_ARENA struct arena arena = {0};
     struct builder builder = {.arena = &arena};
-    struct error *error = add_value(printer, follow_reference(&builder, member_node(&builder, whole, member)), depth + 1);
+    struct error *error =
+        add_value(printer, follow_reference(&builder, member_node(&builder, whole, member)), depth + 1);
     if (error)
         text_add(printer->text, "<unreadable>");
     error_free(error);
@@ -177,7 +188,8 @@ static uint64_t count_repeats(const struct printer *printer, node_t array, uint6
     AUTO_FREE uint8_t *pair = allocate(2 * size);
     uint64_t count = 1;
     if (read_bytes(array, printer->subject, index * size, pair, size))
-        while (index + count < array->type->count && count < MOST_EXAMINED && read_bytes(array, printer->subject, (index + count) * size, pair + size, size) &&
+        while (index + count < array->type->count && count < MOST_EXAMINED &&
+               read_bytes(array, printer->subject, (index + count) * size, pair + size, size) &&
                !memcmp(pair, pair + size, size))
             count++;
     return count;
@@ -188,7 +200,8 @@ static bool add_text_array(struct printer *printer, node_t array)
     unsigned char characters[MOST_ELEMENTS];
     size_t length = MIN(array->type->count, sizeof characters);
     const struct type *element = array->type->target;
-    if (!element->is_character || !string_equal(element->name, "char") || printer->format.letter || !read_bytes(array, printer->subject, 0, characters, length))
+    if (!element->is_character || !string_equal(element->name, "char") || printer->format.letter ||
+        !read_bytes(array, printer->subject, 0, characters, length))
         return false;
     while (array->type->count <= sizeof characters && length && !characters[length - 1])
         length--;
@@ -230,7 +243,8 @@ static struct error *add_value(struct printer *printer, node_t node, unsigned de
     const struct type *type = node->type;
     const char *name, *reason;
     uint64_t value;
-    bool is_variable = node->kind == NODE_ABSENT || (node->kind == NODE_MEMORY && node->operands[0]->type->kind == TYPE_REFERENCE);
+    bool is_variable =
+        node->kind == NODE_ABSENT || (node->kind == NODE_MEMORY && node->operands[0]->type->kind == TYPE_REFERENCE);
     if (is_variable && expression_absent_part(node, &name, &reason)) {
         text_format(printer->text, "<%s>", reason);
     } else if (type_is_scalar(type)) {
@@ -253,10 +267,12 @@ static struct error *add_value(struct printer *printer, node_t node, unsigned de
     return NULL;
 }
 
-struct error *expression_format(const struct expression *expression, struct subject subject, struct format format, struct text *text)
+struct error *expression_format(const struct expression *expression, struct subject subject, struct format format,
+                                struct text *text)
 {
     if (format.letter && !strchr("xzotduacf", format.letter))
-        return error_new("Undefined output format \"%c\". The formats are x, z, o, t, d, u, a, c and f.", format.letter);
+        return error_new("Undefined output format \"%c\". The formats are x, z, o, t, d, u, a, c and f.",
+                         format.letter);
     return add_value(&(struct printer){subject, format, text, MOST_ELEMENTS}, expression, 0);
 }
 
@@ -267,7 +283,8 @@ static const struct type *keep_type(struct arena *arena, const struct type *type
     kept->target = type->target ? keep_type(arena, type->target) : NULL;
     if (type->aggregate && !type->aggregate->symbols) {
         kept->aggregate = arena_copy(arena, type->aggregate, sizeof *type->aggregate);
-        kept->aggregate->members = arena_copy(arena, type->aggregate->members, type->aggregate->count * sizeof(struct member));
+        kept->aggregate->members =
+            arena_copy(arena, type->aggregate->members, type->aggregate->count * sizeof(struct member));
     }
     return kept;
 }
@@ -276,7 +293,8 @@ size_t history_remember(struct value_history *history, const struct expression *
 {
     size_t size = expression->type->size;
     uint8_t *bytes = size && size <= LARGEST_REMEMBERED ? arena_allocate(&history->arena, size) : NULL;
-    VEC_PUSH(history->values, {keep_type(&history->arena, expression->type), bytes && read_bytes(expression, subject, 0, bytes, size) ? bytes : NULL});
+    VEC_PUSH(history->values, {keep_type(&history->arena, expression->type),
+                               bytes && read_bytes(expression, subject, 0, bytes, size) ? bytes : NULL});
     return history->values.count;
 }
 
@@ -290,7 +308,10 @@ void type_describe(const struct type *type, struct text *text)
 {
     size_t count = 0;
     const struct member *members = type->kind == TYPE_STRUCT ? type_members(type, &count) : NULL;
-    text_add(text, type->kind == TYPE_ENUM ? "enum " : type->kind != TYPE_STRUCT ? "" : type->aggregate->is_union ? "union " : "struct ");
+    text_add(text, type->kind == TYPE_ENUM     ? "enum "
+                   : type->kind != TYPE_STRUCT ? ""
+                   : type->aggregate->is_union ? "union "
+                                               : "struct ");
     type_name(type, text);
     if (type->kind != TYPE_STRUCT && type->kind != TYPE_ENUM)
         return;

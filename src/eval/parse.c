@@ -23,7 +23,8 @@ static bool is_word_character(char c)
 static bool accept(struct parser *parser, const char *text)
 {
     size_t length = strlen(text);
-    if (!starts_with(parser->at, text) || (is_word_character(text[length - 1]) && is_word_character(parser->at[length])))
+    if (!starts_with(parser->at, text) ||
+        (is_word_character(text[length - 1]) && is_word_character(parser->at[length])))
         return false;
     parser->at = skip_spaces(parser->at + length);
     return true;
@@ -33,7 +34,8 @@ static struct error *syntax_error(const struct parser *parser)
 {
     if (parser->at[0] == '=' || (parser->at[0] && strchr("+-*/|&^%", parser->at[0]) && parser->at[1] == '='))
         return error_new("Assignment is not supported. To compare, write ==.");
-    return *parser->at ? error_new("A syntax error in the expression, near `%s'.", parser->at) : error_new("The expression ends too soon.");
+    return *parser->at ? error_new("A syntax error in the expression, near `%s'.", parser->at)
+                       : error_new("The expression ends too soon.");
 }
 
 static struct error *expect(struct parser *parser, const char *text)
@@ -52,7 +54,8 @@ static const char *take_text(struct parser *parser, size_t length)
 static const char *take_name(struct parser *parser)
 {
     size_t length = 0;
-    while (!isdigit((unsigned char)*parser->at) && (is_word_character(parser->at[length]) || starts_with(parser->at + length, "::")))
+    while (!isdigit((unsigned char)*parser->at) &&
+           (is_word_character(parser->at[length]) || starts_with(parser->at + length, "::")))
         length += parser->at[length] == ':' ? 2 : 1;
     return take_text(parser, length);
 }
@@ -80,14 +83,16 @@ static const struct type *parse_fundamental(struct parser *parser)
 // A variable hides a type of the same name.
 static const struct type *parse_named_type(struct parser *parser)
 {
-    bool tagged = accept(parser, "struct") || accept(parser, "class") || accept(parser, "union") || accept(parser, "enum");
+    bool tagged =
+        accept(parser, "struct") || accept(parser, "class") || accept(parser, "union") || accept(parser, "enum");
     struct symbols *symbols = parser->builder.environment->scope.symbols;
     const char *name = take_name(parser), *close = parser->at;
     for (int depth = 0; *parser->at == '<' && *close && (close == parser->at || depth); close++)
         depth += (*close == '<') - (*close == '>');
     const struct type *type = NULL;
     if (symbols && close != parser->at)
-        type = symbols_find_type(symbols, arena_format(parser->builder.arena, "%s%.*s", name, (int)(close - parser->at), parser->at));
+        type = symbols_find_type(
+            symbols, arena_format(parser->builder.arena, "%s%.*s", name, (int)(close - parser->at), parser->at));
     if (type) {
         parser->at = skip_spaces(close);
         return type;
@@ -156,7 +161,8 @@ static struct error *parse_number(struct parser *parser, node_t *result)
         value = double_bits(real);
     } else {
         size_t suffix = strspn(end, "uUlL");
-        bool is_long = strcspn(end, "lL") < suffix, said_unsigned = strcspn(end, "uU") < suffix, may_be_unsigned = said_unsigned || start[0] == '0';
+        bool is_long = strcspn(end, "lL") < suffix, said_unsigned = strcspn(end, "uU") < suffix,
+             may_be_unsigned = said_unsigned || start[0] == '0';
         is_long |= value > (may_be_unsigned ? UINT32_MAX : INT32_MAX);
         bool is_unsigned = said_unsigned || value > (is_long ? INT64_MAX : INT32_MAX);
         name = is_long ? (is_unsigned ? "unsigned long" : "long") : is_unsigned ? "unsigned int" : "int";
@@ -223,7 +229,8 @@ static struct error *parse_coordinate_test(struct parser *parser, node_t *result
     return expect(parser, ")");
 }
 
-static struct error *parse_cast_operand(struct parser *parser, const struct type *type, bool reinterprets, node_t *result)
+static struct error *parse_cast_operand(struct parser *parser, const struct type *type, bool reinterprets,
+                                        node_t *result)
 {
     TRY(expect(parser, "("));
     TRY(parse_expression(parser, result));
@@ -288,7 +295,8 @@ static struct error *parse_postfix(struct parser *parser, node_t *result)
         } else if (accept(parser, ".") || accept(parser, "->")) {
             const char *name = take_name(parser);
             if (*parser->at == '(')
-                return build_call(&parser->builder, arena_format(parser->builder.arena, "the member function %s", name), NULL, result);
+                return build_call(&parser->builder, arena_format(parser->builder.arena, "the member function %s", name),
+                                  NULL, result);
             TRY(*name ? build_member(&parser->builder, *result, name, result) : syntax_error(parser));
         } else {
             return NULL;
@@ -348,11 +356,13 @@ static const struct {
     int precedence;
     enum operation operation;
 } binaries[] = {
-    {"||", 1, OPERATION_EITHER},     {"&&", 2, OPERATION_BOTH},        {"|", 3, OPERATION_OR},       {"^", 4, OPERATION_XOR},
-    {"&", 5, OPERATION_AND},         {"==", 6, OPERATION_EQUAL},       {"!=", 6, OPERATION_UNEQUAL}, {"<<", 8, OPERATION_SHIFT_LEFT},
-    {">>", 8, OPERATION_SHIFT_RIGHT}, {"<=", 7, OPERATION_AT_MOST},     {">=", 7, OPERATION_AT_LEAST}, {"<", 7, OPERATION_LESS},
-    {">", 7, OPERATION_GREATER},     {"@", 9, OPERATION_REPEAT},       {"+", 10, OPERATION_ADD},     {"-", 10, OPERATION_SUBTRACT},
-    {"*", 11, OPERATION_MULTIPLY},   {"/", 11, OPERATION_DIVIDE},      {"%", 11, OPERATION_REMAINDER},
+    {"||", 1, OPERATION_EITHER},    {"&&", 2, OPERATION_BOTH},       {"|", 3, OPERATION_OR},
+    {"^", 4, OPERATION_XOR},        {"&", 5, OPERATION_AND},         {"==", 6, OPERATION_EQUAL},
+    {"!=", 6, OPERATION_UNEQUAL},   {"<<", 8, OPERATION_SHIFT_LEFT}, {">>", 8, OPERATION_SHIFT_RIGHT},
+    {"<=", 7, OPERATION_AT_MOST},   {">=", 7, OPERATION_AT_LEAST},   {"<", 7, OPERATION_LESS},
+    {">", 7, OPERATION_GREATER},    {"@", 9, OPERATION_REPEAT},      {"+", 10, OPERATION_ADD},
+    {"-", 10, OPERATION_SUBTRACT},  {"*", 11, OPERATION_MULTIPLY},   {"/", 11, OPERATION_DIVIDE},
+    {"%", 11, OPERATION_REMAINDER},
 };
 
 static struct error *parse_binary(struct parser *parser, int lowest, node_t *result)
@@ -387,7 +397,8 @@ static struct error *parse_expression(struct parser *parser, node_t *result)
     return (*result)->depth > 4 * DEEPEST_EXPRESSION ? too_complex() : NULL;
 }
 
-struct error *expression_compile(const char *text, const struct environment *environment, struct arena *arena, const struct expression **result)
+struct error *expression_compile(const char *text, const struct environment *environment, struct arena *arena,
+                                 const struct expression **result)
 {
     if (strlen(text) > LONGEST_EXPRESSION)
         return error_new("The expression is longer than %d characters.", LONGEST_EXPRESSION);
@@ -396,13 +407,15 @@ struct error *expression_compile(const char *text, const struct environment *env
     return *parser.at ? syntax_error(&parser) : NULL;
 }
 
-struct error *condition_compile(const char *text, const struct environment *environment, struct arena *arena, const struct expression **result)
+struct error *condition_compile(const char *text, const struct environment *environment, struct arena *arena,
+                                const struct expression **result)
 {
     TRY(expression_compile(text, environment, arena, result));
     return build_cast(&(struct builder){environment, arena}, type_builtin("bool"), *result, result);
 }
 
-struct error *expression_type_of(const char *text, const struct environment *environment, struct arena *arena, const struct type **result)
+struct error *expression_type_of(const char *text, const struct environment *environment, struct arena *arena,
+                                 const struct type **result)
 {
     struct parser parser = {{environment, arena}, skip_spaces(text)};
     node_t node = NULL;

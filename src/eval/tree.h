@@ -56,9 +56,12 @@ MUST_CHECK struct error *build_member(const struct builder *builder, node_t obje
 node_t member_node(const struct builder *builder, node_t object, const struct member *member);
 MUST_CHECK struct error *build_index(const struct builder *builder, node_t array, node_t index, node_t *result);
 MUST_CHECK struct error *build_unary(const struct builder *builder, char sign, node_t operand, node_t *result);
-MUST_CHECK struct error *build_binary(const struct builder *builder, enum operation operation, node_t left, node_t right, node_t *result);
-MUST_CHECK struct error *build_cast(const struct builder *builder, const struct type *type, node_t operand, node_t *result);
-MUST_CHECK struct error *build_choice(const struct builder *builder, node_t test, node_t yes, node_t no, node_t *result);
+MUST_CHECK struct error *build_binary(const struct builder *builder, enum operation operation, node_t left,
+                                      node_t right, node_t *result);
+MUST_CHECK struct error *build_cast(const struct builder *builder, const struct type *type, node_t operand,
+                                    node_t *result);
+MUST_CHECK struct error *build_choice(const struct builder *builder, node_t test, node_t yes, node_t no,
+                                      node_t *result);
 MUST_CHECK struct error *build_call(const struct builder *builder, const char *name, node_t argument, node_t *result);
 node_t follow_reference(const struct builder *builder, node_t node);
 

@@ -36,7 +36,8 @@ struct body_parser {
     VEC(struct ptx_variable *) variables;
 };
 
-static struct binding *bind(struct body_parser *body, struct name_map *map, const char *name, struct ptx_operand meaning)
+static struct binding *bind(struct body_parser *body, struct name_map *map, const char *name,
+                            struct ptx_operand meaning)
 {
     struct binding *binding = ARENA_NEW(&body->scratch, struct binding);
     *binding = (struct binding){.other = name_map_find(map, name), .scope = body->scope, .meaning = meaning};
@@ -139,7 +140,8 @@ static void name_register(struct body_parser *body, const struct binding *bindin
         struct ptx_operand *parts = ARENA_ARRAY(body->parser.arena, struct ptx_operand, binding->vector_length);
         for (uint32_t i = 0; i < binding->vector_length; i++)
             parts[i] = (struct ptx_operand){.kind = PTX_OPERAND_REGISTER, .index = operand->index + i};
-        *operand = (struct ptx_operand){.kind = PTX_OPERAND_VECTOR, .parts = parts, .part_count = binding->vector_length};
+        *operand =
+            (struct ptx_operand){.kind = PTX_OPERAND_VECTOR, .parts = parts, .part_count = binding->vector_length};
     }
 }
 
@@ -155,8 +157,8 @@ static void parse_named_operand(struct body_parser *body, struct ptx_operand *op
     *operand = (struct ptx_operand){0};
     if (binding && binding->meaning.kind == PTX_OPERAND_REGISTER) {
         *operand = binding->meaning;
-        name_register(body, binding, number, dot ? arena_string(parser->arena, dot + 1, token.length - length - 1) : NULL,
-                      operand);
+        name_register(body, binding, number,
+                      dot ? arena_string(parser->arena, dot + 1, token.length - length - 1) : NULL, operand);
     } else if (binding && binding->meaning.kind == PTX_OPERAND_VARIABLE) {
         *operand = binding->meaning;
     } else if (parser_at(parser, "_")) {
@@ -270,7 +272,9 @@ static struct error *parse_label(struct body_parser *body, struct token name)
     else if (parser_accept(parser, ".callprototype") || parser_accept(parser, ".calltargets"))
         TRY(parser_skip_past(parser, ";"));
     else
-        meaning = (struct ptx_operand){.kind = PTX_OPERAND_LABEL, .index = (uint32_t)body->instructions.count, .value = name.text - parser->module->text};
+        meaning = (struct ptx_operand){.kind = PTX_OPERAND_LABEL,
+                                       .index = (uint32_t)body->instructions.count,
+                                       .value = name.text - parser->module->text};
     bind(body, &body->names, arena_string(&body->scratch, name.text, name.length), meaning);
     return NULL;
 }
@@ -373,7 +377,8 @@ static struct error *resolve_forward_uses(struct body_parser *body)
         if (binding && binding->meaning.kind != PTX_OPERAND_REGISTER)
             *use->operand = binding->meaning;
         else if (name[0] != '%')
-            return error_new("PTX line %u: '%s' is not declared", ptx_text_line(body->parser.module, use->address), name);
+            return error_new("PTX line %u: '%s' is not declared", ptx_text_line(body->parser.module, use->address),
+                             name);
     }
     return NULL;
 }
@@ -441,8 +446,9 @@ bool ptx_find_register(const struct ptx_body *body, const char *name, uint32_t *
     for (size_t i = 0; i < body->register_range_count; i++) {
         const struct ptx_register_range *range = &body->register_ranges[i];
         unsigned long number = range->count ? strtoul(name + stem, NULL, 10) : 0;
-        if (range->count ? stem < length && !strncmp(range->name, name, stem) && !range->name[stem] && number < range->count
-                         : string_equal(range->name, name)) {
+        if (range->count
+                ? stem < length && !strncmp(range->name, name, stem) && !range->name[stem] && number < range->count
+                : string_equal(range->name, name)) {
             *index = range->first + (uint32_t)number;
             return true;
         }

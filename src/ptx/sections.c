@@ -58,7 +58,8 @@ static void assemble_plain_bytes(struct assembler *assembler)
     while (line[0] == '.' && line[1] == 'b' && line[2] == '8' && line[3] == ' ') {
         size_t count = section->bytes.count;
         const char *at = line + 3;
-        while ((*at == ' ' || *at == ',') && isdigit((unsigned char)at[1]) && !(at[1] == '0' && isdigit((unsigned char)at[2]))) {
+        while ((*at == ' ' || *at == ',') && isdigit((unsigned char)at[1]) &&
+               !(at[1] == '0' && isdigit((unsigned char)at[2]))) {
             unsigned value = 0;
             for (at++; isdigit((unsigned char)*at); at++)
                 value = value * 10 + (unsigned)(*at - '0');
@@ -81,7 +82,8 @@ static struct error *assemble_statement(struct assembler *assembler)
     struct parser *parser = &assembler->parser;
     struct token token = parser->token;
     if (token.kind == TOKEN_WORD) {
-        define(assembler->data, token.text, token.length, assembler->data->sections.items[assembler->section].bytes.count);
+        define(assembler->data, token.text, token.length,
+               assembler->data->sections.items[assembler->section].bytes.count);
         parser_advance(parser);
         return parser_expect(parser, ":");
     }
@@ -128,7 +130,8 @@ static struct error *assemble(struct assembler *assembler, const struct ptx_modu
     VEC_EACH(section, module->sections) {
         assembler->section = section_named(assembler->data, section->name);
         parser_start(&assembler->parser, (struct ptx_module *)module, section->text);
-        for (assemble_plain_bytes(assembler); assembler->parser.token.kind != TOKEN_END; assemble_plain_bytes(assembler))
+        for (assemble_plain_bytes(assembler); assembler->parser.token.kind != TOKEN_END;
+             assemble_plain_bytes(assembler))
             TRY(assemble_statement(assembler));
     }
     VEC_EACH(fixup, assembler->fixups)

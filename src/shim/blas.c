@@ -5,7 +5,13 @@
 #include "base/minifloat.h"
 #include "shim/shim.h"
 
-enum blas_status { BLAS_SUCCESS, BLAS_NOT_INITIALIZED, BLAS_INVALID_VALUE = 7, BLAS_MAPPING_ERROR = 11, BLAS_EXECUTION_FAILED = 13 };
+enum blas_status {
+    BLAS_SUCCESS,
+    BLAS_NOT_INITIALIZED,
+    BLAS_INVALID_VALUE = 7,
+    BLAS_MAPPING_ERROR = 11,
+    BLAS_EXECUTION_FAILED = 13
+};
 enum data_type { REAL_32, REAL_64, REAL_16, REAL_BRAIN_16 = 14 };
 enum { COLUMN_MAJOR = 102, NOT_TRANSPOSED = 111, TRANSPOSED = 112 };
 
@@ -32,7 +38,8 @@ static void *open_blas(const char *name)
     library = library ? library : dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
     void *function = library ? dlsym(library, name) : NULL;
     if (!function)
-        refuse("%s needs OpenBLAS to run without a GPU; install it (on Debian and Ubuntu: apt install libopenblas0)", current_call->name);
+        refuse("%s needs OpenBLAS to run without a GPU; install it (on Debian and Ubuntu: apt install libopenblas0)",
+               current_call->name);
     return function;
 }
 
@@ -82,7 +89,11 @@ BLAS(cublasSetMatrix, int rows, int columns, int size, const void *from, int fro
 {
     NEED(rows >= 0 && columns >= 0 && size > 0 && from_stride > 0 && to_stride > 0, BLAS_INVALID_VALUE);
     size_t element = (size_t)size;
-    struct copy_request copy = {{(uintptr_t)to, element * (size_t)to_stride}, {(uintptr_t)from, element * (size_t)from_stride}, element * (size_t)rows, (size_t)columns, 1};
+    struct copy_request copy = {{(uintptr_t)to, element * (size_t)to_stride},
+                                {(uintptr_t)from, element * (size_t)from_stride},
+                                element * (size_t)rows,
+                                (size_t)columns,
+                                1};
     return copy_memory(copy, EITHER_WAY, NULL, WAIT_UNTIL_DONE) == SUCCESS ? BLAS_SUCCESS : BLAS_MAPPING_ERROR;
 }
 ENTRY_POINT(cublasGetMatrix, cublasSetMatrix);
@@ -120,7 +131,8 @@ static void *reach(const void *pointer, size_t count, enum data_type type)
     struct memory_info memory = memory_locate(pointer);
     size_t offset = (uintptr_t)pointer - memory.address;
     if (count && (memory.kind == MEMORY_KIND_NONE || count * size_of(type) > memory.size - offset))
-        refuse("%s was given %zu elements at %p, which are not all in one allocation of device memory", current_call->name, count, pointer);
+        refuse("%s was given %zu elements at %p, which are not all in one allocation of device memory",
+               current_call->name, count, pointer);
     return memory.offset == NOT_IN_POOL ? (void *)pointer : session()->pool + memory.offset + offset;
 }
 
@@ -158,9 +170,11 @@ struct view {
 
 static struct view open_view(struct matrix matrix, int rows, int columns, int batch)
 {
-    size_t lines = (size_t)(matrix.transposed ? rows : columns), length = (size_t)(matrix.transposed ? columns : rows), size = size_of(matrix.type);
+    size_t lines = (size_t)(matrix.transposed ? rows : columns), length = (size_t)(matrix.transposed ? columns : rows),
+           size = size_of(matrix.type);
     struct view view = {.count = lines && length ? (lines - 1) * (size_t)matrix.stride + length : 0};
-    view.home = reach((const char *)matrix.start + matrix.batch_stride * batch * (long long)size, view.count, matrix.type);
+    view.home =
+        reach((const char *)matrix.start + matrix.batch_stride * batch * (long long)size, view.count, matrix.type);
     view.copy = size == 2 ? NEW_ARRAY(float, view.count) : NULL;
     for (size_t i = 0; view.copy && i < view.count; i++)
         view.copy[i] = (float)read_number(view.home + 2 * i, matrix.type);
@@ -172,27 +186,35 @@ static void *elements_of(struct view view)
     return view.copy ? (void *)view.copy : view.home;
 }
 
-#define GEMM_TYPE(real) void (*)(int, int, int, int, int, int, real, const void *, int, const void *, int, real, void *, int)
+#define GEMM_TYPE(real) \
+    void (*)(int, int, int, int, int, int, real, const void *, int, const void *, int, real, void *, int)
 
-static enum blas_status multiply(const struct blas *blas, int m, int n, int k, const void *alpha, const void *beta, enum data_type scalar_type,
-                                 struct matrix a, struct matrix b, struct matrix c, int batches)
+static enum blas_status multiply(const struct blas *blas, int m, int n, int k, const void *alpha, const void *beta,
+                                 enum data_type scalar_type, struct matrix a, struct matrix b, struct matrix c,
+                                 int batches)
 {
     BEGIN(blas);
     NEED(m >= 0 && n >= 0 && k >= 0 && batches >= 0 && alpha && beta, BLAS_INVALID_VALUE);
-    NEED(a.stride >= MAX(a.transposed ? k : m, 1) && b.stride >= MAX(b.transposed ? n : k, 1) && c.stride >= MAX(m, 1), BLAS_INVALID_VALUE);
+    NEED(a.stride >= MAX(a.transposed ? k : m, 1) && b.stride >= MAX(b.transposed ? n : k, 1) && c.stride >= MAX(m, 1),
+         BLAS_INVALID_VALUE);
     if ((a.type == REAL_64) != (c.type == REAL_64) || a.type != b.type)
         refuse("%s with these data types is not supported without a GPU", current_call->name);
-    double scale = read_number(reach_scalar(blas, alpha, scalar_type), scalar_type), keep = read_number(reach_scalar(blas, beta, scalar_type), scalar_type);
+    double scale = read_number(reach_scalar(blas, alpha, scalar_type), scalar_type),
+           keep = read_number(reach_scalar(blas, beta, scalar_type), scalar_type);
     int order_a = a.transposed ? TRANSPOSED : NOT_TRANSPOSED, order_b = b.transposed ? TRANSPOSED : NOT_TRANSPOSED;
     for (int batch = 0; batch < batches && m && n; batch++) {
         struct view x = open_view(a, m, k, batch), y = open_view(b, k, n, batch), z = open_view(c, m, n, batch);
         if (c.type == REAL_64)
-            ((GEMM_TYPE(double))open_blas("cblas_dgemm"))(COLUMN_MAJOR, order_a, order_b, m, n, k, scale, x.home, a.stride, y.home, b.stride, keep, z.home, c.stride);
+            ((GEMM_TYPE(double))open_blas("cblas_dgemm"))(COLUMN_MAJOR, order_a, order_b, m, n, k, scale, x.home,
+                                                          a.stride, y.home, b.stride, keep, z.home, c.stride);
         else
-            ((GEMM_TYPE(float))open_blas("cblas_sgemm"))(COLUMN_MAJOR, order_a, order_b, m, n, k, (float)scale, elements_of(x), a.stride, elements_of(y), b.stride, (float)keep, elements_of(z), c.stride);
+            ((GEMM_TYPE(float))open_blas("cblas_sgemm"))(COLUMN_MAJOR, order_a, order_b, m, n, k, (float)scale,
+                                                         elements_of(x), a.stride, elements_of(y), b.stride,
+                                                         (float)keep, elements_of(z), c.stride);
         for (size_t i = 0; z.copy && i < z.count; i++)
             if (i % (size_t)c.stride < (size_t)m)
-                ((uint16_t *)z.home)[i] = (uint16_t)minifloat_encode(z.copy[i], c.type == REAL_16 ? FORMAT_F16 : FORMAT_BF16, ROUND_NEAREST, false);
+                ((uint16_t *)z.home)[i] = (uint16_t)minifloat_encode(
+                    z.copy[i], c.type == REAL_16 ? FORMAT_F16 : FORMAT_BF16, ROUND_NEAREST, false);
         free(x.copy);
         free(y.copy);
         free(z.copy);
@@ -202,25 +224,33 @@ static enum blas_status multiply(const struct blas *blas, int m, int n, int k, c
 
 #define PRODUCT const struct blas *blas, int ta, int tb, int m, int n, int k, const void *alpha
 
-BLAS(cublasGemmStridedBatchedEx, PRODUCT, const void *a, enum data_type a_type, int lda, long long a_stride, const void *b, enum data_type b_type, int ldb,
-     long long b_stride, const void *beta, void *c, enum data_type c_type, int ldc, long long c_stride, int batches, int computation)
+BLAS(cublasGemmStridedBatchedEx, PRODUCT, const void *a, enum data_type a_type, int lda, long long a_stride,
+     const void *b, enum data_type b_type, int ldb, long long b_stride, const void *beta, void *c,
+     enum data_type c_type, int ldc, long long c_stride, int batches, int computation)
 {
     enum { COMPUTE_16 = 64, COMPUTE_16_PEDANTIC };
     bool in_halves = computation == COMPUTE_16 || computation == COMPUTE_16_PEDANTIC || computation == REAL_16;
-    return multiply(blas, m, n, k, alpha, beta, in_halves ? REAL_16 : c_type == REAL_64 ? REAL_64 : REAL_32, (struct matrix){a, a_type, lda, a_stride, ta},
-                    (struct matrix){b, b_type, ldb, b_stride, tb}, (struct matrix){c, c_type, ldc, c_stride}, batches);
+    return multiply(blas, m, n, k, alpha, beta,
+                    in_halves           ? REAL_16
+                    : c_type == REAL_64 ? REAL_64
+                                        : REAL_32,
+                    (struct matrix){a, a_type, lda, a_stride, ta}, (struct matrix){b, b_type, ldb, b_stride, tb},
+                    (struct matrix){c, c_type, ldc, c_stride}, batches);
 }
 
-BLAS(cublasGemmEx, PRODUCT, const void *a, enum data_type a_type, int lda, const void *b, enum data_type b_type, int ldb, const void *beta, void *c,
-     enum data_type c_type, int ldc, int computation)
+BLAS(cublasGemmEx, PRODUCT, const void *a, enum data_type a_type, int lda, const void *b, enum data_type b_type,
+     int ldb, const void *beta, void *c, enum data_type c_type, int ldc, int computation)
 {
-    return cublasGemmStridedBatchedEx(blas, ta, tb, m, n, k, alpha, a, a_type, lda, 0, b, b_type, ldb, 0, beta, c, c_type, ldc, 0, 1, computation);
+    return cublasGemmStridedBatchedEx(blas, ta, tb, m, n, k, alpha, a, a_type, lda, 0, b, b_type, ldb, 0, beta, c,
+                                      c_type, ldc, 0, 1, computation);
 }
 
 #define PRODUCTS(batched, single, type) \
-    BLAS(batched, PRODUCT, const void *a, int lda, long long a_stride, const void *b, int ldb, long long b_stride, const void *beta, void *c, int ldc, long long c_stride, int batches) \
+    BLAS(batched, PRODUCT, const void *a, int lda, long long a_stride, const void *b, int ldb, long long b_stride, \
+         const void *beta, void *c, int ldc, long long c_stride, int batches) \
     { \
-        return cublasGemmStridedBatchedEx(blas, ta, tb, m, n, k, alpha, a, type, lda, a_stride, b, type, ldb, b_stride, beta, c, type, ldc, c_stride, batches, type); \
+        return cublasGemmStridedBatchedEx(blas, ta, tb, m, n, k, alpha, a, type, lda, a_stride, b, type, ldb, \
+                                          b_stride, beta, c, type, ldc, c_stride, batches, type); \
     } \
     BLAS(single, PRODUCT, const void *a, int lda, const void *b, int ldb, const void *beta, void *c, int ldc) \
     { \
@@ -234,43 +264,55 @@ PRODUCTS(cublasHgemmStridedBatched, cublasHgemm, REAL_16)
 // NOLINTBEGIN(bugprone-macro-parentheses): `real` is a type.
 #define SCALAR(real, pointer, type) (*(real *)reach_scalar(blas, pointer, type))
 #define VECTOR_CALLS(LETTER, letter, real, type) \
-    BLAS(cublas##LETTER##gemv_v2, const struct blas *blas, int transposed, int m, int n, const real *alpha, const real *a, int lda, const real *x, int x_step, const real *beta, real *y, int y_step) \
+    BLAS(cublas##LETTER##gemv_v2, const struct blas *blas, int transposed, int m, int n, const real *alpha, \
+         const real *a, int lda, const real *x, int x_step, const real *beta, real *y, int y_step) \
     { \
         BEGIN(blas); \
         NEED(m >= 0 && n >= 0 && lda >= MAX(m, 1) && x_step && y_step, BLAS_INVALID_VALUE); \
-        ((void (*)(int, int, int, int, real, void *, int, void *, int, real, void *, int))open_blas("cblas_" #letter "gemv"))( \
-            COLUMN_MAJOR, transposed ? TRANSPOSED : NOT_TRANSPOSED, m, n, SCALAR(real, alpha, type), open_view((struct matrix){a, type, lda}, m, n, 0).home, lda, \
-            reach_vector(x, transposed ? m : n, x_step, type), x_step, SCALAR(real, beta, type), reach_vector(y, transposed ? n : m, y_step, type), y_step); \
+        ((void (*)(int, int, int, int, real, void *, int, void *, int, real, void *, int))open_blas("cblas_" #letter \
+                                                                                                    "gemv"))( \
+            COLUMN_MAJOR, transposed ? TRANSPOSED : NOT_TRANSPOSED, m, n, SCALAR(real, alpha, type), \
+            open_view((struct matrix){a, type, lda}, m, n, 0).home, lda, \
+            reach_vector(x, transposed ? m : n, x_step, type), x_step, SCALAR(real, beta, type), \
+            reach_vector(y, transposed ? n : m, y_step, type), y_step); \
         return BLAS_SUCCESS; \
     } \
-    BLAS(cublas##LETTER##axpy_v2, const struct blas *blas, int n, const real *alpha, const real *x, int x_step, real *y, int y_step) \
+    BLAS(cublas##LETTER##axpy_v2, const struct blas *blas, int n, const real *alpha, const real *x, int x_step, \
+         real *y, int y_step) \
     { \
         BEGIN(blas); \
-        ((void (*)(int, real, void *, int, void *, int))open_blas("cblas_" #letter "axpy"))(n, SCALAR(real, alpha, type), reach_vector(x, n, x_step, type), x_step, reach_vector(y, n, y_step, type), y_step); \
+        ((void (*)(int, real, void *, int, void *, int))open_blas("cblas_" #letter "axpy"))( \
+            n, SCALAR(real, alpha, type), reach_vector(x, n, x_step, type), x_step, reach_vector(y, n, y_step, type), \
+            y_step); \
         return BLAS_SUCCESS; \
     } \
     BLAS(cublas##LETTER##copy_v2, const struct blas *blas, int n, const real *x, int x_step, real *y, int y_step) \
     { \
         BEGIN(blas); \
-        ((void (*)(int, void *, int, void *, int))open_blas("cblas_" #letter "copy"))(n, reach_vector(x, n, x_step, type), x_step, reach_vector(y, n, y_step, type), y_step); \
+        ((void (*)(int, void *, int, void *, int))open_blas("cblas_" #letter "copy"))( \
+            n, reach_vector(x, n, x_step, type), x_step, reach_vector(y, n, y_step, type), y_step); \
         return BLAS_SUCCESS; \
     } \
     BLAS(cublas##LETTER##scal_v2, const struct blas *blas, int n, const real *alpha, real *x, int step) \
     { \
         BEGIN(blas); \
-        ((void (*)(int, real, void *, int))open_blas("cblas_" #letter "scal"))(n, SCALAR(real, alpha, type), reach_vector(x, n, step, type), step); \
+        ((void (*)(int, real, void *, int))open_blas("cblas_" #letter "scal"))(n, SCALAR(real, alpha, type), \
+                                                                               reach_vector(x, n, step, type), step); \
         return BLAS_SUCCESS; \
     } \
-    BLAS(cublas##LETTER##dot_v2, const struct blas *blas, int n, const real *x, int x_step, const real *y, int y_step, real *result) \
+    BLAS(cublas##LETTER##dot_v2, const struct blas *blas, int n, const real *x, int x_step, const real *y, int y_step, \
+         real *result) \
     { \
         BEGIN(blas); \
-        SCALAR(real, result, type) = ((real(*)(int, void *, int, void *, int))open_blas("cblas_" #letter "dot"))(n, reach_vector(x, n, x_step, type), x_step, reach_vector(y, n, y_step, type), y_step); \
+        SCALAR(real, result, type) = ((real(*)(int, void *, int, void *, int))open_blas("cblas_" #letter "dot"))( \
+            n, reach_vector(x, n, x_step, type), x_step, reach_vector(y, n, y_step, type), y_step); \
         return BLAS_SUCCESS; \
     } \
     BLAS(cublas##LETTER##nrm2_v2, const struct blas *blas, int n, const real *x, int step, real *result) \
     { \
         BEGIN(blas); \
-        SCALAR(real, result, type) = ((real(*)(int, void *, int))open_blas("cblas_" #letter "nrm2"))(n, reach_vector(x, n, step, type), step); \
+        SCALAR(real, result, type) = \
+            ((real(*)(int, void *, int))open_blas("cblas_" #letter "nrm2"))(n, reach_vector(x, n, step, type), step); \
         return BLAS_SUCCESS; \
     }
 // NOLINTEND(bugprone-macro-parentheses)

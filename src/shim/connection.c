@@ -101,7 +101,8 @@ static int own_socket(void)
 static void send_request(const struct request *request, const void *payload)
 {
     struct iovec parts[] = {{(void *)request, sizeof *request}, {(void *)payload, request->payload_size}};
-    for (struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)}; parts[0].iov_len + parts[1].iov_len;) {
+    for (struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
+         parts[0].iov_len + parts[1].iov_len;) {
         ssize_t sent = sendmsg(own_socket(), &message, MSG_NOSIGNAL);
         if (sent < 0 && errno != EINTR)
             give_up("the program lost the virtual GPU");
@@ -118,7 +119,8 @@ static void map_pool(int file)
     if (!shared.pool) {
         int flags = MAP_SHARED | MAP_NORESERVE;
         shared.pool = mmap(NULL, 2 * POOL_HALF, PROT_READ | PROT_WRITE, flags, file, 0);
-        void *visible = mmap((void *)HOST_VISIBLE_BASE, POOL_HALF, PROT_READ | PROT_WRITE, flags | MAP_FIXED_NOREPLACE, file, POOL_HALF);
+        void *visible = mmap((void *)HOST_VISIBLE_BASE, POOL_HALF, PROT_READ | PROT_WRITE, flags | MAP_FIXED_NOREPLACE,
+                             file, POOL_HALF);
         if (shared.pool == MAP_FAILED || visible != (void *)HOST_VISIBLE_BASE)
             give_up("cannot map device memory into the program");
         madvise(shared.pool, 2 * POOL_HALF, MADV_DONTDUMP);
@@ -135,7 +137,8 @@ static void *receive(void *bytes, size_t size)
             char space[CMSG_SPACE(sizeof(int))];
         } control;
         struct iovec part = {(char *)bytes + done, size - done};
-        struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+        struct msghdr message = {
+            .msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
         errno = 0;
         ssize_t got = recvmsg(own_socket(), &message, MSG_CMSG_CLOEXEC);
         if (got <= 0 && errno != EINTR)
@@ -199,7 +202,8 @@ enum status exchange(struct request *request, const void *payload, struct reply 
 
 enum status ask(enum request_kind kind, uint64_t first, uint64_t second, struct reply *reply)
 {
-    return exchange(&(struct request){.kind = kind, .device = this_thread.device, .values = {first, second}}, NULL, reply, NULL);
+    return exchange(&(struct request){.kind = kind, .device = this_thread.device, .values = {first, second}}, NULL,
+                    reply, NULL);
 }
 
 void record_origin(struct request *request)

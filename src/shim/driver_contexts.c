@@ -62,6 +62,15 @@ enum status cuDriverGetVersion(int *version)
 }
 DRIVER_ENTRY(cuDriverGetVersion, cuDriverGetVersion);
 
+// NVIDIA's libraries ask any driver for its private tables. NVRTC, for one, does without them when refused.
+EXPORT enum status cuGetExportTable(const void **table);
+enum status cuGetExportTable(const void **table)
+{
+    if (table)
+        *table = NULL;
+    return NOT_SUPPORTED;
+}
+
 static enum status describe_status(int status, const char **result, bool by_name)
 {
     static const struct {
@@ -122,13 +131,17 @@ enum status cuGetErrorString(int status, const char **meaning)
 DRIVER_ENTRY(cuGetErrorString, cuGetErrorString);
 
 // A name without a suffix stands for the newest version that the caller's CUDA had.
-EXPORT enum status cuGetProcAddress_v2(const char *name, any_function **function, int version, uint64_t flags, int *outcome);
+EXPORT enum status cuGetProcAddress_v2(const char *name, any_function **function, int version, uint64_t flags,
+                                       int *outcome);
 enum status cuGetProcAddress_v2(const char *name, any_function **function, int version, uint64_t flags, int *outcome)
 {
     REQUIRE(name && function, INVALID_VALUE);
     *function = NULL;
-    int newest = !string_equal(name, "cuCtxCreate") || version >= 12050 ? NEWEST_VERSION_SUFFIX : version >= 11040 ? 3 : 2;
-    for (int suffix = newest; suffix > 0 && !*function && !starts_with(name, "cuda") && !starts_with(name, "cublas"); suffix--) {
+    int newest = !string_equal(name, "cuCtxCreate") || version >= 12050 ? NEWEST_VERSION_SUFFIX
+                 : version >= 11040                                     ? 3
+                                                                        : 2;
+    for (int suffix = newest; suffix > 0 && !*function && !starts_with(name, "cuda") && !starts_with(name, "cublas");
+         suffix--) {
         char full[128];
         snprintf(full, sizeof full, suffix < OLDEST_VERSION_SUFFIX ? "%s" : "%s_v%d", name, suffix);
         const struct entry_point *entry = find_entry_point(full, strlen(full), 0);
@@ -140,12 +153,15 @@ enum status cuGetProcAddress_v2(const char *name, any_function **function, int v
 }
 DRIVER_ENTRY(cuGetProcAddress_v2, cuGetProcAddress_v2);
 
-RUNTIME_AS(driver_entry_point, cudaGetDriverEntryPoint, 12, 0, (const char *name, any_function **function, uint64_t flags, int *outcome), (name, function, flags, outcome))
+RUNTIME_AS(driver_entry_point, cudaGetDriverEntryPoint, 12, 0,
+           (const char *name, any_function **function, uint64_t flags, int *outcome), (name, function, flags, outcome))
 {
     return cuGetProcAddress_v2(name, function, (int)current_call->version * 1000, flags, outcome);
 }
 
-RUNTIME(cudaGetDriverEntryPointByVersion, (const char *name, any_function **function, int version, uint64_t flags, int *outcome), (name, function, version, flags, outcome))
+RUNTIME(cudaGetDriverEntryPointByVersion,
+        (const char *name, any_function **function, int version, uint64_t flags, int *outcome),
+        (name, function, version, flags, outcome))
 {
     return cuGetProcAddress_v2(name, function, version, flags, outcome);
 }
@@ -248,12 +264,15 @@ DRIVER_ANYWHERE(cuCtxCreate_v2, (struct context * *context, unsigned flags, int 
     return do_cuCtxPushCurrent_v2(*context);
 }
 
-DRIVER_ANYWHERE(cuCtxCreate_v3, (struct context * *context, const void *affinity, int count, unsigned flags, int device), (context, affinity, count, flags, device))
+DRIVER_ANYWHERE(cuCtxCreate_v3,
+                (struct context * *context, const void *affinity, int count, unsigned flags, int device),
+                (context, affinity, count, flags, device))
 {
     return do_cuCtxCreate_v2(context, flags, device);
 }
 
-DRIVER_ANYWHERE(cuCtxCreate_v4, (struct context * *context, const void *parameters, unsigned flags, int device), (context, parameters, flags, device))
+DRIVER_ANYWHERE(cuCtxCreate_v4, (struct context * *context, const void *parameters, unsigned flags, int device),
+                (context, parameters, flags, device))
 {
     return do_cuCtxCreate_v2(context, flags, device);
 }

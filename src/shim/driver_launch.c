@@ -45,7 +45,9 @@ static enum status load_module(struct module **result, const uint8_t *image)
         for (; *next; next += image_size(next) + 1)
             keep_image(module, next);
     } else {
-        keep_image(module, strnlen((const char *)image, 4) == 4 && *(const uint32_t *)image == WRAPPER_MAGIC ? ((const uint8_t *const *)image)[1] : image);
+        keep_image(module, strnlen((const char *)image, 4) == 4 && *(const uint32_t *)image == WRAPPER_MAGIC
+                               ? ((const uint8_t *const *)image)[1]
+                               : image);
     }
     enum status status = module_load(module, true);
     if (status != SUCCESS)
@@ -60,7 +62,9 @@ DRIVER(cuModuleLoadData, (struct module * *module, const uint8_t *image), (modul
 }
 DRIVER_ALIAS(cuModuleLoadFatBinary, cuModuleLoadData);
 
-DRIVER(cuModuleLoadDataEx, (struct module * *module, const uint8_t *image, unsigned count, const int *options, void **values), (module, image, count, options, values))
+DRIVER(cuModuleLoadDataEx,
+       (struct module * *module, const uint8_t *image, unsigned count, const int *options, void **values),
+       (module, image, count, options, values))
 {
     clear_logs(count, options, values);
     return load_module(module, image);
@@ -87,7 +91,8 @@ DRIVER_ANYWHERE(cuModuleUnload, (struct module * module), (module))
 }
 DRIVER_ALIAS(cuLibraryUnload, cuModuleUnload);
 
-DRIVER_ANYWHERE(cuModuleGetFunction, (struct kernel * *function, struct module *module, const char *name), (function, module, name))
+DRIVER_ANYWHERE(cuModuleGetFunction, (struct kernel * *function, struct module *module, const char *name),
+                (function, module, name))
 {
     struct kernel_on_device *here;
     REQUIRE(handle_is(HANDLE_MODULE, module), INVALID_HANDLE);
@@ -106,7 +111,8 @@ DRIVER(cuKernelGetFunction, (struct kernel * *function, struct kernel *kernel), 
     return function ? kernel_find(kernel, function, &here) : INVALID_VALUE;
 }
 
-DRIVER(cuModuleGetGlobal_v2, (uint64_t * address, size_t *size, struct module *module, const char *name), (address, size, module, name))
+DRIVER(cuModuleGetGlobal_v2, (uint64_t * address, size_t *size, struct module *module, const char *name),
+       (address, size, module, name))
 {
     struct memory_info memory;
     REQUIRE(handle_is(HANDLE_MODULE, module), INVALID_HANDLE);
@@ -120,7 +126,8 @@ DRIVER(cuModuleGetGlobal_v2, (uint64_t * address, size_t *size, struct module *m
 }
 DRIVER_ALIAS(cuLibraryGetGlobal, cuModuleGetGlobal_v2);
 
-DRIVER(cuLinkCreate_v2, (unsigned count, const int *options, void **values, struct text **link), (count, options, values, link))
+DRIVER(cuLinkCreate_v2, (unsigned count, const int *options, void **values, struct text **link),
+       (count, options, values, link))
 {
     REQUIRE(link, INVALID_VALUE);
     clear_logs(count, options, values);
@@ -181,12 +188,14 @@ DRIVER(cuFuncSetCacheConfig, (const void *function, int config), (function, conf
     return kernel_get_attribute(function, KERNEL_CACHE_MODE, &config);
 }
 
-DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, const void *function, int threads, size_t shared), (blocks, function, threads, shared))
+DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, const void *function, int threads, size_t shared),
+       (blocks, function, threads, shared))
 {
     return kernel_occupancy(function, threads, shared, blocks);
 }
 
-DRIVER(cuOccupancyMaxPotentialBlockSize, (int *grid, int *block, const void *function, size_t (*shared_for)(int threads), size_t shared, int limit),
+DRIVER(cuOccupancyMaxPotentialBlockSize,
+       (int *grid, int *block, const void *function, size_t (*shared_for)(int threads), size_t shared, int limit),
        (grid, block, function, shared_for, shared, limit))
 {
     int most, best = 0;
@@ -206,15 +215,18 @@ DRIVER(cuOccupancyMaxPotentialBlockSize, (int *grid, int *block, const void *fun
 
 #define SHAPE_PARAMETERS unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared
 
-DRIVER(cuLaunchKernel, (const void *function, SHAPE_PARAMETERS, void *stream, void **arguments, void **extra), (function, gx, gy, gz, bx, by, bz, shared, stream, arguments, extra))
+DRIVER(cuLaunchKernel, (const void *function, SHAPE_PARAMETERS, void *stream, void **arguments, void **extra),
+       (function, gx, gy, gz, bx, by, bz, shared, stream, arguments, extra))
 {
     return launch(function, (struct launch_shape){{gx, gy, gz}, {bx, by, bz}, shared}, arguments, extra, stream);
 }
 DRIVER_ALIAS(cuLaunchKernel_ptsz, cuLaunchKernel);
 
-DRIVER(cuLaunchCooperativeKernel, (const void *function, SHAPE_PARAMETERS, void *stream, void **arguments), (function, gx, gy, gz, bx, by, bz, shared, stream, arguments))
+DRIVER(cuLaunchCooperativeKernel, (const void *function, SHAPE_PARAMETERS, void *stream, void **arguments),
+       (function, gx, gy, gz, bx, by, bz, shared, stream, arguments))
 {
-    return launch(function, (struct launch_shape){{gx, gy, gz}, {bx, by, bz}, shared, .cooperative = true}, arguments, NULL, stream);
+    return launch(function, (struct launch_shape){{gx, gy, gz}, {bx, by, bz}, shared, .cooperative = true}, arguments,
+                  NULL, stream);
 }
 
 struct driver_launch {
@@ -225,10 +237,14 @@ struct driver_launch {
     unsigned attribute_count;
 };
 
-DRIVER(cuLaunchKernelEx, (const struct driver_launch *config, const void *function, void **arguments, void **extra), (config, function, arguments, extra))
+DRIVER(cuLaunchKernelEx, (const struct driver_launch *config, const void *function, void **arguments, void **extra),
+       (config, function, arguments, extra))
 {
     REQUIRE(config, INVALID_VALUE);
-    return launch(function, (struct launch_shape){config->grid, config->block, config->dynamic_shared, config->attributes, config->attribute_count}, arguments, extra, config->stream);
+    return launch(function,
+                  (struct launch_shape){config->grid, config->block, config->dynamic_shared, config->attributes,
+                                        config->attribute_count},
+                  arguments, extra, config->stream);
 }
 
 DRIVER(cuLaunchHostFunc, (void *stream, void (*function)(void *), void *data), (stream, function, data))

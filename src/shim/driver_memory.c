@@ -84,7 +84,8 @@ COPY(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, DEVICE_TO_HOST);
 COPY(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, DEVICE_TO_DEVICE);
 
 #define FILL(bits) \
-    DRIVER(cuMemsetD##bits##Async, (uint64_t to, uint##bits##_t value, size_t count, void *stream), (to, value, count, stream)) \
+    DRIVER(cuMemsetD##bits##Async, (uint64_t to, uint##bits##_t value, size_t count, void *stream), \
+           (to, value, count, stream)) \
     { \
         return fill_memory((struct fill_request){to, 0, count, 1, value, (bits) / 8}, stream); \
     } \
@@ -113,7 +114,8 @@ static enum status plane_side(const struct plane *plane, const struct copy_reque
     if (plane->kind == IN_ARRAY)
         return array_side(plane->array, (struct extent){plane->x, plane->y, 0}, copy, side);
     size_t pitch = plane->pitch ? plane->pitch : copy->width;
-    *side = (struct copy_side){(plane->kind == IN_HOST ? plane->host : plane->device) + plane->y * pitch + plane->x, pitch, 0, plane->kind == IN_DEVICE};
+    *side = (struct copy_side){(plane->kind == IN_HOST ? plane->host : plane->device) + plane->y * pitch + plane->x,
+                               pitch, 0, plane->kind == IN_DEVICE};
     return SUCCESS;
 }
 
@@ -142,9 +144,13 @@ static struct channel_format channel_format(unsigned format, unsigned channels)
     enum { FIRST_SIGNED = 8, LAST_SIGNED = 10, HALF = 0x10, FLOAT = 0x20 };
     if (format > LAST_SIGNED && format != HALF && format != FLOAT)
         refuse("the array format 0x%x is not supported by the virtual GPU", format);
-    struct channel_format result = {.kind = format >= HALF ? TEXEL_FLOAT : format >= FIRST_SIGNED ? TEXEL_SIGNED : TEXEL_UNSIGNED};
+    struct channel_format result = {.kind = format >= HALF           ? TEXEL_FLOAT
+                                            : format >= FIRST_SIGNED ? TEXEL_SIGNED
+                                                                     : TEXEL_UNSIGNED};
     for (unsigned i = 0; i < MIN(channels, 4); i++)
-        result.bits[i] = format >= HALF ? (int)format : format >= FIRST_SIGNED ? 8 << (format - FIRST_SIGNED) : 4 << format;
+        result.bits[i] = format >= HALF           ? (int)format
+                         : format >= FIRST_SIGNED ? 8 << (format - FIRST_SIGNED)
+                                                  : 4 << format;
     return result;
 }
 
@@ -156,7 +162,8 @@ struct array_description {
 DRIVER(cuArrayCreate_v2, (struct array * *result, const struct array_description *array), (result, array))
 {
     REQUIRE(array, INVALID_VALUE);
-    return array_create(result, channel_format(array->format, array->channels), (struct extent){array->width, array->height, 0}, 0);
+    return array_create(result, channel_format(array->format, array->channels),
+                        (struct extent){array->width, array->height, 0}, 0);
 }
 
 DRIVER(cuArrayDestroy, (struct array * array), (array))
@@ -179,16 +186,21 @@ struct driver_sampling {
     float level_bias, lowest_level, highest_level, border[4];
 };
 
-DRIVER(cuTexObjectCreate, (uint64_t * handle, const struct driver_resource *from, const struct driver_sampling *sampling, const void *view), (handle, from, sampling, view))
+DRIVER(cuTexObjectCreate,
+       (uint64_t * handle, const struct driver_resource *from, const struct driver_sampling *sampling,
+        const void *view),
+       (handle, from, sampling, view))
 {
     enum { READ_AS_INTEGER = 1, NORMALIZED_COORDINATES = 2, SRGB = 0x10 };
     REQUIRE(from && sampling, INVALID_VALUE);
     if (view || sampling->flags & SRGB)
-        refuse("cuTexObjectCreate with %s is not supported by the virtual GPU", view ? "a resource view" : "sRGB conversion");
+        refuse("cuTexObjectCreate with %s is not supported by the virtual GPU",
+               view ? "a resource view" : "sRGB conversion");
     struct resource resource = {from->kind, from->source, .width = from->width, from->height, from->pitch};
     if (resource.kind >= RESOURCE_BUFFER)
         resource.format = channel_format(from->format, from->channels);
-    int bits = handle_is(HANDLE_ARRAY, from->source) ? ((const struct array *)from->source)->format.bits[0] : resource.format.bits[0];
+    int bits = handle_is(HANDLE_ARRAY, from->source) ? ((const struct array *)from->source)->format.bits[0]
+                                                     : resource.format.bits[0];
     struct texture texture = {.linear_filter = sampling->linear_filter,
                               .linear_mip_filter = sampling->linear_mip_filter,
                               .normalized_coordinates = sampling->flags & NORMALIZED_COORDINATES,

@@ -30,7 +30,8 @@ static enum node_kind kind_of(const struct command *command)
     }
 }
 
-enum status graph_add(struct graph *graph, struct node *const *dependencies, size_t count, struct command command, struct node **result)
+enum status graph_add(struct graph *graph, struct node *const *dependencies, size_t count, struct command command,
+                      struct node **result)
 {
     bool valid = result && handle_is(HANDLE_GRAPH, graph) && (dependencies || !count);
     for (size_t i = 0; valid && i < count; i++)
@@ -48,7 +49,8 @@ enum status graph_add(struct graph *graph, struct node *const *dependencies, siz
     return SUCCESS;
 }
 
-enum status graph_add_child(struct graph *graph, struct node *const *dependencies, size_t count, const struct graph *child, struct node **result)
+enum status graph_add_child(struct graph *graph, struct node *const *dependencies, size_t count,
+                            const struct graph *child, struct node **result)
 {
     REQUIRE(handle_is(HANDLE_GRAPH, child), INVALID_VALUE);
     CHECK(graph_add(graph, dependencies, count, (struct command){0}, result));
@@ -60,7 +62,8 @@ enum status graph_add_child(struct graph *graph, struct node *const *dependencie
 static struct command copy_of_command(struct command command)
 {
     if (command.parameters)
-        command.parameters = memcpy(allocate(command.request.payload_size), command.parameters, command.request.payload_size);
+        command.parameters =
+            memcpy(allocate(command.request.payload_size), command.parameters, command.request.payload_size);
     return command;
 }
 
@@ -70,7 +73,12 @@ struct graph *graph_clone(const struct graph *graph)
     struct number_map copies = {0};
     VEC_EACH(node, graph->nodes) {
         struct node *copy = handle_new(HANDLE_NODE, sizeof *copy);
-        *copy = (struct node){clone, (*node)->kind, copy_of_command((*node)->command), (*node)->child ? graph_clone((*node)->child) : NULL, {0}, *node};
+        *copy = (struct node){clone,
+                              (*node)->kind,
+                              copy_of_command((*node)->command),
+                              (*node)->child ? graph_clone((*node)->child) : NULL,
+                              {0},
+                              *node};
         VEC_PUSH(clone->nodes, copy);
         number_map_put(&copies, (uintptr_t)*node, copy);
     }
@@ -152,7 +160,8 @@ enum status graph_launch(struct graph *graph, void *stream)
     REQUIRE(handle_is(HANDLE_GRAPH, graph) && graph->is_executable, INVALID_VALUE);
     VEC_EACH(node, graph->nodes) // Memory from the last launch must have been freed.
         if ((*node)->kind == NODE_ALLOCATE && !graph->frees_on_launch && stream_wait(stream, WAIT_ONLY_ASK) == SUCCESS)
-            REQUIRE(memory_locate((void *)(uintptr_t)(*node)->command.request.values[0]).kind == MEMORY_KIND_NONE, INVALID_VALUE);
+            REQUIRE(memory_locate((void *)(uintptr_t)(*node)->command.request.values[0]).kind == MEMORY_KIND_NONE,
+                    INVALID_VALUE);
     return run(graph, stream);
 }
 
@@ -165,7 +174,9 @@ enum status graph_update(struct graph *executable, const struct graph *graph, in
     *why = fresh->nodes.count == executable->nodes.count ? 0 : TOPOLOGY_CHANGED;
     for (size_t i = 0; i < fresh->nodes.count && !*why; i++) {
         const struct node *old = executable->nodes.items[i], *node = fresh->nodes.items[i];
-        *why = old->dependencies.count != node->dependencies.count ? TOPOLOGY_CHANGED : old->kind != node->kind ? NODE_TYPE_CHANGED : 0;
+        *why = old->dependencies.count != node->dependencies.count ? TOPOLOGY_CHANGED
+               : old->kind != node->kind                           ? NODE_TYPE_CHANGED
+                                                                   : 0;
     }
     for (size_t i = 0; i < fresh->nodes.count && !*why; i++) {
         struct node *old = executable->nodes.items[i], *node = fresh->nodes.items[i], held = *old;

@@ -8,7 +8,10 @@ static int by_name(const void *a, const void *b)
 
 static const char *group_of(const char *name)
 {
-    return starts_with(name, "cuda") ? "Runtime" : starts_with(name, "cublas") ? "cuBLAS" : starts_with(name, "cu") ? "Driver" : NULL;
+    return starts_with(name, "cuda")     ? "Runtime"
+           : starts_with(name, "cublas") ? "cuBLAS"
+           : starts_with(name, "cu")     ? "Driver"
+                                         : NULL;
 }
 
 EXPORT void warpstep_list_calls(void (*visit)(void *context, const char *group, const char *name), void *context);

@@ -7,7 +7,8 @@ enum status memory_allocate(void **result, size_t size, enum memory_kind kind, u
     *result = NULL;
     if (!size)
         return session()->sticky_status;
-    struct request request = {.kind = REQUEST_ALLOCATE, .device = this_thread.device, .memory = {.size = size, .kind = kind, .flags = flags}};
+    struct request request = {
+        .kind = REQUEST_ALLOCATE, .device = this_thread.device, .memory = {.size = size, .kind = kind, .flags = flags}};
     struct reply reply;
     record_origin(&request);
     CHECK(exchange(&request, NULL, &reply, NULL));
@@ -26,7 +27,8 @@ enum status memory_allocate_pitched(void **result, size_t *pitch, size_t width, 
 
 struct command free_command(void *pointer, unsigned kinds)
 {
-    return (struct command){.request = {.kind = REQUEST_FREE, .memory = {.address = (uintptr_t)pointer, .kind = kinds}}};
+    return (struct command){
+        .request = {.kind = REQUEST_FREE, .memory = {.address = (uintptr_t)pointer, .kind = kinds}}};
 }
 
 static enum status free_now(void *pointer, unsigned kinds, uint64_t stream)
@@ -80,8 +82,10 @@ struct memory_info memory_locate(const void *pointer)
 enum status memory_register(void *pointer, size_t size, unsigned flags)
 {
     REQUIRE(pointer && flags < 16, INVALID_VALUE);
-    struct memory_info memory = {.address = (uintptr_t)pointer, .size = size, .kind = MEMORY_KIND_REGISTERED, .flags = flags};
-    return exchange(&(struct request){.kind = REQUEST_ALLOCATE, .device = this_thread.device, .memory = memory}, NULL, NULL, NULL);
+    struct memory_info memory = {
+        .address = (uintptr_t)pointer, .size = size, .kind = MEMORY_KIND_REGISTERED, .flags = flags};
+    return exchange(&(struct request){.kind = REQUEST_ALLOCATE, .device = this_thread.device, .memory = memory}, NULL,
+                    NULL, NULL);
 }
 
 enum status memory_unregister(void *pointer)
@@ -150,7 +154,9 @@ enum status fill_memory(struct fill_request fill, void *stream)
 static enum status read_format(struct channel_format format, struct texture *texture)
 {
     if (format.kind > TEXEL_FLOAT + 1)
-        refuse("the channel format kind %d (a normalised, compressed or planar format) is not supported by the virtual GPU", format.kind);
+        refuse("the channel format kind %d (a normalised, compressed or planar format) is not supported by the virtual "
+               "GPU",
+               format.kind);
     unsigned channels = 0;
     while (channels < 4 && format.bits[channels] == format.bits[0])
         channels++;
@@ -168,11 +174,14 @@ enum status array_create(struct array **result, struct channel_format format, st
     enum { LONGEST_SIDE = 1 << 17 };
     struct texture layout;
     void *texels;
-    REQUIRE(result && extent.width && MAX(MAX(extent.width, extent.height), extent.depth) <= LONGEST_SIDE, INVALID_VALUE);
-    REQUIRE(!(flags & ARRAY_CUBEMAP) || (extent.width == extent.height && extent.depth && extent.depth % 6 == 0), INVALID_VALUE);
+    REQUIRE(result && extent.width && MAX(MAX(extent.width, extent.height), extent.depth) <= LONGEST_SIDE,
+            INVALID_VALUE);
+    REQUIRE(!(flags & ARRAY_CUBEMAP) || (extent.width == extent.height && extent.depth && extent.depth % 6 == 0),
+            INVALID_VALUE);
     CHECK(read_format(format, &layout));
     unsigned texel_size = layout.channels * layout.channel_bytes;
-    struct texture_level level = {0, extent.width * texel_size, (uint32_t)extent.width, (uint32_t)MAX(extent.height, 1), (uint32_t)MAX(extent.depth, 1)};
+    struct texture_level level = {0, extent.width * texel_size, (uint32_t)extent.width, (uint32_t)MAX(extent.height, 1),
+                                  (uint32_t)MAX(extent.depth, 1)};
     CHECK(memory_allocate(&texels, level.pitch * level.height * level.depth, MEMORY_KIND_ARRAY, 0));
     level.address = (uintptr_t)texels;
     *result = handle_new(HANDLE_ARRAY, sizeof **result);
@@ -190,12 +199,16 @@ enum status array_destroy(struct array *array)
     return status;
 }
 
-enum status array_side(const struct array *array, struct extent at, const struct copy_request *copy, struct copy_side *side)
+enum status array_side(const struct array *array, struct extent at, const struct copy_request *copy,
+                       struct copy_side *side)
 {
     REQUIRE(handle_is(HANDLE_ARRAY, array), INVALID_HANDLE);
     const struct texture_level *level = &array->level;
-    REQUIRE(at.width + copy->width <= level->pitch && at.height + copy->height <= level->height && at.depth + copy->depth <= level->depth, INVALID_VALUE);
-    *side = (struct copy_side){level->address + (at.depth * level->height + at.height) * level->pitch + at.width, level->pitch, level->pitch * level->height, true};
+    REQUIRE(at.width + copy->width <= level->pitch && at.height + copy->height <= level->height &&
+                at.depth + copy->depth <= level->depth,
+            INVALID_VALUE);
+    *side = (struct copy_side){level->address + (at.depth * level->height + at.height) * level->pitch + at.width,
+                               level->pitch, level->pitch * level->height, true};
     return SUCCESS;
 }
 
@@ -203,18 +216,22 @@ static enum status read_resource(struct resource resource, struct texture *textu
 {
     texture->level_count = 1;
     if (resource.kind == RESOURCE_ARRAY || resource.kind == RESOURCE_MIPMAP) {
-        REQUIRE(handle_is(resource.kind == RESOURCE_ARRAY ? HANDLE_ARRAY : HANDLE_MIPMAP, resource.source), INVALID_HANDLE);
-        struct mipmap levels = resource.kind == RESOURCE_ARRAY ? (struct mipmap){{resource.source}, 1} : *(struct mipmap *)resource.source;
+        REQUIRE(handle_is(resource.kind == RESOURCE_ARRAY ? HANDLE_ARRAY : HANDLE_MIPMAP, resource.source),
+                INVALID_HANDLE);
+        struct mipmap levels =
+            resource.kind == RESOURCE_ARRAY ? (struct mipmap){{resource.source}, 1} : *(struct mipmap *)resource.source;
         texture->level_count = levels.level_count;
         for (unsigned i = 0; i < levels.level_count; i++)
             texture->levels[i] = levels.levels[i]->level;
         return read_format(levels.levels[0]->format, texture);
     }
-    REQUIRE(resource.kind <= RESOURCE_PITCHED && resource.source && (uintptr_t)resource.source % 256 == 0, INVALID_VALUE);
+    REQUIRE(resource.kind <= RESOURCE_PITCHED && resource.source && (uintptr_t)resource.source % 256 == 0,
+            INVALID_VALUE);
     CHECK(read_format(resource.format, texture));
     texture->is_buffer = resource.kind == RESOURCE_BUFFER;
     size_t width = resource.width / (texture->is_buffer ? texture->channels * texture->channel_bytes : 1);
-    texture->levels[0] = (struct texture_level){(uintptr_t)resource.source, resource.pitch, (uint32_t)width, texture->is_buffer ? 1 : (uint32_t)resource.height, 1};
+    texture->levels[0] = (struct texture_level){(uintptr_t)resource.source, resource.pitch, (uint32_t)width,
+                                                texture->is_buffer ? 1 : (uint32_t)resource.height, 1};
     texture->linear_filter &= !texture->is_buffer;
     return SUCCESS;
 }

@@ -14,7 +14,8 @@ size_t image_size(const uint8_t *image)
     if (strncmp((const char *)image, ELFMAG, SELFMAG) != 0)
         return strlen((const char *)image);
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)image;
-    return MAX(header->e_shoff + (size_t)header->e_shnum * header->e_shentsize, header->e_phoff + (size_t)header->e_phnum * header->e_phentsize);
+    return MAX(header->e_shoff + (size_t)header->e_shnum * header->e_shentsize,
+               header->e_phoff + (size_t)header->e_phnum * header->e_phentsize);
 }
 
 struct module *module_create(void)
@@ -49,7 +50,8 @@ enum status module_load(struct module *module, bool must_work)
     struct reply reply;
     VEC_EACH(image, module->images)
         append_image(&payload, *image);
-    CHECK(exchange(&(struct request){.kind = REQUEST_LOAD, .payload_size = payload.length, .values = {must_work}}, payload.bytes, &reply, NULL));
+    CHECK(exchange(&(struct request){.kind = REQUEST_LOAD, .payload_size = payload.length, .values = {must_work}},
+                   payload.bytes, &reply, NULL));
     module->id = reply.values[0];
     module->loaded = true;
     return SUCCESS;
@@ -120,10 +122,12 @@ void module_add_variable(struct module *module, struct variable variable)
     number_map_put(&variables, (uintptr_t)variable.shadow, VEC_LAST(module->variables));
 }
 
-static enum status ask_by_name(enum request_kind kind, struct module *module, const char *name, struct reply *reply, void **payload)
+static enum status ask_by_name(enum request_kind kind, struct module *module, const char *name, struct reply *reply,
+                               void **payload)
 {
     CHECK(module_load(module, false));
-    struct request request = {.kind = kind, .device = this_thread.device, .payload_size = strlen(name), .values = {module->id}};
+    struct request request = {
+        .kind = kind, .device = this_thread.device, .payload_size = strlen(name), .values = {module->id}};
     return exchange(&request, name, reply, payload);
 }
 
@@ -166,7 +170,8 @@ enum status kernel_find(const void *function, struct kernel **result, struct ker
     kernel->parameter_count = reply.payload_size / sizeof(struct kernel_parameter);
     **here = (struct kernel_on_device){.facts = reply.kernel,
                                        .known_since = age,
-                                       .dynamic_shared_limit = DEFAULT_SHARED_LIMIT - MIN(reply.kernel.shared_bytes, DEFAULT_SHARED_LIMIT),
+                                       .dynamic_shared_limit =
+                                           DEFAULT_SHARED_LIMIT - MIN(reply.kernel.shared_bytes, DEFAULT_SHARED_LIMIT),
                                        .carveout = -1,
                                        .cluster = reply.kernel.required_cluster};
     return SUCCESS;
@@ -205,7 +210,8 @@ enum status kernel_set_attribute(const void *function, int attribute, int value)
     CHECK(kernel_find(function, &kernel, &here));
     switch (attribute) {
     case KERNEL_DYNAMIC_SHARED_LIMIT:
-        REQUIRE(value >= 0 && (uint32_t)value + here->facts.shared_bytes <= session()->model.shared_per_block, INVALID_VALUE);
+        REQUIRE(value >= 0 && (uint32_t)value + here->facts.shared_bytes <= session()->model.shared_per_block,
+                INVALID_VALUE);
         here->dynamic_shared_limit = (uint32_t)value;
         return SUCCESS;
     case KERNEL_CARVEOUT:
@@ -215,7 +221,8 @@ enum status kernel_set_attribute(const void *function, int attribute, int value)
     case KERNEL_CLUSTER_X:
     case KERNEL_CLUSTER_Y:
     case KERNEL_CLUSTER_Z:
-        *(uint32_t *[]){&here->cluster.x, &here->cluster.y, &here->cluster.z}[attribute - KERNEL_CLUSTER_X] = (uint32_t)value;
+        *(uint32_t *[]){&here->cluster.x, &here->cluster.y, &here->cluster.z}[attribute - KERNEL_CLUSTER_X] =
+            (uint32_t)value;
         return SUCCESS;
     case KERNEL_LARGE_CLUSTERS:
         here->large_clusters = value;
@@ -258,14 +265,21 @@ static enum status copy_packed(void **extra, uint8_t *parameters, size_t size)
     return SUCCESS;
 }
 
-enum status launch_command(const void *function, struct launch_shape shape, void **arguments, void **extra, struct command *command)
+enum status launch_command(const void *function, struct launch_shape shape, void **arguments, void **extra,
+                           struct command *command)
 {
     enum { ATTRIBUTE_COOPERATIVE = 2, ATTRIBUTE_CLUSTER = 4, ATTRIBUTE_EVENT = 7, ATTRIBUTE_COMPLETION_EVENT = 12 };
     struct kernel *kernel;
     struct kernel_on_device *here;
     CHECK(kernel_find(function, &kernel, &here));
-    struct launch_request launch = {here->facts.id, shape.grid, shape.block, here->cluster, (uint32_t)MIN(shape.dynamic_shared, UINT32_MAX),
-                                    here->dynamic_shared_limit, shape.cooperative, here->large_clusters};
+    struct launch_request launch = {here->facts.id,
+                                    shape.grid,
+                                    shape.block,
+                                    here->cluster,
+                                    (uint32_t)MIN(shape.dynamic_shared, UINT32_MAX),
+                                    here->dynamic_shared_limit,
+                                    shape.cooperative,
+                                    here->large_clusters};
     for (unsigned i = 0; i < shape.attribute_count; i++) { // The others tune speed, or allow more overlap.
         const struct launch_attribute *attribute = &shape.attributes[i];
         if (attribute->id == ATTRIBUTE_COOPERATIVE)
@@ -280,10 +294,12 @@ enum status launch_command(const void *function, struct launch_shape shape, void
         CHECK(copy_packed(extra, parameters, here->facts.parameter_bytes));
     for (size_t i = 0; arguments && i < kernel->parameter_count; i++)
         memcpy(parameters + kernel->parameters[i].offset, arguments[i], kernel->parameters[i].size);
-    *command = (struct command){
-        .request = {.kind = REQUEST_LAUNCH, .device = this_thread.device, .payload_size = here->facts.parameter_bytes, .launch = launch},
-        .parameters = parameters,
-        .function = function};
+    *command = (struct command){.request = {.kind = REQUEST_LAUNCH,
+                                            .device = this_thread.device,
+                                            .payload_size = here->facts.parameter_bytes,
+                                            .launch = launch},
+                                .parameters = parameters,
+                                .function = function};
     parameters = NULL;
     record_origin(&command->request);
     return SUCCESS;

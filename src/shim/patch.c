@@ -71,7 +71,8 @@ static struct symbol_table symbol_table(const struct object *object, const char 
     if (!section)
         return (struct symbol_table){0};
     struct bytes bytes = section_bytes(object, (size_t)(section - object->sections));
-    return (struct symbol_table){(const Elf64_Sym *)bytes.data, bytes.size / sizeof(Elf64_Sym), section_bytes(object, section->sh_link)};
+    return (struct symbol_table){(const Elf64_Sym *)bytes.data, bytes.size / sizeof(Elf64_Sym),
+                                 section_bytes(object, section->sh_link)};
 }
 
 static const Elf64_Sym *find_symbol(struct symbol_table table, const char *name)
@@ -92,7 +93,8 @@ static _Noreturn void refuse_call(void)
 {
     if (starts_with(current_call->name, "cuda") || starts_with(current_call->name, "__cuda"))
         refuse("%s is not supported by the virtual GPU", current_call->name);
-    refuse("%s is in a closed NVIDIA library, which the virtual GPU cannot run; use a machine with a GPU", current_call->name);
+    refuse("%s is in a closed NVIDIA library, which the virtual GPU cannot run; use a machine with a GPU",
+           current_call->name);
 }
 
 // These need no GPU, so NVIDIA's own serve.
@@ -106,19 +108,21 @@ static bool is_left_alone(const char *name)
 const struct entry_point *find_entry_point(const char *name, size_t length, unsigned version)
 {
     for (const struct entry_point *entry = __start_warpstep_entries; entry < __stop_warpstep_entries; entry++)
-        if (!strncmp(entry->name, name, length) && !entry->name[length] &&
-            version >= entry->since && (!entry->before || version < entry->before))
+        if (!strncmp(entry->name, name, length) && !entry->name[length] && version >= entry->since &&
+            (!entry->before || version < entry->before))
             return entry;
     return NULL;
 }
 
 // A function of the user's may be named cudaSomething too, but lies outside the runtime's code.
-static bool belongs_to_nvidia(const struct object *object, const Elf64_Sym *symbol, const char *name, uintptr_t low, uintptr_t high)
+static bool belongs_to_nvidia(const struct object *object, const Elf64_Sym *symbol, const char *name, uintptr_t low,
+                              uintptr_t high)
 {
     if (object->library)
         return starts_with(name, object->library);
     bool named_so = (starts_with(name, "cuda") && name[4] >= 'A' && name[4] <= 'Z') || starts_with(name, "__cuda");
-    return named_so && symbol->st_value >= low && symbol->st_value <= high && !starts_with(name, "__cudart") && !strchr(name, '.');
+    return named_so && symbol->st_value >= low && symbol->st_value <= high && !starts_with(name, "__cudart") &&
+           !strchr(name, '.');
 }
 
 static uint8_t *put(uint8_t *code, const char *opcode, size_t opcode_size, uint64_t operand, size_t operand_size)
@@ -131,7 +135,7 @@ static uint8_t *put(uint8_t *code, const char *opcode, size_t opcode_size, uint6
 static void write_trampoline(uint8_t *code, const struct patched_call *call)
 {
     uintptr_t thread_offset = (uintptr_t)&current_call - (uintptr_t)__builtin_thread_pointer();
-    code = put(code, "\x48\xb8", 2, (uintptr_t)call, 8);          // mov $call, %rax
+    code = put(code, "\x48\xb8", 2, (uintptr_t)call, 8);           // mov $call, %rax
     code = put(code, "\x64\x48\x89\x04\x25", 5, thread_offset, 4); // mov %rax, %fs:current_call
     put(code, "\xff\x20", 2, 0, 0);                                // jmp *(%rax)
 }
@@ -143,18 +147,21 @@ struct patch {
 
 static void apply(const struct object *object, const struct patch *patches, size_t count)
 {
-    uint8_t *trampolines = mmap(NULL, count * TRAMPOLINE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint8_t *trampolines =
+        mmap(NULL, count * TRAMPOLINE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     uintptr_t low = UINTPTR_MAX, high = 0;
     for (size_t i = 0; i < count; i++) {
         low = MIN(low, (uintptr_t)patches[i].entry / PAGE * PAGE);
         high = MAX(high, (uintptr_t)patches[i].entry + JUMP_SIZE);
     }
     if (trampolines == MAP_FAILED || mprotect((void *)low, high - low, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
-        refuse("this system does not let warpstep change the code of %s, so it cannot take over the CUDA runtime", object->path);
+        refuse("this system does not let warpstep change the code of %s, so it cannot take over the CUDA runtime",
+               object->path);
     for (size_t i = 0; i < count; i++) {
         write_trampoline(trampolines + i * TRAMPOLINE_SIZE, patches[i].call);
-        uint8_t *next = put(patches[i].entry, "\x48\xb8", 2, (uintptr_t)(trampolines + i * TRAMPOLINE_SIZE), 8); // mov $trampoline, %rax
-        put(next, "\xff\xe0", 2, 0, 0);                                                                          // jmp *%rax
+        uint8_t *next = put(patches[i].entry, "\x48\xb8", 2, (uintptr_t)(trampolines + i * TRAMPOLINE_SIZE),
+                            8);         // mov $trampoline, %rax
+        put(next, "\xff\xe0", 2, 0, 0); // jmp *%rax
     }
     mprotect(trampolines, count * TRAMPOLINE_SIZE, PROT_READ | PROT_EXEC);
     mprotect((void *)low, high - low, PROT_READ | PROT_EXEC);
@@ -169,7 +176,8 @@ static struct patched_call *describe_call(const struct object *object, const cha
     if (!entry && starts_with(name, "__cuda")) // Helpers that nvcc generates, such as __cudaRegisterLinkedBinary.
         return NULL;
     struct patched_call *call = ARENA_NEW(&arena, struct patched_call);
-    *call = (struct patched_call){entry ? entry->function : refuse_call, arena_string(&arena, name, length), object->version, per_thread};
+    *call = (struct patched_call){entry ? entry->function : refuse_call, arena_string(&arena, name, length),
+                                  object->version, per_thread};
     return call;
 }
 
@@ -182,8 +190,10 @@ static void find_runtime(struct object *object, struct symbol_table table, uintp
     for (size_t i = 0; i < table.count; i++) {
         const char *name = string_at(table.names, table.symbols[i].st_name);
         bool marks = starts_with(name, "__cudart") || starts_with(name, "libcudart_static_") ||
-                     ((starts_with(name, "cuda") || starts_with(name, "__cuda")) && find_entry_point(name, strlen(name), object->version)) ||
-                     starts_with(name, "cudaVDPAU") || starts_with(name, "cudaEGL") || starts_with(name, "cudaGraphics");
+                     ((starts_with(name, "cuda") || starts_with(name, "__cuda")) &&
+                      find_entry_point(name, strlen(name), object->version)) ||
+                     starts_with(name, "cudaVDPAU") || starts_with(name, "cudaEGL") ||
+                     starts_with(name, "cudaGraphics");
         if (marks && ELF64_ST_TYPE(table.symbols[i].st_info) == STT_FUNC && table.symbols[i].st_shndx != SHN_UNDEF) {
             *low = MIN(*low, table.symbols[i].st_value);
             *high = MAX(*high, table.symbols[i].st_value);
@@ -216,7 +226,8 @@ static void take_over(struct object *object, struct symbol_table table)
 
 static const char *closed_library(const char *path)
 {
-    static const char *const prefixes[] = {"cublas", "cufft", "curand", "cusolver", "cusparse", "cudnn", "nccl", "npp", "nvjpeg"};
+    static const char *const prefixes[] = {"cublas", "cufft", "curand", "cusolver", "cusparse",
+                                           "cudnn",  "nccl",  "npp",    "nvjpeg"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (starts_with(base_name(path), "lib") && starts_with(base_name(path) + 3, prefixes[i]))
             return prefixes[i];
@@ -240,8 +251,10 @@ static void examine(struct object *object)
     else if (defines(all, "__cudaRegisterFatBinary"))
         take_over(object, all);
     else if (find_section(object, ".nvFatBinSegment") && !find_symbol(dynamic, "__cudaRegisterFatBinary"))
-        notice("%s has been stripped, so warpstep cannot find the CUDA runtime that is linked into it, and its CUDA calls will "
-               "fail. Leave it unstripped, or link it with -cudart shared.", object->path);
+        notice("%s has been stripped, so warpstep cannot find the CUDA runtime that is linked into it, and its CUDA "
+               "calls will "
+               "fail. Leave it unstripped, or link it with -cudart shared.",
+               object->path);
 }
 
 // An object that is unloaded and loaded again may come back at the same address, with its code as it was.
@@ -267,18 +280,22 @@ static int visit(struct dl_phdr_info *info, size_t size, void *context)
     bool is_program = !info->dlpi_name[0];
     int descriptor = open(is_program ? "/proc/self/exe" : info->dlpi_name, O_RDONLY | O_CLOEXEC);
     struct stat status;
-    void *bytes = descriptor >= 0 && fstat(descriptor, &status) == 0 ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
+    void *bytes = descriptor >= 0 && fstat(descriptor, &status) == 0
+                      ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
+                      : MAP_FAILED;
     if (descriptor >= 0)
         close(descriptor);
     if (bytes == MAP_FAILED)
         return 0;
-    examine(&(struct object){.path = is_program ? program_invocation_name : info->dlpi_name, .base = info->dlpi_addr, .file = {bytes, (size_t)status.st_size}});
+    examine(&(struct object){.path = is_program ? program_invocation_name : info->dlpi_name,
+                             .base = info->dlpi_addr,
+                             .file = {bytes, (size_t)status.st_size}});
     munmap(bytes, (size_t)status.st_size);
     return 0;
 }
 
 // The loader's own lock keeps two threads from being here at once.
-EXPORT void __gmon_start__(void); // NOLINT(*-reserved-identifier)
+EXPORT void __gmon_start__(void);                      // NOLINT(*-reserved-identifier)
 __attribute__((constructor)) void __gmon_start__(void) // NOLINT(*-reserved-identifier)
 {
     static struct number_map objects[2]; // Those seen now, and those seen before.

@@ -208,7 +208,8 @@ static inline void transfer_copy(const struct copy_request *copy, uint8_t *to, c
 {
     for (uint64_t z = 0; z < copy->depth; z++)
         for (uint64_t y = 0; y < copy->height; y++)
-            memmove(to + z * copy->to.slice_pitch + y * copy->to.pitch, from + z * copy->from.slice_pitch + y * copy->from.pitch, copy->width);
+            memmove(to + z * copy->to.slice_pitch + y * copy->to.pitch,
+                    from + z * copy->from.slice_pitch + y * copy->from.pitch, copy->width);
 }
 
 static inline void transfer_fill(const struct fill_request *fill, uint8_t *to)

@@ -53,7 +53,9 @@ RUNTIME(cudaGetDeviceProperties, (void *properties, int device), (properties, de
 {
     REQUIRE(properties, INVALID_VALUE);
     CHECK(device_check(device));
-    device_properties(properties, device, current_call->version == 12 && !ends_with(current_call->name, "_v2") ? 11 : current_call->version);
+    device_properties(properties, device,
+                      current_call->version == 12 && !ends_with(current_call->name, "_v2") ? 11
+                                                                                           : current_call->version);
     return SUCCESS;
 }
 ALIAS(cudaGetDeviceProperties_v2, cudaGetDeviceProperties);
@@ -166,7 +168,8 @@ RUNTIME(cudaStreamCreateWithFlags, (struct stream * *stream, unsigned flags), (s
     return stream_create(stream, flags, 0);
 }
 
-RUNTIME(cudaStreamCreateWithPriority, (struct stream * *stream, unsigned flags, int priority), (stream, flags, priority))
+RUNTIME(cudaStreamCreateWithPriority, (struct stream * *stream, unsigned flags, int priority),
+        (stream, flags, priority))
 {
     return stream_create(stream, flags, priority);
 }
@@ -225,7 +228,8 @@ RUNTIME(cudaLaunchHostFunc, (void *stream, void (*function)(void *), void *data)
     return stream_call_host(stream, (struct host_call){.function = function, .data = data});
 }
 
-RUNTIME(cudaStreamAddCallback, (void *stream, void (*callback)(void *, int, void *), void *data), (stream, callback, data))
+RUNTIME(cudaStreamAddCallback, (void *stream, void (*callback)(void *, int, void *), void *data),
+        (stream, callback, data))
 {
     return stream_call_host(stream, (struct host_call){NULL, callback, stream, data});
 }
@@ -248,7 +252,9 @@ RUNTIME(cudaEventRecord, (struct event * event, void *stream), (event, stream))
 RUNTIME(cudaEventRecordWithFlags, (struct event * event, void *stream, unsigned external), (event, stream, external))
 {
     REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_HANDLE);
-    return external ? stream_submit(stream, (struct command){.request = {.kind = REQUEST_RECORD, .values = {event->id}}}) : event_record(event, stream);
+    return external
+               ? stream_submit(stream, (struct command){.request = {.kind = REQUEST_RECORD, .values = {event->id}}})
+               : event_record(event, stream);
 }
 
 RUNTIME(cudaEventSynchronize, (struct event * event), (event))

@@ -30,7 +30,8 @@ struct allocation_node {
 static enum status kernel_node_command(const struct kernel_node *node, struct command *command)
 {
     REQUIRE(node, INVALID_VALUE);
-    return launch_command(node->function, (struct launch_shape){node->grid, node->block, node->dynamic_shared}, node->arguments, node->extra, command);
+    return launch_command(node->function, (struct launch_shape){node->grid, node->block, node->dynamic_shared},
+                          node->arguments, node->extra, command);
 }
 
 static enum status copy_node_command(const struct volume_copy *node, struct command *command)
@@ -42,14 +43,17 @@ static enum status copy_node_command(const struct volume_copy *node, struct comm
 static enum status fill_node_command(const struct fill_node *node, struct command *command)
 {
     REQUIRE(node && (node->element_size == 1 || node->element_size == 2 || node->element_size == 4), INVALID_VALUE);
-    *command = (struct command){.request = {.kind = REQUEST_FILL, .fill = {(uintptr_t)node->to, node->pitch, node->width, node->height, node->value, node->element_size}}};
+    *command = (struct command){.request = {.kind = REQUEST_FILL,
+                                            .fill = {(uintptr_t)node->to, node->pitch, node->width, node->height,
+                                                     node->value, node->element_size}}};
     return SUCCESS;
 }
 
 static enum status host_node_command(const struct host_node *node, struct command *command)
 {
     REQUIRE(node && node->function, INVALID_VALUE);
-    *command = (struct command){.request = {.kind = REQUEST_HOST_CALL}, .host_call = {.function = node->function, .data = node->data}};
+    *command = (struct command){.request = {.kind = REQUEST_HOST_CALL},
+                                .host_call = {.function = node->function, .data = node->data}};
     return SUCCESS;
 }
 
@@ -69,7 +73,8 @@ static enum status host_node_command(const struct host_node *node, struct comman
         CHECK(make_command(parameters, &command)); \
         return node_set(node, command); \
     } \
-    RUNTIME(cudaGraphExec##name##NodeSetParams, (struct graph * graph, struct node * node, const type *parameters), (graph, node, parameters)) \
+    RUNTIME(cudaGraphExec##name##NodeSetParams, (struct graph * graph, struct node * node, const type *parameters), \
+            (graph, node, parameters)) \
     { \
         return do_cudaGraph##name##NodeSetParams(graph_copy_of(graph, node), parameters); \
     }
@@ -79,7 +84,8 @@ NODE_KIND(Memcpy, struct volume_copy, copy_node_command)
 NODE_KIND(Memset, struct fill_node, fill_node_command)
 NODE_KIND(Host, struct host_node, host_node_command)
 
-RUNTIME(cudaGraphAddMemcpyNode1D, (NODE_PLACE, void *to, const void *from, size_t size, int direction), (node, graph, after, count, to, from, size, direction))
+RUNTIME(cudaGraphAddMemcpyNode1D, (NODE_PLACE, void *to, const void *from, size_t size, int direction),
+        (node, graph, after, count, to, from, size, direction))
 {
     struct copy_request copy = flat_copy(to, from, size);
     CHECK(direct_copy(&copy, direction));
@@ -99,16 +105,19 @@ RUNTIME(cudaGraphAddChildGraphNode, (NODE_PLACE, const struct graph *child), (no
 RUNTIME(cudaGraphAddEventRecordNode, (NODE_PLACE, const struct event *event), (node, graph, after, count, event))
 {
     REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_VALUE);
-    return graph_add(graph, after, count, (struct command){.request = {.kind = REQUEST_RECORD, .values = {event->id}}}, node);
+    return graph_add(graph, after, count, (struct command){.request = {.kind = REQUEST_RECORD, .values = {event->id}}},
+                     node);
 }
 
 RUNTIME(cudaGraphAddEventWaitNode, (NODE_PLACE, const struct event *event), (node, graph, after, count, event))
 {
     REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_VALUE);
-    return graph_add(graph, after, count, (struct command){.request = {.kind = REQUEST_WAIT_EVENT, .values = {event->id}}}, node);
+    return graph_add(graph, after, count,
+                     (struct command){.request = {.kind = REQUEST_WAIT_EVENT, .values = {event->id}}}, node);
 }
 
-RUNTIME(cudaGraphAddMemAllocNode, (NODE_PLACE, struct allocation_node *parameters), (node, graph, after, count, parameters))
+RUNTIME(cudaGraphAddMemAllocNode, (NODE_PLACE, struct allocation_node *parameters),
+        (node, graph, after, count, parameters))
 {
     struct command command;
     REQUIRE(parameters, INVALID_VALUE);
@@ -162,19 +171,22 @@ RUNTIME_AS(add_any_node, cudaGraphAddNode, 0, 13, (NODE_PLACE, struct any_node *
     case NODE_FREE:
         return do_cudaGraphAddMemFreeNode(node, graph, after, count, any->handle);
     }
-    refuse("cudaGraphAddNode with a conditional or semaphore node (type %d) is not supported by the virtual GPU", any->kind);
+    refuse("cudaGraphAddNode with a conditional or semaphore node (type %d) is not supported by the virtual GPU",
+           any->kind);
 }
 
 // Data on an edge only allows more overlap.
 RUNTIME_AS(add_node_with_edges, cudaGraphAddNode, 13, 0,
-           (struct node * *node, struct graph *graph, struct node *const *after, const void *edges, size_t count, struct any_node *any),
+           (struct node * *node, struct graph *graph, struct node *const *after, const void *edges, size_t count,
+            struct any_node *any),
            (node, graph, after, edges, count, any))
 {
     return do_add_any_node(node, graph, after, count, any);
 }
 ALIAS(cudaGraphAddNode_v2, add_node_with_edges);
 
-RUNTIME_AS(add_dependencies, cudaGraphAddDependencies, 0, 13, (struct graph * graph, struct node **from, struct node **to, size_t count), (graph, from, to, count))
+RUNTIME_AS(add_dependencies, cudaGraphAddDependencies, 0, 13,
+           (struct graph * graph, struct node **from, struct node **to, size_t count), (graph, from, to, count))
 {
     for (size_t i = 0; i < count; i++) {
         REQUIRE(from && to && handle_is(HANDLE_NODE, from[i]) && handle_is(HANDLE_NODE, to[i]), INVALID_VALUE);
@@ -184,7 +196,8 @@ RUNTIME_AS(add_dependencies, cudaGraphAddDependencies, 0, 13, (struct graph * gr
     return SUCCESS;
 }
 
-RUNTIME_AS(add_edges, cudaGraphAddDependencies, 13, 0, (struct graph * graph, struct node **from, struct node **to, const void *edges, size_t count),
+RUNTIME_AS(add_edges, cudaGraphAddDependencies, 13, 0,
+           (struct graph * graph, struct node **from, struct node **to, const void *edges, size_t count),
            (graph, from, to, edges, count))
 {
     return do_add_dependencies(graph, from, to, count);
@@ -205,7 +218,8 @@ RUNTIME(cudaGraphClone, (struct graph * *clone, const struct graph *graph), (clo
     return SUCCESS;
 }
 
-RUNTIME(cudaGraphNodeFindInClone, (struct node * *result, const struct node *original, const struct graph *clone), (result, original, clone))
+RUNTIME(cudaGraphNodeFindInClone, (struct node * *result, const struct node *original, const struct graph *clone),
+        (result, original, clone))
 {
     return result && (*result = graph_copy_of(clone, original)) ? SUCCESS : INVALID_VALUE;
 }
@@ -232,13 +246,15 @@ RUNTIME(cudaGraphNodeGetType, (const struct node *node, enum node_kind *kind), (
     return SUCCESS;
 }
 
-RUNTIME(cudaGraphInstantiateWithFlags, (struct graph * *result, const struct graph *graph, uint64_t flags), (result, graph, flags))
+RUNTIME(cudaGraphInstantiateWithFlags, (struct graph * *result, const struct graph *graph, uint64_t flags),
+        (result, graph, flags))
 {
     enum { FREE_ON_LAUNCH = 1 };
     return graph_instantiate(result, graph, flags & FREE_ON_LAUNCH);
 }
 
-RUNTIME(cudaGraphInstantiate, (struct graph * *result, const struct graph *graph, uint64_t flags), (result, graph, flags))
+RUNTIME(cudaGraphInstantiate, (struct graph * *result, const struct graph *graph, uint64_t flags),
+        (result, graph, flags))
 {
     return do_cudaGraphInstantiateWithFlags(result, graph, current_call->version >= 12 ? flags : 0);
 }
@@ -258,14 +274,18 @@ struct update_result {
     struct node *node, *from;
 };
 
-RUNTIME_AS(update_with_result, cudaGraphExecUpdate, 12, 0, (struct graph * executable, const struct graph *graph, struct update_result *result), (executable, graph, result))
+RUNTIME_AS(update_with_result, cudaGraphExecUpdate, 12, 0,
+           (struct graph * executable, const struct graph *graph, struct update_result *result),
+           (executable, graph, result))
 {
     REQUIRE(result, INVALID_VALUE);
     *result = (struct update_result){0};
     return graph_update(executable, graph, &result->why);
 }
 
-RUNTIME_AS(update_with_reason, cudaGraphExecUpdate, 0, 12, (struct graph * executable, const struct graph *graph, struct node **node, int *why), (executable, graph, node, why))
+RUNTIME_AS(update_with_reason, cudaGraphExecUpdate, 0, 12,
+           (struct graph * executable, const struct graph *graph, struct node **node, int *why),
+           (executable, graph, node, why))
 {
     REQUIRE(node && why, INVALID_VALUE);
     *node = NULL;
@@ -293,7 +313,9 @@ RUNTIME(cudaStreamBeginCapture, (void *stream, int mode), (stream, mode))
     return capture_begin(stream, NULL, NULL, 0);
 }
 
-RUNTIME(cudaStreamBeginCaptureToGraph, (void *stream, struct graph *graph, struct node *const *after, const void *edges, size_t count), (stream, graph, after, edges, count))
+RUNTIME(cudaStreamBeginCaptureToGraph,
+        (void *stream, struct graph *graph, struct node *const *after, const void *edges, size_t count),
+        (stream, graph, after, edges, count))
 {
     REQUIRE(handle_is(HANDLE_GRAPH, graph) && (after || !count), INVALID_VALUE);
     return capture_begin(stream, graph, after, count);
@@ -315,7 +337,8 @@ RUNTIME(cudaThreadExchangeStreamCaptureMode, (int *mode), (mode))
 }
 
 RUNTIME_AS(capture_details, cudaStreamGetCaptureInfo, 13, 0,
-           (void *handle, int *state, uint64_t *id, struct graph **graph, struct node ***frontier, const void **edges, size_t *count),
+           (void *handle, int *state, uint64_t *id, struct graph **graph, struct node ***frontier, const void **edges,
+            size_t *count),
            (handle, state, id, graph, frontier, edges, count))
 {
     struct stream *stream;
@@ -336,7 +359,8 @@ RUNTIME_AS(capture_details, cudaStreamGetCaptureInfo, 13, 0,
 }
 ALIAS(cudaStreamGetCaptureInfo_v3, capture_details);
 
-RUNTIME(cudaStreamGetCaptureInfo_v2, (void *stream, int *state, uint64_t *id, struct graph **graph, struct node ***frontier, size_t *count),
+RUNTIME(cudaStreamGetCaptureInfo_v2,
+        (void *stream, int *state, uint64_t *id, struct graph **graph, struct node ***frontier, size_t *count),
         (stream, state, id, graph, frontier, count))
 {
     return do_capture_details(stream, state, id, graph, frontier, NULL, count);
@@ -352,7 +376,8 @@ RUNTIME(cudaStreamIsCapturing, (void *stream, int *state), (stream, state))
     return do_capture_id(stream, state, NULL);
 }
 
-RUNTIME_AS(set_frontier, cudaStreamUpdateCaptureDependencies, 0, 13, (void *handle, struct node **nodes, size_t count, unsigned replaces), (handle, nodes, count, replaces))
+RUNTIME_AS(set_frontier, cudaStreamUpdateCaptureDependencies, 0, 13,
+           (void *handle, struct node **nodes, size_t count, unsigned replaces), (handle, nodes, count, replaces))
 {
     struct stream *stream;
     CHECK(stream_find(handle, &stream));
@@ -363,7 +388,8 @@ RUNTIME_AS(set_frontier, cudaStreamUpdateCaptureDependencies, 0, 13, (void *hand
     return SUCCESS;
 }
 
-RUNTIME_AS(set_frontier_edges, cudaStreamUpdateCaptureDependencies, 13, 0, (void *stream, struct node **nodes, const void *edges, size_t count, unsigned replaces),
+RUNTIME_AS(set_frontier_edges, cudaStreamUpdateCaptureDependencies, 13, 0,
+           (void *stream, struct node **nodes, const void *edges, size_t count, unsigned replaces),
            (stream, nodes, edges, count, replaces))
 {
     return do_set_frontier(stream, nodes, count, replaces);

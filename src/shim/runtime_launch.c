@@ -76,7 +76,8 @@ static THREAD_LOCAL struct configuration {
 } configurations[MOST_PENDING_LAUNCHES];
 static THREAD_LOCAL unsigned configuration_count;
 
-RUNTIME(__cudaPushCallConfiguration, (struct dim3 grid, struct dim3 block, size_t shared, void *stream), (grid, block, shared, stream))
+RUNTIME(__cudaPushCallConfiguration, (struct dim3 grid, struct dim3 block, size_t shared, void *stream),
+        (grid, block, shared, stream))
 {
     if (configuration_count == MOST_PENDING_LAUNCHES) // Those left by exceptions are the oldest.
         memmove(configurations, configurations + 1, --configuration_count * sizeof *configurations);
@@ -84,7 +85,8 @@ RUNTIME(__cudaPushCallConfiguration, (struct dim3 grid, struct dim3 block, size_
     return SUCCESS;
 }
 
-RUNTIME(__cudaPopCallConfiguration, (struct dim3 * grid, struct dim3 *block, size_t *shared, void **stream), (grid, block, shared, stream))
+RUNTIME(__cudaPopCallConfiguration, (struct dim3 * grid, struct dim3 *block, size_t *shared, void **stream),
+        (grid, block, shared, stream))
 {
     REQUIRE(configuration_count, MISSING_CONFIGURATION);
     struct configuration top = configurations[--configuration_count];
@@ -105,14 +107,16 @@ RUNTIME(__cudaGetKernel, (const void **kernel, const void *stub), (kernel, stub)
 ALIAS(cudaGetKernel, __cudaGetKernel);
 ALIAS(cudaGetFuncBySymbol, __cudaGetKernel);
 
-RUNTIME(cudaLaunchKernel, (const void *function, struct dim3 grid, struct dim3 block, void **arguments, size_t shared, void *stream),
+RUNTIME(cudaLaunchKernel,
+        (const void *function, struct dim3 grid, struct dim3 block, void **arguments, size_t shared, void *stream),
         (function, grid, block, arguments, shared, stream))
 {
     return launch(function, (struct launch_shape){grid, block, shared}, arguments, NULL, stream);
 }
 ALIAS(__cudaLaunchKernel, cudaLaunchKernel);
 
-RUNTIME(cudaLaunchCooperativeKernel, (const void *function, struct dim3 grid, struct dim3 block, void **arguments, size_t shared, void *stream),
+RUNTIME(cudaLaunchCooperativeKernel,
+        (const void *function, struct dim3 grid, struct dim3 block, void **arguments, size_t shared, void *stream),
         (function, grid, block, arguments, shared, stream))
 {
     return launch(function, (struct launch_shape){grid, block, shared, .cooperative = true}, arguments, NULL, stream);
@@ -124,10 +128,12 @@ struct launch_config {
     unsigned attribute_count;
 };
 
-RUNTIME(cudaLaunchKernelExC, (const struct launch_config *config, const void *function, void **arguments), (config, function, arguments))
+RUNTIME(cudaLaunchKernelExC, (const struct launch_config *config, const void *function, void **arguments),
+        (config, function, arguments))
 {
     REQUIRE(config, INVALID_VALUE);
-    struct launch_shape shape = {config->basic.grid, config->basic.block, config->basic.dynamic_shared, config->attributes, config->attribute_count};
+    struct launch_shape shape = {config->basic.grid, config->basic.block, config->basic.dynamic_shared,
+                                 config->attributes, config->attribute_count};
     return launch(function, shape, arguments, NULL, config->basic.stream);
 }
 
@@ -138,10 +144,10 @@ struct function_attributes {
 
 RUNTIME(cudaFuncGetAttributes, (struct function_attributes * result, const void *function), (result, function))
 {
-    static const int order[] = {KERNEL_MOST_THREADS,   KERNEL_REGISTERS,  KERNEL_PTX_VERSION,
-                                KERNEL_BINARY_VERSION, KERNEL_CACHE_MODE, KERNEL_DYNAMIC_SHARED_LIMIT,
+    static const int order[] = {KERNEL_MOST_THREADS,   KERNEL_REGISTERS,     KERNEL_PTX_VERSION,
+                                KERNEL_BINARY_VERSION, KERNEL_CACHE_MODE,    KERNEL_DYNAMIC_SHARED_LIMIT,
                                 KERNEL_CARVEOUT,       KERNEL_NEEDS_CLUSTER, KERNEL_CLUSTER_X,
-                                KERNEL_CLUSTER_Y,      KERNEL_CLUSTER_Z,  KERNEL_CLUSTER_POLICY,
+                                KERNEL_CLUSTER_Y,      KERNEL_CLUSTER_Z,     KERNEL_CLUSTER_POLICY,
                                 KERNEL_LARGE_CLUSTERS};
     REQUIRE(result, INVALID_VALUE);
     for (int i = 0, size; i < 3; i++) {
@@ -164,7 +170,8 @@ RUNTIME(cudaFuncSetCacheConfig, (const void *function, int config), (function, c
 }
 ALIAS(cudaFuncSetSharedMemConfig, cudaFuncSetCacheConfig);
 
-RUNTIME(cudaOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, const void *function, int threads, size_t shared), (blocks, function, threads, shared))
+RUNTIME(cudaOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, const void *function, int threads, size_t shared),
+        (blocks, function, threads, shared))
 {
     return kernel_occupancy(function, threads, shared, blocks);
 }

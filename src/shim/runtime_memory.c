@@ -91,7 +91,8 @@ RUNTIME(cudaPointerGetAttributes, (struct pointer_attributes * result, const voi
     else if (memory.kind == MEMORY_KIND_DEVICE || memory.kind >= MEMORY_KIND_ARRAY)
         *result = (struct pointer_attributes){ON_DEVICE, (int)memory.device, pointer, NULL};
     else
-        *result = (struct pointer_attributes){memory.kind == MEMORY_KIND_MANAGED ? MANAGED : ON_HOST, (int)memory.device, pointer, pointer};
+        *result = (struct pointer_attributes){memory.kind == MEMORY_KIND_MANAGED ? MANAGED : ON_HOST,
+                                              (int)memory.device, pointer, pointer};
     return SUCCESS;
 }
 
@@ -99,7 +100,8 @@ RUNTIME(cudaPointerGetAttributes, (struct pointer_attributes * result, const voi
 RUNTIME(cudaMemPrefetchAsync, (const void *pointer, size_t size), (pointer, size))
 {
     struct memory_info memory = memory_locate(pointer);
-    REQUIRE(memory.kind == MEMORY_KIND_MANAGED && size && size <= memory.size - ((uintptr_t)pointer - memory.address), INVALID_VALUE);
+    REQUIRE(memory.kind == MEMORY_KIND_MANAGED && size && size <= memory.size - ((uintptr_t)pointer - memory.address),
+            INVALID_VALUE);
     return session()->sticky_status;
 }
 ALIAS(cudaMemPrefetchAsync_v2, cudaMemPrefetchAsync);
@@ -119,7 +121,8 @@ RUNTIME(cudaIpcOpenMemHandle, (void **result, struct shared_handle handle), (res
     struct reply reply;
     struct memory_info memory = {.size = handle.words[1], .offset = handle.words[0], .flags = MEMORY_IMPORTED};
     REQUIRE(result && memory.size, INVALID_VALUE);
-    CHECK(exchange(&(struct request){.kind = REQUEST_ALLOCATE, .device = this_thread.device, .memory = memory}, NULL, &reply, NULL));
+    CHECK(exchange(&(struct request){.kind = REQUEST_ALLOCATE, .device = this_thread.device, .memory = memory}, NULL,
+                   &reply, NULL));
     *result = (void *)(uintptr_t)reply.memory.address;
     return SUCCESS;
 }
@@ -200,7 +203,8 @@ RUNTIME(cudaMallocAsync, (void **result, size_t size, void *stream), (result, si
     return memory_allocate_in_stream(result, size, stream);
 }
 
-RUNTIME(cudaMallocFromPoolAsync, (void **result, size_t size, struct pool *pool, void *stream), (result, size, pool, stream))
+RUNTIME(cudaMallocFromPoolAsync, (void **result, size_t size, struct pool *pool, void *stream),
+        (result, size, pool, stream))
 {
     REQUIRE(handle_is(HANDLE_POOL, pool), INVALID_VALUE);
     return memory_allocate_in_stream(result, size, stream);
@@ -234,17 +238,21 @@ TRANSFER(cudaMemcpy, (void *to, const void *from, size_t size, int direction), (
     return copy_memory(flat_copy(to, from, size), direction, stream, waiting);
 }
 
-TRANSFER(cudaMemcpyPeer, (void *to, int to_device, const void *from, int from_device, size_t size), (to, to_device, from, from_device, size))
+TRANSFER(cudaMemcpyPeer, (void *to, int to_device, const void *from, int from_device, size_t size),
+         (to, to_device, from, from_device, size))
 {
     CHECK(device_check(to_device));
     CHECK(device_check(from_device));
     return copy_memory(flat_copy(to, from, size), DEVICE_TO_DEVICE, stream, waiting);
 }
 
-TRANSFER(cudaMemcpy2D, (void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height, int direction),
+TRANSFER(cudaMemcpy2D,
+         (void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height, int direction),
          (to, to_pitch, from, from_pitch, width, height, direction))
 {
-    return copy_memory((struct copy_request){{(uintptr_t)to, to_pitch}, {(uintptr_t)from, from_pitch}, width, height, 1}, direction, stream, waiting);
+    return copy_memory(
+        (struct copy_request){{(uintptr_t)to, to_pitch}, {(uintptr_t)from, from_pitch}, width, height, 1}, direction,
+        stream, waiting);
 }
 
 static enum status symbol_range(const void *symbol, size_t size, size_t offset, void **address)
@@ -256,7 +264,8 @@ static enum status symbol_range(const void *symbol, size_t size, size_t offset, 
     return SUCCESS;
 }
 
-TRANSFER(cudaMemcpyToSymbol, (const void *symbol, const void *from, size_t size, size_t offset, int direction), (symbol, from, size, offset, direction))
+TRANSFER(cudaMemcpyToSymbol, (const void *symbol, const void *from, size_t size, size_t offset, int direction),
+         (symbol, from, size, offset, direction))
 {
     void *to;
     CHECK(symbol_range(symbol, size, offset, &to));
@@ -264,7 +273,8 @@ TRANSFER(cudaMemcpyToSymbol, (const void *symbol, const void *from, size_t size,
     return copy_memory(flat_copy(to, from, size), direction, stream, waiting);
 }
 
-TRANSFER(cudaMemcpyFromSymbol, (void *to, const void *symbol, size_t size, size_t offset, int direction), (to, symbol, size, offset, direction))
+TRANSFER(cudaMemcpyFromSymbol, (void *to, const void *symbol, size_t size, size_t offset, int direction),
+         (to, symbol, size, offset, direction))
 {
     void *from;
     CHECK(symbol_range(symbol, size, offset, &from));
@@ -281,7 +291,9 @@ static enum status volume_side(const struct volume *volume, const struct copy_re
         at.width *= volume->array->texel_size;
         return array_side(volume->array, at, copy, side);
     }
-    *side = (struct copy_side){(uintptr_t)memory->pointer + (at.depth * memory->height + at.height) * memory->pitch + at.width, memory->pitch, memory->pitch * memory->height};
+    *side = (struct copy_side){(uintptr_t)memory->pointer + (at.depth * memory->height + at.height) * memory->pitch +
+                                   at.width,
+                               memory->pitch, memory->pitch * memory->height};
     return SUCCESS;
 }
 
@@ -291,7 +303,8 @@ enum status read_volume_copy(const struct volume_copy *parameters, struct copy_r
     const struct array *array = parameters->to.array ? parameters->to.array : parameters->from.array;
     REQUIRE(!array || handle_is(HANDLE_ARRAY, array), INVALID_HANDLE);
     struct extent size = parameters->extent;
-    *copy = (struct copy_request){.width = size.width * (array ? array->texel_size : 1), .height = size.height, .depth = size.depth};
+    *copy = (struct copy_request){
+        .width = size.width * (array ? array->texel_size : 1), .height = size.height, .depth = size.depth};
     CHECK(volume_side(&parameters->to, copy, &copy->to));
     CHECK(volume_side(&parameters->from, copy, &copy->from));
     return direct_copy(copy, parameters->direction);
@@ -310,7 +323,8 @@ TRANSFER(cudaMemset, (void *to, int value, size_t size), (to, value, size))
     return fill_memory((struct fill_request){(uintptr_t)to, size, size, 1, (uint32_t)value, 1}, stream);
 }
 
-TRANSFER(cudaMemset2D, (void *to, size_t pitch, int value, size_t width, size_t height), (to, pitch, value, width, height))
+TRANSFER(cudaMemset2D, (void *to, size_t pitch, int value, size_t width, size_t height),
+         (to, pitch, value, width, height))
 {
     return fill_memory((struct fill_request){(uintptr_t)to, pitch, width, height, (uint32_t)value, 1}, stream);
 }
@@ -318,6 +332,8 @@ TRANSFER(cudaMemset2D, (void *to, size_t pitch, int value, size_t width, size_t 
 TRANSFER(cudaMemset3D, (struct pitched_pointer to, int value, struct extent size), (to, value, size))
 {
     for (size_t z = 0; z < size.depth; z++)
-        CHECK(fill_memory((struct fill_request){(uintptr_t)to.pointer + z * to.pitch * to.height, to.pitch, size.width, size.height, (uint32_t)value, 1}, stream));
+        CHECK(fill_memory((struct fill_request){(uintptr_t)to.pointer + z * to.pitch * to.height, to.pitch, size.width,
+                                                size.height, (uint32_t)value, 1},
+                          stream));
     return SUCCESS;
 }

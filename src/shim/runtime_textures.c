@@ -1,13 +1,17 @@
 // The runtime API: arrays, textures and surfaces.
 #include "shim/runtime.h"
 
-RUNTIME(cudaMalloc3DArray, (struct array * *result, const struct channel_format *format, struct extent extent, unsigned flags), (result, format, extent, flags))
+RUNTIME(cudaMalloc3DArray,
+        (struct array * *result, const struct channel_format *format, struct extent extent, unsigned flags),
+        (result, format, extent, flags))
 {
     REQUIRE(format, INVALID_VALUE);
     return array_create(result, *format, extent, flags);
 }
 
-RUNTIME(cudaMallocArray, (struct array * *result, const struct channel_format *format, size_t width, size_t height, unsigned flags), (result, format, width, height, flags))
+RUNTIME(cudaMallocArray,
+        (struct array * *result, const struct channel_format *format, size_t width, size_t height, unsigned flags),
+        (result, format, width, height, flags))
 {
     return do_cudaMalloc3DArray(result, format, (struct extent){width, height, 0}, flags);
 }
@@ -17,7 +21,9 @@ RUNTIME(cudaFreeArray, (struct array * array), (array))
     return array_destroy(array);
 }
 
-RUNTIME(cudaArrayGetInfo, (struct channel_format * format, struct extent *extent, unsigned *flags, const struct array *array), (format, extent, flags, array))
+RUNTIME(cudaArrayGetInfo,
+        (struct channel_format * format, struct extent *extent, unsigned *flags, const struct array *array),
+        (format, extent, flags, array))
 {
     REQUIRE(handle_is(HANDLE_ARRAY, array), INVALID_HANDLE);
     if (format)
@@ -48,7 +54,9 @@ static size_t halved(size_t size)
     return size > 1 ? size / 2 : size;
 }
 
-RUNTIME(cudaMallocMipmappedArray, (struct mipmap * *result, const struct channel_format *format, struct extent size, unsigned levels, unsigned flags),
+RUNTIME(cudaMallocMipmappedArray,
+        (struct mipmap * *result, const struct channel_format *format, struct extent size, unsigned levels,
+         unsigned flags),
         (result, format, size, levels, flags))
 {
     REQUIRE(result && format, INVALID_VALUE);
@@ -66,7 +74,8 @@ RUNTIME(cudaMallocMipmappedArray, (struct mipmap * *result, const struct channel
     return status;
 }
 
-RUNTIME(cudaGetMipmappedArrayLevel, (struct array * *result, const struct mipmap *mipmap, unsigned level), (result, mipmap, level))
+RUNTIME(cudaGetMipmappedArrayLevel, (struct array * *result, const struct mipmap *mipmap, unsigned level),
+        (result, mipmap, level))
 {
     REQUIRE(handle_is(HANDLE_MIPMAP, mipmap), INVALID_HANDLE);
     REQUIRE(result && level < mipmap->level_count, INVALID_VALUE);
@@ -74,7 +83,9 @@ RUNTIME(cudaGetMipmappedArrayLevel, (struct array * *result, const struct mipmap
     return SUCCESS;
 }
 
-TRANSFER(cudaMemcpy2DToArray, (struct array * to, size_t x, size_t y, const void *from, size_t pitch, size_t width, size_t height, int direction),
+TRANSFER(cudaMemcpy2DToArray,
+         (struct array * to, size_t x, size_t y, const void *from, size_t pitch, size_t width, size_t height,
+          int direction),
          (to, x, y, from, pitch, width, height, direction))
 {
     struct copy_request copy = {.from = {(uintptr_t)from, pitch}, width, height, 1};
@@ -82,7 +93,9 @@ TRANSFER(cudaMemcpy2DToArray, (struct array * to, size_t x, size_t y, const void
     return copy_memory(copy, direction, stream, waiting);
 }
 
-TRANSFER(cudaMemcpy2DFromArray, (void *to, size_t pitch, const struct array *from, size_t x, size_t y, size_t width, size_t height, int direction),
+TRANSFER(cudaMemcpy2DFromArray,
+         (void *to, size_t pitch, const struct array *from, size_t x, size_t y, size_t width, size_t height,
+          int direction),
          (to, pitch, from, x, y, width, height, direction))
 {
     struct copy_request copy = {.to = {(uintptr_t)to, pitch}, .width = width, height, 1};
@@ -99,14 +112,16 @@ static enum status array_place(const struct array *array, size_t x, size_t y, vo
     return SUCCESS;
 }
 
-TRANSFER(cudaMemcpyToArray, (struct array * array, size_t x, size_t y, const void *from, size_t size, int direction), (array, x, y, from, size, direction))
+TRANSFER(cudaMemcpyToArray, (struct array * array, size_t x, size_t y, const void *from, size_t size, int direction),
+         (array, x, y, from, size, direction))
 {
     void *to;
     CHECK(array_place(array, x, y, &to));
     return copy_memory(flat_copy(to, from, size), direction, stream, waiting);
 }
 
-TRANSFER(cudaMemcpyFromArray, (void *to, const struct array *array, size_t x, size_t y, size_t size, int direction), (to, array, x, y, size, direction))
+TRANSFER(cudaMemcpyFromArray, (void *to, const struct array *array, size_t x, size_t y, size_t size, int direction),
+         (to, array, x, y, size, direction))
 {
     void *from;
     CHECK(array_place(array, x, y, &from));
@@ -124,12 +139,14 @@ struct sampling {
 };
 
 // cudaResourceDesc has the layout of struct resource.
-RUNTIME(cudaCreateTextureObject, (uint64_t * handle, const struct resource *resource, const struct sampling *sampling, const void *view),
+RUNTIME(cudaCreateTextureObject,
+        (uint64_t * handle, const struct resource *resource, const struct sampling *sampling, const void *view),
         (handle, resource, sampling, view))
 {
     REQUIRE(resource && sampling, INVALID_VALUE);
     if (view || sampling->srgb)
-        refuse("cudaCreateTextureObject with %s is not supported by the virtual GPU", view ? "a resource view" : "sRGB conversion");
+        refuse("cudaCreateTextureObject with %s is not supported by the virtual GPU",
+               view ? "a resource view" : "sRGB conversion");
     struct texture texture = {.linear_filter = sampling->linear_filter,
                               .linear_mip_filter = sampling->linear_mip_filter,
                               .normalized_coordinates = sampling->normalized_coordinates,

@@ -280,12 +280,24 @@ struct launch_shape {
     bool cooperative;
 };
 
-enum status launch_command(const void *function, struct launch_shape shape, void **arguments, void **extra, struct command *command);
+enum status launch_command(const void *function, struct launch_shape shape, void **arguments, void **extra,
+                           struct command *command);
 enum status launch(const void *function, struct launch_shape shape, void **arguments, void **extra, void *stream);
 
 // graphs.c
 
-enum node_kind { NODE_KERNEL, NODE_COPY, NODE_FILL, NODE_HOST, NODE_GRAPH, NODE_EMPTY, NODE_WAIT, NODE_RECORD, NODE_ALLOCATE = 10, NODE_FREE };
+enum node_kind {
+    NODE_KERNEL,
+    NODE_COPY,
+    NODE_FILL,
+    NODE_HOST,
+    NODE_GRAPH,
+    NODE_EMPTY,
+    NODE_WAIT,
+    NODE_RECORD,
+    NODE_ALLOCATE = 10,
+    NODE_FREE
+};
 
 struct node {
     struct graph *graph;
@@ -305,8 +317,10 @@ struct graph *graph_create(void);
 struct graph *graph_clone(const struct graph *graph);
 enum status graph_destroy(struct graph *graph);
 // Takes over the command's parameters.
-enum status graph_add(struct graph *graph, struct node *const *dependencies, size_t count, struct command command, struct node **result);
-enum status graph_add_child(struct graph *graph, struct node *const *dependencies, size_t count, const struct graph *child, struct node **result);
+enum status graph_add(struct graph *graph, struct node *const *dependencies, size_t count, struct command command,
+                      struct node **result);
+enum status graph_add_child(struct graph *graph, struct node *const *dependencies, size_t count,
+                            const struct graph *child, struct node **result);
 enum status graph_instantiate(struct graph **result, const struct graph *graph, bool frees_on_launch);
 enum status graph_launch(struct graph *graph, void *stream);
 // `why` is CUDA's cudaGraphExecUpdateResult.
@@ -361,7 +375,8 @@ struct mipmap {
 enum status array_create(struct array **result, struct channel_format format, struct extent extent, unsigned flags);
 enum status array_destroy(struct array *array);
 // The place of a copy of `copy`'s size at (x bytes, y, z).
-enum status array_side(const struct array *array, struct extent at, const struct copy_request *copy, struct copy_side *side);
+enum status array_side(const struct array *array, struct extent at, const struct copy_request *copy,
+                       struct copy_side *side);
 
 // What a texture or surface reads from.
 struct resource {

@@ -21,7 +21,10 @@ enum status stream_create(struct stream **result, unsigned flags, int priority)
     REQUIRE(result && flags <= STREAM_NON_BLOCKING, INVALID_VALUE);
     CHECK(session()->sticky_status);
     *result = handle_new(HANDLE_STREAM, sizeof **result);
-    **result = (struct stream){.id = new_id(), .device = this_thread.device, .flags = flags, .priority = MAX(MIN(priority, 0), HIGHEST_PRIORITY)};
+    **result = (struct stream){.id = new_id(),
+                               .device = this_thread.device,
+                               .flags = flags,
+                               .priority = MAX(MIN(priority, 0), HIGHEST_PRIORITY)};
     return SUCCESS;
 }
 
@@ -100,7 +103,8 @@ static enum status stream_run(const struct stream *stream, const struct command 
     }
     CHECK(exchange(&request, command->parameters, &reply, NULL));
     if (request.kind == REQUEST_COPY && reply.copy.by_shim)
-        transfer_copy(&request.copy, reach(request.copy.to.address, reply.copy.to), reach(request.copy.from.address, reply.copy.from));
+        transfer_copy(&request.copy, reach(request.copy.to.address, reply.copy.to),
+                      reach(request.copy.from.address, reply.copy.from));
     else if (request.kind == REQUEST_FILL && reply.copy.by_shim)
         transfer_fill(&request.fill, reach(request.fill.address, reply.copy.to));
     return SUCCESS;
@@ -117,7 +121,8 @@ static enum status check_legacy_use(const struct stream *stream)
 {
     LOCKED;
     VEC_EACH(capture, captures)
-        if (stream->id == LEGACY_STREAM && (*capture)->origin->device == stream->device && !((*capture)->origin->flags & STREAM_NON_BLOCKING))
+        if (stream->id == LEGACY_STREAM && (*capture)->origin->device == stream->device &&
+            !((*capture)->origin->flags & STREAM_NON_BLOCKING))
             return spoil(*capture, CAPTURE_IMPLICIT);
     return SUCCESS;
 }
@@ -152,7 +157,8 @@ enum status stream_call_host(void *handle, struct host_call call)
 
 enum status stream_wait(void *handle, enum waiting waiting)
 {
-    return stream_submit(handle, (struct command){.request = {.kind = REQUEST_WAIT_STREAM, .waiting = (uint8_t)waiting}});
+    return stream_submit(handle,
+                         (struct command){.request = {.kind = REQUEST_WAIT_STREAM, .waiting = (uint8_t)waiting}});
 }
 
 enum status device_wait(void)
@@ -163,7 +169,8 @@ enum status device_wait(void)
             if ((*capture)->origin->device == this_thread.device)
                 return spoil(*capture, CAPTURE_UNSUPPORTED);
     }
-    struct request request = {.kind = REQUEST_WAIT_DEVICE, .device = this_thread.device, .stream = NO_STREAM, .waiting = WAIT_UNTIL_DONE};
+    struct request request = {
+        .kind = REQUEST_WAIT_DEVICE, .device = this_thread.device, .stream = NO_STREAM, .waiting = WAIT_UNTIL_DONE};
     return exchange(&request, NULL, NULL, NULL);
 }
 
@@ -196,7 +203,8 @@ enum status event_record(struct event *event, void *handle)
     event->frontier.count = 0;
     event->capture_id = stream->capture ? stream->capture->id : 0;
     if (!stream->capture)
-        return stream_submit(stream->id ? stream : handle, (struct command){.request = {.kind = REQUEST_RECORD, .values = {event->id}}});
+        return stream_submit(stream->id ? stream : handle,
+                             (struct command){.request = {.kind = REQUEST_RECORD, .values = {event->id}}});
     add_missing(&event->frontier, stream->frontier.items, stream->frontier.count);
     return SUCCESS;
 }
@@ -235,7 +243,8 @@ enum status event_wait(struct event *event, enum waiting waiting)
     struct capture *capture = capture_of(event);
     if (capture)
         return spoil(capture, CAPTURED_EVENT);
-    struct request request = {.kind = REQUEST_WAIT_EVENT, .stream = NO_STREAM, .waiting = (uint8_t)waiting, .values = {event->id}};
+    struct request request = {
+        .kind = REQUEST_WAIT_EVENT, .stream = NO_STREAM, .waiting = (uint8_t)waiting, .values = {event->id}};
     return exchange(&request, NULL, NULL, NULL);
 }
 
@@ -243,7 +252,9 @@ enum status event_elapsed(float *milliseconds, const struct event *start, const 
 {
     struct reply reply;
     REQUIRE(milliseconds, INVALID_VALUE);
-    REQUIRE(handle_is(HANDLE_EVENT, start) && handle_is(HANDLE_EVENT, end) && !((start->flags | end->flags) & EVENT_NO_TIMING), INVALID_HANDLE);
+    REQUIRE(handle_is(HANDLE_EVENT, start) && handle_is(HANDLE_EVENT, end) &&
+                !((start->flags | end->flags) & EVENT_NO_TIMING),
+            INVALID_HANDLE);
     CHECK(ask(REQUEST_ELAPSED, start->id, end->id, &reply));
     *milliseconds = (float)((double)(int64_t)reply.values[0] * 1e-6);
     return SUCCESS;

@@ -8,13 +8,14 @@
 
 bool is_system_source(const char *path)
 {
-    return strstr(path, "/targets/x86_64-linux/include/") || strstr(path, "/cuda/include/") || strstr(path, "/include/c++/") ||
-           starts_with(path, "/usr/include/") || ends_with(path, ".stub.c") || strstr(path, "/lib/clang/");
+    return strstr(path, "/targets/x86_64-linux/include/") || strstr(path, "/cuda/include/") ||
+           strstr(path, "/include/c++/") || starts_with(path, "/usr/include/") || ends_with(path, ".stub.c") ||
+           strstr(path, "/lib/clang/");
 }
 
 // Separate debug files are not looked for: libdw would ask servers on the network for them.
-static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, const char *file, const char *link,
-                              GElf_Word checksum, char **result)
+static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, const char *file,
+                              const char *link, GElf_Word checksum, char **result)
 {
     return -1;
 }
@@ -27,7 +28,8 @@ static bool is_launch_stub(const char *symbol)
 
 char *host_source_line(pid_t pid, const uint64_t *addresses, size_t count)
 {
-    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf, .find_debuginfo = find_no_debug_file};
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
+                                             .find_debuginfo = find_no_debug_file};
     Dwfl *process = dwfl_begin(&callbacks);
     struct text site = {0};
     if (!process || dwfl_linux_proc_report(process, pid) != 0 || dwfl_report_end(process, NULL, NULL) != 0)
@@ -72,7 +74,8 @@ bool host_defines_function(struct bytes executable, const char *name)
     GElf_Sym symbol;
     const char *candidate;
     for (size_t i = 0; elf && !found && (candidate = elf_symbol(elf, i, &symbol)); i++)
-        found = GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && name_matches(name, candidate);
+        found =
+            GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && name_matches(name, candidate);
     elf_end(elf);
     return found;
 }

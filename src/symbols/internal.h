@@ -58,4 +58,5 @@ struct move {
 uint32_t register_holding(const struct ptx_body *body, const struct move *moves, size_t count, uint32_t instruction);
 
 #define EACH_CHILD(child, parent) \
-    for (bool more_##child = dwarf_child(parent, &(child)) == 0; more_##child; more_##child = dwarf_siblingof(&(child), &(child)) == 0)
+    for (bool more_##child = dwarf_child(parent, &(child)) == 0; more_##child; \
+         more_##child = dwarf_siblingof(&(child), &(child)) == 0)

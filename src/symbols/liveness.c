@@ -47,7 +47,8 @@ static bool is_named_at(const struct analysis *analysis, uint32_t reg, uint32_t 
     return false;
 }
 
-static holders_t pass_write(const struct analysis *analysis, holders_t holders, const struct ptx_instruction *instruction, const struct ptx_operand *result)
+static holders_t pass_write(const struct analysis *analysis, holders_t holders,
+                            const struct ptx_instruction *instruction, const struct ptx_operand *result)
 {
     for (uint32_t i = 0; i < result->part_count && result->kind != PTX_OPERAND_ADDRESS; i++)
         holders = pass_write(analysis, holders, instruction, &result->parts[i]);
@@ -55,7 +56,8 @@ static holders_t pass_write(const struct analysis *analysis, holders_t holders, 
     if (!written)
         return holders;
     const struct ptx_operand *source = &instruction->operands[instruction->operand_count - 1];
-    if (starts_with(instruction->opcode, "mov.") && !instruction->guard && source->kind == PTX_OPERAND_REGISTER && holders & bit_of(analysis, source->index))
+    if (starts_with(instruction->opcode, "mov.") && !instruction->guard && source->kind == PTX_OPERAND_REGISTER &&
+        holders & bit_of(analysis, source->index))
         return holders | written;
     // Consecutive entries for one register are merged, so a write to it is an assignment that the list does not show.
     return is_named_at(analysis, result->index, instruction->address) ? written : holders & ~written;
@@ -81,7 +83,8 @@ static void jump(struct analysis *analysis, const struct ptx_operand *target, ho
 static bool writes_first_operand(const struct ptx_instruction *instruction)
 {
     const char *opcode = instruction->opcode;
-    return instruction->operand_count && (word_index("bar|barrier|brx|nanosleep", opcode, strcspn(opcode, ".")) < 0 || strstr(opcode, ".red"));
+    return instruction->operand_count &&
+           (word_index("bar|barrier|brx|nanosleep", opcode, strcspn(opcode, ".")) < 0 || strstr(opcode, ".red"));
 }
 
 static void pass_instruction(struct analysis *analysis, uint32_t index)
@@ -103,7 +106,8 @@ uint32_t register_holding(const struct ptx_body *body, const struct move *moves,
     AUTO_FREE bool *reached = NEW_ARRAY(bool, body->instruction_count);
     struct analysis analysis = {body, moves, count, .before = before, .reached = reached};
     for (size_t i = 0; i < count; i++)
-        if (moves[i].reg != NO_REGISTER && !bit_of(&analysis, moves[i].reg) && analysis.candidate_count < MOST_CANDIDATES)
+        if (moves[i].reg != NO_REGISTER && !bit_of(&analysis, moves[i].reg) &&
+            analysis.candidate_count < MOST_CANDIDATES)
             analysis.candidates[analysis.candidate_count++] = moves[i].reg;
     for (arrive(&analysis, 0, 0, 0); analysis.changed;) {
         analysis.changed = false;

@@ -33,7 +33,8 @@ static size_t opening_of(const char *text, size_t close, char open_bracket, char
 static size_t name_start(const char *text)
 {
     size_t start = 0;
-    for (size_t i = 0, depth = 0; ends_with(text, ">") && text[i] && (depth || !starts_with(text + i, "operator")); i++) {
+    for (size_t i = 0, depth = 0; ends_with(text, ">") && text[i] && (depth || !starts_with(text + i, "operator"));
+         i++) {
         depth += (strchr("<({[", text[i]) != NULL) - (depth && strchr(">)}]", text[i]));
         start = text[i] == ' ' && !depth && !starts_with(text + i, " const") ? i + 1 : start;
     }
@@ -64,7 +65,8 @@ static char *squeeze(char *text, bool drops_arguments)
     size_t kept = 0, depth = 0;
     const char *operator_name = strstr(text, "operator");
     for (const char *at = text; *at; at++) {
-        bool is_bracket = drops_arguments && (!operator_name || at < operator_name || at > operator_name + strspn(operator_name + 8, "<>=-") + 7);
+        bool is_bracket = drops_arguments && (!operator_name || at < operator_name ||
+                                              at > operator_name + strspn(operator_name + 8, "<>=-") + 7);
         depth += is_bracket && *at == '<';
         if (!depth && !isspace((unsigned char)*at))
             text[kept++] = *at;

@@ -40,10 +40,12 @@ static void relocate(struct recovery *recovery, struct ptx_data_section *target,
 {
     enum { RELOCATION_32 = 1, RELOCATION_GENERIC_32 = 3 };
     for (struct cursor cursor = {.bytes = table}; cursor_left(&cursor);) {
-        uint64_t offset = cursor_number(&cursor, 8), type = cursor_number(&cursor, 4), symbol = cursor_number(&cursor, 4);
+        uint64_t offset = cursor_number(&cursor, 8), type = cursor_number(&cursor, 4),
+                 symbol = cursor_number(&cursor, 4);
         uint64_t value = has_addends ? cursor_number(&cursor, 8) : 0;
         size_t size = type == RELOCATION_32 || type == RELOCATION_GENERIC_32 ? 4 : 8;
-        if (offset > target->bytes.count || size > target->bytes.count - offset || !type || type > RELOCATION_GENERIC_32 + 1)
+        if (offset > target->bytes.count || size > target->bytes.count - offset || !type ||
+            type > RELOCATION_GENERIC_32 + 1)
             continue;
         if (!has_addends)
             memcpy(&value, target->bytes.items + offset, size);
@@ -97,7 +99,8 @@ static void read_table(struct recovery *recovery, const char *name, struct line_
     Dwarf_Off next;
     Dwarf_Files *files;
     Dwarf_Lines *lines;
-    if (dwarf && dwarf_next_lines(dwarf, 0, &next, &(Dwarf_CU *){NULL}, &files, &file_count, &lines, &line_count) == 0) {
+    if (dwarf &&
+        dwarf_next_lines(dwarf, 0, &next, &(Dwarf_CU *){NULL}, &files, &file_count, &lines, &line_count) == 0) {
         for (size_t i = 0; i < file_count; i++)
             VEC_PUSH(table->files, arena_format(&recovery->data.arena, "%s", dwarf_filesrc(files, i, NULL, NULL)));
         read_rows(table, lines, line_count);
@@ -119,7 +122,8 @@ static void match_tables(struct recovery *recovery)
         const struct table_row *source = recovery->source.rows.items;
         while (at + 1 < recovery->source.rows.count && source[at + 1].machine <= row->machine)
             at++;
-        if (!row->ends && row->line < recovery->lines.count && !recovery->positions[row->line].file && source && !source[at].ends)
+        if (!row->ends && row->line < recovery->lines.count && !recovery->positions[row->line].file && source &&
+            !source[at].ends)
             recovery->positions[row->line] = (struct ptx_line){source[at].file, source[at].line};
     }
 }
@@ -153,7 +157,8 @@ static void place_locations(struct recovery *recovery, struct ptx_line *location
 static void add_quoted(struct text *text, const char *path)
 {
     for (text_add(text, "\""); *path; path++)
-        text_format(text, *path == '"' || *path == '\\' || (unsigned char)*path < ' ' ? "\\%03o" : "%c", (unsigned char)*path);
+        text_format(text, *path == '"' || *path == '\\' || (unsigned char)*path < ' ' ? "\\%03o" : "%c",
+                    (unsigned char)*path);
     text_add(text, "\"\n");
 }
 
@@ -220,7 +225,8 @@ struct error *symbols_recover(Elf *cubin, struct symbols **result)
 {
     *result = NULL;
     Elf_Scn *section = NULL;
-    while ((section = elf_nextscn(cubin, section)) && !starts_with(elf_section_name(cubin, section), ".nv_debug_ptx_txt"))
+    while ((section = elf_nextscn(cubin, section)) &&
+           !starts_with(elf_section_name(cubin, section), ".nv_debug_ptx_txt"))
         continue;
     if (!section)
         return NULL;

@@ -43,7 +43,8 @@ bool entry_number(Dwarf_Die *entry, unsigned attribute, uint64_t *value)
 const char *entry_linkage_name(Dwarf_Die *entry)
 {
     Dwarf_Attribute found;
-    bool has_one = dwarf_attr_integrate(entry, DW_AT_MIPS_linkage_name, &found) || dwarf_attr_integrate(entry, DW_AT_linkage_name, &found);
+    bool has_one = dwarf_attr_integrate(entry, DW_AT_MIPS_linkage_name, &found) ||
+                   dwarf_attr_integrate(entry, DW_AT_linkage_name, &found);
     return has_one ? dwarf_formstring(&found) : NULL;
 }
 
@@ -87,7 +88,9 @@ uint32_t code_address(const struct symbols *symbols, Dwarf_Addr address)
             high = middle;
     }
     const struct machine_row *row = &symbols->rows.items[low];
-    return low && row[-1].machine >> 32 == row->machine >> 32 ? snap_to_label(symbols->module, row[-1].address, row->address) : row->address;
+    return low && row[-1].machine >> 32 == row->machine >> 32
+               ? snap_to_label(symbols->module, row[-1].address, row->address)
+               : row->address;
 }
 
 bool entry_covers(const struct symbols *symbols, Dwarf_Die *entry, uint32_t address)
@@ -120,7 +123,8 @@ static void index_entries(struct symbols *symbols, Dwarf_Die *parent, bool in_fu
     EACH_CHILD(child, parent) {
         int tag = dwarf_tag(&child);
         const struct ptx_function *function = tag == DW_TAG_subprogram ? function_of(symbols, &child) : NULL;
-        bool is_type = tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type || tag == DW_TAG_typedef;
+        bool is_type = tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
+                       tag == DW_TAG_enumeration_type || tag == DW_TAG_typedef;
         if (function)
             number_map_put(&symbols->subprograms, (uintptr_t)function, (void *)(uintptr_t)dwarf_dieoffset(&child));
         else if (tag == DW_TAG_variable && !in_function && dwarf_diename(&child))
@@ -148,7 +152,8 @@ void symbols_open_sections(struct symbols *symbols)
     if (symbols->elf && elf_section_bytes(elf_find_section(symbols->elf, ".debug_info")).size)
         symbols->dwarf = dwarf_begin_elf(symbols->elf, DWARF_C_READ, NULL);
     size_t header_size;
-    for (Dwarf_Off at = 0, next; symbols->dwarf && dwarf_nextcu(symbols->dwarf, at, &next, &header_size, NULL, NULL, NULL) == 0; at = next) {
+    for (Dwarf_Off at = 0, next;
+         symbols->dwarf && dwarf_nextcu(symbols->dwarf, at, &next, &header_size, NULL, NULL, NULL) == 0; at = next) {
         Dwarf_Die unit;
         if (dwarf_offdie(symbols->dwarf, at + header_size, &unit))
             index_entries(symbols, &unit, false, 0);
@@ -167,7 +172,8 @@ bool symbols_open(struct symbols *symbols)
     return symbols->dwarf != NULL;
 }
 
-static struct source_position entry_position(const struct symbols *symbols, Dwarf_Die *entry, unsigned file_attribute, unsigned line_attribute)
+static struct source_position entry_position(const struct symbols *symbols, Dwarf_Die *entry, unsigned file_attribute,
+                                             unsigned line_attribute)
 {
     uint64_t file = 0, line = 0;
     entry_number(entry, file_attribute, &file);
@@ -177,7 +183,8 @@ static struct source_position entry_position(const struct symbols *symbols, Dwar
 
 static struct source_position location_position(const struct ptx_module *module, const struct ptx_location *location)
 {
-    return location ? (struct source_position){ptx_file_name(module, location->file), location->line} : (struct source_position){0};
+    return location ? (struct source_position){ptx_file_name(module, location->file), location->line}
+                    : (struct source_position){0};
 }
 
 struct routine_finder {
@@ -202,7 +209,8 @@ static void assign_range(struct routine_finder *finder, uint32_t low, uint32_t h
         finder->routines[first] = routine;
 }
 
-static void find_inlined_entries(struct routine_finder *finder, Dwarf_Die *parent, const struct routine *caller, unsigned depth)
+static void find_inlined_entries(struct routine_finder *finder, Dwarf_Die *parent, const struct routine *caller,
+                                 unsigned depth)
 {
     struct symbols *symbols = finder->symbols;
     Dwarf_Die child;
@@ -226,22 +234,31 @@ static void find_inlined_entries(struct routine_finder *finder, Dwarf_Die *paren
     }
 }
 
-static const struct routine *routine_of_location(struct routine_finder *finder, const struct ptx_location *location, unsigned depth)
+static const struct routine *routine_of_location(struct routine_finder *finder, const struct ptx_location *location,
+                                                 unsigned depth)
 {
     if (!location || !location->inlined_at || depth == DEEPEST_ENTRY)
         return finder->root;
     struct symbols *symbols = finder->symbols;
     const struct ptx_location *call = location->inlined_at;
     const struct routine *caller = routine_of_location(finder, call, depth + 1);
-    const uint64_t identity[] = {(uintptr_t)caller, call->file, call->line, call->column, location->name_offset,
+    const uint64_t identity[] = {(uintptr_t)caller,
+                                 call->file,
+                                 call->line,
+                                 call->column,
+                                 location->name_offset,
                                  hash_bytes(location->name_label, strlen(location->name_label))};
     uint64_t key = hash_bytes(identity, sizeof identity);
     struct routine *routine = number_map_get(&finder->by_call, key);
     if (!routine) {
         const char *name = ptx_debug_string(&symbols->data, location->name_label, location->name_offset);
         routine = ARENA_NEW(&symbols->arena, struct routine);
-        *routine = (struct routine){caller, keep(symbols, demangle_briefly(name ? name : "??")), location_position(symbols->module, call),
-                                    location_position(symbols->module, location), caller->depth + 1, 0};
+        *routine = (struct routine){caller,
+                                    keep(symbols, demangle_briefly(name ? name : "??")),
+                                    location_position(symbols->module, call),
+                                    location_position(symbols->module, location),
+                                    caller->depth + 1,
+                                    0};
         number_map_put(&finder->by_call, key, routine);
     }
     return routine;
@@ -251,7 +268,8 @@ static const struct routine **find_routines(struct symbols *symbols, const struc
 {
     const struct ptx_body *body = function->body;
     struct routine *root = ARENA_NEW(&symbols->arena, struct routine);
-    struct routine_finder finder = {symbols, body, ARENA_ARRAY(&symbols->arena, const struct routine *, body->instruction_count), root};
+    struct routine_finder finder = {
+        symbols, body, ARENA_ARRAY(&symbols->arena, const struct routine *, body->instruction_count), root};
     symbols_open(symbols);
     *root = (struct routine){.name = keep(symbols, demangle_briefly(function->name)),
                              .entry = (uintptr_t)number_map_get(&symbols->subprograms, (uintptr_t)function)};
@@ -273,7 +291,8 @@ static const struct routine **find_routines(struct symbols *symbols, const struc
 struct scope symbols_scope(struct symbols *symbols, const struct ptx_function *function, uint32_t instruction)
 {
     const struct routine **routines = number_map_get(&symbols->routines, (uintptr_t)function);
-    return (struct scope){symbols, function, instruction, (routines ? routines : find_routines(symbols, function))[instruction]};
+    return (struct scope){symbols, function, instruction,
+                          (routines ? routines : find_routines(symbols, function))[instruction]};
 }
 
 struct source_position scope_position(struct scope scope)
@@ -287,7 +306,8 @@ struct source_position scope_position(struct scope scope)
     // Line 0 is the compiler's own code, which leads to the line that follows it.
     const struct ptx_body *body = scope.function->body;
     for (size_t i = scope.instruction; i < body->instruction_count && body->instructions[i].location; i++)
-        if (body->instructions[i].location->line && symbols_scope(scope.symbols, scope.function, (uint32_t)i).routine == inner)
+        if (body->instructions[i].location->line &&
+            symbols_scope(scope.symbols, scope.function, (uint32_t)i).routine == inner)
             return location_position(scope.function->module, body->instructions[i].location);
     return inner->declared_at;
 }
@@ -315,7 +335,9 @@ bool routine_is_within(const struct routine *inner, const struct routine *outer)
 const struct type *scope_result_type(struct scope scope)
 {
     Dwarf_Die entry;
-    return scope.routine->entry && dwarf_offdie(scope.symbols->dwarf, scope.routine->entry, &entry) ? type_of(scope.symbols, &entry) : NULL;
+    return scope.routine->entry && dwarf_offdie(scope.symbols->dwarf, scope.routine->entry, &entry)
+               ? type_of(scope.symbols, &entry)
+               : NULL;
 }
 
 bool symbols_mentions(struct symbols *symbols, const char *text, size_t length)

@@ -42,7 +42,8 @@ struct scope {
     const struct routine *routine;
 };
 
-struct scope symbols_scope(struct symbols *symbols, const struct ptx_function *function, uint32_t instruction); // The innermost.
+struct scope symbols_scope(struct symbols *symbols, const struct ptx_function *function,
+                           uint32_t instruction); // The innermost.
 struct source_position scope_position(struct scope scope);
 // The first instruction after the arguments have been put in their places.
 uint32_t function_body_start(const struct ptx_function *function);

@@ -46,14 +46,18 @@ const struct type *type_builtin(const char *name)
 const struct type *type_derive(struct arena *arena, enum type_kind kind, const struct type *target, uint64_t count)
 {
     struct type *type = ARENA_NEW(arena, struct type);
-    *type = (struct type){.kind = kind, .size = kind == TYPE_ARRAY ? target->size * count : 8, .target = target, .count = count};
+    *type = (struct type){
+        .kind = kind, .size = kind == TYPE_ARRAY ? target->size * count : 8, .target = target, .count = count};
     return type;
 }
 
 // A declarator reads from the inside out, so `inner` is what has been said of the name so far.
 void type_declare(const struct type *type, const char *inner, struct text *name)
 {
-    const char *qualifier = type->is_const && type->is_volatile ? "const volatile " : type->is_const ? "const " : type->is_volatile ? "volatile " : "";
+    const char *qualifier = type->is_const && type->is_volatile ? "const volatile "
+                            : type->is_const                    ? "const "
+                            : type->is_volatile                 ? "volatile "
+                                                                : "";
     if (type->name || !type->target) {
         text_format(name, "%s%s%s%s", qualifier, type->name ? type->name : "{...}", *inner ? " " : "", inner);
         return;
@@ -61,7 +65,8 @@ void type_declare(const struct type *type, const char *inner, struct text *name)
     AUTO_TEXT struct text declarator = {0};
     bool binds_loosely = *inner == '*' || *inner == '&';
     if (type->kind == TYPE_POINTER || type->kind == TYPE_REFERENCE)
-        text_format(&declarator, "%c%s%s%s", type->kind == TYPE_POINTER ? '*' : '&', type->is_const ? " const" : "", type->is_const && *inner ? " " : "", inner);
+        text_format(&declarator, "%c%s%s%s", type->kind == TYPE_POINTER ? '*' : '&', type->is_const ? " const" : "",
+                    type->is_const && *inner ? " " : "", inner);
     else
         text_format(&declarator, binds_loosely ? "(%s)" : "%s", inner);
     if (type->kind == TYPE_ARRAY && type->count)
@@ -82,7 +87,8 @@ static const struct type *target_of(struct symbols *symbols, Dwarf_Die *entry, u
 {
     Dwarf_Attribute attribute;
     Dwarf_Die target;
-    bool has_one = depth < DEEPEST_TYPE && dwarf_attr_integrate(entry, DW_AT_type, &attribute) && dwarf_formref_die(&attribute, &target);
+    bool has_one = depth < DEEPEST_TYPE && dwarf_attr_integrate(entry, DW_AT_type, &attribute) &&
+                   dwarf_formref_die(&attribute, &target);
     return has_one ? convert(symbols, &target, depth + 1) : builtins;
 }
 
@@ -98,7 +104,10 @@ static void read_base(Dwarf_Die *entry, struct type *type)
 {
     uint64_t encoding = 0;
     entry_number(entry, DW_AT_encoding, &encoding);
-    type->kind = encoding == DW_ATE_boolean ? TYPE_BOOL : encoding == DW_ATE_float ? TYPE_FLOAT : type->size ? TYPE_INTEGER : TYPE_VOID;
+    type->kind = encoding == DW_ATE_boolean ? TYPE_BOOL
+                 : encoding == DW_ATE_float ? TYPE_FLOAT
+                 : type->size               ? TYPE_INTEGER
+                                            : TYPE_VOID;
     type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char || encoding == DW_ATE_float;
     type->is_character = type->kind == TYPE_INTEGER && type->size == 1;
 }
@@ -148,7 +157,8 @@ static void read_aggregate(struct symbols *symbols, Dwarf_Die *entry, struct typ
     }
     type->kind = TYPE_STRUCT;
     type->aggregate = ARENA_NEW(&symbols->arena, struct aggregate);
-    *type->aggregate = (struct aggregate){symbols, dwarf_dieoffset(entry), .is_union = dwarf_tag(entry) == DW_TAG_union_type};
+    *type->aggregate =
+        (struct aggregate){symbols, dwarf_dieoffset(entry), .is_union = dwarf_tag(entry) == DW_TAG_union_type};
 }
 
 static const struct type *convert(struct symbols *symbols, Dwarf_Die *entry, unsigned depth)
@@ -177,7 +187,10 @@ static const struct type *convert(struct symbols *symbols, Dwarf_Die *entry, uns
     case DW_TAG_reference_type:
     case DW_TAG_rvalue_reference_type:
     case DW_TAG_subroutine_type:
-        *type = *type_derive(&symbols->arena, tag == DW_TAG_pointer_type ? TYPE_POINTER : tag == DW_TAG_subroutine_type ? TYPE_FUNCTION : TYPE_REFERENCE,
+        *type = *type_derive(&symbols->arena,
+                             tag == DW_TAG_pointer_type      ? TYPE_POINTER
+                             : tag == DW_TAG_subroutine_type ? TYPE_FUNCTION
+                                                             : TYPE_REFERENCE,
                              target_of(symbols, entry, depth), 0);
         break;
     case DW_TAG_array_type:
@@ -214,11 +227,13 @@ static bool read_member(struct symbols *symbols, Dwarf_Die *entry, struct member
     if (dwarf_hasattr(entry, DW_AT_external) || dwarf_hasattr(entry, DW_AT_declaration))
         return false;
     if (dwarf_attr(entry, DW_AT_data_member_location, &attribute)) {
-        if (dwarf_getlocation(&attribute, &operations, &count) != 0 || count != 1 || operations->atom != DW_OP_plus_uconst)
+        if (dwarf_getlocation(&attribute, &operations, &count) != 0 || count != 1 ||
+            operations->atom != DW_OP_plus_uconst)
             return false;
         member->offset = operations->number;
     }
-    member->is_base = dwarf_tag(entry) == DW_TAG_inheritance || (member->name && (starts_with(member->name, "__b_") || starts_with(member->name, "__v_")));
+    member->is_base = dwarf_tag(entry) == DW_TAG_inheritance ||
+                      (member->name && (starts_with(member->name, "__b_") || starts_with(member->name, "__v_")));
     member->name = member->is_base ? NULL : member->name;
     uint64_t bits = 0, position = 0, unit = member->type->size;
     entry_number(entry, DW_AT_bit_size, &bits);
@@ -241,7 +256,8 @@ const struct member *type_members(const struct type *type, size_t *count)
         VEC(struct member) members = {0};
         EACH_CHILD(child, &entry) {
             struct member member;
-            if ((dwarf_tag(&child) == DW_TAG_member || dwarf_tag(&child) == DW_TAG_inheritance) && read_member(aggregate->symbols, &child, &member))
+            if ((dwarf_tag(&child) == DW_TAG_member || dwarf_tag(&child) == DW_TAG_inheritance) &&
+                read_member(aggregate->symbols, &child, &member))
                 VEC_PUSH(members, member);
         }
         aggregate->members = VEC_TO_ARENA(&aggregate->symbols->arena, members);
@@ -274,7 +290,8 @@ bool symbols_find_enumerator(struct symbols *symbols, const char *name, struct v
             AUTO_TEXT struct text scoped = {0}; // An unscoped enumerator may be named through its type too.
             text_format(&scoped, "%s::%s", type->name ? type->name : "", type->enumerators[i].name);
             if (is_qualified_as(scoped.bytes, name)) {
-                *variable = (struct variable){type->enumerators[i].name, type, {.kind = LOCATION_CONSTANT, .value = type->enumerators[i].value}};
+                *variable = (struct variable){
+                    type->enumerators[i].name, type, {.kind = LOCATION_CONSTANT, .value = type->enumerators[i].value}};
                 return true;
             }
         }

@@ -41,7 +41,8 @@ static const struct ptx_variable *variable_without_address(struct scope scope, D
     return name ? ptx_find_variable(scope.function, name) : NULL;
 }
 
-static struct location locate_in_memory(struct scope scope, Dwarf_Die *entry, const Dwarf_Op *operations, size_t count, size_t parameter_index)
+static struct location locate_in_memory(struct scope scope, Dwarf_Die *entry, const Dwarf_Op *operations, size_t count,
+                                        size_t parameter_index)
 {
     const struct ptx_debug_data *data = &scope.symbols->data;
     struct location location = {.kind = LOCATION_MEMORY};
@@ -70,7 +71,8 @@ static struct location locate_moving(struct scope scope, Dwarf_Attribute *attrib
     Dwarf_Op *operations;
     size_t count;
     for (ptrdiff_t next = 0; (next = dwarf_getlocations(attribute, next, &base, &low, &high, &operations, &count)) > 0;)
-        VEC_PUSH(moves, {code_address(scope.symbols, low), code_address(scope.symbols, high), register_named_by(scope.function, operations, count)});
+        VEC_PUSH(moves, {code_address(scope.symbols, low), code_address(scope.symbols, high),
+                         register_named_by(scope.function, operations, count)});
     uint32_t reg = register_holding(scope.function->body, moves.items, moves.count, scope.instruction);
     VEC_FREE(moves);
     return reg == NO_REGISTER ? absent("no value here") : (struct location){.kind = LOCATION_REGISTER, .reg = reg};
@@ -94,7 +96,8 @@ static struct location locate(struct scope scope, Dwarf_Die *entry, size_t param
     Dwarf_Op *operations;
     size_t count;
     if (!dwarf_attr(entry, DW_AT_location, &attribute))
-        return dwarf_attr_integrate(entry, DW_AT_const_value, &attribute) ? locate_constant(&attribute) : absent("optimized out");
+        return dwarf_attr_integrate(entry, DW_AT_const_value, &attribute) ? locate_constant(&attribute)
+                                                                          : absent("optimized out");
     if (dwarf_getlocation(&attribute, &operations, &count) != 0)
         return locate_moving(scope, &attribute);
     if (!count)
@@ -103,15 +106,16 @@ static struct location locate(struct scope scope, Dwarf_Die *entry, size_t param
     if (reg != NO_REGISTER)
         return (struct location){.kind = LOCATION_REGISTER, .reg = reg};
     struct location location = locate_in_memory(scope, entry, operations, count, parameter_index);
-    if (location.variable && location.variable->space == PTX_LOCAL && scope.instruction < function_body_start(scope.function))
+    if (location.variable && location.variable->space == PTX_LOCAL &&
+        scope.instruction < function_body_start(scope.function))
         return absent("not assigned yet");
     return location;
 }
 
 static struct variable read_variable(struct scope scope, Dwarf_Die *entry, size_t parameter_index)
 {
-    return (struct variable){entry_name(scope.symbols, entry), type_of(scope.symbols, entry), locate(scope, entry, parameter_index),
-                             dwarf_tag(entry) == DW_TAG_formal_parameter};
+    return (struct variable){entry_name(scope.symbols, entry), type_of(scope.symbols, entry),
+                             locate(scope, entry, parameter_index), dwarf_tag(entry) == DW_TAG_formal_parameter};
 }
 
 static void collect(struct scope scope, Dwarf_Die *parent, variable_list *variables, unsigned depth)
@@ -121,7 +125,8 @@ static void collect(struct scope scope, Dwarf_Die *parent, variable_list *variab
     EACH_CHILD(child, parent) {
         if (dwarf_tag(&child) != DW_TAG_lexical_block || depth == DEEPEST_BLOCK)
             continue;
-        if (entry_covers(scope.symbols, &child, address) || (!dwarf_hasattr(&child, DW_AT_low_pc) && !dwarf_hasattr(&child, DW_AT_ranges)))
+        if (entry_covers(scope.symbols, &child, address) ||
+            (!dwarf_hasattr(&child, DW_AT_low_pc) && !dwarf_hasattr(&child, DW_AT_ranges)))
             collect(scope, &child, variables, depth + 1);
     }
     EACH_CHILD(child, parent)
@@ -143,7 +148,8 @@ static const struct type *type_spelt(struct symbols *symbols, const char *text, 
         return type_derive(&symbols->arena, TYPE_POINTER, target ? target : type_builtin("void"), 0);
     }
     const char *name = arena_string(&symbols->arena, text, length);
-    return ends_with(name, " const") ? type_spelt(symbols, text, length - strlen("const")) : type_builtin(skip_spaces(name));
+    return ends_with(name, " const") ? type_spelt(symbols, text, length - strlen("const"))
+                                     : type_builtin(skip_spaces(name));
 }
 
 static const struct type *type_of_storage(struct symbols *symbols, const struct ptx_variable *variable)
@@ -154,7 +160,8 @@ static const struct type *type_of_storage(struct symbols *symbols, const struct 
     if (!variable->is_array && variable->size <= 8)
         return type_builtin(names[__builtin_ctzll(variable->size)]);
     bool words = variable->size % 4 == 0;
-    return type_derive(&symbols->arena, TYPE_ARRAY, type_builtin(names[words ? 2 : 0]), variable->size / (words ? 4 : 1));
+    return type_derive(&symbols->arena, TYPE_ARRAY, type_builtin(names[words ? 2 : 0]),
+                       variable->size / (words ? 4 : 1));
 }
 
 // Without -G, a kernel's parameters have no names, but its mangled name still has their types.
@@ -172,8 +179,10 @@ static void collect_bare_parameters(struct scope scope, variable_list *variables
             depth += (strchr("<(", start[length]) != NULL) - (strchr(">)", start[length]) != NULL);
         next = start + length;
         const struct type *type = type_spelt(scope.symbols, start, length);
-        VEC_PUSH(*variables, {arena_format(&scope.symbols->arena, "param_%zu", i), type && type->size == parameter->size ? type : type_of_storage(scope.symbols, parameter),
-                              {.kind = LOCATION_MEMORY, .variable = parameter}, true});
+        VEC_PUSH(*variables, {arena_format(&scope.symbols->arena, "param_%zu", i),
+                              type && type->size == parameter->size ? type : type_of_storage(scope.symbols, parameter),
+                              {.kind = LOCATION_MEMORY, .variable = parameter},
+                              true});
     }
 }
 
@@ -214,7 +223,8 @@ bool scope_find_global(struct scope scope, const char *name, struct variable *va
     size_t best = 0;
     Dwarf_Die entry;
     VEC_EACH(global, scope.symbols->globals) {
-        if (!open_global(scope.symbols, global, &entry) || !is_qualified_as(global->name, name) || nearness(global->name, name, scope.routine) <= best)
+        if (!open_global(scope.symbols, global, &entry) || !is_qualified_as(global->name, name) ||
+            nearness(global->name, name, scope.routine) <= best)
             continue;
         best = nearness(global->name, name, scope.routine);
         *variable = read_variable(scope, &entry, SIZE_MAX);
@@ -231,7 +241,8 @@ static void mark_registers(const struct ptx_function *function, Dwarf_Die *paren
         Dwarf_Op *operations;
         size_t count;
         bool has_location = dwarf_attr(&child, DW_AT_location, &attribute);
-        for (ptrdiff_t next = 0; has_location && (next = dwarf_getlocations(&attribute, next, &base, &low, &high, &operations, &count)) > 0;) {
+        for (ptrdiff_t next = 0; has_location && (next = dwarf_getlocations(&attribute, next, &base, &low, &high,
+                                                                            &operations, &count)) > 0;) {
             uint32_t reg = register_named_by(function, operations, count);
             if (reg != NO_REGISTER)
                 registers[reg] = true;
@@ -244,7 +255,8 @@ static void mark_registers(const struct ptx_function *function, Dwarf_Die *paren
 void symbols_mark_registers(struct symbols *symbols, const struct ptx_function *function, bool *registers)
 {
     Dwarf_Die entry;
-    Dwarf_Off offset = symbols_open(symbols) ? (uintptr_t)number_map_get(&symbols->subprograms, (uintptr_t)function) : 0;
+    Dwarf_Off offset =
+        symbols_open(symbols) ? (uintptr_t)number_map_get(&symbols->subprograms, (uintptr_t)function) : 0;
     if (offset && dwarf_offdie(symbols->dwarf, offset, &entry))
         mark_registers(function, &entry, registers, 0);
     else if (!symbols->module->debug)

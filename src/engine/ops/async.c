@@ -55,7 +55,8 @@ static uint64_t act(struct warp *warp, const struct op *op, union mbarrier *barr
     return before.bits;
 }
 
-static bool find_mbarriers(struct warp *warp, const struct op *op, uint32_t lanes, slot_t slot, struct lane_bytes *bytes)
+static bool find_mbarriers(struct warp *warp, const struct op *op, uint32_t lanes, slot_t slot,
+                           struct lane_bytes *bytes)
 {
     return access_lanes(warp, op, lanes, row(warp, slot), sizeof(union mbarrier), SHARED_UPDATE, bytes);
 }
@@ -86,7 +87,8 @@ static uint64_t pending_count(const struct op *op, struct lane *lane)
 static void decode_mbarrier(struct decoder *decoder, int unused)
 {
     enum ptx_space space;
-    int action = take_any(decoder, "init|inval|expect_tx|complete_tx|arrive|arrive_drop|test_wait|try_wait|pending_count");
+    int action =
+        take_any(decoder, "init|inval|expect_tx|complete_tx|arrive|arrive_drop|test_wait|try_wait|pending_count");
     take_type(decoder);
     if (action == PENDING_COUNT) {
         EMIT_SCALAR(decoder, pending_count, PTX_U32, PTX_B64);
@@ -104,7 +106,8 @@ static void decode_mbarrier(struct decoder *decoder, int unused)
         add_result(decoder, operand_at(decoder, next++), action >= TEST ? PTX_PRED : PTX_B64);
     add_generic_address(decoder, operand_at(decoder, next++), space);
     if (next < count)
-        add_source(decoder, operand_at(decoder, next++), action >= TEST && !(decoder->op.mode & BY_PARITY) ? PTX_B64 : PTX_B32);
+        add_source(decoder, operand_at(decoder, next++),
+                   action >= TEST && !(decoder->op.mode & BY_PARITY) ? PTX_B64 : PTX_B32);
     else
         add_constant(decoder, 1);
     if (action == TRY && next < count)
@@ -122,7 +125,8 @@ static const struct op *copy_small(struct warp *warp, const struct op *op, uint3
         uint64_t read = lane_get(warp, op->arg[2], lane);
         read = slot_width(op->arg[2]) == WIDTH_PREDICATE ? !read * (uint64_t)size : read;
         whole |= (uint32_t)(read >= size) << lane;
-        if (read < size && !access_copy(warp, op, lane, lane_get(warp, op->arg[1], lane), staged[lane], read, MEMORY_GLOBAL | MEMORY_READ))
+        if (read < size && !access_copy(warp, op, lane, lane_get(warp, op->arg[1], lane), staged[lane], read,
+                                        MEMORY_GLOBAL | MEMORY_READ))
             return LEAVE;
     }
     if (!access_lanes(warp, op, whole, row(warp, op->arg[1]), size, MEMORY_GLOBAL | MEMORY_READ, &from) ||
@@ -162,7 +166,8 @@ static bool deliver(struct warp *warp, const struct op *op, unsigned lane, uint6
 }
 
 // The barrier is named as the issuing block sees it, but lies in the block that receives the bytes.
-static bool signal_arrival(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, uint64_t to, size_t size)
+static bool signal_arrival(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, uint64_t to,
+                           size_t size)
 {
     uint64_t addresses[WARP_SIZE];
     struct lane_bytes bytes;
@@ -219,7 +224,8 @@ static const struct op *store_remote(struct warp *warp, const struct op *op, uin
         for (size_t i = 2; i < op->arg_count; i++)
             memcpy(bytes + (i - 2) * element, &(uint64_t){lane_get(warp, op->arg[i], lane)}, sizeof(uint64_t));
         uint64_t to = lane_get(warp, op->arg[0], lane);
-        if (!deliver(warp, op, lane, to, bytes, size) || !signal_arrival(warp, op, lane, lane_get(warp, op->arg[1], lane), to, size))
+        if (!deliver(warp, op, lane, to, bytes, size) ||
+            !signal_arrival(warp, op, lane, lane_get(warp, op->arg[1], lane), to, size))
             return LEAVE;
     }
     return op + 1;
@@ -305,7 +311,8 @@ static void decode_copy(struct decoder *decoder, int unused)
         refuse(decoder, "it must copy 4, 8 or 16 bytes");
     bool has_policy = strstr(decoder->instruction->opcode, "cache_hint");
     const struct ptx_operand *read = operand_at(decoder, decoder->instruction->operand_count > 3U + has_policy ? 3 : 2);
-    bool ignores = read->kind == PTX_OPERAND_REGISTER && decoder->lowering->values.items[read->index].width == WIDTH_PREDICATE;
+    bool ignores =
+        read->kind == PTX_OPERAND_REGISTER && decoder->lowering->values.items[read->index].width == WIDTH_PREDICATE;
     add_source(decoder, read, ignores ? PTX_PRED : PTX_U32);
     emit(decoder, copy_small, 0);
 }

@@ -66,7 +66,9 @@ static bool update(struct warp *warp, const struct op *op, unsigned lane, unsign
     uint64_t b = lane_get(warp, operands[element], lane), old, updated;
     uint64_t c = op->variant == COMPARE_AND_SWAP ? lane_get(warp, operands[1], lane) : 0;
     do {
-        old = size == 8 ? *(volatile uint64_t *)word : size == 4 ? *(volatile uint32_t *)word : *(volatile uint16_t *)word;
+        old = size == 8   ? *(volatile uint64_t *)word
+              : size == 4 ? *(volatile uint32_t *)word
+                          : *(volatile uint16_t *)word;
         updated = low_bits(atomic_combine(op->variant, op->type, global, old, b, c), size * 8);
         if (!global)
             memcpy(word, &updated, size);
@@ -86,7 +88,8 @@ const struct op *run_atomic(struct warp *warp, const struct op *op, uint32_t lan
     uint32_t changed = 0;
     EACH_LANE(lane, lanes)
         for (unsigned i = 0; i < op->result_count; i++)
-            changed |= (uint32_t)update(warp, op, lane, i, bytes.at[lane] + i * size, bytes.global_lanes >> lane & 1) << lane;
+            changed |= (uint32_t)update(warp, op, lane, i, bytes.at[lane] + i * size, bytes.global_lanes >> lane & 1)
+                       << lane;
     if (changed)
         warp->block->cluster->progressed = true;
     else
@@ -104,7 +107,8 @@ static void decode_atomic(struct decoder *decoder, int returns)
     unsigned count = take_vector(decoder), next = 0;
     enum ptx_type type = decoder->op.type = take_type(decoder);
     decoder->op.variant = (uint8_t)take_atomic_operation(decoder);
-    decoder->op.mode = (take_space(decoder, &space) & ~(uint32_t)MEMORY_LOCAL) | MEMORY_READ | MEMORY_WRITE | MEMORY_VOLATILE;
+    decoder->op.mode =
+        (take_space(decoder, &space) & ~(uint32_t)MEMORY_LOCAL) | MEMORY_READ | MEMORY_WRITE | MEMORY_VOLATILE;
     take(decoder, "relaxed|acquire|release|acq_rel");
     take(decoder, "cta|cluster|gpu|sys");
     take_cache_hints(decoder);

@@ -23,7 +23,8 @@ static void release_warp(struct warp *warp, unsigned id, const struct barrier *b
                          : op->variant == ALL_TRUE ? barrier->votes == barrier->voters
                                                    : barrier->votes != 0;
         EACH_LANE(lane, group->lanes)
-            row_set(frame_row(warp, &warp->frames.items[group->frame], op->arg[0]), slot_width(op->arg[0]), lane, value);
+            row_set(frame_row(warp, &warp->frames.items[group->frame], op->arg[0]), slot_width(op->arg[0]), lane,
+                    value);
     }
 }
 

@@ -77,7 +77,7 @@ static uint64_t find_nth(const struct op *op, struct lane *lane)
     int64_t offset = (int32_t)lane->c, left = offset < 0 ? -offset : offset;
     if (!offset)
         return lane->b < 32 && lane->a >> lane->b & 1 ? lane->b : UINT32_MAX;
-    for (uint64_t position = lane->b; position < 32; position += offset > 0 ? 1 : UINT64_MAX)
+    for (uint64_t position = lane->b; position<32; position += offset> 0 ? 1 : UINT64_MAX)
         if (lane->a >> position & 1 && --left == 0)
             return position;
     return UINT32_MAX;
@@ -138,9 +138,9 @@ static uint64_t look_up(const struct op *op, struct lane *lane)
 
 static uint64_t permute(const struct op *op, struct lane *lane)
 {
-    static const uint16_t mode_selectors[6][4] = {
-        {0x3210, 0x4321, 0x5432, 0x6543}, {0x5670, 0x6701, 0x7012, 0x0123}, {0x0000, 0x1111, 0x2222, 0x3333},
-        {0x3210, 0x3211, 0x3222, 0x3333}, {0x0000, 0x1110, 0x2210, 0x3210}, {0x1010, 0x3232, 0x1010, 0x3232}};
+    static const uint16_t mode_selectors[6][4] = {{0x3210, 0x4321, 0x5432, 0x6543}, {0x5670, 0x6701, 0x7012, 0x0123},
+                                                  {0x0000, 0x1111, 0x2222, 0x3333}, {0x3210, 0x3211, 0x3222, 0x3333},
+                                                  {0x0000, 0x1110, 0x2210, 0x3210}, {0x1010, 0x3232, 0x1010, 0x3232}};
     uint64_t selectors = op->variant ? mode_selectors[op->variant - 1][lane->c & 3] : lane->c;
     uint64_t both = lane->b << 32 | lane->a, result = 0;
     for (unsigned i = 0; i < 4; i++, selectors >>= 4) {

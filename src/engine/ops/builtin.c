@@ -92,7 +92,8 @@ static bool format_conversion(struct formatter *formatter)
     const char *start = formatter->next++, *flags = formatter->next;
     int flag_count = (int)strspn(flags, "-+ #0"), width, precision = -1;
     formatter->next += flag_count;
-    if (!read_field(formatter, &width) || (*formatter->next == '.' && (formatter->next++, !read_field(formatter, &precision))))
+    if (!read_field(formatter, &width) ||
+        (*formatter->next == '.' && (formatter->next++, !read_field(formatter, &precision))))
         return false;
     size_t halves = strspn(formatter->next, "h"), longs = strspn(formatter->next + halves, "lzjt");
     char conversion = formatter->next[halves + longs], format[24];
@@ -108,11 +109,13 @@ static bool format_conversion(struct formatter *formatter)
         return false;
     snprintf(format, sizeof format, "%%%.*s*.*%s%c", MIN(flag_count, 8), flags, is_integer ? "ll" : "", conversion);
     AUTO_TEXT struct text string = {0};
-    if (conversion == 's' && value && !load_string(formatter->call, value, precision < 0 ? LONGEST_STRING : (size_t)precision, &string))
+    if (conversion == 's' && value &&
+        !load_string(formatter->call, value, precision < 0 ? LONGEST_STRING : (size_t)precision, &string))
         return false;
     bits >>= MIN(halves, 2);
     if (is_integer)
-        text_format(output, format, width, precision, strchr("di", conversion) ? (uint64_t)sign_extend(value, bits) : low_bits(value, bits));
+        text_format(output, format, width, precision,
+                    strchr("di", conversion) ? (uint64_t)sign_extend(value, bits) : low_bits(value, bits));
     else if (conversion == 's')
         text_format(output, format, width, precision, value ? text_string(&string) : "(null)");
     else if (conversion == 'c' || conversion == 'p')
@@ -152,7 +155,8 @@ static bool fail_assertion(const struct call *call)
 static uint64_t take_from_heap(struct launch *launch, uint64_t size)
 {
     const struct gpu *gpu = launch->gpu;
-    bool fits = size && size <= gpu->heap_limit - MIN(gpu->heap_used, gpu->heap_limit) && gpu->heap_next + size < HEAP_END;
+    bool fits =
+        size && size <= gpu->heap_limit - MIN(gpu->heap_used, gpu->heap_limit) && gpu->heap_next + size < HEAP_END;
     return fits ? heap_allocate(launch, size)->start : 0;
 }
 
@@ -164,7 +168,8 @@ static bool allocate_memory(const struct call *call)
 static bool allocate_through_pointer(const struct call *call)
 {
     uint64_t address = take_from_heap(call->launch, argument(call, 1));
-    return store(call, argument(call, 0), &address, sizeof address) && give(call, address ? CUDA_SUCCESS : CUDA_OUT_OF_MEMORY);
+    return store(call, argument(call, 0), &address, sizeof address) &&
+           give(call, address ? CUDA_SUCCESS : CUDA_OUT_OF_MEMORY);
 }
 
 static struct region *heap_region_at(struct launch *launch, uint64_t address)

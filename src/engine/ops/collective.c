@@ -55,7 +55,8 @@ static void vote(const struct op *op, struct exchange *exchange)
     EACH_LANE(lane, exchange->lanes) {
         uint32_t peers = peers_of(exchange, lane), ayes = votes & peers;
         exchange->value[lane] = ayes;
-        outcome |= (uint32_t)(op->variant == ANY ? ayes != 0 : ayes == peers || (op->variant == UNANIMOUS && !ayes)) << lane;
+        outcome |= (uint32_t)(op->variant == ANY ? ayes != 0 : ayes == peers || (op->variant == UNANIMOUS && !ayes))
+                   << lane;
     }
     if (op->variant != BALLOT)
         exchange->value[0] = outcome;
@@ -67,7 +68,8 @@ static void match(const struct op *op, struct exchange *exchange)
     EACH_LANE(lane, exchange->lanes) {
         uint32_t peers = peers_of(exchange, lane), same = 0;
         EACH_LANE(peer, peers)
-            same |= (uint32_t)(row_get(exchange->sources[0], width, peer) == row_get(exchange->sources[0], width, lane)) << peer;
+            same |= (uint32_t)(row_get(exchange->sources[0], width, peer) == row_get(exchange->sources[0], width, lane))
+                    << peer;
         exchange->value[lane] = op->variant == ANY || same == peers ? same : 0;
         exchange->flags |= (uint32_t)(same == peers) << lane;
     }
@@ -113,7 +115,8 @@ static void deliver(struct warp *warp, const struct frame *frame, const struct o
 static bool waits_with(const struct group *group, const struct op *op)
 {
     const struct op *own = group->pc;
-    return group->state == GROUP_AT_COLLECTIVE && own->data == op->data && own->variant == op->variant && own->type == op->type;
+    return group->state == GROUP_AT_COLLECTIVE && own->data == op->data && own->variant == op->variant &&
+           own->type == op->type;
 }
 
 static uint32_t complete_teams(const struct warp *warp, uint32_t arrived, const uint32_t *members)
@@ -139,7 +142,8 @@ static void release_complete_teams(struct warp *warp, const struct op *op)
         arrived |= group->lanes;
         for (unsigned i = 0; i < source_count; i++) {
             slot_t slot = group->pc->arg[group->pc->result_count + i];
-            rows_accesses()->copy(rows[i], frame_row(warp, &warp->frames.items[group->frame], slot), slot_width(slot), group->lanes);
+            rows_accesses()->copy(rows[i], frame_row(warp, &warp->frames.items[group->frame], slot), slot_width(slot),
+                                  group->lanes);
         }
     }
     struct exchange exchange = {.sources = {rows[0], rows[1], rows[2]}, .members = (uint32_t *)rows[source_count - 1]};

@@ -69,7 +69,8 @@ const struct op *run_jump_table(struct warp *warp, const struct op *op, uint32_t
     const struct jump_table *table = op->data;
     uint64_t index = lane_get(warp, op->arg[0], first_lane(lanes));
     if (index >= table->count)
-        return warp_fail(warp, op, first_lane(lanes), FAULT_ILLEGAL, "a jump to entry %lu of a table of %u", index, table->count);
+        return warp_fail(warp, op, first_lane(lanes), FAULT_ILLEGAL, "a jump to entry %lu of a table of %u", index,
+                         table->count);
     keep_agreeing(warp, op, lanes, op->arg[0]);
     if (table->ops[index] <= op && loses_patience(warp))
         return give_way(warp, warp->running, table->ops[index]);
@@ -99,7 +100,8 @@ static void transfer(struct warp *warp, struct located_place to, struct located_
 {
     const struct row_accesses *rows = rows_accesses();
     if (!to.place.in_memory && !from.place.in_memory && slot_width(to.slot) == slot_width(from.slot)) {
-        rows->copy(frame_row(warp, to.frame, to.slot), frame_row(warp, from.frame, from.slot), slot_width(to.slot), lanes);
+        rows->copy(frame_row(warp, to.frame, to.slot), frame_row(warp, from.frame, from.slot), slot_width(to.slot),
+                   lanes);
         return;
     }
     for (uint32_t offset = 0; offset < MIN(to.place.size, from.place.size); offset += 4) {
@@ -112,7 +114,8 @@ static void transfer(struct warp *warp, struct located_place to, struct located_
     }
 }
 
-void call_read_argument(const struct warp *warp, const struct op *op, unsigned index, unsigned lane, void *bytes, size_t size)
+void call_read_argument(const struct warp *warp, const struct op *op, unsigned index, unsigned lane, void *bytes,
+                        size_t size)
 {
     const struct call_site *site = op->data;
     struct located_place at = place_of_op(warp->frame, op, site->arguments[index]);
@@ -155,8 +158,9 @@ static const struct op *enter(struct warp *warp, const struct op *op, uint32_t l
     struct frame *frame = fits ? claim_frame(warp, code->register_bytes) : NULL;
     if (!frame)
         return warp_fault(warp, op, first_lane(lanes), (struct fault){.kind = FAULT_STACK_OVERFLOW});
-    *frame = (struct frame){code, op, lanes, frame->offset, frame->capacity, local_base, local_base + code->local_bytes,
-                            caller_id, depth + 1};
+    *frame = (struct frame){
+        code,      op,       lanes, frame->offset, frame->capacity, local_base, local_base + code->local_bytes,
+        caller_id, depth + 1};
     if (frame->offset + frame->capacity > warp->register_capacity || frame->local_top > warp->local_used)
         warp_reserve(warp, frame);
     warp_enter_frame(warp, frame);
@@ -181,7 +185,8 @@ static const struct op *call_direct(struct warp *warp, const struct op *op, uint
 
 static bool fits_site(const struct ptx_function *callee, const struct call_site *site)
 {
-    return !callee->is_kernel && callee->parameter_count == site->argument_count && callee->result_count >= site->result_count;
+    return !callee->is_kernel && callee->parameter_count == site->argument_count &&
+           callee->result_count >= site->result_count;
 }
 
 static const struct op *call_indirect(struct warp *warp, const struct op *op, uint32_t lanes)
@@ -242,7 +247,8 @@ static void decode_end(struct decoder *decoder, int returns)
         emit(decoder, run_exit, OP_CONTROL | OP_ENDS);
         return;
     }
-    struct place *results = arena_copy(lowering->arena, lowering->code->results, source->result_count * sizeof *results);
+    struct place *results =
+        arena_copy(lowering->arena, lowering->code->results, source->result_count * sizeof *results);
     for (size_t i = 0; i < source->result_count; i++) {
         if (!results[i].in_memory) {
             add_source_value(decoder, results[i].at);

@@ -80,7 +80,11 @@ static uint64_t integer_to_float(const struct op *op, struct lane *lane)
 {
     wide_t value = integer_of(op->source_type, lane->a);
     if (op->type == PTX_F64) // By the processor, under the op's rounding.
-        return float_encode(PTX_F64, value < 0 ? (double)(int64_t)value : value ? (double)(uint64_t)value : 0, op->mode);
+        return float_encode(PTX_F64,
+                            value < 0 ? (double)(int64_t)value
+                            : value   ? (double)(uint64_t)value
+                                      : 0,
+                            op->mode);
     uint64_t magnitude = (uint64_t)(value < 0 ? -value : value);
     if (magnitude >> 53) // Rounded to odd, it fits a double and still rounds right.
         magnitude = (magnitude & ~UINT64_C(0x7ff)) | (magnitude & 0x7ff ? 0x800 : 0);
@@ -114,7 +118,9 @@ static bool converts_nan(const struct op *op, uint64_t bits, uint64_t *result)
         return false;
     if (from == PTX_F64 && to != PTX_F64) {
         uint32_t single = float_bits((float)double_from_bits(bits));
-        *result = to == PTX_F32 ? single : to == PTX_BF16 ? single >> 16 : (single >> 16 & 0xfc00) | (single >> 13 & 0x3ff);
+        *result = to == PTX_F32    ? single
+                  : to == PTX_BF16 ? single >> 16
+                                   : (single >> 16 & 0xfc00) | (single >> 13 & 0x3ff);
     } else if (to == PTX_TF32 && (op->mode & MODE_ROUNDING) == ROUND_AWAY) {
         *result = (bits >> 13 << 13) - (op->mode & MODE_FINITE ? 1 << 13 : 0);
     } else if (to == PTX_F32 && (from == PTX_F32 || from == PTX_BF16) && !(op->mode & MODE_FTZ)) {
@@ -134,7 +140,8 @@ static uint64_t float_to_float(const struct op *op, struct lane *lane)
         return converts_nan(op, lane->a, &nan) ? nan : float_encode(type, source_of(op, lane->a), mode);
     bool two_sources = from == op->source_type;
     uint64_t high = two_sources ? lane->a : lane->a >> ptx_type_bits(from), low = two_sources ? lane->b : lane->a;
-    return float_encode(type, source_of(op, high), mode) << ptx_type_bits(type) | float_encode(type, source_of(op, low), mode);
+    return float_encode(type, source_of(op, high), mode) << ptx_type_bits(type) |
+           float_encode(type, source_of(op, low), mode);
 }
 
 static uint64_t saturate_and_pack(const struct op *op, struct lane *lane)
@@ -149,7 +156,8 @@ static void decode_convert(struct decoder *decoder, int unused)
     enum ptx_type to = decoder->op.type = take_type(decoder), from = decoder->op.source_type = take_type(decoder);
     take_flag(decoder, "sat", MODE_SATURATE);
     if (take(decoder, "pack")) {
-        emit_scalar(decoder, saturate_and_pack, (enum ptx_type[]){PTX_B32, from, from, PTX_B32}, take(decoder, "b32") ? 4 : 3);
+        emit_scalar(decoder, saturate_and_pack, (enum ptx_type[]){PTX_B32, from, from, PTX_B32},
+                    take(decoder, "b32") ? 4 : 3);
         return;
     }
     int whole = take_any(decoder, "rni|rzi|rmi|rpi");
@@ -160,7 +168,8 @@ static void decode_convert(struct decoder *decoder, int unused)
     take_flag(decoder, "ftz", MODE_FTZ);
     take_flag(decoder, "relu", MODE_RELU);
     take_flag(decoder, "satfinite", MODE_FINITE);
-    static scalar_fn *const conversions[2][2] = {{integer_to_integer, integer_to_float}, {float_to_integer, float_to_float}};
+    static scalar_fn *const conversions[2][2] = {{integer_to_integer, integer_to_float},
+                                                 {float_to_integer, float_to_float}};
     scalar_fn *scalar = conversions[ptx_type_is_float(from)][ptx_type_is_float(to)];
     if (scalar == integer_to_float && to == PTX_F64 && decoder->op.mode & MODE_ROUNDING)
         decoder->op.mode |= MODE_HOST_ROUNDING;

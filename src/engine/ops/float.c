@@ -70,7 +70,9 @@ uint64_t float_encode(enum ptx_type type, double value, uint32_t mode)
         return double_bits(value);
     struct float_format format = format_of(type);
     // A result is flushed if it would be below the least normal number when rounded to full precision.
-    if (mode & MODE_FTZ && low_bits(minifloat_encode(2 * value, format, mode & MODE_ROUNDING, false) >> format.fraction_bits, format.exponent_bits) < 2)
+    if (mode & MODE_FTZ &&
+        low_bits(minifloat_encode(2 * value, format, mode & MODE_ROUNDING, false) >> format.fraction_bits,
+                 format.exponent_bits) < 2)
         value = copysign(0, value);
     uint64_t bits = minifloat_encode(value, format, mode & MODE_ROUNDING, mode & MODE_FINITE);
     return type == PTX_TF32 ? bits << 13 : bits;
@@ -232,8 +234,9 @@ static void decode_copy_sign(struct decoder *decoder, int unused)
 static uint64_t test_property(const struct op *op, struct lane *lane)
 {
     int class = op->type == PTX_F64 ? fpclassify(double_from_bits(lane->a)) : fpclassify(float_from_bits(lane->a));
-    const bool properties[] = {class != FP_NAN && class != FP_INFINITE,  class == FP_INFINITE, class != FP_NAN, class == FP_NAN,
-                               class == FP_NORMAL || class == FP_ZERO, class == FP_SUBNORMAL};
+    const bool properties[] = {
+        class != FP_NAN && class != FP_INFINITE, class == FP_INFINITE, class != FP_NAN, class == FP_NAN,
+        class == FP_NORMAL || class == FP_ZERO,  class == FP_SUBNORMAL};
     return properties[op->variant];
 }
 

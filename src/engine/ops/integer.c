@@ -114,8 +114,8 @@ static uint64_t absolute_difference(const struct op *op, struct lane *lane)
 }
 
 enum simple { ADD, SUBTRACT, MINIMUM, MAXIMUM, DIVIDE, REMAINDER, ABSOLUTE, NEGATE, DIFFERENCE };
-static scalar_fn *const simple_functions[] = {add,      subtract, minimum, maximum, divide, remainder_of,
-                                              absolute, negate,   absolute_difference};
+static scalar_fn *const simple_functions[] = {
+    add, subtract, minimum, maximum, divide, remainder_of, absolute, negate, absolute_difference};
 
 static uint64_t on_halves(const struct op *op, struct lane *lane)
 {

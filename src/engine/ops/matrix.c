@@ -43,8 +43,8 @@ static void gather(const struct warp *warp, const struct op *op, const struct fr
     unsigned bits = ptx_type_bits(fragment->type), packed = per_register(fragment);
     for (unsigned lane = 0; lane < WARP_SIZE; lane++)
         for (unsigned nth = fragment->lines * fragment->length / WARP_SIZE; nth-- > 0;)
-            elements[position_of(fragment, lane, nth)] =
-                low_bits(lane_get(warp, op->args[fragment->first_arg + nth / packed], lane) >> nth % packed * bits, bits);
+            elements[position_of(fragment, lane, nth)] = low_bits(
+                lane_get(warp, op->args[fragment->first_arg + nth / packed], lane) >> nth % packed * bits, bits);
 }
 
 static void scatter(struct warp *warp, const struct op *op, const struct fragment *fragment, const uint64_t *elements)
@@ -62,7 +62,8 @@ static void scatter(struct warp *warp, const struct op *op, const struct fragmen
 static bool lacks_lanes(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     if (lanes != EVERY_LANE)
-        warp_fail(warp, op, first_lane(lanes), FAULT_ILLEGAL, "a matrix instruction needs all 32 lanes of the warp, but only %d are here",
+        warp_fail(warp, op, first_lane(lanes), FAULT_ILLEGAL,
+                  "a matrix instruction needs all 32 lanes of the warp, but only %d are here",
                   __builtin_popcount(lanes));
     return lanes != EVERY_LANE;
 }
@@ -78,12 +79,14 @@ static struct factor factor_of(enum ptx_type type, uint64_t bits)
 {
     double value = float_decode(type, bits, 0);
     int least = type == PTX_F16 || type == PTX_E5M2 || type == PTX_E4M3 ? -14 : -126;
-    return (struct factor){value, value == 0 ? ZERO_EXPONENT : MAX((int)(double_bits(value) >> 52 & 0x7ff) - 1023, least)};
+    return (struct factor){value,
+                           value == 0 ? ZERO_EXPONENT : MAX((int)(double_bits(value) >> 52 & 0x7ff) - 1023, least)};
 }
 
 // As a Hopper tensor core adds: the products and the addend are aligned to the greatest exponent among them, cut to
 // 25 fraction bits and summed exactly. The sum is cut to single precision, or rounded to half.
-static uint64_t add_products(const struct factor *a, const struct factor *b, unsigned count, struct factor c, enum ptx_type type)
+static uint64_t add_products(const struct factor *a, const struct factor *b, unsigned count, struct factor c,
+                             enum ptx_type type)
 {
     int top = MAX(c.exponent, -133);
     for (unsigned i = 0; i < count; i++)
@@ -99,7 +102,8 @@ static uint64_t add_products(const struct factor *a, const struct factor *b, uns
 }
 
 // Eight-bit floats go through the half-precision unit in two passes, of two from every four, before C is added.
-static uint64_t add_byte_products(const struct product *product, const struct factor *a, const struct factor *b, uint64_t c)
+static uint64_t add_byte_products(const struct product *product, const struct factor *a, const struct factor *b,
+                                  uint64_t c)
 {
     struct factor left[16], right[16];
     enum ptx_type type = product->d.type;
@@ -128,7 +132,8 @@ static void multiply_floats(const struct product *product, const uint64_t *a, co
             c[i] = add_byte_products(product, row, column, c[i]);
         else
             for (unsigned at = 0; at < k; at += step)
-                c[i] = add_products(row + at, column + at, step, factor_of(at ? product->d.type : product->c.type, c[i]), product->d.type);
+                c[i] = add_products(row + at, column + at, step,
+                                    factor_of(at ? product->d.type : product->c.type, c[i]), product->d.type);
     }
 }
 
@@ -142,7 +147,8 @@ static uint64_t dot_exactly(const struct op *op, const uint64_t *a, const uint64
     }
     int64_t sum = (int32_t)c;
     for (unsigned i = 0; i < product->a.length; i++)
-        sum += op->mode & MODE_XOR ? (int64_t)(a[i] ^ b[i]) : (int64_t)extend(product->a.type, a[i]) * (int64_t)extend(product->b.type, b[i]);
+        sum += op->mode & MODE_XOR ? (int64_t)(a[i] ^ b[i])
+                                   : (int64_t)extend(product->a.type, a[i]) * (int64_t)extend(product->b.type, b[i]);
     return (uint64_t)(op->mode & MODE_FINITE ? MAX(MIN(sum, INT32_MAX), INT32_MIN) : sum);
 }
 
@@ -173,9 +179,11 @@ static const struct op *move_fragment(struct warp *warp, const struct op *op, ui
     if (lacks_lanes(warp, op, lanes))
         return LEAVE;
     bool stores = op->mode & MEMORY_WRITE;
-    uint64_t base = lane_get(warp, op->args[op->arg_count - 2], 0), stride = lane_get(warp, op->args[op->arg_count - 1], 0);
+    uint64_t base = lane_get(warp, op->args[op->arg_count - 2], 0),
+             stride = lane_get(warp, op->args[op->arg_count - 1], 0);
     size_t bits = ptx_type_bits(fragment->type), length = fragment->length;
-    size_t runs = fragment->transposed ? length : fragment->lines, run_length = fragment->transposed ? fragment->lines : length;
+    size_t runs = fragment->transposed ? length : fragment->lines,
+           run_length = fragment->transposed ? fragment->lines : length;
     if (stores)
         gather(warp, op, fragment, elements);
     for (int pass = stores ? 0 : 1; pass < 2; pass++) // The first only checks, so that a bad store changes nothing.
@@ -183,7 +191,8 @@ static const struct op *move_fragment(struct warp *warp, const struct op *op, ui
             uint8_t bytes[32 * 8 + 8] = {0};
             for (size_t i = 0; stores && i < run_length; i++)
                 memcpy(bytes + i * bits / 8, &elements[fragment->transposed ? i * length + run : run * length + i], 8);
-            if (!access_copy(warp, op, 0, base + run * stride * bits / 8, bytes, run_length * bits / 8, op->mode | (pass ? 0 : MEMORY_PROBE)))
+            if (!access_copy(warp, op, 0, base + run * stride * bits / 8, bytes, run_length * bits / 8,
+                             op->mode | (pass ? 0 : MEMORY_PROBE)))
                 return LEAVE;
             for (size_t i = 0; !stores && i < run_length; i++) {
                 uint64_t *element = &elements[fragment->transposed ? i * length + run : run * length + i];
@@ -204,14 +213,16 @@ static struct shape take_shape(struct decoder *decoder)
 {
     take(decoder, "sync");
     take(decoder, "aligned");
-    for (struct modifier *modifier = decoder->modifiers; modifier < decoder->modifiers + decoder->modifier_count; modifier++) {
+    for (struct modifier *modifier = decoder->modifiers; modifier < decoder->modifiers + decoder->modifier_count;
+         modifier++) {
         char *rest;
         struct shape shape = {.m = modifier->text[0] == 'm' ? (unsigned)strtoul(modifier->text + 1, &rest, 10) : 0};
         if (!shape.m || *rest != 'n')
             continue;
         shape.n = (unsigned)strtoul(rest + 1, &rest, 10);
         shape.k = *rest == 'k' ? (unsigned)strtoul(rest + 1, &rest, 10) : 0;
-        modifier->taken = shape.m <= 32 && shape.n <= 32 && shape.k <= 256 && shape.n && shape.m * shape.n <= 256 && (shape.m | shape.n) % 8 == 0;
+        modifier->taken = shape.m <= 32 && shape.n <= 32 && shape.k <= 256 && shape.n && shape.m * shape.n <= 256 &&
+                          (shape.m | shape.n) % 8 == 0;
         if (modifier->taken)
             return shape;
     }
@@ -230,8 +241,9 @@ static struct fragment add_fragment(struct decoder *decoder, unsigned operand, e
                                 .first_arg = decoder->op.arg_count,
                                 .register_count = vector->kind == PTX_OPERAND_VECTOR ? vector->part_count : 1};
     unsigned elements = fragment.lines * fragment.length, run = role == ROLE_C ? 2 : per_register(&fragment);
-    if (!elements || fragment.length % (4 * run) || elements > MOST_ELEMENTS || fragment.length * ptx_type_bits(type) > 32 * 64 ||
-        (ptx_type_is_float(type) && fragment.length > 32) || (role == ROLE_C && ptx_type_bits(type) < 16) ||
+    if (!elements || fragment.length % (4 * run) || elements > MOST_ELEMENTS ||
+        fragment.length * ptx_type_bits(type) > 32 * 64 || (ptx_type_is_float(type) && fragment.length > 32) ||
+        (role == ROLE_C && ptx_type_bits(type) < 16) ||
         elements > fragment.register_count * per_register(&fragment) * WARP_SIZE)
         refuse(decoder, "this shape and type are not modelled");
     for (unsigned i = 0; i < fragment.register_count; i++)
@@ -307,8 +319,8 @@ static const struct op *move_tiles(struct warp *warp, const struct op *op, uint3
 {
     unsigned count = op->arg_count - 1U;
     struct lane_bytes lines;
-    if (lacks_lanes(warp, op, lanes) ||
-        !access_lanes(warp, op, (uint32_t)low_bits(EVERY_LANE, count * 8), row(warp, op->arg[count]), 16, op->mode, &lines))
+    if (lacks_lanes(warp, op, lanes) || !access_lanes(warp, op, (uint32_t)low_bits(EVERY_LANE, count * 8),
+                                                      row(warp, op->arg[count]), 16, op->mode, &lines))
         return LEAVE;
     for (size_t i = 0; i < count; i++) {
         uint16_t tile[8][8];
@@ -352,7 +364,8 @@ static void decode_tiles(struct decoder *decoder, int action)
     take_space(decoder, &space);
     decoder->op.mode = MEMORY_SHARED | (action == STORE_TILES ? MEMORY_WRITE : MEMORY_READ);
     for (unsigned i = 0; i < count; i++)
-        (action == STORE_TILES ? add_source : add_result)(decoder, element_at(decoder, operand_at(decoder, action == STORE_TILES), count, i), PTX_B32);
+        (action == STORE_TILES ? add_source : add_result)(
+            decoder, element_at(decoder, operand_at(decoder, action == STORE_TILES), count, i), PTX_B32);
     add_generic_address(decoder, operand_at(decoder, action != STORE_TILES), space);
     emit(decoder, move_tiles, 0);
 }

@@ -14,7 +14,9 @@ uint32_t take_space(struct decoder *decoder, enum ptx_space *space)
 {
     static const enum ptx_space spaces[] = {PTX_GENERIC, PTX_GLOBAL, PTX_CONST, PTX_SHARED, PTX_SHARED,
                                             PTX_SHARED,  PTX_LOCAL,  PTX_PARAM, PTX_PARAM,  PTX_PARAM};
-    *space = spaces[take_any(decoder, "global|const|shared|shared::cta|shared::cluster|local|param|param::entry|param::func") + 1];
+    *space = spaces[take_any(decoder,
+                             "global|const|shared|shared::cta|shared::cluster|local|param|param::entry|param::func") +
+                    1];
     if (*space == PTX_GENERIC || *space == PTX_PARAM)
         return MEMORY_ANYWHERE;
     return *space == PTX_SHARED ? MEMORY_SHARED : *space == PTX_LOCAL ? MEMORY_LOCAL : MEMORY_GLOBAL;
@@ -36,11 +38,13 @@ static const struct ptx_operand *address_base(const struct ptx_operand *operand)
 
 static enum ptx_space home_of(const struct ptx_variable *variable)
 {
-    bool on_stack = variable->space == PTX_PARAM && (variable->nested || !variable->function || !variable->function->is_kernel);
+    bool on_stack =
+        variable->space == PTX_PARAM && (variable->nested || !variable->function || !variable->function->is_kernel);
     return on_stack ? PTX_LOCAL : variable->space;
 }
 
-value_id address_value(struct decoder *decoder, const struct ptx_operand *operand, enum ptx_space space, int64_t *offset)
+value_id address_value(struct decoder *decoder, const struct ptx_operand *operand, enum ptx_space space,
+                       int64_t *offset)
 {
     struct ptx_operand base = *address_base(operand);
     if (base.kind == PTX_OPERAND_VARIABLE)
@@ -70,7 +74,8 @@ static value_id offset_by(struct decoder *decoder, value_id value, uint64_t offs
     if (!offset)
         return value;
     value_id sum = lowering_new_value(decoder->lowering, WIDTH_64);
-    emit_helper(decoder, "add.s64", (value_id[]){sum, value, lowering_constant(decoder->lowering, WIDTH_64, offset)}, 3);
+    emit_helper(decoder, "add.s64", (value_id[]){sum, value, lowering_constant(decoder->lowering, WIDTH_64, offset)},
+                3);
     return sum;
 }
 
@@ -91,14 +96,16 @@ static void emit_copy(struct decoder *decoder, enum ptx_type type)
     decoder->op.type = (uint8_t)type;
     decoder->op.mode = 0;
     decoder->op.scalar = pass_on;
-    emit(decoder, ptx_type_bits(type) < 32 ? run_scalar : rows_find(type_width(type) == WIDTH_64 ? "mov.b64" : "mov.b32", 1),
+    emit(decoder,
+         ptx_type_bits(type) < 32 ? run_scalar : rows_find(type_width(type) == WIDTH_64 ? "mov.b64" : "mov.b32", 1),
          OP_PURE | OP_LANEWISE);
 }
 
 static bool parameter_register(struct decoder *decoder, const struct ptx_operand *address, value_id *value)
 {
     address = address_base(address);
-    return address->kind == PTX_OPERAND_VARIABLE && lowering_parameter_value(decoder->lowering, address->variable, value);
+    return address->kind == PTX_OPERAND_VARIABLE &&
+           lowering_parameter_value(decoder->lowering, address->variable, value);
 }
 
 struct transfer {
@@ -140,7 +147,8 @@ static bool emit_parameter_load(struct decoder *decoder, const struct ptx_operan
     const struct ptx_operand *base = address_base(address);
     uint64_t start;
     if (!transfer.one_word || base->kind != PTX_OPERAND_VARIABLE || home_of(base->variable) != PTX_PARAM ||
-        (uint64_t)base->value >= base->variable->size || (uint64_t)base->value + decoder->op.variant > base->variable->size ||
+        (uint64_t)base->value >= base->variable->size ||
+        (uint64_t)base->value + decoder->op.variant > base->variable->size ||
         !image_variable_address(decoder->lowering->function->image, base->variable, &start) ||
         (start + (uint64_t)base->value) % decoder->op.variant)
         return false;
@@ -182,7 +190,8 @@ static void decode_store(struct decoder *decoder, int unused)
     if (in_register)
         add_result_value(decoder, value);
     else
-        add_source_value(decoder, value = address_value(decoder, operand_at(decoder, 0), transfer.space, &decoder->op.immediate));
+        add_source_value(
+            decoder, value = address_value(decoder, operand_at(decoder, 0), transfer.space, &decoder->op.immediate));
     for (unsigned i = 0; i < transfer.count; i++)
         add_source(decoder, element_at(decoder, operand_at(decoder, 1), transfer.count, i), transfer.type);
     if (in_register)
@@ -223,7 +232,16 @@ static void decode_convert_address(struct decoder *decoder, int unused)
     emit_copy(decoder, type);
 }
 
-enum space_test { IS_GLOBAL, IS_CONST, IS_SHARED, IS_OWN_SHARED, IS_CLUSTER_SHARED, IS_LOCAL, IS_PARAM, IS_ENTRY_PARAM };
+enum space_test {
+    IS_GLOBAL,
+    IS_CONST,
+    IS_SHARED,
+    IS_OWN_SHARED,
+    IS_CLUSTER_SHARED,
+    IS_LOCAL,
+    IS_PARAM,
+    IS_ENTRY_PARAM
+};
 
 static bool lies_in(const struct warp *warp, enum space_test test, uint64_t address)
 {
@@ -239,7 +257,9 @@ static bool lies_in(const struct warp *warp, enum space_test test, uint64_t addr
     case IS_OWN_SHARED:
         return in_window(address, SHARED_WINDOW) && (rank == 0 || rank == warp->block->rank + 1);
     default:
-        return in_window(address, test == IS_CLUSTER_SHARED ? SHARED_WINDOW : test == IS_LOCAL ? LOCAL_WINDOW : PARAMETER_WINDOW);
+        return in_window(address, test == IS_CLUSTER_SHARED ? SHARED_WINDOW
+                                  : test == IS_LOCAL        ? LOCAL_WINDOW
+                                                            : PARAMETER_WINDOW);
     }
 }
 
@@ -261,7 +281,8 @@ static void decode_test_space(struct decoder *decoder, int unused)
 
 static uint64_t map_to_block(const struct op *op, struct lane *lane)
 {
-    return (lane->a >> 32 << 32) | (uint32_t)((lane->b + 1) << SHARED_RANK_SHIFT) | low_bits(lane->a, SHARED_RANK_SHIFT);
+    return (lane->a >> 32 << 32) | (uint32_t)((lane->b + 1) << SHARED_RANK_SHIFT) |
+           low_bits(lane->a, SHARED_RANK_SHIFT);
 }
 
 static const struct op *owning_block(struct warp *warp, const struct op *op, uint32_t lanes)

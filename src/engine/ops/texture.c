@@ -47,7 +47,8 @@ static bool begin_lookup(struct warp *warp, const struct op *op, unsigned lane, 
     lookup->texture = handle < gpu->textures.count ? gpu->textures.items[handle] : NULL;
     lookup->dimensions = coordinate_count(op->variant);
     if (!lookup->texture)
-        warp_fail(warp, op, lane, FAULT_ILLEGAL, "%#lx is not a texture or surface object, or it has been destroyed", handle);
+        warp_fail(warp, op, lane, FAULT_ILLEGAL, "%#lx is not a texture or surface object, or it has been destroyed",
+                  handle);
     return lookup->texture != NULL;
 }
 
@@ -95,12 +96,14 @@ static void read_texel(struct lookup *lookup, const struct texture_level *level,
     uint8_t bytes[4 * CHANNELS + 4] = {0};
     size_t size = (size_t)texture->channels * texture->channel_bytes;
     if (!outside && !lookup->failed)
-        lookup->failed = !access_copy(lookup->warp, lookup->op, lookup->lane, line_address(level, (uint64_t)at[1], (uint64_t)at[2]) + (uint64_t)at[0] * size,
+        lookup->failed = !access_copy(lookup->warp, lookup->op, lookup->lane,
+                                      line_address(level, (uint64_t)at[1], (uint64_t)at[2]) + (uint64_t)at[0] * size,
                                       bytes, size, MEMORY_GLOBAL | MEMORY_READ);
     for (size_t i = 0; i < CHANNELS; i++) {
         uint32_t bits = 0;
         memcpy(&bits, bytes + i * texture->channel_bytes, texture->channel_bytes);
-        texel[i] = outside && !texture->is_buffer && i < texture->channels ? texture->border[i] : channel_value(texture, bits);
+        texel[i] =
+            outside && !texture->is_buffer && i < texture->channels ? texture->border[i] : channel_value(texture, bits);
     }
 }
 
@@ -110,7 +113,8 @@ static double bounded(double value)
 }
 
 // Filtering weights have eight fraction bits, as in the hardware.
-static void locate_sample(const struct lookup *lookup, const struct texture_level *level, bool filters, int64_t *low, double *weights)
+static void locate_sample(const struct lookup *lookup, const struct texture_level *level, bool filters, int64_t *low,
+                          double *weights)
 {
     for (unsigned axis = 0; axis < lookup->dimensions; axis++) {
         bool normalized = lookup->texture->normalized_coordinates || lookup->op->variant >= GEOMETRY_CUBE;
@@ -148,7 +152,8 @@ static void gather_corners(struct lookup *lookup, double *result)
     double weights[3], texel[CHANNELS];
     locate_sample(lookup, lookup->texture->levels, true, low, weights);
     for (unsigned i = 0; i < CHANNELS; i++) { // Anticlockwise from the lower left.
-        read_texel(lookup, lookup->texture->levels, (int64_t[]){low[0] + (i == 1 || i == 2), low[1] + (i < 2), 0}, texel);
+        read_texel(lookup, lookup->texture->levels, (int64_t[]){low[0] + (i == 1 || i == 2), low[1] + (i < 2), 0},
+                   texel);
         result[i] = texel[lookup->op->immediate];
     }
 }
@@ -173,7 +178,8 @@ static double level_of_detail(const struct lookup *lookup)
     if (lookup->op->mode == SAMPLE_GRADIENT) {
         double squares[2] = {0};
         for (unsigned i = 0; i < 6; i++)
-            squares[i / 3] += pow((double)float_from_bits(source(lookup, SOURCE_REST + i)) * extent(texture->levels, i % 3), 2);
+            squares[i / 3] +=
+                pow((double)float_from_bits(source(lookup, SOURCE_REST + i)) * extent(texture->levels, i % 3), 2);
         detail = log2(MAX(squares[0], squares[1])) / 2;
     }
     detail = MIN(MAX(bounded(detail + texture->level_bias), texture->lowest_level), texture->highest_level);
@@ -220,20 +226,22 @@ static const struct op *run_sample(struct warp *warp, const struct op *op, uint3
     EACH_LANE(lane, lanes)
         for (unsigned i = 0; i < op->result_count; i++)
             lane_set(warp, op->args[i], lane,
-                     i == CHANNELS        ? 1 // Every texel is resident.
+                     i == CHANNELS         ? 1 // Every texel is resident.
                      : op->type == PTX_F16 ? float_encode(PTX_F16, results[lane][i], 0)
-                     : floats >> lane & 1 ? float_bits((float)results[lane][i])
-                                          : (uint64_t)(int64_t)bounded(results[lane][i]));
+                     : floats >> lane & 1  ? float_bits((float)results[lane][i])
+                                           : (uint64_t)(int64_t)bounded(results[lane][i]));
     return op + 1;
 }
 
-static void add_up_to_three(struct decoder *decoder, const struct ptx_operand *vector, unsigned first, enum ptx_type type)
+static void add_up_to_three(struct decoder *decoder, const struct ptx_operand *vector, unsigned first,
+                            enum ptx_type type)
 {
     for (unsigned axis = 0; axis < 3; axis++) {
         if (axis >= coordinate_count(decoder->op.variant))
             add_constant(decoder, 0);
         else
-            add_source(decoder, element_at(decoder, vector, MAX(vector->part_count, first + axis + 1), first + axis), type);
+            add_source(decoder, element_at(decoder, vector, MAX(vector->part_count, first + axis + 1), first + axis),
+                       type);
     }
 }
 
@@ -267,7 +275,9 @@ static void decode_sample(struct decoder *decoder, int gathers)
     decoder->op.source_type = take_type(decoder);
     const struct ptx_operand *results = operand_at(decoder, 0);
     for (unsigned i = 0; i < CHANNELS; i++)
-        add_result(decoder, element_at(decoder, results->kind == PTX_OPERAND_PAIR ? results->parts : results, CHANNELS, i), PTX_B32);
+        add_result(decoder,
+                   element_at(decoder, results->kind == PTX_OPERAND_PAIR ? results->parts : results, CHANNELS, i),
+                   PTX_B32);
     if (results->kind == PTX_OPERAND_PAIR)
         add_result(decoder, &results->parts[1], PTX_PRED);
     add_object_and_place(decoder, operand_at(decoder, 1), decoder->op.source_type);
@@ -283,10 +293,13 @@ static bool surface_address(const struct lookup *lookup, uint32_t size, uint64_t
 {
     const struct texture *texture = lookup->texture;
     const struct texture_level *level = texture->levels;
-    int64_t last[3] = {(int64_t)level->width * texture->channels * texture->channel_bytes - size, level->height - 1, level->depth - 1}, at[3];
+    int64_t last[3] = {(int64_t)level->width * texture->channels * texture->channel_bytes - size, level->height - 1,
+                       level->depth - 1},
+            at[3];
     bool inside = true;
     for (unsigned axis = 0; axis < 3; axis++) {
-        int64_t wanted = (int32_t)source(lookup, axis == 2 && is_layered(lookup->op->variant) ? SOURCE_LAYER : SOURCE_COORDINATES + axis);
+        int64_t wanted = (int32_t)source(
+            lookup, axis == 2 && is_layered(lookup->op->variant) ? SOURCE_LAYER : SOURCE_COORDINATES + axis);
         at[axis] = MAX(MIN(wanted, last[axis]), 0);
         inside &= at[axis] == wanted;
     }
@@ -297,7 +310,8 @@ static bool surface_address(const struct lookup *lookup, uint32_t size, uint64_t
 static const struct op *run_surface(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     const slot_t *values = op->result_count ? op->args : op->args + SOURCE_REST;
-    size_t element = ptx_type_bits(op->type) / 8, count = op->result_count ? op->result_count : op->arg_count - (size_t)SOURCE_REST;
+    size_t element = ptx_type_bits(op->type) / 8,
+           count = op->result_count ? op->result_count : op->arg_count - (size_t)SOURCE_REST;
     uint64_t addresses[WARP_SIZE];
     uint32_t inside = 0, size = (uint32_t)(element * count);
     EACH_LANE(lane, lanes) {
@@ -307,7 +321,8 @@ static const struct op *run_surface(struct warp *warp, const struct op *op, uint
         if (surface_address(&lookup, size, &addresses[lane]))
             inside |= 1U << lane;
         else if (op->immediate == RANGE_TRAP)
-            return warp_fail(warp, op, lane, FAULT_ILLEGAL, "a surface access at byte %d of row %d is outside the surface",
+            return warp_fail(warp, op, lane, FAULT_ILLEGAL,
+                             "a surface access at byte %d of row %d is outside the surface",
                              (int)source(&lookup, SOURCE_COORDINATES), (int)source(&lookup, SOURCE_COORDINATES + 1));
     }
     struct lane_bytes bytes;
@@ -351,7 +366,8 @@ static const struct op *run_query(struct warp *warp, const struct op *op, uint32
         struct lookup lookup;
         if (!begin_lookup(warp, op, lane, &lookup))
             return LEAVE;
-        lane_set(warp, op->arg[0], lane, op->mode < 3 ? extent(lookup.texture->levels, op->mode) : lookup.texture->level_count);
+        lane_set(warp, op->arg[0], lane,
+                 op->mode < 3 ? extent(lookup.texture->levels, op->mode) : lookup.texture->level_count);
     }
     return op + 1;
 }

@@ -22,9 +22,14 @@ static int64_t element_of(const struct lane *lane, unsigned index, unsigned bits
 
 static int64_t apply(const struct op *op, int64_t a, int64_t b)
 {
-    const bool comparisons[] = {a == b, a != b, a < b, a <= b, a > b, a >= b};
-    const int64_t results[] = {a + b,     a - b,     (a + b + (a + b >= 0)) >> 1, a > b ? a - b : b - a,
-                               MIN(a, b), MAX(a, b), comparisons[(union selection){op->immediate}.comparison]};
+    const bool comparisons[] = {a == b, a != b, a<b, a <= b, a> b, a >= b};
+    const int64_t results[] = {a + b,
+                               a - b,
+                               (a + b + (a + b >= 0)) >> 1,
+                               a > b ? a - b : b - a,
+                               MIN(a, b),
+                               MAX(a, b),
+                               comparisons[(union selection){op->immediate}.comparison]};
     return results[op->variant % FOUR_BYTES];
 }
 
@@ -32,14 +37,17 @@ static uint64_t compute(const struct op *op, struct lane *lane)
 {
     union selection selection = {op->immediate};
     unsigned bits = op->variant & FOUR_BYTES ? 8 : 16;
-    int64_t most = (int64_t)low_bits(UINT64_MAX, bits - ptx_type_is_signed(op->type)), least = ptx_type_is_signed(op->type) ? ~most : 0;
+    int64_t most = (int64_t)low_bits(UINT64_MAX, bits - ptx_type_is_signed(op->type)),
+            least = ptx_type_is_signed(op->type) ? ~most : 0;
     uint64_t result = lane->c;
     EACH_LANE(i, selection.written) {
-        int64_t value = apply(op, element_of(lane, selection.sources[0] >> i * 4 & 7, bits, ptx_type_is_signed(op->source_type)),
-                              element_of(lane, selection.sources[1] >> i * 4 & 7, bits, selection.b_signed));
+        int64_t value =
+            apply(op, element_of(lane, selection.sources[0] >> i * 4 & 7, bits, ptx_type_is_signed(op->source_type)),
+                  element_of(lane, selection.sources[1] >> i * 4 & 7, bits, selection.b_signed));
         value = op->mode & MODE_SATURATE ? MAX(MIN(value, most), least) : value;
         uint64_t mask = low_bits(UINT64_MAX, bits) << i * bits;
-        result = op->mode & ACCUMULATES ? result + (uint64_t)value : (result & ~mask) | ((uint64_t)value << i * bits & mask);
+        result =
+            op->mode & ACCUMULATES ? result + (uint64_t)value : (result & ~mask) | ((uint64_t)value << i * bits & mask);
     }
     return result;
 }
@@ -82,11 +90,17 @@ static void decode_video(struct decoder *decoder, int which)
     emit_lanewise(decoder, compute);
 }
 
-#define BOTH_WIDTHS(name, operation) {name "2", decode_video, operation}, {name "4", decode_video, (operation) | FOUR_BYTES}
+#define BOTH_WIDTHS(name, operation) \
+    {name "2", decode_video, operation}, \
+    { \
+        name "4", decode_video, (operation) | FOUR_BYTES \
+    }
 
 static const struct mnemonic mnemonics[] = {
-    BOTH_WIDTHS("vadd", ADD),     BOTH_WIDTHS("vsub", SUB),     BOTH_WIDTHS("vavrg", AVERAGE), BOTH_WIDTHS("vabsdiff", DIFFERENCE),
-    BOTH_WIDTHS("vmin", MINIMUM), BOTH_WIDTHS("vmax", MAXIMUM), BOTH_WIDTHS("vset", COMPARE),
+    BOTH_WIDTHS("vadd", ADD),      BOTH_WIDTHS("vsub", SUB),
+    BOTH_WIDTHS("vavrg", AVERAGE), BOTH_WIDTHS("vabsdiff", DIFFERENCE),
+    BOTH_WIDTHS("vmin", MINIMUM),  BOTH_WIDTHS("vmax", MAXIMUM),
+    BOTH_WIDTHS("vset", COMPARE),
 };
 
 FAMILY(video_family, "Video (SIMD forms)", mnemonics);

@@ -1,4 +1,5 @@
 // Every texture geometry and addressing mode, at places where filtering is exact, and surfaces.
+// nvcc: --fmad=false
 #include <cstdio>
 #include <vector>
 
