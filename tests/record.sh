@@ -6,9 +6,9 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 record() {
-    local program="$work/$(basename "$1" .cu)"
+    local program="$work/${1##*/}.out"
     # shellcheck disable=SC2046 # The flags are separate words.
-    nvcc -w -g -G -std=c++17 -arch=sm_90 "$1" -o "$program" $(sed -n 's|^// nvcc: ||p' "$1")
+    nvcc -w -g -G -std=c++17 -arch=sm_90 "$1" -o "$program" -L"$(dirname "$(command -v nvcc)")/../lib64/stubs" $(sed -n 's|^// nvcc: ||p' "$1")
     timeout 60 "$program" >"${1%.cu}.expected"
 }
 

@@ -17,8 +17,8 @@ def test_once_for_each_warp_with_the_focus_on_the_first_match():
 
 
 def test_a_name_matches_every_instance():
-    session = Session(build(LANGUAGE), "break larger", "break Shape::doubled", "break larger<int>", "disable 2 3", "run",
-                      "continue")
+    session = Session(build(LANGUAGE), "break larger", "break Shape::doubled", "break larger<int>", "disable 2 3",
+                      "run", "continue")
     assert session[0].endswith("(2 locations).") and "locations" not in session[1] + session[2]
     assert "larger<float> (a=-8, b=2.5)" in session[4] and "larger<int> (a=0, b=1)" in session[5]
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-struct error *error_new(const char *format, ...)
+struct error *error_create(const char *format, ...)
 {
     struct text message = {0};
     va_list arguments;

@@ -9,7 +9,17 @@ struct error {
 
 #define MUST_CHECK __attribute__((warn_unused_result))
 
-MUST_CHECK __attribute__((returns_nonnull)) PRINTF_LIKE(1, 2) struct error *error_new(const char *format, ...);
+PRINTF_LIKE(1, 2) struct error *error_create(const char *format, ...);
+
+// Tells static analysis, which does not read `returns_nonnull`, that a failure is never mistaken for success.
+MUST_CHECK static inline struct error *error_certain(struct error *error)
+{
+    if (!error)
+        __builtin_unreachable();
+    return error;
+}
+
+#define error_new(...) error_certain(error_create(__VA_ARGS__))
 // Puts "CONTEXT: " before the message. A null error stays null.
 MUST_CHECK PRINTF_LIKE(2, 3) struct error *error_context(struct error *error, const char *format, ...);
 void error_free(struct error *error);

@@ -8,7 +8,7 @@
 static bool file_matches(const char *typed, const char *path)
 {
     char typed_real[PATH_MAX], path_real[PATH_MAX];
-    if (!path || !string_equal(base_name(typed), base_name(path)))
+    if (!typed || !path || !string_equal(base_name(typed), base_name(path)))
         return false;
     size_t extra = strlen(path) - strlen(typed);
     if (ends_with(path, typed) && (extra == 0 || path[extra - 1] == '/'))

@@ -65,7 +65,7 @@ static bool take_backing(struct pool_half *half, unsigned class, bool reuses_at_
     return true;
 }
 
-static uint64_t take_address(struct process *process, uint64_t size)
+uint64_t take_address(struct process *process, uint64_t size)
 {
     struct pool *pool = &process->device->pool;
     for (uint64_t span = align_up(size, ADDRESS_GAP) + ADDRESS_GAP;;) {
@@ -85,14 +85,19 @@ struct region *allocate_region(struct process *process, struct memory_info wante
     if (wanted.size > process->model.memory - (imported ? 0 : pool->used[wanted.device]) ||
         (imported && (visible || wanted.offset > POOL_HALF - wanted.size || wanted.offset % (1 << SMALLEST_CLASS))))
         return NULL;
+    bool placed = imported && wanted.address;
+    if (placed && (wanted.address < DEVICE_BASE || wanted.address > HOST_VISIBLE_BASE - wanted.size ||
+                   wanted.address % PAGE || memory_map_overlaps(&process->gpu.memory, wanted.address, wanted.size)))
+        return NULL;
     uint64_t gap = pool->host_visible.handed_out < WIDELY_SPACED_ALLOCATIONS ? ADDRESS_GAP : PAGE;
     uint64_t span = MAX(visible ? wanted.size + gap : wanted.size, 1 << SMALLEST_CLASS), offset = wanted.offset;
     unsigned class = 64 - (unsigned)__builtin_clzll(span - 1);
     if (!imported && !take_backing(visible ? &pool->host_visible : &pool->device, class, !visible, &offset))
         return NULL;
     pool->used[wanted.device] += imported ? 0 : wanted.size;
-    struct region region = {.start =
-                                visible ? HOST_VISIBLE_BASE + offset - POOL_HALF : take_address(process, wanted.size),
+    struct region region = {.start = visible  ? HOST_VISIBLE_BASE + offset - POOL_HALF
+                                     : placed ? wanted.address
+                                              : take_address(process, wanted.size),
                             .size = wanted.size,
                             .bytes = pool->bytes + offset,
                             .kind = kind,

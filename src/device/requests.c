@@ -174,6 +174,10 @@ static enum status allocate_memory(struct client *client, struct reply *reply)
         return register_memory(process, wanted);
     if (wanted.kind > MEMORY_KIND_ARRAY)
         return INVALID_VALUE;
+    if (wanted.flags & MEMORY_ADDRESSES_ONLY) {
+        reply->memory.address = wanted.size < 2 * POOL_HALF ? take_address(process, wanted.size) : 0;
+        return reply->memory.address ? SUCCESS : OUT_OF_MEMORY;
+    }
     if (!has_work(process))
         memory_map_prune(&process->gpu.memory);
     struct region *region = allocate_region(process, wanted, (enum region_kind)wanted.kind);
@@ -307,7 +311,7 @@ void serve_request(struct client *client)
         pass_on_refusal(client);
     } else if (request->kind == REQUEST_NEXT_HOST_CALL) {
         await_host_call(client);
-    } else if (request->kind >= REQUEST_LAUNCH) {
+    } else if (request->kind >= REQUEST_LAUNCH || !handlers[request->kind].serve) {
         submit_work(client);
     } else {
         bool fails = process->sticky_status && !handlers[request->kind].despite_fault;

@@ -137,6 +137,7 @@ void serve_request(struct client *client);
 MUST_CHECK struct error *pool_open(struct pool *pool);
 void pool_close(struct pool *pool);
 struct region *allocate_region(struct process *process, struct memory_info wanted, enum region_kind kind);
+uint64_t take_address(struct process *process, uint64_t size);
 void free_region(struct process *process, struct region *region);
 void free_all_regions(struct process *process, int device); // Negative: on every GPU.
 void revive_region(struct process *process, uint64_t address);

@@ -137,7 +137,7 @@ ALWAYS_INLINE u32 truncate_s32(float value)
     X2(mul_ftz,      32,     float,  float,          flushed(flush(A) * flush(B), (double)flush(A) * flush(B)),       "mul.ftz.f32 mul.rn.ftz.f32") \
     X3(fma_ftz,      32,     float,  float,  float,  flushed(fmaf(flush(A), flush(B), flush(C)), (double)flush(A) * flush(B) + flush(C)), "fma.rn.ftz.f32") \
     X1(sqrt_f32,     32,     float,                  f32(sqrtf(A)),                            "sqrt.rn.f32 sqrt.approx.f32") \
-    X1(rsqrt_f32,    32,     float,                  f32((float)(1 / sqrt(A))),                "rsqrt.approx.f32") \
+    X1(rsqrt_f32,    32,     float,                  f32((float)(1 / sqrt((double)A))),                "rsqrt.approx.f32") \
     X1(rcp_f32,      32,     float,                  f32(1 / A),                               "rcp.rn.f32 rcp.approx.f32") \
     X1(neg_f32,      32,     float,                  f32(-A),                                  "neg.f32") \
     X1(abs_f32,      32,     float,                  f32(fabsf(A)),                            "abs.f32") \

@@ -7,7 +7,7 @@
 static uint8_t *grow_rows(uint8_t *old, size_t old_size, size_t size)
 {
     uint8_t *grown = allocate_rows(size);
-    if (old_size)
+    if (old)
         memcpy(grown, old, old_size);
     free(old);
     return grown;

@@ -22,7 +22,7 @@ struct printer {
 static void add_character(struct text *text, unsigned char c, char quote)
 {
     const char *const escaped = "\a\b\f\n\r\t\v\\", *found = c ? strchr(escaped, c) : NULL;
-    if (found || c == quote)
+    if (found || c == (unsigned char)quote)
         text_format(text, "\\%c", found ? "abfnrtv\\"[found - escaped] : quote);
     else
         text_format(text, c >= ' ' && c < 0x7f ? "%c" : "\\%03o", c);

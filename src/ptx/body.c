@@ -36,8 +36,8 @@ struct body_parser {
     VEC(struct ptx_variable *) variables;
 };
 
-static struct binding *bind(struct body_parser *body, struct name_map *map, const char *name,
-                            struct ptx_operand meaning)
+static struct binding *declare(struct body_parser *body, struct name_map *map, const char *name,
+                               struct ptx_operand meaning)
 {
     struct binding *binding = ARENA_NEW(&body->scratch, struct binding);
     *binding = (struct binding){.other = name_map_find(map, name), .scope = body->scope, .meaning = meaning};
@@ -89,8 +89,8 @@ static struct error *declare_registers(struct body_parser *body, const struct pt
     VEC_RESERVE(body->register_types, first + total);
     memset(body->register_types.items + first, (int)head->type, total);
     body->register_types.count += total;
-    struct binding *binding = bind(body, count ? &body->ranges : &body->names, head->name,
-                                   (struct ptx_operand){.kind = PTX_OPERAND_REGISTER, .index = first});
+    struct binding *binding = declare(body, count ? &body->ranges : &body->names, head->name,
+                                      (struct ptx_operand){.kind = PTX_OPERAND_REGISTER, .index = first});
     binding->range_count = count;
     binding->vector_length = head->vector_length;
     if (body->scope == 0 && head->vector_length == 1)
@@ -100,7 +100,8 @@ static struct error *declare_registers(struct body_parser *body, const struct pt
 
 static void bind_variable(struct body_parser *body, const struct ptx_variable *variable)
 {
-    bind(body, &body->names, variable->name, (struct ptx_operand){.kind = PTX_OPERAND_VARIABLE, .variable = variable});
+    declare(body, &body->names, variable->name,
+            (struct ptx_operand){.kind = PTX_OPERAND_VARIABLE, .variable = variable});
 }
 
 static struct error *parse_declaration(struct body_parser *body, enum ptx_linkage linkage)
@@ -275,7 +276,7 @@ static struct error *parse_label(struct body_parser *body, struct token name)
         meaning = (struct ptx_operand){.kind = PTX_OPERAND_LABEL,
                                        .index = (uint32_t)body->instructions.count,
                                        .value = name.text - parser->module->text};
-    bind(body, &body->names, arena_string(&body->scratch, name.text, name.length), meaning);
+    declare(body, &body->names, arena_string(&body->scratch, name.text, name.length), meaning);
     return NULL;
 }
 

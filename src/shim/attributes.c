@@ -65,8 +65,9 @@ enum { WIDE = 1, OLD = 2, UNLISTED = 4 };
     X(99, 0, 1) X(112, 0, 0) X(113, 0, 1)             /* hostRegisterSupported, sparseCudaArray, hostRegisterReadOnly */ \
     X(114, 0, 0) X(115, 0, 1)                         /* timelineSemaphoreInteropSupported, memoryPoolsSupported */ \
     X(116, 0, 0) X(117, 0, 0) X(118, 0, 0)            /* gpuDirectRDMA... */ \
-    X(119, 0, 0) X(121, 0, 0) X(125, 0, 1)            /* memoryPoolSupportedHandleTypes, deferredMapping, ipcEventSupported */ \
+    X(119, 0, 1) X(121, 0, 0) X(125, 0, 1)            /* memoryPoolSupportedHandleTypes, deferredMapping, ipcEventSupported */ \
     X(120, 0, model->architecture >= 90)              /* clusterLaunch */ \
+    X(102, UNLISTED, 1) X(103, UNLISTED, 1)           /* virtual memory management, shared by file descriptor */ \
     X(126, UNLISTED, 1)                               /* memSyncDomainCount */
 
 #define DESCRIBE(attribute, flags, value) {attribute, flags},

@@ -55,7 +55,7 @@ enum status graph_add_child(struct graph *graph, struct node *const *dependencie
     REQUIRE(handle_is(HANDLE_GRAPH, child), INVALID_VALUE);
     CHECK(graph_add(graph, dependencies, count, (struct command){0}, result));
     (*result)->kind = NODE_GRAPH;
-    (*result)->child = graph_clone(child);
+    VEC_PUSH((*result)->children, graph_clone(child));
     return SUCCESS;
 }
 
@@ -76,15 +76,19 @@ struct graph *graph_clone(const struct graph *graph)
         *copy = (struct node){clone,
                               (*node)->kind,
                               copy_of_command((*node)->command),
-                              (*node)->child ? graph_clone((*node)->child) : NULL,
-                              {0},
-                              *node};
+                              .condition = (*node)->condition,
+                              .condition_kind = (*node)->condition_kind,
+                              .original = *node};
+        VEC_EACH(child, (*node)->children)
+            VEC_PUSH(copy->children, graph_clone(*child));
         VEC_PUSH(clone->nodes, copy);
         number_map_put(&copies, (uintptr_t)*node, copy);
     }
     VEC_EACH(copy, clone->nodes)
         VEC_EACH(dependency, (*copy)->original->dependencies)
             VEC_PUSH((*copy)->dependencies, number_map_get(&copies, (uintptr_t)*dependency));
+    VEC_EACH(condition, graph->conditions)
+        VEC_PUSH(clone->conditions, *condition);
     number_map_release(&copies);
     return clone;
 }
@@ -93,13 +97,15 @@ enum status graph_destroy(struct graph *graph)
 {
     REQUIRE(handle_is(HANDLE_GRAPH, graph), INVALID_VALUE);
     VEC_EACH(node, graph->nodes) {
-        if ((*node)->child)
-            graph_destroy((*node)->child);
+        VEC_EACH(child, (*node)->children)
+            graph_destroy(*child);
+        VEC_FREE((*node)->children);
         free((*node)->command.parameters);
         VEC_FREE((*node)->dependencies);
         handle_free(*node);
     }
     VEC_FREE(graph->nodes);
+    VEC_FREE(graph->conditions);
     handle_free(graph);
     return SUCCESS;
 }
@@ -123,7 +129,8 @@ static bool sort(struct graph *graph)
             nodes[next] = node;
             number_map_put(&placed, (uintptr_t)node, node);
         }
-        possible = possible && (!nodes[next]->child || sort(nodes[next]->child));
+        VEC_EACH(child, nodes[next]->children)
+            possible = possible && sort(*child);
     }
     number_map_release(&placed);
     return possible;
@@ -143,12 +150,29 @@ enum status graph_instantiate(struct graph **result, const struct graph *graph, 
     return SUCCESS;
 }
 
+static enum status run(const struct graph *graph, void *stream);
+
+// The host reads the condition, so it waits here for the work before it.
+static enum status run_conditional(const struct node *node, void *stream)
+{
+    for (unsigned value;;) {
+        CHECK(copy_memory(flat_copy(&value, node->condition, sizeof value), DEVICE_TO_HOST, stream, WAIT_UNTIL_DONE));
+        size_t body = node->condition_kind == CONDITION_SWITCH ? value : !value;
+        if (body < node->children.count)
+            CHECK(run(node->children.items[body], stream));
+        if (node->condition_kind != CONDITION_WHILE || !value)
+            return SUCCESS;
+    }
+}
+
 static enum status run(const struct graph *graph, void *stream)
 {
     VEC_EACH(each, graph->nodes) {
         const struct node *node = *each;
-        if (node->child)
-            CHECK(run(node->child, stream));
+        if (node->kind == NODE_CONDITIONAL)
+            CHECK(run_conditional(node, stream));
+        else if (node->kind == NODE_GRAPH)
+            CHECK(run(node->children.items[0], stream));
         else if (node->kind != NODE_EMPTY)
             CHECK(stream_submit(stream, copy_of_command(node->command)));
     }
@@ -162,6 +186,9 @@ enum status graph_launch(struct graph *graph, void *stream)
         if ((*node)->kind == NODE_ALLOCATE && !graph->frees_on_launch && stream_wait(stream, WAIT_ONLY_ASK) == SUCCESS)
             REQUIRE(memory_locate((void *)(uintptr_t)(*node)->command.request.values[0]).kind == MEMORY_KIND_NONE,
                     INVALID_VALUE);
+    VEC_EACH(condition, graph->conditions)
+        CHECK(fill_memory(
+            (struct fill_request){(uintptr_t)condition->word, 0, 1, 1, condition->initial, sizeof(unsigned)}, stream));
     return run(graph, stream);
 }
 
@@ -181,9 +208,10 @@ enum status graph_update(struct graph *executable, const struct graph *graph, in
     for (size_t i = 0; i < fresh->nodes.count && !*why; i++) {
         struct node *old = executable->nodes.items[i], *node = fresh->nodes.items[i], held = *old;
         old->command = node->command;
-        old->child = node->child;
+        old->children = node->children;
+        old->condition = node->condition;
         node->command = held.command;
-        node->child = held.child;
+        node->children = held.children;
     }
     graph_destroy(fresh);
     return *why ? GRAPH_UPDATE_FAILURE : SUCCESS;

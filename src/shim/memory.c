@@ -133,6 +133,30 @@ struct command copy_command(struct copy_request copy)
     return (struct command){.request = {.kind = REQUEST_COPY, .copy = copy}};
 }
 
+// How much of a range lies in its first mapping, if it goes on into another that touches it. Otherwise zero.
+static uint64_t first_mapping_of(uint64_t address, uint64_t size)
+{
+    struct memory_info memory = memory_locate((void *)(uintptr_t)address);
+    uint64_t end = memory.address + memory.size;
+    bool goes_on = memory.flags & MEMORY_IMPORTED && end - address < size &&
+                   memory_locate((void *)(uintptr_t)end).flags & MEMORY_IMPORTED;
+    return goes_on ? end - address : 0;
+}
+
+static enum status copy_across_mappings(struct copy_request copy, void *stream, enum waiting waiting)
+{
+    uint64_t first = first_mapping_of(copy.to.address, copy.width);
+    first = first ? first : first_mapping_of(copy.from.address, copy.width);
+    REQUIRE(first && copy.height * copy.depth == 1, INVALID_VALUE);
+    struct copy_request rest = copy;
+    copy.width = first;
+    rest.width -= first;
+    rest.to.address += first;
+    rest.from.address += first;
+    CHECK(copy_memory(copy, EITHER_WAY, stream, waiting));
+    return copy_memory(rest, EITHER_WAY, stream, waiting);
+}
+
 enum status copy_memory(struct copy_request copy, int direction, void *stream, enum waiting waiting)
 {
     CHECK(direct_copy(&copy, direction));
@@ -140,7 +164,8 @@ enum status copy_memory(struct copy_request copy, int direction, void *stream, e
         return session()->sticky_status;
     struct command command = copy_command(copy);
     command.request.waiting = (uint8_t)waiting;
-    return stream_submit(stream, command);
+    enum status status = stream_submit(stream, command);
+    return status == INVALID_VALUE ? copy_across_mappings(copy, stream, waiting) : status;
 }
 
 enum status fill_memory(struct fill_request fill, void *stream)
@@ -148,7 +173,18 @@ enum status fill_memory(struct fill_request fill, void *stream)
     if (!fill.width || !fill.height)
         return session()->sticky_status;
     REQUIRE(fill.height == 1 || fill.width * fill.element_size <= fill.pitch, INVALID_VALUE);
-    return stream_submit(stream, (struct command){.request = {.kind = REQUEST_FILL, .fill = fill}});
+    enum status status = stream_submit(stream, (struct command){.request = {.kind = REQUEST_FILL, .fill = fill}});
+    uint64_t first = status == INVALID_VALUE && fill.height == 1
+                         ? first_mapping_of(fill.address, fill.width * fill.element_size)
+                         : 0;
+    if (first < fill.element_size)
+        return status;
+    struct fill_request rest = fill;
+    fill.width = first / fill.element_size;
+    rest.width -= fill.width;
+    rest.address += first;
+    CHECK(fill_memory(fill, stream));
+    return fill_memory(rest, stream);
 }
 
 static enum status read_format(struct channel_format format, struct texture *texture)

@@ -242,7 +242,7 @@ static void examine(struct object *object)
     object->names_index = cursor_number_at(&file, offsetof(Elf64_Ehdr, e_shstrndx), 2);
     cursor_number_at(&file, sections_at, 0);
     object->sections = (const Elf64_Shdr *)cursor_slice(&file, object->section_count * sizeof(Elf64_Shdr)).data;
-    if (file.overrun)
+    if (file.overrun || !object->sections)
         return;
     object->library = closed_library(object->path);
     struct symbol_table all = symbol_table(object, ".symtab"), dynamic = symbol_table(object, ".dynsym");

@@ -124,7 +124,8 @@ enum memory_kind {
 
 enum {
     MEMORY_OF_GRAPH = 1 << 16, // It keeps its address and bytes when freed, for the graph's next launch.
-    MEMORY_IMPORTED = 1 << 17, // Another process's, at `offset` in the pool.
+    MEMORY_IMPORTED = 1 << 17, // A view of the pool at `offset`, and at `address` if that is not zero.
+    MEMORY_ADDRESSES_ONLY = 1 << 18,
 };
 
 struct memory_info {

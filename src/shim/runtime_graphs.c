@@ -130,6 +130,38 @@ RUNTIME(cudaGraphAddMemFreeNode, (NODE_PLACE, void *pointer), (node, graph, afte
     return graph_add(graph, after, count, free_command(pointer, 1 << MEMORY_KIND_DEVICE), node);
 }
 
+RUNTIME(cudaGraphConditionalHandleCreate, (void **handle, struct graph *graph, unsigned initial, unsigned is_reset),
+        (handle, graph, initial, is_reset))
+{
+    REQUIRE(handle_is(HANDLE_GRAPH, graph), INVALID_VALUE);
+    CHECK(memory_allocate(handle, sizeof initial, MEMORY_KIND_DEVICE, 0));
+    if (is_reset)
+        VEC_PUSH(graph->conditions, {*handle, initial});
+    return SUCCESS;
+}
+
+struct conditional_node {
+    void *condition;
+    enum condition_kind kind;
+    unsigned body_count;
+    struct graph **bodies;
+};
+
+static enum status add_conditional(NODE_PLACE, struct conditional_node *parameters)
+{
+    const unsigned most_bodies[] = {2, 1, UINT16_MAX};
+    REQUIRE(parameters->kind <= CONDITION_SWITCH && parameters->body_count - 1 < most_bodies[parameters->kind],
+            INVALID_VALUE);
+    CHECK(graph_add(graph, after, count, (struct command){0}, node));
+    (*node)->kind = NODE_CONDITIONAL;
+    (*node)->condition = parameters->condition;
+    (*node)->condition_kind = parameters->kind;
+    while ((*node)->children.count < parameters->body_count)
+        VEC_PUSH((*node)->children, graph_create());
+    parameters->bodies = (*node)->children.items;
+    return SUCCESS;
+}
+
 struct any_node {
     enum node_kind kind;
     int reserved[3];
@@ -142,6 +174,7 @@ struct any_node {
         struct fill_node fill;
         struct host_node host;
         struct allocation_node allocation;
+        struct conditional_node conditional;
         void *handle;
     };
 };
@@ -168,11 +201,12 @@ RUNTIME_AS(add_any_node, cudaGraphAddNode, 0, 13, (NODE_PLACE, struct any_node *
         return do_cudaGraphAddEventRecordNode(node, graph, after, count, any->handle);
     case NODE_ALLOCATE:
         return do_cudaGraphAddMemAllocNode(node, graph, after, count, &any->allocation);
+    case NODE_CONDITIONAL:
+        return add_conditional(node, graph, after, count, &any->conditional);
     case NODE_FREE:
         return do_cudaGraphAddMemFreeNode(node, graph, after, count, any->handle);
     }
-    refuse("cudaGraphAddNode with a conditional or semaphore node (type %d) is not supported by the virtual GPU",
-           any->kind);
+    refuse("cudaGraphAddNode with a semaphore node (type %d) is not supported by the virtual GPU", any->kind);
 }
 
 // Data on an edge only allows more overlap.

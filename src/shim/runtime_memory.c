@@ -1,4 +1,6 @@
 // The runtime API: allocations, pools, copies and fills.
+#include <sys/mman.h>
+
 #include "shim/runtime.h"
 
 enum { FREED_BY_CUDAFREE = 1 << MEMORY_KIND_DEVICE | 1 << MEMORY_KIND_MANAGED };
@@ -156,9 +158,32 @@ ALIAS(cudaDeviceGetMemPool, cudaDeviceGetDefaultMemPool);
 RUNTIME(cudaMemPoolCreate, (struct pool * *result, const struct pool_properties *properties), (result, properties))
 {
     REQUIRE(result && properties && device_check(properties->device) == SUCCESS, INVALID_VALUE);
-    REQUIRE(!properties->handle_types, NOT_SUPPORTED);
+    REQUIRE(!(properties->handle_types & ~SHARED_BY_DESCRIPTOR), NOT_SUPPORTED);
     *result = new_pool((unsigned)properties->device);
     return SUCCESS;
+}
+
+// An exported pointer says all that its importer needs, so a shared pool's file says nothing.
+RUNTIME(cudaMemPoolExportToShareableHandle, (int *file, struct pool *pool, int type), (file, pool, type))
+{
+    REQUIRE(file && handle_is(HANDLE_POOL, pool) && type == SHARED_BY_DESCRIPTOR, INVALID_VALUE);
+    *file = memfd_create("warpstep shared pool", 0);
+    return *file >= 0 ? SUCCESS : OUT_OF_MEMORY;
+}
+
+RUNTIME(cudaMemPoolImportFromShareableHandle, (struct pool * *result, void *file, int type), (result, file, type))
+{
+    REQUIRE(result && type == SHARED_BY_DESCRIPTOR, INVALID_VALUE);
+    *result = new_pool(this_thread.device);
+    return SUCCESS;
+}
+
+ALIAS(cudaMemPoolExportPointer, cudaIpcGetMemHandle);
+
+RUNTIME(cudaMemPoolImportPointer, (void **result, struct pool *pool, const struct shared_handle *handle),
+        (result, pool, handle))
+{
+    return handle_is(HANDLE_POOL, pool) && handle ? do_cudaIpcOpenMemHandle(result, *handle) : INVALID_VALUE;
 }
 
 RUNTIME(cudaMemPoolDestroy, (struct pool * pool), (pool))

@@ -119,6 +119,7 @@ enum handle_kind {
     HANDLE_CONTEXT,
     HANDLE_POOL,
     HANDLE_LINK,
+    HANDLE_PHYSICAL,
     HANDLE_BLAS,
 };
 
@@ -296,20 +297,32 @@ enum node_kind {
     NODE_WAIT,
     NODE_RECORD,
     NODE_ALLOCATE = 10,
-    NODE_FREE
+    NODE_FREE,
+    NODE_CONDITIONAL = 13
+};
+
+enum condition_kind { CONDITION_IF, CONDITION_WHILE, CONDITION_SWITCH };
+
+// A word of device memory, which kernels set and conditional nodes read. Its address is its handle.
+struct condition {
+    void *word;
+    unsigned initial;
 };
 
 struct node {
     struct graph *graph;
     enum node_kind kind;
     struct command command;
-    struct graph *child;
+    VEC(struct graph *) children; // One for a child graph; the bodies of a conditional node.
+    void *condition;
+    enum condition_kind condition_kind;
     node_list dependencies;
     const struct node *original; // In the graph that this one's was copied from.
 };
 
 struct graph {
     node_list nodes;
+    VEC(struct condition) conditions; // Those that are reset at each launch.
     bool is_executable, frees_on_launch;
 };
 
@@ -331,7 +344,7 @@ struct node *graph_copy_of(const struct graph *graph, const struct node *origina
 // memory.c
 
 enum copy_direction { HOST_TO_HOST, HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE, EITHER_WAY };
-enum { PITCH_ALIGNMENT = 512, ARRAY_LAYERED = 1, ARRAY_CUBEMAP = 4 };
+enum { PITCH_ALIGNMENT = 512, ARRAY_LAYERED = 1, ARRAY_CUBEMAP = 4, SHARED_BY_DESCRIPTOR = 1 };
 
 enum status memory_allocate(void **result, size_t size, enum memory_kind kind, unsigned flags);
 enum status memory_allocate_pitched(void **result, size_t *pitch, size_t width, size_t height);

@@ -228,7 +228,7 @@ enum status stream_wait_event(void *handle, struct event *event)
         return stream_submit(handle, (struct command){.request = {.kind = REQUEST_WAIT_EVENT, .values = {event->id}}});
     if (stream->capture && stream->capture != capture)
         return spoil(stream->capture, CAPTURE_ISOLATION);
-    if (!stream->capture) {
+    if (capture && !stream->capture) {
         REQUIRE(stream->id != LEGACY_STREAM, CAPTURE_UNSUPPORTED);
         stream->capture = capture;
         VEC_PUSH(capture->streams, stream);

@@ -1,5 +1,4 @@
 // Variables, and where each is at an instruction.
-#include <ctype.h>
 
 #include "symbols/internal.h"
 
@@ -141,7 +140,7 @@ static void collect(struct scope scope, Dwarf_Die *parent, variable_list *variab
 // One parameter as the demangler spells it, such as "float const*". Null unless it is built from C++'s own types.
 static const struct type *type_spelt(struct symbols *symbols, const char *text, size_t length)
 {
-    while (length && isspace((unsigned char)text[length - 1]))
+    while (length && text[length - 1] == ' ')
         length--;
     if (length && text[length - 1] == '*') {
         const struct type *target = type_spelt(symbols, text, length - 1);
@@ -158,7 +157,7 @@ static const struct type *type_of_storage(struct symbols *symbols, const struct 
     if (variable->type == PTX_F32 || variable->type == PTX_F64)
         return type_builtin(variable->type == PTX_F32 ? "float" : "double");
     if (!variable->is_array && variable->size <= 8)
-        return type_builtin(names[__builtin_ctzll(variable->size)]);
+        return type_builtin(names[(variable->size > 1) + (variable->size > 2) + (variable->size > 4)]);
     bool words = variable->size % 4 == 0;
     return type_derive(&symbols->arena, TYPE_ARRAY, type_builtin(names[words ? 2 : 0]),
                        variable->size / (words ? 4 : 1));

@@ -99,7 +99,7 @@ static uint64_t extract_field(const struct op *op, struct lane *lane)
 static uint64_t insert_field(const struct op *op, struct lane *lane)
 {
     unsigned position = field_argument(op, lane->c), length = field_argument(op, lane->d);
-    if (position >= size_of(op))
+    if (position >= 64)
         return lane->b;
     uint64_t mask = low_bits(UINT64_MAX, length) << position;
     return (lane->b & ~mask) | (lane->a << position & mask);

@@ -275,6 +275,11 @@ static bool create_handle(const struct call *call)
     return store(call, argument(call, 0), &(uint64_t){0x100}, sizeof(uint64_t)) && give(call, CUDA_SUCCESS);
 }
 
+static bool set_graph_condition(const struct call *call)
+{
+    return store(call, argument(call, 0), &(uint32_t){(uint32_t)argument(call, 1)}, sizeof(uint32_t));
+}
+
 static bool succeed(const struct call *call)
 {
     return give(call, CUDA_SUCCESS);
@@ -289,6 +294,7 @@ static const struct builtin {
     {"__assertfail", 5, fail_assertion},
     {"malloc", 1, allocate_memory},
     {"free", 1, free_memory},
+    {"cudaGraphSetConditional", 2, set_graph_condition},
     {"__cudaCDP2Malloc", 2, allocate_through_pointer},
     {"__cudaCDP2Free", 1, free_memory},
     {"__cudaCDP2GetParameterBufferV2", 4, begin_child_launch},

@@ -32,7 +32,9 @@ static unsigned per_register(const struct fragment *fragment)
 static unsigned position_of(const struct fragment *fragment, unsigned lane, unsigned nth)
 {
     unsigned run = fragment->role == ROLE_C ? 2 : per_register(fragment);
-    unsigned down = fragment->lines / 8, along = fragment->length / (4 * run), tile = nth / run % (down * along);
+    unsigned down = fragment->lines / 8, along = fragment->length / (4 * run), tile = nth / run % MAX(down * along, 1);
+    if (!down || !along) // The decoder has refused such a shape.
+        return 0;
     unsigned tile_line = fragment->role == ROLE_B ? tile / along : tile % down;
     unsigned tile_place = fragment->role == ROLE_B ? tile % along : tile / down;
     return (tile_line * 8 + lane / 4) * fragment->length + (tile_place * 4 + lane % 4) * run + nth % run;
@@ -105,7 +107,7 @@ static uint64_t add_products(const struct factor *a, const struct factor *b, uns
 static uint64_t add_byte_products(const struct product *product, const struct factor *a, const struct factor *b,
                                   uint64_t c)
 {
-    struct factor left[16], right[16];
+    struct factor left[16] = {0}, right[16] = {0};
     enum ptx_type type = product->d.type;
     uint64_t sum = 0;
     for (unsigned pass = 0; pass < 2; pass++) {
@@ -120,7 +122,7 @@ static uint64_t add_byte_products(const struct product *product, const struct fa
 
 static void multiply_floats(const struct product *product, const uint64_t *a, const uint64_t *b, uint64_t *c)
 {
-    struct factor left[32 * 32], right[32 * 32];
+    struct factor left[32 * 32] = {0}, right[32 * 32] = {0};
     unsigned k = product->a.length, step = MIN(k, product->a.type == PTX_TF32 ? 8 : 16);
     for (unsigned i = 0; i < product->a.lines * k; i++)
         left[i] = factor_of(product->a.type, a[i]);

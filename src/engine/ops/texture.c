@@ -91,7 +91,7 @@ static void read_texel(struct lookup *lookup, const struct texture_level *level,
     const struct texture *texture = lookup->texture;
     int64_t at[3] = {0, 0, MIN(lookup->layer, level->depth - 1)};
     bool outside = false;
-    for (unsigned axis = 0; axis < lookup->dimensions; axis++)
+    for (unsigned axis = 0; axis < MIN(lookup->dimensions, 3); axis++)
         outside |= (at[axis] = address_texel(lookup, axis, indexes[axis], extent(level, axis))) < 0;
     uint8_t bytes[4 * CHANNELS + 4] = {0};
     size_t size = (size_t)texture->channels * texture->channel_bytes;
