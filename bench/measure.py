@@ -2,6 +2,7 @@
 
 import math
 import pathlib
+import signal
 import statistics
 import subprocess
 import sys
@@ -36,10 +37,27 @@ def launch_milliseconds(*arguments: str) -> float:
     return statistics.median(float(warpstep(*arguments).split("launch ")[1].split()[0]) for _ in range(5))
 
 
+def interrupt_milliseconds(program: str) -> float:
+    command = [WARPSTEP, "--batch", "-ex", "run", program, "f"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as session:
+        assert session.stdout
+        time.sleep(0.5)
+        start = time.perf_counter()
+        session.send_signal(signal.SIGINT)
+        while not session.stdout.readline().startswith(b"Interrupted") and session.poll() is None:
+            pass
+        elapsed = time.perf_counter() - start
+        session.stdout.read()
+    return elapsed * 1000
+
+
 def main() -> None:
     first_stop = build("tests/programs/scenarios/first_stop.cu")
     stop = seconds(11, "--batch", "-ex", "break first_stop.cu:7", "-ex", "run", first_stop)
     print(f"Start to first stop and exit: {stop:.3f} s; the whole run: {seconds(11, 'run', first_stop):.3f} s")
+
+    endless = build("tests/programs/scenarios/stops.cu")
+    print(f"From Ctrl-C to the stop: {max(interrupt_milliseconds(endless) for _ in range(5)):.1f} ms at most")
 
     print("\nkernel      device ms    host ms   ratio")
     ratios = []

@@ -115,6 +115,13 @@ def test_focus_moves_within_the_block():
     assert session[8].startswith("There is no thread (64,0,0)") and "has not started" in session[9]
 
 
+def test_a_kernel_that_waits_for_another_stream():
+    stepping = Session(build(STOPS), "tbreak await", "run", "next", "print *flag", "continue", arguments=["two"])
+    assert stepping.lines == [line(STOPS, "await"), line(STOPS, "woken")] and stepping.values == ["41"]
+    stopping = Session(build(STOPS), f"break {place(STOPS, 'release')}", "run", "continue", arguments=["two"])
+    assert stopping.stops == [(1, 0, 0)] and "result 42" in stepping[4] and "result 42" in stopping[2]
+
+
 def test_list():
     session = Session(build(VARIABLES), "list fall", "list", "list 5,6", "list 500")
     assert session.lines == [*range(13, 33), 5, 6] and "out of range" in session[3]

@@ -159,11 +159,12 @@ static void run_until_stop(struct debugger *debugger, struct stop *stop)
     debugger->hit.breakpoint = NULL;
     debugger->shown = NULL;
     do {
-        if (debugger->launch && !device_has_launch(debugger->device, debugger->launch)) // Its process has gone.
-            forget_launch(debugger);
         if (debugger->launch)
             breakpoints_arm(debugger);
         device_run(debugger->device, &control, step->launch, &event);
+        if (debugger->launch &&
+            !device_has_launch(debugger->device, debugger->launch)) // It is no longer the current one.
+            forget_launch(debugger);
     } while (!on_event(debugger, &event, stop));
     if (debugger->device) {
         AUTO_FREE char *output = device_take_output(debugger->device);

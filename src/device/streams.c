@@ -204,7 +204,9 @@ static void run_launch(struct device *device, struct work *work, const struct la
     event->kind = DEVICE_LAUNCH_STOPS;
     launch_run(work->launch, &own, &event->stop);
     device->statistics.seconds += seconds_now() - start;
-    device->resume_after = event->stop.outcome == LAUNCH_WAITING ? work->serial : 0;
+    // A launch that waits lets later ones have a turn. One that was stopped goes on before any other.
+    device->resume_after =
+        event->stop.outcome == LAUNCH_FINISHED ? 0 : work->serial - (event->stop.outcome != LAUNCH_WAITING);
     device->current_finished = event->stop.outcome == LAUNCH_FINISHED;
     if (device->current_finished) {
         device->statistics.launches++;

@@ -62,6 +62,7 @@ struct op {
     union {
         const struct op *target;
         scalar_fn *scalar;
+        handler_fn *plain;
         const void *data;
     };
     slot_t guard;

@@ -2,7 +2,7 @@
 #include "engine/access.h"
 
 enum {
-    SLICE_STEPS = 1 << 16,       // Between looks at the interrupt flag.
+    SLICE_STEPS = 2048,          // Between looks at the interrupt flag.
     STEPS_BEFORE_SHARING = 8192, // Waking other threads costs about this many.
     MOST_RESIDENT_WARPS = 1 << 16,
     WORKSPACE_BYTES = 64,
@@ -146,8 +146,7 @@ static enum launch_outcome run(struct launch *launch)
             start_next_cluster(launch);
         }
         bool pausing = launch_interrupted(launch) || launch->time >= launch->control->until;
-        uint64_t steps = launch->time - start < STEPS_BEFORE_SHARING ? STEPS_BEFORE_SHARING : SLICE_STEPS;
-        steps = pausing ? 0 : MIN(steps, launch->control->until - launch->time);
+        uint64_t steps = pausing ? 0 : MIN(SLICE_STEPS, launch->control->until - launch->time);
         enum cluster_outcome outcome = !pausing && may_share(launch, launch->time - start)
                                            ? launch_run_parallel(launch)
                                            : cluster_run(launch->resident.items[0], runner, steps);

@@ -12,7 +12,7 @@
 #include "engine/pool.h"
 
 enum {
-    SLICE_STEPS = 1 << 13,
+    SLICE_STEPS = 2048,
     TASK_STEPS = 1 << 15, // What a task should take, for its hand-over to cost little.
     SPINS_BEFORE_SLEEP = 4000,
     FREE_SPINS = 2000, // How often a cluster may spin before it is taken to wait for one that has not started.

@@ -36,8 +36,27 @@ ALWAYS_INLINE bool find_window(struct warp *warp, uint32_t mode, uint64_t addres
            (!found->held_back || (warp->runner->speculation && (!writes || cached->allows & MEMORY_GLOBAL)));
 }
 
+// Whether all 32 addresses are `step` apart. Three of them rule most rows out.
+ALWAYS_INLINE bool is_evenly_spaced(const void *addresses, bool wide, uint32_t step)
+{
+    const uint64_t *wide_row = addresses;
+    const uint32_t *narrow_row = addresses;
+    uint64_t wide_gaps = 0, first = wide ? wide_row[0] : narrow_row[0];
+    uint32_t narrow_gaps = 0;
+    if ((wide ? wide_row[WARP_SIZE - 1] : narrow_row[WARP_SIZE - 1]) != first + (uint64_t)(WARP_SIZE - 1) * step)
+        return false;
+    ALL_LANES(lane) {
+        if (wide)
+            wide_gaps |= (wide_row[lane] - (uint64_t)lane * step) ^ first;
+        else
+            narrow_gaps |= (narrow_row[lane] - lane * step) ^ (uint32_t)first;
+    }
+    return !(wide_gaps | narrow_gaps);
+}
+
+// With `by_shape`, only the first offset is filled in unless the shape is SCATTERED.
 ALWAYS_INLINE bool locate(struct warp *warp, const struct op *op, uint32_t lanes, slot_t slot, bool wide, uint32_t size,
-                          struct located *found)
+                          bool by_shape, struct located *found)
 {
     const uint64_t *wide_row = row(warp, slot);
     const uint32_t *narrow_row = row(warp, slot);
@@ -50,6 +69,15 @@ ALWAYS_INLINE bool locate(struct warp *warp, const struct op *op, uint32_t lanes
     if (UNLIKELY(first - window.start > window.size - size || first_offset & (size - 1)))
         return false;
     found->bytes = window.bytes;
+    if (by_shape && lanes == EVERY_LANE) {
+        offsets[0] = first_offset;
+        found->shape = CONSECUTIVE;
+        if (!found->local && is_evenly_spaced(wide_row, wide, size))
+            return window.size - first_offset >= size * WARP_SIZE;
+        found->shape = UNIFORM;
+        if (is_evenly_spaced(wide_row, wide, 0))
+            return true;
+    }
     if (wide) {
         uint64_t high = 0;
         if (LIKELY(lanes == EVERY_LANE)) {
@@ -136,7 +164,7 @@ ALWAYS_INLINE bool read_through(struct warp *warp, struct located *found, uint32
                      found->shape == UNIFORM ? size : (size_t)size * WARP_SIZE, MEMORY_READ);
     found->bytes = copy;
     ALL_LANES(lane)
-        found->offsets[lane] -= first;
+        found->offsets[lane] = found->shape == UNIFORM ? 0 : lane * size;
     return true;
 }
 
@@ -146,7 +174,7 @@ ALWAYS_INLINE const struct op *load_word(struct warp *warp, const struct op *op,
     struct located found;
     _Alignas(64) uint64_t copy[WARP_SIZE];
     uint32_t size = wide ? 8 : 4;
-    if (UNLIKELY(!locate(warp, op, lanes, op->arg[1], wide_address, size, &found) ||
+    if (UNLIKELY(!locate(warp, op, lanes, op->arg[1], wide_address, size, true, &found) ||
                  !read_through(warp, &found, size, (uint8_t *)copy)))
         return load_any(warp, op, lanes);
     void *result = row(warp, op->arg[0]);
@@ -176,7 +204,7 @@ ALWAYS_INLINE const struct op *store_word(struct warp *warp, const struct op *op
 {
     struct located found;
     uint32_t size = wide ? 8 : 4;
-    if (UNLIKELY(!locate(warp, op, lanes, op->arg[0], wide_address, size, &found) ||
+    if (UNLIKELY(!locate(warp, op, lanes, op->arg[0], wide_address, size, true, &found) ||
                  (found.held_back && found.shape != CONSECUTIVE)))
         return store_any(warp, op, lanes);
     void *values = row(warp, op->arg[1]);
@@ -195,6 +223,9 @@ ALWAYS_INLINE const struct op *store_word(struct warp *warp, const struct op *op
             if (wide)
                 words[WARP_SIZE] = (uint32_t)(value >> 32);
         }
+    } else if (found.shape == UNIFORM) { // The last lane's value stays.
+        memcpy(found.bytes + found.offsets[0], (const uint8_t *)values + (size_t)(31 - __builtin_clz(lanes)) * size,
+               size);
     } else {
         EACH_LANE(lane, lanes)
             memcpy(found.bytes + found.offsets[lane], (const uint8_t *)values + (size_t)lane * size, size);
@@ -205,8 +236,8 @@ ALWAYS_INLINE const struct op *store_word(struct warp *warp, const struct op *op
 static bool locate_other(struct warp *warp, const struct op *op, uint32_t lanes, slot_t slot, uint32_t size,
                          struct located *found)
 {
-    return slot_width(slot) == WIDTH_64 ? locate(warp, op, lanes, slot, true, size, found)
-                                        : locate(warp, op, lanes, slot, false, size, found);
+    return slot_width(slot) == WIDTH_64 ? locate(warp, op, lanes, slot, true, size, false, found)
+                                        : locate(warp, op, lanes, slot, false, size, false, found);
 }
 
 static const struct op *load_other(struct warp *warp, const struct op *op, uint32_t lanes)

@@ -55,6 +55,25 @@ static const char *keep(struct symbols *symbols, char *name)
     return kept;
 }
 
+// A library's templates can have names thousands of characters long, and the longest defeat the demangler.
+static const char *routine_name(struct symbols *symbols, const char *mangled, Dwarf_Die *entry)
+{
+    enum { LONGEST_NAME = 100 };
+    AUTO_FREE char *brief = demangle_briefly(mangled ? mangled : "??");
+    const char *name =
+        (!mangled || starts_with(brief, "_Z")) && entry && dwarf_diename(entry) ? dwarf_diename(entry) : brief;
+    bool shortens = strlen(name) > LONGEST_NAME && !strstr(name, "operator<") && !strstr(name, "operator>");
+    struct text kept = {0};
+    for (size_t depth = 0; *name; name++) {
+        depth -= shortens && *name == '>' && depth;
+        if (!depth)
+            text_append(&kept, name, 1);
+        if (shortens && *name == '<' && !depth++)
+            text_add(&kept, "...");
+    }
+    return keep(symbols, text_take(&kept));
+}
+
 const char *entry_name(struct symbols *symbols, Dwarf_Die *entry)
 {
     const char *name = dwarf_diename(entry);
@@ -219,10 +238,9 @@ static void find_inlined_entries(struct routine_finder *finder, Dwarf_Die *paren
             find_inlined_entries(finder, &child, caller, depth + 1);
         if (depth >= DEEPEST_ENTRY || dwarf_tag(&child) != DW_TAG_inlined_subroutine)
             continue;
-        const char *name = entry_linkage_name(&child) ? entry_linkage_name(&child) : dwarf_diename(&child);
         struct routine *routine = ARENA_NEW(&symbols->arena, struct routine);
         *routine = (struct routine){caller,
-                                    keep(symbols, demangle_briefly(name ? name : "??")),
+                                    routine_name(symbols, entry_linkage_name(&child), &child),
                                     entry_position(symbols, &child, DW_AT_call_file, DW_AT_call_line),
                                     entry_position(symbols, &child, DW_AT_decl_file, DW_AT_decl_line),
                                     caller->depth + 1,
@@ -254,7 +272,7 @@ static const struct routine *routine_of_location(struct routine_finder *finder, 
         const char *name = ptx_debug_string(&symbols->data, location->name_label, location->name_offset);
         routine = ARENA_NEW(&symbols->arena, struct routine);
         *routine = (struct routine){caller,
-                                    keep(symbols, demangle_briefly(name ? name : "??")),
+                                    routine_name(symbols, name, NULL),
                                     location_position(symbols->module, call),
                                     location_position(symbols->module, location),
                                     caller->depth + 1,
@@ -271,14 +289,14 @@ static const struct routine **find_routines(struct symbols *symbols, const struc
     struct routine_finder finder = {
         symbols, body, ARENA_ARRAY(&symbols->arena, const struct routine *, body->instruction_count), root};
     symbols_open(symbols);
-    *root = (struct routine){.name = keep(symbols, demangle_briefly(function->name)),
-                             .entry = (uintptr_t)number_map_get(&symbols->subprograms, (uintptr_t)function)};
+    root->entry = (uintptr_t)number_map_get(&symbols->subprograms, (uintptr_t)function);
     if (function->line_count) {
         struct ptx_line first = symbols->module->lines.items[function->first_line];
         root->declared_at = (struct source_position){ptx_file_name(symbols->module, first.file), first.line};
     }
     Dwarf_Die entry;
     bool described = root->entry && dwarf_offdie(symbols->dwarf, root->entry, &entry);
+    root->name = routine_name(symbols, function->name, described ? &entry : NULL);
     for (size_t i = 0; i < body->instruction_count; i++)
         finder.routines[i] = described ? root : routine_of_location(&finder, body->instructions[i].location, 0);
     if (described)

@@ -52,14 +52,17 @@ enum { ALL, ANY, UNANIMOUS, BALLOT };
 static void vote(const struct op *op, struct exchange *exchange)
 {
     uint32_t votes = *(const uint32_t *)exchange->sources[0], outcome = 0;
+    if (op->variant == BALLOT) {
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            exchange->value[lane] = votes & peers_of(exchange, lane);
+        return;
+    }
     EACH_LANE(lane, exchange->lanes) {
         uint32_t peers = peers_of(exchange, lane), ayes = votes & peers;
-        exchange->value[lane] = ayes;
         outcome |= (uint32_t)(op->variant == ANY ? ayes != 0 : ayes == peers || (op->variant == UNANIMOUS && !ayes))
                    << lane;
     }
-    if (op->variant != BALLOT)
-        exchange->value[0] = outcome;
+    exchange->value[0] = outcome;
 }
 
 static void match(const struct op *op, struct exchange *exchange)

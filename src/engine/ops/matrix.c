@@ -21,6 +21,7 @@ struct fragment {
 
 struct product {
     struct fragment d, a, b, c;
+    unsigned step; // How many products the tensor core adds at once.
 };
 
 static unsigned per_register(const struct fragment *fragment)
@@ -123,7 +124,7 @@ static uint64_t add_byte_products(const struct product *product, const struct fa
 static void multiply_floats(const struct product *product, const uint64_t *a, const uint64_t *b, uint64_t *c)
 {
     struct factor left[32 * 32] = {0}, right[32 * 32] = {0};
-    unsigned k = product->a.length, step = MIN(k, product->a.type == PTX_TF32 ? 8 : 16);
+    unsigned k = product->a.length, step = MIN(k, product->step);
     for (unsigned i = 0; i < product->a.lines * k; i++)
         left[i] = factor_of(product->a.type, a[i]);
     for (unsigned i = 0; i < product->b.lines * k; i++)
@@ -278,6 +279,7 @@ static void decode_product(struct decoder *decoder, int is_wmma)
     product->a = add_fragment(decoder, 1, ROLE_A, a, shape, false);
     product->b = add_fragment(decoder, 2, ROLE_B, b, shape, false);
     product->c = add_fragment(decoder, 3, ROLE_C, c, shape, false);
+    product->step = a != PTX_TF32 ? 16 : is_wmma ? 4 : 8;
     decoder->op.data = product;
     emit(decoder, run_product, 0);
 }

@@ -157,6 +157,23 @@ static bool emit_parameter_load(struct decoder *decoder, const struct ptx_operan
     return true;
 }
 
+// Only this thread of the engine can reach shared memory, so there a volatile access can take the plain one's handler.
+static const struct op *access_volatile(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    uint64_t first = lane_get(warp, op->args[op->result_count], first_lane(lanes)) + (uint64_t)op->immediate;
+    if (!in_window(first, SHARED_WINDOW))
+        return (op->result_count ? load_any : store_any)(warp, op, lanes);
+    if (op->result_count)
+        warp_note_poll(warp, first);
+    return op->plain(warp, op, lanes);
+}
+
+static void emit_access(struct decoder *decoder, handler_fn *plain)
+{
+    decoder->op.plain = plain;
+    emit(decoder, decoder->op.mode & MEMORY_VOLATILE ? access_volatile : plain, 0);
+}
+
 static void decode_load(struct decoder *decoder, int unused)
 {
     struct transfer transfer = take_transfer(decoder, MEMORY_READ);
@@ -170,11 +187,8 @@ static void decode_load(struct decoder *decoder, int unused)
     } else if (!emit_parameter_load(decoder, address, transfer)) {
         add_source_value(decoder, value = address_value(decoder, address, transfer.space, &decoder->op.immediate));
         decoder->op.mode |= ptx_type_is_signed(transfer.type) ? MEMORY_SIGNED : 0;
-        emit(decoder,
-             decoder->op.mode & MEMORY_VOLATILE ? load_any
-             : transfer.one_word                ? rows_accesses()->load[width_of(decoder, value)][transfer.wide]
-                                                : rows_accesses()->load_other,
-             0);
+        emit_access(decoder, transfer.one_word ? rows_accesses()->load[width_of(decoder, value)][transfer.wide]
+                                               : rows_accesses()->load_other);
     }
 }
 
@@ -197,11 +211,8 @@ static void decode_store(struct decoder *decoder, int unused)
     if (in_register)
         emit_copy(decoder, transfer.type);
     else
-        emit(decoder,
-             decoder->op.mode & MEMORY_VOLATILE ? store_any
-             : transfer.one_word                ? rows_accesses()->store[width_of(decoder, value)][transfer.wide]
-                                                : rows_accesses()->store_other,
-             0);
+        emit_access(decoder, transfer.one_word ? rows_accesses()->store[width_of(decoder, value)][transfer.wide]
+                                               : rows_accesses()->store_other);
 }
 
 // A null pointer stays null.

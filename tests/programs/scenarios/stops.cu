@@ -45,6 +45,19 @@ __global__ void misbehave(char which, int *data)
     }
 }
 
+__global__ void await(volatile int *flag)
+{
+    while (!*flag) {                                    // @await
+    }
+    flag[40] = *flag + 1;                               // @woken
+}
+
+__global__ void release(volatile int *flag)
+{
+    int value = 41;
+    *flag = value;                                      // @release
+}
+
 int main(int count, char **arguments)
 {
     int *data, result = 0;
@@ -54,6 +67,12 @@ int main(int count, char **arguments)
         cudaGraphDebugDotPrint(nullptr, "", 0);         // @api
     if (strcmp(arguments[1], "idle") == 0)
         return puts("waiting"), fflush(stdout), getchar() == 'x' ? 7 : 0;
+    if (strcmp(arguments[1], "two") == 0) {
+        cudaStream_t streams[2];
+        cudaStreamCreate(&streams[0]), cudaStreamCreate(&streams[1]);
+        await<<<1, 1, 0, streams[0]>>>(data);
+        release<<<1, 1, 0, streams[1]>>>(data);
+    }
     misbehave<<<arguments[1][0] == 'f' ? 64 : 1, 64, 40>>>(arguments[1][0], data);  // @launch
     puts(cudaGetErrorName(cudaDeviceSynchronize()));
     cudaMemcpy(&result, data + 40, sizeof result, cudaMemcpyDeviceToHost);
