@@ -64,6 +64,7 @@ for job in "$@"; do
         for library in libdw libelf libzstd liblz4 libedit; do
             need "$library-dev" pkg-config --exists "$library"
         done
+        need libjansson-dev pkg-config --exists jansson
         ;;
     test)
         for module in pytest pexpect; do
