@@ -209,7 +209,7 @@ static void prepare_step(struct debugger *debugger)
     forget_past(debugger);
     debugger->can_rewind = debugger->breakpoints.count;
     if (debugger->can_rewind)
-        launch_checkpoint(debugger->launch);
+        launch_begin_history(debugger->launch, UINT64_C(1) << 30);
 }
 
 struct error *debugger_resume(struct debugger *debugger, enum motion motion, const char *place, struct stop *stop)

@@ -1,5 +1,7 @@
 #include "engine/access.h"
 
+#include "engine/observer.h"
+
 #define LARGEST_WINDOW (UINT64_C(1) << 31)
 
 void runner_forget_windows(struct runner *runner)
@@ -38,10 +40,10 @@ void runner_open_window(struct runner *runner, struct window *window, uint64_t a
     if (address - region->start > half)
         skipped = (address - region->start - half) & ~UINT64_C(0xfff);
     *window = (struct window){region->start + skipped, region->bytes + skipped,
-                              (uint32_t)MIN(region->size - skipped, LARGEST_WINDOW), 0};
+                              (uint32_t)MIN(region->size - skipped, LARGEST_WINDOW), 0, region};
     if (mode & MEMORY_WRITE && !is_read_only(region)) {
         note_written(launch, region);
-        window->allows |= MEMORY_GLOBAL | (runner->speculation || launch->checkpoints.count ? 0 : MEMORY_WRITE);
+        window->allows |= MEMORY_GLOBAL | (runner->speculation ? 0 : MEMORY_WRITE);
     }
     if (!runner->speculation || is_read_only(region) || speculation_may_read(runner->speculation, launch, region))
         window->allows |= MEMORY_READ;
@@ -69,9 +71,9 @@ static uint8_t *locate_global(struct runner *runner, uint64_t address, uint32_t 
     if (mode & MEMORY_PROBE)
         return home;
     if (runner->speculation && (writes || !(window->allows & MEMORY_READ)))
-        return speculation_touch(runner->speculation, home, size, mode);
-    if (writes && !(window->allows & MEMORY_WRITE))
-        history_save(runner->launch, find_region(runner->launch, address), address, size);
+        return speculation_touch(runner->speculation, window->region, home, size, mode);
+    if (writes)
+        history_save(runner->launch, window->region, home, size);
     return home;
 }
 
@@ -109,20 +111,76 @@ static uint8_t *locate(struct warp *warp, unsigned lane, uint64_t address, uint3
     return offset < top && offset + size <= top ? local_byte(warp, lane, (uint32_t)offset) : NULL;
 }
 
-static bool refuse(struct warp *warp, const struct op *op, unsigned lane, enum fault_kind why, uint64_t address,
-                   size_t size, uint32_t mode)
+// Gives whether the access is forgiven. Otherwise the warp has stopped, unless there is no op.
+static bool go_wrong(struct warp *warp, const struct op *op, unsigned lane, enum fault_kind why, uint64_t address,
+                     size_t size, uint32_t mode)
 {
     enum access_kind access = !(mode & MEMORY_WRITE) ? ACCESS_READ : mode & MEMORY_READ ? ACCESS_ATOMIC : ACCESS_WRITE;
+    struct fault fault = {.kind = why, .access = access, .address = address, .size = (uint32_t)size};
+    if (op && observer_of(warp) && observer_of(warp)->forgive(warp, op, lane, &fault)) {
+        memset(warp->runner->void_bytes, 0, sizeof warp->runner->void_bytes);
+        return true;
+    }
     if (op)
-        warp_fault(warp, op, lane,
-                   (struct fault){.kind = why, .access = access, .address = address, .size = (uint32_t)size});
+        warp_fault(warp, op, lane, fault);
     return false;
+}
+
+// The address must be good.
+static struct window window_at(struct warp *warp, uint64_t address)
+{
+    if (in_window(address, SHARED_WINDOW))
+        return shared_window(warp, (uint32_t)address);
+    if (in_window(address, LOCAL_WINDOW))
+        return (struct window){LOCAL_WINDOW + LOCAL_FLOOR, warp->local, LARGEST_STACK};
+    struct window *window = runner_window(warp->runner, address);
+    if (!window_holds(window, address, 1))
+        runner_open_window(warp->runner, window, address, MEMORY_READ);
+    return *window;
+}
+
+// One event for each object.
+static bool observe_lanes(struct warp *warp, const struct op *op, uint32_t lanes, const uint64_t *addresses,
+                          uint32_t size, uint32_t mode)
+{
+    while (lanes) {
+        uint32_t offsets[WARP_SIZE] = {0};
+        struct window window = window_at(warp, addresses[first_lane(lanes)]);
+        struct access access = {window.start, window.bytes, window.region, offsets, SCATTERED, 0, size, mode};
+        EACH_LANE(lane, lanes) {
+            offsets[lane] = (uint32_t)(addresses[lane] - window.start);
+            access.lanes |= (uint32_t)(lane == first_lane(lanes) || window_holds(&window, addresses[lane], size))
+                            << lane;
+        }
+        if (!observe_access(warp, op, &access))
+            return false;
+        lanes &= ~access.lanes;
+    }
+    return !warp_was_alarmed(warp, op);
+}
+
+// Takes forgiven lanes out of the set.
+static bool locate_lanes(struct warp *warp, const struct op *op, uint32_t *lanes, const uint64_t *addresses,
+                         uint32_t size, uint32_t mode, struct lane_bytes *result)
+{
+    if (warp->runner->speculation)
+        speculation_reserve(warp->runner->speculation);
+    EACH_LANE(lane, *lanes) {
+        enum fault_kind why;
+        result->at[lane] = locate(warp, lane, addresses[lane], size, mode, &why);
+        if (result->at[lane] && !(addresses[lane] & (size - 1)))
+            continue;
+        if (!go_wrong(warp, op, lane, result->at[lane] ? FAULT_MISALIGNED : why, addresses[lane], size, mode))
+            return false;
+        result->at[lane] = warp->runner->void_bytes;
+        *lanes &= ~(1U << lane);
+    }
+    return true;
 }
 
 bool access_lanes(struct warp *warp, const struct op *op, uint32_t lanes, const uint64_t *addresses, uint32_t size,
                   uint32_t mode, struct lane_bytes *result)
 {
-    struct speculation *speculation = warp->runner->speculation;
     uint32_t local = 0, shared = 0;
     EACH_LANE(lane, lanes) {
         local |= (uint32_t)in_window(addresses[lane], LOCAL_WINDOW) << lane;
@@ -132,18 +190,24 @@ bool access_lanes(struct warp *warp, const struct op *op, uint32_t lanes, const 
     result->global_lanes = lanes & ~local & ~shared;
     if (mode & MEMORY_VOLATILE && result->global_lanes && warp_must_wait(warp, op))
         return false;
-    // A write held back is marked as it is located, so none is located until every lane is known to be good.
-    for (int pass = speculation && mode & MEMORY_WRITE && result->global_lanes ? 0 : 1; pass < 2; pass++) {
-        if (speculation)
-            speculation_reserve(speculation);
-        EACH_LANE(lane, lanes) {
-            enum fault_kind why;
-            result->at[lane] = locate(warp, lane, addresses[lane], size, pass ? mode : mode | MEMORY_PROBE, &why);
-            if (!result->at[lane] || addresses[lane] & (size - 1))
-                return refuse(warp, op, lane, result->at[lane] ? FAULT_MISALIGNED : why, addresses[lane], size, mode);
-        }
-    }
-    return true;
+    // A write held back is marked as it is located, so none is located until it is certain to be made.
+    bool holds_back = warp->runner->speculation && mode & MEMORY_WRITE && result->global_lanes;
+    if (!locate_lanes(warp, op, &lanes, addresses, size, holds_back ? mode | MEMORY_PROBE : mode, result) ||
+        (warp->observed && !observe_lanes(warp, op, lanes, addresses, size, mode)))
+        return false;
+    // An observer's use of the speculation may have moved what was located.
+    bool again = holds_back || (warp->observed && warp->runner->speculation && result->global_lanes);
+    return !again || locate_lanes(warp, op, &lanes, addresses, size, mode, result);
+}
+
+static bool observe_part(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, uint32_t size,
+                         uint32_t mode)
+{
+    uint64_t addresses[WARP_SIZE];
+    enum fault_kind why;
+    addresses[lane] = address;
+    return !locate(warp, lane, address, size, mode | MEMORY_PROBE, &why) ||
+           observe_lanes(warp, op, 1U << lane, addresses, size, mode);
 }
 
 bool access_copy(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, void *bytes, size_t size,
@@ -152,12 +216,16 @@ bool access_copy(struct warp *warp, const struct op *op, unsigned lane, uint64_t
     uint32_t unit = in_window(address, LOCAL_WINDOW) ? 4 : 16;
     for (size_t done = 0, part; done < size; done += part) {
         part = MIN(size - done, unit - (address + done) % unit);
+        if (op && warp->observed && !(mode & MEMORY_PROBE) &&
+            !observe_part(warp, op, lane, address + done, (uint32_t)part, mode))
+            return false;
         if (warp->runner->speculation)
             speculation_reserve(warp->runner->speculation);
         enum fault_kind why;
         uint8_t *at = locate(warp, lane, address + done, (uint32_t)part, mode, &why);
-        if (!at)
-            return refuse(warp, op, lane, why, address + done, part, mode);
+        if (!at && (!go_wrong(warp, op, lane, why, address + done, part, mode) || warp_was_alarmed(warp, op)))
+            return false;
+        at = at ? at : warp->runner->void_bytes;
         if (mode & MEMORY_PROBE)
             continue;
         if (mode & MEMORY_WRITE)

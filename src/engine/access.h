@@ -57,12 +57,15 @@ void speculation_reset(struct speculation *speculation, const struct launch *lau
 // Whether reads of the region may go straight to memory, since the launch has not written it.
 bool speculation_may_read(struct speculation *speculation, const struct launch *launch, const struct region *region);
 // The speculation's own copy of some bytes within one 64-byte line. It stays in place until the next reserve.
-uint8_t *speculation_touch(struct speculation *speculation, uint8_t *home, uint32_t size, uint32_t mode);
+uint8_t *speculation_touch(struct speculation *speculation, const struct region *region, uint8_t *home, uint32_t size,
+                           uint32_t mode);
 void speculation_reserve(struct speculation *speculation);
-void speculation_copy(struct speculation *speculation, uint8_t *home, void *bytes, size_t size, uint32_t mode);
+void speculation_copy(struct speculation *speculation, const struct region *region, uint8_t *home, void *bytes,
+                      size_t size, uint32_t mode);
 bool speculation_should_end(const struct speculation *speculation, const struct launch *launch);
-// Applies the writes, unless something that was read has changed since.
-bool speculation_commit(struct speculation *speculation, const struct launch *launch);
+// Whether all that was read is still as it was.
+bool speculation_holds(struct speculation *speculation, const struct launch *launch);
+void speculation_commit(struct speculation *speculation, struct launch *launch);
 
 static inline uint64_t region_class(const struct region *region)
 {

@@ -1,11 +1,13 @@
 // Sets a cluster's blocks up, and gives their warps turns.
 #include "engine/access.h"
+#include "engine/observer.h"
 
 enum {
     TURN_STEPS = 1 << 16,
     // A cluster gives way to others when its warps' yields weigh SPIN_LIMIT each. One that follows a poll is heavy.
     SPIN_LIMIT = 64,
     POLLED_YIELD = SPIN_LIMIT / 2,
+    WATCH_BYTES = 8, // About what an observer makes of a byte of shared memory.
 };
 
 static struct cluster *cluster_create(struct launch *launch)
@@ -57,6 +59,19 @@ static void number_threads(struct cluster *cluster)
     }
 }
 
+// A function of the cluster's own state, so that the schedule does not depend on which thread runs it.
+static uint32_t chance(const struct cluster *cluster)
+{
+    const uint64_t state[] = {cluster->launch->gpu->seed, cluster->index, cluster->steps, cluster->current_warp};
+    return (uint32_t)hash_bytes(state, sizeof state);
+}
+
+static void next_turn(struct cluster *cluster)
+{
+    cluster->current_warp = (cluster->current_warp + 1) % cluster->launch->warps_per_cluster;
+    cluster->turn_left = cluster->launch->gpu->seed ? 1 + chance(cluster) % (1U << chance(cluster) % 11) : TURN_STEPS;
+}
+
 struct cluster *cluster_start(struct runner *runner, uint64_t index)
 {
     struct launch *launch = runner->launch;
@@ -72,7 +87,8 @@ struct cluster *cluster_start(struct runner *runner, uint64_t index)
                                 .live_warps = launch->warps_per_cluster,
                                 .live_threads = threads * launch->blocks_per_cluster,
                                 .turn_left = TURN_STEPS,
-                                .warps = cluster->warps};
+                                .warps = cluster->warps,
+                                .watch = cluster->watch};
     const struct code *code = function_code(launch->config.kernel->function);
     struct dim3 place = dim3_position(launch->cluster_grid, index), size = launch->cluster_size;
     for (uint32_t rank = 0; rank < launch->blocks_per_cluster; rank++) {
@@ -89,6 +105,12 @@ struct cluster *cluster_start(struct runner *runner, uint64_t index)
             warp_start(&block->warps[i], code, (uint32_t)low_bits(EVERY_LANE, threads - i * WARP_SIZE));
         }
     }
+    if (launch->gpu->seed) {
+        cluster->current_warp = chance(cluster) % launch->warps_per_cluster;
+        next_turn(cluster);
+    }
+    if (launch->observer)
+        launch->observer->start(cluster);
     return cluster;
 }
 
@@ -109,6 +131,8 @@ struct cluster *cluster_clone(const struct cluster *cluster)
     }
     for (uint32_t i = 0; i < launch->warps_per_cluster; i++)
         warp_copy(&warps[i], &cluster->warps[i]);
+    if (launch->observer)
+        launch->observer->clone(clone, cluster);
     return clone;
 }
 
@@ -116,6 +140,8 @@ void cluster_destroy(struct cluster *cluster)
 {
     if (!cluster)
         return;
+    if (cluster->launch->observer)
+        cluster->launch->observer->release(cluster);
     for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
         warp_release(&cluster->warps[i]);
     for (uint32_t rank = 0; rank < cluster->launch->blocks_per_cluster; rank++)
@@ -130,19 +156,27 @@ void cluster_retire(struct runner *runner, struct cluster *cluster)
     runner->spare = cluster;
 }
 
-static void next_turn(struct cluster *cluster)
+size_t cluster_bytes(const struct cluster *cluster)
 {
-    cluster->current_warp = (cluster->current_warp + 1) % cluster->launch->warps_per_cluster;
-    cluster->turn_left = TURN_STEPS;
+    const struct launch *launch = cluster->launch;
+    size_t bytes = (size_t)launch->shared_extent * launch->blocks_per_cluster * (launch->observer ? WATCH_BYTES : 1);
+    for (const struct warp *warp = cluster->warps; warp < cluster->warps + launch->warps_per_cluster; warp++)
+        bytes += (sizeof *warp + warp->register_capacity + (size_t)warp->local_used * WARP_SIZE) *
+                 (launch->observer ? 2 : 1);
+    return bytes;
 }
 
 static enum cluster_outcome report_deadlock(struct cluster *cluster, struct runner *runner)
 {
     struct warp *warp = cluster->warps;
-    while (!warp->alive)
-        warp++;
-    warp->runner = runner;
-    warp_fault(warp, NULL, first_lane(warp->alive), (struct fault){.kind = FAULT_DEADLOCK});
+    bool frozen = false;
+    for (uint32_t i = cluster->launch->warps_per_cluster; i-- > 0;) {
+        frozen |= cluster->warps[i].alive && cluster->warps[i].frozen;
+        warp = cluster->warps[i].alive ? &cluster->warps[i] : warp;
+    }
+    runner->stopped = true;
+    runner->stop = (struct launch_stop){
+        frozen ? LAUNCH_FROZEN : LAUNCH_FAULTED, {warp, first_lane(warp->alive)}, {.kind = FAULT_DEADLOCK}};
     return CLUSTER_STOPPED;
 }
 
@@ -157,7 +191,7 @@ static enum cluster_outcome choose_warp(struct cluster *cluster, struct runner *
     last->passes_turn = false;
     for (uint32_t blocked = 0; blocked < cluster->launch->warps_per_cluster; blocked++) {
         struct warp *warp = &cluster->warps[cluster->current_warp];
-        if (!warp->yielded && warp_choose_group(warp))
+        if (!warp->yielded && !warp->frozen && warp_choose_group(warp))
             return CLUSTER_PAUSED;
         next_turn(cluster);
         if (warp->yielded) {
@@ -197,19 +231,25 @@ enum cluster_outcome cluster_run(struct cluster *cluster, struct runner *runner,
         struct warp *warp = &cluster->warps[cluster->current_warp];
         uint32_t followed = followed_lane(launch, warp) & warp->alive;
         warp->runner = runner;
+        warp->observed = launch->observer || launch->control->on_access;
         if (followed & warp->running->lanes &&
             launch->control->on_follow(launch->control->context, (struct thread){warp, first_lane(followed)})) {
             warp_stop(warp, warp->running->pc, LAUNCH_TRAPPED, first_lane(followed));
             return CLUSTER_STOPPED;
         }
+        uint32_t lanes = warp->running->lanes;
+        runner->watched = false;
         uint64_t done = warp_run(warp, followed ? 1 : MIN(steps, cluster->turn_left));
         steps -= done;
         cluster->steps += done;
         cluster->turn_left -= (uint32_t)MIN(done, cluster->turn_left);
         if (keeps_time)
             launch->time += done;
-        if (followed & ~warp->alive)
-            warp_stop(warp, NULL, LAUNCH_THREAD_ENDED, first_lane(followed));
+        if (followed & ~warp->alive || (runner->watched && !runner->stopped)) {
+            runner->stopped = true;
+            runner->stop.outcome = runner->watched ? LAUNCH_WATCHED : LAUNCH_THREAD_ENDED;
+            runner->stop.thread = (struct thread){warp, first_lane(followed ? followed : lanes)};
+        }
         if (runner->stopped)
             return CLUSTER_STOPPED;
     }

@@ -109,7 +109,8 @@ struct code {
     struct place *parameters, *results;
     slot_t *zeroed; // Registers that some path reads before it writes them.
     uint32_t zeroed_count;
-    struct number_map locals; // From a ptx_variable to its offset plus one.
+    struct number_map locals;  // From a ptx_variable to its offset plus one.
+    const struct notes *notes; // The observer's.
 
     // Only under a debugger.
     uint32_t *op_of_instruction;

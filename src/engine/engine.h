@@ -15,6 +15,7 @@ enum { WARP_SIZE = 32 };
 
 // Images
 
+struct code;
 struct image;
 struct kernel;
 struct launch;
@@ -28,6 +29,9 @@ struct image_host {
     // Under a debugger: marks the registers that a user can ask for, which then survive optimisation. Calls do not
     // overlap, but come from any thread.
     void (*mark_visible)(void *context, const struct ptx_function *function, bool *registers);
+    bool only_with_variables; // Other code is optimised as if there were no debugger.
+    // For an observer: makes a function's `notes`, from the same threads.
+    void (*annotate)(void *context, struct code *code, struct arena *arena);
 };
 
 // Links the modules, which must outlive the image, and gives its variables their initial values.
@@ -75,6 +79,7 @@ struct gpu {
     struct memory_map memory;
     unsigned threads, multiprocessors;
     bool repeatable; // Results are those of running the blocks in index order, however many threads run them.
+    uint32_t seed;   // Unless it is zero, it varies the turns that a block's warps take.
     uint64_t heap_limit, heap_used, heap_next;
     uint64_t launch_count, nanoseconds;
     VEC(struct texture *) textures; // By handle; may hold nulls.
@@ -128,6 +133,9 @@ enum launch_outcome {
     LAUNCH_PAUSED,       // By `interrupt`, or at `until`.
     LAUNCH_TRAPPED,      // `on_trap` or `on_follow` said to stop.
     LAUNCH_THREAD_ENDED, // The followed thread exited.
+    LAUNCH_WATCHED,      // An access that `on_access` asked about has taken effect.
+    LAUNCH_ALARMED,      // By the observer, before the instruction.
+    LAUNCH_FROZEN,       // Only frozen warps could go on.
     LAUNCH_FAULTED,      // The instruction has had no effect, and faults again if the launch runs on.
 };
 
@@ -140,6 +148,38 @@ struct launch_stop {
 // Time is a count of warp steps, in the order that one thread would run them.
 #define TIME_UNKNOWN UINT64_MAX
 
+// The first three say what an access may reach.
+enum memory_mode {
+    MEMORY_GLOBAL = 1,
+    MEMORY_SHARED = 2,
+    MEMORY_LOCAL = 4,
+    MEMORY_ANYWHERE = 7,
+    MEMORY_READ = 8,
+    MEMORY_WRITE = 16,
+    MEMORY_SIGNED = 32,
+    MEMORY_VOLATILE = 64,
+    MEMORY_PROBE = 128,  // Only asks whether the access would be good.
+    MEMORY_OPAQUE = 256, // Of an object that only the GPU looks into.
+};
+
+enum access_shape { SCATTERED, CONSECUTIVE, UNIFORM };
+
+// What some lanes of a warp are about to do to one object.
+struct access {
+    uint64_t start;          // The generic address that the offsets count from,
+    uint8_t *bytes;          // and where it is kept.
+    struct region *region;   // Only in global memory.
+    const uint32_t *offsets; // By lane; only the first is given unless the shape is SCATTERED.
+    enum access_shape shape;
+    uint32_t lanes, size, mode;
+};
+
+static inline uint32_t access_offset(const struct access *access, unsigned lane)
+{
+    return access->shape == SCATTERED ? access->offsets[lane]
+                                      : access->offsets[0] + (access->shape == CONSECUTIVE ? lane * access->size : 0);
+}
+
 struct launch_control {
     void *context;
     // Says whether to stop. With TIME_UNKNOWN the warp is running ahead, on any thread: the hook must change
@@ -150,6 +190,8 @@ struct launch_control {
     struct dim3 followed_block, followed_thread;
     uint64_t until; // A time to pause at, or TIME_UNKNOWN.
     const atomic_bool *interrupt;
+    // If set, says whether to stop after an access. `time` is as for `on_trap`.
+    bool (*on_access)(void *context, struct warp *warp, const struct access *access, uint64_t time);
 };
 
 struct launch *launch_create(struct gpu *gpu, const struct launch_config *config);
@@ -160,15 +202,22 @@ uint64_t launch_time(const struct launch *launch);
 // Goes past the `brkpt` instruction that the launch stopped at.
 void launch_pass_breakpoint(struct launch *launch);
 
-// From a checkpoint on, global writes are logged, until launch_forget.
-void launch_checkpoint(struct launch *launch);
-// Goes back to the latest checkpoint at or before `time`, which must exist. Output is not repeated.
+// A number that changes whenever a register or shared memory of a resident block does.
+uint64_t launch_fingerprint(const struct launch *launch);
+
+// Forgets the past and the future, and from now on keeps checkpoints in about `budget` bytes.
+void launch_begin_history(struct launch *launch, uint64_t budget);
+uint64_t launch_history_start(const struct launch *launch);
+uint64_t launch_history_bytes(const struct launch *launch);
+uint64_t launch_checkpoint_before(const struct launch *launch, uint64_t time); // Or TIME_UNKNOWN.
+// Goes back to the latest checkpoint at or before `time`, or else to the first. Output is not repeated.
 void launch_rewind(struct launch *launch, uint64_t time);
 void launch_forget(struct launch *launch);
 
 // Looking at threads
 
 enum block_state { BLOCK_NOT_STARTED, BLOCK_RESIDENT, BLOCK_FINISHED };
+struct thread launch_waiting_thread(struct launch *launch); // One that is alive, of the first resident block.
 enum block_state launch_find_thread(struct launch *launch, struct dim3 block, struct dim3 thread,
                                     struct thread *result);
 

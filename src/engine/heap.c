@@ -49,6 +49,7 @@ void heap_finish(struct launch *launch)
         if (event->freed) {
             free(event->region->bytes);
             event->region->bytes = NULL;
+            region_track(event->region, false);
         }
     }
     VEC_FREE(launch->heap_events);

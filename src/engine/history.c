@@ -1,7 +1,12 @@
 // Checkpoints. One holds the resident clusters, and each page of global memory as it was before its first write since.
+// They are taken at short intervals and thinned as they age, so that the recent past is quick to reach.
 #include "engine/access.h"
 
-enum { PAGE = 4096 };
+enum {
+    SHORTEST_INTERVAL = 1 << 18, // Steps.
+    BYTES_PER_STEP = 4,          // Copying this much costs a small share of a step.
+    AGE_PER_GAP = 4,             // A gap may be this fraction of its age.
+};
 
 struct saved_page {
     uint8_t *home;
@@ -12,84 +17,180 @@ struct saved_page {
 struct checkpoint {
     uint64_t time, next_cluster, outputs;
     uint32_t stalled_turns;
-    size_t heap_events;
+    size_t heap_events, bytes;
     VEC(struct cluster *) resident;
-    struct number_map pages; // By device address.
+    struct number_map pages; // By their homes.
 };
 
-void launch_checkpoint(struct launch *launch)
+static void forget_saved(struct launch *launch)
 {
-    if (launch->checkpoints.count && VEC_LAST(launch->checkpoints)->time == launch->time)
+    memset(launch->history.saved, 0, sizeof launch->history.saved);
+}
+
+static void account(struct launch *launch, struct checkpoint *checkpoint, size_t bytes)
+{
+    checkpoint->bytes += bytes;
+    launch->history.bytes += bytes;
+}
+
+void history_save_page(struct launch *launch, const struct region *region, uint8_t *home)
+{
+    struct checkpoint *checkpoint = VEC_LAST(launch->history.checkpoints);
+    uint8_t *first = (uintptr_t)(home - region->bytes) < region->size ? region->bytes : region->defined;
+    uintptr_t page = (uintptr_t)home / HISTORY_PAGE * HISTORY_PAGE, start = MAX(page, (uintptr_t)first);
+    size_t size = MIN(page + HISTORY_PAGE, (uintptr_t)first + region->size) - start;
+    *history_recent(launch, home) = (struct recent_page){page, region};
+    if (number_map_get(&checkpoint->pages, start))
         return;
-    struct checkpoint *checkpoint = NEW(struct checkpoint);
-    *checkpoint = (struct checkpoint){.time = launch->time,
-                                      .next_cluster = launch->next_cluster,
-                                      .outputs = launch->outputs,
-                                      .stalled_turns = launch->stalled_turns,
-                                      .heap_events = launch->heap_events.count};
-    VEC_EACH(cluster, launch->resident)
-        VEC_PUSH(checkpoint->resident, cluster_clone(*cluster));
-    VEC_PUSH(launch->checkpoints, checkpoint);
+    struct saved_page *saved = reallocate(NULL, sizeof *saved + size);
+    *saved = (struct saved_page){(uint8_t *)start, size};
+    memcpy(saved->bytes, saved->home, size);
+    number_map_put(&checkpoint->pages, start, saved);
+    account(launch, checkpoint, size);
 }
 
-void history_save(struct launch *launch, const struct region *region, uint64_t address, uint64_t size)
-{
-    struct number_map *pages = &VEC_LAST(launch->checkpoints)->pages;
-    for (uint64_t page = address / PAGE * PAGE; page < address + size; page += PAGE) {
-        uint64_t start = MAX(page, region->start), end = MIN(page + PAGE, region->start + region->size);
-        if (number_map_get(pages, start))
-            continue;
-        struct saved_page *saved = allocate(sizeof *saved + (end - start));
-        saved->home = region->bytes + (start - region->start);
-        saved->size = end - start;
-        memcpy(saved->bytes, saved->home, saved->size);
-        number_map_put(pages, start, saved);
-    }
-}
-
-static void drop_pages(struct checkpoint *checkpoint, bool restore)
+static void drop_pages(struct launch *launch, struct checkpoint *checkpoint, bool restore)
 {
     for (size_t i = 0; i < checkpoint->pages.capacity; i++) {
         struct saved_page *saved = checkpoint->pages.entries[i].value;
         if (saved && restore)
             memcpy(saved->home, saved->bytes, saved->size);
+        account(launch, checkpoint, saved ? -saved->size : 0);
         free(saved);
     }
     number_map_release(&checkpoint->pages);
 }
 
-static void drop_last(struct launch *launch, bool restore)
+static void drop(struct launch *launch, size_t index, bool restore)
 {
-    struct checkpoint *checkpoint = launch->checkpoints.items[--launch->checkpoints.count];
-    drop_pages(checkpoint, restore);
+    struct checkpoint *checkpoint = launch->history.checkpoints.items[index];
+    VEC_REMOVE(launch->history.checkpoints, index);
+    drop_pages(launch, checkpoint, restore);
+    launch->history.bytes -= checkpoint->bytes;
     VEC_EACH(cluster, checkpoint->resident)
         cluster_destroy(*cluster);
     VEC_FREE(checkpoint->resident);
     free(checkpoint);
 }
 
+// The one before takes over the pages that it lacks.
+static void merge_into_previous(struct launch *launch, size_t index)
+{
+    struct checkpoint *from = launch->history.checkpoints.items[index];
+    struct checkpoint *into = launch->history.checkpoints.items[index - 1];
+    for (size_t i = 0; i < from->pages.capacity; i++) {
+        struct number_entry *entry = &from->pages.entries[i];
+        if (entry->value && !number_map_get(&into->pages, entry->key)) {
+            size_t size = ((struct saved_page *)entry->value)->size;
+            number_map_put(&into->pages, entry->key, entry->value);
+            account(launch, into, size);
+            account(launch, from, -size);
+            entry->value = NULL;
+        }
+    }
+    drop(launch, index, false);
+}
+
+// The checkpoint whose loss leaves the smallest gap for its age, or zero. Neither end is a candidate.
+static size_t least_needed(const struct launch *launch, double *gap_per_age)
+{
+    struct checkpoint *const *all = launch->history.checkpoints.items;
+    size_t least = 0;
+    for (size_t i = 1; i + 1 < launch->history.checkpoints.count; i++) {
+        double share = (double)(all[i + 1]->time - all[i - 1]->time) / (double)(launch->time - all[i]->time);
+        if (!least || share < *gap_per_age) {
+            least = i;
+            *gap_per_age = share;
+        }
+    }
+    return least;
+}
+
+static void thin_out(struct launch *launch)
+{
+    struct history *history = &launch->history;
+    double share = 0;
+    for (size_t index;
+         (index = least_needed(launch, &share)) && (share * AGE_PER_GAP <= 1 || history->bytes > history->budget);)
+        merge_into_previous(launch, index);
+    while (history->bytes > history->budget && history->checkpoints.count > 1)
+        drop(launch, 0, false);
+}
+
+void history_checkpoint(struct launch *launch, struct cluster *const *resident, size_t count, uint64_t next_cluster)
+{
+    struct history *history = &launch->history;
+    struct checkpoint *checkpoint = NEW(struct checkpoint);
+    *checkpoint = (struct checkpoint){.time = launch->time,
+                                      .next_cluster = next_cluster,
+                                      .outputs = launch->outputs,
+                                      .stalled_turns = launch->stalled_turns,
+                                      .heap_events = launch->heap_events.count};
+    for (size_t i = 0; i < count; i++) {
+        VEC_PUSH(checkpoint->resident, cluster_clone(resident[i]));
+        account(launch, checkpoint, cluster_bytes(resident[i]));
+    }
+    VEC_PUSH(history->checkpoints, checkpoint);
+    history->next_time = launch->time + MAX(SHORTEST_INTERVAL, checkpoint->bytes / BYTES_PER_STEP);
+    forget_saved(launch);
+    thin_out(launch);
+}
+
+void launch_begin_history(struct launch *launch, uint64_t budget)
+{
+    launch_forget(launch);
+    launch->history.budget = budget;
+    launch->furthest_time = launch->time;
+    launch->outputs_done = launch->outputs;
+    history_checkpoint(launch, launch->resident.items, launch->resident.count, launch->next_cluster);
+}
+
+uint64_t launch_checkpoint_before(const struct launch *launch, uint64_t time)
+{
+    for (size_t i = launch->history.checkpoints.count; i-- > 0;)
+        if (launch->history.checkpoints.items[i]->time < time)
+            return launch->history.checkpoints.items[i]->time;
+    return TIME_UNKNOWN;
+}
+
+uint64_t launch_history_start(const struct launch *launch)
+{
+    return launch->history.checkpoints.count ? launch->history.checkpoints.items[0]->time : launch->time;
+}
+
+uint64_t launch_history_bytes(const struct launch *launch)
+{
+    return launch->history.bytes;
+}
+
 void launch_rewind(struct launch *launch, uint64_t time)
 {
-    while (VEC_LAST(launch->checkpoints)->time > time)
-        drop_last(launch, true);
-    struct checkpoint *checkpoint = VEC_LAST(launch->checkpoints);
-    drop_pages(checkpoint, true);
+    struct history *history = &launch->history;
+    while (history->checkpoints.count > 1 && VEC_LAST(history->checkpoints)->time > time)
+        drop(launch, history->checkpoints.count - 1, true);
+    struct checkpoint *checkpoint = VEC_LAST(history->checkpoints);
+    drop_pages(launch, checkpoint, true);
+    forget_saved(launch);
     heap_undo(launch, checkpoint->heap_events);
     VEC_EACH(cluster, launch->resident)
         cluster_destroy(*cluster);
     launch->resident.count = 0;
     VEC_EACH(cluster, checkpoint->resident)
         VEC_PUSH(launch->resident, cluster_clone(*cluster));
+    launch->furthest_time = MAX(launch->furthest_time, launch->time);
     launch->time = checkpoint->time;
     launch->next_cluster = checkpoint->next_cluster;
     launch->outputs = checkpoint->outputs;
     launch->stalled_turns = checkpoint->stalled_turns;
+    history->next_time = launch->time + MAX(SHORTEST_INTERVAL, checkpoint->bytes / BYTES_PER_STEP);
+    launch_adopt_warps(launch);
     runner_forget_windows(&launch->runner);
 }
 
 void launch_forget(struct launch *launch)
 {
-    while (launch->checkpoints.count)
-        drop_last(launch, false);
-    VEC_FREE(launch->checkpoints);
+    while (launch->history.checkpoints.count)
+        drop(launch, launch->history.checkpoints.count - 1, false);
+    VEC_FREE(launch->history.checkpoints);
+    launch->history.next_time = TIME_UNKNOWN;
 }

@@ -62,6 +62,30 @@ enum register_state image_register_state(struct image *image, const struct ptx_f
     return REGISTER_UNASSIGNED;
 }
 
+struct thread launch_waiting_thread(struct launch *launch)
+{
+    struct warp *warp = launch->resident.items[0]->warps;
+    while (!warp->alive)
+        warp++;
+    return (struct thread){warp, first_lane(warp->alive)};
+}
+
+// The clusters take turns, so their order does not count.
+uint64_t launch_fingerprint(const struct launch *launch)
+{
+    uint64_t all = launch->next_cluster;
+    VEC_EACH(cluster, launch->resident) {
+        uint64_t sum = (*cluster)->index;
+        for (uint32_t rank = 0; rank < launch->blocks_per_cluster; rank++)
+            sum = sum * 31 + hash_bytes((*cluster)->blocks[rank].shared, launch->shared_extent);
+        for (const struct warp *warp = (*cluster)->warps; warp < (*cluster)->warps + launch->warps_per_cluster; warp++)
+            sum = (sum * 31 + warp->alive) * 31 + hash_bytes(warp->registers, warp->register_capacity) +
+                  (warp->local_used ? hash_bytes(warp->local, (size_t)warp->local_used * WARP_SIZE) : 0);
+        all += sum;
+    }
+    return all;
+}
+
 enum block_state launch_find_thread(struct launch *launch, struct dim3 block, struct dim3 thread, struct thread *result)
 {
     struct dim3 size = launch->cluster_size;

@@ -1,5 +1,6 @@
 // A launch from start to end, on the calling thread until the work is worth sharing.
 #include "engine/access.h"
+#include "engine/observer.h"
 
 enum {
     SLICE_STEPS = 2048,          // Between looks at the interrupt flag.
@@ -59,7 +60,7 @@ struct launch *launch_create(struct gpu *gpu, const struct launch_config *config
     launch->config.parameters = launch->parameters.bytes;
     if (config->cooperative)
         launch->workspace = heap_allocate(launch, WORKSPACE_BYTES);
-    launch->passed_breakpoint = TIME_UNKNOWN;
+    launch->passed_breakpoint = launch->history.next_time = TIME_UNKNOWN;
     launch->runner.launch = launch;
     pthread_mutex_init(&launch->lock, NULL);
     return launch;
@@ -75,6 +76,9 @@ void launch_destroy(struct launch *launch)
         cluster_destroy(*cluster);
     VEC_FREE(launch->resident);
     cluster_destroy(launch->runner.spare);
+    cluster_destroy(launch->preview);
+    if (launch->observer)
+        launch->observer->retire(&launch->runner);
     if (launch->workspace)
         heap_free(launch, launch->workspace);
     heap_finish(launch);
@@ -132,8 +136,8 @@ static bool may_share(const struct launch *launch, uint64_t steps_run)
 {
     const struct launch_control *control = launch->control;
     return launch->gpu->threads > 1 && steps_run >= STEPS_BEFORE_SHARING && launch->resident.count == 1 &&
-           launch->next_cluster < launch->cluster_count && !launch->checkpoints.count && !control->on_follow &&
-           control->until == TIME_UNKNOWN && !launch->config.cooperative && !launch->stalled_turns;
+           launch->next_cluster < launch->cluster_count && !control->on_follow && control->until == TIME_UNKNOWN &&
+           !launch->config.cooperative && !launch->stalled_turns;
 }
 
 static enum launch_outcome run(struct launch *launch)
@@ -145,6 +149,8 @@ static enum launch_outcome run(struct launch *launch)
                 return LAUNCH_FINISHED;
             start_next_cluster(launch);
         }
+        if (launch->time >= launch->history.next_time)
+            history_checkpoint(launch, launch->resident.items, launch->resident.count, launch->next_cluster);
         bool pausing = launch_interrupted(launch) || launch->time >= launch->control->until;
         uint64_t steps = pausing ? 0 : MIN(SLICE_STEPS, launch->control->until - launch->time);
         enum cluster_outcome outcome = !pausing && may_share(launch, launch->time - start)
@@ -176,7 +182,11 @@ void launch_run(struct launch *launch, const struct launch_control *control, str
     *stop = launch->runner.stop;
     stop->outcome = outcome;
     launch->control = NULL;
-    // Looking at memory goes through a warp's runner, and the others are gone.
+    launch_adopt_warps(launch);
+}
+
+void launch_adopt_warps(struct launch *launch)
+{
     VEC_EACH(cluster, launch->resident)
         for (uint32_t i = 0; i < launch->warps_per_cluster; i++)
             (*cluster)->warps[i].runner = &launch->runner;

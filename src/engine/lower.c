@@ -351,13 +351,16 @@ struct code *function_lower(struct function *function)
     pthread_mutex_lock(&lowering_lock);
     if (!function->code) {
         struct image *image = function->image;
-        struct lowering lowering = {
-            .function = function, .arena = &image->arena, .debugging = image->host.mark_visible};
+        bool debugging =
+            image->host.mark_visible && (function->source->module->debug || !image->host.only_with_variables);
+        struct lowering lowering = {.function = function, .arena = &image->arena, .debugging = debugging};
         lowering.code = ARENA_NEW(&image->arena, struct code);
         *lowering.code = (struct code){.function = function, .local_alignment = 16};
         struct error *error = lower(&lowering);
         if (error)
             refuse_function(&lowering, error);
+        if (image->host.annotate)
+            image->host.annotate(image->host.context, lowering.code, &image->arena);
         VEC_EACH(block, lowering.blocks) {
             VEC_FREE(block->successors);
             VEC_FREE(block->predecessors);

@@ -1,6 +1,23 @@
 #include "engine/memory_map.h"
 
-enum { FREED_REGIONS_KEPT = 16384 };
+#include <sys/mman.h>
+
+enum { FREED_REGIONS_KEPT = 16384, WORTH_MAPPING = 1 << 16 };
+
+// A large one is mapped, so that it takes memory only where it is written.
+void region_track(struct region *region, bool tracked)
+{
+    bool mapped = region->size >= WORTH_MAPPING;
+    if (region->defined && mapped)
+        munmap(region->defined, region->size);
+    else
+        free(region->defined);
+    void *plane =
+        !tracked ? NULL
+        : mapped ? mmap(NULL, region->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                 : allocate_rows(region->size);
+    region->defined = plane == MAP_FAILED ? NULL : plane;
+}
 
 void memory_map_init(struct memory_map *map)
 {
@@ -13,6 +30,7 @@ void memory_map_deinit(struct memory_map *map)
     VEC_EACH(region, map->regions) {
         if ((*region)->kind == REGION_HEAP)
             free((*region)->bytes);
+        region_track(*region, false);
         free(*region);
     }
     VEC_FREE(map->regions);
@@ -46,6 +64,7 @@ struct region *memory_map_add(struct memory_map *map, struct region region)
             break;
         VEC_REMOVE(map->regions, index - 1);
         map->freed_count--;
+        region_track(old, false);
         free(old);
     }
     VEC_INSERT(map->regions, index, added);

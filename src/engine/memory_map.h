@@ -34,14 +34,16 @@ enum { REGION_ORIGIN_DEPTH = 8 };
 
 struct region {
     uint64_t start, size;
-    uint8_t *bytes; // Congruent to `start` modulo 64, with every 64-byte line it touches readable.
+    uint8_t *bytes;   // Congruent to `start` modulo 64, with every 64-byte line it touches readable.
+    uint8_t *defined; // If it is tracked, a bit that is set for each bit that has been written.
     enum region_kind kind;
     bool freed;
     uint8_t device;
     uint32_t serial;
     unsigned flags;                       // The allocator's own.
     const char *name;                     // Of a variable.
-    uint64_t origin[REGION_ORIGIN_DEPTH]; // Host return addresses at the allocation.
+    uint64_t origin[REGION_ORIGIN_DEPTH]; // Host return addresses at the allocation,
+    uint64_t end[REGION_ORIGIN_DEPTH];    // and at the release.
 };
 
 // Safe for concurrent use. Freed regions stay for a while, so that a use after free can be named.
@@ -66,6 +68,9 @@ struct region *memory_map_find(struct memory_map *map, uint64_t address);
 struct region *memory_map_nearest(struct memory_map *map, uint64_t address);
 // Whether any live region shares a byte with the range.
 bool memory_map_overlaps(struct memory_map *map, uint64_t start, uint64_t size);
+
+// Starts with nothing defined, or takes everything to be.
+void region_track(struct region *region, bool tracked);
 
 static inline bool region_holds(const struct region *region, uint64_t address, uint64_t size)
 {

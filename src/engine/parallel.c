@@ -9,6 +9,7 @@
 #include <sched.h>
 
 #include "engine/access.h"
+#include "engine/observer.h"
 #include "engine/pool.h"
 
 enum {
@@ -132,7 +133,10 @@ static bool run_ahead(struct crew *crew, struct runner *runner, struct task *tas
     bool has_turn = wait_for_turn(crew, task);
     runner->speculation = NULL;
     runner_forget_windows(runner);
-    if (has_turn && speculation_commit(speculation, launch)) {
+    bool commits = has_turn && !runner->must_rerun && speculation_holds(speculation, launch);
+    runner->must_rerun = false;
+    if (launch->observer ? launch->observer->settle(runner, commits) : commits) {
+        speculation_commit(speculation, launch);
         launch->time += task->steps;
         if (*outcome == CLUSTER_STOPPED) // The op runs again, in order this time.
             *outcome = CLUSTER_PAUSED;
@@ -152,8 +156,12 @@ static bool run_task(struct crew *crew, struct runner *runner, struct task *task
         if (!run_ahead(crew, runner, task, &outcome))
             return false;
     }
-    while (outcome <= CLUSTER_PAUSED && !is_done(task) && !launch_interrupted(crew->launch))
-        outcome = run_slice(crew, runner, task);
+    for (struct launch *launch = crew->launch; outcome <= CLUSTER_PAUSED; outcome = run_slice(crew, runner, task)) {
+        if (launch->time >= launch->history.next_time)
+            history_checkpoint(launch, &task->cluster, task->cluster != NULL, task->next);
+        if (is_done(task) || launch_interrupted(launch))
+            break;
+    }
     crew->launch->next_cluster = task->next;
     if (!is_done(task)) {
         halt(crew, runner, task->cluster, outcome);
@@ -206,6 +214,8 @@ static void work(void *context, unsigned member)
     struct runner *runner = member == 0 ? &crew->launch->runner : &own;
     (crew->launch->gpu->repeatable ? work_in_order : work_freely)(crew, runner, member == 0 ? crew->adopted : NULL);
     cluster_destroy(own.spare);
+    if (crew->launch->observer)
+        crew->launch->observer->retire(&own);
 }
 
 enum cluster_outcome launch_run_parallel(struct launch *launch)

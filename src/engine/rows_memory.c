@@ -1,14 +1,15 @@
 // Loads and stores whose lanes all fall in one object, which is checked once as a range. Anything else, including
 // every bad access, goes to load_any or store_any.
 #include "engine/access.h"
+#include "engine/observer.h"
 #include "engine/rows.h"
-
-enum shape { SCATTERED, CONSECUTIVE, UNIFORM };
 
 struct located {
     _Alignas(64) uint32_t offsets[WARP_SIZE]; // From `bytes`. An idle lane repeats the first active one's.
     uint8_t *bytes;
-    enum shape shape;
+    uint64_t start;
+    struct region *region;
+    enum access_shape shape;
     bool local;
     bool held_back; // It must go through the speculation.
 };
@@ -69,6 +70,8 @@ ALWAYS_INLINE bool locate(struct warp *warp, const struct op *op, uint32_t lanes
     if (UNLIKELY(first - window.start > window.size - size || first_offset & (size - 1)))
         return false;
     found->bytes = window.bytes;
+    found->start = window.start;
+    found->region = window.region;
     if (by_shape && lanes == EVERY_LANE) {
         offsets[0] = first_offset;
         found->shape = CONSECUTIVE;
@@ -106,6 +109,30 @@ ALWAYS_INLINE bool locate(struct warp *warp, const struct op *op, uint32_t lanes
     }
     found->shape = !differences ? UNIFORM : !gaps && !found->local ? CONSECUTIVE : SCATTERED;
     return !(bad >> 31) && !(differences & (size - 1));
+}
+
+// Gives false if the warp has stopped.
+ALWAYS_INLINE bool announce(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t size,
+                            const struct located *found)
+{
+    return LIKELY(!warp->observed) ||
+           (observe_access(warp, op,
+                           &(struct access){found->start, found->bytes, found->region, found->offsets, found->shape,
+                                            lanes, size, op->mode}) &&
+            !warp_was_alarmed(warp, op));
+}
+
+ALWAYS_INLINE void save_history(struct warp *warp, uint32_t lanes, uint32_t size, const struct located *found)
+{
+    struct launch *launch = warp->runner->launch;
+    if (!found->region || !launch->history.checkpoints.count)
+        return;
+    if (found->shape != SCATTERED)
+        history_save(launch, found->region, found->bytes + found->offsets[0],
+                     found->shape == UNIFORM ? size : size * WARP_SIZE);
+    else
+        EACH_LANE(lane, lanes)
+            history_save(launch, found->region, found->bytes + found->offsets[lane], 1);
 }
 
 ALWAYS_INLINE void read_frame_row(void *to, const uint8_t *rows, uint32_t lanes, bool wide)
@@ -152,20 +179,21 @@ ALWAYS_INLINE uint8_t *lane_start(const struct located *found, uint32_t lane, ui
     return found->bytes + (found->local ? (offset / 4 * WARP_SIZE + lane) * 4 + offset % 4 : offset);
 }
 
-// Makes a consecutive read that must be recorded read from a copy.
-ALWAYS_INLINE bool read_through(struct warp *warp, struct located *found, uint32_t size, uint8_t *copy)
+ALWAYS_INLINE bool can_read(const struct located *found)
+{
+    return !found->held_back || found->shape != SCATTERED;
+}
+
+// Makes a read that must be recorded read from a copy.
+ALWAYS_INLINE void read_through(struct warp *warp, struct located *found, uint32_t size, uint8_t *copy)
 {
     if (LIKELY(!found->held_back))
-        return true;
-    if (found->shape == SCATTERED)
-        return false;
-    uint32_t first = found->offsets[0];
-    speculation_copy(warp->runner->speculation, found->bytes + first, copy,
+        return;
+    speculation_copy(warp->runner->speculation, found->region, found->bytes + found->offsets[0], copy,
                      found->shape == UNIFORM ? size : (size_t)size * WARP_SIZE, MEMORY_READ);
     found->bytes = copy;
     ALL_LANES(lane)
         found->offsets[lane] = found->shape == UNIFORM ? 0 : lane * size;
-    return true;
 }
 
 ALWAYS_INLINE const struct op *load_word(struct warp *warp, const struct op *op, uint32_t lanes, bool wide_address,
@@ -174,9 +202,11 @@ ALWAYS_INLINE const struct op *load_word(struct warp *warp, const struct op *op,
     struct located found;
     _Alignas(64) uint64_t copy[WARP_SIZE];
     uint32_t size = wide ? 8 : 4;
-    if (UNLIKELY(!locate(warp, op, lanes, op->arg[1], wide_address, size, true, &found) ||
-                 !read_through(warp, &found, size, (uint8_t *)copy)))
+    if (UNLIKELY(!locate(warp, op, lanes, op->arg[1], wide_address, size, true, &found) || !can_read(&found)))
         return load_any(warp, op, lanes);
+    if (!announce(warp, op, lanes, size, &found))
+        return LEAVE;
+    read_through(warp, &found, size, (uint8_t *)copy);
     void *result = row(warp, op->arg[0]);
     const uint8_t *bytes = found.bytes;
     lanes |= op->scratch;
@@ -207,10 +237,14 @@ ALWAYS_INLINE const struct op *store_word(struct warp *warp, const struct op *op
     if (UNLIKELY(!locate(warp, op, lanes, op->arg[0], wide_address, size, true, &found) ||
                  (found.held_back && found.shape != CONSECUTIVE)))
         return store_any(warp, op, lanes);
+    if (!announce(warp, op, lanes, size, &found))
+        return LEAVE;
     void *values = row(warp, op->arg[1]);
+    if (!found.held_back)
+        save_history(warp, lanes, size, &found);
     if (found.held_back) {
-        speculation_copy(warp->runner->speculation, found.bytes + found.offsets[0], values, (size_t)size * WARP_SIZE,
-                         MEMORY_WRITE);
+        speculation_copy(warp->runner->speculation, found.region, found.bytes + found.offsets[0], values,
+                         (size_t)size * WARP_SIZE, MEMORY_WRITE);
     } else if (found.shape == CONSECUTIVE) {
         copy_row(found.bytes + found.offsets[0], values, EVERY_LANE, wide);
     } else if (found.shape == UNIFORM && found.local) {
@@ -246,8 +280,11 @@ static const struct op *load_other(struct warp *warp, const struct op *op, uint3
     _Alignas(64) uint8_t copy[16 * WARP_SIZE];
     uint32_t element = op->variant, size = element * op->result_count;
     if (!locate_other(warp, op, lanes, op->args[op->result_count], size, &found) || (found.local && element == 8) ||
-        !read_through(warp, &found, size, copy))
+        !can_read(&found))
         return load_any(warp, op, lanes);
+    if (!announce(warp, op, lanes, size, &found))
+        return LEAVE;
+    read_through(warp, &found, size, copy);
     bool is_signed = op->mode & MEMORY_SIGNED;
     lanes |= op->scratch;
     for (uint32_t i = 0; i < op->result_count; i++) {
@@ -276,6 +313,9 @@ static const struct op *store_other(struct warp *warp, const struct op *op, uint
     if (!locate_other(warp, op, lanes, op->args[0], element * count, &found) || (found.local && element == 8) ||
         found.held_back)
         return store_any(warp, op, lanes);
+    if (!announce(warp, op, lanes, element * count, &found))
+        return LEAVE;
+    save_history(warp, lanes, element * count, &found);
     for (uint32_t i = 0; i < count; i++) {
         const void *values = row(warp, op->args[i + 1]);
 #define SCATTER(bits, type) \
@@ -303,6 +343,8 @@ static const struct op *add_shared(struct warp *warp, const struct op *op, uint3
     if (!in_window(first, SHARED_WINDOW) || !values[first_lane(lanes)] ||
         !locate_other(warp, op, lanes, op->arg[1], 4, &found))
         return run_atomic(warp, op, lanes);
+    if (!announce(warp, op, lanes, 4, &found))
+        return LEAVE;
     uint32_t *results = row(warp, op->arg[0]);
     EACH_LANE(lane, lanes) {
         uint32_t *word = (uint32_t *)(found.bytes + found.offsets[lane]), old = *word;
@@ -327,6 +369,17 @@ static uint8_t *frame_rows(const struct warp *warp, const struct op *op)
     return warp->local + (warp->frame->local_base + (size_t)op->immediate) * WARP_SIZE;
 }
 
+ALWAYS_INLINE bool announce_in_frame(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    if (LIKELY(!warp->observed))
+        return true;
+    uint32_t offset = warp->frame->local_base + (uint32_t)op->immediate;
+    return observe_access(warp, op,
+                          &(struct access){LOCAL_WINDOW + LOCAL_FLOOR, warp->local, NULL, &offset, UNIFORM, lanes,
+                                           op->variant, op->mode}) &&
+           !warp_was_alarmed(warp, op);
+}
+
 #define HANDLER(name) static const struct op *name(struct warp *warp, const struct op *op, uint32_t lanes)
 #define WORD_HANDLERS(bits) \
     HANDLER(load_near_##bits) \
@@ -347,11 +400,15 @@ static uint8_t *frame_rows(const struct warp *warp, const struct op *op)
     } \
     HANDLER(load_frame_##bits) \
     { \
+        if (!announce_in_frame(warp, op, lanes)) \
+            return LEAVE; \
         read_frame_row(row(warp, op->arg[0]), frame_rows(warp, op), lanes | op->scratch, (bits) == 64); \
         return op + 1; \
     } \
     HANDLER(store_frame_##bits) \
     { \
+        if (!announce_in_frame(warp, op, lanes)) \
+            return LEAVE; \
         write_frame_row(frame_rows(warp, op), row(warp, op->arg[0]), lanes, (bits) == 64); \
         return op + 1; \
     } \

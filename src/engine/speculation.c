@@ -4,6 +4,7 @@ enum { LINE = 64, MOST_LINES = 1 << 18 };
 
 struct line {
     uint8_t *home;
+    const struct region *region;
     uint64_t read, written; // A bit for each byte. A byte that was written first does not count as read.
     bool loaded;
     uint8_t seen[LINE];
@@ -83,10 +84,12 @@ static void copy_marked(uint8_t *to, const uint8_t *from, uint64_t marked)
         to[__builtin_ctzll(marked)] = from[__builtin_ctzll(marked)];
 }
 
-uint8_t *speculation_touch(struct speculation *speculation, uint8_t *home, uint32_t size, uint32_t mode)
+uint8_t *speculation_touch(struct speculation *speculation, const struct region *region, uint8_t *home, uint32_t size,
+                           uint32_t mode)
 {
     size_t offset = (uintptr_t)home % LINE;
     struct line *line = find_line(speculation, home - offset);
+    line->region = region;
     uint64_t touched = low_bits(UINT64_MAX, size) << offset;
     if (mode & MEMORY_READ) {
         if (!line->loaded) {
@@ -101,12 +104,13 @@ uint8_t *speculation_touch(struct speculation *speculation, uint8_t *home, uint3
     return line->bytes + offset;
 }
 
-void speculation_copy(struct speculation *speculation, uint8_t *home, void *bytes, size_t size, uint32_t mode)
+void speculation_copy(struct speculation *speculation, const struct region *region, uint8_t *home, void *bytes,
+                      size_t size, uint32_t mode)
 {
     speculation_reserve(speculation);
     for (size_t done = 0, part; done < size; done += part) {
         part = MIN(size - done, LINE - (uintptr_t)(home + done) % LINE);
-        uint8_t *held = speculation_touch(speculation, home + done, (uint32_t)part, mode);
+        uint8_t *held = speculation_touch(speculation, region, home + done, (uint32_t)part, mode);
         if (mode & MEMORY_WRITE)
             memcpy(held, (uint8_t *)bytes + done, part);
         else
@@ -135,14 +139,21 @@ static bool still_holds(const struct line *line)
     return true;
 }
 
-bool speculation_commit(struct speculation *speculation, const struct launch *launch)
+bool speculation_holds(struct speculation *speculation, const struct launch *launch)
 {
     if (is_doomed(speculation, launch))
         return false;
     VEC_EACH(line, speculation->lines)
         if (!still_holds(line))
             return false;
-    VEC_EACH(line, speculation->lines)
-        copy_marked(line->home, line->bytes, line->written);
     return true;
+}
+
+void speculation_commit(struct speculation *speculation, struct launch *launch)
+{
+    VEC_EACH(line, speculation->lines) {
+        if (line->written)
+            history_save(launch, line->region, line->home + __builtin_ctzll(line->written), 1);
+        copy_marked(line->home, line->bytes, line->written);
+    }
 }

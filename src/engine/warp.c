@@ -1,8 +1,8 @@
 // Runs a warp: chooses among its groups, and calls their ops.
-#include "engine/warp.h"
-
 #include <stdarg.h>
 #include <stdio.h>
+
+#include "engine/observer.h"
 
 static uint8_t *grow_rows(uint8_t *old, size_t old_size, size_t size)
 {
@@ -55,7 +55,7 @@ void warp_start(struct warp *warp, const struct code *code, uint32_t lanes)
     warp->alive = lanes;
     warp->running = NULL;
     warp->impatience = warp->barriers_reached = warp->cluster_arrived = 0;
-    warp->yielded = warp->polled = warp->passes_turn = false;
+    warp->yielded = warp->polled = warp->passes_turn = warp->frozen = warp->followed_closely = false;
     memset(warp->polled_addresses, 0, sizeof warp->polled_addresses);
     memset(warp->last_errors, 0, sizeof warp->last_errors);
     memset(warp->arrived, 0, sizeof warp->arrived);
@@ -150,6 +150,25 @@ bool warp_choose_group(struct warp *warp)
     return true;
 }
 
+static bool stops_at_trap(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    const struct launch_control *control = warp->runner->launch->control;
+    warp->running->pc = op;
+    if (!control->on_trap || !control->on_trap(control->context, warp, lanes, op->trap_site, warp_time(warp)))
+        return false;
+    warp_stop(warp, op, LAUNCH_TRAPPED, first_lane(lanes));
+    return true;
+}
+
+static const struct op *run_closely(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    handler_fn *step = observer_of(warp)->step;
+    do
+        op = op->exec == run_trap && stops_at_trap(warp, op, lanes) ? LEAVE : step(warp, op, lanes);
+    while (--warp->fuel > 0 && op < warp->limit);
+    return op;
+}
+
 uint64_t warp_run(struct warp *warp, uint64_t steps)
 {
     const struct runner *runner = warp->runner;
@@ -157,9 +176,12 @@ uint64_t warp_run(struct warp *warp, uint64_t steps)
     do {
         const struct op *op = warp->running->pc;
         uint32_t lanes = warp->running->lanes;
-        do
-            op = op->exec(warp, op, lanes);
-        while (--warp->fuel > 0 && op < warp->limit);
+        if (UNLIKELY(warp->followed_closely))
+            op = run_closely(warp, op, lanes);
+        else
+            do
+                op = op->exec(warp, op, lanes);
+            while (--warp->fuel > 0 && op < warp->limit);
         if (op != LEAVE) {
             warp->running->pc = op;
             if (op >= warp->limit)
@@ -212,13 +234,7 @@ const struct op *run_guarded(struct warp *warp, const struct op *op, uint32_t la
 
 const struct op *run_trap(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    const struct launch *launch = warp->runner->launch;
-    const struct launch_control *control = launch->control;
-    uint64_t time = warp->runner->speculation ? TIME_UNKNOWN : launch->time + warp_uncounted_steps(warp);
-    warp->running->pc = op;
-    if (control->on_trap && control->on_trap(control->context, warp, lanes, op->trap_site, time))
-        return warp_stop(warp, op, LAUNCH_TRAPPED, first_lane(lanes));
-    return op_untrapped(op)(warp, op, lanes);
+    return stops_at_trap(warp, op, lanes) ? LEAVE : op_untrapped(op)(warp, op, lanes);
 }
 
 const struct op *warp_stop(struct warp *warp, const struct op *op, enum launch_outcome outcome, unsigned lane)
@@ -234,6 +250,7 @@ const struct op *warp_stop(struct warp *warp, const struct op *op, enum launch_o
 const struct op *warp_fault(struct warp *warp, const struct op *op, unsigned lane, struct fault fault)
 {
     warp->runner->stop.fault = fault;
+    warp->runner->alarm.warp = NULL;
     return warp_stop(warp, op, LAUNCH_FAULTED, lane);
 }
 

@@ -62,7 +62,9 @@ struct warp {
     struct runner *runner;
     struct block *block;
     uint32_t impatience, group_count, alive, index;
-    bool yielded, polled, passes_turn;
+    bool yielded, polled, passes_turn, frozen;
+    bool observed, followed_closely;
+    struct warp_watch *watch; // The observer's, as in a cluster, a runner and a launch.
     uint8_t *registers;
     uint8_t *local; // In rows: word w of lane l is at (w * WARP_SIZE + l) * 4.
     uint32_t register_capacity, local_capacity, local_used;
@@ -96,6 +98,7 @@ struct cluster {
     uint32_t live_threads, arrived_threads; // For barrier.cluster.
     bool progressed;                        // Since it last gave way to other clusters.
     struct warp *warps;
+    struct cluster_watch *watch;
     struct block blocks[];
 };
 
@@ -105,19 +108,7 @@ struct window {
     uint8_t *bytes;
     uint32_t size;
     uint32_t allows; // enum memory_mode: the accesses that need no more than a range check.
-};
-
-// The op `mode` of an access. The first three say what it may reach.
-enum memory_mode {
-    MEMORY_GLOBAL = 1,
-    MEMORY_SHARED = 2,
-    MEMORY_LOCAL = 4,
-    MEMORY_ANYWHERE = 7,
-    MEMORY_READ = 8,
-    MEMORY_WRITE = 16,
-    MEMORY_SIGNED = 32,
-    MEMORY_VOLATILE = 64,
-    MEMORY_PROBE = 128, // Only asks whether the access would be good.
+    struct region *region;
 };
 
 enum { WINDOW_CACHE_SIZE = 128 };
@@ -127,7 +118,10 @@ struct runner {
     struct launch *launch;
     struct speculation *speculation; // Set while it runs ahead of its turn.
     struct launch_stop stop;
-    bool stopped;
+    bool stopped, watched, must_rerun;
+    struct thread alarm;
+    struct runner_watch *watch;
+    _Alignas(16) uint8_t void_bytes[16 * WARP_SIZE]; // Where a forgiven access goes.
     uint64_t map_generation;
     struct window windows[WINDOW_CACHE_SIZE];
     struct cluster *spare;
@@ -138,8 +132,21 @@ struct heap_event {
     bool freed;
 };
 
+enum { HISTORY_PAGE = 4096, RECENT_PAGES = 64 };
+
+struct history {
+    VEC(struct checkpoint *) checkpoints;
+    uint64_t next_time, bytes, budget;
+    struct recent_page {
+        uintptr_t page;
+        const struct region *region;
+    } saved[RECENT_PAGES]; // Some that the last checkpoint has.
+};
+
 struct launch {
     struct gpu *gpu;
+    const struct observer *observer;
+    struct launch_watch *watch;
     struct launch_config config;
     const struct launch_control *control;
     struct dim3 cluster_size, cluster_grid;
@@ -156,7 +163,9 @@ struct launch {
     uint64_t outputs, outputs_done; // What reaches the outside is counted, so that a replay does not repeat it.
     uint64_t passed_breakpoint;
     VEC(struct heap_event) heap_events;
-    VEC(struct checkpoint *) checkpoints;
+    struct history history;
+    uint64_t furthest_time;  // Anything before it is a replay.
+    struct cluster *preview; // A throwaway copy, shown in place of its original.
 
     _Atomic uint64_t written_regions; // A bit for each class of region that has been written.
     atomic_bool needs_order;
@@ -260,6 +269,7 @@ enum cluster_outcome { CLUSTER_FINISHED, CLUSTER_PAUSED, CLUSTER_STOPPED, CLUSTE
 struct cluster *cluster_start(struct runner *runner, uint64_t index);
 struct cluster *cluster_clone(const struct cluster *cluster);
 void cluster_destroy(struct cluster *cluster);
+size_t cluster_bytes(const struct cluster *cluster);
 void cluster_retire(struct runner *runner, struct cluster *cluster);
 // Runs at most `steps`. When it pauses, the current warp has chosen the op that it runs next.
 enum cluster_outcome cluster_run(struct cluster *cluster, struct runner *runner, uint64_t steps);
@@ -283,6 +293,27 @@ void heap_finish(struct launch *launch);
 enum cluster_outcome launch_run_parallel(struct launch *launch);
 bool launch_interrupted(const struct launch *launch);
 
+// launch.c
+
+// Looking at memory goes through a warp's runner, so at a stop every warp has the launch's own.
+void launch_adopt_warps(struct launch *launch);
+
 // history.c
 
-void history_save(struct launch *launch, const struct region *region, uint64_t address, uint64_t size);
+void history_checkpoint(struct launch *launch, struct cluster *const *resident, size_t count, uint64_t next_cluster);
+void history_save_page(struct launch *launch, const struct region *region, uint8_t *home);
+
+static inline struct recent_page *history_recent(struct launch *launch, const uint8_t *home)
+{
+    return &launch->history.saved[(uintptr_t)home / HISTORY_PAGE * UINT64_C(0x9e3779b97f4a7c15) >> 58];
+}
+
+// Before a write to a region's bytes, or to their shadow, of no more than a page.
+static inline void history_save(struct launch *launch, const struct region *region, uint8_t *home, size_t size)
+{
+    for (int end = 0; end < 2 && launch->history.checkpoints.count; end++, home += size - 1) {
+        const struct recent_page *recent = history_recent(launch, home);
+        if ((uintptr_t)home - recent->page >= HISTORY_PAGE || recent->region != region)
+            history_save_page(launch, region, home);
+    }
+}

@@ -71,6 +71,8 @@ typedef VEC(struct variable) variable_list;
 
 // Appends the routine's variables that are in scope, innermost first. Parameters come last, in their order.
 void scope_variables(struct scope scope, variable_list *variables);
+// Appends every variable that the function keeps on the stack, whatever its scope.
+void symbols_stack_variables(struct symbols *symbols, const struct ptx_function *function, variable_list *variables);
 void scope_globals(struct scope scope, variable_list *variables);
 // A qualified name may leave out leading qualifiers.
 bool scope_find_global(struct scope scope, const char *name, struct variable *variable);

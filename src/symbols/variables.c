@@ -261,3 +261,31 @@ void symbols_mark_registers(struct symbols *symbols, const struct ptx_function *
     else if (!symbols->module->debug)
         memset(registers, true, function->body->register_count);
 }
+
+static void collect_on_stack(struct scope scope, Dwarf_Die *parent, variable_list *variables, unsigned depth)
+{
+    Dwarf_Die child;
+    EACH_CHILD(child, parent) {
+        Dwarf_Attribute attribute;
+        Dwarf_Op *operations;
+        size_t count;
+        if (dwarf_attr(&child, DW_AT_location, &attribute) && dwarf_getlocation(&attribute, &operations, &count) == 0 &&
+            count) {
+            struct location location = locate_in_memory(scope, &child, operations, count, SIZE_MAX);
+            if (location.variable && location.variable->space == PTX_LOCAL)
+                VEC_PUSH(*variables, {entry_name(scope.symbols, &child), type_of(scope.symbols, &child), location});
+        }
+        if (depth < DEEPEST_BLOCK)
+            collect_on_stack(scope, &child, variables, depth + 1);
+    }
+}
+
+void symbols_stack_variables(struct symbols *symbols, const struct ptx_function *function, variable_list *variables)
+{
+    Dwarf_Die entry;
+    Dwarf_Off offset = stack_frame_of(function) && symbols_open(symbols)
+                           ? (uintptr_t)number_map_get(&symbols->subprograms, (uintptr_t)function)
+                           : 0;
+    if (offset && dwarf_offdie(symbols->dwarf, offset, &entry))
+        collect_on_stack((struct scope){symbols, function}, &entry, variables, 0);
+}

@@ -1,6 +1,7 @@
 // mbarrier objects and asynchronous copies. A copy happens when it is issued, which is one of the orders allowed.
 #include "engine/access.h"
 #include "engine/decoder.h"
+#include "engine/observer.h"
 
 // The layout of the 64 bits is the engine's own; programs treat it as opaque.
 union mbarrier {
@@ -14,7 +15,7 @@ union mbarrier {
 
 enum action { INIT, INVALIDATE, EXPECT, COMPLETE, ARRIVE, ARRIVE_DROP, TEST, TRY, PENDING_COUNT };
 enum { WITH_EXPECT = 1, BY_PARITY = 2 };
-enum { SHARED_UPDATE = MEMORY_SHARED | MEMORY_READ | MEMORY_WRITE };
+enum { SHARED_UPDATE = MEMORY_SHARED | MEMORY_READ | MEMORY_WRITE | MEMORY_OPAQUE };
 
 static void settle(struct warp *warp, union mbarrier *barrier)
 {
@@ -71,6 +72,8 @@ static const struct op *run_mbarrier(struct warp *warp, const struct op *op, uin
     uint64_t result = 0;
     EACH_LANE(lane, lanes) {
         result = act(warp, op, (union mbarrier *)bytes.at[lane], lane_get(warp, sources[1], lane));
+        if (observer_of(warp) && op->variant >= COMPLETE && (op->variant < TEST || result))
+            observer_of(warp)->signal(warp, lane, lane_get(warp, sources[0], lane), op->variant >= TEST);
         if (op->result_count)
             lane_set(warp, op->arg[0], lane, result);
     }
@@ -176,6 +179,8 @@ static bool signal_arrival(struct warp *warp, const struct op *op, unsigned lane
         return false;
     union mbarrier *barrier = (union mbarrier *)bytes.at[lane];
     barrier->transactions -= (int64_t)size;
+    if (observer_of(warp))
+        observer_of(warp)->signal(warp, lane, addresses[lane], false);
     settle(warp, barrier);
     return true;
 }

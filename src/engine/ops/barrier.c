@@ -1,5 +1,6 @@
 // Barriers of a block and of a cluster. A warp reaches one when all its lanes that have not exited have.
 #include "engine/decoder.h"
+#include "engine/observer.h"
 
 enum action { SYNC, ARRIVE, COUNT_TRUE, ALL_TRUE, ANY_TRUE };
 
@@ -34,6 +35,8 @@ static void release_if_complete(struct block *block, unsigned id)
     struct cluster *cluster = block->cluster;
     if (!barrier->warps || barrier->warps < (barrier->expected_warps ? barrier->expected_warps : block->live_warps))
         return;
+    if (cluster->launch->observer)
+        cluster->launch->observer->pass(cluster, block, id, barrier->warps >= block->live_warps);
     for (struct warp *warp = block->warps; warp < block->warps + cluster->launch->warps_per_block; warp++) {
         if (warp->barriers_reached >> id & 1)
             release_warp(warp, id, barrier);
@@ -52,6 +55,13 @@ static void count_warp_if_whole(struct warp *warp, unsigned id)
     warp->block->barriers[id].warps++;
 }
 
+static bool may_arrive(struct warp *warp, const struct op *op, uint32_t lanes, unsigned id)
+{
+    if (observer_of(warp))
+        observer_of(warp)->arrive(warp, op, lanes, id);
+    return !warp_was_alarmed(warp, op);
+}
+
 static const struct op *wait_at(struct warp *warp, const struct op *op, unsigned id)
 {
     warp->running->state = GROUP_AT_BARRIER;
@@ -66,6 +76,8 @@ static const struct op *run_barrier(struct warp *warp, const struct op *op, uint
     unsigned id = (unsigned)lane_get(warp, sources[0], first_lane(lanes)) % BARRIER_COUNT;
     struct barrier *barrier = &warp->block->barriers[id];
     barrier->expected_warps = ((uint32_t)lane_get(warp, sources[1], first_lane(lanes)) + WARP_SIZE - 1) / WARP_SIZE;
+    if (!may_arrive(warp, op, lanes, id))
+        return LEAVE;
     if (op->variant >= COUNT_TRUE) {
         barrier->votes += (uint32_t)__builtin_popcount(*predicate(warp, sources[2]) & lanes);
         barrier->voters += (uint32_t)__builtin_popcount(lanes);
@@ -84,6 +96,8 @@ static void release_cluster_if_complete(struct cluster *cluster)
     if (!cluster->arrived_threads || cluster->arrived_threads < cluster->live_threads)
         return;
     cluster->arrived_threads = 0;
+    if (cluster->launch->observer)
+        cluster->launch->observer->pass(cluster, NULL, CLUSTER_BARRIER, true);
     for (struct warp *warp = cluster->warps; warp < cluster->warps + cluster->launch->warps_per_cluster; warp++) {
         warp->cluster_arrived = 0;
         release_warp(warp, CLUSTER_BARRIER, &(struct barrier){0});
@@ -93,6 +107,8 @@ static void release_cluster_if_complete(struct cluster *cluster)
 
 static const struct op *arrive_at_cluster(struct warp *warp, const struct op *op, uint32_t lanes)
 {
+    if (!may_arrive(warp, op, lanes, CLUSTER_BARRIER))
+        return LEAVE;
     warp->block->cluster->arrived_threads += (uint32_t)__builtin_popcount(lanes & ~warp->cluster_arrived);
     warp->cluster_arrived |= lanes;
     release_cluster_if_complete(warp->block->cluster);

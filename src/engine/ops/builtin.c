@@ -157,7 +157,10 @@ static uint64_t take_from_heap(struct launch *launch, uint64_t size)
     const struct gpu *gpu = launch->gpu;
     bool fits =
         size && size <= gpu->heap_limit - MIN(gpu->heap_used, gpu->heap_limit) && gpu->heap_next + size < HEAP_END;
-    return fits ? heap_allocate(launch, size)->start : 0;
+    struct region *region = fits ? heap_allocate(launch, size) : NULL;
+    if (region)
+        region_track(region, launch->observer != NULL);
+    return region ? region->start : 0;
 }
 
 static bool allocate_memory(const struct call *call)

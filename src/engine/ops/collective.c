@@ -1,6 +1,7 @@
 // Instructions in which lanes of a warp exchange values. The lanes that a mask names may be at different ops of the
 // same kind, even in different calls, and each waits for the others.
 #include "engine/decoder.h"
+#include "engine/observer.h"
 #include "engine/rows.h"
 
 enum { MOST_SOURCES = 4 };
@@ -11,6 +12,8 @@ struct exchange {
     const uint32_t *members;
     _Alignas(64) uint32_t value[WARP_SIZE]; // The first result; a predicate is in the first word.
     uint32_t flags;                         // The second.
+    uint32_t absent;
+    uint8_t from[WARP_SIZE];
 };
 
 struct collective {
@@ -44,6 +47,8 @@ static void shuffle(const struct op *op, struct exchange *exchange)
         from = valid ? from : own;
         exchange->value[lane] = exchange->lanes >> from & 1 ? values[from] : 0;
         exchange->flags |= (uint32_t)valid << lane;
+        exchange->absent |= (~exchange->lanes >> from & 1) << lane;
+        exchange->from[lane] = (uint8_t)from;
     }
 }
 
@@ -113,6 +118,10 @@ static void deliver(struct warp *warp, const struct frame *frame, const struct o
     for (unsigned i = 0; i < op->result_count; i++)
         rows_accesses()->copy(frame_row(warp, frame, op->arg[i]), i ? &exchange->flags : exchange->value,
                               slot_width(op->arg[i]), lanes);
+    bool shuffles = ((const struct collective *)op->data)->compute == shuffle && lanes == exchange->lanes;
+    if (observer_of(warp))
+        observer_of(warp)->meet(warp, &(struct meeting){frame, op, lanes, exchange->lanes, exchange->absent & lanes,
+                                                        shuffles ? exchange->from : NULL});
 }
 
 static bool waits_with(const struct group *group, const struct op *op)

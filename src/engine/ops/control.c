@@ -1,5 +1,6 @@
 // Branches, calls and exits.
 #include "engine/decoder.h"
+#include "engine/observer.h"
 #include "engine/rows.h"
 
 const struct op *run_jump(struct warp *warp, const struct op *op, uint32_t lanes)
@@ -77,13 +78,6 @@ const struct op *run_jump_table(struct warp *warp, const struct op *op, uint32_t
     return warp_leave(warp, table->ops[index]);
 }
 
-// A place in a particular frame.
-struct located_place {
-    const struct frame *frame;
-    struct place place;
-    slot_t slot;
-};
-
 static struct located_place place_of_op(const struct frame *frame, const struct op *op, struct place place)
 {
     return (struct located_place){frame, place, place.in_memory ? 0 : op->args[place.at]};
@@ -99,6 +93,8 @@ static uint32_t *word_of(const struct warp *warp, struct located_place at, unsig
 static void transfer(struct warp *warp, struct located_place to, struct located_place from, uint32_t lanes)
 {
     const struct row_accesses *rows = rows_accesses();
+    if ((warp->followed_closely || to.place.in_memory || from.place.in_memory) && observer_of(warp))
+        observer_of(warp)->transfer(warp, to, from, lanes);
     if (!to.place.in_memory && !from.place.in_memory && slot_width(to.slot) == slot_width(from.slot)) {
         rows->copy(frame_row(warp, to.frame, to.slot), frame_row(warp, from.frame, from.slot), slot_width(to.slot),
                    lanes);
@@ -166,6 +162,8 @@ static const struct op *enter(struct warp *warp, const struct op *op, uint32_t l
     warp_enter_frame(warp, frame);
     for (uint32_t i = 0; i < code->zeroed_count; i++)
         memset(row(warp, code->zeroed[i]), 0, width_bytes(slot_width(code->zeroed[i])));
+    if (observer_of(warp))
+        observer_of(warp)->enter(warp, lanes);
     for (uint32_t i = 0; code->parameters && i < site->argument_count; i++) {
         // The frame's registers are these lanes' alone, but its local memory is not.
         struct place parameter = code->parameters[i];
@@ -208,6 +206,11 @@ static void release_frames(struct warp *warp)
 
 static const struct op *run_exit(struct warp *warp, const struct op *op, uint32_t lanes)
 {
+    if (observer_of(warp)) {
+        observer_of(warp)->exit(warp, op, lanes);
+        if (warp_was_alarmed(warp, op))
+            return LEAVE;
+    }
     for (struct frame *frame = warp->frame; frame->depth; frame = &warp->frames.items[frame->parent])
         frame->lanes &= ~lanes;
     release_frames(warp);
@@ -230,6 +233,8 @@ static const struct op *run_return(struct warp *warp, const struct op *op, uint3
         transfer(warp, place_of_op(caller, call, site->results[i]),
                  place_of_op(frame, op, ((const struct place *)op->data)[i]), lanes);
     frame->lanes &= ~lanes;
+    if (warp->followed_closely && !frame->lanes)
+        observer_of(warp)->leave(warp, frame);
     release_frames(warp);
     warp->running->frame = frame->parent;
     if (warp->group_count > 1)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "engine/access.h"
 #include "engine/decoder.h"
+#include "engine/observer.h"
 #include "engine/rows.h"
 
 static uint64_t window_of(enum ptx_space space)
@@ -362,7 +363,10 @@ static void decode_alloca(struct decoder *decoder, int unused)
 
 static const struct op *order_memory(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    atomic_thread_fence(memory_order_seq_cst);
+    if (observer_of(warp))
+        observer_of(warp)->fence(warp, op, lanes);
+    else if (op->variant)
+        atomic_thread_fence(memory_order_seq_cst);
     return op + 1;
 }
 
@@ -377,7 +381,8 @@ static void decode_hint(struct decoder *decoder, int hint)
         add_result(decoder, result, wide ? PTX_B64 : PTX_B32);
         add_source_value(decoder, lowering_constant(decoder->lowering, wide ? WIDTH_64 : WIDTH_32, 0));
         emit_copy(decoder, wide ? PTX_B64 : PTX_B32);
-    } else if (hint == HINT_FENCE && !take(decoder, "cta")) {
+    } else if (hint == HINT_FENCE) {
+        decoder->op.variant = !take(decoder, "cta");
         emit(decoder, order_memory, 0);
     }
     for (unsigned i = 0; i < decoder->modifier_count; i++)
