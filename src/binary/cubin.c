@@ -26,3 +26,20 @@ bool cubin_has_code(Elf *cubin)
             return true;
     return false;
 }
+
+unsigned cubin_toolkit(Elf *cubin)
+{
+    enum { FIRST_TOOLKIT = 30 };
+    static const char mark[] = "release ";
+    struct cursor note = {.bytes = elf_section_bytes(elf_find_section(cubin, ".note.nv.tkinfo"))};
+    while (cursor_left(&note)) {
+        const char *release = strstr(cursor_string(&note), mark);
+        if (!release)
+            continue;
+        char *rest;
+        unsigned long major = strtoul(release + strlen(mark), &rest, 10);
+        return *rest == '.' ? (unsigned)(major * 10 + strtoul(rest + 1, NULL, 10)) : 0;
+    }
+    GElf_Ehdr header; // Before there was a note, the toolkit's version stood in for ELF's.
+    return gelf_getehdr(cubin, &header) && header.e_version >= FIRST_TOOLKIT ? header.e_version : 0;
+}

@@ -46,6 +46,34 @@ const char *elf_symbol(Elf *elf, size_t index, GElf_Sym *symbol)
     return elf_strptr(elf, header.sh_link, symbol->st_name);
 }
 
+struct bytes elf_linked_strings(Elf *elf, Elf_Scn *section)
+{
+    GElf_Shdr header;
+    return elf_section_bytes(section && gelf_getshdr(section, &header) ? elf_getscn(elf, header.sh_link) : NULL);
+}
+
+const char *elf_string(struct bytes strings, uint64_t offset)
+{
+    struct cursor cursor = {.bytes = strings};
+    cursor_slice(&cursor, offset);
+    return cursor_string(&cursor);
+}
+
+struct symbol_walk elf_walk_symbols(Elf *elf, const char *table)
+{
+    Elf_Scn *section = elf_find_section(elf, table);
+    return (struct symbol_walk){{.bytes = elf_section_bytes(section)}, elf_linked_strings(elf, section)};
+}
+
+const char *elf_next_symbol(struct symbol_walk *walk, Elf64_Sym *symbol)
+{
+    struct bytes bytes = cursor_slice(&walk->symbols, sizeof *symbol);
+    if (!bytes.size)
+        return NULL;
+    memcpy(symbol, bytes.data, sizeof *symbol);
+    return elf_string(walk->names, symbol->st_name);
+}
+
 void *elf_build(const struct named_bytes *sections, size_t count, size_t *size)
 {
     size_t names_at = sizeof(Elf64_Ehdr) + (count + 2) * sizeof(Elf64_Shdr), names_size = 1;

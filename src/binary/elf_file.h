@@ -13,6 +13,17 @@ struct bytes elf_section_bytes(Elf_Scn *section); // Empty for a null section.
 // A symbol of .symtab. Gives its name, or null.
 const char *elf_symbol(Elf *elf, size_t index, GElf_Sym *symbol);
 
+// A walk over .symtab or .dynsym.
+struct symbol_walk {
+    struct cursor symbols;
+    struct bytes names;
+};
+
+struct symbol_walk elf_walk_symbols(Elf *elf, const char *table);
+const char *elf_next_symbol(struct symbol_walk *walk, Elf64_Sym *symbol); // Gives its name, or null at the end.
+struct bytes elf_linked_strings(Elf *elf, Elf_Scn *section);
+const char *elf_string(struct bytes strings, uint64_t offset); // Empty if it is out of range.
+
 struct named_bytes {
     const char *name;
     struct bytes bytes;

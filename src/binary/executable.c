@@ -55,26 +55,34 @@ static struct bytes next_fatbin(struct cursor *section)
     return cursor_slice(section, header_size + cursor_number_at(&header, 8, 8));
 }
 
-static void find_code(struct executable *executable, Elf *elf)
+void executable_find_code(struct executable *executable, Elf *elf)
 {
     const char *const names[] = {".nv_fatbin", "__nv_relfatbin"}; // The second holds separately compiled objects.
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct cursor section = {.bytes = elf_section_bytes(elf_find_section(elf, names[i]))};
         for (struct bytes fatbin; (fatbin = next_fatbin(&section)).size;)
             VEC_PUSH(executable->fatbins, fatbin);
+        executable->fatbins_cut_short |= section.overrun;
         executable->linked_count = i == 0 ? executable->fatbins.count : executable->linked_count;
     }
 }
 
-static struct error *examine(struct executable *executable)
+struct error *executable_check_kind(const struct executable *executable)
 {
-    TRY(map_file(executable));
     struct bytes file = executable->file;
     if (file.size >= 2 && !memcmp(file.data, "MZ", 2))
         return error_new(
             "it is a Windows program. warpstep debugs Linux programs on x86-64; build it with nvcc inside WSL");
     if (ends_with(executable->path, ".cu") || ends_with(executable->path, ".cpp"))
         return error_new("it is a source file. Build it first: nvcc -g -G %s -o app", executable->path);
+    return NULL;
+}
+
+static struct error *examine(struct executable *executable)
+{
+    TRY(map_file(executable));
+    TRY(executable_check_kind(executable));
+    struct bytes file = executable->file;
     if (access(executable->path, X_OK) != 0)
         return error_new("it is not executable (chmod +x makes it so)");
     if (file.size < SELFMAG || memcmp(file.data, ELFMAG, SELFMAG) != 0)
@@ -87,7 +95,7 @@ static struct error *examine(struct executable *executable)
     else if (elf_find_section(elf, ".nv_fatbin") && !elf_find_section(elf, ".dynamic"))
         error = error_new("it is linked statically, so warpstep cannot get between it and CUDA; link without -static");
     else
-        find_code(executable, elf);
+        executable_find_code(executable, elf);
     elf_end(elf);
     return error;
 }
@@ -96,6 +104,15 @@ struct error *executable_open(const char *name, struct executable *executable)
 {
     *executable = (struct executable){.path = find_on_path(name)};
     struct error *error = error_context(examine(executable), "cannot run %s", name);
+    if (error)
+        executable_close(executable);
+    return error;
+}
+
+struct error *executable_map(const char *name, struct executable *executable)
+{
+    *executable = (struct executable){.path = access(name, F_OK) == 0 ? copy_string(name) : find_on_path(name)};
+    struct error *error = map_file(executable);
     if (error)
         executable_close(executable);
     return error;

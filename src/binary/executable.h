@@ -6,6 +6,8 @@
 #include "base/cursor.h"
 #include "base/error.h"
 
+struct Elf;
+
 struct executable {
     char *path;
     struct bytes file;
@@ -13,10 +15,16 @@ struct executable {
     // The first `linked_count` are what the program registers; the rest are its separately compiled objects'.
     size_t linked_count;
     VEC(struct bytes) fatbins; // Empty for a script, and for a program whose kernels are all in libraries.
+    bool fatbins_cut_short;
 };
 
 // Searches PATH as a shell does, and then the working folder, as gdb does. Refuses what warpstep cannot run.
 MUST_CHECK struct error *executable_open(const char *name, struct executable *executable);
+// Opens any file, runnable or not, and leaves `fatbins` empty. The working folder comes before PATH.
+MUST_CHECK struct error *executable_map(const char *name, struct executable *executable);
+// Refuses a Windows program and a source file.
+MUST_CHECK struct error *executable_check_kind(const struct executable *executable);
+void executable_find_code(struct executable *executable, struct Elf *elf);
 void executable_close(struct executable *executable);
 bool executable_changed(const struct executable *executable);
 // Whether a fatbin is the device linker's output, whose source is in the objects' fatbins.

@@ -7,6 +7,14 @@
 #define FATBIN_MAGIC 0xba55ed50
 #define LARGEST_ENTRY (UINT64_C(1) << 30)
 enum { FLAG_ZLIB = 0x1000, FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, SMALLEST_ENTRY_HEADER = 48 };
+enum { FLAG_ONE_ARCHITECTURE = 0x100000, FLAG_ONE_FAMILY = 0x200000 };
+
+static struct bytes read_source_path(struct cursor header)
+{
+    uint64_t offset = cursor_number_at(&header, 32, 4), size = cursor_number_at(&header, 36, 4);
+    cursor_number_at(&header, offset, 0);
+    return cursor_slice(&header, size);
+}
 
 static struct error *read_entry(struct cursor *cursor, struct fatbin_entry *entry)
 {
@@ -15,6 +23,8 @@ static struct error *read_entry(struct cursor *cursor, struct fatbin_entry *entr
     uint64_t header_size = cursor_number_at(&header, 4, 4), size = cursor_number_at(&header, 8, 8);
     uint64_t compressed_size = cursor_number_at(&header, 16, 4);
     entry->architecture = (unsigned)cursor_number_at(&header, 28, 4);
+    entry->version = (unsigned)(cursor_number_at(&header, 26, 2) * 10 + cursor_number_at(&header, 24, 2));
+    entry->source = read_source_path(header);
     entry->flags = cursor_number_at(&header, 40, 8);
     bool compressed = entry->flags & (FLAG_ZLIB | FLAG_LZ4 | FLAG_ZSTD);
     entry->plain_size = compressed ? cursor_number_at(&header, 56, 8) : size;
@@ -35,10 +45,20 @@ static unsigned cubin_architecture(struct cursor elf)
     return (flags >> (cursor_number_at(&elf, EI_ABIVERSION, 1) >= FIRST_ABI_WITH_WIDE_FLAGS ? 8 : 0)) & 0xff;
 }
 
+bool is_fatbin(struct bytes bytes)
+{
+    return cursor_number(&(struct cursor){.bytes = bytes}, 4) == FATBIN_MAGIC;
+}
+
+const char *fatbin_suffix(const struct fatbin_entry *entry)
+{
+    return entry->flags & FLAG_ONE_FAMILY ? "f" : entry->flags & FLAG_ONE_ARCHITECTURE ? "a" : "";
+}
+
 struct error *fatbin_read(struct cursor *cursor, fatbin_entries *entries)
 {
     struct cursor whole = {.bytes = {cursor->bytes.data + cursor->position, cursor_left(cursor)}};
-    if (cursor_number(&whole, 4) != FATBIN_MAGIC) {
+    if (!is_fatbin(whole.bytes)) {
         bool is_cubin = whole.bytes.size >= SELFMAG && !memcmp(whole.bytes.data, ELFMAG, SELFMAG);
         VEC_PUSH(*entries, {is_cubin ? CODE_CUBIN : CODE_PTX, is_cubin ? cubin_architecture(whole) : 0, 0,
                             whole.bytes.size, cursor_slice(cursor, whole.bytes.size)});

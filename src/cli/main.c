@@ -1,6 +1,7 @@
 #include <locale.h>
 
 #include "cli/cli.h"
+#include "cli/doctor.h"
 
 static int dispatch(const struct options *options)
 {
@@ -23,6 +24,8 @@ static int dispatch(const struct options *options)
 int main(int count, char **arguments)
 {
     setlocale(LC_CTYPE, ""); // For line editing. Numbers keep C's form.
+    if (count > 1 && string_equal(arguments[1], "doctor"))
+        return run_doctor(count - 1, arguments + 1);
     struct options options;
     struct error *error = options_parse(count, arguments, &options);
     if (error)

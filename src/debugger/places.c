@@ -3,18 +3,9 @@
 #include <limits.h>
 
 #include "debugger/session.h"
+#include "doctor/search.h"
+#include "doctor/verdict.h"
 #include "symbols/host.h"
-
-static bool file_matches(const char *typed, const char *path)
-{
-    char typed_real[PATH_MAX], path_real[PATH_MAX];
-    if (!typed || !path || !string_equal(base_name(typed), base_name(path)))
-        return false;
-    size_t extra = strlen(path) - strlen(typed);
-    if (ends_with(path, typed) && (extra == 0 || path[extra - 1] == '/'))
-        return true;
-    return realpath(typed, typed_real) && realpath(path, path_real) && string_equal(typed_real, path_real);
-}
 
 static const char *default_file(struct debugger *debugger)
 {
@@ -76,187 +67,37 @@ void place_release(struct place_name *place)
     free(place->function);
 }
 
-// A search of one unit.
-struct search {
-    struct symbols *unit;
-    const struct ptx_module *module;
-    bool *file_matches; // By file number.
-    bool knows_file;
-};
-
-static struct search search_begin(struct symbols *unit, const char *file)
-{
-    const struct ptx_module *module = symbols_module(unit);
-    struct search search = {unit, module, NEW_ARRAY(bool, module->files.count)};
-    for (size_t i = 0; i < module->files.count; i++)
-        search.knows_file |= search.file_matches[i] =
-            module->files.items[i] && (!file || file_matches(file, module->files.items[i]));
-    return search;
-}
-
-static bool in_file(const struct search *search, uint32_t file)
-{
-    return file < search->module->files.count && search->file_matches[file];
-}
-
-static bool parses(struct ptx_function *function)
-{
-    struct error *error = ptx_parse_body(function);
-    error_free(error); // Launching it reports the error.
-    return !error;
-}
-
-static void add_site(struct scope scope, site_list *sites)
-{
-    VEC_PUSH(*sites, {scope, scope_position(scope)});
-}
-
-static bool ends_straight_run(const struct ptx_instruction *instruction)
-{
-    return starts_with(instruction->opcode, "br");
-}
-
-// With -G, a line's first code in each routine runs whenever the line does. Optimised code may have copies of a line
-// in several branches, so there each stretch between branches gets its own.
-static void add_line_sites(const struct search *search, const struct ptx_function *function, unsigned asked,
-                           unsigned line, site_list *sites)
-{
-    struct number_map done = {0};
-    uint32_t body_start = function_body_start(function);
-    for (uint32_t i = 0; i < function->body->instruction_count; i++) {
-        const struct ptx_instruction *instruction = &function->body->instructions[i];
-        if (!search->module->debug && i && ends_straight_run(instruction - 1))
-            number_map_clear(&done);
-        if (!instruction->location || instruction->location->line != line ||
-            !in_file(search, instruction->location->file))
-            continue;
-        struct scope scope = symbols_scope(search->unit, function, i);
-        if (number_map_get(&done, (uintptr_t)scope.routine) ||
-            (line != asked && scope.routine->declared_at.line > asked))
-            continue;
-        number_map_put(&done, (uintptr_t)scope.routine, &done);
-        scope.instruction = MAX(i, body_start);
-        add_site(scope, sites);
-    }
-    number_map_release(&done);
-}
-
-// The first line at or after `line` that has code in some of the given .loc lines, or UINT_MAX.
-static unsigned first_line_from(const struct search *search, size_t first, size_t count, unsigned line)
-{
-    unsigned nearest = UINT_MAX;
-    for (size_t i = first; i < first + count; i++)
-        if (search->module->lines.items[i].line >= line && in_file(search, search->module->lines.items[i].file))
-            nearest = MIN(nearest, search->module->lines.items[i].line);
-    return nearest;
-}
-
-// A line with no code moves to the next that has some, but only within a function that began before it.
-static void find_line(const struct search *search, unsigned asked, site_list *sites)
-{
-    size_t before = sites->count;
-    unsigned line = first_line_from(search, 0, search->module->lines.count, asked);
-    // The next code may be a lambda's, inside the function that holds the line; then the code after that is tried.
-    for (unsigned tries = 0; line != UINT_MAX && tries < 2 && sites->count == before; tries++) {
-        VEC_EACH(function, search->module->functions)
-            if (first_line_from(search, (*function)->first_line, (*function)->line_count, line) == line &&
-                parses(*function))
-                add_line_sites(search, *function, asked, line, sites);
-        line = first_line_from(search, 0, search->module->lines.count, line + 1);
-    }
-}
-
-// A function that was inlined leaves its name in the module's data, as bytes.
-static bool may_be_inlined(const struct search *search, const char *name)
-{
-    const char *last = strrchr(name, ':');
-    last = last ? last + 1 : name;
-    return search->module->lines.count && symbols_mentions(search->unit, last, strcspn(last, "<("));
-}
-
-static void add_inlined_sites(const struct search *search, const struct ptx_function *function,
-                              const struct place_name *place, site_list *sites)
-{
-    struct number_map seen = {0};
-    for (uint32_t i = 0; i < function->body->instruction_count; i++) {
-        const struct ptx_location *location = function->body->instructions[i].location;
-        if (!location || !location->line)
-            continue;
-        for (struct scope scope = symbols_scope(search->unit, function, i);
-             scope.routine->caller && !number_map_get(&seen, (uintptr_t)scope.routine);
-             scope.routine = scope.routine->caller) {
-            number_map_put(&seen, (uintptr_t)scope.routine, &seen);
-            if (name_matches(place->function, scope.routine->name) &&
-                (!place->file || file_matches(place->file, scope.routine->declared_at.file)))
-                add_site(scope, sites);
-        }
-    }
-    number_map_release(&seen);
-}
-
-static void find_function(const struct search *search, const struct place_name *place, site_list *sites)
-{
-    bool inlined = may_be_inlined(search, place->function);
-    VEC_EACH(each, search->module->functions) {
-        struct ptx_function *function = *each;
-        bool in_place = !place->file || (function->line_count &&
-                                         in_file(search, search->module->lines.items[function->first_line].file));
-        if (in_place && name_matches(place->function, function->name) && parses(function)) {
-            struct scope scope = symbols_scope(search->unit, function, function_body_start(function));
-            while (scope.routine->caller)
-                scope.routine = scope.routine->caller;
-            add_site(scope, sites);
-        }
-        if (inlined && parses(function))
-            add_inlined_sites(search, function, place, sites);
-    }
-}
-
 void place_find(struct debugger *debugger, const struct place_name *place, size_t first_unit, site_list *sites)
 {
+    scope_list found = {0};
     for (size_t i = first_unit; i < debugger->library.units.count; i++) {
-        struct search search = search_begin(debugger->library.units.items[i], place->file);
         if (place->function)
-            find_function(&search, place, sites);
-        else if (search.knows_file)
-            find_line(&search, place->line, sites);
-        free(search.file_matches);
+            search_function(debugger->library.units.items[i], place->file, place->function, &found);
+        else
+            search_line(debugger->library.units.items[i], place->file, place->line, &found);
     }
+    VEC_EACH(scope, found)
+        VEC_PUSH(*sites, {*scope, scope_position(*scope)});
+    VEC_FREE(found);
 }
 
-static const char *known_path(const struct debugger *debugger, const char *typed, struct suggestion *suggestion)
+static void add_problem(const struct problem *problem, struct text *text)
 {
-    VEC_EACH(unit, debugger->library.units) {
-        VEC_EACH(path, symbols_module(*unit)->files) {
-            if (file_matches(typed, *path))
-                return *path;
-            if (*path && suggestion)
-                suggestion_consider(suggestion, base_name(*path));
-        }
-    }
-    return NULL;
+    text_format(text, "%s%s", text->length ? " " : "", problem->message);
+    if (problem->code != PROBLEM_UNKNOWN_FILE) // Here its library has most often just not been loaded yet.
+        text_format(text, " %s", problem->fix);
 }
 
-// What is wrong with the code that has been seen, which may be where the place is.
-static bool add_defects(const struct debugger *debugger, bool needs_lines, struct text *text)
+// What is wrong with the code that has been seen, which may be where the function is.
+static bool add_defect(struct arena *arena, const source_list *sources, struct text *text)
 {
-    VEC_EACH(package, debugger->library.packages) {
-        if ((*package)->problem) {
-            text_format(text, " Some device code cannot be read: %s.", (*package)->problem);
-            return true;
-        }
-    }
-    VEC_EACH(unit, debugger->library.units) {
-        const struct ptx_module *module = symbols_module(*unit);
-        if (module->functions.count && (needs_lines ? !module->lines.count : !module->debug)) {
-            AUTO_FREE char *name = demangle_briefly(VEC_LAST(module->functions)->name);
-            text_format(text, " The code of %s has no %s information; build it with nvcc -G%s.", name,
-                        needs_lines ? "line" : "debug",
-                        needs_lines ? " (or -lineinfo)" : ", or its device functions are inlined away");
-            return true;
-        }
-    }
-    return false;
+    const struct source *worst = NULL;
+    VEC_EACH(source, *sources)
+        if (source->level != DEBUG_FULL && (!worst || source->level < worst->level))
+            worst = source;
+    if (worst)
+        add_problem(source_problem(arena, worst), text);
+    return worst;
 }
 
 static void suggest_function(void *context, const char *name)
@@ -270,12 +111,13 @@ static void suggest_function(void *context, const char *name)
     }
 }
 
-static void explain_function(struct debugger *debugger, const char *name, bool *final, struct text *text)
+static void explain_function(struct debugger *debugger, struct arena *arena, const source_list *sources,
+                             const char *name, bool *final, struct text *text)
 {
     struct suggestion suggestion = {name};
     text_format(text, "No device function named \"%s\" is loaded.", name);
     // A kernel has a host function of its own name, which launches it.
-    if (!add_defects(debugger, false, text) && host_defines_function(debugger->executable.file, name)) {
+    if (!add_defect(arena, sources, text) && host_defines_function(debugger->executable.file, name)) {
         text_add(text, " It is a host function, and breakpoints in host code are not supported.");
         *final = true;
         return;
@@ -286,25 +128,33 @@ static void explain_function(struct debugger *debugger, const char *name, bool *
     free((char *)suggestion.best);
 }
 
+static void explain_line(const struct evidence *evidence, struct arena *arena, const struct place_name *place,
+                         bool *final, struct text *text)
+{
+    struct verdict verdict = verdict_on_line(arena, evidence, place->file, place->line);
+    if (verdict.side == SIDE_HOST)
+        text_format(text, "%s:%u is host code, where breakpoints are not supported.", base_name(place->file),
+                    place->line);
+    else if (verdict.problem)
+        add_problem(verdict.problem, text);
+    // A library may yet use more of a header.
+    *final =
+        !is_header(place->file) && (verdict.side == SIDE_HOST || search_path(evidence->library, place->file, NULL));
+}
+
 char *place_explain(struct debugger *debugger, const struct place_name *place, bool *final)
 {
+    AUTO_ARENA struct arena arena = {0};
     struct text text = {0};
-    struct suggestion suggestion = {place->file ? base_name(place->file) : ""};
+    source_list sources = {0};
+    sources_of_library(&arena, &debugger->library, &debugger->executable, &sources);
     *final = false;
-    if (place->function) {
-        explain_function(debugger, place->function, final, &text);
-    } else if (place->file && known_path(debugger, place->file, &suggestion)) {
-        text_format(
-            &text,
-            "%s:%u is in no device function that has code. It may be host code, where breakpoints are not supported, "
-            "or in a function that no kernel uses.",
-            base_name(place->file), place->line);
-        *final = ends_with(place->file, ".cu"); // A library may yet use more of a header.
-    } else {
-        text_format(&text, "No device code from %s is loaded.", place->file);
-        if (!add_defects(debugger, true, &text) && suggestion.best)
-            text_format(&text, " Did you mean %s?", suggestion.best);
-    }
+    if (place->function)
+        explain_function(debugger, &arena, &sources, place->function, final, &text);
+    else
+        explain_line(&(struct evidence){&debugger->library, &sources, &debugger->executable, 1}, &arena, place, final,
+                     &text);
+    VEC_FREE(sources);
     return text_take(&text);
 }
 
@@ -316,8 +166,8 @@ struct error *debugger_locate(struct debugger *debugger, const char *text, struc
     if (place.function)
         place_find(debugger, &place, 0, &sites);
     *result = sites.count ? sites.items[0].scope.routine->declared_at
-                          : (struct source_position){place.function ? NULL : known_path(debugger, place.file, NULL),
-                                                     place.line};
+                          : (struct source_position){
+                                place.function ? NULL : search_path(&debugger->library, place.file, NULL), place.line};
     bool final;
     AUTO_FREE char *why = result->file  ? NULL
                           : sites.count ? copy_string("That function has no line information; build it with nvcc -G.")

@@ -57,14 +57,16 @@ static struct error *parse_ptx(struct package *package, const struct fatbin_entr
     return NULL;
 }
 
-static struct error *explain_absence(const fatbin_entries *entries, unsigned architecture)
+static struct error *explain_absence(struct package *package, const fatbin_entries *entries)
 {
-    unsigned lowest = UINT32_MAX;
+    unsigned lowest = UINT32_MAX, architecture = package->architecture;
     bool has_code = false;
     VEC_EACH(entry, *entries) {
         lowest = MIN(lowest, entry->architecture);
         has_code |= entry->kind == CODE_PTX || entry->kind == CODE_CUBIN;
     }
+    package->lowest_architecture = lowest;
+    package->defect = !has_code ? DEFECT_LINK_TIME_IR : lowest > architecture ? DEFECT_LATER_GPU : DEFECT_MACHINE_CODE;
     if (!has_code)
         return error_new("it holds neither PTX nor machine code; build without link-time optimisation (-dlto)");
     if (lowest > architecture)
@@ -80,6 +82,9 @@ static struct error *fill_package(struct package *package, const fatbin_entries 
 {
     const struct fatbin_entry *ptx = newest_entry(entries, CODE_PTX, package->architecture);
     const struct fatbin_entry *cubin = newest_entry(entries, CODE_CUBIN, package->architecture);
+    VEC_EACH(entry, *entries)
+        if (entry->source.size && !package->source && !resources_only)
+            package->source = strndup((const char *)entry->source.data, entry->source.size);
     if (cubin)
         TRY(open_cubin(package, cubin));
     if (resources_only)
@@ -88,12 +93,13 @@ static struct error *fill_package(struct package *package, const fatbin_entries 
     if (cubin && (!ptx || cubin->architecture > ptx->architecture)) {
         struct symbols *unit;
         TRY(symbols_recover(package->cubin, &unit));
+        package->recovered = unit != NULL;
         if (unit)
             VEC_PUSH(package->units, unit);
     }
     if (package->units.count || (!ptx && cubin && !cubin_has_code(package->cubin))) // nvcc links an empty one in.
         return NULL;
-    return ptx ? parse_ptx(package, ptx) : explain_absence(entries, package->architecture);
+    return ptx ? parse_ptx(package, ptx) : explain_absence(package, entries);
 }
 
 const struct package *library_add(struct library *library, struct bytes fatbin, unsigned architecture,
@@ -104,7 +110,7 @@ const struct package *library_add(struct library *library, struct bytes fatbin, 
         if ((*known)->hash == hash && (*known)->architecture == architecture)
             return *known;
     struct package *package = NEW(struct package);
-    *package = (struct package){.hash = hash, .architecture = architecture};
+    *package = (struct package){.hash = hash, .origin = (uintptr_t)fatbin.data, .architecture = architecture};
     VEC_PUSH(library->packages, package);
     fatbin_entries entries = {0};
     struct error *error = fatbin_read(&(struct cursor){.bytes = fatbin}, &entries);
@@ -124,6 +130,20 @@ struct symbols *library_symbols(const struct library *library, const struct ptx_
     return number_map_get(&library->unit_of_module, (uintptr_t)module);
 }
 
+static void close_cubin(struct package *package)
+{
+    elf_end(package->cubin);
+    free(package->cubin_bytes);
+    package->cubin = NULL;
+    package->cubin_bytes = NULL;
+}
+
+void library_drop_machine_code(struct library *library)
+{
+    VEC_EACH(package, library->packages)
+        close_cubin(*package);
+}
+
 void library_retire(struct library *library)
 {
     VEC_EACH(package, library->packages)
@@ -138,8 +158,8 @@ void library_release(struct library *library)
         VEC_EACH(unit, (*package)->units)
             symbols_destroy(*unit);
         VEC_FREE((*package)->units);
-        elf_end((*package)->cubin);
-        free((*package)->cubin_bytes);
+        close_cubin(*package);
+        free((*package)->source);
         free((*package)->problem);
         free(*package);
     }

@@ -1,0 +1,16 @@
+// Static libraries, in GNU ar's format.
+#pragma once
+
+#include "base/cursor.h"
+#include "base/error.h"
+
+struct archive_member {
+    const char *name;
+    struct bytes bytes; // Empty in a thin archive, where the name is a path from the archive's folder.
+};
+
+typedef VEC(struct archive_member) archive_members;
+
+bool is_archive(struct bytes file);
+bool archive_is_thin(struct bytes file);
+MUST_CHECK struct error *archive_read(struct arena *arena, struct bytes file, archive_members *members);

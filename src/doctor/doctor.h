@@ -1,0 +1,22 @@
+// Examines a build without running it. Device code is read as the debugger reads it, so that the two agree.
+#pragma once
+
+#include "doctor/gpu.h"
+#include "doctor/inventory.h"
+#include "doctor/verdict.h"
+
+// It all lives until examination_release.
+struct examination {
+    struct arena arena;
+    struct inventory inventory;
+    struct library library;
+    source_list sources;
+    struct machine machine;
+    struct verdict verdict; // If a line was asked about.
+    problem_list problems;  // Notes too. That of the verdict comes first, and none is repeated.
+};
+
+// `file` is null if no line is asked about. Release the examination even after an error.
+MUST_CHECK struct error *doctor_examine(const char *program, const char *file, unsigned line,
+                                        struct examination *examination);
+void examination_release(struct examination *examination);

@@ -1,0 +1,213 @@
+#include "doctor/inventory.h"
+
+#include <limits.h>
+
+#include "base/text.h"
+#include "binary/archive.h"
+#include "binary/fatbin.h"
+#include "binary/needed.h"
+
+struct pending_library {
+    const char *path, *inherited_rpath;
+};
+
+struct walk {
+    struct arena *arena;
+    struct inventory *inventory;
+    problem_list *problems;
+    VEC(struct pending_library) pending; // In the loader's order, which is breadth first.
+};
+
+static bool is_elf(struct bytes file)
+{
+    return file.size >= SELFMAG && !memcmp(file.data, ELFMAG, SELFMAG);
+}
+
+static bool is_nvidia_library(const char *name)
+{
+    static const char *const prefixes[] = {"libcudart",    "libcublas",     "libcufft",   "libcufile",  "libcurand",
+                                           "libcusolver",  "libcusparse",   "libcudnn",   "libcudss",   "libcutensor",
+                                           "libcupti",     "libnccl",       "libnpp",     "libnvjpeg",  "libnvrtc",
+                                           "libnvJitLink", "libnvToolsExt", "libnvidia-", "libnvinfer", "libnvshmem"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (starts_with(base_name(name), prefixes[i]))
+            return true;
+    return false;
+}
+
+static bool is_system_library(const char *path)
+{
+    char real[PATH_MAX];
+    return realpath(path, real) && (starts_with(real, "/usr/lib/") || starts_with(real, "/usr/lib64/") ||
+                                    starts_with(real, "/lib/") || starts_with(real, "/lib64/"));
+}
+
+static void follow_needs(struct walk *walk, Elf *elf, const char *path, const char *inherited_rpath)
+{
+    struct needs needs = needs_read(walk->arena, elf, path, inherited_rpath);
+    VEC_EACH(each, needs.names) {
+        const char *name = *each;
+        // warpstep stands in for the driver.
+        if (name_map_find(&walk->inventory->seen, base_name(name)) || starts_with(name, "libcuda.so"))
+            continue;
+        name_map_put(&walk->inventory->seen, base_name(name), strlen(base_name(name)), walk->inventory);
+        const char *found = needs_locate(walk->arena, &needs, name);
+        if (!found)
+            VEC_PUSH(*walk->problems,
+                     problem_new(walk->arena, PROBLEM_LIBRARY_NOT_FOUND, name,
+                                 "%s needs %s, which the dynamic loader will not find.", base_name(path), name));
+        else if (!is_nvidia_library(name) && !is_system_library(found))
+            VEC_PUSH(walk->pending, {found, needs.rpath});
+    }
+    VEC_FREE(needs.names);
+}
+
+static bool names_runtime(Elf *elf, const char *table)
+{
+    struct symbol_walk symbols = elf_walk_symbols(elf, table);
+    Elf64_Sym symbol;
+    for (const char *name; (name = elf_next_symbol(&symbols, &symbol));)
+        if (string_equal(name, "__cudaRegisterFatBinary"))
+            return true;
+    return false;
+}
+
+// The shim must be loaded into the program, and must find the runtime's entry points by name.
+static void check_runtime(struct walk *walk, Elf *elf, const char *path)
+{
+    if (!elf_find_section(elf, ".nvFatBinSegment"))
+        return;
+    if (!elf_find_section(elf, ".dynamic"))
+        VEC_PUSH(*walk->problems,
+                 problem_new(walk->arena, PROBLEM_STATIC_LINK, path,
+                             "%s is linked statically, so warpstep cannot get between it and CUDA.", base_name(path)));
+    else if (!names_runtime(elf, ".symtab") && !names_runtime(elf, ".dynsym"))
+        VEC_PUSH(*walk->problems,
+                 problem_new(walk->arena, PROBLEM_STRIPPED_RUNTIME, path,
+                             "%s has been stripped, so warpstep cannot find the CUDA runtime that is linked into it.",
+                             base_name(path)));
+}
+
+static struct error *check_elf(Elf *elf, GElf_Ehdr *header)
+{
+    bool has_header = gelf_getehdr(elf, header);
+    if (has_header && header->e_machine != EM_X86_64 && header->e_machine != EM_CUDA)
+        return error_new("it is not for Linux on x86-64, which is what warpstep debugs");
+    if (!has_header)
+        return error_new("it is damaged, or is not 64-bit code; build it again for x86-64");
+    if (!*elf_section_name(elf, elf_nextscn(elf, NULL)))
+        return error_new("its table of sections is missing, so it was cut short or damaged; build or copy it again");
+    return NULL;
+}
+
+static void add_device_code(struct walk *walk, struct executable binary)
+{
+    VEC_PUSH(binary.fatbins, binary.file);
+    binary.linked_count = 1;
+    VEC_PUSH(walk->inventory->binaries, binary);
+}
+
+static struct error *add_elf(struct walk *walk, struct executable binary, const char *inherited_rpath)
+{
+    Elf *elf = elf_open_bytes((void *)binary.file.data, binary.file.size);
+    GElf_Ehdr header;
+    struct error *error = check_elf(elf, &header);
+    if (!error && header.e_machine == EM_CUDA) {
+        add_device_code(walk, binary);
+    } else if (!error) {
+        executable_find_code(&binary, elf);
+        VEC_PUSH(walk->inventory->binaries, binary);
+        if (header.e_type != ET_REL) {
+            check_runtime(walk, elf, binary.path);
+            follow_needs(walk, elf, binary.path, inherited_rpath);
+        }
+    }
+    elf_end(elf);
+    return error;
+}
+
+static struct error *open_file(struct walk *walk, const char *name, struct executable *view)
+{
+    struct executable file;
+    TRY(executable_map(name, &file));
+    VEC_PUSH(walk->inventory->files, file);
+    *view = (struct executable){arena_format(walk->arena, "%s", file.path), file.file, file.status};
+    return NULL;
+}
+
+// One bad part does not hide what is wrong with the others.
+static void report_unreadable(struct walk *walk, const char *path, struct error *error)
+{
+    if (error)
+        VEC_PUSH(*walk->problems, problem_new(walk->arena, PROBLEM_UNREADABLE, path, "%s cannot be read: %s.", path,
+                                              error_to_arena(error, walk->arena)));
+}
+
+static void add_file(struct walk *walk, const char *path, const char *inherited_rpath)
+{
+    struct executable binary;
+    struct error *error = open_file(walk, path, &binary);
+    report_unreadable(walk, path, error ? error : add_elf(walk, binary, inherited_rpath));
+}
+
+static void add_member(struct walk *walk, const struct executable *archive, const struct archive_member *member)
+{
+    if (archive_is_thin(archive->file)) {
+        int folder_length = member->name[0] == '/' ? 0 : (int)(base_name(archive->path) - archive->path);
+        add_file(walk, arena_format(walk->arena, "%.*s%s", folder_length, archive->path, member->name), NULL);
+    } else if (is_elf(member->bytes)) {
+        // A copy, since members are not aligned as libelf needs.
+        struct bytes bytes = {arena_copy(walk->arena, member->bytes.data, member->bytes.size), member->bytes.size};
+        char *path = arena_format(walk->arena, "%s(%s)", archive->path, member->name);
+        report_unreadable(walk, path, add_elf(walk, (struct executable){path, bytes, archive->status}, NULL));
+    }
+}
+
+static struct error *add_archive(struct walk *walk, const struct executable *archive)
+{
+    archive_members members = {0};
+    struct error *error = archive_read(walk->arena, archive->file, &members);
+    for (size_t i = 0; i < members.count && !error; i++)
+        add_member(walk, archive, &members.items[i]);
+    VEC_FREE(members);
+    return error;
+}
+
+static struct error *add_named(struct walk *walk, const char *name)
+{
+    struct executable binary;
+    TRY(open_file(walk, name, &binary));
+    if (is_elf(binary.file))
+        return add_elf(walk, binary, NULL);
+    if (is_archive(binary.file))
+        return add_archive(walk, &binary);
+    if (is_fatbin(binary.file) || ends_with(name, ".ptx")) {
+        add_device_code(walk, binary);
+        return NULL;
+    }
+    TRY(executable_check_kind(&binary));
+    if (ends_with(name, ".py") || (binary.file.size >= 2 && !memcmp(binary.file.data, "#!", 2)))
+        return error_new("it is a script. Name the program or the shared library that holds its kernels");
+    return error_new("it is not a program, library, archive or object. Name the file that nvcc or the linker made");
+}
+
+struct error *inventory_take(struct arena *arena, const char *name, struct inventory *inventory, problem_list *problems)
+{
+    struct walk walk = {arena, inventory, problems};
+    struct error *error = error_context(add_named(&walk, name), "cannot examine %s", name);
+    for (size_t i = 0; i < walk.pending.count; i++)
+        add_file(&walk, walk.pending.items[i].path, walk.pending.items[i].inherited_rpath);
+    VEC_FREE(walk.pending);
+    return error;
+}
+
+void inventory_release(struct inventory *inventory)
+{
+    VEC_EACH(binary, inventory->binaries)
+        VEC_FREE(binary->fatbins);
+    VEC_EACH(file, inventory->files)
+        executable_close(file);
+    VEC_FREE(inventory->binaries);
+    VEC_FREE(inventory->files);
+    name_map_release(&inventory->seen);
+}

@@ -1,0 +1,47 @@
+// What can be wrong with a build, and what to do about it. The doctor and the debugger both take their words from here.
+#pragma once
+
+#include "base/memory.h"
+
+enum problem_code {
+    PROBLEM_NO_DEVICE_DEBUG_INFO,
+    PROBLEM_LINE_INFO_ONLY,
+    PROBLEM_NO_PTX,
+    PROBLEM_LINK_TIME_OPTIMIZATION,
+    PROBLEM_UNREADABLE,
+    PROBLEM_NO_DEVICE_CODE,
+    PROBLEM_STRIPPED_RUNTIME,
+    PROBLEM_STATIC_LINK,
+    PROBLEM_LIBRARY_NOT_FOUND,
+    PROBLEM_SOURCE_NEWER,
+    PROBLEM_SOURCE_MISSING,
+    PROBLEM_LINE_HAS_NO_CODE,
+    PROBLEM_NO_HOST_DEBUG_INFO,
+    PROBLEM_UNKNOWN_FILE,
+    PROBLEM_GPU_MISMATCH,
+    PROBLEM_DRIVER_TOO_OLD,
+    PROBLEM_CODE_COUNT
+};
+
+// Any part may be null. `advice` is a sentence that holds however the program is built.
+struct remedy {
+    const char *advice, *nvcc, *cmake;
+};
+
+struct problem {
+    enum problem_code code;
+    const char *file, *message;
+    struct remedy remedy;
+    const char *fix; // The whole remedy on one line.
+};
+
+typedef VEC(const struct problem *) problem_list;
+
+const char *problem_name(enum problem_code code);
+bool problem_is_note(enum problem_code code); // It limits debugging, but no breakpoint is missed because of it.
+struct remedy problem_remedy(enum problem_code code);
+
+// With the code's usual remedy.
+PRINTF_LIKE(4, 5)
+struct problem *problem_new(struct arena *arena, enum problem_code code, const char *file, const char *format, ...);
+struct problem *problem_with_remedy(struct arena *arena, struct problem *problem, struct remedy remedy);
