@@ -158,6 +158,11 @@ def test_separate_compilation():
     assert (names(report), codes(report), report["place"]["function"]) == (["helper.cu", "main.cu"], [], "scaled")
 
 
+def test_nvidias_device_runtime_is_left_out():
+    report = doctor(build("features/device_runtime.cu"))
+    assert (names(report), codes(report)) == (["device_runtime.cu"], [])
+
+
 def test_archives_and_objects(tmp_path):
     run("ar", "x", static_library(), cwd=tmp_path)
     member = next(tmp_path.glob("*.o")).rename(tmp_path / "a_name_too_long_for_the_header.o")
@@ -194,6 +199,8 @@ def test_a_runtime_that_cannot_be_taken_over(tmp_path):
     run("strip", build(VARIABLES), "-o", tmp_path / "stripped")
     [problem] = doctor(tmp_path / "stripped")["problems"]
     assert (problem["code"], problem["nvcc"]) == ("stripped-runtime", "add -cudart shared")
+    run("strip", build(FIRST, NO_DEBUG), "-o", tmp_path / "nameless")
+    assert "scale_and_shift's source" in doctor(tmp_path / "nameless", "first_stop.cu:7")["problems"][0]["message"]
     run("strip", build(VARIABLES, "-g -G -cudart shared"), "-o", tmp_path / "shared")
     assert "stripped-runtime" not in codes(doctor(tmp_path / "shared"))
     assert codes(doctor(build(MAIN, f"{static_library()} -Xcompiler -static"))) == ["static-link"]

@@ -25,13 +25,15 @@ static const char *title_without_name(struct arena *arena, const struct ptx_modu
     if (!module)
         return "an unnamed source";
     AUTO_FREE char *name = demangle_briefly(VEC_LAST(module->functions)->name);
-    return arena_format(arena, "the source of %s", name);
+    return arena_format(arena, "%s's source", name);
 }
 
 bool source_describe(struct arena *arena, const struct package *package, const char *name, struct source *source)
 {
     const struct ptx_module *module = package->units.count ? symbols_module(package->units.items[0]) : NULL;
     if (module ? !module->functions.count : !package->problem)
+        return false;
+    if (name && string_equal(name, "cuda_device_runtime.cu")) // NVIDIA's, from libcudadevrt.a.
         return false;
     *source = (struct source){package, DEBUG_UNREADABLE, package->source ? package->source : name};
     if (module) {

@@ -23,7 +23,7 @@ struct source {
 
 typedef VEC(struct source) source_list;
 
-// False if the package has no functions. `name` is from the symbol table, and may be null.
+// False if the package has none of the user's functions. `name` is from the symbol table, and may be null.
 bool source_describe(struct arena *arena, const struct package *package, const char *name, struct source *source);
 void sources_of_library(struct arena *arena, const struct library *library, const struct executable *executable,
                         source_list *sources);
