@@ -62,7 +62,7 @@ def test_without_debug_information():
     session = Session(build("scenarios/first_stop.cu", "-arch=sm_90"), "break first_stop.cu:7",
                       "break scale_and_shift if threadIdx.x == 2", "run", "info args", "next 3", "info registers",
                       "continue")
-    assert "has no line information; build it with nvcc -G" in session[0]
+    assert "has no line information" in session[0] and "nvcc: add -g -G" in session[0]
     assert "param_2 = 7" in session[3] and session[4].count("ptx:") == 3
     assert any(row.split()[1:] == ["0x7", "7"] for row in session[5].splitlines())
     assert "37 17 47 17 57" in session[6] and "Breakpoint 1 (first_stop.cu:7) never bound" in session[6]

@@ -11,6 +11,7 @@
 const char usage[] =
     "Usage: warpstep [OPTIONS] [--] PROGRAM [ARGS]   debug the program's kernels\n"
     "       warpstep run [OPTIONS] PROGRAM [ARGS]    only run it, with its own output and exit status\n"
+    "       warpstep doctor [--json] PROGRAM [FILE:LINE]   say why a breakpoint would not be hit\n"
     "\n"
     "  -ex COMMAND    run a command at the start; may be repeated\n"
     "  -x FILE        run the commands in a file\n"
@@ -126,7 +127,7 @@ struct error *options_parse(int count, char **arguments, struct options *options
                                           {0}};
     *options = (struct options){.device = {.gpus = 1, .threads = processor_count()}, .announces_device = true};
     int subcommand =
-        count > 1 ? word_index("run|check|doctor|capture|replay|dap", arguments[1], strlen(arguments[1])) : -1;
+        count > 1 ? word_index("run|check|capture|replay|dap", arguments[1], strlen(arguments[1])) : -1;
     if (subcommand > 0)
         return error_new("`warpstep %s` is not supported in this version. To debug a program of that name, write ./%s",
                          arguments[1], arguments[1]);
