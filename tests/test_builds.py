@@ -114,10 +114,29 @@ def test_a_wrapper_script_with_two_children(tmp_path):
     assert (result.stdout, result.returncode) == (f"sum 42912.00\n{ANNOUNCEMENT}\n", 5)
 
 
-def test_calls_and_variables_across_separately_compiled_files():
-    program = build("scenarios/linked/main.cu scenarios/linked/helper.cu", "-g -G -rdc=true")
+def check_linked(program):
     session = Session(program, "break scaled if value == 3", "run", "print factor", "backtrace", "continue")
     assert session.values == ["5"] and "at main.cu:" in session[3] and session[4].startswith("0 5 10 15")
+
+
+def test_calls_and_variables_across_separately_compiled_files():
+    check_linked(build("scenarios/linked/main.cu scenarios/linked/helper.cu", "-g -G -rdc=true"))
+
+
+def test_a_cmake_project_with_separable_compilation_and_a_static_library(tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.18)
+        project(linked LANGUAGES CUDA)
+        set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+        add_compile_options(-G)
+        add_library(helper STATIC "{source('scenarios/linked/helper.cu')}")
+        add_executable(main "{source('scenarios/linked/main.cu')}")
+        target_link_libraries(main helper)
+    """)
+    for arguments in ([".", "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_CUDA_ARCHITECTURES=80"], ["--build", "."]):
+        built = subprocess.run(["cmake", *arguments], cwd=tmp_path, capture_output=True, text=True)
+        assert built.returncode == 0, built.stdout + built.stderr
+    check_linked(tmp_path / "main")
 
 
 def test_a_kernel_compiled_at_run_time():

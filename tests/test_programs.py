@@ -10,7 +10,8 @@ from support import PROGRAMS, ROOT, Session, build, nvcc_version, source, warpst
 
 
 def names(folder):
-    return sorted(f"{folder}/{path.name}" for path in (PROGRAMS / folder).glob("*.cu"))
+    """The programs without a recording check themselves, in other tests."""
+    return sorted(f"{folder}/{path.stem}.cu" for path in (PROGRAMS / folder).glob("*.expected"))
 
 
 def expected(name):

@@ -1,9 +1,7 @@
 // The driver API: start-up, errors, devices and contexts. The contexts of one GPU share its memory and streams.
-#include <stdio.h>
-
 #include "shim/driver.h"
 
-enum { DEEPEST_CONTEXT_STACK = 32, OLDEST_VERSION_SUFFIX = 2, NEWEST_VERSION_SUFFIX = 4 };
+enum { DEEPEST_CONTEXT_STACK = 32 };
 
 struct context {
     unsigned device, flags, retained;
@@ -106,6 +104,19 @@ static enum status describe_status(int status, const char **result, bool by_name
         {LAUNCH_FAILURE, "CUDA_ERROR_LAUNCH_FAILED", "unspecified launch failure"},
         {COOPERATIVE_TOO_LARGE, "CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE", "too many blocks in cooperative launch"},
         {NOT_SUPPORTED, "CUDA_ERROR_NOT_SUPPORTED", "operation not supported"},
+        {CAPTURE_UNSUPPORTED, "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED",
+         "operation not permitted when stream is capturing"},
+        {CAPTURE_INVALIDATED, "CUDA_ERROR_STREAM_CAPTURE_INVALIDATED",
+         "operation failed due to a previous error during capture"},
+        {CAPTURE_UNMATCHED, "CUDA_ERROR_STREAM_CAPTURE_UNMATCHED", "the capture was not initiated in this stream"},
+        {CAPTURE_UNJOINED, "CUDA_ERROR_STREAM_CAPTURE_UNJOINED", "capturing stream has unjoined work"},
+        {CAPTURE_ISOLATION, "CUDA_ERROR_STREAM_CAPTURE_ISOLATION",
+         "dependency created on uncaptured work in another stream"},
+        {CAPTURE_IMPLICIT, "CUDA_ERROR_STREAM_CAPTURE_IMPLICIT",
+         "operation would make the legacy stream depend on a capturing blocking stream"},
+        {CAPTURED_EVENT, "CUDA_ERROR_CAPTURED_EVENT",
+         "operation not permitted on an event last recorded in a capturing stream"},
+        {GRAPH_UPDATE_FAILURE, "CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE", "the graph update was not performed"},
         {INVALID_CLUSTER_SIZE, "CUDA_ERROR_INVALID_CLUSTER_SIZE", "invalid cluster size"},
     };
     REQUIRE(result, INVALID_VALUE);
@@ -129,42 +140,6 @@ enum status cuGetErrorString(int status, const char **meaning)
     return describe_status(status, meaning, false);
 }
 DRIVER_ENTRY(cuGetErrorString, cuGetErrorString);
-
-// A name without a suffix stands for the newest version that the caller's CUDA had.
-EXPORT enum status cuGetProcAddress_v2(const char *name, any_function **function, int version, uint64_t flags,
-                                       int *outcome);
-enum status cuGetProcAddress_v2(const char *name, any_function **function, int version, uint64_t flags, int *outcome)
-{
-    REQUIRE(name && function, INVALID_VALUE);
-    *function = NULL;
-    int newest = !string_equal(name, "cuCtxCreate") || version >= 12050 ? NEWEST_VERSION_SUFFIX
-                 : version >= 11040                                     ? 3
-                                                                        : 2;
-    for (int suffix = newest; suffix > 0 && !*function && !starts_with(name, "cuda") && !starts_with(name, "cublas");
-         suffix--) {
-        char full[128];
-        snprintf(full, sizeof full, suffix < OLDEST_VERSION_SUFFIX ? "%s" : "%s_v%d", name, suffix);
-        const struct entry_point *entry = find_entry_point(full, strlen(full), 0);
-        *function = entry ? entry->function : NULL;
-    }
-    if (outcome)
-        *outcome = !*function;
-    return *function || outcome ? SUCCESS : NOT_FOUND;
-}
-DRIVER_ENTRY(cuGetProcAddress_v2, cuGetProcAddress_v2);
-
-RUNTIME_AS(driver_entry_point, cudaGetDriverEntryPoint, 12, 0,
-           (const char *name, any_function **function, uint64_t flags, int *outcome), (name, function, flags, outcome))
-{
-    return cuGetProcAddress_v2(name, function, (int)current_call->version * 1000, flags, outcome);
-}
-
-RUNTIME(cudaGetDriverEntryPointByVersion,
-        (const char *name, any_function **function, int version, uint64_t flags, int *outcome),
-        (name, function, version, flags, outcome))
-{
-    return cuGetProcAddress_v2(name, function, version, flags, outcome);
-}
 
 DRIVER_ANYWHERE(cuDeviceGetCount, (int *count), (count))
 {
@@ -195,6 +170,17 @@ DRIVER_ALIAS(cuDeviceGetUuid_v2, cuDeviceGetUuid);
 DRIVER_ANYWHERE(cuDeviceGetAttribute, (int *value, int attribute, int device), (value, attribute, device))
 {
     return device_attribute(attribute, device, value);
+}
+
+// CUdevprop is a row of attributes: the limits of a block and a grid, shared and constant memory, the warp's size, the
+// greatest pitch, registers, the clock, and the alignment of textures.
+DRIVER_ANYWHERE(cuDeviceGetProperties, (int *properties, int device), (properties, device))
+{
+    enum { ATTRIBUTE_COUNT = 14 };
+    REQUIRE(properties, INVALID_VALUE);
+    for (int i = 0; i < ATTRIBUTE_COUNT; i++)
+        CHECK(device_attribute(i + 1, device, &properties[i]));
+    return SUCCESS;
 }
 
 DRIVER_ANYWHERE(cuDeviceComputeCapability, (int *major, int *minor, int device), (major, minor, device))
@@ -231,6 +217,7 @@ DRIVER_ANYWHERE(cuCtxPushCurrent_v2, (struct context * context), (context))
     follow_context();
     return SUCCESS;
 }
+DRIVER_ALIAS(cuCtxPushCurrent, cuCtxPushCurrent_v2);
 
 DRIVER(cuCtxPopCurrent_v2, (struct context * *context), (context))
 {
@@ -240,6 +227,7 @@ DRIVER(cuCtxPopCurrent_v2, (struct context * *context), (context))
     follow_context();
     return SUCCESS;
 }
+DRIVER_ALIAS(cuCtxPopCurrent, cuCtxPopCurrent_v2);
 
 DRIVER_ANYWHERE(cuCtxSetCurrent, (struct context * context), (context))
 {
@@ -287,6 +275,7 @@ DRIVER_ANYWHERE(cuCtxDestroy_v2, (struct context * context), (context))
     handle_free(context);
     return SUCCESS;
 }
+DRIVER_ALIAS(cuCtxDestroy, cuCtxDestroy_v2);
 
 DRIVER_ANYWHERE(cuDevicePrimaryCtxRetain, (struct context * *context, int device), (context, device))
 {
@@ -305,6 +294,69 @@ DRIVER_ANYWHERE(cuDevicePrimaryCtxRelease, (int device), (device))
     return SUCCESS;
 }
 DRIVER_ALIAS(cuDevicePrimaryCtxRelease_v2, cuDevicePrimaryCtxRelease);
+
+DRIVER_ANYWHERE(cuDevicePrimaryCtxSetFlags, (int device, unsigned flags), (device, flags))
+{
+    CHECK(device_check(device));
+    primary_context((unsigned)device)->flags = flags;
+    return SUCCESS;
+}
+DRIVER_ALIAS(cuDevicePrimaryCtxSetFlags_v2, cuDevicePrimaryCtxSetFlags);
+
+DRIVER_ANYWHERE(cuDevicePrimaryCtxGetState, (int device, int *flags, int *active), (device, flags, active))
+{
+    CHECK(device_check(device));
+    const struct context *context = primary_context((unsigned)device);
+    CHECK(give(flags, (int)context->flags));
+    return give(active, context->retained || context == current_context());
+}
+
+static enum status on_device(unsigned device, enum status (*action)(void))
+{
+    unsigned own = this_thread.device;
+    this_thread.device = device;
+    enum status status = action();
+    this_thread.device = own;
+    return status;
+}
+
+DRIVER_ANYWHERE(cuDevicePrimaryCtxReset, (int device), (device))
+{
+    CHECK(device_check(device));
+    return on_device((unsigned)device, device_reset);
+}
+DRIVER_ALIAS(cuDevicePrimaryCtxReset_v2, cuDevicePrimaryCtxReset);
+
+// A null context stands for the current one.
+static enum status find_context(const struct context **context)
+{
+    *context = *context ? *context : current_context();
+    return handle_is(HANDLE_CONTEXT, *context) ? SUCCESS : INVALID_CONTEXT;
+}
+
+DRIVER_ANYWHERE(cuCtxGetApiVersion, (const struct context *context, int *version), (context, version))
+{
+    enum { LAST_CHANGE_TO_CONTEXTS = 3020 };
+    CHECK(find_context(&context));
+    return give(version, LAST_CHANGE_TO_CONTEXTS);
+}
+
+DRIVER_ANYWHERE(cuCtxGetDevice_v2, (int *device, const struct context *context), (device, context))
+{
+    CHECK(find_context(&context));
+    return give(device, (int)context->device);
+}
+
+DRIVER_ANYWHERE(cuCtxSynchronize_v2, (const struct context *context), (context))
+{
+    CHECK(find_context(&context));
+    return on_device(context->device, device_wait);
+}
+
+DRIVER(cuCtxGetFlags, (int *flags), (flags))
+{
+    return give(flags, (int)current_context()->flags);
+}
 
 DRIVER(cuCtxGetDevice, (int *device), (device))
 {

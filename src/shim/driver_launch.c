@@ -135,6 +135,7 @@ DRIVER(cuLinkCreate_v2, (unsigned count, const int *options, void **values, stru
     text_append(*link, link_mark, sizeof link_mark);
     return SUCCESS;
 }
+DRIVER_ALIAS(cuLinkCreate, cuLinkCreate_v2);
 
 DRIVER(cuLinkAddData_v2, (struct text * link, int kind, const char *data, size_t size), (link, kind, data, size))
 {
@@ -147,6 +148,7 @@ DRIVER(cuLinkAddData_v2, (struct text * link, int kind, const char *data, size_t
     text_append(link, "", 1);
     return SUCCESS;
 }
+DRIVER_ALIAS(cuLinkAddData, cuLinkAddData_v2);
 
 DRIVER(cuLinkAddFile_v2, (struct text * link, int kind, const char *path), (link, kind, path))
 {
@@ -154,6 +156,7 @@ DRIVER(cuLinkAddFile_v2, (struct text * link, int kind, const char *path), (link
     CHECK(read_file(path, &contents));
     return do_cuLinkAddData_v2(link, kind, contents.bytes, contents.length);
 }
+DRIVER_ALIAS(cuLinkAddFile, cuLinkAddFile_v2);
 
 DRIVER(cuLinkComplete, (struct text * link, void **image, size_t *size), (link, image, size))
 {
@@ -187,12 +190,14 @@ DRIVER(cuFuncSetCacheConfig, (const void *function, int config), (function, conf
 {
     return kernel_get_attribute(function, KERNEL_CACHE_MODE, &config);
 }
+DRIVER_ALIAS(cuFuncSetSharedMemConfig, cuFuncSetCacheConfig);
 
 DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, const void *function, int threads, size_t shared),
        (blocks, function, threads, shared))
 {
     return kernel_occupancy(function, threads, shared, blocks);
 }
+DRIVER_ALIAS(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, cuOccupancyMaxActiveBlocksPerMultiprocessor);
 
 DRIVER(cuOccupancyMaxPotentialBlockSize,
        (int *grid, int *block, const void *function, size_t (*shared_for)(int threads), size_t shared, int limit),
@@ -212,6 +217,7 @@ DRIVER(cuOccupancyMaxPotentialBlockSize,
     }
     return SUCCESS;
 }
+DRIVER_ALIAS(cuOccupancyMaxPotentialBlockSizeWithFlags, cuOccupancyMaxPotentialBlockSize);
 
 #define SHAPE_PARAMETERS unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared
 
@@ -228,6 +234,7 @@ DRIVER(cuLaunchCooperativeKernel, (const void *function, SHAPE_PARAMETERS, void 
     return launch(function, (struct launch_shape){{gx, gy, gz}, {bx, by, bz}, shared, .cooperative = true}, arguments,
                   NULL, stream);
 }
+DRIVER_ALIAS(cuLaunchCooperativeKernel_ptsz, cuLaunchCooperativeKernel);
 
 struct driver_launch {
     struct dim3 grid, block;
@@ -246,11 +253,13 @@ DRIVER(cuLaunchKernelEx, (const struct driver_launch *config, const void *functi
                                         config->attribute_count},
                   arguments, extra, config->stream);
 }
+DRIVER_ALIAS(cuLaunchKernelEx_ptsz, cuLaunchKernelEx);
 
 DRIVER(cuLaunchHostFunc, (void *stream, void (*function)(void *), void *data), (stream, function, data))
 {
     return stream_call_host(stream, (struct host_call){.function = function, .data = data});
 }
+DRIVER_ALIAS(cuLaunchHostFunc_ptsz, cuLaunchHostFunc);
 
 DRIVER(cuStreamCreate, (struct stream * *stream, unsigned flags), (stream, flags))
 {
@@ -266,6 +275,7 @@ DRIVER(cuStreamDestroy_v2, (struct stream * stream), (stream))
 {
     return stream_destroy(stream);
 }
+DRIVER_ALIAS(cuStreamDestroy, cuStreamDestroy_v2);
 
 DRIVER(cuStreamSynchronize, (void *stream), (stream))
 {
@@ -277,11 +287,13 @@ DRIVER(cuStreamQuery, (void *stream), (stream))
 {
     return stream_wait(stream, WAIT_ONLY_ASK);
 }
+DRIVER_ALIAS(cuStreamQuery_ptsz, cuStreamQuery);
 
 DRIVER(cuStreamWaitEvent, (void *stream, struct event *event), (stream, event))
 {
     return stream_wait_event(stream, event);
 }
+DRIVER_ALIAS(cuStreamWaitEvent_ptsz, cuStreamWaitEvent);
 
 DRIVER(cuEventCreate, (struct event * *event, unsigned flags), (event, flags))
 {
@@ -292,6 +304,7 @@ DRIVER(cuEventRecord, (struct event * event, void *stream), (event, stream))
 {
     return event_record(event, stream);
 }
+DRIVER_ALIAS(cuEventRecord_ptsz, cuEventRecord);
 
 DRIVER(cuEventSynchronize, (struct event * event), (event))
 {
@@ -313,3 +326,4 @@ DRIVER(cuEventDestroy_v2, (struct event * event), (event))
 {
     return event_destroy(event);
 }
+DRIVER_ALIAS(cuEventDestroy, cuEventDestroy_v2);

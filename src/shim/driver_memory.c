@@ -30,11 +30,13 @@ DRIVER(cuMemAllocAsync, (void **result, size_t size, void *stream), (result, siz
 {
     return memory_allocate_in_stream(result, size, stream);
 }
+DRIVER_ALIAS(cuMemAllocAsync_ptsz, cuMemAllocAsync);
 
 DRIVER(cuMemFree_v2, (void *pointer), (pointer))
 {
     return memory_free(pointer, 1 << MEMORY_KIND_DEVICE | 1 << MEMORY_KIND_MANAGED);
 }
+DRIVER_ALIAS(cuIpcCloseMemHandle, cuMemFree_v2);
 
 DRIVER(cuMemFreeHost, (void *pointer), (pointer))
 {
@@ -45,11 +47,13 @@ DRIVER(cuMemFreeAsync, (void *pointer, void *stream), (pointer, stream))
 {
     return memory_free_in_stream(pointer, stream);
 }
+DRIVER_ALIAS(cuMemFreeAsync_ptsz, cuMemFreeAsync);
 
 DRIVER(cuMemHostRegister_v2, (void *pointer, size_t size, unsigned flags), (pointer, size, flags))
 {
     return memory_register(pointer, size, flags);
 }
+DRIVER_ALIAS(cuMemHostRegister, cuMemHostRegister_v2);
 
 DRIVER(cuMemHostUnregister, (void *pointer), (pointer))
 {
@@ -64,6 +68,44 @@ DRIVER(cuMemHostGetDevicePointer_v2, (void **result, void *host), (result, host)
 DRIVER(cuMemGetInfo_v2, (size_t * free_bytes, size_t *total), (free_bytes, total))
 {
     return memory_usage(free_bytes, total);
+}
+
+DRIVER(cuMemGetAddressRange_v2, (uint64_t * start, size_t *size, const void *pointer), (start, size, pointer))
+{
+    struct memory_info memory = memory_locate(pointer);
+    REQUIRE(memory.kind != MEMORY_KIND_NONE, NOT_FOUND);
+    if (start)
+        *start = memory.address;
+    if (size)
+        *size = memory.size;
+    return SUCCESS;
+}
+
+DRIVER_ANYWHERE(cuPointerGetAttribute, (void *value, int attribute, const void *pointer), (value, attribute, pointer))
+{
+    enum { TYPE = 2, DEVICE_POINTER, HOST_POINTER, IS_MANAGED = 8, DEVICE, RANGE_START = 11, RANGE_SIZE };
+    struct memory_info memory = memory_locate(pointer);
+    bool on_host = memory.kind == MEMORY_KIND_PINNED || memory.kind == MEMORY_KIND_REGISTERED;
+    REQUIRE(value && memory.kind != MEMORY_KIND_NONE, INVALID_VALUE);
+    REQUIRE(attribute != HOST_POINTER || on_host || memory.kind == MEMORY_KIND_MANAGED, INVALID_VALUE);
+    switch (attribute) {
+    case TYPE:
+        return give(value, on_host ? IN_HOST : IN_DEVICE);
+    case IS_MANAGED:
+        return give(value, memory.kind == MEMORY_KIND_MANAGED);
+    case DEVICE:
+        return give(value, (int)memory.device);
+    case DEVICE_POINTER:
+    case HOST_POINTER:
+        *(const void **)value = pointer;
+        return SUCCESS;
+    case RANGE_START:
+    case RANGE_SIZE:
+        *(uint64_t *)value = attribute == RANGE_START ? memory.address : memory.size;
+        return SUCCESS;
+    default:
+        refuse("cuPointerGetAttribute with the attribute %d is not supported by the virtual GPU", attribute);
+    }
 }
 
 #define COPY(name, async_name, direction) \
@@ -83,25 +125,90 @@ COPY(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, HOST_TO_DEVICE);
 COPY(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, DEVICE_TO_HOST);
 COPY(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, DEVICE_TO_DEVICE);
 
-#define FILL(bits) \
-    DRIVER(cuMemsetD##bits##Async, (uint64_t to, uint##bits##_t value, size_t count, void *stream), \
-           (to, value, count, stream)) \
-    { \
-        return fill_memory((struct fill_request){to, 0, count, 1, value, (bits) / 8}, stream); \
-    } \
-    DRIVER(cuMemsetD##bits##_v2, (uint64_t to, uint##bits##_t value, size_t count), (to, value, count)) \
-    { \
-        return do_cuMemsetD##bits##Async(to, value, count, NULL); \
-    }
+DRIVER(cuMemcpyPeerAsync, (void *to, void *to_context, const void *from, void *from_context, size_t size, void *stream),
+       (to, to_context, from, from_context, size, stream))
+{
+    REQUIRE(handle_is(HANDLE_CONTEXT, to_context) && handle_is(HANDLE_CONTEXT, from_context), INVALID_CONTEXT);
+    return copy_memory(flat_copy(to, from, size), DEVICE_TO_DEVICE, stream, WAIT_NEVER);
+}
+DRIVER_ALIAS(cuMemcpyPeerAsync_ptsz, cuMemcpyPeerAsync);
 
-FILL(8)
-FILL(16)
-FILL(32)
+// A copy between devices never holds the host.
+DRIVER(cuMemcpyPeer, (void *to, void *to_context, const void *from, void *from_context, size_t size),
+       (to, to_context, from, from_context, size))
+{
+    return do_cuMemcpyPeerAsync(to, to_context, from, from_context, size, NULL);
+}
+DRIVER_ALIAS(cuMemcpyPeer_ptds, cuMemcpyPeer);
+
+// Defines NAME_v2, and NAMEAsync, which takes a stream as well.
+#define FILL_CALLS(name, parameters, arguments, ...) \
+    DRIVER(name##Async, (SPREAD parameters, void *stream), (SPREAD arguments, stream)) \
+    { \
+        return fill_memory((struct fill_request){__VA_ARGS__}, stream); \
+    } \
+    DRIVER(name##_v2, parameters, arguments) \
+    { \
+        return do_##name##Async(SPREAD arguments, NULL); \
+    } \
+    DRIVER_ALIAS(name##Async_ptsz, name##Async); \
+    DRIVER_ALIAS(name##_v2_ptds, name##_v2)
+#define FILL(bits) \
+    FILL_CALLS(cuMemsetD##bits, (uint64_t to, uint##bits##_t value, size_t count), (to, value, count), to, 0, count, \
+               1, value, (bits) / 8); \
+    FILL_CALLS(cuMemsetD2D##bits, (uint64_t to, size_t pitch, uint##bits##_t value, size_t width, size_t height), \
+               (to, pitch, value, width, height), to, pitch, width, height, value, (bits) / 8)
+
+FILL(8);
+FILL(16);
+FILL(32);
+
+static enum status volume_side(const struct driver_volume *volume, const struct copy_request *copy,
+                               struct copy_side *side)
+{
+    if (volume->kind == IN_ARRAY)
+        return array_side(volume->array, (struct extent){volume->x, volume->y, volume->z}, copy, side);
+    size_t pitch = volume->pitch ? volume->pitch : copy->width;
+    size_t slice_pitch = pitch * (volume->height ? volume->height : copy->height);
+    uint64_t start = volume->kind == IN_HOST ? volume->host : volume->device;
+    *side = (struct copy_side){start + volume->z * slice_pitch + volume->y * pitch + volume->x, pitch, slice_pitch,
+                               volume->kind == IN_DEVICE};
+    return SUCCESS;
+}
+
+enum status read_driver_copy(const struct driver_volume_copy *parameters, struct copy_request *copy)
+{
+    REQUIRE(parameters, INVALID_VALUE);
+    struct extent size = parameters->extent;
+    *copy = (struct copy_request){.width = size.width, .height = size.height, .depth = size.depth};
+    CHECK(volume_side(&parameters->to, copy, &copy->to));
+    CHECK(volume_side(&parameters->from, copy, &copy->from));
+    return direct_copy(copy, EITHER_WAY);
+}
+
+static enum status copy_volume(const struct driver_volume_copy *parameters, void *stream, enum waiting waiting)
+{
+    struct copy_request copy;
+    CHECK(read_driver_copy(parameters, &copy));
+    return copy_memory(copy, EITHER_WAY, stream, waiting);
+}
+
+DRIVER(cuMemcpy3D_v2, (const struct driver_volume_copy *parameters), (parameters))
+{
+    return copy_volume(parameters, NULL, WAIT_UNTIL_DONE);
+}
+DRIVER_ALIAS(cuMemcpy3D_v2_ptds, cuMemcpy3D_v2);
+
+DRIVER(cuMemcpy3DAsync_v2, (const struct driver_volume_copy *parameters, void *stream), (parameters, stream))
+{
+    return copy_volume(parameters, stream, WAIT_NEVER);
+}
+DRIVER_ALIAS(cuMemcpy3DAsync_v2_ptsz, cuMemcpy3DAsync_v2);
 
 struct plane_copy {
     struct plane {
         size_t x, y;
-        enum { IN_HOST = 1, IN_DEVICE, IN_ARRAY } kind;
+        enum driver_memory kind;
         uint64_t host, device;
         const struct array *array;
         size_t pitch;
@@ -109,23 +216,17 @@ struct plane_copy {
     size_t width, height;
 };
 
-static enum status plane_side(const struct plane *plane, const struct copy_request *copy, struct copy_side *side)
+static struct driver_volume volume_of(struct plane plane)
 {
-    if (plane->kind == IN_ARRAY)
-        return array_side(plane->array, (struct extent){plane->x, plane->y, 0}, copy, side);
-    size_t pitch = plane->pitch ? plane->pitch : copy->width;
-    *side = (struct copy_side){(plane->kind == IN_HOST ? plane->host : plane->device) + plane->y * pitch + plane->x,
-                               pitch, 0, plane->kind == IN_DEVICE};
-    return SUCCESS;
+    return (struct driver_volume){plane.x,      plane.y,     .kind = plane.kind,  plane.host,
+                                  plane.device, plane.array, .pitch = plane.pitch};
 }
 
-static enum status copy_plane(const struct plane_copy *parameters, void *stream, enum waiting waiting)
+static enum status copy_plane(const struct plane_copy *copy, void *stream, enum waiting waiting)
 {
-    REQUIRE(parameters, INVALID_VALUE);
-    struct copy_request copy = {.width = parameters->width, .height = parameters->height, .depth = 1};
-    CHECK(plane_side(&parameters->to, &copy, &copy.to));
-    CHECK(plane_side(&parameters->from, &copy, &copy.from));
-    return copy_memory(copy, EITHER_WAY, stream, waiting);
+    REQUIRE(copy, INVALID_VALUE);
+    struct driver_volume_copy volume = {volume_of(copy->from), volume_of(copy->to), {copy->width, copy->height, 1}};
+    return copy_volume(&volume, stream, waiting);
 }
 
 DRIVER(cuMemcpy2D_v2, (const struct plane_copy *parameters), (parameters))
@@ -133,11 +234,14 @@ DRIVER(cuMemcpy2D_v2, (const struct plane_copy *parameters), (parameters))
     return copy_plane(parameters, NULL, WAIT_UNTIL_DONE);
 }
 DRIVER_ALIAS(cuMemcpy2DUnaligned_v2, cuMemcpy2D_v2);
+DRIVER_ALIAS(cuMemcpy2D_v2_ptds, cuMemcpy2D_v2);
+DRIVER_ALIAS(cuMemcpy2DUnaligned_v2_ptds, cuMemcpy2D_v2);
 
 DRIVER(cuMemcpy2DAsync_v2, (const struct plane_copy *parameters, void *stream), (parameters, stream))
 {
     return copy_plane(parameters, stream, WAIT_NEVER);
 }
+DRIVER_ALIAS(cuMemcpy2DAsync_v2_ptsz, cuMemcpy2DAsync_v2);
 
 static struct channel_format channel_format(unsigned format, unsigned channels)
 {
@@ -164,6 +268,17 @@ DRIVER(cuArrayCreate_v2, (struct array * *result, const struct array_description
     REQUIRE(array, INVALID_VALUE);
     return array_create(result, channel_format(array->format, array->channels),
                         (struct extent){array->width, array->height, 0}, 0);
+}
+
+struct volume_description {
+    struct extent extent;
+    unsigned format, channels, flags;
+};
+
+DRIVER(cuArray3DCreate_v2, (struct array * *result, const struct volume_description *array), (result, array))
+{
+    REQUIRE(array, INVALID_VALUE);
+    return array_create(result, channel_format(array->format, array->channels), array->extent, array->flags);
 }
 
 DRIVER(cuArrayDestroy, (struct array * array), (array))
@@ -217,3 +332,4 @@ DRIVER(cuTexObjectDestroy, (uint64_t handle), (handle))
 {
     return ask(REQUEST_TEXTURE, handle, 0, NULL);
 }
+DRIVER_ALIAS(cuSurfObjectDestroy, cuTexObjectDestroy);

@@ -8,10 +8,11 @@ static int by_name(const void *a, const void *b)
 
 static const char *group_of(const char *name)
 {
-    return starts_with(name, "cuda")     ? "Runtime"
-           : starts_with(name, "cublas") ? "cuBLAS"
-           : starts_with(name, "cu")     ? "Driver"
-                                         : NULL;
+    return starts_with(name, "cuda")       ? "Runtime"
+           : starts_with(name, "cublas")   ? "cuBLAS"
+           : starts_with(name, "cusparse") ? "cuSPARSE"
+           : starts_with(name, "cu")       ? "Driver"
+                                           : NULL;
 }
 
 EXPORT void warpstep_list_calls(void (*visit)(void *context, const char *group, const char *name), void *context);
@@ -20,6 +21,8 @@ void warpstep_list_calls(void (*visit)(void *context, const char *group, const c
     VEC(const char *) names = {0};
     for (const struct entry_point *entry = __start_warpstep_entries; entry < __stop_warpstep_entries; entry++)
         VEC_PUSH(names, entry->name);
+    for (const char *const *call = calls_left_alone; *call; call++)
+        VEC_PUSH(names, *call);
     if (names.count)
         qsort(names.items, names.count, sizeof *names.items, by_name);
     VEC_EACH(name, names)

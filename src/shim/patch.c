@@ -97,12 +97,23 @@ static _Noreturn void refuse_call(void)
            current_call->name);
 }
 
-// These need no GPU, so NVIDIA's own serve.
+#define DESCRIPTOR(name) name "Create", name "Init_internal", name "Destroy", name "SetAttribute", name "GetAttribute"
+
+// clang-format off
+const char *const calls_left_alone[] = {
+    "cudaGetErrorString", "cudaGetErrorName", "cudaCreateChannelDesc", "cudaRuntimeGetVersion",
+    "cublasGetStatusString", "cublasGetStatusName", "cublasGetProperty",
+    "cublasLtGetStatusString", "cublasLtGetStatusName", "cublasLtGetProperty", "cublasLtGetVersion",
+    DESCRIPTOR("cublasLtMatmulDesc"), DESCRIPTOR("cublasLtMatmulPreference"), DESCRIPTOR("cublasLtMatrixLayout"),
+    "cusparseGetErrorString", "cusparseGetErrorName", NULL};
+// clang-format on
+
 static bool is_left_alone(const char *name)
 {
-    const char *const names = "cudaGetErrorString|cudaGetErrorName|cudaCreateChannelDesc|cudaRuntimeGetVersion|"
-                              "cublasGetStatusString|cublasGetStatusName|cusparseGetErrorString|cusparseGetErrorName";
-    return word_index(names, name, strlen(name)) >= 0;
+    const char *const *call = calls_left_alone;
+    while (*call && !string_equal(*call, name))
+        call++;
+    return *call;
 }
 
 const struct entry_point *find_entry_point(const char *name, size_t length, unsigned version)
@@ -252,8 +263,7 @@ static void examine(struct object *object)
         take_over(object, all);
     else if (find_section(object, ".nvFatBinSegment") && !find_symbol(dynamic, "__cudaRegisterFatBinary"))
         notice("%s has been stripped, so warpstep cannot find the CUDA runtime that is linked into it, and its CUDA "
-               "calls will "
-               "fail. Leave it unstripped, or link it with -cudart shared.",
+               "calls will fail. Leave it unstripped, or link it with -cudart shared.",
                object->path);
 }
 

@@ -1,9 +1,7 @@
 // The runtime API's types that more than one of its files needs.
 #pragma once
 
-#include "shim/shim.h"
-
-#define SPREAD(...) __VA_ARGS__
+#include "shim/driver.h"
 
 // Defines NAME and NAMEAsync, which takes a stream as well. The body sees `stream` and `waiting`.
 #define TRANSFER(name, parameters, arguments) \

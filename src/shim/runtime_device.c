@@ -1,7 +1,7 @@
 // The runtime API: devices, errors, streams and events.
 #include <stdio.h>
 
-#include "shim/shim.h"
+#include "shim/driver.h"
 
 static enum status peek_at_error(void)
 {
@@ -65,7 +65,7 @@ RUNTIME(cudaDeviceGetAttribute, (int *value, int attribute, int device), (value,
     return device_attribute(attribute, device, value);
 }
 
-RUNTIME(cudaDeviceGetPCIBusId, (char *text, int size, int device), (text, size, device))
+BOTH_APIS(cudaDeviceGetPCIBusId, cuDeviceGetPCIBusId, (char *text, int size, int device), (text, size, device))
 {
     REQUIRE(text && size > 0, INVALID_VALUE);
     snprintf(text, (size_t)size, "0000:%02X:00.0", device + 1);
@@ -110,7 +110,7 @@ RUNTIME(cudaDeviceGetLimit, (size_t * value, int limit), (value, limit))
 }
 
 // These tune caches or drive a profiler, and change no result.
-RUNTIME(cudaDeviceSetCacheConfig, (void), ())
+BOTH_APIS(cudaDeviceSetCacheConfig, cuCtxSetCacheConfig, (void), ())
 {
     return session()->sticky_status;
 }
@@ -118,8 +118,10 @@ ALIAS(cudaDeviceSetSharedMemConfig, cudaDeviceSetCacheConfig);
 ALIAS(cudaCtxResetPersistingL2Cache, cudaDeviceSetCacheConfig);
 ALIAS(cudaProfilerStart, cudaDeviceSetCacheConfig);
 ALIAS(cudaProfilerStop, cudaDeviceSetCacheConfig);
+DRIVER_ALIAS(cuCtxSetSharedMemConfig, cuCtxSetCacheConfig);
+DRIVER_ALIAS(cuCtxResetPersistingL2Cache, cuCtxSetCacheConfig);
 
-RUNTIME(cudaDeviceGetCacheConfig, (int *config), (config))
+BOTH_APIS(cudaDeviceGetCacheConfig, cuCtxGetCacheConfig, (int *config), (config))
 {
     return give(config, 0);
 }
@@ -131,7 +133,8 @@ RUNTIME(cudaDeviceCanAccessPeer, (int *can, int device, int peer), (can, device,
     return give(can, device != peer);
 }
 
-RUNTIME(cudaDeviceGetP2PAttribute, (int *value, int attribute, int device, int peer), (value, attribute, device, peer))
+BOTH_APIS(cudaDeviceGetP2PAttribute, cuDeviceGetP2PAttribute, (int *value, int attribute, int device, int peer),
+          (value, attribute, device, peer))
 {
     enum { PERFORMANCE_RANK = 1, ARRAY_ACCESS = 4 };
     CHECK(device_check(device));
@@ -151,7 +154,7 @@ RUNTIME(cudaDeviceDisablePeerAccess, (int peer), (peer))
     return device_set_peer(peer, false);
 }
 
-RUNTIME(cudaDeviceGetStreamPriorityRange, (int *least, int *greatest), (least, greatest))
+BOTH_APIS(cudaDeviceGetStreamPriorityRange, cuCtxGetStreamPriorityRange, (int *least, int *greatest), (least, greatest))
 {
     give(least, 0);
     give(greatest, HIGHEST_PRIORITY);
@@ -189,34 +192,40 @@ RUNTIME(cudaStreamQuery, (void *stream), (stream))
     return stream_wait(stream, WAIT_ONLY_ASK);
 }
 
-RUNTIME(cudaStreamGetFlags, (void *handle, int *flags), (handle, flags))
+BOTH_APIS(cudaStreamGetFlags, cuStreamGetFlags, (void *handle, int *flags), (handle, flags))
 {
     struct stream *stream;
     CHECK(stream_find(handle, &stream));
     return give(flags, (int)stream->flags);
 }
+DRIVER_ALIAS(cuStreamGetFlags_ptsz, cuStreamGetFlags);
 
-RUNTIME(cudaStreamGetPriority, (void *handle, int *priority), (handle, priority))
+BOTH_APIS(cudaStreamGetPriority, cuStreamGetPriority, (void *handle, int *priority), (handle, priority))
 {
     struct stream *stream;
     CHECK(stream_find(handle, &stream));
     return give(priority, stream->priority);
 }
+DRIVER_ALIAS(cuStreamGetPriority_ptsz, cuStreamGetPriority);
 
-RUNTIME(cudaStreamGetDevice, (void *handle, int *device), (handle, device))
+BOTH_APIS(cudaStreamGetDevice, cuStreamGetDevice, (void *handle, int *device), (handle, device))
 {
     struct stream *stream;
     CHECK(stream_find(handle, &stream));
     return give(device, (int)stream->device);
 }
+DRIVER_ALIAS(cuStreamGetDevice_ptsz, cuStreamGetDevice);
 
 // A stream's attributes tune caches and scheduling, and all managed memory is open to every stream.
-RUNTIME(cudaStreamSetAttribute, (void *handle), (handle))
+BOTH_APIS(cudaStreamSetAttribute, cuStreamSetAttribute, (void *handle), (handle))
 {
     struct stream *stream;
     return stream_find(handle, &stream);
 }
 ALIAS(cudaStreamAttachMemAsync, cudaStreamSetAttribute);
+DRIVER_ALIAS(cuStreamSetAttribute_ptsz, cuStreamSetAttribute);
+DRIVER_ALIAS(cuStreamAttachMemAsync, cuStreamSetAttribute);
+DRIVER_ALIAS(cuStreamAttachMemAsync_ptsz, cuStreamSetAttribute);
 
 RUNTIME(cudaStreamWaitEvent, (void *stream, struct event *event), (stream, event))
 {
@@ -228,11 +237,12 @@ RUNTIME(cudaLaunchHostFunc, (void *stream, void (*function)(void *), void *data)
     return stream_call_host(stream, (struct host_call){.function = function, .data = data});
 }
 
-RUNTIME(cudaStreamAddCallback, (void *stream, void (*callback)(void *, int, void *), void *data),
-        (stream, callback, data))
+BOTH_APIS(cudaStreamAddCallback, cuStreamAddCallback, (void *stream, void (*callback)(void *, int, void *), void *data),
+          (stream, callback, data))
 {
     return stream_call_host(stream, (struct host_call){NULL, callback, stream, data});
 }
+DRIVER_ALIAS(cuStreamAddCallback_ptsz, cuStreamAddCallback);
 
 RUNTIME(cudaEventCreate, (struct event * *event), (event))
 {
@@ -249,13 +259,15 @@ RUNTIME(cudaEventRecord, (struct event * event, void *stream), (event, stream))
     return event_record(event, stream);
 }
 
-RUNTIME(cudaEventRecordWithFlags, (struct event * event, void *stream, unsigned external), (event, stream, external))
+BOTH_APIS(cudaEventRecordWithFlags, cuEventRecordWithFlags, (struct event * event, void *stream, unsigned external),
+          (event, stream, external))
 {
     REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_HANDLE);
     return external
                ? stream_submit(stream, (struct command){.request = {.kind = REQUEST_RECORD, .values = {event->id}}})
                : event_record(event, stream);
 }
+DRIVER_ALIAS(cuEventRecordWithFlags_ptsz, cuEventRecordWithFlags);
 
 RUNTIME(cudaEventSynchronize, (struct event * event), (event))
 {
@@ -278,7 +290,8 @@ RUNTIME(cudaEventDestroy, (struct event * event), (event))
     return event_destroy(event);
 }
 
-RUNTIME(cudaIpcGetEventHandle, (struct shared_handle * handle, struct event *event), (handle, event))
+BOTH_APIS(cudaIpcGetEventHandle, cuIpcGetEventHandle, (struct shared_handle * handle, struct event *event),
+          (handle, event))
 {
     REQUIRE(handle_is(HANDLE_EVENT, event) && event->flags & EVENT_INTERPROCESS, INVALID_HANDLE);
     REQUIRE(handle, INVALID_VALUE);
@@ -286,7 +299,8 @@ RUNTIME(cudaIpcGetEventHandle, (struct shared_handle * handle, struct event *eve
     return SUCCESS;
 }
 
-RUNTIME(cudaIpcOpenEventHandle, (struct event * *event, struct shared_handle handle), (event, handle))
+BOTH_APIS(cudaIpcOpenEventHandle, cuIpcOpenEventHandle, (struct event * *event, struct shared_handle handle),
+          (event, handle))
 {
     CHECK(event_create(event, EVENT_INTERPROCESS | EVENT_NO_TIMING));
     (*event)->id = handle.words[0];

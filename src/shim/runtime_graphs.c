@@ -1,13 +1,6 @@
 // The runtime API: graphs and stream capture.
 #include "shim/runtime.h"
 
-struct kernel_node {
-    const void *function;
-    struct dim3 grid, block;
-    unsigned dynamic_shared;
-    void **arguments, **extra;
-};
-
 struct fill_node {
     void *to;
     size_t pitch;
@@ -27,7 +20,7 @@ struct allocation_node {
     void *pointer;
 };
 
-static enum status kernel_node_command(const struct kernel_node *node, struct command *command)
+enum status kernel_node_command(const struct kernel_node *node, struct command *command)
 {
     REQUIRE(node, INVALID_VALUE);
     return launch_command(node->function, (struct launch_shape){node->grid, node->block, node->dynamic_shared},
@@ -57,32 +50,34 @@ static enum status host_node_command(const struct host_node *node, struct comman
     return SUCCESS;
 }
 
-#define NODE_PLACE struct node **node, struct graph *graph, struct node *const *after, size_t count
-
 // Defines how to add a kind of node, and how to change it in a graph and in an executable graph.
-#define NODE_KIND(name, type, make_command) \
-    RUNTIME(cudaGraphAdd##name##Node, (NODE_PLACE, const type *parameters), (node, graph, after, count, parameters)) \
+#define NODE_KIND(define, name, type, make_command) \
+    define(cudaGraphAdd##name##Node, cuGraphAdd##name##Node, (NODE_PLACE, const type *parameters), \
+           (node, graph, after, count, parameters)) \
     { \
         struct command command; \
         CHECK(make_command(parameters, &command)); \
         return graph_add(graph, after, count, command, node); \
     } \
-    RUNTIME(cudaGraph##name##NodeSetParams, (struct node * node, const type *parameters), (node, parameters)) \
+    define(cudaGraph##name##NodeSetParams, cuGraph##name##NodeSetParams, (struct node * node, const type *parameters), \
+           (node, parameters)) \
     { \
         struct command command; \
         CHECK(make_command(parameters, &command)); \
         return node_set(node, command); \
     } \
-    RUNTIME(cudaGraphExec##name##NodeSetParams, (struct graph * graph, struct node * node, const type *parameters), \
-            (graph, node, parameters)) \
+    define(cudaGraphExec##name##NodeSetParams, cuGraphExec##name##NodeSetParams, \
+           (struct graph * graph, struct node * node, const type *parameters), (graph, node, parameters)) \
     { \
         return do_cudaGraph##name##NodeSetParams(graph_copy_of(graph, node), parameters); \
     }
 
-NODE_KIND(Kernel, struct kernel_node, kernel_node_command)
-NODE_KIND(Memcpy, struct volume_copy, copy_node_command)
-NODE_KIND(Memset, struct fill_node, fill_node_command)
-NODE_KIND(Host, struct host_node, host_node_command)
+#define RUNTIME_ONLY(name, driver_name, parameters, arguments) RUNTIME(name, parameters, arguments)
+
+NODE_KIND(BOTH_APIS, Kernel, struct kernel_node, kernel_node_command)
+NODE_KIND(RUNTIME_ONLY, Memcpy, struct volume_copy, copy_node_command)
+NODE_KIND(BOTH_APIS, Memset, struct fill_node, fill_node_command)
+NODE_KIND(BOTH_APIS, Host, struct host_node, host_node_command)
 
 RUNTIME(cudaGraphAddMemcpyNode1D, (NODE_PLACE, void *to, const void *from, size_t size, int direction),
         (node, graph, after, count, to, from, size, direction))
@@ -92,32 +87,35 @@ RUNTIME(cudaGraphAddMemcpyNode1D, (NODE_PLACE, void *to, const void *from, size_
     return graph_add(graph, after, count, copy_command(copy), node);
 }
 
-RUNTIME(cudaGraphAddEmptyNode, (NODE_PLACE), (node, graph, after, count))
+BOTH_APIS(cudaGraphAddEmptyNode, cuGraphAddEmptyNode, (NODE_PLACE), (node, graph, after, count))
 {
     return graph_add(graph, after, count, (struct command){0}, node);
 }
 
-RUNTIME(cudaGraphAddChildGraphNode, (NODE_PLACE, const struct graph *child), (node, graph, after, count, child))
+BOTH_APIS(cudaGraphAddChildGraphNode, cuGraphAddChildGraphNode, (NODE_PLACE, const struct graph *child),
+          (node, graph, after, count, child))
 {
     return graph_add_child(graph, after, count, child, node);
 }
 
-RUNTIME(cudaGraphAddEventRecordNode, (NODE_PLACE, const struct event *event), (node, graph, after, count, event))
+BOTH_APIS(cudaGraphAddEventRecordNode, cuGraphAddEventRecordNode, (NODE_PLACE, const struct event *event),
+          (node, graph, after, count, event))
 {
     REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_VALUE);
     return graph_add(graph, after, count, (struct command){.request = {.kind = REQUEST_RECORD, .values = {event->id}}},
                      node);
 }
 
-RUNTIME(cudaGraphAddEventWaitNode, (NODE_PLACE, const struct event *event), (node, graph, after, count, event))
+BOTH_APIS(cudaGraphAddEventWaitNode, cuGraphAddEventWaitNode, (NODE_PLACE, const struct event *event),
+          (node, graph, after, count, event))
 {
     REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_VALUE);
     return graph_add(graph, after, count,
                      (struct command){.request = {.kind = REQUEST_WAIT_EVENT, .values = {event->id}}}, node);
 }
 
-RUNTIME(cudaGraphAddMemAllocNode, (NODE_PLACE, struct allocation_node *parameters),
-        (node, graph, after, count, parameters))
+BOTH_APIS(cudaGraphAddMemAllocNode, cuGraphAddMemAllocNode, (NODE_PLACE, struct allocation_node *parameters),
+          (node, graph, after, count, parameters))
 {
     struct command command;
     REQUIRE(parameters, INVALID_VALUE);
@@ -125,19 +123,25 @@ RUNTIME(cudaGraphAddMemAllocNode, (NODE_PLACE, struct allocation_node *parameter
     return graph_add(graph, after, count, command, node);
 }
 
-RUNTIME(cudaGraphAddMemFreeNode, (NODE_PLACE, void *pointer), (node, graph, after, count, pointer))
+BOTH_APIS(cudaGraphAddMemFreeNode, cuGraphAddMemFreeNode, (NODE_PLACE, void *pointer),
+          (node, graph, after, count, pointer))
 {
     return graph_add(graph, after, count, free_command(pointer, 1 << MEMORY_KIND_DEVICE), node);
 }
 
-RUNTIME(cudaGraphConditionalHandleCreate, (void **handle, struct graph *graph, unsigned initial, unsigned is_reset),
-        (handle, graph, initial, is_reset))
+enum status condition_create(void **handle, struct graph *graph, unsigned initial, bool is_reset)
 {
     REQUIRE(handle_is(HANDLE_GRAPH, graph), INVALID_VALUE);
     CHECK(memory_allocate(handle, sizeof initial, MEMORY_KIND_DEVICE, 0));
     if (is_reset)
         VEC_PUSH(graph->conditions, {*handle, initial});
     return SUCCESS;
+}
+
+RUNTIME(cudaGraphConditionalHandleCreate, (void **handle, struct graph *graph, unsigned initial, unsigned is_reset),
+        (handle, graph, initial, is_reset))
+{
+    return condition_create(handle, graph, initial, is_reset);
 }
 
 struct conditional_node {
@@ -179,7 +183,7 @@ struct any_node {
     };
 };
 
-RUNTIME_AS(add_any_node, cudaGraphAddNode, 0, 13, (NODE_PLACE, struct any_node *any), (node, graph, after, count, any))
+enum status add_described_node(NODE_PLACE, struct any_node *any)
 {
     REQUIRE(any, INVALID_VALUE);
     switch (any->kind) {
@@ -206,7 +210,12 @@ RUNTIME_AS(add_any_node, cudaGraphAddNode, 0, 13, (NODE_PLACE, struct any_node *
     case NODE_FREE:
         return do_cudaGraphAddMemFreeNode(node, graph, after, count, any->handle);
     }
-    refuse("cudaGraphAddNode with a semaphore node (type %d) is not supported by the virtual GPU", any->kind);
+    refuse("a graph node for semaphores or memory operations (type %d) is not supported by the virtual GPU", any->kind);
+}
+
+RUNTIME_AS(add_any_node, cudaGraphAddNode, 0, 13, (NODE_PLACE, struct any_node *any), (node, graph, after, count, any))
+{
+    return add_described_node(node, graph, after, count, any);
 }
 
 // Data on an edge only allows more overlap.
@@ -215,12 +224,12 @@ RUNTIME_AS(add_node_with_edges, cudaGraphAddNode, 13, 0,
             struct any_node *any),
            (node, graph, after, edges, count, any))
 {
-    return do_add_any_node(node, graph, after, count, any);
+    return add_described_node(node, graph, after, count, any);
 }
 ALIAS(cudaGraphAddNode_v2, add_node_with_edges);
 
-RUNTIME_AS(add_dependencies, cudaGraphAddDependencies, 0, 13,
-           (struct graph * graph, struct node **from, struct node **to, size_t count), (graph, from, to, count))
+BOTH_APIS_AS(add_dependencies, cudaGraphAddDependencies, 0, 13, cuGraphAddDependencies,
+             (struct graph * graph, struct node **from, struct node **to, size_t count), (graph, from, to, count))
 {
     for (size_t i = 0; i < count; i++) {
         REQUIRE(from && to && handle_is(HANDLE_NODE, from[i]) && handle_is(HANDLE_NODE, to[i]), INVALID_VALUE);
@@ -230,58 +239,78 @@ RUNTIME_AS(add_dependencies, cudaGraphAddDependencies, 0, 13,
     return SUCCESS;
 }
 
-RUNTIME_AS(add_edges, cudaGraphAddDependencies, 13, 0,
-           (struct graph * graph, struct node **from, struct node **to, const void *edges, size_t count),
-           (graph, from, to, edges, count))
+BOTH_APIS_AS(add_edges, cudaGraphAddDependencies, 13, 0, cuGraphAddDependencies_v2,
+             (struct graph * graph, struct node **from, struct node **to, const void *edges, size_t count),
+             (graph, from, to, edges, count))
 {
     return do_add_dependencies(graph, from, to, count);
 }
 ALIAS(cudaGraphAddDependencies_v2, add_edges);
 
-RUNTIME(cudaGraphCreate, (struct graph * *graph, unsigned flags), (graph, flags))
+BOTH_APIS(cudaGraphCreate, cuGraphCreate, (struct graph * *graph, unsigned flags), (graph, flags))
 {
     REQUIRE(graph && !flags, INVALID_VALUE);
     *graph = graph_create();
     return SUCCESS;
 }
 
-RUNTIME(cudaGraphClone, (struct graph * *clone, const struct graph *graph), (clone, graph))
+BOTH_APIS(cudaGraphClone, cuGraphClone, (struct graph * *clone, const struct graph *graph), (clone, graph))
 {
     REQUIRE(clone && handle_is(HANDLE_GRAPH, graph), INVALID_VALUE);
     *clone = graph_clone(graph);
     return SUCCESS;
 }
 
-RUNTIME(cudaGraphNodeFindInClone, (struct node * *result, const struct node *original, const struct graph *clone),
-        (result, original, clone))
+BOTH_APIS(cudaGraphNodeFindInClone, cuGraphNodeFindInClone,
+          (struct node * *result, const struct node *original, const struct graph *clone), (result, original, clone))
 {
     return result && (*result = graph_copy_of(clone, original)) ? SUCCESS : INVALID_VALUE;
 }
 
-RUNTIME(cudaGraphDestroy, (struct graph * graph), (graph))
+BOTH_APIS(cudaGraphDestroy, cuGraphDestroy, (struct graph * graph), (graph))
 {
     return graph_destroy(graph);
 }
 ALIAS(cudaGraphExecDestroy, cudaGraphDestroy);
+DRIVER_ALIAS(cuGraphExecDestroy, cuGraphDestroy);
 
-RUNTIME(cudaGraphGetNodes, (const struct graph *graph, struct node **nodes, size_t *count), (graph, nodes, count))
+static enum status give_nodes(const node_list *list, struct node **nodes, size_t *count)
 {
-    REQUIRE(count && handle_is(HANDLE_GRAPH, graph), INVALID_VALUE);
+    REQUIRE(count, INVALID_VALUE);
     for (size_t i = 0; nodes && i < *count; i++)
-        nodes[i] = i < graph->nodes.count ? graph->nodes.items[i] : NULL;
-    *count = nodes ? MIN(*count, graph->nodes.count) : graph->nodes.count;
+        nodes[i] = i < list->count ? list->items[i] : NULL;
+    *count = nodes ? MIN(*count, list->count) : list->count;
     return SUCCESS;
 }
 
-RUNTIME(cudaGraphNodeGetType, (const struct node *node, enum node_kind *kind), (node, kind))
+BOTH_APIS(cudaGraphGetNodes, cuGraphGetNodes, (const struct graph *graph, struct node **nodes, size_t *count),
+          (graph, nodes, count))
+{
+    return handle_is(HANDLE_GRAPH, graph) ? give_nodes(&graph->nodes, nodes, count) : INVALID_VALUE;
+}
+
+BOTH_APIS(cudaGraphGetRootNodes, cuGraphGetRootNodes, (const struct graph *graph, struct node **nodes, size_t *count),
+          (graph, nodes, count))
+{
+    node_list roots = {0};
+    REQUIRE(handle_is(HANDLE_GRAPH, graph), INVALID_VALUE);
+    VEC_EACH(node, graph->nodes)
+        if (!(*node)->dependencies.count)
+            VEC_PUSH(roots, *node);
+    enum status status = give_nodes(&roots, nodes, count);
+    VEC_FREE(roots);
+    return status;
+}
+
+BOTH_APIS(cudaGraphNodeGetType, cuGraphNodeGetType, (const struct node *node, enum node_kind *kind), (node, kind))
 {
     REQUIRE(kind && handle_is(HANDLE_NODE, node), INVALID_VALUE);
     *kind = node->kind;
     return SUCCESS;
 }
 
-RUNTIME(cudaGraphInstantiateWithFlags, (struct graph * *result, const struct graph *graph, uint64_t flags),
-        (result, graph, flags))
+BOTH_APIS(cudaGraphInstantiateWithFlags, cuGraphInstantiateWithFlags,
+          (struct graph * *result, const struct graph *graph, uint64_t flags), (result, graph, flags))
 {
     enum { FREE_ON_LAUNCH = 1 };
     return graph_instantiate(result, graph, flags & FREE_ON_LAUNCH);
@@ -293,45 +322,48 @@ RUNTIME(cudaGraphInstantiate, (struct graph * *result, const struct graph *graph
     return do_cudaGraphInstantiateWithFlags(result, graph, current_call->version >= 12 ? flags : 0);
 }
 
-RUNTIME(cudaGraphLaunch, (struct graph * graph, void *stream), (graph, stream))
+BOTH_APIS(cudaGraphLaunch, cuGraphLaunch, (struct graph * graph, void *stream), (graph, stream))
 {
     return graph_launch(graph, stream);
 }
+DRIVER_ALIAS(cuGraphLaunch_ptsz, cuGraphLaunch);
 
-RUNTIME(cudaGraphUpload, (struct graph * graph), (graph))
+BOTH_APIS(cudaGraphUpload, cuGraphUpload, (struct graph * graph), (graph))
 {
     return handle_is(HANDLE_GRAPH, graph) ? SUCCESS : INVALID_VALUE;
 }
+DRIVER_ALIAS(cuGraphUpload_ptsz, cuGraphUpload);
 
 struct update_result {
     int why;
     struct node *node, *from;
 };
 
-RUNTIME_AS(update_with_result, cudaGraphExecUpdate, 12, 0,
-           (struct graph * executable, const struct graph *graph, struct update_result *result),
-           (executable, graph, result))
+BOTH_APIS_AS(update_with_result, cudaGraphExecUpdate, 12, 0, cuGraphExecUpdate_v2,
+             (struct graph * executable, const struct graph *graph, struct update_result *result),
+             (executable, graph, result))
 {
     REQUIRE(result, INVALID_VALUE);
     *result = (struct update_result){0};
     return graph_update(executable, graph, &result->why);
 }
 
-RUNTIME_AS(update_with_reason, cudaGraphExecUpdate, 0, 12,
-           (struct graph * executable, const struct graph *graph, struct node **node, int *why),
-           (executable, graph, node, why))
+BOTH_APIS_AS(update_with_reason, cudaGraphExecUpdate, 0, 12, cuGraphExecUpdate,
+             (struct graph * executable, const struct graph *graph, struct node **node, int *why),
+             (executable, graph, node, why))
 {
     REQUIRE(node && why, INVALID_VALUE);
     *node = NULL;
     return graph_update(executable, graph, why);
 }
 
-RUNTIME(cudaDeviceGraphMemTrim, (int device), (device))
+BOTH_APIS(cudaDeviceGraphMemTrim, cuDeviceGraphMemTrim, (int device), (device))
 {
     return device_check(device);
 }
 
-RUNTIME(cudaDeviceGetGraphMemAttribute, (int device, int attribute, uint64_t *value), (device, attribute, value))
+BOTH_APIS(cudaDeviceGetGraphMemAttribute, cuDeviceGetGraphMemAttribute, (int device, int attribute, uint64_t *value),
+          (device, attribute, value))
 {
     struct reply reply;
     REQUIRE(value && attribute >= 0 && attribute < 4, INVALID_VALUE);
@@ -341,26 +373,29 @@ RUNTIME(cudaDeviceGetGraphMemAttribute, (int device, int attribute, uint64_t *va
     return SUCCESS;
 }
 
-RUNTIME(cudaStreamBeginCapture, (void *stream, int mode), (stream, mode))
+BOTH_APIS(cudaStreamBeginCapture, cuStreamBeginCapture_v2, (void *stream, int mode), (stream, mode))
 {
     REQUIRE(mode >= 0 && mode <= 2, INVALID_VALUE);
     return capture_begin(stream, NULL, NULL, 0);
 }
+DRIVER_ALIAS(cuStreamBeginCapture_v2_ptsz, cuStreamBeginCapture_v2);
 
-RUNTIME(cudaStreamBeginCaptureToGraph,
-        (void *stream, struct graph *graph, struct node *const *after, const void *edges, size_t count),
-        (stream, graph, after, edges, count))
+BOTH_APIS(cudaStreamBeginCaptureToGraph, cuStreamBeginCaptureToGraph,
+          (void *stream, struct graph *graph, struct node *const *after, const void *edges, size_t count),
+          (stream, graph, after, edges, count))
 {
     REQUIRE(handle_is(HANDLE_GRAPH, graph) && (after || !count), INVALID_VALUE);
     return capture_begin(stream, graph, after, count);
 }
+DRIVER_ALIAS(cuStreamBeginCaptureToGraph_ptsz, cuStreamBeginCaptureToGraph);
 
-RUNTIME(cudaStreamEndCapture, (void *stream, struct graph **graph), (stream, graph))
+BOTH_APIS(cudaStreamEndCapture, cuStreamEndCapture, (void *stream, struct graph **graph), (stream, graph))
 {
     return capture_end(stream, graph);
 }
+DRIVER_ALIAS(cuStreamEndCapture_ptsz, cuStreamEndCapture);
 
-RUNTIME(cudaThreadExchangeStreamCaptureMode, (int *mode), (mode))
+BOTH_APIS(cudaThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, (int *mode), (mode))
 {
     static THREAD_LOCAL int current;
     REQUIRE(mode, INVALID_VALUE);
@@ -370,10 +405,10 @@ RUNTIME(cudaThreadExchangeStreamCaptureMode, (int *mode), (mode))
     return SUCCESS;
 }
 
-RUNTIME_AS(capture_details, cudaStreamGetCaptureInfo, 13, 0,
-           (void *handle, int *state, uint64_t *id, struct graph **graph, struct node ***frontier, const void **edges,
-            size_t *count),
-           (handle, state, id, graph, frontier, edges, count))
+BOTH_APIS_AS(capture_details, cudaStreamGetCaptureInfo, 13, 0, cuStreamGetCaptureInfo_v3,
+             (void *handle, int *state, uint64_t *id, struct graph **graph, struct node ***frontier, const void **edges,
+              size_t *count),
+             (handle, state, id, graph, frontier, edges, count))
 {
     struct stream *stream;
     REQUIRE(state, INVALID_VALUE);
@@ -392,26 +427,31 @@ RUNTIME_AS(capture_details, cudaStreamGetCaptureInfo, 13, 0,
     return SUCCESS;
 }
 ALIAS(cudaStreamGetCaptureInfo_v3, capture_details);
+DRIVER_ALIAS(cuStreamGetCaptureInfo_v3_ptsz, cuStreamGetCaptureInfo_v3);
 
-RUNTIME(cudaStreamGetCaptureInfo_v2,
-        (void *stream, int *state, uint64_t *id, struct graph **graph, struct node ***frontier, size_t *count),
-        (stream, state, id, graph, frontier, count))
+BOTH_APIS(cudaStreamGetCaptureInfo_v2, cuStreamGetCaptureInfo_v2,
+          (void *stream, int *state, uint64_t *id, struct graph **graph, struct node ***frontier, size_t *count),
+          (stream, state, id, graph, frontier, count))
 {
     return do_capture_details(stream, state, id, graph, frontier, NULL, count);
 }
+DRIVER_ALIAS(cuStreamGetCaptureInfo_v2_ptsz, cuStreamGetCaptureInfo_v2);
 
-RUNTIME_AS(capture_id, cudaStreamGetCaptureInfo, 0, 13, (void *stream, int *state, uint64_t *id), (stream, state, id))
+BOTH_APIS_AS(capture_id, cudaStreamGetCaptureInfo, 0, 13, cuStreamGetCaptureInfo,
+             (void *stream, int *state, uint64_t *id), (stream, state, id))
 {
     return do_capture_details(stream, state, id, NULL, NULL, NULL, NULL);
 }
+DRIVER_ALIAS(cuStreamGetCaptureInfo_ptsz, cuStreamGetCaptureInfo);
 
-RUNTIME(cudaStreamIsCapturing, (void *stream, int *state), (stream, state))
+BOTH_APIS(cudaStreamIsCapturing, cuStreamIsCapturing, (void *stream, int *state), (stream, state))
 {
     return do_capture_id(stream, state, NULL);
 }
+DRIVER_ALIAS(cuStreamIsCapturing_ptsz, cuStreamIsCapturing);
 
-RUNTIME_AS(set_frontier, cudaStreamUpdateCaptureDependencies, 0, 13,
-           (void *handle, struct node **nodes, size_t count, unsigned replaces), (handle, nodes, count, replaces))
+BOTH_APIS_AS(set_frontier, cudaStreamUpdateCaptureDependencies, 0, 13, cuStreamUpdateCaptureDependencies,
+             (void *handle, struct node **nodes, size_t count, unsigned replaces), (handle, nodes, count, replaces))
 {
     struct stream *stream;
     CHECK(stream_find(handle, &stream));
@@ -421,10 +461,13 @@ RUNTIME_AS(set_frontier, cudaStreamUpdateCaptureDependencies, 0, 13,
         VEC_PUSH(stream->frontier, nodes[i]);
     return SUCCESS;
 }
+DRIVER_ALIAS(cuStreamUpdateCaptureDependencies_ptsz, cuStreamUpdateCaptureDependencies);
 
-RUNTIME_AS(set_frontier_edges, cudaStreamUpdateCaptureDependencies, 13, 0,
-           (void *stream, struct node **nodes, const void *edges, size_t count, unsigned replaces),
-           (stream, nodes, edges, count, replaces))
+BOTH_APIS_AS(set_frontier_edges, cudaStreamUpdateCaptureDependencies, 13, 0, cuStreamUpdateCaptureDependencies_v2,
+             (void *stream, struct node **nodes, const void *edges, size_t count, unsigned replaces),
+             (stream, nodes, edges, count, replaces))
 {
     return do_set_frontier(stream, nodes, count, replaces);
 }
+ALIAS(cudaStreamUpdateCaptureDependencies_v2, set_frontier_edges);
+DRIVER_ALIAS(cuStreamUpdateCaptureDependencies_v2_ptsz, cuStreamUpdateCaptureDependencies_v2);

@@ -1,5 +1,5 @@
 // The runtime API: what nvcc's generated code calls, kernels and launches.
-#include "shim/shim.h"
+#include "shim/driver.h"
 
 struct fatbin_wrapper {
     int magic, version;

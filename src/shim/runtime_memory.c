@@ -64,7 +64,7 @@ RUNTIME(cudaHostGetDevicePointer, (void **result, void *host), (result, host))
     return memory_device_pointer(result, host);
 }
 
-RUNTIME(cudaHostGetFlags, (unsigned *flags, void *host), (flags, host))
+BOTH_APIS(cudaHostGetFlags, cuMemHostGetFlags, (unsigned *flags, void *host), (flags, host))
 {
     enum { MAPPED = 2 };
     REQUIRE(flags, INVALID_VALUE);
@@ -99,7 +99,7 @@ RUNTIME(cudaPointerGetAttributes, (struct pointer_attributes * result, const voi
 }
 
 // Managed memory has one home here, so advice about it has only to be valid.
-RUNTIME(cudaMemPrefetchAsync, (const void *pointer, size_t size), (pointer, size))
+BOTH_APIS(cudaMemPrefetchAsync, cuMemPrefetchAsync, (const void *pointer, size_t size), (pointer, size))
 {
     struct memory_info memory = memory_locate(pointer);
     REQUIRE(memory.kind == MEMORY_KIND_MANAGED && size && size <= memory.size - ((uintptr_t)pointer - memory.address),
@@ -109,16 +109,22 @@ RUNTIME(cudaMemPrefetchAsync, (const void *pointer, size_t size), (pointer, size
 ALIAS(cudaMemPrefetchAsync_v2, cudaMemPrefetchAsync);
 ALIAS(cudaMemAdvise, cudaMemPrefetchAsync);
 ALIAS(cudaMemAdvise_v2, cudaMemPrefetchAsync);
+DRIVER_ALIAS(cuMemPrefetchAsync_ptsz, cuMemPrefetchAsync);
+DRIVER_ALIAS(cuMemPrefetchAsync_v2, cuMemPrefetchAsync);
+DRIVER_ALIAS(cuMemPrefetchAsync_v2_ptsz, cuMemPrefetchAsync);
+DRIVER_ALIAS(cuMemAdvise, cuMemPrefetchAsync);
+DRIVER_ALIAS(cuMemAdvise_v2, cuMemPrefetchAsync);
 
-RUNTIME(cudaIpcGetMemHandle, (struct shared_handle * handle, void *pointer), (handle, pointer))
+BOTH_APIS(cudaIpcGetMemHandle, cuIpcGetMemHandle, (struct shared_handle * handle, void *pointer), (handle, pointer))
 {
     struct memory_info memory = memory_locate(pointer);
     REQUIRE(handle && memory.kind == MEMORY_KIND_DEVICE, INVALID_VALUE);
     *handle = (struct shared_handle){{memory.offset, memory.size}};
     return SUCCESS;
 }
+DRIVER_ALIAS(cuMemPoolExportPointer, cuIpcGetMemHandle);
 
-RUNTIME(cudaIpcOpenMemHandle, (void **result, struct shared_handle handle), (result, handle))
+BOTH_APIS(cudaIpcOpenMemHandle, cuIpcOpenMemHandle, (void **result, struct shared_handle handle), (result, handle))
 {
     struct reply reply;
     struct memory_info memory = {.size = handle.words[1], .offset = handle.words[0], .flags = MEMORY_IMPORTED};
@@ -129,6 +135,7 @@ RUNTIME(cudaIpcOpenMemHandle, (void **result, struct shared_handle handle), (res
     return SUCCESS;
 }
 ALIAS(cudaIpcCloseMemHandle, cudaFree);
+DRIVER_ALIAS(cuIpcOpenMemHandle_v2, cuIpcOpenMemHandle);
 
 // A pool keeps only its settings: memory goes back as soon as it is freed.
 enum { POOL_SETTINGS = 4 };
@@ -145,7 +152,7 @@ static struct pool *new_pool(unsigned device)
     return pool;
 }
 
-RUNTIME(cudaDeviceGetDefaultMemPool, (struct pool * *result, int device), (result, device))
+BOTH_APIS(cudaDeviceGetDefaultMemPool, cuDeviceGetDefaultMemPool, (struct pool * *result, int device), (result, device))
 {
     static struct pool *pools[MOST_GPUS];
     REQUIRE(result && device_check(device) == SUCCESS, INVALID_VALUE);
@@ -154,8 +161,10 @@ RUNTIME(cudaDeviceGetDefaultMemPool, (struct pool * *result, int device), (resul
     return SUCCESS;
 }
 ALIAS(cudaDeviceGetMemPool, cudaDeviceGetDefaultMemPool);
+DRIVER_ALIAS(cuDeviceGetMemPool, cuDeviceGetDefaultMemPool);
 
-RUNTIME(cudaMemPoolCreate, (struct pool * *result, const struct pool_properties *properties), (result, properties))
+BOTH_APIS(cudaMemPoolCreate, cuMemPoolCreate, (struct pool * *result, const struct pool_properties *properties),
+          (result, properties))
 {
     REQUIRE(result && properties && device_check(properties->device) == SUCCESS, INVALID_VALUE);
     REQUIRE(!(properties->handle_types & ~SHARED_BY_DESCRIPTOR), NOT_SUPPORTED);
@@ -164,14 +173,16 @@ RUNTIME(cudaMemPoolCreate, (struct pool * *result, const struct pool_properties 
 }
 
 // An exported pointer says all that its importer needs, so a shared pool's file says nothing.
-RUNTIME(cudaMemPoolExportToShareableHandle, (int *file, struct pool *pool, int type), (file, pool, type))
+BOTH_APIS(cudaMemPoolExportToShareableHandle, cuMemPoolExportToShareableHandle,
+          (int *file, struct pool *pool, int type), (file, pool, type))
 {
     REQUIRE(file && handle_is(HANDLE_POOL, pool) && type == SHARED_BY_DESCRIPTOR, INVALID_VALUE);
     *file = memfd_create("warpstep shared pool", 0);
     return *file >= 0 ? SUCCESS : OUT_OF_MEMORY;
 }
 
-RUNTIME(cudaMemPoolImportFromShareableHandle, (struct pool * *result, void *file, int type), (result, file, type))
+BOTH_APIS(cudaMemPoolImportFromShareableHandle, cuMemPoolImportFromShareableHandle,
+          (struct pool * *result, void *file, int type), (result, file, type))
 {
     REQUIRE(result && type == SHARED_BY_DESCRIPTOR, INVALID_VALUE);
     *result = new_pool(this_thread.device);
@@ -180,42 +191,45 @@ RUNTIME(cudaMemPoolImportFromShareableHandle, (struct pool * *result, void *file
 
 ALIAS(cudaMemPoolExportPointer, cudaIpcGetMemHandle);
 
-RUNTIME(cudaMemPoolImportPointer, (void **result, struct pool *pool, const struct shared_handle *handle),
-        (result, pool, handle))
+BOTH_APIS(cudaMemPoolImportPointer, cuMemPoolImportPointer,
+          (void **result, struct pool *pool, const struct shared_handle *handle), (result, pool, handle))
 {
     return handle_is(HANDLE_POOL, pool) && handle ? do_cudaIpcOpenMemHandle(result, *handle) : INVALID_VALUE;
 }
 
-RUNTIME(cudaMemPoolDestroy, (struct pool * pool), (pool))
+BOTH_APIS(cudaMemPoolDestroy, cuMemPoolDestroy, (struct pool * pool), (pool))
 {
     REQUIRE(handle_is(HANDLE_POOL, pool), INVALID_VALUE);
     handle_free(pool);
     return SUCCESS;
 }
 
-RUNTIME(cudaMemPoolSetAttribute, (struct pool * pool, unsigned attribute, const void *value), (pool, attribute, value))
+BOTH_APIS(cudaMemPoolSetAttribute, cuMemPoolSetAttribute, (struct pool * pool, unsigned attribute, const void *value),
+          (pool, attribute, value))
 {
     REQUIRE(handle_is(HANDLE_POOL, pool) && value && attribute - 1 < POOL_SETTINGS, INVALID_VALUE);
     memcpy(&pool->settings[attribute], value, attribute == POOL_SETTINGS ? sizeof(uint64_t) : sizeof(int));
     return SUCCESS;
 }
 
-RUNTIME(cudaMemPoolGetAttribute, (struct pool * pool, unsigned attribute, void *value), (pool, attribute, value))
+BOTH_APIS(cudaMemPoolGetAttribute, cuMemPoolGetAttribute, (struct pool * pool, unsigned attribute, void *value),
+          (pool, attribute, value))
 {
     REQUIRE(handle_is(HANDLE_POOL, pool) && value && attribute, INVALID_VALUE);
     if (attribute > POOL_SETTINGS)
-        refuse("cudaMemPoolGetAttribute cannot report a pool's use on the virtual GPU");
+        refuse("the attributes that report a memory pool's use are not supported by the virtual GPU");
     memcpy(value, &pool->settings[attribute], attribute == POOL_SETTINGS ? sizeof(uint64_t) : sizeof(int));
     return SUCCESS;
 }
 
-RUNTIME(cudaMemPoolTrimTo, (struct pool * pool), (pool))
+BOTH_APIS(cudaMemPoolTrimTo, cuMemPoolTrimTo, (struct pool * pool), (pool))
 {
     return handle_is(HANDLE_POOL, pool) ? SUCCESS : INVALID_VALUE;
 }
 ALIAS(cudaMemPoolSetAccess, cudaMemPoolTrimTo);
+DRIVER_ALIAS(cuMemPoolSetAccess, cuMemPoolTrimTo);
 
-RUNTIME(cudaMemPoolGetAccess, (int *access, struct pool *pool), (access, pool))
+BOTH_APIS(cudaMemPoolGetAccess, cuMemPoolGetAccess, (int *access, struct pool *pool), (access, pool))
 {
     enum { READ_AND_WRITE = 3 };
     REQUIRE(access && handle_is(HANDLE_POOL, pool), INVALID_VALUE);
@@ -228,12 +242,13 @@ RUNTIME(cudaMallocAsync, (void **result, size_t size, void *stream), (result, si
     return memory_allocate_in_stream(result, size, stream);
 }
 
-RUNTIME(cudaMallocFromPoolAsync, (void **result, size_t size, struct pool *pool, void *stream),
-        (result, size, pool, stream))
+BOTH_APIS(cudaMallocFromPoolAsync, cuMemAllocFromPoolAsync,
+          (void **result, size_t size, struct pool *pool, void *stream), (result, size, pool, stream))
 {
     REQUIRE(handle_is(HANDLE_POOL, pool), INVALID_VALUE);
     return memory_allocate_in_stream(result, size, stream);
 }
+DRIVER_ALIAS(cuMemAllocFromPoolAsync_ptsz, cuMemAllocFromPoolAsync);
 
 RUNTIME(cudaFreeAsync, (void *pointer, void *stream), (pointer, stream))
 {

@@ -160,7 +160,8 @@ RUNTIME(cudaCreateTextureObject,
 }
 ALIAS(cudaCreateTextureObject_v2, cudaCreateTextureObject);
 
-RUNTIME(cudaCreateSurfaceObject, (uint64_t * handle, const struct resource *resource), (handle, resource))
+BOTH_APIS(cudaCreateSurfaceObject, cuSurfObjectCreate, (uint64_t * handle, const struct resource *resource),
+          (handle, resource))
 {
     REQUIRE(resource && resource->kind == RESOURCE_ARRAY, INVALID_VALUE);
     return texture_create(handle, *resource, (struct texture){0});

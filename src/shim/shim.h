@@ -1,8 +1,9 @@
 // The library that warpstep loads into the program. It takes over the CUDA runtime's entry points (patch.c), stands in
 // for the driver's library, and turns both APIs into messages. It needs only libc.
 //
-// runtime_*.c and driver_*.c hold the two APIs' own forms; the other files hold what they share. CUDA's types are
-// declared here from its documentation, so that warpstep builds without a toolkit.
+// runtime_*.c and driver_*.c hold the two APIs' own forms; the other files hold what they share. A call that has the
+// same form in both is with the runtime's. CUDA's types are declared here from its documentation, so that warpstep
+// builds without a toolkit.
 #pragma once
 
 #include "base/map.h"
@@ -71,6 +72,8 @@ struct patched_call {
 };
 
 extern THREAD_LOCAL const struct patched_call *current_call;
+// Calls that need no GPU, so that NVIDIA's own serve. A null pointer ends the list.
+extern const char *const calls_left_alone[];
 bool is_own_code(uintptr_t address);
 
 // connection.c

@@ -1,0 +1,50 @@
+"""CUDA calls work or are refused by name. The programs here check their own results."""
+
+import ctypes
+import pathlib
+import re
+import shutil
+
+import pytest
+
+from support import WARPSTEP, build, nvcc_version, place, warpstep
+
+DRIVER, DESCRIPTORS = "features/driver_calls.cu", "features/blas_descriptors.cu"
+needs_cuda_13 = pytest.mark.skipif(nvcc_version() < (13, 0), reason="it is written for the headers of CUDA 13")
+
+
+def check_passes(program):
+    result = warpstep("run", program)
+    assert (result.stdout, result.returncode) == ("passed\n", 0), result.stderr
+
+
+@needs_cuda_13
+@pytest.mark.parametrize("flags", ["-g", "-g --default-stream per-thread"])
+def test_graphs_copies_and_queries_through_the_driver(flags):
+    check_passes(build(DRIVER, flags))
+
+
+@needs_cuda_13
+@pytest.mark.parametrize("how", ["linked", "looked_up"])
+def test_an_unsupported_driver_call_is_named_with_its_line(how):
+    result = warpstep("run", build(DRIVER, "-g"), how)
+    assert "cuTensorMapReplaceAddress is not supported" in result.stderr and place(DRIVER, how) in result.stderr
+    assert (result.stdout, result.returncode) == ("", 2)
+
+
+def test_every_call_in_the_drivers_header_is_exported():
+    toolkit = pathlib.Path(shutil.which("nvcc")).resolve().parent.parent
+    header = next(toolkit.glob("targets/*/include/cuda.h"), toolkit / "include/cuda.h")
+    if nvcc_version() > (13, 0) or not header.exists():
+        pytest.skip("the shim stands in for the driver of CUDA 13.0")
+    names = set(re.findall(r"CUresult CUDAAPI (cu\w+)\(", header.read_text()))
+    shim = ctypes.CDLL(str(next((pathlib.Path(WARPSTEP).parent.parent / "lib/warpstep").glob("*.so"))))
+    assert len(names) > 300 and sorted(name for name in names if not hasattr(shim, name)) == []
+
+
+def test_cublaslt_is_configured_but_does_not_multiply():
+    program = build(DESCRIPTORS, "-g")
+    check_passes(program)
+    result = warpstep("run", program, "multiply")
+    assert re.search("cublasLtMatmulAlgoGetHeuristic .* use a machine with a GPU", result.stderr)
+    assert result.returncode == 2
