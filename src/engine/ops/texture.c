@@ -7,7 +7,7 @@
 enum geometry { GEOMETRY_1D, GEOMETRY_2D, GEOMETRY_3D, GEOMETRY_A1D, GEOMETRY_A2D, GEOMETRY_CUBE, GEOMETRY_ACUBE };
 enum sampling { SAMPLE_BASE, SAMPLE_LEVEL, SAMPLE_GRADIENT, SAMPLE_GATHER };
 enum out_of_range { RANGE_TRAP, RANGE_CLAMP, RANGE_ZERO };
-enum { CHANNELS = 4, CUBE_FACES = 6, WEIGHT_ONE = 256 };
+enum { CHANNELS = 4, CUBE_FACES = 6, WEIGHT_BITS = 8, WEIGHT_ONE = 1 << WEIGHT_BITS };
 
 static unsigned coordinate_count(enum geometry geometry)
 {
@@ -34,7 +34,7 @@ struct lookup {
 
 enum { SOURCE_HANDLE, SOURCE_LAYER, SOURCE_COORDINATES, SOURCE_REST = SOURCE_COORDINATES + 3 };
 
-static uint64_t source(const struct lookup *lookup, unsigned index)
+static inline uint64_t source(const struct lookup *lookup, unsigned index)
 {
     return lane_get(lookup->warp, lookup->sources[index], lookup->lane);
 }
@@ -65,12 +65,12 @@ static uint64_t line_address(const struct texture_level *level, uint64_t y, uint
 // Gives -1 for the border.
 static int64_t address_texel(const struct lookup *lookup, unsigned axis, int64_t index, int64_t size)
 {
+    if (index >= 0 && index < size)
+        return index;
     const struct texture *texture = lookup->texture;
     enum texture_addressing addressing = texture->is_buffer ? TEXTURE_BORDER : texture->addressing[axis];
     if (lookup->op->variant >= GEOMETRY_CUBE || (!texture->normalized_coordinates && addressing != TEXTURE_BORDER))
         addressing = TEXTURE_CLAMP;
-    if (index >= 0 && index < size)
-        return index;
     int64_t phase = (index % (2 * size) + 2 * size) % (2 * size);
     const int64_t results[] = {phase % size, index < 0 ? 0 : size - 1, phase < size ? phase : 2 * size - 1 - phase, -1};
     return results[addressing];
@@ -80,7 +80,7 @@ static double channel_value(const struct texture *texture, uint32_t bits)
 {
     unsigned size = texture->channel_bytes * 8;
     if (texture->kind == TEXEL_FLOAT)
-        return float_decode(size == 16 ? PTX_F16 : PTX_F32, bits, 0);
+        return size == 16 ? float_decode(PTX_F16, bits, 0) : float_from_bits(bits);
     bool is_signed = texture->kind == TEXEL_SIGNED;
     double value = is_signed ? (double)sign_extend(bits, size) : bits;
     return texture->normalized_reads ? MAX(value / (double)low_bits(UINT64_MAX, size - is_signed), -1) : value;
@@ -99,17 +99,24 @@ static void read_texel(struct lookup *lookup, const struct texture_level *level,
         lookup->failed = !access_copy(lookup->warp, lookup->op, lookup->lane,
                                       line_address(level, (uint64_t)at[1], (uint64_t)at[2]) + (uint64_t)at[0] * size,
                                       bytes, size, MEMORY_GLOBAL | MEMORY_READ);
-    for (size_t i = 0; i < CHANNELS; i++) {
-        uint32_t bits = 0;
-        memcpy(&bits, bytes + i * texture->channel_bytes, texture->channel_bytes);
-        texel[i] =
-            outside && !texture->is_buffer && i < texture->channels ? texture->border[i] : channel_value(texture, bits);
+    memset(texel, 0, CHANNELS * sizeof *texel);
+    for (size_t i = 0; i < texture->channels; i++) {
+        uint32_t bits;
+        memcpy(&bits, bytes + i * texture->channel_bytes, sizeof bits);
+        bits = (uint32_t)low_bits(bits, texture->channel_bytes * 8);
+        texel[i] = outside && !texture->is_buffer ? texture->border[i] : channel_value(texture, bits);
     }
 }
 
 static double bounded(double value)
 {
     return isnan(value) ? 0 : MAX(MIN(value, 0x1p40), -0x1p40);
+}
+
+// Plain x86-64 has no instruction for floor.
+static int64_t round_down(double value)
+{
+    return (int64_t)value - ((double)(int64_t)value > value);
 }
 
 // Filtering weights have eight fraction bits, as in the hardware.
@@ -119,9 +126,9 @@ static void locate_sample(const struct lookup *lookup, const struct texture_leve
     for (unsigned axis = 0; axis < lookup->dimensions; axis++) {
         bool normalized = lookup->texture->normalized_coordinates || lookup->op->variant >= GEOMETRY_CUBE;
         double place = bounded((double)lookup->coordinates[axis] * (normalized ? extent(level, axis) : 1));
-        place = filters ? floor((place - 0.5) * WEIGHT_ONE + 0.5) / WEIGHT_ONE : floor(place);
-        low[axis] = (int64_t)floor(place);
-        weights[axis] = place - floor(place);
+        int64_t fixed = filters ? round_down((place - 0.5) * WEIGHT_ONE + 0.5) : round_down(place) * WEIGHT_ONE;
+        low[axis] = fixed >> WEIGHT_BITS;
+        weights[axis] = (double)(fixed & (WEIGHT_ONE - 1)) / WEIGHT_ONE;
     }
 }
 
@@ -131,6 +138,10 @@ static void sample_level(struct lookup *lookup, unsigned number, double share, d
     int64_t low[3] = {0};
     double weights[3] = {0};
     locate_sample(lookup, level, lookup->texture->linear_filter, low, weights);
+    if (share == 1 && weights[0] + weights[1] + weights[2] == 0) {
+        read_texel(lookup, level, low, sum);
+        return;
+    }
     for (unsigned corner = 0; corner < 1U << lookup->dimensions; corner++) {
         int64_t indexes[3];
         double weight = share, texel[CHANNELS];
@@ -206,7 +217,11 @@ static void sample(struct lookup *lookup, double *result)
         gather_corners(lookup, result);
         return;
     }
-    double detail = lookup->texture->level_count > 1 ? level_of_detail(lookup) : 0;
+    if (lookup->texture->level_count == 1) {
+        sample_level(lookup, 0, 1, result);
+        return;
+    }
+    double detail = level_of_detail(lookup);
     detail = lookup->texture->linear_mip_filter ? floor(detail * WEIGHT_ONE) / WEIGHT_ONE : floor(detail + 0.5);
     sample_level(lookup, (unsigned)detail, 1 - (detail - floor(detail)), result);
     if (detail != floor(detail))
@@ -223,13 +238,15 @@ static const struct op *run_sample(struct warp *warp, const struct op *op, uint3
             return LEAVE;
         floats |= (uint32_t)(lookup.texture->kind == TEXEL_FLOAT || lookup.texture->normalized_reads) << lane;
     }
-    EACH_LANE(lane, lanes)
-        for (unsigned i = 0; i < op->result_count; i++)
-            lane_set(warp, op->args[i], lane,
-                     i == CHANNELS         ? 1 // Every texel is resident.
-                     : op->type == PTX_F16 ? float_encode(PTX_F16, results[lane][i], 0)
-                     : floats >> lane & 1  ? float_bits((float)results[lane][i])
-                                           : (uint64_t)(int64_t)bounded(results[lane][i]));
+    for (unsigned i = 0; i < CHANNELS; i++) {
+        uint32_t *channel = row(warp, op->args[i]);
+        EACH_LANE(lane, lanes)
+            channel[lane] = op->type == PTX_F16  ? (uint32_t)float_encode(PTX_F16, results[lane][i], 0)
+                            : floats >> lane & 1 ? float_bits((float)results[lane][i])
+                                                 : (uint32_t)(int64_t)bounded(results[lane][i]);
+    }
+    if (op->result_count > CHANNELS) // Every texel is resident.
+        *predicate(warp, op->args[CHANNELS]) |= lanes;
     return op + 1;
 }
 
