@@ -26,6 +26,27 @@ static uint64_t unpack(const struct op *op, struct lane *lane)
     return low_bits(lane->a, op->variant);
 }
 
+// Double-precision libraries and shuffles split and join 64-bit values all the time.
+static const struct op *join_halves(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    uint64_t *whole = row(warp, op->arg[0]);
+    const uint32_t *low = row(warp, op->arg[1]), *high = row(warp, op->arg[2]);
+    EACH_LANE(lane, lanes)
+        whole[lane] = (uint64_t)high[lane] << 32 | low[lane];
+    return op + 1;
+}
+
+static const struct op *split_halves(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    uint32_t *low = row(warp, op->arg[0]), *high = row(warp, op->arg[1]);
+    const uint64_t *whole = row(warp, op->arg[2]);
+    EACH_LANE(lane, lanes) {
+        low[lane] = (uint32_t)whole[lane];
+        high[lane] = (uint32_t)(whole[lane] >> 32);
+    }
+    return op + 1;
+}
+
 static void decode_move(struct decoder *decoder, int unused)
 {
     unsigned count = take_vector(decoder);
@@ -49,7 +70,11 @@ static void decode_move(struct decoder *decoder, int unused)
     for (unsigned i = 0; i < (vector == to ? 1 : vector->part_count); i++)
         add_source(decoder, vector == to ? from : &from->parts[i], vector == to ? type : PTX_B32);
     decoder->op.variant = (uint8_t)(ptx_type_bits(type) / vector->part_count);
-    emit_lanewise(decoder, vector == to ? unpack : pack);
+    decoder->op.scalar = vector == to ? unpack : pack;
+    if (decoder->op.variant == 32)
+        emit(decoder, vector == to ? split_halves : join_halves, OP_PURE | OP_LANEWISE);
+    else
+        emit_lanewise(decoder, decoder->op.scalar);
 }
 
 static wide_t integer_of(enum ptx_type type, uint64_t bits)

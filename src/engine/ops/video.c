@@ -22,28 +22,35 @@ static int64_t element_of(const struct lane *lane, unsigned index, unsigned bits
 
 static int64_t apply(const struct op *op, int64_t a, int64_t b)
 {
-    const bool comparisons[] = {a == b, a != b, a<b, a <= b, a> b, a >= b};
-    const int64_t results[] = {a + b,
-                               a - b,
-                               (a + b + (a + b >= 0)) >> 1,
-                               a > b ? a - b : b - a,
-                               MIN(a, b),
-                               MAX(a, b),
-                               comparisons[(union selection){op->immediate}.comparison]};
-    return results[op->variant % FOUR_BYTES];
+    switch (op->variant % FOUR_BYTES) {
+    case ADD:
+        return a + b;
+    case SUB:
+        return a - b;
+    case AVERAGE:
+        return (a + b + (a + b >= 0)) >> 1;
+    case DIFFERENCE:
+        return labs(a - b);
+    case MINIMUM:
+        return MIN(a, b);
+    case MAXIMUM:
+        return MAX(a, b);
+    default:
+        return (bool[]){a == b, a != b, (a < b), a <= b, (a > b), a >= b}[(union selection){op->immediate}.comparison];
+    }
 }
 
 static uint64_t compute(const struct op *op, struct lane *lane)
 {
     union selection selection = {op->immediate};
     unsigned bits = op->variant & FOUR_BYTES ? 8 : 16;
-    int64_t most = (int64_t)low_bits(UINT64_MAX, bits - ptx_type_is_signed(op->type)),
-            least = ptx_type_is_signed(op->type) ? ~most : 0;
+    bool is_signed = op->mode & MODE_SATURATE && ptx_type_is_signed(op->type);
+    int64_t most = (int64_t)low_bits(UINT64_MAX, bits - is_signed), least = is_signed ? ~most : 0;
+    bool a_signed = ptx_type_is_signed(op->source_type);
     uint64_t result = lane->c;
     EACH_LANE(i, selection.written) {
-        int64_t value =
-            apply(op, element_of(lane, selection.sources[0] >> i * 4 & 7, bits, ptx_type_is_signed(op->source_type)),
-                  element_of(lane, selection.sources[1] >> i * 4 & 7, bits, selection.b_signed));
+        int64_t value = apply(op, element_of(lane, selection.sources[0] >> i * 4 & 7, bits, a_signed),
+                              element_of(lane, selection.sources[1] >> i * 4 & 7, bits, selection.b_signed));
         value = op->mode & MODE_SATURATE ? MAX(MIN(value, most), least) : value;
         uint64_t mask = low_bits(UINT64_MAX, bits) << i * bits;
         result =
