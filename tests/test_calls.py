@@ -48,3 +48,7 @@ def test_cublaslt_is_configured_but_does_not_multiply():
     result = warpstep("run", program, "multiply")
     assert re.search("cublasLtMatmulAlgoGetHeuristic .* use a machine with a GPU", result.stderr)
     assert result.returncode == 2
+
+
+def test_a_stream_is_destroyed_during_a_capture():
+    check_passes(build("features/captured_streams.cu", "-g"))

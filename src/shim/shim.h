@@ -218,6 +218,7 @@ struct stream {
     int priority;
     struct capture *capture;
     node_list frontier; // What the next captured node will follow.
+    bool ends_with_capture;
 };
 
 enum { STREAM_NON_BLOCKING = 1, EVENT_NO_TIMING = 2, EVENT_INTERPROCESS = 4, HIGHEST_PRIORITY = -5 };

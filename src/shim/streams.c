@@ -50,7 +50,11 @@ enum status stream_find(void *handle, struct stream **stream)
 enum status stream_destroy(struct stream *stream)
 {
     REQUIRE(handle_is(HANDLE_STREAM, stream), INVALID_HANDLE);
-    REQUIRE(!stream->capture, CAPTURE_UNSUPPORTED);
+    if (stream->capture) { // The capture's end must still see whether its work was joined.
+        REQUIRE(stream->capture->origin != stream, CAPTURE_UNSUPPORTED);
+        stream->ends_with_capture = true;
+        return SUCCESS;
+    }
     VEC_FREE(stream->frontier);
     handle_free(stream);
     return session()->sticky_status;
@@ -311,6 +315,8 @@ enum status capture_end(void *handle, struct graph **graph)
     VEC_EACH(member, capture->streams) {
         (*member)->capture = NULL;
         (*member)->frontier.count = 0;
+        if ((*member)->ends_with_capture)
+            stream_destroy(*member);
     }
     for (size_t i = 0; i < captures.count; i++)
         if (captures.items[i] == capture)
