@@ -52,3 +52,8 @@ def test_cublaslt_is_configured_but_does_not_multiply():
 
 def test_a_stream_is_destroyed_during_a_capture():
     check_passes(build("features/captured_streams.cu", "-g"))
+
+
+@needs_cuda_13
+def test_a_kernel_copies_and_describes_errors():
+    check_passes(build("features/device_copies.cu", "-g -G"))

@@ -36,6 +36,7 @@ struct process *process_create(struct device *device, pid_t pid)
     process->gpu.fetch = fetch_mirror;
     process->gpu.check_child = check_child;
     process->gpu.launch_child = spawn_child;
+    process->gpu.copy_as_child = spawn_copy;
     VEC_PUSH(process->gpu.textures, NULL);
     return process;
 }

@@ -77,6 +77,7 @@ struct client {
 struct child_launch {
     struct launch_config config;
     bool tail;
+    struct device_copy copy; // If there is no kernel.
 };
 
 struct work {
@@ -171,6 +172,7 @@ bool advance_work(struct device *device, const struct launch_control *control, c
 void finish_work(struct device *device, struct work *work);
 void drop_work_of(struct device *device, const struct process *process, const struct client *client);
 void spawn_child(void *context, const struct launch_config *config, bool tail);
+void spawn_copy(void *context, struct device_copy copy, bool tail);
 
 // transfers.c
 enum status check_transfer(struct process *process, const struct request *request, struct reply *reply);

@@ -163,6 +163,21 @@ void spawn_child(void *context, const struct launch_config *config, bool tail)
     VEC_PUSH(work->spawned, child);
 }
 
+void spawn_copy(void *context, struct device_copy copy, bool tail)
+{
+    VEC_PUSH(((struct process *)context)->device->current->spawned, {.tail = tail, .copy = copy});
+}
+
+static void perform_copy(struct process *process, struct device_copy copy)
+{
+    const struct region *to = memory_map_find(&process->gpu.memory, copy.to);
+    const struct region *from = memory_map_find(&process->gpu.memory, copy.from);
+    if (to && from && region_holds(to, copy.to, copy.size) && region_holds(from, copy.from, copy.size))
+        memmove(to->bytes + (copy.to - to->start), from->bytes + (copy.from - from->start), copy.size);
+    else // It was freed while the copy waited.
+        process->sticky_status = ILLEGAL_ADDRESS;
+}
+
 // A grid's children run before whatever followed it, and its tail launches after its other children.
 static void begin_next_grid(struct device *device, struct work *work)
 {
@@ -172,6 +187,8 @@ static void begin_next_grid(struct device *device, struct work *work)
             if (work->spawned.items[i].tail == tail)
                 VEC_PUSH(work->queued, work->spawned.items[i]);
     work->spawned.count = 0;
+    while (work->queued.count && !VEC_LAST(work->queued).config.kernel)
+        perform_copy(work->process, work->queued.items[--work->queued.count].copy);
     if (!work->queued.count) {
         finish_work(device, work);
         return;

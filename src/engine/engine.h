@@ -74,6 +74,10 @@ struct launch_config {
     const uint8_t *parameters;
 };
 
+struct device_copy {
+    uint64_t to, from, size;
+};
+
 // What the launches of one program share.
 struct gpu {
     struct memory_map memory;
@@ -90,6 +94,8 @@ struct gpu {
     // A kernel launches another, to run once its own grid has ended. The check gives a CUDA error code.
     int (*check_child)(void *context, const struct launch_config *config);
     void (*launch_child)(void *context, const struct launch_config *config, bool tail);
+    // A kernel's copy, which takes its turn among the kernel's launches.
+    void (*copy_as_child)(void *context, struct device_copy copy, bool tail);
 };
 
 void gpu_init(struct gpu *gpu, unsigned threads);

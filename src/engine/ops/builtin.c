@@ -6,7 +6,8 @@
 #include "engine/decoder.h"
 
 enum { LONGEST_STRING = 1 << 20, WIDEST_FIELD = 1 << 16 };
-enum { CUDA_SUCCESS, CUDA_INVALID_VALUE, CUDA_OUT_OF_MEMORY };
+enum { CUDA_SUCCESS, CUDA_INVALID_VALUE, CUDA_OUT_OF_MEMORY, CUDA_INVALID_CONFIGURATION = 9 };
+enum { TAIL_LAUNCH_STREAM = 3 };
 
 // One lane's call.
 struct call {
@@ -236,7 +237,6 @@ static bool is_new_output(struct launch *launch)
 
 static bool finish_child_launch(const struct call *call)
 {
-    enum { TAIL_LAUNCH_STREAM = 3 };
     struct gpu *gpu = call->launch->gpu;
     struct region *buffer = heap_region_at(call->launch, argument(call, 0));
     if (!buffer || buffer->start + sizeof(struct child_header) != argument(call, 0))
@@ -258,6 +258,39 @@ static bool finish_child_launch(const struct call *call)
         call->warp->last_errors[call->lane] = (uint16_t)status;
     heap_free(call->launch, buffer);
     return give(call, (uint32_t)status);
+}
+
+static bool can_copy(const struct call *call, uint64_t address, uint64_t size)
+{
+    const struct region *region = memory_map_find(&call->launch->gpu->memory, address);
+    return region && region->kind != REGION_REGISTERED && region_holds(region, address, size);
+}
+
+static bool copy_in_stream(const struct call *call)
+{
+    struct gpu *gpu = call->launch->gpu;
+    struct device_copy copy = {argument(call, 0), argument(call, 1), argument(call, 2)};
+    if (copy.size && !(can_copy(call, copy.to, copy.size) && can_copy(call, copy.from, copy.size)))
+        return give(call, call->warp->last_errors[call->lane] = CUDA_INVALID_VALUE);
+    if (copy.size && is_new_output(call->launch))
+        gpu->copy_as_child(gpu->context, copy, argument(call, 4) == TAIL_LAUNCH_STREAM);
+    return give(call, CUDA_SUCCESS);
+}
+
+// These are all the errors that device code is given.
+static bool describe_error(const struct call *call)
+{
+    static const char *const meanings[] = {
+        "no error", "invalid argument",
+        "out of memory", [CUDA_INVALID_CONFIGURATION] = "invalid configuration argument"};
+    uint32_t error = (uint32_t)argument(call, 0);
+    if (error >= COUNT_OF(meanings) || !meanings[error]) {
+        warp_fail(call->warp, call->op, call->lane, FAULT_UNSUPPORTED, "cudaGetErrorString(%u) in device code", error);
+        return false;
+    }
+    struct region *text = heap_allocate(call->launch, strlen(meanings[error]) + 1);
+    memcpy(text->bytes, meanings[error], text->size);
+    return give(call, text->start);
 }
 
 static bool peek_at_error(const struct call *call)
@@ -303,6 +336,9 @@ static const struct builtin {
     {"__cudaCDP2GetParameterBufferV2", 4, begin_child_launch},
     {"__cudaCDP2LaunchDeviceV2", 2, finish_child_launch},
     {"__cudaCDP2LaunchDeviceV2_ptsz", 2, finish_child_launch},
+    {"__cudaCDP2MemcpyAsync", 5, copy_in_stream},
+    {"__cudaCDP2MemcpyAsync_ptsz", 5, copy_in_stream},
+    {"__cudaCDP2GetErrorString", 1, describe_error},
     {"__cudaCDP2GetLastError", 0, take_error},
     {"__cudaCDP2PeekAtLastError", 0, peek_at_error},
     {"__cudaCDP2StreamCreateWithFlags", 2, create_handle},
