@@ -1,12 +1,9 @@
-// Texture and surface objects.
+// Reads through texture objects.
+#include "engine/ops/texture.h"
+
 #include <math.h>
 
-#include "engine/access.h"
-#include "engine/decoder.h"
-
-enum geometry { GEOMETRY_1D, GEOMETRY_2D, GEOMETRY_3D, GEOMETRY_A1D, GEOMETRY_A2D, GEOMETRY_CUBE, GEOMETRY_ACUBE };
 enum sampling { SAMPLE_BASE, SAMPLE_LEVEL, SAMPLE_GRADIENT, SAMPLE_GATHER };
-enum out_of_range { RANGE_TRAP, RANGE_CLAMP, RANGE_ZERO };
 enum { CHANNELS = 4, CUBE_FACES = 6, WEIGHT_BITS = 8, WEIGHT_ONE = 1 << WEIGHT_BITS };
 
 static unsigned coordinate_count(enum geometry geometry)
@@ -14,32 +11,7 @@ static unsigned coordinate_count(enum geometry geometry)
     return (unsigned[]){1, 2, 3, 1, 2, 3, 3}[geometry];
 }
 
-static bool is_layered(enum geometry geometry)
-{
-    return geometry == GEOMETRY_A1D || geometry == GEOMETRY_A2D || geometry == GEOMETRY_ACUBE;
-}
-
-// One lane's use of an object. The sources are its handle, the layer, three coordinates, and then the op's own.
-struct lookup {
-    struct warp *warp;
-    const struct op *op;
-    unsigned lane;
-    const struct texture *texture;
-    const slot_t *sources;
-    unsigned dimensions;
-    uint32_t layer;
-    float coordinates[3];
-    bool failed;
-};
-
-enum { SOURCE_HANDLE, SOURCE_LAYER, SOURCE_COORDINATES, SOURCE_REST = SOURCE_COORDINATES + 3 };
-
-static inline uint64_t source(const struct lookup *lookup, unsigned index)
-{
-    return lane_get(lookup->warp, lookup->sources[index], lookup->lane);
-}
-
-static bool begin_lookup(struct warp *warp, const struct op *op, unsigned lane, struct lookup *lookup)
+bool begin_lookup(struct warp *warp, const struct op *op, unsigned lane, struct lookup *lookup)
 {
     const struct gpu *gpu = warp->runner->launch->gpu;
     *lookup = (struct lookup){.warp = warp, .op = op, .lane = lane, .sources = op->args + op->result_count};
@@ -57,11 +29,6 @@ static uint32_t extent(const struct texture_level *level, unsigned axis)
     return axis == 0 ? level->width : axis == 1 ? level->height : level->depth;
 }
 
-static uint64_t line_address(const struct texture_level *level, uint64_t y, uint64_t z)
-{
-    return level->address + (z * level->height + y) * level->pitch;
-}
-
 // Gives -1 for the border.
 static int64_t address_texel(const struct lookup *lookup, unsigned axis, int64_t index, int64_t size)
 {
@@ -76,7 +43,7 @@ static int64_t address_texel(const struct lookup *lookup, unsigned axis, int64_t
     return results[addressing];
 }
 
-static double channel_value(const struct texture *texture, uint32_t bits)
+static inline double channel_value(const struct texture *texture, uint32_t bits)
 {
     unsigned size = texture->channel_bytes * 8;
     if (texture->kind == TEXEL_FLOAT)
@@ -86,6 +53,14 @@ static double channel_value(const struct texture *texture, uint32_t bits)
     return texture->normalized_reads ? MAX(value / (double)low_bits(UINT64_MAX, size - is_signed), -1) : value;
 }
 
+static inline void decode_texel(const struct texture *texture, const uint8_t *bytes, double *texel)
+{
+    for (size_t i = 0; i < texture->channels; i++, bytes += texture->channel_bytes)
+        texel[i] = channel_value(texture, texture->channel_bytes == 4   ? *(const uint32_t *)bytes
+                                          : texture->channel_bytes == 2 ? *(const uint16_t *)bytes
+                                                                        : *bytes);
+}
+
 static void read_texel(struct lookup *lookup, const struct texture_level *level, const int64_t *indexes, double *texel)
 {
     const struct texture *texture = lookup->texture;
@@ -93,19 +68,16 @@ static void read_texel(struct lookup *lookup, const struct texture_level *level,
     bool outside = false;
     for (unsigned axis = 0; axis < MIN(lookup->dimensions, 3); axis++)
         outside |= (at[axis] = address_texel(lookup, axis, indexes[axis], extent(level, axis))) < 0;
-    uint8_t bytes[4 * CHANNELS + 4] = {0};
+    uint32_t bytes[CHANNELS] = {0};
     size_t size = (size_t)texture->channels * texture->channel_bytes;
     if (!outside && !lookup->failed)
         lookup->failed = !access_copy(lookup->warp, lookup->op, lookup->lane,
                                       line_address(level, (uint64_t)at[1], (uint64_t)at[2]) + (uint64_t)at[0] * size,
                                       bytes, size, MEMORY_GLOBAL | MEMORY_READ);
     memset(texel, 0, CHANNELS * sizeof *texel);
-    for (size_t i = 0; i < texture->channels; i++) {
-        uint32_t bits;
-        memcpy(&bits, bytes + i * texture->channel_bytes, sizeof bits);
-        bits = (uint32_t)low_bits(bits, texture->channel_bytes * 8);
-        texel[i] = outside && !texture->is_buffer ? texture->border[i] : channel_value(texture, bits);
-    }
+    decode_texel(texture, (const uint8_t *)bytes, texel);
+    for (size_t i = 0; i < texture->channels && outside && !texture->is_buffer; i++)
+        texel[i] = texture->border[i];
 }
 
 static double bounded(double value)
@@ -120,13 +92,19 @@ static int64_t round_down(double value)
 }
 
 // Filtering weights have eight fraction bits, as in the hardware.
+static inline int64_t to_fixed_point(double place, bool filters)
+{
+    place = bounded(place);
+    return filters ? round_down((place - 0.5) * WEIGHT_ONE + 0.5) : round_down(place) * WEIGHT_ONE;
+}
+
 static void locate_sample(const struct lookup *lookup, const struct texture_level *level, bool filters, int64_t *low,
                           double *weights)
 {
     for (unsigned axis = 0; axis < lookup->dimensions; axis++) {
         bool normalized = lookup->texture->normalized_coordinates || lookup->op->variant >= GEOMETRY_CUBE;
-        double place = bounded((double)lookup->coordinates[axis] * (normalized ? extent(level, axis) : 1));
-        int64_t fixed = filters ? round_down((place - 0.5) * WEIGHT_ONE + 0.5) : round_down(place) * WEIGHT_ONE;
+        int64_t fixed =
+            to_fixed_point((double)lookup->coordinates[axis] * (normalized ? extent(level, axis) : 1), filters);
         low[axis] = fixed >> WEIGHT_BITS;
         weights[axis] = (double)(fixed & (WEIGHT_ONE - 1)) / WEIGHT_ONE;
     }
@@ -228,19 +206,92 @@ static void sample(struct lookup *lookup, double *result)
         sample_level(lookup, (unsigned)detail + 1, detail - floor(detail), result);
 }
 
+// The texels of a texture that is one plane, if the warp may read them all with no further check.
+static const uint8_t *open_plane(struct warp *warp, const struct texture *texture)
+{
+    const struct texture_level *level = texture->levels;
+    uint64_t texel = (uint64_t)texture->channels * texture->channel_bytes;
+    if (warp->observed || texture->level_count > 1 || !level->width || !level->height || level->pitch % texel)
+        return NULL;
+    struct window *window = runner_window(warp->runner, level->address);
+    if (level->address - window->start >= window->size)
+        runner_open_window(warp->runner, window, level->address, MEMORY_READ);
+    uint64_t start = level->address - window->start, size = (level->height - 1) * level->pitch + level->width * texel;
+    return window->allows & MEMORY_READ && start + size <= window->size ? window->bytes + start : NULL;
+}
+
+static inline void blend_corners(const struct texture *texture, const uint8_t *first, int64_t x, int64_t y, double *sum)
+{
+    double across = (double)(x % WEIGHT_ONE) / WEIGHT_ONE, down = (double)(y % WEIGHT_ONE) / WEIGHT_ONE;
+    for (size_t corner = 0; corner < 4; corner++) {
+        double weight = (corner & 1 ? across : 1 - across) * (corner & 2 ? down : 1 - down), texel[CHANNELS];
+        if (weight == 0)
+            continue;
+        decode_texel(texture,
+                     first + corner % 2 * texture->channels * texture->channel_bytes +
+                         corner / 2 * texture->levels->pitch,
+                     texel);
+        for (unsigned i = 0; i < texture->channels; i++)
+            sum[i] += weight * texel[i];
+    }
+}
+
+// Nearly all reads are of one plane, away from its edges. This does those, and gives their lanes.
+static uint32_t sample_inside(const struct lookup *first, uint32_t lanes, double results[WARP_SIZE][CHANNELS])
+{
+    const struct texture *texture = first->texture;
+    const struct texture_level level = texture->levels[0];
+    const uint8_t *plane =
+        first->op->variant <= GEOMETRY_2D && first->op->mode != SAMPLE_GATHER ? open_plane(first->warp, texture) : NULL;
+    const uint64_t *handles = row(first->warp, first->sources[SOURCE_HANDLE]);
+    const int32_t *xs = row(first->warp, first->sources[SOURCE_COORDINATES]),
+                  *ys = row(first->warp, first->sources[SOURCE_COORDINATES + 1]);
+    double width = texture->normalized_coordinates ? level.width : 1,
+           height = texture->normalized_coordinates ? level.height : 1;
+    bool indexed = first->op->source_type != PTX_F32;
+    uint32_t done = 0;
+    EACH_LANE(lane, plane ? lanes : 0) {
+        int64_t x = indexed ? (int64_t)xs[lane] * WEIGHT_ONE
+                            : to_fixed_point(float_from_bits((uint32_t)xs[lane]) * width, texture->linear_filter);
+        int64_t y = indexed ? (int64_t)ys[lane] * WEIGHT_ONE
+                            : to_fixed_point(float_from_bits((uint32_t)ys[lane]) * height, texture->linear_filter);
+        if (handles[lane] != handles[first->lane] || (uint64_t)x > (level.width - UINT64_C(1)) * WEIGHT_ONE ||
+            (uint64_t)y > (level.height - UINT64_C(1)) * WEIGHT_ONE)
+            continue;
+        const uint8_t *texel = plane + (uint64_t)(y >> WEIGHT_BITS) * level.pitch +
+                               (x >> WEIGHT_BITS) * texture->channels * texture->channel_bytes;
+        if ((x | y) % WEIGHT_ONE)
+            blend_corners(texture, texel, x, y, results[lane]);
+        else
+            decode_texel(texture, texel, results[lane]);
+        done |= 1U << lane;
+    }
+    return done;
+}
+
+static bool gives_floats(const struct texture *texture)
+{
+    return texture->kind == TEXEL_FLOAT || texture->normalized_reads;
+}
+
 static const struct op *run_sample(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     double results[WARP_SIZE][CHANNELS] = {0};
-    uint32_t floats = 0;
-    EACH_LANE(lane, lanes) {
-        struct lookup lookup;
+    struct lookup lookup;
+    if (!begin_lookup(warp, op, first_lane(lanes), &lookup))
+        return LEAVE;
+    uint32_t done = sample_inside(&lookup, lanes, results), floats = gives_floats(lookup.texture) ? done : 0;
+    EACH_LANE(lane, lanes & ~done) {
         if (!begin_lookup(warp, op, lane, &lookup) || (sample(&lookup, results[lane]), lookup.failed))
             return LEAVE;
-        floats |= (uint32_t)(lookup.texture->kind == TEXEL_FLOAT || lookup.texture->normalized_reads) << lane;
+        floats |= (uint32_t)gives_floats(lookup.texture) << lane;
     }
     for (unsigned i = 0; i < CHANNELS; i++) {
         uint32_t *channel = row(warp, op->args[i]);
-        EACH_LANE(lane, lanes)
+        bool plain = floats == EVERY_LANE && op->type != PTX_F16;
+        for (unsigned lane = 0; lane < WARP_SIZE && plain; lane++)
+            channel[lane] = float_bits((float)results[lane][i]);
+        EACH_LANE(lane, plain ? 0 : lanes)
             channel[lane] = op->type == PTX_F16  ? (uint32_t)float_encode(PTX_F16, results[lane][i], 0)
                             : floats >> lane & 1 ? float_bits((float)results[lane][i])
                                                  : (uint32_t)(int64_t)bounded(results[lane][i]);
@@ -262,7 +313,7 @@ static void add_up_to_three(struct decoder *decoder, const struct ptx_operand *v
     }
 }
 
-static void add_object_and_place(struct decoder *decoder, const struct ptx_operand *address, enum ptx_type type)
+void add_object_and_place(struct decoder *decoder, const struct ptx_operand *address, enum ptx_type type)
 {
     int geometry = take_any(decoder, "1d|2d|3d|a1d|a2d|cube|acube");
     if (geometry < 0 || address->kind != PTX_OPERAND_ADDRESS || address->part_count != 2) {
@@ -303,78 +354,6 @@ static void decode_sample(struct decoder *decoder, int gathers)
     for (unsigned i = 2; i < 4 && decoder->op.mode == SAMPLE_GRADIENT; i++)
         add_up_to_three(decoder, operand_at(decoder, i), 0, PTX_F32);
     emit(decoder, run_sample, 0);
-}
-
-// A surface's x coordinate counts bytes. Gives false if the place is outside and is not to be clamped.
-static bool surface_address(const struct lookup *lookup, uint32_t size, uint64_t *address)
-{
-    const struct texture *texture = lookup->texture;
-    const struct texture_level *level = texture->levels;
-    int64_t last[3] = {(int64_t)level->width * texture->channels * texture->channel_bytes - size, level->height - 1,
-                       level->depth - 1},
-            at[3];
-    bool inside = true;
-    for (unsigned axis = 0; axis < 3; axis++) {
-        int64_t wanted = (int32_t)source(
-            lookup, axis == 2 && is_layered(lookup->op->variant) ? SOURCE_LAYER : SOURCE_COORDINATES + axis);
-        at[axis] = MAX(MIN(wanted, last[axis]), 0);
-        inside &= at[axis] == wanted;
-    }
-    *address = line_address(level, (uint64_t)at[1], (uint64_t)at[2]) + (uint64_t)at[0];
-    return inside || lookup->op->immediate == RANGE_CLAMP;
-}
-
-static const struct op *run_surface(struct warp *warp, const struct op *op, uint32_t lanes)
-{
-    const slot_t *values = op->result_count ? op->args : op->args + SOURCE_REST;
-    size_t element = ptx_type_bits(op->type) / 8,
-           count = op->result_count ? op->result_count : op->arg_count - (size_t)SOURCE_REST;
-    uint64_t addresses[WARP_SIZE];
-    uint32_t inside = 0, size = (uint32_t)(element * count);
-    EACH_LANE(lane, lanes) {
-        struct lookup lookup;
-        if (!begin_lookup(warp, op, lane, &lookup))
-            return LEAVE;
-        if (surface_address(&lookup, size, &addresses[lane]))
-            inside |= 1U << lane;
-        else if (op->immediate == RANGE_TRAP)
-            return warp_fail(warp, op, lane, FAULT_ILLEGAL,
-                             "a surface access at byte %d of row %d is outside the surface",
-                             (int)source(&lookup, SOURCE_COORDINATES), (int)source(&lookup, SOURCE_COORDINATES + 1));
-    }
-    struct lane_bytes bytes;
-    if (!access_lanes(warp, op, inside, addresses, size, op->mode, &bytes))
-        return LEAVE;
-    EACH_LANE(lane, lanes)
-        for (size_t i = 0; i < count; i++) {
-            uint64_t value = op->result_count ? 0 : lane_get(warp, values[i], lane);
-            if (inside >> lane & 1 && op->result_count)
-                memcpy(&value, bytes.at[lane] + i * element, element);
-            else if (inside >> lane & 1)
-                memcpy(bytes.at[lane] + i * element, &value, element);
-            if (op->result_count)
-                lane_set(warp, values[i], lane, value);
-        }
-    return op + 1;
-}
-
-static void decode_surface(struct decoder *decoder, int stores)
-{
-    take(decoder, "b");
-    take(decoder, "ca|cg|cs|cv|wb|wt");
-    unsigned count = take_vector(decoder);
-    enum ptx_type type = decoder->op.type = take_type(decoder);
-    decoder->op.immediate = take_any(decoder, "clamp|zero") + 1;
-    take(decoder, "trap");
-    decoder->op.mode = MEMORY_GLOBAL | (stores ? MEMORY_WRITE : MEMORY_READ);
-    if (ptx_type_bits(type) < 8 || ptx_type_bits(type) * count > 128)
-        refuse(decoder, "an access of its size is not modelled");
-    for (unsigned i = 0; i < count && !stores; i++)
-        add_result(decoder, element_at(decoder, operand_at(decoder, 0), count, i), type);
-    add_object_and_place(decoder, operand_at(decoder, !stores), PTX_S32);
-    for (unsigned i = 0; i < count && stores; i++)
-        add_source(decoder, element_at(decoder, operand_at(decoder, 1), count, i), type);
-    emit(decoder, run_surface, 0);
 }
 
 static const struct op *run_query(struct warp *warp, const struct op *op, uint32_t lanes)
