@@ -92,10 +92,12 @@ static struct error *fill_package(struct package *package, const fatbin_entries 
     // The machine code may be for a later architecture, and so from other source lines, than the PTX beside it.
     if (cubin && (!ptx || cubin->architecture > ptx->architecture)) {
         struct symbols *unit;
-        TRY(symbols_recover(package->cubin, &unit));
-        package->recovered = unit != NULL;
-        if (unit)
-            VEC_PUSH(package->units, unit);
+        do {
+            TRY(symbols_recover(package->cubin, package->units.count, &unit));
+            if (unit)
+                VEC_PUSH(package->units, unit);
+        } while (unit);
+        package->recovered = package->units.count > 0;
     }
     if (package->units.count || (!ptx && cubin && !cubin_has_code(package->cubin))) // nvcc links an empty one in.
         return NULL;

@@ -17,6 +17,7 @@ struct line_table {
 
 struct recovery {
     Elf *cubin;
+    const char *part; // The section with its PTX, if the cubin was linked from several.
     struct ptx_debug_data data;
     struct line_table source, ptx;
     VEC(struct bytes) lines;
@@ -89,6 +90,18 @@ static void read_rows(struct line_table *table, Dwarf_Lines *lines, size_t count
     }
 }
 
+// A part's table of PTX lines names its section, and its table of source lines has the same machine code.
+static bool is_of_part(const struct recovery *recovery, const struct line_table *table)
+{
+    VEC_EACH(file, table->files)
+        if (ends_with(*file, recovery->part))
+            return true;
+    VEC_EACH(row, table->rows)
+        if (table != &recovery->ptx && recovery->ptx.rows.count && row->machine == VEC_LAST(recovery->ptx.rows).machine)
+            return true;
+    return false;
+}
+
 // libdw gives the rows in order of address.
 static void read_table(struct recovery *recovery, const char *name, struct line_table *table)
 {
@@ -96,14 +109,16 @@ static void read_table(struct recovery *recovery, const char *name, struct line_
     AUTO_FREE void *image = elf_build(&(struct named_bytes){".debug_line", add_section(recovery, name)}, 1, &size);
     Elf *elf = elf_open_bytes(image, size);
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-    Dwarf_Off next;
     Dwarf_Files *files;
     Dwarf_Lines *lines;
-    if (dwarf &&
-        dwarf_next_lines(dwarf, 0, &next, &(Dwarf_CU *){NULL}, &files, &file_count, &lines, &line_count) == 0) {
+    for (Dwarf_Off next = 0; dwarf && dwarf_next_lines(dwarf, next, &next, &(Dwarf_CU *){NULL}, &files, &file_count,
+                                                       &lines, &line_count) == 0;) {
         for (size_t i = 0; i < file_count; i++)
             VEC_PUSH(table->files, arena_format(&recovery->data.arena, "%s", dwarf_filesrc(files, i, NULL, NULL)));
         read_rows(table, lines, line_count);
+        if (!recovery->part || is_of_part(recovery, table))
+            break;
+        table->files.count = table->rows.count = 0;
     }
     dwarf_end(dwarf);
     elf_end(elf);
@@ -202,8 +217,8 @@ static struct error *recover(struct recovery *recovery, struct bytes ptx, struct
     }
     recovery->positions = ARENA_ARRAY(&recovery->data.arena, struct ptx_line, recovery->lines.count);
     recovery->addresses = ARENA_ARRAY(&recovery->data.arena, uint32_t, recovery->lines.count);
-    read_table(recovery, ".debug_line", &recovery->source);
     read_table(recovery, ".nv_debug_line_sass", &recovery->ptx);
+    read_table(recovery, ".debug_line", &recovery->source);
     match_tables(recovery);
     struct text text = {0};
     struct ptx_module *module;
@@ -211,7 +226,7 @@ static struct error *recover(struct recovery *recovery, struct bytes ptx, struct
     size_t size = text.length;
     TRY(error_context(ptx_parse(text_take(&text), size, &module), "in the PTX that its machine code keeps"));
     const char *const sections[] = {".debug_info", ".debug_abbrev", ".debug_loc", ".debug_ranges", ".debug_str"};
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
+    for (size_t i = 0; i < COUNT_OF(sections) && !recovery->part; i++) // Linked DWARF describes all the parts.
         add_section(recovery, sections[i]);
     *result = symbols_create(module);
     (*result)->data = recovery->data;
@@ -221,16 +236,17 @@ static struct error *recover(struct recovery *recovery, struct bytes ptx, struct
     return NULL;
 }
 
-struct error *symbols_recover(Elf *cubin, struct symbols **result)
+struct error *symbols_recover(Elf *cubin, size_t part, struct symbols **result)
 {
     *result = NULL;
     Elf_Scn *section = NULL;
-    while ((section = elf_nextscn(cubin, section)) &&
-           !starts_with(elf_section_name(cubin, section), ".nv_debug_ptx_txt"))
-        continue;
+    size_t count = 0;
+    for (Elf_Scn *each = NULL; (each = elf_nextscn(cubin, each));)
+        if (starts_with(elf_section_name(cubin, each), ".nv_debug_ptx_txt") && count++ == part)
+            section = each;
     if (!section)
         return NULL;
-    struct recovery recovery = {.cubin = cubin};
+    struct recovery recovery = {.cubin = cubin, .part = count > 1 ? elf_section_name(cubin, section) : NULL};
     struct error *error = recover(&recovery, elf_section_bytes(section), result);
     ptx_debug_data_release(&recovery.data);
     VEC_FREE(recovery.source.rows);

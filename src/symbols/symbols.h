@@ -9,8 +9,9 @@ struct symbols;
 struct Elf;
 
 struct symbols *symbols_create(struct ptx_module *module); // Takes over the module.
-// From the PTX text inside a cubin built with -G or -lineinfo. Gives null, and no error, if it has none.
-MUST_CHECK struct error *symbols_recover(struct Elf *cubin, struct symbols **result);
+// From the PTX text inside a cubin built with -G or -lineinfo. A linked one has a part for each input. Gives
+// null, and no error, if it has no such part.
+MUST_CHECK struct error *symbols_recover(struct Elf *cubin, size_t part, struct symbols **result);
 void symbols_destroy(struct symbols *symbols);
 struct ptx_module *symbols_module(const struct symbols *symbols);
 
