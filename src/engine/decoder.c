@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "engine/rows.h"
 
-static const struct family *const families[] = {&integer_family, &bits_family,       &compare_family, &float_family,
-                                                &convert_family, &memory_family,     &atomic_family,  &control_family,
-                                                &barrier_family, &collective_family, &async_family,   &matrix_family,
-                                                &texture_family, &video_family};
+static const struct family *const families[] = {
+    &integer_family, &bits_family,   &compare_family, &float_family,   &convert_family,
+    &memory_family,  &atomic_family, &control_family, &barrier_family, &collective_family,
+    &async_family,   &matrix_family, &texture_family, &video_family,   &scalar_video_family};
 
 void engine_list_instructions(void (*visit)(void *context, const char *family, const char *mnemonic), void *context)
 {
@@ -75,6 +75,13 @@ enum ptx_type take_type(struct decoder *decoder)
     }
     refuse(decoder, "its type is not modelled");
     return PTX_B32;
+}
+
+unsigned take_elements(struct decoder *decoder, enum ptx_type *type)
+{
+    bool paired = take(decoder, "b128");
+    *type = paired ? PTX_B64 : take_type(decoder);
+    return paired ? 2 : take_vector(decoder);
 }
 
 unsigned take_vector(struct decoder *decoder)

@@ -47,12 +47,14 @@ struct family {
 
 extern const struct family integer_family, bits_family, compare_family, float_family, convert_family, memory_family,
     atomic_family, control_family, barrier_family, collective_family, async_family, matrix_family, texture_family,
-    video_family;
+    video_family, scalar_video_family;
 
 bool take(struct decoder *decoder, const char *modifier);
 int take_any(struct decoder *decoder, const char *list); // The position in "a|b|c" of the first that matches, or -1.
 enum ptx_type take_type(struct decoder *decoder);        // Refuses if there is none left.
 unsigned take_vector(struct decoder *decoder);
+// Takes both, and gives the vector's length. A .b128 is two of .b64, as its registers are.
+unsigned take_elements(struct decoder *decoder, enum ptx_type *type);
 // Takes a rounding modifier into the op's mode, and says whether there was one.
 bool take_rounding(struct decoder *decoder);
 void take_flag(struct decoder *decoder, const char *modifier, uint32_t mode);

@@ -1,7 +1,7 @@
 // The device heap. Each allocation is a region of its own, so that it is checked like any other.
 #include "engine/warp.h"
 
-enum { HEAP_GAP = 1 << 16, HEAP_GRAIN = 16 };
+enum { HEAP_GRAIN = 16 };
 
 static void account(struct gpu *gpu, const struct region *region, bool freed)
 {

@@ -281,6 +281,8 @@ void collectives_note_exit(struct warp *warp);
 
 // heap.c
 
+enum { HEAP_GAP = 1 << 16 }; // Every allocation starts at a multiple of it.
+
 struct region *heap_allocate(struct launch *launch, uint64_t size);
 void heap_free(struct launch *launch, struct region *region);
 void heap_undo(struct launch *launch, size_t events_kept);

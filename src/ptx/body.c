@@ -83,17 +83,19 @@ static const struct binding *look_up(const struct body_parser *body, uint32_t sc
 static struct error *declare_registers(struct body_parser *body, const struct ptx_variable *head, uint32_t count)
 {
     uint32_t first = (uint32_t)body->register_types.count;
-    uint64_t total = (uint64_t)MAX(count, 1) * head->vector_length;
+    bool paired = head->type == PTX_B128; // Its name stands for a vector of its two halves.
+    uint32_t vector_length = head->vector_length << paired;
+    uint64_t total = (uint64_t)MAX(count, 1) * vector_length;
     if (first + total > MOST_REGISTERS)
         return parser_error(&body->parser, "fewer registers");
     VEC_RESERVE(body->register_types, first + total);
-    memset(body->register_types.items + first, (int)head->type, total);
+    memset(body->register_types.items + first, paired ? PTX_B64 : (int)head->type, total);
     body->register_types.count += total;
     struct binding *binding = declare(body, count ? &body->ranges : &body->names, head->name,
                                       (struct ptx_operand){.kind = PTX_OPERAND_REGISTER, .index = first});
     binding->range_count = count;
-    binding->vector_length = head->vector_length;
-    if (body->scope == 0 && head->vector_length == 1)
+    binding->vector_length = vector_length;
+    if (body->scope == 0 && vector_length == 1)
         VEC_PUSH(body->register_ranges, {head->name, first, count});
     return NULL;
 }

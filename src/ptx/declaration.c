@@ -213,6 +213,8 @@ struct error *parse_declarator(struct parser *parser, struct ptx_variable *varia
 {
     struct initializer initializer = {.variable = variable};
     TRY(parse_dimensions(parser, variable, initializer.strides));
+    variable->variadic = variable->space == PTX_PARAM && variable->is_array && !variable->size;
+    variable->size = variable->variadic ? PTX_MOST_VARIADIC_BYTES : variable->size;
     if (!parser_accept(parser, "="))
         return NULL;
     if (variable->type >= PTX_TEXREF)

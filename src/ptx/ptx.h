@@ -49,6 +49,8 @@ struct ptx_relocation {
     bool generic;
 };
 
+enum { PTX_MOST_VARIADIC_BYTES = 1024 };
+
 struct ptx_variable {
     const char *name;
     const struct ptx_module *module;
@@ -57,7 +59,8 @@ struct ptx_variable {
     enum ptx_linkage linkage;
     enum ptx_type type;
     bool is_array, managed;
-    bool nested; // Declared in an inner scope, as the arguments of one call are.
+    bool variadic; // A last parameter without a size, which holds the arguments for "...".
+    bool nested;   // Declared in an inner scope, as the arguments of one call are.
     uint32_t alignment, vector_length;
     uint64_t size;
     struct bytes initial; // May be shorter than the variable; the rest is zero.

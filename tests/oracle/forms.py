@@ -151,6 +151,37 @@ def video_forms():
     yield Form("vsub2.s32.s32.s32.sat $0.h1, $1.h03, $2.h12, $3;", ("b32",), ("b32",) * 3)
 
 
+def scalar_video_forms():
+    def form(opcode, operands):
+        return Form(f"{opcode} {operands};", ("b32",), ("b32", "count" if "vsh" in opcode else "b32", "b32"))
+
+    endings = [("", "$0, $1, $2"), ("", "$0, $1.b1, $2.h0"), ("", "$0.b2, $1, $2, $3"), (".add", "$0, $1, $2, $3")]
+    signs = ("u32", "s32")
+    for (d, a, b), sat, (second, operands) in product(product(signs, repeat=3), SAT, endings):
+        if sat and "$0.b" in operands:
+            continue  # Refused, since the GPU departs from the PTX ISA; as is a sum saturated to u32.
+        for name in ["vmin", "vmax"] + ([] if sat and d == "u32" else ["vadd", "vsub", "vabsdiff"]):
+            yield form(f"{name}.{d}.{a}.{b}{sat}{second}", operands)
+        for name, mode in product(("vshl", "vshr"), ("clamp", "wrap")):
+            yield form(f"{name}.{d}.{a}.u32{sat}.{mode}{second}", operands)
+        for test in ("ne", "lt", "ge"):
+            yield form(f"vset.{a}.{b}.{test}{second}", operands)
+    for (d, a, b), sat, scale in product(product(signs, repeat=3), SAT, ("", ".shr7", ".shr15")):
+        for operands in ("$0, $1, $2, $3", "$0, $1.h1, $2.b2, $3", "$0, -$1, $2.h0, $3", "$0, $1.b0, $2, -$3"):
+            yield form(f"vmad.{d}.{a}.{b}{sat}{scale}", operands)
+        yield form(f"vmad.{d}.{a}.{b}.po{sat}{scale}", "$0, $1.h0, $2.h1, $3")
+
+
+def wide_forms():
+    pairs = ".reg .b128 x, y, z; mov.b128 x, {$4, $5}; mov.b128 y, {$5, $4}; st.shared.b128 [cell], x;"
+    ending = "mov.b128 {$0, $1}, z; ld.shared.b128 y, [cell]; mov.b128 {$2, $3}, y;"
+    for middle in ("mov.b128 z, y;", "atom.shared.exch.b128 z, [cell], y;", "atom.shared.cas.b128 z, [cell], x, y;",
+                   "mov.b128 z, {$4, $4}; atom.shared.cas.b128 z, [cell], z, y;"):
+        yield Form(f"{pairs} {middle} {ending}", ("b64",) * 4, ("b64",) * 2)
+    yield Form(".reg .b128 x; mov.b128 x, {$2, $3, $4, $5}; mov.b128 {$0, $1}, x;", ("b64",) * 2, ("b32",) * 4)
+    yield Form(".reg .b128 x; mov.b128 x, {$4, $5}; mov.b128 {$0, $1, $2, $3}, x;", ("b32",) * 4, ("b64",) * 2)
+
+
 def warp_forms():
     for mode in ("up", "down", "bfly", "idx"):
         yield Form(f"shfl.sync.{mode}.b32 $0|$1, $2, $3, $4, -1;", ("b32", "pred"), ("b32", "lane", "segments"))
@@ -223,7 +254,35 @@ def matrix_forms():
         yield matrix_product(f"mma.sync.aligned.{shape}.row.col.{types}", accumulator, factor, counts)
 
 
+def quad_forms():
+    for a, b, (t, kind, count) in product(("row", "col"), ("row", "col"), (("f32", "f32", 8), ("f16", "f16x2", 4))):
+        opcode = f"mma.sync.aligned.m8n8k4.{a}.{b}.{t}.f16.f16.{t}"
+        yield matrix_product(opcode, f"mild_{kind}", "mild_f16x2", (count, 2, 2, count))
+
+
+def sparse_forms():
+    for k, types, accumulator, factor, counts in (
+        (16, "f32.f16.f16.f32", "mild_f32", "mild_f16x2", (4, 2, 2, 4)),
+        (32, "f32.f16.f16.f32", "mild_f32", "mild_f16x2", (4, 4, 4, 4)),
+        (32, "f16.f16.f16.f16", "mild_f16x2", "mild_f16x2", (2, 4, 4, 2)),
+        (32, "f32.bf16.bf16.f32", "mild_f32", "mild_bf16x2", (4, 4, 4, 4)),
+        (8, "f32.tf32.tf32.f32", "mild_f32", "mild_f32", (4, 2, 2, 4)),
+        (16, "f32.tf32.tf32.f32", "mild_f32", "mild_f32", (4, 4, 4, 4)),
+        (64, "f32.e4m3.e4m3.f32", "mild_f32", "mild_e4m3", (4, 4, 4, 4)),
+        (32, "s32.s8.u8.s32", "s32", "b32", (4, 2, 2, 4)),
+        (64, "satfinite.s32.s8.s8.s32", "mild_s32", "b32", (4, 4, 4, 4)),
+        (64, "s32.s4.u4.s32", "s32", "b32", (4, 2, 2, 4)),
+        (128, "s32.s4.s4.s32", "s32", "b32", (4, 4, 4, 4)),
+    ):
+        for variant, selector in (("sp", 0), ("sp::ordered_metadata", 1)):
+            if selector and counts[1] == 4 and k > 32:
+                continue  # All four lanes say where these elements belong, so there is nothing to select.
+            dense = matrix_product(f"mma.{variant}.sync.aligned.m16n8k{k}.row.col.{types}", accumulator, factor, counts)
+            yield Form(f"{dense.text[:-1]}, ${sum(counts)}, {selector};", dense.results,
+                       (*dense.sources, "kept_pairs" if "tf32" in types else "kept"))
+
+
 def all_forms():
     families = (integer_forms, bit_forms, float_forms, comparison_forms, conversion_forms, video_forms, warp_forms,
-                memory_forms, matrix_forms)
+                memory_forms, matrix_forms, scalar_video_forms, wide_forms, quad_forms, sparse_forms)
     return {f"{form.text} {' '.join(form.results)}": form for family in families for form in family()}

@@ -68,6 +68,8 @@ def value(kind, position, thread):
         "offset": (seed % 17 - 8) % (1 << 32),
         "segments": (0x1F, 0, 0x181F, 0x1800, 0x100F, 0x1C02)[thread // 32 % 6],
         "angle": struct.unpack("<I", struct.pack("<f", (thread - 512) / 163))[0],
+        "kept": sum((4, 8, 9, 12, 13, 14)[(seed >> 8 * i) % 6] << 4 * i for i in range(8)),
+        "kept_pairs": 0x44444444 | (seed & 0x11111111) * 10,
         "mild_e4m3": seed & 0xBFBFBFBF | 0x20202020,
         "mild_s32": (seed % 100000 + (0, 0x7FFE0000, 0x80000000)[thread % 3]),
     }

@@ -77,6 +77,26 @@ static bool update(struct warp *warp, const struct op *op, unsigned lane, unsign
     return updated != old;
 }
 
+__extension__ typedef unsigned __int128 pair_t;
+
+static pair_t pair_in(const struct warp *warp, const slot_t *halves, unsigned lane)
+{
+    return (pair_t)lane_get(warp, halves[1], lane) << 64 | lane_get(warp, halves[0], lane);
+}
+
+// A 128-bit exchange, perhaps after a comparison. Its operands are pairs of args.
+__attribute__((target("cx16"))) static bool swap_pair(struct warp *warp, const struct op *op, unsigned lane, void *word)
+{
+    const slot_t *operands = op->args + op->result_count + 1;
+    pair_t expected = pair_in(warp, operands, lane), updated = pair_in(warp, op->args + op->arg_count - 2, lane), old;
+    while ((old = __sync_val_compare_and_swap((pair_t *)word, expected, updated)) != expected &&
+           op->variant == EXCHANGE)
+        expected = old;
+    lane_set(warp, op->args[0], lane, (uint64_t)old);
+    lane_set(warp, op->args[1], lane, (uint64_t)(old >> 64));
+    return old == expected && old != updated;
+}
+
 const struct op *run_atomic(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     uint64_t addresses[WARP_SIZE];
@@ -85,11 +105,14 @@ const struct op *run_atomic(struct warp *warp, const struct op *op, uint32_t lan
     access_addresses(warp, op->args[op->result_count], op->immediate, addresses);
     if (!access_lanes(warp, op, lanes, addresses, (uint32_t)size * op->result_count, op->mode, &bytes))
         return LEAVE;
-    uint32_t changed = 0;
-    EACH_LANE(lane, lanes)
-        for (unsigned i = 0; i < op->result_count; i++)
-            changed |= (uint32_t)update(warp, op, lane, i, bytes.at[lane] + i * size, bytes.global_lanes >> lane & 1)
-                       << lane;
+    bool changed = false;
+    EACH_LANE(lane, lanes) {
+        if (size == 8 && op->result_count == 2)
+            changed |= swap_pair(warp, op, lane, bytes.at[lane]);
+        else
+            for (unsigned i = 0; i < op->result_count; i++)
+                changed |= update(warp, op, lane, i, bytes.at[lane] + i * size, bytes.global_lanes >> lane & 1);
+    }
     if (changed)
         warp->block->cluster->progressed = true;
     else
@@ -104,15 +127,18 @@ static void decode_atomic(struct decoder *decoder, int returns)
         return;
     }
     enum ptx_space space;
-    unsigned count = take_vector(decoder), next = 0;
-    enum ptx_type type = decoder->op.type = take_type(decoder);
+    enum ptx_type type;
+    unsigned count = take_elements(decoder, &type), next = 0;
+    decoder->op.type = (uint8_t)type;
     decoder->op.variant = (uint8_t)take_atomic_operation(decoder);
     decoder->op.mode =
         (take_space(decoder, &space) & ~(uint32_t)MEMORY_LOCAL) | MEMORY_READ | MEMORY_WRITE | MEMORY_VOLATILE;
     take(decoder, "relaxed|acquire|release|acq_rel");
     take(decoder, "cta|cluster|gpu|sys");
     take_cache_hints(decoder);
-    if (ptx_type_bits(type) < 16 || ptx_type_bits(type) * count > 128)
+    bool swaps = decoder->op.variant == EXCHANGE || decoder->op.variant == COMPARE_AND_SWAP;
+    if (ptx_type_bits(type) < 16 || ptx_type_bits(type) * count > 128 ||
+        (count > 1 && swaps != (ptx_type_bits(type) == 64)))
         refuse(decoder, "an atomic of its size is not modelled");
     const struct ptx_operand *results = returns ? operand_at(decoder, next++) : NULL;
     for (unsigned i = 0; i < count; i++) {
@@ -124,8 +150,8 @@ static void decode_atomic(struct decoder *decoder, int returns)
     add_source_value(decoder, address_value(decoder, operand_at(decoder, next++), space, &decoder->op.immediate));
     for (unsigned i = 0; i < count; i++)
         add_source(decoder, element_at(decoder, operand_at(decoder, next), count, i), type);
-    if (decoder->op.variant == COMPARE_AND_SWAP)
-        add_source(decoder, operand_at(decoder, next + 1), type);
+    for (unsigned i = 0; i < count && decoder->op.variant == COMPARE_AND_SWAP; i++)
+        add_source(decoder, element_at(decoder, operand_at(decoder, next + 1), count, i), type);
     bool counts = decoder->op.variant == ADD && count == 1 && (type == PTX_U32 || type == PTX_S32);
     emit(decoder, counts ? rows_accesses()->add_shared : run_atomic, 0);
 }

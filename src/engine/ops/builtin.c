@@ -169,6 +169,13 @@ static bool allocate_memory(const struct call *call)
     return give(call, take_from_heap(call->launch, argument(call, 0)));
 }
 
+static bool allocate_aligned(const struct call *call)
+{
+    uint64_t alignment = argument(call, 1);
+    bool possible = alignment && HEAP_GAP % alignment == 0;
+    return give(call, possible ? take_from_heap(call->launch, argument(call, 0)) : 0);
+}
+
 static bool allocate_through_pointer(const struct call *call)
 {
     uint64_t address = take_from_heap(call->launch, argument(call, 1));
@@ -330,23 +337,24 @@ static const struct builtin {
     {"__assertfail", 5, fail_assertion},
     {"malloc", 1, allocate_memory},
     {"free", 1, free_memory},
+    {"__cuda_syscall_aligned_malloc", 2, allocate_aligned},
     {"cudaGraphSetConditional", 2, set_graph_condition},
-    {"__cudaCDP2Malloc", 2, allocate_through_pointer},
-    {"__cudaCDP2Free", 1, free_memory},
-    {"__cudaCDP2GetParameterBufferV2", 4, begin_child_launch},
-    {"__cudaCDP2LaunchDeviceV2", 2, finish_child_launch},
-    {"__cudaCDP2LaunchDeviceV2_ptsz", 2, finish_child_launch},
-    {"__cudaCDP2MemcpyAsync", 5, copy_in_stream},
-    {"__cudaCDP2MemcpyAsync_ptsz", 5, copy_in_stream},
-    {"__cudaCDP2GetErrorString", 1, describe_error},
-    {"__cudaCDP2GetLastError", 0, take_error},
-    {"__cudaCDP2PeekAtLastError", 0, peek_at_error},
-    {"__cudaCDP2StreamCreateWithFlags", 2, create_handle},
-    {"__cudaCDP2EventCreateWithFlags", 2, create_handle},
-    {"__cudaCDP2StreamDestroy", 1, succeed},
-    {"__cudaCDP2EventDestroy", 1, succeed},
-    {"__cudaCDP2EventRecord", 2, succeed},
-    {"__cudaCDP2StreamWaitEvent", 3, succeed},
+    {"cudaMalloc", 2, allocate_through_pointer},
+    {"cudaFree", 1, free_memory},
+    {"cudaGetParameterBufferV2", 4, begin_child_launch},
+    {"cudaLaunchDeviceV2", 2, finish_child_launch},
+    {"cudaLaunchDeviceV2_ptsz", 2, finish_child_launch},
+    {"cudaMemcpyAsync", 5, copy_in_stream},
+    {"cudaMemcpyAsync_ptsz", 5, copy_in_stream},
+    {"cudaGetErrorString", 1, describe_error},
+    {"cudaGetLastError", 0, take_error},
+    {"cudaPeekAtLastError", 0, peek_at_error},
+    {"cudaStreamCreateWithFlags", 2, create_handle},
+    {"cudaEventCreateWithFlags", 2, create_handle},
+    {"cudaStreamDestroy", 1, succeed},
+    {"cudaEventDestroy", 1, succeed},
+    {"cudaEventRecord", 2, succeed},
+    {"cudaStreamWaitEvent", 3, succeed},
 };
 
 static const struct op *run_builtin(struct warp *warp, const struct op *op, uint32_t lanes)
@@ -365,8 +373,12 @@ static const struct op *run_builtin(struct warp *warp, const struct op *op, uint
     return good ? op + 1 : LEAVE;
 }
 
+// From CUDA 12 on, the device runtime's calls have a prefix of their own.
 bool emit_builtin(struct decoder *decoder, const char *name, const struct call_site *site)
 {
+    bool of_the_runtime = starts_with(name, "__cudaCDP2");
+    if (of_the_runtime)
+        name = arena_format(&decoder->lowering->scratch, "cuda%s", name + strlen("__cudaCDP2"));
     for (size_t i = 0; i < COUNT_OF(builtins); i++) {
         if (string_equal(builtins[i].name, name) && builtins[i].argument_count == site->argument_count) {
             decoder->op.variant = (uint8_t)i;
@@ -374,7 +386,7 @@ bool emit_builtin(struct decoder *decoder, const char *name, const struct call_s
             return true;
         }
     }
-    if (starts_with(name, "__cudaCDP2")) // Its definition in NVIDIA's library needs the real driver.
-        refuse(decoder, "cuda%s is not modelled in device code", name + strlen("__cudaCDP2"));
+    if (of_the_runtime || string_equal(name, "cudaDeviceSynchronize")) // NVIDIA's definition needs the real driver.
+        refuse(decoder, "%s is not modelled in device code", name);
     return false;
 }

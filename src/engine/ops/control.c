@@ -183,8 +183,12 @@ static const struct op *call_direct(struct warp *warp, const struct op *op, uint
 
 static bool fits_site(const struct ptx_function *callee, const struct call_site *site)
 {
-    return !callee->is_kernel && callee->parameter_count == site->argument_count &&
-           callee->result_count >= site->result_count;
+    size_t count = callee->parameter_count;
+    bool variadic = count && callee->parameters[count - 1]->variadic;
+    bool arguments_fit = count == site->argument_count
+                             ? !variadic || site->arguments[count - 1].size <= PTX_MOST_VARIADIC_BYTES
+                             : variadic && count - 1 == site->argument_count;
+    return !callee->is_kernel && arguments_fit && callee->result_count >= site->result_count;
 }
 
 static const struct op *call_indirect(struct warp *warp, const struct op *op, uint32_t lanes)

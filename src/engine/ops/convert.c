@@ -47,18 +47,14 @@ static const struct op *split_halves(struct warp *warp, const struct op *op, uin
     return op + 1;
 }
 
-static void decode_move(struct decoder *decoder, int unused)
+static void emit_move(struct decoder *decoder, const struct ptx_operand *to, const struct ptx_operand *from,
+                      enum ptx_type type)
 {
-    unsigned count = take_vector(decoder);
-    enum ptx_type type = take_type(decoder);
-    const struct ptx_operand *to = operand_at(decoder, 0), *from = operand_at(decoder, 1);
     const struct ptx_operand *vector = to->kind == PTX_OPERAND_VECTOR ? to : from;
-    if (count > 1 || vector->kind != PTX_OPERAND_VECTOR || vector->part_count == 1) {
-        for (unsigned i = 0; i < count; i++) {
-            add_result(decoder, element_at(decoder, to, count, i), type);
-            add_source(decoder, element_at(decoder, from, count, i), type);
-            emit_lanewise(decoder, move);
-        }
+    if (vector->kind != PTX_OPERAND_VECTOR || vector->part_count == 1) {
+        add_result(decoder, element_at(decoder, to, 1, 0), type);
+        add_source(decoder, element_at(decoder, from, 1, 0), type);
+        emit_lanewise(decoder, move);
         return;
     }
     if (vector->part_count != 2 && vector->part_count != 4) {
@@ -75,6 +71,27 @@ static void decode_move(struct decoder *decoder, int unused)
         emit(decoder, vector == to ? split_halves : join_halves, OP_PURE | OP_LANEWISE);
     else
         emit_lanewise(decoder, decoder->op.scalar);
+}
+
+// The half of a 128-bit value that is given as four words is a pair of them.
+static struct ptx_operand moved_part(struct decoder *decoder, const struct ptx_operand *whole, unsigned count,
+                                     unsigned index)
+{
+    if (count == 2 && whole->kind == PTX_OPERAND_VECTOR && whole->part_count == 4)
+        return (struct ptx_operand){
+            .kind = PTX_OPERAND_VECTOR, .parts = whole->parts + (index ? 2 : 0), .part_count = 2};
+    return *element_at(decoder, whole, count, index);
+}
+
+static void decode_move(struct decoder *decoder, int unused)
+{
+    enum ptx_type type;
+    unsigned count = take_elements(decoder, &type);
+    for (unsigned i = 0; i < count; i++) {
+        struct ptx_operand to = moved_part(decoder, operand_at(decoder, 0), count, i),
+                           from = moved_part(decoder, operand_at(decoder, 1), count, i);
+        emit_move(decoder, &to, &from, type);
+    }
 }
 
 static wide_t integer_of(enum ptx_type type, uint64_t bits)

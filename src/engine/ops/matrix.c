@@ -2,27 +2,9 @@
 //
 // A fragment spreads a matrix over the warp in tiles of eight lines: lane l holds part l % 4 of line l / 4. That is
 // mma's documented layout, and wmma, whose layout is unspecified, uses it too.
-#include <math.h>
+#include "engine/ops/matrix.h"
 
 #include "engine/access.h"
-#include "engine/decoder.h"
-
-enum role { ROLE_A, ROLE_B, ROLE_C };
-enum { MOST_ELEMENTS = 16 * 256, MODE_XOR = MODE_XOR_SIGN };
-
-// Lines are the rows of A and C, and the columns of B.
-struct fragment {
-    enum role role;
-    enum ptx_type type;
-    unsigned lines, length;
-    unsigned first_arg, register_count;
-    bool transposed; // In memory, the elements of a line lie a stride apart.
-};
-
-struct product {
-    struct fragment d, a, b, c;
-    unsigned step; // How many products the tensor core adds at once.
-};
 
 static unsigned per_register(const struct fragment *fragment)
 {
@@ -33,15 +15,15 @@ static unsigned per_register(const struct fragment *fragment)
 static unsigned position_of(const struct fragment *fragment, unsigned lane, unsigned nth)
 {
     unsigned run = fragment->role == ROLE_C ? 2 : per_register(fragment);
-    unsigned down = fragment->lines / 8, along = fragment->length / (4 * run), tile = nth / run % MAX(down * along, 1);
-    if (!down || !along) // The decoder has refused such a shape.
-        return 0;
+    // The decoder has refused a shape with no whole tile.
+    unsigned down = MAX(fragment->lines / 8, 1), along = MAX(fragment->length / (4 * run), 1);
+    unsigned tile = nth / run % (down * along);
     unsigned tile_line = fragment->role == ROLE_B ? tile / along : tile % down;
     unsigned tile_place = fragment->role == ROLE_B ? tile % along : tile / down;
     return (tile_line * 8 + lane / 4) * fragment->length + (tile_place * 4 + lane % 4) * run + nth % run;
 }
 
-static void gather(const struct warp *warp, const struct op *op, const struct fragment *fragment, uint64_t *elements)
+void fragment_gather(const struct warp *warp, const struct op *op, const struct fragment *fragment, uint64_t *elements)
 {
     unsigned bits = ptx_type_bits(fragment->type), packed = per_register(fragment);
     for (unsigned lane = 0; lane < WARP_SIZE; lane++)
@@ -50,7 +32,7 @@ static void gather(const struct warp *warp, const struct op *op, const struct fr
                 lane_get(warp, op->args[fragment->first_arg + nth / packed], lane) >> nth % packed * bits, bits);
 }
 
-static void scatter(struct warp *warp, const struct op *op, const struct fragment *fragment, const uint64_t *elements)
+void fragment_scatter(struct warp *warp, const struct op *op, const struct fragment *fragment, const uint64_t *elements)
 {
     unsigned bits = ptx_type_bits(fragment->type), packed = per_register(fragment);
     for (unsigned lane = 0; lane < WARP_SIZE; lane++)
@@ -62,116 +44,13 @@ static void scatter(struct warp *warp, const struct op *op, const struct fragmen
         }
 }
 
-static bool lacks_lanes(struct warp *warp, const struct op *op, uint32_t lanes)
+bool lacks_lanes(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     if (lanes != EVERY_LANE)
         warp_fail(warp, op, first_lane(lanes), FAULT_ILLEGAL,
                   "a matrix instruction needs all 32 lanes of the warp, but only %d are here",
                   __builtin_popcount(lanes));
     return lanes != EVERY_LANE;
-}
-
-struct factor {
-    double value;
-    int exponent; // As stored, so that of the least normal number for a subnormal one.
-};
-
-enum { ZERO_EXPONENT = -1000 };
-
-static struct factor factor_of(enum ptx_type type, uint64_t bits)
-{
-    double value = float_decode(type, bits, 0);
-    int least = type == PTX_F16 || type == PTX_E5M2 || type == PTX_E4M3 ? -14 : -126;
-    return (struct factor){value,
-                           value == 0 ? ZERO_EXPONENT : MAX((int)(double_bits(value) >> 52 & 0x7ff) - 1023, least)};
-}
-
-// As a Hopper tensor core adds: the products and the addend are aligned to the greatest exponent among them, cut to
-// 25 fraction bits and summed exactly. The sum is cut to single precision, or rounded to half.
-static uint64_t add_products(const struct factor *a, const struct factor *b, unsigned count, struct factor c,
-                             enum ptx_type type)
-{
-    int top = MAX(c.exponent, -133);
-    for (unsigned i = 0; i < count; i++)
-        top = MAX(top, a[i].exponent + b[i].exponent);
-    double scale = ldexp(1, 25 - MIN(top, 300)), sum = trunc(c.value * scale);
-    for (unsigned i = 0; i < count; i++) {
-        double scaled = a[i].value * b[i].value * scale;
-        sum += isfinite(scaled) ? (double)(int64_t)scaled : scaled;
-    }
-    sum = sum / scale + 0;
-    uint64_t bits = float_encode(type, sum, type == PTX_F32 && fabs(sum) < 0x1p128 ? ROUND_ZERO : ROUND_NEAREST);
-    return bits == UINT64_C(1) << (ptx_type_bits(type) - 1) ? 0 : bits;
-}
-
-// Eight-bit floats go through the half-precision unit in two passes, of two from every four, before C is added.
-static uint64_t add_byte_products(const struct product *product, const struct factor *a, const struct factor *b,
-                                  uint64_t c)
-{
-    struct factor left[16] = {0}, right[16] = {0};
-    enum ptx_type type = product->d.type;
-    uint64_t sum = 0;
-    for (unsigned pass = 0; pass < 2; pass++) {
-        for (unsigned i = 0; i < product->a.length / 2; i++) {
-            left[i] = a[i / 2 * 4 + pass * 2 + i % 2];
-            right[i] = b[i / 2 * 4 + pass * 2 + i % 2];
-        }
-        sum = add_products(left, right, product->a.length / 2, factor_of(type, sum), type);
-    }
-    return float_encode(type, float_decode(type, sum, 0) + float_decode(product->c.type, c, 0), 0);
-}
-
-static void multiply_floats(const struct product *product, const uint64_t *a, const uint64_t *b, uint64_t *c)
-{
-    struct factor left[32 * 32] = {0}, right[32 * 32] = {0};
-    unsigned k = product->a.length, step = MIN(k, product->step);
-    for (unsigned i = 0; i < product->a.lines * k; i++)
-        left[i] = factor_of(product->a.type, a[i]);
-    for (unsigned i = 0; i < product->b.lines * k; i++)
-        right[i] = factor_of(product->b.type, b[i]);
-    for (size_t i = 0; i < (size_t)product->c.lines * product->c.length; i++) {
-        const struct factor *row = left + i / product->c.length * k, *column = right + i % product->c.length * k;
-        if (ptx_type_bits(product->a.type) == 8)
-            c[i] = add_byte_products(product, row, column, c[i]);
-        else
-            for (unsigned at = 0; at < k; at += step)
-                c[i] = add_products(row + at, column + at, step,
-                                    factor_of(at ? product->d.type : product->c.type, c[i]), product->d.type);
-    }
-}
-
-static uint64_t dot_exactly(const struct op *op, const uint64_t *a, const uint64_t *b, uint64_t c)
-{
-    const struct product *product = op->data;
-    if (product->a.type == PTX_F64) {
-        for (unsigned i = 0; i < product->a.length; i++)
-            c = double_bits(fma(double_from_bits(a[i]), double_from_bits(b[i]), double_from_bits(c)));
-        return c;
-    }
-    int64_t sum = (int32_t)c;
-    for (unsigned i = 0; i < product->a.length; i++)
-        sum += op->mode & MODE_XOR ? (int64_t)(a[i] ^ b[i])
-                                   : (int64_t)extend(product->a.type, a[i]) * (int64_t)extend(product->b.type, b[i]);
-    return (uint64_t)(op->mode & MODE_FINITE ? MAX(MIN(sum, INT32_MAX), INT32_MIN) : sum);
-}
-
-static const struct op *run_product(struct warp *warp, const struct op *op, uint32_t lanes)
-{
-    const struct product *product = op->data;
-    uint64_t a[MOST_ELEMENTS], b[MOST_ELEMENTS], c[16 * 16];
-    if (lacks_lanes(warp, op, lanes))
-        return LEAVE;
-    gather(warp, op, &product->a, a);
-    gather(warp, op, &product->b, b);
-    gather(warp, op, &product->c, c);
-    size_t k = product->a.length, n = product->c.length;
-    if (ptx_type_is_float(product->a.type) && product->a.type != PTX_F64)
-        multiply_floats(product, a, b, c);
-    else
-        for (size_t i = 0; i < product->c.lines * n; i++)
-            c[i] = dot_exactly(op, a + i / n * k, b + i % n * k, c[i]);
-    scatter(warp, op, &product->d, c);
-    return op + 1;
 }
 
 // The last two sources are the address and the stride, in elements. The op's `mode` is a memory_mode.
@@ -188,7 +67,7 @@ static const struct op *move_fragment(struct warp *warp, const struct op *op, ui
     size_t runs = fragment->transposed ? length : fragment->lines,
            run_length = fragment->transposed ? fragment->lines : length;
     if (stores)
-        gather(warp, op, fragment, elements);
+        fragment_gather(warp, op, fragment, elements);
     for (int pass = stores ? 0 : 1; pass < 2; pass++) // The first only checks, so that a bad store changes nothing.
         for (size_t run = 0; run < runs; run++) {
             uint8_t bytes[32 * 8 + 8] = {0};
@@ -204,7 +83,7 @@ static const struct op *move_fragment(struct warp *warp, const struct op *op, ui
             }
         }
     if (!stores)
-        scatter(warp, op, fragment, elements);
+        fragment_scatter(warp, op, fragment, elements);
     return op + 1;
 }
 
@@ -245,7 +124,7 @@ static struct fragment add_fragment(struct decoder *decoder, unsigned operand, e
                                 .register_count = vector->kind == PTX_OPERAND_VECTOR ? vector->part_count : 1};
     unsigned elements = fragment.lines * fragment.length, run = role == ROLE_C ? 2 : per_register(&fragment);
     if (!elements || fragment.length % (4 * run) || elements > MOST_ELEMENTS ||
-        fragment.length * ptx_type_bits(type) > 32 * 64 || (ptx_type_is_float(type) && fragment.length > 32) ||
+        fragment.length * ptx_type_bits(type) > 32 * 64 || (ptx_type_is_float(type) && elements > 32 * 32) ||
         (role == ROLE_C && ptx_type_bits(type) < 16) ||
         elements > fragment.register_count * per_register(&fragment) * WARP_SIZE)
         refuse(decoder, "this shape and type are not modelled");
@@ -255,11 +134,37 @@ static struct fragment add_fragment(struct decoder *decoder, unsigned operand, e
     return fragment;
 }
 
+// Volta's shape, whose fragments are laid out as no others are.
+static void emit_quad_products(struct decoder *decoder, struct product *product)
+{
+    struct fragment *fragments[] = {&product->d, &product->a, &product->b, &product->c};
+    for (unsigned i = 0; i < COUNT_OF(fragments); i++) {
+        struct fragment *fragment = fragments[i];
+        fragment->first_arg = decoder->op.arg_count;
+        fragment->register_count = i == 1 || i == 2 ? 2 : ptx_type_bits(fragment->type) / 4;
+        if (fragment->type != PTX_F16 && (fragment->type != PTX_F32 || fragment->register_count == 2))
+            refuse(decoder, "this shape and type are not modelled");
+        for (unsigned nth = 0; nth < fragment->register_count; nth++)
+            (i ? add_source : add_result)(
+                decoder, element_at(decoder, operand_at(decoder, i), fragment->register_count, nth), PTX_B32);
+    }
+    emit(decoder, run_quad_products, 0);
+}
+
+static void add_sparsity(struct decoder *decoder, struct product *product)
+{
+    unsigned bits = ptx_type_bits(product->a.type);
+    if (product->a.lines != 16 || bits < 4 || bits > 32 || product->a.length * bits > 256)
+        refuse(decoder, "this shape and type are not modelled");
+    add_source(decoder, operand_at(decoder, 4), PTX_B32);
+    product->selector = (unsigned)operand_at(decoder, 5)->value;
+}
+
 static void decode_product(struct decoder *decoder, int is_wmma)
 {
     struct shape shape = take_shape(decoder);
-    take(decoder, "row|col");
-    take(decoder, "row|col");
+    bool sparse = take(decoder, "sp|sp::ordered_metadata");
+    bool a_by_columns = take_any(decoder, "row|col") == 1, b_by_rows = take_any(decoder, "row|col") == 0;
     take(decoder, "rn");
     take_flag(decoder, "satfinite", MODE_FINITE);
     decoder->op.mode |= take(decoder, "popc") && take_any(decoder, "xor|and") == 0 ? MODE_XOR : 0;
@@ -275,13 +180,23 @@ static void decode_product(struct decoder *decoder, int is_wmma)
     if (ptx_type_is_float(a) != ptx_type_is_float(b) || (a == PTX_F64) != (b == PTX_F64))
         refuse(decoder, "its types do not go together");
     struct product *product = ARENA_NEW(decoder->lowering->arena, struct product);
+    decoder->op.data = product;
+    if (a == PTX_F16 && shape.m == 8 && shape.n == 8 && shape.k == 4) {
+        *product = (struct product){
+            {.type = d}, {.type = a, .transposed = a_by_columns}, {.type = b, .transposed = b_by_rows}, {.type = c}};
+        emit_quad_products(decoder, product);
+        return;
+    }
     product->d = add_fragment(decoder, 0, ROLE_C, d, shape, true);
-    product->a = add_fragment(decoder, 1, ROLE_A, a, shape, false);
+    product->a = add_fragment(decoder, 1, ROLE_A, a, (struct shape){shape.m, shape.n, shape.k >> sparse}, false);
     product->b = add_fragment(decoder, 2, ROLE_B, b, shape, false);
     product->c = add_fragment(decoder, 3, ROLE_C, c, shape, false);
     product->step = a != PTX_TF32 ? 16 : is_wmma ? 4 : 8;
-    decoder->op.data = product;
-    emit(decoder, run_product, 0);
+    if (ptx_type_is_float(a) && product->a.length > 32)
+        refuse(decoder, "this shape and type are not modelled");
+    if (sparse)
+        add_sparsity(decoder, product);
+    emit(decoder, sparse ? run_sparse_product : run_product, 0);
 }
 
 static void decode_wmma(struct decoder *decoder, int unused)

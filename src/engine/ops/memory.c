@@ -118,7 +118,8 @@ struct transfer {
 
 static struct transfer take_transfer(struct decoder *decoder, uint32_t direction)
 {
-    struct transfer transfer = {.count = take_vector(decoder), .type = take_type(decoder)};
+    struct transfer transfer = {0};
+    transfer.count = take_elements(decoder, &transfer.type);
     unsigned size = MAX(ptx_type_bits(transfer.type) / 8, 1);
     decoder->op.mode = take_space(decoder, &transfer.space) | direction;
     decoder->op.variant = (uint8_t)size;

@@ -1,0 +1,209 @@
+// The arithmetic of mma and wmma.
+#include <math.h>
+
+#include "engine/ops/matrix.h"
+
+struct factor {
+    double value;
+    int exponent; // As stored, so that of the least normal number for a subnormal one.
+};
+
+enum { ZERO_EXPONENT = -1000 };
+
+static struct factor factor_of(enum ptx_type type, uint64_t bits)
+{
+    double value = float_decode(type, bits, 0);
+    int least = type == PTX_F16 || type == PTX_E5M2 || type == PTX_E4M3 ? -14 : -126;
+    return (struct factor){value,
+                           value == 0 ? ZERO_EXPONENT : MAX((int)(double_bits(value) >> 52 & 0x7ff) - 1023, least)};
+}
+
+// As a Hopper tensor core adds: the products and the addend are aligned to the greatest exponent among them, cut to
+// 25 fraction bits and summed exactly. The sum is cut to single precision, or rounded to half.
+static uint64_t add_products(const struct factor *a, const struct factor *b, unsigned count, struct factor c,
+                             enum ptx_type type)
+{
+    int top = MAX(c.exponent, -133);
+    for (unsigned i = 0; i < count; i++)
+        top = MAX(top, a[i].exponent + b[i].exponent);
+    double scale = ldexp(1, 25 - MIN(top, 300)), sum = trunc(c.value * scale);
+    for (unsigned i = 0; i < count; i++) {
+        double scaled = a[i].value * b[i].value * scale;
+        sum += isfinite(scaled) ? (double)(int64_t)scaled : scaled;
+    }
+    sum = sum / scale + 0;
+    uint64_t bits = float_encode(type, sum, type == PTX_F32 && fabs(sum) < 0x1p128 ? ROUND_ZERO : ROUND_NEAREST);
+    return bits == UINT64_C(1) << (ptx_type_bits(type) - 1) ? 0 : bits;
+}
+
+// Eight-bit floats go through the half-precision unit in two passes, of two from every four, before C is added.
+static uint64_t add_byte_products(const struct product *product, const struct factor *a, const struct factor *b,
+                                  uint64_t c)
+{
+    struct factor left[16] = {0}, right[16] = {0};
+    enum ptx_type type = product->d.type;
+    uint64_t sum = 0;
+    for (unsigned pass = 0; pass < 2; pass++) {
+        for (unsigned i = 0; i < product->a.length / 2; i++) {
+            left[i] = a[i / 2 * 4 + pass * 2 + i % 2];
+            right[i] = b[i / 2 * 4 + pass * 2 + i % 2];
+        }
+        sum = add_products(left, right, product->a.length / 2, factor_of(type, sum), type);
+    }
+    return float_encode(type, float_decode(type, sum, 0) + float_decode(product->c.type, c, 0), 0);
+}
+
+static void multiply_floats(const struct product *product, const uint64_t *a, const uint64_t *b, uint64_t *c)
+{
+    struct factor left[32 * 32], right[32 * 32];
+    unsigned k = product->a.length, step = MIN(k, product->step);
+    for (unsigned i = 0; i < product->a.lines * k; i++)
+        left[i] = factor_of(product->a.type, a[i]);
+    for (unsigned i = 0; i < product->b.lines * k; i++)
+        right[i] = factor_of(product->b.type, b[i]);
+    for (size_t i = 0; i < (size_t)product->c.lines * product->c.length; i++) {
+        const struct factor *row = left + i / product->c.length * k, *column = right + i % product->c.length * k;
+        if (ptx_type_bits(product->a.type) == 8)
+            c[i] = add_byte_products(product, row, column, c[i]);
+        else
+            for (unsigned at = 0; at < k; at += step)
+                c[i] = add_products(row + at, column + at, step,
+                                    factor_of(at ? product->d.type : product->c.type, c[i]), product->d.type);
+    }
+}
+
+static uint64_t dot_exactly(const struct op *op, const uint64_t *a, const uint64_t *b, uint64_t c)
+{
+    const struct product *product = op->data;
+    if (product->a.type == PTX_F64) {
+        for (unsigned i = 0; i < product->a.length; i++)
+            c = double_bits(fma(double_from_bits(a[i]), double_from_bits(b[i]), double_from_bits(c)));
+        return c;
+    }
+    int64_t sum = (int32_t)c;
+    for (unsigned i = 0; i < product->a.length; i++)
+        sum += op->mode & MODE_XOR ? (int64_t)(a[i] ^ b[i])
+                                   : (int64_t)extend(product->a.type, a[i]) * (int64_t)extend(product->b.type, b[i]);
+    return (uint64_t)(op->mode & MODE_FINITE ? MAX(MIN(sum, INT32_MAX), INT32_MIN) : sum);
+}
+
+static void multiply(const struct op *op, const struct product *product, const uint64_t *a, const uint64_t *b,
+                     uint64_t *c)
+{
+    size_t k = product->a.length, n = product->c.length;
+    if (ptx_type_is_float(product->a.type) && product->a.type != PTX_F64)
+        multiply_floats(product, a, b, c);
+    else
+        for (size_t i = 0; i < product->c.lines * n; i++)
+            c[i] = dot_exactly(op, a + i / n * k, b + i % n * k, c[i]);
+}
+
+struct operands {
+    uint64_t a[MOST_ELEMENTS], b[MOST_ELEMENTS], c[16 * 16];
+};
+
+static bool gather_operands(struct warp *warp, const struct op *op, uint32_t lanes, struct operands *operands)
+{
+    const struct product *product = op->data;
+    if (lacks_lanes(warp, op, lanes))
+        return false;
+    fragment_gather(warp, op, &product->a, operands->a);
+    fragment_gather(warp, op, &product->b, operands->b);
+    fragment_gather(warp, op, &product->c, operands->c);
+    return true;
+}
+
+const struct op *run_product(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    const struct product *product = op->data;
+    struct operands operands;
+    if (!gather_operands(warp, op, lanes, &operands))
+        return LEAVE;
+    multiply(op, product, operands.a, operands.b, operands.c);
+    fragment_scatter(warp, op, &product->d, operands.c);
+    return op + 1;
+}
+
+// A sparse A keeps two of every four units of a row, and the op's last source says which, in two bits each. A unit
+// is a byte for the narrow types, and otherwise 16 bits.
+static unsigned dense_place(const struct warp *warp, const struct op *op, unsigned line, unsigned place)
+{
+    const struct product *product = op->data;
+    unsigned bits = ptx_type_bits(product->a.type), unit_bits = bits <= 8 ? 8 : 16;
+    unsigned unit = place * bits / unit_bits, holders = product->a.length * bits / unit_bits / 8;
+    unsigned holder = unit_bits == 8 ? unit / 16 * 2 + line / 8 : unit / 8;
+    unsigned field = unit_bits == 8 ? unit % 16 : unit % 8 + line / 8 * 8;
+    unsigned lane = line % 8 * 4 + (product->selector * holders + holder) % 4;
+    unsigned kept = lane_get(warp, op->args[op->arg_count - 1], lane) >> field * 2 & 3;
+    return ((unit / 2 * 4 + kept) * unit_bits + place * bits % unit_bits) / bits;
+}
+
+const struct op *run_sparse_product(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    const struct product *product = op->data;
+    struct operands operands;
+    if (!gather_operands(warp, op, lanes, &operands))
+        return LEAVE;
+    struct product one_row = *product;
+    one_row.a.lines = one_row.c.lines = 1;
+    size_t k = product->a.length, n = product->c.length;
+    for (unsigned line = 0; line < product->a.lines; line++) {
+        uint64_t chosen[MOST_ELEMENTS / 2];
+        for (size_t i = 0; i < n * k; i++)
+            chosen[i] = operands.b[i / k * 2 * k + dense_place(warp, op, line, (unsigned)(i % k))];
+        multiply(op, &one_row, operands.a + line * k, chosen, operands.c + line * n);
+    }
+    fragment_scatter(warp, op, &product->d, operands.c);
+    return op + 1;
+}
+
+// mma.m8n8k4 on halves makes four products. Each belongs to four lanes of the low half of the warp, which have lines
+// 0 to 3, and to the same four of the high half.
+static unsigned quad_lane(unsigned quad, unsigned line, unsigned member)
+{
+    return line / 4 * 16 + quad * 4 + member % 4;
+}
+
+struct quad_place {
+    unsigned lane, nth;
+};
+
+static struct quad_place quad_place(const struct fragment *fragment, unsigned quad, unsigned line, unsigned place)
+{
+    if (fragment->type == PTX_F32)
+        return (struct quad_place){quad_lane(quad, line, (line & 1) | (place & 2)), (place & 5) | (line & 2)};
+    return fragment->transposed ? (struct quad_place){quad_lane(quad, line, place), line % 4}
+                                : (struct quad_place){quad_lane(quad, line, line), place};
+}
+
+static float quad_element(const struct warp *warp, const struct op *op, const struct fragment *fragment,
+                          struct quad_place at)
+{
+    unsigned bits = ptx_type_bits(fragment->type);
+    uint64_t word = lane_get(warp, op->args[fragment->first_arg + at.nth * bits / 32], at.lane);
+    return (float)float_decode(fragment->type, low_bits(word >> at.nth * bits % 32, bits), 0);
+}
+
+const struct op *run_quad_products(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    const struct product *product = op->data;
+    if (lacks_lanes(warp, op, lanes))
+        return LEAVE;
+    uint32_t results[8][WARP_SIZE] = {0};
+    unsigned bits = ptx_type_bits(product->d.type);
+    for (unsigned i = 0; i < 4 * 8 * 8; i++) {
+        unsigned quad = i / 64, line = i / 8 % 8, column = i % 8;
+        float terms[4], c = quad_element(warp, op, &product->c, quad_place(&product->c, quad, line, column));
+        for (unsigned k = 0; k < 4; k++)
+            terms[k] = quad_element(warp, op, &product->a, quad_place(&product->a, quad, line, k)) *
+                       quad_element(warp, op, &product->b, quad_place(&product->b, quad, column, k));
+        // Hopper has no tensor core for this shape, and adds in single precision in these orders.
+        float sum = bits == 16 ? c + (terms[0] + terms[1]) + (terms[2] + terms[3])
+                               : terms[0] + terms[1] + terms[2] + terms[3] + c;
+        struct quad_place at = quad_place(&product->d, quad, line, column);
+        results[at.nth * bits / 32][at.lane] |= (uint32_t)float_encode(product->d.type, sum, 0) << at.nth * bits % 32;
+    }
+    for (unsigned i = 0; i < product->d.register_count; i++)
+        memcpy(row(warp, op->args[product->d.first_arg + i]), results[i], sizeof results[i]);
+    return op + 1;
+}
