@@ -9,7 +9,11 @@ record() {
     local program="$work/${1##*/}.out"
     # shellcheck disable=SC2046 # The flags are separate words.
     nvcc -w -g -G -std=c++17 -arch=sm_90 "$1" -o "$program" -L"$(dirname "$(command -v nvcc)")/../lib64/stubs" $(sed -n 's|^// nvcc: ||p' "$1")
-    timeout 60 "$program" >"${1%.cu}.expected"
+    if grep -q 'It checks itself' "$1"; then
+        timeout 60 "$program" >/dev/null
+    else
+        timeout 60 "$program" >"${1%.cu}.expected"
+    fi
 }
 
 jobs=()

@@ -39,7 +39,7 @@ def build(name, flags="-g -G -arch=sm_90", nvcc="nvcc", output="program"):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / output).exists():
             built = subprocess.run([*command, "-o", folder / "partial"], capture_output=True, text=True)
-            if re.search(r"cublas_v2.h: No such|nvrtc.h: No such|Unsupported gpu architecture", built.stderr):
+            if re.search(r"(cublas\w+|nvrtc|nvJitLink).h: No such|Unsupported gpu architecture", built.stderr):
                 pytest.skip("this CUDA toolkit cannot build it: " + built.stderr.splitlines()[0])
             assert built.returncode == 0, built.stderr
             (folder / "partial").rename(folder / output)

@@ -57,3 +57,8 @@ def test_a_stream_is_destroyed_during_a_capture():
 @needs_cuda_13
 def test_a_kernel_copies_and_describes_errors():
     check_passes(build("features/device_copies.cu", "-g -G"))
+
+
+@needs_cuda_13
+def test_ptx_is_linked_into_machine_code_at_run_time():
+    check_passes(build("features/linked_at_run_time.cu", "-g -arch=sm_90"))

@@ -9,8 +9,6 @@ enum {
     REGISTER_GRAIN = 256,
     SCHEDULERS = 4,
     SHARED_GRAIN = 128,
-    PORTABLE_CLUSTER = 8,
-    LARGEST_CLUSTER = 16,
 };
 
 struct gpu_model model_for(unsigned architecture, unsigned count)

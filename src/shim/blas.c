@@ -153,6 +153,17 @@ static double read_number(const void *at, enum data_type type)
     return minifloat_decode(*(const uint16_t *)at, type == REAL_16 ? FORMAT_F16 : FORMAT_BF16);
 }
 
+static void write_number(void *at, enum data_type type, double value)
+{
+    if (type == REAL_64)
+        *(double *)at = value;
+    else if (type == REAL_32)
+        *(float *)at = (float)value;
+    else
+        *(uint16_t *)at =
+            (uint16_t)minifloat_encode(value, type == REAL_16 ? FORMAT_F16 : FORMAT_BF16, ROUND_NEAREST, false);
+}
+
 struct matrix {
     const void *start;
     enum data_type type;
@@ -213,8 +224,7 @@ static enum blas_status multiply(const struct blas *blas, int m, int n, int k, c
                                                          (float)keep, elements_of(z), c.stride);
         for (size_t i = 0; z.copy && i < z.count; i++)
             if (i % (size_t)c.stride < (size_t)m)
-                ((uint16_t *)z.home)[i] = (uint16_t)minifloat_encode(
-                    z.copy[i], c.type == REAL_16 ? FORMAT_F16 : FORMAT_BF16, ROUND_NEAREST, false);
+                write_number(z.home + 2 * i, c.type, z.copy[i]);
         free(x.copy);
         free(y.copy);
         free(z.copy);
@@ -261,9 +271,100 @@ PRODUCTS(cublasSgemmStridedBatched, cublasSgemm_v2, REAL_32)
 PRODUCTS(cublasDgemmStridedBatched, cublasDgemm_v2, REAL_64)
 PRODUCTS(cublasHgemmStridedBatched, cublasHgemm, REAL_16)
 
+// The matrices of a batch are wherever three arrays of pointers say.
+BLAS(cublasGemmBatchedEx, PRODUCT, const void *a, enum data_type a_type, int lda, const void *b, enum data_type b_type,
+     int ldb, const void *beta, void *c, enum data_type c_type, int ldc, int batches, int computation)
+{
+    BEGIN(blas);
+    NEED(batches >= 0, BLAS_INVALID_VALUE);
+    void **x = reach(a, (size_t)batches, REAL_64), **y = reach(b, (size_t)batches, REAL_64),
+         **z = reach(c, (size_t)batches, REAL_64);
+    enum blas_status status = BLAS_SUCCESS;
+    for (int i = 0; i < batches && status == BLAS_SUCCESS; i++)
+        status = cublasGemmEx(blas, ta, tb, m, n, k, alpha, x[i], a_type, lda, y[i], b_type, ldb, beta, z[i], c_type,
+                              ldc, computation);
+    return status;
+}
+
+BLAS(cublasSgemmEx, PRODUCT, const void *a, enum data_type a_type, int lda, const void *b, enum data_type b_type,
+     int ldb, const void *beta, void *c, enum data_type c_type, int ldc)
+{
+    return cublasGemmEx(blas, ta, tb, m, n, k, alpha, a, a_type, lda, b, b_type, ldb, beta, c, c_type, ldc, REAL_32);
+}
+
+// A negative step goes from the end.
+static double vector_element(const uint8_t *start, enum data_type type, int count, int step, int index)
+{
+    return read_number(start + (size_t)(step < 0 ? count - 1 - index : index) * (size_t)abs(step) * size_of(type),
+                       type);
+}
+
+BLAS(cublasDotEx, const struct blas *blas, int n, const void *x, enum data_type x_type, int x_step, const void *y,
+     enum data_type y_type, int y_step, void *result, enum data_type result_type)
+{
+    BEGIN(blas);
+    x = reach_vector(x, n, x_step, x_type);
+    y = reach_vector(y, n, y_step, y_type);
+    double sum = 0;
+    for (int i = 0; i < n; i++)
+        sum += vector_element(x, x_type, n, x_step, i) * vector_element(y, y_type, n, y_step, i);
+    write_number(reach_scalar(blas, result, result_type), result_type, sum);
+    return BLAS_SUCCESS;
+}
+
+// A matrix whose factor is zero is not read.
+static enum blas_status add_matrices(const struct blas *blas, int m, int n, const void *factors[2],
+                                     const struct matrix terms[2], struct matrix c)
+{
+    BEGIN(blas);
+    NEED(m >= 0 && n >= 0 && c.stride >= MAX(m, 1), BLAS_INVALID_VALUE);
+    size_t rows = (size_t)m, count = rows * (size_t)n, size = size_of(c.type);
+    AUTO_FREE double *sums = NEW_ARRAY(double, count);
+    for (const struct matrix *term = terms; term < terms + 2; term++) {
+        NEED(factors[term - terms] && term->stride >= MAX(term->transposed ? n : m, 1), BLAS_INVALID_VALUE);
+        double factor = read_number(reach_scalar(blas, factors[term - terms], c.type), c.type);
+        const uint8_t *home = factor != 0 ? open_view(*term, m, n, 0).home : NULL;
+        size_t down = term->transposed ? (size_t)term->stride : 1, along = term->transposed ? 1 : (size_t)term->stride;
+        for (size_t i = 0; home && i < count; i++)
+            sums[i] += factor * read_number(home + (i % rows * down + i / rows * along) * size, c.type);
+    }
+    uint8_t *home = open_view(c, m, n, 0).home;
+    for (size_t i = 0; i < count; i++)
+        write_number(home + (i % rows + i / rows * (size_t)c.stride) * size, c.type, sums[i]);
+    return BLAS_SUCCESS;
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): `real` is a type.
 #define SCALAR(real, pointer, type) (*(real *)reach_scalar(blas, pointer, type))
 #define VECTOR_CALLS(LETTER, letter, real, type) \
+    BLAS(cublas##LETTER##gemmBatched, PRODUCT, const void *a, int lda, const void *b, int ldb, const void *beta, \
+         void *c, int ldc, int batches) \
+    { \
+        return cublasGemmBatchedEx(blas, ta, tb, m, n, k, alpha, a, type, lda, b, type, ldb, beta, c, type, ldc, \
+                                   batches, type); \
+    } \
+    BLAS(cublas##LETTER##geam, const struct blas *blas, int ta, int tb, int m, int n, const real *alpha, \
+         const real *a, int lda, const real *beta, const real *b, int ldb, real *c, int ldc) \
+    { \
+        return add_matrices(blas, m, n, (const void *[]){alpha, beta}, \
+                            (struct matrix[]){{a, type, lda, 0, ta}, {b, type, ldb, 0, tb}}, \
+                            (struct matrix){c, type, ldc}); \
+    } \
+    BLAS(cublas##LETTER##asum_v2, const struct blas *blas, int n, const real *x, int step, real *result) \
+    { \
+        BEGIN(blas); \
+        SCALAR(real, result, type) = \
+            ((real(*)(int, void *, int))open_blas("cblas_" #letter "asum"))(n, reach_vector(x, n, step, type), step); \
+        return BLAS_SUCCESS; \
+    } \
+    BLAS(cublasI##letter##amax_v2, const struct blas *blas, int n, const real *x, int step, int *result) \
+    { \
+        BEGIN(blas); \
+        size_t index = ((size_t(*)(int, void *, int))open_blas("cblas_i" #letter "amax"))( \
+            n, reach_vector(x, n, step, type), step); \
+        SCALAR(int, result, REAL_32) = n > 0 && step > 0 ? (int)index + 1 : 0; \
+        return BLAS_SUCCESS; \
+    } \
     BLAS(cublas##LETTER##gemv_v2, const struct blas *blas, int transposed, int m, int n, const real *alpha, \
          const real *a, int lda, const real *x, int x_step, const real *beta, real *y, int y_step) \
     { \

@@ -70,19 +70,38 @@ DRIVER(cuModuleLoadDataEx,
     return load_module(module, image);
 }
 
-DRIVER(cuModuleLoad, (struct module * *module, const char *path), (module, path))
+BOTH_APIS(cudaLibraryLoadFromFile, cuLibraryLoadFromFile, (struct module * *module, const char *path), (module, path))
 {
     AUTO_TEXT struct text contents = {0};
     CHECK(read_file(path, &contents));
     return load_module(module, (const uint8_t *)contents.bytes);
 }
 
-DRIVER_ANYWHERE(cuLibraryLoadData, (struct module * *module, const uint8_t *image), (module, image))
+DRIVER(cuModuleLoad, (struct module * *module, const char *path), (module, path))
+{
+    return both_cudaLibraryLoadFromFile(module, path);
+}
+
+DRIVER(cuLibraryGetModule, (struct module * *module, struct module *library), (module, library))
+{
+    REQUIRE(handle_is(HANDLE_MODULE, library), INVALID_HANDLE);
+    REQUIRE(module, INVALID_VALUE);
+    *module = library;
+    return SUCCESS;
+}
+
+DRIVER_ANYWHERE(cuModuleGetLoadingMode, (int *mode), (mode))
+{
+    enum { LAZY = 2 };
+    return give(mode, LAZY);
+}
+
+BOTH_APIS(cudaLibraryLoadData, cuLibraryLoadData, (struct module * *module, const uint8_t *image), (module, image))
 {
     return load_module(module, image);
 }
 
-DRIVER_ANYWHERE(cuModuleUnload, (struct module * module), (module))
+BOTH_APIS(cudaLibraryUnload, cuModuleUnload, (struct module * module), (module))
 {
     REQUIRE(handle_is(HANDLE_MODULE, module), INVALID_HANDLE);
     enum status status = ask(REQUEST_UNLOAD, module->id, 0, NULL);
@@ -91,8 +110,8 @@ DRIVER_ANYWHERE(cuModuleUnload, (struct module * module), (module))
 }
 DRIVER_ALIAS(cuLibraryUnload, cuModuleUnload);
 
-DRIVER_ANYWHERE(cuModuleGetFunction, (struct kernel * *function, struct module *module, const char *name),
-                (function, module, name))
+BOTH_APIS(cudaLibraryGetKernel, cuModuleGetFunction,
+          (struct kernel * *function, struct module *module, const char *name), (function, module, name))
 {
     struct kernel_on_device *here;
     REQUIRE(handle_is(HANDLE_MODULE, module), INVALID_HANDLE);
@@ -111,8 +130,8 @@ DRIVER(cuKernelGetFunction, (struct kernel * *function, struct kernel *kernel), 
     return function ? kernel_find(kernel, function, &here) : INVALID_VALUE;
 }
 
-DRIVER(cuModuleGetGlobal_v2, (uint64_t * address, size_t *size, struct module *module, const char *name),
-       (address, size, module, name))
+BOTH_APIS(cudaLibraryGetGlobal, cuLibraryGetGlobal,
+          (uint64_t * address, size_t *size, struct module *module, const char *name), (address, size, module, name))
 {
     struct memory_info memory;
     REQUIRE(handle_is(HANDLE_MODULE, module), INVALID_HANDLE);
@@ -124,7 +143,14 @@ DRIVER(cuModuleGetGlobal_v2, (uint64_t * address, size_t *size, struct module *m
         *size = memory.size;
     return SUCCESS;
 }
-DRIVER_ALIAS(cuLibraryGetGlobal, cuModuleGetGlobal_v2);
+ALIAS(cudaLibraryGetManaged, cudaLibraryGetGlobal);
+DRIVER_ALIAS(cuLibraryGetManaged, cuLibraryGetGlobal);
+
+DRIVER(cuModuleGetGlobal_v2, (uint64_t * address, size_t *size, struct module *module, const char *name),
+       (address, size, module, name))
+{
+    return both_cudaLibraryGetGlobal(address, size, module, name);
+}
 
 DRIVER(cuLinkCreate_v2, (unsigned count, const int *options, void **values, struct text **link),
        (count, options, values, link))

@@ -16,7 +16,8 @@ static bool is_known_to(int version, const char *name)
         {12000, "cuGetProcAddress_v2|cuGraphExecUpdate_v2|cuGraphAddKernelNode_v2|cuGraphKernelNodeSetParams_v2|"
                 "cuGraphExecKernelNodeSetParams_v2"},
         {12030, "cuGraphAddNode_v2|cuGraphAddDependencies_v2|cuStreamGetCaptureInfo_v3|"
-                "cuStreamUpdateCaptureDependencies_v2"},
+                "cuStreamUpdateCaptureDependencies_v2|cuGraphGetEdges_v2|cuGraphRemoveDependencies_v2|"
+                "cuGraphNodeGetDependencies_v2|cuGraphNodeGetDependentNodes_v2"},
         {12050, "cuCtxCreate_v4"},
         {13000, "cuCtxGetDevice_v2|cuCtxSynchronize_v2"},
     };

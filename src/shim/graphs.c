@@ -93,17 +93,22 @@ struct graph *graph_clone(const struct graph *graph)
     return clone;
 }
 
+void node_destroy(struct node *node)
+{
+    VEC_EACH(child, node->children)
+        graph_destroy(*child);
+    VEC_FREE(node->children);
+    free(node->command.parameters);
+    VEC_FREE(node->dependencies);
+    VEC_FREE(node->arguments);
+    handle_free(node);
+}
+
 enum status graph_destroy(struct graph *graph)
 {
     REQUIRE(handle_is(HANDLE_GRAPH, graph), INVALID_VALUE);
-    VEC_EACH(node, graph->nodes) {
-        VEC_EACH(child, (*node)->children)
-            graph_destroy(*child);
-        VEC_FREE((*node)->children);
-        free((*node)->command.parameters);
-        VEC_FREE((*node)->dependencies);
-        handle_free(*node);
-    }
+    VEC_EACH(node, graph->nodes)
+        node_destroy(*node);
     VEC_FREE(graph->nodes);
     VEC_FREE(graph->conditions);
     handle_free(graph);
@@ -173,7 +178,7 @@ static enum status run(const struct graph *graph, void *stream)
             CHECK(run_conditional(node, stream));
         else if (node->kind == NODE_GRAPH)
             CHECK(run(node->children.items[0], stream));
-        else if (node->kind != NODE_EMPTY)
+        else if (node->kind != NODE_EMPTY && !node->disabled)
             CHECK(stream_submit(stream, copy_of_command(node->command)));
     }
     return SUCCESS;

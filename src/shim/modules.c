@@ -268,7 +268,6 @@ static enum status copy_packed(void **extra, uint8_t *parameters, size_t size)
 enum status launch_command(const void *function, struct launch_shape shape, void **arguments, void **extra,
                            struct command *command)
 {
-    enum { ATTRIBUTE_COOPERATIVE = 2, ATTRIBUTE_CLUSTER = 4, ATTRIBUTE_EVENT = 7, ATTRIBUTE_COMPLETION_EVENT = 12 };
     struct kernel *kernel;
     struct kernel_on_device *here;
     CHECK(kernel_find(function, &kernel, &here));

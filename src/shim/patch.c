@@ -102,7 +102,7 @@ static _Noreturn void refuse_call(void)
 // clang-format off
 const char *const calls_left_alone[] = {
     "cudaGetErrorString", "cudaGetErrorName", "cudaCreateChannelDesc", "cudaRuntimeGetVersion",
-    "cublasGetStatusString", "cublasGetStatusName", "cublasGetProperty",
+    "cublasGetStatusString", "cublasGetStatusName", "cublasGetProperty", "cublasGetVersion_v2",
     "cublasLtGetStatusString", "cublasLtGetStatusName", "cublasLtGetProperty", "cublasLtGetVersion",
     DESCRIPTOR("cublasLtMatmulDesc"), DESCRIPTOR("cublasLtMatmulPreference"), DESCRIPTOR("cublasLtMatrixLayout"),
     "cusparseGetErrorString", "cusparseGetErrorName", NULL};

@@ -40,6 +40,7 @@ enum status {
     PEER_UNSUPPORTED = 217,
     INVALID_PTX = 218,
     FILE_NOT_FOUND = 301,
+    OPERATING_SYSTEM = 304,
     INVALID_HANDLE = 400,
     ILLEGAL_STATE = 401,
     NOT_FOUND = 500,
@@ -78,6 +79,7 @@ struct gpu_model {
 };
 
 enum { MOST_BLOCK_THREADS = 1024, REGISTERS_PER_BLOCK = 65536, DEFAULT_SHARED_LIMIT = 48 * 1024 };
+enum { PORTABLE_CLUSTER = 8, LARGEST_CLUSTER = 16 };
 
 enum request_kind {
     REQUEST_HELLO,

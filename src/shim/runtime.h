@@ -37,4 +37,21 @@ struct pool_properties {
     uint8_t reserved[64];
 };
 
+struct fill_node {
+    void *to;
+    size_t pitch;
+    unsigned value, element_size;
+    size_t width, height;
+};
+
+struct host_node {
+    void (*function)(void *data);
+    void *data;
+};
+
+enum { GRAPH_FREES_ON_LAUNCH = 1 };
+
+// Fills as much of `nodes` as *count says, or counts them if it is null.
+enum status give_nodes(const node_list *list, struct node **nodes, size_t *count);
+enum status symbol_range(const void *symbol, size_t size, size_t offset, void **address);
 enum status read_volume_copy(const struct volume_copy *parameters, struct copy_request *copy);

@@ -72,6 +72,15 @@ BOTH_APIS(cudaDeviceGetPCIBusId, cuDeviceGetPCIBusId, (char *text, int size, int
     return device_check(device);
 }
 
+BOTH_APIS(cudaDeviceGetByPCIBusId, cuDeviceGetByPCIBusId, (int *device, const char *text), (device, text))
+{
+    REQUIRE(text && strchr(text, ':'), INVALID_VALUE);
+    bool has_domain = strchr(text, ':') != strrchr(text, ':');
+    int bus = (uint8_t)strtoul(has_domain ? strchr(text, ':') + 1 : text, NULL, 16);
+    CHECK(device_check(bus - 1));
+    return give(device, bus - 1);
+}
+
 RUNTIME(cudaDeviceSynchronize, (void), ())
 {
     return device_wait();
@@ -124,6 +133,12 @@ DRIVER_ALIAS(cuCtxResetPersistingL2Cache, cuCtxSetCacheConfig);
 BOTH_APIS(cudaDeviceGetCacheConfig, cuCtxGetCacheConfig, (int *config), (config))
 {
     return give(config, 0);
+}
+
+BOTH_APIS(cudaDeviceGetSharedMemConfig, cuCtxGetSharedMemConfig, (int *config), (config))
+{
+    enum { FOUR_BYTE_BANKS = 1 };
+    return give(config, FOUR_BYTE_BANKS);
 }
 
 RUNTIME(cudaDeviceCanAccessPeer, (int *can, int device, int peer), (can, device, peer))
@@ -215,6 +230,16 @@ BOTH_APIS(cudaStreamGetDevice, cuStreamGetDevice, (void *handle, int *device), (
     return give(device, (int)stream->device);
 }
 DRIVER_ALIAS(cuStreamGetDevice_ptsz, cuStreamGetDevice);
+
+BOTH_APIS(cudaStreamGetId, cuStreamGetId, (void *handle, uint64_t *id), (handle, id))
+{
+    struct stream *stream;
+    REQUIRE(id, INVALID_VALUE);
+    CHECK(stream_find(handle, &stream));
+    *id = stream->id ? stream->id : stream->device + 1;
+    return SUCCESS;
+}
+DRIVER_ALIAS(cuStreamGetId_ptsz, cuStreamGetId);
 
 // A stream's attributes tune caches and scheduling, and all managed memory is open to every stream.
 BOTH_APIS(cudaStreamSetAttribute, cuStreamSetAttribute, (void *handle), (handle))

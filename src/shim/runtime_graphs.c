@@ -1,18 +1,6 @@
 // The runtime API: graphs and stream capture.
 #include "shim/runtime.h"
 
-struct fill_node {
-    void *to;
-    size_t pitch;
-    unsigned value, element_size;
-    size_t width, height;
-};
-
-struct host_node {
-    void (*function)(void *data);
-    void *data;
-};
-
 struct allocation_node {
     struct pool_properties pool;
     const void *access;
@@ -78,14 +66,6 @@ NODE_KIND(BOTH_APIS, Kernel, struct kernel_node, kernel_node_command)
 NODE_KIND(RUNTIME_ONLY, Memcpy, struct volume_copy, copy_node_command)
 NODE_KIND(BOTH_APIS, Memset, struct fill_node, fill_node_command)
 NODE_KIND(BOTH_APIS, Host, struct host_node, host_node_command)
-
-RUNTIME(cudaGraphAddMemcpyNode1D, (NODE_PLACE, void *to, const void *from, size_t size, int direction),
-        (node, graph, after, count, to, from, size, direction))
-{
-    struct copy_request copy = flat_copy(to, from, size);
-    CHECK(direct_copy(&copy, direction));
-    return graph_add(graph, after, count, copy_command(copy), node);
-}
 
 BOTH_APIS(cudaGraphAddEmptyNode, cuGraphAddEmptyNode, (NODE_PLACE), (node, graph, after, count))
 {
@@ -274,7 +254,7 @@ BOTH_APIS(cudaGraphDestroy, cuGraphDestroy, (struct graph * graph), (graph))
 ALIAS(cudaGraphExecDestroy, cudaGraphDestroy);
 DRIVER_ALIAS(cuGraphExecDestroy, cuGraphDestroy);
 
-static enum status give_nodes(const node_list *list, struct node **nodes, size_t *count)
+enum status give_nodes(const node_list *list, struct node **nodes, size_t *count)
 {
     REQUIRE(count, INVALID_VALUE);
     for (size_t i = 0; nodes && i < *count; i++)
@@ -312,8 +292,7 @@ BOTH_APIS(cudaGraphNodeGetType, cuGraphNodeGetType, (const struct node *node, en
 BOTH_APIS(cudaGraphInstantiateWithFlags, cuGraphInstantiateWithFlags,
           (struct graph * *result, const struct graph *graph, uint64_t flags), (result, graph, flags))
 {
-    enum { FREE_ON_LAUNCH = 1 };
-    return graph_instantiate(result, graph, flags & FREE_ON_LAUNCH);
+    return graph_instantiate(result, graph, flags & GRAPH_FREES_ON_LAUNCH);
 }
 
 RUNTIME(cudaGraphInstantiate, (struct graph * *result, const struct graph *graph, uint64_t flags),

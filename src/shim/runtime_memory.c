@@ -295,7 +295,7 @@ TRANSFER(cudaMemcpy2D,
         stream, waiting);
 }
 
-static enum status symbol_range(const void *symbol, size_t size, size_t offset, void **address)
+enum status symbol_range(const void *symbol, size_t size, size_t offset, void **address)
 {
     struct memory_info memory;
     CHECK(symbol_memory(symbol, &memory));
@@ -355,6 +355,23 @@ TRANSFER(cudaMemcpy3D, (const struct volume_copy *parameters), (parameters))
     struct copy_request copy;
     CHECK(read_volume_copy(parameters, &copy));
     return copy_memory(copy, EITHER_WAY, stream, waiting);
+}
+
+struct peer_copy {
+    struct peer {
+        struct volume volume;
+        int device;
+    } from, to;
+    struct extent extent;
+};
+
+TRANSFER(cudaMemcpy3DPeer, (const struct peer_copy *copy), (copy))
+{
+    REQUIRE(copy, INVALID_VALUE);
+    CHECK(device_check(copy->from.device));
+    CHECK(device_check(copy->to.device));
+    return transfer_cudaMemcpy3D(
+        &(struct volume_copy){copy->from.volume, copy->to.volume, copy->extent, DEVICE_TO_DEVICE}, stream, waiting);
 }
 
 // A fill of device memory never holds the host.

@@ -103,6 +103,17 @@ TRANSFER(cudaMemcpy2DFromArray,
     return copy_memory(copy, direction, stream, waiting);
 }
 
+RUNTIME(cudaMemcpy2DArrayToArray,
+        (struct array * to, size_t x, size_t y, const struct array *from, size_t from_x, size_t from_y, size_t width,
+         size_t height, int direction),
+        (to, x, y, from, from_x, from_y, width, height, direction))
+{
+    struct copy_request copy = {.width = width, height, 1};
+    CHECK(array_side(to, (struct extent){x, y, 0}, &copy, &copy.to));
+    CHECK(array_side(from, (struct extent){from_x, from_y, 0}, &copy, &copy.from));
+    return copy_memory(copy, direction, NULL, WAIT_UNTIL_DONE);
+}
+
 // An array's rows have no gaps, so a copy that runs on from one to the next is flat.
 static enum status array_place(const struct array *array, size_t x, size_t y, void **place)
 {

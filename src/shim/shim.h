@@ -268,6 +268,8 @@ enum status capture_begin(void *handle, struct graph *graph, struct node *const 
 enum status capture_end(void *handle, struct graph **graph);
 void streams_forget_threads(void);
 
+enum { ATTRIBUTE_COOPERATIVE = 2, ATTRIBUTE_CLUSTER = 4, ATTRIBUTE_EVENT = 7, ATTRIBUTE_COMPLETION_EVENT = 12 };
+
 struct launch_attribute {
     uint32_t id;
     _Alignas(8) union {
@@ -322,6 +324,8 @@ struct node {
     enum condition_kind condition_kind;
     node_list dependencies;
     const struct node *original; // In the graph that this one's was copied from.
+    VEC(void *) arguments;       // Of a kernel, once they have been asked for.
+    bool disabled;
 };
 
 struct graph {
@@ -343,6 +347,7 @@ enum status graph_launch(struct graph *graph, void *stream);
 // `why` is CUDA's cudaGraphExecUpdateResult.
 enum status graph_update(struct graph *executable, const struct graph *graph, int *why);
 enum status node_set(struct node *node, struct command command);
+void node_destroy(struct node *node);
 struct node *graph_copy_of(const struct graph *graph, const struct node *original);
 
 // memory.c

@@ -42,7 +42,17 @@ int main()
     show("scal", cublasSscal(blas, 7, &two, c, 3), c);
     cublasSdot(blas, 20, a, 1, b, 2, &result);
     printf("dot %g\n", result);
+    show("geam", cublasSgeam(blas, T, N, 3, 4, &two, a, 5, &one, b, 3, c, 4), c);
+    float *matrices[] = {a, a + 5, b + 1, b, c, c + 12}, **batch;
+    cudaMalloc(&batch, sizeof matrices);
+    cudaMemcpy(batch, matrices, sizeof matrices, cudaMemcpyHostToDevice);
+    show("pointers", cublasSgemmBatched(blas, N, N, 3, 3, 2, &two, batch, 3, batch + 2, 2, &one, batch + 4, 3, 2), c);
+    int largest;
+    cublasSasum(blas, 20, a, 2, &result);
+    cublasIsamax(blas, 12, c, 2, &largest);
+    printf("asum %g amax %d\n", result, largest);
     cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE);
     show("nrm2", cublasDnrm2(blas, 4, x, 7, z), z);
+    show("dotEx", cublasDotEx(blas, 9, p, CUDA_R_16F, 2, q, CUDA_R_16F, -1, r, CUDA_R_16F, CUDA_R_32F), r);
     cublasDestroy(blas);
 }
