@@ -10,6 +10,12 @@ struct row_handler {
     unsigned source_count;
 };
 
+enum shuffle_kind { SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY, SHUFFLE_INDEX };
+
+struct shuffled {
+    uint32_t valid, absent; // The lanes whose source is in range, and those whose source takes no part.
+};
+
 // Single words are indexed by the address's width and then by whether the word has 64 bits.
 struct row_accesses {
     handler_fn *load[3][2], *store[3][2];
@@ -17,6 +23,9 @@ struct row_accesses {
     handler_fn *load_frame[2], *store_frame[2], *load_parameter[2];
     handler_fn *add_shared;
     void (*copy)(void *to, const void *from, enum width width, uint32_t lanes);
+    // The sources are the rows of shfl's values, offsets and limits.
+    struct shuffled (*shuffle)(enum shuffle_kind kind, const void *const *sources, uint32_t lanes, uint32_t *results,
+                               uint8_t *origins);
 };
 
 // The handler for a lane-by-lane instruction, or null.

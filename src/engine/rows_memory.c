@@ -274,6 +274,35 @@ static bool locate_other(struct warp *warp, const struct op *op, uint32_t lanes,
                                         : locate(warp, op, lanes, slot, false, size, false, found);
 }
 
+// A warp that reads or writes consecutive vectors of words, as float4 and float2 do, transposes them.
+ALWAYS_INLINE void transpose_words(struct warp *warp, const slot_t *slots, uint32_t *words, size_t count, bool stores)
+{
+    uint32_t *a = row(warp, slots[0]), *b = row(warp, slots[1]), *c = row(warp, slots[count - 2]),
+             *d = row(warp, slots[count - 1]);
+    ALL_LANES(lane) {
+        uint32_t *rows[] = {a, b, c, d};
+        _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++)
+        {
+            if (stores)
+                words[lane * count + i] = rows[i][lane];
+            else
+                rows[i][lane] = words[lane * count + i];
+        }
+    }
+}
+
+ALWAYS_INLINE bool move_vectors(struct warp *warp, const struct op *op, uint32_t lanes, const struct located *found,
+                                bool stores)
+{
+    if (lanes != EVERY_LANE || found->shape != CONSECUTIVE || op->variant != 4 || op->arg_count < 3)
+        return false;
+    if (op->arg_count == 5)
+        transpose_words(warp, op->args + stores, (uint32_t *)(found->bytes + found->offsets[0]), 4, stores);
+    else
+        transpose_words(warp, op->args + stores, (uint32_t *)(found->bytes + found->offsets[0]), 2, stores);
+    return true;
+}
+
 static const struct op *load_other(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     struct located found;
@@ -285,6 +314,8 @@ static const struct op *load_other(struct warp *warp, const struct op *op, uint3
     if (!announce(warp, op, lanes, size, &found))
         return LEAVE;
     read_through(warp, &found, size, copy);
+    if (move_vectors(warp, op, lanes, &found, false))
+        return op + 1;
     bool is_signed = op->mode & MEMORY_SIGNED;
     lanes |= op->scratch;
     for (uint32_t i = 0; i < op->result_count; i++) {
@@ -316,6 +347,8 @@ static const struct op *store_other(struct warp *warp, const struct op *op, uint
     if (!announce(warp, op, lanes, element * count, &found))
         return LEAVE;
     save_history(warp, lanes, element * count, &found);
+    if (move_vectors(warp, op, lanes, &found, true))
+        return op + 1;
     for (uint32_t i = 0; i < count; i++) {
         const void *values = row(warp, op->args[i + 1]);
 #define SCATTER(bits, type) \
@@ -362,6 +395,32 @@ static void copy_any_row(void *to, const void *from, enum width width, uint32_t 
         copy_row(to, from, lanes, true);
     else
         copy_row(to, from, lanes, false);
+}
+
+static struct shuffled shuffle(enum shuffle_kind kind, const void *const *sources, uint32_t lanes, uint32_t *results,
+                               uint8_t *origins)
+{
+    const int32_t *values = sources[0], *offsets = sources[1], *limits = sources[2];
+    int32_t up = -(kind == SHUFFLE_UP), down = -(kind == SHUFFLE_DOWN), flips = -(kind == SHUFFLE_BUTTERFLY),
+            picks = -(kind == SHUFFLE_INDEX), from[WARP_SIZE];
+    uint32_t valid = 0, absent = 0;
+    ALL_LANES(lane) {
+        int32_t own = (int32_t)lane, offset = offsets[lane] & 31, segment = limits[lane] >> 8 & 31;
+        int32_t bound = (own & segment) | (limits[lane] & 31 & ~segment);
+        int32_t wanted = (up & (own - offset)) | (down & (own + offset)) | (flips & (own ^ offset)) |
+                         (picks & ((own & segment) | (offset & ~segment)));
+        int32_t outside = ((up & (wanted - bound)) | (~up & (bound - wanted))) >> 31;
+        from[lane] = (outside & own) | (~outside & wanted);
+        valid |= lane_bit_32[lane] & ~(uint32_t)outside;
+    }
+    ALL_LANES(lane) {
+        uint32_t present = -(lanes >> from[lane] & 1);
+        results[lane] = (uint32_t)values[from[lane]] & present;
+        absent |= lane_bit_32[lane] & ~present;
+    }
+    ALL_LANES(lane)
+        origins[lane] = (uint8_t)from[lane];
+    return (struct shuffled){valid & lanes, absent & lanes};
 }
 
 static uint8_t *frame_rows(const struct warp *warp, const struct op *op)
@@ -432,4 +491,5 @@ const struct row_accesses ROWS_NAME(row_accesses) = {
     .load_parameter = {load_parameter_32, load_parameter_64},
     .add_shared = add_shared,
     .copy = copy_any_row,
+    .shuffle = shuffle,
 };

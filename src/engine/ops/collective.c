@@ -31,25 +31,12 @@ static uint32_t peers_of(const struct exchange *exchange, unsigned lane)
     return exchange->members[lane] & exchange->lanes;
 }
 
-enum { UP, DOWN, BUTTERFLY, INDEX };
-
 static void shuffle(const struct op *op, struct exchange *exchange)
 {
-    const uint32_t *values = exchange->sources[0], *offsets = exchange->sources[1], *limits = exchange->sources[2];
-    EACH_LANE(lane, exchange->lanes) {
-        int own = (int)lane, offset = (int)(offsets[lane] & 31), segment = (int)(limits[lane] >> 8 & 31);
-        int bound = (own & segment) | (int)(limits[lane] & 31 & ~(uint32_t)segment);
-        int from = op->variant == UP          ? own - offset
-                   : op->variant == DOWN      ? own + offset
-                   : op->variant == BUTTERFLY ? own ^ offset
-                                              : (own & segment) | (offset & ~segment);
-        bool valid = op->variant == UP ? from >= bound : from <= bound;
-        from = valid ? from : own;
-        exchange->value[lane] = exchange->lanes >> from & 1 ? values[from] : 0;
-        exchange->flags |= (uint32_t)valid << lane;
-        exchange->absent |= (~exchange->lanes >> from & 1) << lane;
-        exchange->from[lane] = (uint8_t)from;
-    }
+    struct shuffled outcome =
+        rows_accesses()->shuffle(op->variant, exchange->sources, exchange->lanes, exchange->value, exchange->from);
+    exchange->flags = outcome.valid;
+    exchange->absent = outcome.absent;
 }
 
 enum { ALL, ANY, UNANIMOUS, BALLOT };

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "engine/decoder.h"
+#include "engine/rows.h"
 
 __extension__ typedef __int128 wide_t;
 
@@ -29,21 +30,24 @@ static uint64_t unpack(const struct op *op, struct lane *lane)
 // Double-precision libraries and shuffles split and join 64-bit values all the time.
 static const struct op *join_halves(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    uint64_t *whole = row(warp, op->arg[0]);
+    _Alignas(64) uint64_t whole[WARP_SIZE];
     const uint32_t *low = row(warp, op->arg[1]), *high = row(warp, op->arg[2]);
-    EACH_LANE(lane, lanes)
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
         whole[lane] = (uint64_t)high[lane] << 32 | low[lane];
+    rows_accesses()->copy(row(warp, op->arg[0]), whole, WIDTH_64, lanes);
     return op + 1;
 }
 
 static const struct op *split_halves(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    uint32_t *low = row(warp, op->arg[0]), *high = row(warp, op->arg[1]);
+    _Alignas(64) uint32_t low[WARP_SIZE], high[WARP_SIZE];
     const uint64_t *whole = row(warp, op->arg[2]);
-    EACH_LANE(lane, lanes) {
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
         low[lane] = (uint32_t)whole[lane];
         high[lane] = (uint32_t)(whole[lane] >> 32);
     }
+    rows_accesses()->copy(row(warp, op->arg[0]), low, WIDTH_32, lanes);
+    rows_accesses()->copy(row(warp, op->arg[1]), high, WIDTH_32, lanes);
     return op + 1;
 }
 

@@ -1,7 +1,10 @@
 // Reads through texture objects.
 #include "engine/ops/texture.h"
 
+#include <emmintrin.h>
 #include <math.h>
+
+#include "engine/rows.h"
 
 enum sampling { SAMPLE_BASE, SAMPLE_LEVEL, SAMPLE_GRADIENT, SAMPLE_GATHER };
 enum { CHANNELS = 4, CUBE_FACES = 6, WEIGHT_BITS = 8, WEIGHT_ONE = 1 << WEIGHT_BITS };
@@ -30,7 +33,7 @@ static uint32_t extent(const struct texture_level *level, unsigned axis)
 }
 
 // Gives -1 for the border.
-static int64_t address_texel(const struct lookup *lookup, unsigned axis, int64_t index, int64_t size)
+static inline int64_t address_texel(const struct lookup *lookup, unsigned axis, int64_t index, int64_t size)
 {
     if (index >= 0 && index < size)
         return index;
@@ -61,21 +64,25 @@ static inline void decode_texel(const struct texture *texture, const uint8_t *by
                                                                         : *bytes);
 }
 
-static void read_texel(struct lookup *lookup, const struct texture_level *level, const int64_t *indexes, double *texel)
+static inline void read_texel(struct lookup *lookup, const struct texture_level *level, const int64_t *indexes,
+                              double *texel)
 {
     const struct texture *texture = lookup->texture;
     int64_t at[3] = {0, 0, MIN(lookup->layer, level->depth - 1)};
     bool outside = false;
     for (unsigned axis = 0; axis < MIN(lookup->dimensions, 3); axis++)
         outside |= (at[axis] = address_texel(lookup, axis, indexes[axis], extent(level, axis))) < 0;
-    uint32_t bytes[CHANNELS] = {0};
+    uint32_t copy[CHANNELS] = {0};
+    const uint8_t *bytes = (const uint8_t *)copy;
     size_t size = (size_t)texture->channels * texture->channel_bytes;
-    if (!outside && !lookup->failed)
-        lookup->failed = !access_copy(lookup->warp, lookup->op, lookup->lane,
-                                      line_address(level, (uint64_t)at[1], (uint64_t)at[2]) + (uint64_t)at[0] * size,
-                                      bytes, size, MEMORY_GLOBAL | MEMORY_READ);
+    uint64_t address = line_address(level, (uint64_t)at[1], (uint64_t)at[2]) + (uint64_t)at[0] * size;
+    if (!outside && lookup->texels && level == texture->levels)
+        bytes = lookup->texels + (address - level->address);
+    else if (!outside && !lookup->failed)
+        lookup->failed =
+            !access_copy(lookup->warp, lookup->op, lookup->lane, address, copy, size, MEMORY_GLOBAL | MEMORY_READ);
     memset(texel, 0, CHANNELS * sizeof *texel);
-    decode_texel(texture, (const uint8_t *)bytes, texel);
+    decode_texel(texture, bytes, texel);
     for (size_t i = 0; i < texture->channels && outside && !texture->is_buffer; i++)
         texel[i] = texture->border[i];
 }
@@ -92,19 +99,13 @@ static int64_t round_down(double value)
 }
 
 // Filtering weights have eight fraction bits, as in the hardware.
-static inline int64_t to_fixed_point(double place, bool filters)
-{
-    place = bounded(place);
-    return filters ? round_down((place - 0.5) * WEIGHT_ONE + 0.5) : round_down(place) * WEIGHT_ONE;
-}
-
 static void locate_sample(const struct lookup *lookup, const struct texture_level *level, bool filters, int64_t *low,
                           double *weights)
 {
     for (unsigned axis = 0; axis < lookup->dimensions; axis++) {
         bool normalized = lookup->texture->normalized_coordinates || lookup->op->variant >= GEOMETRY_CUBE;
-        int64_t fixed =
-            to_fixed_point((double)lookup->coordinates[axis] * (normalized ? extent(level, axis) : 1), filters);
+        double place = bounded((double)lookup->coordinates[axis] * (normalized ? extent(level, axis) : 1));
+        int64_t fixed = filters ? round_down((place - 0.5) * WEIGHT_ONE + 0.5) : round_down(place) * WEIGHT_ONE;
         low[axis] = fixed >> WEIGHT_BITS;
         weights[axis] = (double)(fixed & (WEIGHT_ONE - 1)) / WEIGHT_ONE;
     }
@@ -206,21 +207,58 @@ static void sample(struct lookup *lookup, double *result)
         sample_level(lookup, (unsigned)detail + 1, detail - floor(detail), result);
 }
 
-// The texels of a texture that is one plane, if the warp may read them all with no further check.
-static const uint8_t *open_plane(struct warp *warp, const struct texture *texture)
+// Keeps a lane's result until no other lane can fail.
+static inline void keep_result(const struct lookup *lookup, unsigned lane, const double *texel,
+                               uint32_t words[CHANNELS][WARP_SIZE])
 {
-    const struct texture_level *level = texture->levels;
-    uint64_t texel = (uint64_t)texture->channels * texture->channel_bytes;
-    if (warp->observed || texture->level_count > 1 || !level->width || !level->height || level->pitch % texel)
-        return NULL;
-    struct window *window = runner_window(warp->runner, level->address);
-    if (level->address - window->start >= window->size)
-        runner_open_window(warp->runner, window, level->address, MEMORY_READ);
-    uint64_t start = level->address - window->start, size = (level->height - 1) * level->pitch + level->width * texel;
-    return window->allows & MEMORY_READ && start + size <= window->size ? window->bytes + start : NULL;
+    const struct texture *texture = lookup->texture;
+    for (unsigned i = 0; i < texture->channels || (lookup->op->mode == SAMPLE_GATHER && i < CHANNELS); i++)
+        words[i][lane] = lookup->op->type == PTX_F16 ? (uint32_t)float_encode(PTX_F16, texel[i], 0)
+                         : texture->kind == TEXEL_FLOAT || texture->normalized_reads
+                             ? float_bits((float)texel[i])
+                             : (uint32_t)(int64_t)bounded(texel[i]);
 }
 
-static inline void blend_corners(const struct texture *texture, const uint8_t *first, int64_t x, int64_t y, double *sum)
+static const uint8_t *open_texels(const struct lookup *lookup)
+{
+    const struct texture_level *level = lookup->texture->levels;
+    struct runner *runner = lookup->warp->runner;
+    uint64_t texel = (uint64_t)lookup->texture->channels * lookup->texture->channel_bytes;
+    if (lookup->warp->observed || !level->width || !level->height || level->pitch % texel)
+        return NULL;
+    struct window *window = runner_window(runner, level->address);
+    if (level->address - window->start >= window->size)
+        runner_open_window(runner, window, level->address, MEMORY_READ);
+    uint64_t start = level->address - window->start,
+             end = line_address(level, level->height - 1, level->depth - 1) + level->width * texel;
+    return window->allows & MEMORY_READ && end - window->start <= window->size ? window->bytes + start : NULL;
+}
+
+// Every lane's place along an axis, in fixed point; negative if a texel that it needs is outside.
+static void place_row(const struct lookup *lookup, unsigned axis, int32_t *restrict places)
+{
+    const struct texture *texture = lookup->texture;
+    const uint32_t *restrict given = row(lookup->warp, lookup->sources[SOURCE_COORDINATES + axis]);
+    uint32_t size = extent(texture->levels, axis), reach = MIN(size, INT32_MAX / WEIGHT_ONE);
+    if (lookup->op->source_type != PTX_F32) {
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            places[lane] = given[lane] < reach ? (int32_t)(given[lane] * WEIGHT_ONE) : -1;
+        return;
+    }
+    double scale = (texture->normalized_coordinates ? size : 1) * (double)WEIGHT_ONE;
+    double bias = texture->linear_filter ? (1 - WEIGHT_ONE) / 2.0 : 0;
+    int32_t kept = texture->linear_filter ? -1 : -WEIGHT_ONE, last = (int32_t)(reach - 1) * WEIGHT_ONE;
+    for (unsigned lane = 0; lane < WARP_SIZE; lane += 2) { // A number out of range converts to the least integer.
+        __m128d place = _mm_cvtps_pd(_mm_castsi128_ps(_mm_loadl_epi64((const __m128i *)(given + lane)))) * scale + bias;
+        _mm_storel_epi64((__m128i *)(places + lane),
+                         _mm_cvttpd_epi32(place) |
+                             _mm_cvttpd_epi32(_mm_and_pd(_mm_cmplt_pd(place, _mm_setzero_pd()), _mm_set1_pd(-1))));
+    }
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+        places[lane] = (places[lane] & kept) > last ? -1 : places[lane] & kept;
+}
+
+static inline void blend_corners(const struct texture *texture, const uint8_t *first, int32_t x, int32_t y, double *sum)
 {
     double across = (double)(x % WEIGHT_ONE) / WEIGHT_ONE, down = (double)(y % WEIGHT_ONE) / WEIGHT_ONE;
     for (size_t corner = 0; corner < 4; corner++) {
@@ -232,70 +270,64 @@ static inline void blend_corners(const struct texture *texture, const uint8_t *f
                          corner / 2 * texture->levels->pitch,
                      texel);
         for (unsigned i = 0; i < texture->channels; i++)
-            sum[i] += weight * texel[i];
+            sum[i] = weight == 1 ? texel[i] : sum[i] + weight * texel[i];
     }
 }
 
-// Nearly all reads are of one plane, away from its edges. This does those, and gives their lanes.
-static uint32_t sample_inside(const struct lookup *first, uint32_t lanes, double results[WARP_SIZE][CHANNELS])
+// Nearly all reads are of one plane, away from its edges. This does those, and gives the other lanes.
+static uint32_t sample_inside(const struct lookup *first, uint32_t lanes, uint32_t words[CHANNELS][WARP_SIZE])
 {
     const struct texture *texture = first->texture;
-    const struct texture_level level = texture->levels[0];
-    const uint8_t *plane =
-        first->op->variant <= GEOMETRY_2D && first->op->mode != SAMPLE_GATHER ? open_plane(first->warp, texture) : NULL;
-    const uint64_t *handles = row(first->warp, first->sources[SOURCE_HANDLE]);
-    const int32_t *xs = row(first->warp, first->sources[SOURCE_COORDINATES]),
-                  *ys = row(first->warp, first->sources[SOURCE_COORDINATES + 1]);
-    double width = texture->normalized_coordinates ? level.width : 1,
-           height = texture->normalized_coordinates ? level.height : 1;
-    bool indexed = first->op->source_type != PTX_F32;
-    uint32_t done = 0;
-    EACH_LANE(lane, plane ? lanes : 0) {
-        int64_t x = indexed ? (int64_t)xs[lane] * WEIGHT_ONE
-                            : to_fixed_point(float_from_bits((uint32_t)xs[lane]) * width, texture->linear_filter);
-        int64_t y = indexed ? (int64_t)ys[lane] * WEIGHT_ONE
-                            : to_fixed_point(float_from_bits((uint32_t)ys[lane]) * height, texture->linear_filter);
-        if (handles[lane] != handles[first->lane] || (uint64_t)x > (level.width - UINT64_C(1)) * WEIGHT_ONE ||
-            (uint64_t)y > (level.height - UINT64_C(1)) * WEIGHT_ONE)
+    const uint8_t *plane = first->texels;
+    if (!plane || first->op->variant > GEOMETRY_2D || first->op->mode == SAMPLE_GATHER || texture->level_count > 1)
+        return lanes;
+    const uint64_t *handles = row(first->warp, first->sources[SOURCE_HANDLE]), handle = handles[first->lane];
+    size_t channels = texture->channels, size = channels * texture->channel_bytes, pitch = texture->levels->pitch;
+    bool as_stored = texture->channel_bytes == 4 && first->op->type != PTX_F16;
+    int32_t xs[WARP_SIZE], ys[WARP_SIZE];
+    place_row(first, 0, xs);
+    place_row(first, 1, ys);
+    uint32_t rest = 0;
+    EACH_LANE(lane, lanes) {
+        if (handles[lane] != handle || (xs[lane] | ys[lane]) < 0) {
+            rest |= 1U << lane;
             continue;
-        const uint8_t *texel = plane + (uint64_t)(y >> WEIGHT_BITS) * level.pitch +
-                               (x >> WEIGHT_BITS) * texture->channels * texture->channel_bytes;
-        if ((x | y) % WEIGHT_ONE)
-            blend_corners(texture, texel, x, y, results[lane]);
-        else
-            decode_texel(texture, texel, results[lane]);
-        done |= 1U << lane;
+        }
+        const uint8_t *texel =
+            plane + (size_t)(ys[lane] >> WEIGHT_BITS) * pitch + (size_t)(xs[lane] >> WEIGHT_BITS) * size;
+        if (as_stored && (xs[lane] | ys[lane]) % WEIGHT_ONE == 0) {
+            for (size_t i = 0; i < channels; i++)
+                words[i][lane] = ((const uint32_t *)texel)[i];
+        } else {
+            double sum[CHANNELS] = {0};
+            blend_corners(texture, texel, xs[lane], ys[lane], sum);
+            keep_result(first, lane, sum, words);
+        }
     }
-    return done;
-}
-
-static bool gives_floats(const struct texture *texture)
-{
-    return texture->kind == TEXEL_FLOAT || texture->normalized_reads;
+    return rest;
 }
 
 static const struct op *run_sample(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    double results[WARP_SIZE][CHANNELS] = {0};
+    _Alignas(64) uint32_t words[CHANNELS][WARP_SIZE] = {0};
     struct lookup lookup;
     if (!begin_lookup(warp, op, first_lane(lanes), &lookup))
         return LEAVE;
-    uint32_t done = sample_inside(&lookup, lanes, results), floats = gives_floats(lookup.texture) ? done : 0;
-    EACH_LANE(lane, lanes & ~done) {
-        if (!begin_lookup(warp, op, lane, &lookup) || (sample(&lookup, results[lane]), lookup.failed))
+    const struct texture *opened = lookup.texture;
+    const uint8_t *texels = lookup.texels = open_texels(&lookup);
+    uint32_t rest = sample_inside(&lookup, lanes, words);
+    EACH_LANE(lane, rest) {
+        double texel[CHANNELS] = {0};
+        if (!begin_lookup(warp, op, lane, &lookup))
             return LEAVE;
-        floats |= (uint32_t)gives_floats(lookup.texture) << lane;
+        lookup.texels = lookup.texture == opened ? texels : NULL;
+        sample(&lookup, texel);
+        if (lookup.failed)
+            return LEAVE;
+        keep_result(&lookup, lane, texel, words);
     }
-    for (unsigned i = 0; i < CHANNELS; i++) {
-        uint32_t *channel = row(warp, op->args[i]);
-        bool plain = floats == EVERY_LANE && op->type != PTX_F16;
-        for (unsigned lane = 0; lane < WARP_SIZE && plain; lane++)
-            channel[lane] = float_bits((float)results[lane][i]);
-        EACH_LANE(lane, plain ? 0 : lanes)
-            channel[lane] = op->type == PTX_F16  ? (uint32_t)float_encode(PTX_F16, results[lane][i], 0)
-                            : floats >> lane & 1 ? float_bits((float)results[lane][i])
-                                                 : (uint32_t)(int64_t)bounded(results[lane][i]);
-    }
+    for (unsigned i = 0; i < CHANNELS; i++)
+        rows_accesses()->copy(row(warp, op->args[i]), words[i], WIDTH_32, lanes);
     if (op->result_count > CHANNELS) // Every texel is resident.
         *predicate(warp, op->args[CHANNELS]) |= lanes;
     return op + 1;

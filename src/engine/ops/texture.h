@@ -17,6 +17,7 @@ struct lookup {
     const struct op *op;
     unsigned lane;
     const struct texture *texture;
+    const uint8_t *texels; // Of the first level, if they may be read with no further check.
     const slot_t *sources;
     unsigned dimensions;
     uint32_t layer;
