@@ -8,13 +8,13 @@ STOPS = "scenarios/stops.cu"
 
 
 @pytest.mark.parametrize("which, mark, thread, words, error", [
-    ("a", "assert", 37, "Assertion `t != 37` failed", "cudaErrorAssert"),
-    ("n", "null", 3, "Invalid write of 4 bytes at 0x0, through a null pointer", "cudaErrorIllegalAddress"),
-    ("m", "misaligned", 0, "Misaligned read of 4 bytes", "cudaErrorMisalignedAddress"),
+    ("a", "assert", 37, "ssertion `t != 37` failed", "cudaErrorAssert"),
+    ("n", "null", 3, "through a null pointer", "cudaErrorIllegalAddress"),
+    ("m", "misaligned", 0, "isaligned read of 4 bytes", "cudaErrorMisalignedAddress"),
     ("c", "constant", 4, "0 bytes past the end of the __constant__ variable limits", "cudaErrorIllegalAddress"),
     ("d", "dynamic", 10, "past the end of the 40 bytes of dynamic shared memory", "cudaErrorIllegalAddress"),
     ("h", "heap", 8, "0 bytes past the end of 8 bytes of the device heap", "cudaErrorIllegalAddress"),
-    ("b", "deadlock", 0, "Deadlock", "cudaErrorLaunchTimeout"),
+    ("b", "deadlock", 0, "eadlock; in block (0,0,0), thread (0,0,0) and 31 more are waiting at a barrier", "cudaErrorLaunchTimeout"),
 ])
 def test_a_fault_stops_and_then_reaches_the_program(which, mark, thread, words, error):
     session = Session(build(STOPS), "run", "print t", "continue", arguments=[which])
@@ -28,7 +28,7 @@ def test_a_fault_stops_and_then_reaches_the_program(which, mark, thread, words, 
 
 @pytest.mark.parametrize("name, words", [
     ("missing_guard", "0 bytes past the end of 4092 bytes allocated at missing_guard.cu:13"),
-    ("use_after_free", "allocated at use_after_free.cu:8 and since freed"),
+    ("use_after_free", "allocated at use_after_free.cu:8 and freed at use_after_free.cu:11"),
     ("shared_overrun", "0 bytes past the end of the __shared__ variable counts (40 bytes)"),
     ("shallow_copy", "which is host memory"),
 ])

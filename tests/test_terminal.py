@@ -130,7 +130,6 @@ def test_a_toolkit_that_is_too_old(tmp_path):
     (["--threads", "0", "x"], "--threads takes a number"),
     (["--arch", "hopper", "x"], "such as sm_90"),
     (["--nonsense", "x"], "unknown option '--nonsense'"),
-    (["check", "x"], "`warpstep check` is not supported"),
 ])
 def test_bad_usage(arguments, words):
     result = warpstep(*arguments)

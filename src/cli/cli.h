@@ -78,7 +78,12 @@ struct error *list_source(struct cli *cli, const char *argument, int which);
 // prompt.c
 void run_prompt(struct cli *cli);
 
-// run.c, debug.c and supported.c: each gives warpstep's exit status.
+// run.c
+void print_unsupported(FILE *stream, struct device *device, const struct launch_stop *stop);
+void print_statistics(FILE *stream, const struct device *device);
+
+// run.c, check.c, debug.c and supported.c: each gives warpstep's exit status.
+int check_program(struct options *options);
 int run_program(const struct options *options);
 int debug_program(const struct options *options);
 int list_supported(void);

@@ -3,17 +3,19 @@
 #include "cli/cli.h"
 #include "cli/doctor.h"
 
-static int dispatch(const struct options *options)
+static int dispatch(struct options *options)
 {
     switch (options->mode) {
     case MODE_HELP:
-        fputs(usage, stdout);
+        printf("%s\n%s", usage, check_usage);
         return 0;
     case MODE_VERSION:
         puts("warpstep " WARPSTEP_VERSION);
         return 0;
     case MODE_SUPPORTED:
         return list_supported();
+    case MODE_CHECK:
+        return check_program(options);
     case MODE_RUN:
         return run_program(options);
     default:
@@ -33,5 +35,6 @@ int main(int count, char **arguments)
     int status = error ? 2 : dispatch(&options);
     error_free(error);
     VEC_FREE(options.startup);
+    check_request_release(&options.check);
     return status;
 }

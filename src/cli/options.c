@@ -11,6 +11,7 @@
 const char usage[] =
     "Usage: warpstep [OPTIONS] [--] PROGRAM [ARGS]   debug the program's kernels\n"
     "       warpstep run [OPTIONS] PROGRAM [ARGS]    only run it, with its own output and exit status\n"
+    "       warpstep check [OPTIONS] PROGRAM [ARGS]  run it once, and report bad accesses, races and more\n"
     "       warpstep doctor [--json] PROGRAM [FILE:LINE]   say why a breakpoint would not be hit\n"
     "\n"
     "  -ex COMMAND    run a command at the start; may be repeated\n"
@@ -21,7 +22,7 @@ const char usage[] =
     "  --arch sm_NN   the virtual GPU's model (default: one that the program was built for)\n"
     "  --gpus N       how many virtual GPUs there are (default 1)\n"
     "  --threads N    how many processor threads run kernels (default: all)\n"
-    "  --seed N       make `run` repeatable, as debugging always is\n"
+    "  --seed N       make `run` repeatable, as debugging always is; a seed above 0 varies the warps' turns\n"
     "  --stats        at the end of `run`, count the launches and blocks\n"
     "  --supported    list the PTX instructions and CUDA calls that are modelled\n"
     "  --help, --version\n";
@@ -38,11 +39,12 @@ enum {
     SUPPORTED,
     VERSION,
     IGNORED,
-    MOST_THREADS = 1024
+    MOST_THREADS = 1024,
+    MOST_OWN_OPTIONS = 64, // Of one subcommand.
 };
 
-static struct error *parse_number(const char *option, const char *text, unsigned long least, unsigned long most,
-                                  unsigned *result)
+struct error *parse_number(const char *option, const char *text, unsigned long least, unsigned long most,
+                           unsigned *result)
 {
     char *end;
     errno = 0;
@@ -65,7 +67,8 @@ static struct error *parse_architecture(const char *text, unsigned *result)
 
 static struct error *apply_option(int option, struct options *options)
 {
-    unsigned seed;
+    if (option >= FIRST_CHECK_OPTION)
+        return check_apply_option(option, optarg, &options->check, &options->device);
     switch (option) {
     case COMMAND:
     case 'x':
@@ -87,7 +90,7 @@ static struct error *apply_option(int option, struct options *options)
         return parse_number("--threads", optarg, 1, MOST_THREADS, &options->device.threads);
     case SEED:
         options->device.repeatable = true;
-        return parse_number("--seed", optarg, 0, UINT32_MAX, &seed);
+        return parse_number("--seed", optarg, 0, UINT32_MAX, &options->device.seed);
     default:
         options->batch |= option == BATCH;
         options->quiet |= option == 'q';
@@ -123,25 +126,29 @@ struct error *options_parse(int count, char **arguments, struct options *options
                                           {"help", no_argument, NULL, 'h'},
                                           {"version", no_argument, NULL, VERSION},
                                           {"args", no_argument, NULL, IGNORED},
-                                          {"nx", no_argument, NULL, IGNORED},
-                                          {0}};
-    *options = (struct options){.device = {.gpus = 1, .threads = processor_count()}, .announces_device = true};
-    int subcommand =
-        count > 1 ? word_index("run|check|capture|replay|dap", arguments[1], strlen(arguments[1])) : -1;
-    if (subcommand > 0)
+                                          {"nx", no_argument, NULL, IGNORED}};
+    struct option allowed[COUNT_OF(known) + MOST_OWN_OPTIONS] = {0};
+    *options = (struct options){
+        .device = {.gpus = 1, .threads = processor_count()}, .check.error_status = 1, .announces_device = true};
+    int subcommand = count > 1 ? word_index("run|check|capture|replay|dap", arguments[1], strlen(arguments[1])) : -1;
+    if (subcommand > 1)
         return error_new("`warpstep %s` is not supported in this version. To debug a program of that name, write ./%s",
                          arguments[1], arguments[1]);
-    options->mode = subcommand == 0 ? MODE_RUN : MODE_DEBUG;
-    optind = subcommand + 2;
+    options->mode = subcommand == 0 ? MODE_RUN : subcommand == 1 ? MODE_CHECK : MODE_DEBUG;
+    memcpy(allowed, known, sizeof known);
+    for (size_t i = 0; options->mode == MODE_CHECK && check_options[i].name; i++)
+        allowed[COUNT_OF(known) + i] = check_options[i];
+    optind = subcommand < 0 ? 1 : 2;
     opterr = 0;
-    for (int option; (option = getopt_long_only(count, arguments, "+:x:qh", known, NULL)) != -1;) {
+    for (int option; (option = getopt_long_only(count, arguments, "+:x:qh", allowed, NULL)) != -1;) {
         if (option == '?' || option == ':')
             return error_new(option == '?' ? "unknown option '%s'" : "the option '%s' needs a value",
                              arguments[optind - 1]);
         TRY(apply_option(option, options));
     }
     options->program = arguments + optind;
-    if (options->mode == MODE_RUN && (options->startup.count || options->batch))
-        return error_new("`warpstep run` takes no debugger commands; leave out `run` to debug");
-    return optind < count || options->mode > MODE_RUN ? NULL : error_new("no program was named");
+    if ((options->mode == MODE_RUN || options->mode == MODE_CHECK) && (options->startup.count || options->batch))
+        return error_new("`warpstep %s` takes no debugger commands; leave out `%s` to debug", arguments[1],
+                         arguments[1]);
+    return optind < count || options->mode >= MODE_HELP ? NULL : error_new("no program was named");
 }

@@ -1,9 +1,9 @@
 // The command line.
 #pragma once
 
-#include "device/device.h"
+#include "cli/check.h"
 
-enum mode { MODE_DEBUG, MODE_RUN, MODE_HELP, MODE_VERSION, MODE_SUPPORTED };
+enum mode { MODE_DEBUG, MODE_RUN, MODE_CHECK, MODE_HELP, MODE_VERSION, MODE_SUPPORTED };
 
 // An -ex command or an -x file.
 struct startup_step {
@@ -14,6 +14,7 @@ struct startup_step {
 struct options {
     enum mode mode;
     struct device_options device;
+    struct check_request check;
     bool batch, quiet, statistics, announces_device;
     VEC(struct startup_step) startup;
     char **program; // And its arguments.
@@ -21,3 +22,5 @@ struct options {
 
 MUST_CHECK struct error *options_parse(int count, char **arguments, struct options *options);
 extern const char usage[];
+MUST_CHECK struct error *parse_number(const char *option, const char *text, unsigned long least, unsigned long most,
+                                      unsigned *result);

@@ -121,6 +121,9 @@ static bool on_event(struct debugger *debugger, const struct device_event *event
     case DEVICE_NOTICE:
         notify(debugger, event->message);
         return false;
+    case DEVICE_FOUND:
+        notify(debugger, event->finding->message);
+        return false;
     case DEVICE_CODE_LOADED:
         breakpoints_bind(debugger);
         return false;

@@ -139,6 +139,7 @@ void free_region(struct process *process, struct region *region)
         drop_mirror(process, region);
     else if (!(region->flags & (MEMORY_OF_GRAPH | MEMORY_IMPORTED)))
         return_backing(&process->device->pool, region);
+    region_track(region, false);
     memory_map_set_freed(&process->gpu.memory, region, true);
 }
 
@@ -175,7 +176,7 @@ struct memory_info describe_region(const struct process *process, const struct r
                                 .offset =
                                     pooled ? (uint64_t)(region->bytes - process->device->pool.bytes) : NOT_IN_POOL,
                                 .kind = MIN((uint32_t)region->kind, MEMORY_KIND_VARIABLE),
-                                .flags = (uint32_t)low_bits(region->flags, CLASS_SHIFT),
+                                .flags = (uint32_t)low_bits(region->flags & ~(unsigned)MEMORY_EXPOSED, CLASS_SHIFT),
                                 .device = region->device};
 }
 

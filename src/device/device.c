@@ -25,6 +25,7 @@ struct error *device_start(const char *path, char *const *arguments, struct devi
     struct device *device = NEW(struct device);
     *device = (struct device){.options = options, .library = library, .listener = -1};
     device->last_link = &device->first_work;
+    device->check_options = (struct check_options){options.checks, options.forgives, options.strict_writes};
     struct error *error = pool_open(&device->pool);
     error = error ? error : spawn_program(device, path, arguments);
     if (error)
@@ -39,12 +40,14 @@ static void disconnect(struct device *device, size_t index)
     struct process *process = client->process;
     VEC_REMOVE(device->clients, index);
     drop_work_of(device, process, client);
+    device->held = device->held == client ? NULL : device->held;
     close(client->socket);
     VEC_FREE(client->payload);
     free(client);
     if (--process->connections)
         return;
     drop_work_of(device, process, NULL);
+    explain_leaks(process, -1);
     for (size_t i = 0; i < device->processes.count; i++)
         if (device->processes.items[i] == process)
             VEC_REMOVE(device->processes, i);
@@ -72,6 +75,7 @@ void device_destroy(struct device *device)
     VEC_FREE(device->clients);
     VEC_FREE(device->processes);
     text_release(&device->message);
+    findings_release(device);
     if (device->listener >= 0)
         close(device->listener);
     pool_close(&device->pool);
@@ -210,6 +214,19 @@ static bool serve_connections(struct device *device, int milliseconds)
     return true;
 }
 
+static bool report_finding(struct device *device, struct device_event *event)
+{
+    if (device->unreported.count) {
+        *event = (struct device_event){.kind = DEVICE_FOUND, .finding = device->unreported.items[0]};
+        VEC_REMOVE(device->unreported, 0);
+        return true;
+    }
+    if (device->held)
+        reply_to(device->held, (struct reply){0}, NULL);
+    device->held = NULL;
+    return false;
+}
+
 void device_run(struct device *device, const struct launch_control *control, const struct launch *subject,
                 struct device_event *event)
 {
@@ -219,6 +236,8 @@ void device_run(struct device *device, const struct launch_control *control, con
     if (device->resume_after)
         serve_connections(device, 0);
     for (;;) {
+        if (report_finding(device, event))
+            return;
         if (device->has_event) {
             device->has_event = false;
             *event = (struct device_event){.kind = device->event_kind, .message = text_string(&device->message)};
@@ -227,6 +246,8 @@ void device_run(struct device *device, const struct launch_control *control, con
         bool busy = false;
         if (!device->exited && advance_work(device, control, subject, event, &busy))
             return;
+        if (device->unreported.count)
+            continue;
         if (control->interrupt && *control->interrupt && !busy && !device->exited) {
             event->kind = DEVICE_INTERRUPTED;
             return;

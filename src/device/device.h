@@ -2,14 +2,22 @@
 // and runs their launches on the engine. Its caller drives it, one event at a time.
 #pragma once
 
+#include "device/findings.h"
 #include "device/library.h"
 #include "engine/engine.h"
 
 struct device_options {
     unsigned architecture; // Zero: one that the program was built for.
     unsigned gpus, threads;
+    uint32_t seed;
     bool repeatable, debugging;
+    uint32_t checks;              // The kinds of finding to look for. Faults are found without any.
+    bool forgives, strict_writes; // As in check_options.
+    struct finding_filter filter;
 };
+
+// The environment variables that give an MPI process's rank.
+#define RANK_VARIABLES "OMPI_COMM_WORLD_RANK|PMIX_RANK|PMI_RANK|SLURM_PROCID"
 
 struct device;
 
@@ -21,6 +29,7 @@ enum device_event_kind {
     DEVICE_LAUNCH_RUNS,  // Only when debugging: a launch is about to run, and it is not the one that ran last.
     DEVICE_LAUNCH_STOPS, // With any outcome. A finished launch lasts until the device runs again.
     DEVICE_INTERRUPTED,  // While no kernel ran.
+    DEVICE_FOUND,        // With no launch stopped at it. A host thread at fault is held until the device runs again.
 };
 
 // Valid until the device runs again.
@@ -30,6 +39,8 @@ struct device_event {
     const char *message;
     struct launch *launch;
     struct launch_stop stop;
+    // With DEVICE_FOUND, LAUNCH_ALARMED, and a LAUNCH_FAULTED that is the program's own doing.
+    const struct finding *finding;
 };
 
 struct device_statistics {
@@ -55,7 +66,15 @@ struct device_statistics device_statistics(const struct device *device);
 // Async-signal-safe: makes device_run look at the control's interrupt flag.
 void device_wake(void);
 
+// Races and barriers are looked for only in launches that begin afterwards.
+void device_set_checks(struct device *device, uint32_t kinds);
+// In the order that they were first seen.
+const struct finding *const *device_findings(const struct device *device, size_t *count, size_t *suppressed);
+const struct checked_process *device_checked_processes(const struct device *device, size_t *count);
+
 // A fault of the launch that has just stopped, in the user's terms. The caller frees it.
 char *device_explain_fault(struct device *device, const struct launch_stop *stop);
 // "FILE:LINE" of the host code that made that launch, or null. The caller frees it.
 char *device_launch_site(struct device *device);
+// Likewise of a thread of it, or else its function.
+char *device_thread_site(struct device *device, struct thread thread);

@@ -1,8 +1,7 @@
-// Words a kernel's fault: what was done, and to which of the user's objects.
-#include "device/state.h"
-#include "symbols/host.h"
+// Words what a kernel did wrong: a fault, or a checker's suspicion.
+#include "device/explain.h"
 
-enum { NULL_REACH = 1 << 20, NEIGHBOURHOOD = 1 << 30 };
+#include <ctype.h>
 
 enum status fault_status(const struct fault *fault)
 {
@@ -31,7 +30,12 @@ enum status fault_status(const struct fault *fault)
 
 char *host_site(pid_t pid, const uint64_t *origin)
 {
-    return host_source_line(pid, origin, ORIGIN_DEPTH);
+    AUTO_ARENA struct arena arena = {0};
+    struct host_line found[ORIGIN_DEPTH];
+    struct host_lines *lines = host_lines_create(pid);
+    size_t count = host_lines_find(lines, origin, ORIGIN_DEPTH, &arena, found);
+    host_lines_destroy(lines);
+    return count ? copy_string(arena_format(&arena, "%s:%u", base_name(found->file), found->line)) : NULL;
 }
 
 char *device_launch_site(struct device *device)
@@ -39,126 +43,249 @@ char *device_launch_site(struct device *device)
     return device->current ? host_site(device->current->process->pid, device->current->request.origin) : NULL;
 }
 
-static void add_position(struct text *text, uint64_t address, uint64_t start, uint64_t size, uint32_t access_size)
+char *device_thread_site(struct device *device, struct thread thread)
 {
-    if (address < start)
-        text_format(text, "%lu bytes before the start of ", start - address);
-    else if (address >= start + size)
-        text_format(text, "%lu bytes past the end of ", address - start - size);
+    struct draft draft = draft_on_device(device->current, thread, FINDING_TRAP);
+    const struct finding_place *place = &draft.finding.place;
+    struct text site = {0};
+    if (place->file)
+        text_format(&site, "%s:%u", base_name(place->file), place->line);
     else
-        text_format(text, "%lu bytes into%s ", address - start,
-                    address + access_size > start + size ? ", and over the end of," : "");
+        text_add(&site, place->function ? place->function : draft.finding.kernel);
+    draft_discard(&draft);
+    return text_take(&site);
 }
 
-static void add_variable(struct text *text, const char *space, const char *name, uint64_t size)
+// As in "write to table[7]". Gives whether the element has a name.
+static bool add_access(struct draft *draft, struct object object, const struct fault *fault, uint64_t base)
 {
-    AUTO_FREE char *readable = demangle(name);
-    const char *scope_end = strstr(readable, ")::"); // A function's own variable needs no prefix.
-    text_format(text, "the %s variable %s (%lu bytes)", space, scope_end ? scope_end + 3 : readable, size);
+    static const char *const accesses[] = {"read", "write", "atomic operation"}, *const links[] = {"of", "to", "on"};
+    AUTO_TEXT struct text name = {0};
+    bool named = name_element(draft, object, fault->address, fault->size, base, &name);
+    if (named)
+        text_format(&draft->message, "%s %s %s", accesses[fault->access], links[fault->access], name.bytes);
+    else
+        text_format(&draft->message, "%s %s %u byte%s at 0x%lx", accesses[fault->access],
+                    fault->access == ACCESS_ATOMIC ? "on" : "of", fault->size, fault->size == 1 ? "" : "s",
+                    fault->address);
+    return named;
 }
 
-static void add_region(struct text *text, const struct process *process, const struct region *region)
+static void add_bad_access(struct draft *draft, const struct fault *fault)
 {
-    static const char *const kinds[] = {
-        "", " of managed memory", " of pinned memory", " of registered memory", " of a CUDA array", "",
-        "", " of the device heap"};
-    if (region->name) {
-        add_variable(text,
-                     region->kind == REGION_CONSTANT  ? "__constant__"
-                     : region->kind == REGION_MANAGED ? "__managed__"
-                                                      : "__device__",
-                     region->name, region->size);
-        return;
+    uint64_t base = check_access_base(draft->thread);
+    struct object object = object_near(draft, fault->address, base);
+    bool misaligned = fault->kind == FAULT_MISALIGNED;
+    text_add(&draft->message, misaligned ? "misaligned " : "");
+    add_access(draft, object, fault, base);
+    text_add(&draft->message, ", ");
+    enum finding_kind kind = add_bad_address(draft, object, fault->address, fault->size);
+    draft->finding.kind = misaligned ? FINDING_MISALIGNED : kind;
+    if (misaligned)
+        text_format(&draft->message, "; its address must be a multiple of %u", fault->size);
+    else if (fault->kind == FAULT_READ_ONLY)
+        text_add(&draft->message, ", which a kernel may only read");
+    else if (fault->kind == FAULT_WRONG_SPACE && object.kind)
+        text_add(&draft->message, "; this instruction cannot reach that kind of memory");
+}
+
+static void add_fault(struct draft *draft, const struct fault *fault)
+{
+    struct text *text = &draft->message;
+    switch (fault->kind) {
+    case FAULT_BAD_CALL:
+        draft->finding.kind = fault->address ? FINDING_HOST_POINTER : FINDING_NULL_POINTER;
+        text_format(text, "call through a pointer, 0x%lx, that is not to a device function of this type",
+                    fault->address);
+        break;
+    case FAULT_BAD_FREE:
+        text_format(text, "free of 0x%lx, ", fault->address);
+        draft->finding.kind = add_bad_address(draft, object_near(draft, fault->address, 0), fault->address, 0);
+        break;
+    case FAULT_ASSERT:
+        draft->finding.kind = FINDING_ASSERT;
+        text_format(text, "assertion `%s` failed", fault->detail);
+        break;
+    case FAULT_TRAP:
+    case FAULT_BREAKPOINT:
+        text_format(text, "the kernel executed a %s", fault->kind == FAULT_TRAP ? "trap" : "breakpoint instruction");
+        break;
+    case FAULT_STACK_OVERFLOW:
+        draft->finding.kind = FINDING_STACK_OVERFLOW;
+        text_add(text, "stack overflow");
+        break;
+    case FAULT_DEADLOCK:
+        draft->finding.kind = FINDING_DEADLOCK;
+        add_deadlock(draft, fault);
+        break;
+    case FAULT_ILLEGAL:
+    case FAULT_UNSUPPORTED:
+        text_format(text, "%s: %s", fault->kind == FAULT_ILLEGAL ? "illegal instruction" : "not supported",
+                    fault->detail);
+        break;
+    default:
+        add_bad_access(draft, fault);
     }
-    AUTO_FREE char *site = host_site(process->pid, region->origin);
-    text_format(text, "%lu bytes%s", region->size, kinds[region->kind]);
-    if (site)
-        text_format(text, " allocated at %s", site);
-    if (region->freed)
-        text_add(text, site ? " and since freed" : " that have been freed");
-}
-
-static void add_place(struct text *text, struct work *work, const struct fault *fault)
-{
-    uint64_t address = fault->address;
-    struct shared_object shared;
-    const struct region *region = memory_map_nearest(&work->process->gpu.memory, address);
-    if (in_window(address, SHARED_WINDOW) && launch_shared_object(work->launch, address, &shared)) {
-        add_position(text, address, shared.start, shared.size, fault->size);
-        if (shared.dynamic)
-            text_format(text, "the %lu bytes of dynamic shared memory that the launch asked for", shared.size);
-        else
-            add_variable(text, "__shared__", shared.variable->name, shared.size);
-    } else if (in_window(address, SHARED_WINDOW)) {
-        text_add(text, "which is in no variable of the block's shared memory");
-    } else if (in_window(address, LOCAL_WINDOW)) {
-        text_add(text, fault->kind == FAULT_ADDRESS ? "which is outside the thread's stack"
-                                                    : "which is in the thread's stack");
-    } else if (in_window(address, PARAMETER_WINDOW)) {
-        add_position(text, address, PARAMETER_WINDOW,
-                     kernel_describe(launch_describe(work->launch)->kernel)->parameter_bytes, fault->size);
-        text_add(text, "the kernel's parameters");
-    } else if (address < NULL_REACH) {
-        text_add(text, "through a null pointer");
-    } else if (region && region_distance(region, address) < (region->kind == REGION_REGISTERED ? 64 : NEIGHBOURHOOD)) {
-        add_position(text, address, region->start, region->size, fault->size);
-        add_region(text, work->process, region);
-    } else if (host_address_is_mapped(work->process->pid, address)) {
-        text_add(text, "which is host memory; copy it with cudaMemcpy, or allocate it with cudaMallocManaged");
-    } else {
-        text_add(text, "which is in no allocation");
-    }
-}
-
-static void add_access(struct text *text, struct work *work, const struct fault *fault)
-{
-    static const char *const accesses[] = {"read", "write", "atomic operation"};
-    const char *adjective = fault->kind == FAULT_MISALIGNED ? "Misaligned" : "Invalid";
-    text_format(text, "%s %s of %u byte%s at 0x%lx, ", adjective, accesses[fault->access], fault->size,
-                fault->size == 1 ? "" : "s", fault->address);
-    add_place(text, work, fault);
-    if (fault->kind == FAULT_READ_ONLY)
-        text_add(text, ", which a kernel may only read");
-    else if (fault->kind == FAULT_WRONG_SPACE)
-        text_add(text, "; this instruction cannot reach that kind of memory");
 }
 
 char *device_explain_fault(struct device *device, const struct launch_stop *stop)
 {
-    const struct fault *fault = &stop->fault;
-    struct text text = {0};
-    switch (fault->kind) {
-    case FAULT_BAD_CALL:
-        text_format(&text, "Call through a pointer, 0x%lx, that is not to a device function of this type",
-                    fault->address);
+    struct draft draft = draft_on_device(device->current, stop->thread, FINDING_TRAP);
+    add_fault(&draft, &stop->fault);
+    char *message = text_take(&draft.message);
+    draft_discard(&draft);
+    *message = (char)toupper(*message);
+    return message;
+}
+
+const struct finding *explain_fault(struct work *work, const struct launch_stop *stop)
+{
+    bool is_news;
+    if (stop->fault.kind == FAULT_UNSUPPORTED ||
+        (stop->fault.kind == FAULT_BREAKPOINT && work->process->device->options.debugging))
+        return NULL;
+    // What the checkers saw in the same op goes with it.
+    for (struct suspicion lost; work->process->checker && checker_take_suspicion(work->process->checker, &lost);)
+        continue;
+    struct draft draft = draft_on_device(work, stop->thread, FINDING_TRAP);
+    add_fault(&draft, &stop->fault);
+    struct finding *finding = draft_file(&draft, &is_news);
+    finding->count += is_news || !work->has_faulted; // It faults again each time that time comes back to it.
+    work->has_faulted = true;
+    return finding;
+}
+
+static struct finding_place place_of_witness(const struct draft *draft, struct witness witness)
+{
+    struct finding_place place = place_of_site(draft->process, witness.site);
+    place.has_thread = witness.has_thread;
+    place.block = witness.block;
+    place.thread = witness.thread;
+    return place;
+}
+
+// An element that is named after its own variable needs no more.
+static void add_whereabouts(struct draft *draft, struct object object, const struct suspicion *suspicion, bool named)
+{
+    if (!object.kind || (named && object.kind != OBJECT_REGION))
+        return;
+    text_add(&draft->message, ", ");
+    add_position(draft, object, suspicion->address, suspicion->size);
+    text_add(&draft->message, ",");
+}
+
+static void add_race(struct draft *draft, const struct suspicion *suspicion, const struct fault *access)
+{
+    const struct witness *other = &suspicion->other;
+    uint64_t base = check_access_base(draft->thread);
+    struct object object = object_near(draft, suspicion->address, 0);
+    add_whereabouts(draft, object, suspicion, add_access(draft, object, access, base));
+    text_format(&draft->message, " races with a %s", other->access == ACCESS_READ ? "read" : "write");
+    add_related(draft, "other-access", place_of_witness(draft, *other));
+    text_add(&draft->message, other->has_thread ? " by " : " by another thread");
+    if (other->has_thread)
+        add_coordinates(draft, other->block, other->thread);
+}
+
+static void add_unwritten(struct draft *draft, const struct suspicion *suspicion)
+{
+    static const char *const uses[] = {"arithmetic on", "a branch depends on", "an address depends on",
+                                       "an atomic operation uses", "the output uses"};
+    struct text *text = &draft->message;
+    text_format(text, "%s ", uses[suspicion->use]);
+    if (suspicion->symptom == SYMPTOM_UNASSIGNED_VARIABLE) {
+        const char *name = suspicion->address ? name_register(draft, (uint32_t)suspicion->address - 1) : NULL;
+        text_format(text, name ? "%s, which has not been given a value" : "a %s that has not been given a value",
+                    name ? name : "variable");
+        return;
+    }
+    // The stack has other variables there once the function that read it has returned.
+    struct finding_place read = place_of_site(draft->process, suspicion->other.site);
+    bool gone = in_window(suspicion->address, LOCAL_WINDOW) && read.function != draft->finding.place.function;
+    struct object object = gone ? (struct object){0} : object_near(draft, suspicion->address, 0);
+    bool named = object.kind && name_element(draft, object, suspicion->address, suspicion->size, 0, text);
+    text_add(text, named ? "" : object.kind ? "memory" : "local memory");
+    add_whereabouts(draft, object, suspicion, named);
+    text_add(text, text->bytes[text->length - 1] == ',' ? " which was never written" : ", which was never written");
+    if (read.file && read.line != draft->finding.place.line) {
+        text_add(text, "; it was read");
+        add_related(draft, "read", read);
+    }
+}
+
+static void add_barrier(struct draft *draft, const struct suspicion *suspicion)
+{
+    struct dim3 other = suspicion->other.thread;
+    if (suspicion->symptom == SYMPTOM_ABSENT_LANE) {
+        if (suspicion->address)
+            text_format(&draft->message, "lane %lu's shuffle reads lane %lu", (suspicion->address - 1) / WARP_SIZE,
+                        (suspicion->address - 1) % WARP_SIZE);
+        else
+            text_add(&draft->message, "a shuffle reads a lane");
+        text_add(&draft->message, ", which takes no part in it, and the result is used");
+        return;
+    }
+    text_format(&draft->message, "thread (%u,%u,%u) skips this barrier and %s", other.x, other.y, other.z,
+                suspicion->symptom == SYMPTOM_SPLIT_BARRIER ? "waits at another" : "runs the code after it");
+    add_related(draft, "skipped-to", place_of_witness(draft, suspicion->other));
+}
+
+static void add_suspicion(struct draft *draft, const struct suspicion *suspicion)
+{
+    struct fault access = {suspicion->fault, suspicion->access, suspicion->address, suspicion->size};
+    switch (suspicion->symptom) {
+    case SYMPTOM_BAD_ACCESS:
+    case SYMPTOM_STACK_OVERRUN:
+        add_bad_access(draft, &access);
         break;
-    case FAULT_BAD_FREE:
-        text_format(&text, "Invalid free of 0x%lx, ", fault->address);
-        add_place(&text, device->current, fault);
+    case SYMPTOM_RACE:
+        draft->finding.kind = FINDING_RACE;
+        add_race(draft, suspicion, &access);
         break;
-    case FAULT_ASSERT:
-        text_format(&text, "Assertion `%s` failed", fault->detail);
+    case SYMPTOM_UNWRITTEN_MEMORY:
+    case SYMPTOM_UNASSIGNED_VARIABLE:
+        draft->finding.kind = FINDING_UNINITIALIZED;
+        add_unwritten(draft, suspicion);
         break;
-    case FAULT_TRAP:
-        text_add(&text, "The kernel executed a trap");
-        break;
-    case FAULT_BREAKPOINT:
-        text_add(&text, "The kernel executed a breakpoint instruction");
-        break;
-    case FAULT_STACK_OVERFLOW:
-        text_add(&text, "Stack overflow");
-        break;
-    case FAULT_DEADLOCK:
-        text_add(&text, "Deadlock: every thread that is left in the block waits, at a barrier or in a warp-wide call, "
-                        "for threads that wait elsewhere");
-        break;
-    case FAULT_ILLEGAL:
-    case FAULT_UNSUPPORTED:
-        text_format(&text, "%s: %s", fault->kind == FAULT_ILLEGAL ? "Illegal instruction" : "Not supported",
-                    fault->detail);
+    case SYMPTOM_NAN:
+    case SYMPTOM_INFINITY:
+        draft->finding.kind = FINDING_NAN;
+        text_format(&draft->message, "this operation makes %s",
+                    suspicion->symptom == SYMPTOM_NAN ? "a NaN" : "an infinity");
         break;
     default:
-        add_access(&text, device->current, fault);
+        add_barrier(draft, suspicion);
     }
-    return text_take(&text);
+}
+
+// What comes to light late is placed where it began.
+static void move_to_site(struct draft *draft, site_id site)
+{
+    struct finding_place *place = &draft->finding.place, began = place_of_site(draft->process, site);
+    if (!began.file || (began.line == place->line && place->file && string_equal(began.file, place->file)))
+        return;
+    place->role = "noticed";
+    VEC_PUSH(draft->finding.related, *place);
+    *place = (struct finding_place){NULL, began.function, began.file, began.line, true, place->block, place->thread};
+    draft->finding.frames.count = 0;
+}
+
+const struct finding *explain_alarm(struct work *work, struct launch_stop *stop)
+{
+    const struct finding *first = NULL;
+    for (struct suspicion suspicion; checker_take_suspicion(work->process->checker, &suspicion);) {
+        bool is_news;
+        struct draft draft = draft_on_device(work, suspicion.thread, FINDING_BARRIER);
+        move_to_site(&draft, suspicion.site);
+        add_suspicion(&draft, &suspicion);
+        struct finding *finding = draft_file(&draft, &is_news);
+        cause_count_in(suspicion.cause, &finding->count);
+        if (is_news && first) {
+            VEC_PUSH(work->process->device->unreported, finding);
+        } else if (is_news) {
+            first = finding;
+            stop->thread = suspicion.thread;
+        }
+    }
+    return first;
 }

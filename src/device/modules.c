@@ -84,13 +84,20 @@ static void mark_visible(void *context, const struct ptx_function *function, boo
     symbols_mark_registers(library_symbols(module->process->device->library, function->module), function, registers);
 }
 
+static void annotate(void *context, struct code *code, struct arena *arena)
+{
+    checker_annotate(((struct module *)context)->process->checker, code, arena);
+}
+
 static enum status load_image(struct module *module, unsigned gpu)
 {
     struct device *device = module->process->device;
     if (module->images[gpu])
         return SUCCESS;
     module->loading_for = gpu;
-    struct image_host host = {module, allocate_variable, device->options.debugging ? mark_visible : NULL};
+    struct image_host host = {module, allocate_variable, .mark_visible = module->process->checker ? mark_visible : NULL,
+                              .only_with_variables = !device->options.debugging,
+                              .annotate = module->process->checker ? annotate : NULL};
     struct error *error = image_create(module->sources.items, module->sources.count, host, &module->images[gpu]);
     if (!error)
         return SUCCESS;

@@ -31,6 +31,7 @@ struct process *process_create(struct device *device, pid_t pid)
     pthread_mutex_init(&process->mirror_lock, NULL);
     gpu_init(&process->gpu, device->options.threads);
     process->gpu.repeatable = device->options.repeatable;
+    process->gpu.seed = device->options.seed;
     process->gpu.context = process;
     process->gpu.print = print_from_kernel;
     process->gpu.fetch = fetch_mirror;
@@ -38,6 +39,7 @@ struct process *process_create(struct device *device, pid_t pid)
     process->gpu.launch_child = spawn_child;
     process->gpu.copy_as_child = spawn_copy;
     VEC_PUSH(process->gpu.textures, NULL);
+    checking_begin(process);
     return process;
 }
 
@@ -49,6 +51,7 @@ void process_destroy(struct process *process)
     }
     free_all_regions(process, -1);
     gpu_deinit(&process->gpu);
+    checking_end(process);
     VEC_FREE(process->modules);
     VEC_FREE(process->kernels);
     VEC_FREE(process->graph_memory);
@@ -86,6 +89,7 @@ static enum status greet(struct client *client, struct reply *reply)
     }
     reply->hello.model = process->model;
     reply->hello.debugging = options->debugging;
+    reply->hello.checking = process->checker != NULL;
     return SUCCESS;
 }
 
@@ -182,16 +186,20 @@ static enum status allocate_memory(struct client *client, struct reply *reply)
     if (!has_work(process))
         memory_map_prune(&process->gpu.memory);
     struct region *region = allocate_region(process, wanted, (enum region_kind)wanted.kind);
-    if (region)
+    if (region) {
         memcpy(region->origin, client->request.origin, sizeof region->origin);
+        checking_note_allocation(process, region);
+    }
     reply->memory = describe_region(process, region);
     return region ? SUCCESS : OUT_OF_MEMORY;
 }
 
 static enum status locate(struct client *client, struct reply *reply)
 {
-    reply->memory =
-        describe_region(client->process, memory_map_find(&client->process->gpu.memory, client->request.values[0]));
+    struct region *region = memory_map_find(&client->process->gpu.memory, client->request.values[0]);
+    if (client->request.values[1])
+        checking_expose(region);
+    reply->memory = describe_region(client->process, region);
     return SUCCESS;
 }
 
@@ -244,6 +252,7 @@ static enum status reset(struct client *client, struct reply *reply)
     drop_work_of(process->device, process, NULL);
     VEC_EACH(module, process->modules)
         module_unload(*module, (int)client->request.device);
+    explain_leaks(process, (int)client->request.device);
     free_all_regions(process, (int)client->request.device);
     process->sticky_status = SUCCESS;
     return SUCCESS;
@@ -279,6 +288,17 @@ static void pass_on_refusal(struct client *client)
                 payload_text(client));
 }
 
+static void hear_of_failure(struct client *client)
+{
+    struct device *device = client->process->device;
+    (client->request.kind == REQUEST_FAILED_CALL ? explain_failed_call : explain_host_fault)(client);
+    client->rejected = (struct request){0};
+    if (device->unreported.count && !device->held)
+        device->held = client;
+    else
+        reply_to(client, (struct reply){0}, NULL);
+}
+
 static void await_host_call(struct client *client)
 {
     struct process *process = client->process;
@@ -310,6 +330,8 @@ void serve_request(struct client *client)
         reply_to(client, (struct reply){.status = INVALID_VALUE}, NULL);
     } else if (request->kind == REQUEST_REFUSE) {
         pass_on_refusal(client);
+    } else if (request->kind == REQUEST_FAILED_CALL || request->kind == REQUEST_HOST_FAULT) {
+        hear_of_failure(client);
     } else if (request->kind == REQUEST_NEXT_HOST_CALL) {
         await_host_call(client);
     } else if (request->kind >= REQUEST_LAUNCH || !handlers[request->kind].serve) {

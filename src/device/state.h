@@ -4,8 +4,10 @@
 #include <sys/types.h>
 
 #include "base/text.h"
+#include "check/check.h"
 #include "device/device.h"
 #include "shim/protocol.h"
+#include "symbols/host_lines.h"
 
 enum { SIZE_CLASSES = 40 };
 
@@ -63,6 +65,11 @@ struct process {
     struct text output;
     struct client *host_call_client; // Waiting for a call to make.
     struct work *host_call;          // Under way.
+    struct host_lines *host_lines;
+    struct checker *checker; // Null under `run`.
+    struct stream_order *order;
+    size_t record; // In the device's `checked`.
+    bool tracks_regions;
 };
 
 // One connection, and so one host thread.
@@ -72,6 +79,7 @@ struct client {
     struct request request;
     VEC(uint8_t) payload;
     size_t received;
+    struct request rejected; // The work that failed in the current call, if its kind is one of work.
 };
 
 struct child_launch {
@@ -89,6 +97,9 @@ struct work {
     double patience_until;
     struct launch *launch;
     uint8_t *parameters;
+    bool host_waits, has_footprint, has_faulted;
+    uint64_t fingerprints[8]; // Of the launch, when it last waited.
+    unsigned waits, stalls, hopeless_turns;
     VEC(struct child_launch)
     queued, spawned; // Launches from the device: those to run, last first, and the current grid's.
 };
@@ -117,6 +128,13 @@ struct device {
     bool has_event;
     enum device_event_kind event_kind;
     struct text message;
+
+    struct check_options check_options;
+    VEC(struct finding *) findings, unreported;
+    struct number_map finding_of_key; // Suppressed ones too.
+    struct arena finding_text;
+    VEC(struct checked_process) checked;
+    struct client *held; // Until its finding has been reported.
 };
 
 double seconds_now(void);
@@ -166,6 +184,7 @@ enum status check_shape(struct dim3 grid, struct dim3 block);
 
 // streams.c
 void submit_work(struct client *client);
+bool work_is_blocked(const struct device *device, const struct work *work);
 // Does what can be done. Gives true with an event; otherwise `busy` says whether a launch is waiting to go on.
 bool advance_work(struct device *device, const struct launch_control *control, const struct launch *subject,
                   struct device_event *event, bool *busy);
@@ -175,9 +194,44 @@ void spawn_child(void *context, const struct launch_config *config, bool tail);
 void spawn_copy(void *context, struct device_copy copy, bool tail);
 
 // transfers.c
+
+// A fill is a copy from address zero.
+struct transfer_sides {
+    struct copy_side to, from;
+    uint64_t width, height, depth, to_extent, from_extent;
+};
+
+struct transfer_sides transfer_sides(const struct request *request);
 enum status check_transfer(struct process *process, const struct request *request, struct reply *reply);
 void perform_transfer(struct process *process, const struct request *request);
 
 // explain.c
 enum status fault_status(const struct fault *fault);
 char *host_site(pid_t pid, const uint64_t *origin);
+const struct finding *explain_fault(struct work *work, const struct launch_stop *stop);
+// Gives null if there is nothing new to tell.
+const struct finding *explain_alarm(struct work *work, struct launch_stop *stop);
+
+// findings.c, host_findings.c and deadlock.c
+void findings_release(struct device *device);
+void explain_failed_call(struct client *client);
+void explain_host_fault(struct client *client);
+void explain_leaks(struct process *process, int device); // Negative: on every GPU.
+bool spins_for_ever(struct work *work);                  // Each time that its launch waits.
+
+// checking.c
+void checking_begin(struct process *process);
+void checking_end(struct process *process);
+void checking_note_allocation(struct process *process, struct region *region);
+void checking_expose(struct region *region);
+void checking_note_unseen_writes(struct process *process); // To any region.
+void checking_begin_launch(struct work *work);
+void checking_end_launch(struct work *work); // Of one that has finished.
+void checking_note_transfer(struct work *work);
+
+// stream_races.c
+void stream_order_destroy(struct stream_order *order);
+void stream_order_submit(struct work *work, bool only_asks);
+bool stream_order_follows(const struct work *work);
+void stream_order_touch(struct work *work, footprint *touches); // Takes them over.
+void stream_order_finish(struct work *work);

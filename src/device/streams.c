@@ -19,7 +19,7 @@ static bool must_follow(const struct work *later, const struct work *earlier)
            (b->stream == LEGACY_STREAM && !a->non_blocking);
 }
 
-static bool is_blocked(const struct device *device, const struct work *work)
+bool work_is_blocked(const struct device *device, const struct work *work)
 {
     for (const struct work *earlier = device->first_work; earlier && earlier != work; earlier = earlier->next)
         if (must_follow(work, earlier))
@@ -59,15 +59,23 @@ void submit_work(struct client *client)
     struct request *request = &client->request;
     struct reply reply = {0};
     reply.status = check_work(client, &reply);
+    client->rejected = reply.status ? *request : (struct request){0};
+    // On a GPU too, an asynchronous copy into the program's own memory ends before the call does.
+    bool host_waits = request->waiting == WAIT_UNTIL_DONE || (reply.copy.by_shim && reply.copy.to == NOT_IN_POOL);
     if (reply.copy.by_shim)
         request->waiting = WAIT_UNTIL_DONE;
-    struct work work = {
-        .process = client->process, .waiter = client, .request = *request, .serial = ++device->work_count};
+    struct work work = {.process = client->process,
+                        .waiter = client,
+                        .request = *request,
+                        .serial = ++device->work_count,
+                        .host_waits = host_waits};
     struct event_state *event = number_map_get(&device->events, request->values[0]);
     if (request->kind == REQUEST_WAIT_EVENT && event)
         work.awaited_serial = event->recording;
-    if (reply.status == SUCCESS && request->waiting == WAIT_ONLY_ASK && is_blocked(device, &work))
+    if (reply.status == SUCCESS && request->waiting == WAIT_ONLY_ASK && work_is_blocked(device, &work))
         reply.status = NOT_READY;
+    if (reply.status == SUCCESS)
+        stream_order_submit(&work, request->waiting == WAIT_ONLY_ASK);
     if (reply.status != SUCCESS || request->waiting == WAIT_ONLY_ASK) {
         reply_to(client, reply, NULL);
         return;
@@ -104,8 +112,12 @@ static void release_if_allowed(struct work *work)
 
 static void end_launch(struct device *device, struct work *work)
 {
+    enum { BYTES_PER_STEP = 256 }; // Looking at this many costs about as much as a step.
+    uint64_t effort = launch_time(work->launch) * BYTES_PER_STEP;
     launch_destroy(work->launch);
     work->launch = NULL;
+    if (work->process->tracks_regions)
+        regions_settle(&work->process->gpu.memory, effort);
     merge_mirrors(work->process, true);
     if (device->current == work) {
         device->current = NULL;
@@ -117,6 +129,7 @@ void finish_work(struct device *device, struct work *work)
 {
     if (work->launch)
         end_launch(device, work);
+    stream_order_finish(work);
     release_waiter(work);
     struct event_state *event =
         work->request.kind == REQUEST_RECORD ? number_map_get(&device->events, work->request.values[0]) : NULL;
@@ -170,17 +183,20 @@ void spawn_copy(void *context, struct device_copy copy, bool tail)
 
 static void perform_copy(struct process *process, struct device_copy copy)
 {
-    const struct region *to = memory_map_find(&process->gpu.memory, copy.to);
+    struct region *to = memory_map_find(&process->gpu.memory, copy.to);
     const struct region *from = memory_map_find(&process->gpu.memory, copy.from);
-    if (to && from && region_holds(to, copy.to, copy.size) && region_holds(from, copy.from, copy.size))
+    if (to && from && region_holds(to, copy.to, copy.size) && region_holds(from, copy.from, copy.size)) {
         memmove(to->bytes + (copy.to - to->start), from->bytes + (copy.from - from->start), copy.size);
-    else // It was freed while the copy waited.
+        region_define_as(to, copy.to - to->start, from, copy.from - from->start, copy.size);
+    } else { // It was freed while the copy waited.
         process->sticky_status = ILLEGAL_ADDRESS;
+    }
 }
 
 // A grid's children run before whatever followed it, and its tail launches after its other children.
 static void begin_next_grid(struct device *device, struct work *work)
 {
+    checking_end_launch(work);
     end_launch(device, work);
     for (int tail = 1; tail >= 0; tail--)
         for (size_t i = work->spawned.count; i-- > 0;)
@@ -195,18 +211,36 @@ static void begin_next_grid(struct device *device, struct work *work)
     }
     struct launch_config config = work->queued.items[--work->queued.count].config;
     work->launch = launch_create(&work->process->gpu, &config);
+    checking_begin_launch(work);
     free((void *)config.parameters);
+}
+
+static void run_to_stop(struct work *work, const struct launch_control *control, struct device_event *event)
+{
+    struct launch_stop *stop = &event->stop;
+    do
+        launch_run(work->launch, control, stop);
+    while (stop->outcome == LAUNCH_ALARMED && !(event->finding = explain_alarm(work, stop)));
+    if (stop->outcome == LAUNCH_WAITING && spins_for_ever(work))
+        *stop = (struct launch_stop){
+            LAUNCH_FAULTED,
+            launch_waiting_thread(work->launch),
+            {FAULT_DEADLOCK, .detail = "the kernel waits for a write that nothing is left to make"}};
+    if (stop->outcome == LAUNCH_FAULTED)
+        event->finding = explain_fault(work, stop);
 }
 
 static void run_launch(struct device *device, struct work *work, const struct launch_control *control,
                        const struct launch *subject, struct device_event *event)
 {
     const struct launch_request *request = &work->request.launch;
-    if (!work->launch)
+    if (!work->launch) {
         work->launch = launch_create(
             &work->process->gpu,
             &(struct launch_config){work->process->kernels.items[request->kernel].kernel, request->grid, request->block,
                                     request->cluster, request->dynamic_shared, request->cooperative, work->parameters});
+        checking_begin_launch(work);
+    }
     bool switched = device->current != work;
     device->current = work;
     *event = (struct device_event){.kind = DEVICE_LAUNCH_RUNS, .launch = work->launch};
@@ -219,7 +253,7 @@ static void run_launch(struct device *device, struct work *work, const struct la
     }
     double start = seconds_now();
     event->kind = DEVICE_LAUNCH_STOPS;
-    launch_run(work->launch, &own, &event->stop);
+    run_to_stop(work, &own, event);
     device->statistics.seconds += seconds_now() - start;
     // A launch that waits lets later ones have a turn. One that was stopped goes on before any other.
     device->resume_after =
@@ -252,12 +286,16 @@ static void perform(struct work *work)
 {
     const struct request *request = &work->request;
     struct region *region = request->kind == REQUEST_FREE ? region_to_free(work->process, request->memory) : NULL;
-    if (request->kind == REQUEST_COPY || request->kind == REQUEST_FILL)
+    if (request->kind == REQUEST_COPY || request->kind == REQUEST_FILL) {
         perform_transfer(work->process, request);
-    else if (request->kind == REQUEST_REVIVE)
+        if (!work->process->sticky_status)
+            checking_note_transfer(work);
+    } else if (request->kind == REQUEST_REVIVE) {
         revive_region(work->process, request->values[0]);
-    else if (region)
+    } else if (region) {
+        memcpy(region->end, request->origin, sizeof region->end);
         free_region(work->process, region);
+    }
 }
 
 bool advance_work(struct device *device, const struct launch_control *control, const struct launch *subject,
@@ -265,11 +303,11 @@ bool advance_work(struct device *device, const struct launch_control *control, c
 {
     if (device->current_finished)
         begin_next_grid(device, device->current);
-    for (struct work *work = device->first_work, *next; work; work = next) {
+    for (struct work *work = device->first_work, *next; work && !device->unreported.count; work = next) {
         next = work->next;
         if (work->process->sticky_status && work->process->host_call != work) {
             finish_work(device, work);
-        } else if (is_blocked(device, work)) {
+        } else if (work_is_blocked(device, work)) {
             release_if_allowed(work);
         } else if (work->request.kind == REQUEST_HOST_CALL) {
             advance_host_call(work);

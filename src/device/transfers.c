@@ -11,6 +11,23 @@ static uint64_t extent_of(const struct copy_side *side, uint64_t width, uint64_t
     return overflows ? UINT64_MAX : total;
 }
 
+struct transfer_sides transfer_sides(const struct request *request)
+{
+    const struct fill_request *fill = &request->fill;
+    const struct copy_request *copy = &request->copy;
+    struct transfer_sides sides =
+        request->kind == REQUEST_FILL
+            ? (struct transfer_sides){{fill->address, fill->pitch, 0, true},
+                                      {0},
+                                      fill->width * fill->element_size,
+                                      fill->height,
+                                      1}
+            : (struct transfer_sides){copy->to, copy->from, copy->width, copy->height, copy->depth};
+    sides.to_extent = extent_of(&sides.to, sides.width, sides.height, sides.depth);
+    sides.from_extent = extent_of(&sides.from, sides.width, sides.height, sides.depth);
+    return sides;
+}
+
 static enum status locate(struct process *process, const struct copy_side *side, uint64_t extent, uint64_t *offset)
 {
     const struct region *region = memory_map_find(&process->gpu.memory, side->address);
@@ -28,25 +45,15 @@ static enum status locate(struct process *process, const struct copy_side *side,
 
 enum status check_transfer(struct process *process, const struct request *request, struct reply *reply)
 {
-    enum status status;
-    if (request->kind == REQUEST_FILL) {
-        const struct fill_request *fill = &request->fill;
-        struct copy_side side = {fill->address, fill->pitch, 0, true};
-        if (!fill->height || fill->width > POOL_HALF || fill->element_size - 1 > 3 ||
-            fill->address % fill->element_size)
-            return INVALID_VALUE;
-        status = locate(process, &side, extent_of(&side, fill->width * fill->element_size, fill->height, 1),
-                        &reply->copy.to);
-    } else {
-        const struct copy_request *copy = &request->copy;
-        if (!copy->height || !copy->depth)
-            return INVALID_VALUE;
-        status =
-            locate(process, &copy->to, extent_of(&copy->to, copy->width, copy->height, copy->depth), &reply->copy.to);
-        if (status == SUCCESS)
-            status = locate(process, &copy->from, extent_of(&copy->from, copy->width, copy->height, copy->depth),
-                            &reply->copy.from);
-    }
+    const struct fill_request *fill = &request->fill;
+    struct transfer_sides sides = transfer_sides(request);
+    if (!sides.height || !sides.depth ||
+        (request->kind == REQUEST_FILL &&
+         (fill->width > POOL_HALF || fill->element_size - 1 > 3 || fill->address % fill->element_size)))
+        return INVALID_VALUE;
+    enum status status = locate(process, &sides.to, sides.to_extent, &reply->copy.to);
+    if (status == SUCCESS && request->kind == REQUEST_COPY)
+        status = locate(process, &sides.from, sides.from_extent, &reply->copy.from);
     reply->copy.by_shim = status == SUCCESS && (reply->copy.to == NOT_IN_POOL || reply->copy.from == NOT_IN_POOL);
     return status;
 }

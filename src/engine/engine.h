@@ -205,6 +205,7 @@ void launch_destroy(struct launch *launch);
 void launch_run(struct launch *launch, const struct launch_control *control, struct launch_stop *stop);
 const struct launch_config *launch_describe(const struct launch *launch);
 uint64_t launch_time(const struct launch *launch);
+uint64_t launch_blocks_started(const struct launch *launch);
 // Goes past the `brkpt` instruction that the launch stopped at.
 void launch_pass_breakpoint(struct launch *launch);
 

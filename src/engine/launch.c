@@ -98,6 +98,11 @@ uint64_t launch_time(const struct launch *launch)
     return launch->time;
 }
 
+uint64_t launch_blocks_started(const struct launch *launch)
+{
+    return launch->next_cluster * launch->blocks_per_cluster;
+}
+
 void launch_pass_breakpoint(struct launch *launch)
 {
     launch->passed_breakpoint = launch->time;

@@ -128,7 +128,7 @@ static size_t size_of(enum data_type type)
 
 static void *reach(const void *pointer, size_t count, enum data_type type)
 {
-    struct memory_info memory = memory_locate(pointer);
+    struct memory_info memory = memory_expose(pointer);
     size_t offset = (uintptr_t)pointer - memory.address;
     if (count && (memory.kind == MEMORY_KIND_NONE || count * size_of(type) > memory.size - offset))
         refuse("%s was given %zu elements at %p, which are not all in one allocation of device memory",

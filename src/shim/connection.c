@@ -186,6 +186,8 @@ struct session *session(void)
         converse(&(struct request){.kind = REQUEST_HELLO, .payload_size = fatbins.length}, fatbins.bytes, &reply, NULL);
         shared.model = reply.hello.model;
         shared.debugging = reply.hello.debugging;
+        shared.checking = reply.hello.checking;
+        watch_for_device_pointers();
         __atomic_store_n(&greeted, true, __ATOMIC_RELEASE);
     }
     return &shared;
@@ -197,6 +199,7 @@ enum status exchange(struct request *request, const void *payload, struct reply 
     // A debugger needs to see all code, to say which breakpoints can bind.
     if (session()->debugging && request->kind != REQUEST_LOAD && request->kind != REQUEST_UNLOAD)
         modules_load_all();
+    request->among_streams = shared.has_streams;
     return converse(request, payload, reply ? reply : &unwanted, reply_payload);
 }
 
@@ -252,7 +255,7 @@ enum status note_error(enum status status)
         status = INVALID_VALUE;
     if (status != SUCCESS && status != NOT_READY)
         this_thread.last_error = status;
-    return status;
+    return report_failure(current_call->name, status);
 }
 
 void *handle_new(enum handle_kind kind, size_t size)

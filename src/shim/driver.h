@@ -15,7 +15,7 @@
     enum status name parameters \
     { \
         enum status status = driver_begin(needs_context); \
-        return driver_status(status == SUCCESS ? do_##name arguments : status); \
+        return report_failure(#name, driver_status(status == SUCCESS ? do_##name arguments : status)); \
     } \
     DRIVER_ENTRY(name, name); \
     static enum status do_##name parameters
@@ -44,6 +44,7 @@
 
 enum status driver_begin(bool needs_context);
 enum status driver_status(enum status status);
+EXPORT enum status cuGetErrorName(int status, const char **name);
 
 // driver_refused.c: a function that stops the program by that name, or null if the driver has no such call.
 any_function *find_refused_call(const char *name);

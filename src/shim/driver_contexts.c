@@ -127,7 +127,6 @@ static enum status describe_status(int status, const char **result, bool by_name
     return *result ? SUCCESS : INVALID_VALUE;
 }
 
-EXPORT enum status cuGetErrorName(int status, const char **name);
 enum status cuGetErrorName(int status, const char **name)
 {
     return describe_status(status, name, true);

@@ -38,6 +38,7 @@ static enum status free_now(void *pointer, unsigned kinds, uint64_t stream)
     request.stream = stream;
     request.non_blocking = true;
     request.waiting = WAIT_UNTIL_DONE;
+    record_origin(&request);
     return exchange(&request, NULL, NULL, NULL);
 }
 
@@ -76,6 +77,13 @@ struct memory_info memory_locate(const void *pointer)
 {
     struct reply reply;
     ask(REQUEST_LOCATE, (uintptr_t)pointer, 0, &reply);
+    return reply.memory;
+}
+
+struct memory_info memory_expose(const void *pointer)
+{
+    struct reply reply;
+    ask(REQUEST_LOCATE, (uintptr_t)pointer, true, &reply);
     return reply.memory;
 }
 

@@ -11,6 +11,7 @@
 // All device memory lies in one sparse file, which both sides map. The program sees the second half, which is for
 // managed and pinned memory, at HOST_VISIBLE_BASE. Other device addresses are mapped nowhere in it.
 #define POOL_HALF (UINT64_C(256) << 30)
+#define LOWEST_DEVICE_ADDRESS UINT64_C(0x110000000000)
 #define DEVICE_BASE UINT64_C(0x200000000000)
 #define HOST_VISIBLE_BASE UINT64_C(0x400000000000)
 #define NOT_IN_POOL UINT64_MAX
@@ -83,9 +84,11 @@ enum { PORTABLE_CLUSTER = 8, LARGEST_CLUSTER = 16 };
 
 enum request_kind {
     REQUEST_HELLO,
-    REQUEST_NOTICE, // The payload is something for the user to know.
-    REQUEST_REFUSE, // The payload says what the program did that is not supported. There is no reply.
-    REQUEST_LOAD,   // The payload is fatbins, each after its size. If there are several, the first links the rest.
+    REQUEST_NOTICE,      // The payload is something for the user to know.
+    REQUEST_REFUSE,      // The payload says what the program did that is not supported. There is no reply.
+    REQUEST_FAILED_CALL, // The payload is the call's name and the error's.
+    REQUEST_HOST_FAULT,  // The host used this device address, and for a write or not.
+    REQUEST_LOAD,        // The payload is fatbins, each after its size. If there are several, the first links the rest.
     REQUEST_UNLOAD,
     REQUEST_KERNEL, // By the name in the payload. The reply's payload is a kernel_parameter for each.
     REQUEST_VARIABLE,
@@ -128,6 +131,7 @@ enum {
     MEMORY_OF_GRAPH = 1 << 16, // It keeps its address and bytes when freed, for the graph's next launch.
     MEMORY_IMPORTED = 1 << 17, // A view of the pool at `offset`, and at `address` if that is not zero.
     MEMORY_ADDRESSES_ONLY = 1 << 18,
+    MEMORY_EXPOSED = 1 << 19, // The shim knows where its bytes are, and may write them unseen.
 };
 
 struct memory_info {
@@ -174,8 +178,9 @@ struct request {
     uint32_t kind, device;
     uint64_t payload_size;
     uint64_t stream;
-    uint8_t non_blocking; // The stream does not take turns with the legacy stream.
-    uint8_t waiting;      // enum waiting
+    uint8_t non_blocking;  // The stream does not take turns with the legacy stream.
+    uint8_t waiting;       // enum waiting
+    uint8_t among_streams; // The program has made streams of its own.
     uint64_t origin[ORIGIN_DEPTH];
     union {
         uint64_t values[2];
@@ -194,7 +199,7 @@ struct reply {
         uint64_t values[2];
         struct {
             struct gpu_model model;
-            uint32_t debugging;
+            uint32_t debugging, checking;
         } hello;
         struct memory_info memory;
         struct kernel_facts kernel;

@@ -117,7 +117,7 @@ DRIVER_ALIAS(cuMemAdvise_v2, cuMemPrefetchAsync);
 
 BOTH_APIS(cudaIpcGetMemHandle, cuIpcGetMemHandle, (struct shared_handle * handle, void *pointer), (handle, pointer))
 {
-    struct memory_info memory = memory_locate(pointer);
+    struct memory_info memory = memory_expose(pointer);
     REQUIRE(handle && memory.kind == MEMORY_KIND_DEVICE, INVALID_VALUE);
     *handle = (struct shared_handle){{memory.offset, memory.size}};
     return SUCCESS;

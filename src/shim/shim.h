@@ -90,7 +90,7 @@ extern THREAD_LOCAL struct thread_state this_thread;
 
 struct session {
     struct gpu_model model;
-    bool debugging;
+    bool debugging, checking, has_streams;
     uint8_t *pool;
     enum status sticky_status;
     unsigned resets[MOST_GPUS];
@@ -109,6 +109,11 @@ void record_origin(struct request *request);
 PRINTF_LIKE(1, 2) void notice(const char *format, ...);
 // Stops the program, naming what it asked for.
 PRINTF_LIKE(1, 2) _Noreturn void refuse(const char *format, ...);
+
+// failures.c
+
+enum status report_failure(const char *call, enum status status); // Gives the status.
+void watch_for_device_pointers(void);
 
 // Handles are pointers that are checked before use.
 enum handle_kind {
@@ -365,6 +370,7 @@ enum status memory_unregister(void *pointer);
 enum status memory_device_pointer(void **result, void *host);
 enum status memory_usage(size_t *free_bytes, size_t *total);
 struct memory_info memory_locate(const void *pointer);
+struct memory_info memory_expose(const void *pointer); // The same, for bytes that will be written through the pool.
 enum status graph_memory_command(void **result, size_t size, struct command *command);
 struct command free_command(void *pointer, unsigned kinds);
 struct command copy_command(struct copy_request copy);

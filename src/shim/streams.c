@@ -20,6 +20,7 @@ enum status stream_create(struct stream **result, unsigned flags, int priority)
 {
     REQUIRE(result && flags <= STREAM_NON_BLOCKING, INVALID_VALUE);
     CHECK(session()->sticky_status);
+    session()->has_streams = true;
     *result = handle_new(HANDLE_STREAM, sizeof **result);
     **result = (struct stream){.id = new_id(),
                                .device = this_thread.device,
@@ -101,6 +102,8 @@ static enum status stream_run(const struct stream *stream, const struct command 
     request.stream = stream->id;
     request.device = stream->device;
     request.non_blocking = stream->flags & STREAM_NON_BLOCKING;
+    if (session()->checking && !request.origin[0] && request.kind <= REQUEST_FREE)
+        record_origin(&request);
     if (request.kind == REQUEST_HOST_CALL) {
         CHECK(need_host_call_thread());
         request.values[0] = (uintptr_t)memcpy(NEW(struct host_call), &command->host_call, sizeof command->host_call);

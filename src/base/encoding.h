@@ -1,0 +1,7 @@
+// Text as people save it.
+#pragma once
+
+#include "base/text.h"
+
+// Appends a string as UTF-8, without its byte-order mark. One that is not UTF-8 is taken to be Latin-1.
+void text_add_as_utf8(struct text *text, const char *string);

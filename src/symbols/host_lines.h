@@ -1,0 +1,21 @@
+// The source lines of a process's return addresses, without gdb.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/memory.h"
+
+struct host_lines;
+
+struct host_line {
+    const char *file, *function;
+    unsigned line;
+};
+
+struct host_lines *host_lines_create(pid_t pid);
+void host_lines_destroy(struct host_lines *lines);
+// Notes which files these addresses are in, so that they can still be looked up once the process has ended.
+void host_lines_remember(struct host_lines *lines, const uint64_t *addresses, size_t count);
+// Gives at most `count` frames of the user's own code, innermost first. Their text is the arena's.
+size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size_t count, struct arena *arena,
+                       struct host_line *results);
