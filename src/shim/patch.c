@@ -192,7 +192,7 @@ static struct patched_call *describe_call(const struct object *object, const cha
     return call;
 }
 
-// The runtime is one object file, so its code lies between the first and last of the functions that the shim knows.
+// The runtime is one object file, so its calls lie together. These are the first and the last, or nearly so.
 static void find_runtime(struct object *object, struct symbol_table table, uintptr_t *low, uintptr_t *high)
 {
     object->version = defines(table, "cudaBindTexture") ? 11 : defines(table, "cudaGetDeviceProperties_v2") ? 12 : 13;
@@ -200,11 +200,11 @@ static void find_runtime(struct object *object, struct symbol_table table, uintp
         refuse("%s was built with a CUDA toolkit that is too old; rebuild it with CUDA 11 or later", object->path);
     for (size_t i = 0; i < table.count; i++) {
         const char *name = string_at(table.names, table.symbols[i].st_name);
-        bool marks = starts_with(name, "__cudart") || starts_with(name, "libcudart_static_") ||
-                     ((starts_with(name, "cuda") || starts_with(name, "__cuda")) &&
-                      find_entry_point(name, strlen(name), object->version)) ||
-                     starts_with(name, "cudaVDPAU") || starts_with(name, "cudaEGL") ||
-                     starts_with(name, "cudaGraphics");
+        bool marks =
+            (starts_with(name, "cuda") || starts_with(name, "__cuda")) &&
+            word_index(
+                "cudaGetExportTable|__cudaRegisterFatBinary|cudaProfilerStop|cudaGraphicsVDPAURegisterOutputSurface",
+                name, strlen(name)) >= 0;
         if (marks && ELF64_ST_TYPE(table.symbols[i].st_info) == STT_FUNC && table.symbols[i].st_shndx != SHN_UNDEF) {
             *low = MIN(*low, table.symbols[i].st_value);
             *high = MAX(*high, table.symbols[i].st_value);
