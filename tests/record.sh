@@ -18,6 +18,7 @@ record() {
 
 jobs=()
 for source in programs/{correct,features}/*.cu programs/scenarios/{first_stop,variables,language}.cu; do
+    [[ $source == */cuda_11.cu ]] && continue # It needs that toolkit.
     record "$source" &
     jobs+=($!)
 done

@@ -43,6 +43,45 @@ def test_cuda_12_whose_fatbins_are_in_lz4(flags):
     check_full_debugging(build(VARIABLES, f"-g -G -ccbin g++ {flags}", nvcc=str(nvcc)))
 
 
+def cuda_11():
+    nvcc = ROOT / "build/cuda11/bin/nvcc"
+    if not nvcc.exists():
+        pytest.skip("link a CUDA 11 toolkit as build/cuda11, and install g++-11")
+    return str(nvcc)
+
+
+@pytest.mark.parametrize("flags", ["", "-gencode arch=compute_60,code=sm_60"])
+def test_cuda_11(flags):
+    check_full_debugging(build(VARIABLES, f"-g -G -ccbin g++-11 {flags}", nvcc=cuda_11()))
+
+
+@pytest.mark.parametrize("flags", ["-G", "-O3"])
+def test_what_only_cuda_11_has(flags):
+    result = warpstep("run", build("features/cuda_11.cu", f"-ccbin g++-11 {flags}", nvcc=cuda_11()))
+    assert result.stdout == "passed\n", result.stderr
+
+
+def test_clang(tmp_path):
+    clang, toolkit = shutil.which("clang++-19"), ROOT / "build/cuda11"
+    if not clang or not toolkit.exists():
+        pytest.skip("install clang-19, and link a CUDA 11 toolkit as build/cuda11")
+    for name in (VARIABLES, "correct/shuffle_reduce.cu"):
+        subprocess.run([clang, "-w", "-g", f"--cuda-path={toolkit}", "--cuda-gpu-arch=sm_80", source(name), "-o",
+                        tmp_path / source(name).stem, f"-L{toolkit}/lib64", "-lcudart_static"], check=True)
+    session = Session(tmp_path / "variables", "break variables.cu:21 if @blockIdx(2) && @threadIdx(5)", "run",
+                      "print speed", "up", "print neighbours")
+    assert session.values == ["133", "{132, 134}"]
+    assert warpstep("run", tmp_path / "shuffle_reduce").stdout == source("correct/shuffle_reduce.expected").read_text()
+
+
+def test_a_function_of_the_users_is_named_like_the_runtimes(tmp_path):
+    own = tmp_path / "own.c"
+    own.write_text('int puts(const char *); __attribute__((constructor)) void cudaInit(void) { puts("mine"); }\n')
+    subprocess.run(["nvcc", own, source(MAIN), build(KERNEL, "-g -G -lib", output="libannounce.a"), "-o",
+                    tmp_path / "main"], check=True)
+    assert warpstep("run", tmp_path / "main").stdout == f"mine\n{ANNOUNCEMENT}\n"
+
+
 def test_moving_variables_in_a_build_without_ptx():
     session = Session(build(LANGUAGE, "-g -G -gencode arch=compute_90,code=sm_90"), "tbreak twice if v == 3",
                       f"break {place(LANGUAGE, 'lap')} if threadIdx.x == 0", "run", "up", "print t", "continue",

@@ -133,6 +133,13 @@ value_id emit_reader(struct decoder *decoder, struct op op, enum width width)
     return result;
 }
 
+static value_id derive(struct decoder *decoder, const char *opcode, enum width width, value_id from)
+{
+    value_id result = lowering_new_value(decoder->lowering, width);
+    emit_helper(decoder, opcode, (value_id[]){result, from}, 2);
+    return result;
+}
+
 static value_id variable_value(struct decoder *decoder, const struct ptx_operand *operand, enum width width)
 {
     struct lowering *lowering = decoder->lowering;
@@ -144,12 +151,12 @@ static value_id variable_value(struct decoder *decoder, const struct ptx_operand
                            width);
     }
     uint64_t address = 0;
-    if (variable->type >= PTX_TEXREF)
-        refuse(decoder, "%s is a texture or surface reference; use an object", variable->name);
-    else if (!image_variable_address(lowering->function->image, variable, &address))
+    if (!image_variable_address(lowering->function->image, variable, &address))
         refuse(decoder, "the variable %s is defined in no loaded code, or there are too many shared variables",
                variable->name);
-    return lowering_constant(lowering, width, address + (uint64_t)operand->value);
+    value_id value = lowering_constant(lowering, width, address + (uint64_t)operand->value);
+    // The name of a texture or surface reference stands for the handle that it holds.
+    return variable->type >= PTX_TEXREF ? derive(decoder, "ld.global.u64", width, value) : value;
 }
 
 static value_id plain_value(struct decoder *decoder, const struct ptx_operand *operand, enum ptx_type type)
@@ -179,13 +186,6 @@ static value_id plain_value(struct decoder *decoder, const struct ptx_operand *o
         refuse(decoder, "an operand has a form that is not modelled");
         return lowering_constant(lowering, type_width(type), 0);
     }
-}
-
-static value_id derive(struct decoder *decoder, const char *opcode, enum width width, value_id from)
-{
-    value_id result = lowering_new_value(decoder->lowering, width);
-    emit_helper(decoder, opcode, (value_id[]){result, from}, 2);
-    return result;
 }
 
 value_id source_value(struct decoder *decoder, const struct ptx_operand *operand, enum ptx_type type)

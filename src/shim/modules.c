@@ -307,6 +307,7 @@ enum status launch_command(const void *function, struct launch_shape shape, void
 enum status launch(const void *function, struct launch_shape shape, void **arguments, void **extra, void *stream)
 {
     struct command command;
+    CHECK(references_refresh());
     CHECK(launch_command(function, shape, arguments, extra, &command));
     return stream_submit(stream, command);
 }

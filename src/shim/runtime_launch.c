@@ -25,8 +25,6 @@ static void ignore_registration(void)
 ENTRY_POINT(__cudaRegisterFatBinaryEnd, ignore_registration);
 ENTRY_POINT(__cudaRegisterHostVar, ignore_registration);
 ENTRY_POINT(__cudaRegisterUnifiedTable, ignore_registration);
-ENTRY_POINT(__cudaRegisterTexture, ignore_registration);
-ENTRY_POINT(__cudaRegisterSurface, ignore_registration);
 
 // Destructors that run later may still use its memory, so warpstep keeps it until the process ends.
 static void unregister_fatbin(struct module *module)

@@ -417,6 +417,10 @@ struct resource {
 // `texture` holds how to sample it.
 enum status texture_create(uint64_t *handle, struct resource resource, struct texture texture);
 
+// texture_references.c
+
+enum status references_refresh(void);
+
 // attributes.c
 
 enum status device_attribute(int attribute, int device, int *value);

@@ -50,8 +50,11 @@ value_id address_value(struct decoder *decoder, const struct ptx_operand *operan
     struct ptx_operand base = *address_base(operand);
     if (base.kind == PTX_OPERAND_VARIABLE)
         space = home_of(base.variable);
-    else if (space == PTX_PARAM && !decoder->lowering->function->source->is_kernel)
-        space = PTX_GENERIC;
+    else if (space == PTX_PARAM &&
+             !decoder->lowering->function->source->is_kernel) // A device function's own parameters are on its stack.
+        space = strstr(decoder->instruction->opcode, "::entry") || starts_with(decoder->instruction->opcode, "cvta")
+                    ? PTX_GENERIC
+                    : PTX_LOCAL;
     *offset = (int64_t)window_of(space);
     if (base.kind != PTX_OPERAND_REGISTER)
         return source_value(decoder, &base, PTX_U64);

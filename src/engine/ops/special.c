@@ -39,6 +39,7 @@ static uint64_t cycles(const struct warp *warp)
     X(is_explicit_cluster,        1, LAUNCH->explicit_cluster) \
     X(dynamic_smem_size,         32, LAUNCH->config.dynamic_shared) \
     X(total_smem_size,           32, LAUNCH->config.dynamic_shared + LAUNCH->config.kernel->info.shared_bytes) \
+    X(aggr_smem_size,            32, LAUNCH->config.dynamic_shared + LAUNCH->config.kernel->info.shared_bytes + RESERVED_SHARED_BYTES) \
     X(reserved_smem_offset_0,    32, RESERVED_SHARED_START) \
     X(reserved_smem_offset_1,    32, RESERVED_SHARED_START + RESERVED_SHARED_BYTES / 4) \
     X(reserved_smem_offset_begin, 32, RESERVED_SHARED_START) \
