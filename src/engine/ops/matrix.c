@@ -15,7 +15,7 @@ static unsigned per_register(const struct fragment *fragment)
 static unsigned position_of(const struct fragment *fragment, unsigned lane, unsigned nth)
 {
     unsigned run = fragment->role == ROLE_C ? 2 : per_register(fragment);
-    // The decoder has refused a shape with no whole tile.
+    // A shape with no whole tile is refused.
     unsigned down = MAX(fragment->lines / 8, 1), along = MAX(fragment->length / (4 * run), 1);
     unsigned tile = nth / run % (down * along);
     unsigned tile_line = fragment->role == ROLE_B ? tile / along : tile % down;
@@ -26,22 +26,31 @@ static unsigned position_of(const struct fragment *fragment, unsigned lane, unsi
 void fragment_gather(const struct warp *warp, const struct op *op, const struct fragment *fragment, uint64_t *elements)
 {
     unsigned bits = ptx_type_bits(fragment->type), packed = per_register(fragment);
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-        for (unsigned nth = fragment->lines * fragment->length / WARP_SIZE; nth-- > 0;)
-            elements[position_of(fragment, lane, nth)] = low_bits(
-                lane_get(warp, op->args[fragment->first_arg + nth / packed], lane) >> nth % packed * bits, bits);
+    uint64_t mask = low_bits(UINT64_MAX, bits), sign = (uint64_t)ptx_type_is_signed(fragment->type) << (bits - 1);
+    for (size_t nth = 0; nth < fragment->lines * fragment->length / WARP_SIZE; nth++) {
+        const void *values = row(warp, op->args[fragment->first_arg + nth / packed]);
+        const uint16_t *positions = fragment->positions + nth * WARP_SIZE;
+        size_t shift = nth % packed * bits;
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            elements[positions[lane]] =
+                ((row_get(values, bits == 64 ? WIDTH_64 : WIDTH_32, lane) >> shift & mask) ^ sign) - sign;
+    }
 }
 
 void fragment_scatter(struct warp *warp, const struct op *op, const struct fragment *fragment, const uint64_t *elements)
 {
     unsigned bits = ptx_type_bits(fragment->type), packed = per_register(fragment);
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-        for (unsigned index = 0; index < fragment->register_count; index++) {
+    uint64_t mask = low_bits(UINT64_MAX, bits);
+    for (size_t index = 0; index < fragment->register_count; index++) {
+        void *values = row(warp, op->args[fragment->first_arg + index]);
+        const uint16_t *positions = fragment->positions + index * packed * WARP_SIZE;
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
             uint64_t value = 0;
             for (unsigned i = 0; i < packed; i++)
-                value |= low_bits(elements[position_of(fragment, lane, index * packed + i)], bits) << i * bits;
-            lane_set(warp, op->args[fragment->first_arg + index], lane, value);
+                value |= (elements[positions[i * WARP_SIZE + lane]] & mask) << i * bits;
+            row_set(values, bits == 64 ? WIDTH_64 : WIDTH_32, lane, value);
         }
+    }
 }
 
 bool lacks_lanes(struct warp *warp, const struct op *op, uint32_t lanes)
@@ -70,7 +79,8 @@ static const struct op *move_fragment(struct warp *warp, const struct op *op, ui
         fragment_gather(warp, op, fragment, elements);
     for (int pass = stores ? 0 : 1; pass < 2; pass++) // The first only checks, so that a bad store changes nothing.
         for (size_t run = 0; run < runs; run++) {
-            uint8_t bytes[32 * 8 + 8] = {0};
+            uint8_t bytes[32 * 8 + 8];
+            memset(bytes + run_length * bits / 8, 0, 8);
             for (size_t i = 0; stores && i < run_length; i++)
                 memcpy(bytes + i * bits / 8, &elements[fragment->transposed ? i * length + run : run * length + i], 8);
             if (!access_copy(warp, op, 0, base + run * stride * bits / 8, bytes, run_length * bits / 8,
@@ -131,6 +141,11 @@ static struct fragment add_fragment(struct decoder *decoder, unsigned operand, e
     for (unsigned i = 0; i < fragment.register_count; i++)
         (is_result ? add_result : add_source)(decoder, element_at(decoder, vector, fragment.register_count, i),
                                               type == PTX_F64 ? PTX_B64 : PTX_B32);
+    size_t count = (size_t)MIN(fragment.register_count, MOST_ARGS) * per_register(&fragment) * WARP_SIZE;
+    uint16_t *positions = ARENA_ARRAY(decoder->lowering->arena, uint16_t, count);
+    for (unsigned i = 0; i < count; i++)
+        positions[i] = (uint16_t)position_of(&fragment, i % WARP_SIZE, i / WARP_SIZE);
+    fragment.positions = positions;
     return fragment;
 }
 

@@ -12,7 +12,8 @@ struct fragment {
     enum ptx_type type;
     unsigned lines, length;
     unsigned first_arg, register_count;
-    bool transposed; // In memory, the elements of a line lie a stride apart.
+    const uint16_t *positions; // In the matrix, of the nth element of each lane.
+    bool transposed;           // In memory, the elements of a line lie a stride apart.
 };
 
 struct product {
@@ -21,7 +22,7 @@ struct product {
     unsigned selector; // In a sparse product, which lanes of each four say where A's elements belong.
 };
 
-// Elements are in the order of their lines.
+// Elements are in the order of their lines, and signed ones are extended.
 void fragment_gather(const struct warp *warp, const struct op *op, const struct fragment *fragment, uint64_t *elements);
 void fragment_scatter(struct warp *warp, const struct op *op, const struct fragment *fragment,
                       const uint64_t *elements);

@@ -3,73 +3,94 @@
 
 #include "engine/ops/matrix.h"
 
-struct factor {
-    double value;
-    int exponent; // As stored, so that of the least normal number for a subnormal one.
+enum { ZERO_EXPONENT = -1000, INFINITE_EXPONENT = 2000, LONGEST_STEP = 16 };
+
+// What the tensor core adds at once from one line. Spare places hold zeros.
+struct factors {
+    double values[LONGEST_STEP];
+    int16_t exponents[LONGEST_STEP]; // As stored, so that of the least normal number for a subnormal one.
 };
 
-enum { ZERO_EXPONENT = -1000 };
-
-static struct factor factor_of(enum ptx_type type, uint64_t bits)
+static inline double value_of(enum ptx_type type, uint64_t bits)
 {
-    double value = float_decode(type, bits, 0);
-    int least = type == PTX_F16 || type == PTX_E5M2 || type == PTX_E4M3 ? -14 : -126;
-    return (struct factor){value,
-                           value == 0 ? ZERO_EXPONENT : MAX((int)(double_bits(value) >> 52 & 0x7ff) - 1023, least)};
+    if (type == PTX_F16 && (bits & 0x7c00) != 0x7c00) // It is placed as a double's top bits, and scaled.
+        return bits & 0x7c00 ? double_from_bits((bits & 0x8000) << 48 | ((bits & 0x7fff) + (1008 << 10)) << 42)
+                             : float_decode(type, bits, 0);
+    return type == PTX_F32    ? float_from_bits(bits)
+           : type == PTX_BF16 ? float_from_bits(bits << 16)
+                              : float_decode(type, bits, 0);
 }
 
-// As a Hopper tensor core adds: the products and the addend are aligned to the greatest exponent among them, cut to
-// 25 fraction bits and summed exactly. The sum is cut to single precision, or rounded to half.
-static uint64_t add_products(const struct factor *a, const struct factor *b, unsigned count, struct factor c,
-                             enum ptx_type type)
+static inline int exponent_of(enum ptx_type type, double value)
 {
-    int top = MAX(c.exponent, -133);
-    for (unsigned i = 0; i < count; i++)
-        top = MAX(top, a[i].exponent + b[i].exponent);
-    double scale = ldexp(1, 25 - MIN(top, 300)), sum = trunc(c.value * scale);
-    for (unsigned i = 0; i < count; i++) {
-        double scaled = a[i].value * b[i].value * scale;
-        sum += isfinite(scaled) ? (double)(int64_t)scaled : scaled;
-    }
-    sum = sum / scale + 0;
+    int least = type == PTX_F16 || type == PTX_E5M2 || type == PTX_E4M3 ? -14 : -126;
+    return value == 0         ? ZERO_EXPONENT
+           : !isfinite(value) ? INFINITE_EXPONENT
+                              : MAX((int)(double_bits(value) >> 52 & 0x7ff) - 1023, least);
+}
+
+// Eight-bit floats go through the half-precision unit in two passes, of two from every four.
+static void read_factors(const struct fragment *fragment, const uint64_t *elements, unsigned step, unsigned pass,
+                         struct factors *factors)
+{
+    bool in_pairs = ptx_type_bits(fragment->type) == 8;
+    for (unsigned line = 0; line < fragment->lines; line++, elements += fragment->length)
+        for (unsigned i = 0; i < LONGEST_STEP; i++) {
+            double value =
+                i < step ? value_of(fragment->type, elements[in_pairs ? i / 2 * 4 + pass * 2 + i % 2 : pass * step + i])
+                         : 0;
+            factors[line].values[i] = value;
+            factors[line].exponents[i] = (int16_t)exponent_of(fragment->type, value);
+        }
+}
+
+static inline uint64_t encode_sum(enum ptx_type type, double sum)
+{
+    if (type == PTX_F32 && fabs(sum) >= 0x1p-126 && fabs(sum) < 0x1p128)
+        return float_bits((float)double_from_bits(double_bits(sum) >> 29 << 29));
     uint64_t bits = float_encode(type, sum, type == PTX_F32 && fabs(sum) < 0x1p128 ? ROUND_ZERO : ROUND_NEAREST);
     return bits == UINT64_C(1) << (ptx_type_bits(type) - 1) ? 0 : bits;
 }
 
-// Eight-bit floats go through the half-precision unit in two passes, of two from every four, before C is added.
-static uint64_t add_byte_products(const struct product *product, const struct factor *a, const struct factor *b,
-                                  uint64_t c)
+// As a Hopper tensor core adds: the products and the addend are aligned to the greatest exponent among them, cut to
+// 25 fraction bits and summed exactly. The sum is cut to single precision, or rounded to half.
+static inline double add_products(const struct factors *a, const struct factors *b, double c, int c_exponent)
 {
-    struct factor left[16] = {0}, right[16] = {0};
-    enum ptx_type type = product->d.type;
-    uint64_t sum = 0;
-    for (unsigned pass = 0; pass < 2; pass++) {
-        for (unsigned i = 0; i < product->a.length / 2; i++) {
-            left[i] = a[i / 2 * 4 + pass * 2 + i % 2];
-            right[i] = b[i / 2 * 4 + pass * 2 + i % 2];
-        }
-        sum = add_products(left, right, product->a.length / 2, factor_of(type, sum), type);
+    int16_t top = (int16_t)MAX(c_exponent, -133);
+    for (unsigned i = 0; i < LONGEST_STEP; i++)
+        top = (int16_t)MAX(top, (int16_t)(a->exponents[i] + b->exponents[i]));
+    if (top >= INFINITE_EXPONENT + ZERO_EXPONENT) {
+        for (unsigned i = 0; i < LONGEST_STEP; i++)
+            c += a->values[i] * b->values[i];
+        return c;
     }
-    return float_encode(type, float_decode(type, sum, 0) + float_decode(product->c.type, c, 0), 0);
+    double scale = double_from_bits((uint64_t)(1023 + 25 - top) << 52);
+    int32_t sum = 0; // Each product is below 2^27.
+    for (unsigned i = 0; i < LONGEST_STEP; i++)
+        sum += (int32_t)(a->values[i] * b->values[i] * scale);
+    return ((double)sum + (int32_t)(c * scale)) / scale;
 }
 
+// The products of eight-bit floats are summed before C is added.
 static void multiply_floats(const struct product *product, const uint64_t *a, const uint64_t *b, uint64_t *c)
 {
-    struct factor left[32 * 32], right[32 * 32];
-    unsigned k = product->a.length, step = MIN(k, product->step);
-    for (unsigned i = 0; i < product->a.lines * k; i++)
-        left[i] = factor_of(product->a.type, a[i]);
-    for (unsigned i = 0; i < product->b.lines * k; i++)
-        right[i] = factor_of(product->b.type, b[i]);
-    for (size_t i = 0; i < (size_t)product->c.lines * product->c.length; i++) {
-        const struct factor *row = left + i / product->c.length * k, *column = right + i % product->c.length * k;
-        if (ptx_type_bits(product->a.type) == 8)
-            c[i] = add_byte_products(product, row, column, c[i]);
-        else
-            for (unsigned at = 0; at < k; at += step)
-                c[i] = add_products(row + at, column + at, step,
-                                    factor_of(at ? product->d.type : product->c.type, c[i]), product->d.type);
+    struct factors left[32], right[32];
+    bool adds_last = ptx_type_bits(product->a.type) == 8;
+    unsigned k = product->a.length, n = product->c.length, step = adds_last ? k / 2 : MIN(k, product->step);
+    enum ptx_type type = adds_last ? product->d.type : product->c.type;
+    uint64_t apart[16 * 16], *sums = adds_last ? memset(apart, 0, sizeof apart) : c;
+    for (unsigned pass = 0; pass * step < k; pass++, type = product->d.type) {
+        read_factors(&product->a, a, step, pass, left);
+        read_factors(&product->b, b, step, pass, right);
+        for (unsigned line = 0, i = 0; line < product->a.lines; line++)
+            for (unsigned column = 0; column < n; column++, i++) {
+                double so_far = value_of(type, sums[i]);
+                sums[i] = encode_sum(product->d.type,
+                                     add_products(&left[line], &right[column], so_far, exponent_of(type, so_far)));
+            }
     }
+    for (unsigned i = 0; adds_last && i < product->a.lines * n; i++)
+        c[i] = float_encode(type, value_of(type, sums[i]) + value_of(product->c.type, c[i]), 0);
 }
 
 static uint64_t dot_exactly(const struct op *op, const uint64_t *a, const uint64_t *b, uint64_t c)
@@ -82,8 +103,7 @@ static uint64_t dot_exactly(const struct op *op, const uint64_t *a, const uint64
     }
     int64_t sum = (int32_t)c;
     for (unsigned i = 0; i < product->a.length; i++)
-        sum += op->mode & MODE_XOR ? (int64_t)(a[i] ^ b[i])
-                                   : (int64_t)extend(product->a.type, a[i]) * (int64_t)extend(product->b.type, b[i]);
+        sum += (int64_t)(op->mode & MODE_XOR ? a[i] ^ b[i] : a[i] * b[i]);
     return (uint64_t)(op->mode & MODE_FINITE ? MAX(MIN(sum, INT32_MAX), INT32_MIN) : sum);
 }
 
@@ -146,6 +166,7 @@ const struct op *run_sparse_product(struct warp *warp, const struct op *op, uint
         return LEAVE;
     struct product one_row = *product;
     one_row.a.lines = one_row.c.lines = 1;
+    one_row.b.length = one_row.a.length;
     size_t k = product->a.length, n = product->c.length;
     for (unsigned line = 0; line < product->a.lines; line++) {
         uint64_t chosen[MOST_ELEMENTS / 2];
