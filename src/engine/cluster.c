@@ -207,14 +207,17 @@ static enum cluster_outcome choose_warp(struct cluster *cluster, struct runner *
     return report_deadlock(cluster, runner);
 }
 
-// The lane of this warp that the control follows, as a mask.
+// The lanes of this warp that the control follows, as a mask.
 static uint32_t followed_lane(const struct launch *launch, const struct warp *warp)
 {
     const struct launch_control *control = launch->control;
-    if (!control->on_follow || !dim3_equal(warp->block->index, control->followed_block))
+    if (!control->on_follow)
         return 0;
+    uint32_t others = control->also_follows ? control->also_follows(control->context, warp) : 0;
+    if (!dim3_equal(warp->block->index, control->followed_block))
+        return others;
     uint64_t thread = dim3_index(launch->config.block, control->followed_thread);
-    return thread / WARP_SIZE == warp->index ? 1U << thread % WARP_SIZE : 0;
+    return others | (thread / WARP_SIZE == warp->index ? 1U << thread % WARP_SIZE : 0);
 }
 
 enum cluster_outcome cluster_run(struct cluster *cluster, struct runner *runner, uint64_t steps)

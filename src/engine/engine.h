@@ -96,6 +96,8 @@ struct gpu {
     void (*launch_child)(void *context, const struct launch_config *config, bool tail);
     // A kernel's copy, which takes its turn among the kernel's launches.
     void (*copy_as_child)(void *context, struct device_copy copy, bool tail);
+    // If set, hears of each page that a launch has written, as its history lets go of what the page held `before`.
+    void (*note_write)(void *context, uint64_t address, const uint8_t *before, const uint8_t *now, size_t size);
 };
 
 void gpu_init(struct gpu *gpu, unsigned threads);
@@ -198,6 +200,8 @@ struct launch_control {
     const atomic_bool *interrupt;
     // If set, says whether to stop after an access. `time` is as for `on_trap`.
     bool (*on_access)(void *context, struct warp *warp, const struct access *access, uint64_t time);
+    // If set, gives more lanes for `on_follow`, which is then asked once for all that run together.
+    uint32_t (*also_follows)(void *context, const struct warp *warp);
 };
 
 struct launch *launch_create(struct gpu *gpu, const struct launch_config *config);

@@ -41,6 +41,8 @@ bool observe_access(struct warp *warp, const struct op *op, const struct access 
 {
     struct runner *runner = warp->runner;
     const struct launch_control *control = runner->launch->control;
+    if (control->on_access && warp->running) // The hook may ask where the warp is.
+        warp->running->pc = op;
     if (control->on_access && control->on_access(control->context, warp, access, warp_time(warp))) {
         if (warp_must_wait(warp, op))
             return false;
