@@ -17,7 +17,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/warpstep)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libdw libelf libzstd liblz4 libedit jansson)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libdw libelf libzstd liblz4 libedit jansson libpng)
 
 include_directories(src)
 add_compile_definitions(_GNU_SOURCE WARPSTEP_VERSION="${PROJECT_VERSION}")

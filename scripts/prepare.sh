@@ -61,7 +61,7 @@ for job in "$@"; do
         need g++ command -v c++
         need cmake command -v cmake
         need pkg-config command -v pkg-config
-        for library in libdw libelf libzstd liblz4 libedit; do
+        for library in libdw libelf libzstd liblz4 libedit libpng; do
             need "$library-dev" pkg-config --exists "$library"
         done
         need libjansson-dev pkg-config --exists jansson
