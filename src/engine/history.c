@@ -1,6 +1,7 @@
 // Checkpoints. One holds the resident clusters, and each page of global memory as it was before its first write since.
 // They are taken at short intervals and thinned as they age, so that the recent past is quick to reach.
 #include "engine/access.h"
+#include "engine/control.h"
 
 enum {
     SHORTEST_INTERVAL = 1 << 18, // Steps.
@@ -10,6 +11,7 @@ enum {
 
 struct saved_page {
     uint8_t *home;
+    uint64_t address; // Zero for a shadow.
     size_t size;
     uint8_t bytes[];
 };
@@ -33,6 +35,18 @@ static void account(struct launch *launch, struct checkpoint *checkpoint, size_t
     launch->history.bytes += bytes;
 }
 
+static void keep_page(struct launch *launch, struct checkpoint *checkpoint, uint8_t *home, uint64_t address,
+                      size_t size)
+{
+    if (number_map_get(&checkpoint->pages, (uintptr_t)home))
+        return;
+    struct saved_page *saved = reallocate(NULL, sizeof *saved + size);
+    *saved = (struct saved_page){home, address, size};
+    memcpy(saved->bytes, home, size);
+    number_map_put(&checkpoint->pages, (uintptr_t)home, saved);
+    account(launch, checkpoint, size);
+}
+
 void history_save_page(struct launch *launch, const struct region *region, uint8_t *home)
 {
     struct checkpoint *checkpoint = VEC_LAST(launch->history.checkpoints);
@@ -40,13 +54,8 @@ void history_save_page(struct launch *launch, const struct region *region, uint8
     uintptr_t page = (uintptr_t)home / HISTORY_PAGE * HISTORY_PAGE, start = MAX(page, (uintptr_t)first);
     size_t size = MIN(page + HISTORY_PAGE, (uintptr_t)first + region->size) - start;
     *history_recent(launch, home) = (struct recent_page){page, region};
-    if (number_map_get(&checkpoint->pages, start))
-        return;
-    struct saved_page *saved = reallocate(NULL, sizeof *saved + size);
-    *saved = (struct saved_page){(uint8_t *)start, size};
-    memcpy(saved->bytes, saved->home, size);
-    number_map_put(&checkpoint->pages, start, saved);
-    account(launch, checkpoint, size);
+    keep_page(launch, checkpoint, (uint8_t *)start,
+              first == region->bytes ? region->start + (start - (uintptr_t)first) : 0, size);
 }
 
 static void drop_pages(struct launch *launch, struct checkpoint *checkpoint, bool restore)
@@ -71,6 +80,18 @@ static void drop(struct launch *launch, size_t index, bool restore)
         cluster_destroy(*cluster);
     VEC_FREE(checkpoint->resident);
     free(checkpoint);
+}
+
+static void forget_oldest(struct launch *launch)
+{
+    const struct gpu *gpu = launch->gpu;
+    const struct number_map *pages = &launch->history.checkpoints.items[0]->pages;
+    for (size_t i = 0; gpu->note_write && i < pages->capacity; i++) {
+        const struct saved_page *saved = pages->entries[i].value;
+        if (saved && saved->address)
+            gpu->note_write(gpu->context, saved->address, saved->bytes, saved->home, saved->size);
+    }
+    drop(launch, 0, false);
 }
 
 // The one before takes over the pages that it lacks.
@@ -113,13 +134,14 @@ static void thin_out(struct launch *launch)
     for (size_t index;
          (index = least_needed(launch, &share)) && (share * AGE_PER_GAP <= 1 || history->bytes > history->budget);)
         merge_into_previous(launch, index);
-    while (history->bytes > history->budget && history->checkpoints.count > 1)
-        drop(launch, 0, false);
+    // A search of the past counts on its start staying where it is.
+    while (history->bytes > history->budget && history->checkpoints.count > 1 && launch->time >= launch->furthest_time)
+        forget_oldest(launch);
 }
 
-void history_checkpoint(struct launch *launch, struct cluster *const *resident, size_t count, uint64_t next_cluster)
+static struct checkpoint *take_checkpoint(struct launch *launch, struct cluster *const *resident, size_t count,
+                                          uint64_t next_cluster)
 {
-    struct history *history = &launch->history;
     struct checkpoint *checkpoint = NEW(struct checkpoint);
     *checkpoint = (struct checkpoint){.time = launch->time,
                                       .next_cluster = next_cluster,
@@ -130,6 +152,13 @@ void history_checkpoint(struct launch *launch, struct cluster *const *resident, 
         VEC_PUSH(checkpoint->resident, cluster_clone(resident[i]));
         account(launch, checkpoint, cluster_bytes(resident[i]));
     }
+    return checkpoint;
+}
+
+void history_checkpoint(struct launch *launch, struct cluster *const *resident, size_t count, uint64_t next_cluster)
+{
+    struct history *history = &launch->history;
+    struct checkpoint *checkpoint = take_checkpoint(launch, resident, count, next_cluster);
     VEC_PUSH(history->checkpoints, checkpoint);
     history->next_time = launch->time + MAX(SHORTEST_INTERVAL, checkpoint->bytes / BYTES_PER_STEP);
     forget_saved(launch);
@@ -143,6 +172,12 @@ void launch_begin_history(struct launch *launch, uint64_t budget)
     launch->furthest_time = launch->time;
     launch->outputs_done = launch->outputs;
     history_checkpoint(launch, launch->resident.items, launch->resident.count, launch->next_cluster);
+}
+
+void launch_set_history_budget(struct launch *launch, uint64_t budget)
+{
+    launch->history.budget = budget;
+    thin_out(launch);
 }
 
 uint64_t launch_checkpoint_before(const struct launch *launch, uint64_t time)
@@ -163,15 +198,8 @@ uint64_t launch_history_bytes(const struct launch *launch)
     return launch->history.bytes;
 }
 
-void launch_rewind(struct launch *launch, uint64_t time)
+static void restore_clusters(struct launch *launch, const struct checkpoint *checkpoint)
 {
-    struct history *history = &launch->history;
-    while (history->checkpoints.count > 1 && VEC_LAST(history->checkpoints)->time > time)
-        drop(launch, history->checkpoints.count - 1, true);
-    struct checkpoint *checkpoint = VEC_LAST(history->checkpoints);
-    drop_pages(launch, checkpoint, true);
-    forget_saved(launch);
-    heap_undo(launch, checkpoint->heap_events);
     VEC_EACH(cluster, launch->resident)
         cluster_destroy(*cluster);
     launch->resident.count = 0;
@@ -182,15 +210,113 @@ void launch_rewind(struct launch *launch, uint64_t time)
     launch->next_cluster = checkpoint->next_cluster;
     launch->outputs = checkpoint->outputs;
     launch->stalled_turns = checkpoint->stalled_turns;
-    history->next_time = launch->time + MAX(SHORTEST_INTERVAL, checkpoint->bytes / BYTES_PER_STEP);
     launch_adopt_warps(launch);
     runner_forget_windows(&launch->runner);
+}
+
+void launch_rewind(struct launch *launch, uint64_t time)
+{
+    struct history *history = &launch->history;
+    while (history->checkpoints.count > 1 && VEC_LAST(history->checkpoints)->time > time)
+        drop(launch, history->checkpoints.count - 1, true);
+    struct checkpoint *checkpoint = VEC_LAST(history->checkpoints);
+    drop_pages(launch, checkpoint, true);
+    forget_saved(launch);
+    heap_undo(launch, checkpoint->heap_events);
+    restore_clusters(launch, checkpoint);
+    history->next_time = launch->time + MAX(SHORTEST_INTERVAL, checkpoint->bytes / BYTES_PER_STEP);
 }
 
 void launch_forget(struct launch *launch)
 {
     while (launch->history.checkpoints.count)
-        drop(launch, launch->history.checkpoints.count - 1, false);
+        forget_oldest(launch);
     VEC_FREE(launch->history.checkpoints);
     launch->history.next_time = TIME_UNKNOWN;
+}
+
+void launch_replay(struct launch *launch, const struct launch_control *control, struct launch_stop *stop)
+{
+    for (bool goes_on = true; goes_on;) {
+        launch_run(launch, control, stop);
+        bool at_brkpt = stop->outcome == LAUNCH_FAULTED && stop->fault.kind == FAULT_BREAKPOINT;
+        launch->passed_breakpoint = at_brkpt ? launch->time : TIME_UNKNOWN;
+        goes_on = at_brkpt || stop->outcome == LAUNCH_ALARMED || stop->outcome == LAUNCH_THREAD_ENDED ||
+                  stop->outcome == LAUNCH_WAITING;
+    }
+}
+
+void launch_travel(struct launch *launch, uint64_t time)
+{
+    struct launch_stop stop;
+    if (time < launch->time)
+        launch_rewind(launch, time);
+    launch_replay(launch, &(struct launch_control){.until = time}, &stop);
+}
+
+static bool has_page_of(const struct checkpoint *checkpoint, const struct region *region, uint64_t offset,
+                        uint64_t size)
+{
+    uintptr_t first = (uintptr_t)region->bytes;
+    for (uintptr_t page = (first + offset) / HISTORY_PAGE * HISTORY_PAGE; page < first + offset + size;
+         page += HISTORY_PAGE)
+        if (number_map_get(&checkpoint->pages, MAX(page, first)))
+            return true;
+    return false;
+}
+
+uint64_t launch_written_by(struct launch *launch, uint64_t address, uint64_t size, uint64_t time)
+{
+    const struct region *region = launch_region(launch, address);
+    for (size_t i = launch->history.checkpoints.count; region && i-- > 0;) {
+        const struct checkpoint *checkpoint = launch->history.checkpoints.items[i];
+        if (checkpoint->time < time && has_page_of(checkpoint, region, address - region->start, size))
+            break;
+        time = MIN(time, checkpoint->time);
+    }
+    return time;
+}
+
+// The later checkpoints are set aside, and the present kept as one more, so that coming back takes no replay.
+static void visit_and_jump_back(struct launch *launch, size_t index,
+                                void (*visit)(struct launch *launch, uint64_t now, void *context), void *context)
+{
+    const struct history kept = launch->history;
+    launch->history = (struct history){.next_time = TIME_UNKNOWN};
+    struct checkpoint *present =
+        take_checkpoint(launch, launch->resident.items, launch->resident.count, launch->next_cluster);
+    for (size_t i = kept.checkpoints.count; i-- > index;) {
+        const struct number_map *pages = &kept.checkpoints.items[i]->pages;
+        for (size_t j = 0; j < pages->capacity; j++) {
+            const struct saved_page *saved = pages->entries[j].value;
+            if (saved) {
+                keep_page(launch, present, saved->home, 0, saved->size);
+                memcpy(saved->home, saved->bytes, saved->size);
+            }
+        }
+    }
+    restore_clusters(launch, kept.checkpoints.items[index]);
+    visit(launch, present->time, context);
+    restore_clusters(launch, present);
+    VEC_PUSH(launch->history.checkpoints, present);
+    drop(launch, 0, true);
+    VEC_FREE(launch->history.checkpoints);
+    launch->history = kept;
+}
+
+void history_visit(struct launch *launch, uint64_t cluster,
+                   void (*visit)(struct launch *launch, uint64_t now, void *context), void *context)
+{
+    struct checkpoint *const *all = launch->history.checkpoints.items;
+    size_t index = launch->history.checkpoints.count - 1;
+    uint64_t now = launch->time;
+    while (index && all[index]->next_cluster > cluster)
+        index--;
+    if (all[index]->heap_events == launch->heap_events.count) {
+        visit_and_jump_back(launch, index, visit, context);
+        return;
+    }
+    launch_rewind(launch, all[index]->time);
+    visit(launch, now, context);
+    launch_travel(launch, now);
 }

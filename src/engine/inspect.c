@@ -1,5 +1,6 @@
 // What a debugger asks of the engine: traps, threads, frames, registers and memory.
 #include "engine/access.h"
+#include "engine/control.h"
 
 static const struct code *code_of(struct image *image, const struct ptx_function *function)
 {
@@ -86,20 +87,64 @@ uint64_t launch_fingerprint(const struct launch *launch)
     return all;
 }
 
+uint64_t launch_cluster_of(const struct launch *launch, struct dim3 block)
+{
+    struct dim3 size = launch->cluster_size;
+    return dim3_index(launch->cluster_grid, (struct dim3){block.x / size.x, block.y / size.y, block.z / size.z});
+}
+
 enum block_state launch_find_thread(struct launch *launch, struct dim3 block, struct dim3 thread, struct thread *result)
 {
     struct dim3 size = launch->cluster_size;
-    uint64_t index =
-        dim3_index(launch->cluster_grid, (struct dim3){block.x / size.x, block.y / size.y, block.z / size.z});
+    uint64_t index = launch_cluster_of(launch, block);
     uint64_t rank = dim3_index(size, (struct dim3){block.x % size.x, block.y % size.y, block.z % size.z});
-    uint64_t number = dim3_index(launch->config.block, thread);
-    VEC_EACH(cluster, launch->resident) {
-        if ((*cluster)->index == index) {
-            *result = (struct thread){&(*cluster)->blocks[rank].warps[number / WARP_SIZE], number % WARP_SIZE};
-            return BLOCK_RESIDENT;
-        }
+    struct cluster *found = NULL;
+    VEC_EACH(cluster, launch->resident)
+        found = (*cluster)->index == index ? *cluster : found;
+    enum block_state state = found ? BLOCK_RESIDENT : index < launch->next_cluster ? BLOCK_FINISHED : BLOCK_NOT_STARTED;
+    if (!found && launch->preview && launch->preview->index == index)
+        found = launch->preview;
+    if (found)
+        *result = warp_sibling(found->blocks[rank].warps, (unsigned)dim3_index(launch->config.block, thread));
+    return state;
+}
+
+static void add_range(const struct launch *launch, enum block_state state, uint64_t first, uint64_t end,
+                      block_range_list *ranges)
+{
+    if (first >= end)
+        return;
+    struct dim3 size = launch->cluster_size, low = dim3_position(launch->cluster_grid, first),
+                high = dim3_position(launch->cluster_grid, end - 1);
+    VEC_PUSH(*ranges, {state,
+                       {low.x * size.x, low.y * size.y, low.z * size.z},
+                       {(high.x + 1) * size.x - 1, (high.y + 1) * size.y - 1, (high.z + 1) * size.z - 1},
+                       (end - first) * launch->blocks_per_cluster});
+}
+
+static int compare_clusters(const void *a, const void *b)
+{
+    uint64_t left = (*(struct cluster *const *)a)->index, right = (*(struct cluster *const *)b)->index;
+    return (left > right) - (left < right);
+}
+
+void launch_list_blocks(struct launch *launch, block_range_list *ranges)
+{
+    VEC(const struct cluster *) sorted = {0};
+    uint64_t next = 0;
+    VEC_EACH(cluster, launch->resident)
+        VEC_PUSH(sorted, *cluster);
+    if (sorted.count)
+        qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_clusters);
+    VEC_EACH(cluster, sorted) {
+        add_range(launch, BLOCK_FINISHED, next, (*cluster)->index, ranges);
+        for (uint32_t rank = 0; rank < launch->blocks_per_cluster; rank++)
+            VEC_PUSH(*ranges, {BLOCK_RESIDENT, (*cluster)->blocks[rank].index, (*cluster)->blocks[rank].index, 1});
+        next = (*cluster)->index + 1;
     }
-    return index < launch->next_cluster ? BLOCK_FINISHED : BLOCK_NOT_STARTED;
+    add_range(launch, BLOCK_FINISHED, next, launch->next_cluster, ranges);
+    add_range(launch, BLOCK_NOT_STARTED, launch->next_cluster, launch->cluster_count, ranges);
+    VEC_FREE(sorted);
 }
 
 static const struct group *group_of(struct thread thread)
@@ -246,4 +291,76 @@ bool launch_shared_object(const struct launch *launch, uint64_t address, struct 
     *object = (struct shared_object){nearest->variable, address - within + nearest->start, nearest->size,
                                      nearest->start == DYNAMIC_SHARED_START};
     return true;
+}
+
+struct dim3 warp_shared_owner(const struct warp *warp, uint64_t *address)
+{
+    uint32_t rank = (uint32_t)*address >> SHARED_RANK_SHIFT;
+    *address = SHARED_WINDOW + low_bits(*address, SHARED_RANK_SHIFT);
+    return (rank ? &warp->block->cluster->blocks[rank - 1] : warp->block)->index;
+}
+
+struct thread warp_sibling(const struct warp *warp, unsigned number)
+{
+    return (struct thread){&warp->block->warps[number / WARP_SIZE], number % WARP_SIZE};
+}
+
+unsigned warp_number(const struct warp *warp)
+{
+    return warp->index;
+}
+
+uint32_t warp_live_lanes(const struct warp *warp)
+{
+    return warp->alive;
+}
+
+uint64_t warp_frame_start(const struct warp *warp, uint32_t frame)
+{
+    return LOCAL_WINDOW + LOCAL_FLOOR + warp->frames.items[frame].local_base;
+}
+
+uint64_t launch_number(const struct launch *launch)
+{
+    return launch->serial;
+}
+
+struct region *launch_region(struct launch *launch, uint64_t address)
+{
+    return memory_map_find(&launch->gpu->memory, address);
+}
+
+void thread_write_register(struct thread thread, uint32_t frame, uint32_t reg, uint64_t value)
+{
+    const struct frame *holder = &thread.warp->frames.items[frame];
+    slot_t slot = holder->code->registers[reg].slot;
+    row_set(frame_row(thread.warp, holder, slot), slot_width(slot), thread.lane, value);
+}
+
+bool thread_write_memory(struct thread thread, uint64_t address, const void *bytes, size_t size)
+{
+    struct launch *launch = warp_launch(thread.warp);
+    struct region *region = launch_region(launch, address);
+    uint32_t mode = MEMORY_ANYWHERE | MEMORY_WRITE;
+    if (!region)
+        return access_copy(thread.warp, NULL, thread.lane, address, NULL, size, mode | MEMORY_PROBE) &&
+               access_copy(thread.warp, NULL, thread.lane, address, (void *)bytes, size, mode);
+    if (!region_holds(region, address, size))
+        return false;
+    if (region->kind == REGION_REGISTERED)
+        launch->gpu->fetch(launch->gpu->context, region);
+    memcpy(region->bytes + (address - region->start), bytes, size); // Constant memory too, as the host may.
+    if (region->defined)
+        memset(region->defined + (address - region->start), 0xff, size);
+    return true;
+}
+
+void warp_freeze(struct warp *warp, bool frozen)
+{
+    warp->frozen = frozen;
+}
+
+bool warp_is_frozen(const struct warp *warp)
+{
+    return warp->frozen;
 }

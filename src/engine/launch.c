@@ -1,5 +1,6 @@
 // A launch from start to end, on the calling thread until the work is worth sharing.
 #include "engine/access.h"
+#include "engine/control.h"
 #include "engine/observer.h"
 
 enum {
@@ -76,7 +77,7 @@ void launch_destroy(struct launch *launch)
         cluster_destroy(*cluster);
     VEC_FREE(launch->resident);
     cluster_destroy(launch->runner.spare);
-    cluster_destroy(launch->preview);
+    launch_end_preview(launch);
     if (launch->observer)
         launch->observer->retire(&launch->runner);
     if (launch->workspace)

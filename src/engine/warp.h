@@ -304,6 +304,11 @@ void launch_adopt_warps(struct launch *launch);
 
 void history_checkpoint(struct launch *launch, struct cluster *const *resident, size_t count, uint64_t next_cluster);
 void history_save_page(struct launch *launch, const struct region *region, uint8_t *home);
+// Takes the launch back to before a cluster's end, lets `visit` replay it no further than `now`, and returns to now.
+void history_visit(struct launch *launch, uint64_t cluster,
+                   void (*visit)(struct launch *launch, uint64_t now, void *context), void *context);
+// In inspect.c.
+uint64_t launch_cluster_of(const struct launch *launch, struct dim3 block);
 
 static inline struct recent_page *history_recent(struct launch *launch, const uint8_t *home)
 {
