@@ -38,6 +38,7 @@ struct process *process_create(struct device *device, pid_t pid)
     process->gpu.check_child = check_child;
     process->gpu.launch_child = spawn_child;
     process->gpu.copy_as_child = spawn_copy;
+    process->gpu.note_write = writers_note_launch;
     VEC_PUSH(process->gpu.textures, NULL);
     checking_begin(process);
     return process;
@@ -52,6 +53,7 @@ void process_destroy(struct process *process)
     free_all_regions(process, -1);
     gpu_deinit(&process->gpu);
     checking_end(process);
+    writers_destroy(process->writers);
     VEC_FREE(process->modules);
     VEC_FREE(process->kernels);
     VEC_FREE(process->graph_memory);

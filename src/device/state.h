@@ -70,6 +70,7 @@ struct process {
     struct stream_order *order;
     size_t record; // In the device's `checked`.
     bool tracks_regions;
+    struct writers *writers;
 };
 
 // One connection, and so one host thread.
@@ -204,6 +205,12 @@ struct transfer_sides {
 struct transfer_sides transfer_sides(const struct request *request);
 enum status check_transfer(struct process *process, const struct request *request, struct reply *reply);
 void perform_transfer(struct process *process, const struct request *request);
+
+// inspect.c and writers.c
+struct region *device_find_region(struct device *device, uint64_t address, struct process **owner);
+void writers_note_launch(void *context, uint64_t address, const uint8_t *before, const uint8_t *now, size_t size);
+void writers_note_transfer(struct process *process, const struct request *request);
+void writers_destroy(struct writers *writers);
 
 // explain.c
 enum status fault_status(const struct fault *fault);

@@ -68,4 +68,5 @@ void perform_transfer(struct process *process, const struct request *request)
         transfer_fill(&request->fill, pool + located.copy.to);
     else if (!located.copy.by_shim)
         transfer_copy(&request->copy, pool + located.copy.to, pool + located.copy.from);
+    writers_note_transfer(process, request);
 }

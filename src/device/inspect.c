@@ -1,0 +1,57 @@
+#include "device/inspect.h"
+
+#include "device/state.h"
+
+struct region *device_find_region(struct device *device, uint64_t address, struct process **owner)
+{
+    VEC_EACH(process, device->processes) {
+        struct region *region = memory_map_find(&(*process)->gpu.memory, address);
+        // Between launches, only the program's own copy of registered memory is current.
+        if (region && region->kind != REGION_REGISTERED) {
+            *owner = *process;
+            return region;
+        }
+    }
+    return NULL;
+}
+
+size_t device_read(struct device *device, uint64_t address, void *bytes, size_t size)
+{
+    const struct region *region = device_find_region(device, address, &(struct process *){0});
+    size = region ? MIN(size, region->size - (address - region->start)) : 0;
+    if (size)
+        memcpy(bytes, region->bytes + (address - region->start), size);
+    return size;
+}
+
+bool device_write(struct device *device, uint64_t address, const void *bytes, size_t size)
+{
+    struct region *region = device_find_region(device, address, &(struct process *){0});
+    if (!region || !region_holds(region, address, size))
+        return false;
+    memcpy(region->bytes + (address - region->start), bytes, size);
+    if (region->defined)
+        memset(region->defined + (address - region->start), 0xff, size);
+    return true;
+}
+
+const uint8_t *device_definedness(struct device *device, uint64_t address, size_t size)
+{
+    const struct region *region = device_find_region(device, address, &(struct process *){0});
+    return region && region->defined && region_holds(region, address, size)
+               ? region->defined + (address - region->start)
+               : NULL;
+}
+
+const struct gpu_model *device_model(const struct device *device)
+{
+    VEC_EACH(process, device->processes)
+        if ((*process)->model.count)
+            return &(*process)->model;
+    return NULL;
+}
+
+unsigned device_launch_gpu(const struct device *device)
+{
+    return device->current ? device->current->request.device : 0;
+}

@@ -1,0 +1,23 @@
+// What a debugger asks of the device besides running it: memory when no kernel is stopped, and who last wrote it.
+#pragma once
+
+#include "base/text.h"
+#include "device/device.h"
+#include "engine/control.h"
+#include "shim/protocol.h"
+
+// inspect.c
+
+// Reads as far as the end of the allocation, and gives how many bytes that was.
+size_t device_read(struct device *device, uint64_t address, void *bytes, size_t size);
+bool device_write(struct device *device, uint64_t address, const void *bytes, size_t size);
+// A byte for each byte, zero if nothing has written it. Null where that is not tracked.
+const uint8_t *device_definedness(struct device *device, uint64_t address, size_t size);
+const struct gpu_model *device_model(const struct device *device); // Null until the program has used CUDA.
+unsigned device_launch_gpu(const struct device *device);
+
+// writers.c
+
+void device_note_user_write(struct device *device, uint64_t address, size_t size);
+// Says which launch or copy last changed the bytes, which are called `name`.
+void device_describe_writer(struct device *device, uint64_t address, size_t size, const char *name, struct text *text);
