@@ -107,12 +107,12 @@ def test_until_and_advance():
 
 def test_focus_moves_within_the_block():
     session = Session(build(VARIABLES), "tbreak 35 if @blockIdx(2)", "run", "cuda thread (6,0,0)", "print i",
-                      "cuda warp 1 lane 3", "print i", "next", "info cuda threads", "cuda thread 64", "cuda block 3")
+                      "cuda warp 1 lane 3", "print i", "next", "info cuda threads", "cuda thread 64")
     assert "diverged" in session[2] and session.lines == [35, 37, 34, 35]
     assert session.values == ["134", "163"]
-    assert [row[1:].split()[2:4] for row in session[7].splitlines()[2:]] == [
-        ["32", "finished"], ["16", "diverged"], ["16", "active"]]
-    assert session[8].startswith("There is no thread (64,0,0)") and "has not started" in session[9]
+    assert [row[1:].split()[4:6] for row in session[7].splitlines()[1:]] == [
+        ["128", "finished"], ["32", "finished"], ["16", "diverged"], ["16", "active"], ["64", "not"]]
+    assert session[8].startswith("There is no thread (64,0,0)")
 
 
 def test_a_kernel_that_waits_for_another_stream():

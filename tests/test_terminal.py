@@ -78,9 +78,9 @@ def test_control_c_in_host_code_leaves_the_program_its_input(terminal):
 
 
 def test_commands_from_a_pipe_and_help():
-    result = warpstep("-q", build(VARIABLES), input="help\nhelp next\nb 38\nr\np i\nnxet\nwatch i\nd\nquit 3\n")
-    assert "Breakpoints:" in result.stdout and "next [COUNT]" in result.stdout and "$1 = 0" in result.stdout
-    assert 'Did you mean "next"?' in result.stderr and '"watch" is not supported' in result.stderr
+    result = warpstep("-q", build(VARIABLES), input="help\nhelp next\nb 38\nr\np i\nnxet\nattach 1\nd\nquit 3\n")
+    assert "Breakpoints:" in result.stdout and "next [warp|block]" in result.stdout and "$1 = 0" in result.stdout
+    assert 'Did you mean "next"?' in result.stderr and '"attach" is not supported' in result.stderr
     assert result.returncode == 3
 
 

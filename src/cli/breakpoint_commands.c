@@ -17,6 +17,9 @@ static void print_sites(const struct breakpoint *breakpoint)
 
 static const char *title_of(const struct breakpoint *breakpoint)
 {
+    static const char *const titles[] = {NULL, "Catchpoint", "Watchpoint", "Read watchpoint", "Access watchpoint"};
+    if (breakpoint->kind != BREAK_AT_PLACE || breakpoint->log)
+        return breakpoint->log ? "Dprintf" : titles[breakpoint->kind];
     return breakpoint->temporary ? "Temporary breakpoint" : "Breakpoint";
 }
 
@@ -50,21 +53,100 @@ static const char *find_condition(const char *text)
     return NULL;
 }
 
-static struct error *set_breakpoint(struct cli *cli, const char *argument, int temporary)
+// Gives what comes before the condition. The caller frees it.
+static char *split_condition(const char *text, const char **condition)
 {
-    const char *condition = find_condition(argument);
-    size_t length = condition ? (size_t)(condition - argument) : strlen(argument);
-    while (length && isspace((unsigned char)argument[length - 1]))
+    *condition = find_condition(text);
+    size_t length = *condition ? (size_t)(*condition - text) : strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
         length--;
-    AUTO_FREE char *place = strndup(argument, length);
-    const struct breakpoint *breakpoint;
-    TRY(debugger_break(cli->debugger, place, condition ? skip_spaces(condition + 2) : NULL, temporary, &breakpoint));
+    *condition = *condition ? skip_spaces(*condition + 2) : NULL;
+    return strndup(text, length);
+}
+
+static void print_new_breakpoint(struct cli *cli, const struct breakpoint *breakpoint)
+{
     if (breakpoint->why_pending)
         say(stdout, STYLE_PLAIN, "%s %u (%s) is pending: it binds if such code is loaded. %s\n", title_of(breakpoint),
-            breakpoint->number, place, breakpoint->why_pending);
+            breakpoint->number, breakpoint->text, breakpoint->why_pending);
     else
         print_binding(cli, breakpoint);
+}
+
+static struct error *set_breakpoint(struct cli *cli, const char *argument, int temporary)
+{
+    const char *condition;
+    AUTO_FREE char *place = split_condition(argument, &condition);
+    const struct breakpoint *breakpoint;
+    TRY(debugger_break(cli->debugger, place, condition, temporary, &breakpoint));
+    print_new_breakpoint(cli, breakpoint);
     return NULL;
+}
+
+static struct error *set_dprintf(struct cli *cli, const char *argument, int which)
+{
+    const char *format = strchr(argument, '"'), *comma = format ? memrchr(argument, ',', format - argument) : NULL;
+    if (!comma)
+        return error_new("Write a place, a format and its arguments, as in: dprintf a.cu:7, \"i is %%d\\n\", i");
+    const char *condition;
+    AUTO_FREE char *before = strndup(argument, (size_t)(comma - argument));
+    AUTO_FREE char *place = split_condition(before, &condition);
+    const struct breakpoint *made;
+    TRY(debugger_break(cli->debugger, place, condition, false, &made));
+    struct breakpoint *breakpoint = debugger_find_breakpoint(cli->debugger, made->number);
+    struct error *error = debugger_set_log(cli->debugger, breakpoint, format, LOG_PRINTF);
+    if (error)
+        debugger_delete(cli->debugger, breakpoint);
+    else
+        print_new_breakpoint(cli, breakpoint);
+    return error;
+}
+
+static struct error *set_watchpoint(struct cli *cli, const char *argument, int kind)
+{
+    const char *condition;
+    size_t first = strcspn(argument, " ");
+    if (word_index("-l|-location", argument, first) >= 0) // What is in memory is always watched by its location.
+        argument = skip_spaces(argument + first);
+    AUTO_FREE char *expression = split_condition(argument, &condition);
+    const struct breakpoint *breakpoint;
+    TRY(*expression ? debugger_watch(cli->debugger, kind, expression, condition, &breakpoint)
+                    : error_new("Say what to watch."));
+    say(stdout, STYLE_PLAIN, "%s %u: %s\n", title_of(breakpoint), breakpoint->number, expression);
+    return NULL;
+}
+
+static void print_launches(const struct breakpoint *breakpoint)
+{
+    say(stdout, STYLE_PLAIN, "the launch of %s", *breakpoint->text ? breakpoint->text : "any kernel");
+}
+
+static struct error *catch_launch(struct cli *cli, const char *argument)
+{
+    const char *last = strrchr(argument, ' ') ? strrchr(argument, ' ') + 1 : argument;
+    bool is_counted = *last && !last[strspn(last, "0123456789")];
+    unsigned long number = is_counted ? strtoul(last, NULL, 10) : 1;
+    AUTO_FREE char *kernel =
+        strndup(argument, is_counted ? (size_t)(last - argument) - (last != argument) : strlen(argument));
+    if (!number || number > UINT32_MAX)
+        return error_new("Launches are counted from 1.");
+    struct breakpoint *breakpoint =
+        debugger_find_breakpoint(cli->debugger, debugger_catch_launch(cli->debugger, kernel, is_counted)->number);
+    breakpoint->ignore_count = (unsigned)number - 1;
+    printf("Catchpoint %u at ", breakpoint->number);
+    print_launches(breakpoint);
+    printf(number > 1 ? ", after %u of them.\n" : ".\n", breakpoint->ignore_count);
+    if (breakpoint->why_pending)
+        say(stdout, STYLE_PLAIN, "%s\n", breakpoint->why_pending);
+    return NULL;
+}
+
+static struct error *catch_event(struct cli *cli, const char *argument, int which)
+{
+    size_t length = command_word_length(argument);
+    if (word_index("launch", argument, length) == 0)
+        return catch_launch(cli, skip_spaces(argument + length));
+    return error_new("Say what to catch. \"help catch\" lists the choices.");
 }
 
 static struct error *take_breakpoint(struct cli *cli, const char **text, struct breakpoint **breakpoint)
@@ -130,11 +212,18 @@ struct error *info_breakpoints(struct cli *cli, const char *argument, int which)
         const struct breakpoint *breakpoint = breakpoints[i];
         printf("%-4u %-4s %-3s ", breakpoint->number, breakpoint->temporary ? "del" : "keep",
                breakpoint->enabled ? "y" : "n");
-        if (breakpoint->why_pending)
+        if (breakpoint->kind >= BREAK_ON_CHANGE)
+            say(stdout, STYLE_PLAIN, "%s %s",
+                (const char *[]){"watch", "rwatch", "awatch"}[breakpoint->kind - BREAK_ON_CHANGE], breakpoint->text);
+        else if (breakpoint->kind == BREAK_AT_LAUNCH)
+            print_launches(breakpoint);
+        else if (breakpoint->why_pending)
             say(stdout, STYLE_PLAIN, "<pending> %s\n\t%s", breakpoint->text, breakpoint->why_pending);
         else
             print_sites(breakpoint);
         puts("");
+        if (breakpoint->log)
+            say(stdout, STYLE_PLAIN, "\tprint %s\n", breakpoint->log_text);
         if (breakpoint->condition)
             say(stdout, STYLE_PLAIN, "\tstop only if %s\n", breakpoint->condition);
         if (breakpoint->hits)
@@ -153,7 +242,20 @@ const struct command breakpoint_commands[] = {
              "`blockIdx.x == 2 && sum < 0` or `@threadIdx(5,0,0)`."},
     {"tbreak", "", set_breakpoint, true, COMPLETE_PLACE, .syntax = "[PLACE] [if CONDITION]",
      .help = "As break, but stop only once."},
-    {"condition", "", set_condition, 0, COMPLETE_EXPRESSION, .syntax = "NUMBER [CONDITION]",
+    {"dprintf", "", set_dprintf, 0, COMPLETE_PLACE, .syntax = "PLACE [if CONDITION], \"FORMAT\", ARGUMENTS",
+     .help = "Print for each thread that reaches a place, without stopping.\n"
+             "The format is printf's, and %V shows any value as print does."},
+    {"watch", "wa", set_watchpoint, BREAK_ON_CHANGE, COMPLETE_EXPRESSION, .syntax = "EXPRESSION [if CONDITION]",
+     .help = "Stop when a value changes.\n"
+             "Memory is watched at its present address, whichever thread writes it. Anything else is watched in the\n"
+             "thread in focus. The condition is tested in the thread that made the change, and may use $old and $new."},
+    {"rwatch", "", set_watchpoint, BREAK_ON_READ, COMPLETE_EXPRESSION, .syntax = "EXPRESSION [if CONDITION]",
+     .help = "Stop when memory is read."},
+    {"awatch", "", set_watchpoint, BREAK_ON_ACCESS, COMPLETE_EXPRESSION, .syntax = "EXPRESSION [if CONDITION]",
+     .help = "Stop when memory is read or written."},
+    {"catch", "", catch_event, 0, COMPLETE_PLACE, .syntax = "launch [KERNEL] [N]",
+     .help = "Stop at the first line of every launch, of one kernel's, or only of the Nth from now."},
+    {"condition", "cond", set_condition, 0, COMPLETE_EXPRESSION, .syntax = "NUMBER [CONDITION]",
      .help = "Change or remove a breakpoint's condition."},
     {"ignore", "", set_ignore_count, .syntax = "NUMBER COUNT", .help = "Let a breakpoint's next hits pass."},
     {"delete", "d", change_breakpoints, DELETE, .syntax = "[NUMBER...]", .help = "Delete some breakpoints, or all."},

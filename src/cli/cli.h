@@ -6,6 +6,11 @@
 #include "cli/options.h"
 #include "debugger/debugger.h"
 
+struct display {
+    unsigned number;
+    char *text;
+};
+
 struct cli {
     struct debugger *debugger;
     VEC(char *) arguments; // The program's, ending with null.
@@ -16,8 +21,14 @@ struct cli {
     struct source_position listed_first,
         listed_next; // The file is null if nothing has been listed since the last stop.
     struct name_map sources;
+    VEC(struct display) displays;
+    unsigned displays_made, launch_breakpoint; // The latter is that of `set cuda break_on_launch`.
+    uint64_t next_examined;
+    char examine_letter, examine_unit;
     struct arena arena;
 };
+
+void cli_release(struct cli *cli);
 
 enum completion { COMPLETE_NOTHING, COMPLETE_PLACE, COMPLETE_EXPRESSION, COMPLETE_COMMAND, COMPLETE_INFO };
 
@@ -31,8 +42,8 @@ struct command {
 };
 
 // Each ends with a command that has no name.
-extern const struct command breakpoint_commands[], motion_commands[], inspection_commands[], session_commands[],
-    info_commands[];
+extern const struct command breakpoint_commands[], motion_commands[], time_commands[], value_commands[],
+    inspection_commands[], thread_commands[], session_commands[], info_commands[];
 
 // commands.c
 extern const struct command *const command_tables[];
@@ -53,14 +64,30 @@ void print_unbound_breakpoints(struct cli *cli);
 void set_program_arguments(struct cli *cli, char *const *arguments);
 MUST_CHECK struct error *parse_program_arguments(struct cli *cli, const char *text);
 
-// inspection_commands.c
-MUST_CHECK struct error *print_result(struct cli *cli, const struct expression *expression, char letter);
+// stops.c
+void print_stop(struct cli *cli, const struct stop *stop, enum motion motion);
 
-// thread_commands.c
-struct error *switch_focus(struct cli *cli, const char *argument, int which);
+// value_commands.c
+struct environment selected_environment(const struct cli *cli);
+MUST_CHECK struct error *print_result(struct cli *cli, const struct expression *expression, char letter);
+MUST_CHECK struct error *assign(struct cli *cli, const char *text);
+struct error *info_displays(struct cli *cli, const char *argument, int which);
+void print_displays(struct cli *cli);
+
+// memory_commands.c, heat_map.c and settings.c
+struct error *examine_memory(struct cli *cli, const char *argument, int which);
+struct error *disassemble(struct cli *cli, const char *argument, int which);
+struct error *view_array(struct cli *cli, const char *argument, int which);
+struct error *change_setting(struct cli *cli, const char *argument, int which);
+struct error *info_history(struct cli *cli, const char *argument, int which);
+
+// thread_listings.c
+extern const char *const thread_state_names[];
 struct error *info_cuda(struct cli *cli, const char *argument, int which);
+struct error *print_lanes(struct cli *cli, const char *argument, int which);
 
 // display.c
+bool takes_colour(FILE *stream);
 enum style { STYLE_PLAIN, STYLE_FUNCTION, STYLE_FILE, STYLE_VARIABLE, STYLE_ALARM, STYLE_QUIET };
 // Control characters in the text are shown, not obeyed, since it may come from the program.
 PRINTF_LIKE(3, 4) void say(FILE *stream, enum style style, const char *format, ...);
@@ -68,6 +95,7 @@ void print_variable(const struct variable *variable, const struct environment *e
 void print_frame(FILE *stream, const struct stack_frame *frame, const struct environment *environment);
 // The selected frame's source line or, without one or if asked, its PTX.
 void print_current_line(struct cli *cli, bool with_instruction);
+void print_position(FILE *stream, struct source_position position);
 void print_coordinates(FILE *stream, struct dim3 block, struct dim3 thread);
 
 // sources.c
@@ -76,6 +104,14 @@ unsigned print_source(struct cli *cli, const char *path, unsigned first, unsigne
 struct error *list_source(struct cli *cli, const char *argument, int which);
 
 // prompt.c
+struct completer {
+    const char *word;
+    size_t length;
+    struct arena arena;
+    VEC(const char *) matches;
+};
+
+void find_completions(struct cli *cli, const char *line, struct completer *completer);
 void run_prompt(struct cli *cli);
 
 // run.c

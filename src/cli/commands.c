@@ -6,14 +6,13 @@
 
 enum { DEEPEST_SCRIPT = 16 };
 
-const struct command *const command_tables[] = {breakpoint_commands, motion_commands, inspection_commands,
-                                                session_commands, NULL};
-static const char *const table_titles[] = {"Breakpoints", "Running", "Looking", "The session"};
+const struct command *const command_tables[] = {breakpoint_commands, motion_commands, time_commands,    value_commands,
+                                                inspection_commands, thread_commands, session_commands, NULL};
+static const char *const table_titles[] = {"Breakpoints",     "Running", "Going back", "Values",
+                                           "Frames and code", "Threads", "The session"};
 
 // gdb's and cuda-gdb's, which would otherwise be called misspellings.
-static const char unsupported[] =
-    "watch|rwatch|awatch|catch|dprintf|display|undisplay|x|disassemble|commands|jump|return|call|attach|detach|start|"
-    "reverse-next|reverse-step|reverse-finish|reverse-continue|lanes|origin|view|freeze|thaw|thread";
+static const char unsupported[] = "commands|attach|detach|define|document|if|while|file|target|starti";
 
 struct error *command_find(const struct command *const *tables, const char *word, size_t length,
                            const struct command **result)
@@ -112,7 +111,7 @@ struct error *parse_argument_count(const char *text, unsigned long fallback, uns
 static void print_summaries(const struct command *table, const char *prefix)
 {
     for (const struct command *command = table; command->name; command++) {
-        say(stdout, STYLE_FUNCTION, "  %s%-*s", prefix, 18 - (int)strlen(prefix), command->name);
+        say(stdout, STYLE_FUNCTION, "  %s%-*s", prefix, 19 - (int)strlen(prefix), command->name);
         printf("%.*s\n", (int)strcspn(command->help, "\n"), command->help);
     }
 }
@@ -162,20 +161,13 @@ static struct error *echo(struct cli *cli, const char *argument, int which)
     return NULL;
 }
 
-static struct error *set(struct cli *cli, const char *argument, int which)
-{
-    size_t length = command_word_length(argument);
-    if (word_index("args", argument, length) == 0)
-        return parse_program_arguments(cli, skip_spaces(argument + length));
-    // Scripts written for gdb ask for what is always so here.
-    if (word_index("pagination off|confirm off|breakpoint pending on|width 0|height 0", argument, strlen(argument)) >=
-        0)
-        return NULL;
-    return error_new("\"set %.*s\" is not supported in this version.", (int)length, argument);
-}
-
 const struct command session_commands[] = {
-    {"set", "", set, .syntax = "args [ARGUMENTS]", .help = "Set the arguments for the next run."},
+    {"set", "", change_setting, 0, COMPLETE_EXPRESSION, .syntax = "SETTING VALUE",
+     .help = "Change a variable or a setting.\n"
+             "  set var X = VALUE                  In the thread in focus. It starts a new history.\n"
+             "  set args ARGUMENTS                 For the next run.\n"
+             "  set history-budget SIZE            The memory kept for going back, such as 512M.\n"
+             "  set cuda break_on_launch application|none"},
     {"source", "", source, .syntax = "FILE", .help = "Run the commands in a file."},
     {"echo", "", echo, .syntax = "TEXT", .help = "Print text. \\n is a new line."},
     {"help", "h", help, 0, COMPLETE_COMMAND, .syntax = "[COMMAND]", .help = "List the commands, or explain one."},

@@ -21,6 +21,19 @@ static void print_notice(void *context, const char *message)
 static void print_output(void *context, const char *text)
 {
     fputs(text, stdout);
+    fflush(stdout);
+}
+
+void cli_release(struct cli *cli)
+{
+    debugger_destroy(cli->debugger);
+    VEC_EACH(display, cli->displays)
+        free(display->text);
+    VEC_FREE(cli->displays);
+    VEC_FREE(cli->arguments);
+    text_release(&cli->repeatable);
+    name_map_release(&cli->sources);
+    arena_release(&cli->arena);
 }
 
 int debug_program(const struct options *options)
@@ -47,10 +60,6 @@ int debug_program(const struct options *options)
     if (debugger_is_running(cli.debugger))
         print_unbound_breakpoints(&cli);
     interruptible = NULL;
-    debugger_destroy(cli.debugger);
-    VEC_FREE(cli.arguments);
-    text_release(&cli.repeatable);
-    name_map_release(&cli.sources);
-    arena_release(&cli.arena);
+    cli_release(&cli);
     return cli.exit_status ? cli.exit_status : options->batch && cli.failed;
 }

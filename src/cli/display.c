@@ -2,8 +2,9 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "debugger/views.h"
 
-static bool takes_colour(FILE *stream)
+bool takes_colour(FILE *stream)
 {
     const char *terminal = getenv("TERM"), *refusal = getenv("NO_COLOR");
     return isatty(fileno(stream)) && terminal && !string_equal(terminal, "dumb") && !(refusal && *refusal);
@@ -61,6 +62,12 @@ static void print_arguments(FILE *stream, const struct environment *environment)
     VEC_FREE(variables);
 }
 
+void print_position(FILE *stream, struct source_position position)
+{
+    say(stream, STYLE_FILE, "%s", base_name(position.file));
+    fprintf(stream, ":%u", position.line);
+}
+
 void print_frame(FILE *stream, const struct stack_frame *frame, const struct environment *environment)
 {
     say(stream, STYLE_FUNCTION, "%s", frame->scope.routine->name);
@@ -68,8 +75,7 @@ void print_frame(FILE *stream, const struct stack_frame *frame, const struct env
         print_arguments(stream, environment);
     if (frame->position.file) {
         fputs(" at ", stream);
-        say(stream, STYLE_FILE, "%s", base_name(frame->position.file));
-        fprintf(stream, ":%u", frame->position.line);
+        print_position(stream, frame->position);
     }
     fputs("\n", stream);
 }
@@ -79,12 +85,9 @@ static void print_instruction(const struct stack_frame *frame)
     const struct ptx_module *module = frame->call.function->module;
     const struct ptx_instruction *instruction = &frame->call.function->body->instructions[frame->call.instruction];
     AUTO_TEXT struct text text = {0};
-    const char *at = instruction->address == frame->call.function->end ? "ret;" : module->text + instruction->address;
-    for (; *at && *at != ';'; at++)
-        if ((unsigned char)*at > ' ' || (unsigned char)at[1] > ' ')
-            text_append(&text, (unsigned char)*at > ' ' ? at : " ", 1);
+    instruction_text(frame->scope, &text);
     say(stdout, STYLE_QUIET, "ptx:%u", ptx_text_line(module, instruction->address));
-    say(stdout, STYLE_PLAIN, "\t%s;\n", text_string(&text));
+    say(stdout, STYLE_PLAIN, "\t%s\n", text_string(&text));
 }
 
 void print_current_line(struct cli *cli, bool with_instruction)

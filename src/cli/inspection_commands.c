@@ -1,57 +1,5 @@
-// Commands that show values and frames.
+// Commands that show frames, and what is in them.
 #include "cli/cli.h"
-
-static struct environment selected_environment(const struct cli *cli)
-{
-    return debugger_environment(cli->debugger, debugger_selected_frame(cli->debugger));
-}
-
-struct error *print_result(struct cli *cli, const struct expression *expression, char letter)
-{
-    AUTO_TEXT struct text value = {0};
-    struct subject subject = selected_environment(cli).subject;
-    TRY(expression_format(expression, subject, (struct format){.letter = letter, .names_type = true}, &value));
-    say(stdout, STYLE_PLAIN, "$%zu = %s\n", history_remember(debugger_history(cli->debugger), expression, subject),
-        text_string(&value));
-    return NULL;
-}
-
-// A name cannot be found without a frame, and why there is none says more.
-static struct error *explain_missing_frame(struct cli *cli, struct error *error)
-{
-    const struct stack_frame *frames;
-    size_t count;
-    struct error *no_frame =
-        error && starts_with(error->message, "No symbol") ? debugger_frames(cli->debugger, &frames, &count) : NULL;
-    if (no_frame)
-        error_free(error);
-    return no_frame ? no_frame : error;
-}
-
-static struct error *print(struct cli *cli, const char *argument, int which)
-{
-    AUTO_ARENA struct arena arena = {0};
-    struct environment environment = selected_environment(cli);
-    const struct expression *expression;
-    char letter = argument[0] == '/' ? argument[1] : '\0';
-    if (argument[0] == '/' && (!letter || (argument[2] && argument[2] != ' ')))
-        return error_new("Write one format letter after the slash, as in print/x.");
-    argument = skip_spaces(argument + (letter ? 2 : 0));
-    TRY(explain_missing_frame(cli, expression_compile(*argument ? argument : "$", &environment, &arena, &expression)));
-    return print_result(cli, expression, letter);
-}
-
-static struct error *print_type(struct cli *cli, const char *argument, int with_members)
-{
-    AUTO_ARENA struct arena arena = {0};
-    AUTO_TEXT struct text text = {0};
-    struct environment environment = selected_environment(cli);
-    const struct type *type;
-    TRY(explain_missing_frame(cli, expression_type_of(argument, &environment, &arena, &type)));
-    (with_members ? type_describe : type_name)(type, &text);
-    say(stdout, STYLE_PLAIN, "type = %s\n", text_string(&text));
-    return NULL;
-}
 
 static void print_numbered_frame(struct cli *cli, const struct stack_frame *frames, size_t index)
 {
@@ -175,27 +123,21 @@ const struct command info_commands[] = {
     {"locals", "", info_variables, false, .help = "The selected frame's local variables."},
     {"registers", "r", info_registers, .help = "Its PTX registers that hold a value, or those named."},
     {"breakpoints", "b", info_breakpoints, .help = "The breakpoints, and why any is pending."},
-    {"cuda", "", info_cuda, .help = "With \"kernels\", the launch; with \"threads\", where the block's threads are."},
+    {"display", "", info_displays, .help = "The expressions that are shown at each stop."},
+    {"history", "", info_history, .help = "How far back the launch can go, and the memory that takes."},
+    {"cuda", "", info_cuda, .help = "With kernels, blocks, warps, lanes, threads or devices: those."},
     {0},
 };
 
 const struct command inspection_commands[] = {
-    {"print", "p|inspect", print, 0, COMPLETE_EXPRESSION, true, "[/FORMAT] EXPRESSION",
-     "Show the value of a C++ expression in the selected frame.\n"
-     "a[i]@n is n elements. $1 is an earlier result, and %r1 a PTX register.\n"
-     "FORMAT is x, z, o, t (binary), d, u, a, c or f."},
-    {"ptype", "", print_type, true, COMPLETE_EXPRESSION, .syntax = "EXPRESSION|TYPE",
-     .help = "Show a type with its members."},
-    {"whatis", "", print_type, false, COMPLETE_EXPRESSION, .syntax = "EXPRESSION|TYPE",
-     .help = "Show the name of a type."},
     {"backtrace", "bt|where", backtrace, .syntax = "[COUNT]",
      .help = "Show the device calls that the thread in focus is in."},
     {"frame", "f", select_frame, 0, .syntax = "[NUMBER]", .help = "Select a frame, or show the selected one."},
     {"up", "", select_frame, 1, .repeats = true, "[COUNT]", "Select the caller's frame."},
     {"down", "", select_frame, -1, .repeats = true, "[COUNT]", "Select the callee's frame."},
     {"list", "l", list_source, 0, COMPLETE_PLACE, .syntax = "[PLACE | FIRST,LAST | -]", .help = "Show source lines."},
-    {"cuda", "", switch_focus, .syntax = "[block (X,Y,Z)] [thread (X,Y,Z)] [warp N] [lane N]",
-     .help = "Show the focus, or move it to another thread of the stopped block."},
+    {"disassemble", "disas", disassemble, 0, COMPLETE_PLACE, .syntax = "[PLACE]",
+     .help = "Show a function's PTX, with its source lines between."},
     {"info", "i", info, 0, COMPLETE_INFO, .syntax = "WHAT",
      .help = "Show arguments, locals, registers, breakpoints or threads."},
     {0},

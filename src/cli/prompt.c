@@ -14,13 +14,6 @@ static char *prompt_text(EditLine *editor)
     return "(warpstep) ";
 }
 
-struct completer {
-    const char *word;
-    size_t length;
-    struct arena arena;
-    VEC(const char *) matches;
-};
-
 static void offer(void *context, const char *name)
 {
     struct completer *completer = context;
@@ -64,7 +57,7 @@ static bool offer_members(struct cli *cli, struct completer *completer, const ch
     return true;
 }
 
-static void find_completions(struct cli *cli, const char *line, struct completer *completer)
+void find_completions(struct cli *cli, const char *line, struct completer *completer)
 {
     const struct command *command = NULL;
     size_t first = command_word_length(line);

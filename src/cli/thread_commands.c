@@ -1,4 +1,4 @@
-// Commands about the threads of the stopped block.
+// Commands that choose and hold device threads.
 #include <ctype.h>
 
 #include "cli/cli.h"
@@ -24,8 +24,6 @@ static struct error *take_coordinates(const char **text, struct dim3 *position, 
     *text = skip_spaces(at + enclosed);
     return NULL;
 }
-
-static const char *const state_names[] = {"active", "diverged", "at a barrier", "waiting for its warp", "finished"};
 
 static struct error *parse_focus(const char *argument, struct focus *focus, bool *given)
 {
@@ -55,7 +53,7 @@ static struct error *parse_focus(const char *argument, struct focus *focus, bool
     return NULL;
 }
 
-struct error *switch_focus(struct cli *cli, const char *argument, int which)
+static struct error *switch_focus(struct cli *cli, const char *argument, int which)
 {
     struct focus focus = {0};
     bool given = false;
@@ -67,71 +65,60 @@ struct error *switch_focus(struct cli *cli, const char *argument, int which)
     uint64_t number = dim3_index(focus.block_size, focus.thread);
     fputs(given ? "[Switching focus to " : "[The focus is ", stdout);
     print_coordinates(stdout, focus.block, focus.thread);
-    printf(", warp %lu, lane %lu: %s]\n", number / WARP_SIZE, number % WARP_SIZE, state_names[focus.state]);
+    printf(", warp %lu, lane %lu: %s]\n", number / WARP_SIZE, number % WARP_SIZE,
+           focus.block_state == BLOCK_NOT_STARTED ? "not started"
+           : focus.block_state == BLOCK_FINISHED  ? "finished"
+           : focus.frozen                         ? "frozen"
+                                                  : thread_state_names[focus.state]);
+    if (given && focus.block_state != BLOCK_RESIDENT)
+        say(stdout, STYLE_QUIET, "(Its block %s line. Global memory is as it is now. A step moves time there.)\n",
+            focus.block_state == BLOCK_FINISHED ? "has finished, so this is a copy at its last"
+                                                : "has not started, so this is a copy at its first");
     if (given && focus.state != THREAD_EXITED)
         cli_execute(cli, "frame");
     return NULL;
 }
 
-// Threads that are at one instruction, in one state, share a row.
-struct thread_row {
-    enum thread_state state;
-    struct stack_frame frame;
-    struct dim3 first, last;
-    unsigned count;
-    bool has_focus;
-};
-
-static void print_thread_row(const struct thread_row *row)
+static struct error *parse_warps(const char *text, uint32_t own, uint32_t *warps)
 {
-    fputs(row->has_focus ? "*" : " ", stdout);
-    for (const struct dim3 *thread = &row->first; thread; thread = thread == &row->first ? &row->last : NULL) {
-        int width = printf(" (%u,%u,%u)", thread->x, thread->y, thread->z);
-        printf("%*s", MAX(15 - width, 0), "");
+    int word = word_index("all|others", text, strlen(text));
+    *warps = word == 0 ? EVERY_LANE : word == 1 ? ~own : *text ? 0 : own;
+    text = word >= 0 ? "" : starts_with(text, "warp") ? skip_spaces(text + command_word_length(text)) : text;
+    for (char *end; *text; text = skip_spaces(end + (*end == ','))) {
+        unsigned long first = strtoul(text, &end, 10), last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+        if (!isdigit((unsigned char)*text) || first > last || last >= WARP_SIZE)
+            return error_new("Name warps by number, as in `0 2-3`, or write `all` or `others`.");
+        *warps |= (uint32_t)low_bits(EVERY_LANE, last - first + 1) << first;
     }
-    printf(row->state == THREAD_EXITED ? " %5u  %s\n" : " %5u  %-21s", row->count, state_names[row->state]);
-    if (row->state != THREAD_EXITED)
-        print_frame(stdout, &row->frame, NULL);
-}
-
-static void list_threads(struct cli *cli, const struct focus *focus)
-{
-    VEC(struct thread_row) rows = {0};
-    for (uint64_t i = 0; i < dim3_volume(focus->block_size); i++) {
-        struct thread_row own = {.first = dim3_position(focus->block_size, i)}, *row = NULL;
-        own.state = debugger_peek(cli->debugger, own.first, &own.frame);
-        VEC_EACH(other, rows)
-            if (other->state == own.state && other->frame.call.function == own.frame.call.function &&
-                other->frame.call.instruction == own.frame.call.instruction)
-                row = other;
-        if (!row)
-            VEC_PUSH(rows, own);
-        row = row ? row : &VEC_LAST(rows);
-        row->last = own.first;
-        row->count++;
-        row->has_focus |= dim3_equal(own.first, focus->thread);
-    }
-    printf("Block (%u,%u,%u):\n  %-14s %-14s %5s  %-20s %s\n", focus->block.x, focus->block.y, focus->block.z, "First",
-           "Last", "Count", "State", "Where");
-    VEC_EACH(row, rows)
-        print_thread_row(row);
-    VEC_FREE(rows);
-}
-
-struct error *info_cuda(struct cli *cli, const char *argument, int which)
-{
-    struct focus focus = {0};
-    if (!string_equal(argument, "kernels") && !string_equal(argument, "threads"))
-        return error_new("\"info cuda %s\" is not supported in this version; \"kernels\" and \"threads\" are.",
-                         argument);
-    TRY(debugger_focus(cli->debugger, &focus));
-    if (string_equal(argument, "threads")) {
-        list_threads(cli, &focus);
-        return NULL;
-    }
-    AUTO_FREE char *name = demangle_briefly(focus.kernel->name);
-    say(stdout, STYLE_FUNCTION, "%s", name);
-    printf("<<<(%u,%u,%u), (%u,%u,%u)>>>\n", focus.grid_size.x, focus.grid_size.y, focus.grid_size.z,
-           focus.block_size.x, focus.block_size.y, focus.block_size.z);
+    *warps = *warps ? *warps : own;
     return NULL;
 }
+
+static struct error *freeze(struct cli *cli, const char *argument, int frozen)
+{
+    struct focus focus = {0};
+    uint32_t warps;
+    TRY(debugger_focus(cli->debugger, &focus));
+    unsigned count = (unsigned)align_up(dim3_volume(focus.block_size), WARP_SIZE) / WARP_SIZE;
+    TRY(parse_warps(frozen || *argument ? argument : "all",
+                    1U << dim3_index(focus.block_size, focus.thread) / WARP_SIZE, &warps));
+    if (isalpha((unsigned char)*argument) ? *argument != 'w' : !*argument)
+        warps = (uint32_t)low_bits(warps, count);
+    TRY(debugger_freeze(cli->debugger, warps, frozen));
+    printf("%s %d warp%s of block (%u,%u,%u).\n", frozen ? "Froze" : "Thawed", __builtin_popcount(warps),
+           __builtin_popcount(warps) == 1 ? "" : "s", focus.block.x, focus.block.y, focus.block.z);
+    return NULL;
+}
+
+const struct command thread_commands[] = {
+    {"cuda", "", switch_focus, .syntax = "[block (X,Y,Z)] [thread (X,Y,Z)] [warp N] [lane N]",
+     .help = "Show the focus, or move it to any thread of the grid.\n"
+             "A block that has not started or has finished is shown in a copy, at its first or last line."},
+    {"lanes", "", print_lanes, 0, COMPLETE_EXPRESSION, .syntax = "[/block] EXPRESSION...",
+     .help = "Show values in each thread of the warp, or of the block.\n"
+             "Put commas between expressions that have spaces in them."},
+    {"freeze", "", freeze, true, .syntax = "[WARP... | all | others]",
+     .help = "Keep warps of the block in focus from running; by default, the warp in focus.\nIt starts a new history."},
+    {"thaw", "", freeze, false, .syntax = "[WARP... | all | others]", .help = "Let frozen warps run; by default, all."},
+    {0},
+};

@@ -1,7 +1,5 @@
-// Breakpoints: the list, the traps that stand for them in the engine, and what a hit means.
-#include <stdio.h>
-
-#include "debugger/session.h"
+// Breakpoints: the list, and the traps that stand for them in the engine.
+#include "debugger/watches.h"
 
 static void changed(struct debugger *debugger)
 {
@@ -42,8 +40,27 @@ static void search_new_units(struct debugger *debugger, struct breakpoint *break
     breakpoint->units_searched = debugger->library.units.count;
 }
 
-static void breakpoint_free(struct breakpoint *breakpoint)
+struct breakpoint *breakpoint_create(enum breakpoint_kind kind, const char *text)
 {
+    struct breakpoint *breakpoint = NEW(struct breakpoint);
+    *breakpoint =
+        (struct breakpoint){.kind = kind, .text = copy_string(text), .enabled = true, .kept_time = TIME_UNKNOWN};
+    return breakpoint;
+}
+
+const struct breakpoint *breakpoint_enlist(struct debugger *debugger, struct breakpoint *breakpoint)
+{
+    breakpoint->number = ++debugger->breakpoints_made;
+    VEC_PUSH(debugger->breakpoints, breakpoint);
+    changed(debugger);
+    return breakpoint;
+}
+
+void breakpoint_free(struct breakpoint *breakpoint)
+{
+    watch_destroy(breakpoint->watch);
+    log_destroy(breakpoint->log);
+    free(breakpoint->log_text);
     place_release(&breakpoint->place);
     VEC_FREE(breakpoint->sites);
     free(breakpoint->text);
@@ -57,9 +74,9 @@ struct error *debugger_break(struct debugger *debugger, const char *place, const
 {
     struct place_name name;
     TRY(place_parse(debugger, place, &name));
-    struct breakpoint *breakpoint = NEW(struct breakpoint);
-    *breakpoint = (struct breakpoint){
-        .text = copy_string(place), .place = name, .enabled = true, .temporary = temporary, .kept_time = TIME_UNKNOWN};
+    struct breakpoint *breakpoint = breakpoint_create(BREAK_AT_PLACE, place);
+    breakpoint->place = name;
+    breakpoint->temporary = temporary;
     search_new_units(debugger, breakpoint);
     bool final = false;
     if (!breakpoint->sites.count)
@@ -70,10 +87,27 @@ struct error *debugger_break(struct debugger *debugger, const char *place, const
         breakpoint_free(breakpoint);
         return error;
     }
-    breakpoint->number = ++debugger->breakpoints_made;
-    VEC_PUSH(debugger->breakpoints, breakpoint);
-    *result = breakpoint;
+    *result = breakpoint_enlist(debugger, breakpoint);
     return NULL;
+}
+
+// So that a misspelt name does not pass in silence.
+static void bind_launch(struct debugger *debugger, struct breakpoint *breakpoint)
+{
+    struct text why = {0};
+    if (*breakpoint->text && !is_kernel_name(debugger, breakpoint->text))
+        text_format(&why, "No kernel named \"%s\" is loaded.", breakpoint->text);
+    free(breakpoint->why_pending);
+    breakpoint->why_pending = why.bytes;
+}
+
+const struct breakpoint *debugger_catch_launch(struct debugger *debugger, const char *kernel, bool temporary)
+{
+    struct breakpoint *breakpoint = breakpoint_create(BREAK_AT_LAUNCH, kernel);
+    breakpoint->temporary = temporary;
+    load_preview(debugger);
+    bind_launch(debugger, breakpoint);
+    return breakpoint_enlist(debugger, breakpoint);
 }
 
 struct breakpoint *const *debugger_breakpoints(const struct debugger *debugger, size_t *count)
@@ -92,6 +126,10 @@ struct breakpoint *debugger_find_breakpoint(const struct debugger *debugger, uns
 
 struct error *debugger_set_condition(struct debugger *debugger, struct breakpoint *breakpoint, const char *condition)
 {
+    if (condition && breakpoint->kind == BREAK_AT_LAUNCH)
+        return error_new("A launch cannot be given a condition. Put one on a breakpoint in the kernel.");
+    if (condition && breakpoint->watch)
+        TRY(watch_check_condition(debugger, breakpoint->watch, condition));
     TRY(check_condition(debugger, breakpoint->sites.items, breakpoint->sites.count, condition));
     free(breakpoint->condition);
     breakpoint->condition = condition ? copy_string(condition) : NULL;
@@ -118,6 +156,10 @@ void breakpoints_bind(struct debugger *debugger)
 {
     VEC_EACH(each, debugger->breakpoints) {
         struct breakpoint *breakpoint = *each;
+        if (breakpoint->kind == BREAK_AT_LAUNCH)
+            bind_launch(debugger, breakpoint);
+        if (breakpoint->kind != BREAK_AT_PLACE)
+            continue;
         size_t before = breakpoint->sites.count;
         bool final;
         search_new_units(debugger, breakpoint);
@@ -158,6 +200,7 @@ static void arm_site(struct debugger *debugger, struct image *image, struct brea
 void breakpoints_arm(struct debugger *debugger)
 {
     struct image *image = current_image(debugger);
+    watches_arm(debugger);
     if (!image_reset_traps(image, debugger->generation))
         return;
     for (int pass = 0; pass < 2; pass++) { // The first forgets what an image that had this address left.
@@ -178,111 +221,7 @@ void breakpoints_arm(struct debugger *debugger)
     }
 }
 
-// A lane whose condition cannot be tested stops too, so that no hit is lost in silence.
-static uint32_t matching_lanes(const struct trap *trap, struct warp *warp, uint32_t lanes,
-                               struct condition_result *result)
+const struct trap *breakpoints_at(const struct debugger *debugger, struct call_frame call)
 {
-    result->holds = trap->problem ? 0 : lanes;
-    result->failed = lanes & ~result->holds;
-    if (trap->problem)
-        snprintf(result->message, sizeof result->message, "%s", trap->problem);
-    else if (trap->condition)
-        condition_test(trap->condition, warp, warp_running_frame(warp), lanes, result);
-    return result->holds | result->failed;
-}
-
-static bool was_seen(const struct debugger *debugger, uint64_t time)
-{
-    VEC_EACH(seen, debugger->seen_times)
-        if (*seen == time)
-            return true;
-    return false;
-}
-
-// Counts the hits of the lanes in `eligible`, and notes the first that stops. Those of other lanes are kept.
-static bool take_hits(struct debugger *debugger, const struct trap *trap, struct warp *warp, uint32_t lanes,
-                      uint32_t eligible, uint64_t time)
-{
-    bool stops = false, counted = false;
-    for (; trap; trap = trap->next) {
-        struct breakpoint *breakpoint = trap->breakpoint;
-        struct condition_result result;
-        uint32_t matching = matching_lanes(trap, warp, lanes, &result);
-        if (!(matching & eligible)) {
-            breakpoint->kept_time =
-                matching && debugger->can_rewind ? MIN(breakpoint->kept_time, time) : breakpoint->kept_time;
-            continue;
-        }
-        counted = true;
-        breakpoint->hits++;
-        unsigned lane = (unsigned)__builtin_ctz(matching & eligible);
-        bool failed = result.failed >> lane & 1;
-        if (breakpoint->ignore_count && !failed) {
-            breakpoint->ignore_count--;
-        } else if (!stops) {
-            stops = true;
-            debugger->hit = (struct hit){breakpoint, trap->routine, lane};
-            snprintf(debugger->hit.problem, sizeof debugger->hit.problem, "%s", failed ? result.message : "");
-        }
-    }
-    if (stops || (counted && debugger->step.motion != MOTION_CONTINUE))
-        VEC_PUSH(debugger->seen_times, time);
-    return stops;
-}
-
-bool breakpoints_on_trap(void *context, struct warp *warp, uint32_t lanes, void *site, uint64_t time)
-{
-    struct debugger *debugger = context;
-    struct condition_result result;
-    const struct trap *trap = site;
-    while (trap && !matching_lanes(trap, warp, lanes, &result))
-        trap = trap->next;
-    if (!trap || time == TIME_UNKNOWN)
-        return trap != NULL;
-    if (was_seen(debugger, time))
-        return false;
-    uint32_t eligible = EVERY_LANE;
-    if (debugger->step.motion != MOTION_CONTINUE && warp_launch(warp) == debugger->step.launch) {
-        struct thread focus = focused_thread(debugger);
-        eligible = focus.warp == warp ? 1U << focus.lane : 0;
-        if (eligible & lanes && !debugger->step.has_moved) { // The user has been looking at this very place.
-            VEC_PUSH(debugger->seen_times, time);
-            return false;
-        }
-    }
-    return take_hits(debugger, trap, warp, lanes, eligible, time);
-}
-
-bool breakpoints_hit_by_focus(struct debugger *debugger)
-{
-    struct thread focus = focused_thread(debugger);
-    struct call_frame call;
-    thread_top_frame(focus, &call);
-    uint64_t time = launch_time(debugger->launch);
-    const struct trap *trap =
-        number_map_get(&debugger->traps, trap_key(current_image(debugger), call.function, call.instruction));
-    if (!trap) // One set here afterwards is not hit until the thread comes again, as in gdb.
-        VEC_PUSH(debugger->seen_times, time);
-    return trap && !was_seen(debugger, time) &&
-           take_hits(debugger, trap, focus.warp, warp_running_lanes(focus.warp), 1U << focus.lane, time);
-}
-
-uint64_t breakpoints_kept(const struct debugger *debugger, unsigned *count)
-{
-    uint64_t earliest = TIME_UNKNOWN;
-    *count = 0;
-    VEC_EACH(breakpoint, debugger->breakpoints) {
-        if ((*breakpoint)->enabled && (*breakpoint)->kept_time != TIME_UNKNOWN &&
-            !was_seen(debugger, (*breakpoint)->kept_time)) {
-            earliest = MIN(earliest, (*breakpoint)->kept_time);
-            ++*count;
-        }
-    }
-    return earliest;
-}
-
-void breakpoints_drop_kept(struct debugger *debugger)
-{
-    VEC_EACH(breakpoint, debugger->breakpoints)
-        (*breakpoint)->kept_time = TIME_UNKNOWN;
+    return number_map_get(&debugger->traps, trap_key(current_image(debugger), call.function, call.instruction));
 }

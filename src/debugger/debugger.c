@@ -1,5 +1,5 @@
-// The session, the focus and its frames.
-#include "debugger/session.h"
+// The session.
+#include "debugger/watches.h"
 
 struct error *debugger_create(const char *program, struct device_options options, struct listener listener,
                               struct debugger **result)
@@ -8,7 +8,12 @@ struct error *debugger_create(const char *program, struct device_options options
     TRY(executable_open(program, &executable));
     options.debugging = options.repeatable = true;
     *result = NEW(struct debugger);
-    **result = (struct debugger){.executable = executable, .options = options, .listener = listener, .generation = 1};
+    **result = (struct debugger){.executable = executable,
+                                 .options = options,
+                                 .listener = listener,
+                                 .generation = 1,
+                                 .history_budget = UINT64_C(1) << 30,
+                                 .shown_copy = BLOCK_RESIDENT};
     return NULL;
 }
 
@@ -16,10 +21,10 @@ void debugger_kill(struct debugger *debugger)
 {
     device_destroy(debugger->device);
     debugger->device = NULL;
-    debugger->launch = NULL;
+    forget_launch(debugger);
+    watches_forget_launch(debugger, NULL);
     debugger->has_focus = debugger->faulted = debugger->host_paused = false;
     debugger->frames.count = 0;
-    breakpoints_drop_kept(debugger);
 }
 
 void debugger_destroy(struct debugger *debugger)
@@ -28,7 +33,8 @@ void debugger_destroy(struct debugger *debugger)
     while (debugger->breakpoints.count)
         debugger_delete(debugger, debugger->breakpoints.items[0]);
     VEC_FREE(debugger->breakpoints);
-    VEC_FREE(debugger->seen_times);
+    VEC_FREE(debugger->watches);
+    VEC_FREE(debugger->seen_moments);
     VEC_FREE(debugger->frames);
     VEC_FREE(debugger->step.targets);
     number_map_release(&debugger->traps);
@@ -58,6 +64,14 @@ bool debugger_is_running(const struct debugger *debugger)
 void debugger_interrupt(struct debugger *debugger)
 {
     debugger->interrupt = true;
+    debugger->wake = true;
+    device_wake();
+}
+
+void debugger_call_back(struct debugger *debugger)
+{
+    debugger->call_back = true;
+    debugger->wake = true;
     device_wake();
 }
 
@@ -84,7 +98,7 @@ struct error *reload_if_rebuilt(struct debugger *debugger)
     TRY(executable_open(debugger->executable.path, &fresh));
     executable_close(&debugger->executable);
     debugger->executable = fresh;
-    debugger->listener.notice(debugger->listener.context, "The program has changed; reading its symbols again.");
+    notify(debugger, "The program has changed; reading its symbols again.");
     library_retire(&debugger->library);
     debugger->previewed = false;
     load_preview(debugger);
@@ -99,128 +113,37 @@ struct image *current_image(const struct debugger *debugger)
     return kernel_describe(launch_describe(debugger->launch)->kernel)->image;
 }
 
-struct thread focused_thread(const struct debugger *debugger)
+void notify(const struct debugger *debugger, const char *format, ...)
 {
-    struct thread thread = {0};
-    if (debugger->has_focus)
-        launch_find_thread(debugger->launch, debugger->block, debugger->thread, &thread);
-    return thread;
+    AUTO_TEXT struct text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&message, format, arguments);
+    va_end(arguments);
+    debugger->listener.notice(debugger->listener.context, text_string(&message));
 }
 
-struct stack_frame innermost_frame(const struct debugger *debugger, struct call_frame call)
+const char *keep_for_stop(struct debugger *debugger, char *text)
 {
-    struct scope scope =
-        symbols_scope(library_symbols(&debugger->library, call.function->module), call.function, call.instruction);
-    return (struct stack_frame){scope, scope_position(scope), call};
+    const char *kept = text ? arena_format(&debugger->stop_arena, "%s", text) : NULL;
+    free(text);
+    return kept;
 }
 
-void refresh_frames(struct debugger *debugger)
+struct history_status debugger_history_status(const struct debugger *debugger)
 {
-    struct thread thread = focused_thread(debugger);
-    struct call_frame call;
-    debugger->frames.count = debugger->selected = 0;
-    for (bool more = thread.warp && thread_top_frame(thread, &call); more;
-         more = warp_caller_frame(thread.warp, &call)) {
-        if (!call.function->body) // It could not be parsed, and has stopped to say so.
-            continue;
-        struct stack_frame frame = innermost_frame(debugger, call);
-        if (!debugger->frames.count && debugger->shown && routine_is_within(frame.scope.routine, debugger->shown))
-            frame.scope.routine = debugger->shown;
-        for (; frame.scope.routine; frame.scope.routine = frame.scope.routine->caller) {
-            frame.position = scope_position(frame.scope);
-            VEC_PUSH(debugger->frames, frame);
-        }
-    }
+    const struct launch *launch = debugger->has_focus ? debugger->launch : NULL;
+    if (!launch)
+        return (struct history_status){debugger->history_budget};
+    return (struct history_status){debugger->history_budget, launch_history_bytes(launch), launch_history_start(launch),
+                                   launch_time(launch)};
 }
 
-static struct error *no_kernel(const struct debugger *debugger)
+void debugger_set_history_budget(struct debugger *debugger, uint64_t bytes)
 {
-    return error_new(debugger->device ? "No kernel is stopped." : "The program is not being run.");
-}
-
-struct error *debugger_focus(const struct debugger *debugger, struct focus *focus)
-{
-    if (!debugger->has_focus)
-        return no_kernel(debugger);
-    const struct launch_config *config = launch_describe(debugger->launch);
-    struct thread thread = focused_thread(debugger);
-    *focus = (struct focus){debugger->block,
-                            debugger->thread,
-                            config->grid,
-                            config->block,
-                            kernel_describe(config->kernel)->function,
-                            thread.warp ? thread_state(thread) : THREAD_EXITED};
-    return NULL;
-}
-
-static struct error *check_within(const char *what, struct dim3 position, const char *whole, struct dim3 size)
-{
-    if (position.x < size.x && position.y < size.y && position.z < size.z)
-        return NULL;
-    return error_new("There is no %s (%u,%u,%u): the %s is (%u,%u,%u).", what, position.x, position.y, position.z,
-                     whole, size.x, size.y, size.z);
-}
-
-struct error *debugger_set_focus(struct debugger *debugger, struct dim3 block, struct dim3 thread)
-{
-    struct focus focus = {0};
-    struct thread found;
-    TRY(debugger_focus(debugger, &focus));
-    TRY(check_within("block", block, "grid", focus.grid_size));
-    TRY(check_within("thread", thread, "block", focus.block_size));
-    enum block_state state = launch_find_thread(debugger->launch, block, thread, &found);
-    if (state != BLOCK_RESIDENT)
-        return error_new("Block (%u,%u,%u) %s. Blocks run in order; to stop in it, give a breakpoint the condition "
-                         "@blockIdx(%u,%u,%u).",
-                         block.x, block.y, block.z, state == BLOCK_FINISHED ? "has finished" : "has not started",
-                         block.x, block.y, block.z);
-    debugger->block = block;
-    debugger->thread = thread;
-    debugger->shown = NULL;
-    refresh_frames(debugger);
-    return NULL;
-}
-
-enum thread_state debugger_peek(struct debugger *debugger, struct dim3 thread, struct stack_frame *frame)
-{
-    struct thread found;
-    struct call_frame call;
-    if (launch_find_thread(debugger->launch, debugger->block, thread, &found) != BLOCK_RESIDENT ||
-        !thread_top_frame(found, &call) || !call.function->body)
-        return THREAD_EXITED;
-    *frame = innermost_frame(debugger, call);
-    return thread_state(found);
-}
-
-struct error *debugger_frames(const struct debugger *debugger, const struct stack_frame **frames, size_t *count)
-{
-    *frames = debugger->frames.items;
-    *count = debugger->frames.count;
-    if (!debugger->has_focus)
-        return no_kernel(debugger);
-    return *count ? NULL
-                  : error_new("The thread in focus has finished. Choose another with `cuda thread`, or `continue`.");
-}
-
-size_t debugger_selected_frame(const struct debugger *debugger)
-{
-    return debugger->selected;
-}
-
-void debugger_select_frame(struct debugger *debugger, size_t index)
-{
-    debugger->selected = index;
-}
-
-struct environment debugger_environment(const struct debugger *debugger, size_t frame)
-{
-    struct environment environment = {.history = &debugger->history, .subject.thread = focused_thread(debugger)};
-    if (frame < debugger->frames.count) {
-        environment.scope = debugger->frames.items[frame].scope;
-        environment.image = current_image(debugger);
-        environment.subject.frame = debugger->frames.items[frame].call.id;
-    }
-    return environment;
+    debugger->history_budget = bytes;
+    if (debugger->launch)
+        launch_set_history_budget(debugger->launch, bytes);
 }
 
 struct value_history *debugger_history(struct debugger *debugger)

@@ -35,6 +35,11 @@ struct error *place_parse(struct debugger *debugger, const char *text, struct pl
     load_preview(debugger);
     *place = (struct place_name){0};
     AUTO_FREE char *whole = unquoted(text, strlen(text));
+    if (*whole == '*') {
+        char *end;
+        place->address = strtoull(whole + 1, &end, 0);
+        return place->address && !*end ? NULL : error_new("Write an instruction's address as a number, as in *0x1234.");
+    }
     const char *colon = NULL;
     for (const char *at = whole; *at; at++)
         colon = at[0] == ':' && at[1] != ':' && (at == whole || at[-1] != ':') ? at : colon;
@@ -70,8 +75,13 @@ void place_release(struct place_name *place)
 void place_find(struct debugger *debugger, const struct place_name *place, size_t first_unit, site_list *sites)
 {
     scope_list found = {0};
+    struct scope instruction;
     for (size_t i = first_unit; i < debugger->library.units.count; i++) {
-        if (place->function)
+        if (place->address) {
+            if (scope_at_address(debugger, place->address, &instruction) &&
+                instruction.symbols == debugger->library.units.items[i])
+                VEC_PUSH(found, instruction);
+        } else if (place->function)
             search_function(debugger->library.units.items[i], place->file, place->function, &found);
         else
             search_line(debugger->library.units.items[i], place->file, place->line, &found);
@@ -79,6 +89,15 @@ void place_find(struct debugger *debugger, const struct place_name *place, size_
     VEC_EACH(scope, found)
         VEC_PUSH(*sites, {*scope, scope_position(*scope)});
     VEC_FREE(found);
+}
+
+bool is_kernel_name(const struct debugger *debugger, const char *name)
+{
+    VEC_EACH(unit, debugger->library.units)
+        VEC_EACH(function, symbols_module(*unit)->functions)
+            if ((*function)->is_kernel && name_matches(name, (*function)->name))
+                return true;
+    return false;
 }
 
 static void add_problem(const struct problem *problem, struct text *text)
@@ -148,8 +167,10 @@ char *place_explain(struct debugger *debugger, const struct place_name *place, b
     struct text text = {0};
     source_list sources = {0};
     sources_of_library(&arena, &debugger->library, &debugger->executable, &sources);
-    *final = false;
-    if (place->function)
+    *final = place->address;
+    if (place->address)
+        text_format(&text, "No instruction is at 0x%lx. `disassemble` shows their addresses.", place->address);
+    else if (place->function)
         explain_function(debugger, &arena, &sources, place->function, final, &text);
     else
         explain_line(&(struct evidence){&debugger->library, &sources, &debugger->executable, 1}, &arena, place, final,
@@ -163,11 +184,11 @@ struct error *debugger_locate(struct debugger *debugger, const char *text, struc
     struct place_name place;
     site_list sites = {0};
     TRY(place_parse(debugger, text, &place));
-    if (place.function)
+    if (place.function || place.address)
         place_find(debugger, &place, 0, &sites);
     *result = sites.count ? sites.items[0].scope.routine->declared_at
                           : (struct source_position){
-                                place.function ? NULL : search_path(&debugger->library, place.file, NULL), place.line};
+                                !place.line ? NULL : search_path(&debugger->library, place.file, NULL), place.line};
     bool final;
     AUTO_FREE char *why = result->file  ? NULL
                           : sites.count ? copy_string("That function has no line information; build it with nvcc -G.")

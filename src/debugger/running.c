@@ -1,125 +1,191 @@
 // Runs the program until something stops it.
-//
-// A step must leave the focus where it is, so a breakpoint that another thread reaches during one does not stop it.
-// That hit is *kept*: the next `continue` rewinds the launch to it, and so shows it with the values that it had.
-#include "debugger/session.h"
+#include "debugger/watches.h"
 #include "symbols/host.h"
 
-static void notify(const struct debugger *debugger, const char *message)
-{
-    debugger->listener.notice(debugger->listener.context, message);
-}
-
-static void forget_launch(struct debugger *debugger)
+void forget_launch(struct debugger *debugger)
 {
     debugger->launch = NULL;
-    debugger->seen_times.count = 0;
+    debugger->shown_copy = BLOCK_RESIDENT;
+    debugger->seen_moments.count = debugger->watches.count = 0;
     breakpoints_drop_kept(debugger);
+    logs_forget_times(debugger);
 }
 
-// Without kept hits time only moves forward, so the past is of no more use.
-static void forget_past(struct debugger *debugger)
+static void end_launch(struct debugger *debugger)
+{
+    watches_forget_launch(debugger, debugger->launch);
+    if (is_stepping(debugger)) // Another launch may be given its address.
+        debugger->step.motion = MOTION_CONTINUE;
+    forget_launch(debugger);
+}
+
+static void forget_past_hits(struct debugger *debugger)
 {
     size_t kept = 0;
-    launch_forget(debugger->launch);
     breakpoints_drop_kept(debugger);
-    VEC_EACH(time, debugger->seen_times)
-        if (*time >= launch_time(debugger->launch))
-            debugger->seen_times.items[kept++] = *time;
-    debugger->seen_times.count = kept;
+    VEC_EACH(moment, debugger->seen_moments)
+        if (*moment >= moment_of(launch_time(debugger->launch), false))
+            debugger->seen_moments.items[kept++] = *moment;
+    debugger->seen_moments.count = kept;
 }
 
-static void focus_on(struct debugger *debugger, struct thread thread)
+void begin_history(struct debugger *debugger)
 {
-    debugger->has_focus = true;
-    debugger->block = warp_block(thread.warp);
-    debugger->thread = thread_index(thread);
+    unsigned kept;
+    if (breakpoints_kept(debugger, &kept) != TIME_UNKNOWN)
+        notify(debugger, "History starts again here, so the breakpoints that other threads reached during earlier "
+                         "steps are not kept.");
+    forget_past_hits(debugger);
+    logs_forget_times(debugger);
+    launch_begin_history(debugger->launch, debugger->history_budget);
 }
 
-static const char *keep(struct debugger *debugger, char *text)
+void report_hit(struct debugger *debugger, struct stop *stop)
 {
-    const char *kept = text ? arena_format(&debugger->stop_arena, "%s", text) : NULL;
-    free(text);
-    return kept;
-}
-
-static void report_hit(struct debugger *debugger, struct stop *stop)
-{
-    struct breakpoint *breakpoint = debugger->hit.breakpoint;
-    stop->kind = STOP_BREAKPOINT;
+    const struct hit *hit = &debugger->hit;
+    struct breakpoint *breakpoint = hit->breakpoint;
+    stop->kind = !breakpoint->watch ? STOP_BREAKPOINT : hit->left_scope ? STOP_WATCH_ENDED : STOP_WATCHPOINT;
     stop->breakpoint = breakpoint->number;
     stop->temporary = breakpoint->temporary;
-    stop->message = debugger->hit.problem[0] ? debugger->hit.problem : NULL;
-    debugger->shown = debugger->hit.routine;
-    if (breakpoint->temporary)
+    stop->message = hit->problem[0] ? hit->problem : NULL;
+    if (stop->kind == STOP_WATCHPOINT)
+        stop->watch = watch_report(debugger, breakpoint->watch);
+    debugger->has_focus = true;
+    debugger->block = hit->block;
+    debugger->thread = hit->thread;
+    debugger->shown = hit->routine;
+    if (breakpoint->number && (breakpoint->temporary || hit->left_scope))
         debugger_delete(debugger, breakpoint);
+    debugger->watches.count = 0;
 }
 
-static void report_step(struct debugger *debugger, struct thread thread, struct stop *stop)
+static bool report_step(struct debugger *debugger, struct stop *stop)
 {
     const struct step *step = &debugger->step;
     const struct type *type =
         step->motion == MOTION_FINISH && !step->scope.routine->caller ? scope_result_type(step->scope) : NULL;
-    stop->kind = STOP_STEPPED;
+    stop->kind = step->launch_breakpoint ? STOP_LAUNCH : STOP_STEPPED;
+    stop->breakpoint = step->launch_breakpoint;
+    stop->temporary = step->launch_temporary;
+    stop->new_thread = step->has_new_thread;
     debugger->shown = step->shown;
     if (type && type->kind != TYPE_VOID && type->size) {
         void *bytes = arena_allocate(&debugger->stop_arena, type->size);
-        stop->returned = thread_read_returned(thread, bytes, type->size)
+        stop->returned = thread_read_returned(focused_thread(debugger), bytes, type->size)
                              ? expression_of_bytes(type, bytes, &debugger->stop_arena)
                              : NULL;
     }
-    if (breakpoints_hit_by_focus(debugger))
+    if (step->extent != STEP_BLOCK && breakpoints_hit_by_focus(debugger))
         report_hit(debugger, stop);
+    return true;
+}
+
+static bool on_thread_end(struct debugger *debugger, struct stop *stop)
+{
+    struct thread focus = focused_thread(debugger);
+    stop->kind = STOP_THREAD_FINISHED;
+    return is_stepping(debugger) && focus.warp && thread_state(focus) == THREAD_EXITED &&
+           (debugger->step.extent != STEP_WARP || !warp_live_lanes(focus.warp));
+}
+
+static bool on_frozen(struct debugger *debugger, const struct launch_stop *launch_stop, struct stop *stop)
+{
+    if (is_stepping(debugger) && debugger->step.gathers)
+        return report_step(debugger, stop);
+    if (step_release_warps(debugger))
+        return false;
+    stop->kind = STOP_FROZEN;
+    if (!is_stepping(debugger))
+        focus_on(debugger, launch_stop->thread);
+    return true;
+}
+
+static bool on_fault(struct debugger *debugger, const struct launch_stop *launch_stop, struct stop *stop)
+{
+    step_release_warps(debugger);
+    focus_on(debugger, launch_stop->thread);
+    debugger->faulted = true;
+    debugger->fault = launch_stop->fault;
+    stop->kind = STOP_FAULT;
+    stop->message = keep_for_stop(debugger, device_explain_fault(debugger->device, launch_stop));
+    stop->launch_site = keep_for_stop(debugger, device_launch_site(debugger->device));
+    return true;
+}
+
+// What the host or another stream does next cannot be taken back.
+static bool on_waiting(struct debugger *debugger, struct stop *stop)
+{
+    if (is_stepping(debugger) && debugger->step.gathers)
+        return report_step(debugger, stop);
+    if (step_release_warps(debugger)) // The focus may be waiting for one of them.
+        debugger->step.extent = STEP_THREAD;
+    begin_history(debugger);
+    return false;
 }
 
 // Gives whether the user should hear of it.
 static bool on_launch_stop(struct debugger *debugger, const struct launch_stop *launch_stop, struct stop *stop)
 {
-    bool stepping = debugger->step.motion != MOTION_CONTINUE && debugger->launch == debugger->step.launch;
-    unsigned kept;
-    switch (launch_stop->outcome) {
+    enum launch_outcome outcome = launch_stop->outcome;
+    if (outcome == LAUNCH_WATCHED)
+        watches_after_access(debugger, launch_stop->thread.warp);
+    if (outcome == LAUNCH_THREAD_ENDED)
+        watches_look(debugger, NULL);
+    if (debugger->hit.breakpoint) {
+        step_release_warps(debugger);
+        report_hit(debugger, stop);
+        return true;
+    }
+    switch (outcome) {
     case LAUNCH_FINISHED:
-        forget_launch(debugger);
+        end_launch(debugger);
         return false;
-    case LAUNCH_WAITING: // What the host or another stream does next cannot be taken back.
-        if (breakpoints_kept(debugger, &kept) != TIME_UNKNOWN)
-            notify(debugger, "The kernel waits for the host or another stream, so the breakpoints that other threads "
-                             "reached during this step are not kept.");
-        forget_past(debugger);
-        debugger->can_rewind = false;
-        return false;
+    case LAUNCH_WAITING:
+        return on_waiting(debugger, stop);
     case LAUNCH_PAUSED:
+        if (!debugger->interrupt)
+            return false;
         stop->kind = STOP_INTERRUPTED;
-        if (!stepping)
+        if (!is_stepping(debugger) || !focused_thread(debugger).warp)
             focus_on(debugger, launch_stop->thread);
         return true;
     case LAUNCH_THREAD_ENDED:
-        stop->kind = STOP_THREAD_FINISHED;
-        return true;
+        return on_thread_end(debugger, stop);
+    case LAUNCH_FROZEN:
+        return on_frozen(debugger, launch_stop, stop);
     case LAUNCH_FAULTED:
-        focus_on(debugger, launch_stop->thread);
-        debugger->faulted = true;
-        debugger->fault = launch_stop->fault;
-        stop->kind = STOP_FAULT;
-        stop->message = keep(debugger, device_explain_fault(debugger->device, launch_stop));
-        stop->launch_site = keep(debugger, device_launch_site(debugger->device));
-        return true;
+        return on_fault(debugger, launch_stop, stop);
+    case LAUNCH_TRAPPED:
+        if (debugger->logging)
+            logs_print(debugger, debugger->logging, launch_stop->thread.warp);
+        return !debugger->stopped_quietly && report_step(debugger, stop);
     default:
-        if (debugger->hit.breakpoint) {
-            focus_on(debugger, (struct thread){launch_stop->thread.warp, debugger->hit.lane});
-            report_hit(debugger, stop);
-        } else {
-            report_step(debugger, launch_stop->thread, stop);
-        }
-        return true;
+        return false;
     }
+}
+
+static void on_launch_runs(struct debugger *debugger, struct launch *launch)
+{
+    forget_launch(debugger);
+    debugger->launch = launch;
+    begin_history(debugger);
+    struct breakpoint *breakpoint = launch_time(launch) ? NULL : breakpoints_hit_by_launch(debugger);
+    if (!breakpoint)
+        return;
+    step_into_launch(debugger);
+    debugger->has_focus = true;
+    debugger->block = debugger->thread = (struct dim3){0};
+    debugger->step.launch_breakpoint = breakpoint->number;
+    debugger->step.launch_temporary = breakpoint->temporary;
+    if (breakpoint->temporary)
+        debugger_delete(debugger, breakpoint);
 }
 
 static bool on_event(struct debugger *debugger, const struct device_event *event, struct stop *stop)
 {
     switch (event->kind) {
     case DEVICE_NOTICE:
-        notify(debugger, event->message);
+        notify(debugger, "%s", event->message);
         return false;
     case DEVICE_FOUND:
         notify(debugger, event->finding->message);
@@ -128,12 +194,13 @@ static bool on_event(struct debugger *debugger, const struct device_event *event
         breakpoints_bind(debugger);
         return false;
     case DEVICE_LAUNCH_RUNS:
-        forget_launch(debugger);
-        debugger->launch = event->launch;
+        on_launch_runs(debugger, event->launch);
         return false;
     case DEVICE_LAUNCH_STOPS:
         return on_launch_stop(debugger, &event->stop, stop);
     case DEVICE_INTERRUPTED:
+        if (!debugger->interrupt)
+            return false;
         stop->kind = STOP_INTERRUPTED_ON_HOST;
         debugger->host_paused = true;
         debugger->has_focus = false;
@@ -142,40 +209,94 @@ static bool on_event(struct debugger *debugger, const struct device_event *event
     default:
         stop->kind = event->kind == DEVICE_EXITED ? STOP_EXITED : STOP_REFUSED;
         stop->wait_status = event->wait_status;
-        stop->message = event->message ? keep(debugger, copy_string(event->message)) : NULL;
+        stop->message = event->message ? keep_for_stop(debugger, copy_string(event->message)) : NULL;
         debugger_kill(debugger);
         return true;
     }
 }
 
-static void run_until_stop(struct debugger *debugger, struct stop *stop)
+static bool on_follow(void *context, struct thread thread)
+{
+    struct debugger *debugger = context;
+    return watches_look(debugger, thread.warp) || (is_stepping(debugger) && step_on_follow(debugger, thread.warp));
+}
+
+static uint32_t also_follows(void *context, const struct warp *warp)
+{
+    const struct debugger *debugger = context;
+    return watches_lanes(debugger, warp) | (is_stepping(debugger) ? step_other_lanes(debugger, warp) : 0);
+}
+
+static void call_back(struct debugger *debugger)
+{
+    struct progress progress = {0};
+    block_range_list ranges = {0};
+    if (debugger->launch) {
+        const struct launch_config *config = launch_describe(debugger->launch);
+        progress = (struct progress){kernel_describe(config->kernel)->function, 0, dim3_volume(config->grid)};
+        launch_list_blocks(debugger->launch, &ranges);
+    }
+    VEC_EACH(range, ranges)
+        progress.block += range->state == BLOCK_FINISHED ? range->count : 0;
+    VEC_FREE(ranges);
+    debugger->listener.called_back(debugger->listener.context, &progress);
+}
+
+static void run_device(struct debugger *debugger, struct device_event *event)
+{
+    debugger->wake = false;
+    if (atomic_exchange(&debugger->call_back, false) && debugger->listener.called_back)
+        call_back(debugger);
+    if (debugger->interrupt)
+        debugger->wake = true;
+    if (debugger->launch)
+        breakpoints_arm(debugger);
+    bool follows = debugger->launch && (is_stepping(debugger) || watches_need_steps(debugger));
+    struct launch_control control = {.context = debugger,
+                                     .on_trap = breakpoints_on_trap,
+                                     .on_follow = follows ? on_follow : NULL,
+                                     .followed_block = debugger->block,
+                                     .followed_thread = debugger->thread,
+                                     .until = TIME_UNKNOWN,
+                                     .interrupt = &debugger->wake,
+                                     .on_access = watches_need_accesses(debugger) ? watches_on_access : NULL,
+                                     .also_follows = also_follows};
+    debugger->hit.breakpoint = NULL;
+    debugger->logging = NULL;
+    debugger->stopped_quietly = false;
+    device_run(debugger->device, &control, follows ? debugger->launch : NULL, event);
+    if (debugger->launch && !device_has_launch(debugger->device, debugger->launch)) // It is no longer the current one.
+        forget_launch(debugger);
+}
+
+void debugger_flush_output(struct debugger *debugger)
+{
+    AUTO_FREE char *output = debugger->device ? device_take_output(debugger->device) : NULL;
+    if (output)
+        debugger->listener.output(debugger->listener.context, output);
+}
+
+void begin_moving(struct debugger *debugger, struct stop *stop)
+{
+    arena_release(&debugger->stop_arena);
+    *stop = (struct stop){0};
+    if (debugger->listener.moving)
+        debugger->listener.moving(debugger->listener.context);
+}
+
+void end_moving(struct debugger *debugger, const struct stop *stop)
+{
+    if (debugger->listener.stopped)
+        debugger->listener.stopped(debugger->listener.context, stop);
+}
+
+void settle_at_stop(struct debugger *debugger, struct stop *stop)
 {
     const struct step *step = &debugger->step;
-    struct launch_control control = {debugger,
-                                     breakpoints_on_trap,
-                                     step->motion == MOTION_CONTINUE ? NULL : step_on_follow,
-                                     debugger->block,
-                                     debugger->thread,
-                                     TIME_UNKNOWN,
-                                     &debugger->interrupt};
-    struct device_event event;
-    debugger->hit.breakpoint = NULL;
-    debugger->shown = NULL;
-    do {
-        if (debugger->launch)
-            breakpoints_arm(debugger);
-        device_run(debugger->device, &control, step->launch, &event);
-        if (debugger->launch &&
-            !device_has_launch(debugger->device, debugger->launch)) // It is no longer the current one.
-            forget_launch(debugger);
-    } while (!on_event(debugger, &event, stop));
-    if (debugger->device) {
-        AUTO_FREE char *output = device_take_output(debugger->device);
-        debugger->listener.output(debugger->listener.context, output);
-    }
+    debugger_flush_output(debugger);
     refresh_frames(debugger);
     // A fault inside CUDA's own code, as every failed assert is, is shown where the user's code called it.
-    for (size_t i = debugger->frames.count; debugger->faulted && i-- > 0;) {
+    for (size_t i = debugger->frames.count; stop->kind != STOP_STEPPED && stop->kind != STOP_BREAKPOINT && i-- > 0;) {
         const char *file = debugger->frames.items[i].position.file;
         debugger->selected = file && !is_system_source(file) ? i : debugger->selected;
     }
@@ -183,62 +304,86 @@ static void run_until_stop(struct debugger *debugger, struct stop *stop)
     stop->new_routine =
         debugger->frames.count && (top->scope.routine != step->first_routine || top->call.depth != step->first_depth);
     breakpoints_kept(debugger, &stop->kept_hits);
+    end_moving(debugger, stop);
 }
 
-// Gives whether it went back.
-static bool return_to_kept_hit(struct debugger *debugger)
+static void run_until_stop(struct debugger *debugger, struct stop *stop)
+{
+    struct device_event event;
+    if (debugger->faulted && debugger->fault.kind == FAULT_BREAKPOINT) {
+        launch_pass_breakpoint(debugger->launch);
+    } else if (debugger->faulted) {
+        device_abandon_launch(debugger->device, &debugger->fault);
+        end_launch(debugger);
+    }
+    if (debugger->host_paused)
+        device_pause_program(debugger->device, false);
+    debugger->faulted = debugger->host_paused = false;
+    debugger->shown = NULL;
+    if (debugger->launch) {
+        watches_arm(debugger);
+        watches_refresh(debugger);
+    }
+    begin_moving(debugger, stop);
+    do
+        run_device(debugger, &event);
+    while (!on_event(debugger, &event, stop));
+    if (is_stepping(debugger) && debugger->step.extent == STEP_BLOCK) { // Holding warps has changed the schedule.
+        step_release_warps(debugger);
+        begin_history(debugger);
+    }
+    settle_at_stop(debugger, stop);
+}
+
+static void return_to_kept_hit(struct debugger *debugger)
 {
     unsigned count;
-    uint64_t time = debugger->launch ? breakpoints_kept(debugger, &count) : TIME_UNKNOWN;
+    uint64_t time = breakpoints_kept(debugger, &count);
+    if (time < launch_history_start(debugger->launch))
+        notify(debugger, "Some breakpoints that other threads reached during steps are before the start of history.");
     if (time != TIME_UNKNOWN) {
-        struct launch_stop stop = {.outcome = LAUNCH_WAITING};
-        launch_rewind(debugger->launch, time);
-        breakpoints_arm(debugger);
-        while (stop.outcome != LAUNCH_PAUSED && stop.outcome != LAUNCH_FINISHED) {
-            launch_run(debugger->launch, &(struct launch_control){.until = time}, &stop);
-            launch_pass_breakpoint(debugger->launch); // No other fault can lie in the past.
-        }
+        launch_travel(debugger->launch, MAX(time, launch_history_start(debugger->launch)));
+        debugger->faulted = false;
     }
-    if (debugger->launch)
-        forget_past(debugger);
-    return time != TIME_UNKNOWN;
+    forget_past_hits(debugger);
 }
 
-static void prepare_step(struct debugger *debugger)
+// Moves time to where a copy of the block has been showing the focus. Gives false if something else stopped it first.
+static bool catch_up_with_copy(struct debugger *debugger, struct stop *stop)
 {
-    unsigned kept;
-    if (breakpoints_kept(debugger, &kept) != TIME_UNKNOWN)
-        return;
-    forget_past(debugger);
-    debugger->can_rewind = debugger->breakpoints.count;
-    if (debugger->can_rewind)
-        launch_begin_history(debugger->launch, UINT64_C(1) << 30);
+    enum block_state state = debugger->shown_copy;
+    end_copy(debugger);
+    if (state == BLOCK_FINISHED) {
+        travel(debugger, debugger->copy_time);
+        refresh_frames(debugger);
+    }
+    if (state != BLOCK_NOT_STARTED)
+        return true;
+    step_into_launch(debugger);
+    run_until_stop(debugger, stop);
+    return stop->kind == STOP_STEPPED;
 }
 
 struct error *debugger_resume(struct debugger *debugger, enum motion motion, const char *place, struct stop *stop)
 {
     if (!debugger->device)
         return error_new("The program is not being run.");
-    if (motion != MOTION_CONTINUE) {
-        TRY(step_begin(debugger, motion, place));
-        prepare_step(debugger);
-    } else {
-        debugger->step = (struct step){.targets = debugger->step.targets};
-        debugger->faulted &= !return_to_kept_hit(debugger);
-        debugger->has_focus = false;
-    }
-    if (debugger->faulted && debugger->fault.kind == FAULT_BREAKPOINT) {
-        launch_pass_breakpoint(debugger->launch);
-    } else if (debugger->faulted) {
-        device_abandon_launch(debugger->device, &debugger->fault);
-        forget_launch(debugger);
-    }
-    if (debugger->host_paused)
-        device_pause_program(debugger->device, false);
-    debugger->faulted = debugger->host_paused = false;
     debugger->interrupt = false;
-    arena_release(&debugger->stop_arena);
-    *stop = (struct stop){0};
+    if (motion >= MOTION_REVERSE_CONTINUE)
+        return go_back(debugger, motion, stop);
+    if (motion == MOTION_CONTINUE) {
+        end_copy(debugger);
+        debugger->step = (struct step){.targets = debugger->step.targets};
+        if (debugger->launch)
+            return_to_kept_hit(debugger);
+        debugger->has_focus = false;
+    } else {
+        if (debugger->shown_copy == BLOCK_NOT_STARTED)
+            TRY(step_begin(debugger, motion, place)); // What would be refused is refused before anything moves.
+        if (!catch_up_with_copy(debugger, stop))
+            return NULL;
+        TRY(step_begin(debugger, motion, place));
+    }
     run_until_stop(debugger, stop);
     return NULL;
 }

@@ -15,8 +15,10 @@ struct trap {
 
 struct step {
     enum motion motion;
+    enum step_extent { STEP_THREAD, STEP_WARP, STEP_BLOCK } extent;
     const struct launch *launch;
-    bool skips_first; // The thread has yet to run the op that it started at.
+    bool skips_first; // The thread has yet to run the op that it started at,
+    uint64_t skipped; // which it does at this time.
     bool has_moved;
     struct call_frame call; // With `scope` and `position`: the level that the step is made at.
     struct scope scope;
@@ -25,14 +27,29 @@ struct step {
     uint32_t first_depth;
     site_list targets;
     const struct routine *shown; // At its end: inlined calls within this have not been entered yet.
+    unsigned launch_breakpoint;
+    bool launch_temporary;
+    bool has_new_thread;
+    uint32_t held; // Warps that a step of the block has frozen.
+    bool gathers;  // Its thread has arrived at `call`, and the other warps are being brought there.
 };
 
 struct hit {
     struct breakpoint *breakpoint;
     const struct routine *routine;
-    unsigned lane;
+    struct dim3 block, thread;
+    uint64_t time; // Of the op that is about to run, or that made the access.
+    bool left_scope;
     char problem[EVALUATION_MESSAGE_SIZE];
 };
+
+// Breakpoints are tested before an op and watchpoints after it, so each time has two moments.
+static inline uint64_t moment_of(uint64_t time, bool after)
+{
+    return time * 2 + after;
+}
+
+typedef VEC(struct stack_frame) frame_list;
 
 struct debugger {
     struct executable executable;
@@ -41,26 +58,33 @@ struct debugger {
     struct library library;
     bool previewed;
     struct device *device;
-    atomic_bool interrupt;
+    atomic_bool interrupt, call_back;
+    atomic_bool wake; // Set with either, to get the device's attention.
     bool host_paused;
 
     VEC(struct breakpoint *) breakpoints;
     unsigned breakpoints_made;
     uint64_t generation; // Changes with the breakpoints, so that each image is armed again.
     struct arena trap_arena;
-    struct number_map traps; // By a hash of the image and the instruction.
+    struct number_map traps;          // By a hash of the image and the instruction.
+    VEC(struct breakpoint *) watches; // Those that are enabled and apply to the launch.
 
     struct launch *launch;
-    VEC(uint64_t) seen_times; // In this launch: breakpoints at these have been dealt with.
-    bool can_rewind;
+    uint64_t history_budget;
+    VEC(uint64_t) seen_moments; // In this launch: hits at these have been dealt with.
     struct step step;
     struct hit hit;
+    bool going_back;            // Hits are noted, and neither counted nor stopped at.
+    bool stopped_quietly;       // A hook has stopped the launch for its own ends.
+    const struct trap *logging; // And this is where there is something to print.
     bool faulted;
     struct fault fault;
 
     bool has_focus;
     struct dim3 block, thread;
-    VEC(struct stack_frame) frames;
+    enum block_state shown_copy; // BLOCK_RESIDENT unless the focus is in a copy.
+    uint64_t copy_time;
+    frame_list frames;
     size_t selected;
     const struct routine *shown;
     struct arena stop_arena;
@@ -71,28 +95,86 @@ struct debugger {
 void load_preview(struct debugger *debugger);
 MUST_CHECK struct error *reload_if_rebuilt(struct debugger *debugger);
 struct image *current_image(const struct debugger *debugger);
+PRINTF_LIKE(2, 3) void notify(const struct debugger *debugger, const char *format, ...);
+const char *keep_for_stop(struct debugger *debugger, char *text); // Frees the text, which may be null.
+
+// focus.c
 struct thread focused_thread(const struct debugger *debugger);
+void focus_on(struct debugger *debugger, struct thread thread);
+void end_copy(struct debugger *debugger);
 struct stack_frame innermost_frame(const struct debugger *debugger, struct call_frame call);
+void list_frames(const struct debugger *debugger, struct thread thread, const struct routine *shown,
+                 frame_list *frames);
 void refresh_frames(struct debugger *debugger);
+struct environment frame_environment(const struct debugger *debugger, struct thread thread,
+                                     const struct stack_frame *frame);
+MUST_CHECK struct error *need_kernel(const struct debugger *debugger);
+
+// running.c
+void begin_history(struct debugger *debugger);
+void forget_launch(struct debugger *debugger);
+void report_hit(struct debugger *debugger, struct stop *stop);
+void begin_moving(struct debugger *debugger, struct stop *stop);
+void end_moving(struct debugger *debugger, const struct stop *stop);
+
+void settle_at_stop(struct debugger *debugger, struct stop *stop);
+
+// reverse.c
+MUST_CHECK struct error *go_back(struct debugger *debugger, enum motion motion, struct stop *stop);
+void travel(struct debugger *debugger, uint64_t time);
 
 // places.c
 MUST_CHECK struct error *place_parse(struct debugger *debugger, const char *text, struct place_name *place);
 void place_release(struct place_name *place);
+bool is_kernel_name(const struct debugger *debugger, const char *name);
 // Appends the sites in the units from `first_unit` on.
 void place_find(struct debugger *debugger, const struct place_name *place, size_t first_unit, site_list *sites);
 // Why a place has no sites. `final` says that no code loaded later can give it any.
 char *place_explain(struct debugger *debugger, const struct place_name *place, bool *final);
 
 // breakpoints.c
+struct breakpoint *breakpoint_create(enum breakpoint_kind kind, const char *text);
+void breakpoint_free(struct breakpoint *breakpoint);
+const struct breakpoint *breakpoint_enlist(struct debugger *debugger, struct breakpoint *breakpoint);
 void breakpoints_bind(struct debugger *debugger);
 void breakpoints_arm(struct debugger *debugger);
+const struct trap *breakpoints_at(const struct debugger *debugger, struct call_frame call);
+
+// hits.c
+uint32_t matching_lanes(const struct trap *trap, struct warp *warp, uint32_t lanes, struct condition_result *result);
+// Counts a hit, and gives whether it is one to stop at.
+bool count_hit(struct breakpoint *breakpoint);
+// Counts, keeps or notes a hit by one of the lanes. Gives whether it has become the one to stop at.
+bool offer_hit(struct debugger *debugger, struct hit hit, struct warp *warp, uint32_t lanes);
 bool breakpoints_on_trap(void *context, struct warp *warp, uint32_t lanes, void *site, uint64_t time);
 // At the end of a step: whether a breakpoint is here for the thread in focus.
 bool breakpoints_hit_by_focus(struct debugger *debugger);
+struct breakpoint *breakpoints_hit_by_launch(struct debugger *debugger);
 // The earliest kept hit, or TIME_UNKNOWN.
 uint64_t breakpoints_kept(const struct debugger *debugger, unsigned *count);
 void breakpoints_drop_kept(struct debugger *debugger);
 
+// code.c
+bool scope_at_address(struct debugger *debugger, uint64_t address, struct scope *scope);
+
+// logs.c
+void log_destroy(struct log *log);
+bool log_is_due(const struct log *log, uint64_t time); // Going back does not make it print again.
+void logs_forget_times(struct debugger *debugger);
+void logs_print(struct debugger *debugger, const struct trap *trap, struct warp *warp);
+
 // stepping.c
+enum level { SHALLOWER, SAME_LEVEL, INLINED_DEEPER, CALLED_DEEPER };
+enum level level_of(const struct step *step, const struct stack_frame *frame);
+bool same_line(struct source_position a, struct source_position b);
+bool is_worth_entering(struct scope scope);
+bool is_stepping(const struct debugger *debugger); // In the current launch.
 MUST_CHECK struct error *step_begin(struct debugger *debugger, enum motion motion, const char *place);
-bool step_on_follow(void *context, struct thread thread);
+void step_into_launch(struct debugger *debugger);
+bool step_ends_here(struct debugger *debugger, struct thread thread);
+
+// warps.c
+uint32_t step_other_lanes(const struct debugger *debugger, const struct warp *warp);
+bool step_on_follow(struct debugger *debugger, struct warp *warp);
+// Gives whether there were any.
+bool step_release_warps(struct debugger *debugger);

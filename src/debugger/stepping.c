@@ -3,9 +3,7 @@
 #include "debugger/session.h"
 #include "symbols/host.h"
 
-enum level { SHALLOWER, SAME_LEVEL, INLINED_DEEPER, CALLED_DEEPER };
-
-static enum level level_of(const struct step *step, const struct stack_frame *frame)
+enum level level_of(const struct step *step, const struct stack_frame *frame)
 {
     if (frame->call.depth != step->call.depth)
         return frame->call.depth > step->call.depth ? CALLED_DEEPER : SHALLOWER;
@@ -14,9 +12,20 @@ static enum level level_of(const struct step *step, const struct stack_frame *fr
     return routine_is_within(frame->scope.routine, step->scope.routine) ? INLINED_DEEPER : SHALLOWER;
 }
 
-static bool same_line(struct source_position a, struct source_position b)
+bool same_line(struct source_position a, struct source_position b)
 {
     return a.line == b.line && a.file == b.file;
+}
+
+bool is_stepping(const struct debugger *debugger)
+{
+    return debugger->step.motion != MOTION_CONTINUE && debugger->step.launch == debugger->launch;
+}
+
+void step_into_launch(struct debugger *debugger)
+{
+    debugger->step =
+        (struct step){MOTION_ENTER, .launch = debugger->launch, .has_moved = true, .targets = debugger->step.targets};
 }
 
 struct error *step_begin(struct debugger *debugger, enum motion motion, const char *place)
@@ -24,7 +33,14 @@ struct error *step_begin(struct debugger *debugger, enum motion motion, const ch
     const struct stack_frame *frames;
     size_t count;
     struct step *step = &debugger->step;
+    enum step_extent extent = motion >= MOTION_NEXT_BLOCK  ? STEP_BLOCK
+                              : motion >= MOTION_NEXT_WARP ? STEP_WARP
+                                                           : STEP_THREAD;
+    if (extent != STEP_THREAD)
+        motion = motion == MOTION_NEXT_WARP || motion == MOTION_NEXT_BLOCK ? MOTION_NEXT : MOTION_STEP;
     TRY(debugger_frames(debugger, &frames, &count));
+    if (warp_is_frozen(focused_thread(debugger).warp))
+        return error_new("The warp in focus is frozen. `thaw` lets it run.");
     if (debugger->faulted && debugger->fault.kind != FAULT_BREAKPOINT)
         return error_new("The kernel has faulted, so it cannot be stepped. `continue` gives the program its error.");
     if (motion == MOTION_FINISH && debugger->selected + 1 == count)
@@ -52,7 +68,9 @@ struct error *step_begin(struct debugger *debugger, enum motion motion, const ch
     bool enters_hidden =
         motion == MOTION_STEP && frame->scope.routine != innermost_frame(debugger, frame->call).scope.routine;
     *step = (struct step){motion,
+                          extent,
                           debugger->launch,
+                          .skipped = TIME_UNKNOWN,
                           .skips_first = !waits && !enters_hidden,
                           .has_moved = waits,
                           .call = frame->call,
@@ -89,7 +107,7 @@ static void move_out(struct step *step, const struct stack_frame *frame)
 }
 
 // CUDA's own headers are stepped over, though not the user's code that they call.
-static bool is_worth_entering(struct scope scope)
+bool is_worth_entering(struct scope scope)
 {
     const char *file = scope_position(scope).file;
     return file && !is_system_source(file);
@@ -118,17 +136,19 @@ static bool ends_line_step(struct step *step, const struct stack_frame *frame)
     return step->shown != NULL;
 }
 
-bool step_on_follow(void *context, struct thread thread)
+bool step_ends_here(struct debugger *debugger, struct thread thread)
 {
-    struct debugger *debugger = context;
     struct step *step = &debugger->step;
     struct call_frame call;
-    if (step->skips_first) {
-        step->skips_first = false;
-        return false;
-    }
-    step->has_moved = true;
     thread_top_frame(thread, &call);
+    if (step->motion == MOTION_ENTER)
+        return !call.function->body || call.instruction >= function_body_start(call.function);
+    if (step->skips_first)
+        step->skipped = launch_time(debugger->launch);
+    step->skips_first = false;
+    if (step->skipped == launch_time(debugger->launch))
+        return false;
+    step->has_moved = true;
     if (!call.function->body)
         return false;
     struct stack_frame frame = {.scope = symbols_scope(library_symbols(&debugger->library, call.function->module),

@@ -456,25 +456,6 @@ struct error *build_choice(const struct builder *builder, node_t test, node_t ye
     return NULL;
 }
 
-struct error *build_call(const struct builder *builder, const char *name, node_t argument, node_t *result)
-{
-    enum { IS_NAN, IS_INFINITE, IS_FINITE };
-    int function = word_index("isnan|isinf|isfinite|abs|fabs|fabsf", name, strlen(name));
-    if (function < 0 || !argument)
-        return error_new(
-            "Calling %s is not supported. Expressions can use isnan, isinf, isfinite, abs, fabs and fabsf.", name);
-    if (function == IS_NAN)
-        return build_binary(builder, OPERATION_UNEQUAL, argument, argument, result);
-    node_t positive = NULL, negated = NULL, zero = make_constant(builder, type_builtin("int"), 0);
-    TRY(build_binary(builder, OPERATION_GREATER, argument, zero, &positive));
-    TRY(build_binary(builder, OPERATION_SUBTRACT, zero, argument, &negated));
-    TRY(build_choice(builder, positive, argument, negated, result));
-    if (function > IS_FINITE)
-        return NULL;
-    node_t infinity = make_constant(builder, type_builtin("double"), double_bits(__builtin_inf()));
-    return build_binary(builder, function == IS_INFINITE ? OPERATION_EQUAL : OPERATION_LESS, *result, infinity, result);
-}
-
 const struct type *expression_type(const struct expression *expression)
 {
     return expression->type;

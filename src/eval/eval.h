@@ -2,7 +2,7 @@
 // symbols, works on a whole warp at once, and may run on any of the engine's threads.
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/control.h"
 #include "symbols/symbols.h"
 
 struct expression;
@@ -11,6 +11,7 @@ struct expression;
 struct remembered {
     const struct type *type;
     const uint8_t *bytes; // Null if it was too large, or could not be read.
+    unsigned host_number; // If it is a host value, gdb's own number for it.
 };
 
 struct value_history {
@@ -28,7 +29,9 @@ struct environment {
     struct scope scope;  // Its function is null where there is no thread, and only constants can be used.
     struct image *image; // Null if the code is not loaded. Then it is not known whether a register has been written.
     const struct value_history *history;
-    struct subject subject; // For what must be known to compile, as the count in a[0]@n is.
+    struct subject subject;                         // For what must be known to compile, as the count in a[0]@n is.
+    const struct expression *old_value, *new_value; // $old and $new, in a watchpoint's condition.
+    bool makes_no_calls;                            // Only the type is wanted.
 };
 
 MUST_CHECK struct error *expression_compile(const char *text, const struct environment *environment,
@@ -45,6 +48,26 @@ const struct expression *expression_of_bytes(const struct type *type, const void
 const struct type *expression_type(const struct expression *expression);
 // Whether it is certain to need a variable that has no value at its instruction.
 bool expression_absent_part(const struct expression *expression, const char **name, const char **reason);
+
+bool expression_is_in_memory(const struct expression *expression);
+MUST_CHECK struct error *expression_address(const struct expression *expression, struct subject subject,
+                                            uint64_t *address);
+// The value as it would lie in memory. `bytes` has room for its type.
+bool expression_read(const struct expression *expression, struct subject subject, void *bytes);
+double number_from_bytes(const struct type *type, const void *bytes);
+// A scalar: an integer extended by its own sign, or the bits of a double.
+MUST_CHECK struct error *expression_scalar(const struct expression *expression, struct subject subject,
+                                           uint64_t *value);
+MUST_CHECK struct error *expression_assign(const struct expression *target, const struct expression *value,
+                                           struct subject subject);
+
+// How far an expression's text goes before one of `enders` that is in no brackets or quotes.
+size_t length_outside_brackets(const char *text, const char *enders);
+
+// A struct's members, an array's elements, or what a pointer points to.
+uint64_t expression_child_count(const struct expression *expression);
+const struct expression *expression_child(const struct expression *expression, uint64_t index, struct arena *arena,
+                                          const char **name);
 
 enum { EVALUATION_MESSAGE_SIZE = 160 };
 
@@ -68,4 +91,6 @@ MUST_CHECK struct error *expression_format(const struct expression *expression, 
 // Gives its number.
 size_t history_remember(struct value_history *history, const struct expression *expression, struct subject subject);
 void history_release(struct value_history *history);
+// Types that an expression made die with it. This one lives as long as the arena.
+const struct type *type_keep(struct arena *arena, const struct type *type);
 void type_describe(const struct type *type, struct text *text); // With its members, as ptype shows it.

@@ -22,8 +22,10 @@ PRINTF_LIKE(3, 4) static void fail(struct evaluation *evaluation, uint32_t lanes
     evaluation->result->failed |= lanes;
 }
 
-static struct float_format half_format(const struct type *type)
+static struct float_format small_format(const struct type *type)
 {
+    if (type->size == 1)
+        return type->is_brain_float ? FORMAT_E5M2 : FORMAT_E4M3;
     return type->is_brain_float ? FORMAT_BF16 : FORMAT_F16;
 }
 
@@ -32,7 +34,8 @@ uint64_t scalar_from_stored(const struct type *type, uint64_t stored)
     unsigned bits = (unsigned)MAX(type->size, 1) * 8;
     if (type->kind != TYPE_FLOAT || bits == 64)
         return type->is_signed ? (uint64_t)sign_extend(stored, bits) : low_bits(stored, bits);
-    return double_bits(bits == 32 ? float_from_bits(stored) : minifloat_decode((uint16_t)stored, half_format(type)));
+    return double_bits(bits == 32 ? float_from_bits(stored)
+                                  : minifloat_decode((uint32_t)low_bits(stored, bits), small_format(type)));
 }
 
 uint64_t scalar_to_stored(const struct type *type, uint64_t value)
@@ -40,7 +43,7 @@ uint64_t scalar_to_stored(const struct type *type, uint64_t value)
     if (type->kind != TYPE_FLOAT || type->size == 8)
         return low_bits(value, (unsigned)type->size * 8);
     double real = double_from_bits(value);
-    return type->size == 4 ? float_bits((float)real) : minifloat_encode(real, half_format(type), ROUND_NEAREST, false);
+    return type->size == 4 ? float_bits((float)real) : minifloat_encode(real, small_format(type), ROUND_NEAREST, false);
 }
 
 // The common types get loops that the compiler can make vector code of.
@@ -213,6 +216,18 @@ static void load(struct evaluation *evaluation, node_t node, uint32_t lanes, uin
     from_stored(node->type, values);
 }
 
+static void call(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
+{
+    memset(values, 0, WARP_SIZE * sizeof *values);
+    EACH_LANE(lane, lanes & ~evaluation->result->failed) {
+        const char *failure =
+            perform_call(node, (struct subject){{evaluation->warp, lane}, evaluation->frame}, &values[lane]);
+        if (failure)
+            fail(evaluation, 1U << lane, "Cannot call %s: %s.", node->name, failure);
+    }
+    from_stored(node->type, values);
+}
+
 static void evaluate_leaf(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
 {
     uint64_t same = node->kind == NODE_CONSTANT ? node->bits : 0;
@@ -257,6 +272,9 @@ static void evaluate(struct evaluation *evaluation, node_t node, uint32_t lanes,
         break;
     case NODE_OPERATION:
         evaluate_operation(evaluation, node, lanes, values);
+        break;
+    case NODE_CALL:
+        call(evaluation, node, lanes, values);
         break;
     case NODE_CHOICE:
         evaluate_choice(evaluation, node, lanes, values);

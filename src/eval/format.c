@@ -253,6 +253,8 @@ static struct error *add_value(struct printer *printer, node_t node, unsigned de
     } else if (type->kind == TYPE_ARRAY && !type->count && node->kind == NODE_MEMORY) {
         TRY(evaluate_scalar(node->operands[0], printer->subject, &value));
         add_scalar(printer, &(struct type){TYPE_POINTER, .size = 8, .target = type->target}, value, depth);
+    } else if (type->kind == TYPE_VOID && node->kind == NODE_BYTES) {
+        text_add(printer->text, "void");
     } else if (type->kind != TYPE_STRUCT && type->kind != TYPE_ARRAY) {
         text_format(printer->text, "<a value of type %s cannot be shown>", type->name ? type->name : "function");
     } else if (printer->format.brief || depth > DEEPEST_VALUE) {
@@ -276,11 +278,15 @@ struct error *expression_format(const struct expression *expression, struct subj
     return add_value(&(struct printer){subject, format, text, MOST_ELEMENTS}, expression, 0);
 }
 
-// Types that an expression made die with it, so the history keeps its own.
-static const struct type *keep_type(struct arena *arena, const struct type *type)
+bool expression_read(const struct expression *expression, struct subject subject, void *bytes)
+{
+    return read_bytes(expression, subject, 0, bytes, expression->type->size);
+}
+
+const struct type *type_keep(struct arena *arena, const struct type *type)
 {
     struct type *kept = arena_copy(arena, type, sizeof *type);
-    kept->target = type->target ? keep_type(arena, type->target) : NULL;
+    kept->target = type->target ? type_keep(arena, type->target) : NULL;
     if (type->aggregate && !type->aggregate->symbols) {
         kept->aggregate = arena_copy(arena, type->aggregate, sizeof *type->aggregate);
         kept->aggregate->members =
@@ -293,7 +299,7 @@ size_t history_remember(struct value_history *history, const struct expression *
 {
     size_t size = expression->type->size;
     uint8_t *bytes = size && size <= LARGEST_REMEMBERED ? arena_allocate(&history->arena, size) : NULL;
-    VEC_PUSH(history->values, {keep_type(&history->arena, expression->type),
+    VEC_PUSH(history->values, {type_keep(&history->arena, expression->type),
                                bytes && read_bytes(expression, subject, 0, bytes, size) ? bytes : NULL});
     return history->values.count;
 }

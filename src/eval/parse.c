@@ -33,7 +33,7 @@ static bool accept(struct parser *parser, const char *text)
 static struct error *syntax_error(const struct parser *parser)
 {
     if (parser->at[0] == '=' || (parser->at[0] && strchr("+-*/|&^%", parser->at[0]) && parser->at[1] == '='))
-        return error_new("Assignment is not supported. To compare, write ==.");
+        return error_new("An assignment cannot be part of an expression. To compare, write ==.");
     return *parser->at ? error_new("A syntax error in the expression, near `%s'.", parser->at)
                        : error_new("The expression ends too soon.");
 }
@@ -206,6 +206,8 @@ static struct error *parse_remembered(struct parser *parser, node_t *result)
     if (number - 1 >= count)
         return error_new("The history has no such value.");
     struct remembered value = history->values.items[number - 1];
+    if (!value.bytes && value.host_number)
+        return error_new("$%zu is a value of the host's, which device code cannot use.", number);
     if (!value.bytes)
         return error_new("$%zu was too large, or too little of it could be read, to be kept.", number);
     *result = expression_of_bytes(value.type, value.bytes, parser->builder.arena);
@@ -240,6 +242,32 @@ static struct error *parse_cast_operand(struct parser *parser, const struct type
     return expect(parser, ")");
 }
 
+// After the opening parenthesis.
+static struct error *parse_call(struct parser *parser, const char *name, node_t object, node_t *result)
+{
+    node_t arguments[MOST_ARGUMENTS];
+    size_t count = 0;
+    while (!accept(parser, ")")) {
+        if (count == MOST_ARGUMENTS - 1)
+            return error_new("A call can have up to %d arguments.", MOST_ARGUMENTS - 1);
+        if (count)
+            TRY(expect(parser, ","));
+        TRY(parse_expression(parser, &arguments[count++]));
+    }
+    return build_call(&parser->builder, name, object, arguments, count, result);
+}
+
+// Takes the "<int>" of f<int>(x) into the name.
+static const char *with_template_arguments(struct parser *parser, const char *name)
+{
+    size_t length = 0;
+    for (int depth = 0; *parser->at == '<' && parser->at[length] && (!length || depth); length++)
+        depth += (parser->at[length] == '<') - (parser->at[length] == '>');
+    if (!length || *skip_spaces(parser->at + length) != '(')
+        return name;
+    return arena_format(parser->builder.arena, "%s%s", name, take_text(parser, length));
+}
+
 static struct error *parse_word(struct parser *parser, node_t *result)
 {
     bool reinterprets = accept(parser, "reinterpret_cast");
@@ -254,13 +282,14 @@ static struct error *parse_word(struct parser *parser, node_t *result)
     const char *name = take_name(parser);
     if (!*name)
         return syntax_error(parser);
+    struct error *no_variable = build_name(&parser->builder, name, result);
+    if (!no_variable && (*parser->at != '(' || (*result)->type->kind == TYPE_STRUCT))
+        return NULL;
+    name = with_template_arguments(parser, name);
     if (!accept(parser, "("))
-        return build_name(&parser->builder, name, result);
-    node_t argument = NULL;
-    if (*parser->at != ')')
-        TRY(parse_expression(parser, &argument));
-    TRY(build_call(&parser->builder, name, argument, result));
-    return expect(parser, ")");
+        return no_variable;
+    error_free(no_variable);
+    return parse_call(parser, name, NULL, result);
 }
 
 static struct error *parse_primary(struct parser *parser, node_t *result)
@@ -270,6 +299,11 @@ static struct error *parse_primary(struct parser *parser, node_t *result)
         return parse_number(parser, result);
     if (first == '\'')
         return parse_character(parser, result);
+    const struct environment *environment = parser->builder.environment;
+    if (environment->new_value && (*result = accept(parser, "$new")   ? environment->new_value
+                                             : accept(parser, "$old") ? environment->old_value
+                                                                      : NULL))
+        return NULL;
     if ((first == '$' || first == '%') && isalpha((unsigned char)parser->at[1])) {
         parser->at++;
         return build_register(&parser->builder, take_name(parser), result);
@@ -291,13 +325,17 @@ static struct error *parse_postfix(struct parser *parser, node_t *result)
         if (accept(parser, "[")) {
             TRY(parse_expression(parser, &index));
             TRY(expect(parser, "]"));
-            TRY(build_index(&parser->builder, *result, index, result));
+            TRY((*result)->type->kind == TYPE_STRUCT
+                    ? build_operator_call(&parser->builder, "[]", *result, index, result)
+                    : build_index(&parser->builder, *result, index, result));
+        } else if ((*result)->type->kind == TYPE_STRUCT && accept(parser, "(")) {
+            TRY(parse_call(parser, "operator()", *result, result));
         } else if (accept(parser, ".") || accept(parser, "->")) {
             const char *name = take_name(parser);
-            if (*parser->at == '(')
-                return build_call(&parser->builder, arena_format(parser->builder.arena, "the member function %s", name),
-                                  NULL, result);
-            TRY(*name ? build_member(&parser->builder, *result, name, result) : syntax_error(parser));
+            if (!*name)
+                return syntax_error(parser);
+            TRY(accept(parser, "(") ? parse_call(parser, name, *result, result)
+                                    : build_member(&parser->builder, *result, name, result));
         } else {
             return NULL;
         }
@@ -318,11 +356,13 @@ static struct error *parse_prefixed(struct parser *parser, node_t *result)
 {
     char sign = *parser->at;
     if (starts_with(parser->at, "++") || starts_with(parser->at, "--"))
-        return error_new("Assignment is not supported.");
+        return error_new("An assignment cannot be part of an expression. Write `set var x += 1`.");
     if (sign && strchr("+-!~*&", sign)) {
         take_text(parser, 1);
         TRY(parse_unary(parser, result));
-        return build_unary(&parser->builder, sign, *result, result);
+        return sign != '&' && (*result)->type->kind == TYPE_STRUCT
+                   ? build_operator_call(&parser->builder, (char[]){sign, 0}, *result, NULL, result)
+                   : build_unary(&parser->builder, sign, *result, result);
     }
     bool is_size = accept(parser, "sizeof");
     const struct type *type = parse_type_in_parentheses(parser);
@@ -377,7 +417,10 @@ static struct error *parse_binary(struct parser *parser, int lowest, node_t *res
         node_t right = NULL;
         accept(parser, binaries[i].spelling);
         TRY(parse_binary(parser, binaries[i].precedence + 1, &right));
-        TRY(build_binary(&parser->builder, binaries[i].operation, *result, right, result));
+        bool is_overloaded = binaries[i].operation != OPERATION_REPEAT &&
+                             ((*result)->type->kind == TYPE_STRUCT || right->type->kind == TYPE_STRUCT);
+        TRY(is_overloaded ? build_operator_call(&parser->builder, binaries[i].spelling, *result, right, result)
+                          : build_binary(&parser->builder, binaries[i].operation, *result, right, result));
     }
 }
 
@@ -422,7 +465,9 @@ struct error *expression_type_of(const char *text, const struct environment *env
     *result = strlen(text) <= LONGEST_EXPRESSION ? parse_type(&parser) : NULL;
     if (*result && !*parser.at)
         return NULL;
-    TRY(expression_compile(text, environment, arena, &node));
+    struct environment idle = *environment;
+    idle.makes_no_calls = true;
+    TRY(expression_compile(text, &idle, arena, &node));
     *result = node->type;
     return NULL;
 }

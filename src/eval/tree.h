@@ -16,6 +16,7 @@ enum node_kind {
     NODE_CONVERT,
     NODE_OPERATION,
     NODE_CHOICE,
+    NODE_CALL,
 };
 
 enum operation {
@@ -38,6 +39,16 @@ struct expression {
     const struct ptx_variable *variable;
     const uint8_t *bytes;
     const char *name, *reason; // Of what is absent.
+    const struct function_call *call;
+};
+
+enum { MOST_ARGUMENTS = 16 };
+
+struct function_call {
+    const struct ptx_function *function;
+    const struct expression *arguments[MOST_ARGUMENTS];
+    bool by_address[MOST_ARGUMENTS]; // A reference to a value that is in no memory.
+    size_t count;
 };
 
 struct builder {
@@ -62,8 +73,18 @@ MUST_CHECK struct error *build_cast(const struct builder *builder, const struct 
                                     node_t *result);
 MUST_CHECK struct error *build_choice(const struct builder *builder, node_t test, node_t yes, node_t no,
                                       node_t *result);
-MUST_CHECK struct error *build_call(const struct builder *builder, const char *name, node_t argument, node_t *result);
+
 node_t follow_reference(const struct builder *builder, node_t node);
+
+// calls.c
+// `object` is null unless a member function is meant.
+MUST_CHECK struct error *build_call(const struct builder *builder, const char *name, node_t object,
+                                    const node_t *arguments, size_t count, node_t *result);
+// For an operator with a struct among its operands. `right` may be null.
+MUST_CHECK struct error *build_operator_call(const struct builder *builder, const char *sign, node_t left, node_t right,
+                                             node_t *result);
+// `bytes` has room for the node's type. Gives null, or why it failed.
+const char *perform_call(node_t node, struct subject subject, void *bytes);
 
 // evaluate.c
 node_t make_conversion(const struct builder *builder, const struct type *type, node_t node);

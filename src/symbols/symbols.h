@@ -72,6 +72,8 @@ typedef VEC(struct variable) variable_list;
 
 // Appends the routine's variables that are in scope, innermost first. Parameters come last, in their order.
 void scope_variables(struct scope scope, variable_list *variables);
+// Counts the routine's parameters, named or not, and gives the types of those that there is room for.
+size_t scope_parameter_types(struct scope scope, const struct type **types, size_t room, bool *first_is_this);
 // Appends every variable that the function keeps on the stack, whatever its scope.
 void symbols_stack_variables(struct symbols *symbols, const struct ptx_function *function, variable_list *variables);
 void scope_globals(struct scope scope, variable_list *variables);

@@ -32,6 +32,8 @@ static const struct type builtins[] = {
     {TYPE_FLOAT,   "double",             8, .is_signed = true},
     {TYPE_FLOAT,   "__half",             2, .is_signed = true},
     {TYPE_FLOAT,   "__nv_bfloat16",      2, .is_signed = true, .is_brain_float = true},
+    {TYPE_FLOAT,   "__nv_fp8_e4m3",      1, .is_signed = true},
+    {TYPE_FLOAT,   "__nv_fp8_e5m2",      1, .is_signed = true, .is_brain_float = true},
 };
 // clang-format on
 
@@ -153,6 +155,11 @@ static void read_aggregate(struct symbols *symbols, Dwarf_Die *entry, struct typ
     const struct type *number = type->name ? type_builtin(type->name) : NULL;
     if (number && number->kind == TYPE_FLOAT) { // __half is a struct to the compiler, and a number to the user.
         *type = *number;
+        return;
+    }
+    if (type->name && (starts_with(type->name, "__nv_fp8x2_") || starts_with(type->name, "__nv_fp8x4_")) &&
+        (number = type_builtin(arena_format(&symbols->arena, "__nv_fp8%s", type->name + strlen("__nv_fp8x2"))))) {
+        *type = (struct type){TYPE_ARRAY, type->name, type->size, .target = number, .count = type->size};
         return;
     }
     type->kind = TYPE_STRUCT;

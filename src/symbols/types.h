@@ -45,7 +45,7 @@ struct type {
     const char *name; // Null for pointers, references, arrays and functions that no typedef names.
     uint64_t size;
     bool is_signed, is_character, is_const, is_volatile;
-    bool is_brain_float;       // Of a two-byte float.
+    bool is_brain_float;       // Of a small float: it has the more exponent bits, as bfloat16 and e5m2 do.
     const struct type *target; // What is pointed to, held or returned.
     uint64_t count;            // Of elements or enumerators.
     const struct enumerator *enumerators;

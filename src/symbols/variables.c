@@ -89,6 +89,21 @@ static struct location locate_constant(Dwarf_Attribute *attribute)
     return location;
 }
 
+// The code reads an argument once, at its start, so that register is what the user must change.
+static uint32_t argument_register(const struct ptx_function *function, const struct ptx_variable *parameter)
+{
+    const struct ptx_instruction *instructions = function->body->instructions;
+    for (uint32_t i = 0, end = parameter->is_array ? 0 : function_body_start(function); i < end; i++) {
+        const struct ptx_operand *operands = instructions[i].operands;
+        if (starts_with(instructions[i].opcode, "ld.param") && instructions[i].operand_count == 2 &&
+            operands[0].kind == PTX_OPERAND_REGISTER && operands[1].kind == PTX_OPERAND_ADDRESS &&
+            operands[1].part_count == 1 && operands[1].parts->kind == PTX_OPERAND_VARIABLE &&
+            operands[1].parts->variable == parameter)
+            return operands[0].index;
+    }
+    return NO_REGISTER;
+}
+
 static struct location locate(struct scope scope, Dwarf_Die *entry, size_t parameter_index)
 {
     Dwarf_Attribute attribute;
@@ -108,6 +123,10 @@ static struct location locate(struct scope scope, Dwarf_Die *entry, size_t param
     if (location.variable && location.variable->space == PTX_LOCAL &&
         scope.instruction < function_body_start(scope.function))
         return absent("not assigned yet");
+    if (location.variable && location.variable->space == PTX_PARAM && !location.value &&
+        scope.instruction >= function_body_start(scope.function) &&
+        (reg = argument_register(scope.function, location.variable)) != NO_REGISTER)
+        return (struct location){.kind = LOCATION_REGISTER, .reg = reg};
     return location;
 }
 
@@ -194,6 +213,23 @@ void scope_variables(struct scope scope, variable_list *variables)
         collect_bare_parameters(scope, variables);
 }
 
+size_t scope_parameter_types(struct scope scope, const struct type **types, size_t room, bool *first_is_this)
+{
+    Dwarf_Die entry, child;
+    size_t count = 0;
+    *first_is_this = false;
+    if (!scope.routine->entry || !dwarf_offdie(scope.symbols->dwarf, scope.routine->entry, &entry))
+        return 0;
+    EACH_CHILD(child, &entry) {
+        if (dwarf_tag(&child) != DW_TAG_formal_parameter || count++ >= room)
+            continue;
+        types[count - 1] = type_of(scope.symbols, &child);
+        *first_is_this |= count == 1 && types[0]->kind == TYPE_POINTER && dwarf_diename(&child) &&
+                          string_equal(dwarf_diename(&child), "this");
+    }
+    return count;
+}
+
 static bool open_global(struct symbols *symbols, struct named_entry *global, Dwarf_Die *entry)
 {
     if (!dwarf_offdie(symbols->dwarf, global->entry, entry))
@@ -256,6 +292,11 @@ void symbols_mark_registers(struct symbols *symbols, const struct ptx_function *
     Dwarf_Die entry;
     Dwarf_Off offset =
         symbols_open(symbols) ? (uintptr_t)number_map_get(&symbols->subprograms, (uintptr_t)function) : 0;
+    for (size_t i = 0; offset && i < function->parameter_count; i++) {
+        uint32_t reg = argument_register(function, function->parameters[i]);
+        if (reg != NO_REGISTER)
+            registers[reg] = true;
+    }
     if (offset && dwarf_offdie(symbols->dwarf, offset, &entry))
         mark_registers(function, &entry, registers, 0);
     else if (!symbols->module->debug)
