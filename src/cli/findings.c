@@ -27,7 +27,7 @@ static void print_source_line(FILE *stream, const struct finding_place *place)
     say(stream, STYLE_PLAIN, "%s\n", text_string(&text));
 }
 
-static void print_position(FILE *stream, const struct finding_place *place)
+static void print_finding_position(FILE *stream, const struct finding_place *place)
 {
     if (place->file)
         say(stream, STYLE_FILE, "%s:%u", base_name(place->file), place->line);
@@ -69,7 +69,7 @@ static void print_frames(FILE *stream, const struct finding *finding)
         print_function(stream, "called from", frames[i].function);
         fputs(frames[i].file ? " at " : "", stream);
         if (frames[i].file)
-            print_position(stream, &frames[i]);
+            print_finding_position(stream, &frames[i]);
         fputs("\n", stream);
     }
 }
@@ -85,7 +85,7 @@ static const char *note_for(const char *role)
 void print_finding(FILE *stream, const struct finding *finding)
 {
     fflush(stdout);
-    print_position(stream, &finding->place);
+    print_finding_position(stream, &finding->place);
     say(stream, STYLE_ALARM, ": error: ");
     say(stream, STYLE_PLAIN, "%s [%s]\n", finding->message, finding_kind_names[finding->kind]);
     print_source_line(stream, &finding->place);
@@ -94,7 +94,7 @@ void print_finding(FILE *stream, const struct finding *finding)
         const char *note = note_for(related->role);
         if (!note || !related->file || related->line == finding->place.line)
             continue;
-        print_position(stream, related);
+        print_finding_position(stream, related);
         fprintf(stream, ": note: %s\n", note);
         print_source_line(stream, related);
     }

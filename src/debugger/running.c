@@ -188,7 +188,7 @@ static bool on_event(struct debugger *debugger, const struct device_event *event
         notify(debugger, "%s", event->message);
         return false;
     case DEVICE_FOUND:
-        notify(debugger, event->finding->message);
+        notify(debugger, "%s", event->finding->message);
         return false;
     case DEVICE_CODE_LOADED:
         breakpoints_bind(debugger);
