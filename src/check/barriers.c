@@ -63,6 +63,14 @@ static bool has_other_way_out(const struct code *code, const struct op *barrier,
     return false;
 }
 
+static uint32_t column_of(const struct code *code, const struct op *op)
+{
+    const struct ptx_location *location = code->function->source->body->instructions[op->instruction].location;
+    while (location && location->inlined_at)
+        location = location->inlined_at;
+    return location && location->line ? location->column : 0;
+}
+
 static bool lies_beyond(const struct path *barrier, const struct path *effect)
 {
     int depth = parting_depth(barrier, effect);
@@ -70,7 +78,9 @@ static bool lies_beyond(const struct path *barrier, const struct path *effect)
         return false;
     const struct code *code = barrier->codes[depth];
     size_t barrier_index = (size_t)(barrier->ops[depth] - code->ops), index = (size_t)(effect->ops[depth] - code->ops);
-    if (!(code->notes->ops[index].flags & NOTE_HAS_LINE)) // The optimiser may have merged two paths' stores into it.
+    // An optimiser merges the last stores of two paths into one. Only the indentation still shows that they were two.
+    uint32_t column = column_of(code, effect->ops[depth]);
+    if (!code->notes->as_written && (!column || column >= column_of(code, barrier->ops[depth])))
         return false;
     AUTO_FREE bool *after_barrier = ops_after(code, barrier->ops[depth]);
     AUTO_FREE bool *after_effect = ops_after(code, effect->ops[depth]);

@@ -59,7 +59,7 @@ struct suspicion {
     struct thread thread;
     site_id site;
     struct witness other;
-    uint64_t address; // Or the absent lane, or the unassigned register plus one.
+    uint64_t address; // Of a shuffle: the lane, times 32, plus the absent one, plus one.
     uint32_t size;
     enum access_kind access;
     enum fault_kind fault;
@@ -85,6 +85,7 @@ void check_take_footprint(struct launch *launch, footprint *result);
 
 // The pointer that the address of a stopped thread's access was computed from, or zero.
 uint64_t check_access_base(struct thread thread);
+bool check_is_unassigned(struct thread thread, uint32_t frame, uint32_t reg);
 
 struct stack_object {
     const char *name;

@@ -257,7 +257,7 @@ static void start(struct cluster *cluster)
         taints_clear(warp->watch);
         taints_enter(warp, warp->alive);
         warp->followed_closely |= looks_for(warp, FINDING_NAN);
-        warp->watch->not_finite = 0;
+
         for (size_t i = 0; i < KEPT_EFFECTS; i++)
             warp->watch->effects[i].lanes = 0;
     }

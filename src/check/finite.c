@@ -1,7 +1,7 @@
 // The operation that first makes a NaN or an infinity.
 //
-// Libraries and optimised code make such values and throw them away. There the finding waits until one is stored, or
-// returned to the user's own code.
+// Libraries and optimised code make such values and throw them away. There one is followed as a taint, until it
+// is stored or reaches the user's own code.
 #include <math.h>
 
 #include "check/watch.h"
@@ -22,10 +22,16 @@ static enum severity severity_of(enum ptx_type type, uint64_t bits)
     return worst;
 }
 
-static void report(struct warp *warp, unsigned lane, site_id site, enum severity severity)
+static enum symptom symptom_of(enum severity severity)
 {
-    suspect(warp, 1U << lane,
-            (struct suspicion){.symptom = severity == INFINITE ? SYMPTOM_INFINITY : SYMPTOM_NAN, .site = site});
+    return severity == INFINITE ? SYMPTOM_INFINITY : SYMPTOM_NAN;
+}
+
+bool finite_is_lost(const struct warp *warp, slot_t slot, unsigned lane, enum symptom *symptom)
+{
+    enum severity severity = severity_of(slot_width(slot) == WIDTH_64 ? PTX_F64 : PTX_F32, lane_get(warp, slot, lane));
+    *symptom = symptom_of(severity);
+    return severity != FINITE;
 }
 
 // A library's constants do not count as given, since they are how it makes its special results.
@@ -45,42 +51,19 @@ static enum severity what_op_makes(const struct warp *warp, const struct op *op,
     return made > given ? made : FINITE;
 }
 
-static void check_leaving(struct warp *warp, const struct op *op, unsigned first_arg, uint32_t lanes)
+uint32_t finite_step(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    struct warp_watch *watch = warp->watch;
-    for (unsigned arg = first_arg; arg < op->arg_count; arg++) {
-        enum ptx_type type = slot_width(op->args[arg]) == WIDTH_64 ? PTX_F64 : PTX_F32;
-        EACH_LANE(lane, lanes & watch->not_finite) {
-            enum severity severity = severity_of(type, lane_get(warp, op->args[arg], lane));
-            if (severity != FINITE)
-                report(warp, lane, watch->not_finite_site, severity);
-            watch->not_finite &= ~((uint32_t)(severity != FINITE) << lane);
-        }
-    }
-}
-
-void finite_step(struct warp *warp, const struct op *op, uint32_t lanes)
-{
-    struct warp_watch *watch = warp->watch;
-    const struct frame *frame = warp->frame;
-    const struct op_note *note = note_of(frame, op);
-    if (watch->not_finite && note->role == ROLE_STORE)
-        check_leaving(warp, op, first_stored_arg(op), lanes);
-    if (watch->not_finite && op->flags & OP_ENDS && !(op->flags & OP_BRANCH) && frame->depth &&
-        rigour_at(warp, &warp->frames.items[frame->parent], frame->call) == RIGOUR_AS_WRITTEN) {
-        check_leaving(warp, op, 0, lanes);
-        watch->not_finite &= ~lanes;
-    }
+    const struct op_note *note = note_of(warp->frame, op);
     if (!note->float_type)
-        return;
-    enum rigour rigour = rigour_at(warp, frame, op);
+        return 0;
+    enum rigour rigour = rigour_at(warp, warp->frame, op);
+    uint32_t later = 0;
     EACH_LANE(lane, lanes) {
         enum severity made = what_op_makes(warp, op, lane, rigour == RIGOUR_LIBRARY);
-        if (made != FINITE && rigour == RIGOUR_AS_WRITTEN) {
-            report(warp, lane, note->site, made);
-        } else if (made != FINITE && !(watch->not_finite >> lane & 1)) {
-            watch->not_finite |= 1U << lane;
-            watch->not_finite_site = site_at(warp, frame, op);
-        }
+        if (made != FINITE && rigour == RIGOUR_AS_WRITTEN)
+            suspect(warp, 1U << lane, (struct suspicion){.symptom = symptom_of(made), .site = note->site});
+        else
+            later |= (uint32_t)(made != FINITE) << lane;
     }
+    return later;
 }

@@ -221,8 +221,7 @@ void checker_annotate(struct checker *checker, struct code *code, struct arena *
         located = instruction->location;
         notes->ops[i] = place;
         notes->ops[i].role = (uint8_t)role_of(op, instruction->opcode);
-        notes->ops[i].flags |=
-            (op->flags & OP_PURE ? 0 : flags_of(instruction->opcode)) | (located && located->line ? NOTE_HAS_LINE : 0);
+        notes->ops[i].flags |= op->flags & OP_PURE ? 0 : flags_of(instruction->opcode);
         if (op->flags & OP_LANEWISE && op->result_count == 1 && slot_width(op->arg[0]) != WIDTH_PREDICATE)
             note_float_types(&notes->ops[i], instruction->opcode);
     }

@@ -17,7 +17,7 @@ enum role {
 enum note_flag {
     NOTE_USER = 1,    // The site is in the user's own code.
     NOTE_LIBRARY = 2, // The op is in a library's code, perhaps inlined, or nothing is known of it.
-    NOTE_HAS_LINE = 4,
+    NOTE_JOINS = 4,   // A branch leads here.
     NOTE_RELEASES = 8,
     NOTE_BLOCK_SCOPE = 16,
     NOTE_VOLATILE = 32, // As against relaxed.
@@ -29,7 +29,7 @@ enum note_flag {
     NOTE_BASE_SLOT = 2048,  // `base` is the slot of the pointer that the address comes from,
     NOTE_BASE_FIXED = 4096, // or that pointer's offset in the frame.
     NOTE_IN_LOOP = 8192,
-    NOTE_JOINS = 16384, // A branch leads here.
+
 };
 
 struct op_note {

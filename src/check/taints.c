@@ -63,7 +63,7 @@ void taints_clone(struct warp_watch *to, const struct warp_watch *from)
 void taint_to_states(const struct taint *taint, unsigned lane, uint8_t *states, uint32_t size)
 {
     const struct lane_taint *own = taint && taint->lanes >> lane & 1 ? &taint->of[lane] : NULL;
-    uint64_t bits = own && own->symptom != SYMPTOM_ABSENT_LANE ? own->bits : 0;
+    uint64_t bits = own && own->symptom < SYMPTOM_ABSENT_LANE ? own->bits : 0;
     for (uint32_t i = 0; i < size; i++, bits >>= 8)
         states[i] = (uint8_t)bits != 0xff ? BYTE_WRITTEN : own->first_use ? BYTE_POISONED : BYTE_UNWRITTEN;
 }

@@ -7,17 +7,20 @@
 
 enum { LANEWISE_ARGS = 4 };
 
-static uint64_t register_in(const struct code *code, slot_t slot)
+bool check_is_unassigned(struct thread thread, uint32_t frame_id, uint32_t reg)
 {
-    for (size_t i = 0; code->registers && i < code->function->source->body->register_count; i++)
-        if (code->registers[i].slot == slot)
-            return i + 1;
-    return 0;
+    const struct frame *frame = &thread.warp->frames.items[frame_id];
+    slot_t slot = frame->code->registers ? frame->code->registers[reg].slot : NO_SLOT;
+    const struct taint *taint =
+        slot == NO_SLOT ? NULL : taint_find(thread.warp, frame->offset, slot, 1U << thread.lane);
+    return taint && taint->of[thread.lane].symptom == SYMPTOM_UNASSIGNED_VARIABLE;
 }
 
 static void report(struct warp *warp, const struct op *op, unsigned lane, struct lane_taint taint, enum use use)
 {
-    if (!looks_for(warp, taint.symptom == SYMPTOM_ABSENT_LANE ? FINDING_BARRIER : FINDING_UNINITIALIZED))
+    if (!looks_for(warp, taint.symptom == SYMPTOM_ABSENT_LANE ? FINDING_BARRIER
+                         : taint.symptom >= SYMPTOM_NAN       ? FINDING_NAN
+                                                              : FINDING_UNINITIALIZED))
         return;
     suspect(warp, 1U << lane,
             (struct suspicion){.symptom = taint.symptom,
@@ -34,11 +37,15 @@ static void use_lanes(struct warp *warp, const struct op *op, slot_t slot, uint3
     const struct taint *taint = taint_find(warp, warp->frame->offset, slot, lanes);
     EACH_LANE(lane, taint ? taint->lanes & lanes : 0) {
         struct lane_taint own = taint->of[lane];
-        if (own.symptom == SYMPTOM_UNASSIGNED_VARIABLE)
-            own.address = own.first_use ? 0 : register_in(warp->frame->code, slot);
+        enum symptom now = own.symptom;
+        if (own.symptom == SYMPTOM_NAN && !finite_is_lost(warp, slot, lane, &now))
+            continue;
+        own.symptom = (uint8_t)now;
+
         report(warp, op, lane, own, own.first_use && use == USE_OUTPUT ? USE_ARITHMETIC : use);
     }
-    taint_clear(warp, warp->frame->offset, slot, lanes);
+    if (!warp->runner->alarm.warp) // The op will be seen again, and meanwhile the taint tells which variable it is.
+        taint_clear(warp, warp->frame->offset, slot, lanes);
 }
 
 static void use_outside_library(struct warp *warp, const struct op *op, slot_t slot, uint32_t lanes, enum use use)
@@ -47,12 +54,13 @@ static void use_outside_library(struct warp *warp, const struct op *op, slot_t s
         use_lanes(warp, op, slot, lanes, use);
 }
 
-static uint32_t computed_lanes(const struct taint *taint, uint32_t lanes, bool counts_absent, unsigned bits)
+// The stack is only a larger register file, but it cannot hold where a NaN came from.
+static uint32_t computed_lanes(const struct taint *taint, const struct access *access, unsigned bits)
 {
     uint32_t computed = 0;
-    EACH_LANE(lane, taint ? taint->lanes & lanes : 0)
+    EACH_LANE(lane, taint->lanes & access->lanes)
         computed |= (uint32_t)(taint->of[lane].first_use && low_bits(taint->of[lane].bits, bits) &&
-                               (counts_absent || taint->of[lane].symptom != SYMPTOM_ABSENT_LANE))
+                               (!is_local(access) || taint->of[lane].symptom == SYMPTOM_NAN))
                     << lane;
     return computed;
 }
@@ -62,9 +70,8 @@ static void store_taints(struct warp *warp, const struct op *op, const struct ac
     uint32_t offset = warp->frame->offset, tainted = 0;
     for (unsigned arg = first_stored_arg(op); arg < op->arg_count; arg++) {
         const struct taint *taint = taint_find(warp, offset, op->args[arg], access->lanes);
-        if (taint && (access->region || (!is_local(access) && rigour_at(warp, warp->frame, op) != RIGOUR_LIBRARY)))
-            use_lanes(warp, op, op->args[arg], computed_lanes(taint, access->lanes, true, op->variant * 8U),
-                      USE_OUTPUT);
+        if (taint && (access->region || rigour_at(warp, warp->frame, op) != RIGOUR_LIBRARY))
+            use_lanes(warp, op, op->args[arg], computed_lanes(taint, access, op->variant * 8U), USE_OUTPUT);
         taint = taint_find(warp, offset, op->args[arg], access->lanes);
         tainted |= taint ? taint->lanes & access->lanes : 0;
     }
@@ -158,12 +165,14 @@ static void foresee(struct warp *warp, const struct op *op, uint32_t lanes, stru
     bool copies = note_of(warp->frame, op)->role == ROLE_COPY;
     for (unsigned arg = op->result_count; arg < op->arg_count; arg++) {
         const struct taint *taint = taint_find(warp, warp->frame->offset, op->args[arg], lanes);
-        bool at_once = taint && !copies && rigour_at(warp, warp->frame, op) == RIGOUR_AS_WRITTEN;
+        bool at_once = taint && rigour_at(warp, warp->frame, op) == RIGOUR_AS_WRITTEN;
         uint32_t used = 0;
         EACH_LANE(lane, taint ? taint->lanes & lanes : 0) {
-            if (!copies && !depends_on_taint(warp, op, lane, taint->of[lane].bits))
+            enum symptom symptom = taint->of[lane].symptom;
+            if (symptom == SYMPTOM_NAN ? !finite_is_lost(warp, op->args[arg], lane, &symptom)
+                                       : !copies && !depends_on_taint(warp, op, lane, taint->of[lane].bits))
                 continue;
-            if (at_once && taint->of[lane].symptom != SYMPTOM_ABSENT_LANE) {
+            if (at_once && (symptom >= SYMPTOM_NAN || (!copies && symptom != SYMPTOM_ABSENT_LANE))) {
                 used |= 1U << lane;
             } else if (!(outcome->lanes >> lane & 1) || !outcome->of[lane].first_use) {
                 outcome->lanes |= 1U << lane;
@@ -225,12 +234,16 @@ const struct op *uses_step(struct warp *warp, const struct op *op, uint32_t lane
     }
     if (watch->taints.count)
         check_sources(warp, op, active, &outcome);
-    if (watches_floats)
-        finite_step(warp, op, active);
+    EACH_LANE(lane, watches_floats ? finite_step(warp, op, active) : 0) {
+        site_id site = site_at(warp, warp->frame, op);
+        outcome.lanes |= 1U << lane;
+        outcome.of[lane] = (struct lane_taint){0, 0, site, site, SYMPTOM_NAN};
+        outcome.bits[lane][0] = UINT64_MAX;
+    }
     if (warp_was_alarmed(warp, op))
         return LEAVE;
     const struct op *next = op_untrapped(op)(warp, op, lanes);
-    if (watch->taints.count && !warp->runner->stopped)
+    if ((watch->taints.count || outcome.lanes) && !warp->runner->stopped)
         taint_results(warp, op, frame_offset, active, dying, &outcome);
     if (!watch->taints.count && !watch->load && !watches_floats)
         warp_follow_closely(warp, false);

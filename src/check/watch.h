@@ -105,8 +105,6 @@ struct warp_watch {
     struct tainted_load *load;
 
     struct effect effects[KEPT_EFFECTS]; // The lanes' last writes since their last barrier.
-    uint32_t not_finite;                 // Lanes in which a library's or an optimiser's op has made such a value,
-    site_id not_finite_site;             // and where.
 };
 
 struct block_watch {
@@ -258,4 +256,7 @@ void stack_access(struct warp *warp, const struct op *op, const struct access *a
 
 // finite.c
 
-void finite_step(struct warp *warp, const struct op *op, uint32_t lanes);
+// Gives the lanes in which the op makes such a value that is not to be reported yet.
+uint32_t finite_step(struct warp *warp, const struct op *op, uint32_t lanes);
+// Whether a register that held such a value's successor still does. If so, gives which it is.
+bool finite_is_lost(const struct warp *warp, slot_t slot, unsigned lane, enum symptom *symptom);

@@ -159,17 +159,22 @@ bool name_element(struct draft *draft, struct object object, uint64_t address, u
     return named;
 }
 
-const char *name_register(const struct draft *draft, uint32_t reg)
+const char *name_unassigned(const struct draft *draft)
 {
     struct call_frame call;
     struct scope scope = user_scope(draft->process->device, draft->thread, &call);
     variable_list variables = {0};
     const char *name = NULL;
+    unsigned count = 0;
     if (scope.routine)
         scope_variables(scope, &variables);
-    VEC_EACH(variable, variables)
-        if (!name && variable->location.kind == LOCATION_REGISTER && variable->location.reg == reg)
+    VEC_EACH(variable, variables) {
+        if (variable->location.kind == LOCATION_REGISTER &&
+            check_is_unassigned(draft->thread, call.id, variable->location.reg)) {
             name = variable->name;
+            count++;
+        }
+    }
     VEC_FREE(variables);
-    return name;
+    return count == 1 ? name : NULL;
 }

@@ -194,7 +194,7 @@ static void add_unwritten(struct draft *draft, const struct suspicion *suspicion
     struct text *text = &draft->message;
     text_format(text, "%s ", uses[suspicion->use]);
     if (suspicion->symptom == SYMPTOM_UNASSIGNED_VARIABLE) {
-        const char *name = suspicion->address ? name_register(draft, (uint32_t)suspicion->address - 1) : NULL;
+        const char *name = name_unassigned(draft);
         text_format(text, name ? "%s, which has not been given a value" : "a %s that has not been given a value",
                     name ? name : "variable");
         return;

@@ -57,7 +57,7 @@ const char *variable_name(struct draft *draft, const char *mangled);
 // As in "table[7]", from the variables of the user's frame. Gives false if none leads there.
 bool name_element(struct draft *draft, struct object object, uint64_t address, uint32_t size, uint64_t base,
                   struct text *name);
-const char *name_register(const struct draft *draft, uint32_t reg);
+const char *name_unassigned(const struct draft *draft); // Null unless just one variable in scope has no value.
 
 // deadlock.c
 

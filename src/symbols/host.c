@@ -1,54 +1,26 @@
 #include "symbols/host.h"
 
-#include <elfutils/libdwfl.h>
 #include <stdio.h>
 
 #include "binary/elf_file.h"
 #include "symbols/symbols.h"
 
+// As in /usr/local/cuda-13.0/include/ and a wheel's nvidia/cu13/include/.
+static bool is_in_toolkit(const char *path)
+{
+    for (const char *at = strstr(path, "/cu"); at; at = strstr(at + 1, "/cu")) {
+        const char *version = at + (starts_with(at, "/cuda") ? strlen("/cuda") : strlen("/cu"));
+        if (starts_with(version + strspn(version, "-.0123456789"), "/include/"))
+            return true;
+    }
+    return strstr(path, "/targets/x86_64-linux/include/") || strstr(path, "/nvidia/cuda_");
+}
+
 bool is_system_source(const char *path)
 {
-    return strstr(path, "/targets/x86_64-linux/include/") || strstr(path, "/cuda/include/") ||
-           strstr(path, "/include/c++/") || starts_with(path, "/usr/include/") || ends_with(path, ".stub.c") ||
-           strstr(path, "/lib/clang/");
-}
-
-// Separate debug files are not looked for: libdw would ask servers on the network for them.
-static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, const char *file,
-                              const char *link, GElf_Word checksum, char **result)
-{
-    return -1;
-}
-
-// nvcc's wrappers around a launch claim the kernel's own lines.
-static bool is_launch_stub(const char *symbol)
-{
-    return symbol && strstr(symbol, "__device_stub_");
-}
-
-char *host_source_line(pid_t pid, const uint64_t *addresses, size_t count)
-{
-    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
-                                             .find_debuginfo = find_no_debug_file};
-    Dwfl *process = dwfl_begin(&callbacks);
-    struct text site = {0};
-    if (!process || dwfl_linux_proc_report(process, pid) != 0 || dwfl_report_end(process, NULL, NULL) != 0)
-        count = 0;
-    size_t first = 0;
-    for (size_t i = 0; i < count && addresses[i]; i++) {
-        Dwfl_Module *module = dwfl_addrmodule(process, addresses[i] - 1);
-        if (module && is_launch_stub(dwfl_module_addrname(module, addresses[i] - 1)))
-            first = i + 2; // The stub's caller is the function that bears the kernel's name.
-    }
-    for (size_t i = first; i < count && addresses[i] && !site.length; i++) {
-        Dwfl_Line *line = dwfl_getsrc(process, addresses[i] - 1);
-        int number = 0;
-        const char *file = line ? dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
-        if (file && !is_system_source(file))
-            text_format(&site, "%s:%d", base_name(file), number);
-    }
-    dwfl_end(process);
-    return site.length ? text_take(&site) : NULL;
+    bool in_cccl = strstr(path, "/cub/") || strstr(path, "/thrust/") || strstr(path, "/libcudacxx/");
+    return is_in_toolkit(path) || (in_cccl && !ends_with(path, ".cu")) || strstr(path, "/include/c++/") ||
+           starts_with(path, "/usr/include/") || ends_with(path, ".stub.c") || strstr(path, "/lib/clang/");
 }
 
 bool host_address_is_mapped(pid_t pid, uint64_t address)

@@ -5,9 +5,6 @@
 
 #include "base/cursor.h"
 
-// "FILE:LINE" of the first of a process's return addresses that is in the user's own code, or null. The caller frees
-// it.
-char *host_source_line(pid_t pid, const uint64_t *addresses, size_t count);
 bool host_address_is_mapped(pid_t pid, uint64_t address);
 // Whether an executable has a function of this name, as a user would type it.
 bool host_defines_function(struct bytes executable, const char *name);

@@ -39,10 +39,13 @@ static holders_t pass_text(const struct analysis *analysis, holders_t holders, u
     return holders;
 }
 
-static bool is_named_at(const struct analysis *analysis, uint32_t reg, uint32_t address)
+// An entry that ends at the write shows only that the register has gone to another use.
+static bool is_named_across(const struct analysis *analysis, uint32_t reg, const struct ptx_instruction *write)
 {
+    const struct ptx_instruction *last = &analysis->body->instructions[analysis->body->instruction_count - 1];
     for (const struct move *move = analysis->moves; move < analysis->moves + analysis->move_count; move++)
-        if (move->reg == reg && move->address <= address && address < move->end)
+        if (move->reg == reg && move->address <= write->address &&
+            (write < last ? write + 1 : last)->address < move->end)
             return true;
     return false;
 }
@@ -60,7 +63,7 @@ static holders_t pass_write(const struct analysis *analysis, holders_t holders,
         holders & bit_of(analysis, source->index))
         return holders | written;
     // Consecutive entries for one register are merged, so a write to it is an assignment that the list does not show.
-    return is_named_at(analysis, result->index, instruction->address) ? written : holders & ~written;
+    return is_named_across(analysis, result->index, instruction) ? written : holders & ~written;
 }
 
 static void arrive(struct analysis *analysis, uint32_t index, holders_t holders, uint32_t from_address)
