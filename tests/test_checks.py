@@ -129,7 +129,7 @@ def test_correct_code_that_looks_suspect(flags, seed):
     assert (report["findings"], report["launches"], report["exit_code"]) == ([], 15, 0), said
 
 
-@pytest.mark.parametrize("flags", ["-g -G -arch=sm_90", "-O3 -arch=sm_90"])
+@pytest.mark.parametrize("flags", ["-g -G -arch=sm_90", "-O3 -lineinfo -arch=sm_90"])
 @pytest.mark.parametrize("path", sorted((PROGRAMS / "correct").glob("*.cu")), ids=lambda path: path.stem)
 def test_a_correct_program_is_clean(path, flags):
     result = warpstep("check", build(f"correct/{path.name}", flags))

@@ -49,7 +49,7 @@ def test_a_breakpoint_instruction_can_be_passed():
     assert "breakpoint instruction" in session[0] and session[1].startswith("cudaSuccess")
 
 
-@pytest.mark.parametrize("which, mark, name", [("u", "unsupported", "vmad.s32"), ("api", "api", "DebugDotPrint")])
+@pytest.mark.parametrize("which, mark, name", [("u", "unsupported", "multimem.st"), ("api", "api", "cudaGraphicsMapResources")])
 def test_what_is_not_supported_is_named_with_its_line(which, mark, name):
     result = warpstep("run", build(STOPS), which)
     assert name in result.stderr and place(STOPS, mark) in result.stderr

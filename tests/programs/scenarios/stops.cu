@@ -32,7 +32,7 @@ __global__ void misbehave(char which, int *data)
     if (which == 'b')
         __syncthreads();
     if (which == 'u')
-        asm volatile("vmad.s32.s32.s32 %0, %0, %0, %0;" : "+r"(data[t]));  // @unsupported
+        asm volatile("multimem.st.relaxed.sys.global.u32 [%0], 1;" ::"l"(data)); // @unsupported
     if (which == 'k' && t == 0)
         __brkpt();
     for (unsigned laps = 0; which == 'f'; laps++)
@@ -64,7 +64,7 @@ int main(int count, char **arguments)
     cudaMalloc(&data, 64 * sizeof *data);
     cudaMemset(data, 0, 64 * sizeof *data);
     if (strcmp(arguments[1], "api") == 0)
-        cudaGraphDebugDotPrint(nullptr, "", 0);         // @api
+        cudaGraphicsMapResources(0, nullptr);           // @api
     if (strcmp(arguments[1], "idle") == 0)
         return puts("waiting"), fflush(stdout), getchar() == 'x' ? 7 : 0;
     if (strcmp(arguments[1], "two") == 0) {
