@@ -44,8 +44,8 @@ ALWAYS_INLINE u32 greater(float a, float b)
 // `before` is whether a comes before b in the order that is wanted. Of two NaNs comes a quiet one.
 ALWAYS_INLINE u64 pick_f64(double a, double b, bool before, u64 if_equal)
 {
-    u64 quiet = (a != a) & (b != b) ? UINT64_C(1) << 51 : 0;
-    return a == b ? if_equal : double_bits(before | (b != b) ? a : b) | quiet;
+    u64 quiet = ((a != a) & (b != b)) ? UINT64_C(1) << 51 : 0;
+    return a == b ? if_equal : double_bits((before | (b != b)) ? a : b) | quiet;
 }
 
 // A double holds a 32-bit quotient exactly enough to truncate, and its division has a vector form.

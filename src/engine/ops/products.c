@@ -168,8 +168,8 @@ const struct op *run_sparse_product(struct warp *warp, const struct op *op, uint
     one_row.a.lines = one_row.c.lines = 1;
     one_row.b.length = one_row.a.length;
     size_t k = product->a.length, n = product->c.length;
+    uint64_t chosen[MOST_ELEMENTS / 2] = {0};
     for (unsigned line = 0; line < product->a.lines; line++) {
-        uint64_t chosen[MOST_ELEMENTS / 2];
         for (size_t i = 0; i < n * k; i++)
             chosen[i] = operands.b[i / k * 2 * k + dense_place(warp, op, line, (unsigned)(i % k))];
         multiply(op, &one_row, operands.a + line * k, chosen, operands.c + line * n);
