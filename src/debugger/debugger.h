@@ -65,6 +65,7 @@ struct listener {
     void (*moving)(void *context);
     void (*stopped)(void *context, const struct stop *stop);
     void (*called_back)(void *context, const struct progress *progress); // It may change the breakpoints.
+    void (*log)(void *context, const char *line); // From a breakpoint that prints. If null, it goes to `output`.
 };
 
 MUST_CHECK struct error *debugger_create(const char *program, struct device_options options, struct listener listener,

@@ -180,7 +180,7 @@ static void print_line(struct debugger *debugger, const struct log *log, const s
             text_format(&line, "<error: %s>", error->message);
         error_free(error);
     }
-    debugger->listener.output(debugger->listener.context, text_string(&line));
+    (debugger->listener.log ? debugger->listener.log : debugger->listener.output)(debugger->listener.context, text_string(&line));
 }
 
 void logs_print(struct debugger *debugger, const struct trap *trap, struct warp *warp)

@@ -76,6 +76,9 @@ static void search_unit(Dwarf_Die *unit, const char *file, unsigned asked, struc
         dwarf_lineno(row, &number);
         dwarf_lineendsequence(row, &ends);
         unsigned line = (unsigned)number;
+        if (answer->visit && matches && !ends && line >= asked && line <= answer->last &&
+            serves(unit, row, true, asked))
+            answer->visit(answer->context, line);
         if (matches && !ends && line >= asked && line - asked <= FURTHEST_MOVE &&
             (!answer->line || line < answer->line) && serves(unit, row, line == asked, asked))
             answer->line = line;

@@ -64,6 +64,9 @@ MUST_CHECK struct error *expression_assign(const struct expression *target, cons
 // How far an expression's text goes before one of `enders` that is in no brackets or quotes.
 size_t length_outside_brackets(const char *text, const char *enders);
 
+// An array as it is, or a pointer as all the elements from there to the end of its object. Null for anything else.
+const struct expression *expression_elements(const struct expression *expression, struct subject subject,
+                                             struct arena *arena);
 // A struct's members, an array's elements, or what a pointer points to.
 uint64_t expression_child_count(const struct expression *expression);
 const struct expression *expression_child(const struct expression *expression, uint64_t index, struct arena *arena,
