@@ -1,0 +1,5 @@
+// `warpstep dap`: the Debug Adapter Protocol, on standard input and output.
+#pragma once
+
+// `arguments` begins with "dap". Gives warpstep's exit status.
+int run_dap(int count, char **arguments);
