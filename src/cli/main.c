@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 #include "cli/doctor.h"
+#include "dap/dap.h"
 
 static int dispatch(struct options *options)
 {
@@ -28,6 +29,8 @@ int main(int count, char **arguments)
     setlocale(LC_CTYPE, ""); // For line editing. Numbers keep C's form.
     if (count > 1 && string_equal(arguments[1], "doctor"))
         return run_doctor(count - 1, arguments + 1);
+    if (count > 1 && string_equal(arguments[1], "dap"))
+        return run_dap(count - 1, arguments + 1);
     struct options options;
     struct error *error = options_parse(count, arguments, &options);
     if (error)

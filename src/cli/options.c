@@ -13,6 +13,7 @@ const char usage[] =
     "       warpstep run [OPTIONS] PROGRAM [ARGS]    only run it, with its own output and exit status\n"
     "       warpstep check [OPTIONS] PROGRAM [ARGS]  run it once, and report bad accesses, races and more\n"
     "       warpstep doctor [--json] PROGRAM [FILE:LINE]   say why a breakpoint would not be hit\n"
+    "       warpstep dap                                   serve an editor, on standard input and output\n"
     "\n"
     "  -ex COMMAND    run a command at the start; may be repeated\n"
     "  -x FILE        run the commands in a file\n"
@@ -130,7 +131,7 @@ struct error *options_parse(int count, char **arguments, struct options *options
     struct option allowed[COUNT_OF(known) + MOST_OWN_OPTIONS] = {0};
     *options = (struct options){
         .device = {.gpus = 1, .threads = processor_count()}, .check.error_status = 1, .announces_device = true};
-    int subcommand = count > 1 ? word_index("run|check|capture|replay|dap", arguments[1], strlen(arguments[1])) : -1;
+    int subcommand = count > 1 ? word_index("run|check|capture|replay", arguments[1], strlen(arguments[1])) : -1;
     if (subcommand > 1)
         return error_new("`warpstep %s` is not supported in this version. To debug a program of that name, write ./%s",
                          arguments[1], arguments[1]);
