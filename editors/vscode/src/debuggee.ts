@@ -1,0 +1,97 @@
+// Follows the active warpstep session, and tells the views when what they show may have changed.
+import type { DebugProtocol } from "@vscode/debugprotocol";
+import * as vscode from "vscode";
+import type { Dim3, Focus, Requests } from "./protocol";
+
+const resumingRequests = new Set(["continue", "next", "stepIn", "stepOut", "stepBack", "reverseContinue", "restart"]);
+/** A stop is followed at once by the choice of a frame, and one refresh should serve both. */
+const settlingMilliseconds = 30;
+
+export function messageOf(error: unknown): string {
+    return error instanceof Error ? error.message : String(error);
+}
+
+export class Debuggee {
+    /** Set while a kernel is stopped. */
+    focus: Focus | undefined;
+    private readonly changed = new vscode.EventEmitter<void>();
+    readonly onDidChange = this.changed.event;
+    private readonly stoppedSessions = new Set<string>();
+    private frameId: number | undefined;
+    private timer: NodeJS.Timeout | undefined;
+
+    constructor(context: vscode.ExtensionContext) {
+        context.subscriptions.push(
+            this.changed,
+            vscode.debug.registerDebugAdapterTrackerFactory("warpstep", {
+                createDebugAdapterTracker: (session) => ({
+                    onDidSendMessage: (message: DebugProtocol.ProtocolMessage) => this.observe(session, message),
+                }),
+            }),
+            vscode.debug.onDidChangeActiveDebugSession(() => this.refreshSoon()),
+            vscode.debug.onDidTerminateDebugSession((session) => this.noteMotion(session, false)),
+            vscode.debug.onDidChangeActiveStackItem((item) => {
+                this.frameId = item instanceof vscode.DebugStackFrame ? item.frameId : undefined;
+                this.refreshSoon();
+            }),
+        );
+    }
+
+    get session(): vscode.DebugSession | undefined {
+        const session = vscode.debug.activeDebugSession;
+        return session?.type === "warpstep" ? session : undefined;
+    }
+
+    get running(): boolean {
+        return this.session !== undefined && !this.stoppedSessions.has(this.session.id);
+    }
+
+    /** Asks about the frame that the user has selected. */
+    async request<Name extends keyof Requests>(name: Name, details: Requests[Name][0]): Promise<Requests[Name][1]> {
+        if (!this.session) {
+            throw new Error("No program is being debugged.");
+        }
+        return (await this.session.customRequest(name, { frameId: this.frameId, ...details })) as Requests[Name][1];
+    }
+
+    async moveFocus(to: { block?: Dim3; thread?: Dim3 }): Promise<void> {
+        try {
+            await this.request("warpstep/focus", to);
+        } catch (error) {
+            void vscode.window.showErrorMessage(messageOf(error));
+        }
+    }
+
+    private observe(session: vscode.DebugSession, message: DebugProtocol.ProtocolMessage): void {
+        const { event, command = "", success } = message as Partial<DebugProtocol.Event & DebugProtocol.Response>;
+        if (event === "stopped") {
+            this.noteMotion(session, true);
+        } else if (event === "continued" || (success && resumingRequests.has(command))) {
+            this.noteMotion(session, false);
+        } else if (event === "invalidated") {
+            this.refreshSoon();
+        }
+    }
+
+    private noteMotion(session: vscode.DebugSession, stopped: boolean): void {
+        this.stoppedSessions[stopped ? "add" : "delete"](session.id);
+        this.frameId = undefined;
+        this.refreshSoon();
+    }
+
+    private refreshSoon(): void {
+        clearTimeout(this.timer);
+        this.timer = setTimeout(() => void this.refresh(), settlingMilliseconds);
+    }
+
+    private async refresh(): Promise<void> {
+        const timer = this.timer;
+        const focus = this.running ? undefined : await this.request("warpstep/focus", {}).catch(() => undefined);
+        if (timer !== this.timer) {
+            return;
+        }
+        this.focus = focus;
+        await vscode.commands.executeCommand("setContext", "warpstep.kernelStopped", focus !== undefined);
+        this.changed.fire();
+    }
+}

@@ -1,0 +1,20 @@
+import * as vscode from "vscode";
+import { registerBlockMap } from "./blockMap";
+import { Debuggee } from "./debuggee";
+import { registerFocus } from "./focus";
+import { registerHeatMaps } from "./heatMap";
+import { registerLaunching } from "./launching";
+import { registerOrigin } from "./origin";
+import { registerProblems } from "./problems";
+import { registerWarpWatch } from "./warpWatch";
+
+export function activate(context: vscode.ExtensionContext): void {
+    const debuggee = new Debuggee(context);
+    registerLaunching(context);
+    registerProblems(context);
+    registerFocus(context, debuggee);
+    registerOrigin(context, debuggee);
+    registerWarpWatch(context, debuggee);
+    registerBlockMap(context, debuggee);
+    registerHeatMaps(context, debuggee);
+}

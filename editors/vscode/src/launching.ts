@@ -1,0 +1,91 @@
+// Finds warpstep, and fills in what a launch configuration leaves out.
+import { accessSync, constants, statSync } from "node:fs";
+import { homedir } from "node:os";
+import * as path from "node:path";
+import * as vscode from "vscode";
+
+function isProgram(file: string): boolean {
+    try {
+        accessSync(file, constants.X_OK);
+        return statSync(file).isFile();
+    } catch {
+        return false;
+    }
+}
+
+function findWarpstep(folder: vscode.WorkspaceFolder | undefined): string {
+    if (process.platform !== "linux") {
+        throw new Error(
+            "warpstep runs on Linux. Open this folder in WSL or over SSH, and install the extension there.",
+        );
+    }
+    const name = vscode.workspace.getConfiguration("warpstep", folder).get("path", "warpstep");
+    // An editor started from the desktop often lacks ~/.local/bin on its PATH.
+    const folders = name.includes("/")
+        ? [folder?.uri.fsPath ?? "/"]
+        : [...(process.env.PATH ?? "").split(":").filter(Boolean), path.join(homedir(), ".local", "bin")];
+    const found = folders.map((each) => path.resolve(each, name.replace(/^~(?=\/)/, homedir()))).find(isProgram);
+    if (!found) {
+        throw new Error(`Cannot find "${name}". Install warpstep, or give its full path in the setting warpstep.path.`);
+    }
+    return found;
+}
+
+function configurationFor(file: string): vscode.DebugConfiguration {
+    const name = file === "${file}" ? "Debug the open CUDA file" : path.basename(file);
+    return { type: "warpstep", request: "launch", name, program: file };
+}
+
+function openCudaFile(): vscode.Uri | undefined {
+    const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
+    return editors.find((editor) => editor?.document.fileName.endsWith(".cu"))?.document.uri;
+}
+
+function resolveDebugConfiguration(
+    folder: vscode.WorkspaceFolder | undefined,
+    given: vscode.DebugConfiguration,
+): vscode.DebugConfiguration | undefined {
+    let configuration = given;
+    const withoutLaunchJson = !given.request;
+    if (withoutLaunchJson) {
+        const file = openCudaFile();
+        if (!file) {
+            void vscode.window.showErrorMessage("Open a saved .cu file to debug, or name a program in launch.json.");
+            return undefined;
+        }
+        configuration = { ...given, ...configurationFor(file.fsPath) };
+    }
+    const settings = vscode.workspace.getConfiguration("warpstep", folder);
+    return {
+        cwd: folder?.uri.fsPath,
+        nvcc: settings.get<string>("nvcc"),
+        nvccArgs: settings.get<string[]>("nvccArgs"),
+        ...configuration,
+    };
+}
+
+async function debugFile(file = openCudaFile()): Promise<void> {
+    if (file) {
+        await vscode.debug.startDebugging(vscode.workspace.getWorkspaceFolder(file), configurationFor(file.fsPath));
+    }
+}
+
+export function registerLaunching(context: vscode.ExtensionContext): void {
+    const provideDebugConfigurations = () => [configurationFor("${file}")];
+    context.subscriptions.push(
+        vscode.commands.registerCommand("warpstep.debugFile", debugFile),
+        vscode.debug.registerDebugConfigurationProvider("warpstep", {
+            provideDebugConfigurations,
+            resolveDebugConfiguration,
+        }),
+        vscode.debug.registerDebugConfigurationProvider(
+            "warpstep",
+            { provideDebugConfigurations },
+            vscode.DebugConfigurationProviderTriggerKind.Dynamic,
+        ),
+        vscode.debug.registerDebugAdapterDescriptorFactory("warpstep", {
+            createDebugAdapterDescriptor: (session) =>
+                new vscode.DebugAdapterExecutable(findWarpstep(session.workspaceFolder), ["dap"]),
+        }),
+    );
+}

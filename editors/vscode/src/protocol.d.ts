@@ -1,0 +1,77 @@
+// What `warpstep dap` adds to the Debug Adapter Protocol. docs/editors.md describes it.
+import type { DebugProtocol } from "@vscode/debugprotocol";
+
+export type Dim3 = [number, number, number];
+
+export interface Focus {
+    kernel: string;
+    gridSize: Dim3;
+    blockSize: Dim3;
+    block: Dim3;
+    thread: Dim3;
+    warp: number;
+    lane: number;
+    state: string;
+}
+
+export interface Lanes {
+    lanes: { thread: Dim3; state: string; active: boolean }[];
+    /** A value is null where a lane has none. */
+    rows: { expression: string; local: boolean; error?: string; values: (string | null)[] }[];
+}
+
+/** Threads that are on one line in one state. Finished threads have no function. */
+export interface ThreadGroup {
+    state: string;
+    count: number;
+    function?: string;
+    source?: DebugProtocol.Source;
+    line?: number;
+}
+
+export interface Block {
+    groups: ThreadGroup[];
+    /** Each thread's group. */
+    threads: number[];
+}
+
+export type Cell = number | "nan" | "inf" | "-inf" | "unwritten";
+
+export interface ArrayQuery {
+    expression: string;
+    rows?: number;
+    columns?: number;
+}
+
+export interface ArrayCells {
+    rows: number;
+    columns: number;
+    /** How many cells the array has. Those that are sent may be fewer, and need not fill the last row. */
+    total: number;
+    /** The expression that subscripts are put after to name a cell. */
+    base: string;
+    /** The lengths of the arrays inside it, outermost first: [8] for float[4][8]. */
+    inner: number[];
+    cells: Cell[];
+}
+
+export interface Place {
+    source?: DebugProtocol.Source;
+    line?: number;
+}
+
+export interface Finding extends Place {
+    kind: string;
+    message: string;
+    related: (Place & { role: string })[];
+}
+
+/** Each request's arguments and result. */
+export interface Requests {
+    "warpstep/focus": [{ block?: Dim3; thread?: Dim3 }, Focus];
+    "warpstep/lanes": [{ expressions: string[]; locals?: boolean }, Lanes];
+    "warpstep/block": [object, Block];
+    "warpstep/array": [ArrayQuery, ArrayCells];
+    "warpstep/origin": [{ expression: string }, { moved: boolean; message: string }];
+    evaluate: [DebugProtocol.EvaluateArguments, DebugProtocol.EvaluateResponse["body"]];
+}
