@@ -2,8 +2,9 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 WITH_TOOLS = . scripts/environment.sh &&
+EDITOR_SCRIPT = $(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep npm --prefix editors/vscode run --silent
 
-.PHONY: all demo test test-sanitized lint bench install clean
+.PHONY: all demo test test-sanitized test-editor test-vscode vsix lint bench install clean
 
 all:
 	@scripts/prepare.sh build
@@ -21,6 +22,23 @@ test: all
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=build/sanitized CMAKE_FLAGS=-DWARPSTEP_SANITIZE=ON
+
+# The DAP server's tests, and the extension's lint and types.
+test-editor: all vsix
+	@scripts/prepare.sh nvcc test
+	@$(EDITOR_SCRIPT) lint
+	@$(EDITOR_SCRIPT) test
+
+# The extension in real VS Code. It needs a conda client.
+test-vscode: all vsix
+	@scripts/prepare.sh nvcc test vscode
+	@$(EDITOR_SCRIPT) test:vscode
+
+vsix:
+	@scripts/prepare.sh node
+	@mkdir -p build
+	@$(EDITOR_SCRIPT) build
+	@$(EDITOR_SCRIPT) package -- --out ../../build/warpstep.vsix
 
 lint: all
 	@scripts/prepare.sh lint

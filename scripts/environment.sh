@@ -4,6 +4,9 @@ for folder in /usr/local/cuda/bin "$PWD/build/toolkit/bin"; do
         PATH="$folder:$PATH"
     fi
 done
+if [ -x build/node/bin/node ]; then
+    PATH="$PWD/build/node/bin:$PATH"
+fi
 # The distribution's packages are for its own Python, which need not be the first on the PATH.
 PYTHON=python3
 if ! python3 -c 'import pytest, xdist, pexpect' 2>/dev/null && [ -x /usr/bin/python3 ]; then

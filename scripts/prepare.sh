@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for the named jobs (build, nvcc, test, lint), and says what it installs.
+# Installs what is missing for the named jobs (build, nvcc, test, lint, node, vscode), and says what it installs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/environment.sh
@@ -54,6 +54,26 @@ get_nvcc() {
     fi
 }
 
+has_node() {
+    command -v npm >/dev/null && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'
+}
+
+get_node() {
+    if ! has_node && conda_client >/dev/null; then
+        conda_toolkit build/node nodejs=22
+        . scripts/environment.sh
+    fi
+    has_node || install_packages nodejs npm
+    if ! has_node; then
+        echo "The extension needs Node.js 20 or later. Install it, or micromamba or conda, and try again." >&2
+        exit 1
+    fi
+    if [ editors/vscode/package-lock.json -nt editors/vscode/node_modules/.package-lock.json ]; then
+        echo "Installing with npm into editors/vscode/node_modules"
+        npm --prefix editors/vscode ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
+    fi
+}
+
 for job in "$@"; do
     case $job in
     build)
@@ -83,6 +103,11 @@ for job in "$@"; do
         done
         ;;
     nvcc) get_nvcc ;;
+    node) get_node ;;
+    vscode)
+        need chromium command -v "${CHROMIUM:-chromium}"
+        [ -x build/code-server/bin/code-server ] || conda_toolkit build/code-server code-server
+        ;;
     cuda12) [ -x build/cuda12/bin/nvcc ] || conda_toolkit build/cuda12 cuda-version=12.4 cuda-nvcc cuda-cudart-static ;;
     esac
 done
