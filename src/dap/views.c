@@ -210,9 +210,10 @@ struct error *on_array(struct server *server, json_t *arguments, json_t *body)
     uint64_t width = columns ? (uint64_t)columns
                      : rows  ? (count - 1) / (uint64_t)rows + 1
                              : natural_columns(type->target, view.element->size, count);
+    uint64_t height = (count - 1) / width + 1;
     TRY(view_cells(server, &array, count, &arena, &view));
-    json_add(body, "{s:I, s:I, s:I, s:o}", "rows", (json_int_t)((count - 1) / width + 1), "columns",
-             (json_int_t)MIN(width, count), "total", (json_int_t)MAX(total, count), "cells", describe_cells(&view));
+    json_add(body, "{s:I, s:I, s:I, s:o}", "rows", (json_int_t)height, "columns", (json_int_t)MIN(width, count),
+             "total", (json_int_t)MAX(total, count), "cells", describe_cells(&view));
     describe_naming(server, &array, view.element, body);
     return NULL;
 }

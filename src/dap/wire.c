@@ -136,10 +136,12 @@ void wire_request(struct wire *wire, const char *command, json_t *body)
 
 static json_t *response_to(const json_t *request, bool success, json_t *body)
 {
+    enum { NO_REQUEST = INT32_MAX }; // The schema wants a positive number, and no client gets this far.
+    const json_t *sequence = json_object_get(request, "seq");
     const char *command = json_word(request, "command");
     return json_pack("{s:s, s:I, s:s, s:b, s:o*}", "type", "response", "request_seq",
-                     json_integer_value(json_object_get(request, "seq")), "command", command ? command : "", "success",
-                     success, "body", body);
+                     json_is_integer(sequence) ? json_integer_value(sequence) : NO_REQUEST, "command",
+                     command ? command : "", "success", success, "body", body);
 }
 
 void wire_respond(struct wire *wire, const json_t *request, json_t *body)

@@ -101,13 +101,13 @@ test("changed variables and memory reach the program's output", async (client) =
     const data = Buffer.from(new Int32Array([-1]).buffer).toString("base64");
     await client.send("writeMemory", { memoryReference, offset: 16, data });
     await assert.rejects(client.send("writeMemory", { memoryReference, offset: 18, data }), /Cannot write/);
-    const { body } = (await client.send("readMemory", {
+    const read: Dap.ReadMemoryResponse = await client.send("readMemory", {
         memoryReference,
         offset: 8,
         count: 20,
-    })) as Dap.ReadMemoryResponse;
-    assert.equal(body?.data, Buffer.from(new Int32Array([47, 17, -1]).buffer).toString("base64"));
-    assert.deepEqual([BigInt(body.address), body.unreadableBytes], [BigInt(memoryReference) + 8n, 8]);
+    });
+    assert.equal(read.body?.data, Buffer.from(new Int32Array([47, 17, -1]).buffer).toString("base64"));
+    assert.deepEqual([BigInt(read.body.address), read.body.unreadableBytes], [BigInt(memoryReference) + 8n, 8]);
     await client.finish();
     assert.equal(client.output("stdout"), "707 0 47 17 -1\n");
 });
