@@ -13,6 +13,7 @@ struct cause;
 struct check_options {
     uint32_t kinds;
     bool forgives;      // A bad access is left out and the launch goes on, so that one run finds more.
+    bool samples;       // Of a large grid, only the first and last blocks are watched.
     bool strict_writes; // Unordered writes of one same value are a race too.
 };
 

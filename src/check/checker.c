@@ -153,6 +153,11 @@ static void leave_footprint(struct warp *warp, const struct op *op, const struct
 
 static void on_access(struct warp *warp, const struct op *op, const struct access *access)
 {
+    if (warp->block->cluster->unwatched) {
+        if (access->region && access->mode & MEMORY_WRITE)
+            shadow_define(warp, access);
+        return;
+    }
     uses_access(warp, op, access);
     if (is_local(access)) {
         if (note_of(warp->frame, op)->flags & (NOTE_BASE_SLOT | NOTE_BASE_FIXED) &&
@@ -246,6 +251,10 @@ static void start(struct cluster *cluster)
     if (!cluster->watch)
         attach(cluster, watch_create(launch));
     struct cluster_watch *watch = cluster->watch;
+    cluster->unwatched = launch->watch->samples && cluster->index >= THOROUGH_CLUSTERS &&
+                         cluster->index < launch->cluster_count - THOROUGH_CLUSTERS;
+    if (cluster->unwatched && watch->shared)
+        return;
     order_start(cluster);
     shadow_start(cluster);
     stamps_clear(&watch->stamps);
@@ -255,8 +264,10 @@ static void start(struct cluster *cluster)
         watch->blocks[rank].waiting.path.length = watch->blocks[rank].departed_count = 0;
     for (struct warp *warp = cluster->warps; warp < cluster->warps + launch->warps_per_cluster; warp++) {
         taints_clear(warp->watch);
-        taints_enter(warp, warp->alive);
-        warp->followed_closely |= looks_for(warp, FINDING_NAN);
+        if (!cluster->unwatched) {
+            taints_enter(warp, warp->alive);
+            warp->followed_closely |= looks_for(warp, FINDING_NAN);
+        }
 
         for (size_t i = 0; i < KEPT_EFFECTS; i++)
             warp->watch->effects[i].lanes = 0;
@@ -367,12 +378,16 @@ void checker_watch(struct checker *checker, struct launch *launch, bool quiet, b
     launch->observer = &observer;
     launch->watch = NEW(struct launch_watch);
     uint32_t too_late = ~checker->host.options->kinds & (CHECK_OF(FINDING_RACE) | CHECK_OF(FINDING_BARRIER));
-    *launch->watch = (struct launch_watch){checker, ++checker->launches, quiet ? 0 : ~too_late, with_footprint};
+    const struct check_options *options = checker->host.options;
+    bool samples =
+        options->samples && launch->cluster_count > LARGEST_UNSAMPLED_GRID && !(options->kinds & CHECK_OF(FINDING_NAN));
+    *launch->watch =
+        (struct launch_watch){checker, ++checker->launches, quiet ? 0 : ~too_late, with_footprint, samples, samples};
 }
 
 void check_refresh(struct launch *launch)
 {
     for (size_t i = 0; launch->watch && i < launch->resident.count; i++)
-        for (uint32_t index = 0; index < launch->warps_per_cluster; index++)
+        for (uint32_t index = 0; index < launch->warps_per_cluster && !launch->resident.items[i]->unwatched; index++)
             warp_follow_closely(&launch->resident.items[i]->warps[index], true); // Until it has no need.
 }

@@ -5,7 +5,7 @@
 #include "check/watch.h"
 #include "engine/access.h"
 
-enum { THOROUGH_CLUSTERS = 8, SMALL_REGION = 4096, LONGEST_READ_LOG = 4096 };
+enum { SMALL_REGION = 4096, LONGEST_READ_LOG = 4096 };
 
 struct saved_stamp {
     uint64_t *at, stamp;
@@ -256,6 +256,10 @@ static void visit_global(struct warp *warp, struct pass *pass)
     uint64_t written = atomic_load_explicit(&watch->written_classes, memory_order_relaxed);
     bool skips = !writes && region->size > SMALL_REGION && warp->block->cluster->index >= THOROUGH_CLUSTERS &&
                  !((written | (ahead ? ahead->written_classes : 0)) & region_class(region));
+    // A block that is not watched may be what orders two that are.
+    if (watch->samples && (warp->block->cluster->index >= THOROUGH_CLUSTERS ||
+                           (!ahead && warp->runner->launch->next_cluster > THOROUGH_CLUSTERS)))
+        return;
     pass->stamps = &watch->stamps;
     pass->start = pass->access->start;
     if (ahead) {

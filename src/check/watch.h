@@ -60,7 +60,7 @@ struct effect {
     struct path path;
 };
 
-enum { KEPT_EFFECTS = 4 };
+enum { KEPT_EFFECTS = 4, THOROUGH_CLUSTERS = 8, LARGEST_UNSAMPLED_GRID = 64 };
 enum scope_kind { SCOPE_BLOCK, SCOPE_GPU, SCOPE_COUNT };
 
 // The state of a byte of memory. A poisoned one was computed from one that was never written.
@@ -142,7 +142,8 @@ struct launch_watch {
     struct checker *checker;
     uint64_t serial;
     uint32_t allowed; // The kinds that can be looked for in it. Some need to have seen it from its start.
-    bool with_footprint, hands_over;
+    bool with_footprint, samples;
+    bool hands_over; // It orders accesses through flags, or may, unseen.
     uint64_t forgiven, latest_time;
     struct stamps stamps;
     _Atomic uint64_t written_classes;

@@ -67,6 +67,11 @@ void device_set_checks(struct device *device, uint32_t kinds)
             check_refresh(work->launch);
 }
 
+void device_set_sampling(struct device *device, bool samples)
+{
+    device->check_options.samples = samples;
+}
+
 void checking_note_allocation(struct process *process, struct region *region)
 {
     uint32_t kinds = process->device->check_options.kinds;

@@ -1,8 +1,10 @@
 // The device's loop: connections, messages and the program's end.
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -25,7 +27,8 @@ struct error *device_start(const char *path, char *const *arguments, struct devi
     struct device *device = NEW(struct device);
     *device = (struct device){.options = options, .library = library, .listener = -1};
     device->last_link = &device->first_work;
-    device->check_options = (struct check_options){options.checks, options.forgives, options.strict_writes};
+    device->check_options =
+        (struct check_options){options.checks, options.forgives, options.samples, options.strict_writes};
     struct error *error = pool_open(&device->pool);
     error = error ? error : spawn_program(device, path, arguments);
     if (error)
@@ -112,6 +115,8 @@ static void send_all(struct client *client, struct iovec *parts, size_t count, i
 void reply_to(struct client *client, struct reply reply, const void *payload)
 {
     struct process *process = client->process;
+    if (client->request.posted)
+        return;
     // As on a GPU, what kernels print appears when the program waits for them.
     reply.output_size = client->request.waiting == WAIT_UNTIL_DONE || client->request.kind == REQUEST_RESET
                             ? process->output.length
@@ -134,6 +139,18 @@ void raise_event(struct device *device, enum device_event_kind kind, const char 
     device->event_kind = kind;
 }
 
+static bool receive(struct client *client);
+
+// What a thread has posted comes before anything that a new thread asks.
+static void take_posted(struct device *device, const struct process *process)
+{
+    int waiting;
+    VEC_EACH(client, device->clients)
+        while ((*client)->process == process && process->connections == 1 &&
+               ioctl((*client)->socket, FIONREAD, &waiting) == 0 && waiting && receive(*client))
+            continue;
+}
+
 static void accept_client(struct device *device)
 {
     int connection = accept4(device->listener, NULL, NULL, SOCK_CLOEXEC);
@@ -153,6 +170,7 @@ static void accept_client(struct device *device)
         client->process = process_create(device, peer.pid);
         VEC_PUSH(device->processes, client->process);
     }
+    take_posted(device, client->process);
     client->process->connections++;
     VEC_PUSH(device->clients, client);
 }
@@ -192,6 +210,17 @@ static void drain_wakes(struct device *device)
         device->exited = true;
 }
 
+// The next request often comes sooner than a sleeping thread can be woken.
+static int poll_eagerly(struct pollfd *watched, size_t count, int milliseconds)
+{
+    const double EAGER_SECONDS = 30e-6;
+    int ready;
+    for (double until = seconds_now() + EAGER_SECONDS;
+         !(ready = poll(watched, count, 0)) && milliseconds && seconds_now() < until;)
+        sched_yield();
+    return ready || !milliseconds ? ready : poll(watched, count, milliseconds);
+}
+
 // Gives whether anything happened.
 static bool serve_connections(struct device *device, int milliseconds)
 {
@@ -202,7 +231,7 @@ static bool serve_connections(struct device *device, int milliseconds)
                                      : i == count ? device->listener
                                                   : wake_descriptor(),
                                      POLLIN, 0};
-    if (poll(watched, count + 2, milliseconds) <= 0)
+    if (poll_eagerly(watched, count + 2, milliseconds) <= 0)
         return false;
     for (size_t i = count; i-- > 0 && !device->has_event;)
         if (watched[i].revents && !receive(device->clients.items[i]))

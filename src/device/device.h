@@ -11,8 +11,8 @@ struct device_options {
     unsigned gpus, threads;
     uint32_t seed;
     bool repeatable, debugging;
-    uint32_t checks;              // The kinds of finding to look for. Faults are found without any.
-    bool forgives, strict_writes; // As in check_options.
+    uint32_t checks;                       // The kinds of finding to look for. Faults are found without any.
+    bool forgives, samples, strict_writes; // As in check_options.
     struct finding_filter filter;
 };
 
@@ -68,6 +68,7 @@ void device_wake(void);
 
 // Races and barriers are looked for only in launches that begin afterwards.
 void device_set_checks(struct device *device, uint32_t kinds);
+void device_set_sampling(struct device *device, bool samples); // For launches that begin afterwards.
 // In the order that they were first seen.
 const struct finding *const *device_findings(const struct device *device, size_t *count, size_t *suppressed);
 const struct checked_process *device_checked_processes(const struct device *device, size_t *count);

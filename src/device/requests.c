@@ -92,6 +92,7 @@ static enum status greet(struct client *client, struct reply *reply)
     reply->hello.model = process->model;
     reply->hello.debugging = options->debugging;
     reply->hello.checking = process->checker != NULL;
+    reply->hello.repeatable = process->gpu.repeatable;
     return SUCCESS;
 }
 

@@ -65,7 +65,7 @@ void submit_work(struct client *client)
     if (reply.copy.by_shim)
         request->waiting = WAIT_UNTIL_DONE;
     struct work work = {.process = client->process,
-                        .waiter = client,
+                        .waiter = request->posted ? NULL : client,
                         .request = *request,
                         .serial = ++device->work_count,
                         .host_waits = host_waits};

@@ -193,7 +193,7 @@ bool access_lanes(struct warp *warp, const struct op *op, uint32_t lanes, const 
     // A write held back is marked as it is located, so none is located until it is certain to be made.
     bool holds_back = warp->runner->speculation && mode & MEMORY_WRITE && result->global_lanes;
     if (!locate_lanes(warp, op, &lanes, addresses, size, holds_back ? mode | MEMORY_PROBE : mode, result) ||
-        (warp->observed && !observe_lanes(warp, op, lanes, addresses, size, mode)))
+        (warp->observed & mode && !observe_lanes(warp, op, lanes, addresses, size, mode)))
         return false;
     // An observer's use of the speculation may have moved what was located.
     bool again = holds_back || (warp->observed && warp->runner->speculation && result->global_lanes);
@@ -216,7 +216,7 @@ bool access_copy(struct warp *warp, const struct op *op, unsigned lane, uint64_t
     uint32_t unit = in_window(address, LOCAL_WINDOW) ? 4 : 16;
     for (size_t done = 0, part; done < size; done += part) {
         part = MIN(size - done, unit - (address + done) % unit);
-        if (op && warp->observed && !(mode & MEMORY_PROBE) &&
+        if (op && warp->observed & mode && !(mode & MEMORY_PROBE) &&
             !observe_part(warp, op, lane, address + done, (uint32_t)part, mode))
             return false;
         if (warp->runner->speculation)

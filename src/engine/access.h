@@ -33,12 +33,11 @@ static inline struct window *runner_window(struct runner *runner, uint64_t addre
 static inline struct window shared_window(const struct warp *warp, uint32_t address)
 {
     const struct block *block = warp->block;
-    const struct launch *launch = block->cluster->launch;
     uint32_t rank = address >> SHARED_RANK_SHIFT;
-    if (UNLIKELY(rank > launch->blocks_per_cluster))
+    if (UNLIKELY(rank && rank > block->cluster->launch->blocks_per_cluster))
         return (struct window){0};
     const struct shared_slot *slot =
-        &launch->shared[launch->config.kernel->slot_of_granule[(address >> SHARED_GRANULE_BITS) % SHARED_GRANULES]];
+        &block->slots[block->slot_of_granule[(address >> SHARED_GRANULE_BITS) % SHARED_GRANULES]];
     uint8_t *bytes = (rank ? &block->cluster->blocks[rank - 1] : block)->shared;
     return (struct window){SHARED_WINDOW + (rank << SHARED_RANK_SHIFT) + slot->start, bytes + slot->offset, slot->size,
                            MEMORY_READ | MEMORY_WRITE};

@@ -20,6 +20,8 @@ static struct cluster *cluster_create(struct launch *launch)
         *block = (struct block){.cluster = cluster,
                                 .rank = rank,
                                 .shared = allocate_rows(launch->shared_extent),
+                                .slots = launch->shared,
+                                .slot_of_granule = launch->config.kernel->slot_of_granule,
                                 .warps = cluster->warps + (size_t)rank * launch->warps_per_block};
         for (uint32_t i = 0; i < launch->warps_per_block; i++)
             block->warps[i].block = block;
@@ -234,7 +236,9 @@ enum cluster_outcome cluster_run(struct cluster *cluster, struct runner *runner,
         struct warp *warp = &cluster->warps[cluster->current_warp];
         uint32_t followed = followed_lane(launch, warp) & warp->alive;
         warp->runner = runner;
-        warp->observed = launch->observer || launch->control->on_access;
+        warp->observed = observer_of(warp) || launch->control->on_access ? MEMORY_READ | MEMORY_WRITE
+                         : launch->observer                              ? MEMORY_WRITE
+                                                                         : 0;
         if (followed & warp->running->lanes &&
             launch->control->on_follow(launch->control->context, (struct thread){warp, first_lane(followed)})) {
             warp_stop(warp, warp->running->pc, LAUNCH_TRAPPED, first_lane(followed));

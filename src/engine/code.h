@@ -51,7 +51,8 @@ enum op_flag {
     OP_DELETED = 512,
 };
 
-enum { INLINE_ARGS = 6 };
+// A short branch's `immediate` is how far on its sides join, and its `variant` whether a trap lies before that.
+enum { INLINE_ARGS = 6, LONGEST_SHORT_BRANCH = 24 };
 
 struct op {
     handler_fn *exec; // What the warp calls: `body`, or the guard or trap in front of it.
@@ -88,7 +89,14 @@ struct call_site {
     struct function *callee; // Null when the op's last source holds an address.
     struct place *arguments, *results;
     uint32_t argument_count, result_count;
+    uint32_t register_widths;
 };
+
+// The widths of a list of arguments as one number, which starts as 1. It is 0 unless all are words in registers.
+static inline uint32_t with_width(uint32_t widths, enum width width)
+{
+    return !widths || widths >> 31 || width == WIDTH_PREDICATE ? 0 : widths << 1 | (width == WIDTH_64);
+}
 
 #define NO_SLOT UINT32_MAX
 
@@ -107,6 +115,7 @@ struct code {
     struct op *ops;
     uint32_t op_count, register_bytes, local_bytes, local_alignment;
     struct place *parameters, *results;
+    uint32_t register_widths;
     slot_t *zeroed; // Registers that some path reads before it writes them.
     uint32_t zeroed_count;
     struct number_map locals;  // From a ptx_variable to its offset plus one.

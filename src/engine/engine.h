@@ -256,6 +256,21 @@ void warp_read_register(const struct warp *warp, uint32_t frame, uint32_t reg, u
 enum coordinate { THREAD_INDEX, BLOCK_INDEX, BLOCK_SIZE, GRID_SIZE };
 void warp_read_coordinate(const struct warp *warp, enum coordinate coordinate, unsigned axis,
                           uint64_t values[WARP_SIZE]);
+// Words from `low` to `high`, once they are put in the order of unsigned numbers.
+struct word_range {
+    uint32_t flip, flip_if_negative, low, high;
+};
+
+static inline uint32_t word_range_key(struct word_range range, uint32_t word)
+{
+    return word ^ range.flip ^ ((uint32_t)((int32_t)word >> 31) & range.flip_if_negative);
+}
+
+// The lanes whose value may be in the range.
+uint32_t warp_register_in_range(const struct warp *warp, uint32_t frame, uint32_t reg, const struct word_range *range);
+uint32_t warp_coordinate_in_range(const struct warp *warp, enum coordinate coordinate, unsigned axis,
+                                  const struct word_range *range);
+
 bool warp_variable_address(const struct warp *warp, uint32_t frame, const struct ptx_variable *variable,
                            uint64_t *address);
 bool thread_read_memory(struct thread thread, uint64_t address, void *bytes, size_t size);

@@ -241,3 +241,37 @@ void find_assignments(struct lowering *lowering, const uint32_t *order, const ui
             code->entry_of_op[op] = (struct block_entry){block_starts[order[i]], state.at_entry[order[i]]};
     }
 }
+
+static bool only_computes(const struct op *op, const struct op *end)
+{
+    while (op < end && (op->flags & (OP_PURE | OP_GUARDED)) == OP_PURE)
+        op++;
+    return op == end;
+}
+
+// No other lanes may be able to wait within one, or at its end, unknown to the running group.
+void find_short_branches(struct code *code)
+{
+    AUTO_FREE uint32_t *entries = NEW_ARRAY(uint32_t, code->op_count);
+    for (const struct op *op = code->ops; op < code->ops + code->op_count; op++) {
+        if (op->body == run_jump_table)
+            return;
+        if (op->flags & OP_BRANCH && op->target <= op)
+            entries[op->target - code->ops]++;
+    }
+    for (struct op *op = code->ops; op < code->ops + code->op_count; op++) {
+        if (op->body != run_branch)
+            continue;
+        const struct op *other = op->target;
+        bool has_else = other[-1].body == run_jump && other - 1 > op;
+        const struct op *join = has_else ? other[-1].target : other;
+        bool fits = join - op <= LONGEST_SHORT_BRANCH && join >= other + has_else &&
+                    only_computes(op + 1, other - has_else) && only_computes(other, join);
+        for (const struct op *inner = op + 1; fits && inner <= join; inner++)
+            fits = !entries[inner - code->ops];
+        if (fits) {
+            op->exec = op->body = run_short_branch;
+            op->immediate = join - op;
+        }
+    }
+}

@@ -1,6 +1,8 @@
 // What a debugger asks of the engine: traps, threads, frames, registers and memory.
 #include "engine/access.h"
 #include "engine/control.h"
+#include "engine/lowering.h"
+#include "engine/rows.h"
 
 static const struct code *code_of(struct image *image, const struct ptx_function *function)
 {
@@ -23,6 +25,12 @@ void image_set_trap(struct image *image, const struct ptx_function *function, ui
     op->trap_site = site;
     op->exec = run_trap;
     VEC_PUSH(image->traps, op);
+    for (struct op *branch = op; branch-- > code->ops && op - branch < LONGEST_SHORT_BRANCH;) {
+        if (branch->body == run_short_branch && op < branch + branch->immediate) {
+            branch->variant = true;
+            VEC_PUSH(image->traps, branch);
+        }
+    }
 }
 
 bool image_reset_traps(struct image *image, uint64_t generation)
@@ -30,8 +38,10 @@ bool image_reset_traps(struct image *image, uint64_t generation)
     if (image->trap_generation == generation)
         return false;
     image->trap_generation = generation;
-    VEC_EACH(op, image->traps)
+    VEC_EACH(op, image->traps) {
         (*op)->exec = op_untrapped(*op);
+        (*op)->variant = (*op)->body == run_short_branch ? false : (*op)->variant;
+    }
     image->traps.count = 0;
     return true;
 }
@@ -229,12 +239,27 @@ void warp_read_register(const struct warp *warp, uint32_t frame, uint32_t reg, u
             values[lane] = row_get(stored, slot_width(slot), lane);
 }
 
+static const enum special_row coordinate_rows[] = {ROW_TID_X, ROW_CTAID_X, ROW_NTID_X, ROW_NCTAID_X};
+
+uint32_t warp_register_in_range(const struct warp *warp, uint32_t frame, uint32_t reg, const struct word_range *range)
+{
+    const struct frame *holder = &warp->frames.items[frame];
+    slot_t slot = holder->code->registers[reg].slot;
+    return slot_width(slot) == WIDTH_32 ? rows_accesses()->lanes_in_range(frame_row(warp, holder, slot), range)
+                                        : EVERY_LANE;
+}
+
+uint32_t warp_coordinate_in_range(const struct warp *warp, enum coordinate coordinate, unsigned axis,
+                                  const struct word_range *range)
+{
+    return rows_accesses()->lanes_in_range(warp->specials[coordinate_rows[coordinate] + axis], range);
+}
+
 void warp_read_coordinate(const struct warp *warp, enum coordinate coordinate, unsigned axis,
                           uint64_t values[WARP_SIZE])
 {
-    static const enum special_row rows[] = {ROW_TID_X, ROW_CTAID_X, ROW_NTID_X, ROW_NCTAID_X};
     for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-        values[lane] = warp->specials[rows[coordinate] + axis][lane];
+        values[lane] = warp->specials[coordinate_rows[coordinate] + axis][lane];
 }
 
 bool warp_variable_address(const struct warp *warp, uint32_t frame, const struct ptx_variable *variable,

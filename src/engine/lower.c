@@ -298,9 +298,16 @@ static void lay_out(struct lowering *lowering)
     for (uint32_t i = 0; i < code->op_count; i++)
         link_op(code, &code->ops[i], layout.op_of_instruction);
     find_assignments(lowering, order, starts);
-    for (size_t i = 0; i < lowering->function->source->parameter_count && !lowering->function->source->is_kernel; i++)
-        if (!code->parameters[i].in_memory)
-            code->parameters[i].at = lowering->values.items[code->parameters[i].at].slot;
+    find_short_branches(code);
+    code->register_widths = 1;
+    for (size_t i = 0; i < lowering->function->source->parameter_count && !lowering->function->source->is_kernel; i++) {
+        struct place *parameter = &code->parameters[i];
+        if (!parameter->in_memory)
+            parameter->at = lowering->values.items[parameter->at].slot;
+        bool is_kept = !parameter->in_memory && parameter->at != NO_SLOT;
+        code->register_widths =
+            with_width(code->register_widths, is_kept ? slot_width(parameter->at) : WIDTH_PREDICATE);
+    }
     if (!lowering->debugging)
         return;
     code->op_of_instruction = layout.op_of_instruction;

@@ -67,6 +67,7 @@ void find_blocks(struct lowering *lowering);
 uint32_t *order_blocks(struct lowering *lowering);
 void optimize(struct lowering *lowering);
 void count_uses(struct lowering *lowering);
+void find_short_branches(struct code *code); // Of ops that have been laid out.
 // Fills code->zeroed and, for a debugger, code->entry_of_op. Slots must have been chosen.
 void find_assignments(struct lowering *lowering, const uint32_t *order, const uint32_t *block_starts);
 
@@ -80,5 +81,5 @@ static inline bool has_guard(const struct op *op)
         if (!((op)->flags & OP_DELETED))
 
 // Handlers that lowering itself knows.
-handler_fn run_nothing, run_scalar, run_unsupported, run_jump, run_jump_back, run_branch, run_branch_back,
-    run_jump_table, run_local_address;
+handler_fn run_nothing, run_scalar, run_unsupported, run_jump, run_jump_back, run_branch, run_short_branch,
+    run_branch_back, run_jump_table, run_local_address;

@@ -49,8 +49,8 @@ bool observe_access(struct warp *warp, const struct op *op, const struct access 
         runner->watched = true;
         cut_short(warp);
     }
-    if (observer_of(warp))
-        observer_of(warp)->access(warp, op, access);
+    if (runner->launch->observer)
+        runner->launch->observer->access(warp, op, access);
     return true;
 }
 

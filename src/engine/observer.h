@@ -52,7 +52,8 @@ struct observer {
 
 static inline const struct observer *observer_of(const struct warp *warp)
 {
-    return warp->runner->launch->observer;
+    const struct observer *observer = warp->runner->launch->observer;
+    return observer && !warp->block->cluster->unwatched ? observer : NULL;
 }
 
 // Stops the launch before the op that is being observed, showing this thread. A warp that runs ahead runs again in

@@ -5,13 +5,14 @@
 extern const struct row_handler row_handlers_portable[], row_handlers_avx2[], row_handlers_avx512[];
 extern const struct row_accesses row_accesses_portable, row_accesses_avx2, row_accesses_avx512;
 
-static const struct row_accesses *accesses;
+const struct row_accesses *chosen_row_accesses;
 static struct name_map handlers;
 
-static void choose_instruction_set(void)
+__attribute__((constructor)) static void choose_instruction_set(void)
 {
     const struct row_handler *const handler_sets[] = {row_handlers_portable, row_handlers_avx2, row_handlers_avx512};
     const struct row_accesses *const access_sets[] = {&row_accesses_portable, &row_accesses_avx2, &row_accesses_avx512};
+    __builtin_cpu_init();
     int best = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
     best += best && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
             __builtin_cpu_supports("avx512bw");
@@ -21,19 +22,11 @@ static void choose_instruction_set(void)
     for (const struct row_handler *entry = handler_sets[best]; entry->handler; entry++)
         for (const char *at = entry->spellings; *at; at = skip_spaces(at + strcspn(at, " ")))
             name_map_put(&handlers, at, strcspn(at, " "), (void *)entry);
-    accesses = access_sets[best];
-}
-
-const struct row_accesses *rows_accesses(void)
-{
-    if (UNLIKELY(!accesses)) // The first call is made while lowering, under its lock.
-        choose_instruction_set();
-    return accesses;
+    chosen_row_accesses = access_sets[best];
 }
 
 handler_fn *rows_find(const char *opcode, unsigned source_count)
 {
-    rows_accesses();
     const struct row_handler *entry = name_map_find(&handlers, opcode);
     return entry && entry->source_count == source_count ? entry->handler : NULL;
 }

@@ -23,6 +23,10 @@ struct row_accesses {
     handler_fn *load_frame[2], *store_frame[2], *load_parameter[2];
     handler_fn *add_shared;
     void (*copy)(void *to, const void *from, enum width width, uint32_t lanes);
+    // Gives a call's arguments, which are all in registers, to the callee's frame.
+    void (*pass_arguments)(const struct warp *warp, const struct op *call, const struct place *parameters,
+                           uint8_t *frame);
+    uint32_t (*lanes_in_range)(const uint32_t *values, const struct word_range *range);
     // The sources are the rows of shfl's values, offsets and limits.
     struct shuffled (*shuffle)(enum shuffle_kind kind, const void *const *sources, uint32_t lanes, uint32_t *results,
                                uint8_t *origins);
@@ -30,9 +34,15 @@ struct row_accesses {
 
 // The handler for a lane-by-lane instruction, or null.
 handler_fn *rows_find(const char *opcode, unsigned source_count);
-const struct row_accesses *rows_accesses(void);
+extern const struct row_accesses *chosen_row_accesses;
+
+static inline const struct row_accesses *rows_accesses(void)
+{
+    return chosen_row_accesses;
+}
 
 #ifdef ROWS_TARGET
+#include <immintrin.h>
 #define ROWS_PASTE(name, target) name##_##target
 #define ROWS_EXPAND(name, target) ROWS_PASTE(name, target)
 #define ROWS_NAME(name) ROWS_EXPAND(name, ROWS_TARGET)
@@ -63,6 +73,77 @@ ALWAYS_INLINE uint64_t blend_64(uint64_t lanes, uint32_t lane, uint64_t chosen, 
     uint64_t rest = (lanes & lane_bit_64[lane]) == 0 ? UINT64_MAX : 0;
     return chosen ^ ((chosen ^ other) & rest);
 }
+
+// The lanes whose top bit is set. Compilers do not find these instructions by themselves.
+ALWAYS_INLINE uint32_t top_bits_32(const uint32_t *values)
+{
+#if defined(__AVX512F__)
+    return _mm512_kunpackw(_mm512_movepi32_mask(_mm512_load_si512(values + 16)),
+                           _mm512_movepi32_mask(_mm512_load_si512(values)));
+#else
+    uint32_t lanes = 0;
+#if defined(__AVX2__)
+    _Pragma("GCC unroll 4") for (unsigned i = 0; i < WARP_SIZE; i += 8) lanes |=
+        (uint32_t)_mm256_movemask_ps(_mm256_load_ps((const float *)values + i)) << i;
+#else
+    _Pragma("GCC unroll 8") for (unsigned i = 0; i < WARP_SIZE; i += 4) lanes |=
+        (uint32_t)_mm_movemask_ps(_mm_load_ps((const float *)values + i)) << i;
+#endif
+    return lanes;
+#endif
+}
+
+ALWAYS_INLINE uint32_t top_bits_64(const uint64_t *values)
+{
+    uint32_t lanes = 0;
+#if defined(__AVX512F__)
+    _Pragma("GCC unroll 4") for (unsigned i = 0; i < WARP_SIZE; i += 8) lanes |=
+        (uint32_t)_mm512_movepi64_mask(_mm512_load_si512(values + i)) << i;
+#elif defined(__AVX2__)
+    _Pragma("GCC unroll 8") for (unsigned i = 0; i < WARP_SIZE; i += 4) lanes |=
+        (uint32_t)_mm256_movemask_pd(_mm256_load_pd((const double *)values + i)) << i;
+#else
+    _Pragma("GCC unroll 16") for (unsigned i = 0; i < WARP_SIZE; i += 2) lanes |=
+        (uint32_t)_mm_movemask_pd(_mm_load_pd((const double *)values + i)) << i;
+#endif
+    return lanes;
+}
+
+// The lanes for which an expression of `lane` holds.
+#define LANES_WHERE(bits, test) \
+    __extension__({ \
+        _Alignas(64) uint##bits##_t holds_[WARP_SIZE]; \
+        ALL_LANES(lane) \
+            holds_[lane] = (test) ? ~(uint##bits##_t)0 : 0; \
+        top_bits_##bits(holds_); \
+    })
+
+#if defined(__AVX512F__)
+typedef __m512i vector_t;
+#define HAS_BITS(vector) (_mm512_test_epi32_mask(vector, vector) != 0)
+#elif defined(__AVX2__)
+typedef __m256i vector_t;
+#define HAS_BITS(vector) (!_mm256_testz_si256(vector, vector))
+#else
+typedef __m128i vector_t;
+#define HAS_BITS(vector) (_mm_movemask_epi8(_mm_cmpeq_epi8(vector, _mm_setzero_si128())) != 0xffff)
+#endif
+
+ALWAYS_INLINE bool has_bits(const vector_t *vectors, size_t size)
+{
+    vector_t all = vectors[0];
+    _Pragma("GCC unroll 16") for (size_t i = 1; i < size / sizeof all; i++) all |= vectors[i];
+    return HAS_BITS(all);
+}
+
+// Whether an expression of `lane` is other than zero for any.
+#define ANY_LANE(bits, expression) \
+    __extension__({ \
+        _Alignas(64) uint##bits##_t values_[WARP_SIZE]; \
+        ALL_LANES(lane) \
+            values_[lane] = (expression); \
+        has_bits((const vector_t *)values_, sizeof values_); \
+    })
 
 // Sets the given lanes of a row to an expression of `lane`.
 #define WRITE_ROW(bits, to, lanes, expression) \

@@ -280,9 +280,8 @@ ALWAYS_INLINE u32 low_mask(u32 length)
 #define DEFINE_3(name, bits, a, b, c, value, spellings) \
     HANDLER(name, SOURCE(a, a_row, 1); SOURCE(b, b_row, 2); SOURCE(c, c_row, 3); RESULT(bits, value))
 #define DEFINE_COMPARISON(name, bits, type, test, spellings) \
-    HANDLER(name, SOURCE(type, a_row, 1); SOURCE(type, b_row, 2); u##bits holds = 0; \
-            ALL_LANES(lane) holds |= lane_bit_##bits[lane] & ((test) ? ~(u##bits)0 : 0); \
-            write_predicate(warp, op, lanes, (u32)holds))
+    HANDLER(name, SOURCE(type, a_row, 1); SOURCE(type, b_row, 2); \
+            write_predicate(warp, op, lanes, LANES_WHERE(bits, test)))
 #define DEFINE_LOGIC(name, count, value, spellings) \
     HANDLER(name, u32 a = *predicate(warp, op->arg[1]), b = *predicate(warp, op->arg[count]); (void)b; \
             write_predicate(warp, op, lanes, value))

@@ -4,11 +4,14 @@
 #include "engine/observer.h"
 #include "engine/rows.h"
 
+#define TOP_BIT UINT32_C(0x80000000)
+
 struct located {
     _Alignas(64) uint32_t offsets[WARP_SIZE]; // From `bytes`. An idle lane repeats the first active one's.
     uint8_t *bytes;
     uint64_t start;
     struct region *region;
+    uint32_t size; // Of the window.
     enum access_shape shape;
     bool local;
     bool held_back; // It must go through the speculation.
@@ -42,17 +45,11 @@ ALWAYS_INLINE bool is_evenly_spaced(const void *addresses, bool wide, uint32_t s
 {
     const uint64_t *wide_row = addresses;
     const uint32_t *narrow_row = addresses;
-    uint64_t wide_gaps = 0, first = wide ? wide_row[0] : narrow_row[0];
-    uint32_t narrow_gaps = 0;
+    uint64_t first = wide ? wide_row[0] : narrow_row[0];
     if ((wide ? wide_row[WARP_SIZE - 1] : narrow_row[WARP_SIZE - 1]) != first + (uint64_t)(WARP_SIZE - 1) * step)
         return false;
-    ALL_LANES(lane) {
-        if (wide)
-            wide_gaps |= (wide_row[lane] - (uint64_t)lane * step) ^ first;
-        else
-            narrow_gaps |= (narrow_row[lane] - lane * step) ^ (uint32_t)first;
-    }
-    return !(wide_gaps | narrow_gaps);
+    return !(wide ? ANY_LANE(64, (wide_row[lane] - (uint64_t)lane * step) ^ first)
+                  : ANY_LANE(32, (narrow_row[lane] - lane * step) ^ (uint32_t)first));
 }
 
 // With `by_shape`, only the first offset is filled in unless the shape is SCATTERED.
@@ -72,6 +69,7 @@ ALWAYS_INLINE bool locate(struct warp *warp, const struct op *op, uint32_t lanes
     found->bytes = window.bytes;
     found->start = window.start;
     found->region = window.region;
+    found->size = window.size;
     if (by_shape && lanes == EVERY_LANE) {
         offsets[0] = first_offset;
         found->shape = CONSECUTIVE;
@@ -81,41 +79,31 @@ ALWAYS_INLINE bool locate(struct warp *warp, const struct op *op, uint32_t lanes
         if (is_evenly_spaced(wide_row, wide, 0))
             return true;
     }
-    if (wide) {
-        uint64_t high = 0;
-        if (LIKELY(lanes == EVERY_LANE)) {
-            ALL_LANES(lane) {
-                high |= wide_row[lane] + bias;
-                offsets[lane] = (uint32_t)(wide_row[lane] + bias);
-            }
-        } else {
-            ALL_LANES(lane) {
-                uint64_t offset = blend_64(lanes, lane, wide_row[lane] + bias, first_offset);
-                high |= offset;
-                offsets[lane] = (uint32_t)offset;
-            }
-        }
-        if (high >> 32)
-            return false;
+    uint32_t last = window.size - size;
+    if (wide && ANY_LANE(64, (wide_row[lane] + bias) >> 32) && LANES_WHERE(64, (wide_row[lane] + bias) >> 32) & lanes)
+        return false;
+    if (LIKELY(lanes == EVERY_LANE)) {
+        ALL_LANES(lane)
+            offsets[lane] = (wide ? (uint32_t)wide_row[lane] : narrow_row[lane]) + (uint32_t)bias;
     } else {
         ALL_LANES(lane)
-            offsets[lane] = blend_32(lanes, lane, narrow_row[lane] + (uint32_t)bias, first_offset);
+            offsets[lane] = blend_32(lanes, lane, (wide ? (uint32_t)wide_row[lane] : narrow_row[lane]) + (uint32_t)bias,
+                                     first_offset);
     }
-    uint32_t last = window.size - size, gaps = 0, differences = 0, bad = 0;
-    ALL_LANES(lane) {
-        gaps |= offsets[lane] ^ (first_offset + lane * size);
-        differences |= offsets[lane] ^ first_offset;
-        bad |= offsets[lane] | (last - offsets[lane]); // Windows are at most 2 GiB, so the sign tells.
-    }
-    found->shape = !differences ? UNIFORM : !gaps && !found->local ? CONSECUTIVE : SCATTERED;
-    return !(bad >> 31) && !(differences & (size - 1));
+    found->shape = SCATTERED;
+    if (!by_shape || lanes != EVERY_LANE)
+        found->shape = !ANY_LANE(32, offsets[lane] ^ first_offset)                                    ? UNIFORM
+                       : !found->local && !ANY_LANE(32, offsets[lane] ^ (first_offset + lane * size)) ? CONSECUTIVE
+                                                                                                      : SCATTERED;
+    // Windows are at most 2 GiB, so the sign tells what is beyond one.
+    return !ANY_LANE(32, (offsets[lane] & (TOP_BIT | (size - 1))) | ((last - offsets[lane]) & TOP_BIT));
 }
 
 // Gives false if the warp has stopped.
 ALWAYS_INLINE bool announce(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t size,
                             const struct located *found)
 {
-    return LIKELY(!warp->observed) ||
+    return LIKELY(!(warp->observed & op->mode)) ||
            (observe_access(warp, op,
                            &(struct access){found->start, found->bytes, found->region, found->offsets, found->shape,
                                             lanes, size, op->mode}) &&
@@ -196,6 +184,59 @@ ALWAYS_INLINE void read_through(struct warp *warp, struct located *found, uint32
         found->offsets[lane] = found->shape == UNIFORM ? 0 : lane * size;
 }
 
+// Neighbouring lanes mostly read neighbouring words, as the rows of a tile do. Loading those whole and permuting them
+// takes a fraction of a gather's time.
+#if defined(__AVX512F__)
+enum { GATHER_LANES = 16 };
+
+ALWAYS_INLINE void gather_part(uint32_t *to, const uint8_t *bytes, const uint32_t *offsets, uint32_t size)
+{
+    enum { REACH = 128 };
+    __m512i wanted = _mm512_load_si512(offsets);
+    uint32_t start = MIN((uint32_t)_mm512_cvtsi512_si32(wanted), (size - REACH) & ~3U);
+    __m512i within = _mm512_sub_epi32(wanted, _mm512_set1_epi32((int)start));
+    if (size >= REACH && !_mm512_cmpge_epu32_mask(within, _mm512_set1_epi32(REACH)))
+        _mm512_storeu_si512(to,
+                            _mm512_permutex2var_epi32(_mm512_loadu_si512(bytes + start), _mm512_srli_epi32(within, 2),
+                                                      _mm512_loadu_si512(bytes + start + REACH / 2)));
+    else
+        _mm512_storeu_si512(to, _mm512_i32gather_epi32(wanted, bytes, 1));
+}
+#elif defined(__AVX2__)
+enum { GATHER_LANES = 8 };
+
+ALWAYS_INLINE void gather_part(uint32_t *to, const uint8_t *bytes, const uint32_t *offsets, uint32_t size)
+{
+    enum { REACH = 32 };
+    __m256i wanted = _mm256_load_si256((const void *)offsets);
+    uint32_t start = MIN((uint32_t)_mm256_cvtsi256_si32(wanted), (size - REACH) & ~3U);
+    __m256i within = _mm256_sub_epi32(wanted, _mm256_set1_epi32((int)start));
+    if (size >= REACH && _mm256_testz_si256(within, _mm256_set1_epi32(-REACH)))
+        _mm256_storeu_si256((void *)to, _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const void *)(bytes + start)),
+                                                                    _mm256_srli_epi32(within, 2)));
+    else
+        _mm256_storeu_si256((void *)to, _mm256_i32gather_epi32((const int *)bytes, wanted, 1));
+}
+#else
+enum { GATHER_LANES = 4 };
+
+ALWAYS_INLINE void gather_part(uint32_t *to, const uint8_t *bytes, const uint32_t *offsets, uint32_t size)
+{
+    for (unsigned lane = 0; lane < GATHER_LANES; lane++)
+        to[lane] = *(const uint32_t *)(bytes + offsets[lane]);
+}
+#endif
+
+ALWAYS_INLINE void gather_words(void *result, const struct located *found, uint32_t lanes)
+{
+    _Alignas(64) uint32_t part[WARP_SIZE];
+    uint32_t *words = lanes == EVERY_LANE ? result : part;
+    _Pragma("GCC unroll 8") for (unsigned lane = 0; lane < WARP_SIZE; lane += GATHER_LANES)
+        gather_part(words + lane, found->bytes, found->offsets + lane, found->size);
+    if (lanes != EVERY_LANE)
+        copy_row(result, part, lanes, false);
+}
+
 ALWAYS_INLINE const struct op *load_word(struct warp *warp, const struct op *op, uint32_t lanes, bool wide_address,
                                          bool wide)
 {
@@ -224,7 +265,7 @@ ALWAYS_INLINE const struct op *load_word(struct warp *warp, const struct op *op,
     } else if (wide) {
         WRITE_ROW(64, result, lanes, *(const uint64_t *)(bytes + (int32_t)found.offsets[lane]));
     } else {
-        WRITE_ROW(32, result, lanes, *(const uint32_t *)(bytes + (int32_t)found.offsets[lane]));
+        gather_words(result, &found, lanes);
     }
     return op + 1;
 }
@@ -423,6 +464,22 @@ static struct shuffled shuffle(enum shuffle_kind kind, const void *const *source
     return (struct shuffled){valid & lanes, absent & lanes};
 }
 
+static void pass_arguments(const struct warp *warp, const struct op *call, const struct place *parameters,
+                           uint8_t *frame)
+{
+    const struct call_site *site = call->data;
+    for (uint32_t i = 0; i < site->argument_count; i++) {
+        slot_t from = call->args[site->arguments[i].at];
+        copy_row(frame + (parameters[i].at & ~15U), row(warp, from), EVERY_LANE, slot_width(from) == WIDTH_64);
+    }
+}
+
+static uint32_t lanes_in_range(const uint32_t *values, const struct word_range *range)
+{
+    struct word_range own = *range;
+    return LANES_WHERE(32, word_range_key(own, values[lane]) - own.low <= own.high - own.low);
+}
+
 static uint8_t *frame_rows(const struct warp *warp, const struct op *op)
 {
     return warp->local + (warp->frame->local_base + (size_t)op->immediate) * WARP_SIZE;
@@ -430,7 +487,7 @@ static uint8_t *frame_rows(const struct warp *warp, const struct op *op)
 
 ALWAYS_INLINE bool announce_in_frame(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    if (LIKELY(!warp->observed))
+    if (LIKELY(!(warp->observed & op->mode)))
         return true;
     uint32_t offset = warp->frame->local_base + (uint32_t)op->immediate;
     return observe_access(warp, op,
@@ -491,5 +548,7 @@ const struct row_accesses ROWS_NAME(row_accesses) = {
     .load_parameter = {load_parameter_32, load_parameter_64},
     .add_shared = add_shared,
     .copy = copy_any_row,
+    .pass_arguments = pass_arguments,
+    .lanes_in_range = lanes_in_range,
     .shuffle = shuffle,
 };

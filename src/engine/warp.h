@@ -63,7 +63,8 @@ struct warp {
     struct block *block;
     uint32_t impatience, group_count, alive, index;
     bool yielded, polled, passes_turn, frozen;
-    bool observed, followed_closely;
+    bool followed_closely;
+    uint32_t observed;        // enum memory_mode: the accesses that someone wants to hear of.
     struct warp_watch *watch; // The observer's, as in a cluster, a runner and a launch.
     uint8_t *registers;
     uint8_t *local; // In rows: word w of lane l is at (w * WARP_SIZE + l) * 4.
@@ -87,6 +88,8 @@ struct block {
     struct dim3 index;
     uint32_t rank, live_warps;
     uint8_t *shared;
+    const struct shared_slot *slots; // The launch's, and the kernel's table of them, kept near at hand.
+    const uint16_t *slot_of_granule;
     struct warp *warps;
     struct barrier barriers[BARRIER_COUNT];
 };
@@ -97,6 +100,7 @@ struct cluster {
     uint32_t current_warp, live_warps, turn_left, spinning;
     uint32_t live_threads, arrived_threads; // For barrier.cluster.
     bool progressed;                        // Since it last gave way to other clusters.
+    bool unwatched;                         // The observer hears only of its writes.
     struct warp *warps;
     struct cluster_watch *watch;
     struct block blocks[];

@@ -98,6 +98,9 @@ node_t make_conversion(const struct builder *builder, const struct type *type, n
         return make_constant(builder, type, convert_scalar(type, from, node->bits));
     bool changes_nothing = type->kind == from->kind && type->size == from->size && type->is_signed == from->is_signed &&
                            type->is_brain_float == from->is_brain_float;
+    // A wider type holds its value in the same bits.
+    changes_nothing |= type->size > from->size && type->size >= 4 && type->size <= 8 && type->kind == from->kind &&
+                       (type->kind == TYPE_FLOAT || type->is_signed || !from->is_signed);
     return make_node(builder, (struct expression){NODE_CONVERT, type, {node}, .width = changes_nothing});
 }
 
@@ -182,8 +185,11 @@ static void evaluate_operation(struct evaluation *evaluation, node_t node, uint3
 
 static uint32_t nonzero_lanes(const uint64_t *values)
 {
+    uint64_t any = 0;
     uint32_t lanes = 0;
     EVERY(lane)
+        any |= values[lane];
+    for (unsigned lane = 0; any && lane < WARP_SIZE; lane++)
         lanes |= (uint32_t)(values[lane] != 0) << lane;
     return lanes;
 }
@@ -288,7 +294,9 @@ void condition_test(const struct expression *condition, struct warp *warp, uint3
                     struct condition_result *result)
 {
     uint64_t values[WARP_SIZE];
-    result->failed = 0;
+    result->holds = result->failed = 0;
+    if (condition->screen && warp && !(screen_lanes(condition->screen, warp, frame) & lanes))
+        return;
     evaluate(&(struct evaluation){warp, frame, result}, condition, lanes, values);
     result->holds = nonzero_lanes(values) & lanes & ~result->failed;
 }

@@ -454,7 +454,9 @@ struct error *condition_compile(const char *text, const struct environment *envi
                                 const struct expression **result)
 {
     TRY(expression_compile(text, environment, arena, result));
-    return build_cast(&(struct builder){environment, arena}, type_builtin("bool"), *result, result);
+    TRY(build_cast(&(struct builder){environment, arena}, type_builtin("bool"), *result, result));
+    *result = add_screen(*result, arena);
+    return NULL;
 }
 
 struct error *expression_type_of(const char *text, const struct environment *environment, struct arena *arena,

@@ -40,6 +40,12 @@ struct expression {
     const uint8_t *bytes;
     const char *name, *reason; // Of what is absent.
     const struct function_call *call;
+    const struct screen *screen; // Of a whole condition; may be null.
+};
+
+struct screen {
+    const struct expression *word;
+    struct word_range range;
 };
 
 enum { MOST_ARGUMENTS = 16 };
@@ -91,3 +97,7 @@ node_t make_conversion(const struct builder *builder, const struct type *type, n
 uint64_t scalar_from_stored(const struct type *type, uint64_t stored);
 uint64_t scalar_to_stored(const struct type *type, uint64_t value);
 MUST_CHECK struct error *evaluate_scalar(node_t node, struct subject subject, uint64_t *value);
+
+// screen.c
+node_t add_screen(node_t condition, struct arena *arena);
+uint32_t screen_lanes(const struct screen *screen, const struct warp *warp, uint32_t frame); // Those that may pass.

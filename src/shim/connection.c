@@ -18,6 +18,7 @@ static bool greeted;
 static struct number_map handles;
 static VEC(int) sockets;
 static pthread_key_t thread_end;
+static struct launch_request accepted_launches[4];
 
 void shim_lock(void)
 {
@@ -57,6 +58,7 @@ static void start_afresh(void)
     sockets.count = 0;
     this_thread = (struct thread_state){0};
     greeted = false;
+    memset(accepted_launches, 0, sizeof accepted_launches);
     shared.sticky_status = SUCCESS;
     for (size_t i = 0; i < MOST_GPUS; i++)
         shared.resets[i]++;
@@ -187,10 +189,42 @@ struct session *session(void)
         shared.model = reply.hello.model;
         shared.debugging = reply.hello.debugging;
         shared.checking = reply.hello.checking;
+        shared.repeatable = reply.hello.repeatable;
         watch_for_device_pointers();
         __atomic_store_n(&greeted, true, __ATOMIC_RELEASE);
     }
     return &shared;
+}
+
+static bool was_accepted(const struct launch_request *launch)
+{
+    for (const struct launch_request *old = accepted_launches; old < accepted_launches + COUNT_OF(accepted_launches);
+         old++)
+        if (old->block.x && !memcmp(old, launch, offsetof(struct launch_request, large_clusters) + 1))
+            return true;
+    return false;
+}
+
+// A launch of the same shape as one that was accepted cannot be refused, so the program need not wait to hear. It
+// does now and then, to learn of a fault.
+static bool post_launch(struct request *request, const void *payload)
+{
+    enum { MOST_POSTED = 64 };
+    static unsigned count;
+    LOCKED;
+    request->posted = !shared.repeatable && !shared.sticky_status && sockets.count == 1 && this_thread.socket &&
+                      was_accepted(&request->launch) && ++count % MOST_POSTED;
+    if (request->posted)
+        send_request(request, payload);
+    return request->posted;
+}
+
+static void note_accepted(const struct launch_request *launch)
+{
+    static unsigned count;
+    LOCKED;
+    if (!was_accepted(launch))
+        accepted_launches[count++ % COUNT_OF(accepted_launches)] = *launch;
 }
 
 enum status exchange(struct request *request, const void *payload, struct reply *reply, void **reply_payload)
@@ -200,7 +234,13 @@ enum status exchange(struct request *request, const void *payload, struct reply 
     if (session()->debugging && request->kind != REQUEST_LOAD && request->kind != REQUEST_UNLOAD)
         modules_load_all();
     request->among_streams = shared.has_streams;
-    return converse(request, payload, reply ? reply : &unwanted, reply_payload);
+    reply = reply ? reply : &unwanted;
+    *reply = (struct reply){0};
+    bool launches = request->kind == REQUEST_LAUNCH;
+    if (!(launches && post_launch(request, payload)) && converse(request, payload, reply, reply_payload) == SUCCESS &&
+        launches)
+        note_accepted(&request->launch);
+    return reply->status;
 }
 
 enum status ask(enum request_kind kind, uint64_t first, uint64_t second, struct reply *reply)

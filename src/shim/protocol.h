@@ -1,5 +1,5 @@
 // The messages between the shim, in the program, and warpstep's device. Each host thread has its own connection and
-// waits for the reply to each request. A message is its header and then `payload_size` bytes.
+// waits for the reply to each request that it does not post. A message is its header and then `payload_size` bytes.
 #pragma once
 
 #include <string.h>
@@ -182,6 +182,7 @@ struct request {
     uint8_t non_blocking;  // The stream does not take turns with the legacy stream.
     uint8_t waiting;       // enum waiting
     uint8_t among_streams; // The program has made streams of its own.
+    uint8_t posted;        // It gets no reply. Only a process with one connection posts.
     uint64_t origin[ORIGIN_DEPTH];
     union {
         uint64_t values[2];
@@ -200,7 +201,7 @@ struct reply {
         uint64_t values[2];
         struct {
             struct gpu_model model;
-            uint32_t debugging, checking;
+            uint32_t debugging, checking, repeatable;
         } hello;
         struct memory_info memory;
         struct kernel_facts kernel;

@@ -90,7 +90,7 @@ extern THREAD_LOCAL struct thread_state this_thread;
 
 struct session {
     struct gpu_model model;
-    bool debugging, checking, has_streams;
+    bool debugging, checking, repeatable, has_streams;
     uint8_t *pool;
     enum status sticky_status;
     unsigned resets[MOST_GPUS];

@@ -35,7 +35,7 @@ static void release_if_complete(struct block *block, unsigned id)
     struct cluster *cluster = block->cluster;
     if (!barrier->warps || barrier->warps < (barrier->expected_warps ? barrier->expected_warps : block->live_warps))
         return;
-    if (cluster->launch->observer)
+    if (cluster->launch->observer && !cluster->unwatched)
         cluster->launch->observer->pass(cluster, block, id, barrier->warps >= block->live_warps);
     for (struct warp *warp = block->warps; warp < block->warps + cluster->launch->warps_per_block; warp++) {
         if (warp->barriers_reached >> id & 1)
@@ -96,7 +96,7 @@ static void release_cluster_if_complete(struct cluster *cluster)
     if (!cluster->arrived_threads || cluster->arrived_threads < cluster->live_threads)
         return;
     cluster->arrived_threads = 0;
-    if (cluster->launch->observer)
+    if (cluster->launch->observer && !cluster->unwatched)
         cluster->launch->observer->pass(cluster, NULL, CLUSTER_BARRIER, true);
     for (struct warp *warp = cluster->warps; warp < cluster->warps + cluster->launch->warps_per_cluster; warp++) {
         warp->cluster_arrived = 0;

@@ -42,6 +42,30 @@ const struct op *run_branch(struct warp *warp, const struct op *op, uint32_t lan
     return warp_leave(warp, op + 1);
 }
 
+static void run_side(struct warp *warp, const struct op *op, const struct op *end, uint32_t lanes)
+{
+    for (; op < end; op++)
+        op->body(warp, op, lanes);
+}
+
+// Both sides only compute, so they run here without the warp being split. They cost the same steps as they would have.
+const struct op *run_short_branch(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    const struct op *other = op->target, *join = op + op->immediate;
+    if (UNLIKELY(warp->fuel <= op->immediate || warp->limit < join || warp->followed_closely || op->variant))
+        return run_branch(warp, op, lanes);
+    uint32_t taken = lanes & (*predicate(warp, op->guard) ^ op->guard_flip);
+    if (taken != lanes) {
+        run_side(warp, op + 1, other < join ? other - 1 : join, lanes & ~taken);
+        warp->fuel -= other - op - 1;
+    }
+    if (taken) {
+        run_side(warp, other, join, taken);
+        warp->fuel -= join - other;
+    }
+    return join;
+}
+
 const struct op *run_branch_back(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     uint32_t taken = lanes & (*predicate(warp, op->guard) ^ op->guard_flip);
@@ -159,12 +183,16 @@ static const struct op *enter(struct warp *warp, const struct op *op, uint32_t l
         caller_id, depth + 1};
     if (frame->offset + frame->capacity > warp->register_capacity || frame->local_top > warp->local_used)
         warp_reserve(warp, frame);
+    bool is_plain = site->register_widths && site->register_widths == code->register_widths && !warp->followed_closely;
+    warp_enter_frame(warp, &warp->frames.items[caller_id]); // It may have moved.
+    if (is_plain)
+        rows_accesses()->pass_arguments(warp, op, code->parameters, warp->registers + frame->offset);
     warp_enter_frame(warp, frame);
     for (uint32_t i = 0; i < code->zeroed_count; i++)
         memset(row(warp, code->zeroed[i]), 0, width_bytes(slot_width(code->zeroed[i])));
     if (observer_of(warp))
         observer_of(warp)->enter(warp, lanes);
-    for (uint32_t i = 0; code->parameters && i < site->argument_count; i++) {
+    for (uint32_t i = 0; !is_plain && code->parameters && i < site->argument_count; i++) {
         // The frame's registers are these lanes' alone, but its local memory is not.
         struct place parameter = code->parameters[i];
         transfer(warp, (struct located_place){frame, parameter, parameter.at},
@@ -233,9 +261,14 @@ static const struct op *run_return(struct warp *warp, const struct op *op, uint3
     struct frame *frame = warp->frame, *caller = &warp->frames.items[frame->parent];
     const struct op *call = frame->call;
     const struct call_site *site = call->data;
-    for (uint32_t i = 0; i < site->result_count; i++)
-        transfer(warp, place_of_op(caller, call, site->results[i]),
-                 place_of_op(frame, op, ((const struct place *)op->data)[i]), lanes);
+    const struct place *results = op->data;
+    bool is_plain = site->result_count == 1 && !site->results->in_memory && !results->in_memory &&
+                    !warp->followed_closely && slot_width(call->arg[0]) == slot_width(op->arg[0]);
+    if (is_plain)
+        rows_accesses()->copy(frame_row(warp, caller, call->arg[0]), row(warp, op->arg[0]), slot_width(op->arg[0]),
+                              lanes);
+    for (uint32_t i = 0; !is_plain && i < site->result_count; i++)
+        transfer(warp, place_of_op(caller, call, site->results[i]), place_of_op(frame, op, results[i]), lanes);
     frame->lanes &= ~lanes;
     if (warp->followed_closely && !frame->lanes)
         observer_of(warp)->leave(warp, frame);
@@ -309,6 +342,12 @@ static void decode_call(struct decoder *decoder, int unused)
     const struct ptx_operand *target = operand_at(decoder, next++);
     site->arguments = add_places(decoder, &next, false, &site->argument_count);
     decoder->op.data = site;
+    site->register_widths = 1;
+    for (uint32_t i = 0; i < site->argument_count; i++)
+        site->register_widths = with_width(
+            site->register_widths, site->arguments[i].in_memory
+                                       ? WIDTH_PREDICATE
+                                       : decoder->lowering->values.items[decoder->args[site->arguments[i].at]].width);
     decoder->lowering->after_call = true;
     if (target->kind != PTX_OPERAND_FUNCTION) {
         operand_at(decoder, next); // The prototype.
