@@ -62,3 +62,9 @@ def test_a_kernel_copies_and_describes_errors():
 @needs_cuda_13
 def test_ptx_is_linked_into_machine_code_at_run_time():
     check_passes(build("features/linked_at_run_time.cu", "-g -arch=sm_90"))
+
+
+def test_every_kind_of_wait_gives_way():
+    program = build("features/waits.cu")
+    assert warpstep("run", "--threads", 1, program).stdout == "passed\n"
+    assert "passed" in warpstep("--batch", "-ex", "run", program).stdout

@@ -309,6 +309,7 @@ const struct op *store_any(struct warp *warp, const struct op *op, uint32_t lane
             memcpy(stored + i * element, &(uint64_t){lane_get(warp, op->args[i + 1], lane)}, sizeof(uint64_t));
         lane_bytes_write(&bytes, lane, stored, element * count);
     }
-    warp->block->cluster->progressed |= (op->mode & MEMORY_VOLATILE) != 0;
+    if (op->mode & MEMORY_VOLATILE)
+        warp_note_signal(warp, lanes, addresses);
     return op + 1;
 }

@@ -7,6 +7,8 @@ enum {
     // A cluster gives way to others when its warps' yields weigh SPIN_LIMIT each. One that follows a poll is heavy.
     SPIN_LIMIT = 64,
     POLLED_YIELD = SPIN_LIMIT / 2,
+    // It also does, however busy it seems, once it has polled one address this often for each warp.
+    AWAITED_LIMIT = 1024,
     WATCH_BYTES = 8, // About what an observer makes of a byte of shared memory.
 };
 
@@ -182,15 +184,30 @@ static enum cluster_outcome report_deadlock(struct cluster *cluster, struct runn
     return CLUSTER_STOPPED;
 }
 
+// Asked only as a turn ends, so that a pause does not change the answer.
+static bool should_give_way(struct cluster *cluster)
+{
+    uint32_t limit = AWAITED_LIMIT * cluster->live_warps;
+    if (cluster->spinning < SPIN_LIMIT * cluster->live_warps && cluster->awaited_polls < limit + limit / 16)
+        return false;
+    cluster->progressed &= cluster->awaited_polls < limit;
+    cluster->awaited_polls = MIN(cluster->awaited_polls, limit);
+    cluster->spinning = 0;
+    return true;
+}
+
 // Moves on to the warp that runs next. Gives CLUSTER_PAUSED when there is one.
 static enum cluster_outcome choose_warp(struct cluster *cluster, struct runner *runner)
 {
     if (!cluster->live_warps)
         return CLUSTER_FINISHED;
     struct warp *last = &cluster->warps[cluster->current_warp];
-    if (!cluster->turn_left || last->passes_turn)
+    bool turn_ends = !cluster->turn_left || last->passes_turn;
+    if (turn_ends)
         next_turn(cluster);
     last->passes_turn = false;
+    if (turn_ends && should_give_way(cluster))
+        return CLUSTER_SPINNING;
     for (uint32_t blocked = 0; blocked < cluster->launch->warps_per_cluster; blocked++) {
         struct warp *warp = &cluster->warps[cluster->current_warp];
         if (!warp->yielded && !warp->frozen && warp_choose_group(warp))
@@ -200,11 +217,9 @@ static enum cluster_outcome choose_warp(struct cluster *cluster, struct runner *
             cluster->spinning += warp->polled ? POLLED_YIELD : 1;
             warp->yielded = warp->polled = false;
             blocked = UINT32_MAX;
-            if (cluster->spinning >= SPIN_LIMIT * cluster->live_warps) {
-                cluster->spinning = 0;
-                return CLUSTER_SPINNING;
-            }
         }
+        if (should_give_way(cluster))
+            return CLUSTER_SPINNING;
     }
     return report_deadlock(cluster, runner);
 }

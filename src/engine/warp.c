@@ -209,8 +209,32 @@ const struct op *warp_leave(struct warp *warp, const struct op *pc)
 }
 
 // Looking twice at one place is how a thread waits for another.
+static void note_global_poll(struct cluster *cluster, uint64_t address)
+{
+    enum { MOST_OTHER_POLLS = 256 };
+    if (address == cluster->awaited) {
+        cluster->awaited_polls++;
+        cluster->other_polls = 0;
+    } else if (!cluster->awaited || ++cluster->other_polls > MOST_OTHER_POLLS) {
+        cluster->awaited = address;
+        cluster->awaited_polls = cluster->other_polls = 0;
+    }
+}
+
+void warp_note_signal(struct warp *warp, uint32_t lanes, const uint64_t *addresses)
+{
+    struct cluster *cluster = warp->block->cluster;
+    cluster->progressed = true;
+    EACH_LANE(lane, cluster->awaited_polls ? lanes : 0)
+        cluster->awaited_polls = addresses[lane] == cluster->awaited ? 0 : cluster->awaited_polls;
+}
+
+// A small address stands for a place that reads the clock.
 void warp_note_poll(struct warp *warp, uint64_t address)
 {
+    warp->recent_poll = address > UINT32_MAX ? 4 : warp->recent_poll;
+    if (address > UINT32_MAX && !in_window(address, SHARED_WINDOW) && !in_window(address, LOCAL_WINDOW))
+        note_global_poll(warp->block->cluster, address);
     if (address == warp->polled_addresses[0] || address == warp->polled_addresses[1]) {
         warp->impatience += warp->impatience < PATIENCE ? POLL_IMPATIENCE : 0;
         warp->polled = true;

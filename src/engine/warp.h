@@ -71,6 +71,7 @@ struct warp {
     uint32_t register_capacity, local_capacity, local_used;
     VEC(struct frame) frames;
     uint64_t polled_addresses[2];
+    uint8_t recent_poll;             // Of memory. Each read of the clock takes one off.
     uint32_t arrived[BARRIER_COUNT]; // Lanes at a barrier that the warp as a whole has not reached.
     uint32_t barriers_reached;       // A bit for each barrier that it has.
     uint32_t cluster_arrived;
@@ -98,6 +99,8 @@ struct cluster {
     struct launch *launch;
     uint64_t index, steps, idle_cycles;
     uint32_t current_warp, live_warps, turn_left, spinning;
+    uint64_t awaited; // A global address that it keeps polling, and does not write.
+    uint32_t awaited_polls, other_polls;
     uint32_t live_threads, arrived_threads; // For barrier.cluster.
     bool progressed;                        // Since it last gave way to other clusters.
     bool unwatched;                         // The observer hears only of its writes.
@@ -250,6 +253,7 @@ struct group *warp_split(struct warp *warp, struct group *group, uint32_t lanes,
 // Ends the running group's turn, leaving it at `pc`. Gives LEAVE.
 const struct op *warp_leave(struct warp *warp, const struct op *pc);
 void warp_note_poll(struct warp *warp, uint64_t address);
+void warp_note_signal(struct warp *warp, uint32_t lanes, const uint64_t *addresses); // An atomic or volatile write.
 handler_fn run_guarded, run_trap;
 
 static inline handler_fn *op_untrapped(const struct op *op)

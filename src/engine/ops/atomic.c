@@ -114,7 +114,7 @@ const struct op *run_atomic(struct warp *warp, const struct op *op, uint32_t lan
                 changed |= update(warp, op, lane, i, bytes.at[lane] + i * size, bytes.global_lanes >> lane & 1);
     }
     if (changed)
-        warp->block->cluster->progressed = true;
+        warp_note_signal(warp, lanes, addresses);
     else
         warp_note_poll(warp, addresses[first_lane(lanes)]);
     return op + 1;

@@ -82,8 +82,12 @@ static const struct op *read_special(struct warp *warp, const struct op *op, uin
         // A loop that waits on the clock would otherwise take far longer than it means to.
         warp->block->cluster->idle_cycles += warp->impatience / 16;
         warp_note_poll(warp, (uintptr_t)op->instruction);
-        warp->block->cluster->progressed = true;
-        warp->block->cluster->spinning = 0;
+        if (warp->recent_poll) { // It only times its wait for another, to whom it must give way.
+            warp->recent_poll--;
+        } else {
+            warp->block->cluster->progressed = true;
+            warp->block->cluster->spinning = 0;
+        }
     }
     return op + 1;
 }
