@@ -98,6 +98,8 @@ static _Noreturn void become_program(const char *path, char *const *arguments, c
     sigemptyset(&blocked);
     if (debugging) // Ctrl-C reaches the whole foreground group, and is meant for the debugger.
         sigaddset(&blocked, SIGINT);
+    if (debugging) // Where only an ancestor may trace a process, this lets warpstep's gdb.
+        prctl(PR_SET_PTRACER, parent);
     sigprocmask(SIG_SETMASK, &blocked, NULL);
     execve(path, arguments, environment);
     int failure = errno;

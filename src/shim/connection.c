@@ -253,6 +253,7 @@ void record_origin(struct request *request)
 {
     void *frames[2 * ORIGIN_DEPTH];
     int count = backtrace(frames, COUNT_OF(frames));
+    request->thread = shared.debugging ? gettid() : 0;
     for (int i = 0, kept = 0; i < count && kept < ORIGIN_DEPTH; i++)
         if (!is_own_code((uintptr_t)frames[i]))
             request->origin[kept++] = (uintptr_t)frames[i];

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <ucontext.h>
 
+#include "shim/arrival.h"
 #include "shim/driver.h"
 
 // clang-format off
@@ -67,8 +68,10 @@ static void on_segmentation_fault(int number, siginfo_t *signal, void *context)
     uint64_t address = (uintptr_t)signal->si_addr;
     if (signal->si_code <= 0)
         raise(number);
-    if (signal->si_code <= 0 || address < LOWEST_DEVICE_ADDRESS || address >= HOST_VISIBLE_BASE)
+    if (signal->si_code <= 0 || address < LOWEST_DEVICE_ADDRESS || address >= HOST_VISIBLE_BASE) {
+        announce_arrival(ARRIVAL_CRASHED);
         return;
+    }
     struct request request = {.kind = REQUEST_HOST_FAULT, .values = {address, registers[REG_ERR] & CAUSED_BY_WRITE}};
     record_origin(&request);
     // The first is where this handler returns to.
@@ -76,11 +79,13 @@ static void on_segmentation_fault(int number, siginfo_t *signal, void *context)
     request.origin[0]++; // It is the instruction itself, and not one to return to.
     fflush(stdout);
     exchange(&request, NULL, NULL, NULL);
+    announce_arrival(ARRIVAL_CRASHED);
 }
 
 void watch_for_device_pointers(void)
 {
-    struct sigaction old, action = {.sa_sigaction = on_segmentation_fault, .sa_flags = SA_SIGINFO | SA_RESETHAND};
-    if (sigaction(SIGSEGV, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+    struct sigaction old,
+        action = {.sa_sigaction = on_segmentation_fault, .sa_flags = SA_SIGINFO | SA_RESETHAND | SA_ONSTACK};
+    if (sigaction(SIGSEGV, NULL, &old) == 0 && (old.sa_handler == SIG_DFL || is_own_code((uintptr_t)old.sa_handler)))
         sigaction(SIGSEGV, &action, NULL);
 }

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/cursor.h"
+#include "shim/arrival.h"
 #include "shim/shim.h"
 
 THREAD_LOCAL const struct patched_call *current_call;
@@ -230,8 +231,10 @@ static void take_over(struct object *object, struct symbol_table table)
         if (call)
             VEC_PUSH(patches, {(uint8_t *)entry, call});
     }
-    if (patches.count)
+    if (patches.count) {
+        announce_arrival(ARRIVAL_PATCHING);
         apply(object, patches.items, patches.count);
+    }
     VEC_FREE(patches);
 }
 
@@ -304,6 +307,12 @@ static int visit(struct dl_phdr_info *info, size_t size, void *context)
     return 0;
 }
 
+static int count_loads(struct dl_phdr_info *info, size_t size, void *loads)
+{
+    *(unsigned long long *)loads = info->dlpi_adds;
+    return 1;
+}
+
 // The loader's own lock keeps two threads from being here at once.
 EXPORT void __gmon_start__(void);                      // NOLINT(*-reserved-identifier)
 __attribute__((constructor)) void __gmon_start__(void) // NOLINT(*-reserved-identifier)
@@ -311,7 +320,13 @@ __attribute__((constructor)) void __gmon_start__(void) // NOLINT(*-reserved-iden
     static struct number_map objects[2]; // Those seen now, and those seen before.
     if (!getenv(SOCKET_VARIABLE) && environ)
         return;
+    static unsigned long long loads_announced;
+    unsigned long long loads = 0;
     dl_iterate_phdr(visit, objects);
+    dl_iterate_phdr(count_loads, &loads);
+    if (loads != loads_announced)
+        announce_arrival(ARRIVAL_LOADED);
+    loads_announced = loads;
     number_map_release(&objects[1]);
     objects[1] = objects[0];
     objects[0] = (struct number_map){0};

@@ -183,6 +183,7 @@ struct request {
     uint8_t waiting;       // enum waiting
     uint8_t among_streams; // The program has made streams of its own.
     uint8_t posted;        // It gets no reply. Only a process with one connection posts.
+    int32_t thread;        // Given with the origin.
     uint64_t origin[ORIGIN_DEPTH];
     union {
         uint64_t values[2];
