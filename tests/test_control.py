@@ -27,8 +27,8 @@ def test_a_line_without_code_moves_only_within_its_function():
     session = Session(build(VARIABLES), "break variables.cu:36", "break variables.cu:23", "break variables.cu:52",
                       "break main", "info breakpoints")
     assert session[0].startswith("Breakpoint 1 at variables.cu:37 in advance<64>.\nLine 36 has no code")
-    assert "is in no device function" in session[1] and "host code" in session[2] and "host function" in session[3]
-    assert (len(session[4].splitlines()), session.status) == (2, 1)
+    assert "is in no device function" in session[1] and "host code" in session[2] and "host code" in session[3]
+    assert (len(session[4].splitlines()), session.status) == (4, 1)
 
 
 def test_a_bad_condition_is_refused_at_once():

@@ -6,13 +6,19 @@
 static void print_sites(const struct breakpoint *breakpoint)
 {
     const struct site *site = breakpoint->sites.items;
-    if (site->position.file) {
-        say(stdout, STYLE_FILE, "%s", base_name(site->position.file));
-        printf(":%u in ", site->position.line);
+    struct source_position position = breakpoint->sites.count ? site->position : breakpoint->host.position;
+    if (position.file) {
+        print_position(stdout, position);
+        fputs(" in ", stdout);
     }
-    say(stdout, STYLE_FUNCTION, "%s", site->scope.routine->name);
+    if (breakpoint->sites.count)
+        say(stdout, STYLE_FUNCTION, "%s", site->scope.routine->name);
+    else
+        say(stdout, STYLE_PLAIN, "%s%shost code", position.file ? "" : breakpoint->text, position.file ? "" : " in ");
     if (breakpoint->sites.count > 1)
         printf(" (%zu locations)", breakpoint->sites.count);
+    if (breakpoint->sites.count && breakpoint->host.exists)
+        fputs(", in both device and host code", stdout);
 }
 
 static const char *title_of(const struct breakpoint *breakpoint)
@@ -28,8 +34,8 @@ void print_binding(void *context, const struct breakpoint *breakpoint)
     printf("%s %u at ", title_of(breakpoint), breakpoint->number);
     print_sites(breakpoint);
     puts(".");
-    const struct site *site = breakpoint->sites.items;
-    if (breakpoint->place.line && site->position.line != breakpoint->place.line)
+    unsigned line = breakpoint->sites.count ? breakpoint->sites.items->position.line : breakpoint->host.position.line;
+    if (breakpoint->place.line && line != breakpoint->place.line)
         printf("Line %u has no code of its own, so it is at the next line of the same function that has.\n",
                breakpoint->place.line);
     fflush(stdout);
@@ -146,6 +152,12 @@ static struct error *catch_event(struct cli *cli, const char *argument, int whic
     size_t length = command_word_length(argument);
     if (word_index("launch", argument, length) == 0)
         return catch_launch(cli, skip_spaces(argument + length));
+    if (string_equal(argument, "nan")) {
+        puts("Kernels stop where a NaN or an infinity is first made. `set check nan off` undoes this.");
+        return set_check(cli, "nan on");
+    }
+    if (*argument && debugger_host_frame(cli->debugger))
+        return pass_to_gdb(cli, "catch %s", argument);
     return error_new("Say what to catch. \"help catch\" lists the choices.");
 }
 
@@ -236,7 +248,7 @@ struct error *info_breakpoints(struct cli *cli, const char *argument, int which)
 
 const struct command breakpoint_commands[] = {
     {"break", "b|br", set_breakpoint, false, COMPLETE_PLACE, .syntax = "[PLACE] [if CONDITION]",
-     .help = "Stop at a line or function of device code.\n"
+     .help = "Stop at a line or function, in device or host code.\n"
              "PLACE is FILE:LINE, LINE or FUNCTION; a bare name matches every overload and template instance.\n"
              "It stops once for each warp in which a thread meets the condition, such as\n"
              "`blockIdx.x == 2 && sum < 0` or `@threadIdx(5,0,0)`."},
@@ -253,8 +265,9 @@ const struct command breakpoint_commands[] = {
      .help = "Stop when memory is read."},
     {"awatch", "", set_watchpoint, BREAK_ON_ACCESS, COMPLETE_EXPRESSION, .syntax = "EXPRESSION [if CONDITION]",
      .help = "Stop when memory is read or written."},
-    {"catch", "", catch_event, 0, COMPLETE_PLACE, .syntax = "launch [KERNEL] [N]",
-     .help = "Stop at the first line of every launch, of one kernel's, or only of the Nth from now."},
+    {"catch", "", catch_event, 0, COMPLETE_PLACE, .syntax = "launch [KERNEL] [N] | nan",
+     .help = "Stop at a launch, or where a NaN is made.\n"
+             "`catch launch` stops at the first line of every launch, of one kernel's, or only of the Nth from now."},
     {"condition", "cond", set_condition, 0, COMPLETE_EXPRESSION, .syntax = "NUMBER [CONDITION]",
      .help = "Change or remove a breakpoint's condition."},
     {"ignore", "", set_ignore_count, .syntax = "NUMBER COUNT", .help = "Let a breakpoint's next hits pass."},

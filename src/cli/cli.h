@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "cli/options.h"
-#include "debugger/debugger.h"
+#include "debugger/host.h"
 
 struct display {
     unsigned number;
@@ -80,6 +80,15 @@ struct error *disassemble(struct cli *cli, const char *argument, int which);
 struct error *view_array(struct cli *cli, const char *argument, int which);
 struct error *change_setting(struct cli *cli, const char *argument, int which);
 struct error *info_history(struct cli *cli, const char *argument, int which);
+struct error *info_findings(struct cli *cli, const char *argument, int which);
+MUST_CHECK struct error *set_check(struct cli *cli, const char *text);
+
+// host_commands.c
+void print_host_frame(struct cli *cli, const struct host_frame *frame);
+MUST_CHECK struct error *print_on_host(struct cli *cli, const char *expression, char letter, bool is_quiet);
+PRINTF_LIKE(2, 3) MUST_CHECK struct error *pass_to_gdb(struct cli *cli, const char *format, ...);
+struct error *switch_host_thread(struct cli *cli, const char *argument, int which);
+struct error *info_threads(struct cli *cli, const char *argument, int which);
 
 // thread_listings.c
 extern const char *const thread_state_names[];

@@ -11,8 +11,15 @@ const struct command *const command_tables[] = {breakpoint_commands, motion_comm
 static const char *const table_titles[] = {"Breakpoints",     "Running", "Going back", "Values",
                                            "Frames and code", "Threads", "The session"};
 
-// gdb's and cuda-gdb's, which would otherwise be called misspellings.
-static const char unsupported[] = "commands|attach|detach|define|document|if|while|file|target|starti";
+// Those of gdb's that would take the program away from warpstep, or wait for more lines.
+static const char unsupported[] =
+    "commands|attach|detach|define|document|if|while|file|target|starti|inferior|record|"
+    "checkpoint|restart|python-interactive|pi|guile-repl|gr|tui|layout|edit|actions|compile";
+
+static bool is_unsupported(const char *word, size_t length)
+{
+    return word_index(unsupported, word, length) >= 0;
+}
 
 struct error *command_find(const struct command *const *tables, const char *word, size_t length,
                            const struct command **result)
@@ -34,7 +41,7 @@ struct error *command_find(const struct command *const *tables, const char *word
             }
         }
     }
-    if (word_index(unsupported, word, length) >= 0)
+    if (is_unsupported(word, length))
         return error_new("The command \"%s\" is not supported in this version.", typed);
     if (count)
         return count == 1 ? NULL : error_new("Ambiguous command \"%s\": %s.", typed, matches.bytes);
@@ -70,6 +77,15 @@ void cli_execute(struct cli *cli, const char *text)
     size_t length = command_word_length(line);
     struct error *error = command_find(command_tables, line, length, &command);
     cli->repeatable.length = 0;
+    if (error && debugger_host_frame(cli->debugger) && starts_with(error->message, "Undefined") &&
+        (line[length] || word_index("python|py|shell|guile|gu|!", line, length) < 0)) {
+        struct error *refusal = pass_to_gdb(cli, "%s", line);
+        bool is_unknown = refusal && starts_with(refusal->message, "Undefined command");
+        error_free(is_unknown ? refusal : error);
+        cli_report(cli, is_unknown ? error : refusal);
+        fflush(stdout);
+        return;
+    }
     if (!error && command->repeats)
         text_add(&cli->repeatable, line);
     cli_report(cli, error ? error : command->run(cli, skip_spaces(line + length), command->which));
@@ -124,7 +140,8 @@ static struct error *help(struct cli *cli, const char *argument, int which)
             printf("%s:\n", table_titles[i]);
             print_summaries(command_tables[i], "");
         }
-        puts("\"help COMMAND\" says more. Any unambiguous start of a command's name will do.");
+        puts("\"help COMMAND\" says more. Any unambiguous start of a command's name will do.\n"
+             "In a host frame, any other command goes to gdb.");
         return NULL;
     }
     TRY(command_find(command_tables, argument, command_word_length(argument), &command));
@@ -167,7 +184,9 @@ const struct command session_commands[] = {
              "  set var X = VALUE                  In the thread in focus. It starts a new history.\n"
              "  set args ARGUMENTS                 For the next run.\n"
              "  set history-budget SIZE            The memory kept for going back, such as 512M.\n"
-             "  set cuda break_on_launch application|none"},
+             "  set check KIND|all on|off          `info findings` lists the kinds.\n"
+             "  set cuda break_on_launch application|none\n"
+             "  set cuda api_failures ignore|warn|stop"},
     {"source", "", source, .syntax = "FILE", .help = "Run the commands in a file."},
     {"echo", "", echo, .syntax = "TEXT", .help = "Print text. \\n is a new line."},
     {"help", "h", help, 0, COMPLETE_COMMAND, .syntax = "[COMMAND]", .help = "List the commands, or explain one."},

@@ -96,12 +96,16 @@ void print_current_line(struct cli *cli, bool with_instruction)
     size_t count;
     error_free(debugger_frames(cli->debugger, &frames, &count));
     cli->listed_next.file = NULL;
-    if (!count)
+    const struct host_frame *host = debugger_host_frame(cli->debugger);
+    if (!count && !host)
         return;
-    const struct stack_frame *frame = &frames[debugger_selected_frame(cli->debugger)];
-    if (frame->position.file && !print_source(cli, frame->position.file, frame->position.line, frame->position.line))
-        say(stdout, STYLE_PLAIN, "%u\tin %s\n", frame->position.line, frame->position.file);
-    if (with_instruction || !frame->position.file)
+    const struct stack_frame *frame = host ? NULL : &frames[debugger_selected_frame(cli->debugger)];
+    struct source_position position = host ? host->position : frame->position;
+    if (position.file && !print_source(cli, position.file, position.line, position.line))
+        say(stdout, STYLE_PLAIN, "%u\tin %s\n", position.line, position.file);
+    if (host && with_instruction)
+        cli_report(cli, pass_to_gdb(cli, "x/i $pc"));
+    else if (!host && (with_instruction || !position.file))
         print_instruction(frame);
 }
 

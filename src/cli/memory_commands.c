@@ -24,12 +24,20 @@ struct error *disassemble(struct cli *cli, const char *argument, int which)
     struct listed_instruction *instructions;
     size_t count;
     uint64_t next = next_instruction(cli), address = next;
+    const char *typed = argument;
     argument = skip_spaces(argument + (*argument == '/' ? strcspn(argument, " ") : 0)); // Source is always shown.
-    if (*argument)
-        TRY(debugger_place_address(
-            cli->debugger, starts_with(argument, "0x") ? arena_format(&arena, "*%s", argument) : argument, &address));
-    else if (!next)
-        return error_new("No kernel is stopped. Name a device function.");
+    struct error *nowhere =
+        *argument
+            ? debugger_place_address(cli->debugger,
+                                     starts_with(argument, "0x") ? arena_format(&arena, "*%s", argument) : argument,
+                                     &address)
+        : !next || debugger_host_frame(cli->debugger) ? error_new("No kernel is stopped. Name a device function.")
+                                                      : NULL;
+    if (nowhere && debugger_host_frame(cli->debugger)) {
+        error_free(nowhere);
+        return pass_to_gdb(cli, "disassemble %s", typed);
+    }
+    TRY(nowhere);
     TRY(debugger_disassemble(cli->debugger, address, &arena, &instructions, &count));
     say(stdout, STYLE_PLAIN, "PTX of %s:\n", instructions->scope.routine->name);
     struct source_position last = {0};
@@ -134,8 +142,11 @@ struct error *examine_memory(struct cli *cli, const char *argument, int which)
         cli->examine_letter = 'x';
         cli->examine_unit = 'w';
     }
+    const char *typed = argument;
     if (*argument == '/')
         TRY(take_examine_format(cli, &argument, &count));
+    if (cli->examine_letter == 'i' && debugger_host_frame(cli->debugger))
+        return pass_to_gdb(cli, "x %s", typed);
     if (string_equal(argument, "$pc") && next_instruction(cli))
         cli->next_examined = next_instruction(cli);
     else if (*argument)

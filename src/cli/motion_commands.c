@@ -34,6 +34,12 @@ static struct error *run(struct cli *cli, const char *argument, int which)
     return NULL;
 }
 
+static struct error *start(struct cli *cli, const char *argument, int which)
+{
+    cli_execute(cli, "tbreak main");
+    return run(cli, argument, which);
+}
+
 static struct error *move(struct cli *cli, const char *argument, int motion)
 {
     bool takes_place = motion == MOTION_UNTIL || motion == MOTION_ADVANCE;
@@ -82,6 +88,7 @@ static struct error *kill_program(struct cli *cli, const char *argument, int whi
 
 const struct command motion_commands[] = {
     {"run", "r", run, .syntax = "[ARGUMENTS]", .help = "Start the program."},
+    {"start", "", start, .syntax = "[ARGUMENTS]", .help = "Start the program, and stop in main."},
     {"continue", "c", move, MOTION_CONTINUE, .repeats = true, "[COUNT]",
      "Go on to the next stop.\nA breakpoint that other threads reached during a step comes first, with the values that "
      "it had then."},

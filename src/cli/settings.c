@@ -42,6 +42,52 @@ static struct error *set_break_on_launch(struct cli *cli, const char *text)
     return NULL;
 }
 
+static struct error *set_api_failures(struct cli *cli, const char *text)
+{
+    int choice = word_index("ignore|warn|stop|hide|stop_all|ignore_all", text, strlen(text));
+    if (choice < 0)
+        return error_new("The choices are ignore, warn and stop.");
+    debugger_set_api_failures(cli->debugger, choice <= FAILURES_STOPPED_AT ? (enum api_failures)choice
+                                             : starts_with(text, "stop")   ? FAILURES_STOPPED_AT
+                                                                           : FAILURES_IGNORED);
+    return NULL;
+}
+
+static void print_kinds(const char *title, uint32_t kinds)
+{
+    fputs(kinds ? title : "", stdout);
+    EACH_LANE(kind, kinds)
+        printf(" %s%s", finding_kind_names[kind], kinds >> kind >> 1 ? "," : ".\n");
+}
+
+struct error *set_check(struct cli *cli, const char *text)
+{
+    size_t length = strcspn(text, " \t");
+    const char *rest = skip_spaces(text + length);
+    int kind = finding_kind_named(text, length), on = word_index("off|on", rest, strlen(rest));
+    if (on < 0 || (kind < 0 && word_index("all", text, length) < 0))
+        return error_new("Write a kind or `all`, and then `on` or `off`. `info findings` lists the kinds.");
+    uint32_t kinds = kind < 0 ? ALL_CHECKS : CHECK_OF(kind), before = debugger_checks(cli->debugger);
+    debugger_set_checks(cli->debugger, on ? before | kinds : before & ~kinds);
+    if (on && debugger_is_running(cli->debugger))
+        print_kinds("These may find nothing until the next launch or allocation:",
+                    kinds & ~before &
+                        (CHECK_OF(FINDING_RACE) | CHECK_OF(FINDING_BARRIER) | CHECK_OF(FINDING_UNINITIALIZED)));
+    return NULL;
+}
+
+struct error *info_findings(struct cli *cli, const char *argument, int which)
+{
+    size_t count;
+    const struct finding *const *findings = debugger_findings(cli->debugger, &count);
+    for (size_t i = 0; i < count; i++)
+        print_finding(stdout, findings[i]);
+    puts(count ? "" : "Nothing has been found.");
+    print_kinds("Checks that are on:", debugger_checks(cli->debugger));
+    print_kinds("Checks that are off:", ALL_CHECKS & ~debugger_checks(cli->debugger));
+    return NULL;
+}
+
 static const struct {
     const char *name;
     struct error *(*change)(struct cli *cli, const char *text);
@@ -51,6 +97,8 @@ static const struct {
     {"variable", assign},
     {"history-budget", set_history_budget},
     {"cuda break_on_launch", set_break_on_launch},
+    {"cuda api_failures", set_api_failures},
+    {"check", set_check},
 };
 
 struct error *change_setting(struct cli *cli, const char *argument, int which)
@@ -66,5 +114,7 @@ struct error *change_setting(struct cli *cli, const char *argument, int which)
         return NULL;
     if (strchr(argument, '=') && !starts_with(argument, "env"))
         return assign(cli, argument);
+    if (debugger_host_frame(cli->debugger) && !starts_with(argument, "cuda"))
+        return pass_to_gdb(cli, "set %s", argument);
     return error_new("There is no setting \"%s\". \"help set\" lists them.", argument);
 }

@@ -100,7 +100,11 @@ static struct error *locate(struct cli *cli, const char *place, struct source_po
     bool is_number = *place && !place[strspn(place, "0123456789")];
     if (!is_number || !cli->listed_next.file)
         return debugger_locate(cli->debugger,
-                               *place || debugger_environment(cli->debugger, 0).scope.function ? place : "1", position);
+                               *place || debugger_host_frame(cli->debugger) ||
+                                       debugger_environment(cli->debugger, 0).scope.function
+                                   ? place
+                                   : "1",
+                               position);
     *position = (struct source_position){cli->listed_next.file, (unsigned)MIN(strtoul(place, NULL, 10), INT32_MAX)};
     return NULL;
 }
@@ -117,7 +121,13 @@ struct error *list_source(struct cli *cli, const char *argument, int which)
         first.line = last > LIST_SIZE ? (unsigned)last - LIST_SIZE + 1 : 1;
     } else if (*argument || !first.file) {
         AUTO_FREE char *place = strndup(argument, comma ? (size_t)(comma - argument) : strlen(argument));
-        TRY(locate(cli, place, &first));
+        struct error *unknown = locate(cli, place, &first);
+        if (unknown && debugger_host_frame(cli->debugger)) {
+            error_free(unknown);
+            return pass_to_gdb(cli, "list %s", argument);
+        }
+        TRY(unknown);
+        first.file = arena_format(&cli->arena, "%s", first.file); // A host frame's does not last.
         if (comma)
             TRY(parse_argument_count(skip_spaces(comma + 1), 0, &last));
         else

@@ -9,7 +9,9 @@ static void print_focus(struct cli *cli, bool with_frame, bool with_instruction)
     size_t count;
     error_free(debugger_frames(cli->debugger, &frames, &count));
     struct environment environment = selected_environment(cli);
-    if (count && with_frame)
+    if (with_frame && debugger_host_frame(cli->debugger))
+        print_host_frame(cli, debugger_host_frame(cli->debugger));
+    else if (count && with_frame)
         print_frame(stdout, &frames[debugger_selected_frame(cli->debugger)], &environment);
     else if (with_frame)
         puts("which has finished.");
@@ -20,7 +22,10 @@ static void print_place(struct cli *cli)
 {
     struct focus focus = {0};
     error_free(debugger_focus(cli->debugger, &focus));
-    print_coordinates(stdout, focus.block, focus.thread);
+    if (debugger_host_frame(cli->debugger))
+        printf("host thread %u", debugger_host_frame(cli->debugger)->thread);
+    else
+        print_coordinates(stdout, focus.block, focus.thread);
 }
 
 static void print_thread_stop(struct cli *cli, const char *lead)
@@ -29,6 +34,45 @@ static void print_thread_stop(struct cli *cli, const char *lead)
     print_place(cli);
     fputs(", ", stdout);
     print_focus(cli, true, false);
+}
+
+// A function without source, such as cudaMalloc, says little by itself.
+static void print_caller(struct cli *cli)
+{
+    const struct host_frame *frames, *selected = debugger_host_frame(cli->debugger);
+    size_t count = 0;
+    error_free(selected && !selected->position.file ? debugger_host_frames(cli->debugger, 0, &frames, &count) : NULL);
+    for (size_t i = 0; i < count; i++) {
+        if (frames[i].is_users) {
+            fputs("Called from ", stdout);
+            print_host_frame(cli, &frames[i]);
+            print_source(cli, frames[i].position.file, frames[i].position.line, frames[i].position.line);
+            return;
+        }
+    }
+}
+
+static bool has_thread(struct cli *cli)
+{
+    struct error *no_focus = debugger_focus(cli->debugger, &(struct focus){0});
+    error_free(no_focus);
+    return !no_focus || debugger_host_frame(cli->debugger);
+}
+
+static void print_fault(struct cli *cli, const struct stop *stop)
+{
+    puts("");
+    if (stop->finding)
+        print_finding(stdout, stop->finding);
+    else
+        say(stdout, STYLE_ALARM, "%s.\n", stop->message);
+    if (stop->launch_site && !stop->finding)
+        say(stdout, STYLE_PLAIN, "The kernel was launched at %s.\n", stop->launch_site);
+    if (has_thread(cli))
+        print_thread_stop(cli, "Stopped in ");
+    if (stop->finding && !stop->is_fatal)
+        say(stdout, STYLE_QUIET, "(It can go on from here. `set check %s off` stops looking for these.)\n",
+            finding_kind_names[stop->finding->kind]);
 }
 
 static void print_exit(struct cli *cli, int status)
@@ -66,7 +110,7 @@ static void print_step(struct cli *cli, const struct stop *stop, enum motion mot
 {
     bool by_instruction = motion == MOTION_STEP_INSTRUCTION || motion == MOTION_NEXT_INSTRUCTION ||
                           motion == MOTION_REVERSE_STEP_INSTRUCTION || motion == MOTION_REVERSE_NEXT_INSTRUCTION;
-    if (stop->new_thread)
+    if (stop->new_thread && !stop->on_host)
         print_thread_stop(cli, "Now in ");
     else
         print_focus(cli, stop->new_routine || motion == MOTION_ADVANCE, by_instruction);
@@ -91,6 +135,7 @@ static void print_cause(struct cli *cli, const struct stop *stop, enum motion mo
     case STOP_BREAKPOINT:
         printf("\n%s %u, ", stop->temporary ? "Temporary breakpoint" : "Breakpoint", stop->breakpoint);
         print_thread_stop(cli, "");
+        print_caller(cli);
         break;
     case STOP_LAUNCH:
         printf("\nCatchpoint %u (kernel launch), ", stop->breakpoint);
@@ -116,10 +161,7 @@ static void print_cause(struct cli *cli, const struct stop *stop, enum motion mo
         puts(". The kernel is still stopped.");
         break;
     case STOP_FAULT:
-        say(stdout, STYLE_ALARM, "\n%s.\n", stop->message);
-        if (stop->launch_site)
-            say(stdout, STYLE_PLAIN, "The kernel was launched at %s.\n", stop->launch_site);
-        print_thread_stop(cli, "Stopped in ");
+        print_fault(cli, stop);
         break;
     case STOP_SIGNAL:
         say(stdout, STYLE_ALARM, "\nThe program received signal %s.\n", stop->message);
@@ -139,7 +181,10 @@ static void print_cause(struct cli *cli, const struct stop *stop, enum motion mo
         print_thread_stop(cli, "\nInterrupted, ");
         break;
     case STOP_INTERRUPTED_ON_HOST:
-        puts("\nInterrupted in host code, with no kernel running. \"continue\" goes on.");
+        say(stdout, STYLE_PLAIN, "\nInterrupted in host code, %s.\n",
+            stop->message ? stop->message : "with no kernel running");
+        if (stop->on_host)
+            print_thread_stop(cli, "Stopped in ");
         break;
     case STOP_REFUSED:
         cli_report(cli, error_new("The program cannot go on: %s.", stop->message));
@@ -158,6 +203,8 @@ void print_stop(struct cli *cli, const struct stop *stop, enum motion motion)
         fputs("Value returned is ", stdout);
         cli_report(cli, print_result(cli, stop->returned, 0));
     }
+    if (stop->returned_on_host)
+        say(stdout, STYLE_PLAIN, "Value returned is $%zu = %s\n", stop->returned_number, stop->returned_on_host);
     if (stop->kind != STOP_ORIGIN_ELSEWHERE && debugger_is_running(cli->debugger))
         print_displays(cli);
 }

@@ -114,6 +114,7 @@ const struct command thread_commands[] = {
     {"cuda", "", switch_focus, .syntax = "[block (X,Y,Z)] [thread (X,Y,Z)] [warp N] [lane N]",
      .help = "Show the focus, or move it to any thread of the grid.\n"
              "A block that has not started or has finished is shown in a copy, at its first or last line."},
+    {"thread", "t", switch_host_thread, .syntax = "[NUMBER]", .help = "Show the current host thread, or select one."},
     {"lanes", "", print_lanes, 0, COMPLETE_EXPRESSION, .syntax = "[/block] EXPRESSION...",
      .help = "Show values in each thread of the warp, or of the block.\n"
              "Put commas between expressions that have spaces in them."},

@@ -64,6 +64,8 @@ static struct error *assign_and_give(struct cli *cli, const char *text, struct a
 struct error *assign(struct cli *cli, const char *text)
 {
     AUTO_ARENA struct arena arena = {0};
+    if (debugger_host_frame(cli->debugger))
+        return print_on_host(cli, text, 0, true);
     return assign_and_give(cli, text, &arena, &(const struct expression *){0});
 }
 
@@ -83,6 +85,8 @@ static struct error *print(struct cli *cli, const char *argument, int is_call)
     const struct expression *expression = NULL;
     char letter;
     TRY(take_letter(&argument, &letter));
+    if (debugger_host_frame(cli->debugger))
+        return print_on_host(cli, *argument ? argument : "$", letter, false);
     TRY(find_assignment(argument, &(const char *){0}) ? assign_and_give(cli, argument, &arena, &expression)
                                                       : compile(cli, *argument ? argument : "$", &arena, &expression));
     debugger_flush_output(cli->debugger);
@@ -95,6 +99,8 @@ static struct error *print_type(struct cli *cli, const char *argument, int with_
     AUTO_TEXT struct text text = {0};
     struct environment environment = selected_environment(cli);
     const struct type *type;
+    if (debugger_host_frame(cli->debugger))
+        return pass_to_gdb(cli, "%s %s", with_members ? "ptype" : "whatis", argument);
     TRY(explain_missing_frame(cli, expression_type_of(argument, &environment, &arena, &type)));
     (with_members ? type_describe : type_name)(type, &text);
     say(stdout, STYLE_PLAIN, "type = %s\n", text_string(&text));
@@ -106,13 +112,16 @@ static struct error *print_display(struct cli *cli, const struct display *displa
 {
     AUTO_ARENA struct arena arena = {0};
     AUTO_TEXT struct text value = {0};
-    const struct expression *expression;
+    const struct expression *expression = NULL;
     const char *text = display->text;
     char letter;
     TRY(take_letter(&text, &letter));
-    TRY(compile(cli, text, &arena, &expression));
-    struct error *error = expression_format(expression, selected_environment(cli).subject,
-                                            (struct format){.letter = letter, .names_type = true}, &value);
+    bool on_host = debugger_host_frame(cli->debugger);
+    TRY(on_host ? debugger_host_print(cli->debugger, text, letter, NULL, &value)
+                : compile(cli, text, &arena, &expression));
+    struct error *error = on_host ? NULL
+                                  : expression_format(expression, selected_environment(cli).subject,
+                                                      (struct format){.letter = letter, .names_type = true}, &value);
     if (error)
         text_format(&value, "<error: %s>", error_to_arena(error, &arena));
     say(stdout, STYLE_PLAIN, "%u: %s = %s\n", display->number, display->text, text_string(&value));

@@ -78,8 +78,9 @@ struct error *debugger_break(struct debugger *debugger, const char *place, const
     breakpoint->place = name;
     breakpoint->temporary = temporary;
     search_new_units(debugger, breakpoint);
+    host_bind(debugger, breakpoint);
     bool final = false;
-    if (!breakpoint->sites.count)
+    if (!breakpoint->sites.count && !breakpoint->host.exists)
         breakpoint->why_pending = place_explain(debugger, &name, &final);
     struct error *error =
         final ? error_new("%s", breakpoint->why_pending) : debugger_set_condition(debugger, breakpoint, condition);
@@ -131,6 +132,9 @@ struct error *debugger_set_condition(struct debugger *debugger, struct breakpoin
     if (condition && breakpoint->watch)
         TRY(watch_check_condition(debugger, breakpoint->watch, condition));
     TRY(check_condition(debugger, breakpoint->sites.items, breakpoint->sites.count, condition));
+    TRY(host_check_condition(debugger, breakpoint, condition));
+    breakpoint->host.outdated = true;
+    breakpoint->host.lost_condition = false;
     free(breakpoint->condition);
     breakpoint->condition = condition ? copy_string(condition) : NULL;
     changed(debugger);
@@ -140,6 +144,7 @@ struct error *debugger_set_condition(struct debugger *debugger, struct breakpoin
 void debugger_enable(struct debugger *debugger, struct breakpoint *breakpoint, bool enabled)
 {
     breakpoint->enabled = enabled;
+    breakpoint->host.outdated = true;
     changed(debugger);
 }
 
@@ -148,6 +153,7 @@ void debugger_delete(struct debugger *debugger, struct breakpoint *breakpoint)
     for (size_t i = 0; i < debugger->breakpoints.count; i++)
         if (debugger->breakpoints.items[i] == breakpoint)
             VEC_REMOVE(debugger->breakpoints, i);
+    host_drop(debugger, breakpoint);
     breakpoint_free(breakpoint);
     changed(debugger);
 }
@@ -163,8 +169,16 @@ void breakpoints_bind(struct debugger *debugger)
         size_t before = breakpoint->sites.count;
         bool final;
         search_new_units(debugger, breakpoint);
+        if (!before && breakpoint->sites.count && breakpoint->host.exists) { // It may have been taken for host code.
+            host_drop(debugger, breakpoint);
+            breakpoint->host = (struct host_site){0};
+        }
+        if (!breakpoint->host.program_searched)
+            host_bind(debugger, breakpoint);
         free(breakpoint->why_pending);
-        breakpoint->why_pending = breakpoint->sites.count ? NULL : place_explain(debugger, &breakpoint->place, &final);
+        breakpoint->why_pending = breakpoint->sites.count || breakpoint->host.exists
+                                      ? NULL
+                                      : place_explain(debugger, &breakpoint->place, &final);
         if (!before && breakpoint->sites.count)
             debugger->listener.bound(debugger->listener.context, breakpoint);
     }

@@ -11,8 +11,10 @@ size_t debugger_read_memory(struct debugger *debugger, uint64_t address, void *b
 {
     struct thread thread = focused_thread(debugger);
     size_t done = 0;
-    if (!thread.warp)
-        return debugger->device ? device_read(debugger->device, address, bytes, size) : 0;
+    if (!thread.warp || debugger_host_frame(debugger)) {
+        done = debugger->device ? device_read(debugger->device, address, bytes, size) : 0;
+        return done ? done : host_read(debugger, address, bytes, size);
+    }
     if (thread_read_memory(thread, address, bytes, size))
         return size;
     while (done < size && thread_read_memory(thread, address + done, (uint8_t *)bytes + done, 1))
@@ -65,6 +67,8 @@ struct error *debugger_assign(struct debugger *debugger, size_t frame, const str
 struct error *debugger_point(struct debugger *debugger, const char *text, struct arena *arena, uint64_t *address,
                              const struct type **type)
 {
+    if (debugger_host_frame(debugger))
+        return host_locate(debugger, text, true, arena, address, type);
     struct environment environment = debugger_environment(debugger, debugger->selected);
     const struct expression *expression;
     TRY(expression_compile(text, &environment, arena, &expression));

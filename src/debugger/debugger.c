@@ -7,11 +7,13 @@ struct error *debugger_create(const char *program, struct device_options options
     struct executable executable;
     TRY(executable_open(program, &executable));
     options.debugging = options.repeatable = true;
+    options.checks = DEFAULT_CHECKS;
     *result = NEW(struct debugger);
     **result = (struct debugger){.executable = executable,
                                  .options = options,
                                  .listener = listener,
                                  .generation = 1,
+                                 .api_failures = FAILURES_WARNED_OF,
                                  .history_budget = UINT64_C(1) << 30,
                                  .shown_copy = BLOCK_RESIDENT};
     return NULL;
@@ -19,6 +21,7 @@ struct error *debugger_create(const char *program, struct device_options options
 
 void debugger_kill(struct debugger *debugger)
 {
+    host_end_run(debugger);
     device_destroy(debugger->device);
     debugger->device = NULL;
     forget_launch(debugger);
@@ -102,8 +105,10 @@ struct error *reload_if_rebuilt(struct debugger *debugger)
     library_retire(&debugger->library);
     debugger->previewed = false;
     load_preview(debugger);
-    VEC_EACH(breakpoint, debugger->breakpoints)
+    VEC_EACH(breakpoint, debugger->breakpoints) {
         (*breakpoint)->sites.count = (*breakpoint)->units_searched = 0;
+        (*breakpoint)->host = (struct host_site){0};
+    }
     breakpoints_bind(debugger);
     return NULL;
 }
@@ -149,4 +154,29 @@ void debugger_set_history_budget(struct debugger *debugger, uint64_t bytes)
 struct value_history *debugger_history(struct debugger *debugger)
 {
     return &debugger->history;
+}
+
+uint32_t debugger_checks(const struct debugger *debugger)
+{
+    return debugger->options.checks;
+}
+
+void debugger_set_checks(struct debugger *debugger, uint32_t kinds)
+{
+    debugger->options.checks = kinds;
+    if (debugger->device)
+        device_set_checks(debugger->device, kinds);
+}
+
+void debugger_set_api_failures(struct debugger *debugger, enum api_failures choice)
+{
+    uint32_t others = debugger->options.checks & ~CHECK_OF(FINDING_API_ERROR);
+    debugger->api_failures = choice;
+    debugger_set_checks(debugger, others | (choice == FAILURES_IGNORED ? 0 : CHECK_OF(FINDING_API_ERROR)));
+}
+
+const struct finding *const *debugger_findings(const struct debugger *debugger, size_t *count)
+{
+    *count = 0;
+    return debugger->device ? device_findings(debugger->device, count, &(size_t){0}) : NULL;
 }

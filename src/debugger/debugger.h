@@ -25,10 +25,11 @@ enum breakpoint_kind { BREAK_AT_PLACE, BREAK_AT_LAUNCH, BREAK_ON_CHANGE, BREAK_O
 
 // A breakpoint's part in host code, which gdb keeps.
 struct host_site {
-    bool exists;
-    struct source_position position; // As far as it is known.
-    unsigned number;                 // gdb's own, while it has it.
-    bool outdated, lost_condition;
+    bool exists, is_in_program, is_in_process; // The last: in another binary of the running process.
+    struct source_position position;           // As far as it is known.
+    unsigned number;                           // gdb's own, while it has it.
+    bool outdated, lost_condition, program_searched;
+    size_t binaries_searched;
 };
 
 struct breakpoint {
@@ -140,7 +141,7 @@ enum stop_kind {
     STOP_BREAKPOINT,
     STOP_STEPPED,
     STOP_THREAD_FINISHED,
-    STOP_FAULT,
+    STOP_FAULT, // Or a finding that the program can go on from.
     STOP_INTERRUPTED,
     STOP_INTERRUPTED_ON_HOST,
     STOP_REFUSED, // The program has been ended.
@@ -166,13 +167,16 @@ struct stop {
     enum stop_kind kind;
     unsigned breakpoint;
     bool temporary, new_routine, new_thread, backwards;
-    bool on_host; // Then no device thread is in focus. See host.h.
+    bool is_fatal; // Of STOP_FAULT.
+    bool on_host;  // Then no device thread is in focus. See host.h.
     struct watch_report watch;
     const char *message;     // A fault, a refusal, or why a condition could not be tested.
     const char *launch_site; // May be null.
     const struct expression *returned;
+    const struct finding *finding; // With STOP_FAULT, in place of the message.
     const char *returned_on_host;
-    unsigned kept_hits; // Breakpoints that other threads reached during a step.
+    size_t returned_number; // Its place in the history of values.
+    unsigned kept_hits;     // Breakpoints that other threads reached during a step.
     int wait_status;
 };
 
@@ -190,6 +194,16 @@ struct history_status {
 
 struct history_status debugger_history_status(const struct debugger *debugger);
 void debugger_set_history_budget(struct debugger *debugger, uint64_t bytes);
+
+// Checks
+
+enum api_failures { FAILURES_IGNORED, FAILURES_WARNED_OF, FAILURES_STOPPED_AT };
+
+uint32_t debugger_checks(const struct debugger *debugger); // A set of the kinds of finding.
+void debugger_set_checks(struct debugger *debugger, uint32_t kinds);
+void debugger_set_api_failures(struct debugger *debugger, enum api_failures choice);
+// Those of this run.
+const struct finding *const *debugger_findings(const struct debugger *debugger, size_t *count);
 
 // Changing. Each of these starts a new history.
 

@@ -52,6 +52,7 @@ void refresh_frames(struct debugger *debugger)
 {
     list_frames(debugger, focused_thread(debugger), debugger->shown, &debugger->frames);
     debugger->selected = 0;
+    debugger->host.has_selection &= !debugger->has_focus;
 }
 
 struct error *need_kernel(const struct debugger *debugger)
@@ -148,6 +149,7 @@ size_t debugger_selected_frame(const struct debugger *debugger)
 void debugger_select_frame(struct debugger *debugger, size_t index)
 {
     debugger->selected = index;
+    debugger->host.has_selection &= !debugger->has_focus;
 }
 
 struct environment frame_environment(const struct debugger *debugger, struct thread thread,

@@ -170,17 +170,34 @@ static struct error *add_device_value(const struct log_part *part, const struct 
     return NULL;
 }
 
-static void print_line(struct debugger *debugger, const struct log *log, const struct environment *environment)
+static struct error *add_host_value(struct debugger *debugger, const struct log_part *part,
+                                    const struct host_frame *frame, struct text *line)
+{
+    AUTO_TEXT struct text conversion = {0};
+    text_format(&conversion, "%%%s%s%c", part->flags, strchr("di", part->conversion) ? "l" : "", part->conversion);
+    return host_format(debugger, frame, part->conversion == 'V' ? NULL : conversion.bytes, part->expression, line);
+}
+
+// For a device thread's environment, or else a host frame.
+static void print_line(struct debugger *debugger, const struct log *log, const struct environment *environment,
+                       const struct host_frame *frame)
 {
     AUTO_TEXT struct text line = {0};
     VEC_EACH(part, log->parts) {
         text_add(&line, part->text);
-        struct error *error = part->conversion ? add_device_value(part, environment, &line) : NULL;
+        struct error *error = !part->conversion ? NULL
+                              : environment     ? add_device_value(part, environment, &line)
+                                                : add_host_value(debugger, part, frame, &line);
         if (error)
             text_format(&line, "<error: %s>", error->message);
         error_free(error);
     }
     (debugger->listener.log ? debugger->listener.log : debugger->listener.output)(debugger->listener.context, text_string(&line));
+}
+
+void log_print_on_host(struct debugger *debugger, const struct log *log, const struct host_frame *frame)
+{
+    print_line(debugger, log, NULL, frame);
 }
 
 void logs_print(struct debugger *debugger, const struct trap *trap, struct warp *warp)
@@ -206,7 +223,7 @@ void logs_print(struct debugger *debugger, const struct trap *trap, struct warp 
             frame.scope.routine =
                 routine_is_within(frame.scope.routine, trap->routine) ? trap->routine : frame.scope.routine;
             struct environment environment = frame_environment(debugger, (struct thread){warp, lane}, &frame);
-            print_line(debugger, log, &environment);
+            print_line(debugger, log, &environment, NULL);
         }
     }
 }

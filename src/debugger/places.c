@@ -7,10 +7,18 @@
 #include "doctor/verdict.h"
 #include "symbols/host.h"
 
+static struct source_position current_position(const struct debugger *debugger)
+{
+    if (debugger_host_frame(debugger))
+        return debugger_host_frame(debugger)->position;
+    return debugger->selected < debugger->frames.count ? debugger->frames.items[debugger->selected].position
+                                                       : (struct source_position){0};
+}
+
 static const char *default_file(struct debugger *debugger)
 {
-    if (debugger->selected < debugger->frames.count)
-        return debugger->frames.items[debugger->selected].position.file;
+    if (current_position(debugger).file)
+        return current_position(debugger).file;
     VEC_EACH(unit, debugger->library.units) {
         const struct ptx_module *module = symbols_module(*unit);
         VEC_EACH(function, module->functions) {
@@ -54,9 +62,9 @@ struct error *place_parse(struct debugger *debugger, const char *text, struct pl
     }
     char *end;
     long line = strtol(rest, &end, 10);
-    if (relative && (debugger->selected >= debugger->frames.count || !default_file(debugger)))
+    if (relative && !current_position(debugger).file)
         return error_new("There is no current line. Write FILE:LINE or FUNCTION.");
-    line += relative && line < INT_MAX ? debugger->frames.items[debugger->selected].position.line : 0;
+    line += relative && line < INT_MAX ? current_position(debugger).line : 0;
     if (*end || line < 1 || line > INT_MAX)
         return error_new("\"%s\" is not a line number.", rest);
     if (!colon && !default_file(debugger))
@@ -137,7 +145,7 @@ static void explain_function(struct debugger *debugger, struct arena *arena, con
     text_format(text, "No device function named \"%s\" is loaded.", name);
     // A kernel has a host function of its own name, which launches it.
     if (!add_defect(arena, sources, text) && host_defines_function(debugger->executable.file, name)) {
-        text_add(text, " It is a host function, and breakpoints in host code are not supported.");
+        text_add(text, " It is a host function.");
         *final = true;
         return;
     }
@@ -152,8 +160,7 @@ static void explain_line(const struct evidence *evidence, struct arena *arena, c
 {
     struct verdict verdict = verdict_on_line(arena, evidence, place->file, place->line);
     if (verdict.side == SIDE_HOST)
-        text_format(text, "%s:%u is host code, where breakpoints are not supported.", base_name(place->file),
-                    place->line);
+        text_format(text, "%s:%u is host code.", base_name(place->file), place->line);
     else if (verdict.problem)
         add_problem(verdict.problem, text);
     // A library may yet use more of a header.
@@ -179,6 +186,18 @@ char *place_explain(struct debugger *debugger, const struct place_name *place, b
     return text_take(&text);
 }
 
+bool place_lacks_device_lines(struct debugger *debugger, const struct place_name *place)
+{
+    AUTO_ARENA struct arena arena = {0};
+    source_list sources = {0};
+    bool lacks = false;
+    sources_of_library(&arena, &debugger->library, &debugger->executable, &sources);
+    VEC_EACH(source, sources)
+        lacks |= source->level < DEBUG_LINES && source_is_named(source, place->file);
+    VEC_FREE(sources);
+    return lacks;
+}
+
 struct error *debugger_locate(struct debugger *debugger, const char *text, struct source_position *result)
 {
     struct place_name place;
@@ -189,6 +208,9 @@ struct error *debugger_locate(struct debugger *debugger, const char *text, struc
     *result = sites.count ? sites.items[0].scope.routine->declared_at
                           : (struct source_position){
                                 !place.line ? NULL : search_path(&debugger->library, place.file, NULL), place.line};
+    const char *current = current_position(debugger).file;
+    if (!result->file && place.line && file_matches(place.file, current))
+        result->file = current;
     bool final;
     AUTO_FREE char *why = result->file  ? NULL
                           : sites.count ? copy_string("That function has no line information; build it with nvcc -G.")

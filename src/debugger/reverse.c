@@ -318,10 +318,33 @@ static void find_origin(struct debugger *debugger, struct breakpoint *probe, str
     settle_at_stop(debugger, stop);
 }
 
+// Between launches there is only the record of who wrote what.
+static struct error *origin_from_host(struct debugger *debugger, const char *expression, struct watch **watch,
+                                      struct stop *stop)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct text text = {0};
+    const struct type *type;
+    uint64_t address;
+    TRY(host_locate(debugger, expression, false, &arena, &address, &type));
+    if (!device_read(debugger->device, address, &(char){0}, 1))
+        return error_new("%s is not in device memory, and host code has no history.", expression);
+    if (debugger->has_focus) {
+        *watch = watch_of_memory(type, address);
+        return NULL;
+    }
+    device_describe_writer(debugger->device, address, type->size, expression, &text);
+    *stop = (struct stop){STOP_ORIGIN_ELSEWHERE, .on_host = true, .message = keep_for_stop(debugger, text_take(&text))};
+    return NULL;
+}
+
 struct error *debugger_origin(struct debugger *debugger, const char *expression, struct stop *stop)
 {
     struct watch *watch = NULL;
-    TRY(watch_create(debugger, expression, &watch));
+    TRY(debugger_host_frame(debugger) ? origin_from_host(debugger, expression, &watch, stop)
+                                      : watch_create(debugger, expression, &watch));
+    if (!watch)
+        return NULL;
     struct breakpoint *probe = breakpoint_create(BREAK_ON_CHANGE, expression);
     probe->watch = watch;
     debugger->interrupt = false;

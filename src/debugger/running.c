@@ -1,5 +1,6 @@
 // Runs the program until something stops it.
 #include "debugger/watches.h"
+#include "device/inspect.h"
 #include "symbols/host.h"
 
 void forget_launch(struct debugger *debugger)
@@ -40,21 +41,32 @@ void begin_history(struct debugger *debugger)
     launch_begin_history(debugger->launch, debugger->history_budget);
 }
 
+void report_breakpoint(struct debugger *debugger, struct breakpoint *breakpoint, struct stop *stop)
+{
+    bool is_target = breakpoint->number && breakpoint->number == debugger->host.step.target;
+    stop->kind = is_target ? STOP_STEPPED : STOP_BREAKPOINT;
+    stop->new_routine = stop->new_thread = is_target;
+    stop->breakpoint = is_target ? 0 : breakpoint->number;
+    stop->temporary = breakpoint->temporary;
+    if (breakpoint->temporary)
+        debugger_delete(debugger, breakpoint);
+}
+
 void report_hit(struct debugger *debugger, struct stop *stop)
 {
     const struct hit *hit = &debugger->hit;
     struct breakpoint *breakpoint = hit->breakpoint;
-    stop->kind = !breakpoint->watch ? STOP_BREAKPOINT : hit->left_scope ? STOP_WATCH_ENDED : STOP_WATCHPOINT;
-    stop->breakpoint = breakpoint->number;
-    stop->temporary = breakpoint->temporary;
+    const struct watch *watch = breakpoint->watch;
+    if (watch && !hit->left_scope)
+        stop->watch = watch_report(debugger, watch);
+    report_breakpoint(debugger, breakpoint, stop);
+    stop->kind = !watch ? stop->kind : hit->left_scope ? STOP_WATCH_ENDED : STOP_WATCHPOINT;
     stop->message = hit->problem[0] ? hit->problem : NULL;
-    if (stop->kind == STOP_WATCHPOINT)
-        stop->watch = watch_report(debugger, breakpoint->watch);
     debugger->has_focus = true;
     debugger->block = hit->block;
     debugger->thread = hit->thread;
     debugger->shown = hit->routine;
-    if (breakpoint->number && (breakpoint->temporary || hit->left_scope))
+    if (hit->left_scope && stop->breakpoint)
         debugger_delete(debugger, breakpoint);
     debugger->watches.count = 0;
 }
@@ -100,15 +112,45 @@ static bool on_frozen(struct debugger *debugger, const struct launch_stop *launc
     return true;
 }
 
-static bool on_fault(struct debugger *debugger, const struct launch_stop *launch_stop, struct stop *stop)
+static bool on_fault(struct debugger *debugger, const struct device_event *event, struct stop *stop)
 {
     step_release_warps(debugger);
-    focus_on(debugger, launch_stop->thread);
-    debugger->faulted = true;
-    debugger->fault = launch_stop->fault;
+    focus_on(debugger, event->stop.thread);
+    debugger->faulted = event->stop.outcome == LAUNCH_FAULTED;
+    debugger->fault = event->stop.fault;
     stop->kind = STOP_FAULT;
-    stop->message = keep_for_stop(debugger, device_explain_fault(debugger->device, launch_stop));
+    stop->finding = event->finding;
+    stop->is_fatal = debugger->faulted && debugger->fault.kind != FAULT_BREAKPOINT;
+    stop->message = debugger->faulted ? keep_for_stop(debugger, device_explain_fault(debugger->device, &event->stop))
+                                      : event->finding->message;
     stop->launch_site = keep_for_stop(debugger, device_launch_site(debugger->device));
+    if (!debugger->faulted) // Any breakpoint here has had its turn.
+        VEC_PUSH(debugger->seen_moments, moment_of(launch_time(debugger->launch), false));
+    return true;
+}
+
+static void stop_on_host(struct debugger *debugger, struct host_caller caller, struct stop *stop)
+{
+    debugger->has_focus = false;
+    if (host_stop_here(debugger, caller.pid, caller.thread, stop))
+        return;
+    debugger->host_paused = true;
+    device_pause_program(debugger->device, true);
+}
+
+static bool on_host_finding(struct debugger *debugger, const struct finding *finding, struct stop *stop)
+{
+    struct host_caller culprit = device_culprit(debugger->device);
+    const struct finding_place *place = &finding->place;
+    if (finding->kind == FINDING_LEAK ||
+        (finding->kind == FINDING_API_ERROR && debugger->api_failures != FAILURES_STOPPED_AT)) {
+        notify(debugger, "%s%s%.0u%swarning: %s", place->file ? base_name(place->file) : "", place->file ? ":" : "",
+               place->line, place->file ? ": " : "", finding->message);
+        return false;
+    }
+    *stop = (struct stop){STOP_FAULT, .message = finding->message, .finding = finding,
+                          .is_fatal = finding->kind == FINDING_DEVICE_POINTER};
+    stop_on_host(debugger, culprit, stop);
     return true;
 }
 
@@ -117,6 +159,7 @@ static bool on_waiting(struct debugger *debugger, struct stop *stop)
 {
     if (is_stepping(debugger) && debugger->step.gathers)
         return report_step(debugger, stop);
+    debugger->step.needs_host = true;
     if (step_release_warps(debugger)) // The focus may be waiting for one of them.
         debugger->step.extent = STEP_THREAD;
     begin_history(debugger);
@@ -124,8 +167,9 @@ static bool on_waiting(struct debugger *debugger, struct stop *stop)
 }
 
 // Gives whether the user should hear of it.
-static bool on_launch_stop(struct debugger *debugger, const struct launch_stop *launch_stop, struct stop *stop)
+static bool on_launch_stop(struct debugger *debugger, const struct device_event *event, struct stop *stop)
 {
+    const struct launch_stop *launch_stop = &event->stop;
     enum launch_outcome outcome = launch_stop->outcome;
     if (outcome == LAUNCH_WATCHED)
         watches_after_access(debugger, launch_stop->thread.warp);
@@ -153,8 +197,10 @@ static bool on_launch_stop(struct debugger *debugger, const struct launch_stop *
         return on_thread_end(debugger, stop);
     case LAUNCH_FROZEN:
         return on_frozen(debugger, launch_stop, stop);
+    case LAUNCH_ALARMED:
+        return event->finding && on_fault(debugger, event, stop);
     case LAUNCH_FAULTED:
-        return on_fault(debugger, launch_stop, stop);
+        return on_fault(debugger, event, stop);
     case LAUNCH_TRAPPED:
         if (debugger->logging)
             logs_print(debugger, debugger->logging, launch_stop->thread.warp);
@@ -167,17 +213,18 @@ static bool on_launch_stop(struct debugger *debugger, const struct launch_stop *
 static void on_launch_runs(struct debugger *debugger, struct launch *launch)
 {
     forget_launch(debugger);
+    number_map_remove(&debugger->host.stacks, 0); // That of the last launch's host thread.
     debugger->launch = launch;
     begin_history(debugger);
     struct breakpoint *breakpoint = launch_time(launch) ? NULL : breakpoints_hit_by_launch(debugger);
-    if (!breakpoint)
+    if (!breakpoint && (launch_time(launch) || !host_steps_into_launch(debugger)))
         return;
     step_into_launch(debugger);
-    debugger->has_focus = true;
+    debugger->has_focus = debugger->step.has_new_thread = true;
     debugger->block = debugger->thread = (struct dim3){0};
-    debugger->step.launch_breakpoint = breakpoint->number;
-    debugger->step.launch_temporary = breakpoint->temporary;
-    if (breakpoint->temporary)
+    debugger->step.launch_breakpoint = breakpoint ? breakpoint->number : 0;
+    debugger->step.launch_temporary = breakpoint && breakpoint->temporary;
+    if (debugger->step.launch_temporary)
         debugger_delete(debugger, breakpoint);
 }
 
@@ -188,8 +235,7 @@ static bool on_event(struct debugger *debugger, const struct device_event *event
         notify(debugger, "%s", event->message);
         return false;
     case DEVICE_FOUND:
-        notify(debugger, "%s", event->finding->message);
-        return false;
+        return on_host_finding(debugger, event->finding, stop);
     case DEVICE_CODE_LOADED:
         breakpoints_bind(debugger);
         return false;
@@ -197,14 +243,12 @@ static bool on_event(struct debugger *debugger, const struct device_event *event
         on_launch_runs(debugger, event->launch);
         return false;
     case DEVICE_LAUNCH_STOPS:
-        return on_launch_stop(debugger, &event->stop, stop);
+        return on_launch_stop(debugger, event, stop);
     case DEVICE_INTERRUPTED:
         if (!debugger->interrupt)
             return false;
         stop->kind = STOP_INTERRUPTED_ON_HOST;
-        debugger->host_paused = true;
-        debugger->has_focus = false;
-        device_pause_program(debugger->device, true);
+        stop_on_host(debugger, (struct host_caller){0}, stop);
         return true;
     default:
         stop->kind = event->kind == DEVICE_EXITED ? STOP_EXITED : STOP_REFUSED;
@@ -244,11 +288,6 @@ static void call_back(struct debugger *debugger)
 
 static void run_device(struct debugger *debugger, struct device_event *event)
 {
-    debugger->wake = false;
-    if (atomic_exchange(&debugger->call_back, false) && debugger->listener.called_back)
-        call_back(debugger);
-    if (debugger->interrupt)
-        debugger->wake = true;
     if (debugger->launch)
         breakpoints_arm(debugger);
     bool follows = debugger->launch && (is_stepping(debugger) || watches_need_steps(debugger));
@@ -267,6 +306,21 @@ static void run_device(struct debugger *debugger, struct device_event *event)
     device_run(debugger->device, &control, follows ? debugger->launch : NULL, event);
     if (debugger->launch && !device_has_launch(debugger->device, debugger->launch)) // It is no longer the current one.
         forget_launch(debugger);
+}
+
+// Gives true at a stop. During a step in a kernel the host stays as it is, unless the kernel waits for it.
+static bool take_turn(struct debugger *debugger, struct stop *stop)
+{
+    struct device_event event;
+    debugger->wake = false;
+    if (atomic_exchange(&debugger->call_back, false) && debugger->listener.called_back)
+        call_back(debugger);
+    if ((!is_stepping(debugger) || debugger->step.needs_host) && host_attend(debugger, stop))
+        return true;
+    if (debugger->interrupt)
+        debugger->wake = true;
+    run_device(debugger, &event);
+    return on_event(debugger, &event, stop);
 }
 
 void debugger_flush_output(struct debugger *debugger)
@@ -301,7 +355,7 @@ void settle_at_stop(struct debugger *debugger, struct stop *stop)
         debugger->selected = file && !is_system_source(file) ? i : debugger->selected;
     }
     const struct stack_frame *top = debugger->frames.items;
-    stop->new_routine =
+    stop->new_routine |=
         debugger->frames.count && (top->scope.routine != step->first_routine || top->call.depth != step->first_depth);
     breakpoints_kept(debugger, &stop->kept_hits);
     end_moving(debugger, stop);
@@ -309,7 +363,6 @@ void settle_at_stop(struct debugger *debugger, struct stop *stop)
 
 static void run_until_stop(struct debugger *debugger, struct stop *stop)
 {
-    struct device_event event;
     if (debugger->faulted && debugger->fault.kind == FAULT_BREAKPOINT) {
         launch_pass_breakpoint(debugger->launch);
     } else if (debugger->faulted) {
@@ -325,9 +378,12 @@ static void run_until_stop(struct debugger *debugger, struct stop *stop)
         watches_refresh(debugger);
     }
     begin_moving(debugger, stop);
-    do
-        run_device(debugger, &event);
-    while (!on_event(debugger, &event, stop));
+    debugger->host.is_at_stop = debugger->host.has_selection = false;
+    while (!take_turn(debugger, stop))
+        continue;
+    if (debugger->host.step.motion != MOTION_CONTINUE) // gdb would go on with it.
+        error_free(host_pause(debugger));
+    host_step_end(debugger);
     if (is_stepping(debugger) && debugger->step.extent == STEP_BLOCK) { // Holding warps has changed the schedule.
         step_release_warps(debugger);
         begin_history(debugger);
@@ -371,7 +427,9 @@ struct error *debugger_resume(struct debugger *debugger, enum motion motion, con
     debugger->interrupt = false;
     if (motion >= MOTION_REVERSE_CONTINUE)
         return go_back(debugger, motion, stop);
-    if (motion == MOTION_CONTINUE) {
+    if (motion == MOTION_CONTINUE || debugger_host_frame(debugger)) {
+        if (motion != MOTION_CONTINUE)
+            TRY(host_step_begin(debugger, motion, place));
         end_copy(debugger);
         debugger->step = (struct step){.targets = debugger->step.targets};
         if (debugger->launch)
@@ -399,6 +457,7 @@ struct error *debugger_run(struct debugger *debugger, char *const *arguments, st
     while (*arguments++);
     VEC_EACH(breakpoint, debugger->breakpoints)
         (*breakpoint)->hits = 0;
+    host_begin_run(debugger);
     struct error *error =
         device_start(debugger->executable.path, line.items, debugger->options, &debugger->library, &debugger->device);
     VEC_FREE(line);

@@ -3,6 +3,7 @@
 
 #include "binary/executable.h"
 #include "debugger/debugger.h"
+#include "debugger/host/side.h"
 
 // The breakpoints at one op of one image, each with its condition compiled for that op.
 struct trap {
@@ -29,9 +30,9 @@ struct step {
     const struct routine *shown; // At its end: inlined calls within this have not been entered yet.
     unsigned launch_breakpoint;
     bool launch_temporary;
-    bool has_new_thread;
-    uint32_t held; // Warps that a step of the block has frozen.
-    bool gathers;  // Its thread has arrived at `call`, and the other warps are being brought there.
+    bool has_new_thread, needs_host; // The latter: its launch has waited.
+    uint32_t held;                   // Warps that a step of the block has frozen.
+    bool gathers;                    // Its thread has arrived at `call`, and the other warps are being brought there.
 };
 
 struct hit {
@@ -60,7 +61,9 @@ struct debugger {
     struct device *device;
     atomic_bool interrupt, call_back;
     atomic_bool wake; // Set with either, to get the device's attention.
-    bool host_paused;
+    bool host_paused; // By a signal, without gdb.
+    struct host_side host;
+    enum api_failures api_failures;
 
     VEC(struct breakpoint *) breakpoints;
     unsigned breakpoints_made;
@@ -113,6 +116,7 @@ MUST_CHECK struct error *need_kernel(const struct debugger *debugger);
 // running.c
 void begin_history(struct debugger *debugger);
 void forget_launch(struct debugger *debugger);
+void report_breakpoint(struct debugger *debugger, struct breakpoint *breakpoint, struct stop *stop);
 void report_hit(struct debugger *debugger, struct stop *stop);
 void begin_moving(struct debugger *debugger, struct stop *stop);
 void end_moving(struct debugger *debugger, const struct stop *stop);
@@ -127,6 +131,8 @@ void travel(struct debugger *debugger, uint64_t time);
 MUST_CHECK struct error *place_parse(struct debugger *debugger, const char *text, struct place_name *place);
 void place_release(struct place_name *place);
 bool is_kernel_name(const struct debugger *debugger, const char *name);
+// Then a gap in a host function may be the body of a device lambda.
+bool place_lacks_device_lines(struct debugger *debugger, const struct place_name *place);
 // Appends the sites in the units from `first_unit` on.
 void place_find(struct debugger *debugger, const struct place_name *place, size_t first_unit, site_list *sites);
 // Why a place has no sites. `final` says that no code loaded later can give it any.
@@ -161,6 +167,7 @@ bool scope_at_address(struct debugger *debugger, uint64_t address, struct scope 
 void log_destroy(struct log *log);
 bool log_is_due(const struct log *log, uint64_t time); // Going back does not make it print again.
 void logs_forget_times(struct debugger *debugger);
+void log_print_on_host(struct debugger *debugger, const struct log *log, const struct host_frame *frame);
 void logs_print(struct debugger *debugger, const struct trap *trap, struct warp *warp);
 
 // stepping.c

@@ -1,5 +1,6 @@
 // Sets watchpoints up, and takes them down.
 #include "debugger/watches.h"
+#include "device/inspect.h"
 
 struct watch *watch_of_memory(const struct type *type, uint64_t address)
 {
@@ -75,18 +76,33 @@ struct error *watch_create(struct debugger *debugger, const char *text, struct w
     return NULL;
 }
 
+// Kernels' accesses are watched here, and host code's by gdb. Managed memory has both.
+static struct error *watch_from_host(struct debugger *debugger, struct breakpoint *breakpoint)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const struct type *type;
+    uint64_t address;
+    struct error *no_address = host_locate(debugger, breakpoint->text, false, &arena, &address, &type);
+    error_free(no_address);
+    if (no_address || !device_read(debugger->device, address, &(char){0}, 1))
+        return host_watch(debugger, breakpoint, breakpoint->text);
+    breakpoint->watch = watch_of_memory(type, address);
+    if (device_hides(debugger->device, address) || !type->name || !type_builtin(type->name))
+        return NULL;
+    return host_watch(debugger, breakpoint, arena_format(&arena, "*(%s *)0x%lx", type->name, address));
+}
+
 struct error *debugger_watch(struct debugger *debugger, enum breakpoint_kind kind, const char *expression,
                              const char *condition, const struct breakpoint **result)
 {
-    struct watch *watch = NULL;
-    TRY(watch_create(debugger, expression, &watch));
     struct breakpoint *breakpoint = breakpoint_create(kind, expression);
-    breakpoint->watch = watch;
-    struct error *error = kind != BREAK_ON_CHANGE && !watch->in_memory
-                              ? error_new("%s is not in memory, so only its changes can be watched.", expression)
-                              : debugger_set_condition(debugger, breakpoint, condition);
+    struct error *error = debugger_host_frame(debugger) ? watch_from_host(debugger, breakpoint)
+                                                        : watch_create(debugger, expression, &breakpoint->watch);
+    if (!error && kind != BREAK_ON_CHANGE && breakpoint->watch && !breakpoint->watch->in_memory)
+        error = error_new("%s is not in memory, so only its changes can be watched.", expression);
+    error = error ? error : debugger_set_condition(debugger, breakpoint, condition);
     if (error)
-        breakpoint_free(breakpoint);
+        debugger_delete(debugger, breakpoint);
     else
         *result = breakpoint_enlist(debugger, breakpoint);
     return error;
@@ -98,7 +114,7 @@ struct error *watch_check_condition(struct debugger *debugger, const struct watc
     AUTO_ARENA struct arena arena = {0};
     const struct expression *compiled;
     struct environment environment = debugger_environment(debugger, debugger->selected);
-    if (!environment.scope.function)
+    if (!environment.scope.function || debugger_host_frame(debugger))
         return NULL;
     const struct type *type = watch->type;
     while (type->kind == TYPE_ARRAY)
@@ -124,6 +140,10 @@ void watches_forget_launch(struct debugger *debugger, const struct launch *launc
     debugger->watches.count = 0;
     for (size_t i = debugger->breakpoints.count; i-- > 0;) {
         struct breakpoint *breakpoint = debugger->breakpoints.items[i];
+        if (breakpoint->watch && breakpoint->host.number) { // gdb has not seen what the kernel wrote.
+            breakpoint->host.outdated = true;
+            debugger->host.generation = 0;
+        }
         if (!breakpoint->watch || !breakpoint->watch->launch || (launch && breakpoint->watch->launch != launch))
             continue;
         if (launch)

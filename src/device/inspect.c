@@ -55,3 +55,37 @@ unsigned device_launch_gpu(const struct device *device)
 {
     return device->current ? device->current->request.device : 0;
 }
+
+const struct region *device_find_variable(struct device *device, const char *name)
+{
+    VEC_EACH(process, device->processes)
+        VEC_EACH(module, (*process)->modules)
+            VEC_EACH(variable, (*module)->variables)
+                if (!(*variable)->freed && (*variable)->name && name_matches(name, (*variable)->name))
+                    return *variable;
+    return NULL;
+}
+
+bool device_hides(struct device *device, uint64_t address)
+{
+    const struct region *region = device_find_region(device, address, &(struct process *){0});
+    return region && region->kind != REGION_MANAGED && region->kind != REGION_PINNED;
+}
+
+struct host_caller device_launcher(struct device *device, struct arena *arena)
+{
+    const struct work *work = device->current;
+    if (!work)
+        return (struct host_caller){0};
+    struct host_caller caller = {work->process->pid, work->request.thread, work->waiter != NULL};
+    if (arena && work->process->host_lines)
+        caller.line_count =
+            host_lines_find(work->process->host_lines, work->request.origin, ORIGIN_DEPTH, arena, caller.lines);
+    return caller;
+}
+
+struct host_caller device_culprit(const struct device *device)
+{
+    const struct client *client = device->held;
+    return client ? (struct host_caller){client->process->pid, client->request.thread, true} : (struct host_caller){0};
+}

@@ -5,6 +5,7 @@
 #include "device/device.h"
 #include "engine/control.h"
 #include "shim/protocol.h"
+#include "symbols/host_lines.h"
 
 // inspect.c
 
@@ -15,6 +16,22 @@ bool device_write(struct device *device, uint64_t address, const void *bytes, si
 const uint8_t *device_definedness(struct device *device, uint64_t address, size_t size);
 const struct gpu_model *device_model(const struct device *device); // Null until the program has used CUDA.
 unsigned device_launch_gpu(const struct device *device);
+
+// The __device__, __constant__ or __managed__ variable that the user calls by this name, or null.
+const struct region *device_find_variable(struct device *device, const char *name);
+bool device_hides(struct device *device, uint64_t address); // It is device memory that the host cannot read.
+
+// A host thread, at a call of CUDA's.
+struct host_caller {
+    pid_t pid, thread;
+    bool is_held; // It is still in that call.
+    size_t line_count;
+    struct host_line lines[ORIGIN_DEPTH];
+};
+
+// The one that made the stopped launch. Its lines are looked up only if there is an arena for them.
+struct host_caller device_launcher(struct device *device, struct arena *arena);
+struct host_caller device_culprit(const struct device *device); // Of a DEVICE_FOUND.
 
 // writers.c
 

@@ -11,7 +11,8 @@ struct expression;
 struct remembered {
     const struct type *type;
     const uint8_t *bytes; // Null if it was too large, or could not be read.
-    unsigned host_number; // If it is a host value, gdb's own number for it.
+    unsigned host_number; // If it is a host value, gdb's own number for it,
+    int host_run;         // and the process that gdb was attached to.
 };
 
 struct value_history {
