@@ -36,12 +36,12 @@ def test_a_bad_address_is_explained(name, words):
     path = f"faulty/{name}.cu"
     marked = next(number for number, text in enumerate(source(path).read_text().splitlines(), 1) if "// BUG" in text)
     session = Session(build(path), "run", "backtrace")
-    assert words in session[0] and session[1].endswith(f"{name}.cu:{marked}")
+    assert words in session[0] and f"{name}.cu:{marked}\n#" in session[1]
 
 
 def test_endless_recursion():
-    session = Session(build(STOPS), "run", "backtrace -1", arguments=["r"])
-    assert "Stack overflow" in session[0] and "misbehave" in session[1]
+    session = Session(build(STOPS), "run", "backtrace -2", arguments=["r"])
+    assert "stack overflow" in session[0] and "misbehave" in session[1]
 
 
 def test_a_breakpoint_instruction_can_be_passed():

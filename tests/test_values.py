@@ -24,7 +24,7 @@ def test_the_first_session():
     ]
     assert session[2] == f"$1 = {PARTICLE}"
     assert session[3].splitlines()[1].startswith("#1  advance<64> (speeds=0x")
-    assert session[3].endswith("dt=0.5) at variables.cu:31")
+    assert session[3].endswith("dt=0.5) at variables.cu:31\n#2  [host] main () at variables.cu:52")
     assert (session[4], session.status) == ("22\t}", 0)
 
 
@@ -111,7 +111,7 @@ def test_frames_inlined_and_recursive():
     session = Session(build(LANGUAGE), "tbreak twice if v == 3", f"break {place(LANGUAGE, 'base')}", "run", "bt", "up",
                       "print t", "continue", "bt", "frame 2", "info args", "down", "print n")
     assert session[3].splitlines()[0] == f"#0  twice (v=3) at {place(LANGUAGE, 'inlined')}"
-    assert session[3].endswith(place(LANGUAGE, "calls"))
+    assert session[3].splitlines()[1].endswith(place(LANGUAGE, "calls"))
     assert [text.split(" at ")[0] for text in session[7].splitlines()[:4]] == [
         f"#{i}  factorial (n={i + 1})" for i in range(4)]
     assert (session[9], session.values) == ("n = 3", ["3", "2"])
