@@ -185,7 +185,7 @@ enum status fill_memory(struct fill_request fill, void *stream)
     uint64_t first = status == INVALID_VALUE && fill.height == 1
                          ? first_mapping_of(fill.address, fill.width * fill.element_size)
                          : 0;
-    if (first < fill.element_size)
+    if (!fill.element_size || first < fill.element_size)
         return status;
     struct fill_request rest = fill;
     fill.width = first / fill.element_size;
