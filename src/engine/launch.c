@@ -135,7 +135,10 @@ static bool give_way(struct launch *launch)
         start_next_cluster(launch);
         launch->stalled_turns = 0;
     }
-    return launch->stalled_turns <= 2 * launch->resident.count;
+    if (launch->stalled_turns <= 2 * launch->resident.count)
+        return true;
+    launch->stalled_turns = (uint32_t)launch->resident.count; // When it goes on, every cluster gets to look again.
+    return false;
 }
 
 static bool may_share(const struct launch *launch, uint64_t steps_run)

@@ -1,4 +1,4 @@
-// Waits that seem busy as they poll, for a later block and for the host. It checks itself.
+// Waits that seem busy as they poll, for a later block, another grid and the host. It checks itself.
 #include <cassert>
 #include <cstdio>
 #include <cuda/atomic>
@@ -27,6 +27,18 @@ __global__ void give_up(volatile int *flags)
         continue;
 }
 
+// Two grids take turns, while all but one block of each wait for the end.
+__global__ void alternate(volatile int *flags, int side)
+{
+    for (int turn = side; blockIdx.x == 0 && turn < 20; turn += 2) {
+        while (flags[0] != turn)
+            continue;
+        flags[0] = turn + 1;
+    }
+    while (flags[0] != 20)
+        continue;
+}
+
 int main()
 {
     volatile int *flags;
@@ -40,6 +52,13 @@ int main()
         flags[0] = 1;
         assert(cudaDeviceSynchronize() == cudaSuccess);
     }
+    flags[0] = 0;
+    for (int side = 0; side < 2; side++) {
+        cudaStream_t stream;
+        cudaStreamCreate(&stream);
+        alternate<<<24, 1, 0, stream>>>(flags, side);
+    }
+    assert(cudaDeviceSynchronize() == cudaSuccess);
     give_up<<<2, 1>>>(flags);
     assert(cudaDeviceSynchronize() == cudaSuccess);
     puts("passed");
