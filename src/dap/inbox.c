@@ -6,8 +6,10 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "dap/children.h"
+
 // A request for the debugger's attention can come just before it starts to listen, so it is repeated.
-enum { INSISTING_MILLISECONDS = 20, PROGRESS_MILLISECONDS = 500 };
+enum { INSISTING_MILLISECONDS = 20, PROGRESS_MILLISECONDS = 500, LEAVING_MILLISECONDS = 20000 };
 
 static int wake_descriptor = -1;
 static atomic_bool told_to_end;
@@ -84,6 +86,17 @@ static int attend_to_run(struct inbox *inbox, long *last_progress)
     return stops || needed ? INSISTING_MILLISECONDS : PROGRESS_MILLISECONDS;
 }
 
+// With the client gone, nobody is left to end a request that hangs.
+static int attend_to_leaving(long *gone_since)
+{
+    *gone_since = *gone_since ? *gone_since : milliseconds_now();
+    if (milliseconds_now() - *gone_since > LEAVING_MILLISECONDS) {
+        end_all_children();
+        _exit(1);
+    }
+    return INSISTING_MILLISECONDS;
+}
+
 static void *read_requests(void *context)
 {
     struct inbox *inbox = context;
@@ -91,7 +104,7 @@ static void *read_requests(void *context)
                                {wake_descriptor, POLLIN, 0},
                                {inbox->streams->each[0].reading, POLLIN, 0},
                                {inbox->streams->each[1].reading, POLLIN, 0}};
-    long last_progress = 0;
+    long last_progress = 0, gone_since = 0;
     int patience = -1;
     for (bool closing = false; !closing;) {
         if (poll(watched, COUNT_OF(watched), patience) < 0)
@@ -108,6 +121,7 @@ static void *read_requests(void *context)
         inbox->client_gone = watched[0].fd < 0 || told_to_end;
         last_progress = patience < 0 ? milliseconds_now() : last_progress;
         patience = inbox->running ? attend_to_run(inbox, &last_progress) : -1;
+        patience = inbox->client_gone ? attend_to_leaving(&gone_since) : patience;
         closing = inbox->closing;
         pthread_cond_signal(&inbox->arrived);
         pthread_mutex_unlock(&inbox->lock);

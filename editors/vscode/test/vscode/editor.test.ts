@@ -58,6 +58,12 @@ test("F5 builds the open file and stops; variables, stepping back and the Warp W
     await code.stoppedAt(firstStop.line("@scale"));
     await watch.getByLabel("Remove in[i] + shift").click();
     await eventually(() => warpWatchRow("in[i] + shift"), []);
+    const markup = "<img src=x>";
+    await watch.getByLabel("Add an expression").fill(markup);
+    await code.press("Enter");
+    await watch.getByRole("rowheader").getByText(markup).waitFor();
+    assert.equal(await watch.locator("img").count(), 0);
+    await watch.getByLabel(`Remove ${markup}`).click();
     await code.stopDebugging();
 });
 
