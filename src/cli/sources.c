@@ -13,7 +13,7 @@ struct source {
 };
 
 // A source tree that has moved is looked for under the working folder and beside the program, by ever shorter tails.
-static FILE *open_source(const struct cli *cli, const char *path, struct stat *status)
+FILE *open_source(const struct cli *cli, const char *path, struct stat *status)
 {
     const char *program = debugger_program(cli->debugger);
     for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
