@@ -46,12 +46,14 @@ static struct error *watch(struct server *server, const json_t *request, const s
     const char *id = json_string_value(json_object_get(request, "dataId")), *access = json_word(request, "accessType");
     int kind = access ? word_index("write|read|readWrite", access, strlen(access)) : 0;
     char *expression;
-    size_t frame = strtoul(id, &expression, 10);
+    json_auto_t *named = json_pack("{s:I}", "frameId", strtoll(id, &expression, 10));
     if (kind < 0 || *expression != ':')
         return error_new("A data breakpoint needs an id and an access type from \"dataBreakpointInfo\".");
     if (server->moving || !debugger_is_running(server->debugger))
         return error_new("A data breakpoint can be set only at a stop, and lasts for that run of the program.");
-    size_t selected = borrow_frame(server, frame);
+    struct frame frame = selected_frame(server); // An id comes back from an earlier stop when its condition is edited.
+    error_free(requested_frame(server, named, &frame));
+    struct frame selected = borrow_frame(server, frame);
     struct error *error =
         debugger_watch(server->debugger, kinds[kind], expression + 1, json_word(request, "condition"), made);
     borrow_frame(server, selected);

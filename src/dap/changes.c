@@ -6,7 +6,7 @@ static struct error *find_target(struct server *server, json_t *arguments, const
 {
     struct item parent;
     const char *name;
-    size_t frame;
+    struct frame frame;
     TRY(json_take(arguments, "{s:s}", key, &name));
     if (!json_integer_value(json_object_get(arguments, "variablesReference"))) {
         TRY(requested_frame(server, arguments, &frame));
@@ -22,7 +22,10 @@ static struct error *change(struct server *server, json_t *arguments, const char
     const char *value;
     TRY(json_take(arguments, "{s:s}", "value", &value));
     TRY(find_target(server, arguments, key, &target));
-    TRY(debugger_assign(server->debugger, target.frame, target.expression, value));
+    struct host_value *changed = target.host ? arena_copy(&server->stop_arena, target.host, sizeof *target.host) : NULL;
+    TRY(changed ? debugger_host_assign(server->debugger, target.host, value, &changed->value)
+                : debugger_assign(server->debugger, target.frame.index, target.expression, value));
+    target.host = changed;
     server->values_changed = true;
     return describe_value(server, &target, arguments, "value", body);
 }
@@ -44,18 +47,18 @@ static struct error *find_watchable(struct server *server, json_t *arguments, st
     TRY(json_take(arguments, "{s?I}", "bytes", &size));
     if (json_flag(arguments, "asAddress")) {
         TRY(read_address(arguments, "name", &reference, &address));
-        return item_compile(server, 0, arena_format(&server->stop_arena, "*(char *)0x%lx@%lld", address, MAX(size, 1)),
-                            target);
+        return item_compile(server, selected_frame(server),
+                            arena_format(&server->stop_arena, "*(char *)0x%lx@%lld", address, MAX(size, 1)), target);
     }
     TRY(find_target(server, arguments, "name", target));
     if (!target->path)
-        return error_new("It cannot be watched, because another variable hides it.");
+        return error_new("It cannot be watched, because no expression names it here.");
     return size ? item_compile(server, target->frame,
                                arena_format(&server->stop_arena, "*(char *)&(%s)@%lld", target->path, size), target)
                 : NULL;
 }
 
-// The id is a frame's index and an expression, as in "0:tile[3]".
+// The id is a frame's and an expression, as in "7:tile[3]".
 struct error *on_data_breakpoint_info(struct server *server, json_t *arguments, json_t *body)
 {
     struct item target = {0};
@@ -64,10 +67,12 @@ struct error *on_data_breakpoint_info(struct server *server, json_t *arguments, 
         json_add(body, "{s:n, s:o}", "dataId", "description", json_text(error->message));
     else
         json_add(body, "{s:o, s:o, s:o}", "dataId",
-                 json_text(arena_format(&server->stop_arena, "%zu:%s", target.frame, target.path)), "description",
-                 json_text(target.path), "accessTypes",
-                 expression_is_in_memory(target.expression) ? json_pack("[s, s, s]", "write", "read", "readWrite")
-                                                            : json_pack("[s]", "write"));
+                 json_text(arena_format(&server->stop_arena, "%lld:%s",
+                                        item_number(server, (struct item){ITEM_FRAME, target.frame}), target.path)),
+                 "description", json_text(target.path), "accessTypes",
+                 target.host || expression_is_in_memory(target.expression)
+                     ? json_pack("[s, s, s]", "write", "read", "readWrite")
+                     : json_pack("[s]", "write"));
     error_free(error);
     return NULL;
 }

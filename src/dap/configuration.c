@@ -191,9 +191,10 @@ struct error *configuration_read(json_t *arguments, struct paths *paths, struct 
     TRY(check_types(arguments));
     TRY(read_folder_map(json_object_get(arguments, "sourceFileMap"), paths));
     TRY(read_choice(arguments, "console", "internalConsole|integratedTerminal|externalTerminal", &console));
-    TRY(read_choice(arguments, "onAPIError", "hide|ignore|stop", &on_api_error));
+    TRY(read_choice(arguments, "onAPIError", "ignore|hide|stop", &on_api_error));
     result->console = console;
-    result->stops_at_api_errors = on_api_error == 2;
+    result->api_failures =
+        (enum api_failures[]){FAILURES_WARNED_OF, FAILURES_IGNORED, FAILURES_STOPPED_AT}[on_api_error];
     result->program = read_path(arena, paths, arguments, "program");
     result->capture = read_path(arena, paths, arguments, "capture");
     result->folder = read_path(arena, paths, arguments, "cwd");

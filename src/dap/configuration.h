@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dap/paths.h"
+#include "debugger/debugger.h"
 
 typedef VEC(char *) word_list;
 
@@ -14,8 +15,9 @@ struct configuration {
     word_list arguments, options, compiler_arguments, commands;
     word_list environment; // NAME=VALUE, or a NAME to remove.
     char *input, *output;  // Redirections among the arguments.
-    bool appends, stops_at_entry, breaks_on_launch, stops_at_api_errors, only_runs;
+    bool appends, stops_at_entry, breaks_on_launch, only_runs;
     enum console console;
+    enum api_failures api_failures;
 };
 
 // `result` must be released even on failure.

@@ -21,24 +21,19 @@ bool run_command(struct server *server, const char *command, struct text *output
     return !server->cli.failed;
 }
 
-// Variables are often called `n` or `i`, as commands are for short. A variable wins, except over a command's full name.
-static bool is_command(struct server *server, size_t frame, const char *text)
+// What a line looks like, before any variable is looked for. `in_full` is set if its command is not abbreviated.
+static bool looks_like_command(const char *text, bool *in_full)
 {
     const struct command *command = NULL;
     size_t length = command_word_length(text);
     struct error *unknown = command_find(command_tables, text, length, &command);
     bool known = !unknown;
     error_free(unknown);
-    if (!known) // Two words make no expression, and the prompt will suggest a command.
+    *in_full = known && length > 1 && length == strlen(command->name);
+    if (!known) // Two words make no expression, but may be a command of gdb's.
         return text[length] == ' ' && isalpha((unsigned char)text[0]) && isalnum((unsigned char)text[length + 1]);
     // A `k` that is out of scope must not kill the program, nor a `d` delete every breakpoint.
-    if ((text[length] && !strchr(" \t/", text[length])) || (!text[1] && strchr("dkqr", text[0])))
-        return false;
-    struct item item;
-    struct error *unfit = item_compile(server, frame, text, &item);
-    bool is_expression = !unfit;
-    error_free(unfit);
-    return !is_expression || (length > 1 && length == strlen(command->name));
+    return text[1] ? strchr(" \t/", text[length]) && *skip_spaces(text + length) != '=' : !strchr("dkqr", text[0]);
 }
 
 static struct focus current_focus(struct server *server)
@@ -74,30 +69,44 @@ static const char *after_command_prefix(const char *text)
 }
 
 // The console follows the editor's choice of frame, but keeps what `up` and `down` chose until that changes.
-static struct error *console_frame(struct server *server, json_t *arguments, size_t *frame)
+static struct error *console_frame(struct server *server, json_t *arguments, struct frame *frame)
 {
     json_int_t number = json_integer_value(json_object_get(arguments, "frameId"));
     TRY(requested_frame(server, arguments, frame));
     if (number && number != server->console_frame)
-        debugger_select_frame(server->debugger, *frame);
+        borrow_frame(server, *frame);
     server->console_frame = number;
-    *frame = debugger_selected_frame(server->debugger);
+    *frame = selected_frame(server);
     return NULL;
+}
+
+// Variables are often called `n` or `i`, as commands are for short. A variable wins, except over a command's full name.
+static struct error *evaluate_line(struct server *server, const char *text, json_t *arguments, json_t *body)
+{
+    struct frame frame;
+    struct item item;
+    bool in_full = false, may_be_command = *text && looks_like_command(text, &in_full);
+    TRY(console_frame(server, arguments, &frame));
+    if (after_command_prefix(text) || !*text || (may_be_command && in_full))
+        return evaluate_command(server, after_command_prefix(text) ? after_command_prefix(text) : text, body);
+    struct error *unfit = item_compile(server, frame, text, &item);
+    server->values_changed |= !unfit && frame.host; // gdb's expressions have effects.
+    if (!unfit || (!may_be_command && !strchr(text, '=')))
+        return unfit ? unfit : describe_value(server, &item, arguments, "result", body);
+    error_free(unfit);
+    // Only the prompt's `print` assigns.
+    return evaluate_command(server, may_be_command ? text : arena_format(&server->stop_arena, "print %s", text), body);
 }
 
 struct error *on_evaluate(struct server *server, json_t *arguments, json_t *body)
 {
     const char *text, *context = "";
-    size_t frame;
+    struct frame frame;
     struct item item;
     TRY(json_take(arguments, "{s:s, s?s}", "expression", &text, "context", &context));
-    bool in_console = string_equal(context, "repl");
-    TRY((in_console ? console_frame : requested_frame)(server, arguments, &frame));
-    text = skip_spaces(text);
-    if (in_console && after_command_prefix(text))
-        return evaluate_command(server, after_command_prefix(text), body);
-    if (in_console && (!*text || is_command(server, frame, text)))
-        return evaluate_command(server, text, body);
+    if (string_equal(context, "repl"))
+        return evaluate_line(server, skip_spaces(text), arguments, body);
+    TRY(requested_frame(server, arguments, &frame));
     TRY(item_compile(server, frame, text, &item));
     return describe_value(server, &item, arguments, "result", body);
 }
@@ -128,7 +137,7 @@ struct error *on_completions(struct server *server, json_t *arguments, json_t *b
 {
     const char *text;
     json_int_t column, line = server->first_line;
-    size_t frame;
+    struct frame frame;
     TRY(json_take(arguments, "{s:s, s:I, s?I}", "text", &text, "column", &column, "line", &line));
     TRY(console_frame(server, arguments, &frame));
     for (; line > server->first_line && strchr(text, '\n'); line--)
@@ -139,7 +148,10 @@ struct error *on_completions(struct server *server, json_t *arguments, json_t *b
                *command = after_command_prefix(start) ? after_command_prefix(start) : start;
     bool in_first_word = !command[command_word_length(command)];
     json_t *targets = json_array();
-    bool surely_command = command != start || (!in_first_word && is_command(server, frame, start));
+    bool in_full = false, may_be_command = !in_first_word && looks_like_command(start, &in_full);
+    bool surely_command =
+        command != start ||
+        (may_be_command && (in_full || isalpha((unsigned char)*skip_spaces(start + command_word_length(start)))));
     if (surely_command || in_first_word)
         add_completions(server, command, in_first_word ? "keyword" : "value", column, targets);
     text_format(&printing, "print %s", start);

@@ -7,7 +7,8 @@ json_int_t item_number(struct server *server, struct item item)
 {
     size_t at = item.kind == ITEM_FRAME ? 0 : server->items.count;
     while (at < server->items.count &&
-           (server->items.items[at].kind != ITEM_FRAME || server->items.items[at].frame != item.frame))
+           (server->items.items[at].kind != ITEM_FRAME || server->items.items[at].frame.index != item.frame.index ||
+            server->items.items[at].frame.host != item.frame.host))
         at++;
     if (at == server->items.count)
         VEC_PUSH(server->items, item);
@@ -33,13 +34,15 @@ void items_forget(struct server *server)
 
 struct environment item_environment(struct server *server, const struct item *item)
 {
-    return debugger_environment(server->debugger, item->frame);
+    return debugger_environment(server->debugger, item->frame.index);
 }
 
-struct error *item_compile(struct server *server, size_t frame, const char *text, struct item *item)
+struct error *item_compile(struct server *server, struct frame frame, const char *text, struct item *item)
 {
     const char *kept = arena_format(&server->stop_arena, "%s", text);
-    *item = (struct item){ITEM_VALUE, frame, kept, kept};
+    *item = (struct item){frame.host ? ITEM_HOST_VALUE : ITEM_VALUE, frame, kept, kept};
+    if (frame.host)
+        return debugger_host_evaluate(server->debugger, frame.host, text, &item->host);
     struct environment environment = item_environment(server, item);
     return expression_compile(text, &environment, &server->stop_arena, &item->expression);
 }
@@ -184,8 +187,12 @@ static void add_lanes(struct server *server, const struct item *parent, item_lis
 void item_named_children(struct server *server, const struct item *parent, item_list *children)
 {
     static const char *const coordinates[] = {"threadIdx", "blockIdx", "blockDim", "gridDim"};
-    if (parent->kind == ITEM_LOCALS && parent->frame == 0 && server->stop.returned)
-        VEC_PUSH(*children, {ITEM_VALUE, 0, "(returned)", NULL, server->stop.returned});
+    if (parent->frame.host) {
+        host_named_children(server, parent, children);
+        return;
+    }
+    if (parent->kind == ITEM_LOCALS && parent->frame.index == 0 && server->stop.returned)
+        VEC_PUSH(*children, {ITEM_VALUE, parent->frame, "(returned)", NULL, server->stop.returned});
     switch (parent->kind) {
     case ITEM_ARGUMENTS:
     case ITEM_LOCALS:
@@ -216,19 +223,32 @@ struct item item_elements(struct server *server, const struct item *parent)
 {
     if (parent->kind == ITEM_RANGE)
         return *parent;
+    if (parent->host)
+        return (struct item){ITEM_RANGE,
+                             parent->frame,
+                             parent->name,
+                             parent->path,
+                             .count = host_has_elements(parent->host) ? parent->host->children : 0,
+                             parent->host};
     const struct expression *array =
         parent->kind == ITEM_VALUE && !points_to_struct(parent) ? as_array(server, parent) : NULL;
     return (struct item){ITEM_RANGE,   parent->frame, parent->name,
                          parent->path, array,         .count = array ? expression_child_count(array) : 0};
 }
 
-struct item item_element(struct server *server, const struct item *range, uint64_t index)
+void item_list_elements(struct server *server, const struct item *range, item_list *children)
 {
-    struct item child = {ITEM_VALUE, range->frame};
-    child.expression = expression_child(range->expression, index, &server->stop_arena, &child.name);
-    child.path =
-        range->path ? arena_format(&server->stop_arena, "%s%s", as_operand(server, range->path), child.name) : NULL;
-    return child;
+    if (range->host) {
+        host_list_elements(server, range, children);
+        return;
+    }
+    const char *array = as_operand(server, range->path);
+    for (uint64_t i = 0; i < range->count; i++) {
+        struct item child = {ITEM_VALUE, range->frame};
+        child.expression = expression_child(range->expression, range->first + i, &server->stop_arena, &child.name);
+        child.path = array ? arena_format(&server->stop_arena, "%s%s", array, child.name) : NULL;
+        VEC_PUSH(*children, child);
+    }
 }
 
 struct error *item_child(struct server *server, const struct item *parent, const char *name, struct item *child)
@@ -237,13 +257,16 @@ struct error *item_child(struct server *server, const struct item *parent, const
     struct item range = item_elements(server, parent);
     uint64_t index = name[0] == '[' ? strtoull(name + 1, NULL, 10) : UINT64_MAX;
     item_named_children(server, parent, &children);
-    if (index - range.first < range.count)
-        VEC_PUSH(children, item_element(server, &range, index));
+    range.count = index - range.first < range.count;
+    range.first = index;
+    item_list_elements(server, &range, &children);
     *child = (struct item){0};
     VEC_EACH(each, children)
         *child = !child->name && string_equal(each->name, name) ? *each : *child;
     VEC_FREE(children);
     if (!child->name)
         return error_new("There is no %s there.", name);
-    return child->kind == ITEM_VALUE ? NULL : error_new("Choose one value. For a lane's, first move the focus to it.");
+    return child->kind == ITEM_VALUE || child->kind == ITEM_HOST_VALUE
+               ? NULL
+               : error_new("Choose one value. For a lane's, first move the focus to it.");
 }

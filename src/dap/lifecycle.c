@@ -58,6 +58,8 @@ static void kill_program(struct server *server)
     fflush(stdout);
     streams_forward(&server->streams);
     items_forget(server);
+    server->stop = (struct stop){0};
+    server->findings_reported = 0;
     server->stop_due = server->start_due = false;
 }
 
@@ -68,7 +70,7 @@ void close_program(struct server *server)
     server->debugger = NULL;
     kill_program(server);
     server->cli = (struct cli){0};
-    server->stop = (struct stop){0};
+
     built_program_remove(&server->built);
     configuration_release(&server->configuration);
     streams_reset(&server->streams);
@@ -151,12 +153,12 @@ static struct error *open_program(struct server *server)
     surroundings_restore(&server->surroundings);
     TRY(configuration_read(server->launch, &server->paths, configuration));
     TRY(configuration_enter(configuration));
-    if (configuration->capture)
-        return error_new("Captures are not supported in this version.");
-    if (ends_with(configuration->program, ".cu"))
+    if (!configuration->capture && ends_with(configuration->program, ".cu"))
         TRY(build(server));
-    char *program = server->built.path ? server->built.path : configuration->program;
-    if (!strchr(program, '/') && access(program, X_OK) == 0)
+    char *program = configuration->capture ? configuration->capture
+                    : server->built.path   ? server->built.path
+                                           : configuration->program;
+    if (!strchr(program, '/') && access(program, F_OK) == 0)
         program = arena_format(&configuration->arena, "./%s", program);
     TRY(create_debugger(server, program));
     server->cli.debugger = server->debugger;
@@ -177,6 +179,7 @@ static struct error *launch(struct server *server, json_t *arguments)
     }
     server->start_due = true;
     server->ended = false;
+    filters_apply(server);
     wishes_apply(server);
     return NULL;
 }
@@ -199,17 +202,31 @@ struct error *on_configuration_done(struct server *server, json_t *arguments, js
     return NULL;
 }
 
-void start_program(struct server *server)
+static void prepare_stops(struct server *server)
 {
     const struct configuration *configuration = &server->configuration;
+    const struct breakpoint *entry = NULL;
+    if (configuration->stops_at_entry && configuration->capture) {
+        entry = debugger_catch_launch(server->debugger, "", true);
+    } else if (configuration->stops_at_entry) {
+        struct error *error = debugger_break(server->debugger, "main", NULL, true, &entry);
+        if (error)
+            tell_user(server, "important", "\"stopAtEntry\" cannot stop at main. %s\n", error->message);
+        error_free(error);
+    }
+    server->entry_breakpoint = entry ? entry->number : 0;
+    if (configuration->breaks_on_launch)
+        run_startup_command(server, "set cuda break_on_launch application");
+    VEC_EACH(command, configuration->commands)
+        run_startup_command(server, *command);
+}
+
+void start_program(struct server *server)
+{
     struct stop stop;
     server->start_due = false;
-    if (!configuration->only_runs) {
-        if (configuration->breaks_on_launch)
-            run_startup_command(server, "set cuda break_on_launch application");
-        VEC_EACH(command, configuration->commands)
-            run_startup_command(server, *command);
-    }
+    if (!server->configuration.only_runs)
+        prepare_stops(server);
     if (server->stop_due) // One of the commands has run it.
         return;
     struct error *error = debugger_run(server->debugger, server->cli.arguments.items, &stop);

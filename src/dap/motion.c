@@ -1,15 +1,39 @@
 // Requests that move the program, and what the client hears while it moves.
 #include "dap/server.h"
 
+// The host frame that a step out of the kernel goes on in, or null if the step stays inside.
+static const struct host_frame *way_out_of_kernel(struct server *server, enum motion motion)
+{
+    const struct stack_frame *frames;
+    const struct host_frame *hosts;
+    size_t count, host_count = 0;
+    error_free(debugger_frames(server->debugger, &frames, &count));
+    if (count <= (motion == MOTION_FINISH))
+        error_free(debugger_host_frames(server->debugger, 0, &hosts, &host_count));
+    for (size_t i = 0; i < host_count; i++)
+        if (hosts[i].thread && hosts[i].is_users)
+            return &hosts[i];
+    return NULL;
+}
+
+// The protocol's motions are a thread's, whichever frame is selected.
 static struct error *move(struct server *server, json_t *arguments, enum motion by_line, enum motion by_instruction)
 {
     struct stop stop;
+    unsigned thread;
     const char *granularity = "line";
     TRY(json_take(arguments, "{s?s}", "granularity", &granularity));
-    TRY(check_thread(server, arguments));
-    debugger_select_frame(server->debugger, 0); // The protocol's motions are a thread's, not a frame's.
-    return debugger_resume(server->debugger, string_equal(granularity, "instruction") ? by_instruction : by_line, NULL,
-                           &stop);
+    TRY(requested_thread(server, arguments, &thread));
+    enum motion motion = string_equal(granularity, "instruction") ? by_instruction : by_line;
+    bool steps_on = motion != MOTION_CONTINUE && motion < MOTION_REVERSE_CONTINUE;
+    debugger_select_frame(server->debugger, 0);
+    const struct host_frame *outside =
+        steps_on && !thread && !server->stop.on_host ? way_out_of_kernel(server, motion) : NULL;
+    if (outside)
+        debugger_select_host_frame(server->debugger, outside);
+    else if (steps_on && (thread || server->stop.on_host))
+        TRY(debugger_select_host_thread(server->debugger, thread));
+    return debugger_resume(server->debugger, outside ? MOTION_NEXT : motion, NULL, &stop);
 }
 
 struct error *on_continue(struct server *server, json_t *arguments, json_t *body)
@@ -63,6 +87,7 @@ void show_progress(struct server *server, const char *title, const char *message
 
 static void on_notice(void *context, const char *message)
 {
+    findings_report(context); // One that does not stop the program may be gone by the next stop.
     tell_user(context, "console", "%s\n", message);
 }
 
@@ -85,7 +110,7 @@ static void on_bound(void *context, const struct breakpoint *breakpoint)
 static void on_moving(void *context)
 {
     struct server *server = context;
-    json_auto_t *listing = json_object();
+
     if (server->answers_on_moving && server->unanswered)
         answer_now(server, json_pack("{s:b}", "allThreadsContinued", true));
     else if (server->unanswered && !server->stop_due)
@@ -94,9 +119,7 @@ static void on_moving(void *context)
     server->stop_due = server->ended = false;
     server->moving = true;
     items_forget(server);
-    error_free(on_threads(server, NULL, listing));
-    json_decref(server->threads);
-    server->threads = json_incref(json_object_get(listing, "threads"));
+    findings_report(server); // Which also notes that a new run has none.
     inbox_set_running(&server->inbox, server->debugger);
 }
 
@@ -118,6 +141,7 @@ static void on_stopped(void *context, const struct stop *stop)
     struct server *server = context;
     inbox_set_running(&server->inbox, NULL);
     show_progress(server, NULL, NULL);
+    findings_report(server);
     server->stop = *stop;
     server->stop_due = true;
     server->moving = false;

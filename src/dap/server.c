@@ -77,7 +77,7 @@ static bool ends_run(const json_t *request)
 static bool suits_a_run(const json_t *request)
 {
     return !ends_run(request) && (kind_of(request)->traits & NEEDS_STOP) != NEEDS_STOP &&
-           kind_of(request)->serve != on_pause;
+           kind_of(request)->serve != on_pause && kind_of(request)->serve != on_threads;
 }
 
 static bool cancels_progress(const json_t *request)
@@ -201,7 +201,7 @@ static void server_release(struct server *server)
     paths_release(&server->paths);
     surroundings_release(&server->surroundings);
     VEC_FREE(server->items);
-    json_t *const owned[] = {server->client, server->launch, server->filters, server->sources, server->threads};
+    json_t *const owned[] = {server->client, server->launch, server->sources, server->threads};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         json_decref(owned[i]);
 }
@@ -225,6 +225,7 @@ int run_dap(int count, char **arguments)
         error_free(error);
         return 2;
     }
+    server.threads = json_pack("[{s:i, s:s}]", "id", DEVICE_THREAD, "name", "GPU");
     surroundings_save(&server.surroundings);
     adopt_orphans();
     serve_all(&server);

@@ -7,7 +7,13 @@
 #include "debugger/lines.h"
 #include "debugger/views.h"
 
-enum { DEVICE_THREAD = 1 };
+enum { DEVICE_THREAD = 1 }; // A host thread's id is this plus gdb's number for it.
+
+// A frame of either side. It lasts until the program moves.
+struct frame {
+    size_t index;                  // Among those of the device thread in focus,
+    const struct host_frame *host; // unless this is set.
+};
 
 enum breakpoint_set { SET_SOURCE, SET_FUNCTION, SET_DATA, SET_INSTRUCTION };
 
@@ -35,13 +41,15 @@ struct item {
         ITEM_LANES, // One expression's values.
         ITEM_LANE,
         ITEM_VALUE,
+        ITEM_HOST_VALUE,
         ITEM_RANGE, // Some of a value's elements.
     } kind;
-    size_t frame;
+    struct frame frame;
     const char *name, *path; // The path is an expression that gives the same value, or null.
     const struct expression *expression;
     const char *text; // An ITEM_LANE's value.
     uint64_t first, count;
+    const struct host_value *host;
 };
 
 struct server {
@@ -65,13 +73,16 @@ struct server {
 
     VEC(struct wish) wishes;
     unsigned wishes_made;
-    json_t *filters; // The kinds of finding to stop at, or null for the usual ones.
+    unsigned entry_breakpoint;
+    bool has_filters;
+    uint32_t filters; // The kinds of finding to stop at.
+    size_t findings_reported;
     json_t *sources; // The compiler's name of each file that has a `sourceReference`.
 
     struct stop stop;
     bool moving;
     bool stop_due, focus_moved, values_changed; // The client has yet to be told.
-    json_t *threads;                            // As last listed, for while the program runs. Under the inbox's lock.
+    json_t *threads;                            // As last listed. The inbox answers with it while the program runs.
     char *progress;                             // What the progress bar says, while there is one.
 
     // Numbers are never used again, so that one from an earlier stop is an error and not another value.
@@ -118,18 +129,26 @@ const struct wish *wish_hit(struct server *server, unsigned number);
 // findings.c
 request_handler on_set_exception_breakpoints, on_exception_info;
 json_t *exception_filters(void);
+void filters_apply(struct server *server);
+void findings_report(struct server *server); // Those that are new.
+char *full_report(const struct stop *stop);  // The caller frees it.
 
-// stack.c
-request_handler on_threads, on_stack_trace, on_source;
-json_t *describe_source(struct server *server, const char *file);
+// sources.c
+request_handler on_source;
+
 // Adds the members `source_key` and "line", unless the file is null.
 void add_source_line(struct server *server, json_t *object, const char *source_key, struct source_position position);
 MUST_CHECK struct error *source_file(struct server *server, const json_t *source, char **file);
-MUST_CHECK struct error *check_thread(struct server *server, json_t *arguments);
+
+// stack.c
+request_handler on_threads, on_stack_trace;
+// Gives gdb's number for a host thread, or zero for the device's.
+MUST_CHECK struct error *requested_thread(struct server *server, json_t *arguments, unsigned *host_thread);
+struct frame selected_frame(struct server *server);
 // The frame that `frameId` names, or else the selected one.
-MUST_CHECK struct error *requested_frame(struct server *server, json_t *arguments, size_t *frame);
+MUST_CHECK struct error *requested_frame(struct server *server, json_t *arguments, struct frame *frame);
 // For a call that works in the selected frame. Gives the frame to select again afterwards.
-size_t borrow_frame(struct server *server, size_t frame);
+struct frame borrow_frame(struct server *server, struct frame frame);
 
 // items.c
 typedef VEC(struct item) item_list;
@@ -139,13 +158,19 @@ void items_forget(struct server *server);
 // The path, fit to have a member or a subscript put after it.
 const char *as_operand(struct server *server, const char *path);
 struct environment item_environment(struct server *server, const struct item *item);
-MUST_CHECK struct error *item_compile(struct server *server, size_t frame, const char *text, struct item *item);
+MUST_CHECK struct error *item_compile(struct server *server, struct frame frame, const char *text, struct item *item);
 void item_named_children(struct server *server, const struct item *parent, item_list *children);
 // A range, which is empty unless the parent has elements.
 struct item item_elements(struct server *server, const struct item *parent);
-struct item item_element(struct server *server, const struct item *range, uint64_t index);
+void item_list_elements(struct server *server, const struct item *range, item_list *children);
 MUST_CHECK struct error *item_child(struct server *server, const struct item *parent, const char *name,
                                     struct item *child);
+
+// host_items.c
+bool host_has_elements(const struct host_value *value); // And knows how many.
+void host_named_children(struct server *server, const struct item *parent, item_list *children);
+void host_list_elements(struct server *server, const struct item *range, item_list *children);
+void describe_host_value(struct server *server, const struct item *item, const char *key, json_t *description);
 
 // variables.c
 request_handler on_scopes, on_variables;
@@ -170,5 +195,5 @@ json_t *json_address(uint64_t address);
 // views.c
 request_handler on_focus, on_lanes, on_block, on_array, on_origin;
 // An expression in each lane of the warp in focus. What it gives lasts until the next stop.
-MUST_CHECK struct error *lane_values(struct server *server, size_t frame, const char *expression,
+MUST_CHECK struct error *lane_values(struct server *server, struct frame frame, const char *expression,
                                      struct lane_row **lanes, size_t *count);

@@ -1,91 +1,68 @@
-// Threads, their frames, and the source files that those are in.
-#include <errno.h>
-
+// Threads and their frames. The device thread's stack goes on into the host frames that launched it.
 #include "dap/server.h"
 #include "symbols/host.h"
 
+static bool find_focus(struct server *server, struct focus *focus)
+{
+    struct error *absent = debugger_focus(server->debugger, focus);
+    error_free(absent);
+    return !absent;
+}
+
 struct error *on_threads(struct server *server, json_t *arguments, json_t *body)
 {
-    AUTO_TEXT struct text name = {0};
+    AUTO_ARENA struct arena arena = {0};
     struct focus focus;
-    struct error *absent = server->debugger ? debugger_focus(server->debugger, &focus) : NULL;
-    text_add(&name, "GPU");
-    if (server->debugger && !absent && arguments)
-        text_format(&name, " block (%u,%u,%u) thread (%u,%u,%u)", focus.block.x, focus.block.y, focus.block.z,
-                    focus.thread.x, focus.thread.y, focus.thread.z);
-    error_free(absent);
-    json_add(body, "{s:[{s:i, s:s}]}", "threads", "id", DEVICE_THREAD, "name", name.bytes);
+    const struct host_thread *hosts = NULL;
+    size_t count = 0;
+    bool running = server->debugger && debugger_is_running(server->debugger),
+         has_focus = running && find_focus(server, &focus);
+    struct error *no_gdb = running ? debugger_host_threads(server->debugger, &hosts, &count) : NULL;
+    count = no_gdb ? 0 : count;
+    error_free(no_gdb);
+    json_array_clear(server->threads);
+    if (has_focus || !count) // A client can pause only a thread that it knows of.
+        json_array_append_new(server->threads,
+                              json_pack("{s:i, s:s}", "id", DEVICE_THREAD, "name",
+                                        !has_focus ? "GPU"
+                                                   : arena_format(&arena, "GPU block (%u,%u,%u) thread (%u,%u,%u)",
+                                                                  focus.block.x, focus.block.y, focus.block.z,
+                                                                  focus.thread.x, focus.thread.y, focus.thread.z)));
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(server->threads,
+                              json_pack("{s:i, s:o}", "id", DEVICE_THREAD + (int)hosts[i].number, "name",
+                                        json_text(arena_format(&arena, "Host %u %s", hosts[i].number, hosts[i].name))));
+    json_add(body, "{s:O}", "threads", server->threads);
     return NULL;
 }
 
-struct error *check_thread(struct server *server, json_t *arguments)
+struct error *requested_thread(struct server *server, json_t *arguments, unsigned *host_thread)
 {
-    json_int_t thread;
-    TRY(json_take(arguments, "{s:I}", "threadId", &thread));
-    return thread == DEVICE_THREAD ? NULL : error_new("There is no thread %lld.", thread);
+    json_int_t id;
+    const struct host_frame *frames;
+    size_t count;
+    TRY(json_take(arguments, "{s:I}", "threadId", &id));
+    *host_thread = (unsigned)id - DEVICE_THREAD;
+    if (!debugger_is_running(server->debugger))
+        return error_new("The program is not being run.");
+    if (id < DEVICE_THREAD || id > INT32_MAX)
+        return error_new("There is no thread %lld.", id);
+    return *host_thread ? error_context(debugger_host_frames(server->debugger, *host_thread, &frames, &count),
+                                        "Cannot use thread %lld", id)
+                        : NULL;
 }
 
-static json_int_t source_reference(struct server *server, const char *file)
+struct frame selected_frame(struct server *server)
 {
-    json_auto_t *name = json_string_nocheck(file);
-    server->sources = server->sources ? server->sources : json_array();
-    for (size_t i = 0; i < json_array_size(server->sources); i++)
-        if (json_equal(json_array_get(server->sources, i), name))
-            return (json_int_t)i + 1;
-    json_array_append(server->sources, name);
-    return (json_int_t)json_array_size(server->sources);
+    const struct host_frame *host = debugger_host_frame(server->debugger);
+    return (struct frame){debugger_selected_frame(server->debugger),
+                          host ? arena_copy(&server->stop_arena, host, sizeof *host) : NULL};
 }
 
-json_t *describe_source(struct server *server, const char *file)
-{
-    AUTO_FREE char *path = path_for_editor(&server->paths, file);
-    json_t *source = json_pack("{s:o, s:o}", "name", json_text(base_name(file)), "path", json_text(path ? path : file));
-    if (!path)
-        json_add(source, "{s:I}", "sourceReference", source_reference(server, file));
-    return source;
-}
-
-void add_source_line(struct server *server, json_t *object, const char *source_key, struct source_position position)
-{
-    if (position.file && position.line)
-        json_add(object, "{s:o, s:i}", source_key, describe_source(server, position.file), "line",
-                 (int)position.line - 1 + server->first_line);
-}
-
-struct error *source_file(struct server *server, const json_t *source, char **file)
-{
-    json_int_t reference = json_integer_value(json_object_get(source, "sourceReference"));
-    const char *known = json_string_value(json_array_get(server->sources, (size_t)reference - 1));
-    if (!known && !json_word(source, "path"))
-        return error_new("A source needs a \"path\", or a \"sourceReference\" from this session.");
-    *file = known ? copy_string(known) : path_for_compiler(&server->paths, json_word(source, "path"));
-    return NULL;
-}
-
-struct error *on_source(struct server *server, json_t *arguments, json_t *body)
-{
-    AUTO_FREE char *path = NULL;
-    AUTO_TEXT struct text content = {0};
-    json_t *source = json_object_get(arguments, "source");
-    TRY(source_file(server, json_integer_value(json_object_get(arguments, "sourceReference")) ? arguments : source,
-                    &path));
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return error_new("Cannot read %s: %s. If the program was built elsewhere, say where its sources are now with "
-                         "\"sourceFileMap\".",
-                         path, strerror(errno));
-    char bytes[4096];
-    for (size_t got; (got = fread(bytes, 1, sizeof bytes, file));)
-        text_append(&content, bytes, got);
-    fclose(file);
-    json_add(body, "{s:o}", "content", json_text_of(text_string(&content), content.length));
-    return NULL;
-}
-
-struct error *requested_frame(struct server *server, json_t *arguments, size_t *frame)
+struct error *requested_frame(struct server *server, json_t *arguments, struct frame *frame)
 {
     json_int_t number = 0;
-    struct item item = {.frame = debugger_selected_frame(server->debugger)};
+    struct item item = {.frame = selected_frame(server)};
     TRY(json_take(arguments, "{s?I}", "frameId", &number));
     if (number)
         TRY(item_find(server, arguments, "frameId", &item));
@@ -93,50 +70,83 @@ struct error *requested_frame(struct server *server, json_t *arguments, size_t *
     return NULL;
 }
 
-size_t borrow_frame(struct server *server, size_t frame)
+struct frame borrow_frame(struct server *server, struct frame frame)
 {
-    size_t selected = debugger_selected_frame(server->debugger);
-    debugger_select_frame(server->debugger, frame);
+    struct frame selected = selected_frame(server);
+    if (frame.host)
+        debugger_select_host_frame(server->debugger, frame.host);
+    else
+        debugger_select_frame(server->debugger, frame.index);
     return selected;
 }
 
-static json_t *describe_frame(struct server *server, size_t index, const char *name)
+// An editor opens the first frame whose source is not played down.
+static json_t *describe_frame(struct server *server, struct frame frame, const char *name,
+                              struct source_position position, bool is_users, bool is_passed_over)
 {
-    return json_pack("{s:I, s:o, s:i, s:i}", "id", item_number(server, (struct item){ITEM_FRAME, index}), "name",
-                     json_text(name), "line", 0, "column", 0);
+    json_t *description = json_pack("{s:I, s:o, s:i, s:i}", "id", item_number(server, (struct item){ITEM_FRAME, frame}),
+                                    "name", json_text(name), "line", 0, "column", 0);
+    add_source_line(server, description, "source", position);
+    json_t *source = json_object_get(description, "source");
+    if (source)
+        json_add(description, "{s:i}", "column", server->first_column);
+    if (source && is_passed_over)
+        json_add(source, "{s:s}", "presentationHint", "deemphasize");
+    if (!is_users)
+        json_add(description, "{s:s}", "presentationHint", "subtle");
+    return description;
+}
+
+static json_t *describe_device_frame(struct server *server, const struct stack_frame *frame, size_t index)
+{
+    bool is_users = frame->position.file && !is_system_source(frame->position.file);
+    json_t *description = describe_frame(server, (struct frame){index}, frame->scope.routine->name, frame->position,
+                                         is_users, !is_users && index < debugger_selected_frame(server->debugger));
+    json_add(description, "{s:o}", "instructionPointerReference",
+             json_address(debugger_code_address(server->debugger, frame->scope)));
+    return description;
+}
+
+static json_t *describe_host_frame(struct server *server, const struct host_frame *frame)
+{
+    // The system's libraries name their sources from where they were built.
+    bool has_source = frame->position.file && frame->position.file[0] == '/';
+    return describe_frame(server, (struct frame){.host = frame}, frame->function,
+                          has_source ? frame->position : (struct source_position){0}, frame->is_users,
+                          !frame->is_users);
+}
+
+static json_t *describe_absence(struct server *server, bool has_focus)
+{
+    json_t *label =
+        describe_frame(server, (struct frame){0}, has_focus ? "The thread has finished" : "No kernel is stopped",
+                       (struct source_position){0}, true, false);
+    json_add(label, "{s:s}", "presentationHint", "label");
+    return label;
 }
 
 struct error *on_stack_trace(struct server *server, json_t *arguments, json_t *body)
 {
-    const struct stack_frame *frames;
-    size_t count;
+    const struct stack_frame *frames = NULL;
+    const struct host_frame *hosts = NULL;
+    size_t count = 0, host_count = 0;
     json_int_t first = 0, wanted = 0;
+    unsigned thread;
     TRY(json_take(arguments, "{s?I, s?I}", "startFrame", &first, "levels", &wanted));
-    TRY(check_thread(server, arguments));
-    if (!debugger_is_running(server->debugger))
-        return error_new("The program is not being run.");
+    TRY(requested_thread(server, arguments, &thread));
+    bool has_focus = find_focus(server, &(struct focus){0});
+    if (!thread)
+        error_free(debugger_frames(server->debugger, &frames, &count));
+    size_t own = thread ? 0 : MAX(count, 1), end = wanted > 0 ? (size_t)first + (size_t)wanted : SIZE_MAX;
+    if ((thread || has_focus) && end > own) // Asking gdb takes time, and a client asks for the top frame first.
+        error_free(debugger_host_frames(server->debugger, thread, &hosts, &host_count));
     json_t *list = json_array();
-    struct error *none = debugger_frames(server->debugger, &frames, &count);
-    if (none && !first) {
-        json_array_append_new(list, describe_frame(server, 0, none->message));
-        json_add(json_array_get(list, 0), "{s:s}", "presentationHint", "label");
-    }
-    for (size_t i = (size_t)first; i < count && (!wanted || i - (size_t)first < (size_t)wanted); i++) {
-        json_t *frame = describe_frame(server, i, frames[i].scope.routine->name);
-        add_source_line(server, frame, "source", frames[i].position);
-        json_add(frame, "{s:o}", "instructionPointerReference",
-                 json_address(debugger_code_address(server->debugger, frames[i].scope)));
-        json_t *source = json_object_get(frame, "source");
-        if (source)
-            json_add(frame, "{s:i}", "column", server->first_column);
-        if (source && is_system_source(frames[i].position.file))
-            json_add(frame, "{s:s}", "presentationHint", "subtle");
-        // An editor opens the first frame that is not played down, which should be the one that the debugger chose.
-        if (source && i < debugger_selected_frame(server->debugger))
-            json_add(source, "{s:s}", "presentationHint", "deemphasize");
-        json_array_append_new(list, frame);
-    }
-    json_add(body, "{s:o, s:I}", "stackFrames", list, "totalFrames", (json_int_t)MAX(count, 1));
-    error_free(none);
+    for (size_t i = (size_t)first; i < MIN(end, own + host_count); i++)
+        json_array_append_new(list, i >= own ? describe_host_frame(server, &hosts[i - own])
+                                    : count  ? describe_device_frame(server, &frames[i], i)
+                                             : describe_absence(server, has_focus));
+    json_add(body, "{s:o}", "stackFrames", list);
+    if (end > own)
+        json_add(body, "{s:I}", "totalFrames", (json_int_t)own + (json_int_t)host_count);
     return NULL;
 }

@@ -16,9 +16,15 @@ void describe_access(struct server *server, const struct stop *stop, struct text
                 watch->before ? "written" : "read");
     if (watch->position.file)
         text_format(text, " at %s:%u", base_name(watch->position.file), watch->position.line);
-    text_format(text, " by block (%u,%u,%u), thread (%u,%u,%u): ", focus.block.x, focus.block.y, focus.block.z,
-                focus.thread.x, focus.thread.y, focus.thread.z);
-    text_format(text, "%s%s%s.", watch->before ? watch->before : "", watch->before ? " becomes " : "", watch->after);
+    if (!stop->on_host)
+        text_format(text, " by block (%u,%u,%u), thread (%u,%u,%u)", focus.block.x, focus.block.y, focus.block.z,
+                    focus.thread.x, focus.thread.y, focus.thread.z);
+    text_format(text, ": %s%s%s.", watch->before ? watch->before : "", watch->before ? " becomes " : "", watch->after);
+}
+
+static bool is_exception(const struct stop *stop)
+{
+    return stop->kind == STOP_FAULT || stop->kind == STOP_SIGNAL;
 }
 
 static void explain_hit(struct server *server, json_t *event)
@@ -29,6 +35,8 @@ static void explain_hit(struct server *server, json_t *event)
     if (wish && (wish->set == SET_FUNCTION || wish->set == SET_INSTRUCTION))
         json_add(event, "{s:s}", "reason",
                  wish->set == SET_FUNCTION ? "function breakpoint" : "instruction breakpoint");
+    if (server->stop.breakpoint == server->entry_breakpoint)
+        json_add(event, "{s:s}", "reason", "entry");
     if (server->stop.message)
         tell_user(server, "important", "A breakpoint's condition could not be tested. %s\n", server->stop.message);
 }
@@ -62,12 +70,14 @@ static void explain_stop(struct server *server, json_t *event)
         explain_hit(server, event);
     if (stop->kind == STOP_WATCHPOINT || stop->kind == STOP_ORIGIN)
         describe_access(server, stop, &text);
-    else if (stop->kind == STOP_FAULT || stop->kind == STOP_SIGNAL)
-        text_add(&text, stop->message);
+    else if (is_exception(stop) || (stop->kind == STOP_INTERRUPTED_ON_HOST && stop->message))
+        text_add(&text, stop->finding ? stop->finding->message : stop->message);
     if (text.length)
         json_add(event, "{s:o}", "text", json_text(text.bytes));
     if (stop->kind == STOP_WATCHPOINT)
         tell_user(server, "console", "%s\n", text.bytes);
+    if (stop->returned_on_host)
+        tell_user(server, "console", "Value returned is $%zu = %s\n", stop->returned_number, stop->returned_on_host);
 }
 
 static void announce_exit(struct server *server)
@@ -83,8 +93,22 @@ static void announce_exit(struct server *server)
     announce_end(server, server->stop.kind == STOP_EXITED ? &status : NULL);
 }
 
+// Without debugging, the report is all that there is of a fault.
+static void report_exceptions(struct server *server)
+{
+    for (bool goes_on = true; goes_on && server->stop_due && is_exception(&server->stop);) {
+        AUTO_FREE char *report = full_report(&server->stop);
+        struct stop stop;
+        tell_user(server, "stderr", "%s", report);
+        goes_on = server->configuration.only_runs && client_stays(server);
+        if (goes_on)
+            error_free(debugger_resume(server->debugger, MOTION_CONTINUE, NULL, &stop));
+    }
+}
+
 void announce_changes(struct server *server)
 {
+    report_exceptions(server);
     bool stopped = server->stop_due;
     bool focus_moved = server->focus_moved;
     if (server->values_changed && json_flag(server->client, "supportsInvalidatedEvent"))
@@ -96,7 +120,9 @@ void announce_changes(struct server *server)
     // A client that is about to end or restart the program need not look at it.
     if (!(stopped || focus_moved) || server->ended || !client_stays(server))
         return;
-    json_t *event = json_pack("{s:i, s:b}", "threadId", DEVICE_THREAD, "allThreadsStopped", true);
+    const struct host_frame *host = server->stop.on_host ? debugger_host_frame(server->debugger) : NULL;
+    json_t *event =
+        json_pack("{s:i, s:b}", "threadId", DEVICE_THREAD + (host ? (int)host->thread : 0), "allThreadsStopped", true);
     if (stopped) {
         explain_stop(server, event);
     } else {

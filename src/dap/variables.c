@@ -26,12 +26,17 @@ struct error *on_scopes(struct server *server, json_t *arguments, json_t *body)
         {ITEM_WARP, "Warp lanes"},
         {ITEM_REGISTERS, "Registers", "registers", true, true},
     };
+    enum { HOST_SCOPES = 2 }; // The first ones.
     struct item frame;
     TRY(item_find(server, arguments, "frameId", &frame));
     json_t *list = json_array();
-    for (size_t i = 0; i < COUNT_OF(scopes) && item_environment(server, &frame).scope.function; i++) {
+    const struct host_frame *host = frame.frame.host;
+    size_t count = host ? (host->thread && host->position.file ? HOST_SCOPES : 0)
+                   : item_environment(server, &frame).scope.function ? COUNT_OF(scopes)
+                                                                     : 0;
+    for (size_t i = 0; i < count; i++) {
         struct item scope = {scopes[i].kind, frame.frame};
-        if (scopes[i].shown_empty || named_count(server, &scope))
+        if (scopes[i].shown_empty || host || named_count(server, &scope))
             json_array_append_new(list, json_pack("{s:s, s:s*, s:I, s:b}", "name", scopes[i].name, "presentationHint",
                                                   scopes[i].hint, "variablesReference", item_number(server, scope),
                                                   "expensive", scopes[i].expensive));
@@ -80,10 +85,15 @@ static void add_memory_reference(struct server *server, const struct item *item,
 struct error *describe_value(struct server *server, const struct item *item, const json_t *arguments, const char *key,
                              json_t *description)
 {
+    if (item->kind == ITEM_HOST_VALUE) {
+        describe_host_value(server, item, key, description);
+        return NULL;
+    }
     AUTO_TEXT struct text value = {0};
     AUTO_TEXT struct text type = {0};
     struct format format = {.letter = json_flag(json_object_get(arguments, "format"), "hex") ? 'x' : 0};
-    format.letter = expression_type(item->expression)->kind == TYPE_FLOAT ? '\0' : format.letter;
+    format.letter =
+        item->kind != ITEM_VALUE || expression_type(item->expression)->kind == TYPE_FLOAT ? '\0' : format.letter;
     TRY(format_item(server, item, format, &value));
     json_int_t named = (json_int_t)named_count(server, item),
                indexed = (json_int_t)MIN(item_elements(server, item).count, INT32_MAX);
@@ -96,9 +106,10 @@ struct error *describe_value(struct server *server, const struct item *item, con
              named || indexed ? item_number(server, *item) : 0);
     if (indexed)
         json_add(description, "{s:I, s:I}", "indexedVariables", indexed, "namedVariables", named);
-    type_name(expression_type(item->expression), &type);
-    if (item->kind != ITEM_RANGE)
+    if (item->kind != ITEM_RANGE) {
+        type_name(expression_type(item->expression), &type);
         json_add(description, "{s:o}", "type", json_text(text_string(&type)));
+    }
     if (item->kind == ITEM_VALUE)
         add_memory_reference(server, item, description);
     else
@@ -108,7 +119,8 @@ struct error *describe_value(struct server *server, const struct item *item, con
 
 static void append_variable(struct server *server, const struct item *item, const json_t *arguments, json_t *list)
 {
-    json_t *variable = json_pack("{s:o, s:o*}", "name", json_text(item->name), "evaluateName", json_text(item->path));
+    json_t *variable = json_pack("{s:o, s:o*}", "name", json_text(item->name), "evaluateName",
+                                 json_text(item->first ? NULL : item->path));
     struct error *error = describe_value(server, item, arguments, "value", variable);
     if (error)
         json_add(variable, "{s:o, s:i}", "value", json_text(arena_format(&server->stop_arena, "<%s>", error->message)),
@@ -118,20 +130,19 @@ static void append_variable(struct server *server, const struct item *item, cons
 }
 
 // A client that asks for more than it could show gets folders of elements.
-static void append_elements(struct server *server, struct item range, uint64_t most, const json_t *arguments,
-                            json_t *list)
+static void list_elements(struct server *server, const struct item *range, uint64_t most, item_list *children)
 {
-    uint64_t step = 1, end = range.first + range.count;
-    while (range.count > most && (step == 1 || range.count / step > PAGE_SIZE))
+    uint64_t step = PAGE_SIZE, end = range->first + range->count;
+    if (range->count <= most) {
+        item_list_elements(server, range, children);
+        return;
+    }
+    while (range->count / step > PAGE_SIZE)
         step *= PAGE_SIZE;
-    for (uint64_t at = range.first; at < end; at += step) {
-        struct item child = step == 1 ? item_element(server, &range, at) : range;
-        if (step > 1) {
-            child.first = at;
-            child.count = MIN(step, end - at);
-            child.name = arena_format(&server->stop_arena, "[%lu..%lu]", at, at + child.count - 1);
-        }
-        append_variable(server, &child, arguments, list);
+    for (struct item folder = *range; folder.first < end; folder.first += step) {
+        folder.count = MIN(step, end - folder.first);
+        folder.name = arena_format(&server->stop_arena, "[%lu..%lu]", folder.first, folder.first + folder.count - 1);
+        VEC_PUSH(*children, folder);
     }
 }
 
@@ -144,20 +155,22 @@ struct error *on_variables(struct server *server, json_t *arguments, json_t *bod
     TRY(item_find(server, arguments, "variablesReference", &parent));
     if (start < 0 || count < 0)
         return error_new("\"start\" and \"count\" cannot be negative.");
-    item_list named = {0};
-    json_t *list = json_array();
-    uint64_t end = count ? (uint64_t)start + (uint64_t)count : UINT64_MAX;
-    if (!string_equal(filter, "indexed"))
-        item_named_children(server, &parent, &named);
-    for (uint64_t i = (uint64_t)start; i < MIN(end, named.count); i++)
-        append_variable(server, &named.items[i], arguments, list);
-    VEC_FREE(named);
+    item_list children = {0};
+    uint64_t first = (uint64_t)start, end = count ? first + (uint64_t)count : UINT64_MAX;
     struct item range = item_elements(server, &parent); // Nothing has both kinds of children.
-    uint64_t skipped = MIN((uint64_t)start, range.count);
-    range.first += skipped;
-    range.count = MIN(range.count, end) - skipped;
-    if (!string_equal(filter, "named"))
-        append_elements(server, range, count ? MOST_AT_ONCE : PAGE_SIZE, arguments, list);
+    if (range.count && !string_equal(filter, "named")) {
+        first = MIN(first, range.count);
+        range.first += first;
+        range.count = MIN(range.count, end) - first;
+        list_elements(server, &range, count ? MOST_AT_ONCE : PAGE_SIZE, &children);
+        first = 0;
+    } else if (!string_equal(filter, "indexed")) {
+        item_named_children(server, &parent, &children);
+    }
+    json_t *list = json_array();
+    for (uint64_t i = first; i < MIN(end, children.count); i++)
+        append_variable(server, &children.items[i], arguments, list);
+    VEC_FREE(children);
     json_add(body, "{s:o}", "variables", list);
     return NULL;
 }

@@ -46,17 +46,17 @@ struct error *on_focus(struct server *server, json_t *arguments, json_t *body)
     return NULL;
 }
 
-struct error *lane_values(struct server *server, size_t frame, const char *expression, struct lane_row **lanes,
+struct error *lane_values(struct server *server, struct frame frame, const char *expression, struct lane_row **lanes,
                           size_t *count)
 {
-    size_t selected = borrow_frame(server, frame);
+    struct frame selected = borrow_frame(server, frame);
     struct error *error =
         debugger_lanes(server->debugger, &expression, expression != NULL, false, &server->stop_arena, lanes, count);
     borrow_frame(server, selected);
     return error;
 }
 
-static json_t *describe_row(struct server *server, size_t frame, const char *expression, bool local)
+static json_t *describe_row(struct server *server, struct frame frame, const char *expression, bool local)
 {
     struct lane_row *lanes;
     size_t count = 0;
@@ -73,8 +73,10 @@ static json_t *describe_row(struct server *server, size_t frame, const char *exp
 struct error *on_lanes(struct server *server, json_t *arguments, json_t *body)
 {
     struct lane_row *lanes;
-    size_t frame, count;
+    size_t count;
+    struct frame frame;
     TRY(requested_frame(server, arguments, &frame));
+    frame = frame.host ? (struct frame){0} : frame;
     TRY(lane_values(server, frame, NULL, &lanes, &count));
     json_t *headings = json_array(), *rows = json_array();
     json_add(body, "{s:o, s:o}", "lanes", headings, "rows", rows);
@@ -135,7 +137,7 @@ struct error *on_block(struct server *server, json_t *arguments, json_t *body)
 static struct error *view_cells(struct server *server, const struct item *array, uint64_t count, struct arena *arena,
                                 struct array_view *view)
 {
-    size_t selected = borrow_frame(server, array->frame);
+    struct frame selected = borrow_frame(server, array->frame);
     struct error *error = debugger_view(server->debugger, array->path, 1, count, arena, view);
     borrow_frame(server, selected);
     return error;
@@ -193,11 +195,13 @@ struct error *on_array(struct server *server, json_t *arguments, json_t *body)
     struct item array;
     const char *expression;
     json_int_t rows = 0, columns = 0;
-    size_t frame;
+    struct frame frame;
     TRY(json_take(arguments, "{s:s, s?I, s?I}", "expression", &expression, "rows", &rows, "columns", &columns));
     if (rows < 0 || columns < 0 || rows > MOST_CELLS || columns > MOST_CELLS / MAX(rows, 1))
         return error_new("At most %d cells can be shown. Choose a part, as in &a[n] with fewer rows.", MOST_CELLS);
     TRY(requested_frame(server, arguments, &frame));
+    if (frame.host)
+        return error_new("Select a frame of a kernel to draw its arrays.");
     TRY(item_compile(server, frame, expression, &array));
     const struct type *type = expression_type(array.expression);
     if (type->kind != TYPE_ARRAY && type->kind != TYPE_POINTER)
@@ -223,10 +227,10 @@ struct error *on_origin(struct server *server, json_t *arguments, json_t *body)
     AUTO_TEXT struct text message = {0};
     struct stop stop;
     const char *expression;
-    size_t frame;
+    struct frame frame;
     TRY(json_take(arguments, "{s:s}", "expression", &expression));
     TRY(requested_frame(server, arguments, &frame));
-    debugger_select_frame(server->debugger, frame);
+    borrow_frame(server, frame);
     TRY(debugger_origin(server->debugger, expression, &stop));
     if (stop.kind == STOP_ORIGIN)
         describe_access(server, &stop, &message);

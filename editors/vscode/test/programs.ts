@@ -42,3 +42,5 @@ export const variables = new Program("scenarios/variables.cu");
 export const stops = new Program("scenarios/stops.cu");
 export const editor = new Program("scenarios/editor.cu");
 export const missingGuard = new Program("faulty/missing_guard.cu");
+export const race = new Program("faulty/missing_syncthreads.cu");
+export const oversizedBlock = new Program("faulty/oversized_block.cu");

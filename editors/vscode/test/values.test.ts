@@ -73,6 +73,8 @@ test("the console takes commands and expressions; other contexts give the value 
     assert.equal((await client.evaluateRequest(hover)).body.result, "0x46d");
     await assert.rejects(client.value("next"), /No symbol "next"/);
     await assert.rejects(client.evaluateRequest({ expression: "speed = 1", context: "hover" }));
+    await client.command("i = 7");
+    assert.equal(await client.value("i"), "7");
     assert.equal(await client.value("speed"), String(speedAfterFall(133)));
 
     const completions = async (text: string, column = text.length + 1) => {
@@ -152,7 +154,7 @@ test("an array's cells, and the write behind one", async (client) => {
     const cells = [...Array(32).keys()].map((t) => (t === 9 ? "nan" : t / 2));
     assert.deepEqual(tile, { rows: 4, columns: 8, total: 32, base: "tile", inner: [8], cells });
     const field = await client.ask("warpstep/array", { expression: "field", columns: 16 });
-    assert.deepEqual([field.rows, field.cells[31]], [3, 100 + "<".charCodeAt(0) + 2]);
+    assert.deepEqual([field.rows, field.cells[31], field.cells[32]], [3, 100 + "<".charCodeAt(0) + 2, "unwritten"]);
     await assert.rejects(client.ask("warpstep/array", { expression: "size" }), /array/);
 
     assert.equal((await client.ask("warpstep/origin", { expression: "field[40]" })).moved, false);

@@ -1,0 +1,64 @@
+// Host code, in the same session as the kernels.
+import assert from "node:assert/strict";
+import { gpu, test } from "./client";
+import { firstStop, variables } from "./programs";
+
+test("a kernel's stack goes on into the host frames that launched it", async (client) => {
+    await client.runTo(variables, "@fall_update");
+    assert.deepEqual(
+        (await client.frames()).map(({ name }) => name),
+        ["fall", "advance<64>", "main"],
+    );
+    assert.equal((await client.values(["Locals"], 2)).count, "256");
+    assert.equal(await client.value("count / tile", 2), "4");
+    const id = await client.variable(["Locals", "particles", "id"], 2);
+    assert.deepEqual([id.value, id.evaluateName], ["1000", "particles->id"]);
+    assert.equal(await client.value("before"), "0");
+    const { threads } = (await client.threadsRequest()).body;
+    assert.deepEqual(
+        threads.map(({ name }) => name.split(" ")[0]),
+        ["GPU", "Host"],
+    );
+});
+
+test("from main, into the kernel, and out again", async (client) => {
+    await client.open({ program: firstStop.path, stopAtEntry: true });
+    const [launch] = await client.breakAt(firstStop.source, { line: firstStop.line("@launch") });
+    const entry = await client.move("configurationDone");
+    assert.deepEqual([entry.reason, (await client.frame()).name], ["entry", "main"]);
+    assert.notEqual(entry.threadId, gpu.threadId);
+    assert.deepEqual((await client.move("continue")).hitBreakpointIds, [launch?.id]);
+    assert.equal((await client.move("stepIn")).threadId, gpu.threadId);
+    assert.equal((await client.frame()).name, "scale_and_shift");
+    assert.equal((await client.move("stepOut")).threadId, entry.threadId);
+    assert.equal((await client.frame()).line, firstStop.line("@launch") + 1);
+    assert.equal(await client.value("d_out[2]"), "47");
+    assert.deepEqual(Object.values(await client.values(["Locals", "d_out"])), firstStop.expected.trim().split(" "));
+});
+
+test("stepping past the end of a kernel comes out on the host", async (client) => {
+    await client.runTo(firstStop, "@store");
+    await client.breakAt(firstStop.source);
+    while (client.thread.threadId === gpu.threadId) {
+        await client.move("next");
+    }
+    assert.equal((await client.frame()).line, firstStop.line("@launch") + 1);
+});
+
+test("host variables can be changed and watched", async (client) => {
+    await client.runTo(firstStop, "@launch");
+    const { variablesReference } = await client.variable(["Locals", "d_in"]);
+    assert.equal((await client.setVariableRequest({ variablesReference, name: "[0]", value: "8" })).body.value, "8");
+    await client.breakAt(firstStop.source, { line: firstStop.line("@report") });
+    const { dataId } = (
+        await client.dataBreakpointInfoRequest({ name: "d_out[3]", frameId: (await client.frame()).id })
+    ).body;
+    await client.setDataBreakpointsRequest({ breakpoints: [{ dataId: dataId ?? "" }] });
+    assert.equal((await client.move("continue")).reason, "data breakpoint");
+    assert.equal(await client.value("i"), "3");
+    await client.move("continue");
+    await client.send("setExpression", { expression: "out[1]", value: "-1", frameId: (await client.frame()).id });
+    await client.command("out[2] = -2");
+    await client.finish();
+    assert.equal(client.output("stdout"), "87 -1 -2 17 57\n");
+});
