@@ -29,7 +29,9 @@ def test_output_matches_the_gpu(name, flags):
     result = warpstep("run", program)
     assert (result.stdout, result.returncode) == (expected(name), 0), result.stderr
     # The debugger runs blocks in order, on code that keeps the user's variables.
-    assert warpstep("--batch", "-ex", "run", "-ex", "continue", program).stdout.count("[The program exited norm") == 1
+    wrong_on_purpose = ("-ex", "set check all off") if "api_errors" in name else ()
+    debugged = warpstep("--batch", *wrong_on_purpose, "-ex", "run", "-ex", "continue", program)
+    assert debugged.stdout.count("[The program exited norm") == 1
     assert warpstep("run", "--seed", 1, "--threads", 3, program).stdout == expected(name)
 
 
@@ -56,7 +58,7 @@ def test_blocks_take_effect_in_order(threads):
     program = build("scenarios/order.cu")
     assert warpstep("run", "--seed", 1, "--threads", threads, program).stdout == "in order\n"
     session = Session(program, "break chain if blockIdx.x % 250 == 249", "run", "continue", "continue",
-                      options=("--threads", threads))
+                      options=("--threads", threads, "-ex", "set check all off"))  # Its blocks race on purpose.
     assert session.stops == [(1, 249, 0), (1, 499, 0)]
     assert "in order" in session[3]
 
