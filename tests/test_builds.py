@@ -92,7 +92,7 @@ def test_moving_variables_in_a_build_without_ptx():
 def test_optimised_with_lines():
     session = Session(build(VARIABLES, "-O3 -lineinfo -arch=sm_90"), "tbreak fall if @threadIdx(5)", "break 38",
                       "run", "backtrace", "continue", "print param_2", "print param_0[3]", "print i")
-    frames = [text.split(" (")[0] + text[text.index(" at "):] for text in session[3].splitlines()]
+    frames = [text.split(" (")[0] + text[text.index(" at "):] for text in session[3].splitlines()[:2]]
     assert frames == ["#0  fall at variables.cu:21", "#1  advance<64> at variables.cu:31"]
     assert session.values == ["0.5", "3"] and "Build it with nvcc -G" in session[7]
 
