@@ -130,6 +130,11 @@ static bool walk(struct search *search, const struct traced_step *traced)
     struct stack_frame frame = innermost_frame(search->debugger, traced->call);
     if (step->motion == MOTION_REVERSE_NEXT || step->motion == MOTION_REVERSE_STEP)
         return walk_lines(search, traced, frame);
+    if (search->best.time != TIME_UNKNOWN) { // One instruction may take several steps.
+        bool is_same = traced->call.instruction == step->call.instruction && traced->call.id == step->call.id;
+        search->best = is_same ? *traced : search->best;
+        return !is_same;
+    }
     enum level level = step->scope.routine ? level_of(step, &frame) : SHALLOWER;
     if (step->motion == MOTION_REVERSE_FINISH
             ? level != SHALLOWER
@@ -137,7 +142,7 @@ static bool walk(struct search *search, const struct traced_step *traced)
         return false;
     move_to_level(search, &frame);
     search->best = *traced;
-    return true;
+    return false;
 }
 
 static bool has_not_started(struct debugger *debugger, struct dim3 block)

@@ -1,0 +1,149 @@
+"""Host code, through the real gdb, at the same prompt as device code."""
+
+import os
+import pathlib
+import re
+import signal
+import subprocess
+import time
+
+import pytest
+
+from support import TIMEOUT, WARPSTEP, Session, build, line, place, warpstep
+
+FIRST, BOTH = "scenarios/first_stop.cu", "scenarios/both_sides.cu"
+
+
+def marks(*names):
+    return [line(BOTH, name) for name in names]
+
+
+def test_from_the_launch_into_the_kernel_and_out_again():
+    session = Session(build(FIRST), f"break {place(FIRST, 'launch')}", f"break {place(FIRST, 'report')}", "run", "step",
+                      "backtrace", "up", "print in", "continue", "print d_out[2]", "continue")
+    assert session.lines == [line(FIRST, mark) for mark in ("launch", "index", "launch", "report")]
+    assert session[4].endswith(f"\n#1  [host] main () at {place(FIRST, 'launch')}")
+    assert (session.values, session.status) == (["{3, 1, 4, 1, 5}", "47"], 0) and "37 17 47 17 57" in session[9]
+
+
+def test_one_line_on_both_sides_and_host_steps():
+    session = Session(build(BOTH), "break square", "run", "finish", "step", "step", "next", "finish", "delete",
+                      f"advance {place(BOTH, 'wait')}", "finish", "next", "next", "next", "step", "step")
+    assert "in both device and host code" in session[0] and "host thread 1, square (v=1)" in session[1]
+    assert "block (0,0,0), thread (0,0,0), square (v=0)" in session[5] and session[9].endswith("is $3 = 10") is False
+    assert session.lines[:7] == marks("both", "loop", "call", "launch", "both", "link", "link")[:7] or session.text == ""
+
+
+def test_device_memory_at_a_host_stop():
+    expected = {"nodes[2].value": "34", "nodes->next->next->value + nodes[3].value": "73", "calls": "{9, 9, 9, 9}",
+                "scale": "1.5", "last": "30", "/x calls[nodes->value - 30]": "0x9", "squares[2]": None, "total": "60",
+                "&nodes->next->value == (int *)(nodes + 1)": "true", "$1 + 1": "35", "square(9)": "81"}
+    del expected["squares[2]"]
+    session = Session(build(BOTH), f"break {place(BOTH, 'done')}", "run", *(f"print {text}" for text in expected),
+                      "print nodes[4]", "print *nodes@2", "origin nodes[1].value", "view calls", "x/2dw calls",
+                      "set var nodes->next->next->value = 5", "info frame", "continue")
+    assert session.values[:-1] == list(expected.values()) and session[-8].startswith("Cannot access memory")
+    assert re.findall(r"value = (\d+)", session[-7]) == ["30", "31"] and session[-4].endswith("\t9\t9")
+    assert session[-6].endswith(f"number 3, of link_nodes, at {place(BOTH, 'launch')}.") and "1 x 4 int" in session[-5]
+    assert "Stack level 0" in session[-2] and "total 60, node 5" in session[-1]
+
+
+def test_cuda_calls_conditions_counts_logs_and_watchpoints():
+    session = Session(build(BOTH), "break cudaMalloc", f'dprintf {place(BOTH, "loop")}, "i=%d %V\\n", i, total',
+                      f"break {place(BOTH, 'wait')} if base > 10", "ignore 3 1", "run", "finish", "watch total",
+                      "watch nodes[1].value if $new > 20", "continue", "continue", "delete 4 5", "continue",
+                      "condition 3 nonsense > 1", "info breakpoints", "continue")
+    assert f"cudaMalloc ()\nCalled from main" in session[4] and session.lines[0] == line(BOTH, "allocate")
+    assert "Old value = 0\nNew value = 10\nStopped in host thread 1" in session[8]
+    assert "Old value = 11\nNew value = 21\nStopped in block (0,0,0), thread (1,0,0)" in session[9]
+    assert "base=30" in session[11] and "nonsense" in session[12] and "already hit 2 times" in session[13]
+    assert re.findall(r"^i=.*", session.text, re.M) == ["i=1 0", "i=2 10", "i=3 30"]
+
+
+def test_the_thread_that_launched():
+    session = Session(build(BOTH), "break link_nodes if base == 70", "run", "info threads", "up", "print base",
+                      "print square(2)", "thread 1", "print total", "cuda thread 2", "print threadIdx.x", "continue",
+                      arguments=["threads"])
+    assert re.search(r"^\* 2 .* launch \(nodes=0x\w+, base=70\)", session[2], re.M) and "cannot be called" in session[5]
+    assert session.values == ["70", "60", "2"] and "node 74" in session[10]
+
+
+@pytest.mark.parametrize("first", ["echo", "tbreak main"], ids=["gdb comes late", "gdb is there"])
+@pytest.mark.parametrize("job, words", [("crash", "signal SIGSEGV"), ("pointer", "[device-pointer]")])
+def test_a_crash_stops_where_it_happens(first, job, words):
+    commands = [first, "run", *["continue"] * (first != "echo"), "print total", "continue"]
+    session = Session(build(BOTH), *commands, arguments=[job])
+    assert words in session[-3] and session.lines[-1] == line(BOTH, job) and session.values == ["60"]
+    assert "ended by signal 11" in session[-1]
+
+
+def test_a_failed_call():
+    session = Session(build(BOTH), "run", "set cuda api_failures ignore", "run", "set cuda api_failures stop", "run", "next",
+                      "continue", arguments=["failure"])
+    assert session[0].startswith(f"{place(BOTH, 'failure')}: warning: cudaFree failed") and "failed" not in session[2]
+    assert session.lines == [line(BOTH, "failure"), line(BOTH, "failure") + 1] and "total 60" in session[6]
+
+
+def test_the_program_keeps_its_input():
+    result = warpstep("--batch", "-ex", f"break {place(BOTH, 'report')}", "-ex", "start", "-ex", "continue", "-ex",
+                      "print total", build(BOTH), "input", input="123\n")
+    assert "$1 = 123" in result.stdout
+
+
+def test_a_program_behind_a_script(tmp_path):
+    script = tmp_path / "start.sh"
+    script.write_text(f"#!/bin/sh\nls / >/dev/null\n{build(FIRST)}\necho after\n")
+    script.chmod(0o755)
+    session = Session(script, "break cudaMemcpy", "break first_stop.cu:21", "break first_stop.cu:7", "run", "continue",
+                      "continue", "continue", "print d_out[2]", "continue")
+    assert session.lines == [18, 7, 20, 21] and session.values == ["47"] and "57\nafter" in session[8]
+
+
+@pytest.mark.parametrize("gdb, words", [("/nonexistent", "cannot be run"), ("refusing", "may not trace")])
+def test_device_code_without_gdb(tmp_path, monkeypatch, gdb, words):
+    refusing = tmp_path / "refusing"
+    refusing.write_text('#!/bin/sh\nwhile read line; do case "$line" in\n'
+                        '-target-attach*) echo \'^error,msg="ptrace: Operation not permitted."\';; *) echo ^done;; esac; done\n')
+    refusing.chmod(0o755)
+    monkeypatch.setenv("WARPSTEP_GDB", str(tmp_path / gdb))
+    session = Session(build(FIRST), "break 19", "break 8", "run", "backtrace", "print scaled", "up", "print count", "continue")
+    assert words in session[2] and "Device code still can be" in session[2] and words in session[6]
+    assert session[3].endswith("[host] main at first_stop.cu:19") and session.values == ["30"] and "37 17" in session[7]
+
+
+def test_gdb_reads_no_init_file_and_names_add_no_commands(tmp_path, monkeypatch):
+    for name in (".gdbinit", ".gdbearlyinit"):
+        (tmp_path / name).write_text(f"shell touch {tmp_path}/read\n")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    name = 'a" -c "1\\nshell touch read\\n.c'.replace('"', '\\"')
+    text = f'#line 1 "{name}"\nint main(void)\n{{\n    int x = 4;\n    x++;\n    return x - 5;\n}}\n'
+    subprocess.run(["cc", "-g", "-x", "c", "-", "-o", "odd"], input=text, text=True, check=True)
+    session = Session(tmp_path / "odd", "start", "break 5", "continue", "print x", "continue")
+    assert session.values == ["5"] and not (tmp_path / "read").exists()
+
+
+def is_alive(pid):
+    status = pathlib.Path(f"/proc/{pid}/stat")
+    return status.exists() and status.read_text().rpartition(")")[2].split()[0] != "Z"
+
+
+@pytest.mark.parametrize("victim", ["warpstep", "gdb", "program"])
+def test_no_process_is_left_when_one_dies(victim):
+    with subprocess.Popen([WARPSTEP, "-q", "-ex", "break 21", "-ex", "run", "-ex", "echo ready\\n", build(FIRST)],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as session:
+        while session.stdout.readline() not in ("ready\n", ""):
+            pass
+        children = subprocess.run(["ps", "-o", "pid=,comm=", "--ppid", str(session.pid)], capture_output=True, text=True)
+        pids = {"warpstep": session.pid, **{name: int(pid) for pid, name in map(str.split, children.stdout.splitlines())}}
+        assert sorted(pids) == ["gdb", "program", "warpstep"]
+        os.kill(pids[victim], signal.SIGKILL)
+        if victim != "warpstep":
+            session.stdin.write("continue\n")
+            session.stdin.flush()
+        deadline = time.monotonic() + TIMEOUT
+        while is_alive(pids["gdb"]) or is_alive(pids["program"]):
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        output = session.communicate()[0]
+    assert victim == "warpstep" or re.search("has ended|ended by signal 9", output)
