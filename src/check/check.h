@@ -88,6 +88,9 @@ void check_take_footprint(struct launch *launch, footprint *result);
 uint64_t check_access_base(struct thread thread);
 bool check_is_unassigned(struct thread thread, uint32_t frame, uint32_t reg);
 
+// For a good address of shared memory, a byte for each byte: zero if nothing has written it. Null if that is not known.
+const uint8_t *check_shared_states(struct thread thread, uint64_t address);
+
 struct stack_object {
     const char *name;
     uint64_t start, size;

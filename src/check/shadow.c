@@ -1,5 +1,6 @@
 // Which bytes of global, shared and local memory have been written.
 #include "check/watch.h"
+#include "engine/access.h"
 
 // How many bytes from the start are written.
 static size_t written_prefix(const uint8_t *states, size_t size)
@@ -130,6 +131,16 @@ static struct shared_view view_shared(const struct warp *warp, const struct acce
     return (struct shared_view){cluster->watch->shared + start,
                                 &cluster->watch->written_prefix[rank * kernel->shared.count + slot],
                                 cluster->launch->shared[slot].size};
+}
+
+const uint8_t *check_shared_states(struct thread thread, uint64_t address)
+{
+    struct window window = shared_window(thread.warp, (uint32_t)address);
+    const struct cluster *cluster = thread.warp->block->cluster;
+    if (!cluster->launch->observer || cluster == cluster->launch->preview || !cluster->watch->shared ||
+        !looks_for(thread.warp, FINDING_UNINITIALIZED))
+        return NULL;
+    return view_shared(thread.warp, &(struct access){window.start, window.bytes}).states + (address - window.start);
 }
 
 static inline bool all_written(const uint8_t *states, uint32_t size)
