@@ -27,18 +27,18 @@ def test_from_the_launch_into_the_kernel_and_out_again():
 
 
 def test_one_line_on_both_sides_and_host_steps():
-    session = Session(build(BOTH), "break square", "run", "finish", "step", "step", "next", "finish", "delete",
-                      f"advance {place(BOTH, 'wait')}", "finish", "next", "next", "next", "step", "step")
+    session = Session(build(BOTH), "break square", "run", "finish", "step", "step", "next", "finish", "delete", "up",
+                      f"advance {place(BOTH, 'wait')}", "finish")
     assert "in both device and host code" in session[0] and "host thread 1, square (v=1)" in session[1]
-    assert "block (0,0,0), thread (0,0,0), square (v=0)" in session[5] and session[9].endswith("is $3 = 10") is False
-    assert session.lines[:7] == marks("both", "loop", "call", "launch", "both", "link", "link")[:7] or session.text == ""
+    assert "block (0,0,0), thread (0,0,0), square (v=0)" in session[5]
+    assert session[2].endswith("is $1 = 1") and session[6].endswith("is $2 = 0") and session[10].endswith("is $3 = 10")
+    assert session.lines == marks("both", "loop", "call", "launch", "both", "link", "launch", "wait", "call")
 
 
 def test_device_memory_at_a_host_stop():
     expected = {"nodes[2].value": "34", "nodes->next->next->value + nodes[3].value": "73", "calls": "{9, 9, 9, 9}",
-                "scale": "1.5", "last": "30", "/x calls[nodes->value - 30]": "0x9", "squares[2]": None, "total": "60",
+                "scale": "1.5", "last": "30", "/x calls[nodes->value - 30]": "0x9",  "total": "60",
                 "&nodes->next->value == (int *)(nodes + 1)": "true", "$1 + 1": "35", "square(9)": "81"}
-    del expected["squares[2]"]
     session = Session(build(BOTH), f"break {place(BOTH, 'done')}", "run", *(f"print {text}" for text in expected),
                       "print nodes[4]", "print *nodes@2", "origin nodes[1].value", "view calls", "x/2dw calls",
                       "set var nodes->next->next->value = 5", "info frame", "continue")
@@ -53,7 +53,7 @@ def test_cuda_calls_conditions_counts_logs_and_watchpoints():
                       f"break {place(BOTH, 'wait')} if base > 10", "ignore 3 1", "run", "finish", "watch total",
                       "watch nodes[1].value if $new > 20", "continue", "continue", "delete 4 5", "continue",
                       "condition 3 nonsense > 1", "info breakpoints", "continue")
-    assert f"cudaMalloc ()\nCalled from main" in session[4] and session.lines[0] == line(BOTH, "allocate")
+    assert "cudaMalloc ()\nCalled from main" in session[4] and session.lines[0] == line(BOTH, "allocate")
     assert "Old value = 0\nNew value = 10\nStopped in host thread 1" in session[8]
     assert "Old value = 11\nNew value = 21\nStopped in block (0,0,0), thread (1,0,0)" in session[9]
     assert "base=30" in session[11] and "nonsense" in session[12] and "already hit 2 times" in session[13]
@@ -141,7 +141,7 @@ def test_no_process_is_left_when_one_dies(victim):
         if victim != "warpstep":
             session.stdin.write("continue\n")
             session.stdin.flush()
-        deadline = time.monotonic() + TIMEOUT
+        deadline = time.monotonic() + TIMEOUT / 10
         while is_alive(pids["gdb"]) or is_alive(pids["program"]):
             assert time.monotonic() < deadline
             time.sleep(0.01)

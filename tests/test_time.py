@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import Session, build, line, place, warpstep
+from support import Session, build, line, place
 
 VARIABLES, FIRST, LANGUAGE = "scenarios/variables.cu", "scenarios/first_stop.cu", "scenarios/language.cu"
 TIMELINE, ORDER = "scenarios/timeline.cu", "scenarios/order.cu"
@@ -60,10 +60,10 @@ def test_a_watchpoint_on_a_variable_in_registers():
 
 def test_many_watchpoints_and_one_that_another_thread_hits_during_a_step():
     watches = [f"watch ledger->order[{i}]" for i in range(300, 340)]
-    session = Session(build(TIMELINE), at("count", "@threadIdx(0)"), "run", *watches, "watch steps[33]", "next", "next",
+    session = Session(build(TIMELINE), at("count", "@threadIdx(0)"), "run", *watches, "watch steps[35]", "next", "next",
                       "cuda", "continue", "continue")
     assert "Other threads reached" in session[-4] and "thread (0,0,0)" in session[-3]
-    assert session[-2].startswith("Watchpoint 42: steps[33]") and "thread (33,0,0)" in session[-2]
+    assert session[-2].startswith("Watchpoint 42: steps[35]") and "thread (35,0,0)" in session[-2]
     assert "block (4,0,0)" in session[-1] and "ledger->order[300] was written" in session[-1]
 
 
@@ -78,24 +78,24 @@ def test_reverse_steps_retrace_forward_ones():
 
 
 def test_reverse_continue_crosses_blocks_and_output_does_not_repeat():
-    session = Session(build(TIMELINE), f"break {place(TIMELINE, 'end')} if t == 7", "run", "continue 5",
+    session = Session(build(TIMELINE), f"break {place(TIMELINE, 'end')} if t == 40", "run", "continue 5",
                       *["reverse-continue", "print ledger->tickets / 64"] * 4, "delete", "continue")
     assert [block for _, block, _ in session.stops] == [0, 5, 4, 3, 2, 1] and session.values == ["5", "4", "3", "2"]
     assert re.findall(r"^block (\d)$", session.text, re.M) == list("012345")
-    assert warpstep("run", "--seed", "1", build(TIMELINE)).stdout.split()[-5] == "tickets," and "384 tickets" in session[-1]
+    assert session[-1].splitlines()[-2:] == Session(build(TIMELINE), "run")[0].splitlines()[-2:]
 
 
 def test_going_back_from_a_fault_and_mending_it():
-    session = Session(build("faulty/missing_guard.cu"), "run", "reverse-next", "reverse-next", "continue", "set var i = 0",
-                      "continue", "continue")
+    session = Session(build("faulty/missing_guard.cu"), "run", "reverse-next", "reverse-next", "continue", "reverse-next",
+                      "set var i = 0", "continue")
     assert "out-of-bounds" in session[0] and "out-of-bounds" in session[3] and "exited normally" in session.text
-    assert session.lines[:3] == [7, 6, 6]
+    assert session.lines == [7, 7, 6, 7, 7]
 
 
 def test_a_change_starts_a_new_history():
     session = Session(build(FIRST), "break 7", "run", "next", "cuda thread 2", "set var scaled += 5", "print shift = 100",
                       "set var *(int *)&in[4] = 9", "reverse-continue", "print scaled", "info history", "continue")
-    assert session.values == ["100", "0"] or session.values == ["100", "30"]
+    assert session.values == ["100", "30"]
     assert "starts partway" in session[7] and session[10].startswith("37 17 145 17 57")
 
 
@@ -108,13 +108,14 @@ def test_history_stays_within_its_budget():
     assert cut[4] == whole[4] and "before the start of history, by this launch of grind" in cut[5]
 
 
-# For each program: where to start, the size of its blocks, and all of its memory.
+# For each program: a kernel, the size of its grid and its blocks, and the words of each part of its memory.
 SUBJECTS = [
-    (VARIABLES, "advance", 4, 64, ["x/256xw speeds", "x/1280xw particles", "x/64xw tile"]),
-    (TIMELINE, "mix", 6, 64, ["x/386xw ledger", "x/64xw input", "x/64xw steps"]),
-    (LANGUAGE, "values", 1, 4, ["x/8xw out", "x/4xw scratch", "lanes board", "lanes flags"]),
-    (ORDER, "chain", 600, 32, ["x/19232xw cells"]),
+    (VARIABLES, "advance", 4, 64, {"speeds": 256, "particles": 1280, "tile": 64}),
+    (TIMELINE, "mix", 6, 64, {"ledger": 386, "input": 64, "steps": 64}),
+    (LANGUAGE, "values", 1, 4, {"out": 8, "scratch": 4}),
+    (ORDER, "chain", 600, 32, {"cells": 19232}),
 ]
+RACES_ALLOWED = "set check race off"  # Those of ORDER are on purpose.
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -122,16 +123,19 @@ SUBJECTS = [
 def test_steps_forward_and_back_restore_every_register_and_byte(name, kernel, blocks, threads, memory, seed):
     chance = random.Random(f"{kernel}{seed}")
     own, motion = chance.randrange(threads), chance.choice(["stepi", "step"]) if seed else "stepi"
-    start = [f"tbreak {kernel} if @blockIdx({chance.randrange(blocks)}) && @threadIdx({own})", "run"]
+    start = [RACES_ALLOWED, f"tbreak {kernel} if @blockIdx({chance.randrange(blocks)}) && @threadIdx({own})", "run"]
+    start += [f"print &{array}[0]" for array in memory]
     life = len(Session(build(name), *start, f"{motion} 400").lines) - 1
     first = chance.randrange(life // 2)
     count = chance.randrange(life // 4 + 1, life - first + 1)
-    dump = [command for thread in range(threads) for command in (f"cuda thread {thread}", "info registers", "info locals")]
-    dump += [f"cuda thread {own}", "up 9", "info registers", *memory, "frame 0"]
+    stack = "x/64xw 0x120000010000"  # As much of it as there is.
+    dump = [text for thread in range(threads) for text in (f"cuda thread {thread}", "info registers", stack)]
+    dump += [f"cuda thread {own}", *(f"x/{words}xw ${i}" for i, words in enumerate(memory.values(), 1))]
     session = Session(build(name), *start, f"{motion} {first}", *dump, f"{motion} {count}", *dump,
                       f"reverse-{motion} {count}", *dump)
-    before, moved, after = (session.replies[3 + i * (len(dump) + 1):][:len(dump)] for i in range(3))
-    assert after == before and moved != before and "%r" in "".join(before) and "0x" in before[-2] + before[-4]
+    before, moved, after = (session.replies[len(start) + 1 + i * (len(dump) + 1):][:len(dump)] for i in range(3))
+    assert after == before and moved != before and "%r" in "".join(before)
+    assert [reply.count("\t") for reply in before[-len(memory):]] == list(memory.values())
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -143,21 +147,22 @@ def test_stops_and_looks_change_no_result(name, kernel, blocks, threads, memory,
         lambda: f"reverse-{chance.choice(['next', 'step', 'stepi'])} {chance.randrange(1, 5)}",
         lambda: f"cuda block {chance.randrange(blocks)} thread {chance.randrange(threads)}",
         lambda: f"cuda thread {chance.randrange(threads)}",
-        lambda: f"{chance.choice(['watch', 'awatch', 'origin'])} {memory[0].split()[1]}[0]",
+        lambda: f"{chance.choice(['watch', 'awatch', 'origin'])} {chance.choice(list(memory))}[0]",
         lambda: chance.choice(["reverse-continue", "finish", "reverse-finish", "info cuda threads", "lanes threadIdx"]),
     ]
     commands = [chance.choice(choices)() for _ in range(30)]
     options = ["--threads", chance.choice([1, 2, 8])]
-    plain = Session(build(name), "run").text.splitlines()
-    session = Session(build(name), f"break {kernel} if @blockIdx({chance.randrange(blocks)})", "run", *commands, "delete",
-                      "continue", options=options)
+    plain = Session(build(name), RACES_ALLOWED, "run").text.splitlines()
+    session = Session(build(name), RACES_ALLOWED, f"break {kernel} if @blockIdx({chance.randrange(blocks)})", "run",
+                      *commands, "delete", "continue", options=options)
     assert session.stops and [text for text in session.text.splitlines() if text in plain] == plain
 
 
 def test_atomics_give_the_same_values_on_any_number_of_threads():
-    sessions = [Session(build(ORDER), "tbreak tickets if @blockIdx(590)", "run", "print/x *sum", "print *cells@200",
-                        "reverse-continue", "tbreak tickets if @blockIdx(300)", "continue", "print/x *sum", "print *counter",
-                        "continue", options=["--threads", count]) for count in (1, 2, 8)]
+    commands = [RACES_ALLOWED, "tbreak tickets if @blockIdx(590)", "run", "print/x *sum", "print *cells@200",
+                "reverse-continue", "tbreak tickets if @blockIdx(300)", "continue", "print/x *sum", "print *counter",
+                "continue"]
+    sessions = [Session(build(ORDER), *commands, options=["--threads", count]) for count in (1, 2, 8)]
     assert sessions[0].values[3] == "300" and all(session.values == sessions[0].values for session in sessions)
     assert all(session[-1].startswith("in order") for session in sessions)
     outputs = {Session(build(TIMELINE), "run", options=["--threads", count]).text for count in (1, 2, 8)}

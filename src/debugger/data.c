@@ -1,6 +1,7 @@
 // Reads and changes the program's data in bulk.
 #include <math.h>
 
+#include "check/check.h"
 #include "debugger/session.h"
 #include "debugger/views.h"
 #include "device/inspect.h"
@@ -152,7 +153,10 @@ struct error *debugger_view(struct debugger *debugger, const char *expression, u
     if (got < size)
         return error_new("Only %zu elements can be read at 0x%lx, not %zu.", got / view->element->size, view->address,
                          count);
-    const uint8_t *defined = device_definedness(debugger->device, view->address, size);
+    struct thread thread = focused_thread(debugger);
+    const uint8_t *defined = thread.warp && in_window(view->address, SHARED_WINDOW)
+                                 ? check_shared_states(thread, view->address)
+                                 : device_definedness(debugger->device, view->address, size);
     view->values = ARENA_ARRAY(arena, double, count);
     view->unwritten = defined ? ARENA_ARRAY(arena, bool, count) : NULL;
     for (size_t i = 0; i < count; i++)

@@ -297,8 +297,10 @@ static bool look(struct debugger *debugger, struct breakpoint *breakpoint, bool 
                           thread.warp, 1U << thread.lane);
     if (watch->in_memory)
         return stops;
+    // Putting an argument in its place is no change.
+    bool was_in_body = was_in_scope && watch->call.function && watch->call.instruction >= function_body_start(watch->call.function);
     if (watch->in_scope)
-        stops |= look_at_value(debugger, breakpoint, thread, &frame, reports && was_in_scope);
+        stops |= look_at_value(debugger, breakpoint, thread, &frame, reports && was_in_body);
     watch->time = launch_time(debugger->launch);
     watch->call = watch->in_scope ? frame.call : watch->call;
     return stops;

@@ -51,6 +51,8 @@ static unsigned conversion_cost(const struct type *to, const struct type *from)
                        derives_from(from->target, to->target, 0)
                    ? CONVERTED
                    : NO_MATCH;
+    if (to->kind == TYPE_POINTER && type_is_integral(from)) // As in gdb, an address may be given as a number.
+        return 2 * CONVERTED;
     if (!type_is_scalar(to) || !type_is_scalar(from) || to->kind == TYPE_POINTER || from->kind == TYPE_POINTER)
         return derives_from(from, to, 0) ? CONVERTED : NO_MATCH;
     return (to->kind == TYPE_FLOAT) == (from->kind == TYPE_FLOAT) && to->size > from->size ? PROMOTED : CONVERTED;

@@ -285,6 +285,11 @@ bool host_attend(struct debugger *debugger, struct stop *stop)
             return true;
     }
     struct error *error = gdb_is_running(host->gdb) ? NULL : go(debugger);
+    if (error && host_has_died(debugger)) { // While it was stopped, which gdb does not notice.
+        error_free(error);
+        host_detach(debugger);
+        return false;
+    }
     if (!error)
         return false;
     stop->kind = STOP_INTERRUPTED_ON_HOST;

@@ -198,6 +198,12 @@ struct error *host_pause(struct debugger *debugger)
     return NULL;
 }
 
+bool host_has_died(const struct debugger *debugger)
+{
+    AUTO_ARENA struct arena arena = {0};
+    return access(arena_format(&arena, "/proc/%d/exe", (int)debugger->host.pid), F_OK) != 0;
+}
+
 static bool is_executable(const struct debugger *debugger, pid_t pid)
 {
     AUTO_ARENA struct arena arena = {0};

@@ -61,6 +61,7 @@ MUST_CHECK struct error *host_ask_in(struct debugger *debugger, const struct hos
 MUST_CHECK struct error *host_pause(struct debugger *debugger);
 void host_serve_arrivals(struct debugger *debugger);
 void host_forget_stop(struct debugger *debugger);
+bool host_has_died(const struct debugger *debugger);
 void host_detach(struct debugger *debugger); // After the process has ended.
 
 // binding.c
