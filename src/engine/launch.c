@@ -141,11 +141,20 @@ static bool give_way(struct launch *launch)
     return false;
 }
 
+// A thread that is followed runs in order, so only the clusters before its own can be shared.
+static uint64_t end_of_sharing(const struct launch *launch)
+{
+    const struct launch_control *control = launch->control;
+    return !control->on_follow     ? launch->cluster_count
+           : control->also_follows ? 0
+                                   : launch_cluster_of(launch, control->followed_block);
+}
+
 static bool may_share(const struct launch *launch, uint64_t steps_run)
 {
     const struct launch_control *control = launch->control;
     return launch->gpu->threads > 1 && steps_run >= STEPS_BEFORE_SHARING && launch->resident.count == 1 &&
-           launch->next_cluster < launch->cluster_count && !control->on_follow && control->until == TIME_UNKNOWN &&
+           launch->next_cluster < end_of_sharing(launch) && control->until - launch->time > STEPS_BEFORE_SHARING * 8 &&
            !launch->config.cooperative && !launch->stalled_turns;
 }
 
@@ -163,7 +172,7 @@ static enum launch_outcome run(struct launch *launch)
         bool pausing = launch_interrupted(launch) || launch->time >= launch->control->until;
         uint64_t steps = pausing ? 0 : MIN(SLICE_STEPS, launch->control->until - launch->time);
         enum cluster_outcome outcome = !pausing && may_share(launch, launch->time - start)
-                                           ? launch_run_parallel(launch)
+                                           ? launch_run_parallel(launch, end_of_sharing(launch))
                                            : cluster_run(launch->resident.items[0], runner, steps);
         if (outcome == CLUSTER_STOPPED)
             return runner->stop.outcome;

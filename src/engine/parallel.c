@@ -22,6 +22,7 @@ enum {
 struct crew {
     struct launch *launch;
     struct cluster *adopted; // Under way when the crew began.
+    uint64_t end;            // Of the clusters that it may run.
     _Alignas(64) _Atomic uint64_t unclaimed;
     _Alignas(64) _Atomic uint64_t turn; // The first cluster of the task whose turn it is.
     _Atomic uint64_t steps_per_cluster;
@@ -84,12 +85,12 @@ static bool wait_for_turn(struct crew *crew, const struct task *task)
 static bool claim_task(struct crew *crew, struct task *task)
 {
     struct launch *launch = crew->launch;
-    uint64_t left = launch->cluster_count - MIN(crew->unclaimed, launch->cluster_count);
+    uint64_t left = crew->end - MIN(crew->unclaimed, crew->end);
     uint64_t count = launch->needs_order ? 1 : TASK_STEPS / (crew->steps_per_cluster + 1);
     count = MAX(MIN(count, left / launch->gpu->threads / 2), 1);
     uint64_t first = atomic_fetch_add(&crew->unclaimed, count);
-    *task = (struct task){.first = first, .next = first, .end = MIN(first + count, launch->cluster_count)};
-    return first < launch->cluster_count;
+    *task = (struct task){.first = first, .next = first, .end = MIN(first + count, crew->end)};
+    return first < crew->end;
 }
 
 static void drop_cluster(struct runner *runner, struct task *task)
@@ -133,7 +134,8 @@ static bool run_ahead(struct crew *crew, struct runner *runner, struct task *tas
     bool has_turn = wait_for_turn(crew, task);
     runner->speculation = NULL;
     runner_forget_windows(runner);
-    bool commits = has_turn && !runner->must_rerun && speculation_holds(speculation, launch);
+    bool commits = has_turn && !runner->must_rerun && launch->time + task->steps < launch->control->until &&
+                   speculation_holds(speculation, launch);
     runner->must_rerun = false;
     if (launch->observer ? launch->observer->settle(runner, commits) : commits) {
         speculation_commit(speculation, launch);
@@ -159,7 +161,7 @@ static bool run_task(struct crew *crew, struct runner *runner, struct task *task
     for (struct launch *launch = crew->launch; outcome <= CLUSTER_PAUSED; outcome = run_slice(crew, runner, task)) {
         if (launch->time >= launch->history.next_time)
             history_checkpoint(launch, &task->cluster, task->cluster != NULL, task->next);
-        if (is_done(task) || launch_interrupted(launch))
+        if (is_done(task) || launch_interrupted(launch) || launch->time + SLICE_STEPS >= launch->control->until)
             break;
     }
     crew->launch->next_cluster = task->next;
@@ -218,18 +220,19 @@ static void work(void *context, unsigned member)
         crew->launch->observer->retire(&own);
 }
 
-enum cluster_outcome launch_run_parallel(struct launch *launch)
+enum cluster_outcome launch_run_parallel(struct launch *launch, uint64_t end)
 {
     struct cluster *adopted = launch->resident.items[--launch->resident.count];
     struct crew crew = {.launch = launch,
                         .adopted = adopted,
+                        .end = end,
                         .unclaimed = launch->next_cluster,
                         .turn = adopted->index,
                         .steps_per_cluster = launch->time / launch->next_cluster,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
                         .changed = PTHREAD_COND_INITIALIZER,
                         .outcome = CLUSTER_FINISHED};
-    pool_run((unsigned)MIN(launch->gpu->threads, launch->cluster_count - launch->next_cluster + 1), work, &crew);
+    pool_run((unsigned)MIN(launch->gpu->threads, end - launch->next_cluster + 1), work, &crew);
     if (!launch->gpu->repeatable)
         launch->next_cluster = MIN(crew.unclaimed, launch->cluster_count);
     launch->runner.stop = crew.stop;

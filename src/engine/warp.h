@@ -298,9 +298,9 @@ void heap_finish(struct launch *launch);
 
 // parallel.c
 
-// Runs clusters on all threads, starting with the resident one if there is one, until none is left or one must become
-// resident. The outcome is that of the first resident cluster.
-enum cluster_outcome launch_run_parallel(struct launch *launch);
+// Runs clusters on all threads, starting with the resident one if there is one, until none is left before `end` or one
+// must become resident. The outcome is that of the first resident cluster.
+enum cluster_outcome launch_run_parallel(struct launch *launch, uint64_t end);
 bool launch_interrupted(const struct launch *launch);
 
 // launch.c
