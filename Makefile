@@ -47,6 +47,7 @@ lint: all
 bench: all
 	@scripts/prepare.sh nvcc test
 	@$(WITH_TOOLS) $$PYTHON bench/measure.py $(BUILD)
+	@$(WITH_TOOLS) $$PYTHON bench/debugging.py $(BUILD)
 
 install: all
 	@cmake --install $(BUILD) --prefix $(DESTDIR)$(PREFIX)
