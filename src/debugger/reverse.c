@@ -67,7 +67,7 @@ static bool replay_until(struct search *search, uint64_t end)
                                      .until = end,
                                      .interrupt = &debugger->interrupt,
                                      .on_access = watches_need_accesses(debugger) ? on_access : NULL,
-                                     .also_follows = also_follows};
+                                     .also_follows = watches_need_steps(debugger) ? also_follows : NULL};
     struct launch_stop stop;
     search->trace.count = 0;
     watches_refresh(debugger);

@@ -291,15 +291,16 @@ static void run_device(struct debugger *debugger, struct device_event *event)
     if (debugger->launch)
         breakpoints_arm(debugger);
     bool follows = debugger->launch && (is_stepping(debugger) || watches_need_steps(debugger));
-    struct launch_control control = {.context = debugger,
-                                     .on_trap = breakpoints_on_trap,
-                                     .on_follow = follows ? on_follow : NULL,
-                                     .followed_block = debugger->block,
-                                     .followed_thread = debugger->thread,
-                                     .until = TIME_UNKNOWN,
-                                     .interrupt = &debugger->wake,
-                                     .on_access = watches_need_accesses(debugger) ? watches_on_access : NULL,
-                                     .also_follows = also_follows};
+    struct launch_control control = {
+        .context = debugger,
+        .on_trap = breakpoints_on_trap,
+        .on_follow = follows ? on_follow : NULL,
+        .followed_block = debugger->block,
+        .followed_thread = debugger->thread,
+        .until = TIME_UNKNOWN,
+        .interrupt = &debugger->wake,
+        .on_access = watches_need_accesses(debugger) ? watches_on_access : NULL,
+        .also_follows = watches_need_steps(debugger) || debugger->step.extent != STEP_THREAD ? also_follows : NULL};
     debugger->hit.breakpoint = NULL;
     debugger->logging = NULL;
     debugger->stopped_quietly = false;

@@ -298,7 +298,8 @@ static bool look(struct debugger *debugger, struct breakpoint *breakpoint, bool 
     if (watch->in_memory)
         return stops;
     // Putting an argument in its place is no change.
-    bool was_in_body = was_in_scope && watch->call.function && watch->call.instruction >= function_body_start(watch->call.function);
+    bool was_in_body =
+        was_in_scope && watch->call.function && watch->call.instruction >= function_body_start(watch->call.function);
     if (watch->in_scope)
         stops |= look_at_value(debugger, breakpoint, thread, &frame, reports && was_in_body);
     watch->time = launch_time(debugger->launch);
