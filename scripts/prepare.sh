@@ -91,6 +91,7 @@ for job in "$@"; do
             need "python3-$module" "$PYTHON" -c "import $module"
         done
         need gdb command -v gdb
+        need procps command -v ps
         need python3-pytest-xdist "$PYTHON" -c "import xdist"
         need openmpi-bin command -v mpirun
         need libopenblas0-pthread "$PYTHON" -c "import ctypes; ctypes.CDLL('libopenblas.so.0')"

@@ -1,7 +1,6 @@
 """Host code, through the real gdb, at the same prompt as device code."""
 
 import os
-import pathlib
 import re
 import signal
 import subprocess
@@ -60,6 +59,14 @@ def test_cuda_calls_conditions_counts_logs_and_watchpoints():
     assert re.findall(r"^i=.*", session.text, re.M) == ["i=1 0", "i=2 10", "i=3 30"]
 
 
+def test_a_copy_into_watched_memory_and_a_breakpoint_of_gdbs_own():
+    session = Session(build(FIRST), "break 18", "run", "watch d_in[2]", "catch syscall write", "info breakpoints",
+                      "break 7", "continue", "delete 3", "continue")
+    assert session[3] == "Breakpoint 3: catch syscall write" and "catch syscall write" in session[4]
+    assert "d_in[2] was written by a copy from the host, at first_stop.cu:18" in session[6]
+    assert "exited normally" in session[8]
+
+
 def test_the_thread_that_launched():
     session = Session(build(BOTH), "break link_nodes if base == 70", "run", "info threads", "up", "print base",
                       "print square(2)", "thread 1", "print total", "cuda thread 2", "print threadIdx.x", "continue",
@@ -78,7 +85,8 @@ def test_a_crash_stops_where_it_happens(first, job, words):
 
 
 def test_a_failed_call():
-    session = Session(build(BOTH), "run", "set cuda api_failures ignore", "run", "set cuda api_failures stop", "run", "next",
+    session = Session(build(BOTH), "run", "set cuda api_failures ignore", "run", "set cuda api_failures stop", "run",
+                      "next",
                       "continue", arguments=["failure"])
     assert session[0].startswith(f"{place(BOTH, 'failure')}: warning: cudaFree failed") and "failed" not in session[2]
     assert session.lines == [line(BOTH, "failure"), line(BOTH, "failure") + 1] and "total 60" in session[6]
@@ -103,10 +111,12 @@ def test_a_program_behind_a_script(tmp_path):
 def test_device_code_without_gdb(tmp_path, monkeypatch, gdb, words):
     refusing = tmp_path / "refusing"
     refusing.write_text('#!/bin/sh\nwhile read line; do case "$line" in\n'
-                        '-target-attach*) echo \'^error,msg="ptrace: Operation not permitted."\';; *) echo ^done;; esac; done\n')
+                        '-target-attach*) echo \'^error,msg="ptrace: Operation not permitted."\';;'
+                        '*) echo ^done;; esac; done\n')
     refusing.chmod(0o755)
     monkeypatch.setenv("WARPSTEP_GDB", str(tmp_path / gdb))
-    session = Session(build(FIRST), "break 19", "break 8", "run", "backtrace", "print scaled", "up", "print count", "continue")
+    session = Session(build(FIRST), "break 19", "break 8", "run", "backtrace", "print scaled", "up", "print count",
+                      "continue")
     assert words in session[2] and "Device code still can be" in session[2] and words in session[6]
     assert session[3].endswith("[host] main at first_stop.cu:19") and session.values == ["30"] and "37 17" in session[7]
 
@@ -123,27 +133,33 @@ def test_gdb_reads_no_init_file_and_names_add_no_commands(tmp_path, monkeypatch)
     assert session.values == ["5"] and not (tmp_path / "read").exists()
 
 
-def is_alive(pid):
-    status = pathlib.Path(f"/proc/{pid}/stat")
-    return status.exists() and status.read_text().rpartition(")")[2].split()[0] != "Z"
+def await_end(pid):
+    deadline = time.monotonic() + TIMEOUT / 10
+    while subprocess.run(["ps", "-o", "stat=", str(pid)], capture_output=True).stdout[:1] not in (b"", b"Z"):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 @pytest.mark.parametrize("victim", ["warpstep", "gdb", "program"])
 def test_no_process_is_left_when_one_dies(victim):
     with subprocess.Popen([WARPSTEP, "-q", "-ex", "break 21", "-ex", "run", "-ex", "echo ready\\n", build(FIRST)],
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as session:
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          text=True) as session:
         while session.stdout.readline() not in ("ready\n", ""):
             pass
-        children = subprocess.run(["ps", "-o", "pid=,comm=", "--ppid", str(session.pid)], capture_output=True, text=True)
-        pids = {"warpstep": session.pid, **{name: int(pid) for pid, name in map(str.split, children.stdout.splitlines())}}
+        children = subprocess.run(["ps", "-o", "pid=,comm=", "--ppid", str(session.pid)], capture_output=True,
+                                  text=True)
+        pids = {"warpstep": session.pid,
+                **{name: int(pid) for pid, name in map(str.split, children.stdout.splitlines())}}
         assert sorted(pids) == ["gdb", "program", "warpstep"]
         os.kill(pids[victim], signal.SIGKILL)
-        if victim != "warpstep":
-            session.stdin.write("continue\n")
-            session.stdin.flush()
-        deadline = time.monotonic() + TIMEOUT / 10
-        while is_alive(pids["gdb"]) or is_alive(pids["program"]):
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
-        output = session.communicate()[0]
+        try:
+            await_end(pids["program"])
+            if victim != "warpstep":
+                session.stdin.write("continue\n")
+                session.stdin.flush()
+            await_end(pids["gdb"])
+            output = session.communicate(timeout=TIMEOUT / 10)[0]
+        finally:
+            session.kill()
     assert victim == "warpstep" or re.search("has ended|ended by signal 9", output)

@@ -22,14 +22,16 @@ def test_blocks_that_have_finished_or_not_started():
                       "print speed", "print tile[3]", "set var speed = 1", "cuda block 3", "print dt", "print i",
                       "cuda block 2", "print speeds[192]", "cuda block 3", "next", "print i", "cuda block 1",
                       "reverse-next", "print speeds[i]", "delete", "continue")
-    assert "copy at its last line" in session[2] and "copy at its first line" in session[6] and "only a copy" in session[5]
+    assert "copy at its last line" in session[2] and "copy at its first line" in session[6]
+    assert "only a copy" in session[5]
     # Thread 7 adds tile[8] to its own, and each is 1.25 i - 4.75.
     assert session.values == ["9.25", "-1", "0.5", "<not assigned yet>", "192", "199", "71"]
     assert session.lines == [32, 39, 27, 32, 27, 28, 39, 38] and session[-1].startswith("sum 42912.00")
 
 
 def test_a_finished_block_that_used_the_heap():
-    session = Session(build(TIMELINE), f"tbreak {place(TIMELINE, 'order')} if @blockIdx(5)", "run", "cuda block 4 thread 1",
+    session = Session(build(TIMELINE), f"tbreak {place(TIMELINE, 'order')} if @blockIdx(5)", "run",
+                      "cuda block 4 thread 1",
                       "print own != 0", "print ticket / 64", "continue")
     assert session.values == ["true", "4"] and session[-1].endswith(Session(build(TIMELINE), "run")[0][-60:])
 
@@ -37,7 +39,8 @@ def test_a_finished_block_that_used_the_heap():
 def test_listings_stay_short_for_a_billion_threads():
     session = Session(build(TIMELINE), f"tbreak {place(TIMELINE, 'grind')} if @blockIdx(3) && @threadIdx(64)", "run",
                       *(f"info cuda {what}" for what in "threads blocks warps lanes kernels devices".split()),
-                      "cuda block 1048575 thread 1023", "print blockIdx.x * blockDim.x + threadIdx.x", arguments=["huge"])
+                      "cuda block 1048575 thread 1023", "print blockIdx.x * blockDim.x + threadIdx.x",
+                      arguments=["huge"])
     assert sum(int(row[4]) for row in rows(session[2])) == 1 << 30 and len(rows(session[2])) == 5
     assert [row[2:4] for row in rows(session[3])] == [["3", "finished"], ["1", "running"], ["1048572", "not"]]
     assert [row[0] for row in rows(session[4])] == ["0-1", "2", "3-31"] and rows(session[5])[0][0] == "0-31"
@@ -50,8 +53,10 @@ def test_lanes_and_steps_of_a_warp():
                       "next warp", "lanes/block i * 2, tile[threadIdx.x]", "lanes nonsense")
     assert session.lines == [34, 35, 37, 38] and "thread (1,0,0)" in session[2]
     assert [row[2:] for row in rows(session[3])] == [
-        [str(64 + lane), str(1064 + lane), *("(inactive: at line 37)".split() if lane % 2 == 0 else [])] for lane in range(32)]
-    assert [(int(row[2]), float(row[3])) for row in rows(session[6])] == [(2 * i, 1.25 * i - 4.75) for i in range(64, 128)]
+        [str(64 + lane), str(1064 + lane),
+         *("(inactive: at line 37)".split() if lane % 2 == 0 else [])] for lane in range(32)]
+    assert [(int(row[2]), float(row[3])) for row in rows(session[6])] == [(2 * i, 1.25 * i - 4.75)
+                                                                          for i in range(64, 128)]
     assert session[7].startswith('No symbol "nonsense"')
 
 
@@ -66,7 +71,8 @@ def test_steps_of_a_block_and_frozen_warps():
 
 
 def test_small_floats_and_vectors():
-    expected = {"brain": "3.5", "pair": "{x = 0.25, y = -2}", "small": "1.8", "(float)small": "1.75", "wide + 0": "-384",
+    expected = {"brain": "3.5", "pair": "{x = 0.25, y = -2}", "small": "1.8", "(float)small": "1.75",
+                "wide + 0": "-384",
                 "both": "{0.5, 3}", "quad": "{x = 1, y = 2, z = 3, w = 4.5}"}
     assert at_numbers(*(f"print {expression}" for expression in expected)).values == list(expected.values())
 
@@ -76,9 +82,15 @@ def test_calls_have_no_lasting_effect():
                          "print *counter", "print collatz(27)", "print bump(0)", "continue")
     assert session.values == ["{re = -11, im = -2}", "4", "5", "5", "0", "111"]
     assert session[4].startswith("bumped\n") and "bad memory access" in session[8] and "0 tickets" in session[9]
-    session = Session(build(LANGUAGE), f"break {place(LANGUAGE, 'all')} if factorial(t) == 6", "run", "print board.doubled()",
+    session = Session(build(LANGUAGE), f"break {place(LANGUAGE, 'all')} if factorial(t) == 6", "run",
+                      "print board.doubled()",
                       "print plus_t(4)", "print larger(1.5f, 7.0f)", "print swapped(given)")
     assert session.values == ["8", "7", "7", "{first = -8, second = 1.5}"]
+
+
+def test_virtual_calls():
+    assert at_numbers("print shape->corners()", "print shape->Shape::corners()", "print shape->area(2)").values == [
+        "4", "0", "18"]
 
 
 def read_png(path):
@@ -115,16 +127,19 @@ def test_view(tmp_path):
 
 
 def test_memory_code_and_displays():
-    session = Session(build(LANGUAGE), f"tbreak {place(LANGUAGE, 'calls')} if t == 2", "run", "x/4dw scratch", "x/s text",
+    session = Session(build(LANGUAGE), f"tbreak {place(LANGUAGE, 'calls')} if t == 2", "run", "x/4dw scratch",
+                      "x/s text",
                       "x/2fg factors", "x/2xb &flags", "x/i $pc", "disassemble swapped", "display/x t + 14", "next")
-    assert [reply.split("\t", 1)[1] for reply in session.replies[2:6]] == ["40\t41\t42\t43", '"a\\tb"', "0.1\t2.5", "0xe5\t0x6e"]
+    assert [reply.split("\t", 1)[1] for reply in session.replies[2:6]] == ["40\t41\t42\t43", '"a\\tb"', "0.1\t2.5",
+                                                                           "0xe5\t0x6e"]
     assert session[6].startswith("=> 0x") and session[9].endswith("1: /x t + 14 = 0x10")
     address = re.search(rf"^{line(LANGUAGE, 'swap')}\t.*\n +(0x\w+):", session[7], re.M)[1]
     assert "swapped (p=" in Session(build(LANGUAGE), f"break *{address}", "run")[1]
 
 
 def test_dprintf_prints_once_for_each_thread():
-    session = Session(build(VARIABLES), 'dprintf 38 if i % 100 < 2, "%03d %.1f %V\\n", i, speed, p.phase', "break 39 if i == 201",
+    session = Session(build(VARIABLES), 'dprintf 38 if i % 100 < 2, "%03d %.1f %V\\n", i, speed, p.phase',
+                      "break 39 if i == 201",
                       'dprintf 38, "%d"', "run", "reverse-next 2", "next 2", "continue")
     assert re.findall(r"^\d{3} .*", session.text, re.M) == [
         "000 -5.8 Phase::Solid", "001 -5.8 Phase::Liquid", "100 19.2 Phase::Liquid", "101 244.2 Phase::Gas",
@@ -136,13 +151,15 @@ def test_catching_launches():
     session = Session(build(TIMELINE), "set cuda break_on_launch application", "run", "continue",
                       "set cuda break_on_launch none", "catch launch 2", "catch launch mxi", "run", "continue")
     assert "prepare (input" in session[1] and "mix (ledger" in session[2] and "mix (ledger" in session[6]
-    assert session.lines[1:] == [line(TIMELINE, "start")] * 2 and '(mxi) never bound. No kernel named "mxi"' in session[7]
+    assert session.lines[1:] == [line(TIMELINE, "start")] * 2
+    assert '(mxi) never bound. No kernel named "mxi"' in session[7]
 
 
 def test_a_finding_is_a_stop_to_go_on_from():
     session = Session(build(TIMELINE), "run", "info findings", "next", "continue", "set check race off", "run",
                       "set check rcae on", arguments=["race"])
     assert "[race]" in session[0] and "[race]" in session[1] and "0 tickets" in session[3] and "0 tickets" in session[5]
-    assert session.lines == [line(TIMELINE, "collide"), line(TIMELINE, "after_collision")] and "Write a kind" in session[6]
+    assert session.lines == [line(TIMELINE, "collide"), line(TIMELINE, "after_collision")]
+    assert "Write a kind" in session[6]
     session = Session(build(TIMELINE), "catch nan", "run", "print t", arguments=["numbers"])
     assert "[nan]" in session[1] and (session.lines, session.values) == ([line(TIMELINE, "divide")], ["9"])

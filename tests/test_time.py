@@ -16,7 +16,8 @@ def at(mark, condition="1"):
 
 
 def changes(session):
-    return re.findall(r"Old value = (.*)\nNew value = (.*)\nStopped in block \((\d+),0,0\), thread \((\d+),", session.text)
+    return re.findall(r"Old value = (.*)\nNew value = (.*)\nStopped in block \((\d+),0,0\), thread \((\d+),",
+                      session.text)
 
 
 def test_origin_follows_a_value_through_threads_and_calls():
@@ -43,9 +44,11 @@ def test_watchpoints_on_each_kind_of_memory_in_both_directions():
     session = Session(build(VARIABLES), "tbreak 30 if @blockIdx(1) && @threadIdx(3)", "run", "watch tile[40]",
                       "watch speeds[200]", "rwatch tile[4]", "watch speed if $new > 70", *["continue"] * 4, "delete 5",
                       "continue", *["reverse-continue"] * 4)
-    forward = [("67", "79", "1", "3"), ("0", "125.25", "1", "40"), ("79", "159.25", "1", "3"), ("200", "44.25", "3", "8")]
+    forward = [("67", "79", "1", "3"), ("0", "125.25", "1", "40"), ("79", "159.25", "1", "3"),
+               ("200", "44.25", "3", "8")]
     assert changes(session) == [*forward, forward[3], forward[1]]
-    assert all("read at variables.cu:35.\nValue = 80.25" in session[i] and "thread (3,0,0)" in session[i] for i in (8, 13))
+    assert all("read at variables.cu:35.\nValue = 80.25" in session[i] and "thread (3,0,0)" in session[i]
+               for i in (8, 13))
     assert "this is the start of the launch" in session[15]
 
 
@@ -74,7 +77,8 @@ def test_reverse_steps_retrace_forward_ones():
         assert len(session.lines) == 2 * count + 1 and session.lines == session.lines[::-1]
     session = Session(build(LANGUAGE), f"tbreak {place(LANGUAGE, 'base')}", "run", "reverse-finish", "print n", "up 2",
                       "reverse-finish", "next", f"break {place(LANGUAGE, 'base')}", "reverse-next")
-    assert session.values == ["2"] and session.lines[-3:] == [line(LANGUAGE, mark) for mark in ("factorial", "all", "base")]
+    assert session.values == ["2"]
+    assert session.lines[-3:] == [line(LANGUAGE, mark) for mark in ("factorial", "all", "base")]
 
 
 def test_reverse_continue_crosses_blocks_and_output_does_not_repeat():
@@ -86,14 +90,16 @@ def test_reverse_continue_crosses_blocks_and_output_does_not_repeat():
 
 
 def test_going_back_from_a_fault_and_mending_it():
-    session = Session(build("faulty/missing_guard.cu"), "run", "reverse-next", "reverse-next", "continue", "reverse-next",
+    session = Session(build("faulty/missing_guard.cu"), "run", "reverse-next", "reverse-next", "continue",
+                      "reverse-next",
                       "set var i = 0", "continue")
     assert "out-of-bounds" in session[0] and "out-of-bounds" in session[3] and "exited normally" in session.text
     assert session.lines == [7, 7, 6, 7, 7]
 
 
 def test_a_change_starts_a_new_history():
-    session = Session(build(FIRST), "break 7", "run", "next", "cuda thread 2", "set var scaled += 5", "print shift = 100",
+    session = Session(build(FIRST), "break 7", "run", "next", "cuda thread 2", "set var scaled += 5",
+                      "print shift = 100",
                       "set var *(int *)&in[4] = 9", "reverse-continue", "print scaled", "info history", "continue")
     assert session.values == ["100", "30"]
     assert "starts partway" in session[7] and session[10].startswith("37 17 145 17 57")

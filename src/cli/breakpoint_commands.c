@@ -23,7 +23,8 @@ static void print_sites(const struct breakpoint *breakpoint)
 
 static const char *title_of(const struct breakpoint *breakpoint)
 {
-    static const char *const titles[] = {NULL, "Catchpoint", "Watchpoint", "Read watchpoint", "Access watchpoint"};
+    static const char *const titles[] = {NULL,         "Catchpoint",      "Breakpoint",
+                                         "Watchpoint", "Read watchpoint", "Access watchpoint"};
     if (breakpoint->kind != BREAK_AT_PLACE || breakpoint->log)
         return breakpoint->log ? "Dprintf" : titles[breakpoint->kind];
     return breakpoint->temporary ? "Temporary breakpoint" : "Breakpoint";
@@ -227,6 +228,8 @@ struct error *info_breakpoints(struct cli *cli, const char *argument, int which)
         if (breakpoint->kind >= BREAK_ON_CHANGE)
             say(stdout, STYLE_PLAIN, "%s %s",
                 (const char *[]){"watch", "rwatch", "awatch"}[breakpoint->kind - BREAK_ON_CHANGE], breakpoint->text);
+        else if (breakpoint->kind == BREAK_IN_GDB)
+            say(stdout, STYLE_PLAIN, "%s", breakpoint->text);
         else if (breakpoint->kind == BREAK_AT_LAUNCH)
             print_launches(breakpoint);
         else if (breakpoint->why_pending)

@@ -29,9 +29,9 @@ void print_host_frame(struct cli *cli, const struct host_frame *frame)
 struct error *print_on_host(struct cli *cli, const char *expression, char letter, bool is_quiet)
 {
     AUTO_TEXT struct text value = {0};
-    size_t number;
+    size_t number = 0;
     TRY(debugger_host_print(cli->debugger, expression, letter, is_quiet ? NULL : &number, &value));
-    if (!is_quiet)
+    if (number)
         say(stdout, STYLE_PLAIN, "$%zu = %s\n", number, text_string(&value));
     return NULL;
 }
@@ -45,8 +45,13 @@ struct error *pass_to_gdb(struct cli *cli, const char *format, ...)
     text_vformat(&command, format, arguments);
     va_end(arguments);
     bool is_running = false;
+    size_t before, count;
+    debugger_breakpoints(cli->debugger, &before);
     struct error *error = debugger_host_command(cli->debugger, command.bytes, &output, &is_running);
-    say(stdout, STYLE_PLAIN, "%s", is_running ? "" : text_string(&output));
+    struct breakpoint *const *breakpoints = debugger_breakpoints(cli->debugger, &count);
+    for (size_t i = before; i < count; i++) // gdb would give its own numbers.
+        say(stdout, STYLE_PLAIN, "Breakpoint %u: %s\n", breakpoints[i]->number, breakpoints[i]->text);
+    say(stdout, STYLE_PLAIN, "%s", is_running || count > before ? "" : text_string(&output));
     if (is_running)
         cli_execute(cli, "continue");
     return error;

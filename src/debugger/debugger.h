@@ -21,7 +21,14 @@ struct place_name {
     uint64_t address;
 };
 
-enum breakpoint_kind { BREAK_AT_PLACE, BREAK_AT_LAUNCH, BREAK_ON_CHANGE, BREAK_ON_READ, BREAK_ON_ACCESS };
+enum breakpoint_kind {
+    BREAK_AT_PLACE,
+    BREAK_AT_LAUNCH,
+    BREAK_IN_GDB, // Made by a command that went to gdb, such as `catch throw`.
+    BREAK_ON_CHANGE,
+    BREAK_ON_READ,
+    BREAK_ON_ACCESS
+};
 
 // A breakpoint's part in host code, which gdb keeps.
 struct host_site {

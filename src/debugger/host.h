@@ -54,7 +54,7 @@ MUST_CHECK struct error *debugger_host_children(struct debugger *debugger, const
 MUST_CHECK struct error *debugger_host_assign(struct debugger *debugger, const struct host_value *target,
                                               const char *value, const char **result);
 
-// In the selected frame, as gdb's `print` shows it. With `number`, it is remembered.
+// In the selected frame, as gdb's `print` shows it. With `number` it is remembered, unless it is void.
 MUST_CHECK struct error *debugger_host_print(struct debugger *debugger, const char *expression, char letter,
                                              size_t *number, struct text *value);
 // Gives gdb a command of its own, in the selected frame. If it has set the program going, continue.

@@ -142,7 +142,7 @@ static void explain_function(struct debugger *debugger, struct arena *arena, con
                              const char *name, bool *final, struct text *text)
 {
     struct suggestion suggestion = {name};
-    text_format(text, "No device function named \"%s\" is loaded.", name);
+    text_format(text, "No function named \"%s\" is loaded.", name);
     // A kernel has a host function of its own name, which launches it.
     if (!add_defect(arena, sources, text) && host_defines_function(debugger->executable.file, name)) {
         text_add(text, " It is a host function.");

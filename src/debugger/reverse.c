@@ -350,6 +350,10 @@ struct error *debugger_origin(struct debugger *debugger, const char *expression,
                                       : watch_create(debugger, expression, &watch));
     if (!watch)
         return NULL;
+    if (!watch->in_memory && watch->knowledge != VALUE_KNOWN) {
+        watch_destroy(watch);
+        return error_new("%s has no value here, so it has no origin.", expression);
+    }
     struct breakpoint *probe = breakpoint_create(BREAK_ON_CHANGE, expression);
     probe->watch = watch;
     debugger->interrupt = false;

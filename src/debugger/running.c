@@ -15,6 +15,7 @@ void forget_launch(struct debugger *debugger)
 static void end_launch(struct debugger *debugger)
 {
     watches_forget_launch(debugger, debugger->launch);
+    watches_look_outside(debugger, false);
     if (is_stepping(debugger)) // Another launch may be given its address.
         debugger->step.motion = MOTION_CONTINUE;
     forget_launch(debugger);
@@ -160,6 +161,7 @@ static bool on_waiting(struct debugger *debugger, struct stop *stop)
     if (is_stepping(debugger) && debugger->step.gathers)
         return report_step(debugger, stop);
     debugger->step.needs_host = true;
+    watches_look_outside(debugger, false);
     if (step_release_warps(debugger)) // The focus may be waiting for one of them.
         debugger->step.extent = STEP_THREAD;
     begin_history(debugger);
@@ -215,6 +217,7 @@ static void on_launch_runs(struct debugger *debugger, struct launch *launch)
     forget_launch(debugger);
     number_map_remove(&debugger->host.stacks, 0); // That of the last launch's host thread.
     debugger->launch = launch;
+    watches_look_outside(debugger, !launch_time(launch));
     begin_history(debugger);
     struct breakpoint *breakpoint = launch_time(launch) ? NULL : breakpoints_hit_by_launch(debugger);
     if (!breakpoint && (launch_time(launch) || !host_steps_into_launch(debugger)))
@@ -380,8 +383,11 @@ static void run_until_stop(struct debugger *debugger, struct stop *stop)
     }
     begin_moving(debugger, stop);
     debugger->host.is_at_stop = debugger->host.has_selection = false;
+    watches_look_outside(debugger, false);
     while (!take_turn(debugger, stop))
         continue;
+    if (!debugger->launch)
+        watches_look_outside(debugger, true);
     if (debugger->host.step.motion != MOTION_CONTINUE) // gdb would go on with it.
         error_free(host_pause(debugger));
     host_step_end(debugger);

@@ -73,6 +73,8 @@ struct error *watch_create(struct debugger *debugger, const char *text, struct w
     watch->scope = frame->scope;
     watch->depth = frame->call.depth;
     watch->value = watch->in_memory ? NULL : arena_allocate(&watch->arena, MAX(watch->type->size, sizeof(uint64_t)));
+    watch->knowledge =
+        watch->value && expression_read(expression, environment.subject, watch->value) ? VALUE_KNOWN : VALUE_UNSET;
     return NULL;
 }
 
@@ -123,6 +125,25 @@ struct error *watch_check_condition(struct debugger *debugger, const struct watc
     environment.old_value = environment.new_value =
         expression_of_bytes(type, arena_allocate(&arena, MAX(type->size, sizeof(uint64_t))), &arena);
     return condition_compile(condition, &environment, &arena, &compiled);
+}
+
+void watches_look_outside(struct debugger *debugger, bool reports)
+{
+    VEC_EACH(each, debugger->breakpoints) {
+        struct breakpoint *breakpoint = *each;
+        struct watch *watch = breakpoint->watch;
+        if (!watch || watch->launch || breakpoint->kind == BREAK_ON_READ || breakpoint->host.number)
+            continue;
+        AUTO_FREE uint8_t *bytes = allocate(watch->type->size);
+        AUTO_TEXT struct text writer = {0};
+        bool exists = debugger->device && device_read(debugger->device, watch->address, bytes, watch->type->size);
+        uint64_t hash = exists ? hash_bytes(bytes, watch->type->size) : 0;
+        if (reports && breakpoint->enabled && hash && watch->hash && hash != watch->hash) {
+            device_describe_writer(debugger->device, watch->address, watch->type->size, breakpoint->text, &writer);
+            notify(debugger, "Watchpoint %u has changed outside any kernel. %s", breakpoint->number, writer.bytes);
+        }
+        watch->hash = hash;
+    }
 }
 
 void watches_arm(struct debugger *debugger)

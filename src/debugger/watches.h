@@ -22,6 +22,7 @@ struct watch {
 
     bool in_memory, any_write; // The latter: even one that changes nothing.
     uint64_t address;
+    uint64_t hash; // Of global bytes, when a kernel last could have changed them.
     VEC(struct touch) touches;
 
     bool has_frame;
@@ -45,6 +46,8 @@ struct watch *watch_of_memory(const struct type *type, uint64_t address);
 void watch_destroy(struct watch *watch);
 MUST_CHECK struct error *watch_check_condition(struct debugger *debugger, const struct watch *watch,
                                                const char *condition);
+// A copy has no place to stop at, so a change that one made is told of at the next launch or stop.
+void watches_look_outside(struct debugger *debugger, bool reports);
 void watches_arm(struct debugger *debugger);
 // Deletes those that belong to a launch that has ended or, given null, to any.
 void watches_forget_launch(struct debugger *debugger, const struct launch *launch);

@@ -63,7 +63,41 @@ struct candidate {
     const struct type *result, *parameters[MOST_ARGUMENTS]; // The object, if any, is first, as a reference.
     bool is_member;
     unsigned cost;
+    uint64_t slot;
 };
+
+// nvcc's debug information does not say what is virtual, but its tables do. Gives the offset plus one, or zero.
+static uint64_t virtual_slot(const struct ptx_function *function)
+{
+    enum { TABLE_HEADER = 16 };
+    VEC_EACH(variable, function->module->variables)
+        for (size_t i = 0; starts_with((*variable)->name, "_ZTV") && i < (*variable)->relocation_count; i++)
+            if (string_equal((*variable)->relocations[i].symbol, function->name))
+                return (*variable)->relocations[i].offset - TABLE_HEADER + 1;
+    return 0;
+}
+
+static char *unqualified_signature(const char *mangled)
+{
+    AUTO_FREE char *brief = demangle_briefly(mangled);
+    AUTO_FREE char *full = demangle(mangled);
+    const char *name = strrchr(brief, ':') ? strrchr(brief, ':') + 1 : brief;
+    return copy_string(strstr(full, brief) ? strstr(full, brief) + (name - brief) : full);
+}
+
+// Gives null unless the object's table has a function of the same name and parameters there.
+static const struct ptx_function *overrider(const struct function_call *call, struct thread thread, uint64_t object)
+{
+    uint64_t table, address;
+    if (!thread_read_memory(thread, object, &table, sizeof table) ||
+        !thread_read_memory(thread, table + call->slot - 1, &address, sizeof address))
+        return NULL;
+    const struct ptx_function *found =
+        image_function_at(kernel_describe(launch_describe(warp_launch(thread.warp))->kernel)->image, address);
+    AUTO_FREE char *wanted = unqualified_signature(call->function->name);
+    AUTO_FREE char *actual = found ? unqualified_signature(found->name) : NULL;
+    return actual && string_equal(wanted, actual) ? found : NULL;
+}
 
 static bool describe(const struct builder *builder, struct ptx_function *function, struct candidate *candidate)
 {
@@ -104,11 +138,18 @@ static bool choose(const struct builder *builder, const char *name, enum members
             function->parameter_count != count ||
             (membership != EITHER_KIND && candidate.is_member != (membership == MEMBER_FUNCTION)))
             continue;
+        candidate.slot = candidate.is_member && last == name ? virtual_slot(function) : 0;
+        if (candidate.slot && derives_from(candidate.parameters[0]->target, arguments[0]->type, 0)) {
+            // An override stands for a pure function, which has no code.
+            candidate.parameters[0] = type_derive(builder->arena, TYPE_REFERENCE, arguments[0]->type, 0);
+            candidate.cost = 2 * CONVERTED + 2;
+        }
         for (size_t j = 0; j < count; j++) // Twice, so that constness can break a tie.
             candidate.cost += 2 * conversion_cost(candidate.parameters[j], arguments[j]->type);
         candidate.cost +=
             candidate.is_member && candidate.parameters[0]->target->is_const != arguments[0]->type->is_const;
-        is_tied = candidate.cost == best->cost || (is_tied && candidate.cost > best->cost);
+        is_tied = (candidate.cost == best->cost && (!candidate.slot || candidate.slot != best->slot)) ||
+                  (is_tied && candidate.cost >= best->cost);
         *best = candidate.cost < best->cost ? candidate : *best;
     }
     return best->function && !is_tied;
@@ -146,7 +187,12 @@ const char *perform_call(node_t node, struct subject subject, void *bytes)
             *value = scalar_from_stored(type, *value);
         arguments[i] = (struct call_argument){value, is_widened ? sizeof *value : type->size, call->by_address[i]};
     }
-    return thread_call(subject.thread, call->function, arguments, call->count, bytes,
+    const struct ptx_function *function = call->slot && !call->by_address[0]
+                                              ? overrider(call, subject.thread, *(const uint64_t *)arguments[0].bytes)
+                                              : call->function;
+    if (!function)
+        return "it is virtual, and the object's table does not have it";
+    return thread_call(subject.thread, function, arguments, call->count, bytes,
                        node->type->kind == TYPE_VOID ? 0 : node->type->size);
 }
 
@@ -156,6 +202,7 @@ static struct error *build_chosen(const struct builder *builder, const char *nam
 {
     struct function_call *call = ARENA_NEW(builder->arena, struct function_call);
     call->function = chosen->function;
+    call->slot = chosen->slot;
     for (size_t i = 0; i < chosen->function->parameter_count; i++)
         TRY(pass(builder, chosen->parameters[i], arguments[i], call));
     node_t node = make_node(builder, (struct expression){NODE_CALL, chosen->result, .name = name, .call = call});

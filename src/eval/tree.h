@@ -55,6 +55,7 @@ struct function_call {
     const struct expression *arguments[MOST_ARGUMENTS];
     bool by_address[MOST_ARGUMENTS]; // A reference to a value that is in no memory.
     size_t count;
+    uint64_t slot; // Of a virtual function: its offset in the object's table, plus one.
 };
 
 struct builder {

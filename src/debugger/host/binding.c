@@ -278,6 +278,41 @@ void host_update_breakpoints(struct debugger *debugger)
             update(debugger, *breakpoint);
 }
 
+struct breakpoint *host_breakpoint(const struct debugger *debugger, uint64_t number)
+{
+    VEC_EACH(breakpoint, debugger->breakpoints)
+        if (number && (*breakpoint)->host.number == number)
+            return *breakpoint;
+    return NULL;
+}
+
+void host_reconcile(struct debugger *debugger, const char *command)
+{
+    json_auto_t *results = NULL;
+    error_free(host_ask(debugger, &results, "-break-list"));
+    const json_t *list = json_object_get(json_object_get(results, "BreakpointTable"), "body");
+    for (size_t i = list ? debugger->breakpoints.count : 0; i-- > 0;) {
+        struct breakpoint *breakpoint = debugger->breakpoints.items[i];
+        bool is_gone = breakpoint->host.number && breakpoint->kind != BREAK_AT_PLACE && !breakpoint->watch;
+        for (size_t j = 0; j < json_array_size(list); j++)
+            is_gone &= mi_number(json_array_get(list, j), "number") != breakpoint->host.number;
+        if (is_gone)
+            debugger_delete(debugger, breakpoint);
+    }
+    for (size_t i = 0; command && i < json_array_size(list); i++) {
+        unsigned number = (unsigned)mi_number(json_array_get(list, i), "number");
+        bool is_known = host_breakpoint(debugger, number);
+        VEC_EACH(dropped, debugger->host.dropped)
+            is_known |= *dropped == number;
+        if (is_known)
+            continue;
+        struct breakpoint *breakpoint = breakpoint_create(BREAK_IN_GDB, command);
+        breakpoint->host = (struct host_site){.exists = true, .number = number};
+        breakpoint->temporary = mi_is(json_array_get(list, i), "disp", "del");
+        breakpoint_enlist(debugger, breakpoint);
+    }
+}
+
 // Only once gdb is there to say.
 struct error *host_check_condition(struct debugger *debugger, struct breakpoint *breakpoint, const char *condition)
 {

@@ -30,11 +30,16 @@ static bool take_line(struct gdb *gdb, const char *line)
     if (line[0] == '~') {
         line++;
         mi_read_string(&line, &gdb->console);
+    } else if (gdb->running && starts_with(line, "^error")) { // It has said too soon that the program runs.
+        json_decref(gdb->stop);
+        gdb->stop = mi_read_results(results);
+        gdb->running = false;
+        return true;
     } else if (line[0] == '^') {
         json_decref(gdb->answer);
         gdb->answer = mi_read_results(results);
         gdb->failed = starts_with(line, "^error");
-        gdb->running = starts_with(line, "^running") || (gdb->running && !gdb->failed);
+        gdb->running = starts_with(line, "^running");
         return gdb->is_slow;
     } else if (starts_with(line, "*stopped")) {
         json_decref(gdb->stop);

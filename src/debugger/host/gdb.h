@@ -22,7 +22,7 @@ void gdb_send(struct gdb *gdb, const char *command);
 bool gdb_await_answer(struct gdb *gdb, int milliseconds); // Gives whether it has come.
 // Waits for it. `results` and `console` may be null.
 MUST_CHECK struct error *gdb_take_answer(struct gdb *gdb, json_t **results, struct text *console);
-json_t *gdb_take_stop(struct gdb *gdb, bool waits); // Null if there is none.
+json_t *gdb_take_stop(struct gdb *gdb, bool waits); // Null if there is none. One with a `msg` is a failure to run.
 
 // Starts a thread that takes no signals, which are all for the debugger's own.
 void start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *context);

@@ -109,14 +109,6 @@ bool host_stop_here(struct debugger *debugger, pid_t pid, pid_t id, struct stop 
     return !error && settle(debugger, thread, true, stop);
 }
 
-static struct breakpoint *breakpoint_numbered(const struct debugger *debugger, uint64_t number)
-{
-    VEC_EACH(breakpoint, debugger->breakpoints)
-        if (number && (*breakpoint)->host.number == number)
-            return *breakpoint;
-    return NULL;
-}
-
 static bool is_at_same_place(const struct breakpoint *a, const struct breakpoint *b, const struct host_frame *frame)
 {
     return a == b || (b->host.number && b->kind == BREAK_AT_PLACE && !b->place.function && frame->position.file &&
@@ -162,21 +154,16 @@ static bool on_watchpoint(struct debugger *debugger, const json_t *news, struct 
     uint64_t number = mi_number(news, "wpnum");
     for (size_t i = 0; i < 3; i++)
         number += mi_number(json_object_get(news, (const char *[]){"wpt", "hw-rwpt", "hw-awpt"}[i]), "number");
-    struct breakpoint *breakpoint = breakpoint_numbered(debugger, number);
-    stop->kind = STOP_INTERRUPTED_ON_HOST; // It was set in gdb's own words.
-    if (!breakpoint)
-        return true;
-    if (value && !count_hit(breakpoint))
+    struct breakpoint *breakpoint = host_breakpoint(debugger, number);
+    if (!breakpoint || (value && !count_hit(breakpoint)))
         return false;
     stop->kind = value ? STOP_WATCHPOINT : STOP_WATCH_ENDED;
     stop->breakpoint = breakpoint->number;
     stop->watch =
         (struct watch_report){keep_for_stop(debugger, copy_string(breakpoint->text)), kept_text(debugger, value, "old"),
                               kept_text(debugger, value, mi_text(value, "new") ? "new" : "value")};
-    if (!value) {
-        breakpoint->host.number = 0;
-        debugger_delete(debugger, breakpoint);
-    }
+    if (!value) // gdb names only one of those that have ended.
+        host_reconcile(debugger, NULL);
     return true;
 }
 
@@ -236,23 +223,32 @@ static bool ends_step(struct debugger *debugger, const json_t *news, struct stop
                                : has_stepped || is_elsewhere;
 }
 
+static bool on_failure(struct debugger *debugger, const char *why, struct stop *stop)
+{
+    if (host_has_died(debugger)) { // While it was stopped, which gdb does not notice.
+        host_detach(debugger);
+        return false;
+    }
+    stop->kind = STOP_INTERRUPTED_ON_HOST;
+    stop->message = arena_format(&debugger->stop_arena, "because gdb cannot go on (%s)", why);
+    return settle(debugger, debugger->host.thread, false, stop);
+}
+
 static bool on_news(struct debugger *debugger, const json_t *news, struct stop *stop)
 {
     const char *reason = mi_text(news, "reason") ? mi_text(news, "reason") : "";
     unsigned thread = (unsigned)mi_number(news, "thread-id");
+    if (mi_text(news, "msg"))
+        return on_failure(debugger, mi_text(news, "msg"), stop);
     if (starts_with(reason, "exited")) {
         host_detach(debugger);
         return false;
     }
     struct host_frame frame = host_read_frame(debugger, json_object_get(news, "frame"), thread);
-    const struct breakpoint *breakpoint = breakpoint_numbered(debugger, mi_number(news, "bkptno"));
+    const struct breakpoint *breakpoint = host_breakpoint(debugger, mi_number(news, "bkptno"));
+    bool is_event = breakpoint && breakpoint->kind == BREAK_IN_GDB;
     if (breakpoint && on_breakpoint(debugger, breakpoint, &frame, stop))
-        return settle(debugger, thread, false, stop);
-    if (!breakpoint && mi_text(news, "bkptno") && !debugger->host.was_pausing) {
-        stop->kind = STOP_INTERRUPTED_ON_HOST;
-        stop->message = "at a stop that was set in gdb's own words";
-        return settle(debugger, thread, true, stop);
-    }
+        return settle(debugger, thread, is_event, stop);
     if (strstr(reason, "watchpoint") && on_watchpoint(debugger, news, stop))
         return settle(debugger, thread, true, stop);
     if (string_equal(reason, "signal-received") && on_signal(debugger, news, &frame, stop))
@@ -276,7 +272,7 @@ bool host_attend(struct debugger *debugger, struct stop *stop)
         host_update_breakpoints(debugger);
         if (!host->gdb)
             return false;
-        host->was_pausing = host->news; // Its breakpoint may have been deleted since.
+
         json_auto_t *news = host->news ? host->news : gdb_take_stop(host->gdb, false);
         host->news = NULL;
         if (!news)
@@ -285,15 +281,6 @@ bool host_attend(struct debugger *debugger, struct stop *stop)
             return true;
     }
     struct error *error = gdb_is_running(host->gdb) ? NULL : go(debugger);
-    if (error && host_has_died(debugger)) { // While it was stopped, which gdb does not notice.
-        error_free(error);
-        host_detach(debugger);
-        return false;
-    }
-    if (!error)
-        return false;
-    stop->kind = STOP_INTERRUPTED_ON_HOST;
-    stop->message =
-        arena_format(&debugger->stop_arena, "because gdb cannot go on: %s", error_to_arena(error, &host->arena));
-    return settle(debugger, host->thread, false, stop);
+    AUTO_ARENA struct arena arena = {0};
+    return error && on_failure(debugger, error_to_arena(error, &arena), stop);
 }

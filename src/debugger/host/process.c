@@ -46,7 +46,7 @@ void host_detach(struct debugger *debugger)
     for (size_t i = debugger->breakpoints.count; i-- > 0;) {
         struct breakpoint *breakpoint = debugger->breakpoints.items[i];
         breakpoint->host.number = 0;
-        if (breakpoint->kind >= BREAK_ON_CHANGE && !breakpoint->watch) // Its address was that process's.
+        if (breakpoint->kind >= BREAK_IN_GDB && !breakpoint->watch) // It was that gdb's alone.
             debugger_delete(debugger, breakpoint);
         else if (breakpoint->watch)
             breakpoint->host.exists = false;
@@ -131,7 +131,8 @@ struct error *host_ask_in(struct debugger *debugger, const struct host_frame *fr
     if (!error || !strstr(error->message, "may-call-functions is off"))
         return error;
     error_free(error);
-    return error_new("Host functions cannot be called while a kernel is stopped.");
+    return error_new(
+        "A host function cannot be called here, but only at a stop in host code with no kernel under way.");
 }
 
 static struct error *start_and_attach(struct debugger *debugger)

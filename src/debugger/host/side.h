@@ -29,7 +29,7 @@ struct host_side {
     struct gdb *gdb;
     char *obstacle; // Why gdb cannot be used in this run.
     json_t *news;   // A stop that came while the program was being paused.
-    bool was_pausing, passes_crash, is_patching;
+    bool passes_crash, is_patching;
     uint64_t generation;   // The debugger's, when gdb last had its breakpoints.
     VEC(unsigned) dropped; // gdb's numbers of deleted breakpoints.
     VEC(struct executable) binaries;
@@ -73,6 +73,9 @@ bool host_binaries_use_cuda(const struct debugger *debugger);
 bool is_cuda_call(const struct breakpoint *breakpoint);
 void host_drop(struct debugger *debugger, struct breakpoint *breakpoint);
 void host_update_breakpoints(struct debugger *debugger);
+struct breakpoint *host_breakpoint(const struct debugger *debugger, uint64_t number); // By gdb's number.
+// Deletes those that gdb has deleted by itself, and takes on any that a command for gdb has made.
+void host_reconcile(struct debugger *debugger, const char *command);
 MUST_CHECK struct error *host_check_condition(struct debugger *debugger, struct breakpoint *breakpoint,
                                               const char *condition);
 MUST_CHECK struct error *host_watch(struct debugger *debugger, struct breakpoint *breakpoint, const char *expression);

@@ -62,8 +62,8 @@ struct error *debugger_host_print(struct debugger *debugger, const char *express
     text_format(value, "%.*s", (int)strlen(equals ? equals + 3 : text) - ends_with(text, "\n"),
                 equals ? equals + 3 : text);
     if (number)
-        *number = host_remember(debugger, text_string(value), equals ? (unsigned)strtoul(text + 1, NULL, 10) : 0);
-    if (!number || !letter)
+        *number = equals ? host_remember(debugger, text_string(value), (unsigned)strtoul(text + 1, NULL, 10)) : 0;
+    if (!number || !letter || !equals)
         return NULL;
     value->length = 0;
     return debugger_host_print(debugger, "$", letter, NULL, value);
@@ -91,6 +91,7 @@ struct error *debugger_host_command(struct debugger *debugger, const char *comma
     *is_running = gdb_is_running(host->gdb);
     if (*is_running || !host->has_selection)
         return NULL;
+    host_reconcile(debugger, command);
     // A command such as `return` changes the stack.
     const struct host_frame *frames;
     size_t count;

@@ -65,6 +65,17 @@ __device__ Complex operator*(Complex a, const Complex &b)
     return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 
+struct Shape {
+    __device__ virtual int corners() const { return 0; }
+    __device__ virtual int area(int scale) const = 0;
+};
+
+struct Square : Shape {
+    int side = 3;
+    __device__ int corners() const override { return 4; }
+    __device__ int area(int scale) const override { return side * side * scale; }
+};
+
 __device__ int bump(int *counter)
 {
     printf("bumped\n");
@@ -82,12 +93,14 @@ __global__ void numbers(float *field, int *counter)
     __nv_fp8x2_e4m3 both(make_float2(0.5f, 3));
     float4 quad = {1, 2, 3, 4.5f};
     Complex z = {1, 2}, square = z * z;
+    Square tile;
+    const Shape *shape = &tile;
     if (t < 4)
         partial[t] = t + 1;
     if (t < 30)
         field[t] = t == 9 ? (t - 9) / float(t - 9) : t + square[0];  // @divide
     if (t == 99)                                    // @numbers
-        bump(counter);
+        *counter = bump(counter) + shape->corners() + shape->Shape::corners() + shape->area(t);
 }
 
 __global__ void collide(int *cell)
