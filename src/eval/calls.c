@@ -119,37 +119,57 @@ static bool describe(const struct builder *builder, struct ptx_function *functio
 
 enum membership { FREE_FUNCTION, MEMBER_FUNCTION, EITHER_KIND };
 
+// A base class may have no table of its own, nor any code for a pure function. Then its overrides stand for it.
+static bool stands_for_base(const struct builder *builder, struct candidate *candidate, const struct type *object)
+{
+    if (!candidate->slot || !derives_from(candidate->parameters[0]->target, object, 0))
+        return false;
+    candidate->parameters[0] = type_derive(builder->arena, TYPE_REFERENCE, object, 0);
+    return true;
+}
+
+// Doubled, so that constness can break a tie.
+static unsigned cost_of(const struct candidate *candidate, const node_t *arguments, size_t count)
+{
+    unsigned cost = candidate->is_member && candidate->parameters[0]->target->is_const != arguments[0]->type->is_const;
+    for (size_t i = 0; i < count; i++)
+        cost += 2 * conversion_cost(candidate->parameters[i], arguments[i]->type);
+    return cost;
+}
+
+static bool are_overrides(const struct candidate *a, const struct candidate *b)
+{
+    AUTO_FREE char *first = unqualified_signature(a->function->name);
+    AUTO_FREE char *second = unqualified_signature(b->function->name);
+    return (a->slot || b->slot) && a->cost < NO_MATCH && string_equal(first, second);
+}
+
 // Counts the functions of that name, and gives whether one fits better than all others.
 static bool choose(const struct builder *builder, const char *name, enum membership membership, const node_t *arguments,
                    size_t count, struct candidate *best, unsigned *named)
 {
     struct symbols *symbols = builder->environment->scope.symbols;
-    const char *last = strrchr(name, ':') && !strchr(name, '<') ? strrchr(name, ':') + 1 : name;
-    const char *word = starts_with(last, "operator") || strchr(last, ':')
-                           ? ""
-                           : arena_string(builder->arena, last, strcspn(last, "<"));
     bool is_tied = false;
     *best = (struct candidate){.cost = NO_MATCH};
     for (size_t i = 0; symbols && i < symbols_module(symbols)->functions.count; i++) {
         struct ptx_function *function = symbols_module(symbols)->functions.items[i];
         struct candidate candidate;
-        if (function->is_kernel || !function->defined || !strstr(function->name, word) ||
-            !name_matches(name, function->name) || (++*named, !describe(builder, function, &candidate)) ||
-            function->parameter_count != count ||
+        if (function->is_kernel || !function->defined || !name_matches(name, function->name))
+            continue;
+        ++*named;
+        if (!describe(builder, function, &candidate) || function->parameter_count != count ||
             (membership != EITHER_KIND && candidate.is_member != (membership == MEMBER_FUNCTION)))
             continue;
-        candidate.slot = candidate.is_member && last == name ? virtual_slot(function) : 0;
-        if (candidate.slot && derives_from(candidate.parameters[0]->target, arguments[0]->type, 0)) {
-            // An override stands for a pure function, which has no code.
-            candidate.parameters[0] = type_derive(builder->arena, TYPE_REFERENCE, arguments[0]->type, 0);
-            candidate.cost = 2 * CONVERTED + 2;
+        candidate.slot = candidate.is_member && !strstr(name, "::") ? virtual_slot(function) : 0;
+        bool is_stand_in = candidate.is_member && stands_for_base(builder, &candidate, arguments[0]->type);
+        candidate.cost = cost_of(&candidate, arguments, count) + (is_stand_in ? 2 * CONVERTED + 2 : 0);
+        if (best->function && are_overrides(&candidate, best)) {
+            uint64_t slot = candidate.slot ? candidate.slot : best->slot;
+            *best = candidate.cost < best->cost ? candidate : *best;
+            best->slot = best->slot ? best->slot : slot;
+            continue;
         }
-        for (size_t j = 0; j < count; j++) // Twice, so that constness can break a tie.
-            candidate.cost += 2 * conversion_cost(candidate.parameters[j], arguments[j]->type);
-        candidate.cost +=
-            candidate.is_member && candidate.parameters[0]->target->is_const != arguments[0]->type->is_const;
-        is_tied = (candidate.cost == best->cost && (!candidate.slot || candidate.slot != best->slot)) ||
-                  (is_tied && candidate.cost >= best->cost);
+        is_tied = candidate.cost == best->cost || (is_tied && candidate.cost > best->cost);
         *best = candidate.cost < best->cost ? candidate : *best;
     }
     return best->function && !is_tied;
