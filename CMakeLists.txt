@@ -35,15 +35,23 @@ set_target_properties(warpstep-shim PROPERTIES C_VISIBILITY_PRESET hidden NO_SON
 target_link_options(warpstep-shim PRIVATE -Wl,-soname,libcuda.so.1 -Wl,-z,defs -Wl,-z,now -Wl,-Bsymbolic)
 target_link_libraries(warpstep-shim PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
+# So does the tap, which takes the shim's place on a real GPU.
+file(GLOB tap_sources CONFIGURE_DEPENDS src/tap/*.c)
+add_library(warpstep-tap SHARED ${tap_sources} src/shim/arrival.c src/base/map.c src/base/memory.c src/base/text.c)
+set_target_properties(warpstep-tap PROPERTIES C_VISIBILITY_PRESET hidden)
+target_compile_options(warpstep-tap PRIVATE -g0) # So that its frames are not taken for the user's.
+target_link_options(warpstep-tap PRIVATE -Wl,-z,defs -Wl,-z,now -Wl,-Bsymbolic)
+target_link_libraries(warpstep-tap PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
 if(WARPSTEP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/shim/|/src/engine/rows_")
+list(FILTER sources EXCLUDE REGEX "/src/shim/|/src/tap/|/src/engine/rows_")
 add_executable(warpstep ${sources})
-add_dependencies(warpstep warpstep-shim)
+add_dependencies(warpstep warpstep-shim warpstep-tap)
 target_link_libraries(warpstep PRIVATE PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m stdc++)
 set_source_files_properties(src/engine/ops/float.c src/engine/ops/convert.c PROPERTIES COMPILE_OPTIONS -frounding-math)
 
@@ -62,4 +70,4 @@ foreach(set portable avx2 avx512)
 endforeach()
 
 install(TARGETS warpstep RUNTIME DESTINATION bin)
-install(TARGETS warpstep-shim LIBRARY DESTINATION lib/warpstep)
+install(TARGETS warpstep-shim warpstep-tap LIBRARY DESTINATION lib/warpstep)

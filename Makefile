@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 WITH_TOOLS = . scripts/environment.sh &&
 EDITOR_SCRIPT = $(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep npm --prefix editors/vscode run --silent
 
-.PHONY: all demo test test-sanitized test-editor test-vscode vsix lint bench install clean
+.PHONY: all demo test test-sanitized test-editor test-vscode vsix lint bench gpu install clean
 
 all:
 	@scripts/prepare.sh build
@@ -46,8 +46,13 @@ lint: all
 
 bench: all
 	@scripts/prepare.sh nvcc test
-	@$(WITH_TOOLS) $$PYTHON bench/measure.py $(BUILD)
-	@$(WITH_TOOLS) $$PYTHON bench/debugging.py $(BUILD)
+	@$(WITH_TOOLS) WARPSTEP_DEVICE=cpu $$PYTHON bench/measure.py $(BUILD)
+	@$(WITH_TOOLS) WARPSTEP_DEVICE=cpu $$PYTHON bench/debugging.py $(BUILD)
+
+# On a machine with a GPU: the GPU path's tests there, and its figures beside its peers'.
+gpu: all
+	@WARPSTEP_REAL_GPU=1 $(MAKE) --no-print-directory test PYTEST_FLAGS='-n 0 -k "test_gpu or test_captures"'
+	@$(WITH_TOOLS) $$PYTHON bench/gpu.py $(BUILD)
 
 install: all
 	@cmake --install $(BUILD) --prefix $(DESTDIR)$(PREFIX)

@@ -14,6 +14,8 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
 WARPSTEP = os.environ.get("WARPSTEP", str(ROOT / "build" / "bin" / "warpstep"))
 TIMEOUT = 300  # Only so that a hang ends.
+if os.path.exists("/dev/nvidiactl") or os.path.exists("/dev/dxg"):  # Tests that want the GPU ask for it.
+    os.environ["WARPSTEP_DEVICE"] = "cpu"
 
 
 @functools.cache
@@ -72,11 +74,15 @@ class Session:
     def __init__(self, program, *commands, arguments=(), options=()):
         mark = "<<next>>"
         script = [word for command in commands for word in ("-ex", command, "-ex", f"echo {mark}")]
-        result = warpstep("--batch", *options, *script, program, *arguments, stderr=subprocess.STDOUT)
+        result = self.start("--batch", *options, *script, program, *arguments)
         self.status = result.returncode
         self.text = result.stdout.replace(mark, "")
         *self.replies, self.farewell = (reply.strip("\n") for reply in result.stdout.split(mark))
         assert len(self.replies) == len(commands), result.stdout
+
+    @staticmethod
+    def start(*arguments):
+        return warpstep(*arguments, stderr=subprocess.STDOUT)
 
     def __getitem__(self, index):
         return self.replies[index]

@@ -78,9 +78,21 @@ struct error *executable_check_kind(const struct executable *executable)
     return NULL;
 }
 
+static struct error *open_capture(struct executable *executable)
+{
+    executable->capture = NEW(struct capture);
+    TRY(capture_read(executable->path, executable->capture));
+    VEC_EACH(code, executable->capture->code)
+        VEC_PUSH(executable->fatbins, *code);
+    executable->linked_count = 1;
+    return NULL;
+}
+
 static struct error *examine(struct executable *executable)
 {
     TRY(map_file(executable));
+    if (is_capture(executable->file))
+        return open_capture(executable);
     TRY(executable_check_kind(executable));
     struct bytes file = executable->file;
     if (access(executable->path, X_OK) != 0)
@@ -123,6 +135,9 @@ void executable_close(struct executable *executable)
     if (executable->file.size)
         munmap((void *)executable->file.data, executable->file.size);
     VEC_FREE(executable->fatbins);
+    if (executable->capture)
+        capture_release(executable->capture);
+    free(executable->capture);
     free(executable->path);
     *executable = (struct executable){0};
 }

@@ -3,8 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "base/cursor.h"
-#include "base/error.h"
+#include "capture/capture.h"
 
 struct Elf;
 
@@ -16,6 +15,7 @@ struct executable {
     size_t linked_count;
     VEC(struct bytes) fatbins; // Empty for a script, and for a program whose kernels are all in libraries.
     bool fatbins_cut_short;
+    struct capture *capture; // If the file is one, and not a program.
 };
 
 // Searches PATH as a shell does, and then the working folder, as gdb does. Refuses what warpstep cannot run.

@@ -7,6 +7,7 @@
 
 #include "binary/executable.h"
 #include "cli/cli.h"
+#include "cli/devices.h"
 
 enum { CLEAN, FOUND, CANNOT_CHECK, PROGRAM_FAILED, PROGRESS_MICROSECONDS = 500000 };
 
@@ -207,8 +208,10 @@ int check_program(struct options *options)
     struct check_report report = report_on(&run, (struct checked_process){0});
     if (run.device)
         print_summary(&run, &report);
+    if (run.device && options->device.kind == ON_GPU)
+        print_coverage(run.log, options->device.checks, device_statistics(run.device));
     if (run.device && options->statistics)
-        print_statistics(run.log, run.device);
+        print_statistics(run.log, device_statistics(run.device));
     bool unwritten = complain(write_reports(&run, request->json, write_json_report));
     unwritten |= complain(write_reports(&run, request->sarif, write_sarif_report));
     if (run.log != stderr && fclose(run.log) != 0)

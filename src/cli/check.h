@@ -64,3 +64,4 @@ MUST_CHECK struct error *write_sarif_report(const char *pattern, const struct ch
 // findings.c
 
 void print_finding(FILE *stream, const struct finding *finding);
+MUST_CHECK struct error *parse_kinds(const char *option, const char *text, uint32_t *kinds);

@@ -70,7 +70,7 @@ const struct option check_options[] = {{"json", required_argument, NULL, JSON},
     (CHECK_OF(FINDING_OUT_OF_BOUNDS) | CHECK_OF(FINDING_USE_AFTER_FREE) | CHECK_OF(FINDING_MISALIGNED) | \
      CHECK_OF(FINDING_NULL_POINTER) | CHECK_OF(FINDING_HOST_POINTER) | CHECK_OF(FINDING_DEVICE_POINTER))
 
-static struct error *parse_kinds(const char *option, const char *list, uint32_t *kinds)
+struct error *parse_kinds(const char *option, const char *list, uint32_t *kinds)
 {
     for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
         int kind = finding_kind_named(at, strcspn(at, ","));

@@ -127,7 +127,7 @@ void run_prompt(struct cli *cli);
 
 // run.c
 void print_unsupported(FILE *stream, struct device *device, const struct launch_stop *stop);
-void print_statistics(FILE *stream, const struct device *device);
+void print_statistics(FILE *stream, struct device_statistics statistics);
 
 // run.c, check.c, debug.c and supported.c: each gives warpstep's exit status.
 int check_program(struct options *options);

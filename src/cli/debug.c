@@ -52,13 +52,23 @@ int debug_program(const struct options *options)
     set_program_arguments(&cli, options->program + 1);
     if (!options->batch && !options->quiet)
         printf("warpstep " WARPSTEP_VERSION ". %sType \"help\" for the commands.\n",
-               options->announces_device ? "Kernels run on the virtual GPU, on the CPU. " : "");
+               options->announces_device && options->device.kind == ON_CPU
+                   ? "Kernels run on the virtual GPU, on the CPU. "
+                   : "");
+    if (debugger_capture(cli.debugger) && !options->batch && !options->quiet) {
+        fputs("`run` runs the capture: ", stdout);
+        print_capture(stdout, debugger_capture(cli.debugger));
+    }
     for (size_t i = 0; i < options->startup.count && !cli.quitting; i++)
         (options->startup.items[i].is_file ? cli_execute_file : cli_execute)(&cli, options->startup.items[i].text);
     if (!options->batch)
         run_prompt(&cli);
     if (debugger_is_running(cli.debugger))
         print_unbound_breakpoints(&cli);
+    if (options->statistics) {
+        fflush(stdout);
+        print_statistics(stderr, debugger_statistics(cli.debugger));
+    }
     interruptible = NULL;
     cli_release(&cli);
     return cli.exit_status ? cli.exit_status : options->batch && cli.failed;

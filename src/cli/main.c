@@ -1,6 +1,7 @@
 #include <locale.h>
 
 #include "cli/cli.h"
+#include "cli/devices.h"
 #include "cli/doctor.h"
 #include "dap/dap.h"
 
@@ -8,7 +9,7 @@ static int dispatch(struct options *options)
 {
     switch (options->mode) {
     case MODE_HELP:
-        printf("%s\n%s", usage, check_usage);
+        printf("%s\n%s\n%s", usage, check_usage, capture_usage);
         return 0;
     case MODE_VERSION:
         puts("warpstep " WARPSTEP_VERSION);
@@ -17,6 +18,8 @@ static int dispatch(struct options *options)
         return list_supported();
     case MODE_CHECK:
         return check_program(options);
+    case MODE_CAPTURE:
+        return capture_program(options);
     case MODE_RUN:
         return run_program(options);
     default:
@@ -33,6 +36,8 @@ int main(int count, char **arguments)
         return run_dap(count - 1, arguments + 1);
     struct options options;
     struct error *error = options_parse(count, arguments, &options);
+    if (!error && options.mode < MODE_HELP)
+        error = choose_device(&options);
     if (error)
         say(stderr, STYLE_PLAIN, "warpstep: %s\nTry 'warpstep --help'.\n", error->message);
     int status = error ? 2 : dispatch(&options);

@@ -12,6 +12,8 @@ const char usage[] =
     "Usage: warpstep [OPTIONS] [--] PROGRAM [ARGS]   debug the program's kernels\n"
     "       warpstep run [OPTIONS] PROGRAM [ARGS]    only run it, with its own output and exit status\n"
     "       warpstep check [OPTIONS] PROGRAM [ARGS]  run it once, and report bad accesses, races and more\n"
+    "       warpstep capture [OPTIONS] --kernel NAME -o FILE PROGRAM [ARGS]   save one launch\n"
+    "       warpstep replay [OPTIONS] FILE           debug a saved launch, on any machine\n"
     "       warpstep doctor [--json] PROGRAM [FILE:LINE]   say why a breakpoint would not be hit\n"
     "       warpstep dap                                   serve an editor, on standard input and output\n"
     "\n"
@@ -19,12 +21,14 @@ const char usage[] =
     "  -x FILE        run the commands in a file\n"
     "  --batch        exit after those commands, with status 1 if one failed\n"
     "  -q, --quiet    print no greeting\n"
-    "  --device WHICH auto or cpu; kernels run on the virtual GPU\n"
+    "  --device WHICH gpu, cpu (the virtual GPU), or auto: the GPU if one works (default: $WARPSTEP_DEVICE, or auto)\n"
+    "  --scout-all    on the GPU, stop at a bad access in any launch, and not only in those with a breakpoint\n"
+    "  --verify       with `run`: run each launch on the GPU and the CPU, and show where they differ\n"
     "  --arch sm_NN   the virtual GPU's model (default: one that the program was built for)\n"
     "  --gpus N       how many virtual GPUs there are (default 1)\n"
     "  --threads N    how many processor threads run kernels (default: all)\n"
     "  --seed N       make `run` repeatable, as debugging always is; a seed above 0 varies the warps' turns\n"
-    "  --stats        at the end of `run`, count the launches and blocks\n"
+    "  --stats        at the end, count the launches, and the blocks that each device ran\n"
     "  --supported    list the PTX instructions and CUDA calls that are modelled\n"
     "  --help, --version\n";
 
@@ -37,6 +41,8 @@ enum {
     THREADS,
     SEED,
     STATS,
+    VERIFY,
+    SCOUT_ALL,
     SUPPORTED,
     VERSION,
     IGNORED,
@@ -66,8 +72,20 @@ static struct error *parse_architecture(const char *text, unsigned *result)
     return NULL;
 }
 
+static struct error *parse_device(const char *option, const char *text, struct options *options)
+{
+    int kind = word_index("cpu|gpu|auto", text, strlen(text));
+    if (kind < 0)
+        return error_new("%s takes auto, cpu or gpu, not '%s'", option, text);
+    options->device.kind = (enum device_kind)kind;
+    options->announces_device = kind == ON_EITHER;
+    return NULL;
+}
+
 static struct error *apply_option(int option, struct options *options)
 {
+    if (option >= FIRST_CAPTURE_OPTION)
+        return capture_apply_option(option, optarg, options);
     if (option >= FIRST_CHECK_OPTION)
         return check_apply_option(option, optarg, &options->check, &options->device);
     switch (option) {
@@ -76,13 +94,7 @@ static struct error *apply_option(int option, struct options *options)
         VEC_PUSH(options->startup, {optarg, option == 'x'});
         return NULL;
     case DEVICE:
-        if (string_equal(optarg, "gpu"))
-            return error_new(
-                "--device gpu is not supported: kernels run on the virtual GPU. Leave it out, or use --device cpu");
-        options->announces_device = string_equal(optarg, "auto");
-        return options->announces_device || string_equal(optarg, "cpu")
-                   ? NULL
-                   : error_new("--device takes auto, cpu or gpu, not '%s'", optarg);
+        return parse_device("--device", optarg, options);
     case ARCH:
         return parse_architecture(optarg, &options->device.architecture);
     case GPUS:
@@ -95,7 +107,9 @@ static struct error *apply_option(int option, struct options *options)
     default:
         options->batch |= option == BATCH;
         options->quiet |= option == 'q';
-        options->statistics |= option == STATS;
+        options->device.counts = options->statistics |= option == STATS;
+        options->device.verifies |= option == VERIFY;
+        options->device.scouts_all |= option == SCOUT_ALL;
         options->mode = option == 'h'         ? MODE_HELP
                         : option == VERSION   ? MODE_VERSION
                         : option == SUPPORTED ? MODE_SUPPORTED
@@ -123,22 +137,27 @@ struct error *options_parse(int count, char **arguments, struct options *options
                                           {"threads", required_argument, NULL, THREADS},
                                           {"seed", required_argument, NULL, SEED},
                                           {"stats", no_argument, NULL, STATS},
+                                          {"verify", no_argument, NULL, VERIFY},
+                                          {"scout-all", no_argument, NULL, SCOUT_ALL},
                                           {"supported", no_argument, NULL, SUPPORTED},
                                           {"help", no_argument, NULL, 'h'},
                                           {"version", no_argument, NULL, VERSION},
                                           {"args", no_argument, NULL, IGNORED},
                                           {"nx", no_argument, NULL, IGNORED}};
     struct option allowed[COUNT_OF(known) + MOST_OWN_OPTIONS] = {0};
-    *options = (struct options){
-        .device = {.gpus = 1, .threads = processor_count()}, .check.error_status = 1, .announces_device = true};
+    *options = (struct options){.device = {.kind = ON_EITHER, .gpus = 1, .threads = processor_count()},
+                                .check.error_status = 1,
+                                .announces_device = true};
     int subcommand = count > 1 ? word_index("run|check|capture|replay", arguments[1], strlen(arguments[1])) : -1;
-    if (subcommand > 1)
-        return error_new("`warpstep %s` is not supported in this version. To debug a program of that name, write ./%s",
-                         arguments[1], arguments[1]);
-    options->mode = subcommand == 0 ? MODE_RUN : subcommand == 1 ? MODE_CHECK : MODE_DEBUG;
+    options->mode = (enum mode[]){MODE_DEBUG, MODE_RUN, MODE_CHECK, MODE_CAPTURE, MODE_DEBUG}[subcommand + 1];
     memcpy(allowed, known, sizeof known);
     for (size_t i = 0; options->mode == MODE_CHECK && check_options[i].name; i++)
         allowed[COUNT_OF(known) + i] = check_options[i];
+    for (size_t i = 0; options->mode == MODE_CAPTURE && capture_options[i].name; i++)
+        allowed[COUNT_OF(known) + i] = capture_options[i];
+    const char *usual_device = getenv("WARPSTEP_DEVICE");
+    if (usual_device)
+        TRY(parse_device("WARPSTEP_DEVICE", usual_device, options));
     optind = subcommand < 0 ? 1 : 2;
     opterr = 0;
     for (int option; (option = getopt_long_only(count, arguments, "+:x:qh", allowed, NULL)) != -1;) {
@@ -148,7 +167,15 @@ struct error *options_parse(int count, char **arguments, struct options *options
         TRY(apply_option(option, options));
     }
     options->program = arguments + optind;
-    if ((options->mode == MODE_RUN || options->mode == MODE_CHECK) && (options->startup.count || options->batch))
+    if (subcommand == 3 && options->mode == MODE_DEBUG && !is_capture_file(optind < count ? arguments[optind] : ""))
+        return optind == count
+                   ? error_new("no capture was named")
+                   : error_new("cannot replay %s: %s", arguments[optind],
+                               access(arguments[optind], R_OK) ? strerror(errno)
+                                                               : "it is not a capture; `warpstep capture` makes one");
+    if (options->device.verifies && options->mode != MODE_RUN)
+        return error_new("--verify goes with `warpstep run`");
+    if (options->mode > MODE_DEBUG && options->mode < MODE_HELP && (options->startup.count || options->batch))
         return error_new("`warpstep %s` takes no debugger commands; leave out `%s` to debug", arguments[1],
                          arguments[1]);
     return optind < count || options->mode >= MODE_HELP ? NULL : error_new("no program was named");

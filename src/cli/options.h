@@ -1,9 +1,10 @@
 // The command line.
 #pragma once
 
+#include "cli/capture.h"
 #include "cli/check.h"
 
-enum mode { MODE_DEBUG, MODE_RUN, MODE_CHECK, MODE_HELP, MODE_VERSION, MODE_SUPPORTED };
+enum mode { MODE_DEBUG, MODE_RUN, MODE_CHECK, MODE_CAPTURE, MODE_HELP, MODE_VERSION, MODE_SUPPORTED };
 
 // An -ex command or an -x file.
 struct startup_step {
@@ -15,6 +16,7 @@ struct options {
     enum mode mode;
     struct device_options device;
     struct check_request check;
+    struct capture_request capture;
     bool batch, quiet, statistics, announces_device;
     VEC(struct startup_step) startup;
     char **program; // And its arguments.

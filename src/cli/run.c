@@ -4,6 +4,7 @@
 
 #include "binary/executable.h"
 #include "cli/cli.h"
+#include "cli/devices.h"
 
 enum { CANNOT_RUN = 2 };
 
@@ -14,11 +15,13 @@ void print_unsupported(FILE *stream, struct device *device, const struct launch_
     say(stream, STYLE_ALARM, "warpstep: %s: %s.\n", place, message);
 }
 
-void print_statistics(FILE *stream, const struct device *device)
+void print_statistics(FILE *stream, struct device_statistics statistics)
 {
-    struct device_statistics statistics = device_statistics(device);
-    fprintf(stream, "warpstep: %lu launches and %lu blocks ran on the virtual GPU, in %.3f s\n", statistics.launches,
-            statistics.blocks, statistics.seconds);
+    if (statistics.on_gpu)
+        print_gpu_statistics(stream, statistics);
+    else
+        fprintf(stream, "warpstep: %lu launches and %lu blocks ran on the virtual GPU, in %.3f s\n",
+                statistics.launches, statistics.blocks, statistics.seconds);
 }
 
 static int serve(struct device *device)
@@ -53,8 +56,10 @@ int run_program(const struct options *options)
     int status = error ? CANNOT_RUN : serve(device);
     if (error)
         say(stderr, STYLE_PLAIN, "warpstep: %s\n", error->message);
+    if (!error && options->device.verifies)
+        print_verdict(stderr, device_statistics(device));
     if (!error && options->statistics)
-        print_statistics(stderr, device);
+        print_statistics(stderr, device_statistics(device));
     error_free(error);
     device_destroy(device);
     library_release(&library);

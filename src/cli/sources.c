@@ -16,6 +16,10 @@ struct source {
 FILE *open_source(const struct cli *cli, const char *path, struct stat *status)
 {
     const char *program = debugger_program(cli->debugger);
+    const struct bytes *captured = debugger_captured_source(cli->debugger, path);
+    *status = (struct stat){0};
+    if (captured)
+        return fmemopen((void *)captured->data, captured->size, "r");
     for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
         for (int place = tail == path ? 0 : 1; place < 3; place++) {
             AUTO_TEXT struct text candidate = {0};

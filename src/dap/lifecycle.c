@@ -133,6 +133,9 @@ static struct error *create_debugger(struct server *server, char *program)
     struct error *error = options_parse((int)line.count - 1, line.items, &options);
     if (!error && (options.mode != MODE_DEBUG || options.startup.count || options.program[0] != program))
         error = error_new("\"options\" takes only options of the device, such as --arch sm_90");
+    error = error ? error : device_choose(program, &options.device);
+    if (!error && options.device.kind == ON_GPU)
+        tell_user(server, "console", "The program runs on the GPU, %s.\n", options.device.gpu_name);
     error = error ? error : debugger_create(program, options.device, server_listener(server), &server->debugger);
     VEC_FREE(options.startup);
     VEC_FREE(line);

@@ -8,6 +8,8 @@ struct error *debugger_create(const char *program, struct device_options options
     TRY(executable_open(program, &executable));
     options.debugging = options.repeatable = true;
     options.checks = DEFAULT_CHECKS;
+    if (executable.capture)
+        options.architecture = executable.capture->architecture;
     *result = NEW(struct debugger);
     **result = (struct debugger){.executable = executable,
                                  .options = options,
@@ -16,12 +18,15 @@ struct error *debugger_create(const char *program, struct device_options options
                                  .api_failures = FAILURES_WARNED_OF,
                                  .history_budget = UINT64_C(1) << 30,
                                  .shown_copy = BLOCK_RESIDENT};
+    (*result)->options.sources = scouting_sources(*result);
     return NULL;
 }
 
 void debugger_kill(struct debugger *debugger)
 {
     host_end_run(debugger);
+    if (debugger->device)
+        debugger->statistics = device_statistics(debugger->device);
     device_destroy(debugger->device);
     debugger->device = NULL;
     forget_launch(debugger);
@@ -52,6 +57,25 @@ void debugger_destroy(struct debugger *debugger)
 const char *debugger_program(const struct debugger *debugger)
 {
     return debugger->executable.path;
+}
+
+const struct capture *debugger_capture(const struct debugger *debugger)
+{
+    return debugger->executable.capture;
+}
+
+const struct bytes *debugger_captured_source(const struct debugger *debugger, const char *path)
+{
+    const struct capture *capture = debugger ? debugger->executable.capture : NULL;
+    for (size_t i = 0; capture && i < capture->sources.count; i++)
+        if (capture->sources.items[i].path && string_equal(capture->sources.items[i].path, path))
+            return &capture->sources.items[i].text;
+    return NULL;
+}
+
+struct device_statistics debugger_statistics(const struct debugger *debugger)
+{
+    return debugger->device ? device_statistics(debugger->device) : debugger->statistics;
 }
 
 bool debugger_embeds_code(const struct debugger *debugger)

@@ -80,6 +80,9 @@ MUST_CHECK struct error *debugger_create(const char *program, struct device_opti
                                          struct debugger **result);
 void debugger_destroy(struct debugger *debugger);
 const char *debugger_program(const struct debugger *debugger);
+struct device_statistics debugger_statistics(const struct debugger *debugger); // Of the latest run.
+const struct capture *debugger_capture(const struct debugger *debugger);       // Null unless the "program" is one.
+const struct bytes *debugger_captured_source(const struct debugger *debugger, const char *path); // Or null.
 bool debugger_embeds_code(const struct debugger *debugger); // As a script or an interpreter does not.
 bool debugger_is_running(const struct debugger *debugger);
 // Asks a running program to stop. Async-signal-safe.

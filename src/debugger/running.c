@@ -367,6 +367,8 @@ void settle_at_stop(struct debugger *debugger, struct stop *stop)
 
 static void run_until_stop(struct debugger *debugger, struct stop *stop)
 {
+    debugger->resumptions++;
+    device_refresh_stops(debugger->device);
     if (debugger->faulted && debugger->fault.kind == FAULT_BREAKPOINT) {
         launch_pass_breakpoint(debugger->launch);
     } else if (debugger->faulted) {

@@ -64,6 +64,8 @@ struct debugger {
     bool host_paused; // By a signal, without gdb.
     struct host_side host;
     enum api_failures api_failures;
+    uint64_t resumptions;
+    struct device_statistics statistics; // Of the last run that has ended.
 
     VEC(struct breakpoint *) breakpoints;
     unsigned breakpoints_made;
@@ -185,3 +187,6 @@ uint32_t step_other_lanes(const struct debugger *debugger, const struct warp *wa
 bool step_on_follow(struct debugger *debugger, struct warp *warp);
 // Gives whether there were any.
 bool step_release_warps(struct debugger *debugger);
+
+// scouting.c
+struct stop_sources scouting_sources(struct debugger *debugger);

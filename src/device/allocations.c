@@ -137,7 +137,7 @@ void free_region(struct process *process, struct region *region)
 {
     if (region->kind == REGION_REGISTERED)
         drop_mirror(process, region);
-    else if (!(region->flags & (MEMORY_OF_GRAPH | MEMORY_IMPORTED)))
+    else if (!region->is_remote && !(region->flags & (MEMORY_OF_GRAPH | MEMORY_IMPORTED)))
         return_backing(&process->device->pool, region);
     region_track(region, false);
     memory_map_set_freed(&process->gpu.memory, region, true);

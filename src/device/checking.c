@@ -14,7 +14,7 @@ static struct symbols *symbols_of(void *context, const struct ptx_module *module
 
 static bool may_track(const struct region *region)
 {
-    return region->kind == REGION_DEVICE && !(region->flags & (MEMORY_IMPORTED | MEMORY_EXPOSED));
+    return region->kind == REGION_DEVICE && !region->is_remote && !(region->flags & (MEMORY_IMPORTED | MEMORY_EXPOSED));
 }
 
 static int rank_of(pid_t pid)
@@ -108,6 +108,7 @@ void checking_begin_launch(struct work *work)
     const char *kernel = kernel_describe(launch_describe(work->launch)->kernel)->function->name;
     bool wanted = !filter->wants_launch || filter->wants_launch(filter->context, kernel);
     device->checked.items[process->record].launches += wanted;
+    work->is_checked = wanted;
     work->has_footprint = wanted && stream_order_follows(work) && device->check_options.kinds & CHECK_OF(FINDING_RACE);
     if (device->check_options.kinds & WATCHED_KINDS)
         checker_watch(process->checker, work->launch, !wanted, work->has_footprint);

@@ -10,7 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "device/state.h"
+#include "capture/capture.h"
+#include "device/real/real.h"
 
 #define LARGEST_PAYLOAD (UINT64_C(1) << 31)
 
@@ -30,7 +31,7 @@ struct error *device_start(const char *path, char *const *arguments, struct devi
     device->check_options =
         (struct check_options){options.checks, options.forgives, options.samples, options.strict_writes};
     struct error *error = pool_open(&device->pool);
-    error = error ? error : spawn_program(device, path, arguments);
+    error = error ? error : is_capture_file(path) ? replay_start(device, path) : spawn_program(device, path, arguments);
     if (error)
         device_destroy(device);
     *result = error ? NULL : device;
@@ -137,6 +138,12 @@ void raise_event(struct device *device, enum device_event_kind kind, const char 
     va_end(arguments);
     device->has_event = true;
     device->event_kind = kind;
+}
+
+void take_event(struct device *device, struct device_event *event)
+{
+    device->has_event = false;
+    *event = (struct device_event){.kind = device->event_kind, .message = text_string(&device->message)};
 }
 
 static bool receive(struct client *client);
@@ -261,6 +268,7 @@ void device_run(struct device *device, const struct launch_control *control, con
 {
     enum { HOST_CALL_POLL_MILLISECONDS = 5 };
     *event = (struct device_event){0};
+    device_refresh_stops(device);
     // A launch that waits for the host gets no turn until the host has had one.
     if (device->resume_after)
         serve_connections(device, 0);
@@ -268,8 +276,7 @@ void device_run(struct device *device, const struct launch_control *control, con
         if (report_finding(device, event))
             return;
         if (device->has_event) {
-            device->has_event = false;
-            *event = (struct device_event){.kind = device->event_kind, .message = text_string(&device->message)};
+            take_event(device, event);
             return;
         }
         bool busy = false;
@@ -277,6 +284,11 @@ void device_run(struct device *device, const struct launch_control *control, con
             return;
         if (device->unreported.count)
             continue;
+        if (device->is_replay && !device->first_work && !device->exited) {
+            device->wait_status = W_EXITCODE(device->processes.items[0]->sticky_status != SUCCESS, 0);
+            device->exited = true;
+            disconnect(device, 0);
+        }
         if (control->interrupt && *control->interrupt && !busy && !device->exited) {
             event->kind = DEVICE_INTERRUPTED;
             return;
@@ -309,5 +321,8 @@ char *device_take_output(struct device *device)
 
 struct device_statistics device_statistics(const struct device *device)
 {
-    return device->statistics;
+    struct device_statistics statistics = device->statistics;
+    if (device->options.kind == ON_GPU)
+        real_add_statistics(device, &statistics);
+    return statistics;
 }

@@ -17,8 +17,10 @@ struct region *device_find_region(struct device *device, uint64_t address, struc
 
 size_t device_read(struct device *device, uint64_t address, void *bytes, size_t size)
 {
-    const struct region *region = device_find_region(device, address, &(struct process *){0});
+    struct process *owner = NULL;
+    struct region *region = device_find_region(device, address, &owner);
     size = region ? MIN(size, region->size - (address - region->start)) : 0;
+    size = size && gpu_bring(&owner->gpu, region, address, size, false) ? size : 0;
     if (size)
         memcpy(bytes, region->bytes + (address - region->start), size);
     return size;
@@ -26,8 +28,9 @@ size_t device_read(struct device *device, uint64_t address, void *bytes, size_t 
 
 bool device_write(struct device *device, uint64_t address, const void *bytes, size_t size)
 {
-    struct region *region = device_find_region(device, address, &(struct process *){0});
-    if (!region || !region_holds(region, address, size))
+    struct process *owner = NULL;
+    struct region *region = device_find_region(device, address, &owner);
+    if (!region || !region_holds(region, address, size) || !gpu_bring(&owner->gpu, region, address, size, true))
         return false;
     memcpy(region->bytes + (address - region->start), bytes, size);
     if (region->defined)

@@ -1,6 +1,6 @@
 // The code that a process has loaded. Each GPU gets its own image of a module, when it first needs one.
 #include "binary/cubin.h"
-#include "device/state.h"
+#include "device/real/real.h"
 
 enum { ASSUMED_REGISTERS = 32 };
 
@@ -20,6 +20,9 @@ struct module *module_load(struct process *process, struct cursor payload)
 {
     struct library *library = process->device->library;
     struct module *module = NEW(struct module);
+    if (process->device->options.announces_launches)
+        module->payload = (struct bytes){memcpy(allocate(payload.bytes.size), payload.bytes.data, payload.bytes.size),
+                                         payload.bytes.size};
     struct bytes first = next_fatbin(&payload);
     bool linked = cursor_left(&payload);
     module->process = process;
@@ -53,6 +56,8 @@ void module_unload(struct module *module, int device)
     if (device >= 0)
         return;
     VEC_FREE(module->sources);
+    free((void *)module->payload.data);
+    module->payload = (struct bytes){0};
     VEC_FREE(module->variables);
     name_map_release(&module->managed);
 }
@@ -67,8 +72,11 @@ static struct region *allocate_variable(void *context, const struct ptx_variable
     enum region_kind kind = variable->managed              ? REGION_MANAGED
                             : variable->space == PTX_CONST ? REGION_CONSTANT
                                                            : REGION_VARIABLE;
-    region = allocate_region(module->process,
-                             (struct memory_info){.size = variable->size, .device = module->loading_for}, kind);
+    region = module->process->real ? real_place_variable(module, variable, initialized)
+             : module->process->device->is_replay
+                 ? replay_place_variable(module, variable, initialized)
+                 : allocate_region(module->process,
+                                   (struct memory_info){.size = variable->size, .device = module->loading_for}, kind);
     if (!region)
         return NULL;
     region->name = variable->name;

@@ -1,7 +1,7 @@
 // A process of the program, and the requests that are answered at once.
 #include <unistd.h>
 
-#include "device/state.h"
+#include "device/real/real.h"
 
 enum { DEFAULT_ARCHITECTURE = 90, MOST_PENDING_OUTPUT = 64 << 20 };
 
@@ -40,6 +40,8 @@ struct process *process_create(struct device *device, pid_t pid)
     process->gpu.copy_as_child = spawn_copy;
     process->gpu.note_write = writers_note_launch;
     VEC_PUSH(process->gpu.textures, NULL);
+    if (device->options.kind == ON_GPU)
+        real_create(process);
     checking_begin(process);
     return process;
 }
@@ -52,6 +54,8 @@ void process_destroy(struct process *process)
     }
     free_all_regions(process, -1);
     gpu_deinit(&process->gpu);
+    if (process->real)
+        real_destroy(process);
     checking_end(process);
     writers_destroy(process->writers);
     VEC_FREE(process->modules);
@@ -133,7 +137,7 @@ static enum status unload(struct client *client, struct reply *reply)
     return SUCCESS;
 }
 
-static enum status find_kernel(struct client *client, struct reply *reply)
+enum status find_kernel(struct client *client, struct reply *reply)
 {
     struct loaded_kernel *kernel;
     enum status status =
@@ -222,7 +226,7 @@ static enum status limit_heap(struct client *client, struct reply *reply)
     return SUCCESS;
 }
 
-static bool is_sound(const struct texture *texture)
+bool texture_is_sound(const struct texture *texture)
 {
     bool sound =
         texture->level_count - 1 < MOST_MIP_LEVELS && texture->channels - 1 < 4 && texture->channel_bytes - 1 < 4;
@@ -237,7 +241,7 @@ static enum status change_texture(struct client *client, struct reply *reply)
 {
     struct gpu *gpu = &client->process->gpu;
     uint64_t handle = client->request.values[0];
-    if (client->payload.count == sizeof(struct texture) && is_sound((struct texture *)client->payload.items)) {
+    if (client->payload.count == sizeof(struct texture) && texture_is_sound((struct texture *)client->payload.items)) {
         reply->values[0] = gpu->textures.count;
         VEC_PUSH(gpu->textures, memcpy(NEW(struct texture), client->payload.items, sizeof(struct texture)));
         return SUCCESS;
@@ -291,7 +295,7 @@ static void pass_on_refusal(struct client *client)
                 payload_text(client));
 }
 
-static void hear_of_failure(struct client *client)
+void hear_of_failure(struct client *client)
 {
     struct device *device = client->process->device;
     (client->request.kind == REQUEST_FAILED_CALL ? explain_failed_call : explain_host_fault)(client);
@@ -328,6 +332,8 @@ void serve_request(struct client *client)
     const struct request *request = &client->request;
     struct process *process = client->process;
     struct reply reply = {0};
+    if (process->real && real_serve(client))
+        return;
     if (request->kind >= REQUEST_KIND_COUNT ||
         (request->kind > REQUEST_REFUSE && request->device >= process->model.count)) {
         reply_to(client, (struct reply){.status = INVALID_VALUE}, NULL);

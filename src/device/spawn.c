@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "device/state.h"
+#include "tap/protocol.h"
 
 static int wake_pipe[2] = {-1, -1};
 
@@ -52,12 +53,12 @@ static struct error *listen_for_shim(struct device *device, struct text *name)
     return NULL;
 }
 
-struct error *device_find_shim(struct text *path)
+static struct error *find_library(const char *name, struct text *path)
 {
     char own[PATH_MAX] = {0};
     if (readlink("/proc/self/exe", own, sizeof own - 1) < 0)
         return error_new("cannot find warpstep's own file (is /proc mounted?): %s", strerror(errno));
-    text_format(path, "%.*s../lib/warpstep/libwarpstep-shim.so", (int)(base_name(own) - own), own);
+    text_format(path, "%.*s../lib/warpstep/libwarpstep-%s.so", (int)(base_name(own) - own), own, name);
     if (access(path->bytes, R_OK) != 0)
         return error_new("cannot read %s, which is part of warpstep: %s", path->bytes, strerror(errno));
     if (strpbrk(path->bytes, " :")) { // LD_PRELOAD would split it there.
@@ -67,6 +68,11 @@ struct error *device_find_shim(struct text *path)
         text_format(path, "/proc/%d/fd/%d", (int)getpid(), descriptor);
     }
     return NULL;
+}
+
+struct error *device_find_shim(struct text *path)
+{
+    return find_library("shim", path);
 }
 
 struct environment {
@@ -128,13 +134,16 @@ struct error *spawn_program(struct device *device, const char *path, char *const
 {
     AUTO_TEXT struct text shim = {0};
     AUTO_TEXT struct text socket_name = {0};
-    TRY(device_find_shim(&shim));
+    bool on_gpu = device->options.kind == ON_GPU;
+    TRY(find_library(on_gpu ? "tap" : "shim", &shim));
+    if (on_gpu && getenv("LD_PRELOAD")) // It must come before any driver that is preloaded.
+        text_format(&shim, ":%s", getenv("LD_PRELOAD"));
     TRY(listen_for_shim(device, &socket_name));
     struct environment environment = {0};
     for (char **entry = environ; *entry; entry++)
         VEC_PUSH(environment.entries, *entry);
-    extend_variable(&environment, "LD_PRELOAD", shim.bytes, true);
-    extend_variable(&environment, SOCKET_VARIABLE, socket_name.bytes, false);
+    extend_variable(&environment, "LD_PRELOAD", shim.bytes, !on_gpu);
+    extend_variable(&environment, on_gpu ? TAP_SOCKET_VARIABLE : SOCKET_VARIABLE, socket_name.bytes, false);
     // A program built with AddressSanitizer refuses to start behind another library, without need.
     extend_variable(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
     VEC_PUSH(environment.entries, NULL);

@@ -33,7 +33,9 @@ struct module {
     struct image *images[MOST_GPUS];
     unsigned loading_for;
     VEC(struct region *) variables;
-    struct name_map managed; // One copy serves every GPU.
+    struct name_map managed;          // One copy serves every GPU.
+    bool stays_on_cpu, used_gpu_heap; // On a real GPU.
+    struct bytes payload;             // As it was loaded, if it may be captured.
 };
 
 struct loaded_kernel {
@@ -56,6 +58,7 @@ struct process {
     unsigned connections;
     struct gpu gpu;
     struct gpu_model model;
+    struct real_gpu *real; // Null on the virtual GPU.
     enum status sticky_status;
     VEC(struct module *) modules;
     VEC(struct loaded_kernel) kernels;
@@ -95,6 +98,8 @@ struct work {
     struct client *waiter;
     struct request request;
     uint64_t serial, awaited_serial;
+    uint64_t first_block; // Of a capture.
+    bool is_checked;
     double patience_until;
     struct launch *launch;
     uint8_t *parameters;
@@ -122,6 +127,10 @@ struct device {
     struct work *first_work, **last_link;
     struct work *current; // Its launch ran last.
     bool current_finished;
+    bool is_replay;
+    const struct capture *replayed; // While it is being loaded.
+    uint64_t stops_version;         // As a real GPU last saw it.
+    bool needs_every_launch;        // Some module stays on the CPU.
     uint64_t work_count, resume_after;
     struct number_map events;
     struct device_statistics statistics;
@@ -142,6 +151,7 @@ double seconds_now(void);
 
 // device.c
 void reply_to(struct client *client, struct reply reply, const void *payload);
+void take_event(struct device *device, struct device_event *event);
 PRINTF_LIKE(3, 4) void raise_event(struct device *device, enum device_event_kind kind, const char *format, ...);
 
 // spawn.c
@@ -152,6 +162,9 @@ int wake_descriptor(void);
 struct process *process_create(struct device *device, pid_t pid);
 void process_destroy(struct process *process);
 void serve_request(struct client *client);
+enum status find_kernel(struct client *client, struct reply *reply);
+bool texture_is_sound(const struct texture *texture);
+void hear_of_failure(struct client *client);
 
 // allocations.c
 MUST_CHECK struct error *pool_open(struct pool *pool);
@@ -172,6 +185,10 @@ struct module *module_load(struct process *process, struct cursor payload);
 void module_unload(struct module *module, int device); // Negative: for good.
 enum status module_find_kernel(struct module *module, unsigned device, const char *name, struct loaded_kernel **result);
 enum status module_find_variable(struct module *module, unsigned device, const char *name, struct region **result);
+
+// replay.c
+MUST_CHECK struct error *replay_start(struct device *device, const char *path);
+struct region *replay_place_variable(struct module *module, const struct ptx_variable *variable, bool *initialized);
 
 // limits.c
 struct gpu_model model_for(unsigned architecture, unsigned count);

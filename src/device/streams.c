@@ -1,7 +1,8 @@
 // Work and its order. All work waits in one list, in the order that it was submitted, and runs as soon as its stream
 // allows. The thread that submitted it is held until it is done, so that the program is where the work is. It is let
 // go early only if the work has to wait, since what it waits for may be that thread.
-#include "device/state.h"
+#include "device/real/real.h"
+#include "engine/handover.h"
 
 // How long a thread is held for a host function, which may be waiting for it.
 static const double HOST_CALL_PATIENCE_SECONDS = 0.05;
@@ -115,6 +116,8 @@ static void end_launch(struct device *device, struct work *work)
     enum { BYTES_PER_STEP = 256 }; // Looking at this many costs about as much as a step.
     uint64_t effort = launch_time(work->launch) * BYTES_PER_STEP;
     launch_destroy(work->launch);
+    if (work->process->real)
+        real_end_launch(work);
     work->launch = NULL;
     if (work->process->tracks_regions)
         regions_settle(&work->process->gpu.memory, effort);
@@ -185,6 +188,10 @@ static void perform_copy(struct process *process, struct device_copy copy)
 {
     struct region *to = memory_map_find(&process->gpu.memory, copy.to);
     const struct region *from = memory_map_find(&process->gpu.memory, copy.from);
+    if (process->real && to && from && to->is_remote && from->is_remote) {
+        real_copy(process, copy);
+        return;
+    }
     if (to && from && region_holds(to, copy.to, copy.size) && region_holds(from, copy.from, copy.size)) {
         memmove(to->bytes + (copy.to - to->start), from->bytes + (copy.from - from->start), copy.size);
         region_define_as(to, copy.to - to->start, from, copy.from - from->start, copy.size);
@@ -215,12 +222,16 @@ static void begin_next_grid(struct device *device, struct work *work)
     free((void *)config.parameters);
 }
 
-static void run_to_stop(struct work *work, const struct launch_control *control, struct device_event *event)
+// Gives false if a real GPU has something to say first.
+static bool run_to_stop(struct work *work, const struct launch_control *control, struct device_event *event)
 {
     struct launch_stop *stop = &event->stop;
-    do
-        launch_run(work->launch, control, stop);
-    while (stop->outcome == LAUNCH_ALARMED && !(event->finding = explain_alarm(work, stop)));
+    do {
+        if (!work->process->real)
+            launch_run(work->launch, control, stop);
+        else if (!real_run(work, control, stop))
+            return false;
+    } while (stop->outcome == LAUNCH_ALARMED && !(event->finding = explain_alarm(work, stop)));
     if (stop->outcome == LAUNCH_WAITING && spins_for_ever(work))
         *stop = (struct launch_stop){
             LAUNCH_FAULTED,
@@ -228,6 +239,7 @@ static void run_to_stop(struct work *work, const struct launch_control *control,
             {FAULT_DEADLOCK, .detail = "the kernel waits for a write that nothing is left to make"}};
     if (stop->outcome == LAUNCH_FAULTED)
         event->finding = explain_fault(work, stop);
+    return true;
 }
 
 static void run_launch(struct device *device, struct work *work, const struct launch_control *control,
@@ -239,12 +251,14 @@ static void run_launch(struct device *device, struct work *work, const struct la
             &work->process->gpu,
             &(struct launch_config){work->process->kernels.items[request->kernel].kernel, request->grid, request->block,
                                     request->cluster, request->dynamic_shared, request->cooperative, work->parameters});
+        if (work->first_block)
+            launch_skip_to(work->launch, work->first_block);
         checking_begin_launch(work);
     }
     bool switched = device->current != work;
     device->current = work;
     *event = (struct device_event){.kind = DEVICE_LAUNCH_RUNS, .launch = work->launch};
-    if (switched && device->options.debugging)
+    if (switched && (device->options.debugging || device->options.announces_launches))
         return;
     struct launch_control own = *control;
     if (work->launch != subject) {
@@ -253,7 +267,10 @@ static void run_launch(struct device *device, struct work *work, const struct la
     }
     double start = seconds_now();
     event->kind = DEVICE_LAUNCH_STOPS;
-    run_to_stop(work, &own, event);
+    if (!run_to_stop(work, &own, event)) {
+        take_event(device, event);
+        return;
+    }
     device->statistics.seconds += seconds_now() - start;
     // A launch that waits lets later ones have a turn. One that was stopped goes on before any other.
     device->resume_after =

@@ -122,7 +122,7 @@ void writers_note_launch(void *context, uint64_t address, const uint8_t *before,
 {
     struct process *process = context;
     const struct work *work = process->device->current;
-    if (!work || !work->launch)
+    if (!work || !work->launch || process->real)
         return;
     if (!process->writers || VEC_LAST(process->writers->all).launch != launch_number(work->launch))
         add_writer(process,
@@ -192,6 +192,12 @@ void device_describe_writer(struct device *device, uint64_t address, size_t size
                                         [BY_USER] = "you, in the debugger"};
     struct process *process = NULL;
     const struct region *region = device_find_region(device, address, &process);
+    if (device->options.kind == ON_GPU || device->is_replay) {
+        text_format(
+            text, "%s was last changed before the start of history. Earlier writers are known only with --device cpu.",
+            name);
+        return;
+    }
     const struct writer *writer = region ? last_writer(process->writers, address, size) : NULL;
     bool host_can_write = !region || region->kind == REGION_MANAGED || region->kind == REGION_PINNED;
     if (!writer || writer->newest_region < region->serial) {

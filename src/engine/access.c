@@ -32,15 +32,21 @@ void runner_open_window(struct runner *runner, struct window *window, uint64_t a
     struct launch *launch = runner->launch;
     struct region *region = find_region(launch, address);
     *window = (struct window){0};
+    if (!region && launch->gpu->discover)
+        region = launch->gpu->discover(launch->gpu->context, address);
     if (!region || address - region->start >= region->size)
         return;
     if (region->kind == REGION_REGISTERED)
         launch->gpu->fetch(launch->gpu->context, region);
-    uint64_t skipped = 0, half = LARGEST_WINDOW / 2;
-    if (address - region->start > half)
+    uint64_t skipped = 0, size = region->size, half = LARGEST_WINDOW / 2;
+    if (region->is_remote &&
+        !launch->gpu->bring(launch->gpu->context, region, address, mode & MEMORY_WRITE, &skipped, &size))
+        return;
+    uint64_t end = skipped + size;
+    if (address - region->start - skipped > half)
         skipped = (address - region->start - half) & ~UINT64_C(0xfff);
     *window = (struct window){region->start + skipped, region->bytes + skipped,
-                              (uint32_t)MIN(region->size - skipped, LARGEST_WINDOW), 0, region};
+                              (uint32_t)MIN(end - skipped, LARGEST_WINDOW), 0, region};
     if (mode & MEMORY_WRITE && !is_read_only(region)) {
         note_written(launch, region);
         window->allows |= MEMORY_GLOBAL | (runner->speculation ? 0 : MEMORY_WRITE);

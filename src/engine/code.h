@@ -171,6 +171,7 @@ struct image {
     VEC(struct function *) functions;
     struct number_map function_of_source, region_of_variable, shared_address_of_variable;
     struct name_map exported_functions, exported_variables;
+    struct number_map placed_functions; // By the addresses that a real GPU has them at.
     uint32_t next_shared_granule, constant_bytes;
     VEC(struct op *) traps;
     uint64_t trap_generation;

@@ -91,6 +91,10 @@ struct gpu {
     void (*print)(void *context, const char *text, size_t length);
     // Before a REGION_REGISTERED is used, from any thread.
     void (*fetch)(void *context, struct region *region);
+    // Before a remote region is used, from any thread. It may narrow the part that is then there, as offsets.
+    bool (*bring)(void *context, struct region *region, uint64_t address, bool writes, uint64_t *start, uint64_t *size);
+    // If set, asked about an address that is in no region, from any thread.
+    struct region *(*discover)(void *context, uint64_t address);
     // A kernel launches another, to run once its own grid has ended. The check gives a CUDA error code.
     int (*check_child)(void *context, const struct launch_config *config);
     void (*launch_child)(void *context, const struct launch_config *config, bool tail);
@@ -102,6 +106,8 @@ struct gpu {
 
 void gpu_init(struct gpu *gpu, unsigned threads);
 void gpu_deinit(struct gpu *gpu);
+// Makes sure of some of a region's bytes before they are used directly. Only a remote region's can fail to come.
+bool gpu_bring(struct gpu *gpu, struct region *region, uint64_t address, uint64_t size, bool writes);
 
 enum fault_kind {
     FAULT_ADDRESS,

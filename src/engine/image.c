@@ -188,6 +188,7 @@ void image_destroy(struct image *image)
     VEC_FREE(image->functions);
     VEC_FREE(image->traps);
     number_map_release(&image->function_of_source);
+    number_map_release(&image->placed_functions);
     number_map_release(&image->region_of_variable);
     number_map_release(&image->shared_address_of_variable);
     name_map_release(&image->exported_functions);
@@ -209,7 +210,9 @@ struct region *image_find_variable(struct image *image, const char *name)
 struct function *image_callee_at(const struct image *image, uint64_t address)
 {
     uint64_t index = (address - CODE_WINDOW) / FUNCTION_SPACING - 1;
-    return index < image->functions.count && address % FUNCTION_SPACING == 0 ? image->functions.items[index] : NULL;
+    return index < image->functions.count && address % FUNCTION_SPACING == 0
+               ? image->functions.items[index]
+               : number_map_get(&image->placed_functions, address);
 }
 
 const struct ptx_function *image_function_at(const struct image *image, uint64_t address)

@@ -374,6 +374,8 @@ bool thread_write_memory(struct thread thread, uint64_t address, const void *byt
         return false;
     if (region->kind == REGION_REGISTERED)
         launch->gpu->fetch(launch->gpu->context, region);
+    if (!gpu_bring(launch->gpu, region, address, size, true))
+        return false;
     memcpy(region->bytes + (address - region->start), bytes, size); // Constant memory too, as the host may.
     if (region->defined)
         memset(region->defined + (address - region->start), 0xff, size);

@@ -38,6 +38,8 @@ struct region {
     uint8_t *defined; // If it is tracked, a bit that is set for each bit that has been written.
     enum region_kind kind;
     bool freed;
+    bool is_remote;    // On a real GPU. Its bytes are there only as far as the `bring` hook has fetched them,
+    struct view *view; // which this keeps track of.
     uint8_t device;
     uint32_t serial;
     unsigned flags;                       // The allocator's own.

@@ -1,6 +1,7 @@
 #include "shim/arrival.h"
 
 #include <errno.h>
+#include <link.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -25,6 +26,22 @@ void announce_arrival(enum arrival arrival)
     if (connection >= 0)
         close(connection);
     errno = saved;
+}
+
+static int count_loads(struct dl_phdr_info *info, size_t size, void *loads)
+{
+    *(unsigned long long *)loads = info->dlpi_adds;
+    return 1;
+}
+
+void announce_loads(void)
+{
+    static unsigned long long announced;
+    unsigned long long loads = 0;
+    dl_iterate_phdr(count_loads, &loads);
+    if (loads != announced)
+        announce_arrival(ARRIVAL_LOADED);
+    announced = loads;
 }
 
 // The handler has been reset, so the signal now comes again, with gdb there to see it.

@@ -14,3 +14,4 @@ enum { SCRATCH_BYTES = 16 << 20 };
 
 // Does nothing unless a debugger listens. Async-signal-safe.
 void announce_arrival(enum arrival arrival);
+void announce_loads(void); // If any object has been loaded since the last time.

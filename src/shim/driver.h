@@ -64,6 +64,7 @@ struct driver_volume_copy {
 };
 
 enum status read_driver_copy(const struct driver_volume_copy *parameters, struct copy_request *copy);
+void describe_format(struct channel_format format, uint32_t *code, uint32_t *channels);
 
 // runtime_graphs.c
 

@@ -44,6 +44,26 @@ static enum status driver_copy_command(const struct driver_volume_copy *node, st
 NODE_KIND(Kernel, _v2, struct driver_kernel_node, driver_kernel_command)
 NODE_KIND(Memcpy, , struct driver_volume_copy, driver_copy_command)
 
+static struct driver_volume unified_side(struct copy_side side, const struct copy_request *copy)
+{
+    enum { IN_UNIFIED_MEMORY = 4 };
+    size_t pitch = side.pitch ? side.pitch : copy->width;
+    return (struct driver_volume){.kind = (enum driver_memory)IN_UNIFIED_MEMORY,
+                                  .device = side.address,
+                                  .pitch = pitch,
+                                  .height = side.slice_pitch && pitch ? side.slice_pitch / pitch : copy->height};
+}
+
+DRIVER_ANYWHERE(cuGraphMemcpyNodeGetParams, (const struct node *node, struct driver_volume_copy *result),
+                (node, result))
+{
+    REQUIRE(result && handle_is(HANDLE_NODE, node) && node->kind == NODE_COPY, INVALID_VALUE);
+    const struct copy_request *copy = &node->command.request.copy;
+    *result = (struct driver_volume_copy){
+        unified_side(copy->from, copy), unified_side(copy->to, copy), {copy->width, copy->height, copy->depth}};
+    return SUCCESS;
+}
+
 // The other kinds of node are described as in the runtime.
 struct driver_node {
     enum node_kind kind;

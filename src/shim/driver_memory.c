@@ -333,3 +333,25 @@ DRIVER(cuTexObjectDestroy, (uint64_t handle), (handle))
     return ask(REQUEST_TEXTURE, handle, 0, NULL);
 }
 DRIVER_ALIAS(cuSurfObjectDestroy, cuTexObjectDestroy);
+
+void describe_format(struct channel_format format, uint32_t *code, uint32_t *channels)
+{
+    enum { FIRST_UNSIGNED = 1, FIRST_SIGNED = 8 };
+    uint32_t bits = (uint32_t)format.bits[0];
+    *code =
+        format.kind == TEXEL_FLOAT ? bits : (format.kind == TEXEL_SIGNED ? FIRST_SIGNED : FIRST_UNSIGNED) + bits / 16;
+    *channels = 1U + (format.bits[1] != 0) + (format.bits[2] != 0) + (format.bits[3] != 0);
+}
+
+struct described_array {
+    struct extent extent;
+    uint32_t format, channels, flags;
+};
+
+DRIVER(cuArray3DGetDescriptor_v2, (struct described_array * result, const struct array *array), (result, array))
+{
+    REQUIRE(result && handle_is(HANDLE_ARRAY, array), INVALID_HANDLE);
+    *result = (struct described_array){array->extent, .flags = array->flags};
+    describe_format(array->format, &result->format, &result->channels);
+    return SUCCESS;
+}

@@ -1,22 +1,9 @@
 // Modules, kernels and variables. A module is sent to warpstep when something first needs it.
-#include <elf.h>
-
 #include "shim/shim.h"
 
 static VEC(struct module *) modules;
 static struct number_map kernels, variables; // By host stub and by handle; by host shadow.
 static bool all_loaded;
-
-size_t image_size(const uint8_t *image)
-{
-    if (!strncmp((const char *)image, "\x50\xed\x55\xba", 4))
-        return *(const uint16_t *)(image + 6) + *(const uint64_t *)(image + 8);
-    if (strncmp((const char *)image, ELFMAG, SELFMAG) != 0)
-        return strlen((const char *)image);
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)image;
-    return MAX(header->e_shoff + (size_t)header->e_shnum * header->e_shentsize,
-               header->e_phoff + (size_t)header->e_phnum * header->e_phentsize);
-}
 
 struct module *module_create(void)
 {
@@ -25,13 +12,6 @@ struct module *module_create(void)
     VEC_PUSH(modules, module);
     all_loaded = false;
     return module;
-}
-
-static void append_image(struct text *payload, const uint8_t *image)
-{
-    uint64_t size = image_size(image);
-    text_append(payload, (const char *)&size, sizeof size);
-    text_append(payload, (const char *)image, size);
 }
 
 void modules_describe(struct text *payload)
@@ -248,23 +228,6 @@ enum status kernel_occupancy(const void *function, int threads, size_t dynamic_s
     return SUCCESS;
 }
 
-// The driver API's other way to pass arguments: a list of keys and values that names one packed buffer.
-static enum status copy_packed(void **extra, uint8_t *parameters, size_t size)
-{
-    enum { END, BUFFER, BUFFER_SIZE };
-    const void *buffer = NULL;
-    size_t given = 0;
-    for (; extra && extra[0] != (void *)END; extra += 2) {
-        if (extra[0] == (void *)BUFFER)
-            buffer = extra[1];
-        else if (extra[0] == (void *)BUFFER_SIZE)
-            given = *(const size_t *)extra[1];
-    }
-    REQUIRE(buffer, INVALID_VALUE);
-    memcpy(parameters, buffer, MIN(size, given));
-    return SUCCESS;
-}
-
 enum status launch_command(const void *function, struct launch_shape shape, void **arguments, void **extra,
                            struct command *command)
 {
@@ -290,7 +253,7 @@ enum status launch_command(const void *function, struct launch_shape shape, void
     }
     AUTO_FREE uint8_t *parameters = allocate(here->facts.parameter_bytes);
     if (!arguments && kernel->parameter_count)
-        CHECK(copy_packed(extra, parameters, here->facts.parameter_bytes));
+        REQUIRE(copy_packed(extra, parameters, here->facts.parameter_bytes), INVALID_VALUE);
     for (size_t i = 0; arguments && i < kernel->parameter_count; i++)
         memcpy(parameters + kernel->parameters[i].offset, arguments[i], kernel->parameters[i].size);
     *command = (struct command){.request = {.kind = REQUEST_LAUNCH,

@@ -190,6 +190,8 @@ static struct patched_call *describe_call(const struct object *object, const cha
     struct patched_call *call = ARENA_NEW(&arena, struct patched_call);
     *call = (struct patched_call){entry ? entry->function : refuse_call, arena_string(&arena, name, length),
                                   object->version, per_thread};
+    if (find_tapped_call(call->name))
+        call->function = find_tapped_call(call->name);
     return call;
 }
 
@@ -307,12 +309,6 @@ static int visit(struct dl_phdr_info *info, size_t size, void *context)
     return 0;
 }
 
-static int count_loads(struct dl_phdr_info *info, size_t size, void *loads)
-{
-    *(unsigned long long *)loads = info->dlpi_adds;
-    return 1;
-}
-
 // The loader's own lock keeps two threads from being here at once.
 EXPORT void __gmon_start__(void);                      // NOLINT(*-reserved-identifier)
 __attribute__((constructor)) void __gmon_start__(void) // NOLINT(*-reserved-identifier)
@@ -320,13 +316,8 @@ __attribute__((constructor)) void __gmon_start__(void) // NOLINT(*-reserved-iden
     static struct number_map objects[2]; // Those seen now, and those seen before.
     if (!getenv(SOCKET_VARIABLE) && environ)
         return;
-    static unsigned long long loads_announced;
-    unsigned long long loads = 0;
     dl_iterate_phdr(visit, objects);
-    dl_iterate_phdr(count_loads, &loads);
-    if (loads != loads_announced)
-        announce_arrival(ARRIVAL_LOADED);
-    loads_announced = loads;
+    announce_loads();
     number_map_release(&objects[1]);
     objects[1] = objects[0];
     objects[0] = (struct number_map){0};

@@ -1,12 +1,6 @@
 // The runtime API: what nvcc's generated code calls, kernels and launches.
 #include "shim/driver.h"
 
-struct fatbin_wrapper {
-    int magic, version;
-    const uint8_t *image;
-    const uint8_t *const *linked; // In version 2: the fatbins of the objects that `image` was linked from.
-};
-
 static struct module *register_fatbin(const struct fatbin_wrapper *wrapper)
 {
     LOCKED;

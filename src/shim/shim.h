@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "base/texture.h"
+#include "shim/images.h"
 #include "shim/protocol.h"
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
@@ -44,6 +45,7 @@ struct entry_point {
 extern const struct entry_point __start_warpstep_entries[], __stop_warpstep_entries[]; // NOLINT(*-reserved-identifier)
 
 const struct entry_point *find_entry_point(const char *name, size_t length, unsigned version);
+any_function *find_tapped_call(const char *name); // through_tap.c
 
 #define ENTER(symbol, name, function, since, before) \
     static const struct entry_point symbol __attribute__((used, section("warpstep_entries"), aligned(8))) = { \
@@ -169,7 +171,6 @@ struct variable {
     bool managed;
 };
 
-size_t image_size(const uint8_t *image);
 struct module *module_create(void);
 enum status module_load(struct module *module, bool must_work);
 void module_destroy(struct module *module);

@@ -23,10 +23,14 @@ static bool is_in_warpstep(struct debugger *debugger, uint64_t address)
     if (!host->own_end) {
         FILE *maps = fopen(arena_format(&host->arena, "/proc/%d/maps", (int)host->pid), "re");
         AUTO_FREE char *line = NULL;
-        for (size_t capacity = 0; maps && !host->own_end && getline(&line, &capacity, maps) > 0;) {
+        // Where both the tap and the shim are loaded, they lie side by side.
+        for (size_t capacity = 0; maps && getline(&line, &capacity, maps) > 0;) {
+            if (!strstr(line, " r-xp ") || !strstr(line, "/libwarpstep-"))
+                continue;
             char *rest;
-            host->own_start = strtoull(line, &rest, 16);
-            host->own_end = strstr(line, " r-xp ") && strstr(line, "/libwarpstep-") ? strtoull(rest + 1, NULL, 16) : 0;
+            uint64_t start = strtoull(line, &rest, 16);
+            host->own_start = host->own_end ? host->own_start : start;
+            host->own_end = strtoull(rest + 1, NULL, 16);
         }
         if (maps)
             fclose(maps);

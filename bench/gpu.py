@@ -1,0 +1,83 @@
+"""Prints warpstep's figures on a real GPU, each beside its peer's from the same run.
+
+The argument is the build folder. With --quick, the two peers that take a minute between them are left out."""
+
+import os
+import pathlib
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+BUILD = pathlib.Path(sys.argv[1]).resolve()
+WARPSTEP = str(BUILD / "bin" / "warpstep")
+DEBUG = (WARPSTEP, "--device", "gpu", "--batch")
+CHECK = (WARPSTEP, "check", "--device", "gpu")
+FIND = ("-ex", "break needle.cu:22 if sum < 0", "-ex", "run")
+
+
+def build(name: str, *flags: str) -> str:
+    program = str(BUILD / f"{name}{flags[-1]}")
+    subprocess.run(["nvcc", *flags, "-arch=native", str(ROOT / "bench" / f"{name}.cu"), "-o", program], check=True)
+    return program
+
+
+def output(*command: str, cached: bool = True) -> str:
+    """Without `cached`, the driver compiles each scout afresh."""
+    environment = os.environ if cached else {**os.environ, "CUDA_CACHE_DISABLE": "1"}
+    return subprocess.run(command, check=True, text=True, env=environment, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT).stdout
+
+
+def seconds_to_stop(*command: str) -> float:
+    start = time.perf_counter()
+    text = output(*command, cached=False)
+    assert "thread (11,13,0)" in text, text
+    return time.perf_counter() - start
+
+
+def launch_ms(*command: str, repeats: int = 3, cached: bool = True) -> float:
+    texts = (output(*command, cached=cached) for _ in range(repeats))
+    return statistics.median(float(text.split("launch ")[1].split()[0]) for text in texts)
+
+
+def compare(title: str, own: float, peer_name: str, peer: float, unit: str) -> None:
+    print(f"{title}: {own:.2f} {unit}; {peer_name}: {peer:.2f} {unit}; ratio {peer / own:.2f}", flush=True)
+
+
+def main() -> None:
+    thorough = "--quick" not in sys.argv
+    debug, optimised = build("needle", "-g", "-G"), build("needle", "-O3", "-lineinfo")
+    print(output("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader").strip(), end=", ")
+    print(f"{len(os.sched_getaffinity(0))} cores")
+
+    print(f"needle 4096, from start to stop and exit: {seconds_to_stop(*DEBUG, *FIND, debug, '4096'):.2f} s")
+    whole = output(*DEBUG, *FIND, "-ex", "print sum", "-ex", "continue", debug, "4096")
+    assert "block (255,255,0)" in whole and "$1 = -258049" in whole and "negative 1, c[n-3][n-5] -258049" in whole
+    if thorough and shutil.which("cuda-gdb"):
+        peer = seconds_to_stop("cuda-gdb", "--batch", "-ex", "set breakpoint pending on", *FIND, "--args", debug, "256")
+        compare("needle 256, the same", seconds_to_stop(*DEBUG, *FIND, debug, "256"), "cuda-gdb", peer, "s")
+
+    for title, program in (("needle 4096 -G", (debug, "4096")), ("needle 4096 -O3", (optimised, "4096")),
+                           ("100,000 launches", (build("launches", "-O3", "-lineinfo"),))):
+        compare(f"{title} with no breakpoint", launch_ms(*DEBUG, "-ex", "run", *program), "alone", launch_ms(*program),
+                "ms")
+
+    if not shutil.which("compute-sanitizer"):
+        return
+    memcheck = launch_ms("compute-sanitizer", debug, "1024")
+    for cached, title in (False, "compiling its scout"), (True, "with its scout in the driver's cache"):
+        compare(f"needle 1024 -G, address checks, {title}",
+                launch_ms(*CHECK, "--tool", "memcheck", debug, "1024", cached=cached), "memcheck", memcheck, "ms")
+    everything = launch_ms(*CHECK, optimised, "1024")
+    if thorough:
+        compare("needle 1024 -O3, all checks", everything, "racecheck",
+                launch_ms("compute-sanitizer", "--tool", "racecheck", optimised, "1024", repeats=1), "ms")
+    else:
+        print(f"needle 1024 -O3, all checks: {everything:.2f} ms")
+
+
+if __name__ == "__main__":
+    main()

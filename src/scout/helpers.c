@@ -1,0 +1,153 @@
+// The PTX functions that every scout has.
+#include "scout/writer.h"
+
+#define CONTROL(member) offsetof(struct scout_control, member)
+#define REPORT(member) offsetof(struct scout_report, member)
+
+static void load_control(struct scout_writer *writer, const char *into, size_t offset)
+{
+    scout_write(writer, "ld.const.u64 %s, [" SCOUT_CONTROL_NAME "+%zu];", into, offset);
+}
+
+// Declares %ws_block, %ws_report, %ws_value and %ws_is, and sets the first two.
+static void write_block_number(struct scout_writer *writer)
+{
+    scout_write(writer, ".reg .b32 %%ws_i<3>; .reg .b64 %%ws_block, %%ws_report, %%ws_value; .reg .pred %%ws_is;\n"
+                        "mov.u32 %%ws_i0, %%ctaid.z; mov.u32 %%ws_i1, %%nctaid.y; mov.u32 %%ws_i2, %%ctaid.y;\n"
+                        "mad.lo.u32 %%ws_i0, %%ws_i0, %%ws_i1, %%ws_i2;\n"
+                        "mov.u32 %%ws_i1, %%nctaid.x; mov.u32 %%ws_i2, %%ctaid.x; cvt.u64.u32 %%ws_block, %%ws_i2;\n"
+                        "mad.wide.u32 %%ws_block, %%ws_i0, %%ws_i1, %%ws_block;");
+    load_control(writer, "%ws_report", CONTROL(report));
+}
+
+// A block that is abandoned may hold a lock, so a kernel that may wait is left to finish those that it has begun.
+static void write_hit(struct scout_writer *writer)
+{
+    scout_write(writer, ".func warpstep_hit() {");
+    write_block_number(writer);
+    scout_write(writer,
+                "ld.volatile.global.u64 %%ws_value, [%%ws_report+%zu]; setp.le.u64 %%ws_is, %%ws_value, %%ws_block;\n"
+                "@%%ws_is ret; red.global.min.u64 [%%ws_report+%zu], %%ws_block;",
+                REPORT(first_hit), REPORT(first_hit));
+    if (!writer->request->survey->may_wait)
+        scout_write(writer, "red.global.min.u64 [%%ws_report+%zu], %%ws_block;", REPORT(abandon_from));
+    scout_write(writer, "ret; }");
+}
+
+// Loops call this now and then, so that one which never ends cannot hold the GPU.
+static void write_poll(struct scout_writer *writer)
+{
+    scout_write(writer, ".func warpstep_poll() {");
+    write_block_number(writer);
+    load_control(writer, "%ws_value", CONTROL(is_real));
+    scout_write(writer,
+                "setp.ne.u64 %%ws_is, %%ws_value, 0; @%%ws_is ret;\n"
+                "ld.volatile.global.u64 %%ws_value, [%%ws_report+%zu]; setp.lt.u64 %%ws_is, %%ws_block, %%ws_value;\n"
+                "@%%ws_is ret; call warpstep_hit, (); exit; }",
+                REPORT(abandon_from));
+}
+
+// The block's threads must all come to the same decision.
+void write_kernel_entry(struct scout_writer *writer)
+{
+    scout_write(writer, "{");
+    write_block_number(writer);
+    load_control(writer, "%ws_value", CONTROL(first_block));
+    scout_write(writer, "setp.lt.u64 %%ws_is, %%ws_block, %%ws_value; @%%ws_is exit;");
+    load_control(writer, "%ws_value", CONTROL(end_block));
+    scout_write(writer, "setp.ge.u64 %%ws_is, %%ws_block, %%ws_value; @%%ws_is exit;");
+    load_control(writer, "%ws_value", CONTROL(is_real));
+    scout_write(writer,
+                "setp.ne.u64 %%ws_is, %%ws_value, 0; @%%ws_is bra $ws_begin;\n"
+                "ld.volatile.global.v2.u64 {%%ws_value, %%ws_report}, [%%ws_report+%zu];\n"
+                "min.u64 %%ws_value, %%ws_value, %%ws_report; setp.ge.u64 %%ws_is, %%ws_block, %%ws_value;\n"
+                "bar.red.or.pred %%ws_is, 0, %%ws_is; @%%ws_is bra $ws_bad; }\n$ws_begin:",
+                REPORT(first_hit));
+}
+
+static void write_shared_search(struct scout_writer *writer)
+{
+    scout_write(writer, "isspacep.shared %%is, %%address; @!%%is bra $global; cvta.to.shared.u64 %%key, %%address;");
+    VEC_EACH(each, writer->request->survey->variables) {
+        const struct ptx_variable *variable = *each;
+        if (variable->space != PTX_SHARED)
+            continue;
+        if (variable->linkage == PTX_EXTERN)
+            scout_write(writer, "mov.u32 %%word, %%dynamic_smem_size; cvt.u64.u32 %%limit, %%word;");
+        else
+            scout_write(writer, "mov.u64 %%limit, %lu;", variable->size);
+        scout_write(writer,
+                    "mov.u64 %%start, %s; sub.s64 %%offset, %%key, %%start; setp.lt.u64 %%is, %%offset, %%limit;"
+                    " add.s64 %%offset, %%offset, %%size; setp.le.and.u64 %%is, %%offset, %%limit, %%is; @%%is ret;",
+                    variable->name);
+    }
+    scout_write(writer, "bra $bad;\n$global:");
+}
+
+static void write_watch_tests(struct scout_writer *writer, size_t watches, unsigned flag)
+{
+    for (size_t i = 0; i < SCOUT_WATCHES; i++) {
+        scout_write(writer, "and.b32 %%word, %%flags, %u; setp.ne.u32 %%is, %%word, 0;", flag);
+        load_control(writer, "%start", watches + i * sizeof(struct scout_watch));
+        load_control(writer, "%limit", watches + i * sizeof(struct scout_watch) + sizeof(uint64_t));
+        scout_write(writer,
+                    "setp.gt.and.u64 %%is, %%key, %%start, %%is; setp.lt.and.u64 %%is, %%address, %%limit, %%is;"
+                    " or.pred %%watched, %%watched, %%is;");
+    }
+}
+
+// A binary search for the last entry that starts at or below the address. The first entry starts at zero.
+static void write_table_search(struct scout_writer *writer)
+{
+    load_control(writer, "%entry", CONTROL(table));
+    load_control(writer, "%count", CONTROL(table_count));
+    scout_write(writer,
+                "$search: .pragma \"nounroll\"; shr.u64 %%offset, %%count, 1;\n"
+                "mad.lo.u64 %%key, %%offset, %zu, %%entry; ld.global.nc.u64 %%start, [%%key];\n"
+                "setp.le.u64 %%is, %%start, %%address; selp.u64 %%entry, %%key, %%entry, %%is;\n"
+                "sub.s64 %%count, %%count, %%offset; setp.gt.u64 %%is, %%count, 1; @%%is bra $search;\n"
+                "ld.global.nc.v2.u64 {%%start, %%limit}, [%%entry]; sub.s64 %%offset, %%address, %%start;\n"
+                "setp.ge.u64 %%is, %%offset, %%limit; add.s64 %%offset, %%offset, %%size;\n"
+                "setp.gt.or.u64 %%is, %%offset, %%limit, %%is; @%%is bra $bad;\n"
+                "ld.global.nc.v2.u64 {%%limit, %%start}, [%%entry+16]; add.s64 %%result, %%address, %%start;\n"
+                "and.b32 %%word, %%flags, %u; setp.ne.u32 %%is, %%word, 0;\n"
+                "setp.eq.and.u64 %%is, %%limit, 0, %%is; @%%is bra $unwritable;",
+                sizeof(struct scout_entry), LOCATE_WRITES);
+}
+
+// Gives where to make an access, or zero if it must not be made.
+static void write_locate(struct scout_writer *writer)
+{
+    scout_write(
+        writer,
+        ".func (.reg .b64 %%result) warpstep_locate(.reg .b64 %%address, .reg .b64 %%size, .reg .b32 %%flags) {\n"
+        ".reg .b64 %%key, %%start, %%limit, %%offset, %%entry, %%count; .reg .b32 %%word;"
+        " .reg .pred %%is, %%watched;\n"
+        "setp.eq.u64 %%is, %%size, 0; @%%is bra $nothing; mov.u64 %%result, %%address;\n"
+        "cvt.u32.u64 %%word, %%address; and.b32 %%word, %%word, %%flags; and.b32 %%word, %%word, 255;\n"
+        "setp.ne.u32 %%is, %%word, 0; @%%is bra $bad; isspacep.local %%is, %%address; @%%is ret;");
+    write_shared_search(writer);
+    write_table_search(writer);
+    if (writer->request->has_watches) {
+        scout_write(writer, "add.s64 %%key, %%address, %%size; mov.pred %%watched, 0;");
+        write_watch_tests(writer, CONTROL(writes), LOCATE_WRITES);
+        write_watch_tests(writer, CONTROL(reads), LOCATE_READS);
+        scout_write(writer, "@%%watched call warpstep_hit, ();");
+    }
+    scout_write(writer, "ret;\n$nothing:");
+    load_control(writer, "%result", CONTROL(table));
+    scout_write(writer, "ret;\n$unwritable:");
+    load_control(writer, "%key", CONTROL(report));
+    scout_write(writer,
+                "st.volatile.global.u64 [%%key+%zu], 0; and.b64 %%entry, %%entry, %zu; shr.u64 %%entry, %%entry, 2;\n"
+                "add.s64 %%key, %%key, %%entry; st.global.u64 [%%key+%zu], %%address;\n"
+                "$bad: mov.u64 %%result, 0; ret; }",
+                REPORT(abandon_from), (SCOUT_WANTS - 1) * sizeof(struct scout_entry), REPORT(wanted));
+}
+
+void write_helpers(struct scout_writer *writer)
+{
+    write_hit(writer);
+    write_poll(writer);
+    write_locate(writer);
+}

@@ -1,0 +1,260 @@
+"""The GPU's path must give what the virtual GPU gives, which the other tests hold to real hardware."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from gpu_support import IS_REAL, GpuSession, on_gpu
+from support import PROGRAMS, Session, build, line, place, source, warpstep
+
+WORK = "gpu/shared_work.cu"
+BLOCKS = 40
+TALLY_END = "cudaSuccess: sum 13155840, total 13155845, marks 80"  # As an H200 prints it.
+CORRECT = sorted(path.stem for path in (PROGRAMS / "correct").glob("*.cu"))
+FAULTY = sorted(path.name for path in (PROGRAMS / "faulty").glob("*.cu"))
+needs_real_gpu = pytest.mark.skipif(not IS_REAL, reason="it needs a real GPU")
+
+
+def debug(job, *commands):
+    return GpuSession(build(WORK), *commands, arguments=[job])
+
+
+def agree(job, *commands):
+    """Runs the commands on both devices, and gives the GPU's session once they have said the same."""
+    on_cpu = Session(build(WORK), *commands, arguments=[job], options=["--device", "cpu"])
+    session = debug(job, *commands)
+    replies = [[re.sub(r"0x[0-9a-f]+|^block \d+\n+", "", reply, flags=re.M).strip() for reply in each.replies]
+               for each in (session, on_cpu)]
+    assert replies[0] == replies[1]
+    return session
+
+
+def test_a_launch_that_cannot_stop_passes_through():
+    result = on_gpu("run", "--stats", build(WORK), "tally")
+    assert result.stdout.splitlines()[-1] == TALLY_END
+    assert "in 2 launches, 80 blocks ran on the GPU and 0 on the CPU" in result.stderr
+    assert debug("tally", f"break {place(WORK, 'ticket')}", "run").blocks == (2 * BLOCKS, 0)
+
+
+def test_only_the_blocks_that_stop_run_on_the_cpu_and_each_takes_effect_once():
+    session = agree("tally", f"break {place(WORK, 'add')} if i == 700 || i == 1921", "run", "info locals",
+                    "print total", "print mapped[9]@2", "next", "reverse-next", "print values[i]",
+                    *["continue"] * 4)
+    assert [stop[1:] for stop in session.stops[1:]] == [(10, 60), (30, 1)] * 2  # Going back met the first again.
+    assert session.blocks == (2 * BLOCKS - 4, 4)
+    assert TALLY_END in session.text
+    assert re.findall(r"^block (\d+)", session.text, re.M).count("10") == 2
+    assert len(re.findall(r"^block \d+", session.text, re.M)) == 8
+
+
+@pytest.mark.parametrize("mark, condition", [
+    ("add", "small == -37 && ratio > 200.5 && (unsigned char)small > 200"),
+    ("add", "history[0] / 7 == 300 && history[0] % 7 == 2 && (i >> 3 & 1) == 0"),
+    ("add", "options.table[i & 3] == 4 && tile[threadIdx.x] > 2000 && options.weight * offsets[2] == 8"),
+    ("add", "options.step == 2 && (int)(ratio * -3) == -750"),
+    ("add", "@blockIdx(33,0,0) && (i ? i << 1 : 0) == 4230"),
+    ("weighed", "weighed > 4000 && options.step == 2 && &options != 0"),
+])
+def test_conditions_are_tested_on_the_gpu(mark, condition):
+    session = agree("tally", f"tbreak {place(WORK, mark)} if {condition}", "run", "continue")
+    assert len(session.stops) == 1 and session.blocks == (2 * BLOCKS - 1, 1)
+
+
+def test_a_condition_that_fails_stops_as_on_the_cpu():
+    session = agree("tally", f"tbreak {place(WORK, 'add')} if 1 / (i - 999) > 5", "run", "continue")
+    assert "Division by zero" in session[1] and session.blocks[1] == 1
+
+
+def test_what_the_user_changes_is_kept():
+    session = agree("tally", f"tbreak {place(WORK, 'add')} if i == 1000", "run", "set var added = 0",
+                    "set var values[2559] = 1000000", "set var offsets[0] = 100", "set var mapped[39] = 7", "continue")
+    assert TALLY_END not in session.text and "marks 87" in session.text
+
+
+def test_a_watchpoint_stops_in_a_later_block_and_launch():
+    session = agree("tally", f"tbreak {place(WORK, 'add')} if i == 0", "run", "watch -l values[2000]", "continue",
+                    "continue", "continue")
+    assert session.text.count("New value") == 2 and session.blocks[1] == 3
+
+
+def test_hits_are_counted_in_every_block_and_any_block_can_be_stepped():
+    agree("tally", f"break {place(WORK, 'add')}", "ignore 1 50", "run", "delete", "cuda block (35,0,0)", "next",
+          "print i", "continue")
+
+
+def test_host_frames_and_breakpoints_work_beside_a_held_launch():
+    launch = line(WORK, "launch_tally")
+    session = debug("tally", f"tbreak {place(WORK, 'launch_tally')}", "run", f"tbreak {place(WORK, 'add')} if i == 900",
+                    "continue", "backtrace", "up", "print step", "down", "print total", "print mapped[13]@2",
+                    "continue")
+    assert re.search(rf"#1 .*main .*shared_work.cu:{launch}$", session[4], re.M)
+    assert session.values[::2] == ["1", "{1, 0}"] and TALLY_END in session.text
+
+
+def test_an_atomic_ticket_is_never_missed_in_silence():
+    session = debug("tickets", f"break {place(WORK, 'ticket')} if ticket == 1500", "run", "print ticket", "continue")
+    assert session.values == ["1500"] or "order of atomics" in session.text
+    assert "sum 2560" in session.text
+
+
+def test_a_bad_access_is_caught_before_it_kills_the_context():
+    session = debug("overrun", f"break {place(WORK, 'overrun')} if i < 0", "run", "print values[0]", "continue")
+    assert "7936 bytes past the end of 10240 bytes" in session[1] and session.values == ["3"]
+    assert "block (31,0,0), thread (0,0,0)" in session[1]
+    assert "cudaErrorIllegalAddress" in session[3]
+
+
+def test_a_launch_with_no_breakpoint_is_checked_only_if_asked():
+    program = build("faulty/shallow_copy.cu")
+    assert "which is host memory" in GpuSession(program, "run", options=["--scout-all"])[0]
+    if not IS_REAL:  # A GPU that shares the host's address space would allow the access.
+        assert "A kernel has faulted on the GPU" in GpuSession(program, "run")[0]
+
+
+def test_a_loop_that_never_ends_does_not_hold_the_gpu():
+    session = debug("for_ever", f"break {place(WORK, 'round')} if round == 9000", "run", "print round")
+    assert session.values == ["9000"] and session.blocks == (0, 1)
+
+
+@pytest.mark.parametrize("job, stop, reason, total", [
+    ("cooperative", "opposite", "the launch is cooperative", 65280),
+    ("heap", "keep", "it uses the device heap", 42),
+    ("meet", "met", "its blocks wait for later ones", 16),
+])
+def test_blocks_that_need_each_other_run_on_the_cpu(job, stop, reason, total):
+    session = debug(job, f"tbreak {place(WORK, stop)}", "run", "continue")
+    assert len(session.stops) == 1 and f"because {reason}" in session.text
+    assert f"cudaSuccess: sum {total}," in session.text
+
+
+def test_a_block_that_does_not_stop_after_all_is_reported():
+    session = debug("device", f"break {place(WORK, 'launch')} if launch > 1", "run")
+    assert "Block (0,0,0) of depend_on_device was chosen on the GPU, but did not stop on the CPU" in session.text
+
+
+def test_verify_shows_the_first_element_that_differs():
+    same = on_gpu("run", "--verify", build(WORK), "tally")
+    assert same.stdout.count("block 0") == 2 and TALLY_END in same.stdout
+    assert "2 launches ran on both the GPU and the CPU; none differed" in same.stderr
+    other = on_gpu("run", "--verify", build(WORK), "device").stderr
+    assert re.search(r"depend_on_device differs in \d+ bytes. First, values\[(768|800)\] is -?\d+ on the GPU", other)
+
+
+@pytest.mark.parametrize("flags", ["-g -G -arch=sm_90",
+                                   pytest.param("-O3 -lineinfo -arch=sm_90", marks=needs_real_gpu)])
+@pytest.mark.parametrize("name", CORRECT)
+def test_programs_keep_their_output_with_a_stop_in_each_kernel(name, flags, tmp_path, monkeypatch):
+    monkeypatch.setenv("WARPSTEP_KEEP_SCOUTS", str(tmp_path))
+    path = source(f"correct/{name}.cu")
+    kernels = re.findall(r"__global__ void (\w+)", path.read_text())
+    stops = [f"tbreak {kernel} if blockIdx.x == gridDim.x / 2" for kernel in kernels]
+    session = GpuSession(build(f"correct/{name}.cu", flags), *stops, "run", *["continue"] * len(kernels))
+    expected = path.with_suffix(".expected").read_text().splitlines()
+    assert len(session.stops) == len(kernels)
+    assert [text for text in session.text.splitlines() if text in expected] == expected
+    assert session.blocks[1] == len(kernels) or name == "expression_tree"
+    for scout in tmp_path.glob("*.ptx"):  # The stand-in is more forgiving than NVIDIA's assembler.
+        subprocess.run(["ptxas", "-O0", "-arch=sm_90", scout, "-o", os.devnull], check=True)
+
+
+@needs_real_gpu
+@pytest.mark.parametrize("command", [("check",), ("check", "--tool", "memcheck"), ("run", "--verify")])
+@pytest.mark.parametrize("name", ["blas", "captured_streams", "cooperation", "device_runtime", "graphs_and_mappings",
+                                  "textures", "wmma_shapes"])
+def test_features_keep_their_output(name, command):
+    program = build(f"features/{name}.cu")
+    result = on_gpu(*command, program)
+    assert result.stdout == subprocess.run([program], capture_output=True, text=True).stdout, result.stderr
+    assert result.returncode == 0 or (name == "blas" and "launches of kernels with no PTX" in result.stderr)
+
+
+@needs_real_gpu
+@pytest.mark.parametrize("flags", ["-rdc=true -arch=sm_90", "-gencode arch=compute_90,code=sm_90", "-arch=sm_75",
+                                   "-arch=sm_90 -cudart shared", "-arch=sm_90 --default-stream per-thread"])
+def test_other_builds_stop_too(flags):
+    session = GpuSession(build(WORK, f"-g -G {flags}"), f"tbreak {place(WORK, 'add')} if i == 1999", "run", "print i",
+                         "continue", arguments=["tally"])
+    assert session.values == ["1999"] and TALLY_END in session.text and session.blocks[1] == 1
+
+
+@needs_real_gpu
+@pytest.mark.parametrize("job", ["contexts", "full", "graph", "threads"])
+def test_contexts_threads_changed_graphs_and_a_full_gpu(job):
+    program = build("gpu/surroundings.cu")
+    session = GpuSession(program, f"break {place('gpu/surroundings.cu', 'add')} if i == 5000", "run",
+                         *["print amount", "continue"] * 3, arguments=[job])
+    assert sorted(session.values) == ["1", "10", "100"] and session.blocks[1] == 3
+    assert "every element is right" in session.text
+
+
+def findings(run, tmp_path, *arguments):
+    result = run("--json", tmp_path / "report.json", *arguments)
+    report = json.loads((tmp_path / "report.json").read_text())
+    return result.returncode, [(found["kind"], found["line"]) for found in report["findings"]]
+
+
+@pytest.mark.parametrize("checks", [(), ("--tool", "memcheck")])
+@pytest.mark.parametrize("name", FAULTY)
+def test_check_finds_what_it_finds_on_the_cpu(name, checks, tmp_path):
+    program = build(f"faulty/{name}")
+    expected = findings(lambda *rest: warpstep("check", "--device", "cpu", *rest), tmp_path, *checks, program)
+    assert checks or expected[1]
+    assert findings(lambda *rest: on_gpu("check", *rest), tmp_path, *checks, program) == expected
+
+
+def test_check_says_what_covered_each_launch():
+    addresses = on_gpu("check", "--tool", "memcheck", "--stats", build(WORK), "overrun").stderr
+    assert "1 launch checked on the GPU for out-of-bounds" in addresses
+    assert "39 blocks ran on the GPU and 1" in addresses
+    everything = on_gpu("check", build(WORK), "unwritten").stderr
+    assert re.search(r"2 launches checked on the CPU for .*race", everything)
+    assert re.search(rf"uninitialized +{place(WORK, 'add')}", everything)
+
+
+def test_check_sees_a_copy_into_the_margin_and_leaks():
+    report = on_gpu("check", "--leaks", build(WORK), "long_copy").stderr
+    assert re.search(rf"out-of-bounds +{place(WORK, 'copy')}", report) and "nothing frees 10240 bytes" in report
+
+
+@pytest.mark.skipif("WARPSTEP_DEVICE" in os.environ, reason="it needs a machine with no GPU")
+def test_without_a_gpu_auto_is_the_cpu_and_gpu_is_an_error():
+    assert "ran on the virtual GPU" in warpstep("run", "--stats", build(WORK), "tally").stderr
+    for options, message in [(["--device", "gpu"], "no GPU can be used"), (["--verify"], "no GPU can be used"),
+                             (["--device", "gpu", "--gpus", "2"], "are for the virtual one")]:
+        result = warpstep("run", *options, build(WORK), "tally")
+        assert result.returncode == 2 and message in result.stderr and not result.stdout
+
+
+@needs_real_gpu
+def test_a_stripped_program_stops_and_one_without_ptx_runs(tmp_path):
+    subprocess.run(["strip", "-o", tmp_path / "stripped", build(WORK)], check=True)
+    session = GpuSession(tmp_path / "stripped", f"tbreak {place(WORK, 'add')} if i == 99", "run", "print i", "continue",
+                         arguments=["tally"])
+    assert session.values == ["99"] and TALLY_END in session.text
+    session = GpuSession(build(WORK, "-gencode arch=compute_90,code=sm_90"), "break tally", "run", arguments=["tally"])
+    assert "machine code" in session[0] and TALLY_END in session.text
+
+
+def debug_python(name, *commands):
+    return GpuSession(sys.executable, *commands, arguments=[source(name)])
+
+
+@needs_real_gpu
+def test_a_cupy_kernel_stops_with_its_variables():
+    stop = line("gpu/with_cupy.py", "scale")
+    session = debug_python("gpu/with_cupy.py", f"break with_cupy.py:{stop} if i == 200000", "run", "print value",
+                           "print factor", "continue")
+    assert session.values == ["200128", "2"] and session.blocks[1] == 1
+    assert "scaled 400256 68786323456 product 32768" in session.text
+
+
+@needs_real_gpu
+def test_a_triton_kernel_stops_by_line():
+    stop = 1 + source("gpu/with_triton.py").read_text().split("# @store")[0].count("\n")
+    session = debug_python("gpu/with_triton.py", f"tbreak with_triton.py:{stop} if blockIdx.x == 200", "run",
+                           "continue")
+    assert session.stops == [(1, 200, 0)] and session.lines == [stop] and session.blocks[1] == 1
+    assert "total 31375000 product 31375" in session.text
