@@ -68,6 +68,8 @@ static struct error *run_compiler(const struct configuration *configuration, wor
     while (cause && cause > messages->bytes && cause[-1] != '\n')
         cause--;
     cause = cause ? cause : text_string(messages);
+    size_t folder = (size_t)(base_name(configuration->program) - configuration->program);
+    cause += strncmp(cause, configuration->program, folder) == 0 ? folder : 0;
     if (!error && status)
         return error_new("%s did not build. %.*s", base_name(configuration->program), (int)strcspn(cause, "\n"), cause);
     return error;

@@ -192,7 +192,7 @@ request_handler on_read_memory, on_write_memory, on_disassemble;
 MUST_CHECK struct error *read_address(json_t *arguments, const char *key, uint64_t *reference, uint64_t *address);
 json_t *json_address(uint64_t address);
 
-// views.c
+// views.c and arrays.c
 request_handler on_focus, on_lanes, on_block, on_array, on_origin;
 // An expression in each lane of the warp in focus. What it gives lasts until the next stop.
 MUST_CHECK struct error *lane_values(struct server *server, struct frame frame, const char *expression,

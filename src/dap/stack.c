@@ -22,12 +22,12 @@ struct error *on_threads(struct server *server, json_t *arguments, json_t *body)
     error_free(no_gdb);
     json_array_clear(server->threads);
     if (has_focus || !count) // A client can pause only a thread that it knows of.
-        json_array_append_new(server->threads,
-                              json_pack("{s:i, s:s}", "id", DEVICE_THREAD, "name",
-                                        !has_focus ? "GPU"
-                                                   : arena_format(&arena, "GPU block (%u,%u,%u) thread (%u,%u,%u)",
-                                                                  focus.block.x, focus.block.y, focus.block.z,
-                                                                  focus.thread.x, focus.thread.y, focus.thread.z)));
+        json_array_append_new(
+            server->threads,
+            json_pack("{s:i, s:s}", "id", DEVICE_THREAD, "name",
+                      !has_focus ? "GPU"
+                                 : arena_format(&arena, "GPU (%u,%u,%u) (%u,%u,%u)", focus.block.x, focus.block.y,
+                                                focus.block.z, focus.thread.x, focus.thread.y, focus.thread.z)));
     for (size_t i = 0; i < count; i++)
         json_array_append_new(server->threads,
                               json_pack("{s:i, s:o}", "id", DEVICE_THREAD + (int)hosts[i].number, "name",

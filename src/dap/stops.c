@@ -55,8 +55,8 @@ static void explain_stop(struct server *server, json_t *event)
         [STOP_WATCHPOINT] = {"data breakpoint"},
         [STOP_WATCH_ENDED] = {"data breakpoint", "The watched variable is out of scope"},
         [STOP_LAUNCH] = {"entry", "Paused on kernel launch"},
-        [STOP_HISTORY_START] = {"step", "Paused at the start of history"},
-        [STOP_ORIGIN] = {"step", "Paused before the write"},
+        [STOP_HISTORY_START] = {"step", "At the start of history"},
+        [STOP_ORIGIN] = {"step", "Before the write"},
         [STOP_ORIGIN_ELSEWHERE] = {"step"},
         [STOP_FROZEN] = {"pause", "Only frozen warps can go on"},
         [STOP_SIGNAL] = {"exception"},
@@ -128,7 +128,7 @@ void announce_changes(struct server *server)
     } else {
         items_forget(server);
         server->stop.returned = NULL;
-        json_add(event, "{s:s, s:s}", "reason", "goto", "description", "Paused in another thread");
+        json_add(event, "{s:s, s:s}", "reason", "goto", "description", "Focus moved");
     }
     fflush(stdout);
     streams_forward(&server->streams);

@@ -1,10 +1,6 @@
 // The requests that warpstep adds, for an editor's views of many threads and values at once.
 
-#include <math.h>
-
 #include "dap/server.h"
-
-enum { MOST_CELLS = 1 << 20 };
 
 static json_t *json_dim3(struct dim3 value)
 {
@@ -131,94 +127,6 @@ struct error *on_block(struct server *server, json_t *arguments, json_t *body)
     }
     VEC_FREE(found);
     json_add(body, "{s:o, s:o}", "groups", groups, "threads", threads);
-    return NULL;
-}
-
-static struct error *view_cells(struct server *server, const struct item *array, uint64_t count, struct arena *arena,
-                                struct array_view *view)
-{
-    struct frame selected = borrow_frame(server, array->frame);
-    struct error *error = debugger_view(server->debugger, array->path, 1, count, arena, view);
-    borrow_frame(server, selected);
-    return error;
-}
-
-static json_t *describe_cells(const struct array_view *view)
-{
-    json_t *cells = json_array();
-    for (uint64_t i = 0; i < view->columns; i++) {
-        double value = view->values[i];
-        const char *special = view->unwritten && view->unwritten[i] ? "unwritten"
-                              : isnan(value)                        ? "nan"
-                              : !isinf(value)                       ? NULL
-                              : value < 0                           ? "-inf"
-                                                                    : "inf";
-        json_array_append_new(cells, special ? json_string(special) : json_real(value));
-    }
-    return cells;
-}
-
-// Subscripts reach the cells of plain arrays. Those of vectors and structs need a cast first.
-static void describe_naming(struct server *server, const struct item *array, const struct type *number, json_t *body)
-{
-    AUTO_TEXT struct text name = {0};
-    json_t *inner = json_array();
-    const char *base = as_operand(server, array->path);
-    const struct type *type = expression_type(array->expression)->target;
-    for (; type->kind == TYPE_ARRAY; type = type->target)
-        json_array_append_new(inner, json_integer((json_int_t)type->count));
-    if (type->kind == TYPE_STRUCT) {
-        json_array_clear(inner);
-        type_name(number, &name);
-        base = arena_format(&server->stop_arena, "((%s *)%s)", name.bytes, base);
-    }
-    json_add(body, "{s:o, s:o}", "base", json_text(base), "inner", inner);
-}
-
-// An array of arrays has its own rows. Any other is made about square.
-static uint64_t natural_columns(const struct type *element, uint64_t number_size, uint64_t count)
-{
-    uint64_t root = (uint64_t)sqrt((double)count), columns = 1;
-    if (element->kind == TYPE_ARRAY)
-        return element->size / number_size;
-    if (count <= WARP_SIZE || root * root == count)
-        return count <= WARP_SIZE ? count : root;
-    while (columns <= root)
-        columns *= 2;
-    return columns;
-}
-
-struct error *on_array(struct server *server, json_t *arguments, json_t *body)
-{
-    AUTO_ARENA struct arena arena = {0};
-    struct array_view view;
-    struct item array;
-    const char *expression;
-    json_int_t rows = 0, columns = 0;
-    struct frame frame;
-    TRY(json_take(arguments, "{s:s, s?I, s?I}", "expression", &expression, "rows", &rows, "columns", &columns));
-    if (rows < 0 || columns < 0 || rows > MOST_CELLS || columns > MOST_CELLS / MAX(rows, 1))
-        return error_new("At most %d cells can be shown. Choose a part, as in &a[n] with fewer rows.", MOST_CELLS);
-    TRY(requested_frame(server, arguments, &frame));
-    if (frame.host)
-        return error_new("Select a frame of a kernel to draw its arrays.");
-    TRY(item_compile(server, frame, expression, &array));
-    const struct type *type = expression_type(array.expression);
-    if (type->kind != TYPE_ARRAY && type->kind != TYPE_POINTER)
-        return error_new("%s is not an array or a pointer.", expression);
-    TRY(view_cells(server, &array, 1, &arena, &view));
-    const struct expression *whole =
-        expression_elements(array.expression, item_environment(server, &array).subject, &arena);
-    uint64_t total = whole ? MAX(expression_type(whole)->size / view.element->size, 1) : 1;
-    uint64_t count = rows && columns ? (uint64_t)(rows * columns) : MIN(total, MOST_CELLS);
-    uint64_t width = columns ? (uint64_t)columns
-                     : rows  ? (count - 1) / (uint64_t)rows + 1
-                             : natural_columns(type->target, view.element->size, count);
-    uint64_t height = (count - 1) / width + 1;
-    TRY(view_cells(server, &array, count, &arena, &view));
-    json_add(body, "{s:I, s:I, s:I, s:o}", "rows", (json_int_t)height, "columns", (json_int_t)MIN(width, count),
-             "total", (json_int_t)MAX(total, count), "cells", describe_cells(&view));
-    describe_naming(server, &array, view.element, body);
     return NULL;
 }
 

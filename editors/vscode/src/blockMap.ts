@@ -8,7 +8,7 @@ export function registerBlockMap(context: vscode.ExtensionContext, debuggee: Deb
     const resolveWebviewView = (view: vscode.WebviewView) => {
         new Page<BlockMapData, BlockMapAction>(view, context.extensionUri, debuggee, {
             script: "blockMap",
-            load: async (focus) => ({ focus, ...(await debuggee.request("warpstep/block", {})) }),
+            load: async (focus) => focus && { focus, ...(await debuggee.request("warpstep/block", {})) },
             act: (action) => debuggee.moveFocus({ thread: action.focus }),
         });
     };

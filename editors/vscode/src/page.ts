@@ -6,7 +6,8 @@ import type { Focus } from "./protocol";
 
 export interface PageContent<Data, Action> {
     script: string;
-    load(focus: Focus): Promise<Data>;
+    /** Gives nothing if it needs a stopped kernel, and there is none. */
+    load(focus: Focus | undefined): Promise<Data | undefined>;
     act(action: Action): Promise<void>;
 }
 
@@ -68,11 +69,12 @@ export class Page<Data, Action> {
         if (running) {
             return { running };
         }
-        if (!focus) {
-            return { notice: session ? "No kernel is stopped." : "Stop in a kernel to see its threads here." };
+        if (!session) {
+            return { notice: "No program is being debugged." };
         }
         try {
-            return { data: await this.content.load(focus) };
+            const data = await this.content.load(focus);
+            return data ? { data } : { notice: "No kernel is stopped." };
         } catch (error) {
             return { notice: messageOf(error) };
         }

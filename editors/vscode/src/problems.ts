@@ -8,9 +8,14 @@ import type { Finding, Place } from "./protocol";
 const compilerMessage = /^(.+?)(?:\((\d+)\)|:(\d+):\d+): (?:catastrophic |fatal )?(error|warning)[^:\n]*: (.*)$/gm;
 
 function locate(session: vscode.DebugSession, { source, line = 1 }: Place): vscode.Location | undefined {
-    // VS Code trims a whole line's range to its text.
-    const range = new vscode.Range(Math.max(line - 1, 0), 0, Math.max(line - 1, 0), Number.MAX_SAFE_INTEGER);
-    return source && new vscode.Location(vscode.debug.asDebugSourceUri(source, session), range);
+    if (!source) {
+        return undefined;
+    }
+    const uri = vscode.debug.asDebugSourceUri(source, session);
+    const document = vscode.workspace.textDocuments.find((open) => open.uri.toString() === uri.toString());
+    const row = Math.max(line - 1, 0);
+    const indent = document && row < document.lineCount ? document.lineAt(row).firstNonWhitespaceCharacterIndex : 0;
+    return new vscode.Location(uri, new vscode.Range(row, indent, row, Number.MAX_SAFE_INTEGER));
 }
 
 export function registerProblems(context: vscode.ExtensionContext): void {

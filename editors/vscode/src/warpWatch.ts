@@ -22,7 +22,12 @@ export function registerWarpWatch(context: vscode.ExtensionContext, debuggee: De
     const content: PageContent<WarpWatchData, WarpWatchAction> = {
         script: "warpWatch",
         async load(focus) {
-            return { focus, ...(await debuggee.request("warpstep/lanes", { expressions: watched(), locals: true })) };
+            return (
+                focus && {
+                    focus,
+                    ...(await debuggee.request("warpstep/lanes", { expressions: watched(), locals: true })),
+                }
+            );
         },
         async act(action) {
             if ("focus" in action) {

@@ -34,6 +34,12 @@ test("from main, into the kernel, and out again", async (client) => {
     assert.equal((await client.frame()).line, firstStop.line("@launch") + 1);
     assert.equal(await client.value("d_out[2]"), "47");
     assert.deepEqual(Object.values(await client.values(["Locals", "d_out"])), firstStop.expected.trim().split(" "));
+    assert.equal(
+        (await client.ask("warpstep/array", { expression: "d_out" })).cells.join(" "),
+        firstStop.expected.trim(),
+    );
+    assert.deepEqual((await client.ask("warpstep/array", { expression: "in" })).cells, [3, 1, 4, 1, 5]);
+    assert.match((await client.ask("warpstep/origin", { expression: "d_in[1]" })).message, /first_stop.cu:18/);
 });
 
 test("stepping past the end of a kernel comes out on the host", async (client) => {

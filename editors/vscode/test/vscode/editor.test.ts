@@ -1,7 +1,7 @@
 // The packaged extension in real VS Code: code-server on loopback, in headless Chromium. Screenshots go to
 // build/screenshots.
 import assert from "node:assert/strict";
-import { copyFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
 import { after, before, test as nodeTest } from "node:test";
 import { firstStop, missingGuard, variables } from "../programs";
@@ -52,6 +52,8 @@ test("F5 builds the open file and stops; variables, stepping back and the Warp W
     await code.press("ArrowRight", "ArrowRight", "Enter");
     await eventually(() => code.focus(), "Block (0,0,0) Thread (2,0,0)");
     await eventually(() => code.variable("scaled"), "40");
+    await code.collapse("Watch");
+    await code.collapse("Breakpoints");
     await code.screenshot("first-stop");
 
     await code.page.getByRole("button", { name: "Step Back" }).click();
@@ -92,6 +94,9 @@ test("the picker and the Block Map move the focus, and a heat map goes to a cell
     await eventually(() => code.focus(), "Block (0,0,0) Thread (6,0,0)");
     await code.chooseTheme("Light Modern");
     await code.screenshot("origin-light");
+    await code.command("Notifications: Show Notifications");
+    await code.screenshot("notes");
+    await code.press("Escape"); //TMP
     await code.stopDebugging();
 });
 
@@ -99,6 +104,7 @@ test("a finding is shown at its line and stays in the Problems list", async () =
     await code.open("missing_guard.cu", 1);
     await code.press("F5");
     await code.page.locator(".exception-widget", { hasText: "out-of-bounds" }).waitFor();
+    await eventually(async () => (await warpWatchRow("i")).at(-1), "1023");
     await code.screenshot("finding");
     await code.stopDebugging();
     assert.match(await code.problem(), new RegExp(`past the end.*line ${missingGuard.line("BUG: out-of-bounds")} `));
@@ -111,4 +117,34 @@ test("a file that does not build gives nvcc's error in the Problems list", async
     await code.screenshot("broken");
     await code.press("Escape");
     assert.match(await code.problem(), /"missing" is undefined.*line 3 /);
+});
+
+test("a configuration for cuda-gdb stops in main, steps into the kernel's PTX, and prints in the terminal", async () => {
+    const configuration = {
+        name: "CUDA C++: Launch",
+        type: "warpstep",
+        request: "launch",
+        program: firstStop.path,
+        args: "",
+        debuggerPath: "/usr/local/cuda/bin/cuda-gdb",
+        stopAtEntry: true,
+        breakOnLaunch: true,
+        console: "integratedTerminal",
+    };
+    mkdirSync(path.join(code.folder, ".vscode"));
+    writeFileSync(path.join(code.folder, ".vscode/launch.json"), JSON.stringify({ configurations: [configuration] }));
+    await code.command("Remove All Breakpoints");
+    await code.page.locator(".start-debug-action-item", { hasText: configuration.name }).waitFor();
+    await code.press("F5");
+    await eventually(() => code.variable("count"), "5");
+    await code.press("F5");
+    await code.stoppedAt(firstStop.line("@index"));
+    await code.page.locator(".debug-call-stack .stack-frame").first().click({ button: "right" });
+    await code.page.getByRole("menuitem", { name: "Open Disassembly View" }).hover();
+    await code.press("Enter");
+    await code.page.locator(".disassembly-view").getByText("%tid.x").first().waitFor();
+    await code.screenshot("disassembly");
+    await code.press("F5");
+    await code.command("Terminal: Focus Terminal");
+    await code.page.locator(".xterm-rows", { hasText: firstStop.expected.trim() }).waitFor();
 });

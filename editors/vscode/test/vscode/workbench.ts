@@ -24,6 +24,7 @@ const settings = {
     "extensions.autoCheckUpdates": false,
     "extensions.ignoreRecommendations": true,
     "git.enabled": false,
+    "terminal.integrated.gpuAcceleration": "off",
 };
 
 export async function eventually<Value>(look: () => Promise<Value>, expected: Value): Promise<void> {
@@ -91,6 +92,10 @@ export class Workbench {
         return workbench;
     }
 
+    get folder(): string {
+        return path.join(this.scratch, "kernels");
+    }
+
     async close(): Promise<void> {
         await this.browser.close();
         process.kill(-(this.server.pid ?? assert.fail()));
@@ -99,7 +104,6 @@ export class Workbench {
     }
 
     async screenshot(name: string): Promise<void> {
-        await this.page.mouse.move(0, 0); // Away from any tooltip.
         await this.page.screenshot({ path: path.join(root, "build/screenshots", `${name}.png`) });
     }
 
@@ -121,6 +125,7 @@ export class Workbench {
         await this.press("F1");
         await this.page.locator(".quick-input-box input").fill(`>${title}`);
         await this.page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first().click();
+        await this.page.mouse.move(0, 0); // The toolbar comes up under it, and would show a tooltip.
     }
 
     async open(file: string, line: number): Promise<void> {
@@ -128,6 +133,7 @@ export class Workbench {
         await this.command("Go to File...");
         await this.page.locator(".quick-input-box input").fill(`${file}:${line}`);
         await this.page.locator(".quick-input-list .monaco-list-row", { hasText: file }).first().click();
+        await this.page.mouse.move(0, 0);
         await this.page.locator(".statusbar-item", { hasText: `Ln ${line}, Col 1` }).waitFor();
         await this.page.locator(".statusbar-item", { hasText: "CUDA C++" }).waitFor();
     }
@@ -136,6 +142,12 @@ export class Workbench {
         await this.command("Preferences: Color Theme");
         await this.page.locator(".quick-input-list .monaco-list-row", { hasText: name }).first().click();
         await this.page.locator(".monaco-workbench.vs").waitFor();
+    }
+
+    async collapse(section: string): Promise<void> {
+        await this.page
+            .getByRole("button", { name: `${section} Section`, exact: true })
+            .click({ position: { x: 8, y: 8 } });
     }
 
     async stoppedAt(line: number): Promise<void> {
