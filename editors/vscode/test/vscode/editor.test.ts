@@ -94,9 +94,6 @@ test("the picker and the Block Map move the focus, and a heat map goes to a cell
     await eventually(() => code.focus(), "Block (0,0,0) Thread (6,0,0)");
     await code.chooseTheme("Light Modern");
     await code.screenshot("origin-light");
-    await code.command("Notifications: Show Notifications");
-    await code.screenshot("notes");
-    await code.press("Escape"); //TMP
     await code.stopDebugging();
 });
 
@@ -136,7 +133,7 @@ test("a configuration for cuda-gdb stops in main, steps into the kernel's PTX, a
     await code.command("Remove All Breakpoints");
     await code.page.locator(".start-debug-action-item", { hasText: configuration.name }).waitFor();
     await code.press("F5");
-    await eventually(() => code.variable("count"), "5");
+    await code.stoppedAt(13); // The first line of main.
     await code.press("F5");
     await code.stoppedAt(firstStop.line("@index"));
     await code.page.locator(".debug-call-stack .stack-frame").first().click({ button: "right" });
