@@ -33,11 +33,11 @@ static struct error *measure(struct server *server, struct array *array, struct 
     const struct item *item = &array->item;
     const struct type *type = item->host ? NULL : expression_type(item->expression);
     struct array_view first;
-    if (type ? type->kind != TYPE_ARRAY && type->kind != TYPE_POINTER : !strpbrk(item->host->type, "*["))
+    if (item->host ? !strpbrk(item->host->type, "*[") : type->kind != TYPE_ARRAY && type->kind != TYPE_POINTER)
         return error_new("%s is not an array or a pointer.", item->path);
     TRY(debugger_view(server->debugger, item->path, 1, 1, arena, &first));
     array->number = first.element;
-    if (!type)
+    if (item->host)
         return measure_on_host(server, array, arena);
     const struct expression *whole =
         expression_elements(item->expression, item_environment(server, item).subject, arena);

@@ -127,8 +127,7 @@ static void add_environment_line(struct configuration *result, const char *line)
 
 static struct error *read_environment_file(struct configuration *result, const char *path)
 {
-    if (path[0] != '/' && result->folder)
-        path = arena_format(&result->arena, "%s/%s", result->folder, path);
+
     FILE *file = fopen(path, "re");
     if (!file)
         return error_new("Cannot read the \"envFile\" %s: %s.", path, strerror(errno));
@@ -169,8 +168,7 @@ static struct error *read_folder_map(json_t *map, struct paths *paths)
     json_object_foreach(map, from, to)
         if (!*from || !json_word(map, from))
             return error_new("\"sourceFileMap\" maps a folder's name to a folder's name; \"%s\" does not.", from);
-    json_decref(paths->folders);
-    paths->folders = json_incref(map);
+    paths_set_folders(paths, map);
     return NULL;
 }
 
@@ -181,7 +179,32 @@ static struct error *read_choice(json_t *arguments, const char *key, const char 
     return *result < 0 ? error_new("\"%s\" must be one of %s, not \"%s\".", key, choices, word) : NULL;
 }
 
-struct error *configuration_read(json_t *arguments, struct paths *paths, struct configuration *result)
+static void apply_environment(const word_list *entries)
+{
+    VEC_EACH(entry, *entries) {
+        const char *equals = strchr(*entry, '=');
+        AUTO_FREE char *name = strndup(*entry, strcspn(*entry, "="));
+        if (equals)
+            setenv(name, equals + 1, true);
+        else
+            unsetenv(name);
+    }
+}
+
+static struct error *enter_surroundings(json_t *arguments, struct paths *paths, struct configuration *result)
+{
+    const char *wanted = read_path(&result->arena, paths, arguments, "cwd");
+    if (wanted && chdir(wanted) != 0)
+        return error_new("Cannot use %s as \"cwd\": %s.", wanted, strerror(errno));
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    if (folder)
+        setenv("PWD", folder, true);
+    TRY(read_environment(arguments, paths, result));
+    apply_environment(&result->environment);
+    return NULL;
+}
+
+struct error *configuration_enter(json_t *arguments, struct paths *paths, struct configuration *result)
 {
     int console, on_api_error;
     *result = (struct configuration){.stops_at_entry = json_flag(arguments, "stopAtEntry"),
@@ -197,18 +220,18 @@ struct error *configuration_read(json_t *arguments, struct paths *paths, struct 
         (enum api_failures[]){FAILURES_WARNED_OF, FAILURES_IGNORED, FAILURES_STOPPED_AT}[on_api_error];
     result->program = read_path(arena, paths, arguments, "program");
     result->capture = read_path(arena, paths, arguments, "capture");
-    result->folder = read_path(arena, paths, arguments, "cwd");
+
     result->compiler = read_path(arena, paths, arguments, "nvcc");
     if (!result->program && !result->capture)
         return error_new("Name what to debug: a \"program\", which may be a .cu file, or a \"capture\".");
+    TRY(enter_surroundings(arguments, paths, result)); // First, for the wildcards and variables in what follows.
     TRY(json_word(arguments, "args") ? read_command_line(json_word(arguments, "args"), result)
                                      : read_words(arena, arguments, "args", &result->arguments));
     if (json_word(arguments, "device"))
         VEC_PUSH(result->options, arena_format(arena, "--device=%s", json_word(arguments, "device")));
     TRY(read_words(arena, arguments, "options", &result->options));
     TRY(read_words(arena, arguments, "nvccArgs", &result->compiler_arguments));
-    TRY(read_words(arena, arguments, "initCommands", &result->commands));
-    return read_environment(arguments, paths, result);
+    return read_words(arena, arguments, "initCommands", &result->commands);
 }
 
 void configuration_release(struct configuration *configuration)
@@ -220,29 +243,6 @@ void configuration_release(struct configuration *configuration)
     VEC_FREE(configuration->environment);
     arena_release(&configuration->arena);
     *configuration = (struct configuration){0};
-}
-
-static void apply_environment(const word_list *entries)
-{
-    VEC_EACH(entry, *entries) {
-        const char *equals = strchr(*entry, '=');
-        AUTO_FREE char *name = strndup(*entry, strcspn(*entry, "="));
-        if (equals)
-            setenv(name, equals + 1, true);
-        else
-            unsetenv(name);
-    }
-}
-
-struct error *configuration_enter(const struct configuration *configuration)
-{
-    if (configuration->folder && chdir(configuration->folder) != 0)
-        return error_new("Cannot use %s as \"cwd\": %s.", configuration->folder, strerror(errno));
-    AUTO_FREE char *folder = getcwd(NULL, 0);
-    if (folder)
-        setenv("PWD", folder, true);
-    apply_environment(&configuration->environment);
-    return NULL;
 }
 
 void surroundings_save(struct surroundings *surroundings)

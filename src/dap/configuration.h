@@ -8,10 +8,10 @@ typedef VEC(char *) word_list;
 
 enum console { CONSOLE_DEBUG, CONSOLE_INTEGRATED, CONSOLE_EXTERNAL };
 
-// Paths are this machine's, and those that are relative start from `folder`.
+// Paths are this machine's.
 struct configuration {
     struct arena arena;
-    char *program, *capture, *folder, *compiler;
+    char *program, *capture, *compiler;
     word_list arguments, options, compiler_arguments, commands;
     word_list environment; // NAME=VALUE, or a NAME to remove.
     char *input, *output;  // Redirections among the arguments.
@@ -20,8 +20,8 @@ struct configuration {
     enum api_failures api_failures;
 };
 
-// `result` must be released even on failure.
-MUST_CHECK struct error *configuration_read(json_t *arguments, struct paths *paths, struct configuration *result);
+// Reads it, and moves warpstep into its folder and environment. `result` must be released even on failure.
+MUST_CHECK struct error *configuration_enter(json_t *arguments, struct paths *paths, struct configuration *result);
 void configuration_release(struct configuration *configuration);
 
 // The folder and environment that warpstep started with. The program inherits both, so a launch changes warpstep's own.
@@ -34,4 +34,3 @@ struct surroundings {
 void surroundings_save(struct surroundings *surroundings);
 void surroundings_restore(const struct surroundings *surroundings);
 void surroundings_release(struct surroundings *surroundings);
-MUST_CHECK struct error *configuration_enter(const struct configuration *configuration);

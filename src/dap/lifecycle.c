@@ -42,6 +42,8 @@ struct error *on_initialize(struct server *server, json_t *arguments, json_t *bo
     TRY(json_take(arguments, "{s?b, s?b, s?s}", "linesStartAt1", &server->first_line, "columnsStartAt1",
                   &server->first_column, "pathFormat", &path_format));
     server->paths.uses_uris = string_equal(path_format, "uri");
+    server->paths.on_windows =
+        json_word(arguments, "clientID") && string_equal(json_word(arguments, "clientID"), "visualstudio");
     server->client = json_incref(arguments);
     for (size_t i = 0; i < COUNT_OF(capabilities); i++)
         json_add(body, "{s:b}", capabilities[i], true);
@@ -154,8 +156,8 @@ static struct error *open_program(struct server *server)
 {
     struct configuration *configuration = &server->configuration;
     surroundings_restore(&server->surroundings);
-    TRY(configuration_read(server->launch, &server->paths, configuration));
-    TRY(configuration_enter(configuration));
+    TRY(configuration_enter(server->launch, &server->paths, configuration));
+
     if (!configuration->capture && ends_with(configuration->program, ".cu"))
         TRY(build(server));
     char *program = configuration->capture ? configuration->capture

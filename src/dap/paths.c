@@ -21,6 +21,16 @@ static bool is_windows_path(const char *path)
     return has_drive(path) || starts_with(path, "\\\\");
 }
 
+void paths_set_folders(struct paths *paths, json_t *folders)
+{
+    const char *compilers;
+    json_t *editors;
+    json_decref(paths->folders);
+    paths->folders = json_incref(folders);
+    json_object_foreach(folders, compilers, editors)
+        paths->on_windows |= is_windows_path(json_string_value(editors));
+}
+
 static char *with_separator(char *path, char separator)
 {
     for (char *at = path; (at = strpbrk(at, "/\\")); at++)

@@ -10,6 +10,7 @@ struct paths {
     bool uses_uris, on_windows;
 };
 
+void paths_set_folders(struct paths *paths, json_t *folders);
 void paths_release(struct paths *paths);
 // The caller frees what these give.
 char *path_on_this_machine(struct paths *paths, const char *editors);

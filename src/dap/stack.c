@@ -142,9 +142,9 @@ struct error *on_stack_trace(struct server *server, json_t *arguments, json_t *b
         error_free(debugger_host_frames(server->debugger, thread, &hosts, &host_count));
     json_t *list = json_array();
     for (size_t i = (size_t)first; i < MIN(end, own + host_count); i++)
-        json_array_append_new(list, i >= own ? describe_host_frame(server, &hosts[i - own])
-                                    : count  ? describe_device_frame(server, &frames[i], i)
-                                             : describe_absence(server, has_focus));
+        json_array_append_new(list, i < count           ? describe_device_frame(server, &frames[i], i)
+                                    : hosts && i >= own ? describe_host_frame(server, &hosts[i - own])
+                                                        : describe_absence(server, has_focus));
     json_add(body, "{s:o}", "stackFrames", list);
     if (end > own)
         json_add(body, "{s:I}", "totalFrames", (json_int_t)own + (json_int_t)host_count);

@@ -126,7 +126,8 @@ export class Client extends DebugClient {
     }
 
     async frame(index = 0): Promise<Dap.StackFrame> {
-        return (await this.frames())[index] ?? assert.fail(`There is no frame ${index}.`);
+        const { body } = await this.stackTraceRequest({ ...this.thread, startFrame: index, levels: 1 });
+        return body.stackFrames[0] ?? assert.fail(`There is no frame ${index}.`);
     }
 
     async value(expression: string, frame = 0): Promise<string> {

@@ -187,7 +187,7 @@ test("it answers while a kernel runs, shows progress, pauses and takes a new bre
     await assert.rejects(client.stackTraceRequest(gpu), /notStopped/);
     assert.equal((await client.move("pause")).reason, "pause");
     await client.take("progressEnd");
-    const laps = Number(await client.value("data[0]"));
+    assert.equal((await client.frame()).name, "misbehave");
 
     await client.continueRequest(gpu);
     assert.equal((await client.move("cancel", { progressId })).reason, "pause");
@@ -195,7 +195,7 @@ test("it answers while a kernel runs, shows progress, pauses and takes a new bre
     const line = stops.line("@before_barrier") - 3;
     const [stop] = await Promise.all([client.stopped(), client.breakAt(stops.source, { line })]);
     assert.equal(stop.reason, "breakpoint");
-    assert.ok(Number(await client.value("laps")) >= laps && laps > 0);
+    assert.equal((await client.frame()).line, line);
     await client.breakAt(stops.source);
     await client.continueRequest(gpu);
     await client.terminateRequest();

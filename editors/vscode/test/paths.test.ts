@@ -49,7 +49,7 @@ test("a Windows editor reaches Linux files through WSL's share", async (client) 
 
 test("a file that a remote editor cannot open is sent to it", async (client) => {
     const sourceFileMap = { [path.dirname(firstStop.path)]: "D:\\out" };
-    await client.open({ program: "D:\\out\\program", sourceFileMap, env: { WSL_DISTRO_NAME: null } });
+    await client.open({ program: firstStop.path, sourceFileMap, env: { WSL_DISTRO_NAME: null } });
     const source = (await unpromptedSource(client)) ?? {};
     const { content } = (await client.sourceRequest({ sourceReference: source.sourceReference ?? 0 })).body;
     assert.equal(content, readFileSync(firstStop.source, "utf8"));

@@ -40,7 +40,7 @@ test("a configuration for cuda-gdb works", async (client) => {
     writeFileSync(path.join(cwd, "vars"), '# ONE=0\nONE="from file"\nTWO=2\nunset HOME\n');
     await client.open({
         program: editor.path,
-        args: "echo 'a > b' c < 'in put' >output",
+        args: "echo 'a > b' va?s $TWO < 'in put' >output",
         cwd,
         envFile: path.join(cwd, "vars"),
         environment: [{ name: "TWO", value: "two" }],
@@ -50,7 +50,7 @@ test("a configuration for cuda-gdb works", async (client) => {
         verboseLogging: false,
     });
     await client.finish("configurationDone");
-    const expected = `[a > b][c] ONE=from file TWO=two HOME=unset in ${cwd} read a line\n`;
+    const expected = `[a > b][vars][two] ONE=from file TWO=two HOME=unset in ${cwd} read a line\n`;
     assert.equal(readFileSync(path.join(cwd, "output"), "utf8"), expected);
     assert.match(client.output("console"), /^ready$/m);
     assert.match(client.output("stderr"), /^nonsense: Undefined command/);

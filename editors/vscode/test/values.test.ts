@@ -20,8 +20,7 @@ test("each scope holds its variables, in each frame", async (client) => {
     assert.deepEqual([tile.type, tile.indexedVariables], ["float [64]", 64]);
     const phase = await client.variable(["Arguments", "particles", "[elements]", "[200]", "phase"], 1);
     assert.deepEqual([phase.value, phase.evaluateName], ["Phase::Gas", "particles[200].phase"]);
-    const { body } = await client.stackTraceRequest({ ...gpu, startFrame: 1, levels: 1 });
-    assert.deepEqual(body.stackFrames, [await client.frame(1)]);
+    assert.deepEqual((await client.frames())[1], await client.frame(1));
 });
 
 test("hidden variables and members keep their own values, and every evaluateName gives its value", async (client) => {
