@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 WITH_TOOLS = . scripts/environment.sh &&
 EDITOR_SCRIPT = $(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep npm --prefix editors/vscode run --silent
 
-.PHONY: all demo test test-sanitized test-editor test-vscode vsix lint bench gpu install clean
+.PHONY: all demo test test-sanitized test-threads fuzz test-editor test-vscode vsix lint bench gpu dist install clean
 
 all:
 	@scripts/prepare.sh build
@@ -22,6 +22,13 @@ test: all
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=build/sanitized CMAKE_FLAGS=-DWARPSTEP_SANITIZE=ON
+
+# A short run that is the same each time; or, with FUZZ_SECONDS=N, that long for each target.
+fuzz:
+	@scripts/prepare.sh nvcc test fuzz
+	@$(MAKE) --no-print-directory BUILD=build/fuzz \
+	    CMAKE_FLAGS='-DCMAKE_C_COMPILER=clang-14 -DWARPSTEP_SANITIZE=ON -DWARPSTEP_FUZZ=ON'
+	@$(WITH_TOOLS) $$PYTHON tests/fuzz/run.py build/fuzz 1500 $(FUZZ_TARGETS)
 
 # The DAP server's tests, and the extension's lint and types.
 test-editor: all vsix
@@ -53,6 +60,9 @@ bench: all
 gpu: all
 	@WARPSTEP_REAL_GPU=1 $(MAKE) --no-print-directory test PYTEST_FLAGS='-n 0 -k "test_gpu or test_captures"'
 	@$(WITH_TOOLS) $$PYTHON bench/gpu.py $(BUILD)
+
+dist: all
+	@scripts/dist.sh $(BUILD)
 
 install: all
 	@cmake --install $(BUILD) --prefix $(DESTDIR)$(PREFIX)

@@ -5,7 +5,7 @@ mapfile -t c_files < <(find src tests -name '*.[ch]' | sort)
 clang-format-14 --dry-run --Werror "${c_files[@]}"
 /usr/bin/flake8 --max-line-length 120 tests bench
 /usr/bin/mypy --strict --cache-dir "$1/mypy" bench
-/usr/bin/shellcheck -x -s bash .ci/run scripts/*.sh tests/*.sh examples/*.sh
+/usr/bin/shellcheck -x -s bash .ci/run scripts/*.sh tests/*.sh examples/*.sh packaging/*.bash
 # Given here and not read from the build, so that the vector handlers are linted once and not for each instruction set.
 printf '%s\n' "${c_files[@]}" | grep '\.c$' | xargs -P "$(nproc)" -I {} clang-tidy-14 --quiet {} -- \
     -std=gnu11 -Isrc -D_GNU_SOURCE -DROWS_TARGET=portable -DWARPSTEP_VERSION='"0"' -fno-caret-diagnostics

@@ -104,6 +104,10 @@ for job in "$@"; do
             need "$tool" test -x "/usr/bin/$tool"
         done
         ;;
+    fuzz)
+        need clang-14 command -v clang-14
+        need libclang-rt-14-dev compgen -G '/usr/lib/llvm-14/lib/clang/*/lib/linux/libclang_rt.fuzzer-x86_64.a'
+        ;;
     nvcc) get_nvcc ;;
     node) get_node ;;
     vscode)

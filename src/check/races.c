@@ -22,7 +22,8 @@ struct pass {
     struct warp *warp; // Null for a logged access, which can only fail.
     const struct op *op;
     undo_log *undo;
-    bool failed;
+ bool observes; // It is a strong read, so the strong writes that it sees come before what its thread does next.
+ bool failed;
 };
 
 static inline bool is_ordered(const struct pass *pass, unsigned lane, uint64_t old)
@@ -144,6 +145,8 @@ static inline void visit_granule(struct pass *pass, struct stamp_page *page, siz
             free_slot = slot;
         else if (conflict(pass, old) && !agrees(pass, lane, old))
             report(pass, lane, old);
+        else if (pass->observes && stamp_kind(old) > STAMP_WRITE)
+            put(pass, page, free_slot = slot, granule, 0);
     }
     // A write is never the one to give way to a read.
     bool keeps_last = stamp_kind(own) < STAMP_WRITE && access_of(get(page, STAMP_SLOTS - 1, granule)) != ACCESS_READ;
@@ -342,10 +345,10 @@ void races_access(struct warp *warp, const struct op *op, const struct access *a
         order_acquire_at(warp, access);
     site_id site = site_at(warp, warp->frame, op);
     bool whole = note->flags & NOTE_WARP_WIDE || (note->role == ROLE_STORE && lanes_write_as_one(warp, op, access));
-    struct pass pass = {.viewpoint = watch->viewpoint, .access = access, .warp = warp, .op = op};
+    struct pass pass = {.viewpoint = watch->viewpoint, .access = access, .warp = warp, .op = op, .observes = strong && access->mode & MEMORY_READ};
     pass.stamp = (uint64_t)watch->viewpoint.warp << STAMP_WARP_SHIFT | (uint64_t)watch->clock << STAMP_CLOCK_SHIFT |
-                 (site < STAMP_SITES ? site : 0) << STAMP_SITE_SHIFT | (whole ? STAMP_WHOLE_WARP : 0) |
-                 kind_of(note, access);
+                 (site < STAMP_SITES ? site : 0) << STAMP_SITE_SHIFT | (whole ? STAMP_WHOLE_WARP : 0) | kind_of(note, access);
+ pass.observes &= stamp_kind(pass.stamp) != STAMP_VOLATILE_READ;
     watch->has_stamped = true;
     (access->region ? visit_global : visit_shared)(warp, &pass);
     if (strong && access->mode & MEMORY_WRITE)

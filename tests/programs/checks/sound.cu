@@ -80,6 +80,8 @@ __global__ void last_block(int *data)
     __syncthreads();
     for (int i = threadIdx.x; last && i < gridDim.x * blockDim.x; i += blockDim.x)
         atomicAdd(data, data[1 + i]);
+    if (last && threadIdx.x == 0)
+        tickets = 0;
 }
 
 __global__ void locked(int *data)

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Makes a relocatable archive and a .deb in BUILD/dist. The argument is a finished build's folder.
+set -euo pipefail
+build=$(realpath "$1")
+version=$("$build/bin/warpstep" --version | cut -d' ' -f2)
+name=warpstep-$version-linux-x86_64
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+rm -rf "$build/dist"
+mkdir -p "$build/dist"
+
+# The C library's own parts must match the machine's loader, so they stay out.
+bundle_libraries() {
+    local library package
+    mkdir -p "$1/lib/warpstep/bundled" "$1/share/doc/warpstep/licences"
+    ldd "$build/bin/warpstep" | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread)\.so/ { print $3 }' |
+        while read -r library; do
+            cp -L "$library" "$1/lib/warpstep/bundled/"
+            package=$(dpkg -S "*/$(basename "$library")" 2>/dev/null | head -1 | cut -d: -f1) || continue
+            cp -L "/usr/share/doc/$package/copyright" "$1/share/doc/warpstep/licences/$package" 2>/dev/null || true
+        done
+}
+
+cmake --install "$build" --strip --prefix "$stage/$name" >/dev/null
+bundle_libraries "$stage/$name"
+tar -C "$stage" --owner=0 --group=0 -czf "$build/dist/$name.tar.gz" "$name"
+
+if command -v dpkg-shlibdeps >/dev/null; then
+    cmake --install "$build" --strip --prefix "$stage/package/usr" >/dev/null
+    gzip -9n "$stage/package/usr/share/man/man1/warpstep.1"
+    mkdir "$stage/package/DEBIAN" "$stage/debian"
+    touch "$stage/debian/control"
+    depends=$(cd "$stage" && dpkg-shlibdeps -O package/usr/bin/warpstep 2>/dev/null | cut -d= -f2-)
+    sed "s/@VERSION@/$version/; s/@DEPENDS@/$depends/" packaging/control >"$stage/package/DEBIAN/control"
+    dpkg-deb --root-owner-group --build "$stage/package" "$build/dist/warpstep_${version}_amd64.deb" >/dev/null
+else
+    echo "dpkg-dev is not installed, so there is no .deb." >&2
+fi
+ls "$build"/dist/*

@@ -1,0 +1,78 @@
+"""Seeds and runs the fuzz targets. Usage: run.py BUILD RUNS [TARGET...]
+
+With the same RUNS it does the same each time. What the targets learn is kept in BUILD/corpus only if FUZZ_SECONDS is
+set, in which case each runs for that long instead.
+"""
+
+import concurrent.futures
+import json
+import os
+import pathlib
+import shutil
+import subprocess
+import sys
+
+PROGRAMS = pathlib.Path(__file__).resolve().parent.parent / "programs"
+BUILD = pathlib.Path(sys.argv[1]).resolve()
+SECONDS = os.environ.get("FUZZ_SECONDS")
+
+
+def compiled(name, flags):
+    output = BUILD / "seeds" / (name.replace("/", "-") + flags.replace(" ", ""))
+    if not output.exists():
+        output.parent.mkdir(exist_ok=True)
+        subprocess.run(["nvcc", "-w", "-std=c++17", "-arch=sm_90", *flags.split(), PROGRAMS / name, "-o", output],
+                       check=True)
+    return output
+
+
+def small_programs(*flag_sets):
+    return [compiled(f"scenarios/{name}.cu", flags).read_bytes() for name in ("first_stop", "variables")
+            for flags in flag_sets]
+
+
+def ptx_seeds():
+    others = sorted((PROGRAMS / "correct").glob("*.cu")) + sorted((PROGRAMS / "features").glob("*.cu")) if SECONDS else []
+    return small_programs("-ptx -G", "-ptx -lineinfo") + [
+        compiled(f"{path.parent.name}/{path.name}", "-ptx -rdc=true --extended-lambda").read_bytes() for path in others]
+
+
+def dap_seeds():
+    launch = {"program": "C:\\a b\\x", "args": "one 'two' > out", "cwd": "/tmp", "env": {"A": "b"}, "device": "cpu",
+              "environment": [{"name": "A", "value": "b"}], "sourceFileMap": {"/src": "c:/src"}, "initCommands": ["b 1"],
+              "source": {"path": "file:///c%3A/src/a.cu"}}
+    body = json.dumps({"seq": 1, "type": "request", "command": "launch", "arguments": launch})
+    return [(f"Content-Length: {len(body)}\r\n\r\n{body}" * 2).encode()]
+
+
+SEEDS = {
+    "fatbin": lambda: small_programs("-fatbin -Xfatbin -compress-all", "-fatbin -G -Xfatbin -compress=false"),
+    "cubin": lambda: small_programs("-cubin -G", "-cubin -lineinfo"),
+    "ptx": ptx_seeds,
+    "expression": lambda: [text.encode() for text in (
+        "threadIdx.x == 5 && i > 3 || !@blockIdx(1,0,0)", "(float)tile[1] * 2.5e3f / -i % 3", "particles[0]@2",
+        "*(unsigned long long *)&tile << sizeof(Particle)", "particles->phase == Phase::Liquid ? 'a' : 0x7fu", "$1",
+        "particles[i].height() + $r1", "static_cast<const int (*)[2]>(0)")],
+    "messages": lambda: [bytes([kind]) + bytes(255) for kind in range(32)],
+    "dap": dap_seeds,
+}
+
+
+def fuzz(target):
+    corpus = BUILD / "corpus" / target
+    if not SECONDS:
+        shutil.rmtree(corpus, ignore_errors=True)
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(SEEDS[target]()):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    effort = [f"-max_total_time={SECONDS}"] if SECONDS else [f"-runs={sys.argv[2]}", "-seed=1"]
+    result = subprocess.run([BUILD / "bin" / "warpstep", corpus, *effort, "-timeout=60", "-rss_limit_mb=4096",
+                             f"-artifact_prefix={BUILD}/{target}-"], capture_output=True, errors="replace",
+                            env={**os.environ, "WARPSTEP_FUZZ": target, "WARPSTEP_FUZZ_PTX": str(SAMPLE)})
+    print(f"{target}: {result.stderr[-6000:] if result.returncode else result.stderr.splitlines()[-1]}", flush=True)
+    return result.returncode
+
+
+SAMPLE = compiled("scenarios/variables.cu", "-ptx -G")
+with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+    sys.exit(any(list(pool.map(fuzz, sys.argv[3:] or SEEDS))))

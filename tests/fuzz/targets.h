@@ -1,0 +1,14 @@
+// libFuzzer targets for the parsers. WARPSTEP_FUZZ names the one to run.
+#pragma once
+
+#include "base/cursor.h"
+
+void fuzz_code(struct bytes input); // A fatbin, a cubin or PTX.
+void fuzz_expression(struct bytes input);
+void fuzz_messages(struct bytes input);
+void fuzz_dap(struct bytes input);
+
+// What a target needs besides its input, from the file that WARPSTEP_FUZZ_PTX names.
+struct bytes sample_ptx(void);
+// A launch that will never end is stopped after this many steps.
+enum { FUZZ_STEPS = 3000 };
