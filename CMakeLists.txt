@@ -66,6 +66,7 @@ add_executable(warpstep ${sources})
 add_dependencies(warpstep warpstep-shim warpstep-tap)
 target_link_libraries(warpstep PRIVATE PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m stdc++)
 set_source_files_properties(src/engine/ops/float.c src/engine/ops/convert.c PROPERTIES COMPILE_OPTIONS -frounding-math)
+set_source_files_properties(src/engine/ops/atomic.c PROPERTIES COMPILE_OPTIONS -mcx16)
 
 # The vector handlers, once for each instruction set.
 set(rows_portable_flags "")

@@ -9,7 +9,7 @@ import subprocess
 import pexpect
 import pytest
 
-from support import PROGRAMS, TIMEOUT, WARPSTEP, build, line, place, source, warpstep
+from support import PROGRAMS, TIMEOUT, WARPSTEP, Session, build, line, place, source, warpstep
 
 BUGS = "checks/bugs.cu"
 OPTIMIZED = "-g -O3 -lineinfo -arch=sm_90"
@@ -234,6 +234,17 @@ def test_each_mpi_rank_writes_its_own_report(tmp_path, inside):
 def test_a_terminal_shows_progress():
     with pexpect.spawn(WARPSTEP, ["check", str(build("scenarios/stops.cu")), "f"], timeout=TIMEOUT) as terminal:
         assert terminal.expect(r"Checking launch 1, misbehave: block \d+ of 64") == 0
+
+
+def test_the_debugger_checks_every_block_once_asked():
+    """The race is between blocks 40 and 90 of 100."""
+    session = Session(build(BUGS), "run", "set check race on", "run", "print blockIdx.x", arguments=["race_far_apart"])
+    assert "exited normally" in session[0] and "races with a write" in session[2] and session.values == ["90"]
+
+
+def test_a_variable_keeps_its_value_when_its_register_is_reused():
+    session = Session(build(BUGS), "run", "print missing", "print data != 0", arguments=["null_pointer"])
+    assert session.values == ["(int *) 0x0", "true"]
 
 
 def test_run_explains_a_device_pointer_on_the_host():

@@ -69,6 +69,8 @@ struct error *set_check(struct cli *cli, const char *text)
         return error_new("Write a kind or `all`, and then `on` or `off`. `info findings` lists the kinds.");
     uint32_t kinds = kind < 0 ? ALL_CHECKS : CHECK_OF(kind), before = debugger_checks(cli->debugger);
     debugger_set_checks(cli->debugger, on ? before | kinds : before & ~kinds);
+    if (on)
+        debugger_check_every_block(cli->debugger);
     if (on && debugger_is_running(cli->debugger))
         print_kinds("These may find nothing until the next launch or allocation:",
                     kinds & ~before &

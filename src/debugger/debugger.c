@@ -10,6 +10,7 @@ struct error *debugger_create(const char *program, struct device_options options
     options.checks = DEFAULT_CHECKS;
     if (executable.capture)
         options.architecture = executable.capture->architecture;
+    options.samples = true;
     *result = NEW(struct debugger);
     **result = (struct debugger){.executable = executable,
                                  .options = options,
@@ -183,6 +184,13 @@ struct value_history *debugger_history(struct debugger *debugger)
 uint32_t debugger_checks(const struct debugger *debugger)
 {
     return debugger->options.checks;
+}
+
+void debugger_check_every_block(struct debugger *debugger)
+{
+    debugger->options.samples = false;
+    if (debugger->device)
+        device_set_sampling(debugger->device, false);
 }
 
 void debugger_set_checks(struct debugger *debugger, uint32_t kinds)

@@ -211,6 +211,8 @@ enum api_failures { FAILURES_IGNORED, FAILURES_WARNED_OF, FAILURES_STOPPED_AT };
 
 uint32_t debugger_checks(const struct debugger *debugger); // A set of the kinds of finding.
 void debugger_set_checks(struct debugger *debugger, uint32_t kinds);
+// Until this is called, only the first and last blocks of a large grid are checked for more than bad addresses.
+void debugger_check_every_block(struct debugger *debugger);
 void debugger_set_api_failures(struct debugger *debugger, enum api_failures choice);
 // Those of this run.
 const struct finding *const *debugger_findings(const struct debugger *debugger, size_t *count);

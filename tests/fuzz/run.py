@@ -55,6 +55,7 @@ SEEDS = {
         "particles[i].height() + $r1", "static_cast<const int (*)[2]>(0)")],
     "messages": lambda: [bytes([kind]) + bytes(255) for kind in range(32)],
     "dap": dap_seeds,
+    "gdb": lambda: [rb',reason="signal",frame={addr="0x1",args=[{name="a",value="\"\303\n"}]},stack=[frame={}]'],
 }
 
 

@@ -85,7 +85,7 @@ static pair_t pair_in(const struct warp *warp, const slot_t *halves, unsigned la
 }
 
 // A 128-bit exchange, perhaps after a comparison. Its operands are pairs of args.
-__attribute__((target("cx16"))) static bool swap_pair(struct warp *warp, const struct op *op, unsigned lane, void *word)
+static bool swap_pair(struct warp *warp, const struct op *op, unsigned lane, void *word)
 {
     const slot_t *operands = op->args + op->result_count + 1;
     pair_t expected = pair_in(warp, operands, lane), updated = pair_in(warp, op->args + op->arg_count - 2, lane), old;
