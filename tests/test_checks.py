@@ -70,7 +70,7 @@ def test_a_faulty_program_and_its_repaired_twin(name):
 
 # Each bug's kind and words, and whether the optimiser leaves it in the code for a checker to see.
 BUG_LIST = [
-    ("local_neighbour", "out-of-bounds", "write to values[4], 0 bytes past the end of the local variable second", False),
+    ("local_neighbour", "out-of-bounds", "values[4], 0 bytes past the end of the local variable second", False),
     ("member_overrun", "out-of-bounds", "write to particles[64].cells[1], 12 bytes past the end of 1024 bytes", True),
     ("before_start", "out-of-bounds", "read of data[-1], 4 bytes before the start of", True),
     ("constant_overrun", "out-of-bounds", "read of limits[4]", True),

@@ -64,8 +64,8 @@ def test_a_decompression_bomb(tmp_path):
 
 
 def test_an_expression_that_nests_too_deeply():
-    session = Session(build(STOPS), "print " + "(" * 3000 + "1" + ")" * 3000, "print " + "-" * 3000 + "1", "print 2")
-    assert all(re.search("too (long|deep)", reply) for reply in session.replies[:2]) and session.values == ["2"]
+    session = Session(build(STOPS), "print " + "(" * 3000 + "1" + ")" * 3000, "print " + "~" * 3000 + "1", "print 2")
+    assert all(re.search("longer than|nested more than", reply) for reply in session.replies[:2]) and session.values == ["2"]
 
 
 @pytest.mark.parametrize("option", ["--json", "--sarif", "--log-file"])
@@ -121,6 +121,7 @@ def test_the_death_of_one_leaves_no_other_behind(tmp_path, moment, victim, numbe
             if moment == "in a kernel":
                 terminal.sendintr() if victim == "gdb" else None
                 terminal.expect_exact("(warpstep) ")
+            terminal.sendline("info locals")  # This may be when it is noticed.
             terminal.sendline("print 6 * 7")
             terminal.expect("= 42")
             terminal.sendline("kill")
@@ -137,7 +138,9 @@ def test_a_program_that_is_killed_in_a_kernel_ends_the_run():
         while len(list(pathlib.Path(f"/proc/{process.pid}/task").iterdir())) < 2 and os.cpu_count() > 1:
             time.sleep(0.01)
         os.kill(descendants(process.pid)[0], signal.SIGKILL)
-        assert process.wait(TIMEOUT) == 128 + signal.SIGKILL
+        ended = wait_for_end([process.pid])
+        process.kill()
+    assert ended and process.returncode == 128 + signal.SIGKILL
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")

@@ -31,6 +31,12 @@ static inline struct bytes cursor_slice(struct cursor *cursor, uint64_t size)
     return (struct bytes){size ? cursor->bytes.data + cursor->position - size : NULL, size};
 }
 
+// What is left, as a cursor of its own.
+static inline struct cursor cursor_rest(struct cursor cursor)
+{
+    return (struct cursor){.bytes = cursor_slice(&cursor, cursor_left(&cursor))};
+}
+
 // A little-endian number of up to eight bytes.
 static inline uint64_t cursor_number(struct cursor *cursor, size_t size)
 {

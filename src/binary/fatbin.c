@@ -18,7 +18,7 @@ static struct bytes read_source_path(struct cursor header)
 
 static struct error *read_entry(struct cursor *cursor, struct fatbin_entry *entry)
 {
-    struct cursor header = {.bytes = {cursor->bytes.data + cursor->position, cursor_left(cursor)}};
+    struct cursor header = cursor_rest(*cursor);
     entry->kind = (unsigned)cursor_number_at(&header, 0, 2);
     uint64_t header_size = cursor_number_at(&header, 4, 4), size = cursor_number_at(&header, 8, 8);
     uint64_t compressed_size = cursor_number_at(&header, 16, 4);
@@ -57,7 +57,7 @@ const char *fatbin_suffix(const struct fatbin_entry *entry)
 
 struct error *fatbin_read(struct cursor *cursor, fatbin_entries *entries)
 {
-    struct cursor whole = {.bytes = {cursor->bytes.data + cursor->position, cursor_left(cursor)}};
+    struct cursor whole = cursor_rest(*cursor);
     if (!is_fatbin(whole.bytes)) {
         bool is_cubin = whole.bytes.size >= SELFMAG && !memcmp(whole.bytes.data, ELFMAG, SELFMAG);
         VEC_PUSH(*entries, {is_cubin ? CODE_CUBIN : CODE_PTX, is_cubin ? cubin_architecture(whole) : 0, 0,

@@ -129,6 +129,12 @@ static enum touch_kind touch_kind_of(const struct warp *warp, const struct op *o
         return access->mode & MEMORY_VOLATILE ? TOUCH_ATOMIC : TOUCH_READ;
     if (note_of(warp->frame, op)->role != ROLE_STORE || launch_watch_of(warp)->checker->host.options->strict_writes)
         return TOUCH_WRITE;
+    const slot_t value = op->args[op->arg_count - 1];
+    if (access->shape == CONSECUTIVE && access->lanes == EVERY_LANE && op->arg_count == 2 &&
+        access->size == slot_width(value) * 4U)
+        return memcmp(row(warp, value), access->bytes + access->offsets[0], (size_t)access->size * WARP_SIZE) != 0
+                   ? TOUCH_WRITE
+                   : TOUCH_REWRITE;
     EACH_LANE(lane, access->lanes) {
         uint8_t bytes[2 * LARGEST_ACCESS];
         stored_bytes(warp, op, lane, bytes);

@@ -7,11 +7,7 @@
 
 enum { SMALL_REGION = 4096, LONGEST_READ_LOG = 4096 };
 
-struct saved_stamp {
-    uint64_t *at, stamp;
-};
-
-typedef VEC(struct saved_stamp) undo_log;
+typedef VEC(uint64_t) undo_log; // Runs of stamps, each followed by its length and its place.
 
 // One access on its way through the stamps.
 struct pass {
@@ -22,8 +18,8 @@ struct pass {
     struct warp *warp; // Null for a logged access, which can only fail.
     const struct op *op;
     undo_log *undo;
- bool observes; // It is a strong read, so the strong writes that it sees come before what its thread does next.
- bool failed;
+    bool observes; // It is a strong read, so the strong writes that it sees come before what its thread does next.
+    bool failed;
 };
 
 static inline bool is_ordered(const struct pass *pass, unsigned lane, uint64_t old)
@@ -103,15 +99,34 @@ static bool agrees(const struct pass *pass, unsigned lane, uint64_t old)
     return !memcmp(own, other, access->size);
 }
 
-static inline void put(struct pass *pass, struct stamp_page *page, unsigned slot, size_t granule, uint64_t stamp)
+static inline uint64_t *open_run(struct pass *pass, struct stamp_page *page, unsigned slot, size_t granule,
+                                 size_t count)
 {
     uint64_t *at = (page->slots[slot] ? page->slots[slot] : stamp_page_open_slot(page, slot)) + granule;
-    if (pass->undo) {
-        if (UNLIKELY(pass->undo->count == pass->undo->capacity))
-            VEC_RESERVE(*pass->undo, pass->undo->count + 1);
-        pass->undo->items[pass->undo->count++] = (struct saved_stamp){at, *at};
+    undo_log *undo = pass->undo;
+    if (undo) {
+        if (UNLIKELY(undo->count + count + 2 > undo->capacity))
+            VEC_RESERVE(*undo, undo->count + count + 2);
+        memcpy(undo->items + undo->count, at, count * sizeof *at);
+        undo->count += count;
+        undo->items[undo->count++] = count;
+        undo->items[undo->count++] = (uintptr_t)at;
     }
-    *at = stamp;
+    return at;
+}
+
+static void take_back(undo_log *undo)
+{
+    while (undo->count) {
+        uint64_t *at = (uint64_t *)(uintptr_t)undo->items[--undo->count], count = undo->items[--undo->count];
+        undo->count -= count;
+        memcpy(at, undo->items + undo->count, count * sizeof *at);
+    }
+}
+
+static inline void put(struct pass *pass, struct stamp_page *page, unsigned slot, size_t granule, uint64_t stamp)
+{
+    *open_run(pass, page, slot, granule, 1) = stamp;
 }
 
 static inline uint64_t get(const struct stamp_page *page, unsigned slot, size_t granule)
@@ -157,10 +172,38 @@ static inline void visit_granule(struct pass *pass, struct stamp_page *page, siz
         granule, own);
 }
 
+// The common case, a whole warp's plain access to consecutive granules that it has no rival for, in one go.
+static bool visit_row(struct pass *pass)
+{
+    const struct access *access = pass->access;
+    uint64_t address = pass->start + access->offsets[0];
+    bool reads = stamp_kind(pass->stamp) == STAMP_READ;
+    if (access->shape != CONSECUTIVE || access->lanes != EVERY_LANE ||
+        (!reads && stamp_kind(pass->stamp) != STAMP_WRITE) ||
+        address % STAMP_PAGE + (uint64_t)access->size * WARP_SIZE > STAMP_PAGE)
+        return false;
+    struct stamp_page *page = stamps_page(pass->stamps, address, (unsigned)__builtin_ctz(access->size));
+    if (1U << page->shift != access->size)
+        return false;
+    size_t granule = address % STAMP_PAGE >> page->shift;
+    struct stamp_survey surveys[STAMP_SLOTS] = {0};
+    for (unsigned slot = 0; slot < STAMP_SLOTS; slot++) {
+        if (page->slots[slot])
+            surveys[slot] = stamps_survey(page->slots[slot] + granule, pass->stamp, &pass->viewpoint);
+        if (reads ? surveys[slot].unsettled_write : surveys[slot].unsettled)
+            return false;
+    }
+    unsigned slot = !reads ? WRITE_SLOT : surveys[1].unsettled ? 2 : 1;
+    uint64_t *stamps = open_run(pass, page, slot, granule, WARP_SIZE), own = pass->stamp;
+    for (uint64_t lane = 0; lane < WARP_SIZE; lane++)
+        stamps[lane] = own | lane << STAMP_LANE_SHIFT;
+    return true;
+}
+
 static void visit(struct pass *pass)
 {
     const struct access *access = pass->access;
-    uint32_t lanes = access->lanes;
+    uint32_t lanes = visit_row(pass) ? 0 : access->lanes;
     if (access->shape == UNIFORM && (pass->stamp & STAMP_WHOLE_WARP || stamp_kind(pass->stamp) != STAMP_WRITE))
         lanes = (lanes & -lanes) | (pass->stamp & STAMP_WHOLE_WARP ? 0 : 1U << (31 - __builtin_clz(lanes)));
     EACH_LANE(lane, lanes) {
@@ -289,8 +332,8 @@ bool races_settle(struct runner *runner, bool commits)
     else if (commits)
         commits = !(ahead->skipped_classes & watch->written_classes) && runner->launch->time >= watch->latest_time &&
                   replay(&ahead->log, &watch->stamps, &undo);
-    for (size_t i = undo.count; !commits && i-- > 0;)
-        *undo.items[i].at = undo.items[i].stamp;
+    if (!commits)
+        take_back(&undo);
     if (commits && undo.count) {
         watch->written_classes |= ahead->written_classes;
         watch->latest_time = runner->launch->time;
@@ -345,10 +388,15 @@ void races_access(struct warp *warp, const struct op *op, const struct access *a
         order_acquire_at(warp, access);
     site_id site = site_at(warp, warp->frame, op);
     bool whole = note->flags & NOTE_WARP_WIDE || (note->role == ROLE_STORE && lanes_write_as_one(warp, op, access));
-    struct pass pass = {.viewpoint = watch->viewpoint, .access = access, .warp = warp, .op = op, .observes = strong && access->mode & MEMORY_READ};
+    struct pass pass = {.viewpoint = watch->viewpoint,
+                        .access = access,
+                        .warp = warp,
+                        .op = op,
+                        .observes = strong && access->mode & MEMORY_READ};
     pass.stamp = (uint64_t)watch->viewpoint.warp << STAMP_WARP_SHIFT | (uint64_t)watch->clock << STAMP_CLOCK_SHIFT |
-                 (site < STAMP_SITES ? site : 0) << STAMP_SITE_SHIFT | (whole ? STAMP_WHOLE_WARP : 0) | kind_of(note, access);
- pass.observes &= stamp_kind(pass.stamp) != STAMP_VOLATILE_READ;
+                 (site < STAMP_SITES ? site : 0) << STAMP_SITE_SHIFT | (whole ? STAMP_WHOLE_WARP : 0) |
+                 kind_of(note, access);
+    pass.observes &= stamp_kind(pass.stamp) != STAMP_VOLATILE_READ;
     watch->has_stamped = true;
     (access->region ? visit_global : visit_shared)(warp, &pass);
     if (strong && access->mode & MEMORY_WRITE)

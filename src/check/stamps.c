@@ -68,3 +68,19 @@ void stamps_release(struct stamps *stamps)
     number_map_release(&stamps->pages);
     *stamps = (struct stamps){0};
 }
+
+// Each test leaves its answer in the sign, so that the loop needs only what plain x86-64 has for vectors.
+struct stamp_survey stamps_survey(const uint64_t *row, uint64_t own, const struct viewpoint *viewpoint)
+{
+    uint64_t first = viewpoint->first_of_block, count = viewpoint->block_warps, floor = viewpoint->floor;
+    uint64_t thread = own >> STAMP_LANE_SHIFT, any = 0, writes = 0;
+    for (uint64_t lane = 0; lane < 32; lane++) {
+        uint64_t old = row[lane], is_empty = (old >> 1) - 1, is_own = ((old >> STAMP_LANE_SHIFT) ^ (thread + lane)) - 1;
+        uint64_t in_block = ((old >> STAMP_WARP_SHIFT) - first) % STAMP_WARPS - count;
+        uint64_t before_barrier = (old >> STAMP_CLOCK_SHIFT & LAST_CLOCK) - floor;
+        uint64_t unsettled = ~(is_empty | is_own | (in_block & before_barrier));
+        any |= unsettled;
+        writes |= unsettled & (STAMP_WRITE - 1 - old % STAMP_WHOLE_WARP);
+    }
+    return (struct stamp_survey){any >> 63, writes >> 63};
+}

@@ -54,6 +54,20 @@ static inline uint32_t stamp_warp(uint64_t stamp)
     return (uint32_t)(stamp >> STAMP_WARP_SHIFT);
 }
 
+// Enough to tell which accesses came before one of a warp's, but for what the warp has learnt through flags.
+struct viewpoint {
+    uint32_t warp, first_of_block, block_warps;
+    uint32_t floor;      // Of the block's last barrier.
+    uint32_t met_by_all; // The clock at which all lanes last met.
+};
+
+// Whether any of a row of stamps is neither its own lane's nor from before the last barrier, and whether a write's is.
+struct stamp_survey {
+    bool unsettled, unsettled_write;
+};
+
+struct stamp_survey stamps_survey(const uint64_t *row, uint64_t own, const struct viewpoint *viewpoint);
+
 enum { STAMP_PAGE = 2048, WRITE_SLOT = 0, STAMP_SLOTS = 3, RECENT_STAMP_PAGES = 16 };
 
 struct stamp_page {

@@ -25,13 +25,6 @@ struct span {
 // none.
 typedef VEC(struct span) knowledge;
 
-// Enough to tell which accesses came before one of a warp's, but for what the warp has learnt through flags.
-struct viewpoint {
-    uint32_t warp, first_of_block, block_warps;
-    uint32_t floor;      // Of the block's last barrier.
-    uint32_t met_by_all; // The clock at which all lanes last met.
-};
-
 struct logged_access {
     struct viewpoint viewpoint;
     uint32_t lanes, size;

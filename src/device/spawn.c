@@ -8,12 +8,14 @@
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "device/state.h"
 #include "tap/protocol.h"
 
 static int wake_pipe[2] = {-1, -1};
+atomic_bool child_has_changed;
 
 void device_wake(void)
 {
@@ -25,6 +27,7 @@ void device_wake(void)
 
 static void on_child_signal(int number)
 {
+    child_has_changed = true;
     device_wake();
 }
 
@@ -151,4 +154,11 @@ struct error *spawn_program(struct device *device, const char *path, char *const
     VEC_FREE(environment.entries);
     arena_release(&environment.arena);
     return error;
+}
+
+bool program_has_ended(const struct device *device)
+{
+    siginfo_t ended = {0};
+    return device->program > 0 && waitid(P_PID, (id_t)device->program, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+           ended.si_pid;
 }

@@ -157,6 +157,8 @@ PRINTF_LIKE(3, 4) void raise_event(struct device *device, enum device_event_kind
 // spawn.c
 MUST_CHECK struct error *spawn_program(struct device *device, const char *path, char *const *arguments);
 int wake_descriptor(void);
+extern atomic_bool child_has_changed;
+bool program_has_ended(const struct device *device);
 
 // requests.c
 struct process *process_create(struct device *device, pid_t pid);

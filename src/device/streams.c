@@ -222,6 +222,20 @@ static void begin_next_grid(struct device *device, struct work *work)
     free((void *)config.parameters);
 }
 
+// A kernel that never ends must not outlive its program.
+static bool goes_on_unheard(struct work *work, const struct launch_control *control, struct device_event *event)
+{
+    struct launch_stop *stop = &event->stop;
+    if (stop->outcome == LAUNCH_ALARMED)
+        return !(event->finding = explain_alarm(work, stop));
+    if (stop->outcome != LAUNCH_PAUSED || (control->interrupt && *control->interrupt) ||
+        launch_time(work->launch) >= control->until)
+        return false;
+    child_has_changed = false;
+    stop->outcome = program_has_ended(work->process->device) ? LAUNCH_WAITING : LAUNCH_PAUSED;
+    return stop->outcome == LAUNCH_PAUSED;
+}
+
 // Gives false if a real GPU has something to say first.
 static bool run_to_stop(struct work *work, const struct launch_control *control, struct device_event *event)
 {
@@ -231,7 +245,7 @@ static bool run_to_stop(struct work *work, const struct launch_control *control,
             launch_run(work->launch, control, stop);
         else if (!real_run(work, control, stop))
             return false;
-    } while (stop->outcome == LAUNCH_ALARMED && !(event->finding = explain_alarm(work, stop)));
+    } while (goes_on_unheard(work, control, event));
     if (stop->outcome == LAUNCH_WAITING && spins_for_ever(work))
         *stop = (struct launch_stop){
             LAUNCH_FAULTED,

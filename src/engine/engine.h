@@ -86,6 +86,7 @@ struct gpu {
     uint32_t seed;   // Unless it is zero, it varies the turns that a block's warps take.
     uint64_t heap_limit, heap_used, heap_next;
     uint64_t launch_count, nanoseconds;
+    const atomic_bool *attention;   // If not null, pauses a launch as its control's `interrupt` does.
     VEC(struct texture *) textures; // By handle; may hold nulls.
     void *context;
     void (*print)(void *context, const char *text, size_t length);

@@ -111,7 +111,9 @@ void launch_pass_breakpoint(struct launch *launch)
 
 bool launch_interrupted(const struct launch *launch)
 {
-    return launch->control->interrupt && atomic_load_explicit(launch->control->interrupt, memory_order_relaxed);
+    const atomic_bool *interrupt = launch->control->interrupt, *attention = launch->gpu->attention;
+    return (interrupt && atomic_load_explicit(interrupt, memory_order_relaxed)) ||
+           (attention && atomic_load_explicit(attention, memory_order_relaxed));
 }
 
 static void start_next_cluster(struct launch *launch)
