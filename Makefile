@@ -23,6 +23,11 @@ test: all
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=build/sanitized CMAKE_FLAGS=-DWARPSTEP_SANITIZE=ON
 
+# The tests in which blocks run on several threads.
+test-threads:
+	@$(MAKE) --no-print-directory test BUILD=build/threads CMAKE_FLAGS=-DWARPSTEP_SANITIZE_THREADS=ON \
+	    PYTEST_FLAGS='-k "on_any_number_of_threads or looks_suspect or many_host_threads or test_time"'
+
 # A short run that is the same each time; or, with FUZZ_SECONDS=N, that long for each target.
 fuzz:
 	@scripts/prepare.sh nvcc test fuzz

@@ -103,8 +103,7 @@ def measure_growth() -> None:
           f"and {peak_megabytes(*few):.0f} MB becomes {peak_megabytes(*many):.0f} MB")
     print(f"Peak memory on kernels.cu, which has 128 MB of device memory: {peak_megabytes('check', kernels):.0f} MB "
           f"under `check`, {peak_megabytes('run', kernels):.0f} MB under `run`")
-    rates = [float(output(WARPSTEP, "run", build("bench/launches.cu"))) for _ in range(REPEATS)]
-    print(f"Empty launches: {statistics.median(rates):,.0f} a second")
+    print(f"Tiny launches: {1e8 / launch_milliseconds('run', build('bench/launches.cu')):,.0f} a second")
 
 
 def interrupt_milliseconds(program: str) -> float:

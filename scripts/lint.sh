@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Checks the layout and lints all C, Python and shell. The argument is a configured build folder.
 set -euo pipefail
-mapfile -t c_files < <(find src tests -name '*.[ch]' | sort)
+mapfile -t c_files < <(find src tests bench -name '*.[ch]' | sort)
 clang-format-14 --dry-run --Werror "${c_files[@]}"
 /usr/bin/flake8 --max-line-length 120 tests bench
 /usr/bin/mypy --strict --cache-dir "$1/mypy" bench

@@ -106,6 +106,7 @@ for job in "$@"; do
         ;;
     fuzz)
         need clang-14 command -v clang-14
+        need zstd command -v zstd
         need libclang-rt-14-dev compgen -G '/usr/lib/llvm-14/lib/clang/*/lib/linux/libclang_rt.fuzzer-x86_64.a'
         ;;
     nvcc) get_nvcc ;;

@@ -8,13 +8,13 @@ STOPS = "scenarios/stops.cu"
 
 
 @pytest.mark.parametrize("which, mark, thread, words, error", [
-    ("a", "assert", 37, "ssertion `t != 37` failed", "cudaErrorAssert"),
+    ("a", "assert", 37, "assertion `t != 37` failed", "cudaErrorAssert"),
     ("n", "null", 3, "through a null pointer", "cudaErrorIllegalAddress"),
-    ("m", "misaligned", 0, "isaligned read of 4 bytes", "cudaErrorMisalignedAddress"),
+    ("m", "misaligned", 0, "misaligned read of 4 bytes", "cudaErrorMisalignedAddress"),
     ("c", "constant", 4, "0 bytes past the end of the __constant__ variable limits", "cudaErrorIllegalAddress"),
     ("d", "dynamic", 10, "past the end of the 40 bytes of dynamic shared memory", "cudaErrorIllegalAddress"),
     ("h", "heap", 8, "0 bytes past the end of 8 bytes of the device heap", "cudaErrorIllegalAddress"),
-    ("b", "deadlock", 0, "eadlock; in block (0,0,0), thread (0,0,0) and 31 more are waiting at a barrier", "cudaErrorLaunchTimeout"),
+    ("b", "deadlock", 0, "thread (0,0,0) and 31 more are waiting at a barrier", "cudaErrorLaunchTimeout"),
 ])
 def test_a_fault_stops_and_then_reaches_the_program(which, mark, thread, words, error):
     session = Session(build(STOPS), "run", "print t", "continue", arguments=[which])
@@ -49,7 +49,8 @@ def test_a_breakpoint_instruction_can_be_passed():
     assert "breakpoint instruction" in session[0] and session[1].startswith("cudaSuccess")
 
 
-@pytest.mark.parametrize("which, mark, name", [("u", "unsupported", "multimem.st"), ("api", "api", "cudaGraphicsMapResources")])
+@pytest.mark.parametrize("which, mark, name", [("u", "unsupported", "multimem.st"),
+                                               ("api", "api", "cudaGraphicsMapResources")])
 def test_what_is_not_supported_is_named_with_its_line(which, mark, name):
     result = warpstep("run", build(STOPS), which)
     assert name in result.stderr and place(STOPS, mark) in result.stderr

@@ -65,7 +65,7 @@ def test_a_decompression_bomb(tmp_path):
 
 def test_an_expression_that_nests_too_deeply():
     session = Session(build(STOPS), "print " + "(" * 3000 + "1" + ")" * 3000, "print " + "~" * 3000 + "1", "print 2")
-    assert all(re.search("longer than|nested more than", reply) for reply in session.replies[:2]) and session.values == ["2"]
+    assert "longer than" in session[0] and "nested more than" in session[1] and session.values == ["2"]
 
 
 @pytest.mark.parametrize("option", ["--json", "--sarif", "--log-file"])

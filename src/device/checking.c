@@ -42,6 +42,8 @@ void checking_begin(struct process *process)
         return;
     process->checker = checker_create((struct check_host){device, symbols_of, may_track, &device->check_options});
     process->gpu.repeatable = true;
+    // Where only some blocks run here, they are the ones that matter.
+    device->check_options.samples &= device->options.kind != ON_GPU && !device->is_replay;
     process->record = device->checked.count;
     VEC_PUSH(device->checked, {process->pid, device->options.filter.separates_processes ? rank_of(process->pid) : -1});
 }

@@ -33,7 +33,7 @@ struct process *process_create(struct device *device, pid_t pid)
     process->gpu.repeatable = device->options.repeatable;
     process->gpu.seed = device->options.seed;
     process->gpu.context = process;
-    process->gpu.attention = &child_has_changed;
+
     process->gpu.print = print_from_kernel;
     process->gpu.fetch = fetch_mirror;
     process->gpu.check_child = check_child;

@@ -275,6 +275,7 @@ static void run_launch(struct device *device, struct work *work, const struct la
     if (switched && (device->options.debugging || device->options.announces_launches))
         return;
     struct launch_control own = *control;
+    own.attention = &child_has_changed;
     if (work->launch != subject) {
         own.on_follow = NULL;
         own.until = TIME_UNKNOWN;

@@ -86,7 +86,7 @@ struct gpu {
     uint32_t seed;   // Unless it is zero, it varies the turns that a block's warps take.
     uint64_t heap_limit, heap_used, heap_next;
     uint64_t launch_count, nanoseconds;
-    const atomic_bool *attention;   // If not null, pauses a launch as its control's `interrupt` does.
+
     VEC(struct texture *) textures; // By handle; may hold nulls.
     void *context;
     void (*print)(void *context, const char *text, size_t length);
@@ -207,6 +207,7 @@ struct launch_control {
     const atomic_bool *interrupt;
     // If set, says whether to stop after an access. `time` is as for `on_trap`.
     bool (*on_access)(void *context, struct warp *warp, const struct access *access, uint64_t time);
+    const atomic_bool *attention; // Pauses as `interrupt` does, for whoever runs the launch on the caller's behalf.
     // If set, gives more lanes for `on_follow`, which is then asked once for all that run together.
     uint32_t (*also_follows)(void *context, const struct warp *warp);
 };

@@ -111,7 +111,7 @@ void launch_pass_breakpoint(struct launch *launch)
 
 bool launch_interrupted(const struct launch *launch)
 {
-    const atomic_bool *interrupt = launch->control->interrupt, *attention = launch->gpu->attention;
+    const atomic_bool *interrupt = launch->control->interrupt, *attention = launch->control->attention;
     return (interrupt && atomic_load_explicit(interrupt, memory_order_relaxed)) ||
            (attention && atomic_load_explicit(attention, memory_order_relaxed));
 }

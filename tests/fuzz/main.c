@@ -29,6 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) // NOLINT(readabili
         {"messages", fuzz_messages},
         {"dap", fuzz_dap},
         {"gdb", fuzz_gdb},
+        {"capture", fuzz_capture},
     };
     const char *name = getenv("WARPSTEP_FUZZ");
     for (size_t i = 0; name && i < COUNT_OF(targets); i++) {

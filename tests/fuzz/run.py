@@ -32,15 +32,15 @@ def small_programs(*flag_sets):
 
 
 def ptx_seeds():
-    others = sorted((PROGRAMS / "correct").glob("*.cu")) + sorted((PROGRAMS / "features").glob("*.cu")) if SECONDS else []
+    others = sorted([*PROGRAMS.glob("checks/*.cu"), *PROGRAMS.glob("features/*.cu")]) if SECONDS else []
     return small_programs("-ptx -G", "-ptx -lineinfo") + [
         compiled(f"{path.parent.name}/{path.name}", "-ptx -rdc=true --extended-lambda").read_bytes() for path in others]
 
 
 def dap_seeds():
     launch = {"program": "C:\\a b\\x", "args": "one 'two' > out", "cwd": "/tmp", "env": {"A": "b"}, "device": "cpu",
-              "environment": [{"name": "A", "value": "b"}], "sourceFileMap": {"/src": "c:/src"}, "initCommands": ["b 1"],
-              "source": {"path": "file:///c%3A/src/a.cu"}}
+              "environment": [{"name": "A", "value": "b"}], "sourceFileMap": {"/src": "c:/src"},
+              "initCommands": ["b 1"], "source": {"path": "file:///c%3A/src/a.cu"}}
     body = json.dumps({"seq": 1, "type": "request", "command": "launch", "arguments": launch})
     return [(f"Content-Length: {len(body)}\r\n\r\n{body}" * 2).encode()]
 
@@ -55,6 +55,8 @@ SEEDS = {
         "particles[i].height() + $r1", "static_cast<const int (*)[2]>(0)")],
     "messages": lambda: [bytes([kind]) + bytes(255) for kind in range(32)],
     "dap": dap_seeds,
+    "capture": lambda: [subprocess.run(["zstd", "-d"], input=(PROGRAMS / "gpu" / "needle.capture").read_bytes()[20:],
+                                       check=True, capture_output=True).stdout],
     "gdb": lambda: [rb',reason="signal",frame={addr="0x1",args=[{name="a",value="\"\303\n"}]},stack=[frame={}]'],
 }
 
