@@ -1,5 +1,6 @@
 // The thread in focus, and its frames.
 #include "debugger/session.h"
+#include "symbols/host.h"
 
 struct thread focused_thread(const struct debugger *debugger)
 {
@@ -23,6 +24,19 @@ void end_copy(struct debugger *debugger)
     debugger->shown_copy = BLOCK_RESIDENT;
 }
 
+// A stray instruction is shown at the line of the call that follows it.
+static struct source_position position_in(struct scope scope)
+{
+    for (struct scope later = scope;
+         is_stray(later) && ++later.instruction < scope.function->body->instruction_count;) {
+        if (!routine_is_within(symbols_scope(scope.symbols, scope.function, later.instruction).routine, scope.routine))
+            break;
+        if (!is_stray(later))
+            return scope_position(later);
+    }
+    return scope_position(scope);
+}
+
 struct stack_frame innermost_frame(const struct debugger *debugger, struct call_frame call)
 {
     struct scope scope =
@@ -42,10 +56,18 @@ void list_frames(const struct debugger *debugger, struct thread thread, const st
         if (!frames->count && shown && routine_is_within(frame.scope.routine, shown))
             frame.scope.routine = shown;
         for (; frame.scope.routine; frame.scope.routine = frame.scope.routine->caller) {
-            frame.position = scope_position(frame.scope);
+            frame.position = position_in(frame.scope);
             VEC_PUSH(*frames, frame);
         }
     }
+}
+
+size_t users_frame(const frame_list *frames)
+{
+    for (size_t i = 0; i < frames->count; i++)
+        if (frames->items[i].position.file && !is_system_source(frames->items[i].position.file))
+            return i;
+    return 0;
 }
 
 void refresh_frames(struct debugger *debugger)
@@ -115,6 +137,7 @@ struct error *debugger_set_focus(struct debugger *debugger, struct dim3 block, s
         show_copy(debugger, &old, old_copy);
     debugger->shown = NULL;
     refresh_frames(debugger);
+    debugger->selected = users_frame(&debugger->frames);
     return shown ? NULL
                  : error_new("That thread finished before the start of the launch's history. To stop in its block, run "
                              "again with a breakpoint that has the condition @blockIdx(%u,%u,%u).",

@@ -116,6 +116,8 @@ static bool walk_lines(struct search *search, const struct traced_step *traced, 
         return false;
     }
     frame.scope.routine = step->scope.routine;
+    if (is_stray(frame.scope))
+        return false;
     struct source_position line = scope_position(frame.scope);
     if (search->best.time != TIME_UNKNOWN && !same_line(line, search->line))
         return frame.call.starts_line || line.file;

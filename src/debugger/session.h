@@ -111,6 +111,7 @@ struct stack_frame innermost_frame(const struct debugger *debugger, struct call_
 void list_frames(const struct debugger *debugger, struct thread thread, const struct routine *shown,
                  frame_list *frames);
 void refresh_frames(struct debugger *debugger);
+size_t users_frame(const frame_list *frames); // The innermost that is not in CUDA's own code, or else zero.
 struct environment frame_environment(const struct debugger *debugger, struct thread thread,
                                      const struct stack_frame *frame);
 MUST_CHECK struct error *need_kernel(const struct debugger *debugger);
@@ -118,12 +119,17 @@ MUST_CHECK struct error *need_kernel(const struct debugger *debugger);
 // running.c
 void begin_history(struct debugger *debugger);
 void forget_launch(struct debugger *debugger);
-void report_breakpoint(struct debugger *debugger, struct breakpoint *breakpoint, struct stop *stop);
-void report_hit(struct debugger *debugger, struct stop *stop);
+void leave_launch(struct debugger *debugger); // Once it has ended.
 void begin_moving(struct debugger *debugger, struct stop *stop);
 void end_moving(struct debugger *debugger, const struct stop *stop);
 
 void settle_at_stop(struct debugger *debugger, struct stop *stop);
+
+// events.c
+void report_breakpoint(struct debugger *debugger, struct breakpoint *breakpoint, struct stop *stop);
+void report_hit(struct debugger *debugger, struct stop *stop);
+// Gives whether the user should hear of it.
+bool on_event(struct debugger *debugger, const struct device_event *event, struct stop *stop);
 
 // reverse.c
 MUST_CHECK struct error *go_back(struct debugger *debugger, enum motion motion, struct stop *stop);
@@ -177,6 +183,7 @@ enum level { SHALLOWER, SAME_LEVEL, INLINED_DEEPER, CALLED_DEEPER };
 enum level level_of(const struct step *step, const struct stack_frame *frame);
 bool same_line(struct source_position a, struct source_position b);
 bool is_worth_entering(struct scope scope);
+bool is_stray(struct scope scope);
 bool is_stepping(const struct debugger *debugger); // In the current launch.
 MUST_CHECK struct error *step_begin(struct debugger *debugger, enum motion motion, const char *place);
 void step_into_launch(struct debugger *debugger);

@@ -113,6 +113,13 @@ bool is_worth_entering(struct scope scope)
     return file && !is_system_source(file);
 }
 
+// nvcc leaves some of an inlined call's instructions outside its range, where they seem to be the caller's.
+bool is_stray(struct scope scope)
+{
+    const char *own = scope.routine->declared_at.file, *file = scope_position(scope).file;
+    return own && file && own != file && is_system_source(file) && !is_system_source(own);
+}
+
 static bool ends_line_step(struct step *step, const struct stack_frame *frame)
 {
     while (level_of(step, frame) == SHALLOWER && (frame->call.depth != step->call.depth || step->scope.routine->caller))
@@ -123,7 +130,7 @@ static bool ends_line_step(struct step *step, const struct stack_frame *frame)
         return step->motion == MOTION_STEP && frame->call.starts_line &&
                frame->call.instruction >= function_body_start(scope.function) && is_worth_entering(scope);
     scope.routine = step->scope.routine;
-    if (frame->call.starts_line && !same_line(scope_position(scope), step->position)) {
+    if (frame->call.starts_line && !same_line(scope_position(scope), step->position) && !is_stray(scope)) {
         step->shown = scope.routine;
         return step->motion != MOTION_UNTIL || scope.routine != step->first_routine ||
                scope_position(scope).line > step->position.line;

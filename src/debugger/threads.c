@@ -59,23 +59,45 @@ struct error *debugger_lanes(struct debugger *debugger, const char *const *expre
     return NULL;
 }
 
-static void add_thread(struct debugger *debugger, struct thread thread, thread_group_list *groups)
+// Lanes that are together have the same frames, so the last thread's are kept.
+struct last_seen {
+    const struct warp *warp;
+    struct call_frame top;
+    struct stack_frame frame;
+};
+
+static struct stack_frame place_of(const struct debugger *debugger, struct thread thread, struct last_seen *last)
 {
-    struct call_frame call = {0};
+    struct call_frame top;
+    if (!thread_top_frame(thread, &top))
+        return (struct stack_frame){0};
+    if (last->warp != thread.warp || last->top.id != top.id || last->top.instruction != top.instruction) {
+        frame_list frames = {0};
+        list_frames(debugger, thread, NULL, &frames);
+        *last = (struct last_seen){thread.warp, top};
+        if (frames.count)
+            last->frame = frames.items[users_frame(&frames)];
+        VEC_FREE(frames);
+    }
+    return last->frame;
+}
+
+static void add_thread(struct debugger *debugger, struct thread thread, struct last_seen *last,
+                       thread_group_list *groups)
+{
+    struct stack_frame frame = place_of(debugger, thread, last);
     struct dim3 block = warp_block(thread.warp), index = thread_index(thread);
     enum thread_state state = thread_state(thread);
     bool frozen = state != THREAD_EXITED && warp_is_frozen(thread.warp);
-    thread_top_frame(thread, &call);
     struct thread_group *group = NULL;
     for (size_t i = groups->count; !group && i-- > 0;) {
         struct thread_group *other = &groups->items[i];
         if (other->block_state == BLOCK_RESIDENT && other->state == state && other->frozen == frozen &&
-            other->frame.call.function == call.function && other->frame.call.instruction == call.instruction)
+            other->frame.call.function == frame.call.function &&
+            other->frame.call.instruction == frame.call.instruction)
             group = other;
     }
     if (!group) {
-        struct stack_frame frame =
-            call.function && call.function->body ? innermost_frame(debugger, call) : (struct stack_frame){.call = call};
         VEC_PUSH(*groups, {BLOCK_RESIDENT, state, frozen, false, frame, block, index});
         group = &VEC_LAST(*groups);
     }
@@ -91,6 +113,7 @@ struct error *debugger_group_threads(struct debugger *debugger, thread_group_lis
     TRY(need_kernel(debugger));
     const struct launch_config *config = launch_describe(debugger->launch);
     uint64_t size = dim3_volume(config->block), focus = dim3_index(config->grid, debugger->block);
+    struct last_seen last = {0};
     block_range_list ranges = {0};
     launch_list_blocks(debugger->launch, &ranges);
     VEC_EACH(range, ranges) {
@@ -98,7 +121,7 @@ struct error *debugger_group_threads(struct debugger *debugger, thread_group_lis
         if (range->state == BLOCK_RESIDENT)
             launch_find_thread(debugger->launch, range->first, (struct dim3){0}, &first);
         for (unsigned i = 0; first.warp && i < size; i++)
-            add_thread(debugger, warp_sibling(first.warp, i), groups);
+            add_thread(debugger, warp_sibling(first.warp, i), &last, groups);
         if (!first.warp)
             VEC_PUSH(*groups, {range->state, THREAD_EXITED,
                                .has_focus = range->state == debugger->shown_copy &&
@@ -116,8 +139,9 @@ struct error *debugger_group_lanes(struct debugger *debugger, unsigned warp, thr
     TRY(need_kernel(debugger));
     struct thread focus = focused_thread(debugger);
     uint64_t size = dim3_volume(launch_describe(debugger->launch)->block);
+    struct last_seen last = {0};
     for (unsigned i = warp * WARP_SIZE; focus.warp && i < MIN(size, (warp + 1) * WARP_SIZE); i++)
-        add_thread(debugger, warp_sibling(focus.warp, i), groups);
+        add_thread(debugger, warp_sibling(focus.warp, i), &last, groups);
     return NULL;
 }
 

@@ -67,7 +67,7 @@ struct thread_group {
     enum block_state block_state;
     enum thread_state state;
     bool frozen, has_focus;
-    struct stack_frame frame; // Of those that are resident and have not exited.
+    struct stack_frame frame; // The user's own, of those that are resident and have not exited.
     struct dim3 first_block, first_thread, last_block, last_thread;
     uint64_t count;
     uint32_t lanes; // When they are of one warp.

@@ -55,6 +55,8 @@ struct error *watch_create(struct debugger *debugger, const char *text, struct w
     TRY(debugger_frames(debugger, &frames, &count));
     struct environment environment = debugger_environment(debugger, debugger->selected);
     TRY(expression_compile(text, &environment, &arena, &expression));
+    if (expression_is_constant(expression) && !strchr(text, '('))
+        return error_new("%s is a constant. For what is at an address, write *(int *)ADDRESS.", text);
     if (expression_is_in_memory(expression))
         TRY(check_memory(environment.subject, expression, &address));
     struct watch *watch = *result = watch_of_memory(expression_type(expression), address);

@@ -123,6 +123,19 @@ static void describe_value(const struct expression *value, struct thread thread,
         text_add(text, "<not assigned yet>");
 }
 
+// An atomic is a call into CUDA's headers, and is shown at the user's line.
+static struct source_position position_of(const struct debugger *debugger, struct call_frame call, struct thread thread)
+{
+    struct stack_frame own = call.function ? innermost_frame(debugger, call) : (struct stack_frame){0};
+    if (!call.function || is_worth_entering(own.scope))
+        return own.position;
+    frame_list frames = {0};
+    list_frames(debugger, thread, NULL, &frames);
+    struct source_position position = frames.count ? frames.items[users_frame(&frames)].position : own.position;
+    VEC_FREE(frames);
+    return position;
+}
+
 static bool offer_event(struct debugger *debugger, struct breakpoint *breakpoint, const struct event *event)
 {
     struct watch *watch = breakpoint->watch;
@@ -135,8 +148,7 @@ static bool offer_event(struct debugger *debugger, struct breakpoint *breakpoint
     if (!event->is_read)
         describe_value(event->before, event->thread, &watch->before);
     describe_value(event->after, event->thread, &watch->after);
-    watch->position =
-        watch->call.function ? innermost_frame(debugger, watch->call).position : (struct source_position){0};
+    watch->position = position_of(debugger, watch->call, event->thread);
     return true;
 }
 

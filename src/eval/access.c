@@ -6,6 +6,14 @@ bool expression_is_in_memory(const struct expression *expression)
     return expression->kind == NODE_MEMORY;
 }
 
+bool expression_is_constant(const struct expression *expression)
+{
+    bool is_constant = expression->operands[0] ? expression->kind != NODE_MEMORY : expression->kind == NODE_CONSTANT;
+    for (size_t i = 0; i < COUNT_OF(expression->operands); i++)
+        is_constant &= !expression->operands[i] || expression_is_constant(expression->operands[i]);
+    return is_constant;
+}
+
 struct error *expression_address(const struct expression *expression, struct subject subject, uint64_t *address)
 {
     if (expression->kind != NODE_MEMORY)

@@ -51,6 +51,7 @@ const struct type *expression_type(const struct expression *expression);
 bool expression_absent_part(const struct expression *expression, const char **name, const char **reason);
 
 bool expression_is_in_memory(const struct expression *expression);
+bool expression_is_constant(const struct expression *expression);
 MUST_CHECK struct error *expression_address(const struct expression *expression, struct subject subject,
                                             uint64_t *address);
 // The value as it would lie in memory. `bytes` has room for its type.
