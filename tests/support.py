@@ -45,7 +45,8 @@ def build(name, flags="-g -G -arch=sm_90", nvcc="nvcc", output="program"):
                 pytest.skip("this CUDA toolkit cannot build it: " + built.stderr.splitlines()[0])
             assert built.returncode == 0, built.stderr
             (folder / "partial").rename(folder / output)
-        (folder / output).touch()  # The debugger warns of a source that is newer.
+        if (folder / output).stat().st_mtime < max(path.stat().st_mtime for path in paths):
+            (folder / output).touch()  # The debugger warns of a source that is newer.
     return folder / output
 
 
