@@ -126,7 +126,7 @@ struct device {
     VEC(struct process *) processes;
     struct work *first_work, **last_link;
     struct work *current; // Its launch ran last.
-    bool current_finished;
+    bool current_finished, disturbed;
     bool is_replay;
     const struct capture *replayed; // While it is being loaded.
     uint64_t stops_version;         // As a real GPU last saw it.

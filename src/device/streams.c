@@ -256,6 +256,14 @@ static bool run_to_stop(struct work *work, const struct launch_control *control,
     return true;
 }
 
+// Other work is about to change memory under a launch that waits, so its past can no longer be gone back to.
+static void disturb_current(struct device *device)
+{
+    device->disturbed = device->current && device->current->launch;
+    if (device->disturbed)
+        launch_forget(device->current->launch);
+}
+
 static void run_launch(struct device *device, struct work *work, const struct launch_control *control,
                        const struct launch *subject, struct device_event *event)
 {
@@ -269,7 +277,10 @@ static void run_launch(struct device *device, struct work *work, const struct la
             launch_skip_to(work->launch, work->first_block);
         checking_begin_launch(work);
     }
-    bool switched = device->current != work;
+    if (device->current != work)
+        disturb_current(device);
+    bool switched = device->current != work || device->disturbed;
+    device->disturbed = false;
     device->current = work;
     *event = (struct device_event){.kind = DEVICE_LAUNCH_RUNS, .launch = work->launch};
     if (switched && (device->options.debugging || device->options.announces_launches))
@@ -344,6 +355,8 @@ bool advance_work(struct device *device, const struct launch_control *control, c
         } else if (work->request.kind == REQUEST_HOST_CALL) {
             advance_host_call(work);
         } else if (work->request.kind != REQUEST_LAUNCH) {
+            if (work->request.kind < REQUEST_HOST_CALL)
+                disturb_current(device);
             perform(work);
             finish_work(device, work);
         } else if (work->serial <= device->resume_after) {
