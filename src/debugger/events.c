@@ -115,16 +115,19 @@ static bool on_host_finding(struct debugger *debugger, const struct finding *fin
     return true;
 }
 
-// What the host or another stream does next cannot be taken back.
+// What the host writes next cannot be taken back. The device itself tells of other work, by announcing the launch
+// again.
 static bool on_waiting(struct debugger *debugger, struct stop *stop)
 {
     if (is_stepping(debugger) && debugger->step.gathers)
         return report_step(debugger, stop);
     debugger->step.needs_host = true;
     watches_look_outside(debugger, false);
+    bool was_holding = debugger->step.extent == STEP_BLOCK;
     if (step_release_warps(debugger)) // The focus may be waiting for one of them.
         debugger->step.extent = STEP_THREAD;
-    begin_history(debugger);
+    if (was_holding || device_shares_memory(debugger->device))
+        begin_history(debugger);
     return false;
 }
 
@@ -174,7 +177,8 @@ static bool on_launch_stop(struct debugger *debugger, const struct device_event 
 
 static void on_launch_runs(struct debugger *debugger, struct launch *launch)
 {
-    forget_launch(debugger);
+    if (launch != debugger->launch)
+        forget_launch(debugger);
     number_map_remove(&debugger->host.stacks, 0); // That of the last launch's host thread.
     debugger->launch = launch;
     watches_look_outside(debugger, !launch_time(launch));

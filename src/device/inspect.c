@@ -92,3 +92,11 @@ struct host_caller device_culprit(const struct device *device)
     const struct client *client = device->held;
     return client ? (struct host_caller){client->process->pid, client->request.thread, true} : (struct host_caller){0};
 }
+
+bool device_shares_memory(const struct device *device)
+{
+    VEC_EACH(region, device->current->process->gpu.memory.regions)
+        if (!(*region)->freed && (*region)->kind >= REGION_MANAGED && (*region)->kind <= REGION_REGISTERED)
+            return true;
+    return false;
+}

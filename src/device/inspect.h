@@ -16,6 +16,8 @@ bool device_write(struct device *device, uint64_t address, const void *bytes, si
 const uint8_t *device_definedness(struct device *device, uint64_t address, size_t size);
 const struct gpu_model *device_model(const struct device *device); // Null until the program has used CUDA.
 unsigned device_launch_gpu(const struct device *device);
+bool device_shares_memory(
+    const struct device *device); // The stopped launch's process has some that host code can write.
 
 // The __device__, __constant__ or __managed__ variable that the user calls by this name, or null.
 const struct region *device_find_variable(struct device *device, const char *name);
