@@ -42,8 +42,9 @@ static void colour_of(struct shade shade, uint8_t *colour)
 {
     static const uint8_t others[][3] = {{0}, {128, 128, 128}, {255, 255, 255}, {255, 0, 0}};
     static const uint8_t ramp[][3] = {{20, 10, 100}, {40, 90, 170}, {30, 160, 140}, {120, 210, 70}, {250, 230, 30}};
-    double position = shade.level * (double)(COUNT_OF(ramp) - 1);
-    size_t low = MIN((size_t)position, COUNT_OF(ramp) - 2);
+    size_t last = COUNT_OF(ramp) - 1;
+    double position = shade.level * (double)last;
+    size_t low = MIN((size_t)position, last - 1);
     for (size_t i = 0; i < 3; i++)
         colour[i] = shade.kind ? others[shade.kind][i]
                                : (uint8_t)(ramp[low][i] + (ramp[low + 1][i] - ramp[low][i]) * (position - (double)low));
