@@ -237,6 +237,8 @@ static struct error *add_children(struct debugger *debugger, const struct host_v
             continue;
         }
         value.name = isdigit((unsigned char)*value.name) ? arena_format(arena, "[%s]", value.name) : value.name;
+        if (mi_is(results, "displayhint", "map")) // Its keys and values take turns.
+            value.name = arena_format(arena, "%s %lu", (first + i) % 2 ? "value" : "key", (first + i) / 2);
         VEC_PUSH(*values, value);
     }
     return NULL;
