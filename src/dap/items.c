@@ -180,7 +180,7 @@ static void add_lanes(struct server *server, const struct item *parent, item_lis
                                                              : "<in another function>";
         const char *name =
             arena_format(&server->stop_arena, "lane %zu%s", i, lanes[i].is_with_focus ? "" : " (inactive)");
-        VEC_PUSH(*children, {ITEM_LANE, parent->frame, name, NULL, parent->expression, text});
+        VEC_PUSH(*children, {ITEM_TEXT, parent->frame, name, .text = text});
     }
 }
 
@@ -193,6 +193,8 @@ void item_named_children(struct server *server, const struct item *parent, item_
     }
     if (parent->kind == ITEM_LOCALS && parent->frame.index == 0 && server->stop.returned)
         VEC_PUSH(*children, {ITEM_VALUE, parent->frame, "(returned)", NULL, server->stop.returned});
+    if (parent->kind == ITEM_LOCALS && !item_environment(server, parent).scope.routine->entry)
+        VEC_PUSH(*children, {ITEM_TEXT, parent->frame, "(no variables)", .text = "Build with nvcc -G to see them."});
     switch (parent->kind) {
     case ITEM_ARGUMENTS:
     case ITEM_LOCALS:

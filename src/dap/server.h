@@ -39,7 +39,7 @@ struct item {
         ITEM_WARP,
         ITEM_REGISTERS,
         ITEM_LANES, // One expression's values.
-        ITEM_LANE,
+        ITEM_TEXT,  // One lane's value, or a remark.
         ITEM_VALUE,
         ITEM_HOST_VALUE,
         ITEM_RANGE, // Some of a value's elements.
@@ -47,7 +47,7 @@ struct item {
     struct frame frame;
     const char *name, *path; // The path is an expression that gives the same value, or null.
     const struct expression *expression;
-    const char *text; // An ITEM_LANE's value.
+    const char *text; // An ITEM_TEXT's value.
     uint64_t first, count;
     const struct host_value *host;
 };

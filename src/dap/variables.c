@@ -61,7 +61,7 @@ static struct error *format_item(struct server *server, const struct item *item,
 {
     if (item->kind == ITEM_LANES)
         format_lanes(server, item, text);
-    else if (item->kind == ITEM_LANE)
+    else if (item->kind == ITEM_TEXT)
         text_add(text, item->text);
     else if (item->kind == ITEM_RANGE)
         text_format(text, "%lu element%s", item->count, item->count == 1 ? "" : "s");
@@ -106,7 +106,7 @@ struct error *describe_value(struct server *server, const struct item *item, con
              named || indexed ? item_number(server, *item) : 0);
     if (indexed)
         json_add(description, "{s:I, s:I}", "indexedVariables", indexed, "namedVariables", named);
-    if (item->kind != ITEM_RANGE) {
+    if (item->kind == ITEM_VALUE || item->kind == ITEM_LANES) {
         type_name(expression_type(item->expression), &type);
         json_add(description, "{s:o}", "type", json_text(text_string(&type)));
     }

@@ -47,10 +47,12 @@ test("a breakpoint that cannot bind is unverified, with the reason", async (clie
 });
 
 test("without -G, the reason is the doctor's", async (client) => {
-    await client.open({ program: new Program("scenarios/first_stop.cu", "-g").path });
+    await client.open({ program: new Program("scenarios/first_stop.cu", "-g").path, breakOnLaunch: true });
     const [answer] = await client.breakAt(firstStop.source, { line: firstStop.line("@store") });
     assert.equal(answer?.verified, false);
     assert.match(answer.message ?? "", /-G/);
+    await client.move("configurationDone");
+    assert.match(Object.values(await client.values(["Locals"])).join(), /-G/);
 });
 
 test("breakpointLocations lists the lines that have code", async (client) => {
