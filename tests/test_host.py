@@ -47,6 +47,11 @@ def test_device_memory_at_a_host_stop():
     assert "Stack level 0" in session[-2] and "total 60, node 5" in session[-1]
 
 
+def test_a_device_variable_is_never_shown_by_its_empty_shadow():
+    session = Session(build(BOTH), "start", "print scale")
+    assert "no memory until" in session[1] and session.values == []
+
+
 def test_cuda_calls_conditions_counts_logs_and_watchpoints():
     session = Session(build(BOTH), "break cudaMalloc", f'dprintf {place(BOTH, "loop")}, "i=%d %V\\n", i, total',
                       f"break {place(BOTH, 'wait')} if base > 10", "ignore 3 1", "run", "finish", "watch total",

@@ -22,7 +22,8 @@ static struct error *read_stack(struct cli *cli, size_t wanted, struct stack *st
     else
         error_free(no_device);
     if (selected || wanted > stack->device_count)
-        TRY(debugger_host_frames(cli->debugger, stack->device_count || !selected ? 0 : selected->thread, &stack->host, &host_count));
+        TRY(debugger_host_frames(cli->debugger, stack->device_count || !selected ? 0 : selected->thread, &stack->host,
+                                 &host_count));
     if (selected && stack->device_count && (!host_count || stack->host->thread != selected->thread)) {
         stack->device_count = 0;
         TRY(debugger_host_frames(cli->debugger, selected->thread, &stack->host, &host_count));

@@ -208,7 +208,7 @@ static bool check_touches(struct debugger *debugger, struct breakpoint *breakpoi
                 same++;
             if (same == touch->size && breakpoint->kind == BREAK_ON_CHANGE && !watch->any_write)
                 continue;
-            if (offer_touch(debugger, breakpoint, thread, touch, touch->offset + same % touch->size))
+            if (offer_touch(debugger, breakpoint, thread, touch, touch->offset + (same < touch->size ? same : 0)))
                 return true;
             if (breakpoint->hits != hits)
                 return false;

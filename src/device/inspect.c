@@ -59,12 +59,28 @@ unsigned device_launch_gpu(const struct device *device)
     return device->current ? device->current->request.device : 0;
 }
 
+// Host code cannot name a function's static variable.
+static bool names_global(const char *typed, const char *mangled)
+{
+    return !starts_with(mangled, "_ZZ") && name_matches(typed, mangled);
+}
+
+bool device_declares_variable(const struct device *device, const char *name)
+{
+    VEC_EACH(unit, device->library->units)
+        VEC_EACH(variable, symbols_module(*unit)->variables)
+            if (((*variable)->space == PTX_GLOBAL || (*variable)->space == PTX_CONST) &&
+                names_global(name, (*variable)->name))
+                return true;
+    return false;
+}
+
 const struct region *device_find_variable(struct device *device, const char *name)
 {
     VEC_EACH(process, device->processes)
         VEC_EACH(module, (*process)->modules)
             VEC_EACH(variable, (*module)->variables)
-                if (!(*variable)->freed && (*variable)->name && name_matches(name, (*variable)->name))
+                if (!(*variable)->freed && (*variable)->name && names_global(name, (*variable)->name))
                     return *variable;
     return NULL;
 }

@@ -21,6 +21,7 @@ bool device_shares_memory(
 
 // The __device__, __constant__ or __managed__ variable that the user calls by this name, or null.
 const struct region *device_find_variable(struct device *device, const char *name);
+bool device_declares_variable(const struct device *device, const char *name); // Whether or not it has memory yet.
 bool device_hides(struct device *device, uint64_t address); // It is device memory that the host cannot read.
 
 // A host thread, at a call of CUDA's.

@@ -87,7 +87,7 @@ static void claim(struct writers *writers, uint64_t page, const uint64_t *mask)
         *layer = (struct layer){top, writer, !mask};
         number_map_put(&writers->pages, page, top = layer);
     }
-    if (top->is_whole)
+    if (!mask || top->is_whole)
         return;
     for (size_t i = 0; i < MASK_WORDS; i++)
         top->mask[i] |= mask[i];

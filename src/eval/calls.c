@@ -194,7 +194,7 @@ const char *perform_call(node_t node, struct subject subject, void *bytes)
 {
     AUTO_ARENA struct arena arena = {0};
     const struct function_call *call = node->call;
-    struct call_argument arguments[MOST_ARGUMENTS];
+    struct call_argument arguments[MOST_ARGUMENTS] = {0};
     if (!subject.thread.warp)
         return "no thread is stopped";
     for (size_t i = 0; i < call->count; i++) {
@@ -207,7 +207,7 @@ const char *perform_call(node_t node, struct subject subject, void *bytes)
             *value = scalar_from_stored(type, *value);
         arguments[i] = (struct call_argument){value, is_widened ? sizeof *value : type->size, call->by_address[i]};
     }
-    const struct ptx_function *function = call->slot && !call->by_address[0]
+    const struct ptx_function *function = call->slot && call->count && !call->by_address[0]
                                               ? overrider(call, subject.thread, *(const uint64_t *)arguments[0].bytes)
                                               : call->function;
     if (!function)
@@ -218,12 +218,12 @@ const char *perform_call(node_t node, struct subject subject, void *bytes)
 
 // At a stop the call is made at once, and so only once, however often its result is then looked at.
 static struct error *build_chosen(const struct builder *builder, const char *name, const struct candidate *chosen,
-                                  const node_t *arguments, node_t *result)
+                                  const node_t *arguments, size_t count, node_t *result)
 {
     struct function_call *call = ARENA_NEW(builder->arena, struct function_call);
     call->function = chosen->function;
     call->slot = chosen->slot;
-    for (size_t i = 0; i < chosen->function->parameter_count; i++)
+    for (size_t i = 0; i < count; i++)
         TRY(pass(builder, chosen->parameters[i], arguments[i], call));
     node_t node = make_node(builder, (struct expression){NODE_CALL, chosen->result, .name = name, .call = call});
     if (!builder->environment->subject.thread.warp) {
@@ -259,7 +259,7 @@ struct error *build_call(const struct builder *builder, const char *name, node_t
     struct candidate best = {0};
     unsigned named = 0;
     if (!object && choose(builder, name, FREE_FUNCTION, arguments, count, &best, &named))
-        return build_chosen(builder, name, &best, arguments, result);
+        return build_chosen(builder, name, &best, arguments, count, result);
     struct error *no_object = object || best.function ? NULL : build_name(builder, "this", &object);
     error_free(no_object);
     if (!object)
@@ -269,7 +269,7 @@ struct error *build_call(const struct builder *builder, const char *name, node_t
         TRY(build_unary(builder, '*', object, all));
     memcpy(all + 1, arguments, count * sizeof *all);
     return choose(builder, name, MEMBER_FUNCTION, all, count + 1, &best, &named)
-               ? build_chosen(builder, name, &best, all, result)
+               ? build_chosen(builder, name, &best, all, count + 1, result)
                : explain_choice(name, &best, named);
 }
 
@@ -281,7 +281,7 @@ struct error *build_operator_call(const struct builder *builder, const char *sig
     struct candidate best;
     unsigned named = 0;
     if (choose(builder, name, EITHER_KIND, operands, right ? 2 : 1, &best, &named))
-        return build_chosen(builder, name, &best, operands, result);
+        return build_chosen(builder, name, &best, operands, right ? 2 : 1, result);
     if (best.function)
         return explain_choice(name, &best, named);
     AUTO_TEXT struct text type = {0};

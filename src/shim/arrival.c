@@ -48,14 +48,14 @@ void announce_loads(void)
 static void on_crash(int number, siginfo_t *signal, void *context)
 {
     announce_arrival(ARRIVAL_CRASHED);
-    if (signal->si_code <= 0)
+    if (signal->si_code <= 0 || number == SIGTRAP)
         raise(number);
 }
 
 static void catch_crashes(void)
 {
     static char stack[1 << 16]; // For when the main thread's own has overflowed.
-    static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
     const struct sigaction action = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_RESETHAND | SA_ONSTACK};
     stack_t old_stack;
     if (sigaltstack(NULL, &old_stack) == 0 && old_stack.ss_flags & SS_DISABLE)

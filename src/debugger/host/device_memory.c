@@ -208,10 +208,13 @@ static struct error *rewrite_word(struct rewriter *rewriter, const char **word, 
 {
     if (**word == '$' && (!(*word)[1] || (*word)[1] == '$' || isdigit((unsigned char)(*word)[1])))
         return rewrite_remembered(rewriter, word);
-    const struct region *variable =
-        is_word_start(**word) ? device_find_variable(rewriter->debugger->device, *word) : NULL;
-    if (!variable || is_local(rewriter, *word))
+    load_preview(rewriter->debugger);
+    if (!is_word_start(**word) || !device_declares_variable(rewriter->debugger->device, *word) ||
+        is_local(rewriter, *word))
         return NULL;
+    const struct region *variable = device_find_variable(rewriter->debugger->device, *word);
+    if (!variable)
+        return error_new("%s is a device variable, and has no memory until the program first uses its module.", *word);
     rewriter->stages = true;
     *word = object_at(rewriter, arena_format(&rewriter->arena, variable->kind == REGION_MANAGED ? "*%s" : "%s", *word),
                       variable->start);
@@ -234,7 +237,7 @@ static struct error *rewrite_bracketed(struct rewriter *rewriter, const char **a
 static struct error *rewrite_postfixes(struct rewriter *rewriter, const char **at, const char **chain)
 {
     struct arena *arena = &rewriter->arena;
-    for (const char *inside;;) {
+    for (const char *inside = "";;) {
         char opening = **at;
         if (opening == '[' || opening == '(') {
             TRY(rewrite_bracketed(rewriter, at, &inside));

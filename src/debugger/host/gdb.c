@@ -102,7 +102,7 @@ static _Noreturn void become_gdb(const char *path, int line, pid_t parent, int r
 
 struct error *gdb_start(void (*wake)(void *context), void *context, struct gdb **result)
 {
-    const char *path = getenv("WARPSTEP_GDB") ? getenv("WARPSTEP_GDB") : "gdb";
+    const char *named = getenv("WARPSTEP_GDB"), *path = named && *named ? named : "gdb";
     int ends[2] = {-1, -1}, report[2] = {-1, -1}, failure = 0;
     pid_t parent = getpid(), pid = -1;
     unsetenv(ARRIVAL_VARIABLE); // gdb has the shim too if warpstep itself runs on the virtual GPU.
