@@ -113,8 +113,8 @@ void show_progress(struct server *server, const char *title, const char *message
 
 // stops.c
 void announce_changes(struct server *server);
-void describe_access(struct server *server, const struct stop *stop,
-                     struct text *text); // At a watchpoint or an origin.
+// At a watchpoint or an origin.
+void describe_access(struct server *server, const struct stop *stop, struct text *text);
 
 // breakpoints.c
 request_handler on_set_breakpoints, on_set_function_breakpoints, on_set_data_breakpoints,
@@ -135,7 +135,6 @@ char *full_report(const struct stop *stop);  // The caller frees it.
 
 // sources.c
 request_handler on_source;
-
 // Adds the members `source_key` and "line", unless the file is null.
 void add_source_line(struct server *server, json_t *object, const char *source_key, struct source_position position);
 MUST_CHECK struct error *source_file(struct server *server, const json_t *source, char **file);
