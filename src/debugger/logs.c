@@ -192,7 +192,8 @@ static void print_line(struct debugger *debugger, const struct log *log, const s
             text_format(&line, "<error: %s>", error->message);
         error_free(error);
     }
-    (debugger->listener.log ? debugger->listener.log : debugger->listener.output)(debugger->listener.context, text_string(&line));
+    (debugger->listener.log ? debugger->listener.log : debugger->listener.output)(debugger->listener.context,
+                                                                                  text_string(&line));
 }
 
 void log_print_on_host(struct debugger *debugger, const struct log *log, const struct host_frame *frame)
