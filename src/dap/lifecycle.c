@@ -246,6 +246,7 @@ void announce_end(struct server *server, const int *wait_status)
 {
     enum { SIGNAL_EXIT_BASE = 128 }; // As a shell reports it.
     kill_program(server);
+    built_program_remove(&server->built); // Some clients kill the server as soon as they hear of the end.
     if (server->ended)
         return;
     server->ended = true;
