@@ -100,6 +100,7 @@ for job in "$@"; do
         # Other versions lay code out differently.
         need clang-format-14 command -v clang-format-14
         need clang-tidy-14 command -v clang-tidy-14
+        need opencl-c-headers test -e /usr/include/CL/cl.h
         for tool in flake8 mypy shellcheck; do
             need "$tool" test -x "/usr/bin/$tool"
         done

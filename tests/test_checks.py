@@ -84,6 +84,7 @@ BUG_LIST = [
     ("unwritten_copied", "uninitialized", "other.mass, which was never written", False),
     ("unassigned_variable", "uninitialized", "sum, which has not been given a value", False),
     ("race_of_lanes", "race", "read of cells[1] races with a write", True),
+    ("race_reading_early", "race", "write to cells[32] races with a read", True),
     ("race_despite_volatile", "race", "write to cells[16] races with a read", True),
     ("race_of_values", "race", "write to data[0]", True),
     ("race_with_atomic", "race", "read of count races with a write", True),

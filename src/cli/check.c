@@ -63,7 +63,11 @@ static bool hear(struct run *run, const struct device_event *event, size_t *prin
         show_progress(run, event->launch);
     else
         clear_progress(run);
-    for (const struct finding *const *all = device_findings(run->device, &count, &suppressed); *printed < count;)
+    // Until its launch ends, a use of an unwritten value may yet turn out to be a race.
+    bool is_settled = event->kind == DEVICE_EXITED || event->kind == DEVICE_REFUSED ||
+                      (stops && (event->stop.outcome == LAUNCH_FINISHED || event->stop.outcome == LAUNCH_FAULTED));
+    for (const struct finding *const *all = device_findings(run->device, &count, &suppressed);
+         *printed < count && (is_settled || all[*printed]->kind != FINDING_UNINITIALIZED);)
         print_finding(run->log, all[(*printed)++]);
     if (event->message)
         say(run->log, event->kind == DEVICE_REFUSED ? STYLE_ALARM : STYLE_PLAIN, "warpstep: %s\n", event->message);

@@ -207,6 +207,8 @@ static void add_unwritten(struct draft *draft, const struct suspicion *suspicion
     text_add(text, named ? "" : object.kind ? "memory" : "local memory");
     add_whereabouts(draft, object, suspicion, named);
     text_add(text, text->bytes[text->length - 1] == ',' ? " which was never written" : ", which was never written");
+    if (object.kind == OBJECT_SHARED && draft->process->device->options.debugging)
+        text_add(text, " (if another thread is yet to write it, a barrier is missing)");
     if (read.file && read.line != draft->finding.place.line) {
         text_add(text, "; it was read");
         add_related(draft, "read", read);
@@ -270,6 +272,27 @@ static void move_to_site(struct draft *draft, site_id site)
     draft->finding.frames.count = 0;
 }
 
+// A read that comes before the write that it should have waited for is a race, though it looks at first like a read of
+// what nothing wrote. Gives whether this suspicion is the lesser of such a pair.
+static bool is_part_of_race(const struct draft *draft, const struct suspicion *suspicion, struct finding *finding)
+{
+    struct work *work = draft->work;
+    bool races = suspicion->symptom == SYMPTOM_RACE;
+    if (races ? suspicion->access != ACCESS_READ && suspicion->other.access != ACCESS_READ
+              : suspicion->symptom != SYMPTOM_UNWRITTEN_MEMORY)
+        return false;
+    struct early_read own = {races && suspicion->access == ACCESS_READ ? suspicion->site : suspicion->other.site,
+                             object_near(draft, suspicion->address, 0).start, finding};
+    VEC_EACH(other, work->early_reads) {
+        if (other->site == own.site && other->object == own.object && other->finding->kind != finding->kind) {
+            finding_withdraw(work->process->device, races ? other->finding : finding);
+            return !races;
+        }
+    }
+    VEC_PUSH(work->early_reads, own);
+    return false;
+}
+
 const struct finding *explain_alarm(struct work *work, struct launch_stop *stop)
 {
     const struct finding *first = NULL;
@@ -280,6 +303,7 @@ const struct finding *explain_alarm(struct work *work, struct launch_stop *stop)
         add_suspicion(&draft, &suspicion);
         struct finding *finding = draft_file(&draft, &is_news);
         cause_count_in(suspicion.cause, &finding->count);
+        is_news = is_news && !is_part_of_race(&draft, &suspicion, finding);
         if (is_news && first) {
             VEC_PUSH(work->process->device->unreported, finding);
         } else if (is_news) {

@@ -22,6 +22,7 @@ struct finding *draft_file(struct draft *draft, bool *is_news);
 // Counts it once and, if it is news, has device_run report it.
 void draft_announce(struct draft *draft);
 void draft_discard(struct draft *draft);
+void finding_withdraw(struct device *device, const struct finding *finding);
 // The user's innermost frame of a stopped thread. Its routine is null if the thread has none.
 struct scope user_scope(const struct device *device, struct thread thread, struct call_frame *call);
 struct finding_place place_of_scope(struct scope scope);

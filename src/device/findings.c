@@ -160,6 +160,7 @@ struct finding *draft_file(struct draft *draft, bool *is_news)
         return earlier;
     }
     number_map_put(&device->finding_of_key, key, finding);
+    device->suppressed_count += suppressed;
     if (!suppressed)
         VEC_PUSH(device->findings, finding);
     return finding;
@@ -170,6 +171,13 @@ void draft_discard(struct draft *draft)
     VEC_FREE(draft->finding.frames);
     VEC_FREE(draft->finding.related);
     text_release(&draft->message);
+}
+
+void finding_withdraw(struct device *device, const struct finding *finding)
+{
+    for (size_t i = 0; i < device->findings.count; i++)
+        if (device->findings.items[i] == finding)
+            VEC_REMOVE(device->findings, i);
 }
 
 void draft_announce(struct draft *draft)
@@ -184,7 +192,7 @@ void draft_announce(struct draft *draft)
 const struct finding *const *device_findings(const struct device *device, size_t *count, size_t *suppressed)
 {
     *count = device->findings.count;
-    *suppressed = device->finding_of_key.count - *count;
+    *suppressed = device->suppressed_count;
     return (const struct finding *const *)device->findings.items;
 }
 

@@ -92,6 +92,13 @@ struct child_launch {
     struct device_copy copy; // If there is no kernel.
 };
 
+// A finding of this launch that is about a read.
+struct early_read {
+    site_id site;
+    uint64_t object;
+    struct finding *finding;
+};
+
 struct work {
     struct work *next;
     struct process *process;
@@ -104,6 +111,7 @@ struct work {
     struct launch *launch;
     uint8_t *parameters;
     bool host_waits, has_footprint, has_faulted;
+    VEC(struct early_read) early_reads;
     uint64_t fingerprints[8]; // Of the launch, when it last waited.
     unsigned waits, stalls, hopeless_turns;
     VEC(struct child_launch)
@@ -142,6 +150,7 @@ struct device {
     struct check_options check_options;
     VEC(struct finding *) findings, unreported;
     struct number_map finding_of_key; // Suppressed ones too.
+    size_t suppressed_count;
     struct arena finding_text;
     VEC(struct checked_process) checked;
     struct client *held; // Until its finding has been reported.

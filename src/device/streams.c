@@ -151,6 +151,7 @@ void finish_work(struct device *device, struct work *work)
     VEC_EACH(child, work->spawned)
         free((void *)child->config.parameters);
     VEC_FREE(work->queued);
+    VEC_FREE(work->early_reads);
     VEC_FREE(work->spawned);
     free(work->parameters);
     free(work);

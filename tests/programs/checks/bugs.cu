@@ -126,6 +126,15 @@ __global__ void race_of_lanes(int *data, bool fixed)
     data[threadIdx.x] = cells[threadIdx.x ^ 1];                         // @race_of_lanes
 }
 
+__global__ void race_reading_early(int *data, bool fixed)
+{
+    __shared__ int cells[64];
+    cells[threadIdx.x] = threadIdx.x;                                   // @race_reading_early
+    if (fixed)
+        __syncthreads();
+    data[threadIdx.x] = cells[63 - threadIdx.x] + 1;
+}
+
 __global__ void race_despite_volatile(int *data, bool fixed)
 {
     __shared__ volatile int cells[128];
@@ -316,7 +325,7 @@ int main(int count, char **arguments)
         KERNEL(race_without_fence, 50), KERNEL(race_with_narrow_fence, 4), KERNEL(race_far_apart, 100),
         KERNEL(barrier_in_loop, 1), KERNEL(barrier_skipped_first, 1), KERNEL(absent_lane, 1),
         KERNEL(crossed_barriers, 1), KERNEL(endless_wait, 1), KERNEL(failed_assertion, 1), KERNEL(trapped, 1),
-        KERNEL(endless_recursion, 1), KERNEL(not_a_number, 1), KERNEL(infinite, 1)};
+        KERNEL(endless_recursion, 1), KERNEL(not_a_number, 1), KERNEL(infinite, 1), KERNEL(race_reading_early, 1)};
     int *data;
     bool fixed = count > 2;
     cudaMalloc(&data, 256 * sizeof *data);                              // @allocation

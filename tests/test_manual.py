@@ -1,0 +1,50 @@
+"""What the manual says is so, and what is installed works away from the checkout."""
+
+import os
+import pathlib
+import re
+import subprocess
+
+import pytest
+
+from support import ROOT, WARPSTEP, Session, build, warpstep
+
+TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text()
+
+
+def test_the_tutorial():
+    commands = re.findall(r"^\(warpstep\) (.*)", TUTORIAL, re.M)
+    extras = re.findall(r"`(.*?)`", "".join(re.findall(r"^\| (`.*?) \|", TUTORIAL, re.M)))
+    session = Session(build(str(ROOT / "examples" / "average.cu")), *commands, *extras)
+    assert session.status == 0 and session.values == re.findall(r"^\$\d+ = (.*)", TUTORIAL, re.M)
+    said = warpstep("check", build(str(ROOT / "examples" / "smooth.cu"))).stderr
+    assert all(row in said for row in re.findall(r"^(?:smooth.cu|warpstep):.*", TUTORIAL, re.M))
+
+
+def test_the_man_page_has_every_option():
+    page = (ROOT / "packaging" / "warpstep.1").read_text().replace("\\-", "-")
+    assert not [option for option in re.findall(r"--[a-z][a-z-]+", warpstep("--help").stdout) if option not in page]
+
+
+def test_links_lead_somewhere():
+    for page in ROOT / "README.md", *(ROOT / "docs").glob("*.md"):
+        assert all((page.parent / target).exists() for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()))
+
+
+def test_bash_completes_an_option():
+    script = f"""source {ROOT}/packaging/warpstep.bash
+                 COMP_WORDS=({WARPSTEP} check --lea); COMP_CWORD=2; _warpstep; echo "${{COMPREPLY[@]}}" """
+    assert sorted(subprocess.check_output(["bash", "-c", script], text=True).split()) == ["--leak-check", "--leaks"]
+
+
+@pytest.mark.skipif(pathlib.Path(WARPSTEP).parent.parent.name != "build", reason="only the plain build is packaged")
+def test_the_archive_brings_its_libraries_and_can_be_moved(tmp_path):
+    names = subprocess.check_output(["scripts/dist.sh", "build"], cwd=ROOT, text=True).split()
+    subprocess.run(["tar", "xzf", next(name for name in names if name.endswith(".gz")), "-C", tmp_path], check=True)
+    installed = next(tmp_path.iterdir()).rename(tmp_path / "moved here") / "bin" / "warpstep"
+    outside = re.findall(r"(\S+) => /(?!.*moved here)", subprocess.check_output(["ldd", installed], text=True))
+    assert all(re.match(r"lib(c|m|dl|rt|pthread)\.so", name) for name in outside)
+    said = subprocess.check_output([installed, "--batch", "-ex", "break 18", "-ex", "run", "-ex", "print partial[0]",
+                                    build(str(ROOT / "examples" / "average.cu"))], cwd=tmp_path, text=True,
+                                   env={"PATH": os.defpath, "WARPSTEP_DEVICE": "cpu"})
+    assert "$1 = 96" in said
