@@ -62,7 +62,8 @@ struct session {
     unsigned matches;
     const struct launch *candidate; // With --on-finding: its history is being kept.
     bool is_over;
-    int status;
+ int status;
+ struct executable executable;
 };
 
 static void save(struct session *session)
@@ -111,7 +112,7 @@ static void hear_stop(struct session *session, const struct device_event *event)
 {
     bool faults = event->stop.outcome == LAUNCH_FAULTED;
     if (event->finding && !session->is_over)
-        print_finding(stderr, event->finding);
+        print_finding(stderr, &session->executable, event->finding);
     if (event->finding && !session->is_over && event->launch == session->candidate) {
         launch_rewind(event->launch, 0);
         if (launch_is_between_blocks(event->launch)) {
@@ -143,7 +144,7 @@ static void serve(struct session *session)
         else if (event.kind == DEVICE_LAUNCH_STOPS)
             hear_stop(session, &event);
         else if (event.finding)
-            print_finding(stderr, event.finding);
+            print_finding(stderr, &session->executable, event.finding);
     }
 }
 
@@ -182,14 +183,14 @@ static void explain_absence(const struct session *session)
 int capture_program(struct options *options)
 {
     struct session session = {&options->capture, options->program[0], .status = NOTHING_TO_SAVE};
-    struct executable executable = {0};
+    
     struct library library = {0};
     options->device.announces_launches = true;
     options->device.checks = options->capture.on_finding ? check_kinds(&options->check) : 0;
     options->device.filter = (struct finding_filter){&session, is_chosen};
-    struct error *error = executable_open(options->program[0], &executable);
-    error = error ? error : check_request(session.request, executable.path);
-    error = error ? error : device_start(executable.path, options->program, options->device, &library, &session.device);
+    struct error *error = executable_open(options->program[0], &session.executable);
+    error = error ? error : check_request(session.request, session.executable.path);
+    error = error ? error : device_start(session.executable.path, options->program, options->device, &library, &session.device);
     if (error)
         say(stderr, STYLE_PLAIN, "warpstep: %s\n", error->message);
     else
@@ -200,6 +201,6 @@ int capture_program(struct options *options)
     error_free(error);
     device_destroy(session.device);
     library_release(&library);
-    executable_close(&executable);
+    executable_close(&session.executable);
     return session.status;
 }

@@ -13,6 +13,7 @@ enum { CLEAN, FOUND, CANNOT_CHECK, PROGRAM_FAILED, PROGRESS_MICROSECONDS = 50000
 
 struct run {
     struct check_request *request;
+    const struct executable *executable;
     struct device *device;
     FILE *log;
     bool shows_progress, progress_shown, incomplete;
@@ -68,7 +69,7 @@ static bool hear(struct run *run, const struct device_event *event, size_t *prin
                       (stops && (event->stop.outcome == LAUNCH_FINISHED || event->stop.outcome == LAUNCH_FAULTED));
     for (const struct finding *const *all = device_findings(run->device, &count, &suppressed);
          *printed < count && (is_settled || all[*printed]->kind != FINDING_UNINITIALIZED);)
-        print_finding(run->log, all[(*printed)++]);
+        print_finding(run->log, run->executable, all[(*printed)++]);
     if (event->message)
         say(run->log, event->kind == DEVICE_REFUSED ? STYLE_ALARM : STYLE_PLAIN, "warpstep: %s\n", event->message);
     bool faults = stops && event->stop.outcome == LAUNCH_FAULTED;
@@ -195,8 +196,8 @@ static bool complain(struct error *error)
 int check_program(struct options *options)
 {
     struct check_request *request = &options->check;
-    struct run run = {.request = request};
     struct executable executable;
+    struct run run = {request, &executable};
     struct library library = {0};
     if (complain(open_log(&run)))
         return CANNOT_CHECK;

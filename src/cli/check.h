@@ -37,6 +37,7 @@ extern const char check_usage[];
 MUST_CHECK struct error *check_apply_option(int option, const char *value, struct check_request *request,
                                             struct device_options *device);
 uint32_t check_kinds(const struct check_request *request);
+MUST_CHECK struct error *parse_kinds(const char *option, const char *list, uint32_t *kinds);
 void check_request_release(struct check_request *request);
 bool check_wants_launch(void *request, const char *mangled_kernel);
 
@@ -60,8 +61,3 @@ char *report_path(const char *pattern, struct checked_process process);
 bool report_path_names_process(const char *pattern);
 MUST_CHECK struct error *write_json_report(const char *pattern, const struct check_report *report);
 MUST_CHECK struct error *write_sarif_report(const char *pattern, const struct check_report *report);
-
-// findings.c
-
-void print_finding(FILE *stream, const struct finding *finding);
-MUST_CHECK struct error *parse_kinds(const char *option, const char *text, uint32_t *kinds);

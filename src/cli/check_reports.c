@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "base/encoding.h"
 #include "cli/check.h"
+#include "cli/json_text.h"
 
 static int own_rank(void)
 {
@@ -48,13 +48,6 @@ char *report_path(const char *pattern, struct checked_process process)
         }
     }
     return text_take(&path);
-}
-
-static json_t *text_json(const char *string)
-{
-    AUTO_TEXT struct text text = {0};
-    text_add_as_utf8(&text, string ? string : "");
-    return string ? json_string(text_string(&text)) : json_null();
 }
 
 static json_t *dim3_json(bool known, struct dim3 value)

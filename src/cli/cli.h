@@ -107,9 +107,12 @@ void print_current_line(struct cli *cli, bool with_instruction);
 void print_position(FILE *stream, struct source_position position);
 void print_coordinates(FILE *stream, struct dim3 block, struct dim3 thread);
 
+// findings.c
+void print_finding(FILE *stream, const struct executable *executable, const struct finding *finding);
+
 // sources.c
 struct stat;
-FILE *open_source(const struct cli *cli, const char *path, struct stat *status);
+FILE *open_source(const struct executable *executable, const char *path, struct stat *status);
 // Gives how many it printed.
 unsigned print_source(struct cli *cli, const char *path, unsigned first, unsigned last);
 struct error *list_source(struct cli *cli, const char *argument, int which);

@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "cli/cli.h"
+#include "cli/json_text.h"
 #include "doctor/doctor.h"
 
 enum { MOST_SOURCES_SHOWN = 20, MOST_MESSAGES_SHOWN = 5, WIDEST_COLUMN = 40 };
@@ -176,18 +177,6 @@ static void print_report(const struct request *request, struct examination *exam
 }
 
 // JSON
-
-// A path may be any bytes, but JSON must be UTF-8.
-static json_t *text_json(const char *text)
-{
-    json_t *string = text ? json_string(text) : json_null();
-    if (string)
-        return string;
-    AUTO_TEXT struct text escaped = {0};
-    for (const unsigned char *at = (const unsigned char *)text; at && *at; at++)
-        text_format(&escaped, *at > 0x7f ? "\\%03o" : "%c", *at);
-    return json_string(text_string(&escaped));
-}
 
 static json_t *version_json(unsigned version)
 {

@@ -7,11 +7,9 @@
 
 enum { MOST_CALLERS = 8, LONGEST_NAME = 100 };
 
-static void print_source_line(FILE *stream, const struct finding_place *place)
+static void print_source_line(FILE *stream, const struct executable *executable, const struct finding_place *place)
 {
-    struct stat status;
-    const char *path = place->file && stat(place->file, &status) != 0 ? base_name(place->file) : place->file;
-    FILE *file = path && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    FILE *file = place->file ? open_source(executable, place->file, &(struct stat){0}) : NULL;
     AUTO_FREE char *line = NULL;
     unsigned number = 0;
     for (size_t capacity = 0; file && number < place->line && getline(&line, &capacity, file) >= 0;)
@@ -82,13 +80,13 @@ static const char *note_for(const char *role)
     return index < 0 ? NULL : notes[index];
 }
 
-void print_finding(FILE *stream, const struct finding *finding)
+void print_finding(FILE *stream, const struct executable *executable, const struct finding *finding)
 {
     fflush(stdout);
     print_finding_position(stream, &finding->place);
     say(stream, STYLE_ALARM, ": error: ");
     say(stream, STYLE_PLAIN, "%s [%s]\n", finding->message, finding_kind_names[finding->kind]);
-    print_source_line(stream, &finding->place);
+    print_source_line(stream, executable, &finding->place);
     print_frames(stream, finding);
     VEC_EACH(related, finding->related) {
         const char *note = note_for(related->role);
@@ -96,7 +94,7 @@ void print_finding(FILE *stream, const struct finding *finding)
             continue;
         print_finding_position(stream, related);
         fprintf(stream, ": note: %s\n", note);
-        print_source_line(stream, related);
+        print_source_line(stream, executable, related);
     }
     fflush(stream);
 }

@@ -24,7 +24,7 @@ void print_statistics(FILE *stream, struct device_statistics statistics)
                 statistics.launches, statistics.blocks, statistics.seconds);
 }
 
-static int serve(struct device *device)
+static int serve(struct device *device, const struct executable *executable)
 {
     for (struct device_event event;;) {
         device_run(device, &(struct launch_control){.until = TIME_UNKNOWN}, NULL, &event);
@@ -35,7 +35,7 @@ static int serve(struct device *device)
         if (event.kind == DEVICE_REFUSED)
             return CANNOT_RUN;
         if (event.finding)
-            print_finding(stderr, event.finding);
+            print_finding(stderr, executable, event.finding);
         if (event.kind != DEVICE_LAUNCH_STOPS || event.stop.outcome != LAUNCH_FAULTED)
             continue;
         if (!event.finding) { // The program would take it for a fault of its own.
@@ -53,7 +53,7 @@ int run_program(const struct options *options)
     struct device *device = NULL;
     struct error *error = executable_open(options->program[0], &executable);
     error = error ? error : device_start(executable.path, options->program, options->device, &library, &device);
-    int status = error ? CANNOT_RUN : serve(device);
+    int status = error ? CANNOT_RUN : serve(device, &executable);
     if (error)
         say(stderr, STYLE_PLAIN, "warpstep: %s\n", error->message);
     if (!error && options->device.verifies)

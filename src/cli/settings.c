@@ -83,7 +83,7 @@ struct error *info_findings(struct cli *cli, const char *argument, int which)
     size_t count;
     const struct finding *const *findings = debugger_findings(cli->debugger, &count);
     for (size_t i = 0; i < count; i++)
-        print_finding(stdout, findings[i]);
+        print_finding(stdout, debugger_executable(cli->debugger), findings[i]);
     puts(count ? "" : "Nothing has been found.");
     print_kinds("Checks that are on:", debugger_checks(cli->debugger));
     print_kinds("Checks that are off:", ALL_CHECKS & ~debugger_checks(cli->debugger));

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/encoding.h"
 #include "cli/cli.h"
 
 enum { LIST_SIZE = 10, LARGEST_SOURCE = 1 << 28 };
@@ -12,14 +13,23 @@ struct source {
     const char *problem;
 };
 
-// A source tree that has moved is looked for under the working folder and beside the program, by ever shorter tails.
-FILE *open_source(const struct cli *cli, const char *path, struct stat *status)
+static FILE *open_captured(const struct capture *capture, const char *path)
 {
-    const char *program = debugger_program(cli->debugger);
-    const struct bytes *captured = debugger_captured_source(cli->debugger, path);
+    VEC_EACH(source, capture->sources)
+        if (source->path && string_equal(source->path, path))
+            return fmemopen((void *)source->text.data, source->text.size, "r");
+    errno = ENOENT;
+    return NULL;
+}
+
+// A source tree that has moved is looked for under the working folder and beside the program, by ever shorter tails.
+// A capture may be anyone's, so the paths in it are never opened.
+FILE *open_source(const struct executable *executable, const char *path, struct stat *status)
+{
+    const char *program = executable->path;
     *status = (struct stat){0};
-    if (captured)
-        return fmemopen((void *)captured->data, captured->size, "r");
+    if (executable->capture)
+        return open_captured(executable->capture, path);
     for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
         for (int place = tail == path ? 0 : 1; place < 3; place++) {
             AUTO_TEXT struct text candidate = {0};
@@ -33,31 +43,12 @@ FILE *open_source(const struct cli *cli, const char *path, struct stat *status)
     return NULL;
 }
 
-static bool is_utf8(const unsigned char *at)
-{
-    for (; *at; at++)
-        for (int following = *at < 0x80                 ? 0
-                             : *at < 0xc2 || *at > 0xf4 ? -1
-                                                        : 1 + (*at >= 0xe0) + (*at >= 0xf0);
-             following; following--)
-            if (following < 0 || (*++at & 0xc0) != 0x80)
-                return false;
-    return true;
-}
-
-// A line that is not UTF-8 is taken to be Latin-1.
 static const char *keep_line(struct cli *cli, char *line)
 {
-    line[strcspn(line, "\r\n")] = 0;
-    if (is_utf8((unsigned char *)line))
-        return arena_format(&cli->arena, "%s", line + (starts_with(line, "\xef\xbb\xbf") ? 3 : 0));
     AUTO_TEXT struct text converted = {0};
-    for (const unsigned char *at = (unsigned char *)line; *at; at++)
-        if (*at < 0x80)
-            text_format(&converted, "%c", *at);
-        else
-            text_format(&converted, "%c%c", 0xc0 | *at >> 6, 0x80 | (*at & 0x3f));
-    return arena_format(&cli->arena, "%s", converted.bytes);
+    line[strcspn(line, "\r\n")] = 0;
+    text_add_as_utf8(&converted, line);
+    return arena_format(&cli->arena, "%s", text_string(&converted));
 }
 
 static const struct source *load_source(struct cli *cli, const char *path)
@@ -68,7 +59,7 @@ static const struct source *load_source(struct cli *cli, const char *path)
     source = ARENA_NEW(&cli->arena, struct source);
     name_map_put(&cli->sources, arena_format(&cli->arena, "%s", path), strlen(path), source);
     struct stat status, program;
-    FILE *file = open_source(cli, path, &status);
+    FILE *file = open_source(debugger_executable(cli->debugger), path, &status);
     if (!file) {
         source->problem = strerror(errno);
         return source;

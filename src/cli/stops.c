@@ -63,7 +63,7 @@ static void print_fault(struct cli *cli, const struct stop *stop)
 {
     puts("");
     if (stop->finding)
-        print_finding(stdout, stop->finding);
+        print_finding(stdout, debugger_executable(cli->debugger), stop->finding);
     else
         say(stdout, STYLE_ALARM, "%s.\n", stop->message);
     if (stop->launch_site && !stop->finding)

@@ -85,7 +85,7 @@ void findings_report(struct server *server)
     server->findings_reported = count;
 }
 
-char *full_report(const struct stop *stop)
+char *full_report(const struct server *server, const struct stop *stop)
 {
     char *report = NULL;
     size_t length = 0;
@@ -93,7 +93,7 @@ char *full_report(const struct stop *stop)
     if (!stream)
         return copy_string(stop->message);
     if (stop->finding)
-        print_finding(stream, stop->finding);
+        print_finding(stream, debugger_executable(server->debugger), stop->finding);
     else
         fprintf(stream, stop->kind == STOP_SIGNAL ? "The program received signal %s.\n" : "%s.\n", stop->message);
     if (!stop->finding && stop->launch_site)
@@ -109,7 +109,7 @@ struct error *on_exception_info(struct server *server, json_t *arguments, json_t
     TRY(requested_thread(server, arguments, &thread));
     if (stop->kind != STOP_FAULT && stop->kind != STOP_SIGNAL)
         return error_new("The program is not stopped at a finding.");
-    AUTO_FREE char *report = full_report(stop);
+    AUTO_FREE char *report = full_report(server, stop);
     const char *kind = stop->finding               ? finding_kind_names[stop->finding->kind]
                        : stop->kind == STOP_SIGNAL ? "signal"
                                                    : "fault";

@@ -17,7 +17,8 @@ static bool read_stream(FILE *file, struct text *content)
 static bool read_source(struct server *server, const char *path, struct text *content)
 {
     errno = ENOENT;
-    return server->debugger && read_stream(open_source(&server->cli, path, &(struct stat){0}), content);
+    return server->debugger &&
+           read_stream(open_source(debugger_executable(server->debugger), path, &(struct stat){0}), content);
 }
 
 // The file of that name here may have been edited since, or be another altogether.

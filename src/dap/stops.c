@@ -97,7 +97,7 @@ static void announce_exit(struct server *server)
 static void report_exceptions(struct server *server)
 {
     for (bool goes_on = true; goes_on && server->stop_due && is_exception(&server->stop);) {
-        AUTO_FREE char *report = full_report(&server->stop);
+        AUTO_FREE char *report = full_report(server, &server->stop);
         struct stop stop;
         tell_user(server, "stderr", "%s", report);
         goes_on = server->configuration.only_runs && client_stays(server);

@@ -65,13 +65,9 @@ const struct capture *debugger_capture(const struct debugger *debugger)
     return debugger->executable.capture;
 }
 
-const struct bytes *debugger_captured_source(const struct debugger *debugger, const char *path)
+const struct executable *debugger_executable(const struct debugger *debugger)
 {
-    const struct capture *capture = debugger ? debugger->executable.capture : NULL;
-    for (size_t i = 0; capture && i < capture->sources.count; i++)
-        if (capture->sources.items[i].path && string_equal(capture->sources.items[i].path, path))
-            return &capture->sources.items[i].text;
-    return NULL;
+    return &debugger->executable;
 }
 
 struct device_statistics debugger_statistics(const struct debugger *debugger)

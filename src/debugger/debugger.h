@@ -2,6 +2,7 @@
 // data; a front end words it.
 #pragma once
 
+#include "binary/executable.h"
 #include "device/device.h"
 #include "eval/eval.h"
 
@@ -82,7 +83,7 @@ void debugger_destroy(struct debugger *debugger);
 const char *debugger_program(const struct debugger *debugger);
 struct device_statistics debugger_statistics(const struct debugger *debugger); // Of the latest run.
 const struct capture *debugger_capture(const struct debugger *debugger);       // Null unless the "program" is one.
-const struct bytes *debugger_captured_source(const struct debugger *debugger, const char *path); // Or null.
+const struct executable *debugger_executable(const struct debugger *debugger);
 bool debugger_embeds_code(const struct debugger *debugger); // As a script or an interpreter does not.
 bool debugger_is_running(const struct debugger *debugger);
 // Asks a running program to stop. Async-signal-safe.

@@ -1,23 +1,24 @@
-// The stream of DAP messages, and the launch configurations and paths in them. Nothing is launched.
+// The stream of DAP messages, and the paths and data in them. No request is served, since one could run a program.
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "dap/configuration.h"
+#include "dap/paths.h"
 #include "dap/wire.h"
 #include "targets.h"
 
 static void read_arguments(json_t *arguments)
 {
-    struct paths paths = {0};
-    struct configuration configuration;
-    error_free(configuration_read(arguments, &paths, &configuration));
+    struct paths paths = {.uses_uris = json_flag(arguments, "uris"), .on_windows = json_flag(arguments, "windows")};
     const char *path = json_string_value(json_object_get(json_object_get(arguments, "source"), "path"));
     if (path) {
         free(path_on_this_machine(&paths, path));
         free(path_for_compiler(&paths, path));
         free(path_for_editor(&paths, path));
     }
-    configuration_release(&configuration);
+    AUTO_TEXT struct text bytes = {0};
+    if (json_word(arguments, "data"))
+        error_free(base64_decode(json_word(arguments, "data"), &bytes));
+    json_decref(json_text_of(text_string(&bytes), bytes.length));
     paths_release(&paths);
 }
 

@@ -38,10 +38,8 @@ def ptx_seeds():
 
 
 def dap_seeds():
-    launch = {"program": "C:\\a b\\x", "args": "one 'two' > out", "cwd": "/tmp", "env": {"A": "b"}, "device": "cpu",
-              "environment": [{"name": "A", "value": "b"}], "sourceFileMap": {"/src": "c:/src"},
-              "initCommands": ["b 1"], "source": {"path": "file:///c%3A/src/a.cu"}}
-    body = json.dumps({"seq": 1, "type": "request", "command": "launch", "arguments": launch})
+    arguments = {"source": {"path": "file:///c%3A/src/a.cu"}, "uris": True, "windows": True, "data": "w6k="}
+    body = json.dumps({"seq": 1, "type": "request", "command": "source", "arguments": arguments})
     return [(f"Content-Length: {len(body)}\r\n\r\n{body}" * 2).encode()]
 
 
