@@ -57,7 +57,9 @@ def main() -> None:
     whole = output(*DEBUG, *FIND, "-ex", "print sum", "-ex", "continue", debug, "4096")
     assert "block (255,255,0)" in whole and "$1 = -258049" in whole and "negative 1, c[n-3][n-5] -258049" in whole
     if thorough and shutil.which("cuda-gdb"):
-        peer = seconds_to_stop("cuda-gdb", "--batch", "-ex", "set breakpoint pending on", *FIND, "--args", debug, "256")
+        # It knows a kernel's variables only once the kernel has been launched.
+        commands = ("set cuda break_on_launch application", "run", FIND[1], "continue")
+        peer = seconds_to_stop("cuda-gdb", "--batch", *(f"-ex={each}" for each in commands), "--args", debug, "256")
         compare("needle 256, the same", seconds_to_stop(*DEBUG, *FIND, debug, "256"), "cuda-gdb", peer, "s")
 
     for title, program in (("needle 4096 -G", (debug, "4096")), ("needle 4096 -O3", (optimised, "4096")),

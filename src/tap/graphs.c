@@ -74,7 +74,7 @@ static void survey(struct executable *executable, word graph)
             survey(executable, child_of(*node));
         else if (kind < 0 || kind > NODE_RECORD)
             executable->obstacle = "its graph has a node that allocates, decides or signals";
-        if (kind == NODE_CONDITIONAL)
+        if (kind == NODE_CONDITIONAL && board()->watching)
             notice("The kernels inside a graph's conditional node run on the GPU alone: they cannot stop and are not "
                    "checked. To debug them, use --device cpu.");
     }

@@ -193,14 +193,14 @@ static void send_module(struct module *module)
 }
 
 // Gives whether warpstep has code for it.
-bool kernel_introduce(struct kernel *kernel, unsigned context)
+bool kernel_introduce(struct kernel *kernel, unsigned context, word stream)
 {
     if (kernel->numbers[context] || kernel->lacks_ptx)
         return !kernel->lacks_ptx;
     if (!kernel->module->sent)
         send_module(kernel->module);
     void *parameters = NULL;
-    struct request request = {TAP_KERNEL, context, strlen(kernel->name), .values = {kernel->module->number}};
+    struct request request = {TAP_KERNEL, context, strlen(kernel->name), stream, .values = {kernel->module->number}};
     struct reply reply = converse(request, kernel->name, &(struct errand){kernel->module}, &parameters);
     free(kernel->parameters);
     kernel->parameters = parameters;

@@ -67,7 +67,7 @@ static bool hand_over(const struct launch *launch, struct errand *errand)
     struct kernel *kernel = kernel_of(launch->function);
     if (context == MOST_GPUS && details.context)
         notice("A kernel runs on the GPU alone and cannot stop, because the program has over %d contexts.", MOST_GPUS);
-    if (!kernel || context == MOST_GPUS || !kernel_introduce(kernel, context))
+    if (!kernel || context == MOST_GPUS || !kernel_introduce(kernel, context, launch->stream))
         return false;
     const char *obstacle = launch->obstacle ? launch->obstacle : "";
     struct request request = {TAP_LAUNCH, context, sizeof details + kernel->parameter_bytes + strlen(obstacle),

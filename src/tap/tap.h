@@ -123,7 +123,7 @@ struct kernel {
 };
 
 struct kernel *kernel_of(word handle); // Null for one that the driver made by itself.
-bool kernel_introduce(struct kernel *kernel, unsigned context);
+bool kernel_introduce(struct kernel *kernel, unsigned context, word stream);
 void kernels_forget_context(unsigned context);
 int module_variable(const struct module *module, const char *name, word *address_and_size);
 

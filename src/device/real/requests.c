@@ -32,6 +32,7 @@ void real_destroy(struct process *process)
     }
     number_map_release(&real->records);
     VEC_FREE(real->textures);
+    free(real->hold.obstacle);
 
     pthread_mutex_destroy(&real->lock);
     free(real);
@@ -181,6 +182,7 @@ static void introduce_kernel(struct client *client)
     struct reply reply = {.status = NO_KERNEL_IMAGE};
     if (has_ptx) {
         bool is_new = !module->images[context];
+        process->real->hold.details.stream = client->request.stream; // That of the launch to come.
         reply.status = find_kernel(client, &reply);
         if (is_new && module->images[context])
             adopt_image(process->real, module, module->images[context]);
