@@ -62,10 +62,12 @@ def main() -> None:
         peer = seconds_to_stop("cuda-gdb", "--batch", *(f"-ex={each}" for each in commands), "--args", debug, "256")
         compare("needle 256, the same", seconds_to_stop(*DEBUG, *FIND, debug, "256"), "cuda-gdb", peer, "s")
 
-    for title, program in (("needle 4096 -G", (debug, "4096")), ("needle 4096 -O3", (optimised, "4096")),
-                           ("100,000 launches", (build("launches", "-O3", "-lineinfo"),))):
-        compare(f"{title} with no breakpoint", launch_ms(*DEBUG, "-ex", "run", *program), "alone", launch_ms(*program),
-                "ms")
+    for title, repeats, program in (("needle 4096 -G", 3, (debug, "4096")), ("needle 4096 -O3", 3, (optimised, "4096")),
+                                    ("100,000 launches", 9, (build("launches", "-O3", "-lineinfo"),))):
+        pairs = [(launch_ms(*DEBUG, "-ex", "run", *program, repeats=1), launch_ms(*program, repeats=1))
+                 for _ in range(repeats)]
+        own, alone = map(statistics.median, zip(*pairs))
+        compare(f"{title} with no breakpoint", own, "alone", alone, "ms")
 
     if not shutil.which("compute-sanitizer"):
         return

@@ -6,6 +6,8 @@ struct error *choose_device(struct options *options)
     TRY(device_choose(options->program[0], device));
     if (options->announces_device && !options->quiet && device->kind == ON_GPU)
         fprintf(stderr, "warpstep: the program runs on the GPU, %s (sm_%u).\n", device->gpu_name, device->architecture);
+    if (!options->quiet && *device->why_no_gpu)
+        fprintf(stderr, "warpstep: kernels run on the CPU, because %s.\n", device->why_no_gpu);
     return NULL;
 }
 

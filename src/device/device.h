@@ -41,8 +41,8 @@ struct device_options {
     unsigned architecture; // Zero: one that the program was built for.
     unsigned gpus, threads;
     enum device_kind { ON_CPU, ON_GPU, ON_EITHER } kind; // device_choose settles the last.
-    char gpu_name[128];
-    bool counts;     // On the GPU: the statistics are wanted.
+    char gpu_name[128], why_no_gpu[128];                 // The second only if the machine seems to have one.
+    bool counts;                                         // On the GPU: the statistics are wanted.
     bool scouts_all; // On the GPU, when debugging: also launches with no breakpoint, for their bad accesses.
     bool verifies;   // On the GPU: each launch runs on the engine too.
     struct stop_sources sources;

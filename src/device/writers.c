@@ -193,9 +193,10 @@ void device_describe_writer(struct device *device, uint64_t address, size_t size
     struct process *process = NULL;
     const struct region *region = device_find_region(device, address, &process);
     if (device->options.kind == ON_GPU || device->is_replay) {
-        text_format(
-            text, "%s was last changed before the start of history. Earlier writers are known only with --device cpu.",
-            name);
+        text_format(text,
+                    "%s was last changed before the start of history. Earlier writers are not known on a real GPU or "
+                    "in a capture.",
+                    name);
         return;
     }
     const struct writer *writer = region ? last_writer(process->writers, address, size) : NULL;

@@ -65,8 +65,10 @@ static void write_object_test(struct scout_writer *writer, struct use use, struc
         scout_write(writer, "mov.u32 %%ws_w, %%dynamic_smem_size; cvt.u64.u32 %%ws_c, %%ws_w;");
     else
         scout_write(writer, "mov.u64 %%ws_c, %lu;", origin.size);
-    scout_write(writer, "sub.s64 %%ws_c, %%ws_c, %u; max.s64 %%ws_c, %%ws_c, 0; setp.ge.u64 %%ws_p, %%ws_b, %%ws_c;",
-                use.size - 1);
+    if (use.size)
+        scout_write(writer, "mov.u64 %%ws_s, %u;", use.size);
+    scout_write(writer, "sub.s64 %%ws_c, %%ws_c, %%ws_s; add.s64 %%ws_c, %%ws_c, 1; max.s64 %%ws_c, %%ws_c, 0;"
+                        " setp.ge.u64 %%ws_p, %%ws_b, %%ws_c;");
     write_alignment_test(writer, use);
     scout_write(writer, "@%%ws_p bra $ws_bad;");
 }
@@ -107,6 +109,20 @@ static void check_global(struct scout_writer *writer, struct statement *statemen
     statement->operands[use.operand] = "[%ws_a]";
 }
 
+// A test against one object needs no call, and calls make a scout slow to compile.
+static struct origin only_shared_variable(const struct scout_writer *writer)
+{
+    struct origin only = {ORIGIN_NONE};
+    VEC_EACH(each, writer->request->survey->variables) {
+        const struct ptx_variable *variable = *each;
+        if (variable->space == PTX_SHARED && only.kind)
+            return (struct origin){ORIGIN_MIXED};
+        if (variable->space == PTX_SHARED)
+            only = (struct origin){ORIGIN_VARIABLE, variable, 0, variable->size};
+    }
+    return only;
+}
+
 static void check(struct scout_writer *writer, struct statement *statement, struct use use)
 {
     const struct ptx_operand *base = statement->instruction->operands[use.operand].parts;
@@ -119,12 +135,14 @@ static void check(struct scout_writer *writer, struct statement *statement, stru
     if (base->kind == PTX_OPERAND_INTEGER)
         scout_write(writer, "bra $ws_bad;");
     struct origin origin = base->kind == PTX_OPERAND_REGISTER ? writer->origins[base->index] : (struct origin){0};
+    if (use.space == PTX_SHARED && origin.kind != ORIGIN_VARIABLE)
+        origin = only_shared_variable(writer);
     enum ptx_space home = origin.kind == ORIGIN_VARIABLE ? origin.variable->space : PTX_GENERIC;
     if (base->kind != PTX_OPERAND_REGISTER || use.space == PTX_PARAM || home == PTX_PARAM || origin.is_frame)
         return;
     write_register_address(writer, statement->operands[use.operand], base);
     bool is_near = home == PTX_SHARED || home == PTX_LOCAL;
-    if (is_near && use.size && (use.space == home || use.space == PTX_GENERIC)) {
+    if (is_near && (use.space == home || use.space == PTX_GENERIC)) {
         write_object_test(writer, use, origin);
     } else if (use.space == PTX_SHARED) {
         scout_write(writer, "cvta.shared.u64 %%ws_a, %%ws_a;");

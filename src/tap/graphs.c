@@ -74,7 +74,8 @@ static void survey(struct executable *executable, word graph)
             survey(executable, child_of(*node));
         else if (kind < 0 || kind > NODE_RECORD)
             executable->obstacle = "its graph has a node that allocates, decides or signals";
-        if (kind == NODE_CONDITIONAL && board()->watching)
+        static bool told;
+        if (kind == NODE_CONDITIONAL && board()->watching && !__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
             notice("The kernels inside a graph's conditional node run on the GPU alone: they cannot stop and are not "
                    "checked. To debug them, use --device cpu.");
     }

@@ -10,7 +10,7 @@
 struct kernel_record {
     struct kernel_survey survey;
     struct scout scout; // Without its text.
-    uint64_t generation, hash, shape;
+    uint64_t generation, hash, shape, announced;
     uint64_t module, function, control; // The driver's, for the scout.
     VEC(struct scout_slot) written;     // What earlier dry runs have needed copies of.
     uint64_t told;                      // A hash of the last reason that the user has heard.
@@ -122,7 +122,7 @@ struct scout_pass {
     bool called_off;
 };
 
-// Each error completes "because ...".
+// Each error completes "because ...". The first must be called again if it has only raised a notice.
 MUST_CHECK struct error *scouting_prepare(struct real_gpu *real, const struct scout_pass *pass);
 // Moves the pass's end back to the first block that may stop.
 MUST_CHECK struct error *scouting_search(struct real_gpu *real, struct scout_pass *pass);

@@ -25,7 +25,11 @@ static struct module *module_of(const struct hold *hold)
 
 static char *kernel_name(const struct hold *hold)
 {
-    return demangle_briefly(kernel_describe(launch_describe(hold->launch)->kernel)->function->name);
+    enum { LONGEST_NAME = 100 };
+    char *name = demangle_briefly(kernel_describe(launch_describe(hold->launch)->kernel)->function->name);
+    if (strlen(name) > LONGEST_NAME)
+        memcpy(name + LONGEST_NAME - strlen("..."), "...", sizeof "...");
+    return name;
 }
 
 static bool is_news(struct kernel_record *record, const char *reason)
@@ -280,6 +284,8 @@ static struct error *scout_ahead(struct real_gpu *real, const struct launch_cont
         TRY(describe_watches(real, control, &pass));
         views_write_back(real);
         TRY(scouting_prepare(real, &pass));
+        if (!hold->record->hash)
+            return NULL;
         TRY(scouting_search(real, &pass));
     }
     if (pass.first < pass.end)

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,11 +52,8 @@ static struct error *judge(const struct answer *answer)
     return answer->status ? error_new("the driver fails to start, with CUDA error %d", answer->status) : NULL;
 }
 
-// Unless it is `thorough`, it gives up at once on a machine with no NVIDIA device.
-static struct error *find_gpu(bool thorough, struct gpu_choice *gpu)
+static struct error *find_gpu(struct gpu_choice *gpu)
 {
-    if (!thorough && access("/dev/nvidiactl", F_OK) != 0 && access("/dev/dxg", F_OK) != 0)
-        return error_new("this machine has no NVIDIA device");
     int ends[2];
     struct answer answer = {0};
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -89,17 +87,20 @@ struct error *device_choose(const char *program, struct device_options *options)
         return error_new("%s needs a real GPU, and %s for the virtual one",
                          options->verifies ? "--verify" : "--device gpu",
                          options->kind == ON_CPU ? "--device cpu asks" : "--arch, --gpus and --seed are");
-    if (options->kind == ON_CPU || shapes_virtual_gpu || is_replay) {
+    // Without a device to open, the driver is not even looked for.
+    bool is_hopeless = !must_be_gpu && access("/dev/nvidiactl", F_OK) != 0 && access("/dev/dxg", F_OK) != 0;
+    if (options->kind == ON_CPU || shapes_virtual_gpu || is_replay || is_hopeless) {
         options->kind = ON_CPU;
         return NULL;
     }
     struct gpu_choice gpu = {0};
-    struct error *error = find_gpu(must_be_gpu, &gpu);
+    struct error *error = find_gpu(&gpu);
     options->kind = error ? ON_CPU : ON_GPU;
     options->architecture = error ? 0 : gpu.architecture;
     memcpy(options->gpu_name, gpu.name, sizeof options->gpu_name);
     if (must_be_gpu)
         return error_context(error, "no GPU can be used (--device cpu needs none)");
+    snprintf(options->why_no_gpu, sizeof options->why_no_gpu, "%s", error ? error->message : "");
     error_free(error);
     return NULL;
 }

@@ -12,7 +12,7 @@ void real_create(struct process *process)
     process->gpu.discover = view_discover;
     process->model = model_for(options->architecture, MOST_GPUS); // A GPU of the model stands for a context.
     board->generation += !board->generation;
-    board->counting = options->counts || options->checks || options->verifies;
+    board->counting = options->counts || (options->checks && !options->debugging) || options->verifies;
     board->checking = options->debugging ? options->scouts_all : options->checks != 0;
     board->marks_unwritten = !options->debugging && options->checks & CHECK_OF(FINDING_UNINITIALIZED);
     board->watching = board->checking || options->debugging || options->verifies || options->announces_launches;

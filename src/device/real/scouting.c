@@ -5,7 +5,7 @@
 
 #include "device/real/internal.h"
 
-enum { COPY_ALIGNMENT = 512, LOG_SIZE = 512, ENTRY_GRAIN = 16, TABLE_AT = 256 };
+enum { COPY_ALIGNMENT = 512, LOG_AT = 8, LOG_SIZE = 512, ENTRY_GRAIN = 16, TABLE_AT = 256 };
 // How long a dry run of a kernel that may wait is given, before it is taken to wait for something that it lacks.
 static const double WAITING_KERNEL_SECONDS = 3;
 
@@ -27,23 +27,34 @@ static void keep_scout(const struct text *text, uint64_t hash)
     fclose(file);
 }
 
+// Leaves the module in the first shared word, and the compiler's complaints in the log.
+static int compile(struct real_gpu *real, unsigned optimization)
+{
+    enum { OPTION_LOG = 5, OPTION_LOG_SIZE = 6, OPTION_OPTIMIZATION = 7, OPTIONS_AT = 1, VALUES_AT = 3 };
+    const uint32_t options[] = {OPTION_LOG, OPTION_LOG_SIZE, OPTION_OPTIMIZATION};
+    const uint64_t values[] = {word_address(real, LOG_AT), LOG_SIZE - 1, optimization};
+    uint64_t *words = shared_words(real);
+    memset(&words[LOG_AT], 0, LOG_SIZE);
+    memcpy(&words[OPTIONS_AT], options, sizeof options);
+    memcpy(&words[VALUES_AT], values, sizeof values);
+    return DRIVE(real, cuModuleLoadDataEx, word_address(real, 0), bulk_address(real), COUNT_OF(options),
+                 word_address(real, OPTIONS_AT), word_address(real, VALUES_AT));
+}
+
 static struct error *load_scout(struct real_gpu *real, struct kernel_record *record, const struct text *text)
 {
-    enum { OPTION_LOG = 5, OPTION_LOG_SIZE = 6, LOG_AT = 8 };
-    uint64_t *words = shared_words(real);
-    char *log = (char *)&words[LOG_AT];
+    enum { FULL_OPTIMIZATION = 4 };
+    const uint64_t *words = shared_words(real);
+    const char *log = (const char *)&words[LOG_AT];
     if (text->length >= TAP_BULK_SIZE)
         return error_new("its scout would be too large to compile");
     if (record->module)
         DRIVE(real, cuModuleUnload, record->module);
     record->module = 0;
     memcpy(shared_bulk(real), text->bytes, text->length + 1);
-    memset(log, 0, LOG_SIZE);
-    memcpy(&words[1], (uint32_t[]){OPTION_LOG, OPTION_LOG_SIZE}, sizeof *words);
-    words[2] = word_address(real, LOG_AT);
-    words[3] = LOG_SIZE - 1;
-    int status = DRIVE(real, cuModuleLoadDataEx, word_address(real, 0), bulk_address(real), 2, word_address(real, 1),
-                       word_address(real, 2));
+    int status = compile(real, FULL_OPTIMIZATION);
+    if (status == INVALID_PTX) // The optimiser can run out of predicates where many are kept across the tests.
+        status = compile(real, 0);
     if (status != SUCCESS)
         return error_new("the driver does not load its scout (CUDA error %d%s%.*s)", status, *log ? ": " : "",
                          (int)strcspn(log, "\n"), log);
@@ -63,7 +74,7 @@ static struct error *load_scout(struct real_gpu *real, struct kernel_record *rec
 // Its text is written again whenever the breakpoints may have changed, and compiled again only if that has.
 struct error *scouting_prepare(struct real_gpu *real, const struct scout_pass *pass)
 {
-    enum { DYNAMIC_SHARED_LIMIT = 8 };
+    enum { DYNAMIC_SHARED_LIMIT = 8, SLOW_TO_COMPILE = 1 << 20 };
     struct device *device = real->process->device;
     struct kernel_record *record = real->hold.record;
     const struct launch_config *config = launch_describe(real->hold.launch);
@@ -82,11 +93,15 @@ struct error *scouting_prepare(struct real_gpu *real, const struct scout_pass *p
     scout_release(&record->scout);
     struct error *error = scout_create(&request, &record->scout);
     uint64_t hash = hash_bytes(record->scout.text.bytes, record->scout.text.length) | 1;
-    if (!error && hash != record->hash) {
+    if (!error && hash != record->hash && hash != record->announced && record->scout.text.length > SLOW_TO_COMPILE) {
+        real_notice(real, "Compiling a large scout. That may take a while, and the driver then keeps it.");
+        record->announced = hash;
+        hash = 0;
+    } else if (!error && hash != record->hash) {
         keep_scout(&record->scout.text, hash);
         error = load_scout(real, record, &record->scout.text);
     }
-    if (!error && config->dynamic_shared + kernel_describe(config->kernel)->shared_bytes > DEFAULT_SHARED_LIMIT)
+    if (!error && hash && config->dynamic_shared + kernel_describe(config->kernel)->shared_bytes > DEFAULT_SHARED_LIMIT)
         DRIVE(real, cuFuncSetAttribute, record->function, DYNAMIC_SHARED_LIMIT, config->dynamic_shared);
     text_release(&record->scout.text);
     record->hash = error ? 0 : hash;
