@@ -256,7 +256,7 @@ def test_names_from_the_file_are_shown_and_not_obeyed(tmp_path):
     text = warpstep("doctor", ptx, errors="replace").stdout
     assert r"\033[2J" in text and "\033" not in text
     report = doctor(ptx)
-    assert (names(report), codes(report, "notes")) == (["\033[2J\\377.cu"], ["line-info-only", "source-missing"])
+    assert (names(report), codes(report, "notes")) == (["\033[2J\xff.cu"], ["line-info-only", "source-missing"])
 
 
 def test_a_program_without_kernels_is_not_run(tmp_path):

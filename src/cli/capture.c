@@ -62,8 +62,8 @@ struct session {
     unsigned matches;
     const struct launch *candidate; // With --on-finding: its history is being kept.
     bool is_over;
- int status;
- struct executable executable;
+    int status;
+    struct executable executable;
 };
 
 static void save(struct session *session)
@@ -183,14 +183,15 @@ static void explain_absence(const struct session *session)
 int capture_program(struct options *options)
 {
     struct session session = {&options->capture, options->program[0], .status = NOTHING_TO_SAVE};
-    
+
     struct library library = {0};
     options->device.announces_launches = true;
     options->device.checks = options->capture.on_finding ? check_kinds(&options->check) : 0;
     options->device.filter = (struct finding_filter){&session, is_chosen};
     struct error *error = executable_open(options->program[0], &session.executable);
     error = error ? error : check_request(session.request, session.executable.path);
-    error = error ? error : device_start(session.executable.path, options->program, options->device, &library, &session.device);
+    error = error ? error
+                  : device_start(session.executable.path, options->program, options->device, &library, &session.device);
     if (error)
         say(stderr, STYLE_PLAIN, "warpstep: %s\n", error->message);
     else

@@ -130,8 +130,8 @@ const struct wish *wish_hit(struct server *server, unsigned number);
 request_handler on_set_exception_breakpoints, on_exception_info;
 json_t *exception_filters(void);
 void filters_apply(struct server *server);
-void findings_report(struct server *server); // Those that are new.
-char *full_report(const struct server *server, const struct stop *stop);  // The caller frees it.
+void findings_report(struct server *server);                             // Those that are new.
+char *full_report(const struct server *server, const struct stop *stop); // The caller frees it.
 
 // sources.c
 request_handler on_source;

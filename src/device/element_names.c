@@ -83,7 +83,7 @@ static void visit_members(struct search *search, const char *prefix, const struc
     size_t count = 0;
     const struct member *members =
         type->kind == TYPE_STRUCT && depth < DEEPEST_MEMBER ? type_members(type, &count) : NULL;
-    for (const struct member *member = members; member < members + count; member++) {
+    for (const struct member *member = members; count && member < members + count; member++) {
         if (member->name)
             visit_memory(search, arena_format(&search->arena, "%s%s", prefix, member->name), member->type,
                          address + member->offset, depth + 1);

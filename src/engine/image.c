@@ -339,7 +339,7 @@ struct error *image_find_kernel(struct image *image, const char *name, struct ke
     VEC_EACH(module, image->modules) {
         const struct ptx_function *source = name_map_find(&(*module)->function_names, name);
         struct function *function = source && source->is_kernel ? image_resolve_function(image, source) : NULL;
-        if (function)
+        if (function && function->source->is_kernel)
             return function_kernel(function, result);
     }
     return NULL;

@@ -1,9 +1,49 @@
+#include <ctype.h>
 #include <stdio.h>
 
 #include "base/text.h"
 #include "targets.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size); // NOLINT(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
+// NOLINTEND(readability-identifier-naming)
+
+static bool is_in_word(uint8_t byte)
+{
+    return isalnum(byte) || byte == '_' || byte == '$';
+}
+
+static struct bytes random_word(const uint8_t *data, size_t size, unsigned *seed)
+{
+    size_t start = (size_t)rand_r(seed) % size, end = start;
+    while (start && is_in_word(data[start - 1]))
+        start--;
+    while (end < size && is_in_word(data[end]))
+        end++;
+    return (struct bytes){data + start, end - start};
+}
+
+// Changing bytes seldom gets PTX past its parser. Putting one word in the place of a like one does.
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed) // NOLINT(*-naming)
+{
+    enum { TRIES = 200 };
+    const char *name = getenv("WARPSTEP_FUZZ");
+    for (int i = 0; name && string_equal(name, "ptx") && size && seed % 8 && i < TRIES; i++) {
+        unsigned state = seed + (unsigned)i;
+        struct bytes old = random_word(data, size, &state), new = random_word(data, size, &state);
+        if (!old.size || !new.size || old.data == data || new.data == data || old.data[-1] != new.data[-1] ||
+            size - old.size + new.size > capacity)
+            continue;
+        AUTO_FREE uint8_t *word = memcpy(allocate(new.size), new.data, new.size);
+        size_t at = (size_t)(old.data - data);
+        memmove(data + at + new.size, data + at + old.size, size - at - old.size);
+        memcpy(data + at, word, new.size);
+        return size - old.size + new.size;
+    }
+    return LLVMFuzzerMutate(data, size, capacity);
+}
 
 struct bytes sample_ptx(void)
 {

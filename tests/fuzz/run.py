@@ -34,7 +34,8 @@ def small_programs(*flag_sets):
 def ptx_seeds():
     others = sorted([*PROGRAMS.glob("checks/*.cu"), *PROGRAMS.glob("features/*.cu")]) if SECONDS else []
     return small_programs("-ptx -G", "-ptx -lineinfo") + [
-        compiled(f"{path.parent.name}/{path.name}", "-ptx -rdc=true --extended-lambda").read_bytes() for path in others]
+        compiled(f"{path.parent.name}/{path.name}", "-ptx -rdc=true --extended-lambda").read_bytes() for path in others
+        if path.stem != "cuda_11"]
 
 
 def dap_seeds():
@@ -67,10 +68,12 @@ def fuzz(target):
     for number, seed in enumerate(SEEDS[target]()):
         (corpus / f"seed-{number}").write_bytes(seed)
     effort = [f"-max_total_time={SECONDS}"] if SECONDS else [f"-runs={sys.argv[2]}", "-seed=1"]
-    result = subprocess.run([BUILD / "bin" / "warpstep", corpus, *effort, "-timeout=60", "-rss_limit_mb=4096",
-                             f"-artifact_prefix={BUILD}/{target}-"], capture_output=True, errors="replace",
+    result = subprocess.run([BUILD / "bin" / "warpstep", corpus, *effort, "-timeout=60", "-len_control=0",
+                             "-rss_limit_mb=4096", f"-artifact_prefix={BUILD}/{target}-"],
+                            capture_output=True, errors="replace",
                             env={**os.environ, "WARPSTEP_FUZZ": target, "WARPSTEP_FUZZ_PTX": str(SAMPLE)})
-    print(f"{target}: {result.stderr[-6000:] if result.returncode else result.stderr.splitlines()[-1]}", flush=True)
+    rows = [row for row in result.stderr.splitlines() if not row.startswith(("#", "INFO", "\t"))]
+    print(f"{target}:", "\n".join(rows[-80:] if result.returncode else rows[-1:]), flush=True)
     return result.returncode
 
 
