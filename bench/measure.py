@@ -39,7 +39,7 @@ def seconds(*arguments: str) -> float:
 
 def peak_megabytes(*arguments: str) -> float:
     with subprocess.Popen([WARPSTEP, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+        return int(os.wait4(process.pid, 0)[2].ru_maxrss) / 1024
 
 
 def kernel_times(*command: str, repeats: int = REPEATS) -> dict[str, tuple[float, float]]:
