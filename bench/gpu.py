@@ -66,7 +66,7 @@ def main() -> None:
                                     ("100,000 launches", 9, (build("launches", "-O3", "-lineinfo"),))):
         pairs = [(launch_ms(*DEBUG, "-ex", "run", *program, repeats=1), launch_ms(*program, repeats=1))
                  for _ in range(repeats)]
-        own, alone = map(statistics.median, zip(*pairs))
+        own, alone = (statistics.median(pair[side] for pair in pairs) for side in (0, 1))
         compare(f"{title} with no breakpoint", own, "alone", alone, "ms")
 
     if not shutil.which("compute-sanitizer"):

@@ -26,7 +26,7 @@ static inline uint64_t low_bits(uint64_t value, unsigned bits)
 
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {
-    return bits >= 64 ? (int64_t)value : (int64_t)(value << (64 - bits)) >> (64 - bits);
+    return bits >= 64 || !bits ? (int64_t)value : (int64_t)(value << (64 - bits)) >> (64 - bits);
 }
 
 __attribute__((returns_nonnull)) void *allocate(size_t size);      // Zeroed.

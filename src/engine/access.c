@@ -12,7 +12,10 @@ void runner_forget_windows(struct runner *runner)
 
 static struct region *find_region(struct launch *launch, uint64_t address)
 {
-    return in_window(address, PARAMETER_WINDOW) ? &launch->parameters : memory_map_find(&launch->gpu->memory, address);
+    if (in_window(address, PARAMETER_WINDOW))
+        return &launch->parameters;
+    struct region *region = memory_map_find(&launch->gpu->memory, address);
+    return region || !launch->gpu->discover ? region : launch->gpu->discover(launch->gpu->context, address);
 }
 
 static bool is_read_only(const struct region *region)
@@ -32,8 +35,7 @@ void runner_open_window(struct runner *runner, struct window *window, uint64_t a
     struct launch *launch = runner->launch;
     struct region *region = find_region(launch, address);
     *window = (struct window){0};
-    if (!region && launch->gpu->discover)
-        region = launch->gpu->discover(launch->gpu->context, address);
+
     if (!region || address - region->start >= region->size)
         return;
     if (region->kind == REGION_REGISTERED)

@@ -188,7 +188,7 @@ static void collect_bare_parameters(struct scope scope, variable_list *variables
     AUTO_FREE char *signature = demangle(scope.function->name);
     AUTO_FREE char *brief = demangle_briefly(scope.function->name);
     const char *next = strstr(signature, brief);
-    next = next ? next + strlen(brief) : "";
+    next = next ? next + strlen(brief) : signature + strlen(signature);
     for (size_t i = 0; i < scope.function->parameter_count; i++) {
         const struct ptx_variable *parameter = scope.function->parameters[i];
         const char *start = next + (*next != 0);
