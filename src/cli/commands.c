@@ -73,6 +73,7 @@ void cli_execute(struct cli *cli, const char *text)
         line[end - 1] = 0;
     if (!*line || *line == '#')
         return;
+    debugger_notice_death(cli->debugger);
     const struct command *command = NULL;
     size_t length = command_word_length(line);
     struct error *error = command_find(command_tables, line, length, &command);

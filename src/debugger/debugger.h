@@ -91,6 +91,8 @@ void debugger_interrupt(struct debugger *debugger);
 // Asks a running program to pause for the listener's `called_back`. Async-signal-safe.
 void debugger_call_back(struct debugger *debugger);
 void debugger_kill(struct debugger *debugger);
+// At a stop in host code, ends the run if gdb has been killed meanwhile, and says so.
+void debugger_notice_death(struct debugger *debugger);
 // Gives the listener what device code has printed, as a function that an expression called may have.
 void debugger_flush_output(struct debugger *debugger);
 

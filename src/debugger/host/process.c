@@ -205,6 +205,15 @@ bool host_has_died(const struct debugger *debugger)
     return access(arena_format(&arena, "/proc/%d/exe", (int)debugger->host.pid), F_OK) != 0;
 }
 
+void debugger_notice_death(struct debugger *debugger)
+{
+    struct gdb *gdb = debugger->host.is_at_stop && !debugger->launch ? debugger->host.gdb : NULL;
+    if (!gdb || !gdb_has_ended(gdb))
+        return;
+    notify(debugger, "gdb, which was looking after the program's host code, has ended, and the program with it.");
+    debugger_kill(debugger);
+}
+
 static bool is_executable(const struct debugger *debugger, pid_t pid)
 {
     AUTO_ARENA struct arena arena = {0};
