@@ -13,6 +13,7 @@ import pytest
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
 WARPSTEP = os.environ.get("WARPSTEP", str(ROOT / "build" / "bin" / "warpstep"))
+SHIM = pathlib.Path(WARPSTEP).parent.parent / "lib/warpstep/libwarpstep-shim.so"
 TIMEOUT = 300  # Only so that a hang ends.
 if os.path.exists("/dev/nvidiactl") or os.path.exists("/dev/dxg"):  # Tests that want the GPU ask for it.
     os.environ["WARPSTEP_DEVICE"] = "cpu"

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from support import WARPSTEP, build, nvcc_version, place, warpstep
+from support import SHIM, build, nvcc_version, place, warpstep
 
 DRIVER, DESCRIPTORS = "features/driver_calls.cu", "features/blas_descriptors.cu"
 needs_cuda_13 = pytest.mark.skipif(nvcc_version() < (13, 0), reason="it is written for the headers of CUDA 13")
@@ -38,7 +38,7 @@ def test_every_call_in_the_drivers_header_is_exported():
     if nvcc_version() > (13, 0) or not header.exists():
         pytest.skip("the shim stands in for the driver of CUDA 13.0")
     names = set(re.findall(r"CUresult CUDAAPI (cu\w+)\(", header.read_text()))
-    shim = ctypes.CDLL(str(next((pathlib.Path(WARPSTEP).parent.parent / "lib/warpstep").glob("*.so"))))
+    shim = ctypes.CDLL(str(SHIM))
     assert len(names) > 300 and sorted(name for name in names if not hasattr(shim, name)) == []
 
 

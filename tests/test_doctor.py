@@ -244,8 +244,7 @@ def test_ptx_that_is_newer_than_the_driver(tmp_path, monkeypatch):
 def test_drivers_that_give_no_gpu(tmp_path, monkeypatch):
     monkeypatch.setenv("MOCK_DRIVER", "13000 803 90")
     assert "the driver does not start (CUDA error 803" in warpstep("doctor", build(FIRST)).stdout
-    [shim] = pathlib.Path(support.WARPSTEP).parent.parent.glob("lib/warpstep/*.so")
-    (tmp_path / "libcuda.so.1").symlink_to(shim)
+    (tmp_path / "libcuda.so.1").symlink_to(support.SHIM)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
     report = doctor(build(FIRST))
     assert (report["gpus"], report["driver"]) == ([], None)
