@@ -100,7 +100,7 @@ BUG_LIST = [
     ("endless_wait", "deadlock", "thread (0,0,0) and 63 more are spinning", True),
     ("failed_assertion", "assert", "assertion `fixed || threadIdx.x != 37` failed", True),
     ("trapped", "trap", "executed a trap", True),
-    ("endless_recursion", "stack-overflow", "stack overflow", True),
+    ("deep_recursion", "stack-overflow", "more than the 1024 bytes that cudaLimitStackSize allows", False),
     ("not_a_number", "nan", "makes a NaN", True),
     ("infinite", "nan", "makes an infinity", True),
     ("long_copy", "out-of-bounds", "it writes 1028 bytes", True),
@@ -135,6 +135,15 @@ def test_correct_code_that_looks_suspect(flags, seed):
 def test_a_correct_program_is_clean(path, flags):
     result = warpstep("check", build(f"correct/{path.name}", flags))
     assert (result.stdout, result.returncode) == (path.with_suffix(".expected").read_text(), 0), result.stderr
+
+
+def test_thrust_is_clean_and_its_frames_stay_out_of_the_way():
+    name = "checks/thrust.cu"
+    finding, = check(build(name))[0]["findings"]
+    assert (finding["line"], finding["function"]) == (line(name, "lookup"), "Lookup::operator()")
+    assert finding["message"] == (f"read of table[7000], 0 bytes past the end of 28000 bytes allocated at "
+                                  f"{place(name, 'table')}; launched at {place(name, 'transform')}")
+    assert "CUB_" not in finding["kernel"]
 
 
 def test_a_race_shows_both_accesses_on_any_number_of_threads():

@@ -387,8 +387,10 @@ void checker_watch(struct checker *checker, struct launch *launch, bool quiet, b
     const struct check_options *options = checker->host.options;
     bool samples =
         options->samples && launch->cluster_count > LARGEST_UNSAMPLED_GRID && !(options->kinds & CHECK_OF(FINDING_NAN));
-    *launch->watch =
-        (struct launch_watch){checker, ++checker->launches, quiet ? 0 : ~too_late, with_footprint, samples, samples};
+    *launch->watch = (struct launch_watch){checker, ++checker->launches,  quiet ? 0 : ~too_late, with_footprint,
+                                           samples, .hands_over = samples};
+    const char *kernel = launch->config.kernel->info.function->name;
+    launch->watch->trusts_flags = starts_with(kernel, "_ZN3cub") || starts_with(kernel, "_ZN6thrust");
 }
 
 void check_refresh(struct launch *launch)

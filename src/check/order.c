@@ -164,9 +164,11 @@ void order_acquire_at(struct warp *warp, const struct access *access)
 void order_release_at(struct warp *warp, const struct op *op, const struct access *access)
 {
     struct warp_watch *watch = warp->watch;
-    uint16_t flags = note_of(warp->frame, op)->flags;
+    const struct op_note *note = note_of(warp->frame, op);
+    uint16_t flags = note->flags;
     for (int scope = SCOPE_BLOCK; scope <= (access->region ? SCOPE_GPU : SCOPE_BLOCK); scope++) {
-        bool by_itself = flags & NOTE_RELEASES && (scope == SCOPE_BLOCK || !(flags & NOTE_BLOCK_SCOPE));
+        bool by_itself = (flags & NOTE_RELEASES && (scope == SCOPE_BLOCK || !(flags & NOTE_BLOCK_SCOPE))) ||
+                         (launch_watch_of(warp)->trusts_flags && note->role == ROLE_STORE);
         bool by_block = watch->block->fence_epoch[scope] >= MAX(watch->block->epoch, 1);
         if (!by_itself && !by_block && !watch->fenced[scope])
             continue;

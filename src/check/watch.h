@@ -136,7 +136,8 @@ struct launch_watch {
     uint64_t serial;
     uint32_t allowed; // The kinds that can be looked for in it. Some need to have seen it from its start.
     bool with_footprint, samples;
-    bool hands_over; // It orders accesses through flags, or may, unseen.
+    bool trusts_flags; // CUB and Thrust pass work between blocks through flags with no fence.
+    bool hands_over;   // It orders accesses through flags, or may, unseen.
     uint64_t forgiven, latest_time;
     struct stamps stamps;
     _Atomic uint64_t written_classes;

@@ -77,7 +77,7 @@ void device_set_sampling(struct device *device, bool samples)
 void checking_note_allocation(struct process *process, struct region *region)
 {
     uint32_t kinds = process->device->check_options.kinds;
-    if (kinds & CHECK_OF(FINDING_LEAK))
+    if (kinds & CHECK_OF(FINDING_LEAK) && region->origin)
         host_lines_remember(process->host_lines, region->origin, ORIGIN_DEPTH);
     if (kinds & CHECK_OF(FINDING_UNINITIALIZED) && may_track(region)) {
         region_track(region, true);

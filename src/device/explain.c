@@ -112,7 +112,7 @@ static void add_fault(struct draft *draft, const struct fault *fault)
         break;
     case FAULT_STACK_OVERFLOW:
         draft->finding.kind = FINDING_STACK_OVERFLOW;
-        text_add(text, "stack overflow");
+        text_format(text, "stack overflow%s%s", *fault->detail ? ": " : "", fault->detail);
         break;
     case FAULT_DEADLOCK:
         draft->finding.kind = FINDING_DEADLOCK;

@@ -3,7 +3,7 @@
 
 #include "device/real/real.h"
 
-enum { DEFAULT_ARCHITECTURE = 90, MOST_PENDING_OUTPUT = 64 << 20 };
+enum { DEFAULT_ARCHITECTURE = 90, DEFAULT_STACK_LIMIT = 1024, MOST_PENDING_OUTPUT = 64 << 20 };
 
 static void print_from_kernel(void *context, const char *text, size_t length)
 {
@@ -64,8 +64,20 @@ void process_destroy(struct process *process)
     VEC_FREE(process->graph_memory);
     VEC_FREE(process->mirrors);
     text_release(&process->output);
+    for (size_t i = 0; i < process->origins.capacity; i++)
+        free(process->origins.entries[i].value);
+    number_map_release(&process->origins);
     pthread_mutex_destroy(&process->mirror_lock);
     free(process);
+}
+
+const uint64_t *keep_origin(struct process *process, const uint64_t *origin)
+{
+    size_t size = ORIGIN_DEPTH * sizeof *origin;
+    uint64_t key = hash_bytes(origin, size), *kept = number_map_get(&process->origins, key);
+    if (!kept)
+        number_map_put(&process->origins, key, kept = memcpy(allocate(size), origin, size));
+    return kept;
 }
 
 static struct cursor payload_of(const struct client *client)
@@ -93,6 +105,7 @@ static enum status greet(struct client *client, struct reply *reply)
                                              : DEFAULT_ARCHITECTURE;
         process->model = model_for(architecture, options->gpus);
         process->gpu.multiprocessors = process->model.multiprocessors;
+        process->gpu.stack_limit = process->real ? 0 : DEFAULT_STACK_LIMIT;
     }
     reply->hello.model = process->model;
     reply->hello.debugging = options->debugging;
@@ -195,7 +208,7 @@ static enum status allocate_memory(struct client *client, struct reply *reply)
         memory_map_prune(&process->gpu.memory);
     struct region *region = allocate_region(process, wanted, (enum region_kind)wanted.kind);
     if (region) {
-        memcpy(region->origin, client->request.origin, sizeof region->origin);
+        region->origin = keep_origin(process, client->request.origin);
         checking_note_allocation(process, region);
     }
     reply->memory = describe_region(process, region);
@@ -224,6 +237,14 @@ static enum status limit_heap(struct client *client, struct reply *reply)
     if (client->request.values[0] > client->process->model.memory)
         return OUT_OF_MEMORY;
     client->process->gpu.heap_limit = client->request.values[0];
+    return SUCCESS;
+}
+
+// One limit serves all GPUs, so it never falls.
+static enum status limit_stack(struct client *client, struct reply *reply)
+{
+    struct gpu *gpu = &client->process->gpu;
+    gpu->stack_limit = MAX(gpu->stack_limit, MIN(client->request.values[0], UINT32_MAX));
     return SUCCESS;
 }
 
@@ -321,14 +342,14 @@ void serve_request(struct client *client)
         enum status (*serve)(struct client *client, struct reply *reply);
         bool despite_fault;
     } handlers[REQUEST_LAUNCH] = {
-        [REQUEST_HELLO] = {greet, true},         [REQUEST_NOTICE] = {pass_on_notice, true},
-        [REQUEST_LOAD] = {load, true},           [REQUEST_UNLOAD] = {unload, true},
-        [REQUEST_KERNEL] = {find_kernel},        [REQUEST_VARIABLE] = {find_variable},
-        [REQUEST_OCCUPANCY] = {occupancy},       [REQUEST_ALLOCATE] = {allocate_memory},
-        [REQUEST_LOCATE] = {locate, true},       [REQUEST_USAGE] = {usage},
-        [REQUEST_HEAP_LIMIT] = {limit_heap},     [REQUEST_TEXTURE] = {change_texture},
-        [REQUEST_RESET] = {reset, true},         [REQUEST_ELAPSED] = {elapsed},
-        [REQUEST_FORGET_EVENT] = {forget_event},
+        [REQUEST_HELLO] = {greet, true},      [REQUEST_NOTICE] = {pass_on_notice, true},
+        [REQUEST_LOAD] = {load, true},        [REQUEST_UNLOAD] = {unload, true},
+        [REQUEST_KERNEL] = {find_kernel},     [REQUEST_VARIABLE] = {find_variable},
+        [REQUEST_OCCUPANCY] = {occupancy},    [REQUEST_ALLOCATE] = {allocate_memory},
+        [REQUEST_LOCATE] = {locate, true},    [REQUEST_USAGE] = {usage},
+        [REQUEST_HEAP_LIMIT] = {limit_heap},  [REQUEST_STACK_LIMIT] = {limit_stack},
+        [REQUEST_TEXTURE] = {change_texture}, [REQUEST_RESET] = {reset, true},
+        [REQUEST_ELAPSED] = {elapsed},        [REQUEST_FORGET_EVENT] = {forget_event},
     };
     const struct request *request = &client->request;
     struct process *process = client->process;

@@ -69,7 +69,8 @@ struct process {
     struct client *host_call_client; // Waiting for a call to make.
     struct work *host_call;          // Under way.
     struct host_lines *host_lines;
-    struct checker *checker; // Null under `run`.
+    struct number_map origins; // By their hashes.
+    struct checker *checker;   // Null under `run`.
     struct stream_order *order;
     size_t record; // In the device's `checked`.
     bool tracks_regions;
@@ -172,6 +173,7 @@ bool program_has_ended(const struct device *device);
 // requests.c
 struct process *process_create(struct device *device, pid_t pid);
 void process_destroy(struct process *process);
+const uint64_t *keep_origin(struct process *process, const uint64_t *origin); // One copy serves all that are alike.
 void serve_request(struct client *client);
 enum status find_kernel(struct client *client, struct reply *reply);
 bool texture_is_sound(const struct texture *texture);

@@ -19,7 +19,7 @@ struct unsettled {
     struct tick tick;
     footprint touches;
     const char *kernel;
-    uint64_t origin[ORIGIN_DEPTH];
+    const uint64_t *origin;
 };
 
 struct stream_order {
@@ -239,6 +239,6 @@ void stream_order_touch(struct work *work, footprint *touches)
         own.kernel =
             symbols_scope(library_symbols(work->process->device->library, kernel->module), kernel, 0).routine->name;
     }
-    memcpy(own.origin, work->request.origin, sizeof own.origin);
+    own.origin = keep_origin(work->process, work->request.origin);
     VEC_PUSH(order->unsettled, own);
 }

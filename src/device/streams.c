@@ -337,7 +337,7 @@ static void perform(struct work *work)
     } else if (request->kind == REQUEST_REVIVE) {
         revive_region(work->process, request->values[0]);
     } else if (region) {
-        memcpy(region->end, request->origin, sizeof region->end);
+        region->end = keep_origin(work->process, request->origin);
         free_region(work->process, region);
     }
 }

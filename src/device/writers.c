@@ -12,7 +12,7 @@ struct writer {
     const char *kernel;
     uint64_t launch;
     uint32_t newest_region; // A later one at the same address is not what it wrote.
-    uint64_t origin[ORIGIN_DEPTH];
+    const uint64_t *origin;
 };
 
 // The bytes of a page that are one writer's, unless an earlier layer in the list has them too.
@@ -51,8 +51,7 @@ static void add_writer(struct process *process, struct writer writer, const uint
 {
     process->writers = process->writers ? process->writers : NEW(struct writers);
     writer.newest_region = process->gpu.memory.serial;
-    if (origin)
-        memcpy(writer.origin, origin, sizeof writer.origin);
+    writer.origin = origin ? keep_origin(process, origin) : NULL;
     VEC_PUSH(process->writers->all, writer);
 }
 

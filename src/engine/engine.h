@@ -85,6 +85,7 @@ struct gpu {
     bool repeatable; // Results are those of running the blocks in index order, however many threads run them.
     uint32_t seed;   // Unless it is zero, it varies the turns that a block's warps take.
     uint64_t heap_limit, heap_used, heap_next;
+    uint64_t stack_limit; // What the program has allowed a thread, or zero if that is not known.
     uint64_t launch_count, nanoseconds;
 
     VEC(struct texture *) textures; // By handle; may hold nulls.

@@ -30,8 +30,6 @@ enum region_kind {
     REGION_HEAP,
 };
 
-enum { REGION_ORIGIN_DEPTH = 8 };
-
 struct region {
     uint64_t start, size;
     uint8_t *bytes;   // Congruent to `start` modulo 64, with every 64-byte line it touches readable.
@@ -42,10 +40,9 @@ struct region {
     struct view *view; // which this keeps track of.
     uint8_t device;
     uint32_t serial;
-    unsigned flags;                       // The allocator's own.
-    const char *name;                     // Of a variable.
-    uint64_t origin[REGION_ORIGIN_DEPTH]; // Host return addresses at the allocation,
-    uint64_t end[REGION_ORIGIN_DEPTH];    // and at the release.
+    unsigned flags;               // The allocator's own.
+    const char *name;             // Of a variable.
+    const uint64_t *origin, *end; // Host return addresses at the allocation and at the release; may be null.
 };
 
 // Safe for concurrent use. Freed regions stay for a while, so that a use after free can be named.

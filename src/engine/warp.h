@@ -23,6 +23,7 @@ struct frame {
     uint32_t offset, capacity;
     uint32_t local_base, local_top;
     uint16_t parent, depth;
+    uint32_t recursion_bytes; // The least that the recursive calls so far take of a GPU's stack.
 };
 
 enum special_row {

@@ -132,7 +132,7 @@ void device_properties(void *result, int device, unsigned version)
     }
 }
 
-enum { LIMIT_HEAP = 2, LIMIT_COUNT = 7 };
+enum { LIMIT_STACK, LIMIT_HEAP = 2, LIMIT_COUNT = 7 };
 
 static struct settings {
     size_t limits[LIMIT_COUNT];
@@ -153,6 +153,8 @@ enum status device_set_limit(int limit, size_t value)
     REQUIRE(limit >= 0 && limit < LIMIT_COUNT, INVALID_VALUE);
     if (limit == LIMIT_HEAP)
         CHECK(ask(REQUEST_HEAP_LIMIT, value, 0, NULL));
+    if (limit == LIMIT_STACK)
+        CHECK(ask(REQUEST_STACK_LIMIT, value, 0, NULL));
     settings[this_thread.device].limits[limit] = value;
     settings[this_thread.device].limits_set |= 1U << limit;
     return SUCCESS;

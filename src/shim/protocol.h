@@ -16,7 +16,7 @@
 #define HOST_VISIBLE_BASE UINT64_C(0x400000000000)
 #define NOT_IN_POOL UINT64_MAX
 
-enum { MOST_GPUS = 16, ORIGIN_DEPTH = 8 };
+enum { MOST_GPUS = 16, ORIGIN_DEPTH = 32 };
 
 // CUDA's error codes. The runtime and driver APIs agree on those that both have.
 enum status {
@@ -98,6 +98,7 @@ enum request_kind {
     REQUEST_LOCATE,
     REQUEST_USAGE,
     REQUEST_HEAP_LIMIT,
+    REQUEST_STACK_LIMIT,
     REQUEST_TEXTURE, // With a payload, creates one; without, destroys one.
     REQUEST_RESET,
     REQUEST_ELAPSED,

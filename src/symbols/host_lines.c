@@ -136,8 +136,9 @@ size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size
 {
     line_list frames = {0};
     size_t found = 0;
-    if (addresses[0])
-        host_lines_remember(lines, addresses, count);
+    if (!addresses || !addresses[0])
+        return 0;
+    host_lines_remember(lines, addresses, count);
     for (size_t i = 0; lines->files && i < count && addresses[i]; i++)
         add_frames(lines->files, addresses[i] - 1, arena, &frames);
     for (size_t i = skip_launch_stubs(&frames); i < frames.count && found < count; i++)

@@ -5,16 +5,26 @@
 
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status); // NOLINT(*-reserved-identifier)
 
+static void drop_namespaces(char *name, const char *prefix, bool has_version)
+{
+    for (char *start = name, *end; (start = strstr(start, prefix)) && (end = strstr(start, "::"));) {
+        if (!has_version || (start > name && start[-1] == ':' && isdigit((unsigned char)start[strlen(prefix)])))
+            memmove(start, end + 2, strlen(end + 2) + 1);
+        else
+            start++;
+    }
+}
+
 char *demangle(const char *name)
 {
     char *readable = starts_with(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
     if (!readable)
         return copy_string(name);
-    // nvcc puts what has internal linkage in a namespace named after the file.
-    for (char *start; (start = strstr(readable, "_INTERNAL_")) && strstr(start, "::");) {
-        const char *rest = strstr(start, "::") + 2;
-        memmove(start, rest, strlen(rest) + 1);
-    }
+    // nvcc puts what has internal linkage in a namespace named after the file, and Thrust and CUB all that they have
+    // in one named after their version.
+    drop_namespaces(readable, "_INTERNAL_", false);
+    drop_namespaces(readable, "THRUST_", true);
+    drop_namespaces(readable, "CUB_", true);
     return readable;
 }
 

@@ -78,7 +78,7 @@ static void release_range(struct process *process, uint64_t start, uint64_t size
         struct region *region = size == 1 ? memory_map_find(map, start) : map->regions.items[i];
         if (region->freed || region->start >= start + size || region->start + region->size <= start)
             continue;
-        memcpy(region->end, origin, sizeof region->end);
+        region->end = keep_origin(process, origin);
         free_region(process, region);
     }
 }
@@ -92,7 +92,7 @@ static void take_note(struct real_gpu *real, const struct tap_note *note)
         release_range(process, memory.address, memory.size, note->origin); // Freed in a way that the tap cannot see.
         memory.flags = memory.flags ? REGION_NOT_OWNED : 0;
         struct region *added = remote_region_add(real, memory, (enum region_kind)memory.kind);
-        memcpy(added->origin, note->origin, sizeof added->origin);
+        added->origin = keep_origin(process, note->origin);
         checking_note_allocation(process, added);
     } else if (note->kind == NOTE_FREED && region && region->start == memory.address && !region->name) {
         release_range(process, memory.address, MAX(memory.size, 1), note->origin);

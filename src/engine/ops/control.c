@@ -169,18 +169,43 @@ static struct frame *claim_frame(struct warp *warp, uint32_t bytes)
     return frame;
 }
 
+static uint32_t recursion_bytes_with(const struct warp *warp, const struct code *callee)
+{
+    enum { LONGEST_CYCLE = 4, RETURN_ADDRESS_BYTES = 8 };
+    const struct frame *frame = warp->frame;
+    for (int i = 0; i < LONGEST_CYCLE && frame->depth; i++, frame = &warp->frames.items[frame->parent])
+        if (frame->code == callee)
+            return warp->frame->recursion_bytes + RETURN_ADDRESS_BYTES + callee->local_bytes;
+    return warp->frame->recursion_bytes;
+}
+
 static const struct op *enter(struct warp *warp, const struct op *op, uint32_t lanes, const struct code *code)
 {
     const struct call_site *site = op->data;
     uint16_t caller_id = warp->running->frame, depth = warp->frame->depth;
     uint32_t local_base = (warp->frame->local_top + code->local_alignment - 1) & -code->local_alignment;
+    // Only machine code knows a frame's size, so this waits until a GPU would certainly have run out.
+    uint32_t recursion_bytes = recursion_bytes_with(warp, code);
+    if (UNLIKELY(recursion_bytes)) {
+        uint64_t limit = warp->runner->launch->gpu->stack_limit;
+        if (limit && recursion_bytes > 2 * limit + warp->frames.items->local_top)
+            return warp_fail(warp, op, first_lane(lanes), FAULT_STACK_OVERFLOW,
+                             "this recursion needs more than the %lu bytes that cudaLimitStackSize allows", limit);
+    }
     bool fits = depth < DEEPEST_CALLS && (uint64_t)local_base + code->local_bytes <= LARGEST_STACK;
     struct frame *frame = fits ? claim_frame(warp, code->register_bytes) : NULL;
     if (!frame)
         return warp_fault(warp, op, first_lane(lanes), (struct fault){.kind = FAULT_STACK_OVERFLOW});
-    *frame = (struct frame){
-        code,      op,       lanes, frame->offset, frame->capacity, local_base, local_base + code->local_bytes,
-        caller_id, depth + 1};
+    *frame = (struct frame){code,
+                            op,
+                            lanes,
+                            frame->offset,
+                            frame->capacity,
+                            local_base,
+                            local_base + code->local_bytes,
+                            caller_id,
+                            depth + 1,
+                            recursion_bytes};
     if (frame->offset + frame->capacity > warp->register_capacity || frame->local_top > warp->local_used)
         warp_reserve(warp, frame);
     bool is_plain = site->register_widths && site->register_widths == code->register_widths && !warp->followed_closely;

@@ -248,11 +248,11 @@ __global__ void trapped(int *data, bool fixed)
         __trap();                                                       // @trapped
 }
 
-__device__ int descend(int n) { return n < 0 ? 0 : descend(n + 1) * n + 1; } // @endless_recursion
+__device__ int descend(int n) { return n > 300 ? 0 : descend(n + 1) * n % 77; } // @deep_recursion
 
-__global__ void endless_recursion(int *data, bool fixed)
+__global__ void deep_recursion(int *data, bool fixed)
 {
-    data[threadIdx.x] = descend(fixed ? -1 : 0);
+    data[threadIdx.x] = descend(threadIdx.x % 2);
 }
 
 __global__ void not_a_number(int *data, bool fixed)
@@ -325,11 +325,13 @@ int main(int count, char **arguments)
         KERNEL(race_without_fence, 50), KERNEL(race_with_narrow_fence, 4), KERNEL(race_far_apart, 100),
         KERNEL(barrier_in_loop, 1), KERNEL(barrier_skipped_first, 1), KERNEL(absent_lane, 1),
         KERNEL(crossed_barriers, 1), KERNEL(endless_wait, 1), KERNEL(failed_assertion, 1), KERNEL(trapped, 1),
-        KERNEL(endless_recursion, 1), KERNEL(not_a_number, 1), KERNEL(infinite, 1), KERNEL(race_reading_early, 1)};
+        KERNEL(deep_recursion, 1), KERNEL(not_a_number, 1), KERNEL(infinite, 1), KERNEL(race_reading_early, 1)};
     int *data;
     bool fixed = count > 2;
     cudaMalloc(&data, 256 * sizeof *data);                              // @allocation
     cudaMemset(data, 0, 200 * sizeof *data);
+    if (fixed)
+        cudaDeviceSetLimit(cudaLimitStackSize, 32768);
     produce<<<1, 1>>>(data + 199);
     for (const auto &entry : kernels)
         if (strstr(arguments[1], entry.name))
