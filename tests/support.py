@@ -15,6 +15,7 @@ PROGRAMS = ROOT / "tests" / "programs"
 WARPSTEP = os.environ.get("WARPSTEP", str(ROOT / "build" / "bin" / "warpstep"))
 SHIM = pathlib.Path(WARPSTEP).parent.parent / "lib/warpstep/libwarpstep-shim.so"
 TIMEOUT = 300  # Only so that a hang ends.
+os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/leaks.supp':print_suppressions=0"
 if os.path.exists("/dev/nvidiactl") or os.path.exists("/dev/dxg"):  # Tests that want the GPU ask for it.
     os.environ["WARPSTEP_DEVICE"] = "cpu"
 
