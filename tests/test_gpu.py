@@ -26,7 +26,8 @@ def agree(job, *commands):
     """Runs the commands on both devices, and gives the GPU's session once they have said the same."""
     on_cpu = Session(build(WORK), *commands, arguments=[job], options=["--device", "cpu"])
     session = debug(job, *commands)
-    replies = [[re.sub(r"0x[0-9a-f]+|^block \d+\n+", "", reply, flags=re.M).strip() for reply in each.replies]
+    own_words = r"0x[0-9a-f]+|^block \d+\n+|^(Earlier blocks are run again|A condition in).*\n"
+    replies = [[re.sub(own_words, "", reply, flags=re.M).strip() for reply in each.replies]
                for each in (session, on_cpu)]
     assert replies[0] == replies[1]
     return session
@@ -85,6 +86,51 @@ def test_hits_are_counted_in_every_block_and_any_block_can_be_stepped():
           "print i", "continue")
 
 
+def retrace(*commands):
+    session = agree("tally", *commands)
+    assert "atomics may come in another order" in session.text
+    return session
+
+
+def printed_blocks(session):
+    return sorted(map(int, re.findall(r"^block (\d+)", session.text, re.M)))
+
+
+def test_a_block_that_the_gpu_ran_can_be_looked_at_and_stepped_back_in():
+    session = retrace(f"tbreak {place(WORK, 'add')} if i == 1921", "run", "cuda block (10,0,0) thread (3,0,0)",
+                      "print i", "print tile[5]", "print values[1919]@2", "cuda block (30,0,0) thread (1,0,0)",
+                      "info locals", "cuda block (20,0,0) thread (0,0,0)", *["reverse-next"] * 6, "print added",
+                      "print values[1279]@2", "print total", "print mapped[19]@2", "continue")
+    assert session.values[0] == "643" and TALLY_END in session.text
+    assert printed_blocks(session) == [0, 0, 10, 10, 20, 20, 30, 30] and session.blocks == (2 * BLOCKS - 1, 1)
+
+
+@pytest.mark.parametrize("condition", ["i == 2 || i == 700 || i == 1300", "weigh(i, options) % 1400 == 4"])
+def test_reverse_continue_finds_breakpoints_in_blocks_that_the_gpu_ran(condition):
+    there_and_back = ["print i", "print total", "reverse-continue"] * 4 + ["continue", "print total"] * 4
+    session = retrace(f"break {place(WORK, 'add')} if i == 1280 || i == 1984", "run", "continue", "next",
+                      f"break {place(WORK, 'add')} if {condition}", *there_and_back, *["reverse-continue"] * 6,
+                      "print total", "delete", "continue")
+    assert "this is the start of the launch" in session.text and TALLY_END in session.text
+    assert printed_blocks(session) == [0, 0, 10, 10, 20, 20, 30, 30]
+
+
+def test_origin_and_watchpoints_reach_blocks_that_the_gpu_ran():
+    session = retrace(f"tbreak {place(WORK, 'add')} if i == 1921", "run", "origin values[700]", "print i",
+                      "watch -l mapped[3]", "reverse-continue", "continue", "delete", "continue")
+    assert session.values == ["700"] and TALLY_END in session.text
+    session = debug("tally", f"tbreak {place(WORK, 'add')} if i == 1921", "run", "origin values[2500]", "print i",
+                    "continue")
+    assert "This launch has not written values[2500]" in session[2] and session.values == ["1921"]
+    assert TALLY_END in session.text
+
+
+def test_a_change_in_a_block_that_the_gpu_ran_undoes_the_later_ones():
+    session = retrace(f"tbreak {place(WORK, 'add')} if i == 1921", "run", f"tbreak {place(WORK, 'add')} if i == 900",
+                      "reverse-continue", "set var offsets[0] = 100", "set var added = 0", "continue")
+    assert TALLY_END not in session.text and "marks 80" in session.text
+
+
 def test_host_frames_and_breakpoints_work_beside_a_held_launch():
     launch = line(WORK, "launch_tally")
     session = debug("tally", f"tbreak {place(WORK, 'launch_tally')}", "run", f"tbreak {place(WORK, 'add')} if i == 900",
@@ -92,6 +138,24 @@ def test_host_frames_and_breakpoints_work_beside_a_held_launch():
                     "continue")
     assert re.search(rf"#1 .*main .*shared_work.cu:{launch}$", session[4], re.M)
     assert session.values[::2] == ["1", "{1, 0}"] and TALLY_END in session.text
+
+
+def test_device_memory_is_read_and_changed_at_a_host_stop():
+    session = agree("tally", f"break {place(WORK, 'launch_tally')}", "run", "print table[2]", "print offsets",
+                    "print total", "continue", "print values[2559]", "print *values@3", "print total", "x/2dw table",
+                    "print (long)*table * 2", "print (long)&table[1] - (long)table",
+                    "print mapped[7]", "set var values[9] = 1000000", "print values[9]", "watch -l values[700]",
+                    "continue", "delete", "continue")
+    assert session.values[:3] == ["4", "{3, 1, 4, 1}", "5"] and session.values[6:8] == ["6", "4"]
+    assert "New value" in session.text
+    assert TALLY_END not in session.text and "marks 80" in session.text
+
+
+@pytest.mark.parametrize("job, reason", [("capture", "a stream is being captured"), ("busy", "still at work")])
+def test_device_memory_that_cannot_be_had_says_why(job, reason):
+    session = debug(job, f"break {place(WORK, job)}", f"break {place(WORK, 'results')}", "run", "print table[2]",
+                    "continue", "print table[2]", "continue")
+    assert reason in session[3] and session.values == ["4"] and "cudaSuccess: sum 2560," in session.text
 
 
 def test_an_atomic_ticket_is_never_missed_in_silence():

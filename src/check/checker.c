@@ -257,8 +257,9 @@ static void start(struct cluster *cluster)
     if (!cluster->watch)
         attach(cluster, watch_create(launch));
     struct cluster_watch *watch = cluster->watch;
-    cluster->unwatched = launch->watch->samples && cluster->index >= THOROUGH_CLUSTERS &&
-                         cluster->index < launch->cluster_count - THOROUGH_CLUSTERS;
+    cluster->unwatched = launch->repeats || launch->was_reordered ||
+                         (launch->watch->samples && cluster->index >= THOROUGH_CLUSTERS &&
+                          cluster->index < launch->cluster_count - THOROUGH_CLUSTERS);
     if (cluster->unwatched && watch->shared)
         return;
     order_start(cluster);

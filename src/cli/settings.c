@@ -21,7 +21,10 @@ struct error *info_history(struct cli *cli, const char *argument, int which)
     struct history_status history = debugger_history_status(cli->debugger);
     printf("The budget is %.1f MiB, of which %.1f MiB is used.\n", (double)history.budget / 0x1p20,
            (double)history.bytes / 0x1p20);
-    if (history.now)
+    if (history.is_partial)
+        printf("The launch is shared with the GPU, and can go back %s.\n",
+               history.start ? "only part of the way" : "to its start");
+    else if (history.now)
         printf("The launch has run %lu warp instructions, and can go back to %s%.0lu.\n", history.now,
                history.start ? "number " : "its start", history.start);
     if (history.start)

@@ -44,7 +44,7 @@ struct breakpoint *breakpoint_create(enum breakpoint_kind kind, const char *text
 {
     struct breakpoint *breakpoint = NEW(struct breakpoint);
     *breakpoint =
-        (struct breakpoint){.kind = kind, .text = copy_string(text), .enabled = true, .kept_time = TIME_UNKNOWN};
+        (struct breakpoint){.kind = kind, .text = copy_string(text), .enabled = true, .kept.time = TIME_UNKNOWN};
     return breakpoint;
 }
 

@@ -161,8 +161,9 @@ struct history_status debugger_history_status(const struct debugger *debugger)
     const struct launch *launch = debugger->has_focus ? debugger->launch : NULL;
     if (!launch)
         return (struct history_status){debugger->history_budget};
-    return (struct history_status){debugger->history_budget, launch_history_bytes(launch), launch_history_start(launch),
-                                   launch_time(launch)};
+    return (struct history_status){debugger->history_budget, launch_history_bytes(launch),
+                                   history_is_whole(debugger) ? 0 : launch_history_start(launch), launch_time(launch),
+                                   device_past(debugger->device).stretch.time > 0};
 }
 
 void debugger_set_history_budget(struct debugger *debugger, uint64_t bytes)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "binary/executable.h"
-#include "device/device.h"
+#include "device/past.h"
 #include "eval/eval.h"
 
 struct debugger;
@@ -54,7 +54,7 @@ struct breakpoint {
     struct log *log; // If it has one, it prints and does not stop.
     char *log_text;
     size_t units_searched;
-    uint64_t kept_time; // Of a hit by another thread during a step, or TIME_UNKNOWN.
+    struct bookmark kept; // Of a hit by another thread during a step, or TIME_UNKNOWN.
 };
 
 struct stop;
@@ -203,6 +203,7 @@ MUST_CHECK struct error *debugger_origin(struct debugger *debugger, const char *
 
 struct history_status {
     uint64_t budget, bytes, start, now; // Times count warp instructions from the start of the launch.
+    bool is_partial;                    // A real GPU has run some blocks, and counted nothing.
 };
 
 struct history_status debugger_history_status(const struct debugger *debugger);

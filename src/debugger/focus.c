@@ -114,8 +114,7 @@ static bool show_copy(struct debugger *debugger, const struct focus *focus, enum
     const struct ptx_function *kernel = focus->kernel;
     end_copy(debugger);
     if (state != BLOCK_RESIDENT &&
-        !launch_preview(debugger->launch, focus->block, focus->thread, kernel->body ? function_body_start(kernel) : 0,
-                        &debugger->copy_time))
+        !preview_block(debugger, focus->block, focus->thread, kernel->body ? function_body_start(kernel) : 0))
         return false;
     debugger->shown_copy = state;
     debugger->block = focus->block;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "debugger/session.h"
+#include "engine/handover.h"
 
 // A lane whose condition cannot be tested stops too, so that no hit is lost in silence.
 uint32_t matching_lanes(const struct trap *trap, struct warp *warp, uint32_t lanes, struct condition_result *result)
@@ -44,6 +45,12 @@ bool count_hit(struct breakpoint *breakpoint)
     return false;
 }
 
+static bool is_before(struct bookmark a, struct bookmark b)
+{
+    return b.time == TIME_UNKNOWN ||
+           (a.stretch.block != b.stretch.block ? a.stretch.block < b.stretch.block : a.time < b.time);
+}
+
 bool offer_hit(struct debugger *debugger, struct hit hit, struct warp *warp, uint32_t lanes)
 {
     struct breakpoint *breakpoint = hit.breakpoint;
@@ -51,8 +58,10 @@ bool offer_hit(struct debugger *debugger, struct hit hit, struct warp *warp, uin
     uint32_t eligible = lanes & eligible_lanes(debugger, warp);
     if (!debugger->going_back && breakpoint->watch && !debugger->hit.breakpoint && was_seen(debugger, moment))
         return false;
-    if (!eligible && !debugger->going_back && debugger->step.extent != STEP_BLOCK)
-        breakpoint->kept_time = MIN(breakpoint->kept_time, hit.time);
+    if (!eligible && !debugger->going_back && debugger->step.extent != STEP_BLOCK) {
+        struct bookmark kept = {device_past(debugger->device).stretch, hit.time};
+        breakpoint->kept = is_before(kept, breakpoint->kept) ? kept : breakpoint->kept;
+    }
     if (!eligible)
         return false;
     if (debugger->going_back) {
@@ -103,7 +112,7 @@ bool breakpoints_on_trap(void *context, struct warp *warp, uint32_t lanes, void 
         return false;
     }
     for (const struct trap *other = trap; other; other = other->next) {
-        if (other->breakpoint->log && log_is_due(other->breakpoint->log, time)) {
+        if (other->breakpoint->log && !launch_repeats(debugger->launch) && log_is_due(other->breakpoint->log, time)) {
             debugger->logging = trap; // Printing needs symbols, which the threads that run ahead may be using.
             return debugger->stopped_quietly = true;
         }
@@ -144,15 +153,15 @@ struct breakpoint *breakpoints_hit_by_launch(struct debugger *debugger)
     return first;
 }
 
-uint64_t breakpoints_kept(const struct debugger *debugger, unsigned *count)
+struct bookmark breakpoints_kept(const struct debugger *debugger, unsigned *count)
 {
-    uint64_t earliest = TIME_UNKNOWN;
+    struct bookmark earliest = {.time = TIME_UNKNOWN};
     *count = 0;
     VEC_EACH(each, debugger->breakpoints) {
         const struct breakpoint *breakpoint = *each;
-        if (breakpoint->enabled && breakpoint->kept_time != TIME_UNKNOWN &&
-            !was_seen(debugger, moment_of(breakpoint->kept_time, breakpoint->watch))) {
-            earliest = MIN(earliest, breakpoint->kept_time);
+        if (breakpoint->enabled && breakpoint->kept.time != TIME_UNKNOWN &&
+            !was_seen(debugger, moment_of(breakpoint->kept.time, breakpoint->watch))) {
+            earliest = is_before(breakpoint->kept, earliest) ? breakpoint->kept : earliest;
             ++*count;
         }
     }
@@ -162,5 +171,5 @@ uint64_t breakpoints_kept(const struct debugger *debugger, unsigned *count)
 void breakpoints_drop_kept(struct debugger *debugger)
 {
     VEC_EACH(breakpoint, debugger->breakpoints)
-        (*breakpoint)->kept_time = TIME_UNKNOWN;
+        (*breakpoint)->kept.time = TIME_UNKNOWN;
 }

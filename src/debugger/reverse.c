@@ -184,6 +184,18 @@ static bool search_back(struct search *search)
     return finished;
 }
 
+// A block that the scout chose may not stop, so each time that one does not, more are taken.
+static bool search_whole_launch(struct search *search)
+{
+    bool finished = search_back(search);
+    bool is_in_one_block = search->traces || (search->written && search->written->launch);
+    for (uint64_t blocks = 1; finished && !is_in_one_block && !search->debugger->hit.breakpoint &&
+                              recall_last_stop(search->debugger, search->has_breakpoints, blocks);
+         blocks *= 2)
+        finished = search_back(search);
+    return finished;
+}
+
 static void focus_on_next_to_run(struct debugger *debugger)
 {
     struct launch_stop stop;
@@ -197,7 +209,7 @@ static void begin_going_back(struct debugger *debugger, enum motion motion, stru
     bool from_copy = debugger->shown_copy == BLOCK_FINISHED && motion != MOTION_REVERSE_CONTINUE;
     end_copy(debugger);
     if (from_copy)
-        travel(debugger, debugger->copy_time);
+        travel(debugger, approach(debugger, debugger->copy_end));
     struct step *step = &debugger->step;
     *step = (struct step){motion, .targets = step->targets};
     step->launch = motion == MOTION_REVERSE_CONTINUE ? NULL : debugger->launch;
@@ -236,7 +248,7 @@ struct error *go_back(struct debugger *debugger, enum motion motion, struct stop
     breakpoints_arm(debugger);
     uint64_t now = launch_time(debugger->launch);
     struct search search = {debugger, motion != MOTION_REVERSE_CONTINUE, true, .best.time = TIME_UNKNOWN};
-    if (!search_back(&search)) {
+    if (!search_whole_launch(&search)) {
         stop_interrupted(debugger, stop);
     } else if (debugger->hit.breakpoint) {
         travel(debugger, debugger->hit.time);
@@ -250,6 +262,7 @@ struct error *go_back(struct debugger *debugger, enum motion motion, struct stop
         launch_travel(debugger->launch, now);
         stop->kind = STOP_HISTORY_START;
     } else {
+        recall_start(debugger);
         travel(debugger, launch_history_start(debugger->launch));
         focus_on_next_to_run(debugger);
         debugger->shown = NULL;
@@ -264,9 +277,11 @@ static char *explain_origin(struct debugger *debugger, const struct watch *watch
 {
     struct text text = {0};
     AUTO_FREE char *site = device_launch_site(debugger->device);
-    if (watch->in_memory && !watch->launch)
+    if (watch->in_memory && !watch->launch && debugger->options.kind == ON_GPU && history_is_whole(debugger))
+        text_format(&text, "This launch has not written %s. Earlier writers are not known on a real GPU.", name);
+    else if (watch->in_memory && !watch->launch)
         device_describe_writer(debugger->device, watch->address, watch->type->size, name, &text);
-    else if (launch_history_start(debugger->launch) && !in_window(watch->address, PARAMETER_WINDOW))
+    else if (!history_is_whole(debugger) && !in_window(watch->address, PARAMETER_WINDOW))
         text_format(&text, "Nothing has written %s since the start of history, which is partway through the launch.",
                     name);
     else if (!watch->in_memory || in_window(watch->address, PARAMETER_WINDOW))
@@ -291,15 +306,15 @@ static void find_origin(struct debugger *debugger, struct breakpoint *probe, str
     struct watch *watch = probe->watch;
     enum block_state copy = debugger->shown_copy;
     size_t selected = debugger->selected;
-    uint64_t now = launch_time(debugger->launch);
+    struct bookmark now = bookmark_now(debugger);
     begin_going_back(debugger, MOTION_REVERSE_CONTINUE, stop);
     if (copy == BLOCK_FINISHED && watch->launch) // Global memory is shown as it is now, and the rest as it was then.
-        launch_travel(debugger->launch, debugger->copy_time);
+        launch_travel(debugger->launch, approach(debugger, debugger->copy_end));
 
     watch->any_write = true;
     debugger->watches.count = 0;
     VEC_PUSH(debugger->watches, probe);
-    bool finished = search_back(&(struct search){debugger, .written = watch, .best.time = TIME_UNKNOWN});
+    bool finished = search_whole_launch(&(struct search){debugger, .written = watch, .best.time = TIME_UNKNOWN});
     debugger->watches.count = 0;
     if (!finished) {
         stop_interrupted(debugger, stop);
@@ -312,7 +327,7 @@ static void find_origin(struct debugger *debugger, struct breakpoint *probe, str
             back_to_call(debugger);
         }
     } else {
-        launch_travel(debugger->launch, now);
+        launch_travel(debugger->launch, approach(debugger, now));
         if (copy != BLOCK_RESIDENT)
             error_free(debugger_set_focus(debugger, debugger->block, debugger->thread));
         refresh_frames(debugger);

@@ -5,6 +5,7 @@ void forget_launch(struct debugger *debugger)
 {
     debugger->launch = NULL;
     debugger->shown_copy = BLOCK_RESIDENT;
+    debugger->told_of_order = false;
     debugger->seen_moments.count = debugger->watches.count = 0;
     breakpoints_drop_kept(debugger);
     logs_forget_times(debugger);
@@ -32,11 +33,12 @@ static void forget_past_hits(struct debugger *debugger)
 void begin_history(struct debugger *debugger)
 {
     unsigned kept;
-    if (breakpoints_kept(debugger, &kept) != TIME_UNKNOWN)
+    if (breakpoints_kept(debugger, &kept).time != TIME_UNKNOWN)
         notify(debugger, "History starts again here, so the breakpoints that other threads reached during earlier "
                          "steps are not kept.");
     forget_past_hits(debugger);
     logs_forget_times(debugger);
+    device_forget_past(debugger->device);
     launch_begin_history(debugger->launch, debugger->history_budget);
 }
 
@@ -179,7 +181,8 @@ static void run_until_stop(struct debugger *debugger, struct stop *stop)
 static void return_to_kept_hit(struct debugger *debugger)
 {
     unsigned count;
-    uint64_t time = breakpoints_kept(debugger, &count);
+    struct bookmark kept = breakpoints_kept(debugger, &count);
+    uint64_t time = kept.time == TIME_UNKNOWN ? TIME_UNKNOWN : approach(debugger, kept);
     if (time < launch_history_start(debugger->launch))
         notify(debugger, "Some breakpoints that other threads reached during steps are before the start of history.");
     if (time != TIME_UNKNOWN) {
@@ -195,7 +198,7 @@ static bool catch_up_with_copy(struct debugger *debugger, struct stop *stop)
     enum block_state state = debugger->shown_copy;
     end_copy(debugger);
     if (state == BLOCK_FINISHED) {
-        travel(debugger, debugger->copy_time);
+        travel(debugger, approach(debugger, debugger->copy_end));
         refresh_frames(debugger);
     }
     if (state != BLOCK_NOT_STARTED)

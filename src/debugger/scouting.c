@@ -57,9 +57,10 @@ static bool thaw_host(void *context, pid_t thread)
     return gdb_is_running(host->gdb);
 }
 
-static void freeze_host(void *context)
+static void freeze_host(void *context, pid_t thread)
 {
     struct debugger *debugger = context;
+    host_let_settle(thread);
     error_free(host_pause(debugger));
     error_free(host_ask(debugger, NULL, "-gdb-set scheduler-locking replay"));
 }

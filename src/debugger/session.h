@@ -82,13 +82,14 @@ struct debugger {
     bool going_back;            // Hits are noted, and neither counted nor stopped at.
     bool stopped_quietly;       // A hook has stopped the launch for its own ends.
     const struct trap *logging; // And this is where there is something to print.
+    bool told_of_order;         // That recalled blocks may differ.
     bool faulted;
     struct fault fault;
 
     bool has_focus;
     struct dim3 block, thread;
     enum block_state shown_copy; // BLOCK_RESIDENT unless the focus is in a copy.
-    uint64_t copy_time;
+    struct bookmark copy_end;
     frame_list frames;
     size_t selected;
     const struct routine *shown;
@@ -135,6 +136,17 @@ bool on_event(struct debugger *debugger, const struct device_event *event, struc
 MUST_CHECK struct error *go_back(struct debugger *debugger, enum motion motion, struct stop *stop);
 void travel(struct debugger *debugger, uint64_t time);
 
+// recall.c
+struct bookmark bookmark_now(const struct debugger *debugger);
+uint64_t approach(struct debugger *debugger,
+                  struct bookmark bookmark); // Gives the time that is then to be travelled to.
+// Makes history that of the last earlier blocks that may stop, if there are any. Either way, travel by a bookmark next.
+bool recall_last_stop(struct debugger *debugger, bool at_breakpoints, uint64_t most_blocks);
+void recall_start(struct debugger *debugger);
+// As launch_preview, with the time in `copy_end`.
+bool preview_block(struct debugger *debugger, struct dim3 block, struct dim3 thread, uint32_t first_instruction);
+bool history_is_whole(const struct debugger *debugger); // It reaches back to the start of the launch.
+
 // places.c
 MUST_CHECK struct error *place_parse(struct debugger *debugger, const char *text, struct place_name *place);
 void place_release(struct place_name *place);
@@ -164,8 +176,8 @@ bool breakpoints_on_trap(void *context, struct warp *warp, uint32_t lanes, void 
 // At the end of a step: whether a breakpoint is here for the thread in focus.
 bool breakpoints_hit_by_focus(struct debugger *debugger);
 struct breakpoint *breakpoints_hit_by_launch(struct debugger *debugger);
-// The earliest kept hit, or TIME_UNKNOWN.
-uint64_t breakpoints_kept(const struct debugger *debugger, unsigned *count);
+// The earliest kept hit. If there is none, its time is TIME_UNKNOWN.
+struct bookmark breakpoints_kept(const struct debugger *debugger, unsigned *count);
 void breakpoints_drop_kept(struct debugger *debugger);
 
 // code.c

@@ -45,6 +45,8 @@ static void disconnect(struct device *device, size_t index)
     VEC_REMOVE(device->clients, index);
     drop_work_of(device, process, client);
     device->held = device->held == client ? NULL : device->held;
+    if (process->real)
+        real_lose_client(client);
     close(client->socket);
     VEC_FREE(client->payload);
     free(client);
@@ -79,6 +81,7 @@ void device_destroy(struct device *device)
     VEC_FREE(device->clients);
     VEC_FREE(device->processes);
     text_release(&device->message);
+    free(device->read_obstacle);
     findings_release(device);
     if (device->listener >= 0)
         close(device->listener);
@@ -155,6 +158,16 @@ static void take_posted(struct device *device, const struct process *process)
     VEC_EACH(client, device->clients)
         while ((*client)->process == process && process->connections == 1 &&
                ioctl((*client)->socket, FIONREAD, &waiting) == 0 && waiting && receive(*client))
+            continue;
+}
+
+void take_notes_so_far(struct device *device)
+{
+    if (device->options.kind != ON_GPU || device->has_taken_notes)
+        return;
+    device->has_taken_notes = true;
+    VEC_EACH(client, device->clients)
+        while ((*client)->process->real && real_has_notes(*client) && receive(*client))
             continue;
 }
 
@@ -237,11 +250,11 @@ static bool serve_connections(struct device *device, int milliseconds)
         watched[i] = (struct pollfd){i < count    ? device->clients.items[i]->socket
                                      : i == count ? device->listener
                                                   : wake_descriptor(),
-                                     POLLIN, 0};
+                                     i < count && real_only_takes_orders(device->clients.items[i]) ? 0 : POLLIN, 0};
     if (poll_eagerly(watched, count + 2, milliseconds) <= 0)
         return false;
     for (size_t i = count; i-- > 0 && !device->has_event;)
-        if (watched[i].revents && !receive(device->clients.items[i]))
+        if (watched[i].revents && (!watched[i].events || !receive(device->clients.items[i])))
             disconnect(device, i);
     if (watched[count].revents)
         accept_client(device);
@@ -269,6 +282,12 @@ void device_run(struct device *device, const struct launch_control *control, con
     enum { HOST_CALL_POLL_MILLISECONDS = 5 };
     *event = (struct device_event){0};
     device_refresh_stops(device);
+    device->has_taken_notes = false;
+    free(device->read_obstacle);
+    device->read_obstacle = NULL;
+    VEC_EACH(process, device->processes)
+        if ((*process)->real)
+            real_end_glances(*process);
     // A launch that waits for the host gets no turn until the host has had one.
     if (device->resume_after)
         serve_connections(device, 0);
@@ -303,6 +322,7 @@ void device_run(struct device *device, const struct launch_control *control, con
 
 void device_pause_program(struct device *device, bool paused)
 {
+    device->is_paused = paused;
     VEC_EACH(process, device->processes)
         kill((*process)->pid, paused ? SIGSTOP : SIGCONT);
     if (!device->exited)

@@ -34,7 +34,7 @@ struct stop_sources {
     // A host thread is slow to answer. If a debugger has stopped it, this lets it run and gives true; `freeze_host`
     // then follows the answer. They may be called from any one thread at a time.
     bool (*thaw_host)(void *context, pid_t thread);
-    void (*freeze_host)(void *context);
+    void (*freeze_host)(void *context, pid_t thread);
 };
 
 struct device_options {

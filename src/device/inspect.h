@@ -12,6 +12,8 @@
 // Reads as far as the end of the allocation, and gives how many bytes that was.
 size_t device_read(struct device *device, uint64_t address, void *bytes, size_t size);
 bool device_write(struct device *device, uint64_t address, const void *bytes, size_t size);
+// Completes "because ..." if a real GPU has failed the last of those; or else null.
+const char *device_read_obstacle(const struct device *device);
 // A byte for each byte, zero if nothing has written it. Null where that is not tracked.
 const uint8_t *device_definedness(struct device *device, uint64_t address, size_t size);
 const struct gpu_model *device_model(const struct device *device); // Null until the program has used CUDA.

@@ -136,7 +136,9 @@ struct device {
     struct work *first_work, **last_link;
     struct work *current; // Its launch ran last.
     bool current_finished, disturbed;
-    bool is_replay;
+    bool is_replay, is_paused;
+    bool has_taken_notes; // Of the tap's, since the device last ran.
+    char *read_obstacle;
     const struct capture *replayed; // While it is being loaded.
     uint64_t stops_version;         // As a real GPU last saw it.
     bool needs_every_launch;        // Some module stays on the CPU.
@@ -161,6 +163,7 @@ double seconds_now(void);
 
 // device.c
 void reply_to(struct client *client, struct reply reply, const void *payload);
+void take_notes_so_far(struct device *device);
 void take_event(struct device *device, struct device_event *event);
 PRINTF_LIKE(3, 4) void raise_event(struct device *device, enum device_event_kind kind, const char *format, ...);
 

@@ -44,6 +44,36 @@ void launch_skip_to(struct launch *launch, uint64_t block)
     restart_history(launch);
 }
 
+void launch_jump_to(struct launch *launch, uint64_t block, uint64_t time, bool repeats)
+{
+    uint64_t outputs_done = launch->outputs_done;
+    if (!launch->repeats)
+        launch->furthest_unrepeated = launch->furthest_time;
+    VEC_EACH(cluster, launch->resident)
+        cluster_destroy(*cluster);
+    launch->resident.count = launch->stalled_turns = 0;
+    launch->next_cluster = block;
+    launch->time = time;
+    launch->repeats = repeats;
+
+    runner_forget_windows(&launch->runner);
+    restart_history(launch);
+    launch->outputs_done = outputs_done;
+    launch->furthest_time = repeats ? time : launch->furthest_unrepeated;
+}
+
+bool launch_repeats(const struct launch *launch)
+{
+    return launch->repeats;
+}
+
+void launch_stop_repeating(struct launch *launch)
+{
+    launch->repeats = false;
+    launch->was_reordered = true;
+    launch->outputs_done = launch->outputs;
+}
+
 struct ptx_function *image_function_definition(const struct image *image, const struct ptx_function *function)
 {
     const struct function *loaded = image_resolve_function(image, function);

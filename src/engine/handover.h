@@ -13,6 +13,11 @@ void launch_run_below(struct launch *launch, uint64_t end, const struct launch_c
                       struct launch_stop *stop);
 // Takes the blocks below `block` to have run elsewhere. History starts again there. No block may be under way.
 void launch_skip_to(struct launch *launch, uint64_t block);
+// Drops any blocks that are under way, and starts history again before `block`. Blocks that `repeat` print nothing and
+// are not checked; a jump back to where they were left takes up the checks and the output as they were.
+void launch_jump_to(struct launch *launch, uint64_t block, uint64_t time, bool repeats);
+bool launch_repeats(const struct launch *launch);
+void launch_stop_repeating(struct launch *launch); // They stay unchecked.
 
 // What the image links these to, or null.
 struct ptx_function *image_function_definition(const struct image *image, const struct ptx_function *function);

@@ -164,6 +164,9 @@ struct launch {
     struct region *workspace;
     uint64_t serial, start_nanoseconds, cluster_count;
     bool explicit_cluster, lockstep;
+    bool repeats;       // Its blocks have run before, and have no effect outside it.
+    bool was_reordered; // The observer has seen blocks that are now to come.
+    uint64_t furthest_unrepeated;
 
     uint64_t time, next_cluster;
     VEC(struct cluster *) resident; // The first is the one that runs.

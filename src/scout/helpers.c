@@ -25,13 +25,23 @@ static void write_hit(struct scout_writer *writer)
 {
     scout_write(writer, ".func warpstep_hit() {");
     write_block_number(writer);
+    load_control(writer, "%ws_value", CONTROL(is_rerun));
+    scout_write(writer, "setp.ne.u64 %%ws_is, %%ws_value, 0; @%%ws_is bra $ws_rerun;");
     scout_write(writer,
                 "ld.volatile.global.u64 %%ws_value, [%%ws_report+%zu]; setp.le.u64 %%ws_is, %%ws_value, %%ws_block;\n"
                 "@%%ws_is ret; red.global.min.u64 [%%ws_report+%zu], %%ws_block;",
                 REPORT(first_hit), REPORT(first_hit));
     if (!writer->request->survey->may_wait)
         scout_write(writer, "red.global.min.u64 [%%ws_report+%zu], %%ws_block;", REPORT(abandon_from));
-    scout_write(writer, "ret; }");
+    scout_write(writer, "ret;\n$ws_rerun:");
+    load_control(writer, "%ws_value", CONTROL(hits_from));
+    scout_write(writer,
+                "setp.lt.u64 %%ws_is, %%ws_block, %%ws_value; @%%ws_is ret;\n"
+                "ld.volatile.global.u64 %%ws_value, [%%ws_report+%zu]; setp.lt.u64 %%ws_is, %%ws_block, %%ws_value;\n"
+                "@%%ws_is red.global.min.u64 [%%ws_report+%zu], %%ws_block; add.s64 %%ws_block, %%ws_block, 1;\n"
+                "ld.volatile.global.u64 %%ws_value, [%%ws_report+%zu]; setp.gt.u64 %%ws_is, %%ws_block, %%ws_value;\n"
+                "@%%ws_is red.global.max.u64 [%%ws_report+%zu], %%ws_block; ret; }",
+                REPORT(rerun_first), REPORT(rerun_first), REPORT(rerun_end), REPORT(rerun_end));
 }
 
 // Loops call this now and then, so that one which never ends cannot hold the GPU.

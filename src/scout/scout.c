@@ -228,7 +228,7 @@ static void write_body(struct scout_writer *writer, const struct ptx_function *f
 {
     const struct image *image = writer->request->survey->image;
     const char *source = function->module->text, *next = source + function->begin;
-    bool has_traps = image_traps_function(image, function);
+    bool has_traps = !writer->request->ignores_breakpoints && image_traps_function(image, function);
     writer->function = function;
     writer->origins = find_origins(writer);
     scout_write(writer, "\n{ .reg .b64 %%ws_a, %%ws_b, %%ws_c, %%ws_s; .reg .b32 %%ws_w, %%ws_n; .reg .pred %%ws_p;\n"

@@ -23,15 +23,17 @@ struct scout_entry {
 struct scout_control {
     uint64_t report, table, table_count; // The table is in order of address.
     uint64_t first_block, end_block, is_real;
+    uint64_t is_rerun, hits_from; // A rerun is a dry run that goes on past its hits, and notes those from a block on.
     struct scout_watch {
         uint64_t start, end;
     } writes[SCOUT_WATCHES], reads[SCOUT_WATCHES];
 };
 
 struct scout_report {
-    uint64_t first_hit;           // A block.
-    uint64_t abandon_from;        // In a dry run, blocks from this on give up soon, and count as hit.
-    uint64_t wanted[SCOUT_WANTS]; // Addresses whose allocations were written but have no copy.
+    uint64_t first_hit;              // A block.
+    uint64_t abandon_from;           // In a dry run, blocks from this on give up soon, and count as hit.
+    uint64_t rerun_first, rerun_end; // The blocks that a rerun's hits lie in.
+    uint64_t wanted[SCOUT_WANTS];    // Addresses whose allocations were written but have no copy.
 };
 
 // An allocation that accesses are tested against before the table: a variable's, or what a parameter points into.
@@ -52,7 +54,7 @@ struct scout_request {
     const struct kernel *kernel;
     const struct kernel_survey *survey;
     uint32_t threads, dynamic_shared;
-    bool has_watches;
+    bool has_watches, ignores_breakpoints;
     void *context, *test_context;
     struct symbols *(*symbols_of)(void *context, const struct ptx_module *module);
     // Writes the conditions of a trap's `site`. False if it cannot.

@@ -290,7 +290,7 @@ void refuse(const char *format, ...)
 
 enum status note_error(enum status status)
 {
-    this_thread.uses_runtime = true;
+    note_use_of_runtime();
     // Since CUDA 13, a grid or block of the wrong size is an invalid value.
     if (status == INVALID_CONFIGURATION && current_call->version >= 13)
         status = INVALID_VALUE;

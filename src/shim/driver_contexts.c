@@ -7,7 +7,7 @@ struct context {
     unsigned device, flags, retained;
 };
 
-static bool initialized;
+static _Atomic bool initialized;
 static struct context *primaries[MOST_GPUS];
 static THREAD_LOCAL struct context *stack[DEEPEST_CONTEXT_STACK];
 static THREAD_LOCAL unsigned stack_height;
@@ -30,10 +30,18 @@ static struct context *current_context(void)
     return this_thread.uses_runtime ? primary_context(this_thread.device) : NULL;
 }
 
+// The runtime starts the driver, for every thread.
+void note_use_of_runtime(void)
+{
+    this_thread.uses_runtime = true;
+    if (!initialized)
+        initialized = true;
+}
+
 enum status driver_begin(bool needs_context)
 {
     current_call = NULL;
-    REQUIRE(initialized || this_thread.uses_runtime, NOT_INITIALIZED);
+    REQUIRE(initialized, NOT_INITIALIZED);
     return !needs_context || current_context() ? SUCCESS : INVALID_CONTEXT;
 }
 

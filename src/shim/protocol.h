@@ -183,7 +183,7 @@ struct request {
     uint8_t non_blocking;  // The stream does not take turns with the legacy stream.
     uint8_t waiting;       // enum waiting
     uint8_t among_streams; // The program has made streams of its own.
-    uint8_t posted;        // It gets no reply. Only a process with one connection posts.
+    uint8_t posted;        // It gets no reply. The shim posts only while it has one connection.
     int32_t thread;        // Given with the origin.
     uint64_t origin[ORIGIN_DEPTH];
     union {

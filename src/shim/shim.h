@@ -89,6 +89,7 @@ struct thread_state {
 };
 
 extern THREAD_LOCAL struct thread_state this_thread;
+void note_use_of_runtime(void); // In driver_contexts.c.
 
 struct session {
     struct gpu_model model;

@@ -16,7 +16,7 @@
 static enum status through_tap(const char *name, const uint64_t *words)
 {
     enum status (*function)(uint64_t, ...) = dlsym(RTLD_DEFAULT, name);
-    this_thread.uses_runtime = true;
+    note_use_of_runtime();
     const struct patched_call *call = current_call; // A driver call clears it.
     enum status status = function(words[0], words[1], words[2], words[3], words[4], words[5]);
     current_call = call;
@@ -116,6 +116,8 @@ static const char *const twins[][2] = {
     {"cudaHostUnregister", "cuMemHostUnregister"},
     {"cudaDeviceSynchronize", "cuCtxSynchronize"},
     {"cudaStreamSynchronize", "cuStreamSynchronize"},
+    {"cudaStreamBeginCapture", "cuStreamBeginCapture_v2"},
+    {"cudaStreamEndCapture", "cuStreamEndCapture"},
     {"cudaGraphLaunch", "cuGraphLaunch"},
     {"cudaGraphExecDestroy", "cuGraphExecDestroy"},
     {"cudaDestroyTextureObject", "cuTexObjectDestroy"},

@@ -97,6 +97,7 @@ unsigned context_number(word *context)
     if (!current.handle)
         return MOST_GPUS;
     DRIVE(cuCtxGetId, current.handle, AT(&current.id));
+    servant_start();
     TABLES_LOCKED;
     unsigned number = MOST_GPUS;
     for (unsigned i = MOST_GPUS; i-- > 0;) {
@@ -110,6 +111,25 @@ unsigned context_number(word *context)
         contexts[number] = current;
     return number;
 }
+
+word context_handle(word number)
+{
+    return contexts[number % MOST_GPUS].handle;
+}
+
+// Waiting for a whole context would spoil a capture.
+static int count_captures(const struct call *call)
+{
+    bool was_capturing = board()->watching && is_capturing(plain_stream(call, call->words[0]));
+    int status = forward(call);
+    if (board()->watching)
+        __atomic_add_fetch(&board()->captures, is_capturing(plain_stream(call, call->words[0])) - was_capturing,
+                           __ATOMIC_RELAXED);
+    return status;
+}
+STREAM_HOOK(cuStreamBeginCapture_v2, _ptsz, 10010, count_captures)
+STREAM_HOOK(cuStreamBeginCaptureToGraph, _ptsz, 12030, count_captures)
+STREAM_HOOK(cuStreamEndCapture, _ptsz, 10000, count_captures)
 
 static int destroy_context(const struct call *call)
 {

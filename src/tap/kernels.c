@@ -2,16 +2,17 @@
 // sent to warpstep only at the first launch from it.
 #include <dlfcn.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 
 #include "shim/images.h"
 #include "tap/tap.h"
 
 static struct number_map modules, kernels; // By handle.
 
-static bool lies_in_a_file(const void *image)
+static const void *file_of(const void *address)
 {
     Dl_info found;
-    return dladdr(image, &found) != 0;
+    return dladdr(address, &found) ? found.dli_fbase : NULL;
 }
 
 static void add_module(const struct call *call, const uint8_t *image, uint8_t *copy)
@@ -24,10 +25,11 @@ static void add_module(const struct call *call, const uint8_t *image, uint8_t *c
         const struct fatbin_wrapper *wrapper = (const struct fatbin_wrapper *)image;
         module->image = wrapper->image;
         module->linked = wrapper->version == 2 ? wrapper->linked : NULL;
-    } else if (!copy && !(starts_with((const char *)image, "\x50\xed\x55\xba") && lies_in_a_file(image))) {
+    } else if (!copy && !(starts_with((const char *)image, "\x50\xed\x55\xba") && file_of(image))) {
         size_t size = image_size(image);
         module->image = module->copy = memcpy(allocate(size + 1), image, size);
     }
+    module->is_in_program = file_of(image) == file_of(POINTER(void, getauxval(AT_PHDR)));
     TABLES_LOCKED;
     number_map_put(&modules, module->handle, module);
 }
@@ -178,6 +180,21 @@ int module_variable(const struct module *module, const char *name, word *address
         return module ? DRIVE(cuModuleGetGlobal_v2, address, size, module->handle, AT(name)) : NOT_FOUND;
     int status = DRIVE(cuLibraryGetGlobal, address, size, module->handle, AT(name));
     return status == SUCCESS ? SUCCESS : DRIVE(cuLibraryGetManaged, address, size, module->handle, AT(name));
+}
+
+// Asking a library for a variable loads it, which for one of NVIDIA's takes long.
+int program_variable(const char *name, word *address_and_size)
+{
+    int status = NOT_FOUND;
+    if (!tables_try_lock())
+        return NOT_READY;
+    for (size_t i = 0; i < modules.capacity && status != SUCCESS; i++) {
+        const struct module *module = modules.entries[i].value;
+        if (module && (module->sent || module->is_in_program))
+            status = module_variable(module, name, address_and_size);
+    }
+    tables_unlock(NULL);
+    return status;
 }
 
 static void send_module(struct module *module)

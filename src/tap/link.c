@@ -24,6 +24,11 @@ void tables_lock(void)
     pthread_mutex_lock(&tables);
 }
 
+bool tables_try_lock(void)
+{
+    return pthread_mutex_trylock(&tables) == 0;
+}
+
 void tables_unlock(bool *unused)
 {
     pthread_mutex_unlock(&tables);
@@ -61,16 +66,16 @@ static void check_line(ssize_t moved)
     _exit(2);
 }
 
-static void send_bytes(const void *bytes, size_t size)
+static void send_bytes(int link, const void *bytes, size_t size)
 {
     for (ssize_t sent, done = 0; (size_t)done < size; done += MAX(sent, 0))
-        check_line(sent = send(connection, (const char *)bytes + done, size - (size_t)done, MSG_NOSIGNAL));
+        check_line(sent = send(link, (const char *)bytes + done, size - (size_t)done, MSG_NOSIGNAL));
 }
 
-static void receive_bytes(void *bytes, size_t size)
+static void receive_bytes(int link, void *bytes, size_t size)
 {
     for (ssize_t got, done = 0; (size_t)done < size; done += MAX(got, 0))
-        check_line(got = recv(connection, (char *)bytes + done, size - (size_t)done, 0));
+        check_line(got = recv(link, (char *)bytes + done, size - (size_t)done, 0));
 }
 
 // The reply to the greeting comes with the file to share.
@@ -82,7 +87,7 @@ static struct tap_board *greet(void)
                              .msg_iovlen = 1,
                              .msg_control = control,
                              .msg_controllen = sizeof control};
-    send_bytes(&(struct request){.kind = REQUEST_HELLO}, sizeof(struct request));
+    send_bytes(connection, &(struct request){.kind = REQUEST_HELLO}, sizeof(struct request));
     for (ssize_t got = -1; got < 0;)
         check_line(got = recvmsg(connection, &message, MSG_WAITALL | MSG_CMSG_CLOEXEC));
     int file;
@@ -104,14 +109,22 @@ static void fall_silent(void)
     shared = &idle;
 }
 
-// Without warpstep, as in a process that outlives it, every call passes through.
-static void open_line(void)
+int connect_to_warpstep(void)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     const char *name = getenv(TAP_SOCKET_VARIABLE);
     int length = snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "%.100s", name ? name : "");
-    connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (!name || connect(connection, (struct sockaddr *)&address, sizeof address.sun_family + 1 + (size_t)length)) {
+    int link = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (name && connect(link, (struct sockaddr *)&address, sizeof address.sun_family + 1 + (size_t)length) == 0)
+        return link;
+    close(link);
+    return -1;
+}
+
+// Without warpstep, as in a process that outlives it, every call passes through.
+static void open_line(void)
+{
+    if ((connection = connect_to_warpstep()) < 0) {
         fall_silent();
         return;
     }
@@ -155,19 +168,15 @@ static int obey(enum tap_order order, const word *payload, size_t size, struct e
     }
 }
 
-static struct reply exchange(struct request request, const void *payload, struct errand *errand, void **reply_payload)
+struct reply await_reply(int link, obey_fn *carry_out, struct errand *errand, void **reply_payload)
 {
-    struct reply reply;
-    request.thread = gettid();
-    send_bytes(&request, sizeof request);
-    send_bytes(payload, request.payload_size);
-    for (;;) {
-        receive_bytes(&reply, sizeof reply);
+    for (struct reply reply;;) {
+        receive_bytes(link, &reply, sizeof reply);
         AUTO_FREE char *received = allocate(reply.payload_size + reply.output_size + 1);
-        receive_bytes(received, reply.payload_size + reply.output_size);
+        receive_bytes(link, received, reply.payload_size + reply.output_size);
         if (reply.status == TAP_ORDER) {
-            int status = obey((enum tap_order)reply.values[0], (word *)received, reply.payload_size, errand);
-            send_bytes(&status, sizeof status);
+            int status = carry_out((enum tap_order)reply.values[0], (word *)received, reply.payload_size, errand);
+            send_bytes(link, &status, sizeof status);
             continue;
         }
         if (reply.output_size)
@@ -180,6 +189,13 @@ static struct reply exchange(struct request request, const void *payload, struct
     }
 }
 
+void send_request(int link, struct request request, const void *payload)
+{
+    request.thread = gettid();
+    send_bytes(link, &request, sizeof request);
+    send_bytes(link, payload, request.payload_size);
+}
+
 static void send_notes(void)
 {
     tables_lock();
@@ -187,8 +203,10 @@ static void send_notes(void)
     notes = (struct text){0};
     tables_unlock(NULL);
     // The device writes the addresses of results into its orders, so it needs to know where the file is mapped.
-    exchange((struct request){.kind = TAP_NOTES, .payload_size = taken.length, .values = {AT(shared)}}, taken.bytes,
-             &(struct errand){0}, NULL);
+    send_request(
+        connection,
+        (struct request){.kind = TAP_NOTES, .payload_size = taken.length, .posted = true, .values = {AT(shared)}},
+        taken.bytes);
 }
 
 struct reply converse(struct request request, const void *payload, struct errand *errand, void **reply_payload)
@@ -198,7 +216,10 @@ struct reply converse(struct request request, const void *payload, struct errand
         return (struct reply){.status = NOT_INITIALIZED};
     int program_errno = errno;
     send_notes();
-    struct reply reply = exchange(request, payload, errand ? errand : &(struct errand){0}, reply_payload);
+    send_request(connection, request, payload);
+    struct reply reply = await_reply(connection, obey, errand ? errand : &(struct errand){0}, reply_payload);
+    if (shared->debugging && __atomic_load_n(&notes.length, __ATOMIC_RELAXED))
+        send_notes();
     errno = program_errno;
     return reply;
 }
@@ -211,7 +232,8 @@ void add_note(struct tap_note note)
     text_append(&notes, (const char *)&note, sizeof note);
     bool many = notes.length > MOST_WAITING_NOTES * sizeof note;
     tables_unlock(NULL);
-    if (many && pthread_mutex_trylock(&line) == 0) {
+    // A debugger may stop the program at any time, and must then know its allocations.
+    if ((many || shared->debugging) && pthread_mutex_trylock(&line) == 0) {
         if (!line_depth)
             send_notes();
         pthread_mutex_unlock(&line);

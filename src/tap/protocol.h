@@ -1,5 +1,5 @@
 // The messages between the tap, in a program that runs on a real GPU, and warpstep's device. They are framed as the
-// shim's are, on one connection for each process.
+// shim's are, on one connection for each process. Under a debugger, the servant has another.
 //
 // The GPU's memory and modules can be reached only from inside the program. So before its reply to a request, the
 // device may send any number of *orders*, each of which the tap carries out and answers with one 32-bit status.
@@ -16,6 +16,7 @@ enum tap_request_kind {
     TAP_FAILED,      // The payload is a tap_failure and the names of the call and the error. The values are the status
                      // and whether a kernel's fault caused it.
     TAP_EXIT,
+    TAP_SERVANT, // On a connection of its own, which from then on only takes orders.
 };
 
 // The start of the file that both sides map. The rest of it carries the arguments and results of orders.
@@ -25,10 +26,14 @@ struct tap_board {
     uint32_t watching; // Whether any launch could ever stop,
     uint32_t idle;     // and whether none can at present.
     uint32_t counting;
-    uint32_t checking, marks_unwritten;
+    uint32_t checking, marks_unwritten, debugging;
+    uint32_t captures; // Streams that are being captured.
 };
 
 enum { TAP_WORDS_AT = 4096, TAP_BULK_AT = 1 << 16, TAP_BULK_SIZE = 8 << 20, TAP_SHARED_SIZE = 2 * TAP_BULK_SIZE };
+
+// The servant's, apart from the rest because it may answer late.
+enum { TAP_GLANCE_SIZE = 1 << 20, TAP_GLANCE_AT = TAP_SHARED_SIZE - TAP_GLANCE_SIZE };
 
 // With `marks_unwritten`, each new allocation is filled with this, so that what nothing has written can be told.
 #define TAP_UNWRITTEN UINT32_C(0xffd5a3c7)
@@ -67,6 +72,12 @@ struct tap_launch {
     uint32_t most_threads, multiprocessors;
 };
 
+// What each order to the servant starts with. Its results are left at TAP_GLANCE_AT.
+struct tap_glance {
+    uint64_t context, address, size;
+    double deadline; // On the monotonic clock. After it, nothing is copied.
+};
+
 enum { TAP_ORDER = 0x7fffffff, TAP_CALL_WORDS = 11 }; // An order is a reply with this status.
 
 // A reply's first value, with the payload that it takes.
@@ -77,4 +88,6 @@ enum tap_order {
     ORDER_PRINT,    // Text for the program's standard output.
     ORDER_LAUNCH,   // Makes the launch as the program asked for it.
     ORDER_PASS,     // The same, and the kernel is not asked about again in this generation.
+    ORDER_FETCH,    // For the servant, once the GPU is idle.
+    ORDER_STORE,
 };

@@ -68,6 +68,7 @@ struct errand {
 struct tap_board *board(void); // Connects if need be.
 // Guards the tables, and is never held while waiting.
 void tables_lock(void);
+bool tables_try_lock(void);
 void tables_unlock(bool *unused);
 #define TABLES_LOCKED __attribute__((cleanup(tables_unlock), unused)) bool tables_locked = (tables_lock(), true)
 // Held for a request and all that leads up to it. It is recursive, and is taken before the tables' lock.
@@ -78,6 +79,10 @@ void wait_for_line(void);
 bool line_is_busy(void);
 // Needs the line. `errand` and `reply_payload`, which the caller frees, may be null.
 struct reply converse(struct request request, const void *payload, struct errand *errand, void **reply_payload);
+typedef int obey_fn(enum tap_order order, const word *payload, size_t size, struct errand *errand);
+int connect_to_warpstep(void); // Negative if it is not there.
+void send_request(int link, struct request request, const void *payload);
+struct reply await_reply(int link, obey_fn *carry_out, struct errand *errand, void **reply_payload);
 void add_note(struct tap_note note);
 void record_origin(uint64_t origin[ORIGIN_DEPTH]);
 PRINTF_LIKE(1, 2) void notice(const char *format, ...);
@@ -90,6 +95,12 @@ int watch(const struct call *call); // Forwards the call, and tells warpstep if 
 int outcome(const struct call *call, int status);
 unsigned context_number(word *context); // Of the current one, or MOST_GPUS if there is none or there are too many.
 
+word context_handle(word number);
+
+// servant.c
+
+void servant_start(void); // Under a debugger, and only once.
+
 // allocations.c
 
 void quarantine_forget(unsigned context);
@@ -100,7 +111,7 @@ bool is_beyond_allocation(word address, word size);
 
 struct module {
     word handle;
-    bool is_library, sent;
+    bool is_library, is_in_program, sent;
     const uint8_t *image;
     const uint8_t *const *linked; // The fatbins of the objects that it was linked from.
     uint8_t *copy;
@@ -126,6 +137,8 @@ struct kernel *kernel_of(word handle); // Null for one that the driver made by i
 bool kernel_introduce(struct kernel *kernel, unsigned context, word stream);
 void kernels_forget_context(unsigned context);
 int module_variable(const struct module *module, const char *name, word *address_and_size);
+
+int program_variable(const char *name, word *address_and_size); // Not one of a library's own.
 
 // launches.c
 

@@ -13,7 +13,7 @@ struct rewriter {
     struct debugger *debugger;
     const struct host_frame *frame;
     struct arena arena;
-    bool stages;
+    bool stages, names_variable;
     unsigned depth;
 };
 
@@ -52,6 +52,8 @@ static struct error *copy_in(struct debugger *debugger, const struct staged *sta
     TRY(find_scratch(debugger, copy));
     AUTO_FREE uint8_t *bytes = allocate(staged->size);
     size_t got = device_read(debugger->device, staged->address, bytes, staged->size);
+    if (got < staged->size && device_read_obstacle(debugger->device))
+        return error_new("Device memory cannot be read now, because %s.", device_read_obstacle(debugger->device));
     if (got < staged->size)
         return error_new("Cannot access memory at address 0x%lx.", staged->address + got);
     *copy += staged->offset;
@@ -116,12 +118,18 @@ static const char *object_at(struct rewriter *rewriter, const char *like, uint64
     return arena_format(&rewriter->arena, "(*(typeof(&(%s)))0x%lx)", like, address);
 }
 
+// A real driver reserves device addresses in the program, and there gdb would read zeros.
+static bool needs_copy(struct debugger *debugger, uint64_t address)
+{
+    return device_hides(debugger->device, address) ||
+           (debugger->options.kind == ON_GPU && address > UINT32_MAX && !host_read(debugger, address, &(char){0}, 1));
+}
+
 // If the object is in device memory, it becomes its copy.
 static struct error *stage_object(struct rewriter *rewriter, const char **object)
 {
     uint64_t address, size, copy;
-    if (!rewriter->stages || !find_address(rewriter, *object, &address) ||
-        !device_hides(rewriter->debugger->device, address))
+    if (!rewriter->stages || !find_address(rewriter, *object, &address) || !needs_copy(rewriter->debugger, address))
         return NULL;
     TRY(host_number(rewriter->debugger, rewriter->frame, arena_format(&rewriter->arena, "sizeof(%s)", *object), &size));
     TRY(host_stage(rewriter->debugger, address, size, &copy));
@@ -215,7 +223,7 @@ static struct error *rewrite_word(struct rewriter *rewriter, const char **word, 
     const struct region *variable = device_find_variable(rewriter->debugger->device, *word);
     if (!variable)
         return error_new("%s is a device variable, and has no memory until the program first uses its module.", *word);
-    rewriter->stages = true;
+    rewriter->stages = rewriter->names_variable = true;
     *word = object_at(rewriter, arena_format(&rewriter->arena, variable->kind == REGION_MANAGED ? "*%s" : "%s", *word),
                       variable->start);
     return is_indexed ? NULL : stage_object(rewriter, word);
@@ -256,6 +264,14 @@ static struct error *rewrite_postfixes(struct rewriter *rewriter, const char **a
     }
 }
 
+static bool is_type(struct rewriter *rewriter, const char *text)
+{
+    struct error *error = host_number(rewriter->debugger, rewriter->frame,
+                                      arena_format(&rewriter->arena, "(%s *)0", text), &(uint64_t){0});
+    error_free(error);
+    return !error;
+}
+
 static struct error *rewrite_operand(struct rewriter *rewriter, const char **at, const char **result)
 {
     struct arena *arena = &rewriter->arena;
@@ -276,7 +292,7 @@ static struct error *rewrite_operand(struct rewriter *rewriter, const char **at,
     if (first == '(') {
         TRY(rewrite_bracketed(rewriter, at, &inner));
         *result = arena_format(arena, "(%s)", inner);
-        if (word_length(*at) || (**at && strchr(ends_with(inner, "*") ? "(*&" : "(", **at))) { // A cast.
+        if (word_length(*at) || **at == '(' || (**at && strchr("*&", **at) && is_type(rewriter, inner))) { // A cast.
             TRY(rewrite_operand(rewriter, at, &inner));
             *result = arena_format(arena, "%s%s", *result, inner);
             return NULL;
@@ -340,8 +356,9 @@ struct error *host_rewrite(struct debugger *debugger, const struct host_frame *f
     *stages = rewriter.stages;
     result->length = 0;
     // Where there is nothing to change, gdb gets the text as it was typed.
-    text_add(result,
-             *stages || debugger->host.staged.count != before || strchr(expression, '$') ? rewritten : expression);
+    text_add(result, rewriter.names_variable || debugger->host.staged.count != before || strchr(expression, '$')
+                         ? rewritten
+                         : expression);
     arena_release(&rewriter.arena);
     return error;
 }

@@ -145,6 +145,7 @@ static void read_launcher_stack(struct debugger *debugger, struct stack *stack)
     bool was_obstructed = host->obstacle;
     host->pid = launcher.pid && !host->gdb ? launcher.pid : host->pid;
     if (launcher.is_held && launcher.thread && launcher.pid == host->pid) {
+        host_let_settle(launcher.thread);
         struct error *error = host_thread_with_id(debugger, launcher.thread, &thread);
         error = error ? error : read_stack(debugger, thread, stack);
         if (error && host->obstacle && !was_obstructed)

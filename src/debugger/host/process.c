@@ -1,5 +1,6 @@
 // Attaches gdb, pauses the program for it, and puts questions to it.
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "debugger/session.h"
@@ -197,6 +198,25 @@ struct error *host_pause(struct debugger *debugger)
     else
         host->news = stop;
     return NULL;
+}
+
+static bool is_at_work(pid_t thread)
+{
+    AUTO_ARENA struct arena arena = {0};
+    char status[512] = "";
+    FILE *file = fopen(arena_format(&arena, "/proc/%d/stat", (int)thread), "re");
+    if (!file)
+        return false;
+    const char *name_end = fgets(status, sizeof status, file) ? strrchr(status, ')') : NULL;
+    fclose(file);
+    return name_end && (name_end[2] == 'R' || name_end[2] == 'D');
+}
+
+void host_let_settle(pid_t thread)
+{
+    enum { MOST_LOOKS = 2000, MICROSECONDS_BETWEEN = 100 };
+    for (int looks = 0; looks < MOST_LOOKS && is_at_work(thread); looks++)
+        usleep(MICROSECONDS_BETWEEN);
 }
 
 bool host_has_died(const struct debugger *debugger)

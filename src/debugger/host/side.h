@@ -59,6 +59,9 @@ MUST_CHECK struct error *host_ask_in(struct debugger *debugger, const struct hos
                                      struct text *console);
 // Attaches if need be, and stops the program.
 MUST_CHECK struct error *host_pause(struct debugger *debugger);
+// Gives a held thread time to get to where it waits. gdb numbers frames from the innermost, so a thread that serves a
+// real GPU between looks must be paused at the same depth each time.
+void host_let_settle(pid_t thread);
 void host_serve_arrivals(struct debugger *debugger);
 void host_forget_stop(struct debugger *debugger);
 bool host_has_died(const struct debugger *debugger);

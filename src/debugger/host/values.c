@@ -6,7 +6,8 @@
 
 enum { MOST_ELEMENTS = 1000, MOST_ELEMENT_BYTES = 1 << 16 };
 
-// Tries the expression as it is, and then with copies of the device memory that it needs.
+// Tries the expression as it is, and then with copies of the device memory that it needs. A real GPU's would
+// not fail the first time.
 static struct error *ask_console(struct debugger *debugger, const struct host_frame *frame, const char *command,
                                  const char *expression, struct text *output)
 {
@@ -16,7 +17,7 @@ static struct error *ask_console(struct debugger *debugger, const struct host_fr
     struct error *error = NULL;
     bool stages = false;
     do {
-        stages = error;
+        stages = error || debugger->options.kind == ON_GPU;
         error_free(error);
         host->staged.count = host->staged_for_handles;
         output->length = 0;

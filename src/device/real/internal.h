@@ -2,9 +2,12 @@
 // it is used, and written back before the GPU runs again. One launch of a process is *held* at a time.
 #pragma once
 
+#include "device/past.h"
 #include "device/real/real.h"
 #include "scout/scout.h"
 #include "tap/protocol.h"
+
+enum { SHAPE_HAS_WATCHES = 1, SHAPE_IGNORES_BREAKPOINTS = 2 };
 
 // What is known of a kernel in one context.
 struct kernel_record {
@@ -28,6 +31,16 @@ struct copy {
     struct scratch scratch;
 };
 
+struct kept_past {
+    bool is_kept, is_visited;
+    bool is_stale; // The scout has used its copies since the stretch was recalled.
+    const char *obstacle;
+    VEC(struct copy) snapshots; // As they were before block `first`.
+    uint64_t first, clock;
+    struct stretch stretch, present; // The latter, and where the engine's part of it ends, only during a visit.
+    uint64_t present_end;
+};
+
 struct hold {
     struct work *work;
     struct tap_launch details;
@@ -46,6 +59,7 @@ struct hold {
     VEC(struct copy) copies;
     VEC(struct region *) viewed, discovered;
     struct number_map missing_pages;
+    struct kept_past past;
 };
 
 struct texture_record {
@@ -53,6 +67,17 @@ struct texture_record {
     uint64_t handle;
     unsigned context;
     struct region *array;
+};
+
+struct glances {
+    struct client *servant;
+    pid_t thread;
+    bool is_behind; // It has yet to answer an order that was given up on.
+    // These last until the device runs again.
+    bool has_waited; // In vain.
+    uint64_t start, size;
+    uint8_t *bytes;
+    VEC(struct region *) variables;
 };
 
 struct real_gpu {
@@ -65,6 +90,7 @@ struct real_gpu {
 
     uint64_t next_array;
     struct hold hold;
+    struct glances glances;
 };
 
 // A region's flags. The second is for what the program did not allocate, and so cannot leak.
@@ -117,9 +143,11 @@ int texture_read_array(struct real_gpu *real, const struct region *region);
 struct scout_pass {
     uint64_t first, end;
     const atomic_bool *interrupt;
-    bool has_watches;
+    bool has_watches, ignores_breakpoints;
     struct scout_watch reads[SCOUT_WATCHES], writes[SCOUT_WATCHES];
     bool called_off;
+    bool is_rerun; // From the snapshots.
+    uint64_t hits_from, hits_first, hits_end;
 };
 
 // Each error completes "because ...". The first must be called again if it has only raised a notice.
@@ -128,7 +156,25 @@ MUST_CHECK struct error *scouting_prepare(struct real_gpu *real, const struct sc
 MUST_CHECK struct error *scouting_search(struct real_gpu *real, struct scout_pass *pass);
 // Gives a block that met a test after all, or SCOUT_NO_BLOCK.
 MUST_CHECK struct error *scouting_commit(struct real_gpu *real, struct scout_pass *pass, uint64_t *missed);
+// Leaves its results in the copies, and the range of its hits in the pass.
+MUST_CHECK struct error *scouting_rerun(struct real_gpu *real, struct scout_pass *pass);
+MUST_CHECK struct error *scouting_add_watches(const struct real_gpu *real, struct scout_pass *pass);
 void scouting_end(struct real_gpu *real);
+const struct copy *copy_of(const struct real_gpu *real, const struct region *region);
+uint64_t copy_start(const struct copy *copy);
+
+// past.c
+
+void past_begin(struct real_gpu *real); // Unless it has. The GPU's memory must be as it is before the next block.
+void past_keep(struct real_gpu *real, const struct region *region); // Before it changes on the GPU.
+const struct copy *snapshot_of(const struct real_gpu *real, const struct region *region);
+void past_note_skip(struct real_gpu *real);
+MUST_CHECK struct error *past_rerun(struct real_gpu *real, struct scout_pass *pass);
+// A block that is not before the present's stretch stands for that, which is also where an error leaves the launch.
+MUST_CHECK struct error *past_visit(struct real_gpu *real, uint64_t block);
+void past_return(struct real_gpu *real);
+void past_forget(struct real_gpu *real); // As device_forget_past.
+void past_release(struct real_gpu *real);
 
 // verify.c
 

@@ -65,6 +65,7 @@ static void keep_on_cpu(struct real_gpu *real, const char *subject, const char *
         real_notice(real, "%s runs on the CPU (%lu %s%s), because %s%s.", name, left,
                     launch_describe(hold->launch)->cluster.x ? "cluster" : "block", left == 1 ? "" : "s", subject,
                     reason);
+    past_forget(real);
     hold->plan = PLAN_ON_CPU;
     hold->stretch = FIRST_SLICE;
     hold->expects_stop = false;
@@ -208,6 +209,9 @@ static struct error *run_on_gpu(struct real_gpu *real, struct scout_pass *pass)
         run_natively(real, ORDER_LAUNCH);
         return NULL;
     }
+    if (pass->end < launch_block_count(hold->launch))
+        VEC_EACH(copy, hold->copies)
+            past_keep(real, copy->region);
     flush_output(real);
     TRY(scouting_commit(real, pass, &missed));
     flush_output(real);
@@ -215,28 +219,8 @@ static struct error *run_on_gpu(struct real_gpu *real, struct scout_pass *pass)
         report_block(real, missed, "should have stopped, but has run on the GPU: it did otherwise than in the dry run");
     hold->gpu_blocks += pass->end - pass->first;
     launch_skip_to(hold->work->launch, pass->end);
+    past_note_skip(real);
     views_invalidate(real);
-    return NULL;
-}
-
-static struct error *describe_watches(const struct real_gpu *real, const struct launch_control *control,
-                                      struct scout_pass *pass)
-{
-    const struct stop_sources *sources = &real->process->device->options.sources;
-    struct watched_range range;
-    size_t count = 0;
-    if (control->on_access && !sources->watched_range)
-        return error_new("its accesses are watched");
-    for (size_t i = 0; control->on_access && sources->watched_range(sources->context, i, &range); i++) {
-        if (in_window(range.start, SHARED_WINDOW) || in_window(range.start, LOCAL_WINDOW) || !range.size)
-            continue; // It is in a block that the engine has.
-        if (count == SCOUT_WATCHES)
-            return error_new("there are more than %d watchpoints", SCOUT_WATCHES);
-        struct scout_watch watch = {range.start, range.start + range.size};
-        pass->reads[count] = range.reads ? watch : (struct scout_watch){0};
-        pass->writes[count++] = range.writes ? watch : (struct scout_watch){0};
-    }
-    pass->has_watches = count;
     return NULL;
 }
 
@@ -269,20 +253,47 @@ static void give_to_engine(struct real_gpu *real, const struct scout_pass *pass,
     record->told_of_arithmetic = true;
 }
 
+// From the next block to the end, or to that of the thread that is being stepped.
+static struct scout_pass pass_to(const struct real_gpu *real, const struct launch_control *control, uint64_t end)
+{
+    struct scout_pass pass = {launch_next_block(real->hold.launch), end};
+    uint64_t followed = dim3_index(launch_describe(real->hold.launch)->grid, control->followed_block);
+    if (control->on_follow && followed >= pass.first)
+        pass.end = MIN(followed, end);
+    return pass;
+}
+
+// From a recalled stretch to the next block that may stop, or else to the present.
+static struct error *come_forward(struct real_gpu *real, const struct launch_control *control)
+{
+    struct hold *hold = &real->hold;
+    struct scout_pass pass = pass_to(real, control, hold->past.present.block), search = pass;
+    search.hits_from = pass.first;
+    if (pass.first < pass.end) {
+        TRY(control->on_access ? scouting_add_watches(real, &search) : NULL);
+        TRY(past_rerun(real, &search));
+        pass.end = MIN(pass.end, search.hits_first);
+    }
+    TRY(past_visit(real, pass.end));
+    if (hold->past.is_visited) {
+        give_to_engine(real, &pass, false);
+        hold->cpu_end = MIN(hold->cpu_end, hold->past.present.block);
+    }
+    return NULL;
+}
+
 static struct error *scout_ahead(struct real_gpu *real, const struct launch_control *control)
 {
     struct hold *hold = &real->hold;
     uint64_t count = launch_block_count(hold->launch);
-    struct scout_pass pass = {launch_next_block(hold->launch), count};
+    struct scout_pass pass = pass_to(real, control, count);
     if (real->process->device->options.debugging) // Otherwise an interrupt only asks how far the launch has come.
         pass.interrupt = control->interrupt;
-    uint64_t followed = dim3_index(launch_describe(hold->launch)->grid, control->followed_block);
-    if (control->on_follow && followed >= pass.first)
-        pass.end = MIN(followed, count);
     uint64_t end = pass.end;
     if (pass.first < end) {
-        TRY(describe_watches(real, control, &pass));
+        TRY(control->on_access ? scouting_add_watches(real, &pass) : NULL);
         views_write_back(real);
+        past_begin(real);
         TRY(scouting_prepare(real, &pass));
         if (!hold->record->hash)
             return NULL;
@@ -291,7 +302,7 @@ static struct error *scout_ahead(struct real_gpu *real, const struct launch_cont
     if (pass.first < pass.end)
         TRY(run_on_gpu(real, &pass));
     if (pass.end < count)
-        give_to_engine(real, &pass, pass.end < end);
+        give_to_engine(real, &pass, pass.end < end && !control->on_follow); // A step keeps others' hits for later.
     return NULL;
 }
 
@@ -318,8 +329,13 @@ static void plan_next_blocks(struct real_gpu *real, const struct launch_control 
         extend_slice(real);
         return;
     }
-    struct error *error = scout_ahead(real, control);
-    if (error && hold->broken) {
+    bool was_in_past = hold->past.is_visited;
+    struct error *error = was_in_past ? come_forward(real, control) : scout_ahead(real, control);
+    if (error && was_in_past) {
+        past_return(real);
+        real_notice(real, "The blocks that the GPU has run are passed over, with any stops in them, because %s.",
+                    error->message);
+    } else if (error && hold->broken) {
         AUTO_FREE char *name = kernel_name(hold);
         real_notice(real, "%s cannot go on, because %s. Use --device cpu to find the cause.", name, error->message);
         hand_rest_to_gpu(real);
@@ -335,6 +351,7 @@ static void plan_next_blocks(struct real_gpu *real, const struct launch_control 
 static void look_again(struct real_gpu *real, struct launch_stop *stop)
 {
     struct hold *hold = &real->hold;
+    past_forget(real);
     views_write_back(real);
     views_invalidate(real);
     hold->waiting_since = hold->waiting_since ? hold->waiting_since : seconds_now();
@@ -394,6 +411,8 @@ static void begin_grid(struct real_gpu *real, struct work *work)
     hold->stretch = is_child ? FIRST_SLICE : 0;
     hold->cpu_end = hold->gpu_blocks = 0;
     hold->began = hold->reported = seconds_now();
+    hold->past = (struct kept_past){0};
+    past_begin(real);
 }
 
 static bool is_due_to_plan(const struct hold *hold, const struct launch_control *control)
@@ -452,7 +471,10 @@ void real_end_launch(struct work *work)
     struct real_gpu *real = work->process->real;
     if (!work->waiter) // The program has gone.
         real->client = NULL;
-    views_write_back(real);
+    past_release(real);
+    if (!real->hold.past.is_visited)
+        views_write_back(real);
+    real->hold.past.is_visited = false;
     views_close(real);
     scouting_end(real);
     free(real->hold.obstacle);

@@ -22,7 +22,7 @@ static bool await_answer(const struct real_gpu *real, int *status)
     while ((got = recv(line.fd, status, sizeof *status, MSG_WAITALL)) < 0 && errno == EINTR)
         continue;
     if (thawed)
-        sources->freeze_host(sources->context);
+        sources->freeze_host(sources->context, real->client->request.thread);
     return got == sizeof *status;
 }
 
@@ -99,11 +99,12 @@ int gpu_write(struct real_gpu *real, uint64_t address, const void *bytes, size_t
     return status;
 }
 
-// They may be waiting for this very launch, so the wait is not for ever.
+// They may be waiting for this very launch, so the wait is not for ever. It would spoil a capture.
 static void wait_for_other_streams(struct real_gpu *real)
 {
     enum { NO_TIMING = 2 };
-    if (DRIVE(real, cuEventCreate, word_address(real, 0), NO_TIMING) != SUCCESS)
+    if (board_of(real->process->device)->captures ||
+        DRIVE(real, cuEventCreate, word_address(real, 0), NO_TIMING) != SUCCESS)
         return;
     uint64_t event = shared_words(real)[0];
     int status = DRIVE(real, cuCtxRecordEvent, real->hold.details.context, event);

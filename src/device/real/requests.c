@@ -1,4 +1,6 @@
 // Serves the tap: what the program has allocated, the kernels that it launches, and the calls that fail.
+#include <sys/socket.h>
+
 #include "device/real/internal.h"
 
 void real_create(struct process *process)
@@ -15,6 +17,7 @@ void real_create(struct process *process)
     board->counting = options->counts || (options->checks && !options->debugging) || options->verifies;
     board->checking = options->debugging ? options->scouts_all : options->checks != 0;
     board->marks_unwritten = !options->debugging && options->checks & CHECK_OF(FINDING_UNINITIALIZED);
+    board->debugging = options->debugging;
     board->watching = board->checking || options->debugging || options->verifies || options->announces_launches;
 }
 
@@ -31,6 +34,8 @@ void real_destroy(struct process *process)
         free(record);
     }
     number_map_release(&real->records);
+    VEC_FREE(real->glances.variables);
+    free(real->glances.bytes);
     VEC_FREE(real->textures);
     free(real->hold.obstacle);
 
@@ -63,7 +68,8 @@ void real_add_statistics(const struct device *device, struct device_statistics *
     if (hold && hold->launch) { // It is counted as far as it has come.
         statistics->launches++;
         statistics->gpu_blocks += hold->gpu_blocks;
-        statistics->blocks += launch_blocks_started(hold->launch) - hold->gpu_blocks;
+        statistics->blocks +=
+            (hold->past.is_visited ? hold->past.present_end : launch_blocks_started(hold->launch)) - hold->gpu_blocks;
     }
     statistics->on_gpu = true;
     statistics->gpu_launches += board->launches;
@@ -247,9 +253,30 @@ static void hear_of_failed_call(struct client *client)
         reply_to(client, (struct reply){0}, NULL);
 }
 
+bool real_has_notes(const struct client *client)
+{
+    uint32_t kind = client->request.kind;
+    if (real_only_takes_orders(client) ||
+        (client->received < sizeof kind &&
+         recv(client->socket, &kind, sizeof kind, MSG_PEEK | MSG_DONTWAIT) != sizeof kind))
+        return false;
+    return kind == TAP_NOTES && recv(client->socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 1;
+}
+
+bool real_only_takes_orders(const struct client *client)
+{
+    return client->process->real && client->process->real->glances.servant == client;
+}
+
 bool real_serve(struct client *client)
 {
     uint32_t kind = client->request.kind;
+    if (kind == TAP_SERVANT) {
+        reply_to(client, (struct reply){0}, NULL);
+        client->process->real->glances.servant = client;
+        client->process->real->glances.thread = client->request.thread;
+        return true;
+    }
     client->process->real->client = client;
     if (kind == REQUEST_HELLO || kind == REQUEST_NOTICE || kind == REQUEST_LOAD)
         return false;

@@ -78,7 +78,9 @@ struct error *scouting_prepare(struct real_gpu *real, const struct scout_pass *p
     struct device *device = real->process->device;
     struct kernel_record *record = real->hold.record;
     const struct launch_config *config = launch_describe(real->hold.launch);
-    uint64_t shape = (uint64_t)config->dynamic_shared << 32 | dim3_volume(config->block) << 1 | pass->has_watches;
+    uint64_t shape = (uint64_t)config->dynamic_shared << 32 | dim3_volume(config->block) << 2 |
+                     (pass->has_watches ? SHAPE_HAS_WATCHES : 0) |
+                     (pass->ignores_breakpoints ? SHAPE_IGNORES_BREAKPOINTS : 0);
     if (record->hash && record->generation == board_of(device)->generation && record->shape == shape)
         return NULL;
     struct scout_request request = {config->kernel,
@@ -86,6 +88,7 @@ struct error *scouting_prepare(struct real_gpu *real, const struct scout_pass *p
                                     (uint32_t)dim3_volume(config->block),
                                     config->dynamic_shared,
                                     pass->has_watches,
+                                    pass->ignores_breakpoints,
                                     device->library,
                                     device->options.sources.context,
                                     symbols_of,
@@ -93,7 +96,8 @@ struct error *scouting_prepare(struct real_gpu *real, const struct scout_pass *p
     scout_release(&record->scout);
     struct error *error = scout_create(&request, &record->scout);
     uint64_t hash = hash_bytes(record->scout.text.bytes, record->scout.text.length) | 1;
-    if (!error && hash != record->hash && hash != record->announced && record->scout.text.length > SLOW_TO_COMPILE) {
+    if (!error && !pass->is_rerun && hash != record->hash && hash != record->announced &&
+        record->scout.text.length > SLOW_TO_COMPILE) {
         real_notice(real, "Compiling a large scout. That may take a while, and the driver then keeps it.");
         record->announced = hash;
         hash = 0;
@@ -122,7 +126,7 @@ static const struct region *region_of_slot(struct real_gpu *real, const struct s
     return region ? region : view_discover(real->process, address);
 }
 
-static const struct copy *copy_of(const struct real_gpu *real, const struct region *region)
+const struct copy *copy_of(const struct real_gpu *real, const struct region *region)
 {
     VEC_EACH(copy, real->hold.copies)
         if (copy->region == region)
@@ -130,7 +134,7 @@ static const struct copy *copy_of(const struct real_gpu *real, const struct regi
     return NULL;
 }
 
-static uint64_t copy_start(const struct copy *copy)
+uint64_t copy_start(const struct copy *copy)
 {
     return copy->scratch.address + (copy->region->start - copy->scratch.address) % COPY_ALIGNMENT;
 }
@@ -184,11 +188,15 @@ static struct error *brief_scout(struct real_gpu *real, const struct scout_pass 
     struct hold *hold = &real->hold;
     AUTO_TEXT struct text control = {0};
     AUTO_TEXT struct text table = {0};
-    struct scout_control head = {.first_block = pass->first, .end_block = pass->end, .is_real = is_real};
+    struct scout_control head = {.first_block = pass->first,
+                                 .end_block = pass->end,
+                                 .is_real = is_real,
+                                 .is_rerun = pass->is_rerun,
+                                 .hits_from = pass->hits_from};
     text_append(&control, (const char *)&head, sizeof head);
     add_slots(real, pass, is_real, &control);
     text_append(&table, (char[TABLE_AT + sizeof(struct scout_entry)]){0}, TABLE_AT + sizeof(struct scout_entry));
-    *(struct scout_report *)table.bytes = (struct scout_report){SCOUT_NO_BLOCK, SCOUT_NO_BLOCK};
+    *(struct scout_report *)table.bytes = (struct scout_report){SCOUT_NO_BLOCK, SCOUT_NO_BLOCK, SCOUT_NO_BLOCK};
     VEC_EACH(region, real->process->gpu.memory.regions) {
         struct scout_entry entry = entry_of(real, *region, is_real);
         if (!(*region)->freed && (*region)->is_remote && (*region)->kind != REGION_ARRAY)
@@ -208,9 +216,12 @@ static struct error *brief_scout(struct real_gpu *real, const struct scout_pass 
     int status = gpu_write(real, head.report, table.bytes, table.length);
     status = status ? status : gpu_write(real, hold->record->control, control.bytes, control.length);
     for (const struct copy *copy = hold->copies.items;
-         !is_real && !status && copy < hold->copies.items + hold->copies.count; copy++)
+         !is_real && !status && copy < hold->copies.items + hold->copies.count; copy++) {
+        const struct copy *snapshot = pass->is_rerun ? snapshot_of(real, copy->region) : NULL;
         status =
-            DRIVE(real, cuMemcpyAsync, copy_start(copy), copy->region->start, copy->region->size, hold->details.stream);
+            DRIVE(real, cuMemcpyAsync, copy_start(copy), snapshot ? snapshot->scratch.address : copy->region->start,
+                  copy->region->size, hold->details.stream);
+    }
     return status ? error_new("its scout cannot be set up (CUDA error %d)", status) : NULL;
 }
 
@@ -281,14 +292,13 @@ static void remember_written(struct real_gpu *real, const struct region *region)
 }
 
 // The scout gives up at a write to memory that has no copy, and is run again with one.
-static struct error *dry_run(struct real_gpu *real, struct scout_pass *pass, uint64_t *hit)
+static struct error *dry_run(struct real_gpu *real, struct scout_pass *pass, struct scout_report *report)
 {
-    struct scout_report report;
     for (bool again = true; again;) {
-        TRY(run_pass(real, pass, false, &report));
+        TRY(run_pass(real, pass, false, report));
         again = false;
         for (size_t i = 0; i < SCOUT_WANTS; i++) {
-            const struct region *region = memory_map_find(&real->process->gpu.memory, report.wanted[i]);
+            const struct region *region = memory_map_find(&real->process->gpu.memory, report->wanted[i]);
             if (!may_copy(real, region))
                 continue;
             TRY(add_copy(real, region));
@@ -296,7 +306,6 @@ static struct error *dry_run(struct real_gpu *real, struct scout_pass *pass, uin
             again = true;
         }
     }
-    *hit = report.first_hit;
     return NULL;
 }
 
@@ -306,9 +315,9 @@ struct error *scouting_search(struct real_gpu *real, struct scout_pass *pass)
     VEC_EACH(slot, real->hold.record->written)
         if (may_copy(real, region_of_slot(real, slot)))
             TRY(add_copy(real, region_of_slot(real, slot)));
-    for (uint64_t hit = 0; hit != SCOUT_NO_BLOCK && pass->first < pass->end;) {
-        TRY(dry_run(real, pass, &hit));
-        pass->end = MIN(pass->end, hit);
+    for (struct scout_report report = {0}; report.first_hit != SCOUT_NO_BLOCK && pass->first < pass->end;) {
+        TRY(dry_run(real, pass, &report));
+        pass->end = MIN(pass->end, report.first_hit);
         if (!real->hold.record->survey.may_wait)
             break;
     }
@@ -323,8 +332,41 @@ struct error *scouting_commit(struct real_gpu *real, struct scout_pass *pass, ui
     return NULL;
 }
 
+struct error *scouting_rerun(struct real_gpu *real, struct scout_pass *pass)
+{
+    struct scout_report report;
+    VEC_EACH(snapshot, real->hold.past.snapshots)
+        if (may_copy(real, snapshot->region))
+            TRY(add_copy(real, snapshot->region));
+    TRY(dry_run(real, pass, &report));
+    pass->hits_first = report.rerun_first;
+    pass->hits_end = report.rerun_end;
+    return NULL;
+}
+
+struct error *scouting_add_watches(const struct real_gpu *real, struct scout_pass *pass)
+{
+    const struct stop_sources *sources = &real->process->device->options.sources;
+    struct watched_range range;
+    size_t count = 0;
+    if (!sources->watched_range)
+        return error_new("its accesses are watched");
+    for (size_t i = 0; sources->watched_range(sources->context, i, &range); i++) {
+        if (in_window(range.start, SHARED_WINDOW) || in_window(range.start, LOCAL_WINDOW) || !range.size)
+            continue; // It is in a block that the engine has.
+        if (count == SCOUT_WATCHES)
+            return error_new("there are more than %d watchpoints", SCOUT_WATCHES);
+        struct scout_watch watch = {range.start, range.start + range.size};
+        pass->reads[count] = range.reads ? watch : (struct scout_watch){0};
+        pass->writes[count++] = range.writes ? watch : (struct scout_watch){0};
+    }
+    pass->has_watches = count;
+    return NULL;
+}
+
 void scouting_end(struct real_gpu *real)
 {
+    past_release(real);
     VEC_EACH(copy, real->hold.copies)
         scratch_return(real, &copy->scratch);
     VEC_FREE(real->hold.copies);

@@ -74,8 +74,10 @@ static bool fetch_chunk(struct real_gpu *real, struct region *region, uint64_t c
     struct view *view = region->view;
     uint64_t start = chunk_start(region, chunk), size = chunk_start(region, chunk + 1) - start;
     bool is_array = region->kind == REGION_ARRAY;
-    if (!gpu_settle(real) || (is_array ? texture_read_array(real, region)
-                                       : gpu_read(real, region->start + start, region->bytes + start, size))) {
+    const struct copy *copy = real->hold.past.is_visited ? copy_of(real, region) : NULL;
+    uint64_t source = copy ? copy_start(copy) : region->start;
+    if (!gpu_settle(real) ||
+        (is_array ? texture_read_array(real, region) : gpu_read(real, source + start, region->bytes + start, size))) {
         real->hold.broken = true;
         return false;
     }
@@ -139,6 +141,9 @@ static bool is_scratch(const struct hold *hold, uint64_t start)
 {
     VEC_EACH(copy, hold->copies)
         if (copy->scratch.address == start)
+            return true;
+    VEC_EACH(snapshot, hold->past.snapshots)
+        if (snapshot->scratch.address == start)
             return true;
     return hold->table.address == start;
 }
@@ -215,6 +220,7 @@ static void write_back_chunk(struct real_gpu *real, const struct region *region,
         end -= LINE;
     if (!memcmp(region->bytes + start, twin + start, end - start))
         return;
+    past_keep(real, region);
     real->hold.broken |= send_changes(real, region, start, end - start) != SUCCESS;
     memcpy(twin + start, region->bytes + start, end - start);
 }

@@ -237,7 +237,7 @@ static bool begin_child_launch(const struct call *call)
 // Whether an effect outside the launch is happening for the first time, and not in a replay.
 static bool is_new_output(struct launch *launch)
 {
-    bool is_new = launch->outputs++ == launch->outputs_done;
+    bool is_new = !launch->repeats && launch->outputs++ == launch->outputs_done;
     launch->outputs_done += is_new;
     return is_new;
 }

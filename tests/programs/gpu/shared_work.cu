@@ -98,6 +98,32 @@ __global__ void count_for_ever(int *values)
         values[threadIdx.x] = round; // @round
 }
 
+__global__ void await(volatile int *flag)
+{
+    while (!*flag)
+        continue;
+}
+
+void keep_busy(int *values, int *counter, int *table, volatile int *flag)
+{
+    await<<<1, 1>>>(flag);
+    *flag = 1; // @busy
+    take_tickets<<<BLOCKS, THREADS>>>(values, counter);
+}
+
+void capture(int *values, int *counter, int *table)
+{
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    cudaGraphExec_t ready;
+    cudaStreamCreate(&stream);
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    take_tickets<<<BLOCKS, THREADS, 0, stream>>>(values, counter);
+    cudaStreamEndCapture(stream, &graph); // @capture
+    cudaGraphInstantiateWithFlags(&ready, graph, 0);
+    cudaGraphLaunch(ready, stream);
+}
+
 int main(int argc, char **argv)
 {
     int *values, *counter, *mapped, *table;
@@ -131,10 +157,14 @@ int main(int argc, char **argv)
         depend_on_device<<<4, 256>>>(values);
     else if (!strcmp(job, "for_ever"))
         count_for_ever<<<2, THREADS>>>(values);
+    else if (!strcmp(job, "busy"))
+        keep_busy(values, counter, table, mapped);
+    else if (!strcmp(job, "capture"))
+        capture(values, counter, table);
     else if (!strcmp(job, "long_copy"))
         take_tickets<<<1, 1>>>(values, counter), cudaMemcpy(results, table, sizeof small + 4, cudaMemcpyDeviceToHost); // @copy
     cudaError_t status = cudaDeviceSynchronize();
-    unsigned long long device_total = 0, sum = 0, marks = 0;
+    unsigned long long device_total = 0, sum = 0, marks = 0; // @results
     cudaMemcpy(results, values, sizeof results, cudaMemcpyDeviceToHost);
     cudaMemcpyFromSymbol(&device_total, total, sizeof total);
     for (int i = 0; i < COUNT; i++)
