@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import subprocess
 import sys
@@ -129,6 +130,20 @@ def test_a_change_in_a_block_that_the_gpu_ran_undoes_the_later_ones():
     session = retrace(f"tbreak {place(WORK, 'add')} if i == 1921", "run", f"tbreak {place(WORK, 'add')} if i == 900",
                       "reverse-continue", "set var offsets[0] = 100", "set var added = 0", "continue")
     assert TALLY_END not in session.text and "marks 80" in session.text
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_moves_through_time_and_the_grid(seed):
+    choose = random.Random(seed)
+    add = place(WORK, "add")
+    moves = ["cuda block ({block},0,0)", "next", "step", "reverse-next", "reverse-step", "reverse-continue", "delete",
+             "origin tile[3]", "watch -l values[{i}]", f"break {add} if i == {{i}}",
+             f"tbreak {add} if i == 2558;continue"]
+    commands = [f"tbreak {add} if i == {choose.randrange(2560)}", "run"]
+    for move in choose.choices(moves, k=25):
+        commands += move.format(block=choose.randrange(BLOCKS), i=choose.randrange(2560)).split(";")
+        commands += ["print total", f"print values[{choose.randrange(2560)}]"]
+    agree("tally", *commands, "delete", "continue")
 
 
 def test_host_frames_and_breakpoints_work_beside_a_held_launch():
