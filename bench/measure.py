@@ -3,6 +3,7 @@
 import math
 import os
 import pathlib
+import re
 import shutil
 import signal
 import statistics
@@ -38,8 +39,14 @@ def seconds(*arguments: str) -> float:
 
 
 def peak_megabytes(*arguments: str) -> float:
+    """Of warpstep's own process, which holds the device's memory."""
+    peak = 0
     with subprocess.Popen([WARPSTEP, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        return int(os.wait4(process.pid, 0)[2].ru_maxrss) / 1024
+        while process.poll() is None:
+            found = re.search(r"VmHWM:\s*(\d+)", pathlib.Path(f"/proc/{process.pid}/status").read_text())
+            peak = int(found[1]) if found else peak
+            time.sleep(0.002)
+    return peak / 1024
 
 
 def kernel_times(*command: str, repeats: int = REPEATS) -> dict[str, tuple[float, float]]:
@@ -91,6 +98,7 @@ def compare_modes() -> None:
         ("under the debugger", ("--batch", "-ex", "run")),
         ("with an inner-loop condition that never holds", ("--batch", "-ex", "break 19 if sum < -1e9", "-ex", "run")),
         ("with one that needs arithmetic", ("--batch", "-ex", "break 19 if k + base > n", "-ex", "run")),
+        ("with one that reads memory", ("--batch", "-ex", "break 19 if a_tile[y][k] > 1e9", "-ex", "run")),
         ("under `check`", ("check",)),
     ):
         print(f"  {title}: {launch_milliseconds(*arguments, needle, '512') / plain:.2f} times that")

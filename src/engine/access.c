@@ -6,6 +6,7 @@
 
 void runner_forget_windows(struct runner *runner)
 {
+    memset(runner->addresses, 0, sizeof runner->addresses);
     memset(runner->windows, 0, sizeof runner->windows);
     runner->map_generation = runner->launch->gpu->memory.generation;
 }

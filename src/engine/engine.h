@@ -8,6 +8,13 @@
 #include "ptx/ptx.h"
 
 enum { WARP_SIZE = 32 };
+// For a function outside the row handlers that loops over lanes, with all that it calls. The sanitizers would run their
+// checks in the function that picks the version, before they have started.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(__clang__)
+#define VECTORIZED
+#else
+#define VECTORIZED __attribute__((flatten, target_clones("avx512f", "avx2", "default")))
+#endif
 #define EVERY_LANE UINT32_MAX
 #define EACH_LANE(lane, lanes) \
     for (uint32_t left_##lane = (lanes), lane; left_##lane && ((lane) = (uint32_t)__builtin_ctz(left_##lane), true); \
@@ -262,9 +269,11 @@ uint32_t warp_running_frame(const struct warp *warp);
 uint32_t warp_running_lanes(const struct warp *warp);
 // The register must be REGISTER_READY.
 void warp_read_register(const struct warp *warp, uint32_t frame, uint32_t reg, uint64_t values[WARP_SIZE]);
+
+const uint32_t *warp_register_words(const struct warp *warp, uint32_t frame,
+                                    uint32_t reg); // Null unless it has 32 bits.
 enum coordinate { THREAD_INDEX, BLOCK_INDEX, BLOCK_SIZE, GRID_SIZE };
-void warp_read_coordinate(const struct warp *warp, enum coordinate coordinate, unsigned axis,
-                          uint64_t values[WARP_SIZE]);
+const uint32_t *warp_coordinate_words(const struct warp *warp, enum coordinate coordinate, unsigned axis);
 // Words from `low` to `high`, once they are put in the order of unsigned numbers.
 struct word_range {
     uint32_t flip, flip_if_negative, low, high;
@@ -275,10 +284,7 @@ static inline uint32_t word_range_key(struct word_range range, uint32_t word)
     return word ^ range.flip ^ ((uint32_t)((int32_t)word >> 31) & range.flip_if_negative);
 }
 
-// The lanes whose value may be in the range.
-uint32_t warp_register_in_range(const struct warp *warp, uint32_t frame, uint32_t reg, const struct word_range *range);
-uint32_t warp_coordinate_in_range(const struct warp *warp, enum coordinate coordinate, unsigned axis,
-                                  const struct word_range *range);
+uint32_t words_in_range(const uint32_t *words, const struct word_range *range); // As lanes.
 
 bool warp_variable_address(const struct warp *warp, uint32_t frame, const struct ptx_variable *variable,
                            uint64_t *address);

@@ -226,14 +226,20 @@ uint32_t warp_running_lanes(const struct warp *warp)
     return warp->running->lanes;
 }
 
+const uint32_t *warp_register_words(const struct warp *warp, uint32_t frame, uint32_t reg)
+{
+    const struct frame *holder = &warp->frames.items[frame];
+    slot_t slot = holder->code->registers[reg].slot;
+    return slot_width(slot) == WIDTH_32 ? frame_row(warp, holder, slot) : NULL;
+}
+
 void warp_read_register(const struct warp *warp, uint32_t frame, uint32_t reg, uint64_t values[WARP_SIZE])
 {
     const struct frame *holder = &warp->frames.items[frame];
     slot_t slot = holder->code->registers[reg].slot;
     const void *stored = frame_row(warp, holder, slot);
-    if (slot_width(slot) == WIDTH_32)
-        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-            values[lane] = ((const uint32_t *)stored)[lane];
+    if (slot_width(slot) == WIDTH_64)
+        memcpy(values, stored, WARP_SIZE * sizeof *values);
     else
         for (unsigned lane = 0; lane < WARP_SIZE; lane++)
             values[lane] = row_get(stored, slot_width(slot), lane);
@@ -241,25 +247,14 @@ void warp_read_register(const struct warp *warp, uint32_t frame, uint32_t reg, u
 
 static const enum special_row coordinate_rows[] = {ROW_TID_X, ROW_CTAID_X, ROW_NTID_X, ROW_NCTAID_X};
 
-uint32_t warp_register_in_range(const struct warp *warp, uint32_t frame, uint32_t reg, const struct word_range *range)
+const uint32_t *warp_coordinate_words(const struct warp *warp, enum coordinate coordinate, unsigned axis)
 {
-    const struct frame *holder = &warp->frames.items[frame];
-    slot_t slot = holder->code->registers[reg].slot;
-    return slot_width(slot) == WIDTH_32 ? rows_accesses()->lanes_in_range(frame_row(warp, holder, slot), range)
-                                        : EVERY_LANE;
+    return warp->specials[coordinate_rows[coordinate] + axis];
 }
 
-uint32_t warp_coordinate_in_range(const struct warp *warp, enum coordinate coordinate, unsigned axis,
-                                  const struct word_range *range)
+uint32_t words_in_range(const uint32_t *words, const struct word_range *range)
 {
-    return rows_accesses()->lanes_in_range(warp->specials[coordinate_rows[coordinate] + axis], range);
-}
-
-void warp_read_coordinate(const struct warp *warp, enum coordinate coordinate, unsigned axis,
-                          uint64_t values[WARP_SIZE])
-{
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-        values[lane] = warp->specials[coordinate_rows[coordinate] + axis][lane];
+    return rows_accesses()->lanes_in_range(words, range);
 }
 
 bool warp_variable_address(const struct warp *warp, uint32_t frame, const struct ptx_variable *variable,
@@ -271,11 +266,17 @@ bool warp_variable_address(const struct warp *warp, uint32_t frame, const struct
         *address = LOCAL_WINDOW + LOCAL_FLOOR + holder->local_base + offset - 1;
         return offset != 0;
     }
-    pthread_mutex_lock(&lowering_lock);
-    bool found = image_variable_address(warp_launch(warp)->config.kernel->info.image, variable, address);
-    pthread_mutex_unlock(&lowering_lock);
-    *address += variable->space == PTX_SHARED ? SHARED_WINDOW : 0;
-    return found;
+    struct known_address *known = &warp->runner->addresses[(uintptr_t)variable / sizeof *variable % KNOWN_ADDRESSES];
+    if (known->variable != variable) {
+        pthread_mutex_lock(&lowering_lock);
+        bool found = image_variable_address(warp_launch(warp)->config.kernel->info.image, variable, address);
+        pthread_mutex_unlock(&lowering_lock);
+        if (!found)
+            return false;
+        *known = (struct known_address){variable, *address + (variable->space == PTX_SHARED ? SHARED_WINDOW : 0)};
+    }
+    *address = known->address;
+    return true;
 }
 
 bool thread_read_memory(struct thread thread, uint64_t address, void *bytes, size_t size)

@@ -119,7 +119,7 @@ struct window {
     struct region *region;
 };
 
-enum { WINDOW_CACHE_SIZE = 128 };
+enum { WINDOW_CACHE_SIZE = 128, KNOWN_ADDRESSES = 8 };
 
 // One thread of the engine.
 struct runner {
@@ -132,6 +132,10 @@ struct runner {
     _Alignas(16) uint8_t void_bytes[16 * WARP_SIZE]; // Where a forgiven access goes.
     uint64_t map_generation;
     struct window windows[WINDOW_CACHE_SIZE];
+    struct known_address {
+        const struct ptx_variable *variable;
+        uint64_t address;
+    } addresses[KNOWN_ADDRESSES]; // For conditions, which would otherwise all wait for one lock.
     struct cluster *spare;
 };
 

@@ -55,13 +55,37 @@ static void from_stored(const struct type *type, uint64_t *values)
     else if (type->size == 4 && type->is_signed)
         EVERY(lane)
             values[lane] = (uint64_t)(int64_t)(int32_t)values[lane];
+    else if (type->size == 4)
+        EVERY(lane)
+            values[lane] = (uint32_t)values[lane];
     else if (type->size < 8)
         EVERY(lane)
             values[lane] = scalar_from_stored(type, values[lane]);
 }
 
+static void widen(const struct type *type, const uint32_t *restrict words, uint64_t *restrict values)
+{
+    if (type->size == 4 && type->kind == TYPE_FLOAT) {
+        EVERY(lane)
+            values[lane] = double_bits(float_from_bits(words[lane]));
+    } else if (type->size == 4 && type->is_signed) {
+        EVERY(lane)
+            values[lane] = (uint64_t)(int64_t)(int32_t)words[lane];
+    } else {
+        EVERY(lane)
+            values[lane] = words[lane];
+        if (type->size < 4)
+            from_stored(type, values);
+    }
+}
+
 static void fit(const struct type *type, uint64_t *values)
 {
+    if (type->kind == TYPE_FLOAT && type->size == 4) {
+        EVERY(lane)
+            values[lane] = double_bits((float)double_from_bits(values[lane]));
+        return;
+    }
     if (type->kind == TYPE_FLOAT && type->size < 8)
         EVERY(lane)
             values[lane] = scalar_to_stored(type, values[lane]);
@@ -91,6 +115,23 @@ static uint64_t convert_scalar(const struct type *to, const struct type *from, u
     return scalar_from_stored(to, scalar_to_stored(to, value));
 }
 
+static void convert(const struct type *to, const struct type *from, uint32_t lanes, uint64_t *values)
+{
+    if (from->kind != TYPE_FLOAT && to->kind == TYPE_BOOL) {
+        EVERY(lane)
+            values[lane] = values[lane] != 0;
+    } else if (from->kind != TYPE_FLOAT && to->kind != TYPE_FLOAT) {
+        from_stored(to, values);
+    } else if (from->kind != TYPE_FLOAT && from->size == 4 && from->is_signed) {
+        EVERY(lane)
+            values[lane] = double_bits((int32_t)values[lane]);
+        fit(to, values);
+    } else {
+        EACH_LANE(lane, lanes)
+            values[lane] = convert_scalar(to, from, values[lane]);
+    }
+}
+
 node_t make_conversion(const struct builder *builder, const struct type *type, node_t node)
 {
     const struct type *from = node->type;
@@ -110,7 +151,7 @@ node_t make_conversion(const struct builder *builder, const struct type *type, n
         a[lane] = (value); \
     break
 
-static void operate_on_reals(enum operation operation, uint64_t *a, const uint64_t *b)
+static void operate_on_reals(enum operation operation, uint64_t *restrict a, const uint64_t *restrict b)
 {
     // clang-format off
     switch (operation) {
@@ -128,7 +169,8 @@ static void operate_on_reals(enum operation operation, uint64_t *a, const uint64
     // clang-format on
 }
 
-static void operate_on_integers(enum operation operation, bool is_signed, uint64_t *a, const uint64_t *b)
+static void operate_on_integers(enum operation operation, bool is_signed, uint64_t *restrict a,
+                                const uint64_t *restrict b)
 {
     uint64_t bias = (uint64_t)is_signed << 63;
     // clang-format off
@@ -165,11 +207,11 @@ static void divide(struct evaluation *evaluation, node_t node, uint32_t lanes, u
     }
 }
 
-static void evaluate(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values);
+VECTORIZED static void evaluate(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values);
 
 static void evaluate_operation(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
 {
-    uint64_t right[WARP_SIZE];
+    _Alignas(64) uint64_t right[WARP_SIZE];
     const struct type *type = node->operands[1]->type;
     evaluate(evaluation, node->operands[0], lanes, values);
     evaluate(evaluation, node->operands[1], lanes, right);
@@ -196,7 +238,7 @@ static uint32_t nonzero_lanes(const uint64_t *values)
 
 static void evaluate_choice(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
 {
-    uint64_t other[WARP_SIZE];
+    _Alignas(64) uint64_t other[WARP_SIZE];
     evaluate(evaluation, node->operands[0], lanes, values);
     lanes &= ~evaluation->result->failed;
     uint32_t chosen = nonzero_lanes(values) & lanes;
@@ -209,10 +251,36 @@ static void evaluate_choice(struct evaluation *evaluation, node_t node, uint32_t
         values[lane] = other[lane];
 }
 
+// Lanes mostly read near each other, and one read of all that lies between is quicker than one each.
+static bool load_together(struct warp *warp, const struct type *type, uint32_t lanes, uint64_t *values)
+{
+    enum { WIDEST_SPAN = 512 };
+    uint8_t span[WIDEST_SPAN + sizeof *values];
+    unsigned first = (unsigned)__builtin_ctz(lanes);
+    uint64_t low = values[first], high = low;
+    for (unsigned lane = 0; lanes != EVERY_LANE && lane < WARP_SIZE; lane++)
+        values[lane] = lanes >> lane & 1 ? values[lane] : low;
+    EVERY(lane) {
+        low = MIN(low, values[lane]);
+        high = MAX(high, values[lane]);
+    }
+    if (high - low > WIDEST_SPAN - type->size || in_window(low, LOCAL_WINDOW) ||
+        !thread_read_memory((struct thread){warp, first}, low, span, high - low + type->size))
+        return false;
+    memset(span + (high - low) + type->size, 0, sizeof *values);
+    EVERY(lane)
+        memcpy(&values[lane], span + (values[lane] - low), sizeof *values);
+    return true;
+}
+
 static void load(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
 {
     evaluate(evaluation, node->operands[0], lanes, values);
-    EACH_LANE(lane, lanes & ~evaluation->result->failed) {
+    lanes &= ~evaluation->result->failed;
+    if (lanes & (lanes - 1) && evaluation->warp && node->type->size <= sizeof *values &&
+        load_together(evaluation->warp, node->type, lanes, values))
+        lanes = 0;
+    EACH_LANE(lane, lanes) {
         uint64_t address = values[lane];
         values[lane] = 0;
         if (!evaluation->warp ||
@@ -242,11 +310,16 @@ static void evaluate_leaf(struct evaluation *evaluation, node_t node, uint32_t l
     } else if (node->kind != NODE_CONSTANT && !evaluation->warp) {
         fail(evaluation, lanes, "A constant is needed here.");
     } else if (node->kind == NODE_REGISTER) {
+        const uint32_t *words = warp_register_words(evaluation->warp, evaluation->frame, node->width);
+        if (words) {
+            widen(node->type, words, values);
+            return;
+        }
         warp_read_register(evaluation->warp, evaluation->frame, node->width, values);
         from_stored(node->type, values);
         return;
     } else if (node->kind == NODE_COORDINATE) {
-        warp_read_coordinate(evaluation->warp, node->width, (unsigned)node->bits, values);
+        widen(node->type, warp_coordinate_words(evaluation->warp, node->width, (unsigned)node->bits), values);
         return;
     } else if (node->kind == NODE_ADDRESS) {
         if (!warp_variable_address(evaluation->warp, evaluation->frame, node->variable, &same))
@@ -257,7 +330,7 @@ static void evaluate_leaf(struct evaluation *evaluation, node_t node, uint32_t l
         values[lane] = same;
 }
 
-static void evaluate(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
+VECTORIZED static void evaluate(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
 {
     switch (node->kind) {
     case NODE_MEMORY:
@@ -273,8 +346,8 @@ static void evaluate(struct evaluation *evaluation, node_t node, uint32_t lanes,
         break;
     case NODE_CONVERT:
         evaluate(evaluation, node->operands[0], lanes, values);
-        EACH_LANE(lane, node->width ? 0 : lanes)
-            values[lane] = convert_scalar(node->type, node->operands[0]->type, values[lane]);
+        if (!node->width)
+            convert(node->type, node->operands[0]->type, lanes, values);
         break;
     case NODE_OPERATION:
         evaluate_operation(evaluation, node, lanes, values);
@@ -290,15 +363,20 @@ static void evaluate(struct evaluation *evaluation, node_t node, uint32_t lanes,
     }
 }
 
+VECTORIZED static uint32_t holding_lanes(struct evaluation *evaluation, node_t condition, uint32_t lanes)
+{
+    _Alignas(64) uint64_t values[WARP_SIZE];
+    evaluate(evaluation, condition, lanes, values);
+    return nonzero_lanes(values) & lanes & ~evaluation->result->failed;
+}
+
 void condition_test(const struct expression *condition, struct warp *warp, uint32_t frame, uint32_t lanes,
                     struct condition_result *result)
 {
-    uint64_t values[WARP_SIZE];
     result->holds = result->failed = 0;
     if (condition->screen && warp && !(screen_lanes(condition->screen, warp, frame) & lanes))
         return;
-    evaluate(&(struct evaluation){warp, frame, result}, condition, lanes, values);
-    result->holds = nonzero_lanes(values) & lanes & ~result->failed;
+    result->holds = holding_lanes(&(struct evaluation){warp, frame, result}, condition, lanes);
 }
 
 struct error *evaluate_scalar(node_t node, struct subject subject, uint64_t *value)

@@ -165,11 +165,9 @@ static bool read_bytes(node_t node, struct subject subject, uint64_t offset, voi
     if (node->kind == NODE_BYTES)
         return memcpy(bytes, node->bytes + offset, size);
     if (node->kind == NODE_COORDINATES) {
-        for (unsigned axis = 0; axis < 3; axis++) {
-            uint64_t values[WARP_SIZE];
-            warp_read_coordinate(subject.thread.warp, node->width, axis, values);
-            ((uint32_t *)bytes)[axis] = (uint32_t)values[subject.thread.lane];
-        }
+        for (unsigned axis = 0; axis < 3; axis++)
+            ((uint32_t *)bytes)[axis] =
+                warp_coordinate_words(subject.thread.warp, node->width, axis)[subject.thread.lane];
         return true;
     }
     struct error *error = evaluate_scalar(node->kind == NODE_MEMORY ? node->operands[0] : node, subject, &value);

@@ -73,7 +73,8 @@ node_t add_screen(node_t condition, struct arena *arena)
 uint32_t screen_lanes(const struct screen *screen, const struct warp *warp, uint32_t frame)
 {
     node_t word = screen->word;
-    return word->kind == NODE_REGISTER
-               ? warp_register_in_range(warp, frame, word->width, &screen->range)
-               : warp_coordinate_in_range(warp, word->width, (unsigned)word->bits, &screen->range);
+    const uint32_t *words = word->kind == NODE_REGISTER
+                                ? warp_register_words(warp, frame, word->width)
+                                : warp_coordinate_words(warp, word->width, (unsigned)word->bits);
+    return words ? words_in_range(words, &screen->range) : EVERY_LANE;
 }
