@@ -22,5 +22,5 @@ int main()
 {
     thrust::device_vector<int> data(64);
     first<<<1, 64>>>(data.data().get());
-    return digest<int>(data) != digest<float>(data);
+    return digest<int>(data) != digest<float>(data) || digest<int>(data) != digest<double>(data);
 }

@@ -171,3 +171,10 @@ void barriers_exit(struct warp *warp, const struct op *op, uint32_t lanes)
             block->departed[block->departed_count++] = departing;
     }
 }
+
+void barriers_stray(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t mask)
+{
+    if (looks_for(warp, FINDING_BARRIER))
+        suspect(warp, lanes,
+                (struct suspicion){SYMPTOM_OUTSIDE_MASK, .site = site_at(warp, warp->frame, op), .address = mask});
+}

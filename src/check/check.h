@@ -36,9 +36,11 @@ enum symptom {
     SYMPTOM_BAD_ACCESS,
     SYMPTOM_STACK_OVERRUN, // It stays in the stack, but leaves its variable.
     SYMPTOM_RACE,
+    SYMPTOM_EARLY_READ, // Of what an asynchronous copy has yet to bring.
     SYMPTOM_UNWRITTEN_MEMORY,
     SYMPTOM_UNASSIGNED_VARIABLE,
     SYMPTOM_ABSENT_LANE,
+    SYMPTOM_OUTSIDE_MASK, // The address is the mask.
     SYMPTOM_SKIPPED_BARRIER,
     SYMPTOM_SPLIT_BARRIER,
     SYMPTOM_NAN,

@@ -175,6 +175,9 @@ static void on_access(struct warp *warp, const struct op *op, const struct acces
         barriers_note_effect(warp, op, access->lanes);
     if (access->mode & MEMORY_OPAQUE || !looks_for(warp, FINDING_RACE))
         return;
+    if (!access->region && access->mode & MEMORY_READ && warp->block->cluster->watch->flight_count &&
+        copies_read(warp, op, access))
+        return;
     if (!access->region || access->region->kind != REGION_CONSTANT)
         races_access(warp, op, access);
     if (access->region && launch_watch_of(warp)->with_footprint)
@@ -263,6 +266,7 @@ static void start(struct cluster *cluster)
     if (cluster->unwatched && watch->shared)
         return;
     order_start(cluster);
+    copies_release(cluster);
     shadow_start(cluster);
     stamps_clear(&watch->stamps);
     races_forget_reads(watch);
@@ -290,6 +294,7 @@ static void clone_watch(struct cluster *to, const struct cluster *from)
     watch->warps = memcpy(fresh.warps, watch->warps, launch->warps_per_cluster * sizeof *watch->warps);
     attach(to, watch);
     order_clone(to, from);
+    copies_clone(to, from);
     shadow_clone(to, from);
     stamps_copy(&watch->stamps, &from->watch->stamps);
     watch->reads = fresh.reads;
@@ -312,6 +317,7 @@ static void release(struct cluster *cluster)
 {
     struct cluster_watch *watch = cluster->watch;
     order_release(cluster);
+    copies_release(cluster);
     shadow_release(cluster);
     stamps_release(&watch->stamps);
     log_release(&watch->reads);
@@ -378,6 +384,9 @@ void checker_watch(struct checker *checker, struct launch *launch, bool quiet, b
                                              .arrive = arrive,
                                              .pass = pass,
                                              .meet = meet,
+                                             .stray = barriers_stray,
+                                             .issue_copy = copies_issue,
+                                             .advance_copies = copies_advance,
                                              .fence = order_fence,
                                              .signal = order_signal,
                                              .settle = settle,

@@ -84,6 +84,15 @@ struct tainted_load {
     uint8_t states[WARP_SIZE][LARGEST_ACCESS];
 };
 
+// An asynchronous copy that some lanes have not waited for.
+struct flight {
+    uint32_t lanes, size;
+    uint32_t starts[WARP_SIZE], groups[WARP_SIZE];
+};
+
+typedef VEC(struct flight) flight_list;
+enum { MOST_FLIGHTS = 1024 }; // A warp's further ones are not followed.
+
 struct warp_watch {
     struct block_watch *block;
     struct viewpoint viewpoint;
@@ -98,6 +107,9 @@ struct warp_watch {
     struct tainted_load *load;
 
     struct effect effects[KEPT_EFFECTS]; // The lanes' last writes since their last barrier.
+
+    flight_list flights;
+    uint32_t commits[WARP_SIZE];
 };
 
 struct block_watch {
@@ -119,6 +131,9 @@ struct cluster_watch {
     struct stamps stamps;
     struct access_log reads;                // Those that need no stamps unless their object is written.
     uint64_t read_objects, written_objects; // A bit for each class of shared variable, since the last barrier.
+
+    site_id *in_flight; // For each word of shared memory, the site of a copy to it, plus one. Null before the first.
+    uint32_t flight_count;
 
     uint8_t *shared;          // The state of each byte.
     uint32_t *written_prefix; // For each shared variable of each block, how much of it is known to be written.
@@ -244,6 +259,15 @@ handler_fn uses_step;
 void barriers_note_effect(struct warp *warp, const struct op *op, uint32_t lanes);
 void barriers_arrive(struct warp *warp, const struct op *op, uint32_t lanes, unsigned barrier);
 void barriers_exit(struct warp *warp, const struct op *op, uint32_t lanes);
+void barriers_stray(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t mask);
+
+// copies.c
+
+void copies_issue(struct warp *warp, const struct op *op, uint32_t lanes, uint8_t *const *places, uint32_t size);
+void copies_advance(struct warp *warp, uint32_t lanes, enum copy_step step, uint32_t groups_left);
+bool copies_read(struct warp *warp, const struct op *op, const struct access *access); // Gives whether it is too early.
+void copies_release(struct cluster *cluster);
+void copies_clone(struct cluster *to, const struct cluster *from);
 
 // stack.c
 

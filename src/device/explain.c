@@ -180,6 +180,11 @@ static void add_race(struct draft *draft, const struct suspicion *suspicion, con
     uint64_t base = check_access_base(draft->thread);
     struct object object = object_near(draft, suspicion->address, 0);
     add_whereabouts(draft, object, suspicion, add_access(draft, object, access, base));
+    if (suspicion->symptom == SYMPTOM_EARLY_READ) {
+        text_add(&draft->message, " comes before the wait for an asynchronous copy");
+        add_related(draft, "other-access", place_of_witness(draft, *other));
+        return;
+    }
     text_format(&draft->message, " races with a %s", other->access == ACCESS_READ ? "read" : "write");
     add_related(draft, "other-access", place_of_witness(draft, *other));
     text_add(&draft->message, other->has_thread ? " by " : " by another thread");
@@ -218,6 +223,11 @@ static void add_unwritten(struct draft *draft, const struct suspicion *suspicion
 static void add_barrier(struct draft *draft, const struct suspicion *suspicion)
 {
     struct dim3 other = suspicion->other.thread;
+    if (suspicion->symptom == SYMPTOM_OUTSIDE_MASK) {
+        text_format(&draft->message, "lane %u takes part in a warp-wide call whose mask, 0x%08lx, leaves it out",
+                    suspicion->thread.lane, suspicion->address);
+        return;
+    }
     if (suspicion->symptom == SYMPTOM_ABSENT_LANE) {
         if (suspicion->address)
             text_format(&draft->message, "lane %lu's shuffle reads lane %lu", (suspicion->address - 1) / WARP_SIZE,
@@ -241,6 +251,7 @@ static void add_suspicion(struct draft *draft, const struct suspicion *suspicion
         add_bad_access(draft, &access);
         break;
     case SYMPTOM_RACE:
+    case SYMPTOM_EARLY_READ:
         draft->finding.kind = FINDING_RACE;
         add_race(draft, suspicion, &access);
         break;

@@ -20,6 +20,8 @@ struct meeting {
     const uint8_t *sources; // The lane that each read, if all were at this one shuffle.
 };
 
+enum copy_step { COPIES_COMMITTED, COPY_GROUPS_AWAITED, ALL_COPIES_AWAITED, COPIES_HANDED_TO_MBARRIER };
+
 struct observer {
     // Each keeps `watch` in the cluster and its warps.
     void (*start)(struct cluster *cluster);
@@ -41,9 +43,15 @@ struct observer {
     // A null block stands for the cluster's barrier. `whole` says that every live warp took part.
     void (*pass)(struct cluster *cluster, struct block *block, unsigned barrier, bool whole);
     void (*meet)(struct warp *warp, const struct meeting *meeting);
+    // Lanes are about to take part in a warp-wide instruction whose mask, for the first of them, leaves them out.
+    void (*stray)(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t mask);
     void (*fence)(struct warp *warp, const struct op *op, uint32_t lanes);
     // An arrival at an mbarrier, or a wait for one that has succeeded.
     void (*signal)(struct warp *warp, unsigned lane, uint64_t address, bool awaits);
+
+    // These two come after the event, and raise no alarm.
+    void (*issue_copy)(struct warp *warp, const struct op *op, uint32_t lanes, uint8_t *const *places, uint32_t size);
+    void (*advance_copies)(struct warp *warp, uint32_t lanes, enum copy_step step, uint32_t groups_left);
 
     // A runner that has run ahead is about to commit, which false prevents; or its work has been dropped.
     bool (*settle)(struct runner *runner, bool commits);

@@ -14,7 +14,7 @@ union mbarrier {
 };
 
 enum action { INIT, INVALIDATE, EXPECT, COMPLETE, ARRIVE, ARRIVE_DROP, TEST, TRY, PENDING_COUNT };
-enum { WITH_EXPECT = 1, BY_PARITY = 2 };
+enum { WITH_EXPECT = 1, BY_PARITY = 2, AFTER_COPIES = 4 };
 enum { SHARED_UPDATE = MEMORY_SHARED | MEMORY_READ | MEMORY_WRITE | MEMORY_OPAQUE };
 
 static void settle(struct warp *warp, union mbarrier *barrier)
@@ -69,6 +69,8 @@ static const struct op *run_mbarrier(struct warp *warp, const struct op *op, uin
     struct lane_bytes bytes;
     if (!find_mbarriers(warp, op, lanes, sources[0], &bytes))
         return LEAVE;
+    if (op->mode & AFTER_COPIES && observer_of(warp))
+        observer_of(warp)->advance_copies(warp, lanes, COPIES_HANDED_TO_MBARRIER, 0);
     uint64_t result = 0;
     EACH_LANE(lane, lanes) {
         result = act(warp, op, (union mbarrier *)bytes.at[lane], lane_get(warp, sources[1], lane));
@@ -137,7 +139,23 @@ static const struct op *copy_small(struct warp *warp, const struct op *op, uint3
         return LEAVE;
     EACH_LANE(lane, lanes)
         memcpy(to.at[lane], whole >> lane & 1 ? from.at[lane] : staged[lane], size);
+    if (observer_of(warp))
+        observer_of(warp)->issue_copy(warp, op, lanes, to.at, size);
     return op + 1;
+}
+
+static const struct op *advance_copies(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    if (observer_of(warp))
+        observer_of(warp)->advance_copies(warp, lanes, op->variant, (uint32_t)op->immediate);
+    return op + 1;
+}
+
+static void emit_copy_step(struct decoder *decoder, enum copy_step step)
+{
+    decoder->op.variant = (uint8_t)step;
+    decoder->op.immediate = step == COPY_GROUPS_AWAITED ? operand_at(decoder, 0)->value : 0;
+    emit(decoder, advance_copies, 0);
 }
 
 enum { NO_REDUCTION = 0xff, BULK_UNIT = 16, LARGEST_BULK = 1 << 20 };
@@ -278,9 +296,12 @@ static void decode_arrival(struct decoder *decoder, enum ptx_space space)
     take(decoder, "arrive");
     take_type(decoder);
     operand_at(decoder, 0);
-    if (!take(decoder, "noinc")) // It would raise the count, and lower it again at once.
+    if (!take(decoder, "noinc")) { // It would raise the count, and lower it again at once.
+        emit_copy_step(decoder, COPIES_HANDED_TO_MBARRIER);
         return;
+    }
     decoder->op.variant = ARRIVE;
+    decoder->op.mode |= AFTER_COPIES;
     add_generic_address(decoder, operand_at(decoder, 0), space);
     add_constant(decoder, 1);
     emit(decoder, run_mbarrier, 0);
@@ -294,7 +315,12 @@ static void decode_copy(struct decoder *decoder, int unused)
     take_space(decoder, &to);
     take_space(decoder, &from);
     take_cache_hints(decoder);
-    if (take(decoder, "commit_group|wait_group|wait_all|prefetch")) {
+    int step = take_any(decoder, "commit_group|wait_group|wait_all|prefetch");
+    if (step >= 0 && step <= ALL_COPIES_AWAITED && !bulk) {
+        emit_copy_step(decoder, (enum copy_step)step);
+        return;
+    }
+    if (step >= 0) {
         take(decoder, "read");
         take(decoder, "L2");
         decoder->operands_seen = decoder->instruction->operand_count;

@@ -167,11 +167,26 @@ void collectives_note_exit(struct warp *warp)
             release_complete_teams(warp, warp->groups[i].pc);
 }
 
+// Gives false if the warp has stopped.
+static bool observe_members(struct warp *warp, const struct op *op, uint32_t lanes, const uint32_t *members)
+{
+    uint32_t strays = 0, named_by_all = EVERY_LANE;
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+        named_by_all &= members[lane];
+    EACH_LANE(lane, lanes & ~named_by_all)
+        strays |= ~members[lane] & 1U << lane;
+    if (strays)
+        observer_of(warp)->stray(warp, op, strays, members[first_lane(strays)]);
+    return !strays || !warp_was_alarmed(warp, op);
+}
+
 // The op's `mode` says whether it waits for its members.
 static const struct op *run_collective(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     struct exchange exchange = {.lanes = lanes, .members = row(warp, members_slot(op))};
     uint32_t wanted = 0;
+    if (observer_of(warp) && !observe_members(warp, op, lanes, exchange.members))
+        return LEAVE;
     if (lanes != warp->alive && op->mode && !warp->runner->launch->lockstep)
         EACH_LANE(lane, lanes)
             wanted |= exchange.members[lane];

@@ -1,6 +1,7 @@
 // One bug in each kernel. Usage: bugs NAME [fixed]. The line that is marked with the name is where it is reported.
 #include <cassert>
 #include <cstdio>
+#include <cuda_pipeline.h>
 #include <cstring>
 #include <string>
 
@@ -223,6 +224,40 @@ __global__ void absent_lane(int *data, bool fixed)
     data[t] = sum;
 }
 
+__global__ void outside_mask(int *data, bool fixed)
+{
+    unsigned mask = __ballot_sync(~0u, threadIdx.x % 32 < 16);
+    if (threadIdx.x % 32 < (fixed ? 16 : 17))
+        __syncwarp(mask);                                               // @outside_mask
+}
+
+__global__ void copy_in_flight(int *data, bool fixed)
+{
+    __shared__ int stages[2][64];
+    for (int stage = 0; stage < 2; stage++) {
+        __pipeline_memcpy_async(&stages[stage][threadIdx.x], data + stage * 64 + threadIdx.x, sizeof(int));
+        __pipeline_commit();
+    }
+    __pipeline_wait_prior(1);
+    __syncthreads();
+    int sum = stages[0][63 - threadIdx.x];
+    if (fixed)
+        __pipeline_wait_prior(0);
+    data[128 + threadIdx.x] = sum + stages[1][threadIdx.x];             // @copy_in_flight
+}
+
+__global__ void wait_after_barrier(int *data, bool fixed)
+{
+    __shared__ int tile[64];
+    __pipeline_memcpy_async(&tile[threadIdx.x], data + threadIdx.x, sizeof(int));
+    __pipeline_commit();
+    __syncthreads();
+    __pipeline_wait_prior(0);
+    if (fixed)
+        __syncthreads();
+    data[128 + threadIdx.x] = tile[threadIdx.x ^ 1];                    // @wait_after_barrier
+}
+
 __global__ void crossed_barriers(int *data, bool fixed)
 {
     if (threadIdx.x < 32 && !fixed)
@@ -325,7 +360,8 @@ int main(int count, char **arguments)
         KERNEL(race_without_fence, 50), KERNEL(race_with_narrow_fence, 4), KERNEL(race_far_apart, 100),
         KERNEL(barrier_in_loop, 1), KERNEL(barrier_skipped_first, 1), KERNEL(absent_lane, 1),
         KERNEL(crossed_barriers, 1), KERNEL(endless_wait, 1), KERNEL(failed_assertion, 1), KERNEL(trapped, 1),
-        KERNEL(deep_recursion, 1), KERNEL(not_a_number, 1), KERNEL(infinite, 1), KERNEL(race_reading_early, 1)};
+        KERNEL(deep_recursion, 1), KERNEL(not_a_number, 1), KERNEL(infinite, 1), KERNEL(race_reading_early, 1),
+        KERNEL(outside_mask, 1), KERNEL(copy_in_flight, 1), KERNEL(wait_after_barrier, 1)};
     int *data;
     bool fixed = count > 2;
     cudaMalloc(&data, 256 * sizeof *data);                              // @allocation
