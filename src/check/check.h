@@ -74,8 +74,9 @@ struct checker *checker_create(struct check_host host);
 void checker_destroy(struct checker *checker);
 // The image's `annotate` hook.
 void checker_annotate(struct checker *checker, struct code *code, struct arena *arena);
+enum footprint_extent { NO_FOOTPRINT, FOOTPRINT_IN_HOSTS_REACH, WHOLE_FOOTPRINT };
 // Before the launch first runs. A quiet one finds nothing, but what it writes is still noted.
-void checker_watch(struct checker *checker, struct launch *launch, bool quiet, bool with_footprint);
+void checker_watch(struct checker *checker, struct launch *launch, bool quiet, enum footprint_extent extent);
 void check_refresh(struct launch *launch); // After the options have changed.
 // After LAUNCH_ALARMED, gives each new cause once.
 bool checker_take_suspicion(struct checker *checker, struct suspicion *suspicion);

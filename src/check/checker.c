@@ -147,7 +147,10 @@ static enum touch_kind touch_kind_of(const struct warp *warp, const struct op *o
 static void leave_footprint(struct warp *warp, const struct op *op, const struct access *access)
 {
     const struct region *region = access->region;
-    if (region->kind == REGION_HEAP || region->start == PARAMETER_WINDOW)
+    bool host_reaches = region->kind == REGION_MANAGED || region->kind == REGION_PINNED;
+    if (launch_watch_of(warp)->extent == FOOTPRINT_IN_HOSTS_REACH
+            ? !host_reaches
+            : region->kind == REGION_HEAP || region->start == PARAMETER_WINDOW)
         return;
     struct touch *touch = footprint_touch(&runner_watch_of(warp->runner)->touches, region,
                                           site_at(warp, warp->frame, op), touch_kind_of(warp, op, access));
@@ -180,7 +183,7 @@ static void on_access(struct warp *warp, const struct op *op, const struct acces
         return;
     if (!access->region || access->region->kind != REGION_CONSTANT)
         races_access(warp, op, access);
-    if (access->region && launch_watch_of(warp)->with_footprint)
+    if (access->region && launch_watch_of(warp)->extent)
         leave_footprint(warp, op, access);
 }
 
@@ -369,7 +372,7 @@ static void retire(struct runner *runner)
     free(watch);
 }
 
-void checker_watch(struct checker *checker, struct launch *launch, bool quiet, bool with_footprint)
+void checker_watch(struct checker *checker, struct launch *launch, bool quiet, enum footprint_extent extent)
 {
     static const struct observer observer = {.start = start,
                                              .clone = clone_watch,
@@ -397,7 +400,7 @@ void checker_watch(struct checker *checker, struct launch *launch, bool quiet, b
     const struct check_options *options = checker->host.options;
     bool samples =
         options->samples && launch->cluster_count > LARGEST_UNSAMPLED_GRID && !(options->kinds & CHECK_OF(FINDING_NAN));
-    *launch->watch = (struct launch_watch){checker, ++checker->launches,  quiet ? 0 : ~too_late, with_footprint,
+    *launch->watch = (struct launch_watch){checker, ++checker->launches,  quiet ? 0 : ~too_late, extent,
                                            samples, .hands_over = samples};
     const char *kernel = launch->config.kernel->info.function->name;
     launch->watch->trusts_flags = starts_with(kernel, "_ZN3cub") || starts_with(kernel, "_ZN6thrust");

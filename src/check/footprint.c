@@ -39,6 +39,32 @@ void touch_add(struct touch *touch, uint64_t offset, uint64_t size)
     touch->high = MAX(touch->high, offset + size);
 }
 
+void touch_add_all(struct touch *touch, const struct touch *other)
+{
+    if (!other->bits) {
+        touch_add(touch, other->low, other->high - other->low);
+        return;
+    }
+    if (touch->low == touch->high)
+        touch->low = touch->high = other->low;
+    if (!touch->bits) {
+        touch->bits = NEW_ARRAY(uint64_t, touch->size / 64 + 1);
+        set_bits(touch->bits, touch->low, touch->high);
+    }
+    for (uint64_t word = other->low / 64; word * 64 < other->high; word++)
+        touch->bits[word] |= other->bits[word];
+    touch->low = MIN(touch->low, other->low);
+    touch->high = MAX(touch->high, other->high);
+}
+
+bool touch_covers(const struct touch *touch, uint64_t low, uint64_t high)
+{
+    for (uint64_t word = low / 64; touch->bits && word * 64 < high; word++)
+        if (part_of_word(word, low, high) & ~touch->bits[word])
+            return false;
+    return low >= touch->low && high <= touch->high;
+}
+
 static bool kinds_clash(enum touch_kind earlier, enum touch_kind later)
 {
     if (later == TOUCH_REWRITE)

@@ -150,7 +150,8 @@ struct launch_watch {
     struct checker *checker;
     uint64_t serial;
     uint32_t allowed; // The kinds that can be looked for in it. Some need to have seen it from its start.
-    bool with_footprint, samples;
+    enum footprint_extent extent;
+    bool samples;
     bool trusts_flags; // CUB and Thrust pass work between blocks through flags with no fence.
     bool hands_over;   // It orders accesses through flags, or may, unseen.
     uint64_t forgiven, latest_time;

@@ -51,6 +51,7 @@ void checking_begin(struct process *process)
 void checking_end(struct process *process)
 {
     stream_order_destroy(process->order);
+    VEC_FREE(process->guards);
     checker_destroy(process->checker);
     host_lines_destroy(process->host_lines);
 }
@@ -111,21 +112,34 @@ void checking_begin_launch(struct work *work)
     bool wanted = !filter->wants_launch || filter->wants_launch(filter->context, kernel);
     device->checked.items[process->record].launches += wanted;
     work->is_checked = wanted;
-    work->has_footprint = wanted && stream_order_follows(work) && device->check_options.kinds & CHECK_OF(FINDING_RACE);
+    work->extent = !wanted || !(device->check_options.kinds & CHECK_OF(FINDING_RACE)) ? NO_FOOTPRINT
+                   : stream_order_follows(work)                                       ? WHOLE_FOOTPRINT
+                   : guards_wanted(work)                                              ? FOOTPRINT_IN_HOSTS_REACH
+                                                                                      : NO_FOOTPRINT;
     if (device->check_options.kinds & WATCHED_KINDS)
-        checker_watch(process->checker, work->launch, !wanted, work->has_footprint);
+        checker_watch(process->checker, work->launch, !wanted, work->extent);
     else
         checking_note_unseen_writes(process);
+}
+
+static void hand_on(struct work *work, footprint *touches, bool may_guard)
+{
+    if (may_guard && guards_wanted(work))
+        guards_add(work, touches);
+    if (stream_order_follows(work))
+        stream_order_touch(work, touches);
+    else
+        footprint_release(touches);
 }
 
 void checking_end_launch(struct work *work)
 {
     footprint touches;
-    if (!work->has_footprint)
+    if (!work->extent)
         return;
-    work->has_footprint = false;
+    work->extent = NO_FOOTPRINT;
     check_take_footprint(work->launch, &touches);
-    stream_order_touch(work, &touches);
+    hand_on(work, &touches, true);
 }
 
 static void touch_side(footprint *touches, const struct region *region, const struct copy_side *side,
@@ -151,10 +165,22 @@ void checking_note_transfer(struct work *work)
                              from ? sides.from.address - from->start + z * sides.from.slice_pitch + y * sides.from.pitch
                                   : 0,
                              sides.width);
-    if (!stream_order_follows(work))
+    // The driver may make other copies, and fills, before the call returns.
+    bool is_asynchronous =
+        from && to && MIN(from->kind, to->kind) == REGION_DEVICE && MAX(from->kind, to->kind) == REGION_PINNED;
+    if (!stream_order_follows(work) && !(is_asynchronous && guards_wanted(work)))
         return;
     footprint touches = {0};
     touch_side(&touches, from, &sides.from, &sides, TOUCH_READ);
     touch_side(&touches, to, &sides.to, &sides, TOUCH_WRITE);
+    hand_on(work, &touches, is_asynchronous);
+}
+
+void checking_note_free(struct work *work, const struct region *region)
+{
+    footprint touches = {0};
+    if (work->host_waits || !stream_order_follows(work))
+        return;
+    touch_add(footprint_touch(&touches, region, 0, TOUCH_WRITE), 0, region->size);
     stream_order_touch(work, &touches);
 }

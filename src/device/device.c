@@ -125,6 +125,8 @@ void reply_to(struct client *client, struct reply reply, const void *payload)
     reply.output_size = client->request.waiting == WAIT_UNTIL_DONE || client->request.kind == REQUEST_RESET
                             ? process->output.length
                             : 0;
+    reply.keeps_guards = guards_outlast(&client->request);
+    process->guards.count = reply.keeps_guards ? process->guards.count : 0;
     reply.sticky_status = reply.status == process->sticky_status ? reply.status : SUCCESS;
     struct iovec parts[] = {
         {&reply, sizeof reply}, {(void *)payload, reply.payload_size}, {process->output.bytes, reply.output_size}};

@@ -88,6 +88,10 @@ void explain_failed_call(struct client *client)
     } else {
         text_format(&draft.message, "%s failed with %s", call, error);
     }
+    if (client->request.values[0] == INVALID_DEVICE && !process->real)
+        text_format(&draft.message, ": there %s %u virtual GPU%s, and --gpus N gives more",
+                    process->model.count == 1 ? "is" : "are", process->model.count,
+                    process->model.count == 1 ? "" : "s");
     if (rejected->kind == REQUEST_COPY || rejected->kind == REQUEST_FILL)
         add_bad_transfer(&draft, rejected);
     else if (rejected->kind == REQUEST_FREE)
@@ -101,6 +105,10 @@ void explain_failed_call(struct client *client)
 void explain_host_fault(struct client *client)
 {
     uint64_t address = client->request.values[0];
+    if (address >= HOST_VISIBLE_BASE) {
+        explain_guarded_fault(client);
+        return;
+    }
     struct draft draft = draft_on_host(client->process, client->request.origin, FINDING_DEVICE_POINTER);
     struct object object = object_near(&draft, address, 0);
     text_format(&draft.message, "the host %s device memory at 0x%lx", client->request.values[1] ? "writes" : "reads",

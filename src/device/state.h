@@ -51,6 +51,13 @@ struct mirror {
     bool in_use;
 };
 
+struct kept_guard {
+    struct guard guard;
+    const char *kernel; // Null for a copy.
+    site_id site;
+    const uint64_t *origin;
+};
+
 // One process of the program.
 struct process {
     struct device *device;
@@ -72,6 +79,7 @@ struct process {
     struct number_map origins; // By their hashes.
     struct checker *checker;   // Null under `run`.
     struct stream_order *order;
+    VEC(struct kept_guard) guards;
     size_t record; // In the device's `checked`.
     bool tracks_regions;
     struct writers *writers;
@@ -111,7 +119,9 @@ struct work {
     double patience_until;
     struct launch *launch;
     uint8_t *parameters;
-    bool host_waits, has_footprint, has_faulted;
+    bool host_waits, has_faulted;
+    enum footprint_extent extent;
+    VEC(struct guard) guards; // New ones, for the reply.
     VEC(struct early_read) early_reads;
     uint64_t fingerprints[8]; // Of the launch, when it last waited.
     unsigned waits, stalls, hopeless_turns;
@@ -268,6 +278,13 @@ void checking_note_unseen_writes(struct process *process); // To any region.
 void checking_begin_launch(struct work *work);
 void checking_end_launch(struct work *work); // Of one that has finished.
 void checking_note_transfer(struct work *work);
+void checking_note_free(struct work *work, const struct region *region);
+
+// guards.c
+bool guards_wanted(const struct work *work);
+void guards_add(struct work *work, const footprint *touches);
+bool guards_outlast(const struct request *request); // The call that it is for cannot have waited for any work.
+void explain_guarded_fault(struct client *client);
 
 // stream_races.c
 void stream_order_destroy(struct stream_order *order);

@@ -189,7 +189,10 @@ static void report(struct work *work, const struct touch *own, const struct unse
     struct object object = object_near(&draft, address, 0);
     if (work->launch)
         draft.finding.place = place_of_site(process, own->site);
-    add_toucher(&draft, draft.finding.kernel, own);
+    if (work->request.kind == REQUEST_FREE)
+        text_add(&draft.message, "a free");
+    else
+        add_toucher(&draft, draft.finding.kernel, own);
     if (object.kind) {
         text_add(&draft.message, ", ");
         add_position(&draft, object, address, 1);

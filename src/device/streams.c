@@ -100,8 +100,9 @@ static void release_waiter(struct work *work)
     if (reply.status == SUCCESS && work->request.waiting == WAIT_UNTIL_DONE &&
         (work->request.kind == REQUEST_COPY || work->request.kind == REQUEST_FILL))
         reply.status = check_transfer(work->process, &work->request, &reply);
+    reply.payload_size = VEC_BYTES(work->guards);
     if (work->waiter)
-        reply_to(work->waiter, reply, NULL);
+        reply_to(work->waiter, reply, work->guards.items);
     work->waiter = NULL;
 }
 
@@ -152,6 +153,7 @@ void finish_work(struct device *device, struct work *work)
         free((void *)child->config.parameters);
     VEC_FREE(work->queued);
     VEC_FREE(work->early_reads);
+    VEC_FREE(work->guards);
     VEC_FREE(work->spawned);
     free(work->parameters);
     free(work);
@@ -337,6 +339,7 @@ static void perform(struct work *work)
     } else if (request->kind == REQUEST_REVIVE) {
         revive_region(work->process, request->values[0]);
     } else if (region) {
+        checking_note_free(work, region);
         region->end = keep_origin(work->process, request->origin);
         free_region(work->process, region);
     }

@@ -161,6 +161,8 @@ static enum status converse(struct request *request, const void *payload, struct
     send_request(request, payload);
     receive(reply, sizeof *reply);
     void *received = reply->payload_size ? receive(allocate(reply->payload_size), reply->payload_size) : NULL;
+    guards_update(reply->keeps_guards, received,
+                  request->kind >= REQUEST_LAUNCH ? reply->payload_size / sizeof(struct guard) : 0);
     if (reply_payload)
         *reply_payload = received;
     else

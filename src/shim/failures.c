@@ -1,6 +1,8 @@
-// Tells warpstep what goes wrong on the host's side: a call that fails, or a use of a device pointer.
+// Tells warpstep what goes wrong on the host's side: a call that fails, or a use of a device pointer or of guarded
+// memory.
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
 #include "shim/arrival.h"
@@ -31,6 +33,8 @@ static const struct {
 };
 // clang-format on
 
+static _Atomic bool has_guarded;
+
 static void add_error_name(struct text *text, const char *call, enum status status)
 {
     const char *name;
@@ -60,32 +64,63 @@ enum status report_failure(const char *call, enum status status)
     return status;
 }
 
-// The handler has been reset, so the instruction now faults again and ends the program as it would have.
-static void on_segmentation_fault(int number, siginfo_t *signal, void *context)
+static void tell_of_fault(struct request *request)
 {
-    enum { CAUSED_BY_WRITE = 2 };
-    const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
-    uint64_t address = (uintptr_t)signal->si_addr;
-    if (signal->si_code <= 0)
-        raise(number);
-    if (signal->si_code <= 0 || address < LOWEST_DEVICE_ADDRESS || address >= HOST_VISIBLE_BASE) {
-        announce_arrival(ARRIVAL_CRASHED);
-        return;
-    }
-    struct request request = {.kind = REQUEST_HOST_FAULT, .values = {address, registers[REG_ERR] & CAUSED_BY_WRITE}};
-    record_origin(&request);
-    // The first is where this handler returns to.
-    memmove(request.origin, request.origin + 1, sizeof request.origin - sizeof *request.origin);
-    request.origin[0]++; // It is the instruction itself, and not one to return to.
+    // The first is where the handler returns to.
+    memmove(request->origin, request->origin + 1, sizeof request->origin - sizeof *request->origin);
+    request->origin[0]++; // It is the instruction itself, and not one to return to.
     fflush(stdout);
-    exchange(&request, NULL, NULL, NULL);
-    announce_arrival(ARRIVAL_CRASHED);
+    exchange(request, NULL, NULL, NULL);
+}
+
+// The instruction is tried again afterwards. The reply has then lifted a guard, and any other fault ends the program as
+// it would have.
+static void on_segmentation_fault(int number, siginfo_t *fault, void *context)
+{
+    enum { CAUSED_BY_WRITE = 2, CAUSED_BY_FETCH = 16 };
+    greg_t cause = ((const ucontext_t *)context)->uc_mcontext.gregs[REG_ERR];
+    uint64_t address = fault->si_code > 0 ? (uintptr_t)fault->si_addr : 0;
+    bool is_guarded = has_guarded && address - HOST_VISIBLE_BASE < POOL_HALF && !(cause & CAUSED_BY_FETCH);
+    if (!is_guarded)
+        signal(number, SIG_DFL);
+    if (fault->si_code <= 0)
+        raise(number);
+    if (is_guarded || (address >= LOWEST_DEVICE_ADDRESS && address < HOST_VISIBLE_BASE)) {
+        struct request request = {.kind = REQUEST_HOST_FAULT, .values = {address, cause & CAUSED_BY_WRITE}};
+        record_origin(&request);
+        tell_of_fault(&request);
+    }
+    if (!is_guarded)
+        announce_arrival(ARRIVAL_CRASHED);
 }
 
 void watch_for_device_pointers(void)
 {
-    struct sigaction old,
-        action = {.sa_sigaction = on_segmentation_fault, .sa_flags = SA_SIGINFO | SA_RESETHAND | SA_ONSTACK};
+    struct sigaction old, action = {.sa_sigaction = on_segmentation_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     if (sigaction(SIGSEGV, NULL, &old) == 0 && (old.sa_handler == SIG_DFL || is_own_code((uintptr_t)old.sa_handler)))
         sigaction(SIGSEGV, &action, NULL);
+}
+
+// A program's own handler would take a guard for a crash.
+static bool may_guard(void)
+{
+    struct sigaction present;
+    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
+    return !(blocking && *blocking == '1') && sigaction(SIGSEGV, NULL, &present) == 0 &&
+           present.sa_sigaction == on_segmentation_fault;
+}
+
+void guards_update(bool keeps_old, const struct guard *added, size_t count)
+{
+    static VEC(struct guard) guards;
+    if (!has_guarded && !count)
+        return;
+    LOCKED;
+    for (; !keeps_old && guards.count; guards.count--)
+        mprotect((void *)(uintptr_t)VEC_LAST(guards).start, VEC_LAST(guards).size, PROT_READ | PROT_WRITE);
+    for (const struct guard *guard = added; keeps_old && count && may_guard(); count--, guard++) {
+        has_guarded = true;
+        mprotect((void *)(uintptr_t)guard->start, guard->size, guard->is_written ? PROT_NONE : PROT_READ);
+        VEC_PUSH(guards, *guard);
+    }
 }

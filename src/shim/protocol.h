@@ -88,7 +88,7 @@ enum request_kind {
     REQUEST_NOTICE,      // The payload is something for the user to know.
     REQUEST_REFUSE,      // The payload says what the program did that is not supported. There is no reply.
     REQUEST_FAILED_CALL, // The payload is the call's name and the error's.
-    REQUEST_HOST_FAULT,  // The host used this device address, and for a write or not.
+    REQUEST_HOST_FAULT,  // The host used this device or guarded address, and for a write or not.
     REQUEST_LOAD,        // The payload is fatbins, each after its size. If there are several, the first links the rest.
     REQUEST_UNLOAD,
     REQUEST_KERNEL, // By the name in the payload. The reply's payload is a kernel_parameter for each.
@@ -195,10 +195,16 @@ struct request {
     };
 };
 
+// Pages of managed or pinned memory that the host must not write, or not even read, until it has waited for some work.
+// They are the payload of the reply to that work.
+struct guard {
+    uint64_t start, size, is_written;
+};
+
 // The reply's payload is followed by `output_size` bytes that kernels printed.
 struct reply {
     uint32_t status, sticky_status;
-    uint64_t payload_size, output_size;
+    uint64_t payload_size, output_size, keeps_guards;
     union {
         uint64_t values[2];
         struct {

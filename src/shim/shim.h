@@ -117,6 +117,7 @@ PRINTF_LIKE(1, 2) _Noreturn void refuse(const char *format, ...);
 
 enum status report_failure(const char *call, enum status status); // Gives the status.
 void watch_for_device_pointers(void);
+void guards_update(bool keeps_old, const struct guard *added, size_t count);
 
 // Handles are pointers that are checked before use.
 enum handle_kind {

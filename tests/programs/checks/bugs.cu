@@ -327,6 +327,27 @@ static void misuse_host(const std::string &name, int *data, bool fixed)
         consume<<<1, 64, 0, second>>>(data);
     if (name == "race_with_copy")
         cudaMemcpyAsync(local, data, 256, cudaMemcpyDeviceToHost, second); // @race_with_copy
+    if (name == "read_too_soon") {
+        cudaMallocManaged(&other, 64 * sizeof *other);
+        produce<<<1, 64>>>(other);
+        if (fixed)
+            cudaDeviceSynchronize();
+        printf("%d\n", other[5]);                                       // @read_too_soon
+    }
+    if (name == "reuse_too_soon") {
+        cudaStreamCreate(&first), cudaEventCreate(&done), cudaMallocHost(&other, 256);
+        cudaMemcpyAsync(data, other, 256, cudaMemcpyHostToDevice, first);
+        cudaEventRecord(done, first);
+        local[0] = other[1];
+        while (fixed && cudaEventQuery(done) == cudaErrorNotReady)
+            continue;
+        other[2] = local[0] + 1;                                        // @reuse_too_soon
+    }
+    if (name == "free_too_soon") {
+        cudaStreamCreate(&first), cudaStreamCreate(&second), cudaMallocAsync(&other, 256, first);
+        produce<<<1, 64, 0, first>>>(other);
+        cudaFreeAsync(other, fixed ? first : second);                   // @free_too_soon
+    }
     if (name == "long_copy")
         cudaMemcpy(data, local, fixed ? 1024 : 1028, cudaMemcpyHostToDevice); // @long_copy
     if (name == "swapped_copy")
