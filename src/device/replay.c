@@ -146,6 +146,5 @@ struct error *replay_start(struct device *device, const char *path)
     error = error ? error : restore(device, &capture);
     device->replayed = NULL;
     capture_release(&capture);
-    wake_descriptor();
     return error_context(error, "cannot replay %s", path);
 }

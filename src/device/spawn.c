@@ -17,6 +17,13 @@
 static int wake_pipe[2] = {-1, -1};
 atomic_bool child_has_changed;
 
+// Made before any thread or signal handler exists, since any of them may wake the device.
+__attribute__((constructor)) static void open_wake_pipe(void)
+{
+    if (pipe2(wake_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
+        wake_pipe[0] = wake_pipe[1] = -1;
+}
+
 void device_wake(void)
 {
     int saved = errno;
@@ -33,9 +40,6 @@ static void on_child_signal(int number)
 
 int wake_descriptor(void)
 {
-    if (wake_pipe[0] < 0 && pipe2(wake_pipe, O_CLOEXEC | O_NONBLOCK) == 0)
-        sigaction(SIGCHLD, &(struct sigaction){.sa_handler = on_child_signal, .sa_flags = SA_RESTART | SA_NOCLDSTOP},
-                  NULL);
     return wake_pipe[0];
 }
 
@@ -118,6 +122,7 @@ static _Noreturn void become_program(const char *path, char *const *arguments, c
 static struct error *fork_program(struct device *device, const char *path, char *const *arguments, char **environment)
 {
     int report[2], failure = 0;
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = on_child_signal, .sa_flags = SA_RESTART | SA_NOCLDSTOP}, NULL);
     if (wake_descriptor() < 0 || pipe2(report, O_CLOEXEC) != 0)
         return error_new("cannot start %s: %s", path, strerror(errno));
     fflush(NULL);
