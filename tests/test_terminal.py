@@ -84,9 +84,10 @@ def test_commands_from_a_pipe_and_help():
     assert result.returncode == 3
 
 
-def test_a_command_file_as_windows_saves_it(tmp_path):
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r"])
+def test_a_command_file_as_other_systems_save_it(tmp_path, line_end):
     script = tmp_path / "commands"
-    script.write_bytes(b"\xef\xbb\xbfbreak 38 if i == 7\r\n# A comment\r\n\r\nrun\r\nprint p.id\r\n")
+    script.write_bytes(b"\xef\xbb\xbfbreak 38 if i == 7\n# A comment\n\nrun\nprint p.id\n".replace(b"\n", line_end))
     result = warpstep("--batch", "-x", script, build(VARIABLES))
     assert "$1 = 1007" in result.stdout and result.returncode == 0
 

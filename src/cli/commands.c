@@ -110,7 +110,9 @@ void cli_execute_file(struct cli *cli, const char *path)
             cli_report(cli, error_new("%s is not plain text. If it is UTF-16, save it as UTF-8.", path));
             break;
         }
-        cli_execute(cli, line + (starts_with(line, "\xef\xbb\xbf") ? 3 : 0));
+        char *rest = line + (starts_with(line, "\xef\xbb\xbf") ? 3 : 0);
+        for (char *part; !cli->quitting && (part = strsep(&rest, "\r\n"));)
+            cli_execute(cli, part);
     }
     if (ferror(file))
         cli_report(cli, error_new("Cannot read %s: %s.", path, strerror(errno)));
