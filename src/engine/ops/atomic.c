@@ -66,9 +66,9 @@ static bool update(struct warp *warp, const struct op *op, unsigned lane, unsign
     uint64_t b = lane_get(warp, operands[element], lane), old, updated;
     uint64_t c = op->variant == COMPARE_AND_SWAP ? lane_get(warp, operands[1], lane) : 0;
     do {
-        old = size == 8   ? *(volatile uint64_t *)word
-              : size == 4 ? *(volatile uint32_t *)word
-                          : *(volatile uint16_t *)word;
+        old = size == 8   ? __atomic_load_n((uint64_t *)word, __ATOMIC_RELAXED)
+              : size == 4 ? __atomic_load_n((uint32_t *)word, __ATOMIC_RELAXED)
+                          : __atomic_load_n((uint16_t *)word, __ATOMIC_RELAXED);
         updated = low_bits(atomic_combine(op->variant, op->type, global, old, b, c), size * 8);
         if (!global)
             memcpy(word, &updated, size);
