@@ -22,10 +22,15 @@ struct pass {
     bool failed;
 };
 
+static inline bool precedes_barrier(const struct viewpoint *own, uint64_t old)
+{
+    return (stamp_warp(old) - own->first_of_block) % STAMP_WARPS < own->block_warps && stamp_clock(old) < own->floor;
+}
+
 static inline bool is_ordered(const struct pass *pass, unsigned lane, uint64_t old)
 {
     const struct viewpoint *own = &pass->viewpoint;
-    if ((stamp_warp(old) - own->first_of_block) % STAMP_WARPS < own->block_warps && stamp_clock(old) < own->floor)
+    if (precedes_barrier(own, old))
         return true;
     if (stamp_warp(old) == own->warp &&
         (stamp_lane(old) == lane || stamp_clock(old) < own->met_by_all || (old | pass->stamp) & STAMP_WHOLE_WARP))
@@ -200,12 +205,33 @@ static bool visit_row(struct pass *pass)
     return true;
 }
 
+// Atomics do not race with each other, and each stands for those that it saw. Gives the lanes that met anything else.
+static uint32_t visit_atomics(struct pass *pass)
+{
+    const struct access *access = pass->access;
+    uint32_t rest = 0;
+    EACH_LANE(lane, access->lanes) {
+        uint64_t address = pass->start + access_offset(access, lane);
+        struct stamp_page *page = stamps_page(pass->stamps, address, (unsigned)__builtin_ctzll(address | access->size));
+        size_t granule = address % STAMP_PAGE >> page->shift;
+        uint64_t written = get(page, WRITE_SLOT, granule);
+        if (1U << page->shift == access->size && stamp_kind(get(page, 1, granule)) == STAMP_STRONG_WRITE &&
+            !get(page, 2, granule) && (!written || precedes_barrier(&pass->viewpoint, written)))
+            put(pass, page, 1, granule, pass->stamp | (uint64_t)lane << STAMP_LANE_SHIFT);
+        else
+            rest |= 1U << lane;
+    }
+    return rest;
+}
+
 static void visit(struct pass *pass)
 {
     const struct access *access = pass->access;
     uint32_t lanes = visit_row(pass) ? 0 : access->lanes;
     if (access->shape == UNIFORM && (pass->stamp & STAMP_WHOLE_WARP || stamp_kind(pass->stamp) != STAMP_WRITE))
         lanes = (lanes & -lanes) | (pass->stamp & STAMP_WHOLE_WARP ? 0 : 1U << (31 - __builtin_clz(lanes)));
+    else if (pass->observes && stamp_kind(pass->stamp) == STAMP_STRONG_WRITE)
+        lanes = visit_atomics(pass);
     EACH_LANE(lane, lanes) {
         uint64_t address = pass->start + access_offset(access, lane);
         unsigned shift = (unsigned)__builtin_ctzll(address | access->size);
