@@ -18,6 +18,13 @@ void text_append(struct text *text, const char *bytes, size_t length)
     text->length += length;
 }
 
+void text_add_stream(struct text *text, FILE *file)
+{
+    char buffer[BUFSIZ];
+    for (size_t got; (got = fread(buffer, 1, sizeof buffer, file));)
+        text_append(text, buffer, got);
+}
+
 void text_add(struct text *text, const char *string)
 {
     text_append(text, string, strlen(string));

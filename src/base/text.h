@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdarg.h>
+#include <stdio.h>
 
 #include "base/memory.h"
 
@@ -13,6 +14,7 @@ struct text {
 
 void text_append(struct text *text, const char *bytes, size_t length);
 void text_add(struct text *text, const char *string);
+void text_add_stream(struct text *text, FILE *file); // All that is left of it.
 PRINTF_LIKE(2, 3) void text_format(struct text *text, const char *format, ...);
 PRINTF_LIKE(2, 0) void text_vformat(struct text *text, const char *format, va_list arguments);
 const char *text_string(const struct text *text);

@@ -92,6 +92,7 @@ struct error *info_threads(struct cli *cli, const char *argument, int which);
 
 // thread_listings.c
 extern const char *const thread_state_names[];
+const char *focus_state_name(const struct focus *focus);
 struct error *info_cuda(struct cli *cli, const char *argument, int which);
 struct error *print_lanes(struct cli *cli, const char *argument, int which);
 

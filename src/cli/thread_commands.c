@@ -65,11 +65,7 @@ static struct error *switch_focus(struct cli *cli, const char *argument, int whi
     uint64_t number = dim3_index(focus.block_size, focus.thread);
     fputs(given ? "[Switching focus to " : "[The focus is ", stdout);
     print_coordinates(stdout, focus.block, focus.thread);
-    printf(", warp %lu, lane %lu: %s]\n", number / WARP_SIZE, number % WARP_SIZE,
-           focus.block_state == BLOCK_NOT_STARTED ? "not started"
-           : focus.block_state == BLOCK_FINISHED  ? "finished"
-           : focus.frozen                         ? "frozen"
-                                                  : thread_state_names[focus.state]);
+    printf(", warp %lu, lane %lu: %s]\n", number / WARP_SIZE, number % WARP_SIZE, focus_state_name(&focus));
     if (given && focus.block_state != BLOCK_RESIDENT)
         say(stdout, STYLE_QUIET, "(Its block %s line. Global memory is as it is now. A step moves time there.)\n",
             focus.block_state == BLOCK_FINISHED ? "has finished, so this is a copy at its last"

@@ -7,6 +7,13 @@ enum { MOST_ROWS = 200, MOST_COLUMNS = 16 };
 const char *const thread_state_names[] = {"active", "diverged", "at a barrier", "waiting for its warp", "finished"};
 static const char *const block_state_names[] = {"not started", "running", "finished"};
 
+const char *focus_state_name(const struct focus *focus)
+{
+    if (focus->block_state != BLOCK_RESIDENT)
+        return block_state_names[focus->block_state];
+    return focus->frozen ? "frozen" : thread_state_names[focus->state];
+}
+
 // Its cells are kept until it is printed, so that each column is as wide as it must be.
 struct table {
     size_t columns;

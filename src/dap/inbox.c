@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "dap/children.h"
 
 // A request for the debugger's attention can come just before it starts to listen, so it is repeated.
@@ -62,9 +63,7 @@ static void accept_message(struct inbox *inbox, json_t *message)
 
 static long milliseconds_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (long)(seconds_now() * 1000);
 }
 
 // Gives how long it may be left until the next time.

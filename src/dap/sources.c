@@ -7,9 +7,8 @@
 
 static bool read_stream(FILE *file, struct text *content)
 {
-    char bytes[4096];
-    for (size_t got; file && (got = fread(bytes, 1, sizeof bytes, file));)
-        text_append(content, bytes, got);
+    if (file)
+        text_add_stream(content, file);
     return file && fclose(file) == 0;
 }
 

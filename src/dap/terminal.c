@@ -9,6 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/peer.h"
 #include "dap/streams.h"
 
 enum { STANDARD_STREAMS = 3, PATIENCE_MILLISECONDS = 60000, GLANCE_MILLISECONDS = 50 };
@@ -30,14 +31,6 @@ static struct cmsghdr *prepare_handover(struct handover *handover)
     return (struct cmsghdr *)handover->control;
 }
 
-// An abstract socket has no permissions, so each end checks the other.
-static bool is_own_user(int connection)
-{
-    struct ucred peer;
-    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
-           peer.uid == geteuid();
-}
-
 int lend_terminal(const char *address)
 {
     struct sockaddr_un name = {.sun_family = AF_UNIX};
@@ -50,7 +43,7 @@ int lend_terminal(const char *address)
     int connection = socket(AF_UNIX, SOCK_STREAM, 0);
     socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
     signal(SIGINT, SIG_IGN); // The shell must not come back while the program has the terminal.
-    if (connect(connection, (struct sockaddr *)&name, size) != 0 || !is_own_user(connection) ||
+    if (connect(connection, (struct sockaddr *)&name, size) != 0 || !peer_is_own_user(connection, &(struct ucred){0}) ||
         sendmsg(connection, &handover.message, MSG_NOSIGNAL) < 0) {
         fputs("warpstep: no debugging session is waiting for this terminal\n", stderr);
         return 2;
@@ -65,8 +58,8 @@ static bool take_streams(struct streams *streams, int connection)
     struct handover handover;
     struct cmsghdr *header = prepare_handover(&handover);
     int lent[STANDARD_STREAMS];
-    if (!is_own_user(connection) || recvmsg(connection, &handover.message, MSG_CMSG_CLOEXEC) != 1 ||
-        header->cmsg_len != CMSG_LEN(sizeof lent)) {
+    if (!peer_is_own_user(connection, &(struct ucred){0}) ||
+        recvmsg(connection, &handover.message, MSG_CMSG_CLOEXEC) != 1 || header->cmsg_len != CMSG_LEN(sizeof lent)) {
         close(connection);
         return false;
     }

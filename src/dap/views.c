@@ -35,10 +35,7 @@ struct error *on_focus(struct server *server, json_t *arguments, json_t *body)
     json_add(body, "{s:o, s:o, s:o, s:o, s:o, s:i, s:i, s:s}", "kernel", json_text(kernel), "gridSize",
              json_dim3(focus.grid_size), "blockSize", json_dim3(focus.block_size), "block", json_dim3(focus.block),
              "thread", json_dim3(focus.thread), "warp", number / WARP_SIZE, "lane", number % WARP_SIZE, "state",
-             focus.block_state == BLOCK_NOT_STARTED ? "not started"
-             : focus.block_state == BLOCK_FINISHED  ? "finished"
-             : focus.frozen                         ? "frozen"
-                                                    : thread_state_names[focus.state]);
+             focus_state_name(&focus));
     return NULL;
 }
 

@@ -10,17 +10,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/peer.h"
 #include "capture/capture.h"
 #include "device/real/real.h"
 
 #define LARGEST_PAYLOAD (UINT64_C(1) << 31)
-
-double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 struct error *device_start(const char *path, char *const *arguments, struct device_options options,
                            struct library *library, struct device **result)
@@ -179,8 +173,7 @@ static void accept_client(struct device *device)
     struct ucred peer;
     if (connection < 0)
         return;
-    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0 ||
-        peer.uid != geteuid()) {
+    if (!peer_is_own_user(connection, &peer)) {
         close(connection);
         return;
     }

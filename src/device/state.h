@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "check/check.h"
 #include "device/device.h"
@@ -168,8 +169,6 @@ struct device {
     VEC(struct checked_process) checked;
     struct client *held; // Until its finding has been reported.
 };
-
-double seconds_now(void);
 
 // device.c
 void reply_to(struct client *client, struct reply reply, const void *payload);

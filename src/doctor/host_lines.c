@@ -8,6 +8,7 @@
 
 #include "binary/elf_file.h"
 #include "doctor/search.h"
+#include "symbols/debug_files.h"
 
 enum { FURTHEST_MOVE = 100 }; // In lines. Finding the function of a row is slow.
 
@@ -83,13 +84,6 @@ static void search_unit(Dwarf_Die *unit, const char *file, unsigned asked, struc
             (!answer->line || line < answer->line) && serves(unit, row, line == asked, asked))
             answer->line = line;
     }
-}
-
-// Separate debug files are not looked for: libdw would ask servers on the network for them.
-static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, const char *file,
-                              const char *link, GElf_Word checksum, char **result)
-{
-    return -1;
 }
 
 // libdwfl relocates an object's debug information, but reads only files, which an archive's member is not.

@@ -16,9 +16,7 @@ static enum status read_file(const char *path, struct text *contents)
 {
     FILE *file = path ? fopen(path, "re") : NULL;
     REQUIRE(file, FILE_NOT_FOUND);
-    char buffer[BUFSIZ];
-    for (size_t got; (got = fread(buffer, 1, sizeof buffer, file));)
-        text_append(contents, buffer, got);
+    text_add_stream(contents, file);
     fclose(file);
     return contents->length ? SUCCESS : INVALID_IMAGE;
 }
@@ -262,22 +260,14 @@ DRIVER(cuLaunchCooperativeKernel, (const void *function, SHAPE_PARAMETERS, void 
 }
 DRIVER_ALIAS(cuLaunchCooperativeKernel_ptsz, cuLaunchCooperativeKernel);
 
-struct driver_launch {
-    struct dim3 grid, block;
-    unsigned dynamic_shared;
-    void *stream;
-    const struct launch_attribute *attributes;
-    unsigned attribute_count;
-};
-
-DRIVER(cuLaunchKernelEx, (const struct driver_launch *config, const void *function, void **arguments, void **extra),
+DRIVER(cuLaunchKernelEx, (const struct launch_config *config, const void *function, void **arguments, void **extra),
        (config, function, arguments, extra))
 {
     REQUIRE(config, INVALID_VALUE);
     return launch(function,
                   (struct launch_shape){config->grid, config->block, config->dynamic_shared, config->attributes,
                                         config->attribute_count},
-                  arguments, extra, config->stream);
+                  arguments, extra, (void *)(uintptr_t)config->stream);
 }
 DRIVER_ALIAS(cuLaunchKernelEx_ptsz, cuLaunchKernelEx);
 

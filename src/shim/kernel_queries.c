@@ -62,17 +62,8 @@ BOTH_APIS(cudaOccupancyAvailableDynamicSMemPerBlock, cuOccupancyAvailableDynamic
     return SUCCESS;
 }
 
-// The runtime's and the driver's descriptions of a launch have one layout.
-struct planned_launch {
-    struct dim3 grid, block;
-    unsigned dynamic_shared, unused;
-    void *stream;
-    const struct launch_attribute *attributes;
-    unsigned attribute_count;
-};
-
 // How many of its blocks the GPU holds at once. All the multiprocessors of the model can share a cluster.
-static enum status count_resident(const void *function, const struct planned_launch *plan,
+static enum status count_resident(const void *function, const struct launch_config *plan,
                                   struct kernel_on_device **here, int *blocks)
 {
     struct kernel *kernel;
@@ -89,7 +80,7 @@ static int largest_cluster(const struct kernel_on_device *here)
 }
 
 BOTH_APIS(cudaOccupancyMaxPotentialClusterSize, cuOccupancyMaxPotentialClusterSize,
-          (int *size, const void *function, const struct planned_launch *plan), (size, function, plan))
+          (int *size, const void *function, const struct launch_config *plan), (size, function, plan))
 {
     struct kernel_on_device *here;
     int blocks;
@@ -98,7 +89,7 @@ BOTH_APIS(cudaOccupancyMaxPotentialClusterSize, cuOccupancyMaxPotentialClusterSi
 }
 
 BOTH_APIS(cudaOccupancyMaxActiveClusters, cuOccupancyMaxActiveClusters,
-          (int *clusters, const void *function, const struct planned_launch *plan), (clusters, function, plan))
+          (int *clusters, const void *function, const struct launch_config *plan), (clusters, function, plan))
 {
     struct kernel_on_device *here;
     int blocks;

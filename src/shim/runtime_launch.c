@@ -114,13 +114,13 @@ RUNTIME(cudaLaunchCooperativeKernel,
     return launch(function, (struct launch_shape){grid, block, shared, .cooperative = true}, arguments, NULL, stream);
 }
 
-struct launch_config {
+struct runtime_launch_config {
     struct configuration basic;
     const struct launch_attribute *attributes;
     unsigned attribute_count;
 };
 
-RUNTIME(cudaLaunchKernelExC, (const struct launch_config *config, const void *function, void **arguments),
+RUNTIME(cudaLaunchKernelExC, (const struct runtime_launch_config *config, const void *function, void **arguments),
         (config, function, arguments))
 {
     REQUIRE(config, INVALID_VALUE);

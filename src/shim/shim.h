@@ -6,6 +6,7 @@
 // builds without a toolkit.
 #pragma once
 
+#include "base/launch_config.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "base/texture.h"
@@ -275,17 +276,6 @@ enum status event_destroy(struct event *event);
 enum status capture_begin(void *handle, struct graph *graph, struct node *const *frontier, size_t count);
 enum status capture_end(void *handle, struct graph **graph);
 void streams_forget_threads(void);
-
-enum { ATTRIBUTE_COOPERATIVE = 2, ATTRIBUTE_CLUSTER = 4, ATTRIBUTE_EVENT = 7, ATTRIBUTE_COMPLETION_EVENT = 12 };
-
-struct launch_attribute {
-    uint32_t id;
-    _Alignas(8) union {
-        int flag;
-        struct dim3 cluster;
-        char padding[64];
-    };
-};
 
 struct launch_shape {
     struct dim3 grid, block;

@@ -37,14 +37,8 @@ static struct module *register_fatbin(const struct fatbin_wrapper *wrapper)
 
 static enum status launch_shaped(const void *stub, struct launch_shape shape, void **arguments, void *stream)
 {
-    const struct {
-        struct dim3 grid, block;
-        unsigned dynamic_shared;
-        uint64_t stream;
-        const struct launch_attribute *attributes;
-        unsigned attribute_count;
-    } config = {shape.grid,          shape.block,      (unsigned)shape.dynamic_shared,
-                stream_word(stream), shape.attributes, shape.attribute_count};
+    const struct launch_config config = {shape.grid,          shape.block,      (unsigned)shape.dynamic_shared,
+                                         stream_word(stream), shape.attributes, shape.attribute_count};
     struct kernel *kernel;
     struct kernel_on_device *here;
     CHECK(note_error(kernel_find(stub, &kernel, &here)));
@@ -55,7 +49,8 @@ static enum status launch_shaped(const void *stub, struct launch_shape shape, vo
 static enum status launch_plainly(const void *stub, struct dim3 grid, struct dim3 block, void **arguments,
                                   size_t shared, void *stream)
 {
-    const struct launch_attribute cooperative = {2, .flag = strstr(current_call->name, "Cooperative") != NULL};
+    const struct launch_attribute cooperative = {ATTRIBUTE_COOPERATIVE,
+                                                 .flag = strstr(current_call->name, "Cooperative") != NULL};
     return launch_shaped(stub, (struct launch_shape){grid, block, shared, &cooperative, 1}, arguments, stream);
 }
 

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
+#include "symbols/debug_files.h"
 #include "symbols/host.h"
 #include "symbols/symbols.h"
 
@@ -23,13 +24,6 @@ void host_lines_destroy(struct host_lines *lines)
     if (lines)
         dwfl_end(lines->files);
     free(lines);
-}
-
-// Separate debug files are not looked for: libdw would ask servers on the network for them.
-static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, const char *file,
-                              const char *link, GElf_Word checksum, char **result)
-{
-    return -1;
 }
 
 void host_lines_remember(struct host_lines *lines, const uint64_t *addresses, size_t count)

@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "tap/tap.h"
 
 static int connection = -1;
@@ -13,9 +14,7 @@ static sem_t is_known;
 
 static bool is_late(const struct tap_glance *glance)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9 > glance->deadline;
+    return seconds_now() > glance->deadline;
 }
 
 static int obey(enum tap_order order, const word *payload, size_t size, struct errand *errand)

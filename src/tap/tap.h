@@ -2,6 +2,7 @@
 // and the real driver, notes modules and allocations, and holds the launches that could stop. It needs only libc.
 #pragma once
 
+#include "base/launch_config.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "tap/protocol.h"
@@ -151,26 +152,6 @@ struct launch {
     bool cooperative;
     const char *obstacle; // Why it cannot be held.
 };
-
-// The driver's own, for cuLaunchKernelEx.
-struct launch_attribute {
-    uint32_t id;
-    _Alignas(8) union {
-        int flag;
-        struct dim3 cluster;
-        char padding[64];
-    };
-};
-
-struct launch_config {
-    struct dim3 grid, block;
-    uint32_t dynamic_shared;
-    word stream;
-    const struct launch_attribute *attributes;
-    unsigned attribute_count;
-};
-
-enum { ATTRIBUTE_COOPERATIVE = 2, ATTRIBUTE_CLUSTER = 4, ATTRIBUTE_EVENT = 7, ATTRIBUTE_COMPLETION_EVENT = 12 };
 
 bool could_stop(word function);
 

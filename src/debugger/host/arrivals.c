@@ -7,6 +7,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/peer.h"
 #include "debugger/host/gdb.h"
 
 struct arrivals {
@@ -26,8 +27,7 @@ static void *listen_for_processes(void *context)
         struct ucred peer;
         char reason;
         setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 2}, sizeof(struct timeval));
-        if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0 ||
-            peer.uid != geteuid() || read(connection, &reason, 1) != 1) {
+        if (!peer_is_own_user(connection, &peer) || read(connection, &reason, 1) != 1) {
             close(connection);
             continue;
         }
