@@ -337,3 +337,10 @@ def test_a_triton_kernel_stops_by_line():
                            "continue")
     assert session.stops == [(1, 200, 0)] and session.lines == [stop] and session.blocks[1] == 1
     assert "total 31375000 product 31375" in session.text
+
+
+def test_a_launch_with_a_configuration_stops():
+    name = "gpu/configured.cu"
+    session = GpuSession(build(name), f"break {place(name, 'store')} if i == 300", "run", "print offset", "continue")
+    assert (len(session.stops), session.values, session.blocks) == (1, ["7"], (7, 1))
+    assert "last 1540" in session.text

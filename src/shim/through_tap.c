@@ -54,6 +54,15 @@ static enum status launch_plainly(const void *stub, struct dim3 grid, struct dim
     return launch_shaped(stub, (struct launch_shape){grid, block, shared, &cooperative, 1}, arguments, stream);
 }
 
+static enum status launch_configured(const struct launch_config *config, const void *stub, void **arguments)
+{
+    if (!config)
+        return note_error(INVALID_VALUE);
+    struct launch_shape shape = {config->grid, config->block, config->dynamic_shared, config->attributes,
+                                 config->attribute_count};
+    return launch_shaped(stub, shape, arguments, (void *)(uintptr_t)config->stream);
+}
+
 static enum status allocate_memory(void **result, size_t size)
 {
     *result = NULL;
@@ -94,6 +103,7 @@ static const struct entry_point converted[] = {
     {"__cudaLaunchKernel", (any_function *)launch_plainly},
     {"cudaLaunchKernel", (any_function *)launch_plainly},
     {"cudaLaunchCooperativeKernel", (any_function *)launch_plainly},
+    {"cudaLaunchKernelExC", (any_function *)launch_configured},
     {"cudaMalloc", (any_function *)allocate_memory},
     {"cudaFree", (any_function *)free_memory},
     {"cudaMemcpy", (any_function *)copy},
