@@ -20,10 +20,10 @@ static options_fn *find_original(const char *name)
     return (options_fn *)function;
 }
 
-static int call_with_lines(const char *name, void *subject, int count, const char *const *options)
+static int call_with_lines(options_fn *original, void *subject, int count, const char *const *options)
 {
     if (count < 0 || (count && !options))
-        return find_original(name)(subject, count, options);
+        return original(subject, count, options);
     AUTO_FREE const char **extended = NEW_ARRAY(const char *, (size_t)count + 1);
     bool has_lines = false;
     for (int i = 0; i < count; i++) {
@@ -32,14 +32,27 @@ static int call_with_lines(const char *name, void *subject, int count, const cha
             word_index("-g|-G|--device-debug|-lineinfo|--generate-line-info", options[i], strlen(options[i])) >= 0;
     }
     extended[count] = "-lineinfo";
-    return find_original(name)(subject, count + !has_lines, extended);
+    return original(subject, count + !has_lines, extended);
 }
 
+static int call_current_with_lines(void *subject, int count, const char *const *options)
+{
+    return call_with_lines((options_fn *)current_call->original, subject, count, options);
+}
+
+any_function *find_compiler_wrapper(const char *name)
+{
+    bool takes_options = string_equal(name, "nvrtcCompileProgram") || string_equal(name, "nvJitLinkCreate") ||
+                         starts_with(name, "__nvJitLinkCreate_");
+    return takes_options ? (any_function *)call_current_with_lines : NULL;
+}
+
+// A program that is linked against them finds these first.
 #define ADD_LINES(name) \
     EXPORT options_fn name; \
     int name(void *subject, int count, const char *const *options) \
     { \
-        return call_with_lines(#name, subject, count, options); \
+        return call_with_lines(find_original(#name), subject, count, options); \
     }
 
 // clang-format off

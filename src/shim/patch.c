@@ -240,6 +240,33 @@ static void take_over(struct object *object, struct symbol_table table)
     VEC_FREE(patches);
 }
 
+static bool is_compiler(const char *path)
+{
+    return starts_with(base_name(path), "libnvrtc") || starts_with(base_name(path), "libnvJitLink");
+}
+
+// Python's libraries find a compiler's calls with dlsym, which passes the shim by. The calls themselves are still
+// needed, so what is overwritten is their addresses in the loaded symbol table.
+static void wrap_compiler(const struct object *object, struct symbol_table table)
+{
+    for (size_t i = 0; i < table.count; i++) {
+        Elf64_Sym *loaded = (Elf64_Sym *)(object->base + find_section(object, ".dynsym")->sh_addr) + i;
+        any_function *wrapper = find_compiler_wrapper(string_at(table.names, table.symbols[i].st_name));
+        if (!wrapper || loaded->st_shndx == SHN_UNDEF || loaded->st_value != table.symbols[i].st_value)
+            continue;
+        void *page = (void *)((uintptr_t)&loaded->st_value / PAGE * PAGE);
+        uint8_t *trampoline = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (trampoline == MAP_FAILED || mprotect(page, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+            refuse("this system does not let warpstep change the symbols of %s", object->path);
+        struct patched_call *call = (struct patched_call *)(trampoline + TRAMPOLINE_SIZE);
+        *call = (struct patched_call){wrapper, .original = (any_function *)(object->base + loaded->st_value)};
+        write_trampoline(trampoline, call);
+        loaded->st_value = (uintptr_t)trampoline - object->base;
+        mprotect(trampoline, PAGE, PROT_READ | PROT_EXEC);
+        mprotect(page, PAGE, PROT_READ | PROT_EXEC); // It may share a page with code.
+    }
+}
+
 static const char *closed_library(const char *path)
 {
     static const char *const prefixes[] = {"cublas", "cufft", "curand", "cusolver", "cusparse",
@@ -264,6 +291,8 @@ static void examine(struct object *object)
     struct symbol_table all = symbol_table(object, ".symtab"), dynamic = symbol_table(object, ".dynsym");
     if (object->library || starts_with(base_name(object->path), "libcudart"))
         take_over(object, dynamic);
+    else if (is_compiler(object->path))
+        wrap_compiler(object, dynamic);
     else if (defines(all, "__cudaRegisterFatBinary"))
         take_over(object, all);
     else if (find_section(object, ".nvFatBinSegment") && !find_symbol(dynamic, "__cudaRegisterFatBinary"))

@@ -72,9 +72,11 @@ struct patched_call {
     const char *name;
     unsigned version; // 13 for CUDA 13.
     bool per_thread_stream;
+    any_function *original; // Only of a call that is wrapped, and not replaced.
 };
 
 extern THREAD_LOCAL const struct patched_call *current_call;
+any_function *find_compiler_wrapper(const char *name); // For a call of NVRTC or nvJitLink, or null.
 // Calls that need no GPU, so that NVIDIA's own serve. A null pointer ends the list.
 extern const char *const calls_left_alone[];
 bool is_own_code(uintptr_t address);
