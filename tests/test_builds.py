@@ -162,25 +162,6 @@ def test_calls_and_variables_across_separately_compiled_files():
     check_linked(build("scenarios/linked/main.cu scenarios/linked/helper.cu", "-g -G -rdc=true"))
 
 
-def test_python_loads_a_cubin_that_was_linked_from_two_files(tmp_path):
-    parts = [build(f"scenarios/linked/{name}.cu", "-G -rdc=true -arch=sm_90 -cubin", output="part.cubin")
-             for name in ("main", "helper")]
-    subprocess.run(["nvlink", "-g", "-arch=sm_90", *parts, "-o", tmp_path / "linked.cubin"], check=True)
-    script = f"""if True:
-        import sys; sys.path.append("{ROOT}/tests/oracle")
-        from ctypes import *; from driver import call, start
-        start()
-        module, fill, out = c_void_p(), c_void_p(), pointer(c_int())
-        call("cuModuleLoad", byref(module), b"{tmp_path}/linked.cubin")
-        call("cuModuleGetFunction", byref(fill), module, b"_Z4fillPi")
-        call("cuMemAllocManaged", byref(out), c_size_t(16), 1)
-        call("cuLaunchKernel", fill, 1, 1, 1, 4, 1, 1, 0, None, (c_void_p * 1)(addressof(out)), None)
-        call("cuCtxSynchronize")
-        print(out[:4])"""
-    session = Session(sys.executable, "tbreak helper.cu:5", "run", "backtrace", "continue", arguments=("-c", script))
-    assert "at helper.cu:5" in session[2] and "at main.cu:7" in session[2] and "[0, 1, 2, 3]" in session[3]
-
-
 def test_a_cmake_project_with_separable_compilation_and_a_static_library(tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.18)

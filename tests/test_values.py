@@ -134,3 +134,12 @@ def test_bad_expressions(expression, complaint):
     session = Session(build(LANGUAGE), f"break {place(LANGUAGE, 'all')}", "run", f"print {expression}", "print t")
     assert session[2].startswith(complaint)
     assert (session.values, session.status) == (["0"], 1)
+
+
+@pytest.mark.parametrize("flags", ["-arch=sm_90", "-gencode arch=compute_90,code=sm_90"])
+def test_each_member_of_a_pack_has_its_own_name_and_value(flags):
+    name = "scenarios/arguments.cu"
+    session = Session(build(name, f"-g -G {flags}"), f"break {place(name, 'pack')} if rest#1 == 9", "run", "info args",
+                      "set var rest#1 = 4", "continue")
+    assert session[2].splitlines() == ["first = 7", "rest#0 = 8", "rest#1 = 9", "rest#2 = 2.5"]
+    assert session[4].startswith("7 8 4 2.5\n")

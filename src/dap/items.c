@@ -112,7 +112,7 @@ static void add_registers(struct server *server, const struct item *parent, item
 const char *as_operand(struct server *server, const char *path)
 {
     for (const char *at = path; at && *at; at += starts_with(at, "->") ? 2 : 1)
-        if (!isalnum((unsigned char)*at) && !strchr("_.[]$", *at) && !starts_with(at, "->"))
+        if (!isalnum((unsigned char)*at) && !strchr("_.[]$#", *at) && !starts_with(at, "->"))
             return arena_format(&server->stop_arena, "(%s)", path);
     return path;
 }

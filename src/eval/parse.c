@@ -57,6 +57,8 @@ static const char *take_name(struct parser *parser)
     while (!isdigit((unsigned char)*parser->at) &&
            (is_word_character(parser->at[length]) || starts_with(parser->at + length, "::")))
         length += parser->at[length] == ':' ? 2 : 1;
+    if (length && parser->at[length] == '#') // One member of a pack.
+        length += 1 + strspn(parser->at + length + 1, "0123456789");
     return take_text(parser, length);
 }
 

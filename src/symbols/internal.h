@@ -25,7 +25,10 @@ struct symbols {
     void *image;
     Elf *elf;
     Dwarf *dwarf; // Null if the module has no debug information that can be read.
-    // Only for symbols recovered from a cubin, whose DWARF speaks of machine code. By machine address.
+    // Only for symbols recovered from a cubin, whose DWARF speaks of machine code. The rows are by machine address.
+    struct number_map kernel_infos; // By function, as struct bytes.
+    bool is_part;                   // Of a linked cubin, whose DWARF describes all the parts.
+    Dwarf_Off line_table;           // Which tells this part's unit from the others.
     VEC(struct machine_row) rows;
     struct number_map subprograms, routines, types; // By function, by function, and by entry.
     VEC(struct named_entry) globals, named_types;

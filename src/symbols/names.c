@@ -15,6 +15,13 @@ static void drop_namespaces(char *name, const char *prefix, bool has_version)
     }
 }
 
+// Numba's run to a hundred characters, and nobody types one.
+static void drop_abi_tags(char *name)
+{
+    for (char *start = name, *end; (start = strstr(start, "[abi:")) && (end = strchr(start, ']'));)
+        memmove(start, end + 1, strlen(end + 1) + 1);
+}
+
 char *demangle(const char *name)
 {
     char *readable = starts_with(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
@@ -25,6 +32,7 @@ char *demangle(const char *name)
     drop_namespaces(readable, "_INTERNAL_", false);
     drop_namespaces(readable, "THRUST_", true);
     drop_namespaces(readable, "CUB_", true);
+    drop_abi_tags(readable);
     return readable;
 }
 

@@ -1,7 +1,7 @@
 // Rebuilds a debuggable module from a cubin. One made with -G or -lineinfo keeps its PTX text, but with the .loc
 // lines blanked and the DWARF in machine terms. Its two line tables, from machine code to the source and to the PTX,
 // are enough to put both back.
-#include "binary/elf_file.h"
+#include "binary/cubin.h"
 #include "symbols/internal.h"
 
 struct table_row {
@@ -13,6 +13,7 @@ struct table_row {
 struct line_table {
     VEC(struct table_row) rows;
     VEC(const char *) files;
+    Dwarf_Off offset;
 };
 
 struct recovery {
@@ -90,6 +91,19 @@ static void read_rows(struct line_table *table, Dwarf_Lines *lines, size_t count
     }
 }
 
+// Parts share their inline functions, so one function in common proves nothing.
+static bool has_only_functions_of(const struct line_table *table, const struct line_table *other)
+{
+    size_t at = 0;
+    VEC_EACH(row, table->rows) {
+        while (at < other->rows.count && other->rows.items[at].machine >> 32 < row->machine >> 32)
+            at++;
+        if (at == other->rows.count || other->rows.items[at].machine >> 32 != row->machine >> 32)
+            return false;
+    }
+    return true;
+}
+
 // A part's table of PTX lines names its section, and its table of source lines has the same machine code.
 static bool is_of_part(const struct recovery *recovery, const struct line_table *table)
 {
@@ -98,7 +112,7 @@ static bool is_of_part(const struct recovery *recovery, const struct line_table 
             return true;
     VEC_EACH(row, table->rows)
         if (table != &recovery->ptx && recovery->ptx.rows.count && row->machine == VEC_LAST(recovery->ptx.rows).machine)
-            return true;
+            return has_only_functions_of(table, &recovery->ptx);
     return false;
 }
 
@@ -112,7 +126,8 @@ static void read_table(struct recovery *recovery, const char *name, struct line_
     Dwarf_Files *files;
     Dwarf_Lines *lines;
     for (Dwarf_Off next = 0; dwarf && dwarf_next_lines(dwarf, next, &next, &(Dwarf_CU *){NULL}, &files, &file_count,
-                                                       &lines, &line_count) == 0;) {
+                                                       &lines, &line_count) == 0;
+         table->offset = next) {
         for (size_t i = 0; i < file_count; i++)
             VEC_PUSH(table->files, arena_format(&recovery->data.arena, "%s", dwarf_filesrc(files, i, NULL, NULL)));
         read_rows(table, lines, line_count);
@@ -208,6 +223,22 @@ static void add_rows(const struct recovery *recovery, struct symbols *symbols)
     }
 }
 
+static void keep_kernel_infos(Elf *cubin, struct symbols *symbols)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(cubin, section));) {
+        const char *name = elf_section_name(cubin, section);
+        const struct ptx_function *function =
+            starts_with(name, KERNEL_INFO_PREFIX)
+                ? name_map_find(&symbols->module->function_names, name + strlen(KERNEL_INFO_PREFIX))
+                : NULL;
+        struct bytes info = function && function->is_kernel ? elf_section_bytes(section) : (struct bytes){0};
+        if (!info.size)
+            continue;
+        info.data = arena_copy(&symbols->arena, info.data, info.size);
+        number_map_put(&symbols->kernel_infos, (uintptr_t)function, arena_copy(&symbols->arena, &info, sizeof info));
+    }
+}
+
 static struct error *recover(struct recovery *recovery, struct bytes ptx, struct symbols **result)
 {
     VEC_PUSH(recovery->lines, {(const uint8_t *)"", 0});
@@ -226,12 +257,15 @@ static struct error *recover(struct recovery *recovery, struct bytes ptx, struct
     size_t size = text.length;
     TRY(error_context(ptx_parse(text_take(&text), size, &module), "in the PTX that its machine code keeps"));
     const char *const sections[] = {".debug_info", ".debug_abbrev", ".debug_loc", ".debug_ranges", ".debug_str"};
-    for (size_t i = 0; i < COUNT_OF(sections) && !recovery->part; i++) // Linked DWARF describes all the parts.
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
         add_section(recovery, sections[i]);
     *result = symbols_create(module);
+    (*result)->is_part = recovery->part != NULL;
+    (*result)->line_table = recovery->source.offset;
     (*result)->data = recovery->data;
     recovery->data = (struct ptx_debug_data){0};
     add_rows(recovery, *result);
+    keep_kernel_infos(recovery->cubin, *result);
     symbols_open_sections(*result);
     return NULL;
 }

@@ -21,6 +21,7 @@ void symbols_destroy(struct symbols *symbols)
     VEC_FREE(symbols->globals);
     VEC_FREE(symbols->named_types);
     VEC_FREE(symbols->enumerations);
+    number_map_release(&symbols->kernel_infos);
     number_map_release(&symbols->subprograms);
     number_map_release(&symbols->routines);
     number_map_release(&symbols->types);
@@ -174,7 +175,9 @@ void symbols_open_sections(struct symbols *symbols)
     for (Dwarf_Off at = 0, next;
          symbols->dwarf && dwarf_nextcu(symbols->dwarf, at, &next, &header_size, NULL, NULL, NULL) == 0; at = next) {
         Dwarf_Die unit;
-        if (dwarf_offdie(symbols->dwarf, at + header_size, &unit))
+        uint64_t table;
+        if (dwarf_offdie(symbols->dwarf, at + header_size, &unit) &&
+            (!symbols->is_part || (entry_number(&unit, DW_AT_stmt_list, &table) && table == symbols->line_table)))
             index_entries(symbols, &unit, false, 0);
     }
 }

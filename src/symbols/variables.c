@@ -1,5 +1,6 @@
 // Variables, and where each is at an instruction.
 
+#include "binary/cubin.h"
 #include "symbols/internal.h"
 
 enum { DEEPEST_BLOCK = 256, ADDRESS_CLASS_PARAMETER = 7 };
@@ -29,30 +30,41 @@ static const struct ptx_variable *stack_frame_of(const struct ptx_function *func
     return NULL;
 }
 
-// A cubin gives a parameter or a shared variable a machine address, so its place in the PTX is found another way.
-static const struct ptx_variable *variable_without_address(struct scope scope, Dwarf_Die *entry, size_t parameter_index)
+static bool is_among_parameters(Dwarf_Die *entry)
 {
     uint64_t class = 0;
-    entry_number(entry, DW_AT_address_class, &class);
-    if (class == ADDRESS_CLASS_PARAMETER)
-        return parameter_index < scope.function->parameter_count ? scope.function->parameters[parameter_index] : NULL;
+    return entry_number(entry, DW_AT_address_class, &class) && class == ADDRESS_CLASS_PARAMETER;
+}
+
+// A cubin gives a parameter or a shared variable a machine address, so its place in the PTX is found another way.
+static const struct ptx_variable *variable_at_machine_address(struct scope scope, Dwarf_Die *entry, uint64_t address)
+{
+    if (is_among_parameters(entry)) {
+        const struct bytes *info = number_map_get(&scope.symbols->kernel_infos, (uintptr_t)scope.function);
+        size_t index = info ? cubin_parameter_at(*info, address) : SIZE_MAX;
+        return index < scope.function->parameter_count ? scope.function->parameters[index] : NULL;
+    }
     const char *name = entry_linkage_name(entry) ? entry_linkage_name(entry) : dwarf_diename(entry);
     return name ? ptx_find_variable(scope.function, name) : NULL;
 }
 
+// `parameter` is the PTX parameter in the entry's position, or null. It is believed before the entry's address, since
+// nvcc gives members of a pack the address of the first.
 static struct location locate_in_memory(struct scope scope, Dwarf_Die *entry, const Dwarf_Op *operations, size_t count,
-                                        size_t parameter_index)
+                                        const struct ptx_variable *parameter)
 {
     const struct ptx_debug_data *data = &scope.symbols->data;
     struct location location = {.kind = LOCATION_MEMORY};
     uint64_t symbol = (operations->number - PTX_SYMBOL_BASE) >> PTX_SYMBOL_SHIFT;
     if (operations->atom == DW_OP_fbreg) {
         location.variable = stack_frame_of(scope.function);
+    } else if (operations->atom == DW_OP_addr && parameter && is_among_parameters(entry)) {
+        location.variable = parameter;
     } else if (operations->atom == DW_OP_addr && symbol < data->symbols.count) {
         location.variable = ptx_find_variable(scope.function, data->symbols.items[symbol]);
         location.value = low_bits(operations->number, PTX_SYMBOL_SHIFT);
     } else if (operations->atom == DW_OP_addr) {
-        location.variable = variable_without_address(scope, entry, parameter_index);
+        location.variable = variable_at_machine_address(scope, entry, operations->number);
     }
     for (size_t i = 1; i < count; i++) {
         if (operations[i].atom == DW_OP_plus_uconst)
@@ -77,10 +89,21 @@ static struct location locate_moving(struct scope scope, Dwarf_Attribute *attrib
     return reg == NO_REGISTER ? absent("no value here") : (struct location){.kind = LOCATION_REGISTER, .reg = reg};
 }
 
-static struct location locate_constant(Dwarf_Attribute *attribute)
+static bool is_from_numba(Dwarf_Die *entry)
+{
+    Dwarf_Die unit;
+    Dwarf_Attribute attribute;
+    const char *producer =
+        dwarf_diecu(entry, &unit, NULL, NULL) ? dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute)) : NULL;
+    return producer && strstr(producer, "Numba");
+}
+
+static struct location locate_constant(Dwarf_Die *entry, Dwarf_Attribute *attribute)
 {
     struct location location = {.kind = LOCATION_CONSTANT};
     Dwarf_Block block;
+    if (is_from_numba(entry)) // It clears every variable first, and that zero can be recorded as its only value.
+        return absent("optimized out");
     if (dwarf_formudata(attribute, &location.value) == 0)
         return location;
     if (dwarf_formblock(attribute, &block) != 0 || block.length > sizeof location.value)
@@ -104,13 +127,13 @@ static uint32_t argument_register(const struct ptx_function *function, const str
     return NO_REGISTER;
 }
 
-static struct location locate(struct scope scope, Dwarf_Die *entry, size_t parameter_index)
+static struct location locate(struct scope scope, Dwarf_Die *entry, const struct ptx_variable *parameter)
 {
     Dwarf_Attribute attribute;
     Dwarf_Op *operations;
     size_t count;
     if (!dwarf_attr(entry, DW_AT_location, &attribute))
-        return dwarf_attr_integrate(entry, DW_AT_const_value, &attribute) ? locate_constant(&attribute)
+        return dwarf_attr_integrate(entry, DW_AT_const_value, &attribute) ? locate_constant(entry, &attribute)
                                                                           : absent("optimized out");
     if (dwarf_getlocation(&attribute, &operations, &count) != 0)
         return locate_moving(scope, &attribute);
@@ -119,7 +142,7 @@ static struct location locate(struct scope scope, Dwarf_Die *entry, size_t param
     uint32_t reg = register_named_by(scope.function, operations, count);
     if (reg != NO_REGISTER)
         return (struct location){.kind = LOCATION_REGISTER, .reg = reg};
-    struct location location = locate_in_memory(scope, entry, operations, count, parameter_index);
+    struct location location = locate_in_memory(scope, entry, operations, count, parameter);
     if (location.variable && location.variable->space == PTX_LOCAL &&
         scope.instruction < function_body_start(scope.function))
         return absent("not assigned yet");
@@ -130,10 +153,36 @@ static struct location locate(struct scope scope, Dwarf_Die *entry, size_t param
     return location;
 }
 
-static struct variable read_variable(struct scope scope, Dwarf_Die *entry, size_t parameter_index)
+static struct variable read_variable(struct scope scope, Dwarf_Die *entry, const struct ptx_variable *parameter)
 {
     return (struct variable){entry_name(scope.symbols, entry), type_of(scope.symbols, entry),
-                             locate(scope, entry, parameter_index), dwarf_tag(entry) == DW_TAG_formal_parameter};
+                             locate(scope, entry, parameter), dwarf_tag(entry) == DW_TAG_formal_parameter};
+}
+
+// The members of a pack all have its name. They become rest#0, rest#1 and so on, as in gdb.
+static void number_packs(struct arena *arena, struct variable *first, const struct variable *end)
+{
+    for (size_t length = 1; first < end; first += length) {
+        for (length = 1; first + length < end && string_equal(first[length].name, first->name);)
+            length++;
+        for (size_t i = 0; length > 1 && i < length; i++)
+            first[i].name = arena_format(arena, "%s#%zu", first[i].name, i);
+    }
+}
+
+static void collect_parameters(struct scope scope, Dwarf_Die *parent, variable_list *variables)
+{
+    Dwarf_Die child;
+    size_t count = 0, index = 0, first = variables->count;
+    EACH_CHILD(child, parent)
+        count += dwarf_tag(&child) == DW_TAG_formal_parameter;
+    // Numba passes an array as several parameters.
+    bool in_step = !scope.routine->caller && count == scope.function->parameter_count;
+    EACH_CHILD(child, parent)
+        if (dwarf_tag(&child) == DW_TAG_formal_parameter && (index++, dwarf_diename(&child)))
+            VEC_PUSH(*variables, read_variable(scope, &child, in_step ? scope.function->parameters[index - 1] : NULL));
+    if (variables->count > first)
+        number_packs(&scope.symbols->arena, variables->items + first, variables->items + variables->count);
 }
 
 static void collect(struct scope scope, Dwarf_Die *parent, variable_list *variables, unsigned depth)
@@ -149,11 +198,8 @@ static void collect(struct scope scope, Dwarf_Die *parent, variable_list *variab
     }
     EACH_CHILD(child, parent)
         if (dwarf_tag(&child) == DW_TAG_variable && dwarf_diename(&child))
-            VEC_PUSH(*variables, read_variable(scope, &child, SIZE_MAX));
-    size_t index = 0;
-    EACH_CHILD(child, parent)
-        if (dwarf_tag(&child) == DW_TAG_formal_parameter && (index++, dwarf_diename(&child)))
-            VEC_PUSH(*variables, read_variable(scope, &child, index - 1));
+            VEC_PUSH(*variables, read_variable(scope, &child, NULL));
+    collect_parameters(scope, parent, variables);
 }
 
 // One parameter as the demangler spells it, such as "float const*". Null unless it is built from C++'s own types.
@@ -182,23 +228,34 @@ static const struct type *type_of_storage(struct symbols *symbols, const struct 
                        variable->size / (words ? 4 : 1));
 }
 
-// Without -G, a kernel's parameters have no names, but its mangled name still has their types.
-static void collect_bare_parameters(struct scope scope, variable_list *variables)
+// Gives how many parameters the mangled name has, and the types of those that there is room for.
+static size_t read_signature(struct scope scope, const struct type **types, size_t room)
 {
     AUTO_FREE char *signature = demangle(scope.function->name);
     AUTO_FREE char *brief = demangle_briefly(scope.function->name);
     const char *next = strstr(signature, brief);
-    next = next ? next + strlen(brief) : signature + strlen(signature);
-    for (size_t i = 0; i < scope.function->parameter_count; i++) {
+    size_t count = 0;
+    for (next = next ? next + strlen(brief) : ""; *next == '(' || *next == ','; count++) {
+        const char *start = ++next;
+        for (int depth = 0; *next && (depth || !strchr(",)", *next)); next++)
+            depth += (strchr("<(", *next) != NULL) - (strchr(">)", *next) != NULL);
+        if (count < room)
+            types[count] = type_spelt(scope.symbols, start, (size_t)(next - start));
+    }
+    return count;
+}
+
+// Without -G, a kernel's parameters have no names, but its mangled name still has their types, if it lists them all.
+static void collect_bare_parameters(struct scope scope, variable_list *variables)
+{
+    size_t count = scope.function->parameter_count;
+    AUTO_FREE const struct type **types = NEW_ARRAY(const struct type *, count);
+    bool in_step = read_signature(scope, types, count) == count;
+    for (size_t i = 0; i < count; i++) {
         const struct ptx_variable *parameter = scope.function->parameters[i];
-        const char *start = next + (*next != 0);
-        size_t length = 0;
-        for (int depth = 0; start[length] && (depth || !strchr(",)", start[length])); length++)
-            depth += (strchr("<(", start[length]) != NULL) - (strchr(">)", start[length]) != NULL);
-        next = start + length;
-        const struct type *type = type_spelt(scope.symbols, start, length);
+        bool is_typed = in_step && types[i] && types[i]->size == parameter->size;
         VEC_PUSH(*variables, {arena_format(&scope.symbols->arena, "param_%zu", i),
-                              type && type->size == parameter->size ? type : type_of_storage(scope.symbols, parameter),
+                              is_typed ? types[i] : type_of_storage(scope.symbols, parameter),
                               {.kind = LOCATION_MEMORY, .variable = parameter},
                               true});
     }
@@ -243,7 +300,7 @@ void scope_globals(struct scope scope, variable_list *variables)
     Dwarf_Die entry;
     VEC_EACH(global, scope.symbols->globals)
         if (open_global(scope.symbols, global, &entry))
-            VEC_PUSH(*variables, read_variable(scope, &entry, SIZE_MAX));
+            VEC_PUSH(*variables, read_variable(scope, &entry, NULL));
 }
 
 // How well a global's qualifiers fit the routine that names it: its own namespaces first, then the global one.
@@ -262,7 +319,7 @@ bool scope_find_global(struct scope scope, const char *name, struct variable *va
             nearness(global->name, name, scope.routine) <= best)
             continue;
         best = nearness(global->name, name, scope.routine);
-        *variable = read_variable(scope, &entry, SIZE_MAX);
+        *variable = read_variable(scope, &entry, NULL);
     }
     return best > 0;
 }
@@ -312,7 +369,7 @@ static void collect_on_stack(struct scope scope, Dwarf_Die *parent, variable_lis
         size_t count;
         if (dwarf_attr(&child, DW_AT_location, &attribute) && dwarf_getlocation(&attribute, &operations, &count) == 0 &&
             count) {
-            struct location location = locate_in_memory(scope, &child, operations, count, SIZE_MAX);
+            struct location location = locate_in_memory(scope, &child, operations, count, NULL);
             if (location.variable && location.variable->space == PTX_LOCAL)
                 VEC_PUSH(*variables, {entry_name(scope.symbols, &child), type_of(scope.symbols, &child), location});
         }
