@@ -143,3 +143,24 @@ def test_each_member_of_a_pack_has_its_own_name_and_value(flags):
                       "set var rest#1 = 4", "continue")
     assert session[2].splitlines() == ["first = 7", "rest#0 = 8", "rest#1 = 9", "rest#2 = 2.5"]
     assert session[4].startswith("7 8 4 2.5\n")
+
+
+BASES = "scenarios/bases.cu"
+
+
+def test_a_virtual_base_is_found_through_the_table():
+    assert values_at(BASES, "all", "right->shared == 77", "left->shared", "right->shared", "diamond.shared",
+                     "alone.shared", "(Top *)right == top", "(Top *)&diamond == top", "((Right *)&diamond)->own",
+                     "twice.shared + twice.other", "(Padded *)&tail == padded") == [
+        "77", "77", "77", "5", "true", "true", "3", "10", "true"]
+    assert values_at(BASES, "member", "1", "shared") == ["77"]
+
+
+@pytest.mark.parametrize("expression", ["two->shared + 0", "hidden->shared", "(Top *)two"])
+def test_a_virtual_base_that_cannot_be_found_says_so(expression):
+    session = Session(build(BASES), f"break {place(BASES, 'all')}", "run", f"print {expression}")
+    assert "a virtual base, whose place is not known" in session[2]
+
+
+def test_integers_of_128_bits():
+    assert values_at(BASES, "all", "1", "negative", "most", "/x most") == [str(-5 << 100), str(2**128 - 1), hex(2**128 - 1)]

@@ -30,13 +30,13 @@ static node_t convert(const struct builder *builder, const struct type *type, no
     return node->type == type ? node : make_conversion(builder, type, node);
 }
 
-static node_t operate(const struct builder *builder, enum operation operation, const struct type *type, node_t left,
-                      node_t right)
+node_t operate(const struct builder *builder, enum operation operation, const struct type *type, node_t left,
+               node_t right)
 {
     return make_node(builder, (struct expression){NODE_OPERATION, type, {left, right}, .width = operation});
 }
 
-static node_t object_at(const struct builder *builder, const struct type *type, node_t address)
+node_t object_at(const struct builder *builder, const struct type *type, node_t address)
 {
     return make_node(builder, (struct expression){NODE_MEMORY, type, {address}});
 }
@@ -46,7 +46,7 @@ node_t follow_reference(const struct builder *builder, node_t node)
     return node->type->kind == TYPE_REFERENCE ? object_at(builder, node->type->target, node) : node;
 }
 
-static node_t offset_address(const struct builder *builder, node_t address, uint64_t offset)
+node_t offset_address(const struct builder *builder, node_t address, uint64_t offset)
 {
     const struct type *number = type_builtin("unsigned long");
     return offset ? operate(builder, OPERATION_ADD, number, address, make_constant(builder, number, offset)) : address;
@@ -136,6 +136,8 @@ node_t member_node(const struct builder *builder, node_t object, const struct me
             &(struct member){.type = arena_copy(builder->arena, &bytes, sizeof bytes), .offset = member->offset});
         return make_node(builder, (struct expression){NODE_BITS, type, {holder}, member->bit_offset, member->bit_size});
     }
+    if (member->is_virtual && object->kind != NODE_ABSENT)
+        return virtual_base_node(builder, object, member);
     if (object->kind == NODE_MEMORY)
         return object_at(builder, type, offset_address(builder, object->operands[0], member->offset));
     if (object->kind == NODE_COORDINATES)
@@ -401,24 +403,6 @@ struct error *build_unary(const struct builder *builder, char sign, node_t opera
                         make_constant(builder, integer, sign == '+' ? 1 : UINT64_MAX), result);
 }
 
-// Where a base class lies within a class, if it is one of its bases.
-static bool base_offset(const struct type *derived, const struct type *base, uint64_t *offset, unsigned depth)
-{
-    size_t count = 0;
-    if (derived->kind != TYPE_STRUCT || base->kind != TYPE_STRUCT || depth > 64)
-        return false;
-    if (derived->name && base->name && string_equal(derived->name, base->name))
-        return true;
-    const struct member *members = type_members(derived, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (members[i].is_base && base_offset(members[i].type, base, offset, depth + 1)) {
-            *offset += members[i].offset;
-            return true;
-        }
-    }
-    return false;
-}
-
 struct error *build_cast(const struct builder *builder, const struct type *type, node_t operand, node_t *result)
 {
     if (type->kind == TYPE_REFERENCE || (type->kind == TYPE_STRUCT && operand->type->kind == TYPE_STRUCT)) {
@@ -430,14 +414,8 @@ struct error *build_cast(const struct builder *builder, const struct type *type,
     TRY(as_scalar(builder, &operand));
     if (!type_is_scalar(type) || (type->kind == TYPE_POINTER && operand->type->kind == TYPE_FLOAT))
         return type_error("Cannot convert that value to ", type, ".");
-    uint64_t up = 0, down = 0;
-    if (type->kind == TYPE_POINTER && operand->type->kind == TYPE_POINTER &&
-        !base_offset(operand->type->target, type->target, &up, 0))
-        base_offset(type->target, operand->type->target, &down, 0);
-    if (up != down)
-        operand = make_node(
-            builder,
-            (struct expression){NODE_CHOICE, type, {operand, offset_address(builder, operand, up - down), operand}});
+    if (type->kind == TYPE_POINTER && operand->type->kind == TYPE_POINTER)
+        operand = move_class_pointer(builder, type, operand);
     *result = convert(builder, type, operand);
     return NULL;
 }

@@ -227,6 +227,22 @@ static void add_array(struct printer *printer, node_t node, unsigned depth)
     text_add(printer->text, index < node->type->count ? "...}" : "}");
 }
 
+static void add_wide_integer(struct printer *printer, node_t node)
+{
+    __extension__ unsigned __int128 value;
+    char digits[130], *first = &digits[sizeof digits - 1], letter = printer->format.letter;
+    if (!read_bytes(node, printer->subject, 0, &value, sizeof value)) {
+        text_add(printer->text, "<unreadable>");
+        return;
+    }
+    unsigned base = letter == 't' ? 2 : letter == 'o' ? 8 : letter && strchr("xza", letter) ? 16 : 10;
+    bool is_negative = base == 10 && (letter ? letter != 'u' : node->type->is_signed) && value >> 127;
+    *first = 0;
+    for (value = is_negative ? -value : value; value || !*first; value /= base)
+        *--first = "0123456789abcdef"[value % base];
+    text_format(printer->text, "%s%s", is_negative ? "-" : base == 16 ? "0x" : base == 8 ? "0" : "", first);
+}
+
 // Fails if not even the start of an object in memory can be read.
 static struct error *check_readable(const struct printer *printer, node_t node)
 {
@@ -251,6 +267,8 @@ static struct error *add_value(struct printer *printer, node_t node, unsigned de
     } else if (type->kind == TYPE_ARRAY && !type->count && node->kind == NODE_MEMORY) {
         TRY(evaluate_scalar(node->operands[0], printer->subject, &value));
         add_scalar(printer, &(struct type){TYPE_POINTER, .size = 8, .target = type->target}, value, depth);
+    } else if (type->kind == TYPE_INTEGER && type->size == 16) {
+        add_wide_integer(printer, node);
     } else if (type->kind == TYPE_VOID && node->kind == NODE_BYTES) {
         text_add(printer->text, "void");
     } else if (type->kind != TYPE_STRUCT && type->kind != TYPE_ARRAY) {

@@ -68,6 +68,10 @@ typedef const struct expression *node_t;
 // build.c: C++'s rules for types.
 node_t make_node(const struct builder *builder, struct expression node);
 node_t make_constant(const struct builder *builder, const struct type *type, uint64_t bits);
+node_t operate(const struct builder *builder, enum operation operation, const struct type *type, node_t left,
+               node_t right);
+node_t object_at(const struct builder *builder, const struct type *type, node_t address);
+node_t offset_address(const struct builder *builder, node_t address, uint64_t offset);
 MUST_CHECK struct error *build_name(const struct builder *builder, const char *name, node_t *result);
 MUST_CHECK struct error *build_register(const struct builder *builder, const char *name, node_t *result);
 MUST_CHECK struct error *build_member(const struct builder *builder, node_t object, const char *name, node_t *result);
@@ -82,6 +86,11 @@ MUST_CHECK struct error *build_choice(const struct builder *builder, node_t test
                                       node_t *result);
 
 node_t follow_reference(const struct builder *builder, node_t node);
+
+// bases.c
+node_t virtual_base_node(const struct builder *builder, node_t object, const struct member *base);
+// The address that a cast to another pointer type gives, which differs if one class is a base of the other.
+node_t move_class_pointer(const struct builder *builder, const struct type *type, node_t pointer);
 
 // calls.c
 // `object` is null unless a member function is meant.

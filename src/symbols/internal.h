@@ -48,6 +48,8 @@ bool is_qualified_as(const char *full, const char *name);
 
 // types.c
 const struct type *type_of(struct symbols *symbols, Dwarf_Die *entry); // By its DW_AT_type.
+// Whether it is a class as it lies within a derived one, without its virtual bases or the padding at its end.
+bool is_base_part(Dwarf_Die *entry);
 const struct type *type_at(struct symbols *symbols, Dwarf_Off offset);
 
 // liveness.c

@@ -94,10 +94,21 @@ static const struct type *target_of(struct symbols *symbols, Dwarf_Die *entry, u
     return has_one ? convert(symbols, &target, depth + 1) : builtins;
 }
 
+#define BASE_PART_PREFIX "__SO__"
+
+bool is_base_part(Dwarf_Die *entry)
+{
+    return dwarf_diename(entry) && starts_with(dwarf_diename(entry), BASE_PART_PREFIX);
+}
+
 // nvcc gives a type in a namespace or a function a mangled name.
 static const char *name_of_type(struct symbols *symbols, Dwarf_Die *entry)
 {
     const char *name = entry_name(symbols, entry);
+    if (is_base_part(entry)) {
+        AUTO_FREE char *whole = demangle(arena_format(&symbols->arena, "_Z%s", name + strlen(BASE_PART_PREFIX)));
+        name = arena_format(&symbols->arena, "%s", whole);
+    }
     const char *local = name ? strstr(name, ")::") : NULL;
     return local && !strchr(local, '>') && !starts_with(name, "(anon") ? local + 3 : name;
 }
@@ -239,8 +250,9 @@ static bool read_member(struct symbols *symbols, Dwarf_Die *entry, struct member
             return false;
         member->offset = operations->number;
     }
-    member->is_base = dwarf_tag(entry) == DW_TAG_inheritance ||
-                      (member->name && (starts_with(member->name, "__b_") || starts_with(member->name, "__v_")));
+    member->is_virtual = member->name && starts_with(member->name, "__v_");
+    member->is_base = dwarf_tag(entry) == DW_TAG_inheritance || member->is_virtual ||
+                      (member->name && starts_with(member->name, "__b_"));
     member->name = member->is_base ? NULL : member->name;
     uint64_t bits = 0, position = 0, unit = member->type->size;
     entry_number(entry, DW_AT_bit_size, &bits);
@@ -277,15 +289,19 @@ const struct member *type_members(const struct type *type, size_t *count)
 
 const struct type *symbols_find_type(struct symbols *symbols, const char *name)
 {
+    const struct type *found = NULL;
     symbols_open(symbols);
     VEC_EACH(named, symbols->named_types) {
         Dwarf_Die entry;
         if (!named->name && dwarf_offdie(symbols->dwarf, named->entry, &entry))
             named->name = name_of_type(symbols, &entry);
-        if (named->name && is_qualified_as(named->name, name))
-            return type_at(symbols, named->entry);
+        if (!named->name || !is_qualified_as(named->name, name))
+            continue;
+        found = type_at(symbols, named->entry);
+        if (dwarf_offdie(symbols->dwarf, named->entry, &entry) && !is_base_part(&entry))
+            break;
     }
-    return NULL;
+    return found;
 }
 
 bool symbols_find_enumerator(struct symbols *symbols, const char *name, struct variable *variable)

@@ -22,7 +22,7 @@ struct member {
     const struct type *type;
     uint64_t offset;
     unsigned bit_offset, bit_size; // From the lowest bit at `offset`; the size is zero unless it is a bit-field.
-    bool is_base;
+    bool is_base, is_virtual;      // A virtual base is at `offset` only if the class is the whole object.
 };
 
 struct enumerator {
