@@ -164,3 +164,23 @@ def test_a_virtual_base_that_cannot_be_found_says_so(expression):
 
 def test_integers_of_128_bits():
     assert values_at(BASES, "all", "1", "negative", "most", "/x most") == [str(-5 << 100), str(2**128 - 1), hex(2**128 - 1)]
+
+
+NAMES = "scenarios/names.cu"
+
+
+def test_a_name_that_fits_two_things_is_not_guessed():
+    assert values_at(NAMES, "all", "1", "level", "low::level", "high::level", "First", "high::First + 0") == [
+        "<ambiguous; say low::level or high::level>", "1", "2", "<ambiguous; say low::First or high::First>", "11"]
+    assert values_at(NAMES, "inside", "1", "level") == ["2"]
+
+
+def test_enumerations_in_bit_fields():
+    assert values_at(NAMES, "all", "fields.colour == Blue", "fields") == ["{colour = Blue, way = Back}"]
+
+
+@pytest.mark.parametrize("flags", ["-arch=sm_90", "-gencode arch=compute_90,code=sm_90"])
+def test_the_last_line_of_an_inlined_function_stops_once_a_call(flags):
+    session = Session(build(NAMES, f"-g -G {flags}"), f"break {place(NAMES, 'inlined')}", "run",
+                      *["print value", "continue"] * 2)
+    assert session.values == ["6", "-8"] and "exited normally" in session[5]

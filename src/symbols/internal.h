@@ -52,6 +52,10 @@ const struct type *type_of(struct symbols *symbols, Dwarf_Die *entry); // By its
 bool is_base_part(Dwarf_Die *entry);
 const struct type *type_at(struct symbols *symbols, Dwarf_Off offset);
 
+// variables.c
+// The name fits the variable, and another, equally well.
+void make_ambiguous(struct symbols *symbols, const char *name, const char *other, struct variable *variable);
+
 // liveness.c
 // From `address` on, the location list says that the variable is in `reg`, or nowhere if that is NO_REGISTER.
 struct move {

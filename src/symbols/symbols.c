@@ -285,6 +285,24 @@ static const struct routine *routine_of_location(struct routine_finder *finder, 
     return routine;
 }
 
+static bool is_at(const struct symbols *symbols, const struct ptx_location *location, struct source_position position)
+{
+    struct source_position own = location_position(symbols->module, location);
+    return own.file == position.file && own.line == position.line;
+}
+
+// A cubin has no line 0, so the compiler's own code after an inlined call keeps the call's last line. Were it the
+// caller's, it would seem to begin that line again.
+static void extend_inlined_calls(struct routine_finder *finder)
+{
+    const struct ptx_instruction *instructions = finder->body->instructions;
+    for (size_t i = 1; i < finder->body->instruction_count; i++)
+        if (instructions[i].location == instructions[i - 1].location &&
+            routine_is_within(finder->routines[i - 1], finder->routines[i]) &&
+            !is_at(finder->symbols, instructions[i].location, finder->routines[i - 1]->called_at))
+            finder->routines[i] = finder->routines[i - 1];
+}
+
 static const struct routine **find_routines(struct symbols *symbols, const struct ptx_function *function)
 {
     const struct ptx_body *body = function->body;
@@ -304,6 +322,8 @@ static const struct routine **find_routines(struct symbols *symbols, const struc
         finder.routines[i] = described ? root : routine_of_location(&finder, body->instructions[i].location, 0);
     if (described)
         find_inlined_entries(&finder, &entry, root, 0);
+    if (described && symbols->rows.count)
+        extend_inlined_calls(&finder);
     number_map_release(&finder.by_call);
     number_map_put(&symbols->routines, (uintptr_t)function, finder.routines);
     return finder.routines;

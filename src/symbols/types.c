@@ -235,6 +235,15 @@ const struct type *type_at(struct symbols *symbols, Dwarf_Off offset)
     return dwarf_offdie(symbols->dwarf, offset, &entry) ? convert(symbols, &entry, 0) : builtins;
 }
 
+// nvcc does not say whether an enumeration is signed, but a field whose top bit an enumerator needs cannot be.
+static bool needs_sign_bit(const struct type *type, unsigned bits)
+{
+    bool needs = false;
+    for (size_t i = 0; type->kind == TYPE_ENUM && bits < type->size * 8 && i < type->count; i++)
+        needs |= type->enumerators[i].value >> (bits - 1) == 1;
+    return needs;
+}
+
 // Gives false for a static member, and for a virtual base, whose place takes a running thread to find.
 static bool read_member(struct symbols *symbols, Dwarf_Die *entry, struct member *member)
 {
@@ -264,6 +273,11 @@ static bool read_member(struct symbols *symbols, Dwarf_Die *entry, struct member
     member->offset += position / 8;
     member->bit_offset = position % 8;
     member->bit_size = (unsigned)MIN(bits, 64);
+    if (member->bit_size && needs_sign_bit(member->type, member->bit_size)) {
+        struct type *without_sign = arena_copy(&symbols->arena, member->type, sizeof *member->type);
+        without_sign->is_signed = false;
+        member->type = without_sign;
+    }
     return true;
 }
 
@@ -306,18 +320,22 @@ const struct type *symbols_find_type(struct symbols *symbols, const char *name)
 
 bool symbols_find_enumerator(struct symbols *symbols, const char *name, struct variable *variable)
 {
+    bool found = false;
     symbols_open(symbols);
     VEC_EACH(entry, symbols->enumerations) {
         const struct type *type = type_at(symbols, *entry);
         for (size_t i = 0; i < type->count; i++) {
+            const struct enumerator *each = &type->enumerators[i];
             AUTO_TEXT struct text scoped = {0}; // An unscoped enumerator may be named through its type too.
-            text_format(&scoped, "%s::%s", type->name ? type->name : "", type->enumerators[i].name);
-            if (is_qualified_as(scoped.bytes, name)) {
-                *variable = (struct variable){
-                    type->enumerators[i].name, type, {.kind = LOCATION_CONSTANT, .value = type->enumerators[i].value}};
-                return true;
-            }
+            text_format(&scoped, "%s::%s", type->name ? type->name : "", each->name);
+            if (!is_qualified_as(scoped.bytes, name))
+                continue;
+            if (!found)
+                *variable = (struct variable){each->name, type, {.kind = LOCATION_CONSTANT, .value = each->value}};
+            else if (variable->location.kind == LOCATION_CONSTANT && variable->location.value != each->value)
+                make_ambiguous(symbols, name, each->name, variable);
+            found = true;
         }
     }
-    return false;
+    return found;
 }

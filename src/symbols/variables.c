@@ -310,17 +310,31 @@ static size_t nearness(const char *full, const char *name, const struct routine 
     return strncmp(full, routine->name, qualifiers) == 0 ? qualifiers + 2 : 1;
 }
 
+void make_ambiguous(struct symbols *symbols, const char *name, const char *other, struct variable *variable)
+{
+    variable->location = absent(arena_format(&symbols->arena, "ambiguous; say %s or %s", variable->name, other));
+    variable->name = arena_format(&symbols->arena, "%s", name);
+}
+
 bool scope_find_global(struct scope scope, const char *name, struct variable *variable)
 {
     size_t best = 0;
+    const char *rival = NULL;
     Dwarf_Die entry;
     VEC_EACH(global, scope.symbols->globals) {
-        if (!open_global(scope.symbols, global, &entry) || !is_qualified_as(global->name, name) ||
-            nearness(global->name, name, scope.routine) <= best)
+        if (!open_global(scope.symbols, global, &entry) || !is_qualified_as(global->name, name))
             continue;
-        best = nearness(global->name, name, scope.routine);
-        *variable = read_variable(scope, &entry, NULL);
+        size_t fit = nearness(global->name, name, scope.routine);
+        if (fit > best) {
+            *variable = read_variable(scope, &entry, NULL);
+            rival = NULL;
+        } else if (fit == best && !string_equal(global->name, variable->name)) {
+            rival = global->name;
+        }
+        best = MAX(best, fit);
     }
+    if (rival)
+        make_ambiguous(scope.symbols, name, rival, variable);
     return best > 0;
 }
 
