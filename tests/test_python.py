@@ -58,7 +58,8 @@ SQUARES = 'extern "C" __global__ void fill(int *out) { out[threadIdx.x] = thread
 
 
 def test_machine_code_from_a_compiler_that_is_looked_up_by_name():
-    compiling = f"""nvrtc, program, size = CDLL("{library_used_by('scenarios/run_time.cu', '-g')}"), c_void_p(), c_size_t()
+    compiling = f"""nvrtc = CDLL("{library_used_by('scenarios/run_time.cu', '-g')}")
+        program, size = c_void_p(), c_size_t()
         nvrtc.nvrtcCreateProgram(byref(program), b'{SQUARES}', b"squares.cu", 0, None, None)
         nvrtc.nvrtcCompileProgram(program, 1, (c_char_p * 1)(b"-arch=sm_90"))
         nvrtc.nvrtcGetCUBINSize(program, byref(size))

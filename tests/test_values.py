@@ -163,7 +163,8 @@ def test_a_virtual_base_that_cannot_be_found_says_so(expression):
 
 
 def test_integers_of_128_bits():
-    assert values_at(BASES, "all", "1", "negative", "most", "/x most") == [str(-5 << 100), str(2**128 - 1), hex(2**128 - 1)]
+    most = 2**128 - 1
+    assert values_at(BASES, "all", "1", "negative", "most", "/x most") == [str(-5 << 100), str(most), hex(most)]
 
 
 NAMES = "scenarios/names.cu"
