@@ -110,3 +110,14 @@ def test_a_name_that_does_not_list_every_parameter_gives_none_a_type(tmp_path):
 @pytest.mark.parametrize("producer, shown", [("lgenf", "7"), ("Numba", "<optimized out>")])
 def test_constants_are_not_believed_from_numba(tmp_path, producer, shown):
     assert stop_in_scale(tmp_path, "-G", "print limit", producer=producer).values == [shown]
+
+
+@pytest.mark.parametrize("head, wanted", [(".entry fill(.shared .u32 n)", ".param, found '.shared'"),
+                                          (".entry fill(.reg .u32 n)", ".param, found '.reg'"),
+                                          (".func fill(.global .u32 n)", ".param or .reg, found '.global'")])
+def test_a_parameter_in_a_space_that_ptxas_refuses(tmp_path, head, wanted):
+    path = tmp_path / "wrong.ptx"
+    path.write_text(f".version 8.0\n.target sm_90\n.address_size 64\n.visible {head} {{ ret; }}\n")
+    assert b"state space" in subprocess.run(["ptxas", "-arch=sm_90", path], cwd=tmp_path, capture_output=True).stderr
+    result = warpstep("run", sys.executable, *launcher(reading(path), "fill"))
+    assert result.returncode and f"PTX line 4: expected {wanted}" in result.stderr

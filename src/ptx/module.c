@@ -65,6 +65,8 @@ static struct error *parse_parameters(struct parser *parser, const struct ptx_fu
             return parser_error(parser, "fewer parameters");
         struct ptx_variable *parameter = found[(*count)++] = ARENA_NEW(parser->arena, struct ptx_variable);
         parameter->function = function;
+        if (!parser_at(parser, ".param") && (function->is_kernel || !parser_at(parser, ".reg")))
+            return parser_error(parser, function->is_kernel ? ".param" : ".param or .reg");
         TRY(parse_declaration_head(parser, parameter));
         TRY(parser_name(parser, &parameter->name));
         TRY(parse_declarator(parser, parameter));
