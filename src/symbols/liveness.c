@@ -31,7 +31,8 @@ static holders_t bit_of(const struct analysis *analysis, uint32_t reg)
 // Applies the entries that begin in the text between two addresses.
 static holders_t pass_text(const struct analysis *analysis, holders_t holders, uint32_t after, uint32_t until)
 {
-    for (const struct move *move = analysis->moves; move < analysis->moves + analysis->move_count; move++) {
+    for (size_t i = 0; i < analysis->move_count; i++) {
+        const struct move *move = &analysis->moves[i];
         holders_t named = bit_of(analysis, move->reg);
         if (move->address > after && move->address <= until && !(holders & named))
             holders = named;
@@ -43,10 +44,12 @@ static holders_t pass_text(const struct analysis *analysis, holders_t holders, u
 static bool is_named_across(const struct analysis *analysis, uint32_t reg, const struct ptx_instruction *write)
 {
     const struct ptx_instruction *last = &analysis->body->instructions[analysis->body->instruction_count - 1];
-    for (const struct move *move = analysis->moves; move < analysis->moves + analysis->move_count; move++)
+    for (size_t i = 0; i < analysis->move_count; i++) {
+        const struct move *move = &analysis->moves[i];
         if (move->reg == reg && move->address <= write->address &&
             (write < last ? write + 1 : last)->address < move->end)
             return true;
+    }
     return false;
 }
 

@@ -67,7 +67,8 @@ def fuzz(target):
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(SEEDS[target]()):
         (corpus / f"seed-{number}").write_bytes(seed)
-    effort = [f"-max_total_time={SECONDS}"] if SECONDS else [f"-runs={sys.argv[2]}", "-seed=1"]
+    # Reloading goes by the clock, which would make short runs differ.
+    effort = [f"-max_total_time={SECONDS}"] if SECONDS else [f"-runs={sys.argv[2]}", "-seed=1", "-reload=0"]
     result = subprocess.run([BUILD / "bin" / "warpstep", corpus, *effort, "-timeout=60", "-len_control=0",
                              "-rss_limit_mb=4096", f"-artifact_prefix={BUILD}/{target}-"],
                             capture_output=True, errors="replace",
