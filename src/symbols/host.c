@@ -23,20 +23,35 @@ bool is_system_source(const char *path)
            starts_with(path, "/usr/include/") || ends_with(path, ".stub.c") || strstr(path, "/lib/clang/");
 }
 
-bool host_address_is_mapped(pid_t pid, uint64_t address)
+const struct host_mapping *host_mappings(pid_t pid, struct arena *arena, size_t *count)
 {
-    AUTO_TEXT struct text path = {0};
-    text_format(&path, "/proc/%d/maps", (int)pid);
-    FILE *maps = fopen(path.bytes, "re");
+    FILE *maps = fopen(arena_format(arena, "/proc/%d/maps", (int)pid), "re");
     AUTO_FREE char *line = NULL;
-    bool mapped = false;
-    for (size_t capacity = 0; maps && !mapped && getline(&line, &capacity, maps) > 0;) {
+    VEC(struct host_mapping) found = {0};
+    for (size_t capacity = 0; maps && getline(&line, &capacity, maps) > 0;) {
         char *rest;
-        mapped = strtoull(line, &rest, 16) <= address && address < strtoull(rest + 1, NULL, 16);
+        uint64_t start = strtoull(line, &rest, 16);
+        const char *path = strstr(line, " r-xp ") ? strchr(line, '/') : NULL;
+        VEC_PUSH(found,
+                 {start, strtoull(rest + 1, NULL, 16), path ? arena_string(arena, path, strcspn(path, "\n")) : NULL});
     }
     if (maps)
         fclose(maps);
-    return mapped;
+    *count = found.count;
+    const struct host_mapping *mappings = VEC_TO_ARENA(arena, found);
+    VEC_FREE(found);
+    return mappings;
+}
+
+bool host_address_is_mapped(pid_t pid, uint64_t address)
+{
+    AUTO_ARENA struct arena arena = {0};
+    size_t count;
+    const struct host_mapping *mappings = host_mappings(pid, &arena, &count);
+    for (size_t i = 0; i < count; i++)
+        if (mappings[i].start <= address && address < mappings[i].end)
+            return true;
+    return false;
 }
 
 bool host_defines_function(struct bytes executable, const char *name)

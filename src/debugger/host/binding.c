@@ -1,10 +1,9 @@
 // Decides which breakpoints are in host code, and keeps gdb's in step with them. gdb is never left to decide, since it
 // would slide a kernel's line into its launch stub or the next function.
-#include <stdio.h>
-
 #include "binary/elf_file.h"
 #include "debugger/session.h"
 #include "doctor/host_lines.h"
+#include "symbols/host.h"
 
 void host_forget_binaries(struct debugger *debugger)
 {
@@ -27,23 +26,19 @@ static bool is_listed(const struct debugger *debugger, const char *path)
 
 void host_list_binaries(struct debugger *debugger, pid_t pid)
 {
-    AUTO_TEXT struct text name = {0};
-    text_format(&name, "/proc/%d/maps", (int)pid);
-    FILE *maps = fopen(name.bytes, "re");
-    AUTO_FREE char *line = NULL;
-    for (size_t capacity = 0; maps && getline(&line, &capacity, maps) > 0;) {
+    AUTO_ARENA struct arena arena = {0};
+    size_t count;
+    const struct host_mapping *mappings = host_mappings(pid, &arena, &count);
+    for (size_t i = 0; i < count; i++) {
         struct executable binary;
-        line[strcspn(line, "\n")] = 0;
-        const char *path = strchr(line, '/');
-        if (!path || !strstr(line, " r-xp ") || is_listed(debugger, path))
+        const char *path = mappings[i].code_file;
+        if (!path || is_listed(debugger, path))
             continue;
         struct error *error = executable_map(path, &binary);
         if (!error)
             VEC_PUSH(debugger->host.binaries, binary);
         error_free(error);
     }
-    if (maps)
-        fclose(maps);
 }
 
 static bool is_warpsteps(const struct executable *binary)

@@ -1,6 +1,4 @@
 // Host threads and their frames.
-#include <stdio.h>
-
 #include "debugger/session.h"
 #include "device/inspect.h"
 #include "symbols/host.h"
@@ -21,19 +19,16 @@ static bool is_in_warpstep(struct debugger *debugger, uint64_t address)
 {
     struct host_side *host = &debugger->host;
     if (!host->own_end) {
-        FILE *maps = fopen(arena_format(&host->arena, "/proc/%d/maps", (int)host->pid), "re");
-        AUTO_FREE char *line = NULL;
+        AUTO_ARENA struct arena arena = {0};
+        size_t count;
+        const struct host_mapping *mappings = host_mappings(host->pid, &arena, &count);
         // Where both the tap and the shim are loaded, they lie side by side.
-        for (size_t capacity = 0; maps && getline(&line, &capacity, maps) > 0;) {
-            if (!strstr(line, " r-xp ") || !strstr(line, "/libwarpstep-"))
+        for (size_t i = 0; i < count; i++) {
+            if (!mappings[i].code_file || !strstr(mappings[i].code_file, "/libwarpstep-"))
                 continue;
-            char *rest;
-            uint64_t start = strtoull(line, &rest, 16);
-            host->own_start = host->own_end ? host->own_start : start;
-            host->own_end = strtoull(rest + 1, NULL, 16);
+            host->own_start = host->own_end ? host->own_start : mappings[i].start;
+            host->own_end = mappings[i].end;
         }
-        if (maps)
-            fclose(maps);
     }
     return address >= host->own_start && address < host->own_end;
 }
