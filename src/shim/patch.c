@@ -249,8 +249,9 @@ static bool is_compiler(const char *path)
 // needed, so what is overwritten is their addresses in the loaded symbol table.
 static void wrap_compiler(const struct object *object, struct symbol_table table)
 {
-    for (size_t i = 0; i < table.count; i++) {
-        Elf64_Sym *loaded = (Elf64_Sym *)(object->base + find_section(object, ".dynsym")->sh_addr) + i;
+    const Elf64_Shdr *section = find_section(object, ".dynsym");
+    for (size_t i = 0; section && i < table.count; i++) {
+        Elf64_Sym *loaded = (Elf64_Sym *)(object->base + section->sh_addr) + i;
         any_function *wrapper = find_compiler_wrapper(string_at(table.names, table.symbols[i].st_name));
         if (!wrapper || loaded->st_shndx == SHN_UNDEF || loaded->st_value != table.symbols[i].st_value)
             continue;

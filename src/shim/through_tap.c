@@ -35,10 +35,12 @@ static struct module *register_fatbin(const struct fatbin_wrapper *wrapper)
     return TAP(cuLibraryLoadData, AT(&module), AT(wrapper)) == SUCCESS ? module : module_create();
 }
 
-static enum status launch_shaped(const void *stub, struct launch_shape shape, void **arguments, void *stream)
+static enum status launch_configured(const struct launch_config *given, const void *stub, void **arguments)
 {
-    const struct launch_config config = {shape.grid,          shape.block,      (unsigned)shape.dynamic_shared,
-                                         stream_word(stream), shape.attributes, shape.attribute_count};
+    if (!given)
+        return note_error(INVALID_VALUE);
+    struct launch_config config = *given;
+    config.stream = stream_word((void *)(uintptr_t)given->stream);
     struct kernel *kernel;
     struct kernel_on_device *here;
     CHECK(note_error(kernel_find(stub, &kernel, &here)));
@@ -51,16 +53,8 @@ static enum status launch_plainly(const void *stub, struct dim3 grid, struct dim
 {
     const struct launch_attribute cooperative = {ATTRIBUTE_COOPERATIVE,
                                                  .flag = strstr(current_call->name, "Cooperative") != NULL};
-    return launch_shaped(stub, (struct launch_shape){grid, block, shared, &cooperative, 1}, arguments, stream);
-}
-
-static enum status launch_configured(const struct launch_config *config, const void *stub, void **arguments)
-{
-    if (!config)
-        return note_error(INVALID_VALUE);
-    struct launch_shape shape = {config->grid, config->block, config->dynamic_shared, config->attributes,
-                                 config->attribute_count};
-    return launch_shaped(stub, shape, arguments, (void *)(uintptr_t)config->stream);
+    const struct launch_config config = {grid, block, (unsigned)shared, AT(stream), &cooperative, 1};
+    return launch_configured(&config, stub, arguments);
 }
 
 static enum status allocate_memory(void **result, size_t size)
