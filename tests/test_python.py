@@ -49,6 +49,25 @@ def test_a_cubin_that_was_linked_from_two_files(tmp_path, order):
     assert session[15].startswith("[100, 111, 122, 127]")
 
 
+def test_a_linked_cubin_is_loaded_by_its_path(tmp_path):
+    parts = [build(f"scenarios/linked/{name}.cu", "-G -rdc=true -arch=sm_90 -cubin", output="part.cubin")
+             for name in ("main", "helper")]
+    subprocess.run(["nvlink", "-g", "-arch=sm_90", *parts, "-o", tmp_path / "linked.cubin"], check=True)
+    script = f"""if True:
+        import sys; sys.path.append("{ROOT}/tests/oracle")
+        from ctypes import *; from driver import call, start
+        start()
+        module, fill, out = c_void_p(), c_void_p(), pointer(c_int())
+        call("cuModuleLoad", byref(module), b"{tmp_path}/linked.cubin")
+        call("cuModuleGetFunction", byref(fill), module, b"_Z4fillPi")
+        call("cuMemAllocManaged", byref(out), c_size_t(16), 1)
+        call("cuLaunchKernel", fill, 1, 1, 1, 4, 1, 1, 0, None, (c_void_p * 1)(addressof(out)), None)
+        call("cuCtxSynchronize")
+        print(out[:4])"""
+    session = Session(sys.executable, "tbreak helper.cu:5", "run", "backtrace", "continue", arguments=("-c", script))
+    assert "at helper.cu:5" in session[2] and "at main.cu:7" in session[2] and "[0, 1, 2, 3]" in session[3]
+
+
 def library_used_by(name, flags):
     needs = subprocess.run(["ldd", build(name, flags)], check=True, capture_output=True, text=True).stdout
     return re.search(r"=> (\S*/libnv\S+)", needs)[1]
