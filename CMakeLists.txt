@@ -7,6 +7,7 @@ endif()
 
 option(WARPSTEP_SANITIZE "Build warpstep under AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(WARPSTEP_SANITIZE_THREADS "Build warpstep under ThreadSanitizer" OFF)
+option(WARPSTEP_UNIT_TESTS "Build the unit tests, which need cmocka" OFF)
 option(WARPSTEP_FUZZ "With clang and WARPSTEP_SANITIZE: build the fuzz targets in warpstep's place" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -29,21 +30,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 # Device memory is read as whatever type an instruction names, and a GPU fuses only what it is told to.
 add_compile_options(-fno-strict-aliasing -ffp-contract=off -fno-math-errno)
 
-# The shim runs inside the user's program, so it is never sanitised and links only libc. Its name as a library is the
-# driver's, so that programs which ask for the driver get it.
-file(GLOB shim_sources CONFIGURE_DEPENDS src/shim/*.c)
-add_library(warpstep-shim SHARED ${shim_sources} src/base/map.c src/base/memory.c src/base/minifloat.c src/base/text.c)
-set_target_properties(warpstep-shim PROPERTIES C_VISIBILITY_PRESET hidden NO_SONAME ON)
-target_link_options(warpstep-shim PRIVATE -Wl,-soname,libcuda.so.1 -Wl,-z,defs -Wl,-z,now -Wl,-Bsymbolic)
-target_link_libraries(warpstep-shim PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-
-# So does the tap, which takes the shim's place on a real GPU.
-file(GLOB tap_sources CONFIGURE_DEPENDS src/tap/*.c)
-add_library(warpstep-tap SHARED ${tap_sources} src/shim/arrival.c src/base/map.c src/base/memory.c src/base/text.c)
-set_target_properties(warpstep-tap PROPERTIES C_VISIBILITY_PRESET hidden)
-target_compile_options(warpstep-tap PRIVATE -g0) # So that its frames are not taken for the user's.
-target_link_options(warpstep-tap PRIVATE -Wl,-z,defs -Wl,-z,now -Wl,-Bsymbolic)
-target_link_libraries(warpstep-tap PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# This comes before the sanitizers' flags, which must not reach the user's program.
+add_subdirectory(src/inject)
 
 if(WARPSTEP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1)
@@ -53,34 +41,30 @@ elseif(WARPSTEP_SANITIZE_THREADS)
   add_link_options(-fsanitize=thread)
 endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/shim/|/src/tap/|/src/engine/rows_")
 if(WARPSTEP_FUZZ)
-  file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
-  list(FILTER sources EXCLUDE REGEX "/src/cli/main.c")
-  list(APPEND sources ${fuzz_sources})
   add_compile_options(-fsanitize=fuzzer-no-link -Wno-pass-failed)
   add_link_options(-fsanitize=fuzzer)
 endif()
-add_executable(warpstep ${sources})
-add_dependencies(warpstep warpstep-shim warpstep-tap)
-target_link_libraries(warpstep PRIVATE PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m stdc++)
-set_source_files_properties(src/engine/ops/float.c src/engine/ops/convert.c PROPERTIES COMPILE_OPTIONS -frounding-math)
-set_source_files_properties(src/engine/ops/atomic.c PROPERTIES COMPILE_OPTIONS -mcx16)
 
-# The vector handlers, once for each instruction set.
-set(rows_portable_flags "")
-set(rows_avx2_flags -march=haswell -mtune=generic)
-set(rows_avx512_flags -march=skylake-avx512 -mprefer-vector-width=512)
-foreach(set portable avx2 avx512)
-  add_library(rows_${set} OBJECT src/engine/rows_arithmetic.c src/engine/rows_memory.c)
-  target_compile_definitions(rows_${set} PRIVATE ROWS_TARGET=${set})
-  target_compile_options(rows_${set} PRIVATE ${rows_${set}_flags} -fno-trapping-math)
-  if(NOT WARPSTEP_SANITIZE AND NOT WARPSTEP_SANITIZE_THREADS)
-    target_compile_options(rows_${set} PRIVATE -O3)
-  endif()
-  target_link_libraries(warpstep PRIVATE rows_${set})
-endforeach()
+# Everything but main() is a library, so that the unit tests and the fuzz targets can link it too.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/main.c$|/src/inject/|/src/engine/simd/")
+add_library(warpstep-core STATIC ${sources})
+target_link_libraries(warpstep-core PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m stdc++)
+include(src/engine/flags.cmake)
+
+if(WARPSTEP_FUZZ)
+  file(GLOB main_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
+else()
+  set(main_sources src/main.c)
+endif()
+add_executable(warpstep ${main_sources})
+add_dependencies(warpstep warpstep-shim warpstep-tap)
+target_link_libraries(warpstep PRIVATE warpstep-core)
+
+if(WARPSTEP_UNIT_TESTS)
+  add_subdirectory(tests/unit)
+endif()
 
 # The archive brings its libraries. The older kind of search path also serves those that they need in turn.
 set_target_properties(warpstep PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/warpstep/bundled")

@@ -3,5 +3,7 @@
 
 #include "base/text.h"
 
+bool is_utf8(const char *bytes, size_t length);
+
 // Appends a string as UTF-8, without its byte-order mark. One that is not UTF-8 is taken to be Latin-1.
 void text_add_as_utf8(struct text *text, const char *string);

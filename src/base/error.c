@@ -2,14 +2,16 @@
 
 #include "base/text.h"
 
-struct error *error_create(const char *format, ...)
+struct error *error_create(enum error_kind kind, const char *format, ...)
 {
     struct text message = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vformat(&message, format, arguments);
     va_end(arguments);
+
     struct error *error = NEW(struct error);
+    error->kind = kind;
     error->message = text_take(&message);
     return error;
 }

@@ -3,13 +3,24 @@
 
 #include "base/memory.h"
 
+// Code that reacts to a particular failure tests its kind. The message is only for the user, and may be reworded.
+enum error_kind {
+    ERROR_OTHER,             // No caller treats it specially.
+    ERROR_UNKNOWN_NAME,      // An expression uses a name that is not in scope.
+    ERROR_UNKNOWN_COMMAND,   // No command has this name.
+    ERROR_UNKNOWN_ARGUMENT,  // The command exists, but has no such subcommand or setting.
+    ERROR_UNREADABLE_MEMORY, // Nothing is mapped at an address.
+    ERROR_CALLS_DISABLED,    // An expression calls a host function while calls are not allowed.
+};
+
 struct error {
+    enum error_kind kind;
     char *message;
 };
 
 #define MUST_CHECK __attribute__((warn_unused_result))
 
-PRINTF_LIKE(1, 2) struct error *error_create(const char *format, ...);
+PRINTF_LIKE(2, 3) struct error *error_create(enum error_kind kind, const char *format, ...);
 
 // Tells static analysis, which does not read `returns_nonnull`, that a failure is never mistaken for success.
 MUST_CHECK static inline struct error *error_certain(struct error *error)
@@ -19,8 +30,16 @@ MUST_CHECK static inline struct error *error_certain(struct error *error)
     return error;
 }
 
-#define error_new(...) error_certain(error_create(__VA_ARGS__))
-// Puts "CONTEXT: " before the message. A null error stays null.
+#define error_new(...) error_certain(error_create(ERROR_OTHER, __VA_ARGS__))
+#define error_of_kind(kind, ...) error_certain(error_create(kind, __VA_ARGS__))
+
+// A null error is of no kind.
+static inline bool error_is(const struct error *error, enum error_kind kind)
+{
+    return error && error->kind == kind;
+}
+
+// Puts "CONTEXT: " before the message, and keeps the kind. A null error stays null.
 MUST_CHECK PRINTF_LIKE(2, 3) struct error *error_context(struct error *error, const char *format, ...);
 void error_free(struct error *error);
 // Frees the error and returns its message as the arena's.

@@ -1,6 +1,6 @@
 #include "check/watch.h"
 #include "engine/lowering.h"
-#include "engine/rows.h"
+#include "engine/simd/rows.h"
 #include "symbols/host.h"
 
 enum { DYING_ARGS = 8, FURTHEST_BASE = 32 };

@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "cli/check.h"
-#include "cli/json_text.h"
 
 static int own_rank(void)
 {
@@ -59,9 +59,9 @@ static json_t *dim3_json(bool known, struct dim3 value)
 static json_t *with_place(json_t *object, const struct finding_place *place)
 {
     json_object_update_new(
-        object, json_pack("{so so so so so so}", "file", text_json(place->file ? base_name(place->file) : NULL), "line",
-                          place->file ? json_integer(place->line) : json_null(), "path", text_json(place->file),
-                          "function", text_json(place->function), "block", dim3_json(place->has_thread, place->block),
+        object, json_pack("{so so so so so so}", "file", json_name(place->file ? base_name(place->file) : NULL), "line",
+                          place->file ? json_integer(place->line) : json_null(), "path", json_name(place->file),
+                          "function", json_name(place->function), "block", dim3_json(place->has_thread, place->block),
                           "thread", dim3_json(place->has_thread, place->thread)));
     return object;
 }
@@ -72,13 +72,13 @@ static json_t *finding_json(const struct finding *finding)
     VEC_EACH(place, finding->related)
         json_array_append_new(related, with_place(json_pack("{ss}", "role", place->role), place));
     VEC_EACH(frame, finding->frames)
-        json_array_append_new(frames, json_pack("{so so so}", "function", text_json(frame->function), "path",
-                                                text_json(frame->file), "line",
+        json_array_append_new(frames, json_pack("{so so so}", "function", json_name(frame->function), "path",
+                                                json_name(frame->file), "line",
                                                 frame->file ? json_integer(frame->line) : json_null()));
     json_t *object = with_place(
-        json_pack("{ss so}", "kind", finding_kind_names[finding->kind], "message", text_json(finding->message)),
+        json_pack("{ss so}", "kind", finding_kind_names[finding->kind], "message", json_name(finding->message)),
         &finding->place);
-    json_object_update_new(object, json_pack("{so sI so so}", "kernel", text_json(finding->kernel), "count",
+    json_object_update_new(object, json_pack("{so sI so so}", "kernel", json_name(finding->kernel), "count",
                                              (json_int_t)finding->count, "related", related, "frames", frames));
     return object;
 }
@@ -134,7 +134,7 @@ static json_t *sarif_location(const struct finding_place *place)
                                       "startLine", (int)MAX(place->line, 1)));
     if (place->function)
         json_object_set_new(location, "logicalLocations",
-                            json_pack("[{so ss}]", "name", text_json(place->function), "kind", "function"));
+                            json_pack("[{so ss}]", "name", json_name(place->function), "kind", "function"));
     return location;
 }
 
@@ -148,7 +148,7 @@ static json_t *sarif_result(const struct finding *finding)
         json_array_append_new(related, location);
     }
     return json_pack("{ss si ss s{so} s[o] so sI}", "ruleId", finding_kind_names[finding->kind], "ruleIndex",
-                     (int)finding->kind, "level", "error", "message", "text", text_json(finding->message), "locations",
+                     (int)finding->kind, "level", "error", "message", "text", json_name(finding->message), "locations",
                      sarif_location(&finding->place), "relatedLocations", related, "occurrenceCount",
                      (json_int_t)MAX(finding->count, 1));
 }

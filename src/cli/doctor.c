@@ -4,8 +4,8 @@
 #include <jansson.h>
 #include <limits.h>
 
+#include "base/json.h"
 #include "cli/cli.h"
-#include "cli/json_text.h"
 #include "doctor/doctor.h"
 
 enum { MOST_SOURCES_SHOWN = 20, MOST_MESSAGES_SHOWN = 5, WIDEST_COLUMN = 40 };
@@ -191,9 +191,9 @@ static json_t *problems_json(const struct examination *examination, bool notes)
         if (problem_is_note(problem->code) == notes)
             json_array_append_new(list,
                                   json_pack("{ss so so so so so}", "code", problem_name(problem->code), "file",
-                                            text_json(problem->file), "message", text_json(problem->message), "fix",
-                                            text_json(problem->fix), "nvcc", text_json(problem->remedy.nvcc), "cmake",
-                                            text_json(problem->remedy.cmake)));
+                                            json_name(problem->file), "message", json_name(problem->message), "fix",
+                                            json_name(problem->fix), "nvcc", json_name(problem->remedy.nvcc), "cmake",
+                                            json_name(problem->remedy.cmake)));
     }
     return list;
 }
@@ -205,7 +205,7 @@ static json_t *source_json(struct arena *arena, const struct source *source)
     json_t *architectures = json_array();
     for (const char *at = source_architectures(arena, source, " "); *at; at = skip_spaces(at + strcspn(at, " ")))
         json_array_append_new(architectures, json_stringn(at, strcspn(at, " ")));
-    return json_pack("{so so ss so ss so}", "file", text_json(source->path), "binary", text_json(source->binary->path),
+    return json_pack("{so so ss so ss so}", "file", json_name(source->path), "binary", json_name(source->binary->path),
                      "debug", levels[source->level], "architectures", architectures, "ptx",
                      supplies[ptx_supply(source)], "toolkit", version_json(source->toolkit));
 }
@@ -214,9 +214,9 @@ static json_t *verdict_json(const struct request *request, const struct verdict 
 {
     static const char *const sides[] = {NULL, "device", "host"};
     AUTO_FREE char *function = verdict->function ? demangle_briefly(verdict->function) : NULL;
-    return json_pack("{so si so so so}", "file", text_json(request->file), "line", (int)request->line, "binds",
-                     text_json(sides[verdict->side]), "bound_line",
-                     verdict->line ? json_integer(verdict->line) : json_null(), "function", text_json(function));
+    return json_pack("{so si so so so}", "file", json_name(request->file), "line", (int)request->line, "binds",
+                     json_name(sides[verdict->side]), "bound_line",
+                     verdict->line ? json_integer(verdict->line) : json_null(), "function", json_name(function));
 }
 
 static void print_json(const struct request *request, struct examination *examination)
@@ -225,7 +225,7 @@ static void print_json(const struct request *request, struct examination *examin
     VEC_EACH(source, examination->sources)
         json_array_append_new(sources, source_json(&examination->arena, source));
     VEC_EACH(gpu, examination->machine.gpus)
-        json_array_append_new(gpus, json_pack("{so so}", "name", text_json(gpu->name), "architecture",
+        json_array_append_new(gpus, json_pack("{so so}", "name", json_name(gpu->name), "architecture",
                                               json_sprintf("sm_%u", gpu->architecture)));
     json_t *report = json_pack("{si so so so so so so}", "version", 1, "problems", problems_json(examination, false),
                                "notes", problems_json(examination, true), "sources", sources, "gpus", gpus, "driver",

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "shim/protocol.h"
+#include "protocol/messages.h"
 
 const char usage[] =
     "Usage: warpstep [OPTIONS] [--] PROGRAM [ARGS]   debug the program's kernels\n"

@@ -4,51 +4,6 @@
 
 static const char base64_digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-static size_t announced_length(unsigned char first)
-{
-    return first < 0x80 ? 1 : first < 0xc2 ? 0 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : first < 0xf5 ? 4 : 0;
-}
-
-// Zero if no well-formed character starts here.
-static size_t character_length(const unsigned char *at, size_t left)
-{
-    size_t length = announced_length(at[0]);
-    if (length > left)
-        return 0;
-    for (size_t i = 1; i < length; i++)
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-    bool overlong = length > 2 && ((at[0] == 0xe0 && at[1] < 0xa0) || (at[0] == 0xf0 && at[1] < 0x90));
-    bool unassignable = length > 2 && ((at[0] == 0xed && at[1] >= 0xa0) || (at[0] == 0xf4 && at[1] >= 0x90));
-    return overlong || unassignable ? 0 : length;
-}
-
-json_t *json_text_of(const char *bytes, size_t length)
-{
-    AUTO_TEXT struct text clean = {0};
-    for (size_t at = 0; at < length;) {
-        size_t size = character_length((const unsigned char *)bytes + at, length - at);
-        text_append(&clean, size ? bytes + at : "\xef\xbf\xbd", size ? size : 3);
-        at += MAX(size, 1);
-    }
-    return json_stringn_nocheck(text_string(&clean), clean.length);
-}
-
-json_t *json_text(const char *text)
-{
-    return text ? json_text_of(text, strlen(text)) : NULL;
-}
-
-size_t unfinished_character(const char *bytes, size_t length)
-{
-    for (size_t tail = 1; tail <= MIN(length, 3); tail++) {
-        unsigned char byte = (unsigned char)bytes[length - tail];
-        if ((byte & 0xc0) != 0x80)
-            return announced_length(byte) > tail ? tail : 0;
-    }
-    return 0;
-}
-
 json_t *json_base64(const uint8_t *bytes, size_t size)
 {
     AUTO_TEXT struct text digits = {0};

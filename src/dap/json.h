@@ -1,16 +1,11 @@
-// Between Jansson's values and the text and bytes of a program, which need not be UTF-8.
+// Helpers for reading and building DAP messages.
 #pragma once
 
 #include <jansson.h>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
-
-// What is not UTF-8 becomes U+FFFD. Null gives null, which json_pack's "o*" leaves out.
-json_t *json_text(const char *text);
-json_t *json_text_of(const char *bytes, size_t length);
-// How many of the last bytes begin a character without finishing it.
-size_t unfinished_character(const char *bytes, size_t length);
 
 json_t *json_base64(const uint8_t *bytes, size_t size);
 MUST_CHECK struct error *base64_decode(const char *digits, struct text *bytes);

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "device/device.h"
 #include "engine/control.h"
-#include "shim/protocol.h"
+#include "protocol/messages.h"
 #include "symbols/host_lines.h"
 
 // inspect.c

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "device/state.h"
-#include "tap/protocol.h"
+#include "protocol/tap.h"
 
 static int wake_pipe[2] = {-1, -1};
 atomic_bool child_has_changed;

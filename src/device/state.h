@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "check/check.h"
 #include "device/device.h"
-#include "shim/protocol.h"
+#include "protocol/messages.h"
 #include "symbols/host_lines.h"
 
 enum { SIZE_CLASSES = 40 };

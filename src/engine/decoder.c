@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "engine/rows.h"
+#include "engine/simd/rows.h"
 
 static const struct family *const families[] = {
     &integer_family, &bits_family,   &compare_family, &float_family,   &convert_family,

@@ -2,7 +2,7 @@
 #include "engine/access.h"
 #include "engine/control.h"
 #include "engine/lowering.h"
-#include "engine/rows.h"
+#include "engine/simd/rows.h"
 
 static const struct code *code_of(struct image *image, const struct ptx_function *function)
 {

@@ -1,7 +1,7 @@
 // Removes what -G code spends most of its instructions on: copies, negations and address arithmetic in pieces.
 // Only values that no user can ask for disappear, and under a debugger nothing moves from one source line to another.
 #include "engine/decoder.h"
-#include "engine/rows.h"
+#include "engine/simd/rows.h"
 
 struct optimizer {
     struct lowering *lowering;

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shim/arrival.h"
+#include "protocol/attach.h"
 
 struct gdb {
     pid_t pid, guarded;
@@ -105,7 +105,7 @@ struct error *gdb_start(void (*wake)(void *context), void *context, struct gdb *
     const char *named = getenv("WARPSTEP_GDB"), *path = named && *named ? named : "gdb";
     int ends[2] = {-1, -1}, report[2] = {-1, -1}, failure = 0;
     pid_t parent = getpid(), pid = -1;
-    unsetenv(ARRIVAL_VARIABLE); // gdb has the shim too if warpstep itself runs on the virtual GPU.
+    unsetenv(ATTACH_SOCKET_VARIABLE); // gdb has the shim too if warpstep itself runs on the virtual GPU.
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 && pipe2(report, O_CLOEXEC) == 0)
         pid = fork();
     if (pid == 0)

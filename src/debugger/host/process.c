@@ -251,7 +251,7 @@ static bool adopt(struct debugger *debugger, const struct arrived *arrived)
     if (host->gdb)
         return arrived->pid == host->pid;
     bool runs_program = is_executable(debugger, arrived->pid);
-    if (!runs_program && arrived->reason != ARRIVAL_PATCHING) {
+    if (!runs_program && arrived->reason != ATTACH_PATCHING) {
         host_forget_binaries(debugger);
         host_list_binaries(debugger, arrived->pid);
         if (!host_binaries_use_cuda(debugger)) {
@@ -270,7 +270,7 @@ static void serve_arrival(struct debugger *debugger, const struct arrived *arriv
     bool was_attached = host->gdb, was_obstructed = host->obstacle;
     if (!adopt(debugger, arrived))
         return;
-    if (arrived->reason == ARRIVAL_CRASHED) {
+    if (arrived->reason == ATTACH_CRASHED) {
         host->passes_crash = was_attached; // The user has seen the signal.
         struct error *error = was_attached ? NULL : host_pause(debugger);
         if (error && !was_obstructed)
@@ -278,7 +278,7 @@ static void serve_arrival(struct debugger *debugger, const struct arrived *arriv
         error_free(error);
         return;
     }
-    host->is_patching = arrived->reason == ARRIVAL_PATCHING;
+    host->is_patching = arrived->reason == ATTACH_PATCHING;
     VEC_EACH(each, debugger->breakpoints) {
         if (!host->is_patching && host_bind(debugger, *each))
             debugger->listener.bound(debugger->listener.context, *each);

@@ -6,7 +6,7 @@
 
 #include "binary/executable.h"
 #include "debugger/host.h"
-#include "debugger/host/arrivals.h"
+#include "debugger/host/attach_requests.h"
 #include "debugger/host/gdb.h"
 
 struct host_step {

@@ -4,8 +4,8 @@
 
 #include "device/past.h"
 #include "device/real/real.h"
+#include "protocol/tap.h"
 #include "scout/scout.h"
-#include "tap/protocol.h"
 
 enum { SHAPE_HAS_WATCHES = 1, SHAPE_IGNORES_BREAKPOINTS = 2 };
 
@@ -102,10 +102,10 @@ struct stop_summary summarize_stops(const struct device *device);
 
 // orders.c
 
-int order(struct real_gpu *real, enum tap_order kind, const void *payload, size_t size);
+int order(struct real_gpu *real, enum tap_command kind, const void *payload, size_t size);
 int order_call(struct real_gpu *real, const char *name, const uint64_t *words);
 #define DRIVE(real, name, ...) order_call(real, #name, (uint64_t[TAP_CALL_WORDS]){__VA_ARGS__})
-struct tap_board *board_of(const struct device *device);
+struct tap_shared_header *board_of(const struct device *device);
 // The shared file's words and its bulk area, here and as the program sees them.
 uint64_t *shared_words(const struct real_gpu *real);
 uint8_t *shared_bulk(const struct real_gpu *real);

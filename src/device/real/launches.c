@@ -50,7 +50,7 @@ static void hand_rest_to_gpu(struct real_gpu *real)
     launch_skip_to(hold->work->launch, count);
 }
 
-static void run_natively(struct real_gpu *real, enum tap_order how)
+static void run_natively(struct real_gpu *real, enum tap_command how)
 {
     order(real, how, NULL, 0);
     hand_rest_to_gpu(real);
@@ -148,7 +148,7 @@ static void decide(struct real_gpu *real, const struct launch_control *control)
     if (!could_stop(real, control)) { // A filter may count launches, and so must see the next.
         bool is_filtered = options->announces_launches || (options->checks && !options->debugging) ||
                            summarize_stops(real->process->device).counts_launches;
-        run_natively(real, is_filtered ? ORDER_LAUNCH : ORDER_PASS);
+        run_natively(real, is_filtered ? TAP_COMMAND_LAUNCH : TAP_COMMAND_PASS);
         return;
     }
     const char *why_not = real_why_not_on_cpu(hold->work, &hold->record->survey);
@@ -159,9 +159,9 @@ static void decide(struct real_gpu *real, const struct launch_control *control)
                         options->verifies ? "be verified" : "stop or be checked as with --device cpu",
                         hold->obstacle ? "" : "it ", hold->obstacle ? hold->obstacle : why_not);
         real->process->device->statistics.launches_out_of_reach++;
-        run_natively(real, ORDER_LAUNCH);
+        run_natively(real, TAP_COMMAND_LAUNCH);
     } else if (!gpu_settle(real)) { // An earlier launch has faulted, which is for the driver to say.
-        run_natively(real, ORDER_LAUNCH);
+        run_natively(real, TAP_COMMAND_LAUNCH);
     } else {
         choose_engines(real);
         real->process->device->statistics.scouted_launches += hold->plan == PLAN_SCOUTED;
@@ -183,7 +183,7 @@ static void flush_output(struct real_gpu *real)
 {
     struct text *output = &real->process->output;
     if (real->hold.record->survey.externals.count)
-        order(real, ORDER_PRINT, output->bytes, output->length);
+        order(real, TAP_COMMAND_PRINT, output->bytes, output->length);
     output->length = 0;
 }
 
@@ -206,7 +206,7 @@ static struct error *run_on_gpu(struct real_gpu *real, struct scout_pass *pass)
     // Where nothing depends on timing, the program's own code can be trusted to do as its scout did.
     if (!pass->first && pass->end == launch_block_count(hold->launch) && !hold->record->survey.may_wait) {
         scouting_end(real);
-        run_natively(real, ORDER_LAUNCH);
+        run_natively(real, TAP_COMMAND_LAUNCH);
         return NULL;
     }
     if (pass->end < launch_block_count(hold->launch))

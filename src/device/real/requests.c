@@ -6,7 +6,7 @@
 void real_create(struct process *process)
 {
     const struct device_options *options = &process->device->options;
-    struct tap_board *board = board_of(process->device);
+    struct tap_shared_header *board = board_of(process->device);
     process->real = NEW(struct real_gpu);
     process->real->process = process;
     pthread_mutex_init(&process->real->lock, NULL);
@@ -62,7 +62,7 @@ void device_refresh_stops(struct device *device)
 
 void real_add_statistics(const struct device *device, struct device_statistics *statistics)
 {
-    const struct tap_board *board = board_of(device);
+    const struct tap_shared_header *board = board_of(device);
     const struct work *work = device->current_finished ? NULL : device->current;
     const struct hold *hold = work ? &work->process->real->hold : NULL;
     if (hold && hold->launch) { // It is counted as far as it has come.
@@ -89,26 +89,26 @@ static void release_range(struct process *process, uint64_t start, uint64_t size
     }
 }
 
-static void take_note(struct real_gpu *real, const struct tap_note *note)
+static void take_note(struct real_gpu *real, const struct tap_notification *note)
 {
     struct process *process = real->process;
     struct memory_info memory = note->memory;
     const struct region *region = memory_map_find(&process->gpu.memory, memory.address);
-    if (note->kind == NOTE_ALLOCATED && memory.size && memory.kind <= MEMORY_KIND_PINNED) {
+    if (note->kind == NOTIFY_ALLOCATED && memory.size && memory.kind <= MEMORY_KIND_PINNED) {
         release_range(process, memory.address, memory.size, note->origin); // Freed in a way that the tap cannot see.
         memory.flags = memory.flags ? REGION_NOT_OWNED : 0;
         struct region *added = remote_region_add(real, memory, (enum region_kind)memory.kind);
         added->origin = keep_origin(process, note->origin);
         checking_note_allocation(process, added);
-    } else if (note->kind == NOTE_FREED && region && region->start == memory.address && !region->name) {
+    } else if (note->kind == NOTIFY_FREED && region && region->start == memory.address && !region->name) {
         release_range(process, memory.address, MAX(memory.size, 1), note->origin);
-    } else if (note->kind == NOTE_TEXTURE) {
+    } else if (note->kind == NOTIFY_TEXTURE) {
         VEC_PUSH(real->textures, {note->texture, memory.address, memory.device});
-    } else if (note->kind == NOTE_TEXTURE_GONE) {
+    } else if (note->kind == NOTIFY_TEXTURE_GONE) {
         textures_forget(real, memory.device, memory.address);
-    } else if (note->kind == NOTE_UNLOADED && memory.address < process->modules.count) {
+    } else if (note->kind == NOTIFY_UNLOADED && memory.address < process->modules.count) {
         module_unload(process->modules.items[memory.address], -1);
-    } else if (note->kind == NOTE_CONTEXT_GONE && memory.device < MOST_GPUS) {
+    } else if (note->kind == NOTIFY_CONTEXT_GONE && memory.device < MOST_GPUS) {
         explain_leaks(process, (int)memory.device);
         textures_forget(real, memory.device, 0);
         VEC_EACH(module, process->modules)
@@ -120,7 +120,7 @@ static void take_note(struct real_gpu *real, const struct tap_note *note)
 static void take_notes(struct client *client)
 {
     struct real_gpu *real = client->process->real;
-    const struct tap_note *notes = (const struct tap_note *)client->payload.items;
+    const struct tap_notification *notes = (const struct tap_notification *)client->payload.items;
     real->shared_at = client->request.values[0];
     for (size_t i = 0; i < client->payload.count / sizeof *notes; i++)
         take_note(real, &notes[i]);
@@ -132,7 +132,7 @@ struct region *real_place_variable(struct module *module, const struct ptx_varia
 {
     struct real_gpu *real = module->process->real;
     struct memory_info memory = {.size = variable->size, .device = module->loading_for};
-    *initialized = order(real, ORDER_VARIABLE, variable->name, strlen(variable->name)) == SUCCESS &&
+    *initialized = order(real, TAP_COMMAND_VARIABLE, variable->name, strlen(variable->name)) == SUCCESS &&
                    shared_words(real)[1] >= variable->size;
     memory.address = shared_words(real)[0];
     if (!*initialized) {
@@ -260,7 +260,7 @@ bool real_has_notes(const struct client *client)
         (client->received < sizeof kind &&
          recv(client->socket, &kind, sizeof kind, MSG_PEEK | MSG_DONTWAIT) != sizeof kind))
         return false;
-    return kind == TAP_NOTES && recv(client->socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 1;
+    return kind == TAP_NOTIFICATIONS && recv(client->socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 1;
 }
 
 bool real_only_takes_orders(const struct client *client)
@@ -271,7 +271,7 @@ bool real_only_takes_orders(const struct client *client)
 bool real_serve(struct client *client)
 {
     uint32_t kind = client->request.kind;
-    if (kind == TAP_SERVANT) {
+    if (kind == TAP_HELPER_THREAD) {
         reply_to(client, (struct reply){0}, NULL);
         client->process->real->glances.servant = client;
         client->process->real->glances.thread = client->request.thread;
@@ -287,7 +287,7 @@ bool real_serve(struct client *client)
     } else if (kind == TAP_FAILED) {
         hear_of_failed_call(client);
     } else {
-        if (kind == TAP_NOTES)
+        if (kind == TAP_NOTIFICATIONS)
             take_notes(client);
         reply_to(client, (struct reply){0}, NULL);
     }

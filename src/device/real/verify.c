@@ -101,7 +101,7 @@ void verify_launch(struct real_gpu *real)
         if (view_was_written(*region))
             gpu_bring(&real->process->gpu, *region, (*region)->start, (*region)->size, false);
     real->process->output.length = 0;
-    hold->broken |= order(real, ORDER_LAUNCH, NULL, 0) != SUCCESS;
+    hold->broken |= order(real, TAP_COMMAND_LAUNCH, NULL, 0) != SUCCESS;
     VEC_EACH(region, hold->viewed)
         compare(real, *region, &difference);
     if (hold->broken)

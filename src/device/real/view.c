@@ -200,7 +200,7 @@ static int send_changes(struct real_gpu *real, const struct region *region, uint
     if (region->kind == REGION_PINNED) {
         memcpy(bulk, bytes, size);
         memcpy(bulk + size, twin, size);
-        return order(real, ORDER_MERGE, (uint64_t[]){region->start + start, size}, 2 * sizeof(uint64_t));
+        return order(real, TAP_COMMAND_MERGE, (uint64_t[]){region->start + start, size}, 2 * sizeof(uint64_t));
     }
     int status = gpu_read(real, region->start + start, bulk, size);
     if (!memcmp(bulk, twin, size))

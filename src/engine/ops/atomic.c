@@ -1,7 +1,7 @@
 // atom and red. The lanes of a warp take effect in order.
 #include "engine/access.h"
 #include "engine/decoder.h"
-#include "engine/rows.h"
+#include "engine/simd/rows.h"
 
 enum atomic_operation { ADD, AND, OR, XOR, EXCHANGE, COMPARE_AND_SWAP, INCREMENT, DECREMENT, MINIMUM, MAXIMUM };
 

@@ -2,7 +2,7 @@
 // same kind, even in different calls, and each waits for the others.
 #include "engine/decoder.h"
 #include "engine/observer.h"
-#include "engine/rows.h"
+#include "engine/simd/rows.h"
 
 enum { MOST_SOURCES = 4 };
 

@@ -1,7 +1,7 @@
 // Branches, calls and exits.
 #include "engine/decoder.h"
 #include "engine/observer.h"
-#include "engine/rows.h"
+#include "engine/simd/rows.h"
 
 const struct op *run_jump(struct warp *warp, const struct op *op, uint32_t lanes)
 {

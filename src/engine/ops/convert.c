@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "engine/decoder.h"
-#include "engine/rows.h"
+#include "engine/simd/rows.h"
 
 __extension__ typedef __int128 wide_t;
 

@@ -4,7 +4,7 @@
 #include "engine/access.h"
 #include "engine/decoder.h"
 #include "engine/observer.h"
-#include "engine/rows.h"
+#include "engine/simd/rows.h"
 
 static uint64_t window_of(enum ptx_space space)
 {

@@ -4,7 +4,7 @@
 #include <emmintrin.h>
 #include <math.h>
 
-#include "engine/rows.h"
+#include "engine/simd/rows.h"
 
 enum sampling { SAMPLE_BASE, SAMPLE_LEVEL, SAMPLE_GRADIENT, SAMPLE_GATHER };
 enum { CHANNELS = 4, CUBE_FACES = 6, WEIGHT_BITS = 8, WEIGHT_ONE = 1 << WEIGHT_BITS };

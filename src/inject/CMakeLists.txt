@@ -1,0 +1,19 @@
+# The two libraries that are loaded into the user's program. Both are built with the sources in this folder.
+file(GLOB common_sources CONFIGURE_DEPENDS *.c)
+list(APPEND common_sources ../base/assert.c ../base/map.c ../base/memory.c ../base/text.c)
+
+# The shim runs inside the user's program, so it is never sanitised and links only libc. Its name as a library is the
+# driver's, so that programs which ask for the driver get it.
+file(GLOB_RECURSE shim_sources CONFIGURE_DEPENDS shim/*.c)
+add_library(warpstep-shim SHARED ${shim_sources} ${common_sources} ../base/minifloat.c)
+set_target_properties(warpstep-shim PROPERTIES C_VISIBILITY_PRESET hidden NO_SONAME ON)
+target_link_options(warpstep-shim PRIVATE -Wl,-soname,libcuda.so.1 -Wl,-z,defs -Wl,-z,now -Wl,-Bsymbolic)
+target_link_libraries(warpstep-shim PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+# So does the tap, which takes the shim's place on a real GPU.
+file(GLOB_RECURSE tap_sources CONFIGURE_DEPENDS tap/*.c)
+add_library(warpstep-tap SHARED ${tap_sources} ${common_sources})
+set_target_properties(warpstep-tap PROPERTIES C_VISIBILITY_PRESET hidden)
+target_compile_options(warpstep-tap PRIVATE -g0) # So that its frames are not taken for the user's.
+target_link_options(warpstep-tap PRIVATE -Wl,-z,defs -Wl,-z,now -Wl,-Bsymbolic)
+target_link_libraries(warpstep-tap PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
