@@ -7,7 +7,7 @@
 
 static void trace_path(const struct warp *warp, const struct op *op, struct path *path)
 {
-    const struct frame *frame = warp->frame;
+    const struct warp_frame *frame = warp->frame;
     path->length = MIN(frame->depth + 1U, PATH_DEPTH);
     path->site = site_at(warp, frame, op);
     for (;; op = frame->call, frame = &warp->frames.items[frame->parent]) {

@@ -235,7 +235,7 @@ void checker_annotate(struct checker *checker, struct code *code, struct arena *
             note_base(code, notes->ops, &code->ops[i]);
 }
 
-enum rigour rigour_at(const struct warp *warp, const struct frame *frame, const struct op *op)
+enum rigour rigour_at(const struct warp *warp, const struct warp_frame *frame, const struct op *op)
 {
     bool as_written = frame->code->notes->as_written;
     for (; !(note_of(frame, op)->flags & NOTE_LIBRARY); frame = &warp->frames.items[frame->parent]) {

@@ -48,13 +48,13 @@ struct notes {
     bool as_written; // Built with -G, so every op stands for something that the source does.
 };
 
-static inline const struct op_note *note_of(const struct frame *frame, const struct op *op)
+static inline const struct op_note *note_of(const struct warp_frame *frame, const struct op *op)
 {
     return &frame->code->notes->ops[op - frame->code->ops];
 }
 
 // The user's innermost line, or else the library's.
-static inline site_id site_at(const struct warp *warp, const struct frame *frame, const struct op *op)
+static inline site_id site_at(const struct warp *warp, const struct warp_frame *frame, const struct op *op)
 {
     site_id innermost = note_of(frame, op)->site;
     for (; !(note_of(frame, op)->flags & NOTE_USER); frame = &warp->frames.items[frame->parent]) {
@@ -68,7 +68,7 @@ static inline site_id site_at(const struct warp *warp, const struct frame *frame
 // Libraries work on garbage on purpose, and optimisers do it ahead of need.
 enum rigour { RIGOUR_LIBRARY, RIGOUR_OPTIMIZED, RIGOUR_AS_WRITTEN };
 
-enum rigour rigour_at(const struct warp *warp, const struct frame *frame, const struct op *op);
+enum rigour rigour_at(const struct warp *warp, const struct warp_frame *frame, const struct op *op);
 // The index of the arg that holds an access's address, or -1.
 int address_arg(const struct op *op, const struct op_note *note);
 

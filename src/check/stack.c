@@ -1,7 +1,7 @@
 // Local arrays share a frame, so an access is checked against the variable that its pointer came from.
 #include "check/watch.h"
 
-static uint64_t base_of(const struct warp *warp, const struct frame *frame, const struct op *op, unsigned lane)
+static uint64_t base_of(const struct warp *warp, const struct warp_frame *frame, const struct op *op, unsigned lane)
 {
     const struct op_note *note = note_of(frame, op);
     if (note->flags & NOTE_BASE_FIXED)
@@ -13,7 +13,7 @@ static uint64_t base_of(const struct warp *warp, const struct frame *frame, cons
 }
 
 // The frame whose part of the stack holds the address, or null.
-static const struct frame *frame_holding(const struct warp *warp, const struct frame *frame, uint64_t address)
+static const struct warp_frame *frame_holding(const struct warp *warp, const struct warp_frame *frame, uint64_t address)
 {
     uint64_t offset = address - LOCAL_WINDOW - LOCAL_FLOOR;
     while (offset < frame->local_base)
@@ -21,7 +21,7 @@ static const struct frame *frame_holding(const struct warp *warp, const struct f
     return offset < frame->local_top ? frame : NULL;
 }
 
-static uint64_t object_start(const struct frame *frame, const struct stack_object *object)
+static uint64_t object_start(const struct warp_frame *frame, const struct stack_object *object)
 {
     return LOCAL_WINDOW + LOCAL_FLOOR + frame->local_base + object->start;
 }
@@ -31,7 +31,7 @@ static bool leaves_its_variable(const struct warp *warp, uint64_t base, uint64_t
 {
     bool has_variable = false;
     for (int before = 0; before < 2; before++) {
-        const struct frame *frame = frame_holding(warp, warp->frame, base - (uint64_t)before);
+        const struct warp_frame *frame = frame_holding(warp, warp->frame, base - (uint64_t)before);
         for (size_t i = 0; frame && i < frame->code->notes->stack_count; i++) {
             const struct stack_object *object = &frame->code->notes->stack[i];
             uint64_t start = object_start(frame, object);
@@ -80,7 +80,7 @@ uint64_t check_access_base(struct thread thread)
 bool check_stack_object(struct thread thread, uint64_t address, struct stack_object *result)
 {
     const struct group *group = watched_group(thread);
-    const struct frame *frame =
+    const struct warp_frame *frame =
         group ? frame_holding(thread.warp, &thread.warp->frames.items[group->frame], address) : NULL;
     for (size_t i = 0; frame && i < frame->code->notes->stack_count; i++) {
         const struct stack_object *object = &frame->code->notes->stack[i];

@@ -92,7 +92,7 @@ void taints_finish_load(struct warp *warp, const struct op *next, uint32_t lanes
                                       load->addresses[lane] + i * element, load->site));
 }
 
-void taints_leave(struct warp *warp, const struct frame *frame)
+void taints_leave(struct warp *warp, const struct warp_frame *frame)
 {
     struct number_map *taints = &warp->watch->taints;
     for (size_t i = 0; i < taints->capacity && taints->count;) {

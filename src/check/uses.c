@@ -9,7 +9,7 @@ enum { LANEWISE_ARGS = 4 };
 
 bool check_is_unassigned(struct thread thread, uint32_t frame_id, uint32_t reg)
 {
-    const struct frame *frame = &thread.warp->frames.items[frame_id];
+    const struct warp_frame *frame = &thread.warp->frames.items[frame_id];
     slot_t slot = frame->code->registers ? frame->code->registers[reg].slot : NO_SLOT;
     const struct taint *taint =
         slot == NO_SLOT ? NULL : taint_find(thread.warp, frame->offset, slot, 1U << thread.lane);

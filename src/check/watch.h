@@ -249,7 +249,7 @@ void taint_to_states(const struct taint *taint, unsigned lane, uint8_t *states, 
 struct lane_taint taint_of_states(const uint8_t *states, uint32_t size, uint64_t address, site_id site);
 void taints_finish_load(struct warp *warp, const struct op *next, uint32_t lanes);
 void taints_enter(struct warp *warp, uint32_t lanes);
-void taints_leave(struct warp *warp, const struct frame *frame);
+void taints_leave(struct warp *warp, const struct warp_frame *frame);
 void taints_transfer(struct warp *warp, struct located_place to, struct located_place from, uint32_t lanes);
 void taints_meet(struct warp *warp, const struct meeting *meeting);
 void uses_access(struct warp *warp, const struct op *op, const struct access *access);

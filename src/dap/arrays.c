@@ -115,13 +115,13 @@ struct error *on_array(struct server *server, json_t *arguments, json_t *body)
     struct array array = {0};
     const char *expression;
     json_int_t rows = 0, columns = 0;
-    struct frame frame;
+    struct dap_frame frame;
     TRY(json_take(arguments, "{s:s, s?I, s?I}", "expression", &expression, "rows", &rows, "columns", &columns));
     if (rows < 0 || columns < 0 || rows > MOST_CELLS || columns > MOST_CELLS / MAX(rows, 1))
         return error_new("At most %d cells can be shown. Choose a part, as in &a[n] with fewer rows.", MOST_CELLS);
     TRY(requested_frame(server, arguments, &frame));
     TRY(item_compile(server, frame, expression, &array.item));
-    struct frame selected = borrow_frame(server, frame);
+    struct dap_frame selected = borrow_frame(server, frame);
     struct error *error = describe_array(server, &array, (uint64_t)rows, (uint64_t)columns, body);
     borrow_frame(server, selected);
     return error;

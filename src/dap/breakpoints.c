@@ -51,9 +51,10 @@ static struct error *watch(struct server *server, const json_t *request, const s
         return error_new("A data breakpoint needs an id and an access type from \"dataBreakpointInfo\".");
     if (server->moving || !debugger_is_running(server->debugger))
         return error_new("A data breakpoint can be set only at a stop, and lasts for that run of the program.");
-    struct frame frame = selected_frame(server); // An id comes back from an earlier stop when its condition is edited.
+    struct dap_frame frame =
+        selected_frame(server); // An id comes back from an earlier stop when its condition is edited.
     error_free(requested_frame(server, named, &frame));
-    struct frame selected = borrow_frame(server, frame);
+    struct dap_frame selected = borrow_frame(server, frame);
     struct error *error =
         debugger_watch(server->debugger, kinds[kind], expression + 1, json_word(request, "condition"), made);
     borrow_frame(server, selected);

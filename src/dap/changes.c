@@ -6,7 +6,7 @@ static struct error *find_target(struct server *server, json_t *arguments, const
 {
     struct item parent;
     const char *name;
-    struct frame frame;
+    struct dap_frame frame;
     TRY(json_take(arguments, "{s:s}", key, &name));
     if (!json_integer_value(json_object_get(arguments, "variablesReference"))) {
         TRY(requested_frame(server, arguments, &frame));

@@ -69,7 +69,7 @@ static const char *after_command_prefix(const char *text)
 }
 
 // The console follows the editor's choice of frame, but keeps what `up` and `down` chose until that changes.
-static struct error *console_frame(struct server *server, json_t *arguments, struct frame *frame)
+static struct error *console_frame(struct server *server, json_t *arguments, struct dap_frame *frame)
 {
     json_int_t number = json_integer_value(json_object_get(arguments, "frameId"));
     TRY(requested_frame(server, arguments, frame));
@@ -83,7 +83,7 @@ static struct error *console_frame(struct server *server, json_t *arguments, str
 // Variables are often called `n` or `i`, as commands are for short. A variable wins, except over a command's full name.
 static struct error *evaluate_line(struct server *server, const char *text, json_t *arguments, json_t *body)
 {
-    struct frame frame;
+    struct dap_frame frame;
     struct item item;
     bool in_full = false, may_be_command = *text && looks_like_command(text, &in_full);
     TRY(console_frame(server, arguments, &frame));
@@ -101,7 +101,7 @@ static struct error *evaluate_line(struct server *server, const char *text, json
 struct error *on_evaluate(struct server *server, json_t *arguments, json_t *body)
 {
     const char *text, *context = "";
-    struct frame frame;
+    struct dap_frame frame;
     struct item item;
     TRY(json_take(arguments, "{s:s, s?s}", "expression", &text, "context", &context));
     if (string_equal(context, "repl"))
@@ -137,7 +137,7 @@ struct error *on_completions(struct server *server, json_t *arguments, json_t *b
 {
     const char *text;
     json_int_t column, line = server->first_line;
-    struct frame frame;
+    struct dap_frame frame;
     TRY(json_take(arguments, "{s:s, s:I, s?I}", "text", &text, "column", &column, "line", &line));
     TRY(console_frame(server, arguments, &frame));
     for (; line > server->first_line && strchr(text, '\n'); line--)

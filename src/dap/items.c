@@ -37,7 +37,7 @@ struct environment item_environment(struct server *server, const struct item *it
     return debugger_environment(server->debugger, item->frame.index);
 }
 
-struct error *item_compile(struct server *server, struct frame frame, const char *text, struct item *item)
+struct error *item_compile(struct server *server, struct dap_frame frame, const char *text, struct item *item)
 {
     const char *kept = arena_format(&server->stop_arena, "%s", text);
     *item = (struct item){frame.host ? ITEM_HOST_VALUE : ITEM_VALUE, frame, kept, kept};

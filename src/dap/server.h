@@ -10,7 +10,7 @@
 enum { DEVICE_THREAD = 1 }; // A host thread's id is this plus gdb's number for it.
 
 // A frame of either side. It lasts until the program moves.
-struct frame {
+struct dap_frame {
     size_t index;                  // Among those of the device thread in focus,
     const struct host_frame *host; // unless this is set.
 };
@@ -44,7 +44,7 @@ struct item {
         ITEM_HOST_VALUE,
         ITEM_RANGE, // Some of a value's elements.
     } kind;
-    struct frame frame;
+    struct dap_frame frame;
     const char *name, *path; // The path is an expression that gives the same value, or null.
     const struct expression *expression;
     const char *text; // An ITEM_TEXT's value.
@@ -143,11 +143,11 @@ MUST_CHECK struct error *source_file(struct server *server, const json_t *source
 request_handler on_threads, on_stack_trace;
 // Gives gdb's number for a host thread, or zero for the device's.
 MUST_CHECK struct error *requested_thread(struct server *server, json_t *arguments, unsigned *host_thread);
-struct frame selected_frame(struct server *server);
+struct dap_frame selected_frame(struct server *server);
 // The frame that `frameId` names, or else the selected one.
-MUST_CHECK struct error *requested_frame(struct server *server, json_t *arguments, struct frame *frame);
+MUST_CHECK struct error *requested_frame(struct server *server, json_t *arguments, struct dap_frame *frame);
 // For a call that works in the selected frame. Gives the frame to select again afterwards.
-struct frame borrow_frame(struct server *server, struct frame frame);
+struct dap_frame borrow_frame(struct server *server, struct dap_frame frame);
 
 // items.c
 typedef VEC(struct item) item_list;
@@ -157,7 +157,8 @@ void items_forget(struct server *server);
 // The path, fit to have a member or a subscript put after it.
 const char *as_operand(struct server *server, const char *path);
 struct environment item_environment(struct server *server, const struct item *item);
-MUST_CHECK struct error *item_compile(struct server *server, struct frame frame, const char *text, struct item *item);
+MUST_CHECK struct error *item_compile(struct server *server, struct dap_frame frame, const char *text,
+                                      struct item *item);
 void item_named_children(struct server *server, const struct item *parent, item_list *children);
 // A range, which is empty unless the parent has elements.
 struct item item_elements(struct server *server, const struct item *parent);
@@ -194,5 +195,5 @@ json_t *json_address(uint64_t address);
 // views.c and arrays.c
 request_handler on_focus, on_lanes, on_block, on_array, on_origin;
 // An expression in each lane of the warp in focus. What it gives lasts until the next stop.
-MUST_CHECK struct error *lane_values(struct server *server, struct frame frame, const char *expression,
+MUST_CHECK struct error *lane_values(struct server *server, struct dap_frame frame, const char *expression,
                                      struct lane_row **lanes, size_t *count);

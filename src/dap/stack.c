@@ -52,14 +52,14 @@ struct error *requested_thread(struct server *server, json_t *arguments, unsigne
                         : NULL;
 }
 
-struct frame selected_frame(struct server *server)
+struct dap_frame selected_frame(struct server *server)
 {
     const struct host_frame *host = debugger_host_frame(server->debugger);
-    return (struct frame){debugger_selected_frame(server->debugger),
-                          host ? arena_copy(&server->stop_arena, host, sizeof *host) : NULL};
+    return (struct dap_frame){debugger_selected_frame(server->debugger),
+                              host ? arena_copy(&server->stop_arena, host, sizeof *host) : NULL};
 }
 
-struct error *requested_frame(struct server *server, json_t *arguments, struct frame *frame)
+struct error *requested_frame(struct server *server, json_t *arguments, struct dap_frame *frame)
 {
     json_int_t number = 0;
     struct item item = {.frame = selected_frame(server)};
@@ -70,9 +70,9 @@ struct error *requested_frame(struct server *server, json_t *arguments, struct f
     return NULL;
 }
 
-struct frame borrow_frame(struct server *server, struct frame frame)
+struct dap_frame borrow_frame(struct server *server, struct dap_frame frame)
 {
-    struct frame selected = selected_frame(server);
+    struct dap_frame selected = selected_frame(server);
     if (frame.host)
         debugger_select_host_frame(server->debugger, frame.host);
     else
@@ -81,7 +81,7 @@ struct frame borrow_frame(struct server *server, struct frame frame)
 }
 
 // An editor opens the first frame whose source is not played down.
-static json_t *describe_frame(struct server *server, struct frame frame, const char *name,
+static json_t *describe_frame(struct server *server, struct dap_frame frame, const char *name,
                               struct source_position position, bool is_users, bool is_passed_over)
 {
     json_t *description = json_pack("{s:I, s:o, s:i, s:i}", "id", item_number(server, (struct item){ITEM_FRAME, frame}),
@@ -100,7 +100,7 @@ static json_t *describe_frame(struct server *server, struct frame frame, const c
 static json_t *describe_device_frame(struct server *server, const struct stack_frame *frame, size_t index)
 {
     bool is_users = frame->position.file && !is_system_source(frame->position.file);
-    json_t *description = describe_frame(server, (struct frame){index}, frame->scope.routine->name, frame->position,
+    json_t *description = describe_frame(server, (struct dap_frame){index}, frame->scope.routine->name, frame->position,
                                          is_users, !is_users && index < debugger_selected_frame(server->debugger));
     json_add(description, "{s:o}", "instructionPointerReference",
              json_address(debugger_code_address(server->debugger, frame->scope)));
@@ -111,7 +111,7 @@ static json_t *describe_host_frame(struct server *server, const struct host_fram
 {
     // The system's libraries name their sources from where they were built.
     bool has_source = frame->position.file && frame->position.file[0] == '/';
-    return describe_frame(server, (struct frame){.host = frame}, frame->function,
+    return describe_frame(server, (struct dap_frame){.host = frame}, frame->function,
                           has_source ? frame->position : (struct source_position){0}, frame->is_users,
                           !frame->is_users);
 }
@@ -119,7 +119,7 @@ static json_t *describe_host_frame(struct server *server, const struct host_fram
 static json_t *describe_absence(struct server *server, bool has_focus)
 {
     json_t *label =
-        describe_frame(server, (struct frame){0}, has_focus ? "The thread has finished" : "No kernel is stopped",
+        describe_frame(server, (struct dap_frame){0}, has_focus ? "The thread has finished" : "No kernel is stopped",
                        (struct source_position){0}, true, false);
     json_add(label, "{s:s}", "presentationHint", "label");
     return label;

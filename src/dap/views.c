@@ -39,17 +39,17 @@ struct error *on_focus(struct server *server, json_t *arguments, json_t *body)
     return NULL;
 }
 
-struct error *lane_values(struct server *server, struct frame frame, const char *expression, struct lane_row **lanes,
-                          size_t *count)
+struct error *lane_values(struct server *server, struct dap_frame frame, const char *expression,
+                          struct lane_row **lanes, size_t *count)
 {
-    struct frame selected = borrow_frame(server, frame);
+    struct dap_frame selected = borrow_frame(server, frame);
     struct error *error =
         debugger_lanes(server->debugger, &expression, expression != NULL, false, &server->stop_arena, lanes, count);
     borrow_frame(server, selected);
     return error;
 }
 
-static json_t *describe_row(struct server *server, struct frame frame, const char *expression, bool local)
+static json_t *describe_row(struct server *server, struct dap_frame frame, const char *expression, bool local)
 {
     struct lane_row *lanes;
     size_t count = 0;
@@ -67,9 +67,9 @@ struct error *on_lanes(struct server *server, json_t *arguments, json_t *body)
 {
     struct lane_row *lanes;
     size_t count;
-    struct frame frame;
+    struct dap_frame frame;
     TRY(requested_frame(server, arguments, &frame));
-    frame = frame.host ? (struct frame){0} : frame;
+    frame = frame.host ? (struct dap_frame){0} : frame;
     TRY(lane_values(server, frame, NULL, &lanes, &count));
     json_t *headings = json_array(), *rows = json_array();
     json_add(body, "{s:o, s:o}", "lanes", headings, "rows", rows);
@@ -132,7 +132,7 @@ struct error *on_origin(struct server *server, json_t *arguments, json_t *body)
     AUTO_TEXT struct text message = {0};
     struct stop stop;
     const char *expression;
-    struct frame frame;
+    struct dap_frame frame;
     TRY(json_take(arguments, "{s:s}", "expression", &expression));
     TRY(requested_frame(server, arguments, &frame));
     borrow_frame(server, frame);

@@ -158,19 +158,19 @@ struct assignments {
     VEC(slot_t) zeroed_slots;
 };
 
-static bool has_bit(const uint64_t *bits, const struct value *value)
+static bool has_bit(const uint64_t *bits, const struct lowered_value *value)
 {
     return bits[value->ordinal / 64] >> value->ordinal % 64 & 1;
 }
 
-static void set_bit(uint64_t *bits, const struct value *value)
+static void set_bit(uint64_t *bits, const struct lowered_value *value)
 {
     bits[value->ordinal / 64] |= UINT64_C(1) << value->ordinal % 64;
 }
 
 static void note_read(struct assignments *state, value_id id)
 {
-    const struct value *value = &state->lowering->values.items[id];
+    const struct lowered_value *value = &state->lowering->values.items[id];
     if (value->fixed || value->scratch || has_bit(state->known, value) || has_bit(state->zeroed, value))
         return;
     set_bit(state->zeroed, value);

@@ -194,7 +194,7 @@ struct launch *warp_launch(const struct warp *warp)
 
 static struct call_frame describe_frame(const struct warp *warp, uint32_t id, const struct op *op)
 {
-    const struct frame *frame = &warp->frames.items[id];
+    const struct warp_frame *frame = &warp->frames.items[id];
     const struct op *call = op > frame->code->ops && op[-1].flags & OP_CALL ? op - 1 : op;
     return (struct call_frame){frame->code->function->source, op->instruction, call->instruction, id, frame->depth,
                                op->flags & OP_STARTS_LINE};
@@ -210,7 +210,7 @@ bool thread_top_frame(struct thread thread, struct call_frame *frame)
 
 bool warp_caller_frame(const struct warp *warp, struct call_frame *frame)
 {
-    const struct frame *callee = &warp->frames.items[frame->id];
+    const struct warp_frame *callee = &warp->frames.items[frame->id];
     if (callee->depth > 0)
         *frame = describe_frame(warp, callee->parent, callee->call);
     return callee->depth > 0;
@@ -228,14 +228,14 @@ uint32_t warp_running_lanes(const struct warp *warp)
 
 const uint32_t *warp_register_words(const struct warp *warp, uint32_t frame, uint32_t reg)
 {
-    const struct frame *holder = &warp->frames.items[frame];
+    const struct warp_frame *holder = &warp->frames.items[frame];
     slot_t slot = holder->code->registers[reg].slot;
     return slot_width(slot) == WIDTH_32 ? frame_row(warp, holder, slot) : NULL;
 }
 
 void warp_read_register(const struct warp *warp, uint32_t frame, uint32_t reg, uint64_t values[WARP_SIZE])
 {
-    const struct frame *holder = &warp->frames.items[frame];
+    const struct warp_frame *holder = &warp->frames.items[frame];
     slot_t slot = holder->code->registers[reg].slot;
     const void *stored = frame_row(warp, holder, slot);
     if (slot_width(slot) == WIDTH_64)
@@ -261,7 +261,7 @@ bool warp_variable_address(const struct warp *warp, uint32_t frame, const struct
                            uint64_t *address)
 {
     if (variable->space == PTX_LOCAL || (variable->space == PTX_PARAM && !variable->function->is_kernel)) {
-        const struct frame *holder = &warp->frames.items[frame];
+        const struct warp_frame *holder = &warp->frames.items[frame];
         uint64_t offset = (uintptr_t)number_map_get(&holder->code->locals, (uintptr_t)variable);
         *address = LOCAL_WINDOW + LOCAL_FLOOR + holder->local_base + offset - 1;
         return offset != 0;
@@ -287,7 +287,7 @@ bool thread_read_memory(struct thread thread, uint64_t address, void *bytes, siz
 bool thread_read_returned(struct thread thread, void *bytes, size_t size)
 {
     const struct group *group = group_of(thread);
-    const struct frame *frame = group ? &thread.warp->frames.items[group->frame] : NULL;
+    const struct warp_frame *frame = group ? &thread.warp->frames.items[group->frame] : NULL;
     if (!group || group->pc == frame->code->ops || !(group->pc[-1].flags & OP_CALL))
         return false;
     const struct op *call = group->pc - 1;
@@ -358,7 +358,7 @@ struct region *launch_region(struct launch *launch, uint64_t address)
 
 void thread_write_register(struct thread thread, uint32_t frame, uint32_t reg, uint64_t value)
 {
-    const struct frame *holder = &thread.warp->frames.items[frame];
+    const struct warp_frame *holder = &thread.warp->frames.items[frame];
     slot_t slot = holder->code->registers[reg].slot;
     row_set(frame_row(thread.warp, holder, slot), slot_width(slot), thread.lane, value);
 }

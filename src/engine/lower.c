@@ -168,7 +168,7 @@ static slot_t new_slot(struct slot_allocator *allocator, enum width width)
     return make_slot(BASE_FRAME, width, (uint32_t)allocator->predicate_next - width_bytes(width));
 }
 
-static void release_if_last(struct slot_allocator *allocator, struct value *value, uint32_t index)
+static void release_if_last(struct slot_allocator *allocator, struct lowered_value *value, uint32_t index)
 {
     if (value->scratch && (value->reads ? value->last_reader : value->writer) == index) {
         VEC_PUSH(allocator->free[value->width], value->slot);
@@ -179,13 +179,13 @@ static void release_if_last(struct slot_allocator *allocator, struct value *valu
 static uint64_t choose_slots(struct lowering *lowering)
 {
     struct slot_allocator allocator = {0};
-    struct value *values = lowering->values.items;
+    struct lowered_value *values = lowering->values.items;
     count_uses(lowering);
     EACH_OP(op, lowering) {
         uint32_t index = (uint32_t)(op - lowering->ops.items);
         op->scratch = UINT32_MAX;
         for (uint32_t i = 0; i < op->result_count; i++) {
-            struct value *value = &values[op->args[i]];
+            struct lowered_value *value = &values[op->args[i]];
             __auto_type free_slots = &allocator.free[value->width];
             if (!value->scratch)
                 op->scratch = 0;
@@ -218,7 +218,7 @@ struct layout {
 
 static void place_op(struct layout *layout, struct op op)
 {
-    const struct value *values = layout->lowering->values.items;
+    const struct lowered_value *values = layout->lowering->values.items;
     slot_t *slots = ARENA_ARRAY(layout->lowering->arena, slot_t, op.arg_count);
     for (uint32_t i = 0; i < op.arg_count; i++)
         slots[i] = values[op.args[i]].slot;
@@ -313,7 +313,7 @@ static void lay_out(struct lowering *lowering)
     code->op_of_instruction = layout.op_of_instruction;
     code->registers = ARENA_ARRAY(lowering->arena, struct kept_register, lowering->body->register_count);
     for (size_t i = 0; i < lowering->body->register_count; i++) {
-        const struct value *value = &lowering->values.items[i];
+        const struct lowered_value *value = &lowering->values.items[i];
         code->registers[i] = (struct kept_register){value->visible ? value->slot : NO_SLOT, value->ordinal};
     }
 }

@@ -7,7 +7,7 @@
 typedef uint32_t value_id; // PTX registers keep their index.
 #define NO_OP UINT32_MAX
 
-struct value {
+struct lowered_value {
     enum width width;
     bool fixed;    // A constant or a special row: `slot` is final.
     bool constant; // And `bits` is its value.
@@ -40,7 +40,7 @@ struct lowering {
     struct code *code;
     struct arena *arena, scratch;
     bool debugging;
-    VEC(struct value) values;
+    VEC(struct lowered_value) values;
     VEC(struct op) ops; // A branch's `immediate` is the instruction that it goes to.
     uint32_t *first_op; // By instruction.
     VEC(struct basic_block) blocks;

@@ -6,14 +6,14 @@
 
 // A place in a particular frame.
 struct located_place {
-    const struct frame *frame;
+    const struct warp_frame *frame;
     struct place place;
     slot_t slot;
 };
 
 // Lanes that have met in a warp-wide instruction. Its results have been delivered.
 struct meeting {
-    const struct frame *frame;
+    const struct warp_frame *frame;
     const struct op *op;
     uint32_t lanes, team;
     uint32_t absent;        // Lanes whose shuffle read a lane that took no part.
@@ -36,7 +36,7 @@ struct observer {
 
     void (*enter)(struct warp *warp, uint32_t lanes); // The new frame is the warp's.
     void (*transfer)(struct warp *warp, struct located_place to, struct located_place from, uint32_t lanes);
-    void (*leave)(struct warp *warp, const struct frame *frame); // Its last lanes have returned.
+    void (*leave)(struct warp *warp, const struct warp_frame *frame); // Its last lanes have returned.
     void (*exit)(struct warp *warp, const struct op *op, uint32_t lanes);
 
     void (*arrive)(struct warp *warp, const struct op *op, uint32_t lanes, unsigned barrier);

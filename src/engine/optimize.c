@@ -5,12 +5,12 @@
 
 struct optimizer {
     struct lowering *lowering;
-    struct value *values;
+    struct lowered_value *values;
     handler_fn *moves[3], *negate, *add[3], *multiply[3], *multiply_add[3], *shift_64;
     handler_fn *widen[2], *multiply_wide[2], *multiply_add_wide[2]; // Unsigned, signed.
 };
 
-static void note_read(struct value *value, uint32_t index, const uint32_t *segment_of_op)
+static void note_read(struct lowered_value *value, uint32_t index, const uint32_t *segment_of_op)
 {
     value->reads++;
     value->last_reader = index;
@@ -21,7 +21,7 @@ static void note_read(struct value *value, uint32_t index, const uint32_t *segme
 void count_uses(struct lowering *lowering)
 {
     AUTO_FREE uint32_t *segment_of_op = NEW_ARRAY(uint32_t, lowering->ops.count);
-    struct value *values = lowering->values.items;
+    struct lowered_value *values = lowering->values.items;
     VEC_EACH(value, lowering->values) {
         value->reads = 0;
         value->writes = value->incoming;
@@ -40,7 +40,7 @@ void count_uses(struct lowering *lowering)
         for (uint32_t i = op->result_count; i < op->arg_count; i++)
             note_read(&values[op->args[i]], index, segment_of_op);
         for (uint32_t i = 0; i < op->result_count; i++) {
-            struct value *value = &values[op->args[i]];
+            struct lowered_value *value = &values[op->args[i]];
             value->scratch &= ++value->writes == 1 && !(op->flags & (OP_GUARDED | OP_CONTROL));
             value->writer = index;
         }
@@ -67,7 +67,7 @@ static bool is_move(const struct optimizer *optimizer, const struct op *op)
 // The only op that writes the value, if that is certain.
 static struct op *sole_writer(const struct optimizer *optimizer, value_id id)
 {
-    const struct value *value = &optimizer->values[id];
+    const struct lowered_value *value = &optimizer->values[id];
     struct op *writer = value->writes == 1 && value->writer != NO_OP ? op_at(optimizer, value->writer) : NULL;
     return writer && !has_guard(writer) && writer->result_count == 1 && writer->args[0] == id ? writer : NULL;
 }
@@ -221,7 +221,7 @@ static void simplify(struct optimizer *optimizer, struct op *op)
 
 static void remove_unused(struct optimizer *optimizer)
 {
-    struct value *values = optimizer->values;
+    struct lowered_value *values = optimizer->values;
     for (size_t index = optimizer->lowering->ops.count; index-- > 0;) {
         struct op *op = op_at(optimizer, (uint32_t)index);
         bool needed = (op->flags & (OP_PURE | OP_DELETED)) != OP_PURE;
@@ -239,7 +239,7 @@ static void remove_unused(struct optimizer *optimizer)
 static void remove_copy(struct optimizer *optimizer, struct op *copy)
 {
     struct lowering *lowering = optimizer->lowering;
-    struct value *to = &optimizer->values[copy->args[0]], *from = &optimizer->values[copy->args[1]];
+    struct lowered_value *to = &optimizer->values[copy->args[0]], *from = &optimizer->values[copy->args[1]];
     if (has_guard(copy) || from->fixed || from->visible || from->reads != 1 || from->writes != 1)
         return;
     if (from->incoming) {

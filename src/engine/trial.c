@@ -159,7 +159,7 @@ static void put_local(struct warp *warp, unsigned lane, uint32_t offset, const v
         *local_byte(warp, lane, offset + (uint32_t)i) = ((const uint8_t *)bytes)[i];
 }
 
-static void pass_arguments(struct warp *warp, unsigned lane, const struct frame *frame, uint32_t copies_at,
+static void pass_arguments(struct warp *warp, unsigned lane, const struct warp_frame *frame, uint32_t copies_at,
                            const struct call_argument *arguments, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -188,7 +188,7 @@ static void enter_call(struct warp *warp, unsigned lane, const struct code *code
     const struct call_site *site = call->data;
     struct call_frame top;
     thread_top_frame((struct thread){warp, lane}, &top);
-    struct frame *caller = &warp->frames.items[top.id];
+    struct warp_frame *caller = &warp->frames.items[top.id];
     uint32_t result_at = (uint32_t)align_up(caller->local_top, 16);
     uint32_t copies_at = result_at + (uint32_t)align_up(site->results->size, 16), base = copies_at;
     for (size_t i = 0; i < count; i++)
@@ -198,7 +198,7 @@ static void enter_call(struct warp *warp, unsigned lane, const struct code *code
     VEC_PUSH(warp->frames,
              {code, call, 1U << lane, VEC_LAST(warp->frames).offset + VEC_LAST(warp->frames).capacity,
               code->register_bytes, base, base + code->local_bytes, (uint16_t)top.id, (uint16_t)(top.depth + 1)});
-    struct frame *frame = &VEC_LAST(warp->frames);
+    struct warp_frame *frame = &VEC_LAST(warp->frames);
     warp_reserve(warp, frame);
     memset(warp->registers + frame->offset, 0, frame->capacity);
     pass_arguments(warp, lane, frame, copies_at, arguments, count);

@@ -13,7 +13,7 @@ static uint8_t *grow_rows(uint8_t *old, size_t old_size, size_t size)
     return grown;
 }
 
-void warp_reserve(struct warp *warp, const struct frame *frame)
+void warp_reserve(struct warp *warp, const struct warp_frame *frame)
 {
     uint32_t registers = frame->offset + frame->capacity, local = (uint32_t)align_up(frame->local_top, 16);
     if (registers > warp->register_capacity || !warp->registers) {
@@ -29,7 +29,7 @@ void warp_reserve(struct warp *warp, const struct frame *frame)
     warp->local_used = MAX(warp->local_used, local);
 }
 
-void warp_enter_frame(struct warp *warp, struct frame *frame)
+void warp_enter_frame(struct warp *warp, struct warp_frame *frame)
 {
     warp->frame = frame;
     warp->base[BASE_FRAME] = warp->registers + frame->offset;
@@ -89,7 +89,7 @@ void warp_release(struct warp *warp)
 // Compares where two groups are in the innermost call that they share. Being inside a call counts as being at it.
 static bool is_behind(const struct warp *warp, const struct group *a, const struct group *b)
 {
-    const struct frame *frames = warp->frames.items, *frame_a = &frames[a->frame], *frame_b = &frames[b->frame];
+    const struct warp_frame *frames = warp->frames.items, *frame_a = &frames[a->frame], *frame_b = &frames[b->frame];
     const struct op *at_a = a->pc, *at_b = b->pc;
     while (frame_a != frame_b) {
         if (frame_a->depth >= frame_b->depth) {

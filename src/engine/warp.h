@@ -16,7 +16,7 @@ struct group {
     uint8_t state, barrier;
 };
 
-struct frame {
+struct warp_frame {
     const struct code *code;
     const struct op *call;
     uint32_t lanes; // Those that have not returned. None: the frame is free.
@@ -58,8 +58,8 @@ struct warp {
     uint8_t *base[4];       // By enum slot_base.
     const struct op *limit; // Where the running group meets another.
     int64_t fuel, fuel_given;
-    struct group *running; // Null when the next must be chosen.
-    struct frame *frame;   // The running group's.
+    struct group *running;    // Null when the next must be chosen.
+    struct warp_frame *frame; // The running group's.
     struct runner *runner;
     struct block *block;
     uint32_t impatience, group_count, alive, index;
@@ -70,7 +70,7 @@ struct warp {
     uint8_t *registers;
     uint8_t *local; // In rows: word w of lane l is at (w * WARP_SIZE + l) * 4.
     uint32_t register_capacity, local_capacity, local_used;
-    VEC(struct frame) frames;
+    VEC(struct warp_frame) frames;
     uint64_t polled_addresses[2];
     uint8_t recent_poll;             // Of memory. Each read of the clock takes one off.
     uint32_t arrived[BARRIER_COUNT]; // Lanes at a barrier that the warp as a whole has not reached.
@@ -199,7 +199,7 @@ static inline uint32_t *predicate(const struct warp *warp, slot_t slot)
 }
 
 // As `row`, for any frame of the warp.
-static inline void *frame_row(const struct warp *warp, const struct frame *frame, slot_t slot)
+static inline void *frame_row(const struct warp *warp, const struct warp_frame *frame, slot_t slot)
 {
     return ((slot & 3) == BASE_FRAME ? warp->registers + frame->offset : warp->base[slot & 3]) + (slot & ~15U);
 }
@@ -254,8 +254,8 @@ void warp_copy(struct warp *to, const struct warp *from);
 void warp_release(struct warp *warp);
 bool warp_choose_group(struct warp *warp); // False if none can run.
 uint64_t warp_run(struct warp *warp, uint64_t steps);
-void warp_enter_frame(struct warp *warp, struct frame *frame);
-void warp_reserve(struct warp *warp, const struct frame *frame);
+void warp_enter_frame(struct warp *warp, struct warp_frame *frame);
+void warp_reserve(struct warp *warp, const struct warp_frame *frame);
 // Moves some of a group's lanes to a new group, which is returned.
 struct group *warp_split(struct warp *warp, struct group *group, uint32_t lanes, const struct op *pc);
 // Ends the running group's turn, leaving it at `pc`. Gives LEAVE.

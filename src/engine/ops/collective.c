@@ -99,8 +99,8 @@ static void only_meet(const struct op *op, struct exchange *exchange)
 {
 }
 
-static void deliver(struct warp *warp, const struct frame *frame, const struct op *op, const struct exchange *exchange,
-                    uint32_t lanes)
+static void deliver(struct warp *warp, const struct warp_frame *frame, const struct op *op,
+                    const struct exchange *exchange, uint32_t lanes)
 {
     for (unsigned i = 0; i < op->result_count; i++)
         rows_accesses()->copy(frame_row(warp, frame, op->arg[i]), i ? &exchange->flags : exchange->value,

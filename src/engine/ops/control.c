@@ -102,7 +102,7 @@ const struct op *run_jump_table(struct warp *warp, const struct op *op, uint32_t
     return warp_leave(warp, table->ops[index]);
 }
 
-static struct located_place place_of_op(const struct frame *frame, const struct op *op, struct place place)
+static struct located_place place_of_op(const struct warp_frame *frame, const struct op *op, struct place place)
 {
     return (struct located_place){frame, place, place.in_memory ? 0 : op->args[place.at]};
 }
@@ -152,7 +152,7 @@ void call_write_result(struct warp *warp, const struct op *op, unsigned lane, ui
 }
 
 // Diverged lanes return in any order, so a free frame may lie below ones in use.
-static struct frame *claim_frame(struct warp *warp, uint32_t bytes)
+static struct warp_frame *claim_frame(struct warp *warp, uint32_t bytes)
 {
     if (warp->group_count > 1)
         VEC_EACH(frame, warp->frames)
@@ -163,7 +163,7 @@ static struct frame *claim_frame(struct warp *warp, uint32_t bytes)
         return NULL;
     if (warp->frames.count == warp->frames.capacity)
         VEC_RESERVE(warp->frames, warp->frames.count + 1);
-    struct frame *frame = &warp->frames.items[warp->frames.count++];
+    struct warp_frame *frame = &warp->frames.items[warp->frames.count++];
     frame->offset = (uint32_t)offset;
     frame->capacity = bytes;
     return frame;
@@ -172,7 +172,7 @@ static struct frame *claim_frame(struct warp *warp, uint32_t bytes)
 static uint32_t recursion_bytes_with(const struct warp *warp, const struct code *callee)
 {
     enum { LONGEST_CYCLE = 4, RETURN_ADDRESS_BYTES = 8 };
-    const struct frame *frame = warp->frame;
+    const struct warp_frame *frame = warp->frame;
     for (int i = 0; i < LONGEST_CYCLE && frame->depth; i++, frame = &warp->frames.items[frame->parent])
         if (frame->code == callee)
             return warp->frame->recursion_bytes + RETURN_ADDRESS_BYTES + callee->local_bytes;
@@ -193,19 +193,19 @@ static const struct op *enter(struct warp *warp, const struct op *op, uint32_t l
                              "this recursion needs more than the %lu bytes that cudaLimitStackSize allows", limit);
     }
     bool fits = depth < DEEPEST_CALLS && (uint64_t)local_base + code->local_bytes <= LARGEST_STACK;
-    struct frame *frame = fits ? claim_frame(warp, code->register_bytes) : NULL;
+    struct warp_frame *frame = fits ? claim_frame(warp, code->register_bytes) : NULL;
     if (!frame)
         return warp_fault(warp, op, first_lane(lanes), (struct fault){.kind = FAULT_STACK_OVERFLOW});
-    *frame = (struct frame){code,
-                            op,
-                            lanes,
-                            frame->offset,
-                            frame->capacity,
-                            local_base,
-                            local_base + code->local_bytes,
-                            caller_id,
-                            depth + 1,
-                            recursion_bytes};
+    *frame = (struct warp_frame){code,
+                                 op,
+                                 lanes,
+                                 frame->offset,
+                                 frame->capacity,
+                                 local_base,
+                                 local_base + code->local_bytes,
+                                 caller_id,
+                                 depth + 1,
+                                 recursion_bytes};
     if (frame->offset + frame->capacity > warp->register_capacity || frame->local_top > warp->local_used)
         warp_reserve(warp, frame);
     bool is_plain = site->register_widths && site->register_widths == code->register_widths && !warp->followed_closely;
@@ -268,7 +268,7 @@ static const struct op *run_exit(struct warp *warp, const struct op *op, uint32_
         if (warp_was_alarmed(warp, op))
             return LEAVE;
     }
-    for (struct frame *frame = warp->frame; frame->depth; frame = &warp->frames.items[frame->parent])
+    for (struct warp_frame *frame = warp->frame; frame->depth; frame = &warp->frames.items[frame->parent])
         frame->lanes &= ~lanes;
     release_frames(warp);
     *warp->running = warp->groups[--warp->group_count];
@@ -283,7 +283,7 @@ static const struct op *run_exit(struct warp *warp, const struct op *op, uint32_
 // The op's `data` says where the results are.
 static const struct op *run_return(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    struct frame *frame = warp->frame, *caller = &warp->frames.items[frame->parent];
+    struct warp_frame *frame = warp->frame, *caller = &warp->frames.items[frame->parent];
     const struct op *call = frame->call;
     const struct call_site *site = call->data;
     const struct place *results = op->data;

@@ -346,7 +346,8 @@ static const struct op *allocate_on_stack(struct warp *warp, const struct op *op
     if (size > LARGEST_STACK || start + size > LARGEST_STACK)
         return warp_fault(warp, op, first_lane(lanes), (struct fault){.kind = FAULT_STACK_OVERFLOW});
     if (warp->frame->lanes != lanes)
-        for (const struct frame *other = warp->frames.items; other < warp->frames.items + warp->frames.count; other++)
+        for (const struct warp_frame *other = warp->frames.items; other < warp->frames.items + warp->frames.count;
+             other++)
             start = other->lanes ? MAX(start, align_up(other->local_top, MAX((uint64_t)op->immediate, 16))) : start;
     warp->frame->local_top = (uint32_t)align_up(start + size, 8);
     warp_reserve(warp, warp->frame);
