@@ -177,7 +177,7 @@ static struct error *with_suggestion(struct error *error, const struct suggestio
 {
     if (!suggestion->best)
         return error;
-    struct error *better = error_new("%s Did you mean \"%s\"?", error->message, suggestion->best);
+    struct error *better = error_of_kind(error->kind, "%s Did you mean \"%s\"?", error->message, suggestion->best);
     error_free(error);
     return better;
 }
@@ -258,11 +258,13 @@ struct error *build_name(const struct builder *builder, const char *name, node_t
     if (*result)
         return NULL;
     if (!scope->function)
-        return error_new("No symbol \"%s\": no kernel is stopped.", name);
+        return error_of_kind(ERROR_UNKNOWN_NAME, "No symbol \"%s\": no kernel is stopped.", name);
     if (!scope->routine->entry)
-        return error_new("No symbol \"%s\": %s has no variable information. Build it with nvcc -G.", name,
-                         scope->routine->name);
-    return with_suggestion(error_new("No symbol \"%s\" in %s.", name, scope->routine->name), &suggestion);
+        return error_of_kind(ERROR_UNKNOWN_NAME,
+                             "No symbol \"%s\": %s has no variable information. Build it with nvcc -G.", name,
+                             scope->routine->name);
+    return with_suggestion(error_of_kind(ERROR_UNKNOWN_NAME, "No symbol \"%s\" in %s.", name, scope->routine->name),
+                           &suggestion);
 }
 
 static struct error *address_of(const struct builder *builder, node_t object, const struct type *target, node_t *result)
