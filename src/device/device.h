@@ -2,6 +2,7 @@
 // and runs their launches on the engine. Its caller drives it, one event at a time.
 #pragma once
 
+#include "device/capabilities.h"
 #include "device/findings.h"
 #include "device/library.h"
 #include "engine/engine.h"

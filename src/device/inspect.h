@@ -43,3 +43,6 @@ struct host_caller device_culprit(const struct device *device); // Of a DEVICE_F
 void device_note_user_write(struct device *device, uint64_t address, size_t size);
 // Says which launch or copy last changed the bytes, which are called `name`.
 void device_describe_writer(struct device *device, uint64_t address, size_t size, const char *name, struct text *text);
+// The same, for bytes that the launch's history has no write of. `history_is_whole` says that it covers every block.
+void device_describe_last_write(struct device *device, uint64_t address, size_t size, const char *name,
+                                bool history_is_whole, struct text *text);
