@@ -2,81 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
-
-// Where an operand is. The low two bits pick a base, the next two are its width, and the rest is a byte offset.
-// While a function is being lowered, a slot is instead an index into its values.
-typedef uint32_t slot_t;
-enum slot_base { BASE_FRAME, BASE_CONSTANT, BASE_SPECIAL };
-// A predicate is one bit a lane. Values narrower than 32 bits sit in 32-bit rows, whose upper bits mean nothing.
-enum width { WIDTH_PREDICATE, WIDTH_32, WIDTH_64 };
-
-static inline slot_t make_slot(enum slot_base base, enum width width, uint32_t offset)
-{
-    return offset | (uint32_t)width << 2 | (uint32_t)base;
-}
-
-static inline enum width slot_width(slot_t slot)
-{
-    return (enum width)(slot >> 2 & 3);
-}
-
-static inline uint32_t width_bytes(enum width width)
-{
-    return width == WIDTH_PREDICATE ? 16 : (uint32_t)width * 4 * WARP_SIZE;
-}
-
-struct op;
-// Runs one op for the given lanes and returns the next, or LEAVE once it has updated the warp's groups itself.
-typedef const struct op *handler_fn(struct warp *warp, const struct op *op, uint32_t lanes);
-#define LEAVE ((const struct op *)UINTPTR_MAX)
-
-// One lane's sources, and its results after the first.
-struct lane {
-    uint64_t a, b, c, d;
-    uint64_t more[3];
-};
-
-typedef uint64_t scalar_fn(const struct op *op, struct lane *lane);
-
-enum op_flag {
-    OP_PURE = 1,       // Only computes its results from its sources.
-    OP_BRANCH = 2,     // Tests its own guard.
-    OP_CONTROL = 4,    // May leave the lanes waiting or elsewhere, so guarded lanes part from the rest.
-    OP_COLLECTIVE = 8, // Reads its sources after other lanes have run.
-    OP_ENDS = 16,      // Never goes on to the next op, unless guarded.
-    OP_GUARDED = 32,
-    OP_STARTS_LINE = 64,
-    OP_CALL = 128,
-    OP_LANEWISE = 256, // `scalar` computes it, whichever handler runs it.
-    OP_DELETED = 512,
-};
-
-// A short branch's `immediate` is how far on its sides join, and its `variant` whether a trap lies before that.
-enum { INLINE_ARGS = 6, LONGEST_SHORT_BRANCH = 24 };
-
-struct op {
-    handler_fn *exec; // What the warp calls: `body`, or the guard or trap in front of it.
-    slot_t arg[INLINE_ARGS];
-    uint32_t scratch; // All ones if no other lane can still need what the results replace.
-    uint32_t mode;    // Modifiers, in the family's own terms.
-    int64_t immediate;
-    union {
-        const struct op *target;
-        scalar_fn *scalar;
-        handler_fn *plain;
-        const void *data;
-    };
-    slot_t guard;
-    uint32_t guard_flip; // All ones for @!p.
-    handler_fn *body;
-    slot_t *args; // Results, then sources. The first of them are also in `arg`.
-    void *trap_site;
-    uint32_t instruction;
-    uint16_t arg_count, result_count;
-    uint16_t flags;
-    uint8_t variant;
-    uint8_t type, source_type; // enum ptx_type
-};
+#include "engine/op.h"
 
 // Where an argument or a result of a call is: in a register, or in the frame's local memory.
 struct place {
@@ -97,8 +23,6 @@ static inline uint32_t with_width(uint32_t widths, enum width width)
 {
     return !widths || widths >> 31 || width == WIDTH_PREDICATE ? 0 : widths << 1 | (width == WIDTH_64);
 }
-
-#define NO_SLOT UINT32_MAX
 
 struct kept_register {
     slot_t slot;      // NO_SLOT if it is not kept.

@@ -147,7 +147,7 @@ static value_id variable_value(struct decoder *decoder, const struct ptx_operand
     if (variable->space == PTX_LOCAL ||
         (variable->space == PTX_PARAM && (variable->nested || !variable->function || !variable->function->is_kernel))) {
         int64_t address = LOCAL_FLOOR + lowering_local_offset(lowering, variable) + operand->value;
-        return emit_reader(decoder, (struct op){.body = run_local_address, .immediate = address, .flags = OP_PURE},
+        return emit_reader(decoder, (struct op){.kind = OP_LOCAL_ADDRESS, .body = run_local_address, .offset = address},
                            width);
     }
     uint64_t address = 0;
@@ -271,11 +271,12 @@ static void apply_guard(struct decoder *decoder, struct op *op)
     op->guard_flip = guard->negated ? UINT32_MAX : 0;
 }
 
-void emit(struct decoder *decoder, handler_fn *body, unsigned flags)
+void emit(struct decoder *decoder, enum op_kind kind, handler_fn *body)
 {
     struct op op = decoder->op;
     op.body = body;
-    op.flags = (uint16_t)flags;
+    op.kind = (uint8_t)kind;
+    op.flags = 0;
     op.instruction = decoder->index;
     op.args = arena_copy(&decoder->lowering->scratch, decoder->args, op.arg_count * sizeof(value_id));
     apply_guard(decoder, &op);
@@ -283,11 +284,21 @@ void emit(struct decoder *decoder, handler_fn *body, unsigned flags)
     decoder->op.arg_count = decoder->op.result_count = 0;
 }
 
+void emit_lanewise_as(struct decoder *decoder, enum op_kind kind, handler_fn *body, scalar_fn *scalar)
+{
+    decoder->op.scalar = scalar;
+    emit(decoder, kind, body);
+    VEC_LAST(decoder->lowering->ops).flags |= OP_LANEWISE;
+}
+
 void emit_lanewise(struct decoder *decoder, scalar_fn *scalar)
 {
-    handler_fn *vector = rows_find(decoder->instruction->opcode, decoder->op.arg_count - decoder->op.result_count);
-    decoder->op.scalar = scalar;
-    emit(decoder, vector && decoder->op.result_count == 1 ? vector : run_scalar, OP_PURE | OP_LANEWISE);
+    const struct row_handler *vector = rows_find_spelling(decoder->instruction->opcode);
+    unsigned source_count = decoder->op.arg_count - decoder->op.result_count;
+    if (vector && vector->source_count == source_count && decoder->op.result_count == 1)
+        emit_lanewise_as(decoder, vector->kind, vector->handler, scalar);
+    else
+        emit_lanewise_as(decoder, OP_COMPUTE, run_scalar, scalar);
 }
 
 void emit_scalar(struct decoder *decoder, scalar_fn *scalar, const enum ptx_type *types, size_t count)
@@ -370,7 +381,7 @@ void decode_instruction(struct lowering *lowering, uint32_t index)
     if (problem)
         decoder.op.data =
             arena_format(lowering->arena, "the PTX instruction '%s' cannot run: %s", instruction->opcode, problem);
-    emit(&decoder, problem ? run_unsupported : run_nothing, problem ? 0 : OP_PURE);
+    emit(&decoder, problem ? OP_UNSUPPORTED : OP_NOTHING, problem ? run_unsupported : run_nothing);
 }
 
 const struct op *run_nothing(struct warp *warp, const struct op *op, uint32_t lanes)

@@ -72,8 +72,9 @@ void add_result_value(struct decoder *decoder, value_id value);
 void add_source(struct decoder *decoder, const struct ptx_operand *operand, enum ptx_type type);
 void add_source_value(struct decoder *decoder, value_id value);
 void add_constant(struct decoder *decoder, uint64_t bits);
-void emit(struct decoder *decoder, handler_fn *body, unsigned flags);
+void emit(struct decoder *decoder, enum op_kind kind, handler_fn *body);
 // For an op whose args have been added. The vector handler for the same spelling is used if there is one.
+void emit_lanewise_as(struct decoder *decoder, enum op_kind kind, handler_fn *body, scalar_fn *scalar);
 void emit_lanewise(struct decoder *decoder, scalar_fn *scalar);
 // The operands, in order, are one result and the sources, with the given types.
 void emit_scalar(struct decoder *decoder, scalar_fn *scalar, const enum ptx_type *types, size_t count);

@@ -270,6 +270,7 @@ void find_short_branches(struct code *code)
         for (const struct op *inner = op + 1; fits && inner <= join; inner++)
             fits = !entries[inner - code->ops];
         if (fits) {
+            op->kind = OP_SHORT_BRANCH;
             op->exec = op->body = run_short_branch;
             op->immediate = join - op;
         }

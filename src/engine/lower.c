@@ -234,7 +234,7 @@ static void place_op(struct layout *layout, struct op op)
 static void keep_line(struct layout *layout)
 {
     if (layout->line_start != NO_OP && layout->line_start != 0 && layout->lowering->debugging)
-        place_op(layout, (struct op){.body = run_nothing, .instruction = layout->line_start});
+        place_op(layout, (struct op){.kind = OP_LINE_MARK, .body = run_nothing, .instruction = layout->line_start});
     layout->line_start = NO_OP;
 }
 
@@ -260,7 +260,8 @@ static void place_block(struct layout *layout, uint32_t index, uint32_t next_ind
     }
     keep_line(layout);
     if (block->falls_through && next_index != index + 1)
-        place_op(layout, (struct op){.body = run_jump,
+        place_op(layout, (struct op){.kind = OP_JUMP,
+                                     .body = run_jump,
                                      .flags = OP_BRANCH | OP_ENDS,
                                      .instruction = instruction,
                                      .immediate = lowering->ops.items[block->end].instruction});
@@ -270,8 +271,10 @@ static void link_op(struct code *code, struct op *op, const uint32_t *op_of_inst
 {
     if (op->flags & OP_BRANCH) {
         op->target = &code->ops[op_of_instruction[op->immediate]];
-        if (op->target <= op)
+        if (op->target <= op) {
+            op->kind = has_guard(op) ? OP_CONDITIONAL_JUMP_BACK : OP_JUMP_BACK;
             op->body = has_guard(op) ? run_branch_back : run_jump_back;
+        }
     } else if (op->body == run_jump_table) {
         const struct jump_table *table = op->data;
         for (uint32_t i = 0; i < table->count; i++)
@@ -318,6 +321,13 @@ static void lay_out(struct lowering *lowering)
     }
 }
 
+static void set_deprecated_flags(struct op *op)
+{
+    const struct op_effects *e = op_effects(op);
+    op->flags |= e->is_pure * OP_PURE | e->jumps * OP_BRANCH | e->moves_lanes * OP_CONTROL |
+                 e->reads_late * OP_COLLECTIVE | e->ends_block * OP_ENDS | e->calls * OP_CALL;
+}
+
 static struct error *lower(struct lowering *lowering)
 {
     struct ptx_function *source = lowering->function->source;
@@ -330,6 +340,8 @@ static struct error *lower(struct lowering *lowering)
         lowering->first_op[i] = (uint32_t)lowering->ops.count;
         decode_instruction(lowering, i);
     }
+    VEC_EACH(op, lowering->ops)
+        set_deprecated_flags(op);
     if (lowering->code->local_bytes > LARGEST_STACK)
         return error_new("it needs more than %d KiB of local memory for each thread", LARGEST_STACK / 1024);
     find_blocks(lowering);

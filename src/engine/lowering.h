@@ -27,13 +27,6 @@ struct basic_block {
     bool falls_through;
 };
 
-// The targets of brx.idx: instructions while lowering, then ops.
-struct jump_table {
-    uint32_t count;
-    uint32_t *instructions;
-    const struct op **ops;
-};
-
 struct lowering {
     struct function *function;
     const struct ptx_body *body;
@@ -70,11 +63,6 @@ void count_uses(struct lowering *lowering);
 void find_short_branches(struct code *code); // Of ops that have been laid out.
 // Fills code->zeroed and, for a debugger, code->entry_of_op. Slots must have been chosen.
 void find_assignments(struct lowering *lowering, const uint32_t *order, const uint32_t *block_starts);
-
-static inline bool has_guard(const struct op *op)
-{
-    return op->flags & OP_GUARDED;
-}
 
 #define EACH_OP(op, lowering) \
     VEC_EACH(op, (lowering)->ops) \

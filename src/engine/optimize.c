@@ -104,6 +104,10 @@ static void rewrite(struct optimizer *optimizer, struct op *op, handler_fn *body
     op->args = args;
     op->arg_count = (uint16_t)(count + 1);
     op->body = body;
+    op->kind = OP_LOCAL_ADDRESS;
+    for (int kind = OP_MOVE_PREDICATE; kind <= OP_WIDEN_S32; kind++)
+        if (rows_handler_of(kind) == body)
+            op->kind = (uint8_t)kind;
     op->flags &= (uint16_t)~OP_LANEWISE;
 }
 
@@ -160,6 +164,7 @@ static void fold_frame_access(struct optimizer *optimizer, struct op *op)
     if (offset >= optimizer->lowering->code->local_bytes || offset % op->variant)
         return;
     op->body = (loads ? accesses->load_frame : accesses->store_frame)[op->variant == 8];
+    op->kind = loads ? OP_LOAD_FRAME : OP_STORE_FRAME;
     op->immediate = (int64_t)offset;
     op->args += stores;
     op->arg_count = 1;

@@ -256,14 +256,28 @@ static struct error *parse_operands(struct body_parser *body, const char *closer
     return error;
 }
 
-static const char *intern_opcode(struct ptx_module *module, struct token token)
+// A module has few distinct opcodes, so each is parsed once and shared by the instructions that use it.
+static const struct ptx_opcode *intern_opcode(struct ptx_module *module, const char *text, size_t length)
 {
-    char *opcode = name_map_get(&module->opcodes, token.text, token.length);
+    const struct ptx_opcode *opcode = name_map_get(&module->opcodes, text, length);
     if (!opcode) {
-        opcode = arena_string(&module->arena, token.text, token.length);
-        name_map_put(&module->opcodes, opcode, token.length, opcode);
+        opcode = ptx_opcode_parse(&module->arena, text, length);
+        name_map_put(&module->opcodes, opcode->text, length, (void *)opcode);
     }
     return opcode;
+}
+
+// `word` is the opcode's first token. Further modifiers may stand apart from it, as in "ld .global .u32".
+static const struct ptx_opcode *parse_opcode(struct parser *parser, struct token word)
+{
+    if (parser->token.kind != TOKEN_DIRECTIVE)
+        return intern_opcode(parser->module, word.text, word.length);
+
+    AUTO_TEXT struct text joined = {0};
+    text_append(&joined, word.text, word.length);
+    for (; parser->token.kind == TOKEN_DIRECTIVE; parser_advance(parser))
+        text_append(&joined, parser->token.text, parser->token.length);
+    return intern_opcode(parser->module, joined.bytes, joined.length);
 }
 
 static struct error *parse_label(struct body_parser *body, struct token name)
@@ -296,10 +310,8 @@ static struct error *parse_instruction_or_label(struct body_parser *body)
     parser_advance(parser);
     if (parser_accept(parser, ":"))
         return parse_label(body, word);
-    instruction.opcode = intern_opcode(parser->module, word);
-    for (; parser->token.kind == TOKEN_DIRECTIVE; parser_advance(parser)) // Modifiers may stand apart.
-        instruction.opcode =
-            arena_format(parser->arena, "%s%.*s", instruction.opcode, (int)parser->token.length, parser->token.text);
+    instruction.parsed = parse_opcode(parser, word);
+    instruction.opcode = instruction.parsed->text;
     TRY(parse_operands(body, ";", &instruction.operands, &instruction.operand_count));
     VEC_PUSH(body->instructions, instruction);
     return NULL;
@@ -408,7 +420,10 @@ static struct error *parse_body(struct body_parser *body)
         TRY(parse_statement(body));
     TRY(resolve_forward_uses(body));
     // Running off the end returns, and a final label needs an instruction to name.
-    VEC_PUSH(body->instructions, {.opcode = "ret", .address = function->end, .location = body->location});
+    VEC_PUSH(body->instructions, {.opcode = "ret",
+                                  .parsed = intern_opcode(function->module, "ret", strlen("ret")),
+                                  .address = function->end,
+                                  .location = body->location});
     function->body = ARENA_NEW(arena, struct ptx_body);
     *function->body = (struct ptx_body){.instructions = VEC_TO_ARENA(arena, body->instructions),
                                         .instruction_count = body->instructions.count,

@@ -1,42 +1,8 @@
-// Types, and the declarations of variables, parameters and registers.
+// The declarations of variables, parameters and registers.
 #include "base/text.h"
 #include "ptx/parser.h"
 
 #define LARGEST_VARIABLE (UINT64_C(1) << 40)
-
-static const struct {
-    const char *spelling;
-    unsigned bits;
-    char family;
-} types[PTX_TYPE_COUNT] = {{"", 0, 0},
-#define X(name, spelling, bits, family) {spelling, bits, family},
-                           PTX_TYPES(X)
-#undef X
-};
-
-enum ptx_type ptx_type_named(const char *name, size_t length)
-{
-    for (int type = 1; type < PTX_TYPE_COUNT; type++)
-        if (types[type].spelling[0] == name[0] && !strncmp(types[type].spelling, name, length) &&
-            !types[type].spelling[length])
-            return (enum ptx_type)type;
-    return PTX_NO_TYPE;
-}
-
-unsigned ptx_type_bits(enum ptx_type type)
-{
-    return types[type].bits;
-}
-
-bool ptx_type_is_signed(enum ptx_type type)
-{
-    return types[type].family == 's';
-}
-
-bool ptx_type_is_float(enum ptx_type type)
-{
-    return types[type].family == 'f';
-}
 
 static int directive_index(const struct parser *parser, const char *list)
 {

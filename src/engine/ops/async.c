@@ -117,7 +117,7 @@ static void decode_mbarrier(struct decoder *decoder, int unused)
         add_constant(decoder, 1);
     if (action == TRY && next < count)
         operand_at(decoder, next); // How long to wait.
-    emit(decoder, run_mbarrier, 0);
+    emit(decoder, OP_MBARRIER, run_mbarrier);
 }
 
 // The sources are the destination, the source, and how many of the `immediate` bytes to read. The rest become zero.
@@ -155,7 +155,7 @@ static void emit_copy_step(struct decoder *decoder, enum copy_step step)
 {
     decoder->op.variant = (uint8_t)step;
     decoder->op.immediate = step == COPY_GROUPS_AWAITED ? operand_at(decoder, 0)->value : 0;
-    emit(decoder, advance_copies, 0);
+    emit(decoder, OP_ADVANCE_COPIES, advance_copies);
 }
 
 enum { NO_REDUCTION = 0xff, BULK_UNIT = 16, LARGEST_BULK = 1 << 20 };
@@ -269,7 +269,7 @@ void decode_remote_store(struct decoder *decoder, bool reduces)
     add_generic_address(decoder, operand_at(decoder, 2), space);
     for (unsigned i = 0; i < count; i++)
         add_source(decoder, element_at(decoder, operand_at(decoder, 1), count, i), decoder->op.type);
-    emit(decoder, store_remote, 0);
+    emit(decoder, OP_ASYNC_STORE, store_remote);
 }
 
 static void decode_bulk(struct decoder *decoder)
@@ -288,7 +288,7 @@ static void decode_bulk(struct decoder *decoder)
         add_generic_address(decoder, operand_at(decoder, next++), PTX_SHARED);
     if (take(decoder, "multicast::cluster"))
         add_source(decoder, operand_at(decoder, next), PTX_B16);
-    emit(decoder, copy_bulk, 0);
+    emit(decoder, OP_ASYNC_COPY, copy_bulk);
 }
 
 static void decode_arrival(struct decoder *decoder, enum ptx_space space)
@@ -304,7 +304,7 @@ static void decode_arrival(struct decoder *decoder, enum ptx_space space)
     decoder->op.mode |= AFTER_COPIES;
     add_generic_address(decoder, operand_at(decoder, 0), space);
     add_constant(decoder, 1);
-    emit(decoder, run_mbarrier, 0);
+    emit(decoder, OP_MBARRIER, run_mbarrier);
 }
 
 static void decode_copy(struct decoder *decoder, int unused)
@@ -345,7 +345,7 @@ static void decode_copy(struct decoder *decoder, int unused)
     bool ignores =
         read->kind == PTX_OPERAND_REGISTER && decoder->lowering->values.items[read->index].width == WIDTH_PREDICATE;
     add_source(decoder, read, ignores ? PTX_PRED : PTX_U32);
-    emit(decoder, copy_small, 0);
+    emit(decoder, OP_ASYNC_COPY, copy_small);
 }
 
 static const struct mnemonic mnemonics[] = {

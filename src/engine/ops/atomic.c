@@ -153,7 +153,7 @@ static void decode_atomic(struct decoder *decoder, int returns)
     for (unsigned i = 0; i < count && decoder->op.variant == COMPARE_AND_SWAP; i++)
         add_source(decoder, element_at(decoder, operand_at(decoder, next + 1), count, i), type);
     bool counts = decoder->op.variant == ADD && count == 1 && (type == PTX_U32 || type == PTX_S32);
-    emit(decoder, counts ? rows_accesses()->add_shared : run_atomic, 0);
+    emit(decoder, OP_ATOMIC, counts ? rows_accesses()->add_shared : run_atomic);
 }
 
 static const struct mnemonic mnemonics[] = {

@@ -147,7 +147,7 @@ static void decode_barrier(struct decoder *decoder, int unused)
     }
     if (take(decoder, "cluster")) {
         take(decoder, "release|relaxed|acquire");
-        emit(decoder, take_any(decoder, "arrive|wait") == 0 ? arrive_at_cluster : wait_for_cluster, OP_CONTROL);
+        emit(decoder, OP_BARRIER, take_any(decoder, "arrive|wait") == 0 ? arrive_at_cluster : wait_for_cluster);
         return;
     }
     take(decoder, "cta");
@@ -164,7 +164,7 @@ static void decode_barrier(struct decoder *decoder, int unused)
         add_constant(decoder, 0);
     if (reduces)
         add_source(decoder, operand_at(decoder, next), PTX_PRED);
-    emit(decoder, run_barrier, OP_CONTROL);
+    emit(decoder, OP_BARRIER, run_barrier);
 }
 
 static const struct mnemonic mnemonics[] = {

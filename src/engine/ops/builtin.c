@@ -382,7 +382,7 @@ bool emit_builtin(struct decoder *decoder, const char *name, const struct call_s
     for (size_t i = 0; i < COUNT_OF(builtins); i++) {
         if (string_equal(builtins[i].name, name) && builtins[i].argument_count == site->argument_count) {
             decoder->op.variant = (uint8_t)i;
-            emit(decoder, run_builtin, OP_CALL | OP_CONTROL);
+            emit(decoder, OP_BUILTIN_CALL, run_builtin);
             return true;
         }
     }

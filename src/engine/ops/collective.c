@@ -214,7 +214,7 @@ static void emit_collective(struct decoder *decoder, int which, unsigned members
         add_source(decoder, operand_at(decoder, members_operand), PTX_B32);
     else
         add_constant(decoder, EVERY_LANE);
-    emit(decoder, run_collective, OP_CONTROL | OP_COLLECTIVE);
+    emit(decoder, which == SHUFFLE ? OP_SHUFFLE : OP_WARP_COLLECTIVE, run_collective);
 }
 
 void decode_warp_barrier(struct decoder *decoder)
@@ -249,7 +249,7 @@ static const struct op *active_mask(struct warp *warp, const struct op *op, uint
 static void decode_active_mask(struct decoder *decoder, int unused)
 {
     add_result(decoder, operand_at(decoder, 0), take_type(decoder));
-    emit(decoder, active_mask, 0);
+    emit(decoder, OP_ACTIVE_MASK, active_mask);
 }
 
 static const struct mnemonic mnemonics[] = {

@@ -311,7 +311,7 @@ static void decode_end(struct decoder *decoder, int returns)
     const struct ptx_function *source = lowering->function->source;
     take(decoder, "uni");
     if (!returns || source->is_kernel) {
-        emit(decoder, run_exit, OP_CONTROL | OP_ENDS);
+        emit(decoder, OP_EXIT, run_exit);
         return;
     }
     struct place *results =
@@ -323,7 +323,7 @@ static void decode_end(struct decoder *decoder, int returns)
         }
     }
     decoder->op.data = results;
-    emit(decoder, run_return, OP_CONTROL | OP_ENDS);
+    emit(decoder, OP_RETURN, run_return);
 }
 
 static struct place add_place(struct decoder *decoder, const struct ptx_operand *operand, bool is_result)
@@ -377,7 +377,7 @@ static void decode_call(struct decoder *decoder, int unused)
     if (target->kind != PTX_OPERAND_FUNCTION) {
         operand_at(decoder, next); // The prototype.
         add_source(decoder, target, PTX_U64);
-        emit(decoder, call_indirect, OP_CALL | OP_CONTROL | OP_COLLECTIVE);
+        emit(decoder, OP_INDIRECT_CALL, call_indirect);
         return;
     }
     const char *name = target->function->name;
@@ -388,7 +388,7 @@ static void decode_call(struct decoder *decoder, int unused)
         refuse(decoder, "the function %s is in no loaded code and is not modelled", name);
     else if (!fits_site(site->callee->source, site))
         refuse(decoder, "its arguments do not match %s", name);
-    emit(decoder, call_direct, OP_CALL | OP_CONTROL);
+    emit(decoder, OP_DIRECT_CALL, call_direct);
 }
 
 static void decode_branch(struct decoder *decoder, int unused)
@@ -398,7 +398,10 @@ static void decode_branch(struct decoder *decoder, int unused)
     if (target->kind != PTX_OPERAND_LABEL)
         refuse(decoder, "its target is not a label");
     decoder->op.immediate = target->index;
-    emit(decoder, decoder->instruction->guard ? run_branch : run_jump, OP_BRANCH | OP_ENDS);
+    if (decoder->instruction->guard)
+        emit(decoder, OP_CONDITIONAL_JUMP, run_branch);
+    else
+        emit(decoder, OP_JUMP, run_jump);
 }
 
 static void decode_jump_table(struct decoder *decoder, int unused)
@@ -418,7 +421,7 @@ static void decode_jump_table(struct decoder *decoder, int unused)
         table->instructions[i] = targets->parts[i].index;
     }
     decoder->op.data = table;
-    emit(decoder, run_jump_table, OP_CONTROL | OP_COLLECTIVE | OP_ENDS);
+    emit(decoder, OP_JUMP_TABLE, run_jump_table);
 }
 
 static const struct op *run_fault(struct warp *warp, const struct op *op, uint32_t lanes)
@@ -433,7 +436,7 @@ static const struct op *run_fault(struct warp *warp, const struct op *op, uint32
 static void decode_fault(struct decoder *decoder, int kind)
 {
     decoder->op.variant = (uint8_t)kind;
-    emit(decoder, run_fault, 0);
+    emit(decoder, OP_FAULT, run_fault);
 }
 
 static const struct op *run_sleep(struct warp *warp, const struct op *op, uint32_t lanes)
@@ -447,7 +450,7 @@ static const struct op *run_sleep(struct warp *warp, const struct op *op, uint32
 static void decode_sleep(struct decoder *decoder, int unused)
 {
     add_source(decoder, operand_at(decoder, 0), take_type(decoder));
-    emit(decoder, run_sleep, 0);
+    emit(decoder, OP_SLEEP, run_sleep);
 }
 
 static const struct mnemonic mnemonics[] = {

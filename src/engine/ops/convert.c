@@ -72,7 +72,7 @@ static void emit_move(struct decoder *decoder, const struct ptx_operand *to, con
     decoder->op.variant = (uint8_t)(ptx_type_bits(type) / vector->part_count);
     decoder->op.scalar = vector == to ? unpack : pack;
     if (decoder->op.variant == 32)
-        emit(decoder, vector == to ? split_halves : join_halves, OP_PURE | OP_LANEWISE);
+        emit_lanewise_as(decoder, OP_COMPUTE, vector == to ? split_halves : join_halves, decoder->op.scalar);
     else
         emit_lanewise(decoder, decoder->op.scalar);
 }

@@ -163,7 +163,7 @@ static void emit_quad_products(struct decoder *decoder, struct product *product)
             (i ? add_source : add_result)(
                 decoder, element_at(decoder, operand_at(decoder, i), fragment->register_count, nth), PTX_B32);
     }
-    emit(decoder, run_quad_products, 0);
+    emit(decoder, OP_COMPUTE_MATRIX, run_quad_products);
 }
 
 static void add_sparsity(struct decoder *decoder, struct product *product)
@@ -211,7 +211,7 @@ static void decode_product(struct decoder *decoder, int is_wmma)
         refuse(decoder, "this shape and type are not modelled");
     if (sparse)
         add_sparsity(decoder, product);
-    emit(decoder, sparse ? run_sparse_product : run_product, 0);
+    emit(decoder, OP_COMPUTE_MATRIX, sparse ? run_sparse_product : run_product);
 }
 
 static void decode_wmma(struct decoder *decoder, int unused)
@@ -235,7 +235,7 @@ static void decode_wmma(struct decoder *decoder, int unused)
     else
         add_constant(decoder, fragment.transposed ? fragment.lines : fragment.length);
     decoder->op.data = arena_copy(decoder->lowering->arena, &fragment, sizeof fragment);
-    emit(decoder, move_fragment, 0);
+    emit(decoder, stores ? OP_STORE_MATRIX : OP_LOAD_MATRIX, move_fragment);
 }
 
 static void transpose(uint16_t tile[8][8])
@@ -290,7 +290,7 @@ static void decode_tiles(struct decoder *decoder, int action)
     if (action == TRANSPOSE_TILE) {
         add_result(decoder, operand_at(decoder, 0), PTX_B32);
         add_source(decoder, operand_at(decoder, 1), PTX_B32);
-        emit(decoder, transpose_tile, 0);
+        emit(decoder, OP_COMPUTE_MATRIX, transpose_tile);
         return;
     }
     int size = take_any(decoder, "x1|x2|x4");
@@ -301,7 +301,7 @@ static void decode_tiles(struct decoder *decoder, int action)
         (action == STORE_TILES ? add_source : add_result)(
             decoder, element_at(decoder, operand_at(decoder, action == STORE_TILES), count, i), PTX_B32);
     add_generic_address(decoder, operand_at(decoder, action != STORE_TILES), space);
-    emit(decoder, move_tiles, 0);
+    emit(decoder, action == STORE_TILES ? OP_STORE_MATRIX : OP_LOAD_MATRIX, move_tiles);
 }
 
 static const struct mnemonic mnemonics[] = {

@@ -99,10 +99,12 @@ static void emit_copy(struct decoder *decoder, enum ptx_type type)
 {
     decoder->op.type = (uint8_t)type;
     decoder->op.mode = 0;
-    decoder->op.scalar = pass_on;
-    emit(decoder,
-         ptx_type_bits(type) < 32 ? run_scalar : rows_find(type_width(type) == WIDTH_64 ? "mov.b64" : "mov.b32", 1),
-         OP_PURE | OP_LANEWISE);
+    if (ptx_type_bits(type) < 32) {
+        emit_lanewise_as(decoder, OP_COMPUTE, run_scalar, pass_on);
+        return;
+    }
+    enum op_kind kind = type_width(type) == WIDTH_64 ? OP_MOVE_64 : OP_MOVE_32;
+    emit_lanewise_as(decoder, kind, rows_handler_of(kind), pass_on);
 }
 
 static bool parameter_register(struct decoder *decoder, const struct ptx_operand *address, value_id *value)
@@ -158,7 +160,7 @@ static bool emit_parameter_load(struct decoder *decoder, const struct ptx_operan
         (start + (uint64_t)base->value) % decoder->op.variant)
         return false;
     decoder->op.immediate = (int64_t)(start - PARAMETER_WINDOW) + base->value;
-    emit(decoder, rows_accesses()->load_parameter[transfer.wide], OP_PURE);
+    emit(decoder, OP_LOAD_PARAMETER, rows_accesses()->load_parameter[transfer.wide]);
     return true;
 }
 
@@ -176,7 +178,8 @@ static const struct op *access_volatile(struct warp *warp, const struct op *op, 
 static void emit_access(struct decoder *decoder, handler_fn *plain)
 {
     decoder->op.plain = plain;
-    emit(decoder, decoder->op.mode & MEMORY_VOLATILE ? access_volatile : plain, 0);
+    emit(decoder, decoder->op.mode & MEMORY_READ ? OP_LOAD : OP_STORE,
+         decoder->op.mode & MEMORY_VOLATILE ? access_volatile : plain);
 }
 
 static void decode_load(struct decoder *decoder, int unused)
@@ -292,7 +295,7 @@ static void decode_test_space(struct decoder *decoder, int unused)
     decoder->op.variant = (uint8_t)MAX(test, 0);
     add_result(decoder, operand_at(decoder, 0), PTX_PRED);
     add_generic_address(decoder, operand_at(decoder, 1), PTX_GENERIC);
-    emit(decoder, test_space, OP_PURE);
+    emit(decoder, OP_INSPECT_ADDRESS, test_space);
 }
 
 static uint64_t map_to_block(const struct op *op, struct lane *lane)
@@ -320,7 +323,7 @@ static void decode_cluster_address(struct decoder *decoder, int maps)
     }
     add_result(decoder, operand_at(decoder, 0), PTX_U32);
     add_source(decoder, operand_at(decoder, 1), type);
-    emit(decoder, owning_block, OP_PURE);
+    emit(decoder, OP_INSPECT_ADDRESS, owning_block);
 }
 
 const struct op *run_local_address(struct warp *warp, const struct op *op, uint32_t lanes)
@@ -363,7 +366,7 @@ static void decode_alloca(struct decoder *decoder, int unused)
     add_source(decoder, operand_at(decoder, 1), type);
     if (decoder->instruction->operand_count > 2)
         decoder->op.immediate = MIN(MAX(operand_at(decoder, 2)->value, 1), 4096);
-    emit(decoder, allocate_on_stack, 0);
+    emit(decoder, OP_ALLOCA, allocate_on_stack);
 }
 
 static const struct op *order_memory(struct warp *warp, const struct op *op, uint32_t lanes)
@@ -388,7 +391,7 @@ static void decode_hint(struct decoder *decoder, int hint)
         emit_copy(decoder, wide ? PTX_B64 : PTX_B32);
     } else if (hint == HINT_FENCE) {
         decoder->op.variant = !take(decoder, "cta");
-        emit(decoder, order_memory, 0);
+        emit(decoder, OP_FENCE, order_memory);
     }
     for (unsigned i = 0; i < decoder->modifier_count; i++)
         decoder->modifiers[i].taken = true;

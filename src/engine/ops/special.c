@@ -104,9 +104,11 @@ value_id special_value(struct decoder *decoder, const char *name)
     }
     for (size_t i = 0; i < COUNT_OF(specials) && axis >= 0; i++)
         if (word_index(specials[i].name, name, length) == 0)
-            return emit_reader(decoder,
-                               (struct op){.body = read_special, .variant = (uint8_t)i, .mode = (uint32_t)axis},
-                               specials[i].width);
+            return emit_reader(
+                decoder,
+                (struct op){
+                    .kind = OP_READ_SPECIAL, .body = read_special, .variant = (uint8_t)i, .mode = (uint32_t)axis},
+                specials[i].width);
     refuse(decoder, "the special register %s is not modelled", name);
     return lowering_constant(decoder->lowering, WIDTH_32, 0);
 }

@@ -72,5 +72,5 @@ void decode_surface(struct decoder *decoder, int stores)
     add_object_and_place(decoder, operand_at(decoder, !stores), PTX_S32);
     for (unsigned i = 0; i < count && stores; i++)
         add_source(decoder, element_at(decoder, operand_at(decoder, 1), count, i), type);
-    emit(decoder, run_surface, 0);
+    emit(decoder, stores ? OP_STORE_SURFACE : OP_LOAD_SURFACE, run_surface);
 }

@@ -385,7 +385,7 @@ static void decode_sample(struct decoder *decoder, int gathers)
         add_source(decoder, operand_at(decoder, 2), decoder->op.source_type);
     for (unsigned i = 2; i < 4 && decoder->op.mode == SAMPLE_GRADIENT; i++)
         add_up_to_three(decoder, operand_at(decoder, i), 0, PTX_F32);
-    emit(decoder, run_sample, 0);
+    emit(decoder, OP_SAMPLE_TEXTURE, run_sample);
 }
 
 static const struct op *run_query(struct warp *warp, const struct op *op, uint32_t lanes)
@@ -406,7 +406,7 @@ static void decode_query(struct decoder *decoder, int unused)
     decoder->op.mode = (uint32_t)take_any(decoder, "width|height|depth|num_mipmap_levels");
     add_result(decoder, operand_at(decoder, 0), take_type(decoder));
     add_source(decoder, object->kind == PTX_OPERAND_ADDRESS && object->part_count ? object->parts : object, PTX_U64);
-    emit(decoder, run_query, 0);
+    emit(decoder, OP_QUERY_TEXTURE, run_query);
 }
 
 static const struct mnemonic mnemonics[] = {

@@ -7,6 +7,7 @@ extern const struct row_accesses row_accesses_portable, row_accesses_avx2, row_a
 
 const struct row_accesses *chosen_row_accesses;
 static struct name_map handlers;
+static handler_fn *handler_of_kind[OP_KIND_COUNT];
 
 __attribute__((constructor)) static void choose_instruction_set(void)
 {
@@ -22,6 +23,8 @@ __attribute__((constructor)) static void choose_instruction_set(void)
     for (const struct row_handler *entry = handler_sets[best]; entry->handler; entry++)
         for (const char *at = entry->spellings; *at; at = skip_spaces(at + strcspn(at, " ")))
             name_map_put(&handlers, at, strcspn(at, " "), (void *)entry);
+    for (const struct row_handler *entry = handler_sets[best]; entry->handler; entry++)
+        handler_of_kind[entry->kind] = entry->handler;
     chosen_row_accesses = access_sets[best];
 }
 
@@ -29,4 +32,14 @@ handler_fn *rows_find(const char *opcode, unsigned source_count)
 {
     const struct row_handler *entry = name_map_find(&handlers, opcode);
     return entry && entry->source_count == source_count ? entry->handler : NULL;
+}
+
+const struct row_handler *rows_find_spelling(const char *opcode)
+{
+    return name_map_find(&handlers, opcode);
+}
+
+handler_fn *rows_handler_of(enum op_kind kind)
+{
+    return handler_of_kind[kind];
 }

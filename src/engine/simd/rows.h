@@ -8,6 +8,7 @@ struct row_handler {
     const char *spellings; // Separated by spaces.
     handler_fn *handler;
     unsigned source_count;
+    enum op_kind kind;
 };
 
 enum shuffle_kind { SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY, SHUFFLE_INDEX };
@@ -32,7 +33,11 @@ struct row_accesses {
                                uint8_t *origins);
 };
 
-// The handler for a lane-by-lane instruction, or null.
+// The vector handler for the lanewise instruction that is spelt exactly so, or null.
+const struct row_handler *rows_find_spelling(const char *opcode);
+// The handler of a kind of arithmetic that has only one, such as OP_ADD_64.
+handler_fn *rows_handler_of(enum op_kind kind);
+// DEPRECATED: test op->kind.
 handler_fn *rows_find(const char *opcode, unsigned source_count);
 extern const struct row_accesses *chosen_row_accesses;
 
