@@ -18,6 +18,7 @@ static inline bool dim3_equal(struct dim3 a, struct dim3 b)
     return a.x == b.x && a.y == b.y && a.z == b.z;
 }
 
+// CUDA numbers positions with x varying fastest. dim3_index is the inverse.
 static inline struct dim3 dim3_position(struct dim3 size, uint64_t index)
 {
     return (struct dim3){(uint32_t)(index % size.x), (uint32_t)(index / size.x % size.y),

@@ -1,4 +1,4 @@
-// Text as people save it.
+// Decodes text from the user's files, which an editor may have saved with a byte-order mark or in Latin-1.
 #pragma once
 
 #include "base/text.h"

@@ -20,12 +20,14 @@ struct error *error_context(struct error *error, const char *format, ...)
 {
     if (!error)
         return NULL;
+
     struct text message = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vformat(&message, format, arguments);
     va_end(arguments);
     text_format(&message, ": %s", error->message);
+
     free(error->message);
     error->message = text_take(&message);
     return error;

@@ -5,7 +5,7 @@
 
 uint64_t hash_bytes(const void *bytes, size_t size);
 
-// Keyed by text, which the caller keeps alive.
+// A table whose keys are names. It does not copy them, so the caller keeps them alive.
 struct name_map {
     struct name_entry *entries;
     size_t count, capacity;
@@ -20,7 +20,7 @@ static inline void *name_map_find(const struct name_map *map, const char *name)
     return name_map_get(map, name, strlen(name));
 }
 
-// Keyed by number. An entry in use has a value.
+// A table whose keys are numbers. To visit it, loop over `capacity` entries and skip those with a null value.
 struct number_entry {
     uint64_t key;
     void *value;

@@ -22,18 +22,19 @@ static void *or_exit(void *memory, size_t size)
 
 void *allocate(size_t size)
 {
-    return or_exit(calloc(1, size ? size : 1), size);
+    return or_exit(calloc(1, MAX(size, 1)), size);
 }
 
 void *allocate_rows(size_t size)
 {
-    size = align_up(size ? size : 1, ROW_ALIGNMENT);
-    return memset(or_exit(aligned_alloc(ROW_ALIGNMENT, size), size), 0, size);
+    size = align_up(MAX(size, 1), ROW_ALIGNMENT);
+    void *rows = or_exit(aligned_alloc(ROW_ALIGNMENT, size), size);
+    return memset(rows, 0, size);
 }
 
 void *reallocate(void *old, size_t size)
 {
-    return or_exit(realloc(old, size ? size : 1), size);
+    return or_exit(realloc(old, MAX(size, 1)), size);
 }
 
 char *copy_string(const char *string)
@@ -46,19 +47,26 @@ void free_indirect(void *pointer_to_pointer)
     free(*(void **)pointer_to_pointer);
 }
 
+static char *add_chunk(struct arena *arena, size_t size)
+{
+    struct arena_chunk *chunk = allocate(sizeof *chunk + size);
+    chunk->previous = arena->chunks;
+    arena->chunks = chunk;
+    return chunk->bytes;
+}
+
 void *arena_allocate(struct arena *arena, size_t size)
 {
-    size = align_up(size ? size : 1, ARENA_ALIGNMENT);
+    size = align_up(MAX(size, 1), ARENA_ALIGNMENT);
     if (size > arena->left) {
-        bool own_chunk = size > ARENA_CHUNK_SIZE / 4;
-        struct arena_chunk *chunk = allocate(sizeof *chunk + (own_chunk ? size : ARENA_CHUNK_SIZE));
-        chunk->previous = arena->chunks;
-        arena->chunks = chunk;
-        if (own_chunk)
-            return chunk->bytes;
-        arena->next = chunk->bytes;
+        // A large block gets a chunk of its own, so that the rest of the current chunk is not wasted.
+        if (size > ARENA_CHUNK_SIZE / 4)
+            return add_chunk(arena, size);
+
+        arena->next = add_chunk(arena, ARENA_CHUNK_SIZE);
         arena->left = ARENA_CHUNK_SIZE;
     }
+
     void *result = arena->next;
     arena->next += size;
     arena->left -= size;
@@ -68,13 +76,17 @@ void *arena_allocate(struct arena *arena, size_t size)
 void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 {
     void *copy = arena_allocate(arena, size);
-    return size ? memcpy(copy, bytes, size) : copy;
+    if (size)
+        memcpy(copy, bytes, size);
+    return copy;
 }
 
 char *arena_string(struct arena *arena, const char *text, size_t length)
 {
     char *copy = arena_allocate(arena, length + 1);
-    return length ? memcpy(copy, text, length) : copy;
+    if (length)
+        memcpy(copy, text, length);
+    return copy;
 }
 
 char *arena_format(struct arena *arena, const char *format, ...)
@@ -83,6 +95,7 @@ char *arena_format(struct arena *arena, const char *format, ...)
     va_start(arguments, format);
     size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
+
     char *result = arena_allocate(arena, size);
     va_start(arguments, format);
     vsnprintf(result, size, format, arguments);
@@ -104,6 +117,7 @@ void *vec_reserve(void *items, size_t *capacity, size_t needed, size_t item_size
 {
     if (items && needed <= *capacity)
         return items;
+
     *capacity = MAX(MAX(needed, *capacity * 2), 8);
     return reallocate(items, *capacity * item_size);
 }

@@ -26,16 +26,21 @@ static inline uint64_t low_bits(uint64_t value, unsigned bits)
 
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {
-    return bits >= 64 || !bits ? (int64_t)value : (int64_t)(value << (64 - bits)) >> (64 - bits);
+    if (bits == 0 || bits >= 64)
+        return (int64_t)value;
+    return (int64_t)(value << (64 - bits)) >> (64 - bits);
 }
 
-__attribute__((returns_nonnull)) void *allocate(size_t size);      // Zeroed.
-__attribute__((returns_nonnull)) void *allocate_rows(size_t size); // Zeroed and aligned for vector instructions.
+// These end the process when memory runs out. The first two return zeroed memory, and allocate_rows also aligns it for
+// vector instructions.
+__attribute__((returns_nonnull)) void *allocate(size_t size);
+__attribute__((returns_nonnull)) void *allocate_rows(size_t size);
 __attribute__((returns_nonnull)) void *reallocate(void *old, size_t size);
 __attribute__((returns_nonnull)) char *copy_string(const char *string);
 #define NEW(type) ((type *)allocate(sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)allocate(sizeof(type) * (count)))
 
+// A pointer that is declared AUTO_FREE is freed when it goes out of scope.
 void free_indirect(void *pointer_to_pointer);
 #define AUTO_FREE __attribute__((cleanup(free_indirect)))
 
@@ -55,7 +60,7 @@ void arena_release(struct arena *arena);
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_allocate(arena, sizeof(type) * (count)))
 #define AUTO_ARENA __attribute__((cleanup(arena_release)))
 
-// A zeroed VEC is empty. Pushing may move the items.
+// A growable array. A zeroed VEC is empty, and pushing may move the items.
 #define VEC(type) \
     struct { \
         type *items; \

@@ -7,7 +7,7 @@ enum rounding { ROUND_NEAREST, ROUND_ZERO, ROUND_DOWN, ROUND_UP, ROUND_AWAY };
 
 struct float_format {
     uint8_t exponent_bits, fraction_bits;
-    bool finite_only; // No infinity, and only the all-ones pattern is NaN.
+    bool finite_only; // The format has no infinity, and only the all-ones pattern is NaN.
 };
 
 #define FORMAT_F32 ((struct float_format){8, 23, false})

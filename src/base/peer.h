@@ -8,6 +8,8 @@
 // An abstract socket has no permissions, so this check is all that keeps other users out.
 static inline bool peer_is_own_user(int connection, struct ucred *peer)
 {
-    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, peer, &(socklen_t){sizeof *peer}) == 0 &&
-           peer->uid == geteuid();
+    socklen_t size = sizeof *peer;
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, peer, &size) != 0)
+        return false;
+    return peer->uid == geteuid();
 }

@@ -14,7 +14,7 @@ struct text {
 
 void text_append(struct text *text, const char *bytes, size_t length);
 void text_add(struct text *text, const char *string);
-void text_add_stream(struct text *text, FILE *file); // All that is left of it.
+void text_add_stream(struct text *text, FILE *file); // Reads to the end of the file.
 PRINTF_LIKE(2, 3) void text_format(struct text *text, const char *format, ...);
 PRINTF_LIKE(2, 0) void text_vformat(struct text *text, const char *format, va_list arguments);
 const char *text_string(const struct text *text);
@@ -36,7 +36,7 @@ bool ends_with(const char *string, const char *suffix);
 const char *skip_spaces(const char *string);
 const char *base_name(const char *path);
 
-// The position of a word in a list such as "rn|rz|rm", or -1.
+// Returns the position of a word in a list such as "rn|rz|rm", or -1.
 int word_index(const char *list, const char *word, size_t length);
 
 // Keeps the candidate nearest to a misspelt word. `best` stays null unless one is near enough to suggest.

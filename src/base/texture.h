@@ -9,7 +9,7 @@ enum { MOST_MIP_LEVELS = 17 };
 
 struct texture_level {
     uint64_t address, pitch;
-    uint32_t width, height, depth; // At least 1. Layers and cube faces count as depth.
+    uint32_t width, height, depth; // Each is at least 1. Layers and cube faces count as depth.
 };
 
 struct texture {

@@ -6,7 +6,7 @@
 
 struct archive_member {
     const char *name;
-    struct bytes bytes; // Empty in a thin archive, where the name is a path from the archive's folder.
+    struct bytes bytes; // A thin archive has none: the name is then a path from the archive's folder.
 };
 
 typedef VEC(struct archive_member) archive_members;

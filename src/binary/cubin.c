@@ -2,69 +2,116 @@
 
 #include "base/text.h"
 
-// Takes one record of a .nv.info section, and gives its attribute.
-static uint64_t take_attribute(struct cursor *info, struct cursor *value)
+// The .nv.info sections are lists of attributes. These are the ones that warpstep reads.
+enum {
+    ATTRIBUTE_PARAMETER_BANK = 0x0a,
+    ATTRIBUTE_PARAMETER = 0x17,
+    ATTRIBUTE_REGISTER_COUNT = 0x2f,
+    ATTRIBUTE_LARGE_PARAMETER = 0x45,
+};
+
+struct cubin_attribute {
+    uint64_t kind;
+    struct cursor value;
+};
+
+static struct cubin_attribute take_attribute(struct cursor *info)
 {
+    uint64_t format = cursor_number(info, 1);
+    uint64_t kind = cursor_number(info, 1);
+    uint64_t size = cursor_number(info, 2);
+
+    // In the other formats, the two bytes are themselves the value and nothing follows them.
     enum { FORMAT_SIZED = 4 };
-    uint64_t format = cursor_number(info, 1), attribute = cursor_number(info, 1), size = cursor_number(info, 2);
-    *value = (struct cursor){.bytes = cursor_slice(info, format == FORMAT_SIZED ? size : 0)};
-    return attribute;
+    struct bytes value = cursor_slice(info, format == FORMAT_SIZED ? size : 0);
+    return (struct cubin_attribute){kind, {.bytes = value}};
 }
 
 unsigned cubin_register_count(Elf *cubin, const char *kernel)
 {
-    enum { ATTRIBUTE_REGISTER_COUNT = 0x2f };
-    struct cursor info = {.bytes = elf_section_bytes(elf_find_section(cubin, ".nv.info"))}, value;
+    struct cursor info = {.bytes = elf_section_bytes(elf_find_section(cubin, ".nv.info"))};
     while (cursor_left(&info)) {
+        struct cubin_attribute attribute = take_attribute(&info);
+        if (attribute.kind != ATTRIBUTE_REGISTER_COUNT)
+            continue;
+
+        uint64_t symbol_index = cursor_number(&attribute.value, 4);
+        uint64_t count = cursor_number(&attribute.value, 4);
+
         GElf_Sym symbol;
-        const char *name = take_attribute(&info, &value) == ATTRIBUTE_REGISTER_COUNT
-                               ? elf_symbol(cubin, cursor_number(&value, 4), &symbol)
-                               : NULL;
+        const char *name = elf_symbol(cubin, symbol_index, &symbol);
         if (name && string_equal(name, kernel))
-            return (unsigned)cursor_number(&value, 4);
+            return (unsigned)count;
     }
     return 0;
 }
 
+// Returns where a kernel's parameters begin in constant memory, or zero if the section does not say.
+static uint64_t find_parameter_base(struct bytes kernel_info)
+{
+    enum { BASE_AT = 4 };
+    uint64_t base = 0;
+
+    struct cursor info = {.bytes = kernel_info};
+    while (cursor_left(&info)) {
+        struct cubin_attribute attribute = take_attribute(&info);
+        if (attribute.kind == ATTRIBUTE_PARAMETER_BANK)
+            base = cursor_number_at(&attribute.value, BASE_AT, 2);
+    }
+    return base;
+}
+
 size_t cubin_parameter_at(struct bytes kernel_info, uint64_t address)
 {
-    enum { ATTRIBUTE_PARAMETER_BANK = 0x0a, ATTRIBUTE_PARAMETER = 0x17, ATTRIBUTE_LARGE_PARAMETER = 0x45 };
-    struct cursor all = {.bytes = kernel_info}, value;
-    uint64_t base = 0;
-    for (struct cursor info = all; cursor_left(&info);)
-        if (take_attribute(&info, &value) == ATTRIBUTE_PARAMETER_BANK)
-            base = cursor_number_at(&value, 4, 2);
-    for (struct cursor info = all; base && cursor_left(&info);) {
-        uint64_t attribute = take_attribute(&info, &value);
-        if ((attribute == ATTRIBUTE_PARAMETER || attribute == ATTRIBUTE_LARGE_PARAMETER) &&
-            base + cursor_number_at(&value, 6, 2) == address)
-            return cursor_number_at(&value, 4, 2);
+    enum { INDEX_AT = 4, OFFSET_AT = 6 };
+    uint64_t base = find_parameter_base(kernel_info);
+    if (!base)
+        return SIZE_MAX;
+
+    struct cursor info = {.bytes = kernel_info};
+    while (cursor_left(&info)) {
+        struct cubin_attribute attribute = take_attribute(&info);
+        bool is_parameter = attribute.kind == ATTRIBUTE_PARAMETER || attribute.kind == ATTRIBUTE_LARGE_PARAMETER;
+        if (is_parameter && base + cursor_number_at(&attribute.value, OFFSET_AT, 2) == address)
+            return cursor_number_at(&attribute.value, INDEX_AT, 2);
     }
     return SIZE_MAX;
 }
 
 bool cubin_has_code(Elf *cubin)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(cubin, section));)
-        if (starts_with(elf_section_name(cubin, section), ".text.") ||
-            starts_with(elf_section_name(cubin, section), ".nv.global"))
+    for (Elf_Scn *section = elf_nextscn(cubin, NULL); section; section = elf_nextscn(cubin, section)) {
+        const char *name = elf_section_name(cubin, section);
+        if (starts_with(name, ".text.") || starts_with(name, ".nv.global"))
             return true;
+    }
     return false;
+}
+
+// Turns "12.4" into 124.
+static unsigned parse_release(const char *text)
+{
+    char *rest;
+    unsigned long major = strtoul(text, &rest, 10);
+    if (*rest != '.')
+        return 0;
+    return (unsigned)(major * 10 + strtoul(rest + 1, NULL, 10));
 }
 
 unsigned cubin_toolkit(Elf *cubin)
 {
-    enum { FIRST_TOOLKIT = 30 };
     static const char mark[] = "release ";
     struct cursor note = {.bytes = elf_section_bytes(elf_find_section(cubin, ".note.nv.tkinfo"))};
     while (cursor_left(&note)) {
         const char *release = strstr(cursor_string(&note), mark);
-        if (!release)
-            continue;
-        char *rest;
-        unsigned long major = strtoul(release + strlen(mark), &rest, 10);
-        return *rest == '.' ? (unsigned)(major * 10 + strtoul(rest + 1, NULL, 10)) : 0;
+        if (release)
+            return parse_release(release + strlen(mark));
     }
-    GElf_Ehdr header; // Before there was a note, the toolkit's version stood in for ELF's.
-    return gelf_getehdr(cubin, &header) && header.e_version >= FIRST_TOOLKIT ? header.e_version : 0;
+
+    // Older toolkits write no note, and put their version in the place of ELF's own.
+    enum { FIRST_TOOLKIT = 30 };
+    GElf_Ehdr header;
+    if (gelf_getehdr(cubin, &header) && header.e_version >= FIRST_TOOLKIT)
+        return header.e_version;
+    return 0;
 }

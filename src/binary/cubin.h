@@ -1,12 +1,19 @@
-// What warpstep reads from machine code.
+// Reads facts from a cubin, which is the ELF file that holds a GPU's machine code.
 #pragma once
 
 #include "binary/elf_file.h"
 
+// Whether it defines any function or global variable.
 bool cubin_has_code(Elf *cubin);
-unsigned cubin_toolkit(Elf *cubin);                            // 124 for CUDA 12.4, or zero if it does not say.
-unsigned cubin_register_count(Elf *cubin, const char *kernel); // Zero if it does not say.
 
-#define KERNEL_INFO_PREFIX ".nv.info." // With a kernel's name, the section that describes it.
-// Which of a kernel's parameters begins at an address in constant memory, or SIZE_MAX.
+// Returns the toolkit that built it, such as 124 for CUDA 12.4, or zero if it does not say.
+unsigned cubin_toolkit(Elf *cubin);
+
+// Returns how many registers each thread of a kernel takes, or zero if it does not say.
+unsigned cubin_register_count(Elf *cubin, const char *kernel);
+
+// The section that describes a kernel is named by this prefix and the kernel's name.
+#define KERNEL_INFO_PREFIX ".nv.info."
+
+// Given that section, returns the index of the parameter that begins at an address in constant memory, or SIZE_MAX.
 size_t cubin_parameter_at(struct bytes kernel_info, uint64_t address);

@@ -6,11 +6,14 @@
 #include "base/cursor.h"
 #include "base/error.h"
 
-Elf *elf_open_bytes(void *bytes, size_t size); // Null if they are not 64-bit ELF. Close it with elf_end.
+// Returns null if the bytes are not 64-bit ELF. Close the result with elf_end.
+Elf *elf_open_bytes(void *bytes, size_t size);
+
 const char *elf_section_name(Elf *elf, Elf_Scn *section);
 Elf_Scn *elf_find_section(Elf *elf, const char *name);
-struct bytes elf_section_bytes(Elf_Scn *section); // Empty for a null section.
-// A symbol of .symtab. Gives its name, or null.
+struct bytes elf_section_bytes(Elf_Scn *section); // A null section has no bytes.
+
+// Reads a symbol of .symtab and returns its name, or null if there is no such symbol.
 const char *elf_symbol(Elf *elf, size_t index, GElf_Sym *symbol);
 
 // A walk over .symtab or .dynsym.
@@ -20,14 +23,18 @@ struct symbol_walk {
 };
 
 struct symbol_walk elf_walk_symbols(Elf *elf, const char *table);
-const char *elf_next_symbol(struct symbol_walk *walk, Elf64_Sym *symbol); // Gives its name, or null at the end.
+
+// Reads the next symbol and returns its name, or null at the end of the table.
+const char *elf_next_symbol(struct symbol_walk *walk, Elf64_Sym *symbol);
+
+// Returns the table of strings that a section's entries refer to.
 struct bytes elf_linked_strings(Elf *elf, Elf_Scn *section);
-const char *elf_string(struct bytes strings, uint64_t offset); // Empty if it is out of range.
+const char *elf_string(struct bytes strings, uint64_t offset); // An offset out of range gives "".
 
 struct named_bytes {
     const char *name;
     struct bytes bytes;
 };
 
-// A new ELF image on the heap with just these sections, which is how libdw takes its input.
+// Builds an ELF image on the heap from these sections, because libdw takes its input only in that form.
 void *elf_build(const struct named_bytes *sections, size_t count, size_t *size);

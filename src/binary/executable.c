@@ -10,67 +10,82 @@
 #include "binary/elf_file.h"
 #include "binary/fatbin.h"
 
+static bool is_runnable(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+// Returns the name itself if it is a path, or if no folder of PATH has it. The caller frees the result.
 static char *find_on_path(const char *name)
 {
-    const char *folders = strchr(name, '/') ? NULL : getenv("PATH");
-    for (; folders && *folders; folders += strspn(folders, ":")) {
-        struct text path = {0};
+    const char *folders = getenv("PATH");
+    if (!folders || strchr(name, '/'))
+        return copy_string(name);
+
+    while (*folders) {
         size_t length = strcspn(folders, ":");
+        AUTO_TEXT struct text path = {0};
         text_format(&path, "%.*s/%s", (int)length, folders, name);
-        struct stat status;
-        if (stat(path.bytes, &status) == 0 && S_ISREG(status.st_mode) && access(path.bytes, X_OK) == 0)
+        if (is_runnable(path.bytes))
             return text_take(&path);
-        text_release(&path);
+
         folders += length;
+        folders += strspn(folders, ":");
     }
     return copy_string(name);
 }
 
 static struct error *map_file(struct executable *executable)
 {
+    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
     int file = open(executable->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return error_new("%s", strerror(errno));
+
     struct stat status;
-    bool regular = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
-    void *bytes =
-        regular ? mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0) : MAP_FAILED;
+    void *bytes = MAP_FAILED;
+    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
+        bytes = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
     close(file);
     if (bytes == MAP_FAILED)
         return error_new("it is not a program");
+
     executable->status = status;
     executable->file = (struct bytes){bytes, (size_t)status.st_size};
     return NULL;
 }
 
 // Fatbins follow each other, with zeros between them for alignment.
-static struct bytes next_fatbin(struct cursor *section)
+static void add_fatbins(struct executable *executable, Elf *elf, const char *section_name)
 {
-    while (cursor_left(section) && !section->bytes.data[section->position])
-        section->position++;
-    struct cursor header = {.bytes = cursor_left(section)
-                                         ? (struct bytes){section->bytes.data + section->position, cursor_left(section)}
-                                         : (struct bytes){0}};
-    uint64_t header_size = cursor_number_at(&header, 6, 2);
-    return cursor_slice(section, header_size + cursor_number_at(&header, 8, 8));
+    struct cursor section = {.bytes = elf_section_bytes(elf_find_section(elf, section_name))};
+    for (;;) {
+        while (cursor_left(&section) && !section.bytes.data[section.position])
+            section.position++;
+
+        struct bytes fatbin = cursor_slice(&section, fatbin_size(cursor_rest(section).bytes));
+        if (!fatbin.size)
+            break;
+        VEC_PUSH(executable->fatbins, fatbin);
+    }
+
+    if (section.overrun)
+        executable->fatbins_cut_short = true;
 }
 
 void executable_find_code(struct executable *executable, Elf *elf)
 {
-    const char *const names[] = {".nv_fatbin", "__nv_relfatbin"}; // The second holds separately compiled objects.
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        struct cursor section = {.bytes = elf_section_bytes(elf_find_section(elf, names[i]))};
-        for (struct bytes fatbin; (fatbin = next_fatbin(&section)).size;)
-            VEC_PUSH(executable->fatbins, fatbin);
-        executable->fatbins_cut_short |= section.overrun;
-        executable->linked_count = i == 0 ? executable->fatbins.count : executable->linked_count;
-    }
+    add_fatbins(executable, elf, ".nv_fatbin");
+    executable->linked_count = executable->fatbins.count;
+
+    // This section holds the separately compiled objects.
+    add_fatbins(executable, elf, "__nv_relfatbin");
 }
 
 struct error *executable_check_kind(const struct executable *executable)
 {
-    struct bytes file = executable->file;
-    if (file.size >= 2 && !memcmp(file.data, "MZ", 2))
+    if (bytes_start_with(executable->file, "MZ"))
         return error_new(
             "it is a Windows program. warpstep debugs Linux programs on x86-64; build it with nvcc inside WSL");
     if (ends_with(executable->path, ".cu") || ends_with(executable->path, ".cpp"))
@@ -88,26 +103,35 @@ static struct error *open_capture(struct executable *executable)
     return NULL;
 }
 
+static struct error *examine_elf(struct executable *executable, Elf *elf)
+{
+    GElf_Ehdr header;
+    if (!elf || !gelf_getehdr(elf, &header) || header.e_machine != EM_X86_64)
+        return error_new("it is not a program for Linux on x86-64, which is what warpstep debugs");
+    if (elf_find_section(elf, ".nv_fatbin") && !elf_find_section(elf, ".dynamic"))
+        return error_new("it is linked statically, so warpstep cannot get between it and CUDA; link without -static");
+
+    executable_find_code(executable, elf);
+    return NULL;
+}
+
 static struct error *examine(struct executable *executable)
 {
     TRY(map_file(executable));
-    if (is_capture(executable->file))
-        return open_capture(executable);
-    TRY(executable_check_kind(executable));
     struct bytes file = executable->file;
+    if (is_capture(file))
+        return open_capture(executable);
+
+    TRY(executable_check_kind(executable));
     if (access(executable->path, X_OK) != 0)
         return error_new("it is not executable (chmod +x makes it so)");
-    if (file.size < SELFMAG || memcmp(file.data, ELFMAG, SELFMAG) != 0)
+
+    // A script has no device code of its own, but may start a program that does.
+    if (!bytes_start_with(file, ELFMAG))
         return NULL;
+
     Elf *elf = elf_open_bytes((void *)file.data, file.size);
-    GElf_Ehdr header;
-    struct error *error = NULL;
-    if (!elf || !gelf_getehdr(elf, &header) || header.e_machine != EM_X86_64)
-        error = error_new("it is not a program for Linux on x86-64, which is what warpstep debugs");
-    else if (elf_find_section(elf, ".nv_fatbin") && !elf_find_section(elf, ".dynamic"))
-        error = error_new("it is linked statically, so warpstep cannot get between it and CUDA; link without -static");
-    else
-        executable_find_code(executable, elf);
+    struct error *error = examine_elf(executable, elf);
     elf_end(elf);
     return error;
 }
@@ -145,20 +169,32 @@ void executable_close(struct executable *executable)
 bool executable_changed(const struct executable *executable)
 {
     struct stat now;
+    if (stat(executable->path, &now) != 0)
+        return true;
+
     const struct stat *then = &executable->status;
-    return stat(executable->path, &now) != 0 || now.st_ino != then->st_ino || now.st_size != then->st_size ||
-           now.st_mtim.tv_sec != then->st_mtim.tv_sec || now.st_mtim.tv_nsec != then->st_mtim.tv_nsec;
+    bool same_time = now.st_mtim.tv_sec == then->st_mtim.tv_sec && now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+    return !same_time || now.st_ino != then->st_ino || now.st_size != then->st_size;
+}
+
+// A damaged fatbin is judged by the entries before the damage. Loading it reports the damage.
+static bool has_ptx(struct bytes fatbin)
+{
+    fatbin_entries entries = {0};
+    error_free(fatbin_read(&(struct cursor){.bytes = fatbin}, &entries));
+
+    bool found = false;
+    VEC_EACH(entry, entries)
+        if (entry->kind == CODE_PTX)
+            found = true;
+
+    VEC_FREE(entries);
+    return found;
 }
 
 bool executable_links(const struct executable *executable, size_t index)
 {
-    if (index >= executable->linked_count || executable->fatbins.count == executable->linked_count)
-        return false;
-    fatbin_entries entries = {0};
-    bool has_ptx = false;
-    error_free(fatbin_read(&(struct cursor){.bytes = executable->fatbins.items[index]}, &entries));
-    VEC_EACH(entry, entries)
-        has_ptx |= entry->kind == CODE_PTX;
-    VEC_FREE(entries);
-    return !has_ptx;
+    bool is_registered = index < executable->linked_count;
+    bool has_objects = executable->fatbins.count > executable->linked_count;
+    return is_registered && has_objects && !has_ptx(executable->fatbins.items[index]);
 }

@@ -11,21 +11,32 @@ struct executable {
     char *path;
     struct bytes file;
     struct stat status;
-    // The first `linked_count` are what the program registers; the rest are its separately compiled objects'.
+
+    // The program registers the first `linked_count` fatbins, and the rest belong to its separately compiled objects.
+    // A script has none, and neither has a program whose kernels are all in libraries.
+    VEC(struct bytes) fatbins;
     size_t linked_count;
-    VEC(struct bytes) fatbins; // Empty for a script, and for a program whose kernels are all in libraries.
     bool fatbins_cut_short;
-    struct capture *capture; // If the file is one, and not a program.
+
+    struct capture *capture; // This is set when the file is a capture and not a program.
 };
 
 // Searches PATH as a shell does, and then the working folder, as gdb does. Refuses what warpstep cannot run.
 MUST_CHECK struct error *executable_open(const char *name, struct executable *executable);
+
 // Opens any file, runnable or not, and leaves `fatbins` empty. The working folder comes before PATH.
 MUST_CHECK struct error *executable_map(const char *name, struct executable *executable);
+
 // Refuses a Windows program and a source file.
 MUST_CHECK struct error *executable_check_kind(const struct executable *executable);
+
+// Fills in `fatbins` for a file that executable_map opened.
 void executable_find_code(struct executable *executable, struct Elf *elf);
+
 void executable_close(struct executable *executable);
+
+// Whether the file was rebuilt or removed since it was opened.
 bool executable_changed(const struct executable *executable);
-// Whether a fatbin is the device linker's output, whose source is in the objects' fatbins.
+
+// Whether a fatbin is the device linker's output, whose PTX is in the objects' fatbins.
 bool executable_links(const struct executable *executable, size_t index);

@@ -11,15 +11,21 @@ struct fatbin_entry {
     uint64_t flags, plain_size;
     struct bytes stored;
     struct bytes source; // The path that nvcc was given. Only -G and -lineinfo record it.
-    unsigned version;    // Of PTX: 90 for 9.0.
+    unsigned version;    // The version of PTX, such as 90 for 9.0.
 };
 
 typedef VEC(struct fatbin_entry) fatbin_entries;
 
 // Reads the fatbin at the cursor and moves past it. Bare PTX or a bare cubin counts as a fatbin of one entry.
 MUST_CHECK struct error *fatbin_read(struct cursor *cursor, fatbin_entries *entries);
+
 bool is_fatbin(struct bytes bytes);
-// "a" for code that runs on its own architecture only, "f" for its family's, or "".
+
+// Returns the size that the header of a fatbin claims, which may be more than there is.
+uint64_t fatbin_size(struct bytes bytes);
+
+// Returns "a" for code that runs on its own architecture only, "f" for its family's, or "".
 const char *fatbin_suffix(const struct fatbin_entry *entry);
-// The entry's bytes, on the heap and followed by a zero.
+
+// Decompresses an entry onto the heap, and puts a zero byte after it.
 MUST_CHECK struct error *fatbin_extract(const struct fatbin_entry *entry, char **bytes, size_t *size);

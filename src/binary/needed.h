@@ -3,13 +3,15 @@
 
 #include "binary/elf_file.h"
 
-// Its names live as long as the file's bytes.
+// The strings belong to the arena that needs_read was given.
 struct needs {
     VEC(const char *) names;
-    const char *rpath;   // With those of the files that led to this one.
-    const char *runpath; // Null if there is none.
+    const char *rpath;   // It includes the rpaths of the files that led to this one.
+    const char *runpath; // It is null if the file has none.
 };
 
-// `inherited` is the rpath of the file that needs this one. The caller frees `names`.
+// `inherited` is the rpath of the file that needs this one, or null for the program. The caller frees `names`.
 struct needs needs_read(struct arena *arena, Elf *elf, const char *path, const char *inherited);
-const char *needs_locate(struct arena *arena, const struct needs *needs, const char *name); // Null if it is nowhere.
+
+// Returns the path of a needed library, or null if the loader would not find it.
+const char *needs_locate(struct arena *arena, const struct needs *needs, const char *name);

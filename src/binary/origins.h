@@ -6,5 +6,6 @@
 
 // Maps the address in memory of each fatbin to its source's name. Only the stem is recorded; ".cu" is assumed.
 void origins_of_fatbins(struct arena *arena, struct bytes file, struct number_map *names);
+
 // Whether a source with this name was compiled into the file, by any compiler.
 bool origins_include(struct bytes file, const char *name);

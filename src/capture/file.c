@@ -14,52 +14,95 @@ enum { MAGIC_SIZE = sizeof magic - 1, HEADER_SIZE = MAGIC_SIZE + sizeof(uint32_t
 
 bool is_capture(struct bytes file)
 {
-    return file.size >= MAGIC_SIZE && !memcmp(file.data, magic, MAGIC_SIZE);
+    return bytes_start_with(file, magic);
 }
 
 bool is_capture_file(const char *path)
 {
-    uint8_t start[MAGIC_SIZE];
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    ssize_t got = file < 0 ? 0 : pread(file, start, sizeof start, 0);
-    if (file >= 0)
-        close(file);
+    if (file < 0)
+        return false;
+
+    uint8_t start[MAGIC_SIZE];
+    ssize_t got = pread(file, start, sizeof start, 0);
+    close(file);
     return got > 0 && is_capture((struct bytes){start, (size_t)got});
 }
 
+// Passes the bytes through the compressor to the file. ZSTD_e_end also writes all that the compressor held back.
 static bool compress(ZSTD_CCtx *stream, FILE *file, struct bytes bytes, ZSTD_EndDirective directive)
 {
     AUTO_FREE void *buffer = allocate(BUFFER_SIZE);
     ZSTD_inBuffer input = {bytes.data, bytes.size, 0};
-    for (size_t left = 1; input.pos < input.size || (directive == ZSTD_e_end && left);) {
+
+    bool must_flush = directive == ZSTD_e_end;
+    while (input.pos < input.size || must_flush) {
         ZSTD_outBuffer output = {buffer, BUFFER_SIZE, 0};
-        left = ZSTD_compressStream2(stream, &output, &input, directive);
-        if (ZSTD_isError(left) || fwrite(buffer, 1, output.pos, file) != output.pos)
+        size_t held_back = ZSTD_compressStream2(stream, &output, &input, directive);
+        if (ZSTD_isError(held_back))
             return false;
+        if (fwrite(buffer, 1, output.pos, file) != output.pos)
+            return false;
+        if (!held_back)
+            must_flush = false;
     }
     return true;
+}
+
+static bool write_frame(ZSTD_CCtx *stream, FILE *file, const blob_list *blobs)
+{
+    uint64_t total = 0;
+    VEC_EACH(blob, *blobs)
+        total += blob->size;
+    ZSTD_CCtx_setParameter(stream, ZSTD_c_checksumFlag, 1);
+    ZSTD_CCtx_setPledgedSrcSize(stream, total);
+
+    VEC_EACH(blob, *blobs)
+        if (!compress(stream, file, *blob, ZSTD_e_continue))
+            return false;
+    return compress(stream, file, (struct bytes){0}, ZSTD_e_end);
+}
+
+static bool write_header(FILE *file)
+{
+    uint32_t version = CAPTURE_VERSION;
+    return fwrite(magic, MAGIC_SIZE, 1, file) && fwrite(&version, sizeof version, 1, file);
 }
 
 static bool write_contents(const struct capture *capture, FILE *file)
 {
     blob_list blobs = {0};
     AUTO_FREE char *manifest = manifest_create(capture, &blobs);
-    uint64_t size = manifest ? strlen(manifest) : 0, total = 0;
-    VEC_INSERT(blobs, 0, ((struct bytes){(uint8_t *)manifest, size}));
-    VEC_INSERT(blobs, 0, ((struct bytes){(uint8_t *)&size, sizeof size}));
-    VEC_EACH(blob, blobs)
-        total += blob->size;
+    if (!manifest || !write_header(file)) {
+        VEC_FREE(blobs);
+        return false;
+    }
+
+    uint64_t manifest_size = strlen(manifest);
+    VEC_INSERT(blobs, 0, ((struct bytes){(uint8_t *)&manifest_size, sizeof manifest_size}));
+    VEC_INSERT(blobs, 1, ((struct bytes){(uint8_t *)manifest, manifest_size}));
+
     ZSTD_CCtx *stream = ZSTD_createCCtx();
-    ZSTD_CCtx_setParameter(stream, ZSTD_c_checksumFlag, 1);
-    ZSTD_CCtx_setPledgedSrcSize(stream, total);
-    bool written = manifest && fwrite(magic, MAGIC_SIZE, 1, file) &&
-                   fwrite(&(uint32_t){CAPTURE_VERSION}, sizeof(uint32_t), 1, file);
-    VEC_EACH(blob, blobs)
-        written = written && compress(stream, file, *blob, ZSTD_e_continue);
-    written = written && compress(stream, file, (struct bytes){0}, ZSTD_e_end);
+    bool written = write_frame(stream, file, &blobs);
     ZSTD_freeCCtx(stream);
     VEC_FREE(blobs);
+
     return written && fflush(file) == 0 && fsync(fileno(file)) == 0;
+}
+
+// Returns zero, or the errno of the first thing that failed.
+static int write_and_close(const struct capture *capture, FILE *file)
+{
+    if (!write_contents(capture, file)) {
+        // The compressor's failures do not set errno.
+        int failure = errno ? errno : EIO;
+        fclose(file);
+        return failure;
+    }
+
+    if (fclose(file) != 0)
+        return errno;
+    return 0;
 }
 
 struct error *capture_write(const struct capture *capture, const char *path)
@@ -69,12 +112,16 @@ struct error *capture_write(const struct capture *capture, const char *path)
     FILE *file = fopen(partial.bytes, "wxe");
     if (!file)
         return error_new("cannot write %s: %s", path, strerror(errno));
-    int failure = write_contents(capture, file) ? 0 : errno ? errno : EIO;
-    if ((fclose(file) != 0 && !failure) || (!failure && rename(partial.bytes, path) != 0))
+
+    int failure = write_and_close(capture, file);
+    if (!failure && rename(partial.bytes, path) != 0)
         failure = errno;
-    if (failure)
+
+    if (failure) {
         unlink(partial.bytes);
-    return failure ? error_new("cannot write %s: %s", path, strerror(failure)) : NULL;
+        return error_new("cannot write %s: %s", path, strerror(failure));
+    }
+    return NULL;
 }
 
 // The storage grows with what is there, and not with what a damaged header claims.
@@ -83,7 +130,8 @@ static struct error *decompress(ZSTD_DCtx *stream, FILE *file, uint8_t **storage
     AUTO_FREE void *buffer = allocate(BUFFER_SIZE);
     ZSTD_inBuffer input = {buffer, 0, 0};
     ZSTD_outBuffer output = {0};
-    for (size_t left = 1; left;) {
+
+    for (;;) {
         if (output.pos == output.size) {
             output.size = 2 * output.size + BUFFER_SIZE;
             output.dst = realloc(*storage, output.size);
@@ -95,21 +143,31 @@ static struct error *decompress(ZSTD_DCtx *stream, FILE *file, uint8_t **storage
             if (!input.size)
                 return error_new("it is cut short; copy it again");
         }
-        left = ZSTD_decompressStream(stream, &output, &input);
-        if (ZSTD_isError(left))
-            return error_new("it is damaged (%s); copy it again", ZSTD_getErrorName(left));
+
+        size_t still_wanted = ZSTD_decompressStream(stream, &output, &input);
+        if (ZSTD_isError(still_wanted))
+            return error_new("it is damaged (%s); copy it again", ZSTD_getErrorName(still_wanted));
+        if (!still_wanted)
+            break;
     }
+
+    if (input.pos < input.size || fgetc(file) != EOF)
+        return error_new("it is damaged: it goes on past its end");
+
     *size = output.pos;
-    return input.pos < input.size || fgetc(file) != EOF ? error_new("it is damaged: it goes on past its end") : NULL;
+    return NULL;
 }
 
-static struct error *read_contents(FILE *file, struct capture *capture)
+// Leaves the file at the start of the zstd frame.
+static struct error *check_header(FILE *file)
 {
+    // The frame's own header says whether a checksum ends it. Without one, damage would go unnoticed.
     enum { CHECKSUM_FLAG_AT = HEADER_SIZE + 4, CHECKSUM_FLAG = 4 };
     uint8_t header[CHECKSUM_FLAG_AT + 1];
     struct cursor start = {.bytes = {header, fread(header, 1, sizeof header, file)}};
     if (!is_capture(start.bytes))
         return error_new("it is not a capture; `warpstep capture` makes one");
+
     uint64_t version = cursor_number_at(&start, MAGIC_SIZE, sizeof(uint32_t));
     bool has_checksum = cursor_number_at(&start, CHECKSUM_FLAG_AT, 1) & CHECKSUM_FLAG;
     if (start.overrun || fseek(file, HEADER_SIZE, SEEK_SET) != 0)
@@ -119,15 +177,23 @@ static struct error *read_contents(FILE *file, struct capture *capture)
                          CAPTURE_VERSION);
     if (!has_checksum)
         return error_new("it is damaged: it has no checksum");
+    return NULL;
+}
+
+static struct error *read_contents(FILE *file, struct capture *capture)
+{
+    TRY(check_header(file));
+
     size_t size = 0;
     ZSTD_DCtx *stream = ZSTD_createDCtx();
     struct error *error = decompress(stream, file, &capture->storage, &size);
     ZSTD_freeDCtx(stream);
     TRY(error);
+
     struct cursor contents = {.bytes = {capture->storage, size}};
     struct bytes manifest = cursor_slice(&contents, cursor_number(&contents, sizeof(uint64_t)));
-    return error_context(manifest_read(manifest, cursor_slice(&contents, cursor_left(&contents)), capture),
-                         "it is damaged");
+    struct bytes data = cursor_rest(contents).bytes;
+    return error_context(manifest_read(manifest, data, capture), "it is damaged");
 }
 
 struct error *capture_read(const char *path, struct capture *capture)
@@ -136,6 +202,7 @@ struct error *capture_read(const char *path, struct capture *capture)
     FILE *file = fopen(path, "re");
     if (!file)
         return error_new("%s", strerror(errno));
+
     struct error *error = read_contents(file, capture);
     fclose(file);
     if (error)
