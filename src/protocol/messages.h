@@ -1,241 +1,189 @@
-// The messages between the shim, in the program, and warpstep's device. Each host thread has its own connection and
-// waits for the reply to each request that it does not post. A message is its header and then `payload_size` bytes.
+// The messages between the shim, in the program, and warpstep's device.
+//
+// Each host thread has a connection of its own, which begins with a handshake. The thread then sends requests, and
+// waits for the reply to each one that it does not post. A message is its struct and then `payload_size` bytes.
 #pragma once
 
-#include <string.h>
+#include "cuda/status.h"
+#include "protocol/handshake.h"
+#include "protocol/launch.h"
+#include "protocol/memory.h"
+#include "protocol/transfer.h"
 
-#include "base/dim3.h"
-
+// The environment variable that names the device's socket.
 #define SOCKET_VARIABLE "WARPSTEP_SOCKET"
 
-// All device memory lies in one sparse file, which both sides map. The program sees the second half, which is for
-// managed and pinned memory, at HOST_VISIBLE_BASE. Other device addresses are mapped nowhere in it.
-#define POOL_HALF (UINT64_C(256) << 30)
-#define LOWEST_DEVICE_ADDRESS UINT64_C(0x110000000000)
-#define DEVICE_BASE UINT64_C(0x200000000000)
-#define HOST_VISIBLE_BASE UINT64_C(0x400000000000)
-#define NOT_IN_POOL UINT64_MAX
-
-enum { MOST_GPUS = 16, ORIGIN_DEPTH = 32 };
-
-// CUDA's error codes. The runtime and driver APIs agree on those that both have.
-enum status {
-    SUCCESS = 0,
-    INVALID_VALUE = 1,
-    OUT_OF_MEMORY = 2,
-    NOT_INITIALIZED = 3,
-    INVALID_CONFIGURATION = 9,
-    INVALID_PITCH = 12,
-    INVALID_SYMBOL = 13,
-    INVALID_TEXTURE = 18,
-    INVALID_CHANNEL_DESCRIPTOR = 20,
-    INVALID_DIRECTION = 21,
-    INVALID_FILTER_SETTING = 26,
-    INVALID_NORM_SETTING = 27,
-    MISSING_CONFIGURATION = 52,
-    INVALID_DEVICE_FUNCTION = 98,
-    INVALID_DEVICE = 101,
-    INVALID_IMAGE = 200,
-    INVALID_CONTEXT = 201,
-    NO_KERNEL_IMAGE = 209,
-    UNSUPPORTED_LIMIT = 215,
-    PEER_UNSUPPORTED = 217,
-    INVALID_PTX = 218,
-    FILE_NOT_FOUND = 301,
-    OPERATING_SYSTEM = 304,
-    INVALID_HANDLE = 400,
-    ILLEGAL_STATE = 401,
-    NOT_FOUND = 500,
-    NOT_READY = 600,
-    ILLEGAL_ADDRESS = 700,
-    OUT_OF_RESOURCES = 701,
-    LAUNCH_TIMEOUT = 702,
-    PEER_ALREADY_ENABLED = 704,
-    PEER_NOT_ENABLED = 705,
-    ASSERTION = 710,
-    ALREADY_REGISTERED = 712,
-    NOT_REGISTERED = 713,
-    ILLEGAL_INSTRUCTION = 715,
-    MISALIGNED_ADDRESS = 716,
-    INVALID_ADDRESS_SPACE = 717,
-    INVALID_PC = 718,
-    LAUNCH_FAILURE = 719,
-    COOPERATIVE_TOO_LARGE = 720,
-    NOT_SUPPORTED = 801,
-    CAPTURE_UNSUPPORTED = 900,
-    CAPTURE_INVALIDATED = 901,
-    CAPTURE_UNMATCHED = 903,
-    CAPTURE_UNJOINED = 904,
-    CAPTURE_ISOLATION = 905,
-    CAPTURE_IMPLICIT = 906,
-    CAPTURED_EVENT = 907,
-    GRAPH_UPDATE_FAILURE = 910,
-    INVALID_CLUSTER_SIZE = 912,
-};
-
-struct gpu_model {
-    uint32_t count, architecture, multiprocessors;
-    uint32_t threads_per_multiprocessor, blocks_per_multiprocessor;
-    uint32_t shared_per_multiprocessor, shared_per_block, shared_reserved;
-    uint64_t memory;
-};
-
-enum { MOST_BLOCK_THREADS = 1024, REGISTERS_PER_BLOCK = 65536, DEFAULT_SHARED_LIMIT = 48 * 1024 };
-enum { PORTABLE_CLUSTER = 8, LARGEST_CLUSTER = 16 };
-
+// Each kind names the members of the request and the reply that it uses, and its payload if it has one.
 enum request_kind {
+    // A process's first request, other than a notice or a refusal. The payload is the fatbins registered so far, each
+    // after its 64-bit size, by which the model of GPU is chosen. The reply has `hello`, and carries the pool's file.
     REQUEST_HELLO,
-    REQUEST_NOTICE,      // The payload is something for the user to know.
-    REQUEST_REFUSE,      // The payload says what the program did that is not supported. There is no reply.
-    REQUEST_FAILED_CALL, // The payload is the call's name and the error's.
-    REQUEST_HOST_FAULT,  // The host used this device or guarded address, and for a write or not.
-    REQUEST_LOAD,        // The payload is fatbins, each after its size. If there are several, the first links the rest.
+    // The payload is text for the user to read.
+    REQUEST_NOTICE,
+    // The payload says what the program did that is not supported. There is no reply, since the program is ended.
+    REQUEST_REFUSE,
+    // A call gave `failure.status`. The payload is the call's name, a zero byte, and the error's name.
+    REQUEST_FAILED_CALL,
+    // The host used a device address or a guarded page, as `host_fault` says.
+    REQUEST_HOST_FAULT,
+    // Loads a module, as `load` says. The payload is images, each after its 64-bit size. If there are several, the
+    // first was linked from the rest. The reply has `module`.
+    REQUEST_LOAD,
+    // Unloads `module`.
     REQUEST_UNLOAD,
-    REQUEST_KERNEL, // By the name in the payload. The reply's payload is a kernel_parameter for each.
+    // Finds the kernel of `module` that the payload names. The reply has `kernel`, and a payload of kernel_parameters.
+    REQUEST_KERNEL,
+    // Finds the variable of `module` that the payload names. The reply has `memory`.
     REQUEST_VARIABLE,
+    // Asks how many blocks of `launch` fit on one multiprocessor. The reply has `blocks`.
     REQUEST_OCCUPANCY,
+    // Allocates, registers or imports `memory`. The reply has `memory`.
     REQUEST_ALLOCATE,
+    // Finds the allocation that holds `locate.address`. The reply has `memory`.
     REQUEST_LOCATE,
+    // Asks how much of the GPU's memory is taken. The reply has `usage`.
     REQUEST_USAGE,
+    // Sets the size of the heap that kernels allocate from to `limit`.
     REQUEST_HEAP_LIMIT,
+    // Raises the size of a thread's stack to `limit`.
     REQUEST_STACK_LIMIT,
-    REQUEST_TEXTURE, // With a payload, creates one; without, destroys one.
+    // With a struct texture as the payload, creates an object, and the reply has `texture`. With none, destroys
+    // `texture`.
+    REQUEST_TEXTURE,
+    // Drops the process's work and its sticky error, and the modules and memory that it has on the GPU.
     REQUEST_RESET,
+    // Asks for the time between the events in `elapsed`. The reply has `nanoseconds`.
     REQUEST_ELAPSED,
+    // Says that `event` has been destroyed.
     REQUEST_FORGET_EVENT,
-    REQUEST_NEXT_HOST_CALL, // Also says that the last has returned.
+    // Says that the last host function has returned, and waits until another's turn comes. The reply has `host_call`.
+    REQUEST_NEXT_HOST_CALL,
 
-    // The rest are work, which takes its turn in a stream.
-    REQUEST_LAUNCH, // The payload is the parameters.
+    // The rest are work, which takes its turn in `stream`. The payload of their replies is guards to add.
+
+    // Runs `launch`. The payload is the kernel's parameters.
+    REQUEST_LAUNCH,
+    // Carries out `copy`. The reply has `copy`.
     REQUEST_COPY,
+    // Carries out `fill`. The reply has `copy`.
     REQUEST_FILL,
+    // Frees the allocation at `memory.address`, if it is of one of `memory.allowed_kinds`.
     REQUEST_FREE,
+    // Brings back the allocation of a graph at `graph_memory`.
     REQUEST_REVIVE,
+    // Hands `host_call` to the thread that waits in REQUEST_NEXT_HOST_CALL.
     REQUEST_HOST_CALL,
+    // Records `event`.
     REQUEST_RECORD,
+    // Makes the stream wait for `event`. With NO_STREAM, the host waits for it.
     REQUEST_WAIT_EVENT,
+    // Does nothing in its turn, so that the host can wait for the stream.
     REQUEST_WAIT_STREAM,
+    // Does nothing in NO_STREAM, so that the host can wait for all the streams of the GPU.
     REQUEST_WAIT_DEVICE,
     REQUEST_KIND_COUNT
 };
 
-enum memory_kind {
-    MEMORY_KIND_DEVICE,
-    MEMORY_KIND_MANAGED,
-    MEMORY_KIND_PINNED,
-    MEMORY_KIND_REGISTERED,
-    MEMORY_KIND_ARRAY,
-    MEMORY_KIND_VARIABLE,
-    MEMORY_KIND_NONE = 31,
-};
+static inline bool request_is_work(uint32_t kind)
+{
+    return kind >= REQUEST_LAUNCH && kind < REQUEST_KIND_COUNT;
+}
 
+// Any other stream has an id that the shim makes up.
 enum {
-    MEMORY_OF_GRAPH = 1 << 16, // It keeps its address and bytes when freed, for the graph's next launch.
-    MEMORY_IMPORTED = 1 << 17, // A view of the pool at `offset`, and at `address` if that is not zero.
-    MEMORY_ADDRESSES_ONLY = 1 << 18,
-    MEMORY_EXPOSED = 1 << 19, // The shim knows where its bytes are, and may write them unseen.
+    LEGACY_STREAM = 0,
+    NO_STREAM = 1, // The work follows all that was submitted to its GPU before it, and nothing follows it.
 };
 
-struct memory_info {
-    uint64_t address, size, offset;
-    uint32_t kind, flags, device;
+// When the thread that submits work wants the reply.
+enum waiting {
+    WAIT_NEVER,      // At any time.
+    WAIT_UNTIL_DONE, // Once the work is done.
+    WAIT_ONLY_ASK,   // At once. Nothing is submitted, and the status is NOT_READY if the work would have to wait.
 };
 
-struct kernel_parameter {
-    uint32_t offset, size;
-};
-
-struct kernel_facts {
-    uint64_t id;
-    uint32_t parameter_bytes, shared_bytes, local_bytes, constant_bytes, registers, most_threads, architecture;
-    struct dim3 required_cluster;
-};
-
-struct launch_request {
-    uint64_t kernel;
-    struct dim3 grid, block, cluster;
-    uint32_t dynamic_shared, dynamic_shared_limit;
-    uint8_t cooperative, large_clusters;
-};
-
-struct copy_side {
-    uint64_t address, pitch, slice_pitch;
-    uint32_t must_be_device;
-};
-
-struct copy_request {
-    struct copy_side to, from;
-    uint64_t width, height, depth;
-};
-
-struct fill_request {
-    uint64_t address, pitch, width, height; // The width counts elements.
-    uint32_t value, element_size;
-};
-
-enum { LEGACY_STREAM = 0, NO_STREAM = 1 };
-enum waiting { WAIT_NEVER, WAIT_UNTIL_DONE, WAIT_ONLY_ASK };
+enum { ORIGIN_DEPTH = 32 };
 
 struct request {
-    uint32_t kind, device;
+    uint32_t kind;   // An enum request_kind or tap_request_kind.
+    uint32_t device; // The GPU that is meant. The tap numbers contexts instead.
     uint64_t payload_size;
     uint64_t stream;
     uint8_t non_blocking;  // The stream does not take turns with the legacy stream.
-    uint8_t waiting;       // enum waiting
+    uint8_t waiting;       // An enum waiting.
     uint8_t among_streams; // The program has made streams of its own.
-    uint8_t posted;        // It gets no reply. The shim posts only while it has one connection.
-    int32_t thread;        // Given with the origin.
+    uint8_t posted;        // The request gets no reply. The shim posts only while it has one connection.
+    int32_t thread;        // The sender's thread id. The shim gives it only with an origin, and under a debugger.
+
+    // The return addresses of the call, innermost first and padded with zeros. Those in warpstep's code are left out.
     uint64_t origin[ORIGIN_DEPTH];
+
     union {
         uint64_t values[2];
-        struct memory_info memory; // For REQUEST_FREE, `kind` is a set of the kinds allowed.
+        struct {
+            uint64_t status;
+            uint64_t is_kernel_fault; // Only the tap says this.
+        } failure;
+        struct {
+            uint64_t address;
+            uint64_t is_write;
+        } host_fault;
+        struct {
+            uint64_t must_work; // The program waits to hear, so code that cannot run is an error at once.
+        } load;
+        struct {
+            uint64_t address;
+            uint64_t exposes; // The shim is going to write the bytes through the pool.
+        } locate;
+        struct {
+            uint64_t start_event, end_event;
+        } elapsed;
+        uint64_t module;
+        uint64_t limit; // In bytes.
+        uint64_t texture;
+        uint64_t event;
+        uint64_t graph_memory;
+        uint64_t host_call; // It means something only to the shim.
+        uint64_t shared_at; // Where the tap has mapped the shared file.
+        struct memory_info memory;
         struct launch_request launch;
         struct copy_request copy;
         struct fill_request fill;
     };
 };
+static_assert(sizeof(struct request) == 376, "raise PROTOCOL_VERSION");
 
-// Pages of managed or pinned memory that the host must not write, or not even read, until it has waited for some work.
-// They are the payload of the reply to that work.
-struct guard {
-    uint64_t start, size, is_written;
-};
-
-// The reply's payload is followed by `output_size` bytes that kernels printed.
 struct reply {
-    uint32_t status, sticky_status;
-    uint64_t payload_size, output_size, keeps_guards;
+    uint32_t status;
+    uint32_t sticky_status; // The error that a faulted kernel has left, if that is also this reply's status.
+    uint64_t payload_size;
+    uint64_t output_size;  // The payload is followed by this many bytes that kernels printed.
+    uint64_t keeps_guards; // If it is zero, the host may have waited for work, and all guards are lifted.
+
     union {
         uint64_t values[2];
         struct {
             struct gpu_model model;
-            uint32_t debugging, checking, repeatable;
+            uint32_t debugging;  // A debugger needs to see every module.
+            uint32_t checking;   // The checks need to hear of failed calls, and where work came from.
+            uint32_t repeatable; // Launches must not be posted.
         } hello;
+        struct {
+            uint64_t used_bytes;
+            uint64_t graph_bytes; // What graphs have allocated.
+        } usage;
+        struct {
+            uint64_t to, from; // Offsets in the pool, or NOT_IN_POOL.
+            uint32_t by_shim;  // Some of the memory is the program's own and its turn has come, so the shim does it.
+        } copy;
+        uint64_t module;
+        uint64_t blocks;
+        uint64_t texture;
+        int64_t nanoseconds;
+        uint64_t host_call;
+        uint64_t command; // An enum tap_command, if the status is TAP_COMMAND_STATUS.
         struct memory_info memory;
         struct kernel_facts kernel;
-        struct {
-            uint64_t to, from; // Pool offsets.
-            uint32_t by_shim;  // One side is the program's own memory, and its turn has come.
-        } copy;
     };
 };
-
-// Whichever side can reach both ends of a transfer does it.
-
-static inline void transfer_copy(const struct copy_request *copy, uint8_t *to, const uint8_t *from)
-{
-    for (uint64_t z = 0; z < copy->depth; z++)
-        for (uint64_t y = 0; y < copy->height; y++)
-            memmove(to + z * copy->to.slice_pitch + y * copy->to.pitch,
-                    from + z * copy->from.slice_pitch + y * copy->from.pitch, copy->width);
-}
-
-static inline void transfer_fill(const struct fill_request *fill, uint8_t *to)
-{
-    for (uint64_t y = 0; y < fill->height; y++, to += fill->pitch) {
-        if (fill->element_size == 1)
-            memset(to, (int)fill->value, fill->width);
-        for (uint64_t x = 0; x < fill->width && fill->element_size > 1; x++)
-            memcpy(to + x * fill->element_size, &fill->value, fill->element_size);
-    }
-}
+static_assert(sizeof(struct reply) == 88, "raise PROTOCOL_VERSION");

@@ -1,100 +1,168 @@
 // The messages between the tap, in a program that runs on a real GPU, and warpstep's device. They are framed as the
-// shim's are, on one connection for each process. Under a debugger, the servant has another.
+// shim's are, on one connection for each process. Under a debugger, the tap's helper thread has another.
 //
 // The GPU's memory and modules can be reached only from inside the program. So before its reply to a request, the
-// device may send any number of *orders*, each of which the tap carries out and answers with one 32-bit status.
+// device may send any number of commands, each of which the tap carries out and answers with one 32-bit status.
 #pragma once
 
 #include "protocol/messages.h"
 
+// The environment variable that names the device's socket.
 #define TAP_SOCKET_VARIABLE "WARPSTEP_TAP_SOCKET"
 
+// The tap also sends REQUEST_HELLO, whose reply carries the shared file, REQUEST_NOTICE and REQUEST_LOAD.
 enum tap_request_kind {
-    TAP_NOTIFICATIONS = 256, // The payload is tap_notifications.
-    TAP_KERNEL,              // As REQUEST_KERNEL.
-    TAP_LAUNCH,              // The payload is a tap_launch, the parameters, and why the launch cannot be held, if so.
-    TAP_FAILED, // The payload is a tap_failure and the names of the call and the error. The values are the status
-                // and whether a kernel's fault caused it.
+    // The payload is tap_notifications. It is posted, and has `shared_at`.
+    TAP_NOTIFICATIONS = 256,
+    // As REQUEST_KERNEL. It also has the `stream` of the launch to come, for the commands to use.
+    TAP_KERNEL,
+    // Holds `launch`. The payload is a tap_launch, the parameters, and text that says why the launch cannot be held,
+    // which is empty if it can.
+    TAP_LAUNCH,
+    // A call failed, as `failure` says. The payload is a tap_failure, and then as that of REQUEST_FAILED_CALL.
+    TAP_FAILED,
+    // The process is ending, and waits until the device has taken all its notifications.
     TAP_EXIT,
-    TAP_HELPER_THREAD, // On a connection of its own, which from then on only takes orders.
+    // The helper thread's only request. After the reply, its connection carries nothing but commands.
+    TAP_HELPER_THREAD,
 };
 
-// The start of the file that both sides map. The rest of it carries the arguments and results of orders.
+// The start of the file that both sides map. It lets the tap decide about a launch without sending a message.
 struct tap_shared_header {
-    uint64_t generation; // Changes when launches that could not stop might again.
+    uint64_t generation; // The device changes it when kernels that could not stop might again.
+
+    // While `counting`, the tap counts the launches that the GPU ran alone.
     uint64_t launches, blocks, launches_without_ptx;
-    uint32_t watching; // Whether any launch could ever stop,
-    uint32_t idle;     // and whether none can at present.
+
+    // The device sets these.
+    uint32_t watching; // Some launch may stop during this run, so the tap keeps track of modules and memory.
+    uint32_t idle;     // No launch can stop at present.
     uint32_t counting;
-    uint32_t checking, marks_unwritten, debugging;
-    uint32_t captures; // Streams that are being captured.
+    uint32_t checking;        // Allocations get margins and a quarantine, and failed calls are reported.
+    uint32_t marks_unwritten; // New allocations are filled with TAP_UNWRITTEN.
+    uint32_t debugging;
+
+    uint32_t captures; // The tap counts the streams that are being captured into graphs.
+};
+static_assert(sizeof(struct tap_shared_header) == 64, "raise PROTOCOL_VERSION");
+
+// The rest of the shared file carries the arguments and results of commands.
+enum {
+    TAP_WORDS_AT = 4096,   // For small results.
+    TAP_BULK_AT = 1 << 16, // For bytes on their way to or from the GPU.
+    TAP_BULK_SIZE = 8 << 20,
+    TAP_SHARED_SIZE = 2 * TAP_BULK_SIZE,
+
+    // The helper thread has an area of its own, because it may answer after the device has stopped waiting.
+    TAP_IDLE_ACCESS_SIZE = 1 << 20,
+    TAP_IDLE_ACCESS_AT = TAP_SHARED_SIZE - TAP_IDLE_ACCESS_SIZE,
 };
 
-enum { TAP_WORDS_AT = 4096, TAP_BULK_AT = 1 << 16, TAP_BULK_SIZE = 8 << 20, TAP_SHARED_SIZE = 2 * TAP_BULK_SIZE };
-
-// The servant's, apart from the rest because it may answer late.
-enum { TAP_IDLE_ACCESS_SIZE = 1 << 20, TAP_IDLE_ACCESS_AT = TAP_SHARED_SIZE - TAP_IDLE_ACCESS_SIZE };
-
-// With `marks_unwritten`, each new allocation is filled with this, so that what nothing has written can be told.
+// A word that still has this value is taken never to have been written.
 #define TAP_UNWRITTEN UINT32_C(0xffd5a3c7)
 
-// These are laid out as the driver's CUDA_RESOURCE_DESC and CUDA_TEXTURE_DESC begin.
+// What the program gave to cuTexObjectCreate. Kinds, formats and flags have the driver's values.
 struct tap_texture {
     struct {
         uint32_t kind;
-        uint64_t source;
+        uint64_t source; // An array's handle, or an address.
         uint32_t format, channels;
-        uint64_t width, height, pitch;
+        uint64_t width; // Of linear memory, this is its size in bytes.
+        uint64_t height, pitch;
     } resource;
     struct {
-        uint32_t addressing[3], linear_filter, flags, anisotropy, linear_mip_filter;
-        float level_bias, lowest_level, highest_level, border[4];
+        uint32_t addressing[3];
+        uint32_t linear_filter;
+        uint32_t flags;
+        uint32_t anisotropy;
+        uint32_t linear_mip_filter;
+        float level_bias, lowest_level, highest_level;
+        float border[4];
     } sampling;
     uint32_t has_view;
 };
+static_assert(sizeof(struct tap_texture) == 112, "raise PROTOCOL_VERSION");
 
-// What the program has done since the last request, which nothing waited for.
+// Each kind names the members that it uses. `memory.device` numbers a context.
+enum tap_notification_kind {
+    NOTIFY_ALLOCATED,    // `memory` was allocated at `origin`.
+    NOTIFY_FREED,        // `memory.address` was freed at `origin`. The size is zero unless a range was unmapped.
+    NOTIFY_TEXTURE,      // `texture` was created in `memory.device`, with the handle `memory.address`.
+    NOTIFY_TEXTURE_GONE, // The texture of `memory.device` with the handle `memory.address` was destroyed.
+    NOTIFY_CONTEXT_GONE, // `memory.device` was destroyed or reset.
+    NOTIFY_UNLOADED,     // The module with the number `memory.address` was unloaded.
+};
+
+// Something that the program has done since the last request, and that it did not wait for the device to hear of.
 struct tap_notification {
-    enum {
-        NOTIFY_ALLOCATED,
-        NOTIFY_FREED,
-        NOTIFY_TEXTURE,
-        NOTIFY_TEXTURE_GONE,
-        NOTIFY_CONTEXT_GONE,
-        NOTIFY_UNLOADED
-    } kind;
-    struct memory_info memory; // Its `device` numbers a context, and its `address` may be a handle.
+    enum tap_notification_kind kind;
+    struct memory_info memory;
     union {
         uint64_t origin[ORIGIN_DEPTH];
         struct tap_texture texture;
     };
 };
+static_assert(sizeof(struct tap_notification) == 304, "raise PROTOCOL_VERSION");
 
 struct tap_failure {
-    struct request work; // What the call would have been to the virtual GPU, as far as that explains it.
+    struct request work; // What the call would have been to the virtual GPU, as far as that explains its failure.
 };
 
+// What only the driver knows about a launch.
 struct tap_launch {
-    uint64_t stream, context;
-    uint32_t most_threads, multiprocessors;
+    uint64_t stream, context; // The driver's handles.
+    uint32_t most_threads;    // In a block of this kernel.
+    uint32_t multiprocessors;
 };
+static_assert(sizeof(struct tap_launch) == 24, "raise PROTOCOL_VERSION");
 
-// What each order to the servant starts with. Its results are left at TAP_IDLE_ACCESS_AT.
+// The start of each command to the helper thread. Its bytes and results lie at TAP_IDLE_ACCESS_AT.
 struct tap_idle_access {
-    uint64_t context, address, size;
+    uint64_t context; // A context's number.
+    uint64_t address, size;
     double deadline; // On the monotonic clock. After it, nothing is copied.
 };
+static_assert(sizeof(struct tap_idle_access) == 32, "raise PROTOCOL_VERSION");
 
-enum { TAP_COMMAND_STATUS = 0x7fffffff, TAP_CALL_WORDS = 11 }; // An order is a reply with this status.
+// A command is a reply with this status. Its `command` says what to do.
+enum { TAP_COMMAND_STATUS = 0x7fffffff };
 
-// A reply's first value, with the payload that it takes.
+// No function of the driver takes more arguments, and each argument is an integer or a pointer.
+enum { TAP_CALL_WORDS = 11 };
+
 enum tap_command {
-    TAP_COMMAND_CALL,     // TAP_CALL_WORDS arguments, then the name of a driver function.
-    TAP_COMMAND_VARIABLE, // A name in the kernel's module. Its address and size are left at TAP_WORDS_AT.
-    TAP_COMMAND_MERGE,    // An address in the host's memory and a size. The bulk area has the new bytes, then the old.
-    TAP_COMMAND_PRINT,    // Text for the program's standard output.
-    TAP_COMMAND_LAUNCH,   // Makes the launch as the program asked for it.
-    TAP_COMMAND_PASS,     // The same, and the kernel is not asked about again in this generation.
-    TAP_COMMAND_FETCH,    // For the servant, once the GPU is idle.
+    // Calls a function of the driver. The payload is a tap_call.
+    TAP_COMMAND_CALL,
+    // Finds the variable of the kernel's module that the payload names, and leaves a tap_variable at TAP_WORDS_AT. The
+    // helper thread takes a tap_idle_access before the name, and searches all of the program's own modules.
+    TAP_COMMAND_VARIABLE,
+    // Writes what a kernel changed in the host's memory. The payload is a tap_merge.
+    TAP_COMMAND_MERGE,
+    // The payload is text for the program's standard output.
+    TAP_COMMAND_PRINT,
+    // Makes the held launch on the GPU, as the program asked for it.
+    TAP_COMMAND_LAUNCH,
+    // As TAP_COMMAND_LAUNCH, and the kernel is not asked about again in this generation.
+    TAP_COMMAND_PASS,
+    // The helper thread reads the GPU's memory, once the GPU is idle. The payload is a tap_idle_access.
+    TAP_COMMAND_FETCH,
+    // The helper thread writes it in the same way.
     TAP_COMMAND_STORE,
 };
+
+struct tap_call {
+    uint64_t arguments[TAP_CALL_WORDS];
+    char function[]; // Its name runs to the end of the payload.
+};
+static_assert(sizeof(struct tap_call) == 88, "raise PROTOCOL_VERSION");
+
+struct tap_variable {
+    uint64_t address, size;
+};
+static_assert(sizeof(struct tap_variable) == 16, "raise PROTOCOL_VERSION");
+
+// The bulk area holds `size` new bytes, and then as many old ones. Only those that differ are written.
+struct tap_merge {
+    uint64_t host_address, size;
+};
+static_assert(sizeof(struct tap_merge) == 16, "raise PROTOCOL_VERSION");

@@ -8,6 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "inject/link.h"
 #include "inject/shim/shim.h"
 
 THREAD_LOCAL struct thread_state this_thread;
@@ -16,7 +17,7 @@ static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static struct session shared;
 static bool greeted;
 static struct number_map handles;
-static VEC(int) sockets;
+static VEC(struct link *) sockets;
 static pthread_key_t thread_end;
 static struct launch_request accepted_launches[4];
 
@@ -41,8 +42,8 @@ static void hang_up(void *unused)
 {
     LOCKED;
     for (size_t i = 1; i < sockets.count; i++) {
-        if (sockets.items[i] == this_thread.socket - 1) {
-            close(sockets.items[i]);
+        if (sockets.items[i] == this_thread.socket) {
+            link_close(sockets.items[i]);
             VEC_REMOVE(sockets, i);
             this_thread.socket = 0;
         }
@@ -54,7 +55,7 @@ static void start_afresh(void)
 {
     lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     VEC_EACH(socket, sockets)
-        close(*socket);
+        link_close(*socket);
     sockets.count = 0;
     this_thread = (struct thread_state){0};
     greeted = false;
@@ -77,43 +78,28 @@ static void prepare(void)
     pthread_atfork(shim_lock, after_fork, start_afresh);
 }
 
-static int own_socket(void)
+static struct link *own_socket(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static struct sockaddr_un address = {.sun_family = AF_UNIX};
+    static char *address;
     if (this_thread.socket)
-        return this_thread.socket - 1;
+        return this_thread.socket;
     pthread_once(&once, prepare);
     LOCKED;
-    const char *name = getenv(SOCKET_VARIABLE);
-    if (name && !address.sun_path[1])
-        snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "%s", name);
-    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), result;
-    socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address.sun_path + 1));
-    while ((result = connect(connection, (struct sockaddr *)&address, size)) != 0 && errno == EINTR)
-        continue;
-    if (result != 0)
+    if (!address && getenv(SOCKET_VARIABLE))
+        address = copy_string(getenv(SOCKET_VARIABLE));
+    this_thread.socket = NEW(struct link);
+    if (!link_open(this_thread.socket, address))
         give_up("the program cannot reach the virtual GPU");
-    VEC_PUSH(sockets, connection);
+    VEC_PUSH(sockets, this_thread.socket);
     pthread_setspecific(thread_end, &this_thread);
-    this_thread.socket = connection + 1;
-    return connection;
+    return this_thread.socket;
 }
 
 static void send_request(const struct request *request, const void *payload)
 {
-    struct iovec parts[] = {{(void *)request, sizeof *request}, {(void *)payload, request->payload_size}};
-    for (struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
-         parts[0].iov_len + parts[1].iov_len;) {
-        ssize_t sent = sendmsg(own_socket(), &message, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR)
-            give_up("the program lost the virtual GPU");
-        for (size_t i = 0; i < COUNT_OF(parts) && sent > 0; i++) {
-            size_t done = MIN((size_t)sent, parts[i].iov_len);
-            parts[i] = (struct iovec){(char *)parts[i].iov_base + done, parts[i].iov_len - done};
-            sent -= (ssize_t)done;
-        }
-    }
+    if (!link_send_request(own_socket(), request, payload))
+        give_up("the program lost the virtual GPU");
 }
 
 static void map_pool(int file)
@@ -133,25 +119,8 @@ static void map_pool(int file)
 
 static void *receive(void *bytes, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        union {
-            struct cmsghdr header;
-            char space[CMSG_SPACE(sizeof(int))];
-        } control;
-        struct iovec part = {(char *)bytes + done, size - done};
-        struct msghdr message = {
-            .msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
-        errno = 0;
-        ssize_t got = recvmsg(own_socket(), &message, MSG_CMSG_CLOEXEC);
-        if (got <= 0 && errno != EINTR)
-            give_up("the program lost the virtual GPU");
-        if (got > 0 && message.msg_controllen) {
-            int file;
-            memcpy(&file, CMSG_DATA(&control.header), sizeof file);
-            map_pool(file);
-        }
-        done += (size_t)MAX(got, 0);
-    }
+    if (!link_receive(own_socket(), bytes, size))
+        give_up("the program lost the virtual GPU");
     return bytes;
 }
 
@@ -159,7 +128,11 @@ static enum status converse(struct request *request, const void *payload, struct
 {
     int program_errno = errno;
     send_request(request, payload);
-    receive(reply, sizeof *reply);
+    int file = -1;
+    if (!link_receive_reply(own_socket(), reply, &file))
+        give_up("the program lost the virtual GPU");
+    if (file >= 0)
+        map_pool(file);
     void *received = reply->payload_size ? receive(allocate(reply->payload_size), reply->payload_size) : NULL;
     guards_update(reply->keeps_guards, received,
                   request->kind >= REQUEST_LAUNCH ? reply->payload_size / sizeof(struct guard) : 0);

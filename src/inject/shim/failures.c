@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
+#include "inject/attach.h"
 #include "inject/shim/driver.h"
-#include "protocol/attach.h"
 
 // clang-format off
 static const struct {

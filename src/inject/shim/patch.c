@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "base/cursor.h"
+#include "inject/attach.h"
 #include "inject/shim/shim.h"
-#include "protocol/attach.h"
 
 THREAD_LOCAL const struct patched_call *current_call;
 

@@ -84,7 +84,7 @@ bool is_own_code(uintptr_t address);
 // connection.c
 
 struct thread_state {
-    int socket; // Plus one, so that zero is none.
+    struct link *socket;
     unsigned device;
     enum status last_error;
     bool uses_runtime;

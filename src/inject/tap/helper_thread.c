@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "inject/tap/tap.h"
 
-static int connection = -1;
+static struct link connection;
 static sem_t is_known;
 
 static bool is_late(const struct tap_idle_access *glance)
@@ -35,23 +35,23 @@ static int obey(enum tap_command order, const word *payload, size_t size, struct
 static void *serve(void *unused)
 {
     pthread_setname_np(pthread_self(), "warpstep");
-    send_request(connection, (struct request){.kind = TAP_HELPER_THREAD}, NULL);
-    await_reply(connection, obey, NULL, NULL);
+    send_request(&connection, (struct request){.kind = TAP_HELPER_THREAD}, NULL);
+    await_reply(&connection, obey, NULL, NULL);
     sem_post(&is_known);
-    await_reply(connection, obey, NULL, NULL);
+    await_reply(&connection, obey, NULL, NULL);
     return NULL;
 }
 
 static void close_in_child(void)
 {
-    close(connection);
+    link_close(&connection);
 }
 
 static void start(void)
 {
     pthread_t thread;
     sigset_t all, own;
-    if ((connection = connect_to_warpstep()) < 0)
+    if (!link_open(&connection, getenv(TAP_SOCKET_VARIABLE)))
         return;
     pthread_atfork(NULL, NULL, close_in_child);
     sem_init(&is_known, 0, 0);

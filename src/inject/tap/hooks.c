@@ -2,8 +2,8 @@
 // ask cuGetProcAddress for them, as the CUDA runtime does. Each way leads to the hooks.
 #include <dlfcn.h>
 
+#include "inject/attach.h"
 #include "inject/tap/tap.h"
-#include "protocol/attach.h"
 
 enum { LEGACY_DEFAULT_STREAM = 1, PER_THREAD_DEFAULT_STREAM = 2 };
 

@@ -14,7 +14,7 @@
 enum { MOST_WAITING_NOTES = 4096 };
 
 static pthread_mutex_t tables = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, line = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static int connection = -1;
+static struct link connection;
 static unsigned line_depth;
 static struct tap_shared_header *shared;
 static struct text notes;
@@ -58,40 +58,20 @@ void wait_for_line(void)
     }
 }
 
-static void check_line(ssize_t moved)
+static void check_line(bool works)
 {
-    if (moved > 0 || (moved < 0 && errno == EINTR))
+    if (works)
         return;
     dprintf(STDERR_FILENO, "warpstep: the program lost its line to warpstep\n");
     _exit(2);
 }
 
-static void send_bytes(int link, const void *bytes, size_t size)
-{
-    for (ssize_t sent, done = 0; (size_t)done < size; done += MAX(sent, 0))
-        check_line(sent = send(link, (const char *)bytes + done, size - (size_t)done, MSG_NOSIGNAL));
-}
-
-static void receive_bytes(int link, void *bytes, size_t size)
-{
-    for (ssize_t got, done = 0; (size_t)done < size; done += MAX(got, 0))
-        check_line(got = recv(link, (char *)bytes + done, size - (size_t)done, 0));
-}
-
-// The reply to the greeting comes with the file to share.
 static struct tap_shared_header *greet(void)
 {
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
     struct reply reply;
-    struct msghdr message = {.msg_iov = &(struct iovec){&reply, sizeof reply},
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = sizeof control};
-    send_bytes(connection, &(struct request){.kind = REQUEST_HELLO}, sizeof(struct request));
-    for (ssize_t got = -1; got < 0;)
-        check_line(got = recvmsg(connection, &message, MSG_WAITALL | MSG_CMSG_CLOEXEC));
-    int file;
-    memcpy(&file, CMSG_DATA((struct cmsghdr *)control), sizeof file);
+    int file = -1;
+    check_line(link_send_request(&connection, &(struct request){.kind = REQUEST_HELLO}, NULL));
+    check_line(link_receive_reply(&connection, &reply, &file));
     void *mapped = mmap(NULL, TAP_SHARED_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     check_line(mapped != MAP_FAILED);
     close(file);
@@ -103,28 +83,15 @@ static void fall_silent(void)
 {
     static struct tap_shared_header idle;
     tables = line = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    close(connection);
-    connection = -1;
+    link_close(&connection);
     line_depth = 0;
     shared = &idle;
-}
-
-int connect_to_warpstep(void)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    const char *name = getenv(TAP_SOCKET_VARIABLE);
-    int length = snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "%.100s", name ? name : "");
-    int link = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (name && connect(link, (struct sockaddr *)&address, sizeof address.sun_family + 1 + (size_t)length) == 0)
-        return link;
-    close(link);
-    return -1;
 }
 
 // Without warpstep, as in a process that outlives it, every call passes through.
 static void open_line(void)
 {
-    if ((connection = connect_to_warpstep()) < 0) {
+    if (!link_open(&connection, getenv(TAP_SOCKET_VARIABLE))) {
         fall_silent();
         return;
     }
@@ -168,15 +135,15 @@ static int obey(enum tap_command order, const word *payload, size_t size, struct
     }
 }
 
-struct reply await_reply(int link, obey_fn *carry_out, struct errand *errand, void **reply_payload)
+struct reply await_reply(struct link *link, obey_fn *carry_out, struct errand *errand, void **reply_payload)
 {
     for (struct reply reply;;) {
-        receive_bytes(link, &reply, sizeof reply);
+        check_line(link_receive(link, &reply, sizeof reply));
         AUTO_FREE char *received = allocate(reply.payload_size + reply.output_size + 1);
-        receive_bytes(link, received, reply.payload_size + reply.output_size);
+        check_line(link_receive(link, received, reply.payload_size + reply.output_size));
         if (reply.status == TAP_COMMAND_STATUS) {
             int status = carry_out((enum tap_command)reply.values[0], (word *)received, reply.payload_size, errand);
-            send_bytes(link, &status, sizeof status);
+            check_line(link_send(link, &status, sizeof status));
             continue;
         }
         if (reply.output_size)
@@ -189,11 +156,11 @@ struct reply await_reply(int link, obey_fn *carry_out, struct errand *errand, vo
     }
 }
 
-void send_request(int link, struct request request, const void *payload)
+void send_request(struct link *link, struct request request, const void *payload)
 {
     request.thread = gettid();
-    send_bytes(link, &request, sizeof request);
-    send_bytes(link, payload, request.payload_size);
+    check_line(link_send(link, &request, sizeof request));
+    check_line(link_send(link, payload, request.payload_size));
 }
 
 static void send_notes(void)
@@ -203,7 +170,7 @@ static void send_notes(void)
     notes = (struct text){0};
     tables_unlock(NULL);
     // The device writes the addresses of results into its orders, so it needs to know where the file is mapped.
-    send_request(connection,
+    send_request(&connection,
                  (struct request){
                      .kind = TAP_NOTIFICATIONS, .payload_size = taken.length, .posted = true, .values = {AT(shared)}},
                  taken.bytes);
@@ -212,12 +179,12 @@ static void send_notes(void)
 struct reply converse(struct request request, const void *payload, struct errand *errand, void **reply_payload)
 {
     board();
-    if (connection < 0)
+    if (!connection.is_open)
         return (struct reply){.status = NOT_INITIALIZED};
     int program_errno = errno;
     send_notes();
-    send_request(connection, request, payload);
-    struct reply reply = await_reply(connection, obey, errand ? errand : &(struct errand){0}, reply_payload);
+    send_request(&connection, request, payload);
+    struct reply reply = await_reply(&connection, obey, errand ? errand : &(struct errand){0}, reply_payload);
     if (shared->debugging && __atomic_load_n(&notes.length, __ATOMIC_RELAXED))
         send_notes();
     errno = program_errno;

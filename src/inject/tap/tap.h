@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "cuda/launch_config.h"
+#include "inject/link.h"
 #include "protocol/tap.h"
 
 #define EXPORT __attribute__((visibility("default")))
@@ -81,9 +82,8 @@ bool line_is_busy(void);
 // Needs the line. `errand` and `reply_payload`, which the caller frees, may be null.
 struct reply converse(struct request request, const void *payload, struct errand *errand, void **reply_payload);
 typedef int obey_fn(enum tap_command order, const word *payload, size_t size, struct errand *errand);
-int connect_to_warpstep(void); // Negative if it is not there.
-void send_request(int link, struct request request, const void *payload);
-struct reply await_reply(int link, obey_fn *carry_out, struct errand *errand, void **reply_payload);
+void send_request(struct link *link, struct request request, const void *payload);
+struct reply await_reply(struct link *link, obey_fn *carry_out, struct errand *errand, void **reply_payload);
 void add_note(struct tap_notification note);
 void record_origin(uint64_t origin[ORIGIN_DEPTH]);
 PRINTF_LIKE(1, 2) void notice(const char *format, ...);

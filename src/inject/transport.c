@@ -1,0 +1,112 @@
+// The transport on Linux: a stream socket in the abstract Unix namespace.
+#include "inject/transport.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+bool transport_connect(struct transport *transport, const char *address)
+{
+    // An abstract name begins with a zero byte, and has none at its end.
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    size_t length = strnlen(address, TRANSPORT_ADDRESS_SIZE - 1);
+    memcpy(name.sun_path + 1, address, length);
+    socklen_t name_size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
+
+    transport->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (transport->socket < 0)
+        return false;
+
+    while (connect(transport->socket, (struct sockaddr *)&name, name_size) != 0) {
+        if (errno != EINTR) {
+            transport_close(transport);
+            return false;
+        }
+    }
+    return true;
+}
+
+void transport_close(struct transport *transport)
+{
+    int saved_errno = errno;
+    close(transport->socket);
+    transport->socket = -1;
+    errno = saved_errno;
+}
+
+// Drops up to `count` bytes from the front of the part, and gives how many that was.
+static size_t consume(struct iovec *part, size_t count)
+{
+    size_t taken = MIN(count, part->iov_len);
+    if (taken) {
+        part->iov_base = (char *)part->iov_base + taken;
+        part->iov_len -= taken;
+    }
+    return taken;
+}
+
+bool transport_send(struct transport *transport, struct bytes head, struct bytes tail)
+{
+    struct iovec parts[] = {{(void *)head.data, head.size}, {(void *)tail.data, tail.size}};
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
+
+    while (parts[0].iov_len || parts[1].iov_len) {
+        ssize_t sent = sendmsg(transport->socket, &message, MSG_NOSIGNAL);
+        if (sent < 0 && errno == EINTR)
+            continue;
+        if (sent < 0)
+            return false;
+
+        size_t from_head = consume(&parts[0], (size_t)sent);
+        consume(&parts[1], (size_t)sent - from_head);
+    }
+    return true;
+}
+
+// Waits for some bytes. Gives how many came, or zero on failure.
+static size_t receive_some(struct transport *transport, struct msghdr *message)
+{
+    for (;;) {
+        ssize_t received = recvmsg(transport->socket, message, MSG_CMSG_CLOEXEC);
+        if (received > 0)
+            return (size_t)received;
+        if (received == 0)
+            errno = 0;
+        if (errno != EINTR)
+            return 0;
+    }
+}
+
+bool transport_receive(struct transport *transport, void *bytes, size_t size)
+{
+    struct iovec rest = {bytes, size};
+    while (rest.iov_len) {
+        size_t received = receive_some(transport, &(struct msghdr){.msg_iov = &rest, .msg_iovlen = 1});
+        if (!received)
+            return false;
+        consume(&rest, received);
+    }
+    return true;
+}
+
+bool transport_receive_with_file(struct transport *transport, void *bytes, size_t size, int *file)
+{
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(sizeof(int))];
+    } control;
+    struct iovec part = {bytes, size};
+    struct msghdr message = {
+        .msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+
+    // The file comes with the first of the bytes.
+    *file = -1;
+    size_t received = receive_some(transport, &message);
+    if (!received)
+        return false;
+    if (message.msg_controllen)
+        memcpy(file, CMSG_DATA(&control.header), sizeof *file);
+
+    return transport_receive(transport, (char *)bytes + received, size - received);
+}
