@@ -198,6 +198,11 @@ MUST_CHECK struct error *debugger_run(struct debugger *debugger, char *const *ar
 MUST_CHECK struct error *debugger_resume(struct debugger *debugger, enum motion motion, const char *place,
                                          struct stop *stop);
 
+// Moves one thread (see stack.h), whichever frame is selected. A step out of the kernel goes on in the host code that
+// launched it.
+MUST_CHECK struct error *debugger_resume_thread(struct debugger *debugger, unsigned thread, enum motion motion,
+                                                struct stop *stop);
+
 // Goes back to the write that produced a value of the selected frame.
 MUST_CHECK struct error *debugger_origin(struct debugger *debugger, const char *expression, struct stop *stop);
 
@@ -255,4 +260,5 @@ size_t debugger_selected_frame(const struct debugger *debugger);
 void debugger_select_frame(struct debugger *debugger, size_t index);
 // For expressions in a frame. With no such frame, only constants and the history can be used.
 struct environment debugger_environment(const struct debugger *debugger, size_t frame);
+struct environment debugger_selected_environment(const struct debugger *debugger);
 struct value_history *debugger_history(struct debugger *debugger);

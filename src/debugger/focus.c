@@ -187,3 +187,20 @@ struct environment debugger_environment(const struct debugger *debugger, size_t 
     return frame_environment(debugger, focused_thread(debugger),
                              frame < debugger->frames.count ? &debugger->frames.items[frame] : NULL);
 }
+
+struct environment debugger_selected_environment(const struct debugger *debugger)
+{
+    return debugger_environment(debugger, debugger->selected);
+}
+
+bool has_kernel(const struct debugger *debugger)
+{
+    return debugger->has_focus && debugger->launch;
+}
+
+struct error *need_device_frames(const struct debugger *debugger)
+{
+    const struct stack_frame *frames;
+    size_t count;
+    return debugger_frames(debugger, &frames, &count);
+}

@@ -3,20 +3,7 @@
 #pragma once
 
 #include "debugger/debugger.h"
-
-struct host_frame {
-    unsigned thread, level; // gdb's numbers. The thread is zero for a frame that is known only by its return address.
-    const char *function, *library;
-    struct source_position position;
-    uint64_t address;
-    bool is_users; // It has source, and not CUDA's or the system's.
-};
-
-struct host_thread {
-    unsigned number;
-    const char *name;
-    bool is_current;
-};
+#include "debugger/stack.h"
 
 struct host_value {
     const char *name, *value, *type;
@@ -28,8 +15,6 @@ struct host_value {
     uint64_t device_address; // Of a pointer into device memory, whose children are the elements there.
 };
 
-MUST_CHECK struct error *debugger_host_threads(struct debugger *debugger, const struct host_thread **threads,
-                                               size_t *count);
 // Innermost first, without warpstep's own frames or nvcc's launch stubs. Thread zero is the current one or, at a stop
 // in a kernel, the one that launched it.
 MUST_CHECK struct error *debugger_host_frames(struct debugger *debugger, unsigned thread,
@@ -37,7 +22,6 @@ MUST_CHECK struct error *debugger_host_frames(struct debugger *debugger, unsigne
 // Null while a device frame is selected. debugger_select_frame and debugger_set_focus go back to the device.
 const struct host_frame *debugger_host_frame(const struct debugger *debugger);
 void debugger_select_host_frame(struct debugger *debugger, const struct host_frame *frame);
-MUST_CHECK struct error *debugger_select_host_thread(struct debugger *debugger, unsigned thread);
 
 // These have no handles, and show a struct or an array as "...".
 MUST_CHECK struct error *debugger_host_arguments(struct debugger *debugger, const struct host_frame *frame,

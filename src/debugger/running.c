@@ -124,6 +124,7 @@ void begin_moving(struct debugger *debugger, struct stop *stop)
 
 void end_moving(struct debugger *debugger, const struct stop *stop)
 {
+    debugger->stopped_on_host = stop->on_host;
     if (debugger->listener.stopped)
         debugger->listener.stopped(debugger->listener.context, stop);
 }
@@ -250,4 +251,38 @@ struct error *debugger_run(struct debugger *debugger, char *const *arguments, st
         device_start(debugger->executable.path, line.items, debugger->options, &debugger->library, &debugger->device);
     VEC_FREE(line);
     return error ? error : debugger_resume(debugger, MOTION_CONTINUE, NULL, stop);
+}
+
+// The host frame that a step out of the kernel goes on in, or null if the step stays inside.
+static const struct host_frame *find_way_out_of_kernel(struct debugger *debugger, enum motion motion)
+{
+    size_t depth = debugger->frames.count;
+    bool leaves_kernel = depth == 0 || (depth == 1 && motion == MOTION_FINISH);
+    if (!leaves_kernel)
+        return NULL;
+
+    struct host_stack stack = {0};
+    error_free(debugger_host_frames(debugger, HOST_THREAD_CURRENT, &stack.frames, &stack.count));
+    for (size_t i = 0; i < stack.count; i++)
+        if (stack.frames[i].thread && stack.frames[i].is_users)
+            return &stack.frames[i];
+    return NULL;
+}
+
+struct error *debugger_resume_thread(struct debugger *debugger, unsigned thread, enum motion motion, struct stop *stop)
+{
+    debugger_select_frame(debugger, 0);
+    if (motion == MOTION_CONTINUE || motion >= MOTION_REVERSE_CONTINUE)
+        return debugger_resume(debugger, motion, NULL, stop);
+
+    if (thread != THREAD_IN_FOCUS || debugger->stopped_on_host) {
+        TRY(debugger_select_host_thread(debugger, thread));
+        return debugger_resume(debugger, motion, NULL, stop);
+    }
+
+    const struct host_frame *outside = find_way_out_of_kernel(debugger, motion);
+    if (!outside)
+        return debugger_resume(debugger, motion, NULL, stop);
+    debugger_select_host_frame(debugger, outside);
+    return debugger_resume(debugger, MOTION_NEXT, NULL, stop);
 }

@@ -86,6 +86,7 @@ struct debugger {
     bool faulted;
     struct fault fault;
 
+    bool stopped_on_host;
     bool has_focus;
     struct dim3 block, thread;
     enum block_state shown_copy; // BLOCK_RESIDENT unless the focus is in a copy.
@@ -116,6 +117,8 @@ size_t users_frame(const frame_list *frames); // The innermost that is not in CU
 struct environment frame_environment(const struct debugger *debugger, struct thread thread,
                                      const struct stack_frame *frame);
 MUST_CHECK struct error *need_kernel(const struct debugger *debugger);
+bool has_kernel(const struct debugger *debugger);
+MUST_CHECK struct error *need_device_frames(const struct debugger *debugger);
 
 // running.c
 void begin_history(struct debugger *debugger);

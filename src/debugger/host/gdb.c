@@ -222,6 +222,8 @@ struct error *gdb_take_answer(struct gdb *gdb, json_t **results, struct text *co
     gdb->answer = NULL;
     if (console)
         text_append(console, text_string(&gdb->console), gdb->console.length);
+    if (answer && gdb->failed && mi_text(answer, "msg") && starts_with(mi_text(answer, "msg"), "Undefined command"))
+        return error_of_kind(ERROR_UNKNOWN_COMMAND, "%s", mi_text(answer, "msg"));
     if (!answer || gdb->failed)
         return error_new("%s", !answer                  ? "gdb has ended."
                                : mi_text(answer, "msg") ? mi_text(answer, "msg")

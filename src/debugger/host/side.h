@@ -93,6 +93,15 @@ bool host_steps_into_launch(struct debugger *debugger);
 bool host_stop_here(struct debugger *debugger, pid_t pid, pid_t thread, struct stop *stop);
 
 // frames.c
+enum { HOST_THREAD_CURRENT = 0 };
+struct host_stack {
+    const struct host_frame *frames;
+    size_t count;
+};
+MUST_CHECK struct error *host_print(struct debugger *debugger, const struct host_frame *frame, const char *expression,
+                                    char letter, size_t *number, struct text *value);
+MUST_CHECK struct error *host_command(struct debugger *debugger, const struct host_frame *frame, const char *command,
+                                      struct text *output, bool *is_running);
 MUST_CHECK struct error *host_thread_with_id(struct debugger *debugger, pid_t id, unsigned *thread);
 struct host_frame host_read_frame(struct debugger *debugger, const json_t *frame, unsigned thread);
 void host_select_stopped(struct debugger *debugger, unsigned thread, bool users_frame);

@@ -51,12 +51,18 @@ size_t host_remember(struct debugger *debugger, const char *text, unsigned host_
 struct error *debugger_host_print(struct debugger *debugger, const char *expression, char letter, size_t *number,
                                   struct text *value)
 {
+    return host_print(debugger, debugger_host_frame(debugger), expression, letter, number, value);
+}
+
+struct error *host_print(struct debugger *debugger, const struct host_frame *frame, const char *expression, char letter,
+                         size_t *number, struct text *value)
+{
     AUTO_ARENA struct arena arena = {0};
     AUTO_TEXT struct text output = {0};
     if (letter && !isalpha((unsigned char)letter))
         return error_new("Undefined output format \"%c\".", letter);
     const char *format = letter ? arena_format(&arena, "/%c", letter) : "";
-    TRY(ask_console(debugger, debugger_host_frame(debugger),
+    TRY(ask_console(debugger, frame,
                     arena_format(&arena, number ? "print%s -- " : "output%s ", number && letter ? "" : format),
                     expression, &output));
     const char *text = text_string(&output), *equals = number && *text == '$' ? strstr(text, " = ") : NULL;
@@ -67,7 +73,7 @@ struct error *debugger_host_print(struct debugger *debugger, const char *express
     if (!number || !letter || !equals)
         return NULL;
     value->length = 0;
-    return debugger_host_print(debugger, "$", letter, NULL, value);
+    return host_print(debugger, frame, "$", letter, NULL, value);
 }
 
 struct error *host_format(struct debugger *debugger, const struct host_frame *frame, const char *conversion,
@@ -84,10 +90,16 @@ struct error *host_format(struct debugger *debugger, const struct host_frame *fr
 struct error *debugger_host_command(struct debugger *debugger, const char *command, struct text *output,
                                     bool *is_running)
 {
+    return host_command(debugger, debugger_host_frame(debugger), command, output, is_running);
+}
+
+struct error *host_command(struct debugger *debugger, const struct host_frame *in, const char *command,
+                           struct text *output, bool *is_running)
+{
     struct host_side *host = &debugger->host;
     AUTO_ARENA struct arena arena = {0};
     struct host_frame frame = host->selection;
-    TRY(host_ask_in(debugger, debugger_host_frame(debugger), true, "-interpreter-exec",
+    TRY(host_ask_in(debugger, in, true, "-interpreter-exec",
                     arena_format(&arena, "console %s", mi_quote(&arena, command)), NULL, output));
     *is_running = gdb_is_running(host->gdb);
     if (*is_running || !host->has_selection)

@@ -1,0 +1,123 @@
+// The operations of a host frame.
+#include "debugger/host/frame.h"
+
+#include "debugger/frame_operations.h"
+#include "debugger/session.h"
+
+static void select_frame(const struct frame *frame)
+{
+    debugger_select_host_frame(frame->debugger, &frame->handle.host);
+}
+
+static bool equal(const struct frame *a, const struct frame *b)
+{
+    return a->handle.host.thread == b->handle.host.thread && a->handle.host.level == b->handle.host.level;
+}
+
+// gdb itself shows nothing for a result of type void.
+static struct error *print(const struct frame *frame, const char *expression, struct print_options options,
+                           struct text *result, size_t *number)
+{
+    return host_print(frame->debugger, &frame->handle.host, expression, options.letter, number, result);
+}
+
+static struct error *display(const struct frame *frame, const char *expression, char letter, struct text *result)
+{
+    return host_print(frame->debugger, &frame->handle.host, expression, letter, NULL, result);
+}
+
+// To gdb, an assignment is an expression like any other.
+static struct error *assign(const struct frame *frame, const char *assignment)
+{
+    AUTO_TEXT struct text unwanted = {0};
+    return display(frame, assignment, 0, &unwanted);
+}
+
+static struct error *interpret(const struct frame *frame, const char *command, struct text *output, bool *is_running)
+{
+    return host_command(frame->debugger, &frame->handle.host, command, output, is_running);
+}
+
+static struct error *describe_type(const struct frame *frame, const char *expression, bool with_members,
+                                   struct text *result)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const char *command = arena_format(&arena, "%s %s", with_members ? "ptype" : "whatis", expression);
+    bool is_running;
+    return interpret(frame, command, result, &is_running);
+}
+
+static struct error *evaluate(const struct frame *frame, const char *expression, struct arena *arena,
+                              struct value *value)
+{
+    value->operations = &host_value_operations;
+    value->is_abridged = true;
+    return debugger_host_evaluate(frame->debugger, &frame->handle.host, expression, &value->handle.host);
+}
+
+static bool has_debug_information(const struct frame *frame)
+{
+    return frame->host_thread && frame->position.file;
+}
+
+static bool summarize_arguments(const struct frame *frame, struct arena *arena, argument_summary_list *arguments)
+{
+    const struct host_value *values = NULL;
+    size_t count = 0;
+    if (has_debug_information(frame))
+        error_free(debugger_host_arguments(frame->debugger, &frame->handle.host, &values, &count));
+
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(*arguments, {values[i].name, values[i].value});
+    return frame->host_thread != 0;
+}
+
+static bool has_variables(const struct frame *frame, enum variable_group group)
+{
+    bool is_functions_own = group == VARIABLES_DECLARED || group == VARIABLES_LOCAL || group == VARIABLES_ARGUMENTS;
+    return is_functions_own && has_debug_information(frame);
+}
+
+static void list_variables(const struct frame *frame, enum variable_group group, struct arena *arena,
+                           value_list *values)
+{
+    const struct host_value *variables = NULL;
+    size_t count = 0;
+    error_free(debugger_host_variables(frame->debugger, &frame->handle.host, &variables, &count));
+
+    for (size_t i = 0; i < count; i++) {
+        const struct host_value *variable = &variables[i];
+        enum variable_group own_group = variable->is_parameter ? VARIABLES_ARGUMENTS : VARIABLES_LOCAL;
+        if (group == VARIABLES_DECLARED || group == own_group)
+            VEC_PUSH(*values, value_of_host(frame, variable, variable->name));
+    }
+}
+
+static const struct frame_operations host_frame_operations = {
+    .evaluation_has_effects = true,
+    .variables_are_remote = true,
+    .select = select_frame,
+    .equal = equal,
+    .print = print,
+    .display = display,
+    .assign = assign,
+    .describe_type = describe_type,
+    .evaluate = evaluate,
+    .summarize_arguments = summarize_arguments,
+    .has_variables = has_variables,
+    .variables = list_variables,
+    .interpret = interpret,
+};
+
+struct frame frame_of_host(struct debugger *debugger, const struct host_frame *host)
+{
+    return (struct frame){.operations = &host_frame_operations,
+                          .debugger = debugger,
+                          .side = FRAME_HOST,
+                          .function = host->function,
+                          .library = host->library,
+                          .position = host->position,
+                          .host_thread = host->thread,
+                          .is_users = host->is_users,
+                          .handle.host = *host};
+}
