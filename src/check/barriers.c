@@ -108,7 +108,7 @@ static void report(struct warp *warp, uint32_t lanes, enum symptom symptom, cons
             (struct suspicion){symptom, thread_numbered(warp, waiting->lanes), waiting->path.site, witness});
 }
 
-static void forget_effects(struct warp_watch *watch, uint32_t lanes)
+static void forget_effects(struct warp_checks *watch, uint32_t lanes)
 {
     for (size_t i = 0; i < KEPT_EFFECTS; i++)
         watch->effects[i].lanes &= ~lanes;
@@ -116,9 +116,9 @@ static void forget_effects(struct warp_watch *watch, uint32_t lanes)
 
 void barriers_note_effect(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    struct effect *effect = warp->watch->effects;
-    forget_effects(warp->watch, lanes);
-    while (effect->lanes && effect + 1 < warp->watch->effects + KEPT_EFFECTS)
+    struct effect *effect = warp->checks->effects;
+    forget_effects(warp->checks, lanes);
+    while (effect->lanes && effect + 1 < warp->checks->effects + KEPT_EFFECTS)
         effect++;
     effect->lanes = lanes;
     trace_path(warp, op, &effect->path);
@@ -131,8 +131,8 @@ static bool is_aligned(const struct warp *warp, const struct op *op)
 
 void barriers_arrive(struct warp *warp, const struct op *op, uint32_t lanes, unsigned barrier)
 {
-    struct block_watch *block = warp->watch->block;
-    forget_effects(warp->watch, lanes);
+    struct block_watch *block = warp->checks->block;
+    forget_effects(warp->checks, lanes);
     if (barrier != 0 || !(note_of(warp->frame, op)->flags & NOTE_WAITS) || warp->block->barriers[0].expected_warps)
         return;
     struct effect arriving;
@@ -155,8 +155,8 @@ void barriers_arrive(struct warp *warp, const struct op *op, uint32_t lanes, uns
 
 void barriers_exit(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    struct block_watch *block = warp->watch->block;
-    for (struct effect *own = warp->watch->effects; own < warp->watch->effects + KEPT_EFFECTS; own++) {
+    struct block_watch *block = warp->checks->block;
+    for (struct effect *own = warp->checks->effects; own < warp->checks->effects + KEPT_EFFECTS; own++) {
         if (!(own->lanes & lanes))
             continue;
         bool known = false;

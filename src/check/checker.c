@@ -76,7 +76,7 @@ static uint64_t cause_key(const struct launch *launch, const struct suspicion *s
 void suspect(struct warp *warp, uint32_t lanes, struct suspicion suspicion)
 {
     const struct launch *launch = warp->runner->launch;
-    struct checker *checker = launch->watch->checker;
+    struct checker *checker = launch->checks->checker;
     uint64_t time = warp_time(warp), key = cause_key(launch, &suspicion);
     if (!suspicion.thread.warp)
         suspicion.thread = (struct thread){warp, first_lane(lanes)};
@@ -92,16 +92,16 @@ void suspect(struct warp *warp, uint32_t lanes, struct suspicion suspicion)
         VEC_PUSH(checker->unheard, suspicion);
         warp_alarm(warp, suspicion.thread);
     }
-    uint32_t counted = cause->launch == launch->watch->serial && cause->time == time ? cause->lanes : 0;
+    uint32_t counted = cause->launch == launch->checks->serial && cause->time == time ? cause->lanes : 0;
     *cause->total += (uint64_t)__builtin_popcount(lanes & ~counted);
-    *cause = (struct cause){cause->own_total, cause->total, launch->watch->serial, time, counted | lanes};
+    *cause = (struct cause){cause->own_total, cause->total, launch->checks->serial, time, counted | lanes};
 }
 
-struct runner_watch *runner_watch_of(struct runner *runner)
+struct runner_checks *runner_watch_of(struct runner *runner)
 {
-    if (UNLIKELY(!runner->watch))
-        runner->watch = NEW(struct runner_watch);
-    return runner->watch;
+    if (UNLIKELY(!runner->checks))
+        runner->checks = NEW(struct runner_checks);
+    return runner->checks;
 }
 
 struct witness witness_of(const struct launch *launch, site_id site, uint64_t warp_number, unsigned lane)
@@ -178,7 +178,7 @@ static void on_access(struct warp *warp, const struct op *op, const struct acces
         barriers_note_effect(warp, op, access->lanes);
     if (access->mode & MEMORY_OPAQUE || !looks_for(warp, FINDING_RACE))
         return;
-    if (!access->region && access->mode & MEMORY_READ && warp->block->cluster->watch->flight_count &&
+    if (!access->region && access->mode & MEMORY_READ && warp->block->cluster->checks->flight_count &&
         copies_read(warp, op, access))
         return;
     if (!access->region || access->region->kind != REGION_CONSTANT)
@@ -189,7 +189,7 @@ static void on_access(struct warp *warp, const struct op *op, const struct acces
 
 static bool forgive(struct warp *warp, const struct op *op, unsigned lane, const struct fault *fault)
 {
-    struct launch_watch *watch = launch_watch_of(warp);
+    struct launch_checks *watch = launch_watch_of(warp);
     if (!watch->checker->host.options->forgives || !watch->allowed || op->flags & OP_CALL ||
         (!warp->runner->speculation && watch->forgiven++ >= MOST_FORGIVEN))
         return false;
@@ -226,10 +226,10 @@ static void pass(struct cluster *cluster, struct block *block, unsigned barrier,
 {
     order_pass(cluster, block, barrier, whole);
     if (block && barrier == 0)
-        cluster->watch->blocks[block->rank].waiting.path.length = 0;
+        cluster->checks->blocks[block->rank].waiting.path.length = 0;
     if (whole && (!block || cluster->launch->blocks_per_cluster == 1)) {
-        races_forget_reads(cluster->watch);
-        cluster->watch->written_objects = 0;
+        races_forget_reads(cluster->checks);
+        cluster->checks->written_objects = 0;
     }
 }
 
@@ -239,32 +239,32 @@ static void meet(struct warp *warp, const struct meeting *meeting)
     taints_meet(warp, meeting);
 }
 
-static void attach(struct cluster *cluster, struct cluster_watch *watch)
+static void attach(struct cluster *cluster, struct cluster_checks *watch)
 {
     const struct launch *launch = cluster->launch;
-    cluster->watch = watch;
+    cluster->checks = watch;
     for (uint32_t i = 0; i < launch->warps_per_cluster; i++) {
-        cluster->warps[i].watch = &watch->warps[i];
+        cluster->warps[i].checks = &watch->warps[i];
         watch->warps[i].block = &watch->blocks[i / launch->warps_per_block];
     }
 }
 
-static struct cluster_watch *watch_create(const struct launch *launch)
+static struct cluster_checks *watch_create(const struct launch *launch)
 {
-    struct cluster_watch *watch = NEW(struct cluster_watch);
+    struct cluster_checks *watch = NEW(struct cluster_checks);
     watch->blocks = NEW_ARRAY(struct block_watch, launch->blocks_per_cluster);
-    watch->warps = NEW_ARRAY(struct warp_watch, launch->warps_per_cluster);
+    watch->warps = NEW_ARRAY(struct warp_checks, launch->warps_per_cluster);
     return watch;
 }
 
 static void start(struct cluster *cluster)
 {
     const struct launch *launch = cluster->launch;
-    if (!cluster->watch)
+    if (!cluster->checks)
         attach(cluster, watch_create(launch));
-    struct cluster_watch *watch = cluster->watch;
+    struct cluster_checks *watch = cluster->checks;
     cluster->unwatched = launch->repeats || launch->was_reordered ||
-                         (launch->watch->samples && cluster->index >= THOROUGH_CLUSTERS &&
+                         (launch->checks->samples && cluster->index >= THOROUGH_CLUSTERS &&
                           cluster->index < launch->cluster_count - THOROUGH_CLUSTERS);
     if (cluster->unwatched && watch->shared)
         return;
@@ -277,37 +277,37 @@ static void start(struct cluster *cluster)
     for (uint32_t rank = 0; rank < launch->blocks_per_cluster; rank++)
         watch->blocks[rank].waiting.path.length = watch->blocks[rank].departed_count = 0;
     for (struct warp *warp = cluster->warps; warp < cluster->warps + launch->warps_per_cluster; warp++) {
-        taints_clear(warp->watch);
+        taints_clear(warp->checks);
         if (!cluster->unwatched) {
             taints_enter(warp, warp->alive);
             warp->followed_closely |= looks_for(warp, FINDING_NAN);
         }
 
         for (size_t i = 0; i < KEPT_EFFECTS; i++)
-            warp->watch->effects[i].lanes = 0;
+            warp->checks->effects[i].lanes = 0;
     }
 }
 
 static void clone_watch(struct cluster *to, const struct cluster *from)
 {
     const struct launch *launch = to->launch;
-    struct cluster_watch *watch = watch_create(launch), fresh = *watch;
-    *watch = *from->watch;
+    struct cluster_checks *watch = watch_create(launch), fresh = *watch;
+    *watch = *from->checks;
     watch->blocks = memcpy(fresh.blocks, watch->blocks, launch->blocks_per_cluster * sizeof *watch->blocks);
     watch->warps = memcpy(fresh.warps, watch->warps, launch->warps_per_cluster * sizeof *watch->warps);
     attach(to, watch);
     order_clone(to, from);
     copies_clone(to, from);
     shadow_clone(to, from);
-    stamps_copy(&watch->stamps, &from->watch->stamps);
+    stamps_copy(&watch->stamps, &from->checks->stamps);
     watch->reads = fresh.reads;
-    VEC_EACH(access, from->watch->reads.accesses)
+    VEC_EACH(access, from->checks->reads.accesses)
         VEC_PUSH(watch->reads.accesses, *access);
-    VEC_RESERVE(watch->reads.offsets, from->watch->reads.offsets.count + 1);
-    VEC_EACH(offset, from->watch->reads.offsets)
+    VEC_RESERVE(watch->reads.offsets, from->checks->reads.offsets.count + 1);
+    VEC_EACH(offset, from->checks->reads.offsets)
         watch->reads.offsets.items[watch->reads.offsets.count++] = *offset;
     for (uint32_t i = 0; i < launch->warps_per_cluster; i++)
-        taints_clone(&watch->warps[i], &from->watch->warps[i]);
+        taints_clone(&watch->warps[i], &from->checks->warps[i]);
 }
 
 static void log_release(struct access_log *log)
@@ -318,7 +318,7 @@ static void log_release(struct access_log *log)
 
 static void release(struct cluster *cluster)
 {
-    struct cluster_watch *watch = cluster->watch;
+    struct cluster_checks *watch = cluster->checks;
     order_release(cluster);
     copies_release(cluster);
     shadow_release(cluster);
@@ -342,7 +342,7 @@ static void hand_in_footprint(struct runner *runner)
     footprint *own = &runner_watch_of(runner)->touches;
     pthread_mutex_lock(&runner->launch->lock);
     VEC_EACH(touch, *own)
-        VEC_PUSH(runner->launch->watch->touches, *touch);
+        VEC_PUSH(runner->launch->checks->touches, *touch);
     pthread_mutex_unlock(&runner->launch->lock);
     VEC_FREE(*own);
 }
@@ -350,19 +350,19 @@ static void hand_in_footprint(struct runner *runner)
 void check_take_footprint(struct launch *launch, footprint *result)
 {
     hand_in_footprint(&launch->runner);
-    if (launch->watch->hands_over)
-        footprint_release(&launch->watch->touches);
-    *result = launch->watch->touches;
-    launch->watch->touches = (footprint){0};
+    if (launch->checks->hands_over)
+        footprint_release(&launch->checks->touches);
+    *result = launch->checks->touches;
+    launch->checks->touches = (footprint){0};
 }
 
 // The launch's own runner is the last.
 static void retire(struct runner *runner)
 {
-    struct launch_watch *watch = runner->launch->watch;
+    struct launch_checks *watch = runner->launch->checks;
     hand_in_footprint(runner);
-    log_release(&runner->watch->log);
-    free(runner->watch);
+    log_release(&runner->checks->log);
+    free(runner->checks);
     if (runner != &runner->launch->runner)
         return;
     stamps_release(&watch->stamps);
@@ -378,7 +378,7 @@ void checker_watch(struct checker *checker, struct launch *launch, bool quiet, e
                                              .clone = clone_watch,
                                              .release = release,
                                              .access = on_access,
-                                             .forgive = forgive,
+                                             .skips_bad_access = forgive,
                                              .step = uses_step,
                                              .enter = enter,
                                              .transfer = taints_transfer,
@@ -392,23 +392,23 @@ void checker_watch(struct checker *checker, struct launch *launch, bool quiet, e
                                              .advance_copies = copies_advance,
                                              .fence = order_fence,
                                              .signal = order_signal,
-                                             .settle = settle,
+                                             .end_speculation = settle,
                                              .retire = retire};
     launch->observer = &observer;
-    launch->watch = NEW(struct launch_watch);
+    launch->checks = NEW(struct launch_checks);
     uint32_t too_late = ~checker->host.options->kinds & (CHECK_OF(FINDING_RACE) | CHECK_OF(FINDING_BARRIER));
     const struct check_options *options = checker->host.options;
     bool samples =
         options->samples && launch->cluster_count > LARGEST_UNSAMPLED_GRID && !(options->kinds & CHECK_OF(FINDING_NAN));
-    *launch->watch = (struct launch_watch){checker, ++checker->launches,  quiet ? 0 : ~too_late, extent,
-                                           samples, .hands_over = samples};
+    *launch->checks = (struct launch_checks){checker, ++checker->launches,  quiet ? 0 : ~too_late, extent,
+                                             samples, .hands_over = samples};
     const char *kernel = launch->config.kernel->info.function->name;
-    launch->watch->trusts_flags = starts_with(kernel, "_ZN3cub") || starts_with(kernel, "_ZN6thrust");
+    launch->checks->trusts_flags = starts_with(kernel, "_ZN3cub") || starts_with(kernel, "_ZN6thrust");
 }
 
 void check_refresh(struct launch *launch)
 {
-    for (size_t i = 0; launch->watch && i < launch->resident.count; i++)
+    for (size_t i = 0; launch->checks && i < launch->resident.count; i++)
         for (uint32_t index = 0; index < launch->warps_per_cluster && !launch->resident.items[i]->unwatched; index++)
-            warp_follow_closely(&launch->resident.items[i]->warps[index], true); // Until it has no need.
+            warp_observe_each_op(&launch->resident.items[i]->warps[index], true); // Until it has no need.
 }

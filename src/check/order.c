@@ -79,19 +79,19 @@ static bool includes(const knowledge *known, uint64_t stamp)
 
 bool order_knows(const struct warp *warp, unsigned lane, uint64_t stamp)
 {
-    const struct warp_watch *watch = warp->watch;
+    const struct warp_checks *watch = warp->checks;
     const struct cluster *cluster = warp->block->cluster;
     uint32_t clock = stamp_clock(stamp);
     if (stamp_warp(stamp) == watch->viewpoint.warp && clock < MIN(watch->met[lane], watch->met[stamp_lane(stamp)]))
         return true;
     bool in_cluster =
-        (stamp_warp(stamp) - cluster->watch->warps->viewpoint.warp) % STAMP_WARPS < cluster->launch->warps_per_cluster;
-    return clock == LAST_CLOCK || (in_cluster && clock < cluster->watch->floor) || includes(&watch->known, stamp) ||
+        (stamp_warp(stamp) - cluster->checks->warps->viewpoint.warp) % STAMP_WARPS < cluster->launch->warps_per_cluster;
+    return clock == LAST_CLOCK || (in_cluster && clock < cluster->checks->floor) || includes(&watch->known, stamp) ||
            includes(&watch->block->known, stamp);
 }
 
 // Gives a clock that all the warp's accesses so far come before.
-static uint32_t tick(struct warp_watch *watch)
+static uint32_t tick(struct warp_checks *watch)
 {
     watch->clock += watch->has_stamped && watch->clock < LAST_CLOCK;
     watch->has_stamped = false;
@@ -99,7 +99,7 @@ static uint32_t tick(struct warp_watch *watch)
 }
 
 // The clock must pass whatever is learnt, or joined spans would cover what is still to come.
-static void acquire(struct warp_watch *watch, const knowledge *released)
+static void acquire(struct warp_checks *watch, const knowledge *released)
 {
     if (!released)
         return;
@@ -108,7 +108,7 @@ static void acquire(struct warp_watch *watch, const knowledge *released)
         watch->clock = MAX(watch->clock, span->clock);
 }
 
-static void release(const struct warp_watch *watch, knowledge *into, uint32_t own_clock, bool with_block)
+static void release(const struct warp_checks *watch, knowledge *into, uint32_t own_clock, bool with_block)
 {
     const struct viewpoint *own = &watch->viewpoint;
     if (with_block)
@@ -151,19 +151,19 @@ static uint32_t distinct_lanes(const struct access *access)
 
 void order_acquire_at(struct warp *warp, const struct access *access)
 {
-    const struct number_map *near = &warp->block->cluster->watch->flags;
+    const struct number_map *near = &warp->block->cluster->checks->flags;
     const struct number_map *far = access->region ? &launch_watch_of(warp)->flags : near;
     EACH_LANE(lane, near->count || far->count ? distinct_lanes(access) : 0) {
         uint64_t address = flag_address(warp, access->start + access_offset(access, lane));
-        acquire(warp->watch, number_map_get(near, address));
-        acquire(warp->watch, far != near ? number_map_get(far, address) : NULL);
+        acquire(warp->checks, number_map_get(near, address));
+        acquire(warp->checks, far != near ? number_map_get(far, address) : NULL);
     }
 }
 
 // A block whose threads each fence and then meet at a barrier is taken to have released all that came before it.
 void order_release_at(struct warp *warp, const struct op *op, const struct access *access)
 {
-    struct warp_watch *watch = warp->watch;
+    struct warp_checks *watch = warp->checks;
     const struct op_note *note = note_of(warp->frame, op);
     uint16_t flags = note->flags;
     for (int scope = SCOPE_BLOCK; scope <= (access->region ? SCOPE_GPU : SCOPE_BLOCK); scope++) {
@@ -173,7 +173,7 @@ void order_release_at(struct warp *warp, const struct op *op, const struct acces
         if (!by_itself && !by_block && !watch->fenced[scope])
             continue;
         struct number_map *table =
-            scope == SCOPE_GPU ? &launch_watch_of(warp)->flags : &warp->block->cluster->watch->flags;
+            scope == SCOPE_GPU ? &launch_watch_of(warp)->flags : &warp->block->cluster->checks->flags;
         if (scope == SCOPE_GPU)
             launch_watch_of(warp)->hands_over = true;
         uint32_t clock = by_itself ? tick(watch) : watch->fenced[scope];
@@ -185,7 +185,7 @@ void order_release_at(struct warp *warp, const struct op *op, const struct acces
 
 void order_fence(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    struct warp_watch *watch = warp->watch;
+    struct warp_checks *watch = warp->checks;
     for (int scope = SCOPE_BLOCK; scope <= (op->variant ? SCOPE_GPU : SCOPE_BLOCK); scope++) {
         watch->fenced[scope] = tick(watch);
         watch->block->fence_epoch[scope] = watch->block->epoch + 1;
@@ -194,16 +194,16 @@ void order_fence(struct warp *warp, const struct op *op, uint32_t lanes)
 
 void order_signal(struct warp *warp, unsigned lane, uint64_t address, bool awaits)
 {
-    knowledge *released = flag_at(&warp->block->cluster->watch->flags, flag_address(warp, address));
+    knowledge *released = flag_at(&warp->block->cluster->checks->flags, flag_address(warp, address));
     if (awaits)
-        acquire(warp->watch, released);
+        acquire(warp->checks, released);
     else
-        release(warp->watch, released, tick(warp->watch), true);
+        release(warp->checks, released, tick(warp->checks), true);
 }
 
 void order_meet(struct warp *warp, uint32_t lanes)
 {
-    struct warp_watch *watch = warp->watch;
+    struct warp_checks *watch = warp->checks;
     uint32_t clock = tick(watch);
     if (lanes == warp->alive && !warp->runner->launch->lockstep)
         watch->viewpoint.met_by_all = clock;
@@ -215,21 +215,21 @@ void order_meet(struct warp *warp, uint32_t lanes)
 void order_arrive(struct warp *warp, unsigned barrier)
 {
     if (barrier != CLUSTER_BARRIER && warp->block->barriers[barrier].expected_warps)
-        release(warp->watch, &warp->watch->block->at_barrier[barrier], tick(warp->watch), false);
+        release(warp->checks, &warp->checks->block->at_barrier[barrier], tick(warp->checks), false);
 }
 
 static uint32_t pass_whole(struct cluster *cluster, struct block *first, uint32_t block_count)
 {
     uint32_t floor = 0, warp_count = block_count * cluster->launch->warps_per_block;
-    struct block_watch *blocks = first->warps->watch->block;
+    struct block_watch *blocks = first->warps->checks->block;
     for (struct warp *warp = first->warps; warp < first->warps + warp_count; warp++) {
-        uint32_t clock = tick(warp->watch);
+        uint32_t clock = tick(warp->checks);
         floor = MAX(floor, clock);
-        learn_all(&blocks->known, &warp->watch->known);
-        warp->watch->known.count = 0;
+        learn_all(&blocks->known, &warp->checks->known);
+        warp->checks->known.count = 0;
     }
     for (struct warp *warp = first->warps; warp < first->warps + warp_count; warp++)
-        warp->watch->clock = warp->watch->viewpoint.floor = floor;
+        warp->checks->clock = warp->checks->viewpoint.floor = floor;
     for (uint32_t i = 1; i < block_count; i++)
         learn_all(&blocks->known, &blocks[i].known);
     for (uint32_t i = 0; i < block_count; i++) {
@@ -243,22 +243,22 @@ static uint32_t pass_whole(struct cluster *cluster, struct block *first, uint32_
 void order_pass(struct cluster *cluster, struct block *block, unsigned barrier, bool whole)
 {
     if (!block) {
-        cluster->watch->floor = pass_whole(cluster, cluster->blocks, cluster->launch->blocks_per_cluster);
+        cluster->checks->floor = pass_whole(cluster, cluster->blocks, cluster->launch->blocks_per_cluster);
         return;
     }
-    knowledge *released = &block->warps->watch->block->at_barrier[barrier];
+    knowledge *released = &block->warps->checks->block->at_barrier[barrier];
     if (whole)
         pass_whole(cluster, block, 1);
     for (uint32_t i = 0; !whole && i < cluster->launch->warps_per_block; i++)
         if (block->warps[i].barriers_reached >> barrier & 1)
-            acquire(block->warps[i].watch, released);
+            acquire(block->warps[i].checks, released);
     released->count = 0;
 }
 
 void order_start(struct cluster *cluster)
 {
     const struct launch *launch = cluster->launch;
-    struct cluster_watch *watch = cluster->watch;
+    struct cluster_checks *watch = cluster->checks;
     uint64_t first = cluster->index * launch->warps_per_cluster;
     watch->floor = 0;
     flags_release(&watch->flags);
@@ -269,7 +269,7 @@ void order_start(struct cluster *cluster)
             block->at_barrier[i].count = 0;
     }
     for (uint32_t i = 0; i < launch->warps_per_cluster; i++) {
-        struct warp_watch *warp = &watch->warps[i];
+        struct warp_checks *warp = &watch->warps[i];
         // Before sm_70, a warp's lanes meet at every instruction.
         warp->viewpoint =
             (struct viewpoint){(first + i) % STAMP_WARPS, (first + i - cluster->warps[i].index) % STAMP_WARPS,
@@ -284,8 +284,8 @@ void order_start(struct cluster *cluster)
 // The watches have been copied bit for bit.
 void order_clone(struct cluster *to, const struct cluster *from)
 {
-    struct cluster_watch *watch = to->watch;
-    const struct number_map *flags = &from->watch->flags;
+    struct cluster_checks *watch = to->checks;
+    const struct number_map *flags = &from->checks->flags;
     watch->flags = (struct number_map){0};
     for (size_t i = 0; i < flags->capacity; i++)
         if (flags->entries[i].value)
@@ -301,7 +301,7 @@ void order_clone(struct cluster *to, const struct cluster *from)
 
 void order_release(struct cluster *cluster)
 {
-    struct cluster_watch *watch = cluster->watch;
+    struct cluster_checks *watch = cluster->checks;
     flags_release(&watch->flags);
     for (uint32_t rank = 0; rank < cluster->launch->blocks_per_cluster; rank++) {
         VEC_FREE(watch->blocks[rank].known);

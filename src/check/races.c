@@ -280,7 +280,7 @@ static bool replay(const struct access_log *log, struct stamps *stamps, undo_log
     return true;
 }
 
-void races_forget_reads(struct cluster_watch *watch)
+void races_forget_reads(struct cluster_checks *watch)
 {
     watch->reads.accesses.count = watch->reads.offsets.count = 0;
     watch->read_objects = 0;
@@ -289,7 +289,7 @@ void races_forget_reads(struct cluster_watch *watch)
 static void visit_shared(struct warp *warp, struct pass *pass)
 {
     const struct cluster *cluster = warp->block->cluster;
-    struct cluster_watch *watch = cluster->watch;
+    struct cluster_checks *watch = cluster->checks;
     uint64_t object = UINT64_C(1) << (pass->access->start >> SHARED_GRANULE_BITS) % 64;
     bool writes = access_of(pass->stamp) != ACCESS_READ, full = watch->reads.accesses.count == LONGEST_READ_LOG;
     uint32_t rank;
@@ -310,7 +310,7 @@ static void visit_shared(struct warp *warp, struct pass *pass)
 }
 
 // A new history has begun in the past, so the stamps are of accesses that never were.
-static void notice_new_history(struct launch_watch *watch, uint64_t time)
+static void notice_new_history(struct launch_checks *watch, uint64_t time)
 {
     if (time < watch->latest_time) {
         stamps_release(&watch->stamps);
@@ -322,8 +322,8 @@ static void notice_new_history(struct launch_watch *watch, uint64_t time)
 static void visit_global(struct warp *warp, struct pass *pass)
 {
     const struct region *region = pass->access->region;
-    struct launch_watch *watch = launch_watch_of(warp);
-    struct runner_watch *ahead = warp->runner->speculation ? runner_watch_of(warp->runner) : NULL;
+    struct launch_checks *watch = launch_watch_of(warp);
+    struct runner_checks *ahead = warp->runner->speculation ? runner_watch_of(warp->runner) : NULL;
     bool writes = access_of(pass->stamp) != ACCESS_READ;
     uint64_t written = atomic_load_explicit(&watch->written_classes, memory_order_relaxed);
     bool skips = !writes && region->size > SMALL_REGION && warp->block->cluster->index >= THOROUGH_CLUSTERS &&
@@ -350,8 +350,8 @@ static void visit_global(struct warp *warp, struct pass *pass)
 // Anything doubtful makes the runner start again in order, where more is known.
 bool races_settle(struct runner *runner, bool commits)
 {
-    struct launch_watch *watch = runner->launch->watch;
-    struct runner_watch *ahead = runner_watch_of(runner);
+    struct launch_checks *watch = runner->launch->checks;
+    struct runner_checks *ahead = runner_watch_of(runner);
     undo_log undo = {0};
     if (commits && ahead->log.accesses.count && is_replay(runner->launch, runner->launch->time))
         commits = runner->launch->control->until <= runner->launch->furthest_time;
@@ -407,7 +407,7 @@ static bool lanes_write_as_one(const struct warp *warp, const struct op *op, con
 
 void races_access(struct warp *warp, const struct op *op, const struct access *access)
 {
-    struct warp_watch *watch = warp->watch;
+    struct warp_checks *watch = warp->checks;
     const struct op_note *note = note_of(warp->frame, op);
     bool strong = access->mode & MEMORY_VOLATILE;
     if (strong && access->mode & MEMORY_READ)

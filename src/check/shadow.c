@@ -56,7 +56,7 @@ static size_t prefix_bytes(const struct launch *launch)
 
 static struct local_byte *local_bytes(const struct warp *warp, size_t offset, size_t size)
 {
-    struct warp_watch *watch = warp->watch;
+    struct warp_checks *watch = warp->checks;
     if (UNLIKELY(offset + size > watch->local.count)) {
         VEC_RESERVE(watch->local, offset + size);
         memset(watch->local.items + watch->local.count, 0,
@@ -77,7 +77,7 @@ void shadow_enter(struct warp *warp, uint32_t lanes)
 void shadow_start(struct cluster *cluster)
 {
     const struct launch *launch = cluster->launch;
-    struct cluster_watch *watch = cluster->watch;
+    struct cluster_checks *watch = cluster->checks;
     if (!watch->shared) {
         watch->shared = allocate(shared_bytes(launch) + LARGEST_ACCESS);
         watch->written_prefix = allocate(prefix_bytes(launch));
@@ -100,10 +100,10 @@ static void *duplicate(const void *bytes, size_t size)
 
 void shadow_clone(struct cluster *to, const struct cluster *from)
 {
-    struct cluster_watch *watch = to->watch;
+    struct cluster_checks *watch = to->checks;
     watch->shared = duplicate(watch->shared, shared_bytes(to->launch) + LARGEST_ACCESS);
     watch->written_prefix = duplicate(watch->written_prefix, prefix_bytes(to->launch));
-    for (struct warp_watch *warp = watch->warps; warp < watch->warps + to->launch->warps_per_cluster; warp++) {
+    for (struct warp_checks *warp = watch->warps; warp < watch->warps + to->launch->warps_per_cluster; warp++) {
         warp->local.items = duplicate(warp->local.items, VEC_BYTES(warp->local));
         warp->local.capacity = warp->local.count;
     }
@@ -111,10 +111,10 @@ void shadow_clone(struct cluster *to, const struct cluster *from)
 
 void shadow_release(struct cluster *cluster)
 {
-    free(cluster->watch->shared);
-    free(cluster->watch->written_prefix);
+    free(cluster->checks->shared);
+    free(cluster->checks->written_prefix);
     for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
-        VEC_FREE(cluster->watch->warps[i].local);
+        VEC_FREE(cluster->checks->warps[i].local);
 }
 
 struct shared_view {
@@ -128,8 +128,8 @@ static struct shared_view view_shared(const struct warp *warp, const struct acce
     const struct kernel *kernel = cluster->launch->config.kernel;
     uint32_t rank, start = shared_start(warp, access, &rank);
     uint16_t slot = kernel->slot_of_granule[(access->start >> SHARED_GRANULE_BITS) % SHARED_GRANULES];
-    return (struct shared_view){cluster->watch->shared + start,
-                                &cluster->watch->written_prefix[rank * kernel->shared.count + slot],
+    return (struct shared_view){cluster->checks->shared + start,
+                                &cluster->checks->written_prefix[rank * kernel->shared.count + slot],
                                 cluster->launch->shared[slot].size};
 }
 
@@ -137,7 +137,7 @@ const uint8_t *check_shared_states(struct thread thread, uint64_t address)
 {
     struct window window = shared_window(thread.warp, (uint32_t)address);
     const struct cluster *cluster = thread.warp->block->cluster;
-    if (!cluster->launch->observer || cluster == cluster->launch->preview || !cluster->watch->shared ||
+    if (!cluster->launch->observer || cluster == cluster->launch->preview || !cluster->checks->shared ||
         !looks_for(thread.warp, FINDING_UNINITIALIZED))
         return NULL;
     return view_shared(thread.warp, &(struct access){window.start, window.bytes}).states + (address - window.start);

@@ -65,7 +65,7 @@ void stack_access(struct warp *warp, const struct op *op, const struct access *a
 
 static const struct group *watched_group(struct thread thread)
 {
-    for (uint32_t i = 0; i < thread.warp->group_count && thread.warp->watch; i++)
+    for (uint32_t i = 0; i < thread.warp->group_count && thread.warp->checks; i++)
         if (thread.warp->groups[i].lanes >> thread.lane & 1)
             return &thread.warp->groups[i];
     return NULL;

@@ -9,7 +9,7 @@ static uint64_t key_of(uint32_t frame_offset, slot_t slot)
 
 struct taint *taint_find(const struct warp *warp, uint32_t frame_offset, slot_t slot, uint32_t lanes)
 {
-    const struct number_map *taints = &warp->watch->taints;
+    const struct number_map *taints = &warp->checks->taints;
     struct taint *taint =
         taints->count && (slot & 3) == BASE_FRAME ? number_map_get(taints, key_of(frame_offset, slot)) : NULL;
     return taint && taint->lanes & lanes ? taint : NULL;
@@ -19,7 +19,7 @@ void taint_clear(struct warp *warp, uint32_t frame_offset, slot_t slot, uint32_t
 {
     struct taint *taint = taint_find(warp, frame_offset, slot, lanes);
     if (taint && !(taint->lanes &= ~lanes))
-        free(number_map_remove(&warp->watch->taints, key_of(frame_offset, slot)));
+        free(number_map_remove(&warp->checks->taints, key_of(frame_offset, slot)));
 }
 
 void taint_set(struct warp *warp, uint32_t frame_offset, slot_t slot, unsigned lane, struct lane_taint value)
@@ -33,14 +33,14 @@ void taint_set(struct warp *warp, uint32_t frame_offset, slot_t slot, unsigned l
     if (!taint) {
         taint = reallocate(NULL, sizeof *taint);
         taint->lanes = 0;
-        number_map_put(&warp->watch->taints, key_of(frame_offset, slot), taint);
-        warp_follow_closely(warp, true);
+        number_map_put(&warp->checks->taints, key_of(frame_offset, slot), taint);
+        warp_observe_each_op(warp, true);
     }
     taint->lanes |= 1U << lane;
     taint->of[lane] = value;
 }
 
-void taints_clear(struct warp_watch *watch)
+void taints_clear(struct warp_checks *watch)
 {
     for (size_t i = 0; i < watch->taints.capacity; i++)
         free(watch->taints.entries[i].value);
@@ -49,7 +49,7 @@ void taints_clear(struct warp_watch *watch)
     watch->load = NULL;
 }
 
-void taints_clone(struct warp_watch *to, const struct warp_watch *from)
+void taints_clone(struct warp_checks *to, const struct warp_checks *from)
 {
     to->taints = (struct number_map){0};
     for (size_t i = 0; i < from->taints.capacity; i++)
@@ -80,8 +80,8 @@ struct lane_taint taint_of_states(const uint8_t *states, uint32_t size, uint64_t
 
 void taints_finish_load(struct warp *warp, const struct op *next, uint32_t lanes)
 {
-    AUTO_FREE struct tainted_load *load = warp->watch->load;
-    warp->watch->load = NULL;
+    AUTO_FREE struct tainted_load *load = warp->checks->load;
+    warp->checks->load = NULL;
     if (!load || (load->op == next && load->lanes & lanes)) // It was stopped, and starts again.
         return;
     size_t element = load->op->variant;
@@ -94,7 +94,7 @@ void taints_finish_load(struct warp *warp, const struct op *next, uint32_t lanes
 
 void taints_leave(struct warp *warp, const struct warp_frame *frame)
 {
-    struct number_map *taints = &warp->watch->taints;
+    struct number_map *taints = &warp->checks->taints;
     for (size_t i = 0; i < taints->capacity && taints->count;) {
         const struct number_entry *entry = &taints->entries[i];
         if (entry->value && entry->key - frame->offset < frame->capacity)
@@ -151,7 +151,7 @@ void taints_meet(struct warp *warp, const struct meeting *meeting)
 {
     const struct op *op = meeting->op;
     uint32_t offset = meeting->frame->offset;
-    if (!warp->watch->taints.count && !meeting->absent)
+    if (!warp->checks->taints.count && !meeting->absent)
         return;
     const struct taint *source =
         meeting->sources ? taint_find(warp, offset, op->arg[op->result_count], meeting->lanes) : NULL;

@@ -85,7 +85,7 @@ static void store_taints(struct warp *warp, const struct op *op, const struct ac
 
 static void load_taints(struct warp *warp, const struct op *op, const struct access *access, uint32_t lanes)
 {
-    struct warp_watch *watch = warp->watch;
+    struct warp_checks *watch = warp->checks;
     bool for_later = note_of(warp->frame, op)->role == ROLE_LOAD;
     site_id site = site_at(warp, warp->frame, op);
     EACH_LANE(lane, lanes) {
@@ -104,7 +104,7 @@ static void load_taints(struct warp *warp, const struct op *op, const struct acc
         if (!watch->load) {
             watch->load = NEW(struct tainted_load);
             *watch->load = (struct tainted_load){op, warp->frame->offset, 0, site};
-            warp_follow_closely(warp, true);
+            warp_observe_each_op(warp, true);
         }
         watch->load->lanes |= 1U << lane;
         watch->load->addresses[lane] = address;
@@ -123,7 +123,7 @@ void uses_access(struct warp *warp, const struct op *op, const struct access *ac
         load_taints(warp, op, access, doubtful);
     if (access->mode & MEMORY_WRITE)
         shadow_define(warp, access);
-    if (note->role == ROLE_STORE && warp->watch->taints.count)
+    if (note->role == ROLE_STORE && warp->checks->taints.count)
         store_taints(warp, op, access);
 }
 
@@ -221,7 +221,7 @@ static void taint_results(struct warp *warp, const struct op *op, uint32_t frame
 
 const struct op *uses_step(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    struct warp_watch *watch = warp->watch;
+    struct warp_checks *watch = warp->checks;
     uint32_t frame_offset = warp->frame->offset, active = lanes;
     uint8_t dying = note_of(warp->frame, op)->dying;
     bool watches_floats = looks_for(warp, FINDING_NAN);
@@ -246,6 +246,6 @@ const struct op *uses_step(struct warp *warp, const struct op *op, uint32_t lane
     if ((watch->taints.count || outcome.lanes) && !warp->runner->stopped)
         taint_results(warp, op, frame_offset, active, dying, &outcome);
     if (!watch->taints.count && !watch->load && !watches_floats)
-        warp_follow_closely(warp, false);
+        warp_observe_each_op(warp, false);
     return next;
 }

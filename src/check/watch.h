@@ -93,7 +93,7 @@ struct flight {
 typedef VEC(struct flight) flight_list;
 enum { MOST_FLIGHTS = 1024 }; // A warp's further ones are not followed.
 
-struct warp_watch {
+struct warp_checks {
     struct block_watch *block;
     struct viewpoint viewpoint;
     uint32_t clock;
@@ -122,9 +122,9 @@ struct block_watch {
     uint32_t departed_count;
 };
 
-struct cluster_watch {
+struct cluster_checks {
     struct block_watch *blocks;
-    struct warp_watch *warps;
+    struct warp_checks *warps;
     uint32_t floor;
     struct number_map flags; // From an address to what has been released there, for this cluster alone.
 
@@ -139,14 +139,14 @@ struct cluster_watch {
     uint32_t *written_prefix; // For each shared variable of each block, how much of it is known to be written.
 };
 
-struct runner_watch {
+struct runner_checks {
     struct access_log log; // Of global memory, while it runs ahead.
     uint64_t written_classes, skipped_classes;
     bool unwrites; // It holds back a write that takes a byte's value away.
     footprint touches;
 };
 
-struct launch_watch {
+struct launch_checks {
     struct checker *checker;
     uint64_t serial;
     uint32_t allowed; // The kinds that can be looked for in it. Some need to have seen it from its start.
@@ -161,14 +161,14 @@ struct launch_watch {
     footprint touches;
 };
 
-static inline struct launch_watch *launch_watch_of(const struct warp *warp)
+static inline struct launch_checks *launch_watch_of(const struct warp *warp)
 {
-    return warp->runner->launch->watch;
+    return warp->runner->launch->checks;
 }
 
 static inline bool looks_for(const struct warp *warp, enum finding_kind kind)
 {
-    const struct launch_watch *watch = launch_watch_of(warp);
+    const struct launch_checks *watch = launch_watch_of(warp);
     return watch->allowed & watch->checker->host.options->kinds & CHECK_OF(kind);
 }
 
@@ -196,7 +196,7 @@ static inline uint32_t shared_start(const struct warp *warp, const struct access
 
 // Counts an occurrence in each of the lanes, and raises the alarm if its cause is new.
 void suspect(struct warp *warp, uint32_t lanes, struct suspicion suspicion);
-struct runner_watch *runner_watch_of(struct runner *runner);
+struct runner_checks *runner_watch_of(struct runner *runner);
 struct witness witness_of(const struct launch *launch, site_id site, uint64_t warp_number, unsigned lane);
 // The bytes that a lane of a plain store writes.
 void stored_bytes(const struct warp *warp, const struct op *op, unsigned lane, uint8_t *bytes);
@@ -221,7 +221,7 @@ bool order_knows(const struct warp *warp, unsigned lane, uint64_t stamp);
 // races.c
 
 void races_access(struct warp *warp, const struct op *op, const struct access *access);
-void races_forget_reads(struct cluster_watch *watch);
+void races_forget_reads(struct cluster_checks *watch);
 bool races_settle(struct runner *runner, bool commits);
 
 // shadow.c: which bytes have been written.
@@ -242,8 +242,8 @@ void shadow_copy_local(struct warp *warp, uint32_t to, uint32_t from, uint32_t s
 struct taint *taint_find(const struct warp *warp, uint32_t frame_offset, slot_t slot, uint32_t lanes);
 void taint_set(struct warp *warp, uint32_t frame_offset, slot_t slot, unsigned lane, struct lane_taint taint);
 void taint_clear(struct warp *warp, uint32_t frame_offset, slot_t slot, uint32_t lanes);
-void taints_clear(struct warp_watch *watch);
-void taints_clone(struct warp_watch *to, const struct warp_watch *from);
+void taints_clear(struct warp_checks *watch);
+void taints_clone(struct warp_checks *to, const struct warp_checks *from);
 // The states of the bytes of a lane's value, and the reverse.
 void taint_to_states(const struct taint *taint, unsigned lane, uint8_t *states, uint32_t size);
 struct lane_taint taint_of_states(const uint8_t *states, uint32_t size, uint64_t address, site_id site);

@@ -1,7 +1,12 @@
-// Memory accesses: from generic addresses to bytes, with every check, speculation and the undo log on the way.
+// Memory accesses in full generality: from generic addresses to bytes, with every check, the observer, speculation and
+// history on the way. The vector handlers in simd/ take the common cases themselves, and fall back on this.
 #pragma once
 
-#include "engine/warp.h"
+#include "engine/cluster.h"
+#include "engine/launch_state.h"
+#include "engine/polling.h"
+#include "engine/speculation.h"
+#include "engine/warp_run.h"
 
 // Where each lane's bytes are. In local memory, a lane's consecutive words are a row apart.
 struct lane_bytes {
@@ -9,64 +14,48 @@ struct lane_bytes {
     uint32_t local_lanes, global_lanes;
 };
 
-// `size` is a power of two up to 16. If any lane's access is bad the warp stops before `op`, and this gives false.
+// Finds each lane's bytes, which the caller then reads or writes. `size` is a power of two up to 16. This gives false
+// if the warp has stopped before `op`, as it does if any lane's access is bad.
 bool access_lanes(struct warp *warp, const struct op *op, uint32_t lanes, const uint64_t *addresses, uint32_t size,
                   uint32_t mode, struct lane_bytes *result);
-// The same for one lane and any size: reads into, or writes from, `bytes`.
+
+// The same for one lane and any size, but it also reads into, or writes from, `bytes`. Without an op the access is the
+// debugger's own, which is not observed and does not stop the warp.
 bool access_copy(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, void *bytes, size_t size,
                  uint32_t mode);
-// The addresses in a slot, plus an offset.
+
+// Gives each lane's address, from a slot and an offset.
 void access_addresses(const struct warp *warp, slot_t slot, int64_t offset, uint64_t *addresses);
 
 void lane_bytes_read(const struct lane_bytes *bytes, unsigned lane, void *to, uint32_t size);
 void lane_bytes_write(const struct lane_bytes *bytes, unsigned lane, const void *from, uint32_t size);
 
-void runner_forget_windows(struct runner *runner);
-// Fills the runner's cached window for a global address. It is empty if the address is bad.
-void runner_open_window(struct runner *runner, struct window *window, uint64_t address, uint32_t mode);
-
-static inline struct window *runner_window(struct runner *runner, uint64_t address)
+// An op's offset includes the start of its state space's window. This gives that start, by rounding the rest away.
+static inline uint64_t window_of_offset(int64_t offset)
 {
-    return &runner->windows[(address >> 21 ^ address >> 28 ^ address >> 40) % WINDOW_CACHE_SIZE];
+    return ((uint64_t)offset + (UINT64_C(1) << 31)) >> 32 << 32;
 }
 
+// The shared variable that an address in the shared space would be in. It is empty if there is none.
 static inline struct window shared_window(const struct warp *warp, uint32_t address)
 {
     const struct block *block = warp->block;
-    uint32_t rank = address >> SHARED_RANK_SHIFT;
-    if (UNLIKELY(rank && rank > block->cluster->launch->blocks_per_cluster))
+    uint32_t rank_plus_one = address >> SHARED_RANK_SHIFT;
+    if (UNLIKELY(rank_plus_one && rank_plus_one > block->cluster->launch->blocks_per_cluster))
         return (struct window){0};
-    const struct shared_slot *slot =
-        &block->slots[block->slot_of_granule[(address >> SHARED_GRANULE_BITS) % SHARED_GRANULES]];
-    uint8_t *bytes = (rank ? &block->cluster->blocks[rank - 1] : block)->shared;
-    return (struct window){SHARED_WINDOW + (rank << SHARED_RANK_SHIFT) + slot->start, bytes + slot->offset, slot->size,
-                           MEMORY_READ | MEMORY_WRITE};
+
+    const struct block *owner = rank_plus_one ? &block->cluster->blocks[rank_plus_one - 1] : block;
+    uint32_t granule = (address >> SHARED_GRANULE_BITS) % SHARED_GRANULES;
+    const struct shared_slot *slot = &block->slots[block->slot_of_granule[granule]];
+    return (struct window){
+        .start = SHARED_WINDOW + (rank_plus_one << SHARED_RANK_SHIFT) + slot->start,
+        .bytes = owner->shared + slot->offset,
+        .size = slot->size,
+        .allows = MEMORY_READ | MEMORY_WRITE,
+    };
 }
 
-// The handlers that take every case. A load's args are its results and then the address; a store's are the address
-// and then the values. `variant` is the size of one element.
+// The handlers that take every case. A load's args are its results and then the address. A store's are the address and
+// then the values.
 handler_fn load_any, store_any;
 handler_fn run_atomic; // In ops/atomic.c.
-
-// Running ahead. Writes are held back, and what was read is compared with memory when the runner's turn comes.
-
-struct speculation *speculation_create(void);
-void speculation_destroy(struct speculation *speculation);
-void speculation_reset(struct speculation *speculation, const struct launch *launch);
-// Whether reads of the region may go straight to memory, since the launch has not written it.
-bool speculation_may_read(struct speculation *speculation, const struct launch *launch, const struct region *region);
-// The speculation's own copy of some bytes within one 64-byte line. It stays in place until the next reserve.
-uint8_t *speculation_touch(struct speculation *speculation, const struct region *region, uint8_t *home, uint32_t size,
-                           uint32_t mode);
-void speculation_reserve(struct speculation *speculation);
-void speculation_copy(struct speculation *speculation, const struct region *region, uint8_t *home, void *bytes,
-                      size_t size, uint32_t mode);
-bool speculation_should_end(const struct speculation *speculation, const struct launch *launch);
-// Whether all that was read is still as it was.
-bool speculation_holds(struct speculation *speculation, const struct launch *launch);
-void speculation_commit(struct speculation *speculation, struct launch *launch);
-
-static inline uint64_t region_class(const struct region *region)
-{
-    return UINT64_C(1) << region->serial % 64;
-}

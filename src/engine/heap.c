@@ -1,44 +1,58 @@
-// The device heap. Each allocation is a region of its own, so that it is checked like any other.
-#include "engine/warp.h"
+// Allocates and frees the device heap's regions, and takes that back.
+#include "engine/heap.h"
 
-enum { HEAP_GRAIN = 16 };
+#include "engine/launch_state.h"
 
-static void account(struct gpu *gpu, const struct region *region, bool freed)
+enum { HEAP_GRAIN = 16 }; // An allocation counts against the limit as a multiple of this.
+
+static uint64_t charge_for(const struct region *region)
 {
-    uint64_t size = align_up(region->size, HEAP_GRAIN);
-    gpu->heap_used += freed ? -size : size;
+    return align_up(region->size, HEAP_GRAIN);
+}
+
+static void set_freed(struct gpu *gpu, struct region *region, bool freed)
+{
+    memory_map_set_freed(&gpu->memory, region, freed);
+    if (freed)
+        gpu->heap_used -= charge_for(region);
+    else
+        gpu->heap_used += charge_for(region);
+}
+
+static void release_bytes(struct region *region)
+{
+    free(region->bytes);
+    region->bytes = NULL;
 }
 
 struct region *heap_allocate(struct launch *launch, uint64_t size)
 {
     struct gpu *gpu = launch->gpu;
-    struct region *region = memory_map_add(
-        &gpu->memory,
-        (struct region){.start = gpu->heap_next, .size = size, .bytes = allocate_rows(size), .kind = REGION_HEAP});
+    struct region wanted = {.start = gpu->heap_next, .size = size, .bytes = allocate_rows(size), .kind = REGION_HEAP};
+    struct region *region = memory_map_add(&gpu->memory, wanted);
+
     gpu->heap_next += align_up(size, HEAP_GAP) + HEAP_GAP;
-    account(gpu, region, false);
-    VEC_PUSH(launch->heap_events, {region, false});
+    gpu->heap_used += charge_for(region);
+    VEC_PUSH(launch->heap_events, {.region = region, .freed = false});
     return region;
 }
 
-// The bytes stay until the launch ends: other threads may hold a window on them, and time may run backwards.
 void heap_free(struct launch *launch, struct region *region)
 {
-    memory_map_set_freed(&launch->gpu->memory, region, true);
-    account(launch->gpu, region, true);
-    VEC_PUSH(launch->heap_events, {region, true});
+    set_freed(launch->gpu, region, true);
+    VEC_PUSH(launch->heap_events, {.region = region, .freed = true});
 }
 
 void heap_undo(struct launch *launch, size_t events_kept)
 {
     while (launch->heap_events.count > events_kept) {
-        struct heap_event event = launch->heap_events.items[--launch->heap_events.count];
-        memory_map_set_freed(&launch->gpu->memory, event.region, !event.freed);
-        account(launch->gpu, event.region, !event.freed);
+        struct heap_event event = VEC_LAST(launch->heap_events);
+        launch->heap_events.count--;
+
+        set_freed(launch->gpu, event.region, !event.freed);
         if (!event.freed) {
-            launch->gpu->heap_next = event.region->start;
-            free(event.region->bytes);
-            event.region->bytes = NULL;
+            launch->gpu->heap_next = event.region->start; // A replay then gets the same address.
+            release_bytes(event.region);
         }
     }
 }
@@ -47,8 +61,7 @@ void heap_finish(struct launch *launch)
 {
     VEC_EACH(event, launch->heap_events) {
         if (event->freed) {
-            free(event->region->bytes);
-            event->region->bytes = NULL;
+            release_bytes(event->region);
             region_track(event->region, false);
         }
     }

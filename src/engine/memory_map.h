@@ -33,22 +33,24 @@ enum region_kind {
 struct region {
     uint64_t start, size;
     uint8_t *bytes;   // Congruent to `start` modulo 64, with every 64-byte line it touches readable.
-    uint8_t *defined; // If it is tracked, a bit that is set for each bit that has been written.
+    uint8_t *defined; // Its *shadow*, with a byte for each byte that says whether it has been written. May be null.
     enum region_kind kind;
     bool freed;
-    bool is_remote;    // On a real GPU. Its bytes are there only as far as the `bring` hook has fetched them,
-    struct view *view; // which this keeps track of.
+
+    bool is_remote;    // It is on a real GPU, so its bytes are here only as far as they have been fetched.
+    struct view *view; // The device's record of which bytes of a remote region are here.
+
     uint8_t device;
-    uint32_t serial;
-    unsigned flags;               // The allocator's own.
-    const char *name;             // Of a variable.
+    uint32_t serial;              // Counts the regions that the map has been given.
+    unsigned flags;               // Only the allocator gives these a meaning.
+    const char *name;             // Set for a variable.
     const uint64_t *origin, *end; // Host return addresses at the allocation and at the release; may be null.
 };
 
 // Safe for concurrent use. Freed regions stay for a while, so that a use after free can be named.
 struct memory_map {
     pthread_rwlock_t lock;
-    VEC(struct region *) regions; // By address.
+    VEC(struct region *) regions; // Sorted by address.
     size_t freed_count;
     uint32_t serial;
     _Atomic uint64_t generation; // Changes when a region stops being valid.
@@ -56,19 +58,24 @@ struct memory_map {
 
 void memory_map_init(struct memory_map *map);
 void memory_map_deinit(struct memory_map *map);
+
 // The region must overlap no live one.
 struct region *memory_map_add(struct memory_map *map, struct region region);
 void memory_map_set_freed(struct memory_map *map, struct region *region, bool freed);
+
 // Drops old freed regions. No launch may be under way.
 void memory_map_prune(struct memory_map *map);
+
 // The live region that holds the address, or null.
 struct region *memory_map_find(struct memory_map *map, uint64_t address);
+
 // The region, live or freed, that holds the address or lies closest to it; null if the map is empty.
 struct region *memory_map_nearest(struct memory_map *map, uint64_t address);
+
 // Whether any live region shares a byte with the range.
 bool memory_map_overlaps(struct memory_map *map, uint64_t start, uint64_t size);
 
-// Starts with nothing defined, or takes everything to be.
+// Gives the region a shadow in which nothing is written, or takes its shadow away so that all of it counts as written.
 void region_track(struct region *region, bool tracked);
 
 static inline bool region_holds(const struct region *region, uint64_t address, uint64_t size)
@@ -76,7 +83,18 @@ static inline bool region_holds(const struct region *region, uint64_t address, u
     return size <= region->size && address - region->start <= region->size - size;
 }
 
+// How far an address is from the region. It is zero inside it, and just past its end.
 static inline uint64_t region_distance(const struct region *region, uint64_t address)
 {
-    return address < region->start ? region->start - address : address - MIN(address, region->start + region->size);
+    if (address < region->start)
+        return region->start - address;
+
+    uint64_t end = region->start + region->size;
+    return address > end ? address - end : 0;
+}
+
+// Regions fall into 64 *classes*, so that one word can stand for a set of them. Such a set may seem to hold too many.
+static inline uint64_t region_class(const struct region *region)
+{
+    return UINT64_C(1) << region->serial % 64;
 }

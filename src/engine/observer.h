@@ -1,82 +1,99 @@
-// How checkers watch a launch. The engine tells an observer of each event before it takes effect, on whichever thread
-// runs the warp. To stop there, the observer calls warp_alarm; the op is observed again when the launch runs on.
+// How the checkers see a launch. The engine tells an *observer* of each event before it takes effect, on whichever
+// thread runs the warp. To stop there, the observer raises an alarm. The op is observed again when the launch runs on.
 #pragma once
 
-#include "engine/warp.h"
+#include "engine/cluster.h"
+#include "engine/launch_state.h"
+#include "engine/polling.h"
+#include "engine/warp_run.h"
 
-// A place in a particular frame.
+// Where an argument or a result of a call is, in a particular frame.
 struct located_place {
     const struct warp_frame *frame;
     struct place place;
-    slot_t slot;
+    slot_t slot; // Set unless the place is in memory.
 };
 
 // Lanes that have met in a warp-wide instruction. Its results have been delivered.
 struct meeting {
     const struct warp_frame *frame;
     const struct op *op;
-    uint32_t lanes, team;
-    uint32_t absent;        // Lanes whose shuffle read a lane that took no part.
+    uint32_t lanes;         // Those that are at this op.
+    uint32_t team;          // All that took part, at whichever op.
+    uint32_t absent;        // Those whose shuffle read a lane that took no part.
     const uint8_t *sources; // The lane that each read, if all were at this one shuffle.
 };
 
 enum copy_step { COPIES_COMMITTED, COPY_GROUPS_AWAITED, ALL_COPIES_AWAITED, COPIES_HANDED_TO_MBARRIER };
 
+// Every hook must be set.
 struct observer {
-    // Each keeps `watch` in the cluster and its warps.
+    // These manage `checks` in a cluster and its warps. A cluster that is reused is started again without a release.
     void (*start)(struct cluster *cluster);
     void (*clone)(struct cluster *to, const struct cluster *from);
     void (*release)(struct cluster *cluster);
 
     void (*access)(struct warp *warp, const struct op *op, const struct access *access);
-    // Whether to go on without a bad access, which then reads zeros.
-    bool (*forgive)(struct warp *warp, const struct op *op, unsigned lane, const struct fault *fault);
-    // While a warp is `followed_closely`, this runs each of its ops.
+    // Says whether to go on without a bad access, which then reads zeros.
+    bool (*skips_bad_access)(struct warp *warp, const struct op *op, unsigned lane, const struct fault *fault);
+    // Runs each op of a warp, in place of the op's own handler, while `observes_each_op` is set.
     handler_fn *step;
 
-    void (*enter)(struct warp *warp, uint32_t lanes); // The new frame is the warp's.
+    // Lanes have entered a call. The new frame is the warp's.
+    void (*enter)(struct warp *warp, uint32_t lanes);
+    // An argument or a result is passed.
     void (*transfer)(struct warp *warp, struct located_place to, struct located_place from, uint32_t lanes);
-    void (*leave)(struct warp *warp, const struct warp_frame *frame); // Its last lanes have returned.
+    // A frame's last lanes have returned.
+    void (*leave)(struct warp *warp, const struct warp_frame *frame);
     void (*exit)(struct warp *warp, const struct op *op, uint32_t lanes);
 
+    // Lanes arrive at a barrier.
     void (*arrive)(struct warp *warp, const struct op *op, uint32_t lanes, unsigned barrier);
-    // A null block stands for the cluster's barrier. `whole` says that every live warp took part.
+    // A barrier opens. A null block stands for the cluster's barrier. `whole` says that every live warp took part.
     void (*pass)(struct cluster *cluster, struct block *block, unsigned barrier, bool whole);
     void (*meet)(struct warp *warp, const struct meeting *meeting);
     // Lanes are about to take part in a warp-wide instruction whose mask, for the first of them, leaves them out.
     void (*stray)(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t mask);
     void (*fence)(struct warp *warp, const struct op *op, uint32_t lanes);
-    // An arrival at an mbarrier, or a wait for one that has succeeded.
+    // A lane arrives at an mbarrier or, if it `awaits`, has waited for one with success.
     void (*signal)(struct warp *warp, unsigned lane, uint64_t address, bool awaits);
 
-    // These two come after the event, and raise no alarm.
+    // These two are about asynchronous copies. They come after the event, and raise no alarm.
     void (*issue_copy)(struct warp *warp, const struct op *op, uint32_t lanes, uint8_t *const *places, uint32_t size);
     void (*advance_copies)(struct warp *warp, uint32_t lanes, enum copy_step step, uint32_t groups_left);
 
-    // A runner that has run ahead is about to commit, which false prevents; or its work has been dropped.
-    bool (*settle)(struct runner *runner, bool commits);
-    void (*retire)(struct runner *runner); // Frees its `watch`.
+    // What a runner has run ahead is about to commit, or else is dropped. Gives whether it may commit.
+    bool (*end_speculation)(struct runner *runner, bool commits);
+    // Frees a runner's `checks`. The launch's own runner is the last.
+    void (*retire)(struct runner *runner);
 };
 
+// The observer that wants all of this warp's events, or null.
 static inline const struct observer *observer_of(const struct warp *warp)
 {
     const struct observer *observer = warp->runner->launch->observer;
     return observer && !warp->block->cluster->unwatched ? observer : NULL;
 }
 
-// Stops the launch before the op that is being observed, showing this thread. A warp that runs ahead runs again in
-// its turn instead.
-void warp_alarm(struct warp *warp, struct thread shown);
-// After an event: if there was an alarm, stops the warp before `op` and gives true.
-bool warp_was_alarmed(struct warp *warp, const struct op *op);
-void warp_follow_closely(struct warp *warp, bool closely);
-// Gives false if the warp has stopped.
-bool observe_access(struct warp *warp, const struct op *op, const struct access *access);
-// Reads or writes bytes that are kept beside a region's own, and that run ahead and go back in time with them.
-void region_access_shadow(struct warp *warp, struct region *region, uint64_t offset, void *bytes, size_t size,
-                          uint32_t mode);
-
+// The launch's time at the op that the warp is running. It is not known while the warp runs ahead.
 static inline uint64_t warp_time(const struct warp *warp)
 {
     return warp->runner->speculation ? TIME_UNKNOWN : warp->runner->launch->time + warp_uncounted_steps(warp);
 }
+
+// Asks for a stop before the op that is being observed, showing this thread. A warp that runs ahead runs again in its
+// turn instead.
+void warp_alarm(struct warp *warp, struct thread shown);
+
+// A handler calls this after an event. If there was an alarm, it stops the warp before `op` and gives true.
+bool warp_was_alarmed(struct warp *warp, const struct op *op);
+
+// Turns the observer's `step` on or off, from the warp's next op.
+void warp_observe_each_op(struct warp *warp, bool observes);
+
+// Reports an access to the `on_access` hook and to the observer. Gives false if the warp has stopped.
+bool observe_access(struct warp *warp, const struct op *op, const struct access *access);
+
+// Reads or writes a region's shadow, which runs ahead and goes back in time as the region's own bytes do.
+void region_access_shadow(struct warp *warp, struct region *region, uint64_t offset, void *bytes, size_t size,
+                          uint32_t mode);

@@ -1,3 +1,4 @@
+// Helper threads that sleep until pool_run offers them work.
 #include "engine/pool.h"
 
 #include <pthread.h>
@@ -5,9 +6,13 @@
 #include <stddef.h>
 
 static struct {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; // Guards all the rest.
     pthread_cond_t offered, finished;
-    unsigned started, count, next_member, busy;
+    unsigned helpers; // How many threads have been started.
+    unsigned busy;    // How many of them are in `work`.
+
+    // The members from `next_member` up to `count` are on offer.
+    unsigned next_member, count;
     void (*work)(void *context, unsigned member);
     void *context;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .offered = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
@@ -18,31 +23,43 @@ static void *help(void *unused)
     for (;;) {
         while (pool.next_member >= pool.count)
             pthread_cond_wait(&pool.offered, &pool.lock);
-        unsigned member = pool.next_member++;
+        unsigned member = pool.next_member;
+        pool.next_member++;
         pool.busy++;
+
         pthread_mutex_unlock(&pool.lock);
         pool.work(pool.context, member);
         pthread_mutex_lock(&pool.lock);
-        if (--pool.busy == 0)
+
+        pool.busy--;
+        if (pool.busy == 0)
             pthread_cond_signal(&pool.finished);
     }
     return unused;
 }
 
+// The helpers block every signal, because a signal must interrupt the thread that waits for the program.
 static void start_helpers(unsigned count)
 {
-    sigset_t all, old; // Signals must interrupt the thread that waits for the program.
+    sigset_t all, old;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &old);
-    for (pthread_t thread; pool.started < count && pthread_create(&thread, NULL, help, NULL) == 0; pool.started++)
+
+    while (pool.helpers < count) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, help, NULL) != 0)
+            break;
         pthread_detach(thread);
+        pool.helpers++;
+    }
+
     pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
 void pool_run(unsigned count, void (*work)(void *context, unsigned member), void *context)
 {
     pthread_mutex_lock(&pool.lock);
-    if (pool.started < count - 1)
+    if (pool.helpers < count - 1)
         start_helpers(count - 1);
     pool.work = work;
     pool.context = context;
@@ -50,7 +67,10 @@ void pool_run(unsigned count, void (*work)(void *context, unsigned member), void
     pool.next_member = 1;
     pthread_cond_broadcast(&pool.offered);
     pthread_mutex_unlock(&pool.lock);
+
     work(context, 0);
+
+    // What no helper has taken is withdrawn.
     pthread_mutex_lock(&pool.lock);
     pool.count = 0;
     while (pool.busy)
