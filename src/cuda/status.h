@@ -17,6 +17,7 @@ enum status {
     INVALID_NORM_SETTING = 27,       // cudaErrorInvalidNormSetting
     MISSING_CONFIGURATION = 52,      // cudaErrorMissingConfiguration
     INVALID_DEVICE_FUNCTION = 98,    // cudaErrorInvalidDeviceFunction
+    NO_CUDA_DEVICE = 100,            // cudaErrorNoDevice
     INVALID_DEVICE = 101,            // cudaErrorInvalidDevice
     INVALID_IMAGE = 200,             // cudaErrorInvalidKernelImage
     INVALID_CONTEXT = 201,           // cudaErrorDeviceUninitialized
