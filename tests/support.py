@@ -6,6 +6,7 @@ import hashlib
 import os
 import pathlib
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -18,6 +19,8 @@ TIMEOUT = 300  # Only so that a hang ends.
 os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/leaks.supp':print_suppressions=0"
 if os.path.exists("/dev/nvidiactl") or os.path.exists("/dev/dxg"):  # Tests that want the GPU ask for it.
     os.environ["WARPSTEP_DEVICE"] = "cpu"
+
+needs_gdb = pytest.mark.skipif(not shutil.which(os.environ.get("WARPSTEP_GDB", "gdb")), reason="gdb is not installed")
 
 
 @functools.cache
@@ -72,12 +75,17 @@ def warpstep(*arguments, **options):
 
 
 class Session:
-    """A batch run. session[i] is what command i printed."""
+    """A batch run. session["info breakpoints"] is what that command printed.
+
+    A command is named by its whole text, or else by its first words. One that is given several times is read with
+    first(), last() or each()."""
 
     def __init__(self, program, *commands, arguments=(), options=()):
         mark = "<<next>>"
         script = [word for command in commands for word in ("-ex", command, "-ex", f"echo {mark}")]
         result = self.start("--batch", *options, *script, program, *arguments)
+
+        self.commands = commands
         self.status = result.returncode
         self.text = result.stdout.replace(mark, "")
         *self.replies, self.farewell = (reply.strip("\n") for reply in result.stdout.split(mark))
@@ -87,8 +95,25 @@ class Session:
     def start(*arguments):
         return warpstep(*arguments, stderr=subprocess.STDOUT)
 
-    def __getitem__(self, index):
-        return self.replies[index]
+    def each(self, name):
+        """The replies of all the commands that have this name, in order."""
+        pairs = list(zip(self.commands, self.replies))
+        replies = [reply for command, reply in pairs if command == name]
+        if not replies:
+            replies = [reply for command, reply in pairs if command.startswith(name + " ")]
+        assert replies, f"no command is named {name!r}"
+        return replies
+
+    def first(self, name):
+        return self.each(name)[0]
+
+    def last(self, name):
+        return self.each(name)[-1]
+
+    def __getitem__(self, name):
+        replies = self.each(name)
+        assert len(replies) == 1, f"{len(replies)} commands are named {name!r}"
+        return replies[0]
 
     @property
     def values(self):

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import support
-from support import ROOT, Session, build, line, place, source, warpstep
+from support import ROOT, Session, build, line, needs_gdb, place, source, warpstep
 
 VARIABLES, LANGUAGE = "scenarios/variables.cu", "scenarios/language.cu"
 KERNEL, MAIN = "scenarios/library/kernel.cu", "scenarios/library/main.c"
@@ -19,7 +19,7 @@ def check_full_debugging(program):
                       "print p.phase", "up", "print neighbours", "print dt", "until 38", "print speed", "print tile[0]",
                       "print gravity", "continue")
     assert session.values == ["133", "Phase::Liquid", "{132, 134}", "0.5", "324.25", "155.25", "-9.5"], session.text
-    assert "sum 42912.00" in session[11]
+    assert "sum 42912.00" in session["continue"]
 
 
 @pytest.mark.parametrize("flags", [
@@ -89,22 +89,27 @@ def test_moving_variables_in_a_build_without_ptx():
     assert session.values == ["3", "32", "62", "92"], session.text
 
 
+@needs_gdb
 def test_optimised_with_lines():
     session = Session(build(VARIABLES, "-O3 -lineinfo -arch=sm_90"), "tbreak fall if @threadIdx(5)", "break 38",
                       "run", "backtrace", "continue", "print param_2", "print param_0[3]", "print i")
-    frames = [text.split(" (")[0] + text[text.index(" at "):] for text in session[3].splitlines()[:2]]
+    frames = [text.split(" (")[0] + text[text.index(" at "):] for text in session["backtrace"].splitlines()[:2]]
     assert frames == ["#0  fall at variables.cu:21", "#1  advance<64> at variables.cu:31"]
-    assert session.values == ["0.5", "3"] and "Build it with nvcc -G" in session[7]
+    assert session.values == ["0.5", "3"]
+    assert "Build it with nvcc -G" in session["print i"]
 
 
 def test_without_debug_information():
     session = Session(build("scenarios/first_stop.cu", "-arch=sm_90"), "break first_stop.cu:7",
                       "break scale_and_shift if threadIdx.x == 2", "run", "info args", "next 3", "info registers",
                       "continue")
-    assert "has no line information" in session[0] and "nvcc: add -g -G" in session[0]
-    assert "param_2 = 7" in session[3] and session[4].count("ptx:") == 3
-    assert any(row.split()[1:] == ["0x7", "7"] for row in session[5].splitlines())
-    assert "37 17 47 17 57" in session[6] and "Breakpoint 1 (first_stop.cu:7) never bound" in session[6]
+    assert "has no line information" in session["break first_stop.cu:7"]
+    assert "nvcc: add -g -G" in session["break first_stop.cu:7"]
+    assert "param_2 = 7" in session["info args"]
+    assert session["next 3"].count("ptx:") == 3
+    assert any(row.split()[1:] == ["0x7", "7"] for row in session["info registers"].splitlines())
+    assert "37 17 47 17 57" in session["continue"]
+    assert "Breakpoint 1 (first_stop.cu:7) never bound" in session["continue"]
 
 
 def test_machine_code_alone_names_the_flag_to_add():
@@ -120,9 +125,10 @@ def test_a_stripped_runtime_is_named(tmp_path):
 def check_announcement(program, *arguments, pending):
     session = Session(program, f"break {place(KERNEL, 'print')}", "run", "print value + thread", "continue",
                       arguments=arguments)
-    assert ("pending" in session[0]) == pending
+    assert ("pending" in session["break"]) == pending
     assert (session.lines, session.values) == ([line(KERNEL, "print")], ["49"])
-    assert ANNOUNCEMENT in session[3] and "never bound" not in session.text
+    assert ANNOUNCEMENT in session["continue"]
+    assert "never bound" not in session.text
 
 
 @pytest.fixture
@@ -155,7 +161,9 @@ def test_a_wrapper_script_with_two_children(tmp_path):
 
 def check_linked(program):
     session = Session(program, "break scaled if value == 3", "run", "print factor", "backtrace", "continue")
-    assert session.values == ["5"] and "at main.cu:" in session[3] and session[4].startswith("0 5 10 15")
+    assert session.values == ["5"]
+    assert "at main.cu:" in session["backtrace"]
+    assert session["continue"].startswith("0 5 10 15")
 
 
 def test_calls_and_variables_across_separately_compiled_files():
@@ -180,7 +188,9 @@ def test_a_cmake_project_with_separable_compilation_and_a_static_library(tmp_pat
 
 def test_a_kernel_compiled_at_run_time():
     session = Session(build("scenarios/run_time.cu", "-g"), "break square if n == 6", "run", "print n * n", "continue")
-    assert "pending" in session[0] and session.values == ["36"] and session[3].startswith("49")
+    assert "pending" in session["break square if n == 6"]
+    assert session.values == ["36"]
+    assert session["continue"].startswith("49")
 
 
 def test_a_rebuilt_program_is_read_again(tmp_path):
@@ -188,7 +198,8 @@ def test_a_rebuilt_program_is_read_again(tmp_path):
     program.write_text(f"#!/bin/sh\nrm '{program}'; cp '{replacement}' '{program}'\n")
     program.chmod(0o755)
     session = Session(program, "break first_stop.cu:8", "run", "run", "print scaled")
-    assert "The program has changed" in session[2] and session.values == ["30"]
+    assert "The program has changed" in session.last("run")
+    assert session.values == ["30"]
 
 
 def test_an_installation_with_spaces_in_its_path(tmp_path, monkeypatch):

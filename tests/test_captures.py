@@ -78,7 +78,7 @@ def test_sources_travel_with_the_capture(tmp_path):
     (tmp_path / "gone.cu").unlink()
     (tmp_path / "gone").unlink()
     session = Session(tmp_path / "saved", f"break {kernel}", "run")
-    assert text.splitlines()[session.lines[0] - 1] in session[1]
+    assert text.splitlines()[session.lines[0] - 1] in session["run"]
 
 
 @pytest.mark.parametrize("options, status, message", [

@@ -255,7 +255,9 @@ def test_a_terminal_shows_progress():
 def test_the_debugger_checks_every_block_once_asked():
     """The race is between blocks 40 and 90 of 100."""
     session = Session(build(BUGS), "run", "set check race on", "run", "print blockIdx.x", arguments=["race_far_apart"])
-    assert "exited normally" in session[0] and "races with a write" in session[2] and session.values == ["90"]
+    assert "exited normally" in session.first("run")
+    assert "races with a write" in session.last("run")
+    assert session.values == ["90"]
 
 
 def test_a_variable_keeps_its_value_when_its_register_is_reused():

@@ -129,7 +129,7 @@ def test_host_lines_need_their_own_flag(tmp_path):
 ])
 def test_the_debugger_has_the_same_words(name, flags, where):
     problem = doctor(build(name, flags), where)["problems"][0]
-    assert f"{problem['message']} {problem['fix']}" in Session(build(name, flags), f"break {where}")[0]
+    assert f"{problem['message']} {problem['fix']}" in Session(build(name, flags), f"break {where}")["break"]
 
 
 def test_the_fix_for_cmake_works(tmp_path):

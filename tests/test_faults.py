@@ -18,9 +18,10 @@ STOPS = "scenarios/stops.cu"
 ])
 def test_a_fault_stops_and_then_reaches_the_program(which, mark, thread, words, error):
     session = Session(build(STOPS), "run", "print t", "continue", arguments=[which])
-    assert words in session[0] and f"launched at {place(STOPS, 'launch')}" in session[0]
+    assert words in session["run"]
+    assert f"launched at {place(STOPS, 'launch')}" in session["run"]
     assert (session.lines, session.values) == ([line(STOPS, mark)], [str(thread)])
-    assert session[2].startswith(error)
+    assert session["continue"].startswith(error)
     result = warpstep("run", build(STOPS), which)
     assert words in result.stderr and f"thread ({thread},0,0)" in result.stderr and place(STOPS, mark) in result.stderr
     assert result.stdout.startswith(error)
@@ -36,17 +37,20 @@ def test_a_bad_address_is_explained(name, words):
     path = f"faulty/{name}.cu"
     marked = next(number for number, text in enumerate(source(path).read_text().splitlines(), 1) if "// BUG" in text)
     session = Session(build(path), "run", "backtrace")
-    assert words in session[0] and f"{name}.cu:{marked}\n#" in session[1]
+    assert words in session["run"]
+    assert f"{name}.cu:{marked}\n#" in session["backtrace"]
 
 
 def test_endless_recursion():
     session = Session(build(STOPS), "run", "backtrace -2", arguments=["r"])
-    assert "stack overflow" in session[0] and "misbehave" in session[1]
+    assert "stack overflow" in session["run"]
+    assert "misbehave" in session["backtrace -2"]
 
 
 def test_a_breakpoint_instruction_can_be_passed():
     session = Session(build(STOPS), "run", "continue", arguments=["k"])
-    assert "breakpoint instruction" in session[0] and session[1].startswith("cudaSuccess")
+    assert "breakpoint instruction" in session["run"]
+    assert session["continue"].startswith("cudaSuccess")
 
 
 @pytest.mark.parametrize("which, mark, name", [("u", "unsupported", "multimem.st"),

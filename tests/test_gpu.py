@@ -9,7 +9,7 @@ import sys
 
 import pytest
 from gpu_support import IS_REAL, GpuSession, on_gpu
-from support import PROGRAMS, Session, build, line, place, source, warpstep
+from support import PROGRAMS, Session, build, line, needs_gdb, place, source, warpstep
 
 WORK = "gpu/shared_work.cu"
 BLOCKS = 40
@@ -67,7 +67,8 @@ def test_conditions_are_tested_on_the_gpu(mark, condition):
 
 def test_a_condition_that_fails_stops_as_on_the_cpu():
     session = agree("tally", f"tbreak {place(WORK, 'add')} if 1 / (i - 999) > 5", "run", "continue")
-    assert "Division by zero" in session[1] and session.blocks[1] == 1
+    assert "Division by zero" in session["run"]
+    assert session.blocks[1] == 1
 
 
 def test_what_the_user_changes_is_kept():
@@ -122,7 +123,8 @@ def test_origin_and_watchpoints_reach_blocks_that_the_gpu_ran():
     assert session.values == ["700"] and TALLY_END in session.text
     session = debug("tally", f"tbreak {place(WORK, 'add')} if i == 1921", "run", "origin values[2500]", "print i",
                     "continue")
-    assert "This launch has not written values[2500]" in session[2] and session.values == ["1921"]
+    assert "This launch has not written values[2500]" in session["origin values[2500]"]
+    assert session.values == ["1921"]
     assert TALLY_END in session.text
 
 
@@ -146,15 +148,17 @@ def test_random_moves_through_time_and_the_grid(seed):
     agree("tally", *commands, "delete", "continue")
 
 
+@needs_gdb
 def test_host_frames_and_breakpoints_work_beside_a_held_launch():
     launch = line(WORK, "launch_tally")
     session = debug("tally", f"tbreak {place(WORK, 'launch_tally')}", "run", f"tbreak {place(WORK, 'add')} if i == 900",
                     "continue", "backtrace", "up", "print step", "down", "print total", "print mapped[13]@2",
                     "continue")
-    assert re.search(rf"#1 .*main .*shared_work.cu:{launch}$", session[4], re.M)
+    assert re.search(rf"#1 .*main .*shared_work.cu:{launch}$", session["backtrace"], re.M)
     assert session.values[::2] == ["1", "{1, 0}"] and TALLY_END in session.text
 
 
+@needs_gdb
 def test_device_memory_is_read_and_changed_at_a_host_stop():
     session = agree("tally", f"break {place(WORK, 'launch_tally')}", "run", "print table[2]", "print offsets",
                     "print total", "continue", "print values[2559]", "print *values@3", "print total", "x/2dw table",
@@ -166,11 +170,14 @@ def test_device_memory_is_read_and_changed_at_a_host_stop():
     assert TALLY_END not in session.text and "marks 80" in session.text
 
 
+@needs_gdb
 @pytest.mark.parametrize("job, reason", [("capture", "a stream is being captured"), ("busy", "still at work")])
 def test_device_memory_that_cannot_be_had_says_why(job, reason):
     session = debug(job, f"break {place(WORK, job)}", f"break {place(WORK, 'results')}", "run", "print table[2]",
                     "continue", "print table[2]", "continue")
-    assert reason in session[3] and session.values == ["4"] and "cudaSuccess: sum 2560," in session.text
+    assert reason in session.first("print table[2]")
+    assert session.values == ["4"]
+    assert "cudaSuccess: sum 2560," in session.text
 
 
 def test_an_atomic_ticket_is_never_missed_in_silence():
@@ -181,16 +188,17 @@ def test_an_atomic_ticket_is_never_missed_in_silence():
 
 def test_a_bad_access_is_caught_before_it_kills_the_context():
     session = debug("overrun", f"break {place(WORK, 'overrun')} if i < 0", "run", "print values[0]", "continue")
-    assert "7936 bytes past the end of 10240 bytes" in session[1] and session.values == ["3"]
-    assert "block (31,0,0), thread (0,0,0)" in session[1]
-    assert "cudaErrorIllegalAddress" in session[3]
+    assert "7936 bytes past the end of 10240 bytes" in session["run"]
+    assert session.values == ["3"]
+    assert "block (31,0,0), thread (0,0,0)" in session["run"]
+    assert "cudaErrorIllegalAddress" in session["continue"]
 
 
 def test_a_launch_with_no_breakpoint_is_checked_only_if_asked():
     program = build("faulty/shallow_copy.cu")
-    assert "which is host memory" in GpuSession(program, "run", options=["--scout-all"])[0]
+    assert "which is host memory" in GpuSession(program, "run", options=["--scout-all"])["run"]
     if not IS_REAL:  # A GPU that shares the host's address space would allow the access.
-        assert "A kernel has faulted on the GPU" in GpuSession(program, "run")[0]
+        assert "A kernel has faulted on the GPU" in GpuSession(program, "run")["run"]
 
 
 def test_a_loop_that_never_ends_does_not_hold_the_gpu():
@@ -314,7 +322,8 @@ def test_a_stripped_program_stops_and_one_without_ptx_runs(tmp_path):
                          arguments=["tally"])
     assert session.values == ["99"] and TALLY_END in session.text
     session = GpuSession(build(WORK, "-gencode arch=compute_90,code=sm_90"), "break tally", "run", arguments=["tally"])
-    assert "machine code" in session[0] and TALLY_END in session.text
+    assert "machine code" in session["break tally"]
+    assert TALLY_END in session.text
 
 
 def debug_python(name, *commands):

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from support import TIMEOUT, WARPSTEP, Session, build, line, place, warpstep
+from support import TIMEOUT, WARPSTEP, Session, build, line, needs_gdb, place, warpstep
 
 FIRST, BOTH = "scenarios/first_stop.cu", "scenarios/both_sides.cu"
 
@@ -17,23 +17,29 @@ def marks(*names):
     return [line(BOTH, name) for name in names]
 
 
+@needs_gdb
 def test_from_the_launch_into_the_kernel_and_out_again():
     session = Session(build(FIRST), f"break {place(FIRST, 'launch')}", f"break {place(FIRST, 'report')}", "run", "step",
                       "backtrace", "up", "print in", "continue", "print d_out[2]", "continue")
     assert session.lines == [line(FIRST, mark) for mark in ("launch", "index", "launch", "report")]
-    assert session[4].endswith(f"\n#1  [host] main () at {place(FIRST, 'launch')}")
-    assert (session.values, session.status) == (["{3, 1, 4, 1, 5}", "47"], 0) and "37 17 47 17 57" in session[9]
+    assert session["backtrace"].endswith(f"\n#1  [host] main () at {place(FIRST, 'launch')}")
+    assert (session.values, session.status) == (["{3, 1, 4, 1, 5}", "47"], 0)
+    assert "37 17 47 17 57" in session.last("continue")
 
 
+@needs_gdb
 def test_one_line_on_both_sides_and_host_steps():
     session = Session(build(BOTH), "break square", "run", "finish", "step", "step", "next", "finish", "delete", "up",
                       f"advance {place(BOTH, 'wait')}", "finish")
-    assert "in both device and host code" in session[0] and "host thread 1, square (v=1)" in session[1]
-    assert "block (0,0,0), thread (0,0,0), square (v=0)" in session[5]
-    assert session[2].endswith("is $1 = 1") and session[6].endswith("is $2 = 0") and session[10].endswith("is $3 = 10")
+    assert "in both device and host code" in session["break square"]
+    assert "host thread 1, square (v=1)" in session["run"]
+    assert "block (0,0,0), thread (0,0,0), square (v=0)" in session["next"]
+    returned = [reply.split("Value returned is ")[-1] for reply in session.each("finish")]
+    assert returned == ["$1 = 1", "$2 = 0", "$3 = 10"]
     assert session.lines == marks("both", "loop", "call", "launch", "both", "link", "launch", "wait", "call")
 
 
+@needs_gdb
 def test_device_memory_at_a_host_stop():
     expected = {"nodes[2].value": "34", "nodes->next->next->value + nodes[3].value": "73", "calls": "{9, 9, 9, 9}",
                 "scale": "1.5", "last": "30", "/x calls[nodes->value - 30]": "0x9",  "total": "60",
@@ -41,75 +47,100 @@ def test_device_memory_at_a_host_stop():
     session = Session(build(BOTH), f"break {place(BOTH, 'done')}", "run", *(f"print {text}" for text in expected),
                       "print nodes[4]", "print *nodes@2", "origin nodes[1].value", "view calls", "x/2dw calls",
                       "set var nodes->next->next->value = 5", "info frame", "continue")
-    assert session.values[:-1] == list(expected.values()) and session[-8].startswith("Cannot access memory")
-    assert re.findall(r"value = (\d+)", session[-7]) == ["30", "31"] and session[-4].endswith("\t9\t9")
-    assert session[-6].endswith(f"number 3, of link_nodes, at {place(BOTH, 'launch')}.") and "1 x 4 int" in session[-5]
-    assert "Stack level 0" in session[-2] and "total 60, node 5" in session[-1]
+    assert session.values[:-1] == list(expected.values())
+    assert session["print nodes[4]"].startswith("Cannot access memory")
+    assert re.findall(r"value = (\d+)", session["print *nodes@2"]) == ["30", "31"]
+    assert session["x/2dw calls"].endswith("\t9\t9")
+    assert session["origin nodes[1].value"].endswith(f"number 3, of link_nodes, at {place(BOTH, 'launch')}.")
+    assert "1 x 4 int" in session["view calls"]
+    assert "Stack level 0" in session["info frame"]
+    assert "total 60, node 5" in session["continue"]
 
 
+@needs_gdb
 def test_a_device_variable_is_never_shown_by_its_empty_shadow():
     session = Session(build(BOTH), "start", "print scale")
-    assert "no memory until" in session[1] and session.values == []
+    assert "no memory until" in session["print scale"]
+    assert session.values == []
 
 
+@needs_gdb
 def test_cuda_calls_conditions_counts_logs_and_watchpoints():
     session = Session(build(BOTH), "break cudaMalloc", f'dprintf {place(BOTH, "loop")}, "i=%d %V\\n", i, total',
                       f"break {place(BOTH, 'wait')} if base > 10", "ignore 3 1", "run", "finish", "watch total",
                       "watch nodes[1].value if $new > 20", "continue", "continue", "delete 4 5", "continue",
                       "condition 3 nonsense > 1", "info breakpoints", "continue")
-    assert "cudaMalloc ()\nCalled from main" in session[4] and session.lines[0] == line(BOTH, "allocate")
-    assert "Old value = 0\nNew value = 10\nStopped in host thread 1" in session[8]
-    assert "Old value = 11\nNew value = 21\nStopped in block (0,0,0), thread (1,0,0)" in session[9]
-    assert "base=30" in session[11] and "nonsense" in session[12] and "already hit 2 times" in session[13]
+    assert "cudaMalloc ()\nCalled from main" in session["run"]
+    assert session.lines[0] == line(BOTH, "allocate")
+    host_write, device_write, second_hit, _ = session.each("continue")
+    assert "Old value = 0\nNew value = 10\nStopped in host thread 1" in host_write
+    assert "Old value = 11\nNew value = 21\nStopped in block (0,0,0), thread (1,0,0)" in device_write
+    assert "base=30" in second_hit
+    assert "nonsense" in session["condition 3 nonsense > 1"]
+    assert "already hit 2 times" in session["info breakpoints"]
     assert re.findall(r"^i=.*", session.text, re.M) == ["i=1 0", "i=2 10", "i=3 30"]
 
 
+@needs_gdb
 def test_a_copy_into_watched_memory_and_a_breakpoint_of_gdbs_own():
     session = Session(build(FIRST), "break 18", "run", "watch d_in[2]", "catch syscall write", "info breakpoints",
                       "break 7", "continue", "delete 3", "continue")
-    assert session[3] == "Breakpoint 3: catch syscall write" and "catch syscall write" in session[4]
-    assert "d_in[2] was written by a copy from the host, at first_stop.cu:18" in session[6]
-    assert "exited normally" in session[8]
+    assert session["catch syscall write"] == "Breakpoint 3: catch syscall write"
+    assert "catch syscall write" in session["info breakpoints"]
+    assert "d_in[2] was written by a copy from the host, at first_stop.cu:18" in session.first("continue")
+    assert "exited normally" in session.last("continue")
 
 
+@needs_gdb
 def test_the_thread_that_launched():
     session = Session(build(BOTH), "break link_nodes if base == 70", "run", "info threads", "up", "print base",
                       "print square(2)", "thread 1", "print total", "cuda thread 2", "print threadIdx.x", "continue",
                       arguments=["threads"])
-    assert re.search(r"^\* 2 .* launch \(nodes=0x\w+, base=70\)", session[2], re.M) and "cannot be called" in session[5]
-    assert session.values == ["70", "60", "2"] and "node 74" in session[10]
+    assert re.search(r"^\* 2 .* launch \(nodes=0x\w+, base=70\)", session["info threads"], re.M)
+    assert "cannot be called" in session["print square(2)"]
+    assert session.values == ["70", "60", "2"]
+    assert "node 74" in session["continue"]
 
 
+@needs_gdb
 @pytest.mark.parametrize("first", ["echo", "tbreak main"], ids=["gdb comes late", "gdb is there"])
 @pytest.mark.parametrize("job, words", [("crash", "signal SIGSEGV"), ("pointer", "[device-pointer]")])
 def test_a_crash_stops_where_it_happens(first, job, words):
     commands = [first, "run", *["continue"] * (first != "echo"), "print total", "continue"]
     session = Session(build(BOTH), *commands, arguments=[job])
-    assert words in session[-3] and session.lines[-1] == line(BOTH, job) and session.values == ["60"]
-    assert "ended by signal 11" in session[-1]
+    crash = session["run"] if first == "echo" else session.first("continue")
+    assert words in crash and session.lines[-1] == line(BOTH, job) and session.values == ["60"]
+    assert "ended by signal 11" in session.last("continue")
 
 
+@needs_gdb
 def test_a_failed_call():
     session = Session(build(BOTH), "run", "set cuda api_failures ignore", "run", "set cuda api_failures stop", "run",
                       "next",
                       "continue", arguments=["failure"])
-    assert session[0].startswith(f"{place(BOTH, 'failure')}: warning: cudaFree failed") and "failed" not in session[2]
-    assert session.lines == [line(BOTH, "failure"), line(BOTH, "failure") + 1] and "total 60" in session[6]
+    warned, ignored, _ = session.each("run")
+    assert warned.startswith(f"{place(BOTH, 'failure')}: warning: cudaFree failed") and "failed" not in ignored
+    assert session.lines == [line(BOTH, "failure"), line(BOTH, "failure") + 1]
+    assert "total 60" in session["continue"]
 
 
+@needs_gdb
 def test_the_program_keeps_its_input():
     result = warpstep("--batch", "-ex", f"break {place(BOTH, 'report')}", "-ex", "start", "-ex", "continue", "-ex",
                       "print total", build(BOTH), "input", input="123\n")
     assert "$1 = 123" in result.stdout
 
 
+@needs_gdb
 def test_a_program_behind_a_script(tmp_path):
     script = tmp_path / "start.sh"
     script.write_text(f"#!/bin/sh\nls / >/dev/null\n{build(FIRST)}\necho after\n")
     script.chmod(0o755)
     session = Session(script, "break cudaMemcpy", "break first_stop.cu:21", "break first_stop.cu:7", "run", "continue",
                       "continue", "continue", "print d_out[2]", "continue")
-    assert session.lines == [18, 7, 20, 21] and session.values == ["47"] and "57\nafter" in session[8]
+    assert session.lines == [18, 7, 20, 21]
+    assert session.values == ["47"]
+    assert "57\nafter" in session.last("continue")
 
 
 @pytest.mark.parametrize("gdb, words", [("/nonexistent", "cannot be run"), ("refusing", "may not trace")])
@@ -122,10 +153,15 @@ def test_device_code_without_gdb(tmp_path, monkeypatch, gdb, words):
     monkeypatch.setenv("WARPSTEP_GDB", str(tmp_path / gdb))
     session = Session(build(FIRST), "break 19", "break 8", "run", "backtrace", "print scaled", "up", "print count",
                       "continue")
-    assert words in session[2] and "Device code still can be" in session[2] and words in session[6]
-    assert session[3].endswith("[host] main at first_stop.cu:19") and session.values == ["30"] and "37 17" in session[7]
+    assert words in session["run"]
+    assert "Device code still can be" in session["run"]
+    assert words in session["print count"]
+    assert session["backtrace"].endswith("[host] main at first_stop.cu:19")
+    assert session.values == ["30"]
+    assert "37 17" in session["continue"]
 
 
+@needs_gdb
 def test_gdb_reads_no_init_file_and_names_add_no_commands(tmp_path, monkeypatch):
     for name in (".gdbinit", ".gdbearlyinit"):
         (tmp_path / name).write_text(f"shell touch {tmp_path}/read\n")
@@ -145,6 +181,7 @@ def await_end(pid):
         time.sleep(0.01)
 
 
+@needs_gdb
 @pytest.mark.parametrize("victim", ["warpstep", "gdb", "program"])
 def test_no_process_is_left_when_one_dies(victim):
     with subprocess.Popen([WARPSTEP, "-q", "-ex", "break 21", "-ex", "run", "-ex", "echo ready\\n", build(FIRST)],

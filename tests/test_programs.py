@@ -60,7 +60,7 @@ def test_blocks_take_effect_in_order(threads):
     session = Session(program, "break chain if blockIdx.x % 250 == 249", "run", "continue", "continue",
                       options=("--threads", threads, "-ex", "set check all off"))  # Its blocks race on purpose.
     assert session.stops == [(1, 249, 0), (1, 499, 0)]
-    assert "in order" in session[3]
+    assert "in order" in session.last("continue")
 
 
 def test_the_manual_lists_what_the_code_supports():

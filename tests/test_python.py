@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support import ROOT, Session, build, place, warpstep
+from support import ROOT, Session, build, needs_gdb, place, warpstep
 
 ARGUMENTS = "scenarios/arguments.cu"
 COMMON, FIRST, SECOND = (f"scenarios/parts/{name}.cu" for name in ("common", "first", "second"))
@@ -34,6 +34,7 @@ def reading(path):
     return f'image = open("{path}", "rb").read()'
 
 
+@needs_gdb
 @pytest.mark.parametrize("order", [(FIRST, SECOND), (SECOND, FIRST)])
 def test_a_cubin_that_was_linked_from_two_files(tmp_path, order):
     parts = [build(name, "-G -rdc=true -arch=sm_90 -cubin", output="part.cubin") for name in order]
@@ -45,8 +46,8 @@ def test_a_cubin_that_was_linked_from_two_files(tmp_path, order):
                       arguments=launcher(reading(tmp_path / "linked"), "fill"))
     assert session.values == ["2", "50", "0.5", "102", "25", "100"], session.text
     assert re.match(r"#0  tenfold \(digit=3\) at second.cu:\d+\n#1  second \(n=3\) at second.cu:\d+\n#2  fill .* first",
-                    session[7])
-    assert session[15].startswith("[100, 111, 122, 127]")
+                    session["backtrace"])
+    assert session.last("continue").startswith("[100, 111, 122, 127]")
 
 
 def test_a_linked_cubin_is_loaded_by_its_path(tmp_path):
@@ -65,7 +66,9 @@ def test_a_linked_cubin_is_loaded_by_its_path(tmp_path):
         call("cuCtxSynchronize")
         print(out[:4])"""
     session = Session(sys.executable, "tbreak helper.cu:5", "run", "backtrace", "continue", arguments=("-c", script))
-    assert "at helper.cu:5" in session[2] and "at main.cu:7" in session[2] and "[0, 1, 2, 3]" in session[3]
+    assert "at helper.cu:5" in session["backtrace"]
+    assert "at main.cu:7" in session["backtrace"]
+    assert "[0, 1, 2, 3]" in session["continue"]
 
 
 def library_used_by(name, flags):
@@ -119,11 +122,11 @@ def stop_in_scale(tmp_path, flags, *commands, producer="lgenf"):
 
 
 def test_arguments_are_found_among_parameters_that_are_not_listed(tmp_path):
-    assert stop_in_scale(tmp_path, "-G", "info args")[2] == "factor = 2.5\ncount = 3"
+    assert stop_in_scale(tmp_path, "-G", "info args")["info args"] == "factor = 2.5\ncount = 3"
 
 
 def test_a_name_that_does_not_list_every_parameter_gives_none_a_type(tmp_path):
-    assert "scale (param_0=256, param_1=2.5, param_2=3)" in stop_in_scale(tmp_path, "-lineinfo")[1]
+    assert "scale (param_0=256, param_1=2.5, param_2=3)" in stop_in_scale(tmp_path, "-lineinfo")["run"]
 
 
 @pytest.mark.parametrize("producer, shown", [("lgenf", "7"), ("Numba", "<optimized out>")])

@@ -13,7 +13,7 @@ import time
 import pexpect
 import pytest
 
-from support import TIMEOUT, WARPSTEP, Session, build, place, source, warpstep
+from support import TIMEOUT, WARPSTEP, Session, build, needs_gdb, place, source, warpstep
 
 LOAD = "scenarios/load.cu"
 STOPS = "scenarios/stops.cu"
@@ -65,7 +65,8 @@ def test_a_decompression_bomb(tmp_path):
 
 def test_an_expression_that_nests_too_deeply():
     session = Session(build(STOPS), "print " + "(" * 3000 + "1" + ")" * 3000, "print " + "~" * 3000 + "1", "print 2")
-    assert "longer than" in session[0] and "nested more than" in session[1] and session.values == ["2"]
+    too_long, too_deep, _ = session.each("print")
+    assert "longer than" in too_long and "nested more than" in too_deep and session.values == ["2"]
 
 
 @pytest.mark.parametrize("option", ["--json", "--sarif", "--log-file"])
@@ -103,6 +104,7 @@ MOMENTS = {
 }
 
 
+@needs_gdb
 @pytest.mark.parametrize("moment", MOMENTS)
 @pytest.mark.parametrize("victim, number", [("warpstep", signal.SIGKILL), ("warpstep", signal.SIGTERM),
                                             ("program", signal.SIGKILL), ("gdb", signal.SIGKILL)])
@@ -155,6 +157,7 @@ def test_another_user_is_turned_away():
     assert warpstep("run", sys.executable, "-c", visitor).stdout == "answer: b''\n"
 
 
+@needs_gdb
 def test_nothing_in_the_working_folder_is_run(tmp_path):
     for name in ".gdbinit", ".warpstepinit", ".editrc", "program-gdb.gdb":
         (tmp_path / name).write_text("shell touch ran\n")

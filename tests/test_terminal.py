@@ -100,7 +100,7 @@ def test_a_moved_source_with_an_awkward_name_and_contents(tmp_path):
     subprocess.run(["nvcc", "-w", "-g", "-G", "é t.cu", "-o", "program"], cwd=folder, check=True)
     shutil.move(folder, tmp_path / "moved")
     session = Session(tmp_path / "moved/program", "break 'é t.cu':8", "run")
-    assert session[1].endswith("// café \\033[2J")
+    assert session["run"].endswith("// café \\033[2J")
 
 
 @pytest.mark.parametrize("contents, words", [

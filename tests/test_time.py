@@ -24,20 +24,25 @@ def test_origin_follows_a_value_through_threads_and_calls():
     session = Session(build(VARIABLES), f"tbreak {place(VARIABLES, 'odd')} if @blockIdx(2) && @threadIdx(5)", "run",
                       "origin tile[6]", "print speed", "origin speed", "origin before", "origin dt", "origin dt",
                       "continue")
-    assert "block (2,0,0), thread (6,0,0)" in session[2] and session.values == ["162.75"]
+    assert "block (2,0,0), thread (6,0,0)" in session["origin tile[6]"]
+    assert session.values == ["162.75"]
     assert session.lines == [line(VARIABLES, mark) for mark in ("odd", "publish", "fall_update", "fall_entry", "call")]
-    assert session[7] == "dt has not changed since the kernel was launched at variables.cu:52."
-    assert session[8].startswith("sum 42912.00")
+    assert session.last("origin dt") == "dt has not changed since the kernel was launched at variables.cu:52."
+    assert session["continue"].startswith("sum 42912.00")
 
 
 def test_origin_in_another_block_an_earlier_launch_and_a_copy():
     session = Session(build(TIMELINE), at("order", "@blockIdx(5)"), "run", "origin input[2]", "origin input[63]",
                       "origin input[64]", "origin ledger->order[383]", "print ticket", "origin ledger->order[70]",
                       "print ticket")
-    assert session[2].endswith(f"earlier launch: number 1, of prepare, at {place(TIMELINE, 'prepare')}.")
-    assert session[3].endswith(f"a copy from the host, at {place(TIMELINE, 'copy')}.")
-    assert "No kernel or copy" in session[4] and session[5].endswith(f"a memset, at {place(TIMELINE, 'clear')}.")
-    assert int(session.values[0]) >= 320 and session.values[1] == "70" and "block (1,0,0)" in session[7]
+    assert session["origin input[2]"].endswith(
+        f"earlier launch: number 1, of prepare, at {place(TIMELINE, 'prepare')}.")
+    assert session["origin input[63]"].endswith(f"a copy from the host, at {place(TIMELINE, 'copy')}.")
+    assert "No kernel or copy" in session["origin input[64]"]
+    assert session["origin ledger->order[383]"].endswith(f"a memset, at {place(TIMELINE, 'clear')}.")
+    assert int(session.values[0]) >= 320
+    assert session.values[1] == "70"
+    assert "block (1,0,0)" in session["origin ledger->order[70]"]
 
 
 def test_watchpoints_on_each_kind_of_memory_in_both_directions():
@@ -47,9 +52,12 @@ def test_watchpoints_on_each_kind_of_memory_in_both_directions():
     forward = [("67", "79", "1", "3"), ("0", "125.25", "1", "40"), ("79", "159.25", "1", "3"),
                ("200", "44.25", "3", "8")]
     assert changes(session) == [*forward, forward[3], forward[1]]
-    assert all("read at variables.cu:35.\nValue = 80.25" in session[i] and "thread (3,0,0)" in session[i]
-               for i in (8, 13))
-    assert "this is the start of the launch" in session[15]
+
+    _, _, read_going_forward, _, _ = session.each("continue")
+    _, read_going_back, _, _ = session.each("reverse-continue")
+    for read in (read_going_forward, read_going_back):
+        assert "read at variables.cu:35.\nValue = 80.25" in read and "thread (3,0,0)" in read
+    assert "this is the start of the launch" in session.last("reverse-continue")
 
 
 def test_a_watchpoint_on_a_variable_in_registers():
@@ -58,16 +66,21 @@ def test_a_watchpoint_on_a_variable_in_registers():
                       "continue", "continue", "continue", "info breakpoints")
     assert [change[:2] for change in changes(session)] == [
         ("3", "10"), ("10", "5"), ("5", "16"), ("5", "16"), ("10", "5"), ("4", "2"), ("2", "1")]
-    assert session.values == ["10"] and "out of scope" in session[12] and session[13] == "No breakpoints."
+    assert session.values == ["10"]
+    assert "out of scope" in session.last("continue")
+    assert session["info breakpoints"] == "No breakpoints."
 
 
 def test_many_watchpoints_and_one_that_another_thread_hits_during_a_step():
     watches = [f"watch ledger->order[{i}]" for i in range(300, 340)]
     session = Session(build(TIMELINE), at("count", "@threadIdx(0)"), "run", *watches, "watch steps[35]", "next", "next",
                       "cuda", "continue", "continue")
-    assert "Other threads reached" in session[-4] and "thread (0,0,0)" in session[-3]
-    assert session[-2].startswith("Watchpoint 42: steps[35]") and "thread (35,0,0)" in session[-2]
-    assert "block (4,0,0)" in session[-1] and "ledger->order[300] was written" in session[-1]
+    assert "Other threads reached" in session.last("next")
+    assert "thread (0,0,0)" in session["cuda"]
+    assert session.first("continue").startswith("Watchpoint 42: steps[35]")
+    assert "thread (35,0,0)" in session.first("continue")
+    assert "block (4,0,0)" in session.last("continue")
+    assert "ledger->order[300] was written" in session.last("continue")
 
 
 def test_reverse_steps_retrace_forward_ones():
@@ -86,14 +99,16 @@ def test_reverse_continue_crosses_blocks_and_output_does_not_repeat():
                       *["reverse-continue", "print ledger->tickets / 64"] * 4, "delete", "continue")
     assert [block for _, block, _ in session.stops] == [0, 5, 4, 3, 2, 1] and session.values == ["5", "4", "3", "2"]
     assert re.findall(r"^block (\d)$", session.text, re.M) == list("012345")
-    assert session[-1].splitlines()[-2:] == Session(build(TIMELINE), "run")[0].splitlines()[-2:]
+    assert session["continue"].splitlines()[-2:] == Session(build(TIMELINE), "run")["run"].splitlines()[-2:]
 
 
 def test_going_back_from_a_fault_and_mending_it():
     session = Session(build("faulty/missing_guard.cu"), "run", "reverse-next", "reverse-next", "continue",
                       "reverse-next",
                       "set var i = 0", "continue")
-    assert "out-of-bounds" in session[0] and "out-of-bounds" in session[3] and "exited normally" in session.text
+    assert "out-of-bounds" in session["run"]
+    assert "out-of-bounds" in session.first("continue")
+    assert "exited normally" in session.text
     assert session.lines == [7, 7, 6, 7, 7]
 
 
@@ -102,16 +117,21 @@ def test_a_change_starts_a_new_history():
                       "print shift = 100",
                       "set var *(int *)&in[4] = 9", "reverse-continue", "print scaled", "info history", "continue")
     assert session.values == ["100", "30"]
-    assert "starts partway" in session[7] and session[10].startswith("37 17 145 17 57")
+    assert "starts partway" in session["reverse-continue"]
+    assert session["continue"].startswith("37 17 145 17 57")
 
 
 def test_history_stays_within_its_budget():
     last = at("grind", "@blockIdx(511) && lap == 63")
     whole, cut = (Session(build(TIMELINE), setting, last, "run", "info history", "reverse-next", "origin cells[5]",
                           arguments=["long"]) for setting in ("info history", "set history-budget 4M"))
-    assert "1024.0 MiB" in whole[0] and "to its start" in whole[3] and "block (0,0,0), thread (5,0,0)" in whole[5]
-    assert float(re.search(r"which ([\d.]+) MiB", whole[3])[1]) > 8 > float(re.search(r"which ([\d.]+) MiB", cut[3])[1])
-    assert cut[4] == whole[4] and "before the start of history, by this launch of grind" in cut[5]
+    assert "1024.0 MiB" in whole.first("info history")
+    assert "to its start" in whole.last("info history")
+    assert "block (0,0,0), thread (5,0,0)" in whole["origin cells[5]"]
+    assert float(re.search(r"which ([\d.]+) MiB", whole.last("info history"))[1]) > 8
+    assert float(re.search(r"which ([\d.]+) MiB", cut["info history"])[1]) < 8
+    assert cut["reverse-next"] == whole["reverse-next"]
+    assert "before the start of history, by this launch of grind" in cut["origin cells[5]"]
 
 
 # For each program: a kernel, the size of its grid and its blocks, and the words of each part of its memory.
@@ -170,6 +190,6 @@ def test_atomics_give_the_same_values_on_any_number_of_threads():
                 "continue"]
     sessions = [Session(build(ORDER), *commands, options=["--threads", count]) for count in (1, 2, 8)]
     assert sessions[0].values[3] == "300" and all(session.values == sessions[0].values for session in sessions)
-    assert all(session[-1].startswith("in order") for session in sessions)
+    assert all(session.last("continue").startswith("in order") for session in sessions)
     outputs = {Session(build(TIMELINE), "run", options=["--threads", count]).text for count in (1, 2, 8)}
     assert len(outputs) == 1 and "384 tickets" in outputs.pop()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import Session, build, line, place, source
+from support import Session, build, line, needs_gdb, place, source
 
 VARIABLES, FIRST, LANGUAGE = "scenarios/variables.cu", "scenarios/first_stop.cu", "scenarios/language.cu"
 THREAD = "blockIdx.x == 2 && threadIdx.x == 5"
@@ -16,16 +16,17 @@ def values_at(name, mark, condition, *expressions):
     return session.values
 
 
+@needs_gdb
 def test_the_first_session():
     session = Session(build(VARIABLES), f"break variables.cu:21 if {THREAD}", "run", "print p", "bt", "next")
-    assert session[1].splitlines() == [
+    assert session["run"].splitlines() == [
         "Breakpoint 1, block (2,0,0), thread (5,0,0), fall (speed=133, p=..., dt=0.5) at variables.cu:21",
         "21\t    speed = before + gravity * dt + p.height();     // @fall_update",
     ]
-    assert session[2] == f"$1 = {PARTICLE}"
-    assert session[3].splitlines()[1].startswith("#1  advance<64> (speeds=0x")
-    assert session[3].endswith("dt=0.5) at variables.cu:31\n#2  [host] main () at variables.cu:52")
-    assert (session[4], session.status) == ("22\t}", 0)
+    assert session["print p"] == f"$1 = {PARTICLE}"
+    assert session["bt"].splitlines()[1].startswith("#1  advance<64> (speeds=0x")
+    assert session["bt"].endswith("dt=0.5) at variables.cu:31\n#2  [host] main () at variables.cu:52")
+    assert (session["next"], session.status) == ("22\t}", 0)
 
 
 @pytest.mark.parametrize("mark, expected", [
@@ -89,9 +90,11 @@ def test_how_values_look():
 def test_types():
     session = Session(build(LANGUAGE), f"break {place(LANGUAGE, 'all')}", "run", "whatis &board.cells[0]",
                       "ptype Flags", "whatis text", "whatis t + low")
-    assert session[2] == "type = short (*)[3]"
-    assert session[3] == "type = struct Flags {\n    int small : 3;\n    unsigned int wide : 11;\n    bool on : 1;\n}"
-    assert session.replies[4:] == ["type = const char *", "type = unsigned int"]
+    assert session["whatis &board.cells[0]"] == "type = short (*)[3]"
+    assert session["ptype Flags"] == (
+        "type = struct Flags {\n    int small : 3;\n    unsigned int wide : 11;\n    bool on : 1;\n}")
+    assert session["whatis text"] == "type = const char *"
+    assert session["whatis t + low"] == "type = unsigned int"
 
 
 def test_a_lambda_sees_what_it_captured():
@@ -107,14 +110,15 @@ def test_a_variable_that_moves_between_registers_is_never_stale():
     assert session.values == ["32", "0", "62", "1", "92", "2", "122", "101", "1"]
 
 
+@needs_gdb
 def test_frames_inlined_and_recursive():
     session = Session(build(LANGUAGE), "tbreak twice if v == 3", f"break {place(LANGUAGE, 'base')}", "run", "bt", "up",
                       "print t", "continue", "bt", "frame 2", "info args", "down", "print n")
-    assert session[3].splitlines()[0] == f"#0  twice (v=3) at {place(LANGUAGE, 'inlined')}"
-    assert session[3].splitlines()[1].endswith(place(LANGUAGE, "calls"))
-    assert [text.split(" at ")[0] for text in session[7].splitlines()[:4]] == [
+    assert session.first("bt").splitlines()[0] == f"#0  twice (v=3) at {place(LANGUAGE, 'inlined')}"
+    assert session.first("bt").splitlines()[1].endswith(place(LANGUAGE, "calls"))
+    assert [text.split(" at ")[0] for text in session.last("bt").splitlines()[:4]] == [
         f"#{i}  factorial (n={i + 1})" for i in range(4)]
-    assert (session[9], session.values) == ("n = 3", ["3", "2"])
+    assert (session["info args"], session.values) == ("n = 3", ["3", "2"])
 
 
 @pytest.mark.parametrize("expression, complaint", [
@@ -132,7 +136,7 @@ def test_frames_inlined_and_recursive():
 ], ids=lambda text: text[:20])
 def test_bad_expressions(expression, complaint):
     session = Session(build(LANGUAGE), f"break {place(LANGUAGE, 'all')}", "run", f"print {expression}", "print t")
-    assert session[2].startswith(complaint)
+    assert session.first("print").startswith(complaint)
     assert (session.values, session.status) == (["0"], 1)
 
 
@@ -141,8 +145,8 @@ def test_each_member_of_a_pack_has_its_own_name_and_value(flags):
     name = "scenarios/arguments.cu"
     session = Session(build(name, f"-g -G {flags}"), f"break {place(name, 'pack')} if rest#1 == 9", "run", "info args",
                       "set var rest#1 = 4", "continue")
-    assert session[2].splitlines() == ["first = 7", "rest#0 = 8", "rest#1 = 9", "rest#2 = 2.5"]
-    assert session[4].startswith("7 8 4 2.5\n")
+    assert session["info args"].splitlines() == ["first = 7", "rest#0 = 8", "rest#1 = 9", "rest#2 = 2.5"]
+    assert session["continue"].startswith("7 8 4 2.5\n")
 
 
 BASES = "scenarios/bases.cu"
@@ -159,7 +163,7 @@ def test_a_virtual_base_is_found_through_the_table():
 @pytest.mark.parametrize("expression", ["two->shared + 0", "hidden->shared", "(Top *)two"])
 def test_a_virtual_base_that_cannot_be_found_says_so(expression):
     session = Session(build(BASES), f"break {place(BASES, 'all')}", "run", f"print {expression}")
-    assert "a virtual base, whose place is not known" in session[2]
+    assert "a virtual base, whose place is not known" in session["print"]
 
 
 def test_integers_of_128_bits():
@@ -184,4 +188,5 @@ def test_enumerations_in_bit_fields():
 def test_the_last_line_of_an_inlined_function_stops_once_a_call(flags):
     session = Session(build(NAMES, f"-g -G {flags}"), f"break {place(NAMES, 'inlined')}", "run",
                       *["print value", "continue"] * 2)
-    assert session.values == ["6", "-8"] and "exited normally" in session[5]
+    assert session.values == ["6", "-8"]
+    assert "exited normally" in session.last("continue")
