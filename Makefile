@@ -4,7 +4,11 @@ PREFIX ?= /usr/local
 WITH_TOOLS = . scripts/environment.sh &&
 EDITOR_SCRIPT = $(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep npm --prefix editors/vscode run --silent
 
-.PHONY: all demo test test-sanitized test-threads fuzz test-editor test-vscode vsix lint bench gpu dist install clean
+.PHONY: all demo test test-unit test-prompt test-dap test-sanitized test-threads test-editor test-vscode fuzz
+.PHONY: extension vsix lint lint-editor bench gpu dist install clean
+
+# The targets share one build folder, and each already uses every core.
+.NOTPARALLEL:
 
 all:
 	@scripts/prepare.sh build
@@ -16,9 +20,22 @@ demo: all
 	@$(WITH_TOOLS) cd examples && nvcc -g -G average.cu -o $(abspath $(BUILD))/average
 	@$(WITH_TOOLS) examples/demo.sh $(BUILD)/bin/warpstep $(BUILD)/average
 
-test: all
+# PYTEST_FLAGS picks among the prompt's tests, so it leaves the other two kinds out.
+test: $(if $(PYTEST_FLAGS),test-prompt,test-unit test-prompt test-dap)
+
+test-unit: all
+	@scripts/prepare.sh unit
+	@cmake -S . -B $(BUILD) -DWARPSTEP_UNIT_TESTS=ON --log-level=WARNING >/dev/null
+	@cmake --build $(BUILD) --target unit-tests --parallel $$(nproc) -- --no-print-directory -s
+	@cd $(BUILD)/tests/unit && ctest --output-on-failure --no-tests=error
+
+test-prompt: all
 	@scripts/prepare.sh nvcc test
 	@$(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep $$PYTHON -m pytest -n auto tests $(PYTEST_FLAGS)
+
+test-dap: all extension
+	@scripts/prepare.sh nvcc test
+	@$(EDITOR_SCRIPT) test
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=build/sanitized CMAKE_FLAGS=-DWARPSTEP_SANITIZE=ON
@@ -35,26 +52,28 @@ fuzz:
 	    CMAKE_FLAGS='-DCMAKE_C_COMPILER=clang-14 -DWARPSTEP_SANITIZE=ON -DWARPSTEP_FUZZ=ON'
 	@$(WITH_TOOLS) $$PYTHON tests/fuzz/run.py build/fuzz 1500 $(FUZZ_TARGETS)
 
-# The DAP server's tests, and the extension's lint and types.
-test-editor: all vsix
-	@scripts/prepare.sh nvcc test
-	@$(EDITOR_SCRIPT) lint
-	@$(EDITOR_SCRIPT) test
+test-editor: lint-editor test-dap
 
 # The extension in real VS Code. It needs a conda client.
 test-vscode: all vsix
 	@scripts/prepare.sh nvcc test vscode
 	@$(EDITOR_SCRIPT) test:vscode
 
-vsix:
+# Compiling the extension also checks its types, and compiles the DAP server's tests.
+extension:
 	@scripts/prepare.sh node
-	@mkdir -p build
 	@$(EDITOR_SCRIPT) build
+
+vsix: extension
+	@mkdir -p build
 	@$(EDITOR_SCRIPT) package -- --out ../../build/warpstep.vsix
 
 lint: all
 	@scripts/prepare.sh lint
 	@$(WITH_TOOLS) scripts/lint.sh $(BUILD)
+
+lint-editor: extension
+	@$(EDITOR_SCRIPT) lint
 
 bench: all
 	@scripts/prepare.sh nvcc test

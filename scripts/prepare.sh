@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for the named jobs (build, nvcc, test, lint, node, vscode), and says what it installs.
+# Installs what is missing for the named jobs (see the cases below), and says what it installs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/environment.sh
@@ -86,6 +86,7 @@ for job in "$@"; do
         done
         need libjansson-dev pkg-config --exists jansson
         ;;
+    unit) need libcmocka-dev pkg-config --exists cmocka ;;
     test)
         for module in pytest pexpect; do
             need "python3-$module" "$PYTHON" -c "import $module"
