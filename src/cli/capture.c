@@ -1,207 +1,231 @@
+// Picks a launch as the program runs, and saves it. The program then runs on to its end.
+//
+// With --on-finding, it is not known at a launch's start whether it is the one. So its history is kept, and at a
+// finding it is taken back to its start and saved from there.
 #include "cli/capture.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "binary/executable.h"
-#include "cli/cli.h"
+#include "cli/check_options.h"
+#include "cli/plain_run.h"
+#include "cli/terminal.h"
+#include "commands/wording/findings.h"
+#include "commands/wording/plural.h"
+#include "debugger/event_loop.h"
 #include "device/captures.h"
 #include "engine/handover.h"
+#include "symbols/symbols.h"
 
-enum { SAVED, NOTHING_TO_SAVE, CANNOT_SAVE };
-enum { KERNEL = FIRST_CAPTURE_OPTION, LAUNCH, OUTPUT, ON_FINDING, ONLY };
+// warpstep's exit status.
+enum capture_status { CAPTURE_SAVED = 0, CAPTURE_NOTHING_TO_SAVE = 1, CAPTURE_FAILED = EXIT_TROUBLE };
 
-const char capture_usage[] =
-    "Options of `capture`:\n"
-    "  -o FILE        where to save the launch\n"
-    "  --kernel NAME  the kernel; --launch N takes its Nth launch (default 1)\n"
-    "  --on-finding   check the program, and save the first launch with a finding; --only KINDS chooses the checks\n";
+struct capture_run {
+    const struct capture_request *request;
+    const char *program;
+    struct plain_run run;
+    unsigned matches;               // How many launches of the requested kernel have begun.
+    const struct launch *candidate; // With --on-finding, the launch whose history is being kept.
+    enum capture_status status;     // It stays CAPTURE_NOTHING_TO_SAVE as long as a launch is being looked for.
+};
 
-const struct option capture_options[] = {{"kernel", required_argument, NULL, KERNEL},
-                                         {"launch", required_argument, NULL, LAUNCH},
-                                         {"o", required_argument, NULL, OUTPUT},
-                                         {"output", required_argument, NULL, OUTPUT},
-                                         {"on-finding", no_argument, NULL, ON_FINDING},
-                                         {"only", required_argument, NULL, ONLY},
-                                         {0}};
-
-struct error *capture_apply_option(int option, const char *value, struct options *options)
-{
-    struct capture_request *request = &options->capture;
-    request->kernel = option == KERNEL ? value : request->kernel;
-    request->path = option == OUTPUT ? value : request->path;
-    request->on_finding |= option == ON_FINDING;
-    if (option == ONLY)
-        return parse_kinds("--only", value, &options->check.tools);
-    return option == LAUNCH ? parse_number("--launch", value, 1, UINT32_MAX, &request->launch) : NULL;
-}
-
-void print_capture(FILE *stream, const struct capture *capture)
+void print_capture(const struct sink *out, const struct capture *capture)
 {
     AUTO_FREE char *kernel = demangle_briefly(capture->kernel);
-    struct dim3 grid = capture->grid, block = capture->block;
+    struct dim3 grid = capture->grid;
+    struct dim3 block = capture->block;
+    sink_print(out, "%s<<<(%u,%u,%u), (%u,%u,%u)>>>", kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z);
+
+    if (capture->launched_at)
+        sink_print(out, " at %s", capture->launched_at);
+    if (capture->device)
+        sink_print(out, " on %s", capture->device);
+    if (capture->first_block)
+        sink_print(out, ", after its first %lu blocks", capture->first_block);
+
     uint64_t bytes = 0;
     VEC_EACH(memory, capture->memory)
         bytes += memory->bytes.size;
-    say(stream, STYLE_PLAIN, "%s<<<(%u,%u,%u), (%u,%u,%u)>>>", kernel, grid.x, grid.y, grid.z, block.x, block.y,
-        block.z);
-    if (capture->launched_at)
-        say(stream, STYLE_PLAIN, " at %s", capture->launched_at);
-    if (capture->device)
-        say(stream, STYLE_PLAIN, " on %s", capture->device);
-    if (capture->first_block)
-        fprintf(stream, ", after its first %lu blocks", capture->first_block);
-    fprintf(stream, ", with %lu bytes of memory.\n", bytes);
+    sink_print(out, ", with %lu bytes of memory.\n", bytes);
 }
 
-struct session {
-    const struct capture_request *request;
-    const char *program;
-    struct device *device;
-    unsigned matches;
-    const struct launch *candidate; // With --on-finding: its history is being kept.
-    bool is_over;
-    int status;
-    struct executable executable;
-};
-
-static void save(struct session *session)
+static bool is_searching(const struct capture_run *search)
 {
-    struct capture capture;
-    struct error *error = error_context(device_capture(session->device, &capture), "cannot capture the launch");
-    capture.program = session->program;
-    error = error ? error : capture_write(&capture, session->request->path);
-    say(stderr, STYLE_PLAIN,
-        error ? "warpstep: %s\n" : "warpstep: saved %s: ", error ? error->message : session->request->path);
-    if (!error)
-        print_capture(stderr, &capture);
-    session->status = error ? CANNOT_SAVE : SAVED;
-    session->is_over = true;
-    error_free(error);
-    capture_release(&capture);
-    device_end_announcements(session->device);
+    return search->status == CAPTURE_NOTHING_TO_SAVE;
 }
 
-static bool is_chosen(void *context, const char *mangled_kernel)
+static struct error *write_launch(const struct capture_run *search, struct capture *capture)
 {
-    const struct session *session = context;
-    return !session->is_over && (!session->request->kernel || name_matches(session->request->kernel, mangled_kernel));
-}
+    TRY(error_context(device_capture(search->run.device, capture), "cannot capture the launch"));
+    capture->program = search->program;
+    TRY(capture_write(capture, search->request->path));
 
-// A launch that waits is announced again at each of its turns.
-static void consider(struct session *session, struct launch *launch)
-{
-    const struct capture_request *request = session->request;
-    if (launch_next_block(launch) ||
-        !is_chosen(session, kernel_describe(launch_describe(launch)->kernel)->function->name))
-        return;
-    session->candidate = NULL;
-    if (++session->matches != MAX(request->launch, 1) && (request->launch || !request->on_finding))
-        return;
-    if (!request->on_finding) {
-        save(session);
-        return;
-    }
-    launch_begin_history(launch, UINT64_MAX);
-    session->candidate = launch;
-}
-
-// The launch is taken back to its start, is saved, and then runs on to the same place.
-static void hear_stop(struct session *session, const struct device_event *event)
-{
-    bool faults = event->stop.outcome == LAUNCH_FAULTED;
-    if (event->finding && !session->is_over)
-        print_finding(stderr, &session->executable, event->finding);
-    if (event->finding && !session->is_over && event->launch == session->candidate) {
-        launch_rewind(event->launch, 0);
-        if (launch_is_between_blocks(event->launch)) {
-            save(session);
-            return;
-        }
-        say(stderr, STYLE_PLAIN, "warpstep: this launch cannot be taken back to its start, since it has waited.\n");
-    } else if (faults && event->finding) {
-        device_abandon_launch(session->device, &event->stop.fault);
-    }
-}
-
-static void serve(struct session *session)
-{
-    for (struct device_event event;;) {
-        device_run(session->device, &(struct launch_control){.until = TIME_UNKNOWN}, NULL, &event);
-        bool is_unsupported =
-            event.kind == DEVICE_LAUNCH_STOPS && event.stop.outcome == LAUNCH_FAULTED && !event.finding;
-        if (event.message)
-            say(stderr, STYLE_PLAIN, "warpstep: %s\n", event.message);
-        if (is_unsupported)
-            print_unsupported(stderr, session->device, &event.stop);
-        if ((is_unsupported || event.kind == DEVICE_REFUSED) && !session->is_over)
-            session->status = CANNOT_SAVE;
-        if (is_unsupported || event.kind == DEVICE_REFUSED || event.kind == DEVICE_EXITED)
-            return;
-        if (event.kind == DEVICE_LAUNCH_RUNS)
-            consider(session, event.launch);
-        else if (event.kind == DEVICE_LAUNCH_STOPS)
-            hear_stop(session, &event);
-        else if (event.finding)
-            print_finding(stderr, &session->executable, event.finding);
-    }
-}
-
-// What would go wrong at the end of a long run should be heard of before it.
-static struct error *check_request(const struct capture_request *request, const char *program)
-{
-    if (!request->path || (!request->kernel && !request->on_finding))
-        return error_new("`warpstep capture` needs -o FILE, and --kernel NAME or --on-finding");
-    struct stat old, own;
-    AUTO_FREE char *folder = strndup(request->path, (size_t)(base_name(request->path) - request->path));
-    if (access(*folder ? folder : ".", W_OK) != 0)
-        return error_new("cannot write %s: %s", request->path, strerror(errno));
-    if (stat(request->path, &old) != 0)
-        return NULL;
-    if (!S_ISREG(old.st_mode) || (stat(program, &own) == 0 && own.st_ino == old.st_ino && own.st_dev == old.st_dev))
-        return error_new("%s is %s; name another file", request->path,
-                         S_ISREG(old.st_mode) ? "the program" : "not a plain file");
+    sink_print(standard_error(), "warpstep: saved %s: ", search->request->path);
+    print_capture(standard_error(), capture);
     return NULL;
 }
 
-static void explain_absence(const struct session *session)
+// Saves the launch that is about to run, and ends the search.
+static void save(struct capture_run *search)
 {
-    const struct capture_request *request = session->request;
-    fputs("warpstep: nothing was saved: ", stderr);
-    if (session->matches && request->on_finding && request->launch <= session->matches)
-        fputs("no launch had a finding.\n", stderr);
-    else if (session->matches)
-        fprintf(stderr, "there %s only %u such launch%s.\n", session->matches == 1 ? "was" : "were", session->matches,
-                session->matches == 1 ? "" : "es");
-    else
-        say(stderr, STYLE_PLAIN,
-            "no kernel%s%s with PTX was launched. `warpstep doctor` lists the problems of a build.\n",
-            request->kernel ? " named " : "", request->kernel ? request->kernel : "");
+    struct capture capture = {0};
+    bool failed = complain(write_launch(search, &capture));
+    capture_release(&capture);
+
+    search->status = failed ? CAPTURE_FAILED : CAPTURE_SAVED;
+    device_end_announcements(search->run.device);
 }
 
-int capture_program(struct options *options)
+static bool wants_kernel(void *context, const char *mangled_kernel)
 {
-    struct session session = {&options->capture, options->program[0], .status = NOTHING_TO_SAVE};
+    const struct capture_run *search = context;
+    const char *kernel = search->request->kernel;
+    return is_searching(search) && (!kernel || name_matches(kernel, mangled_kernel));
+}
 
-    struct library library = {0};
-    options->device.announces_launches = true;
-    options->device.checks = options->capture.on_finding ? check_kinds(&options->check) : 0;
-    options->device.filter = (struct finding_filter){&session, is_chosen};
-    struct error *error = executable_open(options->program[0], &session.executable);
-    error = error ? error : check_request(session.request, session.executable.path);
-    error = error ? error
-                  : device_start(session.executable.path, options->program, options->device, &library, &session.device);
-    if (error)
-        say(stderr, STYLE_PLAIN, "warpstep: %s\n", error->message);
+// Without --launch, the first launch is meant, or with --on-finding any launch.
+static bool wants_launch_number(const struct capture_request *request, unsigned number)
+{
+    if (request->launch)
+        return number == request->launch;
+    return request->on_finding || number == 1;
+}
+
+static void consider_launch(struct capture_run *search, struct launch *launch)
+{
+    // A launch that waits is announced again at each of its turns.
+    bool has_begun = launch_next_block(launch) > 0;
+    if (has_begun || !wants_kernel(search, kernel_describe(launch_describe(launch)->kernel)->function->name))
+        return;
+
+    search->candidate = NULL;
+    search->matches++;
+    if (!wants_launch_number(search->request, search->matches))
+        return;
+
+    if (search->request->on_finding) {
+        launch_begin_history(launch, UINT64_MAX);
+        search->candidate = launch;
+    } else {
+        save(search);
+    }
+}
+
+// The launch is taken back to its start and saved, and then runs on to the same place.
+static void rewind_and_save(struct capture_run *search, struct launch *launch)
+{
+    launch_rewind(launch, 0);
+    if (launch_is_between_blocks(launch))
+        save(search);
     else
-        serve(&session);
-    if (!error && session.status == NOTHING_TO_SAVE)
-        explain_absence(&session);
-    session.status = error ? CANNOT_SAVE : session.status;
-    error_free(error);
-    device_destroy(session.device);
-    library_release(&library);
-    executable_close(&session.executable);
-    return session.status;
+        sink_print(standard_error(), "warpstep: this launch cannot be taken back to its start, since it has waited.\n");
+}
+
+static void handle_launch_stop(struct capture_run *search, const struct device_event *event)
+{
+    if (event->finding && is_searching(search)) {
+        print_finding(standard_error(), &search->run.executable, event->finding);
+        if (event->launch == search->candidate) {
+            rewind_and_save(search, event->launch);
+            return;
+        }
+    }
+
+    if (is_kernel_fault(event))
+        device_abandon_launch(search->run.device, &event->stop.fault);
+}
+
+// Gives whether the program goes on.
+static bool handle_event(void *context, const struct device_event *event)
+{
+    struct capture_run *search = context;
+    if (event->message)
+        sink_print(standard_error(), "warpstep: %s\n", event->message);
+    if (is_unsupported_code(event))
+        print_unsupported_code(standard_error(), &search->run, event);
+
+    bool cannot_go_on = is_unsupported_code(event) || event->kind == DEVICE_REFUSED;
+    if (cannot_go_on && is_searching(search))
+        search->status = CAPTURE_FAILED;
+    if (cannot_go_on || event->kind == DEVICE_EXITED)
+        return false;
+
+    if (event->kind == DEVICE_LAUNCH_RUNS)
+        consider_launch(search, event->launch);
+    else if (event->kind == DEVICE_LAUNCH_STOPS)
+        handle_launch_stop(search, event);
+    else if (event->finding)
+        print_finding(standard_error(), &search->run.executable, event->finding);
+    return true;
+}
+
+// The user should hear what would go wrong at the end of a long run before it starts.
+static struct error *validate_request(const struct capture_request *request, const char *program)
+{
+    const char *path = request->path;
+    if (!path || (!request->kernel && !request->on_finding))
+        return error_new("`warpstep capture` needs -o FILE, and --kernel NAME or --on-finding");
+
+    AUTO_FREE char *folder = strndup(path, (size_t)(base_name(path) - path));
+    if (access(*folder ? folder : ".", W_OK) != 0)
+        return error_new("cannot write %s: %s", path, strerror(errno));
+
+    struct stat existing;
+    if (stat(path, &existing) != 0)
+        return NULL;
+    if (!S_ISREG(existing.st_mode))
+        return error_new("%s is not a plain file; name another file", path);
+
+    struct stat executable;
+    if (stat(program, &executable) == 0 && executable.st_ino == existing.st_ino && executable.st_dev == existing.st_dev)
+        return error_new("%s is the program; name another file", path);
+    return NULL;
+}
+
+static struct error *start_program(struct capture_run *search, const struct session_options *options)
+{
+    const struct capture_request *request = search->request;
+    struct device_options device = options->device;
+    device.announces_launches = true;
+    device.checks = request->on_finding ? chosen_kinds((struct kind_choice){.only = request->kinds}) : 0;
+    device.filter = (struct finding_filter){.context = search, .wants_launch = wants_kernel};
+
+    TRY(executable_open(options->program[0], &search->run.executable));
+    TRY(validate_request(request, search->run.executable.path));
+    return plain_run_start(&search->run, options->program, device);
+}
+
+static void explain_nothing_saved(const struct capture_run *search)
+{
+    const struct sink *out = standard_error();
+    const struct capture_request *request = search->request;
+    unsigned matches = search->matches;
+    sink_print(out, "warpstep: nothing was saved: ");
+
+    if (!matches) {
+        sink_print(out, "no kernel");
+        if (request->kernel)
+            sink_print(out, " named %s", request->kernel);
+        sink_print(out, " with PTX was launched. `warpstep doctor` lists the problems of a build.\n");
+    } else if (request->on_finding && request->launch <= matches) {
+        sink_print(out, "no launch had a finding.\n");
+    } else {
+        sink_print(out, "there %s only %u such launch%s.\n", matches == 1 ? "was" : "were", matches,
+                   plural(matches, "es"));
+    }
+}
+
+int capture_program(const struct session_options *options, const struct capture_request *request)
+{
+    struct capture_run search = {.request = request, .program = options->program[0], .status = CAPTURE_NOTHING_TO_SAVE};
+    if (complain(start_program(&search, options)))
+        search.status = CAPTURE_FAILED;
+    else
+        event_loop_run(search.run.device, &(struct event_loop){.context = &search, .handle = handle_event});
+
+    if (search.status == CAPTURE_NOTHING_TO_SAVE)
+        explain_nothing_saved(&search);
+    plain_run_release(&search.run);
+    return search.status;
 }

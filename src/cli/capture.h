@@ -1,22 +1,13 @@
-// `warpstep capture`, and what is particular to `warpstep replay`.
+// `warpstep capture`: runs the program, and saves one of its launches to a file that `warpstep replay` can debug.
 #pragma once
 
-#include <getopt.h>
-#include <stdio.h>
+#include "cli/capture_options.h"
+#include "commands/sink.h"
 
-#include "capture/capture.h"
+struct capture;
 
-struct capture_request {
-    const char *kernel, *path;
-    unsigned launch; // Of that kernel, from one. Zero if it was not given.
-    bool on_finding;
-};
+// Gives warpstep's exit status.
+int capture_program(const struct session_options *options, const struct capture_request *request);
 
-struct options;
-
-enum { FIRST_CAPTURE_OPTION = 2048 };
-extern const struct option capture_options[];
-extern const char capture_usage[];
-MUST_CHECK struct error *capture_apply_option(int option, const char *value, struct options *options);
-int capture_program(struct options *options);
-void print_capture(FILE *stream, const struct capture *capture);
+// Describes a capture in one line.
+void print_capture(const struct sink *out, const struct capture *capture);

@@ -1,228 +1,301 @@
-// `warpstep check`: one run with the checkers on.
+// Runs a program under the checks, prints its findings as they come, and then sums them up and writes the reports.
+#include "cli/check.h"
+
 #include <errno.h>
-#include <signal.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "binary/executable.h"
-#include "cli/cli.h"
-#include "cli/devices.h"
+#include "cli/check_reports.h"
+#include "cli/plain_run.h"
+#include "cli/progress.h"
+#include "cli/report_paths.h"
+#include "cli/statistics.h"
+#include "cli/terminal.h"
+#include "commands/wording/findings.h"
+#include "commands/wording/plural.h"
+#include "debugger/event_loop.h"
 
-enum { CLEAN, FOUND, CANNOT_CHECK, PROGRAM_FAILED, PROGRESS_MICROSECONDS = 500000 };
+static const struct checked_process all_processes = {.pid = 0};
 
-struct run {
+struct check_run {
     struct check_request *request;
-    const struct executable *executable;
-    struct device *device;
-    FILE *log;
-    bool shows_progress, progress_shown, incomplete;
+    struct plain_run run;
+    FILE *log_file; // Standard error, unless the request names a file.
+    struct sink log;
+    struct progress_line progress;
+    size_t findings_printed;
+    bool is_incomplete; // The program could not be started, or could not be run to its end.
     int wait_status;
 };
 
-static atomic_bool progress_due;
+// Running
 
-static void on_timer(int number)
+static bool wants_launch(void *context, const char *mangled_kernel)
 {
-    progress_due = true;
+    struct check_request *request = context;
+    return launch_filter_chooses(&request->launches, mangled_kernel);
 }
 
-static void set_progress_timer(suseconds_t microseconds)
+static bool suppresses(void *context, const struct finding *finding)
 {
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_timer, .sa_flags = SA_RESTART}, NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, microseconds}, {0, microseconds}}, NULL);
+    const struct check_request *request = context;
+    return (request->kinds.removed & CHECK_OF(finding->kind)) || suppressions_match(&request->suppressions, finding);
 }
 
-static void clear_progress(struct run *run)
+static struct error *start_program(struct check_run *check, const struct session_options *options)
 {
-    if (run->progress_shown)
-        fputs("\r\033[K", stderr);
-    run->progress_shown = false;
+    struct check_request *request = check->request;
+    bool reports_each_process =
+        report_path_names_process(request->json_path) || report_path_names_process(request->sarif_path);
+
+    struct device_options device = options->device;
+    device.checks = chosen_kinds(request->kinds);
+    device.strict_writes = request->strict_writes;
+    device.forgives = true;
+    device.filter = (struct finding_filter){
+        .context = request,
+        .wants_launch = wants_launch,
+        .suppresses = suppresses,
+        .separates_processes = reports_each_process,
+    };
+
+    TRY(executable_open(options->program[0], &check->run.executable));
+    return plain_run_start(&check->run, options->program, device);
 }
 
-// It is there only while a kernel runs, so the program's own output seldom meets it.
-static void show_progress(struct run *run, const struct launch *launch)
+static bool ends_launch(const struct device_event *event)
 {
-    const struct launch_config *config = launch_describe(launch);
-    AUTO_FREE char *name = demangle_briefly(kernel_describe(config->kernel)->function->name);
-    size_t count, suppressed;
-    device_findings(run->device, &count, &suppressed);
-    fputs("\r\033[K", stderr);
-    say(stderr, STYLE_QUIET, "Checking launch %lu, %.24s: block %lu of %lu; %zu found",
-        device_statistics(run->device).launches + 1, name, launch_blocks_started(launch), dim3_volume(config->grid),
-        count);
-    run->progress_shown = true;
+    if (event->kind == DEVICE_LAUNCH_STOPS)
+        return event->stop.outcome == LAUNCH_FINISHED || event->stop.outcome == LAUNCH_FAULTED;
+    return event->kind == DEVICE_EXITED || event->kind == DEVICE_REFUSED;
 }
 
-// Gives whether the program can go on.
-static bool hear(struct run *run, const struct device_event *event, size_t *printed)
+static void print_new_findings(struct check_run *check, const struct device_event *event)
 {
-    bool stops = event->kind == DEVICE_LAUNCH_STOPS;
-    size_t count, suppressed;
-    progress_due = false;
-    if (stops && event->stop.outcome == LAUNCH_PAUSED && run->shows_progress)
-        show_progress(run, event->launch);
-    else
-        clear_progress(run);
-    // Until its launch ends, a use of an unwritten value may yet turn out to be a race.
-    bool is_settled = event->kind == DEVICE_EXITED || event->kind == DEVICE_REFUSED ||
-                      (stops && (event->stop.outcome == LAUNCH_FINISHED || event->stop.outcome == LAUNCH_FAULTED));
-    for (const struct finding *const *all = device_findings(run->device, &count, &suppressed);
-         *printed < count && (is_settled || all[*printed]->kind != FINDING_UNINITIALIZED);)
-        print_finding(run->log, run->executable, all[(*printed)++]);
-    if (event->message)
-        say(run->log, event->kind == DEVICE_REFUSED ? STYLE_ALARM : STYLE_PLAIN, "warpstep: %s\n", event->message);
-    bool faults = stops && event->stop.outcome == LAUNCH_FAULTED;
-    if (faults && event->finding)
-        device_abandon_launch(run->device, &event->stop.fault);
-    else if (faults)
-        print_unsupported(run->log, run->device, &event->stop);
-    run->incomplete = event->kind == DEVICE_REFUSED || (faults && !event->finding);
-    run->wait_status = event->wait_status;
-    return !run->incomplete && event->kind != DEVICE_EXITED;
-}
+    size_t count;
+    size_t suppressed;
+    const struct finding *const *findings = device_findings(check->run.device, &count, &suppressed);
+    while (check->findings_printed < count) {
+        // Until its launch ends, a use of an unwritten value may yet turn out to be a race.
+        const struct finding *finding = findings[check->findings_printed];
+        if (finding->kind == FINDING_UNINITIALIZED && !ends_launch(event))
+            return;
 
-static void serve(struct run *run)
-{
-    struct device_event event;
-    size_t printed = 0;
-    run->shows_progress = isatty(STDERR_FILENO);
-    if (run->shows_progress)
-        set_progress_timer(PROGRESS_MICROSECONDS);
-    do
-        device_run(run->device, &(struct launch_control){.until = TIME_UNKNOWN, .interrupt = &progress_due}, NULL,
-                   &event);
-    while (hear(run, &event, &printed));
-    if (run->shows_progress)
-        set_progress_timer(0);
-}
-
-static struct check_report report_on(const struct run *run, struct checked_process only)
-{
-    struct check_report report = {.process = only};
-    size_t process_count = 0, own = 0;
-    const struct checked_process *processes =
-        run->device ? device_checked_processes(run->device, &process_count) : NULL;
-    report.findings = run->device ? device_findings(run->device, &report.count, &report.suppressed) : NULL;
-    for (size_t i = 0; i < process_count; i++)
-        report.launches += !only.pid || processes[i].pid == only.pid ? processes[i].launches : 0;
-    for (size_t i = 0; i < report.count; i++)
-        own += !only.pid || report.findings[i]->pid == only.pid;
-    bool unchecked = run->incomplete || (!report.launches && !run->request->needs_no_kernel);
-    report.status = own                ? (int)run->request->error_status
-                    : unchecked        ? CANNOT_CHECK
-                    : run->wait_status ? PROGRAM_FAILED
-                                       : CLEAN;
-    return report;
-}
-
-static const char *plural(uint64_t count, const char *ending)
-{
-    return count == 1 ? "" : ending;
-}
-
-static void print_summary(const struct run *run, const struct check_report *report)
-{
-    FILE *log = run->log;
-    if (WIFSIGNALED(run->wait_status))
-        fprintf(log, "warpstep: the program was ended by a signal: %s.\n", strsignal(WTERMSIG(run->wait_status)));
-    else if (run->wait_status)
-        fprintf(log, "warpstep: the program exited with status %d.\n", WEXITSTATUS(run->wait_status));
-    if (report->count)
-        say(log, STYLE_ALARM, "warpstep: %zu finding%s", report->count, plural(report->count, "s"));
-    else
-        fputs("warpstep: no findings", log);
-    fprintf(log, " in %lu launch%s", report->launches, plural(report->launches, "es"));
-    if (report->suppressed)
-        fprintf(log, ", and %zu suppressed", report->suppressed);
-    fputs(run->incomplete                     ? "; the rest of the program was not checked.\n"
-          : report->launches || report->count ? ".\n"
-          : run->request->launches_matched || run->request->kernels.count ? ". The filters chose no launch.\n"
-                                                                          : ". No kernel ran, so none was checked.\n",
-          log);
-    for (size_t i = 0; i < report->count; i++) {
-        const struct finding *finding = report->findings[i];
-        say(log, STYLE_PLAIN, "  %-14s ", finding_kind_names[finding->kind]);
-        if (finding->place.file)
-            say(log, STYLE_FILE, "%s:%u", base_name(finding->place.file), finding->place.line);
-        else
-            say(log, STYLE_FUNCTION, "%.60s",
-                finding->place.function ? finding->place.function : "(no line information)");
-        fprintf(log, ", %lu time%s\n", finding->count, plural(finding->count, "s"));
+        print_finding(&check->log, &check->run.executable, finding);
+        check->findings_printed++;
     }
 }
 
-static struct error *write_reports(const struct run *run, const char *pattern,
-                                   struct error *(*write)(const char *, const struct check_report *))
+// Gives whether the program goes on.
+static bool handle_event(void *context, const struct device_event *event)
 {
+    struct check_run *check = context;
+    progress_line_update(&check->progress, check->run.device, event);
+
+    print_new_findings(check, event);
+    print_event_message(&check->log, event);
+    if (is_kernel_fault(event))
+        device_abandon_launch(check->run.device, &event->stop.fault);
+    if (is_unsupported_code(event))
+        print_unsupported_code(&check->log, &check->run, event);
+
+    check->is_incomplete = event->kind == DEVICE_REFUSED || is_unsupported_code(event);
+    check->wait_status = event->wait_status;
+    return !check->is_incomplete && event->kind != DEVICE_EXITED;
+}
+
+static void run_to_end(struct check_run *check)
+{
+    struct event_loop loop = {.context = check, .interrupt = progress_line_pause_flag(), .handle = handle_event};
+    check->progress = progress_line_start();
+    event_loop_run(check->run.device, &loop);
+    progress_line_stop(&check->progress);
+}
+
+// Summing up
+
+static int exit_status(const struct check_run *check, const struct check_report *report)
+{
+    for (size_t i = 0; i < report->finding_count; i++)
+        if (check_report_covers(report, report->findings[i]->pid))
+            return (int)check->request->status_if_found;
+
+    if (check->is_incomplete || (check->request->requires_launch && !report->launches))
+        return CHECK_INCOMPLETE;
+    return check->wait_status ? CHECK_PROGRAM_FAILED : CHECK_CLEAN;
+}
+
+static struct check_report report_on(const struct check_run *check, struct checked_process process)
+{
+    struct check_report report = {.process = process};
+    if (check->run.device) {
+        report.findings = device_findings(check->run.device, &report.finding_count, &report.suppressed_count);
+
+        size_t count;
+        const struct checked_process *processes = device_checked_processes(check->run.device, &count);
+        for (size_t i = 0; i < count; i++)
+            if (check_report_covers(&report, processes[i].pid))
+                report.launches += processes[i].launches;
+    }
+
+    report.status = exit_status(check, &report);
+    return report;
+}
+
+static void print_program_failure(const struct sink *log, int wait_status)
+{
+    if (WIFSIGNALED(wait_status))
+        sink_print(log, "warpstep: the program was ended by a signal: %s.\n", strsignal(WTERMSIG(wait_status)));
+    else if (wait_status)
+        sink_print(log, "warpstep: the program exited with status %d.\n", WEXITSTATUS(wait_status));
+}
+
+// The end of the sentence of totals, which says what was not checked.
+static const char *totals_ending(const struct check_run *check, const struct check_report *report)
+{
+    const struct launch_filter *filter = &check->request->launches;
+    if (check->is_incomplete)
+        return "; the rest of the program was not checked.";
+    if (report->launches || report->finding_count)
+        return ".";
+    if (filter->matched || filter->patterns.count)
+        return ". The filters chose no launch.";
+    return ". No kernel ran, so none was checked.";
+}
+
+static void print_totals(const struct check_run *check, const struct check_report *report)
+{
+    const struct sink *log = &check->log;
+    if (report->finding_count)
+        sink_print_styled(log, STYLE_ALARM, "warpstep: %zu finding%s", report->finding_count,
+                          plural(report->finding_count, "s"));
+    else
+        sink_print(log, "warpstep: no findings");
+
+    sink_print(log, " in %lu launch%s", report->launches, plural(report->launches, "es"));
+    if (report->suppressed_count)
+        sink_print(log, ", and %zu suppressed", report->suppressed_count);
+    sink_print(log, "%s\n", totals_ending(check, report));
+}
+
+static void print_finding_briefly(const struct sink *log, const struct finding *finding)
+{
+    const struct finding_place *place = &finding->place;
+    sink_print(log, "  %-14s ", finding_kind_names[finding->kind]);
+    if (place->file)
+        sink_print_styled(log, STYLE_FILE, "%s:%u", base_name(place->file), place->line);
+    else
+        sink_print_styled(log, STYLE_FUNCTION, "%.60s", place->function ? place->function : "(no line information)");
+    sink_print(log, ", %lu time%s\n", finding->count, plural(finding->count, "s"));
+}
+
+static void print_summary(const struct check_run *check, const struct session_options *options)
+{
+    struct check_report report = report_on(check, all_processes);
+    print_program_failure(&check->log, check->wait_status);
+    print_totals(check, &report);
+    for (size_t i = 0; i < report.finding_count; i++)
+        print_finding_briefly(&check->log, report.findings[i]);
+
+    struct device_statistics statistics = device_statistics(check->run.device);
+    if (options->device.kind == ON_GPU)
+        print_coverage(&check->log, chosen_kinds(check->request->kinds), statistics);
+    if (options->statistics)
+        print_statistics(&check->log, statistics);
+}
+
+// Files
+
+typedef struct error *report_writer(const char *pattern, const struct check_report *report);
+
+// Writes one report, or one for each process if the pattern names the process. A null pattern asks for none.
+static struct error *write_reports(const struct check_run *check, const char *pattern, report_writer *write)
+{
+    if (!pattern)
+        return NULL;
+
     size_t count = 0;
-    const struct checked_process *processes =
-        run->device && report_path_names_process(pattern) ? device_checked_processes(run->device, &count) : NULL;
-    for (size_t i = 0; pattern && i < MAX(count, 1); i++) {
-        struct check_report report = report_on(run, count ? processes[i] : (struct checked_process){0});
+    const struct checked_process *processes = NULL;
+    if (check->run.device && report_path_names_process(pattern))
+        processes = device_checked_processes(check->run.device, &count);
+    if (!count) {
+        processes = &all_processes;
+        count = 1;
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        struct check_report report = report_on(check, processes[i]);
         TRY(write(pattern, &report));
     }
     return NULL;
 }
 
-// A report that cannot be written should be heard of before a long run, not after it.
-static struct error *check_folder_of(const char *pattern)
+// The user should hear that a report cannot be written before a long run, and not after it.
+static struct error *require_writable(const char *pattern)
 {
-    AUTO_FREE char *path = pattern ? report_path(pattern, (struct checked_process){0}) : NULL;
-    AUTO_FREE char *folder = path ? strndup(path, (size_t)(base_name(path) - path)) : NULL;
-    bool fine = !path || access(path, W_OK) == 0 || (errno == ENOENT && access(*folder ? folder : ".", W_OK) == 0);
-    return fine ? NULL : error_new("cannot write %s: %s", path, strerror(errno));
+    if (!pattern)
+        return NULL;
+
+    AUTO_FREE char *path = report_path(pattern, all_processes);
+    AUTO_FREE char *folder = strndup(path, (size_t)(base_name(path) - path));
+    if (access(path, W_OK) == 0)
+        return NULL;
+    if (errno == ENOENT && access(*folder ? folder : ".", W_OK) == 0)
+        return NULL;
+    return error_new("cannot write %s: %s", path, strerror(errno));
 }
 
-static struct error *open_log(struct run *run)
+static struct error *prepare_files(struct check_run *check)
 {
-    TRY(check_folder_of(run->request->json));
-    TRY(check_folder_of(run->request->sarif));
-    AUTO_FREE char *path = run->request->log ? report_path(run->request->log, (struct checked_process){0}) : NULL;
-    FILE *log = path ? fopen(path, "we") : stderr;
-    run->log = log ? log : stderr;
-    return log ? NULL : error_new("cannot write %s: %s", path, strerror(errno));
+    const struct check_request *request = check->request;
+    TRY(require_writable(request->json_path));
+    TRY(require_writable(request->sarif_path));
+
+    check->log_file = stderr;
+    if (request->log_path) {
+        AUTO_FREE char *path = report_path(request->log_path, all_processes);
+        check->log_file = fopen(path, "we");
+        if (!check->log_file)
+            return error_new("cannot write %s: %s", path, strerror(errno));
+    }
+    check->log = sink_to_file(check->log_file);
+    return NULL;
 }
 
-static bool complain(struct error *error)
+static struct error *close_log(struct check_run *check)
 {
-    bool failed = error != NULL;
-    if (failed)
-        say(stderr, STYLE_PLAIN, "warpstep: %s\n", error->message);
-    error_free(error);
-    return failed;
+    if (check->log_file != stderr && fclose(check->log_file) != 0)
+        return error_new("cannot write %s: %s", check->request->log_path, strerror(errno));
+    return NULL;
 }
 
-int check_program(struct options *options)
+// Tries each file even if another has failed. Gives whether all were written.
+static bool finish_files(struct check_run *check)
 {
-    struct check_request *request = &options->check;
-    struct executable executable;
-    struct run run = {request, &executable};
-    struct library library = {0};
-    if (complain(open_log(&run)))
-        return CANNOT_CHECK;
-    options->device.checks = check_kinds(request);
-    options->device.forgives = true;
-    options->device.filter =
-        (struct finding_filter){request, check_wants_launch, check_suppresses,
-                                report_path_names_process(request->json) || report_path_names_process(request->sarif)};
-    run.incomplete = complain(executable_open(options->program[0], &executable)) ||
-                     complain(device_start(executable.path, options->program, options->device, &library, &run.device));
-    if (run.device)
-        serve(&run);
-    struct check_report report = report_on(&run, (struct checked_process){0});
-    if (run.device)
-        print_summary(&run, &report);
-    if (run.device && options->device.kind == ON_GPU)
-        print_coverage(run.log, options->device.checks, device_statistics(run.device));
-    if (run.device && options->statistics)
-        print_statistics(run.log, device_statistics(run.device));
-    bool unwritten = complain(write_reports(&run, request->json, write_json_report));
-    unwritten |= complain(write_reports(&run, request->sarif, write_sarif_report));
-    if (run.log != stderr && fclose(run.log) != 0)
-        unwritten = complain(error_new("cannot write %s: %s", request->log, strerror(errno)));
-    device_destroy(run.device);
-    library_release(&library);
-    executable_close(&executable);
-    return unwritten && !report.count ? CANNOT_CHECK : report.status;
+    bool json_failed = complain(write_reports(check, check->request->json_path, write_json_report));
+    bool sarif_failed = complain(write_reports(check, check->request->sarif_path, write_sarif_report));
+    bool log_failed = complain(close_log(check));
+    return !json_failed && !sarif_failed && !log_failed;
+}
+
+int check_program(const struct session_options *options, struct check_request *request)
+{
+    struct check_run check = {.request = request};
+    if (complain(prepare_files(&check)))
+        return CHECK_INCOMPLETE;
+
+    check.is_incomplete = complain(start_program(&check, options));
+    if (check.run.device) {
+        run_to_end(&check);
+        print_summary(&check, options);
+    }
+
+    struct check_report report = report_on(&check, all_processes);
+    bool are_files_written = finish_files(&check);
+    plain_run_release(&check.run);
+
+    // A finding matters more than a file that could not be written.
+    if (!are_files_written && !report.finding_count)
+        return CHECK_INCOMPLETE;
+    return report.status;
 }

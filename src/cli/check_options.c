@@ -1,7 +1,10 @@
-// The options of `warpstep check`, which include compute-sanitizer's common ones.
+// Parses the options of `warpstep check`, which include compute-sanitizer's common ones.
+#include "cli/check_options.h"
+
 #include <limits.h>
 
-#include "cli/options.h"
+#include "base/assert.h"
+#include "base/text.h"
 
 const char check_usage[] =
     "Options of `check`:\n"
@@ -15,218 +18,200 @@ const char check_usage[] =
     "  --tool, --error-exitcode, --leak-check, --kernel-name, --kernel-name-exclude   as in compute-sanitizer\n";
 
 enum {
-    JSON = FIRST_CHECK_OPTION,
-    SARIF,
-    LOG_FILE,
-    LEAKS,
-    NOT_FINITE,
-    ONLY,
-    SKIP,
-    STRICT_WRITES,
-    SUPPRESSIONS,
-    KERNEL,
-    KERNEL_NAME,
-    KERNEL_NAME_EXCLUDE,
-    LAUNCH_SKIP,
-    LAUNCH_COUNT,
-    TOOL,
-    ERROR_EXITCODE,
-    LEAK_CHECK,
-    REPORT_API_ERRORS,
-    REQUIRE_CUDA_INIT,
-    NEEDLESS, // It asks for what is done anyway.
+    OPTION_JSON = FIRST_SUBCOMMAND_OPTION,
+    OPTION_SARIF,
+    OPTION_LOG_FILE,
+    OPTION_LEAKS,
+    OPTION_NAN,
+    OPTION_ONLY,
+    OPTION_SKIP,
+    OPTION_STRICT_WRITES,
+    OPTION_SUPPRESSIONS,
+    OPTION_KERNEL,
+    // The rest are compute-sanitizer's.
+    OPTION_KERNEL_NAME,
+    OPTION_KERNEL_NAME_EXCLUDE,
+    OPTION_LAUNCH_SKIP,
+    OPTION_LAUNCH_COUNT,
+    OPTION_TOOL,
+    OPTION_ERROR_EXITCODE,
+    OPTION_LEAK_CHECK,
+    OPTION_REPORT_API_ERRORS,
+    OPTION_REQUIRE_CUDA_INIT,
+    OPTION_NEEDLESS, // It asks for what is done anyway.
 };
 
-const struct option check_options[] = {{"json", required_argument, NULL, JSON},
-                                       {"sarif", required_argument, NULL, SARIF},
-                                       {"log-file", required_argument, NULL, LOG_FILE},
-                                       {"leaks", no_argument, NULL, LEAKS},
-                                       {"nan", no_argument, NULL, NOT_FINITE},
-                                       {"only", required_argument, NULL, ONLY},
-                                       {"skip", required_argument, NULL, SKIP},
-                                       {"strict-writes", no_argument, NULL, STRICT_WRITES},
-                                       {"suppressions", required_argument, NULL, SUPPRESSIONS},
-                                       {"kernel", required_argument, NULL, KERNEL},
-                                       {"kernel-name", required_argument, NULL, KERNEL_NAME},
-                                       {"kernel-name-exclude", required_argument, NULL, KERNEL_NAME_EXCLUDE},
-                                       {"launch-skip", required_argument, NULL, LAUNCH_SKIP},
-                                       {"launch-count", required_argument, NULL, LAUNCH_COUNT},
-                                       {"s", required_argument, NULL, LAUNCH_SKIP},
-                                       {"c", required_argument, NULL, LAUNCH_COUNT},
-                                       {"tool", required_argument, NULL, TOOL},
-                                       {"error-exitcode", required_argument, NULL, ERROR_EXITCODE},
-                                       {"leak-check", required_argument, NULL, LEAK_CHECK},
-                                       {"report-api-errors", required_argument, NULL, REPORT_API_ERRORS},
-                                       {"require-cuda-init", required_argument, NULL, REQUIRE_CUDA_INIT},
-                                       {"target-processes", required_argument, NULL, NEEDLESS},
-                                       {"print-limit", required_argument, NULL, NEEDLESS},
-                                       {"show-backtrace", required_argument, NULL, NEEDLESS},
-                                       {"racecheck-report", required_argument, NULL, NEEDLESS},
-                                       {"padding", required_argument, NULL, NEEDLESS},
-                                       {0}};
+static const struct option options[] = {
+    {"json", required_argument, NULL, OPTION_JSON},
+    {"sarif", required_argument, NULL, OPTION_SARIF},
+    {"log-file", required_argument, NULL, OPTION_LOG_FILE},
+    {"leaks", no_argument, NULL, OPTION_LEAKS},
+    {"nan", no_argument, NULL, OPTION_NAN},
+    {"only", required_argument, NULL, OPTION_ONLY},
+    {"skip", required_argument, NULL, OPTION_SKIP},
+    {"strict-writes", no_argument, NULL, OPTION_STRICT_WRITES},
+    {"suppressions", required_argument, NULL, OPTION_SUPPRESSIONS},
+    {"kernel", required_argument, NULL, OPTION_KERNEL},
+    {"kernel-name", required_argument, NULL, OPTION_KERNEL_NAME},
+    {"kernel-name-exclude", required_argument, NULL, OPTION_KERNEL_NAME_EXCLUDE},
+    {"launch-skip", required_argument, NULL, OPTION_LAUNCH_SKIP},
+    {"launch-count", required_argument, NULL, OPTION_LAUNCH_COUNT},
+    {"s", required_argument, NULL, OPTION_LAUNCH_SKIP},
+    {"c", required_argument, NULL, OPTION_LAUNCH_COUNT},
+    {"tool", required_argument, NULL, OPTION_TOOL},
+    {"error-exitcode", required_argument, NULL, OPTION_ERROR_EXITCODE},
+    {"leak-check", required_argument, NULL, OPTION_LEAK_CHECK},
+    {"report-api-errors", required_argument, NULL, OPTION_REPORT_API_ERRORS},
+    {"require-cuda-init", required_argument, NULL, OPTION_REQUIRE_CUDA_INIT},
+    {"target-processes", required_argument, NULL, OPTION_NEEDLESS},
+    {"print-limit", required_argument, NULL, OPTION_NEEDLESS},
+    {"show-backtrace", required_argument, NULL, OPTION_NEEDLESS},
+    {"racecheck-report", required_argument, NULL, OPTION_NEEDLESS},
+    {"padding", required_argument, NULL, OPTION_NEEDLESS},
+    {0},
+};
 
-// A fault ends a launch, so it is reported whichever kinds are chosen.
 #define ADDRESS_CHECKS \
     (CHECK_OF(FINDING_OUT_OF_BOUNDS) | CHECK_OF(FINDING_USE_AFTER_FREE) | CHECK_OF(FINDING_MISALIGNED) | \
      CHECK_OF(FINDING_NULL_POINTER) | CHECK_OF(FINDING_HOST_POINTER) | CHECK_OF(FINDING_DEVICE_POINTER))
 
+static struct error *unknown_kind(const char *option, const char *name)
+{
+    AUTO_TEXT struct text all = {0};
+    for (size_t i = 0; i < FINDING_KIND_COUNT; i++)
+        text_format(&all, "%s%s", i ? ", " : "", finding_kind_names[i]);
+    return error_new("%s does not know '%s'. The kinds are %s", option, name, text_string(&all));
+}
+
 struct error *parse_kinds(const char *option, const char *list, uint32_t *kinds)
 {
-    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
-        int kind = finding_kind_named(at, strcspn(at, ","));
-        if (kind < 0) {
-            AUTO_TEXT struct text all = {0};
-            for (size_t i = 0; i < FINDING_KIND_COUNT; i++)
-                text_format(&all, "%s%s", i ? ", " : "", finding_kind_names[i]);
-            return error_new("%s does not know '%.*s'. The kinds are %s", option, (int)strcspn(at, ","), at, all.bytes);
-        }
+    AUTO_FREE char *copy = copy_string(list);
+    for (char *rest = copy; rest;) {
+        const char *name = strsep(&rest, ",");
+        int kind = finding_kind_named(name, strlen(name));
+        if (kind < 0)
+            return unknown_kind(option, name);
         *kinds |= CHECK_OF(kind);
     }
     return NULL;
 }
 
-static struct error *parse_choice(const char *option, const char *choices, const char *value, int *index)
+// `choices` is a list such as "no|yes".
+static struct error *require_choice(const char *option, const char *choices, const char *value)
 {
-    *index = word_index(choices, value, strlen(value));
-    return *index < 0 ? error_new("%s takes one of %s, not '%s'", option, choices, value) : NULL;
-}
-
-static struct error *add_pattern(struct check_request *request, struct kernel_pattern pattern, const char *text)
-{
-    pattern.text = copy_string(text);
-    pattern.regex = pattern.kind == PATTERN_REGEX ? NEW(regex_t) : NULL;
-    bool bad = pattern.regex && regcomp(pattern.regex, text, REG_EXTENDED | REG_NOSUB) != 0;
-    if (bad) {
-        free(pattern.regex);
-        free(pattern.text);
-        return error_new("'%s' is not a regular expression", text);
-    }
-    VEC_PUSH(request->kernels, pattern);
+    if (word_index(choices, value, strlen(value)) < 0)
+        return error_new("%s takes one of %s, not '%s'", option, choices, value);
     return NULL;
 }
 
-// KEY=VALUE,... on the mangled name, as compute-sanitizer has it. A bare name is one as the user writes it.
-static struct error *parse_kernel_patterns(struct check_request *request, const char *list, bool excludes)
+// The kinds of finding that one of compute-sanitizer's tools looks for.
+static uint32_t kinds_of_tool(const char *tool)
 {
-    static const char keys[] = "kne|kernel_name|kns|kernel_substring|regex";
-    AUTO_FREE char *copy = copy_string(list);
-    if (!strchr(list, '='))
-        return add_pattern(request, (struct kernel_pattern){PATTERN_NAME, excludes}, list);
-    for (char *rest = copy, *entry; (entry = strsep(&rest, ","));) {
-        size_t length = strcspn(entry, "=");
-        int key = entry[length] ? word_index(keys, entry, length) : -1;
-        if (key < 0)
-            return error_new("a kernel filter is KEY=VALUE, where KEY is one of %s; '%s' is not", keys, entry);
-        TRY(add_pattern(request, (struct kernel_pattern){PATTERN_EXACT + key / 2, excludes}, entry + length + 1));
+    if (string_equal(tool, "memcheck"))
+        return ADDRESS_CHECKS | CHECK_OF(FINDING_API_ERROR);
+    if (string_equal(tool, "racecheck"))
+        return CHECK_OF(FINDING_RACE);
+    if (string_equal(tool, "initcheck"))
+        return CHECK_OF(FINDING_UNINITIALIZED);
+    ASSERT(string_equal(tool, "synccheck"));
+    return CHECK_OF(FINDING_BARRIER);
+}
+
+static struct error *apply_sanitizer_option(struct check_request *request, int option, const char *value)
+{
+    switch (option) {
+    case OPTION_KERNEL_NAME:
+    case OPTION_KERNEL_NAME_EXCLUDE:
+        return launch_filter_add_patterns(&request->launches, value, option == OPTION_KERNEL_NAME_EXCLUDE);
+    case OPTION_LAUNCH_SKIP:
+        return parse_option_number("--launch-skip", value, 0, UINT_MAX, &request->launches.skip);
+    case OPTION_LAUNCH_COUNT:
+        return parse_option_number("--launch-count", value, 0, UINT_MAX, &request->launches.limit);
+    case OPTION_ERROR_EXITCODE:
+        return parse_option_number("--error-exitcode", value, 0, UINT8_MAX, &request->status_if_found);
+    case OPTION_TOOL:
+        TRY(require_choice("--tool", "memcheck|racecheck|initcheck|synccheck", value));
+        request->kinds.only |= kinds_of_tool(value);
+        break;
+    case OPTION_LEAK_CHECK:
+        TRY(require_choice("--leak-check", "no|full", value));
+        if (string_equal(value, "full"))
+            request->kinds.added |= CHECK_OF(FINDING_LEAK);
+        break;
+    case OPTION_REPORT_API_ERRORS:
+        TRY(require_choice("--report-api-errors", "no|explicit|all", value));
+        if (string_equal(value, "no"))
+            request->kinds.removed |= CHECK_OF(FINDING_API_ERROR);
+        break;
+    case OPTION_REQUIRE_CUDA_INIT:
+        TRY(require_choice("--require-cuda-init", "no|yes", value));
+        request->requires_launch = string_equal(value, "yes");
+        break;
+    case OPTION_NEEDLESS:
+        break;
     }
     return NULL;
 }
 
-static struct error *apply_sanitizer_option(int option, const char *value, struct check_request *request)
+static struct error *apply_option(void *context, int option, const char *value)
 {
-    static const uint32_t tools[] = {ADDRESS_CHECKS | CHECK_OF(FINDING_API_ERROR), CHECK_OF(FINDING_RACE),
-                                     CHECK_OF(FINDING_UNINITIALIZED), CHECK_OF(FINDING_BARRIER)};
-    int choice;
+    struct check_request *request = context;
     switch (option) {
-    case TOOL:
-        TRY(parse_choice("--tool", "memcheck|racecheck|initcheck|synccheck", value, &choice));
-        request->tools |= tools[choice];
+    case OPTION_JSON:
+        request->json_path = value;
         return NULL;
-    case ERROR_EXITCODE:
-        return parse_number("--error-exitcode", value, 0, UINT8_MAX, &request->error_status);
-    case LEAK_CHECK:
-        TRY(parse_choice("--leak-check", "no|full", value, &choice));
-        request->added |= choice ? CHECK_OF(FINDING_LEAK) : 0;
+    case OPTION_SARIF:
+        request->sarif_path = value;
         return NULL;
-    case REPORT_API_ERRORS:
-        TRY(parse_choice("--report-api-errors", "no|explicit|all", value, &choice));
-        request->removed |= choice ? 0 : CHECK_OF(FINDING_API_ERROR);
+    case OPTION_LOG_FILE:
+        request->log_path = value;
         return NULL;
-    case REQUIRE_CUDA_INIT:
-        TRY(parse_choice("--require-cuda-init", "no|yes", value, &choice));
-        request->needs_no_kernel = !choice;
+    case OPTION_LEAKS:
+        request->kinds.added |= CHECK_OF(FINDING_LEAK);
         return NULL;
-    case LAUNCH_SKIP:
-        return parse_number("--launch-skip", value, 0, UINT_MAX, &request->launches_skipped);
-    case LAUNCH_COUNT:
-        return parse_number("--launch-count", value, 0, UINT_MAX, &request->most_launches);
+    case OPTION_NAN:
+        request->kinds.added |= CHECK_OF(FINDING_NAN);
+        return NULL;
+    case OPTION_ONLY:
+        return parse_kinds("--only", value, &request->kinds.only);
+    case OPTION_SKIP:
+        return parse_kinds("--skip", value, &request->kinds.removed);
+    case OPTION_STRICT_WRITES:
+        request->strict_writes = true;
+        return NULL;
+    case OPTION_SUPPRESSIONS:
+        return suppressions_read(&request->suppressions, value);
+    case OPTION_KERNEL:
+        launch_filter_add_name(&request->launches, value);
+        return NULL;
     default:
-        return option == NEEDLESS ? NULL : parse_kernel_patterns(request, value, option == KERNEL_NAME_EXCLUDE);
+        return apply_sanitizer_option(request, option, value);
     }
 }
 
-struct error *check_apply_option(int option, const char *value, struct check_request *request,
-                                 struct device_options *device)
+struct subcommand_options check_options_for(struct check_request *request)
 {
-    switch (option) {
-    case JSON:
-    case SARIF:
-    case LOG_FILE:
-        *(option == JSON ? &request->json : option == SARIF ? &request->sarif : &request->log) = value;
-        return NULL;
-    case LEAKS:
-    case NOT_FINITE:
-        request->added |= CHECK_OF(option == LEAKS ? FINDING_LEAK : FINDING_NAN);
-        return NULL;
-    case ONLY:
-        return parse_kinds("--only", value, &request->tools);
-    case SKIP:
-        return parse_kinds("--skip", value, &request->removed);
-    case STRICT_WRITES:
-        device->strict_writes = true;
-        return NULL;
-    case SUPPRESSIONS:
-        return suppressions_read(request, value);
-    case KERNEL:
-        return add_pattern(request, (struct kernel_pattern){PATTERN_NAME}, value);
-    default:
-        return apply_sanitizer_option(option, value, request);
-    }
+    return (struct subcommand_options){.options = options, .apply = apply_option, .context = request};
 }
 
-uint32_t check_kinds(const struct check_request *request)
+uint32_t chosen_kinds(struct kind_choice choice)
 {
-    uint32_t chosen = ((request->tools ? request->tools : DEFAULT_CHECKS) | request->added) & ~request->removed;
-    return chosen | CHECK_OF(FINDING_TRAP); // With none at all, launches would not even be counted.
+    uint32_t kinds = choice.only ? choice.only : DEFAULT_CHECKS;
+    kinds |= choice.added;
+    kinds &= ~choice.removed;
+
+    // A fault ends a launch, so it is reported whichever kinds are chosen. With no kind at all, launches would not even
+    // be counted.
+    return kinds | CHECK_OF(FINDING_TRAP);
+}
+
+struct check_request check_request_defaults(void)
+{
+    return (struct check_request){.status_if_found = 1, .requires_launch = true};
 }
 
 void check_request_release(struct check_request *request)
 {
-    VEC_EACH(pattern, request->kernels) {
-        if (pattern->regex)
-            regfree(pattern->regex);
-        free(pattern->regex);
-        free(pattern->text);
-    }
-    VEC_EACH(suppression, request->suppressions)
-        free(suppression->pattern);
-    VEC_FREE(request->kernels);
-    VEC_FREE(request->suppressions);
-}
-
-static bool pattern_matches(const struct kernel_pattern *pattern, const char *mangled)
-{
-    if (pattern->kind == PATTERN_REGEX)
-        return regexec(pattern->regex, mangled, 0, NULL, 0) == 0;
-    return pattern->kind == PATTERN_SUBSTRING
-               ? strstr(mangled, pattern->text) != NULL
-               : string_equal(pattern->text, mangled) || name_matches(pattern->text, mangled);
-}
-
-bool check_wants_launch(void *context, const char *mangled_kernel)
-{
-    struct check_request *request = context;
-    bool chooses = false, chosen = false;
-    VEC_EACH(pattern, request->kernels) {
-        bool matches = pattern_matches(pattern, mangled_kernel);
-        if (matches && pattern->excludes)
-            return false;
-        chooses |= !pattern->excludes;
-        chosen |= matches;
-    }
-    if (chooses && !chosen)
-        return false;
-    unsigned number = request->launches_matched++;
-    return number >= request->launches_skipped &&
-           (!request->most_launches || number - request->launches_skipped < request->most_launches);
+    launch_filter_release(&request->launches);
+    suppressions_release(&request->suppressions);
 }

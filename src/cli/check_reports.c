@@ -1,167 +1,225 @@
-// The JSON and SARIF reports of `warpstep check`.
+// Writes findings as warpstep's own JSON, and as SARIF for code scanners.
+#include "cli/check_reports.h"
+
 #include <ctype.h>
 #include <errno.h>
-#include <jansson.h>
 #include <limits.h>
 #include <unistd.h>
 
 #include "base/json.h"
-#include "cli/check.h"
+#include "base/text.h"
+#include "cli/report_paths.h"
 
-static int own_rank(void)
-{
-    AUTO_FREE char *names = copy_string(RANK_VARIABLES);
-    for (char *rest = names, *name; (name = strsep(&rest, "|"));) {
-        const char *value = getenv(name);
-        if (value)
-            return (int)strtol(value, NULL, 10);
-    }
-    return 0;
-}
+enum { JSON_REPORT_VERSION = 1 };
 
-bool report_path_names_process(const char *pattern)
+bool check_report_covers(const struct check_report *report, pid_t process)
 {
-    for (const char *at = pattern; at && (at = strchr(at, '%')) && at[1]; at += 2)
-        if (at[1] == 'p' || at[1] == 'r')
-            return true;
-    return false;
-}
-
-char *report_path(const char *pattern, struct checked_process process)
-{
-    struct text path = {0};
-    for (const char *at = pattern; *at; at++) {
-        if (starts_with(at, "%q{") && strchr(at, '}')) {
-            AUTO_FREE char *name = strndup(at + 3, strcspn(at + 3, "}"));
-            const char *value = getenv(name);
-            text_add(&path, value ? value : "");
-            at = strchr(at, '}');
-        } else if (starts_with(at, "%p") || starts_with(at, "%r")) {
-            bool wants_rank = *++at == 'r';
-            text_format(&path, "%d",
-                        wants_rank    ? (process.pid && process.rank >= 0 ? process.rank : own_rank())
-                        : process.pid ? process.pid
-                                      : getpid());
-        } else {
-            text_append(&path, at, 1);
-            at += starts_with(at, "%%");
-        }
-    }
-    return text_take(&path);
-}
-
-static json_t *dim3_json(bool known, struct dim3 value)
-{
-    return known ? json_pack("[III]", (json_int_t)value.x, (json_int_t)value.y, (json_int_t)value.z) : json_null();
-}
-
-// `file` is what a person would type, and `path` what a tool would open.
-static json_t *with_place(json_t *object, const struct finding_place *place)
-{
-    json_object_update_new(
-        object, json_pack("{so so so so so so}", "file", json_name(place->file ? base_name(place->file) : NULL), "line",
-                          place->file ? json_integer(place->line) : json_null(), "path", json_name(place->file),
-                          "function", json_name(place->function), "block", dim3_json(place->has_thread, place->block),
-                          "thread", dim3_json(place->has_thread, place->thread)));
-    return object;
-}
-
-static json_t *finding_json(const struct finding *finding)
-{
-    json_t *related = json_array(), *frames = json_array();
-    VEC_EACH(place, finding->related)
-        json_array_append_new(related, with_place(json_pack("{ss}", "role", place->role), place));
-    VEC_EACH(frame, finding->frames)
-        json_array_append_new(frames, json_pack("{so so so}", "function", json_name(frame->function), "path",
-                                                json_name(frame->file), "line",
-                                                frame->file ? json_integer(frame->line) : json_null()));
-    json_t *object = with_place(
-        json_pack("{ss so}", "kind", finding_kind_names[finding->kind], "message", json_name(finding->message)),
-        &finding->place);
-    json_object_update_new(object, json_pack("{so sI so so}", "kernel", json_name(finding->kernel), "count",
-                                             (json_int_t)finding->count, "related", related, "frames", frames));
-    return object;
+    return !report->process.pid || report->process.pid == process;
 }
 
 static json_t *list_findings(const struct check_report *report, json_t *(*describe)(const struct finding *))
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < report->count; i++)
-        if (!report->process.pid || report->findings[i]->pid == report->process.pid)
+    for (size_t i = 0; i < report->finding_count; i++)
+        if (check_report_covers(report, report->findings[i]->pid))
             json_array_append_new(list, describe(report->findings[i]));
     return list;
 }
 
+static bool dump(const json_t *json, FILE *file)
+{
+    return json_dumpf(json, file, JSON_INDENT(2)) == 0 && fputc('\n', file) != EOF;
+}
+
+// Sets errno if it fails.
+static bool dump_to_path(const json_t *json, const char *path)
+{
+    bool is_standard_output = string_equal(path, "-");
+    FILE *file = is_standard_output ? stdout : fopen(path, "we");
+    if (!file)
+        return false;
+
+    bool is_written = dump(json, file);
+    int finished = is_standard_output ? fflush(file) : fclose(file);
+    return is_written && finished == 0;
+}
+
+// Takes over `json`.
 static struct error *write_report(const char *pattern, const struct check_report *report, json_t *json)
 {
     AUTO_FREE char *path = report_path(pattern, report->process);
-    bool to_output = string_equal(path, "-");
-    FILE *file = to_output ? stdout : fopen(path, "we");
-    bool written = file && json_dumpf(json, file, JSON_INDENT(2)) == 0 && fputc('\n', file) != EOF;
-    written = file && (to_output ? fflush : fclose)(file) == 0 && written;
+    struct error *error = NULL;
+    if (!dump_to_path(json, path))
+        error = error_new("cannot write %s: %s", path, strerror(errno));
     json_decref(json);
-    return written ? NULL : error_new("cannot write %s: %s", path, strerror(errno));
+    return error;
+}
+
+// JSON
+
+static json_t *dim3_json(struct dim3 value)
+{
+    return json_pack("[III]", (json_int_t)value.x, (json_int_t)value.y, (json_int_t)value.z);
+}
+
+static json_t *line_json(const struct finding_place *place)
+{
+    return place->file ? json_integer(place->line) : json_null();
+}
+
+// "file" is what a person would type, and "path" what a tool would open.
+static void add_place(json_t *object, const struct finding_place *place)
+{
+    json_object_set_new(object, "file", json_name(place->file ? base_name(place->file) : NULL));
+    json_object_set_new(object, "line", line_json(place));
+    json_object_set_new(object, "path", json_name(place->file));
+    json_object_set_new(object, "function", json_name(place->function));
+    json_object_set_new(object, "block", place->has_thread ? dim3_json(place->block) : json_null());
+    json_object_set_new(object, "thread", place->has_thread ? dim3_json(place->thread) : json_null());
+}
+
+static json_t *related_json(const struct finding *finding)
+{
+    json_t *list = json_array();
+    VEC_EACH(place, finding->related) {
+        json_t *object = json_pack("{s:s}", "role", place->role);
+        add_place(object, place);
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *frames_json(const struct finding *finding)
+{
+    json_t *list = json_array();
+    VEC_EACH(frame, finding->frames) {
+        json_t *object = json_object();
+        json_object_set_new(object, "function", json_name(frame->function));
+        json_object_set_new(object, "path", json_name(frame->file));
+        json_object_set_new(object, "line", line_json(frame));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *finding_json(const struct finding *finding)
+{
+    json_t *object = json_object();
+    json_object_set_new(object, "kind", json_string(finding_kind_names[finding->kind]));
+    json_object_set_new(object, "message", json_name(finding->message));
+    add_place(object, &finding->place);
+    json_object_set_new(object, "kernel", json_name(finding->kernel));
+    json_object_set_new(object, "count", json_integer((json_int_t)finding->count));
+    json_object_set_new(object, "related", related_json(finding));
+    json_object_set_new(object, "frames", frames_json(finding));
+    return object;
 }
 
 struct error *write_json_report(const char *pattern, const struct check_report *report)
 {
-    return write_report(pattern, report,
-                        json_pack("{si sI si so sI}", "version", 1, "launches", (json_int_t)report->launches,
-                                  "exit_code", report->status, "findings", list_findings(report, finding_json),
-                                  "suppressed", (json_int_t)report->suppressed));
+    json_t *json = json_object();
+    json_object_set_new(json, "version", json_integer(JSON_REPORT_VERSION));
+    json_object_set_new(json, "launches", json_integer((json_int_t)report->launches));
+    json_object_set_new(json, "exit_code", json_integer(report->status));
+    json_object_set_new(json, "findings", list_findings(report, finding_json));
+    json_object_set_new(json, "suppressed", json_integer((json_int_t)report->suppressed_count));
+    return write_report(pattern, report, json);
 }
 
+// SARIF
+
 // Code scanners want paths from the root of the repository, which is where CI runs.
-static json_t *uri_json(const char *path)
+static const char *relative_to_working_folder(const char *path)
 {
     char folder[PATH_MAX];
+    if (!getcwd(folder, sizeof folder) || !starts_with(path, folder))
+        return path;
+
+    const char *rest = path + strlen(folder);
+    return *rest == '/' ? rest + 1 : path;
+}
+
+static json_t *uri_json(const char *full_path)
+{
+    const char *path = relative_to_working_folder(full_path);
     AUTO_TEXT struct text uri = {0};
-    size_t length = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
-    if (length && !strncmp(path, folder, length) && path[length] == '/')
-        path += length + 1;
-    text_add(&uri, *path == '/' ? "file://" : "");
-    for (const unsigned char *at = (const unsigned char *)path; *at; at++)
-        text_format(&uri, *at < 0x80 && (isalnum(*at) || strchr("/-._~", *at)) ? "%c" : "%%%02X", *at);
+    if (*path == '/')
+        text_add(&uri, "file://");
+
+    for (const unsigned char *at = (const unsigned char *)path; *at; at++) {
+        bool is_unreserved = *at < 0x80 && (isalnum(*at) || strchr("/-._~", *at));
+        if (is_unreserved)
+            text_format(&uri, "%c", *at);
+        else
+            text_format(&uri, "%%%02X", *at);
+    }
     return json_string(text_string(&uri));
 }
 
 static json_t *sarif_location(const struct finding_place *place)
 {
     json_t *location = json_object();
-    if (place->file)
-        json_object_set_new(location, "physicalLocation",
-                            json_pack("{s{so} s{si}}", "artifactLocation", "uri", uri_json(place->file), "region",
-                                      "startLine", (int)MAX(place->line, 1)));
-    if (place->function)
-        json_object_set_new(location, "logicalLocations",
-                            json_pack("[{so ss}]", "name", json_name(place->function), "kind", "function"));
+    if (place->file) {
+        json_t *physical = json_object();
+        json_object_set_new(physical, "artifactLocation", json_pack("{s:o}", "uri", uri_json(place->file)));
+        json_object_set_new(physical, "region", json_pack("{s:i}", "startLine", (int)MAX(place->line, 1)));
+        json_object_set_new(location, "physicalLocation", physical);
+    }
+    if (place->function) {
+        json_t *logical = json_pack("[{s:o, s:s}]", "name", json_name(place->function), "kind", "function");
+        json_object_set_new(location, "logicalLocations", logical);
+    }
     return location;
+}
+
+static json_t *sarif_related_locations(const struct finding *finding)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < finding->related.count; i++) {
+        const struct finding_place *place = &finding->related.items[i];
+        json_t *location = sarif_location(place);
+        json_object_set_new(location, "id", json_integer((json_int_t)i));
+        json_object_set_new(location, "message", json_pack("{s:s}", "text", place->role));
+        json_array_append_new(list, location);
+    }
+    return list;
 }
 
 static json_t *sarif_result(const struct finding *finding)
 {
-    json_t *related = json_array();
-    VEC_EACH(place, finding->related) {
-        json_t *location = sarif_location(place);
-        json_object_update_new(location, json_pack("{sI s{ss}}", "id", (json_int_t)json_array_size(related), "message",
-                                                   "text", place->role));
-        json_array_append_new(related, location);
-    }
-    return json_pack("{ss si ss s{so} s[o] so sI}", "ruleId", finding_kind_names[finding->kind], "ruleIndex",
-                     (int)finding->kind, "level", "error", "message", "text", json_name(finding->message), "locations",
-                     sarif_location(&finding->place), "relatedLocations", related, "occurrenceCount",
-                     (json_int_t)MAX(finding->count, 1));
+    json_t *result = json_object();
+    json_object_set_new(result, "ruleId", json_string(finding_kind_names[finding->kind]));
+    json_object_set_new(result, "ruleIndex", json_integer(finding->kind));
+    json_object_set_new(result, "level", json_string("error"));
+    json_object_set_new(result, "message", json_pack("{s:o}", "text", json_name(finding->message)));
+    json_object_set_new(result, "locations", json_pack("[o]", sarif_location(&finding->place)));
+    json_object_set_new(result, "relatedLocations", sarif_related_locations(finding));
+    json_object_set_new(result, "occurrenceCount", json_integer((json_int_t)MAX(finding->count, 1)));
+    return result;
+}
+
+static json_t *sarif_tool(void)
+{
+    json_t *rules = json_array();
+    for (size_t kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        json_array_append_new(rules, json_pack("{s:s}", "id", finding_kind_names[kind]));
+    return json_pack("{s:{s:s, s:s, s:o}}", "driver", "name", "warpstep", "version", WARPSTEP_VERSION, "rules", rules);
 }
 
 struct error *write_sarif_report(const char *pattern, const struct check_report *report)
 {
-    json_t *rules = json_array();
-    for (size_t kind = 0; kind < FINDING_KIND_COUNT; kind++)
-        json_array_append_new(rules, json_pack("{ss}", "id", finding_kind_names[kind]));
-    json_t *run = json_pack("{s{s{ss ss so}} s[{sb si}] so}", "tool", "driver", "name", "warpstep", "version",
-                            WARPSTEP_VERSION, "rules", rules, "invocations", "executionSuccessful", report->status != 2,
-                            "exitCode", report->status, "results", list_findings(report, sarif_result));
-    return write_report(pattern, report,
-                        json_pack("{ss ss s[o]}", "$schema", "https://json.schemastore.org/sarif-2.1.0.json", "version",
-                                  "2.1.0", "runs", run));
+    json_t *invocation = json_object();
+    json_object_set_new(invocation, "executionSuccessful", json_boolean(report->status != CHECK_INCOMPLETE));
+    json_object_set_new(invocation, "exitCode", json_integer(report->status));
+
+    json_t *run = json_object();
+    json_object_set_new(run, "tool", sarif_tool());
+    json_object_set_new(run, "invocations", json_pack("[o]", invocation));
+    json_object_set_new(run, "results", list_findings(report, sarif_result));
+
+    json_t *json = json_object();
+    json_object_set_new(json, "$schema", json_string("https://json.schemastore.org/sarif-2.1.0.json"));
+    json_object_set_new(json, "version", json_string("2.1.0"));
+    json_object_set_new(json, "runs", json_pack("[o]", run));
+    return write_report(pattern, report, json);
 }

@@ -1,75 +1,103 @@
-// A debugging session at the terminal, from its start-up commands to its end.
+// Sets up a debugger for the terminal, runs the start-up commands and the prompt, and takes it down again.
+#include "cli/debug.h"
+
 #include <signal.h>
-#include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/capture.h"
+#include "cli/prompt.h"
+#include "cli/statistics.h"
+#include "cli/terminal.h"
+#include "commands/wording/breakpoints.h"
+#include "debugger/debugger.h"
 
+// The debugger that Ctrl-C interrupts, while there is one.
 static struct debugger *_Atomic interruptible;
 
-static void on_interrupt(int number)
+static void on_interrupt(int signal_number)
 {
     if (interruptible)
         debugger_interrupt(interruptible);
 }
 
-static void print_notice(void *context, const char *message)
+static void on_notice(void *context, const char *message)
 {
-    say(stdout, STYLE_PLAIN, "%s\n", message);
-    fflush(stdout);
+    sink_print(standard_output(), "%s\n", message);
+    sink_flush(standard_output());
 }
 
-static void print_output(void *context, const char *text)
+static void on_kernel_output(void *context, const char *text)
 {
-    fputs(text, stdout);
-    fflush(stdout);
+    sink_write(standard_output(), text);
+    sink_flush(standard_output());
 }
 
-void cli_release(struct cli *cli)
+static void on_binding(void *context, const struct breakpoint *breakpoint)
 {
-    debugger_destroy(cli->debugger);
-    VEC_EACH(display, cli->displays)
-        free(display->text);
-    VEC_FREE(cli->displays);
-    VEC_FREE(cli->arguments);
-    text_release(&cli->repeatable);
-    name_map_release(&cli->sources);
-    arena_release(&cli->arena);
+    print_binding(standard_output(), breakpoint);
 }
 
-int debug_program(const struct options *options)
+static void greet(const struct session_options *options, const struct debugger *debugger)
 {
-    struct cli cli = {.interactive = !options->batch && isatty(STDIN_FILENO)};
-    struct error *error =
-        debugger_create(options->program[0], options->device,
-                        (struct listener){&cli, print_notice, print_output, print_binding}, &cli.debugger);
-    if (error) {
-        say(stderr, STYLE_PLAIN, "warpstep: %s\n", error->message);
-        error_free(error);
-        return 2;
+    const struct sink *out = standard_output();
+    sink_print(out, "warpstep " WARPSTEP_VERSION ". ");
+    if (options->announces_device && options->device.kind == ON_CPU)
+        sink_print(out, "Kernels run on the virtual GPU, on the CPU. ");
+    sink_print(out, "Type \"help\" for the commands.\n");
+
+    const struct capture *capture = debugger_capture(debugger);
+    if (capture) {
+        sink_print(out, "`run` runs the capture: ");
+        print_capture(out, capture);
     }
-    interruptible = cli.debugger;
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
-    set_program_arguments(&cli, options->program + 1);
+}
+
+static void run_startup_steps(const struct session_options *options, struct prompt *prompt)
+{
+    VEC_EACH(step, options->startup) {
+        if (prompt->has_quit)
+            return;
+        if (step->is_file)
+            prompt_execute_file(prompt, step->text);
+        else
+            prompt_execute(prompt, step->text);
+    }
+}
+
+// Gives warpstep's exit status.
+static int run_session(const struct session_options *options, struct debugger *debugger)
+{
+    struct prompt prompt = {.debugger = debugger, .interpreter = interpreter_create(debugger)};
+    interpreter_set_program_arguments(prompt.interpreter, options->program + 1);
+
     if (!options->batch && !options->quiet)
-        printf("warpstep " WARPSTEP_VERSION ". %sType \"help\" for the commands.\n",
-               options->announces_device && options->device.kind == ON_CPU
-                   ? "Kernels run on the virtual GPU, on the CPU. "
-                   : "");
-    if (debugger_capture(cli.debugger) && !options->batch && !options->quiet) {
-        fputs("`run` runs the capture: ", stdout);
-        print_capture(stdout, debugger_capture(cli.debugger));
-    }
-    for (size_t i = 0; i < options->startup.count && !cli.quitting; i++)
-        (options->startup.items[i].is_file ? cli_execute_file : cli_execute)(&cli, options->startup.items[i].text);
+        greet(options, debugger);
+    run_startup_steps(options, &prompt);
     if (!options->batch)
-        run_prompt(&cli);
-    if (debugger_is_running(cli.debugger))
-        print_unbound_breakpoints(&cli);
-    if (options->statistics) {
-        fflush(stdout);
-        print_statistics(stderr, debugger_statistics(cli.debugger));
-    }
+        prompt_run(&prompt);
+    interpreter_destroy(prompt.interpreter);
+
+    if (debugger_is_running(debugger))
+        print_unbound_breakpoints(standard_output(), debugger);
+    if (options->statistics)
+        print_statistics(standard_error(), debugger_statistics(debugger));
+
+    if (prompt.exit_status)
+        return prompt.exit_status;
+    return options->batch && prompt.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int debug_program(const struct session_options *options)
+{
+    struct listener listener = {.notice = on_notice, .output = on_kernel_output, .bound = on_binding};
+    struct debugger *debugger = NULL;
+    if (complain(debugger_create(options->program[0], options->device, listener, &debugger)))
+        return EXIT_TROUBLE;
+
+    interruptible = debugger;
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+    int status = run_session(options, debugger);
     interruptible = NULL;
-    cli_release(&cli);
-    return cli.exit_status ? cli.exit_status : options->batch && cli.failed;
+
+    debugger_destroy(debugger);
+    return status;
 }

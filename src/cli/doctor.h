@@ -1,4 +1,4 @@
-// `warpstep doctor`.
+// `warpstep doctor`: says why a breakpoint would not be hit, without running anything.
 #pragma once
 
 // The arguments begin with "doctor". Gives warpstep's exit status.

@@ -1,14 +1,13 @@
+// Finds the subcommand, has the options parsed, and refuses those that do not go together.
 #include "cli/options.h"
 
 #include <errno.h>
-#include <getopt.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "protocol/messages.h"
+#include "capture/capture.h"
 
-const char usage[] =
+static const char usage[] =
     "Usage: warpstep [OPTIONS] [--] PROGRAM [ARGS]   debug the program's kernels\n"
     "       warpstep run [OPTIONS] PROGRAM [ARGS]    only run it, with its own output and exit status\n"
     "       warpstep check [OPTIONS] PROGRAM [ARGS]  run it once, and report bad accesses, races and more\n"
@@ -32,151 +31,82 @@ const char usage[] =
     "  --supported    list the PTX instructions and CUDA calls that are modelled\n"
     "  --help, --version\n";
 
-enum {
-    BATCH = 256,
-    COMMAND,
-    DEVICE,
-    ARCH,
-    GPUS,
-    THREADS,
-    SEED,
-    STATS,
-    VERIFY,
-    SCOUT_ALL,
-    SUPPORTED,
-    VERSION,
-    IGNORED,
-    MOST_THREADS = 1024,
-    MOST_OWN_OPTIONS = 64, // Of one subcommand.
+static const struct {
+    const char *name;
+    enum subcommand subcommand;
+} subcommands[] = {
+    {"run", SUBCOMMAND_RUN},
+    {"check", SUBCOMMAND_CHECK},
+    {"capture", SUBCOMMAND_CAPTURE},
+    {"replay", SUBCOMMAND_REPLAY},
 };
 
-struct error *parse_number(const char *option, const char *text, unsigned long least, unsigned long most,
-                           unsigned *result)
+void print_usage(void)
 {
-    char *end;
-    errno = 0;
-    unsigned long value = strtoul(text, &end, 10);
-    if (errno || end == text || *end || *text == '-' || value < least || value > most)
-        return error_new("%s takes a number from %lu to %lu, not '%s'", option, least, most, text);
-    *result = (unsigned)value;
-    return NULL;
+    printf("%s\n%s\n%s", usage, check_usage, capture_usage);
 }
 
-static struct error *parse_architecture(const char *text, unsigned *result)
+// Debugging has no word of its own.
+static enum subcommand find_subcommand(const char *word)
 {
-    char *end = NULL;
-    unsigned long number = starts_with(text, "sm_") ? strtoul(text + 3, &end, 10) : 0;
-    if (number < 50 || number > 199 || (*end && !string_equal(end, "a") && !string_equal(end, "f")))
-        return error_new("--arch takes an architecture from sm_50 on, such as sm_90, not '%s'", text);
-    *result = (unsigned)number;
-    return NULL;
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        if (string_equal(word, subcommands[i].name))
+            return subcommands[i].subcommand;
+    return SUBCOMMAND_DEBUG;
 }
 
-static struct error *parse_device(const char *option, const char *text, struct options *options)
+static struct subcommand_options own_options(struct command_line *line)
 {
-    int kind = word_index("cpu|gpu|auto", text, strlen(text));
-    if (kind < 0)
-        return error_new("%s takes auto, cpu or gpu, not '%s'", option, text);
-    options->device.kind = (enum device_kind)kind;
-    options->announces_device = kind == ON_EITHER;
-    return NULL;
+    if (line->subcommand == SUBCOMMAND_CHECK)
+        return check_options_for(&line->check);
+    if (line->subcommand == SUBCOMMAND_CAPTURE)
+        return capture_options_for(&line->capture);
+    return (struct subcommand_options){0};
 }
 
-static struct error *apply_option(int option, struct options *options)
+static struct error *require_capture(const char *path)
 {
-    if (option >= FIRST_CAPTURE_OPTION)
-        return capture_apply_option(option, optarg, options);
-    if (option >= FIRST_CHECK_OPTION)
-        return check_apply_option(option, optarg, &options->check, &options->device);
-    switch (option) {
-    case COMMAND:
-    case 'x':
-        VEC_PUSH(options->startup, {optarg, option == 'x'});
+    if (!path)
+        return error_new("no capture was named");
+    if (is_capture_file(path))
         return NULL;
-    case DEVICE:
-        return parse_device("--device", optarg, options);
-    case ARCH:
-        return parse_architecture(optarg, &options->device.architecture);
-    case GPUS:
-        return parse_number("--gpus", optarg, 1, MOST_GPUS, &options->device.gpus);
-    case THREADS:
-        return parse_number("--threads", optarg, 1, MOST_THREADS, &options->device.threads);
-    case SEED:
-        options->device.repeatable = true;
-        return parse_number("--seed", optarg, 0, UINT32_MAX, &options->device.seed);
-    default:
-        options->batch |= option == BATCH;
-        options->quiet |= option == 'q';
-        options->device.counts = options->statistics |= option == STATS;
-        options->device.verifies |= option == VERIFY;
-        options->device.scouts_all |= option == SCOUT_ALL;
-        options->mode = option == 'h'         ? MODE_HELP
-                        : option == VERSION   ? MODE_VERSION
-                        : option == SUPPORTED ? MODE_SUPPORTED
-                                              : options->mode;
-        return NULL;
-    }
+    if (access(path, R_OK) != 0)
+        return error_new("cannot replay %s: %s", path, strerror(errno));
+    return error_new("cannot replay %s: it is not a capture; `warpstep capture` makes one", path);
 }
 
-static unsigned processor_count(void)
+// `word` is the subcommand as it was typed.
+static struct error *validate(const struct command_line *line, const char *word)
 {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
+    const struct session_options *session = &line->session;
+    if (session->query != QUERY_NONE)
+        return session_options_check_verify(session, false);
+
+    if (line->subcommand == SUBCOMMAND_REPLAY)
+        TRY(require_capture(session->program[0]));
+    TRY(session_options_check_verify(session, line->subcommand == SUBCOMMAND_RUN));
+
+    bool debugs = line->subcommand == SUBCOMMAND_DEBUG || line->subcommand == SUBCOMMAND_REPLAY;
+    if (!debugs && (session->startup.count || session->batch))
+        return error_new("`warpstep %s` takes no debugger commands; leave out `%s` to debug", word, word);
+    if (!session->program[0])
+        return error_new("no program was named");
+    return NULL;
 }
 
-struct error *options_parse(int count, char **arguments, struct options *options)
+struct error *command_line_parse(int count, char **arguments, struct command_line *line)
 {
-    static const struct option known[] = {{"batch", no_argument, NULL, BATCH},
-                                          {"ex", required_argument, NULL, COMMAND},
-                                          {"eval-command", required_argument, NULL, COMMAND},
-                                          {"command", required_argument, NULL, 'x'},
-                                          {"quiet", no_argument, NULL, 'q'},
-                                          {"device", required_argument, NULL, DEVICE},
-                                          {"arch", required_argument, NULL, ARCH},
-                                          {"gpus", required_argument, NULL, GPUS},
-                                          {"threads", required_argument, NULL, THREADS},
-                                          {"seed", required_argument, NULL, SEED},
-                                          {"stats", no_argument, NULL, STATS},
-                                          {"verify", no_argument, NULL, VERIFY},
-                                          {"scout-all", no_argument, NULL, SCOUT_ALL},
-                                          {"supported", no_argument, NULL, SUPPORTED},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {"version", no_argument, NULL, VERSION},
-                                          {"args", no_argument, NULL, IGNORED},
-                                          {"nx", no_argument, NULL, IGNORED}};
-    struct option allowed[COUNT_OF(known) + MOST_OWN_OPTIONS] = {0};
-    *options = (struct options){.device = {.kind = ON_EITHER, .gpus = 1, .threads = processor_count()},
-                                .check.error_status = 1,
-                                .announces_device = true};
-    int subcommand = count > 1 ? word_index("run|check|capture|replay", arguments[1], strlen(arguments[1])) : -1;
-    options->mode = (enum mode[]){MODE_DEBUG, MODE_RUN, MODE_CHECK, MODE_CAPTURE, MODE_DEBUG}[subcommand + 1];
-    memcpy(allowed, known, sizeof known);
-    for (size_t i = 0; options->mode == MODE_CHECK && check_options[i].name; i++)
-        allowed[COUNT_OF(known) + i] = check_options[i];
-    for (size_t i = 0; options->mode == MODE_CAPTURE && capture_options[i].name; i++)
-        allowed[COUNT_OF(known) + i] = capture_options[i];
-    const char *usual_device = getenv("WARPSTEP_DEVICE");
-    if (usual_device)
-        TRY(parse_device("WARPSTEP_DEVICE", usual_device, options));
-    optind = subcommand < 0 ? 1 : 2;
-    opterr = 0;
-    for (int option; (option = getopt_long_only(count, arguments, "+:x:qh", allowed, NULL)) != -1;) {
-        if (option == '?' || option == ':')
-            return error_new(option == '?' ? "unknown option '%s'" : "the option '%s' needs a value",
-                             arguments[optind - 1]);
-        TRY(apply_option(option, options));
-    }
-    options->program = arguments + optind;
-    if (subcommand == 3 && options->mode == MODE_DEBUG && !is_capture_file(optind < count ? arguments[optind] : ""))
-        return optind == count
-                   ? error_new("no capture was named")
-                   : error_new("cannot replay %s: %s", arguments[optind],
-                               access(arguments[optind], R_OK) ? strerror(errno)
-                                                               : "it is not a capture; `warpstep capture` makes one");
-    if (options->device.verifies && options->mode != MODE_RUN)
-        return error_new("--verify goes with `warpstep run`");
-    if (options->mode > MODE_DEBUG && options->mode < MODE_HELP && (options->startup.count || options->batch))
-        return error_new("`warpstep %s` takes no debugger commands; leave out `%s` to debug", arguments[1],
-                         arguments[1]);
-    return optind < count || options->mode >= MODE_HELP ? NULL : error_new("no program was named");
+    const char *word = count > 1 ? arguments[1] : "";
+    *line = (struct command_line){.subcommand = find_subcommand(word), .check = check_request_defaults()};
+
+    int first_option = line->subcommand == SUBCOMMAND_DEBUG ? 1 : 2;
+    struct subcommand_options own = own_options(line);
+    TRY(session_options_parse(count, arguments, first_option, &own, &line->session));
+    return validate(line, word);
+}
+
+void command_line_release(struct command_line *line)
+{
+    session_options_release(&line->session);
+    check_request_release(&line->check);
 }

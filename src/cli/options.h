@@ -1,28 +1,22 @@
-// The command line.
+// The command line: a subcommand, the options that every session takes, and the subcommand's own.
 #pragma once
 
-#include "cli/capture.h"
-#include "cli/check.h"
+#include "cli/capture_options.h"
+#include "cli/check_options.h"
+#include "commands/options.h"
 
-enum mode { MODE_DEBUG, MODE_RUN, MODE_CHECK, MODE_CAPTURE, MODE_HELP, MODE_VERSION, MODE_SUPPORTED };
+// `doctor` and `dap` read their own arguments, and so are not among these.
+enum subcommand { SUBCOMMAND_DEBUG, SUBCOMMAND_REPLAY, SUBCOMMAND_RUN, SUBCOMMAND_CHECK, SUBCOMMAND_CAPTURE };
 
-// An -ex command or an -x file.
-struct startup_step {
-    const char *text;
-    bool is_file;
-};
-
-struct options {
-    enum mode mode;
-    struct device_options device;
+struct command_line {
+    enum subcommand subcommand;
+    struct session_options session;
     struct check_request check;
     struct capture_request capture;
-    bool batch, quiet, statistics, announces_device;
-    VEC(struct startup_step) startup;
-    char **program; // And its arguments.
 };
 
-MUST_CHECK struct error *options_parse(int count, char **arguments, struct options *options);
-extern const char usage[];
-MUST_CHECK struct error *parse_number(const char *option, const char *text, unsigned long least, unsigned long most,
-                                      unsigned *result);
+// Release the result even after an error.
+MUST_CHECK struct error *command_line_parse(int count, char **arguments, struct command_line *line);
+void command_line_release(struct command_line *line);
+
+void print_usage(void);

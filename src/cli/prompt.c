@@ -1,195 +1,110 @@
-// Reads commands: with libedit at a terminal, and plainly from anything else.
-#include <ctype.h>
+// Reads commands: with a line editor at a terminal, and plainly from anything else.
+#include "cli/prompt.h"
+
 #include <errno.h>
-#include <histedit.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/line_editor.h"
+#include "cli/terminal.h"
 
-enum { HISTORY_SIZE = 1000, MOST_COMPLETIONS_SHOWN = 100 };
+static const char prompt_text[] = "(warpstep) ";
 
-static char *prompt_text(EditLine *editor)
+static struct command_sinks terminal_sinks(void)
 {
-    return "(warpstep) ";
+    return (struct command_sinks){.output = standard_output(), .errors = standard_error()};
 }
 
-static void offer(void *context, const char *name)
+static void record_result(struct prompt *prompt, struct command_result result)
 {
-    struct completer *completer = context;
-    if (strncmp(name, completer->word, completer->length) != 0)
-        return;
-    VEC_EACH(match, completer->matches)
-        if (string_equal(*match, name))
-            return;
-    VEC_PUSH(completer->matches, arena_format(&completer->arena, "%s", name));
-}
-
-static void offer_commands(struct completer *completer, const struct command *const *tables)
-{
-    for (; *tables; tables++)
-        for (const struct command *command = *tables; command->name; command++)
-            offer(completer, command->name);
-}
-
-// After "p.pos" or "q->", the members of what comes before.
-static bool offer_members(struct cli *cli, struct completer *completer, const char *line)
-{
-    const char *end = completer->word - (completer->word[-1] == '.'                                 ? 1
-                                         : completer->word[-1] == '>' && completer->word[-2] == '-' ? 2
-                                                                                                    : 0),
-               *start = end;
-    if (end == completer->word)
-        return false;
-    while (start > line && (isalnum((unsigned char)start[-1]) || strchr("_.[]->$", start[-1])))
-        start--;
-    struct environment environment = debugger_environment(cli->debugger, debugger_selected_frame(cli->debugger));
-    const struct type *type = NULL;
-    struct error *error = expression_type_of(arena_string(&completer->arena, start, (size_t)(end - start)),
-                                             &environment, &completer->arena, &type);
-    error_free(error);
-    type = error ? NULL : type->kind == TYPE_POINTER ? type->target : type;
-    size_t count = 0;
-    const struct member *members = type && type->kind == TYPE_STRUCT ? type_members(type, &count) : NULL;
-    for (size_t i = 0; i < count; i++)
-        if (members[i].name)
-            offer(completer, members[i].name);
-    return true;
-}
-
-void find_completions(struct cli *cli, const char *line, struct completer *completer)
-{
-    const struct command *command = NULL;
-    size_t first = command_word_length(line);
-    struct error *error = line[first] ? command_find(command_tables, line, first, &command) : NULL;
-    enum completion kind = error ? COMPLETE_NOTHING : command ? command->completion : COMPLETE_COMMAND;
-    error_free(error);
-    kind = kind == COMPLETE_PLACE && strstr(line, " if ") ? COMPLETE_EXPRESSION : kind;
-    completer->word = line + strlen(line);
-    while (completer->word > line && (isalnum((unsigned char)completer->word[-1]) ||
-                                      strchr(kind == COMPLETE_EXPRESSION ? "_:" : "_:.-", completer->word[-1])))
-        completer->word--;
-    completer->length = strlen(completer->word);
-    if (kind == COMPLETE_COMMAND || kind == COMPLETE_INFO)
-        offer_commands(completer,
-                       kind == COMPLETE_COMMAND ? command_tables : (const struct command *[]){info_commands, NULL});
-    if (kind == COMPLETE_NOTHING || kind >= COMPLETE_COMMAND ||
-        (kind == COMPLETE_EXPRESSION && offer_members(cli, completer, line)))
-        return;
-    debugger_visit_names(cli->debugger, kind == COMPLETE_PLACE, offer, completer);
-    for (size_t i = 0; i < 4 && kind == COMPLETE_EXPRESSION; i++)
-        offer(completer, (const char *[]){"threadIdx", "blockIdx", "blockDim", "gridDim"}[i]);
-}
-
-static unsigned char complete(EditLine *editor, int key)
-{
-    struct cli *cli;
-    struct completer completer = {0};
-    const LineInfo *info = el_line(editor);
-    el_get(editor, EL_CLIENTDATA, &cli);
-    find_completions(cli,
-                     skip_spaces(arena_string(&completer.arena, info->buffer, (size_t)(info->cursor - info->buffer))),
-                     &completer);
-    size_t count = completer.matches.count, shared = count ? strlen(completer.matches.items[0]) : 0;
-    VEC_EACH(match, completer.matches)
-        while (strncmp(*match, completer.matches.items[0], shared) != 0)
-            shared--;
-    if (shared > completer.length) {
-        el_insertstr(editor, arena_string(&completer.arena, completer.matches.items[0] + completer.length,
-                                          shared - completer.length));
-    } else if (count > 1) {
-        for (size_t i = 0; i < MIN(count, MOST_COMPLETIONS_SHOWN); i++)
-            say(stdout, STYLE_PLAIN, "%s%s", i ? "  " : "\n", completer.matches.items[i]);
-        puts(count > MOST_COMPLETIONS_SHOWN ? "  ..." : "");
-    }
-    unsigned char result = !count ? CC_ERROR : shared > completer.length ? CC_REFRESH : CC_REDISPLAY;
-    VEC_FREE(completer.matches);
-    arena_release(&completer.arena);
-    return result;
-}
-
-// Under the user's state folder, never the working folder. Empty if there is none.
-static void find_history_file(struct text *path)
-{
-    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
-    if (state && *state == '/')
-        text_format(path, "%s/warpstep/history", state);
-    else if (home && *home == '/')
-        text_format(path, "%s/.local/state/warpstep/history", home);
-    for (char *slash = path->bytes; slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = 0;
-        mkdir(path->bytes, 0700);
-        *slash = '/';
+    if (result.failed)
+        prompt->has_failed = true;
+    if (result.quit) {
+        prompt->has_quit = true;
+        prompt->exit_status = result.exit_status;
     }
 }
 
-static void execute_or_repeat(struct cli *cli, const char *line)
+void prompt_execute(struct prompt *prompt, const char *line)
 {
-    cli_execute(cli, *skip_spaces(line) ? line : text_string(&cli->repeatable));
+    record_result(prompt, interpreter_execute(prompt->interpreter, line, terminal_sinks()));
 }
 
-static void edit_commands(struct cli *cli, EditLine *editor)
+void prompt_execute_file(struct prompt *prompt, const char *path)
 {
-    AUTO_TEXT struct text path = {0};
-    History *past = history_init();
-    HistEvent event;
-    find_history_file(&path);
-    history(past, &event, H_SETSIZE, HISTORY_SIZE);
-    history(past, &event, H_SETUNIQUE, 1);
-    history(past, &event, H_LOAD, text_string(&path));
-    el_set(editor, EL_PROMPT, prompt_text);
-    el_set(editor, EL_EDITOR, "emacs");
-    el_set(editor, EL_SIGNAL, 1);
-    el_set(editor, EL_HIST, history, past);
-    el_set(editor, EL_CLIENTDATA, cli);
-    el_set(editor, EL_ADDFN, "complete", "Complete a command or a name", complete);
-    el_set(editor, EL_BIND, "^I", "complete", NULL);
-    el_set(editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
-    while (!cli->quitting) {
-        int count;
-        const char *line = el_gets(editor, &count);
-        if (!line) {
-            cli->quitting = count >= 0 || errno != EINTR;
-            puts(cli->quitting ? "quit" : "");
-            continue;
+    record_result(prompt, interpreter_execute_file(prompt->interpreter, path, terminal_sinks()));
+}
+
+static void execute_or_repeat(struct prompt *prompt, const char *line)
+{
+    bool is_empty = !*skip_spaces(line);
+    prompt_execute(prompt, is_empty ? interpreter_repeat_line(prompt->interpreter) : line);
+}
+
+// The end of the input is echoed as the command that it stands for.
+static void quit_at_end_of_input(struct prompt *prompt)
+{
+    puts("quit");
+    prompt->has_quit = true;
+}
+
+static void run_edited_lines(struct prompt *prompt, struct line_editor *editor)
+{
+    while (!prompt->has_quit) {
+        const char *line;
+        switch (line_editor_read(editor, &line)) {
+        case EDITOR_GOT_LINE:
+            execute_or_repeat(prompt, line);
+            break;
+        case EDITOR_INTERRUPTED:
+            putchar('\n');
+            break;
+        case EDITOR_END_OF_INPUT:
+            quit_at_end_of_input(prompt);
+            break;
         }
-        if (*skip_spaces(line))
-            history(past, &event, H_ENTER, line);
-        execute_or_repeat(cli, line);
     }
-    history(past, &event, H_SAVE, text_string(&path));
-    history_end(past);
 }
 
-// A byte at a time, because the program shares this input and must get the rest of it.
-static bool read_line(struct text *line)
+// It reads a byte at a time, because the program shares this input and must get the rest of it.
+// Gives false at the end of the input.
+static bool read_plain_line(struct text *line)
 {
-    line->length = 0;
-    for (char c = 0; c != '\n'; text_append(line, &c, 1)) {
-        ssize_t got;
-        while ((got = read(STDIN_FILENO, &c, 1)) < 0 && errno == EINTR)
+    for (;;) {
+        char byte;
+        ssize_t got = read(STDIN_FILENO, &byte, 1);
+        if (got < 0 && errno == EINTR)
             continue;
         if (got <= 0)
             return line->length > 0;
+
+        text_append(line, &byte, 1);
+        if (byte == '\n')
+            return true;
     }
-    return true;
 }
 
-void run_prompt(struct cli *cli)
+static void run_plain_lines(struct prompt *prompt)
 {
-    EditLine *editor = cli->interactive && isatty(STDOUT_FILENO) ? el_init("warpstep", stdin, stdout, stderr) : NULL;
-    if (editor) {
-        edit_commands(cli, editor);
-        el_end(editor);
-    }
-    AUTO_TEXT struct text line = {0};
-    while (!cli->quitting) {
-        fputs(prompt_text(NULL), stdout);
+    while (!prompt->has_quit) {
+        fputs(prompt_text, stdout);
         fflush(stdout);
-        if (!read_line(&line)) {
-            puts("quit");
-            return;
-        }
-        execute_or_repeat(cli, line.bytes);
+
+        AUTO_TEXT struct text line = {0};
+        if (read_plain_line(&line))
+            execute_or_repeat(prompt, text_string(&line));
+        else
+            quit_at_end_of_input(prompt);
+    }
+}
+
+void prompt_run(struct prompt *prompt)
+{
+    bool is_at_terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+    struct line_editor *editor = is_at_terminal ? line_editor_open(prompt_text, prompt->debugger) : NULL;
+    if (editor) {
+        run_edited_lines(prompt, editor);
+        line_editor_close(editor);
+    } else {
+        run_plain_lines(prompt);
     }
 }

@@ -1,68 +1,71 @@
-// `warpstep run`: the program on the virtual GPU, with nothing in the way.
-#include <signal.h>
+// Runs a program to its end, and reports its kernels' faults on the way.
+#include "cli/run.h"
+
 #include <sys/wait.h>
 
-#include "binary/executable.h"
-#include "cli/cli.h"
-#include "cli/devices.h"
+#include "cli/plain_run.h"
+#include "cli/statistics.h"
+#include "cli/terminal.h"
+#include "commands/wording/findings.h"
+#include "debugger/event_loop.h"
 
-enum { CANNOT_RUN = 2 };
+// A shell gives this plus the signal's number as the status of a program that a signal ended.
+enum { SIGNAL_STATUS_BASE = 128 };
 
-void print_unsupported(FILE *stream, struct device *device, const struct launch_stop *stop)
+struct program_run {
+    struct plain_run run;
+    int status; // warpstep's exit status. It is the program's own, if the program gets to its end.
+};
+
+static int exit_status_of(int wait_status)
 {
-    AUTO_FREE char *message = device_explain_fault(device, stop);
-    AUTO_FREE char *place = device_thread_site(device, stop->thread);
-    say(stream, STYLE_ALARM, "warpstep: %s: %s.\n", place, message);
+    if (WIFSIGNALED(wait_status))
+        return SIGNAL_STATUS_BASE + WTERMSIG(wait_status);
+    return WEXITSTATUS(wait_status);
 }
 
-void print_statistics(FILE *stream, struct device_statistics statistics)
+// Gives whether the program goes on.
+static bool handle_event(void *context, const struct device_event *event)
 {
-    if (statistics.on_gpu)
-        print_gpu_statistics(stream, statistics);
-    else
-        fprintf(stream, "warpstep: %lu launches and %lu blocks ran on the virtual GPU, in %.3f s\n",
-                statistics.launches, statistics.blocks, statistics.seconds);
-}
-
-static int serve(struct device *device, const struct executable *executable)
-{
-    for (struct device_event event;;) {
-        device_run(device, &(struct launch_control){.until = TIME_UNKNOWN}, NULL, &event);
-        if (event.kind == DEVICE_EXITED)
-            return WIFSIGNALED(event.wait_status) ? 128 + WTERMSIG(event.wait_status) : WEXITSTATUS(event.wait_status);
-        if (event.message)
-            say(stderr, event.kind == DEVICE_REFUSED ? STYLE_ALARM : STYLE_PLAIN, "warpstep: %s\n", event.message);
-        if (event.kind == DEVICE_REFUSED)
-            return CANNOT_RUN;
-        if (event.finding)
-            print_finding(stderr, executable, event.finding);
-        if (event.kind != DEVICE_LAUNCH_STOPS || event.stop.outcome != LAUNCH_FAULTED)
-            continue;
-        if (!event.finding) { // The program would take it for a fault of its own.
-            print_unsupported(stderr, device, &event.stop);
-            return CANNOT_RUN;
-        }
-        device_abandon_launch(device, &event.stop.fault);
+    struct program_run *program = context;
+    if (event->kind == DEVICE_EXITED) {
+        program->status = exit_status_of(event->wait_status);
+        return false;
     }
+
+    print_event_message(standard_error(), event);
+    if (event->kind == DEVICE_REFUSED)
+        return false;
+    if (is_unsupported_code(event)) {
+        print_unsupported_code(standard_error(), &program->run, event);
+        return false;
+    }
+
+    if (event->finding)
+        print_finding(standard_error(), &program->run.executable, event->finding);
+    if (is_kernel_fault(event))
+        device_abandon_launch(program->run.device, &event->stop.fault);
+    return true;
 }
 
-int run_program(const struct options *options)
+static struct error *start_and_run(struct program_run *program, const struct session_options *options)
 {
-    struct executable executable;
-    struct library library = {0};
-    struct device *device = NULL;
-    struct error *error = executable_open(options->program[0], &executable);
-    error = error ? error : device_start(executable.path, options->program, options->device, &library, &device);
-    int status = error ? CANNOT_RUN : serve(device, &executable);
-    if (error)
-        say(stderr, STYLE_PLAIN, "warpstep: %s\n", error->message);
-    if (!error && options->device.verifies)
-        print_verdict(stderr, device_statistics(device));
-    if (!error && options->statistics)
-        print_statistics(stderr, device_statistics(device));
-    error_free(error);
-    device_destroy(device);
-    library_release(&library);
-    executable_close(&executable);
-    return status;
+    struct plain_run *run = &program->run;
+    TRY(executable_open(options->program[0], &run->executable));
+    TRY(plain_run_start(run, options->program, options->device));
+    event_loop_run(run->device, &(struct event_loop){.context = program, .handle = handle_event});
+
+    if (options->device.verifies)
+        print_verification(standard_error(), device_statistics(run->device));
+    if (options->statistics)
+        print_statistics(standard_error(), device_statistics(run->device));
+    return NULL;
+}
+
+int run_program(const struct session_options *options)
+{
+    struct program_run program = {.status = EXIT_TROUBLE};
+    complain(start_and_run(&program, options));
+    plain_run_release(&program.run);
+    return program.status;
 }

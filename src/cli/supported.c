@@ -1,52 +1,77 @@
-// `warpstep --supported`: the manual's table of what is modelled, from the engine's and the shim's own tables.
+// Prints the supported PTX instructions and CUDA calls as Markdown tables, with a row for each group.
+#include "cli/supported.h"
+
 #include <dlfcn.h>
 
-#include "cli/cli.h"
+#include "base/map.h"
+#include "cli/terminal.h"
+#include "device/device.h"
 
-struct listing {
-    const char *heading;
-    struct name_map seen;
+// Calls `visit` for each name, a group at a time. A name may come more than once.
+typedef void name_lister(void (*visit)(void *context, const char *group, const char *name), void *context);
+
+struct supported_row {
+    const char *group; // Null before the first row.
+    struct name_map names_seen;
 };
 
-static void list_item(void *context, const char *heading, const char *name)
+static void start_row(struct supported_row *row, const char *group)
 {
-    struct listing *listing = context;
-    if (!listing->heading || !string_equal(listing->heading, heading)) {
-        printf("%s| %s |", listing->heading ? " |\n" : "", heading);
-        listing->heading = heading;
-        name_map_release(&listing->seen);
-    }
-    if (!name_map_find(&listing->seen, name))
-        printf(" `%s`", name);
-    name_map_put(&listing->seen, name, strlen(name), listing);
+    if (row->group)
+        puts(" |");
+    printf("| %s |", group);
+
+    row->group = group;
+    name_map_release(&row->names_seen);
 }
 
-typedef void lister_fn(void (*visit)(void *context, const char *heading, const char *name), void *context);
-
-static void list_table(const char *title, lister_fn *lister)
+static void print_name(void *context, const char *group, const char *name)
 {
-    struct listing listing = {0};
+    struct supported_row *row = context;
+    if (!row->group || !string_equal(row->group, group))
+        start_row(row, group);
+    if (name_map_find(&row->names_seen, name))
+        return;
+
+    printf(" `%s`", name);
+    name_map_put(&row->names_seen, name, strlen(name), row); // Any value but null will do.
+}
+
+static void print_table(const char *title, name_lister *list_names)
+{
     printf("\n## %s\n\n| Group | Names |\n|---|---|\n", title);
-    lister(list_item, &listing);
+
+    struct supported_row row = {0};
+    list_names(print_name, &row);
     puts(" |");
-    name_map_release(&listing.seen);
+    name_map_release(&row.names_seen);
+}
+
+// Only the shim knows which calls it serves, so it is loaded and asked.
+static struct error *find_call_lister(name_lister **list_calls)
+{
+    AUTO_TEXT struct text path = {0};
+    TRY(device_find_shim(&path));
+
+    void *shim = dlopen(text_string(&path), RTLD_LAZY);
+    if (!shim)
+        return error_new("%s", dlerror());
+    *list_calls = (name_lister *)dlsym(shim, "warpstep_list_calls");
+    return *list_calls ? NULL : error_new("%s", dlerror());
 }
 
 int list_supported(void)
 {
-    AUTO_TEXT struct text path = {0};
-    struct error *error = device_find_shim(&path);
-    void *shim = error ? NULL : dlopen(path.bytes, RTLD_LAZY);
-    lister_fn *list_calls = shim ? (lister_fn *)dlsym(shim, "warpstep_list_calls") : NULL;
-    if (!list_calls) {
-        say(stderr, STYLE_PLAIN, "warpstep: %s\n", error ? error->message : dlerror());
-        error_free(error);
-        return 2;
-    }
-    puts("# What the virtual GPU supports\n\nThis page is the output of `warpstep --supported`. Any other instruction, "
-         "modifier or call stops the program by\n"
+    name_lister *list_calls = NULL;
+    if (complain(find_call_lister(&list_calls)))
+        return EXIT_TROUBLE;
+
+    puts("# What the virtual GPU supports\n"
+         "\n"
+         "This page is the output of `warpstep --supported`. Any other instruction, modifier or call stops the program "
+         "by\n"
          "name when it is reached. [Limits](limits.md) has the forms of these that are refused.");
-    list_table("PTX instructions", engine_list_instructions);
-    list_table("CUDA calls", list_calls);
-    return 0;
+    print_table("PTX instructions", engine_list_instructions);
+    print_table("CUDA calls", list_calls);
+    return EXIT_SUCCESS;
 }

@@ -1,104 +1,165 @@
-// Suppression files. A line is KIND:PATTERN; docs/checks.md has the format.
+// Reads files of suppressions, and matches findings against them.
+#include "cli/suppressions.h"
+
 #include <errno.h>
 #include <fnmatch.h>
 
 #include "base/encoding.h"
-#include "cli/check.h"
+#include "base/text.h"
+#include "device/findings.h"
+
+// Reading
 
 static char *trim(char *text)
 {
     size_t length = strlen(text);
     while (length && strchr(" \t\r\n", text[length - 1]))
-        text[--length] = 0;
+        length--;
+    text[length] = 0;
     return text + strspn(text, " \t");
 }
 
-static struct error *parse_line(struct check_request *request, const char *raw)
+// A '#' starts a comment only at the start of a word, because a lambda's name has one.
+static void cut_comment(char *line)
 {
-    AUTO_TEXT struct text converted = {0};
+    for (char *mark = strchr(line, '#'); mark; mark = strchr(mark + 1, '#')) {
+        if (mark == line || mark[-1] == ' ' || mark[-1] == '\t') {
+            *mark = 0;
+            return;
+        }
+    }
+}
+
+// Gives the set of kinds that a word names, which is empty if it is neither a kind nor "*".
+static uint32_t kinds_named(const char *name)
+{
+    int kind = finding_kind_named(name, strlen(name));
+    if (kind >= 0)
+        return CHECK_OF(kind);
+    return string_equal(name, "*") ? ALL_CHECKS : 0;
+}
+
+static struct error *parse_suppression(suppression_list *suppressions, const char *raw)
+{
+    struct text converted = {0};
     text_add_as_utf8(&converted, raw);
-    AUTO_FREE char *line = copy_string(text_string(&converted));
-    char *mark = strchr(line, '#');
-    while (mark && mark > line && mark[-1] != ' ' && mark[-1] != '\t') // A lambda's name has one.
-        mark = strchr(mark + 1, '#');
-    if (mark)
-        *mark = 0;
-    char *rest = line, *name = trim(strsep(&rest, ":"));
-    if (!*name && !rest)
+    AUTO_FREE char *line = text_take(&converted);
+    cut_comment(line);
+
+    char *after_colon = line;
+    const char *name = trim(strsep(&after_colon, ":"));
+    if (!*name && !after_colon)
         return NULL;
     if (*name == '<')
         return error_new("this is XML, as compute-sanitizer writes; warpstep reads lines such as race:reduce.cu:42");
-    int kind = finding_kind_named(name, strlen(name));
-    if (!rest || !*trim(rest) || (kind < 0 && !string_equal(name, "*")))
+
+    uint32_t kinds = kinds_named(name);
+    const char *pattern = after_colon ? trim(after_colon) : "";
+    if (!kinds || !*pattern)
         return error_new("a suppression is a kind of finding or *, a colon and a pattern, such as race:reduce.cu:42");
-    VEC_PUSH(request->suppressions, {kind < 0 ? ALL_CHECKS : CHECK_OF(kind), copy_string(trim(rest))});
+
+    VEC_PUSH(*suppressions, {.kinds = kinds, .pattern = copy_string(pattern)});
     return NULL;
 }
 
-struct error *suppressions_read(struct check_request *request, const char *path)
+// A carriage return ends a suppression too, so one line may hold several.
+static struct error *parse_line(suppression_list *suppressions, char *line, size_t length)
+{
+    if (strlen(line) != length)
+        return error_new("this is not plain text; save it as UTF-8");
+
+    for (char *rest = line; rest;)
+        TRY(parse_suppression(suppressions, strsep(&rest, "\r")));
+    return NULL;
+}
+
+static struct error *parse_file(suppression_list *suppressions, FILE *file, const char *path)
+{
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    for (unsigned number = 1;; number++) {
+        ssize_t length = getline(&line, &capacity, file);
+        if (length < 0)
+            break;
+        TRY(error_context(parse_line(suppressions, line, (size_t)length), "%s:%u", path, number));
+    }
+
+    if (ferror(file))
+        return error_new("cannot read %s: %s", path, strerror(errno));
+    return NULL;
+}
+
+struct error *suppressions_read(suppression_list *suppressions, const char *path)
 {
     FILE *file = fopen(path, "re");
     if (!file)
         return error_new("cannot read %s: %s", path, strerror(errno));
-    AUTO_FREE char *line = NULL;
-    struct error *error = NULL;
-    size_t capacity = 0;
-    ssize_t length;
-    for (unsigned number = 1; !error && (length = getline(&line, &capacity, file)) >= 0; number++) {
-        error = strlen(line) != (size_t)length ? error_new("this is not plain text; save it as UTF-8") : NULL;
-        for (char *rest = line, *part; !error && (part = strsep(&rest, "\r"));)
-            error = parse_line(request, part);
-        error = error_context(error, "%s:%u", path, number);
-    }
-    error = !error && ferror(file) ? error_new("cannot read %s: %s", path, strerror(errno)) : error;
+
+    struct error *error = parse_file(suppressions, file, path);
     fclose(file);
     return error;
 }
 
-// A pattern may leave out leading folders and namespaces, and a function's template arguments.
-static bool name_fits(const char *pattern, const char *name, const char *separator)
+void suppressions_release(suppression_list *suppressions)
 {
-    for (const char *tail = name; tail;
-         tail = strstr(tail, separator) ? strstr(tail, separator) + strlen(separator) : NULL) {
-        AUTO_TEXT struct text plain = {0};
-        text_append(&plain, tail, strcspn(tail, "<"));
-        if (fnmatch(pattern, tail, 0) == 0 || fnmatch(pattern, text_string(&plain), 0) == 0)
-            return true;
-    }
-    return false;
+    VEC_EACH(suppression, *suppressions)
+        free(suppression->pattern);
+    VEC_FREE(*suppressions);
 }
 
-static bool place_fits(const char *pattern, const struct finding_place *place)
+// Matching
+
+// A pattern may leave out leading folders or namespaces, which `separator` ends, and a function's template arguments.
+static bool matches_name(const char *pattern, const char *name, const char *separator)
 {
-    AUTO_TEXT struct text file = {0};
-    if (place->function && name_fits(pattern, place->function, "::"))
+    for (const char *tail = name;;) {
+        AUTO_FREE char *without_arguments = strndup(tail, strcspn(tail, "<"));
+        if (fnmatch(pattern, tail, 0) == 0 || fnmatch(pattern, without_arguments, 0) == 0)
+            return true;
+
+        const char *next = strstr(tail, separator);
+        if (!next)
+            return false;
+        tail = next + strlen(separator);
+    }
+}
+
+static bool matches_place(const char *pattern, const struct finding_place *place)
+{
+    if (place->function && matches_name(pattern, place->function, "::"))
         return true;
     if (!place->file)
         return false;
+
+    AUTO_TEXT struct text file = {0};
     text_add_as_utf8(&file, place->file);
-    if (name_fits(pattern, text_string(&file), "/"))
+    if (matches_name(pattern, text_string(&file), "/"))
         return true;
+
     text_format(&file, ":%u", place->line);
-    return name_fits(pattern, text_string(&file), "/");
+    return matches_name(pattern, text_string(&file), "/");
 }
 
-static bool finding_fits(const char *pattern, const struct finding *finding)
+static bool matches_finding(const char *pattern, const struct finding *finding)
 {
-    bool fits = place_fits(pattern, &finding->place) || (finding->kernel && name_fits(pattern, finding->kernel, "::"));
-    VEC_EACH(frame, finding->frames)
-        fits = fits || place_fits(pattern, frame);
-    VEC_EACH(related, finding->related)
-        fits = fits || (string_equal(related->role, "other-access") && place_fits(pattern, related));
-    return fits;
-}
-
-bool check_suppresses(void *context, const struct finding *finding)
-{
-    const struct check_request *request = context;
-    if (request->removed & CHECK_OF(finding->kind))
+    if (matches_place(pattern, &finding->place))
         return true;
-    VEC_EACH(suppression, request->suppressions)
-        if (suppression->kinds & CHECK_OF(finding->kind) && finding_fits(suppression->pattern, finding))
+    if (finding->kernel && matches_name(pattern, finding->kernel, "::"))
+        return true;
+
+    VEC_EACH(frame, finding->frames)
+        if (matches_place(pattern, frame))
+            return true;
+    VEC_EACH(related, finding->related)
+        if (string_equal(related->role, "other-access") && matches_place(pattern, related))
+            return true;
+    return false;
+}
+
+bool suppressions_match(const suppression_list *suppressions, const struct finding *finding)
+{
+    VEC_EACH(suppression, *suppressions)
+        if ((suppression->kinds & CHECK_OF(finding->kind)) && matches_finding(suppression->pattern, finding))
             return true;
     return false;
 }

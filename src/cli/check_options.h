@@ -1,0 +1,39 @@
+// What `warpstep check` has been asked to do.
+#pragma once
+
+#include "cli/launch_filter.h"
+#include "cli/suppressions.h"
+#include "commands/options.h"
+
+// Each is a set of kinds of finding.
+struct kind_choice {
+    uint32_t only; // Takes the place of the default checks, unless it is empty.
+    uint32_t added;
+    uint32_t removed;
+};
+
+struct check_request {
+    // These may be null, and may have the placeholders that report_path fills in.
+    const char *json_path;
+    const char *sarif_path;
+    const char *log_path;
+
+    struct kind_choice kinds;
+    bool strict_writes;
+    struct launch_filter launches;
+    suppression_list suppressions;
+
+    unsigned status_if_found; // warpstep's exit status if there is a finding.
+    bool requires_launch;     // A run in which no launch is checked counts as a failure to check.
+};
+
+extern const char check_usage[];
+
+struct check_request check_request_defaults(void);
+void check_request_release(struct check_request *request);
+// The options that fill in a request.
+struct subcommand_options check_options_for(struct check_request *request);
+
+// Adds a list such as "race,barrier" to a set of kinds. `option` is the option's name, for the error.
+MUST_CHECK struct error *parse_kinds(const char *option, const char *list, uint32_t *kinds);
+uint32_t chosen_kinds(struct kind_choice choice);

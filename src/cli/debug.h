@@ -1,0 +1,7 @@
+// A debugging session at the terminal, of a program or of a capture.
+#pragma once
+
+#include "commands/options.h"
+
+// Gives warpstep's exit status.
+int debug_program(const struct session_options *options);

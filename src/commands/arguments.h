@@ -1,0 +1,22 @@
+// Small parsers that several commands use on their arguments.
+#pragma once
+
+#include "base/error.h"
+
+// Reads a text that is one decimal number. An empty text gives `fallback`.
+MUST_CHECK struct error *parse_count_argument(const char *text, unsigned long fallback, unsigned long *count);
+
+// Whether a text is made of decimal digits, and is not empty.
+bool is_all_digits(const char *text);
+
+// Whether the whole of a text is one of a list of words, such as "on|off".
+bool is_one_of(const char *text, const char *words);
+
+// If the text starts with this word, as command_word_length measures one, moves past it and the spaces after it.
+bool take_word(const char **text, const char *word);
+
+// If the text up to its first space is one of a list of switches, such as "-l|-location", moves past it likewise.
+bool take_switch(const char **text, const char *switches);
+
+// Moves past a format such as "/x". The letter is zero if there is none.
+MUST_CHECK struct error *take_format_letter(const char **text, char *letter);

@@ -1,0 +1,312 @@
+// Commands that set, change and list breakpoints, watchpoints and catchpoints.
+#include <ctype.h>
+
+#include "commands/arguments.h"
+#include "commands/builtin/checks.h"
+#include "commands/builtin/tables.h"
+#include "commands/state.h"
+#include "commands/wording/breakpoints.h"
+#include "commands/wording/plural.h"
+
+// Setting
+
+// Finds the word "if".
+static const char *find_condition_keyword(const char *text)
+{
+    for (const char *at = strstr(text, "if"); at; at = strstr(at + 2, "if")) {
+        bool starts_word = at == text || isspace((unsigned char)at[-1]);
+        bool ends_word = !at[2] || isspace((unsigned char)at[2]) || at[2] == '(';
+        if (starts_word && ends_word)
+            return at;
+    }
+    return NULL;
+}
+
+// Splits "PLACE if CONDITION". Gives the place, which the caller frees. The condition is null if there is no "if".
+static char *split_condition(const char *text, const char **condition)
+{
+    const char *keyword = find_condition_keyword(text);
+    *condition = keyword ? skip_spaces(keyword + strlen("if")) : NULL;
+
+    size_t length = keyword ? (size_t)(keyword - text) : strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    return strndup(text, length);
+}
+
+static void print_new_breakpoint(const struct sink *out, const struct breakpoint *breakpoint)
+{
+    if (breakpoint->why_pending)
+        sink_print(out, "%s %u (%s) is pending: it binds if such code is loaded. %s\n", breakpoint_title(breakpoint),
+                   breakpoint->number, breakpoint->text, breakpoint->why_pending);
+    else
+        print_binding(out, breakpoint);
+}
+
+static struct error *set_breakpoint(struct interpreter *interpreter, const char *argument, int is_temporary)
+{
+    const char *condition;
+    AUTO_FREE char *place = split_condition(argument, &condition);
+
+    const struct breakpoint *breakpoint;
+    TRY(debugger_break(interpreter->debugger, place, condition, is_temporary, &breakpoint));
+    print_new_breakpoint(interpreter->out, breakpoint);
+    return NULL;
+}
+
+static struct error *set_dprintf(struct interpreter *interpreter, const char *argument, int variant)
+{
+    const char *format = strchr(argument, '"');
+    const char *comma = format ? memrchr(argument, ',', (size_t)(format - argument)) : NULL;
+    if (!comma)
+        return error_new("Write a place, a format and its arguments, as in: dprintf a.cu:7, \"i is %%d\\n\", i");
+
+    const char *condition;
+    AUTO_FREE char *before_format = strndup(argument, (size_t)(comma - argument));
+    AUTO_FREE char *place = split_condition(before_format, &condition);
+    const struct breakpoint *made;
+    TRY(debugger_break(interpreter->debugger, place, condition, false, &made));
+
+    struct breakpoint *breakpoint = debugger_find_breakpoint(interpreter->debugger, made->number);
+    struct error *error = debugger_set_log(interpreter->debugger, breakpoint, format, LOG_PRINTF);
+    if (error) {
+        debugger_delete(interpreter->debugger, breakpoint);
+        return error;
+    }
+    print_new_breakpoint(interpreter->out, breakpoint);
+    return NULL;
+}
+
+static struct error *set_watchpoint(struct interpreter *interpreter, const char *argument, int kind)
+{
+    // gdb's flag changes nothing, since what is in memory is always watched by its location.
+    take_switch(&argument, "-l|-location");
+    const char *condition;
+    AUTO_FREE char *expression = split_condition(argument, &condition);
+    if (!*expression)
+        return error_new("Say what to watch.");
+
+    const struct breakpoint *breakpoint;
+    TRY(debugger_watch(interpreter->debugger, kind, expression, condition, &breakpoint));
+    sink_print(interpreter->out, "%s %u: %s\n", breakpoint_title(breakpoint), breakpoint->number, expression);
+    return NULL;
+}
+
+static void print_caught_launches(const struct sink *out, const struct breakpoint *catchpoint)
+{
+    sink_print(out, "the launch of %s", *catchpoint->text ? catchpoint->text : "any kernel");
+}
+
+// The argument is "[KERNEL] [N]". With N, only that launch is caught.
+static struct error *catch_launch(struct interpreter *interpreter, const char *argument)
+{
+    const char *space = strrchr(argument, ' ');
+    const char *last_word = space ? space + 1 : argument;
+    bool is_counted = is_all_digits(last_word);
+    unsigned long number = 1;
+    size_t kernel_length = strlen(argument);
+    if (is_counted) {
+        number = strtoul(last_word, NULL, 10);
+        kernel_length = space ? (size_t)(space - argument) : 0;
+    }
+    if (!number || number > UINT32_MAX)
+        return error_new("Launches are counted from 1.");
+
+    AUTO_FREE char *kernel = strndup(argument, kernel_length);
+    const struct breakpoint *made = debugger_catch_launch(interpreter->debugger, kernel, is_counted);
+    struct breakpoint *catchpoint = debugger_find_breakpoint(interpreter->debugger, made->number);
+    catchpoint->ignore_count = (unsigned)number - 1;
+
+    const struct sink *out = interpreter->out;
+    sink_print(out, "Catchpoint %u at ", catchpoint->number);
+    print_caught_launches(out, catchpoint);
+    if (catchpoint->ignore_count)
+        sink_print(out, ", after %u of them", catchpoint->ignore_count);
+    sink_print(out, ".\n");
+    if (catchpoint->why_pending)
+        sink_print(out, "%s\n", catchpoint->why_pending);
+    return NULL;
+}
+
+static struct error *catch_event(struct interpreter *interpreter, const char *argument, int variant)
+{
+    if (take_word(&argument, "launch"))
+        return catch_launch(interpreter, argument);
+    if (string_equal(argument, "nan")) {
+        sink_print(interpreter->out,
+                   "Kernels stop where a NaN or an infinity is first made. `set check nan off` undoes this.\n");
+        return set_check(interpreter, "nan on");
+    }
+
+    enum error_kind kind = *argument ? ERROR_UNKNOWN_ARGUMENT : ERROR_OTHER;
+    return error_of_kind(kind, "Say what to catch. \"help catch\" lists the choices.");
+}
+
+// Changing
+
+// Reads a breakpoint's number off the start of a text.
+static struct error *take_breakpoint(struct debugger *debugger, const char **text, struct breakpoint **breakpoint)
+{
+    char *end;
+    unsigned long number = strtoul(*text, &end, 10);
+    if (!isdigit((unsigned char)**text) || (*end && !isspace((unsigned char)*end)))
+        return error_new("Give a breakpoint's number. \"info breakpoints\" lists them.");
+
+    *text = skip_spaces(end);
+    *breakpoint = debugger_find_breakpoint(debugger, number);
+    return *breakpoint ? NULL : error_new("No breakpoint number %lu.", number);
+}
+
+static struct error *set_condition(struct interpreter *interpreter, const char *argument, int variant)
+{
+    struct breakpoint *breakpoint = NULL;
+    TRY(take_breakpoint(interpreter->debugger, &argument, &breakpoint));
+
+    const char *condition = *argument ? argument : NULL;
+    TRY(debugger_set_condition(interpreter->debugger, breakpoint, condition));
+    if (!condition)
+        sink_print(interpreter->out, "Breakpoint %u is now unconditional.\n", breakpoint->number);
+    return NULL;
+}
+
+static struct error *set_ignore_count(struct interpreter *interpreter, const char *argument, int variant)
+{
+    struct breakpoint *breakpoint = NULL;
+    TRY(take_breakpoint(interpreter->debugger, &argument, &breakpoint));
+    if (!*argument)
+        return error_new("Give the number of hits to ignore.");
+    unsigned long count;
+    TRY(parse_count_argument(argument, 0, &count));
+
+    breakpoint->ignore_count = (unsigned)MIN(count, UINT32_MAX);
+    sink_print(interpreter->out, "Will ignore the next %u hit%s of breakpoint %u.\n", breakpoint->ignore_count,
+               plural(count, "s"), breakpoint->number);
+    return NULL;
+}
+
+enum breakpoint_change { CHANGE_DELETE, CHANGE_ENABLE, CHANGE_DISABLE };
+
+static void change_breakpoint(struct debugger *debugger, struct breakpoint *breakpoint, enum breakpoint_change change)
+{
+    if (change == CHANGE_DELETE)
+        debugger_delete(debugger, breakpoint);
+    else
+        debugger_enable(debugger, breakpoint, change == CHANGE_ENABLE);
+}
+
+static struct error *change_breakpoints(struct interpreter *interpreter, const char *argument, int change)
+{
+    struct debugger *debugger = interpreter->debugger;
+    if (!*argument) {
+        // The last goes first, because deleting one moves those after it.
+        size_t count;
+        struct breakpoint *const *breakpoints = debugger_breakpoints(debugger, &count);
+        for (size_t i = count; i > 0; i--)
+            change_breakpoint(debugger, breakpoints[i - 1], change);
+    }
+
+    while (*argument) {
+        struct breakpoint *breakpoint = NULL;
+        TRY(take_breakpoint(debugger, &argument, &breakpoint));
+        change_breakpoint(debugger, breakpoint, change);
+    }
+    return NULL;
+}
+
+// Listing
+
+static void print_what_column(const struct sink *out, const struct breakpoint *breakpoint)
+{
+    switch (breakpoint->kind) {
+    case BREAK_AT_PLACE:
+        if (breakpoint->why_pending)
+            sink_print(out, "<pending> %s\n\t%s", breakpoint->text, breakpoint->why_pending);
+        else
+            print_breakpoint_sites(out, breakpoint);
+        break;
+    case BREAK_AT_LAUNCH:
+        print_caught_launches(out, breakpoint);
+        break;
+    case BREAK_IN_GDB:
+        sink_print(out, "%s", breakpoint->text);
+        break;
+    case BREAK_ON_CHANGE:
+        sink_print(out, "watch %s", breakpoint->text);
+        break;
+    case BREAK_ON_READ:
+        sink_print(out, "rwatch %s", breakpoint->text);
+        break;
+    case BREAK_ON_ACCESS:
+        sink_print(out, "awatch %s", breakpoint->text);
+        break;
+    }
+}
+
+static void print_breakpoint_row(const struct sink *out, const struct breakpoint *breakpoint)
+{
+    const char *disposition = breakpoint->temporary ? "del" : "keep";
+    sink_print(out, "%-4u %-4s %-3s ", breakpoint->number, disposition, breakpoint->enabled ? "y" : "n");
+    print_what_column(out, breakpoint);
+    sink_print(out, "\n");
+
+    if (breakpoint->log)
+        sink_print(out, "\tprint %s\n", breakpoint->log_text);
+    if (breakpoint->condition)
+        sink_print(out, "\tstop only if %s\n", breakpoint->condition);
+    if (breakpoint->hits)
+        sink_print(out, "\tbreakpoint already hit %u time%s\n", breakpoint->hits, plural(breakpoint->hits, "s"));
+    if (breakpoint->ignore_count)
+        sink_print(out, "\tignore next %u hits\n", breakpoint->ignore_count);
+}
+
+static struct error *info_breakpoints(struct interpreter *interpreter, const char *argument, int variant)
+{
+    size_t count;
+    struct breakpoint *const *breakpoints = debugger_breakpoints(interpreter->debugger, &count);
+    sink_print(interpreter->out, "%s\n", count ? "Num  Disp Enb What" : "No breakpoints.");
+    for (size_t i = 0; i < count; i++)
+        print_breakpoint_row(interpreter->out, breakpoints[i]);
+    return NULL;
+}
+
+const struct command breakpoint_commands[] = {
+    {"break", "b|br", .run = set_breakpoint, .variant = false, .completion = COMPLETE_PLACE,
+     .syntax = "[PLACE] [if CONDITION]",
+     .help = "Stop at a line or function, in device or host code.\n"
+             "PLACE is FILE:LINE, LINE or FUNCTION; a bare name matches every overload and template instance.\n"
+             "It stops once for each warp in which a thread meets the condition, such as\n"
+             "`blockIdx.x == 2 && sum < 0` or `@threadIdx(5,0,0)`."},
+    {"tbreak", .run = set_breakpoint, .variant = true, .completion = COMPLETE_PLACE, .syntax = "[PLACE] [if CONDITION]",
+     .help = "As break, but stop only once."},
+    {"dprintf", .run = set_dprintf, .completion = COMPLETE_PLACE,
+     .syntax = "PLACE [if CONDITION], \"FORMAT\", ARGUMENTS",
+     .help = "Print for each thread that reaches a place, without stopping.\n"
+             "The format is printf's, and %V shows any value as print does."},
+    {"watch", "wa", .run = set_watchpoint, .variant = BREAK_ON_CHANGE, .completion = COMPLETE_EXPRESSION,
+     .syntax = "EXPRESSION [if CONDITION]",
+     .help = "Stop when a value changes.\n"
+             "Memory is watched at its present address, whichever thread writes it. Anything else is watched in the\n"
+             "thread in focus. The condition is tested in the thread that made the change, and may use $old and $new."},
+    {"rwatch", .run = set_watchpoint, .variant = BREAK_ON_READ, .completion = COMPLETE_EXPRESSION,
+     .syntax = "EXPRESSION [if CONDITION]", .help = "Stop when memory is read."},
+    {"awatch", .run = set_watchpoint, .variant = BREAK_ON_ACCESS, .completion = COMPLETE_EXPRESSION,
+     .syntax = "EXPRESSION [if CONDITION]", .help = "Stop when memory is read or written."},
+    {"catch", .run = catch_event, .completion = COMPLETE_PLACE, .syntax = "launch [KERNEL] [N] | nan",
+     .help = "Stop at a launch, or where a NaN is made.\n"
+             "`catch launch` stops at the first line of every launch, of one kernel's, or only of the Nth from now."},
+    {"condition", "cond", .run = set_condition, .completion = COMPLETE_EXPRESSION, .syntax = "NUMBER [CONDITION]",
+     .help = "Change or remove a breakpoint's condition."},
+    {"ignore", .run = set_ignore_count, .syntax = "NUMBER COUNT", .help = "Let a breakpoint's next hits pass."},
+    {"delete", "d", .run = change_breakpoints, .variant = CHANGE_DELETE, .syntax = "[NUMBER...]",
+     .help = "Delete some breakpoints, or all."},
+    {"enable", "en", .run = change_breakpoints, .variant = CHANGE_ENABLE, .syntax = "[NUMBER...]",
+     .help = "Enable some breakpoints, or all."},
+    {"disable", "dis", .run = change_breakpoints, .variant = CHANGE_DISABLE, .syntax = "[NUMBER...]",
+     .help = "Disable some breakpoints, or all."},
+    {0},
+};
+
+const struct command breakpoint_info_commands[] = {
+    {"breakpoints", "b|watchpoints", .run = info_breakpoints, .help = "The breakpoints, and why any is pending."},
+    {0},
+};

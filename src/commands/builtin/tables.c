@@ -1,0 +1,36 @@
+// The order of the commands in `help` and in completions.
+#include "commands/builtin/tables.h"
+
+const struct command_table command_tables[] = {
+    {breakpoint_commands, .heading = "Breakpoints"},
+
+    {motion_commands, .heading = "Running"},
+
+    {reverse_commands, .heading = "Going back"},
+
+    {print_commands, .heading = "Values"},
+    {examine_commands},
+    {view_commands},
+    {display_commands},
+    {type_commands},
+
+    {stack_commands, .heading = "Frames and code"},
+    {list_commands},
+    {disassemble_commands},
+    {info_commands},
+
+    {focus_commands, .heading = "Threads"},
+    {host_thread_commands},
+    {lane_commands},
+    {freeze_commands},
+
+    {setting_commands, .heading = "The session"},
+    {session_commands},
+
+    {0},
+};
+
+const struct command_table info_tables[] = {
+    {variable_info_commands}, {breakpoint_info_commands}, {host_thread_info_commands}, {check_info_commands},
+    {display_info_commands},  {history_info_commands},    {grid_info_commands},        {0},
+};

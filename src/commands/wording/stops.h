@@ -1,0 +1,9 @@
+// Tells the user why the program has stopped, and where.
+#pragma once
+
+#include "debugger/debugger.h"
+
+struct interpreter;
+
+// Also shows what a finished function returned, and the displays. `motion` is the one that led to the stop.
+void print_stop(struct interpreter *interpreter, const struct stop *stop, enum motion motion);
