@@ -16,7 +16,8 @@ static struct frame_stack join(struct debugger *debugger, size_t device_count, s
         stack.frames[device_count + i] = frame_of_host(debugger, &host.frames[i]);
 
     struct frame selected = frame_selected(debugger);
-    stack.selected = debugger->selected;
+    stack.selected_on_device = debugger->selected;
+    stack.selected = stack.selected_on_device;
     for (size_t i = device_count; i < stack.count; i++)
         if (frame_equal(&stack.frames[i], &selected))
             stack.selected = i;

@@ -15,9 +15,10 @@ enum { THREAD_IN_FOCUS = 0 };
 struct frame_stack {
     struct frame *frames; // Innermost first, without warpstep's own frames and nvcc's launch stubs.
     size_t count;
-    size_t device_count; // How many of the first frames are not the host's.
-    size_t selected;     // The index of the selected frame, if this stack holds it.
-    bool is_whole;       // No host frames were left unread.
+    size_t device_count;       // How many of the first frames are not the host's.
+    size_t selected;           // The index of the selected frame, if this stack holds it.
+    size_t selected_on_device; // The device frame that was selected last, even if a host frame is selected now.
+    bool is_whole;             // No host frames were left unread.
 };
 
 // The stack that holds the selected frame, with at least `wanted` frames if it has that many.
