@@ -1,128 +1,134 @@
-// `warpstep/array`: the cells of a heat map.
+// Chooses a heat map's rows and columns, and reads its cells.
+#include "dap/arrays.h"
+
 #include <math.h>
 
 #include "dap/server.h"
+#include "dap/stack.h"
+#include "debugger/views.h"
 
 enum { MOST_CELLS = 1 << 20 };
 
-struct array {
-    struct item item;
-    const struct type *element, *number; // An element may be a row, or a vector of numbers.
-    uint64_t total;                      // Of the numbers, or zero if that is not known.
+// In a request, zero leaves a size to warpstep.
+struct map_size {
+    uint64_t rows, columns;
 };
 
-static struct error *measure_on_host(struct server *server, struct array *array, struct arena *arena)
+// JSON has no numbers for the special values, so those are words.
+static json_t *describe_cell(const struct array_view *view, uint64_t index)
 {
-    const struct host_value *value = array->item.host;
-    const struct type *pointee;
-    uint64_t address;
-    TRY(debugger_point(server->debugger, array->item.path, arena, &address, &pointee));
-    bool is_array = host_has_elements(value) && !value->device_address && pointee->kind == TYPE_ARRAY;
-    size_t most = value->device_address ? MOST_CELLS * array->number->size : 0;
-    AUTO_FREE void *bytes = allocate(most + 1);
-    array->element = is_array ? pointee->target : pointee;
-    array->total = (is_array ? pointee->size
-                    : most   ? debugger_read_memory(server->debugger, address, bytes, most)
-                             : 0) /
-                   array->number->size;
-    return NULL;
+    if (view->unwritten && view->unwritten[index])
+        return json_string("unwritten");
+
+    double value = view->values[index];
+    if (isnan(value))
+        return json_string("nan");
+    if (isinf(value))
+        return json_string(value < 0 ? "-inf" : "inf");
+    return json_real(value);
 }
 
-static struct error *measure(struct server *server, struct array *array, struct arena *arena)
+// Says how the editor can write an expression for a cell: "base" is what to subscript, and "inner" has the sizes of all
+// but its first dimension. Subscripts reach the cells of plain arrays, but those of vectors and structs need a cast.
+static void add_cell_naming(const struct value *array, const struct number_run *run, struct arena *arena, json_t *body)
 {
-    const struct item *item = &array->item;
-    const struct type *type = item->host ? NULL : expression_type(item->expression);
-    struct array_view first;
-    if (item->host ? !strpbrk(item->host->type, "*[") : type->kind != TYPE_ARRAY && type->kind != TYPE_POINTER)
-        return error_new("%s is not an array or a pointer.", item->path);
-    TRY(debugger_view(server->debugger, item->path, 1, 1, arena, &first));
-    array->number = first.element;
-    if (item->host)
-        return measure_on_host(server, array, arena);
-    const struct expression *whole =
-        expression_elements(item->expression, item_environment(server, item).subject, arena);
-    array->element = type->target;
-    array->total = whole ? expression_type(whole)->size / array->number->size : 0;
-    return NULL;
-}
-
-static json_t *describe_cells(const struct array_view *view)
-{
-    json_t *cells = json_array();
-    for (uint64_t i = 0; i < view->columns; i++) {
-        double value = view->values[i];
-        const char *special = view->unwritten && view->unwritten[i] ? "unwritten"
-                              : isnan(value)                        ? "nan"
-                              : !isinf(value)                       ? NULL
-                              : value < 0                           ? "-inf"
-                                                                    : "inf";
-        json_array_append_new(cells, special ? json_string(special) : json_real(value));
-    }
-    return cells;
-}
-
-// Subscripts reach the cells of plain arrays. Those of vectors and structs need a cast first.
-static void describe_naming(struct server *server, const struct array *array, json_t *body)
-{
-    AUTO_TEXT struct text name = {0};
     json_t *inner = json_array();
-    const char *base = as_operand(server, array->item.path);
-    const struct type *type = array->element;
+    const struct type *type = run->element;
     for (; type->kind == TYPE_ARRAY; type = type->target)
         json_array_append_new(inner, json_integer((json_int_t)type->count));
+
+    const char *base = path_as_operand(array->path, arena);
     if (type->kind == TYPE_STRUCT) {
+        AUTO_TEXT struct text number_type = {0};
+        type_name(run->number, &number_type);
+        base = arena_format(arena, "((%s *)%s)", text_string(&number_type), base);
         json_array_clear(inner);
-        type_name(array->number, &name);
-        base = arena_format(&server->stop_arena, "((%s *)%s)", name.bytes, base);
     }
+
     json_add(body, "{s:o, s:o}", "base", json_text(base), "inner", inner);
 }
 
-// An array of arrays has its own rows. Any other is made about square.
-static uint64_t natural_columns(const struct array *array, uint64_t count)
+// An array of arrays has its own rows, and a short one is a single row. Any other is made about square.
+static uint64_t natural_columns(const struct number_run *run, uint64_t count)
 {
-    uint64_t root = (uint64_t)sqrt((double)count), columns = 1;
-    if (array->element->kind == TYPE_ARRAY)
-        return MAX(array->element->size / array->number->size, 1);
-    if (count <= WARP_SIZE || root * root == count)
-        return count <= WARP_SIZE ? count : root;
-    while (columns <= root)
-        columns *= 2;
-    return columns;
+    if (run->element->kind == TYPE_ARRAY)
+        return MAX(run->element->size / run->number->size, 1);
+    if (count <= WARP_SIZE)
+        return count;
+
+    uint64_t root = (uint64_t)sqrt((double)count);
+    if (root * root == count)
+        return root;
+
+    uint64_t power_of_two = 1;
+    while (power_of_two <= root)
+        power_of_two *= 2;
+    return power_of_two;
 }
 
-// In the selected frame. Either size may be zero, for whatever suits.
-static struct error *describe_array(struct server *server, struct array *array, uint64_t rows, uint64_t columns,
+static uint64_t divide_rounding_up(uint64_t count, uint64_t divisor)
+{
+    return (count + divisor - 1) / divisor;
+}
+
+// Lays out `count` cells. The last row may be short.
+static struct map_size choose_size(const struct number_run *run, uint64_t count, struct map_size wanted)
+{
+    uint64_t columns;
+    if (wanted.columns)
+        columns = wanted.columns;
+    else if (wanted.rows)
+        columns = divide_rounding_up(count, wanted.rows);
+    else
+        columns = natural_columns(run, count);
+
+    columns = MIN(columns, count);
+    return (struct map_size){.rows = divide_rounding_up(count, columns), .columns = columns};
+}
+
+// The array's frame must be selected.
+static struct error *describe_array(struct server *server, const struct value *array, struct map_size wanted,
                                     json_t *body)
 {
     AUTO_ARENA struct arena arena = {0};
-    struct array_view view;
-    TRY(measure(server, array, &arena));
-    uint64_t count = rows && columns ? rows * columns : MIN(array->total, MOST_CELLS);
+    struct number_run run;
+    TRY(value_measure_numbers(array, MOST_CELLS, &arena, &run));
+
+    uint64_t count = wanted.rows && wanted.columns ? wanted.rows * wanted.columns : MIN(run.count, MOST_CELLS);
     if (!count)
-        return error_new("The length of %s is not known. Give the rows and columns.", array->item.path);
-    columns = MIN(columns ? columns : rows ? (count - 1) / rows + 1 : natural_columns(array, count), count);
-    rows = (count - 1) / columns + 1;
-    TRY(debugger_view(server->debugger, array->item.path, 1, count, &arena, &view));
-    json_add(body, "{s:I, s:I, s:I, s:o}", "rows", (json_int_t)rows, "columns", (json_int_t)columns, "total",
-             (json_int_t)MAX(array->total, count), "cells", describe_cells(&view));
-    describe_naming(server, array, body);
+        return error_new("The length of %s is not known. Give the rows and columns.", array->path);
+
+    // The cells are read as one row, so that the last row of the map need not be whole.
+    struct array_view view;
+    TRY(debugger_view(server->debugger, array->path, 1, count, &arena, &view));
+    json_t *cells = json_array();
+    for (uint64_t i = 0; i < view.columns; i++)
+        json_array_append_new(cells, describe_cell(&view, i));
+
+    struct map_size size = choose_size(&run, count, wanted);
+    json_add(body, "{s:I, s:I}", "rows", (json_int_t)size.rows, "columns", (json_int_t)size.columns);
+    json_add(body, "{s:I, s:o}", "total", (json_int_t)MAX(run.count, count), "cells", cells);
+    add_cell_naming(array, &run, &arena, body);
     return NULL;
 }
 
 struct error *on_array(struct server *server, json_t *arguments, json_t *body)
 {
-    struct array array = {0};
     const char *expression;
-    json_int_t rows = 0, columns = 0;
-    struct dap_frame frame;
+    json_int_t rows = 0;
+    json_int_t columns = 0;
     TRY(json_take(arguments, "{s:s, s?I, s?I}", "expression", &expression, "rows", &rows, "columns", &columns));
     if (rows < 0 || columns < 0 || rows > MOST_CELLS || columns > MOST_CELLS / MAX(rows, 1))
         return error_new("At most %d cells can be shown. Choose a part, as in &a[n] with fewer rows.", MOST_CELLS);
+
+    struct frame frame;
+    struct value array;
     TRY(requested_frame(server, arguments, &frame));
-    TRY(item_compile(server, frame, expression, &array.item));
-    struct dap_frame selected = borrow_frame(server, frame);
-    struct error *error = describe_array(server, &array, (uint64_t)rows, (uint64_t)columns, body);
-    borrow_frame(server, selected);
+    TRY(frame_evaluate(&frame, expression, &server->items.arena, &array));
+
+    struct map_size wanted = {.rows = (uint64_t)rows, .columns = (uint64_t)columns};
+    struct frame previous = select_frame_briefly(&frame);
+    struct error *error = describe_array(server, &array, wanted, body);
+    frame_select(&previous);
     return error;
 }

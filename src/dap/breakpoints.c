@@ -1,243 +1,266 @@
-// The client's breakpoints. It sends a whole set at a time; those that have not changed keep their hit counts.
-#include <ctype.h>
+// Keeps the list of requested breakpoints in step with the client and with the debugger.
+#include "dap/breakpoints.h"
+
 #include <limits.h>
 
+#include "dap/breakpoint_setup.h"
 #include "dap/server.h"
+#include "dap/sources.h"
+#include "debugger/lines.h"
 
-// "5" and ">=5" stop from the fifth hit on, ">5" after it, "==5" only at it, and "%5" at every fifth.
-static struct error *read_hit_condition(const char *text, unsigned long *ignored, unsigned long *between)
+// Gives the debugger's breakpoint, or null if it has made none or has deleted it.
+static struct breakpoint *find_actual(struct server *server, const struct requested_breakpoint *requested)
 {
-    enum { BARE, AT_LEAST, ABOVE, EQUAL, SINGLE_EQUAL, EVERY };
-    const char *sign = skip_spaces(text), *digits = skip_spaces(sign + strspn(sign, ">=%"));
-    int form = digits == sign ? BARE : word_index("N|>=|>|==|=|%", sign, strspn(sign, ">=%"));
-    char *end;
-    unsigned long count = strtoul(digits, &end, 10);
-    if (form < 0 || !isdigit((unsigned char)*digits) || *skip_spaces(end) || count > INT_MAX ||
-        (!count && form > ABOVE))
-        return error_new("\"%s\" is not a hit count. Write N or >=N, >N, ==N or %%N.", text);
-    *ignored = form == ABOVE || !count ? count : count - 1;
-    *between = form == EVERY ? count - 1 : form > ABOVE ? UINT_MAX : 0;
-    return NULL;
-}
-
-static struct error *place_of(struct server *server, const struct wish *wish, struct text *place)
-{
-    AUTO_FREE char *file = NULL;
-    uint64_t reference, address;
-    if (wish->set == SET_INSTRUCTION) {
-        TRY(read_address(wish->request, "instructionReference", &reference, &address));
-        text_format(place, "*0x%lx", address);
+    if (!server->debugger || !requested->number)
         return NULL;
-    }
-    if (wish->set == SET_FUNCTION) {
-        const char *name = json_word(wish->request, "name");
-        text_add(place, name ? name : "");
-        return name ? NULL : error_new("Name a function.");
-    }
-    TRY(source_file(server, wish->source, &file));
-    text_format(place, "%s:%lld", file,
-                json_integer_value(json_object_get(wish->request, "line")) + 1 - server->first_line);
-    return NULL;
+    return debugger_find_breakpoint(server->debugger, requested->number);
 }
 
-static struct error *watch(struct server *server, const json_t *request, const struct breakpoint **made)
+static void apply(struct server *server, struct requested_breakpoint *requested)
 {
-    static const enum breakpoint_kind kinds[] = {BREAK_ON_CHANGE, BREAK_ON_READ, BREAK_ON_ACCESS};
-    const char *id = json_string_value(json_object_get(request, "dataId")), *access = json_word(request, "accessType");
-    int kind = access ? word_index("write|read|readWrite", access, strlen(access)) : 0;
-    char *expression;
-    json_auto_t *named = json_pack("{s:I}", "frameId", strtoll(id, &expression, 10));
-    if (kind < 0 || *expression != ':')
-        return error_new("A data breakpoint needs an id and an access type from \"dataBreakpointInfo\".");
-    if (server->moving || !debugger_is_running(server->debugger))
-        return error_new("A data breakpoint can be set only at a stop, and lasts for that run of the program.");
-    struct dap_frame frame =
-        selected_frame(server); // An id comes back from an earlier stop when its condition is edited.
-    error_free(requested_frame(server, named, &frame));
-    struct dap_frame selected = borrow_frame(server, frame);
-    struct error *error =
-        debugger_watch(server->debugger, kinds[kind], expression + 1, json_word(request, "condition"), made);
-    borrow_frame(server, selected);
-    return error;
-}
+    requested->number = 0;
+    free(requested->refusal);
+    requested->refusal = NULL;
+    if (!server->debugger)
+        return;
 
-static struct error *break_at_place(struct server *server, const struct wish *wish, const struct breakpoint **made)
-{
-    AUTO_TEXT struct text place = {0};
-    const char *message = json_word(wish->request, "logMessage");
-    if (message && wish->hits_between_stops)
-        return error_new("A logpoint's hit count must be N, >=N or >N.");
-    TRY(place_of(server, wish, &place));
-    TRY(debugger_break(server->debugger, place.bytes, json_word(wish->request, "condition"), false, made));
-    struct breakpoint *breakpoint = debugger_find_breakpoint(server->debugger, (*made)->number);
-    struct error *error = message ? debugger_set_log(server->debugger, breakpoint, message, LOG_BRACES) : NULL;
+    struct error *error = breakpoint_set_up(server, requested);
     if (error)
-        debugger_delete(server->debugger, breakpoint);
-    return error;
-}
-
-static struct error *grant(struct server *server, struct wish *wish)
-{
-    const struct breakpoint *made;
-    const char *hit_condition = json_word(wish->request, "hitCondition");
-    unsigned long ignored = 0;
-    if (server->configuration.only_runs)
-        return error_new("The program is being run without debugging.");
-    if (hit_condition)
-        TRY(read_hit_condition(hit_condition, &ignored, &wish->hits_between_stops));
-    TRY(wish->set == SET_DATA ? watch(server, wish->request, &made) : break_at_place(server, wish, &made));
-    wish->number = made->number;
-    debugger_find_breakpoint(server->debugger, made->number)->ignore_count = (unsigned)ignored;
-    return NULL;
-}
-
-static void apply(struct server *server, struct wish *wish)
-{
-    wish->number = 0;
-    struct error *error = server->debugger ? grant(server, wish) : NULL;
-    free(wish->refusal);
-    wish->refusal = error ? copy_string(error->message) : NULL;
+        requested->refusal = copy_string(error->message);
     error_free(error);
 }
 
-void wishes_apply(struct server *server)
+void breakpoints_apply(struct server *server)
 {
-    VEC_EACH(wish, server->wishes)
-        apply(server, wish);
+    VEC_EACH(requested, server->breakpoints.list)
+        apply(server, requested);
 }
 
-static struct breakpoint *granted(struct server *server, const struct wish *wish)
+static void remove_at(struct server *server, size_t index)
 {
-    return server->debugger && wish->number ? debugger_find_breakpoint(server->debugger, wish->number) : NULL;
+    struct requested_breakpoint *requested = &server->breakpoints.list.items[index];
+    struct breakpoint *actual = find_actual(server, requested);
+    if (actual)
+        debugger_delete(server->debugger, actual);
+
+    json_decref(requested->request);
+    json_decref(requested->source);
+    json_decref(requested->reported);
+    free(requested->refusal);
+    VEC_REMOVE(server->breakpoints.list, index);
 }
 
-static json_t *describe(struct server *server, const struct wish *wish)
+void breakpoints_release(struct server *server)
 {
-    const struct breakpoint *breakpoint = granted(server, wish);
-    const char *problem = wish->refusal             ? wish->refusal
-                          : !breakpoint             ? "No program has been launched yet."
-                          : breakpoint->why_pending ? breakpoint->why_pending
-                          : !breakpoint->enabled    ? "It has been disabled in the debug console."
-                                                    : NULL;
-    json_t *description = json_pack("{s:i, s:b}", "id", wish->id, "verified", !problem);
-    if (problem)
-        json_add(description, "{s:o, s:s}", "message", json_text(problem), "reason",
-                 wish->refusal ? "failed" : "pending");
-    else
-        add_source_line(server, description, "source",
-                        breakpoint->sites.count ? breakpoint->sites.items[0].position : breakpoint->host.position);
-    if (wish->set == SET_SOURCE) // Under the client's own name for the file, or it would move the breakpoint.
-        json_add(description, "{s:O}", "source", wish->source);
-    if (wish->set == SET_SOURCE && !json_object_get(description, "line"))
-        json_add(description, "{s:O}", "line", json_object_get(wish->request, "line"));
-    return description;
+    while (server->breakpoints.list.count)
+        remove_at(server, server->breakpoints.list.count - 1);
+    VEC_FREE(server->breakpoints.list);
 }
 
-static void forget(struct server *server, size_t index)
+const struct requested_breakpoint *breakpoints_note_hit(struct server *server, unsigned number)
 {
-    struct wish *wish = &server->wishes.items[index];
-    if (granted(server, wish))
-        debugger_delete(server->debugger, granted(server, wish));
-    json_decref(wish->request);
-    json_decref(wish->source);
-    json_decref(wish->reported);
-    free(wish->refusal);
-    VEC_REMOVE(server->wishes, index);
-}
-
-void wishes_release(struct server *server)
-{
-    while (server->wishes.count)
-        forget(server, server->wishes.count - 1);
-    VEC_FREE(server->wishes);
-}
-
-void wishes_report(struct server *server)
-{
-    for (size_t i = server->wishes.count; server->debugger && i-- > 0;) {
-        struct wish *wish = &server->wishes.items[i];
-        bool deleted = wish->number && !granted(server, wish);
-        json_t *description = deleted ? json_incref(wish->reported) : describe(server, wish);
-        if (deleted || !json_equal(description, wish->reported))
-            wire_event(&server->wire, "breakpoint",
-                       json_pack("{s:s, s:O}", "reason", deleted ? "removed" : "changed", "breakpoint", description));
-        json_decref(wish->reported);
-        wish->reported = description;
-        if (deleted)
-            forget(server, i);
-    }
-}
-
-const struct wish *wish_hit(struct server *server, unsigned number)
-{
-    VEC_EACH(wish, server->wishes) {
-        if (wish->number == number && granted(server, wish)) {
-            granted(server, wish)->ignore_count = (unsigned)wish->hits_between_stops;
-            return wish;
+    VEC_EACH(requested, server->breakpoints.list) {
+        struct breakpoint *actual = find_actual(server, requested);
+        if (actual && actual->number == number) {
+            actual->ignore_count = requested->hits_between_stops;
+            return requested;
         }
     }
     return NULL;
 }
 
-static bool belongs_to(const struct wish *wish, enum breakpoint_set set, const json_t *source)
+// Telling the client
+
+// Gives null for a breakpoint that can stop the program.
+static const char *why_unverified(const struct requested_breakpoint *requested, const struct breakpoint *actual)
 {
-    const char *key = json_word(source, "path") ? "path" : "sourceReference";
-    return wish->set == set &&
-           (set != SET_SOURCE || json_equal(json_object_get(wish->source, key), json_object_get(source, key)));
+    if (requested->refusal)
+        return requested->refusal;
+    if (!actual)
+        return "No program has been launched yet.";
+    if (actual->why_pending)
+        return actual->why_pending;
+    if (!actual->enabled)
+        return "It has been disabled in the debug console.";
+    return NULL;
+}
+
+static struct source_position bound_position(const struct breakpoint *actual)
+{
+    return actual->sites.count ? actual->sites.items[0].position : actual->host.position;
+}
+
+static json_t *describe(struct server *server, const struct requested_breakpoint *requested)
+{
+    const struct breakpoint *actual = find_actual(server, requested);
+    const char *problem = why_unverified(requested, actual);
+    json_t *description = json_pack("{s:i, s:b}", "id", requested->id, "verified", !problem);
+    if (problem) {
+        const char *reason = requested->refusal ? "failed" : "pending";
+        json_add(description, "{s:o, s:s}", "message", json_text(problem), "reason", reason);
+    } else {
+        add_source_line(server, description, "source", bound_position(actual));
+    }
+
+    if (requested->set == SET_SOURCE) {
+        // The file must keep the client's own name for it, or the client would move the breakpoint to another.
+        json_add(description, "{s:O}", "source", requested->source);
+        if (!json_object_get(description, "line"))
+            json_add(description, "{s:O}", "line", json_object_get(requested->request, "line"));
+    }
+    return description;
+}
+
+static void send_breakpoint_event(struct server *server, const char *reason, json_t *description)
+{
+    wire_event(&server->wire, "breakpoint", json_pack("{s:s, s:O}", "reason", reason, "breakpoint", description));
+}
+
+static void report_at(struct server *server, size_t index)
+{
+    struct requested_breakpoint *requested = &server->breakpoints.list.items[index];
+    bool was_deleted = requested->number && !find_actual(server, requested);
+    if (was_deleted) {
+        send_breakpoint_event(server, "removed", requested->reported);
+        remove_at(server, index);
+        return;
+    }
+
+    json_t *description = describe(server, requested);
+    if (!json_equal(description, requested->reported))
+        send_breakpoint_event(server, "changed", description);
+    json_decref(requested->reported);
+    requested->reported = description;
+}
+
+void breakpoints_report(struct server *server)
+{
+    if (!server->debugger)
+        return;
+
+    for (size_t i = server->breakpoints.list.count; i > 0; i--)
+        report_at(server, i - 1);
+}
+
+// Replacing a set
+
+// While a set is replaced, its new members go to the end of the list, and the old ones stay before them.
+struct set_replacement {
+    enum breakpoint_set set;
+    json_t *source;
+    size_t old_count; // How many at the start of the list are from before, in any set.
+};
+
+static bool is_in_set(const struct requested_breakpoint *requested, const struct set_replacement *replacement)
+{
+    if (requested->set != replacement->set)
+        return false;
+    if (requested->set != SET_SOURCE)
+        return true;
+
+    const char *key = json_word(replacement->source, "path") ? "path" : "sourceReference";
+    return json_equal(json_object_get(requested->source, key), json_object_get(replacement->source, key));
+}
+
+static struct error *check_request(json_t *request, enum breakpoint_set set)
+{
+    static const char *const place_keys[] = {
+        [SET_SOURCE] = "line",
+        [SET_FUNCTION] = "name",
+        [SET_DATA] = "dataId",
+        [SET_INSTRUCTION] = "instructionReference",
+    };
+    const char *text;
+    TRY(json_take(request, "{s?s, s?s, s?s}", "condition", &text, "hitCondition", &text, "logMessage", &text));
+
+    int line;
+    if (set == SET_SOURCE)
+        return json_take(request, "{s:i}", place_keys[set], &line);
+    return json_take(request, "{s:s}", place_keys[set], &text);
+}
+
+static struct error *check_requests(json_t *requests, enum breakpoint_set set)
+{
+    // Clients in Lua may write an empty list as an empty object.
+    bool is_empty_object = json_is_object(requests) && !json_object_size(requests);
+    if (requests && !json_is_array(requests) && !is_empty_object)
+        return error_new("\"breakpoints\" must be a list.");
+
+    JSON_EACH(request, requests)
+        TRY(check_request(request, set));
+    return NULL;
+}
+
+// Takes the old breakpoint that was requested in the same words out of the list, or else makes a new one.
+static struct requested_breakpoint take_or_create(struct requested_breakpoints *all,
+                                                  struct set_replacement *replacement, json_t *request)
+{
+    for (size_t i = 0; i < replacement->old_count; i++) {
+        struct requested_breakpoint old = all->list.items[i];
+        if (is_in_set(&old, replacement) && json_equal(old.request, request)) {
+            VEC_REMOVE(all->list, i);
+            replacement->old_count--;
+            return old;
+        }
+    }
+
+    all->last_id++;
+    return (struct requested_breakpoint){.set = replacement->set,
+                                         .request = json_incref(request),
+                                         .source = json_incref(replacement->source),
+                                         .id = all->last_id};
+}
+
+// A data breakpoint that was refused is not tried again. At another stop, its expression would mean something else.
+static bool should_apply(const struct requested_breakpoint *requested)
+{
+    bool is_refused_watch = requested->set == SET_DATA && requested->refusal;
+    return !requested->number && !is_refused_watch;
 }
 
 static struct error *replace_set(struct server *server, enum breakpoint_set set, json_t *source, json_t *requests,
                                  json_t *body)
 {
-    static const char *const shapes[] = {"{s?s, s?s, s?s, s:i}", "{s?s, s?s, s?s, s:s}"};
-    static const char *const essentials[] = {"line", "name", "dataId", "instructionReference"};
-    union {
-        const char *text;
-        int number;
-    } unused;
-    if (requests && !json_is_array(requests) && (!json_is_object(requests) || json_object_size(requests)))
-        return error_new("\"breakpoints\" must be a list.");
-    JSON_EACH(request, requests) {
-        TRY(json_take(request, shapes[set != SET_SOURCE], "condition", &unused, "hitCondition", &unused, "logMessage",
-                      &unused, essentials[set], &unused));
-    }
+    TRY(check_requests(requests, set));
+
+    struct requested_breakpoints *all = &server->breakpoints;
+    struct set_replacement replacement = {.set = set, .source = source, .old_count = all->list.count};
     json_t *answers = json_array();
-    size_t old_count = server->wishes.count;
     JSON_EACH(request, requests) {
-        size_t at = 0;
-        while (at < old_count && !(belongs_to(&server->wishes.items[at], set, source) &&
-                                   json_equal(server->wishes.items[at].request, request)))
-            at++;
-        struct wish wish =
-            at < old_count ? server->wishes.items[at]
-                           : (struct wish){set, ++server->wishes_made, 0, json_incref(request), json_incref(source)};
-        if (at < old_count) {
-            VEC_REMOVE(server->wishes, at);
-            old_count--;
-        }
-        if (!wish.number && (set != SET_DATA || !wish.refusal)) // Elsewhere, its expression would mean something else.
-            apply(server, &wish);
-        json_decref(wish.reported);
-        wish.reported = describe(server, &wish);
-        json_array_append(answers, wish.reported);
-        VEC_PUSH(server->wishes, wish);
+        struct requested_breakpoint requested = take_or_create(all, &replacement, request);
+        if (should_apply(&requested))
+            apply(server, &requested);
+
+        json_decref(requested.reported);
+        requested.reported = describe(server, &requested);
+        json_array_append(answers, requested.reported);
+        VEC_PUSH(all->list, requested);
     }
-    while (old_count-- > 0)
-        if (belongs_to(&server->wishes.items[old_count], set, source))
-            forget(server, old_count);
+
+    for (size_t i = replacement.old_count; i > 0; i--)
+        if (is_in_set(&all->list.items[i - 1], &replacement))
+            remove_at(server, i - 1);
+
     json_add(body, "{s:o}", "breakpoints", answers);
     return NULL;
 }
 
 struct error *on_set_breakpoints(struct server *server, json_t *arguments, json_t *body)
 {
+    // This checks the source, and notes how the editor spells its path, even if the set is empty.
+    json_t *source = json_object_get(arguments, "source");
     AUTO_FREE char *file = NULL;
-    json_t *source = json_object_get(arguments, "source"), *requests = json_object_get(arguments, "breakpoints");
-    json_auto_t *plain = json_array();
-    TRY(source_file(server, source, &file));
-    JSON_EACH(line, json_object_get(arguments, "lines")) // The protocol's older form.
-        json_array_append_new(plain, json_pack("{s:O}", "line", line));
-    return replace_set(server, SET_SOURCE, source, requests ? requests : plain, body);
+    TRY(source_file_name(server, source, &file));
+
+    json_t *requests = json_object_get(arguments, "breakpoints");
+    if (requests)
+        return replace_set(server, SET_SOURCE, source, requests, body);
+
+    // The protocol's older form gives only line numbers.
+    json_auto_t *from_lines = json_array();
+    JSON_EACH(line, json_object_get(arguments, "lines"))
+        json_array_append_new(from_lines, json_pack("{s:O}", "line", line));
+    return replace_set(server, SET_SOURCE, source, from_lines, body);
 }
 
 struct error *on_set_function_breakpoints(struct server *server, json_t *arguments, json_t *body)
@@ -257,19 +280,26 @@ struct error *on_set_instruction_breakpoints(struct server *server, json_t *argu
 
 struct error *on_breakpoint_locations(struct server *server, json_t *arguments, json_t *body)
 {
-    AUTO_FREE char *file = NULL;
-    line_list lines = {0};
-    json_int_t first, last = -1, shift = 1 - server->first_line;
+    json_int_t first;
+    json_int_t last = -1;
     TRY(json_take(arguments, "{s:I, s?I}", "line", &first, "endLine", &last));
-    TRY(source_file(server, json_object_get(arguments, "source"), &file));
     first = MAX(MIN(first, INT_MAX), 0);
     last = MAX(MIN(last, INT_MAX), first);
+
+    AUTO_FREE char *file = NULL;
+    TRY(source_file_name(server, json_object_get(arguments, "source"), &file));
+
+    const struct dap_client *client = &server->client;
+    line_list lines = {0};
     if (server->debugger)
-        debugger_lines_with_code(server->debugger, file, (unsigned)(first + shift), (unsigned)(last + shift), &lines);
-    json_t *list = json_array();
+        debugger_lines_with_code(server->debugger, file, (unsigned)line_from_client(client, first),
+                                 (unsigned)line_from_client(client, last), &lines);
+
+    json_t *locations = json_array();
     VEC_EACH(line, lines)
-        json_array_append_new(list, json_pack("{s:I}", "line", *line - shift));
+        json_array_append_new(locations, json_pack("{s:I}", "line", line_for_client(client, *line)));
     VEC_FREE(lines);
-    json_add(body, "{s:o}", "breakpoints", list);
+
+    json_add(body, "{s:o}", "breakpoints", locations);
     return NULL;
 }

@@ -1,147 +1,191 @@
+// Arranges the debugger's variables, members, elements and lanes as a tree.
 #include "dap/children.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <ftw.h>
-#include <poll.h>
-#include <signal.h>
-#include <spawn.h>
-#include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include "dap/server.h"
+#include "dap/views.h"
 
-enum { GLANCE_MILLISECONDS = 50, OPEN_FOLDERS = 8 };
-
-static struct error *spawn_compiler(const char *named, word_list *line, int output, pid_t *child)
+// Frees the list of values.
+static void add_values(struct server *server, value_list *values, item_list *children)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    const char *candidates[] = {named ? named : "nvcc", named ? NULL : "/usr/local/cuda/bin/nvcc", NULL};
-    int failure = ENOENT;
-    for (size_t i = 0; candidates[i] && failure == ENOENT; i++) {
-        line->items[0] = (char *)candidates[i];
-        failure = posix_spawnp(child, candidates[i], &actions, NULL, line->items, environ);
-    }
-    posix_spawn_file_actions_destroy(&actions);
-    return failure ? error_new("Cannot run %s to build the program: %s. Install the CUDA toolkit, which needs no GPU, "
-                               "or give the compiler's path as \"nvcc\".",
-                               candidates[0], strerror(failure))
-                   : NULL;
+    VEC_EACH(value, *values)
+        VEC_PUSH(*children, item_of_value(&server->items, value));
+    VEC_FREE(*values);
 }
 
-// Gives whether it read to the end.
-static bool collect(int from, bool (*keep_waiting)(void *context), void *context, struct text *text)
+static struct tree_item text_item(const struct tree_item *parent, const char *name, const char *text)
 {
-    char bytes[4096];
-    while (keep_waiting(context)) {
-        if (poll(&(struct pollfd){from, POLLIN, 0}, 1, GLANCE_MILLISECONDS) <= 0)
+    return (struct tree_item){.kind = ITEM_TEXT, .frame = parent->frame, .name = name, .text = text};
+}
+
+static struct tree_item elements_item(const struct tree_item *parent, const char *name, uint64_t count)
+{
+    return (struct tree_item){
+        .kind = ITEM_ELEMENTS, .frame = parent->frame, .name = name, .value = parent->value, .count = count};
+}
+
+// What comes before the local variables themselves.
+static void add_remarks_on_locals(struct server *server, const struct tree_item *scope, item_list *children)
+{
+    struct value returned;
+    if (!server->stop.focus_has_left && frame_returned_value(&scope->frame, &server->stop.latest, &returned))
+        VEC_PUSH(*children, item_of_value(&server->items, &returned));
+
+    if (frame_lacks_variable_information(&scope->frame))
+        VEC_PUSH(*children, text_item(scope, "(no variables)", "Build with nvcc -G to see them."));
+}
+
+static void add_variables(struct server *server, const struct tree_item *scope, item_list *children)
+{
+    if (scope->group == VARIABLES_LOCAL)
+        add_remarks_on_locals(server, scope, children);
+
+    value_list variables = {0};
+    frame_variables(&scope->frame, scope->group, &server->items.arena, &variables);
+    add_values(server, &variables, children);
+}
+
+// Each lane evaluates the variable's path for itself. A shared variable would be the same in all of them.
+static bool can_be_shown_by_lane(const struct value *variable)
+{
+    return variable->path && !variable->is_shared && type_is_scalar(value_type(variable));
+}
+
+static void add_warp_variables(struct server *server, const struct tree_item *scope, item_list *children)
+{
+    value_list variables = {0};
+    frame_variables(&scope->frame, VARIABLES_DECLARED, &server->items.arena, &variables);
+
+    VEC_EACH(variable, variables) {
+        if (!can_be_shown_by_lane(variable))
             continue;
-        ssize_t got = read(from, bytes, sizeof bytes);
-        if (got <= 0)
-            return true;
-        text_append(text, bytes, (size_t)got);
+
+        struct tree_item child = item_of_value(&server->items, variable);
+        child.kind = ITEM_LANES;
+        VEC_PUSH(*children, child);
     }
-    return false;
+    VEC_FREE(variables);
 }
 
-static struct error *run_compiler(const struct configuration *configuration, word_list *line,
-                                  bool (*keep_waiting)(void *context), void *context, struct text *messages)
+static const char *lane_text(const struct lane_row *lane)
 {
-    int ends[2], status = 0;
-    pid_t child = 0;
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return error_new("Cannot build the program: %s.", strerror(errno));
-    struct error *error = spawn_compiler(configuration->compiler, line, ends[1], &child);
-    close(ends[1]);
-    if (!error && !collect(ends[0], keep_waiting, context, messages)) {
-        kill(child, SIGTERM); // So that it removes its temporary files.
-        error = error_new("The build was cancelled.");
+    if (lane->values)
+        return lane->values[0];
+    return lane->state == THREAD_EXITED ? "<finished>" : "<in another function>";
+}
+
+static void add_lanes(struct server *server, const struct tree_item *parent, item_list *children)
+{
+    struct lane_row *lanes;
+    size_t count = 0;
+    error_free(evaluate_in_lanes(server, &parent->frame, parent->value.path, &lanes, &count));
+
+    for (size_t i = 0; i < count; i++) {
+        const char *remark = lanes[i].is_with_focus ? "" : " (inactive)";
+        const char *name = arena_format(&server->items.arena, "lane %zu%s", i, remark);
+        VEC_PUSH(*children, text_item(parent, name, lane_text(&lanes[i])));
     }
-    close(ends[0]);
-    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    const char *cause = strcasestr(text_string(messages), "error");
-    while (cause && cause > messages->bytes && cause[-1] != '\n')
-        cause--;
-    cause = cause ? cause : text_string(messages);
-    size_t folder = (size_t)(base_name(configuration->program) - configuration->program);
-    cause += strncmp(cause, configuration->program, folder) == 0 ? folder : 0;
-    if (!error && status)
-        return error_new("%s did not build. %.*s", base_name(configuration->program), (int)strcspn(cause, "\n"), cause);
+}
+
+static void add_members(struct server *server, const struct tree_item *parent, item_list *children)
+{
+    struct arena *arena = &server->items.arena;
+    value_list members = {0};
+    bool may_have_more = value_members(&parent->value, parent->first, arena, &members);
+    add_values(server, &members, children);
+
+    if (may_have_more) {
+        struct tree_item rest = *parent;
+        rest.first += MEMBERS_PER_PAGE;
+        rest.name = arena_format(arena, "[%lu..]", rest.first);
+        VEC_PUSH(*children, rest);
+    }
+
+    // A pointer to a struct shows the members of the first one, and then a folder of them all.
+    uint64_t pointee_count = value_shape(&parent->value, arena).pointee_count;
+    if (pointee_count > 1)
+        VEC_PUSH(*children, elements_item(parent, "[elements]", pointee_count));
+}
+
+void list_named_children(struct server *server, const struct tree_item *parent, item_list *children)
+{
+    switch (parent->kind) {
+    case ITEM_SCOPE:
+        add_variables(server, parent, children);
+        break;
+    case ITEM_WARP_SCOPE:
+        add_warp_variables(server, parent, children);
+        break;
+    case ITEM_VALUE:
+        add_members(server, parent, children);
+        break;
+    case ITEM_LANES:
+        add_lanes(server, parent, children);
+        break;
+    case ITEM_FRAME:
+    case ITEM_ELEMENTS:
+    case ITEM_TEXT:
+        break;
+    }
+}
+
+struct tree_item all_elements(struct server *server, const struct tree_item *parent)
+{
+    if (parent->kind == ITEM_ELEMENTS)
+        return *parent;
+    if (parent->kind != ITEM_VALUE)
+        return (struct tree_item){.kind = ITEM_ELEMENTS, .frame = parent->frame};
+    return elements_item(parent, parent->name, value_shape(&parent->value, &server->items.arena).element_count);
+}
+
+void list_elements(struct server *server, const struct tree_item *elements, item_list *children)
+{
+    if (!elements->count)
+        return;
+
+    value_list values = {0};
+    value_elements(&elements->value, elements->first, elements->count, &server->items.arena, &values);
+    add_values(server, &values, children);
+}
+
+// Lists only the element that a name such as "[7]" stands for, if the parent has it.
+static void list_element_named(struct server *server, const struct tree_item *parent, const char *name,
+                               item_list *children)
+{
+    if (name[0] != '[')
+        return;
+
+    uint64_t index = strtoull(name + 1, NULL, 10);
+    struct tree_item elements = all_elements(server, parent);
+    if (index < elements.first || index - elements.first >= elements.count)
+        return;
+
+    elements.first = index;
+    elements.count = 1;
+    list_elements(server, &elements, children);
+}
+
+static struct error *pick_value(const item_list *candidates, const char *name, struct tree_item *child)
+{
+    VEC_EACH(candidate, *candidates) {
+        if (!string_equal(candidate->name, name))
+            continue;
+        if (candidate->kind != ITEM_VALUE)
+            return error_new("Choose one value. For a lane's, first move the focus to it.");
+
+        *child = *candidate;
+        return NULL;
+    }
+    return error_new("There is no %s there.", name);
+}
+
+struct error *find_child_value(struct server *server, const struct tree_item *parent, const char *name,
+                               struct tree_item *child)
+{
+    item_list candidates = {0};
+    list_named_children(server, parent, &candidates);
+    list_element_named(server, parent, name, &candidates);
+
+    struct error *error = pick_value(&candidates, name, child);
+    VEC_FREE(candidates);
     return error;
-}
-
-struct error *build_program(const struct configuration *configuration, bool (*keep_waiting)(void *context),
-                            void *context, struct built_program *result)
-{
-    struct text path = {0};
-    const char *temporary = getenv("TMPDIR"), *name = base_name(configuration->program);
-    text_format(&path, "%s/warpstep-XXXXXX", temporary && *temporary == '/' ? temporary : "/tmp");
-    *result = (struct built_program){.folder = mkdtemp(path.bytes) ? copy_string(path.bytes) : NULL};
-    int failure = errno;
-    text_format(&path, "/%.*s", (int)(strlen(name) - strlen(".cu")), name);
-    result->path = text_take(&path);
-    if (!result->folder)
-        return error_new("Cannot make a folder for %s: %s.", result->path, strerror(failure));
-    char *const start[] = {"nvcc", "-g", "-G", configuration->program, "-o", result->path};
-    word_list line = {0};
-    for (size_t i = 0; i < COUNT_OF(start); i++)
-        VEC_PUSH(line, start[i]);
-    VEC_EACH(argument, configuration->compiler_arguments)
-        VEC_PUSH(line, *argument);
-    VEC_PUSH(line, NULL);
-    struct error *error = run_compiler(configuration, &line, keep_waiting, context, &result->messages);
-    VEC_FREE(line);
-    return error;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
-{
-    remove(path);
-    return 0;
-}
-
-void built_program_remove(struct built_program *program)
-{
-    if (program->folder)
-        nftw(program->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    free(program->folder);
-    free(program->path);
-    text_release(&program->messages);
-    *program = (struct built_program){0};
-}
-
-void adopt_orphans(void)
-{
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-}
-
-// Gives whether there was one.
-static bool end_children(void)
-{
-    bool found = false;
-    DIR *processes = opendir("/proc");
-    for (struct dirent *entry; processes && (entry = readdir(processes));) {
-        pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-        // Only a child can be waited for, and until it has been, its number goes to no other process.
-        if (process <= 0 || waitid(P_PID, (id_t)process, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-            kill(process, SIGKILL) != 0)
-            continue;
-        while (waitpid(process, NULL, 0) < 0 && errno == EINTR)
-            continue;
-        found = true;
-    }
-    if (processes)
-        closedir(processes);
-    return found;
-}
-
-void end_all_children(void)
-{
-    while (end_children()) // Their children are ours now.
-        continue;
 }

@@ -1,19 +1,19 @@
-// The server's child processes, other than the program: the compiler, and whatever the program leaves behind.
+// The children of an item. The protocol has two sorts: named ones, which are listed all at once, and elements, which
+// the client asks for by the page. No item has both. Each list is appended to, and its items last as long as any do.
 #pragma once
 
-#include "dap/configuration.h"
+#include "dap/items.h"
 
-// A program built from one .cu file, in a folder of its own.
-struct built_program {
-    char *folder, *path;
-    struct text messages; // The compiler's.
-};
+struct server;
 
-// The compiler is ended as soon as `keep_waiting` says no. `result` must be removed even on failure.
-MUST_CHECK struct error *build_program(const struct configuration *configuration, bool (*keep_waiting)(void *context),
-                                       void *context, struct built_program *result);
-void built_program_remove(struct built_program *program);
+void list_named_children(struct server *server, const struct tree_item *parent, item_list *children);
 
-// From now on, a descendant whose parent ends becomes warpstep's own child.
-void adopt_orphans(void);
-void end_all_children(void);
+// Gives an ITEM_ELEMENTS for all of an item's elements. Its count is zero if there are none.
+struct tree_item all_elements(struct server *server, const struct tree_item *parent);
+
+// Lists each element of an ITEM_ELEMENTS.
+void list_elements(struct server *server, const struct tree_item *elements, item_list *children);
+
+// Finds a child of either sort by the name that the client was given. It must be an ITEM_VALUE.
+MUST_CHECK struct error *find_child_value(struct server *server, const struct tree_item *parent, const char *name,
+                                          struct tree_item *child);

@@ -1,163 +1,49 @@
+// Checks and reads the members of a launch configuration.
 #include "dap/configuration.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <stdio.h>
-#include <unistd.h>
-#include <wordexp.h>
+#include "dap/environment.h"
+
+// Sets of JSON types.
+enum {
+    TAKES_STRING = 1 << JSON_STRING,
+    TAKES_LIST = 1 << JSON_ARRAY,
+    TAKES_OBJECT = 1 << JSON_OBJECT,
+    TAKES_FLAG = 1 << JSON_TRUE | 1 << JSON_FALSE,
+};
+
+// Other members are left alone, because editors add their own.
+static const struct {
+    const char *keys, *wanted;
+    unsigned types;
+} member_types[] = {
+    {"program|capture|cwd|device|envFile|onAPIError|console|nvcc", "a string", TAKES_STRING},
+    {"args|options|nvccArgs", "a list of strings, or one string", TAKES_STRING | TAKES_LIST},
+    {"initCommands|environment", "a list", TAKES_LIST},
+    {"env|sourceFileMap", "an object", TAKES_OBJECT},
+    {"stopAtEntry|breakOnLaunch|noDebug", "true or false", TAKES_FLAG},
+};
+
+// Lua and Lisp have one empty value for lists and objects, so an empty one may stand for either.
+static unsigned possible_types(const json_t *value)
+{
+    bool is_empty_list = json_is_array(value) && !json_array_size(value);
+    bool is_empty_object = json_is_object(value) && !json_object_size(value);
+    if (is_empty_list || is_empty_object)
+        return TAKES_LIST | TAKES_OBJECT;
+    return 1U << json_typeof(value);
+}
 
 static struct error *check_types(json_t *arguments)
 {
-    enum {
-        STRING = 1 << JSON_STRING,
-        LIST = 1 << JSON_ARRAY,
-        OBJECT = 1 << JSON_OBJECT,
-        FLAG = 1 << JSON_TRUE | 1 << JSON_FALSE
-    };
-    static const struct {
-        const char *keys, *wanted;
-        unsigned types;
-    } kinds[] = {
-        {"program|capture|cwd|device|envFile|onAPIError|console|nvcc", "a string", STRING},
-        {"args|options|nvccArgs", "a list of strings, or one string", STRING | LIST},
-        {"initCommands|environment", "a list", LIST},
-        {"env|sourceFileMap", "an object", OBJECT},
-        {"stopAtEntry|breakOnLaunch|noDebug", "true or false", FLAG},
-    };
     const char *key;
     json_t *value;
     json_object_foreach(arguments, key, value) {
-        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-            // Lua and Lisp have one empty value for lists and objects.
-            unsigned type = 1U << json_typeof(value);
-            type = type & (LIST | OBJECT) && !json_array_size(value) && !json_object_size(value) ? LIST | OBJECT : type;
-            if (word_index(kinds[i].keys, key, strlen(key)) >= 0 && !(kinds[i].types & type))
-                return error_new("\"%s\" must be %s.", key, kinds[i].wanted);
+        for (size_t i = 0; i < COUNT_OF(member_types); i++) {
+            bool applies = word_index(member_types[i].keys, key, strlen(key)) >= 0;
+            if (applies && !(member_types[i].types & possible_types(value)))
+                return error_new("\"%s\" must be %s.", key, member_types[i].wanted);
         }
     }
-    return NULL;
-}
-
-static struct error *split_words(struct arena *arena, const char *key, const char *text, word_list *words)
-{
-    wordexp_t split;
-    if (wordexp(text, &split, WRDE_NOCMD) != 0)
-        return error_new("Cannot split \"%s\". Quotes, variables, wildcards and a final <FILE or >FILE work; for "
-                         "anything else, give a list of strings.",
-                         key);
-    for (size_t i = 0; i < split.we_wordc; i++)
-        VEC_PUSH(*words, arena_format(arena, "%s", split.we_wordv[i]));
-    wordfree(&split);
-    return NULL;
-}
-
-static struct error *read_words(struct arena *arena, json_t *arguments, const char *key, word_list *words)
-{
-    if (json_word(arguments, key))
-        return split_words(arena, key, json_word(arguments, key), words);
-    JSON_EACH(word, json_object_get(arguments, key)) {
-        if (!json_is_string(word))
-            return error_new("\"%s\" must hold only strings.", key);
-        VEC_PUSH(*words, arena_format(arena, "%s", json_string_value(word)));
-    }
-    return NULL;
-}
-
-// The length of the text before its first redirection.
-static size_t before_redirection(const char *text)
-{
-    size_t at = 0;
-    for (char quote = 0; text[at] && (quote || !strchr("<>", text[at])); at++) {
-        if (text[at] == '\\' && quote != '\'' && text[at + 1])
-            at++;
-        else if (text[at] == '\'' || text[at] == '"')
-            quote = !quote ? text[at] : quote == text[at] ? '\0' : quote;
-    }
-    return at;
-}
-
-// cuda-gdb gives a string of arguments to a shell, so configurations for it redirect there.
-static struct error *read_command_line(const char *text, struct configuration *result)
-{
-    for (char **file = NULL;;) {
-        size_t length = before_redirection(text), first = result->arguments.count;
-        if (text[length] && length && isdigit((unsigned char)text[length - 1]) &&
-            (length == 1 || text[length - 2] == ' '))
-            return error_new("\"args\" can redirect only with <FILE, >FILE and >>FILE.");
-        TRY(split_words(&result->arena, "args", arena_string(&result->arena, text, length), &result->arguments));
-        if (file && result->arguments.count == first)
-            return error_new("A redirection in \"args\" names no file.");
-        if (file) {
-            *file = result->arguments.items[first];
-            VEC_REMOVE(result->arguments, first);
-        }
-        text += length;
-        if (!*text)
-            return NULL;
-        file = *text == '<' ? &result->input : &result->output;
-        result->appends |= starts_with(text, ">>");
-        text += starts_with(text, ">>") ? 2 : 1;
-    }
-}
-
-static char *read_path(struct arena *arena, struct paths *paths, json_t *arguments, const char *key)
-{
-    AUTO_FREE char *path = json_word(arguments, key) ? path_on_this_machine(paths, json_word(arguments, key)) : NULL;
-    const char *home = getenv("HOME");
-    bool at_home = path && home && starts_with(path, "~/");
-    return path ? arena_format(arena, "%s%s", at_home ? home : "", path + at_home) : NULL;
-}
-
-static void add_environment_line(struct configuration *result, const char *line)
-{
-    int prefix = word_index("export|set|unset", line, strcspn(line, " \t"));
-    line = prefix < 0 ? line : skip_spaces(line + strcspn(line, " \t"));
-    int name = (int)strcspn(line, "= \t\r\n");
-    const char *value = strchr(line, '=') ? skip_spaces(strchr(line, '=') + 1) : "";
-    int length = (int)strlen(value);
-    while (length && isspace((unsigned char)value[length - 1]))
-        length--;
-    int quotes = length >= 2 && strchr("'\"", value[0]) && value[length - 1] == value[0];
-    if (prefix == 2)
-        VEC_PUSH(result->environment, arena_format(&result->arena, "%.*s", name, line));
-    else if (*line != '#' && strchr(line, '='))
-        VEC_PUSH(result->environment,
-                 arena_format(&result->arena, "%.*s=%.*s", name, line, length - 2 * quotes, value + quotes));
-}
-
-static struct error *read_environment_file(struct configuration *result, const char *path)
-{
-
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return error_new("Cannot read the \"envFile\" %s: %s.", path, strerror(errno));
-    AUTO_FREE char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, file) >= 0;)
-        add_environment_line(result, skip_spaces(line));
-    fclose(file);
-    return NULL;
-}
-
-static struct error *add_variable(struct configuration *result, const char *name, const json_t *value)
-{
-    if (!name || !*name || strchr(name, '=') || !(json_is_string(value) || json_is_null(value)))
-        return error_new("An environment variable needs a name, and a string for its value.");
-    VEC_PUSH(result->environment, json_is_null(value)
-                                      ? arena_format(&result->arena, "%s", name)
-                                      : arena_format(&result->arena, "%s=%s", name, json_string_value(value)));
-    return NULL;
-}
-
-static struct error *read_environment(json_t *arguments, struct paths *paths, struct configuration *result)
-{
-    const char *name, *file = read_path(&result->arena, paths, arguments, "envFile");
-    json_t *value;
-    if (file)
-        TRY(read_environment_file(result, file));
-    JSON_EACH(entry, json_object_get(arguments, "environment"))
-        TRY(add_variable(result, json_word(entry, "name"), json_object_get(entry, "value")));
-    json_object_foreach(json_object_get(arguments, "env"), name, value)
-        TRY(add_variable(result, name, value));
     return NULL;
 }
 
@@ -165,104 +51,95 @@ static struct error *read_folder_map(json_t *map, struct paths *paths)
 {
     const char *from;
     json_t *to;
-    json_object_foreach(map, from, to)
+    json_object_foreach(map, from, to) {
         if (!*from || !json_word(map, from))
             return error_new("\"sourceFileMap\" maps a folder's name to a folder's name; \"%s\" does not.", from);
+    }
+
     paths_set_folders(paths, map);
     return NULL;
 }
 
-static struct error *read_choice(json_t *arguments, const char *key, const char *choices, int *result)
+// Gives the position of a member's word among `choices`. The first is the default.
+static struct error *read_choice(json_t *arguments, const char *key, const char *choices, int *position)
 {
     const char *word = json_word(arguments, key);
-    *result = word ? word_index(choices, word, strlen(word)) : 0;
-    return *result < 0 ? error_new("\"%s\" must be one of %s, not \"%s\".", key, choices, word) : NULL;
-}
-
-static void apply_environment(const word_list *entries)
-{
-    VEC_EACH(entry, *entries) {
-        const char *equals = strchr(*entry, '=');
-        AUTO_FREE char *name = strndup(*entry, strcspn(*entry, "="));
-        if (equals)
-            setenv(name, equals + 1, true);
-        else
-            unsetenv(name);
-    }
-}
-
-static struct error *enter_surroundings(json_t *arguments, struct paths *paths, struct configuration *result)
-{
-    const char *wanted = read_path(&result->arena, paths, arguments, "cwd");
-    if (wanted && chdir(wanted) != 0)
-        return error_new("Cannot use %s as \"cwd\": %s.", wanted, strerror(errno));
-    AUTO_FREE char *folder = getcwd(NULL, 0);
-    if (folder)
-        setenv("PWD", folder, true);
-    TRY(read_environment(arguments, paths, result));
-    apply_environment(&result->environment);
+    *position = word ? word_index(choices, word, strlen(word)) : 0;
+    if (*position < 0)
+        return error_new("\"%s\" must be one of %s, not \"%s\".", key, choices, word);
     return NULL;
 }
 
-struct error *configuration_enter(json_t *arguments, struct paths *paths, struct configuration *result)
+static struct error *read_choices(json_t *arguments, struct debug_configuration *result)
 {
-    int console, on_api_error;
-    *result = (struct configuration){.stops_at_entry = json_flag(arguments, "stopAtEntry"),
-                                     .breaks_on_launch = json_flag(arguments, "breakOnLaunch"),
-                                     .only_runs = json_flag(arguments, "noDebug")};
+    static const enum console consoles[] = {CONSOLE_DEBUG, CONSOLE_INTEGRATED, CONSOLE_EXTERNAL};
+    int position;
+    TRY(read_choice(arguments, "console", "internalConsole|integratedTerminal|externalTerminal", &position));
+    result->console = consoles[position];
+
+    // These are cuda-gdb's words, in which "ignore" still warns.
+    static const enum api_failures failures[] = {FAILURES_WARNED_OF, FAILURES_IGNORED, FAILURES_STOPPED_AT};
+    TRY(read_choice(arguments, "onAPIError", "ignore|hide|stop", &position));
+    result->api_failures = failures[position];
+    return NULL;
+}
+
+// Gives null if the member is not there.
+static char *read_path(json_t *arguments, const char *key, struct paths *paths, struct arena *arena)
+{
+    const char *given = json_word(arguments, key);
+    if (!given)
+        return NULL;
+
+    AUTO_FREE char *path = path_on_this_machine(paths, given);
+    const char *home = getenv("HOME");
+    if (home && starts_with(path, "~/"))
+        return arena_format(arena, "%s%s", home, path + strlen("~"));
+    return arena_format(arena, "%s", path);
+}
+
+static struct error *read_word_lists(json_t *arguments, struct debug_configuration *result)
+{
     struct arena *arena = &result->arena;
+    TRY(read_program_arguments(arguments, arena, &result->arguments, &result->redirections));
+
+    const char *device = json_word(arguments, "device");
+    if (device)
+        VEC_PUSH(result->options, arena_format(arena, "--device=%s", device));
+    TRY(read_words(arguments, "options", arena, &result->options));
+
+    TRY(read_words(arguments, "nvccArgs", arena, &result->compiler_arguments));
+    return read_words(arguments, "initCommands", arena, &result->commands);
+}
+
+struct error *configuration_enter(json_t *arguments, struct paths *paths, struct debug_configuration *result)
+{
+    *result = (struct debug_configuration){.stops_at_entry = json_flag(arguments, "stopAtEntry"),
+                                           .breaks_on_launch = json_flag(arguments, "breakOnLaunch"),
+                                           .only_runs = json_flag(arguments, "noDebug")};
     TRY(check_types(arguments));
     TRY(read_folder_map(json_object_get(arguments, "sourceFileMap"), paths));
-    TRY(read_choice(arguments, "console", "internalConsole|integratedTerminal|externalTerminal", &console));
-    TRY(read_choice(arguments, "onAPIError", "ignore|hide|stop", &on_api_error));
-    result->console = console;
-    result->api_failures =
-        (enum api_failures[]){FAILURES_WARNED_OF, FAILURES_IGNORED, FAILURES_STOPPED_AT}[on_api_error];
-    result->program = read_path(arena, paths, arguments, "program");
-    result->capture = read_path(arena, paths, arguments, "capture");
+    TRY(read_choices(arguments, result));
 
-    result->compiler = read_path(arena, paths, arguments, "nvcc");
+    struct arena *arena = &result->arena;
+    result->program = read_path(arguments, "program", paths, arena);
+    result->capture = read_path(arguments, "capture", paths, arena);
+    result->compiler = read_path(arguments, "nvcc", paths, arena);
     if (!result->program && !result->capture)
         return error_new("Name what to debug: a \"program\", which may be a .cu file, or a \"capture\".");
-    TRY(enter_surroundings(arguments, paths, result)); // First, for the wildcards and variables in what follows.
-    TRY(json_word(arguments, "args") ? read_command_line(json_word(arguments, "args"), result)
-                                     : read_words(arena, arguments, "args", &result->arguments));
-    if (json_word(arguments, "device"))
-        VEC_PUSH(result->options, arena_format(arena, "--device=%s", json_word(arguments, "device")));
-    TRY(read_words(arena, arguments, "options", &result->options));
-    TRY(read_words(arena, arguments, "nvccArgs", &result->compiler_arguments));
-    return read_words(arena, arguments, "initCommands", &result->commands);
+
+    // The folder and the variables come before the words, whose wildcards and variables are expanded with them.
+    TRY(environment_enter_folder(read_path(arguments, "cwd", paths, arena)));
+    TRY(environment_set_variables(arguments, read_path(arguments, "envFile", paths, arena)));
+    return read_word_lists(arguments, result);
 }
 
-void configuration_release(struct configuration *configuration)
+void configuration_release(struct debug_configuration *configuration)
 {
     VEC_FREE(configuration->arguments);
-    VEC_FREE(configuration->options);
     VEC_FREE(configuration->compiler_arguments);
+    VEC_FREE(configuration->options);
     VEC_FREE(configuration->commands);
-    VEC_FREE(configuration->environment);
     arena_release(&configuration->arena);
-    *configuration = (struct configuration){0};
-}
-
-void surroundings_save(struct surroundings *surroundings)
-{
-    *surroundings = (struct surroundings){.folder = getcwd(NULL, 0)};
-    for (char **entry = environ; *entry; entry++)
-        VEC_PUSH(surroundings->environment, arena_format(&surroundings->arena, "%s", *entry));
-}
-
-void surroundings_restore(const struct surroundings *surroundings)
-{
-    int failed = surroundings->folder ? chdir(surroundings->folder) : 0; // Then only relative paths fail, by name.
-    (void)failed;
-    clearenv();
-    apply_environment(&surroundings->environment);
-}
-
-void surroundings_release(struct surroundings *surroundings)
-{
-    free(surroundings->folder);
-    VEC_FREE(surroundings->environment);
-    arena_release(&surroundings->arena);
+    *configuration = (struct debug_configuration){0};
 }

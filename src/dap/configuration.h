@@ -2,35 +2,33 @@
 #pragma once
 
 #include "dap/paths.h"
+#include "dap/words.h"
 #include "debugger/debugger.h"
 
-typedef VEC(char *) word_list;
-
+// Where the program's standard streams go.
 enum console { CONSOLE_DEBUG, CONSOLE_INTEGRATED, CONSOLE_EXTERNAL };
 
-// Paths are this machine's.
-struct configuration {
+// Paths are this machine's, and are null if they were not given. The strings are in the arena.
+struct debug_configuration {
     struct arena arena;
-    char *program, *capture, *compiler;
-    word_list arguments, options, compiler_arguments, commands;
-    word_list environment; // NAME=VALUE, or a NAME to remove.
-    char *input, *output;  // Redirections among the arguments.
-    bool appends, stops_at_entry, breaks_on_launch, only_runs;
+
+    char *program; // An executable, or a .cu file to build.
+    char *capture; // If it is given, it is replayed and `program` is not used.
+    word_list arguments;
+    struct redirections redirections;
     enum console console;
+
+    char *compiler;
+    word_list compiler_arguments;
+
+    word_list options;  // As on warpstep's command line, for the device.
+    word_list commands; // As at the prompt, to be run before the program starts.
     enum api_failures api_failures;
+    bool stops_at_entry, breaks_on_launch;
+    bool only_runs; // "Run without debugging": there are no breakpoints, checks or stops.
 };
 
-// Reads it, and moves warpstep into its folder and environment. `result` must be released even on failure.
-MUST_CHECK struct error *configuration_enter(json_t *arguments, struct paths *paths, struct configuration *result);
-void configuration_release(struct configuration *configuration);
-
-// The folder and environment that warpstep started with. The program inherits both, so a launch changes warpstep's own.
-struct surroundings {
-    char *folder;
-    word_list environment;
-    struct arena arena;
-};
-
-void surroundings_save(struct surroundings *surroundings);
-void surroundings_restore(const struct surroundings *surroundings);
-void surroundings_release(struct surroundings *surroundings);
+// Reads a configuration, and moves warpstep into its folder and environment. `result` must be released even on failure.
+MUST_CHECK struct error *configuration_enter(json_t *arguments, struct paths *paths,
+                                             struct debug_configuration *result);
+void configuration_release(struct debug_configuration *configuration);

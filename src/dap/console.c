@@ -1,162 +1,265 @@
-// `evaluate` and `completions`. The debug console takes both expressions and the prompt's commands.
+// Tells commands from expressions, and runs or completes them.
+#include "dap/console.h"
+
 #include <ctype.h>
 
+#include "commands/completion.h"
 #include "dap/server.h"
+#include "dap/stack.h"
+#include "dap/variables.h"
 
-// The prompt writes to `stdout` and `stderr`. Their descriptors, which the program inherits, are left alone.
-bool run_command(struct server *server, const char *command, struct text *output)
+// What a line looks like before any variable is looked for.
+enum line_look {
+    LOOKS_LIKE_EXPRESSION,
+    MAY_BE_COMMAND,     // It starts with an abbreviation, or may be a command of gdb's.
+    NAMES_COMMAND_FULLY // It is a command, even if a variable has that name.
+};
+
+// Two words make no expression, but they may be a command that only gdb knows.
+static bool starts_with_two_words(const char *line, size_t word_length)
 {
-    AUTO_FREE char *printed = NULL;
-    size_t length = 0;
-    FILE *const real[] = {stdout, stderr}, *capture = open_memstream(&printed, &length);
-    if (!capture)
-        return false;
-    server->cli.failed = false;
-    stdout = stderr = capture;
-    cli_execute(&server->cli, command);
-    stdout = real[0];
-    stderr = real[1];
-    fclose(capture);
-    text_append(output, printed, length);
-    return !server->cli.failed;
+    const char *rest = line + word_length;
+    return isalpha((unsigned char)line[0]) && rest[0] == ' ' && isalnum((unsigned char)rest[1]);
 }
 
-// What a line looks like, before any variable is looked for. `in_full` is set if its command is not abbreviated.
-static bool looks_like_command(const char *text, bool *in_full)
+// Whether what follows a command's name can be its arguments, unlike the rest of "next->x" or "step = 2".
+static bool can_be_arguments(const char *rest)
 {
-    const struct command *command = NULL;
-    size_t length = command_word_length(text);
-    struct error *unknown = command_find(command_tables, text, length, &command);
-    bool known = !unknown;
-    error_free(unknown);
-    *in_full = known && length > 1 && length == strlen(command->name);
-    if (!known) // Two words make no expression, but may be a command of gdb's.
-        return text[length] == ' ' && isalpha((unsigned char)text[0]) && isalnum((unsigned char)text[length + 1]);
+    bool ends_word = !*rest || strchr(" \t/", *rest);
+    return ends_word && *skip_spaces(rest) != '=';
+}
+
+// The line must not be empty.
+static enum line_look look_of(const char *line)
+{
+    size_t length = command_word_length(line);
+    const char *name = command_full_name(line);
+    if (!name)
+        return starts_with_two_words(line, length) ? MAY_BE_COMMAND : LOOKS_LIKE_EXPRESSION;
+
     // A `k` that is out of scope must not kill the program, nor a `d` delete every breakpoint.
-    return text[1] ? strchr(" \t/", text[length]) && *skip_spaces(text + length) != '=' : !strchr("dkqr", text[0]);
+    bool is_dangerous_letter = !line[1] && strchr("dkqr", line[0]);
+    if (is_dangerous_letter || !can_be_arguments(line + length))
+        return LOOKS_LIKE_EXPRESSION;
+
+    return length > 1 && length == strlen(name) ? NAMES_COMMAND_FULLY : MAY_BE_COMMAND;
 }
 
-static struct focus current_focus(struct server *server)
+// Other debuggers' consoles want a prefix before a command. Gives null if the line has none.
+static const char *after_command_prefix(const char *line)
 {
-    struct focus focus = {0};
-    error_free(debugger_focus(server->debugger, &focus));
-    return focus;
+    static const char *const prefixes[] = {"-exec ", "`"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (starts_with(line, prefixes[i]))
+            return line + strlen(prefixes[i]);
+    return NULL;
+}
+
+// The console follows the editor's choice of frame, but keeps what `up` and `down` chose until that choice changes.
+static struct error *select_console_frame(struct server *server, json_t *arguments)
+{
+    struct frame frame;
+    TRY(requested_frame(server, arguments, &frame));
+
+    json_int_t id = json_number(arguments, "frameId");
+    if (id && id != server->console_frame_id)
+        frame_select(&frame);
+    server->console_frame_id = id;
+    return NULL;
+}
+
+// Running a line
+
+struct command_result run_command(struct server *server, const char *command, struct text *output)
+{
+    struct sink sink = sink_to_text(output);
+    return interpreter_execute(server->interpreter, command, (struct command_sinks){.output = &sink, .errors = &sink});
+}
+
+// What is compared before and after a command, to see what it did.
+struct program_snapshot {
+    bool is_running;
+    struct focus focus;
+};
+
+static struct program_snapshot take_snapshot(struct server *server)
+{
+    struct program_snapshot snapshot = {.is_running = debugger_is_running(server->debugger)};
+    find_focus(server, &snapshot.focus);
+    return snapshot;
+}
+
+// A command that moves the program has told the listener. Whatever else it did is worked out here.
+static void note_effects(struct server *server, const struct program_snapshot *before, bool asked_to_quit)
+{
+    struct program_snapshot after = take_snapshot(server);
+    struct stop_news *news = &server->stop.news;
+    bool was_killed = before->is_running && !after.is_running && !news->stopped;
+    bool has_same_focus =
+        dim3_equal(before->focus.block, after.focus.block) && dim3_equal(before->focus.thread, after.focus.thread);
+
+    if (asked_to_quit || was_killed)
+        announce_end(server, NULL);
+    else if (!has_same_focus)
+        news->focus_moved = true;
+    else if (!news->stopped)
+        news->values_changed = true;
 }
 
 static struct error *evaluate_command(struct server *server, const char *command, json_t *body)
 {
+    struct program_snapshot before = take_snapshot(server);
     AUTO_TEXT struct text output = {0};
-    struct focus before = current_focus(server);
-    bool was_running = debugger_is_running(server->debugger), succeeded = run_command(server, command, &output);
-    struct focus after = current_focus(server);
+    struct command_result result = run_command(server, command, &output);
+    note_effects(server, &before, result.quit);
+
+    // The console puts each result on lines of its own.
     const char *text = text_string(&output) + strspn(text_string(&output), "\n");
-    int length = (int)strlen(text) - ends_with(text, "\n");
-    if (server->cli.quitting || (was_running && !debugger_is_running(server->debugger) && !server->stop_due))
-        announce_end(server, NULL);
-    else if (!dim3_equal(before.block, after.block) || !dim3_equal(before.thread, after.thread))
-        server->focus_moved = true;
-    else if (!server->stop_due)
-        server->values_changed = true;
-    server->cli.quitting = false;
-    json_add(body, "{s:o, s:i}", "result", json_text_of(text, (size_t)length), "variablesReference", 0);
-    return succeeded ? NULL : error_new("%.*s", length, text);
-}
+    size_t length = strlen(text);
+    if (ends_with(text, "\n"))
+        length--;
 
-// Other debuggers' consoles want one of these before a command.
-static const char *after_command_prefix(const char *text)
-{
-    return starts_with(text, "-exec ") ? text + strlen("-exec ") : *text == '`' ? text + 1 : NULL;
-}
-
-// The console follows the editor's choice of frame, but keeps what `up` and `down` chose until that changes.
-static struct error *console_frame(struct server *server, json_t *arguments, struct dap_frame *frame)
-{
-    json_int_t number = json_integer_value(json_object_get(arguments, "frameId"));
-    TRY(requested_frame(server, arguments, frame));
-    if (number && number != server->console_frame)
-        borrow_frame(server, *frame);
-    server->console_frame = number;
-    *frame = selected_frame(server);
+    if (result.failed)
+        return error_new("%.*s", (int)length, text);
+    json_add(body, "{s:o, s:i}", "result", json_text_of(text, length), "variablesReference", 0);
     return NULL;
 }
 
-// Variables are often called `n` or `i`, as commands are for short. A variable wins, except over a command's full name.
-static struct error *evaluate_line(struct server *server, const char *text, json_t *arguments, json_t *body)
+// Only the prompt's `print` assigns in every frame.
+static struct error *evaluate_assignment(struct server *server, const char *line, json_t *body)
 {
-    struct dap_frame frame;
-    struct item item;
-    bool in_full = false, may_be_command = *text && looks_like_command(text, &in_full);
-    TRY(console_frame(server, arguments, &frame));
-    if (after_command_prefix(text) || !*text || (may_be_command && in_full))
-        return evaluate_command(server, after_command_prefix(text) ? after_command_prefix(text) : text, body);
-    struct error *unfit = item_compile(server, frame, text, &item);
-    server->values_changed |= !unfit && frame.host; // gdb's expressions have effects.
-    if (!unfit || (!may_be_command && !strchr(text, '=')))
-        return unfit ? unfit : describe_value(server, &item, arguments, "result", body);
-    error_free(unfit);
-    // Only the prompt's `print` assigns.
-    return evaluate_command(server, may_be_command ? text : arena_format(&server->stop_arena, "print %s", text), body);
+    AUTO_TEXT struct text command = {0};
+    text_format(&command, "print %s", line);
+    return evaluate_command(server, text_string(&command), body);
+}
+
+static struct error *evaluate_line(struct server *server, const char *line, json_t *arguments, json_t *body)
+{
+    TRY(select_console_frame(server, arguments));
+
+    const char *command = after_command_prefix(line);
+    if (command)
+        return evaluate_command(server, command, body);
+    if (!*line || look_of(line) == NAMES_COMMAND_FULLY)
+        return evaluate_command(server, line, body);
+
+    struct frame frame = frame_selected(server->debugger);
+    struct tree_item item;
+    struct error *error = item_evaluate(&server->items, &frame, line, &item);
+    if (!error) {
+        if (frame_evaluation_has_effects(&frame))
+            server->stop.news.values_changed = true;
+        return describe_value(server, &item, arguments, "result", body);
+    }
+
+    if (look_of(line) == MAY_BE_COMMAND) {
+        error_free(error);
+        return evaluate_command(server, line, body);
+    }
+    if (strchr(line, '=')) {
+        error_free(error);
+        return evaluate_assignment(server, line, body);
+    }
+    return error;
 }
 
 struct error *on_evaluate(struct server *server, json_t *arguments, json_t *body)
 {
-    const char *text, *context = "";
-    struct dap_frame frame;
-    struct item item;
+    const char *text;
+    const char *context = "";
     TRY(json_take(arguments, "{s:s, s?s}", "expression", &text, "context", &context));
     if (string_equal(context, "repl"))
         return evaluate_line(server, skip_spaces(text), arguments, body);
+
+    struct frame frame;
+    struct tree_item item;
     TRY(requested_frame(server, arguments, &frame));
-    TRY(item_compile(server, frame, text, &item));
+    TRY(item_evaluate(&server->items, &frame, text, &item));
     return describe_value(server, &item, arguments, "result", body);
 }
 
-// Columns count UTF-16 units.
+// Completing a line
+
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+// The protocol's columns count UTF-16 units, and a character of four bytes takes two.
 static size_t bytes_in_columns(const char *text, json_int_t columns)
 {
     size_t at = 0;
-    for (; text[at] && (columns > 0 || (text[at] & 0xc0) == 0x80); at++)
-        columns -= (text[at] & 0xc0) == 0x80 ? 0 : (text[at] & 0xf8) == 0xf0 ? 2 : 1;
+    for (; text[at]; at++) {
+        if (continues_character(text[at]))
+            continue;
+        if (columns <= 0)
+            break;
+
+        bool starts_four_bytes = (text[at] & 0xf8) == 0xf0;
+        columns -= starts_four_bytes ? 2 : 1;
+    }
     return at;
 }
 
+// Gives the cursor's line, up to the cursor. The caller frees it.
+static char *text_before_cursor(const struct dap_client *client, const char *text, json_int_t line, json_int_t column)
+{
+    for (json_int_t skipped = client->first_line; skipped < line && strchr(text, '\n'); skipped++)
+        text = strchr(text, '\n') + 1;
+    return strndup(text, bytes_in_columns(text, MAX(column, 0) - client->first_column));
+}
+
+// `type` is the protocol's word for what the matches are. `column` is the cursor's.
 static void add_completions(struct server *server, const char *line, const char *type, json_int_t column,
                             json_t *targets)
 {
-    struct completer completer = {0};
-    find_completions(&server->cli, line, &completer);
-    VEC_EACH(match, completer.matches)
-        json_array_append_new(targets,
-                              json_pack("{s:o, s:s, s:I, s:I}", "label", json_text(*match), "type", type, "start",
-                                        column - (json_int_t)completer.length, "length", (json_int_t)completer.length));
-    VEC_FREE(completer.matches);
-    arena_release(&completer.arena);
+    struct completions completions = complete_line(server->debugger, line);
+    json_int_t length = (json_int_t)completions.typed_length;
+    VEC_EACH(match, completions.matches) {
+        json_array_append_new(targets, json_pack("{s:o, s:s, s:I, s:I}", "label", json_text(*match), "type", type,
+                                                 "start", column - length, "length", length));
+    }
+    completions_release(&completions);
+}
+
+// For a line that goes past its first word. After an abbreviation, a second word makes it no expression.
+static bool is_surely_command(const char *line)
+{
+    enum line_look look = look_of(line);
+    const char *second_word = skip_spaces(line + command_word_length(line));
+    return look == NAMES_COMMAND_FULLY || (look == MAY_BE_COMMAND && isalpha((unsigned char)*second_word));
+}
+
+static json_t *complete(struct server *server, const char *line, json_int_t column)
+{
+    const char *prefixed = after_command_prefix(line);
+    const char *command = prefixed ? prefixed : line;
+    bool in_first_word = !command[command_word_length(command)];
+    bool is_command = prefixed || (!in_first_word && is_surely_command(line));
+
+    json_t *targets = json_array();
+    if (in_first_word)
+        add_completions(server, command, "keyword", column, targets);
+    else if (is_command)
+        add_completions(server, command, "value", column, targets);
+
+    if (!is_command) {
+        AUTO_TEXT struct text as_command = {0};
+        text_format(&as_command, "print %s", line);
+        add_completions(server, text_string(&as_command), "variable", column, targets);
+    }
+    return targets;
 }
 
 struct error *on_completions(struct server *server, json_t *arguments, json_t *body)
 {
     const char *text;
-    json_int_t column, line = server->first_line;
-    struct dap_frame frame;
+    json_int_t column;
+    json_int_t line = server->client.first_line;
     TRY(json_take(arguments, "{s:s, s:I, s?I}", "text", &text, "column", &column, "line", &line));
-    TRY(console_frame(server, arguments, &frame));
-    for (; line > server->first_line && strchr(text, '\n'); line--)
-        text = strchr(text, '\n') + 1;
-    AUTO_FREE char *typed = strndup(text, bytes_in_columns(text, MAX(column, 0) - server->first_column));
-    AUTO_TEXT struct text printing = {0};
-    const char *start = skip_spaces(typed),
-               *command = after_command_prefix(start) ? after_command_prefix(start) : start;
-    bool in_first_word = !command[command_word_length(command)];
-    json_t *targets = json_array();
-    bool in_full = false, may_be_command = !in_first_word && looks_like_command(start, &in_full);
-    bool surely_command =
-        command != start ||
-        (may_be_command && (in_full || isalpha((unsigned char)*skip_spaces(start + command_word_length(start)))));
-    if (surely_command || in_first_word)
-        add_completions(server, command, in_first_word ? "keyword" : "value", column, targets);
-    text_format(&printing, "print %s", start);
-    if (!surely_command)
-        add_completions(server, printing.bytes, "variable", column, targets);
-    json_add(body, "{s:o}", "targets", targets);
+    TRY(select_console_frame(server, arguments));
+
+    AUTO_FREE char *typed = text_before_cursor(&server->client, text, line, column);
+    json_add(body, "{s:o}", "targets", complete(server, skip_spaces(typed), column));
     return NULL;
 }

@@ -1,20 +1,30 @@
+// The reader thread's loop, and the main thread's ways into its queue.
 #include "dap/inbox.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "dap/children.h"
+#include "dap/descendants.h"
+#include "debugger/debugger.h"
 
-// A request for the debugger's attention can come just before it starts to listen, so it is repeated.
-enum { INSISTING_MILLISECONDS = 20, PROGRESS_MILLISECONDS = 500, LEAVING_MILLISECONDS = 20000 };
+enum {
+    // A request for the debugger's attention can come just before it starts to listen, so it is repeated this often.
+    RETRY_MILLISECONDS = 20,
+    PROGRESS_MILLISECONDS = 500,
+    // How long the main thread has to finish once the client has gone.
+    EXIT_LIMIT_MILLISECONDS = 20000,
+};
 
+// These two are global because the signal handler uses them.
 static int wake_descriptor = -1;
 static atomic_bool told_to_end;
 
+// Async-signal-safe.
 static void wake_reader(void)
 {
     int saved = errno;
@@ -22,7 +32,7 @@ static void wake_reader(void)
     errno = saved;
 }
 
-// A handler, unlike SIG_IGN, is not inherited by the program.
+// SIGPIPE is handled only so as to ignore it. A handler, unlike SIG_IGN, is not inherited by the program.
 static void on_signal(int number)
 {
     if (number != SIGPIPE)
@@ -30,7 +40,26 @@ static void on_signal(int number)
     wake_reader();
 }
 
-// Clients write null for an argument that they leave out. In `env` it has a meaning.
+static long milliseconds_now(void)
+{
+    return (long)(seconds_now() * 1000);
+}
+
+// The reader thread
+
+enum { POLL_CLIENT, POLL_WAKE, POLL_OUTPUT, POLL_ERRORS, POLL_COUNT };
+
+// What the reader thread keeps to itself. Times are in milliseconds.
+struct reader_loop {
+    struct inbox *inbox;
+    struct pollfd polled[POLL_COUNT];
+    bool input_ended;
+    int timeout;        // For the next poll.
+    long last_progress; // When the debugger was last asked to call back for the progress bar.
+    long gone_since;    // When the client went, or zero.
+};
+
+// Clients write null for an argument that they leave out. Only in "env" does null have a meaning.
 static void drop_nulls(json_t *value)
 {
     const char *key;
@@ -42,150 +71,237 @@ static void drop_nulls(json_t *value)
         else if (!string_equal(key, "env"))
             drop_nulls(member);
     }
+
     JSON_EACH(item, value)
         drop_nulls(item);
 }
 
+static bool is_request(const json_t *message)
+{
+    return json_word_is(message, "type", "request") && json_word(message, "command") &&
+           json_is_integer(json_object_get(message, "seq"));
+}
+
 static void accept_message(struct inbox *inbox, json_t *message)
 {
-    const char *type = json_word(message, "type");
     drop_nulls(message);
-    if (type && string_equal(type, "response")) // To the only request that the server makes.
+
+    if (json_word_is(message, "type", "response")) {
+        // `runInTerminal` is the only request that the server makes.
         inbox->terminal_refused = !json_flag(message, "success");
-    else if (type && string_equal(type, "request") && json_word(message, "command") &&
-             json_is_integer(json_object_get(message, "seq")))
-        json_array_append(inbox->waiting, message);
-    else
-        wire_refuse(inbox->wire, message, NULL, false,
-                    error_new("A request needs a \"seq\", a \"command\", and \"request\" as its \"type\"."));
-    json_decref(message);
+    } else if (is_request(message)) {
+        json_array_append(inbox->queue, message);
+    } else {
+        struct error *error = error_new("A request needs a \"seq\", a \"command\", and \"request\" as its \"type\".");
+        wire_refuse(inbox->wire, message, (struct wire_refusal){.error = error});
+    }
 }
 
-static long milliseconds_now(void)
+static void accept_messages(struct inbox *inbox)
 {
-    return (long)(seconds_now() * 1000);
+    for (json_t *message = wire_next(inbox->wire); message; message = wire_next(inbox->wire)) {
+        accept_message(inbox, message);
+        json_decref(message);
+    }
 }
 
-// Gives how long it may be left until the next time.
-static int attend_to_run(struct inbox *inbox, long *last_progress)
+static void handle_queue_early(struct inbox *inbox)
 {
-    for (size_t i = json_array_size(inbox->waiting), at = 0; i > 0; i--) {
-        if (inbox->answer_while_running(inbox->context, json_array_get(inbox->waiting, at)))
-            json_array_remove(inbox->waiting, at);
+    size_t at = 0;
+    while (at < json_array_size(inbox->queue)) {
+        struct early_outcome outcome = inbox->handle_early(inbox->context, json_array_get(inbox->queue, at));
+        if (outcome.pauses_program)
+            inbox->pause_wanted = true;
+
+        if (outcome.is_answered)
+            json_array_remove(inbox->queue, at);
         else
             at++;
     }
-    bool stops = inbox->pause_wanted || inbox->client_gone, needed = json_array_size(inbox->waiting);
-    bool progress_due = milliseconds_now() - *last_progress >= PROGRESS_MILLISECONDS;
-    *last_progress = progress_due ? milliseconds_now() : *last_progress;
-    if (stops)
-        debugger_interrupt(inbox->running);
-    else if (needed || progress_due)
-        debugger_call_back(inbox->running);
-    return stops || needed ? INSISTING_MILLISECONDS : PROGRESS_MILLISECONDS;
 }
 
-// With the client gone, nobody is left to end a request that hangs.
-static int attend_to_leaving(long *gone_since)
+static void attend_to_running_program(struct reader_loop *loop)
 {
-    *gone_since = *gone_since ? *gone_since : milliseconds_now();
-    if (milliseconds_now() - *gone_since > LEAVING_MILLISECONDS) {
+    struct inbox *inbox = loop->inbox;
+    handle_queue_early(inbox);
+
+    bool must_stop = inbox->pause_wanted || inbox->client_gone;
+    bool has_requests = json_array_size(inbox->queue) > 0;
+    bool progress_due = milliseconds_now() - loop->last_progress >= PROGRESS_MILLISECONDS;
+    if (progress_due)
+        loop->last_progress = milliseconds_now();
+
+    if (must_stop)
+        debugger_interrupt(inbox->running);
+    else if (has_requests || progress_due)
+        debugger_call_back(inbox->running);
+
+    loop->timeout = must_stop || has_requests ? RETRY_MILLISECONDS : PROGRESS_MILLISECONDS;
+}
+
+// With the client gone, nobody else is left to end a request that hangs.
+static void exit_if_overdue(struct reader_loop *loop)
+{
+    if (!loop->gone_since)
+        loop->gone_since = milliseconds_now();
+
+    if (milliseconds_now() - loop->gone_since > EXIT_LIMIT_MILLISECONDS) {
         end_all_children();
         _exit(1);
     }
-    return INSISTING_MILLISECONDS;
+    loop->timeout = RETRY_MILLISECONDS;
 }
 
-static void *read_requests(void *context)
+// Runs without the lock.
+static void read_ready_descriptors(struct reader_loop *loop)
+{
+    struct pollfd *polled = loop->polled;
+    if (polled[POLL_WAKE].revents)
+        eventfd_read(wake_descriptor, &(eventfd_t){0});
+
+    if (polled[POLL_OUTPUT].revents || polled[POLL_ERRORS].revents)
+        streams_forward(loop->inbox->streams);
+
+    if (polled[POLL_CLIENT].revents && !wire_fill(loop->inbox->wire)) {
+        loop->input_ended = true;
+        polled[POLL_CLIENT].fd = -1;
+    }
+}
+
+// Runs with the lock held, and chooses the next timeout.
+static void update_inbox(struct reader_loop *loop)
+{
+    struct inbox *inbox = loop->inbox;
+    accept_messages(inbox);
+    inbox->client_gone = loop->input_ended || told_to_end;
+
+    // The first progress report comes a whole interval after the program starts to move.
+    bool was_idle = loop->timeout == WAIT_FOR_EVER;
+    if (was_idle)
+        loop->last_progress = milliseconds_now();
+
+    loop->timeout = WAIT_FOR_EVER;
+    if (inbox->running)
+        attend_to_running_program(loop);
+    if (inbox->client_gone)
+        exit_if_overdue(loop);
+}
+
+static void *run_reader(void *context)
 {
     struct inbox *inbox = context;
-    struct pollfd watched[] = {{inbox->wire->input, POLLIN, 0},
-                               {wake_descriptor, POLLIN, 0},
-                               {inbox->streams->each[0].reading, POLLIN, 0},
-                               {inbox->streams->each[1].reading, POLLIN, 0}};
-    long last_progress = 0, gone_since = 0;
-    int patience = -1;
-    for (bool closing = false; !closing;) {
-        if (poll(watched, COUNT_OF(watched), patience) < 0)
+    struct reader_loop loop = {
+        .inbox = inbox,
+        .polled = {[POLL_CLIENT] = {.fd = inbox->wire->input, .events = POLLIN},
+                   [POLL_WAKE] = {.fd = wake_descriptor, .events = POLLIN},
+                   [POLL_OUTPUT] = {.fd = inbox->streams->output.reading, .events = POLLIN},
+                   [POLL_ERRORS] = {.fd = inbox->streams->errors.reading, .events = POLLIN}},
+        .timeout = WAIT_FOR_EVER,
+    };
+
+    bool is_closing = false;
+    while (!is_closing) {
+        if (poll(loop.polled, POLL_COUNT, loop.timeout) < 0)
             continue;
-        if (watched[1].revents)
-            eventfd_read(wake_descriptor, &(eventfd_t){0});
-        if (watched[2].revents || watched[3].revents)
-            streams_forward(inbox->streams);
-        if (watched[0].revents && !wire_fill(inbox->wire))
-            watched[0].fd = -1;
+        read_ready_descriptors(&loop);
+
         pthread_mutex_lock(&inbox->lock);
-        for (json_t *message; (message = wire_next(inbox->wire));)
-            accept_message(inbox, message);
-        inbox->client_gone = watched[0].fd < 0 || told_to_end;
-        last_progress = patience < 0 ? milliseconds_now() : last_progress;
-        patience = inbox->running ? attend_to_run(inbox, &last_progress) : -1;
-        patience = inbox->client_gone ? attend_to_leaving(&gone_since) : patience;
-        closing = inbox->closing;
-        pthread_cond_signal(&inbox->arrived);
+        update_inbox(&loop);
+        is_closing = inbox->is_closing;
+        pthread_cond_signal(&inbox->changed);
         pthread_mutex_unlock(&inbox->lock);
     }
     return NULL;
 }
 
+// The main thread
+
 struct error *inbox_open(struct inbox *inbox)
 {
-    static const int signals[] = {SIGPIPE, SIGTERM, SIGHUP, SIGINT};
-    json_object_seed(0); // Before there are two threads.
+    json_object_seed(0); // Jansson's hash must be seeded before there are two threads.
     pthread_mutex_init(&inbox->lock, NULL);
-    pthread_cond_init(&inbox->arrived, NULL);
-    inbox->waiting = json_array();
+    pthread_cond_init(&inbox->changed, NULL);
+    inbox->queue = json_array();
     wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+
+    static const int signals[] = {SIGPIPE, SIGTERM, SIGHUP, SIGINT};
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         sigaction(signals[i], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
-    int failure = wake_descriptor < 0 ? errno : pthread_create(&inbox->reader, NULL, read_requests, inbox);
-    return failure ? error_new("cannot start a thread: %s", strerror(failure)) : NULL;
+
+    int failure = errno;
+    if (wake_descriptor >= 0)
+        failure = pthread_create(&inbox->reader, NULL, run_reader, inbox);
+    if (failure)
+        return error_new("cannot start a thread: %s", strerror(failure));
+    return NULL;
 }
 
 void inbox_close(struct inbox *inbox)
 {
     pthread_mutex_lock(&inbox->lock);
-    inbox->closing = true;
+    inbox->is_closing = true;
     pthread_mutex_unlock(&inbox->lock);
+
     wake_reader();
     pthread_join(inbox->reader, NULL);
-    json_decref(inbox->waiting);
+    json_decref(inbox->queue);
 }
 
-json_t *inbox_take_if(struct inbox *inbox, bool (*wanted)(const json_t *request))
+// The lock must be held. Gives null if the queue is empty.
+static json_t *pop_request(struct inbox *inbox)
 {
-    pthread_mutex_lock(&inbox->lock);
-    json_t *first = json_array_get(inbox->waiting, 0);
-    json_t *taken = first && (!wanted || wanted(first)) ? json_incref(first) : NULL;
-    if (taken)
-        json_array_remove(inbox->waiting, 0);
-    pthread_mutex_unlock(&inbox->lock);
-    return taken;
+    json_t *request = json_incref(json_array_get(inbox->queue, 0));
+    if (request)
+        json_array_remove(inbox->queue, 0);
+    return request;
 }
 
 json_t *inbox_take(struct inbox *inbox, int milliseconds)
 {
     long end = milliseconds_now() + milliseconds;
-    struct timespec deadline = {end / 1000, end % 1000 * 1000000};
+    struct timespec deadline = {.tv_sec = end / 1000, .tv_nsec = end % 1000 * 1000000};
+
     pthread_mutex_lock(&inbox->lock);
-    for (int late = 0; !late && !inbox->client_gone && !json_array_size(inbox->waiting);)
-        late = milliseconds < 0 ? pthread_cond_wait(&inbox->arrived, &inbox->lock)
-                                : pthread_cond_clockwait(&inbox->arrived, &inbox->lock, CLOCK_MONOTONIC, &deadline);
+    while (!inbox->client_gone && !json_array_size(inbox->queue)) {
+        if (milliseconds == WAIT_FOR_EVER)
+            pthread_cond_wait(&inbox->changed, &inbox->lock);
+        else if (pthread_cond_clockwait(&inbox->changed, &inbox->lock, CLOCK_MONOTONIC, &deadline) != 0)
+            break;
+    }
+
+    json_t *request = pop_request(inbox);
     pthread_mutex_unlock(&inbox->lock);
-    return inbox_take_if(inbox, NULL);
+    return request;
 }
 
-bool inbox_holds(struct inbox *inbox, bool (*wanted)(const json_t *request))
+json_t *inbox_take_if(struct inbox *inbox, request_predicate *is_wanted)
+{
+    json_t *request = NULL;
+
+    pthread_mutex_lock(&inbox->lock);
+    const json_t *oldest = json_array_get(inbox->queue, 0);
+    if (oldest && is_wanted(oldest))
+        request = pop_request(inbox);
+    pthread_mutex_unlock(&inbox->lock);
+
+    return request;
+}
+
+bool inbox_holds(struct inbox *inbox, request_predicate *is_wanted)
 {
     bool found = false;
+
     pthread_mutex_lock(&inbox->lock);
-    JSON_EACH(request, inbox->waiting)
-        found |= wanted(request);
+    JSON_EACH(request, inbox->queue) {
+        if (is_wanted(request))
+            found = true;
+    }
     pthread_mutex_unlock(&inbox->lock);
+
     return found;
 }
 
-bool inbox_says(struct inbox *inbox, const bool *flag)
+static bool read_under_lock(struct inbox *inbox, const bool *flag)
 {
     pthread_mutex_lock(&inbox->lock);
     bool value = *flag;
@@ -193,11 +309,29 @@ bool inbox_says(struct inbox *inbox, const bool *flag)
     return value;
 }
 
-void inbox_set_running(struct inbox *inbox, struct debugger *debugger)
+bool inbox_client_gone(struct inbox *inbox)
+{
+    return read_under_lock(inbox, &inbox->client_gone);
+}
+
+bool inbox_terminal_refused(struct inbox *inbox)
+{
+    return read_under_lock(inbox, &inbox->terminal_refused);
+}
+
+void inbox_program_running(struct inbox *inbox, struct debugger *debugger)
 {
     pthread_mutex_lock(&inbox->lock);
     inbox->running = debugger;
-    inbox->pause_wanted &= debugger != NULL;
+    pthread_mutex_unlock(&inbox->lock);
+    wake_reader();
+}
+
+void inbox_program_stopped(struct inbox *inbox)
+{
+    pthread_mutex_lock(&inbox->lock);
+    inbox->running = NULL;
+    inbox->pause_wanted = false;
     pthread_mutex_unlock(&inbox->lock);
     wake_reader();
 }

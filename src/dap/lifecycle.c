@@ -1,198 +1,152 @@
-// From `initialize` to `disconnect`: launching the program, starting it again, and ending it.
-#include <errno.h>
+// The requests from `launch` to `disconnect`.
+#include "dap/lifecycle.h"
+
 #include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "commands/interpreter.h"
+#include "commands/options.h"
+#include "dap/console.h"
+#include "dap/descendants.h"
+#include "dap/listener.h"
 #include "dap/server.h"
+#include "dap/stack.h"
+#include "dap/terminal.h"
 
-struct error *on_initialize(struct server *server, json_t *arguments, json_t *body)
+// Launching
+
+static bool build_is_wanted(void *context)
 {
-    static const char *const capabilities[] = {
-        "supportsBreakpointLocationsRequest",
-        "supportsCancelRequest",
-        "supportsClipboardContext",
-        "supportsCompletionsRequest",
-        "supportsConditionalBreakpoints",
-        "supportsConfigurationDoneRequest",
-        "supportsDataBreakpointBytes",
-        "supportsDataBreakpoints",
-        "supportsDelayedStackTraceLoading",
-        "supportsDisassembleRequest",
-        "supportsEvaluateForHovers",
-        "supportsExceptionInfoRequest",
-        "supportsFunctionBreakpoints",
-        "supportsHitConditionalBreakpoints",
-        "supportsInstructionBreakpoints",
-        "supportsLogPoints",
-        "supportsReadMemoryRequest",
-        "supportsRestartRequest",
-        "supportsSetExpression",
-        "supportsSetVariable",
-        "supportsStepBack",
-        "supportsSteppingGranularity",
-        "supportsTerminateRequest",
-        "supportsValueFormattingOptions",
-        "supportsWriteMemoryRequest",
-    };
-    const char *path_format = "path";
-    if (server->client)
-        return error_new("The session has been initialized already.");
-    server->first_line = server->first_column = 1;
-    TRY(json_take(arguments, "{s?b, s?b, s?s}", "linesStartAt1", &server->first_line, "columnsStartAt1",
-                  &server->first_column, "pathFormat", &path_format));
-    server->paths.uses_uris = string_equal(path_format, "uri");
-    server->paths.on_windows =
-        json_word(arguments, "clientID") && string_equal(json_word(arguments, "clientID"), "visualstudio");
-    server->client = json_incref(arguments);
-    for (size_t i = 0; i < COUNT_OF(capabilities); i++)
-        json_add(body, "{s:b}", capabilities[i], true);
-    json_add(body, "{s:o, s:[s, s]}", "exceptionBreakpointFilters", exception_filters(), "completionTriggerCharacters",
-             ".", ">");
-    return NULL;
-}
-
-static void kill_program(struct server *server)
-{
-    if (server->debugger)
-        debugger_kill(server->debugger);
-    end_all_children();
-    fflush(stdout);
-    streams_forward(&server->streams);
-    items_forget(server);
-    server->stop = (struct stop){0};
-    server->findings_reported = 0;
-    server->stop_due = server->start_due = false;
-}
-
-void close_program(struct server *server)
-{
-    if (server->debugger)
-        cli_release(&server->cli);
-    server->debugger = NULL;
-    kill_program(server);
-    server->cli = (struct cli){0};
-
-    built_program_remove(&server->built);
-    configuration_release(&server->configuration);
-    streams_reset(&server->streams);
+    return client_stays(context);
 }
 
 static struct error *build(struct server *server)
 {
-    AUTO_FREE char *folder = getcwd(NULL, 0);
-    show_progress(server, "Building with nvcc -g -G", base_name(server->configuration.program));
-    struct error *error = build_program(&server->configuration, client_stays, server, &server->built);
-    show_progress(server, NULL, NULL);
-    const char *messages = text_string(&server->built.messages);
+    struct lifecycle *lifecycle = &server->lifecycle;
+    struct wait_condition condition = {build_is_wanted, server};
+    progress_show(server, "Building with nvcc -g -G", base_name(lifecycle->configuration.program));
+    struct error *error = build_program(&lifecycle->configuration, condition, &lifecycle->built);
+    progress_end(server);
+
+    const char *messages = text_string(&lifecycle->built.messages);
     tell_user(server, error ? "stderr" : "console", "%s", messages);
+
+    AUTO_FREE char *folder = getcwd(NULL, 0);
     wire_event(&server->wire, "warpstep/built",
                json_pack("{s:o, s:o}", "output", json_text(messages), "cwd", json_text(folder ? folder : "/")));
     return error;
 }
 
+// Gives the file for the debugger to open, after building it if it has to be built.
+static struct error *prepare_program(struct server *server, char **program)
+{
+    struct debug_configuration *configuration = &server->lifecycle.configuration;
+    if (configuration->capture) {
+        *program = configuration->capture;
+    } else if (ends_with(configuration->program, ".cu")) {
+        TRY(build(server));
+        *program = server->lifecycle.built.path;
+    } else {
+        *program = configuration->program;
+    }
+
+    // A bare name would be looked for on the PATH, but a file in the working folder comes first.
+    if (!strchr(*program, '/') && access(*program, F_OK) == 0)
+        *program = arena_format(&configuration->arena, "./%s", *program);
+    return NULL;
+}
+
+static struct error *create_debugger(struct server *server, char *program)
+{
+    struct debug_configuration *configuration = &server->lifecycle.configuration;
+    struct device_options device;
+    TRY(parse_launch_options(configuration->options.items, configuration->options.count, program, &device));
+    TRY(device_choose(program, &device));
+    if (device.kind == ON_GPU)
+        tell_user(server, "console", "The program runs on the GPU, %s.\n", device.gpu_name);
+
+    TRY(debugger_create(program, device, server_listener(server), &server->debugger));
+    server->interpreter = interpreter_create(server->debugger);
+
+    VEC_PUSH(configuration->arguments, NULL);
+    interpreter_set_program_arguments(server->interpreter, configuration->arguments.items);
+    return NULL;
+}
+
 static bool terminal_may_come(void *context)
 {
     struct server *server = context;
-    return client_stays(server) && !inbox_says(&server->inbox, &server->inbox.terminal_refused);
+    return client_stays(server) && !inbox_terminal_refused(&server->inbox);
 }
 
-static struct error *redirect(const char *path, int flags, int stream)
+static struct error *borrow_terminal(struct server *server, bool is_external)
 {
-    int file = path ? open(path, flags | O_CLOEXEC, 0666) : -1;
-    if (file < 0)
-        return path ? error_new("Cannot open %s, which \"args\" redirects to: %s.", path, strerror(errno)) : NULL;
-    dup2(file, stream);
-    close(file);
-    return NULL;
+    if (!client_supports(&server->client, "supportsRunInTerminalRequest")) {
+        tell_user(server, "console", "This editor offers no terminal, so the program's output comes here.\n");
+        return NULL;
+    }
+
+    const char *title = base_name(debugger_program(server->debugger));
+    return terminal_borrow(&server->streams, is_external, title, (struct wait_condition){terminal_may_come, server});
 }
 
 static struct error *connect_streams(struct server *server)
 {
-    const struct configuration *configuration = &server->configuration;
-    if (configuration->console != CONSOLE_DEBUG && !json_flag(server->client, "supportsRunInTerminalRequest"))
-        tell_user(server, "console", "This editor offers no terminal, so the program's output comes here.\n");
-    else if (configuration->console != CONSOLE_DEBUG)
-        TRY(streams_borrow_terminal(&server->streams, configuration->console == CONSOLE_EXTERNAL,
-                                    base_name(debugger_program(server->debugger)), terminal_may_come, server));
-    TRY(redirect(configuration->input, O_RDONLY, STDIN_FILENO));
-    return redirect(configuration->output, O_WRONLY | O_CREAT | (configuration->appends ? O_APPEND : O_TRUNC),
-                    STDOUT_FILENO);
-}
+    const struct debug_configuration *configuration = &server->lifecycle.configuration;
+    if (configuration->console != CONSOLE_DEBUG)
+        TRY(borrow_terminal(server, configuration->console == CONSOLE_EXTERNAL));
 
-// The options are read as the command line's are, so that the two always agree.
-static struct error *create_debugger(struct server *server, char *program)
-{
-    word_list line = {0};
-    struct options options;
-    VEC_PUSH(line, "warpstep");
-    VEC_PUSH(line, "--quiet");
-    VEC_EACH(option, server->configuration.options)
-        VEC_PUSH(line, *option);
-    VEC_PUSH(line, "--");
-    VEC_PUSH(line, program);
-    VEC_PUSH(line, NULL);
-    struct error *error = options_parse((int)line.count - 1, line.items, &options);
-    if (!error && (options.mode != MODE_DEBUG || options.startup.count || options.program[0] != program))
-        error = error_new("\"options\" takes only options of the device, such as --arch sm_90");
-    error = error ? error : device_choose(program, &options.device);
-    if (!error && options.device.kind == ON_GPU)
-        tell_user(server, "console", "The program runs on the GPU, %s.\n", options.device.gpu_name);
-    error = error ? error : debugger_create(program, options.device, server_listener(server), &server->debugger);
-    VEC_FREE(options.startup);
-    VEC_FREE(line);
-    return error;
-}
-
-static void run_startup_command(struct server *server, const char *command)
-{
-    AUTO_TEXT struct text output = {0};
-    bool succeeded = run_command(server, command, &output);
-    tell_user(server, succeeded ? "console" : "stderr", "%s%s%s", succeeded ? "" : command, succeeded ? "" : ": ",
-              text_string(&output));
+    const struct redirections *redirections = &configuration->redirections;
+    if (redirections->input)
+        TRY(streams_redirect(STDIN_FILENO, redirections->input, O_RDONLY));
+    if (redirections->output) {
+        int flags = O_WRONLY | O_CREAT | (redirections->appends ? O_APPEND : O_TRUNC);
+        TRY(streams_redirect(STDOUT_FILENO, redirections->output, flags));
+    }
+    return NULL;
 }
 
 static struct error *open_program(struct server *server)
 {
-    struct configuration *configuration = &server->configuration;
-    surroundings_restore(&server->surroundings);
-    TRY(configuration_enter(server->launch, &server->paths, configuration));
+    struct lifecycle *lifecycle = &server->lifecycle;
+    environment_restore(&lifecycle->first_environment);
+    TRY(configuration_enter(lifecycle->launch_arguments, &server->paths, &lifecycle->configuration));
 
-    if (!configuration->capture && ends_with(configuration->program, ".cu"))
-        TRY(build(server));
-    char *program = configuration->capture ? configuration->capture
-                    : server->built.path   ? server->built.path
-                                           : configuration->program;
-    if (!strchr(program, '/') && access(program, F_OK) == 0)
-        program = arena_format(&configuration->arena, "./%s", program);
+    char *program;
+    TRY(prepare_program(server, &program));
     TRY(create_debugger(server, program));
-    server->cli.debugger = server->debugger;
-    VEC_PUSH(configuration->arguments, NULL);
-    set_program_arguments(&server->cli, configuration->arguments.items);
     return connect_streams(server);
 }
 
-static struct error *launch(struct server *server, json_t *arguments)
+static void keep_launch_arguments(struct lifecycle *lifecycle, json_t *arguments)
 {
-    json_incref(arguments);
-    json_decref(server->launch);
-    server->launch = arguments;
+    json_decref(lifecycle->launch_arguments);
+    lifecycle->launch_arguments = json_incref(arguments);
+}
+
+static struct error *launch(struct server *server)
+{
     struct error *error = open_program(server);
     if (error) {
         close_program(server);
         return error;
     }
-    server->start_due = true;
-    server->ended = false;
+
+    server->lifecycle.start_due = true;
+    server->lifecycle.end_announced = false;
     filters_apply(server);
-    wishes_apply(server);
+    breakpoints_apply(server);
     return NULL;
 }
 
 struct error *on_launch(struct server *server, json_t *arguments, json_t *body)
 {
-    return server->debugger ? error_new("A program has been launched already. \"restart\" starts it again.")
-                            : launch(server, arguments);
+    if (server->debugger)
+        return error_new("A program has been launched already. \"restart\" starts it again.");
+
+    keep_launch_arguments(&server->lifecycle, arguments);
+    return launch(server);
 }
 
 struct error *on_attach(struct server *server, json_t *arguments, json_t *body)
@@ -201,25 +155,62 @@ struct error *on_attach(struct server *server, json_t *arguments, json_t *body)
                      "\"request\": \"launch\".");
 }
 
+struct error *on_restart(struct server *server, json_t *arguments, json_t *body)
+{
+    if (!server->lifecycle.launch_arguments)
+        return error_new("No program has been launched.");
+
+    close_program(server);
+    json_t *edited = json_object_get(arguments, "arguments");
+    if (json_object_size(edited))
+        keep_launch_arguments(&server->lifecycle, edited);
+
+    struct error *error = launch(server);
+    if (error)
+        announce_end(server, NULL);
+    else
+        wire_event(&server->wire, "continued", json_pack("{s:i}", "threadId", DEVICE_THREAD_ID));
+    return error;
+}
+
+// Starting
+
 struct error *on_configuration_done(struct server *server, json_t *arguments, json_t *body)
 {
-    server->configured = true;
+    server->lifecycle.is_configured = true;
     return NULL;
+}
+
+// Gives the breakpoint's number, or zero. A capture has no main, so its entry is its kernel.
+static unsigned break_at_entry(struct server *server)
+{
+    if (server->lifecycle.configuration.capture)
+        return debugger_catch_launch(server->debugger, "", true)->number;
+
+    const struct breakpoint *entry;
+    struct error *error = debugger_break(server->debugger, "main", NULL, true, &entry);
+    if (!error)
+        return entry->number;
+
+    tell_user(server, "important", "\"stopAtEntry\" cannot stop at main. %s\n", error->message);
+    error_free(error);
+    return 0;
+}
+
+static void run_startup_command(struct server *server, const char *command)
+{
+    AUTO_TEXT struct text output = {0};
+    if (run_command(server, command, &output).failed)
+        tell_user(server, "stderr", "%s: %s", command, text_string(&output));
+    else
+        tell_user(server, "console", "%s", text_string(&output));
 }
 
 static void prepare_stops(struct server *server)
 {
-    const struct configuration *configuration = &server->configuration;
-    const struct breakpoint *entry = NULL;
-    if (configuration->stops_at_entry && configuration->capture) {
-        entry = debugger_catch_launch(server->debugger, "", true);
-    } else if (configuration->stops_at_entry) {
-        struct error *error = debugger_break(server->debugger, "main", NULL, true, &entry);
-        if (error)
-            tell_user(server, "important", "\"stopAtEntry\" cannot stop at main. %s\n", error->message);
-        error_free(error);
-    }
-    server->entry_breakpoint = entry ? entry->number : 0;
+    const struct debug_configuration *configuration = &server->lifecycle.configuration;
+    server->lifecycle.entry_breakpoint = configuration->stops_at_entry ? break_at_entry(server) : 0;
+
     if (configuration->breaks_on_launch)
         run_startup_command(server, "set cuda break_on_launch application");
     VEC_EACH(command, configuration->commands)
@@ -228,48 +219,78 @@ static void prepare_stops(struct server *server)
 
 void start_program(struct server *server)
 {
-    struct stop stop;
-    server->start_due = false;
-    if (!server->configuration.only_runs)
+    server->lifecycle.start_due = false;
+    if (!server->lifecycle.configuration.only_runs)
         prepare_stops(server);
-    if (server->stop_due) // One of the commands has run it.
+
+    bool a_command_started_it = server->stop.news.stopped;
+    if (a_command_started_it)
         return;
-    struct error *error = debugger_run(server->debugger, server->cli.arguments.items, &stop);
+
+    struct stop stop; // The listener keeps its own copy.
+    struct error *error = debugger_run(server->debugger, interpreter_program_arguments(server->interpreter), &stop);
     if (error) {
         tell_user(server, "important", "%s\n", error->message);
+        error_free(error);
         announce_end(server, NULL);
     }
-    error_free(error);
+}
+
+// Ending
+
+static void kill_program(struct server *server)
+{
+    if (server->debugger)
+        debugger_kill(server->debugger);
+    end_all_children();
+
+    fflush(stdout);
+    streams_forward(&server->streams);
+
+    items_forget(&server->items);
+    server->stop.latest = (struct stop){0};
+    server->stop.news.stopped = false;
+    server->findings_reported = 0;
+    server->lifecycle.start_due = false;
+}
+
+void close_program(struct server *server)
+{
+    if (server->debugger) {
+        debugger_destroy(server->debugger);
+        interpreter_destroy(server->interpreter);
+    }
+    server->debugger = NULL;
+    server->interpreter = NULL;
+    kill_program(server);
+
+    built_program_remove(&server->lifecycle.built);
+    configuration_release(&server->lifecycle.configuration);
+    streams_reset(&server->streams);
+}
+
+// As a shell reports it.
+static int exit_code(int wait_status)
+{
+    enum { SIGNAL_EXIT_BASE = 128 };
+    if (WIFSIGNALED(wait_status))
+        return SIGNAL_EXIT_BASE + WTERMSIG(wait_status);
+    return WEXITSTATUS(wait_status);
 }
 
 void announce_end(struct server *server, const int *wait_status)
 {
-    enum { SIGNAL_EXIT_BASE = 128 }; // As a shell reports it.
+    // Clean up first, because some clients kill the server as soon as they hear of the end.
     kill_program(server);
-    built_program_remove(&server->built); // Some clients kill the server as soon as they hear of the end.
-    if (server->ended)
-        return;
-    server->ended = true;
-    if (wait_status)
-        wire_event(&server->wire, "exited",
-                   json_pack("{s:i}", "exitCode",
-                             WIFSIGNALED(*wait_status) ? SIGNAL_EXIT_BASE + WTERMSIG(*wait_status)
-                                                       : WEXITSTATUS(*wait_status)));
-    wire_event(&server->wire, "terminated", NULL);
-}
+    built_program_remove(&server->lifecycle.built);
 
-struct error *on_restart(struct server *server, json_t *arguments, json_t *body)
-{
-    json_t *fresh = json_object_get(arguments, "arguments");
-    if (!server->launch)
-        return error_new("No program has been launched.");
-    close_program(server);
-    struct error *error = launch(server, json_object_size(fresh) ? fresh : server->launch);
-    if (error)
-        announce_end(server, NULL);
-    else
-        wire_event(&server->wire, "continued", json_pack("{s:i}", "threadId", DEVICE_THREAD));
-    return error;
+    if (server->lifecycle.end_announced)
+        return;
+    server->lifecycle.end_announced = true;
+
+    if (wait_status)
+        wire_event(&server->wire, "exited", json_pack("{s:i}", "exitCode", exit_code(*wait_status)));
+    wire_event(&server->wire, "terminated", NULL);
 }
 
 struct error *on_terminate(struct server *server, json_t *arguments, json_t *body)
@@ -283,7 +304,14 @@ struct error *on_disconnect(struct server *server, json_t *arguments, json_t *bo
 {
     if (server->debugger)
         announce_end(server, NULL);
+
     close_program(server); // A client may kill the server as soon as it has the answer.
-    server->leaving = true;
+    server->lifecycle.is_disconnected = true;
     return NULL;
+}
+
+void lifecycle_release(struct lifecycle *lifecycle)
+{
+    saved_environment_release(&lifecycle->first_environment);
+    json_decref(lifecycle->launch_arguments);
 }

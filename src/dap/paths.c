@@ -1,3 +1,4 @@
+// Windows paths, URIs, `sourceFileMap` and WSL's mounts, in both directions.
 #include "dap/paths.h"
 
 #include <ctype.h>
@@ -5,15 +6,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-void paths_release(struct paths *paths)
-{
-    json_decref(paths->folders);
-    json_decref(paths->spellings);
-}
+// Windows paths
 
 static bool has_drive(const char *path)
 {
-    return isalpha((unsigned char)path[0]) && path[1] == ':' && (!path[2] || path[2] == '\\' || path[2] == '/');
+    if (!isalpha((unsigned char)path[0]) || path[1] != ':')
+        return false;
+    return !path[2] || path[2] == '\\' || path[2] == '/';
 }
 
 static bool is_windows_path(const char *path)
@@ -21,174 +20,308 @@ static bool is_windows_path(const char *path)
     return has_drive(path) || starts_with(path, "\\\\");
 }
 
-void paths_set_folders(struct paths *paths, json_t *folders)
+static bool is_windows_separator(char c)
 {
-    const char *compilers;
-    json_t *editors;
-    json_decref(paths->folders);
-    paths->folders = json_incref(folders);
-    json_object_foreach(folders, compilers, editors)
-        paths->on_windows |= is_windows_path(json_string_value(editors));
+    return c == '/' || c == '\\';
 }
 
-static char *with_separator(char *path, char separator)
+static void set_separators(char *path, char separator)
 {
-    for (char *at = path; (at = strpbrk(at, "/\\")); at++)
-        *at = separator;
-    return path;
+    for (char *at = path; *at; at++)
+        if (is_windows_separator(*at))
+            *at = separator;
+}
+
+// Gives one name in a path the case of the file that is there. An exact match wins.
+static void restore_case_of_name(const char *path, char *name)
+{
+    size_t length = strcspn(name, "/");
+    AUTO_FREE char *parent = strndup(path, (size_t)(name - path));
+    AUTO_FREE char *typed = strndup(name, length);
+    DIR *folder = opendir(parent);
+    if (!folder)
+        return;
+
+    for (struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
+        if (strcasecmp(entry->d_name, typed) == 0)
+            memcpy(name, entry->d_name, length);
+        if (string_equal(entry->d_name, typed))
+            break;
+    }
+    closedir(folder);
+}
+
+// Windows ignores case, so its editors do not keep it.
+static void restore_case(char *path)
+{
+    if (path[0] != '/')
+        return;
+
+    for (char *slash = path; slash; slash = strchr(slash + 1, '/'))
+        restore_case_of_name(path, slash + 1);
+}
+
+// URIs
+
+static void add_unescaped(struct text *text, const char *escaped)
+{
+    const char *at = escaped;
+    while (*at) {
+        bool is_escape = at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+        if (is_escape) {
+            const char digits[] = {at[1], at[2], '\0'};
+            char byte = (char)strtol(digits, NULL, 16);
+            text_append(text, &byte, 1);
+            at += strlen("%XX");
+        } else {
+            text_append(text, at, 1);
+            at++;
+        }
+    }
 }
 
 static char *from_uri(const char *uri)
 {
-    struct text path = {0};
-    const char *at = uri + strlen("file://");
-    at += starts_with(at, "localhost/") ? strlen("localhost") : 0;
-    text_add(&path, *at == '/' ? "" : "\\\\");
-    for (; *at; at++) {
-        bool escaped = *at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
-        text_append(&path, escaped ? &(char){(char)strtol((char[]){at[1], at[2], 0}, NULL, 16)} : at, 1);
-        at += escaped ? 2 : 0;
-    }
+    const char *rest = uri + strlen("file://");
+    if (starts_with(rest, "localhost/"))
+        rest += strlen("localhost");
+
+    AUTO_TEXT struct text path = {0};
+    bool names_server = rest[0] != '/';
+    if (names_server)
+        text_add(&path, "\\\\");
+    add_unescaped(&path, rest);
+
+    // In "file:///C:/a", the slash before the drive is not part of the path.
     if (has_drive(path.bytes + 1))
-        memmove(path.bytes, path.bytes + 1, path.length--);
+        return copy_string(path.bytes + 1);
     return text_take(&path);
+}
+
+static bool needs_escape(unsigned char c)
+{
+    return !isascii(c) || (!isalnum(c) && !strchr("/:-._~", c));
 }
 
 static char *to_uri(const char *path)
 {
     struct text uri = {0};
-    text_add(&uri, has_drive(path) ? "file:///" : is_windows_path(path) ? "file:" : "file://");
-    for (const unsigned char *at = (const unsigned char *)path; *at; at++) {
-        unsigned char c = *at == '\\' && is_windows_path(path) ? '/' : *at;
-        text_format(&uri, c < 0x80 && (isalnum(c) || strchr("/:-._~", c)) ? "%c" : "%%%02X", c);
+    if (has_drive(path))
+        text_add(&uri, "file:///");
+    else if (is_windows_path(path))
+        text_add(&uri, "file:"); // The two backslashes before the server's name become the two slashes.
+    else
+        text_add(&uri, "file://");
+
+    for (const char *at = path; *at; at++) {
+        if (*at == '\\' && is_windows_path(path))
+            text_add(&uri, "/");
+        else if (needs_escape((unsigned char)*at))
+            text_format(&uri, "%%%02X", (unsigned char)*at);
+        else
+            text_append(&uri, at, 1);
     }
     return text_take(&uri);
 }
 
-static char *plain_path(struct paths *paths, const char *editors)
+// Folders
+
+static bool is_separator(char c, bool on_windows)
 {
-    char *path = starts_with(editors, "file://") ? from_uri(editors) : copy_string(editors);
-    paths->on_windows |= is_windows_path(path);
-    return is_windows_path(path) ? with_separator(path, '\\') : path;
+    return on_windows ? is_windows_separator(c) : c == '/';
 }
 
-// What follows a folder in a path, without a separator first, or null if the path is not inside it.
-static const char *inside(const char *path, const char *folder)
+static bool characters_match(char a, char b, bool on_windows)
 {
-    bool windows = is_windows_path(folder);
-    const char *separators = windows ? "/\\" : "/";
+    if (!on_windows)
+        return a == b;
+    if (is_windows_separator(a))
+        return is_windows_separator(b);
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+// Gives what follows a folder in a path, without the separator between them, or null if the path is not in the folder.
+static const char *path_within(const char *path, const char *folder)
+{
+    bool on_windows = is_windows_path(folder);
     size_t length = strlen(folder);
-    while (length && strchr(separators, folder[length - 1]))
+    while (length && is_separator(folder[length - 1], on_windows))
         length--;
-    for (size_t i = 0; i < length; i++) {
-        bool alike = tolower((unsigned char)path[i]) == tolower((unsigned char)folder[i]) ||
-                     (path[i] && strchr(separators, path[i]) && strchr(separators, folder[i]));
-        if (windows ? !alike : path[i] != folder[i])
+
+    for (size_t i = 0; i < length; i++)
+        if (!characters_match(path[i], folder[i], on_windows))
             return NULL;
-    }
-    return strchr(separators, path[length]) ? path + length + (path[length] != 0) : NULL;
+
+    const char *rest = path + length;
+    if (!*rest)
+        return rest;
+    return is_separator(*rest, on_windows) ? rest + 1 : NULL;
 }
 
-// By the longest entry of `sourceFileMap` that fits, or null.
-static char *map_folder(const struct paths *paths, const char *path, bool to_editor)
+enum map_direction { TO_EDITOR, TO_COMPILER };
+
+// Applies the longest entry of `sourceFileMap` that fits. Gives null if none does.
+static char *map_folder(const struct paths *paths, const char *path, enum map_direction direction)
 {
-    const char *compilers, *best = NULL, *best_rest = NULL;
+    const char *new_folder = NULL;
+    const char *shortest_rest = NULL;
+
+    const char *compiler_folder;
     json_t *value;
-    json_object_foreach(paths->folders, compilers, value) {
-        const char *rest = inside(path, to_editor ? compilers : json_string_value(value));
-        if (rest && (!best || rest > best_rest)) {
-            best = to_editor ? json_string_value(value) : compilers;
-            best_rest = rest;
+    json_object_foreach(paths->folders, compiler_folder, value) {
+        const char *editor_folder = json_string_value(value);
+        const char *rest = path_within(path, direction == TO_EDITOR ? compiler_folder : editor_folder);
+        if (rest && (!new_folder || rest > shortest_rest)) {
+            new_folder = direction == TO_EDITOR ? editor_folder : compiler_folder;
+            shortest_rest = rest;
         }
     }
-    if (!best)
+
+    if (!new_folder)
         return NULL;
+
     struct text mapped = {0};
-    bool separated = !*best_rest || ends_with(best, "/") || ends_with(best, "\\");
-    text_format(&mapped, "%s%s%s", best, separated ? "" : "/", best_rest);
-    if (is_windows_path(best) || is_windows_path(path))
-        with_separator(mapped.bytes, is_windows_path(best) ? '\\' : '/');
+    bool needs_separator = *shortest_rest && !ends_with(new_folder, "/") && !ends_with(new_folder, "\\");
+    text_format(&mapped, "%s%s%s", new_folder, needs_separator ? "/" : "", shortest_rest);
+
+    if (is_windows_path(new_folder))
+        set_separators(mapped.bytes, '\\');
+    else if (is_windows_path(path))
+        set_separators(mapped.bytes, '/');
     return text_take(&mapped);
 }
 
-// Windows ignores case, so its editors do not keep it. Each name takes that of the file that is there.
-static char *with_real_case(char *path)
+void paths_set_folders(struct paths *paths, json_t *folders)
 {
-    for (char *slash = path[0] == '/' ? path : NULL; slash; slash = strchr(slash + 1, '/')) {
-        char *name = slash + 1;
-        size_t length = strcspn(name, "/");
-        AUTO_FREE char *parent = strndup(path, (size_t)(name - path));
-        AUTO_FREE char *typed = strndup(name, length);
-        DIR *folder = opendir(parent);
-        for (struct dirent *entry; folder && (entry = readdir(folder));) {
-            if (strcasecmp(entry->d_name, typed) == 0)
-                memcpy(name, entry->d_name, length);
-            if (string_equal(entry->d_name, typed))
-                break;
-        }
-        if (folder)
-            closedir(folder);
+    json_decref(paths->folders);
+    paths->folders = json_incref(folders);
+
+    const char *compiler_folder;
+    json_t *editor_folder;
+    json_object_foreach(folders, compiler_folder, editor_folder) {
+        if (is_windows_path(json_string_value(editor_folder)))
+            paths->on_windows = true;
+    }
+}
+
+void paths_release(struct paths *paths)
+{
+    json_decref(paths->folders);
+    json_decref(paths->spellings);
+}
+
+// WSL
+
+// C:\a is /mnt/c/a, and \\wsl.localhost\Ubuntu\a is /a.
+static char *seen_from_wsl(const char *windows_path)
+{
+    const char *distribution = path_within(windows_path, "\\\\wsl$");
+    if (!distribution)
+        distribution = path_within(windows_path, "\\\\wsl.localhost");
+
+    struct text path = {0};
+    if (has_drive(windows_path))
+        text_format(&path, "/mnt/%c%s", tolower((unsigned char)windows_path[0]), windows_path + strlen("C:"));
+    else if (distribution)
+        text_add(&path, distribution + strcspn(distribution, "\\"));
+    else
+        text_add(&path, windows_path);
+
+    char *result = text_take(&path);
+    set_separators(result, '/');
+    return result;
+}
+
+// The reverse. Outside WSL, only the paths of drives have one, and the others give null.
+static char *seen_from_windows(const char *path)
+{
+    const char *drive = path_within(path, "/mnt");
+    const char *distribution = getenv("WSL_DISTRO_NAME");
+
+    struct text windows_path = {0};
+    if (drive && isalpha((unsigned char)drive[0]) && drive[1] == '/')
+        text_format(&windows_path, "%c:%s", toupper((unsigned char)drive[0]), drive + 1);
+    else if (distribution)
+        text_format(&windows_path, "\\\\wsl.localhost\\%s%s", distribution, path);
+    else
+        return NULL;
+
+    set_separators(windows_path.bytes, '\\');
+    return text_take(&windows_path);
+}
+
+// From the editor
+
+// Gives the editor's path as a plain one, and notes if it shows that the editor is on Windows.
+static char *read_editor_path(struct paths *paths, const char *editor_path)
+{
+    char *path = starts_with(editor_path, "file://") ? from_uri(editor_path) : copy_string(editor_path);
+    if (is_windows_path(path)) {
+        paths->on_windows = true;
+        set_separators(path, '\\');
     }
     return path;
 }
 
-// C:\a is /mnt/c/a, and \\wsl.localhost\Ubuntu\a is /a.
-static char *through_wsl(const char *windows)
+static char *from_windows(const struct paths *paths, const char *windows_path)
 {
-    struct text path = {0};
-    const char *share =
-        inside(windows, "\\\\wsl$") ? inside(windows, "\\\\wsl$") : inside(windows, "\\\\wsl.localhost");
-    if (has_drive(windows))
-        text_format(&path, "/mnt/%c%s", tolower((unsigned char)windows[0]), windows + 2);
-    else
-        text_add(&path, share ? share + strcspn(share, "\\") : windows);
-    return with_separator(text_take(&path), '/');
-}
+    char *path = map_folder(paths, windows_path, TO_COMPILER);
+    if (!path)
+        path = seen_from_wsl(windows_path);
 
-static char *from_editor(struct paths *paths, const char *editors, bool maps_local_paths)
-{
-    AUTO_FREE char *path = plain_path(paths, editors);
-    char *mapped = maps_local_paths || is_windows_path(path) ? map_folder(paths, path, false) : NULL;
-    if (!is_windows_path(path))
-        return mapped ? mapped : copy_string(path);
-    return with_real_case(mapped ? mapped : through_wsl(path));
-}
-
-char *path_on_this_machine(struct paths *paths, const char *editors)
-{
-    return from_editor(paths, editors, false);
-}
-
-char *path_for_compiler(struct paths *paths, const char *editors)
-{
-    char *path = from_editor(paths, editors, true);
-    AUTO_FREE char *real = realpath(path, NULL);
-    paths->spellings = paths->spellings ? paths->spellings : json_object();
-    json_object_set_new_nocheck(paths->spellings, real ? real : path, json_text(editors));
+    restore_case(path);
     return path;
 }
 
-static char *seen_from_windows(const char *path)
+char *path_on_this_machine(struct paths *paths, const char *editor_path)
 {
-    struct text windows = {0};
-    const char *drive = inside(path, "/mnt"), *distribution = getenv("WSL_DISTRO_NAME");
-    if (drive && isalpha((unsigned char)drive[0]) && drive[1] == '/')
-        text_format(&windows, "%c:%s", toupper((unsigned char)drive[0]), drive + 1);
-    else if (distribution)
-        text_format(&windows, "\\\\wsl.localhost\\%s%s", distribution, path);
-    return windows.length ? with_separator(text_take(&windows), '\\') : NULL;
+    AUTO_FREE char *path = read_editor_path(paths, editor_path);
+    return is_windows_path(path) ? from_windows(paths, path) : copy_string(path);
 }
 
-char *path_for_editor(const struct paths *paths, const char *compilers)
+static void remember_spelling(struct paths *paths, const char *compiler_path, const char *editor_path)
 {
-    AUTO_FREE char *real = realpath(compilers, NULL);
-    const char *spelling = json_word(paths->spellings, real ? real : compilers);
+    if (!paths->spellings)
+        paths->spellings = json_object();
+
+    AUTO_FREE char *real = realpath(compiler_path, NULL);
+    json_object_set_new_nocheck(paths->spellings, real ? real : compiler_path, json_text(editor_path));
+}
+
+char *path_for_compiler(struct paths *paths, const char *editor_path)
+{
+    AUTO_FREE char *plain = read_editor_path(paths, editor_path);
+    char *path = is_windows_path(plain) ? from_windows(paths, plain) : map_folder(paths, plain, TO_COMPILER);
+    if (!path)
+        path = copy_string(plain);
+
+    remember_spelling(paths, path, editor_path);
+    return path;
+}
+
+// To the editor
+
+// Names a file that exists on this machine, and whose real path is `real`.
+static char *local_file_for_editor(const struct paths *paths, const char *compiler_path, const char *real)
+{
+    // nvcc leaves "bin/../include" in the names of its headers, which an editor would take for other files.
+    bool is_tidy = compiler_path[0] == '/' && !strstr(compiler_path, "./");
+    const char *path = is_tidy ? compiler_path : real;
+    return paths->on_windows ? seen_from_windows(path) : copy_string(path);
+}
+
+char *path_for_editor(const struct paths *paths, const char *compiler_path)
+{
+    AUTO_FREE char *real = realpath(compiler_path, NULL);
+    const char *spelling = json_word(paths->spellings, real ? real : compiler_path);
     if (spelling)
         return copy_string(spelling);
-    AUTO_FREE char *path = map_folder(paths, compilers, true);
-    // nvcc leaves "bin/../include" in the names of its headers, which an editor would take for other files.
-    const char *tidy = real && (compilers[0] != '/' || strstr(compilers, "./")) ? real : compilers;
+
+    AUTO_FREE char *path = map_folder(paths, compiler_path, TO_EDITOR);
     if (!path && real)
-        path = paths->on_windows ? seen_from_windows(tidy) : copy_string(tidy);
-    return !path ? NULL : paths->uses_uris ? to_uri(path) : copy_string(path);
+        path = local_file_for_editor(paths, compiler_path, real);
+    if (!path)
+        return NULL;
+
+    return paths->uses_uris ? to_uri(path) : copy_string(path);
 }

@@ -1,152 +1,194 @@
-// Threads and their frames. The device thread's stack goes on into the host frames that launched it.
-#include "dap/server.h"
-#include "symbols/host.h"
+// `threads` and `stackTrace`.
+#include "dap/stack.h"
 
-static bool find_focus(struct server *server, struct focus *focus)
+#include "dap/server.h"
+#include "dap/sources.h"
+
+bool find_focus(struct server *server, struct focus *focus)
 {
     struct error *absent = debugger_focus(server->debugger, focus);
+    if (!absent)
+        return true;
+
     error_free(absent);
-    return !absent;
+    *focus = (struct focus){0};
+    return false;
+}
+
+// Threads
+
+static json_t *describe_thread(unsigned thread, const struct text *name)
+{
+    return json_pack("{s:i, s:o}", "id", thread_id(thread), "name", json_text(text_string(name)));
+}
+
+json_t *describe_device_thread(const struct focus *focus)
+{
+    AUTO_TEXT struct text name = {0};
+    text_add(&name, "GPU");
+    if (focus)
+        text_format(&name, " (%u,%u,%u) (%u,%u,%u)", focus->block.x, focus->block.y, focus->block.z, focus->thread.x,
+                    focus->thread.y, focus->thread.z);
+    return describe_thread(THREAD_IN_FOCUS, &name);
+}
+
+// Without gdb, there are none to add.
+static void add_host_threads(struct server *server, json_t *list)
+{
+    const struct host_thread *threads;
+    size_t count;
+    struct error *error = debugger_host_threads(server->debugger, &threads, &count);
+    if (error) {
+        error_free(error);
+        return;
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        AUTO_TEXT struct text name = {0};
+        text_format(&name, "Host %u %s", threads[i].number, threads[i].name);
+        json_array_append_new(list, describe_thread(threads[i].number, &name));
+    }
 }
 
 struct error *on_threads(struct server *server, json_t *arguments, json_t *body)
 {
-    AUTO_ARENA struct arena arena = {0};
-    struct focus focus;
-    const struct host_thread *hosts = NULL;
-    size_t count = 0;
-    bool running = server->debugger && debugger_is_running(server->debugger),
-         has_focus = running && find_focus(server, &focus);
-    struct error *no_gdb = running ? debugger_host_threads(server->debugger, &hosts, &count) : NULL;
-    count = no_gdb ? 0 : count;
-    error_free(no_gdb);
-    json_array_clear(server->threads);
-    if (has_focus || !count) // A client can pause only a thread that it knows of.
-        json_array_append_new(
-            server->threads,
-            json_pack("{s:i, s:s}", "id", DEVICE_THREAD, "name",
-                      !has_focus ? "GPU"
-                                 : arena_format(&arena, "GPU (%u,%u,%u) (%u,%u,%u)", focus.block.x, focus.block.y,
-                                                focus.block.z, focus.thread.x, focus.thread.y, focus.thread.z)));
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(server->threads,
-                              json_pack("{s:i, s:o}", "id", DEVICE_THREAD + (int)hosts[i].number, "name",
-                                        json_text(arena_format(&arena, "Host %u %s", hosts[i].number, hosts[i].name))));
-    json_add(body, "{s:O}", "threads", server->threads);
+    json_t *list = server->threads;
+    json_array_clear(list);
+
+    if (server->debugger && debugger_is_running(server->debugger)) {
+        struct focus focus;
+        if (find_focus(server, &focus))
+            json_array_append_new(list, describe_device_thread(&focus));
+        add_host_threads(server, list);
+    }
+
+    // A client can pause only a thread that it knows of, so the list is never empty.
+    if (!json_array_size(list))
+        json_array_append_new(list, describe_device_thread(NULL));
+
+    json_add(body, "{s:O}", "threads", list);
     return NULL;
 }
 
-struct error *requested_thread(struct server *server, json_t *arguments, unsigned *host_thread)
+struct error *requested_thread(struct server *server, json_t *arguments, unsigned *thread)
 {
     json_int_t id;
-    const struct host_frame *frames;
-    size_t count;
     TRY(json_take(arguments, "{s:I}", "threadId", &id));
-    *host_thread = (unsigned)id - DEVICE_THREAD;
     if (!debugger_is_running(server->debugger))
         return error_new("The program is not being run.");
-    if (id < DEVICE_THREAD || id > INT32_MAX)
+    if (id < DEVICE_THREAD_ID || id > INT32_MAX)
         return error_new("There is no thread %lld.", id);
-    return *host_thread ? error_context(debugger_host_frames(server->debugger, *host_thread, &frames, &count),
-                                        "Cannot use thread %lld", id)
-                        : NULL;
+
+    *thread = (unsigned)(id - DEVICE_THREAD_ID);
+    if (*thread == THREAD_IN_FOCUS)
+        return NULL;
+
+    // Reading a host thread's stack shows whether it exists.
+    AUTO_ARENA struct arena arena = {0};
+    struct frame_stack stack;
+    struct error *error = stack_of_thread(server->debugger, *thread, ALL_FRAMES, &arena, &stack);
+    return error_context(error, "Cannot use thread %lld", id);
 }
 
-struct dap_frame selected_frame(struct server *server)
-{
-    const struct host_frame *host = debugger_host_frame(server->debugger);
-    return (struct dap_frame){debugger_selected_frame(server->debugger),
-                              host ? arena_copy(&server->stop_arena, host, sizeof *host) : NULL};
-}
+// Frames
 
-struct error *requested_frame(struct server *server, json_t *arguments, struct dap_frame *frame)
+struct error *requested_frame(struct server *server, json_t *arguments, struct frame *frame)
 {
-    json_int_t number = 0;
-    struct item item = {.frame = selected_frame(server)};
-    TRY(json_take(arguments, "{s?I}", "frameId", &number));
-    if (number)
-        TRY(item_find(server, arguments, "frameId", &item));
+    json_int_t id = 0;
+    TRY(json_take(arguments, "{s?I}", "frameId", &id));
+    if (!id) {
+        *frame = frame_selected(server->debugger);
+        return NULL;
+    }
+
+    struct tree_item item;
+    TRY(requested_item(&server->items, arguments, "frameId", &item));
     *frame = item.frame;
     return NULL;
 }
 
-struct dap_frame borrow_frame(struct server *server, struct dap_frame frame)
+struct frame select_frame_briefly(const struct frame *frame)
 {
-    struct dap_frame selected = selected_frame(server);
-    if (frame.host)
-        debugger_select_host_frame(server->debugger, frame.host);
-    else
-        debugger_select_frame(server->debugger, frame.index);
-    return selected;
+    struct frame previous = frame_selected(frame->debugger);
+    frame_select(frame);
+    return previous;
 }
 
-// An editor opens the first frame whose source is not played down.
-static json_t *describe_frame(struct server *server, struct dap_frame frame, const char *name,
-                              struct source_position position, bool is_users, bool is_passed_over)
+// The members that the protocol requires of every frame.
+static json_t *describe_bare_frame(struct server *server, const struct frame *frame, const char *name)
 {
-    json_t *description = json_pack("{s:I, s:o, s:i, s:i}", "id", item_number(server, (struct item){ITEM_FRAME, frame}),
-                                    "name", json_text(name), "line", 0, "column", 0);
-    add_source_line(server, description, "source", position);
+    return json_pack("{s:I, s:o, s:i, s:i}", "id", frame_number(&server->items, frame), "name", json_text(name), "line",
+                     0, "column", 0);
+}
+
+static json_t *describe_absent_frame(struct server *server, const struct frame *frame)
+{
+    struct focus focus;
+    const char *reason = find_focus(server, &focus) ? "The thread has finished" : "No kernel is stopped";
+
+    json_t *description = describe_bare_frame(server, frame, reason);
+    json_add(description, "{s:s}", "presentationHint", "label");
+    return description;
+}
+
+// The system's host libraries name their sources relative to where they were built, so those cannot be found.
+static bool has_usable_source(const struct frame *frame)
+{
+    const char *file = frame->position.file;
+    return file && (frame->side != FRAME_HOST || file[0] == '/');
+}
+
+// An editor opens the first frame whose source is not played down. That should be the one that the debugger selected.
+static bool is_played_down(const struct frame_stack *stack, size_t index)
+{
+    bool may_be_opened = index >= stack->selected && index < stack->device_count;
+    return !stack->frames[index].is_users && !may_be_opened;
+}
+
+static json_t *describe_frame(struct server *server, const struct frame_stack *stack, size_t index)
+{
+    const struct frame *frame = &stack->frames[index];
+    if (frame->side == FRAME_ABSENT)
+        return describe_absent_frame(server, frame);
+
+    json_t *description = describe_bare_frame(server, frame, frame->function);
+    if (has_usable_source(frame))
+        add_source_line(server, description, "source", frame->position);
+
     json_t *source = json_object_get(description, "source");
-    if (source)
-        json_add(description, "{s:i}", "column", server->first_column);
-    if (source && is_passed_over)
-        json_add(source, "{s:s}", "presentationHint", "deemphasize");
-    if (!is_users)
+    if (source) {
+        json_add(description, "{s:i}", "column", server->client.first_column);
+        if (is_played_down(stack, index))
+            json_add(source, "{s:s}", "presentationHint", "deemphasize");
+    }
+
+    if (!frame->is_users)
         json_add(description, "{s:s}", "presentationHint", "subtle");
+    if (frame->code_address)
+        json_add(description, "{s:o}", "instructionPointerReference", json_address(frame->code_address));
     return description;
-}
-
-static json_t *describe_device_frame(struct server *server, const struct stack_frame *frame, size_t index)
-{
-    bool is_users = frame->position.file && !is_system_source(frame->position.file);
-    json_t *description = describe_frame(server, (struct dap_frame){index}, frame->scope.routine->name, frame->position,
-                                         is_users, !is_users && index < debugger_selected_frame(server->debugger));
-    json_add(description, "{s:o}", "instructionPointerReference",
-             json_address(debugger_code_address(server->debugger, frame->scope)));
-    return description;
-}
-
-static json_t *describe_host_frame(struct server *server, const struct host_frame *frame)
-{
-    // The system's libraries name their sources from where they were built.
-    bool has_source = frame->position.file && frame->position.file[0] == '/';
-    return describe_frame(server, (struct dap_frame){.host = frame}, frame->function,
-                          has_source ? frame->position : (struct source_position){0}, frame->is_users,
-                          !frame->is_users);
-}
-
-static json_t *describe_absence(struct server *server, bool has_focus)
-{
-    json_t *label =
-        describe_frame(server, (struct dap_frame){0}, has_focus ? "The thread has finished" : "No kernel is stopped",
-                       (struct source_position){0}, true, false);
-    json_add(label, "{s:s}", "presentationHint", "label");
-    return label;
 }
 
 struct error *on_stack_trace(struct server *server, json_t *arguments, json_t *body)
 {
-    const struct stack_frame *frames = NULL;
-    const struct host_frame *hosts = NULL;
-    size_t count = 0, host_count = 0;
-    json_int_t first = 0, wanted = 0;
+    json_int_t first = 0;
+    json_int_t levels = 0;
+    TRY(json_take(arguments, "{s?I, s?I}", "startFrame", &first, "levels", &levels));
+    size_t end = levels > 0 ? (size_t)first + (size_t)levels : ALL_FRAMES;
+
     unsigned thread;
-    TRY(json_take(arguments, "{s?I, s?I}", "startFrame", &first, "levels", &wanted));
     TRY(requested_thread(server, arguments, &thread));
-    bool has_focus = find_focus(server, &(struct focus){0});
-    if (!thread)
-        error_free(debugger_frames(server->debugger, &frames, &count));
-    size_t own = thread ? 0 : MAX(count, 1), end = wanted > 0 ? (size_t)first + (size_t)wanted : SIZE_MAX;
-    if ((thread || has_focus) && end > own) // Asking gdb takes time, and a client asks for the top frame first.
-        error_free(debugger_host_frames(server->debugger, thread, &hosts, &host_count));
-    json_t *list = json_array();
-    for (size_t i = (size_t)first; i < MIN(end, own + host_count); i++)
-        json_array_append_new(list, i < count           ? describe_device_frame(server, &frames[i], i)
-                                    : hosts && i >= own ? describe_host_frame(server, &hosts[i - own])
-                                                        : describe_absence(server, has_focus));
-    json_add(body, "{s:o}", "stackFrames", list);
-    if (end > own)
-        json_add(body, "{s:I}", "totalFrames", (json_int_t)own + (json_int_t)host_count);
+    AUTO_ARENA struct arena arena = {0};
+    struct frame_stack stack;
+    TRY(stack_of_thread(server->debugger, thread, end, &arena, &stack));
+
+    json_t *frames = json_array();
+    for (size_t i = (size_t)first; i < MIN(end, stack.count); i++)
+        json_array_append_new(frames, describe_frame(server, &stack, i));
+    json_add(body, "{s:o}", "stackFrames", frames);
+
+    // A client asks for the top frame first. That is answered without waiting for gdb, and so without the total.
+    if (end > stack.device_count)
+        json_add(body, "{s:I}", "totalFrames", (json_int_t)stack.count);
     return NULL;
 }

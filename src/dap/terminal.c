@@ -1,8 +1,8 @@
-// `runInTerminal`. The program must be warpstep's own child, so what the client runs in its terminal is a second
-// warpstep, which hands its streams over a socket and keeps the shell off them until the session ends.
+// Passes a terminal's descriptors from the warpstep that runs in it to the server.
+#include "dap/terminal.h"
+
 #include <errno.h>
 #include <limits.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -10,98 +10,150 @@
 #include <unistd.h>
 
 #include "base/peer.h"
-#include "dap/streams.h"
 
-enum { STANDARD_STREAMS = 3, PATIENCE_MILLISECONDS = 60000, GLANCE_MILLISECONDS = 50 };
+enum { STANDARD_STREAMS = 3, TIMEOUT_MILLISECONDS = 60000 };
 
-struct handover {
+// The message that carries the descriptors. It must have at least one byte of ordinary data too.
+struct stream_handover {
     char byte;
     struct iovec part;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(STANDARD_STREAMS * sizeof(int))];
     struct msghdr message;
 };
 
-static struct cmsghdr *prepare_handover(struct handover *handover)
+// Gives the header of the part that holds the descriptors.
+static struct cmsghdr *prepare_handover(struct stream_handover *handover)
 {
-    *handover = (struct handover){.part = {&handover->byte, 1},
-                                  .message = {.msg_iov = &handover->part,
-                                              .msg_iovlen = 1,
-                                              .msg_control = handover->control,
-                                              .msg_controllen = sizeof handover->control}};
+    *handover = (struct stream_handover){.part = {.iov_base = &handover->byte, .iov_len = 1},
+                                         .message = {.msg_iov = &handover->part,
+                                                     .msg_iovlen = 1,
+                                                     .msg_control = handover->control,
+                                                     .msg_controllen = sizeof handover->control}};
     return (struct cmsghdr *)handover->control;
 }
 
-int lend_terminal(const char *address)
+// The side in the terminal
+
+// The address is an abstract one, so its name follows a zero byte.
+static bool connect_to_server(int connection, const char *address)
 {
     struct sockaddr_un name = {.sun_family = AF_UNIX};
-    struct handover handover;
-    struct cmsghdr *header = prepare_handover(&handover);
-    *header = (struct cmsghdr){CMSG_LEN(STANDARD_STREAMS * sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-    memcpy(CMSG_DATA(header), (int[]){STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, STANDARD_STREAMS * sizeof(int));
     size_t length = strnlen(address, sizeof name.sun_path - 1);
     memcpy(name.sun_path + 1, address, length);
-    int connection = socket(AF_UNIX, SOCK_STREAM, 0);
     socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
+
+    if (connect(connection, (struct sockaddr *)&name, size) != 0)
+        return false;
+    return peer_is_own_user(connection, &(struct ucred){0});
+}
+
+static bool send_streams(int connection)
+{
+    const int lent[STANDARD_STREAMS] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
+    struct stream_handover handover;
+    struct cmsghdr *header = prepare_handover(&handover);
+    *header = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof lent), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(header), lent, sizeof lent);
+
+    return sendmsg(connection, &handover.message, MSG_NOSIGNAL) >= 0;
+}
+
+int terminal_lend(const char *address)
+{
     signal(SIGINT, SIG_IGN); // The shell must not come back while the program has the terminal.
-    if (connect(connection, (struct sockaddr *)&name, size) != 0 || !peer_is_own_user(connection, &(struct ucred){0}) ||
-        sendmsg(connection, &handover.message, MSG_NOSIGNAL) < 0) {
+
+    int connection = socket(AF_UNIX, SOCK_STREAM, 0);
+    if (!connect_to_server(connection, address) || !send_streams(connection)) {
         fputs("warpstep: no debugging session is waiting for this terminal\n", stderr);
         return 2;
     }
-    while (read(connection, &handover.byte, 1) < 0 && errno == EINTR)
+
+    // The server never writes. It closes the connection when it has finished with the terminal.
+    char byte;
+    while (read(connection, &byte, 1) < 0 && errno == EINTR)
         continue;
     return 0;
 }
 
-static bool take_streams(struct streams *streams, int connection)
+// The server's side
+
+static bool receive_streams(int connection, int lent[STANDARD_STREAMS])
 {
-    struct handover handover;
+    if (!peer_is_own_user(connection, &(struct ucred){0}))
+        return false;
+
+    struct stream_handover handover;
     struct cmsghdr *header = prepare_handover(&handover);
+    size_t size = STANDARD_STREAMS * sizeof(int);
+    if (recvmsg(connection, &handover.message, MSG_CMSG_CLOEXEC) != 1 || header->cmsg_len != CMSG_LEN(size))
+        return false;
+
+    memcpy(lent, CMSG_DATA(header), size);
+    return true;
+}
+
+// Gives whether the process that has connected handed over a terminal.
+static bool accept_terminal(struct streams *streams, int listener)
+{
+    int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     int lent[STANDARD_STREAMS];
-    if (!peer_is_own_user(connection, &(struct ucred){0}) ||
-        recvmsg(connection, &handover.message, MSG_CMSG_CLOEXEC) != 1 || header->cmsg_len != CMSG_LEN(sizeof lent)) {
+    if (!receive_streams(connection, lent)) {
         close(connection);
         return false;
     }
-    memcpy(lent, CMSG_DATA(header), sizeof lent);
+
     fflush(stdout);
-    for (int i = 0; i < STANDARD_STREAMS; i++) {
-        dup2(lent[i], i);
-        close(lent[i]);
+    for (int stream = 0; stream < STANDARD_STREAMS; stream++) {
+        dup2(lent[stream], stream);
+        close(lent[stream]);
     }
     streams->terminal = connection;
     return true;
 }
 
-static struct error *ask_client(struct wire *wire, int listener, bool external, const char *title)
+// Binding no name gives an unused abstract one.
+static bool listen_at_new_address(int listener, struct sockaddr_un *name)
 {
-    struct sockaddr_un name = {.sun_family = AF_UNIX};
-    char own[PATH_MAX] = {0};
-    AUTO_FREE char *folder = getcwd(NULL, 0);
-    // Binding no name gives an unused abstract one.
-    if (bind(listener, (struct sockaddr *)&name, sizeof name.sun_family) != 0 || listen(listener, 1) != 0 ||
-        getsockname(listener, (struct sockaddr *)&name, &(socklen_t){sizeof name}) != 0 ||
-        readlink("/proc/self/exe", own, sizeof own - 1) < 0)
+    *name = (struct sockaddr_un){.sun_family = AF_UNIX};
+    if (bind(listener, (struct sockaddr *)name, sizeof name->sun_family) != 0 || listen(listener, 1) != 0)
+        return false;
+    return getsockname(listener, (struct sockaddr *)name, &(socklen_t){sizeof *name}) == 0;
+}
+
+static struct error *ask_client(struct wire *wire, int listener, bool is_external, const char *title)
+{
+    struct sockaddr_un name;
+    char own_path[PATH_MAX] = {0};
+    if (!listen_at_new_address(listener, &name) || readlink("/proc/self/exe", own_path, sizeof own_path - 1) < 0)
         return error_new("Cannot ask for a terminal: %s.", strerror(errno));
-    wire_request(wire, "runInTerminal",
-                 json_pack("{s:s, s:o, s:o, s:[o, s, s, s]}", "kind", external ? "external" : "integrated", "title",
-                           json_text(title), "cwd", json_text(folder ? folder : ""), "args", json_text(own), "dap",
-                           "--terminal", name.sun_path + 1));
+
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    json_t *command_line = json_pack("[o, s, s, s]", json_text(own_path), "dap", "--terminal", name.sun_path + 1);
+    json_t *arguments =
+        json_pack("{s:s, s:o}", "kind", is_external ? "external" : "integrated", "title", json_text(title));
+    json_add(arguments, "{s:o, s:o}", "cwd", json_text(folder ? folder : ""), "args", command_line);
+    wire_request(wire, "runInTerminal", arguments);
     return NULL;
 }
 
-struct error *streams_borrow_terminal(struct streams *streams, bool external, const char *title,
-                                      bool (*keep_waiting)(void *context), void *context)
+static struct error *wait_for_terminal(struct streams *streams, int listener, struct wait_condition condition)
+{
+    for (int waited = 0;; waited += WAIT_POLL_MILLISECONDS) {
+        if (becomes_readable(listener) && accept_terminal(streams, listener))
+            return NULL;
+        if (waited > TIMEOUT_MILLISECONDS || !condition.keeps_waiting(condition.context))
+            return error_new("The editor opened no terminal. Leave \"console\" out to use the debug console.");
+    }
+}
+
+struct error *terminal_borrow(struct streams *streams, bool is_external, const char *title,
+                              struct wait_condition condition)
 {
     int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    struct error *error = ask_client(streams->wire, listener, external, title);
-    for (int waited = 0; !error; waited += GLANCE_MILLISECONDS) {
-        if (poll(&(struct pollfd){listener, POLLIN, 0}, 1, GLANCE_MILLISECONDS) > 0 &&
-            take_streams(streams, accept4(listener, NULL, NULL, SOCK_CLOEXEC)))
-            break;
-        if (waited > PATIENCE_MILLISECONDS || !keep_waiting(context))
-            error = error_new("The editor opened no terminal. Leave \"console\" out to use the debug console.");
-    }
+    struct error *error = ask_client(streams->wire, listener, is_external, title);
+    if (!error)
+        error = wait_for_terminal(streams, listener, condition);
+
     close(listener);
     return error;
 }

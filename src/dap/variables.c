@@ -1,176 +1,314 @@
-// Scopes and variables, as the protocol describes them.
+// `scopes` and `variables`, and the description of each kind of item.
+#include "dap/variables.h"
+
+#include "base/assert.h"
+#include "dap/children.h"
 #include "dap/server.h"
 
-enum { PAGE_SIZE = 1000, MOST_AT_ONCE = 1 << 16, LONGEST_SUMMARY = 240 };
+enum {
+    ELEMENTS_PER_FOLDER = 1000,      // Also the most that are listed for a client that does not ask for a page.
+    MOST_ELEMENTS_IN_PAGE = 1 << 16, // For a client that does.
+    LONGEST_SUMMARY = 240,           // The text of a value that can be opened is cut to this many bytes.
+};
 
-static size_t named_count(struct server *server, const struct item *item)
+// Scopes
+
+struct scope_definition {
+    const char *name;
+    enum item_kind kind;
+    enum variable_group group;
+    const char *hint; // The protocol's word for such a scope, or null.
+    bool is_shown_empty;
+    bool is_expensive; // An editor does not open it unasked.
+};
+
+static const struct scope_definition scope_definitions[] = {
+    {"Locals", ITEM_SCOPE, VARIABLES_LOCAL, .hint = "locals", .is_shown_empty = true},
+    {"Arguments", ITEM_SCOPE, VARIABLES_ARGUMENTS, .hint = "arguments"},
+    {"Shared memory", ITEM_SCOPE, VARIABLES_SHARED},
+    {"Globals", ITEM_SCOPE, VARIABLES_GLOBAL, .is_expensive = true},
+    {"Coordinates", ITEM_SCOPE, VARIABLES_COORDINATES},
+    {"Warp lanes", ITEM_WARP_SCOPE},
+    {"Registers", ITEM_SCOPE, VARIABLES_REGISTERS, .hint = "registers", .is_shown_empty = true, .is_expensive = true},
+};
+
+static bool scope_applies(const struct tree_item *scope)
 {
+    if (scope->kind == ITEM_WARP_SCOPE)
+        return scope->frame.side == FRAME_DEVICE;
+    return frame_has_variables(&scope->frame, scope->group);
+}
+
+static bool scope_is_shown(struct server *server, const struct scope_definition *definition,
+                           const struct tree_item *scope)
+{
+    if (!scope_applies(scope))
+        return false;
+    if (definition->is_shown_empty || frame_variables_are_remote(&scope->frame))
+        return true;
+
     item_list children = {0};
-    item_named_children(server, item, &children);
-    free(children.items);
-    return children.count;
+    list_named_children(server, scope, &children);
+    bool has_children = children.count > 0;
+    VEC_FREE(children);
+    return has_children;
 }
 
 struct error *on_scopes(struct server *server, json_t *arguments, json_t *body)
 {
-    static const struct {
-        enum item_kind kind;
-        const char *name, *hint;
-        bool shown_empty, expensive;
-    } scopes[] = {
-        {ITEM_LOCALS, "Locals", "locals", true},
-        {ITEM_ARGUMENTS, "Arguments", "arguments"},
-        {ITEM_SHARED, "Shared memory"},
-        {ITEM_GLOBALS, "Globals", .expensive = true},
-        {ITEM_COORDINATES, "Coordinates"},
-        {ITEM_WARP, "Warp lanes"},
-        {ITEM_REGISTERS, "Registers", "registers", true, true},
-    };
-    enum { HOST_SCOPES = 2 }; // The first ones.
-    struct item frame;
-    TRY(item_find(server, arguments, "frameId", &frame));
-    json_t *list = json_array();
-    const struct host_frame *host = frame.frame.host;
-    size_t count = host ? (host->thread && host->position.file ? HOST_SCOPES : 0)
-                   : item_environment(server, &frame).scope.function ? COUNT_OF(scopes)
-                                                                     : 0;
-    for (size_t i = 0; i < count; i++) {
-        struct item scope = {scopes[i].kind, frame.frame};
-        if (scopes[i].shown_empty || host || named_count(server, &scope))
-            json_array_append_new(list, json_pack("{s:s, s:s*, s:I, s:b}", "name", scopes[i].name, "presentationHint",
-                                                  scopes[i].hint, "variablesReference", item_number(server, scope),
-                                                  "expensive", scopes[i].expensive));
+    struct tree_item parent;
+    TRY(requested_item(&server->items, arguments, "frameId", &parent));
+
+    json_t *scopes = json_array();
+    for (size_t i = 0; i < COUNT_OF(scope_definitions); i++) {
+        const struct scope_definition *definition = &scope_definitions[i];
+        struct tree_item scope = {.kind = definition->kind, .frame = parent.frame, .group = definition->group};
+        if (!scope_is_shown(server, definition, &scope))
+            continue;
+
+        json_int_t number = item_number(&server->items, &scope);
+        json_array_append_new(scopes, json_pack("{s:s, s:s*, s:I, s:b}", "name", definition->name, "presentationHint",
+                                                definition->hint, "variablesReference", number, "expensive",
+                                                definition->is_expensive));
     }
-    json_add(body, "{s:o}", "scopes", list);
+
+    json_add(body, "{s:o}", "scopes", scopes);
     return NULL;
 }
 
-static void format_lanes(struct server *server, const struct item *item, struct text *text)
+// Describing an item
+
+// A value that is being copied is given whole.
+static void cut_to_summary(struct text *text, const json_t *arguments)
+{
+    if (text->length <= LONGEST_SUMMARY || json_word_is(arguments, "context", "clipboard"))
+        return;
+
+    text->length = LONGEST_SUMMARY;
+    text_add(text, "...");
+}
+
+static void add_reference(struct server *server, const struct tree_item *item, bool has_children, json_t *description)
+{
+    json_add(description, "{s:I}", "variablesReference", has_children ? item_number(&server->items, item) : 0);
+}
+
+// The protocol's counts have 31 bits.
+static void add_count(const char *key, uint64_t count, json_t *description)
+{
+    json_add(description, "{s:I}", key, (json_int_t)MIN(count, INT32_MAX));
+}
+
+static void add_type(const struct value *value, json_t *description)
+{
+    AUTO_TEXT struct text name = {0};
+    value_type_name(value, &name);
+    json_add(description, "{s:o}", "type", json_text(text_string(&name)));
+}
+
+// For a node that warpstep has made up, which the user cannot assign to.
+static void mark_as_virtual(json_t *description)
+{
+    json_add(description, "{s:{s:s, s:[s]}}", "presentationHint", "kind", "virtual", "attributes", "readOnly");
+}
+
+// An editor's choice of hexadecimal is for all values at once, so it leaves floating-point numbers as they are.
+static struct format requested_format(const struct value *value, const json_t *arguments)
+{
+    const struct type *type = value_type(value);
+    bool is_float = type && type->kind == TYPE_FLOAT;
+    bool wants_hex = json_flag(json_object_get(arguments, "format"), "hex");
+    return (struct format){.letter = wants_hex && !is_float ? 'x' : '\0'};
+}
+
+struct error *describe_value(struct server *server, const struct tree_item *item, const json_t *arguments,
+                             const char *key, json_t *description)
+{
+    ASSERT(item->kind == ITEM_VALUE);
+    const struct value *value = &item->value;
+
+    AUTO_TEXT struct text text = {0};
+    bool is_rest_of_container = item->first > 0;
+    if (is_rest_of_container)
+        text_add(&text, "...");
+    else
+        TRY(value_format(value, requested_format(value, arguments), &text));
+
+    struct value_shape shape = value_shape(value, &server->items.arena);
+    if (shape.has_children && !value->is_abridged)
+        cut_to_summary(&text, arguments);
+    json_add(description, "{s:o}", key, json_text(text_string(&text)));
+
+    add_reference(server, item, shape.has_children, description);
+    if (shape.element_count)
+        add_count("indexedVariables", shape.element_count, description);
+    if (shape.element_count && shape.members_are_counted)
+        add_count("namedVariables", shape.member_count, description);
+
+    add_type(value, description);
+    uint64_t address;
+    if (value_address(value, &address))
+        json_add(description, "{s:o}", "memoryReference", json_address(address));
+    return NULL;
+}
+
+static void describe_elements(struct server *server, const struct tree_item *item, json_t *description)
+{
+    json_add(description, "{s:o}", "value", json_sprintf("%lu element%s", item->count, item->count == 1 ? "" : "s"));
+    add_reference(server, item, true, description);
+    add_count("indexedVariables", item->count, description);
+    add_count("namedVariables", 0, description);
+    mark_as_virtual(description);
+}
+
+static void describe_lanes(struct server *server, const struct tree_item *item, const json_t *arguments,
+                           json_t *description)
 {
     item_list lanes = {0};
-    item_named_children(server, item, &lanes);
-    text_add(text, "{");
+    list_named_children(server, item, &lanes);
+
+    AUTO_TEXT struct text text = {0};
+    text_add(&text, "{");
     VEC_EACH(lane, lanes)
-        text_format(text, "%s%s", lane == lanes.items ? "" : ", ", lane->text);
-    text_add(text, "}");
+        text_format(&text, "%s%s", lane == lanes.items ? "" : ", ", lane->text);
+    text_add(&text, "}");
+    cut_to_summary(&text, arguments);
+
+    json_add(description, "{s:o}", "value", json_text(text_string(&text)));
+    add_reference(server, item, lanes.count > 0, description);
+    add_type(&item->value, description);
+    mark_as_virtual(description);
     VEC_FREE(lanes);
 }
 
-static struct error *format_item(struct server *server, const struct item *item, struct format format,
-                                 struct text *text)
+static void describe_text(const char *text, json_t *description)
 {
-    if (item->kind == ITEM_LANES)
-        format_lanes(server, item, text);
-    else if (item->kind == ITEM_TEXT)
-        text_add(text, item->text);
-    else if (item->kind == ITEM_RANGE)
-        text_format(text, "%lu element%s", item->count, item->count == 1 ? "" : "s");
-    else
-        return expression_format(item->expression, item_environment(server, item).subject, format, text);
-    return NULL;
+    json_add(description, "{s:o, s:i}", "value", json_text(text), "variablesReference", 0);
 }
 
-// Of what a pointer points to, or else of the value itself.
-static void add_memory_reference(struct server *server, const struct item *item, json_t *description)
+// One value that cannot be had does not spoil the list that it is in.
+static void describe_value_or_error(struct server *server, const struct tree_item *item, const json_t *arguments,
+                                    json_t *description)
 {
-    uint64_t address;
-    bool is_pointer = expression_type(item->expression)->kind == TYPE_POINTER;
-    struct error *none = (is_pointer ? expression_scalar : expression_address)(
-        item->expression, item_environment(server, item).subject, &address);
-    if (!none)
-        json_add(description, "{s:o}", "memoryReference", json_address(address));
-    error_free(none);
-}
-
-struct error *describe_value(struct server *server, const struct item *item, const json_t *arguments, const char *key,
-                             json_t *description)
-{
-    if (item->kind == ITEM_HOST_VALUE) {
-        describe_host_value(server, item, key, description);
-        return NULL;
-    }
-    AUTO_TEXT struct text value = {0};
-    AUTO_TEXT struct text type = {0};
-    struct format format = {.letter = json_flag(json_object_get(arguments, "format"), "hex") ? 'x' : 0};
-    format.letter =
-        item->kind != ITEM_VALUE || expression_type(item->expression)->kind == TYPE_FLOAT ? '\0' : format.letter;
-    TRY(format_item(server, item, format, &value));
-    json_int_t named = (json_int_t)named_count(server, item),
-               indexed = (json_int_t)MIN(item_elements(server, item).count, INT32_MAX);
-    const char *context = json_word(arguments, "context");
-    if ((named || indexed) && value.length > LONGEST_SUMMARY && !(context && string_equal(context, "clipboard"))) {
-        value.length = LONGEST_SUMMARY;
-        text_add(&value, "...");
-    }
-    json_add(description, "{s:o, s:I}", key, json_text(text_string(&value)), "variablesReference",
-             named || indexed ? item_number(server, *item) : 0);
-    if (indexed)
-        json_add(description, "{s:I, s:I}", "indexedVariables", indexed, "namedVariables", named);
-    if (item->kind == ITEM_VALUE || item->kind == ITEM_LANES) {
-        type_name(expression_type(item->expression), &type);
-        json_add(description, "{s:o}", "type", json_text(text_string(&type)));
-    }
-    if (item->kind == ITEM_VALUE)
-        add_memory_reference(server, item, description);
-    else
-        json_add(description, "{s:{s:s, s:[s]}}", "presentationHint", "kind", "virtual", "attributes", "readOnly");
-    return NULL;
-}
-
-static void append_variable(struct server *server, const struct item *item, const json_t *arguments, json_t *list)
-{
-    json_t *variable = json_pack("{s:o, s:o*}", "name", json_text(item->name), "evaluateName",
-                                 json_text(item->first ? NULL : item->path));
-    struct error *error = describe_value(server, item, arguments, "value", variable);
+    struct error *error = describe_value(server, item, arguments, "value", description);
     if (error)
-        json_add(variable, "{s:o, s:i}", "value", json_text(arena_format(&server->stop_arena, "<%s>", error->message)),
-                 "variablesReference", 0);
+        describe_text(arena_format(&server->items.arena, "<%s>", error->message), description);
     error_free(error);
-    json_array_append_new(list, variable);
 }
 
-// A client that asks for more than it could show gets folders of elements.
-static void list_elements(struct server *server, const struct item *range, uint64_t most, item_list *children)
+// Gives the expression for "add to watch", or null. None names just the later part of a value.
+static const char *expression_of(const struct tree_item *item)
 {
-    uint64_t step = PAGE_SIZE, end = range->first + range->count;
-    if (range->count <= most) {
-        item_list_elements(server, range, children);
-        return;
+    if (item->kind == ITEM_TEXT || item->first > 0)
+        return NULL;
+    return item->value.path;
+}
+
+static json_t *describe_variable(struct server *server, const struct tree_item *item, const json_t *arguments)
+{
+    json_t *description =
+        json_pack("{s:o, s:o*}", "name", json_text(item->name), "evaluateName", json_text(expression_of(item)));
+
+    switch (item->kind) {
+    case ITEM_VALUE:
+        describe_value_or_error(server, item, arguments, description);
+        break;
+    case ITEM_ELEMENTS:
+        describe_elements(server, item, description);
+        break;
+    case ITEM_LANES:
+        describe_lanes(server, item, arguments, description);
+        break;
+    case ITEM_TEXT:
+        describe_text(item->text, description);
+        mark_as_virtual(description);
+        break;
+    case ITEM_FRAME:
+    case ITEM_SCOPE:
+    case ITEM_WARP_SCOPE:
+        UNREACHABLE();
     }
-    while (range->count / step > PAGE_SIZE)
-        step *= PAGE_SIZE;
-    for (struct item folder = *range; folder.first < end; folder.first += step) {
-        folder.count = MIN(step, end - folder.first);
-        folder.name = arena_format(&server->stop_arena, "[%lu..%lu]", folder.first, folder.first + folder.count - 1);
+    return description;
+}
+
+// Listing an item's children
+
+// The children that a request asks for.
+struct child_page {
+    uint64_t first;
+    uint64_t end;    // One past the last.
+    bool is_limited; // The client gave a count, so it can page.
+};
+
+// Divides elements among folders. Those may hold further folders, so that no list is much longer than a thousand.
+static void list_folders(struct server *server, const struct tree_item *elements, item_list *children)
+{
+    uint64_t folder_size = ELEMENTS_PER_FOLDER;
+    while (elements->count / folder_size > ELEMENTS_PER_FOLDER)
+        folder_size *= ELEMENTS_PER_FOLDER;
+
+    for (uint64_t done = 0; done < elements->count; done += folder_size) {
+        struct tree_item folder = *elements;
+        folder.first += done;
+        folder.count = MIN(folder_size, elements->count - done);
+        folder.name = arena_format(&server->items.arena, "[%lu..%lu]", folder.first, folder.first + folder.count - 1);
         VEC_PUSH(*children, folder);
     }
 }
 
+// A client that asks for more elements than it could show gets folders of them.
+static void list_page_of_elements(struct server *server, struct tree_item elements, struct child_page page,
+                                  item_list *children)
+{
+    uint64_t skipped = MIN(page.first, elements.count);
+    elements.first += skipped;
+    elements.count = MIN(page.end, elements.count) - skipped;
+
+    uint64_t most = page.is_limited ? MOST_ELEMENTS_IN_PAGE : ELEMENTS_PER_FOLDER;
+    if (elements.count <= most)
+        list_elements(server, &elements, children);
+    else
+        list_folders(server, &elements, children);
+}
+
+static void list_page_of_named(struct server *server, const struct tree_item *parent, struct child_page page,
+                               item_list *children)
+{
+    item_list all = {0};
+    list_named_children(server, parent, &all);
+    for (uint64_t i = page.first; i < MIN(page.end, all.count); i++)
+        VEC_PUSH(*children, all.items[i]);
+    VEC_FREE(all);
+}
+
 struct error *on_variables(struct server *server, json_t *arguments, json_t *body)
 {
-    struct item parent;
     const char *filter = "";
-    json_int_t start = 0, count = 0;
+    json_int_t start = 0;
+    json_int_t count = 0;
     TRY(json_take(arguments, "{s?s, s?I, s?I}", "filter", &filter, "start", &start, "count", &count));
-    TRY(item_find(server, arguments, "variablesReference", &parent));
+
+    struct tree_item parent;
+    TRY(requested_item(&server->items, arguments, "variablesReference", &parent));
     if (start < 0 || count < 0)
         return error_new("\"start\" and \"count\" cannot be negative.");
+
+    struct child_page page = {.first = (uint64_t)start, .end = UINT64_MAX, .is_limited = count > 0};
+    if (page.is_limited)
+        page.end = page.first + (uint64_t)count;
+
     item_list children = {0};
-    uint64_t first = (uint64_t)start, end = count ? first + (uint64_t)count : UINT64_MAX;
-    struct item range = item_elements(server, &parent); // Nothing has both kinds of children.
-    if (range.count && !string_equal(filter, "named")) {
-        first = MIN(first, range.count);
-        range.first += first;
-        range.count = MIN(range.count, end) - first;
-        list_elements(server, &range, count ? MOST_AT_ONCE : PAGE_SIZE, &children);
-        first = 0;
-    } else if (!string_equal(filter, "indexed")) {
-        item_named_children(server, &parent, &children);
-    }
-    json_t *list = json_array();
-    for (uint64_t i = first; i < MIN(end, children.count); i++)
-        append_variable(server, &children.items[i], arguments, list);
+    struct tree_item elements = all_elements(server, &parent);
+    if (elements.count && !string_equal(filter, "named"))
+        list_page_of_elements(server, elements, page, &children);
+    else if (!string_equal(filter, "indexed"))
+        list_page_of_named(server, &parent, page, &children);
+
+    json_t *variables = json_array();
+    VEC_EACH(child, children)
+        json_array_append_new(variables, describe_variable(server, child, arguments));
     VEC_FREE(children);
-    json_add(body, "{s:o}", "variables", list);
+
+    json_add(body, "{s:o}", "variables", variables);
     return NULL;
 }

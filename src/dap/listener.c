@@ -1,0 +1,100 @@
+// The debugger's calls to the server during a motion.
+#include "dap/listener.h"
+
+#include <unistd.h>
+
+#include "dap/server.h"
+#include "dap/stack.h"
+
+static void on_notice(void *context, const char *message)
+{
+    findings_report(context); // A finding that does not stop the program may be gone by the next stop.
+    tell_user(context, "console", "%s\n", message);
+}
+
+// A kernel's output goes where the host's does, which may be a file or a terminal. It is not buffered.
+static void on_output(void *context, const char *text)
+{
+    dprintf(STDOUT_FILENO, "%s", text);
+}
+
+static void on_log(void *context, const char *line)
+{
+    tell_user(context, "console", "%s", line);
+}
+
+static void on_bound(void *context, const struct breakpoint *breakpoint)
+{
+    breakpoints_report(context);
+}
+
+// The answer to a motion's request says that the program runs. If another request has set it going, such as a command
+// in the console, an event says so, unless the client never heard of the last stop.
+static void announce_motion(struct server *server)
+{
+    if (!server->request.unanswered)
+        return;
+
+    if (server->request.answers_on_moving) {
+        answer_now(server, json_pack("{s:b}", "allThreadsContinued", true));
+    } else if (!server->stop.news.stopped) {
+        wire_event(&server->wire, "continued",
+                   json_pack("{s:i, s:b}", "threadId", DEVICE_THREAD_ID, "allThreadsContinued", true));
+    }
+}
+
+static void on_moving(void *context)
+{
+    struct server *server = context;
+    announce_motion(server);
+
+    server->stop.is_moving = true;
+    server->stop.news.stopped = false;
+    server->lifecycle.end_announced = false;
+    items_forget(&server->items);
+    findings_report(server); // At the start of a run, this notes that it has none.
+
+    inbox_program_running(&server->inbox, server->debugger);
+}
+
+static void on_called_back(void *context, const struct progress *progress)
+{
+    struct server *server = context;
+    serve_while_running(server);
+
+    if (!progress->kernel) {
+        progress_end(server);
+        return;
+    }
+
+    AUTO_FREE char *name = demangle_briefly(progress->kernel->name);
+    AUTO_TEXT struct text message = {0};
+    uint64_t ordinal = MIN(progress->block + 1, progress->blocks);
+    text_format(&message, "%s, block %lu of %lu", name, ordinal, progress->blocks);
+    progress_show(server, "Running", text_string(&message));
+}
+
+static void on_stopped(void *context, const struct stop *stop)
+{
+    struct server *server = context;
+    inbox_program_stopped(&server->inbox);
+    progress_end(server);
+    findings_report(server);
+
+    server->stop.latest = *stop;
+    server->stop.is_moving = false;
+    server->stop.focus_has_left = false;
+    server->stop.news.stopped = true;
+}
+
+struct listener server_listener(struct server *server)
+{
+    return (struct listener){.context = server,
+                             .notice = on_notice,
+                             .output = on_output,
+                             .log = on_log,
+                             .bound = on_bound,
+                             .moving = on_moving,
+                             .called_back = on_called_back,
+                             .stopped = on_stopped};
+}
