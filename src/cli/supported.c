@@ -63,8 +63,11 @@ static struct error *find_call_lister(name_lister **list_calls)
 int list_supported(void)
 {
     name_lister *list_calls = NULL;
-    if (complain(find_call_lister(&list_calls)))
+    struct error *error = find_call_lister(&list_calls);
+    if (error) {
+        complain(error);
         return EXIT_TROUBLE;
+    }
 
     puts("# What the virtual GPU supports\n"
          "\n"

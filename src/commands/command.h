@@ -24,8 +24,8 @@ struct command {
     enum completion completion;
     bool repeats;        // An empty line runs it again.
     bool is_device_only; // While a host frame is selected, gdb's command of the same name is run instead.
-    const char *syntax;
-    const char *help; // Its first line is the summary.
+    const char *syntax;  // Of the argument. The words after `info` have none.
+    const char *help;    // Its first line is the summary.
 };
 
 // A list of tables ends with one that has no commands.

@@ -4,6 +4,9 @@
 // and `x` go on from. It writes only to the sinks that each call gives it. What happens while the program runs, such as
 // a breakpoint that binds, goes to the debugger's listener, which is the front end's own.
 //
+// The commands are in builtin/, and command.h says how to add one. wording/ has the text that several of them, or a
+// front end, show.
+//
 // Use it on the thread that uses the debugger. A listener may run a command in the middle of another.
 #pragma once
 

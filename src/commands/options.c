@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sched.h>
 
+#include "base/assert.h"
 #include "base/text.h"
 #include "protocol/messages.h"
 
@@ -195,10 +196,12 @@ struct error *session_options_parse(int count, char **arguments, int first, cons
         if (option == ':')
             return error_new("the option '%s' needs a value", arguments[optind - 1]);
 
-        if (option >= FIRST_SUBCOMMAND_OPTION)
+        if (option >= FIRST_SUBCOMMAND_OPTION) {
+            ASSERT(subcommand->apply);
             TRY(subcommand->apply(subcommand->context, option, optarg));
-        else
+        } else {
             TRY(apply_option(option, optarg, options));
+        }
     }
 
     options->program = arguments + optind;

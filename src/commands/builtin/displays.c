@@ -1,30 +1,8 @@
 // `display`, `undisplay` and `info display`, which keep the expressions that are shown at each stop.
-#include "commands/builtin/displays.h"
-
+#include "commands/wording/displays.h"
 #include "commands/arguments.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
-#include "debugger/frame.h"
-
-// Fails if the expression has no meaning in the selected frame.
-static struct error *print_display(struct interpreter *interpreter, unsigned number, const char *text)
-{
-    const char *expression = text;
-    char letter;
-    TRY(take_format_letter(&expression, &letter));
-
-    struct frame frame = frame_selected(interpreter->debugger);
-    AUTO_TEXT struct text value = {0};
-    TRY(frame_display(&frame, expression, letter, &value));
-    sink_print(interpreter->out, "%u: %s = %s\n", number, text, text_string(&value));
-    return NULL;
-}
-
-void print_displays(struct interpreter *interpreter)
-{
-    VEC_EACH(display, interpreter->displays)
-        error_free(print_display(interpreter, display->number, display->text));
-}
 
 static struct error *add_display(struct interpreter *interpreter, const char *argument, int variant)
 {

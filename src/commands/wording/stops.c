@@ -3,9 +3,9 @@
 
 #include <sys/wait.h>
 
-#include "commands/builtin/displays.h"
 #include "commands/state.h"
 #include "commands/wording/breakpoints.h"
+#include "commands/wording/displays.h"
 #include "commands/wording/findings.h"
 #include "commands/wording/frames.h"
 #include "commands/wording/source.h"
