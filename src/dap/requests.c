@@ -79,7 +79,7 @@ static const struct request_definition request_definitions[] = {
     {"warpstep/block", on_block, WHILE_STOPPED},
 };
 
-// A request that is not in the table gets a definition without a handler.
+// A request that is not in the table gets one without a handler.
 static const struct request_definition *definition_of(const json_t *request)
 {
     static const struct request_definition unsupported = {.timing = ANY_TIME};

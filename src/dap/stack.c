@@ -141,7 +141,7 @@ static bool has_usable_source(const struct frame *frame)
 // An editor opens the first frame whose source is not played down. That should be the one that the debugger selected.
 static bool is_played_down(const struct frame_stack *stack, size_t index)
 {
-    bool may_be_opened = index >= stack->selected && index < stack->device_count;
+    bool may_be_opened = index >= stack->selected_on_device && index < stack->device_count;
     return !stack->frames[index].is_users && !may_be_opened;
 }
 
