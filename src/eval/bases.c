@@ -1,11 +1,13 @@
-// Where base classes lie within an object.
+// Finds base classes within an object.
 //
 // nvcc gives a virtual base the offset that it has when its class is the whole object. Behind a pointer the class may
 // be part of a larger one, and only the virtual table has the offset.
-#include "eval/tree.h"
+#include "eval/bases.h"
 
-enum { DEEPEST_BASE = 64, FIRST_BASE_SLOT = -24 };
+// Where a virtual table keeps the offset of the first virtual base, relative to the address that objects point to.
+enum { FIRST_BASE_SLOT = -24 };
 
+// An object that lies within a variable, and was reached through no pointer, has exactly its declared class.
 static bool is_within_variable(node_t address)
 {
     while (address->kind == NODE_OPERATION && address->type->kind != TYPE_POINTER)
@@ -13,77 +15,105 @@ static bool is_within_variable(node_t address)
     return address->kind == NODE_ADDRESS;
 }
 
-// The order of several in the table depends on declarations that nvcc does not describe. One that shares the table,
-// at offset zero, has other entries before its own.
+// The order of several virtual bases in the table depends on declarations that nvcc does not describe. A base at offset
+// zero shares the table, and has other entries before its own.
 static bool has_first_slot(const struct type *type, const struct member *base)
 {
-    size_t count, virtual_bases = 0;
+    size_t count;
     const struct member *members = type_members(type, &count);
+
+    size_t virtual_bases = 0;
     for (size_t i = 0; i < count; i++)
-        virtual_bases += members[i].is_virtual;
-    return virtual_bases == 1 && base->offset;
+        if (members[i].is_virtual)
+            virtual_bases++;
+    return virtual_bases == 1 && base->offset != 0;
 }
 
-node_t virtual_base_node(const struct builder *builder, node_t object, const struct member *base)
+static node_t unknown_place(const struct node_builder *builder, const struct type *type, const struct member *base)
 {
-    const struct type *number = type_builtin("long");
-    node_t address = object->kind == NODE_MEMORY ? object->operands[0] : NULL;
-    if (address && is_within_variable(address))
+    const char *name = base->type->name ? base->type->name : "it";
+    return make_absent(builder, type, name, "a virtual base, whose place is not known");
+}
+
+node_t virtual_base_node(const struct node_builder *builder, node_t object, const struct member *base)
+{
+    if (object->kind != NODE_MEMORY)
+        return unknown_place(builder, base->type, base);
+
+    node_t address = object->operands[0];
+    if (is_within_variable(address))
         return object_at(builder, base->type, offset_address(builder, address, base->offset));
-    struct expression unknown = {NODE_ABSENT, base->type, .name = base->type->name ? base->type->name : "it",
-                                 .reason = "a virtual base, whose place is not known"};
-    if (!address || !has_first_slot(object->type, base))
-        return make_node(builder, unknown);
+    if (!has_first_slot(object->type, base))
+        return unknown_place(builder, base->type, base);
+
+    const struct type *number = type_builtin("long");
     node_t table = object_at(builder, number, address);
-    node_t offset = object_at(builder, number, offset_address(builder, table, (uint64_t)FIRST_BASE_SLOT));
-    // nvcc leaves out an empty virtual base, which may have the slot instead. It lies at the whole object's start.
-    node_t is_its_own =
-        operate(builder, OPERATION_GREATER, type_builtin("bool"), offset, make_constant(builder, number, 0));
-    unknown.type = number;
-    struct expression choice = {NODE_CHOICE, number, {is_its_own, offset, make_node(builder, unknown)}};
-    return object_at(builder, base->type, operate(builder, OPERATION_ADD, number, address, make_node(builder, choice)));
+    node_t in_slot = object_at(builder, number, offset_address(builder, table, (uint64_t)FIRST_BASE_SLOT));
+
+    // nvcc leaves out an empty virtual base, which may have the slot instead. That one lies at the whole object's
+    // start, so only a positive offset is surely this base's.
+    node_t zero = make_constant(builder, number, 0);
+    node_t is_positive = make_operation(builder, OPERATION_GREATER, type_builtin("bool"), in_slot, zero);
+    node_t offset = make_choice(builder, number, is_positive, in_slot, unknown_place(builder, number, base));
+    return object_at(builder, base->type, make_operation(builder, OPERATION_ADD, number, address, offset));
 }
 
-// Where a base class lies within a whole object, if it is one of its bases. `through` is the direct base on the way.
-static bool find_base(const struct type *derived, const struct type *base, uint64_t *offset,
-                      const struct member **through, unsigned depth)
+// The way from a class to one of its bases.
+struct base_path {
+    uint64_t offset;                 // Where the base lies, if the class is the whole object.
+    const struct member *first_step; // The direct base on the way. Null if the two classes are the same.
+};
+
+// Changes `path` only if it succeeds.
+static bool find_base(const struct type *derived, const struct type *base, struct base_path *path, unsigned depth)
 {
-    size_t count = 0;
     if (derived->kind != TYPE_STRUCT || base->kind != TYPE_STRUCT || depth > DEEPEST_BASE)
         return false;
     if (derived->name && base->name && string_equal(derived->name, base->name))
         return true;
+
+    size_t count;
     const struct member *members = type_members(derived, &count);
     for (size_t i = 0; i < count; i++) {
-        if (members[i].is_base && find_base(members[i].type, base, offset, through, depth + 1)) {
-            *offset += members[i].offset;
-            *through = &members[i];
+        if (members[i].is_base && find_base(members[i].type, base, path, depth + 1)) {
+            path->offset += members[i].offset;
+            path->first_step = &members[i];
             return true;
         }
     }
     return false;
 }
 
-node_t move_class_pointer(const struct builder *builder, const struct type *type, node_t pointer)
+static node_t address_through_virtual_base(const struct node_builder *builder, const struct type *type, node_t pointer,
+                                           struct base_path path)
 {
-    const struct member *through = NULL;
-    uint64_t up = 0, down = 0;
-    bool is_upward = find_base(pointer->type->target, type->target, &up, &through, 0);
-    if (!is_upward)
-        find_base(type->target, pointer->type->target, &down, &through, 0);
-    if (!through)
-        return pointer;
-    node_t moved = offset_address(builder, pointer, up - down);
-    if (is_upward && through->is_virtual) {
-        // The address of a variable, taken with &, is still that of a whole object.
-        node_t address = pointer->kind == NODE_CONVERT && pointer->operands[0]->type->kind != TYPE_POINTER
-                             ? pointer->operands[0]
-                             : pointer;
-        node_t base = virtual_base_node(builder, object_at(builder, pointer->type->target, address), through);
-        struct expression unknown = {NODE_ABSENT, type, .name = base->name, .reason = base->reason};
-        moved = base->kind == NODE_ABSENT ? make_node(builder, unknown)
-                                          : offset_address(builder, base->operands[0], up - through->offset);
+    // The address of a variable, taken with &, is still that of a whole object, so look beneath the conversion.
+    bool is_converted_address = pointer->kind == NODE_CONVERT && pointer->operands[0]->type->kind != TYPE_POINTER;
+    node_t address = is_converted_address ? pointer->operands[0] : pointer;
+
+    node_t base = virtual_base_node(builder, object_at(builder, pointer->type->target, address), path.first_step);
+    if (base->kind == NODE_ABSENT)
+        return make_absent(builder, type, base->absent.name, base->absent.reason);
+    return offset_address(builder, base->operands[0], path.offset - path.first_step->offset);
+}
+
+node_t adjust_class_pointer(const struct node_builder *builder, const struct type *type, node_t pointer)
+{
+    const struct type *from = pointer->type->target;
+    struct base_path path = {0};
+    node_t adjusted = pointer;
+
+    if (find_base(from, type->target, &path, 0)) {
+        if (path.first_step && path.first_step->is_virtual)
+            adjusted = address_through_virtual_base(builder, type, pointer, path);
+        else
+            adjusted = offset_address(builder, pointer, path.offset);
+    } else if (find_base(type->target, from, &path, 0)) {
+        adjusted = offset_address(builder, pointer, -path.offset);
     }
-    return moved == pointer ? pointer
-                            : make_node(builder, (struct expression){NODE_CHOICE, type, {pointer, moved, pointer}});
+    if (adjusted == pointer)
+        return pointer;
+
+    // A null pointer stays null.
+    return make_choice(builder, type, pointer, adjusted, pointer);
 }

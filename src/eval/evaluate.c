@@ -1,17 +1,25 @@
-// Evaluates a scalar node for the lanes of a warp. Lanes that are not asked for, or that have failed, hold any value.
-#include <math.h>
+// Evaluates a tree for all the lanes of a warp at once.
+//
+// Each node fills a row of 32 scalars. Most loops cover every lane, so that the compiler makes vector code of them.
+// Lanes that were not asked for, or that have failed, therefore hold any value, and only work that can fail or that
+// has an effect looks at the mask. The helpers stay in this file because VECTORIZED must inline them.
+#include "eval/evaluate.h"
+
 #include <stdio.h>
 
-#include "eval/tree.h"
+#include "eval/calls.h"
+#include "eval/prefilter.h"
+#include "eval/scalar.h"
 
 #define EVERY(lane) for (unsigned lane = 0; (lane) < WARP_SIZE; (lane)++)
 
 struct evaluation {
-    struct warp *warp;
+    struct warp *warp; // Null if no thread is stopped.
     uint32_t frame;
     struct condition_result *result;
 };
 
+// Marks lanes as failed. Only the first message is kept.
 PRINTF_LIKE(3, 4) static void fail(struct evaluation *evaluation, uint32_t lanes, const char *format, ...)
 {
     va_list arguments;
@@ -22,48 +30,32 @@ PRINTF_LIKE(3, 4) static void fail(struct evaluation *evaluation, uint32_t lanes
     evaluation->result->failed |= lanes;
 }
 
-static struct float_format small_format(const struct type *type)
+static void fill_row(uint64_t *values, uint64_t scalar)
 {
-    if (type->size == 1)
-        return type->is_brain_float ? FORMAT_E5M2 : FORMAT_E4M3;
-    return type->is_brain_float ? FORMAT_BF16 : FORMAT_F16;
+    EVERY(lane)
+        values[lane] = scalar;
 }
 
-uint64_t scalar_from_stored(const struct type *type, uint64_t stored)
+// scalar_from_stored for a row. The common types have loops of their own, which vectorise.
+static void row_from_stored(const struct type *type, uint64_t *values)
 {
-    unsigned bits = (unsigned)MAX(type->size, 1) * 8;
-    if (type->kind != TYPE_FLOAT || bits == 64)
-        return type->is_signed ? (uint64_t)sign_extend(stored, bits) : low_bits(stored, bits);
-    return double_bits(bits == 32 ? float_from_bits(stored)
-                                  : minifloat_decode((uint32_t)low_bits(stored, bits), small_format(type)));
-}
-
-uint64_t scalar_to_stored(const struct type *type, uint64_t value)
-{
-    if (type->kind != TYPE_FLOAT || type->size == 8)
-        return low_bits(value, (unsigned)type->size * 8);
-    double real = double_from_bits(value);
-    return type->size == 4 ? float_bits((float)real) : minifloat_encode(real, small_format(type), ROUND_NEAREST, false);
-}
-
-// The common types get loops that the compiler can make vector code of.
-static void from_stored(const struct type *type, uint64_t *values)
-{
-    if (type->size == 4 && type->kind == TYPE_FLOAT)
+    if (type->size == 4 && type->kind == TYPE_FLOAT) {
         EVERY(lane)
             values[lane] = double_bits(float_from_bits(values[lane]));
-    else if (type->size == 4 && type->is_signed)
+    } else if (type->size == 4 && type->is_signed) {
         EVERY(lane)
             values[lane] = (uint64_t)(int64_t)(int32_t)values[lane];
-    else if (type->size == 4)
+    } else if (type->size == 4) {
         EVERY(lane)
             values[lane] = (uint32_t)values[lane];
-    else if (type->size < 8)
+    } else if (type->size < 8) {
         EVERY(lane)
             values[lane] = scalar_from_stored(type, values[lane]);
+    }
 }
 
-static void widen(const struct type *type, const uint32_t *restrict words, uint64_t *restrict values)
+// The same, from a row of 32-bit words.
+static void row_from_words(const struct type *type, const uint32_t *restrict words, uint64_t *restrict values)
 {
     if (type->size == 4 && type->kind == TYPE_FLOAT) {
         EVERY(lane)
@@ -75,76 +67,44 @@ static void widen(const struct type *type, const uint32_t *restrict words, uint6
         EVERY(lane)
             values[lane] = words[lane];
         if (type->size < 4)
-            from_stored(type, values);
+            row_from_stored(type, values);
     }
 }
 
-static void fit(const struct type *type, uint64_t *values)
+// Rounds or wraps results that were computed in 64 bits, so that they are values of the type.
+static void narrow_row(const struct type *type, uint64_t *values)
 {
     if (type->kind == TYPE_FLOAT && type->size == 4) {
         EVERY(lane)
             values[lane] = double_bits((float)double_from_bits(values[lane]));
         return;
     }
+
     if (type->kind == TYPE_FLOAT && type->size < 8)
         EVERY(lane)
             values[lane] = scalar_to_stored(type, values[lane]);
-    from_stored(type, values);
+    row_from_stored(type, values);
 }
 
-// As a GPU does, a float beyond an integer type's range becomes the nearest end of it.
-static uint64_t real_to_integer(const struct type *type, double value)
-{
-    unsigned bits = (unsigned)MAX(type->size, 4) * 8 - type->is_signed;
-    double limit = ldexp(1, (int)bits);
-    if (!(value > (type->is_signed ? -limit : 0)))
-        return type->is_signed && !isnan(value) ? ~low_bits(UINT64_MAX, bits) : 0;
-    return value >= limit ? low_bits(UINT64_MAX, bits) : value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
-}
-
-static uint64_t convert_scalar(const struct type *to, const struct type *from, uint64_t value)
-{
-    bool was_real = from->kind == TYPE_FLOAT;
-    if (to->kind == TYPE_BOOL)
-        return was_real ? double_from_bits(value) != 0 : value != 0;
-    if (to->kind != TYPE_FLOAT)
-        return scalar_from_stored(to, was_real ? real_to_integer(to, double_from_bits(value)) : value);
-    if (!was_real && to->size == 4) // Through a double, it would be rounded twice.
-        return double_bits(from->is_signed ? (float)(int64_t)value : (float)value);
-    value = was_real ? value : double_bits(from->is_signed ? (double)(int64_t)value : (double)value);
-    return scalar_from_stored(to, scalar_to_stored(to, value));
-}
-
-static void convert(const struct type *to, const struct type *from, uint32_t lanes, uint64_t *values)
+// scalar_convert for a row.
+static void convert_row(const struct type *to, const struct type *from, uint32_t lanes, uint64_t *values)
 {
     if (from->kind != TYPE_FLOAT && to->kind == TYPE_BOOL) {
         EVERY(lane)
             values[lane] = values[lane] != 0;
     } else if (from->kind != TYPE_FLOAT && to->kind != TYPE_FLOAT) {
-        from_stored(to, values);
+        row_from_stored(to, values);
     } else if (from->kind != TYPE_FLOAT && from->size == 4 && from->is_signed) {
         EVERY(lane)
             values[lane] = double_bits((int32_t)values[lane]);
-        fit(to, values);
+        narrow_row(to, values);
     } else {
         EACH_LANE(lane, lanes)
-            values[lane] = convert_scalar(to, from, values[lane]);
+            values[lane] = scalar_convert(to, from, values[lane]);
     }
 }
 
-node_t make_conversion(const struct builder *builder, const struct type *type, node_t node)
-{
-    const struct type *from = node->type;
-    if (node->kind == NODE_CONSTANT)
-        return make_constant(builder, type, convert_scalar(type, from, node->bits));
-    bool changes_nothing = type->kind == from->kind && type->size == from->size && type->is_signed == from->is_signed &&
-                           type->is_brain_float == from->is_brain_float;
-    // A wider type holds its value in the same bits.
-    changes_nothing |= type->size > from->size && type->size >= 4 && type->size <= 8 && type->kind == from->kind &&
-                       (type->kind == TYPE_FLOAT || type->is_signed || !from->is_signed);
-    return make_node(builder, (struct expression){NODE_CONVERT, type, {node}, .width = changes_nothing});
-}
-
+// The tables below compute `a = a OPERATION b` in every lane.
 #define REAL(row) double_from_bits((row)[lane])
 #define ON_LANES(value) \
     EVERY(lane) \
@@ -169,10 +129,20 @@ static void operate_on_reals(enum operation operation, uint64_t *restrict a, con
     // clang-format on
 }
 
+static uint64_t shift_right(uint64_t value, uint64_t count, bool is_signed)
+{
+    if (is_signed)
+        return (uint64_t)((int64_t)value >> MIN(count, 63));
+    return count < 64 ? value >> count : 0;
+}
+
+// Division can fail, and is not among these.
 static void operate_on_integers(enum operation operation, bool is_signed, uint64_t *restrict a,
                                 const uint64_t *restrict b)
 {
-    uint64_t bias = (uint64_t)is_signed << 63;
+    // With their sign bits flipped, signed numbers compare as unsigned ones do.
+    uint64_t bias = is_signed ? UINT64_C(1) << 63 : 0;
+
     // clang-format off
     switch (operation) {
     case OPERATION_ADD:         ON_LANES(a[lane] + b[lane]);
@@ -182,7 +152,7 @@ static void operate_on_integers(enum operation operation, bool is_signed, uint64
     case OPERATION_OR:          ON_LANES(a[lane] | b[lane]);
     case OPERATION_XOR:         ON_LANES(a[lane] ^ b[lane]);
     case OPERATION_SHIFT_LEFT:  ON_LANES(b[lane] < 64 ? a[lane] << b[lane] : 0);
-    case OPERATION_SHIFT_RIGHT: ON_LANES(is_signed ? (uint64_t)((int64_t)a[lane] >> MIN(b[lane], 63)) : b[lane] < 64 ? a[lane] >> b[lane] : 0);
+    case OPERATION_SHIFT_RIGHT: ON_LANES(shift_right(a[lane], b[lane], is_signed));
     case OPERATION_EQUAL:       ON_LANES(a[lane] == b[lane]);
     case OPERATION_UNEQUAL:     ON_LANES(a[lane] != b[lane]);
     case OPERATION_LESS:        ON_LANES((a[lane] ^ bias) < (b[lane] ^ bias));
@@ -193,17 +163,28 @@ static void operate_on_integers(enum operation operation, bool is_signed, uint64
     // clang-format on
 }
 
-static void divide(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *a, const uint64_t *b)
+static uint64_t integer_quotient(uint64_t dividend, uint64_t divisor, bool is_signed)
+{
+    if (!is_signed)
+        return dividend / divisor;
+    if ((int64_t)divisor == -1) // The CPU would trap on INT64_MIN / -1.
+        return -dividend;
+    return (uint64_t)((int64_t)dividend / (int64_t)divisor);
+}
+
+static void divide_integers(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *a, const uint64_t *b)
 {
     EACH_LANE(lane, lanes) {
         if (!b[lane]) {
             fail(evaluation, 1U << lane, "Division by zero.");
             continue;
         }
-        uint64_t quotient = !node->type->is_signed  ? a[lane] / b[lane]
-                            : b[lane] == UINT64_MAX ? -a[lane]
-                                                    : (uint64_t)((int64_t)a[lane] / (int64_t)b[lane]);
-        a[lane] = node->width == OPERATION_DIVIDE ? quotient : a[lane] - quotient * b[lane];
+
+        uint64_t quotient = integer_quotient(a[lane], b[lane], node->type->is_signed);
+        if (node->operation == OPERATION_DIVIDE)
+            a[lane] = quotient;
+        else
+            a[lane] -= quotient * b[lane];
     }
 }
 
@@ -212,148 +193,201 @@ VECTORIZED static void evaluate(struct evaluation *evaluation, node_t node, uint
 static void evaluate_operation(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
 {
     _Alignas(64) uint64_t right[WARP_SIZE];
-    const struct type *type = node->operands[1]->type;
     evaluate(evaluation, node->operands[0], lanes, values);
     evaluate(evaluation, node->operands[1], lanes, right);
-    if (type->kind == TYPE_FLOAT)
-        operate_on_reals(node->width, values, right);
-    else if (node->width == OPERATION_DIVIDE || node->width == OPERATION_REMAINDER)
-        divide(evaluation, node, lanes & ~evaluation->result->failed, values, right);
+
+    const struct type *operand_type = node->operands[1]->type;
+    if (operand_type->kind == TYPE_FLOAT)
+        operate_on_reals(node->operation, values, right);
+    else if (node->operation == OPERATION_DIVIDE || node->operation == OPERATION_REMAINDER)
+        divide_integers(evaluation, node, lanes & ~evaluation->result->failed, values, right);
     else
-        operate_on_integers(node->width, type->is_signed, values, right);
-    if (node->width < OPERATION_EQUAL)
-        fit(node->type, values);
+        operate_on_integers(node->operation, operand_type->is_signed, values, right);
+
+    if (!operation_compares(node->operation))
+        narrow_row(node->type, values);
 }
 
 static uint32_t nonzero_lanes(const uint64_t *values)
 {
+    // Usually all are zero, and that is the quicker thing to find out.
     uint64_t any = 0;
-    uint32_t lanes = 0;
     EVERY(lane)
         any |= values[lane];
-    for (unsigned lane = 0; any && lane < WARP_SIZE; lane++)
+    if (!any)
+        return 0;
+
+    uint32_t lanes = 0;
+    EVERY(lane)
         lanes |= (uint32_t)(values[lane] != 0) << lane;
     return lanes;
 }
 
+// Each branch is evaluated only in the lanes that take it, so `p && *p` does not fail where p is null.
 static void evaluate_choice(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
 {
-    _Alignas(64) uint64_t other[WARP_SIZE];
     evaluate(evaluation, node->operands[0], lanes, values);
     lanes &= ~evaluation->result->failed;
-    uint32_t chosen = nonzero_lanes(values) & lanes;
-    if (lanes & ~chosen)
-        evaluate(evaluation, node->operands[2], lanes & ~chosen, values);
-    if (!chosen)
-        return;
-    evaluate(evaluation, node->operands[1], chosen, other);
-    EACH_LANE(lane, chosen)
-        values[lane] = other[lane];
+    uint32_t yes_lanes = lanes & nonzero_lanes(values);
+    uint32_t no_lanes = lanes & ~yes_lanes;
+
+    if (no_lanes)
+        evaluate(evaluation, node->operands[2], no_lanes, values);
+    if (yes_lanes) {
+        _Alignas(64) uint64_t yes_values[WARP_SIZE];
+        evaluate(evaluation, node->operands[1], yes_lanes, yes_values);
+        EACH_LANE(lane, yes_lanes)
+            values[lane] = yes_values[lane];
+    }
 }
 
-// Lanes mostly read near each other, and one read of all that lies between is quicker than one each.
+// Lanes mostly read near each other, and one read of all that lies between is quicker than one for each lane. Replaces
+// the addresses in `values` with what is stored there, or gives false.
 static bool load_together(struct warp *warp, const struct type *type, uint32_t lanes, uint64_t *values)
 {
     enum { WIDEST_SPAN = 512 };
-    uint8_t span[WIDEST_SPAN + sizeof *values];
-    unsigned first = (unsigned)__builtin_ctz(lanes);
-    uint64_t low = values[first], high = low;
-    for (unsigned lane = 0; lanes != EVERY_LANE && lane < WARP_SIZE; lane++)
-        values[lane] = lanes >> lane & 1 ? values[lane] : low;
+    unsigned first_lane = (unsigned)__builtin_ctz(lanes);
+    uint64_t low = values[first_lane];
+    uint64_t high = low;
+
+    // The other lanes borrow a valid address, so that the loops below need no mask.
+    if (lanes != EVERY_LANE) {
+        EVERY(lane) {
+            bool is_wanted = lanes >> lane & 1;
+            values[lane] = is_wanted ? values[lane] : low; // A select vectorises, where a conditional store may not.
+        }
+    }
     EVERY(lane) {
         low = MIN(low, values[lane]);
         high = MAX(high, values[lane]);
     }
-    if (high - low > WIDEST_SPAN - type->size || in_window(low, LOCAL_WINDOW) ||
-        !thread_read_memory((struct thread){warp, first}, low, span, high - low + type->size))
+
+    // Each lane has local memory of its own behind the same addresses.
+    if (high - low > WIDEST_SPAN - type->size || in_window(low, LOCAL_WINDOW))
         return false;
-    memset(span + (high - low) + type->size, 0, sizeof *values);
+
+    uint8_t span[WIDEST_SPAN + sizeof *values];
+    size_t size = high - low + type->size;
+    if (!thread_read_memory((struct thread){warp, first_lane}, low, span, size))
+        return false;
+
+    // Every lane copies eight bytes, whatever the type, so the last may go past what was read.
+    memset(span + size, 0, sizeof *values);
     EVERY(lane)
         memcpy(&values[lane], span + (values[lane] - low), sizeof *values);
     return true;
 }
 
-static void load(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
+static void load_separately(struct evaluation *evaluation, const struct type *type, uint32_t lanes, uint64_t *values)
+{
+    EACH_LANE(lane, lanes) {
+        struct thread thread = {evaluation->warp, lane};
+        uint64_t address = values[lane];
+        values[lane] = 0;
+        if (!thread.warp || !thread_read_memory(thread, address, &values[lane], type->size))
+            fail(evaluation, 1U << lane, "Cannot access memory at address 0x%lx.", address);
+    }
+}
+
+static void evaluate_load(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
 {
     evaluate(evaluation, node->operands[0], lanes, values);
     lanes &= ~evaluation->result->failed;
-    if (lanes & (lanes - 1) && evaluation->warp && node->type->size <= sizeof *values &&
-        load_together(evaluation->warp, node->type, lanes, values))
-        lanes = 0;
-    EACH_LANE(lane, lanes) {
-        uint64_t address = values[lane];
-        values[lane] = 0;
-        if (!evaluation->warp ||
-            !thread_read_memory((struct thread){evaluation->warp, lane}, address, &values[lane], node->type->size))
-            fail(evaluation, 1U << lane, "Cannot access memory at address 0x%lx.", address);
-    }
-    from_stored(node->type, values);
+
+    bool has_several_lanes = lanes & (lanes - 1);
+    bool may_load_together = has_several_lanes && evaluation->warp && node->type->size <= sizeof *values;
+    if (!may_load_together || !load_together(evaluation->warp, node->type, lanes, values))
+        load_separately(evaluation, node->type, lanes, values);
+    row_from_stored(node->type, values);
 }
 
-static void call(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
+static void evaluate_bits(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
 {
-    memset(values, 0, WARP_SIZE * sizeof *values);
-    EACH_LANE(lane, lanes & ~evaluation->result->failed) {
-        const char *failure =
-            perform_call(node, (struct subject){{evaluation->warp, lane}, evaluation->frame}, &values[lane]);
-        if (failure)
-            fail(evaluation, 1U << lane, "Cannot call %s: %s.", node->name, failure);
+    evaluate(evaluation, node->operands[0], lanes, values);
+
+    EVERY(lane) {
+        uint64_t shifted = values[lane] >> (node->bits.first % 64);
+        if (node->type->is_signed)
+            values[lane] = (uint64_t)sign_extend(shifted, MAX(node->bits.count, 1));
+        else
+            values[lane] = low_bits(shifted, node->bits.count);
     }
-    from_stored(node->type, values);
+    row_from_stored(node->type, values);
+}
+
+static void evaluate_call(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
+{
+    fill_row(values, 0);
+    EACH_LANE(lane, lanes & ~evaluation->result->failed) {
+        struct subject subject = {{evaluation->warp, lane}, evaluation->frame};
+        const char *failure = perform_call(node, subject, &values[lane]);
+        if (failure)
+            fail(evaluation, 1U << lane, "Cannot call %s: %s.", called_name(node), failure);
+    }
+    row_from_stored(node->type, values);
+}
+
+static void evaluate_register(struct evaluation *evaluation, node_t node, uint64_t *values)
+{
+    const uint32_t *words = warp_register_words(evaluation->warp, evaluation->frame, node->register_index);
+    if (words) {
+        row_from_words(node->type, words, values);
+    } else {
+        warp_read_register(evaluation->warp, evaluation->frame, node->register_index, values);
+        row_from_stored(node->type, values);
+    }
+}
+
+static void evaluate_address(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
+{
+    uint64_t start = 0;
+    if (!warp_variable_address(evaluation->warp, evaluation->frame, node->address.variable, &start))
+        fail(evaluation, lanes, "The value of %s is unavailable: optimized out.", node->address.name);
+    fill_row(values, start + node->address.offset);
 }
 
 static void evaluate_leaf(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
 {
-    uint64_t same = node->kind == NODE_CONSTANT ? node->bits : 0;
-    if (node->kind == NODE_ABSENT) {
-        fail(evaluation, lanes, "The value of %s is unavailable: %s.", node->name, node->reason);
-    } else if (node->kind != NODE_CONSTANT && !evaluation->warp) {
+    struct warp *warp = evaluation->warp;
+
+    if (node->kind == NODE_CONSTANT) {
+        fill_row(values, node->constant);
+    } else if (node->kind == NODE_ABSENT) {
+        fail(evaluation, lanes, "The value of %s is unavailable: %s.", node->absent.name, node->absent.reason);
+        fill_row(values, 0);
+    } else if (!warp) {
         fail(evaluation, lanes, "A constant is needed here.");
+        fill_row(values, 0);
     } else if (node->kind == NODE_REGISTER) {
-        const uint32_t *words = warp_register_words(evaluation->warp, evaluation->frame, node->width);
-        if (words) {
-            widen(node->type, words, values);
-            return;
-        }
-        warp_read_register(evaluation->warp, evaluation->frame, node->width, values);
-        from_stored(node->type, values);
-        return;
+        evaluate_register(evaluation, node, values);
     } else if (node->kind == NODE_COORDINATE) {
-        widen(node->type, warp_coordinate_words(evaluation->warp, node->width, (unsigned)node->bits), values);
-        return;
+        row_from_words(node->type, warp_coordinate_words(warp, node->coordinate.which, node->coordinate.axis), values);
     } else if (node->kind == NODE_ADDRESS) {
-        if (!warp_variable_address(evaluation->warp, evaluation->frame, node->variable, &same))
-            fail(evaluation, lanes, "The value of %s is unavailable: optimized out.", node->name);
-        same += node->bits;
+        evaluate_address(evaluation, node, lanes, values);
+    } else {
+        fill_row(values, 0); // The other kinds are not scalars.
     }
-    EVERY(lane)
-        values[lane] = same;
 }
 
 VECTORIZED static void evaluate(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
 {
     switch (node->kind) {
     case NODE_MEMORY:
-        load(evaluation, node, lanes, values);
+        evaluate_load(evaluation, node, lanes, values);
         break;
     case NODE_BITS:
-        evaluate(evaluation, node->operands[0], lanes, values);
-        EVERY(lane)
-            values[lane] = node->type->is_signed
-                               ? (uint64_t)sign_extend(values[lane] >> node->bits % 64, MAX(node->width, 1))
-                               : low_bits(values[lane] >> node->bits % 64, node->width);
-        from_stored(node->type, values);
+        evaluate_bits(evaluation, node, lanes, values);
         break;
     case NODE_CONVERT:
         evaluate(evaluation, node->operands[0], lanes, values);
-        if (!node->width)
-            convert(node->type, node->operands[0]->type, lanes, values);
+        if (!node->keeps_bits)
+            convert_row(node->type, node->operands[0]->type, lanes, values);
         break;
     case NODE_OPERATION:
         evaluate_operation(evaluation, node, lanes, values);
         break;
     case NODE_CALL:
-        call(evaluation, node, lanes, values);
+        evaluate_call(evaluation, node, lanes, values);
         break;
     case NODE_CHOICE:
         evaluate_choice(evaluation, node, lanes, values);
@@ -373,27 +407,30 @@ VECTORIZED static uint32_t holding_lanes(struct evaluation *evaluation, node_t c
 void condition_test(const struct expression *condition, struct warp *warp, uint32_t frame, uint32_t lanes,
                     struct condition_result *result)
 {
-    result->holds = result->failed = 0;
-    if (condition->screen && warp && !(screen_lanes(condition->screen, warp, frame) & lanes))
-        return;
-    result->holds = holding_lanes(&(struct evaluation){warp, frame, result}, condition, lanes);
+    result->holds = 0;
+    result->failed = 0;
+
+    bool is_ruled_out = condition->prefilter && warp && !(prefilter_lanes(condition->prefilter, warp, frame) & lanes);
+    if (!is_ruled_out)
+        result->holds = holding_lanes(&(struct evaluation){warp, frame, result}, condition, lanes);
 }
 
-struct error *evaluate_scalar(node_t node, struct subject subject, uint64_t *value)
+struct error *evaluate_scalar(const struct expression *expression, struct subject subject, uint64_t *value)
 {
     uint64_t values[WARP_SIZE];
     struct condition_result result = {0};
-    evaluate(&(struct evaluation){subject.thread.warp, subject.frame, &result}, node, 1U << subject.thread.lane,
-             values);
+    struct evaluation evaluation = {subject.thread.warp, subject.frame, &result};
+    evaluate(&evaluation, expression, 1U << subject.thread.lane, values);
+
     *value = values[subject.thread.lane];
     return result.failed ? error_new("%s", result.message) : NULL;
 }
 
-bool expression_absent_part(const struct expression *expression, const char **name, const char **reason)
+bool try_evaluate_scalar(const struct expression *expression, struct subject subject, uint64_t *value)
 {
-    *name = expression->name;
-    *reason = expression->reason;
-    return expression->kind == NODE_ABSENT ||
-           (expression->operands[0] && expression_absent_part(expression->operands[0], name, reason)) ||
-           (expression->kind == NODE_OPERATION && expression_absent_part(expression->operands[1], name, reason));
+    struct error *error = evaluate_scalar(expression, subject, value);
+    if (!error)
+        return true;
+    error_free(error);
+    return false;
 }

@@ -1,477 +1,372 @@
-// The grammar of expressions. Nodes are built, and so checked, as they are parsed.
+// A recursive-descent parser. Nodes are built, and so checked, as they are parsed. From the loosest binding:
+//
+//     expression  binary [? expression : expression]
+//     binary      unary {OPERATOR unary}, by precedence
+//     unary       SIGN unary | sizeof (TYPE) | sizeof unary | (TYPE) unary | postfix
+//     postfix     primary {[expression] | (arguments) | .NAME | ->NAME}
+//     primary     LITERAL | NAME | NAME(arguments) | CAST(expression) | $N | $REGISTER | @threadIdx(...) | (expression)
+#include "eval/parse.h"
+
 #include <ctype.h>
-#include <errno.h>
 
-#include "eval/tree.h"
+#include "eval/calls.h"
+#include "eval/literals.h"
+#include "eval/lookup.h"
+#include "eval/operators.h"
+#include "eval/overloads.h"
+#include "eval/parse_type.h"
+#include "eval/value_history.h"
 
-enum { DEEPEST_EXPRESSION = 100, LONGEST_EXPRESSION = 4096 };
+// Evaluation recurses over the tree, which a long chain of operators makes deep without any nesting in the text.
+enum { DEEPEST_TREE = 4 * DEEPEST_EXPRESSION };
 
-struct parser {
-    struct builder builder;
-    const char *at;
-    unsigned depth;
-};
+static struct error *parse_unary(struct expression_parser *parser, node_t *result);
 
-static struct error *parse_expression(struct parser *parser, node_t *result);
-static struct error *parse_unary(struct parser *parser, node_t *result);
-
-static bool is_word_character(char c)
+static bool is_struct(node_t node)
 {
-    return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80;
+    return node->type->kind == TYPE_STRUCT;
 }
 
-static bool accept(struct parser *parser, const char *text)
-{
-    size_t length = strlen(text);
-    if (!starts_with(parser->at, text) ||
-        (is_word_character(text[length - 1]) && is_word_character(parser->at[length])))
-        return false;
-    parser->at = skip_spaces(parser->at + length);
-    return true;
-}
-
-static struct error *syntax_error(const struct parser *parser)
-{
-    if (parser->at[0] == '=' || (parser->at[0] && strchr("+-*/|&^%", parser->at[0]) && parser->at[1] == '='))
-        return error_new("An assignment cannot be part of an expression. To compare, write ==.");
-    return *parser->at ? error_new("A syntax error in the expression, near `%s'.", parser->at)
-                       : error_new("The expression ends too soon.");
-}
-
-static struct error *expect(struct parser *parser, const char *text)
-{
-    return accept(parser, text) ? NULL : syntax_error(parser);
-}
-
-static const char *take_text(struct parser *parser, size_t length)
-{
-    const char *text = arena_string(parser->builder.arena, parser->at, length);
-    parser->at = skip_spaces(parser->at + length);
-    return text;
-}
-
-// A name with its qualifiers, or an empty one.
-static const char *take_name(struct parser *parser)
-{
-    size_t length = 0;
-    while (!isdigit((unsigned char)*parser->at) &&
-           (is_word_character(parser->at[length]) || starts_with(parser->at + length, "::")))
-        length += parser->at[length] == ':' ? 2 : 1;
-    if (length && parser->at[length] == '#') // One member of a pack.
-        length += 1 + strspn(parser->at + length + 1, "0123456789");
-    return take_text(parser, length);
-}
-
-static const struct type *parse_fundamental(struct parser *parser)
-{
-    unsigned longs = 0, shorts = 0, chars = 0, words = 0;
-    const char *sign = "";
-    for (;; words++) {
-        if (accept(parser, "unsigned"))
-            sign = "unsigned ";
-        else if (accept(parser, "long"))
-            longs++;
-        else if (accept(parser, "short"))
-            shorts++;
-        else if (accept(parser, "char"))
-            chars++;
-        else if (!accept(parser, "int") && !accept(parser, "signed"))
-            break;
-    }
-    const char *size = chars ? "char" : shorts ? "short" : longs > 1 ? "long long" : longs ? "long" : "int";
-    return words ? type_builtin(arena_format(parser->builder.arena, "%s%s", sign, size)) : NULL;
-}
-
-// A variable hides a type of the same name.
-static const struct type *parse_named_type(struct parser *parser)
-{
-    bool tagged =
-        accept(parser, "struct") || accept(parser, "class") || accept(parser, "union") || accept(parser, "enum");
-    struct symbols *symbols = parser->builder.environment->scope.symbols;
-    const char *name = take_name(parser), *close = parser->at;
-    for (int depth = 0; *parser->at == '<' && *close && (close == parser->at || depth); close++)
-        depth += (*close == '<') - (*close == '>');
-    const struct type *type = NULL;
-    if (symbols && close != parser->at)
-        type = symbols_find_type(
-            symbols, arena_format(parser->builder.arena, "%s%.*s", name, (int)(close - parser->at), parser->at));
-    if (type) {
-        parser->at = skip_spaces(close);
-        return type;
-    }
-    type = type_builtin(name);
-    type = type || !symbols || !*name ? type : symbols_find_type(symbols, name);
-    node_t variable;
-    struct error *no_variable = type && !tagged ? build_name(&parser->builder, name, &variable) : NULL;
-    error_free(no_variable);
-    return tagged || no_variable ? type : NULL;
-}
-
-static void skip_qualifiers(struct parser *parser)
-{
-    while (accept(parser, "const") || accept(parser, "volatile"))
-        continue;
-}
-
-static const struct type *parse_dimensions(struct parser *parser, const struct type *element, unsigned depth)
-{
-    char *end;
-    if (depth == DEEPEST_EXPRESSION || !accept(parser, "["))
-        return element;
-    uint64_t count = strtoull(parser->at, &end, 0);
-    parser->at = skip_spaces(end);
-    element = accept(parser, "]") && count <= UINT32_MAX ? parse_dimensions(parser, element, depth + 1) : NULL;
-    return element ? type_derive(parser->builder.arena, TYPE_ARRAY, element, count) : NULL;
-}
-
-// Gives null, having moved nothing, if no type is here.
-static const struct type *parse_type(struct parser *parser)
-{
-    const char *start = parser->at;
-    struct arena *arena = parser->builder.arena;
-    skip_qualifiers(parser);
-    const struct type *type = parse_fundamental(parser);
-    type = type ? type : parse_named_type(parser);
-    for (skip_qualifiers(parser); type && accept(parser, "*"); skip_qualifiers(parser))
-        type = type_derive(arena, TYPE_POINTER, type, 0);
-    if (type && accept(parser, "&"))
-        return type_derive(arena, TYPE_REFERENCE, type, 0);
-    bool points_to_array = type && accept(parser, "(*)");
-    type = type ? parse_dimensions(parser, type, 0) : NULL;
-    if (!type)
-        parser->at = start;
-    return type && points_to_array ? type_derive(arena, TYPE_POINTER, type, 0) : type;
-}
-
-static struct error *parse_number(struct parser *parser, node_t *result)
-{
-    const char *start = parser->at;
-    char *end, *real_end;
-    errno = 0;
-    bool binary = start[0] == '0' && (start[1] | 0x20) == 'b';
-    uint64_t value = binary ? strtoull(start + 2, &end, 2) : strtoull(start, &end, 0);
-    bool too_large = errno == ERANGE;
-    double real = strtod(start, &real_end);
-    const char *name = "double";
-    if (real_end > end && strcspn(start, ".eEpP") < (size_t)(real_end - start)) {
-        end = real_end;
-        if ((*end | 0x20) == 'f') {
-            name = "float";
-            real = strtof(start, NULL);
-            end++;
-        }
-        value = double_bits(real);
-    } else {
-        size_t suffix = strspn(end, "uUlL");
-        bool is_long = strcspn(end, "lL") < suffix, said_unsigned = strcspn(end, "uU") < suffix,
-             may_be_unsigned = said_unsigned || start[0] == '0';
-        is_long |= value > (may_be_unsigned ? UINT32_MAX : INT32_MAX);
-        bool is_unsigned = said_unsigned || value > (is_long ? INT64_MAX : INT32_MAX);
-        name = is_long ? (is_unsigned ? "unsigned long" : "long") : is_unsigned ? "unsigned int" : "int";
-        end += suffix;
-        if (too_large)
-            return error_new("The number %.*s is too large.", (int)(end - start), start);
-    }
-    if (is_word_character(*end))
-        return error_new("Invalid number \"%.*s\".", (int)strcspn(start, " \t)"), start);
-    parser->at = skip_spaces(end);
-    *result = make_constant(&parser->builder, type_builtin(name), value);
-    return NULL;
-}
-
-static struct error *parse_character(struct parser *parser, node_t *result)
-{
-    const char *at = parser->at + 1, *const letters = "abfnrtv";
-    long value = (unsigned char)*at;
-    if (*at == '\\' && (isdigit((unsigned char)at[1]) || at[1] == 'x')) {
-        char *end;
-        value = strtol(at + 1 + (at[1] == 'x'), &end, at[1] == 'x' ? 16 : 8);
-        at = end - 1;
-    } else if (*at == '\\' && at[1]) {
-        value = strchr(letters, *++at) ? "\a\b\f\n\r\t\v"[strchr(letters, *at) - letters] : *at;
-    }
-    if (!*at || at[1] != '\'')
-        return syntax_error(parser);
-    parser->at = skip_spaces(at + 2);
-    *result = make_constant(&parser->builder, type_builtin("char"), (uint64_t)sign_extend((uint64_t)value, 8));
-    return NULL;
-}
-
-static struct error *parse_remembered(struct parser *parser, node_t *result)
+// After a $. By itself that is the last value, $$ is the one before, and $N is number N.
+static struct error *parse_history_value(struct expression_parser *parser, node_t *result)
 {
     const struct value_history *history = parser->builder.environment->history;
-    size_t count = history ? history->values.count : 0, number = count;
-    if (accept(parser, "$"))
+    size_t count = history ? history->values.count : 0;
+    size_t number = count;
+    if (accept_token(parser, "$"))
         number--;
     else if (isdigit((unsigned char)*parser->at))
         number = strtoul(take_text(parser, strspn(parser->at, "0123456789")), NULL, 10);
-    if (number - 1 >= count)
+    if (number == 0 || number > count)
         return error_new("The history has no such value.");
-    struct remembered value = history->values.items[number - 1];
-    if (!value.bytes && value.host_number)
+
+    const struct remembered *value = &history->values.items[number - 1];
+    if (!value->bytes && value->host_number)
         return error_new("$%zu is a value of the host's, which device code cannot use.", number);
-    if (!value.bytes)
+    if (!value->bytes)
         return error_new("$%zu was too large, or too little of it could be read, to be kept.", number);
-    *result = expression_of_bytes(value.type, value.bytes, parser->builder.arena);
+    *result = make_from_bytes(&parser->builder, value->type, value->bytes);
     return NULL;
 }
 
-// @threadIdx(x,y,z) holds in that thread. Coordinates that are left out are free.
-static struct error *parse_coordinate_test(struct parser *parser, node_t *result)
+// After an @. `@threadIdx(x,y,z)` is true in that thread. Coordinates that are left out may have any value.
+static struct error *parse_coordinate_test(struct expression_parser *parser, node_t *result)
 {
-    const struct builder *builder = &parser->builder;
-    node_t coordinates = NULL, actual = NULL, wanted = NULL;
+    static const char *const axes[] = {"x", "y", "z"};
+    const struct node_builder *builder = &parser->builder;
+    node_t coordinates = NULL;
     TRY(build_name(builder, take_name(parser), &coordinates));
-    TRY(expect(parser, "("));
+    TRY(expect_token(parser, "("));
+
     *result = make_constant(builder, type_builtin("bool"), true);
-    for (size_t axis = 0; axis == 0 || (axis < 3 && accept(parser, ",")); axis++) {
+    for (size_t axis = 0; axis < COUNT_OF(axes); axis++) {
+        if (axis > 0 && !accept_token(parser, ","))
+            break;
+
+        node_t wanted = NULL, actual = NULL, is_equal = NULL;
         TRY(parse_expression(parser, &wanted));
-        TRY(build_member(builder, coordinates, (const char *[]){"x", "y", "z"}[axis], &actual));
-        TRY(build_binary(builder, OPERATION_EQUAL, actual, wanted, &actual));
-        TRY(build_binary(builder, OPERATION_BOTH, *result, actual, result));
+        TRY(build_member(builder, coordinates, axes[axis], &actual));
+        TRY(build_binary(builder, OPERATION_EQUAL, actual, wanted, &is_equal));
+        TRY(build_binary(builder, OPERATION_LOGICAL_AND, *result, is_equal, result));
     }
-    return expect(parser, ")");
+    return expect_token(parser, ")");
 }
 
-static struct error *parse_cast_operand(struct parser *parser, const struct type *type, bool reinterprets,
+// The "(x)" of `int(x)` or `static_cast<int>(x)`.
+static struct error *parse_cast_operand(struct expression_parser *parser, const struct type *type, bool reinterprets,
                                         node_t *result)
 {
-    TRY(expect(parser, "("));
+    TRY(expect_token(parser, "("));
     TRY(parse_expression(parser, result));
+
+    // Going by way of a number keeps the address from being adjusted for a base class.
     if (reinterprets && type->kind == TYPE_POINTER)
         TRY(build_cast(&parser->builder, type_builtin("unsigned long"), *result, result));
     TRY(build_cast(&parser->builder, type, *result, result));
-    return expect(parser, ")");
+    return expect_token(parser, ")");
 }
 
-// After the opening parenthesis.
-static struct error *parse_call(struct parser *parser, const char *name, node_t object, node_t *result)
+// After a keyword such as static_cast.
+static struct error *parse_named_cast(struct expression_parser *parser, bool reinterprets, node_t *result)
+{
+    TRY(expect_token(parser, "<"));
+    const struct type *type = parse_type(parser);
+    if (!type)
+        return error_new("No type is named by `%s'.", parser->at);
+    TRY(expect_token(parser, ">"));
+    return parse_cast_operand(parser, type, reinterprets, result);
+}
+
+// After the opening parenthesis. `object` is null unless a member function is meant.
+static struct error *parse_call(struct expression_parser *parser, const char *name, node_t object, node_t *result)
 {
     node_t arguments[MOST_ARGUMENTS];
     size_t count = 0;
-    while (!accept(parser, ")")) {
+    for (; !accept_token(parser, ")"); count++) {
         if (count == MOST_ARGUMENTS - 1)
             return error_new("A call can have up to %d arguments.", MOST_ARGUMENTS - 1);
-        if (count)
-            TRY(expect(parser, ","));
-        TRY(parse_expression(parser, &arguments[count++]));
+        if (count > 0)
+            TRY(expect_token(parser, ","));
+        TRY(parse_expression(parser, &arguments[count]));
     }
     return build_call(&parser->builder, name, object, arguments, count, result);
 }
 
 // Takes the "<int>" of f<int>(x) into the name.
-static const char *with_template_arguments(struct parser *parser, const char *name)
+static const char *with_template_arguments(struct expression_parser *parser, const char *name)
 {
-    size_t length = 0;
-    for (int depth = 0; *parser->at == '<' && parser->at[length] && (!length || depth); length++)
-        depth += (parser->at[length] == '<') - (parser->at[length] == '>');
+    size_t length = template_arguments_length(parser);
     if (!length || *skip_spaces(parser->at + length) != '(')
         return name;
     return arena_format(parser->builder.arena, "%s%s", name, take_text(parser, length));
 }
 
-static struct error *parse_word(struct parser *parser, node_t *result)
+static struct error *parse_variable_or_call(struct expression_parser *parser, node_t *result)
 {
-    bool reinterprets = accept(parser, "reinterpret_cast");
-    bool is_cast = reinterprets || accept(parser, "static_cast") || accept(parser, "const_cast");
-    if (is_cast)
-        TRY(expect(parser, "<"));
-    const struct type *type = parse_type(parser);
-    if (is_cast)
-        TRY(type ? expect(parser, ">") : error_new("No type is named by `%s'.", parser->at));
-    if (type)
-        return parse_cast_operand(parser, type, reinterprets, result);
     const char *name = take_name(parser);
     if (!*name)
         return syntax_error(parser);
+
+    // A parenthesis after a struct calls its operator(), which parse_postfix handles.
     struct error *no_variable = build_name(&parser->builder, name, result);
-    if (!no_variable && (*parser->at != '(' || (*result)->type->kind == TYPE_STRUCT))
+    if (!no_variable && (*parser->at != '(' || is_struct(*result)))
         return NULL;
+
     name = with_template_arguments(parser, name);
-    if (!accept(parser, "("))
+    if (!accept_token(parser, "("))
         return no_variable;
     error_free(no_variable);
     return parse_call(parser, name, NULL, result);
 }
 
-static struct error *parse_primary(struct parser *parser, node_t *result)
+// Whatever begins with a keyword, a type or a name.
+static struct error *parse_word(struct expression_parser *parser, node_t *result)
+{
+    if (accept_token(parser, "reinterpret_cast"))
+        return parse_named_cast(parser, true, result);
+    if (accept_token(parser, "static_cast") || accept_token(parser, "const_cast"))
+        return parse_named_cast(parser, false, result);
+
+    const struct type *type = parse_type(parser);
+    if (type)
+        return parse_cast_operand(parser, type, false, result);
+    return parse_variable_or_call(parser, result);
+}
+
+// $new or $old in a watchpoint's condition, or null.
+static node_t accept_watched_value(struct expression_parser *parser)
+{
+    const struct environment *environment = parser->builder.environment;
+    if (!environment->new_value)
+        return NULL;
+    if (accept_token(parser, "$new"))
+        return environment->new_value;
+    if (accept_token(parser, "$old"))
+        return environment->old_value;
+    return NULL;
+}
+
+static struct error *parse_primary(struct expression_parser *parser, node_t *result)
 {
     char first = parser->at[0];
     if (isdigit((unsigned char)first) || (first == '.' && isdigit((unsigned char)parser->at[1])))
-        return parse_number(parser, result);
+        return parse_number_literal(parser, result);
     if (first == '\'')
-        return parse_character(parser, result);
-    const struct environment *environment = parser->builder.environment;
-    if (environment->new_value && (*result = accept(parser, "$new")   ? environment->new_value
-                                             : accept(parser, "$old") ? environment->old_value
-                                                                      : NULL))
+        return parse_character_literal(parser, result);
+
+    *result = accept_watched_value(parser);
+    if (*result)
         return NULL;
     if ((first == '$' || first == '%') && isalpha((unsigned char)parser->at[1])) {
         parser->at++;
         return build_register(&parser->builder, take_name(parser), result);
     }
-    if (accept(parser, "$"))
-        return parse_remembered(parser, result);
-    if (accept(parser, "@"))
+    if (accept_token(parser, "$"))
+        return parse_history_value(parser, result);
+    if (accept_token(parser, "@"))
         return parse_coordinate_test(parser, result);
-    if (!accept(parser, "("))
-        return parse_word(parser, result);
-    TRY(parse_expression(parser, result));
-    return expect(parser, ")");
+
+    if (accept_token(parser, "(")) {
+        TRY(parse_expression(parser, result));
+        return expect_token(parser, ")");
+    }
+    return parse_word(parser, result);
 }
 
-static struct error *parse_postfix(struct parser *parser, node_t *result)
+// After the opening bracket.
+static struct error *parse_subscript(struct expression_parser *parser, node_t array, node_t *result)
+{
+    node_t index = NULL;
+    TRY(parse_expression(parser, &index));
+    TRY(expect_token(parser, "]"));
+
+    if (is_struct(array))
+        return build_operator_call(&parser->builder, "[]", array, index, result);
+    return build_index(&parser->builder, array, index, result);
+}
+
+// After . or ->.
+static struct error *parse_member(struct expression_parser *parser, node_t object, node_t *result)
+{
+    const char *name = take_name(parser);
+    if (!*name)
+        return syntax_error(parser);
+
+    if (accept_token(parser, "("))
+        return parse_call(parser, name, object, result);
+    return build_member(&parser->builder, object, name, result);
+}
+
+static struct error *parse_postfix(struct expression_parser *parser, node_t *result)
 {
     TRY(parse_primary(parser, result));
-    for (node_t index = NULL;;) {
-        if (accept(parser, "[")) {
-            TRY(parse_expression(parser, &index));
-            TRY(expect(parser, "]"));
-            TRY((*result)->type->kind == TYPE_STRUCT
-                    ? build_operator_call(&parser->builder, "[]", *result, index, result)
-                    : build_index(&parser->builder, *result, index, result));
-        } else if ((*result)->type->kind == TYPE_STRUCT && accept(parser, "(")) {
+    for (;;) {
+        if (accept_token(parser, "["))
+            TRY(parse_subscript(parser, *result, result));
+        else if (is_struct(*result) && accept_token(parser, "("))
             TRY(parse_call(parser, "operator()", *result, result));
-        } else if (accept(parser, ".") || accept(parser, "->")) {
-            const char *name = take_name(parser);
-            if (!*name)
-                return syntax_error(parser);
-            TRY(accept(parser, "(") ? parse_call(parser, name, *result, result)
-                                    : build_member(&parser->builder, *result, name, result));
-        } else {
+        else if (accept_token(parser, ".") || accept_token(parser, "->"))
+            TRY(parse_member(parser, *result, result));
+        else
             return NULL;
-        }
     }
 }
 
-static const struct type *parse_type_in_parentheses(struct parser *parser)
+// Gives null, and leaves the parser where it was, unless "(TYPE)" is next.
+static const struct type *parse_type_in_parentheses(struct expression_parser *parser)
 {
     const char *start = parser->at;
-    const struct type *type = accept(parser, "(") ? parse_type(parser) : NULL;
-    if (type && accept(parser, ")"))
+    const struct type *type = accept_token(parser, "(") ? parse_type(parser) : NULL;
+    if (type && accept_token(parser, ")"))
         return type;
+
     parser->at = start;
     return NULL;
 }
 
-static struct error *parse_prefixed(struct parser *parser, node_t *result)
+// After the keyword.
+static struct error *parse_sizeof(struct expression_parser *parser, node_t *result)
 {
-    char sign = *parser->at;
-    if (starts_with(parser->at, "++") || starts_with(parser->at, "--"))
-        return error_new("An assignment cannot be part of an expression. Write `set var x += 1`.");
-    if (sign && strchr("+-!~*&", sign)) {
-        take_text(parser, 1);
-        TRY(parse_unary(parser, result));
-        return sign != '&' && (*result)->type->kind == TYPE_STRUCT
-                   ? build_operator_call(&parser->builder, (char[]){sign, 0}, *result, NULL, result)
-                   : build_unary(&parser->builder, sign, *result, result);
-    }
-    bool is_size = accept(parser, "sizeof");
     const struct type *type = parse_type_in_parentheses(parser);
-    if (!is_size && !type)
-        return parse_postfix(parser, result);
-    if (!is_size || !type)
+    if (!type) {
         TRY(parse_unary(parser, result));
-    if (!is_size)
-        return build_cast(&parser->builder, type, *result, result);
-    *result = make_constant(&parser->builder, type_builtin("unsigned long"), (type ? type : (*result)->type)->size);
+        type = (*result)->type;
+    }
+
+    *result = make_constant(&parser->builder, type_builtin("unsigned long"), type->size);
     return NULL;
 }
 
-static struct error *too_complex(void)
+static struct error *parse_prefix_operator(struct expression_parser *parser, node_t *result)
+{
+    const char *sign = take_text(parser, 1);
+    TRY(parse_unary(parser, result));
+
+    if (*sign != '&' && is_struct(*result))
+        return build_operator_call(&parser->builder, sign, *result, NULL, result);
+    return build_unary(&parser->builder, *sign, *result, result);
+}
+
+static struct error *parse_prefixed(struct expression_parser *parser, node_t *result)
+{
+    if (starts_with(parser->at, "++") || starts_with(parser->at, "--"))
+        return error_new("An assignment cannot be part of an expression. Write `set var x += 1`.");
+    if (*parser->at && strchr("+-!~*&", *parser->at))
+        return parse_prefix_operator(parser, result);
+    if (accept_token(parser, "sizeof"))
+        return parse_sizeof(parser, result);
+
+    const struct type *cast_type = parse_type_in_parentheses(parser);
+    if (!cast_type)
+        return parse_postfix(parser, result);
+    TRY(parse_unary(parser, result));
+    return build_cast(&parser->builder, cast_type, *result, result);
+}
+
+static struct error *too_deep(void)
 {
     return error_new("The expression is nested more than %d deep.", DEEPEST_EXPRESSION);
 }
 
-static struct error *parse_unary(struct parser *parser, node_t *result)
+// Counts one level of recursion, so that no expression can overflow the stack. The caller counts it off on success.
+static struct error *descend(struct expression_parser *parser)
 {
-    if (++parser->depth > DEEPEST_EXPRESSION)
-        return too_complex();
+    parser->depth++;
+    return parser->depth > DEEPEST_EXPRESSION ? too_deep() : NULL;
+}
+
+static struct error *parse_unary(struct expression_parser *parser, node_t *result)
+{
+    TRY(descend(parser));
     TRY(parse_prefixed(parser, result));
     parser->depth--;
     return NULL;
 }
 
-// Longer spellings come before their prefixes.
-static const struct {
+enum { LOWEST_PRECEDENCE = 1 };
+
+struct binary_operator {
     const char *spelling;
     int precedence;
     enum operation operation;
-} binaries[] = {
-    {"||", 1, OPERATION_EITHER},    {"&&", 2, OPERATION_BOTH},       {"|", 3, OPERATION_OR},
-    {"^", 4, OPERATION_XOR},        {"&", 5, OPERATION_AND},         {"==", 6, OPERATION_EQUAL},
-    {"!=", 6, OPERATION_UNEQUAL},   {"<<", 8, OPERATION_SHIFT_LEFT}, {">>", 8, OPERATION_SHIFT_RIGHT},
-    {"<=", 7, OPERATION_AT_MOST},   {">=", 7, OPERATION_AT_LEAST},   {"<", 7, OPERATION_LESS},
-    {">", 7, OPERATION_GREATER},    {"@", 9, OPERATION_REPEAT},      {"+", 10, OPERATION_ADD},
-    {"-", 10, OPERATION_SUBTRACT},  {"*", 11, OPERATION_MULTIPLY},   {"/", 11, OPERATION_DIVIDE},
+};
+
+// Longer spellings come before their prefixes.
+static const struct binary_operator binary_operators[] = {
+    {"||", 1, OPERATION_LOGICAL_OR}, {"&&", 2, OPERATION_LOGICAL_AND}, {"|", 3, OPERATION_OR},
+    {"^", 4, OPERATION_XOR},         {"&", 5, OPERATION_AND},          {"==", 6, OPERATION_EQUAL},
+    {"!=", 6, OPERATION_UNEQUAL},    {"<<", 8, OPERATION_SHIFT_LEFT},  {">>", 8, OPERATION_SHIFT_RIGHT},
+    {"<=", 7, OPERATION_AT_MOST},    {">=", 7, OPERATION_AT_LEAST},    {"<", 7, OPERATION_LESS},
+    {">", 7, OPERATION_GREATER},     {"@", 9, OPERATION_REPEAT},       {"+", 10, OPERATION_ADD},
+    {"-", 10, OPERATION_SUBTRACT},   {"*", 11, OPERATION_MULTIPLY},    {"/", 11, OPERATION_DIVIDE},
     {"%", 11, OPERATION_REMAINDER},
 };
 
-static struct error *parse_binary(struct parser *parser, int lowest, node_t *result)
+static const struct binary_operator *find_binary_operator(const char *text)
+{
+    for (size_t i = 0; i < COUNT_OF(binary_operators); i++)
+        if (starts_with(text, binary_operators[i].spelling))
+            return &binary_operators[i];
+    return NULL;
+}
+
+// Takes operators that bind at least as tightly as `least_precedence`, from left to right.
+static struct error *parse_binary(struct expression_parser *parser, int least_precedence, node_t *result)
 {
     TRY(parse_unary(parser, result));
     for (;;) {
-        size_t i = 0;
-        while (i < COUNT_OF(binaries) && !starts_with(parser->at, binaries[i].spelling))
-            i++;
-        if (i == COUNT_OF(binaries) || binaries[i].precedence < lowest)
+        const struct binary_operator *next = find_binary_operator(parser->at);
+        if (!next || next->precedence < least_precedence)
             return NULL;
-        node_t right = NULL;
-        accept(parser, binaries[i].spelling);
-        TRY(parse_binary(parser, binaries[i].precedence + 1, &right));
-        bool is_overloaded = binaries[i].operation != OPERATION_REPEAT &&
-                             ((*result)->type->kind == TYPE_STRUCT || right->type->kind == TYPE_STRUCT);
-        TRY(is_overloaded ? build_operator_call(&parser->builder, binaries[i].spelling, *result, right, result)
-                          : build_binary(&parser->builder, binaries[i].operation, *result, right, result));
+
+        node_t left = *result, right = NULL;
+        accept_token(parser, next->spelling);
+        TRY(parse_binary(parser, next->precedence + 1, &right));
+
+        if (next->operation != OPERATION_REPEAT && (is_struct(left) || is_struct(right)))
+            TRY(build_operator_call(&parser->builder, next->spelling, left, right, result));
+        else
+            TRY(build_binary(&parser->builder, next->operation, left, right, result));
     }
 }
 
-static struct error *parse_expression(struct parser *parser, node_t *result)
+// After the question mark.
+static struct error *parse_choice(struct expression_parser *parser, node_t test, node_t *result)
 {
     node_t yes = NULL, no = NULL;
-    TRY(parse_binary(parser, 1, result));
-    if (accept(parser, "?")) {
-        if (++parser->depth > DEEPEST_EXPRESSION)
-            return too_complex();
-        TRY(parse_expression(parser, &yes));
-        TRY(expect(parser, ":"));
-        TRY(parse_expression(parser, &no));
-        TRY(build_choice(&parser->builder, *result, yes, no, result));
-        parser->depth--;
-    }
-    return (*result)->depth > 4 * DEEPEST_EXPRESSION ? too_complex() : NULL;
+    TRY(descend(parser));
+    TRY(parse_expression(parser, &yes));
+    TRY(expect_token(parser, ":"));
+    TRY(parse_expression(parser, &no));
+    parser->depth--;
+
+    return build_choice(&parser->builder, test, yes, no, result);
 }
 
-struct error *expression_compile(const char *text, const struct environment *environment, struct arena *arena,
-                                 const struct expression **result)
+struct error *parse_expression(struct expression_parser *parser, node_t *result)
 {
-    if (strlen(text) > LONGEST_EXPRESSION)
-        return error_new("The expression is longer than %d characters.", LONGEST_EXPRESSION);
-    struct parser parser = {{environment, arena}, skip_spaces(text)};
-    TRY(parse_expression(&parser, result));
-    return *parser.at ? syntax_error(&parser) : NULL;
-}
-
-struct error *condition_compile(const char *text, const struct environment *environment, struct arena *arena,
-                                const struct expression **result)
-{
-    TRY(expression_compile(text, environment, arena, result));
-    TRY(build_cast(&(struct builder){environment, arena}, type_builtin("bool"), *result, result));
-    *result = add_screen(*result, arena);
-    return NULL;
-}
-
-struct error *expression_type_of(const char *text, const struct environment *environment, struct arena *arena,
-                                 const struct type **result)
-{
-    struct parser parser = {{environment, arena}, skip_spaces(text)};
-    node_t node = NULL;
-    *result = strlen(text) <= LONGEST_EXPRESSION ? parse_type(&parser) : NULL;
-    if (*result && !*parser.at)
-        return NULL;
-    struct environment idle = *environment;
-    idle.makes_no_calls = true;
-    TRY(expression_compile(text, &idle, arena, &node));
-    *result = node->type;
-    return NULL;
+    TRY(parse_binary(parser, LOWEST_PRECEDENCE, result));
+    if (accept_token(parser, "?"))
+        TRY(parse_choice(parser, *result, result));
+    return (*result)->depth > DEEPEST_TREE ? too_deep() : NULL;
 }

@@ -1,113 +1,136 @@
-// A compiled expression: a tree whose every node has a type, with all conversions spelt out.
+// A compiled expression: a tree whose every node has a type, with all conversions spelt out. Only src/eval looks
+// inside.
+//
+// With `float *a` and `int i` in registers, a[i] becomes:
+//
+//     MEMORY float
+//       OPERATION add
+//         REGISTER a
+//         OPERATION multiply
+//           CONVERT long (REGISTER i)
+//           CONSTANT 4
+//
+// The make_ functions here check nothing. The build_ functions of the other headers apply C++'s rules, and can fail.
 #pragma once
 
-#include "eval/eval.h"
+#include "eval/expression.h"
 
 enum node_kind {
     NODE_CONSTANT,
-    NODE_BYTES, // A struct or array that is in no memory.
-    NODE_REGISTER,
-    NODE_COORDINATE,
-    NODE_COORDINATES, // threadIdx and its kin, as a whole.
-    NODE_ADDRESS,     // Of `variable`, plus `bits`.
+    NODE_BYTES,       // A struct or array that is in no memory.
+    NODE_REGISTER,    // A PTX register.
+    NODE_COORDINATES, // threadIdx, blockIdx, blockDim or gridDim, as a whole.
+    NODE_COORDINATE,  // One axis of one of those.
+    NODE_ADDRESS,     // An address within a PTX variable.
     NODE_MEMORY,      // The object at the address that its operand gives.
-    NODE_BITS,        // `width` bits of its operand, from bit `bits`.
-    NODE_ABSENT,
-    NODE_CONVERT,
-    NODE_OPERATION,
-    NODE_CHOICE,
-    NODE_CALL,
+    NODE_BITS,        // Some bits of its operand: a bit-field, or a member of a struct that is in a register.
+    NODE_ABSENT,      // Something that has no value here.
+    NODE_CONVERT,     // Its operand, converted to the node's type.
+    NODE_OPERATION,   // Arithmetic on, or a comparison of, its two operands.
+    NODE_CHOICE,      // operands[0] ? operands[1] : operands[2]. This also stands for && and ||.
+    NODE_CALL,        // A call of a device function, which is made each time that the node is evaluated.
 };
 
 enum operation {
-    // clang-format off
-    OPERATION_ADD, OPERATION_SUBTRACT, OPERATION_MULTIPLY, OPERATION_DIVIDE,
-    OPERATION_REMAINDER, OPERATION_AND, OPERATION_OR, OPERATION_XOR, OPERATION_SHIFT_LEFT, OPERATION_SHIFT_RIGHT,
-    OPERATION_EQUAL, OPERATION_UNEQUAL, OPERATION_LESS, OPERATION_GREATER, OPERATION_AT_MOST, OPERATION_AT_LEAST,
-    OPERATION_BOTH, OPERATION_EITHER, OPERATION_REPEAT,
-    // clang-format on
+    OPERATION_ADD,
+    OPERATION_SUBTRACT,
+    OPERATION_MULTIPLY,
+    OPERATION_DIVIDE,
+
+    OPERATION_REMAINDER,
+    OPERATION_AND,
+    OPERATION_OR,
+    OPERATION_XOR,
+    OPERATION_SHIFT_LEFT,
+    OPERATION_SHIFT_RIGHT,
+
+    OPERATION_EQUAL,
+    OPERATION_UNEQUAL,
+    OPERATION_LESS,
+    OPERATION_GREATER,
+    OPERATION_AT_MOST,
+    OPERATION_AT_LEAST,
+
+    // These three are only parsed. build_binary makes other kinds of node of them.
+    OPERATION_LOGICAL_AND,
+    OPERATION_LOGICAL_OR,
+    OPERATION_REPEAT, // gdb's first@count.
 };
 
-// A scalar is held in 64 bits: an integer extended by its own sign, and any float as a double.
+static inline bool operation_needs_integers(enum operation operation)
+{
+    return operation >= OPERATION_REMAINDER && operation <= OPERATION_SHIFT_RIGHT;
+}
+
+static inline bool operation_shifts(enum operation operation)
+{
+    return operation == OPERATION_SHIFT_LEFT || operation == OPERATION_SHIFT_RIGHT;
+}
+
+static inline bool operation_compares(enum operation operation)
+{
+    return operation >= OPERATION_EQUAL && operation <= OPERATION_AT_LEAST;
+}
+
 struct expression {
     enum node_kind kind;
     const struct type *type;
     const struct expression *operands[3];
-    uint64_t bits;
-    unsigned width; // Also a register's index, an enum operation, an enum coordinate, or that a conversion is idle.
-    unsigned depth;
-    const struct ptx_variable *variable;
-    const uint8_t *bytes;
-    const char *name, *reason; // Of what is absent.
-    const struct function_call *call;
-    const struct screen *screen; // Of a whole condition; may be null.
-};
+    unsigned depth;                    // The height of the tree below this node.
+    const struct prefilter *prefilter; // Only the root of a condition may have one.
 
-struct screen {
-    const struct expression *word;
-    struct word_range range;
-};
-
-enum { MOST_ARGUMENTS = 16 };
-
-struct function_call {
-    const struct ptx_function *function;
-    const struct expression *arguments[MOST_ARGUMENTS];
-    bool by_address[MOST_ARGUMENTS]; // A reference to a value that is in no memory.
-    size_t count;
-    uint64_t slot; // Of a virtual function: its offset in the object's table, plus one.
-};
-
-struct builder {
-    const struct environment *environment;
-    struct arena *arena;
+    // The kind says which of these applies.
+    union {
+        uint64_t constant;                // NODE_CONSTANT: a scalar, as scalar.h describes it.
+        const uint8_t *bytes;             // NODE_BYTES
+        uint32_t register_index;          // NODE_REGISTER
+        bool keeps_bits;                  // NODE_CONVERT: the scalar is the same in both types, so there is no work.
+        enum operation operation;         // NODE_OPERATION
+        const struct function_call *call; // NODE_CALL
+        struct {
+            enum coordinate which;
+            unsigned axis;
+        } coordinate; // NODE_COORDINATE, and NODE_COORDINATES without the axis.
+        struct {
+            const struct ptx_variable *variable;
+            uint64_t offset;
+            const char *name; // The variable's name in the source.
+        } address;            // NODE_ADDRESS
+        struct {
+            unsigned first, count;
+        } bits; // NODE_BITS
+        struct {
+            const char *name, *reason;
+        } absent; // NODE_ABSENT
+    };
 };
 
 typedef const struct expression *node_t;
 
-// build.c: C++'s rules for types.
-node_t make_node(const struct builder *builder, struct expression node);
-node_t make_constant(const struct builder *builder, const struct type *type, uint64_t bits);
-node_t operate(const struct builder *builder, enum operation operation, const struct type *type, node_t left,
-               node_t right);
-node_t object_at(const struct builder *builder, const struct type *type, node_t address);
-node_t offset_address(const struct builder *builder, node_t address, uint64_t offset);
-MUST_CHECK struct error *build_name(const struct builder *builder, const char *name, node_t *result);
-MUST_CHECK struct error *build_register(const struct builder *builder, const char *name, node_t *result);
-MUST_CHECK struct error *build_member(const struct builder *builder, node_t object, const char *name, node_t *result);
-node_t member_node(const struct builder *builder, node_t object, const struct member *member);
-MUST_CHECK struct error *build_index(const struct builder *builder, node_t array, node_t index, node_t *result);
-MUST_CHECK struct error *build_unary(const struct builder *builder, char sign, node_t operand, node_t *result);
-MUST_CHECK struct error *build_binary(const struct builder *builder, enum operation operation, node_t left,
-                                      node_t right, node_t *result);
-MUST_CHECK struct error *build_cast(const struct builder *builder, const struct type *type, node_t operand,
-                                    node_t *result);
-MUST_CHECK struct error *build_choice(const struct builder *builder, node_t test, node_t yes, node_t no,
-                                      node_t *result);
+struct node_builder {
+    const struct environment *environment; // May be null where no name is looked up.
+    struct arena *arena;
+};
 
-node_t follow_reference(const struct builder *builder, node_t node);
+// Copies the node into the arena, and works out its depth.
+node_t make_node(const struct node_builder *builder, struct expression node);
 
-// bases.c
-node_t virtual_base_node(const struct builder *builder, node_t object, const struct member *base);
-// The address that a cast to another pointer type gives, which differs if one class is a base of the other.
-node_t move_class_pointer(const struct builder *builder, const struct type *type, node_t pointer);
+node_t make_constant(const struct node_builder *builder, const struct type *type, uint64_t scalar);
+node_t make_absent(const struct node_builder *builder, const struct type *type, const char *name, const char *reason);
+node_t make_bits(const struct node_builder *builder, const struct type *type, node_t whole, unsigned first,
+                 unsigned count);
+node_t make_operation(const struct node_builder *builder, enum operation operation, const struct type *type,
+                      node_t left, node_t right);
+node_t make_choice(const struct node_builder *builder, const struct type *type, node_t test, node_t yes, node_t no);
 
-// calls.c
-// `object` is null unless a member function is meant.
-MUST_CHECK struct error *build_call(const struct builder *builder, const char *name, node_t object,
-                                    const node_t *arguments, size_t count, node_t *result);
-// For an operator with a struct among its operands. `right` may be null.
-MUST_CHECK struct error *build_operator_call(const struct builder *builder, const char *sign, node_t left, node_t right,
-                                             node_t *result);
-// `bytes` has room for the node's type. Gives null, or why it failed.
-const char *perform_call(node_t node, struct subject subject, void *bytes);
+// A scalar becomes a constant, and anything else NODE_BYTES. A reference is followed.
+node_t make_from_bytes(const struct node_builder *builder, const struct type *type, const void *bytes);
 
-// evaluate.c
-node_t make_conversion(const struct builder *builder, const struct type *type, node_t node);
-uint64_t scalar_from_stored(const struct type *type, uint64_t stored);
-uint64_t scalar_to_stored(const struct type *type, uint64_t value);
-MUST_CHECK struct error *evaluate_scalar(node_t node, struct subject subject, uint64_t *value);
+// Converts one scalar to another. A constant is converted at once.
+node_t make_conversion(const struct node_builder *builder, const struct type *type, node_t node);
 
-// screen.c
-node_t add_screen(node_t condition, struct arena *arena);
-uint32_t screen_lanes(const struct screen *screen, const struct warp *warp, uint32_t frame); // Those that may pass.
+node_t object_at(const struct node_builder *builder, const struct type *type, node_t address);
+node_t offset_address(const struct node_builder *builder, node_t address, uint64_t offset);
+
+// What a reference refers to. Any other node is returned as it is.
+node_t follow_reference(const struct node_builder *builder, node_t node);

@@ -1,15 +1,17 @@
+// Reads a process's memory map and an executable's symbol table, and recognises the toolkit's source files.
 #include "symbols/host.h"
 
 #include <stdio.h>
 
+#include "base/text.h"
 #include "binary/elf_file.h"
-#include "symbols/symbols.h"
+#include "symbols/names.h"
 
-// As in /usr/local/cuda-13.0/include/ and a wheel's nvidia/cu13/include/.
+// The toolkit's headers are in folders such as /usr/local/cuda-13.0/include/ or a wheel's nvidia/cu13/include/.
 static bool is_in_toolkit(const char *path)
 {
     for (const char *at = strstr(path, "/cu"); at; at = strstr(at + 1, "/cu")) {
-        const char *version = at + (starts_with(at, "/cuda") ? strlen("/cuda") : strlen("/cu"));
+        const char *version = at + strlen(starts_with(at, "/cuda") ? "/cuda" : "/cu");
         if (starts_with(version + strspn(version, "-.0123456789"), "/include/"))
             return true;
     }
@@ -18,25 +20,40 @@ static bool is_in_toolkit(const char *path)
 
 bool is_system_source(const char *path)
 {
-    bool in_cccl = strstr(path, "/cub/") || strstr(path, "/thrust/") || strstr(path, "/libcudacxx/");
-    return is_in_toolkit(path) || (in_cccl && !ends_with(path, ".cu")) || strstr(path, "/include/c++/") ||
-           starts_with(path, "/usr/include/") || ends_with(path, ".stub.c") || strstr(path, "/lib/clang/");
+    bool is_in_cccl = strstr(path, "/cub/") || strstr(path, "/thrust/") || strstr(path, "/libcudacxx/");
+    bool is_cccl_header = is_in_cccl && !ends_with(path, ".cu");
+    bool is_compiler_header =
+        strstr(path, "/include/c++/") || strstr(path, "/lib/clang/") || starts_with(path, "/usr/include/");
+    bool is_generated = ends_with(path, ".stub.c");
+    return is_in_toolkit(path) || is_cccl_header || is_compiler_header || is_generated;
+}
+
+// A line of /proc/PID/maps reads "START-END PERMISSIONS OFFSET DEVICE INODE PATH".
+static struct host_mapping parse_mapping(const char *line, struct arena *arena)
+{
+    struct host_mapping mapping = {0};
+    char *dash;
+    mapping.start = strtoull(line, &dash, 16);
+    mapping.end = strtoull(dash + 1, NULL, 16);
+
+    const char *path = strchr(line, '/');
+    if (path && strstr(line, " r-xp "))
+        mapping.code_file = arena_string(arena, path, strcspn(path, "\n"));
+    return mapping;
 }
 
 const struct host_mapping *host_mappings(pid_t pid, struct arena *arena, size_t *count)
 {
-    FILE *maps = fopen(arena_format(arena, "/proc/%d/maps", (int)pid), "re");
-    AUTO_FREE char *line = NULL;
     VEC(struct host_mapping) found = {0};
-    for (size_t capacity = 0; maps && getline(&line, &capacity, maps) > 0;) {
-        char *rest;
-        uint64_t start = strtoull(line, &rest, 16);
-        const char *path = strstr(line, " r-xp ") ? strchr(line, '/') : NULL;
-        VEC_PUSH(found,
-                 {start, strtoull(rest + 1, NULL, 16), path ? arena_string(arena, path, strcspn(path, "\n")) : NULL});
-    }
-    if (maps)
+    FILE *maps = fopen(arena_format(arena, "/proc/%d/maps", (int)pid), "re");
+    if (maps) {
+        AUTO_FREE char *line = NULL;
+        size_t capacity = 0;
+        while (getline(&line, &capacity, maps) > 0)
+            VEC_PUSH(found, parse_mapping(line, arena));
         fclose(maps);
+    }
+
     *count = found.count;
     const struct host_mapping *mappings = VEC_TO_ARENA(arena, found);
     VEC_FREE(found);
@@ -54,15 +71,22 @@ bool host_address_is_mapped(pid_t pid, uint64_t address)
     return false;
 }
 
+static bool elf_defines_function(Elf *elf, const char *name)
+{
+    for (size_t i = 0;; i++) {
+        GElf_Sym symbol;
+        const char *candidate = elf_symbol(elf, i, &symbol);
+        if (!candidate)
+            return false;
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && name_matches(name, candidate))
+            return true;
+    }
+}
+
 bool host_defines_function(struct bytes executable, const char *name)
 {
     Elf *elf = elf_open_bytes((void *)executable.data, executable.size);
-    bool found = false;
-    GElf_Sym symbol;
-    const char *candidate;
-    for (size_t i = 0; elf && !found && (candidate = elf_symbol(elf, i, &symbol)); i++)
-        found =
-            GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && name_matches(name, candidate);
+    bool found = elf && elf_defines_function(elf, name);
     elf_end(elf);
     return found;
 }

@@ -5,15 +5,20 @@
 
 #include "base/cursor.h"
 
+// nvcc launches each kernel through a host function whose name has this, and then the kernel's name.
+#define LAUNCH_STUB_PREFIX "__device_stub_"
+
 struct host_mapping {
     uint64_t start, end;
     const char *code_file; // Null unless it is a file's machine code.
 };
 
-// A process's memory, in order of address. There is none if the process is gone.
+// A process's mappings, in order of address. There are none if the process is gone.
 const struct host_mapping *host_mappings(pid_t pid, struct arena *arena, size_t *count);
 bool host_address_is_mapped(pid_t pid, uint64_t address);
+
 // Whether an executable has a function of this name, as a user would type it.
 bool host_defines_function(struct bytes executable, const char *name);
+
 // Whether a source file is one of the CUDA toolkit's or the compiler's own.
 bool is_system_source(const char *path);

@@ -1,15 +1,17 @@
+// Looks return addresses up through libdwfl, and leaves out the frames that are not the user's.
 #include "symbols/host_lines.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
+#include "base/text.h"
 #include "symbols/debug_files.h"
 #include "symbols/host.h"
-#include "symbols/symbols.h"
+#include "symbols/names.h"
 
 struct host_lines {
     pid_t pid;
-    Dwfl *files;
+    Dwfl *files; // The files that the process had mapped when it was last looked at, or null.
 };
 
 struct host_lines *host_lines_create(pid_t pid)
@@ -26,16 +28,31 @@ void host_lines_destroy(struct host_lines *lines)
     free(lines);
 }
 
+// A return address follows its call, and so may be on the next line or even in the next function.
+static uint64_t call_address(uint64_t return_address)
+{
+    return return_address - 1;
+}
+
+static bool knows_all(Dwfl *files, const uint64_t *addresses, size_t count)
+{
+    for (size_t i = 0; i < count && addresses[i]; i++)
+        if (!dwfl_addrmodule(files, call_address(addresses[i])))
+            return false;
+    return true;
+}
+
 void host_lines_remember(struct host_lines *lines, const uint64_t *addresses, size_t count)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = find_no_debug_file};
-    bool known = lines->files;
-    for (size_t i = 0; known && i < count && addresses[i]; i++)
-        known = dwfl_addrmodule(lines->files, addresses[i] - 1);
-    Dwfl *fresh = known ? NULL : dwfl_begin(&callbacks);
-    if (fresh && dwfl_linux_proc_report(fresh, lines->pid) == 0 && dwfl_report_end(fresh, NULL, NULL) == 0 &&
-        dwfl_addrmodule(fresh, addresses[0] - 1)) {
+    if (lines->files && knows_all(lines->files, addresses, count))
+        return;
+
+    // The process may have ended, and then the older list of its files is the better one.
+    Dwfl *fresh = dwfl_begin(&callbacks);
+    bool is_read = fresh && dwfl_linux_proc_report(fresh, lines->pid) == 0 && dwfl_report_end(fresh, NULL, NULL) == 0;
+    if (is_read && dwfl_addrmodule(fresh, call_address(addresses[0]))) {
         dwfl_end(lines->files);
         lines->files = fresh;
     } else {
@@ -45,11 +62,20 @@ void host_lines_remember(struct host_lines *lines, const uint64_t *addresses, si
 
 typedef VEC(struct host_line) line_list;
 
+static const char *copy_or_null(struct arena *arena, const char *string)
+{
+    return string ? arena_format(arena, "%s", string) : NULL;
+}
+
+// A relative path starts from the folder in which its unit was compiled. A null path stays null.
 static const char *whole_path(struct arena *arena, Dwarf_Die *unit, const char *file)
 {
+    if (!file || *file == '/')
+        return copy_or_null(arena, file);
+
     Dwarf_Attribute attribute;
-    const char *folder = file && *file != '/' ? dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) : NULL;
-    return file ? arena_format(arena, "%s%s%s", folder ? folder : "", folder ? "/" : "", file) : NULL;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    return folder ? arena_format(arena, "%s/%s", folder, file) : copy_or_null(arena, file);
 }
 
 static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
@@ -60,21 +86,22 @@ static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
     return value;
 }
 
-// Gives the place of the outermost of the calls that were inlined here.
+// Adds a frame for each call that was inlined at the address. Gives `frame`, moved to the outermost of those calls.
 static struct host_line add_inlined_frames(Dwarf_Die *unit, Dwarf_Addr address, struct host_line frame,
                                            struct arena *arena, line_list *frames)
 {
     AUTO_FREE Dwarf_Die *innermost = NULL;
     AUTO_FREE Dwarf_Die *scopes = NULL;
     Dwarf_Files *files;
-    int count = dwarf_getscopes(unit, address, &innermost) > 0 && dwarf_getsrcfiles(unit, &files, NULL) == 0
-                    ? dwarf_getscopes_die(innermost, &scopes)
-                    : 0;
+    if (dwarf_getscopes(unit, address, &innermost) <= 0 || dwarf_getsrcfiles(unit, &files, NULL) != 0)
+        return frame;
+
+    int count = dwarf_getscopes_die(innermost, &scopes);
     for (int i = 0; i < count && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
         if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
             continue;
-        const char *name = dwarf_diename(&scopes[i]);
-        VEC_PUSH(*frames, {frame.file, name ? arena_format(arena, "%s", name) : NULL, frame.line});
+
+        VEC_PUSH(*frames, {frame.file, copy_or_null(arena, dwarf_diename(&scopes[i])), frame.line});
         frame.file = whole_path(arena, unit, dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL));
         frame.line = (unsigned)number_of(&scopes[i], DW_AT_call_line);
     }
@@ -86,7 +113,8 @@ static void add_frames(Dwfl *files, uint64_t address, struct arena *arena, line_
     Dwfl_Module *module = dwfl_addrmodule(files, address);
     const char *symbol = module ? dwfl_module_addrname(module, address) : NULL;
     AUTO_FREE char *function = symbol ? demangle_briefly(symbol) : NULL;
-    struct host_line frame = {.function = function ? arena_format(arena, "%s", function) : NULL};
+    struct host_line frame = {.function = copy_or_null(arena, function)};
+
     Dwarf_Addr bias;
     Dwarf_Die *unit = module ? dwfl_module_addrdie(module, address, &bias) : NULL;
     Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
@@ -99,28 +127,36 @@ static void add_frames(Dwfl *files, uint64_t address, struct arena *arena, line_
     VEC_PUSH(*frames, frame);
 }
 
-// Whether a function is the one that nvcc makes under a kernel's own name, to call its stub.
-static bool is_kernel_of(const char *stub, const char *function)
+// Whether a function is the one that nvcc makes under a kernel's own name, to call its stub. `stub` is what follows the
+// prefix in the stub's name, which is the kernel's name, either mangled or plain.
+static bool is_caller_of_stub(const char *stub, const char *function)
 {
+    const char *end = function + strcspn(function, "<");
+    const char *last_colon = memrchr(function, ':', (size_t)(end - function));
+    const char *name = last_colon ? last_colon + 1 : function;
+    size_t length = (size_t)(end - name);
+
     AUTO_TEXT struct text mangled = {0};
-    size_t length = strcspn(function, "<");
-    const char *name = memrchr(function, ':', length);
-    name = name ? name + 1 : function;
-    length -= (size_t)(name - function);
     text_format(&mangled, "%zu%.*s", length, (int)length, name);
-    return strstr(stub, mangled.bytes) || (!strncmp(stub, name, length) && strchr("<", stub[length]));
+    if (strstr(stub, mangled.bytes))
+        return true;
+    return strncmp(stub, name, length) == 0 && (stub[length] == '<' || !stub[length]);
 }
 
-// nvcc's wrappers around a launch claim the kernel's own lines.
+// nvcc's wrappers around a launch claim the kernel's own lines. Gives the index of the first frame outside them.
 static size_t skip_launch_stubs(const line_list *frames)
 {
-    static const char mark[] = "__device_stub_";
     size_t first = 0;
     for (size_t i = 0; i < frames->count; i++) {
-        const char *stub = frames->items[i].function ? strstr(frames->items[i].function, mark) : NULL;
-        const char *caller = i + 1 < frames->count ? frames->items[i + 1].function : NULL;
-        if (stub)
-            first = i + 1 + (caller && is_kernel_of(stub + strlen(mark), caller));
+        const char *function = frames->items[i].function;
+        const char *stub = function ? strstr(function, LAUNCH_STUB_PREFIX) : NULL;
+        if (!stub)
+            continue;
+
+        first = i + 1;
+        const char *caller = first < frames->count ? frames->items[first].function : NULL;
+        if (caller && is_caller_of_stub(stub + strlen(LAUNCH_STUB_PREFIX), caller))
+            first++;
     }
     return first;
 }
@@ -128,13 +164,15 @@ static size_t skip_launch_stubs(const line_list *frames)
 size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size_t count, struct arena *arena,
                        struct host_line *results)
 {
-    line_list frames = {0};
-    size_t found = 0;
     if (!addresses || !addresses[0])
         return 0;
+
     host_lines_remember(lines, addresses, count);
+    line_list frames = {0};
     for (size_t i = 0; lines->files && i < count && addresses[i]; i++)
-        add_frames(lines->files, addresses[i] - 1, arena, &frames);
+        add_frames(lines->files, call_address(addresses[i]), arena, &frames);
+
+    size_t found = 0;
     for (size_t i = skip_launch_stubs(&frames); i < frames.count && found < count; i++)
         if (frames.items[i].file && !is_system_source(frames.items[i].file))
             results[found++] = frames.items[i];

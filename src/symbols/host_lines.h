@@ -1,4 +1,6 @@
 // The source lines of a process's return addresses, without gdb.
+//
+// A list of addresses is innermost first, and ends after `count` or at the first zero.
 #pragma once
 
 #include <sys/types.h>
@@ -14,8 +16,10 @@ struct host_line {
 
 struct host_lines *host_lines_create(pid_t pid);
 void host_lines_destroy(struct host_lines *lines);
+
 // Notes which files these addresses are in, so that they can still be looked up once the process has ended.
 void host_lines_remember(struct host_lines *lines, const uint64_t *addresses, size_t count);
+
 // Gives at most `count` frames of the user's own code, innermost first. Their text is the arena's.
 size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size_t count, struct arena *arena,
                        struct host_line *results);

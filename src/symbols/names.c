@@ -1,25 +1,43 @@
-// C++ names, through the C++ runtime's demangler.
+// Demangles through the C++ runtime, and then removes what nobody would want to read or type.
+#include "symbols/names.h"
+
 #include <ctype.h>
 
-#include "symbols/internal.h"
+#include "base/text.h"
 
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status); // NOLINT(*-reserved-identifier)
 
-static void drop_namespaces(char *name, const char *prefix, bool has_version)
+// Removes the text from `start` up to `end`, and keeps what follows.
+static void erase(char *start, const char *end)
 {
-    for (char *start = name, *end; (start = strstr(start, prefix)) && (end = strstr(start, "::"));) {
-        if (!has_version || (start > name && start[-1] == ':' && isdigit((unsigned char)start[strlen(prefix)])))
-            memmove(start, end + 2, strlen(end + 2) + 1);
-        else
-            start++;
+    memmove(start, end, strlen(end) + 1);
+}
+
+// Removes each piece of text that begins with `opener` and ends with `closer`.
+static void erase_all(char *name, const char *opener, const char *closer)
+{
+    for (char *start = strstr(name, opener); start; start = strstr(start, opener)) {
+        const char *end = strstr(start, closer);
+        if (!end)
+            return;
+        erase(start, end + strlen(closer));
     }
 }
 
-// Numba's run to a hundred characters, and nobody types one.
-static void drop_abi_tags(char *name)
+// Removes each inner namespace whose name is the prefix and a version, as in thrust::THRUST_200802_SM_900_NS::.
+static void erase_versioned_namespaces(char *name, const char *prefix)
 {
-    for (char *start = name, *end; (start = strstr(start, "[abi:")) && (end = strchr(start, ']'));)
-        memmove(start, end + 1, strlen(end + 1) + 1);
+    for (char *start = strstr(name, prefix); start; start = strstr(start, prefix)) {
+        const char *end = strstr(start, "::");
+        if (!end)
+            return;
+
+        bool is_inner = start > name && start[-1] == ':';
+        if (is_inner && isdigit((unsigned char)start[strlen(prefix)]))
+            erase(start, end + strlen("::"));
+        else
+            start++;
+    }
 }
 
 char *demangle(const char *name)
@@ -27,89 +45,148 @@ char *demangle(const char *name)
     char *readable = starts_with(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
     if (!readable)
         return copy_string(name);
-    // nvcc puts what has internal linkage in a namespace named after the file, and Thrust and CUB all that they have
-    // in one named after their version.
-    drop_namespaces(readable, "_INTERNAL_", false);
-    drop_namespaces(readable, "THRUST_", true);
-    drop_namespaces(readable, "CUB_", true);
-    drop_abi_tags(readable);
+
+    // nvcc puts what has internal linkage in a namespace named after the file.
+    erase_all(readable, "_INTERNAL_", "::");
+    erase_versioned_namespaces(readable, "THRUST_");
+    erase_versioned_namespaces(readable, "CUB_");
+
+    // Numba's ABI tags run to a hundred characters.
+    erase_all(readable, "[abi:", "]");
     return readable;
 }
 
-// Where the bracketed text that ends at `close` begins.
-static size_t opening_of(const char *text, size_t close, char open_bracket, char close_bracket)
+// Ends the text before the function's parameters. A parenthesis in a qualifier or a template argument is not those.
+static void cut_parameters(char *text)
 {
-    for (size_t i = close + 1, depth = 0; i-- > 0;) {
-        depth += text[i] == close_bracket;
-        if (text[i] == open_bracket && --depth == 0)
-            return i;
+    char *close = strrchr(text, ')');
+    if (!close || strstr(close, "::") || strchr(close, '>'))
+        return;
+
+    size_t depth = 0;
+    for (ptrdiff_t i = close - text; i >= 0; i--) {
+        if (text[i] == ')')
+            depth++;
+        else if (text[i] == '(')
+            depth--;
+
+        if (depth == 0) {
+            text[i] = 0;
+            return;
+        }
     }
-    return close + 1;
+    close[1] = 0;
 }
 
-// Only a template's name has its result's type before it.
-static size_t name_start(const char *text)
+// Only a template's name has its result's type before it. The name follows the last space that is in no brackets.
+static const char *skip_result_type(const char *text)
 {
-    size_t start = 0;
-    for (size_t i = 0, depth = 0; ends_with(text, ">") && text[i] && (depth || !starts_with(text + i, "operator"));
-         i++) {
-        depth += (strchr("<({[", text[i]) != NULL) - (depth && strchr(">)}]", text[i]));
-        start = text[i] == ' ' && !depth && !starts_with(text + i, " const") ? i + 1 : start;
+    if (!ends_with(text, ">"))
+        return text;
+
+    const char *name = text;
+    size_t depth = 0;
+    for (const char *at = text; *at; at++) {
+        if (depth == 0 && starts_with(at, "operator"))
+            break;
+
+        if (strchr("<({[", *at))
+            depth++;
+        else if (depth > 0 && strchr(">)}]", *at))
+            depth--;
+        else if (depth == 0 && *at == ' ' && !starts_with(at, " const"))
+            name = at + 1;
     }
-    return start;
+    return name;
 }
 
 char *demangle_briefly(const char *name)
 {
     char *text = demangle(name);
-    const char *close = strrchr(text, ')');
-    if (close && !strstr(close, "::") && !strchr(close, '>'))
-        text[opening_of(text, (size_t)(close - text), '(', ')')] = 0;
-    size_t start = name_start(text);
-    return memmove(text, text + start, strlen(text + start) + 1);
+    cut_parameters(text);
+    erase(text, skip_result_type(text));
+    return text;
 }
 
 bool is_qualified_as(const char *full, const char *name)
 {
     if (starts_with(name, "::"))
-        return string_equal(full, name + 2);
-    size_t extra = strlen(full) - strlen(name);
-    return ends_with(full, name) && (extra == 0 || full[extra - 1] == ':');
+        return string_equal(full, name + strlen("::"));
+    if (!ends_with(full, name))
+        return false;
+
+    size_t qualifiers = strlen(full) - strlen(name);
+    return qualifiers == 0 || full[qualifiers - 1] == ':';
 }
 
-// Drops spaces and, if asked, template arguments.
-static char *squeeze(char *text, bool drops_arguments)
+static void erase_spaces(char *text)
 {
-    size_t kept = 0, depth = 0;
-    const char *operator_name = strstr(text, "operator");
+    char *kept = text;
+    for (const char *at = text; *at; at++)
+        if (!isspace((unsigned char)*at))
+            *kept++ = *at;
+    *kept = 0;
+}
+
+static void erase_template_arguments(char *text)
+{
+    // The angle brackets in operator<< or operator-> enclose nothing.
+    const char *keyword = strstr(text, "operator");
+    const char *sign = keyword ? keyword + strlen("operator") : text;
+    const char *sign_end = keyword ? sign + strspn(sign, "<>=-") : text;
+
+    char *kept = text;
+    size_t depth = 0;
     for (const char *at = text; *at; at++) {
-        bool is_bracket = drops_arguments && (!operator_name || at < operator_name ||
-                                              at > operator_name + strspn(operator_name + 8, "<>=-") + 7);
-        depth += is_bracket && *at == '<';
-        if (!depth && !isspace((unsigned char)*at))
-            text[kept++] = *at;
-        depth -= is_bracket && *at == '>' && depth;
+        bool is_in_sign = at >= sign && at < sign_end;
+        if (!is_in_sign && *at == '<')
+            depth++;
+        else if (!is_in_sign && *at == '>' && depth > 0)
+            depth--;
+        else if (depth == 0)
+            *kept++ = *at;
     }
-    text[kept] = 0;
-    return text;
+    *kept = 0;
+}
+
+// Most names can be ruled out without demangling them, because the typed name's last word would be in the mangled one.
+// An operator's name is not spelt out there.
+static bool may_match(const char *typed, const char *mangled)
+{
+    if (strstr(typed, "operator"))
+        return true;
+
+    const char *end = typed + strcspn(typed, "<(");
+    const char *word = end;
+    while (word > typed && (isalnum((unsigned char)word[-1]) || word[-1] == '_'))
+        word--;
+    return memmem(mangled, strlen(mangled), word, (size_t)(end - word)) != NULL;
 }
 
 bool name_matches(const char *typed, const char *mangled)
 {
     if (string_equal(typed, mangled))
         return true;
-    size_t plain = strcspn(typed, "<(");
-    const char *word = typed + plain;
-    while (word > typed && (isalnum((unsigned char)word[-1]) || word[-1] == '_'))
-        word--;
-    // Most names can be ruled out without demangling them. Operators are the exception.
-    if (!strstr(typed, "operator") && !memmem(mangled, strlen(mangled), word, (size_t)(typed + plain - word)))
+    if (!may_match(typed, mangled))
         return false;
-    AUTO_FREE char *wanted = squeeze(copy_string(typed), false);
+
+    AUTO_FREE char *wanted = copy_string(typed);
     AUTO_FREE char *brief = demangle_briefly(mangled);
     AUTO_FREE char *full = demangle(mangled);
+    erase_spaces(wanted);
+
+    // Try f<8>(int), then f<8>, and then f.
     char *with_parameters = strstr(full, brief);
-    if (with_parameters && is_qualified_as(squeeze(with_parameters, false), wanted))
+    if (with_parameters) {
+        erase_spaces(with_parameters);
+        if (is_qualified_as(with_parameters, wanted))
+            return true;
+    }
+
+    erase_spaces(brief);
+    if (is_qualified_as(brief, wanted))
         return true;
-    return is_qualified_as(squeeze(brief, false), wanted) || is_qualified_as(squeeze(brief, true), wanted);
+
+    erase_template_arguments(brief);
+    return is_qualified_as(brief, wanted);
 }

@@ -1,0 +1,121 @@
+// The ways to make an expression, and what can be asked of one without evaluating it.
+#include "eval/expression.h"
+
+#include "eval/lookup.h"
+#include "eval/operators.h"
+#include "eval/parse.h"
+#include "eval/parse_type.h"
+#include "eval/prefilter.h"
+
+enum { LONGEST_EXPRESSION = 4096 };
+
+struct error *expression_compile(const char *text, const struct environment *environment, struct arena *arena,
+                                 const struct expression **result)
+{
+    if (strlen(text) > LONGEST_EXPRESSION)
+        return error_new("The expression is longer than %d characters.", LONGEST_EXPRESSION);
+
+    struct expression_parser parser = {.builder = {environment, arena}, .at = skip_spaces(text)};
+    TRY(parse_expression(&parser, result));
+    return *parser.at ? syntax_error(&parser) : NULL;
+}
+
+struct error *condition_compile(const char *text, const struct environment *environment, struct arena *arena,
+                                const struct expression **result)
+{
+    const struct node_builder builder = {environment, arena};
+    TRY(expression_compile(text, environment, arena, result));
+    TRY(build_cast(&builder, type_builtin("bool"), *result, result));
+    *result = with_prefilter(*result, arena);
+    return NULL;
+}
+
+struct error *expression_type_of(const char *text, const struct environment *environment, struct arena *arena,
+                                 const struct type **result)
+{
+    struct expression_parser parser = {.builder = {environment, arena}, .at = skip_spaces(text)};
+    *result = strlen(text) <= LONGEST_EXPRESSION ? parse_type(&parser) : NULL;
+    if (*result && !*parser.at)
+        return NULL;
+
+    struct environment without_calls = *environment;
+    without_calls.makes_no_calls = true;
+    node_t node = NULL;
+    TRY(expression_compile(text, &without_calls, arena, &node));
+    *result = node->type;
+    return NULL;
+}
+
+const struct expression *expression_of_variable(const struct variable *variable, const struct environment *environment,
+                                                struct arena *arena)
+{
+    return variable_node(&(struct node_builder){environment, arena}, variable);
+}
+
+const struct expression *expression_of_bytes(const struct type *type, const void *bytes, struct arena *arena)
+{
+    return make_from_bytes(&(struct node_builder){.arena = arena}, type, bytes);
+}
+
+const struct type *expression_type(const struct expression *expression)
+{
+    return expression->type;
+}
+
+bool expression_is_in_memory(const struct expression *expression)
+{
+    return expression->kind == NODE_MEMORY;
+}
+
+bool expression_is_constant(const struct expression *expression)
+{
+    if (!expression->operands[0])
+        return expression->kind == NODE_CONSTANT;
+    if (expression->kind == NODE_MEMORY)
+        return false;
+
+    for (size_t i = 0; i < COUNT_OF(expression->operands); i++)
+        if (expression->operands[i] && !expression_is_constant(expression->operands[i]))
+            return false;
+    return true;
+}
+
+bool expression_absent_part(const struct expression *expression, const char **name, const char **reason)
+{
+    if (expression->kind == NODE_ABSENT) {
+        *name = expression->absent.name;
+        *reason = expression->absent.reason;
+        return true;
+    }
+
+    // Only these operands are always evaluated. Either branch of a choice may not be.
+    if (expression->operands[0] && expression_absent_part(expression->operands[0], name, reason))
+        return true;
+    return expression->kind == NODE_OPERATION && expression_absent_part(expression->operands[1], name, reason);
+}
+
+size_t length_outside_brackets(const char *text, const char *enders)
+{
+    int depth = 0;
+    char quote = 0;
+    size_t length = 0;
+
+    for (; text[length]; length++) {
+        char c = text[length];
+        if (quote) {
+            if (c == '\\' && text[length + 1])
+                length++;
+            else if (c == quote)
+                quote = 0;
+        } else if (depth <= 0 && strchr(enders, c)) {
+            break;
+        } else if (c == '"' || c == '\'') {
+            quote = c;
+        } else if (strchr("([{", c)) {
+            depth++;
+        } else if (strchr(")]}", c)) {
+            depth--;
+        }
+    }
+    return length;
+}

@@ -1,0 +1,57 @@
+// C++ expressions over device code.
+//
+// Compiling an expression binds its names at one instruction, and gives a tree that never changes and lives as long as
+// the arena that it was built in. Compiling reads symbols, so it is not thread-safe. Evaluating needs no symbols, works
+// on a whole warp at once, and may run on any of the engine's threads.
+#pragma once
+
+#include "engine/control.h"
+#include "symbols/variables.h"
+
+struct expression;
+struct value_history;
+
+// The thread and call frame in which an expression is evaluated. The warp is null if only constants are needed.
+struct subject {
+    struct thread thread;
+    uint32_t frame;
+};
+
+// What the names in an expression can refer to.
+struct environment {
+    struct scope scope;  // Its function is null where there is no thread, and only constants can be used.
+    struct image *image; // Null if the code is not loaded. Then it is not known whether a register has been written.
+    const struct value_history *history;
+    struct subject subject; // Evaluates what must be known while compiling, such as the count in a[0]@n.
+    const struct expression *old_value, *new_value; // $old and $new, in a watchpoint's condition.
+    bool makes_no_calls;                            // Only the type is wanted, so called functions do not run.
+};
+
+// A name that is not in scope gives ERROR_UNKNOWN_NAME.
+MUST_CHECK struct error *expression_compile(const char *text, const struct environment *environment,
+                                            struct arena *arena, const struct expression **result);
+
+// As expression_compile, for an expression that will be given to condition_test.
+MUST_CHECK struct error *condition_compile(const char *text, const struct environment *environment, struct arena *arena,
+                                           const struct expression **result);
+
+// The type that `text` names or, if it is an expression, that it has. No function is called.
+MUST_CHECK struct error *expression_type_of(const char *text, const struct environment *environment,
+                                            struct arena *arena, const struct type **result);
+
+const struct expression *expression_of_variable(const struct variable *variable, const struct environment *environment,
+                                                struct arena *arena);
+
+// A value that is in none of the program's memory. The bytes are copied.
+const struct expression *expression_of_bytes(const struct type *type, const void *bytes, struct arena *arena);
+
+const struct type *expression_type(const struct expression *expression);
+bool expression_is_in_memory(const struct expression *expression);
+bool expression_is_constant(const struct expression *expression);
+
+// Whether the expression is certain to need a variable that has no value at its instruction. If so, gives that
+// variable's name and the reason.
+bool expression_absent_part(const struct expression *expression, const char **name, const char **reason);
+
+// How far an expression's text goes before one of `enders` that is in no brackets or quotes.
+size_t length_outside_brackets(const char *text, const char *enders);

@@ -1,0 +1,156 @@
+// Writes single numbers.
+#include "eval/format_number.h"
+
+#include <float.h>
+#include <stdio.h>
+
+#include "eval/scalar.h"
+
+void format_character(struct text *text, unsigned char c, char quote)
+{
+    static const char specials[] = "\a\b\f\n\r\t\v\\";
+    static const char letters[] = "abfnrtv\\";
+    const char *special = c ? strchr(specials, c) : NULL;
+
+    if (special)
+        text_format(text, "\\%c", letters[special - specials]);
+    else if (c == (unsigned char)quote)
+        text_format(text, "\\%c", quote);
+    else if (c >= ' ' && c <= '~')
+        text_format(text, "%c", c);
+    else
+        text_format(text, "\\%03o", c);
+}
+
+static bool reads_back_as(const char *digits, const struct type *type, double value)
+{
+    double read = type->size == 4 ? strtof(digits, NULL) : strtod(digits, NULL);
+    return scalar_to_stored(type, double_bits(read)) == scalar_to_stored(type, double_bits(value));
+}
+
+// The shortest text that reads back as the same value of the type.
+static void format_real(struct text *text, const struct type *type, double value)
+{
+    if (isnan(value)) {
+        text_add(text, "nan");
+        return;
+    }
+    if (isinf(value)) {
+        text_add(text, value < 0 ? "-inf" : "inf");
+        return;
+    }
+
+    char scientific[40];
+    int digits = 0;
+    do {
+        digits++;
+        snprintf(scientific, sizeof scientific, "%.*e", digits - 1, value);
+    } while (digits < DBL_DECIMAL_DIG && !reads_back_as(scientific, type, value));
+
+    // The exponent is shown where %g would show it.
+    long exponent = strtol(strchr(scientific, 'e') + 1, NULL, 10);
+    int most_digits = type->size == 8 ? DBL_DECIMAL_DIG : FLT_DECIMAL_DIG;
+    if (exponent < -4 || exponent >= most_digits)
+        text_add(text, scientific);
+    else
+        text_format(text, "%.*f", (int)MAX(digits - 1 - exponent, 0), value);
+}
+
+static void format_binary(struct text *text, uint64_t value)
+{
+    int highest_bit = value ? 63 - __builtin_clzll(value) : 0;
+    for (int bit = highest_bit; bit >= 0; bit--)
+        text_add(text, value >> bit & 1 ? "1" : "0");
+}
+
+static void format_by_letter(struct text *text, const struct type *type, uint64_t scalar, char letter)
+{
+    // These letters show a float's whole part. The others show its bits.
+    if (type->kind == TYPE_FLOAT && strchr("duc", letter)) {
+        text_format(text, "%.0f", trunc(double_from_bits(scalar)));
+        return;
+    }
+
+    uint64_t stored = scalar_to_stored(type, scalar);
+    switch (letter) {
+    case 't':
+        format_binary(text, stored);
+        break;
+    case 'c':
+        text_format(text, "%ld '", type->is_signed ? sign_extend(scalar, 8) : (int64_t)low_bits(scalar, 8));
+        format_character(text, (unsigned char)scalar, '\'');
+        text_add(text, "'");
+        break;
+    case 'd':
+    case 'f':
+        text_format(text, "%ld", sign_extend(stored, (unsigned)type->size * 8));
+        break;
+    case 'u':
+        text_format(text, "%lu", stored);
+        break;
+    case 'o':
+        text_format(text, "%#lo", stored);
+        break;
+    case 'z':
+        text_format(text, "0x%0*lx", (int)type->size * 2, stored);
+        break;
+    default:
+        text_format(text, "0x%lx", stored);
+    }
+}
+
+static const struct enumerator *find_enumerator(const struct type *type, uint64_t scalar)
+{
+    for (size_t i = 0; i < type->count; i++)
+        if (type->enumerators[i].value == scalar_to_stored(type, scalar))
+            return &type->enumerators[i];
+    return NULL;
+}
+
+void format_scalar(struct text *text, const struct type *type, uint64_t scalar, char letter)
+{
+    const struct enumerator *enumerator = type->kind == TYPE_ENUM ? find_enumerator(type, scalar) : NULL;
+
+    if (type->kind == TYPE_FLOAT && (!letter || letter == 'f'))
+        format_real(text, type, double_from_bits(scalar));
+    else if (letter)
+        format_by_letter(text, type, scalar, letter);
+    else if (enumerator)
+        text_add(text, enumerator->name);
+    else if (type->kind == TYPE_BOOL && scalar <= 1)
+        text_add(text, scalar ? "true" : "false");
+    else if (type->is_character)
+        format_by_letter(text, type, scalar, 'c');
+    else
+        text_format(text, type->is_signed ? "%ld" : "%lu", scalar);
+}
+
+void format_wide_integer(struct text *text, const struct type *type, wide_integer value, char letter)
+{
+    enum { BITS = 128 };
+    bool is_signed = letter ? letter != 'u' : type->is_signed;
+    unsigned base = 10;
+
+    if (letter == 't') {
+        base = 2;
+    } else if (letter == 'o') {
+        base = 8;
+        text_add(text, "0");
+    } else if (letter == 'x' || letter == 'z' || letter == 'a') {
+        base = 16;
+        text_add(text, "0x");
+    } else if (is_signed && value >> (BITS - 1)) {
+        value = -value;
+        text_add(text, "-");
+    }
+
+    // The digits are found from the last to the first.
+    char digits[BITS + 1] = {0};
+    char *first = &digits[BITS];
+    do {
+        first--;
+        *first = "0123456789abcdef"[value % base];
+        value /= base;
+    } while (value);
+    text_add(text, first);
+}

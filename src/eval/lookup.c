@@ -1,0 +1,225 @@
+// Looks up the names of variables, members and registers.
+#include "eval/lookup.h"
+
+#include "eval/members.h"
+#include "symbols/globals.h"
+
+enum { DEEPEST_LAMBDA = 8 };
+
+static node_t register_node(const struct node_builder *builder, const char *name, const struct type *type,
+                            uint32_t index)
+{
+    const struct environment *environment = builder->environment;
+    const struct scope *scope = &environment->scope;
+    enum register_state state = REGISTER_READY;
+    if (environment->image)
+        state = image_register_state(environment->image, scope->function, scope->instruction, index);
+
+    if (state == REGISTER_UNASSIGNED)
+        return make_absent(builder, type, name, "not assigned yet");
+    if (state != REGISTER_READY || type->size > sizeof(uint64_t))
+        return make_absent(builder, type, name, "optimized out");
+    return make_node(builder, (struct expression){NODE_REGISTER, type, .register_index = index});
+}
+
+node_t variable_node(const struct node_builder *builder, const struct variable *variable)
+{
+    const struct location *location = &variable->location;
+    const struct type *type = variable->type;
+
+    if (location->kind == LOCATION_REGISTER)
+        return follow_reference(builder, register_node(builder, variable->name, type, location->reg));
+
+    if (location->kind == LOCATION_MEMORY) {
+        struct expression address = {NODE_ADDRESS, type_builtin("unsigned long"),
+                                     .address = {location->variable, location->value, variable->name}};
+        return follow_reference(builder, object_at(builder, type, make_node(builder, address)));
+    }
+
+    if (location->kind == LOCATION_CONSTANT && type->size <= sizeof location->constant)
+        return make_from_bytes(builder, type, &location->constant);
+
+    const char *reason = location->reason ? location->reason : "optimized out";
+    return follow_reference(builder, make_absent(builder, type, variable->name, reason));
+}
+
+static const struct type *type_of_register(enum ptx_type type, const char *name)
+{
+    unsigned bits = ptx_type_bits(type);
+
+    // From sm_100 on, registers have no type, but nvcc still names those that hold floats %f and %fd.
+    if (type == PTX_F32 || type == PTX_F64 || (name[0] == 'f' && bits >= 32))
+        return type_builtin(bits >= 64 ? "double" : "float");
+
+    if (bits < 8)
+        return type_builtin("bool");
+    if (bits <= 16)
+        return type_builtin("short");
+    return type_builtin(bits == 32 ? "int" : "long");
+}
+
+struct error *build_register(const struct node_builder *builder, const char *name, node_t *result)
+{
+    const struct ptx_function *function = builder->environment->scope.function;
+    const char *with_percent = arena_format(builder->arena, "%%%s", name);
+    uint32_t index;
+    bool exists = function && (ptx_find_register(function->body, with_percent, &index) ||
+                               ptx_find_register(function->body, name, &index));
+    if (!exists)
+        return error_new("No PTX register named \"%s\" here.", with_percent);
+
+    const struct type *type = type_of_register(function->body->register_types[index], name);
+    *result = register_node(builder, with_percent, type, index);
+    return NULL;
+}
+
+// The sentence that ends an error, which is empty if there is nothing to suggest.
+static const char *did_you_mean(struct arena *arena, const struct suggestion *suggestion)
+{
+    return suggestion->best ? arena_format(arena, " Did you mean \"%s\"?", suggestion->best) : "";
+}
+
+struct error *build_member(const struct node_builder *builder, node_t object, const char *name, node_t *result)
+{
+    if (object->type->kind == TYPE_POINTER)
+        object = object_at(builder, object->type->target, object);
+
+    struct suggestion suggestion = {name};
+    *result = find_member(builder, object, name, &suggestion);
+    if (*result)
+        return NULL;
+
+    AUTO_TEXT struct text type = {0};
+    type_name(object->type, &type);
+    return error_new("There is no member named %s in %s.%s", name, type.bytes,
+                     did_you_mean(builder->arena, &suggestion));
+}
+
+// In a lambda, `this` is the closure, which may hold the `this` of the function around it.
+static node_t find_through_this(const struct node_builder *builder, node_t self, const char *name,
+                                struct suggestion *suggestion)
+{
+    for (unsigned depth = 0; self && self->type->kind == TYPE_POINTER && depth < DEEPEST_LAMBDA; depth++) {
+        node_t object = object_at(builder, self->type->target, self);
+        node_t found = find_member(builder, object, name, suggestion);
+        if (found)
+            return found;
+
+        struct suggestion unused = {""};
+        self = find_member(builder, object, "__this", &unused);
+        if (!self)
+            self = find_member(builder, object, "this", &unused);
+    }
+    return NULL;
+}
+
+static node_t find_local(const struct node_builder *builder, const variable_list *locals, const char *name)
+{
+    VEC_EACH(variable, *locals)
+        if (string_equal(variable->name, name))
+            return variable_node(builder, variable);
+    return NULL;
+}
+
+static node_t find_global(const struct node_builder *builder, const char *name)
+{
+    struct scope scope = builder->environment->scope;
+    struct variable variable;
+    if (scope_find_global(scope, name, &variable) || symbols_find_enumerator(scope.symbols, name, &variable))
+        return variable_node(builder, &variable);
+    return NULL;
+}
+
+static node_t find_in_scope(const struct node_builder *builder, const char *name, struct suggestion *suggestion)
+{
+    variable_list variables = {0};
+    scope_variables(builder->environment->scope, &variables);
+
+    node_t found = find_local(builder, &variables, name);
+    if (!found)
+        found = find_through_this(builder, find_local(builder, &variables, "this"), name, suggestion);
+    if (!found)
+        found = find_global(builder, name);
+
+    if (!found) {
+        scope_globals(builder->environment->scope, &variables);
+        VEC_EACH(variable, variables)
+            suggestion_consider(suggestion, variable->name);
+    }
+    VEC_FREE(variables);
+    return found;
+}
+
+// A struct of three unsigned ints, x, y and z.
+static const struct type *coordinates_type(struct arena *arena, const char *name)
+{
+    static const char *const axes[] = {"x", "y", "z"};
+    struct aggregate *aggregate = ARENA_NEW(arena, struct aggregate);
+    aggregate->count = COUNT_OF(axes);
+    aggregate->members = ARENA_ARRAY(arena, struct member, COUNT_OF(axes));
+    for (size_t i = 0; i < COUNT_OF(axes); i++)
+        aggregate->members[i] = (struct member){axes[i], type_builtin("unsigned int"), .offset = i * sizeof(uint32_t)};
+
+    struct type *type = ARENA_NEW(arena, struct type);
+    *type = (struct type){TYPE_STRUCT, name, .size = COUNT_OF(axes) * sizeof(uint32_t), .aggregate = aggregate};
+    return type;
+}
+
+static node_t find_coordinates(const struct node_builder *builder, const char *name, struct suggestion *suggestion)
+{
+    static const struct {
+        const char *name, *type_name;
+        enum coordinate which;
+    } known[] = {
+        {"threadIdx", "uint3", THREAD_INDEX},
+        {"blockIdx", "uint3", BLOCK_INDEX},
+        {"blockDim", "dim3", BLOCK_SIZE},
+        {"gridDim", "dim3", GRID_SIZE},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (string_equal(name, known[i].name)) {
+            const struct type *type = coordinates_type(builder->arena, known[i].type_name);
+            return make_node(builder, (struct expression){NODE_COORDINATES, type, .coordinate = {known[i].which}});
+        }
+        suggestion_consider(suggestion, known[i].name);
+    }
+    return NULL;
+}
+
+static node_t find_predefined_constant(const struct node_builder *builder, const char *name)
+{
+    if (string_equal(name, "false"))
+        return make_constant(builder, type_builtin("bool"), false);
+    if (string_equal(name, "true"))
+        return make_constant(builder, type_builtin("bool"), true);
+    if (string_equal(name, "nullptr") || string_equal(name, "NULL"))
+        return make_constant(builder, type_pointer_to(builder->arena, type_builtin("void")), 0);
+    if (string_equal(name, "warpSize"))
+        return make_constant(builder, type_builtin("int"), WARP_SIZE);
+    return NULL;
+}
+
+struct error *build_name(const struct node_builder *builder, const char *name, node_t *result)
+{
+    const struct scope *scope = &builder->environment->scope;
+    *result = find_predefined_constant(builder, name);
+    if (*result)
+        return NULL;
+    if (!scope->function)
+        return error_of_kind(ERROR_UNKNOWN_NAME, "No symbol \"%s\": no kernel is stopped.", name);
+
+    struct suggestion suggestion = {name};
+    *result = find_coordinates(builder, name, &suggestion);
+    if (!*result)
+        *result = find_in_scope(builder, name, &suggestion);
+    if (*result)
+        return NULL;
+
+    if (!scope->routine->entry)
+        return error_of_kind(ERROR_UNKNOWN_NAME,
+                             "No symbol \"%s\": %s has no variable information. Build it with nvcc -G.", name,
+                             scope->routine->name);
+    return error_of_kind(ERROR_UNKNOWN_NAME, "No symbol \"%s\" in %s.%s", name, scope->routine->name,
+                         did_you_mean(builder->arena, &suggestion));
+}

@@ -1,0 +1,44 @@
+// Chooses which of the program's device functions a call in an expression means. This follows C++'s overload resolution
+// loosely: each argument's conversion has a cost, and the function with the lowest total wins.
+#pragma once
+
+#include "eval/tree.h"
+
+enum { MOST_ARGUMENTS = 16 }; // The object of a member function counts as one.
+
+enum overload_kind { OVERLOAD_FREE, OVERLOAD_MEMBER, OVERLOAD_EITHER };
+
+// The call as the user wrote it. For a member function, the object is the first argument.
+struct call_site {
+    const char *name;
+    enum overload_kind kind;
+    const node_t *arguments;
+    size_t argument_count;
+};
+
+struct overload {
+    const struct ptx_function *function;
+    const struct type *result;
+    const struct type *parameters[MOST_ARGUMENTS]; // A member function's first is a reference to its object.
+    bool is_member;
+    bool is_virtual;
+    uint64_t table_offset; // Where an object's virtual table has the function, if it is virtual.
+    unsigned cost;
+};
+
+enum overload_outcome {
+    OVERLOAD_CHOSEN,
+    OVERLOAD_AMBIGUOUS,    // Two functions fit equally well.
+    OVERLOAD_NONE_FITS,    // There are functions of that name, but none takes such arguments.
+    OVERLOAD_UNKNOWN_NAME, // The module has no function of that name.
+};
+
+enum overload_outcome choose_overload(const struct node_builder *builder, const struct call_site *site,
+                                      struct overload *chosen);
+
+// Whether two types are the same, apart from typedefs and qualifiers.
+bool types_match(const struct type *a, const struct type *b);
+
+// Whether two functions have the same name and parameters apart from their classes, so that one could override the
+// other.
+bool signatures_match(const struct ptx_function *a, const struct ptx_function *b);

@@ -1,0 +1,178 @@
+// A cubin is an object file, so its debug sections must be relocated before libdw can read them.
+#include "symbols/cubin_tables.h"
+
+#include "base/text.h"
+#include "symbols/debug_info.h"
+
+// The relocations that debug sections use.
+enum { R_CUDA_32 = 1, R_CUDA_64, R_CUDA_G32, R_CUDA_G64 };
+
+// A function gets a machine address. A variable gets the same kind of number that it would in a PTX module's DWARF.
+static uint64_t symbol_value(struct cubin_tables *tables, size_t index)
+{
+    GElf_Sym symbol;
+    const char *name = elf_symbol(tables->cubin, index, &symbol);
+    if (!name || GELF_ST_TYPE(symbol.st_info) == STT_SECTION)
+        return 0;
+    if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+        return (uint64_t)symbol.st_shndx << MACHINE_SECTION_SHIFT | symbol.st_value;
+
+    uint64_t number = tables->data.symbols.count;
+    VEC_PUSH(tables->data.symbols, arena_format(&tables->data.arena, "%s", name));
+    return PTX_SYMBOL_BASE + (number << PTX_SYMBOL_SHIFT);
+}
+
+// How many bytes a relocation changes, or zero if its type is not known.
+static size_t relocation_size(uint64_t type)
+{
+    if (type == R_CUDA_32 || type == R_CUDA_G32)
+        return 4;
+    if (type == R_CUDA_64 || type == R_CUDA_G64)
+        return 8;
+    return 0;
+}
+
+static void relocate(struct cubin_tables *tables, struct ptx_data_section *target, bool has_addends)
+{
+    const char *name = arena_format(&tables->data.arena, "%s%s", has_addends ? ".rela" : ".rel", target->name);
+    struct cursor cursor = {.bytes = elf_section_bytes(elf_find_section(tables->cubin, name))};
+
+    while (cursor_left(&cursor)) {
+        uint64_t offset = cursor_number(&cursor, 8);
+        size_t size = relocation_size(cursor_number(&cursor, 4));
+        uint64_t symbol = cursor_number(&cursor, 4);
+        uint64_t value = has_addends ? cursor_number(&cursor, 8) : 0;
+        if (!size || offset > target->bytes.count || size > target->bytes.count - offset)
+            continue;
+
+        if (!has_addends)
+            memcpy(&value, target->bytes.items + offset, size);
+        value += symbol_value(tables, symbol);
+        memcpy(target->bytes.items + offset, &value, size);
+    }
+}
+
+struct bytes cubin_tables_add_section(struct cubin_tables *tables, const char *name)
+{
+    struct bytes bytes = elf_section_bytes(elf_find_section(tables->cubin, name));
+    if (!bytes.size)
+        return bytes;
+
+    VEC_PUSH(tables->data.sections, {.name = name});
+    struct ptx_data_section *section = &VEC_LAST(tables->data.sections);
+    VEC_RESERVE(section->bytes, bytes.size);
+    section->bytes.count = bytes.size;
+    memcpy(section->bytes.items, bytes.data, bytes.size);
+
+    relocate(tables, section, false);
+    relocate(tables, section, true);
+    return (struct bytes){section->bytes.items, bytes.size};
+}
+
+static struct line_row read_row(Dwarf_Line *line)
+{
+    struct line_row row = {0};
+    dwarf_lineaddr(line, &row.machine_address);
+    dwarf_lineendsequence(line, &row.ends_sequence);
+
+    int number = 0;
+    dwarf_lineno(line, &number);
+    row.line = (uint32_t)number;
+
+    Dwarf_Files *files;
+    size_t file = 0;
+    dwarf_line_file(line, &files, &file);
+    row.file = (uint32_t)file;
+    return row;
+}
+
+// Reads the table at `table->offset`, and gives where the next one lies. Gives false at the end of the section.
+static bool read_one_table(struct arena *arena, Dwarf *dwarf, struct line_table *table, Dwarf_Off *next)
+{
+    Dwarf_CU *unit = NULL;
+    Dwarf_Files *files;
+    Dwarf_Lines *lines;
+    size_t file_count, line_count;
+    if (dwarf_next_lines(dwarf, table->offset, next, &unit, &files, &file_count, &lines, &line_count) != 0)
+        return false;
+
+    for (size_t i = 0; i < file_count; i++)
+        VEC_PUSH(table->files, arena_format(arena, "%s", dwarf_filesrc(files, i, NULL, NULL)));
+    for (size_t i = 0; i < line_count; i++)
+        VEC_PUSH(table->rows, read_row(dwarf_onesrcline(lines, i)));
+    return true;
+}
+
+static bool has_row_at(const struct line_table *table, uint64_t machine_address)
+{
+    VEC_EACH(row, table->rows)
+        if (row->machine_address == machine_address)
+            return true;
+    return false;
+}
+
+static bool has_only_functions_of(const struct line_table *table, const struct line_table *other)
+{
+    size_t at = 0;
+    VEC_EACH(row, table->rows) {
+        uint64_t function = machine_section(row->machine_address);
+        while (at < other->rows.count && machine_section(other->rows.items[at].machine_address) < function)
+            at++;
+        if (at == other->rows.count || machine_section(other->rows.items[at].machine_address) != function)
+            return false;
+    }
+    return true;
+}
+
+// A part's table of PTX lines names the part's section, and its table of source lines has the same machine code.
+static bool is_of_part(const struct cubin_tables *tables, const struct line_table *table)
+{
+    VEC_EACH(file, table->files)
+        if (ends_with(*file, tables->part))
+            return true;
+
+    const struct line_table *ptx = &tables->ptx;
+    if (table == ptx || !ptx->rows.count)
+        return false;
+
+    // Parts share their inline functions, so one function in common proves nothing.
+    return has_row_at(table, VEC_LAST(ptx->rows).machine_address) && has_only_functions_of(table, ptx);
+}
+
+// Reads the section's first table or, in a linked cubin, the one that is this part's.
+static void read_line_table(struct cubin_tables *tables, const char *section_name, struct line_table *table)
+{
+    // libdw looks for line tables only under their usual name.
+    struct named_bytes section = {".debug_line", cubin_tables_add_section(tables, section_name)};
+    size_t size;
+    AUTO_FREE void *image = elf_build(&section, 1, &size);
+    Elf *elf = elf_open_bytes(image, size);
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+
+    Dwarf_Off next;
+    while (dwarf && read_one_table(&tables->data.arena, dwarf, table, &next)) {
+        if (!tables->part || is_of_part(tables, table))
+            break;
+        table->files.count = 0;
+        table->rows.count = 0;
+        table->offset = next;
+    }
+
+    dwarf_end(dwarf);
+    elf_end(elf);
+}
+
+void cubin_tables_read_lines(struct cubin_tables *tables)
+{
+    read_line_table(tables, ".nv_debug_line_sass", &tables->ptx);
+    read_line_table(tables, ".debug_line", &tables->source);
+}
+
+void cubin_tables_release(struct cubin_tables *tables)
+{
+    ptx_debug_data_release(&tables->data);
+    VEC_FREE(tables->ptx.rows);
+    VEC_FREE(tables->ptx.files);
+    VEC_FREE(tables->source.rows);
+    VEC_FREE(tables->source.files);
+}

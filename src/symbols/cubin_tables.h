@@ -1,0 +1,34 @@
+// Reads the debug sections and line tables of a cubin, for recover.c.
+#pragma once
+
+#include "binary/elf_file.h"
+#include "ptx/ptx.h"
+
+// From this machine address on, the code belongs to this line.
+struct line_row {
+    uint64_t machine_address;
+    uint32_t file, line;
+    bool ends_sequence; // The row has no line, and only marks the end of a function's code.
+};
+
+struct line_table {
+    VEC(struct line_row) rows; // In order of address.
+    VEC(const char *) files;
+    uint64_t offset; // Where the table lies in its section.
+};
+
+struct cubin_tables {
+    Elf *cubin;
+    const char *part;           // The section with this part's PTX. Null unless the cubin was linked from several.
+    struct ptx_debug_data data; // The sections that have been read.
+    struct line_table ptx;      // From machine code to lines of the PTX text.
+    struct line_table source;   // From machine code to lines of the source.
+};
+
+// Fills in both line tables.
+void cubin_tables_read_lines(struct cubin_tables *tables);
+
+// Adds a relocated copy of a section to `data`, and gives that. It is empty if the cubin has no such section.
+struct bytes cubin_tables_add_section(struct cubin_tables *tables, const char *name);
+
+void cubin_tables_release(struct cubin_tables *tables);

@@ -1,0 +1,19 @@
+// What a PTX module says about its source: lines, inlined calls, variables and types.
+//
+// Everything is read on first use, and lives as long as the symbols do. Even a lookup may therefore change them, so
+// nothing in src/symbols is thread-safe.
+#pragma once
+
+#include "ptx/ptx.h"
+
+struct symbols;
+
+struct symbols *symbols_create(struct ptx_module *module); // Takes over the module.
+void symbols_destroy(struct symbols *symbols);
+struct ptx_module *symbols_module(const struct symbols *symbols);
+
+// Whether the debug information has this text anywhere, which is a quick way to rule a name out.
+bool symbols_mentions(struct symbols *symbols, const char *text, size_t length);
+
+// Parses the function's body, as a scope in it needs. An error is dropped, because launching the function reports it.
+bool function_parses(struct ptx_function *function);

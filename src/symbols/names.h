@@ -1,0 +1,16 @@
+// C++ names: demangling them, and matching them with what a user types.
+#pragma once
+
+#include <stdbool.h>
+
+// The caller frees the result. A name that is not mangled stays as it is.
+char *demangle(const char *name);
+
+// The same, without the parameters and the result's type.
+char *demangle_briefly(const char *name);
+
+// Whether what a user typed, such as "f", "ns::f", "f<8>" or "f(int)", names the function.
+bool name_matches(const char *typed, const char *mangled);
+
+// Whether `name` is `full` with some leading qualifiers left out. A name that starts with :: must have them all.
+bool is_qualified_as(const char *full, const char *name);
