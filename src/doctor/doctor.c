@@ -1,24 +1,35 @@
+// Gathers the binaries, reads their device code, and runs each check in turn.
 #include "doctor/doctor.h"
 
 #include "base/text.h"
 #include "binary/cubin.h"
 #include "binary/origins.h"
 #include "symbols/host.h"
+#include "symbols/module.h"
 
+// Lists the PTX and machine code that the source's fatbin holds, and works out which toolkit made them.
 static void read_entries(struct arena *arena, struct bytes fatbin, struct source *source)
 {
+    const struct package *package = source->package;
     fatbin_entries entries = {0};
     error_free(fatbin_read(&(struct cursor){.bytes = fatbin}, &entries)); // The package has the same error.
-    source->toolkit = source->package->cubin ? cubin_toolkit(source->package->cubin) : 0;
+    if (package->cubin)
+        source->toolkit = cubin_toolkit(package->cubin);
+
     VEC_EACH(entry, entries) {
         if (entry->kind != CODE_PTX)
             continue;
-        if (!entry->architecture && source->package->units.count) { // Bare PTX has no header to say these.
-            entry->architecture = symbols_module(source->package->units.items[0])->target;
-            entry->version = symbols_module(source->package->units.items[0])->version;
+
+        // Bare PTX has no fatbin header to give these.
+        if (!entry->architecture && package->units.count) {
+            const struct ptx_module *module = symbols_module(package->units.items[0]);
+            entry->architecture = module->target;
+            entry->version = module->version;
         }
-        source->toolkit = source->toolkit ? source->toolkit : toolkit_of_ptx(entry->version);
+        if (!source->toolkit)
+            source->toolkit = toolkit_of_ptx(entry->version);
     }
+
     source->entries = VEC_TO_ARENA(arena, entries);
     source->entry_count = entries.count;
     VEC_FREE(entries);
@@ -29,10 +40,12 @@ static void read_binary(struct examination *examination, const struct executable
     struct arena *arena = &examination->arena;
     struct number_map names = {0};
     origins_of_fatbins(arena, binary->file, &names);
+
     for (size_t i = 0; i < binary->fatbins.count; i++) {
         struct bytes fatbin = binary->fatbins.items[i];
         const struct package *package =
             library_add(&examination->library, fatbin, architecture, executable_links(binary, i));
+
         struct source source;
         if (source_describe(arena, package, number_map_get(&names, (uintptr_t)fatbin.data), &source)) {
             source.binary = binary;
@@ -42,6 +55,7 @@ static void read_binary(struct examination *examination, const struct executable
         library_drop_machine_code(&examination->library); // A large library holds gigabytes.
     }
     number_map_release(&names);
+
     if (binary->fatbins_cut_short)
         VEC_PUSH(examination->problems,
                  problem_new(arena, PROBLEM_UNREADABLE, binary->path, "Some device code in %s is damaged or cut short.",
@@ -54,6 +68,7 @@ static void read_sources(struct examination *examination)
     VEC_EACH(binary, examination->inventory.binaries)
         VEC_EACH(fatbin, binary->fatbins)
             architecture = library_choose_architecture(*fatbin, architecture);
+
     VEC_EACH(binary, examination->inventory.binaries)
         read_binary(examination, binary, architecture);
 }
@@ -63,40 +78,41 @@ static bool is_later(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-static void check_dates(struct examination *examination, const struct source *source)
+// Checks that a file which the source's lines come from is still as it was when it was built.
+static void check_file(struct examination *examination, const struct source *source, const char *path)
 {
     struct arena *arena = &examination->arena;
-    VEC_EACH(unit, source->package->units) {
-        VEC_EACH(each, symbols_module(*unit)->files) {
-            const char *path = *each;
-            struct stat status;
-            if (!path || is_system_source(path))
-                continue;
-            bool exists = stat(path, &status) == 0;
-            if (exists && is_later(status.st_mtim, source->binary->status.st_mtim))
-                VEC_PUSH(examination->problems, problem_new(arena, PROBLEM_SOURCE_NEWER, path,
-                                                            "%s is newer than %s, so its lines may not match.",
-                                                            base_name(path), base_name(source->binary->path)));
-            else if (!exists && path == source->path)
-                VEC_PUSH(examination->problems,
-                         problem_new(arena, PROBLEM_SOURCE_MISSING, path,
-                                     "%s is not there any more, so its lines cannot be shown.", path));
-        }
-    }
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+
+    if (exists && is_later(status.st_mtim, source->binary->status.st_mtim))
+        VEC_PUSH(examination->problems,
+                 problem_new(arena, PROBLEM_SOURCE_NEWER, path, "%s is newer than %s, so its lines may not match.",
+                             base_name(path), base_name(source->binary->path)));
+    else if (!exists && path == source->path)
+        VEC_PUSH(examination->problems, problem_new(arena, PROBLEM_SOURCE_MISSING, path,
+                                                    "%s is not there any more, so its lines cannot be shown.", path));
+}
+
+static void check_files(struct examination *examination, const struct source *source)
+{
+    VEC_EACH(unit, source->package->units)
+        VEC_EACH(path, symbols_module(*unit)->files)
+            if (*path && !is_system_source(*path))
+                check_file(examination, source, *path);
 }
 
 static void check_sources(struct examination *examination, const char *program)
 {
-    // A library that could not be read may be where the kernels are.
+    // If there are problems already, the kernels may be in a library that could not be read.
     if (!examination->sources.count && !examination->problems.count)
         VEC_PUSH(examination->problems,
                  problem_new(&examination->arena, PROBLEM_NO_DEVICE_CODE, program,
                              "There is no device code in %s or in the libraries that it needs.", base_name(program)));
+
     VEC_EACH(source, examination->sources) {
-        const struct problem *problem = source_problem(&examination->arena, source);
-        if (problem)
-            VEC_PUSH(examination->problems, problem);
-        check_dates(examination, source);
+        problem_list_add(&examination->problems, source_problem(&examination->arena, source));
+        check_files(examination, source);
     }
 }
 
@@ -111,6 +127,7 @@ static void drop_repeats(struct arena *arena, problem_list *problems)
             problems->items[kept++] = *problem;
         name_map_put(&seen, key, strlen(key), key);
     }
+
     problems->count = kept;
     name_map_release(&seen);
 }
@@ -122,8 +139,10 @@ struct error *doctor_examine(const char *program, const char *file, unsigned lin
     TRY(inventory_take(arena, program, &examination->inventory, &examination->problems));
     read_sources(examination);
     check_sources(examination, program);
+
     machine_probe(&examination->machine);
     machine_check(arena, &examination->machine, &examination->sources, &examination->problems);
+
     if (file) {
         struct evidence evidence = {&examination->library, &examination->sources, examination->inventory.binaries.items,
                                     examination->inventory.binaries.count};
@@ -131,6 +150,7 @@ struct error *doctor_examine(const char *program, const char *file, unsigned lin
     }
     if (examination->verdict.problem)
         VEC_INSERT(examination->problems, 0, examination->verdict.problem);
+
     drop_repeats(arena, &examination->problems);
     return NULL;
 }

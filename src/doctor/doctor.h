@@ -5,15 +5,15 @@
 #include "doctor/inventory.h"
 #include "doctor/verdict.h"
 
-// It all lives until examination_release.
+// Everything in it lives until examination_release.
 struct examination {
     struct arena arena;
     struct inventory inventory;
     struct library library;
     source_list sources;
     struct machine machine;
-    struct verdict verdict; // If a line was asked about.
-    problem_list problems;  // Notes too. That of the verdict comes first, and none is repeated.
+    struct verdict verdict; // Zero unless a line was asked about.
+    problem_list problems;  // Notes are among them. The verdict's problem comes first, and none is repeated.
 };
 
 // `file` is null if no line is asked about. Release the examination even after an error.

@@ -1,3 +1,4 @@
+// Opens the file that the user named, and follows its needs as the dynamic loader would.
 #include "doctor/inventory.h"
 
 #include <limits.h>
@@ -11,7 +12,7 @@ struct pending_library {
     const char *path, *inherited_rpath;
 };
 
-struct walk {
+struct inventory_walk {
     struct arena *arena;
     struct inventory *inventory;
     problem_list *problems;
@@ -42,23 +43,28 @@ static bool is_system_library(const char *path)
                                     starts_with(real, "/lib/") || starts_with(real, "/lib64/"));
 }
 
-static void follow_needs(struct walk *walk, Elf *elf, const char *path, const char *inherited_rpath)
+static void follow_need(struct inventory_walk *walk, const struct needs *needs, const char *path, const char *name)
+{
+    struct name_map *seen = &walk->inventory->seen;
+    bool is_driver = starts_with(name, "libcuda.so"); // warpstep stands in for the driver.
+    if (is_driver || name_map_find(seen, base_name(name)))
+        return;
+    name_map_put(seen, base_name(name), strlen(base_name(name)), walk->inventory);
+
+    const char *found = needs_locate(walk->arena, needs, name);
+    if (!found)
+        VEC_PUSH(*walk->problems,
+                 problem_new(walk->arena, PROBLEM_LIBRARY_NOT_FOUND, name,
+                             "%s needs %s, which the dynamic loader will not find.", base_name(path), name));
+    else if (!is_nvidia_library(name) && !is_system_library(found))
+        VEC_PUSH(walk->pending, {found, needs->rpath});
+}
+
+static void follow_needs(struct inventory_walk *walk, Elf *elf, const char *path, const char *inherited_rpath)
 {
     struct needs needs = needs_read(walk->arena, elf, path, inherited_rpath);
-    VEC_EACH(each, needs.names) {
-        const char *name = *each;
-        // warpstep stands in for the driver.
-        if (name_map_find(&walk->inventory->seen, base_name(name)) || starts_with(name, "libcuda.so"))
-            continue;
-        name_map_put(&walk->inventory->seen, base_name(name), strlen(base_name(name)), walk->inventory);
-        const char *found = needs_locate(walk->arena, &needs, name);
-        if (!found)
-            VEC_PUSH(*walk->problems,
-                     problem_new(walk->arena, PROBLEM_LIBRARY_NOT_FOUND, name,
-                                 "%s needs %s, which the dynamic loader will not find.", base_name(path), name));
-        else if (!is_nvidia_library(name) && !is_system_library(found))
-            VEC_PUSH(walk->pending, {found, needs.rpath});
-    }
+    VEC_EACH(name, needs.names)
+        follow_need(walk, &needs, path, *name);
     VEC_FREE(needs.names);
 }
 
@@ -66,17 +72,18 @@ static bool names_runtime(Elf *elf, const char *table)
 {
     struct symbol_walk symbols = elf_walk_symbols(elf, table);
     Elf64_Sym symbol;
-    for (const char *name; (name = elf_next_symbol(&symbols, &symbol));)
+    for (const char *name = elf_next_symbol(&symbols, &symbol); name; name = elf_next_symbol(&symbols, &symbol))
         if (string_equal(name, "__cudaRegisterFatBinary"))
             return true;
     return false;
 }
 
 // The shim must be loaded into the program, and must find the runtime's entry points by name.
-static void check_runtime(struct walk *walk, Elf *elf, const char *path)
+static void check_runtime(struct inventory_walk *walk, Elf *elf, const char *path)
 {
     if (!elf_find_section(elf, ".nvFatBinSegment"))
         return;
+
     if (!elf_find_section(elf, ".dynamic"))
         VEC_PUSH(*walk->problems,
                  problem_new(walk->arena, PROBLEM_STATIC_LINK, path,
@@ -88,45 +95,55 @@ static void check_runtime(struct walk *walk, Elf *elf, const char *path)
                              base_name(path)));
 }
 
-static struct error *check_elf(Elf *elf, GElf_Ehdr *header)
+static struct error *read_elf_header(Elf *elf, GElf_Ehdr *header)
 {
-    bool has_header = gelf_getehdr(elf, header);
-    if (has_header && header->e_machine != EM_X86_64 && header->e_machine != EM_CUDA)
-        return error_new("it is not for Linux on x86-64, which is what warpstep debugs");
-    if (!has_header)
+    if (!gelf_getehdr(elf, header))
         return error_new("it is damaged, or is not 64-bit code; build it again for x86-64");
+    if (header->e_machine != EM_X86_64 && header->e_machine != EM_CUDA)
+        return error_new("it is not for Linux on x86-64, which is what warpstep debugs");
     if (!*elf_section_name(elf, elf_nextscn(elf, NULL)))
         return error_new("its table of sections is missing, so it was cut short or damaged; build or copy it again");
     return NULL;
 }
 
-static void add_device_code(struct walk *walk, struct executable binary)
+// For a file that is nothing but device code: a cubin, a fatbin or PTX.
+static void add_device_code(struct inventory_walk *walk, struct executable binary)
 {
     VEC_PUSH(binary.fatbins, binary.file);
     binary.linked_count = 1;
     VEC_PUSH(walk->inventory->binaries, binary);
 }
 
-static struct error *add_elf(struct walk *walk, struct executable binary, const char *inherited_rpath)
+static struct error *add_opened_elf(struct inventory_walk *walk, struct executable binary, Elf *elf,
+                                    const char *inherited_rpath)
+{
+    GElf_Ehdr header;
+    TRY(read_elf_header(elf, &header));
+    if (header.e_machine == EM_CUDA) {
+        add_device_code(walk, binary);
+        return NULL;
+    }
+
+    executable_find_code(&binary, elf);
+    VEC_PUSH(walk->inventory->binaries, binary);
+
+    // An object file has not been linked with a runtime or with libraries yet.
+    if (header.e_type != ET_REL) {
+        check_runtime(walk, elf, binary.path);
+        follow_needs(walk, elf, binary.path, inherited_rpath);
+    }
+    return NULL;
+}
+
+static struct error *add_elf(struct inventory_walk *walk, struct executable binary, const char *inherited_rpath)
 {
     Elf *elf = elf_open_bytes((void *)binary.file.data, binary.file.size);
-    GElf_Ehdr header;
-    struct error *error = check_elf(elf, &header);
-    if (!error && header.e_machine == EM_CUDA) {
-        add_device_code(walk, binary);
-    } else if (!error) {
-        executable_find_code(&binary, elf);
-        VEC_PUSH(walk->inventory->binaries, binary);
-        if (header.e_type != ET_REL) {
-            check_runtime(walk, elf, binary.path);
-            follow_needs(walk, elf, binary.path, inherited_rpath);
-        }
-    }
+    struct error *error = add_opened_elf(walk, binary, elf, inherited_rpath);
     elf_end(elf);
     return error;
 }
 
-static struct error *open_file(struct walk *walk, const char *name, struct executable *view)
+static struct error *open_file(struct inventory_walk *walk, const char *name, struct executable *view)
 {
     struct executable file;
     TRY(executable_map(name, &file));
@@ -136,34 +153,38 @@ static struct error *open_file(struct walk *walk, const char *name, struct execu
 }
 
 // One bad part does not hide what is wrong with the others.
-static void report_unreadable(struct walk *walk, const char *path, struct error *error)
+static void report_unreadable(struct inventory_walk *walk, const char *path, struct error *error)
 {
     if (error)
         VEC_PUSH(*walk->problems, problem_new(walk->arena, PROBLEM_UNREADABLE, path, "%s cannot be read: %s.", path,
                                               error_to_arena(error, walk->arena)));
 }
 
-static void add_file(struct walk *walk, const char *path, const char *inherited_rpath)
+static void add_file(struct inventory_walk *walk, const char *path, const char *inherited_rpath)
 {
     struct executable binary;
     struct error *error = open_file(walk, path, &binary);
-    report_unreadable(walk, path, error ? error : add_elf(walk, binary, inherited_rpath));
+    if (!error)
+        error = add_elf(walk, binary, inherited_rpath);
+    report_unreadable(walk, path, error);
 }
 
-static void add_member(struct walk *walk, const struct executable *archive, const struct archive_member *member)
+static void add_member(struct inventory_walk *walk, const struct executable *archive,
+                       const struct archive_member *member)
 {
     if (archive_is_thin(archive->file)) {
+        // A thin archive holds only paths, which start from its own folder.
         int folder_length = member->name[0] == '/' ? 0 : (int)(base_name(archive->path) - archive->path);
         add_file(walk, arena_format(walk->arena, "%.*s%s", folder_length, archive->path, member->name), NULL);
     } else if (is_elf(member->bytes)) {
-        // A copy, since members are not aligned as libelf needs.
+        // It is copied, since members are not aligned as libelf needs.
         struct bytes bytes = {arena_copy(walk->arena, member->bytes.data, member->bytes.size), member->bytes.size};
         char *path = arena_format(walk->arena, "%s(%s)", archive->path, member->name);
         report_unreadable(walk, path, add_elf(walk, (struct executable){path, bytes, archive->status}, NULL));
     }
 }
 
-static struct error *add_archive(struct walk *walk, const struct executable *archive)
+static struct error *add_archive(struct inventory_walk *walk, const struct executable *archive)
 {
     archive_members members = {0};
     struct error *error = archive_read(walk->arena, archive->file, &members);
@@ -173,7 +194,7 @@ static struct error *add_archive(struct walk *walk, const struct executable *arc
     return error;
 }
 
-static struct error *add_named(struct walk *walk, const char *name)
+static struct error *add_named(struct inventory_walk *walk, const char *name)
 {
     struct executable binary;
     TRY(open_file(walk, name, &binary));
@@ -185,16 +206,20 @@ static struct error *add_named(struct walk *walk, const char *name)
         add_device_code(walk, binary);
         return NULL;
     }
+
     TRY(executable_check_kind(&binary));
-    if (ends_with(name, ".py") || (binary.file.size >= 2 && !memcmp(binary.file.data, "#!", 2)))
+    bool has_shebang = binary.file.size >= 2 && !memcmp(binary.file.data, "#!", 2);
+    if (has_shebang || ends_with(name, ".py"))
         return error_new("it is a script. Name the program or the shared library that holds its kernels");
     return error_new("it is not a program, library, archive or object. Name the file that nvcc or the linker made");
 }
 
 struct error *inventory_take(struct arena *arena, const char *name, struct inventory *inventory, problem_list *problems)
 {
-    struct walk walk = {arena, inventory, problems};
+    struct inventory_walk walk = {arena, inventory, problems};
     struct error *error = error_context(add_named(&walk, name), "cannot examine %s", name);
+
+    // The list grows as it is read.
     for (size_t i = 0; i < walk.pending.count; i++)
         add_file(&walk, walk.pending.items[i].path, walk.pending.items[i].inherited_rpath);
     VEC_FREE(walk.pending);

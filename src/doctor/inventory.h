@@ -7,8 +7,8 @@
 
 struct inventory {
     VEC(struct executable) binaries; // Views of the files or their members, with paths in the arena.
-    VEC(struct executable) files;
-    struct name_map seen; // Libraries, by the names under which they were needed.
+    VEC(struct executable) files;    // The mapped files, which the inventory owns.
+    struct name_map seen;            // Libraries, by the names under which they were needed.
 };
 
 // An error means that the named file cannot be examined at all. Release the inventory either way.

@@ -1,3 +1,4 @@
+// The name and the usual remedy of each kind of problem.
 #include "doctor/problem.h"
 
 #include "base/text.h"
@@ -50,6 +51,12 @@ static const struct {
     [PROBLEM_DRIVER_TOO_OLD] = {"driver-too-old"},
 };
 
+void problem_list_add(problem_list *problems, const struct problem *problem)
+{
+    if (problem)
+        VEC_PUSH(*problems, problem);
+}
+
 const char *problem_name(enum problem_code code)
 {
     return kinds[code].name;
@@ -68,9 +75,11 @@ struct remedy problem_remedy(enum problem_code code)
 struct problem *problem_with_remedy(struct arena *arena, struct problem *problem, struct remedy remedy)
 {
     AUTO_TEXT struct text fix = {0};
-    text_add(&fix, remedy.advice ? remedy.advice : "");
+    if (remedy.advice)
+        text_add(&fix, remedy.advice);
     if (remedy.nvcc)
         text_format(&fix, "%snvcc: %s. CMake: %s.", fix.length ? " " : "", remedy.nvcc, remedy.cmake);
+
     problem->remedy = remedy;
     problem->fix = arena_format(arena, "%s", text_string(&fix));
     return problem;
@@ -83,6 +92,7 @@ struct problem *problem_new(struct arena *arena, enum problem_code code, const c
     va_start(arguments, format);
     text_vformat(&message, format, arguments);
     va_end(arguments);
+
     struct problem *problem = ARENA_NEW(arena, struct problem);
     *problem = (struct problem){code, file, arena_format(arena, "%s", text_string(&message))};
     return problem_with_remedy(arena, problem, problem_remedy(code));

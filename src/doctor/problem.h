@@ -23,9 +23,11 @@ enum problem_code {
     PROBLEM_CODE_COUNT
 };
 
-// Any part may be null. `advice` is a sentence that holds however the program is built.
+// Any part may be null, but `nvcc` and `cmake` come together.
 struct remedy {
-    const char *advice, *nvcc, *cmake;
+    const char *advice; // A sentence that holds however the program is built.
+    const char *nvcc;   // What to change in an nvcc command.
+    const char *cmake;  // What to change in a CMake project.
 };
 
 struct problem {
@@ -37,11 +39,20 @@ struct problem {
 
 typedef VEC(const struct problem *) problem_list;
 
-const char *problem_name(enum problem_code code);
-bool problem_is_note(enum problem_code code); // It limits debugging, but no breakpoint is missed because of it.
+// Adds nothing if the problem is null.
+void problem_list_add(problem_list *problems, const struct problem *problem);
+
+const char *problem_name(enum problem_code code); // As in "no-device-debug-info".
+
+// A note limits debugging, but no breakpoint is missed because of it.
+bool problem_is_note(enum problem_code code);
+
+// The usual remedy for a kind of problem.
 struct remedy problem_remedy(enum problem_code code);
 
-// With the code's usual remedy.
+// Makes a problem that has the code's usual remedy.
 PRINTF_LIKE(4, 5)
 struct problem *problem_new(struct arena *arena, enum problem_code code, const char *file, const char *format, ...);
+
+// Replaces the problem's remedy, and gives the same problem.
 struct problem *problem_with_remedy(struct arena *arena, struct problem *problem, struct remedy remedy);

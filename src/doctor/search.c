@@ -1,163 +1,197 @@
+// Searches one unit's .loc directives and function names. A *site* is an instruction at which a breakpoint goes.
 #include "doctor/search.h"
 
 #include <limits.h>
 
+#include "symbols/names.h"
+
 bool file_matches(const char *typed, const char *path)
 {
-    char typed_real[PATH_MAX], path_real[PATH_MAX];
     if (!typed || !path || !string_equal(base_name(typed), base_name(path)))
         return false;
-    size_t extra = strlen(path) - strlen(typed);
-    if (ends_with(path, typed) && (extra == 0 || path[extra - 1] == '/'))
-        return true;
+
+    if (ends_with(path, typed)) {
+        size_t left_out = strlen(path) - strlen(typed);
+        if (left_out == 0 || path[left_out - 1] == '/')
+            return true;
+    }
+
+    char typed_real[PATH_MAX], path_real[PATH_MAX];
     return realpath(typed, typed_real) && realpath(path, path_real) && string_equal(typed_real, path_real);
 }
 
-// A search of one unit.
-struct search {
+struct site_search {
     struct symbols *unit;
     const struct ptx_module *module;
-    const char *file;   // Null for any.
-    bool *file_matches; // By file number.
-    bool knows_file;
+    const char *file;     // Null if any file will do.
+    bool *is_wanted_file; // By file number.
+    bool knows_file;      // Some file of the unit is wanted.
 };
 
-static struct search search_begin(struct symbols *unit, const char *file)
+// The caller frees `is_wanted_file`.
+static struct site_search search_begin(struct symbols *unit, const char *file)
 {
     const struct ptx_module *module = symbols_module(unit);
-    struct search search = {unit, module, file, NEW_ARRAY(bool, module->files.count)};
-    for (size_t i = 0; i < module->files.count; i++)
-        search.knows_file |= search.file_matches[i] =
-            module->files.items[i] && (!file || file_matches(file, module->files.items[i]));
+    struct site_search search = {unit, module, file, NEW_ARRAY(bool, module->files.count)};
+
+    for (size_t i = 0; i < module->files.count; i++) {
+        const char *path = module->files.items[i];
+        if (path && (!file || file_matches(file, path))) {
+            search.is_wanted_file[i] = true;
+            search.knows_file = true;
+        }
+    }
     return search;
 }
 
-static bool in_file(const struct search *search, uint32_t file)
+static bool in_file(const struct site_search *search, uint32_t file)
 {
-    return file < search->module->files.count && search->file_matches[file];
+    return file < search->module->files.count && search->is_wanted_file[file];
 }
 
-static bool parses(struct ptx_function *function)
-{
-    struct error *error = ptx_parse_body(function);
-    error_free(error); // Launching it reports the error.
-    return !error;
-}
-
+// brev and brkpt do not branch, but they end a run too. That only gives a line one more site.
 static bool ends_straight_run(const struct ptx_instruction *instruction)
 {
-    return starts_with(instruction->opcode, "br");
+    const struct ptx_opcode *opcode = instruction->parsed;
+    return ptx_has_trait(opcode, PTX_JUMPS) || opcode->mnemonic == PTX_BREV || opcode->mnemonic == PTX_BRKPT;
 }
 
 // With -G, a line's first code in each routine runs whenever the line does. Optimised code may have copies of a line
-// in several branches, so there each stretch between branches gets its own.
-static void add_line_sites(const struct search *search, const struct ptx_function *function, unsigned asked,
+// in several branches, so there each straight run between branches gets a site of its own.
+//
+// `line` is later than `asked` if the breakpoint has had to move.
+static void add_line_sites(const struct site_search *search, const struct ptx_function *function, unsigned asked,
                            unsigned line, scope_list *sites)
 {
-    struct number_map done = {0};
+    struct number_map has_site = {0}; // By routine.
     uint32_t body_start = function_body_start(function);
+
     for (uint32_t i = 0; i < function->body->instruction_count; i++) {
         const struct ptx_instruction *instruction = &function->body->instructions[i];
-        if (!search->module->debug && i && ends_straight_run(instruction - 1))
-            number_map_clear(&done);
-        if (!instruction->location || instruction->location->line != line ||
-            !in_file(search, instruction->location->file))
+        if (!search->module->debug && i > 0 && ends_straight_run(instruction - 1))
+            number_map_clear(&has_site);
+
+        const struct ptx_location *location = instruction->location;
+        if (!location || location->line != line || !in_file(search, location->file))
             continue;
+
         struct scope scope = symbols_scope(search->unit, function, i);
-        if (number_map_get(&done, (uintptr_t)scope.routine) ||
-            (line != asked && scope.routine->declared_at.line > asked))
+        bool moves_into_routine = line != asked && scope.routine->declared_at.line > asked;
+        if (moves_into_routine || number_map_get(&has_site, (uintptr_t)scope.routine))
             continue;
-        number_map_put(&done, (uintptr_t)scope.routine, &done);
+
+        number_map_put(&has_site, (uintptr_t)scope.routine, &has_site);
         scope.instruction = MAX(i, body_start);
         VEC_PUSH(*sites, scope);
     }
-    number_map_release(&done);
+    number_map_release(&has_site);
 }
 
-// The first line at or after `line` that has code in some of the given .loc lines, or UINT_MAX.
-static unsigned first_line_from(const struct search *search, size_t first, size_t count, unsigned line)
+// The first line at or after `line` that one of a range of the module's .loc directives names, or UINT_MAX.
+static unsigned first_line_from(const struct site_search *search, size_t first, size_t count, unsigned line)
 {
     unsigned nearest = UINT_MAX;
-    for (size_t i = first; i < first + count; i++)
-        if (search->module->lines.items[i].line >= line && in_file(search, search->module->lines.items[i].file))
-            nearest = MIN(nearest, search->module->lines.items[i].line);
+    for (size_t i = first; i < first + count; i++) {
+        const struct ptx_line *each = &search->module->lines.items[i];
+        if (each->line >= line && in_file(search, each->file))
+            nearest = MIN(nearest, each->line);
+    }
     return nearest;
 }
 
-// A line with no code moves to the next that has some, but only within a function that began before it.
-static void find_line(const struct search *search, unsigned asked, scope_list *sites)
+static bool function_has_line(const struct site_search *search, const struct ptx_function *function, unsigned line)
 {
-    size_t before = sites->count;
-    unsigned line = first_line_from(search, 0, search->module->lines.count, asked);
-    // The next code may be a lambda's, inside the function that holds the line; then the code after that is tried.
-    for (unsigned tries = 0; line != UINT_MAX && tries < 2 && sites->count == before; tries++) {
+    return first_line_from(search, function->first_line, function->line_count, line) == line;
+}
+
+// A line with no code moves to the next that has some, but only within a function that began before it.
+static void find_line(const struct site_search *search, unsigned asked, scope_list *sites)
+{
+    // The next code may be a lambda's, inside the function that holds the line. Then the code after that is tried.
+    enum { MOST_TRIES = 2 };
+    size_t old_count = sites->count;
+    unsigned from = asked;
+
+    for (unsigned tries = 0; tries < MOST_TRIES && sites->count == old_count; tries++) {
+        unsigned line = first_line_from(search, 0, search->module->lines.count, from);
+        if (line == UINT_MAX)
+            return;
+
         VEC_EACH(function, search->module->functions)
-            if (first_line_from(search, (*function)->first_line, (*function)->line_count, line) == line &&
-                parses(*function))
+            if (function_has_line(search, *function, line) && function_parses(*function))
                 add_line_sites(search, *function, asked, line, sites);
-        line = first_line_from(search, 0, search->module->lines.count, line + 1);
+        from = line + 1;
     }
 }
 
 // A function that was inlined leaves its name in the module's data, as bytes.
-static bool may_be_inlined(const struct search *search, const char *name)
+static bool may_be_inlined(const struct site_search *search, const char *name)
 {
-    const char *last = strrchr(name, ':');
-    last = last ? last + 1 : name;
-    return search->module->lines.count && symbols_mentions(search->unit, last, strcspn(last, "<("));
+    const char *last_colon = strrchr(name, ':');
+    const char *unqualified = last_colon ? last_colon + 1 : name;
+    return search->module->lines.count && symbols_mentions(search->unit, unqualified, strcspn(unqualified, "<("));
 }
 
-static void add_inlined_sites(const struct search *search, const struct ptx_function *function, const char *name,
+static bool is_wanted_routine(const struct site_search *search, const struct routine *routine, const char *name)
+{
+    return name_matches(name, routine->name) &&
+           (!search->file || file_matches(search->file, routine->declared_at.file));
+}
+
+// Each inlined call of the named function gets a site at its first instruction.
+static void add_inlined_sites(const struct site_search *search, const struct ptx_function *function, const char *name,
                               scope_list *sites)
 {
-    struct number_map seen = {0};
+    struct number_map seen = {0}; // By routine.
     for (uint32_t i = 0; i < function->body->instruction_count; i++) {
         const struct ptx_location *location = function->body->instructions[i].location;
         if (!location || !location->line)
             continue;
-        for (struct scope scope = symbols_scope(search->unit, function, i);
-             scope.routine->caller && !number_map_get(&seen, (uintptr_t)scope.routine);
-             scope.routine = scope.routine->caller) {
+
+        // One instruction may begin several nested calls.
+        struct scope scope = symbols_scope(search->unit, function, i);
+        while (scope.routine->caller && !number_map_get(&seen, (uintptr_t)scope.routine)) {
             number_map_put(&seen, (uintptr_t)scope.routine, &seen);
-            if (name_matches(name, scope.routine->name) &&
-                (!search->file || file_matches(search->file, scope.routine->declared_at.file)))
+            if (is_wanted_routine(search, scope.routine, name))
                 VEC_PUSH(*sites, scope);
+            scope.routine = scope.routine->caller;
         }
     }
     number_map_release(&seen);
 }
 
-static void find_function(const struct search *search, const char *name, scope_list *sites)
+static bool begins_in_file(const struct site_search *search, const struct ptx_function *function)
 {
-    bool inlined = may_be_inlined(search, name);
+    if (!search->file)
+        return true;
+    return function->line_count && in_file(search, search->module->lines.items[function->first_line].file);
+}
+
+static void find_function(const struct site_search *search, const char *name, scope_list *sites)
+{
+    bool may_have_inlined_calls = may_be_inlined(search, name);
     VEC_EACH(each, search->module->functions) {
         struct ptx_function *function = *each;
-        bool in_place = !search->file || (function->line_count &&
-                                          in_file(search, search->module->lines.items[function->first_line].file));
-        if (in_place && name_matches(name, function->name) && parses(function)) {
-            struct scope scope = symbols_scope(search->unit, function, function_body_start(function));
-            while (scope.routine->caller)
-                scope.routine = scope.routine->caller;
-            VEC_PUSH(*sites, scope);
-        }
-        if (inlined && parses(function))
+        if (begins_in_file(search, function) && name_matches(name, function->name) && function_parses(function))
+            VEC_PUSH(*sites, scope_outermost(symbols_scope(search->unit, function, function_body_start(function))));
+        if (may_have_inlined_calls && function_parses(function))
             add_inlined_sites(search, function, name, sites);
     }
 }
 
 void search_line(struct symbols *unit, const char *file, unsigned line, scope_list *sites)
 {
-    struct search search = search_begin(unit, file);
+    struct site_search search = search_begin(unit, file);
     if (search.knows_file)
         find_line(&search, line, sites);
-    free(search.file_matches);
+    free(search.is_wanted_file);
 }
 
 void search_function(struct symbols *unit, const char *file, const char *name, scope_list *sites)
 {
-    struct search search = search_begin(unit, file);
+    struct site_search search = search_begin(unit, file);
     find_function(&search, name, sites);
-    free(search.file_matches);
+    free(search.is_wanted_file);
 }
 
 const char *search_path(const struct library *library, const char *typed, struct suggestion *suggestion)

@@ -3,14 +3,18 @@
 
 #include "base/text.h"
 #include "device/library.h"
+#include "symbols/scope.h"
 
 typedef VEC(struct scope) scope_list;
 
 // Whether what a user typed, such as "a.cu" or "src/a.cu", names the file at a path.
 bool file_matches(const char *typed, const char *path);
-// These append the sites in one unit.
+
+// Appends the instructions of one unit at which a breakpoint on the line goes. A line with no code moves to the next.
 void search_line(struct symbols *unit, const char *file, unsigned line, scope_list *sites);
-void search_function(struct symbols *unit, const char *file, const char *name,
-                     scope_list *sites); // `file` may be null.
+
+// The same for the start of a function, and of each inlined call of it. `file` may be null.
+void search_function(struct symbols *unit, const char *file, const char *name, scope_list *sites);
+
 // The path of a file that device code has lines from, or null. `suggestion` may be null.
 const char *search_path(const struct library *library, const char *typed, struct suggestion *suggestion);

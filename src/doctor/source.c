@@ -1,8 +1,10 @@
+// Works out a source's name and how it was built, and words what is wrong with that.
 #include "doctor/source.h"
 
 #include "binary/origins.h"
 #include "doctor/search.h"
 #include "symbols/host.h"
+#include "symbols/names.h"
 
 bool is_header(const char *path)
 {
@@ -10,13 +12,19 @@ bool is_header(const char *path)
     return !dot || word_index("cu|c|cc|cpp|cxx|C", dot + 1, strlen(dot + 1)) < 0;
 }
 
-// The fatbin has the path as it was typed, and the line table has it in full.
+// The fatbin has the path as it was typed, and the line table has it in full. With no name to go by, the first of the
+// user's own source files is taken.
 static const char *full_path(const struct ptx_module *module, const char *name)
 {
-    VEC_EACH(path, module->files)
-        if (*path &&
-            (name ? string_equal(base_name(*path), base_name(name)) : !is_header(*path) && !is_system_source(*path)))
-            return *path;
+    VEC_EACH(each, module->files) {
+        const char *path = *each;
+        if (!path)
+            continue;
+        if (name && string_equal(base_name(path), base_name(name)))
+            return path;
+        if (!name && !is_header(path) && !is_system_source(path))
+            return path;
+    }
     return name;
 }
 
@@ -28,21 +36,34 @@ static const char *title_without_name(struct arena *arena, const struct ptx_modu
     return arena_format(arena, "%s's source", name);
 }
 
+// `module` is null if the package has no PTX that could be read.
+static enum debug_level debug_level_of(const struct package *package, const struct ptx_module *module)
+{
+    if (!module)
+        return package->defect == DEFECT_MACHINE_CODE ? DEBUG_NONE : DEBUG_UNREADABLE;
+    if (module->debug)
+        return DEBUG_FULL;
+    return module->lines.count ? DEBUG_LINES : DEBUG_NONE;
+}
+
 bool source_describe(struct arena *arena, const struct package *package, const char *name, struct source *source)
 {
     const struct ptx_module *module = package->units.count ? symbols_module(package->units.items[0]) : NULL;
-    if (module ? !module->functions.count : !package->problem)
+    bool is_empty = module ? !module->functions.count : !package->problem;
+    bool is_device_runtime = name && string_equal(name, "cuda_device_runtime.cu"); // It comes from libcudadevrt.a.
+    if (is_empty || is_device_runtime)
         return false;
-    if (name && string_equal(name, "cuda_device_runtime.cu")) // NVIDIA's, from libcudadevrt.a.
-        return false;
-    *source = (struct source){package, DEBUG_UNREADABLE, package->source ? package->source : name};
-    if (module) {
-        source->level = module->debug ? DEBUG_FULL : module->lines.count ? DEBUG_LINES : DEBUG_NONE;
-        source->path = full_path(module, source->path);
-    } else if (package->defect == DEFECT_MACHINE_CODE) {
-        source->level = DEBUG_NONE;
-    }
-    source->title = source->path ? base_name(source->path) : title_without_name(arena, module);
+
+    const char *path = package->source ? package->source : name;
+    if (module)
+        path = full_path(module, path);
+
+    *source = (struct source){
+        .package = package,
+        .level = debug_level_of(package, module),
+        .path = path,
+        .title = path ? base_name(path) : title_without_name(arena, module),
+    };
     return true;
 }
 
@@ -62,39 +83,61 @@ bool source_is_named(const struct source *source, const char *typed)
 {
     if (!source->path || source->path[0] == '/')
         return file_matches(typed, source->path);
-    // The folder is not known, and the extension may be a guess.
-    const char *name = base_name(typed), *dot = strrchr(name, '.');
-    return string_equal(name, source->title) ||
-           (!is_header(name) && !strncmp(name, source->title, (size_t)(dot - name)) &&
-            string_equal(source->title + (dot - name), ".cu"));
+
+    // The folder is not known, so only the names are compared.
+    const char *name = base_name(typed);
+    if (string_equal(name, source->title))
+        return true;
+    if (is_header(name))
+        return false;
+
+    // The title's .cu may be a guess, so it matches any source's extension.
+    size_t stem_length = (size_t)(strrchr(name, '.') - name);
+    return strncmp(name, source->title, stem_length) == 0 && string_equal(source->title + stem_length, ".cu");
+}
+
+const char *source_file_to_blame(const struct source *source)
+{
+    if (source->path)
+        return source->path;
+    return source->binary ? source->binary->path : NULL;
+}
+
+static const struct problem *no_ptx(struct arena *arena, const struct source *source, const char *file)
+{
+    unsigned lowest = source->package->lowest_architecture;
+    struct problem *problem = problem_new(
+        arena, PROBLEM_NO_PTX, file,
+        "The device code of %s is machine code alone, with no lines and no PTX for the virtual GPU.", source->title);
+
+    struct remedy remedy = problem_remedy(PROBLEM_NO_PTX);
+    remedy.nvcc =
+        arena_format(arena, "add -g -G (or, just to run it, -gencode arch=compute_%u,code=compute_%u)", lowest, lowest);
+    return problem_with_remedy(arena, problem, remedy);
+}
+
+static const struct problem *needs_later_gpu(struct arena *arena, const struct source *source, const char *file)
+{
+    unsigned lowest = source->package->lowest_architecture;
+    struct problem *problem = problem_new(arena, PROBLEM_GPU_MISMATCH, file,
+                                          "The device code of %s needs sm_%u or later, but the virtual GPU is sm_%u.",
+                                          source->title, lowest, source->package->architecture);
+
+    struct remedy remedy = {.advice = arena_format(arena, "Give warpstep --arch sm_%u.", lowest)};
+    return problem_with_remedy(arena, problem, remedy);
 }
 
 static const struct problem *package_problem(struct arena *arena, const struct source *source, const char *file)
 {
-    unsigned lowest = source->package->lowest_architecture;
     switch (source->package->defect) {
     case DEFECT_MACHINE_CODE:
-        return problem_with_remedy(
-            arena,
-            problem_new(arena, PROBLEM_NO_PTX, file,
-                        "The device code of %s is machine code alone, with no lines and no PTX for the virtual GPU.",
-                        source->title),
-            (struct remedy){NULL,
-                            arena_format(arena,
-                                         "add -g -G (or, just to run it, -gencode arch=compute_%u,code=compute_%u)",
-                                         lowest, lowest),
-                            problem_remedy(PROBLEM_NO_PTX).cmake});
+        return no_ptx(arena, source, file);
     case DEFECT_LINK_TIME_IR:
         return problem_new(arena, PROBLEM_LINK_TIME_OPTIMIZATION, file,
                            "The device code of %s was built for link-time optimisation, which leaves no PTX.",
                            source->title);
     case DEFECT_LATER_GPU:
-        return problem_with_remedy(
-            arena,
-            problem_new(arena, PROBLEM_GPU_MISMATCH, file,
-                        "The device code of %s needs sm_%u or later, but the virtual GPU is sm_%u.", source->title,
-                        lowest, source->package->architecture),
-            (struct remedy){arena_format(arena, "Give warpstep --arch sm_%u.", lowest)});
+        return needs_later_gpu(arena, source, file);
     default:
         return problem_new(arena, PROBLEM_UNREADABLE, file, "The device code of %s cannot be read: %s.", source->title,
                            source->package->problem);
@@ -103,9 +146,10 @@ static const struct problem *package_problem(struct arena *arena, const struct s
 
 const struct problem *source_problem(struct arena *arena, const struct source *source)
 {
-    const char *file = source->path ? source->path : source->binary ? source->binary->path : NULL;
+    const char *file = source_file_to_blame(source);
     if (source->package->problem)
         return package_problem(arena, source, file);
+
     if (source->level == DEBUG_NONE)
         return problem_new(arena, PROBLEM_NO_DEVICE_DEBUG_INFO, file,
                            "The device code of %s has no line information, so no breakpoint on its lines can bind.",
@@ -118,16 +162,28 @@ const struct problem *source_problem(struct arena *arena, const struct source *s
     return NULL;
 }
 
+// What nvcc's -gencode calls this kind of code.
+static const char *architecture_prefix(enum code_kind kind)
+{
+    if (kind == CODE_CUBIN)
+        return "sm";
+    return kind == CODE_PTX ? "compute" : "lto";
+}
+
 const char *source_architectures(struct arena *arena, const struct source *source, const char *separator)
 {
-    static const char *const prefixes[] = {"sm", "compute", "lto"};
+    static const char *const prefixes_in_order[] = {"sm", "compute", "lto"};
     AUTO_TEXT struct text text = {0};
-    for (size_t rank = 0; rank < COUNT_OF(prefixes); rank++) {
+
+    for (size_t rank = 0; rank < COUNT_OF(prefixes_in_order); rank++) {
+        const char *prefix = prefixes_in_order[rank];
         for (size_t i = 0; i < source->entry_count; i++) {
             const struct fatbin_entry *entry = &source->entries[i];
-            if (entry->architecture && rank == (entry->kind == CODE_CUBIN ? 0 : entry->kind == CODE_PTX ? 1 : 2))
-                text_format(&text, "%s%s_%u%s", text.length ? separator : "", prefixes[rank], entry->architecture,
-                            fatbin_suffix(entry));
+            if (!entry->architecture || !string_equal(architecture_prefix(entry->kind), prefix))
+                continue;
+            if (text.length)
+                text_add(&text, separator);
+            text_format(&text, "%s_%u%s", prefix, entry->architecture, fatbin_suffix(entry));
         }
     }
     return arena_format(arena, "%s", text_string(&text));

@@ -3,6 +3,7 @@
 
 #include "doctor/source.h"
 
+// The code to look in.
 struct evidence {
     const struct library *library;
     const source_list *sources;
@@ -14,9 +15,9 @@ enum side { SIDE_NEITHER, SIDE_DEVICE, SIDE_HOST };
 
 struct verdict {
     enum side side;
-    unsigned line;                 // Later than the one asked for if that has no code.
-    const char *function;          // The first on the device that has the line.
-    const struct problem *problem; // Null if it binds at that very line.
+    unsigned line;                 // It is later than the line asked for if that one has no code.
+    const char *function;          // The first device function that has the line, or null.
+    const struct problem *problem; // Null if the breakpoint binds at the very line asked for.
 };
 
 struct verdict verdict_on_line(struct arena *arena, const struct evidence *evidence, const char *file, unsigned line);

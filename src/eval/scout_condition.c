@@ -6,7 +6,7 @@
 
 #include "base/assert.h"
 #include "eval/tree.h"
-#include "scout/scout.h"
+#include "scout/breakpoint_test.h"
 
 static bool write_node(struct scout_writer *out, node_t node, unsigned n);
 

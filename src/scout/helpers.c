@@ -1,15 +1,25 @@
-// The PTX functions that every scout has.
-#include "scout/writer.h"
+// Writes the scout's own PTX functions. The comment on each gives its code in outline, with the members of struct
+// scout_control and struct scout_report under their own names.
+#include "scout/helpers.h"
+
+#include <assert.h>
 
 #define CONTROL(member) offsetof(struct scout_control, member)
 #define REPORT(member) offsetof(struct scout_report, member)
+
+// The PTX below loads these pairs as vectors, and divides by four to get from an entry's size to an address's.
+static_assert(offsetof(struct scout_entry, start) == 0 && offsetof(struct scout_entry, readable) == 8, "one vector");
+static_assert(offsetof(struct scout_entry, writable) == 16 && offsetof(struct scout_entry, shift) == 24, "one vector");
+static_assert(REPORT(first_hit) == 0 && REPORT(abandon_from) == 8, "one vector");
+static_assert(sizeof(struct scout_entry) == 4 * sizeof(uint64_t), "an entry is four words");
 
 static void load_control(struct scout_writer *writer, const char *into, size_t offset)
 {
     scout_write(writer, "ld.const.u64 %s, [" SCOUT_CONTROL_NAME "+%zu];", into, offset);
 }
 
-// Declares %ws_block, %ws_report, %ws_value and %ws_is, and sets the first two.
+// Sets %ws_block to the block's linear index and %ws_report to the report's address. It also declares %ws_value and the
+// predicate %ws_is, as temporaries.
 static void write_block_number(struct scout_writer *writer)
 {
     scout_write(writer, ".reg .b32 %%ws_i<3>; .reg .b64 %%ws_block, %%ws_report, %%ws_value; .reg .pred %%ws_is;\n"
@@ -20,19 +30,31 @@ static void write_block_number(struct scout_writer *writer)
     load_control(writer, "%ws_report", CONTROL(report));
 }
 
-// A block that is abandoned may hold a lock, so a kernel that may wait is left to finish those that it has begun.
+//     if (!is_rerun) {
+//         first_hit = min(first_hit, block);
+//         abandon_from = min(abandon_from, block);
+//     } else if (block >= hits_from) {
+//         rerun_first = min(rerun_first, block);
+//         rerun_end = max(rerun_end, block + 1);
+//     }
+//
+// It reads before each atomic, which most hits then have no need of.
 static void write_hit(struct scout_writer *writer)
 {
     scout_write(writer, ".func warpstep_hit() {");
     write_block_number(writer);
     load_control(writer, "%ws_value", CONTROL(is_rerun));
     scout_write(writer, "setp.ne.u64 %%ws_is, %%ws_value, 0; @%%ws_is bra $ws_rerun;");
+
     scout_write(writer,
                 "ld.volatile.global.u64 %%ws_value, [%%ws_report+%zu]; setp.le.u64 %%ws_is, %%ws_value, %%ws_block;\n"
                 "@%%ws_is ret; red.global.min.u64 [%%ws_report+%zu], %%ws_block;",
                 REPORT(first_hit), REPORT(first_hit));
+
+    // An abandoned block may hold a lock, so a kernel that may wait is left to finish the blocks that it has begun.
     if (!writer->request->survey->may_wait)
         scout_write(writer, "red.global.min.u64 [%%ws_report+%zu], %%ws_block;", REPORT(abandon_from));
+
     scout_write(writer, "ret;\n$ws_rerun:");
     load_control(writer, "%ws_value", CONTROL(hits_from));
     scout_write(writer,
@@ -45,6 +67,8 @@ static void write_hit(struct scout_writer *writer)
 }
 
 // Loops call this now and then, so that one which never ends cannot hold the GPU.
+//
+//     if (!is_real && block >= abandon_from) { warpstep_hit(); exit; }
 static void write_poll(struct scout_writer *writer)
 {
     scout_write(writer, ".func warpstep_poll() {");
@@ -57,15 +81,20 @@ static void write_poll(struct scout_writer *writer)
                 REPORT(abandon_from));
 }
 
-// The block's threads must all come to the same decision.
+//     if (block < first_block || block >= end_block) exit;
+//     if (!is_real && block >= min(first_hit, abandon_from)) goto $ws_bad;
+//
+// The report changes as other blocks run, so a barrier brings all the block's threads to the same decision.
 void write_kernel_entry(struct scout_writer *writer)
 {
     scout_write(writer, "{");
     write_block_number(writer);
+
     load_control(writer, "%ws_value", CONTROL(first_block));
     scout_write(writer, "setp.lt.u64 %%ws_is, %%ws_block, %%ws_value; @%%ws_is exit;");
     load_control(writer, "%ws_value", CONTROL(end_block));
     scout_write(writer, "setp.ge.u64 %%ws_is, %%ws_block, %%ws_value; @%%ws_is exit;");
+
     load_control(writer, "%ws_value", CONTROL(is_real));
     scout_write(writer,
                 "setp.ne.u64 %%ws_is, %%ws_value, 0; @%%ws_is bra $ws_begin;\n"
@@ -75,6 +104,7 @@ void write_kernel_entry(struct scout_writer *writer)
                 REPORT(first_hit));
 }
 
+// A shared address must lie wholly within one of the shared variables. Any other address goes on to $global.
 static void write_shared_search(struct scout_writer *writer)
 {
     scout_write(writer, "isspacep.shared %%is, %%address; @!%%is bra $global; cvta.to.shared.u64 %%key, %%address;");
@@ -82,6 +112,7 @@ static void write_shared_search(struct scout_writer *writer)
         const struct ptx_variable *variable = *each;
         if (variable->space != PTX_SHARED)
             continue;
+
         if (variable->linkage == PTX_EXTERN)
             scout_write(writer, "mov.u32 %%word, %%dynamic_smem_size; cvt.u64.u32 %%limit, %%word;");
         else
@@ -94,38 +125,55 @@ static void write_shared_search(struct scout_writer *writer)
     scout_write(writer, "bra $bad;\n$global:");
 }
 
+// Sets %watched if the access has `flag` and overlaps one of the watchpoints at the offset `watches` in the control
+// variable. %key holds the end of the access.
 static void write_watch_tests(struct scout_writer *writer, size_t watches, unsigned flag)
 {
     for (size_t i = 0; i < SCOUT_WATCHES; i++) {
+        size_t watch = watches + i * sizeof(struct scout_watch);
         scout_write(writer, "and.b32 %%word, %%flags, %u; setp.ne.u32 %%is, %%word, 0;", flag);
-        load_control(writer, "%start", watches + i * sizeof(struct scout_watch));
-        load_control(writer, "%limit", watches + i * sizeof(struct scout_watch) + sizeof(uint64_t));
+        load_control(writer, "%start", watch + offsetof(struct scout_watch, start));
+        load_control(writer, "%limit", watch + offsetof(struct scout_watch, end));
         scout_write(writer,
                     "setp.gt.and.u64 %%is, %%key, %%start, %%is; setp.lt.and.u64 %%is, %%address, %%limit, %%is;"
                     " or.pred %%watched, %%watched, %%is;");
     }
 }
 
-// A binary search for the last entry that starts at or below the address. The first entry starts at zero.
+// Leaves the allocation's entry in %entry, and the moved address in %result.
 static void write_table_search(struct scout_writer *writer)
 {
+    // A binary search finds the last entry that starts at or below the address. The first entry starts at zero.
     load_control(writer, "%entry", CONTROL(table));
     load_control(writer, "%count", CONTROL(table_count));
     scout_write(writer,
                 "$search: .pragma \"nounroll\"; shr.u64 %%offset, %%count, 1;\n"
                 "mad.lo.u64 %%key, %%offset, %zu, %%entry; ld.global.nc.u64 %%start, [%%key];\n"
                 "setp.le.u64 %%is, %%start, %%address; selp.u64 %%entry, %%key, %%entry, %%is;\n"
-                "sub.s64 %%count, %%count, %%offset; setp.gt.u64 %%is, %%count, 1; @%%is bra $search;\n"
-                "ld.global.nc.v2.u64 {%%start, %%limit}, [%%entry]; sub.s64 %%offset, %%address, %%start;\n"
-                "setp.ge.u64 %%is, %%offset, %%limit; add.s64 %%offset, %%offset, %%size;\n"
-                "setp.gt.or.u64 %%is, %%offset, %%limit, %%is; @%%is bra $bad;\n"
-                "ld.global.nc.v2.u64 {%%limit, %%start}, [%%entry+16]; add.s64 %%result, %%address, %%start;\n"
+                "sub.s64 %%count, %%count, %%offset; setp.gt.u64 %%is, %%count, 1; @%%is bra $search;",
+                sizeof(struct scout_entry));
+
+    // The whole access must lie within `readable`.
+    scout_write(writer, "ld.global.nc.v2.u64 {%%start, %%limit}, [%%entry]; sub.s64 %%offset, %%address, %%start;\n"
+                        "setp.ge.u64 %%is, %%offset, %%limit; add.s64 %%offset, %%offset, %%size;\n"
+                        "setp.gt.or.u64 %%is, %%offset, %%limit, %%is; @%%is bra $bad;");
+
+    // The address moves by `shift`, and a write needs `writable` not to be zero.
+    scout_write(writer,
+                "ld.global.nc.v2.u64 {%%limit, %%start}, [%%entry+%zu]; add.s64 %%result, %%address, %%start;\n"
                 "and.b32 %%word, %%flags, %u; setp.ne.u32 %%is, %%word, 0;\n"
                 "setp.eq.and.u64 %%is, %%limit, 0, %%is; @%%is bra $unwritable;",
-                sizeof(struct scout_entry), LOCATE_WRITES);
+                offsetof(struct scout_entry, writable), LOCATE_WRITES);
 }
 
-// Gives where to make an access, or zero if it must not be made.
+//     if (size == 0) return any valid address;
+//     if (the address is misaligned) return 0;
+//     if (it is local) return address;
+//     if (it is shared) return it is within a variable ? address : 0;
+//     if (it is within no allocation) return 0;
+//     if (it writes, and the allocation has no copy) { abandon_from = 0; add it to wanted; return 0; }
+//     if (it meets a watchpoint) warpstep_hit();
+//     return address + shift;
 static void write_locate(struct scout_writer *writer)
 {
     scout_write(
@@ -138,14 +186,18 @@ static void write_locate(struct scout_writer *writer)
         "setp.ne.u32 %%is, %%word, 0; @%%is bra $bad; isspacep.local %%is, %%address; @%%is ret;");
     write_shared_search(writer);
     write_table_search(writer);
+
     if (writer->request->has_watches) {
         scout_write(writer, "add.s64 %%key, %%address, %%size; mov.pred %%watched, 0;");
         write_watch_tests(writer, CONTROL(writes), LOCATE_WRITES);
         write_watch_tests(writer, CONTROL(reads), LOCATE_READS);
         scout_write(writer, "@%%watched call warpstep_hit, ();");
     }
+
     scout_write(writer, "ret;\n$nothing:");
     load_control(writer, "%result", CONTROL(table));
+
+    // The element of `wanted` is the entry's index in the table, modulo their number.
     scout_write(writer, "ret;\n$unwritable:");
     load_control(writer, "%key", CONTROL(report));
     scout_write(writer,

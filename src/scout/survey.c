@@ -1,185 +1,223 @@
+// Walks a kernel's call graph, and looks at every instruction on the way.
 #include "scout/survey.h"
 
 #include "base/text.h"
+#include "scout/accesses.h"
 
-enum visit { UNSEEN, UNDER_WAY, DONE };
+#define DEVICE_RUNTIME_PREFIX "__cudaCDP2"
 
-struct walk {
+enum visit_state { VISIT_UNSEEN, VISIT_UNDER_WAY, VISIT_DONE };
+
+struct survey_walk {
     struct kernel_survey *survey;
-    struct number_map visits;
+    struct number_map states; // By function, variable or module.
 };
 
-bool opcode_is(const char *opcode, const char *name)
+static void visit_function(struct survey_walk *walk, const struct ptx_function *declared);
+
+static enum visit_state state_of(const struct survey_walk *walk, const void *thing)
 {
-    return starts_with(opcode, name) && (!opcode[strlen(name)] || opcode[strlen(name)] == '.');
+    return (enum visit_state)(uintptr_t)number_map_get(&walk->states, (uintptr_t)thing);
 }
 
-bool opcode_is_any(const char *opcode, const char *names)
+static void set_state(struct survey_walk *walk, const void *thing, enum visit_state state)
 {
-    return word_index(names, opcode, strcspn(opcode, ".")) >= 0;
+    number_map_put(&walk->states, (uintptr_t)thing, (void *)(uintptr_t)state);
 }
 
-bool opcode_has(const char *opcode, const char *modifier)
+// The first reason is the one that the user is told.
+static void rule_out_scout(struct kernel_survey *survey, const char *reason)
 {
-    size_t length = strlen(modifier);
-    for (const char *at = strchr(opcode, '.'); at; at = strchr(at + 1, '.'))
-        if (!strncmp(at + 1, modifier, length) && strchr(".:", at[1 + length]))
-            return true;
-    return false;
+    if (!survey->why_not_scouted)
+        survey->why_not_scouted = reason;
 }
 
 const struct ptx_function *instruction_callee(const struct ptx_instruction *instruction)
 {
-    for (uint32_t i = 0; opcode_is(instruction->opcode, "call") && i < instruction->operand_count; i++)
+    if (instruction->parsed->mnemonic != PTX_CALL)
+        return NULL;
+
+    for (uint32_t i = 0; i < instruction->operand_count; i++)
         if (instruction->operands[i].kind == PTX_OPERAND_FUNCTION)
             return instruction->operands[i].function;
     return NULL;
 }
 
-static enum visit mark(struct walk *walk, const void *thing, enum visit visit)
+static bool is_one_of(const char *name, const char *names)
 {
-    enum visit before = (enum visit)(uintptr_t)number_map_get(&walk->visits, (uintptr_t)thing);
-    if (visit > before)
-        number_map_put(&walk->visits, (uintptr_t)thing, (void *)(uintptr_t)visit);
-    return before;
+    return word_index(names, name, strlen(name)) >= 0;
 }
 
-static void rule_out_scout(struct walk *walk, const char *reason)
-{
-    if (!walk->survey->why_not_scouted)
-        walk->survey->why_not_scouted = reason;
-}
-
-static void visit_external(struct walk *walk, const struct ptx_function *function)
+static void visit_external(struct kernel_survey *survey, const struct ptx_function *function)
 {
     const char *name = function->name;
-    bool on_heap = word_index("malloc|free|__cudaCDP2Malloc|__cudaCDP2Free", name, strlen(name)) >= 0;
-    walk->survey->uses_heap |= on_heap;
-    walk->survey->uses_device_runtime |= starts_with(name, "__cudaCDP2");
-    if (on_heap)
-        rule_out_scout(walk, "uses the device heap");
-    else if (starts_with(name, "__cudaCDP2"))
-        rule_out_scout(walk, "uses the device runtime");
-    else if (word_index("vprintf|__assertfail", name, strlen(name)) < 0)
-        walk->survey->why_not_on_cpu = "calls a function that only the driver has";
-    VEC_EACH(known, walk->survey->externals)
+    bool uses_heap = is_one_of(name, "malloc|free|__cudaCDP2Malloc|__cudaCDP2Free");
+    bool uses_device_runtime = starts_with(name, DEVICE_RUNTIME_PREFIX);
+    survey->uses_heap |= uses_heap;
+    survey->uses_device_runtime |= uses_device_runtime;
+
+    if (uses_heap)
+        rule_out_scout(survey, "uses the device heap");
+    else if (uses_device_runtime)
+        rule_out_scout(survey, "uses the device runtime");
+    else if (!is_one_of(name, "vprintf|__assertfail"))
+        survey->why_not_on_cpu = "calls a function that only the driver has";
+
+    VEC_EACH(known, survey->externals)
         if (string_equal((*known)->name, name))
             return;
-    VEC_PUSH(walk->survey->externals, function);
+    VEC_PUSH(survey->externals, function);
 }
 
-static void visit_function(struct walk *walk, const struct ptx_function *declared);
-
-static void visit_variable(struct walk *walk, const struct ptx_variable *declared)
+static void visit_variable(struct survey_walk *walk, const struct ptx_variable *declared)
 {
     if (!declared || declared->space == PTX_PARAM || declared->space == PTX_LOCAL)
         return;
+
     const struct ptx_variable *variable = image_variable_definition(walk->survey->image, declared);
-    if (!variable || variable->type >= PTX_TEXREF)
+    if (!variable || ptx_type_is_opaque(variable->type))
         walk->survey->why_not_on_cpu = "uses a texture reference or a variable that only the driver has";
-    if (!variable || mark(walk, variable, DONE))
-        return;
-    VEC_PUSH(walk->survey->variables, variable);
+
+    if (variable && state_of(walk, variable) == VISIT_UNSEEN) {
+        set_state(walk, variable, VISIT_DONE);
+        VEC_PUSH(walk->survey->variables, variable);
+    }
 }
 
-static void visit_operands(struct walk *walk, const struct ptx_operand *operands, uint32_t count, bool is_call)
+static void note_address_taken(struct kernel_survey *survey, const struct ptx_function *function)
 {
-    for (const struct ptx_operand *operand = operands; operand < operands + count; operand++) {
-        if (operand->kind == PTX_OPERAND_FUNCTION && !is_call) {
-            walk->survey->makes_function_pointers |= !operand->function->is_kernel;
-            rule_out_scout(walk, operand->function->is_kernel ? "launches kernels" : "takes a function's address");
-        }
-        if (operand->kind == PTX_OPERAND_FUNCTION)
+    if (function->is_kernel) {
+        rule_out_scout(survey, "launches kernels");
+    } else {
+        survey->makes_function_pointers = true;
+        rule_out_scout(survey, "takes a function's address");
+    }
+}
+
+static void visit_operands(struct survey_walk *walk, const struct ptx_operand *operands, uint32_t count, bool is_call)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const struct ptx_operand *operand = &operands[i];
+        if (operand->kind == PTX_OPERAND_FUNCTION) {
+            if (!is_call)
+                note_address_taken(walk->survey, operand->function);
             visit_function(walk, operand->function);
-        else if (operand->kind == PTX_OPERAND_VARIABLE)
+        } else if (operand->kind == PTX_OPERAND_VARIABLE) {
             visit_variable(walk, operand->variable);
-        else if (operand->part_count)
+        } else if (operand->part_count) {
             visit_operands(walk, operand->parts, operand->part_count, false);
+        }
     }
 }
 
 // A pointer may be to any function of the module.
-static void visit_indirect_call(struct walk *walk, const struct ptx_module *module)
+static void visit_indirect_call(struct survey_walk *walk, const struct ptx_module *module)
 {
-    rule_out_scout(walk, "calls through function pointers");
-    if (mark(walk, module, DONE))
+    rule_out_scout(walk->survey, "calls through function pointers");
+    if (state_of(walk, module) != VISIT_UNSEEN)
         return;
+
+    set_state(walk, module, VISIT_DONE);
     VEC_EACH(function, module->functions)
         if (!(*function)->is_kernel)
             visit_function(walk, *function);
 }
 
-static bool has_address(const struct ptx_instruction *instruction)
+// Whether it can see what another block writes while both are running.
+static bool can_observe_other_blocks(const struct ptx_opcode *opcode)
 {
-    for (uint32_t i = 0; i < instruction->operand_count; i++)
-        if (instruction->operands[i].kind == PTX_OPERAND_ADDRESS)
-            return true;
-    return false;
+    if (opcode->space == PTX_SHARED)
+        return false;
+    if (opcode->mnemonic != PTX_LD)
+        return opcode->mnemonic == PTX_ATOM;
+
+    bool is_coherent = ptx_has_modifier(opcode, PTX_MOD_VOLATILE) || ptx_has_modifier(opcode, PTX_MOD_ACQUIRE) ||
+                       ptx_has_modifier(opcode, PTX_MOD_RELAXED);
+    bool bypasses_cache = ptx_has_modifier(opcode, PTX_MOD_CV) || ptx_has_modifier(opcode, PTX_MOD_CG);
+    return is_coherent || bypasses_cache;
 }
 
-static void classify(struct walk *walk, const struct ptx_instruction *instruction)
+static bool is_approximate(const struct ptx_opcode *opcode)
 {
-    struct kernel_survey *survey = walk->survey;
-    const char *opcode = instruction->opcode;
-    bool polls = opcode_is(opcode, "ld") &&
-                 (opcode_has(opcode, "volatile") || opcode_has(opcode, "acquire") || opcode_has(opcode, "relaxed") ||
-                  opcode_has(opcode, "cv") || opcode_has(opcode, "cg"));
-    survey->may_wait |= (polls || opcode_is(opcode, "atom")) && !opcode_has(opcode, "shared");
-    survey->samples_textures |= opcode_is_any(opcode, "tex|tld4|txq");
-    survey->approximates |= opcode_has(opcode, "approx") || opcode_is(opcode, "div.full") ||
-                            opcode_is_any(opcode, "mma|wgmma") || opcode_is(opcode, "wmma.mma");
-    if (opcode_is_any(opcode, "suld|sust|sured|suq"))
+    switch (opcode->mnemonic) {
+    case PTX_MMA:
+    case PTX_WGMMA:
+        return true;
+    case PTX_WMMA:
+        return ptx_has_modifier(opcode, PTX_MOD_MMA);
+    default:
+        return ptx_has_modifier(opcode, PTX_MOD_APPROX) || ptx_has_modifier(opcode, PTX_MOD_FULL);
+    }
+}
+
+static bool scout_supports(const struct ptx_instruction *instruction)
+{
+    const struct ptx_opcode *opcode = instruction->parsed;
+    if (ptx_has_modifier(opcode, PTX_MOD_CLUSTER) || opcode->mnemonic == PTX_SETMAXNREG)
+        return false;
+    return scout_access_of(instruction) != SCOUT_ACCESS_UNSUPPORTED;
+}
+
+static void classify_instruction(struct kernel_survey *survey, const struct ptx_instruction *instruction)
+{
+    const struct ptx_opcode *opcode = instruction->parsed;
+    survey->may_wait |= can_observe_other_blocks(opcode);
+    survey->samples_textures |= ptx_has_trait(opcode, PTX_USES_TEXTURE);
+    survey->approximates |= is_approximate(opcode);
+
+    if (ptx_has_trait(opcode, PTX_USES_SURFACE))
         survey->why_not_on_cpu = "uses surfaces, whose layout only the GPU knows";
-    else if (opcode_has(opcode, "tensor") || opcode_is(opcode, "tensormap"))
+    else if (ptx_has_modifier(opcode, PTX_MOD_TENSOR) || opcode->mnemonic == PTX_TENSORMAP)
         survey->why_not_on_cpu = "uses tensor maps, which only the GPU can read";
-    else if (opcode_has(opcode, "bulk") || opcode_has(opcode, "cluster") || opcode_is(opcode, "setmaxnreg") ||
-             (has_address(instruction) &&
-              !opcode_is_any(opcode, "ld|ldu|st|atom|red|cp|wmma|ldmatrix|stmatrix|mbarrier|tex|tld4|txq|prefetch")))
-        rule_out_scout(walk, "has an instruction that the scout cannot check");
+    else if (!scout_supports(instruction))
+        rule_out_scout(survey, "has an instruction that the scout cannot check");
 }
 
-static void visit_body(struct walk *walk, const struct ptx_function *function)
+static void visit_body(struct survey_walk *walk, const struct ptx_function *function)
 {
     for (size_t i = 0; i < function->body->instruction_count; i++) {
         const struct ptx_instruction *instruction = &function->body->instructions[i];
-        bool is_call = opcode_is(instruction->opcode, "call");
-        classify(walk, instruction);
+        classify_instruction(walk->survey, instruction);
+
+        bool is_call = instruction->parsed->mnemonic == PTX_CALL;
         if (is_call && !instruction_callee(instruction))
             visit_indirect_call(walk, function->module);
-        if (instruction->operand_count)
-            visit_operands(walk, instruction->operands, instruction->operand_count, is_call);
+        visit_operands(walk, instruction->operands, instruction->operand_count, is_call);
     }
 }
 
-static void visit_function(struct walk *walk, const struct ptx_function *declared)
+static void visit_function(struct survey_walk *walk, const struct ptx_function *declared)
 {
-    struct ptx_function *function = image_function_definition(walk->survey->image, declared);
-    if (!function || starts_with(declared->name, "__cudaCDP2")) {
-        visit_external(walk, declared);
+    struct kernel_survey *survey = walk->survey;
+    struct ptx_function *function = image_function_definition(survey->image, declared);
+    if (!function || starts_with(declared->name, DEVICE_RUNTIME_PREFIX)) {
+        visit_external(survey, declared);
         return;
     }
-    enum visit before = mark(walk, function, UNDER_WAY);
-    if (before == UNDER_WAY) // The scout's frames are not the program's, so its stack could overflow.
-        rule_out_scout(walk, "is recursive");
-    if (before != UNSEEN)
+
+    // The scout's frames are not the program's, so recursion could overflow its stack.
+    enum visit_state state = state_of(walk, function);
+    if (state == VISIT_UNDER_WAY)
+        rule_out_scout(survey, "is recursive");
+    if (state != VISIT_UNSEEN)
         return;
-    struct error *error = ptx_parse_body(function);
-    if (error) {
-        walk->survey->why_not_on_cpu = "has PTX that warpstep cannot read";
-    } else {
-        VEC_PUSH(walk->survey->functions, function);
+
+    set_state(walk, function, VISIT_UNDER_WAY);
+    if (function_parses(function)) {
+        VEC_PUSH(survey->functions, function);
         visit_body(walk, function);
+    } else {
+        survey->why_not_on_cpu = "has PTX that warpstep cannot read";
     }
-    error_free(error);
-    mark(walk, function, DONE);
+    set_state(walk, function, VISIT_DONE);
 }
 
 void survey_create(const struct kernel *kernel, struct kernel_survey *survey)
 {
     *survey = (struct kernel_survey){.image = kernel_describe(kernel)->image};
-    struct walk walk = {survey};
+    struct survey_walk walk = {survey};
     visit_function(&walk, kernel_describe(kernel)->function);
-    number_map_release(&walk.visits);
+    number_map_release(&walk.states);
 }
 
 void survey_release(struct kernel_survey *survey)

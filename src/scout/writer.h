@@ -1,46 +1,39 @@
-// What the parts of the scout share.
+// The state of a scout while its text is being written. Only src/scout includes this.
+//
+// All that the scout adds to a function is named ws_. Every function declares these registers:
+//
+//     %ws_a          the address of the access at hand      %ws_w   a 32-bit temporary
+//     %ws_s          its size                               %ws_p   a predicate
+//     %ws_b, %ws_c   64-bit temporaries                     %ws_n   how often the thread has branched backwards
+//
+// Every function also has the label $ws_bad, which reports a hit and ends the thread.
 #pragma once
 
+#include "scout/breakpoint_test.h"
 #include "scout/scout.h"
-
-// What a register's value was derived from, whatever path led to it.
-struct origin {
-    enum { ORIGIN_NONE, ORIGIN_MIXED, ORIGIN_PARAMETER, ORIGIN_VARIABLE } kind;
-    const struct ptx_variable *variable;
-    uint64_t offset, size; // Into the parameters; or the part of the variable that the pointer is for.
-    bool is_frame;         // It is the start of the function's stack frame.
-};
 
 struct scout_writer {
     const struct scout_request *request;
     struct scout *scout;
-    struct arena arena;
+    unsigned label_count;
+
+    // These belong to the function that is being written.
     const struct ptx_function *function;
-    struct origin *origins; // By register.
-    unsigned labels, hit_label;
+    struct arena arena;
+    const struct pointer_origin *origins; // By register.
+    unsigned hit_label;                   // Of the breakpoint whose test is being written.
 };
 
-// An instruction's text, in parts that can be replaced.
-enum { MOST_OPERANDS = 16 };
+// The variable that a declaration stands for, which may be in another module. Null if only the driver has it.
+const struct ptx_variable *definition_of(const struct scout_writer *writer, const struct ptx_variable *variable);
 
-struct statement {
-    const struct ptx_instruction *instruction;
-    const char *guard, *opcode, *operands[MOST_OPERANDS];
-};
-
-// The third argument of warpstep_locate, beside the mask of address bits that must be zero.
-enum { LOCATE_WRITES = 1 << 8, LOCATE_READS = 1 << 9 };
-
-// origins.c
-struct origin *find_origins(struct scout_writer *writer);
-
-// accesses.c
-// Writes what must come before the statement, and changes its operands to suit.
-void write_access_checks(struct scout_writer *writer, struct statement *statement);
-void write_global_address(struct scout_writer *writer, const char *into, const struct ptx_variable *variable,
-                          int64_t offset);
+// The program's constants are global memory to the scout.
 bool is_in_global_memory(const struct ptx_variable *variable);
 
-// helpers.c
-void write_helpers(struct scout_writer *writer);
-void write_kernel_entry(struct scout_writer *writer);
+// Where a slot's entry lies in the control variable. The slot is added if it is new.
+size_t slot_offset_in_control(struct scout_writer *writer, struct scout_slot slot);
+
+// Sets the register `into` to the address of a global variable plus an offset. The scout declares none of the program's
+// global variables, because it must use those of the program's own module.
+void write_global_address(struct scout_writer *writer, const char *into, const struct ptx_variable *variable,
+                          int64_t offset);

@@ -2,13 +2,17 @@
 #include "binary/cubin.h"
 #include "check/check.h"
 #include "device/library.h"
-#include "eval/eval.h"
+#include "eval/evaluate.h"
+#include "eval/format.h"
+#include "eval/value_history.h"
+#include "symbols/globals.h"
 #include "targets.h"
 
 enum { ARCHITECTURE = 90, LARGEST_VARIABLE = 1 << 20, DATA_BYTES = 4096, MOST_SHARED = 48 * 1024, THREADS = 40 };
 #define FIRST_ADDRESS UINT64_C(0x200000000000)
 
-struct machine {
+// A virtual GPU with one module, and with no program behind it.
+struct fuzz_machine {
     struct library library;
     struct gpu gpu;
     struct check_options options;
@@ -16,16 +20,19 @@ struct machine {
     struct image *image;
     struct launch *launch;
     struct launch_stop stop;
-    VEC(void *) backing;
+    VEC(void *) backing; // The bytes of each region.
 };
 
-static struct region *add_region(struct machine *machine, uint64_t size, enum region_kind kind)
+static struct region *add_region(struct fuzz_machine *machine, uint64_t size, enum region_kind kind)
 {
     VEC_PUSH(machine->backing, allocate_rows(size));
-    return memory_map_add(&machine->gpu.memory, (struct region){.start = FIRST_ADDRESS + (machine->backing.count << 32),
-                                                                .size = size,
-                                                                .bytes = VEC_LAST(machine->backing),
-                                                                .kind = kind});
+    struct region region = {
+        .start = FIRST_ADDRESS + (machine->backing.count << 32),
+        .size = size,
+        .bytes = VEC_LAST(machine->backing),
+        .kind = kind,
+    };
+    return memory_map_add(&machine->gpu.memory, region);
 }
 
 static struct region *allocate_variable(void *context, const struct ptx_variable *variable, bool *initialized)
@@ -36,7 +43,7 @@ static struct region *allocate_variable(void *context, const struct ptx_variable
 
 static struct symbols *symbols_of(void *context, const struct ptx_module *module)
 {
-    return library_symbols(&((struct machine *)context)->library, module);
+    return library_symbols(&((struct fuzz_machine *)context)->library, module);
 }
 
 static void mark_visible(void *context, const struct ptx_function *function, bool *registers)
@@ -46,7 +53,7 @@ static void mark_visible(void *context, const struct ptx_function *function, boo
 
 static void annotate(void *context, struct code *code, struct arena *arena)
 {
-    checker_annotate(((struct machine *)context)->checker, code, arena);
+    checker_annotate(((struct fuzz_machine *)context)->checker, code, arena);
 }
 
 static bool never_tracks(const struct region *region)
@@ -67,14 +74,15 @@ static void discard_copy(void *context, struct device_copy copy, bool tail)
 {
 }
 
-static const struct package *machine_load(struct machine *machine, struct bytes code)
+static const struct package *machine_load(struct fuzz_machine *machine, struct bytes code)
 {
-    *machine = (struct machine){.options = {ALL_CHECKS, .forgives = true}};
+    *machine = (struct fuzz_machine){.options = {ALL_CHECKS, .forgives = true}};
     gpu_init(&machine->gpu, 1);
     machine->gpu.print = discard_output;
     machine->gpu.check_child = refuse_child;
     machine->gpu.copy_as_child = discard_copy;
     machine->checker = checker_create((struct check_host){machine, symbols_of, never_tracks, &machine->options});
+
     const struct package *package = library_add(&machine->library, code, ARCHITECTURE, false);
     struct ptx_module *module = package->units.count ? symbols_module(package->units.items[0]) : NULL;
     if (module)
@@ -85,17 +93,19 @@ static const struct package *machine_load(struct machine *machine, struct bytes 
 }
 
 // Every word of the parameters is a pointer to the same data.
-static void machine_run(struct machine *machine, const char *name, uint64_t steps)
+static void machine_run(struct fuzz_machine *machine, const char *name, uint64_t steps)
 {
     struct kernel *kernel = NULL;
     error_free(image_find_kernel(machine->image, name, &kernel));
     if (!kernel || kernel_describe(kernel)->shared_bytes > MOST_SHARED)
         return;
+
     size_t words = kernel_describe(kernel)->parameter_bytes / sizeof(uint64_t) + 1;
     AUTO_FREE uint64_t *parameters = NEW_ARRAY(uint64_t, words);
     uint64_t address = add_region(machine, DATA_BYTES, REGION_DEVICE)->start;
     for (size_t i = 0; i < words; i++)
         parameters[i] = address;
+
     launch_destroy(machine->launch);
     machine->launch =
         launch_create(&machine->gpu,
@@ -106,7 +116,7 @@ static void machine_run(struct machine *machine, const char *name, uint64_t step
     while (machine->stop.outcome == LAUNCH_ALARMED);
 }
 
-static void machine_release(struct machine *machine)
+static void machine_release(struct fuzz_machine *machine)
 {
     launch_destroy(machine->launch);
     if (machine->image)
@@ -119,16 +129,17 @@ static void machine_release(struct machine *machine)
     library_release(&machine->library);
 }
 
-static bool look_at_stop(struct machine *machine, struct environment *environment)
+// Gives false unless a thread is stopped in code that has been parsed.
+static bool look_at_stop(struct fuzz_machine *machine, struct environment *environment)
 {
     struct call_frame call;
     struct thread thread = machine->stop.thread;
-    if (!machine->launch || (machine->stop.outcome != LAUNCH_PAUSED && machine->stop.outcome != LAUNCH_FAULTED) ||
-        !thread_top_frame(thread, &call) || !call.function->body)
+    bool is_stopped = machine->stop.outcome == LAUNCH_PAUSED || machine->stop.outcome == LAUNCH_FAULTED;
+    if (!machine->launch || !is_stopped || !thread_top_frame(thread, &call) || !call.function->body)
         return false;
-    *environment =
-        (struct environment){symbols_scope(symbols_of(machine, call.function->module), call.function, call.instruction),
-                             machine->image, .subject = {thread, call.id}};
+
+    struct scope scope = symbols_scope(symbols_of(machine, call.function->module), call.function, call.instruction);
+    *environment = (struct environment){scope, machine->image, .subject = {thread, call.id}};
     return true;
 }
 
@@ -139,13 +150,14 @@ static void show(const struct expression *expression, const struct environment *
     type_describe(expression_type(expression), &text);
 }
 
-static void show_variables(struct machine *machine)
+static void show_variables(struct fuzz_machine *machine)
 {
     struct environment environment;
     AUTO_ARENA struct arena arena = {0};
     variable_list variables = {0};
     if (!look_at_stop(machine, &environment))
         return;
+
     scope_variables(environment.scope, &variables);
     scope_globals(environment.scope, &variables);
     VEC_EACH(variable, variables)
@@ -155,49 +167,64 @@ static void show_variables(struct machine *machine)
 
 void fuzz_code(struct bytes input)
 {
-    struct machine machine;
+    struct fuzz_machine machine;
     const struct package *package = machine_load(&machine, input);
     const struct ptx_module *module = machine.image ? symbols_module(package->units.items[0]) : NULL;
+
     for (size_t i = 0; module && i < module->functions.count; i++) {
         const struct ptx_function *function = module->functions.items[i];
         if (package->cubin)
             cubin_register_count(package->cubin, function->name);
         if (function->is_kernel) {
-            machine_run(&machine, function->name, FUZZ_STEPS >> input.size % 8);
+            // The input's size varies the place at which the kernel is stopped.
+            machine_run(&machine, function->name, FUZZ_STEPS >> (input.size % 8));
             show_variables(&machine);
         }
     }
     machine_release(&machine);
 }
 
-// The sample's last kernel is stopped a little way in.
-void fuzz_expression(struct bytes input)
+// The sample's last kernel, stopped a little way in. It is set up once, and shared by all inputs.
+static const struct environment *sample_environment(void)
 {
     enum { STEPS_IN = 120 };
-    static struct machine machine;
+    static struct fuzz_machine machine;
     static struct environment environment;
     static struct value_history history;
-    if (!machine.image) {
-        const struct package *package = machine_load(&machine, sample_ptx());
-        VEC_EACH(function, symbols_module(package->units.items[0])->functions)
-            if ((*function)->is_kernel)
-                machine_run(&machine, (*function)->name, STEPS_IN);
-        if (!look_at_stop(&machine, &environment))
-            abort();
-        environment.history = &history;
-    }
+    if (machine.image)
+        return &environment;
+
+    const struct package *package = machine_load(&machine, sample_ptx());
+    VEC_EACH(function, symbols_module(package->units.items[0])->functions)
+        if ((*function)->is_kernel)
+            machine_run(&machine, (*function)->name, STEPS_IN);
+
+    if (!look_at_stop(&machine, &environment))
+        abort();
+    environment.history = &history;
+    return &environment;
+}
+
+static struct error *print_and_test(const char *text, const struct environment *environment, struct arena *arena)
+{
+    const struct expression *expression;
+    TRY(expression_compile(text, environment, arena, &expression));
+    show(expression, environment);
+
+    struct subject subject = environment->subject;
+    struct condition_result result;
+    TRY(condition_compile(text, environment, arena, &expression));
+    condition_test(expression, subject.thread.warp, subject.frame, 1U << subject.thread.lane, &result);
+    return NULL;
+}
+
+void fuzz_expression(struct bytes input)
+{
+    const struct environment *environment = sample_environment();
     AUTO_ARENA struct arena arena = {0};
     const char *text = arena_string(&arena, (const char *)input.data, input.size);
-    const struct expression *expression;
+
     const struct type *type;
-    struct condition_result result;
-    error_free(expression_type_of(text, &environment, &arena, &type));
-    struct error *error = expression_compile(text, &environment, &arena, &expression);
-    if (!error)
-        show(expression, &environment);
-    error = error ? error : condition_compile(text, &environment, &arena, &expression);
-    if (!error)
-        condition_test(expression, environment.subject.thread.warp, environment.subject.frame,
-                       1U << environment.subject.thread.lane, &result);
-    error_free(error);
+    error_free(expression_type_of(text, environment, &arena, &type));
+    error_free(print_and_test(text, environment, &arena));
 }

@@ -1,0 +1,191 @@
+// Reads host line tables through libdwfl, and passes over the host code that nvcc makes up for device functions.
+#include "doctor/host_search.h"
+
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "binary/elf_file.h"
+#include "doctor/search.h"
+#include "symbols/debug_files.h"
+#include "symbols/entries.h"
+#include "symbols/host.h"
+
+// How many lines a breakpoint may move to find code. There is a limit because finding the function of a row is slow.
+enum { FURTHEST_MOVE = 100 };
+
+#define ANY_FUNCTION UINT_MAX
+
+static const char *name_of(Dwarf_Die *entry)
+{
+    const char *name = dwarf_diename(entry);
+    return name ? name : "";
+}
+
+// A kernel has a host function of its own name and lines, which calls its stub. Both count as launchers.
+static bool is_launcher(Dwarf_Die *unit, const char *name)
+{
+    AUTO_TEXT struct text mangled = {0};
+    int length = (int)strcspn(name, "<");
+    text_format(&mangled, "%d%.*s", length, length, name);
+
+    Dwarf_Die other;
+    EACH_CHILD(other, unit)
+        if (starts_with(name_of(&other), LAUNCH_STUB_PREFIX) && strstr(name_of(&other), mangled.bytes))
+            return true;
+    return strstr(name, LAUNCH_STUB_PREFIX) != NULL;
+}
+
+// A __device__ function may have a host function too, which only exits with the value of a variable named "___".
+static bool is_placeholder(Dwarf_Die *function)
+{
+    Dwarf_Die child;
+    EACH_CHILD(child, function)
+        if (string_equal(name_of(&child), "___"))
+            return true;
+    return false;
+}
+
+// Whether the row's code is the user's own, and in a function that had begun by the line `begun_by`. A `begun_by` of
+// ANY_FUNCTION accepts every function.
+static bool is_users_code(Dwarf_Die *unit, Dwarf_Line *row, unsigned begun_by)
+{
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(row, &address);
+    AUTO_FREE Dwarf_Die *scopes = NULL;
+    int count = dwarf_getscopes(unit, address, &scopes);
+
+    for (int i = 0; i < count; i++) {
+        Dwarf_Die *function = &scopes[i];
+        if (dwarf_tag(function) != DW_TAG_subprogram && dwarf_tag(function) != DW_TAG_inlined_subroutine)
+            continue;
+
+        int declared = 0;
+        bool has_begun = dwarf_decl_line(function, &declared) == 0 && (unsigned)declared <= begun_by;
+        if (begun_by != ANY_FUNCTION && !has_begun)
+            return false;
+        return !is_placeholder(function) && !is_launcher(unit, name_of(function));
+    }
+    return begun_by == ANY_FUNCTION; // libdw does not find lambdas and the methods of local classes.
+}
+
+// For a row that is in the file that was asked for.
+static void consider_row(Dwarf_Die *unit, Dwarf_Line *row, unsigned asked, struct host_answer *answer)
+{
+    int number = 0;
+    bool ends_sequence = false;
+    dwarf_lineno(row, &number);
+    dwarf_lineendsequence(row, &ends_sequence);
+    unsigned line = (unsigned)number;
+    if (ends_sequence || line < asked)
+        return;
+
+    if (answer->visit && line <= answer->last && is_users_code(unit, row, ANY_FUNCTION))
+        answer->visit(answer->context, line);
+
+    // A breakpoint moves to a later line only within the function that it was put in.
+    bool is_nearest = line - asked <= FURTHEST_MOVE && (!answer->line || line < answer->line);
+    if (is_nearest && is_users_code(unit, row, line == asked ? ANY_FUNCTION : asked))
+        answer->line = line;
+}
+
+// The table's own paths may be relative to a folder that the user names, so either may be the longer.
+static bool is_same_file(const char *typed, const char *path)
+{
+    return file_matches(typed, path) || (path && path[0] != '/' && file_matches(path, typed));
+}
+
+static void search_unit(Dwarf_Die *unit, const char *file, unsigned asked, struct host_answer *answer)
+{
+    Dwarf_Lines *rows;
+    size_t count;
+    if (dwarf_getsrclines(unit, &rows, &count) != 0)
+        return;
+
+    // Rows come in long runs from one file, so its path is compared once for each run.
+    const char *last_path = NULL;
+    bool is_in_file = false;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, i);
+        const char *path = dwarf_linesrc(row, NULL, NULL);
+        if (path != last_path) {
+            is_in_file = is_same_file(file, path);
+            last_path = path;
+        }
+
+        if (is_in_file) {
+            answer->knows_file = true;
+            consider_row(unit, row, asked, answer);
+        }
+    }
+}
+
+// libdwfl relocates an object's debug information, but reads only files, which an archive's member is not.
+static int open_for_libdwfl(const struct executable *binary, bool is_object)
+{
+    if (!is_object)
+        return open(binary->path, O_RDONLY | O_CLOEXEC);
+
+    int copy = memfd_create("object", MFD_CLOEXEC);
+    if (copy < 0 || write(copy, binary->file.data, binary->file.size) == (ssize_t)binary->file.size)
+        return copy;
+    close(copy);
+    return -1;
+}
+
+// A quick way to rule a file out, since reading every line table of a large program takes seconds.
+static bool may_mention(Elf *elf, const char *name)
+{
+    const char *const sections[] = {".debug_line", ".debug_line_str"};
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        Elf_Scn *section = elf_find_section(elf, sections[i]);
+        struct bytes bytes = elf_section_bytes(section);
+        GElf_Shdr header;
+        if (!bytes.size || !gelf_getshdr(section, &header))
+            continue;
+        if (header.sh_flags & SHF_COMPRESSED || memmem(bytes.data, bytes.size, name, strlen(name) + 1))
+            return true;
+    }
+    return false;
+}
+
+// Takes over the descriptor.
+static void search_file(int descriptor, const char *file, unsigned line, struct host_answer *answer)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_debug_file,
+                                             .section_address = dwfl_offline_section_address};
+    Dwfl *session = dwfl_begin(&callbacks);
+    Dwfl_Module *module = dwfl_report_offline(session, "", "", descriptor);
+    if (!module) // Otherwise libdwfl closes it.
+        close(descriptor);
+
+    Dwarf *dwarf = NULL;
+    Dwarf_Addr bias;
+    if (module && dwfl_report_end(session, NULL, NULL) == 0)
+        dwarf = dwfl_module_getdwarf(module, &bias);
+
+    Dwarf_CU *at = NULL;
+    Dwarf_Die unit;
+    while (dwarf && dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0)
+        search_unit(&unit, file, line, answer);
+    dwfl_end(session);
+}
+
+void host_lines_search(const struct executable *binary, const char *file, unsigned line, struct host_answer *answer)
+{
+    Elf *elf = elf_open_bytes((void *)binary->file.data, binary->file.size);
+    GElf_Ehdr header;
+    bool is_host_code = gelf_getehdr(elf, &header) && header.e_machine == EM_X86_64;
+    if (is_host_code && elf_find_section(elf, ".debug_line"))
+        answer->has_lines = true;
+    bool is_worth_reading = is_host_code && may_mention(elf, base_name(file));
+    elf_end(elf);
+    if (!is_worth_reading)
+        return;
+
+    int descriptor = open_for_libdwfl(binary, header.e_type == ET_REL);
+    if (descriptor >= 0)
+        search_file(descriptor, file, line, answer);
+}

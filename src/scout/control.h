@@ -1,0 +1,44 @@
+// The memory through which warpstep directs a scout and hears from it.
+//
+// The scout's PTX reads these structs by their offsets, so every member is 64 bits wide. Blocks are given by their
+// linear index in the grid.
+#pragma once
+
+#include <stdint.h>
+
+#define SCOUT_CONTROL_NAME "warpstep_control"
+#define SCOUT_NO_BLOCK UINT64_MAX
+
+enum { SCOUT_WATCHES = 4, SCOUT_WANTS = 8, SCOUT_MOST_SLOTS = 1024 };
+
+// An allocation, in the table or in a slot. In a slot the sizes cover only the part in which an access needs no further
+// test, and may be zero.
+struct scout_entry {
+    uint64_t start;
+    uint64_t readable; // How many bytes from the start may be read.
+    uint64_t writable; // The same for writes. In a dry run it is zero until the allocation has a copy.
+    uint64_t shift;    // What to add to an address in it, to reach the copy.
+};
+
+// The addresses of a watchpoint. An unused one is empty.
+struct scout_watch {
+    uint64_t start, end;
+};
+
+// The scout's one variable, in constant memory. A struct scout_entry follows it for each slot.
+struct scout_control {
+    uint64_t report;                 // The device address of a struct scout_report.
+    uint64_t table, table_count;     // Every allocation, in order of address, after an empty one that starts at zero.
+    uint64_t first_block, end_block; // Blocks outside this range exit at once.
+    uint64_t is_real;                // Zero in a dry run.
+    uint64_t is_rerun;               // A rerun is a dry run that goes on past its hits.
+    uint64_t hits_from;              // The first block whose hits a rerun reports.
+    struct scout_watch writes[SCOUT_WATCHES], reads[SCOUT_WATCHES];
+};
+
+struct scout_report {
+    uint64_t first_hit;              // The lowest block that had a hit, or SCOUT_NO_BLOCK.
+    uint64_t abandon_from;           // In a dry run, blocks from this one on give up soon, and count as hit.
+    uint64_t rerun_first, rerun_end; // The blocks that a rerun's hits lie in.
+    uint64_t wanted[SCOUT_WANTS];    // Addresses whose allocations were written but have no copy yet.
+};
