@@ -1,30 +1,33 @@
-// The checkers. They watch launches through the engine's observer, and stop one the first time that they see each
-// *cause*: a symptom at a line of the user's code. What they hand over is raw; the device puts it in the user's words.
+// The checkers. They observe launches through the engine's observer, and stop one the first time that they see each
+// *cause*: a symptom at a line of the user's code. What they hand over is raw, and the device puts it in the user's
+// words. This is their public interface; events.c is the place to start reading them.
 #pragma once
 
 #include "check/footprint.h"
 #include "check/kinds.h"
-#include "engine/engine.h"
+#include "engine/launch.h"
+#include "engine/loading.h"
 #include "symbols/symbols.h"
 
 struct checker;
 struct cause;
 
 struct check_options {
-    uint32_t kinds;
+    uint32_t kinds;     // CHECK_OF each kind of finding that is looked for.
     bool forgives;      // A bad access is left out and the launch goes on, so that one run finds more.
-    bool samples;       // Of a large grid, only the first and last blocks are watched.
+    bool samples;       // Of a large grid, only the first and last blocks are checked.
     bool strict_writes; // Unordered writes of one same value are a race too.
 };
 
+// What a checker needs from whoever creates it.
 struct check_host {
     void *context;
     struct symbols *(*symbols_of)(void *context, const struct ptx_module *module);
-    bool (*may_track)(const struct region *region); // False if it can be written unseen.
-    const struct check_options *options;            // May change between runs of a launch.
+    bool (*may_track)(const struct region *region); // Gives false if the region can be written unseen.
+    const struct check_options *options;            // They may change between runs of a launch.
 };
 
-// A line, as a number that is the same for every op on it. Zero is unknown.
+// A *site* is a source line, as a number that is the same for every op on it. Zero is unknown.
 typedef uint32_t site_id;
 
 struct check_site {
@@ -34,22 +37,23 @@ struct check_site {
 
 enum symptom {
     SYMPTOM_BAD_ACCESS,
-    SYMPTOM_STACK_OVERRUN, // It stays in the stack, but leaves its variable.
+    SYMPTOM_STACK_OVERRUN, // An access stays in the stack, but leaves its variable.
     SYMPTOM_RACE,
-    SYMPTOM_EARLY_READ, // Of what an asynchronous copy has yet to bring.
+    SYMPTOM_EARLY_READ, // A thread reads what an asynchronous copy has yet to bring.
     SYMPTOM_UNWRITTEN_MEMORY,
     SYMPTOM_UNASSIGNED_VARIABLE,
-    SYMPTOM_ABSENT_LANE,
-    SYMPTOM_OUTSIDE_MASK, // The address is the mask.
+    SYMPTOM_ABSENT_LANE,  // A shuffle reads a lane that takes no part.
+    SYMPTOM_OUTSIDE_MASK, // A lane takes part in a warp-wide instruction whose mask leaves it out.
     SYMPTOM_SKIPPED_BARRIER,
     SYMPTOM_SPLIT_BARRIER,
     SYMPTOM_NAN,
     SYMPTOM_INFINITY,
 };
 
+// What was done with an unknown value.
 enum use { USE_ARITHMETIC, USE_BRANCH, USE_ADDRESS, USE_ATOMIC, USE_OUTPUT };
 
-// What another thread did, or this one earlier.
+// The other half of a finding: what another thread did, or this one earlier.
 struct witness {
     site_id site;
     bool has_thread;
@@ -57,12 +61,18 @@ struct witness {
     enum access_kind access;
 };
 
+// The first occurrence of a cause. Each symptom sets only the members that it needs.
 struct suspicion {
     enum symptom symptom;
     struct thread thread;
     site_id site;
     struct witness other;
-    uint64_t address; // Of a shuffle: the lane, times 32, plus the absent one, plus one.
+    union {
+        uint64_t address;
+        uint64_t mask; // For SYMPTOM_OUTSIDE_MASK.
+        // For SYMPTOM_ABSENT_LANE: the lane that read, times 32, plus the absent one, plus one. Zero if not known.
+        uint64_t shuffle_lanes;
+    };
     uint32_t size;
     enum access_kind access;
     enum fault_kind fault;
@@ -70,25 +80,39 @@ struct suspicion {
     struct cause *cause;
 };
 
+// A checker outlives the launches that it checks, and remembers their causes.
 struct checker *checker_create(struct check_host host);
 void checker_destroy(struct checker *checker);
-// The image's `annotate` hook.
+
+// This is an image's `annotate` hook. Every function of a checked launch must have been through it.
 void checker_annotate(struct checker *checker, struct code *code, struct arena *arena);
+
+// Which of a launch's accesses its footprint records.
 enum footprint_extent { NO_FOOTPRINT, FOOTPRINT_IN_HOSTS_REACH, WHOLE_FOOTPRINT };
-// Before the launch first runs. A quiet one finds nothing, but what it writes is still noted.
+
+// Checks a launch that has not run yet. A quiet launch has no findings, but what it writes is still noted.
 void checker_watch(struct checker *checker, struct launch *launch, bool quiet, enum footprint_extent extent);
-void check_refresh(struct launch *launch); // After the options have changed.
-// After LAUNCH_ALARMED, gives each new cause once.
+
+// Must be called after the options have changed.
+void check_refresh(struct launch *launch);
+
+// After LAUNCH_ALARMED, this gives each new cause once.
 bool checker_take_suspicion(struct checker *checker, struct suspicion *suspicion);
+
 struct check_site checker_site(const struct checker *checker, site_id site);
+
 // Adds the cause's occurrences, so far and from now on, to a total.
 void cause_count_in(struct cause *cause, uint64_t *total);
 
-// Of a watched launch that has finished. It is empty if the launch hands data to others through flags of its own.
+// Takes the footprint of a checked launch that has finished. It is empty if the launch hands data to others through
+// flags of its own.
 void check_take_footprint(struct launch *launch, footprint *result);
 
-// The pointer that the address of a stopped thread's access was computed from, or zero.
+// What the checkers know about a thread that has stopped.
+
+// The pointer that the address of the thread's next access was computed from, or zero.
 uint64_t check_access_base(struct thread thread);
+
 bool check_is_unassigned(struct thread thread, uint32_t frame, uint32_t reg);
 
 // For a good address of shared memory, a byte for each byte: zero if nothing has written it. Null if that is not known.
@@ -99,11 +123,14 @@ struct stack_object {
     uint64_t start, size;
 };
 
+// Finds the variable of the thread's stack that holds a generic address.
 bool check_stack_object(struct thread thread, uint64_t address, struct stack_object *object);
 
 // The host's side of which bytes of global memory have been written. No launch may be stopped meanwhile.
 
+// Notes a copy into a region. Without a region to copy `from`, all the bytes count as written.
 void region_define_as(struct region *region, uint64_t offset, const struct region *from, uint64_t from_offset,
                       uint64_t size);
+
 // Stops tracking the regions that are now wholly written, looking at about `effort` bytes.
 void regions_settle(struct memory_map *map, uint64_t effort);

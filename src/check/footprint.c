@@ -1,6 +1,7 @@
+// Keeps each touch as one range of bytes for as long as it can, and then as a bitmap.
 #include "check/footprint.h"
 
-enum { MOST_TOUCHES = 256 };
+enum { MOST_TOUCHES = 256, WORD_BITS = 64 };
 
 struct touch *footprint_touch(footprint *touches, const struct region *region, uint32_t site, enum touch_kind kind)
 {
@@ -9,34 +10,64 @@ struct touch *footprint_touch(footprint *touches, const struct region *region, u
             return touch;
     if (touches->count == MOST_TOUCHES)
         return NULL;
-    VEC_PUSH(*touches, {region->start, region->size, region->serial, site, kind});
+
+    VEC_PUSH(*touches,
+             {.start = region->start, .size = region->size, .serial = region->serial, .site = site, .kind = kind});
     return &VEC_LAST(*touches);
 }
 
-// The bits of one word that lie in a range.
+void footprint_release(footprint *touches)
+{
+    VEC_EACH(touch, *touches)
+        free(touch->bits);
+    VEC_FREE(*touches);
+}
+
+// The bits of one word of a bitmap that lie in a range.
 static uint64_t part_of_word(uint64_t word, uint64_t low, uint64_t high)
 {
-    return low_bits(UINT64_MAX << (low > word * 64 ? low % 64 : 0), (unsigned)MIN(high - word * 64, 64));
+    uint64_t first = word * WORD_BITS;
+    uint64_t from_low = low > first ? UINT64_MAX << low % WORD_BITS : UINT64_MAX;
+    return low_bits(from_low, (unsigned)MIN(high - first, WORD_BITS));
 }
 
 static void set_bits(uint64_t *bits, uint64_t low, uint64_t high)
 {
-    for (uint64_t word = low / 64; word * 64 < high; word++)
+    for (uint64_t word = low / WORD_BITS; word * WORD_BITS < high; word++)
         bits[word] |= part_of_word(word, low, high);
+}
+
+// An empty touch has no place yet, so it takes that of what is first added.
+static void place_if_empty(struct touch *touch, uint64_t offset)
+{
+    if (touch->low == touch->high) {
+        touch->low = offset;
+        touch->high = offset;
+    }
+}
+
+static void make_bitmap(struct touch *touch)
+{
+    touch->bits = NEW_ARRAY(uint64_t, touch->size / WORD_BITS + 1);
+    set_bits(touch->bits, touch->low, touch->high);
+}
+
+static void widen(struct touch *touch, uint64_t low, uint64_t high)
+{
+    touch->low = MIN(touch->low, low);
+    touch->high = MAX(touch->high, high);
 }
 
 void touch_add(struct touch *touch, uint64_t offset, uint64_t size)
 {
-    if (touch->low == touch->high)
-        touch->low = touch->high = offset;
-    if (!touch->bits && (offset > touch->high || offset + size < touch->low)) {
-        touch->bits = NEW_ARRAY(uint64_t, touch->size / 64 + 1);
-        set_bits(touch->bits, touch->low, touch->high);
-    }
+    place_if_empty(touch, offset);
+
+    bool leaves_gap = offset > touch->high || offset + size < touch->low;
+    if (leaves_gap && !touch->bits)
+        make_bitmap(touch);
     if (touch->bits)
         set_bits(touch->bits, offset, offset + size);
-    touch->low = MIN(touch->low, offset);
-    touch->high = MAX(touch->high, offset + size);
+    widen(touch, offset, offset + size);
 }
 
 void touch_add_all(struct touch *touch, const struct touch *other)
@@ -45,52 +76,55 @@ void touch_add_all(struct touch *touch, const struct touch *other)
         touch_add(touch, other->low, other->high - other->low);
         return;
     }
-    if (touch->low == touch->high)
-        touch->low = touch->high = other->low;
-    if (!touch->bits) {
-        touch->bits = NEW_ARRAY(uint64_t, touch->size / 64 + 1);
-        set_bits(touch->bits, touch->low, touch->high);
-    }
-    for (uint64_t word = other->low / 64; word * 64 < other->high; word++)
+
+    place_if_empty(touch, other->low);
+    if (!touch->bits)
+        make_bitmap(touch);
+    for (uint64_t word = other->low / WORD_BITS; word * WORD_BITS < other->high; word++)
         touch->bits[word] |= other->bits[word];
-    touch->low = MIN(touch->low, other->low);
-    touch->high = MAX(touch->high, other->high);
+    widen(touch, other->low, other->high);
 }
 
 bool touch_covers(const struct touch *touch, uint64_t low, uint64_t high)
 {
-    for (uint64_t word = low / 64; touch->bits && word * 64 < high; word++)
+    if (low < touch->low || high > touch->high)
+        return false;
+    if (!touch->bits)
+        return true;
+
+    for (uint64_t word = low / WORD_BITS; word * WORD_BITS < high; word++)
         if (part_of_word(word, low, high) & ~touch->bits[word])
             return false;
-    return low >= touch->low && high <= touch->high;
+    return true;
 }
 
 static bool kinds_clash(enum touch_kind earlier, enum touch_kind later)
 {
+    // Writing the value that an earlier write left gives the same result in either order.
     if (later == TOUCH_REWRITE)
         return earlier == TOUCH_READ || earlier == TOUCH_ATOMIC;
     return earlier != later || later == TOUCH_WRITE;
 }
 
+// One word of the bitmap, for a part of the region that is within the touch's bounds.
+static uint64_t touched_bits(const struct touch *touch, uint64_t word)
+{
+    return touch->bits ? touch->bits[word] : UINT64_MAX;
+}
+
 bool touches_clash(const struct touch *earlier, const struct touch *later, uint64_t *address)
 {
-    if (earlier->serial != later->serial || !kinds_clash(earlier->kind, later->kind))
+    uint64_t low = MAX(earlier->low, later->low);
+    uint64_t high = MIN(earlier->high, later->high);
+    if (earlier->serial != later->serial || !kinds_clash(earlier->kind, later->kind) || low >= high)
         return false;
-    uint64_t low = MAX(earlier->low, later->low), high = MIN(earlier->high, later->high);
-    for (uint64_t word = low / 64; low < high && word * 64 < high; word++) {
-        uint64_t shared = part_of_word(word, low, high) & (earlier->bits ? earlier->bits[word] : UINT64_MAX) &
-                          (later->bits ? later->bits[word] : UINT64_MAX);
-        if (shared) {
-            *address = later->start + word * 64 + (uint64_t)__builtin_ctzll(shared);
+
+    for (uint64_t word = low / WORD_BITS; word * WORD_BITS < high; word++) {
+        uint64_t both = part_of_word(word, low, high) & touched_bits(earlier, word) & touched_bits(later, word);
+        if (both) {
+            *address = later->start + word * WORD_BITS + (uint64_t)__builtin_ctzll(both);
             return true;
         }
     }
     return false;
-}
-
-void footprint_release(footprint *touches)
-{
-    VEC_EACH(touch, *touches)
-        free(touch->bits);
-    VEC_FREE(*touches);
 }

@@ -28,4 +28,6 @@ enum finding_kind {
 #define DEFAULT_CHECKS (ALL_CHECKS & ~CHECK_OF(FINDING_LEAK) & ~CHECK_OF(FINDING_NAN))
 
 extern const char *const finding_kind_names[FINDING_KIND_COUNT];
-int finding_kind_named(const char *name, unsigned long length); // Or -1.
+
+// Gives -1 if no kind has this name.
+int finding_kind_named(const char *name, unsigned long length);

@@ -1,313 +1,293 @@
-// Happens-before, by the PTX memory model.
-//
-// Each warp has a clock, which moves on whenever what it has done so far becomes visible to others. A barrier raises
-// its block's floor, and lanes that meet note the clock. Anything else passes *knowledge* through a flag: a strong
-// write after a fence releases it, and a strong read acquires it.
-#include "check/watch.h"
+// Finds the clocks and the flags that each event is about.
+#include "check/order.h"
 
-enum { MOST_SPANS = 32 };
+#include "check/state.h"
 
-static bool covers(struct span outer, struct span inner)
+static struct warp_clocks *clocks_of(const struct warp *warp)
 {
-    return outer.clock >= inner.clock && inner.first >= outer.first &&
-           inner.first + inner.count <= outer.first + outer.count;
+    return &warp->checks->clocks;
 }
 
-static struct span joined(struct span low, struct span high)
+static struct block_order *block_order_of(const struct warp *warp)
 {
-    return (struct span){low.first, MAX(low.count, high.first + high.count - low.first), MAX(low.clock, high.clock)};
+    return &warp->checks->block->order;
 }
 
-static void join_closest(knowledge *known)
+static struct block_clocks *block_clocks_of(const struct warp *warp)
 {
-    struct span *spans = known->items;
-    size_t closest = 0;
-    int64_t least = INT64_MAX;
-    for (size_t i = 0; i + 1 < known->count; i++) {
-        int64_t gap = (int64_t)spans[i + 1].first - spans[i].first - spans[i].count;
-        closest = gap < least ? i : closest;
-        least = MIN(least, gap);
+    return &block_order_of(warp)->clocks;
+}
+
+bool order_precedes(const struct warp *warp, unsigned lane, access_record old)
+{
+    const struct cluster *cluster = warp->block->cluster;
+    uint32_t first_of_cluster = cluster->checks->warps[0].clocks.viewpoint.warp;
+    bool is_by_cluster = record_is_by_warps(old, first_of_cluster, cluster->launch->warps_per_cluster);
+
+    if (is_by_cluster && record_clock(old) < cluster->checks->order.floor)
+        return true;
+    return clocks_order(clocks_of(warp), block_clocks_of(warp), lane, old);
+}
+
+// Flags
+
+static happens_before_set *find_or_add_flag(struct flag_table *table, uint64_t address)
+{
+    happens_before_set *set = number_map_get(&table->sets, address);
+    if (!set) {
+        set = NEW(happens_before_set);
+        number_map_put(&table->sets, address, set);
     }
-    spans[closest] = joined(spans[closest], spans[closest + 1]);
-    VEC_REMOVE(*known, closest + 1);
+    return set;
 }
 
-// The spans stay in the order of their first warps.
-static void learn(knowledge *known, struct span span)
+static struct flag_table flag_table_copy(const struct flag_table *table)
 {
-    VEC_EACH(old, *known)
-        if (covers(*old, span))
-            return;
-    size_t kept = 0, place = 0;
-    VEC_EACH(old, *known) {
-        if (!covers(span, *old)) {
-            place += old->first <= span.first;
-            known->items[kept++] = *old;
-        }
+    struct flag_table copy = {0};
+    for (size_t i = 0; i < table->sets.capacity; i++) {
+        const struct number_entry *entry = &table->sets.entries[i];
+        if (entry->value)
+            *find_or_add_flag(&copy, entry->key) = happens_before_copy(entry->value);
     }
-    known->count = kept;
-    struct span *before = place ? &known->items[place - 1] : NULL;
-    if (before && before->clock == span.clock && before->first + before->count >= span.first)
-        *before = joined(*before, span);
-    else
-        VEC_INSERT(*known, place, span);
-    if (known->count > MOST_SPANS)
-        join_closest(known);
-}
-
-static void learn_all(knowledge *known, const knowledge *more)
-{
-    VEC_EACH(span, *more)
-        learn(known, *span);
-}
-
-static knowledge knowledge_copy(const knowledge *from)
-{
-    knowledge copy = {0};
-    VEC_EACH(span, *from)
-        VEC_PUSH(copy, *span);
     return copy;
 }
 
-static bool includes(const knowledge *known, uint64_t stamp)
+void flag_table_release(struct flag_table *table)
 {
-    VEC_EACH(span, *known)
-        if ((stamp_warp(stamp) - span->first) % STAMP_WARPS < span->count && stamp_clock(stamp) < span->clock)
-            return true;
-    return false;
-}
-
-bool order_knows(const struct warp *warp, unsigned lane, uint64_t stamp)
-{
-    const struct warp_checks *watch = warp->checks;
-    const struct cluster *cluster = warp->block->cluster;
-    uint32_t clock = stamp_clock(stamp);
-    if (stamp_warp(stamp) == watch->viewpoint.warp && clock < MIN(watch->met[lane], watch->met[stamp_lane(stamp)]))
-        return true;
-    bool in_cluster =
-        (stamp_warp(stamp) - cluster->checks->warps->viewpoint.warp) % STAMP_WARPS < cluster->launch->warps_per_cluster;
-    return clock == LAST_CLOCK || (in_cluster && clock < cluster->checks->floor) || includes(&watch->known, stamp) ||
-           includes(&watch->block->known, stamp);
-}
-
-// Gives a clock that all the warp's accesses so far come before.
-static uint32_t tick(struct warp_checks *watch)
-{
-    watch->clock += watch->has_stamped && watch->clock < LAST_CLOCK;
-    watch->has_stamped = false;
-    return watch->clock;
-}
-
-// The clock must pass whatever is learnt, or joined spans would cover what is still to come.
-static void acquire(struct warp_checks *watch, const knowledge *released)
-{
-    if (!released)
-        return;
-    learn_all(&watch->known, released);
-    VEC_EACH(span, *released)
-        watch->clock = MAX(watch->clock, span->clock);
-}
-
-static void release(const struct warp_checks *watch, knowledge *into, uint32_t own_clock, bool with_block)
-{
-    const struct viewpoint *own = &watch->viewpoint;
-    if (with_block)
-        learn(into, (struct span){own->first_of_block, own->block_warps, own->floor});
-    learn(into, (struct span){own->warp, 1, own_clock});
-    learn_all(into, &watch->known);
-    learn_all(into, &watch->block->known);
-}
-
-static knowledge *flag_at(struct number_map *flags, uint64_t address)
-{
-    knowledge *released = number_map_get(flags, address);
-    if (!released)
-        number_map_put(flags, address, released = NEW(knowledge));
-    return released;
-}
-
-void flags_release(struct number_map *flags)
-{
-    for (size_t i = 0; i < flags->capacity; i++) {
-        knowledge *released = flags->entries[i].value;
-        if (released)
-            VEC_FREE(*released);
-        free(released);
+    for (size_t i = 0; i < table->sets.capacity; i++) {
+        happens_before_set *set = table->sets.entries[i].value;
+        if (set)
+            VEC_FREE(*set);
+        free(set);
     }
-    number_map_release(flags);
+    number_map_release(&table->sets);
 }
 
-// A block may name its own shared memory in two ways.
+static struct flag_table *flags_in_scope(const struct warp *warp, enum fence_scope scope)
+{
+    return scope == FENCE_GPU ? &launch_checks_of(warp)->order.flags : &cluster_checks_of(warp)->order.flags;
+}
+
+// A block may name its own shared memory with or without its rank. A flag always goes by the address that has it.
 static uint64_t flag_address(const struct warp *warp, uint64_t address)
 {
-    bool unranked = in_window(address, SHARED_WINDOW) && !((uint32_t)address >> SHARED_RANK_SHIFT);
-    return address + (unranked ? (uint64_t)(warp->block->rank + 1) << SHARED_RANK_SHIFT : 0);
+    bool lacks_rank = in_window(address, SHARED_WINDOW) && !((uint32_t)address >> SHARED_RANK_SHIFT);
+    if (lacks_rank)
+        return address + ((uint64_t)(warp->block->rank + 1) << SHARED_RANK_SHIFT);
+    return address;
 }
 
+// The lanes of an access that need to be looked at, which is one if they all have the same address.
 static uint32_t distinct_lanes(const struct access *access)
 {
-    return access->shape == UNIFORM ? access->lanes & -access->lanes : access->lanes;
+    return access->shape == UNIFORM ? lane_bit(first_lane(access->lanes)) : access->lanes;
+}
+
+static void acquire_from(struct warp *warp, const struct flag_table *table, uint64_t address)
+{
+    const happens_before_set *set = number_map_get(&table->sets, address);
+    if (set)
+        clocks_acquire(clocks_of(warp), set);
 }
 
 void order_acquire_at(struct warp *warp, const struct access *access)
 {
-    const struct number_map *near = &warp->block->cluster->checks->flags;
-    const struct number_map *far = access->region ? &launch_watch_of(warp)->flags : near;
-    EACH_LANE(lane, near->count || far->count ? distinct_lanes(access) : 0) {
+    const struct flag_table *cluster_flags = flags_in_scope(warp, FENCE_BLOCK);
+    const struct flag_table *gpu_flags = flags_in_scope(warp, FENCE_GPU);
+    bool may_have_gpu_flag = access->region && gpu_flags->sets.count;
+    if (!cluster_flags->sets.count && !may_have_gpu_flag)
+        return;
+
+    EACH_LANE(lane, distinct_lanes(access)) {
         uint64_t address = flag_address(warp, access->start + access_offset(access, lane));
-        acquire(warp->checks, number_map_get(near, address));
-        acquire(warp->checks, far != near ? number_map_get(far, address) : NULL);
+        acquire_from(warp, cluster_flags, address);
+        if (may_have_gpu_flag)
+            acquire_from(warp, gpu_flags, address);
     }
 }
 
-// A block whose threads each fence and then meet at a barrier is taken to have released all that came before it.
+// Whether a strong write releases in a scope with no fence before it.
+static bool releases_by_itself(const struct warp *warp, const struct op_info *info, enum fence_scope scope)
+{
+    bool reaches_scope = scope == FENCE_BLOCK || !(info->flags & INFO_BLOCK_SCOPE);
+    if (info->flags & INFO_RELEASES && reaches_scope)
+        return true;
+    return launch_checks_of(warp)->order.trusts_flags && info->role == ROLE_STORE;
+}
+
+static inline void release_in_scope(struct warp *warp, const struct op *op, const struct access *access,
+                                    enum fence_scope scope)
+{
+    struct warp_clocks *clocks = clocks_of(warp);
+    bool by_itself = releases_by_itself(warp, op_info_of(warp->frame, op), scope);
+    bool with_block = by_itself || clocks_block_has_fenced(block_clocks_of(warp), scope);
+    if (!with_block && !clocks->fenced[scope])
+        return;
+    if (scope == FENCE_GPU)
+        launch_checks_of(warp)->order.may_order_others = true;
+
+    uint32_t clock = by_itself ? clocks_tick(clocks) : clocks->fenced[scope];
+    EACH_LANE(lane, distinct_lanes(access)) {
+        uint64_t address = flag_address(warp, access->start + access_offset(access, lane));
+        happens_before_set *flag = find_or_add_flag(flags_in_scope(warp, scope), address);
+        if (with_block)
+            clocks_release_block(clocks, flag);
+        clocks_release(clocks, block_clocks_of(warp), clock, flag);
+    }
+}
+
 void order_release_at(struct warp *warp, const struct op *op, const struct access *access)
 {
-    struct warp_checks *watch = warp->checks;
-    const struct op_note *note = note_of(warp->frame, op);
-    uint16_t flags = note->flags;
-    for (int scope = SCOPE_BLOCK; scope <= (access->region ? SCOPE_GPU : SCOPE_BLOCK); scope++) {
-        bool by_itself = (flags & NOTE_RELEASES && (scope == SCOPE_BLOCK || !(flags & NOTE_BLOCK_SCOPE))) ||
-                         (launch_watch_of(warp)->trusts_flags && note->role == ROLE_STORE);
-        bool by_block = watch->block->fence_epoch[scope] >= MAX(watch->block->epoch, 1);
-        if (!by_itself && !by_block && !watch->fenced[scope])
-            continue;
-        struct number_map *table =
-            scope == SCOPE_GPU ? &launch_watch_of(warp)->flags : &warp->block->cluster->checks->flags;
-        if (scope == SCOPE_GPU)
-            launch_watch_of(warp)->hands_over = true;
-        uint32_t clock = by_itself ? tick(watch) : watch->fenced[scope];
-        EACH_LANE(lane, distinct_lanes(access))
-            release(watch, flag_at(table, flag_address(warp, access->start + access_offset(access, lane))), clock,
-                    by_itself || by_block);
-    }
+    release_in_scope(warp, op, access, FENCE_BLOCK);
+    if (access->region)
+        release_in_scope(warp, op, access, FENCE_GPU);
 }
 
 void order_fence(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    struct warp_checks *watch = warp->checks;
-    for (int scope = SCOPE_BLOCK; scope <= (op->variant ? SCOPE_GPU : SCOPE_BLOCK); scope++) {
-        watch->fenced[scope] = tick(watch);
-        watch->block->fence_epoch[scope] = watch->block->epoch + 1;
+    clocks_fence(clocks_of(warp), block_clocks_of(warp), op->beyond_block ? FENCE_GPU : FENCE_BLOCK);
+}
+
+// An mbarrier is a flag that needs no fence.
+void order_signal(struct warp *warp, unsigned lane, uint64_t address, bool awaits)
+{
+    struct warp_clocks *clocks = clocks_of(warp);
+    happens_before_set *flag = find_or_add_flag(flags_in_scope(warp, FENCE_BLOCK), flag_address(warp, address));
+
+    if (awaits) {
+        clocks_acquire(clocks, flag);
+    } else {
+        clocks_release_block(clocks, flag);
+        clocks_release(clocks, block_clocks_of(warp), clocks_tick(clocks), flag);
     }
 }
 
-void order_signal(struct warp *warp, unsigned lane, uint64_t address, bool awaits)
-{
-    knowledge *released = flag_at(&warp->block->cluster->checks->flags, flag_address(warp, address));
-    if (awaits)
-        acquire(warp->checks, released);
-    else
-        release(warp->checks, released, tick(warp->checks), true);
-}
+// Meetings and barriers
 
+// In lockstep `met_by_all` is beyond every clock, and must stay there.
 void order_meet(struct warp *warp, uint32_t lanes)
 {
-    struct warp_checks *watch = warp->checks;
-    uint32_t clock = tick(watch);
     if (lanes == warp->alive && !warp->runner->launch->lockstep)
-        watch->viewpoint.met_by_all = clock;
+        clocks_meet_all(clocks_of(warp));
     else
-        EACH_LANE(lane, lanes)
-            watch->met[lane] = clock;
+        clocks_meet_some(clocks_of(warp), lanes);
 }
 
 void order_arrive(struct warp *warp, unsigned barrier)
 {
-    if (barrier != CLUSTER_BARRIER && warp->block->barriers[barrier].expected_warps)
-        release(warp->checks, &warp->checks->block->at_barrier[barrier], tick(warp->checks), false);
+    bool may_leave_warps_out = barrier != CLUSTER_BARRIER && warp->block->barriers[barrier].expected_warps;
+    if (!may_leave_warps_out)
+        return;
+
+    struct warp_clocks *clocks = clocks_of(warp);
+    clocks_release(clocks, block_clocks_of(warp), clocks_tick(clocks), &block_order_of(warp)->at_barrier[barrier]);
 }
 
-static uint32_t pass_whole(struct cluster *cluster, struct block *first, uint32_t block_count)
+// All the warps of some consecutive blocks pass a barrier. Gives the new floor.
+static uint32_t pass_with_all_warps(struct cluster *cluster, uint32_t first_rank, uint32_t block_count)
 {
-    uint32_t floor = 0, warp_count = block_count * cluster->launch->warps_per_block;
-    struct block_watch *blocks = first->warps->checks->block;
-    for (struct warp *warp = first->warps; warp < first->warps + warp_count; warp++) {
-        uint32_t clock = tick(warp->checks);
+    uint32_t warps_per_block = cluster->launch->warps_per_block;
+    struct block_checks *blocks = &cluster->checks->blocks[first_rank];
+    struct warp_checks *warps = &cluster->checks->warps[first_rank * warps_per_block];
+    struct block_clocks *pool = &blocks[0].order.clocks;
+
+    uint32_t floor = 0;
+    for (uint32_t i = 0; i < block_count * warps_per_block; i++) {
+        uint32_t clock = clocks_enter_barrier(&warps[i].clocks, pool);
         floor = MAX(floor, clock);
-        learn_all(&blocks->known, &warp->checks->known);
-        warp->checks->known.count = 0;
     }
-    for (struct warp *warp = first->warps; warp < first->warps + warp_count; warp++)
-        warp->checks->clock = warp->checks->viewpoint.floor = floor;
+    for (uint32_t i = 0; i < block_count * warps_per_block; i++)
+        clocks_leave_barrier(&warps[i].clocks, floor);
+
+    // What any of the blocks knew is gathered in the first, and then handed to the others.
     for (uint32_t i = 1; i < block_count; i++)
-        learn_all(&blocks->known, &blocks[i].known);
-    for (uint32_t i = 0; i < block_count; i++) {
-        if (i)
-            learn_all(&blocks[i].known, &blocks->known);
-        blocks[i].epoch++;
-    }
+        happens_before_add_all(&pool->known, &blocks[i].order.clocks.known);
+    for (uint32_t i = 1; i < block_count; i++)
+        happens_before_add_all(&blocks[i].order.clocks.known, &pool->known);
+
+    for (uint32_t i = 0; i < block_count; i++)
+        blocks[i].order.clocks.barriers_passed++;
     return floor;
 }
 
 void order_pass(struct cluster *cluster, struct block *block, unsigned barrier, bool whole)
 {
     if (!block) {
-        cluster->checks->floor = pass_whole(cluster, cluster->blocks, cluster->launch->blocks_per_cluster);
+        cluster->checks->order.floor = pass_with_all_warps(cluster, 0, cluster->launch->blocks_per_cluster);
         return;
     }
-    knowledge *released = &block->warps->checks->block->at_barrier[barrier];
-    if (whole)
-        pass_whole(cluster, block, 1);
-    for (uint32_t i = 0; !whole && i < cluster->launch->warps_per_block; i++)
-        if (block->warps[i].barriers_reached >> barrier & 1)
-            acquire(block->warps[i].checks, released);
+
+    happens_before_set *released = &cluster->checks->blocks[block->rank].order.at_barrier[barrier];
+    if (whole) {
+        pass_with_all_warps(cluster, block->rank, 1);
+    } else {
+        for (struct warp *warp = block->warps; warp < block->warps + cluster->launch->warps_per_block; warp++)
+            if (warp->barriers_reached & 1U << barrier)
+                clocks_acquire(clocks_of(warp), released);
+    }
     released->count = 0;
+}
+
+// A cluster's state
+
+static struct viewpoint first_viewpoint(const struct cluster *cluster, uint32_t index)
+{
+    const struct launch *launch = cluster->launch;
+    uint64_t number = cluster->index * launch->warps_per_cluster + index;
+
+    return (struct viewpoint){
+        .warp = number % RECORD_WARPS,
+        .first_of_block = (number - cluster->warps[index].index) % RECORD_WARPS,
+        .block_warps = launch->warps_per_block,
+        .met_by_all = launch->lockstep ? UINT32_MAX : 0, // Before sm_70, a warp's lanes meet at every instruction.
+    };
 }
 
 void order_start(struct cluster *cluster)
 {
-    const struct launch *launch = cluster->launch;
-    struct cluster_checks *watch = cluster->checks;
-    uint64_t first = cluster->index * launch->warps_per_cluster;
-    watch->floor = 0;
-    flags_release(&watch->flags);
-    for (struct block_watch *block = watch->blocks; block < watch->blocks + launch->blocks_per_cluster; block++) {
-        block->epoch = block->fence_epoch[SCOPE_BLOCK] = block->fence_epoch[SCOPE_GPU] = 0;
-        block->known.count = 0;
+    struct cluster_checks *checks = cluster->checks;
+    checks->order.floor = 0;
+    flag_table_release(&checks->order.flags);
+
+    for (uint32_t rank = 0; rank < cluster->launch->blocks_per_cluster; rank++) {
+        struct block_order *block = &checks->blocks[rank].order;
+        block_clocks_start(&block->clocks);
         for (unsigned i = 0; i < BARRIER_COUNT; i++)
             block->at_barrier[i].count = 0;
     }
-    for (uint32_t i = 0; i < launch->warps_per_cluster; i++) {
-        struct warp_checks *warp = &watch->warps[i];
-        // Before sm_70, a warp's lanes meet at every instruction.
-        warp->viewpoint =
-            (struct viewpoint){(first + i) % STAMP_WARPS, (first + i - cluster->warps[i].index) % STAMP_WARPS,
-                               launch->warps_per_block, 0, launch->lockstep ? UINT32_MAX : 0};
-        warp->clock = 1;
-        warp->has_stamped = false;
-        warp->known.count = warp->fenced[SCOPE_BLOCK] = warp->fenced[SCOPE_GPU] = 0;
-        memset(warp->met, 0, sizeof warp->met);
-    }
+
+    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
+        warp_clocks_start(&checks->warps[i].clocks, first_viewpoint(cluster, i));
 }
 
-// The watches have been copied bit for bit.
-void order_clone(struct cluster *to, const struct cluster *from)
+void order_unshare(struct cluster *cluster)
 {
-    struct cluster_checks *watch = to->checks;
-    const struct number_map *flags = &from->checks->flags;
-    watch->flags = (struct number_map){0};
-    for (size_t i = 0; i < flags->capacity; i++)
-        if (flags->entries[i].value)
-            *flag_at(&watch->flags, flags->entries[i].key) = knowledge_copy(flags->entries[i].value);
-    for (struct block_watch *block = watch->blocks; block < watch->blocks + to->launch->blocks_per_cluster; block++) {
-        block->known = knowledge_copy(&block->known);
+    struct cluster_checks *checks = cluster->checks;
+    checks->order.flags = flag_table_copy(&checks->order.flags);
+
+    for (uint32_t rank = 0; rank < cluster->launch->blocks_per_cluster; rank++) {
+        struct block_order *block = &checks->blocks[rank].order;
+        block->clocks.known = happens_before_copy(&block->clocks.known);
         for (unsigned i = 0; i < BARRIER_COUNT; i++)
-            block->at_barrier[i] = knowledge_copy(&block->at_barrier[i]);
+            block->at_barrier[i] = happens_before_copy(&block->at_barrier[i]);
     }
-    for (uint32_t i = 0; i < to->launch->warps_per_cluster; i++)
-        watch->warps[i].known = knowledge_copy(&watch->warps[i].known);
+
+    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
+        checks->warps[i].clocks.known = happens_before_copy(&checks->warps[i].clocks.known);
 }
 
 void order_release(struct cluster *cluster)
 {
-    struct cluster_checks *watch = cluster->checks;
-    flags_release(&watch->flags);
+    struct cluster_checks *checks = cluster->checks;
+    flag_table_release(&checks->order.flags);
+
     for (uint32_t rank = 0; rank < cluster->launch->blocks_per_cluster; rank++) {
-        VEC_FREE(watch->blocks[rank].known);
+        struct block_order *block = &checks->blocks[rank].order;
+        VEC_FREE(block->clocks.known);
         for (unsigned i = 0; i < BARRIER_COUNT; i++)
-            VEC_FREE(watch->blocks[rank].at_barrier[i]);
+            VEC_FREE(block->at_barrier[i]);
     }
+
     for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
-        VEC_FREE(watch->warps[i].known);
+        VEC_FREE(checks->warps[i].clocks.known);
 }

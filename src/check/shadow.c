@@ -1,52 +1,306 @@
-// Which bytes of global, shared and local memory have been written.
-#include "check/watch.h"
+// Reads and updates the shadows as a launch accesses memory, with short cuts for memory that is all written.
+#include "check/shadow.h"
+
+#include "check/state.h"
 #include "engine/access.h"
 
-// How many bytes from the start are written.
-static size_t written_prefix(const uint8_t *states, size_t size)
+static inline bool all_written(const uint8_t *states, uint32_t size)
 {
-    size_t done = 0;
-    for (uint64_t word; done + sizeof word <= size && (memcpy(&word, states + done, sizeof word), !~word);)
-        done += sizeof word;
-    while (done < size && states[done] == BYTE_WRITTEN)
-        done++;
-    return done;
+    if (size != sizeof(uint32_t))
+        return count_written(states, size) == size;
+
+    uint32_t four_states;
+    memcpy(&four_states, states, sizeof four_states);
+    return four_states == UINT32_MAX;
 }
 
-static void region_define(struct region *region, uint64_t offset, uint64_t size)
+// For shared or global memory. `states` is the shadow of the byte that the access's offsets count from.
+static uint32_t doubtful_in(const uint8_t *states, const struct access *access)
 {
-    if (size == region->size)
-        region_track(region, false);
-    else if (region->defined)
-        memset(region->defined + offset, BYTE_WRITTEN, size);
+    if (access->shape == UNIFORM)
+        return all_written(states + access->offsets[0], access->size) ? 0 : access->lanes;
+    if (access_is_full_row(access) && all_written(states + access->offsets[0], access->size * WARP_SIZE))
+        return 0;
+
+    uint32_t doubtful = 0;
+    EACH_LANE(lane, access->lanes)
+        if (!all_written(states + access_offset(access, lane), access->size))
+            doubtful |= lane_bit(lane);
+    return doubtful;
 }
 
-void region_define_as(struct region *region, uint64_t offset, const struct region *from, uint64_t from_offset,
-                      uint64_t size)
+// Local memory
+
+static struct local_byte_state *local_states(const struct warp *warp, size_t offset, size_t size)
 {
-    if (!from || !from->defined)
-        region_define(region, offset, size);
-    else if (region->defined)
-        memmove(region->defined + offset, from->defined + from_offset, size);
+    struct warp_shadow *shadow = &warp->checks->shadow;
+    size_t end = offset + size;
+
+    if (UNLIKELY(end > shadow->local.count)) {
+        VEC_RESERVE(shadow->local, end);
+        memset(shadow->local.items + shadow->local.count, 0, (end - shadow->local.count) * sizeof *shadow->local.items);
+        shadow->local.count = end;
+    }
+    return shadow->local.items + offset;
 }
 
-void regions_settle(struct memory_map *map, uint64_t effort)
+void shadow_enter(struct warp *warp, uint32_t lanes)
 {
-    enum { EFFORT_PER_REGION = 256 };
-    for (size_t i = 0; i < map->regions.count && effort > EFFORT_PER_REGION; i++, effort -= EFFORT_PER_REGION) {
-        struct region *region = map->regions.items[i];
-        if (!region->defined || region->size > effort - EFFORT_PER_REGION)
-            continue;
-        size_t written = written_prefix(region->defined, region->size);
-        effort -= written;
-        if (written == region->size)
-            region_track(region, false);
+    size_t size = warp->frame->local_top - warp->frame->local_base;
+    if (!size)
+        return;
+
+    struct local_byte_state *bytes = local_states(warp, warp->frame->local_base, size);
+    for (size_t i = 0; i < size; i++) {
+        bytes[i].unwritten |= lanes;
+        bytes[i].poisoned &= ~lanes;
     }
 }
 
-static size_t shared_bytes(const struct launch *launch)
+// Makes a state the same as another in some lanes.
+static void copy_lanes(struct local_byte_state *to, struct local_byte_state from, uint32_t lanes)
 {
-    return align_up(launch->shared_extent, 16) * launch->blocks_per_cluster;
+    to->unwritten = (to->unwritten & ~lanes) | (from.unwritten & lanes);
+    to->poisoned = (to->poisoned & ~lanes) | (from.poisoned & lanes);
+}
+
+void shadow_copy_local(struct warp *warp, uint32_t to, uint32_t from, uint32_t size, uint32_t lanes)
+{
+    struct local_byte_state *stack = local_states(warp, 0, MAX(to, from) + size);
+    for (uint32_t i = 0; i < size; i++)
+        copy_lanes(&stack[to + i], stack[from + i], lanes);
+}
+
+// The lanes in which any of these bytes is not written.
+static inline uint32_t unwritten_lanes(const struct warp *warp, uint32_t offset, uint32_t size)
+{
+    const struct local_byte_state *bytes = local_states(warp, offset, size);
+    uint32_t unwritten = 0;
+    for (uint32_t i = 0; i < size; i++)
+        unwritten |= bytes[i].unwritten;
+    return unwritten;
+}
+
+static uint32_t doubtful_in_local(const struct warp *warp, const struct access *access)
+{
+    if (access->shape == UNIFORM)
+        return unwritten_lanes(warp, access->offsets[0], access->size) & access->lanes;
+
+    uint32_t doubtful = 0;
+    EACH_LANE(lane, access->lanes)
+        doubtful |= unwritten_lanes(warp, access_offset(access, lane), access->size) & lane_bit(lane);
+    return doubtful;
+}
+
+static inline void define_local_lanes(const struct warp *warp, uint32_t offset, uint32_t size, uint32_t lanes)
+{
+    struct local_byte_state *bytes = local_states(warp, offset, size);
+    for (uint32_t i = 0; i < size; i++)
+        bytes[i].unwritten &= ~lanes;
+}
+
+static void define_local(const struct warp *warp, const struct access *access)
+{
+    if (access->shape == UNIFORM) {
+        define_local_lanes(warp, access->offsets[0], access->size, access->lanes);
+        return;
+    }
+
+    EACH_LANE(lane, access->lanes)
+        define_local_lanes(warp, access_offset(access, lane), access->size, lane_bit(lane));
+}
+
+static void get_local(const struct warp *warp, const struct access *access, unsigned lane, uint8_t *states)
+{
+    const struct local_byte_state *bytes = local_states(warp, access_offset(access, lane), access->size);
+
+    for (uint32_t i = 0; i < access->size; i++) {
+        if (!has_lane(bytes[i].unwritten, lane))
+            states[i] = BYTE_WRITTEN;
+        else
+            states[i] = has_lane(bytes[i].poisoned, lane) ? BYTE_POISONED : BYTE_UNWRITTEN;
+    }
+}
+
+static void set_local(const struct warp *warp, const struct access *access, unsigned lane, const uint8_t *states)
+{
+    struct local_byte_state *bytes = local_states(warp, access_offset(access, lane), access->size);
+
+    for (uint32_t i = 0; i < access->size; i++) {
+        struct local_byte_state state = {
+            .unwritten = states[i] == BYTE_WRITTEN ? 0 : EVERY_LANE,
+            .poisoned = states[i] == BYTE_POISONED ? EVERY_LANE : 0,
+        };
+        copy_lanes(&bytes[i], state, lane_bit(lane));
+    }
+}
+
+// Shared memory
+
+// The shadow of one shared variable of one block.
+struct variable_shadow {
+    uint8_t *states;
+    uint32_t *written_prefix;
+    uint32_t size;
+};
+
+static struct variable_shadow find_shared(const struct warp *warp, const struct access *access)
+{
+    const struct launch *launch = warp->block->cluster->launch;
+    const struct kernel *kernel = launch->config.kernel;
+    const struct cluster_shadow *shadow = &cluster_checks_of(warp)->shadow;
+    uint16_t slot = kernel->slot_of_granule[(access->start >> SHARED_GRANULE_BITS) % SHARED_GRANULES];
+
+    return (struct variable_shadow){
+        .states = shadow->states + shared_start(warp, access),
+        .written_prefix = &shadow->written_prefix[shared_rank(warp, access) * kernel->shared.count + slot],
+        .size = launch->shared[slot].size,
+    };
+}
+
+// Most variables are soon written from end to end, and then no access needs to look at their states.
+static uint32_t doubtful_in_shared(const struct warp *warp, const struct access *access)
+{
+    struct variable_shadow variable = find_shared(warp, access);
+    uint32_t *prefix = variable.written_prefix;
+    if (*prefix < variable.size)
+        *prefix += (uint32_t)count_written(variable.states + *prefix, variable.size - *prefix);
+
+    return *prefix == variable.size ? 0 : doubtful_in(variable.states, access);
+}
+
+static void set_shared(const struct warp *warp, const struct access *access, unsigned lane, const uint8_t *states)
+{
+    struct variable_shadow variable = find_shared(warp, access);
+    uint32_t offset = access_offset(access, lane);
+    memcpy(variable.states + offset, states, access->size);
+    *variable.written_prefix = MIN(*variable.written_prefix, offset);
+}
+
+const uint8_t *check_shared_states(struct thread thread, uint64_t address)
+{
+    const struct cluster *cluster = thread.warp->block->cluster;
+    const struct launch *launch = cluster->launch;
+    if (!launch->observer || cluster == launch->preview || !looks_for(thread.warp, FINDING_UNINITIALIZED))
+        return NULL;
+
+    struct window window = shared_window(thread.warp, (uint32_t)address);
+    struct access access = {.start = window.start, .bytes = window.bytes};
+    return find_shared(thread.warp, &access).states + (address - window.start);
+}
+
+// Global memory
+
+static uint64_t region_offset(const struct access *access, unsigned lane)
+{
+    return access->start - access->region->start + access_offset(access, lane);
+}
+
+// This reads the region's shadow directly, which does not show what a runner that is ahead has itself written.
+static uint32_t doubtful_in_global(struct warp *warp, const struct access *access)
+{
+    const uint8_t *states = __atomic_load_n(&access->region->defined, __ATOMIC_ACQUIRE);
+    if (!states)
+        return 0;
+    if (warp->runner->speculation && runner_checks_of(warp->runner)->shadow.holds_back_unwritten)
+        return access->lanes;
+    return doubtful_in(states + (access->start - access->region->start), access);
+}
+
+// A region that was wholly written gets a shadow again once something unwritten is copied into it. Gives whether it
+// has.
+static bool track_again(struct warp *warp, struct region *region)
+{
+    if (region->kind != REGION_DEVICE || !launch_checks_of(warp)->checker->host.may_track(region))
+        return false;
+    if (warp->runner->speculation) {
+        warp->runner->must_rerun = true;
+        return false;
+    }
+
+    // Other runners may look at any moment, so the shadow is filled before the region has it.
+    struct region fresh = {.size = region->size};
+    region_track(&fresh, true);
+    if (!fresh.defined)
+        return false;
+    memset(fresh.defined, BYTE_WRITTEN, region->size);
+    __atomic_store_n(&region->defined, fresh.defined, __ATOMIC_RELEASE);
+    return true;
+}
+
+static void set_global(struct warp *warp, const struct access *access, unsigned lane, uint8_t *states)
+{
+    bool is_written = all_written(states, access->size);
+    if (!access->region->defined && (is_written || !track_again(warp, access->region)))
+        return;
+
+    if (!is_written && warp->runner->speculation)
+        runner_checks_of(warp->runner)->shadow.holds_back_unwritten = true;
+    region_access_shadow(warp, access->region, region_offset(access, lane), states, access->size, MEMORY_WRITE);
+}
+
+// Any memory
+
+uint32_t shadow_doubtful_lanes(struct warp *warp, const struct access *access)
+{
+    if (access_is_local(access))
+        return doubtful_in_local(warp, access);
+    return access->region ? doubtful_in_global(warp, access) : doubtful_in_shared(warp, access);
+}
+
+void shadow_get(struct warp *warp, const struct access *access, unsigned lane, uint8_t *states)
+{
+    if (access_is_local(access))
+        get_local(warp, access, lane, states);
+    else if (access->region)
+        region_access_shadow(warp, access->region, region_offset(access, lane), states, access->size, MEMORY_READ);
+    else
+        memcpy(states, find_shared(warp, access).states + access_offset(access, lane), access->size);
+}
+
+void shadow_set(struct warp *warp, const struct access *access, unsigned lane, uint8_t *states)
+{
+    if (access_is_local(access))
+        set_local(warp, access, lane, states);
+    else if (access->region)
+        set_global(warp, access, lane, states);
+    else
+        set_shared(warp, access, lane, states);
+}
+
+void shadow_define(struct warp *warp, const struct access *access)
+{
+    if (access_is_local(access)) {
+        define_local(warp, access);
+        return;
+    }
+
+    uint32_t lanes = shadow_doubtful_lanes(warp, access);
+    if (!lanes)
+        return;
+
+    // An access that covers one unbroken range is marked in one go, as if lane 0 made all of it.
+    uint32_t size = access_is_full_row(access) ? access->size * WARP_SIZE : access->size;
+    if (access_is_full_row(access) || access->shape == UNIFORM)
+        lanes = lane_bit(0);
+
+    uint8_t written[LARGEST_ACCESS * WARP_SIZE];
+    memset(written, BYTE_WRITTEN, size);
+    if (access->region) {
+        EACH_LANE(lane, lanes)
+            region_access_shadow(warp, access->region, region_offset(access, lane), written, size, MEMORY_WRITE);
+    } else {
+        uint8_t *states = find_shared(warp, access).states;
+        EACH_LANE(lane, lanes)
+            memcpy(states + access_offset(access, lane), written, size);
+    }
+}
+
+// A cluster's state
+
+static size_t states_bytes(const struct launch *launch)
+{
+    return (size_t)shared_stride(launch) * launch->blocks_per_cluster + LARGEST_ACCESS;
 }
 
 static size_t prefix_bytes(const struct launch *launch)
@@ -54,41 +308,24 @@ static size_t prefix_bytes(const struct launch *launch)
     return launch->config.kernel->shared.count * launch->blocks_per_cluster * sizeof(uint32_t);
 }
 
-static struct local_byte *local_bytes(const struct warp *warp, size_t offset, size_t size)
-{
-    struct warp_checks *watch = warp->checks;
-    if (UNLIKELY(offset + size > watch->local.count)) {
-        VEC_RESERVE(watch->local, offset + size);
-        memset(watch->local.items + watch->local.count, 0,
-               (offset + size - watch->local.count) * sizeof(struct local_byte));
-        watch->local.count = offset + size;
-    }
-    return watch->local.items + offset;
-}
-
-void shadow_enter(struct warp *warp, uint32_t lanes)
-{
-    size_t size = warp->frame->local_top - warp->frame->local_base;
-    struct local_byte *bytes = size ? local_bytes(warp, warp->frame->local_base, size) : NULL;
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = (struct local_byte){bytes[i].unwritten | lanes, bytes[i].poisoned & ~lanes};
-}
-
 void shadow_start(struct cluster *cluster)
 {
     const struct launch *launch = cluster->launch;
-    struct cluster_checks *watch = cluster->checks;
-    if (!watch->shared) {
-        watch->shared = allocate(shared_bytes(launch) + LARGEST_ACCESS);
-        watch->written_prefix = allocate(prefix_bytes(launch));
+    struct cluster_shadow *shadow = &cluster->checks->shadow;
+    if (!shadow->states) {
+        shadow->states = allocate(states_bytes(launch));
+        shadow->written_prefix = allocate(prefix_bytes(launch));
     }
-    memset(watch->shared, BYTE_UNWRITTEN, shared_bytes(launch));
-    memset(watch->written_prefix, 0, prefix_bytes(launch));
-    for (uint32_t rank = 0; rank < launch->blocks_per_cluster; rank++) // The driver sets its own part up.
-        memset(watch->shared + rank * align_up(launch->shared_extent, 16) + launch->shared[RESERVED_SHARED_SLOT].offset,
-               BYTE_WRITTEN, launch->shared[RESERVED_SHARED_SLOT].size);
+    memset(shadow->states, BYTE_UNWRITTEN, states_bytes(launch));
+    memset(shadow->written_prefix, 0, prefix_bytes(launch));
+
+    // The driver sets up the part of shared memory that it reserves.
+    const struct shared_slot *reserved = &launch->shared[RESERVED_SHARED_SLOT];
+    for (size_t rank = 0; rank < launch->blocks_per_cluster; rank++)
+        memset(shadow->states + rank * shared_stride(launch) + reserved->offset, BYTE_WRITTEN, reserved->size);
+
     for (uint32_t i = 0; i < launch->warps_per_cluster; i++) {
-        watch->warps[i].local.count = 0;
+        cluster->checks->warps[i].shadow.local.count = 0;
         shadow_enter(&cluster->warps[i], EVERY_LANE);
     }
 }
@@ -98,12 +335,14 @@ static void *duplicate(const void *bytes, size_t size)
     return size ? memcpy(allocate(size), bytes, size) : NULL;
 }
 
-void shadow_clone(struct cluster *to, const struct cluster *from)
+void shadow_unshare(struct cluster *cluster)
 {
-    struct cluster_checks *watch = to->checks;
-    watch->shared = duplicate(watch->shared, shared_bytes(to->launch) + LARGEST_ACCESS);
-    watch->written_prefix = duplicate(watch->written_prefix, prefix_bytes(to->launch));
-    for (struct warp_checks *warp = watch->warps; warp < watch->warps + to->launch->warps_per_cluster; warp++) {
+    struct cluster_shadow *shadow = &cluster->checks->shadow;
+    shadow->states = duplicate(shadow->states, states_bytes(cluster->launch));
+    shadow->written_prefix = duplicate(shadow->written_prefix, prefix_bytes(cluster->launch));
+
+    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++) {
+        struct warp_shadow *warp = &cluster->checks->warps[i].shadow;
         warp->local.items = duplicate(warp->local.items, VEC_BYTES(warp->local));
         warp->local.capacity = warp->local.count;
     }
@@ -111,180 +350,8 @@ void shadow_clone(struct cluster *to, const struct cluster *from)
 
 void shadow_release(struct cluster *cluster)
 {
-    free(cluster->checks->shared);
-    free(cluster->checks->written_prefix);
+    free(cluster->checks->shadow.states);
+    free(cluster->checks->shadow.written_prefix);
     for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
-        VEC_FREE(cluster->checks->warps[i].local);
-}
-
-struct shared_view {
-    uint8_t *states;
-    uint32_t *prefix, size;
-};
-
-static struct shared_view view_shared(const struct warp *warp, const struct access *access)
-{
-    const struct cluster *cluster = warp->block->cluster;
-    const struct kernel *kernel = cluster->launch->config.kernel;
-    uint32_t rank, start = shared_start(warp, access, &rank);
-    uint16_t slot = kernel->slot_of_granule[(access->start >> SHARED_GRANULE_BITS) % SHARED_GRANULES];
-    return (struct shared_view){cluster->checks->shared + start,
-                                &cluster->checks->written_prefix[rank * kernel->shared.count + slot],
-                                cluster->launch->shared[slot].size};
-}
-
-const uint8_t *check_shared_states(struct thread thread, uint64_t address)
-{
-    struct window window = shared_window(thread.warp, (uint32_t)address);
-    const struct cluster *cluster = thread.warp->block->cluster;
-    if (!cluster->launch->observer || cluster == cluster->launch->preview || !cluster->checks->shared ||
-        !looks_for(thread.warp, FINDING_UNINITIALIZED))
-        return NULL;
-    return view_shared(thread.warp, &(struct access){window.start, window.bytes}).states + (address - window.start);
-}
-
-static inline bool all_written(const uint8_t *states, uint32_t size)
-{
-    uint32_t word;
-    if (size != sizeof word)
-        return written_prefix(states, size) == size;
-    memcpy(&word, states, sizeof word);
-    return !~word;
-}
-
-static uint32_t doubtful_in(const uint8_t *states, const struct access *access)
-{
-    uint32_t doubtful = 0;
-    if (access->shape == UNIFORM)
-        return all_written(states + access->offsets[0], access->size) ? 0 : access->lanes;
-    if (access->shape == CONSECUTIVE && access->lanes == EVERY_LANE &&
-        all_written(states + access->offsets[0], access->size * WARP_SIZE))
-        return 0;
-    EACH_LANE(lane, access->lanes)
-        doubtful |= (uint32_t)!all_written(states + access_offset(access, lane), access->size) << lane;
-    return doubtful;
-}
-
-static uint32_t doubtful_in_local(const struct warp *warp, const struct access *access)
-{
-    uint32_t doubtful = 0;
-    EACH_LANE(lane, access->shape == UNIFORM ? 1 : access->lanes) {
-        const struct local_byte *bytes = local_bytes(warp, access_offset(access, lane), access->size);
-        uint32_t unwritten = 0;
-        for (uint32_t i = 0; i < access->size; i++)
-            unwritten |= bytes[i].unwritten;
-        doubtful |= unwritten & (access->shape == UNIFORM ? access->lanes : 1U << lane);
-    }
-    return doubtful;
-}
-
-static uint64_t region_offset(const struct access *access, unsigned lane)
-{
-    return access->start - access->region->start + access_offset(access, lane);
-}
-
-// While a runner is ahead, memory does not show what it has written itself, so this may name too many.
-uint32_t shadow_doubtful_lanes(struct warp *warp, const struct access *access)
-{
-    if (is_local(access))
-        return doubtful_in_local(warp, access);
-    if (access->region) {
-        const uint8_t *states = __atomic_load_n(&access->region->defined, __ATOMIC_ACQUIRE);
-        if (states && warp->runner->speculation && runner_watch_of(warp->runner)->unwrites)
-            return access->lanes;
-        return states ? doubtful_in(states + (access->start - access->region->start), access) : 0;
-    }
-    struct shared_view view = view_shared(warp, access);
-    if (*view.prefix < view.size)
-        *view.prefix += (uint32_t)written_prefix(view.states + *view.prefix, view.size - *view.prefix);
-    return *view.prefix == view.size ? 0 : doubtful_in(view.states, access);
-}
-
-void shadow_get(struct warp *warp, const struct access *access, unsigned lane, uint8_t *states)
-{
-    if (is_local(access)) {
-        const struct local_byte *bytes = local_bytes(warp, access_offset(access, lane), access->size);
-        for (uint32_t i = 0; i < access->size; i++)
-            states[i] = !(bytes[i].unwritten >> lane & 1) ? BYTE_WRITTEN : bytes[i].poisoned >> lane & 1;
-    } else if (access->region) {
-        region_access_shadow(warp, access->region, region_offset(access, lane), states, access->size, MEMORY_READ);
-    } else {
-        memcpy(states, view_shared(warp, access).states + access_offset(access, lane), access->size);
-    }
-}
-
-// A region that was wholly written is tracked again once something unwritten is copied into it.
-static bool track_again(struct warp *warp, struct region *region)
-{
-    if (region->kind != REGION_DEVICE || !launch_watch_of(warp)->checker->host.may_track(region))
-        return false;
-    if (warp->runner->speculation) {
-        warp->runner->must_rerun = true;
-        return false;
-    }
-    struct region fresh = {.size = region->size};
-    region_track(&fresh, true);
-    if (fresh.defined)
-        __atomic_store_n(&region->defined, memset(fresh.defined, BYTE_WRITTEN, region->size), __ATOMIC_RELEASE);
-    return fresh.defined;
-}
-
-void shadow_set(struct warp *warp, const struct access *access, unsigned lane, uint8_t *states)
-{
-    uint32_t offset = access_offset(access, lane), bit = 1U << lane;
-    bool unwrites = !all_written(states, access->size);
-    if (is_local(access)) {
-        struct local_byte *bytes = local_bytes(warp, offset, access->size);
-        for (uint32_t i = 0; i < access->size; i++)
-            bytes[i] = (struct local_byte){(bytes[i].unwritten & ~bit) | (states[i] != BYTE_WRITTEN ? bit : 0),
-                                           (bytes[i].poisoned & ~bit) | (states[i] == BYTE_POISONED ? bit : 0)};
-    } else if (!access->region) {
-        struct shared_view view = view_shared(warp, access);
-        memcpy(view.states + offset, states, access->size);
-        *view.prefix = MIN(*view.prefix, offset);
-    } else if (access->region->defined || (unwrites && track_again(warp, access->region))) {
-        runner_watch_of(warp->runner)->unwrites |= unwrites && warp->runner->speculation;
-        region_access_shadow(warp, access->region, region_offset(access, lane), states, access->size, MEMORY_WRITE);
-    }
-}
-
-static void define_local(const struct warp *warp, const struct access *access)
-{
-    EACH_LANE(lane, access->shape == UNIFORM ? 1 : access->lanes) {
-        struct local_byte *bytes = local_bytes(warp, access_offset(access, lane), access->size);
-        uint32_t others = ~(access->shape == UNIFORM ? access->lanes : 1U << lane);
-        for (uint32_t i = 0; i < access->size; i++)
-            bytes[i].unwritten &= others;
-    }
-}
-
-void shadow_define(struct warp *warp, const struct access *access)
-{
-    if (is_local(access)) {
-        define_local(warp, access);
-        return;
-    }
-    uint32_t lanes = shadow_doubtful_lanes(warp, access), size = access->size;
-    if (!lanes)
-        return;
-    if (access->shape == UNIFORM || (access->shape == CONSECUTIVE && access->lanes == EVERY_LANE)) {
-        size *= access->shape == UNIFORM ? 1 : WARP_SIZE;
-        lanes = 1;
-    }
-    uint8_t written[LARGEST_ACCESS * WARP_SIZE], *shared = access->region ? NULL : view_shared(warp, access).states;
-    memset(written, BYTE_WRITTEN, size);
-    EACH_LANE(lane, lanes) {
-        if (shared)
-            memcpy(shared + access_offset(access, lane), written, size);
-        else
-            region_access_shadow(warp, access->region, region_offset(access, lane), written, size, MEMORY_WRITE);
-    }
-}
-
-void shadow_copy_local(struct warp *warp, uint32_t to, uint32_t from, uint32_t size, uint32_t lanes)
-{
-    struct local_byte *all = local_bytes(warp, 0, MAX(to, from) + size);
-    for (uint32_t i = 0; i < size; i++)
-        all[to + i] = (struct local_byte){(all[to + i].unwritten & ~lanes) | (all[from + i].unwritten & lanes),
-                                          (all[to + i].poisoned & ~lanes) | (all[from + i].poisoned & lanes)};
+        VEC_FREE(cluster->checks->warps[i].shadow.local);
 }

@@ -1,91 +1,208 @@
-// Local arrays share a frame, so an access is checked against the variable that its pointer came from.
-#include "check/watch.h"
+// Finds the pointer that each access comes from, and reports an access that leaves that pointer's variable.
+#include "check/stack.h"
 
-static uint64_t base_of(const struct warp *warp, const struct warp_frame *frame, const struct op *op, unsigned lane)
+#include "check/checker.h"
+#include "engine/access.h"
+
+enum { FURTHEST_BASE = 32 }; // How many ops before an access its base is looked for.
+
+static void list_variables(const struct code *code, struct notes *info, struct symbols *symbols, struct arena *arena)
 {
-    const struct op_note *note = note_of(frame, op);
-    if (note->flags & NOTE_BASE_FIXED)
-        return LOCAL_WINDOW + note->base + frame->local_base;
-    if (!(note->flags & NOTE_BASE_SLOT))
-        return 0;
-    uint64_t window = ((uint64_t)op->immediate + (UINT64_C(1) << 31)) >> 32 << 32;
-    return row_get(frame_row(warp, frame, note->base), slot_width(note->base), lane) + window;
+    variable_list variables = {0};
+    symbols_stack_variables(symbols, code->function->source, &variables);
+    info->stack = ARENA_ARRAY(arena, struct stack_object, variables.count);
+
+    VEC_EACH(variable, variables) {
+        // nvcc keeps all of a function's variables in one PTX array, its depot.
+        uintptr_t depot_plus_one = (uintptr_t)number_map_get(&code->locals, (uintptr_t)variable->location.variable);
+        if (!depot_plus_one || !variable->name || !variable->type || !variable->type->size)
+            continue;
+
+        uint64_t start = depot_plus_one - 1 + variable->location.value;
+        info->stack[info->stack_count] = (struct stack_object){variable->name, start, variable->type->size};
+        info->stack_count++;
+    }
+    VEC_FREE(variables);
 }
 
-// The frame whose part of the stack holds the address, or null.
-static const struct warp_frame *frame_holding(const struct warp *warp, const struct warp_frame *frame, uint64_t address)
+// Whether any op from `first` up to `end` writes the slot.
+static bool writes_slot(const struct op *first, const struct op *end, slot_t slot)
 {
-    uint64_t offset = address - LOCAL_WINDOW - LOCAL_FLOOR;
+    for (const struct op *op = first; op < end; op++)
+        for (uint32_t i = 0; i < op->result_count; i++)
+            if (op->args[i] == slot)
+                return true;
+    return false;
+}
+
+// The pointer that an op copies or adds an index to, or NO_SLOT.
+static slot_t pointer_source(const struct op *op)
+{
+    if (has_guard(op))
+        return NO_SLOT;
+
+    switch (op->kind) {
+    case OP_MOVE_64:
+    case OP_ADD_64:
+        return op->args[1];
+    case OP_MAD_WIDE_S32:
+    case OP_MAD_WIDE_U32:
+    case OP_MAD_64:
+        return op->args[3];
+    default:
+        return NO_SLOT;
+    }
+}
+
+// Follows an address back through its arithmetic, within one basic block. A pointer counts as the base only once an
+// index has been added, because otherwise the frame's own address would pass for it.
+static void find_base(const struct code *code, struct op_info *infos, const struct op *access)
+{
+    struct op_info *info = &infos[access - code->ops];
+    slot_t pointer = access->args[address_arg(access, info)];
+    bool is_indexed = false;
+
+    for (const struct op *op = access; op > code->ops && access - op < FURTHEST_BASE;) {
+        if (infos[op - code->ops].flags & INFO_JUMP_TARGET)
+            return;
+        op--;
+        if (!writes_slot(op, op + 1, pointer))
+            continue;
+
+        if (op->kind == OP_LOCAL_ADDRESS && is_indexed) {
+            info->flags &= (uint16_t)~INFO_BASE_IN_SLOT;
+            info->flags |= INFO_BASE_IN_FRAME;
+            info->base_offset = (uint32_t)op->offset;
+        }
+
+        pointer = pointer_source(op);
+        if (pointer == NO_SLOT)
+            return;
+        if (op->kind != OP_MOVE_64)
+            is_indexed = true;
+
+        // The register is of use only if it still holds the pointer at the access.
+        if (is_indexed && !writes_slot(op, access, pointer)) {
+            info->flags |= INFO_BASE_IN_SLOT;
+            info->base_slot = pointer;
+        }
+    }
+}
+
+void stack_annotate(const struct code *code, struct notes *info, struct symbols *symbols, struct arena *arena)
+{
+    list_variables(code, info, symbols, arena);
+    for (uint32_t i = 0; i < code->op_count; i++)
+        if (address_arg(&code->ops[i], &info->ops[i]) != NO_ADDRESS_ARG)
+            find_base(code, info->ops, &code->ops[i]);
+}
+
+// Gives a generic address, or zero if the op's base is not known.
+static uint64_t base_of(const struct warp *warp, const struct warp_frame *frame, const struct op *op, unsigned lane)
+{
+    const struct op_info *info = op_info_of(frame, op);
+    if (info->flags & INFO_BASE_IN_FRAME)
+        return LOCAL_WINDOW + info->base_offset + frame->local_base;
+    if (!(info->flags & INFO_BASE_IN_SLOT))
+        return 0;
+
+    uint64_t pointer = row_get(frame_row(warp, frame, info->base_slot), slot_width(info->base_slot), lane);
+    return pointer + window_of_offset(op->offset);
+}
+
+// Finds, among a frame and its callers, the one whose part of the stack holds the address. Gives null if none does.
+static const struct warp_frame *find_frame(const struct warp *warp, const struct warp_frame *frame, uint64_t address)
+{
+    uint64_t offset = address - STACK_START;
     while (offset < frame->local_base)
         frame = &warp->frames.items[frame->parent];
     return offset < frame->local_top ? frame : NULL;
 }
 
-static uint64_t object_start(const struct warp_frame *frame, const struct stack_object *object)
+// One of a frame's variables, at its generic address.
+static struct stack_object variable_of(const struct warp_frame *frame, size_t index)
 {
-    return LOCAL_WINDOW + LOCAL_FLOOR + frame->local_base + object->start;
+    struct stack_object object = frame->code->notes->stack[index];
+    object.start += STACK_START + frame->local_base;
+    return object;
 }
 
-// A pointer just past one variable may be at the start of the next, and stand for either.
+// A pointer just past one variable may be at the start of the next, and stand for either. So the access is good if it
+// is within any variable that the base is in or just past. That variable may be in the frame of the byte before.
 static bool leaves_its_variable(const struct warp *warp, uint64_t base, uint64_t address, uint32_t size)
 {
-    bool has_variable = false;
-    for (int before = 0; before < 2; before++) {
-        const struct warp_frame *frame = frame_holding(warp, warp->frame, base - (uint64_t)before);
+    bool base_has_variable = false;
+
+    for (uint64_t back = 0; back <= 1; back++) {
+        const struct warp_frame *frame = find_frame(warp, warp->frame, base - back);
         for (size_t i = 0; frame && i < frame->code->notes->stack_count; i++) {
-            const struct stack_object *object = &frame->code->notes->stack[i];
-            uint64_t start = object_start(frame, object);
-            if (base - start <= object->size && size <= object->size && address - start <= object->size - size)
+            struct stack_object variable = variable_of(frame, i);
+            bool holds_access = size <= variable.size && address - variable.start <= variable.size - size;
+            if (holds_access && base - variable.start <= variable.size)
                 return false;
-            has_variable |= base - start < object->size;
+            if (base - variable.start < variable.size)
+                base_has_variable = true;
         }
     }
-    return has_variable;
+    return base_has_variable;
+}
+
+static void report_overrun(struct warp *warp, const struct op *op, const struct access *access, unsigned lane)
+{
+    struct suspicion suspicion = {
+        .symptom = SYMPTOM_STACK_OVERRUN,
+        .site = site_at(warp, warp->frame, op),
+        .address = access->start + access_offset(access, lane),
+        .size = access->size,
+        .access = access->mode & MEMORY_WRITE ? ACCESS_WRITE : ACCESS_READ,
+    };
+    suspect(warp, lane_bit(lane), suspicion);
 }
 
 void stack_access(struct warp *warp, const struct op *op, const struct access *access)
 {
-    uint64_t last_base = 0, last_address = 0;
+    // Most lanes do what the one before did, so its answer is kept.
+    uint64_t last_base = 0;
+    uint64_t last_address = 0;
     bool leaves = false;
+
     EACH_LANE(lane, access->lanes) {
-        uint64_t base = base_of(warp, warp->frame, op, lane), address = access->start + access_offset(access, lane);
+        uint64_t base = base_of(warp, warp->frame, op, lane);
+        uint64_t address = access->start + access_offset(access, lane);
         if (base != last_base || address != last_address)
             leaves = leaves_its_variable(warp, base, address, access->size);
         last_base = base;
         last_address = address;
+
         if (leaves)
-            suspect(warp, 1U << lane,
-                    (struct suspicion){.symptom = SYMPTOM_STACK_OVERRUN,
-                                       .site = site_at(warp, warp->frame, op),
-                                       .address = address,
-                                       .size = access->size,
-                                       .access = access->mode & MEMORY_WRITE ? ACCESS_WRITE : ACCESS_READ});
+            report_overrun(warp, op, access, lane);
     }
 }
 
-static const struct group *watched_group(struct thread thread)
+// Gives null if the thread has exited, or its launch is not checked.
+static const struct group *find_checked_group(struct thread thread)
 {
-    for (uint32_t i = 0; i < thread.warp->group_count && thread.warp->checks; i++)
-        if (thread.warp->groups[i].lanes >> thread.lane & 1)
-            return &thread.warp->groups[i];
-    return NULL;
+    return thread.warp->checks ? warp_find_group(thread.warp, thread.lane) : NULL;
 }
 
 uint64_t check_access_base(struct thread thread)
 {
-    const struct group *group = watched_group(thread);
-    return group ? base_of(thread.warp, &thread.warp->frames.items[group->frame], group->pc, thread.lane) : 0;
+    const struct group *group = find_checked_group(thread);
+    if (!group)
+        return 0;
+    return base_of(thread.warp, &thread.warp->frames.items[group->frame], group->pc, thread.lane);
 }
 
-bool check_stack_object(struct thread thread, uint64_t address, struct stack_object *result)
+bool check_stack_object(struct thread thread, uint64_t address, struct stack_object *object)
 {
-    const struct group *group = watched_group(thread);
-    const struct warp_frame *frame =
-        group ? frame_holding(thread.warp, &thread.warp->frames.items[group->frame], address) : NULL;
+    const struct group *group = find_checked_group(thread);
+    if (!group)
+        return false;
+
+    const struct warp_frame *frame = find_frame(thread.warp, &thread.warp->frames.items[group->frame], address);
     for (size_t i = 0; frame && i < frame->code->notes->stack_count; i++) {
-        const struct stack_object *object = &frame->code->notes->stack[i];
-        *result = (struct stack_object){object->name, object_start(frame, object), object->size};
-        if (address - result->start < result->size)
+        *object = variable_of(frame, i);
+        if (address - object->start < object->size)
             return true;
     }
     return false;

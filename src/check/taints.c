@@ -1,175 +1,298 @@
-// Registers whose values are unknown, and how such values move between registers, frames and lanes. A warp is followed
-// op by op only while it has some.
-#include "check/watch.h"
+// Keeps a warp's taints, and carries them through loads, calls and shuffles.
+#include "check/taints.h"
+
+#include "check/state.h"
+
+enum { LARGEST_REGISTER = 8 }; // In bytes.
 
 static uint64_t key_of(uint32_t frame_offset, slot_t slot)
 {
-    return (uint64_t)frame_offset + (slot & ~15U);
+    return (uint64_t)frame_offset + slot_offset(slot);
+}
+
+static struct number_map *tainted_registers(const struct warp *warp)
+{
+    return &warp->checks->taints.registers;
 }
 
 struct taint *taint_find(const struct warp *warp, uint32_t frame_offset, slot_t slot, uint32_t lanes)
 {
-    const struct number_map *taints = &warp->checks->taints;
-    struct taint *taint =
-        taints->count && (slot & 3) == BASE_FRAME ? number_map_get(taints, key_of(frame_offset, slot)) : NULL;
+    if (!tainted_registers(warp)->count || slot_base(slot) != BASE_FRAME)
+        return NULL;
+
+    struct taint *taint = number_map_get(tainted_registers(warp), key_of(frame_offset, slot));
     return taint && taint->lanes & lanes ? taint : NULL;
 }
 
 void taint_clear(struct warp *warp, uint32_t frame_offset, slot_t slot, uint32_t lanes)
 {
     struct taint *taint = taint_find(warp, frame_offset, slot, lanes);
-    if (taint && !(taint->lanes &= ~lanes))
-        free(number_map_remove(&warp->checks->taints, key_of(frame_offset, slot)));
+    if (!taint)
+        return;
+
+    taint->lanes &= ~lanes;
+    if (!taint->lanes)
+        free(number_map_remove(tainted_registers(warp), key_of(frame_offset, slot)));
 }
 
-void taint_set(struct warp *warp, uint32_t frame_offset, slot_t slot, unsigned lane, struct lane_taint value)
+static unsigned register_bits(slot_t slot)
 {
-    value.bits = low_bits(value.bits, MAX(slot_width(slot) * 32U, 1));
-    if (!value.bits) {
-        taint_clear(warp, frame_offset, slot, 1U << lane);
+    static const unsigned bits[] = {[WIDTH_PREDICATE] = 1, [WIDTH_32] = 32, [WIDTH_64] = 64};
+    return bits[slot_width(slot)];
+}
+
+void taint_set(struct warp *warp, uint32_t frame_offset, slot_t slot, unsigned lane, struct lane_taint taint)
+{
+    taint.bits = low_bits(taint.bits, register_bits(slot));
+    if (!taint.bits) {
+        taint_clear(warp, frame_offset, slot, lane_bit(lane));
         return;
     }
-    struct taint *taint = taint_find(warp, frame_offset, slot, EVERY_LANE);
-    if (!taint) {
-        taint = reallocate(NULL, sizeof *taint);
-        taint->lanes = 0;
-        number_map_put(&warp->checks->taints, key_of(frame_offset, slot), taint);
+
+    struct taint *whole = taint_find(warp, frame_offset, slot, EVERY_LANE);
+    if (!whole) {
+        whole = reallocate(NULL, sizeof *whole); // It is large, and need not be zeroed.
+        whole->lanes = 0;
+        number_map_put(tainted_registers(warp), key_of(frame_offset, slot), whole);
         warp_observe_each_op(warp, true);
     }
-    taint->lanes |= 1U << lane;
-    taint->of[lane] = value;
+
+    whole->lanes |= lane_bit(lane);
+    whole->of[lane] = taint;
 }
 
-void taints_clear(struct warp_checks *watch)
+void taints_release(struct warp_taints *taints)
 {
-    for (size_t i = 0; i < watch->taints.capacity; i++)
-        free(watch->taints.entries[i].value);
-    number_map_release(&watch->taints);
-    free(watch->load);
-    watch->load = NULL;
+    for (size_t i = 0; i < taints->registers.capacity; i++)
+        free(taints->registers.entries[i].value);
+    number_map_release(&taints->registers);
+
+    free(taints->load);
+    taints->load = NULL;
 }
 
-void taints_clone(struct warp_checks *to, const struct warp_checks *from)
+void taints_unshare(struct warp_taints *taints)
 {
-    to->taints = (struct number_map){0};
-    for (size_t i = 0; i < from->taints.capacity; i++)
-        if (from->taints.entries[i].value)
-            number_map_put(&to->taints, from->taints.entries[i].key,
-                           memcpy(NEW(struct taint), from->taints.entries[i].value, sizeof(struct taint)));
-    to->load = from->load ? memcpy(NEW(struct tainted_load), from->load, sizeof *from->load) : NULL;
+    const struct warp_taints original = *taints;
+    *taints = (struct warp_taints){0};
+
+    for (size_t i = 0; i < original.registers.capacity; i++) {
+        const struct number_entry *entry = &original.registers.entries[i];
+        if (entry->value)
+            number_map_put(&taints->registers, entry->key,
+                           memcpy(NEW(struct taint), entry->value, sizeof(struct taint)));
+    }
+
+    if (original.load) {
+        taints->load = NEW(struct tainted_load);
+        *taints->load = *original.load;
+    }
 }
 
-// A byte with any known bit counts as written, which is how a bit-field comes to have a value.
+// Memory
+
 void taint_to_states(const struct taint *taint, unsigned lane, uint8_t *states, uint32_t size)
 {
-    const struct lane_taint *own = taint && taint->lanes >> lane & 1 ? &taint->of[lane] : NULL;
-    uint64_t bits = own && own->symptom < SYMPTOM_ABSENT_LANE ? own->bits : 0;
-    for (uint32_t i = 0; i < size; i++, bits >>= 8)
-        states[i] = (uint8_t)bits != 0xff ? BYTE_WRITTEN : own->first_use ? BYTE_POISONED : BYTE_UNWRITTEN;
+    memset(states, BYTE_WRITTEN, size);
+    if (!taint || !has_lane(taint->lanes, lane))
+        return;
+
+    // A shadow can say only that a value was never written. Other taints end at a store.
+    const struct lane_taint *own = &taint->of[lane];
+    if (own->symptom != SYMPTOM_UNWRITTEN_MEMORY && own->symptom != SYMPTOM_UNASSIGNED_VARIABLE)
+        return;
+
+    // A byte with any known bit counts as written, which is how a bit-field comes to have a value.
+    uint64_t unknown = own->bits;
+    for (uint32_t i = 0; i < size; i++) {
+        if ((uint8_t)unknown == UINT8_MAX)
+            states[i] = own->first_use ? BYTE_POISONED : BYTE_UNWRITTEN;
+        unknown >>= 8;
+    }
 }
 
-struct lane_taint taint_of_states(const uint8_t *states, uint32_t size, uint64_t address, site_id site)
+static struct lane_taint taint_of_states(const uint8_t *states, uint32_t size, uint64_t address, site_id site)
 {
-    struct lane_taint taint = {0, address, site, 0, SYMPTOM_UNWRITTEN_MEMORY, (uint8_t)size};
+    struct lane_taint taint = {
+        .address = address,
+        .origin = site,
+        .symptom = SYMPTOM_UNWRITTEN_MEMORY,
+        .size = (uint8_t)size,
+    };
+
     for (uint32_t i = 0; i < size; i++) {
-        taint.bits |= states[i] == BYTE_WRITTEN ? 0 : UINT64_C(0xff) << i * 8;
-        taint.first_use = states[i] == BYTE_POISONED ? site : taint.first_use;
+        if (states[i] != BYTE_WRITTEN)
+            taint.bits |= (uint64_t)UINT8_MAX << i * 8;
+        if (states[i] == BYTE_POISONED)
+            taint.first_use = site;
     }
     return taint;
 }
 
+void taints_begin_load(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, const uint8_t *states,
+                       uint32_t size)
+{
+    struct tainted_load *load = warp->checks->taints.load;
+    if (!load) {
+        load = NEW(struct tainted_load);
+        load->op = op;
+        load->frame_offset = warp->frame->offset;
+        load->site = site_at(warp, warp->frame, op);
+        warp->checks->taints.load = load;
+        warp_observe_each_op(warp, true);
+    }
+
+    load->lanes |= lane_bit(lane);
+    load->addresses[lane] = address;
+    memcpy(load->states[lane], states, size);
+}
+
 void taints_finish_load(struct warp *warp, const struct op *next, uint32_t lanes)
 {
-    AUTO_FREE struct tainted_load *load = warp->checks->load;
-    warp->checks->load = NULL;
-    if (!load || (load->op == next && load->lanes & lanes)) // It was stopped, and starts again.
+    AUTO_FREE struct tainted_load *load = warp->checks->taints.load;
+    warp->checks->taints.load = NULL;
+    if (!load)
         return;
-    size_t element = load->op->variant;
-    EACH_LANE(lane, load->lanes)
-        for (uint32_t i = 0; i < load->op->result_count; i++)
-            taint_set(warp, load->frame_offset, load->op->args[i], lane,
-                      taint_of_states(load->states[lane] + i * element, (uint32_t)element,
-                                      load->addresses[lane] + i * element, load->site));
+
+    bool was_stopped_and_starts_again = load->op == next && load->lanes & lanes;
+    if (was_stopped_and_starts_again)
+        return;
+
+    uint32_t element = load->op->element_bytes;
+    EACH_LANE(lane, load->lanes) {
+        for (uint32_t i = 0; i < load->op->result_count; i++) {
+            uint32_t at = i * element;
+            struct lane_taint taint =
+                taint_of_states(&load->states[lane][at], element, load->addresses[lane] + at, load->site);
+            taint_set(warp, load->frame_offset, load->op->args[i], lane, taint);
+        }
+    }
+}
+
+// Calls
+
+// Only the user's own variables start out tainted. Other code leaves registers unwritten on purpose.
+void taints_enter(struct warp *warp, uint32_t lanes)
+{
+    const struct code *code = warp->frame->code;
+    if (!code->zeroed_count || !code->notes->as_written || !looks_for(warp, FINDING_UNINITIALIZED))
+        return;
+    if (code_kind_at(warp, warp->frame, &code->ops[code->op_count - 1]) != CODE_AS_WRITTEN)
+        return;
+
+    const struct lane_taint unassigned = {.bits = UINT64_MAX, .symptom = SYMPTOM_UNASSIGNED_VARIABLE};
+    for (uint32_t i = 0; i < code->zeroed_count; i++)
+        EACH_LANE(lane, lanes)
+            taint_set(warp, warp->frame->offset, code->zeroed[i], lane, unassigned);
 }
 
 void taints_leave(struct warp *warp, const struct warp_frame *frame)
 {
-    struct number_map *taints = &warp->checks->taints;
-    for (size_t i = 0; i < taints->capacity && taints->count;) {
-        const struct number_entry *entry = &taints->entries[i];
+    struct number_map *registers = tainted_registers(warp);
+
+    for (size_t i = 0; i < registers->capacity && registers->count;) {
+        const struct number_entry *entry = &registers->entries[i];
         if (entry->value && entry->key - frame->offset < frame->capacity)
-            free(number_map_remove(taints, entry->key)); // Another may take its place.
+            free(number_map_remove(registers, entry->key)); // Another entry may move to this index.
         else
             i++;
     }
 }
 
-// Only the user's own variables are watched. Other code leaves registers unwritten on purpose.
-void taints_enter(struct warp *warp, uint32_t lanes)
+static void transfer_to_register(struct warp *warp, struct located_place to, const struct taint *taint, uint32_t lanes)
 {
-    const struct code *code = warp->frame->code;
-    if (!code->zeroed_count || !code->notes->as_written || !looks_for(warp, FINDING_UNINITIALIZED) ||
-        rigour_at(warp, warp->frame, code->ops + code->op_count - 1) != RIGOUR_AS_WRITTEN)
+    if (warp->running)
+        lanes &= warp->running->lanes;
+
+    taint_clear(warp, to.frame->offset, to.slot, lanes);
+    if (!taint)
         return;
-    for (uint32_t i = 0; i < code->zeroed_count; i++)
-        EACH_LANE(lane, lanes)
-            taint_set(warp, warp->frame->offset, code->zeroed[i], lane,
-                      (struct lane_taint){.bits = UINT64_MAX, .symptom = SYMPTOM_UNASSIGNED_VARIABLE});
+    EACH_LANE(lane, taint->lanes & lanes)
+        taint_set(warp, to.frame->offset, to.slot, lane, taint->of[lane]);
 }
 
-static void transfer_register(struct warp *warp, struct located_place to, const struct taint *taint, uint32_t lanes)
+static uint32_t stack_offset(struct located_place at)
 {
-    taint_clear(warp, to.frame->offset, to.slot, lanes);
-    EACH_LANE(lane, taint ? taint->lanes & lanes : 0)
-        taint_set(warp, to.frame->offset, to.slot, lane, taint->of[lane]);
+    return at.frame->local_base + at.place.at;
+}
+
+static void transfer_to_stack(struct warp *warp, uint32_t offset, uint32_t size, const struct taint *taint,
+                              uint32_t lanes)
+{
+    struct access access = {.start = STACK_START, .offsets = &offset, .shape = UNIFORM, .lanes = lanes, .size = size};
+    shadow_define(warp, &access);
+    if (!taint)
+        return;
+
+    EACH_LANE(lane, taint->lanes & lanes) {
+        uint8_t states[LARGEST_REGISTER];
+        taint_to_states(taint, lane, states, size);
+        shadow_set(warp, &access, lane, states);
+    }
 }
 
 void taints_transfer(struct warp *warp, struct located_place to, struct located_place from, uint32_t lanes)
 {
     uint32_t size = MIN(to.place.size, from.place.size);
     if (to.place.in_memory && from.place.in_memory) {
-        shadow_copy_local(warp, to.frame->local_base + to.place.at, from.frame->local_base + from.place.at, size,
-                          lanes);
+        shadow_copy_local(warp, stack_offset(to), stack_offset(from), size, lanes);
         return;
     }
+
     const struct taint *taint = from.place.in_memory ? NULL : taint_find(warp, from.frame->offset, from.slot, lanes);
-    if (!to.place.in_memory) {
-        transfer_register(warp, to, taint, lanes & (warp->running ? warp->running->lanes : EVERY_LANE));
+    if (to.place.in_memory)
+        transfer_to_stack(warp, stack_offset(to), MIN(size, LARGEST_REGISTER), taint, lanes);
+    else
+        transfer_to_register(warp, to, taint, lanes);
+}
+
+// Warp-wide instructions
+
+static void clear_results(struct warp *warp, const struct meeting *meeting)
+{
+    for (uint32_t i = 0; i < meeting->op->result_count; i++)
+        taint_clear(warp, meeting->frame->offset, meeting->op->arg[i], meeting->lanes);
+}
+
+// A shuffle's result has the taint of the lane that it read. Other results have none.
+static void shuffle_taints(struct warp *warp, const struct meeting *meeting)
+{
+    const struct op *op = meeting->op;
+    uint32_t offset = meeting->frame->offset;
+    const struct taint *source =
+        meeting->sources ? taint_find(warp, offset, op->arg[op->result_count], meeting->lanes) : NULL;
+    if (!source) {
+        clear_results(warp, meeting);
         return;
     }
-    uint32_t offset = to.frame->local_base + to.place.at;
-    struct access access = {LOCAL_WINDOW + LOCAL_FLOOR, NULL, NULL, &offset, UNIFORM, lanes, MIN(size, 8)};
-    shadow_define(warp, &access);
-    EACH_LANE(lane, taint ? taint->lanes & lanes : 0) {
-        uint8_t states[8];
-        taint_to_states(taint, lane, states, access.size);
-        shadow_set(warp, &access, lane, states);
+
+    const struct taint before = *source; // The result may be the same register.
+    clear_results(warp, meeting);
+    EACH_LANE(lane, meeting->lanes)
+        if (has_lane(before.lanes, meeting->sources[lane]))
+            taint_set(warp, offset, op->arg[0], lane, before.of[meeting->sources[lane]]);
+}
+
+static void taint_reads_of_absent_lanes(struct warp *warp, const struct meeting *meeting)
+{
+    site_id site = site_at(warp, meeting->frame, meeting->op);
+
+    EACH_LANE(lane, meeting->absent) {
+        struct lane_taint taint = {
+            .bits = UINT64_MAX,
+            .shuffle_lanes = meeting->sources ? lane * WARP_SIZE + meeting->sources[lane] + 1 : 0,
+            .origin = site,
+            .first_use = site,
+            .symptom = SYMPTOM_ABSENT_LANE,
+        };
+        taint_set(warp, meeting->frame->offset, meeting->op->arg[0], lane, taint);
     }
 }
 
 void taints_meet(struct warp *warp, const struct meeting *meeting)
 {
-    const struct op *op = meeting->op;
-    uint32_t offset = meeting->frame->offset;
-    if (!warp->checks->taints.count && !meeting->absent)
-        return;
-    const struct taint *source =
-        meeting->sources ? taint_find(warp, offset, op->arg[op->result_count], meeting->lanes) : NULL;
-    struct taint before;
-    before.lanes = 0;
-    if (source)
-        before = *source;
-    for (uint32_t i = 0; i < op->result_count; i++)
-        taint_clear(warp, offset, op->arg[i], meeting->lanes);
-    EACH_LANE(lane, source ? meeting->lanes : 0)
-        if (before.lanes >> meeting->sources[lane] & 1)
-            taint_set(warp, offset, op->arg[0], lane, before.of[meeting->sources[lane]]);
-    if (!meeting->absent || !looks_for(warp, FINDING_BARRIER))
-        return;
-    site_id site = site_at(warp, meeting->frame, op);
-    EACH_LANE(lane, meeting->absent) {
-        uint64_t lanes = meeting->sources ? lane * WARP_SIZE + meeting->sources[lane] + 1 : 0;
-        taint_set(warp, offset, op->arg[0], lane,
-                  (struct lane_taint){UINT64_MAX, lanes, site, site, SYMPTOM_ABSENT_LANE});
-    }
+    if (tainted_registers(warp)->count)
+        shuffle_taints(warp, meeting);
+    if (meeting->absent && looks_for(warp, FINDING_BARRIER))
+        taint_reads_of_absent_lanes(warp, meeting);
 }

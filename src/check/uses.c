@@ -1,251 +1,386 @@
-// Decides when an unknown value has been used.
-//
-// Copying one is never a use. In the user's own -G code any arithmetic is. Optimised code computes ahead of need, so
-// there it takes a branch, an address or a store that depends on the result. A library is judged only by what it
-// leaves in global memory. A shuffle that reads an absent lane is harmless unless its result matters, in any code.
-#include "check/watch.h"
+// Follows taints through each op, and reports those that the op uses.
+#include "check/uses.h"
 
-enum { LANEWISE_ARGS = 4 };
+#include "check/finite.h"
+#include "check/state.h"
 
-bool check_is_unassigned(struct thread thread, uint32_t frame_id, uint32_t reg)
+enum {
+    LANEWISE_ARGS = 4,    // The most sources, and the most results, that a lanewise op has.
+    NARROW_BITS = 0xffff, // The bits of a register that an op of any width reads.
+};
+
+static bool has_taints(const struct warp *warp)
 {
-    const struct warp_frame *frame = &thread.warp->frames.items[frame_id];
-    slot_t slot = frame->code->registers ? frame->code->registers[reg].slot : NO_SLOT;
-    const struct taint *taint =
-        slot == NO_SLOT ? NULL : taint_find(thread.warp, frame->offset, slot, 1U << thread.lane);
+    return warp->checks->taints.registers.count > 0;
+}
+
+// As taint_find, in the frame that is running.
+static const struct taint *find_taint(const struct warp *warp, slot_t slot, uint32_t lanes)
+{
+    return taint_find(warp, warp->frame->offset, slot, lanes);
+}
+
+static bool is_in_library(const struct warp *warp, const struct op *op)
+{
+    return code_kind_at(warp, warp->frame, op) == CODE_LIBRARY;
+}
+
+bool check_is_unassigned(struct thread thread, uint32_t frame, uint32_t reg)
+{
+    const struct warp_frame *holder = &thread.warp->frames.items[frame];
+    if (!holder->code->registers || holder->code->registers[reg].slot == NO_SLOT)
+        return false;
+
+    slot_t slot = holder->code->registers[reg].slot;
+    const struct taint *taint = taint_find(thread.warp, holder->offset, slot, lane_bit(thread.lane));
     return taint && taint->of[thread.lane].symptom == SYMPTOM_UNASSIGNED_VARIABLE;
+}
+
+// Reporting
+
+static enum finding_kind finding_of(enum symptom symptom)
+{
+    switch (symptom) {
+    case SYMPTOM_ABSENT_LANE:
+        return FINDING_BARRIER;
+    case SYMPTOM_NAN:
+    case SYMPTOM_INFINITY:
+        return FINDING_NAN;
+    default:
+        return FINDING_UNINITIALIZED;
+    }
 }
 
 static void report(struct warp *warp, const struct op *op, unsigned lane, struct lane_taint taint, enum use use)
 {
-    if (!looks_for(warp, taint.symptom == SYMPTOM_ABSENT_LANE ? FINDING_BARRIER
-                         : taint.symptom >= SYMPTOM_NAN       ? FINDING_NAN
-                                                              : FINDING_UNINITIALIZED))
+    if (!looks_for(warp, finding_of(taint.symptom)))
         return;
-    suspect(warp, 1U << lane,
-            (struct suspicion){.symptom = taint.symptom,
-                               .site = taint.first_use ? taint.first_use : site_at(warp, warp->frame, op),
-                               .other = {taint.origin},
-                               .address = taint.address,
-                               .size = taint.size,
-                               .use = use});
+
+    struct suspicion suspicion = {
+        .symptom = taint.symptom,
+        .site = taint.first_use ? taint.first_use : site_at(warp, warp->frame, op),
+        .other = {.site = taint.origin},
+        .address = taint.address, // This is also `shuffle_lanes`, in both.
+        .size = taint.size,
+        .use = use,
+    };
+    suspect(warp, lane_bit(lane), suspicion);
 }
 
-// Each value is reported once.
+static void use_lane(struct warp *warp, const struct op *op, slot_t slot, unsigned lane, struct lane_taint taint,
+                     enum use use)
+{
+    // The taint of a NaN or an infinity says only that there was one. The register says what has become of it.
+    enum symptom symptom = taint.symptom;
+    if (symptom == SYMPTOM_NAN && !finite_is_lost(warp, slot, lane, &symptom))
+        return;
+    taint.symptom = (uint8_t)symptom;
+
+    // The report is about the first use, and what is stored after one is the result of arithmetic.
+    if (taint.first_use && use == USE_OUTPUT)
+        use = USE_ARITHMETIC;
+    report(warp, op, lane, taint, use);
+}
+
+// Reports the register's taints, and clears them so that each value is reported once.
 static void use_lanes(struct warp *warp, const struct op *op, slot_t slot, uint32_t lanes, enum use use)
 {
-    const struct taint *taint = taint_find(warp, warp->frame->offset, slot, lanes);
-    EACH_LANE(lane, taint ? taint->lanes & lanes : 0) {
-        struct lane_taint own = taint->of[lane];
-        enum symptom now = own.symptom;
-        if (own.symptom == SYMPTOM_NAN && !finite_is_lost(warp, slot, lane, &now))
-            continue;
-        own.symptom = (uint8_t)now;
+    const struct taint *taint = find_taint(warp, slot, lanes);
+    if (!taint)
+        return;
+    EACH_LANE(lane, taint->lanes & lanes)
+        use_lane(warp, op, slot, lane, taint->of[lane], use);
 
-        report(warp, op, lane, own, own.first_use && use == USE_OUTPUT ? USE_ARITHMETIC : use);
-    }
-    if (!warp->runner->alarm.warp) // The op will be seen again, and meanwhile the taint tells which variable it is.
+    // After an alarm the op will be seen again, and meanwhile the taint tells which variable it is.
+    if (!warp->runner->alarm.warp)
         taint_clear(warp, warp->frame->offset, slot, lanes);
 }
 
 static void use_outside_library(struct warp *warp, const struct op *op, slot_t slot, uint32_t lanes, enum use use)
 {
-    if (taint_find(warp, warp->frame->offset, slot, lanes) && rigour_at(warp, warp->frame, op) != RIGOUR_LIBRARY)
+    if (find_taint(warp, slot, lanes) && !is_in_library(warp, op))
         use_lanes(warp, op, slot, lanes, use);
 }
 
-// The stack is only a larger register file, but it cannot hold where a NaN came from.
-static uint32_t computed_lanes(const struct taint *taint, const struct access *access, unsigned bits)
+// Accesses
+
+// The lanes in which a store uses a taint: those whose value was computed from it, and not only copied.
+static uint32_t lanes_used_by_store(const struct taint *taint, const struct op *op, const struct access *access)
 {
-    uint32_t computed = 0;
-    EACH_LANE(lane, taint->lanes & access->lanes)
-        computed |= (uint32_t)(taint->of[lane].first_use && low_bits(taint->of[lane].bits, bits) &&
-                               (!is_local(access) || taint->of[lane].symptom == SYMPTOM_NAN))
-                    << lane;
-    return computed;
+    uint32_t used = 0;
+
+    EACH_LANE(lane, taint->lanes & access->lanes) {
+        const struct lane_taint *own = &taint->of[lane];
+        bool stores_unknown_bits = low_bits(own->bits, op->element_bytes * 8U);
+
+        // The stack is only a larger register file, but it cannot hold where a NaN came from.
+        bool can_be_followed = access_is_local(access) && own->symptom != SYMPTOM_NAN;
+        if (own->first_use && stores_unknown_bits && !can_be_followed)
+            used |= lane_bit(lane);
+    }
+    return used;
 }
 
 static void store_taints(struct warp *warp, const struct op *op, const struct access *access)
 {
-    uint32_t offset = warp->frame->offset, tainted = 0;
+    uint32_t still_tainted = 0;
     for (unsigned arg = first_stored_arg(op); arg < op->arg_count; arg++) {
-        const struct taint *taint = taint_find(warp, offset, op->args[arg], access->lanes);
-        if (taint && (access->region || rigour_at(warp, warp->frame, op) != RIGOUR_LIBRARY))
-            use_lanes(warp, op, op->args[arg], computed_lanes(taint, access, op->variant * 8U), USE_OUTPUT);
-        taint = taint_find(warp, offset, op->args[arg], access->lanes);
-        tainted |= taint ? taint->lanes & access->lanes : 0;
+        slot_t slot = op->args[arg];
+        const struct taint *taint = find_taint(warp, slot, access->lanes);
+        if (taint && (access->region || !is_in_library(warp, op)))
+            use_lanes(warp, op, slot, lanes_used_by_store(taint, op, access), USE_OUTPUT);
+
+        const struct taint *remaining = find_taint(warp, slot, access->lanes);
+        if (remaining)
+            still_tainted |= remaining->lanes & access->lanes;
     }
-    EACH_LANE(lane, tainted) {
-        uint8_t states[LARGEST_ACCESS], *next = states;
-        for (unsigned arg = first_stored_arg(op); arg < op->arg_count; arg++, next += op->variant)
-            taint_to_states(taint_find(warp, offset, op->args[arg], 1U << lane), lane, next, op->variant);
+
+    EACH_LANE(lane, still_tainted) {
+        uint8_t states[LARGEST_ACCESS];
+        uint8_t *next = states;
+        for (unsigned arg = first_stored_arg(op); arg < op->arg_count; arg++) {
+            taint_to_states(find_taint(warp, op->args[arg], lane_bit(lane)), lane, next, op->element_bytes);
+            next += op->element_bytes;
+        }
         shadow_set(warp, access, lane, states);
     }
 }
 
+// A plain load only copies unwritten bytes into registers. An atomic, or a call such as printf, uses them at once.
 static void load_taints(struct warp *warp, const struct op *op, const struct access *access, uint32_t lanes)
 {
-    struct warp_checks *watch = warp->checks;
-    bool for_later = note_of(warp->frame, op)->role == ROLE_LOAD;
-    site_id site = site_at(warp, warp->frame, op);
     EACH_LANE(lane, lanes) {
-        uint64_t address = access->start + access_offset(access, lane);
-        uint8_t states[LARGEST_ACCESS], all = BYTE_WRITTEN;
+        uint8_t states[LARGEST_ACCESS];
         shadow_get(warp, access, lane, states);
-        for (uint32_t i = 0; i < access->size; i++)
-            all &= states[i];
-        if (all == BYTE_WRITTEN)
+        if (count_written(states, access->size) == access->size)
             continue;
-        if (!for_later) {
-            report(warp, op, lane, (struct lane_taint){1, address, site, 0, SYMPTOM_UNWRITTEN_MEMORY, access->size},
-                   op->flags & OP_CALL ? USE_OUTPUT : USE_ATOMIC);
+
+        uint64_t address = access->start + access_offset(access, lane);
+        if (op_info_of(warp->frame, op)->role == ROLE_LOAD) {
+            taints_begin_load(warp, op, lane, address, states, access->size);
             continue;
         }
-        if (!watch->load) {
-            watch->load = NEW(struct tainted_load);
-            *watch->load = (struct tainted_load){op, warp->frame->offset, 0, site};
-            warp_observe_each_op(warp, true);
-        }
-        watch->load->lanes |= 1U << lane;
-        watch->load->addresses[lane] = address;
-        memcpy(watch->load->states[lane], states, access->size);
+
+        struct lane_taint taint = {
+            .address = address,
+            .origin = site_at(warp, warp->frame, op),
+            .symptom = SYMPTOM_UNWRITTEN_MEMORY,
+            .size = (uint8_t)access->size,
+        };
+        report(warp, op, lane, taint, op_effects(op)->calls ? USE_OUTPUT : USE_ATOMIC);
     }
 }
 
-// Textures, matrix fragments and asynchronous copies often take in padding, and are not followed.
+// Textures, matrix fragments and asynchronous copies often take in padding, and an exchange needs no old value.
+static bool read_is_followed(const struct op *op, const struct op_info *info)
+{
+    if (info->role == ROLE_ATOMIC)
+        return !(info->flags & INFO_EXCHANGE);
+    return info->role == ROLE_LOAD || op_effects(op)->calls;
+}
+
 void uses_access(struct warp *warp, const struct op *op, const struct access *access)
 {
-    const struct op_note *note = note_of(warp->frame, op);
-    bool followed = note->role == ROLE_LOAD || op->flags & OP_CALL ||
-                    (note->role == ROLE_ATOMIC && !(note->flags & NOTE_EXCHANGES));
-    uint32_t doubtful = access->mode & MEMORY_READ && followed ? shadow_doubtful_lanes(warp, access) : 0;
-    if (doubtful && looks_for(warp, FINDING_UNINITIALIZED))
-        load_taints(warp, op, access, doubtful);
+    const struct op_info *info = op_info_of(warp->frame, op);
+    if (access->mode & MEMORY_READ && read_is_followed(op, info)) {
+        uint32_t doubtful = shadow_doubtful_lanes(warp, access);
+        if (doubtful && looks_for(warp, FINDING_UNINITIALIZED))
+            load_taints(warp, op, access, doubtful);
+    }
+
     if (access->mode & MEMORY_WRITE)
         shadow_define(warp, access);
-    if (note->role == ROLE_STORE && warp->checks->taints.count)
+    if (info->role == ROLE_STORE && has_taints(warp))
         store_taints(warp, op, access);
 }
 
-// What an op's results will be tainted with.
-struct outcome {
+// Other ops
+
+// What an op's results will be tainted with. It is worked out before the op runs, since that may replace the sources.
+struct result_taints {
     uint32_t lanes;
     struct lane_taint of[WARP_SIZE];
-    uint64_t bits[WARP_SIZE][LANEWISE_ARGS];
+    uint64_t bits[WARP_SIZE][LANEWISE_ARGS]; // The unknown bits of each result.
 };
 
-// The op runs twice, with the unknown bits clear and then set. The bits that differ are the unknown ones.
-static void copy_bits(const struct warp *warp, const struct op *op, unsigned lane, uint64_t *unknown)
+// Runs a lanewise op twice, with the unknown bits clear and then set. The bits that differ are the unknown ones.
+static void find_unknown_bits(const struct warp *warp, const struct op *op, unsigned lane,
+                              uint64_t unknown[LANEWISE_ARGS])
 {
-    uint64_t clear[LANEWISE_ARGS] = {0}, set[LANEWISE_ARGS] = {0};
+    uint64_t clear[LANEWISE_ARGS] = {0};
+    uint64_t set[LANEWISE_ARGS] = {0};
     for (unsigned i = 0; i + op->result_count < op->arg_count; i++) {
         slot_t slot = op->args[op->result_count + i];
-        const struct taint *taint = taint_find(warp, warp->frame->offset, slot, 1U << lane);
+        const struct taint *taint = find_taint(warp, slot, lane_bit(lane));
         uint64_t bits = taint ? taint->of[lane].bits : 0;
         clear[i] = lane_get(warp, slot, lane) & ~bits;
         set[i] = clear[i] | bits;
     }
-    struct lane low = {clear[0], clear[1], clear[2], clear[3]}, high = {set[0], set[1], set[2], set[3]};
+
+    struct lane low = {clear[0], clear[1], clear[2], clear[3]};
+    struct lane high = {set[0], set[1], set[2], set[3]};
     unknown[0] = op->scalar(op, &low) ^ op->scalar(op, &high);
     for (unsigned i = 1; i < LANEWISE_ARGS; i++)
         unknown[i] = low.more[i - 1] ^ high.more[i - 1];
 }
 
-// Narrow values sit in wider registers, whose other bits mean nothing.
-static bool depends_on_taint(const struct warp *warp, const struct op *op, unsigned lane, uint64_t bits)
+// Whether the taint of one lane of a source has any bearing on the op's results.
+static bool taint_matters(const struct warp *warp, const struct op *op, slot_t slot, unsigned lane,
+                          const struct lane_taint *taint)
 {
-    uint64_t unknown[LANEWISE_ARGS] = {1};
-    if (!(bits & 0xffff) && op->flags & OP_LANEWISE)
-        copy_bits(warp, op, lane, unknown);
-    return unknown[0];
+    enum symptom symptom;
+    if (taint->symptom == SYMPTOM_NAN)
+        return finite_is_lost(warp, slot, lane, &symptom);
+
+    bool copies = op_info_of(warp->frame, op)->role == ROLE_COPY;
+    if (copies || taint->bits & NARROW_BITS || !(op->flags & OP_LANEWISE))
+        return true;
+
+    // Narrow values sit in wider registers, whose other bits mean nothing. Only the op knows whether it reads them.
+    uint64_t unknown[LANEWISE_ARGS];
+    find_unknown_bits(warp, op, lane, unknown);
+    return unknown[0] != 0;
 }
 
-static void foresee(struct warp *warp, const struct op *op, uint32_t lanes, struct outcome *outcome)
+// Whether an op of the user's own -G code uses a taint, as against passing it on.
+static bool is_use_as_written(enum op_role role, enum symptom symptom)
 {
-    bool copies = note_of(warp->frame, op)->role == ROLE_COPY;
-    for (unsigned arg = op->result_count; arg < op->arg_count; arg++) {
-        const struct taint *taint = taint_find(warp, warp->frame->offset, op->args[arg], lanes);
-        bool at_once = taint && rigour_at(warp, warp->frame, op) == RIGOUR_AS_WRITTEN;
-        uint32_t used = 0;
-        EACH_LANE(lane, taint ? taint->lanes & lanes : 0) {
-            enum symptom symptom = taint->of[lane].symptom;
-            if (symptom == SYMPTOM_NAN ? !finite_is_lost(warp, op->args[arg], lane, &symptom)
-                                       : !copies && !depends_on_taint(warp, op, lane, taint->of[lane].bits))
-                continue;
-            if (at_once && (symptom >= SYMPTOM_NAN || (!copies && symptom != SYMPTOM_ABSENT_LANE))) {
-                used |= 1U << lane;
-            } else if (!(outcome->lanes >> lane & 1) || !outcome->of[lane].first_use) {
-                outcome->lanes |= 1U << lane;
-                outcome->of[lane] = taint->of[lane];
-            }
+    if (symptom == SYMPTOM_NAN)
+        return true;
+    return role != ROLE_COPY && symptom != SYMPTOM_ABSENT_LANE;
+}
+
+// A result takes the taint of the first source that has been computed from, or else that of the last source.
+static void pass_on(struct result_taints *results, unsigned lane, const struct lane_taint *taint)
+{
+    if (has_lane(results->lanes, lane) && results->of[lane].first_use)
+        return;
+    results->lanes |= lane_bit(lane);
+    results->of[lane] = *taint;
+}
+
+static void follow_source(struct warp *warp, const struct op *op, slot_t slot, uint32_t lanes,
+                          struct result_taints *results)
+{
+    const struct taint *taint = find_taint(warp, slot, lanes);
+    if (!taint)
+        return;
+
+    enum op_role role = op_info_of(warp->frame, op)->role;
+    bool as_written = code_kind_at(warp, warp->frame, op) == CODE_AS_WRITTEN;
+    uint32_t used = 0;
+    EACH_LANE(lane, taint->lanes & lanes) {
+        const struct lane_taint *own = &taint->of[lane];
+        if (!taint_matters(warp, op, slot, lane, own))
+            continue;
+
+        if (as_written && is_use_as_written(role, own->symptom))
+            used |= lane_bit(lane);
+        else
+            pass_on(results, lane, own);
+    }
+
+    if (used)
+        use_lanes(warp, op, slot, used, USE_ARITHMETIC);
+}
+
+// A copy keeps track of which bits are unknown. After arithmetic, they all are.
+static void follow_pure_op(struct warp *warp, const struct op *op, uint32_t lanes, struct result_taints *results)
+{
+    for (unsigned arg = op->result_count; arg < op->arg_count; arg++)
+        follow_source(warp, op, op->args[arg], lanes, results);
+
+    EACH_LANE(lane, results->lanes) {
+        if (op_info_of(warp->frame, op)->role == ROLE_COPY) {
+            find_unknown_bits(warp, op, lane, results->bits[lane]);
+            continue;
         }
-        if (used)
-            use_lanes(warp, op, op->args[arg], used, USE_ARITHMETIC);
-    }
-    EACH_LANE(lane, outcome->lanes) {
-        memset(outcome->bits[lane], 0xff, sizeof outcome->bits[lane]);
-        if (copies)
-            copy_bits(warp, op, lane, outcome->bits[lane]);
-        else if (!outcome->of[lane].first_use)
-            outcome->of[lane].first_use = site_at(warp, warp->frame, op);
+
+        memset(results->bits[lane], UINT8_MAX, sizeof results->bits[lane]);
+        if (!results->of[lane].first_use)
+            results->of[lane].first_use = site_at(warp, warp->frame, op);
     }
 }
 
-static void check_sources(struct warp *warp, const struct op *op, uint32_t lanes, struct outcome *outcome)
+static void check_sources(struct warp *warp, const struct op *op, uint32_t lanes, struct result_taints *results)
 {
-    const struct op_note *note = note_of(warp->frame, op);
-    int address = address_arg(op, note);
-    if (address >= 0)
+    const struct op_info *info = op_info_of(warp->frame, op);
+    int address = address_arg(op, info);
+    if (address != NO_ADDRESS_ARG)
         use_outside_library(warp, op, op->args[address], lanes, USE_ADDRESS);
-    if (op->flags & OP_PURE)
-        foresee(warp, op, lanes, outcome);
-    for (int arg = address + 1; note->role == ROLE_ATOMIC && arg < op->arg_count; arg++)
-        use_lanes(warp, op, op->args[arg], lanes, USE_ATOMIC);
+
+    if (op_effects(op)->is_pure)
+        follow_pure_op(warp, op, lanes, results);
+
+    if (info->role == ROLE_ATOMIC)
+        for (int arg = address + 1; arg < op->arg_count; arg++)
+            use_lanes(warp, op, op->args[arg], lanes, USE_ATOMIC);
 }
 
-static void taint_results(struct warp *warp, const struct op *op, uint32_t frame_offset, uint32_t lanes, uint8_t dying,
-                          const struct outcome *outcome)
+static void check_floats(struct warp *warp, const struct op *op, uint32_t lanes, struct result_taints *results)
 {
-    bool delivered = op->flags & OP_COLLECTIVE && !(op->flags & OP_CALL);
-    for (unsigned i = 0; i < op->result_count && !delivered; i++) {
-        taint_clear(warp, frame_offset, op->args[i], lanes & ~outcome->lanes);
-        EACH_LANE(lane, outcome->lanes) {
-            struct lane_taint taint = outcome->of[lane];
-            taint.bits = outcome->bits[lane][MIN(i, LANEWISE_ARGS - 1U)];
+    EACH_LANE(lane, finite_step(warp, op, lanes)) {
+        site_id site = site_at(warp, warp->frame, op);
+        results->lanes |= lane_bit(lane);
+        results->of[lane] = (struct lane_taint){.origin = site, .first_use = site, .symptom = SYMPTOM_NAN};
+        results->bits[lane][0] = UINT64_MAX;
+    }
+}
+
+static void taint_results(struct warp *warp, const struct op *op, uint32_t frame_offset, uint32_t lanes,
+                          const struct result_taints *results)
+{
+    // The results of a warp-wide instruction get their taints when its lanes meet.
+    if (op_effects(op)->reads_late && !op_effects(op)->calls)
+        return;
+
+    for (unsigned i = 0; i < op->result_count; i++) {
+        taint_clear(warp, frame_offset, op->args[i], lanes & ~results->lanes);
+        EACH_LANE(lane, results->lanes) {
+            struct lane_taint taint = results->of[lane];
+            taint.bits = results->bits[lane][MIN(i, LANEWISE_ARGS - 1U)];
             taint_set(warp, frame_offset, op->args[i], lane, taint);
         }
     }
-    EACH_LANE(arg, dying)
-        taint_clear(warp, frame_offset, op->args[arg], lanes);
+}
+
+static void drop_dying_taints(struct warp *warp, const struct op *op, uint32_t frame_offset, uint32_t lanes,
+                              unsigned dying_args)
+{
+    for (; dying_args; dying_args &= dying_args - 1)
+        taint_clear(warp, frame_offset, op->args[__builtin_ctz(dying_args)], lanes);
 }
 
 const struct op *uses_step(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    struct warp_checks *watch = warp->checks;
-    uint32_t frame_offset = warp->frame->offset, active = lanes;
-    uint8_t dying = note_of(warp->frame, op)->dying;
-    bool watches_floats = looks_for(warp, FINDING_NAN);
-    struct outcome outcome;
-    outcome.lanes = 0;
+    // These are read first, because a call or a return changes the warp's frame.
+    uint32_t frame_offset = warp->frame->offset;
+    unsigned dying_args = op_info_of(warp->frame, op)->dying_args;
+    bool checks_floats = looks_for(warp, FINDING_NAN);
     taints_finish_load(warp, op, lanes);
-    if (op->flags & OP_GUARDED) {
+
+    uint32_t active = lanes;
+    if (has_guard(op)) {
         use_outside_library(warp, op, op->guard, lanes, USE_BRANCH);
-        active &= *predicate(warp, op->guard) ^ op->guard_flip;
+        active = warp_guarded_lanes(warp, op, lanes);
     }
-    if (watch->taints.count)
-        check_sources(warp, op, active, &outcome);
-    EACH_LANE(lane, watches_floats ? finite_step(warp, op, active) : 0) {
-        site_id site = site_at(warp, warp->frame, op);
-        outcome.lanes |= 1U << lane;
-        outcome.of[lane] = (struct lane_taint){0, 0, site, site, SYMPTOM_NAN};
-        outcome.bits[lane][0] = UINT64_MAX;
-    }
+
+    struct result_taints results; // It is large, so only what is used is set.
+    results.lanes = 0;
+    if (has_taints(warp))
+        check_sources(warp, op, active, &results);
+    if (checks_floats)
+        check_floats(warp, op, active, &results);
     if (warp_was_alarmed(warp, op))
         return LEAVE;
+
     const struct op *next = op_untrapped(op)(warp, op, lanes);
-    if ((watch->taints.count || outcome.lanes) && !warp->runner->stopped)
-        taint_results(warp, op, frame_offset, active, dying, &outcome);
-    if (!watch->taints.count && !watch->load && !watches_floats)
+    if ((has_taints(warp) || results.lanes) && !warp->runner->stopped) {
+        taint_results(warp, op, frame_offset, active, &results);
+        drop_dying_taints(warp, op, frame_offset, active, dying_args);
+    }
+
+    if (!has_taints(warp) && !warp->checks->taints.load && !checks_floats)
         warp_observe_each_op(warp, false);
     return next;
 }

@@ -1,0 +1,198 @@
+// The observer. It hands each of the engine's events to the checks that it concerns:
+//
+//   races.h, order.h, copies.h    Races, with happens-before and asynchronous copies.
+//   shadow.h, taints.h, uses.h    Values that were never written: in memory, in registers, and when they are used.
+//   finite.h                      The operation that first makes a NaN or an infinity.
+//   barriers.h                    Barriers that only some threads reach.
+//   stack.h                       Overruns of one local array into another.
+//   touches.h                     The launch's footprint, for races with other launches and with the host.
+#include "base/text.h"
+#include "check/stack.h"
+#include "check/state.h"
+#include "check/touches.h"
+#include "check/uses.h"
+
+enum {
+    MOST_SKIPPED_ACCESSES = 1 << 20, // A loop that relies on a bad access may never end.
+    LARGEST_UNSAMPLED_GRID = 64,
+};
+
+static void check_for_races(struct warp *warp, const struct op *op, const struct access *access)
+{
+    if (!access->region) {
+        bool may_be_early = access->mode & MEMORY_READ && cluster_checks_of(warp)->copies.pending_count;
+        if (may_be_early && copies_check_read(warp, op, access))
+            return;
+        races_access(warp, op, access);
+        return;
+    }
+
+    if (access->region->kind != REGION_CONSTANT)
+        races_access(warp, op, access);
+    if (launch_checks_of(warp)->extent != NO_FOOTPRINT)
+        touches_access(warp, op, access);
+}
+
+static void on_access(struct warp *warp, const struct op *op, const struct access *access)
+{
+    // Other clusters may read what an unchecked one writes, and must not find it unwritten.
+    if (warp->block->cluster->unwatched) {
+        if (access->region && access->mode & MEMORY_WRITE)
+            shadow_define(warp, access);
+        return;
+    }
+
+    uses_access(warp, op, access);
+    if (access_is_local(access)) {
+        bool has_base = op_info_of(warp->frame, op)->flags & (INFO_BASE_IN_SLOT | INFO_BASE_IN_FRAME);
+        if (has_base && looks_for(warp, FINDING_OUT_OF_BOUNDS))
+            stack_access(warp, op, access);
+        return;
+    }
+
+    if (access->mode & MEMORY_WRITE || op_effects(op)->calls)
+        barriers_note_effect(warp, op, access->lanes);
+    if (!(access->mode & MEMORY_OPAQUE) && looks_for(warp, FINDING_RACE))
+        check_for_races(warp, op, access);
+}
+
+static bool skips_bad_access(struct warp *warp, const struct op *op, unsigned lane, const struct fault *fault)
+{
+    struct launch_checks *checks = launch_checks_of(warp);
+    if (!check_options_of(warp)->forgives || !checks->allowed_kinds || op_effects(op)->calls)
+        return false;
+
+    if (!warp->runner->speculation) {
+        if (checks->skipped_accesses >= MOST_SKIPPED_ACCESSES)
+            return false;
+        checks->skipped_accesses++;
+    }
+
+    struct suspicion suspicion = {
+        .symptom = SYMPTOM_BAD_ACCESS,
+        .site = site_at(warp, warp->frame, op),
+        .address = fault->address,
+        .size = fault->size,
+        .access = fault->access,
+        .fault = fault->kind,
+    };
+    suspect(warp, lane_bit(lane), suspicion);
+    return true;
+}
+
+static void on_enter(struct warp *warp, uint32_t lanes)
+{
+    shadow_enter(warp, lanes);
+    taints_enter(warp, lanes);
+}
+
+static void on_exit_thread(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    if (looks_for(warp, FINDING_BARRIER))
+        barriers_exit(warp, lanes);
+}
+
+static void on_arrive(struct warp *warp, const struct op *op, uint32_t lanes, unsigned barrier)
+{
+    if (looks_for(warp, FINDING_BARRIER))
+        barriers_arrive(warp, op, lanes, barrier);
+    order_arrive(warp, barrier);
+}
+
+static void on_pass(struct cluster *cluster, struct block *block, unsigned barrier, bool whole)
+{
+    order_pass(cluster, block, barrier, whole);
+    if (block)
+        barriers_pass(block, barrier);
+
+    bool covers_cluster = !block || cluster->launch->blocks_per_cluster == 1;
+    if (whole && covers_cluster)
+        races_pass_barrier(&cluster->checks->races);
+}
+
+static void on_meet(struct warp *warp, const struct meeting *meeting)
+{
+    order_meet(warp, meeting->team);
+    taints_meet(warp, meeting);
+}
+
+static void on_stray(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t mask)
+{
+    if (looks_for(warp, FINDING_BARRIER))
+        barriers_stray(warp, op, lanes, mask);
+}
+
+static bool on_end_speculation(struct runner *runner, bool commits)
+{
+    runner_checks_of(runner)->shadow.holds_back_unwritten = false;
+    return races_end_speculation(runner, commits);
+}
+
+static const struct observer checking_observer = {
+    .start = checks_start_cluster,
+    .clone = checks_clone_cluster,
+    .release = checks_release_cluster,
+    .access = on_access,
+    .skips_bad_access = skips_bad_access,
+    .step = uses_step,
+    .enter = on_enter,
+    .transfer = taints_transfer,
+    .leave = taints_leave,
+    .exit = on_exit_thread,
+    .arrive = on_arrive,
+    .pass = on_pass,
+    .meet = on_meet,
+    .stray = on_stray,
+    .fence = order_fence,
+    .signal = order_signal,
+    .issue_copy = copies_issue,
+    .advance_copies = copies_advance,
+    .end_speculation = on_end_speculation,
+    .retire = checks_retire_runner,
+};
+
+// The checks for races and barriers must see a launch from its start, so they cannot be turned on later.
+static uint32_t allowed_kinds(const struct check_options *options)
+{
+    uint32_t needed_from_start = CHECK_OF(FINDING_RACE) | CHECK_OF(FINDING_BARRIER);
+    return ~needed_from_start | options->kinds;
+}
+
+static bool is_cub_or_thrust(const char *mangled_name)
+{
+    return starts_with(mangled_name, "_ZN3cub") || starts_with(mangled_name, "_ZN6thrust");
+}
+
+void checker_watch(struct checker *checker, struct launch *launch, bool quiet, enum footprint_extent extent)
+{
+    const struct check_options *options = checker->host.options;
+    bool is_large = launch->cluster_count > LARGEST_UNSAMPLED_GRID;
+    bool samples = options->samples && is_large && !(options->kinds & CHECK_OF(FINDING_NAN));
+    checker->launches++;
+
+    launch->observer = &checking_observer;
+    launch->checks = NEW(struct launch_checks);
+    *launch->checks = (struct launch_checks){
+        .checker = checker,
+        .serial = checker->launches,
+        .allowed_kinds = quiet ? 0 : allowed_kinds(options),
+        .samples = samples,
+        .order.trusts_flags = is_cub_or_thrust(launch->config.kernel->info.function->name),
+        .order.may_order_others = samples,
+        .extent = extent,
+    };
+}
+
+// A check that is now on may need to see each op. uses_step turns this off again in the warps where it does not.
+void check_refresh(struct launch *launch)
+{
+    if (!launch->checks)
+        return;
+
+    VEC_EACH(cluster, launch->resident) {
+        if ((*cluster)->unwatched)
+            continue;
+        for (uint32_t i = 0; i < launch->warps_per_cluster; i++)
+            warp_observe_each_op(&(*cluster)->warps[i], true);
+    }
+}

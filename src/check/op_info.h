@@ -1,0 +1,101 @@
+// *Op info* is what the checkers work out about each op before it runs: its source line, its role, and what its
+// instruction's modifiers mean for them. It is made once, when a function is lowered, and never changes.
+#pragma once
+
+#include "check/check.h"
+#include "engine/warp_state.h"
+
+enum op_role {
+    ROLE_OTHER,
+    ROLE_COPY, // It only moves or masks bits.
+    ROLE_COMPUTE,
+    // These three are plain accesses, which move each lane's own registers to or from its own address.
+    ROLE_LOAD,
+    ROLE_STORE,
+    ROLE_ATOMIC,
+};
+
+enum op_info_flag {
+    INFO_USER = 1 << 0,    // The site is in the user's own code.
+    INFO_LIBRARY = 1 << 1, // The op is in a library's code, perhaps inlined, or nothing is known of it.
+    INFO_JUMP_TARGET = 1 << 2,
+    INFO_IN_LOOP = 1 << 3,
+
+    INFO_RELEASES = 1 << 4,    // Its memory order is .release or .acq_rel.
+    INFO_BLOCK_SCOPE = 1 << 5, // Its scope is .cta.
+    INFO_VOLATILE = 1 << 6,    // It is .volatile, as against .relaxed.
+    INFO_COMPARE_AND_SWAP = 1 << 7,
+    INFO_EXCHANGE = 1 << 8,
+    INFO_WARP_WIDE = 1 << 9, // The warp accesses a matrix as one, so an element belongs to no lane in particular.
+
+    INFO_WAITS = 1 << 10,   // It is a block's barrier, and does not only arrive.
+    INFO_ALIGNED = 1 << 11, // All threads must reach the barrier at this one place.
+
+    // The pointer that an access's address comes from is known: see stack.h.
+    INFO_BASE_IN_SLOT = 1 << 12,
+    INFO_BASE_IN_FRAME = 1 << 13,
+};
+
+struct op_info {
+    site_id site;
+    union {
+        slot_t base_slot;     // With INFO_BASE_IN_SLOT, the register that holds the pointer.
+        uint32_t base_offset; // With INFO_BASE_IN_FRAME, the pointer's value, less the start of the frame.
+    };
+    uint16_t flags;                  // enum op_info_flag
+    uint8_t role;                    // enum op_role
+    uint8_t dying_args;              // A bit for each of the first args that is not read again.
+    uint8_t float_type, source_type; // enum ptx_type. They are set only if the result is a floating-point number.
+};
+
+// The same for a whole function.
+struct notes {
+    struct op_info *ops;
+    struct stack_object *stack; // Its variables in local memory. They start at offsets in the frame.
+    size_t stack_count;
+    bool as_written; // It was built with -G, so every op stands for something that the source does.
+};
+
+static inline const struct op_info *op_info_of(const struct warp_frame *frame, const struct op *op)
+{
+    return &frame->code->notes->ops[op - frame->code->ops];
+}
+
+// The user's innermost line on the way to an op, or else the library's.
+static inline site_id site_at(const struct warp *warp, const struct warp_frame *frame, const struct op *op)
+{
+    site_id innermost = op_info_of(frame, op)->site;
+
+    while (!(op_info_of(frame, op)->flags & INFO_USER)) {
+        if (frame->depth == 0)
+            return innermost;
+        op = frame->call;
+        frame = &warp->frames.items[frame->parent];
+    }
+    return op_info_of(frame, op)->site;
+}
+
+// How strictly code can be judged. Libraries work on garbage on purpose, and optimisers do it ahead of need.
+enum code_kind { CODE_LIBRARY, CODE_OPTIMIZED, CODE_AS_WRITTEN };
+
+// The user's code counts as a library's while a library calls it.
+enum code_kind code_kind_at(const struct warp *warp, const struct warp_frame *frame, const struct op *op);
+
+enum { NO_ADDRESS_ARG = -1 };
+
+// The index of the arg that holds a plain access's address. An access to the frame has none.
+int address_arg(const struct op *op, const struct op_info *info);
+
+// A store's args from this one on are its values. A store to the frame has one value and no address.
+static inline unsigned first_stored_arg(const struct op *op)
+{
+    return op->arg_count > 1 ? 1 : 0;
+}
+
+enum {
+    LARGEST_ACCESS = 16,                        // In bytes, for one lane.
+    STORED_BYTES_CAPACITY = 2 * LARGEST_ACCESS, // stored_bytes may write beyond the access's size.
+};
+
+// Gives the bytes that a lane of a plain store writes.
+void stored_bytes(const struct warp *warp, const struct op *op, unsigned lane, uint8_t bytes[STORED_BYTES_CAPACITY]);

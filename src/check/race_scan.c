@@ -1,0 +1,383 @@
+// Compares an access with the records that it meets: a whole row at a time where it can, and else granule by granule.
+#include "check/race_scan.h"
+
+#include "check/state.h"
+
+enum { UNDO_TRAILER = 2 }; // The words after each run in an undo log.
+
+static inline bool is_ordered(const struct race_scan *scan, unsigned lane, access_record old)
+{
+    if (viewpoint_orders(&scan->viewpoint, old, scan->record, lane))
+        return true;
+    return scan->warp && order_precedes(scan->warp, lane, old);
+}
+
+static inline bool conflicts(const struct race_scan *scan, access_record old)
+{
+    return records_conflict(old, scan->record, &scan->viewpoint);
+}
+
+// Reporting
+
+static enum access_kind access_kind_of(access_record record)
+{
+    return record_is_write(record) ? ACCESS_WRITE : ACCESS_READ;
+}
+
+static struct witness witness_of(const struct launch *launch, access_record record)
+{
+    uint32_t cluster = record_warp(record) / launch->warps_per_cluster;
+    uint32_t rank = record_warp(record) % launch->warps_per_cluster / launch->warps_per_block;
+    uint32_t thread = record_warp(record) % launch->warps_per_block * WARP_SIZE + record_lane(record);
+
+    // Far into a very large grid, the numbers of warps may have wrapped round, so a record does not name its thread.
+    uint64_t numbered_clusters = RECORD_WARPS / launch->warps_per_cluster;
+    return (struct witness){
+        .site = record_site(record),
+        .has_thread = launch->cluster_count <= numbered_clusters || launch->next_cluster < numbered_clusters / 2,
+        .block = launch_block_at(launch, cluster, rank),
+        .thread = dim3_position(launch->config.block, thread),
+        .access = access_kind_of(record),
+    };
+}
+
+static void report(struct race_scan *scan, unsigned lane, access_record old)
+{
+    struct warp *warp = scan->warp;
+    scan->in_doubt = true;
+    if (!warp)
+        return;
+
+    bool is_atomic = op_info_of(warp->frame, scan->op)->role == ROLE_ATOMIC;
+    struct suspicion suspicion = {
+        .symptom = SYMPTOM_RACE,
+        .site = site_at(warp, warp->frame, scan->op),
+        .other = witness_of(warp->runner->launch, old),
+        .address = scan->access->start + access_offset(scan->access, lane),
+        .size = scan->access->size,
+        .access = is_atomic ? ACCESS_ATOMIC : access_kind_of(scan->record),
+    };
+    suspect(warp, lane_bit(lane), suspicion);
+}
+
+// Writes of the same value
+
+// Whether an earlier lane of this same access left the record, for the same bytes.
+static bool is_from_same_access(const struct race_scan *scan, unsigned lane, access_record old)
+{
+    unsigned other = record_lane(old);
+    if (old != record_for_lane(scan->record, other) || other >= lane || !has_lane(scan->access->lanes, other))
+        return false;
+    return access_offset(scan->access, other) == access_offset(scan->access, lane);
+}
+
+static bool stores_same_value(const struct race_scan *scan, unsigned lane, access_record old)
+{
+    const struct access *access = scan->access;
+    uint8_t own[STORED_BYTES_CAPACITY];
+    uint8_t other[STORED_BYTES_CAPACITY];
+    stored_bytes(scan->warp, scan->op, lane, own);
+
+    // The access has not taken effect, so memory does not yet hold what its other lanes write.
+    if (is_from_same_access(scan, lane, old))
+        stored_bytes(scan->warp, scan->op, record_lane(old), other);
+    else
+        memcpy(other, access->bytes + access_offset(access, lane), access->size);
+    return memcmp(own, other, access->size) == 0;
+}
+
+// Whether two unordered accesses are writes of one value, whose order does not matter.
+static bool writes_agree(const struct race_scan *scan, unsigned lane, access_record old)
+{
+    const struct warp *warp = scan->warp;
+    if (!warp || !record_is_write(scan->record) || !record_is_write(old) || check_options_of(warp)->strict_writes)
+        return false;
+
+    switch (op_info_of(warp->frame, scan->op)->role) {
+    case ROLE_STORE:
+        return stores_same_value(scan, lane, old);
+    case ROLE_ATOMIC:
+        return false;
+    default:
+        // What a copy brings is not known yet, so copies from one line are taken to agree.
+        return record_site(old) == record_site(scan->record);
+    }
+}
+
+// Leaving records
+
+// Gives the place of some records that are about to be overwritten.
+static inline access_record *prepare_to_write(struct race_scan *scan, struct record_page *page, unsigned slot,
+                                              size_t granule, size_t count)
+{
+    access_record *records = page->slots[slot] ? page->slots[slot] : record_page_open_slot(page, slot);
+    access_record *run = records + granule;
+    record_undo_log *undo = scan->undo;
+    if (!undo)
+        return run;
+
+    if (UNLIKELY(undo->count + count + UNDO_TRAILER > undo->capacity))
+        VEC_RESERVE(*undo, undo->count + count + UNDO_TRAILER);
+    uint64_t *entry = undo->items + undo->count;
+    memcpy(entry, run, count * sizeof *run);
+    entry[count] = count;
+    entry[count + 1] = (uintptr_t)run;
+    undo->count += count + UNDO_TRAILER;
+    return run;
+}
+
+void record_undo(record_undo_log *undo)
+{
+    while (undo->count) {
+        const uint64_t *trailer = undo->items + undo->count - UNDO_TRAILER;
+        size_t count = trailer[0];
+        access_record *run = (access_record *)(uintptr_t)trailer[1];
+
+        memcpy(run, trailer - count, count * sizeof *run);
+        undo->count -= count + UNDO_TRAILER;
+    }
+}
+
+static inline void put(struct race_scan *scan, struct record_page *page, unsigned slot, size_t granule,
+                       access_record record)
+{
+    *prepare_to_write(scan, page, slot, granule, 1) = record;
+}
+
+// One granule at a time
+
+static void meet_unordered_write(struct race_scan *scan, struct record_page *page, size_t granule, unsigned lane)
+{
+    access_record old = page->slots[WRITE_SLOT][granule];
+    bool agrees = writes_agree(scan, lane, old);
+    if (!agrees)
+        report(scan, lane, old);
+    if (record_kind(scan->record) != RECORD_WRITE)
+        return;
+
+    // When several warps write one value, each may read it back, whichever of them wrote it last.
+    access_record own = record_for_lane(scan->record, lane);
+    bool several_warps_wrote = record_warp(old) != scan->viewpoint.warp || record_kind(old) == RECORD_TOLERANT_WRITE;
+    if (agrees && several_warps_wrote)
+        own = record_with_kind(own, RECORD_TOLERANT_WRITE);
+    put(scan, page, WRITE_SLOT, granule, own);
+}
+
+// Compares the access with the record in one of the other slots. Gives whether the slot may then be reused.
+static inline bool meet_other_slot(struct race_scan *scan, struct record_page *page, unsigned slot, size_t granule,
+                                   unsigned lane)
+{
+    access_record old = record_page_get(page, slot, granule);
+    if (!old || is_ordered(scan, lane, old))
+        return true;
+
+    if (conflicts(scan, old) && !writes_agree(scan, lane, old)) {
+        report(scan, lane, old);
+        return false;
+    }
+
+    // A strong read sees this write, so the read's own record can stand for it.
+    if (scan->acquires && record_kind(old) > RECORD_WRITE) {
+        put(scan, page, slot, granule, 0);
+        return true;
+    }
+    return false;
+}
+
+// With no slot free, an access replaces the last. But a write is never the one to give way to a read.
+static inline unsigned slot_to_replace(const struct race_scan *scan, const struct record_page *page, size_t granule)
+{
+    bool keeps_last =
+        !record_is_write(scan->record) && record_is_write(record_page_get(page, LAST_OTHER_SLOT, granule));
+    return keeps_last ? FIRST_OTHER_SLOT : LAST_OTHER_SLOT;
+}
+
+static inline void scan_granule(struct race_scan *scan, struct record_page *page, size_t granule, unsigned lane)
+{
+    access_record written = record_page_get(page, WRITE_SLOT, granule);
+    if (written && !is_ordered(scan, lane, written) && conflicts(scan, written)) {
+        meet_unordered_write(scan, page, granule, lane);
+        return;
+    }
+
+    bool last_is_free = meet_other_slot(scan, page, LAST_OTHER_SLOT, granule, lane);
+    bool first_is_free = meet_other_slot(scan, page, FIRST_OTHER_SLOT, granule, lane);
+
+    unsigned slot;
+    if (record_kind(scan->record) == RECORD_WRITE)
+        slot = WRITE_SLOT;
+    else if (first_is_free)
+        slot = FIRST_OTHER_SLOT;
+    else if (last_is_free)
+        slot = LAST_OTHER_SLOT;
+    else
+        slot = slot_to_replace(scan, page, granule);
+    put(scan, page, slot, granule, record_for_lane(scan->record, lane));
+}
+
+// The largest granules, as a shift, of which the access covers a whole number.
+static inline unsigned granule_shift(uint64_t address, uint32_t size)
+{
+    return (unsigned)__builtin_ctzll(address | size);
+}
+
+static inline void scan_lanes(struct race_scan *scan, uint32_t lanes)
+{
+    const struct access *access = scan->access;
+
+    EACH_LANE(lane, lanes) {
+        uint64_t address = scan->start + access_offset(access, lane);
+        unsigned shift = granule_shift(address, access->size);
+        struct record_page *page = record_table_page(scan->table, address, shift);
+
+        if (UNLIKELY(page->shift > shift)) {
+            // Refining would move the records that an undo log points at.
+            if (scan->undo) {
+                scan->in_doubt = true;
+                return;
+            }
+            record_page_refine(page, shift);
+        }
+
+        size_t first = record_page_granule(page, address);
+        size_t end = first + (access->size >> page->shift);
+        for (size_t granule = first; granule < end; granule++)
+            scan_granule(scan, page, granule, lane);
+    }
+}
+
+// Short cuts
+
+// Takes the common case in one go: a whole warp's plain access to consecutive granules, which it has no rival for.
+// Gives false, having recorded nothing, in any other case.
+static bool scan_row(struct race_scan *scan)
+{
+    const struct access *access = scan->access;
+    uint64_t address = scan->start + access->offsets[0];
+    bool reads = record_kind(scan->record) == RECORD_READ;
+    bool is_plain = reads || record_kind(scan->record) == RECORD_WRITE;
+    bool is_in_one_page = address % RECORD_PAGE_BYTES + (uint64_t)access->size * WARP_SIZE <= RECORD_PAGE_BYTES;
+    if (!access_is_full_row(access) || !is_plain || !is_in_one_page)
+        return false;
+
+    struct record_page *page = record_table_page(scan->table, address, (unsigned)__builtin_ctz(access->size));
+    if (1U << page->shift != access->size)
+        return false;
+
+    size_t granule = record_page_granule(page, address);
+    struct row_rivals rivals[RECORD_SLOT_COUNT] = {0};
+    for (unsigned slot = 0; slot < RECORD_SLOT_COUNT; slot++) {
+        if (page->slots[slot])
+            rivals[slot] = records_find_rivals(page->slots[slot] + granule, scan->record, &scan->viewpoint);
+        if (reads ? rivals[slot].any_write : rivals[slot].any)
+            return false;
+    }
+
+    unsigned slot = WRITE_SLOT;
+    if (reads)
+        slot = rivals[FIRST_OTHER_SLOT].any ? LAST_OTHER_SLOT : FIRST_OTHER_SLOT;
+
+    access_record *records = prepare_to_write(scan, page, slot, granule, WARP_SIZE);
+    access_record own = scan->record;
+    for (uint64_t lane = 0; lane < WARP_SIZE; lane++)
+        records[lane] = record_for_lane(own, lane);
+    return true;
+}
+
+static inline bool holds_only_atomic(const struct race_scan *scan, const struct record_page *page, size_t granule)
+{
+    if (record_kind(record_page_get(page, FIRST_OTHER_SLOT, granule)) != RECORD_STRONG_WRITE ||
+        record_page_get(page, LAST_OTHER_SLOT, granule))
+        return false;
+
+    access_record written = record_page_get(page, WRITE_SLOT, granule);
+    return !written || record_precedes_barrier(written, &scan->viewpoint);
+}
+
+// Atomics do not race with each other, and each stands for those that it saw. Gives the lanes that met anything else.
+static uint32_t scan_atomics(struct race_scan *scan)
+{
+    const struct access *access = scan->access;
+    uint32_t rest = 0;
+
+    EACH_LANE(lane, access->lanes) {
+        uint64_t address = scan->start + access_offset(access, lane);
+        struct record_page *page = record_table_page(scan->table, address, granule_shift(address, access->size));
+        size_t granule = record_page_granule(page, address);
+
+        if (1U << page->shift == access->size && holds_only_atomic(scan, page, granule))
+            put(scan, page, FIRST_OTHER_SLOT, granule, record_for_lane(scan->record, lane));
+        else
+            rest |= lane_bit(lane);
+    }
+    return rest;
+}
+
+void race_scan_run(struct race_scan *scan)
+{
+    if (scan_row(scan))
+        return;
+
+    // Where all the lanes have one address, one stands for a warp that acts as a whole. Otherwise two lanes fill the
+    // slots as well as all would, unless they are plain writes, whose values must each be compared.
+    uint32_t lanes = scan->access->lanes;
+    bool is_uniform = scan->access->shape == UNIFORM;
+    if (is_uniform && scan->record & RECORD_WHOLE_WARP)
+        lanes = lane_bit(first_lane(lanes));
+    else if (is_uniform && record_kind(scan->record) != RECORD_WRITE)
+        lanes = lane_bit(first_lane(lanes)) | lane_bit(last_lane(lanes));
+    else if (scan->acquires && record_kind(scan->record) == RECORD_STRONG_WRITE)
+        lanes = scan_atomics(scan);
+
+    scan_lanes(scan, lanes);
+}
+
+// Logs
+
+bool access_log_scan(const struct access_log *log, struct record_table *table, record_undo_log *undo)
+{
+    VEC_EACH(logged, log->accesses) {
+        struct access access = {
+            .offsets = log->offsets.items + logged->first_offset,
+            .shape = logged->shape,
+            .lanes = logged->lanes,
+            .size = logged->size,
+        };
+
+        struct race_scan scan = {
+            .table = table,
+            .start = logged->start,
+            .access = &access,
+            .record = logged->record,
+            .viewpoint = logged->viewpoint,
+            .undo = undo,
+        };
+
+        race_scan_run(&scan);
+        if (scan.in_doubt && undo)
+            return false;
+    }
+    return true;
+}
+
+struct access_log access_log_copy(const struct access_log *log)
+{
+    struct access_log copy = {0};
+    if (!log->accesses.count)
+        return copy;
+
+    VEC_RESERVE(copy.accesses, log->accesses.count);
+    memcpy(copy.accesses.items, log->accesses.items, VEC_BYTES(log->accesses));
+    copy.accesses.count = log->accesses.count;
+
+    VEC_RESERVE(copy.offsets, log->offsets.count);
+    memcpy(copy.offsets.items, log->offsets.items, VEC_BYTES(log->offsets));
+    copy.offsets.count = log->offsets.count;
+    return copy;
+}
+
+void access_log_release(struct access_log *log)
+{
+    VEC_FREE(log->accesses);
+    VEC_FREE(log->offsets);
+}

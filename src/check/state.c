@@ -1,0 +1,137 @@
+// Starts, clones and frees the checkers' state, by asking each checker about its own part.
+#include "check/state.h"
+
+static void attach(struct cluster *cluster, struct cluster_checks *checks)
+{
+    const struct launch *launch = cluster->launch;
+    cluster->checks = checks;
+
+    for (uint32_t i = 0; i < launch->warps_per_cluster; i++) {
+        cluster->warps[i].checks = &checks->warps[i];
+        checks->warps[i].block = &checks->blocks[i / launch->warps_per_block];
+    }
+}
+
+static struct cluster_checks *cluster_checks_create(const struct launch *launch)
+{
+    struct cluster_checks *checks = NEW(struct cluster_checks);
+    checks->blocks = NEW_ARRAY(struct block_checks, launch->blocks_per_cluster);
+    checks->warps = NEW_ARRAY(struct warp_checks, launch->warps_per_cluster);
+    return checks;
+}
+
+static bool should_be_checked(const struct cluster *cluster)
+{
+    const struct launch *launch = cluster->launch;
+    if (launch->repeats || launch->was_reordered)
+        return false;
+    if (!launch->checks->samples)
+        return true;
+    return cluster->index < THOROUGH_CLUSTERS || cluster->index >= launch->cluster_count - THOROUGH_CLUSTERS;
+}
+
+void checks_start_cluster(struct cluster *cluster)
+{
+    bool is_reused = cluster->checks != NULL;
+    if (!is_reused)
+        attach(cluster, cluster_checks_create(cluster->launch));
+
+    // The state of a cluster that is not checked need only exist.
+    cluster->unwatched = !should_be_checked(cluster);
+    if (cluster->unwatched && is_reused)
+        return;
+
+    order_start(cluster);
+    races_start(&cluster->checks->races);
+    copies_release(cluster);
+    shadow_start(cluster);
+    barriers_start(cluster);
+
+    for (struct warp *warp = cluster->warps; warp < cluster->warps + cluster->launch->warps_per_cluster; warp++) {
+        taints_release(&warp->checks->taints);
+        if (cluster->unwatched)
+            continue;
+
+        taints_enter(warp, warp->alive);
+        if (looks_for(warp, FINDING_NAN))
+            warp->followed_closely = true;
+    }
+}
+
+// Everything is first copied bit for bit. Each checker then replaces the pointers in its part with copies of its own.
+void checks_clone_cluster(struct cluster *to, const struct cluster *from)
+{
+    const struct launch *launch = to->launch;
+    struct cluster_checks *checks = cluster_checks_create(launch);
+    struct block_checks *blocks = checks->blocks;
+    struct warp_checks *warps = checks->warps;
+
+    *checks = *from->checks;
+    checks->blocks = memcpy(blocks, from->checks->blocks, launch->blocks_per_cluster * sizeof *blocks);
+    checks->warps = memcpy(warps, from->checks->warps, launch->warps_per_cluster * sizeof *warps);
+    attach(to, checks);
+
+    order_unshare(to);
+    races_unshare(&checks->races);
+    copies_unshare(to);
+    shadow_unshare(to);
+    for (uint32_t i = 0; i < launch->warps_per_cluster; i++)
+        taints_unshare(&warps[i].taints);
+}
+
+void checks_release_cluster(struct cluster *cluster)
+{
+    struct cluster_checks *checks = cluster->checks;
+    order_release(cluster);
+    races_release(&checks->races);
+    copies_release(cluster);
+    shadow_release(cluster);
+    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
+        taints_release(&checks->warps[i].taints);
+
+    free(checks->warps);
+    free(checks->blocks);
+    free(checks);
+}
+
+static void hand_in_footprint(struct runner *runner)
+{
+    struct launch *launch = runner->launch;
+    footprint *own = &runner_checks_of(runner)->touches;
+
+    pthread_mutex_lock(&launch->lock);
+    VEC_EACH(touch, *own)
+        VEC_PUSH(launch->checks->touches, *touch);
+    pthread_mutex_unlock(&launch->lock);
+    VEC_FREE(*own);
+}
+
+void check_take_footprint(struct launch *launch, footprint *result)
+{
+    struct launch_checks *checks = launch->checks;
+    hand_in_footprint(&launch->runner);
+    if (checks->order.may_order_others)
+        footprint_release(&checks->touches);
+
+    *result = checks->touches;
+    checks->touches = (footprint){0};
+}
+
+static void launch_checks_destroy(struct launch_checks *checks)
+{
+    record_table_release(&checks->races.records);
+    flag_table_release(&checks->order.flags);
+    footprint_release(&checks->touches);
+    checks->checker->unreported.count = 0; // They point at the launch's threads.
+    free(checks);
+}
+
+void checks_retire_runner(struct runner *runner)
+{
+    hand_in_footprint(runner);
+    access_log_release(&runner->checks->races.log);
+    free(runner->checks);
+
+    if (runner == &runner->launch->runner)
+        launch_checks_destroy(runner->launch->checks);
+}

@@ -1,0 +1,127 @@
+// The state that the checkers keep beside a warp, a block, a cluster, a runner and a launch. Each checker defines its
+// own parts in its own header, and this only puts them together.
+//
+// What belongs to a cluster is cloned with it, and so goes back in time with it. What belongs to the launch does not go
+// back, and is changed only by the runner whose turn it is.
+#pragma once
+
+#include "check/barriers.h"
+#include "check/checker.h"
+#include "check/copies.h"
+#include "check/op_info.h"
+#include "check/order.h"
+#include "check/races.h"
+#include "check/shadow.h"
+#include "check/taints.h"
+#include "engine/observer.h"
+
+// The first and last clusters of a grid are checked in full, however much is skipped in between.
+enum { THOROUGH_CLUSTERS = 8 };
+
+struct warp_checks {
+    struct block_checks *block;
+    struct warp_clocks clocks;
+    struct warp_shadow shadow;
+    struct warp_taints taints;
+    struct warp_barriers barriers;
+    struct warp_copies copies;
+};
+
+struct block_checks {
+    struct block_order order;
+    struct block_barriers barriers;
+};
+
+struct cluster_checks {
+    struct block_checks *blocks;
+    struct warp_checks *warps;
+    struct cluster_order order;
+    struct cluster_races races;
+    struct cluster_copies copies;
+    struct cluster_shadow shadow;
+};
+
+struct runner_checks {
+    struct runner_races races;
+    struct runner_shadow shadow;
+    footprint touches; // They join the launch's when the runner retires.
+};
+
+struct launch_checks {
+    struct checker *checker;
+    uint64_t serial;           // Counts the checker's launches.
+    uint32_t allowed_kinds;    // What can be looked for in it. Some checks need to have seen it from its start.
+    bool samples;              // Only its first and last clusters are checked.
+    uint64_t skipped_accesses; // The bad ones that it has gone on without.
+
+    struct launch_order order;
+    struct launch_races races;
+    enum footprint_extent extent;
+    footprint touches;
+};
+
+// The observer's hooks that manage this state.
+void checks_start_cluster(struct cluster *cluster);
+void checks_clone_cluster(struct cluster *to, const struct cluster *from);
+void checks_release_cluster(struct cluster *cluster);
+void checks_retire_runner(struct runner *runner);
+
+static inline struct launch_checks *launch_checks_of(const struct warp *warp)
+{
+    return warp->runner->launch->checks;
+}
+
+static inline struct cluster_checks *cluster_checks_of(const struct warp *warp)
+{
+    return warp->block->cluster->checks;
+}
+
+// A runner gets its state when it first needs it.
+static inline struct runner_checks *runner_checks_of(struct runner *runner)
+{
+    if (UNLIKELY(!runner->checks))
+        runner->checks = NEW(struct runner_checks);
+    return runner->checks;
+}
+
+static inline const struct check_options *check_options_of(const struct warp *warp)
+{
+    return launch_checks_of(warp)->checker->host.options;
+}
+
+static inline bool looks_for(const struct warp *warp, enum finding_kind kind)
+{
+    return launch_checks_of(warp)->allowed_kinds & check_options_of(warp)->kinds & CHECK_OF(kind);
+}
+
+// The launch has been past this time before, so what happens here has already been checked.
+static inline bool is_replay(const struct launch *launch, uint64_t time)
+{
+    return time < launch->furthest_time;
+}
+
+static inline bool access_is_local(const struct access *access)
+{
+    return in_window(access->start, LOCAL_WINDOW);
+}
+
+// The checkers treat a cluster's shared memory as one array, in which each block has this many bytes.
+static inline uint32_t shared_stride(const struct launch *launch)
+{
+    return (uint32_t)align_up(launch->shared_extent, LARGEST_ACCESS);
+}
+
+// The rank of the block whose shared memory is accessed.
+static inline uint32_t shared_rank(const struct warp *warp, const struct access *access)
+{
+    uint32_t rank_plus_one = (uint32_t)access->start >> SHARED_RANK_SHIFT;
+    return rank_plus_one ? rank_plus_one - 1 : warp->block->rank;
+}
+
+// Where the accessed object starts in the array of the cluster's shared memory.
+static inline uint32_t shared_start(const struct warp *warp, const struct access *access)
+{
+    const struct cluster *cluster = warp->block->cluster;
+    uint32_t rank = shared_rank(warp, access);
+    return rank * shared_stride(cluster->launch) + (uint32_t)(access->bytes - cluster->blocks[rank].shared);
+}

@@ -1,0 +1,62 @@
+// Turns each access of global memory into a touch, and tells writes that change nothing from the others.
+#include "check/touches.h"
+
+#include "check/state.h"
+
+static bool store_changes_memory(const struct warp *warp, const struct op *op, const struct access *access)
+{
+    // In the common case, memory gets a whole register row as it is.
+    slot_t value = op->args[op->arg_count - 1];
+    bool stores_one_row = op->arg_count == 2 && access->size == slot_width(value) * sizeof(uint32_t);
+    if (access_is_full_row(access) && stores_one_row)
+        return memcmp(row(warp, value), access->bytes + access->offsets[0], (size_t)access->size * WARP_SIZE) != 0;
+
+    EACH_LANE(lane, access->lanes) {
+        uint8_t bytes[STORED_BYTES_CAPACITY];
+        stored_bytes(warp, op, lane, bytes);
+        if (memcmp(bytes, access->bytes + access_offset(access, lane), access->size) != 0)
+            return true;
+    }
+    return false;
+}
+
+static enum touch_kind touch_kind_of(const struct warp *warp, const struct op *op, const struct access *access)
+{
+    if (access->mode & MEMORY_VOLATILE)
+        return TOUCH_ATOMIC;
+    if (!(access->mode & MEMORY_WRITE))
+        return TOUCH_READ;
+    if (op_info_of(warp->frame, op)->role != ROLE_STORE || check_options_of(warp)->strict_writes)
+        return TOUCH_WRITE;
+    return store_changes_memory(warp, op, access) ? TOUCH_WRITE : TOUCH_REWRITE;
+}
+
+static bool is_in_extent(enum footprint_extent extent, const struct region *region)
+{
+    if (extent == FOOTPRINT_IN_HOSTS_REACH)
+        return region->kind == REGION_MANAGED || region->kind == REGION_PINNED;
+    return region->kind != REGION_HEAP && region->start != PARAMETER_WINDOW;
+}
+
+void touches_access(struct warp *warp, const struct op *op, const struct access *access)
+{
+    const struct region *region = access->region;
+    if (!is_in_extent(launch_checks_of(warp)->extent, region))
+        return;
+
+    footprint *touches = &runner_checks_of(warp->runner)->touches;
+    site_id site = site_at(warp, warp->frame, op);
+    struct touch *touch = footprint_touch(touches, region, site, touch_kind_of(warp, op, access));
+    if (!touch)
+        return;
+
+    uint64_t start = access->start - region->start;
+    if (access_is_full_row(access)) {
+        touch_add(touch, start + access->offsets[0], (uint64_t)access->size * WARP_SIZE);
+    } else if (access->shape == UNIFORM) {
+        touch_add(touch, start + access->offsets[0], access->size);
+    } else {
+        EACH_LANE(lane, access->lanes)
+            touch_add(touch, start + access_offset(access, lane), access->size);
+    }
+}
