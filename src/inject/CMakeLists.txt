@@ -1,4 +1,4 @@
-# The two libraries that are loaded into the user's program. Both are built with the sources in this folder.
+# The two libraries that are loaded into the user's program. The sources in this folder itself are built into both.
 file(GLOB common_sources CONFIGURE_DEPENDS *.c)
 list(APPEND common_sources ../base/assert.c ../base/map.c ../base/memory.c ../base/text.c)
 
@@ -10,7 +10,7 @@ set_target_properties(warpstep-shim PROPERTIES C_VISIBILITY_PRESET hidden NO_SON
 target_link_options(warpstep-shim PRIVATE -Wl,-soname,libcuda.so.1 -Wl,-z,defs -Wl,-z,now -Wl,-Bsymbolic)
 target_link_libraries(warpstep-shim PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
-# So does the tap, which takes the shim's place on a real GPU.
+# The same holds for the tap, which takes the shim's place on a real GPU.
 file(GLOB_RECURSE tap_sources CONFIGURE_DEPENDS tap/*.c)
 add_library(warpstep-tap SHARED ${tap_sources} ${common_sources})
 set_target_properties(warpstep-tap PROPERTIES C_VISIBILITY_PRESET hidden)

@@ -5,10 +5,11 @@
 #include <link.h>
 #include <signal.h>
 
+#include "inject/export.h"
 #include "inject/link.h"
 
 // The debugger finds this by name.
-__attribute__((visibility("default"), aligned(64))) char warpstep_scratch[SCRATCH_BYTES];
+EXPORT __attribute__((aligned(64))) char warpstep_scratch[SCRATCH_BYTES];
 
 // It is copied at the start, since a signal handler cannot read the environment. It is empty if nothing listens.
 static char debugger_address[TRANSPORT_ADDRESS_SIZE];

@@ -1,296 +1,300 @@
-// The line to warpstep, and the state that all of the shim shares.
+// Opens and closes the shim's connections, and exchanges requests and replies on them.
+#include "inject/shim/connection.h"
+
 #include <errno.h>
-#include <execinfo.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "inject/link.h"
-#include "inject/shim/shim.h"
+#include "inject/origin.h"
+#include "inject/shim/host_calls.h"
+#include "inject/shim/host_faults.h"
+#include "inject/shim/modules.h"
+#include "inject/shim/threads.h"
 
-THREAD_LOCAL struct thread_state this_thread;
+enum {
+    REMEMBERED_LAUNCHES = 4,
+    MOST_POSTED_IN_A_ROW = 63,
+};
 
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static struct session shared;
-static bool greeted;
-static struct number_map handles;
-static VEC(struct link *) sockets;
-static pthread_key_t thread_end;
-static struct launch_request accepted_launches[4];
+static struct shim_session the_session;
+static bool has_greeted;
 
-void shim_lock(void)
-{
-    pthread_mutex_lock(&lock);
-}
+static VEC(struct link *) links; // Those of all threads.
+static pthread_key_t thread_end_key;
 
-void shim_unlock(bool *unused)
-{
-    pthread_mutex_unlock(&lock);
-}
+// The latest shapes of launch that warpstep has accepted. One with no threads is an empty place.
+static struct launch_request accepted_launches[REMEMBERED_LAUNCHES];
 
 static _Noreturn void give_up(const char *what)
 {
     dprintf(STDERR_FILENO, "warpstep: %s: %s\n", what, errno ? strerror(errno) : "warpstep has ended");
-    _exit(2);
+    _exit(EXIT_CANNOT_CONTINUE);
 }
 
-// The first connection stays, since warpstep forgets a process with its last.
-static void hang_up(void *unused)
+static void require_link(bool works)
 {
-    LOCKED;
-    for (size_t i = 1; i < sockets.count; i++) {
-        if (sockets.items[i] == this_thread.socket) {
-            link_close(sockets.items[i]);
-            VEC_REMOVE(sockets, i);
-            this_thread.socket = 0;
+    if (!works)
+        give_up("the program lost the virtual GPU");
+}
+
+static void destroy_link(struct link *link)
+{
+    link_close(link);
+    free(link);
+}
+
+// The first link stays open, since warpstep forgets a process when its last one closes.
+static void close_link_of_ending_thread(void *unused)
+{
+    SHIM_LOCKED;
+    for (size_t i = 1; i < links.count; i++) {
+        if (links.items[i] == this_thread.link) {
+            VEC_REMOVE(links, i);
+            destroy_link(this_thread.link);
+            this_thread.link = NULL;
+            return;
         }
     }
 }
 
-// A child is a new process to warpstep, with a GPU of its own.
-static void start_afresh(void)
+// To warpstep, a forked child is a new process with a GPU of its own.
+static void start_afresh_in_child(void)
 {
-    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    VEC_EACH(socket, sockets)
-        link_close(*socket);
-    sockets.count = 0;
-    this_thread = (struct thread_state){0};
-    greeted = false;
+    shim_reset_lock();
+    VEC_EACH(link, links)
+        destroy_link(*link);
+    links.count = 0;
+    this_thread = (struct shim_thread){0};
+
+    has_greeted = false;
     memset(accepted_launches, 0, sizeof accepted_launches);
-    shared.sticky_status = SUCCESS;
+    the_session.sticky_status = SUCCESS;
     for (size_t i = 0; i < MOST_GPUS; i++)
-        shared.resets[i]++;
+        the_session.resets[i]++;
+
     modules_forget_loads();
-    streams_forget_threads();
+    host_calls_forget_thread();
 }
 
-static void after_fork(void)
+static void install_thread_and_fork_handlers(void)
 {
-    shim_unlock(NULL);
+    pthread_key_create(&thread_end_key, close_link_of_ending_thread);
+    pthread_atfork(shim_lock, shim_unlock, start_afresh_in_child);
 }
 
-static void prepare(void)
+// The address is kept, since the program may clear its environment before its later threads connect.
+static const char *warpstep_address(void)
 {
-    pthread_key_create(&thread_end, hang_up);
-    pthread_atfork(shim_lock, after_fork, start_afresh);
-}
-
-static struct link *own_socket(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     static char *address;
-    if (this_thread.socket)
-        return this_thread.socket;
-    pthread_once(&once, prepare);
-    LOCKED;
     if (!address && getenv(SOCKET_VARIABLE))
         address = copy_string(getenv(SOCKET_VARIABLE));
-    this_thread.socket = NEW(struct link);
-    if (!link_open(this_thread.socket, address))
-        give_up("the program cannot reach the virtual GPU");
-    VEC_PUSH(sockets, this_thread.socket);
-    pthread_setspecific(thread_end, &this_thread);
-    return this_thread.socket;
+    return address;
 }
 
-static void send_request(const struct request *request, const void *payload)
+static struct link *own_link(void)
 {
-    if (!link_send_request(own_socket(), request, payload))
-        give_up("the program lost the virtual GPU");
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (this_thread.link)
+        return this_thread.link;
+
+    pthread_once(&once, install_thread_and_fork_handlers);
+    SHIM_LOCKED;
+    struct link *link = NEW(struct link);
+    if (!link_open(link, warpstep_address()))
+        give_up("the program cannot reach the virtual GPU");
+
+    VEC_PUSH(links, link);
+    pthread_setspecific(thread_end_key, &this_thread); // A destructor runs only for a value that is not null.
+    this_thread.link = link;
+    return link;
 }
 
+// A forked child has inherited the mappings, and keeps them.
 static void map_pool(int file)
 {
-    if (!shared.pool) {
-        int flags = MAP_SHARED | MAP_NORESERVE;
-        shared.pool = mmap(NULL, 2 * POOL_HALF, PROT_READ | PROT_WRITE, flags, file, 0);
-        void *visible = mmap((void *)HOST_VISIBLE_BASE, POOL_HALF, PROT_READ | PROT_WRITE, flags | MAP_FIXED_NOREPLACE,
-                             file, POOL_HALF);
-        if (shared.pool == MAP_FAILED || visible != (void *)HOST_VISIBLE_BASE)
-            give_up("cannot map device memory into the program");
-        madvise(shared.pool, 2 * POOL_HALF, MADV_DONTDUMP);
-        madvise(visible, POOL_HALF, MADV_DONTDUMP);
-    }
-    close(file);
+    if (the_session.pool)
+        return;
+
+    int protection = PROT_READ | PROT_WRITE;
+    int flags = MAP_SHARED | MAP_NORESERVE;
+    the_session.pool = mmap(NULL, 2 * POOL_HALF, protection, flags, file, 0);
+    void *visible =
+        mmap((void *)HOST_VISIBLE_BASE, POOL_HALF, protection, flags | MAP_FIXED_NOREPLACE, file, POOL_HALF);
+    if (the_session.pool == MAP_FAILED || visible != (void *)HOST_VISIBLE_BASE)
+        give_up("cannot map device memory into the program");
+
+    madvise(the_session.pool, 2 * POOL_HALF, MADV_DONTDUMP);
+    madvise(visible, POOL_HALF, MADV_DONTDUMP);
 }
 
-static void *receive(void *bytes, size_t size)
+static void receive_reply(const struct request *request, struct reply *reply)
 {
-    if (!link_receive(own_socket(), bytes, size))
-        give_up("the program lost the virtual GPU");
-    return bytes;
+    int pool_file = -1;
+    require_link(link_receive_reply(own_link(), reply, request->kind == REQUEST_HELLO ? &pool_file : NULL));
+    if (pool_file >= 0) {
+        map_pool(pool_file);
+        close(pool_file);
+    }
 }
 
-static enum status converse(struct request *request, const void *payload, struct reply *reply, void **reply_payload)
+static enum status send_and_await_reply(const struct request *request, const void *payload, struct reply *reply,
+                                        void **reply_payload)
 {
     int program_errno = errno;
-    send_request(request, payload);
-    int file = -1;
-    if (!link_receive_reply(own_socket(), reply, &file))
-        give_up("the program lost the virtual GPU");
-    if (file >= 0)
-        map_pool(file);
-    void *received = reply->payload_size ? receive(allocate(reply->payload_size), reply->payload_size) : NULL;
-    guards_update(reply->keeps_guards, received,
-                  request->kind >= REQUEST_LAUNCH ? reply->payload_size / sizeof(struct guard) : 0);
-    if (reply_payload)
-        *reply_payload = received;
-    else
-        free(received);
-    if (reply->output_size) {
-        AUTO_FREE char *output = receive(allocate(reply->output_size), reply->output_size);
-        fwrite(output, 1, reply->output_size, stdout);
-        fflush(stdout);
-    }
+    char *body;
+    require_link(link_send_request(own_link(), request, payload));
+    receive_reply(request, reply);
+    require_link(link_receive_reply_body(own_link(), reply, &body));
+
+    size_t guard_count = request_is_work(request->kind) ? reply->payload_size / sizeof(struct guard) : 0;
+    guards_update(reply->keeps_guards, (const struct guard *)body, guard_count);
+    reply_print_output(reply, body);
     if (reply->sticky_status)
-        shared.sticky_status = reply->sticky_status;
+        the_session.sticky_status = reply->sticky_status;
+
+    if (reply_payload)
+        *reply_payload = body;
+    else
+        free(body);
     errno = program_errno;
     return reply->status;
 }
 
-struct session *session(void)
+static void greet(void)
 {
-    if (__atomic_load_n(&greeted, __ATOMIC_ACQUIRE))
-        return &shared;
-    LOCKED;
-    if (!greeted) {
-        AUTO_TEXT struct text fatbins = {0};
-        struct reply reply;
-        modules_describe(&fatbins);
-        converse(&(struct request){.kind = REQUEST_HELLO, .payload_size = fatbins.length}, fatbins.bytes, &reply, NULL);
-        shared.model = reply.hello.model;
-        shared.debugging = reply.hello.debugging;
-        shared.checking = reply.hello.checking;
-        shared.repeatable = reply.hello.repeatable;
-        watch_for_device_pointers();
-        __atomic_store_n(&greeted, true, __ATOMIC_RELEASE);
+    AUTO_TEXT struct text fatbins = {0};
+    modules_describe(&fatbins);
+    struct request request = {.kind = REQUEST_HELLO, .payload_size = fatbins.length};
+    struct reply reply;
+    send_and_await_reply(&request, fatbins.bytes, &reply, NULL);
+
+    the_session.model = reply.hello.model;
+    the_session.debugging = reply.hello.debugging;
+    the_session.checking = reply.hello.checking;
+    the_session.repeatable = reply.hello.repeatable;
+    host_faults_catch();
+}
+
+struct shim_session *session(void)
+{
+    if (__atomic_load_n(&has_greeted, __ATOMIC_ACQUIRE))
+        return &the_session;
+
+    SHIM_LOCKED;
+    if (!has_greeted) {
+        greet();
+        __atomic_store_n(&has_greeted, true, __ATOMIC_RELEASE);
     }
-    return &shared;
+    return &the_session;
 }
 
 static bool was_accepted(const struct launch_request *launch)
 {
-    for (const struct launch_request *old = accepted_launches; old < accepted_launches + COUNT_OF(accepted_launches);
-         old++)
-        if (old->block.x && !memcmp(old, launch, offsetof(struct launch_request, large_clusters) + 1))
+    size_t size_without_padding = offsetof(struct launch_request, large_clusters) + sizeof launch->large_clusters;
+    for (size_t i = 0; i < REMEMBERED_LAUNCHES; i++)
+        if (accepted_launches[i].block.x && memcmp(&accepted_launches[i], launch, size_without_padding) == 0)
             return true;
     return false;
 }
 
-// A launch of the same shape as one that was accepted cannot be refused, so the program need not wait to hear. It
-// does now and then, to learn of a fault.
-static bool post_launch(struct request *request, const void *payload)
+static void remember_accepted(const struct launch_request *launch)
 {
-    enum { MOST_POSTED = 64 };
-    static unsigned count;
-    LOCKED;
-    request->posted = !shared.repeatable && !shared.sticky_status && sockets.count == 1 && this_thread.socket &&
-                      was_accepted(&request->launch) && ++count % MOST_POSTED;
-    if (request->posted)
-        send_request(request, payload);
-    return request->posted;
+    static unsigned next;
+    SHIM_LOCKED;
+    if (was_accepted(launch))
+        return;
+    accepted_launches[next] = *launch;
+    next = (next + 1) % REMEMBERED_LAUNCHES;
 }
 
-static void note_accepted(const struct launch_request *launch)
+// A launch of the same shape as one that was accepted cannot be refused, so the program need not wait to hear. It waits
+// now and then all the same, to learn of a fault. Gives whether the launch was posted.
+static bool try_to_post_launch(struct request *request, const void *payload)
 {
-    static unsigned count;
-    LOCKED;
-    if (!was_accepted(launch))
-        accepted_launches[count++ % COUNT_OF(accepted_launches)] = *launch;
+    static unsigned posted_count;
+    SHIM_LOCKED;
+    bool has_only_link = links.count == 1 && this_thread.link;
+    if (the_session.repeatable || the_session.sticky_status || !has_only_link || !was_accepted(&request->launch))
+        return false;
+
+    if (posted_count == MOST_POSTED_IN_A_ROW) {
+        posted_count = 0;
+        return false;
+    }
+
+    posted_count++;
+    request->posted = true;
+    require_link(link_send_request(this_thread.link, request, payload));
+    return true;
 }
 
 enum status exchange(struct request *request, const void *payload, struct reply *reply, void **reply_payload)
 {
-    struct reply unwanted;
+    struct reply unwanted_reply;
+    if (!reply)
+        reply = &unwanted_reply;
+
     // A debugger needs to see all code, to say which breakpoints can bind.
     if (session()->debugging && request->kind != REQUEST_LOAD && request->kind != REQUEST_UNLOAD)
         modules_load_all();
-    request->among_streams = shared.has_streams;
-    reply = reply ? reply : &unwanted;
-    *reply = (struct reply){0};
-    bool launches = request->kind == REQUEST_LAUNCH;
-    if (!(launches && post_launch(request, payload)) && converse(request, payload, reply, reply_payload) == SUCCESS &&
-        launches)
-        note_accepted(&request->launch);
-    return reply->status;
+    request->among_streams = the_session.has_streams;
+
+    bool is_launch = request->kind == REQUEST_LAUNCH;
+    if (is_launch && try_to_post_launch(request, payload)) {
+        *reply = (struct reply){.status = SUCCESS};
+        return SUCCESS;
+    }
+
+    enum status status = send_and_await_reply(request, payload, reply, reply_payload);
+    if (is_launch && status == SUCCESS)
+        remember_accepted(&request->launch);
+    return status;
 }
 
-enum status ask(enum request_kind kind, uint64_t first, uint64_t second, struct reply *reply)
+enum status ask(struct request request, struct reply *reply)
 {
-    return exchange(&(struct request){.kind = kind, .device = this_thread.device, .values = {first, second}}, NULL,
-                    reply, NULL);
+    request.device = this_thread.device;
+    return exchange(&request, NULL, reply, NULL);
 }
 
 void record_origin(struct request *request)
 {
-    void *frames[2 * ORIGIN_DEPTH];
-    int count = backtrace(frames, COUNT_OF(frames));
-    request->thread = shared.debugging ? gettid() : 0;
-    for (int i = 0, kept = 0; i < count && kept < ORIGIN_DEPTH; i++)
-        if (!is_own_code((uintptr_t)frames[i]))
-            request->origin[kept++] = (uintptr_t)frames[i];
+    request->thread = the_session.debugging ? gettid() : 0;
+    origin_record(request->origin, NULL);
 }
 
-PRINTF_LIKE(2, 0) static void tell(enum request_kind kind, const char *format, va_list arguments)
+// This does not greet warpstep, since it may be called while the program is still being loaded.
+PRINTF_LIKE(2, 0) static void send_text(struct request *request, const char *format, va_list arguments)
 {
     AUTO_TEXT struct text message = {0};
     text_vformat(&message, format, arguments);
-    struct request request = {.kind = kind, .payload_size = message.length};
-    if (kind == REQUEST_REFUSE) {
-        fflush(stdout);
-        record_origin(&request);
-    }
-    converse(&request, message.bytes, &(struct reply){0}, NULL);
+    request->payload_size = message.length;
+
+    struct reply reply;
+    send_and_await_reply(request, message.bytes, &reply, NULL);
 }
 
 void notice(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    tell(REQUEST_NOTICE, format, arguments);
+    send_text(&(struct request){.kind = REQUEST_NOTICE}, format, arguments);
     va_end(arguments);
 }
 
 void refuse(const char *format, ...)
 {
+    struct request request = {.kind = REQUEST_REFUSE};
+    fflush(stdout);
+    record_origin(&request);
+
     va_list arguments;
     va_start(arguments, format);
-    tell(REQUEST_REFUSE, format, arguments);
+    send_text(&request, format, arguments);
     va_end(arguments);
-    _exit(2);
-}
-
-enum status note_error(enum status status)
-{
-    note_use_of_runtime();
-    // Since CUDA 13, a grid or block of the wrong size is an invalid value.
-    if (status == INVALID_CONFIGURATION && current_call->version >= 13)
-        status = INVALID_VALUE;
-    if (status != SUCCESS && status != NOT_READY)
-        this_thread.last_error = status;
-    return report_failure(current_call->name, status);
-}
-
-void *handle_new(enum handle_kind kind, size_t size)
-{
-    LOCKED;
-    void *handle = allocate(size);
-    number_map_put(&handles, (uintptr_t)handle, (void *)(uintptr_t)kind);
-    return handle;
-}
-
-bool handle_is(enum handle_kind kind, const void *handle)
-{
-    LOCKED;
-    return (uintptr_t)number_map_get(&handles, (uintptr_t)handle) == kind;
-}
-
-void handle_free(void *handle)
-{
-    LOCKED;
-    number_map_remove(&handles, (uintptr_t)handle);
-    free(handle);
+    _exit(EXIT_CANNOT_CONTINUE);
 }

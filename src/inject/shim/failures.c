@@ -1,13 +1,10 @@
-// Tells warpstep what goes wrong on the host's side: a call that fails, or a use of a device pointer or of guarded
-// memory.
-#include <signal.h>
-#include <stdio.h>
-#include <sys/mman.h>
-#include <ucontext.h>
+// Names errors as each API does, and tells warpstep of calls that fail.
+#include "inject/shim/failures.h"
 
-#include "inject/attach.h"
-#include "inject/shim/driver.h"
+#include "base/text.h"
+#include "inject/shim/connection.h"
 
+// Each name follows "cudaError".
 // clang-format off
 static const struct {
     enum status status;
@@ -33,15 +30,68 @@ static const struct {
 };
 // clang-format on
 
-static _Atomic bool has_guarded;
+static const struct driver_error driver_errors[] = {
+    {SUCCESS, "CUDA_SUCCESS", "no error"},
+    {INVALID_VALUE, "CUDA_ERROR_INVALID_VALUE", "invalid argument"},
+    {OUT_OF_MEMORY, "CUDA_ERROR_OUT_OF_MEMORY", "out of memory"},
+    {NOT_INITIALIZED, "CUDA_ERROR_NOT_INITIALIZED", "initialization error"},
+    {INVALID_DEVICE, "CUDA_ERROR_INVALID_DEVICE", "invalid device ordinal"},
+    {INVALID_IMAGE, "CUDA_ERROR_INVALID_IMAGE", "device kernel image is invalid"},
+    {INVALID_CONTEXT, "CUDA_ERROR_INVALID_CONTEXT", "invalid device context"},
+    {NO_KERNEL_IMAGE, "CUDA_ERROR_NO_BINARY_FOR_GPU", "no kernel image is available for execution on the device"},
+    {INVALID_PTX, "CUDA_ERROR_INVALID_PTX", "a PTX JIT compilation failed"},
+    {FILE_NOT_FOUND, "CUDA_ERROR_FILE_NOT_FOUND", "file not found"},
+    {INVALID_HANDLE, "CUDA_ERROR_INVALID_HANDLE", "invalid resource handle"},
+    {ILLEGAL_STATE, "CUDA_ERROR_ILLEGAL_STATE", "the operation cannot be performed in the present state"},
+    {NOT_FOUND, "CUDA_ERROR_NOT_FOUND", "named symbol not found"},
+    {NOT_READY, "CUDA_ERROR_NOT_READY", "device not ready"},
+    {ILLEGAL_ADDRESS, "CUDA_ERROR_ILLEGAL_ADDRESS", "an illegal memory access was encountered"},
+    {OUT_OF_RESOURCES, "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES", "too many resources requested for launch"},
+    {LAUNCH_TIMEOUT, "CUDA_ERROR_LAUNCH_TIMEOUT", "the launch timed out and was terminated"},
+    {PEER_ALREADY_ENABLED, "CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED", "peer access is already enabled"},
+    {PEER_NOT_ENABLED, "CUDA_ERROR_PEER_ACCESS_NOT_ENABLED", "peer access has not been enabled"},
+    {ASSERTION, "CUDA_ERROR_ASSERT", "device-side assert triggered"},
+    {ALREADY_REGISTERED, "CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED", "the memory is already mapped"},
+    {NOT_REGISTERED, "CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED", "the memory is not registered"},
+    {ILLEGAL_INSTRUCTION, "CUDA_ERROR_ILLEGAL_INSTRUCTION", "an illegal instruction was encountered"},
+    {MISALIGNED_ADDRESS, "CUDA_ERROR_MISALIGNED_ADDRESS", "misaligned address"},
+    {INVALID_ADDRESS_SPACE, "CUDA_ERROR_INVALID_ADDRESS_SPACE", "operation not supported on this address space"},
+    {INVALID_PC, "CUDA_ERROR_INVALID_PC", "invalid program counter"},
+    {LAUNCH_FAILURE, "CUDA_ERROR_LAUNCH_FAILED", "unspecified launch failure"},
+    {COOPERATIVE_TOO_LARGE, "CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE", "too many blocks in cooperative launch"},
+    {NOT_SUPPORTED, "CUDA_ERROR_NOT_SUPPORTED", "operation not supported"},
+    {CAPTURE_UNSUPPORTED, "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED", "operation not permitted when stream is capturing"},
+    {CAPTURE_INVALIDATED, "CUDA_ERROR_STREAM_CAPTURE_INVALIDATED",
+     "operation failed due to a previous error during capture"},
+    {CAPTURE_UNMATCHED, "CUDA_ERROR_STREAM_CAPTURE_UNMATCHED", "the capture was not initiated in this stream"},
+    {CAPTURE_UNJOINED, "CUDA_ERROR_STREAM_CAPTURE_UNJOINED", "capturing stream has unjoined work"},
+    {CAPTURE_ISOLATION, "CUDA_ERROR_STREAM_CAPTURE_ISOLATION",
+     "dependency created on uncaptured work in another stream"},
+    {CAPTURE_IMPLICIT, "CUDA_ERROR_STREAM_CAPTURE_IMPLICIT",
+     "operation would make the legacy stream depend on a capturing blocking stream"},
+    {CAPTURED_EVENT, "CUDA_ERROR_CAPTURED_EVENT",
+     "operation not permitted on an event last recorded in a capturing stream"},
+    {GRAPH_UPDATE_FAILURE, "CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE", "the graph update was not performed"},
+    {INVALID_CLUSTER_SIZE, "CUDA_ERROR_INVALID_CLUSTER_SIZE", "invalid cluster size"},
+};
+
+const struct driver_error *find_driver_error(enum status status)
+{
+    for (size_t i = 0; i < COUNT_OF(driver_errors); i++)
+        if (driver_errors[i].status == status)
+            return &driver_errors[i];
+    return NULL;
+}
 
 static void add_error_name(struct text *text, const char *call, enum status status)
 {
-    const char *name;
-    if (!starts_with(call, "cuda") && !starts_with(call, "__cuda") && cuGetErrorName(status, &name) == SUCCESS) {
-        text_add(text, name);
+    bool is_runtime_call = starts_with(call, "cuda") || starts_with(call, "__cuda");
+    const struct driver_error *driver_error = find_driver_error(status);
+    if (!is_runtime_call && driver_error) {
+        text_add(text, driver_error->name);
         return;
     }
+
     for (size_t i = 0; i < COUNT_OF(runtime_errors); i++) {
         if (runtime_errors[i].status == status) {
             text_format(text, "cudaError%s", runtime_errors[i].name);
@@ -55,72 +105,13 @@ enum status report_failure(const char *call, enum status status)
 {
     if (status == SUCCESS || status == NOT_READY || !session()->checking)
         return status;
+
     AUTO_TEXT struct text names = {0};
     text_append(&names, call, strlen(call) + 1);
     add_error_name(&names, call, status);
-    struct request request = {.kind = REQUEST_FAILED_CALL, .payload_size = names.length, .values = {status}};
+
+    struct request request = {.kind = REQUEST_FAILED_CALL, .payload_size = names.length, .failure = {.status = status}};
     record_origin(&request);
     exchange(&request, names.bytes, NULL, NULL);
     return status;
-}
-
-static void tell_of_fault(struct request *request)
-{
-    // The first is where the handler returns to.
-    memmove(request->origin, request->origin + 1, sizeof request->origin - sizeof *request->origin);
-    request->origin[0]++; // It is the instruction itself, and not one to return to.
-    fflush(stdout);
-    exchange(request, NULL, NULL, NULL);
-}
-
-// The instruction is tried again afterwards. The reply has then lifted a guard, and any other fault ends the program as
-// it would have.
-static void on_segmentation_fault(int number, siginfo_t *fault, void *context)
-{
-    enum { CAUSED_BY_WRITE = 2, CAUSED_BY_FETCH = 16 };
-    greg_t cause = ((const ucontext_t *)context)->uc_mcontext.gregs[REG_ERR];
-    uint64_t address = fault->si_code > 0 ? (uintptr_t)fault->si_addr : 0;
-    bool is_guarded = has_guarded && address - HOST_VISIBLE_BASE < POOL_HALF && !(cause & CAUSED_BY_FETCH);
-    if (!is_guarded)
-        signal(number, SIG_DFL);
-    if (fault->si_code <= 0)
-        raise(number);
-    if (is_guarded || (address >= LOWEST_DEVICE_ADDRESS && address < HOST_VISIBLE_BASE)) {
-        struct request request = {.kind = REQUEST_HOST_FAULT, .values = {address, cause & CAUSED_BY_WRITE}};
-        record_origin(&request);
-        tell_of_fault(&request);
-    }
-    if (!is_guarded)
-        request_attach(ATTACH_CRASHED);
-}
-
-void watch_for_device_pointers(void)
-{
-    struct sigaction old, action = {.sa_sigaction = on_segmentation_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    if (sigaction(SIGSEGV, NULL, &old) == 0 && (old.sa_handler == SIG_DFL || is_own_code((uintptr_t)old.sa_handler)))
-        sigaction(SIGSEGV, &action, NULL);
-}
-
-// A program's own handler would take a guard for a crash.
-static bool may_guard(void)
-{
-    struct sigaction present;
-    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
-    return !(blocking && *blocking == '1') && sigaction(SIGSEGV, NULL, &present) == 0 &&
-           present.sa_sigaction == on_segmentation_fault;
-}
-
-void guards_update(bool keeps_old, const struct guard *added, size_t count)
-{
-    static VEC(struct guard) guards;
-    if (!has_guarded && !count)
-        return;
-    LOCKED;
-    for (; !keeps_old && guards.count; guards.count--)
-        mprotect((void *)(uintptr_t)VEC_LAST(guards).start, VEC_LAST(guards).size, PROT_READ | PROT_WRITE);
-    for (const struct guard *guard = added; keeps_old && count && may_guard(); count--, guard++) {
-        has_guarded = true;
-        mprotect((void *)(uintptr_t)guard->start, guard->size, guard->is_written ? PROT_NONE : PROT_READ);
-        VEC_PUSH(guards, *guard);
-    }
 }

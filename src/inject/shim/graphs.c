@@ -1,110 +1,161 @@
-// Graphs. An executable graph is a copy with its nodes in an order that can run, one after another, in one stream.
-#include "inject/shim/shim.h"
+// Builds, copies and destroys graphs.
+#include "inject/shim/graphs.h"
 
-struct graph *graph_create(void)
+#include "base/map.h"
+#include "inject/shim/handles.h"
+#include "inject/shim/memory.h"
+#include "inject/shim/require.h"
+
+static bool node_list_has(const node_list *list, const struct shim_node *wanted)
 {
-    return handle_new(HANDLE_GRAPH, sizeof(struct graph));
+    VEC_EACH(node, *list)
+        if (*node == wanted)
+            return true;
+    return false;
 }
 
-static enum node_kind kind_of(const struct command *command)
+void node_list_add_missing(node_list *list, struct shim_node *const *nodes, size_t count)
 {
-    switch (command->request.kind) {
-    case REQUEST_LAUNCH:
-        return NODE_KERNEL;
-    case REQUEST_COPY:
-        return NODE_COPY;
-    case REQUEST_FILL:
-        return NODE_FILL;
-    case REQUEST_HOST_CALL:
-        return NODE_HOST;
-    case REQUEST_WAIT_EVENT:
-        return NODE_WAIT;
-    case REQUEST_RECORD:
-        return NODE_RECORD;
-    case REQUEST_REVIVE:
-        return NODE_ALLOCATE;
-    case REQUEST_FREE:
-        return NODE_FREE;
-    default:
-        return NODE_EMPTY;
-    }
-}
-
-enum status graph_add(struct graph *graph, struct node *const *dependencies, size_t count, struct command command,
-                      struct node **result)
-{
-    bool valid = result && handle_is(HANDLE_GRAPH, graph) && (dependencies || !count);
-    for (size_t i = 0; valid && i < count; i++)
-        valid = handle_is(HANDLE_NODE, dependencies[i]) && dependencies[i]->graph == graph;
-    if (!valid) {
-        free(command.parameters);
-        return INVALID_VALUE;
-    }
-    struct node *node = handle_new(HANDLE_NODE, sizeof *node);
-    *node = (struct node){.graph = graph, .kind = kind_of(&command), .command = command};
     for (size_t i = 0; i < count; i++)
-        VEC_PUSH(node->dependencies, dependencies[i]);
-    VEC_PUSH(graph->nodes, node);
-    *result = node; // Last, since it may point into `dependencies`.
+        if (!node_list_has(list, nodes[i]))
+            VEC_PUSH(*list, nodes[i]);
+}
+
+enum status node_list_export(const node_list *list, struct shim_node **nodes, size_t *count)
+{
+    REQUIRE(count, INVALID_VALUE);
+    if (!nodes) {
+        *count = list->count;
+        return SUCCESS;
+    }
+
+    for (size_t i = 0; i < *count; i++)
+        nodes[i] = i < list->count ? list->items[i] : NULL;
+    *count = MIN(*count, list->count);
     return SUCCESS;
 }
 
-enum status graph_add_child(struct graph *graph, struct node *const *dependencies, size_t count,
-                            const struct graph *child, struct node **result)
+struct shim_graph *graph_create(void)
+{
+    return handle_new(HANDLE_GRAPH, sizeof(struct shim_graph));
+}
+
+static CUgraphNodeType node_type_for(const struct work_item *work)
+{
+    switch (work->request.kind) {
+    case REQUEST_LAUNCH:
+        return CU_GRAPH_NODE_TYPE_KERNEL;
+    case REQUEST_COPY:
+        return CU_GRAPH_NODE_TYPE_MEMCPY;
+    case REQUEST_FILL:
+        return CU_GRAPH_NODE_TYPE_MEMSET;
+    case REQUEST_HOST_CALL:
+        return CU_GRAPH_NODE_TYPE_HOST;
+    case REQUEST_WAIT_EVENT:
+        return CU_GRAPH_NODE_TYPE_WAIT_EVENT;
+    case REQUEST_RECORD:
+        return CU_GRAPH_NODE_TYPE_EVENT_RECORD;
+    case REQUEST_REVIVE:
+        return CU_GRAPH_NODE_TYPE_MEM_ALLOC;
+    case REQUEST_FREE:
+        return CU_GRAPH_NODE_TYPE_MEM_FREE;
+    default:
+        return CU_GRAPH_NODE_TYPE_EMPTY;
+    }
+}
+
+static bool are_nodes_of(const struct shim_graph *graph, struct shim_node *const *nodes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!nodes || !handle_is(HANDLE_NODE, nodes[i]) || nodes[i]->graph != graph)
+            return false;
+    return true;
+}
+
+enum status graph_add(struct shim_graph *graph, struct shim_node *const *dependencies, size_t count,
+                      struct work_item work, struct shim_node **result)
+{
+    if (!result || !handle_is(HANDLE_GRAPH, graph) || !are_nodes_of(graph, dependencies, count)) {
+        free(work.parameters);
+        return INVALID_VALUE;
+    }
+
+    struct shim_node *node = handle_new(HANDLE_NODE, sizeof *node);
+    *node = (struct shim_node){.graph = graph, .type = node_type_for(&work), .work = work};
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(node->dependencies, dependencies[i]);
+    VEC_PUSH(graph->nodes, node);
+
+    *result = node; // This comes last, since `result` may point into `dependencies`.
+    return SUCCESS;
+}
+
+enum status graph_add_child(struct shim_graph *graph, struct shim_node *const *dependencies, size_t count,
+                            const struct shim_graph *child, struct shim_node **result)
 {
     REQUIRE(handle_is(HANDLE_GRAPH, child), INVALID_VALUE);
-    CHECK(graph_add(graph, dependencies, count, (struct command){0}, result));
-    (*result)->kind = NODE_GRAPH;
+    CHECK(graph_add(graph, dependencies, count, (struct work_item){0}, result));
+    (*result)->type = CU_GRAPH_NODE_TYPE_GRAPH;
     VEC_PUSH((*result)->children, graph_clone(child));
     return SUCCESS;
 }
 
-static struct command copy_of_command(struct command command)
+enum status graph_add_condition(struct shim_graph *graph, unsigned initial_value, bool is_reset, void **handle)
 {
-    if (command.parameters)
-        command.parameters =
-            memcpy(allocate(command.request.payload_size), command.parameters, command.request.payload_size);
-    return command;
+    REQUIRE(handle_is(HANDLE_GRAPH, graph), INVALID_VALUE);
+    CHECK(memory_allocate(handle, sizeof initial_value, MEMORY_KIND_DEVICE, 0));
+    if (is_reset)
+        VEC_PUSH(graph->conditions, {*handle, initial_value});
+    return SUCCESS;
 }
 
-struct graph *graph_clone(const struct graph *graph)
+// The copy has no dependencies yet.
+static struct shim_node *clone_node(const struct shim_node *node, struct shim_graph *into)
 {
-    struct graph *clone = graph_create();
-    struct number_map copies = {0};
+    struct shim_node *copy = handle_new(HANDLE_NODE, sizeof *copy);
+    *copy = (struct shim_node){.graph = into,
+                               .type = node->type,
+                               .original = node,
+                               .work = work_duplicate(node->work),
+                               .condition = node->condition,
+                               .condition_type = node->condition_type};
+    VEC_EACH(child, node->children)
+        VEC_PUSH(copy->children, graph_clone(*child));
+    return copy;
+}
+
+struct shim_graph *graph_clone(const struct shim_graph *graph)
+{
+    struct shim_graph *clone = graph_create();
+    struct number_map copies = {0}; // By original.
     VEC_EACH(node, graph->nodes) {
-        struct node *copy = handle_new(HANDLE_NODE, sizeof *copy);
-        *copy = (struct node){clone,
-                              (*node)->kind,
-                              copy_of_command((*node)->command),
-                              .condition = (*node)->condition,
-                              .condition_kind = (*node)->condition_kind,
-                              .original = *node};
-        VEC_EACH(child, (*node)->children)
-            VEC_PUSH(copy->children, graph_clone(*child));
+        struct shim_node *copy = clone_node(*node, clone);
         VEC_PUSH(clone->nodes, copy);
         number_map_put(&copies, (uintptr_t)*node, copy);
     }
+
     VEC_EACH(copy, clone->nodes)
         VEC_EACH(dependency, (*copy)->original->dependencies)
             VEC_PUSH((*copy)->dependencies, number_map_get(&copies, (uintptr_t)*dependency));
+    number_map_release(&copies);
+
     VEC_EACH(condition, graph->conditions)
         VEC_PUSH(clone->conditions, *condition);
-    number_map_release(&copies);
     return clone;
 }
 
-void node_destroy(struct node *node)
+void node_destroy(struct shim_node *node)
 {
     VEC_EACH(child, node->children)
         graph_destroy(*child);
     VEC_FREE(node->children);
-    free(node->command.parameters);
     VEC_FREE(node->dependencies);
-    VEC_FREE(node->arguments);
+    VEC_FREE(node->argument_pointers);
+    free(node->work.parameters);
     handle_free(node);
 }
 
-enum status graph_destroy(struct graph *graph)
+enum status graph_destroy(struct shim_graph *graph)
 {
     REQUIRE(handle_is(HANDLE_GRAPH, graph), INVALID_VALUE);
     VEC_EACH(node, graph->nodes)
@@ -115,127 +166,30 @@ enum status graph_destroy(struct graph *graph)
     return SUCCESS;
 }
 
-// Keeps the order of creation where the dependencies allow. Gives false if they form a cycle.
-static bool sort(struct graph *graph)
+struct shim_node *graph_find_copy(const struct shim_graph *graph, const struct shim_node *original)
 {
-    struct number_map placed = {0};
-    struct node **nodes = graph->nodes.items;
-    bool possible = true;
-    for (size_t next = 0; next < graph->nodes.count && possible; next++) {
-        possible = false;
-        for (size_t i = next; i < graph->nodes.count && !possible; i++) {
-            struct node *node = nodes[i];
-            possible = true;
-            VEC_EACH(dependency, node->dependencies)
-                possible &= number_map_get(&placed, (uintptr_t)*dependency) != NULL;
-            if (!possible)
-                continue;
-            memmove(nodes + next + 1, nodes + next, (i - next) * sizeof(struct node *));
-            nodes[next] = node;
-            number_map_put(&placed, (uintptr_t)node, node);
-        }
-        VEC_EACH(child, nodes[next]->children)
-            possible = possible && sort(*child);
-    }
-    number_map_release(&placed);
-    return possible;
+    if (!handle_is(HANDLE_GRAPH, graph))
+        return NULL;
+
+    VEC_EACH(node, graph->nodes)
+        if ((*node)->original == original)
+            return *node;
+    return NULL;
 }
 
-enum status graph_instantiate(struct graph **result, const struct graph *graph, bool frees_on_launch)
+bool node_has_type(const struct shim_node *node, CUgraphNodeType type)
 {
-    REQUIRE(result && handle_is(HANDLE_GRAPH, graph), INVALID_VALUE);
-    struct graph *executable = graph_clone(graph);
-    if (!sort(executable)) {
-        graph_destroy(executable);
+    return handle_is(HANDLE_NODE, node) && node->type == type;
+}
+
+enum status node_set_work(struct shim_node *node, struct work_item work)
+{
+    if (!node_has_type(node, node_type_for(&work))) {
+        free(work.parameters);
         return INVALID_VALUE;
     }
-    executable->is_executable = true;
-    executable->frees_on_launch = frees_on_launch;
-    *result = executable;
+
+    free(node->work.parameters);
+    node->work = work;
     return SUCCESS;
-}
-
-static enum status run(const struct graph *graph, void *stream);
-
-// The host reads the condition, so it waits here for the work before it.
-static enum status run_conditional(const struct node *node, void *stream)
-{
-    for (unsigned value;;) {
-        CHECK(copy_memory(flat_copy(&value, node->condition, sizeof value), DEVICE_TO_HOST, stream, WAIT_UNTIL_DONE));
-        size_t body = node->condition_kind == CONDITION_SWITCH ? value : !value;
-        if (body < node->children.count)
-            CHECK(run(node->children.items[body], stream));
-        if (node->condition_kind != CONDITION_WHILE || !value)
-            return SUCCESS;
-    }
-}
-
-static enum status run(const struct graph *graph, void *stream)
-{
-    VEC_EACH(each, graph->nodes) {
-        const struct node *node = *each;
-        if (node->kind == NODE_CONDITIONAL)
-            CHECK(run_conditional(node, stream));
-        else if (node->kind == NODE_GRAPH)
-            CHECK(run(node->children.items[0], stream));
-        else if (node->kind != NODE_EMPTY && !node->disabled)
-            CHECK(stream_submit(stream, copy_of_command(node->command)));
-    }
-    return SUCCESS;
-}
-
-enum status graph_launch(struct graph *graph, void *stream)
-{
-    REQUIRE(handle_is(HANDLE_GRAPH, graph) && graph->is_executable, INVALID_VALUE);
-    VEC_EACH(node, graph->nodes) // Memory from the last launch must have been freed.
-        if ((*node)->kind == NODE_ALLOCATE && !graph->frees_on_launch && stream_wait(stream, WAIT_ONLY_ASK) == SUCCESS)
-            REQUIRE(memory_locate((void *)(uintptr_t)(*node)->command.request.values[0]).kind == MEMORY_KIND_NONE,
-                    INVALID_VALUE);
-    VEC_EACH(condition, graph->conditions)
-        CHECK(fill_memory(
-            (struct fill_request){(uintptr_t)condition->word, 0, 1, 1, condition->initial, sizeof(unsigned)}, stream));
-    return run(graph, stream);
-}
-
-enum status graph_update(struct graph *executable, const struct graph *graph, int *why)
-{
-    enum { TOPOLOGY_CHANGED = 2, NODE_TYPE_CHANGED = 3 };
-    struct graph *fresh;
-    REQUIRE(handle_is(HANDLE_GRAPH, executable) && executable->is_executable, INVALID_VALUE);
-    CHECK(graph_instantiate(&fresh, graph, false));
-    *why = fresh->nodes.count == executable->nodes.count ? 0 : TOPOLOGY_CHANGED;
-    for (size_t i = 0; i < fresh->nodes.count && !*why; i++) {
-        const struct node *old = executable->nodes.items[i], *node = fresh->nodes.items[i];
-        *why = old->dependencies.count != node->dependencies.count ? TOPOLOGY_CHANGED
-               : old->kind != node->kind                           ? NODE_TYPE_CHANGED
-                                                                   : 0;
-    }
-    for (size_t i = 0; i < fresh->nodes.count && !*why; i++) {
-        struct node *old = executable->nodes.items[i], *node = fresh->nodes.items[i], held = *old;
-        old->command = node->command;
-        old->children = node->children;
-        old->condition = node->condition;
-        node->command = held.command;
-        node->children = held.children;
-    }
-    graph_destroy(fresh);
-    return *why ? GRAPH_UPDATE_FAILURE : SUCCESS;
-}
-
-enum status node_set(struct node *node, struct command command)
-{
-    bool fits = handle_is(HANDLE_NODE, node) && node->kind == kind_of(&command);
-    free(fits ? node->command.parameters : command.parameters);
-    REQUIRE(fits, INVALID_VALUE);
-    node->command = command;
-    return SUCCESS;
-}
-
-struct node *graph_copy_of(const struct graph *graph, const struct node *original)
-{
-    if (handle_is(HANDLE_GRAPH, graph))
-        VEC_EACH(node, graph->nodes)
-            if ((*node)->original == original)
-                return *node;
-    return NULL;
 }

@@ -1,9 +1,12 @@
-// A program that compiles or links kernels at run time often asks for machine code alone, which the virtual GPU cannot
-// run. With line information the machine code keeps its PTX, and is otherwise the same, so the shim asks for that too.
+// Adds -lineinfo to the options of NVRTC and nvJitLink.
+#include "inject/shim/nvrtc.h"
+
 #include <dlfcn.h>
 
-#include "inject/shim/shim.h"
+#include "base/text.h"
+#include "inject/shim/connection.h"
 
+// Both nvrtcCompileProgram and nvJitLinkCreate have this form.
 typedef int options_fn(void *subject, int count, const char *const *options);
 
 static options_fn *find_original(const char *name)
@@ -11,28 +14,38 @@ static options_fn *find_original(const char *name)
     static const char *const libraries[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2",
                                             "libnvJitLink.so.13", "libnvJitLink.so.12"};
     void *function = dlsym(RTLD_NEXT, name);
-    for (size_t i = 0; i < COUNT_OF(libraries) && !function; i++) { // It may be private to a plug-in.
+
+    // The library may be private to a plug-in, where RTLD_NEXT does not look.
+    for (size_t i = 0; i < COUNT_OF(libraries) && !function; i++) {
         void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
-        function = library ? dlsym(library, name) : NULL;
+        if (library)
+            function = dlsym(library, name);
     }
+
     if (!function)
         refuse("%s was called, but no library that has it is loaded", name);
     return (options_fn *)function;
 }
 
+static bool asks_for_lines(int count, const char *const *options)
+{
+    for (int i = 0; i < count; i++)
+        if (word_index("-g|-G|--device-debug|-lineinfo|--generate-line-info", options[i], strlen(options[i])) >= 0)
+            return true;
+    return false;
+}
+
 static int call_with_lines(options_fn *original, void *subject, int count, const char *const *options)
 {
-    if (count < 0 || (count && !options))
+    bool is_invalid = count < 0 || (count && !options);
+    if (is_invalid || asks_for_lines(count, options))
         return original(subject, count, options);
+
     AUTO_FREE const char **extended = NEW_ARRAY(const char *, (size_t)count + 1);
-    bool has_lines = false;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         extended[i] = options[i];
-        has_lines |=
-            word_index("-g|-G|--device-debug|-lineinfo|--generate-line-info", options[i], strlen(options[i])) >= 0;
-    }
     extended[count] = "-lineinfo";
-    return original(subject, count + !has_lines, extended);
+    return original(subject, count + 1, extended);
 }
 
 static int call_current_with_lines(void *subject, int count, const char *const *options)
@@ -47,7 +60,7 @@ any_function *find_compiler_wrapper(const char *name)
     return takes_options ? (any_function *)call_current_with_lines : NULL;
 }
 
-// A program that is linked against them finds these first.
+// A program that is linked against the compilers finds these exports first.
 #define ADD_LINES(name) \
     EXPORT options_fn name; \
     int name(void *subject, int count, const char *const *options) \
@@ -55,10 +68,18 @@ any_function *find_compiler_wrapper(const char *name)
         return call_with_lines(find_original(#name), subject, count, options); \
     }
 
-// clang-format off
 ADD_LINES(nvrtcCompileProgram)
+
 // Each toolkit gives this call a name of its own.
-#define LINKER(version) ADD_LINES(__nvJitLinkCreate_##version)
-LINKER(12_0) LINKER(12_1) LINKER(12_2) LINKER(12_3) LINKER(12_4) LINKER(12_5) LINKER(12_6) LINKER(12_8) LINKER(12_9)
-LINKER(13_0) LINKER(13_1) LINKER(13_2)
-    // clang-format on
+ADD_LINES(__nvJitLinkCreate_12_0)
+ADD_LINES(__nvJitLinkCreate_12_1)
+ADD_LINES(__nvJitLinkCreate_12_2)
+ADD_LINES(__nvJitLinkCreate_12_3)
+ADD_LINES(__nvJitLinkCreate_12_4)
+ADD_LINES(__nvJitLinkCreate_12_5)
+ADD_LINES(__nvJitLinkCreate_12_6)
+ADD_LINES(__nvJitLinkCreate_12_8)
+ADD_LINES(__nvJitLinkCreate_12_9)
+ADD_LINES(__nvJitLinkCreate_13_0)
+ADD_LINES(__nvJitLinkCreate_13_1)
+ADD_LINES(__nvJitLinkCreate_13_2)

@@ -1,233 +1,243 @@
-// Notes the program's allocations. The driver packs them tightly and reuses addresses at once, so when checking
-// each is given a margin, and a freed one is kept for a while. Both are given up when memory is short.
-#include "inject/tap/tap.h"
+// Tells warpstep what the program allocates and frees. Memory that is not reported here is found when a kernel uses it.
+#include "inject/tap/connection.h"
+#include "inject/tap/contexts.h"
+#include "inject/tap/failures.h"
+#include "inject/tap/margins.h"
+#include "inject/tap/stream_capture.h"
 
-enum { NARROWEST_MARGIN = 256, USUAL_MARGIN = 16 << 10, WIDEST_MARGIN = 1 << 20, MARGIN_BUDGET = 256 << 20 };
-enum { QUARANTINED_BYTES = 256 << 20, QUARANTINED_COUNT = 1024 };
-
-static struct number_map sizes; // Of the allocations that have margins, by address.
-static VEC(struct memory_info) quarantine;
-static uint64_t quarantined_bytes;
-
-static struct memory_info leave_quarantine(size_t index)
+static void notify_allocated(CUdeviceptr address, size_t size, enum memory_kind kind, uint32_t flags)
 {
-    struct memory_info memory = quarantine.items[index];
-    VEC_REMOVE(quarantine, index);
-    quarantined_bytes -= memory.size;
-    return memory;
-}
-
-void quarantine_forget(unsigned context)
-{
-    for (size_t i = quarantine.count; i-- > 0;)
-        if (quarantine.items[i].device == context)
-            leave_quarantine(i);
-}
-
-static void trim_quarantine(uint64_t most_bytes)
-{
-    for (;;) {
-        tables_lock();
-        bool over = quarantined_bytes > most_bytes || quarantine.count > QUARANTINED_COUNT;
-        word address = over ? leave_quarantine(0).address : 0;
-        tables_unlock(NULL);
-        if (!address)
-            return;
-        DRIVE(cuMemFree_v2, address);
-    }
-}
-
-static void note_allocation(word address, word size, enum memory_kind kind, uint32_t flags)
-{
-    if (!board()->watching)
+    if (!shared_header()->watching)
         return;
-    struct tap_notification note = {NOTIFY_ALLOCATED,
-                                    {address, size, .kind = kind, flags, context_number(NULL) % MOST_GPUS}};
-    record_origin(note.origin);
-    add_note(note);
+
+    unsigned context = current_context_number(NULL);
+    if (context == NO_CONTEXT)
+        context = 0;
+
+    struct tap_notification notification = {
+        .kind = NOTIFY_ALLOCATED,
+        .memory = {.address = address, .size = size, .kind = kind, .flags = flags, .device = context},
+    };
+    record_caller(notification.origin);
+    connection_notify(notification);
 }
 
-// An overrun is seldom longer than its array. The budget is for the whole run, since a margin cannot be taken back.
-static word choose_margin(word size)
-{
-    static word spent;
-    word margin = MIN(MAX(size, USUAL_MARGIN), WIDEST_MARGIN);
-    if (!board()->checking || !size || size > UINT64_MAX - margin)
-        return 0;
-    return __atomic_add_fetch(&spent, margin, __ATOMIC_RELAXED) <= MARGIN_BUDGET ? margin : NARROWEST_MARGIN;
-}
+// One of the driver's allocating functions, with the program's arguments. Each begins with the result and the size.
+struct allocation_call {
+    const struct hook *hook;
+    enum status (*forward)(const struct allocation_call *call, size_t size);
+    enum memory_kind kind;
+    void *result; // It receives a CUdeviceptr or a host pointer, which have the same size.
+    size_t size;
 
-// The first two arguments are the result and the size.
-static int allocate_with_margin(const struct call *call, enum memory_kind kind)
+    // Only some of the functions take these.
+    unsigned flags;
+    CUmemoryPool pool;
+    CUstream stream;
+};
+
+static enum status allocate_with_margin(struct allocation_call call)
 {
     if (sticky_status)
         return sticky_status;
-    struct call wider = *call;
-    word margin = choose_margin(call->words[1]);
-    wider.words[1] += margin;
-    int status = forward(&wider);
+
+    size_t margin = margin_choose(call.size);
+    enum status status = call.forward(&call, call.size + margin);
     if (status == OUT_OF_MEMORY && margin) {
-        trim_quarantine(0);
+        quarantine_free_all();
         margin = 0;
-        status = forward(call);
+        status = call.forward(&call, call.size);
     }
-    if (status == SUCCESS && call->words[1])
-        note_allocation(*POINTER(word, call->words[0]), call->words[1], kind, 0);
-    if (status == SUCCESS && margin) {
-        TABLES_LOCKED;
-        number_map_put(&sizes, *POINTER(word, call->words[0]), POINTER(void, call->words[1]));
+
+    if (status == SUCCESS && call.size) {
+        CUdeviceptr address = *(CUdeviceptr *)call.result;
+        notify_allocated(address, call.size, call.kind, 0);
+        if (margin)
+            margin_remember(address, call.size);
     }
-    return outcome(call, status);
+    return report_failure(call.hook, status, NULL);
 }
 
-bool is_capturing(word stream)
+static enum status forward_plain(const struct allocation_call *call, size_t size)
 {
-    int capturing = 0;
-    return DRIVE(cuStreamIsCapturing, stream, AT(&capturing)) == SUCCESS && capturing;
+    enum status (*original)(void *result, size_t size) = call->hook->original;
+    return original(call->result, size);
+}
+
+static enum status forward_with_flags(const struct allocation_call *call, size_t size)
+{
+    enum status (*original)(void *result, size_t size, unsigned flags) = call->hook->original;
+    return original(call->result, size, call->flags);
+}
+
+static enum status forward_in_stream(const struct allocation_call *call, size_t size)
+{
+    cuMemAllocAsync_fn *original = call->hook->original;
+    return original(call->result, size, call->stream);
+}
+
+static enum status forward_from_pool(const struct allocation_call *call, size_t size)
+{
+    cuMemAllocFromPoolAsync_fn *original = call->hook->original;
+    return original(call->result, size, call->pool, call->stream);
 }
 
 // The fill has a stream of its own, since the legacy stream would wait for, or disturb, the program's work.
-static void mark_unwritten(word address, word size)
+static void mark_unwritten(CUdeviceptr address, size_t size)
 {
-    enum { RELAXED_CAPTURE = 2, NON_BLOCKING = 1 };
-    int mode = RELAXED_CAPTURE;
-    word stream;
-    DRIVE(cuThreadExchangeStreamCaptureMode, AT(&mode));
-    if (DRIVE(cuStreamCreate, AT(&stream), NON_BLOCKING) == SUCCESS) {
-        DRIVE(cuMemsetD32Async, address, TAP_UNWRITTEN, size / sizeof(uint32_t), stream);
-        DRIVE(cuStreamSynchronize, stream);
-        DRIVE(cuStreamDestroy_v2, stream);
+    CUstreamCaptureMode mode = capture_mode_relax();
+    CUstream stream;
+    if (DRIVER(cuStreamCreate)(&stream, CU_STREAM_NON_BLOCKING) == SUCCESS) {
+        DRIVER(cuMemsetD32Async)(address, TAP_UNWRITTEN, size / sizeof(uint32_t), stream);
+        DRIVER(cuStreamSynchronize)(stream);
+        DRIVER(cuStreamDestroy_v2)(stream);
     }
-    DRIVE(cuThreadExchangeStreamCaptureMode, AT(&mode));
+    capture_mode_restore(mode);
 }
 
-static int allocate_device(const struct call *call)
+HOOK(cuMemAlloc_v2, 3020, (CUdeviceptr * result, size_t size), (result, size))
 {
-    int status = allocate_with_margin(call, MEMORY_KIND_DEVICE);
-    if (status == SUCCESS && board()->marks_unwritten && call->words[1])
-        mark_unwritten(*POINTER(word, call->words[0]), call->words[1]);
+    enum status status =
+        allocate_with_margin((struct allocation_call){hook, forward_plain, MEMORY_KIND_DEVICE, result, size});
+    if (status == SUCCESS && shared_header()->marks_unwritten && size)
+        mark_unwritten(*result, size);
     return status;
 }
-HOOK(cuMemAlloc_v2, 3020, allocate_device)
 
-static int allocate_managed(const struct call *call)
+HOOK(cuMemAllocManaged, 6000, (CUdeviceptr * result, size_t size, unsigned flags), (result, size, flags))
 {
-    return allocate_with_margin(call, MEMORY_KIND_MANAGED);
+    return allocate_with_margin(
+        (struct allocation_call){hook, forward_with_flags, MEMORY_KIND_MANAGED, result, size, .flags = flags});
 }
-HOOK(cuMemAllocManaged, 6000, allocate_managed)
 
-static int allocate_pinned(const struct call *call)
+HOOK(cuMemAllocHost_v2, 3020, (void **result, size_t size), (result, size))
 {
-    return allocate_with_margin(call, MEMORY_KIND_PINNED);
+    return allocate_with_margin((struct allocation_call){hook, forward_plain, MEMORY_KIND_PINNED, result, size});
 }
-HOOK(cuMemAllocHost_v2, 3020, allocate_pinned)
-HOOK(cuMemHostAlloc, 2020, allocate_pinned)
 
-// What a graph allocates exists only while the graph says so, and is found when a kernel uses it.
-static int allocate_in_stream(const struct call *call)
+HOOK(cuMemHostAlloc, 2020, (void **result, size_t size, unsigned flags), (result, size, flags))
 {
-    word stream = plain_stream(call, call->words[strstr(call->hook->name, "Pool") ? 3 : 2]);
-    return is_capturing(stream) ? watch(call) : allocate_with_margin(call, MEMORY_KIND_DEVICE);
+    return allocate_with_margin(
+        (struct allocation_call){hook, forward_with_flags, MEMORY_KIND_PINNED, result, size, .flags = flags});
 }
-STREAM_HOOK(cuMemAllocAsync, _ptsz, 11020, allocate_in_stream)
-STREAM_HOOK(cuMemAllocFromPoolAsync, _ptsz, 11020, allocate_in_stream)
 
-static int allocate_pitched(const struct call *call)
+// What a graph allocates exists only while the graph says so, so an allocation that is captured is not reported.
+STREAM_HOOK(cuMemAllocAsync, _ptsz, 11020, (CUdeviceptr * result, size_t size, CUstream stream), (result, size, stream))
 {
-    int status = watch(call);
+    if (stream_is_capturing(hook_explicit_stream(hook, stream)))
+        return FORWARD(result, size, stream);
+    return allocate_with_margin(
+        (struct allocation_call){hook, forward_in_stream, MEMORY_KIND_DEVICE, result, size, .stream = stream});
+}
+
+STREAM_HOOK(cuMemAllocFromPoolAsync, _ptsz, 11020,
+            (CUdeviceptr * result, size_t size, CUmemoryPool pool, CUstream stream), (result, size, pool, stream))
+{
+    if (stream_is_capturing(hook_explicit_stream(hook, stream)))
+        return FORWARD(result, size, pool, stream);
+    return allocate_with_margin((struct allocation_call){hook, forward_from_pool, MEMORY_KIND_DEVICE, result, size,
+                                                         .pool = pool, .stream = stream});
+}
+
+HOOK(cuMemAllocPitch_v2, 3020,
+     (CUdeviceptr * result, size_t *pitch, size_t width, size_t height, unsigned element_size),
+     (result, pitch, width, height, element_size))
+{
+    enum status status = FORWARD(result, pitch, width, height, element_size);
     if (status == SUCCESS)
-        note_allocation(*POINTER(word, call->words[0]), *POINTER(word, call->words[1]) * call->words[3],
-                        MEMORY_KIND_DEVICE, 0);
+        notify_allocated(*result, *pitch * height, MEMORY_KIND_DEVICE, 0);
     return status;
 }
-HOOK(cuMemAllocPitch_v2, 3020, allocate_pitched)
 
-// The device may know it by another address than the host does. Such memory is found when a kernel uses it.
-static int register_memory(const struct call *call)
+HOOK(cuMemHostRegister_v2, 6050, (void *host, size_t size, unsigned flags), (host, size, flags))
 {
-    int status = watch(call);
-    word on_device = 0;
-    if (status == SUCCESS && DRIVE(cuMemHostGetDevicePointer_v2, AT(&on_device), call->words[0]) == SUCCESS &&
-        on_device == call->words[0])
-        note_allocation(call->words[0], call->words[1], MEMORY_KIND_PINNED, MEMORY_IMPORTED);
-    return status;
-}
-HOOK(cuMemHostRegister_v2, 6050, register_memory)
+    enum status status = FORWARD(host, size, flags);
+    if (status != SUCCESS)
+        return status;
 
-static int map_memory(const struct call *call)
-{
-    int status = watch(call);
-    if (status == SUCCESS)
-        note_allocation(call->words[0], call->words[1], MEMORY_KIND_DEVICE, MEMORY_IMPORTED);
-    return status;
-}
-HOOK(cuMemMap, 10020, map_memory)
-
-// It is noted first, since another thread may be given the address as soon as it is free.
-static void note_release(word address, word size)
-{
-    struct tap_notification note = {NOTIFY_FREED, {address, size}};
-    if (!address || !board()->watching)
-        return;
-    record_origin(note.origin);
-    wait_for_line();
-    add_note(note);
-}
-
-static int release(const struct call *call)
-{
-    note_release(call->words[0], 0);
-    tables_lock();
-    number_map_remove(&sizes, call->words[0]);
-    tables_unlock(NULL);
-    return watch(call);
-}
-HOOK(cuMemFreeHost, 2000, release)
-HOOK(cuMemHostUnregister, 4000, release)
-STREAM_HOOK(cuMemFreeAsync, _ptsz, 11020, release)
-
-static int unmap_memory(const struct call *call)
-{
-    note_release(call->words[0], call->words[1]);
-    return watch(call);
-}
-HOOK(cuMemUnmap, 10020, unmap_memory)
-
-bool is_beyond_allocation(word address, word size)
-{
-    word start = 0;
-    if (!size || DRIVE(cuMemGetAddressRange_v2, AT(&start), AT(&(word){0}), address) != SUCCESS)
-        return false;
-    TABLES_LOCKED;
-    VEC_EACH(memory, quarantine)
-        if (memory->address == start)
-            return true;
-    word own = AT(number_map_get(&sizes, start));
-    return own && (size > own || address - start > own - size);
-}
-
-// Gives a status, or -1 if the driver should have the call.
-static int put_in_quarantine(word address, unsigned context)
-{
-    TABLES_LOCKED;
-    VEC_EACH(memory, quarantine)
-        if (memory->address == address)
-            return INVALID_VALUE;
-    word size = AT(number_map_remove(&sizes, address));
-    if (!size || size > QUARANTINED_BYTES || context == MOST_GPUS)
-        return -1;
-    VEC_PUSH(quarantine, {address, size, .device = context});
-    quarantined_bytes += size;
+    // It is not reported if the GPU knows it by another address than the host does.
+    CUdeviceptr on_device = 0;
+    bool is_mapped = DRIVER(cuMemHostGetDevicePointer_v2)(&on_device, host, 0) == SUCCESS;
+    if (is_mapped && on_device == (uintptr_t)host)
+        notify_allocated(on_device, size, MEMORY_KIND_PINNED, MEMORY_IMPORTED);
     return SUCCESS;
 }
 
-static int release_device(const struct call *call)
+HOOK(cuMemMap, 10020,
+     (CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle memory, uint64_t flags),
+     (address, size, offset, memory, flags))
 {
-    note_release(call->words[0], 0);
-    int status = board()->checking && !sticky_status ? put_in_quarantine(call->words[0], context_number(NULL)) : -1;
-    if (status < 0)
-        return watch(call);
-    trim_quarantine(QUARANTINED_BYTES);
-    return outcome(call, status ? status : DRIVE(cuCtxSynchronize, 0)); // As a real free does.
+    enum status status = FORWARD(address, size, offset, memory, flags);
+    if (status == SUCCESS)
+        notify_allocated(address, size, MEMORY_KIND_DEVICE, MEMORY_IMPORTED);
+    return status;
 }
-HOOK(cuMemFree_v2, 3020, release_device)
+
+// This comes before the free itself, since another thread may be given the address as soon as it is free. It also waits
+// for any launch that is held, which may be using the memory.
+static void notify_freed(CUdeviceptr address, size_t size)
+{
+    if (!address || !shared_header()->watching)
+        return;
+
+    struct tap_notification notification = {.kind = NOTIFY_FREED, .memory = {.address = address, .size = size}};
+    record_caller(notification.origin);
+    connection_wait_until_free();
+    connection_notify(notification);
+}
+
+static void forget_allocation(CUdeviceptr address)
+{
+    notify_freed(address, 0);
+    margin_forget(address);
+}
+
+static struct request free_work(CUdeviceptr address)
+{
+    return (struct request){.kind = REQUEST_FREE, .memory = {.address = address}};
+}
+
+HOOK(cuMemFreeHost, 2000, (void *host), (host))
+{
+    struct request work = free_work((uintptr_t)host);
+    forget_allocation((uintptr_t)host);
+    return FORWARD_WORK(&work, host);
+}
+
+HOOK(cuMemHostUnregister, 4000, (void *host), (host))
+{
+    forget_allocation((uintptr_t)host);
+    return FORWARD(host);
+}
+
+STREAM_HOOK(cuMemFreeAsync, _ptsz, 11020, (CUdeviceptr address, CUstream stream), (address, stream))
+{
+    struct request work = free_work(address);
+    forget_allocation(address);
+    return FORWARD_WORK(&work, address, stream);
+}
+
+HOOK(cuMemUnmap, 10020, (CUdeviceptr address, size_t size), (address, size))
+{
+    notify_freed(address, size);
+    return FORWARD(address, size);
+}
+
+HOOK(cuMemFree_v2, 3020, (CUdeviceptr address), (address))
+{
+    struct request work = free_work(address);
+    notify_freed(address, 0);
+
+    enum quarantine_outcome outcome = QUARANTINE_DECLINED;
+    if (shared_header()->checking && !sticky_status)
+        outcome = quarantine_add(address, current_context_number(NULL));
+    if (outcome == QUARANTINE_DECLINED)
+        return FORWARD_WORK(&work, address);
+
+    quarantine_trim();
+    if (outcome == QUARANTINE_DOUBLE_FREE)
+        return report_failure(hook, INVALID_VALUE, &work);
+
+    // A real free waits for the GPU, and the program may count on that.
+    return report_failure(hook, DRIVER(cuCtxSynchronize)(), &work);
+}

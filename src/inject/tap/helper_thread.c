@@ -1,70 +1,91 @@
-// A thread of the tap's own, with a line of its own, through which a debugger reaches the GPU's memory while it has
-// the program's threads stopped. It takes no lock that one of those may hold, except within the driver.
+// Starts the helper thread, and carries out the commands that come to it.
+#include "inject/tap/helper_thread.h"
+
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "base/clock.h"
-#include "inject/tap/tap.h"
+#include "inject/tap/connection.h"
+#include "inject/tap/contexts.h"
+#include "inject/tap/driver.h"
+#include "inject/tap/modules.h"
 
-static struct link connection;
-static sem_t is_known;
+static struct link helper_link;
+static sem_t is_known_to_device;
 
-static bool is_late(const struct tap_idle_access *glance)
+static enum status copy_when_idle(const struct tap_idle_access *access, enum tap_command command)
 {
-    return seconds_now() > glance->deadline;
+    enum status status = DRIVER(cuCtxSynchronize)();
+    if (status != SUCCESS)
+        return status;
+    if (seconds_now() > access->deadline)
+        return NOT_READY;
+
+    CUdeviceptr area = (uintptr_t)shared_area(TAP_IDLE_ACCESS_AT);
+    if (command == TAP_COMMAND_FETCH)
+        status = DRIVER(cuMemcpy)(area, access->address, access->size);
+    else
+        status = DRIVER(cuMemcpy)(access->address, area, access->size);
+    if (status != SUCCESS)
+        return status;
+
+    return DRIVER(cuCtxSynchronize)();
 }
 
-static int obey(enum tap_command order, const word *payload, size_t size, struct errand *errand)
+static enum status carry_out_idle_access(enum tap_command command, const void *payload, size_t size,
+                                         struct request_context *unused)
 {
-    const struct tap_idle_access *glance = (const struct tap_idle_access *)payload;
-    uint8_t *area = (uint8_t *)board() + TAP_IDLE_ACCESS_AT;
-    int status = DRIVE(cuCtxSetCurrent, context_handle(glance->context));
-    if (status == SUCCESS && order == TAP_COMMAND_VARIABLE)
-        return program_variable((const char *)(glance + 1), (word *)area);
-    status = status ? status : DRIVE(cuCtxSynchronize, 0);
-    if (status != SUCCESS || is_late(glance))
-        return status ? status : NOT_READY;
-    status = order == TAP_COMMAND_FETCH ? DRIVE(cuMemcpy, AT(area), glance->address, glance->size)
-                                        : DRIVE(cuMemcpy, glance->address, AT(area), glance->size);
-    return status ? status : DRIVE(cuCtxSynchronize, 0);
+    const struct tap_idle_access *access = payload;
+    enum status status = DRIVER(cuCtxSetCurrent)(context_handle(access->context));
+    if (status != SUCCESS)
+        return status;
+
+    if (command == TAP_COMMAND_VARIABLE) {
+        const char *name = (const char *)payload + sizeof *access;
+        return program_find_variable(name, shared_area(TAP_IDLE_ACCESS_AT));
+    }
+    return copy_when_idle(access, command);
 }
 
 static void *serve(void *unused)
 {
     pthread_setname_np(pthread_self(), "warpstep");
-    send_request(&connection, (struct request){.kind = TAP_HELPER_THREAD}, NULL);
-    await_reply(&connection, obey, NULL, NULL);
-    sem_post(&is_known);
-    await_reply(&connection, obey, NULL, NULL);
+    send_request(&helper_link, (struct request){.kind = TAP_HELPER_THREAD}, NULL);
+    await_reply(&helper_link, carry_out_idle_access, NULL, NULL);
+    sem_post(&is_known_to_device);
+
+    // No second reply ever comes, so this carries out commands for as long as the process lives.
+    await_reply(&helper_link, carry_out_idle_access, NULL, NULL);
     return NULL;
 }
 
 static void close_in_child(void)
 {
-    link_close(&connection);
+    link_close(&helper_link);
 }
 
 static void start(void)
 {
-    pthread_t thread;
-    sigset_t all, own;
-    if (!link_open(&connection, getenv(TAP_SOCKET_VARIABLE)))
+    if (!link_open(&helper_link, getenv(TAP_SOCKET_VARIABLE)))
         return;
     pthread_atfork(NULL, NULL, close_in_child);
-    sem_init(&is_known, 0, 0);
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &own);
+    sem_init(&is_known_to_device, 0, 0);
+
+    // The thread inherits a full mask, so that none of the program's signals is delivered to it.
+    sigset_t all_signals, own_mask;
+    sigfillset(&all_signals);
+    pthread_sigmask(SIG_SETMASK, &all_signals, &own_mask);
+
+    pthread_t thread;
     if (pthread_create(&thread, NULL, serve, NULL) == 0)
-        sem_wait(&is_known);
-    pthread_sigmask(SIG_SETMASK, &own, NULL);
+        sem_wait(&is_known_to_device);
+    pthread_sigmask(SIG_SETMASK, &own_mask, NULL);
 }
 
-void servant_start(void)
+void helper_thread_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (board()->debugging)
+    if (shared_header()->debugging)
         pthread_once(&once, start);
 }

@@ -1,92 +1,52 @@
 // Gets between the program and the driver. A program may link to the driver's functions, look them up with dlsym, or
 // ask cuGetProcAddress for them, as the CUDA runtime does. Each way leads to the hooks.
+#include "inject/tap/hooks.h"
+
 #include <dlfcn.h>
 
+#include "base/text.h"
 #include "inject/attach.h"
-#include "inject/tap/tap.h"
+#include "inject/tap/connection.h"
 
-enum { LEGACY_DEFAULT_STREAM = 1, PER_THREAD_DEFAULT_STREAM = 2 };
-
-// The linker makes these for the section.
+// The linker puts these around the section.
 extern struct hook __start_warpstep_hooks[], __stop_warpstep_hooks[]; // NOLINT(*-reserved-identifier)
-#define EACH_HOOK(hook) for (struct hook * (hook) = __start_warpstep_hooks; (hook) < __stop_warpstep_hooks; (hook)++)
-
-typedef void *lookup_fn(void *library, const char *name);
-
-static lookup_fn *real_dlsym(void)
-{
-    static lookup_fn *function;
-    if (!function)
-        function = (lookup_fn *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
-    return function;
-}
-
-void *driver_symbol(const char *name)
-{
-    static void *driver;
-    if (!driver)
-        driver = dlopen("libcuda.so.1", RTLD_LAZY);
-    return driver ? real_dlsym()(driver, name) : NULL;
-}
-
-static int lacking(void)
-{
-    return NOT_SUPPORTED;
-}
-
-// The virtual GPU may be standing in for the driver: see shim/through_tap.c.
-driver_fn *driver_function(const char *name)
-{
-    bool (*refuses)(const char *) = getenv(SOCKET_VARIABLE) ? driver_symbol("warpstep_refuses") : NULL;
-    void *function = refuses && refuses(name) ? NULL : driver_symbol(name);
-    return (driver_fn *)(function ? function : (void *)lacking);
-}
-
-int driver_call(driver_fn *function, const word *words)
-{
-    return function(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7], words[8], words[9],
-                    words[10]);
-}
-
-int forward(const struct call *call)
-{
-    struct hook *hook = call->hook;
-    if (!hook->original)
-        hook->original = driver_function(hook->name);
-    return driver_call(hook->original, call->words);
-}
 
 static bool is_per_thread(const struct hook *hook)
 {
     return strstr(hook->name, "_pt") != NULL;
 }
 
-word plain_stream(const struct call *call, word stream)
+CUstream hook_explicit_stream(const struct hook *hook, CUstream stream)
 {
-    return !stream && is_per_thread(call->hook) ? PER_THREAD_DEFAULT_STREAM : stream;
+    return !stream && is_per_thread(hook) ? CU_STREAM_PER_THREAD : stream;
 }
 
-static struct hook *hook_named(const char *name)
+static const struct hook *find_hook(const char *name)
 {
-    EACH_HOOK(hook)
-    if (string_equal(hook->name, name))
-        return hook;
+    for (const struct hook *hook = __start_warpstep_hooks; hook < __stop_warpstep_hooks; hook++)
+        if (string_equal(hook->name, name))
+            return hook;
     return NULL;
 }
 
 static void *look_up_hooked(void *library, const char *name)
 {
     void *found = real_dlsym()(library, name);
-    return found && found == driver_symbol(name) ? (void *)hook_named(name)->replacement : found;
+    if (found && found == driver_symbol(name))
+        return find_hook(name)->replacement;
+    return found;
 }
 
-lookup_fn *choose_lookup(void *library, const char *name);
-__attribute__((used)) lookup_fn *choose_lookup(void *library, const char *name)
+// Only the assembly below calls this.
+dlsym_fn *choose_lookup(void *library, const char *name);
+__attribute__((used)) dlsym_fn *choose_lookup(void *library, const char *name)
 {
-    return library != RTLD_NEXT && name && starts_with(name, "cu") && hook_named(name) ? look_up_hooked : real_dlsym();
+    bool is_hooked = library != RTLD_NEXT && name && starts_with(name, "cu") && find_hook(name);
+    return is_hooked ? look_up_hooked : real_dlsym();
 }
 
-// What dlsym finds depends on its return address, so the real one must be reached by a jump.
+// The tap's dlsym. What the real one finds depends on its return address, so it must be reached by a jump. The third
+// push only keeps the stack aligned.
 __asm__(".pushsection .text\n"
         ".globl dlsym\n"
         ".type dlsym, @function\n"
@@ -102,44 +62,80 @@ __asm__(".pushsection .text\n"
         ".size dlsym, . - dlsym\n"
         ".popsection");
 
-// The driver says which form of a call it gave: the one that it gives again for that form's own version and flags.
-static bool stands_for(const struct hook *hook, const char *name, const void *function)
+// Whether the hook's name is `name`, with or without suffixes.
+static bool is_form_of(const struct hook *hook, const char *name)
 {
-    size_t length = strlen(name);
-    if (strncmp(hook->name, name, length) != 0 || (hook->name[length] && hook->name[length] != '_'))
+    if (!starts_with(hook->name, name))
         return false;
-    void *same = NULL;
-    DRIVE(cuGetProcAddress, AT(name), AT(&same), hook->since,
-          is_per_thread(hook) ? PER_THREAD_DEFAULT_STREAM : LEGACY_DEFAULT_STREAM);
-    return same == function || driver_symbol(hook->name) == function;
+    char next = hook->name[strlen(name)];
+    return next == '\0' || next == '_';
 }
 
-static int get_address(const struct call *call)
+// cuGetProcAddress does not say which form of a function it gave. It was the hook's form if the driver gives the same
+// address again for that form's own version and flags.
+static bool stands_for(const struct hook *hook, const char *name, const void *function)
 {
-    int status = forward(call);
-    void **function = POINTER(void *, call->words[1]);
-    if (status != SUCCESS || !*function)
-        return status;
-    bool per_thread = call->words[3] & PER_THREAD_DEFAULT_STREAM;
-    struct hook *chosen = NULL;
-    EACH_HOOK(hook)
-    if (stands_for(hook, POINTER(const char, call->words[0]), *function) &&
-        (!chosen || is_per_thread(hook) == per_thread))
-        chosen = hook;
-    if (chosen)
-        *function = (void *)chosen->replacement;
-    return SUCCESS;
+    if (!is_form_of(hook, name))
+        return false;
+
+    uint64_t flags =
+        is_per_thread(hook) ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
+    void *of_this_form = NULL;
+    DRIVER(cuGetProcAddress)(name, &of_this_form, hook->since, flags);
+    return of_this_form == function || driver_symbol(hook->name) == function;
 }
-HOOK(cuGetProcAddress, 11030, get_address)
-HOOK(cuGetProcAddress_v2, 12000, get_address)
+
+// Replaces what cuGetProcAddress found with its hook, if it has one. A function and its twin may share an address, and
+// the caller's flags then decide.
+static void substitute_hook(const char *name, void **function, uint64_t flags)
+{
+    if (!*function)
+        return;
+
+    bool wants_per_thread = flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
+    const struct hook *chosen = NULL;
+    for (const struct hook *hook = __start_warpstep_hooks; hook < __stop_warpstep_hooks; hook++) {
+        if (!stands_for(hook, name, *function))
+            continue;
+        if (!chosen || is_per_thread(hook) == wants_per_thread)
+            chosen = hook;
+    }
+
+    if (chosen)
+        *function = chosen->replacement;
+}
+
+HOOK(cuGetProcAddress, 11030, (const char *name, void **function, int version, uint64_t flags),
+     (name, function, version, flags))
+{
+    enum status status = original(name, function, version, flags);
+    if (status == SUCCESS)
+        substitute_hook(name, function, flags);
+    return status;
+}
+
+HOOK(cuGetProcAddress_v2, 12000,
+     (const char *name, void **function, int version, uint64_t flags, CUdriverProcAddressQueryResult *result),
+     (name, function, version, flags, result))
+{
+    enum status status = original(name, function, version, flags, result);
+    if (status == SUCCESS)
+        substitute_hook(name, function, flags);
+    return status;
+}
 
 // Each object calls this as it starts, which lets a debugger bind breakpoints in its host code.
 EXPORT void __gmon_start__(void); // NOLINT(*-reserved-identifier)
 void __gmon_start__(void)         // NOLINT(*-reserved-identifier)
 {
-    void (*next)(void) = (void (*)(void))real_dlsym()(RTLD_NEXT, "__gmon_start__");
-    if (next) // The shim, as a stand-in for the driver.
+    // If the shim is standing in for the driver, it has one too, and makes the request.
+    void (*next)(void) = real_dlsym()(RTLD_NEXT, "__gmon_start__");
+    if (next) {
         next();
-    else if (!line_is_busy()) // The driver loads its compiler during an order, while warpstep waits.
+        return;
+    }
+
+    // The driver may load its compiler during a command. warpstep is then waiting for the answer, and cannot attach.
+    if (!connection_is_busy())
         request_attach_after_loads();
 }

@@ -1,169 +1,272 @@
-// A launch that cannot stop goes straight to the driver. Any other is held, with its thread, while warpstep runs it.
-#include "inject/images.h"
-#include "inject/tap/tap.h"
+// The hooks for launches, and the request that holds one.
+#include "inject/tap/launches.h"
 
-bool could_stop(word function)
+#include "inject/tap/connection.h"
+#include "inject/tap/failures.h"
+#include "inject/tap/modules.h"
+#include "inject/tap/stream_capture.h"
+
+bool kernel_could_stop(CUfunction function)
 {
-    const struct kernel *kernel = board()->watching && !board()->idle ? kernel_of(function) : NULL;
-    return kernel && !kernel->lacks_ptx && kernel->passes_in != __atomic_load_n(&board()->generation, __ATOMIC_RELAXED);
+    const struct tap_shared_header *header = shared_header();
+    if (!header->watching || header->idle)
+        return false;
+
+    const struct tap_kernel *kernel = kernel_find(function);
+    if (!kernel || kernel->lacks_ptx)
+        return false;
+    return kernel->passed_generation != __atomic_load_n(&header->generation, __ATOMIC_RELAXED);
 }
 
-static void count(const struct launch *launch)
+static void count_launch(const struct program_launch *launch)
 {
-    struct tap_shared_header *counts = board();
-    const struct kernel *kernel = counts->watching ? kernel_of(launch->function) : NULL;
-    __atomic_add_fetch(&counts->launches, 1, __ATOMIC_RELAXED);
-    __atomic_add_fetch(&counts->blocks, dim3_volume(launch->grid), __ATOMIC_RELAXED);
-    __atomic_add_fetch(&counts->launches_without_ptx, !kernel || kernel->lacks_ptx, __ATOMIC_RELAXED);
+    struct tap_shared_header *header = shared_header();
+    const struct tap_kernel *kernel = header->watching ? kernel_find(launch->function) : NULL;
+
+    __atomic_add_fetch(&header->launches, 1, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&header->blocks, dim3_volume(launch->grid), __ATOMIC_RELAXED);
+    if (!kernel || kernel->lacks_ptx)
+        __atomic_add_fetch(&header->launches_without_ptx, 1, __ATOMIC_RELAXED);
 }
 
-static bool gather_parameters(const struct kernel *kernel, const struct launch *launch, uint8_t *parameters)
+static CUfunction function_in_current_context(const struct tap_kernel *kernel)
 {
-    if (!launch->arguments && kernel->parameter_count)
-        return copy_packed(launch->extra, parameters, kernel->parameter_bytes);
-    for (size_t i = 0; i < kernel->parameter_count; i++)
-        memcpy(parameters + kernel->parameters[i].offset, launch->arguments[i], kernel->parameters[i].size);
-    return true;
-}
-
-static uint32_t attribute_of(word function, word attribute)
-{
-    uint32_t value = 0;
-    DRIVE(cuFuncGetAttribute, AT(&value), attribute, function);
-    return value;
-}
-
-static struct launch_request describe(const struct kernel *kernel, const struct launch *launch, unsigned context,
-                                      struct tap_launch *details)
-{
-    enum { MOST_THREADS = 0, DYNAMIC_SHARED_LIMIT = 8, CLUSTER_X = 11, CLUSTER_Y, CLUSTER_Z, LARGE_CLUSTERS };
-    enum { MULTIPROCESSORS = 16 };
-    word function = kernel->handle;
+    CUfunction function = kernel->handle;
     if (!kernel->is_function)
-        DRIVE(cuKernelGetFunction, AT(&function), kernel->handle);
-    details->most_threads = attribute_of(function, MOST_THREADS);
-    int gpu = 0;
-    DRIVE(cuCtxGetDevice, AT(&gpu));
-    DRIVE(cuDeviceGetAttribute, AT(&details->multiprocessors), MULTIPROCESSORS, (word)gpu);
-    struct dim3 cluster = launch->cluster;
-    if (!cluster.x)
-        cluster = (struct dim3){attribute_of(function, CLUSTER_X), attribute_of(function, CLUSTER_Y),
-                                attribute_of(function, CLUSTER_Z)};
-    return (struct launch_request){kernel->numbers[context] - 1,
-                                   launch->grid,
-                                   launch->block,
-                                   cluster,
-                                   launch->dynamic_shared,
-                                   attribute_of(function, DYNAMIC_SHARED_LIMIT),
-                                   launch->cooperative,
-                                   attribute_of(function, LARGE_CLUSTERS) != 0};
+        DRIVER(cuKernelGetFunction)(&function, kernel->handle);
+    return function;
 }
 
-// Gives whether warpstep took the launch on.
-static bool hand_over(const struct launch *launch, struct errand *errand)
+// An attribute that the driver does not know is zero.
+static uint32_t attribute_of(CUfunction function, CUfunction_attribute attribute)
 {
-    struct tap_launch details = {.stream = launch->stream};
-    unsigned context = context_number(&details.context);
-    struct kernel *kernel = kernel_of(launch->function);
-    if (context == MOST_GPUS && details.context)
-        notice("A kernel runs on the GPU alone and cannot stop, because the program has over %d contexts.", MOST_GPUS);
-    if (!kernel || context == MOST_GPUS || !kernel_introduce(kernel, context, launch->stream))
-        return false;
+    int value = 0;
+    DRIVER(cuFuncGetAttribute)(&value, attribute, function);
+    return (uint32_t)value;
+}
+
+static uint32_t multiprocessor_count(void)
+{
+    CUdevice gpu = 0;
+    int count = 0;
+    DRIVER(cuCtxGetDevice)(&gpu);
+    DRIVER(cuDeviceGetAttribute)(&count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu);
+    return (uint32_t)count;
+}
+
+static struct dim3 cluster_of(const struct program_launch *launch, CUfunction function)
+{
+    if (launch->options.cluster.x)
+        return launch->options.cluster;
+    return (struct dim3){attribute_of(function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+                         attribute_of(function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+                         attribute_of(function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
+}
+
+static struct launch_request describe_launch(const struct program_launch *launch, CUfunction function, uint64_t id)
+{
+    return (struct launch_request){
+        .kernel = id,
+        .grid = launch->grid,
+        .block = launch->block,
+        .cluster = cluster_of(launch, function),
+        .dynamic_shared = launch->dynamic_shared,
+        .dynamic_shared_limit = attribute_of(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES),
+        .cooperative = launch->options.cooperative,
+        .large_clusters = attribute_of(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) != 0,
+    };
+}
+
+// Builds the payload of TAP_LAUNCH, which the caller frees. Gives null if the program passed no arguments.
+static uint8_t *build_payload(const struct program_launch *launch, const struct tap_kernel *kernel,
+                              struct tap_launch details, uint64_t *size)
+{
     const char *obstacle = launch->obstacle ? launch->obstacle : "";
-    struct request request = {TAP_LAUNCH, context, sizeof details + kernel->parameter_bytes + strlen(obstacle),
-                              .waiting = WAIT_UNTIL_DONE, .launch = describe(kernel, launch, context, &details)};
-    AUTO_FREE uint8_t *payload = allocate(request.payload_size + 1);
+    *size = sizeof details + kernel->parameter_bytes + strlen(obstacle);
+    uint8_t *payload = allocate(*size + 1);
+    uint8_t *parameters = payload + sizeof details;
     memcpy(payload, &details, sizeof details);
-    memcpy(payload + sizeof details + kernel->parameter_bytes, obstacle, strlen(obstacle) + 1);
-    if (!launch->obstacle && !gather_parameters(kernel, launch, payload + sizeof details))
-        return false;
-    record_origin(request.origin);
-    errand->module = kernel->module;
-    struct reply reply = converse(request, payload, errand, NULL);
-    if (errand->passes)
-        kernel->passes_in = board()->generation;
-    sticky_status = (int)reply.sticky_status; // As on a GPU, a later call is the first to fail.
-    return errand->launched || reply.status == reply.sticky_status;
+    memcpy(parameters + kernel->parameter_bytes, obstacle, strlen(obstacle) + 1);
+
+    // warpstep does not run a launch that has an obstacle, so that needs no arguments.
+    if (launch->obstacle)
+        return payload;
+    if (launch_arguments_pack(launch->arguments, kernel->parameters, parameters, kernel->parameter_bytes))
+        return payload;
+
+    free(payload);
+    return NULL;
 }
 
-int hold_launch(const struct launch *launch, int (*natively)(const void *context), const void *context)
+// Gives whether warpstep took the launch on. It declines one that is not valid, which the driver then turns down.
+static bool offer_to_warpstep(const struct program_launch *launch, struct request_context *request_context)
 {
-    enum { RELAXED_CAPTURE = 2 };
-    struct errand errand = {.launch = natively, .context = context};
-    if (could_stop(launch->function)) {
-        LINE_LOCKED;
-        int mode = RELAXED_CAPTURE; // Orders allocate and wait, which a capture on another stream would forbid.
-        DRIVE(cuThreadExchangeStreamCaptureMode, AT(&mode));
-        bool taken = hand_over(launch, &errand);
-        DRIVE(cuThreadExchangeStreamCaptureMode, AT(&mode));
-        if (taken)
-            return errand.launch_status;
+    CUcontext context_handle;
+    unsigned context = current_context_number(&context_handle);
+    struct tap_kernel *kernel = kernel_find(launch->function);
+    if (context == NO_CONTEXT && context_handle)
+        notice("A kernel runs on the GPU alone and cannot stop, because the program has over %d contexts.",
+               MOST_CONTEXTS);
+    if (!kernel || context == NO_CONTEXT || !kernel_introduce(kernel, context, launch->stream))
+        return false;
+
+    CUfunction function = function_in_current_context(kernel);
+    struct tap_launch details = {
+        .stream = (uintptr_t)launch->stream,
+        .context = (uintptr_t)context_handle,
+        .most_threads = attribute_of(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+        .multiprocessors = multiprocessor_count(),
+    };
+
+    struct request request = {
+        .kind = TAP_LAUNCH,
+        .device = context,
+        .waiting = WAIT_UNTIL_DONE,
+        .launch = describe_launch(launch, function, kernel->in_context[context].id),
+    };
+    AUTO_FREE uint8_t *payload = build_payload(launch, kernel, details, &request.payload_size);
+    if (!payload)
+        return false;
+    record_caller(request.origin);
+
+    request_context->module = kernel->module;
+    struct reply reply = connection_ask(request, payload, request_context, NULL);
+    if (request_context->was_passed)
+        kernel->passed_generation = shared_header()->generation;
+
+    // As on a GPU, a launch that faults succeeds, and a later call is the first to fail.
+    sticky_status = reply.sticky_status;
+    bool finished_or_faulted = reply.status == reply.sticky_status;
+    return request_context->was_launched || finished_or_faulted;
+}
+
+enum status launch_or_hold(const struct program_launch *launch, struct native_launch native)
+{
+    if (kernel_could_stop(launch->function)) {
+        CONNECTION_LOCKED;
+        struct request_context context = {.launch = native};
+        CUstreamCaptureMode mode = capture_mode_relax(); // The device's commands allocate and wait.
+        bool was_taken = offer_to_warpstep(launch, &context);
+        capture_mode_restore(mode);
+        if (was_taken)
+            return context.launch_status;
     }
-    wait_for_line(); // Memory must stand still while another thread's launch is held.
-    int status = natively(context);
-    if (status == SUCCESS && board()->counting)
-        count(launch);
+
+    connection_wait_until_free(); // Memory must stand still while another thread's launch is held.
+    enum status status = native.make(native.data);
+    if (status == SUCCESS && shared_header()->counting)
+        count_launch(launch);
     return status;
 }
 
-static int forward_launch(const void *call)
-{
-    return forward(call);
-}
+// One of the driver's launching functions, with the program's arguments.
+struct launch_call {
+    const struct hook *hook;
+    struct program_launch launch;
+    const CUlaunchConfig *config; // Only cuLaunchKernelEx has one.
+};
 
-static int submit(const struct call *call, struct launch *launch)
+// The device has seen a launch that it turned down, and explains a failure from that.
+static const struct request launch_work = {.kind = REQUEST_LAUNCH};
+
+// `forward` is given the call, and passes it on to the driver unchanged.
+static enum status submit(const struct launch_call *call, enum status (*forward)(const void *call))
 {
     if (sticky_status)
         return sticky_status;
-    if (!board()->counting && !could_stop(launch->function)) {
-        wait_for_line();
-        return outcome(call, forward(call));
+
+    if (!shared_header()->counting && !kernel_could_stop(call->launch.function)) {
+        connection_wait_until_free();
+        return report_failure(call->hook, forward(call), &launch_work);
     }
-    launch->stream = plain_stream(call, launch->stream);
-    return outcome(call, is_capturing(launch->stream) ? forward(call) : hold_launch(launch, forward_launch, call));
+
+    struct program_launch launch = call->launch;
+    launch.stream = hook_explicit_stream(call->hook, launch.stream);
+    if (stream_is_capturing(launch.stream))
+        return report_failure(call->hook, forward(call), &launch_work);
+
+    enum status status = launch_or_hold(&launch, (struct native_launch){forward, call});
+    return report_failure(call->hook, status, &launch_work);
 }
 
-static int launch_kernel(const struct call *call)
+static enum status forward_plain(const void *data)
 {
-    const word *words = call->words;
-    bool cooperative = call->hook->name[strlen("cuLaunch")] == 'C';
-    return submit(call, &(struct launch){words[0],
-                                         words[8],
-                                         {(uint32_t)words[1], (uint32_t)words[2], (uint32_t)words[3]},
-                                         {(uint32_t)words[4], (uint32_t)words[5], (uint32_t)words[6]},
-                                         (uint32_t)words[7],
-                                         POINTER(void *, words[9]),
-                                         cooperative ? NULL : POINTER(void *, words[10]),
-                                         .cooperative = cooperative});
-}
-STREAM_HOOK(cuLaunchKernel, _ptsz, 4000, launch_kernel)
-STREAM_HOOK(cuLaunchCooperativeKernel, _ptsz, 9000, launch_kernel)
-
-// The others tune speed, or allow more overlap.
-static void take_attribute(struct launch *launch, const struct launch_attribute *attribute)
-{
-    if (attribute->id == ATTRIBUTE_COOPERATIVE)
-        launch->cooperative = attribute->flag != 0;
-    else if (attribute->id == ATTRIBUTE_CLUSTER)
-        launch->cluster = attribute->cluster;
-    else if (attribute->id == ATTRIBUTE_EVENT || attribute->id == ATTRIBUTE_COMPLETION_EVENT)
-        launch->obstacle = "its launch records an event";
+    const struct launch_call *call = data;
+    const struct program_launch *launch = &call->launch;
+    cuLaunchKernel_fn *original = call->hook->original;
+    return original(launch->function, launch->grid.x, launch->grid.y, launch->grid.z, launch->block.x, launch->block.y,
+                    launch->block.z, launch->dynamic_shared, launch->stream, launch->arguments.pointers,
+                    launch->arguments.extra);
 }
 
-static int launch_with_attributes(const struct call *call)
+STREAM_HOOK(cuLaunchKernel, _ptsz, 4000,
+            (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
+             unsigned block_z, unsigned dynamic_shared, CUstream stream, void **arguments, void **extra),
+            (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, dynamic_shared, stream, arguments, extra))
 {
-    const struct launch_config *config = POINTER(const struct launch_config, call->words[0]);
+    struct program_launch launch = {
+        .function = function,
+        .stream = stream,
+        .grid = {grid_x, grid_y, grid_z},
+        .block = {block_x, block_y, block_z},
+        .dynamic_shared = dynamic_shared,
+        .arguments = {arguments, extra},
+    };
+    return submit(&(struct launch_call){hook, launch}, forward_plain);
+}
+
+static enum status forward_cooperative(const void *data)
+{
+    const struct launch_call *call = data;
+    const struct program_launch *launch = &call->launch;
+    cuLaunchCooperativeKernel_fn *original = call->hook->original;
+    return original(launch->function, launch->grid.x, launch->grid.y, launch->grid.z, launch->block.x, launch->block.y,
+                    launch->block.z, launch->dynamic_shared, launch->stream, launch->arguments.pointers);
+}
+
+STREAM_HOOK(cuLaunchCooperativeKernel, _ptsz, 9000,
+            (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
+             unsigned block_z, unsigned dynamic_shared, CUstream stream, void **arguments),
+            (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, dynamic_shared, stream, arguments))
+{
+    struct program_launch launch = {
+        .function = function,
+        .stream = stream,
+        .grid = {grid_x, grid_y, grid_z},
+        .block = {block_x, block_y, block_z},
+        .dynamic_shared = dynamic_shared,
+        .arguments = {arguments},
+        .options = {.cooperative = true},
+    };
+    return submit(&(struct launch_call){hook, launch}, forward_cooperative);
+}
+
+static enum status forward_configured(const void *data)
+{
+    const struct launch_call *call = data;
+    const struct program_launch *launch = &call->launch;
+    cuLaunchKernelEx_fn *original = call->hook->original;
+    return original(call->config, launch->function, launch->arguments.pointers, launch->arguments.extra);
+}
+
+STREAM_HOOK(cuLaunchKernelEx, _ptsz, 11060,
+            (const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra),
+            (config, function, arguments, extra))
+{
     if (!config)
-        return watch(call);
-    struct launch launch = {call->words[1],
-                            config->stream,
-                            config->grid,
-                            config->block,
-                            config->dynamic_shared,
-                            POINTER(void *, call->words[2]),
-                            POINTER(void *, call->words[3])};
-    for (unsigned i = 0; i < config->attribute_count; i++)
-        take_attribute(&launch, &config->attributes[i]);
-    return submit(call, &launch);
+        return FORWARD_WORK(&launch_work, config, function, arguments, extra);
+
+    struct program_launch launch = {
+        .function = function,
+        .stream = config->hStream,
+        .grid = GRID_OF(config),
+        .block = BLOCK_OF(config),
+        .dynamic_shared = config->sharedMemBytes,
+        .arguments = {arguments, extra},
+    };
+
+    launch_options_read(&launch.options, config->attrs, config->numAttrs);
+    if (launch.options.records_event)
+        launch.obstacle = "its launch records an event";
+    return submit(&(struct launch_call){hook, launch, config}, forward_configured);
 }
-STREAM_HOOK(cuLaunchKernelEx, _ptsz, 11060, launch_with_attributes)

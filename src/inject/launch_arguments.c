@@ -1,0 +1,55 @@
+// Reads a launch's arguments and attributes.
+#include "inject/launch_arguments.h"
+
+#include "base/memory.h"
+
+static bool copy_extra_buffer(void **extra, uint8_t *packed, size_t size)
+{
+    const void *buffer = NULL;
+    size_t buffer_size = 0;
+    for (void **pair = extra; pair && (uintptr_t)pair[0] != CU_LAUNCH_PARAM_END_AS_INT; pair += 2) {
+        uintptr_t key = (uintptr_t)pair[0];
+        if (key == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT)
+            buffer = pair[1];
+        else if (key == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT)
+            buffer_size = *(const size_t *)pair[1];
+    }
+    if (!buffer)
+        return false;
+
+    memcpy(packed, buffer, MIN(size, buffer_size));
+    return true;
+}
+
+bool launch_arguments_pack(struct launch_arguments arguments, struct parameter_layout layout, uint8_t *packed,
+                           size_t size)
+{
+    if (!layout.count)
+        return true;
+    if (!arguments.pointers)
+        return copy_extra_buffer(arguments.extra, packed, size);
+
+    for (size_t i = 0; i < layout.count; i++)
+        memcpy(packed + layout.items[i].offset, arguments.pointers[i], layout.items[i].size);
+    return true;
+}
+
+void launch_options_read(struct launch_options *options, const CUlaunchAttribute *attributes, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        switch (attributes[i].id) {
+        case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
+            options->cooperative = attributes[i].value.cooperative != 0;
+            break;
+        case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+            options->cluster = attributes[i].value.clusterDim;
+            break;
+        case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT:
+        case CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
+            options->records_event = true;
+            break;
+        default:
+            break;
+        }
+    }
+}

@@ -1,0 +1,124 @@
+// The driver API: copies and fills.
+#include "inject/shim/calls.h"
+#include "inject/shim/handles.h"
+#include "inject/shim/transfers.h"
+
+// Defines a flat copy, its form that takes a stream, and the twins of both for per-thread default streams.
+#define COPY(name, async_name, direction) \
+    DRIVER(name, (void *to, const void *from, size_t size), (to, from, size)) \
+    { \
+        return copy_memory(flat_copy(to, from, size), direction, NULL, WAIT_UNTIL_DONE); \
+    } \
+    DRIVER(async_name, (void *to, const void *from, size_t size, CUstream stream), (to, from, size, stream)) \
+    { \
+        return copy_memory(flat_copy(to, from, size), direction, stream, WAIT_NEVER); \
+    } \
+    DRIVER_ALIAS(name##_ptds, name); \
+    DRIVER_ALIAS(async_name##_ptsz, async_name)
+
+COPY(cuMemcpy, cuMemcpyAsync, cudaMemcpyDefault);
+COPY(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, cudaMemcpyHostToDevice);
+COPY(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, cudaMemcpyDeviceToHost);
+COPY(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, cudaMemcpyDeviceToDevice);
+
+DRIVER(cuMemcpyPeerAsync,
+       (void *to, CUcontext to_context, const void *from, CUcontext from_context, size_t size, CUstream stream),
+       (to, to_context, from, from_context, size, stream))
+{
+    REQUIRE(handle_is(HANDLE_CONTEXT, to_context) && handle_is(HANDLE_CONTEXT, from_context), INVALID_CONTEXT);
+    return copy_memory(flat_copy(to, from, size), cudaMemcpyDeviceToDevice, stream, WAIT_NEVER);
+}
+DRIVER_ALIAS(cuMemcpyPeerAsync_ptsz, cuMemcpyPeerAsync);
+
+// A copy between devices never holds the host.
+DRIVER(cuMemcpyPeer, (void *to, CUcontext to_context, const void *from, CUcontext from_context, size_t size),
+       (to, to_context, from, from_context, size))
+{
+    return do_cuMemcpyPeerAsync(to, to_context, from, from_context, size, NULL);
+}
+DRIVER_ALIAS(cuMemcpyPeer_ptds, cuMemcpyPeer);
+
+// Defines NAME_v2, and NAMEAsync, which takes a stream as well. The rest is the members of the fill_request.
+#define FILL_CALLS(name, parameters, arguments, ...) \
+    DRIVER(name##Async, (SPREAD parameters, CUstream stream), (SPREAD arguments, stream)) \
+    { \
+        return fill_memory((struct fill_request){__VA_ARGS__}, stream); \
+    } \
+    DRIVER(name##_v2, parameters, arguments) \
+    { \
+        return do_##name##Async(SPREAD arguments, NULL); \
+    } \
+    DRIVER_ALIAS(name##Async_ptsz, name##Async); \
+    DRIVER_ALIAS(name##_v2_ptds, name##_v2)
+
+#define FILL(bits) \
+    FILL_CALLS(cuMemsetD##bits, (CUdeviceptr to, uint##bits##_t element, size_t count), (to, element, count), \
+               .address = to, .width = count, .height = 1, .value = element, .element_size = sizeof element); \
+    FILL_CALLS(cuMemsetD2D##bits, \
+               (CUdeviceptr to, size_t row_pitch, uint##bits##_t element, size_t count, size_t rows), \
+               (to, row_pitch, element, count, rows), .address = to, .pitch = row_pitch, .width = count, \
+               .height = rows, .value = element, .element_size = sizeof element)
+
+FILL(8);
+FILL(16);
+FILL(32);
+
+static enum status copy_volume(const CUDA_MEMCPY3D *parameters, CUstream stream, enum waiting waiting)
+{
+    struct copy_request copy;
+    CHECK(read_driver_copy(parameters, &copy));
+    return copy_memory(copy, cudaMemcpyDefault, stream, waiting);
+}
+
+DRIVER(cuMemcpy3D_v2, (const CUDA_MEMCPY3D *parameters), (parameters))
+{
+    return copy_volume(parameters, NULL, WAIT_UNTIL_DONE);
+}
+DRIVER_ALIAS(cuMemcpy3D_v2_ptds, cuMemcpy3D_v2);
+
+DRIVER(cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D *parameters, CUstream stream), (parameters, stream))
+{
+    return copy_volume(parameters, stream, WAIT_NEVER);
+}
+DRIVER_ALIAS(cuMemcpy3DAsync_v2_ptsz, cuMemcpy3DAsync_v2);
+
+static enum status copy_plane(const CUDA_MEMCPY2D *copy, CUstream stream, enum waiting waiting)
+{
+    REQUIRE(copy, INVALID_VALUE);
+    CUDA_MEMCPY3D volume = {
+        .srcXInBytes = copy->srcXInBytes,
+        .srcY = copy->srcY,
+        .srcMemoryType = copy->srcMemoryType,
+        .srcHost = copy->srcHost,
+        .srcDevice = copy->srcDevice,
+        .srcArray = copy->srcArray,
+        .srcPitch = copy->srcPitch,
+
+        .dstXInBytes = copy->dstXInBytes,
+        .dstY = copy->dstY,
+        .dstMemoryType = copy->dstMemoryType,
+        .dstHost = copy->dstHost,
+        .dstDevice = copy->dstDevice,
+        .dstArray = copy->dstArray,
+        .dstPitch = copy->dstPitch,
+
+        .WidthInBytes = copy->WidthInBytes,
+        .Height = copy->Height,
+        .Depth = 1,
+    };
+    return copy_volume(&volume, stream, waiting);
+}
+
+DRIVER(cuMemcpy2D_v2, (const CUDA_MEMCPY2D *parameters), (parameters))
+{
+    return copy_plane(parameters, NULL, WAIT_UNTIL_DONE);
+}
+DRIVER_ALIAS(cuMemcpy2DUnaligned_v2, cuMemcpy2D_v2);
+DRIVER_ALIAS(cuMemcpy2D_v2_ptds, cuMemcpy2D_v2);
+DRIVER_ALIAS(cuMemcpy2DUnaligned_v2_ptds, cuMemcpy2D_v2);
+
+DRIVER(cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D *parameters, CUstream stream), (parameters, stream))
+{
+    return copy_plane(parameters, stream, WAIT_NEVER);
+}
+DRIVER_ALIAS(cuMemcpy2DAsync_v2_ptsz, cuMemcpy2DAsync_v2);

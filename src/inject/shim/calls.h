@@ -1,0 +1,133 @@
+// The shim is the library that warpstep loads into a program that runs on the virtual GPU. It takes over the CUDA
+// runtime's entry points (patch.c), stands in for the driver's library, and turns both APIs into messages. It needs
+// only libc. The calls of both APIs are defined in api/, and the files here hold what they share.
+//
+// This header has the macros that define a call. Each enters the call in one table, from which the runtime is patched,
+// cuGetProcAddress answers, and `warpstep --supported` makes its list.
+//
+// In these macros, `arguments` repeats the names in `parameters`. Trailing parameters that a call ignores are left out,
+// which is safe on x86-64. The body follows the macro, and the rest of its file can call it as do_NAME.
+#pragma once
+
+#include <stddef.h>
+
+#include "inject/export.h"
+#include "inject/shim/require.h"
+#include "inject/shim/threads.h"
+
+typedef void any_function(void);
+
+// A function that the shim implements, for the major versions of the runtime from `since` up to but not including
+// `before`. Zero is no bound.
+struct entry_point {
+    const char *name;
+    any_function *function;
+    unsigned since, before;
+};
+
+// Gives null if the shim has no such call. The driver's calls have no versions, so any will do for them.
+const struct entry_point *find_entry_point(const char *name, size_t length, unsigned version);
+
+// Whether the call needs no GPU, so that NVIDIA's own code is left to serve it.
+bool call_is_left_alone(const char *name);
+
+// A function that has been patched in one copy of one of NVIDIA's libraries.
+struct patched_call {
+    any_function *function; // Trampolines jump through this, so it must come first.
+    const char *name;       // Without any _ptsz or _ptds.
+    unsigned version;       // 13 for CUDA 13.
+    bool per_thread_stream; // A null stream means the per-thread default stream.
+    any_function *original; // It is set only for a call that is wrapped, and not replaced.
+};
+
+// The patched call that this thread is in. A trampoline sets it, and a driver call clears it.
+extern THREAD_LOCAL const struct patched_call *current_call;
+
+// Removes the parentheses from a list of parameters or arguments.
+#define SPREAD(...) __VA_ARGS__
+
+#define ENTER(symbol, name, function, since, before) \
+    static const struct entry_point symbol __attribute__((used, section("warpstep_entries"), aligned(8))) = { \
+        #name, (any_function *)(function), since, before}
+
+// Enters a plain function in the table, with no handling of its result.
+#define ENTRY_POINT(name, function) ENTER(entry_##name, name, function, 0, 0)
+
+// The runtime's calls.
+
+// Notes a failure as the thread's last error and reports it. Gives the status that the program is to see.
+enum status runtime_call_end(enum status status);
+
+#define RUNTIME(name, parameters, arguments) RUNTIME_AS(name, name, 0, 0, parameters, arguments)
+
+// Defines the form that a call has in some versions only. `function` tells the forms apart.
+#define RUNTIME_AS(function, name, since, before, parameters, arguments) \
+    static enum status do_##function parameters; \
+    static enum status api_##function parameters \
+    { \
+        return runtime_call_end(do_##function arguments); \
+    } \
+    ENTER(entry_##function, name, api_##function, since, before); \
+    static enum status do_##function parameters
+
+#define RUNTIME_ALIAS(name, function) ENTRY_POINT(name, api_##function)
+
+// Defines NAME and NAMEAsync, which takes a stream as well. The body sees `stream` and `waiting`.
+#define RUNTIME_TRANSFER(name, parameters, arguments) \
+    static enum status transfer_##name(SPREAD parameters, CUstream stream, enum waiting waiting); \
+    RUNTIME(name, parameters, arguments) \
+    { \
+        return transfer_##name(SPREAD arguments, NULL, WAIT_UNTIL_DONE); \
+    } \
+    RUNTIME(name##Async, (SPREAD parameters, CUstream stream), (SPREAD arguments, stream)) \
+    { \
+        return transfer_##name(SPREAD arguments, stream, WAIT_NEVER); \
+    } \
+    static enum status transfer_##name(SPREAD parameters, CUstream stream, enum waiting waiting)
+
+// The driver's calls, which are exported.
+
+enum status driver_call_begin(bool needs_context);
+enum status driver_call_end(const char *name, enum status status);
+
+// Most calls need a current context, which also says which GPU is meant.
+#define DRIVER(name, parameters, arguments) DRIVER_CALL(name, true, parameters, arguments)
+#define DRIVER_NO_CONTEXT(name, parameters, arguments) DRIVER_CALL(name, false, parameters, arguments)
+
+#define DRIVER_CALL(name, needs_context, parameters, arguments) \
+    static enum status do_##name parameters; \
+    EXPORT enum status name parameters; \
+    enum status name parameters \
+    { \
+        enum status status = driver_call_begin(needs_context); \
+        if (status == SUCCESS) \
+            status = do_##name arguments; \
+        return driver_call_end(#name, status); \
+    } \
+    ENTRY_POINT(name, name); \
+    static enum status do_##name parameters
+
+// Defines a call that works before cuInit, and whose failures are not reported.
+#define DRIVER_BEFORE_INIT(name, ...) \
+    EXPORT enum status name(__VA_ARGS__); \
+    ENTRY_POINT(name, name); \
+    enum status name(__VA_ARGS__)
+
+// Another name for a call: a later version with the same parameters, or one for per-thread default streams, whose
+// work then simply takes its turn with the legacy stream's.
+#define DRIVER_ALIAS(name, function) \
+    EXPORT __typeof__(function) name __attribute__((alias(#function))); \
+    ENTRY_POINT(name, name)
+
+// Calls that have the same form in both APIs. The body must not use `current_call`, which a driver call lacks.
+
+#define BOTH_APIS(name, driver_name, parameters, arguments) \
+    BOTH_APIS_AS(name, name, 0, 0, driver_name, parameters, arguments)
+
+#define BOTH_APIS_AS(function, name, since, before, driver_name, parameters, arguments) \
+    RUNTIME_AS(function, name, since, before, parameters, arguments); \
+    DRIVER_NO_CONTEXT(driver_name, parameters, arguments) \
+    { \
+        return do_##function arguments; \
+    } \
+    static enum status do_##function parameters

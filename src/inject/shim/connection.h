@@ -1,0 +1,38 @@
+// The shim's connections to warpstep, one for each thread, and what they have learnt about the process.
+//
+// A connection opens when its thread first needs it. If warpstep cannot be reached or has gone, these functions end the
+// program. They leave errno as the program had it.
+#pragma once
+
+#include "base/memory.h"
+#include "protocol/messages.h"
+
+struct shim_session {
+    // These come from the reply to REQUEST_HELLO.
+    struct gpu_model model;
+    bool debugging, checking, repeatable;
+    uint8_t *pool; // Where all of the pool is mapped.
+
+    bool has_streams;           // The program has made streams of its own.
+    enum status sticky_status;  // What a faulted kernel has left, for later calls to give.
+    unsigned resets[MOST_GPUS]; // When a GPU's count changes, what warpstep has said about its kernels is stale.
+};
+
+// Greets warpstep if this process has not done so yet.
+struct shim_session *session(void);
+
+// Sends the request and gives the reply's status. `reply` may be null. If `reply_payload` is not null it receives the
+// reply's payload, which the caller frees.
+enum status exchange(struct request *request, const void *payload, struct reply *reply, void **reply_payload);
+
+// The same, for a request with no payload that is about the thread's current device.
+enum status ask(struct request request, struct reply *reply);
+
+// Notes where in the program the current call came from.
+void record_origin(struct request *request);
+
+// Tells the user something.
+PRINTF_LIKE(1, 2) void notice(const char *format, ...);
+
+// Stops the program, naming what it asked for that is not supported.
+PRINTF_LIKE(1, 2) _Noreturn void refuse(const char *format, ...);

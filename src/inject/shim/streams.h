@@ -1,0 +1,35 @@
+// Streams. Work that is submitted to one goes to warpstep, which keeps the order, or into a graph while the stream is
+// being captured.
+//
+// A CUstream is the handle that the program passed, which may be one of those for the default streams.
+#pragma once
+
+#include "inject/shim/graphs.h"
+
+enum { HIGHEST_PRIORITY = -5, LOWEST_PRIORITY = 0 };
+
+struct shim_stream {
+    uint64_t id; // It is LEGACY_STREAM for each device's legacy stream.
+    unsigned device;
+    unsigned flags;
+    int priority;
+
+    struct stream_capture *capture; // It is null unless the stream is being captured.
+    node_list frontier;             // The nodes that the next captured one will depend on.
+    bool ends_with_capture;         // The program destroyed it during the capture.
+};
+
+// Gives an id for a stream, an event or a capture. It is unique among the program's processes, since an event can be
+// shared between them.
+uint64_t new_unique_id(void);
+
+enum status stream_create(struct shim_stream **result, unsigned flags, int priority);
+enum status stream_destroy(struct shim_stream *stream);
+enum status stream_find(CUstream handle, struct shim_stream **stream);
+
+enum status stream_submit(CUstream handle, struct work_item work);
+enum status stream_call_host(CUstream handle, struct host_call call);
+enum status stream_wait(CUstream handle, enum waiting waiting);
+
+// Waits for all the streams of the current device.
+enum status device_wait(void);

@@ -1,0 +1,207 @@
+// Test scaffolding. The tests run the GPU's path on a machine with no GPU, by letting the virtual GPU stand in for a
+// real one under a second warpstep that has loaded its tap:
+//
+//     warpstep run --device cpu  warpstep --device gpu PROGRAM
+//
+// NVIDIA's runtime is built on the driver's calls, where the tap sees it. The shim's is not, so here the runtime calls
+// that matter to the tap are made through it. The tap then passes them on to the shim's own driver calls.
+#include "inject/shim/test_stand_in.h"
+
+#include <dlfcn.h>
+
+#include "base/text.h"
+#include "cuda/driver_functions.h"
+#include "inject/images.h"
+#include "inject/origin.h"
+#include "inject/shim/contexts.h"
+#include "inject/shim/kernels.h"
+#include "inject/shim/modules.h"
+#include "inject/shim/textures.h"
+#include "inject/stand_in.h"
+#include "protocol/tap.h"
+
+// The tap is loaded first, so the lookup finds its hook.
+static void *begin_call_through_tap(const char *name)
+{
+    note_use_of_runtime();
+    return dlsym(RTLD_DEFAULT, name);
+}
+
+// A driver call clears `current_call`, so it is put back.
+static enum status end_call_through_tap(const struct patched_call *call, enum status status)
+{
+    current_call = call;
+    return runtime_call_end(status);
+}
+
+#define THROUGH_TAP(name, ...) \
+    ({ \
+        const struct patched_call *call_ = current_call; \
+        name##_fn *function_ = begin_call_through_tap(#name); \
+        end_call_through_tap(call_, function_(__VA_ARGS__)); \
+    })
+
+static struct shim_module *register_fatbin(const fatbin_wrapper *wrapper)
+{
+    CUlibrary library = NULL;
+    if (THROUGH_TAP(cuLibraryLoadData, &library, wrapper, NULL, NULL, 0, NULL, NULL, 0) != SUCCESS)
+        return module_create();
+    return (struct shim_module *)library;
+}
+
+static enum status launch_configured(const cudaLaunchConfig_t *given, const void *stub, void **arguments)
+{
+    if (!given)
+        return runtime_call_end(INVALID_VALUE);
+
+    CUlaunchConfig config =
+        launch_config_of(given->gridDim, given->blockDim, (unsigned)given->dynamicSmemBytes, given->stream);
+    config.attrs = given->attrs;
+    config.numAttrs = given->numAttrs;
+    if (!given->stream && current_call->per_thread_stream)
+        config.hStream = CU_STREAM_PER_THREAD;
+
+    struct shim_kernel *kernel;
+    CUkernel handle;
+    CHECK(runtime_call_end(kernel_find(stub, &kernel)));
+    CHECK(THROUGH_TAP(cuLibraryGetKernel, &handle, (CUlibrary)kernel->module, kernel->name));
+    return THROUGH_TAP(cuLaunchKernelEx, &config, (CUfunction)handle, arguments, NULL);
+}
+
+static enum status launch_plainly(const void *stub, struct dim3 grid, struct dim3 block, void **arguments,
+                                  size_t dynamic_shared, CUstream stream)
+{
+    bool is_cooperative = strstr(current_call->name, "Cooperative") != NULL;
+    const CUlaunchAttribute attribute = {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, {.cooperative = is_cooperative}};
+    const cudaLaunchConfig_t config = {grid, block, dynamic_shared, stream, .attrs = &attribute, .numAttrs = 1};
+    return launch_configured(&config, stub, arguments);
+}
+
+static enum status allocate_memory(CUdeviceptr *result, size_t size)
+{
+    *result = 0;
+    if (!size)
+        return SUCCESS;
+    return THROUGH_TAP(cuMemAlloc_v2, result, size);
+}
+
+static enum status free_memory(CUdeviceptr address)
+{
+    if (!address)
+        return SUCCESS;
+    return THROUGH_TAP(cuMemFree_v2, address);
+}
+
+static enum status copy(CUdeviceptr to, CUdeviceptr from, size_t size)
+{
+    return THROUGH_TAP(cuMemcpy, to, from, size);
+}
+
+static enum status instantiate(CUgraphExec *result, CUgraph graph)
+{
+    return THROUGH_TAP(cuGraphInstantiateWithFlags, result, graph, 0);
+}
+
+// Every kind of resource begins as a pitched one does, as far as it goes.
+static CUDA_RESOURCE_DESC resource_for_driver(const cudaResourceDesc *resource)
+{
+    return (CUDA_RESOURCE_DESC){
+        .resType = resource->resType,
+        .res.pitch2D = {.devPtr = (uintptr_t)resource->res.pitch2D.devPtr,
+                        .format = driver_format_of(resource->res.pitch2D.desc),
+                        .numChannels = channel_count_of(resource->res.pitch2D.desc),
+                        .width = resource->res.pitch2D.width,
+                        .height = resource->res.pitch2D.height,
+                        .pitchInBytes = resource->res.pitch2D.pitchInBytes},
+    };
+}
+
+static CUDA_TEXTURE_DESC sampling_for_driver(const cudaTextureDesc *sampling)
+{
+    CUDA_TEXTURE_DESC result = {.filterMode = sampling->filterMode};
+    memcpy(result.addressMode, sampling->addressMode, sizeof result.addressMode);
+    memcpy(result.borderColor, sampling->borderColor, sizeof result.borderColor);
+    if (sampling->readMode == cudaReadModeElementType)
+        result.flags |= CU_TRSF_READ_AS_INTEGER;
+    if (sampling->normalizedCoords)
+        result.flags |= CU_TRSF_NORMALIZED_COORDINATES;
+    return result;
+}
+
+static enum status create_texture(CUtexObject *object, const cudaResourceDesc *resource,
+                                  const cudaTextureDesc *sampling)
+{
+    CUDA_RESOURCE_DESC driver_resource = resource_for_driver(resource);
+    CUDA_TEXTURE_DESC driver_sampling = sampling_for_driver(sampling);
+    return THROUGH_TAP(cuTexObjectCreate, object, &driver_resource, &driver_sampling, NULL);
+}
+
+static const struct entry_point converted_calls[] = {
+    {"__cudaRegisterFatBinary", (any_function *)register_fatbin},
+    {"__cudaLaunchKernel", (any_function *)launch_plainly},
+    {"cudaLaunchKernel", (any_function *)launch_plainly},
+    {"cudaLaunchCooperativeKernel", (any_function *)launch_plainly},
+    {"cudaLaunchKernelExC", (any_function *)launch_configured},
+    {"cudaMalloc", (any_function *)allocate_memory},
+    {"cudaFree", (any_function *)free_memory},
+    {"cudaMemcpy", (any_function *)copy},
+    {"cudaGraphInstantiate", (any_function *)instantiate},
+    {"cudaCreateTextureObject", (any_function *)create_texture},
+};
+
+// These take the same arguments in both APIs, and at most three, each an integer or a pointer.
+static const struct {
+    const char *runtime_name, *driver_name;
+} twins[] = {
+    {"cudaMallocManaged", "cuMemAllocManaged"},
+    {"cudaMallocHost", "cuMemAllocHost_v2"},
+    {"cudaHostAlloc", "cuMemHostAlloc"},
+    {"cudaFreeHost", "cuMemFreeHost"},
+    {"cudaHostRegister", "cuMemHostRegister_v2"},
+    {"cudaHostUnregister", "cuMemHostUnregister"},
+    {"cudaDeviceSynchronize", "cuCtxSynchronize"},
+    {"cudaStreamSynchronize", "cuStreamSynchronize"},
+    {"cudaStreamBeginCapture", "cuStreamBeginCapture_v2"},
+    {"cudaStreamEndCapture", "cuStreamEndCapture"},
+    {"cudaGraphLaunch", "cuGraphLaunch"},
+    {"cudaGraphExecDestroy", "cuGraphExecDestroy"},
+    {"cudaDestroyTextureObject", "cuTexObjectDestroy"},
+};
+
+static const char *find_twin(const char *runtime_name)
+{
+    for (size_t i = 0; i < COUNT_OF(twins); i++)
+        if (string_equal(twins[i].runtime_name, runtime_name))
+            return twins[i].driver_name;
+    return NULL;
+}
+
+static enum status call_twin(uint64_t first, uint64_t second, uint64_t third)
+{
+    const struct patched_call *call = current_call;
+    enum status (*twin)(uint64_t, uint64_t, uint64_t) = begin_call_through_tap(find_twin(call->name));
+    return end_call_through_tap(call, twin(first, second, third));
+}
+
+any_function *find_stand_in_call(const char *name)
+{
+    if (!getenv(TAP_SOCKET_VARIABLE))
+        return NULL;
+
+    for (size_t i = 0; i < COUNT_OF(converted_calls); i++)
+        if (string_equal(converted_calls[i].name, name))
+            return converted_calls[i].function;
+    return find_twin(name) ? (any_function *)call_twin : NULL;
+}
+
+EXPORT warpstep_refuses_fn warpstep_refuses;
+bool warpstep_refuses(const char *name)
+{
+    return !find_entry_point(name, strlen(name), 0);
+}
+
+EXPORT warpstep_has_code_at_fn warpstep_has_code_at;
+bool warpstep_has_code_at(uintptr_t address)
+{
+    return is_own_code(address);
+}

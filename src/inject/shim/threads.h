@@ -1,0 +1,36 @@
+// What the shim keeps for each of the program's threads, and the lock that they share.
+#pragma once
+
+#include "cuda/status.h"
+#include "protocol/launch.h"
+
+// With this model a variable has a fixed offset from the thread pointer, which trampolines and signal handlers need.
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+struct shim_thread {
+    struct link *link; // It is null until the thread first needs it.
+    unsigned device;
+    enum status last_error;
+    bool uses_runtime;
+    struct shim_stream *default_streams[MOST_GPUS]; // The per-thread default streams that have been used.
+};
+
+extern THREAD_LOCAL struct shim_thread this_thread;
+
+// Makes the device the thread's current one, and gives the one that was.
+unsigned switch_device(unsigned device);
+
+// One lock guards all of the shim's tables. It is recursive, and is never held while waiting for work.
+void shim_lock(void);
+void shim_unlock(void);
+
+// A forked child calls this, since the thread that held the lock does not exist there.
+void shim_reset_lock(void);
+
+static inline void shim_unlock_at_end_of_scope(bool *unused)
+{
+    shim_unlock();
+}
+
+// Holds the lock until the end of the scope.
+#define SHIM_LOCKED __attribute__((cleanup(shim_unlock_at_end_of_scope), unused)) bool locked = (shim_lock(), true)

@@ -1,0 +1,15 @@
+// Calls that fail, and the error that a faulted kernel leaves behind.
+#pragma once
+
+#include "inject/tap/hooks.h"
+
+// What a launch that faulted on the virtual GPU left. As on a GPU, later calls give it until the context is gone.
+extern enum status sticky_status;
+
+// Gives the status back. It tells warpstep of the first fault of a kernel, and while checking of any other failure.
+// `work` is what the call would have been to the virtual GPU, if that helps to explain the failure, or else null.
+enum status report_failure(const struct hook *hook, enum status status, const struct request *work);
+
+// For a hook's body: calls the driver unless a kernel has faulted, and reports a failure.
+#define FORWARD_WORK(work, ...) (sticky_status ? sticky_status : report_failure(hook, original(__VA_ARGS__), work))
+#define FORWARD(...) FORWARD_WORK(NULL, __VA_ARGS__)
