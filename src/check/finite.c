@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "check/checker.h"
-#include "engine/decoder.h"
+#include "engine/ops/float.h"
 
 enum { MOST_SOURCES = 4 };
 

@@ -58,4 +58,3 @@ static inline struct window shared_window(const struct warp *warp, uint32_t addr
 // The handlers that take every case. A load's args are its results and then the address. A store's are the address and
 // then the values.
 handler_fn load_any, store_any;
-handler_fn run_atomic; // In ops/atomic.c.

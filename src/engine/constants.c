@@ -1,15 +1,19 @@
-// Rows that hold one value in every lane. They never move, so running warps need no lock to read them.
+// The pool of constant rows.
+#include "engine/constants.h"
+
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "engine/code.h"
+#include "base/map.h"
+#include "base/memory.h"
 
 #define POOL_BYTES (UINT32_C(1) << 30) // Address space; only what is used takes memory.
 
 static uint8_t *pool;
 static uint32_t used;
-static struct number_map slots[3];
+static struct number_map slots[WIDTH_COUNT]; // By value.
 
 static void reserve_pool(void)
 {
@@ -27,23 +31,34 @@ uint8_t *constant_rows(void)
     return pool;
 }
 
-slot_t constant_slot(enum width width, uint64_t bits)
+static uint32_t add_row(uint64_t bits, uint32_t element_bytes)
 {
-    if (width == WIDTH_PREDICATE)
-        bits = bits & 1 ? UINT32_MAX : 0;
-    bits = width == WIDTH_64 ? bits : (uint32_t)bits;
-    slot_t slot = (slot_t)(uintptr_t)number_map_get(&slots[width], bits);
-    if (slot)
-        return slot;
-    uint32_t size = width_bytes(width == WIDTH_64 ? WIDTH_64 : WIDTH_32), element = size / WARP_SIZE;
+    uint32_t size = element_bytes * WARP_SIZE;
     if (used > POOL_BYTES - size) {
         fputs("warpstep: the program's kernels use more than four million different constants\n", stderr);
         _exit(2);
     }
-    for (uint32_t at = 0; at < size; at += element)
-        memcpy(constant_rows() + used + at, &bits, element);
-    slot = make_slot(BASE_CONSTANT, width, used);
+
+    uint32_t offset = used;
+    for (uint32_t at = 0; at < size; at += element_bytes)
+        memcpy(constant_rows() + offset + at, &bits, element_bytes);
     used += size;
+    return offset;
+}
+
+slot_t constant_slot(enum width width, uint64_t bits)
+{
+    if (width == WIDTH_PREDICATE)
+        bits = bits & 1 ? EVERY_LANE : 0;
+    else if (width == WIDTH_32)
+        bits = (uint32_t)bits;
+
+    slot_t slot = (slot_t)(uintptr_t)number_map_get(&slots[width], bits);
+    if (slot)
+        return slot;
+
+    // A predicate takes a whole row too, which keeps the others aligned.
+    slot = make_slot(BASE_CONSTANT, width, add_row(bits, width == WIDTH_64 ? sizeof(uint64_t) : sizeof(uint32_t)));
     number_map_put(&slots[width], bits, (void *)(uintptr_t)slot);
     return slot;
 }

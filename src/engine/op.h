@@ -7,7 +7,7 @@
 #include <assert.h>
 #include <stdint.h>
 
-#include "engine/engine.h"
+#include "engine/lanes.h"
 #include "engine/op_kinds.h"
 
 // The low two bits pick a base, the next two are the width, and the rest is a byte offset from the base.
@@ -49,6 +49,7 @@ static inline uint32_t width_bytes(enum width width)
 }
 
 struct op;
+struct warp;
 
 // Runs one op for the given lanes and returns the next, or LEAVE once it has updated the warp's groups itself.
 typedef const struct op *handler_fn(struct warp *warp, const struct op *op, uint32_t lanes);
@@ -65,17 +66,10 @@ typedef uint64_t scalar_fn(const struct op *op, struct lane *lane);
 
 // What differs between ops of one kind. Everything else is in op_effects.
 enum op_flag {
-    OP_GUARDED = 32,
-    OP_STARTS_LINE = 64,
-    OP_LANEWISE = 256, // `scalar` computes it, whichever handler runs it.
-    OP_DELETED = 512,  // The optimiser has removed it. Such an op is never laid out.
-    // DEPRECATED: use op_effects.
-    OP_PURE = 1,
-    OP_BRANCH = 2,
-    OP_CONTROL = 4,
-    OP_COLLECTIVE = 8,
-    OP_ENDS = 16,
-    OP_CALL = 128,
+    OP_GUARDED = 1,
+    OP_STARTS_LINE = 2,
+    OP_LANEWISE = 4, // `scalar` computes it, whichever handler runs it.
+    OP_DELETED = 8,  // The optimiser has removed it. Such an op is never laid out.
 };
 
 enum {
@@ -97,10 +91,7 @@ struct op {
 
     // EVERY_LANE if the results are temporaries that no other lane can still need, and otherwise zero. A handler may
     // write these lanes as well as its own, which spares it the masking.
-    union {
-        uint32_t free_lanes;
-        uint32_t scratch; // DEPRECATED
-    };
+    uint32_t free_lanes;
 
     union {
         uint32_t math_mode;     // enum math_mode, of a lanewise op or a matrix product.
@@ -110,7 +101,6 @@ struct op {
         uint32_t axis;          // Of a special register such as %clusterid.y.
         uint32_t property;      // What a texture query asks for.
         bool waits_for_members; // A collective has .sync.
-        uint32_t mode;          // DEPRECATED
     };
 
     union {
@@ -125,7 +115,6 @@ struct op {
         uint32_t channel;            // Which one a texture gather reads.
         uint32_t out_of_range;       // What a surface access does outside the surface.
         uint64_t video_details;      // The selectors and modifiers of a video instruction.
-        int64_t immediate;           // DEPRECATED
     };
 
     union {
@@ -139,7 +128,6 @@ struct op {
         const struct collective *collective;
         const struct fragment *fragment; // Of wmma.load and wmma.store.
         const struct product *product;   // Of mma.
-        const void *data;                // DEPRECATED
     };
 
     slot_t guard;        // With OP_GUARDED.
@@ -161,7 +149,6 @@ struct op {
         bool transposes;       // ldmatrix or stmatrix has .trans.
         bool beyond_block;     // A fence's scope is wider than the block.
         bool covers_trap;      // A trap lies between a short branch and its join, so the sides must run op by op.
-        uint8_t variant;       // DEPRECATED
     };
 
     uint8_t type, source_type; // enum ptx_type

@@ -41,7 +41,3 @@ static inline uint32_t warp_guarded_lanes(const struct warp *warp, const struct 
 {
     return lanes & (*predicate(warp, op->guard) ^ op->guard_flip);
 }
-
-// An exit may be what other threads were waiting for. ops/barrier.c and ops/collective.c then release them.
-void barriers_note_exit(struct warp *warp, uint32_t lanes);
-void collectives_note_exit(struct warp *warp);

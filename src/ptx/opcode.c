@@ -105,6 +105,7 @@ const struct ptx_opcode *ptx_opcode_parse(struct arena *arena, const char *text,
     opcode->word_count = count_dots(opcode->text);
     struct ptx_word *words = ARENA_ARRAY(arena, struct ptx_word, opcode->word_count);
     const char *dot = opcode->text + mnemonic_length;
+
     for (size_t i = 0; i < opcode->word_count; i++) {
         struct ptx_word *word = &words[i];
         word->length = strcspn(dot + 1, ".");
@@ -114,7 +115,18 @@ const struct ptx_opcode *ptx_opcode_parse(struct arena *arena, const char *text,
         summarize_word(opcode, word);
         dot += 1 + word->length;
     }
+
     opcode->words = words;
+    return opcode;
+}
+
+const struct ptx_opcode *ptx_opcode_intern(struct name_map *known, struct arena *arena, const char *text, size_t length)
+{
+    const struct ptx_opcode *opcode = name_map_get(known, text, length);
+    if (!opcode) {
+        opcode = ptx_opcode_parse(arena, text, length);
+        name_map_put(known, opcode->text, length, (void *)opcode);
+    }
     return opcode;
 }
 

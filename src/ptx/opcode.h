@@ -2,6 +2,7 @@
 // apart. The parser does it once for each distinct opcode of a module, and the result never changes.
 #pragma once
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "ptx/mnemonics.h"
 #include "ptx/types.h"
@@ -59,6 +60,9 @@ struct ptx_opcode {
 
 // Any text gives an opcode, which lives as long as the arena.
 const struct ptx_opcode *ptx_opcode_parse(struct arena *arena, const char *text, size_t length);
+// The same, but it parses only a text that is not yet in `known`, and then adds it.
+const struct ptx_opcode *ptx_opcode_intern(struct name_map *known, struct arena *arena, const char *text,
+                                           size_t length);
 
 static inline bool ptx_has_modifier(const struct ptx_opcode *opcode, enum ptx_modifier modifier)
 {

@@ -1,51 +1,80 @@
 // atom and red. The lanes of a warp take effect in order.
+#include "engine/ops/atomic.h"
+
 #include "engine/access.h"
-#include "engine/decoder.h"
+#include "engine/lowering/modifiers.h"
+#include "engine/lowering/operands.h"
+#include "engine/lowering/scalar.h"
+#include "engine/ops/addresses.h"
+#include "engine/ops/async.h"
+#include "engine/ops/families.h"
+#include "engine/ops/float.h"
 #include "engine/simd/rows.h"
 
-enum atomic_operation { ADD, AND, OR, XOR, EXCHANGE, COMPARE_AND_SWAP, INCREMENT, DECREMENT, MINIMUM, MAXIMUM };
-
-int take_atomic_operation(struct decoder *decoder)
+enum atomic_operation take_atomic_operation(struct decoder *decoder)
 {
     int operation = take_any(decoder, "add|and|or|xor|exch|cas|inc|dec|min|max");
     if (operation < 0)
         refuse(decoder, "it names no operation");
     take(decoder, "noftz");
-    return MAX(operation, 0);
+    return (enum atomic_operation)MAX(operation, 0);
 }
 
-uint64_t atomic_combine(int operation, enum ptx_type type, bool global, uint64_t old, uint64_t b, uint64_t c)
+static uint64_t combine_floats(enum atomic_operation operation, enum ptx_type type, bool in_global_memory, uint64_t old,
+                               uint64_t b)
 {
-    if (ptx_type_is_float(type) && operation != EXCHANGE) {
-        // Global memory's own adder flushes subnormal floats.
-        struct op arithmetic = {.type = (uint8_t)type, .mode = global && type == PTX_F32 ? MODE_FTZ : 0};
-        scalar_fn *scalar = operation == ADD ? float_add : operation == MINIMUM ? float_minimum : float_maximum;
-        return scalar(&arithmetic, &(struct lane){.a = old, .b = b});
-    }
-    uint64_t bias = (uint64_t)ptx_type_is_signed(type) << 63;
+    struct op op = {.type = (uint8_t)type};
+    if (in_global_memory && type == PTX_F32) // Global memory's own adder flushes subnormal floats.
+        op.math_mode = MODE_FTZ;
+
+    struct lane lane = {.a = old, .b = b};
+    if (operation == ATOMIC_ADD)
+        return float_add(&op, &lane);
+    return operation == ATOMIC_MINIMUM ? float_minimum(&op, &lane) : float_maximum(&op, &lane);
+}
+
+uint64_t atomic_combine(enum atomic_operation operation, enum ptx_type type, bool in_global_memory, uint64_t old,
+                        uint64_t b, uint64_t c)
+{
+    if (ptx_type_is_float(type) && operation != ATOMIC_EXCHANGE)
+        return combine_floats(operation, type, in_global_memory, old, b);
+
+    bool is_signed = ptx_type_is_signed(type);
     old = extend(type, old);
     b = extend(type, b);
-    switch ((enum atomic_operation)operation) {
-    case ADD:
+    bool old_is_less = is_signed ? (int64_t)old < (int64_t)b : old < b;
+
+    switch (operation) {
+    case ATOMIC_ADD:
         return old + b;
-    case AND:
+    case ATOMIC_AND:
         return old & b;
-    case OR:
+    case ATOMIC_OR:
         return old | b;
-    case XOR:
+    case ATOMIC_XOR:
         return old ^ b;
-    case COMPARE_AND_SWAP:
+    case ATOMIC_COMPARE_AND_SWAP:
         return old == b ? c : old;
-    case INCREMENT:
+    case ATOMIC_INCREMENT:
         return old >= b ? 0 : old + 1;
-    case DECREMENT:
+    case ATOMIC_DECREMENT:
         return old == 0 || old > b ? b : old - 1;
-    case MINIMUM:
-    case MAXIMUM:
-        return ((old ^ bias) < (b ^ bias)) == (operation == MINIMUM) ? old : b;
+    case ATOMIC_MINIMUM:
+        return old_is_less ? old : b;
+    case ATOMIC_MAXIMUM:
+        return old_is_less ? b : old;
     default:
         return b;
     }
+}
+
+static uint64_t load_word(const void *word, unsigned size)
+{
+    if (size == 8)
+        return __atomic_load_n((const uint64_t *)word, __ATOMIC_RELAXED);
+    if (size == 4)
+        return __atomic_load_n((const uint32_t *)word, __ATOMIC_RELAXED);
+    return __atomic_load_n((const uint16_t *)word, __ATOMIC_RELAXED);
 }
 
 // Host threads, and other threads of the engine, may be at the same word.
@@ -58,21 +87,23 @@ static bool swap_if_unchanged(void *word, unsigned size, uint64_t old, uint64_t 
     return __sync_bool_compare_and_swap((uint16_t *)word, (uint16_t)old, (uint16_t)updated);
 }
 
-// The args are the old values, the address, and then the operands. Gives whether memory changed.
-static bool update(struct warp *warp, const struct op *op, unsigned lane, unsigned element, uint8_t *word, bool global)
+// Applies one element of one lane. Gives whether memory changed.
+static bool update(struct warp *warp, const struct op *op, unsigned lane, unsigned element, uint8_t *word,
+                   bool is_global)
 {
     unsigned size = ptx_type_bits(op->type) / 8;
     const slot_t *operands = op->args + op->result_count + 1;
-    uint64_t b = lane_get(warp, operands[element], lane), old, updated;
-    uint64_t c = op->variant == COMPARE_AND_SWAP ? lane_get(warp, operands[1], lane) : 0;
+    uint64_t b = lane_get(warp, operands[element], lane);
+    uint64_t c = op->operation == ATOMIC_COMPARE_AND_SWAP ? lane_get(warp, operands[1], lane) : 0;
+
+    uint64_t old, updated;
     do {
-        old = size == 8   ? __atomic_load_n((uint64_t *)word, __ATOMIC_RELAXED)
-              : size == 4 ? __atomic_load_n((uint32_t *)word, __ATOMIC_RELAXED)
-                          : __atomic_load_n((uint16_t *)word, __ATOMIC_RELAXED);
-        updated = low_bits(atomic_combine(op->variant, op->type, global, old, b, c), size * 8);
-        if (!global)
-            memcpy(word, &updated, size);
-    } while (global && updated != old && !swap_if_unchanged(word, size, old, updated));
+        old = load_word(word, size);
+        updated = low_bits(atomic_combine(op->operation, op->type, is_global, old, b, c), size * 8);
+    } while (is_global && updated != old && !swap_if_unchanged(word, size, old, updated));
+    if (!is_global) // No other thread of the engine can reach it.
+        memcpy(word, &updated, size);
+
     lane_set(warp, op->args[element], lane, old);
     return updated != old;
 }
@@ -88,10 +119,15 @@ static pair_t pair_in(const struct warp *warp, const slot_t *halves, unsigned la
 static bool swap_pair(struct warp *warp, const struct op *op, unsigned lane, void *word)
 {
     const slot_t *operands = op->args + op->result_count + 1;
-    pair_t expected = pair_in(warp, operands, lane), updated = pair_in(warp, op->args + op->arg_count - 2, lane), old;
-    while ((old = __sync_val_compare_and_swap((pair_t *)word, expected, updated)) != expected &&
-           op->variant == EXCHANGE)
+    pair_t expected = pair_in(warp, operands, lane);
+    pair_t updated = pair_in(warp, op->args + op->arg_count - 2, lane);
+
+    pair_t old = __sync_val_compare_and_swap((pair_t *)word, expected, updated);
+    while (op->operation == ATOMIC_EXCHANGE && old != expected) {
         expected = old;
+        old = __sync_val_compare_and_swap((pair_t *)word, expected, updated);
+    }
+
     lane_set(warp, op->args[0], lane, (uint64_t)old);
     lane_set(warp, op->args[1], lane, (uint64_t)(old >> 64));
     return old == expected && old != updated;
@@ -102,17 +138,20 @@ const struct op *run_atomic(struct warp *warp, const struct op *op, uint32_t lan
     uint64_t addresses[WARP_SIZE];
     struct lane_bytes bytes;
     size_t size = ptx_type_bits(op->type) / 8;
-    access_addresses(warp, op->args[op->result_count], op->immediate, addresses);
-    if (!access_lanes(warp, op, lanes, addresses, (uint32_t)size * op->result_count, op->mode, &bytes))
+    access_addresses(warp, op->args[op->result_count], op->offset, addresses);
+    if (!access_lanes(warp, op, lanes, addresses, (uint32_t)size * op->result_count, op->memory_mode, &bytes))
         return LEAVE;
+
     bool changed = false;
     EACH_LANE(lane, lanes) {
         if (size == 8 && op->result_count == 2)
             changed |= swap_pair(warp, op, lane, bytes.at[lane]);
         else
             for (unsigned i = 0; i < op->result_count; i++)
-                changed |= update(warp, op, lane, i, bytes.at[lane] + i * size, bytes.global_lanes >> lane & 1);
+                changed |= update(warp, op, lane, i, bytes.at[lane] + i * size, has_lane(bytes.global_lanes, lane));
     }
+
+    // An atomic that changes nothing is how a thread waits for a lock.
     if (changed)
         warp_note_signal(warp, lanes, addresses);
     else
@@ -120,45 +159,62 @@ const struct op *run_atomic(struct warp *warp, const struct op *op, uint32_t lan
     return op + 1;
 }
 
-static void decode_atomic(struct decoder *decoder, int returns)
+// A vector of 64-bit elements is a .b128, which can only be swapped. Other vectors cannot be.
+static bool is_size_modelled(enum atomic_operation operation, enum ptx_type type, unsigned count)
 {
-    if (!returns && take(decoder, "async")) {
+    unsigned bits = ptx_type_bits(type);
+    bool swaps = operation == ATOMIC_EXCHANGE || operation == ATOMIC_COMPARE_AND_SWAP;
+    return bits >= 16 && bits * count <= 128 && (count == 1 || swaps == (bits == 64));
+}
+
+// The handlers always write the old values, so red gets results too, which nothing reads.
+static void add_old_values(struct decoder *decoder, const struct ptx_operand *results, enum ptx_type type,
+                           unsigned count)
+{
+    if (results && results->kind != PTX_OPERAND_SINK) {
+        add_results(decoder, results, count, type);
+        return;
+    }
+    for (unsigned i = 0; i < count; i++)
+        add_result_value(decoder, lowering_new_value(decoder->lowering, type_width(type)));
+}
+
+static void decode_atomic(struct decoder *decoder, int has_result)
+{
+    if (!has_result && take(decoder, "async")) {
         decode_remote_store(decoder, true);
         return;
     }
-    enum ptx_space space;
+
     enum ptx_type type;
-    unsigned count = take_elements(decoder, &type), next = 0;
+    unsigned count = take_elements(decoder, &type);
+    enum atomic_operation operation = take_atomic_operation(decoder);
     decoder->op.type = (uint8_t)type;
-    decoder->op.variant = (uint8_t)take_atomic_operation(decoder);
-    decoder->op.mode =
-        (take_space(decoder, &space) & ~(uint32_t)MEMORY_LOCAL) | MEMORY_READ | MEMORY_WRITE | MEMORY_VOLATILE;
+    decoder->op.operation = (uint8_t)operation;
+
+    enum ptx_space space;
+    uint32_t reach = take_space(decoder, &space) & ~(uint32_t)MEMORY_LOCAL;
+    decoder->op.memory_mode = reach | MEMORY_READ | MEMORY_WRITE | MEMORY_VOLATILE;
     take(decoder, "relaxed|acquire|release|acq_rel");
     take(decoder, "cta|cluster|gpu|sys");
     take_cache_hints(decoder);
-    bool swaps = decoder->op.variant == EXCHANGE || decoder->op.variant == COMPARE_AND_SWAP;
-    if (ptx_type_bits(type) < 16 || ptx_type_bits(type) * count > 128 ||
-        (count > 1 && swaps != (ptx_type_bits(type) == 64)))
+    if (!is_size_modelled(operation, type, count))
         refuse(decoder, "an atomic of its size is not modelled");
-    const struct ptx_operand *results = returns ? operand_at(decoder, next++) : NULL;
-    for (unsigned i = 0; i < count; i++) {
-        if (results && results->kind != PTX_OPERAND_SINK)
-            add_result(decoder, element_at(decoder, results, count, i), type);
-        else
-            add_result_value(decoder, lowering_new_value(decoder->lowering, type_width(type)));
-    }
-    add_source_value(decoder, address_value(decoder, operand_at(decoder, next++), space, &decoder->op.immediate));
-    for (unsigned i = 0; i < count; i++)
-        add_source(decoder, element_at(decoder, operand_at(decoder, next), count, i), type);
-    for (unsigned i = 0; i < count && decoder->op.variant == COMPARE_AND_SWAP; i++)
-        add_source(decoder, element_at(decoder, operand_at(decoder, next + 1), count, i), type);
-    bool counts = decoder->op.variant == ADD && count == 1 && (type == PTX_U32 || type == PTX_S32);
-    emit(decoder, OP_ATOMIC, counts ? rows_accesses()->add_shared : run_atomic);
+
+    unsigned address = has_result ? 1 : 0;
+    add_old_values(decoder, has_result ? operand_at(decoder, 0) : NULL, type, count);
+    add_base_address(decoder, operand_at(decoder, address), space);
+    add_sources(decoder, operand_at(decoder, address + 1), count, type);
+    if (operation == ATOMIC_COMPARE_AND_SWAP)
+        add_sources(decoder, operand_at(decoder, address + 2), count, type);
+
+    bool is_counter = operation == ATOMIC_ADD && count == 1 && (type == PTX_U32 || type == PTX_S32);
+    emit(decoder, OP_ATOMIC, is_counter ? rows_accesses()->add_shared : run_atomic);
 }
 
-static const struct mnemonic mnemonics[] = {
-    {"atom", decode_atomic, true},
-    {"red", decode_atomic, false},
+static const struct decoder_row rows[] = {
+    {PTX_ATOM, decode_atomic, true},
+    {PTX_RED, decode_atomic, false},
 };
 
-FAMILY(atomic_family, "Atomics", mnemonics);
+FAMILY(atomic_family, "Atomics", rows);

@@ -1,7 +1,9 @@
 // Logic, shifts and bit fields, a lane at a time.
-#include "engine/decoder.h"
+#include "engine/lowering/modifiers.h"
+#include "engine/lowering/scalar.h"
+#include "engine/ops/families.h"
 
-static unsigned size_of(const struct op *op)
+static unsigned type_bits(const struct op *op)
 {
     return ptx_type_bits(op->type);
 }
@@ -51,54 +53,66 @@ static uint64_t population(const struct op *op, struct lane *lane)
 
 static uint64_t leading_zeros(const struct op *op, struct lane *lane)
 {
-    return lane->a ? (uint64_t)__builtin_clzll(lane->a) - (64 - size_of(op)) : size_of(op);
+    return lane->a ? (uint64_t)__builtin_clzll(lane->a) - (64 - type_bits(op)) : type_bits(op);
 }
 
+// The highest bit that differs from the sign.
 static uint64_t find_highest(const struct op *op, struct lane *lane)
 {
     uint64_t value = extend(op->type, lane->a);
-    value = ptx_type_is_signed(op->type) && (int64_t)value < 0 ? ~value : value;
+    if (ptx_type_is_signed(op->type) && (int64_t)value < 0)
+        value = ~value;
     if (!value)
         return UINT32_MAX;
+
     unsigned position = 63 - (unsigned)__builtin_clzll(value);
-    return op->mode & MODE_SHIFT_AMOUNT ? size_of(op) - 1 - position : position;
+    return op->math_mode & MODE_SHIFT_AMOUNT ? type_bits(op) - 1 - position : position;
 }
 
 static uint64_t reverse(const struct op *op, struct lane *lane)
 {
     uint64_t reversed = 0;
-    for (unsigned i = 0; i < size_of(op); i++)
+    for (unsigned i = 0; i < type_bits(op); i++)
         reversed = reversed << 1 | (lane->a >> i & 1);
     return reversed;
 }
 
+// The position of the cth set bit of a, counting up from bit b, or down if c is negative.
 static uint64_t find_nth(const struct op *op, struct lane *lane)
 {
-    int64_t offset = (int32_t)lane->c, left = offset < 0 ? -offset : offset;
+    int64_t offset = (int32_t)lane->c;
     if (!offset)
         return lane->b < 32 && lane->a >> lane->b & 1 ? lane->b : UINT32_MAX;
-    for (uint64_t position = lane->b; position<32; position += offset> 0 ? 1 : UINT64_MAX)
-        if (lane->a >> position & 1 && --left == 0)
+
+    int64_t step = offset > 0 ? 1 : -1;
+    int64_t left = labs(offset);
+    for (uint64_t position = lane->b; position < 32; position += (uint64_t)step) {
+        if (lane->a >> position & 1)
+            left--;
+        if (!left)
             return position;
+    }
     return UINT32_MAX;
 }
 
 // The hardware reads a byte of a 32-bit field's position and length, and all of a 64-bit one's.
 static unsigned field_argument(const struct op *op, uint64_t value)
 {
-    return (unsigned)(size_of(op) == 32 ? value & 0xff : MIN(value, 0xff));
+    return (unsigned)(type_bits(op) == 32 ? value & 0xff : MIN(value, 0xff));
 }
 
 static uint64_t extract_field(const struct op *op, struct lane *lane)
 {
-    unsigned position = field_argument(op, lane->b), length = field_argument(op, lane->c);
+    unsigned position = field_argument(op, lane->b);
+    unsigned length = field_argument(op, lane->c);
     uint64_t shifted = shift_right(op, &(struct lane){.a = lane->a, .b = position});
-    return ptx_type_is_signed(op->type) && length ? (uint64_t)sign_extend(shifted, length) : low_bits(shifted, length);
+    return length ? extend_bits(shifted, length, ptx_type_is_signed(op->type)) : 0;
 }
 
 static uint64_t insert_field(const struct op *op, struct lane *lane)
 {
-    unsigned position = field_argument(op, lane->c), length = field_argument(op, lane->d);
+    unsigned position = field_argument(op, lane->c);
+    unsigned length = field_argument(op, lane->d);
     if (position >= 64)
         return lane->b;
     uint64_t mask = low_bits(UINT64_MAX, length) << position;
@@ -107,13 +121,13 @@ static uint64_t insert_field(const struct op *op, struct lane *lane)
 
 static unsigned bit_count(const struct op *op, uint64_t count)
 {
-    return (unsigned)(op->mode & MODE_CLAMP ? MIN(count, 32) : count & 31);
+    return (unsigned)(op->math_mode & MODE_CLAMP ? MIN(count, 32) : count & 31);
 }
 
 static uint64_t extend_field(const struct op *op, struct lane *lane)
 {
     unsigned length = bit_count(op, lane->b);
-    return ptx_type_is_signed(op->type) && length ? (uint64_t)sign_extend(lane->a, length) : low_bits(lane->a, length);
+    return length ? extend_bits(lane->a, length, ptx_type_is_signed(op->type)) : 0;
 }
 
 static uint64_t field_mask(const struct op *op, struct lane *lane)
@@ -121,86 +135,103 @@ static uint64_t field_mask(const struct op *op, struct lane *lane)
     return low_bits(UINT64_MAX, bit_count(op, lane->b)) << bit_count(op, lane->a);
 }
 
+enum funnel_direction { FUNNEL_LEFT, FUNNEL_RIGHT };
+
 static uint64_t funnel_shift(const struct op *op, struct lane *lane)
 {
     uint64_t both = lane->b << 32 | lane->a;
-    return op->variant ? both >> bit_count(op, lane->c) : both << bit_count(op, lane->c) >> 32;
+    unsigned count = bit_count(op, lane->c);
+    return op->operation == FUNNEL_RIGHT ? both >> count : both << count >> 32;
 }
 
-static uint64_t look_up(const struct op *op, struct lane *lane)
+// Bit i of d is the result where the bits of a, b and c spell i.
+static uint64_t apply_truth_table(const struct op *op, struct lane *lane)
 {
     uint64_t result = 0;
-    for (unsigned i = 0; i < 8; i++)
+    for (unsigned i = 0; i < 8; i++) {
+        uint64_t a = i & 4 ? lane->a : ~lane->a;
+        uint64_t b = i & 2 ? lane->b : ~lane->b;
+        uint64_t c = i & 1 ? lane->c : ~lane->c;
         if (lane->d >> i & 1)
-            result |= (i & 4 ? lane->a : ~lane->a) & (i & 2 ? lane->b : ~lane->b) & (i & 1 ? lane->c : ~lane->c);
+            result |= a & b & c;
+    }
     return result;
 }
 
+// Each hexadecimal digit of the selectors picks one of the eight bytes of b and a, or with its top bit that byte's
+// sign. The op's `operation` is zero if c holds the selectors, and otherwise a mode, from one, in which c picks a
+// preset.
 static uint64_t permute(const struct op *op, struct lane *lane)
 {
-    static const uint16_t mode_selectors[6][4] = {{0x3210, 0x4321, 0x5432, 0x6543}, {0x5670, 0x6701, 0x7012, 0x0123},
-                                                  {0x0000, 0x1111, 0x2222, 0x3333}, {0x3210, 0x3211, 0x3222, 0x3333},
-                                                  {0x0000, 0x1110, 0x2210, 0x3210}, {0x1010, 0x3232, 0x1010, 0x3232}};
-    uint64_t selectors = op->variant ? mode_selectors[op->variant - 1][lane->c & 3] : lane->c;
-    uint64_t both = lane->b << 32 | lane->a, result = 0;
-    for (unsigned i = 0; i < 4; i++, selectors >>= 4) {
-        uint64_t byte = both >> (selectors & 7) * 8 & 0xff;
-        result |= (selectors & 8 ? (byte >> 7) * 0xff : byte) << i * 8;
+    static const uint16_t presets[6][4] = {{0x3210, 0x4321, 0x5432, 0x6543}, {0x5670, 0x6701, 0x7012, 0x0123},
+                                           {0x0000, 0x1111, 0x2222, 0x3333}, {0x3210, 0x3211, 0x3222, 0x3333},
+                                           {0x0000, 0x1110, 0x2210, 0x3210}, {0x1010, 0x3232, 0x1010, 0x3232}};
+    uint64_t selectors = op->operation ? presets[op->operation - 1][lane->c & 3] : lane->c;
+    uint64_t both = lane->b << 32 | lane->a;
+
+    uint64_t result = 0;
+    for (unsigned i = 0; i < 4; i++) {
+        uint64_t selector = selectors >> i * 4;
+        uint64_t byte = both >> (selector & 7) * 8 & 0xff;
+        if (selector & 8)
+            byte = byte & 0x80 ? 0xff : 0;
+        result |= byte << i * 8;
     }
     return result;
 }
 
 // In a shape, 't' is an operand of the instruction's type and 'w' one of 32 bits. The result comes first.
+// The last column lists the modifiers that choose the op's `operation`.
 // clang-format off
 #define BIT_OPERATIONS(X) \
-    X(and,   bit_and,       "ttt",   "") \
-    X(or,    bit_or,        "ttt",   "") \
-    X(xor,   bit_xor,       "ttt",   "") \
-    X(not,   bit_not,       "tt",    "") \
-    X(cnot,  logical_not,   "tt",    "") \
-    X(lop3,  look_up,       "ttttw", "") \
-    X(shl,   shift_left,    "ttw",   "") \
-    X(shr,   shift_right,   "ttw",   "") \
-    X(shf,   funnel_shift,  "tttw",  "l|r") \
-    X(popc,  population,    "wt",    "") \
-    X(clz,   leading_zeros, "wt",    "") \
-    X(bfind, find_highest,  "wt",    "") \
-    X(brev,  reverse,       "tt",    "") \
-    X(fns,   find_nth,      "wwww",  "") \
-    X(bfe,   extract_field, "ttww",  "") \
-    X(bfi,   insert_field,  "tttww", "") \
-    X(szext, extend_field,  "ttw",   "") \
-    X(bmsk,  field_mask,    "www",   "") \
-    X(prmt,  permute,       "tttt",  "-|f4e|b4e|rc8|ecl|ecr|rc16")
+    X(AND,   bit_and,       "ttt",   "") \
+    X(OR,    bit_or,        "ttt",   "") \
+    X(XOR,   bit_xor,       "ttt",   "") \
+    X(NOT,   bit_not,       "tt",    "") \
+    X(CNOT,  logical_not,   "tt",    "") \
+    X(LOP3,  apply_truth_table,       "ttttw", "") \
+    X(SHL,   shift_left,    "ttw",   "") \
+    X(SHR,   shift_right,   "ttw",   "") \
+    X(SHF,   funnel_shift,  "tttw",  "l|r") \
+    X(POPC,  population,    "wt",    "") \
+    X(CLZ,   leading_zeros, "wt",    "") \
+    X(BFIND, find_highest,  "wt",    "") \
+    X(BREV,  reverse,       "tt",    "") \
+    X(FNS,   find_nth,      "wwww",  "") \
+    X(BFE,   extract_field, "ttww",  "") \
+    X(BFI,   insert_field,  "tttww", "") \
+    X(SZEXT, extend_field,  "ttw",   "") \
+    X(BMSK,  field_mask,    "www",   "") \
+    X(PRMT,  permute,       "tttt",  "-|f4e|b4e|rc8|ecl|ecr|rc16")
 
-#define NUMBER(name, scalar, shape, variants) BITS_##name,
-#define DESCRIBE(name, scalar, shape, variants) {scalar, shape, variants},
-#define LIST(name, scalar, shape, variants) {#name, decode_bits, BITS_##name},
+#define NUMBER(name, scalar, shape, choices) BITS_##name,
+#define DESCRIBE(name, scalar, shape, choices) {scalar, shape, choices},
+#define LIST(name, scalar, shape, choices) {PTX_##name, decode_bits, BITS_##name},
 
 enum { BIT_OPERATIONS(NUMBER) };
 
 static const struct {
     scalar_fn *scalar;
-    const char *shape, *variants;
+    const char *shape, *choices;
 } operations[] = {BIT_OPERATIONS(DESCRIBE)};
 // clang-format on
 
 static void decode_bits(struct decoder *decoder, int which)
 {
+    decoder->op.operation = take_or_first(decoder, operations[which].choices);
+    decoder->op.type = take_type(decoder);
+    if (which == BITS_SHF || which == BITS_SZEXT || which == BITS_BMSK)
+        take_clamp(decoder);
+    if (which == BITS_BFIND)
+        take_flag(decoder, "shiftamt", MODE_SHIFT_AMOUNT);
+
     enum ptx_type types[5];
     size_t count = strlen(operations[which].shape);
-    int variant = take_any(decoder, operations[which].variants);
-    decoder->op.variant = (uint8_t)MAX(variant, 0);
-    decoder->op.type = take_type(decoder);
-    if (which == BITS_shf || which == BITS_szext || which == BITS_bmsk)
-        decoder->op.mode |= take_any(decoder, "clamp|wrap") == 0 ? MODE_CLAMP : 0;
-    if (which == BITS_bfind)
-        take_flag(decoder, "shiftamt", MODE_SHIFT_AMOUNT);
     for (size_t i = 0; i < count; i++)
         types[i] = operations[which].shape[i] == 't' ? decoder->op.type : PTX_U32;
     emit_scalar(decoder, operations[which].scalar, types, count);
 }
 
-static const struct mnemonic mnemonics[] = {BIT_OPERATIONS(LIST)};
+static const struct decoder_row rows[] = {BIT_OPERATIONS(LIST)};
 
-FAMILY(bits_family, "Logic and bit fields", mnemonics);
+FAMILY(bits_family, "Logic and bit fields", rows);

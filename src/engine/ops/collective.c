@@ -1,21 +1,28 @@
-// Instructions in which lanes of a warp exchange values. The lanes that a mask names may be at different ops of the
-// same kind, even in different calls, and each waits for the others.
-#include "engine/decoder.h"
+// shfl, vote, match, redux, elect and activemask.
+#include "engine/ops/collective.h"
+
+#include "engine/lowering/modifiers.h"
+#include "engine/lowering/operands.h"
 #include "engine/observer.h"
+#include "engine/ops/atomic.h"
+#include "engine/ops/families.h"
 #include "engine/simd/rows.h"
 
 enum { MOST_SOURCES = 4 };
 
+// The inputs and the results of the lanes that have met.
 struct exchange {
     uint32_t lanes;
-    const void *sources[MOST_SOURCES];
-    const uint32_t *members;
-    _Alignas(64) uint32_t value[WARP_SIZE]; // The first result; a predicate is in the first word.
-    uint32_t flags;                         // The second.
-    uint32_t absent;
-    uint8_t from[WARP_SIZE];
+    const void *sources[MOST_SOURCES]; // Rows.
+    const uint32_t *members;           // Each lane's mask.
+
+    _Alignas(64) uint32_t value[WARP_SIZE]; // The first result. If that is a predicate, it is in the first word.
+    uint32_t flags;                         // The second result, which is a predicate.
+    uint32_t absent;                        // The lanes whose shuffle read a lane that took no part.
+    uint8_t from[WARP_SIZE];                // The lane that each one's shuffle read.
 };
 
+// Ops can meet if they have the same one of these, and the same `operation` and `type`.
 struct collective {
     void (*compute)(const struct op *op, struct exchange *exchange);
 };
@@ -34,25 +41,34 @@ static uint32_t peers_of(const struct exchange *exchange, unsigned lane)
 static void shuffle(const struct op *op, struct exchange *exchange)
 {
     struct shuffled outcome =
-        rows_accesses()->shuffle(op->variant, exchange->sources, exchange->lanes, exchange->value, exchange->from);
+        rows_accesses()->shuffle(op->operation, exchange->sources, exchange->lanes, exchange->value, exchange->from);
     exchange->flags = outcome.valid;
     exchange->absent = outcome.absent;
 }
 
-enum { ALL, ANY, UNANIMOUS, BALLOT };
+// The `operation` of a vote. A match has the first two.
+enum vote_mode { VOTE_ALL, VOTE_ANY, VOTE_UNANIMOUS, VOTE_BALLOT };
+
+static bool vote_passes(enum vote_mode mode, uint32_t ayes, uint32_t voters)
+{
+    if (mode == VOTE_ANY)
+        return ayes != 0;
+    return ayes == voters || (mode == VOTE_UNANIMOUS && !ayes);
+}
 
 static void vote(const struct op *op, struct exchange *exchange)
 {
-    uint32_t votes = *(const uint32_t *)exchange->sources[0], outcome = 0;
-    if (op->variant == BALLOT) {
+    uint32_t votes = *(const uint32_t *)exchange->sources[0];
+    if (op->operation == VOTE_BALLOT) {
         for (unsigned lane = 0; lane < WARP_SIZE; lane++)
             exchange->value[lane] = votes & peers_of(exchange, lane);
         return;
     }
+
+    uint32_t outcome = 0;
     EACH_LANE(lane, exchange->lanes) {
-        uint32_t peers = peers_of(exchange, lane), ayes = votes & peers;
-        outcome |= (uint32_t)(op->variant == ANY ? ayes != 0 : ayes == peers || (op->variant == UNANIMOUS && !ayes))
-                   << lane;
+        uint32_t peers = peers_of(exchange, lane);
+        outcome |= (uint32_t)vote_passes(op->operation, votes & peers, peers) << lane;
     }
     exchange->value[0] = outcome;
 }
@@ -61,26 +77,30 @@ static void match(const struct op *op, struct exchange *exchange)
 {
     enum width width = type_width(op->type);
     EACH_LANE(lane, exchange->lanes) {
-        uint32_t peers = peers_of(exchange, lane), same = 0;
+        uint64_t own = row_get(exchange->sources[0], width, lane);
+        uint32_t peers = peers_of(exchange, lane);
+        uint32_t same = 0;
         EACH_LANE(peer, peers)
-            same |= (uint32_t)(row_get(exchange->sources[0], width, peer) == row_get(exchange->sources[0], width, lane))
-                    << peer;
-        exchange->value[lane] = op->variant == ANY || same == peers ? same : 0;
-        exchange->flags |= (uint32_t)(same == peers) << lane;
+            same |= (uint32_t)(row_get(exchange->sources[0], width, peer) == own) << peer;
+
+        exchange->value[lane] = op->operation == VOTE_ANY || same == peers ? same : 0;
+        if (same == peers)
+            exchange->flags |= lane_bit(lane);
     }
 }
 
+// A team's total is computed once for each run of lanes that belong to it.
 static void reduce(const struct op *op, struct exchange *exchange)
 {
     const uint32_t *values = exchange->sources[0];
     uint32_t last_peers = 0;
     uint64_t total = 0;
     EACH_LANE(lane, exchange->lanes) {
-        uint32_t peers = peers_of(exchange, lane) | 1U << lane;
+        uint32_t peers = peers_of(exchange, lane) | lane_bit(lane);
         if (peers != last_peers) {
             total = values[first_lane(peers)];
             EACH_LANE(peer, peers & (peers - 1))
-                total = atomic_combine(op->variant, op->type, false, total, values[peer], 0);
+                total = atomic_combine(op->operation, op->type, false, total, values[peer], 0);
         }
         last_peers = peers;
         exchange->value[lane] = (uint32_t)total;
@@ -90,8 +110,9 @@ static void reduce(const struct op *op, struct exchange *exchange)
 static void elect(const struct op *op, struct exchange *exchange)
 {
     EACH_LANE(lane, exchange->lanes) {
-        exchange->value[lane] = first_lane(peers_of(exchange, lane) | 1U << lane);
-        exchange->flags |= (uint32_t)(exchange->value[lane] == lane) << lane;
+        exchange->value[lane] = first_lane(peers_of(exchange, lane) | lane_bit(lane));
+        if (exchange->value[lane] == lane)
+            exchange->flags |= lane_bit(lane);
     }
 }
 
@@ -99,59 +120,81 @@ static void only_meet(const struct op *op, struct exchange *exchange)
 {
 }
 
+// Writes the results of the lanes that are at this op in this frame.
 static void deliver(struct warp *warp, const struct warp_frame *frame, const struct op *op,
                     const struct exchange *exchange, uint32_t lanes)
 {
-    for (unsigned i = 0; i < op->result_count; i++)
-        rows_accesses()->copy(frame_row(warp, frame, op->arg[i]), i ? &exchange->flags : exchange->value,
-                              slot_width(op->arg[i]), lanes);
-    bool shuffles = ((const struct collective *)op->data)->compute == shuffle && lanes == exchange->lanes;
-    if (observer_of(warp))
-        observer_of(warp)->meet(warp, &(struct meeting){frame, op, lanes, exchange->lanes, exchange->absent & lanes,
-                                                        shuffles ? exchange->from : NULL});
+    for (unsigned i = 0; i < op->result_count; i++) {
+        const uint32_t *result = i == 0 ? exchange->value : &exchange->flags;
+        rows_accesses()->copy(frame_row(warp, frame, op->arg[i]), result, slot_width(op->arg[i]), lanes);
+    }
+    if (!observer_of(warp))
+        return;
+
+    bool is_one_shuffle = op->kind == OP_SHUFFLE && lanes == exchange->lanes;
+    struct meeting meeting = {.frame = frame,
+                              .op = op,
+                              .lanes = lanes,
+                              .team = exchange->lanes,
+                              .absent = exchange->absent & lanes,
+                              .sources = is_one_shuffle ? exchange->from : NULL};
+    observer_of(warp)->meet(warp, &meeting);
 }
 
 static bool waits_with(const struct group *group, const struct op *op)
 {
     const struct op *own = group->pc;
-    return group->state == GROUP_AT_COLLECTIVE && own->data == op->data && own->variant == op->variant &&
-           own->type == op->type;
+    return group->state == GROUP_AT_COLLECTIVE && own->collective == op->collective &&
+           own->operation == op->operation && own->type == op->type;
 }
 
+// The lanes whose every live member has arrived with the same mask.
 static uint32_t complete_teams(const struct warp *warp, uint32_t arrived, const uint32_t *members)
 {
     uint32_t complete = 0;
     EACH_LANE(lane, arrived) {
         uint32_t present = 0;
         EACH_LANE(peer, members[lane] & arrived)
-            present |= (uint32_t)(members[peer] == members[lane]) << peer;
-        complete |= (uint32_t)(present == (members[lane] & warp->alive)) << lane;
+            if (members[peer] == members[lane])
+                present |= lane_bit(peer);
+        if (present == (members[lane] & warp->alive))
+            complete |= lane_bit(lane);
     }
     return complete;
+}
+
+// Copies into one set of rows the sources of all the lanes that wait at an op like this one, and gives those lanes.
+static uint32_t gather_waiting(const struct warp *warp, const struct op *op, uint64_t rows[][WARP_SIZE])
+{
+    uint32_t arrived = 0;
+    for (const struct group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
+        if (!waits_with(group, op))
+            continue;
+
+        arrived |= group->lanes;
+        const struct warp_frame *frame = &warp->frames.items[group->frame];
+        const slot_t *sources = group->pc->arg + group->pc->result_count;
+        for (int i = 0; i < op->arg_count - op->result_count; i++)
+            rows_accesses()->copy(rows[i], frame_row(warp, frame, sources[i]), slot_width(sources[i]), group->lanes);
+    }
+    return arrived;
 }
 
 static void release_complete_teams(struct warp *warp, const struct op *op)
 {
     _Alignas(64) uint64_t rows[MOST_SOURCES][WARP_SIZE] = {0};
+    uint32_t arrived = gather_waiting(warp, op, rows);
     unsigned source_count = op->arg_count - op->result_count;
-    uint32_t arrived = 0, group_count = warp->group_count;
-    for (const struct group *group = warp->groups; group < warp->groups + group_count; group++) {
-        if (!waits_with(group, op))
-            continue;
-        arrived |= group->lanes;
-        for (unsigned i = 0; i < source_count; i++) {
-            slot_t slot = group->pc->arg[group->pc->result_count + i];
-            rows_accesses()->copy(rows[i], frame_row(warp, &warp->frames.items[group->frame], slot), slot_width(slot),
-                                  group->lanes);
-        }
-    }
     struct exchange exchange = {.sources = {rows[0], rows[1], rows[2]}, .members = (uint32_t *)rows[source_count - 1]};
     exchange.lanes = complete_teams(warp, arrived, exchange.members);
-    ((const struct collective *)op->data)->compute(op, &exchange);
+    op->collective->compute(op, &exchange);
+
+    uint32_t group_count = warp->group_count; // Splitting adds groups, which need no visit.
     for (struct group *group = warp->groups; group < warp->groups + group_count; group++) {
         uint32_t released = group->lanes & exchange.lanes;
         if (!released)
             continue;
+
         deliver(warp, &warp->frames.items[group->frame], group->pc, &exchange, released);
         if (released == group->lanes)
             *group = (struct group){.pc = group->pc + 1, .lanes = released, .frame = group->frame};
@@ -167,76 +210,125 @@ void collectives_note_exit(struct warp *warp)
             release_complete_teams(warp, warp->groups[i].pc);
 }
 
-// Gives false if the warp has stopped.
+// Tells the observer of lanes that their own mask leaves out. Gives false if the warp has stopped.
 static bool observe_members(struct warp *warp, const struct op *op, uint32_t lanes, const uint32_t *members)
 {
-    uint32_t strays = 0, named_by_all = EVERY_LANE;
+    uint32_t named_by_all = EVERY_LANE;
     for (unsigned lane = 0; lane < WARP_SIZE; lane++)
         named_by_all &= members[lane];
+
+    uint32_t strays = 0;
     EACH_LANE(lane, lanes & ~named_by_all)
-        strays |= ~members[lane] & 1U << lane;
-    if (strays)
-        observer_of(warp)->stray(warp, op, strays, members[first_lane(strays)]);
-    return !strays || !warp_was_alarmed(warp, op);
+        strays |= ~members[lane] & lane_bit(lane);
+    if (!strays)
+        return true;
+
+    observer_of(warp)->stray(warp, op, strays, members[first_lane(strays)]);
+    return !warp_was_alarmed(warp, op);
 }
 
-// The op's `mode` says whether it waits for its members.
+// Whether the lanes name a live member that is elsewhere. Before sm_70 no lane waits for another.
+static bool lacks_members(const struct warp *warp, const struct op *op, uint32_t lanes, const uint32_t *members)
+{
+    if (lanes == warp->alive || !op->waits_for_members || warp->runner->launch->lockstep)
+        return false;
+
+    uint32_t wanted = 0;
+    EACH_LANE(lane, lanes)
+        wanted |= members[lane];
+    return wanted & warp->alive & ~lanes;
+}
+
 static const struct op *run_collective(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     struct exchange exchange = {.lanes = lanes, .members = row(warp, members_slot(op))};
-    uint32_t wanted = 0;
     if (observer_of(warp) && !observe_members(warp, op, lanes, exchange.members))
         return LEAVE;
-    if (lanes != warp->alive && op->mode && !warp->runner->launch->lockstep)
-        EACH_LANE(lane, lanes)
-            wanted |= exchange.members[lane];
-    if (wanted & warp->alive & ~lanes) {
+
+    if (lacks_members(warp, op, lanes, exchange.members)) {
         warp->running->state = GROUP_AT_COLLECTIVE;
         warp_leave(warp, op);
         release_complete_teams(warp, op);
         return LEAVE;
     }
+
     for (unsigned i = op->result_count; i < op->arg_count; i++)
         exchange.sources[i - op->result_count] = row(warp, op->arg[i]);
-    ((const struct collective *)op->data)->compute(op, &exchange);
+    op->collective->compute(op, &exchange);
     deliver(warp, warp->frame, op, &exchange, lanes);
     return op + 1;
 }
 
-enum { SHUFFLE, VOTE, MATCH, REDUCE, ELECT, MEET };
-static const struct collective collectives[] = {{shuffle}, {vote}, {match}, {reduce}, {elect}, {only_meet}};
+enum collective_form { SHUFFLE, VOTE, MATCH, REDUCE, ELECT, MEET };
 
-static void emit_collective(struct decoder *decoder, int which, unsigned members_operand)
+static const struct collective collectives[] = {[SHUFFLE] = {shuffle}, [VOTE] = {vote},   [MATCH] = {match},
+                                                [REDUCE] = {reduce},   [ELECT] = {elect}, [MEET] = {only_meet}};
+
+// Adds the member mask, which without .sync is the whole warp, and emits.
+static void emit_collective(struct decoder *decoder, enum collective_form form, unsigned members_operand)
 {
-    decoder->op.mode = take(decoder, "sync");
-    decoder->op.data = &collectives[which];
-    if (decoder->op.mode)
+    decoder->op.collective = &collectives[form];
+    decoder->op.waits_for_members = take(decoder, "sync");
+    if (decoder->op.waits_for_members)
         add_source(decoder, operand_at(decoder, members_operand), PTX_B32);
     else
         add_constant(decoder, EVERY_LANE);
-    emit(decoder, which == SHUFFLE ? OP_SHUFFLE : OP_WARP_COLLECTIVE, run_collective);
+    emit(decoder, form == SHUFFLE ? OP_SHUFFLE : OP_WARP_COLLECTIVE, run_collective);
+}
+
+// Takes the type, and keeps it in the op with an operation that has been taken, or that is -1 if there was none.
+static void take_form(struct decoder *decoder, int operation, enum width widest)
+{
+    enum ptx_type type = take_type(decoder);
+    if (operation < 0 || ptx_type_is_float(type) || type_width(type) > widest)
+        refuse(decoder, "this form is not modelled");
+    decoder->op.type = type;
+    decoder->op.operation = (uint8_t)operation;
+}
+
+static void decode_shuffle(struct decoder *decoder, int unused)
+{
+    take_form(decoder, take_any(decoder, "up|down|bfly|idx"), WIDTH_32);
+    add_result_pair(decoder, operand_at(decoder, 0), PTX_B32);
+    for (unsigned i = 1; i <= 3; i++)
+        add_source(decoder, operand_at(decoder, i), PTX_B32);
+    emit_collective(decoder, SHUFFLE, 4);
+}
+
+static void decode_vote(struct decoder *decoder, int unused)
+{
+    take_form(decoder, take_any(decoder, "all|any|uni|ballot"), WIDTH_32);
+    add_result_pair(decoder, operand_at(decoder, 0), decoder->op.operation == VOTE_BALLOT ? PTX_B32 : PTX_PRED);
+    add_source(decoder, operand_at(decoder, 1), PTX_PRED);
+    emit_collective(decoder, VOTE, 2);
+}
+
+static void decode_match(struct decoder *decoder, int unused)
+{
+    take_form(decoder, take_any(decoder, "all|any"), WIDTH_64);
+    add_result_pair(decoder, operand_at(decoder, 0), PTX_B32);
+    add_source(decoder, operand_at(decoder, 1), decoder->op.type);
+    emit_collective(decoder, MATCH, 2);
+}
+
+static void decode_reduce(struct decoder *decoder, int unused)
+{
+    take_form(decoder, take_atomic_operation(decoder), WIDTH_32);
+    add_result_pair(decoder, operand_at(decoder, 0), PTX_B32);
+    add_source(decoder, operand_at(decoder, 1), PTX_B32);
+    emit_collective(decoder, REDUCE, 2);
+}
+
+static void decode_elect(struct decoder *decoder, int unused)
+{
+    decoder->op.type = PTX_B32;
+    add_result_pair(decoder, operand_at(decoder, 0), PTX_B32);
+    emit_collective(decoder, ELECT, 1);
 }
 
 void decode_warp_barrier(struct decoder *decoder)
 {
     emit_collective(decoder, MEET, 0);
-}
-
-static void decode_collective(struct decoder *decoder, int which)
-{
-    int variant = which == SHUFFLE  ? take_any(decoder, "up|down|bfly|idx")
-                  : which == REDUCE ? take_atomic_operation(decoder)
-                  : which == ELECT  ? 0
-                                    : take_any(decoder, which == VOTE ? "all|any|uni|ballot" : "all|any");
-    enum ptx_type type = decoder->op.type = which == ELECT ? PTX_B32 : take_type(decoder);
-    if (variant < 0 || ptx_type_is_float(type) || (which != MATCH && type_width(type) == WIDTH_64))
-        refuse(decoder, "this form is not modelled");
-    decoder->op.variant = (uint8_t)variant;
-    add_result_pair(decoder, operand_at(decoder, 0), which == VOTE && variant != BALLOT ? PTX_PRED : PTX_B32);
-    unsigned source_count = which == SHUFFLE ? 3 : which != ELECT;
-    for (unsigned i = 1; i <= source_count; i++)
-        add_source(decoder, operand_at(decoder, i), which == VOTE ? PTX_PRED : which == MATCH ? type : PTX_B32);
-    emit_collective(decoder, which, source_count + 1);
 }
 
 static const struct op *active_mask(struct warp *warp, const struct op *op, uint32_t lanes)
@@ -248,13 +340,14 @@ static const struct op *active_mask(struct warp *warp, const struct op *op, uint
 
 static void decode_active_mask(struct decoder *decoder, int unused)
 {
-    add_result(decoder, operand_at(decoder, 0), take_type(decoder));
+    enum ptx_type type = take_type(decoder);
+    add_result(decoder, operand_at(decoder, 0), type);
     emit(decoder, OP_ACTIVE_MASK, active_mask);
 }
 
-static const struct mnemonic mnemonics[] = {
-    {"shfl", decode_collective, SHUFFLE}, {"vote", decode_collective, VOTE},   {"match", decode_collective, MATCH},
-    {"redux", decode_collective, REDUCE}, {"elect", decode_collective, ELECT}, {"activemask", decode_active_mask},
+static const struct decoder_row rows[] = {
+    {PTX_SHFL, decode_shuffle}, {PTX_VOTE, decode_vote},   {PTX_MATCH, decode_match},
+    {PTX_REDUX, decode_reduce}, {PTX_ELECT, decode_elect}, {PTX_ACTIVEMASK, decode_active_mask},
 };
 
-FAMILY(collective_family, "Warp collectives", mnemonics);
+FAMILY(collective_family, "Warp collectives", rows);

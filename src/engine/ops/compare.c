@@ -1,31 +1,55 @@
 // Comparison and selection, a lane at a time.
 #include <math.h>
 
-#include "engine/decoder.h"
+#include "engine/lowering/modifiers.h"
+#include "engine/lowering/operands.h"
+#include "engine/lowering/scalar.h"
+#include "engine/ops/families.h"
+#include "engine/ops/float.h"
 
-// A comparison is the set of orderings that satisfy it.
+// A comparison's `operation` is the set of orderings that satisfy it.
 enum ordering { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 };
 enum combination { COMBINE_AND, COMBINE_OR, COMBINE_XOR, COMBINE_NOTHING };
 
-static enum ordering order(enum ptx_type type, uint64_t a, uint64_t b, uint32_t mode)
+static enum ordering order_floats(double a, double b)
 {
-    if (ptx_type_is_float(type)) {
-        double x = float_decode(type, a, mode), y = float_decode(type, b, mode);
-        return isunordered(x, y) ? UNORDERED : x < y ? LESS : x == y ? EQUAL : GREATER;
-    }
-    uint64_t bias = (uint64_t)ptx_type_is_signed(type) << 63, x = extend(type, a) ^ bias, y = extend(type, b) ^ bias;
-    return x < y ? LESS : x == y ? EQUAL : GREATER;
+    if (isunordered(a, b))
+        return UNORDERED;
+    if (a == b)
+        return EQUAL;
+    return a < b ? LESS : GREATER;
 }
 
+static enum ordering order(enum ptx_type type, uint64_t a, uint64_t b, uint32_t math_mode)
+{
+    if (ptx_type_is_float(type))
+        return order_floats(float_decode(type, a, math_mode), float_decode(type, b, math_mode));
+
+    wide_t x = integer_of(type, a);
+    wide_t y = integer_of(type, b);
+    if (x == y)
+        return EQUAL;
+    return x < y ? LESS : GREATER;
+}
+
+// Compares the elements that start `shift` bits into a and b.
 static bool holds(const struct op *op, const struct lane *lane, unsigned shift)
 {
-    return order(element_type(op->source_type), lane->a >> shift, lane->b >> shift, op->mode) & op->variant;
+    return order(element_type(op->source_type), lane->a >> shift, lane->b >> shift, op->math_mode) & op->operation;
 }
 
 static bool combine(const struct op *op, bool value, bool other)
 {
-    const bool results[] = {value && other, value || other, value != other, value};
-    return results[op->immediate];
+    switch (op->combination) {
+    case COMBINE_AND:
+        return value && other;
+    case COMBINE_OR:
+        return value || other;
+    case COMBINE_XOR:
+        return value != other;
+    default:
+        return value;
+    }
 }
 
 static bool is_paired(const struct op *op)
@@ -33,10 +57,12 @@ static bool is_paired(const struct op *op)
     return element_type(op->source_type) != op->source_type;
 }
 
+// The second result compares the upper halves of a pair, and is otherwise the opposite of the first.
 static uint64_t set_predicate(const struct op *op, struct lane *lane)
 {
     bool first = holds(op, lane, 0);
-    lane->more[0] = combine(op, is_paired(op) ? holds(op, lane, 16) : !first, lane->c);
+    bool second = is_paired(op) ? holds(op, lane, 16) : !first;
+    lane->more[0] = combine(op, second, lane->c);
     return combine(op, first, lane->c);
 }
 
@@ -44,21 +70,36 @@ static uint64_t set_value(const struct op *op, struct lane *lane)
 {
     uint64_t yes = ptx_type_is_float(op->type) ? float_encode(element_type(op->type), 1, 0) : UINT32_MAX;
     uint64_t first = combine(op, holds(op, lane, 0), lane->c) ? yes : 0;
-    return is_paired(op) ? low_bits(first, 16) | (combine(op, holds(op, lane, 16), lane->c) ? yes << 16 : 0) : first;
+    if (!is_paired(op))
+        return first;
+
+    uint64_t second = combine(op, holds(op, lane, 16), lane->c) ? yes : 0;
+    return low_bits(first, 16) | second << 16;
+}
+
+static uint8_t take_comparison(struct decoder *decoder)
+{
+    static const char names[] = "lt|eq|le|gt|ne|ge|num|nan|ltu|equ|leu|gtu|neu|geu|lo|ls|hi|hs";
+    static const uint8_t unsigned_forms[] = {LESS, LESS | EQUAL, GREATER, GREATER | EQUAL};
+    enum { FIRST_UNSIGNED_FORM = 14 };
+
+    int index = take_any(decoder, names);
+    if (index < 0)
+        refuse(decoder, "it names no comparison");
+    if (index >= FIRST_UNSIGNED_FORM)
+        return unsigned_forms[index - FIRST_UNSIGNED_FORM];
+    return (uint8_t)(index + 1); // The names before those count through the sets of orderings, from one.
 }
 
 static void decode_comparison(struct decoder *decoder, int sets_value)
 {
-    int index = take_any(decoder, "lt|eq|le|gt|ne|ge|num|nan|ltu|equ|leu|gtu|neu|geu|lo|ls|hi|hs");
-    static const uint8_t unsigned_forms[] = {LESS, LESS | EQUAL, GREATER, GREATER | EQUAL};
-    if (index < 0)
-        refuse(decoder, "it names no comparison");
-    decoder->op.variant = index >= 14 ? unsigned_forms[index - 14] : (uint8_t)(index + 1);
+    decoder->op.operation = take_comparison(decoder);
     int combination = take_any(decoder, "and|or|xor");
-    decoder->op.immediate = combination < 0 ? COMBINE_NOTHING : combination;
+    decoder->op.combination = combination < 0 ? COMBINE_NOTHING : (uint32_t)combination;
     take_flag(decoder, "ftz", MODE_FTZ);
     decoder->op.type = sets_value ? take_type(decoder) : PTX_PRED;
     decoder->op.source_type = take_type(decoder);
+
     add_result_pair(decoder, operand_at(decoder, 0), decoder->op.type);
     add_source(decoder, operand_at(decoder, 1), decoder->op.source_type);
     add_source(decoder, operand_at(decoder, 2), decoder->op.source_type);
@@ -74,7 +115,7 @@ static uint64_t select_by_predicate(const struct op *op, struct lane *lane)
 
 static uint64_t select_by_sign(const struct op *op, struct lane *lane)
 {
-    return order(op->source_type, lane->c, 0, op->mode) & (EQUAL | GREATER) ? lane->a : lane->b;
+    return order(op->source_type, lane->c, 0, op->math_mode) & (EQUAL | GREATER) ? lane->a : lane->b;
 }
 
 static void decode_selection(struct decoder *decoder, int by_sign)
@@ -86,11 +127,11 @@ static void decode_selection(struct decoder *decoder, int by_sign)
     EMIT_SCALAR(decoder, by_sign ? select_by_sign : select_by_predicate, type, type, type, decoder->op.source_type);
 }
 
-static const struct mnemonic mnemonics[] = {
-    {"setp", decode_comparison, false},
-    {"set", decode_comparison, true},
-    {"selp", decode_selection, false},
-    {"slct", decode_selection, true},
+static const struct decoder_row rows[] = {
+    {PTX_SETP, decode_comparison, false},
+    {PTX_SET, decode_comparison, true},
+    {PTX_SELP, decode_selection, false},
+    {PTX_SLCT, decode_selection, true},
 };
 
-FAMILY(compare_family, "Comparison and selection", mnemonics);
+FAMILY(compare_family, "Comparison and selection", rows);

@@ -2,23 +2,50 @@
 //
 // Single and double precision use the processor's own operations under the op's rounding. The 16-bit formats are
 // computed in double precision, rounded to odd, so that the final rounding is the only one that shows.
+#include "engine/ops/float.h"
+
 #include <math.h>
 
-#include "engine/decoder.h"
+#include "engine/lowering/modifiers.h"
+#include "engine/lowering/scalar.h"
+#include "engine/ops/families.h"
 
-enum operation { ADD, SUB, MUL, DIV, FMA, SQRT, RCP, RSQRT, SIN, COS, LG2, EX2, TANH, NEG, ABS, MINIMUM, MAXIMUM };
+// The decoder tests ranges of these, so their order matters.
+enum float_operation {
+    ADD,
+    SUB,
+    MUL,
+    DIV,
+    FMA,
+    SQRT,
+    RCP,
+    RSQRT,
+    SIN,
+    COS,
+    LG2,
+    EX2,
+    TANH,
+    NEG,
+    ABS,
+    MINIMUM,
+    MAXIMUM
+};
 
-enum ptx_type element_type(enum ptx_type packed)
+enum { TF32_SPARE_BITS = 13 }; // A .tf32 lies in the upper bits of a word, as an .f32 would.
+
+enum ptx_type element_type(enum ptx_type type)
 {
-    switch (packed) {
+    switch (type) {
     case PTX_F16X2:
+        return PTX_F16;
     case PTX_BF16X2:
-        return packed - 1;
+        return PTX_BF16;
     case PTX_E4M3X2:
+        return PTX_E4M3;
     case PTX_E5M2X2:
-        return packed - 2;
+        return PTX_E5M2;
     default:
-        return packed;
+        return type;
     }
 }
 
@@ -40,68 +67,88 @@ static struct float_format format_of(enum ptx_type type)
     }
 }
 
-static uint64_t flush(struct float_format format, uint64_t bits, uint32_t mode)
+// Under MODE_FTZ, turns a subnormal number into a zero of the same sign.
+static uint64_t flush(struct float_format format, uint64_t bits, uint32_t math_mode)
 {
     bool subnormal = !low_bits(bits >> format.fraction_bits, format.exponent_bits);
-    return mode & MODE_FTZ && subnormal ? bits >> format.fraction_bits << format.fraction_bits : bits;
+    return math_mode & MODE_FTZ && subnormal ? bits >> format.fraction_bits << format.fraction_bits : bits;
 }
 
-double float_decode(enum ptx_type type, uint64_t bits, uint32_t mode)
+double float_decode(enum ptx_type type, uint64_t bits, uint32_t math_mode)
 {
     if (type == PTX_F64)
         return double_from_bits(bits);
     if (type == PTX_F32)
-        return float_from_bits(flush(FORMAT_F32, bits, mode));
+        return float_from_bits(flush(FORMAT_F32, bits, math_mode));
+
     struct float_format format = format_of(type);
-    return minifloat_decode((uint32_t)flush(format, type == PTX_TF32 ? bits >> 13 : bits, mode), format);
+    return minifloat_decode((uint32_t)flush(format, type == PTX_TF32 ? bits >> TF32_SPARE_BITS : bits, math_mode),
+                            format);
 }
 
-static double clamp(double value, uint32_t mode)
+static double clamp(double value, uint32_t math_mode)
 {
-    if (mode & MODE_SATURATE)
+    if (math_mode & MODE_SATURATE)
         return value > 0 ? MIN(value, 1) : 0;
-    return mode & MODE_RELU && value <= 0 ? 0 : value;
+    return math_mode & MODE_RELU && value <= 0 ? 0 : value;
 }
 
-uint64_t float_encode(enum ptx_type type, double value, uint32_t mode)
+// A result is flushed if it would be below the least normal number when rounded to full precision. Doubling it first
+// keeps that precision.
+static bool is_flushed(double value, struct float_format format, enum rounding rounding)
 {
-    value = clamp(value, mode);
+    uint32_t doubled = minifloat_encode(2 * value, format, rounding, false);
+    return low_bits(doubled >> format.fraction_bits, format.exponent_bits) < 2;
+}
+
+uint64_t float_encode(enum ptx_type type, double value, uint32_t math_mode)
+{
+    value = clamp(value, math_mode);
     if (type == PTX_F64)
         return double_bits(value);
+
     struct float_format format = format_of(type);
-    // A result is flushed if it would be below the least normal number when rounded to full precision.
-    if (mode & MODE_FTZ &&
-        low_bits(minifloat_encode(2 * value, format, mode & MODE_ROUNDING, false) >> format.fraction_bits,
-                 format.exponent_bits) < 2)
+    if (math_mode & MODE_FTZ && is_flushed(value, format, math_mode & MODE_ROUNDING))
         value = copysign(0, value);
-    uint64_t bits = minifloat_encode(value, format, mode & MODE_ROUNDING, mode & MODE_FINITE);
-    return type == PTX_TF32 ? bits << 13 : bits;
+    uint64_t bits = minifloat_encode(value, format, math_mode & MODE_ROUNDING, math_mode & MODE_FINITE);
+    return type == PTX_TF32 ? bits << TF32_SPARE_BITS : bits;
 }
 
+// The sum, with its lowest bit set if it is inexact, so that rounding it again gives what one rounding would have.
 static double sum_to_odd(double a, double b)
 {
-    double sum = a + b, b_part = sum - a, error = (a - (sum - b_part)) + (b - b_part);
+    double sum = a + b;
+    double b_part = sum - a;
+    double error = (a - (sum - b_part)) + (b - b_part); // This is exact: it is Knuth's two-sum.
     if (!isfinite(sum) || error == 0 || double_bits(sum) & 1)
         return sum;
     return nextafter(sum, error > 0 ? INFINITY : -INFINITY);
 }
 
-static double pick(const struct op *op, enum operation operation, double a, double b)
+// A NaN loses to a number, unless the instruction has .NaN. Of two zeros, the negative one is the lesser.
+static double pick_extreme(const struct op *op, enum float_operation operation, double a, double b)
 {
-    bool negative = !signbit(a) != !signbit(b);
-    if (op->mode & MODE_XOR_SIGN) {
-        a = fabs(a);
-        b = fabs(b);
+    if (isnan(a) || isnan(b)) {
+        if (op->math_mode & MODE_NAN || (isnan(a) && isnan(b)))
+            return a + b;
+        return isnan(a) ? b : a;
     }
-    double picked;
-    if (isnan(a) || isnan(b))
-        picked = op->mode & MODE_NAN || isnan(a) == isnan(b) ? a + b : isnan(a) ? b : a;
-    else
-        picked = (a < b || (a == b && signbit(a))) == (operation == MINIMUM) ? a : b;
-    return op->mode & MODE_XOR_SIGN && negative ? -picked : picked;
+
+    bool a_is_less = a < b || (a == b && signbit(a));
+    return a_is_less == (operation == MINIMUM) ? a : b;
 }
 
-static double compute_double(const struct op *op, enum operation operation, double a, double b, double c)
+static double minimum_or_maximum(const struct op *op, enum float_operation operation, double a, double b)
+{
+    if (!(op->math_mode & MODE_XOR_SIGN))
+        return pick_extreme(op, operation, a, b);
+
+    bool signs_differ = !signbit(a) != !signbit(b);
+    double magnitude = pick_extreme(op, operation, fabs(a), fabs(b));
+    return signs_differ ? -magnitude : magnitude;
+}
+
+static double compute_double(const struct op *op, enum float_operation operation, double a, double b, double c)
 {
     switch (operation) {
     case ADD:
@@ -135,49 +182,50 @@ static double compute_double(const struct op *op, enum operation operation, doub
     case ABS:
         return fabs(a);
     default:
-        return pick(op, operation, a, b);
+        return minimum_or_maximum(op, operation, a, b);
     }
 }
 
 // Rounding a double again is exact for one basic operation on floats, and in one direction for any.
-static double compute_narrow(const struct op *op, enum operation operation, double a, double b, double c)
+static double compute_narrow(const struct op *op, enum float_operation operation, double a, double b, double c)
 {
-    if (operation == FMA && !(op->mode & MODE_HOST_ROUNDING))
+    if (operation == FMA && !(op->math_mode & MODE_HOST_ROUNDING))
         return sum_to_odd(a * b, c);
-    if (operation == DIV && op->mode & MODE_APPROXIMATE && fabs(b) > 0x1p126)
+    if (operation == DIV && op->math_mode & MODE_APPROXIMATE && fabs(b) > 0x1p126)
         return a * copysign(0, b); // The approximate reciprocal of so large a number is zero.
     return compute_double(op, operation, a, b, c);
 }
 
 // The approximate double-precision functions with .ftz use and give only the upper word.
-static uint64_t compute_upper_word(const struct op *op, enum operation operation, uint64_t bits)
+static uint64_t compute_upper_word(const struct op *op, enum float_operation operation, uint64_t bits)
 {
     const struct float_format upper = {11, 20, false};
     double result = compute_double(op, operation, double_from_bits(flush(upper, bits >> 32, MODE_FTZ) << 32), 0, 0);
     return isnan(result) ? UINT64_C(0x7fffffff) << 32 : flush(upper, double_bits(result) >> 32, MODE_FTZ) << 32;
 }
 
-static uint64_t compute(const struct op *op, enum operation operation, const struct lane *lane)
+static uint64_t compute(const struct op *op, enum float_operation operation, const struct lane *lane)
 {
     enum ptx_type type = element_type(op->type);
-    if (type == PTX_F64 && op->mode & MODE_FTZ && op->mode & MODE_APPROXIMATE)
+    if (type == PTX_F64 && op->math_mode & MODE_FTZ && op->math_mode & MODE_APPROXIMATE)
         return compute_upper_word(op, operation, lane->a);
     if (type == PTX_F64)
         return double_bits(compute_double(op, operation, double_from_bits(lane->a), double_from_bits(lane->b),
                                           double_from_bits(lane->c)));
+
     uint64_t result = 0;
     for (unsigned shift = 0; shift < ptx_type_bits(op->type); shift += ptx_type_bits(type)) {
-        double value = compute_narrow(op, operation, float_decode(type, lane->a >> shift, op->mode),
-                                      float_decode(type, lane->b >> shift, op->mode),
-                                      float_decode(type, lane->c >> shift, op->mode));
-        result |= float_encode(type, value, op->mode) << shift;
+        double value = compute_narrow(op, operation, float_decode(type, lane->a >> shift, op->math_mode),
+                                      float_decode(type, lane->b >> shift, op->math_mode),
+                                      float_decode(type, lane->c >> shift, op->math_mode));
+        result |= float_encode(type, value, op->math_mode) << shift;
     }
     return result;
 }
 
 static uint64_t arithmetic(const struct op *op, struct lane *lane)
 {
-    return compute(op, op->variant, lane);
+    return compute(op, op->operation, lane);
 }
 
 uint64_t float_add(const struct op *op, struct lane *lane)
@@ -195,15 +243,28 @@ uint64_t float_maximum(const struct op *op, struct lane *lane)
     return compute(op, MAXIMUM, lane);
 }
 
+static unsigned source_count_of(enum float_operation operation)
+{
+    if (operation == FMA)
+        return 3;
+    return operation <= DIV || operation >= MINIMUM ? 2 : 1;
+}
+
 static void decode_arithmetic(struct decoder *decoder, int operation)
 {
-    enum ptx_type type = decoder->op.type = take_type(decoder);
-    decoder->op.variant = (uint8_t)operation;
+    enum ptx_type type = take_type(decoder);
+    decoder->op.type = type;
+    decoder->op.operation = (uint8_t)operation;
     take_flag(decoder, "ftz", MODE_FTZ);
-    if (operation <= RCP && take_rounding(decoder) && decoder->op.mode & MODE_ROUNDING)
-        decoder->op.mode |= MODE_HOST_ROUNDING;
-    if (decoder->op.mode & MODE_ROUNDING && ptx_type_bits(element_type(type)) < 32)
-        refuse(decoder, "arithmetic on 16-bit floats rounds only to the nearest");
+
+    if (operation <= RCP)
+        take_rounding(decoder);
+    if ((decoder->op.math_mode & MODE_ROUNDING) != ROUND_NEAREST) {
+        decoder->op.math_mode |= MODE_HOST_ROUNDING;
+        if (ptx_type_bits(element_type(type)) < 32)
+            refuse(decoder, "arithmetic on 16-bit floats rounds only to the nearest");
+    }
+
     if (operation <= FMA) {
         take_flag(decoder, "sat", MODE_SATURATE);
         take_flag(decoder, "relu", MODE_RELU);
@@ -215,8 +276,8 @@ static void decode_arithmetic(struct decoder *decoder, int operation)
         if (take(decoder, "xorsign"))
             take_flag(decoder, "abs", MODE_XOR_SIGN);
     }
-    size_t sources = operation == FMA ? 3 : operation <= DIV || operation >= MINIMUM ? 2 : 1;
-    emit_scalar(decoder, arithmetic, (enum ptx_type[]){type, type, type, type}, sources + 1);
+
+    emit_scalar(decoder, arithmetic, (enum ptx_type[]){type, type, type, type}, 1 + source_count_of(operation));
 }
 
 static uint64_t copy_sign(const struct op *op, struct lane *lane)
@@ -227,38 +288,56 @@ static uint64_t copy_sign(const struct op *op, struct lane *lane)
 
 static void decode_copy_sign(struct decoder *decoder, int unused)
 {
-    enum ptx_type type = decoder->op.type = take_type(decoder);
+    enum ptx_type type = take_type(decoder);
+    decoder->op.type = type;
     EMIT_SCALAR(decoder, copy_sign, type, type, type);
 }
+
+// The `operation` of testp.
+enum float_property { IS_FINITE, IS_INFINITE, IS_NUMBER, IS_NOT_A_NUMBER, IS_NORMAL, IS_SUBNORMAL };
 
 static uint64_t test_property(const struct op *op, struct lane *lane)
 {
     int class = op->type == PTX_F64 ? fpclassify(double_from_bits(lane->a)) : fpclassify(float_from_bits(lane->a));
     const bool properties[] = {
-        class != FP_NAN && class != FP_INFINITE, class == FP_INFINITE, class != FP_NAN, class == FP_NAN,
-        class == FP_NORMAL || class == FP_ZERO,  class == FP_SUBNORMAL};
-    return properties[op->variant];
+        [IS_FINITE] = class != FP_NAN && class != FP_INFINITE,
+        [IS_INFINITE] = class == FP_INFINITE,
+        [IS_NUMBER] = class != FP_NAN,
+        [IS_NOT_A_NUMBER] = class == FP_NAN,
+        [IS_NORMAL] = class == FP_NORMAL || class == FP_ZERO,
+        [IS_SUBNORMAL] = class == FP_SUBNORMAL,
+    };
+    return properties[op->operation];
 }
 
 static void decode_test(struct decoder *decoder, int unused)
 {
-    int property = take_any(decoder, "finite|infinite|number|notanumber|normal|subnormal");
-    decoder->op.variant = (uint8_t)MAX(property, 0);
+    decoder->op.operation = take_or_first(decoder, "finite|infinite|number|notanumber|normal|subnormal");
     decoder->op.type = take_type(decoder);
     EMIT_SCALAR(decoder, test_property, PTX_PRED, decoder->op.type);
 }
 
-static const struct mnemonic mnemonics[] = {
-    {"add", decode_arithmetic, ADD, FLOAT_TYPE},     {"sub", decode_arithmetic, SUB, FLOAT_TYPE},
-    {"mul", decode_arithmetic, MUL, FLOAT_TYPE},     {"div", decode_arithmetic, DIV, FLOAT_TYPE},
-    {"fma", decode_arithmetic, FMA, FLOAT_TYPE},     {"mad", decode_arithmetic, FMA, FLOAT_TYPE},
-    {"sqrt", decode_arithmetic, SQRT, FLOAT_TYPE},   {"rcp", decode_arithmetic, RCP, FLOAT_TYPE},
-    {"rsqrt", decode_arithmetic, RSQRT, FLOAT_TYPE}, {"sin", decode_arithmetic, SIN, FLOAT_TYPE},
-    {"cos", decode_arithmetic, COS, FLOAT_TYPE},     {"lg2", decode_arithmetic, LG2, FLOAT_TYPE},
-    {"ex2", decode_arithmetic, EX2, FLOAT_TYPE},     {"tanh", decode_arithmetic, TANH, FLOAT_TYPE},
-    {"neg", decode_arithmetic, NEG, FLOAT_TYPE},     {"abs", decode_arithmetic, ABS, FLOAT_TYPE},
-    {"min", decode_arithmetic, MINIMUM, FLOAT_TYPE}, {"max", decode_arithmetic, MAXIMUM, FLOAT_TYPE},
-    {"copysign", decode_copy_sign, 0, FLOAT_TYPE},   {"testp", decode_test, 0, FLOAT_TYPE},
+static const struct decoder_row rows[] = {
+    {PTX_ADD, decode_arithmetic, ADD, .for_floats = true},
+    {PTX_SUB, decode_arithmetic, SUB, .for_floats = true},
+    {PTX_MUL, decode_arithmetic, MUL, .for_floats = true},
+    {PTX_DIV, decode_arithmetic, DIV, .for_floats = true},
+    {PTX_FMA, decode_arithmetic, FMA, .for_floats = true},
+    {PTX_MAD, decode_arithmetic, FMA, .for_floats = true},
+    {PTX_SQRT, decode_arithmetic, SQRT, .for_floats = true},
+    {PTX_RCP, decode_arithmetic, RCP, .for_floats = true},
+    {PTX_RSQRT, decode_arithmetic, RSQRT, .for_floats = true},
+    {PTX_SIN, decode_arithmetic, SIN, .for_floats = true},
+    {PTX_COS, decode_arithmetic, COS, .for_floats = true},
+    {PTX_LG2, decode_arithmetic, LG2, .for_floats = true},
+    {PTX_EX2, decode_arithmetic, EX2, .for_floats = true},
+    {PTX_TANH, decode_arithmetic, TANH, .for_floats = true},
+    {PTX_NEG, decode_arithmetic, NEG, .for_floats = true},
+    {PTX_ABS, decode_arithmetic, ABS, .for_floats = true},
+    {PTX_MIN, decode_arithmetic, MINIMUM, .for_floats = true},
+    {PTX_MAX, decode_arithmetic, MAXIMUM, .for_floats = true},
+    {PTX_COPYSIGN, decode_copy_sign, .for_floats = true},
+    {PTX_TESTP, decode_test, .for_floats = true},
 };
 
-FAMILY(float_family, "Floating-point arithmetic", mnemonics);
+FAMILY(float_family, "Floating-point arithmetic", rows);

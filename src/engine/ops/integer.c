@@ -1,20 +1,19 @@
 // Integer arithmetic, a lane at a time.
-#include "engine/decoder.h"
+#include "engine/lowering/modifiers.h"
+#include "engine/lowering/operands.h"
+#include "engine/lowering/scalar.h"
+#include "engine/ops/families.h"
 
-__extension__ typedef __int128 wide_t;
 __extension__ typedef unsigned __int128 unsigned_wide_t;
 
-enum part { PART_LOW, PART_HIGH, PART_WIDE };
-enum { PLAIN, WITH_CARRY, NARROW_24 };
+// Which part of a product is its result. This is the `operation` of a multiplication.
+enum product_part { PART_LOW, PART_HIGH, PART_WIDE };
+enum product_form { PLAIN, WITH_CARRY, NARROW_24 };
 
-static wide_t operand(enum ptx_type type, uint64_t bits)
+// PTX has saturating arithmetic only for .s32.
+static uint64_t saturate_s32(wide_t value)
 {
-    return ptx_type_is_signed(type) ? (wide_t)(int64_t)extend(type, bits) : (wide_t)extend(type, bits);
-}
-
-static uint64_t finish(const struct op *op, wide_t value)
-{
-    return (uint64_t)(op->mode & MODE_SATURATE ? MAX(MIN(value, INT32_MAX), INT32_MIN) : value);
+    return (uint64_t)saturate_bits(value, 32, true);
 }
 
 // The carry, which is the last source, goes in and out of an unsigned sum.
@@ -28,38 +27,40 @@ static uint64_t sum_with_carry(const struct op *op, struct lane *lane, uint64_t 
 
 static uint64_t add(const struct op *op, struct lane *lane)
 {
-    if (op->mode & MODE_SATURATE)
-        return finish(op, operand(op->type, lane->a) + operand(op->type, lane->b));
+    if (op->math_mode & MODE_SATURATE)
+        return saturate_s32(integer_of(op->type, lane->a) + integer_of(op->type, lane->b));
     return sum_with_carry(op, lane, lane->a, lane->b, lane->c);
 }
 
 static uint64_t subtract(const struct op *op, struct lane *lane)
 {
-    if (op->mode & MODE_SATURATE)
-        return finish(op, operand(op->type, lane->a) - operand(op->type, lane->b));
+    if (op->math_mode & MODE_SATURATE)
+        return saturate_s32(integer_of(op->type, lane->a) - integer_of(op->type, lane->b));
     // The hardware's flag is the carry of a + ~b + 1, which is set when there is no borrow.
-    return sum_with_carry(op, lane, lane->a, ~lane->b, op->mode & MODE_CARRY_IN ? lane->c : 1);
+    return sum_with_carry(op, lane, lane->a, ~lane->b, op->math_mode & MODE_CARRY_IN ? lane->c : 1);
 }
 
 static uint64_t multiply(const struct op *op, struct lane *lane)
 {
-    unsigned_wide_t product = (unsigned_wide_t)operand(op->type, lane->a) * (unsigned_wide_t)operand(op->type, lane->b);
-    return (uint64_t)(op->variant == PART_HIGH ? product >> ptx_type_bits(op->type) : product);
+    unsigned_wide_t product =
+        (unsigned_wide_t)integer_of(op->type, lane->a) * (unsigned_wide_t)integer_of(op->type, lane->b);
+    return (uint64_t)(op->operation == PART_HIGH ? product >> ptx_type_bits(op->type) : product);
 }
 
 static uint64_t multiply_24(const struct op *op, struct lane *lane)
 {
     bool is_signed = ptx_type_is_signed(op->type);
-    int64_t a = is_signed ? sign_extend(lane->a, 24) : (int64_t)low_bits(lane->a, 24);
-    int64_t b = is_signed ? sign_extend(lane->b, 24) : (int64_t)low_bits(lane->b, 24);
-    return (uint64_t)(a * b >> (op->variant == PART_HIGH ? 16 : 0));
+    int64_t product = (int64_t)extend_bits(lane->a, 24, is_signed) * (int64_t)extend_bits(lane->b, 24, is_signed);
+    return (uint64_t)(op->operation == PART_HIGH ? product >> 16 : product);
 }
 
 static uint64_t accumulate(const struct op *op, struct lane *lane, uint64_t product)
 {
-    if (op->mode & MODE_SATURATE)
-        return finish(op, operand(op->type, product) + operand(op->type, lane->c));
-    return op->variant == PART_WIDE ? product + lane->c : sum_with_carry(op, lane, product, lane->c, lane->d);
+    if (op->math_mode & MODE_SATURATE)
+        return saturate_s32(integer_of(op->type, product) + integer_of(op->type, lane->c));
+    if (op->operation == PART_WIDE)
+        return product + lane->c;
+    return sum_with_carry(op, lane, product, lane->c, lane->d);
 }
 
 static uint64_t multiply_add(const struct op *op, struct lane *lane)
@@ -75,31 +76,31 @@ static uint64_t multiply_add_24(const struct op *op, struct lane *lane)
 // PTX leaves division by zero to the machine, which gives all ones.
 static uint64_t divide(const struct op *op, struct lane *lane)
 {
-    wide_t divisor = operand(op->type, lane->b);
-    return divisor ? (uint64_t)(operand(op->type, lane->a) / divisor) : UINT64_MAX;
+    wide_t divisor = integer_of(op->type, lane->b);
+    return divisor ? (uint64_t)(integer_of(op->type, lane->a) / divisor) : UINT64_MAX;
 }
 
 static uint64_t remainder_of(const struct op *op, struct lane *lane)
 {
-    wide_t divisor = operand(op->type, lane->b);
-    return divisor ? (uint64_t)(operand(op->type, lane->a) % divisor) : UINT64_MAX;
+    wide_t divisor = integer_of(op->type, lane->b);
+    return divisor ? (uint64_t)(integer_of(op->type, lane->a) % divisor) : UINT64_MAX;
 }
 
 static uint64_t minimum(const struct op *op, struct lane *lane)
 {
-    wide_t least = MIN(operand(op->type, lane->a), operand(op->type, lane->b));
-    return (uint64_t)(op->mode & MODE_RELU ? MAX(least, 0) : least);
+    wide_t least = MIN(integer_of(op->type, lane->a), integer_of(op->type, lane->b));
+    return (uint64_t)(op->math_mode & MODE_RELU ? MAX(least, 0) : least);
 }
 
 static uint64_t maximum(const struct op *op, struct lane *lane)
 {
-    wide_t most = MAX(operand(op->type, lane->a), operand(op->type, lane->b));
-    return (uint64_t)(op->mode & MODE_RELU ? MAX(most, 0) : most);
+    wide_t most = MAX(integer_of(op->type, lane->a), integer_of(op->type, lane->b));
+    return (uint64_t)(op->math_mode & MODE_RELU ? MAX(most, 0) : most);
 }
 
 static uint64_t absolute(const struct op *op, struct lane *lane)
 {
-    return operand(op->type, lane->a) < 0 ? -lane->a : lane->a;
+    return integer_of(op->type, lane->a) < 0 ? -lane->a : lane->a;
 }
 
 static uint64_t negate(const struct op *op, struct lane *lane)
@@ -109,20 +110,31 @@ static uint64_t negate(const struct op *op, struct lane *lane)
 
 static uint64_t absolute_difference(const struct op *op, struct lane *lane)
 {
-    wide_t difference = operand(op->type, lane->a) - operand(op->type, lane->b);
+    wide_t difference = integer_of(op->type, lane->a) - integer_of(op->type, lane->b);
     return (uint64_t)(difference < 0 ? -difference : difference) + lane->c;
 }
 
-enum simple { ADD, SUBTRACT, MINIMUM, MAXIMUM, DIVIDE, REMAINDER, ABSOLUTE, NEGATE, DIFFERENCE };
-static scalar_fn *const simple_functions[] = {
-    add, subtract, minimum, maximum, divide, remainder_of, absolute, negate, absolute_difference};
+// The `operation` of the instructions whose operands all have one type.
+enum simple_operation { ADD, SUBTRACT, MINIMUM, MAXIMUM, DIVIDE, REMAINDER, ABSOLUTE, NEGATE, DIFFERENCE };
 
+static const struct {
+    scalar_fn *scalar;
+    unsigned source_count;
+} simple_operations[] = {
+    [ADD] = {add, 2},           [SUBTRACT] = {subtract, 2}, [MINIMUM] = {minimum, 2},
+    [MAXIMUM] = {maximum, 2},   [DIVIDE] = {divide, 2},     [REMAINDER] = {remainder_of, 2},
+    [ABSOLUTE] = {absolute, 1}, [NEGATE] = {negate, 1},     [DIFFERENCE] = {absolute_difference, 3},
+};
+
+// For .s16x2 and .u16x2.
 static uint64_t on_halves(const struct op *op, struct lane *lane)
 {
     struct op half = *op;
     half.type = op->type == PTX_S16X2 ? PTX_S16 : PTX_U16;
-    uint64_t low = simple_functions[op->variant](&half, &(struct lane){.a = lane->a, .b = lane->b});
-    uint64_t high = simple_functions[op->variant](&half, &(struct lane){.a = lane->a >> 16, .b = lane->b >> 16});
+
+    scalar_fn *scalar = simple_operations[op->operation].scalar;
+    uint64_t low = scalar(&half, &(struct lane){.a = lane->a, .b = lane->b});
+    uint64_t high = scalar(&half, &(struct lane){.a = lane->a >> 16, .b = lane->b >> 16});
     return low_bits(low, 16) | high << 16;
 }
 
@@ -134,41 +146,57 @@ static void emit_with_carry(struct decoder *decoder, scalar_fn *scalar, const en
         add_result_value(decoder, decoder->lowering->carry);
     for (unsigned i = 1; i < count; i++)
         add_source(decoder, operand_at(decoder, i), types[i]);
-    if (decoder->op.mode & MODE_CARRY_IN)
+    if (decoder->op.math_mode & MODE_CARRY_IN)
         add_source_value(decoder, decoder->lowering->carry);
     emit_lanewise(decoder, scalar);
 }
 
-static void decode_simple(struct decoder *decoder, int which)
+static void decode_simple(struct decoder *decoder, int operation)
 {
-    enum ptx_type type = decoder->op.type = take_type(decoder);
-    bool paired = type == PTX_S16X2 || type == PTX_U16X2;
-    if (which <= SUBTRACT)
+    enum ptx_type type = take_type(decoder);
+    decoder->op.type = type;
+    decoder->op.operation = (uint8_t)operation;
+
+    bool is_sum = operation == ADD || operation == SUBTRACT;
+    if (is_sum)
         take_flag(decoder, "sat", MODE_SATURATE);
-    else if (which <= MAXIMUM)
+    else if (operation == MINIMUM || operation == MAXIMUM)
         take_flag(decoder, "relu", MODE_RELU);
-    decoder->op.variant = (uint8_t)which;
-    scalar_fn *scalar = paired ? on_halves : simple_functions[which];
-    enum ptx_type types[] = {type, type, type, type};
-    if (which <= SUBTRACT && !paired)
-        emit_with_carry(decoder, scalar, types, 3);
+
+    const enum ptx_type types[] = {type, type, type, type};
+    unsigned count = 1 + simple_operations[operation].source_count;
+    if (type == PTX_S16X2 || type == PTX_U16X2)
+        emit_scalar(decoder, on_halves, types, count);
+    else if (is_sum)
+        emit_with_carry(decoder, simple_operations[operation].scalar, types, count);
     else
-        emit_scalar(decoder, scalar, types, which == DIFFERENCE ? 4 : which >= ABSOLUTE ? 2 : 3);
+        emit_scalar(decoder, simple_operations[operation].scalar, types, count);
 }
 
 static void decode_with_carry(struct decoder *decoder, int which)
 {
-    decoder->op.mode |= MODE_CARRY_IN;
+    decoder->op.math_mode |= MODE_CARRY_IN;
     decode_simple(decoder, which);
 }
 
+// PTX_NO_TYPE if the type has no wide product.
+static enum ptx_type twice_as_wide(enum ptx_type type)
+{
+    static const enum ptx_type wider[PTX_TYPE_COUNT] = {
+        [PTX_U16] = PTX_U32, [PTX_S16] = PTX_S32, [PTX_U32] = PTX_U64, [PTX_S32] = PTX_S64};
+    return wider[type];
+}
+
+// Takes the part and the factors' type into the op, and gives the product's type.
 static enum ptx_type take_product(struct decoder *decoder)
 {
     int part = take_any(decoder, "lo|hi|wide");
-    enum ptx_type type = decoder->op.type = take_type(decoder);
-    decoder->op.variant = (uint8_t)MAX(part, 0);
-    if (part == PART_WIDE && (type == PTX_U16 || type == PTX_S16 || type == PTX_U32 || type == PTX_S32))
-        return type + 1;
+    enum ptx_type type = take_type(decoder);
+    decoder->op.type = type;
+    decoder->op.operation = (uint8_t)MAX(part, 0);
+
+    if (part == PART_WIDE && twice_as_wide(type))
+        return twice_as_wide(type);
     if (part < 0 || part == PART_WIDE)
         refuse(decoder, "it names no part of the product that its type has");
     return type;
@@ -182,53 +210,66 @@ static void decode_multiply(struct decoder *decoder, int which)
 
 static void decode_multiply_add(struct decoder *decoder, int which)
 {
-    enum ptx_type result = take_product(decoder), type = decoder->op.type;
+    enum ptx_type result = take_product(decoder);
+    enum ptx_type type = decoder->op.type;
     take_flag(decoder, "sat", MODE_SATURATE);
-    decoder->op.mode |= which == WITH_CARRY ? MODE_CARRY_IN : 0;
+    if (which == WITH_CARRY)
+        decoder->op.math_mode |= MODE_CARRY_IN;
     emit_with_carry(decoder, which == NARROW_24 ? multiply_add_24 : multiply_add,
                     (enum ptx_type[]){result, type, type, result}, 4);
 }
 
-static uint64_t dot_product(const struct op *op, struct lane *lane)
+// Multiplies each part of a by a byte of b, from `first_byte` on, and adds the products to c.
+static uint64_t dot_product(const struct op *op, const struct lane *lane, unsigned first_byte)
 {
-    unsigned count = op->immediate == 8 ? 4 : 2, bits = (unsigned)op->immediate;
+    unsigned bits = op->part_bits;
     uint64_t sum = lane->c;
-    for (unsigned i = 0; i < count; i++) {
-        uint64_t a = lane->a >> i * bits, b = lane->b >> (i + 2 * op->variant) * 8;
-        sum += (ptx_type_is_signed(op->type) ? (uint64_t)sign_extend(a, bits) : low_bits(a, bits)) *
-               extend(ptx_type_is_signed(op->source_type) ? PTX_S8 : PTX_U8, b);
+    for (unsigned i = 0; i < 32 / bits; i++) {
+        uint64_t a = extend_bits(lane->a >> i * bits, bits, ptx_type_is_signed(op->type));
+        uint64_t b = extend_bits(lane->b >> (first_byte + i) * 8, 8, ptx_type_is_signed(op->source_type));
+        sum += a * b;
     }
     return sum;
 }
 
-static void decode_dot_product(struct decoder *decoder, int bits)
+static uint64_t dot_product_low(const struct op *op, struct lane *lane)
 {
-    decoder->op.variant = bits == 16 && take_any(decoder, "lo|hi") == 1;
-    decoder->op.type = take_type(decoder);
-    decoder->op.source_type = take_type(decoder);
-    decoder->op.immediate = bits;
-    EMIT_SCALAR(decoder, dot_product, PTX_B32, PTX_B32, PTX_B32, PTX_B32);
+    return dot_product(op, lane, 0);
 }
 
-static const struct mnemonic mnemonics[] = {
-    {"add", decode_simple, ADD},
-    {"sub", decode_simple, SUBTRACT},
-    {"addc", decode_with_carry, ADD},
-    {"subc", decode_with_carry, SUBTRACT},
-    {"mul", decode_multiply, PLAIN},
-    {"mul24", decode_multiply, NARROW_24},
-    {"mad", decode_multiply_add, PLAIN},
-    {"madc", decode_multiply_add, WITH_CARRY},
-    {"mad24", decode_multiply_add, NARROW_24},
-    {"div", decode_simple, DIVIDE},
-    {"rem", decode_simple, REMAINDER},
-    {"min", decode_simple, MINIMUM},
-    {"max", decode_simple, MAXIMUM},
-    {"abs", decode_simple, ABSOLUTE},
-    {"neg", decode_simple, NEGATE},
-    {"sad", decode_simple, DIFFERENCE},
-    {"dp4a", decode_dot_product, 8},
-    {"dp2a", decode_dot_product, 16},
+static uint64_t dot_product_high(const struct op *op, struct lane *lane)
+{
+    return dot_product(op, lane, 2);
+}
+
+static void decode_dot_product(struct decoder *decoder, int part_bits)
+{
+    bool is_high = part_bits == 16 && take_any(decoder, "lo|hi") == 1;
+    decoder->op.part_bits = (uint8_t)part_bits;
+    decoder->op.type = take_type(decoder);
+    decoder->op.source_type = take_type(decoder);
+    EMIT_SCALAR(decoder, is_high ? dot_product_high : dot_product_low, PTX_B32, PTX_B32, PTX_B32, PTX_B32);
+}
+
+static const struct decoder_row rows[] = {
+    {PTX_ADD, decode_simple, ADD},
+    {PTX_SUB, decode_simple, SUBTRACT},
+    {PTX_ADDC, decode_with_carry, ADD},
+    {PTX_SUBC, decode_with_carry, SUBTRACT},
+    {PTX_MUL, decode_multiply, PLAIN},
+    {PTX_MUL24, decode_multiply, NARROW_24},
+    {PTX_MAD, decode_multiply_add, PLAIN},
+    {PTX_MADC, decode_multiply_add, WITH_CARRY},
+    {PTX_MAD24, decode_multiply_add, NARROW_24},
+    {PTX_DIV, decode_simple, DIVIDE},
+    {PTX_REM, decode_simple, REMAINDER},
+    {PTX_MIN, decode_simple, MINIMUM},
+    {PTX_MAX, decode_simple, MAXIMUM},
+    {PTX_ABS, decode_simple, ABSOLUTE},
+    {PTX_NEG, decode_simple, NEGATE},
+    {PTX_SAD, decode_simple, DIFFERENCE},
+    {PTX_DP4A, decode_dot_product, 8},
+    {PTX_DP2A, decode_dot_product, 16},
 };
 
-FAMILY(integer_family, "Integer arithmetic", mnemonics);
+FAMILY(integer_family, "Integer arithmetic", rows);

@@ -1,12 +1,17 @@
 // The special registers. Clocks count the cluster's own steps, so they do not depend on how a launch is run.
+#include "engine/ops/special.h"
+
 #include "base/text.h"
-#include "engine/decoder.h"
+#include "engine/cluster.h"
+#include "engine/launch_state.h"
+#include "engine/polling.h"
 
 enum { CYCLES_PER_STEP = 4, WARPS_PER_MULTIPROCESSOR = 64 };
 
 static uint64_t along(struct dim3 value, unsigned axis)
 {
-    return axis == 0 ? value.x : axis == 1 ? value.y : value.z;
+    const uint64_t components[] = {value.x, value.y, value.z};
+    return components[axis];
 }
 
 static uint64_t cycles(const struct warp *warp)
@@ -18,6 +23,7 @@ static uint64_t cycles(const struct warp *warp)
 #define LAUNCH (warp->block->cluster->launch)
 #define WORKSPACE (LAUNCH->workspace ? LAUNCH->workspace->start : 0)
 
+// Each row is a name, its bits and its value. The clocks come last.
 // clang-format off
 #define SPECIALS(X) \
     X(lanemask_eq,               32, 1U << lane) \
@@ -55,17 +61,17 @@ static uint64_t cycles(const struct warp *warp)
     X(globaltimer_hi,            32, (LAUNCH->start_nanoseconds + cycles(warp)) >> 32)
 
 #define NUMBER(name, bits, value) SPECIAL_##name,
-#define DESCRIBE(name, bits, value) {"%" #name, (bits) / 32},
+#define DESCRIBE(name, bits, value) {"%" #name, (enum width)((bits) / 32)},
 #define COMPUTE(name, bits, value) case SPECIAL_##name: return value;
 
-enum special { SPECIALS(NUMBER) };
+enum special_register { SPECIALS(NUMBER) };
 
 static const struct {
     const char *name;
     enum width width;
 } specials[] = {SPECIALS(DESCRIBE)};
 
-static uint64_t compute(const struct warp *warp, enum special special, unsigned axis, unsigned lane)
+static uint64_t compute(const struct warp *warp, enum special_register special, unsigned axis, unsigned lane)
 {
     switch (special) {
     SPECIALS(COMPUTE) // NOLINT(bugprone-branch-clone): a register and its low half share a formula.
@@ -74,21 +80,28 @@ static uint64_t compute(const struct warp *warp, enum special special, unsigned 
 }
 // clang-format on
 
+// A loop that reads a clock is waiting, either for time to pass or for another thread.
+static void note_clock_read(struct warp *warp, const struct op *op)
+{
+    struct cluster *cluster = warp->block->cluster;
+    cluster->idle_cycles += warp->impatience / 16; // Otherwise the wait would take far longer than it means to.
+    warp_note_poll(warp, (uintptr_t)op->instruction);
+
+    if (warp->recent_poll) { // It also polls memory, so it only times its wait for another, to whom it must give way.
+        warp->recent_poll--;
+    } else {
+        cluster->progressed = true;
+        cluster->spinning = 0;
+    }
+}
+
+// The op's `operation` is the register.
 static const struct op *read_special(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     EACH_LANE(lane, lanes)
-        lane_set(warp, op->arg[0], lane, compute(warp, op->variant, op->mode, lane));
-    if (op->variant >= SPECIAL_clock) {
-        // A loop that waits on the clock would otherwise take far longer than it means to.
-        warp->block->cluster->idle_cycles += warp->impatience / 16;
-        warp_note_poll(warp, (uintptr_t)op->instruction);
-        if (warp->recent_poll) { // It only times its wait for another, to whom it must give way.
-            warp->recent_poll--;
-        } else {
-            warp->block->cluster->progressed = true;
-            warp->block->cluster->spinning = 0;
-        }
-    }
+        lane_set(warp, op->arg[0], lane, compute(warp, op->operation, op->axis, lane));
+    if (op->operation >= SPECIAL_clock)
+        note_clock_read(warp, op);
     return op + 1;
 }
 
@@ -102,13 +115,15 @@ value_id special_value(struct decoder *decoder, const char *name)
         uint32_t offset = (rows[common] + (uint32_t)axis) * width_bytes(WIDTH_32);
         return lowering_fixed(decoder->lowering, make_slot(BASE_SPECIAL, WIDTH_32, offset));
     }
-    for (size_t i = 0; i < COUNT_OF(specials) && axis >= 0; i++)
-        if (word_index(specials[i].name, name, length) == 0)
-            return emit_reader(
-                decoder,
-                (struct op){
-                    .kind = OP_READ_SPECIAL, .body = read_special, .variant = (uint8_t)i, .mode = (uint32_t)axis},
-                specials[i].width);
+
+    for (size_t i = 0; i < COUNT_OF(specials) && axis >= 0; i++) {
+        if (word_index(specials[i].name, name, length) == 0) {
+            struct op op = {
+                .kind = OP_READ_SPECIAL, .body = read_special, .operation = (uint8_t)i, .axis = (uint32_t)axis};
+            return emit_reader(decoder, op, specials[i].width);
+        }
+    }
+
     refuse(decoder, "the special register %s is not modelled", name);
     return lowering_constant(decoder->lowering, WIDTH_32, 0);
 }

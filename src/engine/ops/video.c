@@ -1,34 +1,39 @@
 // The SIMD video instructions, on pairs of 16-bit values or on four bytes.
-#include "engine/decoder.h"
+#include "engine/ops/video.h"
 
-enum operation { ADD, SUB, AVERAGE, DIFFERENCE, MINIMUM, MAXIMUM, COMPARE };
-enum { FOUR_BYTES = 8, ACCUMULATES = MODE_CARRY_IN };
+#include "engine/lowering/operands.h"
+#include "engine/lowering/scalar.h"
+#include "engine/ops/families.h"
 
-// What does not fit the op's own fields, packed into its `immediate`.
-union selection {
-    int64_t bits;
+enum video_operation { ADD, SUB, AVERAGE, DIFFERENCE, MINIMUM, MAXIMUM, COMPARE };
+
+// An op's `video_details`.
+union simd_video_details {
+    uint64_t bits;
     struct {
-        uint16_t sources[2]; // Four bits for each element: which part of a and b it is.
-        uint8_t written, comparison;
-        bool b_signed;
+        uint16_t selectors[2]; // For a and b, a hexadecimal digit for each element: which part of the two words it is.
+        uint8_t written;       // A bit for each element that the result takes.
+        uint8_t comparison;
+        uint8_t element_bits;
+        bool b_signed : 1, accumulates : 1;
     };
 };
 
-static int64_t element_of(const struct lane *lane, unsigned index, unsigned bits, bool is_signed)
+static int64_t element_of(const struct lane *lane, uint16_t selectors, unsigned nth, unsigned bits, bool is_signed)
 {
-    uint64_t value = (lane->b << 32 | lane->a) >> (index * bits % 64);
-    return is_signed ? sign_extend(value, bits) : (int64_t)low_bits(value, bits);
+    unsigned part = selectors >> nth * 4 & 7;
+    return (int64_t)extend_bits((lane->b << 32 | lane->a) >> (part * bits % 64), bits, is_signed);
 }
 
 static int64_t apply(const struct op *op, int64_t a, int64_t b)
 {
-    switch (op->variant % FOUR_BYTES) {
+    switch (op->operation) {
     case ADD:
         return a + b;
     case SUB:
         return a - b;
-    case AVERAGE:
-        return (a + b + (a + b >= 0)) >> 1;
+    case AVERAGE: // A half rounds away from zero.
+        return (a + b >= 0 ? a + b + 1 : a + b) >> 1;
     case DIFFERENCE:
         return labs(a - b);
     case MINIMUM:
@@ -36,31 +41,34 @@ static int64_t apply(const struct op *op, int64_t a, int64_t b)
     case MAXIMUM:
         return MAX(a, b);
     default:
-        return (bool[]){a == b, a != b, (a < b), a <= b, (a > b), a >= b}[(union selection){op->immediate}.comparison];
+        return video_compare((union simd_video_details){op->video_details}.comparison, a, b);
     }
 }
 
+// Each element is added to c, or else replaces its part of c.
 static uint64_t compute(const struct op *op, struct lane *lane)
 {
-    union selection selection = {op->immediate};
-    unsigned bits = op->variant & FOUR_BYTES ? 8 : 16;
-    bool is_signed = op->mode & MODE_SATURATE && ptx_type_is_signed(op->type);
-    int64_t most = (int64_t)low_bits(UINT64_MAX, bits - is_signed), least = is_signed ? ~most : 0;
-    bool a_signed = ptx_type_is_signed(op->source_type);
+    union simd_video_details details = {op->video_details};
+    unsigned bits = details.element_bits;
     uint64_t result = lane->c;
-    EACH_LANE(i, selection.written) {
-        int64_t value = apply(op, element_of(lane, selection.sources[0] >> i * 4 & 7, bits, a_signed),
-                              element_of(lane, selection.sources[1] >> i * 4 & 7, bits, selection.b_signed));
-        value = op->mode & MODE_SATURATE ? MAX(MIN(value, most), least) : value;
-        uint64_t mask = low_bits(UINT64_MAX, bits) << i * bits;
-        result =
-            op->mode & ACCUMULATES ? result + (uint64_t)value : (result & ~mask) | ((uint64_t)value << i * bits & mask);
+    EACH_LANE(nth, details.written) {
+        int64_t a = element_of(lane, details.selectors[0], nth, bits, ptx_type_is_signed(op->source_type));
+        int64_t b = element_of(lane, details.selectors[1], nth, bits, details.b_signed);
+        int64_t value = apply(op, a, b);
+        if (op->math_mode & MODE_SATURATE)
+            value = (int64_t)saturate_bits(value, bits, ptx_type_is_signed(op->type));
+
+        uint64_t mask = low_bits(UINT64_MAX, bits) << nth * bits;
+        if (details.accumulates)
+            result += (uint64_t)value;
+        else
+            result = (result & ~mask) | ((uint64_t)value << nth * bits & mask);
     }
     return result;
 }
 
-// Gives the operand without its selector, whose digits go to `digits` as hexadecimal ones.
-static struct ptx_operand without_selector(const struct ptx_operand *operand, unsigned *digits)
+// Gives an operand without its selector, such as .b3210. If it has one, `digits` gets that as a hexadecimal number.
+static struct ptx_operand split_selector(const struct ptx_operand *operand, unsigned *digits)
 {
     struct ptx_operand plain = *operand;
     if (operand->kind == PTX_OPERAND_REGISTER && operand->name) {
@@ -70,44 +78,72 @@ static struct ptx_operand without_selector(const struct ptx_operand *operand, un
     return plain;
 }
 
-static void decode_video(struct decoder *decoder, int which)
+static void add_operands(struct decoder *decoder, union simd_video_details *details)
 {
-    bool compares = which % FOUR_BYTES == COMPARE, bytes = which & FOUR_BYTES;
-    union selection selection = {0};
-    decoder->op.variant = (uint8_t)which;
-    decoder->op.type = compares ? PTX_U32 : take_type(decoder);
-    decoder->op.source_type = take_type(decoder);
-    selection.b_signed = ptx_type_is_signed(take_type(decoder));
-    int comparison = compares ? take_any(decoder, "eq|ne|lt|le|gt|ge") : 0;
-    selection.comparison = (uint8_t)MAX(comparison, 0);
-    take_flag(decoder, "sat", MODE_SATURATE);
-    take_flag(decoder, "add", ACCUMULATES);
-    unsigned digits[3] = {bytes ? 0x3210 : 0x10, bytes ? 0x3210 : 0x10, bytes ? 0x7654 : 0x32};
-    for (unsigned i = 0; i < 3; i++) {
-        struct ptx_operand plain = without_selector(operand_at(decoder, i), &digits[i]);
-        (i ? add_source : add_result)(decoder, &plain, PTX_B32);
+    bool on_bytes = details->element_bits == 8;
+    unsigned written = on_bytes ? 0x3210 : 0x10;
+    struct ptx_operand result = split_selector(operand_at(decoder, 0), &written);
+    add_result(decoder, &result, PTX_B32);
+
+    unsigned element_count = 32 / details->element_bits;
+    do {
+        details->written |= (uint8_t)(1U << written % element_count);
+        written >>= 4;
+    } while (written);
+
+    unsigned selectors[2] = {on_bytes ? 0x3210 : 0x10, on_bytes ? 0x7654 : 0x32};
+    for (unsigned i = 0; i < 2; i++) {
+        struct ptx_operand source = split_selector(operand_at(decoder, 1 + i), &selectors[i]);
+        add_source(decoder, &source, PTX_B32);
+        details->selectors[i] = (uint16_t)selectors[i];
     }
     add_source(decoder, operand_at(decoder, 3), PTX_B32);
-    do
-        selection.written |= (uint8_t)(1U << (digits[0] & (bytes ? 3 : 1)));
-    while (digits[0] >>= 4);
-    selection.sources[0] = (uint16_t)digits[1];
-    selection.sources[1] = (uint16_t)digits[2];
-    decoder->op.immediate = selection.bits;
+}
+
+static void decode_video(struct decoder *decoder, enum video_operation operation, uint8_t element_bits)
+{
+    union simd_video_details details = {0};
+    details.element_bits = element_bits;
+    decoder->op.operation = operation;
+    decoder->op.type = operation == COMPARE ? PTX_U32 : take_type(decoder);
+    decoder->op.source_type = take_type(decoder);
+    details.b_signed = ptx_type_is_signed(take_type(decoder));
+
+    if (operation == COMPARE)
+        details.comparison = take_video_comparison(decoder);
+    take_flag(decoder, "sat", MODE_SATURATE);
+    details.accumulates = take(decoder, "add");
+
+    add_operands(decoder, &details);
+    decoder->op.video_details = details.bits;
     emit_lanewise(decoder, compute);
 }
 
-#define BOTH_WIDTHS(name, operation) \
-    {name "2", decode_video, operation}, \
-    { \
-        name "4", decode_video, (operation) | FOUR_BYTES \
-    }
+static void decode_halves(struct decoder *decoder, int operation)
+{
+    decode_video(decoder, operation, 16);
+}
 
-static const struct mnemonic mnemonics[] = {
-    BOTH_WIDTHS("vadd", ADD),      BOTH_WIDTHS("vsub", SUB),
-    BOTH_WIDTHS("vavrg", AVERAGE), BOTH_WIDTHS("vabsdiff", DIFFERENCE),
-    BOTH_WIDTHS("vmin", MINIMUM),  BOTH_WIDTHS("vmax", MAXIMUM),
-    BOTH_WIDTHS("vset", COMPARE),
+static void decode_bytes(struct decoder *decoder, int operation)
+{
+    decode_video(decoder, operation, 8);
+}
+
+static const struct decoder_row rows[] = {
+    {PTX_VADD2, decode_halves, ADD},
+    {PTX_VADD4, decode_bytes, ADD},
+    {PTX_VSUB2, decode_halves, SUB},
+    {PTX_VSUB4, decode_bytes, SUB},
+    {PTX_VAVRG2, decode_halves, AVERAGE},
+    {PTX_VAVRG4, decode_bytes, AVERAGE},
+    {PTX_VABSDIFF2, decode_halves, DIFFERENCE},
+    {PTX_VABSDIFF4, decode_bytes, DIFFERENCE},
+    {PTX_VMIN2, decode_halves, MINIMUM},
+    {PTX_VMIN4, decode_bytes, MINIMUM},
+    {PTX_VMAX2, decode_halves, MAXIMUM},
+    {PTX_VMAX4, decode_bytes, MAXIMUM},
+    {PTX_VSET2, decode_halves, COMPARE},
+    {PTX_VSET4, decode_bytes, COMPARE},
 };
 
-FAMILY(video_family, "Video (SIMD forms)", mnemonics);
+FAMILY(video_family, "Video (SIMD forms)", rows);

@@ -1,9 +1,10 @@
 // The common arithmetic instructions, a row at a time. Each must agree with its scalar function in ops/.
+// The helpers are shaped so that the compiler can turn their choices into vector selections, so measure any change.
 #include <math.h>
 #include <xmmintrin.h>
 
 #include "base/minifloat.h"
-#include "engine/simd/rows.h"
+#include "engine/simd/vector.h"
 
 typedef uint16_t u16;
 typedef int16_t s16;
@@ -12,40 +13,51 @@ typedef int32_t s32;
 typedef uint64_t u64;
 typedef int64_t s64;
 
+#define F32_SIGN UINT32_C(0x80000000)
+#define F32_EXPONENT UINT32_C(0x7f800000)
+#define F32_NAN UINT32_C(0x7fffffff)
+
 // A GPU's single-precision arithmetic gives one NaN only.
 ALWAYS_INLINE u32 f32(float value)
 {
-    return value != value ? 0x7fffffff : float_bits(value);
+    return value != value ? F32_NAN : float_bits(value);
 }
 
+// Turns a subnormal number into a zero of the same sign.
 ALWAYS_INLINE float flush(float value)
 {
     u32 bits = float_bits(value);
-    return float_from_bits(bits & (bits & 0x7f800000 ? UINT32_MAX : 0x80000000));
+    return float_from_bits(bits & (bits & F32_EXPONENT ? UINT32_MAX : F32_SIGN));
 }
 
 // A result that reaches the least normal number only through a subnormal's coarser rounding is flushed too.
 ALWAYS_INLINE u32 flushed(float rounded, double exact)
 {
-    return f32(rounded) & (fabs(exact) < 0x1.ffffffp-127 ? 0x80000000 : UINT32_MAX);
+    return f32(rounded) & (fabs(exact) < 0x1.ffffffp-127 ? F32_SIGN : UINT32_MAX);
 }
 
 // Of two zeros, the negative one is the lesser.
 ALWAYS_INLINE u32 lesser(float a, float b)
 {
-    return a == b ? float_bits(a) | float_bits(b) : f32(a < b || b != b ? a : b);
+    if (a == b)
+        return float_bits(a) | float_bits(b);
+    return f32(a < b || b != b ? a : b);
 }
 
 ALWAYS_INLINE u32 greater(float a, float b)
 {
-    return a == b ? float_bits(a) & float_bits(b) : f32(a > b || b != b ? a : b);
+    if (a == b)
+        return float_bits(a) & float_bits(b);
+    return f32(a > b || b != b ? a : b);
 }
 
 // `before` is whether a comes before b in the order that is wanted. Of two NaNs comes a quiet one.
 ALWAYS_INLINE u64 pick_f64(double a, double b, bool before, u64 if_equal)
 {
     u64 quiet = ((a != a) & (b != b)) ? UINT64_C(1) << 51 : 0;
-    return a == b ? if_equal : double_bits((before | (b != b)) ? a : b) | quiet;
+    if (a == b)
+        return if_equal;
+    return double_bits((before | (b != b)) ? a : b) | quiet;
 }
 
 // A double holds a 32-bit quotient exactly enough to truncate, and its division has a vector form.
@@ -54,30 +66,36 @@ ALWAYS_INLINE double unsigned_to_double(u32 value)
     return (double)(s32)(value ^ 0x80000000) + 0x1p31;
 }
 
+// Dividing by one can give a quotient that does not fit an s32, and dividing by zero must give all ones.
 ALWAYS_INLINE u32 quotient_u32(u32 a, u32 b)
 {
     s32 quotient = (s32)(unsigned_to_double(a) / unsigned_to_double(b < 2 ? 2 : b));
     return b < 2 ? a | (b - 1) : (u32)quotient;
 }
 
+// Dividing by minus one can overflow, and dividing by zero must give all ones.
 ALWAYS_INLINE u32 quotient_s32(s32 a, s32 b)
 {
-    bool awkward = (u32)b + 1 < 2;
-    s32 quotient = (s32)((double)a / (double)(awkward ? 2 : b));
-    return awkward ? -(u32)a | ~(u32)b : (u32)quotient;
+    bool is_special = (u32)b + 1 < 2;
+    s32 quotient = (s32)((double)a / (double)(is_special ? 2 : b));
+    return is_special ? -(u32)a | ~(u32)b : (u32)quotient;
 }
 
+// It saturates, and gives zero for a NaN.
 ALWAYS_INLINE u32 truncate_s32(float value)
 {
     bool fits = value > -0x1p31F && value < 0x1p31F;
     s32 whole = (s32)(fits ? value : 0);
-    return (u32)whole | (value >= 0x1p31F ? INT32_MAX : 0) | (value <= -0x1p31F ? 0x80000000 : 0);
+    u32 if_too_high = value >= 0x1p31F ? INT32_MAX : 0;
+    u32 if_too_low = value <= -0x1p31F ? 0x80000000 : 0;
+    return (u32)whole | if_too_high | if_too_low;
 }
 
 ALWAYS_INLINE u32 truncate_u32(float value)
 {
     bool high = value >= 0x1p31F;
-    u32 whole = truncate_s32(value - (high ? 0x1p31F : 0)) + (high ? 0x80000000 : 0);
+    u32 low_part = truncate_s32(value - (high ? 0x1p31F : 0));
+    u32 whole = low_part + (high ? 0x80000000 : 0);
     return value > 0 ? whole : 0;
 }
 
@@ -105,6 +123,7 @@ ALWAYS_INLINE u32 low_mask(u32 length)
     return ~(UINT32_MAX << (length & 31)) | -(u32)(length > 31);
 }
 
+// In the tables, these are the sources in the current lane.
 #define A a_row[lane]
 #define B b_row[lane]
 #define C c_row[lane]
@@ -206,7 +225,7 @@ ALWAYS_INLINE u32 low_mask(u32 length)
     X1(ex2_ftz,       COMPUTE,      32, float,                  narrow_ftz(exp2((double)flush(A))),         "ex2.approx.ftz.f32") \
     X1(lg2_f32,       COMPUTE,      32, float,                  f32((float)log2((double)A)),                "lg2.approx.f32") \
     X1(lg2_ftz,       COMPUTE,      32, float,                  f32((float)log2((double)flush(A))),         "lg2.approx.ftz.f32") \
-    X2(copy_sign_f32, COMPUTE,      32, u32, u32,               (A & 0x80000000) | (B & INT32_MAX),         "copysign.f32") \
+    X2(copy_sign_f32, COMPUTE,      32, u32, u32,               (A & F32_SIGN) | (B & INT32_MAX),         "copysign.f32") \
     X1(neg_f32,       COMPUTE,      32, float,                  f32(-A),                                    "neg.f32") \
     X1(abs_f32,       COMPUTE,      32, float,                  f32(fabsf(A)),                              "abs.f32") \
     X2(min_f32,       COMPUTE,      32, float, float,           lesser(A, B),                               "min.f32") \
@@ -223,6 +242,7 @@ ALWAYS_INLINE u32 low_mask(u32 length)
     X1(abs_f64,       COMPUTE,      64, double,                 double_bits(fabs(A)),                       "abs.f64") \
     X1(neg_f64,       COMPUTE,      64, double,                 double_bits(-A),                            "neg.f64")
 
+// Each row of the comparisons is: handler, bits of a row, type of A and B, test, spellings.
 #define ORDERINGS(X, suffix, bits, stored, type) \
     X(lt_##suffix, bits, stored, (type)A < (type)B,  "setp.lt." #suffix) \
     X(le_##suffix, bits, stored, (type)A <= (type)B, "setp.le." #suffix) \
@@ -258,6 +278,7 @@ ALWAYS_INLINE u32 low_mask(u32 length)
     DIRECTIONS(X, add, type, 2) DIRECTIONS(X, sub, type, 2) DIRECTIONS(X, mul, type, 2) DIRECTIONS(X, div, type, 2) \
     DIRECTIONS(X, fma, type, 3)
 
+// A predicate is one word for the whole warp. Each row is: handler, kind, count of sources, value, spellings.
 #define LOGIC(X) \
     X(move_predicate, MOVE_PREDICATE, 1, a,     "mov.pred") \
     X(not_predicate,  NOT_PREDICATE,  1, ~a,    "not.pred") \
@@ -265,6 +286,7 @@ ALWAYS_INLINE u32 low_mask(u32 length)
     X(or_predicate,   COMPUTE,        2, a | b, "or.pred") \
     X(xor_predicate,  COMPUTE,        2, a ^ b, "xor.pred")
 
+// The tables are expanded twice: by DEFINE_ macros into handlers, and by LIST_ macros into the list of them.
 #define HANDLER(name, ...) \
     static const struct op *name(struct warp *warp, const struct op *op, uint32_t lanes) \
     { \
@@ -272,7 +294,7 @@ ALWAYS_INLINE u32 low_mask(u32 length)
         return op + 1; \
     }
 #define SOURCE(type, name, index) const type *name = row(warp, op->arg[index])
-#define RESULT(bits, value) WRITE_ROW(bits, row(warp, op->arg[0]), lanes | op->scratch, value)
+#define RESULT(bits, value) WRITE_ROW(bits, row(warp, op->arg[0]), lanes | op->free_lanes, value)
 
 #define DEFINE_1(name, kind, bits, a, value, spellings) HANDLER(name, SOURCE(a, a_row, 1); RESULT(bits, value))
 #define DEFINE_2(name, kind, bits, a, b, value, spellings) \

@@ -2,8 +2,9 @@
 // takes a fraction of a gather's time.
 #pragma once
 
-#include "engine/simd/rows.h"
+#include "engine/simd/vector.h"
 
+// gather_part reads GATHER_LANES words at the given offsets from `bytes`, all of whose `size` bytes may be read.
 #if defined(__AVX512F__)
 enum { GATHER_LANES = 16 };
 

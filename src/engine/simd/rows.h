@@ -1,11 +1,15 @@
-// Handlers that work on whole rows with vector instructions. rows_arithmetic.c and rows_memory.c are compiled once
-// for each instruction set, and the best that the processor has is picked at run time. WARPSTEP_SIMD names another.
+// Handlers that work on whole rows with vector instructions. This folder holds every x86 intrinsic in warpstep.
+//
+// arithmetic.c and memory.c are compiled once for each instruction set, and the best that the processor has
+// is picked at start-up. WARPSTEP_SIMD=avx2 or WARPSTEP_SIMD=portable forces a lesser one.
 #pragma once
 
-#include "engine/warp.h"
+#include "engine/warp_state.h"
+#include "engine/word_range.h"
 
+// The vector form of a lanewise instruction.
 struct row_handler {
-    const char *spellings; // Separated by spaces.
+    const char *spellings; // The opcodes that it serves, separated by spaces.
     handler_fn *handler;
     unsigned source_count;
     enum op_kind kind;
@@ -14,21 +18,24 @@ struct row_handler {
 enum shuffle_kind { SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY, SHUFFLE_INDEX };
 
 struct shuffled {
-    uint32_t valid, absent; // The lanes whose source is in range, and those whose source takes no part.
+    uint32_t valid;  // The lanes whose source is in range.
+    uint32_t absent; // The lanes whose source takes no part.
 };
 
-// Single words are indexed by the address's width and then by whether the word has 64 bits.
 struct row_accesses {
-    handler_fn *load[3][2], *store[3][2];
-    handler_fn *load_other, *store_other; // Narrow or vector.
-    handler_fn *load_frame[2], *store_frame[2], *load_parameter[2];
-    handler_fn *add_shared;
+    // For one word of 32 or 64 bits: by the width of the address, if there is one, and then by that of the word.
+    handler_fn *load[WIDTH_COUNT][WIDTH_COUNT], *store[WIDTH_COUNT][WIDTH_COUNT];
+    handler_fn *load_frame[WIDTH_COUNT], *store_frame[WIDTH_COUNT], *load_parameter[WIDTH_COUNT];
+    handler_fn *load_other, *store_other; // For narrower values and for vectors.
+    handler_fn *add_shared;               // For a 32-bit atomic add, which it speeds up in shared memory.
+
+    // Copies the given lanes of a row.
     void (*copy)(void *to, const void *from, enum width width, uint32_t lanes);
     // Gives a call's arguments, which are all in registers, to the callee's frame.
     void (*pass_arguments)(const struct warp *warp, const struct op *call, const struct place *parameters,
                            uint8_t *frame);
     uint32_t (*lanes_in_range)(const uint32_t *values, const struct word_range *range);
-    // The sources are the rows of shfl's values, offsets and limits.
+    // The sources are the rows of shfl's values, offsets and limits. `origins` gets the lane that each one read.
     struct shuffled (*shuffle)(enum shuffle_kind kind, const void *const *sources, uint32_t lanes, uint32_t *results,
                                uint8_t *origins);
 };
@@ -37,130 +44,10 @@ struct row_accesses {
 const struct row_handler *rows_find_spelling(const char *opcode);
 // The handler of a kind of arithmetic that has only one, such as OP_ADD_64.
 handler_fn *rows_handler_of(enum op_kind kind);
-// DEPRECATED: test op->kind.
-handler_fn *rows_find(const char *opcode, unsigned source_count);
+
 extern const struct row_accesses *chosen_row_accesses;
 
 static inline const struct row_accesses *rows_accesses(void)
 {
     return chosen_row_accesses;
 }
-
-#ifdef ROWS_TARGET
-#include <immintrin.h>
-#define ROWS_PASTE(name, target) name##_##target
-#define ROWS_EXPAND(name, target) ROWS_PASTE(name, target)
-#define ROWS_NAME(name) ROWS_EXPAND(name, ROWS_TARGET)
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-// Operands of one op are the same row or do not overlap, so the lanes are independent.
-#ifdef __clang__
-#define ALL_LANES(lane) \
-    _Pragma("clang loop vectorize(assume_safety)") for (uint32_t lane = 0; (lane) < WARP_SIZE; (lane)++)
-#else
-#define ALL_LANES(lane) _Pragma("GCC ivdep") for (uint32_t lane = 0; (lane) < WARP_SIZE; (lane)++)
-#endif
-
-#define LANE_BITS_4(n) 1U << (n), 2U << (n), 4U << (n), 8U << (n)
-#define LANE_BITS_16(n) LANE_BITS_4(n), LANE_BITS_4((n) + 4), LANE_BITS_4((n) + 8), LANE_BITS_4((n) + 12)
-static const _Alignas(64) uint32_t lane_bit_32[WARP_SIZE] = {LANE_BITS_16(0), LANE_BITS_16(16)};
-static const _Alignas(64) uint64_t lane_bit_64[WARP_SIZE] = {LANE_BITS_16(0), LANE_BITS_16(16)};
-
-// `chosen` in the lanes of the mask, and `other` in the rest.
-ALWAYS_INLINE uint32_t blend_32(uint32_t lanes, uint32_t lane, uint32_t chosen, uint32_t other)
-{
-    uint32_t rest = (lanes & lane_bit_32[lane]) == 0 ? UINT32_MAX : 0;
-    return chosen ^ ((chosen ^ other) & rest);
-}
-
-ALWAYS_INLINE uint64_t blend_64(uint64_t lanes, uint32_t lane, uint64_t chosen, uint64_t other)
-{
-    uint64_t rest = (lanes & lane_bit_64[lane]) == 0 ? UINT64_MAX : 0;
-    return chosen ^ ((chosen ^ other) & rest);
-}
-
-// The lanes whose top bit is set. Compilers do not find these instructions by themselves.
-ALWAYS_INLINE uint32_t top_bits_32(const uint32_t *values)
-{
-#if defined(__AVX512F__)
-    return _mm512_kunpackw(_mm512_movepi32_mask(_mm512_load_si512(values + 16)),
-                           _mm512_movepi32_mask(_mm512_load_si512(values)));
-#else
-    uint32_t lanes = 0;
-#if defined(__AVX2__)
-    _Pragma("GCC unroll 4") for (unsigned i = 0; i < WARP_SIZE; i += 8) lanes |=
-        (uint32_t)_mm256_movemask_ps(_mm256_load_ps((const float *)values + i)) << i;
-#else
-    _Pragma("GCC unroll 8") for (unsigned i = 0; i < WARP_SIZE; i += 4) lanes |=
-        (uint32_t)_mm_movemask_ps(_mm_load_ps((const float *)values + i)) << i;
-#endif
-    return lanes;
-#endif
-}
-
-ALWAYS_INLINE uint32_t top_bits_64(const uint64_t *values)
-{
-    uint32_t lanes = 0;
-#if defined(__AVX512F__)
-    _Pragma("GCC unroll 4") for (unsigned i = 0; i < WARP_SIZE; i += 8) lanes |=
-        (uint32_t)_mm512_movepi64_mask(_mm512_load_si512(values + i)) << i;
-#elif defined(__AVX2__)
-    _Pragma("GCC unroll 8") for (unsigned i = 0; i < WARP_SIZE; i += 4) lanes |=
-        (uint32_t)_mm256_movemask_pd(_mm256_load_pd((const double *)values + i)) << i;
-#else
-    _Pragma("GCC unroll 16") for (unsigned i = 0; i < WARP_SIZE; i += 2) lanes |=
-        (uint32_t)_mm_movemask_pd(_mm_load_pd((const double *)values + i)) << i;
-#endif
-    return lanes;
-}
-
-// The lanes for which an expression of `lane` holds.
-#define LANES_WHERE(bits, test) \
-    __extension__({ \
-        _Alignas(64) uint##bits##_t holds_[WARP_SIZE]; \
-        ALL_LANES(lane) \
-            holds_[lane] = (test) ? ~(uint##bits##_t)0 : 0; \
-        top_bits_##bits(holds_); \
-    })
-
-#if defined(__AVX512F__)
-typedef __m512i vector_t;
-#define HAS_BITS(vector) (_mm512_test_epi32_mask(vector, vector) != 0)
-#elif defined(__AVX2__)
-typedef __m256i vector_t;
-#define HAS_BITS(vector) (!_mm256_testz_si256(vector, vector))
-#else
-typedef __m128i vector_t;
-#define HAS_BITS(vector) (_mm_movemask_epi8(_mm_cmpeq_epi8(vector, _mm_setzero_si128())) != 0xffff)
-#endif
-
-ALWAYS_INLINE bool has_bits(const vector_t *vectors, size_t size)
-{
-    vector_t all = vectors[0];
-    _Pragma("GCC unroll 16") for (size_t i = 1; i < size / sizeof all; i++) all |= vectors[i];
-    return HAS_BITS(all);
-}
-
-// Whether an expression of `lane` is other than zero for any.
-#define ANY_LANE(bits, expression) \
-    __extension__({ \
-        _Alignas(64) uint##bits##_t values_[WARP_SIZE]; \
-        ALL_LANES(lane) \
-            values_[lane] = (expression); \
-        has_bits((const vector_t *)values_, sizeof values_); \
-    })
-
-// Sets the given lanes of a row to an expression of `lane`.
-#define WRITE_ROW(bits, to, lanes, expression) \
-    do { \
-        uint##bits##_t *to_ = (to); \
-        uint32_t lanes_ = (lanes); \
-        if (LIKELY(lanes_ == EVERY_LANE)) { \
-            ALL_LANES(lane) \
-                to_[lane] = (uint##bits##_t)(expression); \
-        } else { \
-            ALL_LANES(lane) \
-                to_[lane] = blend_##bits(lanes_, lane, (uint##bits##_t)(expression), to_[lane]); \
-        } \
-    } while (0)
-#endif

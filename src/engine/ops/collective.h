@@ -1,0 +1,13 @@
+// Instructions in which lanes of a warp exchange values.
+//
+// With .sync, each lane names its *team* in a member mask. The lanes of a team may be at different ops of the same
+// form, even in different calls. Each waits until all of its team that have not exited are there.
+#pragma once
+
+#include "engine/lowering/decoder.h"
+
+// Releases the teams that were waiting only for lanes that have just exited.
+void collectives_note_exit(struct warp *warp);
+
+// For bar.warp.sync, once .warp has been taken.
+void decode_warp_barrier(struct decoder *decoder);

@@ -1,0 +1,15 @@
+// Floating-point values of every PTX format, for the families that compute with them.
+#pragma once
+
+#include "engine/op.h"
+#include "ptx/types.h"
+
+// A double holds every format's values exactly. Of the enum math_mode, decoding uses only MODE_FTZ.
+double float_decode(enum ptx_type type, uint64_t bits, uint32_t math_mode);
+uint64_t float_encode(enum ptx_type type, double value, uint32_t math_mode);
+
+// The type of each half of a pair such as .f16x2. Any other type is its own element.
+enum ptx_type element_type(enum ptx_type type);
+
+// They read the op's `type` and `math_mode`, and nothing else of it.
+scalar_fn float_add, float_minimum, float_maximum;
