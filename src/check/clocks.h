@@ -6,8 +6,7 @@
 //
 //   - A thread's own accesses are in order.
 //   - Lanes that meet, as in __syncwarp, note the clock. What each did before it comes before what the others do next.
-//   - A barrier gives all the block's warps one clock, the block's *floor*. All the block's earlier records are below
-//   it.
+//   - A barrier gives all the block's warps one clock, its *floor*, which is above those of all their earlier records.
 //   - Anything else goes through a *flag*, which is an address that threads signal through. A strong write after a
 //     fence *releases* what its warp knows into the flag's happens-before set, and a strong read *acquires* that set.
 //
