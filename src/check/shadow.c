@@ -207,8 +207,8 @@ static uint32_t doubtful_in_global(struct warp *warp, const struct access *acces
     return doubtful_in(states + (access->start - access->region->start), access);
 }
 
-// A region that was wholly written gets a shadow again once something unwritten is copied into it. Gives whether it
-// has.
+// A region that was wholly written gets a shadow again once something unwritten is copied into it.
+// Gives whether it now has one.
 static bool track_again(struct warp *warp, struct region *region)
 {
     if (region->kind != REGION_DEVICE || !launch_checks_of(warp)->checker->host.may_track(region))

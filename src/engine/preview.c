@@ -61,8 +61,8 @@ static void preview_unstarted(struct launch *launch, uint64_t index, uint32_t fi
     scratch_launch_destroy(scratch);
 }
 
-// A replay of a finished block. Each warp is copied as its first lanes end, but the wanted thread's as that thread
-// does.
+// A replay of a finished block, which copies each warp just before its first lanes end. The wanted thread's warp is
+// copied again just before that thread ends.
 struct exit_replay {
     struct launch *launch, *scratch;
     struct dim3 block;
