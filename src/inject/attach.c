@@ -88,7 +88,7 @@ __attribute__((constructor)) static void announce_start(void)
     if (!address || strlen(address) >= sizeof debugger_address)
         return;
 
-    memcpy(debugger_address, address, strlen(address));
+    memcpy(debugger_address, address, strlen(address) + 1);
     catch_crashes();
     request_attach(ATTACH_LOADED);
 }

@@ -12,7 +12,7 @@ static void *run_host_calls(void *unused)
 {
     struct reply reply;
     while (ask((struct request){.kind = REQUEST_NEXT_HOST_CALL}, &reply) == SUCCESS) {
-        AUTO_FREE struct host_call *call = (struct host_call *)(uintptr_t)reply.host_call;
+        AUTO_FREE struct stream_host_call *call = (struct stream_host_call *)(uintptr_t)reply.host_call;
         if (call->function)
             call->function(call->data);
         else
@@ -21,7 +21,7 @@ static void *run_host_calls(void *unused)
     return NULL;
 }
 
-enum status host_call_prepare(const struct host_call *call, uint64_t *token)
+enum status host_call_prepare(const struct stream_host_call *call, uint64_t *token)
 {
     SHIM_LOCKED;
     if (!has_thread) {
@@ -32,7 +32,7 @@ enum status host_call_prepare(const struct host_call *call, uint64_t *token)
         has_thread = true;
     }
 
-    struct host_call *copy = NEW(struct host_call);
+    struct stream_host_call *copy = NEW(struct stream_host_call);
     *copy = *call;
     *token = (uintptr_t)copy;
     return SUCCESS;

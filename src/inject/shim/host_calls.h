@@ -4,7 +4,7 @@
 #include "inject/shim/work.h"
 
 // Starts that thread if need be. `*token` goes in the request, and warpstep hands it to the thread in the call's turn.
-enum status host_call_prepare(const struct host_call *call, uint64_t *token);
+enum status host_call_prepare(const struct stream_host_call *call, uint64_t *token);
 
 // A forked child calls this, since the thread does not exist there.
 void host_calls_forget_thread(void);

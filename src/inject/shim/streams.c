@@ -122,7 +122,7 @@ enum status stream_submit(CUstream handle, struct work_item work)
     return run_in_stream(stream, &work);
 }
 
-enum status stream_call_host(CUstream handle, struct host_call call)
+enum status stream_call_host(CUstream handle, struct stream_host_call call)
 {
     REQUIRE(call.function || call.callback, INVALID_VALUE);
     return stream_submit(handle, host_call_work(call));

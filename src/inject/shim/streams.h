@@ -28,7 +28,7 @@ enum status stream_destroy(struct shim_stream *stream);
 enum status stream_find(CUstream handle, struct shim_stream **stream);
 
 enum status stream_submit(CUstream handle, struct work_item work);
-enum status stream_call_host(CUstream handle, struct host_call call);
+enum status stream_call_host(CUstream handle, struct stream_host_call call);
 enum status stream_wait(CUstream handle, enum waiting waiting);
 
 // Waits for all the streams of the current device.

@@ -6,7 +6,7 @@
 #include "protocol/messages.h"
 
 // A function of the program that runs in a stream's turn. Exactly one of the two kinds is set.
-struct host_call {
+struct stream_host_call {
     CUhostFn function;
     void (*callback)(CUstream stream, enum status status, void *data); // This is the older kind.
     CUstream stream;                                                   // It is only passed to the callback.
@@ -21,7 +21,7 @@ struct work_item {
     void *parameters;     // The request's payload, on the heap.
     const void *function; // The kernel, as the program named it.
 
-    struct host_call host_call;
+    struct stream_host_call host_call;
 };
 
 static inline struct work_item copy_work(struct copy_request copy)
@@ -34,7 +34,7 @@ static inline struct work_item fill_work(struct fill_request fill)
     return (struct work_item){.request = {.kind = REQUEST_FILL, .fill = fill}};
 }
 
-static inline struct work_item host_call_work(struct host_call call)
+static inline struct work_item host_call_work(struct stream_host_call call)
 {
     return (struct work_item){.request = {.kind = REQUEST_HOST_CALL}, .host_call = call};
 }

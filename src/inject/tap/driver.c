@@ -41,7 +41,7 @@ void *driver_function(const char *name)
         return missing_function;
 
     void *function = driver_symbol(name);
-    return function ? function : missing_function;
+    return function ? function : (void *)missing_function;
 }
 
 // Every argument of the driver's functions is an integer or a pointer, and on x86-64 a function ignores arguments

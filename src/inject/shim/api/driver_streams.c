@@ -6,7 +6,7 @@
 
 DRIVER(cuLaunchHostFunc, (CUstream stream, CUhostFn function, void *data), (stream, function, data))
 {
-    return stream_call_host(stream, (struct host_call){.function = function, .data = data});
+    return stream_call_host(stream, (struct stream_host_call){.function = function, .data = data});
 }
 DRIVER_ALIAS(cuLaunchHostFunc_ptsz, cuLaunchHostFunc);
 

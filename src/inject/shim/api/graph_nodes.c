@@ -39,7 +39,7 @@ static enum status fill_node_work(const cudaMemsetParams *node, struct work_item
 static enum status host_node_work(const cudaHostNodeParams *node, struct work_item *work)
 {
     REQUIRE(node && node->fn, INVALID_VALUE);
-    *work = host_call_work((struct host_call){.function = node->fn, .data = node->userData});
+    *work = host_call_work((struct stream_host_call){.function = node->fn, .data = node->userData});
     return SUCCESS;
 }
 

@@ -97,13 +97,13 @@ RUNTIME(cudaStreamWaitEvent, (CUstream stream, struct shim_event *event), (strea
 
 RUNTIME(cudaLaunchHostFunc, (CUstream stream, CUhostFn function, void *data), (stream, function, data))
 {
-    return stream_call_host(stream, (struct host_call){.function = function, .data = data});
+    return stream_call_host(stream, (struct stream_host_call){.function = function, .data = data});
 }
 
 BOTH_APIS(cudaStreamAddCallback, cuStreamAddCallback,
           (CUstream stream, void (*callback)(CUstream, enum status, void *), void *data), (stream, callback, data))
 {
-    return stream_call_host(stream, (struct host_call){.callback = callback, .stream = stream, .data = data});
+    return stream_call_host(stream, (struct stream_host_call){.callback = callback, .stream = stream, .data = data});
 }
 DRIVER_ALIAS(cuStreamAddCallback_ptsz, cuStreamAddCallback);
 
