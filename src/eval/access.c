@@ -1,6 +1,7 @@
 // Reads and writes values, wherever they are kept.
 #include "eval/access.h"
 
+#include "engine/memory_map.h"
 #include "eval/evaluate.h"
 #include "eval/operators.h"
 #include "eval/scalar.h"

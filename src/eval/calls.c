@@ -1,6 +1,8 @@
 // Builds calls, passes their arguments, and makes them. overloads.c chooses the function.
 #include "eval/calls.h"
 
+#include "engine/loading.h"
+#include "engine/thread_call.h"
 #include "eval/access.h"
 #include "eval/lookup.h"
 #include "eval/operators.h"
@@ -112,14 +114,14 @@ static struct error *call_now(const struct node_builder *builder, node_t node, n
     return NULL;
 }
 
-static struct error *build_chosen_call(const struct node_builder *builder, const struct call_site *site,
+static struct error *build_chosen_call(const struct node_builder *builder, const struct call_request *request,
                                        const struct overload *callee, node_t *result)
 {
     struct function_call *call = ARENA_NEW(builder->arena, struct function_call);
-    call->name = site->name;
+    call->name = request->name;
     call->callee = *callee;
-    for (size_t i = 0; i < site->argument_count; i++)
-        TRY(add_argument(builder, call, site->arguments[i]));
+    for (size_t i = 0; i < request->argument_count; i++)
+        TRY(add_argument(builder, call, request->arguments[i]));
 
     node_t node = make_node(builder, (struct expression){NODE_CALL, callee->result, .call = call});
     if (builder->environment->subject.thread.warp)
@@ -150,12 +152,12 @@ static struct error *build_member_call(const struct node_builder *builder, const
     node_t with_object[MOST_ARGUMENTS] = {object};
     memcpy(with_object + 1, arguments, count * sizeof *arguments);
 
-    struct call_site site = {name, OVERLOAD_MEMBER, with_object, count + 1};
+    struct call_request request = {name, OVERLOAD_MEMBER, with_object, count + 1};
     struct overload callee;
-    enum overload_outcome outcome = choose_overload(builder, &site, &callee);
+    enum overload_outcome outcome = choose_overload(builder, &request, &callee);
     if (outcome != OVERLOAD_CHOSEN)
         return overload_error(name, outcome);
-    return build_chosen_call(builder, &site, &callee, result);
+    return build_chosen_call(builder, &request, &callee, result);
 }
 
 enum built_in { BUILT_IN_ISNAN, BUILT_IN_ISINF, BUILT_IN_ISFINITE, BUILT_IN_ABS };
@@ -215,11 +217,11 @@ struct error *build_call(const struct node_builder *builder, const char *name, n
     if (count == 1 && find_built_in(name, &built_in))
         return build_built_in(builder, built_in, arguments[0], result);
 
-    struct call_site site = {name, OVERLOAD_FREE, arguments, count};
+    struct call_request request = {name, OVERLOAD_FREE, arguments, count};
     struct overload callee;
-    enum overload_outcome outcome = choose_overload(builder, &site, &callee);
+    enum overload_outcome outcome = choose_overload(builder, &request, &callee);
     if (outcome == OVERLOAD_CHOSEN)
-        return build_chosen_call(builder, &site, &callee, result);
+        return build_chosen_call(builder, &request, &callee, result);
 
     // Inside a member function, f(x) may mean this->f(x).
     node_t self = NULL;
@@ -235,12 +237,12 @@ struct error *build_operator_call(const struct node_builder *builder, const char
 {
     const char *name = arena_format(builder->arena, "operator%s", sign);
     const node_t operands[] = {left, right};
-    struct call_site site = {name, OVERLOAD_EITHER, operands, right ? 2 : 1};
+    struct call_request request = {name, OVERLOAD_EITHER, operands, right ? 2 : 1};
 
     struct overload callee;
-    enum overload_outcome outcome = choose_overload(builder, &site, &callee);
+    enum overload_outcome outcome = choose_overload(builder, &request, &callee);
     if (outcome == OVERLOAD_CHOSEN)
-        return build_chosen_call(builder, &site, &callee, result);
+        return build_chosen_call(builder, &request, &callee, result);
     if (outcome == OVERLOAD_AMBIGUOUS)
         return overload_error(name, outcome);
 

@@ -1,6 +1,8 @@
 // Takes a value apart, and turns a pointer into the array that it points into.
 #include "eval/children.h"
 
+#include "engine/blocks.h"
+#include "engine/memory_map.h"
 #include "eval/access.h"
 #include "eval/members.h"
 

@@ -1,6 +1,7 @@
 // UMBRELLA
 #pragma once
 
+#include "engine/control.h"
 #include "eval/access.h"
 #include "eval/children.h"
 #include "eval/evaluate.h"

@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+#include "engine/lanes.h"
+#include "engine/memory_map.h"
 #include "eval/calls.h"
 #include "eval/prefilter.h"
 #include "eval/scalar.h"
@@ -252,10 +254,9 @@ static bool load_together(struct warp *warp, const struct type *type, uint32_t l
 
     // The other lanes borrow a valid address, so that the loops below need no mask.
     if (lanes != EVERY_LANE) {
-        EVERY(lane) {
-            bool is_wanted = lanes >> lane & 1;
-            values[lane] = is_wanted ? values[lane] : low; // A select vectorises, where a conditional store may not.
-        }
+        EVERY(lane)
+            if (!(lanes >> lane & 1))
+                values[lane] = low;
     }
     EVERY(lane) {
         low = MIN(low, values[lane]);

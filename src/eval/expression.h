@@ -5,7 +5,7 @@
 // on a whole warp at once, and may run on any of the engine's threads.
 #pragma once
 
-#include "engine/control.h"
+#include "engine/threads.h"
 #include "symbols/variables.h"
 
 struct expression;

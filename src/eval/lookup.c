@@ -1,6 +1,8 @@
 // Looks up the names of variables, members and registers.
 #include "eval/lookup.h"
 
+#include "engine/lanes.h"
+#include "engine/traps.h"
 #include "eval/members.h"
 #include "symbols/globals.h"
 

@@ -202,10 +202,9 @@ struct error *build_unary(const struct node_builder *builder, char sign, node_t 
 static struct error *build_cast_in_place(const struct node_builder *builder, const struct type *type, node_t object,
                                          node_t *result)
 {
-    node_t pointer = NULL;
-    TRY(address_of(builder, object, object->type, &pointer));
-    TRY(build_cast(builder, type_pointer_to(builder->arena, type), pointer, &pointer));
-    return build_dereference(builder, pointer, result);
+    TRY(address_of(builder, object, object->type, result));
+    TRY(build_cast(builder, type_pointer_to(builder->arena, type), *result, result));
+    return build_dereference(builder, *result, result);
 }
 
 struct error *build_cast(const struct node_builder *builder, const struct type *type, node_t operand, node_t *result)

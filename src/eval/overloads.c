@@ -134,10 +134,11 @@ static bool read_overload(const struct node_builder *builder, struct ptx_functio
 }
 
 // Works out how a member function would be reached from the call's object, and what that costs.
-static void bind_to_object(const struct node_builder *builder, const struct call_site *site, struct overload *overload)
+static void bind_to_object(const struct node_builder *builder, const struct call_request *request,
+                           struct overload *overload)
 {
-    const struct type *object = site->arguments[0]->type;
-    bool is_qualified = strstr(site->name, "::"); // Base::f() means that very function.
+    const struct type *object = request->arguments[0]->type;
+    bool is_qualified = strstr(request->name, "::"); // Base::f() means that very function.
     if (!is_qualified)
         overload->is_virtual = find_in_virtual_tables(overload->function, &overload->table_offset);
 
@@ -152,18 +153,18 @@ static void bind_to_object(const struct node_builder *builder, const struct call
 }
 
 // Gives false if the function has the wrong kind or number of parameters for the call.
-static bool rate_overload(const struct node_builder *builder, const struct call_site *site,
+static bool rate_overload(const struct node_builder *builder, const struct call_request *request,
                           struct ptx_function *function, struct overload *overload)
 {
-    if (!read_overload(builder, function, overload) || function->parameter_count != site->argument_count)
+    if (!read_overload(builder, function, overload) || function->parameter_count != request->argument_count)
         return false;
-    if (site->kind != OVERLOAD_EITHER && overload->is_member != (site->kind == OVERLOAD_MEMBER))
+    if (request->kind != OVERLOAD_EITHER && overload->is_member != (request->kind == OVERLOAD_MEMBER))
         return false;
 
     if (overload->is_member)
-        bind_to_object(builder, site, overload);
-    for (size_t i = 0; i < site->argument_count; i++)
-        overload->cost += conversion_cost(overload->parameters[i], site->arguments[i]->type);
+        bind_to_object(builder, request, overload);
+    for (size_t i = 0; i < request->argument_count; i++)
+        overload->cost += conversion_cost(overload->parameters[i], request->arguments[i]->type);
     return true;
 }
 
@@ -188,7 +189,7 @@ static void merge_overrides(struct overload *best, const struct overload *candid
     }
 }
 
-enum overload_outcome choose_overload(const struct node_builder *builder, const struct call_site *site,
+enum overload_outcome choose_overload(const struct node_builder *builder, const struct call_request *request,
                                       struct overload *chosen)
 {
     struct symbols *symbols = builder->environment->scope.symbols;
@@ -199,13 +200,13 @@ enum overload_outcome choose_overload(const struct node_builder *builder, const 
     *chosen = (struct overload){.cost = COST_LIMIT};
     VEC_EACH(each, symbols_module(symbols)->functions) {
         struct ptx_function *function = *each;
-        if (function->is_kernel || !function->defined || !name_matches(site->name, function->name))
+        if (function->is_kernel || !function->defined || !name_matches(request->name, function->name))
             continue;
         if (outcome == OVERLOAD_UNKNOWN_NAME)
             outcome = OVERLOAD_NONE_FITS;
 
         struct overload candidate;
-        if (!rate_overload(builder, site, function, &candidate) || candidate.cost >= COST_LIMIT)
+        if (!rate_overload(builder, request, function, &candidate) || candidate.cost >= COST_LIMIT)
             continue;
 
         if (chosen->function && are_overrides(&candidate, chosen)) {

@@ -9,7 +9,7 @@ enum { MOST_ARGUMENTS = 16 }; // The object of a member function counts as one.
 enum overload_kind { OVERLOAD_FREE, OVERLOAD_MEMBER, OVERLOAD_EITHER };
 
 // The call as the user wrote it. For a member function, the object is the first argument.
-struct call_site {
+struct call_request {
     const char *name;
     enum overload_kind kind;
     const node_t *arguments;
@@ -33,7 +33,7 @@ enum overload_outcome {
     OVERLOAD_UNKNOWN_NAME, // The module has no function of that name.
 };
 
-enum overload_outcome choose_overload(const struct node_builder *builder, const struct call_site *site,
+enum overload_outcome choose_overload(const struct node_builder *builder, const struct call_request *request,
                                       struct overload *chosen);
 
 // Whether two types are the same, apart from typedefs and qualifiers.

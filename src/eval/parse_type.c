@@ -10,6 +10,7 @@ static const struct type *parse_integer_type(struct expression_parser *parser)
     const char *start = parser->at;
     bool is_unsigned = false, is_short = false, is_char = false;
     unsigned longs = 0;
+
     for (;;) {
         if (accept_token(parser, "unsigned"))
             is_unsigned = true;

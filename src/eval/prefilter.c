@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "engine/lanes.h"
+#include "engine/word_range.h"
 #include "eval/evaluate.h"
 
 #define SIGN_BIT UINT32_C(0x80000000)
