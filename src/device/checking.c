@@ -1,71 +1,70 @@
-// Puts the checkers on a process's launches, allocations and transfers.
-#include <stdio.h>
+#include "device/checking.h"
 
+#include "device/guards.h"
+#include "device/process.h"
 #include "device/state.h"
+#include "device/stream_races.h"
+#include "device/transfers.h"
+#include "symbols/host_lines.h"
 
-#define WATCHED_KINDS \
+// The kinds of finding for which a checker must observe a launch.
+#define OBSERVED_KINDS \
     (CHECK_OF(FINDING_OUT_OF_BOUNDS) | CHECK_OF(FINDING_UNINITIALIZED) | CHECK_OF(FINDING_RACE) | \
      CHECK_OF(FINDING_BARRIER) | CHECK_OF(FINDING_NAN))
 
-static struct symbols *symbols_of(void *context, const struct ptx_module *module)
+bool checking_looks_for(const struct process *process, enum finding_kind kind)
 {
-    return library_symbols(((struct device *)context)->library, module);
+    return process->device->check_options.kinds & CHECK_OF(kind);
 }
 
+static struct symbols *symbols_of(void *context, const struct ptx_module *module)
+{
+    const struct device *device = context;
+    return library_symbols(device->library, module);
+}
+
+// What has been written can be tracked only in memory that nothing writes unseen.
 static bool may_track(const struct region *region)
 {
     return region->kind == REGION_DEVICE && !region->is_remote && !(region->flags & (MEMORY_IMPORTED | MEMORY_EXPOSED));
 }
 
-static int rank_of(pid_t pid)
-{
-    AUTO_TEXT struct text path = {0};
-    text_format(&path, "/proc/%d/environ", (int)pid);
-    FILE *environment = fopen(path.bytes, "re");
-    AUTO_FREE char *entry = NULL;
-    int rank = -1;
-    for (size_t capacity = 0; environment && rank < 0 && getdelim(&entry, &capacity, 0, environment) > 0;) {
-        size_t length = strcspn(entry, "=");
-        if (entry[length] && word_index(RANK_VARIABLES, entry, length) >= 0)
-            rank = (int)strtol(entry + length + 1, NULL, 10);
-    }
-    if (environment)
-        fclose(environment);
-    return rank;
-}
-
-void checking_begin(struct process *process)
+void checking_init_process(struct process *process)
 {
     struct device *device = process->device;
-    process->host_lines = host_lines_create(process->pid);
     if (!device->options.checks && !device->options.debugging)
         return;
-    process->checker = checker_create((struct check_host){device, symbols_of, may_track, &device->check_options});
+
+    process->checker = checker_create((struct check_host){
+        .context = device, .symbols_of = symbols_of, .may_track = may_track, .options = &device->check_options});
     process->gpu.repeatable = true;
-    // Where only some blocks run here, they are the ones that matter.
-    device->check_options.samples &= device->options.kind != ON_GPU && !device->is_replay;
-    process->record = device->checked.count;
-    VEC_PUSH(device->checked, {process->pid, device->options.filter.separates_processes ? rank_of(process->pid) : -1});
+
+    // Where only some blocks run on the engine, they are the ones that matter.
+    if (!device_capabilities(device)->runs_whole_grids)
+        device->check_options.samples = false;
+
+    int rank = device->options.filter.separates_processes ? program_mpi_rank(process->pid) : -1;
+    process->checked_index = device->checked_processes.count;
+    VEC_PUSH(device->checked_processes, {.pid = process->pid, .rank = rank});
 }
 
-void checking_end(struct process *process)
+void checking_deinit_process(struct process *process)
 {
-    stream_order_destroy(process->order);
+    stream_races_destroy(process->stream_races);
     VEC_FREE(process->guards);
     checker_destroy(process->checker);
-    host_lines_destroy(process->host_lines);
 }
 
 const struct checked_process *device_checked_processes(const struct device *device, size_t *count)
 {
-    *count = device->checked.count;
-    return device->checked.items;
+    *count = device->checked_processes.count;
+    return device->checked_processes.items;
 }
 
 void device_set_checks(struct device *device, uint32_t kinds)
 {
     device->check_options.kinds = kinds;
-    for (struct work *work = device->first_work; work; work = work->next)
+    for (struct work *work = device->queue.first; work; work = work->next)
         if (work->launch)
             check_refresh(work->launch);
 }
@@ -75,30 +74,47 @@ void device_set_sampling(struct device *device, bool samples)
     device->check_options.samples = samples;
 }
 
+// Memory
+
 void checking_note_allocation(struct process *process, struct region *region)
 {
-    uint32_t kinds = process->device->check_options.kinds;
-    if (kinds & CHECK_OF(FINDING_LEAK) && region->origin)
+    // A leak is reported after the process has ended, when its address space cannot be looked at any more.
+    if (checking_looks_for(process, FINDING_LEAK) && region->origin)
         host_lines_remember(process->host_lines, region->origin, ORIGIN_DEPTH);
-    if (kinds & CHECK_OF(FINDING_UNINITIALIZED) && may_track(region)) {
+
+    if (checking_looks_for(process, FINDING_UNINITIALIZED) && may_track(region)) {
         region_track(region, true);
         process->tracks_regions = true;
     }
 }
 
-void checking_expose(struct region *region)
+void checking_note_exposure(struct region *region)
 {
-    if (region && may_track(region)) {
+    if (may_track(region)) {
         region_track(region, false);
         region->flags |= MEMORY_EXPOSED;
     }
 }
 
-void checking_note_unseen_writes(struct process *process)
+static void stop_tracking_regions(struct process *process)
 {
-    for (size_t i = 0; process->tracks_regions && i < process->gpu.memory.regions.count; i++)
-        region_track(process->gpu.memory.regions.items[i], false);
+    if (!process->tracks_regions)
+        return;
+
+    VEC_EACH(region, process->gpu.memory.regions)
+        region_track(*region, false);
     process->tracks_regions = false;
+}
+
+// Launches
+
+static enum footprint_extent footprint_needed(const struct work *work)
+{
+    if (!work->is_checked || !checking_looks_for(work->process, FINDING_RACE))
+        return NO_FOOTPRINT;
+    if (stream_races_tracks(work))
+        return WHOLE_FOOTPRINT;
+    return guards_wanted(work) ? FOOTPRINT_IN_HOSTS_REACH : NO_FOOTPRINT;
 }
 
 void checking_begin_launch(struct work *work)
@@ -108,79 +124,108 @@ void checking_begin_launch(struct work *work)
     const struct finding_filter *filter = &device->options.filter;
     if (!process->checker)
         return;
-    const char *kernel = kernel_describe(launch_describe(work->launch)->kernel)->function->name;
-    bool wanted = !filter->wants_launch || filter->wants_launch(filter->context, kernel);
-    device->checked.items[process->record].launches += wanted;
-    work->is_checked = wanted;
-    work->extent = !wanted || !(device->check_options.kinds & CHECK_OF(FINDING_RACE)) ? NO_FOOTPRINT
-                   : stream_order_follows(work)                                       ? WHOLE_FOOTPRINT
-                   : guards_wanted(work)                                              ? FOOTPRINT_IN_HOSTS_REACH
-                                                                                      : NO_FOOTPRINT;
-    if (device->check_options.kinds & WATCHED_KINDS)
-        checker_watch(process->checker, work->launch, !wanted, work->extent);
+
+    work->is_checked = !filter->wants_launch || filter->wants_launch(filter->context, work_kernel(work)->name);
+    if (work->is_checked)
+        device->checked_processes.items[process->checked_index].launches++;
+    work->footprint_extent = footprint_needed(work);
+
+    // A launch that nothing observes may write any region unseen.
+    if (device->check_options.kinds & OBSERVED_KINDS)
+        checker_watch(process->checker, work->launch, !work->is_checked, work->footprint_extent);
     else
-        checking_note_unseen_writes(process);
+        stop_tracking_regions(process);
 }
 
-static void hand_on(struct work *work, footprint *touches, bool may_guard)
+// This takes the footprint over.
+static void use_footprint(struct work *work, footprint *touches, bool may_guard)
 {
     if (may_guard && guards_wanted(work))
         guards_add(work, touches);
-    if (stream_order_follows(work))
-        stream_order_touch(work, touches);
+
+    if (stream_races_tracks(work))
+        stream_races_add_footprint(work, touches);
     else
         footprint_release(touches);
 }
 
 void checking_end_launch(struct work *work)
 {
-    footprint touches;
-    if (!work->extent)
+    if (work->footprint_extent == NO_FOOTPRINT)
         return;
-    work->extent = NO_FOOTPRINT;
+    work->footprint_extent = NO_FOOTPRINT;
+
+    footprint touches;
     check_take_footprint(work->launch, &touches);
-    hand_on(work, &touches, true);
+    use_footprint(work, &touches, true);
+}
+
+// Transfers and frees
+
+// A byte that is copied is as written as its source was. With no region for a source, it counts as written.
+static void copy_definedness(struct region *to, const struct region *from, const struct transfer_shape *shape)
+{
+    for (uint64_t z = 0; z < shape->depth; z++) {
+        for (uint64_t y = 0; y < shape->height; y++) {
+            uint64_t to_offset = transfer_row_address(&shape->to, y, z) - to->start;
+            uint64_t from_offset = from ? transfer_row_address(&shape->from, y, z) - from->start : 0;
+            region_define_as(to, to_offset, from, from_offset, shape->width);
+        }
+    }
 }
 
 static void touch_side(footprint *touches, const struct region *region, const struct copy_side *side,
-                       const struct transfer_sides *sides, enum touch_kind kind)
+                       const struct transfer_shape *shape, enum touch_kind kind)
 {
     struct touch *touch = region ? footprint_touch(touches, region, 0, kind) : NULL;
-    for (uint64_t z = 0; touch && z < sides->depth; z++)
-        for (uint64_t y = 0; y < sides->height; y++)
-            touch_add(touch, side->address - region->start + z * side->slice_pitch + y * side->pitch, sides->width);
+    if (!touch)
+        return;
+
+    for (uint64_t z = 0; z < shape->depth; z++)
+        for (uint64_t y = 0; y < shape->height; y++)
+            touch_add(touch, transfer_row_address(side, y, z) - region->start, shape->width);
+}
+
+// Only a copy between device memory and pinned memory is sure to go on behind the host's back. The driver may make any
+// other transfer before the call returns.
+static bool is_truly_asynchronous(const struct region *to, const struct region *from)
+{
+    if (!to || !from)
+        return false;
+    return (to->kind == REGION_DEVICE && from->kind == REGION_PINNED) ||
+           (to->kind == REGION_PINNED && from->kind == REGION_DEVICE);
 }
 
 void checking_note_transfer(struct work *work)
 {
-    struct memory_map *memory = &work->process->gpu.memory;
     if (!work->process->checker)
         return;
-    struct transfer_sides sides = transfer_sides(&work->request);
-    struct region *to = memory_map_find(memory, sides.to.address);
-    const struct region *from = sides.from.address ? memory_map_find(memory, sides.from.address) : NULL;
-    for (uint64_t z = 0; to && to->defined && z < sides.depth; z++)
-        for (uint64_t y = 0; y < sides.height; y++)
-            region_define_as(to, sides.to.address - to->start + z * sides.to.slice_pitch + y * sides.to.pitch, from,
-                             from ? sides.from.address - from->start + z * sides.from.slice_pitch + y * sides.from.pitch
-                                  : 0,
-                             sides.width);
-    // The driver may make other copies, and fills, before the call returns.
-    bool is_asynchronous =
-        from && to && MIN(from->kind, to->kind) == REGION_DEVICE && MAX(from->kind, to->kind) == REGION_PINNED;
-    if (!stream_order_follows(work) && !(is_asynchronous && guards_wanted(work)))
+
+    struct memory_map *map = &work->process->gpu.memory;
+    struct transfer_shape shape = transfer_shape(&work->request);
+    struct region *to = memory_map_find(map, shape.to.address);
+    const struct region *from = shape.from.address ? memory_map_find(map, shape.from.address) : NULL;
+    if (to && to->defined)
+        copy_definedness(to, from, &shape);
+
+    bool may_guard = is_truly_asynchronous(to, from);
+    bool needs_footprint = stream_races_tracks(work) || (may_guard && guards_wanted(work));
+    if (!needs_footprint)
         return;
+
     footprint touches = {0};
-    touch_side(&touches, from, &sides.from, &sides, TOUCH_READ);
-    touch_side(&touches, to, &sides.to, &sides, TOUCH_WRITE);
-    hand_on(work, &touches, is_asynchronous);
+    touch_side(&touches, from, &shape.from, &shape, TOUCH_READ);
+    touch_side(&touches, to, &shape.to, &shape, TOUCH_WRITE);
+    use_footprint(work, &touches, may_guard);
 }
 
+// A free in a stream races with any use of the memory, just as a write of all of it would.
 void checking_note_free(struct work *work, const struct region *region)
 {
-    footprint touches = {0};
-    if (work->host_waits || !stream_order_follows(work))
+    if (work->host_waits || !stream_races_tracks(work))
         return;
+
+    footprint touches = {0};
     touch_add(footprint_touch(&touches, region, 0, TOUCH_WRITE), 0, region->size);
-    stream_order_touch(work, &touches);
+    stream_races_add_footprint(work, &touches);
 }

@@ -8,8 +8,8 @@
 #include "check/kinds.h"
 
 struct finding_place {
-    const char *role;            // Of a related place: "allocated", "freed", "launched", "other-access" and so on.
-    const char *function, *file; // Null where they are not known.
+    const char *role;            // How a related place bears on the finding: "allocated", "freed", "launched"...
+    const char *function, *file; // Each is null if it is not known.
     unsigned line;
     bool has_thread;
     struct dim3 block, thread;
@@ -18,8 +18,8 @@ struct finding_place {
 struct finding {
     enum finding_kind kind;
     const char *message, *kernel;
-    uint64_t count;
-    struct finding_place place; // The user's own frame.
+    uint64_t count;             // How many times it has happened.
+    struct finding_place place; // The innermost frame of the user's own code.
     VEC(struct finding_place) frames, related;
     pid_t pid;
 };
@@ -29,11 +29,11 @@ struct finding_filter {
     void *context;
     bool (*wants_launch)(void *context, const char *mangled_kernel);
     bool (*suppresses)(void *context, const struct finding *finding);
-    bool separates_processes; // Each gets its own findings.
+    bool separates_processes; // One cause in two processes gives two findings.
 };
 
 struct checked_process {
     pid_t pid;
-    int rank; // Under MPI; otherwise negative.
-    uint64_t launches;
+    int rank;          // Negative unless the process runs under MPI.
+    uint64_t launches; // Those that were checked.
 };

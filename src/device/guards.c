@@ -1,107 +1,140 @@
-// Host code that uses managed or pinned memory without waiting for the work that uses it. That work has always ended
-// here, which hides the bug, so its pages are guarded in the program until a call that may wait. Only a page that the
-// work used all of is guarded, since a guard also fails any system call that is given the page.
-#include "device/explain.h"
+#include "device/guards.h"
 
-enum { PAGE = 4096, MOST_GUARDS = 256 };
+#include "device/checking.h"
+#include "device/process.h"
+#include "device/state.h"
+
+enum { MOST_GUARDS = 256 };
 
 bool guards_wanted(const struct work *work)
 {
     const struct device *device = work->process->device;
-    return !device->options.debugging && !work->process->real && device->pool.host_visible.handed_out &&
-           device->check_options.kinds & CHECK_OF(FINDING_RACE) && work->waiter && work->request.waiting == WAIT_NEVER;
+    if (device->options.debugging || !device_capabilities(device)->can_guard_pages)
+        return false;
+
+    bool has_memory_to_guard = device->pool.host_visible.block_count > 0;
+    bool host_runs_ahead = work->waiter && work->request.waiting == WAIT_NEVER;
+    return has_memory_to_guard && host_runs_ahead && checking_looks_for(work->process, FINDING_RACE);
+}
+
+static struct kept_guard *find_same_guard(const struct process *process, struct guard guard)
+{
+    VEC_EACH(kept, process->guards)
+        if (memcmp(&kept->guard, &guard, sizeof guard) == 0)
+            return kept;
+    return NULL;
 }
 
 static void add_guard(struct work *work, struct guard guard, site_id site)
 {
     struct process *process = work->process;
-    size_t index = 0;
-    while (index < process->guards.count && memcmp(&process->guards.items[index].guard, &guard, sizeof guard) != 0)
-        index++;
-    if (index == MOST_GUARDS)
-        return;
-    if (index == process->guards.count) {
-        VEC_PUSH(process->guards, {guard});
-        VEC_PUSH(work->guards, guard);
+    struct kept_guard *kept = find_same_guard(process, guard);
+    if (!kept) {
+        if (process->guards.count == MOST_GUARDS)
+            return;
+        VEC_PUSH(process->guards, {.guard = guard});
+        VEC_PUSH(work->new_guards, guard);
+        kept = &VEC_LAST(process->guards);
     }
-    const struct ptx_function *kernel =
-        work->launch ? kernel_describe(launch_describe(work->launch)->kernel)->function : NULL;
-    process->guards.items[index] =
-        (struct kept_guard){guard, kernel ? kernel->name : NULL, site, keep_origin(process, work->request.origin)};
+
+    kept->kernel = work->launch ? work_kernel(work)->name : NULL;
+    kept->site = site;
+    kept->origin = process_keep_origin(process, work->request.origin);
 }
 
+static bool covers_page(const struct touch *used, uint64_t offset)
+{
+    return offset < used->size && touch_covers(used, offset, MIN(offset + HOST_PAGE_SIZE, used->size));
+}
+
+// Each run of wholly used pages becomes one guard.
 static void guard_whole_pages(struct work *work, const struct touch *used, bool is_written)
 {
-    for (uint64_t start = used->low / PAGE * PAGE, end; start < used->high; start = end + PAGE) {
-        for (end = start; end < used->size && touch_covers(used, end, MIN(end + PAGE, used->size));)
-            end += PAGE;
+    for (uint64_t start = used->low / HOST_PAGE_SIZE * HOST_PAGE_SIZE; start < used->high;) {
+        uint64_t end = start;
+        while (covers_page(used, end))
+            end += HOST_PAGE_SIZE;
+
         if (end > start)
             add_guard(work, (struct guard){used->start + start, end - start, is_written}, used->site);
+        start = end + HOST_PAGE_SIZE;
     }
 }
 
-static void guard_region(struct work *work, const footprint *touches, const struct touch *first, bool is_written)
+// Guards all the reads, or all the writes, of the region that `sample` is a touch of.
+static void guard_region(struct work *work, const footprint *touches, const struct touch *sample, bool is_written)
 {
-    struct touch used = {first->start, first->size};
-    for (const struct touch *touch = first; touch < touches->items + touches->count; touch++) {
-        if (touch->serial == first->serial && (touch->kind != TOUCH_READ) == is_written) {
+    struct touch used = {.start = sample->start, .size = sample->size};
+    VEC_EACH(touch, *touches) {
+        bool writes = touch->kind != TOUCH_READ;
+        if (touch->serial == sample->serial && writes == is_written) {
             touch_add_all(&used, touch);
             used.site = touch->site;
         }
     }
+
     guard_whole_pages(work, &used, is_written);
     free(used.bits);
 }
 
-static bool is_host_visible(const struct touch *touch)
+static bool can_guard(const struct touch *touch)
 {
-    return touch->start - HOST_VISIBLE_BASE < POOL_HALF && touch->start % PAGE == 0;
+    return touch->start - HOST_VISIBLE_BASE < POOL_HALF && touch->start % HOST_PAGE_SIZE == 0;
+}
+
+static bool is_first_of_its_region(const footprint *touches, const struct touch *touch)
+{
+    for (const struct touch *earlier = touches->items; earlier < touch; earlier++)
+        if (earlier->serial == touch->serial)
+            return false;
+    return true;
 }
 
 void guards_add(struct work *work, const footprint *touches)
 {
+    // A kernel with an atomic in the host's reach may be telling the host to go ahead.
     VEC_EACH(touch, *touches)
-        if (is_host_visible(touch) && touch->kind == TOUCH_ATOMIC) // It may be telling the host to go ahead.
+        if (can_guard(touch) && touch->kind == TOUCH_ATOMIC)
             return;
+
     VEC_EACH(touch, *touches) {
-        const struct touch *first = touches->items;
-        while (first->serial != touch->serial)
-            first++;
-        for (int is_written = 0; first == touch && is_host_visible(touch) && is_written < 2; is_written++)
-            guard_region(work, touches, first, is_written);
+        if (can_guard(touch) && is_first_of_its_region(touches, touch)) {
+            guard_region(work, touches, touch, false);
+            guard_region(work, touches, touch, true);
+        }
     }
 }
 
 bool guards_outlast(const struct request *request)
 {
-    enum request_kind kind = request->kind;
-    if (kind >= REQUEST_LAUNCH)
-        return request->waiting == WAIT_NEVER && kind != REQUEST_FREE && kind != REQUEST_HOST_CALL;
-    return kind == REQUEST_LOAD || kind == REQUEST_KERNEL || kind == REQUEST_OCCUPANCY || kind == REQUEST_VARIABLE;
+    switch (request->kind) {
+    case REQUEST_LOAD:
+    case REQUEST_KERNEL:
+    case REQUEST_OCCUPANCY:
+    case REQUEST_VARIABLE:
+        return true;
+    case REQUEST_FREE:
+    case REQUEST_HOST_CALL:
+        return false;
+    default:
+        return request_is_work(request->kind) && request->waiting == WAIT_NEVER;
+    }
 }
 
-void explain_guarded_fault(struct client *client)
+void guards_clear(struct process *process)
 {
-    struct process *process = client->process;
-    uint64_t address = client->request.values[0];
-    bool writes = client->request.values[1];
+    process->guards.count = 0;
+}
+
+// The latest guard for a write is the best explanation. Failing that, a write may have broken a guard for a read.
+const struct kept_guard *guards_find_broken(const struct process *process, uint64_t address, bool writes)
+{
     const struct kept_guard *found = NULL;
-    VEC_EACH(kept, process->guards)
-        if (address - kept->guard.start < kept->guard.size && (kept->guard.is_written || (writes && !found)))
+    VEC_EACH(kept, process->guards) {
+        if (address - kept->guard.start >= kept->guard.size)
+            continue;
+        if (kept->guard.is_written || (writes && !found))
             found = kept;
-    if (!found)
-        return;
-    struct draft draft = draft_on_host(process, client->request.origin, FINDING_RACE);
-    AUTO_FREE char *kernel = found->kernel ? demangle_briefly(found->kernel) : NULL;
-    text_format(&draft.message, "the host %s memory, ", writes ? "writes" : "reads");
-    add_position(&draft, object_near(&draft, address, 0), address, 1);
-    text_format(&draft.message, ", that %s%s may still be %s", kernel ? "the kernel " : "a copy", kernel ? kernel : "",
-                found->guard.is_written ? "writing" : "reading");
-    struct finding_place submitted = place_on_host(process, found->origin);
-    add_related(&draft, "other-access", kernel ? place_of_site(process, found->site) : submitted);
-    text_add(&draft.message, kernel && submitted.file ? ", launched" : "");
-    if (kernel)
-        add_related(&draft, "other-launched", submitted);
-    text_add(&draft.message, "; synchronise first");
-    draft_announce(&draft);
+    }
+    return found;
 }

@@ -1,62 +1,178 @@
 #include "device/inspect.h"
 
-#include "device/real/real.h"
+#include "device/backend.h"
+#include "device/clients.h"
+#include "device/memory.h"
+#include "device/process.h"
+#include "device/reports/last_write.h"
+#include "device/state.h"
+#include "device/writers.h"
 
-struct region *device_find_region(struct device *device, uint64_t address, struct process **owner)
+// Memory
+
+struct owned_region {
+    struct process *process;
+    struct region *region; // Null if the address is in no process's device memory.
+};
+
+static void sync_memory_maps(struct device *device)
 {
-    take_notes_so_far(device);
+    if (device->backend->sync_memory_maps)
+        device->backend->sync_memory_maps(device);
+}
+
+static struct owned_region find_region(struct device *device, uint64_t address)
+{
+    sync_memory_maps(device);
     VEC_EACH(process, device->processes) {
-        struct region *region = memory_map_find(&(*process)->gpu.memory, address);
         // Between launches, only the program's own copy of registered memory is current.
-        if (region && region->kind != REGION_REGISTERED) {
-            *owner = *process;
-            return region;
-        }
+        struct region *region = memory_map_find(&(*process)->gpu.memory, address);
+        if (region && region->kind != REGION_REGISTERED)
+            return (struct owned_region){*process, region};
     }
-    return NULL;
+    return (struct owned_region){0};
 }
 
 size_t device_read(struct device *device, uint64_t address, void *bytes, size_t size)
 {
-    struct process *owner = NULL;
-    struct region *region = device_find_region(device, address, &owner);
-    size = region ? MIN(size, region->size - (address - region->start)) : 0;
-    if (size && region->is_remote && !real_is_held(owner))
-        return real_fetch(owner, region, address, bytes, size) ? size : 0;
-    size = size && gpu_bring(&owner->gpu, region, address, size, false) ? size : 0;
-    if (size)
-        memcpy(bytes, region->bytes + (address - region->start), size);
+    struct owned_region found = find_region(device, address);
+    if (!found.region)
+        return 0;
+
+    size = MIN(size, found.region->size - (address - found.region->start));
+    if (!size || !device->backend->read(found.process, found.region, address, bytes, size))
+        return 0;
     return size;
 }
 
 bool device_write(struct device *device, uint64_t address, const void *bytes, size_t size)
 {
-    struct process *owner = NULL;
-    struct region *region = device_find_region(device, address, &owner);
-    if (!region || !region_holds(region, address, size))
+    struct owned_region found = find_region(device, address);
+    if (!found.region || !region_holds(found.region, address, size))
         return false;
-    if (region->is_remote && !real_is_held(owner))
-        return real_store(owner, region, address, bytes, size);
-    if (!gpu_bring(&owner->gpu, region, address, size, true))
-        return false;
-    memcpy(region->bytes + (address - region->start), bytes, size);
-    if (region->defined)
-        memset(region->defined + (address - region->start), 0xff, size);
-    return true;
+    return device->backend->write(found.process, found.region, address, bytes, size);
 }
 
 const char *device_read_obstacle(const struct device *device)
 {
-    return device->read_obstacle;
+    return device->backend->access_obstacle ? device->backend->access_obstacle(device) : NULL;
 }
 
 const uint8_t *device_definedness(struct device *device, uint64_t address, size_t size)
 {
-    const struct region *region = device_find_region(device, address, &(struct process *){0});
-    return region && region->defined && region_holds(region, address, size)
-               ? region->defined + (address - region->start)
-               : NULL;
+    const struct region *region = find_region(device, address).region;
+    if (!region || !region->defined || !region_holds(region, address, size))
+        return NULL;
+    return region->defined + (address - region->start);
 }
+
+bool device_hides(struct device *device, uint64_t address)
+{
+    const struct region *region = find_region(device, address).region;
+    return region && !is_host_visible_kind(region->kind);
+}
+
+bool device_shares_memory(const struct device *device)
+{
+    VEC_EACH(each, device->queue.current->process->gpu.memory.regions) {
+        const struct region *region = *each;
+        if (!region->freed && (is_host_visible_kind(region->kind) || region->kind == REGION_REGISTERED))
+            return true;
+    }
+    return false;
+}
+
+void device_note_user_write(struct device *device, uint64_t address, size_t size)
+{
+    struct owned_region found = find_region(device, address);
+    if (found.region)
+        writers_note_user(found.process, address, size);
+}
+
+void device_describe_writer(struct device *device, uint64_t address, size_t size, const char *name, struct text *text)
+{
+    if (!device_capabilities(device)->sees_all_writes) {
+        describe_unknown_writer(name, text);
+        return;
+    }
+
+    struct owned_region found = find_region(device, address);
+    const struct memory_writer *writer = found.region ? writers_find_last(found.process, address, size) : NULL;
+    if (writer && writer->newest_region >= found.region->serial)
+        describe_writer(found.process, found.region, writer, name, text);
+    else
+        describe_no_writer(found.region, name, text);
+}
+
+void device_describe_last_write(struct device *device, uint64_t address, size_t size, const char *name,
+                                bool history_is_whole, struct text *text)
+{
+    if (history_is_whole && device_capabilities(device)->is_hardware)
+        describe_unwritten_on_gpu(name, text);
+    else
+        device_describe_writer(device, address, size, name, text);
+}
+
+// Variables
+
+// Host code cannot name a function's static variable, whose mangled name starts with _ZZ.
+static bool names_global(const char *typed, const char *mangled)
+{
+    return !starts_with(mangled, "_ZZ") && name_matches(typed, mangled);
+}
+
+static const struct ptx_variable *find_declaration(const struct device *device, const char *name)
+{
+    VEC_EACH(unit, device->library->units) {
+        VEC_EACH(each, symbols_module(*unit)->variables) {
+            const struct ptx_variable *variable = *each;
+            bool is_in_memory = variable->space == PTX_GLOBAL || variable->space == PTX_CONST;
+            if (is_in_memory && names_global(name, variable->name))
+                return variable;
+        }
+    }
+    return NULL;
+}
+
+bool device_declares_variable(const struct device *device, const char *name)
+{
+    return find_declaration(device, name) != NULL;
+}
+
+static const struct region *find_loaded_variable(const struct process *process, const char *name)
+{
+    VEC_EACH(module, process->modules) {
+        VEC_EACH(each, (*module)->variables) {
+            const struct region *variable = *each;
+            if (!variable->freed && variable->name && names_global(name, variable->name))
+                return variable;
+        }
+    }
+    return NULL;
+}
+
+const struct region *device_find_variable(struct device *device, const char *name)
+{
+    sync_memory_maps(device);
+    VEC_EACH(process, device->processes) {
+        const struct region *region = find_loaded_variable(*process, name);
+        if (region)
+            return region;
+    }
+
+    const struct ptx_variable *declared = find_declaration(device, name);
+    if (!declared || !device->backend->find_unloaded_variable)
+        return NULL;
+
+    VEC_EACH(process, device->processes) {
+        const struct region *region = device->backend->find_unloaded_variable(*process, declared);
+        if (region)
+            return region;
+    }
+    return NULL;
+}
+
+// GPUs
 
 const struct gpu_model *device_model(const struct device *device)
 {
@@ -68,75 +184,29 @@ const struct gpu_model *device_model(const struct device *device)
 
 unsigned device_launch_gpu(const struct device *device)
 {
-    return device->current ? device->current->request.device : 0;
+    return device->queue.current ? device->queue.current->request.device : 0;
 }
 
-// Host code cannot name a function's static variable.
-static bool names_global(const char *typed, const char *mangled)
-{
-    return !starts_with(mangled, "_ZZ") && name_matches(typed, mangled);
-}
-
-static const struct ptx_variable *declaration_of(const struct device *device, const char *name)
-{
-    VEC_EACH(unit, device->library->units)
-        VEC_EACH(variable, symbols_module(*unit)->variables)
-            if (((*variable)->space == PTX_GLOBAL || (*variable)->space == PTX_CONST) &&
-                names_global(name, (*variable)->name))
-                return *variable;
-    return NULL;
-}
-
-bool device_declares_variable(const struct device *device, const char *name)
-{
-    return declaration_of(device, name);
-}
-
-const struct region *device_find_variable(struct device *device, const char *name)
-{
-    take_notes_so_far(device);
-    VEC_EACH(process, device->processes)
-        VEC_EACH(module, (*process)->modules)
-            VEC_EACH(variable, (*module)->variables)
-                if (!(*variable)->freed && (*variable)->name && names_global(name, (*variable)->name))
-                    return *variable;
-    const struct ptx_variable *declared = declaration_of(device, name);
-    VEC_EACH(process, device->processes) {
-        const struct region *region = declared && (*process)->real ? real_find_variable(*process, declared) : NULL;
-        if (region)
-            return region;
-    }
-    return NULL;
-}
-
-bool device_hides(struct device *device, uint64_t address)
-{
-    const struct region *region = device_find_region(device, address, &(struct process *){0});
-    return region && region->kind != REGION_MANAGED && region->kind != REGION_PINNED;
-}
+// Host threads
 
 struct host_caller device_launcher(struct device *device, struct arena *arena)
 {
-    const struct work *work = device->current;
+    const struct work *work = device->queue.current;
     if (!work)
         return (struct host_caller){0};
-    struct host_caller caller = {work->process->pid, work->request.thread, work->waiter != NULL};
-    if (arena && work->process->host_lines)
+
+    const struct process *process = work->process;
+    struct host_caller caller = {.pid = process->pid, .thread = work->request.thread, .is_held = work->waiter != NULL};
+    if (arena)
         caller.line_count =
-            host_lines_find(work->process->host_lines, work->request.origin, ORIGIN_DEPTH, arena, caller.lines);
+            host_lines_find(process->host_lines, work->request.origin, ORIGIN_DEPTH, arena, caller.lines);
     return caller;
 }
 
 struct host_caller device_culprit(const struct device *device)
 {
-    const struct client *client = device->held;
-    return client ? (struct host_caller){client->process->pid, client->request.thread, true} : (struct host_caller){0};
-}
-
-bool device_shares_memory(const struct device *device)
-{
-    VEC_EACH(region, device->current->process->gpu.memory.regions)
-        if (!(*region)->freed && (*region)->kind >= REGION_MANAGED && (*region)->kind <= REGION_REGISTERED)
-            return true;
-    return false;
+    const struct client *client = device->held_client;
+    if (!client)
+        return (struct host_caller){0};
+    return (struct host_caller){.pid = client->process->pid, .thread = client->request.thread, .is_held = true};
 }

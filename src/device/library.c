@@ -6,36 +6,48 @@
 
 enum { BEST_MODELLED_ARCHITECTURE = 90, OLDEST_PTX_VERSION = 60 };
 
+// The best is the newest architecture up to the one that is modelled best, or failing that the oldest after it.
+static bool is_better_architecture(unsigned offered, unsigned best)
+{
+    if (!best)
+        return true;
+    if (best > BEST_MODELLED_ARCHITECTURE)
+        return offered < best;
+    return offered > best && offered <= BEST_MODELLED_ARCHITECTURE;
+}
+
 unsigned library_choose_architecture(struct bytes fatbin, unsigned so_far)
 {
     fatbin_entries entries = {0};
     error_free(fatbin_read(&(struct cursor){.bytes = fatbin}, &entries));
+
     unsigned best = 0;
-    VEC_EACH(entry, entries) {
-        unsigned offered = entry->architecture;
-        if (!best || (best > BEST_MODELLED_ARCHITECTURE ? offered < best
-                                                        : offered > best && offered <= BEST_MODELLED_ARCHITECTURE))
-            best = offered;
-    }
+    VEC_EACH(entry, entries)
+        if (is_better_architecture(entry->architecture, best))
+            best = entry->architecture;
+
     VEC_FREE(entries);
     return MAX(best, so_far);
 }
 
-static const struct fatbin_entry *newest_entry(const fatbin_entries *entries, enum code_kind kind,
-                                               unsigned architecture)
+static const struct fatbin_entry *find_newest_entry(const fatbin_entries *entries, enum code_kind kind,
+                                                    unsigned architecture)
 {
-    const struct fatbin_entry *best = NULL;
-    VEC_EACH(entry, *entries)
-        if (entry->kind == kind && entry->architecture <= architecture &&
-            (!best || entry->architecture > best->architecture))
-            best = entry;
-    return best;
+    const struct fatbin_entry *newest = NULL;
+    VEC_EACH(entry, *entries) {
+        if (entry->kind != kind || entry->architecture > architecture)
+            continue;
+        if (!newest || entry->architecture > newest->architecture)
+            newest = entry;
+    }
+    return newest;
 }
 
 static struct error *open_cubin(struct package *package, const struct fatbin_entry *entry)
 {
     size_t size;
     TRY(fatbin_extract(entry, &package->cubin_bytes, &size));
+
     package->cubin = elf_open_bytes(package->cubin_bytes, size);
     return package->cubin ? NULL : error_new("its machine code is damaged");
 }
@@ -47,79 +59,125 @@ static struct error *parse_ptx(struct package *package, const struct fatbin_entr
     struct ptx_module *module;
     TRY(fatbin_extract(entry, &text, &size));
     TRY(ptx_parse(text, size, &module));
+
     if (module->version < OLDEST_PTX_VERSION && module->debug) {
         unsigned version = module->version;
         ptx_module_destroy(module);
         return error_new("it is PTX %u.%u, from a CUDA toolkit that is too old; rebuild with CUDA 11 or later",
                          version / 10, version % 10);
     }
+
     VEC_PUSH(package->units, symbols_create(module));
     return NULL;
 }
 
-static struct error *explain_absence(struct package *package, const fatbin_entries *entries)
+// Sets the package's defect, and says how to mend it.
+static struct error *explain_missing_ptx(struct package *package, const fatbin_entries *entries)
 {
-    unsigned lowest = UINT32_MAX, architecture = package->architecture;
+    unsigned lowest = UINT32_MAX;
     bool has_code = false;
     VEC_EACH(entry, *entries) {
         lowest = MIN(lowest, entry->architecture);
-        has_code |= entry->kind == CODE_PTX || entry->kind == CODE_CUBIN;
+        if (entry->kind == CODE_PTX || entry->kind == CODE_CUBIN)
+            has_code = true;
     }
     package->lowest_architecture = lowest;
-    package->defect = !has_code ? DEFECT_LINK_TIME_IR : lowest > architecture ? DEFECT_LATER_GPU : DEFECT_MACHINE_CODE;
-    if (!has_code)
+
+    if (!has_code) {
+        package->defect = DEFECT_LINK_TIME_IR;
         return error_new("it holds neither PTX nor machine code; build without link-time optimisation (-dlto)");
-    if (lowest > architecture)
+    }
+    if (lowest > package->architecture) {
+        package->defect = DEFECT_LATER_GPU;
         return error_new("it was built for sm_%u or later, but the virtual GPU is sm_%u; give warpstep --arch sm_%u",
-                         lowest, architecture, lowest);
+                         lowest, package->architecture, lowest);
+    }
+
+    package->defect = DEFECT_MACHINE_CODE;
     return error_new(
         "it holds only machine code, and the virtual GPU runs PTX; add -G or -lineinfo to nvcc's flags, or "
         "-gencode arch=compute_%u,code=compute_%u",
         lowest, lowest);
 }
 
+static char *find_source_path(const fatbin_entries *entries)
+{
+    VEC_EACH(entry, *entries)
+        if (entry->source.size)
+            return strndup((const char *)entry->source.data, entry->source.size);
+    return NULL;
+}
+
+// A cubin that was built with -G or -lineinfo keeps the PTX of each of its units.
+static struct error *recover_units(struct package *package)
+{
+    for (;;) {
+        struct symbols *unit;
+        TRY(symbols_recover(package->cubin, package->units.count, &unit));
+        if (!unit)
+            break;
+        VEC_PUSH(package->units, unit);
+    }
+
+    package->recovered = package->units.count > 0;
+    return NULL;
+}
+
 static struct error *fill_package(struct package *package, const fatbin_entries *entries, bool resources_only)
 {
-    const struct fatbin_entry *ptx = newest_entry(entries, CODE_PTX, package->architecture);
-    const struct fatbin_entry *cubin = newest_entry(entries, CODE_CUBIN, package->architecture);
-    VEC_EACH(entry, *entries)
-        if (entry->source.size && !package->source && !resources_only)
-            package->source = strndup((const char *)entry->source.data, entry->source.size);
+    const struct fatbin_entry *ptx = find_newest_entry(entries, CODE_PTX, package->architecture);
+    const struct fatbin_entry *cubin = find_newest_entry(entries, CODE_CUBIN, package->architecture);
+    if (!resources_only)
+        package->source = find_source_path(entries);
     if (cubin)
         TRY(open_cubin(package, cubin));
     if (resources_only)
         return NULL;
+
     // The machine code may be for a later architecture, and so from other source lines, than the PTX beside it.
-    if (cubin && (!ptx || cubin->architecture > ptx->architecture)) {
-        struct symbols *unit;
-        do {
-            TRY(symbols_recover(package->cubin, package->units.count, &unit));
-            if (unit)
-                VEC_PUSH(package->units, unit);
-        } while (unit);
-        package->recovered = package->units.count > 0;
-    }
-    if (package->units.count || (!ptx && cubin && !cubin_has_code(package->cubin))) // nvcc links an empty one in.
+    if (cubin && (!ptx || cubin->architecture > ptx->architecture))
+        TRY(recover_units(package));
+    if (package->units.count)
         return NULL;
-    return ptx ? parse_ptx(package, ptx) : explain_absence(package, entries);
+    if (ptx)
+        return parse_ptx(package, ptx);
+
+    // nvcc links an empty cubin into programs, and that is no defect.
+    if (cubin && !cubin_has_code(package->cubin))
+        return NULL;
+    return explain_missing_ptx(package, entries);
+}
+
+static void read_package(struct package *package, struct bytes fatbin, bool resources_only)
+{
+    fatbin_entries entries = {0};
+    struct error *error = fatbin_read(&(struct cursor){.bytes = fatbin}, &entries);
+    if (!error)
+        error = fill_package(package, &entries, resources_only);
+    VEC_FREE(entries);
+
+    if (error)
+        package->problem = copy_string(error->message);
+    error_free(error);
 }
 
 const struct package *library_add(struct library *library, struct bytes fatbin, unsigned architecture,
                                   bool resources_only)
 {
-    uint64_t hash = hash_bytes(fatbin.data, fatbin.size) + resources_only;
+    // A fatbin that is read for its resources alone gives another package than one that is read whole.
+    uint64_t hash = hash_bytes(fatbin.data, fatbin.size);
+    if (resources_only)
+        hash++;
+
     VEC_EACH(known, library->packages)
         if ((*known)->hash == hash && (*known)->architecture == architecture)
             return *known;
+
     struct package *package = NEW(struct package);
     *package = (struct package){.hash = hash, .origin = (uintptr_t)fatbin.data, .architecture = architecture};
+    read_package(package, fatbin, resources_only);
+
     VEC_PUSH(library->packages, package);
-    fatbin_entries entries = {0};
-    struct error *error = fatbin_read(&(struct cursor){.bytes = fatbin}, &entries);
-    error = error ? error : fill_package(package, &entries, resources_only);
-    VEC_FREE(entries);
-    package->problem = error ? copy_string(error->message) : NULL;
-    error_free(error);
     VEC_EACH(unit, package->units) {
         VEC_PUSH(library->units, *unit);
         number_map_put(&library->unit_of_module, (uintptr_t)symbols_module(*unit), *unit);
@@ -150,21 +208,28 @@ void library_retire(struct library *library)
 {
     VEC_EACH(package, library->packages)
         VEC_PUSH(library->retired, *package);
-    library->packages.count = library->units.count = 0;
+    library->packages.count = 0;
+    library->units.count = 0;
+}
+
+static void destroy_package(struct package *package)
+{
+    VEC_EACH(unit, package->units)
+        symbols_destroy(*unit);
+    VEC_FREE(package->units);
+
+    close_cubin(package);
+    free(package->source);
+    free(package->problem);
+    free(package);
 }
 
 void library_release(struct library *library)
 {
     library_retire(library);
-    VEC_EACH(package, library->retired) {
-        VEC_EACH(unit, (*package)->units)
-            symbols_destroy(*unit);
-        VEC_FREE((*package)->units);
-        close_cubin(*package);
-        free((*package)->source);
-        free((*package)->problem);
-        free(*package);
-    }
+    VEC_EACH(package, library->retired)
+        destroy_package(*package);
+
     VEC_FREE(library->units);
     VEC_FREE(library->packages);
     VEC_FREE(library->retired);

@@ -1,169 +1,220 @@
-// The code that a process has loaded. Each GPU gets its own image of a module, when it first needs one.
-#include "binary/cubin.h"
-#include "device/real/real.h"
+#include "device/modules.h"
 
+#include "binary/cubin.h"
+#include "device/backend.h"
+#include "device/limits.h"
+#include "device/memory.h"
+#include "device/process.h"
+#include "device/state.h"
+
+// A kernel is taken to use this many registers if there is no machine code to say.
 enum { ASSUMED_REGISTERS = 32 };
 
-static struct bytes next_fatbin(struct cursor *payload)
-{
-    return cursor_slice(payload, cursor_number(payload, sizeof(uint64_t)));
-}
-
-static void add_sources(struct module *module, const struct package *package)
+static void add_sources(struct loaded_module *module, const struct package *package)
 {
     VEC_EACH(unit, package->units)
         VEC_PUSH(module->sources, symbols_module(*unit));
-    module->problem = module->problem ? module->problem : package->problem;
+    if (!module->problem)
+        module->problem = package->problem;
 }
 
-struct module *module_load(struct process *process, struct cursor payload)
+struct loaded_module *module_load(struct process *process, struct cursor payload)
 {
     struct library *library = process->device->library;
-    struct module *module = NEW(struct module);
-    if (process->device->options.announces_launches)
-        module->payload = (struct bytes){memcpy(allocate(payload.bytes.size), payload.bytes.data, payload.bytes.size),
-                                         payload.bytes.size};
-    struct bytes first = next_fatbin(&payload);
-    bool linked = cursor_left(&payload);
+    unsigned architecture = process->model.architecture;
+    struct loaded_module *module = NEW(struct loaded_module);
     module->process = process;
-    module->resources = library_add(library, first, process->model.architecture, linked);
+    if (process->device->options.announces_launches) {
+        size_t size = payload.bytes.size;
+        module->payload = (struct bytes){memcpy(allocate(size), payload.bytes.data, size), size};
+    }
+
+    // If the first fatbin links others, its PTX is in those, and only its machine code matters.
+    struct bytes first = next_fatbin(&payload);
+    bool links_others = cursor_left(&payload) > 0;
+    module->resources = library_add(library, first, architecture, links_others);
     add_sources(module, module->resources);
     while (cursor_left(&payload))
-        add_sources(module, library_add(library, next_fatbin(&payload), process->model.architecture, false));
+        add_sources(module, library_add(library, next_fatbin(&payload), architecture, false));
+
     VEC_PUSH(process->modules, module);
     return module;
 }
 
-void module_unload(struct module *module, int device)
+static void drop_image(struct loaded_module *module, unsigned gpu)
 {
-    struct process *process = module->process;
-    for (int i = 0; i < MOST_GPUS; i++) {
-        if (!module->images[i] || (device >= 0 && i != device))
-            continue;
-        VEC_EACH(kernel, process->kernels)
-            if (kernel->module == module && kernel_describe(kernel->kernel)->image == module->images[i])
-                kernel->module = NULL;
-        image_destroy(module->images[i]);
-        module->images[i] = NULL;
-    }
-    for (size_t i = module->variables.count; i-- > 0;) {
-        struct region *region = module->variables.items[i];
-        if (device < 0 || (region->device == device && region->kind != REGION_MANAGED)) {
-            free_region(process, region);
-            VEC_REMOVE(module->variables, i);
-        }
-    }
-    if (device >= 0)
+    struct image *image = module->images[gpu];
+    if (!image)
         return;
+
+    VEC_EACH(kernel, module->process->kernels)
+        if (kernel->module == module && kernel_describe(kernel->kernel)->image == image)
+            kernel->module = NULL;
+
+    image_destroy(image);
+    module->images[gpu] = NULL;
+}
+
+void module_unload(struct loaded_module *module)
+{
+    for (unsigned gpu = 0; gpu < MOST_GPUS; gpu++)
+        drop_image(module, gpu);
+
+    for (size_t i = module->variables.count; i-- > 0;)
+        memory_free(module->process, module->variables.items[i]);
+    VEC_FREE(module->variables);
+    name_map_release(&module->managed_variables);
+
     VEC_FREE(module->sources);
     free((void *)module->payload.data);
     module->payload = (struct bytes){0};
-    VEC_FREE(module->variables);
-    name_map_release(&module->managed);
+}
+
+static void reset_gpu(struct loaded_module *module, unsigned gpu)
+{
+    drop_image(module, gpu);
+    for (size_t i = module->variables.count; i-- > 0;) {
+        struct region *region = module->variables.items[i];
+        if (region->device == gpu && region->kind != REGION_MANAGED) {
+            memory_free(module->process, region);
+            VEC_REMOVE(module->variables, i);
+        }
+    }
+}
+
+void modules_reset_gpu(struct process *process, unsigned gpu)
+{
+    VEC_EACH(module, process->modules)
+        reset_gpu(*module, gpu);
+}
+
+// Making an image
+
+enum region_kind variable_region_kind(const struct ptx_variable *variable)
+{
+    if (variable->managed)
+        return REGION_MANAGED;
+    return variable->space == PTX_CONST ? REGION_CONSTANT : REGION_VARIABLE;
 }
 
 static struct region *allocate_variable(void *context, const struct ptx_variable *variable, bool *initialized)
 {
-    struct module *module = context;
-    struct region *region = variable->managed ? name_map_find(&module->managed, variable->name) : NULL;
-    *initialized = region != NULL;
-    if (region)
-        return region;
-    enum region_kind kind = variable->managed              ? REGION_MANAGED
-                            : variable->space == PTX_CONST ? REGION_CONSTANT
-                                                           : REGION_VARIABLE;
-    region = module->process->real ? real_place_variable(module, variable, initialized)
-             : module->process->device->is_replay
-                 ? replay_place_variable(module, variable, initialized)
-                 : allocate_region(module->process,
-                                   (struct memory_info){.size = variable->size, .device = module->loading_for}, kind);
+    struct loaded_module *module = context;
+    struct region *shared = variable->managed ? name_map_find(&module->managed_variables, variable->name) : NULL;
+    *initialized = shared != NULL;
+    if (shared)
+        return shared;
+
+    const struct backend *backend = module->process->device->backend;
+    struct region *region = backend->place_variable(module, module->loading_gpu, variable, initialized);
     if (!region)
         return NULL;
+
     region->name = variable->name;
     VEC_PUSH(module->variables, region);
     if (variable->managed)
-        name_map_put(&module->managed, variable->name, strlen(variable->name), region);
+        name_map_put(&module->managed_variables, variable->name, strlen(variable->name), region);
     return region;
 }
 
 static void mark_visible(void *context, const struct ptx_function *function, bool *registers)
 {
-    const struct module *module = context;
+    const struct loaded_module *module = context;
     symbols_mark_registers(library_symbols(module->process->device->library, function->module), function, registers);
 }
 
 static void annotate(void *context, struct code *code, struct arena *arena)
 {
-    checker_annotate(((struct module *)context)->process->checker, code, arena);
+    const struct loaded_module *module = context;
+    checker_annotate(module->process->checker, code, arena);
 }
 
-static enum status load_image(struct module *module, unsigned gpu)
+static enum status load_image(struct loaded_module *module, unsigned gpu)
 {
     struct device *device = module->process->device;
     if (module->images[gpu])
         return SUCCESS;
-    module->loading_for = gpu;
-    struct image_host host = {module, allocate_variable, .mark_visible = module->process->checker ? mark_visible : NULL,
-                              .only_with_variables = !device->options.debugging,
-                              .annotate = module->process->checker ? annotate : NULL};
+
+    struct image_host host = {
+        .context = module, .allocate = allocate_variable, .only_with_variables = !device->options.debugging};
+    if (module->process->checker) {
+        host.mark_visible = mark_visible;
+        host.annotate = annotate;
+    }
+
+    module->loading_gpu = gpu;
     struct error *error = image_create(module->sources.items, module->sources.count, host, &module->images[gpu]);
     if (!error)
         return SUCCESS;
-    raise_event(device, DEVICE_NOTICE, "%s", error->message);
+
+    event_raise(&device->pending_event, DEVICE_NOTICE, "%s", error->message);
     error_free(error);
     return OUT_OF_MEMORY;
 }
 
-static struct kernel_facts facts_of(const struct module *module, const struct kernel *kernel)
+// Finding kernels and variables
+
+static uint32_t register_count(const struct loaded_module *module, const struct ptx_function *function)
+{
+    uint32_t count = module->resources->cubin ? cubin_register_count(module->resources->cubin, function->name) : 0;
+    return count ? count : ASSUMED_REGISTERS;
+}
+
+static struct kernel_facts facts_of(const struct loaded_module *module, const struct kernel *kernel, uint64_t id)
 {
     const struct kernel_info *info = kernel_describe(kernel);
     const uint32_t *cluster = info->function->required_cluster;
-    uint32_t registers =
-        module->resources->cubin ? cubin_register_count(module->resources->cubin, info->function->name) : 0;
-    registers = registers ? registers : ASSUMED_REGISTERS;
-    return (struct kernel_facts){.id = module->process->kernels.count,
+    uint32_t registers = register_count(module, info->function);
+    return (struct kernel_facts){.id = id,
                                  .parameter_bytes = info->parameter_bytes,
                                  .shared_bytes = info->shared_bytes,
                                  .local_bytes = info->local_bytes,
                                  .constant_bytes = info->constant_bytes,
                                  .registers = registers,
-                                 .most_threads = most_threads_for(info->function, registers),
+                                 .most_threads = limits_most_threads(info->function, registers),
                                  .architecture = info->function->module->target,
                                  .required_cluster = {cluster[0], cluster[1], cluster[2]}};
 }
 
-static enum status refuse_symbol(struct module *module, const char *what, const char *name, const char *problem)
+// With no problem to blame, the symbol is simply not there. Otherwise it may be in code that cannot run here.
+static enum status fail_to_find(struct loaded_module *module, const char *what, const char *name, const char *problem)
 {
     if (!problem)
         return NOT_FOUND;
+
     AUTO_FREE char *readable = demangle(name);
-    raise_event(module->process->device, DEVICE_REFUSED, "cannot load the code of the %s %s: %s", what, readable,
-                problem);
+    event_raise(&module->process->device->pending_event, DEVICE_REFUSED, "cannot load the code of the %s %s: %s", what,
+                readable, problem);
     return NO_KERNEL_IMAGE;
 }
 
-enum status module_find_kernel(struct module *module, unsigned device, const char *name, struct loaded_kernel **result)
+enum status module_find_kernel(struct loaded_module *module, unsigned gpu, const char *name,
+                               struct loaded_kernel **result)
 {
-    enum status status = load_image(module, device);
+    struct process *process = module->process;
+    enum status status = load_image(module, gpu);
     if (status != SUCCESS)
         return status;
+
     struct kernel *kernel;
-    struct error *error = image_find_kernel(module->images[device], name, &kernel);
+    struct error *error = image_find_kernel(module->images[gpu], name, &kernel);
     if (!kernel) {
-        status = refuse_symbol(module, "kernel", name, error ? error->message : module->problem);
+        status = fail_to_find(module, "kernel", name, error ? error->message : module->problem);
         error_free(error);
         return status;
     }
-    VEC_PUSH(module->process->kernels, {kernel, module, facts_of(module, kernel)});
-    *result = &VEC_LAST(module->process->kernels);
+
+    VEC_PUSH(process->kernels, {kernel, module, facts_of(module, kernel, process->kernels.count)});
+    *result = &VEC_LAST(process->kernels);
     return SUCCESS;
 }
 
-enum status module_find_variable(struct module *module, unsigned device, const char *name, struct region **result)
+enum status module_find_variable(struct loaded_module *module, unsigned gpu, const char *name, struct region **result)
 {
-    enum status status = load_image(module, device);
+    enum status status = load_image(module, gpu);
     if (status != SUCCESS)
         return status;
-    *result = image_find_variable(module->images[device], name);
-    return *result ? SUCCESS : refuse_symbol(module, "variable", name, module->problem);
+
+    *result = image_find_variable(module->images[gpu], name);
+    return *result ? SUCCESS : fail_to_find(module, "variable", name, module->problem);
 }

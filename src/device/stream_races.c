@@ -1,247 +1,311 @@
-// Races between streams. The device runs work as it comes, which hides them, so this keeps the order that CUDA really
-// promises: for each stream, each event and the host, the latest work of every stream that is certain to have ended.
-#include "device/explain.h"
+#include "device/stream_races.h"
 
-enum { KEPT_PER_STREAM = 32, MOST_KEPT = 512, PRUNED_ABOVE = 64 };
+#include "base/assert.h"
+#include "device/checking.h"
+#include "device/process.h"
+#include "device/reports/races.h"
+#include "device/state.h"
 
-struct tick {
+enum {
+    FOOTPRINTS_PER_STREAM = 32,
+    MOST_FOOTPRINTS = 512,
+    STREAMS_WORTH_PRUNING = 64,
+};
+
+struct stream_tick {
     uint64_t stream, serial;
 };
 
-struct vector_clock {
-    VEC(struct tick) ticks;
-    uint32_t device;
-    bool blocking;
+struct stream_clock {
+    VEC(struct stream_tick) ticks;
+
+    // These two are set only in the clock of a stream.
+    uint32_t gpu;
+    bool is_blocking;
 };
 
-// Work that the host has not waited for.
-struct unsettled {
-    struct tick tick;
+// Work that has run, and that the host has not waited for.
+struct unsettled_work {
+    struct stream_tick tick;
     footprint touches;
-    const char *kernel;
+    const char *kernel; // Null for a transfer or a free.
     const uint64_t *origin;
 };
 
-struct stream_order {
-    struct vector_clock host;
-    struct number_map streams, events, of_work;
-    VEC(struct unsettled) unsettled;
+struct stream_races {
+    struct stream_clock host;
+    struct number_map streams;            // Clocks, by stream_key.
+    struct number_map events;             // Clocks, by handle.
+    struct number_map queued_work;        // Clocks, by serial.
+    VEC(struct unsettled_work) unsettled; // Oldest first.
 };
 
-static uint64_t stream_key(const struct request *request)
+// Vector clocks
+
+static struct stream_tick *find_tick(const struct stream_clock *clock, uint64_t stream)
 {
-    return request->stream == LEGACY_STREAM ? NO_STREAM + 1 + request->device : request->stream;
+    VEC_EACH(tick, clock->ticks)
+        if (tick->stream == stream)
+            return tick;
+    return NULL;
 }
 
-static bool knows(const struct vector_clock *clock, struct tick tick)
+static bool clock_includes(const struct stream_clock *clock, struct stream_tick tick)
 {
-    VEC_EACH(known, clock->ticks)
-        if (known->stream == tick.stream)
-            return known->serial >= tick.serial;
-    return false;
+    const struct stream_tick *latest = find_tick(clock, tick.stream);
+    return latest && latest->serial >= tick.serial;
 }
 
-static void learn(struct vector_clock *clock, struct tick tick)
+static void clock_add(struct stream_clock *clock, struct stream_tick tick)
 {
-    VEC_EACH(known, clock->ticks) {
-        if (known->stream == tick.stream) {
-            known->serial = MAX(known->serial, tick.serial);
-            return;
-        }
-    }
-    VEC_PUSH(clock->ticks, tick);
+    struct stream_tick *latest = find_tick(clock, tick.stream);
+    if (latest)
+        latest->serial = MAX(latest->serial, tick.serial);
+    else
+        VEC_PUSH(clock->ticks, tick);
 }
 
-static void join(struct vector_clock *clock, const struct vector_clock *other)
+// A null clock is an empty one.
+static void clock_join(struct stream_clock *clock, const struct stream_clock *other)
 {
-    for (size_t i = 0; other && other != clock && i < other->ticks.count; i++)
-        learn(clock, other->ticks.items[i]);
+    if (!other || other == clock)
+        return;
+
+    VEC_EACH(tick, other->ticks)
+        clock_add(clock, *tick);
 }
 
-static struct vector_clock *clock_in(struct number_map *clocks, uint64_t key)
-{
-    struct vector_clock *clock = number_map_get(clocks, key);
-    if (!clock)
-        number_map_put(clocks, key, clock = NEW(struct vector_clock));
-    return clock;
-}
-
-static void clock_free(struct vector_clock *clock)
+static void clock_destroy(struct stream_clock *clock)
 {
     if (clock)
         VEC_FREE(clock->ticks);
     free(clock);
 }
 
-static void clocks_release(struct number_map *clocks)
+static struct stream_clock *find_or_add_clock(struct number_map *clocks, uint64_t key)
+{
+    struct stream_clock *clock = number_map_get(clocks, key);
+    if (!clock) {
+        clock = NEW(struct stream_clock);
+        number_map_put(clocks, key, clock);
+    }
+    return clock;
+}
+
+static void release_clocks(struct number_map *clocks)
 {
     for (size_t i = 0; i < clocks->capacity; i++)
-        clock_free(clocks->entries[i].value);
+        clock_destroy(clocks->entries[i].value);
     number_map_release(clocks);
 }
 
-static void forget(struct stream_order *order, size_t index)
+// Keeping the order
+
+// Each GPU has a legacy stream of its own. Their keys are small numbers that no real stream has.
+static uint64_t legacy_stream_key(uint32_t gpu)
 {
-    footprint_release(&order->unsettled.items[index].touches);
-    VEC_REMOVE(order->unsettled, index);
+    return NO_STREAM + 1 + gpu;
 }
 
-void stream_order_destroy(struct stream_order *order)
+static uint64_t stream_key(const struct request *request)
 {
-    if (!order)
+    return request->stream == LEGACY_STREAM ? legacy_stream_key(request->device) : request->stream;
+}
+
+static void forget_unsettled(struct stream_races *races, size_t index)
+{
+    footprint_release(&races->unsettled.items[index].touches);
+    VEC_REMOVE(races->unsettled, index);
+}
+
+void stream_races_destroy(struct stream_races *races)
+{
+    if (!races)
         return;
-    while (order->unsettled.count)
-        forget(order, order->unsettled.count - 1);
-    VEC_FREE(order->unsettled);
-    VEC_FREE(order->host.ticks);
-    clocks_release(&order->streams);
-    clocks_release(&order->events);
-    clocks_release(&order->of_work);
-    free(order);
+
+    VEC_EACH(work, races->unsettled)
+        footprint_release(&work->touches);
+    VEC_FREE(races->unsettled);
+
+    VEC_FREE(races->host.ticks);
+    release_clocks(&races->streams);
+    release_clocks(&races->events);
+    release_clocks(&races->queued_work);
+    free(races);
 }
 
-// What the host has waited for is forgotten. With nothing left to race with, the clocks can start again.
-static void host_learns(struct stream_order *order, const struct vector_clock *clock)
+static void host_has_waited(struct stream_races *races, const struct stream_clock *clock)
 {
-    join(&order->host, clock);
-    for (size_t i = order->unsettled.count; i-- > 0;)
-        if (knows(&order->host, order->unsettled.items[i].tick))
-            forget(order, i);
-    if (!order->unsettled.count && !order->of_work.count && order->streams.count > PRUNED_ABOVE) {
-        clocks_release(&order->streams);
-        clocks_release(&order->events);
-        order->host.ticks.count = 0;
+    clock_join(&races->host, clock);
+    for (size_t i = races->unsettled.count; i-- > 0;)
+        if (clock_includes(&races->host, races->unsettled.items[i].tick))
+            forget_unsettled(races, i);
+
+    // With nothing left to race with, the clocks can start again.
+    bool is_quiet = !races->unsettled.count && !races->queued_work.count;
+    if (is_quiet && races->streams.count > STREAMS_WORTH_PRUNING) {
+        release_clocks(&races->streams);
+        release_clocks(&races->events);
+        races->host.ticks.count = 0;
     }
 }
 
-static void join_streams(struct stream_order *order, const struct request *request, struct vector_clock *clock)
+static void join_streams_of_gpu(const struct stream_races *races, struct stream_clock *clock, uint32_t gpu,
+                                bool only_blocking)
 {
+    for (size_t i = 0; i < races->streams.capacity; i++) {
+        const struct stream_clock *stream = races->streams.entries[i].value;
+        if (stream && stream->gpu == gpu && (stream->is_blocking || !only_blocking))
+            clock_join(clock, stream);
+    }
+}
+
+// Gives a new clock that includes all that the request must follow.
+static struct stream_clock *clock_before(const struct stream_races *races, const struct request *request)
+{
+    struct stream_clock *clock = NEW(struct stream_clock);
+    clock_join(clock, &races->host);
     if (request->kind == REQUEST_WAIT_EVENT)
-        join(clock, number_map_get(&order->events, request->values[0]));
-    if (request->stream != NO_STREAM)
-        join(clock, number_map_get(&order->streams, stream_key(request)));
-    bool waits_for_all = request->stream == NO_STREAM && request->kind != REQUEST_WAIT_EVENT;
-    for (size_t i = 0; (waits_for_all || request->stream == LEGACY_STREAM) && i < order->streams.capacity; i++) {
-        const struct vector_clock *other = order->streams.entries[i].value;
-        if (other && other->device == request->device && (waits_for_all || other->blocking))
-            join(clock, other);
+        clock_join(clock, number_map_get(&races->events, request->event));
+
+    if (request->stream == NO_STREAM) {
+        if (request->kind != REQUEST_WAIT_EVENT)
+            join_streams_of_gpu(races, clock, request->device, false);
+        return clock;
     }
-    if (request->stream > NO_STREAM && !request->non_blocking)
-        join(clock, number_map_get(&order->streams, stream_key(&(struct request){.device = request->device})));
+
+    clock_join(clock, number_map_get(&races->streams, stream_key(request)));
+    if (request->stream == LEGACY_STREAM)
+        join_streams_of_gpu(races, clock, request->device, true);
+    else if (!request->non_blocking)
+        clock_join(clock, number_map_get(&races->streams, legacy_stream_key(request->device)));
+    return clock;
 }
 
-void stream_order_submit(struct work *work, bool only_asks)
+// Gives null if the work is not to be tracked.
+static struct stream_races *races_for(const struct work *work)
 {
     struct process *process = work->process;
+    if (!work->request.among_streams || !checking_looks_for(process, FINDING_RACE))
+        return NULL;
+
+    if (!process->stream_races)
+        process->stream_races = NEW(struct stream_races);
+    return process->stream_races;
+}
+
+void stream_races_note_submission(const struct work *work)
+{
     const struct request *request = &work->request;
-    if (!request->among_streams || !(process->device->check_options.kinds & CHECK_OF(FINDING_RACE)))
+    struct stream_races *races = races_for(work);
+    if (!races)
         return;
-    struct stream_order *order = process->order = process->order ? process->order : NEW(struct stream_order);
-    struct vector_clock *clock = NEW(struct vector_clock);
-    join(clock, &order->host);
-    join_streams(order, request, clock);
-    if (only_asks) {
-        host_learns(order, clock);
-        clock_free(clock);
-        return;
-    }
+
+    struct stream_clock *clock = clock_before(races, request);
     if (request->stream != NO_STREAM) {
-        struct vector_clock *stream = clock_in(&order->streams, stream_key(request));
-        learn(clock, (struct tick){stream_key(request), work->serial});
-        join(stream, clock);
-        stream->device = request->device;
-        stream->blocking = !request->non_blocking;
+        clock_add(clock, (struct stream_tick){stream_key(request), work->serial});
+        struct stream_clock *stream = find_or_add_clock(&races->streams, stream_key(request));
+        clock_join(stream, clock);
+        stream->gpu = request->device;
+        stream->is_blocking = !request->non_blocking;
     }
+
     if (request->kind == REQUEST_RECORD) {
-        clock_free(number_map_remove(&order->events, request->values[0]));
-        join(clock_in(&order->events, request->values[0]), clock);
+        clock_destroy(number_map_remove(&races->events, request->event));
+        clock_join(find_or_add_clock(&races->events, request->event), clock);
     }
-    number_map_put(&order->of_work, work->serial, clock);
+    number_map_put(&races->queued_work, work->serial, clock);
 }
 
-bool stream_order_follows(const struct work *work)
+void stream_races_note_query(const struct work *wait)
 {
-    return work->process->order && number_map_get(&work->process->order->of_work, work->serial);
+    struct stream_races *races = races_for(wait);
+    if (!races)
+        return;
+
+    struct stream_clock *clock = clock_before(races, &wait->request);
+    host_has_waited(races, clock);
+    clock_destroy(clock);
 }
 
-// A host function may tell the host that the stream has come so far.
-void stream_order_finish(struct work *work)
+void stream_races_note_finish(const struct work *work)
 {
-    struct stream_order *order = work->process->order;
-    struct vector_clock *clock = order ? number_map_remove(&order->of_work, work->serial) : NULL;
-    if (clock && (work->host_waits || work->request.kind == REQUEST_HOST_CALL))
-        host_learns(order, clock);
-    clock_free(clock);
+    struct stream_races *races = work->process->stream_races;
+    struct stream_clock *clock = races ? number_map_remove(&races->queued_work, work->serial) : NULL;
+    if (!clock)
+        return;
+
+    // A host function may tell the host that its stream has come this far.
+    if (work->host_waits || work->request.kind == REQUEST_HOST_CALL)
+        host_has_waited(races, clock);
+    clock_destroy(clock);
 }
 
-static void add_toucher(struct draft *draft, const char *kernel, const struct touch *touch)
+bool stream_races_tracks(const struct work *work)
 {
-    text_format(&draft->message, "a %s by %s%s", touch->kind == TOUCH_READ ? "read" : "write",
-                kernel ? "the kernel " : "a copy or fill", kernel ? kernel : "");
+    const struct stream_races *races = work->process->stream_races;
+    return races && number_map_get(&races->queued_work, work->serial);
 }
 
-static void report(struct work *work, const struct touch *own, const struct unsettled *earlier,
-                   const struct touch *other, uint64_t address)
-{
-    struct process *process = work->process;
-    struct draft draft = work->launch ? draft_on_device(work, (struct thread){0}, FINDING_RACE)
-                                      : draft_on_host(process, work->request.origin, FINDING_RACE);
-    struct object object = object_near(&draft, address, 0);
-    if (work->launch)
-        draft.finding.place = place_of_site(process, own->site);
-    if (work->request.kind == REQUEST_FREE)
-        text_add(&draft.message, "a free");
-    else
-        add_toucher(&draft, draft.finding.kernel, own);
-    if (object.kind) {
-        text_add(&draft.message, ", ");
-        add_position(&draft, object, address, 1);
-        text_add(&draft.message, ",");
-    }
-    text_add(&draft.message, " races with ");
-    add_toucher(&draft, earlier->kernel, other);
-    struct finding_place submitted = place_on_host(process, earlier->origin);
-    add_related(&draft, "other-access", earlier->kernel ? place_of_site(process, other->site) : submitted);
-    text_add(&draft.message, earlier->kernel && submitted.file ? ", launched" : "");
-    if (earlier->kernel)
-        add_related(&draft, "other-launched", submitted);
-    text_add(&draft.message, " in another stream; no event or synchronisation orders them");
-    draft_announce(&draft);
-}
+// Comparing footprints
 
-static void compare(struct work *work, const footprint *touches, const struct unsettled *earlier)
+static void report_first_clash(struct work *work, const footprint *touches, const struct unsettled_work *earlier)
 {
-    uint64_t address;
     VEC_EACH(own, *touches) {
         VEC_EACH(other, earlier->touches) {
-            if (touches_clash(other, own, &address)) {
-                report(work, own, earlier, other, address);
-                return;
-            }
+            uint64_t address;
+            if (!touches_clash(other, own, &address))
+                continue;
+
+            struct racing_work racer = {.kernel = earlier->kernel,
+                                        .site = other->site,
+                                        .origin = earlier->origin,
+                                        .writes = other->kind != TOUCH_READ};
+            report_stream_race(work, own, racer, address);
+            return;
         }
     }
 }
 
-void stream_order_touch(struct work *work, footprint *touches)
+// Forgets the oldest footprint of a stream that has its share, or else the oldest of all if there are too many.
+static void make_room(struct stream_races *races, uint64_t stream)
 {
-    struct stream_order *order = work->process->order;
-    const struct vector_clock *clock = number_map_get(&order->of_work, work->serial);
-    struct unsettled own = {{stream_key(&work->request), work->serial}, *touches};
-    size_t in_stream = 0, oldest_in_stream = 0;
-    for (size_t i = 0; i < order->unsettled.count; i++) {
-        const struct unsettled *earlier = &order->unsettled.items[i];
-        if (earlier->tick.stream == own.tick.stream)
-            oldest_in_stream = in_stream++ ? oldest_in_stream : i;
-        else if (!knows(clock, earlier->tick))
-            compare(work, touches, earlier);
+    size_t count_in_stream = 0;
+    size_t oldest_in_stream = 0;
+    for (size_t i = races->unsettled.count; i-- > 0;) {
+        if (races->unsettled.items[i].tick.stream == stream) {
+            count_in_stream++;
+            oldest_in_stream = i;
+        }
     }
-    if (in_stream >= KEPT_PER_STREAM || order->unsettled.count >= MOST_KEPT)
-        forget(order, in_stream >= KEPT_PER_STREAM ? oldest_in_stream : 0);
-    if (work->launch) {
-        const struct ptx_function *kernel = kernel_describe(launch_describe(work->launch)->kernel)->function;
-        own.kernel =
-            symbols_scope(library_symbols(work->process->device->library, kernel->module), kernel, 0).routine->name;
-    }
-    own.origin = keep_origin(work->process, work->request.origin);
-    VEC_PUSH(order->unsettled, own);
+
+    if (count_in_stream >= FOOTPRINTS_PER_STREAM)
+        forget_unsettled(races, oldest_in_stream);
+    else if (races->unsettled.count >= MOST_FOOTPRINTS)
+        forget_unsettled(races, 0);
+}
+
+static const char *source_name_of_kernel(const struct work *work)
+{
+    const struct ptx_function *kernel = work_kernel(work);
+    struct symbols *symbols = library_symbols(work->process->device->library, kernel->module);
+    return symbols_scope(symbols, kernel, 0).routine->name;
+}
+
+void stream_races_add_footprint(struct work *work, footprint *touches)
+{
+    struct stream_races *races = work->process->stream_races;
+    const struct stream_clock *clock = number_map_get(&races->queued_work, work->serial);
+    ASSERT(clock);
+
+    uint64_t stream = stream_key(&work->request);
+    VEC_EACH(earlier, races->unsettled)
+        if (earlier->tick.stream != stream && !clock_includes(clock, earlier->tick))
+            report_first_clash(work, touches, earlier);
+
+    make_room(races, stream);
+    VEC_PUSH(races->unsettled, {.tick = {stream, work->serial},
+                                .touches = *touches,
+                                .kernel = work->launch ? source_name_of_kernel(work) : NULL,
+                                .origin = process_keep_origin(work->process, work->request.origin)});
 }

@@ -1,38 +1,38 @@
-// Which launch or copy last changed each byte of global memory. A launch's part is found by comparing the pages that
-// its history saved with what they have become, so a write that changed nothing is not seen.
-#include <emmintrin.h>
+// Each page has a list of *layers*, newest first. A layer says which of the page's bytes one writer changed, and a byte
+// belongs to the first layer that has it.
+#include "device/writers.h"
 
-#include "device/inspect.h"
+#include "device/process.h"
 #include "device/state.h"
+#include "device/transfers.h"
+#include "engine/control.h"
+#include "engine/simd/baseline.h"
 
-enum { PAGE = 4096, MASK_WORDS = PAGE / 64 };
-
-struct writer {
-    enum { BY_LAUNCH, BY_COPY, BY_HOST_COPY, BY_FILL, BY_USER } kind;
-    const char *kernel;
-    uint64_t launch;
-    uint32_t newest_region; // A later one at the same address is not what it wrote.
-    const uint64_t *origin;
+enum {
+    PAGE_BYTES = 4096,
+    WORD_BITS = 64,
+    MASK_WORDS = PAGE_BYTES / WORD_BITS, // A mask has a bit for each byte of a page.
+    GROUP_BYTES = 16,                    // This many bytes are compared at once.
 };
 
-// The bytes of a page that are one writer's, unless an earlier layer in the list has them too.
-struct layer {
-    struct layer *next;
-    size_t writer;
-    bool is_whole;
-    uint64_t mask[]; // Unless it is whole.
+struct writer_layer {
+    struct writer_layer *next;
+    size_t writer; // An index into the list of all writers.
+    bool is_whole; // It has every byte, and so it has no mask and is the last layer.
+    uint64_t mask[];
 };
 
 struct writers {
-    VEC(struct writer) all;
-    struct number_map pages; // To the newest layer.
+    VEC(struct memory_writer) all; // Oldest first.
+    struct number_map pages;       // The newest layer of each page, by the page's number.
 };
 
-static void free_layers(struct layer *layer)
+static void free_layers(struct writer_layer *layer)
 {
-    for (struct layer *next; layer; layer = next) {
-        next = layer->next;
+    while (layer) {
+        struct writer_layer *next = layer->next;
         free(layer);
+        layer = next;
     }
 }
 
@@ -40,6 +40,7 @@ void writers_destroy(struct writers *writers)
 {
     if (!writers)
         return;
+
     for (size_t i = 0; i < writers->pages.capacity; i++)
         free_layers(writers->pages.entries[i].value);
     number_map_release(&writers->pages);
@@ -47,23 +48,28 @@ void writers_destroy(struct writers *writers)
     free(writers);
 }
 
-static void add_writer(struct process *process, struct writer writer, const uint64_t *origin)
+// Giving bytes to the newest writer
+
+static struct writer_layer *push_layer(struct writers *writers, uint64_t page, struct writer_layer *next, bool is_whole)
 {
-    process->writers = process->writers ? process->writers : NEW(struct writers);
-    writer.newest_region = process->gpu.memory.serial;
-    writer.origin = origin ? keep_origin(process, origin) : NULL;
-    VEC_PUSH(process->writers->all, writer);
+    struct writer_layer *layer = allocate(sizeof *layer + (is_whole ? 0 : MASK_WORDS * sizeof *layer->mask));
+    *layer = (struct writer_layer){.next = next, .writer = writers->all.count - 1, .is_whole = is_whole};
+    number_map_put(&writers->pages, page, layer);
+    return layer;
 }
 
-// Takes the bytes out of the layers, and drops those that are left empty.
-static void uncover(struct layer **link, const uint64_t *mask)
+// Takes the bytes out of the layers, and drops those layers that are left empty.
+static void remove_from_layers(struct writer_layer **link, const uint64_t *mask)
 {
     while (*link && !(*link)->is_whole) {
-        struct layer *layer = *link;
-        uint64_t left = 0;
-        for (size_t i = 0; i < MASK_WORDS; i++)
-            left |= layer->mask[i] &= ~mask[i];
-        if (left) {
+        struct writer_layer *layer = *link;
+        uint64_t remaining = 0;
+        for (size_t i = 0; i < MASK_WORDS; i++) {
+            layer->mask[i] &= ~mask[i];
+            remaining |= layer->mask[i];
+        }
+
+        if (remaining) {
             link = &layer->next;
         } else {
             *link = layer->next;
@@ -72,146 +78,170 @@ static void uncover(struct layer **link, const uint64_t *mask)
     }
 }
 
-// Gives bytes to the newest writer. A null mask is the whole page.
-static void claim(struct writers *writers, uint64_t page, const uint64_t *mask)
+static void claim_whole_page(struct writers *writers, uint64_t page)
 {
-    struct layer *top = number_map_get(&writers->pages, page);
-    size_t writer = writers->all.count - 1;
-    if (!mask) {
-        free_layers(top);
-        top = NULL;
-    }
-    if (!top || top->writer != writer) {
-        struct layer *layer = allocate(sizeof *layer + (mask ? MASK_WORDS * sizeof *mask : 0));
-        *layer = (struct layer){top, writer, !mask};
-        number_map_put(&writers->pages, page, top = layer);
-    }
-    if (!mask || top->is_whole)
-        return;
-    for (size_t i = 0; i < MASK_WORDS; i++)
-        top->mask[i] |= mask[i];
-    uncover(&top->next, mask);
+    free_layers(number_map_get(&writers->pages, page));
+    push_layer(writers, page, NULL, true);
 }
 
-// Without `before`, all the bytes count as changed.
-static void claim_range(struct writers *writers, uint64_t address, size_t size, const uint8_t *before,
-                        const uint8_t *now)
+static void claim_part_of_page(struct writers *writers, uint64_t page, const uint64_t *mask)
+{
+    struct writer_layer *top = number_map_get(&writers->pages, page);
+    if (!top || top->writer != writers->all.count - 1)
+        top = push_layer(writers, page, top, false);
+    if (top->is_whole)
+        return;
+
+    for (size_t i = 0; i < MASK_WORDS; i++)
+        top->mask[i] |= mask[i];
+    remove_from_layers(&top->next, mask);
+}
+
+// Gives how many of the range's bytes lie in its first page.
+static size_t size_in_page(uint64_t address, size_t size)
+{
+    return MIN(size, PAGE_BYTES - address % PAGE_BYTES);
+}
+
+static void mark_range(uint64_t *mask, size_t first, size_t size)
+{
+    for (size_t at = first, count; at < first + size; at += count) {
+        count = MIN(first + size - at, WORD_BITS - at % WORD_BITS);
+        mask[at / WORD_BITS] |= low_bits(UINT64_MAX, (unsigned)count) << (at % WORD_BITS);
+    }
+}
+
+// The two buffers start at byte `first` of the page. Gives whether any byte differs.
+static bool mark_changes(uint64_t *mask, size_t first, size_t size, const uint8_t *before, const uint8_t *now)
+{
+    uint64_t all_changes = 0;
+    for (size_t i = 0; i < size;) {
+        size_t at = first + i;
+        uint64_t changes;
+        if (at % GROUP_BYTES == 0 && size - i >= GROUP_BYTES) {
+            changes = differing_bytes_16(before + i, now + i);
+            i += GROUP_BYTES;
+        } else {
+            changes = before[i] != now[i];
+            i++;
+        }
+
+        mask[at / WORD_BITS] |= changes << (at % WORD_BITS);
+        all_changes |= changes;
+    }
+    return all_changes != 0;
+}
+
+static void claim_range(struct writers *writers, uint64_t address, size_t size)
 {
     for (size_t done = 0, part; done < size; done += part) {
-        size_t first = (address + done) % PAGE;
-        uint64_t mask[MASK_WORDS] = {0}, any = !before;
-        part = MIN(size - done, PAGE - first);
-        for (size_t i = 0, count; i < part && (before || part < PAGE); i += count) {
-            count = (first + i) % 16 || part - i < 16 ? 1 : 16;
-            uint64_t changed =
-                !before ? low_bits(UINT64_MAX, (unsigned)count)
-                : count == 1
-                    ? before[done + i] != now[done + i]
-                    : (uint16_t)~_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)(before + done + i)),
-                                                                  _mm_loadu_si128((const void *)(now + done + i))));
-            mask[(first + i) / 64] |= changed << (first + i) % 64;
-            any |= changed;
+        uint64_t at = address + done;
+        part = size_in_page(at, size - done);
+        if (part == PAGE_BYTES) {
+            claim_whole_page(writers, at / PAGE_BYTES);
+            continue;
         }
-        if (any)
-            claim(writers, (address + done) / PAGE, before || part < PAGE ? mask : NULL);
+
+        uint64_t mask[MASK_WORDS] = {0};
+        mark_range(mask, at % PAGE_BYTES, part);
+        claim_part_of_page(writers, at / PAGE_BYTES, mask);
     }
+}
+
+static void claim_changes(struct writers *writers, uint64_t address, size_t size, const uint8_t *before,
+                          const uint8_t *now)
+{
+    for (size_t done = 0, part; done < size; done += part) {
+        uint64_t at = address + done;
+        part = size_in_page(at, size - done);
+
+        uint64_t mask[MASK_WORDS] = {0};
+        if (mark_changes(mask, at % PAGE_BYTES, part, before + done, now + done))
+            claim_part_of_page(writers, at / PAGE_BYTES, mask);
+    }
+}
+
+// Noting writes
+
+static void add_writer(struct process *process, struct memory_writer writer, const uint64_t *origin)
+{
+    if (!process->writers)
+        process->writers = NEW(struct writers);
+
+    writer.newest_region = process->gpu.memory.serial;
+    writer.origin = origin ? process_keep_origin(process, origin) : NULL;
+    VEC_PUSH(process->writers->all, writer);
 }
 
 void writers_note_launch(void *context, uint64_t address, const uint8_t *before, const uint8_t *now, size_t size)
 {
     struct process *process = context;
-    const struct work *work = process->device->current;
-    if (!work || !work->launch || process->real)
+    const struct work *work = process->device->queue.current;
+    if (!work || !work->launch)
         return;
-    if (!process->writers || VEC_LAST(process->writers->all).launch != launch_number(work->launch))
-        add_writer(process,
-                   (struct writer){BY_LAUNCH, kernel_describe(launch_describe(work->launch)->kernel)->function->name,
-                                   launch_number(work->launch)},
-                   work->request.origin);
-    claim_range(process->writers, address, size, before, now);
+
+    uint64_t number = launch_number(work->launch);
+    if (!process->writers || VEC_LAST(process->writers->all).launch_number != number) {
+        struct memory_writer writer = {
+            .kind = WRITER_LAUNCH, .kernel = work_kernel(work)->name, .launch_number = number};
+        add_writer(process, writer, work->request.origin);
+    }
+    claim_changes(process->writers, address, size, before, now);
+}
+
+static enum writer_kind kind_of_transfer(struct process *process, const struct request *request)
+{
+    if (request->kind == REQUEST_FILL)
+        return WRITER_FILL;
+
+    const struct region *source = memory_map_find(&process->gpu.memory, request->copy.from.address);
+    bool is_from_host = !source || source->kind == REGION_PINNED || source->kind == REGION_REGISTERED;
+    return is_from_host ? WRITER_HOST_COPY : WRITER_DEVICE_COPY;
 }
 
 void writers_note_transfer(struct process *process, const struct request *request)
 {
-    const struct fill_request *fill = &request->fill;
-    bool fills = request->kind == REQUEST_FILL;
-    struct copy_request copy = fills ? (struct copy_request){{fill->address, fill->pitch},
-                                                             {0},
-                                                             fill->width * fill->element_size,
-                                                             fill->height,
-                                                             1}
-                                     : request->copy;
-    if (!process->device->options.debugging || !memory_map_find(&process->gpu.memory, copy.to.address))
+    if (!process->device->options.debugging)
         return;
-    const struct region *source = fills ? NULL : memory_map_find(&process->gpu.memory, copy.from.address);
-    bool from_host = !source || source->kind == REGION_PINNED || source->kind == REGION_REGISTERED;
-    add_writer(process, (struct writer){fills ? BY_FILL : from_host ? BY_HOST_COPY : BY_COPY}, request->origin);
-    for (uint64_t z = 0; z < copy.depth; z++)
-        for (uint64_t y = 0; y < copy.height; y++)
-            claim_range(process->writers, copy.to.address + z * copy.to.slice_pitch + y * copy.to.pitch, copy.width,
-                        NULL, NULL);
+    struct transfer_shape shape = transfer_shape(request);
+    if (!memory_map_find(&process->gpu.memory, shape.to.address))
+        return;
+
+    add_writer(process, (struct memory_writer){.kind = kind_of_transfer(process, request)}, request->origin);
+    for (uint64_t z = 0; z < shape.depth; z++)
+        for (uint64_t y = 0; y < shape.height; y++)
+            claim_range(process->writers, transfer_row_address(&shape.to, y, z), shape.width);
 }
 
-void device_note_user_write(struct device *device, uint64_t address, size_t size)
+void writers_note_user(struct process *process, uint64_t address, size_t size)
 {
-    struct process *process;
-    if (!device_find_region(device, address, &process))
-        return;
-    add_writer(process, (struct writer){BY_USER}, NULL);
-    claim_range(process->writers, address, size, NULL, NULL);
+    add_writer(process, (struct memory_writer){.kind = WRITER_USER}, NULL);
+    claim_range(process->writers, address, size);
 }
 
-static const struct writer *last_writer(const struct writers *writers, uint64_t address, size_t size)
+// Looking up
+
+static const struct writer_layer *find_layer(const struct writers *writers, uint64_t address)
 {
-    const struct writer *last = NULL;
-    for (uint64_t at = address; writers && at < address + size; at++) {
-        const struct layer *layer = number_map_get(&writers->pages, at / PAGE);
-        while (layer && !layer->is_whole && !(layer->mask[at % PAGE / 64] >> at % 64 & 1))
-            layer = layer->next;
-        if (layer && (!last || last < &writers->all.items[layer->writer]))
-            last = &writers->all.items[layer->writer];
+    size_t at = address % PAGE_BYTES;
+    const struct writer_layer *layer = number_map_get(&writers->pages, address / PAGE_BYTES);
+    for (; layer; layer = layer->next)
+        if (layer->is_whole || (layer->mask[at / WORD_BITS] >> (at % WORD_BITS)) & 1)
+            return layer;
+    return NULL;
+}
+
+const struct memory_writer *writers_find_last(const struct process *process, uint64_t address, size_t size)
+{
+    const struct writers *writers = process->writers;
+    if (!writers)
+        return NULL;
+
+    const struct writer_layer *newest = NULL;
+    for (uint64_t at = address; at < address + size; at++) {
+        const struct writer_layer *layer = find_layer(writers, at);
+        if (layer && (!newest || layer->writer > newest->writer))
+            newest = layer;
     }
-    return last;
-}
-
-static void add_launch(const struct device *device, const struct writer *writer, const char *name, struct text *text)
-{
-    AUTO_FREE char *kernel = demangle_briefly(writer->kernel);
-    if (device->current && device->current->launch && launch_number(device->current->launch) == writer->launch)
-        text_format(text, "%s was last changed before the start of history, by this launch of %s", name, kernel);
-    else
-        text_format(text, "%s was last changed by an earlier launch: number %lu, of %s", name, writer->launch, kernel);
-}
-
-void device_describe_writer(struct device *device, uint64_t address, size_t size, const char *name, struct text *text)
-{
-    static const char *const deeds[] = {[BY_COPY] = "a copy within the device",
-                                        [BY_HOST_COPY] = "a copy from the host",
-                                        [BY_FILL] = "a memset",
-                                        [BY_USER] = "you, in the debugger"};
-    struct process *process = NULL;
-    const struct region *region = device_find_region(device, address, &process);
-    if (device->options.kind == ON_GPU || device->is_replay) {
-        text_format(text,
-                    "%s was last changed before the start of history. Earlier writers are not known on a real GPU or "
-                    "in a capture.",
-                    name);
-        return;
-    }
-    const struct writer *writer = region ? last_writer(process->writers, address, size) : NULL;
-    bool host_can_write = !region || region->kind == REGION_MANAGED || region->kind == REGION_PINNED;
-    if (!writer || writer->newest_region < region->serial) {
-        text_format(text, "No kernel or copy is known to have changed %s%s.", name,
-                    host_can_write ? ". Host code can write that memory directly"
-                    : region->name ? ", so it has its initial value"
-                                   : " since it was allocated");
-        return;
-    }
-    AUTO_FREE char *site = host_site(process->pid, writer->origin);
-    if (writer->kind == BY_LAUNCH)
-        add_launch(device, writer, name, text);
-    else
-        text_format(text, "%s was written by %s", name, deeds[writer->kind]);
-    text_format(text, "%s%s%s.", site ? ", at " : "", site ? site : "",
-                host_can_write ? ", unless host code has written it directly since" : "");
+    return newest ? &writers->all.items[newest->writer] : NULL;
 }

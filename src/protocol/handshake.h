@@ -34,7 +34,7 @@ static inline bool handshake_matches(struct handshake peer)
 }
 
 // Set to 1 in the commit that makes the device's listener exchange handshakes.
-#define DEVICE_SHAKES_HANDS 0
+#define DEVICE_SHAKES_HANDS 1
 
 // The two switches are temporary.
 

@@ -1,53 +1,79 @@
-// Has the tap call the driver, inside the program, while a request of its waits for the reply.
+#include "device/real/commands.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <time.h>
 
-#include "device/real/internal.h"
+#include "base/clock.h"
+#include "cuda/streams.h"
+#include "device/clients.h"
+#include "device/real/notices.h"
+#include "device/real/state.h"
 
-enum { THAW_MILLISECONDS = 5 };
-static const double OTHER_STREAMS_PATIENCE_SECONDS = 3;
-#define MOST_HOST_SCRATCH (UINT64_C(4) << 30)
+enum { MILLISECONDS_BEFORE_THAW = 5, EVENT_POLL_NANOSECONDS = 100000 };
+static const double OTHER_STREAMS_TIMEOUT_SECONDS = 3;
 
-// A host debugger may have stopped the thread that is to answer.
-static bool await_answer(const struct real_gpu *real, int *status)
+// Commands
+
+void command_send(struct client *client, enum tap_command command, const void *payload, size_t size)
 {
-    const struct stop_sources *sources = &real->process->device->options.sources;
-    struct pollfd line = {real->client->socket, POLLIN, 0};
-    bool thawed = false;
-    while (sources->thaw_host && !thawed && poll(&line, 1, THAW_MILLISECONDS) <= 0)
-        thawed = sources->thaw_host(sources->context, real->client->request.thread);
-    ssize_t got;
-    while ((got = recv(line.fd, status, sizeof *status, MSG_WAITALL)) < 0 && errno == EINTR)
-        continue;
-    if (thawed)
-        sources->freeze_host(sources->context, real->client->request.thread);
-    return got == sizeof *status;
+    // A command is framed as a reply. Kernels' output must not go with it, as it would to a request that waits.
+    uint8_t waiting = client->request.waiting;
+    client->request.waiting = WAIT_NEVER;
+    client_reply(client, (struct reply){.status = TAP_COMMAND_STATUS, .payload_size = size, .command = command},
+                 payload);
+    client->request.waiting = waiting;
 }
 
-int order(struct real_gpu *real, enum tap_command kind, const void *payload, size_t size)
+// A host debugger may have stopped the thread that is to answer. Gives whether that thread had to be let run.
+static bool thaw_if_slow(const struct stop_sources *sources, const struct client *client)
+{
+    if (!sources->thaw_host)
+        return false;
+
+    struct pollfd connection = {.fd = client->socket, .events = POLLIN};
+    while (poll(&connection, 1, MILLISECONDS_BEFORE_THAW) <= 0)
+        if (sources->thaw_host(sources->context, client->request.thread))
+            return true;
+    return false;
+}
+
+static int receive_status(const struct client *client)
 {
     int status;
-    if (!real->client)
-        return NOT_INITIALIZED;
-    enum waiting waiting = real->client->request.waiting;
-    real->client->request.waiting = WAIT_NEVER; // So that no output is sent with it.
-    reply_to(real->client, (struct reply){.status = TAP_COMMAND_STATUS, .payload_size = size, .values = {kind}},
-             payload);
-    real->client->request.waiting = (uint8_t)waiting;
-    return await_answer(real, &status) ? status : NOT_INITIALIZED;
+    ssize_t got;
+    do
+        got = recv(client->socket, &status, sizeof status, MSG_WAITALL);
+    while (got < 0 && errno == EINTR);
+    return got == sizeof status ? status : NOT_INITIALIZED;
 }
 
-int order_call(struct real_gpu *real, const char *name, const uint64_t *words)
+int command_tap(struct real_gpu *real, enum tap_command command, const void *payload, size_t size)
 {
-    AUTO_TEXT struct text payload = {0};
-    text_append(&payload, (const char *)words, TAP_CALL_WORDS * sizeof *words);
-    text_add(&payload, name);
-    return order(real, TAP_COMMAND_CALL, payload.bytes, payload.length);
+    const struct stop_sources *sources = &real_options(real)->sources;
+    struct client *client = real->client;
+    if (!client)
+        return NOT_INITIALIZED;
+
+    command_send(client, command, payload, size);
+    bool has_thawed = thaw_if_slow(sources, client);
+    int status = receive_status(client);
+    if (has_thawed)
+        sources->freeze_host(sources->context, client->request.thread);
+    return status;
 }
 
-struct tap_shared_header *board_of(const struct device *device)
+int command_call(struct real_gpu *real, const char *function, const uint64_t arguments[TAP_CALL_WORDS])
+{
+    AUTO_TEXT struct text call = {0};
+    text_append(&call, (const char *)arguments, sizeof(struct tap_call));
+    text_add(&call, function);
+    return command_tap(real, TAP_COMMAND_CALL, call.bytes, call.length);
+}
+
+// The shared file is the pool's, which has no other use on this backend.
+
+struct tap_shared_header *shared_header(const struct device *device)
 {
     return (struct tap_shared_header *)device->pool.bytes;
 }
@@ -72,17 +98,29 @@ uint64_t bulk_address(const struct real_gpu *real)
     return real->shared_at + TAP_BULK_AT;
 }
 
+// Copies
+
+int gpu_start_copy(struct real_gpu *real, uint64_t to, uint64_t from, uint64_t size)
+{
+    return CALL_DRIVER(real, cuMemcpyAsync, to, from, size, real->hold.details.stream);
+}
+
+int gpu_wait(struct real_gpu *real)
+{
+    return CALL_DRIVER(real, cuStreamSynchronize, real->hold.details.stream);
+}
+
 static int copy_and_wait(struct real_gpu *real, uint64_t to, uint64_t from, size_t size)
 {
-    int status = DRIVE(real, cuMemcpyAsync, to, from, size, real->hold.details.stream);
-    return status ? status : DRIVE(real, cuStreamSynchronize, real->hold.details.stream);
+    int status = gpu_start_copy(real, to, from, size);
+    return status == SUCCESS ? gpu_wait(real) : status;
 }
 
 int gpu_read(struct real_gpu *real, uint64_t address, void *bytes, size_t size)
 {
     int status = SUCCESS;
-    for (size_t done = 0, part; done < size && status == SUCCESS; done += part) {
-        part = MIN(size - done, TAP_BULK_SIZE);
+    for (size_t done = 0; done < size && status == SUCCESS; done += TAP_BULK_SIZE) {
+        size_t part = MIN(size - done, TAP_BULK_SIZE);
         status = copy_and_wait(real, bulk_address(real), address + done, part);
         memmove((uint8_t *)bytes + done, shared_bulk(real), part);
     }
@@ -92,74 +130,58 @@ int gpu_read(struct real_gpu *real, uint64_t address, void *bytes, size_t size)
 int gpu_write(struct real_gpu *real, uint64_t address, const void *bytes, size_t size)
 {
     int status = SUCCESS;
-    for (size_t done = 0, part; done < size && status == SUCCESS; done += part) {
-        part = MIN(size - done, TAP_BULK_SIZE);
+    for (size_t done = 0; done < size && status == SUCCESS; done += TAP_BULK_SIZE) {
+        size_t part = MIN(size - done, TAP_BULK_SIZE);
         memmove(shared_bulk(real), (const uint8_t *)bytes + done, part);
         status = copy_and_wait(real, address + done, bulk_address(real), part);
     }
     return status;
 }
 
-// They may be waiting for this very launch, so the wait is not for ever. It would spoil a capture.
+// Waiting for earlier work
+
+// Gives false if it has given up.
+static bool wait_for_event(struct real_gpu *real, uint64_t event)
+{
+    double start = seconds_now();
+    while (CALL_DRIVER(real, cuEventQuery, event) == NOT_READY) {
+        nanosleep(&(struct timespec){.tv_nsec = EVENT_POLL_NANOSECONDS}, NULL);
+        if (seconds_now() - start > OTHER_STREAMS_TIMEOUT_SECONDS)
+            return false;
+    }
+    return true;
+}
+
+// The other streams may be waiting for this very launch, so the wait has a limit.
 static void wait_for_other_streams(struct real_gpu *real)
 {
-    enum { NO_TIMING = 2 };
-    if (board_of(real->process->device)->captures ||
-        DRIVE(real, cuEventCreate, word_address(real, 0), NO_TIMING) != SUCCESS)
+    // The wait would spoil the capture of a stream into a graph.
+    if (shared_header(real->process->device)->captures)
         return;
+    if (CALL_DRIVER(real, cuEventCreate, word_address(real, 0), CU_EVENT_DISABLE_TIMING) != SUCCESS)
+        return;
+
     uint64_t event = shared_words(real)[0];
-    int status = DRIVE(real, cuCtxRecordEvent, real->hold.details.context, event);
-    for (double start = seconds_now(); status == SUCCESS && DRIVE(real, cuEventQuery, event) == NOT_READY;) {
-        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
-        if (seconds_now() - start > OTHER_STREAMS_PATIENCE_SECONDS) {
-            real_notice(real, "Another stream is still at work. Memory that it shares with this launch may be shown, "
-                              "or written back, out of date.");
-            break;
-        }
-    }
-    DRIVE(real, cuEventDestroy_v2, event);
+    int status = CALL_DRIVER(real, cuCtxRecordEvent, real->hold.details.context, event);
+    if (status == SUCCESS && !wait_for_event(real, event))
+        notice_add(real, "Another stream is still at work. Memory that it shares with this launch may be shown, "
+                         "or written back, out of date.");
+    CALL_DRIVER(real, cuEventDestroy_v2, event);
 }
 
 bool gpu_settle(struct real_gpu *real)
 {
-    struct hold *hold = &real->hold;
-    if (!hold->settled) {
-        hold->settled = true;
-        hold->broken = DRIVE(real, cuStreamSynchronize, hold->details.stream) != SUCCESS;
+    struct held_launch *hold = &real->hold;
+    if (!hold->is_settled) {
+        hold->is_settled = true;
+        hold->is_broken = gpu_wait(real) != SUCCESS;
         wait_for_other_streams(real);
     }
-    return !hold->broken;
+    return !hold->is_broken;
 }
 
-bool scratch_take(struct real_gpu *real, uint64_t size, struct scratch *scratch)
+void gpu_require(struct real_gpu *real, int status)
 {
-    enum { MAPPED_INTO_DEVICE = 2 };
-    bool on_host = DRIVE(real, cuMemAlloc_v2, word_address(real, 0), size) != SUCCESS;
-    if (on_host && (size > MOST_HOST_SCRATCH ||
-                    DRIVE(real, cuMemHostAlloc, word_address(real, 0), size, MAPPED_INTO_DEVICE) != SUCCESS))
-        return false;
-    *scratch = (struct scratch){shared_words(real)[0], size, on_host};
-    return true;
-}
-
-void scratch_return(struct real_gpu *real, struct scratch *scratch)
-{
-    if (scratch->address)
-        order_call(real, scratch->on_host ? "cuMemFreeHost" : "cuMemFree_v2",
-                   (uint64_t[TAP_CALL_WORDS]){scratch->address});
-    *scratch = (struct scratch){0};
-}
-
-// Several may come before the device's caller hears of any.
-void real_notice(struct real_gpu *real, const char *format, ...)
-{
-    struct device *device = real->process->device;
-    AUTO_TEXT struct text message = {0};
-    if (device->has_event && device->event_kind == DEVICE_NOTICE)
-        text_format(&message, "%s\n", text_string(&device->message));
-    va_list arguments;
-    va_start(arguments, format);
-    text_vformat(&message, format, arguments);
-    va_end(arguments);
-    raise_event(device, DEVICE_NOTICE, "%s", text_string(&message));
+    if (status != SUCCESS)
+        real->hold.is_broken = true;
 }

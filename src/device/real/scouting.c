@@ -1,132 +1,32 @@
-// Runs the scout on the GPU: compiles it, gives it the program's allocations and copies of those that it writes, and
-// reads what it found.
-#include <stdio.h>
-#include <time.h>
+#include "device/real/scouting.h"
 
-#include "device/real/internal.h"
+#include "base/assert.h"
+#include "base/clock.h"
+#include "cuda/launch.h"
+#include "cuda/streams.h"
+#include "device/real/commands.h"
+#include "device/real/discovery.h"
+#include "device/real/scout_loading.h"
+#include "device/real/state.h"
 
-enum { COPY_ALIGNMENT = 512, LOG_AT = 8, LOG_SIZE = 512, ENTRY_GRAIN = 16, TABLE_AT = 256 };
+enum {
+    COPY_ALIGNMENT = 512, // A copy is aligned as its region is, up to this, so aligned accesses stay aligned.
+    WIDEST_ACCESS = 16,
+    TABLE_OFFSET = 256, // In the scratch memory, the report comes first and the table of allocations starts here.
+    SLOW_POLL_NANOSECONDS = 500000,
+};
+static_assert(sizeof(struct scout_report) <= TABLE_OFFSET, "the report must end before the table");
+
 // How long a dry run of a kernel that may wait is given, before it is taken to wait for something that it lacks.
 static const double WAITING_KERNEL_SECONDS = 3;
+// How long a dry run is polled without sleeping.
+static const double QUICK_POLL_SECONDS = 0.01;
 
-static struct symbols *symbols_of(void *context, const struct ptx_module *module)
-{
-    return library_symbols(context, module);
-}
+enum run_kind { DRY_RUN, REAL_RUN };
 
-// For a look at what the driver was given.
-static void keep_scout(const struct text *text, uint64_t hash)
-{
-    const char *folder = getenv("WARPSTEP_KEEP_SCOUTS");
-    AUTO_TEXT struct text path = {0};
-    text_format(&path, "%s/%016lx.ptx", folder ? folder : "", hash);
-    FILE *file = folder ? fopen(path.bytes, "we") : NULL;
-    if (!file)
-        return;
-    fputs(text->bytes, file);
-    fclose(file);
-}
+// Copies
 
-// Leaves the module in the first shared word, and the compiler's complaints in the log.
-static int compile(struct real_gpu *real, unsigned optimization)
-{
-    enum { OPTION_LOG = 5, OPTION_LOG_SIZE = 6, OPTION_OPTIMIZATION = 7, OPTIONS_AT = 1, VALUES_AT = 3 };
-    const uint32_t options[] = {OPTION_LOG, OPTION_LOG_SIZE, OPTION_OPTIMIZATION};
-    const uint64_t values[] = {word_address(real, LOG_AT), LOG_SIZE - 1, optimization};
-    uint64_t *words = shared_words(real);
-    memset(&words[LOG_AT], 0, LOG_SIZE);
-    memcpy(&words[OPTIONS_AT], options, sizeof options);
-    memcpy(&words[VALUES_AT], values, sizeof values);
-    return DRIVE(real, cuModuleLoadDataEx, word_address(real, 0), bulk_address(real), COUNT_OF(options),
-                 word_address(real, OPTIONS_AT), word_address(real, VALUES_AT));
-}
-
-static struct error *load_scout(struct real_gpu *real, struct kernel_record *record, const struct text *text)
-{
-    enum { FULL_OPTIMIZATION = 4 };
-    const uint64_t *words = shared_words(real);
-    const char *log = (const char *)&words[LOG_AT];
-    if (text->length >= TAP_BULK_SIZE)
-        return error_new("its scout would be too large to compile");
-    if (record->module)
-        DRIVE(real, cuModuleUnload, record->module);
-    record->module = 0;
-    memcpy(shared_bulk(real), text->bytes, text->length + 1);
-    int status = compile(real, FULL_OPTIMIZATION);
-    if (status == INVALID_PTX) // The optimiser can run out of predicates where many are kept across the tests.
-        status = compile(real, 0);
-    if (status != SUCCESS)
-        return error_new("the driver does not load its scout (CUDA error %d%s%.*s)", status, *log ? ": " : "",
-                         (int)strcspn(log, "\n"), log);
-    record->module = words[0];
-    const char *name = record->survey.functions.items[0]->name;
-    memcpy(shared_bulk(real), name, strlen(name) + 1);
-    status = DRIVE(real, cuModuleGetFunction, word_address(real, 0), record->module, bulk_address(real));
-    memcpy(shared_bulk(real), SCOUT_CONTROL_NAME, sizeof SCOUT_CONTROL_NAME);
-    status = status ? status
-                    : DRIVE(real, cuModuleGetGlobal_v2, word_address(real, 1), word_address(real, 2), record->module,
-                            bulk_address(real));
-    record->function = words[0];
-    record->control = words[1];
-    return status ? error_new("the driver does not load its scout (CUDA error %d)", status) : NULL;
-}
-
-// Its text is written again whenever the breakpoints may have changed, and compiled again only if that has.
-struct error *scouting_prepare(struct real_gpu *real, const struct scout_pass *pass)
-{
-    enum { DYNAMIC_SHARED_LIMIT = 8, SLOW_TO_COMPILE = 1 << 20 };
-    struct device *device = real->process->device;
-    struct kernel_record *record = real->hold.record;
-    const struct launch_config *config = launch_describe(real->hold.launch);
-    uint64_t shape = (uint64_t)config->dynamic_shared << 32 | dim3_volume(config->block) << 2 |
-                     (pass->has_watches ? SHAPE_HAS_WATCHES : 0) |
-                     (pass->ignores_breakpoints ? SHAPE_IGNORES_BREAKPOINTS : 0);
-    if (record->hash && record->generation == board_of(device)->generation && record->shape == shape)
-        return NULL;
-    struct scout_request request = {config->kernel,
-                                    &record->survey,
-                                    (uint32_t)dim3_volume(config->block),
-                                    config->dynamic_shared,
-                                    pass->has_watches,
-                                    pass->ignores_breakpoints,
-                                    device->library,
-                                    device->options.sources.context,
-                                    symbols_of,
-                                    device->options.sources.write_test};
-    scout_release(&record->scout);
-    struct error *error = scout_create(&request, &record->scout);
-    uint64_t hash = hash_bytes(record->scout.text.bytes, record->scout.text.length) | 1;
-    if (!error && !pass->is_rerun && hash != record->hash && hash != record->announced &&
-        record->scout.text.length > SLOW_TO_COMPILE) {
-        real_notice(real, "Compiling a large scout. That may take a while, and the driver then keeps it.");
-        record->announced = hash;
-        hash = 0;
-    } else if (!error && hash != record->hash) {
-        keep_scout(&record->scout.text, hash);
-        error = load_scout(real, record, &record->scout.text);
-    }
-    if (!error && hash && config->dynamic_shared + kernel_describe(config->kernel)->shared_bytes > DEFAULT_SHARED_LIMIT)
-        DRIVE(real, cuFuncSetAttribute, record->function, DYNAMIC_SHARED_LIMIT, config->dynamic_shared);
-    text_release(&record->scout.text);
-    record->hash = error ? 0 : hash;
-    record->generation = board_of(device)->generation;
-    record->shape = shape;
-    return error;
-}
-
-static const struct region *region_of_slot(struct real_gpu *real, const struct scout_slot *slot)
-{
-    const struct launch_config *config = launch_describe(real->hold.launch);
-    uint64_t address = 0;
-    if (slot->variable)
-        return image_variable_region(real->hold.record->survey.image, slot->variable);
-    if (slot->parameter_offset + sizeof address <= kernel_describe(config->kernel)->parameter_bytes)
-        memcpy(&address, config->parameters + slot->parameter_offset, sizeof address);
-    const struct region *region = memory_map_find(&real->process->gpu.memory, address);
-    return region ? region : view_discover(real->process, address);
-}
-
-const struct copy *copy_of(const struct real_gpu *real, const struct region *region)
+const struct region_copy *scouting_find_copy(const struct real_gpu *real, const struct region *region)
 {
     VEC_EACH(copy, real->hold.copies)
         if (copy->region == region)
@@ -134,31 +34,72 @@ const struct copy *copy_of(const struct real_gpu *real, const struct region *reg
     return NULL;
 }
 
-uint64_t copy_start(const struct copy *copy)
+uint64_t scouting_copy_start(const struct region_copy *copy)
 {
     return copy->scratch.address + (copy->region->start - copy->scratch.address) % COPY_ALIGNMENT;
 }
 
-static bool may_copy(const struct real_gpu *real, const struct region *region)
+// Whether the region, which may be null, could have a copy and has none.
+static bool lacks_copy(const struct real_gpu *real, const struct region *region)
 {
-    return region && region->is_remote && region->kind != REGION_CONSTANT && !copy_of(real, region);
+    return region && region->is_remote && region->kind != REGION_CONSTANT && !scouting_find_copy(real, region);
 }
 
 static struct error *add_copy(struct real_gpu *real, const struct region *region)
 {
-    struct copy copy = {region};
+    struct region_copy copy = {.region = region};
     if (!scratch_take(real, region->size + COPY_ALIGNMENT, &copy.scratch))
         return error_new("there is no room for a copy of the %lu bytes that it writes to", region->size);
+
     VEC_PUSH(real->hold.copies, copy);
     return NULL;
 }
 
-static struct scout_entry entry_of(const struct real_gpu *real, const struct region *region, bool is_real)
+// Each dry run starts from the program's memory as it is, and a rerun from the snapshots of it.
+static int refill_copies(struct real_gpu *real, const struct scout_pass *pass)
 {
-    const struct copy *copy = is_real ? NULL : copy_of(real, region);
-    bool writable = is_real ? region->kind != REGION_CONSTANT : copy != NULL;
-    return (struct scout_entry){region->start, region->size, writable ? region->size : 0,
-                                copy ? copy_start(copy) - region->start : 0};
+    VEC_EACH(copy, real->hold.copies) {
+        const struct region_copy *snapshot = pass->is_rerun ? segments_find_snapshot(real, copy->region) : NULL;
+        uint64_t source = snapshot ? snapshot->scratch.address : copy->region->start;
+        int status = gpu_start_copy(real, scouting_copy_start(copy), source, copy->region->size);
+        if (status != SUCCESS)
+            return status;
+    }
+    return SUCCESS;
+}
+
+// What the scout is told
+
+// In a dry run, only what has a copy is writable.
+static struct scout_entry entry_of_region(const struct real_gpu *real, const struct region *region, enum run_kind kind)
+{
+    struct scout_entry entry = {.start = region->start, .readable = region->size};
+    if (kind == REAL_RUN) {
+        if (region->kind != REGION_CONSTANT)
+            entry.writable = region->size;
+        return entry;
+    }
+
+    const struct region_copy *copy = scouting_find_copy(real, region);
+    if (copy) {
+        entry.writable = region->size;
+        entry.shift = scouting_copy_start(copy) - region->start;
+    }
+    return entry;
+}
+
+static const struct region *region_of_slot(struct real_gpu *real, const struct scout_slot *slot)
+{
+    if (slot->variable)
+        return image_variable_region(real->hold.record->survey.image, slot->variable);
+
+    const struct launch_config *config = launch_describe(real->hold.launch);
+    uint64_t address = 0;
+    if (slot->parameter_offset + sizeof address <= kernel_describe(config->kernel)->parameter_bytes)
+        memcpy(&address, config->parameters + slot->parameter_offset, sizeof address);
+
+    const struct region *region = memory_map_find(&real->process->gpu.memory, address);
+    return region ? region : discover_region(real->process, address);
 }
 
 static bool is_watched(const struct scout_watch *watches, const struct region *region)
@@ -169,156 +110,231 @@ static bool is_watched(const struct scout_watch *watches, const struct region *r
     return false;
 }
 
-static void add_slots(struct real_gpu *real, const struct scout_pass *pass, bool is_real, struct text *control)
+// A slot is the scout's fast path, where only the start of an access is tested. So it covers only the part of a region
+// in which no aligned access can overrun or meet a watchpoint. The rest is looked up in the table.
+static struct scout_entry entry_of_slot(struct real_gpu *real, const struct scout_slot *slot,
+                                        const struct scout_pass *pass, enum run_kind kind)
 {
-    VEC_EACH(slot, real->hold.record->scout.slots) {
-        const struct region *region = region_of_slot(real, slot);
-        struct scout_entry entry =
-            region && region->is_remote ? entry_of(real, region, is_real) : (struct scout_entry){0};
-        bool is_plain = entry.readable && entry.start % ENTRY_GRAIN == 0 && !is_watched(pass->reads, region);
-        entry.readable = is_plain ? entry.readable / ENTRY_GRAIN * ENTRY_GRAIN : 0;
-        entry.writable = is_plain && !is_watched(pass->writes, region) ? MIN(entry.writable, entry.readable) : 0;
-        text_append(control, (const char *)&entry, sizeof entry);
+    const struct region *region = region_of_slot(real, slot);
+    if (!region || !region->is_remote)
+        return (struct scout_entry){0};
+
+    struct scout_entry entry = entry_of_region(real, region, kind);
+    if (entry.start % WIDEST_ACCESS == 0 && !is_watched(pass->reads, region))
+        entry.readable -= entry.readable % WIDEST_ACCESS;
+    else
+        entry.readable = 0;
+
+    if (is_watched(pass->writes, region))
+        entry.writable = 0;
+    else
+        entry.writable = MIN(entry.writable, entry.readable);
+    return entry;
+}
+
+// Builds what goes in the scratch memory: a report with no hits, and a table whose first entry is empty.
+static void build_table(const struct real_gpu *real, enum run_kind kind, struct text *table)
+{
+    static const char zeros[TABLE_OFFSET + sizeof(struct scout_entry)];
+    struct scout_report report = {
+        .first_hit = SCOUT_NO_BLOCK, .abandon_from = SCOUT_NO_BLOCK, .rerun_first = SCOUT_NO_BLOCK};
+    text_append(table, zeros, sizeof zeros);
+    memcpy(table->bytes, &report, sizeof report);
+
+    VEC_EACH(each, real->process->gpu.memory.regions) {
+        const struct region *region = *each;
+        if (region->freed || !region->is_remote || region->kind == REGION_ARRAY)
+            continue;
+
+        struct scout_entry entry = entry_of_region(real, region, kind);
+        text_append(table, (const char *)&entry, sizeof entry);
     }
 }
 
-// The report comes first in the scratch memory, and the table after it.
-static struct error *brief_scout(struct real_gpu *real, const struct scout_pass *pass, bool is_real)
+static struct error *make_room_for_table(struct real_gpu *real, size_t size)
 {
-    struct hold *hold = &real->hold;
-    AUTO_TEXT struct text control = {0};
+    struct scratch *scratch = &real->hold.scout_table;
+    if (size <= scratch->size)
+        return NULL;
+
+    scratch_return(real, scratch);
+    return scratch_take(real, 2 * size, scratch) ? NULL : error_new("the GPU has no memory left for its scout");
+}
+
+static struct scout_control control_for(const struct scout_pass *pass, enum run_kind kind, uint64_t scratch_address,
+                                        size_t scratch_size)
+{
+    struct scout_control control = {.report = scratch_address,
+                                    .table = scratch_address + TABLE_OFFSET,
+                                    .table_count = (scratch_size - TABLE_OFFSET) / sizeof(struct scout_entry),
+                                    .first_block = pass->first,
+                                    .end_block = pass->end,
+                                    .is_real = kind == REAL_RUN,
+                                    .is_rerun = pass->is_rerun,
+                                    .hits_from = pass->hits_from};
+    memcpy(control.reads, pass->reads, sizeof control.reads);
+    memcpy(control.writes, pass->writes, sizeof control.writes);
+    return control;
+}
+
+static struct error *set_up_run(struct real_gpu *real, const struct scout_pass *pass, enum run_kind kind)
+{
+    struct held_launch *hold = &real->hold;
+
+    // The slots follow the control in one variable. They are made first, since they may discover more regions.
+    AUTO_TEXT struct text variable = {0};
+    struct scout_control control = {0};
+    text_append(&variable, (const char *)&control, sizeof control);
+    VEC_EACH(slot, hold->record->scout.slots) {
+        struct scout_entry entry = entry_of_slot(real, slot, pass, kind);
+        text_append(&variable, (const char *)&entry, sizeof entry);
+    }
+
     AUTO_TEXT struct text table = {0};
-    struct scout_control head = {.first_block = pass->first,
-                                 .end_block = pass->end,
-                                 .is_real = is_real,
-                                 .is_rerun = pass->is_rerun,
-                                 .hits_from = pass->hits_from};
-    text_append(&control, (const char *)&head, sizeof head);
-    add_slots(real, pass, is_real, &control);
-    text_append(&table, (char[TABLE_AT + sizeof(struct scout_entry)]){0}, TABLE_AT + sizeof(struct scout_entry));
-    *(struct scout_report *)table.bytes = (struct scout_report){SCOUT_NO_BLOCK, SCOUT_NO_BLOCK, SCOUT_NO_BLOCK};
-    VEC_EACH(region, real->process->gpu.memory.regions) {
-        struct scout_entry entry = entry_of(real, *region, is_real);
-        if (!(*region)->freed && (*region)->is_remote && (*region)->kind != REGION_ARRAY)
-            text_append(&table, (const char *)&entry, sizeof entry);
-    }
-    if (table.length > hold->table.size) {
-        scratch_return(real, &hold->table);
-        if (!scratch_take(real, 2 * table.length, &hold->table))
-            return error_new("the GPU has no memory left for its scout");
-    }
-    head.report = hold->table.address;
-    head.table = head.report + TABLE_AT;
-    head.table_count = (table.length - TABLE_AT) / sizeof(struct scout_entry);
-    memcpy(head.reads, pass->reads, sizeof head.reads);
-    memcpy(head.writes, pass->writes, sizeof head.writes);
-    memcpy(control.bytes, &head, sizeof head);
-    int status = gpu_write(real, head.report, table.bytes, table.length);
-    status = status ? status : gpu_write(real, hold->record->control, control.bytes, control.length);
-    for (const struct copy *copy = hold->copies.items;
-         !is_real && !status && copy < hold->copies.items + hold->copies.count; copy++) {
-        const struct copy *snapshot = pass->is_rerun ? snapshot_of(real, copy->region) : NULL;
-        status =
-            DRIVE(real, cuMemcpyAsync, copy_start(copy), snapshot ? snapshot->scratch.address : copy->region->start,
-                  copy->region->size, hold->details.stream);
-    }
-    return status ? error_new("its scout cannot be set up (CUDA error %d)", status) : NULL;
+    build_table(real, kind, &table);
+    TRY(make_room_for_table(real, table.length));
+    control = control_for(pass, kind, hold->scout_table.address, table.length);
+    memcpy(variable.bytes, &control, sizeof control);
+
+    int status = gpu_write(real, hold->scout_table.address, table.bytes, table.length);
+    if (status == SUCCESS)
+        status = gpu_write(real, hold->record->loaded.control_address, variable.bytes, variable.length);
+    if (status == SUCCESS && kind == DRY_RUN)
+        status = refill_copies(real, pass);
+    return status == SUCCESS ? NULL : error_new("its scout cannot be set up (CUDA error %d)", status);
 }
 
+// One run
+
+// The whole grid is launched, and the blocks outside the pass return at once. The parameters go as one buffer.
 static int launch_scout(struct real_gpu *real)
 {
-    enum { END, BUFFER, BUFFER_SIZE, SIZE_AT = 5 };
     const struct launch_config *config = launch_describe(real->hold.launch);
     uint32_t size = kernel_describe(config->kernel)->parameter_bytes;
-    const uint64_t extra[] = {BUFFER, bulk_address(real), BUFFER_SIZE, word_address(real, SIZE_AT), END, size};
-    memcpy(shared_words(real), extra, sizeof extra);
     memcpy(shared_bulk(real), config->parameters, size);
-    return DRIVE(real, cuLaunchKernel, real->hold.record->function, config->grid.x, config->grid.y, config->grid.z,
-                 config->block.x, config->block.y, config->block.z, config->dynamic_shared, real->hold.details.stream,
-                 0, size ? word_address(real, 0) : 0);
+
+    enum { SIZE_WORD = 5 }; // It follows the list of options.
+    const uint64_t extra[] = {
+        CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, bulk_address(real),         CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT,
+        word_address(real, SIZE_WORD),         CU_LAUNCH_PARAM_END_AS_INT, [SIZE_WORD] = size,
+    };
+    memcpy(shared_words(real), extra, sizeof extra);
+
+    struct dim3 grid = config->grid;
+    struct dim3 block = config->block;
+    return CALL_DRIVER(real, cuLaunchKernel, real->hold.record->loaded.function, grid.x, grid.y, grid.z, block.x,
+                       block.y, block.z, config->dynamic_shared, real->hold.details.stream, 0,
+                       size ? word_address(real, 0) : 0);
 }
 
-// Every block that is under way gives up, and so counts as hit.
-static void call_off(struct real_gpu *real)
+// Sets the report's `abandon_from` to zero, through another stream, since the scout is still running in its own.
+static void abandon_dry_run(struct real_gpu *real)
 {
-    enum { NON_BLOCKING = 1 };
-    if (DRIVE(real, cuStreamCreate, word_address(real, 0), NON_BLOCKING) != SUCCESS)
+    if (CALL_DRIVER(real, cuStreamCreate, word_address(real, 0), CU_STREAM_NON_BLOCKING) != SUCCESS)
         return;
+
     uint64_t stream = shared_words(real)[0];
-    DRIVE(real, cuMemsetD32Async, real->hold.table.address + offsetof(struct scout_report, abandon_from), 0, 2, stream);
-    DRIVE(real, cuStreamSynchronize, stream);
-    DRIVE(real, cuStreamDestroy_v2, stream);
+    uint64_t address = real->hold.scout_table.address + offsetof(struct scout_report, abandon_from);
+    CALL_DRIVER(real, cuMemsetD32Async, address, 0, sizeof(uint64_t) / sizeof(uint32_t), stream);
+    CALL_DRIVER(real, cuStreamSynchronize, stream);
+    CALL_DRIVER(real, cuStreamDestroy_v2, stream);
 }
 
-static void watch_dry_run(struct real_gpu *real, struct scout_pass *pass)
+static void supervise_dry_run(struct real_gpu *real, struct scout_pass *pass)
 {
-    for (double start = seconds_now(); DRIVE(real, cuStreamQuery, real->hold.details.stream) == NOT_READY;) {
+    double start = seconds_now();
+    while (CALL_DRIVER(real, cuStreamQuery, real->hold.details.stream) == NOT_READY) {
         double taken = seconds_now() - start;
-        if ((pass->interrupt && *pass->interrupt) ||
-            (real->hold.record->survey.may_wait && taken > WAITING_KERNEL_SECONDS)) {
-            call_off(real);
-            pass->called_off = true;
+        bool seems_stuck = real->hold.record->survey.may_wait && taken > WAITING_KERNEL_SECONDS;
+        if (scout_pass_is_interrupted(pass) || seems_stuck) {
+            abandon_dry_run(real);
+            pass->was_abandoned = true;
             return;
         }
-        if (taken > 0.01)
-            nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
+
+        if (taken > QUICK_POLL_SECONDS)
+            nanosleep(&(struct timespec){.tv_nsec = SLOW_POLL_NANOSECONDS}, NULL);
     }
 }
 
-static struct error *run_pass(struct real_gpu *real, struct scout_pass *pass, bool is_real, struct scout_report *report)
+static struct error *run_scout(struct real_gpu *real, struct scout_pass *pass, enum run_kind kind,
+                               struct scout_report *report)
 {
-    TRY(brief_scout(real, pass, is_real));
+    ASSERT(scout_is_loaded(real->hold.record));
+    TRY(set_up_run(real, pass, kind));
     int status = launch_scout(real);
     if (status != SUCCESS)
         return error_new("the GPU does not launch its scout (CUDA error %d)", status);
-    if (!is_real)
-        watch_dry_run(real, pass);
-    status = gpu_read(real, real->hold.table.address, report, sizeof *report);
-    real->hold.broken |= status != SUCCESS;
-    return status ? error_new("it faulted in a way that the scout does not check (CUDA error %d)", status) : NULL;
+    if (kind == DRY_RUN)
+        supervise_dry_run(real, pass);
+
+    status = gpu_read(real, real->hold.scout_table.address, report, sizeof *report);
+    gpu_require(real, status);
+    if (status != SUCCESS)
+        return error_new("it faulted in a way that the scout does not check (CUDA error %d)", status);
+    return NULL;
 }
 
-// The next launch is likely to write through the same parameters.
+// Dry runs
+
+static bool is_known_written(const struct kernel_record *record, const struct scout_slot *slot)
+{
+    VEC_EACH(known, record->written_slots)
+        if (known->variable == slot->variable && known->parameter_offset == slot->parameter_offset)
+            return true;
+    return false;
+}
+
+// The next launch is likely to write through the same parameters, and can then have its copies from the start.
 static void remember_written(struct real_gpu *real, const struct region *region)
 {
     struct kernel_record *record = real->hold.record;
-    VEC_EACH(slot, record->scout.slots) {
-        bool is_known = false;
-        VEC_EACH(known, record->written)
-            is_known |= known->variable == slot->variable && known->parameter_offset == slot->parameter_offset;
-        if (!is_known && region_of_slot(real, slot) == region)
-            VEC_PUSH(record->written, *slot);
-    }
+    VEC_EACH(slot, record->scout.slots)
+        if (!is_known_written(record, slot) && region_of_slot(real, slot) == region)
+            VEC_PUSH(record->written_slots, *slot);
 }
 
-// The scout gives up at a write to memory that has no copy, and is run again with one.
-static struct error *dry_run(struct real_gpu *real, struct scout_pass *pass, struct scout_report *report)
+static struct error *add_wanted_copies(struct real_gpu *real, const struct scout_report *report)
 {
-    for (bool again = true; again;) {
-        TRY(run_pass(real, pass, false, report));
-        again = false;
-        for (size_t i = 0; i < SCOUT_WANTS; i++) {
-            const struct region *region = memory_map_find(&real->process->gpu.memory, report->wanted[i]);
-            if (!may_copy(real, region))
-                continue;
+    for (size_t i = 0; i < SCOUT_WANTS; i++) {
+        const struct region *region = memory_map_find(&real->process->gpu.memory, report->wanted[i]);
+        if (lacks_copy(real, region)) {
             TRY(add_copy(real, region));
             remember_written(real, region);
-            again = true;
         }
     }
     return NULL;
 }
 
-// With atomics, what a block does depends on which others run. So the blocks before a hit are tried again alone.
+// Runs the scout until it has all the copies that it needs.
+static struct error *dry_run(struct real_gpu *real, struct scout_pass *pass, struct scout_report *report)
+{
+    size_t copy_count;
+    do {
+        copy_count = real->hold.copies.count;
+        TRY(run_scout(real, pass, DRY_RUN, report));
+        TRY(add_wanted_copies(real, report));
+    } while (real->hold.copies.count > copy_count);
+    return NULL;
+}
+
 struct error *scouting_search(struct real_gpu *real, struct scout_pass *pass)
 {
-    VEC_EACH(slot, real->hold.record->written)
-        if (may_copy(real, region_of_slot(real, slot)))
-            TRY(add_copy(real, region_of_slot(real, slot)));
-    for (struct scout_report report = {0}; report.first_hit != SCOUT_NO_BLOCK && pass->first < pass->end;) {
+    const struct kernel_record *record = real->hold.record;
+    VEC_EACH(slot, record->written_slots) {
+        const struct region *region = region_of_slot(real, slot);
+        if (lacks_copy(real, region))
+            TRY(add_copy(real, region));
+    }
+
+    while (pass->first < pass->end) {
+        struct scout_report report = {0};
         TRY(dry_run(real, pass, &report));
         pass->end = MIN(pass->end, report.first_hit);
-        if (!real->hold.record->survey.may_wait)
+
+        // With atomics, what a block does depends on which others run. So the blocks before a hit are tried again
+        // alone.
+        if (report.first_hit == SCOUT_NO_BLOCK || !record->survey.may_wait)
             break;
     }
     return NULL;
@@ -326,18 +342,20 @@ struct error *scouting_search(struct real_gpu *real, struct scout_pass *pass)
 
 struct error *scouting_commit(struct real_gpu *real, struct scout_pass *pass, uint64_t *missed)
 {
-    struct scout_report report;
-    TRY(run_pass(real, pass, true, &report));
+    struct scout_report report = {0};
+    TRY(run_scout(real, pass, REAL_RUN, &report));
     *missed = report.first_hit;
     return NULL;
 }
 
 struct error *scouting_rerun(struct real_gpu *real, struct scout_pass *pass)
 {
-    struct scout_report report;
-    VEC_EACH(snapshot, real->hold.past.snapshots)
-        if (may_copy(real, snapshot->region))
+    // Whatever has changed since the snapshots must be read from a copy, even if these blocks do not write it.
+    VEC_EACH(snapshot, real->hold.segments.snapshots)
+        if (lacks_copy(real, snapshot->region))
             TRY(add_copy(real, snapshot->region));
+
+    struct scout_report report = {0};
     TRY(dry_run(real, pass, &report));
     pass->hits_first = report.rerun_first;
     pass->hits_end = report.rerun_end;
@@ -346,29 +364,34 @@ struct error *scouting_rerun(struct real_gpu *real, struct scout_pass *pass)
 
 struct error *scouting_add_watches(const struct real_gpu *real, struct scout_pass *pass)
 {
-    const struct stop_sources *sources = &real->process->device->options.sources;
-    struct watched_range range;
-    size_t count = 0;
+    const struct stop_sources *sources = &real_options(real)->sources;
     if (!sources->watched_range)
         return error_new("its accesses are watched");
+
+    size_t count = 0;
+    struct watched_range range;
     for (size_t i = 0; sources->watched_range(sources->context, i, &range); i++) {
+        // Shared and local memory belong to a block that the engine has.
         if (in_window(range.start, SHARED_WINDOW) || in_window(range.start, LOCAL_WINDOW) || !range.size)
-            continue; // It is in a block that the engine has.
+            continue;
         if (count == SCOUT_WATCHES)
             return error_new("there are more than %d watchpoints", SCOUT_WATCHES);
-        struct scout_watch watch = {range.start, range.start + range.size};
+
+        struct scout_watch watch = {.start = range.start, .end = range.start + range.size};
         pass->reads[count] = range.reads ? watch : (struct scout_watch){0};
-        pass->writes[count++] = range.writes ? watch : (struct scout_watch){0};
+        pass->writes[count] = range.writes ? watch : (struct scout_watch){0};
+        count++;
     }
-    pass->has_watches = count;
+
+    pass->has_watches = count > 0;
     return NULL;
 }
 
 void scouting_end(struct real_gpu *real)
 {
-    past_release(real);
+    segments_drop_snapshots(real);
     VEC_EACH(copy, real->hold.copies)
         scratch_return(real, &copy->scratch);
     VEC_FREE(real->hold.copies);
-    scratch_return(real, &real->hold.table);
+    scratch_return(real, &real->hold.scout_table);
 }

@@ -1,78 +1,143 @@
-// Describes the program's texture objects to the engine. An array has no address on the GPU, so it is given one.
-#include "device/real/internal.h"
+#include "device/real/textures.h"
+
+#include "base/assert.h"
+#include "cuda/memory.h"
+#include "cuda/textures.h"
+#include "device/memory.h"
+#include "device/real/commands.h"
+#include "device/real/state.h"
+#include "device/real/view.h"
 
 #define ARRAY_BASE UINT64_C(0x150000000000)
-enum { RESOURCE_ARRAY, RESOURCE_MIPMAP, RESOURCE_BUFFER, RESOURCE_PITCHED };
-enum { LARGEST_HANDLE = 1 << 24, ARRAY_GAP = 1 << 21 };
+
+enum {
+    LARGEST_HANDLE = 1 << 24, // The engine keeps textures in an array, by their handles.
+    MOST_CHANNELS = 4,
+    NO_CONTEXT = MOST_GPUS, // An array's region is freed with its texture, and not with a context's memory.
+};
+
+void textures_add(struct real_gpu *real, unsigned context, uint64_t handle, const struct tap_texture *description)
+{
+    VEC_PUSH(real->textures.records, {.description = *description, .handle = handle, .context = context});
+}
 
 void textures_forget(struct real_gpu *real, unsigned context, uint64_t handle)
 {
-    for (size_t i = real->textures.count; i-- > 0;) {
-        const struct texture_record *record = &real->textures.items[i];
+    for (size_t i = real->textures.records.count; i-- > 0;) {
+        const struct texture_record *record = &real->textures.records.items[i];
         if (record->context != context || (handle && record->handle != handle))
             continue;
+
         if (record->array)
-            free_region(real->process, record->array);
-        VEC_REMOVE(real->textures, i);
+            memory_free(real->process, record->array);
+        VEC_REMOVE(real->textures.records, i);
     }
 }
 
-static bool read_format(uint32_t format, uint32_t channels, struct texture *texture)
-{
-    enum { FIRST_SIGNED = 8, HALF = 0x10, FLOAT = 0x20 };
-    static const unsigned sizes[FLOAT + 1] = {0, 1, 2, 4, [FIRST_SIGNED] = 1, 2, 4, [HALF] = 2, [FLOAT] = 4};
-    texture->kind = format >= HALF ? TEXEL_FLOAT : format >= FIRST_SIGNED ? TEXEL_SIGNED : TEXEL_UNSIGNED;
-    texture->channels = channels;
-    texture->channel_bytes = format <= FLOAT ? sizes[format] : 0;
-    return texture->channel_bytes && channels - 1 < 4;
-}
+// Translating. Each function gives false if the engine cannot have the texture.
 
-static bool describe_array(struct real_gpu *real, struct texture_record *record, struct texture *texture)
+static bool translate_format(uint32_t format, uint32_t channels, struct texture *texture)
 {
-    struct {
-        uint64_t width, height, depth;
-        uint32_t format, channels, flags;
-    } array;
-    int status = DRIVE(real, cuArray3DGetDescriptor_v2, word_address(real, 0), record->description.resource.source);
-    memcpy(&array, shared_words(real), sizeof array);
-    if (status != SUCCESS || !read_format(array.format, array.channels, texture))
+    static const struct {
+        enum texel_kind kind;
+        unsigned bytes;
+    } formats[] = {
+        [CU_AD_FORMAT_UNSIGNED_INT8] = {TEXEL_UNSIGNED, 1},
+        [CU_AD_FORMAT_UNSIGNED_INT16] = {TEXEL_UNSIGNED, 2},
+        [CU_AD_FORMAT_UNSIGNED_INT32] = {TEXEL_UNSIGNED, 4},
+        [CU_AD_FORMAT_SIGNED_INT8] = {TEXEL_SIGNED, 1},
+        [CU_AD_FORMAT_SIGNED_INT16] = {TEXEL_SIGNED, 2},
+        [CU_AD_FORMAT_SIGNED_INT32] = {TEXEL_SIGNED, 4},
+        [CU_AD_FORMAT_HALF] = {TEXEL_FLOAT, 2},
+        [CU_AD_FORMAT_FLOAT] = {TEXEL_FLOAT, 4},
+    };
+
+    if (format >= COUNT_OF(formats) || !formats[format].bytes || channels < 1 || channels > MOST_CHANNELS)
         return false;
-    struct texture_level *level = texture->levels;
-    *level = (struct texture_level){0, array.width * texture->channels * texture->channel_bytes, (uint32_t)array.width,
-                                    (uint32_t)MAX(array.height, 1), (uint32_t)MAX(array.depth, 1)};
-    if (!record->array) {
-        uint64_t size = level->pitch * level->height * level->depth;
-        record->array = remote_region_add(
-            real, (struct memory_info){ARRAY_BASE + real->next_array, size, .flags = REGION_NOT_OWNED, MOST_GPUS},
-            REGION_ARRAY);
-        real->next_array += align_up(size, ARRAY_GAP) + ARRAY_GAP;
-    }
-    level->address = record->array->start;
+
+    texture->kind = formats[format].kind;
+    texture->channel_bytes = formats[format].bytes;
+    texture->channels = channels;
     return true;
 }
 
-static bool describe(struct real_gpu *real, struct texture_record *record, struct texture *texture)
+static struct region *add_array_region(struct real_gpu *real, uint64_t size)
 {
-    enum { READ_AS_INTEGER = 1, NORMALIZED_COORDINATES = 2, SRGB = 0x10 };
-    const struct tap_texture *from = &record->description;
-    *texture = (struct texture){.level_count = 1, .is_buffer = from->resource.kind == RESOURCE_BUFFER};
-    if (from->has_view || from->sampling.flags & SRGB || from->resource.kind == RESOURCE_MIPMAP ||
-        record->handle >= LARGEST_HANDLE ||
-        !(from->resource.kind == RESOURCE_ARRAY ? describe_array(real, record, texture)
-                                                : read_format(from->resource.format, from->resource.channels, texture)))
+    struct memory_info memory = {.address = ARRAY_BASE + real->textures.next_array_offset,
+                                 .size = size,
+                                 .flags = REGION_NOT_OWNED,
+                                 .device = NO_CONTEXT};
+    real->textures.next_array_offset += align_up(size, ADDRESS_GAP) + ADDRESS_GAP;
+    return remote_region_add(real, memory, REGION_ARRAY);
+}
+
+static bool translate_array(struct real_gpu *real, struct texture_record *record, struct texture *texture)
+{
+    uint64_t handle = record->description.resource.source;
+    if (CALL_DRIVER(real, cuArray3DGetDescriptor_v2, word_address(real, 0), handle) != SUCCESS)
         return false;
-    uint64_t width = from->resource.width / (texture->is_buffer ? texture->channels * texture->channel_bytes : 1);
-    if (from->resource.kind != RESOURCE_ARRAY)
-        texture->levels[0] = (struct texture_level){from->resource.source, from->resource.pitch, (uint32_t)width,
-                                                    texture->is_buffer ? 1 : (uint32_t)from->resource.height, 1};
+
+    CUDA_ARRAY3D_DESCRIPTOR array;
+    memcpy(&array, shared_words(real), sizeof array);
+    if (!translate_format(array.Format, array.NumChannels, texture))
+        return false;
+
+    struct texture_level level = {.pitch = array.Width * texture->channels * texture->channel_bytes,
+                                  .width = (uint32_t)array.Width,
+                                  .height = (uint32_t)MAX(array.Height, 1),
+                                  .depth = (uint32_t)MAX(array.Depth, 1)};
+    if (!record->array)
+        record->array = add_array_region(real, level.pitch * level.height * level.depth);
+    level.address = record->array->start;
+    texture->levels[0] = level;
+    return true;
+}
+
+// This is for a texture over ordinary memory, either linear or pitched.
+static bool translate_memory(const struct tap_texture *from, struct texture *texture)
+{
+    if (!translate_format(from->resource.format, from->resource.channels, texture))
+        return false;
+
+    struct texture_level level = {.address = from->resource.source, .pitch = from->resource.pitch, .depth = 1};
+    if (texture->is_buffer) {
+        level.width = (uint32_t)(from->resource.width / (texture->channels * texture->channel_bytes));
+        level.height = 1;
+    } else {
+        level.width = (uint32_t)from->resource.width;
+        level.height = (uint32_t)from->resource.height;
+    }
+    texture->levels[0] = level;
+    return true;
+}
+
+static void translate_sampling(const struct tap_texture *from, struct texture *texture)
+{
+    // Only integers of 8 or 16 bits can be read as fractions.
+    bool can_normalize = texture->kind != TEXEL_FLOAT && texture->channel_bytes < sizeof(uint32_t);
+    texture->normalized_reads = can_normalize && !(from->sampling.flags & CU_TRSF_READ_AS_INTEGER);
+    texture->normalized_coordinates = from->sampling.flags & CU_TRSF_NORMALIZED_COORDINATES;
     texture->linear_filter = from->sampling.linear_filter && !texture->is_buffer;
-    texture->normalized_coordinates = from->sampling.flags & NORMALIZED_COORDINATES;
-    texture->normalized_reads =
-        !(from->sampling.flags & READ_AS_INTEGER) && texture->kind != TEXEL_FLOAT && texture->channel_bytes < 4;
-    for (unsigned axis = 0; axis < 3; axis++)
+
+    for (unsigned axis = 0; axis < COUNT_OF(texture->addressing); axis++)
         texture->addressing[axis] = from->sampling.addressing[axis] % (TEXTURE_BORDER + 1);
     memcpy(texture->border, from->sampling.border, sizeof texture->border);
-    return true;
+}
+
+static bool translate(struct real_gpu *real, struct texture_record *record, struct texture *texture)
+{
+    const struct tap_texture *from = &record->description;
+    uint32_t kind = from->resource.kind;
+    if (from->has_view || from->sampling.flags & CU_TRSF_SRGB || kind == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY ||
+        record->handle >= LARGEST_HANDLE)
+        return false;
+
+    *texture = (struct texture){.level_count = 1, .is_buffer = kind == CU_RESOURCE_TYPE_LINEAR};
+    bool has_texels =
+        kind == CU_RESOURCE_TYPE_ARRAY ? translate_array(real, record, texture) : translate_memory(from, texture);
+    if (has_texels)
+        translate_sampling(from, texture);
+    return has_texels;
 }
 
 const char *textures_prepare(struct real_gpu *real, unsigned context)
@@ -81,47 +146,63 @@ const char *textures_prepare(struct real_gpu *real, unsigned context)
     VEC_EACH(texture, gpu->textures)
         free(*texture);
     gpu->textures.count = 0;
-    VEC_EACH(record, real->textures) {
-        struct texture texture;
+
+    VEC_EACH(record, real->textures.records) {
         if (record->context != context)
             continue;
-        if (!describe(real, record, &texture))
+
+        struct texture texture;
+        if (!translate(real, record, &texture))
             return "samples textures, and the program has one with mipmaps, a view, sRGB or a packed format";
-        while (gpu->textures.count <= record->handle)
-            VEC_PUSH(gpu->textures, NULL);
-        gpu->textures.items[record->handle] = memcpy(NEW(struct texture), &texture, sizeof texture);
+        process_set_texture(real->process, record->handle, &texture);
     }
     return NULL;
 }
 
-// The driver's CUDA_MEMCPY3D.
-struct volume_copy {
-    struct {
-        uint64_t x, y, z, level, kind, host, device, array, reserved, pitch, height;
-    } from, to;
-    uint64_t width, height, depth;
-};
+// Reading an array
 
-int texture_read_array(struct real_gpu *real, const struct region *region)
+static const struct texture_record *record_of_array(const struct real_gpu *real, const struct region *region)
 {
-    enum { IN_HOST = 1, IN_ARRAY = 3 };
-    const struct texture_record *record = real->textures.items;
-    while (record->array != region)
-        record++;
-    const struct texture_level *level = real->process->gpu.textures.items[record->handle]->levels;
-    int status = SUCCESS;
+    VEC_EACH(record, real->textures.records)
+        if (record->array == region)
+            return record;
+    UNREACHABLE();
+}
+
+// Copies some rows of one slice to the bulk area.
+static int read_rows(struct real_gpu *real, const struct texture_record *record, uint64_t pitch, uint64_t y, uint64_t z,
+                     uint64_t rows)
+{
+    CUDA_MEMCPY3D copy = {.srcY = y,
+                          .srcZ = z,
+                          .srcMemoryType = CU_MEMORYTYPE_ARRAY,
+                          .srcArray = (CUarray)record->description.resource.source,
+                          .dstMemoryType = CU_MEMORYTYPE_HOST,
+                          .dstHost = (void *)bulk_address(real),
+                          .dstPitch = pitch,
+                          .dstHeight = rows,
+                          .WidthInBytes = pitch,
+                          .Height = rows,
+                          .Depth = 1};
+
+    memcpy(shared_words(real), &copy, sizeof copy);
+    return CALL_DRIVER(real, cuMemcpy3D_v2, word_address(real, 0));
+}
+
+int textures_read_array(struct real_gpu *real, const struct region *region)
+{
+    const struct texture_record *record = record_of_array(real, region);
+    const struct texture_level *level = &real->process->gpu.textures.items[record->handle]->levels[0];
+    uint64_t rows_at_once = TAP_BULK_SIZE / level->pitch;
+
     for (uint64_t z = 0; z < level->depth; z++) {
-        for (uint64_t y = 0, rows; y < level->height && status == SUCCESS; y += rows) {
-            rows = MIN(level->height - y, TAP_BULK_SIZE / level->pitch);
-            *(struct volume_copy *)shared_words(real) =
-                (struct volume_copy){{0, y, z, .kind = IN_ARRAY, .array = record->description.resource.source},
-                                     {.kind = IN_HOST, bulk_address(real), .pitch = level->pitch, rows},
-                                     level->pitch,
-                                     rows,
-                                     1};
-            status = DRIVE(real, cuMemcpy3D_v2, word_address(real, 0));
+        for (uint64_t y = 0; y < level->height; y += rows_at_once) {
+            uint64_t rows = MIN(level->height - y, rows_at_once);
+            int status = read_rows(real, record, level->pitch, y, z, rows);
+            if (status != SUCCESS)
+                return status;
             memcpy(region->bytes + (z * level->height + y) * level->pitch, shared_bulk(real), rows * level->pitch);
         }
     }
-    return status;
+    return SUCCESS;
 }

@@ -1,64 +1,137 @@
-// The engine's view of a real GPU's memory. A chunk that the engine may write has a twin, which holds what the GPU
-// has, so that only what has changed is written back.
+#include "device/real/view.h"
+
 #include <sys/mman.h>
 
-#include "device/real/internal.h"
+#include "base/assert.h"
+#include "device/real/commands.h"
+#include "device/real/scouting.h"
+#include "device/real/state.h"
 
-enum { CHUNK_BITS = 20, CHUNK = 1 << CHUNK_BITS, LINE = 64, PAGE_BITS = 12 };
+enum {
+    CHUNK_SIZE = 1 << 20,
+    LINE_SIZE = 64, // The engine needs a region's bytes to lie as far into such a line as its address does.
+};
+static_assert(2 * CHUNK_SIZE <= TAP_BULK_SIZE, "a merge needs room for a chunk and its twin");
+
+// Each state allows all that those before it do.
 enum chunk_state { CHUNK_ABSENT, CHUNK_PRESENT, CHUNK_WRITABLE };
 
+// A state or a count is raised only under the command lock, and only once the bytes are in place. So a thread that
+// finds it high enough needs no lock.
 struct view {
-    uint8_t *storage, *twin;
+    uint8_t *storage; // Its first half is for the region's bytes, and its second for the twin.
+    uint8_t *twin;
     size_t storage_size;
-    uint64_t present_count, writable_count, chunk_count;
+    bool is_mapped; // The storage is from mmap, and not from the heap.
+
+    uint64_t chunk_count;
+    _Atomic uint64_t present_count, writable_count;
     _Atomic uint8_t states[];
 };
 
 struct region *remote_region_add(struct real_gpu *real, struct memory_info memory, enum region_kind kind)
 {
-    return memory_map_add(&real->process->gpu.memory, (struct region){.start = memory.address,
-                                                                      .size = memory.size,
-                                                                      .kind = kind,
-                                                                      .is_remote = true,
-                                                                      .device = (uint8_t)memory.device,
-                                                                      .flags = memory.flags});
+    struct region region = {.start = memory.address,
+                            .size = memory.size,
+                            .kind = kind,
+                            .is_remote = true,
+                            .device = (uint8_t)memory.device,
+                            .flags = memory.flags};
+    return memory_map_add(&real->process->gpu.memory, region);
 }
+
+// Chunks are cut at addresses that are multiples of their size, so no aligned access lies in two.
 
 static uint64_t chunk_of(const struct region *region, uint64_t address)
 {
-    return (address >> CHUNK_BITS) - (region->start >> CHUNK_BITS);
+    return address / CHUNK_SIZE - region->start / CHUNK_SIZE;
 }
 
-// Chunks are cut at multiples of their size, so no aligned access lies in two. Gives an offset into the region.
+// Gives an offset into the region. That of the chunk after the last is the region's size.
 static uint64_t chunk_start(const struct region *region, uint64_t chunk)
 {
-    return chunk ? MIN((chunk << CHUNK_BITS) - region->start % CHUNK, region->size) : 0;
+    return chunk ? MIN(chunk * CHUNK_SIZE - region->start % CHUNK_SIZE, region->size) : 0;
 }
 
-// A large one takes memory only where it is used.
+static uint64_t chunk_size(const struct region *region, uint64_t chunk)
+{
+    return chunk_start(region, chunk + 1) - chunk_start(region, chunk);
+}
+
+// Opening and closing
+
+// A large view is mapped, so that it takes memory only where it is used.
+static bool allocate_storage(struct view *view, uint64_t region_size)
+{
+    size_t half = align_up(region_size, LINE_SIZE) + LINE_SIZE;
+    view->storage_size = 2 * half;
+    view->is_mapped = half >= CHUNK_SIZE;
+
+    if (view->is_mapped) {
+        int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+        view->storage = mmap(NULL, view->storage_size, PROT_READ | PROT_WRITE, flags, -1, 0);
+        if (view->storage == MAP_FAILED)
+            return false;
+        madvise(view->storage, view->storage_size, MADV_HUGEPAGE);
+    } else {
+        view->storage = allocate_rows(view->storage_size);
+    }
+
+    view->twin = view->storage + half;
+    return true;
+}
+
 void view_open(struct real_gpu *real, struct region *region)
 {
-    uint64_t count = chunk_of(region, region->start + MAX(region->size, 1) - 1) + 1;
-    struct view *view = allocate(sizeof *view + count);
-    size_t half = align_up(region->size, LINE) + LINE;
-    view->chunk_count = count;
-    view->storage_size = 2 * half;
-    view->storage = half < CHUNK ? allocate_rows(view->storage_size)
-                                 : mmap(NULL, view->storage_size, PROT_READ | PROT_WRITE,
-                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (view->storage == MAP_FAILED) {
+    ASSERT(region->is_remote && !region->view);
+    uint64_t last_address = region->start + MAX(region->size, 1) - 1;
+    uint64_t chunk_count = chunk_of(region, last_address) + 1;
+    struct view *view = allocate(sizeof *view + chunk_count);
+    view->chunk_count = chunk_count;
+    if (!allocate_storage(view, region->size)) {
         free(view);
         return;
     }
-    if (half >= CHUNK)
-        madvise(view->storage, view->storage_size, MADV_HUGEPAGE);
-    view->twin = view->storage + half;
-    region_track(region, board_of(real->process->device)->marks_unwritten && region->kind == REGION_DEVICE &&
-                             region->start % LINE == 0);
-    region->bytes = view->storage + region->start % LINE;
+
+    bool is_marked = shared_header(real->process->device)->marks_unwritten && region->kind == REGION_DEVICE;
+    region_track(region, is_marked && region->start % LINE_SIZE == 0);
+    region->bytes = view->storage + region->start % LINE_SIZE;
     __atomic_store_n(&region->view, view, __ATOMIC_RELEASE);
     VEC_PUSH(real->hold.viewed, region);
 }
+
+static void close_view(struct region *region)
+{
+    struct view *view = region->view;
+    if (view->is_mapped)
+        munmap(view->storage, view->storage_size);
+    else
+        free(view->storage);
+    free(view);
+
+    region_track(region, false);
+    region->view = NULL;
+    region->bytes = NULL;
+}
+
+void views_close(struct real_gpu *real)
+{
+    VEC_EACH(region, real->hold.viewed)
+        close_view(*region);
+    VEC_FREE(real->hold.viewed);
+}
+
+void views_invalidate(struct real_gpu *real)
+{
+    VEC_EACH(region, real->hold.viewed) {
+        struct view *view = (*region)->view;
+        memset((void *)view->states, CHUNK_ABSENT, view->chunk_count);
+        view->present_count = 0;
+        view->writable_count = 0;
+    }
+}
+
+// Fetching
 
 // The tap has filled the allocation with a mark, which is still there wherever nothing has written.
 static void find_unwritten(struct region *region, uint64_t start, uint64_t size)
@@ -69,120 +142,104 @@ static void find_unwritten(struct region *region, uint64_t start, uint64_t size)
             memset(region->defined + at, 0, sizeof(uint32_t));
 }
 
-static bool fetch_chunk(struct real_gpu *real, struct region *region, uint64_t chunk)
+static void mark_present(struct view *view, uint64_t chunk)
 {
-    struct view *view = region->view;
-    uint64_t start = chunk_start(region, chunk), size = chunk_start(region, chunk + 1) - start;
-    bool is_array = region->kind == REGION_ARRAY;
-    const struct copy *copy = real->hold.past.is_visited ? copy_of(real, region) : NULL;
-    uint64_t source = copy ? copy_start(copy) : region->start;
-    if (!gpu_settle(real) ||
-        (is_array ? texture_read_array(real, region) : gpu_read(real, source + start, region->bytes + start, size))) {
-        real->hold.broken = true;
+    view->states[chunk] = CHUNK_PRESENT;
+    view->present_count++;
+}
+
+// An array has no address on the GPU, so it is read whole, by its handle.
+static bool fetch_array(struct real_gpu *real, struct region *region)
+{
+    if (textures_read_array(real, region) != SUCCESS)
         return false;
-    }
-    if (region->defined)
-        find_unwritten(region, start, size);
-    for (uint64_t i = is_array ? 0 : chunk; i < (is_array ? view->chunk_count : chunk + 1); i++) {
-        view->states[i] = CHUNK_PRESENT;
-        __atomic_add_fetch(&view->present_count, 1, __ATOMIC_RELEASE);
-    }
+
+    for (uint64_t chunk = 0; chunk < region->view->chunk_count; chunk++)
+        mark_present(region->view, chunk);
     return true;
 }
 
+// In a replayed segment, what the launch writes is in the scout's copies.
+static bool fetch_chunk(struct real_gpu *real, struct region *region, uint64_t chunk)
+{
+    const struct region_copy *copy = real->hold.segments.is_replaying ? scouting_find_copy(real, region) : NULL;
+    uint64_t source = copy ? scouting_copy_start(copy) : region->start;
+    uint64_t start = chunk_start(region, chunk);
+    uint64_t size = chunk_size(region, chunk);
+    if (gpu_read(real, source + start, region->bytes + start, size) != SUCCESS)
+        return false;
+
+    if (region->defined)
+        find_unwritten(region, start, size);
+    mark_present(region->view, chunk);
+    return true;
+}
+
+static bool make_present(struct real_gpu *real, struct region *region, uint64_t chunk)
+{
+    if (!gpu_settle(real))
+        return false;
+
+    bool has_fetched = region->kind == REGION_ARRAY ? fetch_array(real, region) : fetch_chunk(real, region, chunk);
+    if (!has_fetched)
+        real->hold.is_broken = true;
+    return has_fetched;
+}
+
+static void make_writable(struct region *region, uint64_t chunk)
+{
+    struct view *view = region->view;
+    uint64_t start = chunk_start(region, chunk);
+    memcpy(view->twin + start, region->bytes + start, chunk_size(region, chunk));
+    view->states[chunk] = CHUNK_WRITABLE;
+    view->writable_count++;
+}
+
+// The caller holds the command lock. Another thread may have done the work meanwhile.
 static bool raise_state(struct real_gpu *real, struct region *region, uint64_t chunk, enum chunk_state wanted)
 {
-    const struct work *current = real->process->device->current;
-    if (!current || current->process != real->process) // The tap takes orders only while it holds a launch.
+    if (!holds_launch(real))
         return false;
     if (!region->view)
         view_open(real, region);
-    struct view *view = region->view;
-    if (!view || (view->states[chunk] == CHUNK_ABSENT && !fetch_chunk(real, region, chunk)))
+    if (!region->view)
         return false;
-    if (view->states[chunk] < wanted) {
-        uint64_t start = chunk_start(region, chunk);
-        memcpy(view->twin + start, region->bytes + start, chunk_start(region, chunk + 1) - start);
-        view->states[chunk] = CHUNK_WRITABLE;
-        __atomic_add_fetch(&view->writable_count, 1, __ATOMIC_RELEASE);
-    }
+
+    if (region->view->states[chunk] == CHUNK_ABSENT && !make_present(real, region, chunk))
+        return false;
+    if (region->view->states[chunk] < wanted)
+        make_writable(region, chunk);
     return true;
 }
 
-bool view_bring(void *context, struct region *region, uint64_t address, bool writes, uint64_t *start, uint64_t *size)
+bool view_fetch(void *context, struct region *region, uint64_t address, bool writes, uint64_t *start, uint64_t *size)
 {
-    struct real_gpu *real = ((struct process *)context)->real;
+    struct real_gpu *real = real_gpu_of(context);
     enum chunk_state wanted = writes ? CHUNK_WRITABLE : CHUNK_PRESENT;
     uint64_t chunk = chunk_of(region, address);
+
     struct view *view = __atomic_load_n(&region->view, __ATOMIC_ACQUIRE);
     if (!view || view->states[chunk] < wanted) {
-        pthread_mutex_lock(&real->lock);
-        bool raised = raise_state(real, region, chunk, wanted);
-        pthread_mutex_unlock(&real->lock);
-        if (!raised)
+        pthread_mutex_lock(&real->command_lock);
+        bool has_raised = raise_state(real, region, chunk, wanted);
+        pthread_mutex_unlock(&real->command_lock);
+        if (!has_raised)
             return false;
         view = region->view;
     }
-    if (__atomic_load_n(writes ? &view->writable_count : &view->present_count, __ATOMIC_ACQUIRE) < view->chunk_count) {
+
+    // Until every chunk is ready, the engine may use only this one without asking again.
+    uint64_t ready_count = writes ? view->writable_count : view->present_count;
+    if (ready_count < view->chunk_count) {
         *start = chunk_start(region, chunk);
-        *size = chunk_start(region, chunk + 1) - *start;
+        *size = chunk_size(region, chunk);
     }
     return true;
-}
-
-void real_copy(struct process *process, struct device_copy copy)
-{
-    if (DRIVE(process->real, cuMemcpyAsync, copy.to, copy.from, copy.size, process->real->hold.details.stream) !=
-        SUCCESS)
-        process->sticky_status = ILLEGAL_ADDRESS;
-}
-
-static bool is_scratch(const struct hold *hold, uint64_t start)
-{
-    VEC_EACH(copy, hold->copies)
-        if (copy->scratch.address == start)
-            return true;
-    VEC_EACH(snapshot, hold->past.snapshots)
-        if (snapshot->scratch.address == start)
-            return true;
-    return hold->table.address == start;
-}
-
-// The driver's answer covers an allocation's margin, what is only kept in quarantine, and warpstep's own memory.
-static struct region *ask_about(struct real_gpu *real, uint64_t address)
-{
-    struct memory_map *map = &real->process->gpu.memory;
-    if (DRIVE(real, cuMemGetAddressRange_v2, word_address(real, 0), word_address(real, 1), address) != SUCCESS)
-        return NULL;
-    struct memory_info memory = {shared_words(real)[0], shared_words(real)[1], .flags = REGION_NOT_OWNED};
-    const struct region *known = memory_map_nearest(map, memory.address);
-    if (address - memory.address >= memory.size || is_scratch(&real->hold, memory.address) ||
-        memory_map_overlaps(map, memory.address, memory.size) ||
-        (known && known->start == memory.address && !(known->flags & REGION_NOT_OWNED)))
-        return NULL;
-    VEC_PUSH(real->hold.discovered, remote_region_add(real, memory, REGION_DEVICE));
-    return VEC_LAST(real->hold.discovered);
-}
-
-// Memory can come by ways that the tap does not see: from a graph, another process or a graphics library.
-struct region *view_discover(void *context, uint64_t address)
-{
-    struct process *process = context;
-    struct real_gpu *real = process->real;
-    pthread_mutex_lock(&real->lock);
-    struct region *region = memory_map_find(&process->gpu.memory, address);
-    if (!region && address >= CHUNK && !number_map_get(&real->hold.missing_pages, address >> PAGE_BITS)) {
-        region = ask_about(real, address);
-        if (!region)
-            number_map_put(&real->hold.missing_pages, address >> PAGE_BITS, real);
-    }
-    pthread_mutex_unlock(&real->lock);
-    return region;
 }
 
 bool view_was_written(const struct region *region)
 {
-    return region->view && region->view->writable_count;
+    return region->view && region->view->writable_count > 0;
 }
 
 bool view_has(const struct region *region, uint64_t address, uint64_t *size)
@@ -192,72 +249,71 @@ bool view_has(const struct region *region, uint64_t address, uint64_t *size)
     return region->view && region->view->states[chunk] != CHUNK_ABSENT;
 }
 
-// The bytes between those that changed are left as they are now, and not as they were when they were fetched.
-static int send_changes(struct real_gpu *real, const struct region *region, uint64_t start, uint64_t size)
+// Writing back. The bytes between those that changed are left as they are now, and not as they were when fetched.
+
+// The host may be writing pinned memory at this moment, so the tap writes just the changed bytes, in place.
+static int merge_on_host(struct real_gpu *real, const struct region *region, uint64_t start, uint64_t size)
 {
-    uint8_t *bulk = shared_bulk(real);
-    const uint8_t *bytes = region->bytes + start, *twin = region->view->twin + start;
-    if (region->kind == REGION_PINNED) {
-        memcpy(bulk, bytes, size);
-        memcpy(bulk + size, twin, size);
-        return order(real, TAP_COMMAND_MERGE, (uint64_t[]){region->start + start, size}, 2 * sizeof(uint64_t));
-    }
-    int status = gpu_read(real, region->start + start, bulk, size);
-    if (!memcmp(bulk, twin, size))
-        return status ? status : gpu_write(real, region->start + start, bytes, size);
+    memcpy(shared_bulk(real), region->bytes + start, size);
+    memcpy(shared_bulk(real) + size, region->view->twin + start, size);
+    struct tap_merge merge = {.host_address = region->start + start, .size = size};
+    return command_tap(real, TAP_COMMAND_MERGE, &merge, sizeof merge);
+}
+
+static int merge_on_gpu(struct real_gpu *real, const struct region *region, uint64_t start, uint64_t size)
+{
+    const uint8_t *bytes = region->bytes + start;
+    const uint8_t *twin = region->view->twin + start;
+    uint8_t *current = shared_bulk(real);
+    int status = gpu_read(real, region->start + start, current, size);
+    if (status != SUCCESS)
+        return status;
+
+    // Usually nothing else has written there, and no merging is needed.
+    if (memcmp(current, twin, size) == 0)
+        return gpu_write(real, region->start + start, bytes, size);
+
     for (uint64_t i = 0; i < size; i++)
-        bulk[i] = bytes[i] != twin[i] ? bytes[i] : bulk[i];
-    return status ? status : gpu_write(real, region->start + start, bulk, size);
+        if (bytes[i] != twin[i])
+            current[i] = bytes[i];
+    return gpu_write(real, region->start + start, current, size);
+}
+
+static bool is_unchanged(const struct region *region, uint64_t start, uint64_t size)
+{
+    return memcmp(region->bytes + start, region->view->twin + start, size) == 0;
 }
 
 static void write_back_chunk(struct real_gpu *real, const struct region *region, uint64_t chunk)
 {
-    uint64_t start = chunk_start(region, chunk), end = chunk_start(region, chunk + 1);
-    uint8_t *twin = region->view->twin;
-    while (end - start >= LINE && !memcmp(region->bytes + start, twin + start, LINE))
-        start += LINE;
-    while (end - start >= LINE && !memcmp(region->bytes + end - LINE, twin + end - LINE, LINE))
-        end -= LINE;
-    if (!memcmp(region->bytes + start, twin + start, end - start))
+    uint64_t start = chunk_start(region, chunk);
+    uint64_t end = chunk_start(region, chunk + 1);
+    while (end - start >= LINE_SIZE && is_unchanged(region, start, LINE_SIZE))
+        start += LINE_SIZE;
+    while (end - start >= LINE_SIZE && is_unchanged(region, end - LINE_SIZE, LINE_SIZE))
+        end -= LINE_SIZE;
+
+    uint64_t size = end - start;
+    if (is_unchanged(region, start, size))
         return;
-    past_keep(real, region);
-    real->hold.broken |= send_changes(real, region, start, end - start) != SUCCESS;
-    memcpy(twin + start, region->bytes + start, end - start);
+
+    segments_snapshot(real, region);
+    if (region->kind == REGION_PINNED)
+        gpu_require(real, merge_on_host(real, region, start, size));
+    else
+        gpu_require(real, merge_on_gpu(real, region, start, size));
+    memcpy(region->view->twin + start, region->bytes + start, size);
 }
 
 void views_write_back(struct real_gpu *real)
 {
-    VEC_EACH(region, real->hold.viewed)
-        for (uint64_t chunk = 0; view_was_written(*region) && chunk < (*region)->view->chunk_count; chunk++)
-            if ((*region)->view->states[chunk] == CHUNK_WRITABLE)
-                write_back_chunk(real, *region, chunk);
-}
+    VEC_EACH(each, real->hold.viewed) {
+        const struct region *region = *each;
+        if (!view_was_written(region))
+            continue;
 
-void views_invalidate(struct real_gpu *real)
-{
-    VEC_EACH(region, real->hold.viewed) {
-        struct view *view = (*region)->view;
-        memset((void *)view->states, CHUNK_ABSENT, view->chunk_count);
-        view->present_count = view->writable_count = 0;
+        for (uint64_t chunk = 0; chunk < region->view->chunk_count; chunk++)
+            if (region->view->states[chunk] == CHUNK_WRITABLE)
+                write_back_chunk(real, region, chunk);
     }
-}
-
-void views_close(struct real_gpu *real)
-{
-    VEC_EACH(region, real->hold.viewed) {
-        struct view *view = (*region)->view;
-        if (view->storage_size / 2 < CHUNK)
-            free(view->storage);
-        else
-            munmap(view->storage, view->storage_size);
-        free(view);
-        region_track(*region, false);
-        (*region)->view = NULL;
-        (*region)->bytes = NULL;
-    }
-    VEC_EACH(region, real->hold.discovered)
-        free_region(real->process, *region);
-    VEC_FREE(real->hold.viewed);
-    VEC_FREE(real->hold.discovered);
-    number_map_release(&real->hold.missing_pages);
 }

@@ -1,0 +1,20 @@
+// Recognises a launch that will spin for ever. It has *stalled* if it keeps coming back to states that it has been in.
+// It is deadlocked if, besides, nothing is left that could write what it waits for.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct work;
+
+enum { KEPT_FINGERPRINTS = 8 };
+
+struct spin_record {
+    uint64_t fingerprints[KEPT_FINGERPRINTS]; // A ring of the launch's states at its latest waits.
+    unsigned wait_count;
+    unsigned stalled_waits;  // How many waits in a row found the launch in one of those states.
+    unsigned hopeless_waits; // How many waits in a row found that nothing else could move.
+};
+
+// Call this each time that the work's launch gives up its turn to wait. Gives true if it is deadlocked.
+bool deadlock_note_wait(struct work *work);

@@ -1,0 +1,19 @@
+// The virtual GPU's model, and the launches that a real GPU of its architecture would refuse.
+#pragma once
+
+#include "device/modules.h"
+#include "protocol/messages.h"
+
+// An architecture that is not in the table is taken to be like the nearest one before it.
+struct gpu_model limits_model(unsigned architecture, unsigned gpu_count);
+
+// Gives the size of the largest block that a kernel's launch bounds and its registers allow.
+uint32_t limits_most_threads(const struct ptx_function *kernel, uint32_t registers);
+// Gives how many such blocks can be resident on one multiprocessor.
+uint32_t limits_occupancy(const struct gpu_model *model, const struct kernel_facts *facts, uint64_t threads,
+                          uint64_t dynamic_shared);
+
+enum status limits_check_shape(struct dim3 grid, struct dim3 block);
+// If the launch names no cluster size and the kernel requires one, this also fills that in.
+enum status limits_check_launch(const struct gpu_model *model, const struct loaded_kernel *kernel,
+                                struct launch_request *launch);

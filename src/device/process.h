@@ -1,0 +1,60 @@
+// One process of the program, with its CUDA state. Each process has GPUs, memory and modules of its own.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/map.h"
+#include "base/text.h"
+#include "device/guards.h"
+#include "device/mirrors.h"
+#include "device/modules.h"
+#include "engine/engine.h"
+#include "protocol/messages.h"
+
+struct process {
+    struct device *device;
+    pid_t pid;
+    unsigned connection_count;
+    void *backend_state;
+
+    struct gpu gpu;            // The engine's state, which serves all of the process's GPUs.
+    struct gpu_model model;    // Its count is zero until the process has used CUDA.
+    enum status sticky_status; // After a kernel's fault, every call fails with this until the GPU is reset.
+    struct text output;        // What kernels have printed, until the process waits for them.
+
+    VEC(struct loaded_module *) modules; // The program names these two by their indices.
+    VEC(struct loaded_kernel) kernels;
+    VEC(struct region) graph_memory; // Allocations that keep their bytes when freed, for a graph's next launch.
+    struct mirror_list mirrors;
+
+    struct client *host_call_client; // The shim's thread for host functions, while it waits to be given one.
+    struct work *host_call;          // The host function that is running.
+
+    struct host_lines *host_lines;
+    struct number_map origins; // The stacks that process_keep_origin has kept, by their hashes.
+
+    struct checker *checker;           // Null unless the device checks or debugs.
+    size_t checked_index;              // Its place among the device's checked processes.
+    bool tracks_regions;               // Some region may record which of its bits have been written.
+    struct stream_races *stream_races; // Null until the process uses streams while races are checked.
+    VEC(struct kept_guard) guards;
+    struct writers *writers; // Null until a write has been recorded.
+};
+
+struct process *process_create(struct device *device, pid_t pid);
+// Ends its work, reports its leaks and prints what its kernels had left to print.
+void process_destroy(struct process *process);
+struct process *process_find(const struct device *device, pid_t pid);
+
+// An *origin* is the host's stack at a CUDA call, as ORIGIN_DEPTH return addresses. This gives a copy that lasts as
+// long as the process, and that equal origins share.
+const uint64_t *process_keep_origin(struct process *process, const uint64_t *origin);
+
+// These give null for a number that the program was never given.
+struct loaded_module *process_module(const struct process *process, uint64_t number);
+struct loaded_kernel *process_kernel(const struct process *process, uint64_t number);
+
+// Whether the engine can sample the texture without reading out of bounds or dividing by zero.
+bool texture_is_sound(const struct texture *texture);
+// Gives the engine a copy of the texture, under a handle that is not in use.
+void process_set_texture(struct process *process, uint64_t handle, const struct texture *texture);
