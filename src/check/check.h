@@ -7,7 +7,7 @@
 #include "check/kinds.h"
 #include "engine/launch.h"
 #include "engine/loading.h"
-#include "symbols/symbols.h"
+#include "symbols/scope.h"
 
 struct checker;
 struct cause;

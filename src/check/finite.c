@@ -70,7 +70,7 @@ uint32_t finite_step(struct warp *warp, const struct op *op, uint32_t lanes)
     if (!info->float_type)
         return 0;
 
-    enum code_kind code = code_kind_at(warp, warp->frame, op);
+    enum code_strictness code = strictness_at(warp, warp->frame, op);
     uint32_t deferred = 0;
     EACH_LANE(lane, lanes) {
         enum float_class made = what_op_makes(warp, op, lane, code == CODE_LIBRARY);

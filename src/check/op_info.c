@@ -210,7 +210,7 @@ void checker_annotate(struct checker *checker, struct code *code, struct arena *
         stack_annotate(code, info, symbols, arena);
 }
 
-enum code_kind code_kind_at(const struct warp *warp, const struct warp_frame *frame, const struct op *op)
+enum code_strictness strictness_at(const struct warp *warp, const struct warp_frame *frame, const struct op *op)
 {
     bool as_written = frame->code->notes->as_written;
 

@@ -76,10 +76,10 @@ static inline site_id site_at(const struct warp *warp, const struct warp_frame *
 }
 
 // How strictly code can be judged. Libraries work on garbage on purpose, and optimisers do it ahead of need.
-enum code_kind { CODE_LIBRARY, CODE_OPTIMIZED, CODE_AS_WRITTEN };
+enum code_strictness { CODE_LIBRARY, CODE_OPTIMIZED, CODE_AS_WRITTEN };
 
 // The user's code counts as a library's while a library calls it.
-enum code_kind code_kind_at(const struct warp *warp, const struct warp_frame *frame, const struct op *op);
+enum code_strictness strictness_at(const struct warp *warp, const struct warp_frame *frame, const struct op *op);
 
 enum { NO_ADDRESS_ARG = -1 };
 

@@ -3,6 +3,7 @@
 
 #include "check/checker.h"
 #include "engine/access.h"
+#include "symbols/variables.h"
 
 enum { FURTHEST_BASE = 32 }; // How many ops before an access its base is looked for.
 

@@ -177,7 +177,7 @@ void taints_enter(struct warp *warp, uint32_t lanes)
     const struct code *code = warp->frame->code;
     if (!code->zeroed_count || !code->notes->as_written || !looks_for(warp, FINDING_UNINITIALIZED))
         return;
-    if (code_kind_at(warp, warp->frame, &code->ops[code->op_count - 1]) != CODE_AS_WRITTEN)
+    if (strictness_at(warp, warp->frame, &code->ops[code->op_count - 1]) != CODE_AS_WRITTEN)
         return;
 
     const struct lane_taint unassigned = {.bits = UINT64_MAX, .symptom = SYMPTOM_UNASSIGNED_VARIABLE};

@@ -22,7 +22,7 @@ static const struct taint *find_taint(const struct warp *warp, slot_t slot, uint
 
 static bool is_in_library(const struct warp *warp, const struct op *op)
 {
-    return code_kind_at(warp, warp->frame, op) == CODE_LIBRARY;
+    return strictness_at(warp, warp->frame, op) == CODE_LIBRARY;
 }
 
 bool check_is_unassigned(struct thread thread, uint32_t frame, uint32_t reg)
@@ -267,7 +267,7 @@ static void follow_source(struct warp *warp, const struct op *op, slot_t slot, u
         return;
 
     enum op_role role = op_info_of(warp->frame, op)->role;
-    bool as_written = code_kind_at(warp, warp->frame, op) == CODE_AS_WRITTEN;
+    bool as_written = strictness_at(warp, warp->frame, op) == CODE_AS_WRITTEN;
     uint32_t used = 0;
     EACH_LANE(lane, taint->lanes & lanes) {
         const struct lane_taint *own = &taint->of[lane];

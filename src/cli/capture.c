@@ -16,7 +16,8 @@
 #include "debugger/event_loop.h"
 #include "device/captures.h"
 #include "engine/handover.h"
-#include "symbols/symbols.h"
+#include "engine/history.h"
+#include "symbols/names.h"
 
 // warpstep's exit status.
 enum capture_status { CAPTURE_SAVED = 0, CAPTURE_NOTHING_TO_SAVE = 1, CAPTURE_FAILED = EXIT_TROUBLE };

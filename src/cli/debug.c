@@ -8,7 +8,8 @@
 #include "cli/statistics.h"
 #include "cli/terminal.h"
 #include "commands/wording/breakpoints.h"
-#include "debugger/debugger.h"
+#include "debugger/breakpoints/breakpoint.h"
+#include "debugger/session.h"
 
 // The debugger that Ctrl-C interrupts, while there is one.
 static struct debugger *_Atomic interruptible;

@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/doctor_report.h"
+#include "symbols/names.h"
 
 enum { DOCTOR_REPORT_VERSION = 1 };
 

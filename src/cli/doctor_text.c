@@ -2,6 +2,7 @@
 #include "cli/doctor_report.h"
 #include "cli/terminal.h"
 #include "commands/wording/plural.h"
+#include "symbols/names.h"
 
 enum { MOST_SOURCES_SHOWN = 20, MOST_MESSAGES_SHOWN = 5, WIDEST_COLUMN = 40 };
 

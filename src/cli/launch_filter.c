@@ -3,7 +3,7 @@
 
 #include "base/assert.h"
 #include "base/text.h"
-#include "symbols/symbols.h"
+#include "symbols/names.h"
 
 #define NAME_KEYS "kne|kernel_name"
 #define SUBSTRING_KEYS "kns|kernel_substring"

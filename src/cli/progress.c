@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include "cli/terminal.h"
-#include "symbols/symbols.h"
+#include "engine/blocks.h"
+#include "engine/loading.h"
+#include "symbols/names.h"
 
 enum { REDRAW_MICROSECONDS = 500000 };
 

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "cli/terminal.h"
 #include "device/device.h"
+#include "engine/loading.h"
 
 // Calls `visit` for each name, a group at a time. A name may come more than once.
 typedef void name_lister(void (*visit)(void *context, const char *group, const char *name), void *context);

@@ -5,7 +5,8 @@
 
 #include "commands/builtin/tables.h"
 #include "commands/interpreter.h"
-#include "debugger/debugger.h"
+#include "debugger/breakpoints/names.h"
+#include "debugger/focus.h"
 
 static const char *const builtin_variables[] = {"threadIdx", "blockIdx", "blockDim", "gridDim"};
 

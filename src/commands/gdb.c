@@ -2,6 +2,7 @@
 #include "commands/gdb.h"
 
 #include "commands/state.h"
+#include "debugger/breakpoints/breakpoint.h"
 #include "debugger/frame.h"
 
 bool gdb_takes_commands(const struct interpreter *interpreter)

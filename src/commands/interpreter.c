@@ -7,6 +7,7 @@
 #include "commands/builtin/tables.h"
 #include "commands/gdb.h"
 #include "commands/state.h"
+#include "debugger/session.h"
 
 enum { DEEPEST_SCRIPT = 16 };
 

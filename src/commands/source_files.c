@@ -6,7 +6,7 @@
 
 #include "base/encoding.h"
 #include "binary/executable.h"
-#include "debugger/debugger.h"
+#include "debugger/session.h"
 
 enum { LARGEST_SOURCE = 1 << 28 };
 

@@ -3,7 +3,8 @@
 
 #include "commands/interpreter.h"
 #include "commands/source_files.h"
-#include "debugger/debugger.h"
+#include "device/findings.h"
+#include "symbols/scope.h"
 
 // An expression that is shown at each stop.
 struct display {

@@ -5,7 +5,7 @@
 
 #include "dap/server.h"
 #include "dap/stack.h"
-#include "debugger/views.h"
+#include "debugger/array_view.h"
 
 enum { MOST_CELLS = 1 << 20 };
 

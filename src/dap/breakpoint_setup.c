@@ -7,6 +7,8 @@
 #include "dap/server.h"
 #include "dap/sources.h"
 #include "dap/stack.h"
+#include "debugger/breakpoints/breakpoint.h"
+#include "debugger/breakpoints/logs.h"
 
 // How many hits are passed over.
 struct hit_rule {

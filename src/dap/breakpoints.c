@@ -6,7 +6,8 @@
 #include "dap/breakpoint_setup.h"
 #include "dap/server.h"
 #include "dap/sources.h"
-#include "debugger/lines.h"
+#include "debugger/breakpoints/breakpoint.h"
+#include "debugger/breakpoints/lines.h"
 
 // Gives the debugger's breakpoint, or null if it has made none or has deleted it.
 static struct breakpoint *find_actual(struct server *server, const struct requested_breakpoint *requested)

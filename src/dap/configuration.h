@@ -3,7 +3,7 @@
 
 #include "dap/paths.h"
 #include "dap/words.h"
-#include "debugger/debugger.h"
+#include "debugger/session.h"
 
 // Where the program's standard streams go.
 enum console { CONSOLE_DEBUG, CONSOLE_INTEGRATED, CONSOLE_EXTERNAL };

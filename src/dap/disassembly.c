@@ -3,7 +3,7 @@
 
 #include "dap/server.h"
 #include "dap/sources.h"
-#include "debugger/views.h"
+#include "debugger/code.h"
 
 enum { MOST_INSTRUCTIONS = 1 << 16 };
 

@@ -10,7 +10,7 @@
 
 #include "base/clock.h"
 #include "dap/descendants.h"
-#include "debugger/debugger.h"
+#include "debugger/session.h"
 
 enum {
     // A request for the debugger's attention can come just before it starts to listen, so it is repeated this often.

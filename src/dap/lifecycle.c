@@ -13,6 +13,8 @@
 #include "dap/server.h"
 #include "dap/stack.h"
 #include "dap/terminal.h"
+#include "debugger/breakpoints/breakpoint.h"
+#include "debugger/motion/motion.h"
 
 // Launching
 

@@ -5,6 +5,8 @@
 
 #include "dap/server.h"
 #include "dap/stack.h"
+#include "debugger/breakpoints/breakpoint.h"
+#include "symbols/names.h"
 
 static void on_notice(void *context, const char *message)
 {

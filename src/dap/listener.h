@@ -4,7 +4,7 @@
 // reports a motion. The debugger tells this listener, on the main thread, whoever asked for it.
 #pragma once
 
-#include "debugger/debugger.h"
+#include "debugger/session.h"
 
 struct server;
 

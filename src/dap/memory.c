@@ -3,7 +3,7 @@
 
 #include "dap/base64.h"
 #include "dap/server.h"
-#include "debugger/views.h"
+#include "debugger/memory.h"
 
 enum { MOST_BYTES = 1 << 24 };
 

@@ -3,6 +3,7 @@
 
 #include "dap/server.h"
 #include "dap/stack.h"
+#include "debugger/motion/motion.h"
 
 // The protocol's motions are a thread's, whichever frame is selected.
 static struct error *move(struct server *server, json_t *arguments, enum motion by_line, enum motion by_instruction)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "dap/requests.h"
-#include "symbols/symbols.h"
+#include "symbols/scope.h"
 
 request_handler on_source;
 

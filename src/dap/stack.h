@@ -5,7 +5,7 @@
 #pragma once
 
 #include "dap/requests.h"
-#include "debugger/debugger.h"
+#include "debugger/focus.h"
 #include "debugger/stack.h"
 
 enum { DEVICE_THREAD_ID = 1 };

@@ -5,6 +5,7 @@
 
 #include "dap/server.h"
 #include "dap/stack.h"
+#include "debugger/motion/motion.h"
 #include "debugger/value.h"
 
 struct stop_wording {

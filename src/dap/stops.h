@@ -4,7 +4,8 @@
 // So a command that stops several times is announced once, at its last stop.
 #pragma once
 
-#include "debugger/debugger.h"
+#include "base/text.h"
+#include "debugger/stop.h"
 
 struct server;
 

@@ -6,6 +6,8 @@
 #include "dap/server.h"
 #include "dap/sources.h"
 #include "dap/stack.h"
+#include "debugger/motion/origin.h"
+#include "symbols/names.h"
 
 // The focus
 

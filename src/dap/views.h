@@ -4,7 +4,7 @@
 
 #include "dap/requests.h"
 #include "debugger/frame.h"
-#include "debugger/views.h"
+#include "debugger/lanes.h"
 
 // `warpstep/focus` describes the thread in focus, after moving the focus if the request gives coordinates.
 request_handler on_focus;

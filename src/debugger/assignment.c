@@ -1,7 +1,7 @@
 // Tells an assignment's '=' from those of ==, !=, <= and >=.
 #include "debugger/assignment.h"
 
-#include "eval/eval.h"
+#include "eval/expression.h"
 
 // Whether the '=' ends "<<=" or ">>=", with something before the operator.
 static bool follows_shift(const char *text, const char *equals)

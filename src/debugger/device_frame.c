@@ -2,25 +2,26 @@
 #include "debugger/device_frame.h"
 
 #include "debugger/assignment.h"
+#include "debugger/code.h"
 #include "debugger/frame_operations.h"
-#include "debugger/session.h"
-#include "debugger/views.h"
-#include "symbols/host.h"
+#include "debugger/memory.h"
+#include "debugger/state.h"
+#include "symbols/globals.h"
 
 static struct environment environment_of(const struct frame *frame)
 {
-    return debugger_environment(frame->debugger, frame->handle.index);
+    return focus_environment(frame->debugger, frame->handle.index);
 }
 
 // This asks the thread, not the handle, so that a handle that has outlived its frame finds nothing.
 static bool exists(const struct frame *frame)
 {
-    return frame->handle.index < frame->debugger->frames.count;
+    return frame->handle.index < frame->debugger->focus.frames.count;
 }
 
 static void select_frame(const struct frame *frame)
 {
-    debugger_select_frame(frame->debugger, frame->handle.index);
+    focus_select_frame(frame->debugger, frame->handle.index);
 }
 
 static bool equal(const struct frame *a, const struct frame *b)
@@ -54,7 +55,7 @@ static struct error *carry_out(const struct frame *frame, struct assignment assi
                                const struct expression **target)
 {
     TRY(compile(frame, assignment.target, arena, target));
-    return debugger_assign(frame->debugger, frame->handle.index, *target, assignment.source);
+    return assign_on_device(frame->debugger, frame->handle.index, *target, assignment.source);
 }
 
 static struct error *assign(const struct frame *frame, const char *text)
@@ -71,9 +72,9 @@ static struct error *assign(const struct frame *frame, const char *text)
 struct error *device_frame_print_compiled(struct debugger *debugger, size_t index, const struct expression *expression,
                                           char letter, struct text *result, size_t *number)
 {
-    struct subject subject = debugger_environment(debugger, index).subject;
+    struct subject subject = focus_environment(debugger, index).subject;
     TRY(expression_format(expression, subject, (struct format){.letter = letter, .names_type = true}, result));
-    *number = history_remember(&debugger->history, expression, subject);
+    *number = history_remember(&debugger->values, expression, subject);
     return NULL;
 }
 
@@ -310,11 +311,11 @@ struct frame frame_of_device(struct debugger *debugger, size_t index)
     if (!exists(&frame))
         return frame;
 
-    const struct stack_frame *own = &debugger->frames.items[index];
+    const struct stack_frame *own = &debugger->focus.frames.items[index];
     frame.side = FRAME_DEVICE;
     frame.function = own->scope.routine->name;
     frame.position = own->position;
     frame.code_address = debugger_code_address(debugger, own->scope);
-    frame.is_users = own->position.file && !is_system_source(own->position.file);
+    frame.is_users = is_users_source(own->position);
     return frame;
 }

@@ -1,7 +1,10 @@
 // The operations of a device value. It is a compiled expression, which is evaluated afresh whenever it is looked at.
 #include "debugger/device_frame.h"
 #include "debugger/frame_operations.h"
-#include "debugger/session.h"
+#include "debugger/memory.h"
+#include "debugger/state.h"
+#include "eval/access.h"
+#include "eval/children.h"
 
 struct value value_of_expression(const struct frame *frame, const struct expression *expression, const char *name,
                                  const char *path)
@@ -15,7 +18,7 @@ struct value value_of_expression(const struct frame *frame, const struct express
 
 static struct subject subject_of(const struct value *value)
 {
-    return debugger_environment(value->frame.debugger, value->frame.handle.index).subject;
+    return focus_environment(value->frame.debugger, value->frame.handle.index).subject;
 }
 
 static const struct type *type_of(const struct value *value)
@@ -53,7 +56,7 @@ static bool can_watch_reads(const struct value *value)
 
 static struct error *assign(struct value *value, const char *source, struct arena *arena)
 {
-    return debugger_assign(value->frame.debugger, value->frame.handle.index, value->handle.expression, source);
+    return assign_on_device(value->frame.debugger, value->frame.handle.index, value->handle.expression, source);
 }
 
 // Children

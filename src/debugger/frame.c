@@ -5,14 +5,15 @@
 #include "debugger/device_frame.h"
 #include "debugger/frame_operations.h"
 #include "debugger/host/frame.h"
-#include "debugger/session.h"
+#include "debugger/host/threads.h"
+#include "debugger/state.h"
 
 struct frame frame_selected(struct debugger *debugger)
 {
-    const struct host_frame *host = debugger_host_frame(debugger);
+    const struct host_frame *host = host_selected_frame(debugger);
     if (host)
         return frame_of_host(debugger, host);
-    return frame_of_device(debugger, debugger->selected);
+    return frame_of_device(debugger, debugger->focus.selected);
 }
 
 void frame_select(const struct frame *frame)

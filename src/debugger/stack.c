@@ -3,7 +3,8 @@
 
 #include "debugger/device_frame.h"
 #include "debugger/host/frame.h"
-#include "debugger/session.h"
+#include "debugger/host/threads.h"
+#include "debugger/state.h"
 
 static struct frame_stack join(struct debugger *debugger, size_t device_count, struct host_stack host,
                                struct arena *arena)
@@ -16,7 +17,7 @@ static struct frame_stack join(struct debugger *debugger, size_t device_count, s
         stack.frames[device_count + i] = frame_of_host(debugger, &host.frames[i]);
 
     struct frame selected = frame_selected(debugger);
-    stack.selected_on_device = debugger->selected;
+    stack.selected_on_device = debugger->focus.selected;
     stack.selected = stack.selected_on_device;
     for (size_t i = device_count; i < stack.count; i++)
         if (frame_equal(&stack.frames[i], &selected))
@@ -24,25 +25,20 @@ static struct frame_stack join(struct debugger *debugger, size_t device_count, s
     return stack;
 }
 
-static struct error *read_host_stack(struct debugger *debugger, unsigned thread, struct host_stack *host)
-{
-    return debugger_host_frames(debugger, thread, &host->frames, &host->count);
-}
-
 // The device's frames come first only if the selected frame is in the thread that launched the kernel.
 static struct error *stack_of_host_selection(struct debugger *debugger, unsigned thread, struct arena *arena,
                                              struct frame_stack *stack)
 {
     struct host_stack host = {0};
-    size_t device_count = debugger->frames.count;
+    size_t device_count = debugger->focus.frames.count;
     if (device_count) {
-        TRY(read_host_stack(debugger, HOST_THREAD_CURRENT, &host));
+        TRY(host_read_stack(debugger, HOST_THREAD_CURRENT, &host));
         bool is_launcher = host.count && host.frames[0].thread == thread;
         if (!is_launcher)
             device_count = 0;
     }
     if (!device_count)
-        TRY(read_host_stack(debugger, thread, &host));
+        TRY(host_read_stack(debugger, thread, &host));
 
     *stack = join(debugger, device_count, host, arena);
     stack->is_whole = true;
@@ -52,28 +48,28 @@ static struct error *stack_of_host_selection(struct debugger *debugger, unsigned
 struct error *stack_of_selection(struct debugger *debugger, size_t wanted, struct arena *arena,
                                  struct frame_stack *stack)
 {
-    const struct host_frame *selected = debugger_host_frame(debugger);
+    const struct host_frame *selected = host_selected_frame(debugger);
     if (selected)
         return stack_of_host_selection(debugger, selected->thread, arena, stack);
 
     TRY(need_device_frames(debugger));
     struct host_stack host = {0};
-    bool wants_host = wanted > debugger->frames.count;
+    bool wants_host = wanted > debugger->focus.frames.count;
     if (wants_host)
-        TRY(read_host_stack(debugger, HOST_THREAD_CURRENT, &host));
+        TRY(host_read_stack(debugger, HOST_THREAD_CURRENT, &host));
 
-    *stack = join(debugger, debugger->frames.count, host, arena);
+    *stack = join(debugger, debugger->focus.frames.count, host, arena);
     stack->is_whole = wants_host;
     return NULL;
 }
 
 static struct frame_stack stack_of_focus(struct debugger *debugger, size_t wanted, struct arena *arena)
 {
-    size_t device_count = MAX(debugger->frames.count, 1);
+    size_t device_count = MAX(debugger->focus.frames.count, 1);
     bool wants_host = wanted > device_count;
     struct host_stack host = {0};
     if (wants_host && has_kernel(debugger))
-        error_free(read_host_stack(debugger, HOST_THREAD_CURRENT, &host));
+        error_free(host_read_stack(debugger, HOST_THREAD_CURRENT, &host));
 
     struct frame_stack stack = join(debugger, device_count, host, arena);
     stack.is_whole = wants_host;
@@ -89,7 +85,7 @@ struct error *stack_of_thread(struct debugger *debugger, unsigned thread, size_t
     }
 
     struct host_stack host = {0};
-    TRY(read_host_stack(debugger, thread, &host));
+    TRY(host_read_stack(debugger, thread, &host));
     *stack = join(debugger, 0, host, arena);
     stack->is_whole = true;
     return NULL;
@@ -110,12 +106,12 @@ struct frame stack_innermost_device_frame(struct debugger *debugger)
 
 bool stack_find_caller_with_source(struct debugger *debugger, struct frame *caller)
 {
-    const struct host_frame *selected = debugger_host_frame(debugger);
+    const struct host_frame *selected = host_selected_frame(debugger);
     if (!selected || selected->position.file)
         return false;
 
     struct host_stack host = {0};
-    error_free(read_host_stack(debugger, HOST_THREAD_CURRENT, &host));
+    error_free(host_read_stack(debugger, HOST_THREAD_CURRENT, &host));
     for (size_t i = 0; i < host.count; i++) {
         if (host.frames[i].is_users) {
             *caller = frame_of_host(debugger, &host.frames[i]);

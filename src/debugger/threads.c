@@ -1,134 +1,111 @@
-// Many threads at once: their values side by side, and where they are.
-#include "debugger/session.h"
-#include "debugger/views.h"
+// Groups the launch's threads by where they are.
+#include "debugger/threads.h"
+
+#include "debugger/state.h"
 #include "device/inspect.h"
 
-// The thread's frame for the routine that the user has selected, at the same depth if it has one there.
-static const struct stack_frame *matching_frame(const frame_list *frames, const struct stack_frame *selected)
-{
-    const struct stack_frame *found = NULL;
-    VEC_EACH(frame, *frames)
-        if (frame->scope.routine == selected->scope.routine && (!found || frame->call.depth == selected->call.depth))
-            found = frame;
-    return found;
-}
-
-static const char *value_in(const char *text, const struct environment *environment, struct arena *arena)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    AUTO_TEXT struct text value = {0};
-    const struct expression *expression;
-    struct error *error = expression_compile(text, environment, &scratch, &expression);
-    error = error ? error : expression_format(expression, environment->subject, (struct format){0}, &value);
-    const char *problem = error ? error_to_arena(error, &scratch) : NULL;
-    return !problem                            ? arena_format(arena, "%s", text_string(&value))
-           : starts_with(problem, "No symbol") ? "<not in scope>"
-                                               : arena_format(arena, "<%.*s>", (int)strlen(problem) - 1, problem);
-}
-
-struct error *debugger_lanes(struct debugger *debugger, const char *const *expressions, size_t count, bool whole_block,
-                             struct arena *arena, struct lane_row **rows, size_t *row_count)
-{
-    const struct stack_frame *own;
-    size_t depth;
-    TRY(debugger_frames(debugger, &own, &depth));
-    struct environment environment = debugger_environment(debugger, debugger->selected);
-    for (size_t i = 0; i < count; i++)
-        TRY(expression_type_of(expressions[i], &environment, arena, &(const struct type *){0}));
-    struct thread focus = focused_thread(debugger);
-    unsigned first = whole_block ? 0 : warp_number(focus.warp) * WARP_SIZE;
-    *row_count = MIN(dim3_volume(launch_describe(debugger->launch)->block) - first, whole_block ? SIZE_MAX : WARP_SIZE);
-    *rows = ARENA_ARRAY(arena, struct lane_row, *row_count);
-    frame_list frames = {0};
-    for (struct lane_row *row = *rows; row < *rows + *row_count; row++) {
-        struct thread thread = warp_sibling(focus.warp, first + (unsigned)(row - *rows));
-        *row = (struct lane_row){thread_index(thread), first + (unsigned)(row - *rows), thread_state(thread)};
-        list_frames(debugger, thread, NULL, &frames);
-        const struct stack_frame *frame = matching_frame(&frames, &own[debugger->selected]);
-        if (frames.count) {
-            row->is_with_focus = frames.items->call.function == own->call.function &&
-                                 frames.items->call.instruction == own->call.instruction;
-            row->position = (frame ? frame : frames.items)->position;
-        }
-        row->values = frame ? ARENA_ARRAY(arena, const char *, count) : NULL;
-        environment = frame_environment(debugger, thread, frame);
-        for (size_t i = 0; frame && i < count; i++)
-            row->values[i] = value_in(expressions[i], &environment, arena);
-    }
-    VEC_FREE(frames);
-    return NULL;
-}
-
-// Lanes that are together have the same frames, so the last thread's are kept.
-struct last_seen {
+// Lanes that are together have the same frames, so the last thread's answer is kept for the next.
+struct frame_cache {
     const struct warp *warp;
     struct call_frame top;
-    struct stack_frame frame;
+    struct stack_frame users_frame;
 };
 
-static struct stack_frame place_of(const struct debugger *debugger, struct thread thread, struct last_seen *last)
+// Gives an empty frame for a thread that has exited.
+static struct stack_frame users_frame_of(const struct debugger *debugger, struct thread thread,
+                                         struct frame_cache *cache)
 {
     struct call_frame top;
     if (!thread_top_frame(thread, &top))
         return (struct stack_frame){0};
-    if (last->warp != thread.warp || last->top.id != top.id || last->top.instruction != top.instruction) {
-        frame_list frames = {0};
-        list_frames(debugger, thread, NULL, &frames);
-        *last = (struct last_seen){thread.warp, top};
-        if (frames.count)
-            last->frame = frames.items[users_frame(&frames)];
-        VEC_FREE(frames);
-    }
-    return last->frame;
+    if (cache->warp == thread.warp && cache->top.id == top.id && cache->top.instruction == top.instruction)
+        return cache->users_frame;
+
+    stack_frame_list frames = {0};
+    list_frames(debugger, thread, NULL, &frames);
+    *cache = (struct frame_cache){.warp = thread.warp, .top = top};
+    if (frames.count)
+        cache->users_frame = frames.items[find_users_frame(&frames)];
+    VEC_FREE(frames);
+    return cache->users_frame;
 }
 
-static void add_thread(struct debugger *debugger, struct thread thread, struct last_seen *last,
+static struct thread_group *find_like_group(thread_group_list *groups, const struct thread_group *like)
+{
+    for (size_t i = groups->count; i-- > 0;) {
+        struct thread_group *group = &groups->items[i];
+        bool is_in_same_state =
+            group->block_state == like->block_state && group->state == like->state && group->frozen == like->frozen;
+        bool is_at_same_place = group->frame.call.function == like->frame.call.function &&
+                                group->frame.call.instruction == like->frame.call.instruction;
+        if (is_in_same_state && is_at_same_place)
+            return group;
+    }
+    return NULL;
+}
+
+static void add_thread(struct debugger *debugger, struct thread thread, struct frame_cache *cache,
                        thread_group_list *groups)
 {
-    struct stack_frame frame = place_of(debugger, thread, last);
-    struct dim3 block = warp_block(thread.warp), index = thread_index(thread);
+    struct dim3 block = warp_block(thread.warp);
+    struct dim3 index = thread_index(thread);
     enum thread_state state = thread_state(thread);
-    bool frozen = state != THREAD_EXITED && warp_is_frozen(thread.warp);
-    struct thread_group *group = NULL;
-    for (size_t i = groups->count; !group && i-- > 0;) {
-        struct thread_group *other = &groups->items[i];
-        if (other->block_state == BLOCK_RESIDENT && other->state == state && other->frozen == frozen &&
-            other->frame.call.function == frame.call.function &&
-            other->frame.call.instruction == frame.call.instruction)
-            group = other;
-    }
+    struct thread_group own = {.block_state = BLOCK_RESIDENT,
+                               .state = state,
+                               .frozen = state != THREAD_EXITED && warp_is_frozen(thread.warp),
+                               .frame = users_frame_of(debugger, thread, cache),
+                               .first_block = block,
+                               .first_thread = index};
+
+    struct thread_group *group = find_like_group(groups, &own);
     if (!group) {
-        VEC_PUSH(*groups, {BLOCK_RESIDENT, state, frozen, false, frame, block, index});
+        VEC_PUSH(*groups, own);
         group = &VEC_LAST(*groups);
     }
+
     group->last_block = block;
     group->last_thread = index;
     group->count++;
     group->lanes |= 1U << thread.lane;
-    group->has_focus |= dim3_equal(block, debugger->block) && dim3_equal(index, debugger->thread);
+    if (dim3_equal(block, debugger->focus.block) && dim3_equal(index, debugger->focus.thread))
+        group->has_focus = true;
+}
+
+static struct thread_group group_of_absent_blocks(const struct debugger *debugger, const struct block_range *range)
+{
+    const struct launch_config *config = launch_describe(debugger->launch);
+    uint64_t block_size = dim3_volume(config->block);
+    uint64_t focus = dim3_index(config->grid, debugger->focus.block);
+    bool spans_focus =
+        focus >= dim3_index(config->grid, range->first) && focus <= dim3_index(config->grid, range->last);
+
+    return (struct thread_group){.block_state = range->state,
+                                 .state = THREAD_EXITED,
+                                 .has_focus = spans_focus && range->state == debugger->focus.preview,
+                                 .first_block = range->first,
+                                 .last_block = range->last,
+                                 .last_thread = dim3_position(config->block, block_size - 1),
+                                 .count = range->count * block_size};
 }
 
 struct error *debugger_group_threads(struct debugger *debugger, thread_group_list *groups)
 {
     TRY(need_kernel(debugger));
-    const struct launch_config *config = launch_describe(debugger->launch);
-    uint64_t size = dim3_volume(config->block), focus = dim3_index(config->grid, debugger->block);
-    struct last_seen last = {0};
+
+    uint64_t block_size = dim3_volume(launch_describe(debugger->launch)->block);
+    struct frame_cache cache = {0};
     block_range_list ranges = {0};
     launch_list_blocks(debugger->launch, &ranges);
     VEC_EACH(range, ranges) {
         struct thread first = {0};
         if (range->state == BLOCK_RESIDENT)
             launch_find_thread(debugger->launch, range->first, (struct dim3){0}, &first);
-        for (unsigned i = 0; first.warp && i < size; i++)
-            add_thread(debugger, warp_sibling(first.warp, i), &last, groups);
-        if (!first.warp)
-            VEC_PUSH(*groups, {range->state, THREAD_EXITED,
-                               .has_focus = range->state == debugger->shown_copy &&
-                                            focus >= dim3_index(config->grid, range->first) &&
-                                            focus <= dim3_index(config->grid, range->last),
-                               .first_block = range->first, .last_block = range->last,
-                               .last_thread = dim3_position(config->block, size - 1), .count = range->count * size});
+        if (!first.warp) {
+            VEC_PUSH(*groups, group_of_absent_blocks(debugger, range));
+            continue;
+        }
+        for (unsigned i = 0; i < block_size; i++)
+            add_thread(debugger, warp_sibling(first.warp, i), &cache, groups);
     }
     VEC_FREE(ranges);
     return NULL;
@@ -138,10 +115,13 @@ struct error *debugger_group_lanes(struct debugger *debugger, unsigned warp, thr
 {
     TRY(need_kernel(debugger));
     struct thread focus = focused_thread(debugger);
-    uint64_t size = dim3_volume(launch_describe(debugger->launch)->block);
-    struct last_seen last = {0};
-    for (unsigned i = warp * WARP_SIZE; focus.warp && i < MIN(size, (warp + 1) * WARP_SIZE); i++)
-        add_thread(debugger, warp_sibling(focus.warp, i), &last, groups);
+    if (!focus.warp)
+        return NULL;
+
+    uint64_t block_size = dim3_volume(launch_describe(debugger->launch)->block);
+    struct frame_cache cache = {0};
+    for (unsigned i = warp * WARP_SIZE; i < MIN(block_size, (warp + 1) * WARP_SIZE); i++)
+        add_thread(debugger, warp_sibling(focus.warp, i), &cache, groups);
     return NULL;
 }
 
@@ -149,13 +129,17 @@ struct error *debugger_list_blocks(struct debugger *debugger, block_range_list *
 {
     TRY(need_kernel(debugger));
     launch_list_blocks(debugger->launch, ranges);
+
     size_t kept = 0;
     VEC_EACH(range, *ranges) {
-        struct block_range *last = kept ? &ranges->items[kept - 1] : NULL;
-        if (last && last->state == range->state)
-            *last = (struct block_range){last->state, last->first, range->last, last->count + range->count};
-        else
-            ranges->items[kept++] = *range;
+        struct block_range *previous = kept ? &ranges->items[kept - 1] : NULL;
+        if (previous && previous->state == range->state) {
+            previous->last = range->last;
+            previous->count += range->count;
+        } else {
+            ranges->items[kept] = *range;
+            kept++;
+        }
     }
     ranges->count = kept;
     return NULL;
@@ -164,17 +148,21 @@ struct error *debugger_list_blocks(struct debugger *debugger, block_range_list *
 struct error *debugger_describe_launch(struct debugger *debugger, struct launch_summary *summary)
 {
     TRY(need_kernel(debugger));
-    *summary = (struct launch_summary){launch_describe(debugger->launch), launch_number(debugger->launch),
-                                       keep_for_stop(debugger, device_launch_site(debugger->device)),
-                                       device_launch_gpu(debugger->device)};
+    *summary = (struct launch_summary){.config = launch_describe(debugger->launch),
+                                       .number = launch_number(debugger->launch),
+                                       .site = keep_for_stop(debugger, device_launch_site(debugger->device)),
+                                       .device = device_launch_gpu(debugger->device)};
     return NULL;
 }
 
 struct error *debugger_describe_gpus(struct debugger *debugger, struct gpu_summary *summary)
 {
-    const struct gpu_model *model = debugger->device ? device_model(debugger->device) : NULL;
+    if (!debugger->device)
+        return error_new("The program is not being run.");
+    const struct gpu_model *model = device_model(debugger->device);
     if (!model)
-        return error_new(debugger->device ? "The program has not used CUDA yet." : "The program is not being run.");
+        return error_new("The program has not used CUDA yet.");
+
     *summary = (struct gpu_summary){model->count, model->architecture, model->multiprocessors, model->memory};
     return NULL;
 }

@@ -4,10 +4,10 @@
 #include <ctype.h>
 
 #include "base/assert.h"
+#include "debugger/array_view.h"
 #include "debugger/device_frame.h"
 #include "debugger/frame_operations.h"
-#include "debugger/session.h"
-#include "debugger/views.h"
+#include "debugger/state.h"
 
 struct error *value_format(const struct value *value, struct format format, struct text *text)
 {
@@ -84,7 +84,7 @@ struct error *debugger_print_returned(struct debugger *debugger, const struct st
 {
     *number = 0;
     if (stop->returned)
-        return device_frame_print_compiled(debugger, debugger->selected, stop->returned, 0, result, number);
+        return device_frame_print_compiled(debugger, debugger->focus.selected, stop->returned, 0, result, number);
 
     // gdb has already put a host function's result in the history.
     if (stop->returned_on_host) {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "debugger/frame.h"
-#include "eval/eval.h"
+#include "eval/format.h"
 
 struct stop;
 

@@ -4,7 +4,8 @@
 // Its tail launches come after its other children.
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/gpu.h"
+#include "engine/launch.h"
 
 struct work;
 

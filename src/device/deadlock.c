@@ -3,6 +3,7 @@
 #include "device/ordering.h"
 #include "device/process.h"
 #include "device/state.h"
+#include "engine/blocks.h"
 
 enum { WAITS_FOR_CERTAINTY = 4 };
 

@@ -10,7 +10,8 @@
 #include "device/findings.h"
 #include "device/library.h"
 #include "device/options.h"
-#include "engine/engine.h"
+#include "engine/launch.h"
+#include "engine/stop.h"
 
 // The environment variables that give an MPI process's rank.
 #define RANK_VARIABLES "OMPI_COMM_WORLD_RANK|PMIX_RANK|PMI_RANK|SLURM_PROCID"

@@ -7,6 +7,7 @@
 #include "device/reports/last_write.h"
 #include "device/state.h"
 #include "device/writers.h"
+#include "symbols/names.h"
 
 // Memory
 

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "device/device.h"
-#include "engine/control.h"
 #include "protocol/messages.h"
 #include "symbols/host_lines.h"
 

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "binary/cubin.h"
 #include "binary/fatbin.h"
+#include "symbols/module.h"
+#include "symbols/recover.h"
 
 enum { BEST_MODELLED_ARCHITECTURE = 90, OLDEST_PTX_VERSION = 60 };
 

@@ -1,7 +1,7 @@
 // All the device code that warpstep has seen, parsed once. It outlives each run of the program.
 #pragma once
 
-#include "symbols/symbols.h"
+#include "ptx/module.h"
 
 // Why a fatbin gave no PTX.
 enum package_defect {

@@ -1,5 +1,8 @@
 #include "device/limits.h"
 
+#include "engine/lanes.h"
+#include "engine/loading.h"
+
 #include <unistd.h>
 
 enum {

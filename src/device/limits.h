@@ -3,6 +3,7 @@
 
 #include "device/modules.h"
 #include "protocol/messages.h"
+#include "ptx/module.h"
 
 // An architecture that is not in the table is taken to be like the nearest one before it.
 struct gpu_model limits_model(unsigned architecture, unsigned gpu_count);

@@ -4,7 +4,7 @@
 // A freed region stays in the map for a while, so that a use after free can be named.
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/gpu.h"
 #include "protocol/messages.h"
 
 struct process;

@@ -6,6 +6,8 @@
 #include "device/memory.h"
 #include "device/process.h"
 #include "device/state.h"
+#include "symbols/names.h"
+#include "symbols/variables.h"
 
 // A kernel is taken to use this many registers if there is no machine code to say.
 enum { ASSUMED_REGISTERS = 32 };

@@ -4,8 +4,9 @@
 
 #include "base/cursor.h"
 #include "base/map.h"
-#include "engine/engine.h"
+#include "engine/memory_map.h"
 #include "protocol/messages.h"
+#include "ptx/module.h"
 
 struct package;
 struct process;

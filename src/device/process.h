@@ -8,7 +8,7 @@
 #include "device/guards.h"
 #include "device/mirrors.h"
 #include "device/modules.h"
-#include "engine/engine.h"
+#include "engine/gpu.h"
 #include "protocol/messages.h"
 
 struct process {

@@ -12,7 +12,9 @@
 #include "device/reports/suspicions.h"
 #include "device/state.h"
 #include "device/transfers.h"
+#include "engine/blocks.h"
 #include "engine/handover.h"
+#include "engine/history.h"
 
 // How long a thread is held for a host function, which may be waiting for that very thread.
 static const double HOST_CALL_HOLD_SECONDS = 0.05;

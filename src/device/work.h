@@ -10,7 +10,8 @@
 #include "check/check.h"
 #include "device/child_launches.h"
 #include "device/deadlock.h"
-#include "engine/engine.h"
+#include "engine/launch.h"
+#include "engine/loading.h"
 #include "protocol/messages.h"
 
 struct client;

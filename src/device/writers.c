@@ -5,7 +5,7 @@
 #include "device/process.h"
 #include "device/state.h"
 #include "device/transfers.h"
-#include "engine/control.h"
+#include "engine/launch.h"
 #include "engine/simd/baseline.h"
 
 enum {

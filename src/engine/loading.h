@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/memory_map.h"
-#include "ptx/ptx.h"
+#include "ptx/module.h"
 
 struct code;
 struct image;

@@ -84,7 +84,8 @@ struct jump_table {
     const struct op **ops; // Filled in when the ops are laid out.
 };
 
-// The kind says which member of each union is in use. What most handlers read comes first, within 64 bytes.
+// The op's decoder and its handler agree on which member of each union is in use. Code outside them goes by the
+// kind. What most handlers read comes first, within 64 bytes.
 struct op {
     handler_fn *exec;        // What the warp calls: `body`, or the guard or trap in front of it.
     slot_t arg[INLINE_ARGS]; // A copy of the first `args`, which saves the handlers a load.

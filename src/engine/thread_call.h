@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/stop.h"
-#include "ptx/ptx.h"
+#include "ptx/module.h"
 
 struct call_argument {
     const void *bytes;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "engine/launch.h"
-#include "ptx/ptx.h"
+#include "ptx/module.h"
 
 enum thread_state { THREAD_ACTIVE, THREAD_DIVERGED, THREAD_AT_BARRIER, THREAD_AT_WARP_SYNC, THREAD_EXITED };
 

@@ -39,4 +39,4 @@ static inline bool handshake_matches(struct handshake peer)
 // The two switches are temporary.
 
 // Set to 1 in the commit that makes the debugger's listener exchange handshakes.
-#define DEBUGGER_SHAKES_HANDS 0
+#define DEBUGGER_SHAKES_HANDS 1

@@ -4,7 +4,7 @@
 // registers %ws_e0 and up, %ws_w (32 bits), %ws_h (16 bits) and %ws_q (a predicate).
 #pragma once
 
-#include "ptx/ptx.h"
+#include "ptx/module.h"
 
 struct scout_writer;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "ptx/ptx.h"
+#include "ptx/module.h"
 
 enum { MOST_OPERANDS = 16 };
 

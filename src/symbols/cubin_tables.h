@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/elf_file.h"
-#include "ptx/ptx.h"
+#include "ptx/sections.h"
 
 // From this machine address on, the code belongs to this line.
 struct line_row {

@@ -5,6 +5,7 @@
 // cubin (see recover.h) has machine addresses instead, which code_address translates.
 #pragma once
 
+#include "ptx/sections.h"
 #include "symbols/entries.h"
 #include "symbols/module.h"
 

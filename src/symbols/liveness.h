@@ -1,7 +1,7 @@
 // Finds which register holds a variable that moves between several. liveness.c explains how.
 #pragma once
 
-#include "ptx/ptx.h"
+#include "ptx/module.h"
 
 #define NO_REGISTER UINT32_MAX
 

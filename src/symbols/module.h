@@ -4,7 +4,7 @@
 // nothing in src/symbols is thread-safe.
 #pragma once
 
-#include "ptx/ptx.h"
+#include "ptx/module.h"
 
 struct symbols;
 

@@ -3,7 +3,7 @@
 #include "commands/completion.h"
 #include "commands/interpreter.h"
 #include "commands/wording/table.h"
-#include "debugger/debugger.h"
+#include "debugger/session.h"
 #include "unit.h"
 
 // An interpreter for a program that is never started, with what its last command wrote.

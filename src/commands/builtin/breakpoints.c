@@ -7,6 +7,8 @@
 #include "commands/state.h"
 #include "commands/wording/breakpoints.h"
 #include "commands/wording/plural.h"
+#include "debugger/breakpoints/breakpoint.h"
+#include "debugger/breakpoints/logs.h"
 
 // Setting
 

@@ -5,6 +5,7 @@
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 #include "commands/wording/findings.h"
+#include "debugger/session.h"
 
 // These must see a launch or an allocation from its start.
 #define CHECKS_THAT_START_LATE (CHECK_OF(FINDING_RACE) | CHECK_OF(FINDING_BARRIER) | CHECK_OF(FINDING_UNINITIALIZED))

@@ -3,6 +3,7 @@
 #include "commands/arguments.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
+#include "debugger/session.h"
 
 static struct error *add_display(struct interpreter *interpreter, const char *argument, int variant)
 {

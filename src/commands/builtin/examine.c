@@ -6,6 +6,10 @@
 #include "commands/gdb.h"
 #include "commands/state.h"
 #include "commands/wording/instructions.h"
+#include "debugger/memory.h"
+#include "eval/expression.h"
+#include "eval/format.h"
+#include "symbols/types.h"
 
 enum { MOST_UNITS = 1 << 20, LONGEST_STRING = 200, MOST_BYTES_IN_ROW = 16, MOST_UNITS_IN_ROW = 8 };
 

@@ -4,6 +4,9 @@
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 #include "commands/wording/plural.h"
+#include "debugger/focus.h"
+#include "debugger/motion/warps.h"
+#include "engine/lanes.h"
 
 // Reads a list such as "0 2-3" or "0,5".
 static struct error *parse_warp_numbers(const char *text, uint32_t *warps)

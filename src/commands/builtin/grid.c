@@ -3,7 +3,9 @@
 #include "commands/state.h"
 #include "commands/wording/table.h"
 #include "commands/wording/threads.h"
-#include "debugger/views.h"
+#include "debugger/focus.h"
+#include "debugger/threads.h"
+#include "symbols/names.h"
 
 enum { MOST_THREAD_GROUPS = 200 };
 

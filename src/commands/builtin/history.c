@@ -1,4 +1,5 @@
 // `info history`: how far back the launch can go.
+#include "debugger/motion/history.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 

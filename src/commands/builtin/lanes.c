@@ -1,9 +1,10 @@
 // `lanes`, which shows expressions in each thread of a warp or a block.
+#include "debugger/lanes.h"
 #include "commands/arguments.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 #include "commands/wording/table.h"
-#include "debugger/views.h"
+#include "debugger/focus.h"
 
 enum { MOST_EXPRESSIONS = 16 };
 

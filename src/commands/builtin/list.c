@@ -3,6 +3,7 @@
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 #include "commands/wording/source.h"
+#include "debugger/breakpoints/places.h"
 #include "debugger/frame.h"
 
 enum { LINES_LISTED = 10 };

@@ -7,6 +7,8 @@
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 #include "commands/wording/stops.h"
+#include "debugger/motion/origin.h"
+#include "debugger/session.h"
 
 struct error *parse_program_arguments(struct interpreter *interpreter, const char *text)
 {

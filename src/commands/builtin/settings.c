@@ -6,7 +6,10 @@
 #include "commands/builtin/motion.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
+#include "debugger/breakpoints/breakpoint.h"
 #include "debugger/frame.h"
+#include "debugger/motion/history.h"
+#include "debugger/session.h"
 
 #define LARGEST_HISTORY_BUDGET 0x1p60
 

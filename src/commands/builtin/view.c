@@ -4,7 +4,9 @@
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 #include "commands/wording/heat_map.h"
-#include "debugger/views.h"
+#include "debugger/array_view.h"
+#include "debugger/memory.h"
+#include "eval/expression.h"
 
 // Cuts the last word off the text and gives it, or gives null if there is only one. Brackets keep a word together.
 static const char *take_last_word(char *text)

@@ -3,7 +3,8 @@
 
 #include "base/assert.h"
 #include "commands/wording/source.h"
-#include "debugger/debugger.h"
+#include "debugger/breakpoints/breakpoint.h"
+#include "debugger/breakpoints/places.h"
 
 const char *breakpoint_title(const struct breakpoint *breakpoint)
 {

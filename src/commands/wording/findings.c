@@ -2,6 +2,7 @@
 #include "commands/wording/findings.h"
 
 #include "base/encoding.h"
+#include "binary/executable.h"
 #include "commands/source_files.h"
 #include "commands/wording/threads.h"
 #include "device/findings.h"

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <png.h>
 
-#include "debugger/views.h"
+#include "debugger/array_view.h"
 
 enum {
     MOST_LINES = 48,

@@ -1,6 +1,8 @@
 // The look of one line of a PTX listing.
 #include "commands/wording/instructions.h"
 
+#include "debugger/focus.h"
+
 uint64_t current_instruction_address(const struct debugger *debugger)
 {
     struct scope scope = debugger_selected_environment(debugger).scope;

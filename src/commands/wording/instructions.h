@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/sink.h"
-#include "debugger/views.h"
+#include "debugger/code.h"
 
 // The address of the instruction that the selected device frame is at, or zero if no kernel is stopped.
 uint64_t current_instruction_address(const struct debugger *debugger);

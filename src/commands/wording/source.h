@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/sink.h"
-#include "symbols/symbols.h"
+#include "symbols/scope.h"
 
 struct interpreter;
 

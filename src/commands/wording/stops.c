@@ -10,6 +10,8 @@
 #include "commands/wording/frames.h"
 #include "commands/wording/source.h"
 #include "commands/wording/threads.h"
+#include "debugger/motion/history.h"
+#include "debugger/session.h"
 #include "debugger/stack.h"
 #include "debugger/value.h"
 

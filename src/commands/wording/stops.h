@@ -1,7 +1,8 @@
 // Tells the user why the program has stopped, and where.
 #pragma once
 
-#include "debugger/debugger.h"
+#include "debugger/motion/motion.h"
+#include "debugger/stop.h"
 
 struct interpreter;
 

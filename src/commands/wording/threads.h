@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/sink.h"
-#include "debugger/debugger.h"
+#include "debugger/focus.h"
 
 // Writes "block (1,0,0), thread (5,0,0)".
 void print_coordinates(const struct sink *out, struct dim3 block, struct dim3 thread);

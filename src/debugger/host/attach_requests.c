@@ -1,3 +1,4 @@
+// The socket and the queue of attach requests.
 #include "debugger/host/attach_requests.h"
 
 #include <errno.h>
@@ -7,79 +8,148 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/peer.h"
-#include "debugger/host/gdb.h"
+#include "debugger/host/quiet_thread.h"
 
-struct arrivals {
-    int listener;
+// A peer that connects and says nothing holds up the other requests for this long.
+enum { READ_TIMEOUT_SECONDS = 2 };
+
+struct attach_listener {
+    int socket;
     pthread_t thread;
     void (*wake)(void *context);
     void *context;
-    pthread_mutex_t lock;
-    VEC(struct arrived) waiting;
+
+    pthread_mutex_t lock; // It guards the queue.
+    VEC(struct attach_request) queue;
 };
 
-static void *listen_for_processes(void *context)
+static bool receive(int connection, void *bytes, size_t size)
 {
-    struct arrivals *arrivals = context;
-    for (int connection;
-         (connection = accept4(arrivals->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0 || errno == ECONNABORTED;) {
-        struct ucred peer;
-        char reason;
-        setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 2}, sizeof(struct timeval));
-        if (!peer_is_own_user(connection, &peer) || read(connection, &reason, 1) != 1) {
+    return recv(connection, bytes, size, MSG_WAITALL) == (ssize_t)size;
+}
+
+// Gives false if the peer is another user's, is of another version, or does not finish its request.
+static bool read_request(int connection, struct attach_request *request)
+{
+    struct ucred peer;
+    if (!peer_is_own_user(connection, &peer))
+        return false;
+
+    struct timeval timeout = {.tv_sec = READ_TIMEOUT_SECONDS};
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+
+    struct handshake own = handshake_own();
+    struct handshake peers;
+    send(connection, &own, sizeof own, MSG_NOSIGNAL);
+    if (!receive(connection, &peers, sizeof peers) || !handshake_matches(peers))
+        return false;
+
+    char reason;
+    if (!receive(connection, &reason, sizeof reason))
+        return false;
+    *request = (struct attach_request){(enum attach_reason)reason, peer.pid, connection};
+    return true;
+}
+
+static void *accept_requests(void *context)
+{
+    struct attach_listener *listener = context;
+    for (;;) {
+        int connection = accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC);
+        if (connection < 0 && errno == ECONNABORTED)
+            continue;
+        if (connection < 0) // The listener is being closed.
+            return NULL;
+
+        struct attach_request request;
+        if (!read_request(connection, &request)) {
             close(connection);
             continue;
         }
-        pthread_mutex_lock(&arrivals->lock);
-        VEC_PUSH(arrivals->waiting, {(enum attach_reason)reason, peer.pid, connection});
-        pthread_mutex_unlock(&arrivals->lock);
-        arrivals->wake(arrivals->context);
+
+        pthread_mutex_lock(&listener->lock);
+        VEC_PUSH(listener->queue, request);
+        pthread_mutex_unlock(&listener->lock);
+        listener->wake(listener->context);
     }
-    return NULL;
 }
 
-struct arrivals *arrivals_open(void (*wake)(void *context), void *context)
+// Gives the socket, or -1. Its name is in the abstract namespace, which is what the leading zero byte means.
+static int listen_on_new_socket(void)
 {
     uint64_t random = 0;
+    if (getrandom(&random, sizeof random, 0) < 0)
+        return -1;
+
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    int listener = getrandom(&random, sizeof random, 0) < 0 ? -1 : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    int length = snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "warpstep-arrivals-%016lx", random);
-    if (bind(listener, (struct sockaddr *)&address, (socklen_t)offsetof(struct sockaddr_un, sun_path) + 1 + length) ||
-        listen(listener, SOMAXCONN)) {
-        close(listener);
+    char *name = address.sun_path + 1;
+    int name_length = snprintf(name, sizeof address.sun_path - 1, "warpstep-attach-%016lx", random);
+    socklen_t length = (socklen_t)offsetof(struct sockaddr_un, sun_path) + 1 + name_length;
+
+    int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (descriptor < 0)
+        return -1;
+    if (bind(descriptor, (struct sockaddr *)&address, length) != 0 || listen(descriptor, SOMAXCONN) != 0) {
+        close(descriptor);
+        return -1;
+    }
+
+    setenv(ATTACH_SOCKET_VARIABLE, name, true);
+    return descriptor;
+}
+
+struct attach_listener *attach_listener_open(void (*wake)(void *context), void *context)
+{
+    int descriptor = listen_on_new_socket();
+    if (descriptor < 0)
         return NULL;
-    }
-    setenv(ATTACH_SOCKET_VARIABLE, address.sun_path + 1, true);
-    struct arrivals *arrivals = NEW(struct arrivals);
-    *arrivals = (struct arrivals){listener, .wake = wake, .context = context, .lock = PTHREAD_MUTEX_INITIALIZER};
-    start_quiet_thread(&arrivals->thread, listen_for_processes, arrivals);
-    return arrivals;
+
+    struct attach_listener *listener = NEW(struct attach_listener);
+    *listener = (struct attach_listener){
+        .socket = descriptor, .wake = wake, .context = context, .lock = PTHREAD_MUTEX_INITIALIZER};
+    start_quiet_thread(&listener->thread, accept_requests, listener);
+    return listener;
 }
 
-void arrivals_close(struct arrivals *arrivals)
+void attach_listener_close(struct attach_listener *listener)
 {
-    if (!arrivals)
+    if (!listener)
         return;
-    shutdown(arrivals->listener, SHUT_RDWR);
-    pthread_join(arrivals->thread, NULL);
-    close(arrivals->listener);
-    VEC_EACH(arrived, arrivals->waiting)
-        close(arrived->connection);
-    VEC_FREE(arrivals->waiting);
-    free(arrivals);
+
+    shutdown(listener->socket, SHUT_RDWR);
+    pthread_join(listener->thread, NULL);
+    close(listener->socket);
+
+    attach_requests_dismiss(listener);
+    VEC_FREE(listener->queue);
+    free(listener);
 }
 
-bool arrivals_take(struct arrivals *arrivals, struct arrived *arrived)
+bool attach_request_take(struct attach_listener *listener, struct attach_request *request)
 {
-    if (!arrivals)
+    if (!listener)
         return false;
-    pthread_mutex_lock(&arrivals->lock);
-    bool any = arrivals->waiting.count;
-    if (any) {
-        *arrived = arrivals->waiting.items[0];
-        VEC_REMOVE(arrivals->waiting, 0);
+
+    pthread_mutex_lock(&listener->lock);
+    bool has_one = listener->queue.count > 0;
+    if (has_one) {
+        *request = listener->queue.items[0];
+        VEC_REMOVE(listener->queue, 0);
     }
-    pthread_mutex_unlock(&arrivals->lock);
-    return any;
+    pthread_mutex_unlock(&listener->lock);
+    return has_one;
+}
+
+void attach_request_answer(const struct attach_request *request)
+{
+    close(request->connection);
+}
+
+void attach_requests_dismiss(struct attach_listener *listener)
+{
+    struct attach_request request;
+    while (attach_request_take(listener, &request))
+        attach_request_answer(&request);
 }

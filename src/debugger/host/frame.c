@@ -2,11 +2,13 @@
 #include "debugger/host/frame.h"
 
 #include "debugger/frame_operations.h"
-#include "debugger/session.h"
+#include "debugger/host/expressions.h"
+#include "debugger/host/threads.h"
+#include "debugger/host/variables.h"
 
 static void select_frame(const struct frame *frame)
 {
-    debugger_select_host_frame(frame->debugger, &frame->handle.host);
+    host_select_frame(frame->debugger, &frame->handle.host);
 }
 
 static bool equal(const struct frame *a, const struct frame *b)
@@ -18,12 +20,12 @@ static bool equal(const struct frame *a, const struct frame *b)
 static struct error *print(const struct frame *frame, const char *expression, struct print_options options,
                            struct text *result, size_t *number)
 {
-    return host_print(frame->debugger, &frame->handle.host, expression, options.letter, number, result);
+    return host_print(frame->debugger, &frame->handle.host, expression, options.letter, result, number);
 }
 
 static struct error *display(const struct frame *frame, const char *expression, char letter, struct text *result)
 {
-    return host_print(frame->debugger, &frame->handle.host, expression, letter, NULL, result);
+    return host_output(frame->debugger, &frame->handle.host, expression, letter, result);
 }
 
 // To gdb, an assignment is an expression like any other.
@@ -52,7 +54,7 @@ static struct error *evaluate(const struct frame *frame, const char *expression,
 {
     value->operations = &host_value_operations;
     value->is_abridged = true;
-    return debugger_host_evaluate(frame->debugger, &frame->handle.host, expression, &value->handle.host);
+    return host_evaluate(frame->debugger, &frame->handle.host, expression, &value->handle.host);
 }
 
 static bool has_debug_information(const struct frame *frame)
@@ -62,13 +64,12 @@ static bool has_debug_information(const struct frame *frame)
 
 static bool summarize_arguments(const struct frame *frame, struct arena *arena, argument_summary_list *arguments)
 {
-    const struct host_value *values = NULL;
-    size_t count = 0;
+    struct host_values values = {0};
     if (has_debug_information(frame))
-        error_free(debugger_host_arguments(frame->debugger, &frame->handle.host, &values, &count));
+        error_free(host_list_arguments(frame->debugger, &frame->handle.host, &values));
 
-    for (size_t i = 0; i < count; i++)
-        VEC_PUSH(*arguments, {values[i].name, values[i].value});
+    for (size_t i = 0; i < values.count; i++)
+        VEC_PUSH(*arguments, {values.items[i].name, values.items[i].value});
     return frame->host_thread != 0;
 }
 
@@ -81,12 +82,11 @@ static bool has_variables(const struct frame *frame, enum variable_group group)
 static void list_variables(const struct frame *frame, enum variable_group group, struct arena *arena,
                            value_list *values)
 {
-    const struct host_value *variables = NULL;
-    size_t count = 0;
-    error_free(debugger_host_variables(frame->debugger, &frame->handle.host, &variables, &count));
+    struct host_values variables;
+    error_free(host_list_variables(frame->debugger, &frame->handle.host, &variables));
 
-    for (size_t i = 0; i < count; i++) {
-        const struct host_value *variable = &variables[i];
+    for (size_t i = 0; i < variables.count; i++) {
+        const struct host_value *variable = &variables.items[i];
         enum variable_group own_group = variable->is_parameter ? VARIABLES_ARGUMENTS : VARIABLES_LOCAL;
         if (group == VARIABLES_DECLARED || group == own_group)
             VEC_PUSH(*values, value_of_host(frame, variable, variable->name));

@@ -1,136 +1,180 @@
+// Starts gdb, and reads its output a line at a time.
 #include "debugger/host/gdb.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "debugger/host/gdb_errors.h"
+#include "debugger/host/quiet_thread.h"
 #include "protocol/attach.h"
 
+enum { NANOSECONDS_PER_MILLISECOND = 1000000, NANOSECONDS_PER_SECOND = 1000000000 };
+
 struct gdb {
-    pid_t pid, guarded;
-    FILE *stream;
+    pid_t pid;
+    FILE *stream; // The reader reads it, and commands are sent to its descriptor.
     pthread_t reader;
     void (*wake)(void *context);
     void *context;
+
+    // The lock guards the rest.
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    json_t *answer, *stop;
-    struct text console;
-    bool failed, is_slow, running, ended;
+    json_t *answer;      // To the last command, until it is taken.
+    bool failed;         // That answer is an error.
+    struct text console; // What the last command has printed.
+    bool is_slow;        // The debugger has stopped waiting for the answer, and must be woken for it.
+    json_t *stop;        // The program's, until it is taken.
+    bool running;
+    bool ended;
+    pid_t guarded;
 };
+
+static void take_stop_line(struct gdb *gdb, const char *results)
+{
+    json_decref(gdb->stop);
+    gdb->stop = mi_read_results(results);
+    gdb->running = false;
+
+    // The number of a process that has exited may be given to another.
+    if (starts_with(mi_text_or(gdb->stop, "reason", ""), "exited"))
+        gdb->guarded = 0;
+}
 
 // Gives whether the debugger must be woken.
 static bool take_line(struct gdb *gdb, const char *line)
 {
-    const char *results = line + strcspn(line, ",");
     if (line[0] == '~') {
-        line++;
-        mi_read_string(&line, &gdb->console);
-    } else if (gdb->running && starts_with(line, "^error")) { // It has said too soon that the program runs.
-        json_decref(gdb->stop);
-        gdb->stop = mi_read_results(results);
-        gdb->running = false;
-        return true;
-    } else if (line[0] == '^') {
-        json_decref(gdb->answer);
-        gdb->answer = mi_read_results(results);
-        gdb->failed = starts_with(line, "^error");
-        gdb->running = starts_with(line, "^running");
-        return gdb->is_slow;
-    } else if (starts_with(line, "*stopped")) {
-        json_decref(gdb->stop);
-        gdb->stop = mi_read_results(results);
-        gdb->running = false;
-        gdb->guarded =
-            mi_text(gdb->stop, "reason") && starts_with(mi_text(gdb->stop, "reason"), "exited") ? 0 : gdb->guarded;
+        const char *string = line + 1;
+        mi_read_string(&string, &gdb->console);
+        return false;
+    }
+
+    // gdb may say that the program runs, and then find that it cannot. That error stands for the stop.
+    const char *results = line + strcspn(line, ",");
+    bool is_error = starts_with(line, "^error");
+    if (starts_with(line, "*stopped") || (is_error && gdb->running)) {
+        take_stop_line(gdb, results);
         return true;
     }
-    return false;
+
+    if (line[0] != '^')
+        return false;
+    json_decref(gdb->answer);
+    gdb->answer = mi_read_results(results);
+    gdb->failed = is_error;
+    gdb->running = starts_with(line, "^running");
+    return gdb->is_slow;
 }
 
 static void *read_lines(void *context)
 {
     struct gdb *gdb = context;
     AUTO_FREE char *line = NULL;
-    for (size_t capacity = 0; !gdb->ended;) {
-        bool ended = getline(&line, &capacity, gdb->stream) < 0;
-        if (!ended)
-            line[strcspn(line, "\r\n")] = 0;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, gdb->stream) >= 0) {
+        line[strcspn(line, "\r\n")] = 0;
         pthread_mutex_lock(&gdb->lock);
-        bool wakes = ended || take_line(gdb, line);
-        gdb->ended = ended;
-        if (ended && gdb->guarded)
-            kill(gdb->guarded, SIGKILL);
+        bool wakes = take_line(gdb, line);
         pthread_cond_broadcast(&gdb->changed);
         pthread_mutex_unlock(&gdb->lock);
         if (wakes)
             gdb->wake(gdb->context);
     }
+
+    pthread_mutex_lock(&gdb->lock);
+    gdb->ended = true;
+    if (gdb->guarded)
+        kill(gdb->guarded, SIGKILL);
+    pthread_cond_broadcast(&gdb->changed);
+    pthread_mutex_unlock(&gdb->lock);
+    gdb->wake(gdb->context);
     return NULL;
 }
 
-void start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *context)
-{
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    pthread_create(thread, NULL, run, context);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-}
-
-// It reads no init file, asks no server for symbols, and is out of the terminal's reach.
-static _Noreturn void become_gdb(const char *path, int line, pid_t parent, int report)
+// Runs in the child. This gdb reads no init file, asks no server for symbols, and is out of the terminal's reach. If it
+// cannot be run, errno is written to `report`.
+static _Noreturn void become_gdb(const char *path, int connection, pid_t parent, int report)
 {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setsid();
-    for (int descriptor = 0; descriptor < 3; descriptor++)
-        dup2(line, descriptor);
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        dup2(connection, descriptor);
+
+    // The parent may have died before the death signal was asked for.
     if (getppid() == parent)
         execlp(path, path, "-nx", "-q", "--interpreter=mi3", "-iex", "set debuginfod enabled off", (char *)NULL);
+
     int failure = errno;
-    _exit(write(report, &failure, sizeof failure) < 0 ? 126 : 127);
+    bool has_reported = write(report, &failure, sizeof failure) >= 0;
+    _exit(has_reported ? 127 : 126);
+}
+
+// Gives zero, or the errno of the failure. A successful exec closes the pipe with nothing written to it.
+static int spawn_gdb(const char *path, int connection, pid_t *pid)
+{
+    int report[2];
+    if (pipe2(report, O_CLOEXEC) != 0)
+        return errno;
+
+    pid_t parent = getpid();
+    *pid = fork();
+    if (*pid == 0)
+        become_gdb(path, connection, parent, report[1]);
+    int failure = *pid < 0 ? errno : 0;
+    close(report[1]);
+
+    if (*pid > 0) {
+        while (read(report[0], &failure, sizeof failure) < 0 && errno == EINTR)
+            continue;
+        if (failure)
+            waitpid(*pid, NULL, 0);
+    }
+    close(report[0]);
+    return failure;
+}
+
+static struct error *cannot_run(const char *path, int failure)
+{
+    return error_new("%s cannot be run (%s). Install gdb, or name it in WARPSTEP_GDB.", path, strerror(failure));
 }
 
 struct error *gdb_start(void (*wake)(void *context), void *context, struct gdb **result)
 {
-    const char *named = getenv("WARPSTEP_GDB"), *path = named && *named ? named : "gdb";
-    int ends[2] = {-1, -1}, report[2] = {-1, -1}, failure = 0;
-    pid_t parent = getpid(), pid = -1;
-    unsetenv(ATTACH_SOCKET_VARIABLE); // gdb has the shim too if warpstep itself runs on the virtual GPU.
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 && pipe2(report, O_CLOEXEC) == 0)
-        pid = fork();
-    if (pid == 0)
-        become_gdb(path, ends[1], parent, report[1]);
-    failure = pid < 0 ? errno : 0;
+    const char *named = getenv("WARPSTEP_GDB");
+    const char *path = named && *named ? named : "gdb";
+
+    // gdb has the shim too if warpstep itself runs on the virtual GPU, and must not ask to be attached to.
+    unsetenv(ATTACH_SOCKET_VARIABLE);
+
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return cannot_run(path, errno);
+    pid_t pid = 0;
+    int failure = spawn_gdb(path, ends[1], &pid);
     close(ends[1]);
-    close(report[1]);
-    while (pid > 0 && read(report[0], &failure, sizeof failure) < 0 && errno == EINTR)
-        continue;
-    close(report[0]);
     if (failure) {
         close(ends[0]);
-        if (pid > 0)
-            waitpid(pid, NULL, 0);
-        return error_new("%s cannot be run (%s). Install gdb, or name it in WARPSTEP_GDB.", path, strerror(failure));
+        return cannot_run(path, failure);
     }
-    struct gdb *gdb = *result = NEW(struct gdb);
-    *gdb = (struct gdb){pid,
-                        0,
-                        fdopen(ends[0], "r"),
+
+    struct gdb *gdb = NEW(struct gdb);
+    *gdb = (struct gdb){.pid = pid,
+                        .stream = fdopen(ends[0], "r"),
                         .wake = wake,
                         .context = context,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
                         .changed = PTHREAD_COND_INITIALIZER};
     start_quiet_thread(&gdb->reader, read_lines, gdb);
+    *result = gdb;
     return NULL;
 }
 
@@ -138,11 +182,13 @@ void gdb_destroy(struct gdb *gdb)
 {
     if (!gdb)
         return;
-    kill(-gdb->pid, SIGKILL); // With whatever it has started.
+
+    kill(-gdb->pid, SIGKILL); // Its whole process group, with whatever it has started.
     shutdown(fileno(gdb->stream), SHUT_RDWR);
     pthread_join(gdb->reader, NULL);
     while (waitpid(gdb->pid, NULL, 0) < 0 && errno == EINTR)
         continue;
+
     fclose(gdb->stream);
     json_decref(gdb->answer);
     json_decref(gdb->stop);
@@ -161,6 +207,7 @@ static void unlock(struct gdb **gdb)
     pthread_mutex_unlock(&(*gdb)->lock);
 }
 
+// Holds the lock until the end of the enclosing block.
 #define LOCKED(gdb) __attribute__((cleanup(unlock), unused)) struct gdb *locked = lock(gdb)
 
 void gdb_guard(struct gdb *gdb, pid_t pid)
@@ -181,34 +228,47 @@ bool gdb_is_running(struct gdb *gdb)
     return gdb->running || gdb->stop;
 }
 
+static void forget_last_command(struct gdb *gdb)
+{
+    LOCKED(gdb);
+    gdb->console.length = 0;
+    gdb->is_slow = false;
+    json_decref(gdb->answer);
+    gdb->answer = NULL;
+}
+
 void gdb_send(struct gdb *gdb, const char *command)
 {
+    forget_last_command(gdb);
+
     AUTO_TEXT struct text line = {0};
     text_format(&line, "%s\n", command);
-    {
-        LOCKED(gdb);
-        gdb->console.length = 0;
-        gdb->is_slow = false;
-        json_decref(gdb->answer);
-        gdb->answer = NULL;
-    }
-    for (size_t done = 0; done < line.length;) {
+    size_t done = 0;
+    while (done < line.length) {
         ssize_t sent = send(fileno(gdb->stream), line.bytes + done, line.length - done, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR)
+        if (sent >= 0)
+            done += (size_t)sent;
+        else if (errno != EINTR) // gdb has ended, which the reader will find.
             return;
-        done += (size_t)MAX(sent, 0);
     }
+}
+
+static struct timespec deadline_after(int milliseconds)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    long nanoseconds = now.tv_nsec + (long)milliseconds * NANOSECONDS_PER_MILLISECOND;
+    return (struct timespec){now.tv_sec + nanoseconds / NANOSECONDS_PER_SECOND, nanoseconds % NANOSECONDS_PER_SECOND};
 }
 
 bool gdb_await_answer(struct gdb *gdb, int milliseconds)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    long nanoseconds = deadline.tv_nsec + milliseconds * 1000000L;
-    deadline = (struct timespec){deadline.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+    struct timespec deadline = deadline_after(milliseconds);
     LOCKED(gdb);
-    while (!gdb->answer && !gdb->ended && pthread_cond_timedwait(&gdb->changed, &gdb->lock, &deadline) == 0)
-        continue;
+    while (!gdb->answer && !gdb->ended)
+        if (pthread_cond_timedwait(&gdb->changed, &gdb->lock, &deadline) != 0)
+            break;
+
     gdb->is_slow = true;
     return gdb->answer || gdb->ended;
 }
@@ -218,27 +278,39 @@ struct error *gdb_take_answer(struct gdb *gdb, json_t **results, struct text *co
     LOCKED(gdb);
     while (!gdb->answer && !gdb->ended)
         pthread_cond_wait(&gdb->changed, &gdb->lock);
+
     json_auto_t *answer = gdb->answer;
     gdb->answer = NULL;
     if (console)
         text_append(console, text_string(&gdb->console), gdb->console.length);
-    if (answer && gdb->failed && mi_text(answer, "msg") && starts_with(mi_text(answer, "msg"), "Undefined command"))
-        return error_of_kind(ERROR_UNKNOWN_COMMAND, "%s", mi_text(answer, "msg"));
-    if (!answer || gdb->failed)
-        return error_new("%s", !answer                  ? "gdb has ended."
-                               : mi_text(answer, "msg") ? mi_text(answer, "msg")
-                                                        : "gdb failed.");
+
+    if (!answer)
+        return error_new("gdb has ended.");
+    if (gdb->failed)
+        return gdb_error(mi_text_or(answer, "msg", "gdb failed."));
     if (results)
         *results = json_incref(answer);
     return NULL;
 }
 
-json_t *gdb_take_stop(struct gdb *gdb, bool waits)
+// The caller holds the lock.
+static json_t *remove_stop(struct gdb *gdb)
 {
-    LOCKED(gdb);
-    while (waits && !gdb->stop && !gdb->ended)
-        pthread_cond_wait(&gdb->changed, &gdb->lock);
     json_t *stop = gdb->stop;
     gdb->stop = NULL;
     return stop;
+}
+
+json_t *gdb_take_stop(struct gdb *gdb)
+{
+    LOCKED(gdb);
+    return remove_stop(gdb);
+}
+
+json_t *gdb_await_stop(struct gdb *gdb)
+{
+    LOCKED(gdb);
+    while (!gdb->stop && !gdb->ended)
+        pthread_cond_wait(&gdb->changed, &gdb->lock);
+    return remove_stop(gdb);
 }

@@ -1,8 +1,7 @@
-// A gdb process, spoken to in MI. A thread of its own reads what it says, so that a stop can end the wait for the
-// device.
+// A gdb process, spoken to in MI. One command is under way at a time. A thread of its own reads what gdb says, so that
+// a stop in host code can end the debugger's wait for the device.
 #pragma once
 
-#include <pthread.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -13,16 +12,18 @@ struct gdb;
 // `wake` is called from that thread when the program stops, when gdb ends, and when a slow command is answered.
 MUST_CHECK struct error *gdb_start(void (*wake)(void *context), void *context, struct gdb **result);
 void gdb_destroy(struct gdb *gdb);
-// If gdb ends by itself, this process is killed: it would run on with breakpoints in it and nobody to serve them.
+// If gdb ends by itself, that process is killed: it would run on with breakpoints in it and nobody to serve them.
 void gdb_guard(struct gdb *gdb, pid_t pid);
 bool gdb_has_ended(struct gdb *gdb);
-bool gdb_is_running(struct gdb *gdb); // The program is, or its stop has yet to be taken.
+// Whether the program is running, or has made a stop that has yet to be taken.
+bool gdb_is_running(struct gdb *gdb);
 
 void gdb_send(struct gdb *gdb, const char *command);
-bool gdb_await_answer(struct gdb *gdb, int milliseconds); // Gives whether it has come.
-// Waits for it. `results` and `console` may be null.
+// Gives whether the answer has come. If it has not, the command counts as slow.
+bool gdb_await_answer(struct gdb *gdb, int milliseconds);
+// Waits for the answer. `results` and `console` may be null. An error has a kind from gdb_errors.h.
 MUST_CHECK struct error *gdb_take_answer(struct gdb *gdb, json_t **results, struct text *console);
-json_t *gdb_take_stop(struct gdb *gdb, bool waits); // Null if there is none. One with a `msg` is a failure to run.
 
-// Starts a thread that takes no signals, which are all for the debugger's own.
-void start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *context);
+// Both give the program's stop, or null if there is none. A stop with a `msg` is a failure to run.
+json_t *gdb_take_stop(struct gdb *gdb);
+json_t *gdb_await_stop(struct gdb *gdb);

@@ -1,7 +1,7 @@
 // How a frame of host code is known to gdb.
 #pragma once
 
-#include "symbols/symbols.h"
+#include "symbols/scope.h"
 
 // Its strings are valid until the program moves.
 struct host_frame {

@@ -5,22 +5,42 @@
 
 #include "base/text.h"
 
+// Appends the meaning of the quoted string at `*at`, and moves past it.
 void mi_read_string(const char **at, struct text *text);
-json_t *mi_read_results(const char *at); // Of ",name=value,...". What cannot be read is left out.
-// As one parameter, whatever the text holds, so that no name can add a command or an option of its own.
+// Reads ",name=value,..." into an object. What cannot be read is left out.
+json_t *mi_read_results(const char *at);
+// Makes the text one parameter, whatever it holds, so that no name can add a command or an option of its own.
 const char *mi_quote(struct arena *arena, const char *text);
 
-static inline const char *mi_text(const json_t *tuple, const char *name) // Null if there is none.
+// These read a tuple's field. The tuple may be null.
+
+// Null if there is no such field.
+static inline const char *mi_text(const json_t *tuple, const char *name)
 {
     return json_string_value(json_object_get(tuple, name));
 }
 
+static inline const char *mi_text_or(const json_t *tuple, const char *name, const char *fallback)
+{
+    const char *text = mi_text(tuple, name);
+    return text ? text : fallback;
+}
+
+// As mi_text_or, for a text that must outlive the tuple. The fallback may be null.
+static inline const char *mi_keep(struct arena *arena, const json_t *tuple, const char *name, const char *fallback)
+{
+    const char *text = mi_text_or(tuple, name, fallback);
+    return text ? arena_format(arena, "%s", text) : NULL;
+}
+
+// Zero if there is no such field.
 static inline uint64_t mi_number(const json_t *tuple, const char *name)
 {
-    return mi_text(tuple, name) ? strtoull(mi_text(tuple, name), NULL, 0) : 0;
+    return strtoull(mi_text_or(tuple, name, "0"), NULL, 0);
 }
 
 static inline bool mi_is(const json_t *tuple, const char *name, const char *value)
 {
-    return mi_text(tuple, name) && string_equal(mi_text(tuple, name), value);
+    const char *text = mi_text(tuple, name);
+    return text && string_equal(text, value);
 }

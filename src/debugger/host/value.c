@@ -1,8 +1,9 @@
 // The operations of a host value. It is one of gdb's variable objects, whose type is known only by its name.
 #include "debugger/frame_operations.h"
 #include "debugger/host/frame.h"
-#include "debugger/session.h"
-#include "debugger/views.h"
+#include "debugger/host/variables.h"
+#include "debugger/memory.h"
+#include "debugger/state.h"
 
 struct value value_of_host(const struct frame *frame, const struct host_value *host, const char *path)
 {
@@ -59,7 +60,7 @@ static bool can_watch_reads(const struct value *value)
 static struct error *assign(struct value *value, const char *source, struct arena *arena)
 {
     struct host_value *changed = arena_copy(arena, value->handle.host, sizeof *changed);
-    TRY(debugger_host_assign(value->frame.debugger, value->handle.host, source, &changed->value));
+    TRY(host_assign(value->frame.debugger, value->handle.host, source, &changed->value));
     value->handle.host = changed;
     return NULL;
 }
@@ -93,13 +94,14 @@ static const char *child_path(const struct value *parent, const struct host_valu
 static size_t add_page(const struct value *parent, uint64_t first, uint64_t wanted, struct arena *arena,
                        value_list *list)
 {
-    const struct host_value *children = NULL;
-    size_t count = 0;
-    error_free(debugger_host_children(parent->frame.debugger, parent->handle.host, first, wanted, &children, &count));
+    struct host_values children;
+    error_free(host_list_children(parent->frame.debugger, parent->handle.host, first, wanted, &children));
 
-    for (size_t i = 0; i < count; i++)
-        VEC_PUSH(*list, value_of_host(&parent->frame, &children[i], child_path(parent, &children[i], arena)));
-    return count;
+    for (size_t i = 0; i < children.count; i++) {
+        const struct host_value *child = &children.items[i];
+        VEC_PUSH(*list, value_of_host(&parent->frame, child, child_path(parent, child, arena)));
+    }
+    return children.count;
 }
 
 static bool list_members(const struct value *value, uint64_t first, struct arena *arena, value_list *list)

@@ -11,6 +11,7 @@
 #include "device/real/state.h"
 #include "device/real/verify.h"
 #include "device/real/view.h"
+#include "engine/blocks.h"
 #include "engine/handover.h"
 
 enum { LARGEST_SCOUTED_BATCH = 1 << 20, CPU_BATCH_GROWTH = 4 };

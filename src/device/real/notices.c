@@ -2,6 +2,7 @@
 
 #include "device/real/state.h"
 #include "engine/handover.h"
+#include "symbols/names.h"
 
 const char WAITS_FOR_OUTSIDE[] =
     "waits for something outside it. On the GPU, the thread that launched it is held until "

@@ -1,7 +1,7 @@
 // Decides where a held launch runs: on the GPU as it is, wholly on the engine, or on both as the scout directs.
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/launch.h"
 #include "protocol/tap.h"
 
 struct kernel_survey;

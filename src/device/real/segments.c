@@ -6,8 +6,10 @@
 #include "device/real/scouting.h"
 #include "device/real/state.h"
 #include "device/real/view.h"
-#include "engine/control.h"
 #include "engine/handover.h"
+#include "engine/history.h"
+#include "engine/launch.h"
+#include "engine/stop.h"
 
 // Replayed segments are this far apart in time, so that no time in one is mistaken for a time in another.
 #define TIME_BETWEEN_SEGMENTS (UINT64_C(1) << 36)

@@ -5,6 +5,7 @@
 #include "device/real/state.h"
 #include "device/real/view.h"
 #include "device/reports/differences.h"
+#include "symbols/names.h"
 
 struct launch_difference {
     uint64_t byte_count;

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "capture/capture.h"
-#include "engine/engine.h"
+#include "engine/memory_map.h"
+#include "ptx/module.h"
 
 struct client;
 struct process;

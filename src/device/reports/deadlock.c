@@ -2,6 +2,7 @@
 
 #include "device/reports/places.h"
 #include "device/work.h"
+#include "engine/blocks.h"
 
 enum { MOST_GROUPS = 6 };
 

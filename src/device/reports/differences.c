@@ -3,6 +3,8 @@
 #include "device/process.h"
 #include "device/reports/places.h"
 #include "device/state.h"
+#include "symbols/names.h"
+#include "symbols/variables.h"
 
 // The kernel's parameters come last in the list.
 static void list_kernel_variables(const struct process *process, const struct ptx_function *kernel,

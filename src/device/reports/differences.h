@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/text.h"
-#include "engine/engine.h"
-#include "symbols/symbols.h"
+#include "engine/launch.h"
+#include "engine/memory_map.h"
+#include "symbols/types.h"
 
 struct process;
 

@@ -3,6 +3,7 @@
 #include "device/process.h"
 #include "device/reports/places.h"
 #include "device/state.h"
+#include "symbols/names.h"
 
 enum { MOST_FRAMES = 32 };
 

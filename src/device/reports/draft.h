@@ -6,7 +6,8 @@
 
 #include "base/text.h"
 #include "device/findings.h"
-#include "engine/engine.h"
+#include "engine/stop.h"
+#include "ptx/module.h"
 
 struct process;
 struct work;

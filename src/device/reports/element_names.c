@@ -3,6 +3,10 @@
 #include "device/reports/element_names.h"
 
 #include "device/reports/places.h"
+#include "engine/traps.h"
+#include "symbols/globals.h"
+#include "symbols/types.h"
+#include "symbols/variables.h"
 
 enum {
     DEEPEST_MEMBER = 2,

@@ -4,7 +4,8 @@
 #include "device/process.h"
 #include "device/reports/places.h"
 #include "device/state.h"
-#include "engine/control.h"
+#include "engine/launch.h"
+#include "symbols/names.h"
 
 static void describe_launch(const struct device *device, const struct memory_writer *writer, const char *name,
                             struct text *text)

@@ -3,7 +3,9 @@
 #include "device/process.h"
 #include "device/reports/places.h"
 #include "device/work.h"
+#include "engine/blocks.h"
 #include "symbols/host.h"
+#include "symbols/names.h"
 
 enum {
     NULL_REACH = 1 << 20, // An address below this is taken to come from a null pointer.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/reports/draft.h"
+#include "engine/memory_map.h"
 
 enum object_kind { OBJECT_NONE, OBJECT_REGION, OBJECT_SHARED, OBJECT_STACK, OBJECT_PARAMETERS };
 

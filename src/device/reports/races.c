@@ -4,6 +4,7 @@
 #include "device/reports/objects.h"
 #include "device/reports/places.h"
 #include "device/work.h"
+#include "symbols/names.h"
 
 // A kernel has two places, its own line and that of its launch. Other work has only the line of its call.
 static void add_places_of(struct draft *draft, struct racing_work other)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/findings.h"
-#include "engine/engine.h"
+#include "engine/stop.h"
 
 struct work;
 

@@ -5,8 +5,13 @@
 #include "engine/heap.h"
 #include "engine/ops/calls.h"
 
+// The values of cudaError_t that device code is given.
 enum { CUDA_SUCCESS, CUDA_INVALID_VALUE, CUDA_OUT_OF_MEMORY, CUDA_INVALID_CONFIGURATION = 9 };
-enum { TAIL_LAUNCH_STREAM = 3, ANY_HANDLE = 0x100 };
+
+enum {
+    TAIL_LAUNCH_STREAM = 3, // cudaStreamTailLaunch
+    ANY_HANDLE = 0x100,     // Every stream and event that device code creates is this one.
+};
 
 // Gives the address, or 0 if there is no room.
 static uint64_t take_from_heap(struct launch *launch, uint64_t size)

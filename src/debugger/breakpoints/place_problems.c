@@ -1,0 +1,112 @@
+// Asks doctor/ what is wrong with a place, and words it for a breakpoint.
+#include "debugger/breakpoints/place_problems.h"
+
+#include "debugger/breakpoints/names.h"
+#include "debugger/state.h"
+#include "doctor/search.h"
+#include "doctor/verdict.h"
+#include "symbols/host.h"
+
+static void add_problem(const struct problem *problem, struct text *text)
+{
+    text_format(text, "%s%s", text->length ? " " : "", problem->message);
+
+    // An unknown file is most often in a library that has not been loaded yet, which needs no fix.
+    if (problem->code != PROBLEM_UNKNOWN_FILE)
+        text_format(text, " %s", problem->fix);
+}
+
+// The source with the least debug information, or null if all have the full amount.
+static const struct source *find_worst_source(const source_list *sources)
+{
+    const struct source *worst = NULL;
+    VEC_EACH(source, *sources)
+        if (source->level != DEBUG_FULL && (!worst || source->level < worst->level))
+            worst = source;
+    return worst;
+}
+
+// A visited name does not outlast its visit, so the best so far is kept as a copy.
+static void consider_name(void *context, const char *name)
+{
+    struct suggestion *suggestion = context;
+    const char *before = suggestion->best;
+    suggestion_consider(suggestion, name);
+    if (suggestion->best != before) {
+        suggestion->best = copy_string(name);
+        free((char *)before);
+    }
+}
+
+// This and the next give whether the answer is final.
+static bool explain_function(struct debugger *debugger, struct arena *arena, const source_list *sources,
+                             const char *name, struct text *text)
+{
+    text_format(text, "No function named \"%s\" is loaded.", name);
+
+    // The function may be in code that was built wrongly. The host's symbols then prove nothing, because a kernel has a
+    // host function of its own name, which launches it.
+    const struct source *worst = find_worst_source(sources);
+    if (worst) {
+        add_problem(source_problem(arena, worst), text);
+    } else if (host_defines_function(debugger->executable.file, name)) {
+        text_add(text, " It is a host function.");
+        return true;
+    }
+
+    struct suggestion suggestion = {.word = name};
+    debugger_visit_names(debugger, true, consider_name, &suggestion);
+    if (suggestion.best)
+        text_format(text, " Did you mean \"%s\"?", suggestion.best);
+    free((char *)suggestion.best);
+    return false;
+}
+
+static bool explain_line(struct debugger *debugger, struct arena *arena, const source_list *sources,
+                         const struct place_name *place, struct text *text)
+{
+    struct evidence evidence = {&debugger->library, sources, &debugger->executable, 1};
+    struct verdict verdict = verdict_on_line(arena, &evidence, place->file, place->line);
+    if (verdict.side == SIDE_HOST)
+        text_format(text, "%s:%u is host code.", base_name(place->file), place->line);
+    else if (verdict.problem)
+        add_problem(verdict.problem, text);
+
+    // A library may yet use more of a header.
+    if (is_header(place->file))
+        return false;
+    return verdict.side == SIDE_HOST || search_path(&debugger->library, place->file, NULL);
+}
+
+struct place_explanation place_explain(struct debugger *debugger, const struct place_name *place)
+{
+    AUTO_ARENA struct arena arena = {0};
+    source_list sources = {0};
+    sources_of_library(&arena, &debugger->library, &debugger->executable, &sources);
+
+    struct text text = {0};
+    bool is_final = true;
+    if (place->address)
+        text_format(&text, "No instruction is at 0x%lx. `disassemble` shows their addresses.", place->address);
+    else if (place->function)
+        is_final = explain_function(debugger, &arena, &sources, place->function, &text);
+    else
+        is_final = explain_line(debugger, &arena, &sources, place, &text);
+
+    VEC_FREE(sources);
+    return (struct place_explanation){text_take(&text), is_final};
+}
+
+bool place_lacks_device_lines(struct debugger *debugger, const struct place_name *place)
+{
+    AUTO_ARENA struct arena arena = {0};
+    source_list sources = {0};
+    sources_of_library(&arena, &debugger->library, &debugger->executable, &sources);
+
+    bool lacks = false;
+    VEC_EACH(source, sources)
+        if (source->level < DEBUG_LINES && source_is_named(source, place->file))
+            lacks = true;
+    VEC_FREE(sources);
+    return lacks;
+}

@@ -1,0 +1,8 @@
+// Decides which breakpoints are in host code. gdb is never left to decide, since it would slide a kernel's line into
+// the kernel's launch stub, or into the next function.
+#pragma once
+
+#include "debugger/breakpoints/breakpoint.h"
+
+// Looks for the breakpoint's place in the binaries that have not been searched for it. Gives whether it is newly found.
+bool host_bind(struct debugger *debugger, struct breakpoint *breakpoint);

@@ -1,0 +1,164 @@
+// Copies bytes between the device and the shim's scratch buffer.
+#include "debugger/host/staging.h"
+
+#include <sys/uio.h>
+
+#include "debugger/host/requests.h"
+#include "debugger/memory.h"
+#include "debugger/state.h"
+#include "device/inspect.h"
+
+enum { COPY_ALIGNMENT = 64 };
+
+void staging_release(struct staging *staging)
+{
+    VEC_FREE(staging->copies);
+    staging->pinned = 0;
+}
+
+void staging_drop_unpinned(struct staging *staging)
+{
+    staging->copies.count = staging->pinned;
+}
+
+size_t host_read(struct debugger *debugger, uint64_t address, void *bytes, size_t size)
+{
+    if (!debugger->host.pid)
+        return 0;
+
+    struct iovec local = {bytes, size};
+    struct iovec remote = {(void *)(uintptr_t)address, size};
+    ssize_t done = process_vm_readv(debugger->host.pid, &local, 1, &remote, 1, 0);
+    return done < 0 ? 0 : (size_t)done;
+}
+
+static size_t host_write(struct debugger *debugger, uint64_t address, void *bytes, size_t size)
+{
+    struct iovec local = {bytes, size};
+    struct iovec remote = {(void *)(uintptr_t)address, size};
+    ssize_t done = process_vm_writev(debugger->host.pid, &local, 1, &remote, 1, 0);
+    return done < 0 ? 0 : (size_t)done;
+}
+
+static struct error *find_scratch(struct debugger *debugger, uint64_t *scratch)
+{
+    return host_number(debugger, NULL, "&warpstep_scratch", scratch);
+}
+
+// Fills the copy from the device, and gives its address in the program.
+static struct error *fill_copy(struct debugger *debugger, const struct staged_copy *copy, uint64_t *address)
+{
+    if (copy->size > SCRATCH_BYTES - copy->offset)
+        return error_new("That is too much device memory for gdb to look at. Ask for less, or use `view`.");
+    uint64_t scratch;
+    TRY(find_scratch(debugger, &scratch));
+    *address = scratch + copy->offset;
+
+    AUTO_FREE uint8_t *bytes = allocate(copy->size);
+    size_t got = device_read(debugger->device, copy->address, bytes, copy->size);
+    if (got < copy->size) {
+        const char *obstacle = device_read_obstacle(debugger->device);
+        if (obstacle)
+            return error_new("Device memory cannot be read now, because %s.", obstacle);
+        return error_of_kind(ERROR_UNREADABLE_MEMORY, "Cannot access memory at address 0x%lx.", copy->address + got);
+    }
+
+    if (host_write(debugger, *address, bytes, got) != got)
+        return error_new("Cannot copy device memory for gdb to read.");
+    return NULL;
+}
+
+// A byte is left between copies, so that the address just past one is not the start of the next.
+static uint64_t next_offset(const struct staging *staging)
+{
+    if (!staging->copies.count)
+        return 0;
+    const struct staged_copy *last = &VEC_LAST(staging->copies);
+    return MIN(align_up(last->offset + last->size + 1, COPY_ALIGNMENT), SCRATCH_BYTES);
+}
+
+struct error *host_stage(struct debugger *debugger, uint64_t address, uint64_t size, uint64_t *result)
+{
+    struct staging *staging = &debugger->host.staging;
+    struct staged_copy copy = {.address = address, .offset = next_offset(staging), .size = size};
+    TRY(fill_copy(debugger, &copy, result));
+    VEC_PUSH(staging->copies, copy);
+    return NULL;
+}
+
+struct error *host_extend_copy(struct debugger *debugger, struct staged_copy *copy, uint64_t size)
+{
+    struct staged_copy longer = *copy;
+    longer.size = MAX(copy->size, size);
+    uint64_t address;
+    TRY(fill_copy(debugger, &longer, &address));
+    *copy = longer;
+    return NULL;
+}
+
+struct staged_copy *host_find_copy(struct debugger *debugger, uint64_t address, uint64_t *offset)
+{
+    uint64_t scratch = 0;
+    error_free(find_scratch(debugger, &scratch));
+    VEC_EACH(copy, debugger->host.staging.copies) {
+        *offset = address - (scratch + copy->offset);
+        if (*offset <= copy->size)
+            return copy;
+    }
+    return NULL;
+}
+
+// Gives whether the copy differed from the device. Only the part that differs is written, so that the rest does not
+// come to count as written by the user.
+static bool write_back_copy(struct debugger *debugger, const struct staged_copy *copy, uint64_t scratch)
+{
+    AUTO_FREE uint8_t *staged = allocate(copy->size);
+    AUTO_FREE uint8_t *original = allocate(copy->size);
+    size_t staged_size = host_read(debugger, scratch + copy->offset, staged, copy->size);
+    size_t original_size = device_read(debugger->device, copy->address, original, copy->size);
+
+    size_t first = 0;
+    size_t end = MIN(staged_size, original_size);
+    while (first < end && staged[first] == original[first])
+        first++;
+    while (first < end && staged[end - 1] == original[end - 1])
+        end--;
+    if (first == end)
+        return false;
+
+    // All of a scalar has been given a value, whichever of its bytes have changed.
+    if (copy->size <= sizeof(uint64_t)) {
+        first = 0;
+        end = copy->size;
+    }
+    error_free(debugger_write_memory(debugger, copy->address + first, staged + first, end - first));
+    return true;
+}
+
+static void refill_copies(struct debugger *debugger)
+{
+    VEC_EACH(copy, debugger->host.staging.copies) {
+        uint64_t address;
+        error_free(fill_copy(debugger, copy, &address));
+    }
+}
+
+void host_write_back(struct debugger *debugger, size_t first_copy)
+{
+    const struct staging *staging = &debugger->host.staging;
+    if (first_copy >= staging->copies.count)
+        return;
+    uint64_t scratch = 0;
+    error_free(find_scratch(debugger, &scratch));
+    if (!scratch)
+        return;
+
+    for (size_t i = first_copy; i < staging->copies.count; i++) {
+        bool has_changed = write_back_copy(debugger, &staging->copies.items[i], scratch);
+        if (has_changed) {
+            // Another copy of the same bytes would now seem changed too, and would undo the write.
+            refill_copies(debugger);
+            return;
+        }
+    }
+}

@@ -1,0 +1,44 @@
+// The state of the debugger's host side.
+//
+// The program is warpstep's child, with its terminal. gdb attaches to one of its processes when that is first needed.
+// gdb stops all of that process's threads or none, and leaves them running at a stop in a kernel until something asks
+// about the host.
+#pragma once
+
+#include "base/map.h"
+#include "binary/executable.h"
+#include "debugger/host/attach_requests.h"
+#include "debugger/host/gdb.h"
+#include "debugger/host/gdb_frame.h"
+#include "debugger/host/staging.h"
+#include "debugger/host/stepping.h"
+
+struct host_side {
+    // These last for one run.
+    struct attach_listener *attach_listener;
+    pid_t first_pid;   // The first process to announce itself.
+    pid_t pid;         // The process that gdb is attached to, or would be.
+    bool runs_program; // That process is running the executable that the user named.
+    char *obstacle;    // Why gdb cannot be used in this run, or null.
+
+    // These last while gdb is attached to one process.
+    struct gdb *gdb;
+    json_t *pending_stop;  // A stop that gdb reported while the program was being paused for something else.
+    bool passes_crash;     // The user has seen the fatal signal, so it does not stop the program when it comes again.
+    bool is_patching;      // The shim is overwriting CUDA's entry points, so no breakpoint may be on one.
+    uint64_t generation;   // The debugger's generation when gdb was last given the breakpoints.
+    VEC(unsigned) dropped; // gdb's numbers for deleted breakpoints that it still has.
+    VEC(struct executable) binaries; // Those that the process has loaded.
+    uint64_t own_start, own_end;     // The addresses of the code that warpstep has loaded into the process.
+    struct host_step step;
+
+    // These last until gdb sets the program going.
+    bool is_at_stop; // The stop is in host code, as against in a kernel.
+    bool has_selection;
+    struct host_frame selection;
+    unsigned thread; // The current one.
+    struct arena arena;
+    struct number_map stacks;  // Of struct host_stack, by thread.
+    VEC(const char *) handles; // The variable objects that gdb must delete.
+    struct staging staging;
+};

@@ -1,0 +1,116 @@
+// Reads and changes the program's memory.
+#include "debugger/memory.h"
+
+#include "debugger/host/expressions.h"
+#include "debugger/host/staging.h"
+#include "debugger/host/threads.h"
+#include "debugger/motion/history.h"
+#include "debugger/state.h"
+#include "device/inspect.h"
+#include "eval/access.h"
+
+static size_t read_without_thread(struct debugger *debugger, uint64_t address, void *bytes, size_t size)
+{
+    size_t done = debugger->device ? device_read(debugger->device, address, bytes, size) : 0;
+    if (done)
+        return done;
+    return host_read(debugger, address, bytes, size);
+}
+
+size_t debugger_read_memory(struct debugger *debugger, uint64_t address, void *bytes, size_t size)
+{
+    struct thread thread = focused_thread(debugger);
+    if (!thread.warp || host_selected_frame(debugger))
+        return read_without_thread(debugger, address, bytes, size);
+    if (thread_read_memory(thread, address, bytes, size))
+        return size;
+
+    size_t done = 0;
+    while (done < size && thread_read_memory(thread, address + done, (uint8_t *)bytes + done, 1))
+        done++;
+    return done;
+}
+
+static struct error *refuse_preview(const struct debugger *debugger)
+{
+    if (debugger->focus.preview == BLOCK_RESIDENT)
+        return NULL;
+    return error_new("The block in focus is only a copy. Step it first, which moves time to it.");
+}
+
+static void note_change(struct debugger *debugger, uint64_t address, size_t size)
+{
+    if (debugger->launch)
+        begin_history(debugger);
+
+    // The change may have cured a fault, so the instruction is tried again.
+    if (has_fatal_fault(debugger))
+        debugger->faulted = false;
+    device_note_user_write(debugger->device, address, size);
+}
+
+static bool write_bytes(struct debugger *debugger, uint64_t address, const void *bytes, size_t size)
+{
+    struct thread thread = focused_thread(debugger);
+    if (thread.warp)
+        return thread_write_memory(thread, address, bytes, size);
+    return debugger->device && device_write(debugger->device, address, bytes, size);
+}
+
+struct error *debugger_write_memory(struct debugger *debugger, uint64_t address, const void *bytes, size_t size)
+{
+    TRY(refuse_preview(debugger));
+    if (!write_bytes(debugger, address, bytes, size))
+        return error_new("Cannot write memory at address 0x%lx.", address);
+
+    note_change(debugger, address, size);
+    return NULL;
+}
+
+struct error *assign_on_device(struct debugger *debugger, size_t frame, const struct expression *target,
+                               const char *source)
+{
+    TRY(need_kernel(debugger));
+    TRY(refuse_preview(debugger));
+
+    AUTO_ARENA struct arena arena = {0};
+    struct environment environment = focus_environment(debugger, frame);
+    const struct expression *compiled;
+    TRY(expression_compile(source, &environment, &arena, &compiled));
+
+    uint64_t address = 0; // It stays zero for a target in a register.
+    error_free(expression_address(target, environment.subject, &address));
+    TRY(expression_assign(target, compiled, environment.subject));
+    note_change(debugger, address, expression_type(target)->size);
+    return NULL;
+}
+
+struct error *debugger_point(struct debugger *debugger, const char *text, struct arena *arena, uint64_t *address,
+                             const struct type **type)
+{
+    if (host_selected_frame(debugger))
+        return host_locate_pointee(debugger, text, arena, address, type);
+
+    struct environment environment = debugger_selected_environment(debugger);
+    const struct expression *expression;
+    TRY(expression_compile(text, &environment, arena, &expression));
+
+    const struct type *own = expression_type(expression);
+    if (own->kind != TYPE_POINTER && !type_is_integral(own)) {
+        *type = own;
+        return expression_address(expression, environment.subject, address);
+    }
+    *type = own->kind == TYPE_POINTER ? own->target : type_builtin("void");
+    return expression_scalar(expression, environment.subject, address);
+}
+
+struct error *debugger_count(struct debugger *debugger, const char *expression, uint64_t *count)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const struct type *type;
+    TRY(debugger_point(debugger, expression, &arena, count, &type));
+
+    if (type->kind != TYPE_VOID || (int64_t)*count <= 0)
+        return error_new("%s is not a positive integer.", expression);
+    return NULL;
+}

@@ -1,0 +1,158 @@
+// Decides what a motion means where the user is, and prepares for it.
+#include "debugger/motion/motion.h"
+
+#include "debugger/host/process.h"
+#include "debugger/host/stepping.h"
+#include "debugger/host/threads.h"
+#include "debugger/motion/gpu_replay.h"
+#include "debugger/motion/history.h"
+#include "debugger/motion/reverse.h"
+#include "debugger/motion/running.h"
+#include "debugger/stack.h"
+#include "debugger/state.h"
+#include "engine/history.h"
+
+bool motion_goes_back(enum motion motion)
+{
+    return motion >= MOTION_REVERSE_CONTINUE;
+}
+
+bool motion_is_by_instruction(enum motion motion)
+{
+    return motion == MOTION_NEXT_INSTRUCTION || motion == MOTION_STEP_INSTRUCTION ||
+           motion == MOTION_REVERSE_NEXT_INSTRUCTION || motion == MOTION_REVERSE_STEP_INSTRUCTION;
+}
+
+// Rewinds to the earliest breakpoint that another thread reached during a step, so that it is the next stop.
+static void return_to_kept_hit(struct debugger *debugger)
+{
+    struct kept_hits kept = hits_kept(debugger);
+    if (kept.count) {
+        uint64_t time = enter_segment_of(debugger, kept.earliest);
+        uint64_t start = launch_history_start(debugger->launch);
+        if (time < start)
+            notify(debugger,
+                   "Some breakpoints that other threads reached during steps are before the start of history.");
+        replay_to(debugger, MAX(time, start));
+        debugger->faulted = false;
+    }
+    hits_forget_past(debugger);
+}
+
+// For `continue` and for a step in host code, neither of which follows a device thread.
+static void run_without_focus(struct debugger *debugger, struct stop *stop)
+{
+    focus_end_preview(debugger);
+    step_reset(debugger, MOTION_CONTINUE);
+    if (debugger->launch)
+        return_to_kept_hit(debugger);
+    debugger->focus.exists = false;
+    run_until_stop(debugger, stop);
+}
+
+// Moves time to where a preview has been showing the focus. Gives false if something else stopped the launch first.
+static bool catch_up_with_preview(struct debugger *debugger, struct stop *stop)
+{
+    enum block_state state = debugger->focus.preview;
+    focus_end_preview(debugger);
+
+    if (state == BLOCK_FINISHED) {
+        move_present_to(debugger, enter_segment_of(debugger, debugger->focus.preview_end));
+        focus_refresh_frames(debugger);
+    } else if (state == BLOCK_NOT_STARTED) {
+        step_into_launch(debugger);
+        run_until_stop(debugger, stop);
+        return stop->kind == STOP_STEPPED;
+    }
+    return true;
+}
+
+static struct error *step_on_device(struct debugger *debugger, enum motion motion, const char *place, struct stop *stop)
+{
+    // Catching up runs the launch, so a step that would be refused is refused first.
+    if (debugger->focus.preview == BLOCK_NOT_STARTED)
+        TRY(step_begin(debugger, motion, place));
+    if (!catch_up_with_preview(debugger, stop))
+        return NULL;
+
+    TRY(step_begin(debugger, motion, place));
+    run_until_stop(debugger, stop);
+    return NULL;
+}
+
+struct error *debugger_resume(struct debugger *debugger, enum motion motion, const char *place, struct stop *stop)
+{
+    if (!debugger->device)
+        return error_new("The program is not being run.");
+    debugger->interrupt = false;
+
+    if (motion_goes_back(motion))
+        return go_back(debugger, motion, stop);
+    if (motion != MOTION_CONTINUE) {
+        if (!host_selected_frame(debugger))
+            return step_on_device(debugger, motion, place, stop);
+        TRY(host_step_begin(debugger, motion, place));
+    }
+    run_without_focus(debugger, stop);
+    return NULL;
+}
+
+// The host frame that a step out of the kernel goes on in, or null if the step stays inside.
+static const struct host_frame *find_way_out_of_kernel(struct debugger *debugger, enum motion motion)
+{
+    size_t depth = debugger->focus.frames.count;
+    bool leaves_kernel = depth == 0 || (depth == 1 && motion == MOTION_FINISH);
+    if (!leaves_kernel)
+        return NULL;
+
+    struct host_stack stack;
+    error_free(host_read_stack(debugger, HOST_THREAD_CURRENT, &stack));
+    for (size_t i = 0; i < stack.count; i++)
+        if (stack.frames[i].thread && stack.frames[i].is_users)
+            return &stack.frames[i];
+    return NULL;
+}
+
+struct error *debugger_resume_thread(struct debugger *debugger, unsigned thread, enum motion motion, struct stop *stop)
+{
+    focus_select_frame(debugger, 0);
+    if (motion == MOTION_CONTINUE || motion_goes_back(motion))
+        return debugger_resume(debugger, motion, NULL, stop);
+
+    if (thread != THREAD_IN_FOCUS || debugger->stopped_on_host) {
+        TRY(debugger_select_host_thread(debugger, thread));
+        return debugger_resume(debugger, motion, NULL, stop);
+    }
+
+    const struct host_frame *outside = find_way_out_of_kernel(debugger, motion);
+    if (!outside)
+        return debugger_resume(debugger, motion, NULL, stop);
+    host_select_frame(debugger, outside);
+    return debugger_resume(debugger, MOTION_NEXT, NULL, stop);
+}
+
+static struct error *start_program(struct debugger *debugger, char *const *arguments)
+{
+    VEC(char *) command = {0};
+    VEC_PUSH(command, debugger->executable.path);
+    for (; *arguments; arguments++)
+        VEC_PUSH(command, *arguments);
+    VEC_PUSH(command, NULL);
+
+    host_begin_run(debugger);
+    struct error *error = device_start(debugger->executable.path, command.items, debugger->options, &debugger->library,
+                                       &debugger->device);
+    VEC_FREE(command);
+    return error;
+}
+
+struct error *debugger_run(struct debugger *debugger, char *const *arguments, struct stop *stop)
+{
+    debugger_kill(debugger);
+    TRY(reload_if_rebuilt(debugger));
+    VEC_EACH(breakpoint, debugger->breakpoints)
+        (*breakpoint)->hits = 0;
+
+    TRY(start_program(debugger, arguments));
+    return debugger_resume(debugger, MOTION_CONTINUE, NULL, stop);
+}

@@ -1,0 +1,112 @@
+// Searches the past, makes the final replay to what was found, and describes the stop.
+#include "debugger/motion/reverse.h"
+
+#include "base/assert.h"
+#include "debugger/motion/events.h"
+#include "debugger/motion/gpu_replay.h"
+#include "debugger/motion/history.h"
+#include "debugger/motion/running.h"
+#include "debugger/motion/search.h"
+#include "debugger/state.h"
+#include "engine/history.h"
+
+void begin_going_back(struct debugger *debugger, enum motion motion, struct stop *stop)
+{
+    // A step in a previewed block that has finished starts from where its thread ended.
+    bool is_step = motion != MOTION_REVERSE_CONTINUE;
+    bool starts_in_past = is_step && debugger->focus.preview == BLOCK_FINISHED;
+    focus_end_preview(debugger);
+    if (starts_in_past)
+        move_present_to(debugger, enter_segment_of(debugger, debugger->focus.preview_end));
+
+    step_reset(debugger, motion);
+    if (is_step)
+        debugger->step.launch = debugger->launch;
+    bool is_from_selected = motion == MOTION_REVERSE_NEXT || motion == MOTION_REVERSE_FINISH;
+    const struct stack_frame *frame = focus_frame(debugger, is_from_selected ? debugger->focus.selected : 0);
+    if (frame)
+        step_start_at(&debugger->step, frame);
+
+    begin_moving(debugger, stop);
+    stop->backwards = true;
+}
+
+// For a stop that is at a time, and not in any particular thread. The focus goes to the one that would run next.
+static void stop_at_time(struct debugger *debugger, uint64_t time)
+{
+    move_present_to(debugger, time);
+
+    // A replay of no length says which thread that is.
+    struct launch_stop next;
+    launch_replay(debugger->launch, &(struct launch_control){.until = launch_time(debugger->launch)}, &next);
+    if (next.outcome != LAUNCH_FINISHED)
+        focus_on(debugger, next.thread);
+    debugger->focus.shown = NULL;
+}
+
+void stop_search_interrupted(struct debugger *debugger, struct stop *stop)
+{
+    stop_at_time(debugger, launch_time(debugger->launch));
+    stop->kind = STOP_INTERRUPTED;
+}
+
+static struct error *check_can_go_back(const struct debugger *debugger, enum motion motion)
+{
+    if (!has_kernel(debugger))
+        return error_new("No kernel is stopped. Going back works within a launch, not in host code.");
+    if (debugger->focus.preview == BLOCK_NOT_STARTED && motion != MOTION_REVERSE_CONTINUE)
+        return error_new("The block in focus has not started, so it has no past.");
+    if (motion == MOTION_REVERSE_FINISH && debugger->focus.selected + 1 >= debugger->focus.frames.count)
+        return error_new("\"reverse-finish\" is not meaningful in the kernel's own frame.");
+    return NULL;
+}
+
+// Code without lines is stepped an instruction at a time.
+static enum motion suit_to_code(const struct debugger *debugger, enum motion motion)
+{
+    const struct stack_frame *top = focus_frame(debugger, 0);
+    if (!top || top->position.file)
+        return motion;
+    if (motion == MOTION_REVERSE_NEXT)
+        return MOTION_REVERSE_NEXT_INSTRUCTION;
+    if (motion == MOTION_REVERSE_STEP)
+        return MOTION_REVERSE_STEP_INSTRUCTION;
+    return motion;
+}
+
+struct error *go_back(struct debugger *debugger, enum motion asked, struct stop *stop)
+{
+    TRY(check_can_go_back(debugger, asked));
+    enum motion motion = suit_to_code(debugger, asked);
+    begin_going_back(debugger, motion, stop);
+    traps_arm(debugger);
+
+    uint64_t now = launch_time(debugger->launch);
+    bool is_step = motion != MOTION_REVERSE_CONTINUE;
+    struct search_result found =
+        search_back(debugger, (struct search_goal){.at_breakpoints = true, .at_step = is_step});
+
+    if (found.was_interrupted) {
+        stop_search_interrupted(debugger, stop);
+    } else if (debugger->hit.breakpoint) {
+        move_present_to(debugger, debugger->hit.time);
+        debugger->hit.breakpoint->hits++;
+        report_hit(debugger, stop);
+    } else if (found.step_time != TIME_UNKNOWN) {
+        ASSERT(found.step_time <= now);
+        move_present_to(debugger, found.step_time);
+        debugger->focus.shown = debugger->step.scope.routine;
+        stop->kind = STOP_STEPPED;
+    } else if (is_step) {
+        // The thread has no earlier line, so it stays where it was.
+        replay_to(debugger, now);
+        stop->kind = STOP_HISTORY_START;
+    } else {
+        enter_first_segment(debugger);
+        stop_at_time(debugger, launch_history_start(debugger->launch));
+        stop->kind = STOP_HISTORY_START;
+    }
+
+    settle_at_stop(debugger, stop);
+    return NULL;
+}

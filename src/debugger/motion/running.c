@@ -1,0 +1,240 @@
+// The debugger's use of the event loop. Each turn attends to gdb, and then runs the device with the engine's hooks set.
+#include "debugger/motion/running.h"
+
+#include "base/assert.h"
+#include "debugger/breakpoints/logs.h"
+#include "debugger/breakpoints/watch.h"
+#include "debugger/breakpoints/watch_accesses.h"
+#include "debugger/breakpoints/watch_steps.h"
+#include "debugger/event_loop.h"
+#include "debugger/host/process.h"
+#include "debugger/host/stepping.h"
+#include "debugger/host/stops.h"
+#include "debugger/motion/events.h"
+#include "debugger/motion/history.h"
+#include "debugger/motion/warps.h"
+#include "debugger/state.h"
+
+void forget_launch(struct debugger *debugger)
+{
+    debugger->launch = NULL;
+    debugger->focus.preview = BLOCK_RESIDENT;
+    debugger->warned_of_atomics = false;
+    debugger->seen_moments.count = 0;
+    debugger->watches.count = 0;
+    hits_drop_kept(debugger);
+    logs_forget_times(debugger);
+}
+
+void leave_launch(struct debugger *debugger)
+{
+    watches_forget_launch(debugger, debugger->launch);
+    watches_snapshot_memory(debugger);
+
+    // Another launch may be given this one's address, and must not inherit the step.
+    if (is_stepping(debugger))
+        debugger->step.motion = MOTION_CONTINUE;
+    forget_launch(debugger);
+}
+
+// The ends of a motion
+
+void begin_moving(struct debugger *debugger, struct stop *stop)
+{
+    arena_release(&debugger->stop_arena);
+    *stop = (struct stop){0};
+    if (debugger->listener.moving)
+        debugger->listener.moving(debugger->listener.context);
+}
+
+void end_moving(struct debugger *debugger, const struct stop *stop)
+{
+    ASSERT(!debugger->going_back);
+    debugger->stopped_on_host = stop->on_host;
+    if (debugger->listener.stopped)
+        debugger->listener.stopped(debugger->listener.context, stop);
+}
+
+void settle_at_stop(struct debugger *debugger, struct stop *stop)
+{
+    debugger_flush_output(debugger);
+    focus_refresh_frames(debugger);
+
+    // A fault inside CUDA's own code, as every failed assert is, is shown where the user's code called it.
+    if (stop->kind != STOP_STEPPED && stop->kind != STOP_BREAKPOINT)
+        debugger->focus.selected = find_users_frame(&debugger->focus.frames);
+
+    const struct step *step = &debugger->step;
+    const struct stack_frame *top = focus_frame(debugger, 0);
+    if (top && (top->scope.routine != step->first_routine || top->call.depth != step->first_depth))
+        stop->new_routine = true;
+
+    stop->kept_hits = hits_kept(debugger).count;
+    end_moving(debugger, stop);
+}
+
+// The engine's hooks
+
+static bool on_follow(void *context, struct thread thread)
+{
+    struct debugger *debugger = context;
+    if (watches_check_frames(debugger, thread.warp))
+        return true;
+    return is_stepping(debugger) && step_on_follow(debugger, thread.warp);
+}
+
+static uint32_t also_follows(void *context, const struct warp *warp)
+{
+    const struct debugger *debugger = context;
+    uint32_t lanes = watches_followed_lanes(debugger, warp);
+    if (is_stepping(debugger))
+        lanes |= step_other_lanes(debugger, warp);
+    return lanes;
+}
+
+// A hook costs time even when it finds nothing, so only those that are needed are set.
+static void set_hooks(struct debugger *debugger, struct device_turn *turn)
+{
+    struct launch_control *control = &turn->control;
+    control->context = debugger;
+    control->on_trap = hits_on_trap;
+    control->followed_block = debugger->focus.block;
+    control->followed_thread = debugger->focus.thread;
+
+    if (debugger->launch && (is_stepping(debugger) || watches_need_steps(debugger))) {
+        control->on_follow = on_follow;
+        turn->subject = debugger->launch;
+    }
+    if (watches_need_steps(debugger) || debugger->step.extent != STEP_THREAD)
+        control->also_follows = also_follows;
+    if (watches_need_accesses(debugger))
+        control->on_access = watches_on_access;
+}
+
+// One turn of the loop
+
+struct forward_run {
+    struct debugger *debugger;
+    struct stop *stop;
+};
+
+static struct progress measure_progress(const struct debugger *debugger)
+{
+    if (!debugger->launch)
+        return (struct progress){0};
+
+    struct progress progress = {.kernel = current_kernel(debugger),
+                                .blocks = dim3_volume(launch_describe(debugger->launch)->grid)};
+    block_range_list ranges = {0};
+    launch_list_blocks(debugger->launch, &ranges);
+    VEC_EACH(range, ranges)
+        if (range->state == BLOCK_FINISHED)
+            progress.block += range->count;
+    VEC_FREE(ranges);
+    return progress;
+}
+
+static void answer_call_back(struct debugger *debugger)
+{
+    bool was_asked = atomic_exchange(&debugger->call_back, false);
+    if (!was_asked || !debugger->listener.called_back)
+        return;
+
+    struct progress progress = measure_progress(debugger);
+    debugger->listener.called_back(debugger->listener.context, &progress);
+}
+
+static bool prepare_turn(void *context, struct device_turn *turn)
+{
+    struct forward_run *run = context;
+    struct debugger *debugger = run->debugger;
+
+    // The flag is lowered before its causes are looked at, so that one that comes meanwhile raises it again.
+    debugger->wake = false;
+    answer_call_back(debugger);
+
+    // During a step in a kernel the host stays as it is, unless the kernel waits for it.
+    bool host_may_run = !is_stepping(debugger) || debugger->step.needs_host;
+    if (host_may_run && host_attend(debugger, run->stop))
+        return false;
+
+    // An interrupt stays pending until it has stopped the program.
+    if (debugger->interrupt)
+        debugger->wake = true;
+
+    if (debugger->launch)
+        traps_arm(debugger);
+    set_hooks(debugger, turn);
+    debugger->hit.breakpoint = NULL;
+    debugger->trap_to_log = NULL;
+    debugger->stopped_quietly = false;
+    return true;
+}
+
+static bool handle_event(void *context, const struct device_event *event)
+{
+    struct forward_run *run = context;
+    struct debugger *debugger = run->debugger;
+    if (debugger->launch && !device_has_launch(debugger->device, debugger->launch))
+        forget_launch(debugger);
+
+    bool is_stop = on_device_event(debugger, event, run->stop);
+    return !is_stop;
+}
+
+// Lets go of whatever has been holding the program at the last stop.
+static void leave_stop(struct debugger *debugger)
+{
+    if (debugger->faulted && debugger->fault.kind == FAULT_BREAKPOINT) {
+        launch_pass_breakpoint(debugger->launch);
+    } else if (debugger->faulted) {
+        device_abandon_launch(debugger->device, &debugger->fault);
+        leave_launch(debugger);
+    }
+    debugger->faulted = false;
+
+    if (debugger->paused_by_signal)
+        device_pause_program(debugger->device, false);
+    debugger->paused_by_signal = false;
+    debugger->focus.shown = NULL;
+}
+
+static void end_steps(struct debugger *debugger)
+{
+    // Something else may have stopped the program during a host step, and gdb would go on with that step.
+    if (debugger->host.step.motion != MOTION_CONTINUE)
+        error_free(host_pause(debugger));
+    host_step_end(debugger);
+
+    // Holding warps has changed the schedule, so a replay would not come out the same.
+    if (is_stepping(debugger) && debugger->step.extent == STEP_BLOCK) {
+        step_release_warps(debugger);
+        begin_history(debugger);
+    }
+}
+
+void run_until_stop(struct debugger *debugger, struct stop *stop)
+{
+    debugger->resumptions++;
+    device_refresh_stops(debugger->device);
+    leave_stop(debugger);
+    if (debugger->launch) {
+        watches_arm(debugger);
+        watches_refresh(debugger);
+    }
+
+    begin_moving(debugger, stop);
+    debugger->host.is_at_stop = false;
+    debugger->host.has_selection = false;
+    watches_snapshot_memory(debugger);
+
+    struct forward_run run = {debugger, stop};
+    struct event_loop loop = {
+        .context = &run, .interrupt = &debugger->wake, .prepare = prepare_turn, .handle = handle_event};
+    event_loop_run(debugger->device, &loop);
+
+    if (!debugger->launch)
+        watches_report_outside_changes(debugger);
+    end_steps(debugger);
+    settle_at_stop(debugger, stop);
+}

@@ -1,0 +1,173 @@
+// Creates and ends a session, and keeps its settings.
+#include "debugger/session.h"
+
+#include "debugger/breakpoints/stop_sources.h"
+#include "debugger/breakpoints/watch.h"
+#include "debugger/host/process.h"
+#include "debugger/motion/running.h"
+#include "debugger/state.h"
+
+#define DEFAULT_HISTORY_BUDGET (UINT64_C(1) << 30)
+
+struct error *debugger_create(const char *program, struct device_options options, struct listener listener,
+                              struct debugger **result)
+{
+    struct executable executable;
+    TRY(executable_open(program, &executable));
+
+    struct debugger *debugger = NEW(struct debugger);
+    options.debugging = true;
+    options.repeatable = true;
+    options.checks = DEFAULT_CHECKS;
+    options.samples = true;
+    options.sources = stop_sources_of(debugger);
+    if (executable.capture)
+        options.architecture = executable.capture->architecture;
+
+    *debugger = (struct debugger){.executable = executable,
+                                  .options = options,
+                                  .listener = listener,
+                                  .generation = 1,
+                                  .api_failures = FAILURES_WARNED_OF,
+                                  .history_budget = DEFAULT_HISTORY_BUDGET,
+                                  .focus.preview = BLOCK_RESIDENT};
+    *result = debugger;
+    return NULL;
+}
+
+void debugger_kill(struct debugger *debugger)
+{
+    host_end_run(debugger);
+    if (debugger->device)
+        debugger->statistics = device_statistics(debugger->device);
+    device_destroy(debugger->device);
+    debugger->device = NULL;
+
+    forget_launch(debugger);
+    watches_forget_launch(debugger, NULL);
+    debugger->faulted = false;
+    debugger->paused_by_signal = false;
+    debugger->focus.exists = false;
+    debugger->focus.frames.count = 0;
+}
+
+void debugger_destroy(struct debugger *debugger)
+{
+    debugger_kill(debugger);
+    while (debugger->breakpoints.count)
+        debugger_delete(debugger, debugger->breakpoints.items[0]);
+
+    VEC_FREE(debugger->breakpoints);
+    VEC_FREE(debugger->watches);
+    VEC_FREE(debugger->seen_moments);
+    VEC_FREE(debugger->focus.frames);
+    VEC_FREE(debugger->step.targets);
+    number_map_release(&debugger->traps.by_instruction);
+    arena_release(&debugger->traps.arena);
+    arena_release(&debugger->stop_arena);
+    history_release(&debugger->values);
+    library_release(&debugger->library);
+    executable_close(&debugger->executable);
+    free(debugger);
+}
+
+const char *debugger_program(const struct debugger *debugger)
+{
+    return debugger->executable.path;
+}
+
+const struct capture *debugger_capture(const struct debugger *debugger)
+{
+    return debugger->executable.capture;
+}
+
+const struct executable *debugger_executable(const struct debugger *debugger)
+{
+    return &debugger->executable;
+}
+
+struct device_statistics debugger_statistics(const struct debugger *debugger)
+{
+    return debugger->device ? device_statistics(debugger->device) : debugger->statistics;
+}
+
+bool debugger_embeds_code(const struct debugger *debugger)
+{
+    return debugger->executable.fatbins.count > 0;
+}
+
+bool debugger_is_running(const struct debugger *debugger)
+{
+    return debugger->device != NULL;
+}
+
+void debugger_interrupt(struct debugger *debugger)
+{
+    debugger->interrupt = true;
+    wake_debugger(debugger);
+}
+
+void debugger_call_back(struct debugger *debugger)
+{
+    debugger->call_back = true;
+    wake_debugger(debugger);
+}
+
+void debugger_notice_death(struct debugger *debugger)
+{
+    struct gdb *gdb = debugger->host.gdb;
+    if (!debugger->host.is_at_stop || debugger->launch || !gdb || !gdb_has_ended(gdb))
+        return;
+
+    notify(debugger, "gdb, which was looking after the program's host code, has ended, and the program with it.");
+    debugger_kill(debugger);
+}
+
+void debugger_flush_output(struct debugger *debugger)
+{
+    if (!debugger->device)
+        return;
+
+    AUTO_FREE char *output = device_take_output(debugger->device);
+    if (output)
+        debugger->listener.output(debugger->listener.context, output);
+}
+
+uint32_t debugger_checks(const struct debugger *debugger)
+{
+    return debugger->options.checks;
+}
+
+void debugger_check_every_block(struct debugger *debugger)
+{
+    debugger->options.samples = false;
+    if (debugger->device)
+        device_set_sampling(debugger->device, false);
+}
+
+void debugger_set_checks(struct debugger *debugger, uint32_t kinds)
+{
+    debugger->options.checks = kinds;
+    if (debugger->device)
+        device_set_checks(debugger->device, kinds);
+}
+
+void debugger_set_api_failures(struct debugger *debugger, enum api_failures choice)
+{
+    uint32_t kinds = debugger->options.checks & ~CHECK_OF(FINDING_API_ERROR);
+    if (choice != FAILURES_IGNORED)
+        kinds |= CHECK_OF(FINDING_API_ERROR);
+
+    debugger->api_failures = choice;
+    debugger_set_checks(debugger, kinds);
+}
+
+const struct finding *const *debugger_findings(const struct debugger *debugger, size_t *count)
+{
+    *count = 0;
+    if (!debugger->device)
+        return NULL;
+
+    size_t suppressed;
+    return device_findings(debugger->device, count, &suppressed);
+}

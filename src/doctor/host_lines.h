@@ -1,4 +1,0 @@
-// UMBRELLA
-#pragma once
-
-#include "doctor/host_search.h"

@@ -1,4 +1,0 @@
-// UMBRELLA
-#pragma once
-
-#include "eval/scout_condition.h"

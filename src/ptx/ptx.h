@@ -1,5 +1,0 @@
-// UMBRELLA
-#pragma once
-
-#include "ptx/module.h"
-#include "ptx/sections.h"
