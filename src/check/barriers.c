@@ -76,7 +76,7 @@ static bool has_other_way_out(const struct code *code, size_t barrier, size_t ef
                               const bool *after_effect)
 {
     for (size_t i = 0; i < code->op_count; i++) {
-        bool is_other_store = i != effect && code->notes->ops[i].role == ROLE_STORE;
+        bool is_other_store = i != effect && code->check_info->ops[i].role == ROLE_STORE;
         if (!is_other_store || !after_barrier[i] || after_effect[i])
             continue;
 
@@ -99,7 +99,7 @@ static uint32_t column_of(const struct code *code, const struct op *op)
 // An optimiser merges the last stores of two paths into one. Only the indentation still shows that they were two.
 static bool may_be_merged_store(const struct code *code, const struct op *barrier, const struct op *effect)
 {
-    if (code->notes->as_written)
+    if (code->check_info->as_written)
         return false;
 
     uint32_t column = column_of(code, effect);

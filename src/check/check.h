@@ -91,7 +91,7 @@ void checker_annotate(struct checker *checker, struct code *code, struct arena *
 enum footprint_extent { NO_FOOTPRINT, FOOTPRINT_IN_HOSTS_REACH, WHOLE_FOOTPRINT };
 
 // Checks a launch that has not run yet. A quiet launch has no findings, but what it writes is still noted.
-void checker_watch(struct checker *checker, struct launch *launch, bool quiet, enum footprint_extent extent);
+void checker_observe(struct checker *checker, struct launch *launch, bool quiet, enum footprint_extent extent);
 
 // Must be called after the options have changed.
 void check_refresh(struct launch *launch);

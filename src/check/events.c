@@ -163,7 +163,7 @@ static bool is_cub_or_thrust(const char *mangled_name)
     return starts_with(mangled_name, "_ZN3cub") || starts_with(mangled_name, "_ZN6thrust");
 }
 
-void checker_watch(struct checker *checker, struct launch *launch, bool quiet, enum footprint_extent extent)
+void checker_observe(struct checker *checker, struct launch *launch, bool quiet, enum footprint_extent extent)
 {
     const struct check_options *options = checker->host.options;
     bool is_large = launch->cluster_count > LARGEST_UNSAMPLED_GRID;

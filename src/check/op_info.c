@@ -195,10 +195,10 @@ static void mark_dying_args(const struct code *code, struct op_info *infos)
 void checker_annotate(struct checker *checker, struct code *code, struct arena *arena)
 {
     const struct ptx_function *function = code->function->source;
-    struct notes *info = ARENA_NEW(arena, struct notes);
+    struct code_info *info = ARENA_NEW(arena, struct code_info);
     info->ops = ARENA_ARRAY(arena, struct op_info, code->op_count);
     info->as_written = function->module->debug;
-    code->notes = info;
+    code->check_info = info;
     if (!function->body || code->ops[0].kind == OP_UNSUPPORTED)
         return;
 
@@ -212,7 +212,7 @@ void checker_annotate(struct checker *checker, struct code *code, struct arena *
 
 enum code_strictness strictness_at(const struct warp *warp, const struct warp_frame *frame, const struct op *op)
 {
-    bool as_written = frame->code->notes->as_written;
+    bool as_written = frame->code->check_info->as_written;
 
     while (!(op_info_of(frame, op)->flags & INFO_LIBRARY)) {
         if (frame->depth == 0)

@@ -49,7 +49,7 @@ struct op_info {
 };
 
 // The same for a whole function.
-struct notes {
+struct code_info {
     struct op_info *ops;
     struct stack_object *stack; // Its variables in local memory. They start at offsets in the frame.
     size_t stack_count;
@@ -58,7 +58,7 @@ struct notes {
 
 static inline const struct op_info *op_info_of(const struct warp_frame *frame, const struct op *op)
 {
-    return &frame->code->notes->ops[op - frame->code->ops];
+    return &frame->code->check_info->ops[op - frame->code->ops];
 }
 
 // The user's innermost line on the way to an op, or else the library's.

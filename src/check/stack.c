@@ -7,7 +7,8 @@
 
 enum { FURTHEST_BASE = 32 }; // How many ops before an access its base is looked for.
 
-static void list_variables(const struct code *code, struct notes *info, struct symbols *symbols, struct arena *arena)
+static void list_variables(const struct code *code, struct code_info *info, struct symbols *symbols,
+                           struct arena *arena)
 {
     variable_list variables = {0};
     symbols_stack_variables(symbols, code->function->source, &variables);
@@ -90,7 +91,7 @@ static void find_base(const struct code *code, struct op_info *infos, const stru
     }
 }
 
-void stack_annotate(const struct code *code, struct notes *info, struct symbols *symbols, struct arena *arena)
+void stack_annotate(const struct code *code, struct code_info *info, struct symbols *symbols, struct arena *arena)
 {
     list_variables(code, info, symbols, arena);
     for (uint32_t i = 0; i < code->op_count; i++)
@@ -123,7 +124,7 @@ static const struct warp_frame *find_frame(const struct warp *warp, const struct
 // One of a frame's variables, at its generic address.
 static struct stack_object variable_of(const struct warp_frame *frame, size_t index)
 {
-    struct stack_object object = frame->code->notes->stack[index];
+    struct stack_object object = frame->code->check_info->stack[index];
     object.start += STACK_START + frame->local_base;
     return object;
 }
@@ -136,7 +137,7 @@ static bool leaves_its_variable(const struct warp *warp, uint64_t base, uint64_t
 
     for (uint64_t back = 0; back <= 1; back++) {
         const struct warp_frame *frame = find_frame(warp, warp->frame, base - back);
-        for (size_t i = 0; frame && i < frame->code->notes->stack_count; i++) {
+        for (size_t i = 0; frame && i < frame->code->check_info->stack_count; i++) {
             struct stack_object variable = variable_of(frame, i);
             bool holds_access = size <= variable.size && address - variable.start <= variable.size - size;
             if (holds_access && base - variable.start <= variable.size)
@@ -201,7 +202,7 @@ bool check_stack_object(struct thread thread, uint64_t address, struct stack_obj
         return false;
 
     const struct warp_frame *frame = find_frame(thread.warp, &thread.warp->frames.items[group->frame], address);
-    for (size_t i = 0; frame && i < frame->code->notes->stack_count; i++) {
+    for (size_t i = 0; frame && i < frame->code->check_info->stack_count; i++) {
         *object = variable_of(frame, i);
         if (address - object->start < object->size)
             return true;

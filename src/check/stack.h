@@ -8,7 +8,7 @@
 #include "check/op_info.h"
 
 // Lists a function's variables in local memory, and finds the base of each access.
-void stack_annotate(const struct code *code, struct notes *info, struct symbols *symbols, struct arena *arena);
+void stack_annotate(const struct code *code, struct code_info *info, struct symbols *symbols, struct arena *arena);
 
 // The access is of local memory, by an op whose base is known.
 void stack_access(struct warp *warp, const struct op *op, const struct access *access);

@@ -175,7 +175,7 @@ void taints_finish_load(struct warp *warp, const struct op *next, uint32_t lanes
 void taints_enter(struct warp *warp, uint32_t lanes)
 {
     const struct code *code = warp->frame->code;
-    if (!code->zeroed_count || !code->notes->as_written || !looks_for(warp, FINDING_UNINITIALIZED))
+    if (!code->zeroed_count || !code->check_info->as_written || !looks_for(warp, FINDING_UNINITIALIZED))
         return;
     if (strictness_at(warp, warp->frame, &code->ops[code->op_count - 1]) != CODE_AS_WRITTEN)
         return;

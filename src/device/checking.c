@@ -132,7 +132,7 @@ void checking_begin_launch(struct work *work)
 
     // A launch that nothing observes may write any region unseen.
     if (device->check_options.kinds & OBSERVED_KINDS)
-        checker_watch(process->checker, work->launch, !work->is_checked, work->footprint_extent);
+        checker_observe(process->checker, work->launch, !work->is_checked, work->footprint_extent);
     else
         stop_tracking_regions(process);
 }

@@ -66,8 +66,8 @@ struct code {
 
     slot_t *zeroed; // The registers that some path reads before it writes them, which a call clears.
     uint32_t zeroed_count;
-    struct number_map locals;  // From a ptx_variable to its offset in local memory, plus one.
-    const struct notes *notes; // What the checkers know about each op. The image's `annotate` hook makes it.
+    struct number_map locals;           // From a ptx_variable to its offset in local memory, plus one.
+    const struct code_info *check_info; // What the checkers know about each op. The `annotate` hook makes it.
 
     // These exist only under a debugger.
     uint32_t *op_of_instruction;

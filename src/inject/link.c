@@ -55,8 +55,6 @@ bool link_open(struct link *link, const char *address)
     if (!transport_connect(&link->transport, address))
         return false;
     link->is_open = true;
-    if (!(address[9] > '9' ? DEBUGGER_SHAKES_HANDS : DEVICE_SHAKES_HANDS)) // TEMPORARY
-        return true;                                                       // TEMPORARY
     link->awaits_handshake = true;
 
     struct handshake own = handshake_own();

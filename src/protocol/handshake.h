@@ -32,11 +32,3 @@ static inline bool handshake_matches(struct handshake peer)
 {
     return peer.magic == PROTOCOL_MAGIC && peer.version == PROTOCOL_VERSION;
 }
-
-// Set to 1 in the commit that makes the device's listener exchange handshakes.
-#define DEVICE_SHAKES_HANDS 1
-
-// The two switches are temporary.
-
-// Set to 1 in the commit that makes the debugger's listener exchange handshakes.
-#define DEBUGGER_SHAKES_HANDS 1

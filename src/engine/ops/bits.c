@@ -189,7 +189,7 @@ static uint64_t permute(const struct op *op, struct lane *lane)
     X(XOR,   bit_xor,       "ttt",   "") \
     X(NOT,   bit_not,       "tt",    "") \
     X(CNOT,  logical_not,   "tt",    "") \
-    X(LOP3,  apply_truth_table,       "ttttw", "") \
+    X(LOP3,  apply_truth_table, "ttttw", "") \
     X(SHL,   shift_left,    "ttw",   "") \
     X(SHR,   shift_right,   "ttw",   "") \
     X(SHF,   funnel_shift,  "tttw",  "l|r") \

@@ -61,7 +61,7 @@ void require_link(bool works)
 {
     if (works)
         return;
-    dprintf(STDERR_FILENO, "warpstep: the program lost its line to warpstep\n");
+    dprintf(STDERR_FILENO, "warpstep: the program lost its connection to warpstep\n");
     _exit(EXIT_CANNOT_CONTINUE);
 }
 
