@@ -27,8 +27,18 @@ def test_the_man_page_has_every_option():
 
 
 def test_links_lead_somewhere():
-    for page in ROOT / "README.md", *(ROOT / "docs").glob("*.md"):
+    for page in *ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md"):
         assert all((page.parent / target).exists() for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()))
+
+
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md"])
+def test_the_guides_to_the_code_name_files_and_functions_that_exist(page):
+    prose = re.sub(r"```.*?```", "", (ROOT / page).read_text(), flags=re.S)
+    paths = re.findall(r"`(\w+/[\w/]+\.\w+)`", prose)
+    assert paths and not [path for path in paths if not (ROOT / path).exists() and not (ROOT / "src" / path).exists()]
+
+    words = {word for file in (ROOT / "src").rglob("*.[ch]") for word in re.findall(r"\w+", file.read_text())}
+    assert not [name for name in re.findall(r"`(\w+_\w+)`", prose) if name not in words]
 
 
 def test_bash_completes_an_option():

@@ -110,12 +110,6 @@ static void print_access(const struct sink *out, const struct stop *stop)
         sink_print(out, ".\nValue = %s\n", watch->after);
 }
 
-static bool moves_by_instruction(enum motion motion)
-{
-    return motion == MOTION_STEP_INSTRUCTION || motion == MOTION_NEXT_INSTRUCTION ||
-           motion == MOTION_REVERSE_STEP_INSTRUCTION || motion == MOTION_REVERSE_NEXT_INSTRUCTION;
-}
-
 // A step says only what has changed: the thread, the function, or just the line.
 static void print_step(struct interpreter *interpreter, const struct stop *stop, enum motion motion)
 {
@@ -126,7 +120,7 @@ static void print_step(struct interpreter *interpreter, const struct stop *stop,
 
     if (stop->new_routine || motion == MOTION_ADVANCE)
         print_selected_frame(interpreter);
-    print_current_line(interpreter, moves_by_instruction(motion));
+    print_current_line(interpreter, motion_is_by_instruction(motion));
 }
 
 static void print_fault(struct interpreter *interpreter, const struct stop *stop)

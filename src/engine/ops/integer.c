@@ -168,7 +168,7 @@ static void decode_simple(struct decoder *decoder, int operation)
     if (type == PTX_S16X2 || type == PTX_U16X2)
         emit_scalar(decoder, on_halves, types, count);
     else if (is_sum)
-        emit_with_carry(decoder, simple_operations[operation].scalar, types, count);
+        emit_with_carry(decoder, simple_operations[operation].scalar, types, 3);
     else
         emit_scalar(decoder, simple_operations[operation].scalar, types, count);
 }
