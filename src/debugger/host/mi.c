@@ -112,3 +112,9 @@ const char *mi_quote(struct arena *arena, const char *text)
     }
     return arena_format(arena, "\"%s\"", text_string(&quoted));
 }
+
+const char *mi_keep(struct arena *arena, const json_t *tuple, const char *name, const char *fallback)
+{
+    const char *text = mi_text_or(tuple, name, fallback);
+    return text ? arena_format(arena, "%s", text) : NULL;
+}

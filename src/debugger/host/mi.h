@@ -27,11 +27,7 @@ static inline const char *mi_text_or(const json_t *tuple, const char *name, cons
 }
 
 // As mi_text_or, for a text that must outlive the tuple. The fallback may be null.
-static inline const char *mi_keep(struct arena *arena, const json_t *tuple, const char *name, const char *fallback)
-{
-    const char *text = mi_text_or(tuple, name, fallback);
-    return text ? arena_format(arena, "%s", text) : NULL;
-}
+const char *mi_keep(struct arena *arena, const json_t *tuple, const char *name, const char *fallback);
 
 // Zero if there is no such field.
 static inline uint64_t mi_number(const json_t *tuple, const char *name)

@@ -85,8 +85,8 @@ struct host_frame host_parse_frame(struct debugger *debugger, const json_t *tupl
     }
 
     // The system's libraries have paths that are relative to where they were built.
-    frame.is_users =
-        is_users_source(frame.position) && frame.position.file[0] == '/' && !is_launch_stub(debugger, &frame);
+    bool has_absolute_path = frame.position.file && frame.position.file[0] == '/';
+    frame.is_users = has_absolute_path && is_users_source(frame.position) && !is_launch_stub(debugger, &frame);
     return frame;
 }
 

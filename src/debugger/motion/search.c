@@ -136,23 +136,22 @@ static bool choose_interval(const struct backward_search *search, uint64_t *star
 
 // The search
 
-// The one block that the goal lies in, or null if it may be in any.
-static const struct dim3 *find_only_block(const struct backward_search *search)
+// A step stays in the block in focus, and only its own block can write a shared or local variable.
+static bool is_in_one_block(struct search_goal goal)
 {
-    const struct watch *written = search->goal.written;
-    if (search->goal.at_step)
-        return &search->debugger->focus.block;
-    if (written && written->launch)
-        return &written->block;
-    return NULL;
+    return goal.at_step || (goal.written && goal.written->launch);
 }
 
 // Whether the goal's block has yet to start at the launch's time, so that no earlier interval can hold the goal.
 static bool is_before_goal(const struct backward_search *search)
 {
-    const struct dim3 *block = find_only_block(search);
+    if (!is_in_one_block(search->goal))
+        return false;
+
+    const struct debugger *debugger = search->debugger;
+    struct dim3 block = search->goal.at_step ? debugger->focus.block : search->goal.written->block;
     struct thread first;
-    return block && launch_find_thread(search->debugger->launch, *block, (struct dim3){0}, &first) == BLOCK_NOT_STARTED;
+    return launch_find_thread(debugger->launch, block, (struct dim3){0}, &first) == BLOCK_NOT_STARTED;
 }
 
 static void search_intervals(struct backward_search *search)
@@ -196,7 +195,7 @@ struct search_result search_back(struct debugger *debugger, struct search_goal g
 
     // A block is never split between segments. And since a block that the scout chose may not stop after all, each
     // segment that has nothing is followed by one of twice as many blocks.
-    bool may_be_in_other_segments = !find_only_block(&search);
+    bool may_be_in_other_segments = !is_in_one_block(goal);
     for (uint64_t blocks = 1; may_be_in_other_segments; blocks *= 2) {
         if (search.was_interrupted || debugger->hit.breakpoint)
             break;
