@@ -2,7 +2,7 @@
 import { DebugClient } from "@vscode/debugadapter-testsupport";
 import type { DebugProtocol as Dap } from "@vscode/debugprotocol";
 import assert from "node:assert/strict";
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -163,10 +163,12 @@ export class Client extends DebugClient {
     }
 }
 
+type Body = (client: Client) => Promise<void>;
+
 /** A test with a server of its own, which must end cleanly when its input does. */
-export function test(name: string, body: (client: Client) => Promise<void>): void {
+export function test(name: string, body: Body, skip: string | false = false): void {
     // The time limit is only so that a hang ends.
-    nodeTest(name, { timeout: 300_000 }, async (context) => {
+    nodeTest(name, { timeout: 300_000, skip }, async (context) => {
         const client = new Client();
         context.after(() => {
             client.server.kill();
@@ -176,4 +178,10 @@ export function test(name: string, body: (client: Client) => Promise<void>): voi
         client.server.stdin.end();
         assert.deepEqual(await client.closed, [0, null]);
     });
+}
+
+/** A test that looks at host code. It is skipped by name where gdb is missing. */
+export function testWithGdb(name: string, body: Body): void {
+    const isMissing = spawnSync(process.env.WARPSTEP_GDB ?? "gdb", ["--version"]).error !== undefined;
+    test(name, body, isMissing && "gdb is not installed");
 }

@@ -1,7 +1,7 @@
 // Findings as exceptions.
 import assert from "node:assert/strict";
 import type { Finding } from "../src/protocol";
-import { gpu, test } from "./client";
+import { gpu, test, testWithGdb } from "./client";
 import { missingGuard, oversizedBlock, race, stops } from "./programs";
 
 test("a finding is an exception with its full report, and an event with its related places", async (client) => {
@@ -37,7 +37,7 @@ test("each kind has a filter, which turns its check on and off", async (client) 
     assert.equal((await client.exceptionInfoRequest(gpu)).body.exceptionId, "race");
 });
 
-test("a failed launch is a warning, or with onAPIError a stop on its line", async (client) => {
+testWithGdb("a failed launch is a warning, or with onAPIError a stop on its line", async (client) => {
     const line = oversizedBlock.line("BUG: api-error");
     await client.open({ program: oversizedBlock.path });
     await client.finish("configurationDone");

@@ -1,9 +1,9 @@
 // Host code, in the same session as the kernels.
 import assert from "node:assert/strict";
-import { gpu, test } from "./client";
+import { gpu, testWithGdb } from "./client";
 import { firstStop, variables } from "./programs";
 
-test("a kernel's stack goes on into the host frames that launched it", async (client) => {
+testWithGdb("a kernel's stack goes on into the host frames that launched it", async (client) => {
     await client.runTo(variables, "@fall_update");
     assert.deepEqual(
         (await client.frames()).map(({ name }) => name),
@@ -21,7 +21,7 @@ test("a kernel's stack goes on into the host frames that launched it", async (cl
     );
 });
 
-test("from main, into the kernel, and out again", async (client) => {
+testWithGdb("from main, into the kernel, and out again", async (client) => {
     await client.open({ program: firstStop.path, stopAtEntry: true });
     const [launch] = await client.breakAt(firstStop.source, { line: firstStop.line("@launch") });
     const entry = await client.move("configurationDone");
@@ -42,7 +42,7 @@ test("from main, into the kernel, and out again", async (client) => {
     assert.match((await client.ask("warpstep/origin", { expression: "d_in[1]" })).message, /first_stop.cu:18/);
 });
 
-test("stepping past the end of a kernel comes out on the host", async (client) => {
+testWithGdb("stepping past the end of a kernel comes out on the host", async (client) => {
     await client.runTo(firstStop, "@store");
     await client.breakAt(firstStop.source);
     while (client.thread.threadId === gpu.threadId) {
@@ -51,7 +51,7 @@ test("stepping past the end of a kernel comes out on the host", async (client) =
     assert.equal((await client.frame()).line, firstStop.line("@launch") + 1);
 });
 
-test("host variables can be changed and watched", async (client) => {
+testWithGdb("host variables can be changed and watched", async (client) => {
     await client.runTo(firstStop, "@launch");
     const { variablesReference } = await client.variable(["Locals", "d_in"]);
     assert.equal((await client.setVariableRequest({ variablesReference, name: "[0]", value: "8" })).body.value, "8");

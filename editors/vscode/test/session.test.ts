@@ -5,7 +5,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
-import { type Client, gpu, test } from "./client";
+import { type Client, gpu, test, testWithGdb } from "./client";
 import { editor, firstStop, stops } from "./programs";
 
 test("the test client's own launch sequence reaches a breakpoint", async (client) => {
@@ -163,7 +163,7 @@ test("requests out of order are refused, and the session goes on", async (client
     await assert.rejects(client.nextRequest(gpu), /not being run/);
 });
 
-test("each malformed message gets an error, and the stop is still there", async (client) => {
+testWithGdb("each malformed message gets an error, and the stop is still there", async (client) => {
     await client.runTo(firstStop, "@store");
     const stale = (await client.variable(["Locals"])).variablesReference;
     await client.move("stepIn", { granularity: "instruction" });
