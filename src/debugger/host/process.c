@@ -1,6 +1,7 @@
 // Attaches, pauses and detaches.
 #include "debugger/host/process.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -176,7 +177,7 @@ bool host_try_pause(struct debugger *debugger)
 bool host_has_died(const struct debugger *debugger)
 {
     AUTO_ARENA struct arena arena = {0};
-    return access(arena_format(&arena, "/proc/%d/exe", (int)debugger->host.pid), F_OK) != 0;
+    return access(arena_format(&arena, "/proc/%d/exe", (int)debugger->host.pid), F_OK) != 0 && errno != EACCES;
 }
 
 // Single threads
