@@ -60,7 +60,7 @@ struct launch {
 bool launch_interrupted(const struct launch *launch);
 
 // Gives every resident warp the launch's own runner. A stop needs this, because looking at memory goes through a warp's
-// runner, and those of the helper threads are gone by then.
+// runner, and those of the worker threads are gone by then.
 void launch_adopt_warps(struct launch *launch);
 
 // Destroys the resident clusters.

@@ -22,9 +22,9 @@
 #include "base/assert.h"
 #include "engine/history.h"
 #include "engine/observer.h"
-#include "engine/pool.h"
 #include "engine/simd/baseline.h"
 #include "engine/speculation.h"
+#include "engine/thread_pool.h"
 
 enum {
     TASK_STEPS = 1 << 15, // What a task should take, for passing the turn to cost little.
@@ -347,8 +347,8 @@ static void work(void *context, unsigned member)
 {
     struct parallel_run *run = context;
     struct launch *launch = run->launch;
-    struct runner helper = {.launch = launch};
-    struct runner *runner = member == 0 ? &launch->runner : &helper;
+    struct runner worker = {.launch = launch};
+    struct runner *runner = member == 0 ? &launch->runner : &worker;
     struct cluster *adopted = member == 0 ? run->adopted : NULL;
 
     if (launch->gpu->repeatable)
@@ -356,9 +356,9 @@ static void work(void *context, unsigned member)
     else
         work_freely(run, runner, adopted);
 
-    cluster_destroy(helper.spare);
+    cluster_destroy(worker.spare);
     if (launch->observer)
-        launch->observer->retire(&helper);
+        launch->observer->retire(&worker);
 }
 
 enum cluster_outcome launch_run_parallel(struct launch *launch, uint64_t end)
@@ -380,7 +380,7 @@ enum cluster_outcome launch_run_parallel(struct launch *launch, uint64_t end)
     };
 
     uint64_t clusters_left = end - launch->next_cluster + 1;
-    pool_run((unsigned)MIN(launch->gpu->threads, clusters_left), work, &run);
+    thread_pool_run((unsigned)MIN(launch->gpu->threads, clusters_left), work, &run);
 
     if (!launch->gpu->repeatable)
         launch->next_cluster = MIN(run.unclaimed, launch->cluster_count);

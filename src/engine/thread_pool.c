@@ -1,5 +1,5 @@
-// Helper threads that sleep until pool_run offers them work.
-#include "engine/pool.h"
+// Worker threads that sleep until thread_pool_run offers them work.
+#include "engine/thread_pool.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -8,7 +8,7 @@
 static struct {
     pthread_mutex_t lock; // Guards all the rest.
     pthread_cond_t offered, finished;
-    unsigned helpers; // How many threads have been started.
+    unsigned workers; // How many threads have been started.
     unsigned busy;    // How many of them are in `work`.
 
     // The members from `next_member` up to `count` are on offer.
@@ -17,7 +17,7 @@ static struct {
     void *context;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .offered = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
 
-static void *help(void *unused)
+static void *take_work(void *unused)
 {
     pthread_mutex_lock(&pool.lock);
     for (;;) {
@@ -38,29 +38,29 @@ static void *help(void *unused)
     return unused;
 }
 
-// The helpers block every signal, because a signal must interrupt the thread that waits for the program.
-static void start_helpers(unsigned count)
+// The workers block every signal, because a signal must interrupt the thread that waits for the program.
+static void start_workers(unsigned count)
 {
     sigset_t all, old;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &old);
 
-    while (pool.helpers < count) {
+    while (pool.workers < count) {
         pthread_t thread;
-        if (pthread_create(&thread, NULL, help, NULL) != 0)
+        if (pthread_create(&thread, NULL, take_work, NULL) != 0)
             break;
         pthread_detach(thread);
-        pool.helpers++;
+        pool.workers++;
     }
 
     pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
-void pool_run(unsigned count, void (*work)(void *context, unsigned member), void *context)
+void thread_pool_run(unsigned count, void (*work)(void *context, unsigned member), void *context)
 {
     pthread_mutex_lock(&pool.lock);
-    if (pool.helpers < count - 1)
-        start_helpers(count - 1);
+    if (pool.workers < count - 1)
+        start_workers(count - 1);
     pool.work = work;
     pool.context = context;
     pool.count = count;
@@ -70,7 +70,7 @@ void pool_run(unsigned count, void (*work)(void *context, unsigned member), void
 
     work(context, 0);
 
-    // What no helper has taken is withdrawn.
+    // What no worker has taken is withdrawn.
     pthread_mutex_lock(&pool.lock);
     pool.count = 0;
     while (pool.busy)
