@@ -34,14 +34,10 @@ static struct cmsghdr *prepare_handover(struct stream_handover *handover)
 
 // The side in the terminal
 
-// The address is an abstract one, so its name follows a zero byte.
 static bool connect_to_server(int connection, const char *address)
 {
-    struct sockaddr_un name = {.sun_family = AF_UNIX};
-    size_t length = strnlen(address, sizeof name.sun_path - 1);
-    memcpy(name.sun_path + 1, address, length);
-    socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
-
+    struct sockaddr_un name;
+    socklen_t size = abstract_address(address, strlen(address), &name);
     if (connect(connection, (struct sockaddr *)&name, size) != 0)
         return false;
     return peer_is_own_user(connection, &(struct ucred){0});

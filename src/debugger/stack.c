@@ -112,11 +112,10 @@ bool stack_find_caller_with_source(struct debugger *debugger, struct frame *call
 
     struct host_stack host = {0};
     error_free(host_read_stack(debugger, HOST_THREAD_CURRENT, &host));
-    for (size_t i = 0; i < host.count; i++) {
-        if (host.frames[i].is_users) {
-            *caller = frame_of_host(debugger, &host.frames[i]);
-            return true;
-        }
-    }
-    return false;
+    const struct host_frame *users = host_find_users_frame(host);
+    if (!users)
+        return false;
+
+    *caller = frame_of_host(debugger, users);
+    return true;
 }

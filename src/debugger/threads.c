@@ -66,7 +66,7 @@ static void add_thread(struct debugger *debugger, struct thread thread, struct f
     group->last_block = block;
     group->last_thread = index;
     group->count++;
-    group->lanes |= 1U << thread.lane;
+    group->lanes |= lane_bit(thread.lane);
     if (dim3_equal(block, debugger->focus.block) && dim3_equal(index, debugger->focus.thread))
         group->has_focus = true;
 }

@@ -31,9 +31,8 @@ struct error *clients_listen(struct device *device, struct text *socket_name)
         return error_new("cannot get a random name: %s", strerror(errno));
     text_format(socket_name, "warpstep-%d-%016lx", (int)getpid(), random);
 
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    memcpy(address.sun_path + 1, socket_name->bytes, socket_name->length);
-    socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + socket_name->length);
+    struct sockaddr_un address;
+    socklen_t size = abstract_address(socket_name->bytes, socket_name->length, &address);
 
     device->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (device->listener < 0 || bind(device->listener, (struct sockaddr *)&address, size) != 0 ||

@@ -22,7 +22,6 @@ struct segment {
 struct gpu_replay_status {
     uint64_t first_block;   // The blocks from this one up to the segment can be replayed.
     struct segment segment; // The one that the engine's history covers.
-    bool is_replaying;      // That segment is not the latest.
     bool may_differ;        // The kernel has atomics, which may come in another order each time.
     const char *obstacle;   // If something is lacking for a replay, this completes "because ...".
 };

@@ -2,8 +2,9 @@
 #include "engine/thread_pool.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stddef.h>
+
+#include "base/quiet_thread.h"
 
 static struct {
     pthread_mutex_t lock; // Guards all the rest.
@@ -38,22 +39,15 @@ static void *take_work(void *unused)
     return unused;
 }
 
-// The workers block every signal, because a signal must interrupt the thread that waits for the program.
 static void start_workers(unsigned count)
 {
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &old);
-
     while (pool.workers < count) {
         pthread_t thread;
-        if (pthread_create(&thread, NULL, take_work, NULL) != 0)
-            break;
+        if (!start_quiet_thread(&thread, take_work, NULL))
+            return;
         pthread_detach(thread);
         pool.workers++;
     }
-
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
 void thread_pool_run(unsigned count, void (*work)(void *context, unsigned member), void *context)

@@ -6,13 +6,12 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/peer.h"
+
 bool transport_connect(struct transport *transport, const char *address)
 {
-    // An abstract name begins with a zero byte, and has none at its end.
-    struct sockaddr_un name = {.sun_family = AF_UNIX};
-    size_t length = strnlen(address, TRANSPORT_ADDRESS_SIZE - 1);
-    memcpy(name.sun_path + 1, address, length);
-    socklen_t name_size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
+    struct sockaddr_un name;
+    socklen_t name_size = abstract_address(address, strnlen(address, TRANSPORT_ADDRESS_SIZE - 1), &name);
 
     transport->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (transport->socket < 0)

@@ -13,16 +13,6 @@ static struct error *source(struct interpreter *interpreter, const char *argumen
     return NULL;
 }
 
-// The character that a backslash and a letter stand for.
-static char unescape(char letter)
-{
-    if (letter == 'n')
-        return '\n';
-    if (letter == 't')
-        return '\t';
-    return letter;
-}
-
 static struct error *echo(struct interpreter *interpreter, const char *argument, int variant)
 {
     AUTO_TEXT struct text text = {0};
@@ -30,7 +20,7 @@ static struct error *echo(struct interpreter *interpreter, const char *argument,
         char character = *at;
         if (character == '\\' && at[1]) {
             at++;
-            character = unescape(*at);
+            character = unescape_letter(*at);
         }
         text_append(&text, &character, 1);
     }

@@ -94,7 +94,7 @@ static uint32_t eligible_lanes(const struct debugger *debugger, const struct war
     struct thread focus = focused_thread(debugger);
     if (focus.warp != warp)
         return 0;
-    return debugger->step.extent == STEP_WARP ? EVERY_LANE : 1U << focus.lane;
+    return debugger->step.extent == STEP_WARP ? EVERY_LANE : lane_bit(focus.lane);
 }
 
 bool hit_count(struct breakpoint *breakpoint)
@@ -156,7 +156,7 @@ bool hit_offer(struct debugger *debugger, struct hit hit, struct warp *warp, uin
         return false;
 
     hit.block = warp_block(warp);
-    hit.thread = thread_index((struct thread){warp, (unsigned)__builtin_ctz(eligible)});
+    hit.thread = thread_index((struct thread){warp, first_lane(eligible)});
     debugger->hit = hit;
     return true;
 }
@@ -213,7 +213,7 @@ static bool is_start_of_step(const struct debugger *debugger, const struct warp 
     if (!is_stepping(debugger) || debugger->step.has_moved)
         return false;
     struct thread focus = focused_thread(debugger);
-    return focus.warp == warp && lanes_include(lanes, focus.lane);
+    return focus.warp == warp && has_lane(lanes, focus.lane);
 }
 
 bool hits_on_trap(void *context, struct warp *warp, uint32_t lanes, void *site, uint64_t time)

@@ -34,18 +34,6 @@ void log_format_parse_braces(const char *at, struct arena *arena, log_part_list 
     add_part((struct log_part){0}, &literal, arena, parts);
 }
 
-static char unescape(char letter)
-{
-    switch (letter) {
-    case 'n':
-        return '\n';
-    case 't':
-        return '\t';
-    default:
-        return letter;
-    }
-}
-
 // Starts after the '%', and moves past the conversion. A length such as "l" is skipped, since the value has a type.
 static struct error *parse_conversion(const char **text, struct arena *arena, struct log_part *part)
 {
@@ -91,7 +79,7 @@ struct error *log_format_parse_printf(const char *at, struct arena *arena, log_p
     AUTO_TEXT struct text literal = {0};
     while (*at && *at != '"') {
         if (at[0] == '\\' && at[1]) {
-            char meaning = unescape(at[1]);
+            char meaning = unescape_letter(at[1]);
             text_append(&literal, &meaning, 1);
             at += 2;
         } else if (starts_with(at, "%%")) {

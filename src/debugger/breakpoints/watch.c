@@ -39,7 +39,7 @@ uint32_t watch_own_lane(const struct watch *watch, const struct warp *warp)
     uint64_t number = dim3_index(launch_describe(warp_launch(warp))->block, watch->thread);
     if (number / WARP_SIZE != warp_number(warp))
         return 0;
-    return 1U << (number % WARP_SIZE);
+    return lane_bit(number % WARP_SIZE);
 }
 
 static struct error *check_readable(struct thread thread, uint64_t address)

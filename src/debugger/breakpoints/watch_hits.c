@@ -22,7 +22,7 @@ static bool meets_condition(struct debugger *debugger, const struct watch_event 
         const struct expression *compiled;
         struct error *error = condition_compile(hit->breakpoint->condition, &environment, &arena, &compiled);
         if (!error) {
-            condition_test(compiled, event->thread.warp, frame->call.id, 1U << event->thread.lane, &result);
+            condition_test(compiled, event->thread.warp, frame->call.id, lane_bit(event->thread.lane), &result);
             break;
         }
         snprintf(result.message, sizeof result.message, "%s", error_to_arena(error, &arena));
@@ -65,7 +65,7 @@ bool watch_offer_event(struct debugger *debugger, struct breakpoint *breakpoint,
     struct hit hit = {.breakpoint = breakpoint, .time = watch->time};
     if (breakpoint->condition && !meets_condition(debugger, event, &hit))
         return false;
-    if (!hit_offer(debugger, hit, event->thread.warp, 1U << event->thread.lane))
+    if (!hit_offer(debugger, hit, event->thread.warp, lane_bit(event->thread.lane)))
         return false;
 
     watch->name.length = 0;

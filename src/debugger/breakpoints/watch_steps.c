@@ -142,7 +142,7 @@ static bool check_frame(struct debugger *debugger, struct breakpoint *breakpoint
     bool stops = false;
     if (reports && thread.warp && has_left_scope(debugger, was_in_scope, watch->in_scope)) {
         struct hit hit = {.breakpoint = breakpoint, .time = time, .left_scope = true};
-        stops = hit_offer(debugger, hit, thread.warp, 1U << thread.lane);
+        stops = hit_offer(debugger, hit, thread.warp, lane_bit(thread.lane));
     }
     if (watch->in_memory)
         return stops;

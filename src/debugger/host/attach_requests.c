@@ -2,7 +2,6 @@
 #include "debugger/host/attach_requests.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -10,7 +9,7 @@
 
 #include "base/memory.h"
 #include "base/peer.h"
-#include "debugger/host/quiet_thread.h"
+#include "base/quiet_thread.h"
 
 // A peer that connects and says nothing holds up the other requests for this long.
 enum { READ_TIMEOUT_SECONDS = 2 };
@@ -76,17 +75,17 @@ static void *accept_requests(void *context)
     }
 }
 
-// Gives the socket, or -1. Its name is in the abstract namespace, which is what the leading zero byte means.
+// Gives the socket, or -1.
 static int listen_on_new_socket(void)
 {
     uint64_t random = 0;
     if (getrandom(&random, sizeof random, 0) < 0)
         return -1;
 
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    char *name = address.sun_path + 1;
-    int name_length = snprintf(name, sizeof address.sun_path - 1, "warpstep-attach-%016lx", random);
-    socklen_t length = (socklen_t)offsetof(struct sockaddr_un, sun_path) + 1 + name_length;
+    AUTO_ARENA struct arena arena = {0};
+    const char *name = arena_format(&arena, "warpstep-attach-%016lx", random);
+    struct sockaddr_un address;
+    socklen_t length = abstract_address(name, strlen(name), &address);
 
     int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (descriptor < 0)

@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/quiet_thread.h"
 #include "debugger/host/gdb_errors.h"
-#include "debugger/host/quiet_thread.h"
 #include "protocol/attach.h"
 
 enum { NANOSECONDS_PER_MILLISECOND = 1000000, NANOSECONDS_PER_SECOND = 1000000000 };

@@ -275,14 +275,12 @@ void host_select_frame(struct debugger *debugger, const struct host_frame *frame
         debugger->host.thread = frame->thread;
 }
 
-static const struct host_frame *choose_frame(struct host_stack stack, enum host_frame_choice choice)
+const struct host_frame *host_find_users_frame(struct host_stack stack)
 {
-    if (choice == USERS_HOST_FRAME) {
-        for (size_t i = 0; i < stack.count; i++)
-            if (stack.frames[i].is_users)
-                return &stack.frames[i];
-    }
-    return &stack.frames[0];
+    for (size_t i = 0; i < stack.count; i++)
+        if (stack.frames[i].is_users)
+            return &stack.frames[i];
+    return NULL;
 }
 
 static struct error *select_in_thread(struct debugger *debugger, unsigned thread, enum host_frame_choice choice)
@@ -292,7 +290,8 @@ static struct error *select_in_thread(struct debugger *debugger, unsigned thread
     if (!stack.count)
         return error_new("That thread has no frames.");
 
-    host_select_frame(debugger, choose_frame(stack, choice));
+    const struct host_frame *users = choice == USERS_HOST_FRAME ? host_find_users_frame(stack) : NULL;
+    host_select_frame(debugger, users ? users : &stack.frames[0]);
     return NULL;
 }
 

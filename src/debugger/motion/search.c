@@ -44,7 +44,7 @@ static uint32_t also_follows(void *context, const struct warp *warp)
 static void trace_op(struct backward_search *search, const struct warp *running)
 {
     struct thread focus = focused_thread(search->debugger);
-    if (focus.warp != running || !lanes_include(warp_running_lanes(running), focus.lane))
+    if (focus.warp != running || !has_lane(warp_running_lanes(running), focus.lane))
         return;
 
     struct traced_op op = {.time = launch_time(search->debugger->launch)};

@@ -61,8 +61,3 @@ enum step_level step_level_of(const struct step *step, const struct stack_frame 
 bool is_worth_entering(struct scope scope);
 // Whether the call is still putting its arguments in their places.
 bool is_in_prologue(struct call_frame call);
-
-static inline bool lanes_include(uint32_t lanes, unsigned lane)
-{
-    return (lanes >> lane) & 1;
-}

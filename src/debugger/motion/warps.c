@@ -11,7 +11,7 @@ static struct warp *warp_in_same_block(const struct warp *warp, unsigned number)
 
 static struct thread first_running_thread(struct warp *warp)
 {
-    return (struct thread){warp, (unsigned)__builtin_ctz(warp_running_lanes(warp))};
+    return (struct thread){warp, first_lane(warp_running_lanes(warp))};
 }
 
 struct error *debugger_freeze(struct debugger *debugger, uint32_t warps, bool frozen)
@@ -88,7 +88,7 @@ static bool follow_block(struct debugger *debugger, struct warp *warp, struct th
         if (!must_hold_other_warp(step, call, focus))
             return false;
     } else {
-        if (!lanes_include(warp_running_lanes(warp), focus.lane) || !step_ends_here(debugger, focus))
+        if (!has_lane(warp_running_lanes(warp), focus.lane) || !step_ends_here(debugger, focus))
             return false;
         step_release_warps(debugger);
         step->is_gathering = true;
@@ -139,7 +139,7 @@ bool step_on_follow(struct debugger *debugger, struct warp *warp)
 
     if (warp != focus.warp)
         return false;
-    if (lanes_include(warp_running_lanes(warp), focus.lane))
+    if (has_lane(warp_running_lanes(warp), focus.lane))
         return step_ends_here(debugger, focus);
     if (debugger->step.extent == STEP_WARP)
         return follow_other_lanes(debugger, first_running_thread(warp));

@@ -213,7 +213,6 @@ static struct gpu_replay_status replay_status(const struct device *device)
                       launch_history_start(hold->launch) == segments->current.time;
     return (struct gpu_replay_status){.first_block = can_replay ? segments->first_block : segments->current.block,
                                       .segment = segments->current,
-                                      .is_replaying = segments->is_replaying,
                                       .may_differ = hold->record->survey.may_wait,
                                       .obstacle = segments->obstacle};
 }

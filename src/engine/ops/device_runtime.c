@@ -1,12 +1,10 @@
 // malloc, free, and launches and copies from device code.
 #include "engine/ops/device_runtime.h"
 
+#include "cuda/status.h"
 #include "engine/access.h"
 #include "engine/heap.h"
 #include "engine/ops/calls.h"
-
-// The values of cudaError_t that device code is given.
-enum { CUDA_SUCCESS, CUDA_INVALID_VALUE, CUDA_OUT_OF_MEMORY, CUDA_INVALID_CONFIGURATION = 9 };
 
 enum {
     TAIL_LAUNCH_STREAM = 3, // cudaStreamTailLaunch
@@ -45,7 +43,7 @@ bool runtime_cuda_malloc(const struct builtin_call *call)
     uint64_t address = take_from_heap(call->launch, builtin_argument(call, 1));
     if (!builtin_store(call, builtin_argument(call, 0), &address, sizeof address))
         return false;
-    return builtin_return(call, address ? CUDA_SUCCESS : CUDA_OUT_OF_MEMORY);
+    return builtin_return(call, address ? SUCCESS : OUT_OF_MEMORY);
 }
 
 static struct region *heap_region_at(struct launch *launch, uint64_t address)
@@ -65,7 +63,7 @@ bool runtime_free(const struct builtin_call *call)
         warp_fault(call->warp, call->op, call->lane, (struct fault){.kind = FAULT_BAD_FREE, .address = address});
         return false;
     }
-    return builtin_return(call, CUDA_SUCCESS);
+    return builtin_return(call, SUCCESS);
 }
 
 // What precedes a child launch's parameters in its buffer.
@@ -105,7 +103,7 @@ bool runtime_begin_launch(const struct builtin_call *call)
 // Returns an error that cudaGetLastError will give too.
 static bool return_and_keep_error(const struct builtin_call *call, int status)
 {
-    if (status != CUDA_SUCCESS)
+    if (status != SUCCESS)
         call->warp->last_errors[call->lane] = (uint16_t)status;
     return builtin_return(call, (uint32_t)status);
 }
@@ -115,7 +113,7 @@ bool runtime_finish_launch(const struct builtin_call *call)
     struct gpu *gpu = call->launch->gpu;
     struct region *buffer = heap_region_at(call->launch, builtin_argument(call, 0));
     if (!buffer || buffer->start + sizeof(struct child_header) != builtin_argument(call, 0))
-        return builtin_return(call, CUDA_INVALID_VALUE);
+        return builtin_return(call, INVALID_VALUE);
 
     const struct child_header *header = (struct child_header *)buffer->bytes;
     struct launch_config config = {.kernel = child_kernel(call, header->function),
@@ -126,10 +124,10 @@ bool runtime_finish_launch(const struct builtin_call *call)
     if (!config.kernel)
         return false;
     if (buffer->size < sizeof *header + config.kernel->info.parameter_bytes)
-        return builtin_return(call, CUDA_INVALID_VALUE);
+        return builtin_return(call, INVALID_VALUE);
 
     int status = gpu->check_child(gpu->context, &config);
-    if (status == CUDA_SUCCESS && launch_claim_output(call->launch))
+    if (status == SUCCESS && launch_claim_output(call->launch))
         gpu->launch_child(gpu->context, &config, builtin_argument(call, 1) == TAIL_LAUNCH_STREAM);
     heap_free(call->launch, buffer);
     return return_and_keep_error(call, status);
@@ -146,20 +144,20 @@ bool runtime_memcpy_async(const struct builtin_call *call)
     struct gpu *gpu = call->launch->gpu;
     struct device_copy copy = {builtin_argument(call, 0), builtin_argument(call, 1), builtin_argument(call, 2)};
     if (copy.size && !(can_copy(call, copy.to, copy.size) && can_copy(call, copy.from, copy.size)))
-        return return_and_keep_error(call, CUDA_INVALID_VALUE);
+        return return_and_keep_error(call, INVALID_VALUE);
     if (copy.size && launch_claim_output(call->launch))
         gpu->copy_as_child(gpu->context, copy, builtin_argument(call, 4) == TAIL_LAUNCH_STREAM);
-    return builtin_return(call, CUDA_SUCCESS);
+    return builtin_return(call, SUCCESS);
 }
 
 // These are all the errors that device code is given.
 bool runtime_error_string(const struct builtin_call *call)
 {
     static const char *const meanings[] = {
-        [CUDA_SUCCESS] = "no error",
-        [CUDA_INVALID_VALUE] = "invalid argument",
-        [CUDA_OUT_OF_MEMORY] = "out of memory",
-        [CUDA_INVALID_CONFIGURATION] = "invalid configuration argument",
+        [SUCCESS] = "no error",
+        [INVALID_VALUE] = "invalid argument",
+        [OUT_OF_MEMORY] = "out of memory",
+        [INVALID_CONFIGURATION] = "invalid configuration argument",
     };
 
     uint32_t error = (uint32_t)builtin_argument(call, 0);
@@ -181,7 +179,7 @@ bool runtime_peek_error(const struct builtin_call *call)
 bool runtime_take_error(const struct builtin_call *call)
 {
     runtime_peek_error(call);
-    call->warp->last_errors[call->lane] = CUDA_SUCCESS;
+    call->warp->last_errors[call->lane] = SUCCESS;
     return true;
 }
 
@@ -189,7 +187,7 @@ bool runtime_create_handle(const struct builtin_call *call)
 {
     if (!builtin_store(call, builtin_argument(call, 0), &(uint64_t){ANY_HANDLE}, sizeof(uint64_t)))
         return false;
-    return builtin_return(call, CUDA_SUCCESS);
+    return builtin_return(call, SUCCESS);
 }
 
 bool runtime_set_graph_condition(const struct builtin_call *call)
@@ -200,5 +198,5 @@ bool runtime_set_graph_condition(const struct builtin_call *call)
 
 bool runtime_succeed(const struct builtin_call *call)
 {
-    return builtin_return(call, CUDA_SUCCESS);
+    return builtin_return(call, SUCCESS);
 }
