@@ -220,11 +220,6 @@ void host_update_breakpoints(struct debugger *debugger)
     struct host_side *host = &debugger->host;
     if (host->generation == debugger->generation || host->obstacle || !host->pid)
         return;
-
-    // gdb may see the program's exit before the device does, and there is then nothing left to attach to.
-    if (!host->gdb && host_has_died(debugger))
-        return;
-
     host->generation = debugger->generation;
     if (!has_changes(debugger))
         return;

@@ -117,8 +117,12 @@ static struct error *start_and_attach(struct debugger *debugger)
 static struct error *attach(struct debugger *debugger)
 {
     struct host_side *host = &debugger->host;
-    if (!host->pid)
-        return error_new(debugger->device ? "There is no host process to look at." : "The program is not being run.");
+    if (!debugger->device)
+        return error_new("The program is not being run.");
+
+    // gdb may see the program's exit before the device does, and there is then nothing left to attach to.
+    if (!host->pid || host_has_died(debugger))
+        return error_new("There is no host process to look at.");
     if (host->obstacle)
         return error_new("%s", host->obstacle);
 
