@@ -74,8 +74,7 @@ struct error *requested_thread(struct server *server, json_t *arguments, unsigne
 {
     json_int_t id;
     TRY(json_take(arguments, "{s:I}", "threadId", &id));
-    if (!debugger_is_running(server->debugger))
-        return error_new("The program is not being run.");
+    TRY(debugger_need_run(server->debugger));
     if (id < DEVICE_THREAD_ID || id > INT32_MAX)
         return error_new("There is no thread %lld.", id);
 

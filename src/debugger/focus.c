@@ -14,7 +14,8 @@ struct error *need_kernel(const struct debugger *debugger)
 {
     if (has_kernel(debugger))
         return NULL;
-    return error_new(debugger->device ? "No kernel is stopped." : "The program is not being run.");
+    TRY(debugger_need_run(debugger));
+    return error_new("No kernel is stopped.");
 }
 
 struct error *need_device_frames(const struct debugger *debugger)

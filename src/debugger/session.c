@@ -101,6 +101,13 @@ bool debugger_is_running(const struct debugger *debugger)
     return debugger->device != NULL;
 }
 
+struct error *debugger_need_run(const struct debugger *debugger)
+{
+    if (!debugger_is_running(debugger))
+        return error_new("The program is not being run.");
+    return NULL;
+}
+
 void debugger_interrupt(struct debugger *debugger)
 {
     debugger->interrupt = true;

@@ -48,6 +48,8 @@ const struct capture *debugger_capture(const struct debugger *debugger);
 bool debugger_embeds_code(const struct debugger *debugger);
 // Whether there is a run, stopped or not.
 bool debugger_is_running(const struct debugger *debugger);
+// Fails if there is none.
+MUST_CHECK struct error *debugger_need_run(const struct debugger *debugger);
 // The statistics of the latest run.
 struct device_statistics debugger_statistics(const struct debugger *debugger);
 

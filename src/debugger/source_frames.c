@@ -9,6 +9,16 @@ bool is_users_source(struct source_position position)
     return position.file && !is_system_source(position.file);
 }
 
+const char *users_file_of(const struct ptx_function *function)
+{
+    if (!function->line_count)
+        return NULL;
+
+    const struct ptx_module *module = function->module;
+    const char *file = ptx_file_name(module, module->lines.items[function->first_line].file);
+    return file && !is_system_source(file) ? file : NULL;
+}
+
 bool same_line(struct source_position a, struct source_position b)
 {
     return a.line == b.line && a.file == b.file;

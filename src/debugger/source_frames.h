@@ -30,6 +30,8 @@ struct environment source_frame_environment(const struct debugger *debugger, str
 
 // Whether the position has a file, and that file is not CUDA's or the system's.
 bool is_users_source(struct source_position position);
+// The file of the function's first line. Null if it has no lines, or if that file is not the user's.
+const char *users_file_of(const struct ptx_function *function);
 bool same_line(struct source_position a, struct source_position b);
 // nvcc leaves some instructions of an inlined call outside that call's range, where they seem to be the caller's. Such
 // a *stray* instruction is in a user's routine, but has a line in one of CUDA's headers.

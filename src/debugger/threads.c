@@ -157,8 +157,7 @@ struct error *debugger_describe_launch(struct debugger *debugger, struct launch_
 
 struct error *debugger_describe_gpus(struct debugger *debugger, struct gpu_summary *summary)
 {
-    if (!debugger->device)
-        return error_new("The program is not being run.");
+    TRY(debugger_need_run(debugger));
     const struct gpu_model *model = device_model(debugger->device);
     if (!model)
         return error_new("The program has not used CUDA yet.");

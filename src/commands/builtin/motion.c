@@ -113,8 +113,7 @@ static struct error *advance(struct interpreter *interpreter, const char *argume
 
 static struct error *kill_program(struct interpreter *interpreter, const char *argument, int variant)
 {
-    if (!debugger_is_running(interpreter->debugger))
-        return error_new("The program is not being run.");
+    TRY(debugger_need_run(interpreter->debugger));
 
     debugger_kill(interpreter->debugger);
     sink_print(interpreter->out, "[The program was killed]\n");

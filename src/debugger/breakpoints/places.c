@@ -9,7 +9,6 @@
 #include "debugger/frame.h"
 #include "debugger/state.h"
 #include "doctor/search.h"
-#include "symbols/host.h"
 
 static struct source_position current_position(struct debugger *debugger)
 {
@@ -24,13 +23,9 @@ static const char *default_file(struct debugger *debugger)
         return current;
 
     VEC_EACH(unit, debugger->library.units) {
-        const struct ptx_module *module = symbols_module(*unit);
-        VEC_EACH(each, module->functions) {
-            const struct ptx_function *function = *each;
-            if (!function->is_kernel || !function->line_count)
-                continue;
-            const char *file = ptx_file_name(module, module->lines.items[function->first_line].file);
-            if (file && !is_system_source(file))
+        VEC_EACH(function, symbols_module(*unit)->functions) {
+            const char *file = (*function)->is_kernel ? users_file_of(*function) : NULL;
+            if (file)
                 return file;
         }
     }

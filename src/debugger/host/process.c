@@ -117,8 +117,7 @@ static struct error *start_and_attach(struct debugger *debugger)
 static struct error *attach(struct debugger *debugger)
 {
     struct host_side *host = &debugger->host;
-    if (!debugger->device)
-        return error_new("The program is not being run.");
+    TRY(debugger_need_run(debugger));
 
     // gdb may see the program's exit before the device does, and there is then nothing left to attach to.
     if (!host->pid || host_has_died(debugger))

@@ -121,11 +121,7 @@ struct error *host_resume(struct debugger *debugger)
 bool host_steps_into_launch(struct debugger *debugger)
 {
     const struct host_step *step = &debugger->host.step;
-    const struct ptx_function *kernel = current_kernel(debugger);
-    if (step->motion != MOTION_STEP || !kernel->line_count)
-        return false;
-    const char *file = ptx_file_name(kernel->module, kernel->module->lines.items[kernel->first_line].file);
-    if (!file || is_system_source(file))
+    if (step->motion != MOTION_STEP || !users_file_of(current_kernel(debugger)))
         return false;
 
     // If the launching thread cannot be told, it is taken to be the one that is stepping.

@@ -229,8 +229,7 @@ struct error *host_read_stack(struct debugger *debugger, unsigned thread, struct
 {
     struct host_side *host = &debugger->host;
     *stack = (struct host_stack){0};
-    if (!debugger->device)
-        return error_new("The program is not being run.");
+    TRY(debugger_need_run(debugger));
     if (thread == HOST_THREAD_CURRENT && !debugger->focus.exists) {
         TRY(host_pause(debugger));
         thread = host->thread;

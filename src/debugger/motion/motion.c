@@ -29,11 +29,10 @@ static void return_to_kept_hit(struct debugger *debugger)
     struct kept_hits kept = hits_kept(debugger);
     if (kept.count) {
         uint64_t time = enter_segment_of(debugger, kept.earliest);
-        uint64_t start = launch_history_start(debugger->launch);
-        if (time < start)
+        if (time < launch_history_start(debugger->launch))
             notify(debugger,
                    "Some breakpoints that other threads reached during steps are before the start of history.");
-        replay_to(debugger, MAX(time, start));
+        replay_to(debugger, time);
         debugger->faulted = false;
     }
     hits_forget_past(debugger);
@@ -82,8 +81,7 @@ static struct error *step_on_device(struct debugger *debugger, enum motion motio
 
 struct error *debugger_resume(struct debugger *debugger, enum motion motion, const char *place, struct stop *stop)
 {
-    if (!debugger->device)
-        return error_new("The program is not being run.");
+    TRY(debugger_need_run(debugger));
     debugger->interrupt = false;
 
     if (motion_goes_back(motion))
@@ -107,10 +105,10 @@ static const struct host_frame *find_way_out_of_kernel(struct debugger *debugger
 
     struct host_stack stack;
     error_free(host_read_stack(debugger, HOST_THREAD_CURRENT, &stack));
-    for (size_t i = 0; i < stack.count; i++)
-        if (stack.frames[i].thread && stack.frames[i].is_users)
-            return &stack.frames[i];
-    return NULL;
+    const struct host_frame *users = host_find_users_frame(stack);
+
+    // A stack that was made from return addresses has no thread that gdb could step.
+    return users && users->thread ? users : NULL;
 }
 
 struct error *debugger_resume_thread(struct debugger *debugger, unsigned thread, enum motion motion, struct stop *stop)
