@@ -132,14 +132,20 @@ static void drop_repeats(struct arena *arena, problem_list *problems)
     name_map_release(&seen);
 }
 
-struct error *doctor_examine(const char *program, const char *file, unsigned line, struct examination *examination)
+struct error *doctor_examine_files(const char *program, struct examination *examination)
 {
     *examination = (struct examination){0};
-    struct arena *arena = &examination->arena;
-    TRY(inventory_take(arena, program, &examination->inventory, &examination->problems));
+    TRY(inventory_take(&examination->arena, program, &examination->inventory, &examination->problems));
     read_sources(examination);
     check_sources(examination, program);
+    return NULL;
+}
 
+struct error *doctor_examine(const char *program, const char *file, unsigned line, struct examination *examination)
+{
+    TRY(doctor_examine_files(program, examination));
+
+    struct arena *arena = &examination->arena;
     machine_probe(&examination->machine);
     machine_check(arena, &examination->machine, &examination->sources, &examination->problems);
 

@@ -19,4 +19,6 @@ struct examination {
 // `file` is null if no line is asked about. Release the examination even after an error.
 MUST_CHECK struct error *doctor_examine(const char *program, const char *file, unsigned line,
                                         struct examination *examination);
+// The first part of that, which leaves the GPU's driver unloaded. It may list a problem more than once.
+MUST_CHECK struct error *doctor_examine_files(const char *program, struct examination *examination);
 void examination_release(struct examination *examination);
