@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "symbols/code_lines.h"
 #include "symbols/names.h"
 
 bool file_matches(const char *typed, const char *path)
@@ -49,59 +50,80 @@ static bool in_file(const struct site_search *search, uint32_t file)
     return file < search->module->files.count && search->is_wanted_file[file];
 }
 
-// brev and brkpt do not branch, but they end a run too. That only gives a line one more site.
-static bool ends_straight_run(const struct ptx_instruction *instruction)
+static bool is_wanted_line(const struct site_search *search, struct source_position position, unsigned line)
 {
-    const struct ptx_opcode *opcode = instruction->parsed;
-    return ptx_has_trait(opcode, PTX_JUMPS) || opcode->mnemonic == PTX_BREV || opcode->mnemonic == PTX_BRKPT;
+    return position.line == line && position.file && file_matches(search->file, position.file);
 }
 
-// With -G, a line's first code in each routine runs whenever the line does. Optimised code may have copies of a line
-// in several branches, so there each straight run between branches gets a site of its own.
-//
-// `line` is later than `asked` if the breakpoint has had to move.
-static void add_line_sites(const struct site_search *search, const struct ptx_function *function, unsigned asked,
-                           unsigned line, scope_list *sites)
+// Lists a function's instructions that are on the line, or are in a call that is inlined there. Each is given in the
+// routine that has the line. `line` is later than `asked` if the breakpoint has had to move.
+static void list_line_instructions(const struct site_search *search, const struct ptx_function *function,
+                                   unsigned asked, unsigned line, scope_list *found)
+{
+    for (uint32_t i = 0; i < function->body->instruction_count; i++) {
+        const struct ptx_location *location = function->body->instructions[i].location;
+        if (!location || !location->line)
+            continue;
+
+        // Callers are put before their callees, so that a stop is shown before a call is entered.
+        size_t first = found->count;
+        bool is_on_line = location->line == line && in_file(search, location->file);
+        struct scope scope = symbols_scope(search->unit, function, i);
+        for (; scope.routine; scope.routine = scope.routine->caller) {
+            bool moves_into_routine = line != asked && scope.routine->declared_at.line > asked;
+            if (is_on_line && !moves_into_routine)
+                VEC_INSERT(*found, first, scope);
+            is_on_line = is_wanted_line(search, scope.routine->called_at, line);
+        }
+    }
+}
+
+// With -G, a line's first code in each routine runs whenever the line does.
+static void add_first_of_each_routine(const scope_list *instructions, scope_list *sites)
 {
     struct number_map has_site = {0}; // By routine.
-    uint32_t body_start = function_body_start(function);
-
-    for (uint32_t i = 0; i < function->body->instruction_count; i++) {
-        const struct ptx_instruction *instruction = &function->body->instructions[i];
-        if (!search->module->debug && i > 0 && ends_straight_run(instruction - 1))
-            number_map_clear(&has_site);
-
-        const struct ptx_location *location = instruction->location;
-        if (!location || location->line != line || !in_file(search, location->file))
+    VEC_EACH(scope, *instructions) {
+        if (number_map_get(&has_site, (uintptr_t)scope->routine))
             continue;
+        VEC_PUSH(*sites, *scope);
 
-        struct scope scope = symbols_scope(search->unit, function, i);
-        bool moves_into_routine = line != asked && scope.routine->declared_at.line > asked;
-        if (moves_into_routine || number_map_get(&has_site, (uintptr_t)scope.routine))
-            continue;
-
-        number_map_put(&has_site, (uintptr_t)scope.routine, &has_site);
-        scope.instruction = MAX(i, body_start);
-        VEC_PUSH(*sites, scope);
+        // nvcc leaves the end of an inlined call outside its range, where it would be a second site in the caller.
+        for (const struct routine *routine = scope->routine; routine; routine = routine->caller)
+            number_map_put(&has_site, (uintptr_t)routine, &has_site);
     }
     number_map_release(&has_site);
 }
 
-// The first line at or after `line` that one of a range of the module's .loc directives names, or UINT_MAX.
-static unsigned first_line_from(const struct site_search *search, size_t first, size_t count, unsigned line)
+static void add_line_sites(const struct site_search *search, const struct ptx_function *function, unsigned asked,
+                           unsigned line, scope_list *sites)
 {
-    unsigned nearest = UINT_MAX;
-    for (size_t i = first; i < first + count; i++) {
-        const struct ptx_line *each = &search->module->lines.items[i];
-        if (each->line >= line && in_file(search, each->file))
-            nearest = MIN(nearest, each->line);
-    }
-    return nearest;
+    scope_list instructions = {0};
+    list_line_instructions(search, function, asked, line, &instructions);
+
+    size_t first = sites->count;
+    if (search->module->debug)
+        add_first_of_each_routine(&instructions, sites);
+    else
+        find_line_starts(&instructions, sites);
+    VEC_FREE(instructions);
+
+    uint32_t body_start = function_body_start(function);
+    for (size_t i = first; i < sites->count; i++)
+        sites->items[i].instruction = MAX(sites->items[i].instruction, body_start);
 }
 
-static bool function_has_line(const struct site_search *search, const struct ptx_function *function, unsigned line)
+// The first line of the wanted file, at or after `line`, that the function has code for. UINT_MAX if there is none.
+static unsigned first_line_from(const struct site_search *search, const struct ptx_function *function, unsigned line)
 {
-    return first_line_from(search, function->first_line, function->line_count, line) == line;
+    code_line_list lines = {0};
+    list_code_lines(search->unit, function, &lines);
+
+    unsigned nearest = UINT_MAX;
+    VEC_EACH(each, lines)
+        if (each->line >= line && in_file(search, each->file))
+            nearest = MIN(nearest, each->line);
+    VEC_FREE(lines);
+    return nearest;
 }
 
 // A line with no code moves to the next that has some, but only within a function that began before it.
@@ -109,17 +131,24 @@ static void find_line(const struct site_search *search, unsigned asked, scope_li
 {
     // The next code may be a lambda's, inside the function that holds the line. Then the code after that is tried.
     enum { MOST_TRIES = 2 };
+    struct ptx_function *const *functions = search->module->functions.items;
+    size_t function_count = search->module->functions.count;
+    AUTO_FREE unsigned *next_lines = NEW_ARRAY(unsigned, function_count);
     size_t old_count = sites->count;
     unsigned from = asked;
 
     for (unsigned tries = 0; tries < MOST_TRIES && sites->count == old_count; tries++) {
-        unsigned line = first_line_from(search, 0, search->module->lines.count, from);
+        unsigned line = UINT_MAX;
+        for (size_t i = 0; i < function_count; i++) {
+            next_lines[i] = first_line_from(search, functions[i], from);
+            line = MIN(line, next_lines[i]);
+        }
         if (line == UINT_MAX)
             return;
 
-        VEC_EACH(function, search->module->functions)
-            if (function_has_line(search, *function, line) && function_parses(*function))
-                add_line_sites(search, *function, asked, line, sites);
+        for (size_t i = 0; i < function_count; i++)
+            if (next_lines[i] == line && function_parses(functions[i]))
+                add_line_sites(search, functions[i], asked, line, sites);
         from = line + 1;
     }
 }

@@ -3,9 +3,7 @@
 
 #include "base/text.h"
 #include "device/library.h"
-#include "symbols/scope.h"
-
-typedef VEC(struct scope) scope_list;
+#include "doctor/line_runs.h"
 
 // Whether what a user typed, such as "a.cu" or "src/a.cu", names the file at a path.
 bool file_matches(const char *typed, const char *path);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "ptx/constant.h"
 #include "ptx/declaration.h"
+#include "ptx/inlining.h"
 #include "ptx/operand.h"
 
 enum { MOST_REGISTERS = 1 << 24 };
@@ -13,7 +14,7 @@ struct body_parser {
     struct operand_parser operands;
 
     const struct ptx_location *location; // That of the latest .loc.
-    struct number_map locations;         // The latest .loc at each position.
+    VEC(struct location_directive) directives;
 
     VEC(struct ptx_instruction) instructions;
     VEC(uint8_t) register_types;
@@ -145,14 +146,11 @@ static struct error *parse_instruction_or_label(struct body_parser *body)
     return NULL;
 }
 
-// `key` gets one number that stands for the position.
-static struct error *parse_position(struct ptx_parser *parser, struct ptx_location *location, uint64_t *key)
+static struct error *parse_position(struct ptx_parser *parser, struct ptx_location *location)
 {
     TRY(parse_count(parser, &location->file));
     TRY(parse_count(parser, &location->line));
-    TRY(parse_count(parser, &location->column));
-    *key = (uint64_t)location->file << 48 ^ (uint64_t)location->line << 20 ^ location->column;
-    return NULL;
+    return parse_count(parser, &location->column);
 }
 
 static struct error *parse_inlining(struct body_parser *body, struct ptx_location *location)
@@ -166,25 +164,19 @@ static struct error *parse_inlining(struct body_parser *body, struct ptx_locatio
     TRY(parser_expect(parser, ","));
     TRY(parser_expect(parser, "inlined_at"));
 
-    struct ptx_location caller = {0};
-    uint64_t key = 0;
-    TRY(parse_position(parser, &caller, &key));
-
-    // The caller's own place in a chain of inlined calls is that of the latest .loc at its position.
-    location->inlined_at = number_map_get(&body->locations, key);
-    if (!location->inlined_at)
-        location->inlined_at = arena_copy(parser->arena, &caller, sizeof caller);
-    return NULL;
+    struct ptx_location *call = ARENA_NEW(parser->arena, struct ptx_location);
+    location->inlined_at = call;
+    return parse_position(parser, call);
 }
 
 static struct error *parse_location(struct body_parser *body)
 {
     struct ptx_location *location = ARENA_NEW(body->parser.arena, struct ptx_location);
-    uint64_t key = 0;
-    TRY(parse_position(&body->parser, location, &key));
+    TRY(parse_position(&body->parser, location));
     if (parser_accept(&body->parser, ","))
         TRY(parse_inlining(body, location));
-    number_map_put(&body->locations, key, location);
+
+    VEC_PUSH(body->directives, {location, body->instructions.count});
     body->location = location;
     return NULL;
 }
@@ -235,6 +227,8 @@ static struct error *parse_body(struct body_parser *body)
     while (body->parser.token.kind != TOKEN_END)
         TRY(parse_statement(body));
     TRY(resolve_forward_uses(&body->operands));
+    link_inlined_calls(body->directives.items, body->directives.count, body->instructions.items,
+                       body->instructions.count);
 
     // Running off the end returns, and a final label needs an instruction to name.
     VEC_PUSH(body->instructions, {.parsed = intern_opcode(function->module, "ret", strlen("ret")),
@@ -267,7 +261,7 @@ struct error *ptx_parse_body(struct ptx_function *function)
     struct error *error = parse_body(&body);
 
     scopes_release(&body.scopes);
-    number_map_release(&body.locations);
+    VEC_FREE(body.directives);
     VEC_FREE(body.operands.forward_uses);
     VEC_FREE(body.instructions);
     VEC_FREE(body.register_types);

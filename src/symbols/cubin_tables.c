@@ -86,6 +86,30 @@ static struct line_row read_row(Dwarf_Line *line)
     return row;
 }
 
+// A row of inlined code names the row of its call by a number that counts from the start of its own sequence. libdw
+// counts from the start of the table, so its answer is turned back into that number.
+static void read_callers(Dwarf *dwarf, Dwarf_Lines *lines, struct line_table *table)
+{
+    struct bytes names = elf_section_bytes(elf_find_section(dwarf_getelf(dwarf), ".debug_str"));
+    struct number_map numbers = {0}; // Each row's, counting from one, by libdw's address for it.
+    size_t rows_before = 0;          // In the present sequence.
+
+    for (size_t i = 0; i < table->rows.count; i++) {
+        struct line_row *row = &table->rows.items[i];
+        Dwarf_Line *line = dwarf_onesrcline(lines, i);
+        size_t call = (uintptr_t)number_map_get(&numbers, (uintptr_t)dwarf_linecontext(lines, line));
+        const char *name = call ? dwarf_linefunctionname(dwarf, line) : NULL;
+        if (name && call <= rows_before) {
+            row->caller = rows_before + 1 - call;
+            row->name_offset = (uint32_t)(name - (const char *)names.data);
+        }
+
+        number_map_put(&numbers, (uintptr_t)line, (void *)(uintptr_t)(i + 1));
+        rows_before = row->ends_sequence ? 0 : rows_before + 1;
+    }
+    number_map_release(&numbers);
+}
+
 // Reads the table at `table->offset`, and gives where the next one lies. Gives false at the end of the section.
 static bool read_one_table(struct arena *arena, Dwarf *dwarf, struct line_table *table, Dwarf_Off *next)
 {
@@ -100,6 +124,7 @@ static bool read_one_table(struct arena *arena, Dwarf *dwarf, struct line_table 
         VEC_PUSH(table->files, arena_format(arena, "%s", dwarf_filesrc(files, i, NULL, NULL)));
     for (size_t i = 0; i < line_count; i++)
         VEC_PUSH(table->rows, read_row(dwarf_onesrcline(lines, i)));
+    read_callers(dwarf, lines, table);
     return true;
 }
 
@@ -143,9 +168,12 @@ static bool is_of_part(const struct cubin_tables *tables, const struct line_tabl
 static void read_line_table(struct cubin_tables *tables, const char *section_name, struct line_table *table)
 {
     // libdw looks for line tables only under their usual name.
-    struct named_bytes section = {".debug_line", cubin_tables_add_section(tables, section_name)};
+    struct named_bytes sections[] = {
+        {".debug_line", cubin_tables_add_section(tables, section_name)},
+        {".debug_str", elf_section_bytes(elf_find_section(tables->cubin, ".debug_str"))},
+    };
     size_t size;
-    AUTO_FREE void *image = elf_build(&section, 1, &size);
+    AUTO_FREE void *image = elf_build(sections, COUNT_OF(sections), &size);
     Elf *elf = elf_open_bytes(image, size);
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 

@@ -9,6 +9,10 @@ struct line_row {
     uint64_t machine_address;
     uint32_t file, line;
     bool ends_sequence; // The row has no line, and only marks the end of a function's code.
+
+    // These are for code that was inlined in a build with -lineinfo.
+    size_t caller;        // How many rows further up the row of the call is, or zero.
+    uint32_t name_offset; // Where the inlined function's name lies in .debug_str.
 };
 
 struct line_table {

@@ -13,10 +13,10 @@
 
 struct recovered_line {
     const char *text;
-    struct ptx_line source;    // Where its machine code came from. The file is zero if it has none.
-    struct ptx_line directive; // The .loc to put before it. The file is zero if there is none.
-    bool opens_function;       // That .loc is a function's first.
-    uint32_t address;          // Where it lies in the rebuilt text.
+    const struct line_row *source;    // Where its machine code came from. Null if it has none.
+    const struct line_row *directive; // What the .loc before it is to say. Null if it needs none.
+    bool opens_function;              // That .loc is a function's first.
+    uint32_t address;                 // Where it lies in the rebuilt text.
 };
 
 struct recovery {
@@ -48,8 +48,8 @@ static void join_tables(struct recovery *recovery)
             continue;
 
         struct recovered_line *line = &recovery->lines.items[row->line];
-        if (!line->source.file)
-            line->source = (struct ptx_line){match->file, match->line};
+        if (!line->source && match->file)
+            line->source = match;
     }
 }
 
@@ -60,10 +60,20 @@ static bool is_instruction(const char *line)
     return (first >= 'a' && first <= 'z') || first == '@' || is_more_than_brace;
 }
 
+// Whether two rows have the same line, in the same chain of inlined calls. `b` may be null.
+static bool is_same_place(const struct line_row *a, const struct line_row *b)
+{
+    if (!b || a->file != b->file || a->line != b->line)
+        return false;
+    if (!a->caller || !b->caller)
+        return a->caller == b->caller;
+    return a - a->caller == b - b->caller;
+}
+
 // Moves each change of source line up to the blank line where its .loc was, past instructions with no machine code.
 static void place_directives(struct recovery *recovery)
 {
-    struct ptx_line current = {0};
+    const struct line_row *current = NULL;
     struct recovered_line *blank = NULL; // The last blank line that the next .loc can move up to.
     bool in_prologue = false;
 
@@ -71,7 +81,7 @@ static void place_directives(struct recovery *recovery)
         struct recovered_line *line = &recovery->lines.items[i];
         if (strstr(line->text, ".entry ") || strstr(line->text, ".func ")) {
             in_prologue = true;
-            current = (struct ptx_line){0};
+            current = NULL;
         }
 
         // A .loc does not move past a brace, or above the declarations that open a function.
@@ -79,10 +89,10 @@ static void place_directives(struct recovery *recovery)
             blank = line;
         else if (strpbrk(line->text, "{}") || (in_prologue && *line->text == '.'))
             blank = NULL;
-        if (!line->source.file || !is_instruction(line->text))
+        if (!line->source || !is_instruction(line->text))
             continue;
 
-        if (line->source.file != current.file || line->source.line != current.line) {
+        if (!is_same_place(line->source, current)) {
             current = line->source;
             struct recovered_line *home = blank ? blank : line;
             home->directive = current;
@@ -106,13 +116,27 @@ static void add_file_directive(struct text *text, size_t number, const char *pat
     text_add(text, "\"\n");
 }
 
+// Writes the row's .loc, after one for each call that it is inlined in, as nvcc does for a call's first instruction.
+static void add_location_directives(struct text *text, const struct line_row *row, int column, unsigned depth)
+{
+    if (!row->caller || depth == DEEPEST_ENTRY) {
+        text_format(text, ".loc %u %u %d ", row->file, row->line, column);
+        return;
+    }
+
+    const struct line_row *call = row - row->caller;
+    add_location_directives(text, call, column, depth + 1);
+    text_format(text, "\n.loc %u %u %d, function_name $L__names+%u, inlined_at %u %u %d ", row->file, row->line, column,
+                row->name_offset, call->file, call->line, column);
+}
+
 static void rebuild_text(struct recovery *recovery, struct text *text)
 {
     for (size_t i = 1; i < recovery->lines.count; i++) {
         struct recovered_line *line = &recovery->lines.items[i];
-        if (line->directive.file) {
+        if (line->directive) {
             int column = line->opens_function ? 0 : 1; // Column 0 marks a prologue, as in nvcc's own output.
-            text_format(text, ".loc %u %u %d ", line->directive.file, line->directive.line, column);
+            add_location_directives(text, line->directive, column, 0);
         }
 
         line->address = (uint32_t)text->length;

@@ -146,11 +146,27 @@ static void extend_inlined_calls(struct routine_finder *finder)
     }
 }
 
+// An inlined call that begins by making another has that line's first code just before its own range. The code is
+// given to the call, whose line it is. Otherwise it would seem to be the outer caller's.
+static void advance_inlined_calls(struct routine_finder *finder)
+{
+    for (size_t i = finder->body->instruction_count - 1; i > 0; i--) {
+        const struct routine *outer = finder->routines[i - 1];
+        if (!routine_is_within(finder->routines[i], outer))
+            continue;
+
+        for (const struct routine *callee = finder->routines[i]; callee != outer; callee = callee->caller)
+            if (is_at(finder->symbols, finder->body->instructions[i - 1].location, callee->called_at))
+                finder->routines[i - 1] = callee->caller;
+    }
+}
+
 static void find_routines_in_dwarf(struct routine_finder *finder, Dwarf_Die *subprogram)
 {
     for (size_t i = 0; i < finder->body->instruction_count; i++)
         finder->routines[i] = finder->root;
     add_inlined_entries(finder, subprogram, finder->root, 0);
+    advance_inlined_calls(finder);
     if (is_recovered(finder->symbols))
         extend_inlined_calls(finder);
 }
@@ -249,21 +265,29 @@ struct scope scope_outermost(struct scope scope)
     return scope;
 }
 
+// The line of the call by which `outer` comes to be in `inner`.
+static struct source_position position_of_call(const struct routine *outer, const struct routine *inner)
+{
+    while (inner->caller && inner->caller != outer)
+        inner = inner->caller;
+    return inner->called_at;
+}
+
 struct source_position scope_position(struct scope scope)
 {
     const struct routine *inner = symbols_scope(scope.symbols, scope.function, scope.instruction).routine;
-    if (inner != scope.routine) {
-        while (inner->caller && inner->caller != scope.routine)
-            inner = inner->caller;
-        return inner->called_at;
-    }
+    if (inner != scope.routine)
+        return position_of_call(scope.routine, inner);
 
     // Line 0 is the compiler's own code, which counts as part of the routine's next line.
     const struct ptx_body *body = scope.function->body;
     for (uint32_t i = scope.instruction; i < body->instruction_count && body->instructions[i].location; i++) {
         const struct ptx_location *location = body->instructions[i].location;
-        if (location->line && symbols_scope(scope.symbols, scope.function, i).routine == inner)
+        const struct routine *next = symbols_scope(scope.symbols, scope.function, i).routine;
+        if (location->line && next == inner)
             return location_position(scope.function->module, location);
+        if (location->line && routine_is_within(next, inner))
+            return position_of_call(inner, next);
     }
     return inner->declared_at;
 }

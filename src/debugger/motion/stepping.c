@@ -205,21 +205,24 @@ static bool ends_instruction_step(const struct step *step, const struct stack_fr
     return frame->call.depth < step->call.depth || step->motion == MOTION_STEP_INSTRUCTION;
 }
 
-static bool is_target(const struct step *step, const struct stack_frame *frame)
+static const struct site *find_target(const struct step *step, const struct stack_frame *frame)
 {
     VEC_EACH(target, step->targets)
         if (target->scope.function == frame->call.function && target->scope.instruction == frame->call.instruction)
-            return true;
-    return false;
+            return target;
+    return NULL;
 }
 
 // For `finish`, and for `until` or `advance` with a place.
-static bool ends_run_to_target(const struct step *step, const struct stack_frame *frame)
+static bool ends_run_to_target(struct step *step, const struct stack_frame *frame)
 {
     enum step_level level = step_level_of(step, frame);
+    const struct site *target = find_target(step, frame);
+    if (target)
+        step->shown = target->scope.routine;
     if (level == LEVEL_SHALLOWER)
         return true;
-    if (!is_target(step, frame))
+    if (!target)
         return false;
 
     // As in gdb, `until` passes over recursive calls, and `advance` does not.
