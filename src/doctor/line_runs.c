@@ -10,7 +10,7 @@
 enum weight { WEIGHT_NONE, WEIGHT_COMPUTES, WEIGHT_ACTS };
 
 // What is known on the way to an instruction. Its places are ranks.
-struct progress {
+struct line_progress {
     bool is_reached;
     enum weight interruption; // The weightiest code of other lines that has run since the last anchor.
     uint32_t run_start;       // The anchor that began the present run, or NOWHERE.
@@ -18,18 +18,18 @@ struct progress {
 };
 
 // An instruction's *rank* is its place in an order in which only the jumps that close a loop go backwards.
-struct ranked {
+struct ranked_instruction {
     uint32_t index;
     uint32_t loop_end; // The last rank that jumps back to here, or zero.
     enum weight weight;
     const struct routine *owner; // The routine in which it is on the line, or null.
-    struct progress progress;
+    struct line_progress progress;
 };
 
-struct flow {
+struct ranked_body {
     const struct ptx_body *body;
     uint32_t *ranks; // By instruction. NOWHERE if it cannot be reached.
-    struct ranked *ranked;
+    struct ranked_instruction *ranked;
     uint32_t count;
 };
 
@@ -111,7 +111,7 @@ static enum weight weigh(struct computations *computations, const struct ptx_ins
     return WEIGHT_COMPUTES;
 }
 
-static void mark_loops(struct flow *flow)
+static void mark_loops(struct ranked_body *flow)
 {
     for (uint32_t rank = 0; rank < flow->count; rank++) {
         uint32_t next;
@@ -121,11 +121,11 @@ static void mark_loops(struct flow *flow)
     }
 }
 
-static struct flow flow_create(const struct ptx_body *body)
+static struct ranked_body flow_create(const struct ptx_body *body)
 {
     AUTO_FREE uint32_t *postorder = NEW_ARRAY(uint32_t, body->instruction_count);
-    struct flow flow = {.body = body, .count = list_in_postorder(body, postorder)};
-    flow.ranked = NEW_ARRAY(struct ranked, flow.count);
+    struct ranked_body flow = {.body = body, .count = list_in_postorder(body, postorder)};
+    flow.ranked = NEW_ARRAY(struct ranked_instruction, flow.count);
     flow.ranks = NEW_ARRAY(uint32_t, body->instruction_count);
     memset(flow.ranks, 0xff, body->instruction_count * sizeof *flow.ranks);
 
@@ -133,7 +133,8 @@ static struct flow flow_create(const struct ptx_body *body)
     for (uint32_t rank = 0; rank < flow.count; rank++) {
         uint32_t index = postorder[flow.count - 1 - rank];
         flow.ranks[index] = rank;
-        flow.ranked[rank] = (struct ranked){.index = index, .weight = weigh(&computations, &body->instructions[index])};
+        flow.ranked[rank] =
+            (struct ranked_instruction){.index = index, .weight = weigh(&computations, &body->instructions[index])};
         count_write(&computations, &body->instructions[index]);
     }
     number_map_release(&computations.known);
@@ -145,15 +146,15 @@ static struct flow flow_create(const struct ptx_body *body)
 
 // The line as one routine has it.
 struct line_walk {
-    struct flow *flow;
+    struct ranked_body *flow;
     struct scope scope;
     uint32_t last; // The rank of its last instruction.
     enum weight anchor_weight;
-    struct number_map passed; // The latest anchor of each kind, as a `struct ranked`.
+    struct number_map passed; // The latest anchor of each kind, as a `struct ranked_instruction`.
     scope_list *starts;
 };
 
-static bool is_own(const struct line_walk *walk, const struct ranked *ranked)
+static bool is_own(const struct line_walk *walk, const struct ranked_instruction *ranked)
 {
     return ranked->owner == walk->scope.routine;
 }
@@ -161,7 +162,7 @@ static bool is_own(const struct line_walk *walk, const struct ranked *ranked)
 // A loop in which only this line acts is part of one run, as a loop in an inlined function is.
 static bool is_within_line(const struct line_walk *walk, uint32_t loop_start)
 {
-    const struct ranked *ranked = walk->flow->ranked;
+    const struct ranked_instruction *ranked = walk->flow->ranked;
     for (uint32_t rank = loop_start; rank <= ranked[loop_start].loop_end; rank++)
         if (ranked[rank].weight == WEIGHT_ACTS && !is_own(walk, &ranked[rank]))
             return false;
@@ -171,7 +172,7 @@ static bool is_within_line(const struct line_walk *walk, uint32_t loop_start)
 // The compiler's own code before a loop runs once, where the loop's first instruction would stop on every lap.
 static uint32_t place_before_loop(const struct line_walk *walk, uint32_t rank)
 {
-    const struct flow *flow = walk->flow;
+    const struct ranked_body *flow = walk->flow;
     if (!rank || !flow->ranked[rank].loop_end || !is_within_line(walk, rank))
         return rank;
 
@@ -192,9 +193,9 @@ static uint64_t kind_of(const struct line_walk *walk, uint32_t index)
     return hash_bytes(identity, sizeof identity);
 }
 
-static bool begins_run(const struct line_walk *walk, uint64_t kind, const struct progress *progress)
+static bool begins_run(const struct line_walk *walk, uint64_t kind, const struct line_progress *progress)
 {
-    const struct ranked *ranked = walk->flow->ranked;
+    const struct ranked_instruction *ranked = walk->flow->ranked;
     if (progress->run_start == NOWHERE)
         return true;
     if (progress->interruption == WEIGHT_NONE)
@@ -204,13 +205,13 @@ static bool begins_run(const struct line_walk *walk, uint64_t kind, const struct
     if (progress->interruption == WEIGHT_COMPUTES)
         return kind == kind_of(walk, ranked[progress->run_start].index);
 
-    const struct ranked *twin = number_map_get(&walk->passed, kind);
+    const struct ranked_instruction *twin = number_map_get(&walk->passed, kind);
     return twin && twin - ranked >= progress->run_start;
 }
 
-static void pass_anchor(struct line_walk *walk, uint32_t rank, struct progress *progress)
+static void pass_anchor(struct line_walk *walk, uint32_t rank, struct line_progress *progress)
 {
-    struct ranked *ranked = walk->flow->ranked;
+    struct ranked_instruction *ranked = walk->flow->ranked;
     uint64_t kind = kind_of(walk, ranked[rank].index);
     if (begins_run(walk, kind, progress)) {
         struct scope start = walk->scope;
@@ -224,12 +225,12 @@ static void pass_anchor(struct line_walk *walk, uint32_t rank, struct progress *
 }
 
 // Gives what is known after the instruction.
-static struct progress pass_instruction(struct line_walk *walk, uint32_t rank)
+static struct line_progress pass_instruction(struct line_walk *walk, uint32_t rank)
 {
-    const struct ranked *ranked = &walk->flow->ranked[rank];
-    struct progress progress = ranked->progress;
+    const struct ranked_instruction *ranked = &walk->flow->ranked[rank];
+    struct line_progress progress = ranked->progress;
     if (!progress.is_reached || (ranked->loop_end && !is_within_line(walk, rank)))
-        progress = (struct progress){.is_reached = true, .run_start = NOWHERE, .piece_start = NOWHERE};
+        progress = (struct line_progress){.is_reached = true, .run_start = NOWHERE, .piece_start = NOWHERE};
 
     if (!is_own(walk, ranked)) {
         progress.interruption = MAX(progress.interruption, ranked->weight);
@@ -246,7 +247,7 @@ static struct progress pass_instruction(struct line_walk *walk, uint32_t rank)
 }
 
 // Where paths meet, the line has begun only if it has on all of them.
-static void merge_progress(struct progress *into, struct progress from)
+static void merge_progress(struct line_progress *into, struct line_progress from)
 {
     if (!into->is_reached) {
         *into = from;
@@ -261,12 +262,12 @@ static void merge_progress(struct progress *into, struct progress from)
 
 static void walk_line(struct line_walk *walk)
 {
-    struct flow *flow = walk->flow;
+    struct ranked_body *flow = walk->flow;
     for (uint32_t rank = 0; rank <= walk->last; rank++)
-        flow->ranked[rank].progress = (struct progress){0};
+        flow->ranked[rank].progress = (struct line_progress){0};
 
     for (uint32_t rank = 0; rank <= walk->last; rank++) {
-        struct progress after = pass_instruction(walk, rank);
+        struct line_progress after = pass_instruction(walk, rank);
         uint32_t next;
         for (uint32_t which = 0; (next = successor(flow->body, flow->ranked[rank].index, which)) != NOWHERE; which++)
             if (flow->ranks[next] > rank)
@@ -275,7 +276,7 @@ static void walk_line(struct line_walk *walk)
 }
 
 // Deals with the routine of the first of the instructions.
-static void add_starts(struct flow *flow, const struct scope *instructions, size_t count, scope_list *starts)
+static void add_starts(struct ranked_body *flow, const struct scope *instructions, size_t count, scope_list *starts)
 {
     struct line_walk walk = {.flow = flow, .scope = instructions[0], .starts = starts};
     for (size_t i = 0; i < count; i++) {
@@ -296,7 +297,7 @@ void find_line_starts(const scope_list *instructions, scope_list *starts)
     if (!instructions->count)
         return;
 
-    struct flow flow = flow_create(instructions->items[0].function->body);
+    struct ranked_body flow = flow_create(instructions->items[0].function->body);
     struct number_map is_done = {0}; // By routine.
     for (size_t i = 0; i < instructions->count; i++) {
         const struct routine *routine = instructions->items[i].routine;
