@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from support import Session, build, line, place, warpstep
+from support import Session, build, line, needs_gdb, place, warpstep
 
-INLINED = "scenarios/inlined.cu"
+INLINED, LAMBDAS = "scenarios/inlined.cu", "scenarios/lambdas.cu"
 NO_PTX = "-gencode arch=compute_90,code=sm_90"
 BUILDS = ["-O3 -lineinfo -arch=sm_90", "-O3 -lineinfo -arch=sm_120", f"-O3 -lineinfo {NO_PTX}",
           f"-O3 -lineinfo {NO_PTX} -rdc=true", "-G -arch=sm_90", f"-G {NO_PTX}"]
@@ -60,3 +60,30 @@ def test_until_and_advance_stop_before_a_call(flags):
 def test_the_doctor_finds_a_line_that_only_calls(flags):
     found = doctor_place(build(INLINED, flags), place(INLINED, "bare"))
     assert (found["binds"], found["bound_line"], found["function"]) == ("device", line(INLINED, "bare"), "calls")
+
+
+# The lines of lambdas.cu in the order that they run, each with the side that runs it.
+LAMBDA_STOPS = [("before", "host"), ("namesake", "host"), ("kernel", "device"), ("launch", "host"), ("body", "device"),
+                ("between", "host"), ("template-launch", "host"), ("template-body", "device"), ("both", "device"),
+                ("both", "host"), ("after", "host")]
+LAMBDA_BUILDS = ["-g -G -arch=sm_90", "-g -lineinfo -arch=sm_90", f"-g -G {NO_PTX}"]
+
+
+@needs_gdb
+@pytest.mark.parametrize("flags", LAMBDA_BUILDS)
+def test_a_host_function_that_holds_device_lambdas_stops_on_each_side(flags):
+    breaks = [f"break {place(LAMBDAS, mark)}" for mark in dict(LAMBDA_STOPS)]
+    session = Session(build(LAMBDAS, flags), *breaks, "run", *["continue"] * len(LAMBDA_STOPS))
+
+    *stops, end = [session["run"], *session.each("continue")]
+    seen = [(int(re.search(r"^(\d+)\t", stop, re.M)[1]), "device" if "block (" in stop else "host") for stop in stops]
+    assert seen == [(line(LAMBDAS, mark), side) for mark, side in LAMBDA_STOPS], session.text
+    assert "416" in end
+
+
+@pytest.mark.parametrize("flags", LAMBDA_BUILDS)
+def test_the_doctor_knows_which_side_a_line_beside_a_lambda_is_on(flags):
+    sides = dict(reversed(LAMBDA_STOPS))
+    found = {mark: doctor_place(build(LAMBDAS, flags), place(LAMBDAS, mark)) for mark in sides}
+    assert {mark: (each["binds"], each["bound_line"]) for mark, each in found.items()} == {
+        mark: (side, line(LAMBDAS, mark)) for mark, side in sides.items()}

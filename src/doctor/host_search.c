@@ -8,71 +8,29 @@
 #include <unistd.h>
 
 #include "binary/elf_file.h"
+#include "doctor/host_functions.h"
 #include "doctor/search.h"
 #include "symbols/debug_files.h"
-#include "symbols/entries.h"
-#include "symbols/host.h"
 
 // How many lines a breakpoint may move to find code. There is a limit because finding the function of a row is slow.
 enum { FURTHEST_MOVE = 100 };
 
 #define ANY_FUNCTION UINT_MAX
 
-static const char *name_of(Dwarf_Die *entry)
-{
-    const char *name = dwarf_diename(entry);
-    return name ? name : "";
-}
-
-// A kernel has a host function of its own name and lines, which calls its stub. Both count as launchers.
-static bool is_launcher(Dwarf_Die *unit, const char *name)
-{
-    AUTO_TEXT struct text mangled = {0};
-    int length = (int)strcspn(name, "<");
-    text_format(&mangled, "%d%.*s", length, length, name);
-
-    Dwarf_Die other;
-    EACH_CHILD(other, unit)
-        if (starts_with(name_of(&other), LAUNCH_STUB_PREFIX) && strstr(name_of(&other), mangled.bytes))
-            return true;
-    return strstr(name, LAUNCH_STUB_PREFIX) != NULL;
-}
-
-// A __device__ function may have a host function too, which only exits with the value of a variable named "___".
-static bool is_placeholder(Dwarf_Die *function)
-{
-    Dwarf_Die child;
-    EACH_CHILD(child, function)
-        if (string_equal(name_of(&child), "___"))
-            return true;
-    return false;
-}
-
 // Whether the row's code is the user's own, and in a function that had begun by the line `begun_by`. A `begun_by` of
 // ANY_FUNCTION accepts every function.
-static bool is_users_code(Dwarf_Die *unit, Dwarf_Line *row, unsigned begun_by)
+static bool is_users_code(struct host_functions *unit, Dwarf_Line *row, unsigned begun_by)
 {
     Dwarf_Addr address = 0;
     dwarf_lineaddr(row, &address);
-    AUTO_FREE Dwarf_Die *scopes = NULL;
-    int count = dwarf_getscopes(unit, address, &scopes);
+    struct host_function function = host_function_at(unit, address, dwarf_linesrc(row, NULL, NULL));
 
-    for (int i = 0; i < count; i++) {
-        Dwarf_Die *function = &scopes[i];
-        if (dwarf_tag(function) != DW_TAG_subprogram && dwarf_tag(function) != DW_TAG_inlined_subroutine)
-            continue;
-
-        int declared = 0;
-        bool has_begun = dwarf_decl_line(function, &declared) == 0 && (unsigned)declared <= begun_by;
-        if (begun_by != ANY_FUNCTION && !has_begun)
-            return false;
-        return !is_placeholder(function) && !is_launcher(unit, name_of(function));
-    }
-    return begun_by == ANY_FUNCTION; // libdw does not find lambdas and the methods of local classes.
+    bool has_begun = function.first_line && function.first_line <= begun_by;
+    return function.is_users && (begun_by == ANY_FUNCTION || has_begun);
 }
 
 // For a row that is in the file that was asked for.
-static void consider_row(Dwarf_Die *unit, Dwarf_Line *row, unsigned asked, struct host_answer *answer)
+static void consider_row(struct host_functions *unit, Dwarf_Line *row, unsigned asked, struct host_answer *answer)
 {
     int number = 0;
     bool ends_sequence = false;
@@ -104,6 +62,8 @@ static void search_unit(Dwarf_Die *unit, const char *file, unsigned asked, struc
     if (dwarf_getsrclines(unit, &rows, &count) != 0)
         return;
 
+    struct host_functions functions = {unit};
+
     // Rows come in long runs from one file, so its path is compared once for each run.
     const char *last_path = NULL;
     bool is_in_file = false;
@@ -117,9 +77,10 @@ static void search_unit(Dwarf_Die *unit, const char *file, unsigned asked, struc
 
         if (is_in_file) {
             answer->knows_file = true;
-            consider_row(unit, row, asked, answer);
+            consider_row(&functions, row, asked, answer);
         }
     }
+    host_functions_release(&functions);
 }
 
 // libdwfl relocates an object's debug information, but reads only files, which an archive's member is not.

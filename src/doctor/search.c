@@ -216,6 +216,31 @@ void search_line(struct symbols *unit, const char *file, unsigned line, scope_li
     free(search.is_wanted_file);
 }
 
+bool site_is_past_line(struct scope site, unsigned line)
+{
+    bool is_kernels_own = site.function->is_kernel && !site.routine->caller;
+    if (is_kernels_own || scope_position(site).line == line)
+        return false;
+
+    // A lambda's name is a bare "operator()" if it is too long to demangle.
+    const char *name = site.routine->name;
+    bool is_lambda = string_equal(name, "operator()") || (strstr(name, "{lambda") && strstr(name, "::operator()"));
+    return is_lambda || site.routine->declared_at.line != line;
+}
+
+bool may_be_in_optimised_lambda(const struct library *library, const char *file, unsigned line, unsigned host_line)
+{
+    unsigned device_line = UINT_MAX;
+    VEC_EACH(unit, library->units) {
+        struct site_search search = search_begin(*unit, file);
+        if (search.knows_file && !search.module->debug)
+            VEC_EACH(function, search.module->functions)
+                device_line = MIN(device_line, first_line_from(&search, *function, line));
+        free(search.is_wanted_file);
+    }
+    return line < host_line && device_line < host_line;
+}
+
 void search_function(struct symbols *unit, const char *file, const char *name, scope_list *sites)
 {
     struct site_search search = search_begin(unit, file);

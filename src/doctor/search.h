@@ -11,7 +11,15 @@ bool file_matches(const char *typed, const char *path);
 // Appends the instructions of one unit at which a breakpoint on the line goes. A line with no code moves to the next.
 void search_line(struct symbols *unit, const char *file, unsigned line, scope_list *sites);
 
-// The same for the start of a function, and of each inlined call of it. `file` may be null.
+// Whether a site that was found for a line is on a later one, or only inside a lambda that opens there. If all are, and
+// the host has code on the very line, then the line is the host's.
+bool site_is_past_line(struct scope site, unsigned line);
+
+// Optimised code does not say where a lambda begins. A line with no code may be in one if device code comes between
+// it and the host's next line, and a breakpoint must then not move to the host's.
+bool may_be_in_optimised_lambda(const struct library *library, const char *file, unsigned line, unsigned host_line);
+
+// The same as search_line for the start of a function, and of each inlined call of it. `file` may be null.
 void search_function(struct symbols *unit, const char *file, const char *name, scope_list *sites);
 
 // The path of a file that device code has lines from, or null. `suggestion` may be null.

@@ -36,14 +36,15 @@ static const struct problem *no_code(const struct line_question *question, enum 
     const char *name = base_name(question->file);
 
     struct remedy remedy = problem_remedy(PROBLEM_LINE_HAS_NO_CODE);
+    const char *outcome = ": it is in no device function or host function that was compiled";
     if (side != SIDE_HOST && is_optimised(question)) {
+        outcome = "";
         remedy = problem_remedy(PROBLEM_LINE_INFO_ONLY);
         remedy.advice = "If the line has a statement, the optimiser merged or removed it.";
     } else if (moved_to) {
         remedy.advice = arena_format(arena, "Break at %s:%u, or at another line with a statement.", name, moved_to);
     }
 
-    const char *outcome = ": it is in no device function or host function that was compiled";
     if (moved_to)
         outcome = arena_format(arena, ", so a breakpoint there moves to line %u", moved_to);
     struct problem *problem = problem_new(arena, PROBLEM_LINE_HAS_NO_CODE, question->file, "%s:%u has no code%s.", name,
@@ -66,7 +67,8 @@ static bool is_better_line(const struct line_question *question, unsigned line, 
     return best != question->line && (line == question->line || line < best);
 }
 
-static struct verdict on_device(const struct line_question *question)
+// `is_sure` is set if the line is the device's even though the host may have code on it too.
+static struct verdict on_device(const struct line_question *question, bool *is_sure)
 {
     scope_list sites = {0};
     VEC_EACH(unit, question->evidence->library->units)
@@ -77,6 +79,8 @@ static struct verdict on_device(const struct line_question *question)
         unsigned line = line_of_site(question, *site);
         if (verdict.side == SIDE_NEITHER || is_better_line(question, line, verdict.line))
             verdict = (struct verdict){SIDE_DEVICE, line, site->routine->name};
+        if (!site_is_past_line(*site, question->line))
+            *is_sure = true;
     }
     VEC_FREE(sites);
 
@@ -167,8 +171,9 @@ static const struct problem *why_nowhere(const struct line_question *question, s
 struct verdict verdict_on_line(struct arena *arena, const struct evidence *evidence, const char *file, unsigned line)
 {
     const struct line_question question = {arena, evidence, file, line};
-    struct verdict device = on_device(&question);
-    if (device.side == SIDE_DEVICE)
+    bool is_sure = false;
+    struct verdict device = on_device(&question, &is_sure);
+    if (is_sure)
         return device;
 
     struct host_answer host = {0};
@@ -176,13 +181,15 @@ struct verdict verdict_on_line(struct arena *arena, const struct evidence *evide
         host_lines_search(&evidence->binaries[i], file, line, &host);
     if (host.line == line)
         return (struct verdict){SIDE_HOST, line};
+    if (device.side == SIDE_DEVICE)
+        return device;
 
     // Without device lines, a gap in a host function may be the body of a device lambda.
     const struct source *source = find_named_source_without_lines(&question);
     if (source)
         return (struct verdict){.problem = source_problem(arena, source)};
 
-    if (host.line)
+    if (host.line && !may_be_in_optimised_lambda(evidence->library, file, line, host.line))
         return (struct verdict){SIDE_HOST, host.line, NULL, no_code(&question, SIDE_HOST, host.line)};
     return (struct verdict){.problem = why_nowhere(&question, host)};
 }

@@ -7,6 +7,7 @@
 #include "debugger/breakpoints/place_problems.h"
 #include "debugger/code.h"
 #include "debugger/frame.h"
+#include "debugger/host/binding.h"
 #include "debugger/state.h"
 #include "doctor/search.h"
 
@@ -128,11 +129,25 @@ static void search_unit(struct debugger *debugger, struct symbols *unit, const s
     }
 }
 
+// A line that opens a device lambda in a host function, as a launch may, is the host's.
+static bool is_host_line(struct debugger *debugger, const struct place_name *place, const scope_list *found)
+{
+    if (!place->line || !found->count)
+        return false;
+
+    VEC_EACH(scope, *found)
+        if (!site_is_past_line(*scope, place->line))
+            return false;
+    return host_has_line(debugger, place->file, place->line);
+}
+
 void place_find(struct debugger *debugger, const struct place_name *place, size_t first_unit, site_list *sites)
 {
     scope_list found = {0};
     for (size_t i = first_unit; i < debugger->library.units.count; i++)
         search_unit(debugger, debugger->library.units.items[i], place, &found);
+    if (is_host_line(debugger, place, &found))
+        found.count = 0;
 
     VEC_EACH(scope, found)
         VEC_PUSH(*sites, {*scope, scope_position(*scope)});

@@ -6,6 +6,7 @@
 #include "debugger/host/binaries.h"
 #include "debugger/host/breakpoints.h"
 #include "debugger/state.h"
+#include "doctor/search.h"
 
 // The host never runs a kernel's own lines, though it may run those of a function that is inlined there.
 static bool is_kernels_own(const struct site *site)
@@ -44,6 +45,8 @@ static unsigned find_host_only_line(struct debugger *debugger, const struct exec
 {
     unsigned line = binary_find_host_line(binary, place->file, place->line);
     if (line && line != place->line && place_lacks_device_lines(debugger, place))
+        return 0;
+    if (may_be_in_optimised_lambda(&debugger->library, place->file, place->line, line))
         return 0;
     return line;
 }
@@ -87,6 +90,22 @@ static void search_process(struct debugger *debugger, struct breakpoint *breakpo
         if (!is_program)
             site->is_in_process = search_binary(debugger, binary, breakpoint);
     }
+}
+
+bool host_has_line(struct debugger *debugger, const char *file, unsigned line)
+{
+    if (binary_find_host_line(&debugger->executable, file, line) == line)
+        return true;
+    if (!debugger->host.pid)
+        return false;
+
+    host_list_binaries(debugger, debugger->host.pid);
+    VEC_EACH(binary, debugger->host.binaries) {
+        bool is_program = binary->status.st_ino == debugger->executable.status.st_ino;
+        if (!is_program && binary_find_host_line(binary, file, line) == line)
+            return true;
+    }
+    return false;
 }
 
 bool host_bind(struct debugger *debugger, struct breakpoint *breakpoint)

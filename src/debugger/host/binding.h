@@ -4,5 +4,8 @@
 
 #include "debugger/breakpoints/breakpoint.h"
 
+// Whether the program, or a library that it has loaded, has host code on the very line.
+bool host_has_line(struct debugger *debugger, const char *file, unsigned line);
+
 // Looks for the breakpoint's place in the binaries that have not been searched for it. Gives whether it is newly found.
 bool host_bind(struct debugger *debugger, struct breakpoint *breakpoint);
