@@ -77,6 +77,8 @@ struct suspicion {
     enum access_kind access;
     enum fault_kind fault;
     enum use use;
+    uint32_t
+        load_instruction; // For SYMPTOM_UNWRITTEN_MEMORY: the load's index in its function, which may be a library's.
     struct cause *cause;
 };
 
@@ -108,10 +110,15 @@ void cause_count_in(struct cause *cause, uint64_t *total);
 // flags of its own.
 void check_take_footprint(struct launch *launch, footprint *result);
 
+enum { NULL_REACH = 1 << 20 }; // An address below this is taken to come from a null pointer.
+
 // What the checkers know about a thread that has stopped.
 
 // The pointer that the address of the thread's next access was computed from, or zero.
 uint64_t check_access_base(struct thread thread);
+
+// Whether the address may be null only because a bad read of a pointer was left out, and gave the thread zero.
+bool check_may_stem_from_skipped_read(struct thread thread, uint64_t address);
 
 bool check_is_unassigned(struct thread thread, uint32_t frame, uint32_t reg);
 

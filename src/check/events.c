@@ -56,6 +56,12 @@ static void on_access(struct warp *warp, const struct op *op, const struct acces
         check_for_races(warp, op, access);
 }
 
+bool check_may_stem_from_skipped_read(struct thread thread, uint64_t address)
+{
+    const struct warp_checks *checks = thread.warp->checks;
+    return checks && address < NULL_REACH && has_lane(checks->lanes_given_null, thread.lane);
+}
+
 static bool skips_bad_access(struct warp *warp, const struct op *op, unsigned lane, const struct fault *fault)
 {
     struct launch_checks *checks = launch_checks_of(warp);
@@ -67,6 +73,11 @@ static bool skips_bad_access(struct warp *warp, const struct op *op, unsigned la
             return false;
         checks->skipped_accesses++;
     }
+
+    if (check_may_stem_from_skipped_read((struct thread){warp, lane}, fault->address))
+        return true;
+    if (warp->checks && fault->access != ACCESS_WRITE && fault->size >= sizeof(uint64_t))
+        warp->checks->lanes_given_null |= lane_bit(lane);
 
     struct suspicion suspicion = {
         .symptom = SYMPTOM_BAD_ACCESS,

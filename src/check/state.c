@@ -36,6 +36,9 @@ void checks_start_cluster(struct cluster *cluster)
     if (!is_reused)
         attach(cluster, cluster_checks_create(cluster->launch));
 
+    for (size_t i = 0; i < cluster->launch->warps_per_cluster; i++)
+        cluster->checks->warps[i].lanes_given_null = 0;
+
     // The state of a cluster that is not checked need only exist.
     cluster->unwatched = !should_be_checked(cluster);
     if (cluster->unwatched && is_reused)

@@ -164,6 +164,7 @@ void taints_finish_load(struct warp *warp, const struct op *next, uint32_t lanes
             uint32_t at = i * element;
             struct lane_taint taint =
                 taint_of_states(&load->states[lane][at], element, load->addresses[lane] + at, load->site);
+            taint.load_instruction = load->op->instruction;
             taint_set(warp, load->frame_offset, load->op->args[i], lane, taint);
         }
     }

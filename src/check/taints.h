@@ -17,8 +17,9 @@ struct lane_taint {
     };
     site_id origin;
     site_id first_use; // Where something was first computed from the value. It is zero while it has only been copied.
-    uint8_t symptom;   // enum symptom
-    uint8_t size;      // The bytes that were loaded.
+    uint32_t load_instruction; // For SYMPTOM_UNWRITTEN_MEMORY, the load's index in its function.
+    uint8_t symptom;           // enum symptom
+    uint8_t size;              // The bytes that were loaded.
 };
 
 struct taint {

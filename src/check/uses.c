@@ -63,6 +63,7 @@ static void report(struct warp *warp, const struct op *op, unsigned lane, struct
         .address = taint.address, // This is also `shuffle_lanes`, in both.
         .size = taint.size,
         .use = use,
+        .load_instruction = taint.load_instruction,
     };
     suspect(warp, lane_bit(lane), suspicion);
 }

@@ -20,12 +20,12 @@ static bool launch_has_faulted(const struct device_event *event)
 
 bool is_kernel_fault(const struct device_event *event)
 {
-    return launch_has_faulted(event) && event->finding;
+    return launch_has_faulted(event) && event->stop.fault.kind != FAULT_UNSUPPORTED;
 }
 
 bool is_unsupported_code(const struct device_event *event)
 {
-    return launch_has_faulted(event) && !event->finding;
+    return launch_has_faulted(event) && event->stop.fault.kind == FAULT_UNSUPPORTED;
 }
 
 void print_event_message(const struct sink *out, const struct device_event *event)

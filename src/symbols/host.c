@@ -60,15 +60,27 @@ const struct host_mapping *host_mappings(pid_t pid, struct arena *arena, size_t 
     return mappings;
 }
 
+static const struct host_mapping *find_mapping(pid_t pid, uint64_t address, struct arena *arena)
+{
+    size_t count;
+    const struct host_mapping *mappings = host_mappings(pid, arena, &count);
+    for (size_t i = 0; i < count; i++)
+        if (mappings[i].start <= address && address < mappings[i].end)
+            return &mappings[i];
+    return NULL;
+}
+
 bool host_address_is_mapped(pid_t pid, uint64_t address)
 {
     AUTO_ARENA struct arena arena = {0};
-    size_t count;
-    const struct host_mapping *mappings = host_mappings(pid, &arena, &count);
-    for (size_t i = 0; i < count; i++)
-        if (mappings[i].start <= address && address < mappings[i].end)
-            return true;
-    return false;
+    return find_mapping(pid, address, &arena) != NULL;
+}
+
+bool host_address_is_code(pid_t pid, uint64_t address)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const struct host_mapping *mapping = find_mapping(pid, address, &arena);
+    return mapping && mapping->code_file;
 }
 
 static bool elf_defines_function(Elf *elf, const char *name)

@@ -16,6 +16,7 @@ struct host_mapping {
 // A process's mappings, in order of address. There are none if the process is gone.
 const struct host_mapping *host_mappings(pid_t pid, struct arena *arena, size_t *count);
 bool host_address_is_mapped(pid_t pid, uint64_t address);
+bool host_address_is_code(pid_t pid, uint64_t address);
 
 // Whether an executable has a function of this name, as a user would type it.
 bool host_defines_function(struct bytes executable, const char *name);

@@ -179,3 +179,14 @@ size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size
     VEC_FREE(frames);
     return found;
 }
+
+const char *host_symbol_at(struct host_lines *lines, uint64_t address)
+{
+    host_lines_remember(lines, &(uint64_t){address + 1}, 1);
+    Dwfl_Module *module = lines->files ? dwfl_addrmodule(lines->files, address) : NULL;
+
+    GElf_Off offset;
+    GElf_Sym symbol;
+    const char *name = module ? dwfl_module_addrinfo(module, address, &offset, &symbol, NULL, NULL, NULL) : NULL;
+    return name && offset < symbol.st_size ? name : NULL;
+}

@@ -23,3 +23,6 @@ void host_lines_remember(struct host_lines *lines, const uint64_t *addresses, si
 // Gives at most `count` frames of the user's own code, innermost first. Their text is the arena's.
 size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size_t count, struct arena *arena,
                        struct host_line *results);
+
+// The mangled name of the function or object that holds an address, or null. It lasts until `lines` is next used.
+const char *host_symbol_at(struct host_lines *lines, uint64_t address);

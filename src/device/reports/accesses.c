@@ -1,6 +1,7 @@
 #include "device/reports/accesses.h"
 
 #include "check/check.h"
+#include "device/reports/host_addresses.h"
 
 bool add_access(struct draft *draft, enum access_kind kind, struct accessed_element element)
 {
@@ -28,13 +29,17 @@ void add_bad_access(struct draft *draft, const struct fault *fault)
     struct text *text = &draft->message;
     uint64_t base = check_access_base(draft->thread);
     struct memory_object object = object_meant(draft, fault->address, base);
-    struct accessed_element element = {.object = object, .address = fault->address, .base = base, .size = fault->size};
+    struct accessed_element element = {.object = object, .address = fault->address, .size = fault->size};
 
     if (fault->kind == FAULT_MISALIGNED)
         text_add(text, "misaligned ");
+    size_t access_start = text->length;
     add_access(draft, fault->access, element);
+    AUTO_FREE char *access = copy_string(text_string(text) + access_start);
     text_add(text, ", ");
     draft->finding.kind = add_bad_address(draft, object, fault->address, fault->size);
+    if (draft->finding.kind == FINDING_HOST_POINTER)
+        add_host_advice(draft, fault->address, access);
 
     if (fault->kind == FAULT_MISALIGNED) {
         draft->finding.kind = FINDING_MISALIGNED;

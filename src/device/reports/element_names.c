@@ -1,220 +1,166 @@
-// The search visits each variable in scope, and the members that can be reached from it. Every pointer and array among
-// them offers a name for the element. The one that is most likely to be what the code used wins.
+// Gathers the routes that an access may have taken, and names it only if they agree.
 #include "device/reports/element_names.h"
 
 #include "device/reports/places.h"
-#include "engine/traps.h"
+#include "device/reports/route_names.h"
 #include "symbols/globals.h"
-#include "symbols/types.h"
-#include "symbols/variables.h"
 
 enum {
-    DEEPEST_MEMBER = 2,
-    BLIND_REACH = 1 << 20, // With no object to go by, a pointer up to this far below the address may be its source.
-};
+    BLIND_REACH = 1 << 20
+}; // With no object to go by, a pointer up to this far below the address may be its source.
 
-// How well a pointer explains the address, from worst to best.
-enum likelihood {
-    LIKELIHOOD_NONE,
-    LIKELIHOOD_NEAR,
-    LIKELIHOOD_WITHIN_OBJECT,
-    LIKELIHOOD_AT_OBJECT_START,
-    LIKELIHOOD_IS_BASE,
+// The names that have been offered. `is_disputed` is set if they differ.
+struct name_vote {
+    const char *name;
+    bool is_disputed;
 };
 
 struct name_search {
-    struct thread thread;
-    struct accessed_element element;
-    struct arena arena;
+    struct naming naming;
+    struct memory_object object;
+    struct route_tracer tracer;
+    variable_list locals, globals;
 
-    const char *best_name;
-    enum likelihood best;
-    bool is_tied; // Another name is as likely as the best.
+    bool is_certain; // The route that is being traced is known to be the access's own.
+    struct name_vote all, fitting;
 };
 
-// Offering names
-
-static enum likelihood likelihood_of(const struct accessed_element *element, uint64_t pointer)
+static void vote(struct name_vote *votes, const char *name)
 {
-    const struct memory_object *object = &element->object;
-    if (element->base && pointer == element->base)
-        return LIKELIHOOD_IS_BASE;
-    if (object->kind == OBJECT_NONE)
-        return element->address - pointer < BLIND_REACH ? LIKELIHOOD_NEAR : LIKELIHOOD_NONE;
-    if (pointer == object->start)
-        return LIKELIHOOD_AT_OBJECT_START;
-    return pointer - object->start < object->size ? LIKELIHOOD_WITHIN_OBJECT : LIKELIHOOD_NONE;
+    if (votes->name && !string_equal(votes->name, name))
+        votes->is_disputed = true;
+    votes->name = name;
 }
 
-// A union's members and bit fields are passed over, since an offset does not single them out.
-static const struct member *find_member_at(const struct type *type, uint64_t offset)
+static bool may_lead_to_access(const struct name_search *search, uint64_t pointer)
 {
-    size_t count;
-    const struct member *members = type_members(type, &count);
-    if (!count || type->aggregate->is_union)
-        return NULL;
-
-    for (size_t i = 0; i < count; i++)
-        if (!members[i].bit_size && offset - members[i].offset < members[i].type->size)
-            return &members[i];
-    return NULL;
+    if (search->object.kind == OBJECT_NONE)
+        return search->naming.address - pointer < BLIND_REACH;
+    return pointer - search->object.start <= search->object.size;
 }
 
-// Goes down through members and elements to the part that the access covers. Gives null if the access starts in the
-// middle of a scalar.
-static const char *name_part(struct name_search *search, const char *name, const struct type *type, uint64_t offset)
+static bool starts_from(const struct access_route *route, const struct variable *variable)
 {
-    while (offset || type->size > search->element.size) {
-        const struct member *member = type->kind == TYPE_STRUCT ? find_member_at(type, offset) : NULL;
-        if (member) {
-            if (member->name)
-                name = arena_format(&search->arena, "%s.%s", name, member->name);
-            offset -= member->offset;
-            type = member->type;
-        } else if (type->kind == TYPE_ARRAY && type->target->size) {
-            type = type->target;
-            name = arena_format(&search->arena, "%s[%lu]", name, offset / type->size);
-            offset %= type->size;
-        } else {
-            return offset ? NULL : name;
-        }
-    }
-    return name;
-}
+    if (!route->symbol)
+        return is_pointer_in_register(variable, route->reg);
 
-static int64_t divide_rounding_down(int64_t dividend, int64_t divisor)
-{
-    int64_t quotient = dividend / divisor;
-    return dividend % divisor < 0 ? quotient - 1 : quotient;
-}
-
-enum offered_shape { ONE_OBJECT, ARRAY_OF_OBJECTS };
-
-// Offers the name of something that lies at `start`, and is one object of the type or an array of them.
-static void offer(struct name_search *search, const char *name, const struct type *type, uint64_t start,
-                  enum offered_shape shape)
-{
-    enum likelihood likelihood = likelihood_of(&search->element, start);
-    int64_t size = (int64_t)type->size;
-    if (likelihood == LIKELIHOOD_NONE || likelihood < search->best || size <= 0 || type->kind == TYPE_VOID)
-        return;
-
-    int64_t offset = (int64_t)(search->element.address - start);
-    int64_t index = divide_rounding_down(offset, size);
-    if (shape == ARRAY_OF_OBJECTS)
-        name = arena_format(&search->arena, "%s[%ld]", name, index);
-    else if (index != 0)
-        return;
-
-    name = name_part(search, name, type, (uint64_t)(offset - index * size));
-    if (!name)
-        return;
-
-    search->is_tied = likelihood == search->best;
-    if (likelihood > search->best) {
-        search->best = likelihood;
-        search->best_name = name;
-    }
-}
-
-// Visiting variables. `depth` counts the members that have been gone through.
-
-static bool is_pointer_or_reference(const struct type *type)
-{
-    return type->kind == TYPE_POINTER || type->kind == TYPE_REFERENCE;
-}
-
-static void visit_memory(struct name_search *search, const char *name, const struct type *type, uint64_t address,
-                         unsigned depth);
-
-static void visit_members(struct name_search *search, const char *prefix, const struct type *type, uint64_t address,
-                          unsigned depth)
-{
-    if (type->kind != TYPE_STRUCT || depth >= DEEPEST_MEMBER)
-        return;
-
-    size_t count;
-    const struct member *members = type_members(type, &count);
-    for (size_t i = 0; i < count; i++) {
-        const struct member *member = &members[i];
-        if (member->name) {
-            const char *name = arena_format(&search->arena, "%s%s", prefix, member->name);
-            visit_memory(search, name, member->type, address + member->offset, depth + 1);
-        } else {
-            // The members of a base class or an anonymous struct are named as the outer struct's own.
-            visit_members(search, prefix, member->type, address + member->offset, depth);
-        }
-    }
-}
-
-static void visit_pointer(struct name_search *search, const char *name, const struct type *type, uint64_t value,
-                          unsigned depth)
-{
-    bool is_reference = type->kind == TYPE_REFERENCE;
-    offer(search, name, type->target, value, is_reference ? ONE_OBJECT : ARRAY_OF_OBJECTS);
-
-    const char *prefix = "";
-    if (!string_equal(name, "this"))
-        prefix = arena_format(&search->arena, "%s%s", name, is_reference ? "." : "->");
-    visit_members(search, prefix, type->target, value, depth);
-}
-
-static void visit_memory(struct name_search *search, const char *name, const struct type *type, uint64_t address,
-                         unsigned depth)
-{
-    // A member is reached by name_part from the whole that holds it. An array member is offered by itself only if it is
-    // what the code indexed, since then the index may have left it.
-    bool is_variable = depth == 0;
-    if (type->kind == TYPE_ARRAY) {
-        if (is_variable || address == search->element.base)
-            offer(search, name, type->target, address, ARRAY_OF_OBJECTS);
-        return;
-    }
-    if (is_variable)
-        offer(search, name, type, address, ONE_OBJECT);
-
-    uint64_t value;
-    if (type->kind == TYPE_STRUCT)
-        visit_members(search, arena_format(&search->arena, "%s.", name), type, address, depth);
-    else if (is_pointer_or_reference(type) && thread_read_memory(search->thread, address, &value, sizeof value))
-        visit_pointer(search, name, type, value, depth);
-}
-
-static void visit_variable(struct name_search *search, const struct variable *variable, struct call_frame call)
-{
-    struct warp *warp = search->thread.warp;
     const struct location *location = &variable->location;
-    if (!variable->name || !variable->type)
-        return;
+    if (!variable->name || !variable->type || location->kind != LOCATION_MEMORY || location->variable != route->symbol)
+        return false;
 
-    uint64_t values[WARP_SIZE];
-    if (location->kind == LOCATION_MEMORY) {
-        if (location->variable && warp_variable_address(warp, call.id, location->variable, values))
-            visit_memory(search, variable->name, variable->type, values[0] + location->value, 0);
-        return;
-    }
-
-    // A register has no address, so only a pointer in one can lead to the element.
-    if (location->kind != LOCATION_REGISTER || !is_pointer_or_reference(variable->type))
-        return;
-    struct image *image = kernel_describe(launch_describe(warp_launch(warp))->kernel)->image;
-    if (image_register_state(image, call.function, call.instruction, location->reg) != REGISTER_READY)
-        return;
-
-    warp_read_register(warp, call.id, location->reg, values);
-    visit_pointer(search, variable->name, variable->type, values[search->thread.lane], 0);
+    // Only the stack's variables share a symbol.
+    uint64_t offset = (uint64_t)route->legs[0].offset - location->value;
+    return route->symbol->space != PTX_LOCAL || offset < variable->type->size;
 }
 
-// The candidates are the variables in scope, and the object itself if it is a global variable.
-static void list_candidates(const struct draft *draft, struct scope scope, struct memory_object object,
-                            variable_list *variables)
+// A cast costs no instruction, so several variables may be in the route's register.
+static void offer_names(struct name_search *search, const struct access_route *route, const variable_list *variables)
 {
-    scope_variables(scope, variables);
+    VEC_EACH(variable, *variables) {
+        if (!starts_from(route, variable))
+            continue;
 
-    struct variable global;
-    if (object.name && object.kind != OBJECT_STACK &&
-        scope_find_global(scope, object_source_name(draft, object), &global))
-        VEC_PUSH(*variables, global);
+        struct route_name name = name_route(&search->naming, variable, *route);
+        if (!name.text || (!search->is_certain && !may_lead_to_access(search, name.pointer)))
+            continue;
+
+        vote(&search->all, name.text);
+        if (name.fits_types)
+            vote(&search->fitting, name.text);
+    }
+}
+
+static void offer_operand(struct name_search *search, const struct ptx_operand *operand)
+{
+    struct access_route route;
+    if (!trace_route(&search->tracer, operand, &route))
+        return;
+
+    offer_names(search, &route, &search->locals);
+    offer_names(search, &route, &search->globals);
+}
+
+// The access was made in a library's function, through one of the pointers that the call was given.
+static void offer_arguments(struct name_search *search, uint32_t call)
+{
+    const struct ptx_instruction *instructions = search->tracer.scope.function->body->instructions;
+    for (uint32_t i = call; i > 0; i--) {
+        const struct ptx_instruction *store = &instructions[i - 1];
+        if (store->parsed->mnemonic != PTX_ST || store->parsed->space != PTX_PARAM || store->operand_count != 2)
+            return;
+        offer_operand(search, &store->operands[1]);
+    }
+}
+
+static size_t count_addresses(const struct ptx_instruction *instruction)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < instruction->operand_count; i++)
+        if (instruction->operands[i].kind == PTX_OPERAND_ADDRESS)
+            count++;
+    return count;
+}
+
+static void offer_addresses(struct name_search *search, const struct ptx_instruction *instruction)
+{
+    for (uint32_t i = 0; i < instruction->operand_count; i++)
+        if (instruction->operands[i].kind == PTX_OPERAND_ADDRESS)
+            offer_operand(search, &instruction->operands[i]);
+}
+
+static void offer_present_access(struct name_search *search)
+{
+    uint32_t index = search->tracer.scope.instruction;
+    const struct ptx_instruction *instruction = &search->tracer.scope.function->body->instructions[index];
+    search->is_certain = count_addresses(instruction) == 1;
+    if (instruction->parsed->mnemonic == PTX_CALL)
+        offer_arguments(search, index);
+    else
+        offer_addresses(search, instruction);
+}
+
+// If the load is not one of the line's own, then it was in a function that the line calls.
+static void offer_earlier_read(struct name_search *search, uint32_t load)
+{
+    const struct ptx_body *body = search->tracer.scope.function->body;
+    if (load < body->instruction_count && is_on_traced_line(&search->tracer, load)) {
+        const struct ptx_opcode *opcode = body->instructions[load].parsed;
+        if (ptx_has_trait(opcode, PTX_READS_MEMORY) && opcode->mnemonic != PTX_CALL && opcode->space != PTX_PARAM) {
+            offer_addresses(search, &body->instructions[load]);
+            return;
+        }
+    }
+
+    for (uint32_t i = 0; i < body->instruction_count; i++)
+        if (body->instructions[i].parsed->mnemonic == PTX_CALL && is_on_traced_line(&search->tracer, i))
+            offer_arguments(search, i);
+}
+
+static const char *choose_name(const struct name_search *search)
+{
+    if (!search->all.is_disputed)
+        return search->all.name;
+    return search->fitting.is_disputed ? NULL : search->fitting.name;
+}
+
+// Whatever the route, an element of a variable can be named by that variable.
+static const char *name_by_object(const struct name_search *search, const char *object_name,
+                                  const variable_list *variables)
+{
+    VEC_EACH(variable, *variables) {
+        const struct location *location = &variable->location;
+        if (!variable->name || !variable->type || location->kind != LOCATION_MEMORY)
+            continue;
+        if (!string_equal(variable->name, object_name))
+            continue;
+
+        struct access_route route = {
+            .symbol = location->variable, .legs = {{(int64_t)location->value}}, .leg_count = 1};
+        struct route_name name = name_route(&search->naming, variable, route);
+        if (name.text && name.pointer == search->object.start)
+            return name.text;
+    }
+    return NULL;
 }
 
 bool name_element(const struct draft *draft, struct accessed_element element, struct text *name)
@@ -224,21 +170,80 @@ bool name_element(const struct draft *draft, struct accessed_element element, st
     if (!scope.routine || !scope.function->module->debug)
         return false;
 
-    struct name_search search = {.thread = draft->thread, .element = element};
+    AUTO_ARENA struct arena arena = {0};
+    struct name_search search = {{draft->thread, call, element.address, element.size, &arena}, element.object};
+    scope_variables(scope, &search.locals);
+    scope_globals(scope, &search.globals);
+
+    bool is_earlier = element.read_at.file != NULL;
+    search.tracer = route_tracer_create(scope, is_earlier ? element.read_at : scope_position(scope), &search.locals);
+    if (is_earlier)
+        offer_earlier_read(&search, element.load_instruction);
+    else
+        offer_present_access(&search);
+
+    const char *chosen = choose_name(&search);
+    const char *object_name = element.object.name ? object_source_name(draft, element.object) : NULL;
+    if (!chosen && object_name)
+        chosen = name_by_object(&search, object_name, &search.locals);
+    if (!chosen && object_name)
+        chosen = name_by_object(&search, object_name, &search.globals);
+    if (chosen)
+        text_add(name, chosen);
+
+    route_tracer_release(&search.tracer);
+    VEC_FREE(search.locals);
+    VEC_FREE(search.globals);
+    return chosen != NULL;
+}
+
+// Variables with no value
+
+// In a loop, the line may read a copy of the variable's register.
+static bool mentions_register(const struct route_tracer *tracer, const struct ptx_operand *operand, uint32_t reg)
+{
+    for (uint32_t i = 0; operand->kind >= PTX_OPERAND_ADDRESS && i < operand->part_count; i++)
+        if (mentions_register(tracer, &operand->parts[i], reg))
+            return true;
+    if (operand->kind != PTX_OPERAND_REGISTER)
+        return false;
+    if (operand->index == reg)
+        return true;
+
+    const struct ptx_instruction *writer = find_writer(tracer, operand);
+    if (!writer || writer->parsed->mnemonic != PTX_MOV)
+        return false;
+    return writer->operands[1].kind == PTX_OPERAND_REGISTER && writer->operands[1].index == reg;
+}
+
+static bool reads_register(const struct route_tracer *tracer, const struct ptx_instruction *instruction, uint32_t reg)
+{
+    for (uint32_t i = ptx_writes_first_operand(instruction->parsed); i < instruction->operand_count; i++)
+        if (mentions_register(tracer, &instruction->operands[i], reg))
+            return true;
+    return instruction->guard && mentions_register(tracer, instruction->guard, reg);
+}
+
+// The variable may have been in another register when the line ran, so it is looked up at each instruction.
+static bool line_reads_variable(const struct route_tracer *tracer, const char *name)
+{
+    struct scope scope = tracer->scope;
+    const struct ptx_body *body = scope.function->body;
     variable_list variables = {0};
-    list_candidates(draft, scope, element.object, &variables);
-    VEC_EACH(variable, variables)
-        visit_variable(&search, variable, call);
+    bool reads = false;
+
+    for (scope.instruction = 0; scope.instruction < body->instruction_count && !reads; scope.instruction++) {
+        if (!is_on_traced_line(tracer, scope.instruction))
+            continue;
+
+        variables.count = 0;
+        scope_variables(scope, &variables);
+        VEC_EACH(variable, variables)
+            if (variable->name && string_equal(variable->name, name) && variable->location.kind == LOCATION_REGISTER)
+                reads |= reads_register(tracer, &body->instructions[scope.instruction], variable->location.reg);
+    }
     VEC_FREE(variables);
-
-    // Any name for an object is a true one, but of two null pointers only one is to blame.
-    bool is_guess = search.is_tied && search.best == LIKELIHOOD_NEAR;
-    bool is_named = search.best_name && !is_guess;
-    if (is_named)
-        text_add(name, search.best_name);
-
-    arena_release(&search.arena);
-    return is_named;
+    return reads;
 }
 
 const char *name_unassigned_variable(const struct draft *draft)
@@ -250,17 +255,19 @@ const char *name_unassigned_variable(const struct draft *draft)
 
     variable_list variables = {0};
     scope_variables(scope, &variables);
+    struct source_position line = {draft->finding.place.file, draft->finding.place.line};
+    struct route_tracer tracer = route_tracer_create(scope, line, &variables);
 
-    const char *name = NULL;
-    unsigned count = 0;
+    struct name_vote votes = {0};
     VEC_EACH(variable, variables) {
         const struct location *location = &variable->location;
-        if (location->kind == LOCATION_REGISTER && check_is_unassigned(draft->thread, call.id, location->reg)) {
-            name = variable->name;
-            count++;
-        }
+        if (!variable->name || location->kind != LOCATION_REGISTER)
+            continue;
+        if (check_is_unassigned(draft->thread, call.id, location->reg) && line_reads_variable(&tracer, variable->name))
+            vote(&votes, variable->name);
     }
 
+    route_tracer_release(&tracer);
     VEC_FREE(variables);
-    return count == 1 ? name : NULL;
+    return votes.is_disputed ? NULL : votes.name;
 }

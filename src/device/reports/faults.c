@@ -5,6 +5,7 @@
 #include "device/process.h"
 #include "device/reports/accesses.h"
 #include "device/reports/deadlock.h"
+#include "device/reports/host_addresses.h"
 #include "device/state.h"
 
 // The draft starts as a FINDING_TRAP, and stays one unless the fault has a kind of its own.
@@ -16,9 +17,7 @@ static struct draft draft_fault(struct work *work, const struct launch_stop *sto
 
     switch (fault->kind) {
     case FAULT_BAD_CALL:
-        draft.finding.kind = fault->address ? FINDING_HOST_POINTER : FINDING_NULL_POINTER;
-        text_format(text, "call through a pointer, 0x%lx, that is not to a device function of this type",
-                    fault->address);
+        add_bad_call(&draft, fault->address);
         break;
     case FAULT_BAD_FREE:
         text_format(text, "free of 0x%lx, ", fault->address);
@@ -71,6 +70,10 @@ const struct finding *report_fault(struct work *work, const struct launch_stop *
     // The fault stands for whatever the checkers saw in the same op.
     if (process->checker)
         discard_suspicions(process->checker);
+
+    // The read that was left out has been reported, and is the only bug.
+    if (stop->fault.kind == FAULT_BAD_CALL && check_may_stem_from_skipped_read(stop->thread, stop->fault.address))
+        return NULL;
 
     bool is_news;
     struct draft draft = draft_fault(work, stop);

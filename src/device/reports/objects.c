@@ -1,5 +1,6 @@
 #include "device/reports/objects.h"
 
+#include "check/check.h"
 #include "device/process.h"
 #include "device/reports/places.h"
 #include "device/work.h"
@@ -8,8 +9,6 @@
 #include "symbols/names.h"
 
 enum {
-    NULL_REACH = 1 << 20, // An address below this is taken to come from a null pointer.
-
     // How far from a region an address may be and still be described by it. Registered memory lies among the host's
     // own objects, so its reach is short.
     DEVICE_REACH = 1 << 30,
@@ -172,7 +171,7 @@ enum finding_kind add_bad_address(struct draft *draft, struct memory_object obje
         return FINDING_NULL_POINTER;
     }
     if (host_address_is_mapped(draft->process->pid, address)) {
-        text_add(text, "which is host memory; copy it with cudaMemcpy, or allocate it with cudaMallocManaged");
+        text_add(text, "which is host memory");
         return FINDING_HOST_POINTER;
     }
 

@@ -34,10 +34,8 @@ static bool add_position_aside(struct draft *draft, struct accessed_element elem
 // This is the first half of a sentence about a race, as in "write to table[7]".
 static void add_racing_access(struct draft *draft, const struct suspicion *suspicion)
 {
-    struct accessed_element element = {.object = object_near(draft, suspicion->address),
-                                       .address = suspicion->address,
-                                       .base = check_access_base(draft->thread),
-                                       .size = suspicion->size};
+    struct accessed_element element = {
+        .object = object_near(draft, suspicion->address), .address = suspicion->address, .size = suspicion->size};
     bool is_named = add_access(draft, suspicion->access, element);
     add_position_aside(draft, element, is_named);
 }
@@ -91,7 +89,10 @@ static void add_unwritten_memory(struct draft *draft, const struct suspicion *su
     struct finding_place read = place_of_site(draft->process, suspicion->other.site);
 
     // Once the function that read the stack has returned, other variables lie at that address.
-    struct accessed_element element = {.address = suspicion->address, .size = suspicion->size};
+    struct accessed_element element = {.address = suspicion->address,
+                                       .size = suspicion->size,
+                                       .read_at = {read.file, read.line},
+                                       .load_instruction = suspicion->load_instruction};
     bool is_gone = in_window(suspicion->address, LOCAL_WINDOW) && read.function != draft->finding.place.function;
     if (!is_gone)
         element.object = object_near(draft, suspicion->address);
