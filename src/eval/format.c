@@ -21,6 +21,7 @@ struct value_printer {
     struct format format;
     struct text *text;
     unsigned elements_left;
+    bool wants_strings; // An array of any one-byte integers is a string, as /s asks.
 };
 
 static struct error *add_value(struct value_printer *printer, node_t node, unsigned depth);
@@ -143,7 +144,9 @@ static uint64_t count_repeats(const struct value_printer *printer, node_t array,
 static bool add_array_as_string(struct value_printer *printer, node_t array)
 {
     const struct type *element = array->type->target;
-    if (!element->is_character || !string_equal(element->name, "char") || printer->format.letter)
+    if (!element->is_character || printer->format.letter)
+        return false;
+    if (!printer->wants_strings && !string_equal(element->name, "char"))
         return false;
 
     unsigned char characters[MOST_ELEMENTS];
@@ -257,10 +260,14 @@ static struct error *add_value(struct value_printer *printer, node_t node, unsig
 struct error *expression_format(const struct expression *expression, struct subject subject, struct format format,
                                 struct text *text)
 {
-    if (format.letter && !strchr("xzotduacf", format.letter))
-        return error_new("Undefined output format \"%c\". The formats are x, z, o, t, d, u, a, c and f.",
+    if (format.letter && !strchr("xzotduacfs", format.letter))
+        return error_new("Undefined output format \"%c\". The formats are x, z, o, t, d, u, a, c, f and s.",
                          format.letter);
 
     struct value_printer printer = {subject, format, text, .elements_left = MOST_ELEMENTS};
+    if (format.letter == 's') {
+        printer.format.letter = 0;
+        printer.wants_strings = true;
+    }
     return add_value(&printer, expression, 0);
 }

@@ -63,26 +63,63 @@ static void format_binary(struct text *text, uint64_t value)
         text_add(text, value >> bit & 1 ? "1" : "0");
 }
 
-static void format_by_letter(struct text *text, const struct type *type, uint64_t scalar, char letter)
+static void format_decimal(struct text *text, const struct type *type, uint64_t scalar)
 {
-    // These letters show a float's whole part. The others show its bits.
-    if (type->kind == TYPE_FLOAT && strchr("duc", letter)) {
-        text_format(text, "%.0f", trunc(double_from_bits(scalar)));
+    text_format(text, type->is_signed ? "%ld" : "%lu", scalar);
+}
+
+// Shows the bits of an integer as those of the float that has its size. A NaN's payload keeps all of them visible.
+static void format_bits_as_real(struct text *text, uint64_t bits, uint64_t size)
+{
+    bool is_single = size == sizeof(float);
+    double real = is_single ? float_from_bits(bits) : double_from_bits(bits);
+    if (!isnan(real)) {
+        text_format(text, "%.*g", is_single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG, real);
         return;
     }
 
+    bool is_negative = bits >> (size * 8 - 1);
+    uint64_t payload = low_bits(bits, (is_single ? FLT_MANT_DIG : DBL_MANT_DIG) - 1);
+    text_format(text, "%snan(0x%lx)", is_negative ? "-" : "", payload);
+}
+
+// A float gives its whole part. As in gdb, a NaN gives the largest number.
+static uint64_t whole_number(const struct type *type, uint64_t scalar)
+{
+    if (type->kind != TYPE_FLOAT)
+        return scalar;
+    double real = double_from_bits(scalar);
+    return isnan(real) ? INT64_MAX : real_to_integer(type_builtin("long"), real);
+}
+
+static void format_as_character(struct text *text, uint64_t number, bool is_signed)
+{
+    text_format(text, "%ld '", is_signed ? sign_extend(number, 8) : (int64_t)low_bits(number, 8));
+    format_character(text, (unsigned char)number, '\'');
+    text_add(text, "'");
+}
+
+// The letters c and a convert the value. The others show its bits.
+static void format_by_letter(struct text *text, const struct type *type, uint64_t scalar, char letter)
+{
     uint64_t stored = scalar_to_stored(type, scalar);
     switch (letter) {
     case 't':
         format_binary(text, stored);
         break;
     case 'c':
-        text_format(text, "%ld '", type->is_signed ? sign_extend(scalar, 8) : (int64_t)low_bits(scalar, 8));
-        format_character(text, (unsigned char)scalar, '\'');
-        text_add(text, "'");
+        format_as_character(text, whole_number(type, scalar), type->is_signed);
+        break;
+    case 'a':
+        text_format(text, "0x%lx", whole_number(type, scalar));
+        break;
+    case 'f':
+        if (type->size == sizeof(float) || type->size == sizeof(double))
+            format_bits_as_real(text, stored, type->size);
+        else
+            format_decimal(text, type, scalar);
         break;
     case 'd':
-    case 'f':
         text_format(text, "%ld", sign_extend(stored, (unsigned)type->size * 8));
         break;
     case 'u':
@@ -120,23 +157,31 @@ void format_scalar(struct text *text, const struct type *type, uint64_t scalar, 
     else if (type->kind == TYPE_BOOL && scalar <= 1)
         text_add(text, scalar ? "true" : "false");
     else if (type->is_character)
-        format_by_letter(text, type, scalar, 'c');
+        format_as_character(text, scalar, type->is_signed);
     else
-        text_format(text, type->is_signed ? "%ld" : "%lu", scalar);
+        format_decimal(text, type, scalar);
 }
 
 void format_wide_integer(struct text *text, const struct type *type, wide_integer value, char letter)
 {
     enum { BITS = 128 };
-    bool is_signed = letter ? letter != 'u' : type->is_signed;
-    unsigned base = 10;
+    if (letter == 'c') {
+        format_as_character(text, (uint64_t)value, type->is_signed);
+        return;
+    }
+    if (letter == 'z') {
+        text_format(text, "0x%016lx%016lx", (uint64_t)(value >> 64), (uint64_t)value);
+        return;
+    }
 
+    bool is_signed = letter == 'd' || (type->is_signed && letter != 'u');
+    unsigned base = 10;
     if (letter == 't') {
         base = 2;
     } else if (letter == 'o') {
         base = 8;
-        text_add(text, "0");
-    } else if (letter == 'x' || letter == 'z' || letter == 'a') {
+        text_add(text, value ? "0" : "");
+    } else if (letter == 'x' || letter == 'a') {
         base = 16;
         text_add(text, "0x");
     } else if (is_signed && value >> (BITS - 1)) {

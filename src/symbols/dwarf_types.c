@@ -74,6 +74,11 @@ static void read_enumeration(struct symbols *symbols, Dwarf_Die *entry, struct t
     EACH_CHILD(child, entry) {
         uint64_t value = 0;
         entry_number(&child, DW_AT_const_value, &value);
+
+        // nvcc may leave the underlying type out. A positive value that uses the top bit shows that it is unsigned.
+        if (underlying->kind == TYPE_VOID && type->size && type->size < 8 && value >> (type->size * 8 - 1) == 1)
+            type->is_signed = false;
+
         const char *name = type_entry_name(symbols, &child);
         VEC_PUSH(enumerators, {name ? name : "?", low_bits(value, (unsigned)type->size * 8)});
     }

@@ -158,8 +158,12 @@ static struct error *add_unit(struct interpreter *interpreter, const struct type
     if (debugger_read_memory(interpreter->debugger, state->next_address, &bytes, type->size) < type->size)
         return unreadable(state->next_address);
 
-    // 'z' is hexadecimal with leading zeros, which keeps the columns in line.
-    TRY(format_bytes(type, &bytes, state->letter == 'x' ? 'z' : state->letter, row));
+    // Hexadecimal and binary get leading zeros, which keep the columns in line.
+    AUTO_TEXT struct text digits = {0};
+    TRY(format_bytes(type, &bytes, state->letter == 'x' ? 'z' : state->letter, &digits));
+    for (size_t i = digits.length; state->letter == 't' && i < type->size * 8; i++)
+        text_add(row, "0");
+    text_add(row, text_string(&digits));
     state->next_address += type->size;
     return NULL;
 }
