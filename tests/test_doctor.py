@@ -17,6 +17,7 @@ KERNEL, MAIN, HELPER = "scenarios/library/kernel.cu", "scenarios/library/main.c"
 # Other tests make these builds too, so they cost nothing here.
 NO_DEBUG, MACHINE_CODE = "-arch=sm_90", "-gencode arch=compute_80,code=sm_80"
 OPTIMISED, RECOVERED = "-O3 -lineinfo -arch=sm_90", "-g -G -gencode arch=compute_75,code=sm_75"
+PTX_ONLY = "-g -G -arch=compute_80"
 
 
 def shared_library():
@@ -65,6 +66,8 @@ def names(report):
     (FIRST, "-g -G -arch=sm_90", "full", ["sm_90", "compute_90"], "embedded", [], []),
     (VARIABLES, RECOVERED, "full", ["sm_75"], "recovered", [], []),
     (VARIABLES, OPTIMISED, "lines", ["sm_90", "compute_90"], "embedded", [], ["line-info-only"]),
+    (FIRST, PTX_ONLY, "full", ["compute_80"], "embedded", [], []),
+    (FIRST, f"{PTX_ONLY} -rdc=true", "full", ["compute_80"], "embedded", [], []),
     (FIRST, NO_DEBUG, "none", ["sm_90", "compute_90"], "embedded", ["no-device-debug-info"], []),
     (FIRST, MACHINE_CODE, "none", ["sm_80"], "none", ["no-ptx"], []),
     (HELPER, "-dc -gencode arch=compute_80,code=lto_80", "unknown", ["lto_80"], "none", ["link-time-optimization"], []),
@@ -77,6 +80,19 @@ def test_each_kind_of_build(name, flags, debug, architectures, ptx, problems, no
     assert (codes(report), codes(report, "notes")) == (problems, notes)
     assert all("-G" in problem["nvcc"] and "-G" in problem["cmake"] for problem in report["problems"])
     assert debug == "unknown" or found["toolkit"].startswith(f"{nvcc_version()[0]}.")
+
+
+def test_a_pending_breakpoint_does_not_blame_a_build_of_ptx_alone():
+    session = Session(build(FIRST, PTX_ONLY), "break elsewhere.cu:3", "break no_such_function")
+    assert "No code from elsewhere.cu was found" in session.text and "No function named" in session.text
+    assert "nvcc" not in session.text
+
+
+@pytest.mark.parametrize("flags, culprit", [("-dc -dlto -arch=sm_80", "-dlto"), ("-dc -G -dopt on", "-dopt")])
+def test_a_fix_names_the_flag_that_is_in_the_way(flags, culprit):
+    report = doctor(build(HELPER, flags))
+    [found] = report["problems"] + report["notes"]
+    assert culprit in found["nvcc"]
 
 
 def test_the_text_report():

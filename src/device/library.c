@@ -144,8 +144,8 @@ static struct error *fill_package(struct package *package, const fatbin_entries 
     if (ptx)
         return parse_ptx(package, ptx);
 
-    // nvcc links an empty cubin into programs, and that is no defect.
-    if (cubin && !cubin_has_code(package->cubin))
+    // nvcc links an empty cubin into programs, or an empty fatbin if it makes only PTX. Neither is a defect.
+    if (!entries->count || (cubin && !cubin_has_code(package->cubin)))
         return NULL;
     return explain_missing_ptx(package, entries);
 }

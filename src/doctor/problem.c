@@ -11,7 +11,8 @@ static const struct {
     struct remedy remedy;
 } kinds[PROBLEM_CODE_COUNT] = {
     [PROBLEM_NO_DEVICE_DEBUG_INFO] = {"no-device-debug-info", {NULL, "add -g -G", CMAKE_DEVICE_DEBUG}},
-    [PROBLEM_LINE_INFO_ONLY] = {"line-info-only", {NULL, "replace -lineinfo with -g -G", CMAKE_DEVICE_DEBUG}},
+    [PROBLEM_LINE_INFO_ONLY] = {"line-info-only",
+                                {NULL, "replace -lineinfo with -g -G, and leave out any -dopt", CMAKE_DEVICE_DEBUG}},
     [PROBLEM_NO_PTX] = {"no-ptx", {NULL, "add -g -G", CMAKE_DEVICE_DEBUG}},
     [PROBLEM_LINK_TIME_OPTIMIZATION] =
         {"link-time-optimization",

@@ -144,6 +144,26 @@ static const struct problem *package_problem(struct arena *arena, const struct s
     }
 }
 
+static bool has_link_time_ir(const struct source *source)
+{
+    for (size_t i = 0; i < source->entry_count; i++)
+        if (source->entries[i].kind != CODE_PTX && source->entries[i].kind != CODE_CUBIN)
+            return true;
+    return false;
+}
+
+static const struct problem *no_lines(struct arena *arena, const struct source *source, const char *file)
+{
+    struct problem *problem = problem_new(
+        arena, PROBLEM_NO_DEVICE_DEBUG_INFO, file,
+        "The device code of %s has no line information, so no breakpoint on its lines can bind.", source->title);
+
+    // nvcc refuses -G beside -dlto.
+    if (has_link_time_ir(source))
+        return problem_with_remedy(arena, problem, problem_remedy(PROBLEM_LINK_TIME_OPTIMIZATION));
+    return problem;
+}
+
 const struct problem *source_problem(struct arena *arena, const struct source *source)
 {
     const char *file = source_file_to_blame(source);
@@ -151,9 +171,7 @@ const struct problem *source_problem(struct arena *arena, const struct source *s
         return package_problem(arena, source, file);
 
     if (source->level == DEBUG_NONE)
-        return problem_new(arena, PROBLEM_NO_DEVICE_DEBUG_INFO, file,
-                           "The device code of %s has no line information, so no breakpoint on its lines can bind.",
-                           source->title);
+        return no_lines(arena, source, file);
     if (source->level == DEBUG_LINES)
         return problem_new(arena, PROBLEM_LINE_INFO_ONLY, file,
                            "The device code of %s is optimised: it has lines but no variables, and some of its lines "
