@@ -193,7 +193,32 @@ static uint64_t kind_of(const struct line_walk *walk, uint32_t index)
     return hash_bytes(identity, sizeof identity);
 }
 
-static bool begins_run(const struct line_walk *walk, uint64_t kind, const struct line_progress *progress)
+static bool was_passed_in_run(const struct line_walk *walk, uint32_t rank, uint32_t run_start)
+{
+    const struct ranked_instruction *ranked = walk->flow->ranked;
+    const struct ranked_instruction *twin = number_map_get(&walk->passed, kind_of(walk, ranked[rank].index));
+    return twin && twin - ranked >= run_start;
+}
+
+// Whether the present run has passed at least half of the anchors that come before the line is next interrupted.
+static bool mostly_repeats(const struct line_walk *walk, uint32_t rank, uint32_t run_start)
+{
+    size_t count = 0, repeats = 0;
+    for (; rank <= walk->last; rank++) {
+        const struct ranked_instruction *ranked = &walk->flow->ranked[rank];
+        if (ranked->weight == WEIGHT_NONE)
+            continue;
+        if (!is_own(walk, ranked))
+            break;
+
+        count++;
+        if (was_passed_in_run(walk, rank, run_start))
+            repeats++;
+    }
+    return 2 * repeats >= count;
+}
+
+static bool begins_run(const struct line_walk *walk, uint32_t rank, const struct line_progress *progress)
 {
     const struct ranked_instruction *ranked = walk->flow->ranked;
     if (progress->run_start == NOWHERE)
@@ -201,26 +226,27 @@ static bool begins_run(const struct line_walk *walk, uint64_t kind, const struct
     if (progress->interruption == WEIGHT_NONE)
         return false;
 
+    // One line often has the same arithmetic twice, so a single repeat proves little.
+    if (walk->anchor_weight == WEIGHT_COMPUTES)
+        return mostly_repeats(walk, rank, progress->run_start);
+
     // Arithmetic may have been moved into the middle of a run, so after that the line must start from its beginning.
     if (progress->interruption == WEIGHT_COMPUTES)
-        return kind == kind_of(walk, ranked[progress->run_start].index);
-
-    const struct ranked_instruction *twin = number_map_get(&walk->passed, kind);
-    return twin && twin - ranked >= progress->run_start;
+        return kind_of(walk, ranked[rank].index) == kind_of(walk, ranked[progress->run_start].index);
+    return was_passed_in_run(walk, rank, progress->run_start);
 }
 
 static void pass_anchor(struct line_walk *walk, uint32_t rank, struct line_progress *progress)
 {
     struct ranked_instruction *ranked = walk->flow->ranked;
-    uint64_t kind = kind_of(walk, ranked[rank].index);
-    if (begins_run(walk, kind, progress)) {
+    if (begins_run(walk, rank, progress)) {
         struct scope start = walk->scope;
         start.instruction = ranked[place_before_loop(walk, progress->piece_start)].index;
         VEC_PUSH(*walk->starts, start);
         progress->run_start = rank;
     }
 
-    number_map_put(&walk->passed, kind, &ranked[rank]);
+    number_map_put(&walk->passed, kind_of(walk, ranked[rank].index), &ranked[rank]);
     progress->interruption = WEIGHT_NONE;
 }
 

@@ -238,7 +238,7 @@ bool may_be_in_optimised_lambda(const struct library *library, const char *file,
                 device_line = MIN(device_line, first_line_from(&search, *function, line));
         free(search.is_wanted_file);
     }
-    return line < host_line && device_line < host_line;
+    return line < host_line && device_line <= host_line;
 }
 
 void search_function(struct symbols *unit, const char *file, const char *name, scope_list *sites)

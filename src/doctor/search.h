@@ -15,8 +15,8 @@ void search_line(struct symbols *unit, const char *file, unsigned line, scope_li
 // the host has code on the very line, then the line is the host's.
 bool site_is_past_line(struct scope site, unsigned line);
 
-// Optimised code does not say where a lambda begins. A line with no code may be in one if device code comes between
-// it and the host's next line, and a breakpoint must then not move to the host's.
+// Optimised code does not say where a lambda begins. A line with no code may be in one if device code comes no later
+// than the host's next line, and a breakpoint must then not move to the host's.
 bool may_be_in_optimised_lambda(const struct library *library, const char *file, unsigned line, unsigned host_line);
 
 // The same as search_line for the start of a function, and of each inlined call of it. `file` may be null.

@@ -137,6 +137,10 @@ static void rebuild_text(struct recovery *recovery, struct text *text)
         if (line->directive) {
             int column = line->opens_function ? 0 : 1; // Column 0 marks a prologue, as in nvcc's own output.
             add_location_directives(text, line->directive, column, 0);
+
+            // The scout takes the rest of an inlined call's line to be part of the directive.
+            if (line->directive->caller)
+                text_add(text, "\n");
         }
 
         line->address = (uint32_t)text->length;
