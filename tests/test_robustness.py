@@ -3,6 +3,7 @@
 import os
 import pathlib
 import re
+import resource
 import signal
 import struct
 import subprocess
@@ -17,6 +18,7 @@ from support import TIMEOUT, WARPSTEP, Session, build, needs_gdb, place, source,
 
 LOAD = "scenarios/load.cu"
 STOPS = "scenarios/stops.cu"
+PATIENCE = "scenarios/patience.cu"
 SANITIZED = b"__asan_init" in pathlib.Path(WARPSTEP).read_bytes()
 
 
@@ -37,6 +39,44 @@ def test_memory_does_not_grow_with_the_work(mode, what, result):
 
 def test_many_host_threads():
     assert warpstep("run", build(LOAD), "threads", 3200).stdout == "cudaSuccess 3210 0\n"
+
+
+def limited(kind, soft, hard):
+    return lambda: resource.setrlimit(kind, (soft, hard))
+
+
+@pytest.mark.parametrize("mode", [["run"], ["--batch", "-ex", "run"]], ids=lambda mode: mode[0])
+def test_more_threads_than_the_limit_on_descriptors(mode):
+    result = warpstep(*mode, build(PATIENCE), 200, preexec_fn=limited(resource.RLIMIT_NOFILE, 100, 1000))
+    assert "200 launches, opened, limit 100" in result.stdout
+
+    result = warpstep(*mode, build(PATIENCE), 200, preexec_fn=limited(resource.RLIMIT_NOFILE, 100, 100))
+    assert "raise `ulimit -n`" in result.stderr
+
+
+@needs_gdb
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer needs descriptors of its own")
+@pytest.mark.parametrize("limit", [*range(6, 14), 31, 32])
+def test_a_session_with_hardly_any_descriptors(limit):
+    result = warpstep("--batch", "-ex", "break launch_from_threads", "-ex", "run", "-ex", "continue", build(PATIENCE),
+                      2, stderr=subprocess.STDOUT, preexec_fn=limited(resource.RLIMIT_NOFILE, limit, limit))
+    has_worked = "Breakpoint 1, " in result.stdout and "2 launches" in result.stdout
+    assert has_worked or "raise `ulimit -n`" in result.stdout
+
+
+def test_a_limit_on_the_size_of_files(tmp_path):
+    result = warpstep("run", build(PATIENCE), 1, preexec_fn=limited(resource.RLIMIT_FSIZE, 1 << 30, 1 << 30))
+    assert result.returncode == 2 and "`ulimit -f` does not allow" in result.stderr
+
+    soft = limited(resource.RLIMIT_FSIZE, 10, resource.RLIM_INFINITY)
+    assert warpstep("run", build(PATIENCE), 1, preexec_fn=soft).stdout.startswith("1 launches")
+    result = warpstep("check", "--json", tmp_path / "report", build(PATIENCE), 1, preexec_fn=soft)
+    assert result.returncode == 2 and "raise `ulimit -f`" in result.stderr
+
+    # The program meets the limit as it would without warpstep.
+    result = warpstep("run", "sh", "-c", f"echo more than ten bytes >{tmp_path}/file; echo again >>{tmp_path}/file",
+                      preexec_fn=soft)
+    assert result.returncode == 128 + signal.SIGXFSZ
 
 
 def test_absurd_requests():

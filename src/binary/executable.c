@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
 #include "binary/fatbin.h"
@@ -41,7 +42,7 @@ static struct error *map_file(struct executable *executable)
     // Without O_NONBLOCK, opening a named pipe would wait for a writer.
     int file = open(executable->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
-        return error_new("%s", strerror(errno));
+        return error_new("%s", describe_errno(errno));
 
     struct stat status;
     void *bytes = MAP_FAILED;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "capture/manifest.h"
 
@@ -111,7 +112,7 @@ struct error *capture_write(const struct capture *capture, const char *path)
     text_format(&partial, "%s.%d.partial", path, (int)getpid());
     FILE *file = fopen(partial.bytes, "wxe");
     if (!file)
-        return error_new("cannot write %s: %s", path, strerror(errno));
+        return error_new("cannot write %s: %s", path, describe_errno(errno));
 
     int failure = write_and_close(capture, file);
     if (!failure && rename(partial.bytes, path) != 0)
@@ -119,7 +120,7 @@ struct error *capture_write(const struct capture *capture, const char *path)
 
     if (failure) {
         unlink(partial.bytes);
-        return error_new("cannot write %s: %s", path, strerror(failure));
+        return error_new("cannot write %s: %s", path, describe_errno(failure));
     }
     return NULL;
 }
@@ -201,7 +202,7 @@ struct error *capture_read(const char *path, struct capture *capture)
     *capture = (struct capture){0};
     FILE *file = fopen(path, "re");
     if (!file)
-        return error_new("%s", strerror(errno));
+        return error_new("%s", describe_errno(errno));
 
     struct error *error = read_contents(file, capture);
     fclose(file);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "cli/check_options.h"
 #include "cli/plain_run.h"
 #include "cli/terminal.h"
@@ -170,7 +171,7 @@ static struct error *validate_request(const struct capture_request *request, con
 
     AUTO_FREE char *folder = strndup(path, (size_t)(base_name(path) - path));
     if (access(*folder ? folder : ".", W_OK) != 0)
-        return error_new("cannot write %s: %s", path, strerror(errno));
+        return error_new("cannot write %s: %s", path, describe_errno(errno));
 
     struct stat existing;
     if (stat(path, &existing) != 0)

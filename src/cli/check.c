@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "cli/check_reports.h"
 #include "cli/plain_run.h"
 #include "cli/progress.h"
@@ -242,7 +243,7 @@ static struct error *require_writable(const char *pattern)
         return NULL;
     if (errno == ENOENT && access(*folder ? folder : ".", W_OK) == 0)
         return NULL;
-    return error_new("cannot write %s: %s", path, strerror(errno));
+    return error_new("cannot write %s: %s", path, describe_errno(errno));
 }
 
 static struct error *prepare_files(struct check_run *check)
@@ -256,7 +257,7 @@ static struct error *prepare_files(struct check_run *check)
         AUTO_FREE char *path = report_path(request->log_path, all_processes);
         check->log_file = fopen(path, "we");
         if (!check->log_file)
-            return error_new("cannot write %s: %s", path, strerror(errno));
+            return error_new("cannot write %s: %s", path, describe_errno(errno));
     }
     check->log = sink_to_file(check->log_file);
     return NULL;
@@ -265,7 +266,7 @@ static struct error *prepare_files(struct check_run *check)
 static struct error *close_log(struct check_run *check)
 {
     if (check->log_file != stderr && fclose(check->log_file) != 0)
-        return error_new("cannot write %s: %s", check->request->log_path, strerror(errno));
+        return error_new("cannot write %s: %s", check->request->log_path, describe_errno(errno));
     return NULL;
 }
 

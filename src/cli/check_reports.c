@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/json.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "cli/report_paths.h"
 
@@ -50,7 +51,7 @@ static struct error *write_report(const char *pattern, const struct check_report
     AUTO_FREE char *path = report_path(pattern, report->process);
     struct error *error = NULL;
     if (!dump_to_path(json, path))
-        error = error_new("cannot write %s: %s", path, strerror(errno));
+        error = error_new("cannot write %s: %s", path, describe_errno(errno));
     json_decref(json);
     return error;
 }

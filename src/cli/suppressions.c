@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include "base/encoding.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "device/findings.h"
 
@@ -85,7 +86,7 @@ static struct error *parse_file(suppression_list *suppressions, FILE *file, cons
     }
 
     if (ferror(file))
-        return error_new("cannot read %s: %s", path, strerror(errno));
+        return error_new("cannot read %s: %s", path, describe_errno(errno));
     return NULL;
 }
 
@@ -93,7 +94,7 @@ struct error *suppressions_read(suppression_list *suppressions, const char *path
 {
     FILE *file = fopen(path, "re");
     if (!file)
-        return error_new("cannot read %s: %s", path, strerror(errno));
+        return error_new("cannot read %s: %s", path, describe_errno(errno));
 
     struct error *error = parse_file(suppressions, file, path);
     fclose(file);

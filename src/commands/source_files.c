@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/encoding.h"
+#include "base/limits.h"
 #include "binary/executable.h"
 #include "debugger/session.h"
 
@@ -100,7 +101,7 @@ const struct source_file *source_cache_load(struct source_cache *cache, const st
 
     FILE *file = open_source(debugger_executable(debugger), path);
     if (!file) {
-        source->problem = strerror(errno);
+        source->problem = describe_errno(errno);
         return source;
     }
 

@@ -11,6 +11,7 @@
 
 #include "base/assert.h"
 #include "base/clock.h"
+#include "base/limits.h"
 #include "base/peer.h"
 #include "device/backend.h"
 #include "device/guards.h"
@@ -37,7 +38,7 @@ struct error *clients_listen(struct device *device, struct text *socket_name)
     device->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (device->listener < 0 || bind(device->listener, (struct sockaddr *)&address, size) != 0 ||
         listen(device->listener, SOMAXCONN) != 0)
-        return error_new("cannot open a socket for the program: %s", strerror(errno));
+        return error_new("cannot open a socket for the program: %s", describe_errno(errno));
     return NULL;
 }
 
@@ -90,6 +91,10 @@ struct client *client_add(struct device *device, pid_t pid, int socket)
 static void accept_client(struct device *device)
 {
     int connection = accept4(device->listener, NULL, NULL, SOCK_CLOEXEC);
+    if (connection < 0 && is_out_of_descriptors(errno))
+        event_raise(&device->pending_event, DEVICE_REFUSED,
+                    "each host thread that uses CUDA needs a descriptor in warpstep, and %zu have one: %s",
+                    device->clients.count, describe_errno(errno));
     if (connection < 0)
         return;
 

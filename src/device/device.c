@@ -61,16 +61,25 @@ struct error *device_spawn_program(struct device *device, const char *path, char
     return program_spawn(&device->program, path, arguments, &setup);
 }
 
+// The first process goes first. If it is a script, it would otherwise go on to its next command.
+void device_kill_program(struct device *device)
+{
+    if (!program_is_running(&device->program))
+        return;
+
+    program_kill_process(device->program.pid);
+    VEC_EACH(process, device->processes)
+        program_kill_process((*process)->pid);
+}
+
 void device_destroy(struct device *device)
 {
     if (!device)
         return;
 
-    if (program_is_running(&device->program)) {
-        VEC_EACH(process, device->processes)
-            program_kill_process((*process)->pid);
-        program_kill(&device->program);
-    }
+    device_kill_program(device);
+    if (program_is_running(&device->program))
+        program_await_end(&device->program);
     clients_close(device);
 
     if (device->backend->release)

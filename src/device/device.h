@@ -24,6 +24,8 @@ struct device;
 MUST_CHECK struct error *device_start(const char *path, char *const *arguments, struct device_options options,
                                       struct library *library, struct device **result);
 // Kills the program if it still runs.
+// Kills the program's processes, and does not wait for them. Only device_destroy may follow.
+void device_kill_program(struct device *device);
 void device_destroy(struct device *device);
 MUST_CHECK struct error *device_find_shim(struct text *path);
 

@@ -6,8 +6,25 @@
 #include <unistd.h>
 
 #include "base/assert.h"
+#include "base/limits.h"
 
 #define POOL_SIZE (2 * POOL_HALF)
+
+// The file is sparse and is on no disk, but the limit on a file's size applies to it all the same.
+static struct error *set_file_size(int file)
+{
+    struct rlimit old = limit_lift(RLIMIT_FSIZE);
+    struct error *error = NULL;
+    if (old.rlim_max < POOL_SIZE)
+        error = error_new("device memory is a sparse file of %lu GiB, which `ulimit -f` does not allow. Lift that "
+                          "limit, or set only the soft one, with `ulimit -Sf`",
+                          POOL_SIZE >> 30);
+    else if (ftruncate(file, POOL_SIZE) != 0)
+        error = error_new("cannot make the file that holds device memory: %s", describe_errno(errno));
+
+    limit_restore(RLIMIT_FSIZE, old);
+    return error;
+}
 
 struct error *pool_open(struct memory_pool *pool)
 {
@@ -16,12 +33,13 @@ struct error *pool_open(struct memory_pool *pool)
                                  .host_visible = {.next = POOL_HALF, .end = POOL_SIZE},
                                  .next_address = DEVICE_BASE};
 
-    void *bytes = MAP_FAILED;
-    if (pool->file >= 0 && ftruncate(pool->file, POOL_SIZE) == 0)
-        bytes = mmap(NULL, POOL_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, pool->file, 0);
+    if (pool->file < 0)
+        return error_new("cannot make the file that holds device memory: %s", describe_errno(errno));
+    TRY(set_file_size(pool->file));
+
+    void *bytes = mmap(NULL, POOL_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, pool->file, 0);
     if (bytes == MAP_FAILED)
-        return error_new("cannot reserve address space for device memory: %s. Is `ulimit -v` or `ulimit -f` set?",
-                         strerror(errno));
+        return error_new("cannot reserve address space for device memory: %s. Is `ulimit -v` set?", strerror(errno));
 
     madvise(bytes, POOL_SIZE, MADV_DONTDUMP);
     pool->bytes = bytes;

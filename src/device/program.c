@@ -11,9 +11,29 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "device/device.h"
 
 enum { READ_END, WRITE_END };
+
+// warpstep's own limits
+
+static struct rlimit users_descriptor_limit;
+
+// It does nothing, so that a write past `ulimit -f` fails and does not kill. The program would inherit SIG_IGN.
+static void on_file_too_large(int number)
+{
+}
+
+// Each host thread that uses CUDA takes one of warpstep's descriptors. The program gets the user's limit back.
+static void prepare_for_limits(void)
+{
+    users_descriptor_limit = limit_lift(RLIMIT_NOFILE);
+
+    struct sigaction present;
+    if (sigaction(SIGXFSZ, NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+        sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = on_file_too_large, .sa_flags = SA_RESTART}, NULL);
+}
 
 // Waking the device
 
@@ -21,8 +41,9 @@ static int wake_pipe[2] = {-1, -1};
 atomic_bool program_may_have_ended;
 
 // The pipe is made before any thread or signal handler exists, since any of them may wake the device.
-__attribute__((constructor)) static void open_wake_pipe(void)
+__attribute__((constructor)) static void prepare_process(void)
 {
+    prepare_for_limits();
     if (pipe2(wake_pipe, O_CLOEXEC | O_NONBLOCK) != 0) {
         wake_pipe[READ_END] = -1;
         wake_pipe[WRITE_END] = -1;
@@ -148,6 +169,7 @@ static _Noreturn void become_program(const char *path, char *const *arguments, c
         prctl(PR_SET_PTRACER, parent);
     }
     sigprocmask(SIG_SETMASK, &blocked, NULL);
+    limit_restore(RLIMIT_NOFILE, users_descriptor_limit);
 
     execve(path, arguments, environment);
     int failure = errno;
@@ -161,8 +183,8 @@ static struct error *fork_program(struct program *program, const char *path, cha
     sigaction(SIGCHLD, &on_child, NULL);
 
     int failure_pipe[2];
-    if (program_wake_descriptor() < 0 || pipe2(failure_pipe, O_CLOEXEC) != 0)
-        return error_new("cannot start %s: %s", path, strerror(errno));
+    if (pipe2(failure_pipe, O_CLOEXEC) != 0 || program_wake_descriptor() < 0)
+        return error_new("cannot start %s: %s", path, describe_errno(errno));
 
     fflush(NULL);
     pid_t parent = getpid();
@@ -219,9 +241,8 @@ void program_pretend_exit(struct program *program, int exit_code)
     program->has_exited = true;
 }
 
-void program_kill(const struct program *program)
+void program_await_end(const struct program *program)
 {
-    program_kill_process(program->pid);
     while (waitpid(program->pid, NULL, 0) < 0 && errno == EINTR)
         continue;
 }

@@ -44,8 +44,8 @@ void program_reap(struct program *program);
 // For a program that exists only in name, as a capture's does.
 void program_pretend_exit(struct program *program, int exit_code);
 
-// These reach only the first process. program_kill waits until it has gone.
-void program_kill(const struct program *program);
+// These concern only the first process.
+void program_await_end(const struct program *program);
 void program_pause(struct program *program, bool paused);
 
 // Waking the device

@@ -2,18 +2,46 @@
 #include "inject/transport.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/peer.h"
+
+static int new_socket(void)
+{
+    return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+}
+
+// With a GPU, a thread costs the program no descriptor. So once half of its own are in use, a socket is given a number
+// above its soft limit, if the hard limit has room.
+static int open_socket(void)
+{
+    struct rlimit limit;
+    int descriptor = new_socket();
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || (descriptor >= 0 && (rlim_t)descriptor < limit.rlim_cur / 2))
+        return descriptor;
+
+    limit = limit_lift(RLIMIT_NOFILE);
+    if (descriptor < 0)
+        descriptor = new_socket();
+    int moved = descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, (int)limit.rlim_cur);
+    if (moved >= 0) {
+        close(descriptor);
+        descriptor = moved;
+    }
+    limit_restore(RLIMIT_NOFILE, limit);
+    return descriptor;
+}
 
 bool transport_connect(struct transport *transport, const char *address)
 {
     struct sockaddr_un name;
     socklen_t name_size = abstract_address(address, strnlen(address, TRANSPORT_ADDRESS_SIZE - 1), &name);
 
-    transport->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    transport->socket = open_socket();
     if (transport->socket < 0)
         return false;
 
@@ -101,9 +129,17 @@ bool transport_receive_with_file(struct transport *transport, void *bytes, size_
 
     // The file comes with the first of the bytes.
     *file = -1;
+    struct rlimit limit = limit_lift(RLIMIT_NOFILE);
     size_t received = receive_some(transport, &message);
+    limit_restore(RLIMIT_NOFILE, limit);
     if (!received)
         return false;
+
+    // The system drops a file that the process has no descriptor for.
+    if (message.msg_flags & MSG_CTRUNC) {
+        errno = EMFILE;
+        return false;
+    }
     if (message.msg_controllen)
         memcpy(file, CMSG_DATA(&control.header), sizeof *file);
 

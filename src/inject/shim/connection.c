@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "inject/link.h"
 #include "inject/origin.h"
@@ -31,7 +32,7 @@ static struct launch_request accepted_launches[REMEMBERED_LAUNCHES];
 
 static _Noreturn void give_up(const char *what)
 {
-    dprintf(STDERR_FILENO, "warpstep: %s: %s\n", what, errno ? strerror(errno) : "warpstep has ended");
+    dprintf(STDERR_FILENO, "warpstep: %s: %s\n", what, errno ? describe_errno(errno) : "warpstep has ended");
     _exit(EXIT_CANNOT_CONTINUE);
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/driver.h"
 #include "inject/tap/modules.h"
@@ -61,7 +62,10 @@ void require_link(bool works)
 {
     if (works)
         return;
-    dprintf(STDERR_FILENO, "warpstep: the program lost its connection to warpstep\n");
+    if (is_out_of_descriptors(errno))
+        dprintf(STDERR_FILENO, "warpstep: the program cannot reach warpstep: %s\n", describe_errno(errno));
+    else
+        dprintf(STDERR_FILENO, "warpstep: the program lost its connection to warpstep\n");
     _exit(EXIT_CANNOT_CONTINUE);
 }
 

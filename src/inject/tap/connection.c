@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "inject/tap/tables.h"
 
@@ -71,6 +72,7 @@ static void go_on_without_warpstep(void)
 static void open_connection(void)
 {
     if (!link_open(&connection, getenv(TAP_SOCKET_VARIABLE))) {
+        require_link(!is_out_of_descriptors(errno));
         go_on_without_warpstep();
         return;
     }
