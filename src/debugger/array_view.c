@@ -24,18 +24,102 @@ static const struct type *find_number_type(const struct type *type)
         return is_number ? type : NULL;
     }
 
+    // Padding is no number, so the members must fill the struct.
     const struct type *number = find_number_type(members[0].type);
-    for (size_t i = 0; number && i < count; i++)
-        if (members[i].bit_size || find_number_type(members[i].type) != number)
+    uint64_t filled = 0;
+    for (size_t i = 0; number && i < count; i++) {
+        if (members[i].bit_size || members[i].offset > filled || find_number_type(members[i].type) != number)
             return NULL;
-    return number;
+        filled = MAX(filled, members[i].offset + members[i].type->size);
+    }
+    return filled == type->size ? number : NULL;
 }
 
-static struct error *choose_shape(const struct type *type, struct array_view *view)
+// Where the numbers are.
+struct number_source {
+    uint64_t address;
+    const struct type *type; // Of what lies there, which others like it may follow.
+    bool is_whole;           // It is a container or another object that nothing follows.
+};
+
+// The members by which the common containers keep their elements. Each is an expression in which "%1$s" is the
+// container. One with no count has an array.
+static const struct container_layout {
+    const char *elements;
+    const char *count;
+} container_layouts[] = {
+    // std::vector, in libstdc++ and in libc++
+    {"(%1$s)._M_impl._M_start", "(%1$s)._M_impl._M_finish - (%1$s)._M_impl._M_start"},
+    {"(%1$s).__begin_", "(%1$s).__end_ - (%1$s).__begin_"},
+    // std::array, likewise, and cuda::std::array
+    {"(%1$s)._M_elems"},
+    {"(%1$s).__elems_"},
+    // thrust::device_vector and thrust::host_vector
+    {"(%1$s).m_storage.m_begin.m_iterator.m_iterator", "(%1$s).m_size"},
+    {"(%1$s).m_storage.m_begin.m_iterator", "(%1$s).m_size"},
+};
+
+static bool try_layout(struct debugger *debugger, const struct container_layout *layout, const char *container,
+                       struct arena *arena, struct number_source *source)
 {
-    if (!view->rows && !view->columns && type->kind == TYPE_ARRAY && type->count) {
-        view->rows = type->target->kind == TYPE_ARRAY ? type->count : 1;
-        view->columns = type->size / view->element->size / view->rows;
+    uint64_t address;
+    const struct type *type;
+    struct error *error =
+        debugger_point(debugger, arena_format(arena, layout->elements, container), arena, &address, &type);
+
+    // An integer is given as an address.
+    uint64_t count = 0;
+    const struct type *unwanted;
+    if (!error && layout->count)
+        error = debugger_point(debugger, arena_format(arena, layout->count, container), arena, &count, &unwanted);
+
+    bool fits = !error && count <= UINT64_MAX / 2 / MAX(type->size, 1);
+    error_free(error);
+    if (fits)
+        *source = (struct number_source){address, layout->count ? type_array_of(arena, type, count) : type, true};
+    return fits;
+}
+
+// An element or a row may be named as the start of a longer run, as in `view a[2] 4 4`.
+static bool is_whole_object(struct debugger *debugger, const char *expression, const struct number_source *source,
+                            struct arena *arena)
+{
+    if (type_is_scalar(source->type) || ends_with(expression, "]") || *expression == '*')
+        return false;
+
+    // A pointer is not at the address that it stands for.
+    uint64_t own_address = 0;
+    const struct type *unwanted;
+    error_free(debugger_point(debugger, arena_format(arena, "&(%s)", expression), arena, &own_address, &unwanted));
+    return own_address == source->address && source->type->size;
+}
+
+static struct error *find_source(struct debugger *debugger, const char *expression, struct arena *arena,
+                                 struct number_source *source)
+{
+    TRY(debugger_point(debugger, expression, arena, &source->address, &source->type));
+    bool has_numbers = find_number_type(source->type) != NULL;
+    if (has_numbers) {
+        source->is_whole = is_whole_object(debugger, expression, source, arena);
+        return NULL;
+    }
+
+    for (size_t i = 0; i < COUNT_OF(container_layouts) && source->type->kind == TYPE_STRUCT; i++)
+        if (try_layout(debugger, &container_layouts[i], expression, arena, source))
+            break;
+    return NULL;
+}
+
+static struct error *choose_shape(const char *expression, const struct number_source *source, struct array_view *view)
+{
+    const struct type *type = source->type;
+    uint64_t count = type->size / view->element->size;
+    if (source->is_whole && !count)
+        return error_new("%s is empty.", expression);
+
+    if (!view->rows && !view->columns && count && (source->is_whole || type->kind == TYPE_ARRAY)) {
+        view->rows = type->kind == TYPE_ARRAY && type->target->kind == TYPE_ARRAY ? type->count : 1;
+        view->columns = count / view->rows;
     }
 
     if (!view->rows || !view->columns)
@@ -43,6 +127,8 @@ static struct error *choose_shape(const struct type *type, struct array_view *vi
     if (view->rows > MOST_CELLS || view->columns > MOST_CELLS / view->rows)
         return error_new("That is more than the %d cells that can be shown. View a part, as in `view &a[n] 1024 1024`.",
                          MOST_CELLS);
+    if (source->is_whole && view->rows * view->columns > count)
+        return error_new("%s has only %lu numbers, not %lu.", expression, count, view->rows * view->columns);
     return NULL;
 }
 
@@ -78,12 +164,15 @@ struct error *debugger_view(struct debugger *debugger, const char *expression, u
                             struct arena *arena, struct array_view *view)
 {
     *view = (struct array_view){.rows = rows, .columns = columns, .lowest = NAN, .highest = NAN};
-    const struct type *type;
-    TRY(debugger_point(debugger, expression, arena, &view->address, &type));
-    view->element = find_number_type(type);
+    struct number_source source = {0};
+    TRY(find_source(debugger, expression, arena, &source));
+    view->address = source.address;
+    view->element = find_number_type(source.type);
     if (!view->element)
-        return error_new("%s is not an array of numbers, or a pointer to one. Cast it, as in (float *)p.", expression);
-    TRY(choose_shape(type, view));
+        return error_new("%s is not an array or a vector of numbers, or a pointer to one. Give a pointer to the "
+                         "numbers, as in (float *)p.",
+                         expression);
+    TRY(choose_shape(expression, &source, view));
 
     size_t count = view->rows * view->columns;
     size_t size = count * view->element->size;

@@ -17,5 +17,6 @@ struct array_view {
 };
 
 // The expression is one of the selected frame. With no rows or columns given, an array's own shape is used.
+// A standard or Thrust vector or array stands for its elements.
 MUST_CHECK struct error *debugger_view(struct debugger *debugger, const char *expression, uint64_t rows,
                                        uint64_t columns, struct arena *arena, struct array_view *view);

@@ -2,12 +2,15 @@
 #include "debugger/memory.h"
 
 #include "debugger/host/expressions.h"
+#include "debugger/host/objects.h"
 #include "debugger/host/staging.h"
 #include "debugger/host/threads.h"
 #include "debugger/motion/history.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
 #include "eval/access.h"
+
+enum { LARGEST_VALUE = 1 << 28 };
 
 static size_t read_without_thread(struct debugger *debugger, uint64_t address, void *bytes, size_t size)
 {
@@ -29,6 +32,11 @@ size_t debugger_read_memory(struct debugger *debugger, uint64_t address, void *b
     while (done < size && thread_read_memory(thread, address + done, (uint8_t *)bytes + done, 1))
         done++;
     return done;
+}
+
+struct error *unreadable_memory(uint64_t address)
+{
+    return error_of_kind(ERROR_UNREADABLE_MEMORY, "Cannot access memory at address 0x%lx.", address);
 }
 
 static struct error *refuse_preview(const struct debugger *debugger)
@@ -102,6 +110,34 @@ struct error *debugger_point(struct debugger *debugger, const char *text, struct
     }
     *type = own->kind == TYPE_POINTER ? own->target : type_builtin("void");
     return expression_scalar(expression, environment.subject, address);
+}
+
+struct error *debugger_value_bytes(struct debugger *debugger, const char *text, struct arena *arena,
+                                   struct bytes *result)
+{
+    const struct host_frame *host = host_selected_frame(debugger);
+    if (host)
+        return host_value_bytes(debugger, host, text, arena, result);
+
+    struct environment environment = debugger_selected_environment(debugger);
+    const struct expression *expression;
+    TRY(expression_compile(text, &environment, arena, &expression));
+    uint64_t size = expression_type(expression)->size;
+    if (size > LARGEST_VALUE)
+        return error_new("%s is too large to be one value. Name a range of memory.", text);
+
+    uint8_t *bytes = arena_allocate(arena, MAX(size, sizeof(uint64_t)));
+    if (!expression_read(expression, environment.subject, bytes))
+        return error_new("The value of %s cannot be read. `print` says why.", text);
+    *result = (struct bytes){bytes, size};
+    return NULL;
+}
+
+bool debugger_is_host_memory(struct debugger *debugger, uint64_t address)
+{
+    char byte;
+    return host_selected_frame(debugger) && !device_hides(debugger->device, address) &&
+           !device_read(debugger->device, address, &byte, 1);
 }
 
 struct error *debugger_count(struct debugger *debugger, const char *expression, uint64_t *count)

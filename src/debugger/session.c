@@ -37,6 +37,8 @@ struct error *debugger_create(const char *program, struct device_options options
 
 void debugger_kill(struct debugger *debugger)
 {
+    if (debugger->device)
+        device_kill_program(debugger->device);
     host_end_run(debugger);
     if (debugger->device)
         debugger->statistics = device_statistics(debugger->device);
@@ -110,8 +112,14 @@ struct error *debugger_need_run(const struct debugger *debugger)
 
 void debugger_interrupt(struct debugger *debugger)
 {
+    debugger->interruptions++;
     debugger->interrupt = true;
     wake_debugger(debugger);
+}
+
+unsigned debugger_interruptions(const struct debugger *debugger)
+{
+    return debugger->interruptions;
 }
 
 void debugger_call_back(struct debugger *debugger)
@@ -128,6 +136,11 @@ void debugger_notice_death(struct debugger *debugger)
 
     notify(debugger, "gdb, which was looking after the program's host code, has ended, and the program with it.");
     debugger_kill(debugger);
+}
+
+struct error *debugger_take_missed_answer(struct debugger *debugger)
+{
+    return debugger->host.gdb ? gdb_take_failed_wait(debugger->host.gdb) : NULL;
 }
 
 void debugger_flush_output(struct debugger *debugger)

@@ -55,12 +55,16 @@ struct device_statistics debugger_statistics(const struct debugger *debugger);
 
 // Asks a running program to stop. Async-signal-safe.
 void debugger_interrupt(struct debugger *debugger);
+// How often that has been called. Whatever takes many motions, or none, looks at this to know when to give up.
+unsigned debugger_interruptions(const struct debugger *debugger);
 // Asks a running program to pause for the listener's `called_back`. Async-signal-safe.
 void debugger_call_back(struct debugger *debugger);
 // Ends the run, if there is one.
 void debugger_kill(struct debugger *debugger);
 // At a stop in host code, ends the run if gdb has been killed meanwhile, and says so.
 void debugger_notice_death(struct debugger *debugger);
+// Much is simply left out if gdb does not answer. This gives the error, if that has happened since the last call.
+MUST_CHECK struct error *debugger_take_missed_answer(struct debugger *debugger);
 // Gives the listener what device code has printed.
 void debugger_flush_output(struct debugger *debugger);
 

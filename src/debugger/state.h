@@ -24,6 +24,7 @@ struct debugger {
 
     // Other threads and signal handlers set these.
     atomic_bool interrupt;
+    atomic_uint interruptions; // How often that has been raised. Unlike the flag, this outlasts a motion.
     atomic_bool call_back;
     atomic_bool wake; // Gets the device's attention, for either of those or for news from gdb.
 

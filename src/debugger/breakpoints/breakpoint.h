@@ -28,7 +28,9 @@ struct host_site {
 
     unsigned number;         // gdb's own number, while gdb has the breakpoint.
     bool outdated;           // What gdb has must be replaced.
+    bool is_refused;         // gdb could make nothing of a catchpoint's command.
     bool condition_rejected; // gdb could make nothing of the condition.
+    bool keeps_condition;    // gdb would get the condition wrong, so warpstep tests it at each of gdb's stops.
 };
 
 struct breakpoint {
@@ -58,6 +60,9 @@ MUST_CHECK struct error *debugger_break(struct debugger *debugger, const char *p
                                         bool temporary, const struct breakpoint **result);
 // Stops at the first line of each launch of a kernel, or of every kernel if the name is empty.
 const struct breakpoint *debugger_catch_launch(struct debugger *debugger, const char *kernel, bool temporary);
+// Makes a catchpoint for one of gdb's events, such as "throw" or "syscall write". It needs no run, and outlasts one.
+MUST_CHECK struct error *debugger_catch_on_host(struct debugger *debugger, const char *event, bool temporary,
+                                                const struct breakpoint **result);
 // Watches an expression of the selected frame. One that is in memory is watched at its present address, whichever
 // thread reaches it. Any other is watched in the thread in focus, until its function returns.
 MUST_CHECK struct error *debugger_watch(struct debugger *debugger, enum breakpoint_kind kind, const char *expression,

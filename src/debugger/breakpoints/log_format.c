@@ -41,13 +41,14 @@ static struct error *parse_conversion(const char **text, struct arena *arena, st
     size_t length = strspn(at, "-+ #0123456789.");
     const char *flags = arena_string(arena, at, length);
     at += length;
+    bool is_long = *at && strchr("lzjt", *at);
     at += strspn(at, "hlzjtL");
 
     bool is_known = *at && strchr("diuxXocsfFeEgGaApV", *at);
     if (!is_known || length > LONGEST_FLAGS || strtol(flags, NULL, 10) > WIDEST_FIELD)
         return error_new("The format has a conversion that is not supported, at `%s'.", at);
 
-    *part = (struct log_part){.conversion = *at, .flags = flags};
+    *part = (struct log_part){.conversion = *at, .flags = flags, .is_long = is_long};
     *text = at + 1;
     return NULL;
 }
@@ -100,4 +101,31 @@ struct error *log_format_parse_printf(const char *at, struct arena *arena, log_p
     if (!*at)
         return error_new("The format has no closing quote.");
     return parse_arguments(skip_spaces(at + 1), arena, parts);
+}
+
+static void add_escaped(const char *literal, struct text *text)
+{
+    for (const char *at = literal; *at; at++) {
+        if (*at == '\n')
+            text_add(text, "\\n");
+        else if (*at == '%')
+            text_add(text, "%%");
+        else
+            text_format(text, "%s%c", strchr("\"\\", *at) ? "\\" : "", *at);
+    }
+}
+
+void log_format_write_printf(const log_part_list *parts, struct text *text)
+{
+    text_add(text, "\"");
+    VEC_EACH(part, *parts) {
+        add_escaped(part->text, text);
+        if (part->conversion)
+            text_format(text, "%%%s%s%c", part->flags, part->is_long ? "l" : "", part->conversion);
+    }
+
+    text_add(text, "\"");
+    VEC_EACH(part, *parts)
+        if (part->conversion)
+            text_format(text, ", %s", skip_spaces(part->expression));
 }

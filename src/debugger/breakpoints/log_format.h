@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 
 // The conversion that shows a value as `print` does.
 enum { CONVERSION_AS_PRINT = 'V' };
@@ -11,6 +12,7 @@ struct log_part {
     const char *text;
     char conversion;   // As in printf, or zero if there is no value.
     const char *flags; // The flags, width and precision that come before the conversion.
+    bool is_long;      // The conversion has a length such as "l", which matters only to gdb.
     const char *expression;
 };
 
@@ -22,3 +24,6 @@ typedef VEC(struct log_part) log_part_list;
 MUST_CHECK struct error *log_format_parse_printf(const char *text, struct arena *arena, log_part_list *parts);
 // Parses a message with expressions in braces, such as `i is {i}`. It is given a newline at its end.
 void log_format_parse_braces(const char *text, struct arena *arena, log_part_list *parts);
+
+// Appends the text that log_format_parse_printf would make these parts of.
+void log_format_write_printf(const log_part_list *parts, struct text *text);

@@ -5,6 +5,7 @@
 
 #include "debugger/breakpoints/log_format.h"
 #include "debugger/host/expressions.h"
+#include "debugger/host/threads.h"
 #include "debugger/state.h"
 #include "eval/access.h"
 #include "eval/format.h"
@@ -76,6 +77,11 @@ struct error *debugger_set_log(struct debugger *debugger, struct breakpoint *bre
     return NULL;
 }
 
+void log_write_as_printf(const struct breakpoint_log *log, struct text *text)
+{
+    log_format_write_printf(&log->parts, text);
+}
+
 bool log_is_due(const struct breakpoint_log *log, uint64_t time)
 {
     return time >= log->next_time;
@@ -96,7 +102,7 @@ void logs_forget_times(struct debugger *debugger)
 // The buffer is zeroed. The string is cut short where it cannot be read.
 static void read_string(struct thread thread, uint64_t address, char string[LONGEST_STRING])
 {
-    for (size_t i = 0; i + 1 < LONGEST_STRING; i++)
+    for (size_t i = 0; thread.warp && i + 1 < LONGEST_STRING; i++)
         if (!thread_read_memory(thread, address + i, &string[i], 1) || !string[i])
             return;
 }
@@ -163,8 +169,39 @@ static struct error *add_host_value(struct debugger *debugger, const struct log_
         return host_format(debugger, frame, NULL, part->expression, line);
 
     AUTO_TEXT struct text conversion = {0};
-    text_format(&conversion, "%%%s%s%c", part->flags, strchr("di", part->conversion) ? "l" : "", part->conversion);
-    return host_format(debugger, frame, conversion.bytes, part->expression, line);
+    bool is_long = strchr("di", part->conversion) || (part->is_long && strchr("uxXo", part->conversion));
+    text_format(&conversion, "\"%%%s%s%c\", %s", part->flags, is_long ? "l" : "", part->conversion, part->expression);
+
+    AUTO_TEXT struct text value = {0};
+    TRY(host_printf(debugger, frame, text_string(&conversion), &value));
+    text_add(line, text_string(&value));
+    return NULL;
+}
+
+static struct error *format_parts(struct debugger *debugger, const log_part_list *parts, struct text *output)
+{
+    struct environment environment = debugger_selected_environment(debugger);
+    VEC_EACH(part, *parts) {
+        text_add(output, part->text);
+        if (part->conversion)
+            TRY(add_device_value(debugger, part, &environment, output));
+    }
+    return NULL;
+}
+
+struct error *debugger_printf(struct debugger *debugger, const char *text, struct text *output)
+{
+    const struct host_frame *host = host_selected_frame(debugger);
+    if (host)
+        return host_printf(debugger, host, text, output);
+
+    AUTO_ARENA struct arena arena = {0};
+    log_part_list parts = {0};
+    struct error *error = log_format_parse_printf(text, &arena, &parts);
+    if (!error)
+        error = format_parts(debugger, &parts, output);
+    VEC_FREE(parts);
+    return error;
 }
 
 // Lines

@@ -1,6 +1,7 @@
 // Breakpoints that print a line for each thread instead of stopping.
 #pragma once
 
+#include "base/text.h"
 #include "debugger/breakpoints/breakpoint.h"
 #include "engine/warp_state.h"
 
@@ -11,6 +12,10 @@ enum log_syntax {
 
 MUST_CHECK struct error *debugger_set_log(struct debugger *debugger, struct breakpoint *breakpoint, const char *text,
                                           enum log_syntax syntax);
+// Appends the format and the arguments that would make the same log with LOG_PRINTF.
+void log_write_as_printf(const struct breakpoint_log *log, struct text *text);
+// Formats a text such as `"%d\n", i` once, in the selected frame. `output` must be empty.
+MUST_CHECK struct error *debugger_printf(struct debugger *debugger, const char *text, struct text *output);
 
 // The rest is for debugger/ itself.
 

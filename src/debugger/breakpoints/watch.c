@@ -2,7 +2,7 @@
 #include "debugger/breakpoints/watch.h"
 
 #include "debugger/host/breakpoints.h"
-#include "debugger/host/expressions.h"
+#include "debugger/host/objects.h"
 #include "debugger/host/threads.h"
 #include "debugger/state.h"
 #include "device/inspect.h"

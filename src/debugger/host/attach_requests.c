@@ -2,11 +2,13 @@
 #include "debugger/host/attach_requests.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/memory.h"
 #include "base/peer.h"
 #include "base/quiet_thread.h"
@@ -19,6 +21,7 @@ struct attach_listener {
     pthread_t thread;
     void (*wake)(void *context);
     void *context;
+    atomic_int failure;
 
     pthread_mutex_t lock; // It guards the queue.
     VEC(struct attach_request) queue;
@@ -59,7 +62,11 @@ static void *accept_requests(void *context)
         int connection = accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC);
         if (connection < 0 && errno == ECONNABORTED)
             continue;
-        if (connection < 0) // The listener is being closed.
+        if (connection < 0 && is_out_of_descriptors(errno)) {
+            listener->failure = errno;
+            listener->wake(listener->context);
+        }
+        if (connection < 0) // Otherwise the listener is being closed.
             return NULL;
 
         struct attach_request request;
@@ -124,6 +131,11 @@ void attach_listener_close(struct attach_listener *listener)
     attach_requests_dismiss(listener);
     VEC_FREE(listener->queue);
     free(listener);
+}
+
+int attach_listener_failure(const struct attach_listener *listener)
+{
+    return listener ? listener->failure : 0;
 }
 
 bool attach_request_take(struct attach_listener *listener, struct attach_request *request)

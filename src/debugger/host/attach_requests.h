@@ -19,6 +19,8 @@ struct attach_request {
 // the other functions take that null as a listener that never hears anything.
 struct attach_listener *attach_listener_open(void (*wake)(void *context), void *context);
 void attach_listener_close(struct attach_listener *listener);
+// The errno that has made the listener give up, or zero. The processes that it has not heard wait for ever.
+int attach_listener_failure(const struct attach_listener *listener);
 
 // Takes the oldest request. Gives false if there is none.
 bool attach_request_take(struct attach_listener *listener, struct attach_request *request);

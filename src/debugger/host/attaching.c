@@ -45,6 +45,9 @@ static bool choose_process(struct debugger *debugger, const struct attach_reques
         return false;
 
     host->pid = request->pid;
+    if (!host->is_chosen)
+        host_recheck_breakpoints(debugger); // Catchpoints have been waiting for it.
+    host->is_chosen = true;
     host->runs_program = runs_program;
     return true;
 }

@@ -2,8 +2,11 @@
 #include "debugger/host/breakpoints.h"
 
 #include "base/assert.h"
+#include "debugger/host/commands.h"
+#include "debugger/host/expressions.h"
 #include "debugger/host/process.h"
 #include "debugger/host/requests.h"
+#include "debugger/host/rewrite.h"
 #include "debugger/host/threads.h"
 #include "debugger/state.h"
 
@@ -29,6 +32,13 @@ static bool is_only_gdbs(const struct breakpoint *breakpoint)
     return breakpoint->kind != BREAK_AT_PLACE && breakpoint->kind != BREAK_AT_LAUNCH && !breakpoint->watch;
 }
 
+// Its text is a command that needs no frame, so it can be given to each run's gdb.
+static bool is_catchpoint(const struct breakpoint *breakpoint)
+{
+    return breakpoint->kind == BREAK_IN_GDB &&
+           (starts_with(breakpoint->text, "catch ") || starts_with(breakpoint->text, "tcatch "));
+}
+
 void host_recheck_breakpoints(struct debugger *debugger)
 {
     debugger->host.generation = 0; // The debugger's own starts at one.
@@ -46,7 +56,7 @@ void host_forget_breakpoints(struct debugger *debugger)
     for (size_t i = debugger->breakpoints.count; i-- > 0;) {
         struct breakpoint *breakpoint = debugger->breakpoints.items[i];
         breakpoint->host.number = 0;
-        if (is_only_gdbs(breakpoint))
+        if (is_only_gdbs(breakpoint) && !is_catchpoint(breakpoint))
             debugger_delete(debugger, breakpoint);
         else if (breakpoint->watch)
             breakpoint->host.exists = false;
@@ -89,11 +99,86 @@ static void enable_in_gdb(struct debugger *debugger, unsigned number, bool enabl
     error_free(host_ask(debugger, NULL, "-break-%s %u", enabled ? "enable" : "disable", number));
 }
 
+static struct error *run_in_gdb(struct debugger *debugger, const char *command)
+{
+    AUTO_ARENA struct arena arena = {0};
+    return host_ask(debugger, NULL, "-interpreter-exec console %s", mi_quote(&arena, command));
+}
+
 static struct error *set_condition(struct debugger *debugger, unsigned number, const char *condition)
 {
     AUTO_ARENA struct arena arena = {0};
-    const char *command = arena_format(&arena, "condition %u %s", number, condition ? condition : "");
-    return host_ask(debugger, NULL, "-interpreter-exec console %s", mi_quote(&arena, command));
+    return run_in_gdb(debugger, arena_format(&arena, "condition %u %s", number, condition ? condition : ""));
+}
+
+// gdb's list of its breakpoints, or null. The caller owns it.
+static json_t *ask_table(struct debugger *debugger)
+{
+    json_auto_t *results = NULL;
+    error_free(host_ask(debugger, &results, "-break-list"));
+    return json_incref(json_object_get(json_object_get(results, "BreakpointTable"), "body"));
+}
+
+static bool is_known(const struct debugger *debugger, unsigned number)
+{
+    VEC_EACH(dropped, debugger->host.dropped)
+        if (*dropped == number)
+            return true;
+    return host_find_breakpoint(debugger, number) != NULL;
+}
+
+// The first of gdb's breakpoints that warpstep does not know of, or null.
+static const json_t *find_unknown_row(const struct debugger *debugger, const json_t *table)
+{
+    for (size_t i = 0; i < json_array_size(table); i++) {
+        const json_t *row = json_array_get(table, i);
+        unsigned number = (unsigned)mi_number(row, "number");
+        if (number && !is_known(debugger, number))
+            return row;
+    }
+    return NULL;
+}
+
+static struct error *insert_catchpoint(struct debugger *debugger, struct breakpoint *breakpoint)
+{
+    TRY(run_in_gdb(debugger, breakpoint->text));
+    json_auto_t *table = ask_table(debugger);
+    breakpoint->host.number = (unsigned)mi_number(find_unknown_row(debugger, table), "number");
+    return NULL;
+}
+
+struct error *debugger_catch_on_host(struct debugger *debugger, const char *event, bool temporary,
+                                     const struct breakpoint **result)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const char *command = arena_format(&arena, "%s %s", temporary ? "tcatch" : "catch", event);
+    struct breakpoint *breakpoint = breakpoint_create(BREAK_IN_GDB, command);
+    breakpoint->temporary = temporary;
+
+    // If gdb is there to ask, it says at once what is wrong with the command.
+    struct error *error = host_selected_frame(debugger) ? insert_catchpoint(debugger, breakpoint) : NULL;
+    if (error) {
+        breakpoint_free(breakpoint);
+        return error;
+    }
+    *result = breakpoint_register(debugger, breakpoint);
+    return NULL;
+}
+
+static struct error *check_gdb_can_watch(struct debugger *debugger, const char *expression)
+{
+    const struct host_frame *frame = host_selected_frame(debugger);
+    TRY(host_check_names(debugger, frame, expression));
+
+    uint64_t unwanted;
+    struct error *error = host_number(debugger, frame, expression, &unwanted);
+    bool reads_device_memory = host_failed_for_device_memory(debugger, error);
+    error_free(error);
+    if (reads_device_memory)
+        return error_new(
+            "From a host frame, device memory is watched by its address, and %s has none. Watch its parts.",
+            expression);
+    return NULL;
 }
 
 struct error *host_watch(struct debugger *debugger, struct breakpoint *breakpoint, const char *expression)
@@ -107,6 +192,7 @@ struct error *host_watch(struct debugger *debugger, struct breakpoint *breakpoin
         [BREAK_ON_ACCESS] = {"-a", "hw-awpt"},
     };
     ASSERT(kinds[breakpoint->kind].option);
+    TRY(check_gdb_can_watch(debugger, expression));
 
     AUTO_ARENA struct arena arena = {0};
     struct host_request request = {
@@ -127,6 +213,8 @@ struct error *host_check_condition(struct debugger *debugger, struct breakpoint 
     bool is_only_on_host = breakpoint->host.exists && !breakpoint->sites.count && !breakpoint->watch;
     if (!debugger->host.is_at_stop || !is_only_on_host)
         return NULL;
+    if (!breakpoint->host.number && breakpoint->kind != BREAK_AT_PLACE)
+        return NULL;
 
     // If gdb does not have the breakpoint yet, it is given one just for the test.
     unsigned number = breakpoint->host.number;
@@ -146,6 +234,8 @@ static bool is_wanted(const struct debugger *debugger, const struct breakpoint *
     const struct host_site *site = &breakpoint->host;
     if (!breakpoint->enabled || (debugger->host.is_patching && is_on_cuda_call(breakpoint)))
         return false;
+    if (is_catchpoint(breakpoint))
+        return debugger->host.is_chosen && !site->is_refused;
     if (breakpoint->kind != BREAK_AT_PLACE)
         return site->exists;
     return site->is_in_process || (site->is_in_program && debugger->host.runs_program);
@@ -156,13 +246,39 @@ static bool needs_update(const struct debugger *debugger, const struct breakpoin
     bool gdb_has_it = breakpoint->host.number != 0;
     if (gdb_has_it && breakpoint->host.outdated)
         return true;
+    if (is_catchpoint(breakpoint))
+        return !gdb_has_it && is_wanted(debugger, breakpoint);
     return breakpoint->kind == BREAK_AT_PLACE && is_wanted(debugger, breakpoint) != gdb_has_it;
+}
+
+static struct error *give_condition(struct debugger *debugger, struct breakpoint *breakpoint)
+{
+    struct host_site *site = &breakpoint->host;
+    const char *condition = breakpoint->condition;
+    site->keeps_condition = false;
+    if (!condition)
+        return set_condition(debugger, site->number, NULL);
+
+    // gdb still says whether the names have a meaning. On a real GPU, it would read device memory as zeros.
+    TRY(set_condition(debugger, site->number, condition));
+    AUTO_ARENA struct arena arena = {0};
+    bool may_read_zeros = device_capabilities(debugger->device)->reserves_host_addresses && strpbrk(condition, "*[>.");
+    if (!may_read_zeros && !host_find_mistaken_word(debugger, NULL, condition, &arena))
+        return NULL;
+
+    site->keeps_condition = true;
+    return set_condition(debugger, site->number, NULL);
 }
 
 // A condition that only a device thread can meet, such as one about threadIdx, leaves the host out.
 static void update_condition(struct debugger *debugger, struct breakpoint *breakpoint)
 {
-    struct error *error = set_condition(debugger, breakpoint->host.number, breakpoint->condition);
+    struct error *error = give_condition(debugger, breakpoint);
+    if (error_is(error, ERROR_NO_ANSWER)) {
+        error_free(error);
+        return;
+    }
+
     bool was_rejected = breakpoint->host.condition_rejected;
     breakpoint->host.condition_rejected = error != NULL;
     if (!error)
@@ -177,6 +293,16 @@ static void update_condition(struct debugger *debugger, struct breakpoint *break
     error_free(error);
 }
 
+// Takes over the error of an insertion, which may be null. Gives whether gdb has refused, as against being stuck.
+static bool report_refusal(struct debugger *debugger, const struct breakpoint *breakpoint, struct error *error)
+{
+    bool is_refusal = error && !error_is(error, ERROR_NO_ANSWER);
+    if (is_refusal)
+        notify(debugger, "gdb cannot set breakpoint %u in host code. %s", breakpoint->number, error->message);
+    error_free(error);
+    return is_refusal;
+}
+
 // A breakpoint at a place is replaced by a new one.
 static void update_place(struct debugger *debugger, struct breakpoint *breakpoint)
 {
@@ -188,9 +314,7 @@ static void update_place(struct debugger *debugger, struct breakpoint *breakpoin
         return;
 
     struct error *error = insert_at_place(debugger, breakpoint, &site->number);
-    if (error) {
-        notify(debugger, "gdb cannot set breakpoint %u in host code. %s", breakpoint->number, error->message);
-        error_free(error);
+    if (report_refusal(debugger, breakpoint, error)) {
         site->is_in_process = false;
         site->is_in_program = false;
     }
@@ -198,9 +322,14 @@ static void update_place(struct debugger *debugger, struct breakpoint *breakpoin
         update_condition(debugger, breakpoint);
 }
 
-// A watchpoint or a catchpoint cannot be made again, so it is kept. Enabling it makes gdb read its value afresh.
+// A watchpoint cannot be made again, so it is kept. Enabling it makes gdb read its value afresh.
 static void update_other(struct debugger *debugger, struct breakpoint *breakpoint)
 {
+    if (!breakpoint->host.number)
+        breakpoint->host.is_refused = report_refusal(debugger, breakpoint, insert_catchpoint(debugger, breakpoint));
+    if (!breakpoint->host.number)
+        return;
+
     enable_in_gdb(debugger, breakpoint->host.number, false);
     if (is_wanted(debugger, breakpoint))
         enable_in_gdb(debugger, breakpoint->host.number, true);
@@ -228,13 +357,17 @@ void host_update_breakpoints(struct debugger *debugger)
     if (error) {
         if (host->obstacle)
             notify(debugger, "%s", error->message);
+        if (error_is(error, ERROR_NO_ANSWER))
+            host_recheck_breakpoints(debugger);
         error_free(error);
         return;
     }
 
-    VEC_EACH(number, host->dropped)
-        delete_in_gdb(debugger, *number);
-    host->dropped.count = 0;
+    // Asking gdb anything may add to the list.
+    while (host->dropped.count) {
+        host->dropped.count--;
+        delete_in_gdb(debugger, host->dropped.items[host->dropped.count]);
+    }
 
     VEC_EACH(each, debugger->breakpoints) {
         struct breakpoint *breakpoint = *each;
@@ -244,6 +377,10 @@ void host_update_breakpoints(struct debugger *debugger)
             update_place(debugger, breakpoint);
         else
             update_other(debugger, breakpoint);
+
+        // If gdb has stuck, what is left is done when it has recovered.
+        if (host->has_missed_answer)
+            return;
         breakpoint->host.outdated = false;
     }
 }
@@ -268,24 +405,11 @@ static void delete_vanished(struct debugger *debugger, const json_t *table)
     }
 }
 
-static bool is_known(const struct debugger *debugger, unsigned number)
-{
-    VEC_EACH(dropped, debugger->host.dropped)
-        if (*dropped == number)
-            return true;
-    return host_find_breakpoint(debugger, number) != NULL;
-}
-
 static void adopt_new(struct debugger *debugger, const json_t *table, const char *command)
 {
-    for (size_t i = 0; i < json_array_size(table); i++) {
-        const json_t *row = json_array_get(table, i);
-        unsigned number = (unsigned)mi_number(row, "number");
-        if (is_known(debugger, number))
-            continue;
-
+    for (const json_t *row = find_unknown_row(debugger, table); row; row = find_unknown_row(debugger, table)) {
         struct breakpoint *breakpoint = breakpoint_create(BREAK_IN_GDB, command);
-        breakpoint->host = (struct host_site){.exists = true, .number = number};
+        breakpoint->host = (struct host_site){.exists = true, .number = (unsigned)mi_number(row, "number")};
         breakpoint->temporary = mi_is(row, "disp", "del");
         breakpoint_register(debugger, breakpoint);
     }
@@ -293,13 +417,19 @@ static void adopt_new(struct debugger *debugger, const json_t *table, const char
 
 void host_reconcile_breakpoints(struct debugger *debugger, const char *command)
 {
-    json_auto_t *results = NULL;
-    error_free(host_ask(debugger, &results, "-break-list"));
-    const json_t *table = json_object_get(json_object_get(results, "BreakpointTable"), "body");
+    json_auto_t *table = ask_table(debugger);
     if (!table)
         return;
 
     delete_vanished(debugger, table);
     if (command)
         adopt_new(debugger, table, command);
+}
+
+void host_drop_unknown_breakpoints(struct debugger *debugger)
+{
+    json_auto_t *table = ask_table(debugger);
+    for (const json_t *row = find_unknown_row(debugger, table); row; row = find_unknown_row(debugger, table))
+        VEC_PUSH(debugger->host.dropped, (unsigned)mi_number(row, "number"));
+    host_recheck_breakpoints(debugger);
 }

@@ -10,11 +10,13 @@ void host_update_breakpoints(struct debugger *debugger);
 void host_recheck_breakpoints(struct debugger *debugger);
 // Has the next update delete gdb's part of the breakpoint.
 void host_drop_breakpoint(struct debugger *debugger, struct breakpoint *breakpoint);
-// For when gdb has gone. The breakpoints that only it had are deleted.
+// For when gdb has gone. The breakpoints that only it had are deleted, apart from catchpoints.
 void host_forget_breakpoints(struct debugger *debugger);
 // Deletes those that gdb has deleted by itself. If `command` is set, it has just gone to gdb, and any breakpoints that
 // it has made there join the list.
 void host_reconcile_breakpoints(struct debugger *debugger, const char *command);
+// Has the next update delete those of gdb's breakpoints that stand for none of the user's.
+void host_drop_unknown_breakpoints(struct debugger *debugger);
 
 // Finds a breakpoint by gdb's number for it. Null if there is none.
 struct breakpoint *host_find_breakpoint(const struct debugger *debugger, uint64_t number);

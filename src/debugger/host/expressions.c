@@ -2,50 +2,95 @@
 #include "debugger/host/expressions.h"
 
 #include <ctype.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#include "debugger/host/breakpoints.h"
+#include "base/limits.h"
+#include "debugger/breakpoints/log_format.h"
 #include "debugger/host/gdb_errors.h"
+#include "debugger/host/history.h"
 #include "debugger/host/requests.h"
 #include "debugger/host/rewrite.h"
-#include "debugger/host/threads.h"
+#include "debugger/host/tokens.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
 
-static bool failed_for_device_memory(struct debugger *debugger, const struct error *error)
+static const char device_mark[] = "<in device memory>";
+
+bool host_failed_for_device_memory(struct debugger *debugger, const struct error *error)
 {
     uint64_t address;
     return gdb_error_address(error, &address) && device_hides(debugger->device, address);
 }
 
-static struct error *try_command(struct debugger *debugger, const struct host_frame *frame, const char *command,
-                                 const char *expression, bool *stages, struct text *output)
+void host_mark_device_strings(struct debugger *debugger, struct text *text)
 {
-    staging_drop_unpinned(&debugger->host.staging);
+    AUTO_TEXT struct text marked = {0};
+    const char *rest = text_string(text);
+    uint64_t address;
+    size_t length;
+    for (const char *at = gdb_find_unread(rest, &address, &length); at; at = gdb_find_unread(rest, &address, &length)) {
+        text_append(&marked, rest, (size_t)(at - rest));
+        if (device_hides(debugger->device, address))
+            text_add(&marked, device_mark);
+        else
+            text_append(&marked, at, length);
+        rest = at + length;
+    }
+
+    text_add(&marked, rest);
+    text->length = 0;
+    text_add(text, text_string(&marked));
+}
+
+static struct error *try_command(struct debugger *debugger, const struct host_frame *frame, const char *command,
+                                 const char *expression, struct rewrite_options options, struct text *output)
+{
+    staging_drop_unkept(&debugger->host.staging);
     output->length = 0;
     AUTO_TEXT struct text rewritten = {0};
-    TRY(host_rewrite(debugger, frame, expression, stages, &rewritten));
+    TRY(host_rewrite(debugger, frame, expression, options, &rewritten));
 
     AUTO_TEXT struct text line = {0};
     text_format(&line, "%s%s", command, text_string(&rewritten));
-    return host_ask_console(debugger, frame, text_string(&line), output);
+    struct host_request request = {.frame = frame, .may_call = options.may_call};
+    struct error *error = host_ask_console(debugger, request, text_string(&line), output);
+    host_mark_device_strings(debugger, output);
+    if (!options.stages || !host_failed_for_device_memory(debugger, error))
+        return error;
+
+    error_free(error);
+    return error_new("gdb cannot reach device memory through this expression. Put the pointer in a variable first, as "
+                     "in `set $p = v.data()`.");
+}
+
+// Whether gdb can be left to try by itself, and to fail if it needs help. It must not make an assignment twice. Nor
+// does it fail for a device variable, or where the driver reserves device addresses.
+static bool may_try_unstaged(struct debugger *debugger, const char *expression)
+{
+    AUTO_ARENA struct arena arena = {0};
+    if (expression_assigns(expression) || device_capabilities(debugger->device)->reserves_host_addresses)
+        return false;
+    return !host_find_mistaken_word(debugger, NULL, expression, &arena);
 }
 
 // Runs the command with the expression after it. Staging is slow, so it waits until gdb has failed for want of it.
-// Where the driver reserves device addresses, gdb would not fail, and so staging is tried at once.
+// That first try makes no calls, so that each is made only once.
 static struct error *run_on_expression(struct debugger *debugger, const struct host_frame *frame, const char *command,
                                        const char *expression, struct text *output)
 {
-    bool stages = device_capabilities(debugger->device)->reserves_host_addresses;
-    struct error *error = try_command(debugger, frame, command, expression, &stages, output);
-    if (!stages && failed_for_device_memory(debugger, error)) {
+    if (may_try_unstaged(debugger, expression)) {
+        struct error *error = try_command(debugger, frame, command, expression, (struct rewrite_options){0}, output);
+        bool is_incomplete = strstr(text_string(output), device_mark) || gdb_left_value_unread(text_string(output));
+        bool needs_help = is_incomplete || host_failed_for_device_memory(debugger, error);
+        if (!needs_help && !error_is(error, ERROR_CALLS_DISABLED))
+            return error;
         error_free(error);
-        stages = true;
-        error = try_command(debugger, frame, command, expression, &stages, output);
     }
 
-    if (!error)
-        host_write_back(debugger, debugger->host.staging.pinned);
-    return error;
+    struct rewrite_options options = {.stages = true, .may_call = true};
+    TRY(try_command(debugger, frame, command, expression, options, output));
+    return host_write_back(debugger, debugger->host.staging.kept);
 }
 
 static size_t length_without_newline(const char *text)
@@ -54,24 +99,6 @@ static size_t length_without_newline(const char *text)
 }
 
 // Printing
-
-// If the text is a plain number, its value is kept too, so that device code can use it.
-size_t host_remember(struct debugger *debugger, const char *text, unsigned gdbs_number)
-{
-    AUTO_ARENA struct arena arena = {0};
-    struct value_history *history = &debugger->values;
-    const struct expression *constant;
-    struct error *not_plain = expression_compile(text, &(struct environment){0}, &arena, &constant);
-    if (not_plain)
-        VEC_PUSH(history->values, {0});
-    else
-        history_remember(history, constant, (struct subject){0});
-    error_free(not_plain);
-
-    VEC_LAST(history->values).host_number = gdbs_number;
-    VEC_LAST(history->values).host_run = debugger->host.pid;
-    return history->values.count;
-}
 
 static struct error *check_letter(char letter)
 {
@@ -129,124 +156,111 @@ struct error *host_format(struct debugger *debugger, const struct host_frame *fr
     return NULL;
 }
 
-// Commands
-
-// A command such as `return` changes the stack. If the selected frame has gone, the innermost takes its place.
-static struct error *recheck_selection(struct debugger *debugger)
+struct error *host_describe_type(struct debugger *debugger, const struct host_frame *frame, const char *command,
+                                 const char *expression, struct text *description)
 {
-    struct host_frame selected = debugger->host.selection;
-    host_forget_stacks(debugger);
-    struct host_stack stack;
-    TRY(host_read_stack(debugger, selected.thread, &stack));
-
-    for (size_t i = 0; i < stack.count; i++)
-        if (stack.frames[i].level == selected.level && stack.frames[i].address == selected.address)
-            return NULL;
-    host_select_stopped_thread(debugger, selected.thread, INNERMOST_HOST_FRAME);
-    return NULL;
+    struct rewrite_options options = {.wants_only_type = true};
+    return try_command(debugger, frame, command, expression, options, description);
 }
 
-struct error *host_command(struct debugger *debugger, const struct host_frame *frame, const char *command,
-                           struct text *output, bool *is_running)
-{
-    TRY(host_ask_console(debugger, frame, command, output));
-    *is_running = gdb_is_running(debugger->host.gdb);
-    if (*is_running || !debugger->host.has_selection)
-        return NULL;
+// Numbers and bytes
 
-    host_reconcile_breakpoints(debugger, command);
-    return recheck_selection(debugger);
-}
-
-// Locating objects
-
-// Gives gdb's answer to "whatis " or "ptype ", without its "type = ".
-static struct error *ask_type(struct debugger *debugger, const char *command, const char *expression,
-                              struct arena *arena, const char **result)
-{
-    static const char prefix[] = "type = ";
-    AUTO_TEXT struct text output = {0};
-    TRY(run_on_expression(debugger, host_selected_frame(debugger), command, expression, &output));
-
-    const char *answer = text_string(&output);
-    if (starts_with(answer, prefix))
-        answer += strlen(prefix);
-    *result = arena_string(arena, answer, length_without_newline(answer));
-    return NULL;
-}
-
-// Unlike host_number, this can use device memory and the history.
-static struct error *ask_unsigned(struct debugger *debugger, const char *expression, uint64_t *number)
+struct error *host_unsigned(struct debugger *debugger, const struct host_frame *frame, const char *expression,
+                            uint64_t *number)
 {
     AUTO_TEXT struct text digits = {0};
-    TRY(host_format(debugger, host_selected_frame(debugger), "%lu", expression, &digits));
+    TRY(host_format(debugger, frame, "%lu", expression, &digits));
     *number = strtoull(text_string(&digits), NULL, 10);
     return NULL;
 }
 
-// With null symbols, only the built-in types are known.
-static const struct type *parse_type(struct symbols *symbols, const char *name, struct arena *arena)
+struct error *host_test(struct debugger *debugger, const struct host_frame *frame, const char *condition, bool *holds)
 {
-    struct environment environment = {.scope.symbols = symbols};
-    const struct type *type;
-    struct error *unknown = expression_type_of(name, &environment, arena, &type);
-    if (!unknown)
-        return type;
-    error_free(unknown);
+    AUTO_ARENA struct arena arena = {0};
+    uint64_t truth;
+    TRY(host_unsigned(debugger, frame, arena_format(&arena, "!!(%s)", condition), &truth));
+    *holds = truth != 0;
     return NULL;
 }
 
-// The type of that name in any of the device's code, or null.
-static const struct type *find_device_type(struct debugger *debugger, const char *name, struct arena *arena)
+static struct error *dump_to_file(struct debugger *debugger, const struct host_frame *frame, const char *expression,
+                                  int file, struct arena *arena, struct bytes *result)
 {
-    const struct type *type = parse_type(NULL, name, arena);
-    for (size_t i = 0; !type && i < debugger->library.units.count; i++)
-        type = parse_type(debugger->library.units.items[i], name, arena);
-    return type;
-}
+    AUTO_TEXT struct text unwanted = {0};
+    const char *command = arena_format(arena, "dump binary value /proc/%d/fd/%d ", (int)getpid(), file);
+    TRY(run_on_expression(debugger, frame, command, expression, &unwanted));
 
-// `*type` is the device's type for what `ptype` has said, or null. That text has no typedefs, but spells structs out.
-static struct error *locate_object(struct debugger *debugger, const char *expression, struct arena *arena,
-                                   uint64_t *address, const struct type **type)
-{
-    TRY(ask_unsigned(debugger, arena_format(arena, "(unsigned long)&(%s)", expression), address));
-    if (*type)
-        return NULL;
-
-    const char *name;
-    uint64_t size;
-    TRY(ask_type(debugger, "whatis ", expression, arena, &name));
-    TRY(ask_unsigned(debugger, arena_format(arena, "sizeof(%s)", expression), &size));
-    *type = find_device_type(debugger, name, arena);
-    if (!*type || (*type)->size != size)
-        *type = type_derive(arena, TYPE_ARRAY, type_builtin("unsigned char"), size);
+    size_t size = (size_t)lseek(file, 0, SEEK_END);
+    uint8_t *bytes = arena_allocate(arena, size);
+    if (pread(file, bytes, size, 0) != (ssize_t)size)
+        return error_new("Cannot read the value from gdb: %s.", describe_errno(errno));
+    *result = (struct bytes){bytes, size};
     return NULL;
 }
 
-struct error *host_locate(struct debugger *debugger, const char *expression, struct arena *arena, uint64_t *address,
-                          const struct type **type)
+// Writing a value to a file is gdb's only way to give the bytes of one that is not in memory.
+struct error *host_value_bytes(struct debugger *debugger, const struct host_frame *frame, const char *expression,
+                               struct arena *arena, struct bytes *result)
 {
-    const char *description;
-    TRY(ask_type(debugger, "ptype ", expression, arena, &description));
-    *type = find_device_type(debugger, description, arena);
-    return locate_object(debugger, expression, arena, address, type);
+    int file = memfd_create("value", MFD_CLOEXEC);
+    if (file < 0)
+        return error_new("Cannot read the value from gdb: %s.", describe_errno(errno));
+
+    struct error *error = dump_to_file(debugger, frame, expression, file, arena, result);
+    close(file);
+    return error;
 }
 
-struct error *host_locate_pointee(struct debugger *debugger, const char *expression, struct arena *arena,
-                                  uint64_t *address, const struct type **type)
-{
-    const char *description;
-    TRY(ask_type(debugger, "ptype ", expression, arena, &description));
-    *type = find_device_type(debugger, description, arena);
+// printf
 
-    if (*type && type_is_integral(*type)) {
-        *type = type_builtin("void");
-        return ask_unsigned(debugger, arena_format(arena, "(unsigned long)(%s)", expression), address);
+// gdb follows the pointer of a %s by itself. If it leads to device memory, this gives the characters there as an array.
+static const char *as_readable_string(struct debugger *debugger, const struct host_frame *frame, const char *argument,
+                                      struct arena *arena)
+{
+    uint64_t address = 0;
+    if (!expression_assigns(argument))
+        error_free(host_number(debugger, frame, argument, &address));
+    if (!host_needs_copy(debugger, address))
+        return argument;
+
+    size_t length = 0;
+    char character = 1;
+    while (character && device_read(debugger->device, address + length, &character, 1))
+        length++;
+
+    // If the string has no end, asking for one more byte gives the error that says so.
+    return arena_format(arena, "*(char *)0x%lx@%zu", address, character ? length + 1 : length);
+}
+
+// Leaves the arguments as they are if the format has something that only gdb knows.
+static const char *prepare_arguments(struct debugger *debugger, const struct host_frame *frame, const char *text,
+                                     const char *arguments, struct arena *arena)
+{
+    log_part_list parts = {0};
+    struct error *error = log_format_parse_printf(text, arena, &parts);
+    if (error)
+        parts.count = 0;
+    else
+        arguments = "";
+    error_free(error);
+
+    VEC_EACH(part, parts) {
+        const char *argument = part->expression;
+        if (part->conversion == 's')
+            argument = as_readable_string(debugger, frame, argument, arena);
+        if (part->conversion)
+            arguments = arena_format(arena, "%s, %s", arguments, argument);
     }
+    VEC_FREE(parts);
+    return arguments;
+}
 
-    bool is_pointer =
-        ends_with(description, "*") || ends_with(description, "* const") || ends_with(description, "* __restrict__");
-    if (is_pointer)
-        return host_locate(debugger, arena_format(arena, "*(%s)", expression), arena, address, type);
-    return locate_object(debugger, expression, arena, address, type);
+struct error *host_printf(struct debugger *debugger, const struct host_frame *frame, const char *text,
+                          struct text *output)
+{
+    AUTO_ARENA struct arena arena = {0};
+    size_t format_length = length_outside_brackets(text, ",");
+    const char *command = arena_format(&arena, "printf %.*s", (int)format_length, text);
+    const char *arguments = prepare_arguments(debugger, frame, text, text + format_length, &arena);
+    return run_on_expression(debugger, frame, command, arguments, output);
 }

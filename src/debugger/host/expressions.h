@@ -1,10 +1,10 @@
-// Host expressions and commands whose result is text, as gdb's own prompt would show it. An expression may read and
+// Host expressions whose result is text, as gdb's own prompt would show it. An expression may read and
 // write device memory, and may call functions unless a kernel is stopped.
 #pragma once
 
+#include "base/cursor.h"
 #include "base/text.h"
 #include "debugger/host/gdb_frame.h"
-#include "symbols/types.h"
 
 struct debugger;
 
@@ -17,16 +17,23 @@ MUST_CHECK struct error *host_output(struct debugger *debugger, const struct hos
 // Appends the value as a printf conversion, such as "%ld", shows it. With a null conversion, it is as `print` shows it.
 MUST_CHECK struct error *host_format(struct debugger *debugger, const struct host_frame *frame, const char *conversion,
                                      const char *expression, struct text *text);
-// Adds a value that gdb has shown, and numbered, to the history. Gives warpstep's number for it.
-size_t host_remember(struct debugger *debugger, const char *text, unsigned gdbs_number);
+// As gdb's `printf`. The text is a format in quotes, and its arguments.
+MUST_CHECK struct error *host_printf(struct debugger *debugger, const struct host_frame *frame, const char *text,
+                                     struct text *output);
+// Gives the answer to a command such as "whatis ", which evaluates nothing.
+MUST_CHECK struct error *host_describe_type(struct debugger *debugger, const struct host_frame *frame,
+                                            const char *command, const char *expression, struct text *description);
 
-// Gives gdb a command of its own. If that has set the program going, the caller must continue it.
-MUST_CHECK struct error *host_command(struct debugger *debugger, const struct host_frame *frame, const char *command,
-                                      struct text *output, bool *is_running);
+// Unlike host_number, these can use device memory and the history.
+MUST_CHECK struct error *host_unsigned(struct debugger *debugger, const struct host_frame *frame,
+                                       const char *expression, uint64_t *number);
+MUST_CHECK struct error *host_test(struct debugger *debugger, const struct host_frame *frame, const char *condition,
+                                   bool *holds);
+// Gives the value as it would lie in memory.
+MUST_CHECK struct error *host_value_bytes(struct debugger *debugger, const struct host_frame *frame,
+                                          const char *expression, struct arena *arena, struct bytes *result);
 
-// Says where an object of the selected frame is. Its type is as the device knows it, or else is an array of bytes.
-MUST_CHECK struct error *host_locate(struct debugger *debugger, const char *expression, struct arena *arena,
-                                     uint64_t *address, const struct type **type);
-// The same, except that a pointer stands for what it points to, and an integer for the `void` at that address.
-MUST_CHECK struct error *host_locate_pointee(struct debugger *debugger, const char *expression, struct arena *arena,
-                                             uint64_t *address, const struct type **type);
+// Whether gdb has given the error because it was left to read device memory by itself. The error may be null.
+bool host_failed_for_device_memory(struct debugger *debugger, const struct error *error);
+// gdb shows a string or a reference in device memory as an error within a value. This puts a mark in its place.
+void host_mark_device_strings(struct debugger *debugger, struct text *text);

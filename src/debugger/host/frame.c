@@ -2,6 +2,7 @@
 #include "debugger/host/frame.h"
 
 #include "debugger/frame_operations.h"
+#include "debugger/host/commands.h"
 #include "debugger/host/expressions.h"
 #include "debugger/host/threads.h"
 #include "debugger/host/variables.h"
@@ -43,10 +44,16 @@ static struct error *interpret(const struct frame *frame, const char *command, s
 static struct error *describe_type(const struct frame *frame, const char *expression, bool with_members,
                                    struct text *result)
 {
+    const char *command = with_members ? "ptype " : "whatis ";
+
+    // Flags, as in `ptype/o`, are no part of the expression.
     AUTO_ARENA struct arena arena = {0};
-    const char *command = arena_format(&arena, "%s %s", with_members ? "ptype" : "whatis", expression);
-    bool is_running;
-    return interpret(frame, command, result, &is_running);
+    if (*expression == '/') {
+        int length = (int)strcspn(expression, " ");
+        command = arena_format(&arena, "%s%.*s ", command, length, expression);
+        expression += length;
+    }
+    return host_describe_type(frame->debugger, &frame->handle.host, command, expression, result);
 }
 
 static struct error *evaluate(const struct frame *frame, const char *expression, struct arena *arena,
@@ -65,12 +72,15 @@ static bool has_debug_information(const struct frame *frame)
 static bool summarize_arguments(const struct frame *frame, struct arena *arena, argument_summary_list *arguments)
 {
     struct host_values values = {0};
+    struct error *error = NULL;
     if (has_debug_information(frame))
-        error_free(host_list_arguments(frame->debugger, &frame->handle.host, &values));
+        error = host_list_arguments(frame->debugger, &frame->handle.host, &values);
+    bool are_known = frame->host_thread && !error;
+    error_free(error);
 
     for (size_t i = 0; i < values.count; i++)
         VEC_PUSH(*arguments, {values.items[i].name, values.items[i].value});
-    return frame->host_thread != 0;
+    return are_known;
 }
 
 static bool has_variables(const struct frame *frame, enum variable_group group)

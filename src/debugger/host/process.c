@@ -8,6 +8,8 @@
 
 #include "debugger/host/binaries.h"
 #include "debugger/host/breakpoints.h"
+#include "debugger/host/gdb_errors.h"
+#include "debugger/host/gdb_setup.h"
 #include "debugger/host/requests.h"
 #include "debugger/host/threads.h"
 #include "debugger/state.h"
@@ -41,7 +43,9 @@ void host_detach(struct debugger *debugger)
     json_decref(host->pending_stop);
     host->pending_stop = NULL;
 
+    host->has_missed_answer = false;
     host->passes_crash = false;
+    host->is_chosen = false;
     host->is_patching = false;
     host->own_end = 0;
     host->pid = host->first_pid;
@@ -62,37 +66,25 @@ void host_end_run(struct debugger *debugger)
 
 // Attaching
 
-// A setting that this version of gdb lacks is passed over.
-static void configure_gdb(struct debugger *debugger)
+// Takes over gdb's error.
+static struct error *explain_refused_attach(struct debugger *debugger, struct error *refusal)
 {
-    static const char *const commands[] = {
-        "-gdb-set confirm off",
-        "-gdb-set pagination off",
-        "-gdb-set width 0",
-        "-gdb-set height 0",
-        "-gdb-set may-call-functions off",
-        "-gdb-set unwindonsignal on",
-        "-gdb-set print symbol on",
-        "-gdb-set print inferior-events off",
-        "-enable-pretty-printing",
-        // warpstep pauses the program with SIGSTOP, since Ctrl-C is not for the program.
-        "-interpreter-exec console \"handle SIGSTOP stop nopass\"",
-        "-interpreter-exec console \"handle SIGTSTP SIGCONT nostop noprint nopass\"",
-    };
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        error_free(host_ask(debugger, NULL, "%s", commands[i]));
-}
+    if (error_is(refusal, ERROR_NO_ANSWER) || gdb_has_ended(debugger->host.gdb))
+        return refusal;
 
-// Takes over gdb's error, and quotes its first line without the full stop.
-static struct error *explain_refused_attach(struct error *refusal)
-{
+    // Its first line is quoted, without the full stop.
     const char *why = refusal->message;
-    size_t length = strcspn(why, "\n");
+    int length = (int)strcspn(why, "\n");
     if (length && why[length - 1] == '.')
         length--;
 
-    struct error *error = error_new(
-        "gdb may not trace the program (%.*s). In a container, add the SYS_PTRACE capability.", (int)length, why);
+    // gdb names the process that is tracing the program, if one is.
+    struct error *error;
+    if (gdb_was_not_permitted(refusal) && !gdb_found_other_tracer(refusal))
+        error = error_new("gdb may not trace the program (%.*s). In a container, add the SYS_PTRACE capability.",
+                          length, why);
+    else
+        error = error_new("gdb cannot attach to the program (%.*s).", length, why);
     error_free(refusal);
     return error;
 }
@@ -100,17 +92,27 @@ static struct error *explain_refused_attach(struct error *refusal)
 static struct error *start_and_attach(struct debugger *debugger)
 {
     struct host_side *host = &debugger->host;
-    TRY(gdb_start(wake_debugger, debugger, &host->gdb));
-    configure_gdb(debugger);
+    struct gdb_owner owner = {.wake = wake_debugger,
+                              .context = debugger,
+                              .interrupt = &debugger->interrupt,
+                              .interruptions = &debugger->interruptions};
+    TRY(gdb_start(owner, &host->gdb));
+    TRY(gdb_set_up(host->gdb));
 
     struct error *refusal = host_ask(debugger, NULL, "-target-attach %d", (int)host->pid);
     if (refusal)
-        return explain_refused_attach(refusal);
+        return explain_refused_attach(debugger, refusal);
 
+    json_auto_t *stop = NULL;
+    TRY(gdb_await_stop(host->gdb, &stop));
     gdb_guard(host->gdb, host->pid);
-    json_auto_t *stop = gdb_await_stop(host->gdb);
     host->thread = (unsigned)mi_number(stop, "thread-id");
     return NULL;
+}
+
+static struct error *no_process(void)
+{
+    return error_new("There is no host process to look at.");
 }
 
 // A failure becomes the run's obstacle, and attaching is not tried again.
@@ -121,7 +123,7 @@ static struct error *attach(struct debugger *debugger)
 
     // gdb may see the program's exit before the device does, and there is then nothing left to attach to.
     if (!host->pid || host_has_died(debugger))
-        return error_new("There is no host process to look at.");
+        return no_process();
     if (host->obstacle)
         return error_new("%s", host->obstacle);
 
@@ -130,6 +132,13 @@ static struct error *attach(struct debugger *debugger)
         return NULL;
     gdb_destroy(host->gdb);
     host->gdb = NULL;
+    host->has_missed_answer = false;
+
+    // The process may have ended while gdb was starting, which is no fault of gdb's.
+    if (host_has_died(debugger)) {
+        error_free(error);
+        return no_process();
+    }
 
     struct text obstacle = {0};
     text_format(&obstacle, "Host code cannot be debugged, because %s Device code still can be.", error->message);
@@ -151,10 +160,8 @@ struct error *host_pause(struct debugger *debugger)
     json_t *stop = gdb_take_stop(host->gdb);
     if (!stop) {
         kill(host->pid, SIGSTOP);
-        stop = gdb_await_stop(host->gdb);
+        TRY(gdb_await_stop(host->gdb, &stop));
     }
-    if (!stop)
-        return error_new("gdb has ended.");
 
     // The program may have stopped for a reason of its own first, which must not be lost.
     if (mi_is(stop, "signal-name", "SIGSTOP"))
@@ -175,6 +182,20 @@ bool host_try_pause(struct debugger *debugger)
         notify(debugger, "%s", error->message);
     error_free(error);
     return false;
+}
+
+struct error *host_check_gdb_answers(struct debugger *debugger)
+{
+    struct gdb *gdb = debugger->host.gdb;
+    if (!gdb || gdb_is_running(gdb))
+        return NULL;
+
+    // Any other failure is for the motion itself to meet.
+    struct error *error = host_ask(debugger, NULL, "-gdb-show width");
+    if (error_is(error, ERROR_NO_ANSWER))
+        return error;
+    error_free(error);
+    return NULL;
 }
 
 bool host_has_died(const struct debugger *debugger)

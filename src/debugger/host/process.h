@@ -8,8 +8,7 @@
 struct debugger;
 
 void host_begin_run(struct debugger *debugger);
-// Call this before waiting for the program. gdb kills the process as it ends, and until then nobody else can wait for
-// it.
+// Call this before waiting for the program. Nobody else can wait for a process until gdb has ended.
 void host_end_run(struct debugger *debugger);
 // Lets go of a process that has ended. Another of the program's processes may be attached to later.
 void host_detach(struct debugger *debugger);
@@ -20,6 +19,8 @@ void host_forget_stop(struct debugger *debugger);
 MUST_CHECK struct error *host_pause(struct debugger *debugger);
 // The same, giving whether it worked. The user hears of a failure, unless gdb was already known to be unusable.
 bool host_try_pause(struct debugger *debugger);
+// Fails if gdb is holding the program and is stuck. Asking before a motion leaves the stop as it is.
+MUST_CHECK struct error *host_check_gdb_answers(struct debugger *debugger);
 bool host_has_died(const struct debugger *debugger);
 
 // Gives a held thread time to get to where it waits. gdb numbers frames from the innermost, so a thread that serves a

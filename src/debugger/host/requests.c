@@ -5,11 +5,40 @@
 
 #include "base/assert.h"
 #include "debugger/event_loop.h"
+#include "debugger/host/breakpoints.h"
 #include "debugger/host/process.h"
 #include "debugger/state.h"
 
 // An answer that takes longer than this may be waiting for the device.
 enum { QUICK_ANSWER_MILLISECONDS = 20 };
+
+static struct error *take_answer(struct debugger *debugger, enum gdb_patience patience, json_t **results,
+                                 struct text *console)
+{
+    struct error *error = gdb_take_answer(debugger->host.gdb, patience, results, console);
+    if (error_is(error, ERROR_NO_ANSWER))
+        debugger->host.has_missed_answer = true;
+    return error;
+}
+
+// A command that nobody waited for may have allowed calls, or made a breakpoint whose number nobody knows.
+static struct error *recover_from_missed_answer(struct debugger *debugger)
+{
+    struct host_side *host = &debugger->host;
+    TRY(gdb_send(host->gdb, "-gdb-set may-call-functions off"));
+    TRY(take_answer(debugger, GDB_MUST_FINISH, NULL, NULL));
+
+    host->has_missed_answer = false;
+    host_drop_unknown_breakpoints(debugger);
+    return NULL;
+}
+
+static struct error *send_command(struct debugger *debugger, const char *command)
+{
+    if (debugger->host.has_missed_answer)
+        TRY(recover_from_missed_answer(debugger));
+    return gdb_send(debugger->host.gdb, command);
+}
 
 struct error *host_ask(struct debugger *debugger, json_t **results, const char *format, ...)
 {
@@ -20,8 +49,8 @@ struct error *host_ask(struct debugger *debugger, json_t **results, const char *
     text_vformat(&command, format, arguments);
     va_end(arguments);
 
-    gdb_send(debugger->host.gdb, command.bytes);
-    return gdb_take_answer(debugger->host.gdb, results, NULL);
+    TRY(send_command(debugger, command.bytes));
+    return take_answer(debugger, GDB_MUST_FINISH, results, NULL);
 }
 
 // A function that gdb has called may use CUDA, or may never return. So the device runs, with no stops, until gdb
@@ -40,11 +69,12 @@ static bool prepare_call_turn(void *context, struct device_turn *turn)
     if (gdb_await_answer(host->gdb, 0))
         return false;
 
-    // A signal makes gdb give the call up.
-    bool is_interrupted = atomic_exchange(&debugger->interrupt, false);
-    if (is_interrupted)
-        kill(host->pid, SIGSTOP);
+    // A signal makes gdb give the call up. It may also be busy or stuck, which the wait for its answer deals with.
     attach_requests_dismiss(host->attach_listener);
+    if (debugger->interrupt) {
+        kill(host->pid, SIGSTOP);
+        return false;
+    }
 
     if (call->program_is_over) {
         kill(host->pid, SIGKILL);
@@ -89,6 +119,12 @@ static struct error *check_frame(const struct debugger *debugger, const struct h
         "gdb cannot look into this frame: its thread has gone on from the launch, or is in another process.");
 }
 
+// Serving a call runs the device, which would move a launch that is under way.
+bool host_can_call(const struct debugger *debugger)
+{
+    return debugger->host.is_at_stop && !debugger->launch;
+}
+
 struct error *host_ask_in_frame(struct debugger *debugger, struct host_request request, json_t **results,
                                 struct text *console)
 {
@@ -101,18 +137,19 @@ struct error *host_ask_in_frame(struct debugger *debugger, struct host_request r
         text_format(&command, " --thread %u --frame %u", request.frame->thread, request.frame->level);
     text_format(&command, " %s", request.parameters);
 
-    // Serving a call runs the device, which would move a launch that is under way.
-    bool may_call = request.may_call && debugger->host.is_at_stop && !debugger->launch;
+    bool may_call = request.may_call && host_can_call(debugger);
     if (may_call) {
         debugger->interrupt = false;
-        error_free(host_ask(debugger, NULL, "-gdb-set may-call-functions on"));
+        TRY(host_ask(debugger, NULL, "-gdb-set may-call-functions on"));
     }
 
     struct gdb *gdb = debugger->host.gdb;
-    gdb_send(gdb, command.bytes);
+    TRY(send_command(debugger, command.bytes));
     if (may_call && !gdb_await_answer(gdb, QUICK_ANSWER_MILLISECONDS))
         serve_call(debugger);
-    struct error *error = gdb_take_answer(gdb, results, console);
+    struct error *error = take_answer(debugger, GDB_MAY_BE_CANCELLED, results, console);
+    if (!error && request.shows_warnings)
+        gdb_add_warnings(gdb, console);
 
     // A call that stopped halfway has been unwound, so its stop means nothing.
     if (error)
@@ -122,14 +159,12 @@ struct error *host_ask_in_frame(struct debugger *debugger, struct host_request r
     return error;
 }
 
-struct error *host_ask_console(struct debugger *debugger, const struct host_frame *frame, const char *command,
+struct error *host_ask_console(struct debugger *debugger, struct host_request request, const char *command,
                                struct text *console)
 {
     AUTO_ARENA struct arena arena = {0};
-    struct host_request request = {.frame = frame,
-                                   .operation = "-interpreter-exec",
-                                   .parameters = arena_format(&arena, "console %s", mi_quote(&arena, command)),
-                                   .may_call = true};
+    request.operation = "-interpreter-exec";
+    request.parameters = arena_format(&arena, "console %s", mi_quote(&arena, command));
     return host_ask_in_frame(debugger, request, NULL, console);
 }
 

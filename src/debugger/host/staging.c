@@ -13,12 +13,13 @@ enum { COPY_ALIGNMENT = 64 };
 void staging_release(struct staging *staging)
 {
     VEC_FREE(staging->copies);
-    staging->pinned = 0;
+    staging->kept = 0;
+    staging->pin_count = 0;
 }
 
-void staging_drop_unpinned(struct staging *staging)
+void staging_drop_unkept(struct staging *staging)
 {
-    staging->copies.count = staging->pinned;
+    staging->copies.count = staging->kept;
 }
 
 size_t host_read(struct debugger *debugger, uint64_t address, void *bytes, size_t size)
@@ -60,7 +61,7 @@ static struct error *fill_copy(struct debugger *debugger, const struct staged_co
         const char *obstacle = device_read_obstacle(debugger->device);
         if (obstacle)
             return error_new("Device memory cannot be read now, because %s.", obstacle);
-        return error_of_kind(ERROR_UNREADABLE_MEMORY, "Cannot access memory at address 0x%lx.", copy->address + got);
+        return unreadable_memory(copy->address + got);
     }
 
     if (host_write(debugger, *address, bytes, got) != got)
@@ -86,33 +87,44 @@ struct error *host_stage(struct debugger *debugger, uint64_t address, uint64_t s
     return NULL;
 }
 
-struct error *host_extend_copy(struct debugger *debugger, struct staged_copy *copy, uint64_t size)
+bool host_needs_copy(struct debugger *debugger, uint64_t address)
 {
-    struct staged_copy longer = *copy;
-    longer.size = MAX(copy->size, size);
-    uint64_t address;
-    TRY(fill_copy(debugger, &longer, &address));
-    *copy = longer;
-    return NULL;
+    if (device_hides(debugger->device, address))
+        return true;
+
+    // A real driver reserves device addresses in the program, where gdb would read zeros, but a plain read fails.
+    if (!device_capabilities(debugger->device)->reserves_host_addresses || address <= UINT32_MAX)
+        return false;
+    char byte;
+    return !host_read(debugger, address, &byte, 1);
 }
 
-struct staged_copy *host_find_copy(struct debugger *debugger, uint64_t address, uint64_t *offset)
+bool host_find_original(struct debugger *debugger, uint64_t address, uint64_t *original)
 {
     uint64_t scratch = 0;
     error_free(find_scratch(debugger, &scratch));
     VEC_EACH(copy, debugger->host.staging.copies) {
-        *offset = address - (scratch + copy->offset);
-        if (*offset <= copy->size)
-            return copy;
+        uint64_t offset = address - (scratch + copy->offset);
+        if (offset <= copy->size) {
+            *original = copy->address + offset;
+            return true;
+        }
     }
-    return NULL;
+    return false;
 }
 
-// Gives whether the copy differed from the device. Only the part that differs is written, so that the rest does not
-// come to count as written by the user.
-static bool write_back_copy(struct debugger *debugger, const struct staged_copy *copy, uint64_t scratch)
+// What gdb has written to a copy.
+struct staged_change {
+    uint64_t address;
+    const uint8_t *bytes;
+    size_t size; // Zero if the copy is the same as the device's bytes.
+};
+
+// Only the part that differs is a change, so that the rest does not come to count as written by the user.
+static struct staged_change find_change(struct debugger *debugger, const struct staged_copy *copy, uint64_t scratch,
+                                        struct arena *arena)
 {
-    AUTO_FREE uint8_t *staged = allocate(copy->size);
+    uint8_t *staged = arena_allocate(arena, copy->size);
     AUTO_FREE uint8_t *original = allocate(copy->size);
     size_t staged_size = host_read(debugger, scratch + copy->offset, staged, copy->size);
     size_t original_size = device_read(debugger->device, copy->address, original, copy->size);
@@ -123,16 +135,13 @@ static bool write_back_copy(struct debugger *debugger, const struct staged_copy 
         first++;
     while (first < end && staged[end - 1] == original[end - 1])
         end--;
-    if (first == end)
-        return false;
 
     // All of a scalar has been given a value, whichever of its bytes have changed.
-    if (copy->size <= sizeof(uint64_t)) {
+    if (first < end && copy->size <= sizeof(uint64_t)) {
         first = 0;
         end = copy->size;
     }
-    error_free(debugger_write_memory(debugger, copy->address + first, staged + first, end - first));
-    return true;
+    return (struct staged_change){copy->address + first, staged + first, end - first};
 }
 
 static void refill_copies(struct debugger *debugger)
@@ -143,22 +152,31 @@ static void refill_copies(struct debugger *debugger)
     }
 }
 
-void host_write_back(struct debugger *debugger, size_t first_copy)
+struct error *host_write_back(struct debugger *debugger, size_t first_copy)
 {
     const struct staging *staging = &debugger->host.staging;
     if (first_copy >= staging->copies.count)
-        return;
-    uint64_t scratch = 0;
-    error_free(find_scratch(debugger, &scratch));
-    if (!scratch)
-        return;
+        return NULL;
+    uint64_t scratch;
+    TRY(find_scratch(debugger, &scratch));
 
-    for (size_t i = first_copy; i < staging->copies.count; i++) {
-        bool has_changed = write_back_copy(debugger, &staging->copies.items[i], scratch);
-        if (has_changed) {
-            // Another copy of the same bytes would now seem changed too, and would undo the write.
-            refill_copies(debugger);
-            return;
-        }
+    // All are compared before any is written, since another copy of the same bytes would then seem changed too.
+    AUTO_ARENA struct arena arena = {0};
+    size_t count = staging->copies.count - first_copy;
+    struct staged_change *changes = ARENA_ARRAY(&arena, struct staged_change, count);
+    for (size_t i = 0; i < count; i++)
+        changes[i] = find_change(debugger, &staging->copies.items[first_copy + i], scratch, &arena);
+
+    struct error *error = NULL;
+    bool has_changes = false;
+    for (size_t i = 0; i < count && !error; i++) {
+        if (!changes[i].size)
+            continue;
+        has_changes = true;
+        error = debugger_write_memory(debugger, changes[i].address, changes[i].bytes, changes[i].size);
     }
+
+    if (has_changes)
+        refill_copies(debugger);
+    return error;
 }

@@ -15,21 +15,22 @@ struct staged_copy {
 
 struct staging {
     VEC(struct staged_copy) copies; // In the order of their offsets.
-    size_t pinned;                  // So many of the first are in use by gdb's variable objects, and must stay.
+    size_t kept;                    // So many of the first are in use by gdb's variable objects, and must stay.
+    unsigned pin_count;             // How many operands have been pinned, as operands.h describes.
 };
 
 void staging_release(struct staging *staging);
-// Frees the room of the copies that are not pinned, for the next expression.
-void staging_drop_unpinned(struct staging *staging);
+// Frees the room of the copies that are not kept, for the next expression.
+void staging_drop_unkept(struct staging *staging);
 
 // Stages the bytes, and gives the copy's address in the program.
 MUST_CHECK struct error *host_stage(struct debugger *debugger, uint64_t address, uint64_t size, uint64_t *copy);
-// Makes a copy at least `size` bytes long.
-MUST_CHECK struct error *host_extend_copy(struct debugger *debugger, struct staged_copy *copy, uint64_t size);
-// The copy that holds an address of the program's, or that ends there, and how far into it that is. Null if none does.
-struct staged_copy *host_find_copy(struct debugger *debugger, uint64_t address, uint64_t *offset);
-// If gdb has changed one of the copies from that index on, writes the change to the device.
-void host_write_back(struct debugger *debugger, size_t first_copy);
+// Whether gdb cannot read the address, or would read it wrongly, without a copy.
+bool host_needs_copy(struct debugger *debugger, uint64_t address);
+// If an address of the program's is in a copy, or just past one, gives the device address that it stands for.
+bool host_find_original(struct debugger *debugger, uint64_t address, uint64_t *original);
+// Writes to the device what gdb has changed in the copies from that index on.
+MUST_CHECK struct error *host_write_back(struct debugger *debugger, size_t first_copy);
 
 // Reads the program's own memory, without gdb. Gives how many bytes it could read.
 size_t host_read(struct debugger *debugger, uint64_t address, void *bytes, size_t size);

@@ -18,16 +18,18 @@ struct host_side {
     struct attach_listener *attach_listener;
     pid_t first_pid;   // The first process to announce itself.
     pid_t pid;         // The process that gdb is attached to, or would be.
+    bool is_chosen;    // That process is the one that gdb is for, and not just a script that starts it.
     bool runs_program; // That process is running the executable that the user named.
     char *obstacle;    // Why gdb cannot be used in this run, or null.
 
     // These last while gdb is attached to one process.
     struct gdb *gdb;
-    json_t *pending_stop;  // A stop that gdb reported while the program was being paused for something else.
-    bool passes_crash;     // The user has seen the fatal signal, so it does not stop the program when it comes again.
-    bool is_patching;      // The shim is overwriting CUDA's entry points, so no breakpoint may be on one.
-    uint64_t generation;   // The debugger's generation when gdb was last given the breakpoints.
-    VEC(unsigned) dropped; // gdb's numbers for deleted breakpoints that it still has.
+    json_t *pending_stop;   // A stop that gdb reported while the program was being paused for something else.
+    bool has_missed_answer; // The wait for gdb's answer to some command was given up.
+    bool passes_crash;      // The user has seen the fatal signal, so it does not stop the program when it comes again.
+    bool is_patching;       // The shim is overwriting CUDA's entry points, so no breakpoint may be on one.
+    uint64_t generation;    // The debugger's generation when gdb was last given the breakpoints.
+    VEC(unsigned) dropped;  // gdb's numbers for deleted breakpoints that it still has.
     VEC(struct executable) binaries; // Those that the process has loaded.
     uint64_t own_start, own_end;     // The addresses of the code that warpstep has loaded into the process.
     struct host_step step;

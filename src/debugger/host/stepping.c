@@ -2,7 +2,7 @@
 #include "debugger/host/stepping.h"
 
 #include "base/assert.h"
-#include "debugger/host/expressions.h"
+#include "debugger/host/history.h"
 #include "debugger/host/process.h"
 #include "debugger/host/requests.h"
 #include "debugger/host/threads.h"

@@ -2,9 +2,12 @@
 // user should hear of it.
 #include "debugger/host/stops.h"
 
+#include "base/limits.h"
 #include "debugger/breakpoints/logs.h"
 #include "debugger/host/attaching.h"
 #include "debugger/host/breakpoints.h"
+#include "debugger/host/expressions.h"
+#include "debugger/host/gdb_errors.h"
 #include "debugger/host/process.h"
 #include "debugger/host/requests.h"
 #include "debugger/host/threads.h"
@@ -15,10 +18,12 @@
 
 static void settle_on_host(struct debugger *debugger, unsigned thread, enum host_frame_choice choice, struct stop *stop)
 {
-    stop->on_host = true;
     debugger->host.is_at_stop = true;
     debugger->focus.exists = false;
     host_select_stopped_thread(debugger, thread, choice);
+
+    // A gdb that is stuck has no frame to show.
+    stop->on_host = !debugger->host.has_missed_answer;
 }
 
 bool host_stop_here(struct debugger *debugger, pid_t pid, pid_t id, struct stop *stop)
@@ -52,58 +57,76 @@ static bool is_at_line_of(const struct breakpoint *breakpoint, const struct host
            string_equal(base_name(place->file), base_name(frame->position.file));
 }
 
-// A condition that cannot be tested counts as met.
+// A stop of gdb's at a breakpoint.
+struct breakpoint_stop {
+    const struct breakpoint *named; // gdb names only the first of those at the address.
+    const struct host_frame *frame;
+    bool is_condition_tested; // Whether gdb could test the conditions that it was given.
+};
+
+static bool has_tested_conditions(const json_t *gdb_stop)
+{
+    return !gdb_failed_to_test_condition(mi_text_or(gdb_stop, "log", ""));
+}
+
+// A condition that cannot be tested counts as met, and `problem` then says why.
 static bool meets_condition(struct debugger *debugger, const struct breakpoint *breakpoint,
-                            const struct host_frame *frame)
+                            const struct host_frame *frame, const char **problem)
 {
     if (!breakpoint->condition || breakpoint->host.condition_rejected)
         return true;
 
-    uint64_t holds = 1;
-    const char *test = arena_format(&debugger->host.arena, "!!(%s)", breakpoint->condition);
-    error_free(host_number(debugger, frame, test, &holds));
-    return holds != 0;
+    bool holds = true;
+    struct error *error = host_test(debugger, frame, breakpoint->condition, &holds);
+    if (error)
+        *problem = error_to_arena(error, &debugger->stop_arena);
+    return holds;
 }
 
-// gdb names only the first breakpoint at an address, and has tested its condition. The others on the line are tested
-// here.
-static bool is_hit(struct debugger *debugger, const struct breakpoint *breakpoint, const struct breakpoint *named,
-                   const struct host_frame *frame)
+static bool is_hit(struct debugger *debugger, const struct breakpoint *breakpoint, const struct breakpoint_stop *at,
+                   const char **problem)
 {
     bool is_only_for_device = breakpoint->host.condition_rejected && breakpoint->sites.count;
     if (is_only_for_device)
         return false;
-    if (breakpoint == named)
-        return true;
-    return is_at_line_of(breakpoint, frame) && meets_condition(debugger, breakpoint, frame);
+    if (breakpoint != at->named && !is_at_line_of(breakpoint, at->frame))
+        return false;
+
+    bool gdb_has_tested = breakpoint == at->named && at->is_condition_tested && !breakpoint->host.keeps_condition;
+    return gdb_has_tested || meets_condition(debugger, breakpoint, at->frame, problem);
 }
 
-static bool on_breakpoint(struct debugger *debugger, const struct breakpoint *named, const struct host_frame *frame,
-                          struct stop *stop)
+static bool on_breakpoint(struct debugger *debugger, const struct breakpoint_stop *at, struct stop *stop)
 {
     // This is an overload in CUDA's headers, on its way to the real function.
-    if (is_on_cuda_call(named) && frame->position.file && is_system_source(frame->position.file))
+    const struct host_frame *frame = at->frame;
+    if (is_on_cuda_call(at->named) && frame->position.file && is_system_source(frame->position.file))
         return false;
 
     struct breakpoint *first = NULL;
     VEC_EACH(each, debugger->breakpoints) {
         struct breakpoint *breakpoint = *each;
-        if (!is_hit(debugger, breakpoint, named, frame))
+        const char *problem = NULL;
+        if (!is_hit(debugger, breakpoint, at, &problem))
             continue;
         bool is_ignored = !hit_count(breakpoint);
         if (is_ignored)
             continue;
 
-        if (breakpoint->log)
+        if (breakpoint->log) {
+            if (problem)
+                notify(debugger, "The condition of breakpoint %u could not be tested. %s", breakpoint->number, problem);
             log_print_on_host(debugger, breakpoint->log, frame);
-        else if (!first)
+        } else if (!first) {
             first = breakpoint;
+            stop->message = problem;
+        }
     }
     if (!first)
         return false;
 
     // A catchpoint, such as one on `throw`, stops deep in a library.
-    enum host_frame_choice choice = named->kind == BREAK_IN_GDB ? USERS_HOST_FRAME : INNERMOST_HOST_FRAME;
+    enum host_frame_choice choice = at->named->kind == BREAK_IN_GDB ? USERS_HOST_FRAME : INNERMOST_HOST_FRAME;
     report_breakpoint(debugger, first, stop);
     settle_on_host(debugger, frame->thread, choice, stop);
     return true;
@@ -121,7 +144,8 @@ static uint64_t watchpoint_number(const json_t *gdb_stop)
     return number;
 }
 
-static bool on_watchpoint(struct debugger *debugger, const json_t *gdb_stop, unsigned thread, struct stop *stop)
+static bool on_watchpoint(struct debugger *debugger, const json_t *gdb_stop, const struct host_frame *frame,
+                          struct stop *stop)
 {
     struct breakpoint *breakpoint = host_find_breakpoint(debugger, watchpoint_number(gdb_stop));
     if (!breakpoint)
@@ -130,6 +154,9 @@ static bool on_watchpoint(struct debugger *debugger, const json_t *gdb_stop, uns
     const json_t *value = json_object_get(gdb_stop, "value");
     bool has_left_scope = value == NULL;
     if (!has_left_scope) {
+        bool gdb_has_tested = has_tested_conditions(gdb_stop) && !breakpoint->host.keeps_condition;
+        if (!gdb_has_tested && !meets_condition(debugger, breakpoint, frame, &stop->message))
+            return false;
         bool is_ignored = !hit_count(breakpoint);
         if (is_ignored)
             return false;
@@ -145,7 +172,7 @@ static bool on_watchpoint(struct debugger *debugger, const json_t *gdb_stop, uns
     // Several may have left their scope at once, and gdb names only one.
     if (has_left_scope)
         host_reconcile_breakpoints(debugger, NULL);
-    settle_on_host(debugger, thread, USERS_HOST_FRAME, stop);
+    settle_on_host(debugger, frame->thread, USERS_HOST_FRAME, stop);
     return true;
 }
 
@@ -176,9 +203,36 @@ static bool on_signal(struct debugger *debugger, const json_t *gdb_stop, const s
     return true;
 }
 
-// gdb could not set the program going.
-static bool on_failure(struct debugger *debugger, const char *why, struct stop *stop)
+// gdb names breakpoints and watchpoints by its own numbers.
+static void add_with_users_numbers(const struct debugger *debugger, const char *words, struct text *text)
 {
+    static const char noun_end[] = "point ";
+    for (const char *noun = strstr(words, noun_end); noun; noun = strstr(words, noun_end)) {
+        const char *digits = noun + strlen(noun_end);
+        text_append(text, words, (size_t)(digits - words));
+        words = digits;
+
+        char *end;
+        const struct breakpoint *breakpoint = host_find_breakpoint(debugger, strtoull(digits, &end, 10));
+        if (breakpoint) {
+            text_format(text, "%u", breakpoint->number);
+            words = end;
+        }
+    }
+    text_add(text, words);
+}
+
+// gdb could not set the program going. This takes over the error that says why.
+static bool on_failure(struct debugger *debugger, struct error *error, struct stop *stop)
+{
+    AUTO_TEXT struct text why = {0};
+    add_with_users_numbers(debugger, error->message, &why);
+    const char *advice = "";
+    if (gdb_lacked_debug_registers(error))
+        advice =
+            ". The processor watches four host places of up to 8 bytes at a time, so delete or disable a watchpoint";
+    error_free(error);
+
     // gdb does not notice when a process dies while it is stopped.
     if (host_has_died(debugger)) {
         host_detach(debugger);
@@ -186,8 +240,8 @@ static bool on_failure(struct debugger *debugger, const char *why, struct stop *
     }
 
     stop->kind = STOP_INTERRUPTED_ON_HOST;
-    stop->message = arena_format(&debugger->stop_arena, "because gdb cannot go on (%s)", why);
-    settle_on_host(debugger, debugger->host.thread, INNERMOST_HOST_FRAME, stop);
+    stop->message = arena_format(&debugger->stop_arena, "because gdb cannot go on (%s)%s", text_string(&why), advice);
+    settle_on_host(debugger, debugger->host.thread, USERS_HOST_FRAME, stop);
     return true;
 }
 
@@ -195,7 +249,7 @@ static bool on_gdb_stop(struct debugger *debugger, const json_t *gdb_stop, struc
 {
     const char *failure = mi_text(gdb_stop, "msg");
     if (failure)
-        return on_failure(debugger, failure, stop);
+        return on_failure(debugger, gdb_error(failure, mi_text_or(gdb_stop, "log", "")), stop);
 
     // The device reports the program's exit.
     const char *reason = mi_text_or(gdb_stop, "reason", "");
@@ -206,10 +260,12 @@ static bool on_gdb_stop(struct debugger *debugger, const json_t *gdb_stop, struc
 
     unsigned thread = (unsigned)mi_number(gdb_stop, "thread-id");
     struct host_frame frame = host_parse_frame(debugger, json_object_get(gdb_stop, "frame"), thread);
-    const struct breakpoint *breakpoint = host_find_breakpoint(debugger, mi_number(gdb_stop, "bkptno"));
-    if (breakpoint && on_breakpoint(debugger, breakpoint, &frame, stop))
+    struct breakpoint_stop at = {.named = host_find_breakpoint(debugger, mi_number(gdb_stop, "bkptno")),
+                                 .frame = &frame,
+                                 .is_condition_tested = has_tested_conditions(gdb_stop)};
+    if (at.named && on_breakpoint(debugger, &at, stop))
         return true;
-    if (strstr(reason, "watchpoint") && on_watchpoint(debugger, gdb_stop, thread, stop))
+    if (strstr(reason, "watchpoint") && on_watchpoint(debugger, gdb_stop, &frame, stop))
         return true;
     if (string_equal(reason, "signal-received") && on_signal(debugger, gdb_stop, &frame, stop))
         return true;
@@ -236,12 +292,20 @@ static bool on_nothing_to_report(struct debugger *debugger, struct stop *stop)
     if (gdb_is_running(debugger->host.gdb))
         return false;
     struct error *error = host_resume(debugger);
-    if (!error)
-        return false;
+    return error && on_failure(debugger, error, stop);
+}
 
-    bool is_stop = on_failure(debugger, error->message, stop);
-    error_free(error);
-    return is_stop;
+// Null if it can go on.
+static const char *why_run_must_end(struct debugger *debugger)
+{
+    struct host_side *host = &debugger->host;
+    if (host->gdb && gdb_has_ended(host->gdb))
+        return "gdb, which was looking after its host code, has ended";
+
+    int failure = attach_listener_failure(host->attach_listener);
+    if (failure)
+        return arena_format(&debugger->stop_arena, "warpstep cannot hear from it: %s", describe_errno(failure));
+    return NULL;
 }
 
 bool host_attend(struct debugger *debugger, struct stop *stop)
@@ -249,9 +313,9 @@ bool host_attend(struct debugger *debugger, struct stop *stop)
     struct host_side *host = &debugger->host;
     host_serve_attach_requests(debugger);
     for (;;) {
-        if (host->gdb && gdb_has_ended(host->gdb)) {
-            *stop =
-                (struct stop){.kind = STOP_REFUSED, .message = "gdb, which was looking after its host code, has ended"};
+        const char *refusal = why_run_must_end(debugger);
+        if (refusal) {
+            *stop = (struct stop){.kind = STOP_REFUSED, .message = refusal};
             debugger_kill(debugger);
             return true;
         }

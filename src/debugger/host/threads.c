@@ -245,7 +245,10 @@ struct error *host_read_stack(struct debugger *debugger, unsigned thread, struct
         TRY(ask_stack(debugger, thread, stack));
     else if (!read_launcher_from_gdb(debugger, stack))
         *stack = read_launcher_from_addresses(debugger);
-    number_map_put(&host->stacks, thread, arena_copy(&host->arena, stack, sizeof *stack));
+
+    // A gdb that is stuck now may have more to tell later.
+    if (!host->gdb || !gdb_is_stuck(host->gdb))
+        number_map_put(&host->stacks, thread, arena_copy(&host->arena, stack, sizeof *stack));
     return NULL;
 }
 

@@ -106,19 +106,19 @@ struct error *host_evaluate(struct debugger *debugger, const struct host_frame *
 {
     // A variable object that cannot be read is not an error, so device memory is looked for at once.
     struct staging *staging = &debugger->host.staging;
-    staging_drop_unpinned(staging);
-    bool stages = true;
+    staging_drop_unkept(staging);
+    struct rewrite_options options = {.stages = true, .may_call = strchr(expression, '(') != NULL};
     AUTO_TEXT struct text rewritten = {0};
-    TRY(host_rewrite(debugger, frame, expression, &stages, &rewritten));
+    TRY(host_rewrite(debugger, frame, expression, options, &rewritten));
 
     // gdb reads the copies again whenever the object is opened.
-    size_t first_new_copy = staging->pinned;
-    staging->pinned = staging->copies.count;
+    size_t first_new_copy = staging->kept;
+    staging->kept = staging->copies.count;
 
     struct host_value *value = ARENA_NEW(&debugger->host.arena, struct host_value);
     TRY(create_object(debugger, frame, text_string(&rewritten), value));
     value->name = arena_format(&debugger->host.arena, "%s", expression);
-    host_write_back(debugger, first_new_copy);
+    TRY(host_write_back(debugger, first_new_copy));
     *result = value;
     return NULL;
 }
@@ -138,8 +138,8 @@ struct error *host_assign(struct debugger *debugger, const struct host_value *ta
     json_auto_t *results = NULL;
     TRY(host_ask_in_frame(debugger, request, &results, NULL));
 
-    staging_drop_unpinned(&debugger->host.staging);
-    host_write_back(debugger, 0);
+    staging_drop_unkept(&debugger->host.staging);
+    TRY(host_write_back(debugger, 0));
     *result = mi_keep(arena, results, "value", "");
     return NULL;
 }

@@ -90,6 +90,8 @@ struct error *debugger_resume(struct debugger *debugger, enum motion motion, con
         if (!host_selected_frame(debugger))
             return step_on_device(debugger, motion, place, stop);
         TRY(host_step_begin(debugger, motion, place));
+    } else {
+        TRY(host_check_gdb_answers(debugger));
     }
     run_without_focus(debugger, stop);
     return NULL;

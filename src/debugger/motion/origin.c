@@ -1,7 +1,7 @@
 // Searches for the last write of a value, or explains why there is none.
 #include "debugger/motion/origin.h"
 
-#include "debugger/host/expressions.h"
+#include "debugger/host/objects.h"
 #include "debugger/host/threads.h"
 #include "debugger/motion/events.h"
 #include "debugger/motion/gpu_replay.h"
