@@ -10,7 +10,7 @@ import pytest
 
 from support import TIMEOUT, WARPSTEP, Session, build, line, needs_gdb, place, warpstep
 
-FIRST, BOTH = "scenarios/first_stop.cu", "scenarios/both_sides.cu"
+FIRST, BOTH, PATIENCE = "scenarios/first_stop.cu", "scenarios/both_sides.cu", "scenarios/patience.cu"
 
 
 def marks(*names):
@@ -83,10 +83,10 @@ def test_cuda_calls_conditions_counts_logs_and_watchpoints():
 
 @needs_gdb
 def test_a_copy_into_watched_memory_and_a_breakpoint_of_gdbs_own():
-    session = Session(build(FIRST), "break 18", "run", "watch d_in[2]", "catch syscall write", "info breakpoints",
+    session = Session(build(FIRST), "break 18", "run", "watch d_in[2]", "catch syscall 1", "info breakpoints",
                       "break 7", "continue", "delete 3", "continue")
-    assert session["catch syscall write"] == "Breakpoint 3: catch syscall write"
-    assert "catch syscall write" in session["info breakpoints"]
+    assert session["catch syscall 1"] == "Breakpoint 3: catch syscall 1"
+    assert "catch syscall 1" in session["info breakpoints"]
     assert "d_in[2] was written by a copy from the host, at first_stop.cu:18" in session.first("continue")
     assert "exited normally" in session.last("continue")
 
@@ -143,14 +143,23 @@ def test_a_program_behind_a_script(tmp_path):
     assert "57\nafter" in session.last("continue")
 
 
-@pytest.mark.parametrize("gdb, words", [("/nonexistent", "cannot be run"), ("refusing", "may not trace")])
-def test_device_code_without_gdb(tmp_path, monkeypatch, gdb, words):
-    refusing = tmp_path / "refusing"
-    refusing.write_text('#!/bin/sh\nwhile read line; do case "$line" in\n'
-                        '-target-attach*) echo \'^error,msg="ptrace: Operation not permitted."\';;'
-                        '*) echo ^done;; esac; done\n')
-    refusing.chmod(0o755)
-    monkeypatch.setenv("WARPSTEP_GDB", str(tmp_path / gdb))
+def answering(pattern, answer):
+    """A script that answers one of gdb's commands in this way, and agrees to all the others."""
+    return f"""while read line; do case "$line" in {pattern}*) printf '%s\\n' {answer};; *) echo ^done;; esac; done"""
+
+
+@pytest.mark.parametrize("script, words", [
+    (None, "cannot be run"),
+    (answering("-target-attach", """'^error,msg="ptrace: Operation not permitted."'"""), "may not trace"),
+    (answering("-target-attach", """'^error,msg="Bad luck."'"""), "cannot attach to the program (Bad luck). Device"),
+    (answering("-gdb-version", """'~"GNU gdb (GDB) 8.3.1"' ^done"""), "is version 8, and warpstep needs gdb 9"),
+    ("echo 'libpython is missing' >&2", 'gdb has ended, saying "libpython is missing"'),
+], ids=["missing", "forbidden", "failing", "old", "broken"])
+def test_device_code_without_gdb(tmp_path, monkeypatch, script, words):
+    if script:
+        (tmp_path / "gdb").write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "gdb").chmod(0o755)
+    monkeypatch.setenv("WARPSTEP_GDB", str(tmp_path / "gdb"))
     session = Session(build(FIRST), "break 19", "break 8", "run", "backtrace", "print scaled", "up", "print count",
                       "continue")
     assert words in session["run"]
@@ -159,6 +168,53 @@ def test_device_code_without_gdb(tmp_path, monkeypatch, gdb, words):
     assert session["backtrace"].endswith("[host] main at first_stop.cu:19")
     assert session.values == ["30"]
     assert "37 17" in session["continue"]
+
+
+@needs_gdb
+def test_nothing_that_gdb_says_is_coloured(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm-256color")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    session = Session(build(BOTH), f"break {place(BOTH, 'done')}", "run", "info locals", "info frame", "print &total",
+                      "print *nodes", "ptype Node", "info line main", "print nonsense", "stepi")
+    assert "total = 60" in session["info locals"] and not re.search(r"\x1b|\\033|[^\0-\x7f]", session.text)
+
+
+@needs_gdb
+def test_steps_past_the_end_of_main_end_with_the_program():
+    session = Session(build(PATIENCE), f"break {place(PATIENCE, 'return')}", "set args 0", "break launch_from_threads",
+                      *["run", "finish", "next 20"] * 5)
+    assert [reply.splitlines()[-1] for reply in session.each("next")] == ["[The program exited normally]"] * 5
+    assert "gdb" not in session.text and session.status == 0
+
+
+@needs_gdb
+def test_more_host_watchpoints_than_the_processor_has():
+    session = Session(build(PATIENCE), "break add_up", "delete", f"break {place(PATIENCE, 'change')}", "run",
+                      *(f"watch {name}" for name in "abcde"), "continue", "delete 3", "continue")
+    assert re.search("Could not insert hardware watchpoint [3-7]\\.", session.first("continue"))
+    assert "delete or disable a watchpoint" in session.first("continue")
+    assert "Watchpoint 4: b was written" in session.last("continue")
+
+
+@needs_gdb
+@pytest.mark.parametrize("behind_script", [False, True])
+def test_a_killed_program_does_not_run_on(tmp_path, behind_script):
+    program = build(FIRST)
+    if behind_script:
+        program = tmp_path / "start.sh"
+        program.write_text(f"#!/bin/sh\n{build(FIRST)}\necho after\n")
+        program.chmod(0o755)
+    session = Session(program, f"break {place(FIRST, 'report')}", *["run", "kill"] * 10, "run")
+    assert session.each("kill") == ["[The program was killed]"] * 10 and session.farewell == ""
+
+
+@needs_gdb
+def test_a_catchpoint_outlasts_its_run():
+    # The call is `write`. Some builds of gdb know no names for them.
+    session = Session(build(FIRST), "catch syscall 1", "catch syscall nonsense", "run", "run", "delete",
+                      "continue")
+    assert all("Breakpoint 1, host thread 1" in reply for reply in session.each("run"))
+    assert "cannot set breakpoint 2" in session.first("run") and "exited normally" in session["continue"]
 
 
 @needs_gdb

@@ -1,16 +1,21 @@
 """The command line, and the prompt on a real terminal."""
 
 import os
+import re
 import shutil
+import signal
 import subprocess
 
 import pexpect
 import pytest
+from pexpect.popen_spawn import PopenSpawn
 
-from support import TIMEOUT, WARPSTEP, Session, build, source, warpstep
+from support import TIMEOUT, WARPSTEP, Session, build, needs_gdb, place, source, warpstep
 
-VARIABLES, STOPS = "scenarios/variables.cu", "scenarios/stops.cu"
+VARIABLES, STOPS, PATIENCE = "scenarios/variables.cu", "scenarios/stops.cu", "scenarios/patience.cu"
 PROMPT = "(warpstep) "
+
+pytestmark = pytest.mark.filterwarnings("ignore:setDaemon")  # pexpect itself calls it.
 
 
 @pytest.fixture
@@ -75,6 +80,85 @@ def test_control_c_in_host_code_leaves_the_program_its_input(terminal):
     child.send("continue\r")
     child.expect_exact("continue\r\n")
     assert "exited with status 7" in say(child, "x\n")
+
+
+def interrupt(child, command, sign):
+    """Presses Ctrl-C once, when the command has shown that it is under way."""
+    child.send(command + "\r")
+    child.expect_exact(command + "\r\n")
+    child.expect(sign)
+    child.sendintr()
+    child.expect_exact(PROMPT)
+    return child.before
+
+
+@pytest.mark.parametrize("mark, command", [
+    ("add", "next"), ("add", "step"), ("add", "stepi"), ("add", "next warp"), ("add", "next block"),
+    ("store", "reverse-next"), ("store", "reverse-stepi"),
+    pytest.param("lap", "next", marks=needs_gdb), pytest.param("lap", "stepi", marks=needs_gdb),
+])
+def test_control_c_stops_a_counted_step(terminal, mark, command):
+    child = terminal(build(PATIENCE))
+    say(child, f"tbreak {place(PATIENCE, mark)}\r")
+    say(child, "run\r")
+    assert "Interrupted" in interrupt(child, f"{command} 5000000", r"\d\t")
+    assert "Interrupted" not in say(child, f"{command} 2\r")
+
+
+@pytest.mark.parametrize("command, sign", [("continue 5000000", "lap 5"), ("shell echo begun; sleep 1000", "begun")])
+def test_control_c_stops_other_long_commands(terminal, command, sign):
+    child = terminal(build(PATIENCE))
+    say(child, f"break {place(PATIENCE, 'add')}\r")
+    say(child, f'dprintf {place(PATIENCE, "add")}, "lap %d\\n", i\r')
+    say(child, "run\r")
+    assert "Interrupted" in interrupt(child, command, sign)
+
+
+@pytest.fixture
+def at_host_stop():
+    """The commands come through a pipe, where an interrupt that comes too late does not disturb the prompt."""
+    child = PopenSpawn([WARPSTEP, "-ex", "break launch_from_threads", "-ex", "run", str(build(PATIENCE)), "1"],
+                       encoding="utf-8", timeout=TIMEOUT / 5)
+    child.expect_exact(PROMPT)
+    yield child
+    child.sendeof()
+    child.kill(signal.SIGKILL)
+    child.wait()
+
+
+def ask(child, command):
+    child.sendline(command)
+    child.expect_exact(PROMPT)
+    return child.before
+
+
+def insist(child, command):
+    """Interrupts until the prompt is back, for a command that shows no sign of being under way."""
+    child.sendline(command)
+    while child.expect_exact([PROMPT, pexpect.TIMEOUT], timeout=0.5):
+        child.kill(signal.SIGINT)
+    return child.before
+
+
+@needs_gdb
+@pytest.mark.parametrize("command", ["backtrace", "print count", "next", "continue"])
+def test_an_interrupt_ends_a_wait_for_a_stuck_gdb_and_nothing_is_lost(at_host_stop, command):
+    child = at_host_stop
+    children = subprocess.check_output(["ps", "-o", "pid=,comm=", "--ppid", str(child.pid)], text=True)
+    gdb = int(re.search(r"(\d+) gdb", children)[1])
+    os.kill(gdb, signal.SIGSTOP)
+    assert f"gdb (process {gdb}) is not answering" in insist(child, command)
+
+    os.kill(gdb, signal.SIGCONT)
+    while "not answering" in (reply := ask(child, "print count")):
+        pass
+    assert reply == "$1 = 1\n" and "exited normally" in ask(child, "continue")
+
+
+@needs_gdb
+def test_an_interrupt_cancels_what_gdb_is_busy_with(at_host_stop):
+    assert "Interrupted" in insist(at_host_stop, "with width 0 -- x/2000000i &warpstep_scratch")
+    assert ask(at_host_stop, "print count") == "$1 = 1\n"
 
 
 def test_commands_from_a_pipe_and_help():

@@ -2,6 +2,7 @@
 #include "commands/arguments.h"
 
 #include "commands/interpreter.h"
+#include "eval/expression.h"
 
 struct error *parse_count_argument(const char *text, unsigned long fallback, unsigned long *count)
 {
@@ -41,6 +42,55 @@ bool take_word(const char **text, const char *word)
 bool take_switch(const char **text, const char *switches)
 {
     return take_if_listed(text, strcspn(*text, " "), switches);
+}
+
+bool take_abbreviation(const char **text, const char *word)
+{
+    size_t length = command_word_length(*text);
+    if (!length || strncmp(*text, word, length) != 0)
+        return false;
+    *text = skip_spaces(*text + length);
+    return true;
+}
+
+const char *take_until(const char **text, const char *enders, struct arena *arena)
+{
+    size_t length = length_outside_brackets(*text, enders);
+    const char *taken = arena_string(arena, *text, length);
+    *text = skip_spaces(*text + length + ((*text)[length] != 0));
+    return taken;
+}
+
+struct error *take_path(const char **text, struct arena *arena, const char **path)
+{
+    if (!**text)
+        return error_new("Name a file.");
+
+    const char *start = *text;
+    const char *closing = strchr("'\"", *start) ? strchr(start + 1, *start) : NULL;
+    if (closing) {
+        *path = arena_string(arena, start + 1, (size_t)(closing - start - 1));
+        *text = skip_spaces(closing + 1);
+    } else {
+        size_t length = strcspn(start, " \t");
+        *path = arena_string(arena, start, length);
+        *text = skip_spaces(start + length);
+    }
+
+    const char *home = getenv("HOME");
+    if (home && starts_with(*path, "~/"))
+        *path = arena_format(arena, "%s%s", home, *path + 1);
+    return NULL;
+}
+
+struct error *take_last_path(const char *text, struct arena *arena, const char **path)
+{
+    const char *first_gap = text + strcspn(text, " \t");
+    bool is_quoted = *text == '"' || *text == '\'';
+    TRY(take_path(&text, arena, path));
+    if (!is_quoted)
+        *path = arena_format(arena, "%s%s", *path, first_gap);
+    return NULL;
 }
 
 struct error *take_format_letter(const char **text, char *letter)

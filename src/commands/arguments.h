@@ -18,5 +18,16 @@ bool take_word(const char **text, const char *word);
 // If the text up to its first space is one of a list of switches, such as "-l|-location", moves past it likewise.
 bool take_switch(const char **text, const char *switches);
 
+// Moves past the text up to the first of `enders` that is in no brackets or quotes, and past that and any spaces too.
+const char *take_until(const char **text, const char *enders, struct arena *arena);
+
+// Moves past a file's name, which may be in quotes and may start with "~/".
+MUST_CHECK struct error *take_path(const char **text, struct arena *arena, const char **path);
+// The same for a name that is all the rest of a line, and so may have spaces without quotes.
+MUST_CHECK struct error *take_last_path(const char *text, struct arena *arena, const char **path);
+
+// Whether the text starts with the word or with a start of it. If so, moves past it as take_word does.
+bool take_abbreviation(const char **text, const char *word);
+
 // Moves past a format such as "/x". The letter is zero if there is none.
 MUST_CHECK struct error *take_format_letter(const char **text, char *letter);

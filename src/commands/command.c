@@ -36,16 +36,26 @@ static const struct command *find_exactly(const struct command_table *tables, co
     return NULL;
 }
 
+static bool abbreviates_command_with_priority(const struct command_table *tables, const char *word)
+{
+    for (const struct command_table *table = tables; table->commands; table++)
+        for (const struct command *command = table->commands; command->name; command++)
+            if (!command->gives_way && starts_with(command->name, word))
+                return true;
+    return false;
+}
+
 static struct error *find_abbreviated(const struct command_table *tables, const char *word,
                                       const struct command **result)
 {
+    bool needs_priority = abbreviates_command_with_priority(tables, word);
     AUTO_TEXT struct text matches = {0};
     size_t match_count = 0;
     struct suggestion suggestion = {.word = word};
     for (const struct command_table *table = tables; table->commands; table++) {
         for (const struct command *command = table->commands; command->name; command++) {
             suggestion_consider(&suggestion, command->name);
-            if (!starts_with(command->name, word))
+            if (!starts_with(command->name, word) || (needs_priority && command->gives_way))
                 continue;
             text_format(&matches, "%s%s", match_count ? ", " : "", command->name);
             match_count++;
@@ -84,7 +94,7 @@ const char *command_full_name(const char *line)
         error_free(error);
         return NULL;
     }
-    return command->name;
+    return command->gives_way ? NULL : command->name;
 }
 
 struct error *command_run(struct interpreter *interpreter, const char *prefix, const struct command *command,

@@ -24,6 +24,7 @@ struct command {
     enum completion completion;
     bool repeats;        // An empty line runs it again.
     bool is_device_only; // While a host frame is selected, gdb's command of the same name is run instead.
+    bool gives_way;      // An abbreviation means this only if it fits no command without the flag.
     const char *syntax;  // Of the argument. The words after `info` have none.
     const char *help;    // Its first line is the summary.
 };

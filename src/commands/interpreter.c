@@ -5,16 +5,17 @@
 #include <errno.h>
 
 #include "commands/builtin/tables.h"
+#include "commands/files.h"
 #include "commands/gdb.h"
 #include "commands/state.h"
 #include "debugger/session.h"
 
-enum { DEEPEST_SCRIPT = 16 };
+enum { DEEPEST_SCRIPT = 16, DEEPEST_COMMAND = 64 };
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
 // With nothing after them, these commands of gdb's would wait for input.
-static const char interactive_when_bare[] = "python|py|shell|guile|gu|!";
+static const char interactive_when_bare[] = "python|py|guile|gu";
 
 struct interpreter *interpreter_create(struct debugger *debugger)
 {
@@ -77,6 +78,13 @@ void report_error(struct interpreter *interpreter, struct error *error)
     error_free(error);
 }
 
+struct error *check_interrupt(const struct interpreter *interpreter, unsigned before)
+{
+    if (debugger_interruptions(interpreter->debugger) != before)
+        return error_new("Interrupted.");
+    return NULL;
+}
+
 // Lets gdb try a line whose first word is not a command of ours, and takes over `unknown`, the error that says so.
 // If gdb does not know the word either, that error is the one to give, since it may suggest a spelling.
 static struct error *offer_to_gdb(struct interpreter *interpreter, const char *line, struct error *unknown)
@@ -97,6 +105,13 @@ static struct error *offer_to_gdb(struct interpreter *interpreter, const char *l
 static struct error *dispatch(struct interpreter *interpreter, const char *line)
 {
     interpreter->repeat_line.length = 0;
+    if (interpreter->command_depth > DEEPEST_COMMAND)
+        return error_new("Commands that run other commands nest too deeply.");
+
+    // These two signs stand for commands, and need no space after them.
+    AUTO_ARENA struct arena arena = {0};
+    if (*line == '!' || *line == '|')
+        line = arena_format(&arena, "%s %s", *line == '!' ? "shell" : "pipe", line + 1);
 
     const struct command *command;
     size_t length = command_word_length(line);
@@ -128,7 +143,17 @@ void run_line(struct interpreter *interpreter, const char *line)
         return;
 
     debugger_notice_death(interpreter->debugger);
-    report_error(interpreter, dispatch(interpreter, trimmed));
+    interpreter->command_depth++;
+    struct error *error = dispatch(interpreter, trimmed);
+    interpreter->command_depth--;
+
+    // A stuck gdb is the cause of whatever else has gone wrong, and of whatever has been left out.
+    struct error *missed_answer = debugger_take_missed_answer(interpreter->debugger);
+    if (missed_answer) {
+        error_free(error);
+        error = missed_answer;
+    }
+    report_error(interpreter, error);
     sink_flush(interpreter->out);
 }
 
@@ -165,9 +190,8 @@ static struct error *open_and_run(struct interpreter *interpreter, const char *p
 {
     if (interpreter->script_depth >= DEEPEST_SCRIPT)
         return error_new("Cannot read %s: command files nest too deeply.", path);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return error_new("Cannot read %s: %s.", path, strerror(errno));
+    FILE *file;
+    TRY(file_open(path, "re", &file));
 
     interpreter->script_depth++;
     struct error *error = run_lines(interpreter, file, path);
@@ -199,6 +223,12 @@ static struct command_result execute(struct interpreter *interpreter, void (*run
     interpreter->errors = outer_sinks.errors;
     interpreter->result = outer_result;
     return result;
+}
+
+bool capture_line(struct interpreter *interpreter, const char *line, struct text *output)
+{
+    struct sink sink = sink_to_text(output);
+    return !execute(interpreter, run_line, line, (struct command_sinks){.output = &sink, .errors = &sink}).failed;
 }
 
 struct command_result interpreter_execute(struct interpreter *interpreter, const char *line, struct command_sinks sinks)

@@ -46,5 +46,6 @@ char *const *interpreter_program_arguments(const struct interpreter *interpreter
 
 // The length of the word that names a command, such as 1 for "x/4w p".
 size_t command_word_length(const char *line);
-// The full name of the command that a line starts with, or null if there is not exactly one.
+// The full name of the command that a line starts with, or null if there is not exactly one. It is null too for the
+// lesser commands, such as `output` and `find`, whose names are likelier to be a variable's.
 const char *command_full_name(const char *line);

@@ -9,6 +9,8 @@
 #include "commands/wording/plural.h"
 #include "debugger/breakpoints/breakpoint.h"
 #include "debugger/breakpoints/logs.h"
+#include "debugger/functions.h"
+#include "debugger/session.h"
 
 // Setting
 
@@ -36,8 +38,10 @@ static char *split_condition(const char *text, const char **condition)
     return strndup(text, length);
 }
 
-static void print_new_breakpoint(const struct sink *out, const struct breakpoint *breakpoint)
+static void announce_breakpoint(struct interpreter *interpreter, const struct breakpoint *breakpoint)
 {
+    const struct sink *out = interpreter->out;
+    interpreter->last_breakpoint = breakpoint->number;
     if (breakpoint->why_pending)
         sink_print(out, "%s %u (%s) is pending: it binds if such code is loaded. %s\n", breakpoint_title(breakpoint),
                    breakpoint->number, breakpoint->text, breakpoint->why_pending);
@@ -47,17 +51,45 @@ static void print_new_breakpoint(const struct sink *out, const struct breakpoint
 
 static struct error *set_breakpoint(struct interpreter *interpreter, const char *argument, int is_temporary)
 {
+    interpreter->last_breakpoint = 0;
+
     const char *condition;
     AUTO_FREE char *place = split_condition(argument, &condition);
 
     const struct breakpoint *breakpoint;
     TRY(debugger_break(interpreter->debugger, place, condition, is_temporary, &breakpoint));
-    print_new_breakpoint(interpreter->out, breakpoint);
+    announce_breakpoint(interpreter, breakpoint);
+    return NULL;
+}
+
+// The argument is "[FILE:]PATTERN". A function that refuses its breakpoint does not keep the others from theirs.
+static struct error *break_at_matches(struct interpreter *interpreter, const char *argument, int variant)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const char *colon = strchr(argument, ':');
+    bool has_file = colon && colon[1] != ':' && !memchr(argument, '[', (size_t)(colon - argument));
+    const char *file = has_file ? arena_string(&arena, argument, (size_t)(colon - argument)) : NULL;
+    const char *pattern = has_file ? skip_spaces(colon + 1) : argument;
+
+    const char **names;
+    size_t count;
+    TRY(debugger_match_functions(interpreter->debugger, file, pattern, &arena, &names, &count));
+    if (!count)
+        return error_new("No function of your own source matches \"%s\". Host code needs -g.", argument);
+
+    unsigned interruptions = debugger_interruptions(interpreter->debugger);
+    for (size_t i = 0; i < count; i++) {
+        TRY(check_interrupt(interpreter, interruptions));
+        const char *place = file ? arena_format(&arena, "%s:%s", file, names[i]) : names[i];
+        report_error(interpreter, set_breakpoint(interpreter, place, false));
+    }
     return NULL;
 }
 
 static struct error *set_dprintf(struct interpreter *interpreter, const char *argument, int variant)
 {
+    interpreter->last_breakpoint = 0;
+
     const char *format = strchr(argument, '"');
     const char *comma = format ? memrchr(argument, ',', (size_t)(format - argument)) : NULL;
     if (!comma)
@@ -75,12 +107,14 @@ static struct error *set_dprintf(struct interpreter *interpreter, const char *ar
         debugger_delete(interpreter->debugger, breakpoint);
         return error;
     }
-    print_new_breakpoint(interpreter->out, breakpoint);
+    announce_breakpoint(interpreter, breakpoint);
     return NULL;
 }
 
 static struct error *set_watchpoint(struct interpreter *interpreter, const char *argument, int kind)
 {
+    interpreter->last_breakpoint = 0;
+
     // gdb's flag changes nothing, since what is in memory is always watched by its location.
     take_switch(&argument, "-l|-location");
     const char *condition;
@@ -91,6 +125,7 @@ static struct error *set_watchpoint(struct interpreter *interpreter, const char 
     const struct breakpoint *breakpoint;
     TRY(debugger_watch(interpreter->debugger, kind, expression, condition, &breakpoint));
     sink_print(interpreter->out, "%s %u: %s\n", breakpoint_title(breakpoint), breakpoint->number, expression);
+    interpreter->last_breakpoint = breakpoint->number;
     return NULL;
 }
 
@@ -100,7 +135,7 @@ static void print_caught_launches(const struct sink *out, const struct breakpoin
 }
 
 // The argument is "[KERNEL] [N]". With N, only that launch is caught.
-static struct error *catch_launch(struct interpreter *interpreter, const char *argument)
+static struct error *catch_launch(struct interpreter *interpreter, const char *argument, bool is_temporary)
 {
     const char *space = strrchr(argument, ' ');
     const char *last_word = space ? space + 1 : argument;
@@ -115,9 +150,10 @@ static struct error *catch_launch(struct interpreter *interpreter, const char *a
         return error_new("Launches are counted from 1.");
 
     AUTO_FREE char *kernel = strndup(argument, kernel_length);
-    const struct breakpoint *made = debugger_catch_launch(interpreter->debugger, kernel, is_counted);
+    const struct breakpoint *made = debugger_catch_launch(interpreter->debugger, kernel, is_counted || is_temporary);
     struct breakpoint *catchpoint = debugger_find_breakpoint(interpreter->debugger, made->number);
     catchpoint->ignore_count = (unsigned)number - 1;
+    interpreter->last_breakpoint = catchpoint->number;
 
     const struct sink *out = interpreter->out;
     sink_print(out, "Catchpoint %u at ", catchpoint->number);
@@ -130,11 +166,25 @@ static struct error *catch_launch(struct interpreter *interpreter, const char *a
     return NULL;
 }
 
-static struct error *catch_event(struct interpreter *interpreter, const char *argument, int variant)
+static struct error *catch_on_host(struct interpreter *interpreter, const char *event, bool is_temporary)
 {
+    const struct breakpoint *catchpoint;
+    TRY(debugger_catch_on_host(interpreter->debugger, event, is_temporary, &catchpoint));
+    sink_print(interpreter->out, "Breakpoint %u: %s\n", catchpoint->number, catchpoint->text);
+    interpreter->last_breakpoint = catchpoint->number;
+    return NULL;
+}
+
+static struct error *catch_event(struct interpreter *interpreter, const char *argument, int is_temporary)
+{
+    static const char host_events[] = "throw|rethrow|catch|syscall|signal|fork|vfork|exec|load|unload";
+    interpreter->last_breakpoint = 0;
     if (take_word(&argument, "launch"))
-        return catch_launch(interpreter, argument);
-    if (string_equal(argument, "nan")) {
+        return catch_launch(interpreter, argument, is_temporary);
+    if (word_index(host_events, argument, command_word_length(argument)) >= 0)
+        return catch_on_host(interpreter, argument, is_temporary);
+
+    if (string_equal(argument, "nan") && !is_temporary) {
         sink_print(interpreter->out,
                    "Kernels stop where a NaN or an infinity is first made. `set check nan off` undoes this.\n");
         return set_check(interpreter, "nan on");
@@ -146,9 +196,15 @@ static struct error *catch_event(struct interpreter *interpreter, const char *ar
 
 // Changing
 
-// Reads a breakpoint's number off the start of a text.
-static struct error *take_breakpoint(struct debugger *debugger, const char **text, struct breakpoint **breakpoint)
+// Reads a breakpoint's number off the start of a text. "$bpnum" is that of the last one to be made.
+static struct error *take_breakpoint(struct interpreter *interpreter, const char **text, struct breakpoint **breakpoint)
 {
+    struct debugger *debugger = interpreter->debugger;
+    if (take_switch(text, "$bpnum")) {
+        *breakpoint = debugger_find_breakpoint(debugger, interpreter->last_breakpoint);
+        return *breakpoint ? NULL : error_new("The last breakpoint was not made, so $bpnum stands for none.");
+    }
+
     char *end;
     unsigned long number = strtoul(*text, &end, 10);
     if (!isdigit((unsigned char)**text) || (*end && !isspace((unsigned char)*end)))
@@ -162,7 +218,7 @@ static struct error *take_breakpoint(struct debugger *debugger, const char **tex
 static struct error *set_condition(struct interpreter *interpreter, const char *argument, int variant)
 {
     struct breakpoint *breakpoint = NULL;
-    TRY(take_breakpoint(interpreter->debugger, &argument, &breakpoint));
+    TRY(take_breakpoint(interpreter, &argument, &breakpoint));
 
     const char *condition = *argument ? argument : NULL;
     TRY(debugger_set_condition(interpreter->debugger, breakpoint, condition));
@@ -174,7 +230,7 @@ static struct error *set_condition(struct interpreter *interpreter, const char *
 static struct error *set_ignore_count(struct interpreter *interpreter, const char *argument, int variant)
 {
     struct breakpoint *breakpoint = NULL;
-    TRY(take_breakpoint(interpreter->debugger, &argument, &breakpoint));
+    TRY(take_breakpoint(interpreter, &argument, &breakpoint));
     if (!*argument)
         return error_new("Give the number of hits to ignore.");
     unsigned long count;
@@ -209,7 +265,7 @@ static struct error *change_breakpoints(struct interpreter *interpreter, const c
 
     while (*argument) {
         struct breakpoint *breakpoint = NULL;
-        TRY(take_breakpoint(debugger, &argument, &breakpoint));
+        TRY(take_breakpoint(interpreter, &argument, &breakpoint));
         change_breakpoint(debugger, breakpoint, change);
     }
     return NULL;
@@ -280,6 +336,12 @@ const struct command breakpoint_commands[] = {
              "`blockIdx.x == 2 && sum < 0` or `@threadIdx(5,0,0)`."},
     {"tbreak", .run = set_breakpoint, .variant = true, .completion = COMPLETE_PLACE, .syntax = "[PLACE] [if CONDITION]",
      .help = "As break, but stop only once."},
+    {"rbreak", .run = break_at_matches, .completion = COMPLETE_PLACE, .gives_way = true, .syntax = "[FILE:]PATTERN",
+     .help = "Stop at each function of your own source whose name matches a regular expression."},
+    {"hbreak", .run = set_breakpoint, .variant = false, .completion = COMPLETE_PLACE, .gives_way = true,
+     .syntax = "[PLACE] [if CONDITION]", .help = "The same as break."},
+    {"thbreak", .run = set_breakpoint, .variant = true, .completion = COMPLETE_PLACE, .gives_way = true,
+     .syntax = "[PLACE] [if CONDITION]", .help = "The same as tbreak."},
     {"dprintf", .run = set_dprintf, .completion = COMPLETE_PLACE,
      .syntax = "PLACE [if CONDITION], \"FORMAT\", ARGUMENTS",
      .help = "Print for each thread that reaches a place, without stopping.\n"
@@ -293,9 +355,12 @@ const struct command breakpoint_commands[] = {
      .syntax = "EXPRESSION [if CONDITION]", .help = "Stop when memory is read."},
     {"awatch", .run = set_watchpoint, .variant = BREAK_ON_ACCESS, .completion = COMPLETE_EXPRESSION,
      .syntax = "EXPRESSION [if CONDITION]", .help = "Stop when memory is read or written."},
-    {"catch", .run = catch_event, .completion = COMPLETE_PLACE, .syntax = "launch [KERNEL] [N] | nan",
-     .help = "Stop at a launch, or where a NaN is made.\n"
+    {"catch", .run = catch_event, .completion = COMPLETE_PLACE, .syntax = "launch [KERNEL] [N] | nan | EVENT",
+     .help = "Stop at a launch, where a NaN is made, or at an event in host code.\n"
+             "EVENT is one of gdb's: throw, rethrow, catch, syscall, signal, fork, vfork, exec, load or unload.\n"
              "`catch launch` stops at the first line of every launch, of one kernel's, or only of the Nth from now."},
+    {"tcatch", .run = catch_event, .variant = true, .completion = COMPLETE_PLACE, .gives_way = true,
+     .syntax = "launch [KERNEL] | EVENT", .help = "As catch, but stop only once."},
     {"condition", "cond", .run = set_condition, .completion = COMPLETE_EXPRESSION, .syntax = "NUMBER [CONDITION]",
      .help = "Change or remove a breakpoint's condition."},
     {"ignore", .run = set_ignore_count, .syntax = "NUMBER COUNT", .help = "Let a breakpoint's next hits pass."},

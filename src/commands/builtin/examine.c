@@ -7,6 +7,7 @@
 #include "commands/state.h"
 #include "commands/wording/instructions.h"
 #include "debugger/memory.h"
+#include "debugger/session.h"
 #include "eval/expression.h"
 #include "eval/format.h"
 #include "symbols/types.h"
@@ -116,11 +117,6 @@ static struct error *examine_instructions(struct interpreter *interpreter, uint6
     return NULL;
 }
 
-static struct error *unreadable(uint64_t address)
-{
-    return error_of_kind(ERROR_UNREADABLE_MEMORY, "Cannot access memory at address 0x%lx.", address);
-}
-
 static struct error *format_bytes(const struct type *type, const void *bytes, char letter, struct text *text)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -134,7 +130,7 @@ static struct error *examine_string(struct interpreter *interpreter)
     char bytes[LONGEST_STRING];
     size_t readable = debugger_read_memory(interpreter->debugger, state->next_address, bytes, sizeof bytes);
     if (!readable)
-        return unreadable(state->next_address);
+        return unreadable_memory(state->next_address);
 
     AUTO_TEXT struct text text = {0};
     size_t length = strnlen(bytes, readable);
@@ -156,7 +152,7 @@ static struct error *add_unit(struct interpreter *interpreter, const struct type
     uint64_t bytes;
     text_add(row, "\t");
     if (debugger_read_memory(interpreter->debugger, state->next_address, &bytes, type->size) < type->size)
-        return unreadable(state->next_address);
+        return unreadable_memory(state->next_address);
 
     // Hexadecimal and binary get leading zeros, which keep the columns in line.
     AUTO_TEXT struct text digits = {0};
@@ -189,8 +185,11 @@ static struct error *examine_numbers(struct interpreter *interpreter, uint64_t c
     const struct type *type = type_builtin(interpreter->examine.letter == 'f' ? unit->float_type : unit->integer_type);
 
     uint64_t row_length = MIN(MOST_BYTES_IN_ROW / type->size, MOST_UNITS_IN_ROW);
-    for (uint64_t shown = 0; shown < count; shown += row_length)
+    unsigned interruptions = debugger_interruptions(interpreter->debugger);
+    for (uint64_t shown = 0; shown < count; shown += row_length) {
+        TRY(check_interrupt(interpreter, interruptions));
         TRY(examine_row(interpreter, type, MIN(count - shown, row_length)));
+    }
     return NULL;
 }
 
@@ -211,8 +210,12 @@ static struct error *examine(struct interpreter *interpreter, const char *argume
         return examine_instructions(interpreter, count);
     if (letter != 's')
         return examine_numbers(interpreter, count);
-    for (uint64_t i = 0; i < count; i++)
+
+    unsigned interruptions = debugger_interruptions(interpreter->debugger);
+    for (uint64_t i = 0; i < count; i++) {
+        TRY(check_interrupt(interpreter, interruptions));
         TRY(examine_string(interpreter));
+    }
     return NULL;
 }
 

@@ -3,15 +3,10 @@
 
 #include "commands/arguments.h"
 #include "commands/builtin/tables.h"
+#include "commands/builtin/thread_apply.h"
 #include "commands/state.h"
 #include "commands/wording/frames.h"
 #include "debugger/stack.h"
-
-static struct error *no_such_thread(unsigned long number)
-{
-    return error_new("There is no host thread %lu. `info threads` lists them; `cuda thread` chooses a device thread.",
-                     number);
-}
 
 static struct error *print_current_thread(struct interpreter *interpreter)
 {
@@ -45,14 +40,22 @@ static struct error *select_thread(struct interpreter *interpreter, unsigned lon
     return no_such_thread(number);
 }
 
+static struct error *apply_silently(struct interpreter *interpreter, const char *argument, int variant)
+{
+    AUTO_ARENA struct arena arena = {0};
+    return apply_to_threads(interpreter, arena_format(&arena, "all -s %s", argument));
+}
+
 static struct error *thread(struct interpreter *interpreter, const char *argument, int variant)
 {
     if (!*argument)
         return print_current_thread(interpreter);
+    if (take_abbreviation(&argument, "apply"))
+        return apply_to_threads(interpreter, argument);
 
     unsigned long number;
     struct error *error = parse_count_argument(argument, 0, &number);
-    if (!isdigit((unsigned char)*argument)) // It may be one of gdb's words, such as "apply".
+    if (!isdigit((unsigned char)*argument)) // It may be one of gdb's words, such as "name".
         return as_unknown_argument(error);
     TRY(error);
     return select_thread(interpreter, number);
@@ -84,7 +87,9 @@ static struct error *info_threads(struct interpreter *interpreter, const char *a
 }
 
 const struct command host_thread_commands[] = {
-    {"thread", "t", .run = thread, .syntax = "[NUMBER]", .help = "Show the current host thread, or select one."},
+    {"thread", "t", .run = thread, .syntax = "[NUMBER] | apply all|NUMBERS [-q] [-c] [-s] COMMAND",
+     .help = "Show the current host thread, select one, or run a command in several."},
+    {"taas", .run = apply_silently, .gives_way = true, .syntax = "COMMAND", .help = "The same as thread apply all -s."},
     {0},
 };
 

@@ -57,6 +57,7 @@ static struct error *repeat_motion(struct interpreter *interpreter, enum motion 
 {
     bool is_continue = motion == MOTION_CONTINUE || motion == MOTION_REVERSE_CONTINUE;
     enum stop_kind usual = is_continue ? STOP_BREAKPOINT : STOP_STEPPED;
+    unsigned interruptions = debugger_interruptions(interpreter->debugger);
 
     for (unsigned long left = count; left > 0; left--) {
         struct stop stop;
@@ -64,10 +65,18 @@ static struct error *repeat_motion(struct interpreter *interpreter, enum motion 
         TRY(debugger_resume(interpreter->debugger, motion, place, &stop));
 
         bool is_last = left == 1 || stop.kind != usual;
-        if (is_last || !is_continue)
+        if (!is_last && !is_continue)
+            print_stop(interpreter, &stop, motion);
+
+        // A short motion may end before it sees an interrupt, and the next would forget it.
+        bool is_cut_short = !is_last && debugger_interruptions(interpreter->debugger) != interruptions;
+        if (is_last || (is_cut_short && is_continue))
             print_stop(interpreter, &stop, motion);
         mention_kept_hits(interpreter, &stop);
-        if (is_last)
+
+        if (is_cut_short)
+            sink_print(interpreter->out, "Interrupted, after %lu of %lu.\n", count - left + 1, count);
+        if (is_last || is_cut_short)
             break;
     }
     return NULL;

@@ -1,7 +1,8 @@
-// Commands that evaluate one expression: `print` and `call` for its value, and `ptype` and `whatis` for its type.
+// Commands that evaluate expressions: `print` and its kin for their values, and `ptype` and `whatis` for their types.
 #include "commands/arguments.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
+#include "debugger/breakpoints/logs.h"
 #include "debugger/frame.h"
 
 static struct error *print_value(struct interpreter *interpreter, const char *argument, int hides_void)
@@ -15,6 +16,34 @@ static struct error *print_value(struct interpreter *interpreter, const char *ar
     TRY(frame_print(&frame, argument, options, &value, &number));
     if (number)
         sink_print(interpreter->out, "$%zu = %s\n", number, text_string(&value));
+    return NULL;
+}
+
+static struct error *output_value(struct interpreter *interpreter, const char *argument, int variant)
+{
+    char letter;
+    TRY(take_format_letter(&argument, &letter));
+
+    struct frame frame = frame_selected(interpreter->debugger);
+    AUTO_TEXT struct text value = {0};
+    TRY(frame_display(&frame, argument, letter, &value));
+    sink_print(interpreter->out, "%s", text_string(&value));
+    return NULL;
+}
+
+static struct error *print_formatted(struct interpreter *interpreter, const char *argument, int variant)
+{
+    AUTO_TEXT struct text text = {0};
+    TRY(debugger_printf(interpreter->debugger, argument, &text));
+    sink_print(interpreter->out, "%s", text_string(&text));
+    return NULL;
+}
+
+static struct error *run_formatted(struct interpreter *interpreter, const char *argument, int variant)
+{
+    AUTO_TEXT struct text line = {0};
+    TRY(debugger_printf(interpreter->debugger, argument, &line));
+    run_line(interpreter, text_string(&line));
     return NULL;
 }
 
@@ -37,6 +66,12 @@ const struct command print_commands[] = {
              "FORMAT is x, z, o, t (binary), d, u, a, c or f."},
     {"call", .run = print_value, .variant = true, .completion = COMPLETE_EXPRESSION, .syntax = "EXPRESSION",
      .help = "As print, for a call. What a device function writes is taken back."},
+    {"output", .run = output_value, .completion = COMPLETE_EXPRESSION, .gives_way = true,
+     .syntax = "[/FORMAT] EXPRESSION", .help = "As print, but with no $N and no new line."},
+    {"printf", .run = print_formatted, .completion = COMPLETE_EXPRESSION, .gives_way = true,
+     .syntax = "\"FORMAT\", ARGUMENTS", .help = "Print values as C's printf does."},
+    {"eval", .run = run_formatted, .completion = COMPLETE_EXPRESSION, .gives_way = true,
+     .syntax = "\"FORMAT\", ARGUMENTS", .help = "Run the command that printf would print."},
     {0},
 };
 

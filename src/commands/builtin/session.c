@@ -9,7 +9,11 @@ static struct error *source(struct interpreter *interpreter, const char *argumen
 {
     if (!*argument)
         return error_new("Name a file of commands.");
-    run_file(interpreter, argument);
+
+    AUTO_ARENA struct arena arena = {0};
+    const char *path;
+    TRY(take_last_path(argument, &arena, &path));
+    run_file(interpreter, path);
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 
 const struct command_table command_tables[] = {
     {breakpoint_commands, .heading = "Breakpoints"},
+    {save_commands},
 
     {motion_commands, .heading = "Running"},
 
@@ -10,6 +11,8 @@ const struct command_table command_tables[] = {
 
     {print_commands, .heading = "Values"},
     {examine_commands},
+    {find_commands},
+    {memory_file_commands},
     {view_commands},
     {display_commands},
     {type_commands},
@@ -26,11 +29,13 @@ const struct command_table command_tables[] = {
 
     {setting_commands, .heading = "The session"},
     {session_commands},
+    {shell_commands},
 
     {0},
 };
 
 const struct command_table info_tables[] = {
-    {variable_info_commands}, {breakpoint_info_commands}, {host_thread_info_commands}, {check_info_commands},
-    {display_info_commands},  {history_info_commands},    {grid_info_commands},        {0},
+    {variable_info_commands}, {breakpoint_info_commands}, {host_thread_info_commands},
+    {check_info_commands},    {display_info_commands},    {history_info_commands},
+    {grid_info_commands},     {stack_info_commands},      {0},
 };

@@ -249,6 +249,7 @@ static void print_returned_value(struct interpreter *interpreter, const struct s
 
 void print_stop(struct interpreter *interpreter, const struct stop *stop, enum motion motion)
 {
+    interpreter->stops_shown++;
     print_cause(interpreter, stop, motion);
     print_returned_value(interpreter, stop);
 
