@@ -86,9 +86,7 @@ static void check_file(struct examination *examination, const struct source *sou
     bool exists = stat(path, &status) == 0;
 
     if (exists && is_later(status.st_mtim, source->binary->status.st_mtim))
-        VEC_PUSH(examination->problems,
-                 problem_new(arena, PROBLEM_SOURCE_NEWER, path, "%s is newer than %s, so its lines may not match.",
-                             base_name(path), base_name(source->binary->path)));
+        VEC_PUSH(examination->problems, problem_of_newer_source(arena, path, source->binary->path));
     else if (!exists && path == source->path)
         VEC_PUSH(examination->problems, problem_new(arena, PROBLEM_SOURCE_MISSING, path,
                                                     "%s is not there any more, so its lines cannot be shown.", path));

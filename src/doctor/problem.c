@@ -98,3 +98,9 @@ struct problem *problem_new(struct arena *arena, enum problem_code code, const c
     *problem = (struct problem){code, file, arena_format(arena, "%s", text_string(&message))};
     return problem_with_remedy(arena, problem, problem_remedy(code));
 }
+
+struct problem *problem_of_newer_source(struct arena *arena, const char *source, const char *binary)
+{
+    return problem_new(arena, PROBLEM_SOURCE_NEWER, source, "%s is newer than %s, so its lines may not match.",
+                       base_name(source), base_name(binary));
+}

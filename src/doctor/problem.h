@@ -56,3 +56,6 @@ struct problem *problem_new(struct arena *arena, enum problem_code code, const c
 
 // Replaces the problem's remedy, and gives the same problem.
 struct problem *problem_with_remedy(struct arena *arena, struct problem *problem, struct remedy remedy);
+
+// The problem of a source that has changed since a binary was built from it.
+struct problem *problem_of_newer_source(struct arena *arena, const char *source, const char *binary);
