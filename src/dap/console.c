@@ -1,49 +1,11 @@
-// Tells commands from expressions, and runs or completes them.
+// Evaluates, runs or completes what the user has typed.
 #include "dap/console.h"
 
-#include <ctype.h>
-
 #include "commands/completion.h"
+#include "dap/console_lines.h"
 #include "dap/server.h"
 #include "dap/stack.h"
 #include "dap/variables.h"
-
-// What a line looks like before any variable is looked for.
-enum line_look {
-    LOOKS_LIKE_EXPRESSION,
-    MAY_BE_COMMAND,     // It starts with an abbreviation, or may be a command of gdb's.
-    NAMES_COMMAND_FULLY // It is a command, even if a variable has that name.
-};
-
-// Two words make no expression, but they may be a command that only gdb knows.
-static bool starts_with_two_words(const char *line, size_t word_length)
-{
-    const char *rest = line + word_length;
-    return isalpha((unsigned char)line[0]) && rest[0] == ' ' && isalnum((unsigned char)rest[1]);
-}
-
-// Whether what follows a command's name can be its arguments, unlike the rest of "next->x" or "step = 2".
-static bool can_be_arguments(const char *rest)
-{
-    bool ends_word = !*rest || strchr(" \t/", *rest);
-    return ends_word && *skip_spaces(rest) != '=';
-}
-
-// The line must not be empty.
-static enum line_look look_of(const char *line)
-{
-    size_t length = command_word_length(line);
-    const char *name = command_full_name(line);
-    if (!name)
-        return starts_with_two_words(line, length) ? MAY_BE_COMMAND : LOOKS_LIKE_EXPRESSION;
-
-    // A `k` that is out of scope must not kill the program, nor a `d` delete every breakpoint.
-    bool is_dangerous_letter = !line[1] && strchr("dkqr", line[0]);
-    if (is_dangerous_letter || !can_be_arguments(line + length))
-        return LOOKS_LIKE_EXPRESSION;
-
-    return length > 1 && length == strlen(name) ? NAMES_COMMAND_FULLY : MAY_BE_COMMAND;
-}
 
 // Other debuggers' consoles want a prefix before a command. Gives null if the line has none.
 static const char *after_command_prefix(const char *line)
@@ -133,6 +95,21 @@ static struct error *evaluate_assignment(struct server *server, const char *line
     return evaluate_command(server, text_string(&command), body);
 }
 
+// The user may have meant the command that the line's first word stands for. This takes over the error.
+static struct error *mention_command(struct error *error, const char *line)
+{
+    const char *command = command_full_name(line);
+    char after_word = line[command_word_length(line)];
+    if (!command || (after_word && after_word != ' '))
+        return error;
+
+    struct error *longer =
+        error_new("%s\nThis was taken as an expression. For the command \"%s\", start the line with a backquote (`).",
+                  error->message, command);
+    error_free(error);
+    return longer;
+}
+
 static struct error *evaluate_line(struct server *server, const char *line, json_t *arguments, json_t *body)
 {
     TRY(select_console_frame(server, arguments));
@@ -140,10 +117,12 @@ static struct error *evaluate_line(struct server *server, const char *line, json
     const char *command = after_command_prefix(line);
     if (command)
         return evaluate_command(server, command, body);
-    if (!*line || look_of(line) == NAMES_COMMAND_FULLY)
-        return evaluate_command(server, line, body);
 
     struct frame frame = frame_selected(server->debugger);
+    enum line_kind kind = *line ? classify_line(&frame, line) : LINE_COMMAND;
+    if (kind == LINE_COMMAND)
+        return evaluate_command(server, line, body);
+
     struct tree_item item;
     struct error *error = item_evaluate(&server->items, &frame, line, &item);
     if (!error) {
@@ -152,7 +131,7 @@ static struct error *evaluate_line(struct server *server, const char *line, json
         return describe_value(server, &item, arguments, "result", body);
     }
 
-    if (look_of(line) == MAY_BE_COMMAND) {
+    if (kind == LINE_EXPRESSION_OR_COMMAND) {
         error_free(error);
         return evaluate_command(server, line, body);
     }
@@ -160,7 +139,7 @@ static struct error *evaluate_line(struct server *server, const char *line, json
         error_free(error);
         return evaluate_assignment(server, line, body);
     }
-    return error;
+    return mention_command(error, line);
 }
 
 struct error *on_evaluate(struct server *server, json_t *arguments, json_t *body)
@@ -222,20 +201,12 @@ static void add_completions(struct server *server, const char *line, const char 
     completions_release(&completions);
 }
 
-// For a line that goes past its first word. After an abbreviation, a second word makes it no expression.
-static bool is_surely_command(const char *line)
-{
-    enum line_look look = look_of(line);
-    const char *second_word = skip_spaces(line + command_word_length(line));
-    return look == NAMES_COMMAND_FULLY || (look == MAY_BE_COMMAND && isalpha((unsigned char)*second_word));
-}
-
 static json_t *complete(struct server *server, const char *line, json_int_t column)
 {
     const char *prefixed = after_command_prefix(line);
     const char *command = prefixed ? prefixed : line;
     bool in_first_word = !command[command_word_length(command)];
-    bool is_command = prefixed || (!in_first_word && is_surely_command(line));
+    bool is_command = prefixed || (!in_first_word && is_written_as_command(line));
 
     json_t *targets = json_array();
     if (in_first_word)

@@ -1,8 +1,5 @@
 // `evaluate` and `completions`. The debug console takes both expressions and the prompt's commands; a watch or a hover
-// takes only expressions.
-//
-// Variables are often called `n` or `i`, as commands are for short. So a line is a command if it starts with a
-// command's full name, or with "-exec " or "`". Otherwise it is an expression if it has a meaning as one.
+// takes only expressions. A line that starts with "-exec " or "`" is a command, and console_lines.h judges any other.
 #pragma once
 
 #include "commands/interpreter.h"
