@@ -6,38 +6,39 @@
 #include "dap/sources.h"
 #include "dap/stack.h"
 
-static const struct {
+#define MEMORY_KINDS \
+    (CHECK_OF(FINDING_OUT_OF_BOUNDS) | CHECK_OF(FINDING_USE_AFTER_FREE) | CHECK_OF(FINDING_MISALIGNED) | \
+     CHECK_OF(FINDING_NULL_POINTER) | CHECK_OF(FINDING_HOST_POINTER) | CHECK_OF(FINDING_DEVICE_POINTER) | \
+     CHECK_OF(FINDING_UNINITIALIZED) | CHECK_OF(FINDING_STACK_OVERFLOW))
+#define ABORT_KINDS (CHECK_OF(FINDING_ASSERT) | CHECK_OF(FINDING_TRAP))
+#define ORDER_KINDS (CHECK_OF(FINDING_RACE) | CHECK_OF(FINDING_BARRIER) | CHECK_OF(FINDING_DEADLOCK))
+#define USUAL_KINDS (DEFAULT_CHECKS & ~CHECK_OF(FINDING_API_ERROR))
+
+// An editor lists these above the user's own breakpoints, so there must be few.
+static const struct offered_filter {
+    const char *id;
+    uint32_t kinds;
     const char *label, *description;
-} filter_texts[FINDING_KIND_COUNT] = {
-    [FINDING_OUT_OF_BOUNDS] = {"Out of bounds", "An access outside its array or allocation"},
-    [FINDING_USE_AFTER_FREE] = {"Use after free", "An access to memory that has been freed"},
-    [FINDING_MISALIGNED] = {"Misaligned access", "An address that is not a multiple of the size"},
-    [FINDING_NULL_POINTER] = {"Null pointer", "An access through a null pointer"},
-    [FINDING_HOST_POINTER] = {"Host pointer on the device", "A kernel uses memory that only the host can"},
-    [FINDING_DEVICE_POINTER] = {"Device pointer on the host", "The host uses memory that only a kernel can"},
-    [FINDING_UNINITIALIZED] = {"Uninitialized value", "A use of memory that has not been written"},
-    [FINDING_RACE] = {"Data race", "Two threads reach the same bytes with nothing to order them"},
-    [FINDING_BARRIER] = {"Skipped barrier", "A barrier or shuffle that some threads do not reach"},
-    [FINDING_DEADLOCK] = {"Deadlock", "Threads wait for others that will never come"},
-    [FINDING_ASSERT] = {"Failed assert", "An assert in device code fails"},
-    [FINDING_TRAP] = {"Trap", "Device code calls __trap"},
-    [FINDING_STACK_OVERFLOW] = {"Stack overflow", "A thread runs out of stack"},
-    [FINDING_API_ERROR] = {"Failed CUDA call", "A call or launch returns an error. Otherwise it is only a warning"},
-    [FINDING_LEAK] = {"Leak", "Device memory that is never freed. Listed at the end, without a stop"},
-    [FINDING_NAN] = {"NaN or infinity", "The operation that first makes one"},
+} offered_filters[] = {
+    {"memory", MEMORY_KINDS | ABORT_KINDS, "Memory errors and asserts",
+     "A bad address, a use of memory that has not been written, a failed assert or a trap"},
+    {"synchronization", ORDER_KINDS, "Races and deadlocks",
+     "Accesses that nothing orders, a barrier that some threads skip, or threads that wait for ever"},
+    {"api-error", CHECK_OF(FINDING_API_ERROR), "Failed CUDA calls",
+     "A call or launch returns an error. Otherwise it is only a warning"},
+    {"nan", CHECK_OF(FINDING_NAN), "NaN or infinity", "The operation that first makes one"},
 };
 
-#define USUAL_KINDS (DEFAULT_CHECKS & ~CHECK_OF(FINDING_API_ERROR))
+_Static_assert((MEMORY_KINDS | ABORT_KINDS | ORDER_KINDS) == USUAL_KINDS, "Each usual kind must be in a filter.");
 
 json_t *describe_filters(void)
 {
     json_t *list = json_array();
-    for (int kind = 0; kind < FINDING_KIND_COUNT; kind++) {
-        const char *name = finding_kind_names[kind];
-        const char *label = filter_texts[kind].label ? filter_texts[kind].label : name;
-        bool is_usual = USUAL_KINDS & CHECK_OF(kind);
-        json_array_append_new(list, json_pack("{s:s, s:s, s:s*, s:b}", "filter", name, "label", label, "description",
-                                              filter_texts[kind].description, "default", is_usual));
+    for (size_t i = 0; i < COUNT_OF(offered_filters); i++) {
+        const struct offered_filter *filter = &offered_filters[i];
+        bool is_usual = filter->kinds & USUAL_KINDS;
+        json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:b}", "filter", filter->id, "label", filter->label,
+                                              "description", filter->description, "default", is_usual));
     }
     return list;
 }
@@ -57,16 +58,25 @@ void filters_apply(struct server *server)
     debugger_set_api_failures(server->debugger, stops_at_failures ? FAILURES_STOPPED_AT : configuration->api_failures);
 }
 
+// Each kind's name is a filter too, though it is not offered. Gives zero for any other name.
+static uint32_t kinds_of_filter(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(offered_filters); i++)
+        if (string_equal(offered_filters[i].id, name))
+            return offered_filters[i].kinds;
+
+    int kind = finding_kind_named(name, strlen(name));
+    return kind < 0 ? 0 : CHECK_OF(kind);
+}
+
 // Adds a filter to the chosen ones, and gives the answer for it.
 static json_t *choose_filter(struct finding_filters *filters, const json_t *name)
 {
-    int kind = -1;
-    if (json_is_string(name))
-        kind = finding_kind_named(json_string_value(name), json_string_length(name));
-    if (kind < 0)
+    uint32_t kinds = json_is_string(name) ? kinds_of_filter(json_string_value(name)) : 0;
+    if (!kinds)
         return json_pack("{s:b, s:s}", "verified", false, "message", "There is no such kind of finding.");
 
-    filters->kinds |= CHECK_OF(kind);
+    filters->kinds |= kinds;
     return json_pack("{s:b}", "verified", true);
 }
 

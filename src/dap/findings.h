@@ -1,4 +1,4 @@
-// Findings, which the protocol calls exceptions. Each kind is a filter, which the editor shows as a check box.
+// Findings, which the protocol calls exceptions. A filter is a group of kinds, which the editor shows as a check box.
 #pragma once
 
 #include "dap/requests.h"

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import type { Finding } from "../src/protocol";
 import { gpu, test, testWithGdb } from "./client";
-import { missingGuard, oversizedBlock, race, stops } from "./programs";
+import { editor, missingGuard, oversizedBlock, race, stops } from "./programs";
 
 test("a finding is an exception with its full report, and an event with its related places", async (client) => {
     await client.open({ program: missingGuard.path });
@@ -18,23 +18,50 @@ test("a finding is an exception with its full report, and an event with its rela
     assert.ok(finding.related.some(({ role, source }) => role === "allocated" && source?.path === missingGuard.source));
 });
 
-test("each kind has a filter, which turns its check on and off", async (client) => {
-    const { body } = await client.initializeRequest();
-    const kinds = body?.exceptionBreakpointFilters?.map(({ filter }) => filter) ?? [];
-    assert.equal(kinds.length, 16);
-    await client.setExceptionBreakpointsRequest({
-        filters: kinds.filter((kind) => kind !== "race" && kind !== "uninitialized"),
-    });
+test("a few filters turn the checks on and off", async (client) => {
+    const offered = (await client.initializeRequest()).body?.exceptionBreakpointFilters ?? [];
+    assert.deepEqual(
+        offered.map((filter) => [filter.filter, filter.default]),
+        [
+            ["memory", true],
+            ["synchronization", true],
+            ["api-error", false],
+            ["nan", false],
+        ],
+    );
+    await client.setExceptionBreakpointsRequest({ filters: [] });
     await client.send("launch", { program: race.path, device: "cpu" });
     await client.finish("configurationDone");
     assert.deepEqual(client.events("warpstep/finding"), []);
-    const answers = (await client.setExceptionBreakpointsRequest({ filters: ["race", "rice"] })).body?.breakpoints;
-    assert.deepEqual(
-        answers?.map(({ verified }) => verified),
-        [true, false],
-    );
+
+    await client.setExceptionBreakpointsRequest({ filters: ["synchronization"] });
     await client.move("restart");
     assert.equal((await client.exceptionInfoRequest(gpu)).body.exceptionId, "race");
+});
+
+test("each kind's own name is a filter too", async (client) => {
+    const kinds = [
+        ...["out-of-bounds", "use-after-free", "misaligned", "null-pointer", "host-pointer", "device-pointer"],
+        ...["barrier", "deadlock", "assert", "trap", "stack-overflow", "api-error", "leak", "nan"],
+    ];
+    const choose = async (filters: string[]) =>
+        (await client.setExceptionBreakpointsRequest({ filters })).body?.breakpoints?.map(({ verified }) => verified);
+    await client.open({ program: race.path });
+    assert.deepEqual(await choose([...kinds, "race", "uninitialized"]), Array(16).fill(true));
+    await choose(kinds.filter((kind) => kind !== "leak"));
+    await client.finish("configurationDone");
+    assert.deepEqual(client.events("warpstep/finding"), []);
+
+    assert.deepEqual(await choose(["race", "rice"]), [true, false]);
+    await client.move("restart");
+    assert.equal((await client.exceptionInfoRequest(gpu)).body.exceptionId, "race");
+});
+
+test("leaks, which have no check box, are asked for with a command", async (client) => {
+    await client.open({ program: editor.path, initCommands: ["set check leak on"] });
+    await client.setExceptionBreakpointsRequest({ filters: ["memory"] });
+    await client.finish("configurationDone");
+    assert.equal((await client.take<Finding>("warpstep/finding")).kind, "leak");
 });
 
 testWithGdb("a failed launch is a warning, or with onAPIError a stop on its line", async (client) => {
