@@ -9,9 +9,15 @@
 
 enum { MOST_CELLS = 1 << 20 };
 
-// In a request, zero leaves a size to warpstep.
 struct map_size {
     uint64_t rows, columns;
+};
+
+// Zero leaves a size to warpstep.
+struct map_request {
+    struct map_size size;
+    uint64_t count; // Of the cells. It lets the last row be short.
+    bool wants_anchor;
 };
 
 // JSON has no numbers for the special values, so those are words.
@@ -46,6 +52,15 @@ static void add_cell_naming(const struct value *array, const struct number_run *
     }
 
     json_add(body, "{s:o, s:o}", "base", json_text(base), "inner", inner);
+}
+
+// An expression for the same cells by their address, which means the same in any function.
+static void add_anchor(const struct array_view *view, struct arena *arena, json_t *body)
+{
+    AUTO_TEXT struct text number_type = {0};
+    type_name(view->element, &number_type);
+    const char *anchor = arena_format(arena, "((%s *)0x%lx)", text_string(&number_type), view->address);
+    json_add(body, "{s:o}", "anchor", json_text(anchor));
 }
 
 // An array of arrays has its own rows, and a short one is a single row. Any other is made about square.
@@ -86,15 +101,24 @@ static struct map_size choose_size(const struct number_run *run, uint64_t count,
     return (struct map_size){.rows = divide_rounding_up(count, columns), .columns = columns};
 }
 
+static uint64_t choose_count(const struct number_run *run, const struct map_request *wanted)
+{
+    if (wanted->count)
+        return wanted->count;
+    if (wanted->size.rows && wanted->size.columns)
+        return wanted->size.rows * wanted->size.columns;
+    return MIN(run->count, MOST_CELLS);
+}
+
 // The array's frame must be selected.
-static struct error *describe_array(struct server *server, const struct value *array, struct map_size wanted,
+static struct error *describe_array(struct server *server, const struct value *array, const struct map_request *wanted,
                                     json_t *body)
 {
     AUTO_ARENA struct arena arena = {0};
     struct number_run run;
     TRY(value_measure_numbers(array, MOST_CELLS, &arena, &run));
 
-    uint64_t count = wanted.rows && wanted.columns ? wanted.rows * wanted.columns : MIN(run.count, MOST_CELLS);
+    uint64_t count = choose_count(&run, wanted);
     if (!count)
         return error_new("The length of %s is not known. Give the rows and columns.", array->path);
 
@@ -105,10 +129,12 @@ static struct error *describe_array(struct server *server, const struct value *a
     for (uint64_t i = 0; i < view.columns; i++)
         json_array_append_new(cells, describe_cell(&view, i));
 
-    struct map_size size = choose_size(&run, count, wanted);
+    struct map_size size = choose_size(&run, count, wanted->size);
     json_add(body, "{s:I, s:I}", "rows", (json_int_t)size.rows, "columns", (json_int_t)size.columns);
     json_add(body, "{s:I, s:o}", "total", (json_int_t)MAX(run.count, count), "cells", cells);
     add_cell_naming(array, &run, &arena, body);
+    if (wanted->wants_anchor)
+        add_anchor(&view, &arena, body);
     return NULL;
 }
 
@@ -117,8 +143,12 @@ struct error *on_array(struct server *server, json_t *arguments, json_t *body)
     const char *expression;
     json_int_t rows = 0;
     json_int_t columns = 0;
-    TRY(json_take(arguments, "{s:s, s?I, s?I}", "expression", &expression, "rows", &rows, "columns", &columns));
-    if (rows < 0 || columns < 0 || rows > MOST_CELLS || columns > MOST_CELLS / MAX(rows, 1))
+    json_int_t count = 0;
+    TRY(json_take(arguments, "{s:s, s?I, s?I, s?I}", "expression", &expression, "rows", &rows, "columns", &columns,
+                  "count", &count));
+
+    bool is_negative = rows < 0 || columns < 0 || count < 0;
+    if (is_negative || count > MOST_CELLS || rows > MOST_CELLS || columns > MOST_CELLS / MAX(rows, 1))
         return error_new("At most %d cells can be shown. Choose a part, as in &a[n] with fewer rows.", MOST_CELLS);
 
     struct frame frame;
@@ -126,9 +156,11 @@ struct error *on_array(struct server *server, json_t *arguments, json_t *body)
     TRY(requested_frame(server, arguments, &frame));
     TRY(frame_evaluate(&frame, expression, &server->items.arena, &array));
 
-    struct map_size wanted = {.rows = (uint64_t)rows, .columns = (uint64_t)columns};
+    struct map_request wanted = {.size = {.rows = (uint64_t)rows, .columns = (uint64_t)columns},
+                                 .count = (uint64_t)count,
+                                 .wants_anchor = json_flag(arguments, "withAnchor")};
     struct frame previous = select_frame_briefly(&frame);
-    struct error *error = describe_array(server, &array, wanted, body);
+    struct error *error = describe_array(server, &array, &wanted, body);
     frame_select(&previous);
     return error;
 }

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { Dim3, Focus, Requests } from "./protocol";
 
 const resumingRequests = new Set(["continue", "next", "stepIn", "stepOut", "stepBack", "reverseContinue", "restart"]);
+const continuingRequests = new Set(["launch", "continue", "restart"]);
 /** A stop is followed at once by the choice of a frame, and one refresh should serve both. */
 const settlingMilliseconds = 30;
 
@@ -14,6 +15,8 @@ export function messageOf(error: unknown): string {
 export class Debuggee {
     /** Set while a kernel is stopped. */
     focus: Focus | undefined;
+    /** Goes up whenever the program may have left the launch that it was in. Steps and going back do not count. */
+    continuations = 0;
     private readonly changed = new vscode.EventEmitter<void>();
     readonly onDidChange = this.changed.event;
     private readonly stoppedSessions = new Set<string>();
@@ -64,6 +67,10 @@ export class Debuggee {
 
     private observe(session: vscode.DebugSession, message: DebugProtocol.ProtocolMessage): void {
         const { event, command = "", success } = message as Partial<DebugProtocol.Event & DebugProtocol.Response>;
+        if (success && continuingRequests.has(command)) {
+            this.continuations++;
+        }
+
         if (event === "stopped") {
             this.noteMotion(session, true);
         } else if (event === "continued" || (success && resumingRequests.has(command))) {

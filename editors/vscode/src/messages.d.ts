@@ -17,6 +17,8 @@ export type BlockMapAction = { focus: Dim3 };
 export interface HeatMapData {
     query: ArrayQuery;
     array?: ArrayCells & { least?: string; greatest?: string };
+    /** The cells are those of the memory that the expression named at an earlier stop. */
+    isByAddress?: boolean;
     error?: string;
 }
 export type HeatMapAction = { query: ArrayQuery } | { describe: number } | { origin: number };

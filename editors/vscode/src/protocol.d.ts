@@ -41,6 +41,9 @@ export interface ArrayQuery {
     expression: string;
     rows?: number;
     columns?: number;
+    /** How many cells to read, where they do not fill the last row. */
+    count?: number;
+    withAnchor?: boolean;
 }
 
 export interface ArrayCells {
@@ -52,6 +55,8 @@ export interface ArrayCells {
     base: string;
     /** The lengths of the arrays inside it, outermost first: [8] for float[4][8]. */
     inner: number[];
+    /** If it was asked for: a pointer to the first cell, as an expression that means the same in any function. */
+    anchor?: string;
     cells: Cell[];
 }
 
@@ -66,6 +71,20 @@ export interface Finding extends Place {
     related: (Place & { role: string })[];
 }
 
+/** A breakpoint that cannot do what it was asked to, or a source that is newer than the program. */
+export interface Problem extends Place {
+    kind: "breakpoint-refused" | "breakpoint-pending" | "condition-failed" | "source-newer";
+    /** The reason and the fix. */
+    message: string;
+}
+
+export interface Build {
+    output: string;
+    cwd: string;
+    /** The cause, if the build has failed. */
+    failure?: string;
+}
+
 /** Each request's arguments and result. */
 export interface Requests {
     "warpstep/focus": [{ block?: Dim3; thread?: Dim3 }, Focus];
@@ -73,5 +92,6 @@ export interface Requests {
     "warpstep/block": [object, Block];
     "warpstep/array": [ArrayQuery, ArrayCells];
     "warpstep/origin": [{ expression: string }, { moved: boolean; message: string }];
+    "warpstep/runTo": [{ source: DebugProtocol.Source; line: number }, object];
     evaluate: [DebugProtocol.EvaluateArguments, DebugProtocol.EvaluateResponse["body"]];
 }

@@ -1,7 +1,7 @@
 // Variables, expressions, memory, and the data behind the extension's views.
 import type { DebugProtocol as Dap } from "@vscode/debugprotocol";
 import assert from "node:assert/strict";
-import { gpu, test } from "./client";
+import { gpu, test, testWithGdb } from "./client";
 import { editor, firstStop, variables } from "./programs";
 
 const thread133 = "blockIdx.x == 2 && threadIdx.x == 5";
@@ -161,4 +161,24 @@ test("an array's cells, and the write behind one", async (client) => {
     assert.equal((await client.ask("warpstep/origin", { expression: "tile[1][1]" })).moved, true);
     await client.stopped();
     assert.deepEqual([(await client.frame()).line, await client.value("threadIdx.x")], [editor.line("@tile"), "9"]);
+});
+
+testWithGdb("an array's anchor gives the same cells in any frame", async (client) => {
+    await client.runTo(variables, "@result", thread133);
+    const frameId = async (index: number) => ({ frameId: (await client.frame(index)).id });
+    const { anchor = "", cells } = await client.ask("warpstep/array", { expression: "speeds", withAnchor: true });
+    assert.deepEqual(cells.slice(250), [250, 251, 252, 253, 254, 255]);
+    const onHost = await client.ask("warpstep/array", {
+        expression: anchor,
+        columns: 10,
+        count: 256,
+        ...(await frameId(1)),
+    });
+    assert.deepEqual([onHost.rows, onHost.cells], [26, cells]);
+
+    const tile = await client.ask("warpstep/array", { expression: "tile", withAnchor: true });
+    await client.move("warpstep/origin", { expression: `${tile.anchor}[40]` });
+    await client.move("warpstep/origin", { expression: "speed" });
+    assert.equal((await client.frame()).name, "fall");
+    assert.equal(await client.value(`${tile.anchor}[5]`), String(speedAfterFall(133)));
 });

@@ -1,19 +1,13 @@
-// The heat map's picture. Pointing at a cell shows its value, and choosing it goes back to its write.
+// The heat map's page. Pointing at a cell shows its value, and choosing it goes back to its write.
 import type { HeatMapAction, HeatMapData, HeatMapReply } from "../src/messages";
 import type { ArrayCells, Cell } from "../src/protocol";
-import { cellAfterKey, connect, element } from "./page.js";
+import { ramp, specialCells } from "./heatColours.js";
+import { Picture } from "./heatPicture.js";
+import { cellAfterKey, connect, element, redraw } from "./page.js";
 
-type Colour = [number, number, number, number];
-
-/** Even steps of lightness from dark blue to yellow, which read the same with any colour vision. */
-const ramp = ["#2b2a6e", "#33638d", "#21918c", "#5ec962", "#fde725"];
-const specialCells = {
-    nan: { label: "NaN", colour: "#ff2d55" },
-    inf: { label: "Infinity", colour: "#ff9500" },
-    "-inf": { label: "−Infinity", colour: "#d070ff" },
-    unwritten: { label: "Never written", colour: "#80808060" },
-};
-const largestCellPixels = 48;
+const zoomStep = 2;
+const wheelZoomStep = 1.25;
+const zoomKeys: Partial<Record<string, number>> = { "+": zoomStep, "=": zoomStep, "-": 1 / zoomStep, "0": 0 };
 
 const expression = element("input", { ariaLabel: "Array", required: true, spellcheck: false });
 const rows = element("input", { type: "number", min: "1" });
@@ -26,49 +20,19 @@ const form = element(
     element("label", {}, "Columns", columns),
     element("button", { className: "primary" }, "Show"),
 );
-const canvas = element("canvas", { tabIndex: 0, role: "application" });
-const marker = element("div", { className: "marker" });
-const picture = element("div", { className: "picture" }, canvas, marker);
+const picture = new Picture();
 const scale = element("div", { className: "scale" });
+const tools = element("div", { className: "tools" });
 const readout = element("p", { className: "readout", role: "status" });
 const outcome = element("p", { className: "caption", role: "status" });
-const content = element("main", { className: "heat" }, form, scale, picture, readout, outcome);
+const byAddress = element("p", { className: "caption" });
+const content = element("main", { className: "heat" }, form, scale, tools, picture.root, readout, outcome, byAddress);
 const send = connect<HeatMapData, HeatMapAction>(content, render);
 
 let shown: ArrayCells | undefined;
 let selected = 0;
-
-function parseColour(text: string): Colour {
-    const [red = 0, green = 0, blue = 0, alpha = 255] = text.match(/\w\w/g)?.map((pair) => parseInt(pair, 16)) ?? [];
-    return [red, green, blue, alpha];
-}
-
-function colouring(cells: Cell[]): (cell: Cell) => number[] {
-    const numbers = cells.filter((cell) => typeof cell === "number");
-    const least = numbers.reduce((a, b) => Math.min(a, b), Infinity);
-    const greatest = numbers.reduce((a, b) => Math.max(a, b), -Infinity);
-    const stops = ramp.map(parseColour);
-    return (cell) => {
-        if (typeof cell !== "number") {
-            return parseColour(specialCells[cell].colour);
-        }
-        // In halves, so that the widest range of doubles does not overflow.
-        const position = ((cell / 2 - least / 2) / (greatest / 2 - least / 2) || 0) * (stops.length - 1);
-        const [low = [], high = []] = [stops[Math.floor(position)], stops[Math.ceil(position)]];
-        return low.map((part, channel) => part + ((high[channel] ?? part) - part) * (position % 1));
-    };
-}
-
-function paint(array: ArrayCells): void {
-    const image = new ImageData(array.columns, array.rows);
-    const colourOf = colouring(array.cells);
-    array.cells.forEach((cell, index) => image.data.set(colourOf(cell), index * 4));
-    [canvas.width, canvas.height] = [array.columns, array.rows];
-    canvas.getContext("2d")?.putImageData(image, 0, 0);
-    canvas.ariaLabel = `${array.rows} by ${array.columns} cells. Arrow keys move, and Enter goes to a cell's write.`;
-    picture.style.maxWidth = `min(${array.columns * largestCellPixels}px, max(40%, (100vh - 180px) * ${array.columns / array.rows}))`;
-    canvas.style.aspectRatio = String(Math.min(Math.max(array.columns / array.rows, 0.25), 32));
-}
+/** The cell that the last jump went to. Unlike the selection, it does not follow the pointer. */
+let jumpedTo = -1;
 
 function swatch(className: string, background: string): HTMLElement {
     const made = element("span", { className });
@@ -95,64 +59,106 @@ function select(cell: number): void {
         return;
     }
     selected = Math.min(cell, shown.cells.length - 1);
-    const [width, height] = [100 / shown.columns, 100 / shown.rows];
-    Object.assign(marker.style, {
-        left: `${(selected % shown.columns) * width}%`,
-        top: `${Math.floor(selected / shown.columns) * height}%`,
-        width: `${width}%`,
-        height: `${height}%`,
-    });
+    picture.mark(selected);
     send({ describe: selected });
 }
 
-function render({ query, array, error }: HeatMapData): void {
+/** Goes to the next cell of a kind, and after the last one to the first. */
+function jumpToNext(cells: Cell[], kind: Cell): void {
+    const later = cells.indexOf(kind, jumpedTo + 1);
+    jumpedTo = later >= 0 ? later : cells.indexOf(kind);
+    select(jumpedTo);
+    picture.closeIn();
+}
+
+function tool(id: string, label: string, onclick: () => void): HTMLElement {
+    return element("button", { id, className: "tool", onclick }, label);
+}
+
+function drawTools({ cells }: ArrayCells): void {
+    const buttons = [
+        tool("zoom-in", "Zoom In", () => picture.zoomBy(zoomStep)),
+        tool("zoom-out", "Zoom Out", () => picture.zoomBy(1 / zoomStep)),
+        tool("fit", "Fit", () => picture.zoomBy(0)),
+    ];
+    for (const kind of ["nan", "inf", "-inf"] as const) {
+        if (cells.includes(kind)) {
+            buttons.push(tool(kind, `Next ${specialCells[kind].label}`, () => jumpToNext(cells, kind)));
+        }
+    }
+    redraw(tools, ...buttons);
+}
+
+function render({ query, array, isByAddress, error }: HeatMapData): void {
     if (!form.contains(document.activeElement)) {
         expression.value = query.expression;
         [rows.value, columns.value] = [String(query.rows ?? ""), String(query.columns ?? "")];
     }
     [rows.placeholder, columns.placeholder] = [String(array?.rows ?? ""), String(array?.columns ?? "")];
+    byAddress.textContent = `This is the memory that ${query.expression} named earlier, as it is at this stop.`;
+    byAddress.hidden = !isByAddress;
+
     shown = array;
-    picture.hidden = scale.hidden = !array;
+    picture.root.hidden = scale.hidden = tools.hidden = !array;
     if (array) {
-        paint(array);
         drawScale(array);
+        drawTools(array);
+        picture.show(array);
         select(selected);
     } else {
         readout.textContent = error ?? "";
     }
 }
 
-function cellUnder({ clientX, clientY }: MouseEvent): number {
-    const box = canvas.getBoundingClientRect();
-    const along = (fraction: number, count: number) => Math.min(Math.max(Math.floor(fraction * count), 0), count - 1);
-    const row = along((clientY - box.top) / box.height, canvas.height);
-    return row * canvas.width + along((clientX - box.left) / box.width, canvas.width);
+function onClick(event: MouseEvent): void {
+    select(picture.cellUnder(event));
+
+    // A click among cells this small would hit a neighbour, and going back to the wrong write moves the program.
+    if (picture.cellsAreClickable) {
+        send({ origin: selected });
+    } else {
+        picture.closeIn();
+    }
 }
 
-outcome.textContent = "Click a cell, or press Enter, to go back to its write.";
-form.onsubmit = (event) => {
-    event.preventDefault();
-    const size = { rows: rows.valueAsNumber || undefined, columns: columns.valueAsNumber || undefined };
-    send({ query: { expression: expression.value.trim(), ...size } });
-};
-canvas.onmousemove = (event) => {
-    if (cellUnder(event) !== selected) {
-        select(cellUnder(event));
-    }
-};
-canvas.onclick = (event) => {
-    select(cellUnder(event));
-    send({ origin: selected });
-};
-canvas.onkeydown = (event) => {
-    const next = cellAfterKey(event, selected, canvas.width, shown?.cells.length ?? 0);
+function onKey(event: KeyboardEvent): void {
+    const next = cellAfterKey(event, selected, shown?.columns ?? 1, shown?.cells.length ?? 0);
+    const zoom = event.ctrlKey ? undefined : zoomKeys[event.key];
     if (next !== undefined) {
         select(next);
+        picture.reveal();
+    } else if (zoom !== undefined) {
+        picture.zoomBy(zoom);
     } else if (event.key === "Enter" || event.key === " ") {
         event.preventDefault();
         send({ origin: selected });
     }
+}
+
+function onWheel(event: WheelEvent): void {
+    if (event.ctrlKey) {
+        event.preventDefault();
+        select(picture.cellUnder(event));
+        picture.zoomBy(event.deltaY < 0 ? wheelZoomStep : 1 / wheelZoomStep, event);
+    }
+}
+
+outcome.textContent = "Click a cell, or press Enter, to go back to its write. Where cells are small, a click zooms in.";
+form.onsubmit = (event) => {
+    event.preventDefault();
+    const size = { rows: rows.valueAsNumber || undefined, columns: columns.valueAsNumber || undefined };
+    jumpedTo = -1;
+    send({ query: { expression: expression.value.trim(), ...size } });
 };
+picture.canvas.onmousemove = (event) => {
+    const cell = picture.cellUnder(event);
+    if (cell !== selected) {
+        select(cell);
+    }
+};
+picture.canvas.onclick = onClick;
+picture.canvas.onkeydown = onKey;
+picture.canvas.addEventListener("wheel", onWheel, { passive: false });
 window.addEventListener("message", ({ data: reply }: MessageEvent<HeatMapReply>) => {
     if ("origin" in reply) {
         outcome.textContent = reply.origin;
