@@ -26,6 +26,9 @@ static struct tree_item elements_item(const struct tree_item *parent, const char
 // What comes before the local variables themselves.
 static void add_remarks_on_locals(struct server *server, const struct tree_item *scope, item_list *children)
 {
+    if (scope->frame.side == FRAME_ABSENT)
+        VEC_PUSH(*children, text_item(scope, "(no variables)", "The thread has finished. Step Back goes to its end."));
+
     struct value returned;
     if (!server->stop.focus_has_left && frame_returned_value(&scope->frame, &server->stop.latest, &returned))
         VEC_PUSH(*children, item_of_value(&server->items, &returned));
@@ -171,6 +174,8 @@ static struct error *pick_value(const item_list *candidates, const char *name, s
             continue;
         if (candidate->kind != ITEM_VALUE)
             return error_new("Choose one value. For a lane's, first move the focus to it.");
+        if (candidate->first > 0)
+            return error_new("%s stands for the rest of the container. Open it, and choose one value.", name);
 
         *child = *candidate;
         return NULL;

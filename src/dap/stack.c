@@ -181,13 +181,18 @@ struct error *on_stack_trace(struct server *server, json_t *arguments, json_t *b
     struct frame_stack stack;
     TRY(stack_of_thread(server->debugger, thread, end, &arena, &stack));
 
+    // An editor opens the first frame that has source. For a finished thread, that would be the host's.
+    bool has_finished = stack.count && stack.frames[0].side == FRAME_ABSENT;
+    if (has_finished)
+        stack.count = 1;
+
     json_t *frames = json_array();
     for (size_t i = (size_t)first; i < MIN(end, stack.count); i++)
         json_array_append_new(frames, describe_frame(server, &stack, i));
     json_add(body, "{s:o}", "stackFrames", frames);
 
     // A client asks for the top frame first. That is answered without waiting for gdb, and so without the total.
-    if (end > stack.device_count)
+    if (end > stack.device_count || has_finished)
         json_add(body, "{s:I}", "totalFrames", (json_int_t)stack.count);
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include "base/assert.h"
 #include "dap/children.h"
 #include "dap/server.h"
+#include "dap/stack.h"
 
 enum {
     ELEMENTS_PER_FOLDER = 1000,      // Also the most that are listed for a client that does not ask for a page.
@@ -32,17 +33,21 @@ static const struct scope_definition scope_definitions[] = {
     {"Registers", ITEM_SCOPE, VARIABLES_REGISTERS, .hint = "registers", .is_shown_empty = true, .is_expensive = true},
 };
 
-static bool scope_applies(const struct tree_item *scope)
+static bool scope_applies(struct server *server, const struct tree_item *scope)
 {
     if (scope->kind == ITEM_WARP_SCOPE)
         return scope->frame.side == FRAME_DEVICE;
+
+    // A finished thread's locals are a remark that says so.
+    if (scope->frame.side == FRAME_ABSENT && scope->group == VARIABLES_LOCAL)
+        return find_focus(server, &(struct focus){0});
     return frame_has_variables(&scope->frame, scope->group);
 }
 
 static bool scope_is_shown(struct server *server, const struct scope_definition *definition,
                            const struct tree_item *scope)
 {
-    if (!scope_applies(scope))
+    if (!scope_applies(server, scope))
         return false;
     if (definition->is_shown_empty || frame_variables_are_remote(&scope->frame))
         return true;

@@ -1,7 +1,7 @@
 // Host code, in the same session as the kernels.
 import assert from "node:assert/strict";
 import { gpu, testWithGdb } from "./client";
-import { firstStop, variables } from "./programs";
+import { firstStop, letters, variables } from "./programs";
 
 testWithGdb("a kernel's stack goes on into the host frames that launched it", async (client) => {
     await client.runTo(variables, "@fall_update");
@@ -67,4 +67,33 @@ testWithGdb("host variables can be changed and watched", async (client) => {
     await client.command("out[2] = -2");
     await client.finish();
     assert.equal(client.output("stdout"), "87 -1 -2 17 57\n");
+});
+
+testWithGdb("the node for the rest of a container cannot be assigned to or watched", async (client) => {
+    await client.runTo(letters, "@launch");
+    const { variablesReference } = await client.variable(["Locals", "many"]);
+    const rest = { variablesReference, name: "[1000..]" };
+    await assert.rejects(client.setVariableRequest({ ...rest, value: "many" }), /rest of the container/);
+    assert.equal((await client.dataBreakpointInfoRequest(rest)).body.dataId, null);
+
+    const opened = await client.variable(["Locals", "many", rest.name]);
+    await client.setVariableRequest({ variablesReference: opened.variablesReference, name: "[1200]", value: "9" });
+    assert.deepEqual(
+        [await client.value("many._M_impl._M_start[1200]"), await client.value("many._M_impl._M_start[200]")],
+        ["9", "7"],
+    );
+});
+
+testWithGdb("a finished thread has no variables, and none of the host's in their place", async (client) => {
+    await client.runTo(variables, "@result", "i == 37");
+    await client.move("warpstep/focus", { thread: [3, 0, 0] });
+    assert.deepEqual(
+        (await client.frames()).map(({ name }) => name),
+        ["The thread has finished"],
+    );
+    assert.match(Object.values(await client.values(["Locals"])).join(), /^The thread has finished/);
+    await assert.rejects(client.value("count"));
+
+    await client.move("stepBack");
+    assert.equal(await client.value("i"), "3");
 });
