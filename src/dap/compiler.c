@@ -1,35 +1,55 @@
-// Runs nvcc in a temporary folder, and words its failure.
+// Runs nvcc in a temporary folder.
 #include "dap/compiler.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "dap/build_errors.h"
+#include "dap/descendants.h"
+
 static const char usual_compiler_path[] = "/usr/local/cuda/bin/nvcc";
 
-// Starts a command with both its output streams on `output`. Gives an errno value, or zero.
-static int spawn_with_output(char *const *command_line, int output, pid_t *child)
+// Gives warpstep's environment with another TMPDIR. The list ends with null.
+static word_list environment_with_folder(const char *folder, struct arena *arena)
 {
+    word_list variables = {0};
+    for (char **variable = environ; *variable; variable++)
+        if (!starts_with(*variable, "TMPDIR="))
+            VEC_PUSH(variables, *variable);
+
+    VEC_PUSH(variables, arena_format(arena, "TMPDIR=%s", folder));
+    VEC_PUSH(variables, NULL);
+    return variables;
+}
+
+// Starts a command with both its output streams on `output`. Gives an errno value, or zero. Its temporary files go in
+// `folder`, because a compiler that is ended early leaves them behind.
+static int spawn_with_output(char *const *command_line, const char *folder, int output, pid_t *child)
+{
+    AUTO_ARENA struct arena arena = {0};
+    word_list environment = environment_with_folder(folder, &arena);
+
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
 
-    int failure = posix_spawnp(child, command_line[0], &actions, NULL, command_line, environ);
+    int failure = posix_spawnp(child, command_line[0], &actions, NULL, command_line, environment.items);
     posix_spawn_file_actions_destroy(&actions);
+    VEC_FREE(environment);
     return failure;
 }
 
-static struct error *spawn_compiler(const struct debug_configuration *configuration, char *result_path, int output,
-                                    pid_t *child)
+static struct error *spawn_compiler(const struct debug_configuration *configuration, const struct built_program *result,
+                                    int output, pid_t *child)
 {
     char *compiler = configuration->compiler ? configuration->compiler : "nvcc";
-    char *const first_words[] = {compiler, "-g", "-G", configuration->program, "-o", result_path};
+    char *const first_words[] = {compiler, "-g", "-G", configuration->program, "-o", result->path};
     word_list line = {0};
     for (size_t i = 0; i < COUNT_OF(first_words); i++)
         VEC_PUSH(line, first_words[i]);
@@ -37,10 +57,10 @@ static struct error *spawn_compiler(const struct debug_configuration *configurat
         VEC_PUSH(line, *argument);
     VEC_PUSH(line, NULL);
 
-    int failure = spawn_with_output(line.items, output, child);
+    int failure = spawn_with_output(line.items, result->folder, output, child);
     if (failure == ENOENT && !configuration->compiler) {
         line.items[0] = (char *)usual_compiler_path;
-        failure = spawn_with_output(line.items, output, child);
+        failure = spawn_with_output(line.items, result->folder, output, child);
     }
     VEC_FREE(line);
 
@@ -67,31 +87,6 @@ static bool collect_output(int descriptor, struct wait_condition condition, stru
     return false;
 }
 
-// Gives the start of the first line that mentions an error, or else of the first line.
-static const char *find_first_error(const char *messages)
-{
-    const char *line = strcasestr(messages, "error");
-    if (!line)
-        return messages;
-
-    while (line > messages && line[-1] != '\n')
-        line--;
-    return line;
-}
-
-static struct error *explain_failure(const char *source_path, const char *messages)
-{
-    const char *name = base_name(source_path);
-    const char *cause = find_first_error(messages);
-
-    // The line usually starts with the source's path, of which the file's name is enough.
-    size_t folder_length = (size_t)(name - source_path);
-    if (strncmp(cause, source_path, folder_length) == 0)
-        cause += folder_length;
-
-    return error_new("%s did not build. %.*s", name, (int)strcspn(cause, "\n"), cause);
-}
-
 static struct error *run_compiler(const struct debug_configuration *configuration, struct wait_condition condition,
                                   struct built_program *result)
 {
@@ -100,7 +95,7 @@ static struct error *run_compiler(const struct debug_configuration *configuratio
         return error_new("Cannot build the program: %s.", strerror(errno));
 
     pid_t child = 0;
-    struct error *error = spawn_compiler(configuration, result->path, ends[1], &child);
+    struct error *error = spawn_compiler(configuration, result, ends[1], &child);
     close(ends[1]);
     if (error) {
         close(ends[0]);
@@ -108,19 +103,21 @@ static struct error *run_compiler(const struct debug_configuration *configuratio
     }
 
     bool was_cancelled = !collect_output(ends[0], condition, &result->messages);
-    if (was_cancelled)
-        kill(child, SIGTERM); // Unlike SIGKILL, this lets it remove its temporary files.
     close(ends[0]);
+    if (was_cancelled) {
+        end_all_children(); // nvcc does not pass a signal on to the tools that it runs.
+        return error_new("The build was cancelled.");
+    }
 
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
 
-    if (was_cancelled)
-        return error_new("The build was cancelled.");
-    if (status)
-        return explain_failure(configuration->program, text_string(&result->messages));
-    return NULL;
+    if (!status)
+        return NULL;
+
+    result->failure = explain_build_failure(configuration->program, text_string(&result->messages));
+    return error_new("%s did not build. %s", base_name(configuration->program), result->failure);
 }
 
 static const char *temporary_folder(void)
@@ -163,6 +160,7 @@ void built_program_remove(struct built_program *program)
 
     free(program->folder);
     free(program->path);
+    free(program->failure);
     text_release(&program->messages);
     *program = (struct built_program){0};
 }

@@ -8,6 +8,7 @@ struct built_program {
     char *folder; // A temporary folder of its own.
     char *path;
     struct text messages; // All that the compiler printed.
+    char *failure;        // The cause, if the compiler has run and failed.
 };
 
 // Runs `nvcc -g -G`, and ends it if the wait is called off. `result` must be removed even on failure.

@@ -314,6 +314,13 @@ bool inbox_client_gone(struct inbox *inbox)
     return read_under_lock(inbox, &inbox->client_gone);
 }
 
+void inbox_expect_terminal(struct inbox *inbox)
+{
+    pthread_mutex_lock(&inbox->lock);
+    inbox->terminal_refused = false;
+    pthread_mutex_unlock(&inbox->lock);
+}
+
 bool inbox_terminal_refused(struct inbox *inbox)
 {
     return read_under_lock(inbox, &inbox->terminal_refused);

@@ -57,7 +57,8 @@ bool inbox_holds(struct inbox *inbox, request_predicate *is_wanted);
 // Whether the client has closed its end, or a signal has told warpstep to end.
 bool inbox_client_gone(struct inbox *inbox);
 
-// Whether the client answered the latest `runInTerminal` with a failure.
+// Call this before each `runInTerminal`. The next says whether the client has since answered with a failure.
+void inbox_expect_terminal(struct inbox *inbox);
 bool inbox_terminal_refused(struct inbox *inbox);
 
 // These bracket each motion of the program. Any stop satisfies a request to pause.

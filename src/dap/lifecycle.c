@@ -31,12 +31,17 @@ static struct error *build(struct server *server)
     struct error *error = build_program(&lifecycle->configuration, condition, &lifecycle->built);
     progress_end(server);
 
+    // What a compiler says as it is being ended is of no use.
+    if (error && !client_stays(server))
+        return error;
+
     const char *messages = text_string(&lifecycle->built.messages);
     tell_user(server, error ? "stderr" : "console", "%s", messages);
 
     AUTO_FREE char *folder = getcwd(NULL, 0);
-    wire_event(&server->wire, "warpstep/built",
-               json_pack("{s:o, s:o}", "output", json_text(messages), "cwd", json_text(folder ? folder : "/")));
+    json_t *body = json_pack("{s:o, s:o}", "output", json_text(messages), "cwd", json_text(folder ? folder : "/"));
+    json_add(body, "{s:o*}", "failure", json_text(lifecycle->built.failure));
+    wire_event(&server->wire, "warpstep/built", body);
     return error;
 }
 
@@ -89,6 +94,7 @@ static struct error *borrow_terminal(struct server *server, bool is_external)
         return NULL;
     }
 
+    inbox_expect_terminal(&server->inbox);
     const char *title = base_name(debugger_program(server->debugger));
     return terminal_borrow(&server->streams, is_external, title, (struct wait_condition){terminal_may_come, server});
 }
@@ -157,22 +163,46 @@ struct error *on_attach(struct server *server, json_t *arguments, json_t *body)
                      "\"request\": \"launch\".");
 }
 
+static bool is_restart(const json_t *request)
+{
+    return json_word_is(request, "command", "restart");
+}
+
+// Takes over the error, and gives the one to answer with.
+static struct error *end_after_failed_restart(struct server *server, struct error *error)
+{
+    // After a restart that is refused, VS Code stops listening to the session but goes on showing it, and nothing
+    // can end it. So there the restart succeeds, and the program ends at once.
+    if (json_word_is(server->client.capabilities, "clientID", "vscode")) {
+        answer_now(server, NULL);
+        if (client_stays(server))
+            tell_user(server, "important", "%s\n", error->message);
+        error_free(error);
+        error = NULL;
+    }
+
+    if (!inbox_holds(&server->inbox, is_restart))
+        announce_end(server, NULL);
+    return error;
+}
+
 struct error *on_restart(struct server *server, json_t *arguments, json_t *body)
 {
     if (!server->lifecycle.launch_arguments)
         return error_new("No program has been launched.");
 
+    // The client is told at once, so that it does not show the old stop for as long as the build takes.
     close_program(server);
+    wire_event(&server->wire, "continued",
+               json_pack("{s:i, s:b}", "threadId", DEVICE_THREAD_ID, "allThreadsContinued", true));
+
     json_t *edited = json_object_get(arguments, "arguments");
     if (json_object_size(edited))
         keep_launch_arguments(&server->lifecycle, edited);
 
+    server->lifecycle.end_announced = false;
     struct error *error = launch(server);
-    if (error)
-        announce_end(server, NULL);
-    else
-        wire_event(&server->wire, "continued", json_pack("{s:i}", "threadId", DEVICE_THREAD_ID));
-    return error;
+    return error ? end_after_failed_restart(server, error) : NULL;
 }
 
 // Starting

@@ -172,6 +172,16 @@ static struct error *call_handler(struct server *server, const struct request_de
     return definition->serve(server, no_arguments, body);
 }
 
+// A launch that the user has called off is no failure to bring to their attention.
+static struct wire_refusal refusal_of(struct server *server, const struct request_definition *definition,
+                                      struct error *error)
+{
+    bool launches = definition->serve == on_launch || definition->serve == on_restart;
+    if (launches && !client_stays(server))
+        return (struct wire_refusal){.error = error, .code = "cancelled"};
+    return (struct wire_refusal){.error = error, .shows_user = definition->traits & ALERTS};
+}
+
 void dispatch_request(struct server *server, json_t *request)
 {
     const struct request_definition *definition = definition_of(request);
@@ -186,8 +196,7 @@ void dispatch_request(struct server *server, json_t *request)
         tell_user(server, "important", "%s\n", error->message);
         error_free(error);
     } else if (error) {
-        wire_refuse(&server->wire, request,
-                    (struct wire_refusal){.error = error, .shows_user = definition->traits & ALERTS});
+        wire_refuse(&server->wire, request, refusal_of(server, definition, error));
     } else if (!is_answered) {
         answer_now(server, json_incref(body));
     }
