@@ -81,22 +81,43 @@ static struct error *write_place(struct server *server, const struct requested_b
     return NULL;
 }
 
+// Names the part of the breakpoint that an error is about. This takes over the error, and a null one stays null.
+static struct error *blame_part(struct error *error, const char *part, const char *text)
+{
+    if (!error)
+        return NULL;
+
+    struct error *longer =
+        error_new("Its %s \"%s\" is refused: %s Edit the %s, or remove it.", part, text, error->message, part);
+    error_free(error);
+    return longer;
+}
+
+static struct error *add_condition_and_log(struct server *server, const json_t *request, struct breakpoint *breakpoint)
+{
+    const char *condition = json_word(request, "condition");
+    if (condition)
+        TRY(blame_part(debugger_set_condition(server->debugger, breakpoint, condition), "condition", condition));
+
+    const char *message = json_word(request, "logMessage");
+    if (message)
+        TRY(blame_part(debugger_set_log(server->debugger, breakpoint, message, LOG_BRACES), "log message", message));
+    return NULL;
+}
+
 static struct error *break_at_place(struct server *server, const struct requested_breakpoint *requested,
                                     const struct breakpoint **made)
 {
     // The count between stops is started again at each stop, and a logpoint never stops.
-    const char *log_message = json_word(requested->request, "logMessage");
-    if (log_message && requested->hits_between_stops)
+    if (json_word(requested->request, "logMessage") && requested->hits_between_stops)
         return error_new("A logpoint's hit count must be N, >=N or >N.");
 
     AUTO_TEXT struct text place = {0};
     TRY(write_place(server, requested, &place));
-    TRY(debugger_break(server->debugger, text_string(&place), json_word(requested->request, "condition"), false, made));
-    if (!log_message)
-        return NULL;
+    TRY(debugger_break(server->debugger, text_string(&place), NULL, false, made));
 
     struct breakpoint *breakpoint = debugger_find_breakpoint(server->debugger, (*made)->number);
-    struct error *error = debugger_set_log(server->debugger, breakpoint, log_message, LOG_BRACES);
+    struct error *error = add_condition_and_log(server, requested->request, breakpoint);
     if (error)
         debugger_delete(server->debugger, breakpoint);
     return error;

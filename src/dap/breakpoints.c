@@ -9,19 +9,26 @@
 #include "debugger/breakpoints/breakpoint.h"
 #include "debugger/breakpoints/lines.h"
 
-// Gives the debugger's breakpoint, or null if it has made none or has deleted it.
-static struct breakpoint *find_actual(struct server *server, const struct requested_breakpoint *requested)
+struct breakpoint *breakpoints_find_actual(struct server *server, const struct requested_breakpoint *requested)
 {
     if (!server->debugger || !requested->number)
         return NULL;
     return debugger_find_breakpoint(server->debugger, requested->number);
 }
 
+static void forget_problems(struct requested_breakpoint *requested)
+{
+    free(requested->refusal);
+    free(requested->condition_failure);
+    requested->refusal = NULL;
+    requested->condition_failure = NULL;
+    requested->has_problem = false;
+}
+
 static void apply(struct server *server, struct requested_breakpoint *requested)
 {
     requested->number = 0;
-    free(requested->refusal);
-    requested->refusal = NULL;
+    forget_problems(requested);
     if (!server->debugger)
         return;
 
@@ -40,14 +47,14 @@ void breakpoints_apply(struct server *server)
 static void remove_at(struct server *server, size_t index)
 {
     struct requested_breakpoint *requested = &server->breakpoints.list.items[index];
-    struct breakpoint *actual = find_actual(server, requested);
+    struct breakpoint *actual = breakpoints_find_actual(server, requested);
     if (actual)
         debugger_delete(server->debugger, actual);
 
     json_decref(requested->request);
     json_decref(requested->source);
     json_decref(requested->reported);
-    free(requested->refusal);
+    forget_problems(requested);
     VEC_REMOVE(server->breakpoints.list, index);
 }
 
@@ -58,10 +65,10 @@ void breakpoints_release(struct server *server)
     VEC_FREE(server->breakpoints.list);
 }
 
-const struct requested_breakpoint *breakpoints_note_hit(struct server *server, unsigned number)
+struct requested_breakpoint *breakpoints_note_hit(struct server *server, unsigned number)
 {
     VEC_EACH(requested, server->breakpoints.list) {
-        struct breakpoint *actual = find_actual(server, requested);
+        struct breakpoint *actual = breakpoints_find_actual(server, requested);
         if (actual && actual->number == number) {
             actual->ignore_count = requested->hits_between_stops;
             return requested;
@@ -93,7 +100,7 @@ static struct source_position bound_position(const struct breakpoint *actual)
 
 static json_t *describe(struct server *server, const struct requested_breakpoint *requested)
 {
-    const struct breakpoint *actual = find_actual(server, requested);
+    const struct breakpoint *actual = breakpoints_find_actual(server, requested);
     const char *problem = why_unverified(requested, actual);
     json_t *description = json_pack("{s:i, s:b}", "id", requested->id, "verified", !problem);
     if (problem) {
@@ -120,7 +127,7 @@ static void send_breakpoint_event(struct server *server, const char *reason, jso
 static void report_at(struct server *server, size_t index)
 {
     struct requested_breakpoint *requested = &server->breakpoints.list.items[index];
-    bool was_deleted = requested->number && !find_actual(server, requested);
+    bool was_deleted = requested->number && !breakpoints_find_actual(server, requested);
     if (was_deleted) {
         send_breakpoint_event(server, "removed", requested->reported);
         remove_at(server, index);
@@ -219,6 +226,23 @@ static bool should_apply(const struct requested_breakpoint *requested)
     return !requested->number && !is_refused_watch;
 }
 
+// Gives the debugger's number for the breakpoint that a request has added, if that is its only one and is as plain as
+// the one for Run to Cursor is. Otherwise it gives zero. `last_old_id` is the last from before the request.
+static unsigned find_lone_addition(const struct requested_breakpoints *all, unsigned last_old_id)
+{
+    if (all->last_id != last_old_id + 1)
+        return 0;
+
+    VEC_EACH(requested, all->list) {
+        const json_t *request = requested->request;
+        bool has_rules =
+            json_word(request, "condition") || json_word(request, "hitCondition") || json_word(request, "logMessage");
+        if (requested->id == all->last_id && requested->set == SET_SOURCE && !has_rules)
+            return requested->number;
+    }
+    return 0;
+}
+
 static struct error *replace_set(struct server *server, enum breakpoint_set set, json_t *source, json_t *requests,
                                  json_t *body)
 {
@@ -226,6 +250,7 @@ static struct error *replace_set(struct server *server, enum breakpoint_set set,
 
     struct requested_breakpoints *all = &server->breakpoints;
     struct set_replacement replacement = {.set = set, .source = source, .old_count = all->list.count};
+    unsigned last_old_id = all->last_id;
     json_t *answers = json_array();
     JSON_EACH(request, requests) {
         struct requested_breakpoint requested = take_or_create(all, &replacement, request);
@@ -242,6 +267,7 @@ static struct error *replace_set(struct server *server, enum breakpoint_set set,
         if (is_in_set(&all->list.items[i - 1], &replacement))
             remove_at(server, i - 1);
 
+    server->stop.newest_breakpoint = server->stop.is_moving ? 0 : find_lone_addition(all, last_old_id);
     json_add(body, "{s:o}", "breakpoints", answers);
     return NULL;
 }

@@ -19,7 +19,10 @@ struct requested_breakpoint {
     char *refusal;   // Why the debugger has made none, if it was asked.
     unsigned hits_between_stops;
 
+    char *condition_failure; // Why its condition could not be tested at a hit, if that has happened.
+
     json_t *reported; // What the client was last told of it.
+    bool has_problem; // It was among the session's problems when those were last listed.
 };
 
 struct requested_breakpoints {
@@ -33,6 +36,9 @@ request_handler on_set_breakpoints, on_set_function_breakpoints, on_set_data_bre
 // Lists the lines of a file that have code.
 request_handler on_breakpoint_locations;
 
+// Gives the debugger's breakpoint, or null if it has made none or has deleted it.
+struct breakpoint *breakpoints_find_actual(struct server *server, const struct requested_breakpoint *requested);
+
 // Asks a new debugger for all of them.
 void breakpoints_apply(struct server *server);
 
@@ -40,6 +46,6 @@ void breakpoints_apply(struct server *server);
 void breakpoints_report(struct server *server);
 
 // Starts the count of hits to the next stop. `number` is the debugger's. Gives null if the client did not ask for it.
-const struct requested_breakpoint *breakpoints_note_hit(struct server *server, unsigned number);
+struct requested_breakpoint *breakpoints_note_hit(struct server *server, unsigned number);
 
 void breakpoints_release(struct server *server);

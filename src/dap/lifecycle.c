@@ -145,6 +145,7 @@ static struct error *launch(struct server *server)
     server->lifecycle.end_announced = false;
     filters_apply(server);
     breakpoints_apply(server);
+    problems_report(server);
     return NULL;
 }
 
@@ -298,6 +299,7 @@ void close_program(struct server *server)
 
     built_program_remove(&server->lifecycle.built);
     configuration_release(&server->lifecycle.configuration);
+    problems_release(&server->problems);
     streams_reset(&server->streams);
 }
 

@@ -5,6 +5,7 @@
 
 #include "dap/server.h"
 #include "dap/stack.h"
+#include "dap/terminal.h"
 #include "debugger/breakpoints/breakpoint.h"
 #include "symbols/names.h"
 
@@ -28,6 +29,7 @@ static void on_log(void *context, const char *line)
 static void on_bound(void *context, const struct breakpoint *breakpoint)
 {
     breakpoints_report(context);
+    problems_report(context);
 }
 
 // The answer to a motion's request says that the program runs. If another request has set it going, such as a command
@@ -52,6 +54,8 @@ static void on_moving(void *context)
 
     server->stop.is_moving = true;
     server->stop.news.stopped = false;
+    server->stop.newest_breakpoint = 0;
+    server->stop.input_announced = false;
     server->lifecycle.end_announced = false;
     items_forget(&server->items);
     findings_report(server); // At the start of a run, this notes that it has none.
@@ -59,10 +63,23 @@ static void on_moving(void *context)
     inbox_program_running(&server->inbox, server->debugger);
 }
 
+// The editor may be showing something else in the terminal's place.
+static void announce_wait_for_input(struct server *server)
+{
+    bool is_waiting = terminal_is_being_read(&server->streams);
+    if (is_waiting && !server->stop.input_announced) {
+        const char *title = base_name(debugger_program(server->debugger));
+        wire_event(&server->wire, "warpstep/input", json_pack("{s:o}", "title", json_text(title)));
+    }
+    server->stop.input_announced = is_waiting;
+}
+
 static void on_called_back(void *context, const struct progress *progress)
 {
     struct server *server = context;
     serve_while_running(server);
+    problems_report(server);
+    announce_wait_for_input(server);
 
     if (!progress->kernel) {
         progress_end(server);

@@ -1,6 +1,7 @@
 // Turns each of the protocol's motions into one of the debugger's.
 #include "dap/motion.h"
 
+#include "dap/run_to.h"
 #include "dap/server.h"
 #include "dap/stack.h"
 #include "debugger/motion/motion.h"
@@ -21,7 +22,9 @@ static struct error *move(struct server *server, json_t *arguments, enum motion 
 
 struct error *on_continue(struct server *server, json_t *arguments, json_t *body)
 {
-    return move(server, arguments, MOTION_CONTINUE, MOTION_CONTINUE);
+    unsigned thread; // It is only checked. All threads go on together.
+    TRY(requested_thread(server, arguments, &thread));
+    return continue_program(server);
 }
 
 struct error *on_next(struct server *server, json_t *arguments, json_t *body)

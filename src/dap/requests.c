@@ -7,6 +7,7 @@
 #include "dap/disassembly.h"
 #include "dap/memory.h"
 #include "dap/motion.h"
+#include "dap/run_to.h"
 #include "dap/server.h"
 #include "dap/sources.h"
 #include "dap/stack.h"
@@ -74,6 +75,7 @@ static const struct request_definition request_definitions[] = {
 
     {"warpstep/array", on_array, WHILE_STOPPED},
     {"warpstep/origin", on_origin, WHILE_STOPPED},
+    {"warpstep/runTo", on_run_to, WHILE_STOPPED},
     {"warpstep/focus", on_focus, WHILE_STOPPED},
     {"warpstep/lanes", on_lanes, WHILE_STOPPED},
     {"warpstep/block", on_block, WHILE_STOPPED},

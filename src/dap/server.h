@@ -14,6 +14,7 @@
 #include "dap/inbox.h"
 #include "dap/items.h"
 #include "dap/lifecycle.h"
+#include "dap/problems.h"
 #include "dap/requests.h"
 #include "dap/stops.h"
 
@@ -40,6 +41,7 @@ struct server {
     struct debugger *debugger;
     struct interpreter *interpreter;
     size_t findings_reported; // How many of this run's findings the client has been sent.
+    struct session_problems problems;
 
     // These belong to one stop.
     struct stop_state stop;

@@ -153,6 +153,8 @@ static json_t *describe_frame(struct server *server, const struct frame_stack *s
     json_t *description = describe_bare_frame(server, frame, frame->function);
     if (has_usable_source(frame))
         add_source_line(server, description, "source", frame->position);
+    if (has_usable_source(frame) && frame->is_users)
+        problems_check_source(server, frame->position.file);
 
     json_t *source = json_object_get(description, "source");
     if (source) {

@@ -73,7 +73,7 @@ void describe_access(struct server *server, const struct stop *stop, struct text
 static void explain_hit(struct server *server, json_t *event)
 {
     const struct stop *stop = &server->stop.latest;
-    const struct requested_breakpoint *requested = breakpoints_note_hit(server, stop->breakpoint);
+    struct requested_breakpoint *requested = breakpoints_note_hit(server, stop->breakpoint);
     if (requested)
         json_add(event, "{s:[i]}", "hitBreakpointIds", requested->id);
 
@@ -86,6 +86,10 @@ static void explain_hit(struct server *server, json_t *event)
 
     if (stop->message)
         tell_user(server, "important", "A breakpoint's condition could not be tested. %s\n", stop->message);
+    if (stop->message && requested) {
+        free(requested->condition_failure);
+        requested->condition_failure = copy_string(stop->message);
+    }
 }
 
 // Most stops have no details.
@@ -133,6 +137,7 @@ static void explain_focus_move(struct server *server, json_t *event)
 {
     items_forget(&server->items);
     server->stop.focus_has_left = true;
+    server->stop.newest_breakpoint = 0;
     json_add(event, "{s:s, s:s}", "reason", "goto", "description", "Focus moved");
 }
 
@@ -150,6 +155,7 @@ static void send_stopped_event(struct server *server, struct stop_news news)
         explain_stop(server, event);
     else
         explain_focus_move(server, event);
+    problems_report(server);
 
     fflush(stdout);
     streams_forward(&server->streams);
@@ -199,6 +205,7 @@ void announce_changes(struct server *server)
     if (news.values_changed && client_supports(&server->client, "supportsInvalidatedEvent"))
         wire_event(&server->wire, "invalidated", json_pack("{s:[s]}", "areas", "variables"));
     breakpoints_report(server);
+    problems_report(server);
 
     enum stop_kind kind = server->stop.latest.kind;
     if (news.stopped && (kind == STOP_EXITED || kind == STOP_REFUSED))

@@ -21,6 +21,10 @@ struct stop_state {
     bool is_moving;
     bool focus_has_left; // The user has moved the focus since, so what `latest` says of its thread does not apply.
     struct stop_news news;
+
+    // The debugger's number for a breakpoint that may be an editor's Run to Cursor (run_to.h), or zero.
+    unsigned newest_breakpoint;
+    bool input_announced; // The client has been told that the program is waiting for input.
 };
 
 // Sends the events for the news, and clears it.

@@ -1,11 +1,14 @@
 // Passes a terminal's descriptors from the warpstep that runs in it to the server.
 #include "dap/terminal.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -152,4 +155,50 @@ struct error *terminal_borrow(struct streams *streams, bool is_external, const c
 
     close(listener);
     return error;
+}
+
+// Noticing that the program waits for input
+
+// `process` is the name of an entry of /proc.
+static bool has_own_input(const char *process)
+{
+    AUTO_TEXT struct text path = {0};
+    text_format(&path, "/proc/%s/fd/0", process);
+
+    struct stat own, other;
+    if (fstat(STDIN_FILENO, &own) != 0 || stat(text_string(&path), &other) != 0)
+        return false;
+    return own.st_dev == other.st_dev && own.st_ino == other.st_ino;
+}
+
+static bool waits_for_input(const char *process)
+{
+    AUTO_TEXT struct text path = {0};
+    text_format(&path, "/proc/%s/syscall", process);
+    FILE *file = fopen(text_string(&path), "re");
+    if (!file)
+        return false;
+
+    AUTO_TEXT struct text call = {0};
+    text_add_stream(&call, file);
+    fclose(file);
+
+    // The file has the number of the call that the process is blocked in, and then the call's arguments.
+    AUTO_TEXT struct text reading = {0};
+    text_format(&reading, "%d 0x%x ", SYS_read, STDIN_FILENO);
+    return starts_with(text_string(&call), text_string(&reading));
+}
+
+bool terminal_is_being_read(const struct streams *streams)
+{
+    DIR *processes = streams->terminal >= 0 ? opendir("/proc") : NULL;
+    if (!processes)
+        return false;
+
+    bool is_read = false;
+    for (struct dirent *entry = readdir(processes); entry && !is_read; entry = readdir(processes))
+        is_read = has_own_input(entry->d_name) && waits_for_input(entry->d_name);
+
+    closedir(processes);
+    return is_read;
 }

@@ -12,5 +12,8 @@
 MUST_CHECK struct error *terminal_borrow(struct streams *streams, bool is_external, const char *title,
                                          struct wait_condition condition);
 
+// Whether a terminal has been lent, and a process is waiting to read its standard input from it.
+bool terminal_is_being_read(const struct streams *streams);
+
 // The whole life of the second warpstep, `warpstep dap --terminal ADDRESS`. Gives its exit status.
 int terminal_lend(const char *address);

@@ -6,12 +6,16 @@ import { registerHeatMaps } from "./heatMap";
 import { registerLaunching } from "./launching";
 import { registerOrigin } from "./origin";
 import { registerProblems } from "./problems";
+import { registerRunToCursor } from "./runToCursor";
+import { registerTerminal } from "./terminal";
 import { registerWarpWatch } from "./warpWatch";
 
 export function activate(context: vscode.ExtensionContext): void {
     const debuggee = new Debuggee(context);
     registerLaunching(context);
     registerProblems(context);
+    registerTerminal(context);
+    registerRunToCursor(context, debuggee);
     registerFocus(context, debuggee);
     registerOrigin(context, debuggee);
     registerWarpWatch(context, debuggee);

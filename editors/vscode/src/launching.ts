@@ -3,6 +3,7 @@ import { accessSync, constants, statSync } from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
+import { usesIntegratedTerminal } from "./terminal";
 
 function isProgram(file: string): boolean {
     try {
@@ -60,6 +61,7 @@ function resolveDebugConfiguration(
         cwd: folder?.uri.fsPath,
         nvcc: settings.get<string>("nvcc"),
         nvccArgs: settings.get<string[]>("nvccArgs"),
+        internalConsoleOptions: usesIntegratedTerminal(configuration) ? "neverOpen" : undefined,
         ...configuration,
     };
 }

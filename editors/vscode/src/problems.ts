@@ -1,11 +1,15 @@
-// Puts findings and nvcc's errors in the Problems list. They stay until the next run.
+// Puts findings, nvcc's errors and the session's own problems in the Problems list. They stay until the next run.
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { Finding, Place } from "./protocol";
+import type { Build, Finding, Place, Problem } from "./protocol";
+
+type Problems = vscode.DiagnosticCollection;
 
 /** nvcc writes "a.cu(7): error: ...", and the host compiler "a.cu:7:3: error: ...". */
 const compilerMessage = /^(.+?)(?:\((\d+)\)|:(\d+):\d+): (?:catastrophic |fatal )?(error|warning)[^:\n]*: (.*)$/gm;
+/** The linker writes "a.cu:7: undefined reference to ...", perhaps after its own name and with a section's. */
+const linkerMessage = /^(?:\S*ld: )?([^:\n]+):(\d+):(?:\(\S+\):)? ((?:undefined reference|multiple definition) .*)$/gm;
 
 function locate(session: vscode.DebugSession, { source, line = 1 }: Place): vscode.Location | undefined {
     if (!source) {
@@ -18,57 +22,89 @@ function locate(session: vscode.DebugSession, { source, line = 1 }: Place): vsco
     return new vscode.Location(uri, new vscode.Range(row, indent, row, Number.MAX_SAFE_INTEGER));
 }
 
+/** Where to list what has no line of its own. */
+function programLocation(session: vscode.DebugSession): vscode.Location {
+    const { cwd = "/", program, capture = "" } = session.configuration as Partial<Record<string, string>>;
+    return new vscode.Location(vscode.Uri.file(path.resolve(cwd, program ?? capture)), new vscode.Position(0, 0));
+}
+
+/** A diagnostic's message is plain text. */
+function add(list: Problems, location: vscode.Location, message: string, details: Partial<vscode.Diagnostic>): void {
+    const known = list.get(location.uri) ?? [];
+    if (!known.some((other) => other.message === message && other.range.isEqual(location.range))) {
+        list.set(location.uri, [...known, Object.assign(new vscode.Diagnostic(location.range, message), details)]);
+    }
+}
+
+/** The list cuts a long line short, and the fix comes last. So each sentence gets a line. */
+function inLines(message: string): string {
+    return message.replaceAll(/(?<=[.?]) (?=[A-Z]|nvcc:)/g, "\n");
+}
+
+function addFinding(list: Problems, session: vscode.DebugSession, finding: Finding): void {
+    const relatedInformation = finding.related.flatMap((place) => {
+        const location = locate(session, place);
+        return location ? [new vscode.DiagnosticRelatedInformation(location, place.role)] : [];
+    });
+    const location = locate(session, finding) ?? relatedInformation[0]?.location;
+    if (location) {
+        add(list, location, finding.message, { source: "warpstep", code: finding.kind, relatedInformation });
+    }
+}
+
+function addBuildMessages(list: Problems, session: vscode.DebugSession, { output, cwd, failure }: Build): void {
+    let hasError = false;
+    for (const [, file = "", deviceLine, hostLine, level, message = ""] of output.matchAll(compilerMessage)) {
+        const place = { source: { path: path.resolve(cwd, file) }, line: Number(deviceLine ?? hostLine) };
+        const severity = level === "error" ? vscode.DiagnosticSeverity.Error : vscode.DiagnosticSeverity.Warning;
+        add(list, locate(session, place) ?? programLocation(session), message, { source: "nvcc", severity });
+        hasError ||= level === "error";
+    }
+
+    for (const [, file = "", line, message = ""] of output.matchAll(linkerMessage)) {
+        const place = { source: { path: path.resolve(cwd, file) }, line: Number(line) };
+        const withAdvice = failure?.startsWith(message) ? inLines(failure) : message;
+        add(list, locate(session, place) ?? programLocation(session), withAdvice, { source: "nvcc" });
+        hasError = true;
+    }
+
+    if (failure && !hasError) {
+        add(list, programLocation(session), inLines(failure), { source: "nvcc" });
+    }
+}
+
+function replaceSessionProblems(list: Problems, session: vscode.DebugSession, problems: Problem[]): void {
+    list.clear();
+    for (const problem of problems) {
+        const details = { source: "warpstep", code: problem.kind, severity: vscode.DiagnosticSeverity.Warning };
+        add(list, locate(session, problem) ?? programLocation(session), inLines(problem.message), details);
+    }
+}
+
 export function registerProblems(context: vscode.ExtensionContext): void {
-    const problems = vscode.languages.createDiagnosticCollection("warpstep");
-
-    function add(location: vscode.Location, message: string, details: Partial<vscode.Diagnostic>): void {
-        const known = problems.get(location.uri) ?? [];
-        if (!known.some((other) => other.message === message && other.range.isEqual(location.range))) {
-            problems.set(location.uri, [
-                ...known,
-                Object.assign(new vscode.Diagnostic(location.range, message), details),
-            ]);
-        }
-    }
-
-    function addFinding(session: vscode.DebugSession, finding: Finding): void {
-        const relatedInformation = finding.related.flatMap((place) => {
-            const location = locate(session, place);
-            return location ? [new vscode.DiagnosticRelatedInformation(location, place.role)] : [];
-        });
-        const location = locate(session, finding) ?? relatedInformation[0]?.location;
-        if (location) {
-            add(location, finding.message, { source: "warpstep", code: finding.kind, relatedInformation });
-        }
-    }
-
-    function addCompilerMessages(session: vscode.DebugSession, { output, cwd }: { output: string; cwd: string }): void {
-        for (const [, file = "", deviceLine, hostLine, level, message = ""] of output.matchAll(compilerMessage)) {
-            const place = { source: { path: path.resolve(cwd, file) }, line: Number(deviceLine ?? hostLine) };
-            const severity = level === "error" ? vscode.DiagnosticSeverity.Error : vscode.DiagnosticSeverity.Warning;
-            const location = locate(session, place);
-            if (location) {
-                add(location, message, { source: "nvcc", severity });
-            }
-        }
-    }
+    // The first only grows during a run, and the server sends the second whole.
+    const ofRun = vscode.languages.createDiagnosticCollection("warpstep");
+    const ofSession = vscode.languages.createDiagnosticCollection("warpstep session");
 
     // A tracker, since the custom events of a launch that fails do not reach onDidReceiveDebugSessionCustomEvent.
     const tracker = vscode.debug.registerDebugAdapterTrackerFactory("warpstep", {
         createDebugAdapterTracker: (session) => ({
             onWillReceiveMessage({ command }: Partial<DebugProtocol.Request>) {
                 if (command === "launch" || command === "restart") {
-                    problems.clear();
+                    ofRun.clear();
+                    ofSession.clear();
                 }
             },
             onDidSendMessage({ event, body }: { event?: string; body: unknown }) {
                 if (event === "warpstep/finding") {
-                    addFinding(session, body as Finding);
+                    addFinding(ofRun, session, body as Finding);
                 } else if (event === "warpstep/built") {
-                    addCompilerMessages(session, body as { output: string; cwd: string });
+                    addBuildMessages(ofRun, session, body as Build);
+                } else if (event === "warpstep/problems") {
+                    replaceSessionProblems(ofSession, session, (body as { problems: Problem[] }).problems);
                 }
             },
         }),
     });
-    context.subscriptions.push(problems, tracker);
+    context.subscriptions.push(ofRun, ofSession, tracker);
 }

@@ -4,13 +4,17 @@ import type { Debuggee } from "./debuggee";
 import { chooseExpression, type MenuTarget } from "./expressions";
 import type { WarpWatchAction, WarpWatchData } from "./messages";
 import { Page, type PageContent } from "./page";
+import { usesIntegratedTerminal } from "./terminal";
 
 /** The panel appears with the first session, and opens by itself only at a workspace's first kernel stop. */
 async function introduce(context: vscode.ExtensionContext, debuggee: Debuggee): Promise<void> {
-    if (debuggee.session) {
-        await vscode.commands.executeCommand("setContext", "warpstep.used", true);
+    const { session } = debuggee;
+    if (!session) {
+        return;
     }
-    if (debuggee.focus && !context.workspaceState.get("introduced")) {
+
+    await vscode.commands.executeCommand("setContext", "warpstep.used", true);
+    if (debuggee.focus && !usesIntegratedTerminal(session.configuration) && !context.workspaceState.get("introduced")) {
         await context.workspaceState.update("introduced", true);
         await vscode.commands.executeCommand("warpstep.warpWatch.focus", { preserveFocus: true });
     }

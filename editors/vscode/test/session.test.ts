@@ -94,6 +94,30 @@ test("a .cu file is built, built again on restart, and cleared away", async (cli
     assert.deepEqual(readdirSync(client.scratch), ["my kernel.cu"]);
 });
 
+test("for VS Code, a restart that fails succeeds and then ends the session, with the reason", async (client) => {
+    await client.open({ program: firstStop.path, breakOnLaunch: true }, { clientID: "vscode" });
+    await client.move("configurationDone");
+    await client.send("restart", { arguments: { program: "/no/such" } });
+    await client.take("terminated");
+    assert.deepEqual(
+        client.log.slice(-3).map(({ command, event }) => command ?? event),
+        ["restart", "output", "terminated"],
+    );
+    assert.match(client.output("important"), /\/no\/such: No such file/);
+});
+
+test("a restart during a restart's build does not end the session", async (client) => {
+    const compiler = path.join(client.scratch, "nvcc");
+    writeFileSync(compiler, "#!/bin/sh\nexec sleep 1000\n", { mode: 0o755 });
+    await client.runTo(firstStop, "@store");
+    const slow = client.send("restart", { arguments: { program: firstStop.source, nvcc: compiler } });
+    await Promise.all([
+        assert.rejects(slow, /cancelled/),
+        client.move("restart", { arguments: { program: firstStop.path, device: "cpu" } }),
+    ]);
+    assert.deepEqual([await client.value("scaled"), client.events("terminated")], ["30", []]);
+});
+
 test("restart keeps the breakpoints and takes new arguments", async (client) => {
     await client.runTo(stops, "@before_barrier", undefined, { args: ["p"] });
     await client.move("continue");
@@ -135,18 +159,28 @@ test("runInTerminal gives the program the terminal's input and output", async (c
     const terminal = spawn(command, words, { cwd: request.arguments.cwd });
     const [printed, closed] = [once(terminal.stdout, "data"), once(terminal, "close")];
     await launched;
+    const finished = client.finish("configurationDone");
+    assert.deepEqual(await client.take("warpstep/input"), { title: path.basename(stops.path) });
     terminal.stdin.write("x");
-    assert.equal(await client.finish("configurationDone"), 7);
+    assert.equal(await finished, 7);
     assert.deepEqual([String(await printed), client.output("stdout")], ["waiting\n", ""]);
     await client.disconnectRequest();
     assert.deepEqual(await closed, [0, null]);
 });
 
-test("a terminal that the client refuses fails the launch", async (client) => {
+test("a terminal that the client refuses fails that launch, and not the next", async (client) => {
     const { launched, request } = await terminalRequest(client);
     const refusal = { seq: 9, type: "response", request_seq: request.seq, command: request.command, success: false };
     client.server.stdin.write(frame(JSON.stringify(refusal)));
     await assert.rejects(launched, /opened no terminal/);
+
+    // A terminal takes a while to open.
+    const restarted = client.restartRequest({});
+    const again = await client.until(() => client.log.filter(({ command }) => command === "runInTerminal")[1]);
+    const terminal = spawn("sh", ["-c", 'sleep 0.5; exec "$@"', "sh", ...(again as typeof request).arguments.args]);
+    await restarted;
+    terminal.stdin.write("x");
+    assert.equal(await client.finish("configurationDone"), 7);
 });
 
 test("requests out of order are refused, and the session goes on", async (client) => {
