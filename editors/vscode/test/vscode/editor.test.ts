@@ -1,36 +1,14 @@
-// The packaged extension in real VS Code: code-server on loopback, in headless Chromium. Screenshots go to
-// build/screenshots.
+// The packaged extension in real VS Code: code-server on loopback, in headless Chromium.
 import assert from "node:assert/strict";
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
-import { after, before, test as nodeTest } from "node:test";
 import { firstStop, missingGuard, variables } from "../programs";
-import { eventually, Workbench } from "./workbench";
+import { code, openWindow, test } from "./suite";
+import { eventually } from "./workbench";
 
-let code: Workbench;
-
-before(async () => {
-    code = await Workbench.start((folder) => {
-        for (const { source } of [firstStop, variables, missingGuard]) {
-            copyFileSync(source, path.join(folder, path.basename(source)));
-        }
-        writeFileSync(path.join(folder, "broken.cu"), "int main()\n{\n    return missing;\n}\n");
-    });
+openWindow([firstStop, variables, missingGuard], (folder) => {
+    writeFileSync(path.join(folder, "broken.cu"), "int main()\n{\n    return missing;\n}\n");
 });
-after(() => code.close());
-let failed = false;
-
-/** The tests share one window, which a failure leaves in no known state. */
-function test(name: string, body: () => Promise<void>): void {
-    nodeTest(name, async () => {
-        assert.ok(!failed, "An earlier test failed.");
-        await body().catch(async (error: unknown) => {
-            failed = true;
-            await code.screenshot("failure");
-            throw error;
-        });
-    });
-}
 
 async function warpWatchRow(expression: string): Promise<string[]> {
     const page = await code.view(".lanes");
@@ -137,8 +115,7 @@ test("a configuration for cuda-gdb stops in main, steps into the kernel's PTX, a
     await code.press("F5");
     await code.stoppedAt(firstStop.line("@index"));
     await code.page.locator(".debug-call-stack .stack-frame").first().click({ button: "right" });
-    await code.page.getByRole("menuitem", { name: "Open Disassembly View" }).hover();
-    await code.press("Enter");
+    await code.chooseFromMenu("Open Disassembly View");
     await code.page.locator(".disassembly-view").getByText("%tid.x").first().waitFor();
     await code.screenshot("disassembly");
     await code.press("F5");

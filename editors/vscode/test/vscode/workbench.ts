@@ -144,6 +144,11 @@ export class Workbench {
         await this.page.locator(".monaco-workbench.vs").waitFor();
     }
 
+    async chooseFromMenu(name: string): Promise<void> {
+        await this.page.getByRole("menuitem", { name }).hover();
+        await this.press("Enter");
+    }
+
     async collapse(section: string): Promise<void> {
         await this.page
             .getByRole("button", { name: `${section} Section`, exact: true })
@@ -157,6 +162,10 @@ export class Workbench {
 
     async stopDebugging(): Promise<void> {
         await this.command("Debug: Stop");
+        await this.sessionEnded();
+    }
+
+    async sessionEnded(): Promise<void> {
         await this.page.locator(".debug-toolbar").waitFor({ state: "hidden" });
     }
 
@@ -169,10 +178,16 @@ export class Workbench {
         return (await this.page.locator(".statusbar-item", { hasText: "Thread (" }).innerText()).trim();
     }
 
-    /** The first row of the Problems list, as a screen reader says it. */
-    async problem(): Promise<string> {
+    /** The rows of the Problems list, as a screen reader says them. There must be one. */
+    async problems(): Promise<string[]> {
         await this.command("Focus Problems");
-        return (await this.page.locator(".markers-panel [aria-level='2']").first().getAttribute("aria-label")) ?? "";
+        const rows = this.page.locator(".markers-panel [aria-level='2']");
+        await rows.first().waitFor();
+        return Promise.all((await rows.all()).map(async (row) => (await row.getAttribute("aria-label")) ?? ""));
+    }
+
+    async problem(): Promise<string> {
+        return (await this.problems())[0] ?? "";
     }
 
     /** The extension's page that shows such an element. */
