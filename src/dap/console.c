@@ -100,7 +100,7 @@ static struct error *mention_command(struct error *error, const char *line)
 {
     const char *command = command_full_name(line);
     char after_word = line[command_word_length(line)];
-    if (!command || (after_word && after_word != ' '))
+    if (!command || !strchr(" /", after_word))
         return error;
 
     struct error *longer =

@@ -43,7 +43,7 @@ static const char *skip_format(const char *text)
         return text;
 
     const char *end = slash + 1 + name_length(slash + 1);
-    return *skip_spaces(end) ? end : text;
+    return isblank((unsigned char)*end) && *skip_spaces(end) ? end : text;
 }
 
 static enum sequel sequel_of(const char *text)
@@ -71,7 +71,9 @@ static struct line_start read_start(const char *line)
         start.command = NULL;
     error_free(error);
 
-    const char *rest = skip_format(line + start.length);
+    const char *rest = line + start.length;
+    if (start.command && starts_with(start.command->syntax, "[/"))
+        rest = skip_format(rest);
     start.sequel = sequel_of(rest);
     start.rest = skip_spaces(rest);
     return start;
@@ -86,7 +88,9 @@ static bool command_is(const struct line_start *start, const char *names)
 // The command `x` has no longer name, but is as likely a variable as any abbreviation is.
 static bool is_full_name(const struct line_start *start)
 {
-    return start->length > 1 && start->length == strlen(start->command->name);
+    if (word_index("exit", start->word, start->length) >= 0)
+        return true;
+    return start->length > 1 && word_index(start->command->name, start->word, start->length) >= 0;
 }
 
 static enum line_kind classify_unknown_word(const struct line_start *start)
@@ -100,7 +104,7 @@ static enum line_kind classify_unknown_word(const struct line_start *start)
 static enum line_kind classify_full_name(const struct frame *frame, const struct line_start *start)
 {
     // These take any text, and nobody calls a variable by their names.
-    if (command_is(start, "print|echo") && isblank((unsigned char)start->word[start->length]) && *start->rest != '=')
+    if (command_is(start, "print|echo") && strchr(" \t/", start->word[start->length]) && *start->rest != '=')
         return LINE_COMMAND;
     if (start->sequel == SEQUEL_OPERAND)
         return LINE_COMMAND;
@@ -116,12 +120,20 @@ static enum line_kind classify_full_name(const struct frame *frame, const struct
 static enum line_kind classify_lone_abbreviation(const struct frame *frame, const struct line_start *start)
 {
     AUTO_FREE char *word = strndup(start->word, start->length);
-    bool destroys = command_is(start, "kill|run|start|quit|delete|disable") && !string_equal(word, "exit");
+    bool destroys = command_is(start, "kill|run|start|quit|delete|disable");
     if (destroys || frame_has_variable_named(frame, word))
         return LINE_EXPRESSION;
 
     // A variable that is out of scope is still what the user means.
     return stack_sources_use_name(frame, word) ? LINE_EXPRESSION : LINE_COMMAND;
+}
+
+// As in "*0x1a0" or "../src/a.cu:7".
+static bool is_address_or_file_line(const char *text)
+{
+    const char *colon = strchr(text, ':');
+    bool is_file_line = colon && isdigit((unsigned char)colon[1]) && !memchr(text, '?', (size_t)(colon - text));
+    return is_file_line || starts_with(text, "*0x");
 }
 
 static enum line_kind classify_abbreviation(const struct frame *frame, const struct line_start *start)
@@ -135,9 +147,9 @@ static enum line_kind classify_abbreviation(const struct frame *frame, const str
     if (start->sequel == SEQUEL_OPERATOR)
         return LINE_EXPRESSION;
 
-    bool only_looks = command_is(start, "print|x|ptype|whatis|lanes|display");
-    bool names_address = start->command->completion == COMPLETE_PLACE && starts_with(start->rest, "*0x");
-    return only_looks || names_address ? LINE_EXPRESSION_OR_COMMAND : LINE_EXPRESSION;
+    bool only_looks = command_is(start, "print|x|ptype|whatis|lanes|display|backtrace");
+    bool names_place = start->command->completion == COMPLETE_PLACE && is_address_or_file_line(start->rest);
+    return only_looks || names_place ? LINE_EXPRESSION_OR_COMMAND : LINE_EXPRESSION;
 }
 
 enum line_kind classify_line(const struct frame *frame, const char *line)

@@ -5,7 +5,21 @@ import { firstStop, letters } from "./programs";
 
 const failingExpressions = [
     ...["k * TILE", "r * N", "r *N", "r -1", "r (1)", "c + 1", "c +1", "n - 1", "s * 2", "q < 3", "d & 1", "u +1"],
-    ...["p - 1", "p * 2", "p/2", "x + 1", "x/2", "x/2 + 1", "b +1", "b *x", "k ++", "k TILE", "r and c", "j or k"],
+    ...[
+        "p - 1",
+        "p * 2",
+        "p/2",
+        "x + 1",
+        "x/2",
+        "x/2 + 1",
+        "b +1",
+        "b *x",
+        "k ++",
+        "k TILE",
+        "r/2 3",
+        "r and c",
+        "j or k",
+    ],
     ...["s[0]", "s [0]", "b->x", "b ->x", "d[i]", "k == 1", "k = 1", "r += 1", "k ? 1 : 2", "r , c", "k\n* 2"],
     ...["k", "r", "c", "n", "s", "q", "d", "u", "b", "p", "x", "rc", "del", "dis", "ki"],
     ...["start", "start + 1", "start -1", "run * 2", "kill + 1", "finish - start", "next + 1", "lanes - 1"],
@@ -50,10 +64,12 @@ test("what can only be a command is one, though the program has its name", async
         ["p/x out[5]", /= 0xa$/],
         ["p /x out[5]", /= 0xa$/],
         ["print - i", /= -5$/],
+        ["print/x", /= 0xfffffffb$/],
         ["x/1dw &out[5]", /10$/],
         ["i args", /^out = /],
         ["bt", /^#0 .*letters/],
-        [`b ${letters.line("@outside")} if i < 0`, /Breakpoint 2/],
+        [`b ${letters.source}:${letters.line("@outside")} if i < 0`, /Breakpoint 2/],
+        [`list ${letters.source}:${letters.line("@launch")}`, /letters<<</],
     ] as const) {
         assert.match(await client.command(command), answer, command);
     }

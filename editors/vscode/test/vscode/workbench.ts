@@ -12,6 +12,7 @@ import { type Browser, chromium, type Frame, type Page } from "playwright-core";
 import { root, warpstep } from "../programs";
 
 const patience = 120_000; // Only so that a hang ends.
+const retryMilliseconds = 5000;
 const programs = path.join(root, "build/code-server/bin"); // It has a Node.js of its own.
 const codeServer = path.join(programs, "code-server");
 const settings = {
@@ -122,9 +123,20 @@ export class Workbench {
     }
 
     async command(title: string): Promise<void> {
-        await this.press("F1");
-        await this.page.locator(".quick-input-box input").fill(`>${title}`);
-        await this.page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first().click();
+        // A view that is still opening takes the keyboard, which closes the palette. It is then opened again.
+        const input = this.page.locator(".quick-input-box input");
+        const row = this.page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first();
+        await eventually(async () => {
+            if (!(await input.isVisible())) {
+                await this.press("F1");
+            }
+            await input.fill(`>${title}`, { timeout: retryMilliseconds }).catch(() => undefined);
+            return row.waitFor({ timeout: retryMilliseconds }).then(
+                () => true,
+                () => false,
+            );
+        }, true);
+        await row.click();
         await this.page.mouse.move(0, 0); // The toolbar comes up under it, and would show a tooltip.
     }
 
