@@ -9,11 +9,28 @@ struct tree_item item_of_value(struct item_table *table, const struct value *val
     return item;
 }
 
+// gdb does not say why it cannot make a value, but does say why it cannot give a type, which changes nothing in the
+// program. This takes over the error.
+static struct error *explain_host_failure(const struct frame *frame, const char *expression, struct error *error)
+{
+    AUTO_TEXT struct text type = {0};
+    struct error *reason = frame_describe_type(frame, expression, false, &type);
+    if (!reason)
+        return error;
+
+    error_free(error);
+    return reason;
+}
+
 struct error *item_evaluate(struct item_table *table, const struct frame *frame, const char *expression,
                             struct tree_item *item)
 {
     struct value value;
-    TRY(frame_evaluate(frame, expression, &table->arena, &value));
+    struct error *error = frame_evaluate(frame, expression, &table->arena, &value);
+    if (error && frame->side == FRAME_HOST)
+        return explain_host_failure(frame, expression, error);
+    TRY(error);
+
     *item = item_of_value(table, &value);
     return NULL;
 }

@@ -49,6 +49,7 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
     private readonly page: Page<HeatMapData, HeatMapAction>;
     private sighting: Sighting | undefined;
     private followsCell = false;
+    private hasLockedGroup = false;
     /** The picture was read from the sighting's address, and not through the expression. */
     private isByAddress = false;
 
@@ -59,14 +60,6 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
     ) {
         this.panel = vscode.window.createWebviewPanel(viewType, query.expression, columnOfMaps());
         this.page = new Page(this.panel, root, debuggee, this);
-
-        // A stop opens its file in the active group, over the map, unless that group is locked.
-        const opened = this.panel.onDidChangeViewState(() => {
-            opened.dispose();
-            if (this.panel.active) {
-                void vscode.commands.executeCommand("workbench.action.lockEditorGroup");
-            }
-        });
     }
 
     async load(focus: Focus | undefined): Promise<HeatMapData> {
@@ -85,6 +78,7 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
     }
 
     async act(action: HeatMapAction): Promise<void> {
+        await this.lockGroup();
         if ("query" in action) {
             this.query = action.query;
             this.panel.title = action.query.expression;
@@ -94,6 +88,14 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
             await this.page.post(await this.describe(action.describe));
         } else {
             await this.page.post(await this.goBack(action.origin));
+        }
+    }
+
+    /** A stop opens its file in the active group, over the map, unless that group is locked. */
+    private async lockGroup(): Promise<void> {
+        if (this.panel.active && !this.hasLockedGroup) {
+            this.hasLockedGroup = true;
+            await vscode.commands.executeCommand("workbench.action.lockEditorGroup");
         }
     }
 

@@ -50,6 +50,8 @@ test("an expression that fails in a kernel never runs as a command", async (clie
 testWithGdb("nor does one that fails in host code, where gdb has commands of its own", async (client) => {
     await client.runTo(letters, "@launch");
     await assertNothingRuns(client);
+    await assert.rejects(client.command("k * TILE"), /No symbol "k"/);
+    await assert.rejects(client.value("nope + 1"), /No symbol "nope"/);
     assert.equal(await client.command("output 6 * 7"), "42");
 });
 
