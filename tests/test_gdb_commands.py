@@ -42,10 +42,10 @@ def test_saved_watchpoints_come_back_at_a_stop(tmp_path):
 @needs_gdb
 def test_rbreak_binds_functions_of_both_sides_and_no_stub():
     session = Session(build(PROGRAM), "rbreak scale", "rbreak containers.cu:^Buffer::", "rbreak stub", "rbreak [",
-                      "disable 4 5 6", "run", "continue", "continue", "print v")
+                      "disable 4 5 6 7", "run", "continue", "continue", "print v")
     both_sides, members, stubs, malformed = session.each("rbreak")
     assert re.findall(r"scale_\w+", both_sides) == ["scale_all", "scale_inlined", "scale_on_host", "scale_once"]
-    assert re.findall(r"Buffer::\w+", members) == ["Buffer::at", "Buffer::data"]
+    assert re.findall(r"Buffer::\w+", members) == ["Buffer::at", "Buffer::data", "Buffer::view"]
     assert "No function" in stubs and "not a regular expression" in malformed
     assert [number for number, _, _ in session.stops] == [1, 2] and session.values == ["0"]
     assert "Breakpoint 3, host thread 1, scale_on_host" in session.last("continue")

@@ -21,6 +21,7 @@ def test_a_container_is_viewed_by_its_elements():
     expected = {"floats 2 2": "2 x 2 float, from 1 to 4.", "same": "1 x 4 float, from 1 to 4.",
                 "doubles": "1 x 3 double, from 0.5 to 2.5.", "shorts 2 3": "2 x 3 short, from 9 to 9.",
                 "on_device": "1 x 4 float, from 1 to 4.", "on_device.data().get() 1 2": "1 x 2 float, from 1 to 2.",
+                "buffer.view().get() 1 2": "1 x 2 int, from 7 to 14.",
                 "grid": "2 x 3 int, from 1 to 6.", "rows 2 3": "2 x 3 int, from 1 to 6.",
                 "alias 2 2": "2 x 2 int, from 7 to 28.", "table+1 1 2": "1 x 2 int, from 20 to 30.",
                 "floats 3 3": "floats has only 4 numbers, not 9.", "grid 3 3": "grid has only 6 numbers, not 9."}
@@ -44,6 +45,7 @@ def test_device_memory_behind_calls_references_and_casts():
                 "*on_device.data().get()@4": "{1, 2, 3, 4}", "on_device.data().get()[2]": "3", "buffer.at(2) + 1": "22",
                 "*owner + owner.get()[1]": "21", "second": "14", "(d + 1)[1]": "21", "*d@2@2": "{{7, 14}, {21, 28}}",
                 "*d@(d[0] - 5)": "{7, 14}", "reinterpret_cast<short *>(d)[2]": "14", "d[1] - -d[0] * 1e+1": "84",
+                "*buffer.view().get()@2": "{7, 14}", "on_device[1] + shorts[0]": "11", "*shorts.data()": "9",
                 "table + 1 == &table[1]": "true", "none && none->data()[0]": "false"}
     session = at("done", *(f"print {text}" for text in expected), "print d && buffer.data()[0]", "print name",
                  "x/2dw untyped", "x/2dw rows", "whatis level", "whatis $2")
@@ -52,6 +54,14 @@ def test_device_memory_behind_calls_references_and_casts():
     assert session["print name"].endswith(" <in device memory>")
     assert session["x/2dw untyped"].endswith("\t7\t14") and session["x/2dw rows"].endswith("\t1\t2")
     assert session.each("whatis") == ["type = short", "type = int"]
+
+
+@needs_gdb
+def test_a_thrust_vector_while_a_kernel_is_stopped():
+    session = at("store", "up", "print *on_device.data().get()@2", "print on_device[3]", "view on_device",
+                 "x/2fw &on_device[1]", "watch on_device[2]")
+    assert session["x/2fw"].endswith("\t2\t3") and session["watch"] == "Watchpoint 2: on_device[2]"
+    assert session.values == ["{1, 2}", "4"] and summary(session["view"]) == "1 x 4 float, from 1 to 4."
 
 
 @needs_gdb

@@ -158,7 +158,10 @@ def test_an_interrupt_ends_a_wait_for_a_stuck_gdb_and_nothing_is_lost(at_host_st
 @needs_gdb
 def test_an_interrupt_cancels_what_gdb_is_busy_with(at_host_stop):
     assert "Interrupted" in insist(at_host_stop, "with width 0 -- x/2000000i &warpstep_scratch")
-    assert ask(at_host_stop, "print count") == "$1 = 1\n"
+    assert ask(at_host_stop, "print (int)abs(-count)") == "$1 = 1\n"
+
+    assert "signal" in insist(at_host_stop, "print (int)sleep(1000)")
+    assert "exited normally" in ask(at_host_stop, "continue")
 
 
 def test_commands_from_a_pipe_and_help():

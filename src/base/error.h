@@ -11,6 +11,7 @@ enum error_kind {
     ERROR_UNKNOWN_ARGUMENT,  // The command exists, but has no such subcommand or setting.
     ERROR_UNREADABLE_MEMORY, // Nothing is mapped at an address.
     ERROR_CALLS_DISABLED,    // An expression calls a host function while calls are not allowed.
+    ERROR_MISSING_FUNCTION,  // An expression calls a host function that the program has no code for.
     ERROR_NO_ANSWER,         // gdb is stuck, and the user has interrupted the wait for it.
 };
 

@@ -262,7 +262,8 @@ static struct error *give_condition(struct debugger *debugger, struct breakpoint
     // gdb still says whether the names have a meaning. On a real GPU, it would read device memory as zeros.
     TRY(set_condition(debugger, site->number, condition));
     AUTO_ARENA struct arena arena = {0};
-    bool may_read_zeros = device_capabilities(debugger->device)->reserves_host_addresses && strpbrk(condition, "*[>.");
+    bool follows_pointer = strpbrk(condition, "*[") || strstr(condition, "->");
+    bool may_read_zeros = follows_pointer && device_capabilities(debugger->device)->reserves_host_addresses;
     if (!may_read_zeros && !host_find_mistaken_word(debugger, NULL, condition, &arena))
         return NULL;
 

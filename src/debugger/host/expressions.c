@@ -83,7 +83,8 @@ static struct error *run_on_expression(struct debugger *debugger, const struct h
         struct error *error = try_command(debugger, frame, command, expression, (struct rewrite_options){0}, output);
         bool is_incomplete = strstr(text_string(output), device_mark) || gdb_left_value_unread(text_string(output));
         bool needs_help = is_incomplete || host_failed_for_device_memory(debugger, error);
-        if (!needs_help && !error_is(error, ERROR_CALLS_DISABLED))
+        bool has_call = error_is(error, ERROR_CALLS_DISABLED) || error_is(error, ERROR_MISSING_FUNCTION);
+        if (!needs_help && !has_call)
             return error;
         error_free(error);
     }

@@ -15,6 +15,8 @@ enum { NANOSECONDS_PER_MILLISECOND = 1000000, NANOSECONDS_PER_SECOND = 100000000
 
 // A wait looks up this often. Once the user has interrupted it, gdb may be idle for so many of these periods.
 enum { WAIT_PERIOD_MILLISECONDS = 50, MOST_IDLE_PERIODS = 30 };
+// A short command is left to finish, so that the signal does not come after it and cancel the next.
+enum { PERIODS_BEFORE_CANCELLING = 6 };
 
 struct gdb {
     pid_t pid;
@@ -255,14 +257,16 @@ static void cancel_if_interrupted(struct gdb *gdb)
 static struct error *wait_until(struct gdb *gdb, gdb_condition *is_met, enum gdb_patience patience)
 {
     unsigned idle_periods = 0;
+    unsigned working_periods = 0;
     long time_used = 0;
     while (!wait_briefly(gdb, is_met, WAIT_PERIOD_MILLISECONDS)) {
         long time_before = time_used;
         time_used = processor_nanoseconds(gdb);
         bool is_working = time_used != time_before;
 
-        // The first period has nothing to compare with.
-        if (is_working && time_before && patience == GDB_MAY_BE_CANCELLED)
+        if (is_working)
+            working_periods++;
+        if (is_working && working_periods > PERIODS_BEFORE_CANCELLING && patience == GDB_MAY_BE_CANCELLED)
             cancel_if_interrupted(gdb);
 
         if (is_working)

@@ -44,6 +44,8 @@ struct error *gdb_error(const char *message, const char *log)
         return error_of_kind(
             ERROR_CALLS_DISABLED,
             "A host function cannot be called here, but only at a stop in host code with no kernel under way.");
+    if (strstr(message, "may be inlined") || starts_with(message, "Could not find operator"))
+        return error_of_kind(ERROR_MISSING_FUNCTION, "%s", message);
     if (starts_with(message, "Undefined command"))
         return error_of_kind(ERROR_UNKNOWN_COMMAND, "%s", message);
     if (strstr(message, unreadable_memory))

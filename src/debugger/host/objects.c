@@ -77,7 +77,7 @@ static struct error *evaluate_if_untyped(struct debugger *debugger, const char *
     AUTO_ARENA struct arena arena = {0};
     const char *unwanted;
     struct error *error = ask_type(debugger, "whatis ", expression, &arena, &unwanted);
-    *has_evaluated = error && strchr(expression, '(');
+    *has_evaluated = error && (strchr(expression, '(') || error_is(error, ERROR_MISSING_FUNCTION));
     if (!*has_evaluated)
         return error;
     error_free(error);

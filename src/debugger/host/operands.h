@@ -21,6 +21,10 @@ bool operand_is_pointer(struct rewriter *rewriter, const char *operand);
 // Text for an object at the address, with the type of another.
 const char *operand_placed_at(struct rewriter *rewriter, const char *like, uint64_t address);
 
+// Makes `object` into what `object.name()` would give, if that is Thrust's data() or get(), and gives whether it has.
+// A program has no code for these unless it uses them, and nothing can be called while a kernel is stopped.
+bool operand_replace_accessor(struct rewriter *rewriter, const char **object, const char *name);
+
 // Asking gdb where an object is evaluates it, and a call or an increment must happen only once. So a pointer that has
 // either is *pinned*: it is evaluated into a variable of gdb's, which takes its place.
 MUST_CHECK struct error *operand_pin_pointer(struct rewriter *rewriter, const char **operand);

@@ -181,6 +181,9 @@ bool host_try_pause(struct debugger *debugger)
     if (!had_obstacle)
         notify(debugger, "%s", error->message);
     error_free(error);
+
+    // If gdb is stuck, that need not be said a second time.
+    error_free(debugger_take_missed_answer(debugger));
     return false;
 }
 
@@ -206,19 +209,33 @@ bool host_has_died(const struct debugger *debugger)
 
 // Single threads
 
-// Whether the thread is running, or in a wait that cannot be interrupted.
-static bool is_busy(pid_t thread)
+// The system's letter for it, or zero if the thread has gone.
+static char state_of(pid_t thread)
 {
     AUTO_ARENA struct arena arena = {0};
     FILE *file = fopen(arena_format(&arena, "/proc/%d/stat", (int)thread), "re");
     if (!file)
-        return false;
+        return 0;
 
     // The line is "PID (NAME) STATE ...", and the name may hold anything.
     char line[512] = "";
     const char *name_end = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
     fclose(file);
-    return name_end && (name_end[2] == 'R' || name_end[2] == 'D');
+    if (!name_end)
+        return 0;
+    return name_end[2];
+}
+
+// Whether the thread is running, or in a wait that cannot be interrupted.
+static bool is_busy(pid_t thread)
+{
+    char state = state_of(thread);
+    return state == 'R' || state == 'D';
+}
+
+bool host_is_held_by_gdb(const struct debugger *debugger)
+{
+    return state_of(debugger->host.pid) == 't';
 }
 
 void host_let_settle(pid_t thread)

@@ -21,6 +21,8 @@ MUST_CHECK struct error *host_pause(struct debugger *debugger);
 bool host_try_pause(struct debugger *debugger);
 // Fails if gdb is holding the program and is stuck. Asking before a motion leaves the stop as it is.
 MUST_CHECK struct error *host_check_gdb_answers(struct debugger *debugger);
+// Whether the process's first thread is stopped, as it is unless gdb is running the program or one of its functions.
+bool host_is_held_by_gdb(const struct debugger *debugger);
 bool host_has_died(const struct debugger *debugger);
 
 // Gives a held thread time to get to where it waits. gdb numbers frames from the innermost, so a thread that serves a

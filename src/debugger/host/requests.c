@@ -69,10 +69,12 @@ static bool prepare_call_turn(void *context, struct device_turn *turn)
     if (gdb_await_answer(host->gdb, 0))
         return false;
 
-    // A signal makes gdb give the call up. It may also be busy or stuck, which the wait for its answer deals with.
+    // A signal makes gdb give a call up. If it is busy with something else, or stuck, the wait for its answer sees to
+    // that.
     attach_requests_dismiss(host->attach_listener);
     if (debugger->interrupt) {
-        kill(host->pid, SIGSTOP);
+        if (!host_is_held_by_gdb(debugger))
+            kill(host->pid, SIGSTOP);
         return false;
     }
 

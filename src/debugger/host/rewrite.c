@@ -100,6 +100,12 @@ static struct error *rewrite_member(struct rewriter *rewriter, const char **at, 
     int length = (int)word_length(name);
     *at = skip_spaces(name + length);
 
+    bool is_plain_call = *selector == '.' && starts_with(*at, "()");
+    if (is_plain_call && operand_replace_accessor(rewriter, object, arena_string(&rewriter->arena, name, length))) {
+        *at = skip_spaces(*at + strlen("()"));
+        return NULL;
+    }
+
     const char *pointee = NULL;
     if (*selector == '-')
         TRY(operand_pin_pointer(rewriter, object));

@@ -8,10 +8,16 @@
 #include <thrust/host_vector.h>
 #include <vector>
 
+struct View {
+    int *start;
+    int *get() const { return start; }
+};
+
 struct Buffer {
     int *start;
     int uses;
     int *data() { return uses++, start; }
+    View view() const { return {start}; }
     int &at(int i) const { return start[i]; }
 };
 
@@ -99,5 +105,5 @@ int main()
     printf("result %d %d %d %d\n", result[0], result[1], result[2], result[3]);
 
     // gdb can call only the functions that the program uses.
-    return !buffer.data() || !on_device.data().get() || &buffer.at(0) != &*owner || !owner.get() || !floats.data();
+    return !buffer.data() || !buffer.view().get() || &buffer.at(0) != &*owner || !owner.get() || !floats.data();
 }
