@@ -5,7 +5,7 @@ WITH_TOOLS = . scripts/environment.sh &&
 EDITOR_SCRIPT = $(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep npm --prefix editors/vscode run --silent
 
 .PHONY: all demo test test-unit test-prompt test-dap test-sanitized test-threads test-editor test-vscode fuzz
-.PHONY: extension vsix lint lint-editor bench gpu dist install clean
+.PHONY: differential extension vsix lint lint-editor bench gpu dist install clean
 
 # The targets share one build folder, and each already uses every core.
 .NOTPARALLEL:
@@ -51,6 +51,11 @@ fuzz:
 	@$(MAKE) --no-print-directory BUILD=build/fuzz \
 	    CMAKE_FLAGS='-DCMAKE_C_COMPILER=clang-14 -DWARPSTEP_SANITIZE=ON -DWARPSTEP_FUZZ=ON'
 	@$(WITH_TOOLS) $$PYTHON tests/fuzz/run.py build/fuzz 1500 $(FUZZ_TARGETS)
+
+# Random kernels against the same code on the host. `make test` compares a few.
+differential: all
+	@scripts/prepare.sh nvcc test
+	@$(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep $$PYTHON tests/differential/compare.py $(DIFFERENTIAL_FLAGS)
 
 test-editor: lint-editor test-dap
 

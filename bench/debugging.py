@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import random
 import signal
 import statistics
 import subprocess
@@ -55,7 +56,43 @@ class Prompt:
         self.process.communicate(b"quit\n")
 
 
+def write_long_kernel(statements: int) -> pathlib.Path:
+    """It has a variable for every ten statements, and each stays in use to the end."""
+    names = [f"v{number}" for number in range(statements // 10)]
+    chance = random.Random(1)
+    lines = ["__global__ void long_kernel(int *out) {", "int t = threadIdx.x;"]
+    lines += [f"int {name} = t + {number};" for number, name in enumerate(names)]
+    for number in range(statements):
+        test, target, other = chance.choices(names, k=3)
+        lines.append(f"if ({test} & 1) " * (number % 4 == 0) + f"{target} += {other} & 7;")
+    lines += [f"out[t] = {' + '.join(names)};", "}",
+              "int main() { int *d; cudaMalloc(&d, 1024); long_kernel<<<1, 256>>>(d); cudaDeviceSynchronize(); }"]
+
+    path = BUILD / f"long_kernel_{statements}.cu"
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def report_lookups() -> None:
+    times = []
+    for statements in 400, 1600:
+        path = write_long_kernel(statements)
+        last_line = len(path.read_text().splitlines()) - 2
+        prompt = Prompt(build(str(path)))
+        prompt.milliseconds(f"break {last_line - 1}", "Breakpoint")
+        prompt.milliseconds("run")
+        prompt.milliseconds("next block")
+
+        print(f"a kernel of {statements} statements")
+        times.append(prompt.milliseconds("lanes/block v3", "Thread"))
+        print(f"  the first `lanes/block` of a variable: {times[-1]:.2f} ms")
+        prompt.report("the first `info locals`", "info locals", expected="v3")
+        prompt.close()
+    print(f"  `lanes/block`, four times the kernel: {times[1] / times[0]:.1f} times the time")
+
+
 def main() -> None:
+    report_lookups()
     first_stop, needle = build("tests/programs/scenarios/first_stop.cu"), build("bench/needle.cu")
     print("first_stop.cu")
     for side, place in ("a kernel", 7), ("host code, which starts gdb", 19):

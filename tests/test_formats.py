@@ -48,8 +48,10 @@ def modern_gdb():
 
 
 # What is left out of the comparison, by letter. gdb refuses some letters for 128 bits, or takes them for an x87 float.
-# The rest differ only in spelling: a NaN's payload, a wide character's glyph, and a string's trailing zeros.
-LEFT_OUT = {"c": r"wides", "a": r"wides", "f": r"wides|^floats\[8", "s": r"^floats\[8|^utf|^wide_chars|^text"}
+# Between integers and floats, it may show the bits where warpstep converts. The rest differ only in spelling: a NaN's
+# payload, a wide character's glyph, and a string's trailing zeros.
+LEFT_OUT = {"c": r"wides", "a": r"wides", "d": r"^floats|^doubles", "u": r"^floats|^doubles",
+            "f": r"^(?!floats|doubles)|^floats\[8", "s": r"^floats\[8|^utf|^wide_chars|^text"}
 
 
 @pytest.mark.parametrize("letter", LETTERS)
@@ -57,6 +59,12 @@ def test_print(letter):
     names = elements() + ["ints", "unsigned_chars", "text", "doubles"]
     compared = [name for name in names if letter not in LEFT_OUT or not re.search(LEFT_OUT[letter], name)]
     assert differences([f"print/{letter} VALUES.{name}" for name in compared]) == {}
+
+
+def test_f_and_d_convert_between_integers_and_floats():
+    session = Session(build(FORMATS), "print/f 4000000000u", "print/f 18000000000000000000ul", "print/f -3",
+                      "print/f (unsigned char)200", "print/d 1.5f", "print/d -2.75", "print/u 3e9")
+    assert session.values == ["4000000000", "18000000000000000000", "-3", "200", "1", "-2", "3000000000"]
 
 
 @pytest.mark.parametrize("letter", "xduotcaz")

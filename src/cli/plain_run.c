@@ -3,6 +3,7 @@
 
 struct error *plain_run_start(struct plain_run *run, char *const *program, struct device_options options)
 {
+    run->library.executable = &run->executable;
     return device_start(run->executable.path, program, options, &run->library, &run->device);
 }
 

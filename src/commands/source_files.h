@@ -1,17 +1,10 @@
-// Finds the program's source files, and keeps the lines of those that have been read.
+// Keeps the lines of the source files that have been read.
 #pragma once
-
-#include <stdio.h>
 
 #include "base/map.h"
 #include "commands/sink.h"
 
 struct debugger;
-struct executable;
-
-// Opens a source file by the path that the debug information has, even if the tree has moved since. Gives null and
-// sets errno if it cannot.
-FILE *open_source(const struct executable *executable, const char *path);
 
 struct source_file {
     const char **lines; // In UTF-8, without their ends.

@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "commands/source_files.h"
+#include "binary/sources.h"
 #include "debugger/session.h"
 #include "debugger/stack.h"
 #include "debugger/value.h"

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "base/encoding.h"
-#include "commands/source_files.h"
+#include "binary/sources.h"
 #include "dap/server.h"
 
 // `file` is null if it could not be opened.

@@ -46,15 +46,17 @@ static struct error *refuse_preview(const struct debugger *debugger)
     return error_new("The block in focus is only a copy. Step it first, which moves time to it.");
 }
 
-static void note_change(struct debugger *debugger, uint64_t address, size_t size)
+static void note_change(struct debugger *debugger, struct user_write write)
 {
-    if (debugger->launch)
+    if (debugger->launch) {
         begin_history(debugger);
+        user_writes_add(debugger, write);
+    }
 
     // The change may have cured a fault, so the instruction is tried again.
     if (has_fatal_fault(debugger))
         debugger->faulted = false;
-    device_note_user_write(debugger->device, address, size);
+    device_note_user_write(debugger->device, write.address, write.size);
 }
 
 static bool write_bytes(struct debugger *debugger, uint64_t address, const void *bytes, size_t size)
@@ -71,7 +73,7 @@ struct error *debugger_write_memory(struct debugger *debugger, uint64_t address,
     if (!write_bytes(debugger, address, bytes, size))
         return error_new("Cannot write memory at address 0x%lx.", address);
 
-    note_change(debugger, address, size);
+    note_change(debugger, (struct user_write){.address = address, .size = size});
     return NULL;
 }
 
@@ -86,10 +88,14 @@ struct error *assign_on_device(struct debugger *debugger, size_t frame, const st
     const struct expression *compiled;
     TRY(expression_compile(source, &environment, &arena, &compiled));
 
-    uint64_t address = 0; // It stays zero for a target in a register.
-    error_free(expression_address(target, environment.subject, &address));
+    struct user_write write = {
+        .size = expression_type(target)->size,
+        .variable = expression_newest_variable(target),
+        .depth = debugger->focus.frames.items[frame].call.depth,
+    };
+    error_free(expression_address(target, environment.subject, &write.address));
     TRY(expression_assign(target, compiled, environment.subject));
-    note_change(debugger, address, expression_type(target)->size);
+    note_change(debugger, write);
     return NULL;
 }
 

@@ -31,6 +31,7 @@ struct error *debugger_create(const char *program, struct device_options options
                                   .api_failures = FAILURES_WARNED_OF,
                                   .history_budget = DEFAULT_HISTORY_BUDGET,
                                   .focus.preview = BLOCK_RESIDENT};
+    debugger->library.executable = &debugger->executable;
     *result = debugger;
     return NULL;
 }
@@ -62,6 +63,7 @@ void debugger_destroy(struct debugger *debugger)
     VEC_FREE(debugger->breakpoints);
     VEC_FREE(debugger->watches);
     VEC_FREE(debugger->seen_moments);
+    VEC_FREE(debugger->user_writes);
     VEC_FREE(debugger->focus.frames);
     VEC_FREE(debugger->step.targets);
     number_map_release(&debugger->traps.by_instruction);

@@ -3,6 +3,7 @@
 
 #include "debugger/state.h"
 #include "symbols/host.h"
+#include "symbols/misplaced.h"
 
 bool is_users_source(struct source_position position)
 {
@@ -24,13 +25,20 @@ bool same_line(struct source_position a, struct source_position b)
     return a.line == b.line && a.file == b.file;
 }
 
-bool is_stray(struct scope scope)
+// nvcc leaves some instructions of an inlined call outside that call's range, where they seem to be the caller's. Such
+// a *stray* instruction is in a user's routine, but has a line in one of CUDA's headers.
+static bool is_stray(struct scope scope)
 {
     const char *routines_file = scope.routine->declared_at.file;
     const char *file = scope_position(scope).file;
     if (!routines_file || !file || routines_file == file)
         return false;
     return is_system_source(file) && !is_system_source(routines_file);
+}
+
+bool is_misplaced(struct scope scope)
+{
+    return is_stray(scope) || scope_is_out_of_place(scope);
 }
 
 // A stray instruction is shown at the line of the call that follows it.

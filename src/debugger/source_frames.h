@@ -33,6 +33,5 @@ bool is_users_source(struct source_position position);
 // The file of the function's first line. Null if it has no lines, or if that file is not the user's.
 const char *users_file_of(const struct ptx_function *function);
 bool same_line(struct source_position a, struct source_position b);
-// nvcc leaves some instructions of an inlined call outside that call's range, where they seem to be the caller's. Such
-// a *stray* instruction is in a user's routine, but has a line in one of CUDA's headers.
-bool is_stray(struct scope scope);
+// Whether the instruction's line is not that of a statement which is running, so that no step ends there.
+bool is_misplaced(struct scope scope);

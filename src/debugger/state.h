@@ -7,6 +7,7 @@
 #include "debugger/host/state.h"
 #include "debugger/motion/stepping.h"
 #include "debugger/session.h"
+#include "debugger/user_writes.h"
 #include "eval/value_history.h"
 
 struct debugger {
@@ -42,7 +43,8 @@ struct debugger {
     struct launch *launch;            // The one that ran last, or null.
     VEC(struct breakpoint *) watches; // The watchpoints that are enabled and apply to the launch.
     VEC(uint64_t) seen_moments;       // Hits at these moments (see hits.h) have been dealt with.
-    bool warned_of_atomics;           // The user has been told that a GPU replay may differ from what happened.
+    VEC(struct user_write) user_writes;
+    bool warned_of_atomics; // The user has been told that a GPU replay may differ from what happened.
     bool faulted;
     struct fault fault;
 

@@ -181,6 +181,7 @@ const struct package *library_add(struct library *library, struct bytes fatbin, 
 
     VEC_PUSH(library->packages, package);
     VEC_EACH(unit, package->units) {
+        symbols_use_sources_of(*unit, library->executable);
         VEC_PUSH(library->units, *unit);
         number_map_put(&library->unit_of_module, (uintptr_t)symbols_module(*unit), *unit);
     }

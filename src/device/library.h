@@ -3,6 +3,8 @@
 
 #include "ptx/module.h"
 
+struct executable;
+
 // Why a fatbin gave no PTX.
 enum package_defect {
     DEFECT_UNREADABLE,
@@ -32,6 +34,7 @@ struct package {
 
 // A zeroed library is empty.
 struct library {
+    const struct executable *executable; // Source files are found through it. Without one, none is read.
     VEC(struct package *) packages;
     VEC(struct package *) retired;
     VEC(struct symbols *) units; // Those of all the packages.

@@ -5,6 +5,8 @@
 // another line has come between and the anchor is a copy of one that the present run has already passed.
 #include "doctor/line_runs.h"
 
+#include "ptx/flow.h"
+
 #define NOWHERE UINT32_MAX
 
 enum weight { WEIGHT_NONE, WEIGHT_COMPUTES, WEIGHT_ACTS };
@@ -33,38 +35,23 @@ struct ranked_body {
     uint32_t count;
 };
 
-// As `which` counts up from zero, gives each instruction that may follow one, and then NOWHERE.
-static uint32_t successor(const struct ptx_body *body, uint32_t index, uint32_t which)
-{
-    const struct ptx_instruction *instruction = &body->instructions[index];
-    if (ptx_has_trait(instruction->parsed, PTX_JUMPS) && instruction->operand_count) {
-        const struct ptx_operand *target = &instruction->operands[instruction->operand_count - 1];
-        bool is_list = target->kind == PTX_OPERAND_TARGETS;
-        uint32_t count = is_list ? target->part_count : target->kind == PTX_OPERAND_LABEL;
-        if (which < count)
-            return is_list ? target->parts[which].index : target->index;
-        which -= count;
-    }
-
-    bool goes_on = instruction->guard || !ptx_has_trait(instruction->parsed, PTX_ENDS_BLOCK);
-    return goes_on && which == 0 && index + 1 < body->instruction_count ? index + 1 : NOWHERE;
-}
-
 // Lists the instructions in the order in which a depth-first search finishes with them. Gives how many it reached.
 static uint32_t list_in_postorder(const struct ptx_body *body, uint32_t *order)
 {
-    AUTO_FREE uint32_t *edges_taken = NEW_ARRAY(uint32_t, body->instruction_count);
-    AUTO_FREE uint32_t *path = NEW_ARRAY(uint32_t, body->instruction_count);
+    AUTO_FREE bool *is_seen = NEW_ARRAY(bool, body->instruction_count);
+    AUTO_FREE struct successor_walk *path = NEW_ARRAY(struct successor_walk, body->instruction_count);
+    path[0].body = body;
+    is_seen[0] = true;
     uint32_t depth = 1, count = 0;
 
     while (depth) {
-        uint32_t index = path[depth - 1];
-        uint32_t next = successor(body, index, edges_taken[index]++);
-        if (next == NOWHERE) {
-            order[count++] = index;
+        struct successor_walk *walk = &path[depth - 1];
+        if (!successor_walk_next(walk)) {
+            order[count++] = walk->from;
             depth--;
-        } else if (!edges_taken[next]) {
-            path[depth++] = next;
+        } else if (!is_seen[walk->to]) {
+            is_seen[walk->to] = true;
+            path[depth++] = (struct successor_walk){.body = body, .from = walk->to};
         }
     }
     return count;
@@ -114,10 +101,9 @@ static enum weight weigh(struct computations *computations, const struct ptx_ins
 static void mark_loops(struct ranked_body *flow)
 {
     for (uint32_t rank = 0; rank < flow->count; rank++) {
-        uint32_t next;
-        for (uint32_t which = 0; (next = successor(flow->body, flow->ranked[rank].index, which)) != NOWHERE; which++)
-            if (flow->ranks[next] <= rank)
-                flow->ranked[flow->ranks[next]].loop_end = rank;
+        EACH_SUCCESSOR(next, flow->body, flow->ranked[rank].index)
+        if (flow->ranks[next.to] <= rank)
+            flow->ranked[flow->ranks[next.to]].loop_end = rank;
     }
 }
 
@@ -179,7 +165,8 @@ static uint32_t place_before_loop(const struct line_walk *walk, uint32_t rank)
     uint32_t before = flow->ranked[rank - 1].index;
     const struct ptx_instruction *instruction = &flow->body->instructions[before];
     bool has_line = instruction->location && instruction->location->line;
-    bool leads_only_here = !instruction->guard && successor(flow->body, before, 0) == flow->ranked[rank].index;
+    struct successor_walk next = {.body = flow->body, .from = before};
+    bool leads_only_here = !instruction->guard && successor_walk_next(&next) && next.to == flow->ranked[rank].index;
     return leads_only_here && !has_line ? rank - 1 : rank;
 }
 
@@ -294,10 +281,9 @@ static void walk_line(struct line_walk *walk)
 
     for (uint32_t rank = 0; rank <= walk->last; rank++) {
         struct line_progress after = pass_instruction(walk, rank);
-        uint32_t next;
-        for (uint32_t which = 0; (next = successor(flow->body, flow->ranked[rank].index, which)) != NOWHERE; which++)
-            if (flow->ranks[next] > rank)
-                merge_progress(&flow->ranked[flow->ranks[next]].progress, after);
+        EACH_SUCCESSOR(next, flow->body, flow->ranked[rank].index)
+        if (flow->ranks[next.to] > rank)
+            merge_progress(&flow->ranked[flow->ranks[next.to]].progress, after);
     }
 }
 

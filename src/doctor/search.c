@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "symbols/code_lines.h"
+#include "symbols/misplaced.h"
 #include "symbols/names.h"
 
 bool file_matches(const char *typed, const char *path)
@@ -71,7 +72,8 @@ static void list_line_instructions(const struct site_search *search, const struc
         struct scope scope = symbols_scope(search->unit, function, i);
         for (; scope.routine; scope.routine = scope.routine->caller) {
             bool moves_into_routine = line != asked && scope.routine->declared_at.line > asked;
-            if (is_on_line && !moves_into_routine)
+            if (is_on_line && !moves_into_routine && scope_position(scope).line == line &&
+                !scope_is_out_of_place(scope))
                 VEC_INSERT(*found, first, scope);
             is_on_line = is_wanted_line(search, scope.routine->called_at, line);
         }

@@ -80,6 +80,11 @@ bool expression_is_constant(const struct expression *expression)
     return true;
 }
 
+struct declaration expression_newest_variable(const struct expression *expression)
+{
+    return expression->newest_variable;
+}
+
 bool expression_absent_part(const struct expression *expression, const char **name, const char **reason)
 {
     if (expression->kind == NODE_ABSENT) {

@@ -5,6 +5,7 @@
 // on a whole warp at once, and may run on any of the engine's threads.
 #pragma once
 
+#include "base/text.h"
 #include "engine/threads.h"
 #include "symbols/variables.h"
 
@@ -16,6 +17,17 @@ struct subject {
     struct thread thread;
     uint32_t frame;
 };
+
+// Tells a routine's variables apart, though one may hide another of its name. It is all zeros for none.
+struct declaration {
+    const char *name;
+    unsigned line;
+};
+
+static inline bool same_declaration(struct declaration a, struct declaration b)
+{
+    return a.name && b.name && a.line == b.line && string_equal(a.name, b.name);
+}
 
 // What the names in an expression can refer to.
 struct environment {
@@ -48,6 +60,9 @@ const struct expression *expression_of_bytes(const struct type *type, const void
 const struct type *expression_type(const struct expression *expression);
 bool expression_is_in_memory(const struct expression *expression);
 bool expression_is_constant(const struct expression *expression);
+
+// The last to be declared of the routine's variables that the expression names.
+struct declaration expression_newest_variable(const struct expression *expression);
 
 // Whether the expression is certain to need a variable that has no value at its instruction. If so, gives that
 // variable's name and the reason.

@@ -269,5 +269,9 @@ struct error *expression_format(const struct expression *expression, struct subj
         printer.format.letter = 0;
         printer.wants_strings = true;
     }
-    return add_value(&printer, expression, 0);
+    TRY(add_value(&printer, expression, 0));
+
+    if (expression->may_be_stale)
+        text_add(text, " <may be stale: no source>");
+    return NULL;
 }

@@ -68,21 +68,6 @@ static void format_decimal(struct text *text, const struct type *type, uint64_t 
     text_format(text, type->is_signed ? "%ld" : "%lu", scalar);
 }
 
-// Shows the bits of an integer as those of the float that has its size. A NaN's payload keeps all of them visible.
-static void format_bits_as_real(struct text *text, uint64_t bits, uint64_t size)
-{
-    bool is_single = size == sizeof(float);
-    double real = is_single ? float_from_bits(bits) : double_from_bits(bits);
-    if (!isnan(real)) {
-        text_format(text, "%.*g", is_single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG, real);
-        return;
-    }
-
-    bool is_negative = bits >> (size * 8 - 1);
-    uint64_t payload = low_bits(bits, (is_single ? FLT_MANT_DIG : DBL_MANT_DIG) - 1);
-    text_format(text, "%snan(0x%lx)", is_negative ? "-" : "", payload);
-}
-
 // A float gives its whole part. As in gdb, a NaN gives the largest number.
 static uint64_t whole_number(const struct type *type, uint64_t scalar)
 {
@@ -99,9 +84,14 @@ static void format_as_character(struct text *text, uint64_t number, bool is_sign
     text_add(text, "'");
 }
 
-// The letters c and a convert the value. The others show its bits.
+// The letters x, z, o and t show a float's bits, and the others its whole part. With f, an integer keeps its value.
 static void format_by_letter(struct text *text, const struct type *type, uint64_t scalar, char letter)
 {
+    if (type->kind == TYPE_FLOAT && strchr("du", letter)) {
+        text_format(text, "%.0f", trunc(double_from_bits(scalar)));
+        return;
+    }
+
     uint64_t stored = scalar_to_stored(type, scalar);
     switch (letter) {
     case 't':
@@ -114,10 +104,7 @@ static void format_by_letter(struct text *text, const struct type *type, uint64_
         text_format(text, "0x%lx", whole_number(type, scalar));
         break;
     case 'f':
-        if (type->size == sizeof(float) || type->size == sizeof(double))
-            format_bits_as_real(text, stored, type->size);
-        else
-            format_decimal(text, type, scalar);
+        format_decimal(text, type, scalar);
         break;
     case 'd':
         text_format(text, "%ld", sign_extend(stored, (unsigned)type->size * 8));

@@ -24,7 +24,7 @@ static node_t register_node(const struct node_builder *builder, const char *name
     return make_node(builder, (struct expression){NODE_REGISTER, type, .register_index = index});
 }
 
-node_t variable_node(const struct node_builder *builder, const struct variable *variable)
+static node_t location_node(const struct node_builder *builder, const struct variable *variable)
 {
     const struct location *location = &variable->location;
     const struct type *type = variable->type;
@@ -43,6 +43,15 @@ node_t variable_node(const struct node_builder *builder, const struct variable *
 
     const char *reason = location->reason ? location->reason : "optimized out";
     return follow_reference(builder, make_absent(builder, type, variable->name, reason));
+}
+
+node_t variable_node(const struct node_builder *builder, const struct variable *variable)
+{
+    struct expression node = *location_node(builder, variable);
+    node.may_be_stale = variable->location.may_be_stale && node.kind != NODE_ABSENT;
+    if (variable->line)
+        node.newest_variable = (struct declaration){variable->name, variable->line};
+    return make_node(builder, node);
 }
 
 static const struct type *type_of_register(enum ptx_type type, const char *name)
@@ -115,12 +124,22 @@ static node_t find_through_this(const struct node_builder *builder, node_t self,
     return NULL;
 }
 
-static node_t find_local(const struct node_builder *builder, const variable_list *locals, const char *name)
+static const struct variable *find_local(const variable_list *locals, const char *name)
 {
     VEC_EACH(variable, *locals)
         if (string_equal(variable->name, name))
-            return variable_node(builder, variable);
+            return variable;
     return NULL;
+}
+
+static node_t find_member_of_this(const struct node_builder *builder, const char *name, struct suggestion *suggestion)
+{
+    variable_list variables = {0};
+    scope_variables_named(builder->environment->scope, "this", &variables);
+    const struct variable *self = find_local(&variables, "this");
+    node_t found = self ? find_through_this(builder, variable_node(builder, self), name, suggestion) : NULL;
+    VEC_FREE(variables);
+    return found;
 }
 
 static node_t find_global(const struct node_builder *builder, const char *name)
@@ -132,24 +151,39 @@ static node_t find_global(const struct node_builder *builder, const char *name)
     return NULL;
 }
 
-static node_t find_in_scope(const struct node_builder *builder, const char *name, struct suggestion *suggestion)
+// `result` is null if nothing has the name.
+static struct error *find_in_scope(const struct node_builder *builder, const char *name, struct suggestion *suggestion,
+                                   node_t *result)
 {
     variable_list variables = {0};
-    scope_variables(builder->environment->scope, &variables);
-
-    node_t found = find_local(builder, &variables, name);
-    if (!found)
-        found = find_through_this(builder, find_local(builder, &variables, "this"), name, suggestion);
-    if (!found)
-        found = find_global(builder, name);
-
-    if (!found) {
-        scope_globals(builder->environment->scope, &variables);
-        VEC_EACH(variable, variables)
-            suggestion_consider(suggestion, variable->name);
-    }
+    scope_variables_named(builder->environment->scope, name, &variables);
+    const struct variable *found = find_local(&variables, name);
+    struct variable local = found ? *found : (struct variable){0};
     VEC_FREE(variables);
-    return found;
+
+    *result = NULL;
+    if (!local.name || local.is_ahead) {
+        *result = find_member_of_this(builder, name, suggestion);
+        if (!*result)
+            *result = find_global(builder, name);
+    }
+    if (*result || !local.name)
+        return NULL;
+
+    if (local.is_left_out)
+        return error_new("\"%s\" is declared on line %u, but %s.", name, local.line, local.location.reason);
+    *result = variable_node(builder, &local);
+    return NULL;
+}
+
+static void suggest_variable(struct scope scope, struct suggestion *suggestion)
+{
+    variable_list variables = {0};
+    scope_variables(scope, &variables);
+    scope_globals(scope, &variables);
+    VEC_EACH(variable, variables)
+        suggestion_consider(suggestion, variable->name);
+    VEC_FREE(variables);
 }
 
 // A struct of three unsigned ints, x, y and z.
@@ -214,10 +248,16 @@ struct error *build_name(const struct node_builder *builder, const char *name, n
     struct suggestion suggestion = {name};
     *result = find_coordinates(builder, name, &suggestion);
     if (!*result)
-        *result = find_in_scope(builder, name, &suggestion);
+        TRY(find_in_scope(builder, name, &suggestion, result));
     if (*result)
         return NULL;
 
+    if (scope_could_capture(*scope, name))
+        return error_of_kind(ERROR_UNKNOWN_NAME,
+                             "\"%s\" is a variable of the function around this lambda, which does not capture it.",
+                             name);
+
+    suggest_variable(*scope, &suggestion);
     if (!scope->routine->entry)
         return error_of_kind(ERROR_UNKNOWN_NAME,
                              "No symbol \"%s\": %s has no variable information. Build it with nvcc -G.", name,

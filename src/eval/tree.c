@@ -5,9 +5,14 @@
 
 node_t make_node(const struct node_builder *builder, struct expression node)
 {
-    for (size_t i = 0; i < COUNT_OF(node.operands); i++)
-        if (node.operands[i])
-            node.depth = MAX(node.depth, node.operands[i]->depth + 1);
+    for (size_t i = 0; i < COUNT_OF(node.operands); i++) {
+        if (!node.operands[i])
+            continue;
+        node.depth = MAX(node.depth, node.operands[i]->depth + 1);
+        node.may_be_stale |= node.operands[i]->may_be_stale;
+        if (node.operands[i]->newest_variable.line > node.newest_variable.line)
+            node.newest_variable = node.operands[i]->newest_variable;
+    }
     return arena_copy(builder->arena, &node, sizeof node);
 }
 

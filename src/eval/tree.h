@@ -76,7 +76,9 @@ struct expression {
     enum node_kind kind;
     const struct type *type;
     const struct expression *operands[3];
-    unsigned depth;                    // The height of the tree below this node.
+    unsigned depth;    // The height of the tree below this node.
+    bool may_be_stale; // It depends on a variable whose location may be.
+    struct declaration newest_variable;
     const struct prefilter *prefilter; // Only the root of a condition may have one.
 
     // The kind says which of these applies.
@@ -112,7 +114,7 @@ struct node_builder {
     struct arena *arena;
 };
 
-// Copies the node into the arena, and works out its depth.
+// Copies the node into the arena, and works out what it inherits from its operands.
 node_t make_node(const struct node_builder *builder, struct expression node);
 
 node_t make_constant(const struct node_builder *builder, const struct type *type, uint64_t scalar);

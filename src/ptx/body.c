@@ -3,6 +3,7 @@
 #include "ptx/constant.h"
 #include "ptx/declaration.h"
 #include "ptx/inlining.h"
+#include "ptx/joins.h"
 #include "ptx/operand.h"
 
 enum { MOST_REGISTERS = 1 << 24 };
@@ -244,6 +245,8 @@ static struct error *parse_body(struct body_parser *body)
                                         .register_range_count = body->register_ranges.count,
                                         .variables = VEC_TO_ARENA(arena, body->variables),
                                         .variable_count = body->variables.count};
+    if (function->module->debug)
+        ptx_mark_joins(function->body, arena);
     return NULL;
 }
 

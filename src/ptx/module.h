@@ -85,12 +85,19 @@ struct ptx_location {
     uint32_t name_offset;
 };
 
+// joins.c explains these.
+enum ptx_role { PTX_ORDINARY, PTX_JOIN_INPUT, PTX_JOIN_RESULT };
+
 struct ptx_instruction {
     const struct ptx_opcode *parsed;
     struct ptx_operand *operands;
     struct ptx_operand *guard;           // The p of @p. May be null.
     const struct ptx_location *location; // May be null.
     uint32_t operand_count, address;
+
+    // These two are known only in a module that was built with -G.
+    enum ptx_role role;
+    bool starts_block; // It is the first, or a jump leads to it.
 };
 
 // `count` registers named NAME0, NAME1... or, when count is 0, one named NAME.

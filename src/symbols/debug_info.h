@@ -40,6 +40,7 @@ struct symbols {
     struct ptx_module *module;
     struct arena arena;
     struct cubin_origin cubin;
+    const struct executable *executable; // For finding source files. It may be null.
 
     bool is_open;
     struct ptx_debug_data data;
@@ -53,8 +54,12 @@ struct symbols {
     VEC(Dwarf_Off) enumerations;
 
     // Caches.
-    struct number_map routines; // By function, an array of each instruction's innermost routine.
-    struct number_map types;    // By entry offset.
+    struct number_map routines;         // By function, an array of each instruction's innermost routine.
+    struct number_map types;            // By entry offset.
+    struct number_map outlines;         // By the address of a file's name.
+    struct number_map routine_outlines; // By routine.
+    struct number_map registers;        // By function.
+    struct number_map tracks;           // By a hash of the routine and the variable.
 };
 
 // Opens the DWARF if that has not been tried, and gives whether there is any.

@@ -16,12 +16,21 @@ static bool open_global(struct symbols *symbols, struct named_entry *global, Dwa
     return true;
 }
 
+static struct variable read_global(struct scope scope, Dwarf_Die *entry)
+{
+    claim_list claims = {0};
+    read_claims(scope, entry, NULL, &claims);
+    struct location location = claims.count == 1 ? claims.items->location : absent_location("optimized out");
+    VEC_FREE(claims);
+    return (struct variable){entry_name(scope.symbols, entry), type_of_entry(scope.symbols, entry), location};
+}
+
 void scope_globals(struct scope scope, variable_list *variables)
 {
     Dwarf_Die entry;
     VEC_EACH(global, scope.symbols->globals)
         if (open_global(scope.symbols, global, &entry))
-            VEC_PUSH(*variables, read_variable(scope, &entry, NULL));
+            VEC_PUSH(*variables, read_global(scope, &entry));
 }
 
 // For a typed name that fits `variable` and the one named `other` equally well.
@@ -53,7 +62,7 @@ bool scope_find_global(struct scope scope, const char *name, struct variable *va
 
         size_t fit = qualifier_fit(global->name, name, scope.routine);
         if (fit > best_fit) {
-            *variable = read_variable(scope, &entry, NULL);
+            *variable = read_global(scope, &entry);
             best_fit = fit;
             rival = NULL;
         } else if (fit == best_fit && !string_equal(global->name, variable->name)) {

@@ -1,190 +1,266 @@
-// Carries a variable's location list along the paths that the code can really take.
+// Carries a variable's changes (see changes.c) along the paths that the code can really take.
 //
-// nvcc's lists follow the order of the text, and not the control flow. Take `x = 0; if (c) x = 1; use(x);`:
+// Take `x = 0; if (c) x = 1; use(x);`:
 //
-//                                 The list says    x is really in
+//                                 x is in
 //         mov.u32 %r1, 0;
-//         mov.u32 %r3, %r1;       %r1              %r1
-//         @!%p1 bra $join;        %r1              %r1, %r3
-//         mov.u32 %r2, 1;         %r1              %r1, %r3
-//         mov.u32 %r3, %r2;       %r2              %r2
+//         mov.u32 %r3, %r1;       %r1
+//         @!%p1 bra $join;        %r1, %r3
+//         mov.u32 %r2, 1;         %r1, %r3
+//         mov.u32 %r3, %r2;       %r2
 //     $join:
-//         st.u32 [%rd1], %r3;     %r2              %r3
+//         st.u32 [%rd1], %r3;     %r3
 //
-// At the store the list names %r2, which was never written if the branch was taken. In a loop it likewise names the
-// register of the lap before. So an entry is believed only where it begins, as saying "here x was given this register".
-// The rest is a forward dataflow analysis, whose fact is the set of *holders*, the registers that have x's value:
+// This is a forward dataflow analysis, whose fact is the set of the variable's holders:
 //
-//  - Passing the place where an entry begins makes its register the only holder, unless it is a holder already.
-//  - A mov from a holder adds its result to the holders.
-//  - Any other write to a register removes it from the holders, unless the list shows that write to be an assignment.
-//  - Where paths join, a register stays a holder only if it is one on all of them.
+//  - An assignment makes its register or its constant the only holder.
+//  - A copy of a holder into a join (see ptx/joins.c) adds its result to the holders.
+//  - Any other write to a register removes it from the holders.
+//  - Where the value is lost, there are no holders.
+//  - Where paths join, a holder stays only if it is one on all of them.
 //
-// Above, the paths bring {%r1, %r3} and {%r2, %r3} to $join, which leaves %r3. Only registers that the list names
-// somewhere are tracked, as it would name %r3 further on, because the engine may optimise the others away.
+// An assignment in the source may never have been compiled, as under a false #if or `if constexpr`. It then looks like
+// one that was dropped. But nvcc drops an assignment only if nothing reads the variable afterwards. So a first pass
+// ignores the losses, a backward pass finds where the value is still to be read, and the last pass heeds a loss only
+// where it is not.
 #include "symbols/liveness.h"
 
-#include "base/assert.h"
+#include "ptx/flow.h"
 
-enum { MOST_CANDIDATES = 128 };
+// Beyond this the oldest is forgotten.
+enum { MOST_HOLDERS = 6 };
 
-// A set of candidates, with a bit for each.
-__extension__ typedef unsigned __int128 register_set;
-
-struct liveness {
-    const struct ptx_body *body;
-    const struct register_range *ranges;
-    size_t range_count;
-
-    uint32_t candidates[MOST_CANDIDATES]; // The registers that the list names. Any beyond these are never holders.
-    size_t candidate_count;
-
-    register_set *holders_before; // By instruction.
-    bool *is_reached;             // By instruction: whether any path to it has been followed yet.
-    bool changed;
+struct holders {
+    uint32_t items[MOST_HOLDERS]; // The newest comes first.
+    unsigned count;
+    unsigned lost_from;
+    bool is_unassigned;
 };
 
-// The set of just this register. It is empty if the register is no candidate.
-static register_set set_of(const struct liveness *liveness, uint32_t reg)
+struct liveness {
+    const struct variable_evidence *evidence;
+    const struct ptx_body *body;
+    const struct change *changes;
+    register_list registers; // Scratch space.
+
+    // These are by instruction.
+    struct holders *arriving; // Before the changes that precede it.
+    bool *is_reached, *is_pending;
+    bool *is_read_later; // Null in the first pass.
+};
+
+static bool has_holder(const struct holders *holders, uint32_t holder)
 {
-    for (size_t i = 0; i < liveness->candidate_count; i++)
-        if (liveness->candidates[i] == reg)
-            return (register_set)1 << i;
-    return 0;
-}
-
-static void collect_candidates(struct liveness *liveness)
-{
-    for (size_t i = 0; i < liveness->range_count && liveness->candidate_count < MOST_CANDIDATES; i++) {
-        uint32_t reg = liveness->ranges[i].reg;
-        if (reg != NO_REGISTER && !set_of(liveness, reg))
-            liveness->candidates[liveness->candidate_count++] = reg;
-    }
-}
-
-// Applies the entries that begin in the text after one address, up to and including another.
-static register_set apply_entries(const struct liveness *liveness, register_set holders, uint32_t after, uint32_t until)
-{
-    for (size_t i = 0; i < liveness->range_count; i++) {
-        const struct register_range *range = &liveness->ranges[i];
-        if (range->begin <= after || range->begin > until)
-            continue;
-
-        register_set named = set_of(liveness, range->reg);
-        if (!(holders & named))
-            holders = named;
-    }
-    return holders;
-}
-
-// Follows a path that goes on from `from_address` to the instruction, and joins it with the paths that came before.
-static void flow_into(struct liveness *liveness, uint32_t index, register_set holders, uint32_t from_address)
-{
-    holders = apply_entries(liveness, holders, from_address, liveness->body->instructions[index].address);
-    if (liveness->is_reached[index]) {
-        holders &= liveness->holders_before[index];
-        if (holders == liveness->holders_before[index])
-            return;
-    }
-
-    liveness->is_reached[index] = true;
-    liveness->holders_before[index] = holders;
-    liveness->changed = true;
-}
-
-// A jump lands at its label, so it misses the entries that begin before the label.
-static void flow_into_targets(struct liveness *liveness, const struct ptx_operand *target, register_set holders)
-{
-    if (target->kind == PTX_OPERAND_LABEL) {
-        flow_into(liveness, target->index, holders, (uint32_t)target->value);
-    } else if (target->kind == PTX_OPERAND_TARGETS) {
-        for (uint32_t i = 0; i < target->part_count; i++)
-            flow_into_targets(liveness, &target->parts[i], holders);
-    }
-}
-
-static bool copies_holder(const struct liveness *liveness, register_set holders,
-                          const struct ptx_instruction *instruction)
-{
-    if (instruction->parsed->mnemonic != PTX_MOV || instruction->guard)
-        return false;
-    const struct ptx_operand *source = &instruction->operands[instruction->operand_count - 1];
-    return source->kind == PTX_OPERAND_REGISTER && (holders & set_of(liveness, source->index));
-}
-
-// nvcc merges consecutive entries for one register, so a write in the middle of an entry is an assignment that the list
-// does not show. An entry that ends at the write shows only that the register has gone to another use.
-static bool is_unlisted_assignment(const struct liveness *liveness, uint32_t reg, const struct ptx_instruction *write)
-{
-    const struct ptx_instruction *last = &liveness->body->instructions[liveness->body->instruction_count - 1];
-    const struct ptx_instruction *next = write < last ? write + 1 : last;
-
-    for (size_t i = 0; i < liveness->range_count; i++) {
-        const struct register_range *range = &liveness->ranges[i];
-        if (range->reg == reg && range->begin <= write->address && next->address < range->end)
+    for (unsigned i = 0; i < holders->count; i++)
+        if (holders->items[i] == holder)
             return true;
-    }
     return false;
 }
 
-// `result` is the instruction's first operand, or one part of that.
-static register_set apply_write(const struct liveness *liveness, register_set holders,
-                                const struct ptx_instruction *instruction, const struct ptx_operand *result)
+static void remove_holder(struct holders *holders, uint32_t holder)
 {
-    if (result->kind == PTX_OPERAND_ADDRESS) // The registers in a store's address are only read.
-        return holders;
-    for (uint32_t i = 0; i < result->part_count; i++)
-        holders = apply_write(liveness, holders, instruction, &result->parts[i]);
-
-    register_set written = result->kind == PTX_OPERAND_REGISTER ? set_of(liveness, result->index) : 0;
-    if (!written)
-        return holders;
-    if (copies_holder(liveness, holders, instruction))
-        return holders | written;
-    if (is_unlisted_assignment(liveness, result->index, instruction))
-        return written;
-    return holders & ~written;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < holders->count; i++)
+        if (holders->items[i] != holder)
+            holders->items[kept++] = holders->items[i];
+    holders->count = kept;
 }
 
-// Passes the holders on to each instruction that can follow this one.
-static void flow_through(struct liveness *liveness, uint32_t index)
+static void add_holder(struct holders *holders, uint32_t holder)
+{
+    holders->count = MIN(holders->count + 1, MOST_HOLDERS);
+    memmove(holders->items + 1, holders->items, (holders->count - 1) * sizeof holder);
+    holders->items[0] = holder;
+}
+
+static struct holders only_holder(uint32_t holder)
+{
+    return (struct holders){{holder}, 1};
+}
+
+// The forward passes
+
+// The holders just before an instruction runs.
+static struct holders holders_before(const struct liveness *liveness, uint32_t index)
+{
+    const struct change *change = &liveness->changes[index];
+    struct holders holders = liveness->arriving[index];
+    bool heeds_losses = liveness->is_read_later && !liveness->is_read_later[index];
+    bool is_claimed = change->claimed != NO_HOLDER;
+    bool is_new = is_claimed && !has_holder(&holders, change->claimed);
+
+    if (is_new && change->meaning != CLAIM_UNEXPLAINED)
+        holders = only_holder(change->claimed);
+    else if (is_new && heeds_losses)
+        holders = (struct holders){.lost_from = holders.lost_from};
+    else if (is_claimed && change->meaning == CLAIM_OF_ASSIGNMENT && heeds_losses)
+        holders = (struct holders){.lost_from = change->line};
+
+    if (change->lost_from && heeds_losses)
+        holders = (struct holders){.lost_from = change->lost_from};
+    return holders;
+}
+
+static bool copies_holder(const struct ptx_instruction *instruction, const struct holders *holders)
+{
+    return instruction->role != PTX_ORDINARY && ptx_copies_register(instruction) &&
+           has_holder(holders, instruction->operands[1].index);
+}
+
+static struct holders holders_after(struct liveness *liveness, uint32_t index)
 {
     const struct ptx_instruction *instruction = &liveness->body->instructions[index];
-    const struct ptx_opcode *opcode = instruction->parsed;
-    register_set holders = liveness->holders_before[index];
+    if (liveness->changes[index].assigned != NO_HOLDER)
+        return only_holder(liveness->changes[index].assigned);
 
-    if (instruction->operand_count) {
-        if (ptx_has_trait(opcode, PTX_JUMPS))
-            flow_into_targets(liveness, &instruction->operands[instruction->operand_count - 1], holders);
-        else if (ptx_writes_first_operand(opcode))
-            holders = apply_write(liveness, holders, instruction, &instruction->operands[0]);
-    }
+    struct holders holders = holders_before(liveness, index);
+    if (!holders.count)
+        return holders;
 
-    bool falls_through = !ptx_has_trait(opcode, PTX_ENDS_BLOCK) || instruction->guard;
-    if (falls_through && index + 1 < liveness->body->instruction_count)
-        flow_into(liveness, index + 1, holders, instruction->address);
+    bool is_copy = copies_holder(instruction, &holders);
+    ptx_written_registers(instruction, &liveness->registers);
+    VEC_EACH(reg, liveness->registers)
+        remove_holder(&holders, *reg);
+    if (is_copy)
+        add_holder(&holders, instruction->operands[0].index);
+    return holders;
 }
 
-uint32_t register_holding(const struct ptx_body *body, const struct register_range *ranges, size_t range_count,
-                          uint32_t instruction)
+// Joins a path with those that have come to the instruction before. Its facts only ever weaken, so the passes end.
+static void flow_into(struct liveness *liveness, uint32_t index, const struct holders *holders)
 {
-    ASSERT(instruction < body->instruction_count);
-    AUTO_FREE register_set *holders_before = NEW_ARRAY(register_set, body->instruction_count);
-    AUTO_FREE bool *is_reached = NEW_ARRAY(bool, body->instruction_count);
-    struct liveness liveness = {body, ranges, range_count, .holders_before = holders_before, .is_reached = is_reached};
-    collect_candidates(&liveness);
+    struct holders *known = &liveness->arriving[index];
+    struct holders joined = liveness->is_reached[index] ? *known : *holders;
+    for (unsigned i = joined.count; i-- > 0;)
+        if (!has_holder(holders, joined.items[i]))
+            remove_holder(&joined, joined.items[i]);
+    joined.lost_from = MAX(joined.lost_from, holders->lost_from);
+    joined.is_unassigned |= holders->is_unassigned;
 
-    // Once an instruction has been reached its holders only shrink, so this ends.
-    flow_into(&liveness, 0, 0, 0);
-    while (liveness.changed) {
-        liveness.changed = false;
-        for (uint32_t i = 0; i < body->instruction_count; i++)
-            if (is_reached[i])
-                flow_through(&liveness, i);
+    bool is_weaker = joined.count != known->count || joined.lost_from != known->lost_from ||
+                     joined.is_unassigned != known->is_unassigned;
+    if (is_weaker || !liveness->is_reached[index])
+        liveness->is_pending[index] = true;
+    liveness->is_reached[index] = true;
+    *known = joined;
+}
+
+static void flow_forwards(struct liveness *liveness)
+{
+    memset(liveness->is_reached, false, liveness->body->instruction_count);
+    flow_into(liveness, 0, &(struct holders){.is_unassigned = true});
+
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (uint32_t i = 0; i < liveness->body->instruction_count; i++) {
+            if (!liveness->is_pending[i])
+                continue;
+            liveness->is_pending[i] = false;
+            has_changed = true;
+
+            struct holders after = holders_after(liveness, i);
+            EACH_SUCCESSOR(next, liveness->body, i)
+            flow_into(liveness, next.to, &after);
+        }
+    }
+}
+
+// The backward pass
+
+// Without the source, a register that two variables share may be read for the other one.
+static bool reads_value(struct liveness *liveness, uint32_t index, const struct holders *holders)
+{
+    const struct ptx_instruction *instruction = &liveness->body->instructions[index];
+    if (!liveness->changes[index].may_read || instruction->role != PTX_ORDINARY)
+        return false;
+
+    const struct variable_evidence *evidence = liveness->evidence;
+    ptx_read_registers(instruction, &liveness->registers);
+    VEC_EACH(reg, liveness->registers)
+        if (has_holder(holders, *reg) && (evidence->declaration || evidence->registers[*reg].variables <= 1))
+            return true;
+    return false;
+}
+
+// Whether the value that the variable has before an instruction is still its value when the next one runs.
+static bool value_lasts(const struct liveness *liveness, uint32_t index, uint32_t next)
+{
+    struct holders holders = holders_before(liveness, index);
+    bool is_assigned = liveness->changes[index].assigned != NO_HOLDER;
+    if (is_assigned && !copies_holder(&liveness->body->instructions[index], &holders))
+        return false;
+
+    const struct change *change = &liveness->changes[next];
+    return change->claimed == NO_HOLDER || change->meaning == CLAIM_UNEXPLAINED ||
+           has_holder(&liveness->arriving[next], change->claimed);
+}
+
+static void find_later_reads(struct liveness *liveness, bool *is_read_later)
+{
+    uint32_t count = (uint32_t)liveness->body->instruction_count;
+    for (uint32_t i = 0; i < count; i++) {
+        struct holders holders = holders_before(liveness, i);
+        is_read_later[i] = holders.count && reads_value(liveness, i, &holders);
     }
 
-    for (size_t i = 0; i < liveness.candidate_count; i++)
-        if (holders_before[instruction] >> i & 1)
-            return liveness.candidates[i];
-    return NO_REGISTER;
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (uint32_t i = count; i-- > 0;) {
+            EACH_SUCCESSOR(next, liveness->body, i)
+            {
+                if (!is_read_later[i] && is_read_later[next.to] && value_lasts(liveness, i, next.to)) {
+                    is_read_later[i] = true;
+                    has_changed = true;
+                }
+            }
+        }
+    }
+}
+
+// The answer
+
+// The code that follows reads the newest holder, so that is the one for the user to change. A join register is read
+// only by its join, and so comes last.
+static uint32_t choose_holder(const struct liveness *liveness, const struct holders *holders)
+{
+    uint32_t chosen = NO_HOLDER;
+    for (unsigned i = 0; i < holders->count; i++) {
+        uint32_t holder = holders->items[i];
+        if (holder >= liveness->body->register_count)
+            return holder;
+
+        struct register_facts facts = liveness->evidence->registers[holder];
+        if (facts.is_kept && liveness->body->instructions[facts.writer].role != PTX_JOIN_INPUT)
+            return holder;
+        if (facts.is_kept && chosen == NO_HOLDER)
+            chosen = holder;
+    }
+    return chosen;
+}
+
+struct holding *find_holdings(const struct variable_evidence *evidence)
+{
+    const struct ptx_body *body = evidence->scope.function->body;
+    size_t count = body->instruction_count;
+    AUTO_FREE struct change *changes = find_changes(evidence);
+    AUTO_FREE struct holders *arriving = NEW_ARRAY(struct holders, count);
+    AUTO_FREE bool *is_reached = NEW_ARRAY(bool, count);
+    AUTO_FREE bool *is_pending = NEW_ARRAY(bool, count);
+    AUTO_FREE bool *is_read_later = NEW_ARRAY(bool, count);
+    struct liveness liveness = {
+        evidence, body, changes, .arriving = arriving, .is_reached = is_reached, .is_pending = is_pending};
+
+    flow_forwards(&liveness);
+    find_later_reads(&liveness, is_read_later);
+    liveness.is_read_later = is_read_later;
+    flow_forwards(&liveness);
+
+    struct holding *holdings = NEW_ARRAY(struct holding, count);
+    for (uint32_t i = 0; i < count; i++) {
+        struct holders holders = holders_before(&liveness, i);
+        holdings[i] = (struct holding){choose_holder(&liveness, &holders), holders.lost_from, holders.is_unassigned,
+                                       is_read_later[i]};
+    }
+    VEC_FREE(liveness.registers);
+    return holdings;
 }

@@ -1,18 +1,15 @@
-// Finds which register holds a variable that moves between several. liveness.c explains how.
+// Finds what holds a variable's value at each instruction. liveness.c explains how.
 #pragma once
 
-#include "ptx/module.h"
+#include "symbols/changes.h"
 
-#define NO_REGISTER UINT32_MAX
-
-// One entry of a variable's location list. It claims that the variable is in `reg` for the PTX text from `begin` up to
-// `end`. The register is NO_REGISTER if the entry names some other kind of place.
-struct register_range {
-    uint32_t begin, end;
-    uint32_t reg;
+// What is true of a variable just before an instruction runs, on every path to it.
+struct holding {
+    uint32_t holder;    // NO_HOLDER if there is none. Then the next two may say why.
+    unsigned lost_from; // The line of an assignment whose value is nowhere, or zero.
+    bool is_unassigned; // Some path has no assignment.
+    bool is_read_later; // The code has more use for this value, so no assignment can have been dropped since.
 };
 
-// A register that holds the variable's present value on every path to the instruction, just before that runs. Gives
-// NO_REGISTER if there is none. The ranges are in the list's own order.
-uint32_t register_holding(const struct ptx_body *body, const struct register_range *ranges, size_t range_count,
-                          uint32_t instruction);
+// Gives an element for each instruction, which the caller frees.
+struct holding *find_holdings(const struct variable_evidence *evidence);

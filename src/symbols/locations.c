@@ -1,9 +1,10 @@
-// Says where a variable is at an instruction.
+// Reads the places that a variable's entry gives for it.
 #include "symbols/locations.h"
 
 #include "binary/cubin.h"
+#include "ptx/flow.h"
 #include "symbols/debug_info.h"
-#include "symbols/dwarf_types.h"
+#include "symbols/registers.h"
 
 enum { ADDRESS_CLASS_PARAMETER = 7 }; // CUDA's value of DW_AT_address_class for the .param space.
 
@@ -12,26 +13,9 @@ struct location absent_location(const char *reason)
     return (struct location){.kind = LOCATION_ABSENT, .reason = reason};
 }
 
-static struct location register_location(uint32_t reg)
+struct location register_location(uint32_t reg)
 {
     return (struct location){.kind = LOCATION_REGISTER, .reg = reg};
-}
-
-uint32_t register_named_by(const struct ptx_function *function, struct dwarf_expression expression)
-{
-    if (expression.count != 1 || expression.operations->atom != DW_OP_regx || !expression.operations->number)
-        return NO_REGISTER;
-
-    // The operand is the register's name in ASCII, with the last letter in the lowest byte: 0x257231 is "%r1".
-    char letters[sizeof(uint64_t) + 1] = {0};
-    char *name = &letters[sizeof(uint64_t)];
-    for (uint64_t rest = expression.operations->number; rest; rest >>= 8) {
-        name--;
-        *name = (char)rest;
-    }
-
-    uint32_t index;
-    return ptx_find_register(function->body, name, &index) ? index : NO_REGISTER;
 }
 
 const struct ptx_variable *stack_frame_of(const struct ptx_function *function)
@@ -103,7 +87,7 @@ static struct location locate_in_memory(struct scope scope, Dwarf_Die *entry, st
     return location.variable ? location : absent_location("optimized out");
 }
 
-static bool is_in_space(struct location location, enum ptx_space space)
+bool is_in_space(struct location location, enum ptx_space space)
 {
     return location.kind == LOCATION_MEMORY && location.variable->space == space;
 }
@@ -120,22 +104,7 @@ bool locate_on_stack(struct scope scope, Dwarf_Die *entry, struct location *loca
     return is_in_space(*location, PTX_LOCAL);
 }
 
-// For a variable that moves between registers. See liveness.c.
-static struct location locate_by_list(struct scope scope, Dwarf_Attribute *attribute)
-{
-    VEC(struct register_range) ranges = {0};
-    struct location_walk list = {attribute};
-    while (location_walk_next(&list))
-        VEC_PUSH(ranges, {.begin = code_address(scope.symbols, list.low),
-                          .end = code_address(scope.symbols, list.high),
-                          .reg = register_named_by(scope.function, list.expression)});
-
-    uint32_t reg = register_holding(scope.function->body, ranges.items, ranges.count, scope.instruction);
-    VEC_FREE(ranges);
-    return reg == NO_REGISTER ? absent_location("no value here") : register_location(reg);
-}
-
-static bool is_from_numba(Dwarf_Die *entry)
+bool is_from_numba(Dwarf_Die *entry)
 {
     Dwarf_Die unit;
     if (!dwarf_diecu(entry, &unit, NULL, NULL))
@@ -165,76 +134,54 @@ static struct location locate_constant(Dwarf_Die *entry)
     return location;
 }
 
-// Whether the instruction is `ld.param REGISTER, [parameter]`.
-static bool loads_parameter(const struct ptx_instruction *instruction, const struct ptx_variable *parameter)
+// A constant in a location list is pushed, and then called the value.
+static struct location locate_pushed_constant(struct dwarf_expression expression)
 {
-    const struct ptx_opcode *opcode = instruction->parsed;
-    if (opcode->mnemonic != PTX_LD || opcode->space != PTX_PARAM || instruction->operand_count != 2)
-        return false;
+    const Dwarf_Op *push = expression.operations;
+    bool is_literal = push->atom >= DW_OP_lit0 && push->atom <= DW_OP_lit31;
+    bool is_number = push->atom >= DW_OP_const1u && push->atom <= DW_OP_consts;
+    struct location location = {.kind = LOCATION_CONSTANT,
+                                .constant = is_literal ? (uint64_t)push->atom - DW_OP_lit0 : push->number};
 
-    const struct ptx_operand *result = &instruction->operands[0];
-    const struct ptx_operand *address = &instruction->operands[1];
-    if (result->kind != PTX_OPERAND_REGISTER || address->kind != PTX_OPERAND_ADDRESS || address->part_count != 1)
-        return false;
-    return address->parts->kind == PTX_OPERAND_VARIABLE && address->parts->variable == parameter;
-}
+    // All ones is written as the complement of zero.
+    bool is_complemented = expression.count == 3 && push[1].atom == DW_OP_not;
+    if (is_complemented)
+        location.constant = ~location.constant;
 
-uint32_t argument_register(const struct ptx_function *function, const struct ptx_variable *parameter)
-{
-    if (parameter->is_array)
-        return NO_REGISTER;
-
-    const struct ptx_instruction *instructions = function->body->instructions;
-    uint32_t body_start = function_body_start(function);
-    for (uint32_t i = 0; i < body_start; i++)
-        if (loads_parameter(&instructions[i], parameter))
-            return instructions[i].operands[0].index;
-    return NO_REGISTER;
-}
-
-// The DWARF gives one place in memory for the whole function, but the prologue moves values about.
-static struct location allow_for_prologue(struct scope scope, struct location location)
-{
-    if (!is_in_space(location, PTX_LOCAL) && !is_in_space(location, PTX_PARAM))
-        return location;
-
-    bool is_in_prologue = scope.instruction < function_body_start(scope.function);
-    if (is_in_prologue && is_in_space(location, PTX_LOCAL))
-        return absent_location("not assigned yet");
-
-    // The code reads an argument once, in its prologue, so after that the register is what the user must change.
-    if (!is_in_prologue && is_in_space(location, PTX_PARAM) && location.value == 0) {
-        uint32_t reg = argument_register(scope.function, location.variable);
-        if (reg != NO_REGISTER)
-            return register_location(reg);
-    }
+    if ((!is_literal && !is_number) || (expression.count > 2 && !is_complemented))
+        return absent_location("its value has a form that is not supported");
     return location;
 }
 
-static struct location locate(struct scope scope, Dwarf_Die *entry, const struct ptx_variable *parameter)
+static struct location locate_expression(struct scope scope, Dwarf_Die *entry, struct dwarf_expression expression,
+                                         const struct ptx_variable *parameter)
 {
-    Dwarf_Attribute attribute;
-    if (!dwarf_attr(entry, DW_AT_location, &attribute))
-        return locate_constant(entry);
-
-    struct dwarf_expression expression;
-    if (!read_single_location(&attribute, &expression))
-        return locate_by_list(scope, &attribute);
     if (!expression.count)
         return absent_location("optimized out");
 
     uint32_t reg = register_named_by(scope.function, expression);
     if (reg != NO_REGISTER)
         return register_location(reg);
-    return allow_for_prologue(scope, locate_in_memory(scope, entry, expression, parameter));
+
+    const Dwarf_Op *first = expression.operations;
+    bool is_pushed = first->atom != DW_OP_addr && first->atom != DW_OP_fbreg;
+    if (is_pushed && (expression.count == 1 || first[expression.count - 1].atom == DW_OP_stack_value))
+        return locate_pushed_constant(expression);
+    return locate_in_memory(scope, entry, expression, parameter);
 }
 
-struct variable read_variable(struct scope scope, Dwarf_Die *entry, const struct ptx_variable *parameter)
+void read_claims(struct scope scope, Dwarf_Die *entry, const struct ptx_variable *parameter, claim_list *claims)
 {
-    return (struct variable){
-        .name = entry_name(scope.symbols, entry),
-        .type = type_of_entry(scope.symbols, entry),
-        .location = locate(scope, entry, parameter),
-        .is_parameter = dwarf_tag(entry) == DW_TAG_formal_parameter,
-    };
+    Dwarf_Attribute attribute;
+    struct dwarf_expression expression;
+    if (!dwarf_attr(entry, DW_AT_location, &attribute)) {
+        VEC_PUSH(*claims, {locate_constant(entry), EVERYWHERE});
+    } else if (read_single_location(&attribute, &expression)) {
+        VEC_PUSH(*claims, {locate_expression(scope, entry, expression, parameter), EVERYWHERE});
+    } else {
+        struct location_walk list = {&attribute};
+        while (location_walk_next(&list))
+            VEC_PUSH(*claims, {locate_expression(scope, entry, list.expression, parameter),
+                               first_instruction_from(scope.function->body, code_address(scope.symbols, list.low))});
+    }
 }

@@ -27,9 +27,18 @@ void symbols_destroy(struct symbols *symbols)
 
     number_map_release(&symbols->routines);
     number_map_release(&symbols->types);
+    number_map_release(&symbols->outlines);
+    number_map_release(&symbols->routine_outlines);
+    number_map_release(&symbols->registers);
+    number_map_release(&symbols->tracks);
     arena_release(&symbols->arena);
     ptx_module_destroy(symbols->module);
     free(symbols);
+}
+
+void symbols_use_sources_of(struct symbols *symbols, const struct executable *executable)
+{
+    symbols->executable = executable;
 }
 
 struct ptx_module *symbols_module(const struct symbols *symbols)

@@ -6,10 +6,16 @@
 
 #include "ptx/module.h"
 
+struct executable;
 struct symbols;
 
 struct symbols *symbols_create(struct ptx_module *module); // Takes over the module.
 void symbols_destroy(struct symbols *symbols);
+
+// Lets the symbols read source files, which tell what the debug information leaves out. The executable may be null, and
+// must otherwise outlive them.
+void symbols_use_sources_of(struct symbols *symbols, const struct executable *executable);
+
 struct ptx_module *symbols_module(const struct symbols *symbols);
 
 // Whether the debug information has this text anywhere, which is a quick way to rule a name out.

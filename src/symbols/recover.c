@@ -16,6 +16,7 @@ struct recovered_line {
     const struct line_row *source;    // Where its machine code came from. Null if it has none.
     const struct line_row *directive; // What the .loc before it is to say. Null if it needs none.
     bool opens_function;              // That .loc is a function's first.
+    bool has_no_line;                 // The .loc before it is to say line 0.
     uint32_t address;                 // Where it lies in the rebuilt text.
 };
 
@@ -103,6 +104,49 @@ static void place_directives(struct recovery *recovery)
     }
 }
 
+// The first blank line from this one on that is in the same basic block, or zero.
+static size_t find_blank_in_block(const struct recovery *recovery, size_t from)
+{
+    for (size_t i = from; i < recovery->lines.count; i++) {
+        const char *text = recovery->lines.items[i].text;
+        if (!*text)
+            return i;
+        if (starts_with(text, "bra") || starts_with(text, "@") || starts_with(text, "ret"))
+            return 0;
+    }
+    return 0;
+}
+
+static bool takes_stack_address(const char *line)
+{
+    return starts_with(line, "add.u64") && strstr(line, "%SP,");
+}
+
+// A cubin has no line 0, and gives such code the line before it. At the head of a block that is the line of some other
+// path. There a .loc that changes nothing, and is soon followed by another, was one for line 0. So was one
+// before the taking of a local's address.
+static void restore_line_zero(struct recovery *recovery)
+{
+    struct recovered_line *lines = recovery->lines.items;
+    const struct line_row *current = NULL;
+    bool is_at_head = false;
+
+    for (size_t i = 1; i + 1 < recovery->lines.count; i++) {
+        if (lines[i].directive)
+            current = lines[i].directive;
+
+        bool may_have_no_line = is_at_head || takes_stack_address(lines[i + 1].text);
+        bool is_idle = may_have_no_line && current && !*lines[i].text && !lines[i].directive;
+        size_t next = is_idle ? find_blank_in_block(recovery, i + 1) : 0;
+        if (next > i + 1) {
+            lines[i].has_no_line = true;
+            if (!lines[next].directive)
+                lines[next].directive = current;
+        }
+        is_at_head = starts_with(lines[i].text, "$L__BB") || (is_at_head && lines[i].text[0] == '$');
+    }
+}
+
 static void add_file_directive(struct text *text, size_t number, const char *path)
 {
     text_format(text, ".file %zu \"", number);
@@ -142,6 +186,9 @@ static void rebuild_text(struct recovery *recovery, struct text *text)
             if (line->directive->caller)
                 text_add(text, "\n");
         }
+
+        if (line->has_no_line)
+            text_add(text, ".loc 1 0 1 ");
 
         line->address = (uint32_t)text->length;
         text_add(text, line->text);
@@ -219,6 +266,7 @@ static struct error *recover(struct recovery *recovery, struct bytes ptx, struct
     cubin_tables_read_lines(&recovery->tables);
     join_tables(recovery);
     place_directives(recovery);
+    restore_line_zero(recovery);
 
     struct text text = {0};
     rebuild_text(recovery, &text);

@@ -5,8 +5,10 @@
 #include "symbols/scope.h"
 
 #include "base/text.h"
+#include "ptx/flow.h"
 #include "symbols/debug_info.h"
 #include "symbols/names.h"
+#include "symbols/outlines.h"
 
 struct routine_finder {
     struct symbols *symbols;
@@ -67,20 +69,6 @@ static struct source_position location_position(const struct ptx_module *module,
     if (!location)
         return (struct source_position){0};
     return (struct source_position){ptx_file_name(module, location->file), location->line};
-}
-
-// The index of the first instruction at or after an address.
-static size_t first_instruction_from(const struct ptx_body *body, uint32_t address)
-{
-    size_t low = 0, high = body->instruction_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (body->instructions[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
 }
 
 // Makes the routine of an inlined call's entry, and gives it the instructions in the entry's ranges.
@@ -161,14 +149,30 @@ static void advance_inlined_calls(struct routine_finder *finder)
     }
 }
 
+// In a cubin, an inlined call's range begins with the copying of its arguments, which is still on the caller's line.
+static void return_arguments_to_callers(struct routine_finder *finder)
+{
+    for (size_t i = 1; i < finder->body->instruction_count; i++) {
+        const struct routine *callee = finder->routines[i];
+        bool enters_call = callee->caller == finder->routines[i - 1];
+        bool is_one_line =
+            callee->called_at.file == callee->declared_at.file && callee->called_at.line == callee->declared_at.line;
+        if (enters_call && !is_one_line &&
+            is_at(finder->symbols, finder->body->instructions[i].location, callee->called_at))
+            finder->routines[i] = callee->caller;
+    }
+}
+
 static void find_routines_in_dwarf(struct routine_finder *finder, Dwarf_Die *subprogram)
 {
     for (size_t i = 0; i < finder->body->instruction_count; i++)
         finder->routines[i] = finder->root;
     add_inlined_entries(finder, subprogram, finder->root, 0);
     advance_inlined_calls(finder);
-    if (is_recovered(finder->symbols))
+    if (is_recovered(finder->symbols)) {
+        return_arguments_to_callers(finder);
         extend_inlined_calls(finder);
+    }
 }
 
 // Tells one inlined call from all others.
@@ -273,21 +277,37 @@ static struct source_position position_of_call(const struct routine *outer, cons
     return inner->called_at;
 }
 
+// The code that captures a variable for a lambda has the line of its first use in the lambda, but runs at the header.
+static struct source_position position_in_routine(struct scope scope, struct source_position position)
+{
+    if (position.file != scope.routine->declared_at.file)
+        return position;
+
+    const struct outline_function *function = outline_of_routine(scope.symbols, scope.routine);
+    for (const struct outline_function *inner = function ? function->first_nested : NULL; inner;
+         inner = inner->next_nested)
+        if (span_has(inner->own_lines, position.line))
+            position.line = inner->header.first;
+    return position;
+}
+
 struct source_position scope_position(struct scope scope)
 {
     const struct routine *inner = symbols_scope(scope.symbols, scope.function, scope.instruction).routine;
     if (inner != scope.routine)
-        return position_of_call(scope.routine, inner);
+        return position_in_routine(scope, position_of_call(scope.routine, inner));
 
     // Line 0 is the compiler's own code, which counts as part of the routine's next line.
     const struct ptx_body *body = scope.function->body;
-    for (uint32_t i = scope.instruction; i < body->instruction_count && body->instructions[i].location; i++) {
+    uint32_t i = scope.instruction;
+    for (size_t steps = 0; steps < body->instruction_count && body->instructions[i].location; steps++) {
         const struct ptx_location *location = body->instructions[i].location;
         const struct routine *next = symbols_scope(scope.symbols, scope.function, i).routine;
         if (location->line && next == inner)
-            return location_position(scope.function->module, location);
+            return position_in_routine(scope, location_position(scope.function->module, location));
         if (location->line && routine_is_within(next, inner))
-            return position_of_call(inner, next);
+            return position_in_routine(scope, position_of_call(inner, next));
+        i = ptx_next_instruction(body, i);
     }
     return inner->declared_at;
 }

@@ -1,10 +1,13 @@
-// Walks a routine's DWARF entries for its variables. locations.c says where each one is.
+// Walks a routine's DWARF entries for its variables. tracks.c says where each one is.
 #include "symbols/variables.h"
 
 #include "symbols/bare_parameters.h"
 #include "symbols/debug_info.h"
 #include "symbols/dwarf_types.h"
 #include "symbols/locations.h"
+#include "symbols/outlines.h"
+#include "symbols/registers.h"
+#include "symbols/tracks.h"
 
 static bool is_parameter(Dwarf_Die *entry)
 {
@@ -20,6 +23,16 @@ static size_t count_parameters(Dwarf_Die *parent)
             count++;
     return count;
 }
+
+// The variables in scope
+
+struct variable_collector {
+    struct scope scope;
+    const char *only_name; // Null for all.
+    unsigned line;         // The scope's, or zero if it does not lie in the text of the routine.
+    variable_list *variables;
+    size_t first; // The list may have held others before.
+};
 
 // The members of a parameter pack all have its name. They become rest#0, rest#1 and so on, as in gdb.
 static void number_packs(struct arena *arena, struct variable *parameters, size_t count)
@@ -37,9 +50,75 @@ static void number_packs(struct arena *arena, struct variable *parameters, size_
     }
 }
 
-static void collect_parameters(struct scope scope, Dwarf_Die *parent, variable_list *variables)
+static bool is_wanted(const struct variable_collector *collector, const char *name)
+{
+    const char *wanted = collector->only_name;
+    return name && (!wanted || (starts_with(wanted, name) && strlen(name) == strcspn(wanted, "#")));
+}
+
+// Instructions that only prepare a value do not count, since a stop at the start of a line may come after those.
+static bool may_initialize(const struct ptx_instruction *instruction, struct location location)
+{
+    if (ptx_has_trait(instruction->parsed, PTX_WRITES_MEMORY | PTX_JUMPS))
+        return true;
+
+    const struct ptx_operand *result = instruction->operands;
+    return location.kind == LOCATION_REGISTER && instruction->operand_count && result->kind == PTX_OPERAND_REGISTER &&
+           result->index == location.reg;
+}
+
+// For a scope on the line of the variable's declaration.
+static bool may_be_initialized(struct scope scope, const struct variable *variable)
+{
+    uint32_t body_start = function_body_start(scope.function);
+    while (scope.instruction > body_start) {
+        scope.instruction--;
+        const struct ptx_instruction *instruction = &scope.function->body->instructions[scope.instruction];
+        if (!instruction->location || !instruction->location->line || !may_initialize(instruction, variable->location))
+            continue;
+
+        const struct routine *own = symbols_scope(scope.symbols, scope.function, scope.instruction).routine;
+        if (routine_is_within(own, scope.routine) && scope_position(scope).line == variable->line)
+            return true;
+    }
+    return false;
+}
+
+#define LEFT_OUT "nvcc left it out of the debug information"
+
+// DWARF puts a variable in scope for the whole of its block, but C++ does only from its declaration.
+static void add_local(struct variable_collector *collector, size_t index, struct variable variable)
+{
+    bool is_on_later_line = collector->line && variable.line > collector->line;
+    bool is_on_this_line = collector->line && variable.line == collector->line;
+    variable.is_ahead = is_on_later_line || (is_on_this_line && !may_be_initialized(collector->scope, &variable));
+
+    // Static and shared variables have their values all along.
+    bool is_on_stack = is_in_space(variable.location, PTX_LOCAL);
+    bool is_in_no_memory = variable.location.kind != LOCATION_MEMORY && !variable.is_left_out;
+    if ((variable.is_ahead && is_on_stack) || (is_on_later_line && is_in_no_memory))
+        variable.location = absent_location("not assigned yet");
+    VEC_INSERT(*collector->variables, index, variable);
+}
+
+static struct variable read_local(struct scope scope, Dwarf_Die *entry, const struct ptx_variable *parameter)
+{
+    uint64_t line = 0;
+    entry_number(entry, DW_AT_decl_line, &line);
+    return (struct variable){
+        .name = entry_name(scope.symbols, entry),
+        .type = type_of_entry(scope.symbols, entry),
+        .location = locate_entry(scope, entry, parameter),
+        .is_parameter = is_parameter(entry),
+        .line = (unsigned)line,
+    };
+}
+
+static void collect_parameters(struct variable_collector *collector, Dwarf_Die *parent)
 {
     // The source's parameters need not be the PTX function's. Numba, for one, passes an array as several.
+    struct scope scope = collector->scope;
+    variable_list *variables = collector->variables;
     bool match_ptx = !scope.routine->caller && count_parameters(parent) == scope.function->parameter_count;
     size_t first = variables->count;
 
@@ -49,8 +128,8 @@ static void collect_parameters(struct scope scope, Dwarf_Die *parent, variable_l
         if (!is_parameter(&child))
             continue;
         const struct ptx_variable *parameter = match_ptx ? scope.function->parameters[index] : NULL;
-        if (dwarf_diename(&child))
-            VEC_PUSH(*variables, read_variable(scope, &child, parameter));
+        if (is_wanted(collector, dwarf_diename(&child)))
+            VEC_PUSH(*variables, read_local(scope, &child, parameter));
         index++;
     }
 
@@ -66,28 +145,114 @@ static bool block_is_in_scope(struct scope scope, Dwarf_Die *block)
     return entry_covers(scope.symbols, block, scope.function->body->instructions[scope.instruction].address);
 }
 
-static void collect_in_scope(struct scope scope, Dwarf_Die *parent, variable_list *variables, unsigned depth)
+static void collect_described(struct variable_collector *collector, Dwarf_Die *parent, unsigned depth)
 {
+    struct scope scope = collector->scope;
     Dwarf_Die child;
     EACH_CHILD(child, parent)
         if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < DEEPEST_ENTRY && block_is_in_scope(scope, &child))
-            collect_in_scope(scope, &child, variables, depth + 1);
+            collect_described(collector, &child, depth + 1);
 
     EACH_CHILD(child, parent)
-        if (dwarf_tag(&child) == DW_TAG_variable && dwarf_diename(&child))
-            VEC_PUSH(*variables, read_variable(scope, &child, NULL));
+        if (dwarf_tag(&child) == DW_TAG_variable && is_wanted(collector, entry_name(scope.symbols, &child)))
+            add_local(collector, collector->variables->count, read_local(scope, &child, NULL));
 
-    collect_parameters(scope, parent, variables);
+    collect_parameters(collector, parent);
+}
+
+// Before the parameters, and before any variable that it hides.
+static size_t find_place_in_list(const struct variable_collector *collector, const struct outline_variable *declaration)
+{
+    const variable_list *variables = collector->variables;
+    for (size_t i = collector->first; i < variables->count; i++) {
+        const struct variable *other = &variables->items[i];
+        if (other->is_parameter || (string_equal(other->name, declaration->name) && other->line < declaration->line))
+            return i;
+    }
+    return variables->count;
+}
+
+static void collect_left_out(struct variable_collector *collector)
+{
+    static const struct type unknown_type = {TYPE_VOID, "<unknown type>"};
+    struct scope scope = collector->scope;
+
+    VEC_EACH(each, *undescribed_variables(scope.symbols, scope.routine)) {
+        const struct outline_variable *declaration = *each;
+        if (!span_has(declaration->scope, collector->line) || !is_wanted(collector, declaration->name))
+            continue;
+
+        struct variable variable = {declaration->name, &unknown_type, absent_location(LEFT_OUT),
+                                    .line = declaration->line, .is_left_out = true};
+        if (declaration->is_bool && !declaration->is_parameter) {
+            variable.type = type_builtin("bool");
+            variable.location = locate_undescribed_bool(scope, declaration);
+            variable.is_left_out = false;
+        }
+
+        if (declaration->is_parameter) {
+            variable.is_parameter = true;
+            VEC_PUSH(*collector->variables, variable);
+        } else {
+            add_local(collector, find_place_in_list(collector, declaration), variable);
+        }
+    }
+}
+
+// A variable whose declaration is still ahead must not seem to hide another.
+static void remove_early_namesakes(const struct variable_collector *collector)
+{
+    variable_list *variables = collector->variables;
+    for (size_t i = variables->count; i-- > collector->first;) {
+        bool has_namesake = false;
+        for (size_t outer = i + 1; variables->items[i].is_ahead && outer < variables->count; outer++)
+            has_namesake |= string_equal(variables->items[i].name, variables->items[outer].name);
+        if (has_namesake)
+            VEC_REMOVE(*variables, i);
+    }
+}
+
+// Code may have the line of a default argument, or of a member's initializer. And Python has no declarations.
+static unsigned line_in_own_text(struct scope scope, Dwarf_Die *entry)
+{
+    struct source_position position = scope_position(scope);
+    struct source_position first = scope.routine->declared_at;
+    if (position.file != first.file || position.line < first.line || is_from_numba(entry))
+        return 0;
+    return position.line;
+}
+
+void scope_variables_named(struct scope scope, const char *name, variable_list *variables)
+{
+    Dwarf_Die entry;
+    if (!find_entry(scope.symbols, scope.routine->entry, &entry)) {
+        if (scope.function->is_kernel && !scope.routine->caller)
+            collect_bare_parameters(&scope.symbols->arena, scope.function, variables);
+        return;
+    }
+
+    struct variable_collector collector = {scope, name, line_in_own_text(scope, &entry), variables, variables->count};
+    collect_described(&collector, &entry, 0);
+    collect_left_out(&collector);
+    remove_early_namesakes(&collector);
+}
+
+bool scope_could_capture(struct scope scope, const char *name)
+{
+    const struct outline_function *function = outline_of_routine(scope.symbols, scope.routine);
+    for (const struct outline_function *outer = function ? function->parent : NULL; outer; outer = outer->parent)
+        for (const struct outline_variable *each = outer->variables; each; each = each->next)
+            if (span_has(each->scope, function->header.first) && string_equal(each->name, name))
+                return true;
+    return false;
 }
 
 void scope_variables(struct scope scope, variable_list *variables)
 {
-    Dwarf_Die entry;
-    if (find_entry(scope.symbols, scope.routine->entry, &entry))
-        collect_in_scope(scope, &entry, variables, 0);
-    else if (scope.function->is_kernel && !scope.routine->caller)
-        collect_bare_parameters(&scope.symbols->arena, scope.function, variables);
+    scope_variables_named(scope, NULL, variables);
 }
+
+// The routine's type
 
 static bool is_this(Dwarf_Die *parameter, const struct type *type)
 {
@@ -125,6 +290,8 @@ const struct type *scope_result_type(struct scope scope)
     return type_of_entry(scope.symbols, &entry);
 }
 
+// The whole function
+
 static void collect_on_stack(struct scope scope, Dwarf_Die *parent, variable_list *variables, unsigned depth)
 {
     Dwarf_Die child;
@@ -144,29 +311,6 @@ void symbols_stack_variables(struct symbols *symbols, const struct ptx_function 
         collect_on_stack((struct scope){symbols, function}, &entry, variables, 0);
 }
 
-static void mark_register(bool *registers, uint32_t reg)
-{
-    if (reg != NO_REGISTER)
-        registers[reg] = true;
-}
-
-static void mark_named_registers(const struct ptx_function *function, Dwarf_Die *parent, bool *registers,
-                                 unsigned depth)
-{
-    Dwarf_Die child;
-    EACH_CHILD(child, parent) {
-        Dwarf_Attribute attribute;
-        if (dwarf_attr(&child, DW_AT_location, &attribute)) {
-            struct location_walk locations = {&attribute};
-            while (location_walk_next(&locations))
-                mark_register(registers, register_named_by(function, locations.expression));
-        }
-
-        if (depth < DEEPEST_ENTRY)
-            mark_named_registers(function, &child, registers, depth + 1);
-    }
-}
-
 void symbols_mark_registers(struct symbols *symbols, const struct ptx_function *function, bool *registers)
 {
     Dwarf_Die entry;
@@ -177,7 +321,7 @@ void symbols_mark_registers(struct symbols *symbols, const struct ptx_function *
         return;
     }
 
-    for (size_t i = 0; i < function->parameter_count; i++)
-        mark_register(registers, argument_register(function, function->parameters[i]));
-    mark_named_registers(function, &entry, registers, 0);
+    const struct register_facts *facts = function_registers(symbols, function);
+    for (size_t i = 0; i < function->body->register_count; i++)
+        registers[i] = facts[i].is_kept;
 }

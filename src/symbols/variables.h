@@ -13,6 +13,7 @@ struct location {
     uint64_t value;                      // LOCATION_MEMORY: how many bytes into that variable it lies.
     uint64_t constant;                   // LOCATION_CONSTANT: its bytes.
     const char *reason;                  // LOCATION_ABSENT: why it has no value.
+    bool may_be_stale;                   // The source is missing, so an assignment may have gone unseen.
 };
 
 // Its name and type live as long as the symbols.
@@ -21,12 +22,23 @@ struct variable {
     const struct type *type;
     struct location location;
     bool is_parameter;
+
+    // These are for a routine's own variables.
+    unsigned line;    // Of its declaration.
+    bool is_ahead;    // That has not been reached, so its name still means anything else that has it.
+    bool is_left_out; // Only the source tells of it, so not even its type is known.
 };
 
 typedef VEC(struct variable) variable_list;
 
 // Appends the routine's variables that are in scope, innermost first. Parameters come last, in their order.
 void scope_variables(struct scope scope, variable_list *variables);
+
+// The same, but it may leave out those with other names, which saves finding where they are.
+void scope_variables_named(struct scope scope, const char *name, variable_list *variables);
+
+// Whether the routine is a lambda, and the name is that of a variable of a function around it.
+bool scope_could_capture(struct scope scope, const char *name);
 
 // Counts the routine's parameters, named or not, and gives the types of those that there is room for.
 size_t scope_parameter_types(struct scope scope, const struct type **types, size_t room, bool *first_is_this);

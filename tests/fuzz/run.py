@@ -52,6 +52,7 @@ SEEDS = {
         "threadIdx.x == 5 && i > 3 || !@blockIdx(1,0,0)", "(float)tile[1] * 2.5e3f / -i % 3", "particles[0]@2",
         "*(unsigned long long *)&tile << sizeof(Particle)", "particles->phase == Phase::Liquid ? 'a' : 0x7fu", "$1",
         "particles[i].height() + $r1", "static_cast<const int (*)[2]>(0)")],
+    "source": lambda: [path.read_bytes() for path in sorted(PROGRAMS.glob("scenarios/*.cu"))],
     "messages": lambda: [bytes([kind]) + bytes(255) for kind in range(32)],
     "dap": dap_seeds,
     "capture": lambda: [subprocess.run(["zstd", "-d"], input=(PROGRAMS / "gpu" / "needle.capture").read_bytes()[20:],

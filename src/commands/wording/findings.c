@@ -3,7 +3,7 @@
 
 #include "base/encoding.h"
 #include "binary/executable.h"
-#include "commands/source_files.h"
+#include "binary/sources.h"
 #include "commands/wording/threads.h"
 #include "device/findings.h"
 #include "symbols/host.h"

@@ -103,7 +103,10 @@ struct error *watch_create(struct debugger *debugger, const char *text, struct w
     struct environment environment = debugger_selected_environment(debugger);
     const struct expression *expression;
     TRY(expression_compile(text, &environment, &arena, &expression));
-    if (expression_is_constant(expression) && !strchr(text, '('))
+
+    // A variable may be a constant here, and be assigned later.
+    struct declaration variable = expression_newest_variable(expression);
+    if (expression_is_constant(expression) && !variable.name && !strchr(text, '('))
         return error_new("%s is a constant. For what is at an address, write *(int *)ADDRESS.", text);
 
     bool in_memory = expression_is_in_memory(expression);
@@ -115,6 +118,7 @@ struct error *watch_create(struct debugger *debugger, const char *text, struct w
     watch->type = type_keep(&watch->arena, expression_type(expression));
     watch->in_memory = in_memory;
     watch->address = address;
+    watch->variable = variable;
     set_owner(debugger, watch);
 
     watch->last_value_state = LAST_VALUE_UNASSIGNED;

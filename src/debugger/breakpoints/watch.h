@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "debugger/breakpoints/breakpoint.h"
 #include "engine/threads.h"
+#include "eval/expression.h"
 #include "symbols/types.h"
 
 enum { LARGEST_ACCESS = 16 };
@@ -26,7 +27,7 @@ struct watched_access {
 enum last_value {
     LAST_VALUE_KNOWN,
     LAST_VALUE_UNASSIGNED, // The variable has had no value, so its first is a change.
-    LAST_VALUE_UNKNOWN,    // A replay has begun partway, so the first value that it sees is not a change.
+    LAST_VALUE_UNKNOWN,    // A replay has begun where it cannot be seen, so the first value is not a change.
 };
 
 struct watch {
@@ -45,6 +46,7 @@ struct watch {
     // These are for what belongs to a frame.
     bool has_frame;
     struct scope scope;
+    struct declaration variable; // The newest that the expression names.
     uint32_t depth;
     bool in_scope;
     struct number_map compiled; // The expression, by the instruction that it was compiled at.

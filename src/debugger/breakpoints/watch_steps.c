@@ -5,8 +5,11 @@
 #include "debugger/state.h"
 #include "eval/access.h"
 
-// Its address is kept in a watch's `compiled` for an instruction at which the expression means nothing.
-static char meaningless_here;
+// Their addresses are kept in a watch's `compiled`, for instructions at which its variable is not in scope, and for
+// those at which an inner one of the same name hides it.
+static char meaningless_here, hidden_here;
+
+enum reading { READING_VALUE, READING_NO_VALUE, READING_HIDDEN };
 
 bool watches_need_steps(const struct debugger *debugger)
 {
@@ -51,17 +54,24 @@ static const void *compile_for_instruction(const struct breakpoint *breakpoint, 
     const struct expression *expression;
     environment.subject = (struct subject){0}; // The result is kept, so it must not depend on present values.
     struct error *error = expression_compile(breakpoint->text, &environment, &watch->arena, &expression);
+    if (error) {
+        error_free(error);
+        return &meaningless_here;
+    }
 
-    bool is_usable = !error && expression_type(expression)->size == watch->type->size;
-    error_free(error);
-    if (!is_usable)
+    unsigned line = expression_newest_variable(expression).line;
+    if (watch->variable.name && line > watch->variable.line)
+        return &hidden_here;
+
+    bool names_other = line != watch->variable.line && !expression_is_constant(expression);
+    if ((watch->variable.name && names_other) || expression_type(expression)->size != watch->type->size)
         return &meaningless_here;
     return expression;
 }
 
 // A variable is in different places at different instructions, so the expression is compiled for each.
-static bool read_value(struct debugger *debugger, struct breakpoint *breakpoint, struct thread thread,
-                       const struct stack_frame *frame, void *bytes)
+static enum reading read_value(struct debugger *debugger, struct breakpoint *breakpoint, struct thread thread,
+                               const struct stack_frame *frame, void *bytes)
 {
     struct watch *watch = breakpoint->watch;
     struct environment environment = source_frame_environment(debugger, thread, frame);
@@ -70,7 +80,13 @@ static bool read_value(struct debugger *debugger, struct breakpoint *breakpoint,
         compiled = compile_for_instruction(breakpoint, environment);
         number_map_put(&watch->compiled, frame->call.instruction, (void *)compiled);
     }
-    return compiled != &meaningless_here && expression_read(compiled, environment.subject, bytes);
+    if (compiled != &meaningless_here && compiled != &hidden_here &&
+        expression_read(compiled, environment.subject, bytes))
+        return READING_VALUE;
+
+    // The compiler's own code may lie outside the variable's block.
+    bool is_of_statement = scope_position(frame->scope).line && !is_misplaced(frame->scope);
+    return compiled != &hidden_here && is_of_statement ? READING_NO_VALUE : READING_HIDDEN;
 }
 
 static bool differs_from_last(const struct watch *watch, const uint8_t *now)
@@ -98,7 +114,13 @@ static bool update_value(struct debugger *debugger, struct breakpoint *breakpoin
 {
     struct watch *watch = breakpoint->watch;
     AUTO_FREE uint8_t *now = allocate(MAX(watch->type->size, sizeof(uint64_t)));
-    if (!read_value(debugger, breakpoint, thread, frame, now))
+    enum reading reading = read_value(debugger, breakpoint, thread, frame, now);
+
+    // For `origin`, an assignment counts even if it gives the value of the loop's last lap.
+    bool forgets = watch->last_value_state == LAST_VALUE_UNKNOWN || watch->stops_at_any_write;
+    if (reading == READING_NO_VALUE && forgets)
+        watch->last_value_state = LAST_VALUE_UNASSIGNED;
+    if (reading != READING_VALUE)
         return false;
 
     bool stops = false;
@@ -134,7 +156,7 @@ static bool check_frame(struct debugger *debugger, struct breakpoint *breakpoint
     struct stack_frame frame;
     bool was_in_scope = watch->in_scope;
     watch->in_scope = find_frame(debugger, watch, thread, &frame);
-    if (!reports && debugger->going_back)
+    if (!reports && debugger->going_back && watch->in_scope)
         watch->last_value_state = LAST_VALUE_UNKNOWN;
     else if (!reports || !was_in_scope)
         watch->last_value_state = LAST_VALUE_UNASSIGNED;

@@ -17,10 +17,15 @@ static void explain_origin(struct debugger *debugger, const struct watch *watch,
 {
     bool is_global = watch->in_memory && !watch->launch;
     bool is_parameter = in_window(watch->address, PARAMETER_WINDOW);
+
+    // Only the user can change a kernel's parameters.
+    bool has_lost_writes = !history_is_whole(debugger) && (!is_parameter || debugger->user_writes.count);
     if (is_global) {
         device_describe_last_write(debugger->device, watch->address, watch->type->size, name,
                                    history_is_whole(debugger), text);
-    } else if (!history_is_whole(debugger) && !is_parameter) {
+    } else if (user_wrote_at_history_start(debugger, watch)) {
+        text_format(text, "%s was last written by you, in the debugger. History starts there.", name);
+    } else if (has_lost_writes) {
         text_format(text, "Nothing has written %s since the start of history, which is partway through the launch.",
                     name);
     } else if (!watch->in_memory || is_parameter) {

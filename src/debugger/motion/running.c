@@ -21,6 +21,7 @@ void forget_launch(struct debugger *debugger)
     debugger->focus.preview = BLOCK_RESIDENT;
     debugger->warned_of_atomics = false;
     debugger->seen_moments.count = 0;
+    debugger->user_writes.count = 0;
     debugger->watches.count = 0;
     hits_drop_kept(debugger);
     logs_forget_times(debugger);

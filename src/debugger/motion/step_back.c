@@ -54,7 +54,7 @@ static bool best_follows_call(const struct step_back *walk, const struct stack_f
 static bool take_at_level(struct step_back *walk, const struct traced_op *op, struct scope scope)
 {
     scope.routine = walk->debugger->step.scope.routine;
-    if (is_stray(scope))
+    if (is_misplaced(scope))
         return false;
 
     // An op that has no line belongs to whatever is around it.

@@ -185,7 +185,7 @@ static bool ends_line_step(struct step *step, const struct stack_frame *frame)
     struct scope scope = frame->scope;
     scope.routine = step->scope.routine;
     struct source_position position = scope_position(scope);
-    if (!same_line(position, step->position) && !is_stray(scope)) {
+    if (!same_line(position, step->position) && !is_misplaced(scope)) {
         step->shown = scope.routine;
         bool has_looped_back = scope.routine == step->first_routine && position.line <= step->position.line;
         return step->motion != MOTION_UNTIL || !has_looped_back;

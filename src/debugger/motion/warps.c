@@ -120,6 +120,8 @@ static bool follow_other_lanes(struct debugger *debugger, struct thread thread)
     }
     if (!is_worth_entering(frame.scope) || same_line(scope_position(frame.scope), step->position))
         return false;
+    if (is_misplaced(frame.scope))
+        return false;
 
     step->shown = frame.scope.routine;
     step->has_new_thread = true;

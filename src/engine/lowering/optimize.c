@@ -33,7 +33,9 @@ static bool is_move(const struct lowering *lowering, const struct op *op)
 static bool may_merge_lines(const struct lowering *lowering, const struct op *a, const struct op *b)
 {
     const struct ptx_instruction *instructions = lowering->body->instructions;
-    return !lowering->debugging || instructions[a->instruction].location == instructions[b->instruction].location;
+    const struct ptx_instruction *first = &instructions[a->instruction];
+    return !lowering->debugging || first->role == PTX_JOIN_RESULT ||
+           first->location == instructions[b->instruction].location;
 }
 
 // The only op that writes the value, if that op always does and writes nothing else.

@@ -1,0 +1,92 @@
+// These cases need the source or the inlined calls to be known. ptx/joins.c has those that need only the code.
+#include "symbols/misplaced.h"
+
+#include "ptx/flow.h"
+#include "symbols/outlines.h"
+
+static enum line_content content_of_line(struct scope scope)
+{
+    struct source_position position = scope_position(scope);
+    if (position.file != scope.routine->declared_at.file || !outline_of_routine(scope.symbols, scope.routine))
+        return LINE_OTHER;
+
+    const struct outline *outline = outline_of_file(scope.symbols, position.file);
+    return position.line <= outline->line_count ? outline->contents[position.line] : LINE_OTHER;
+}
+
+// A label's line has only the jump from the statement above it, which a thread that comes by the label does not make.
+// And a loop that ends in `if (c) break;` may give the line of the `break` to the jump that goes round again.
+static bool is_jump_of_other_statement(struct scope scope)
+{
+    const struct ptx_instruction *instructions = scope.function->body->instructions;
+    uint32_t jump = scope.instruction;
+    while (instructions[jump].role != PTX_ORDINARY)
+        jump++;
+    if (!ptx_always_jumps(&instructions[jump]))
+        return false;
+
+    enum line_content content = content_of_line(scope);
+    return content == LINE_LABEL || (content == LINE_BREAK && instructions[jump].operands[0].index <= jump);
+}
+
+// Zero unless the instruction is the routine's own.
+static unsigned own_line(struct scope scope, uint32_t instruction)
+{
+    const struct ptx_location *location = scope.function->body->instructions[instruction].location;
+    bool is_own = symbols_scope(scope.symbols, scope.function, instruction).routine == scope.routine;
+    return location && is_own ? location->line : 0;
+}
+
+// The line of the next instruction that has one, as the scope's routine sees it. Zero if a jump comes first.
+static unsigned following_line(struct scope scope)
+{
+    const struct ptx_body *body = scope.function->body;
+    for (; scope.instruction < body->instruction_count; scope.instruction++) {
+        const struct ptx_instruction *instruction = &body->instructions[scope.instruction];
+        if (instruction->location && instruction->location->line) {
+            const struct routine *own = symbols_scope(scope.symbols, scope.function, scope.instruction).routine;
+            return routine_is_within(own, scope.routine) ? scope_position(scope).line : 0;
+        }
+        if (ptx_has_trait(instruction->parsed, PTX_ENDS_BLOCK))
+            break;
+    }
+    return 0;
+}
+
+// From sm_100 on, a value or an address may be worked out where it is used, under the line that defined it. That is a
+// few instructions of pure arithmetic, which lie between two later lines.
+static bool is_postponed_arithmetic(struct scope scope, unsigned depth)
+{
+    enum { FIRST_TARGET = 100, LONGEST = 64 };
+    const struct ptx_body *body = scope.function->body;
+    const struct ptx_instruction *instructions = body->instructions;
+    const struct ptx_location *location = instructions[scope.instruction].location;
+    unsigned line = own_line(scope, scope.instruction);
+    if (scope.function->module->target < FIRST_TARGET || !line || depth > LONGEST)
+        return false;
+
+    struct scope after = scope;
+    for (; after.instruction < body->instruction_count && instructions[after.instruction].location == location;
+         after.instruction++)
+        if (!ptx_has_trait(instructions[after.instruction].parsed, PTX_ONLY_COMPUTES) ||
+            after.instruction - scope.instruction > LONGEST)
+            return false;
+
+    // Several such values may come one after another.
+    uint32_t before = scope.instruction;
+    while (before > 0 && own_line(scope, before) <= line &&
+           ptx_has_trait(instructions[before].parsed, PTX_ONLY_COMPUTES) && scope.instruction - before < LONGEST)
+        before--;
+    while (before > 0 && !own_line(scope, before))
+        before--;
+    if (own_line(scope, before) <= line)
+        return false;
+
+    unsigned next = following_line(after);
+    return next > line || (next && is_postponed_arithmetic(after, depth + 1));
+}
+
+bool scope_is_out_of_place(struct scope scope)
+{
+    return scope.function->module->debug && (is_jump_of_other_statement(scope) || is_postponed_arithmetic(scope, 0));
+}

@@ -1,0 +1,172 @@
+// Any text gives tokens, since the source may have been edited since it was compiled.
+#include "symbols/source/tokens.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+
+struct source_lexer {
+    const char *at;
+    unsigned line, conditions;
+    source_token_list *tokens;
+    VEC(uint32_t) open_brackets;
+};
+
+bool token_is(const struct source_token *token, const char *text)
+{
+    return token->length == strlen(text) && memcmp(token->text, text, token->length) == 0;
+}
+
+bool token_is_one_of(const struct source_token *token, const char *list)
+{
+    return token->length && word_index(list, token->text, token->length) >= 0;
+}
+
+static bool is_word_letter(char c)
+{
+    return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
+}
+
+static const char *past_word(const char *at)
+{
+    while (is_word_letter(*at))
+        at++;
+    return at;
+}
+
+static const char *past_text(const char *at, const char *text)
+{
+    const char *found = strstr(at, text);
+    return found ? found + strlen(text) : at + strlen(at);
+}
+
+// A backslash at the end of a line joins the next one to it.
+static const char *end_of_line(const char *at)
+{
+    for (; *at && *at != '\n'; at++) {
+        if (starts_with(at, "\\\n"))
+            at++;
+        else if (starts_with(at, "\\\r\n"))
+            at += 2;
+    }
+    return at;
+}
+
+static const char *past_quoted(const char *at)
+{
+    char quote = *at;
+    for (at++; *at && *at != quote && *at != '\n'; at++)
+        if (*at == '\\' && at[1])
+            at++;
+    return *at == quote ? at + 1 : at;
+}
+
+// `at` is the quote in R"delimiter( ... )delimiter".
+static const char *past_raw_string(const char *at)
+{
+    AUTO_TEXT struct text ending = {0};
+    text_format(&ending, ")%.*s\"", (int)strcspn(at + 1, "(\n"), at + 1);
+    return past_text(at + 1, ending.bytes);
+}
+
+static const char *past_number(const char *at)
+{
+    while (is_word_letter(*at) || *at == '.' || (*at == '\'' && is_word_letter(at[1])))
+        at++;
+    return at;
+}
+
+static const char *past_mark(const char *at)
+{
+    static const char *const long_marks[] = {"<<=", ">>=", "::", "->", "++", "--", "==", "!=", "<=", ">=", "&&",
+                                             "||",  "<<",  "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="};
+    for (size_t i = 0; i < COUNT_OF(long_marks); i++)
+        if (starts_with(at, long_marks[i]))
+            return at + strlen(long_marks[i]);
+    return at + 1;
+}
+
+static const char *past_directive(struct source_lexer *lexer)
+{
+    const char *name = lexer->at + 1 + strspn(lexer->at + 1, " \t");
+    if (starts_with(name, "if"))
+        lexer->conditions++;
+    else if (starts_with(name, "endif") && lexer->conditions)
+        lexer->conditions--;
+
+    // A comment that begins in a directive may go on past its line.
+    const char *end = end_of_line(name);
+    const char *comment = memmem(name, (size_t)(end - name), "/*", 2);
+    const char *past_comment = comment ? past_text(comment + 2, "*/") : end;
+    return MAX(end, past_comment);
+}
+
+// Brackets need not balance, because both sides of an #if are read. One that closes nothing is left alone.
+static void pair_bracket(struct source_lexer *lexer, uint32_t index)
+{
+    struct source_token *tokens = lexer->tokens->items;
+    if (token_is_one_of(&tokens[index], "(|[|{"))
+        VEC_PUSH(lexer->open_brackets, index);
+
+    int closing = word_index(")|]|}", tokens[index].text, tokens[index].length);
+    if (closing < 0 || !lexer->open_brackets.count)
+        return;
+
+    uint32_t open = VEC_LAST(lexer->open_brackets);
+    if (*tokens[open].text != "([{"[closing])
+        return;
+    tokens[open].partner = index;
+    tokens[index].partner = open;
+    lexer->open_brackets.count--;
+}
+
+// Gives the token's end.
+static const char *add_token(struct source_lexer *lexer, enum source_token_kind kind, const char *end)
+{
+    uint32_t index = (uint32_t)lexer->tokens->count;
+    VEC_PUSH(*lexer->tokens, {kind, lexer->at, (uint32_t)(end - lexer->at), lexer->line, lexer->conditions, index});
+    if (kind == SOURCE_MARK)
+        pair_bracket(lexer, index);
+    return end;
+}
+
+// Reads one token or one thing to skip, and gives its end.
+static const char *read_next(struct source_lexer *lexer)
+{
+    const char *at = lexer->at;
+    if (isspace((unsigned char)*at) || *at == '\\')
+        return at + 1;
+    if (starts_with(at, "//"))
+        return end_of_line(at);
+    if (starts_with(at, "/*"))
+        return past_text(at + 2, "*/");
+    if (*at == '#')
+        return past_directive(lexer);
+
+    if (*at == '"' || *at == '\'')
+        return add_token(lexer, SOURCE_LITERAL, past_quoted(at));
+    if (isdigit((unsigned char)*at))
+        return add_token(lexer, SOURCE_LITERAL, past_number(at));
+    if (!is_word_letter(*at))
+        return add_token(lexer, SOURCE_MARK, past_mark(at));
+
+    const char *end = past_word(at);
+    if (*end == '"' && word_index("R|LR|uR|UR|u8R", at, (size_t)(end - at)) >= 0)
+        return add_token(lexer, SOURCE_LITERAL, past_raw_string(end));
+    return add_token(lexer, SOURCE_WORD, end);
+}
+
+void split_source(const char *text, source_token_list *tokens)
+{
+    struct source_lexer lexer = {.at = text, .line = 1, .tokens = tokens};
+    add_token(&lexer, SOURCE_END, text);
+
+    while (*lexer.at) {
+        for (const char *end = read_next(&lexer); lexer.at < end; lexer.at++)
+            if (*lexer.at == '\n')
+                lexer.line++;
+    }
+
+    add_token(&lexer, SOURCE_END, lexer.at);
+    VEC_FREE(lexer.open_brackets);
+}

@@ -1,0 +1,26 @@
+// Splits C++ source into tokens, without preprocessing it.
+#pragma once
+
+#include "base/memory.h"
+
+enum source_token_kind { SOURCE_WORD, SOURCE_LITERAL, SOURCE_MARK, SOURCE_END };
+
+struct source_token {
+    enum source_token_kind kind;
+    const char *text; // In the source, so it does not end with a zero.
+    uint32_t length;
+    unsigned line;
+    unsigned conditions; // How many #if directives it is inside.
+    uint32_t partner;    // For a bracket that is closed, the index of the other of its pair. Otherwise its own.
+};
+
+typedef VEC(struct source_token) source_token_list;
+
+// Comments and directives give no tokens. The first and the last token are of the kind SOURCE_END, so that every other
+// has two neighbours. A `>` is always alone, unless it is part of `->`, `>=` or `>>=`.
+void split_source(const char *text, source_token_list *tokens);
+
+bool token_is(const struct source_token *token, const char *text);
+
+// The list is written as "if|for|while".
+bool token_is_one_of(const struct source_token *token, const char *list);
