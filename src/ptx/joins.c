@@ -108,6 +108,21 @@ static bool only_joins_follow(const struct ptx_instruction *instruction)
     return ptx_always_jumps(instruction);
 }
 
+// The result of `a ? b : c` is a join too, but it belongs to its line, since that has all of its inputs.
+static bool ends_expression(const struct ptx_body *body, size_t index)
+{
+    const struct ptx_instruction *result = &body->instructions[index];
+    unsigned inputs = 0;
+    for (size_t i = index; i-- > 0 && body->instructions[i].location && inputs < 2;) {
+        const struct ptx_instruction *each = &body->instructions[i];
+        if (each->location->line && each->location->line != result->location->line)
+            break;
+        if (each->role == PTX_JOIN_INPUT && each->operands[0].index == result->operands[1].index)
+            inputs++;
+    }
+    return inputs > 1;
+}
+
 static void remove_lines_of_joins(struct ptx_body *body, struct arena *arena)
 {
     struct ptx_location *no_line = ARENA_NEW(arena, struct ptx_location);
@@ -122,7 +137,7 @@ static void remove_lines_of_joins(struct ptx_body *body, struct arena *arena)
 
         if (instruction->starts_block)
             inherited = previous && is_same_place(own, previous) && only_joins_follow(instruction) ? own : NULL;
-        if (own == inherited || instruction->role == PTX_JOIN_RESULT)
+        if (own == inherited || (instruction->role == PTX_JOIN_RESULT && !ends_expression(body, i)))
             instruction->location = no_line;
         previous = own;
     }

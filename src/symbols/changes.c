@@ -125,7 +125,7 @@ static void match_writes(struct change_finder *finder)
 static bool gives_new_value(const struct change_finder *finder, uint32_t index)
 {
     const struct ptx_instruction *instruction = &finder->body->instructions[index];
-    if (finder->changes[index].assigned == NO_HOLDER || instruction->role == PTX_JOIN_RESULT)
+    if (finder->changes[index].assigned == NO_HOLDER)
         return false;
     return !widens_predicate(instruction) || !finder->is_explained[instruction->operands[3].index];
 }
