@@ -35,6 +35,13 @@ def test_a_dropped_assignment_leaves_no_old_value(program):
     assert other == "4" or other.startswith("<no value here")
 
 
+def test_assignments_that_macros_make(program):
+    session = Session(program, at("macro_kept"), at("macro_dropped"), "run", "print total", "continue", "print total",
+                      "print other")
+    assert session.values[0] == "5"
+    assert all(value.startswith("<no value here") for value in session.values[1:]) and len(session.values) == 3
+
+
 def test_a_name_means_an_inner_variable_only_from_its_declaration(program):
     session = Session(program, at("before_inner"), at("inner"), "run", "print w", "continue", "print w")
     assert session.values == ["9", "10"]

@@ -81,7 +81,8 @@ test("a .cu file is built, built again on restart, and cleared away", async (cli
     const write = (value: string) =>
         writeFileSync(
             program,
-            `__global__ void k(int n) {\n n++;\n}\nint main() { k<<<1, 1>>>(${value}); cudaDeviceSynchronize(); }`,
+            `__device__ int kept; __global__ void k(int n) {\n kept = n;\n}\n` +
+                `int main() { k<<<1, 1>>>(${value}); cudaDeviceSynchronize(); }`,
         );
     write("START");
     await client.open({ program, nvccArgs: ["-DSTART=41"], env: { TMPDIR: client.scratch } });

@@ -73,10 +73,15 @@ static bool is_argument_of_macro(const struct source_scanner *scanner, const str
     return token_is_one_of(name - 1, "(|,") && token_is_one_of(name + 1, ")|,");
 }
 
-static bool is_assigned(const struct source_scanner *scanner, const struct source_token *name)
+static bool is_assigned(const struct source_token *name)
 {
-    // A struct that is in a register changes with its members.
+    // A struct that is in a register changes with its members. And macros put their arguments in brackets.
+    const struct source_token *before = name - 1;
     const struct source_token *after = name + 1;
+    while (token_is(before, "(") && token_is(after, ")") && before[-1].kind != SOURCE_WORD) {
+        before--;
+        after++;
+    }
     while (token_is(after, ".") && after[1].kind == SOURCE_WORD)
         after += 2;
 
@@ -84,30 +89,79 @@ static bool is_assigned(const struct source_scanner *scanner, const struct sourc
     if (token_is_one_of(after, "++|--"))
         return true;
     if (is_assigning_operator(after))
-        return !token_is(name - 1, "*");
-    if (token_is_one_of(name - 1, "++|--"))
+        return !token_is(before, "*");
+    if (token_is_one_of(before, "++|--"))
         return !token_is_one_of(after, "[|->|(");
-    return is_output_of_assembly(name) || is_argument_of_macro(scanner, name);
+    return is_output_of_assembly(name);
+}
+
+// The present function's variable that the token names, or null.
+static struct outline_variable *find_variable(const struct source_scanner *scanner, const struct source_token *name)
+{
+    if (name->kind != SOURCE_WORD || token_is_one_of(name - 1, ".|->|::"))
+        return NULL;
+
+    for (size_t i = scanner->in_scope.count; i > scanner->first_own; i--)
+        if (token_is(name, scanner->in_scope.items[i - 1]->name))
+            return scanner->in_scope.items[i - 1];
+    return NULL;
+}
+
+// If a word of a macro's definition is one of its parameters, gives the first token of the argument. Otherwise the
+// word.
+static const struct source_token *substitute(const struct source_scanner *scanner, uint32_t macro,
+                                             const struct source_token *definition, const struct source_token *word)
+{
+    const struct source_token *tokens = scanner->tokens;
+    if (*tokens[macro].definition != '(' || !token_is(&tokens[macro + 1], "("))
+        return word;
+
+    struct token_span arguments = {macro + 2, tokens[macro + 1].partner};
+    for (uint32_t at = 2; at < definition[1].partner && arguments.first < arguments.end; at += 2) {
+        if (definition[at].length == word->length && memcmp(definition[at].text, word->text, word->length) == 0)
+            return &tokens[arguments.first];
+        arguments.first = find_outside_brackets(scanner, arguments, ",") + 1;
+    }
+    return word;
+}
+
+// Notes what the macro's own text assigns. The macros that it uses in turn are not followed.
+static void scan_macro(struct source_scanner *scanner, uint32_t index)
+{
+    const struct source_token *macro = &scanner->tokens[index];
+    AUTO_ARENA struct arena arena = {0};
+    source_token_list definition = {0};
+    split_source(arena_string(&arena, macro->definition, macro->definition_length), &definition);
+
+    VEC_EACH(word, definition) {
+        if (word->kind != SOURCE_WORD || !is_assigned(word))
+            continue;
+
+        struct outline_variable *variable = find_variable(scanner, substitute(scanner, index, definition.items, word));
+        if (variable) {
+            struct outline_use *use = add_use(scanner, variable);
+            use->assigns = true;
+            use->reads = true;
+        }
+    }
+    VEC_FREE(definition);
 }
 
 void scan_name(struct source_scanner *scanner, uint32_t index)
 {
     const struct source_token *name = &scanner->tokens[index];
-    if (name->kind != SOURCE_WORD || token_is_one_of(name - 1, ".|->|::"))
+    if (name->definition)
+        scan_macro(scanner, index);
+
+    struct outline_variable *variable = find_variable(scanner, name);
+    if (!variable)
         return;
 
-    for (size_t i = scanner->in_scope.count; i > scanner->first_own; i--) {
-        struct outline_variable *variable = scanner->in_scope.items[i - 1];
-        if (!token_is(name, variable->name))
-            continue;
-
-        struct outline_use *use = add_use(scanner, variable);
-        use->assigns = is_assigned(scanner, name);
-        use->reads = !use->assigns || !token_is(name + 1, "=");
-        if (use->assigns)
-            count_equals_signs(scanner, variable, index + 1, use);
-        return;
-    }
+    struct outline_use *use = add_use(scanner, variable);
+    use->assigns = is_assigned(name) || is_argument_of_macro(scanner, name);
+    use->reads = !use->assigns || !token_is(name + 1, "=");
+    if (use->assigns)
+        count_equals_signs(scanner, variable, index + 1, use);
 }
 
 // Declarations

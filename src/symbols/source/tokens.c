@@ -3,13 +3,17 @@
 
 #include <ctype.h>
 
+#include "base/map.h"
 #include "base/text.h"
+
+enum { LONGEST_DEFINITION = 1 << 14 };
 
 struct source_lexer {
     const char *at;
     unsigned line, conditions;
     source_token_list *tokens;
     VEC(uint32_t) open_brackets;
+    struct number_map definitions; // By the hash of a macro's name.
 };
 
 bool token_is(const struct source_token *token, const char *text)
@@ -86,6 +90,14 @@ static const char *past_mark(const char *at)
     return at + 1;
 }
 
+static void note_definition(struct source_lexer *lexer, const char *name)
+{
+    name += strspn(name, " \t");
+    const char *definition = past_word(name);
+    if (end_of_line(definition) - definition <= LONGEST_DEFINITION)
+        number_map_put(&lexer->definitions, hash_bytes(name, (size_t)(definition - name)), (void *)definition);
+}
+
 static const char *past_directive(struct source_lexer *lexer)
 {
     const char *name = lexer->at + 1 + strspn(lexer->at + 1, " \t");
@@ -93,6 +105,8 @@ static const char *past_directive(struct source_lexer *lexer)
         lexer->conditions++;
     else if (starts_with(name, "endif") && lexer->conditions)
         lexer->conditions--;
+    else if (starts_with(name, "define"))
+        note_definition(lexer, name + strlen("define"));
 
     // A comment that begins in a directive may go on past its line.
     const char *end = end_of_line(name);
@@ -127,6 +141,12 @@ static const char *add_token(struct source_lexer *lexer, enum source_token_kind 
     VEC_PUSH(*lexer->tokens, {kind, lexer->at, (uint32_t)(end - lexer->at), lexer->line, lexer->conditions, index});
     if (kind == SOURCE_MARK)
         pair_bracket(lexer, index);
+
+    struct source_token *token = &VEC_LAST(*lexer->tokens);
+    if (kind == SOURCE_WORD)
+        token->definition = number_map_get(&lexer->definitions, hash_bytes(token->text, token->length));
+    if (token->definition)
+        token->definition_length = (uint32_t)(end_of_line(token->definition) - token->definition);
     return end;
 }
 
@@ -169,4 +189,5 @@ void split_source(const char *text, source_token_list *tokens)
 
     add_token(&lexer, SOURCE_END, lexer.at);
     VEC_FREE(lexer.open_brackets);
+    number_map_release(&lexer.definitions);
 }

@@ -10,8 +10,10 @@ struct source_token {
     const char *text; // In the source, so it does not end with a zero.
     uint32_t length;
     unsigned line;
-    unsigned conditions; // How many #if directives it is inside.
-    uint32_t partner;    // For a bracket that is closed, the index of the other of its pair. Otherwise its own.
+    unsigned conditions;    // How many #if directives it is inside.
+    uint32_t partner;       // For a bracket that is closed, the index of the other of its pair. Otherwise its own.
+    const char *definition; // For a macro that the file defines above, what follows the name there. Otherwise null.
+    uint32_t definition_length;
 };
 
 typedef VEC(struct source_token) source_token_list;

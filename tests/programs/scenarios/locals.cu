@@ -40,6 +40,19 @@ __global__ void dropped(int *out, int n)
     out[2] = n;  // @after_dropping
 }
 
+#define BUMP total += 3
+#define Set(name, value) (name) = (value)
+
+__global__ void macros(int *out, int n)
+{
+    int total = n, other = n + 1;
+    BUMP;
+    out[1] = total + other;  // @macro_kept
+    BUMP;
+    Set(other, n * 5);
+    out[2] = n;  // @macro_dropped
+}
+
 __global__ void shadowed(int *out, int n)
 {
     int w = n + 7;  // @outer_w
@@ -115,7 +128,7 @@ int main()
     int *out;
     cudaMalloc(&out, 32);
     cudaMemset(out, 0, 32);
-    for (auto kernel : {counter, dropped, shadowed, flags, constants, nested, by_value, origins})
+    for (auto kernel : {counter, dropped, macros, shadowed, flags, constants, nested, by_value, origins})
         kernel<<<1, 1>>>(out, 2);
     return cudaDeviceSynchronize();
 }
