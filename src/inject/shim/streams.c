@@ -5,6 +5,7 @@
 
 #include "inject/shim/calls.h"
 #include "inject/shim/connection.h"
+#include "inject/shim/contexts.h"
 #include "inject/shim/handles.h"
 #include "inject/shim/host_calls.h"
 #include "inject/shim/memory.h"
@@ -27,6 +28,7 @@ enum status stream_create(struct shim_stream **result, unsigned flags, int prior
     *result = handle_new(HANDLE_STREAM, sizeof **result);
     **result = (struct shim_stream){.id = new_unique_id(),
                                     .device = this_thread.device,
+                                    .context = current_context(),
                                     .flags = flags,
                                     .priority = MAX(MIN(priority, LOWEST_PRIORITY), HIGHEST_PRIORITY)};
     return SUCCESS;

@@ -11,6 +11,7 @@ enum { HIGHEST_PRIORITY = -5, LOWEST_PRIORITY = 0 };
 struct shim_stream {
     uint64_t id; // It is LEGACY_STREAM for each device's legacy stream.
     unsigned device;
+    struct shim_context *context; // The one that was current when it was made. Null for a legacy stream.
     unsigned flags;
     int priority;
 

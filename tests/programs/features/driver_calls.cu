@@ -138,6 +138,10 @@ int main(int count, char **arguments)
         ((PFN_cuTensorMapReplaceAddress_v12000)function)(nullptr, nullptr); // @looked_up
     }
     OK(cuStreamCreate(&stream, 0));
+    CUcontext of_stream, of_default;
+    OK(cuStreamGetCtx(stream, &of_stream));
+    OK(cuStreamGetCtx(0, &of_default));
+    assert(of_stream == context && of_default == context);
     OK(cuMemAlloc(&device, 32));
     OK(cuMemAllocHost((void **)&host, 32));
     cudaGetFuncBySymbol(&add_function, (void *)add);

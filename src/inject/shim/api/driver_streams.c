@@ -1,5 +1,6 @@
 // The driver API: streams and events.
 #include "inject/shim/calls.h"
+#include "inject/shim/contexts.h"
 #include "inject/shim/events.h"
 #include "inject/shim/streams.h"
 #include "inject/shim/work.h"
@@ -20,6 +21,18 @@ DRIVER(cuStreamCreateWithPriority, (struct shim_stream * *stream, unsigned flags
 {
     return stream_create(stream, flags, priority);
 }
+
+DRIVER(cuStreamGetCtx, (CUstream handle, struct shim_context **context), (handle, context))
+{
+    struct shim_stream *stream;
+    REQUIRE(context, INVALID_VALUE);
+    CHECK(stream_find(handle, &stream));
+
+    bool is_default = !handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
+    *context = is_default ? current_context() : stream->context;
+    return SUCCESS;
+}
+DRIVER_ALIAS(cuStreamGetCtx_ptsz, cuStreamGetCtx);
 
 DRIVER(cuStreamDestroy_v2, (struct shim_stream * stream), (stream))
 {
