@@ -86,7 +86,6 @@ def report_lookups() -> None:
         print(f"a kernel of {statements} statements")
         times.append(prompt.milliseconds("lanes/block v3", "Thread"))
         print(f"  the first `lanes/block` of a variable: {times[-1]:.2f} ms")
-        prompt.report("the first `info locals`", "info locals", expected="v3")
         prompt.close()
     print(f"  `lanes/block`, four times the kernel: {times[1] / times[0]:.1f} times the time")
 
