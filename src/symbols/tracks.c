@@ -1,6 +1,7 @@
 // Gathers what is known of a variable, and keeps the locations that follow from it.
 #include "symbols/tracks.h"
 
+#include "base/assert.h"
 #include "symbols/debug_info.h"
 #include "symbols/dwarf_types.h"
 #include "symbols/liveness.h"
@@ -14,7 +15,7 @@ struct stretch {
 
 typedef VEC(struct stretch) stretch_list;
 
-struct track {
+struct variable_track {
     const struct stretch *stretches;
     size_t count;
 };
@@ -44,8 +45,10 @@ static struct location location_of_holding(const struct variable_evidence *evide
     size_t register_count = evidence->scope.function->body->register_count;
     if (holding.holder < register_count)
         return register_location(holding.holder);
-    if (holding.holder != NO_HOLDER)
+    if (holding.holder != NO_HOLDER) {
+        ASSERT(evidence->claims.items);
         return evidence->claims.items[holding.holder - register_count].location;
+    }
 
     if (holding.lost_from)
         return absent_location(arena_format(&evidence->scope.symbols->arena,
@@ -92,6 +95,7 @@ static void allow_for_prologue(const struct ptx_function *function, struct locat
     if (!body_start || (!is_in_space(first, PTX_LOCAL) && !is_in_space(first, PTX_PARAM)))
         return;
 
+    ASSERT(stretches->items);
     while (stretches->count > 1 && stretches->items[1].first <= body_start)
         VEC_REMOVE(*stretches, 0);
     stretches->items[0].first = body_start;
@@ -99,7 +103,7 @@ static void allow_for_prologue(const struct ptx_function *function, struct locat
                (struct stretch){0, is_in_space(first, PTX_PARAM) ? first : absent_location("not assigned yet")});
 }
 
-static const struct track *make_track(struct variable_evidence *evidence, bool may_be_stale)
+static const struct variable_track *make_track(struct variable_evidence *evidence, bool may_be_stale)
 {
     struct location first =
         evidence->claims.count ? evidence->claims.items->location : absent_location("optimized out");
@@ -122,8 +126,8 @@ static const struct track *make_track(struct variable_evidence *evidence, bool m
     allow_for_prologue(evidence->scope.function, first, &stretches);
 
     struct arena *arena = &evidence->scope.symbols->arena;
-    struct track *track = ARENA_NEW(arena, struct track);
-    *track = (struct track){VEC_TO_ARENA(arena, stretches), stretches.count};
+    struct variable_track *track = ARENA_NEW(arena, struct variable_track);
+    *track = (struct variable_track){VEC_TO_ARENA(arena, stretches), stretches.count};
     VEC_FREE(stretches);
     return track;
 }
@@ -143,7 +147,8 @@ static void claim_unread_argument(struct variable_evidence *evidence, const stru
         VEC_PUSH(evidence->claims, {{.kind = LOCATION_MEMORY, .variable = parameter}, 0});
 }
 
-static const struct track *track_entry(struct scope scope, Dwarf_Die *entry, const struct ptx_variable *parameter)
+static const struct variable_track *track_entry(struct scope scope, Dwarf_Die *entry,
+                                                const struct ptx_variable *parameter)
 {
     struct variable_evidence evidence = {
         .scope = scope,
@@ -163,14 +168,14 @@ static const struct track *track_entry(struct scope scope, Dwarf_Die *entry, con
     // Numba's source is not C++, and under its debugging options it drops no assignment.
     bool can_change = !evidence.type->is_const && evidence.type->kind != TYPE_REFERENCE &&
                       !dwarf_hasattr_integrate(entry, DW_AT_artificial);
-    const struct track *track = make_track(&evidence, can_change && !function && !is_from_numba(entry));
+    const struct variable_track *track = make_track(&evidence, can_change && !function && !is_from_numba(entry));
     VEC_FREE(evidence.claims);
     return track;
 }
 
 // Using a track
 
-static struct location location_on_track(const struct track *track, uint32_t instruction)
+static struct location location_on_track(const struct variable_track *track, uint32_t instruction)
 {
     size_t low = 0, high = track->count;
     while (high - low > 1) {
@@ -192,7 +197,7 @@ static uint64_t track_key(struct scope scope, uint64_t variable)
 struct location locate_entry(struct scope scope, Dwarf_Die *entry, const struct ptx_variable *parameter)
 {
     uint64_t key = track_key(scope, dwarf_dieoffset(entry));
-    const struct track *track = number_map_get(&scope.symbols->tracks, key);
+    const struct variable_track *track = number_map_get(&scope.symbols->tracks, key);
     if (!track) {
         track = track_entry(scope, entry, parameter);
         number_map_put(&scope.symbols->tracks, key, (void *)track);
@@ -203,7 +208,7 @@ struct location locate_entry(struct scope scope, Dwarf_Die *entry, const struct 
 struct location locate_undescribed_bool(struct scope scope, const struct outline_variable *declaration)
 {
     uint64_t key = track_key(scope, (uintptr_t)declaration);
-    const struct track *track = number_map_get(&scope.symbols->tracks, key);
+    const struct variable_track *track = number_map_get(&scope.symbols->tracks, key);
     if (!track) {
         struct variable_evidence evidence = {scope, function_registers(scope.symbols, scope.function),
                                              .declaration = declaration, .type = type_builtin("bool")};
