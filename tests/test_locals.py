@@ -57,6 +57,12 @@ def test_bools(program):
     assert session.values == ["true", "true", "false", "false"]
 
 
+def test_a_bool_that_is_assigned_twice(program):
+    session = Session(program, at("first_use"), at("reused"), "run", "print reused", "continue", "print reused")
+    for value, right in zip(session.values, ["true", "false"], strict=True):
+        assert value == right or value.startswith("<no value here")
+
+
 def test_constants_and_variables_that_nvcc_leaves_out(program):
     session = Session(program, at("constant"), "run", "print tile", "print second")
     assert session.values == ["16"]

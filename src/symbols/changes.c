@@ -273,6 +273,15 @@ static void match_remaining(struct change_finder *finder)
     VEC_FREE(after);
 }
 
+// The number that is made of a bool's predicate is no new value.
+static bool is_explained(const struct change_finder *finder, uint32_t reg)
+{
+    const struct ptx_instruction *writer = sole_writer(finder, reg);
+    if (writer && widens_predicate(writer) && finder->is_explained[writer->operands[3].index])
+        return true;
+    return finder->is_explained[reg];
+}
+
 // A macro may assign a variable unseen. But if an assignment has not been matched, such a claim may be its own, which
 // nvcc has put in the wrong place.
 static void place_remaining_claims(struct change_finder *finder)
@@ -280,7 +289,7 @@ static void place_remaining_claims(struct change_finder *finder)
     enum claim_meaning meaning = finder->unmatched.count ? CLAIM_UNEXPLAINED : CLAIM_TRUSTED;
     VEC_EACH(claim, finder->evidence->claims) {
         bool is_register = claim->location.kind == LOCATION_REGISTER;
-        if (!has_position(finder, claim) || (is_register && finder->is_explained[claim->location.reg]))
+        if (!has_position(finder, claim) || (is_register && is_explained(finder, claim->location.reg)))
             continue;
         if (finder->changes[claim->instruction].claimed == NO_HOLDER)
             place_claim(finder, claim->instruction, claim, claim->instruction ? meaning : CLAIM_TRUSTED);
@@ -310,13 +319,13 @@ struct change *find_changes(const struct variable_evidence *evidence)
 {
     const struct ptx_body *body = evidence->scope.function->body;
     AUTO_FREE bool *is_claimed = NEW_ARRAY(bool, body->register_count);
-    AUTO_FREE bool *is_explained = NEW_ARRAY(bool, body->register_count);
+    AUTO_FREE bool *explained = NEW_ARRAY(bool, body->register_count);
     struct change_finder finder = {
         .evidence = evidence,
         .body = body,
         .changes = NEW_ARRAY(struct change, body->instruction_count),
         .is_claimed = is_claimed,
-        .is_explained = is_explained,
+        .is_explained = explained,
     };
     routine_lines_read(evidence->scope, &finder.lines);
     for (size_t i = 0; i < body->instruction_count; i++)

@@ -53,40 +53,67 @@ static unsigned following_line(struct scope scope)
     return 0;
 }
 
-// From sm_100 on, a value or an address may be worked out where it is used, under the line that defined it. That is a
-// few instructions of pure arithmetic, which lie between two later lines.
-static bool is_postponed_arithmetic(struct scope scope, unsigned depth)
+enum { LONGEST_POSTPONED = 64 };
+
+// Moves past the instructions that share the scope's .loc. Gives false unless they are a few that only compute.
+static bool pass_arithmetic(struct scope *scope)
 {
-    enum { FIRST_TARGET = 100, LONGEST = 64 };
-    const struct ptx_body *body = scope.function->body;
-    const struct ptx_instruction *instructions = body->instructions;
-    const struct ptx_location *location = instructions[scope.instruction].location;
-    unsigned line = own_line(scope, scope.instruction);
-    if (scope.function->module->target < FIRST_TARGET || !line || depth > LONGEST)
-        return false;
-
-    struct scope after = scope;
-    for (; after.instruction < body->instruction_count && instructions[after.instruction].location == location;
-         after.instruction++)
-        if (!ptx_has_trait(instructions[after.instruction].parsed, PTX_ONLY_COMPUTES) ||
-            after.instruction - scope.instruction > LONGEST)
+    const struct ptx_body *body = scope->function->body;
+    const struct ptx_location *location = body->instructions[scope->instruction].location;
+    for (unsigned count = 0; count < LONGEST_POSTPONED && scope->instruction < body->instruction_count; count++) {
+        const struct ptx_instruction *instruction = &body->instructions[scope->instruction];
+        if (instruction->location != location)
+            return true;
+        if (!ptx_has_trait(instruction->parsed, PTX_ONLY_COMPUTES))
             return false;
+        scope->instruction++;
+    }
+    return false;
+}
 
-    // Several such values may come one after another.
-    uint32_t before = scope.instruction;
-    while (before > 0 && own_line(scope, before) <= line &&
-           ptx_has_trait(instructions[before].parsed, PTX_ONLY_COMPUTES) && scope.instruction - before < LONGEST)
-        before--;
-    while (before > 0 && !own_line(scope, before))
-        before--;
-    if (own_line(scope, before) <= line)
+// Arithmetic of earlier lines is passed over, since several postponed values may come one after another.
+static bool comes_after_later_line(struct scope scope, unsigned line)
+{
+    const struct ptx_instruction *instructions = scope.function->body->instructions;
+    unsigned passed = 0;
+    for (uint32_t i = scope.instruction; i-- > 0 && passed < LONGEST_POSTPONED;) {
+        unsigned other = own_line(scope, i);
+        if (other > line)
+            return true;
+        if (other && !ptx_has_trait(instructions[i].parsed, PTX_ONLY_COMPUTES))
+            return false;
+        passed += other != 0;
+    }
+    return false;
+}
+
+static bool comes_before_later_line(struct scope scope, unsigned line)
+{
+    for (unsigned passed = 0; passed < LONGEST_POSTPONED && pass_arithmetic(&scope); passed++) {
+        unsigned next = following_line(scope);
+        if (!next || next > line)
+            return next != 0;
+    }
+    return false;
+}
+
+// From sm_100 on, a value or an address may be worked out where it is used, under the line that defined it. That is a
+// few instructions of pure arithmetic, which lie between two later lines, or in a call that is inlined.
+static bool is_postponed_arithmetic(struct scope scope)
+{
+    enum { FIRST_TARGET = 100 };
+    unsigned line = own_line(scope, scope.instruction);
+    struct scope after = scope;
+    if (scope.function->module->target < FIRST_TARGET || !line || !pass_arithmetic(&after))
         return false;
 
-    unsigned next = following_line(after);
-    return next > line || (next && is_postponed_arithmetic(after, depth + 1));
+    const struct outline_function *function = outline_of_routine(scope.symbols, scope.routine);
+    if (function && line > function->last_line && scope_position(scope).file == scope.routine->declared_at.file)
+        return true;
+    return comes_after_later_line(scope, line) && comes_before_later_line(scope, line);
 }
 
 bool scope_is_out_of_place(struct scope scope)
 {
-    return scope.function->module->debug && (is_jump_of_other_statement(scope) || is_postponed_arithmetic(scope, 0));
+    return scope.function->module->debug && (is_jump_of_other_statement(scope) || is_postponed_arithmetic(scope));
 }

@@ -144,8 +144,9 @@ static const struct routine_outline *find_match(struct symbols *symbols, const s
     if (outline)
         match_function(outline, routine, &entry, match);
 
-    AUTO_FREE void *on_heap = match->undescribed.items;
-    match->undescribed.items = VEC_TO_ARENA(&symbols->arena, match->undescribed);
+    declaration_list on_heap = match->undescribed;
+    match->undescribed.items = VEC_TO_ARENA(&symbols->arena, on_heap);
+    VEC_FREE(on_heap);
     return match;
 }
 

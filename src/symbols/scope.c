@@ -149,6 +149,17 @@ static void advance_inlined_calls(struct routine_finder *finder)
     }
 }
 
+// The first location from this instruction on that has a line, within the same routine. It may be null.
+static const struct ptx_location *next_location(const struct routine_finder *finder, size_t first)
+{
+    for (size_t i = first; i < finder->body->instruction_count && finder->routines[i] == finder->routines[first]; i++) {
+        const struct ptx_location *location = finder->body->instructions[i].location;
+        if (!location || location->line)
+            return location;
+    }
+    return NULL;
+}
+
 // In a cubin, an inlined call's range begins with the copying of its arguments, which is still on the caller's line.
 static void return_arguments_to_callers(struct routine_finder *finder)
 {
@@ -157,8 +168,7 @@ static void return_arguments_to_callers(struct routine_finder *finder)
         bool enters_call = callee->caller == finder->routines[i - 1];
         bool is_one_line =
             callee->called_at.file == callee->declared_at.file && callee->called_at.line == callee->declared_at.line;
-        if (enters_call && !is_one_line &&
-            is_at(finder->symbols, finder->body->instructions[i].location, callee->called_at))
+        if (enters_call && !is_one_line && is_at(finder->symbols, next_location(finder, i), callee->called_at))
             finder->routines[i] = callee->caller;
     }
 }

@@ -80,6 +80,11 @@ __global__ void flags(int *out, int n)
     if (last)
         out[4] = 1;
     out[0] = n + odd;
+
+    bool reused = (n + i + 1) & 1;
+    int count = n + reused;  // @first_use
+    reused = i > count;
+    out[6] = count + reused;  // @reused
 }
 
 __global__ void constants(int *out, int n)
