@@ -53,6 +53,19 @@ static unsigned following_line(struct scope scope)
     return 0;
 }
 
+// A constant may keep the line of an earlier statement that had it too, in the middle of the line that uses it.
+static bool is_borrowed_constant(struct scope scope)
+{
+    const struct ptx_instruction *instruction = &scope.function->body->instructions[scope.instruction];
+    bool loads_constant = instruction->parsed->mnemonic == PTX_MOV && instruction->operand_count == 2 &&
+                          instruction->operands[1].kind == PTX_OPERAND_INTEGER;
+    if (!loads_constant || scope.instruction == 0)
+        return false;
+
+    unsigned around = own_line(scope, scope.instruction - 1);
+    return around > own_line(scope, scope.instruction) && around == own_line(scope, scope.instruction + 1);
+}
+
 enum { LONGEST_POSTPONED = 64 };
 
 // Moves past the instructions that share the scope's .loc. Gives false unless they are a few that only compute.
@@ -115,5 +128,7 @@ static bool is_postponed_arithmetic(struct scope scope)
 
 bool scope_is_out_of_place(struct scope scope)
 {
-    return scope.function->module->debug && (is_jump_of_other_statement(scope) || is_postponed_arithmetic(scope));
+    if (!scope.function->module->debug)
+        return false;
+    return is_jump_of_other_statement(scope) || is_borrowed_constant(scope) || is_postponed_arithmetic(scope);
 }

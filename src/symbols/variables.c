@@ -145,19 +145,37 @@ static bool block_is_in_scope(struct scope scope, Dwarf_Die *block)
     return entry_covers(scope.symbols, block, scope.function->body->instructions[scope.instruction].address);
 }
 
-static void collect_described(struct variable_collector *collector, Dwarf_Die *parent, unsigned depth)
+// A block's range may miss a jump of its own. So a variable also counts if the source puts the line well inside its
+// scope.
+static bool is_in_scope_by_source(const struct variable_collector *collector, Dwarf_Die *entry)
+{
+    const struct outline_function *function = outline_of_routine(collector->scope.symbols, collector->scope.routine);
+    uint64_t line;
+    if (!function || !entry_number(entry, DW_AT_decl_line, &line) || line >= collector->line)
+        return false;
+
+    const char *name = entry_name(collector->scope.symbols, entry);
+    const struct outline_variable *declaration = find_declaration(function, name, (unsigned)line);
+    return declaration && collector->line < declaration->scope.last;
+}
+
+static void collect_described(struct variable_collector *collector, Dwarf_Die *parent, bool is_in_range, unsigned depth)
 {
     struct scope scope = collector->scope;
     Dwarf_Die child;
     EACH_CHILD(child, parent)
-        if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < DEEPEST_ENTRY && block_is_in_scope(scope, &child))
-            collect_described(collector, &child, depth + 1);
+        if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < DEEPEST_ENTRY)
+            collect_described(collector, &child, is_in_range && block_is_in_scope(scope, &child), depth + 1);
 
-    EACH_CHILD(child, parent)
-        if (dwarf_tag(&child) == DW_TAG_variable && is_wanted(collector, entry_name(scope.symbols, &child)))
+    EACH_CHILD(child, parent) {
+        if (dwarf_tag(&child) != DW_TAG_variable || !is_wanted(collector, entry_name(scope.symbols, &child)))
+            continue;
+        if (is_in_range || is_in_scope_by_source(collector, &child))
             add_local(collector, collector->variables->count, read_local(scope, &child, NULL));
+    }
 
-    collect_parameters(collector, parent);
+    if (is_in_range)
+        collect_parameters(collector, parent);
 }
 
 // Before the parameters, and before any variable that it hides.
@@ -232,7 +250,7 @@ void scope_variables_named(struct scope scope, const char *name, variable_list *
     }
 
     struct variable_collector collector = {scope, name, line_in_own_text(scope, &entry), variables, variables->count};
-    collect_described(&collector, &entry, 0);
+    collect_described(&collector, &entry, true, 0);
     collect_left_out(&collector);
     remove_early_namesakes(&collector);
 }
