@@ -102,8 +102,8 @@ static void mark_loops(struct ranked_body *flow)
 {
     for (uint32_t rank = 0; rank < flow->count; rank++) {
         EACH_SUCCESSOR(next, flow->body, flow->ranked[rank].index)
-        if (flow->ranks[next.to] <= rank)
-            flow->ranked[flow->ranks[next.to]].loop_end = rank;
+            if (flow->ranks[next.to] <= rank)
+                flow->ranked[flow->ranks[next.to]].loop_end = rank;
     }
 }
 
@@ -282,8 +282,8 @@ static void walk_line(struct line_walk *walk)
     for (uint32_t rank = 0; rank <= walk->last; rank++) {
         struct line_progress after = pass_instruction(walk, rank);
         EACH_SUCCESSOR(next, flow->body, flow->ranked[rank].index)
-        if (flow->ranks[next.to] > rank)
-            merge_progress(&flow->ranked[flow->ranks[next.to]].progress, after);
+            if (flow->ranks[next.to] > rank)
+                merge_progress(&flow->ranked[flow->ranks[next.to]].progress, after);
     }
 }
 

@@ -69,13 +69,16 @@ void ptx_read_registers(const struct ptx_instruction *instruction, register_list
         add_registers(&instruction->operands[i], registers);
 }
 
+bool ptx_is_plain_move(const struct ptx_instruction *instruction)
+{
+    return instruction->parsed->mnemonic == PTX_MOV && !instruction->guard && instruction->operand_count == 2 &&
+           instruction->operands[0].kind == PTX_OPERAND_REGISTER;
+}
+
 bool ptx_copies_register(const struct ptx_instruction *instruction)
 {
-    if (instruction->parsed->mnemonic != PTX_MOV || instruction->guard || instruction->operand_count != 2)
-        return false;
-
     const struct ptx_operand *operands = instruction->operands;
-    return operands[0].kind == PTX_OPERAND_REGISTER && operands[1].kind == PTX_OPERAND_REGISTER && !operands[1].negated;
+    return ptx_is_plain_move(instruction) && operands[1].kind == PTX_OPERAND_REGISTER && !operands[1].negated;
 }
 
 uint32_t first_instruction_from(const struct ptx_body *body, uint32_t address)

@@ -26,6 +26,9 @@ typedef VEC(uint32_t) register_list;
 void ptx_written_registers(const struct ptx_instruction *instruction, register_list *registers);
 void ptx_read_registers(const struct ptx_instruction *instruction, register_list *registers);
 
+// Whether it is an unguarded `mov` to a register, which is then the first of its two operands.
+bool ptx_is_plain_move(const struct ptx_instruction *instruction);
+
 // Whether it is an unguarded `mov` of one register to another, which are then its two operands.
 bool ptx_copies_register(const struct ptx_instruction *instruction);
 

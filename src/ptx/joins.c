@@ -25,12 +25,6 @@ struct register_writes {
     bool by_compilers_copy;
 };
 
-static bool is_plain_move(const struct ptx_instruction *instruction)
-{
-    return instruction->parsed->mnemonic == PTX_MOV && !instruction->guard && instruction->operand_count == 2 &&
-           instruction->operands[0].kind == PTX_OPERAND_REGISTER;
-}
-
 // A copy that the source asked for has a type such as .b32.
 static bool is_compilers_copy(const struct ptx_instruction *instruction)
 {
@@ -45,7 +39,7 @@ static void count_writes(const struct ptx_body *body, struct register_writes *wr
         const struct ptx_instruction *instruction = &body->instructions[i];
         ptx_written_registers(instruction, &written);
         VEC_EACH(reg, written) {
-            if (is_plain_move(instruction))
+            if (ptx_is_plain_move(instruction))
                 writes[*reg].by_move++;
             else
                 writes[*reg].by_other++;
@@ -66,8 +60,8 @@ static void mark_block_starts(struct ptx_body *body)
     body->instructions[0].starts_block = true;
     for (uint32_t i = 0; i < body->instruction_count; i++)
         EACH_SUCCESSOR(next, body, i)
-    if (next.jumps)
-        body->instructions[next.to].starts_block = true;
+            if (next.jumps)
+                body->instructions[next.to].starts_block = true;
 }
 
 static void mark_roles(struct ptx_body *body)
@@ -77,7 +71,7 @@ static void mark_roles(struct ptx_body *body)
 
     for (size_t i = 0; i < body->instruction_count; i++) {
         struct ptx_instruction *instruction = &body->instructions[i];
-        if (!is_plain_move(instruction))
+        if (!ptx_is_plain_move(instruction))
             continue;
 
         // Results come first in their block. Each is the only write of its register.
@@ -155,8 +149,7 @@ static void start_lines_at_jumps(struct ptx_body *body, struct arena *arena)
 {
     const struct ptx_instruction *instructions = body->instructions;
     for (uint32_t i = 0; i < body->instruction_count; i++) {
-        EACH_SUCCESSOR(next, body, i)
-        {
+        EACH_SUCCESSOR(next, body, i) {
             const struct ptx_location *from = instructions[i].location;
             const struct ptx_location *to = instructions[next.to].location;
             bool is_within_line = next.to > 0 && to == instructions[next.to - 1].location;

@@ -160,7 +160,7 @@ static void flow_forwards(struct liveness *liveness)
 
             struct holders after = holders_after(liveness, i);
             EACH_SUCCESSOR(next, liveness->body, i)
-            flow_into(liveness, next.to, &after);
+                flow_into(liveness, next.to, &after);
         }
     }
 }
@@ -206,8 +206,7 @@ static void find_later_reads(struct liveness *liveness, bool *is_read_later)
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         for (uint32_t i = count; i-- > 0;) {
-            EACH_SUCCESSOR(next, liveness->body, i)
-            {
+            EACH_SUCCESSOR(next, liveness->body, i) {
                 if (!is_read_later[i] && is_read_later[next.to] && value_lasts(liveness, i, next.to)) {
                     is_read_later[i] = true;
                     has_changed = true;

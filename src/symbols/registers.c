@@ -68,9 +68,9 @@ bool makes_bool(const struct ptx_instruction *instruction)
     const struct ptx_operand *operands = instruction->operands;
     if (ptx_type_bits(instruction->parsed->first_type) != 16)
         return false;
-    if (instruction->parsed->mnemonic != PTX_MOV || instruction->guard || instruction->operand_count != 2)
-        return widens_predicate(instruction);
-    return operands[0].kind == PTX_OPERAND_REGISTER && (is_integer(&operands[1], 0) || is_integer(&operands[1], 1));
+    if (ptx_is_plain_move(instruction))
+        return is_integer(&operands[1], 0) || is_integer(&operands[1], 1);
+    return widens_predicate(instruction);
 }
 
 static void count_writes(const struct ptx_body *body, struct register_facts *facts)

@@ -32,8 +32,7 @@ void routine_lines_read(struct scope scope, struct routine_lines *lines)
         if (!lines->lines[from])
             continue;
 
-        EACH_SUCCESSOR(next, body, from)
-        {
+        EACH_SUCCESSOR(next, body, from) {
             uint32_t to = next.to;
             for (size_t steps = 0; !lines->lines[to] && steps < body->instruction_count; steps++)
                 to = ptx_next_instruction(body, to);
@@ -62,7 +61,7 @@ static void find_successors(const struct routine_lines *lines, struct line_span 
     for (uint32_t i = 0; i < lines->body->instruction_count; i++)
         if (span_has(span, lines->lines[i]))
             EACH_SUCCESSOR(next, lines->body, i)
-    VEC_PUSH(*found, next.to);
+                VEC_PUSH(*found, next.to);
 }
 
 // Control passes over the lines if it comes from above them in their block, or from outside it, and goes to below them

@@ -9,8 +9,6 @@
 // those at which an inner one of the same name hides it.
 static char meaningless_here, hidden_here;
 
-enum reading { READING_VALUE, READING_NO_VALUE, READING_HIDDEN };
-
 bool watches_need_steps(const struct debugger *debugger)
 {
     VEC_EACH(breakpoint, debugger->watches)
@@ -70,8 +68,8 @@ static const void *compile_for_instruction(const struct breakpoint *breakpoint, 
 }
 
 // A variable is in different places at different instructions, so the expression is compiled for each.
-static enum reading read_value(struct debugger *debugger, struct breakpoint *breakpoint, struct thread thread,
-                               const struct stack_frame *frame, void *bytes)
+static bool read_value(struct debugger *debugger, struct breakpoint *breakpoint, struct thread thread,
+                       const struct stack_frame *frame, void *bytes)
 {
     struct watch *watch = breakpoint->watch;
     struct environment environment = source_frame_environment(debugger, thread, frame);
@@ -80,13 +78,18 @@ static enum reading read_value(struct debugger *debugger, struct breakpoint *bre
         compiled = compile_for_instruction(breakpoint, environment);
         number_map_put(&watch->compiled, frame->call.instruction, (void *)compiled);
     }
-    if (compiled != &meaningless_here && compiled != &hidden_here &&
-        expression_read(compiled, environment.subject, bytes))
-        return READING_VALUE;
 
-    // The compiler's own code may lie outside the variable's block.
-    bool is_of_statement = scope_position(frame->scope).line && !is_misplaced(frame->scope);
-    return compiled != &hidden_here && is_of_statement ? READING_NO_VALUE : READING_HIDDEN;
+    if (compiled == &meaningless_here || compiled == &hidden_here)
+        return false;
+    return expression_read(compiled, environment.subject, bytes);
+}
+
+// For a value that could not be read. It may only be hidden, or the compiler's own code may lie outside its block.
+static bool is_only_out_of_sight(const struct watch *watch, const struct stack_frame *frame)
+{
+    if (number_map_get(&watch->compiled, frame->call.instruction) == &hidden_here)
+        return true;
+    return !scope_position(frame->scope).line || is_misplaced(frame->scope);
 }
 
 static bool differs_from_last(const struct watch *watch, const uint8_t *now)
@@ -114,14 +117,13 @@ static bool update_value(struct debugger *debugger, struct breakpoint *breakpoin
 {
     struct watch *watch = breakpoint->watch;
     AUTO_FREE uint8_t *now = allocate(MAX(watch->type->size, sizeof(uint64_t)));
-    enum reading reading = read_value(debugger, breakpoint, thread, frame, now);
-
-    // For `origin`, an assignment counts even if it gives the value of the loop's last lap.
-    bool forgets = watch->last_value_state == LAST_VALUE_UNKNOWN || watch->stops_at_any_write;
-    if (reading == READING_NO_VALUE && forgets)
-        watch->last_value_state = LAST_VALUE_UNASSIGNED;
-    if (reading != READING_VALUE)
+    if (!read_value(debugger, breakpoint, thread, frame, now)) {
+        // For `origin`, an assignment counts even if it gives the value of the loop's last lap.
+        bool forgets = watch->last_value_state == LAST_VALUE_UNKNOWN || watch->stops_at_any_write;
+        if (forgets && !is_only_out_of_sight(watch, frame))
+            watch->last_value_state = LAST_VALUE_UNASSIGNED;
         return false;
+    }
 
     bool stops = false;
     if (reports && differs_from_last(watch, now))
