@@ -86,6 +86,11 @@ def test_origin_of_a_local_is_its_initializer(program, name, start, origin):
     assert session.lines[-1] == line(LOCALS, origin)
 
 
+def test_origin_of_a_constant_blames_no_line(program):
+    session = Session(program, at("constant"), "run", "origin tile")
+    assert session["origin"] == "tile is a constant here, which no instruction wrote."
+
+
 def test_origin_is_in_this_lap_though_the_last_gave_the_same_value(program):
     session = Session(program, at("use_same") + " if lap == 2", "run", "origin same", "print lap")
     assert session.lines[-1] == line(LOCALS, "same")

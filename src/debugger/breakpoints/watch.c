@@ -119,6 +119,7 @@ struct error *watch_create(struct debugger *debugger, const char *text, struct w
     watch->in_memory = in_memory;
     watch->address = address;
     watch->variable = variable;
+    watch->began_as_constant = variable.name && expression_is_constant(expression);
     set_owner(debugger, watch);
 
     watch->last_value_state = LAST_VALUE_UNASSIGNED;

@@ -47,6 +47,7 @@ struct watch {
     bool has_frame;
     struct scope scope;
     struct declaration variable; // The newest that the expression names.
+    bool began_as_constant;      // Its value was in no register or memory when the watch was made.
     uint32_t depth;
     bool in_scope;
     struct number_map compiled; // The expression, by the instruction that it was compiled at.

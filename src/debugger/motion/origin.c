@@ -164,6 +164,11 @@ struct error *debugger_origin(struct debugger *debugger, const char *expression,
         return error_new("%s has no value here, so it has no origin.", expression);
     }
 
+    if (watch->began_as_constant) {
+        watch_destroy(watch);
+        return error_new("%s is a constant here, which no instruction wrote.", expression);
+    }
+
     trace_watch(debugger, watch, expression, stop);
     return NULL;
 }
