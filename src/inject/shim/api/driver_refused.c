@@ -93,7 +93,7 @@
 // clang-format on
 
 #define DEFINE(name) \
-    EXPORT void name(void); \
+    EXPORT __attribute__((weak)) void name(void); \
     void name(void) \
     { \
         refuse("%s is not supported by the virtual GPU", #name); \
