@@ -4,10 +4,18 @@
 #include "engine/code.h"
 
 enum { FIRST_KERNEL_GRANULE = SHARED_GRANULES * 3 / 4, SHARED_SLOT_ALIGNMENT = 64 };
+enum { MATRIX_ALIGNMENT = 1024 }; // The longest pattern of a swizzle.
 
+static bool may_hold_matrix(const struct ptx_variable *variable)
+{
+    return variable->module->is_specific && variable->linkage != PTX_EXTERN && variable->size >= SMALLEST_MATRIX_BYTES;
+}
+
+// A variable that may hold a matrix gets room to move until its address has the right low bits.
 static uint32_t granules_for(const struct ptx_variable *variable)
 {
-    uint64_t last_byte = variable->size + UINT64_C(2) * SHARED_MARGIN - 1;
+    uint64_t room_to_move = may_hold_matrix(variable) ? DESCRIPTOR_RANGE : 0;
+    uint64_t last_byte = room_to_move + variable->size + UINT64_C(2) * SHARED_MARGIN - 1;
     return (uint32_t)MIN(last_byte >> SHARED_GRANULE_BITS, SHARED_GRANULES) + 1;
 }
 
@@ -32,12 +40,19 @@ static uint32_t claim_common_granule(struct image *image, const struct ptx_varia
     return granule;
 }
 
-uint32_t shared_variable_address(struct image *image, const struct ptx_variable *variable)
+// Gives 0 if the variable has no address yet.
+static uint32_t known_address(const struct image *image, const struct ptx_variable *variable)
+{
+    return (uint32_t)(uintptr_t)number_map_get(&image->shared_address_of_variable, (uintptr_t)variable);
+}
+
+// If the variable is new and may hold a matrix, the low bits of its addresses end below `ceiling`, which moves down.
+static uint32_t place_shared_variable(struct image *image, const struct ptx_variable *variable, uint32_t *ceiling)
 {
     if (variable->linkage == PTX_EXTERN)
         return DYNAMIC_SHARED_START;
 
-    uint32_t address = (uint32_t)(uintptr_t)number_map_get(&image->shared_address_of_variable, (uintptr_t)variable);
+    uint32_t address = known_address(image, variable);
     if (address)
         return address;
 
@@ -47,8 +62,19 @@ uint32_t shared_variable_address(struct image *image, const struct ptx_variable 
         return 0;
 
     address = (granule << SHARED_GRANULE_BITS) + SHARED_MARGIN;
+    if (may_hold_matrix(variable)) {
+        uint32_t alignment = MAX(MIN(variable->alignment, SHARED_MARGIN), MATRIX_ALIGNMENT);
+        *ceiling = (*ceiling - (uint32_t)variable->size) % DESCRIPTOR_RANGE / alignment * alignment;
+        address += (*ceiling - address) % DESCRIPTOR_RANGE;
+    }
+
     number_map_put(&image->shared_address_of_variable, (uintptr_t)variable, (void *)(uintptr_t)address);
     return address;
+}
+
+uint32_t shared_variable_address(struct image *image, const struct ptx_variable *variable)
+{
+    return place_shared_variable(image, variable, &(uint32_t){DESCRIPTOR_RANGE});
 }
 
 // Gives the offset of `wanted`, or else the size of all the parameters. `offsets` may be null.
@@ -90,15 +116,16 @@ static void add_standard_slots(struct kernel *kernel)
                     FIRST_STATIC_GRANULE - (DYNAMIC_SHARED_START >> SHARED_GRANULE_BITS));
 }
 
-static void add_shared_variable(struct kernel *kernel, const struct ptx_variable *variable)
+static void add_shared_variable(struct kernel *kernel, const struct ptx_variable *variable, uint32_t *ceiling)
 {
     struct kernel_info *info = &kernel->info;
-    uint32_t start = shared_variable_address(info->image, variable);
+    uint32_t start = place_shared_variable(info->image, variable, ceiling);
     if (start == DYNAMIC_SHARED_START) {
         kernel->shared.items[DYNAMIC_SHARED_SLOT].variable = variable;
     } else if (start) {
         struct shared_slot slot = {.start = start, .size = (uint32_t)variable->size, .variable = variable};
-        add_shared_slot(kernel, slot, granules_for(variable));
+        uint32_t last_granule = (start + slot.size + SHARED_MARGIN - 1) >> SHARED_GRANULE_BITS;
+        add_shared_slot(kernel, slot, last_granule - (start >> SHARED_GRANULE_BITS) + 1);
         info->shared_bytes = (uint32_t)(align_up(info->shared_bytes, variable->alignment) + variable->size);
     }
 }
@@ -108,7 +135,22 @@ struct kernel_walk {
     struct kernel *kernel;
     struct number_map seen;
     VEC(struct function *) functions; // In the order found. Their bodies are walked in turn.
+    VEC(const struct ptx_variable *) shared;
 };
+
+// Another kernel may have placed some of the variables, and the new ones go below those.
+static void add_shared_variables(const struct kernel_walk *walk)
+{
+    uint32_t ceiling = DESCRIPTOR_RANGE;
+    VEC_EACH(variable, walk->shared) {
+        uint32_t address = known_address(walk->kernel->info.image, *variable);
+        if (address && may_hold_matrix(*variable))
+            ceiling = MIN(ceiling, address % DESCRIPTOR_RANGE);
+    }
+
+    VEC_EACH(variable, walk->shared)
+        add_shared_variable(walk->kernel, *variable, &ceiling);
+}
 
 static bool is_first_sight(struct kernel_walk *walk, const void *thing)
 {
@@ -142,7 +184,7 @@ static void reach_variable(struct kernel_walk *walk, const struct ptx_variable *
     if (variable->space == PTX_LOCAL && variable->function == kernel->info.function)
         kernel->info.local_bytes += (uint32_t)variable->size;
     else if (variable->space == PTX_SHARED)
-        add_shared_variable(kernel, variable);
+        VEC_PUSH(walk->shared, variable);
 }
 
 static void reach_operands(struct kernel_walk *walk, const struct ptx_operand *operands, uint32_t count)
@@ -176,8 +218,10 @@ static struct error *find_variables(struct kernel *kernel)
     struct error *error = NULL;
     for (size_t next = 0; next < walk.functions.count && !error; next++)
         error = walk_body(&walk, walk.functions.items[next]->source);
+    add_shared_variables(&walk);
 
     number_map_release(&walk.seen);
+    VEC_FREE(walk.shared);
     VEC_FREE(walk.functions);
     return error;
 }

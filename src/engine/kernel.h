@@ -5,6 +5,10 @@
 // address's granule to its variable's *slot* in a block's shared memory. From the bottom up, the addresses are: none,
 // the system's reserved bytes, dynamic shared memory, the variables that several kernels may use, and in the top
 // quarter the kernel's own. The bits above all these name another block of the cluster, as its rank plus one.
+//
+// The descriptor of a matrix keeps only the low 18 bits of an address. So in code that may use descriptors, the low
+// bits alone tell a kernel's variables apart: dynamic shared memory counts up from the bottom of their range, and the
+// variables that are large enough for a matrix count down from the top.
 #pragma once
 
 #include "engine/image.h"
@@ -16,8 +20,11 @@ enum {
     SHARED_MARGIN = 0x2000,
     RESERVED_SHARED_START = (1 << SHARED_GRANULE_BITS) + SHARED_MARGIN,
     RESERVED_SHARED_BYTES = 1024,
-    DYNAMIC_SHARED_START = (2 << SHARED_GRANULE_BITS) + SHARED_MARGIN,
-    FIRST_STATIC_GRANULE = 7,
+    DYNAMIC_SHARED_START = (4 << SHARED_GRANULE_BITS) + SHARED_MARGIN,
+    FIRST_STATIC_GRANULE = 9,
+
+    DESCRIPTOR_RANGE = 1 << 18,
+    SMALLEST_MATRIX_BYTES = 128,
 };
 
 struct shared_slot {

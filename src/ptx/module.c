@@ -241,10 +241,13 @@ static struct error *parse_target(struct ptx_parser *parser)
     do {
         const char *word = "";
         TRY(parser_name(parser, &word));
-        if (starts_with(word, "sm_") || starts_with(word, "compute_"))
-            parser->module->target = (unsigned)strtoul(strchr(word, '_') + 1, NULL, 10);
-        else if (string_equal(word, "debug"))
+        if (starts_with(word, "sm_") || starts_with(word, "compute_")) {
+            char *suffix;
+            parser->module->target = (unsigned)strtoul(strchr(word, '_') + 1, &suffix, 10);
+            parser->module->is_specific = *suffix != '\0';
+        } else if (string_equal(word, "debug")) {
             parser->module->debug = true;
+        }
     } while (parser_accept(parser, ","));
     return NULL;
 }

@@ -148,6 +148,7 @@ struct ptx_module {
     size_t size;
     unsigned version; // 90 for PTX 9.0.
     unsigned target;  // 90 for sm_90.
+    bool is_specific; // The target has a suffix, as sm_90a does, which allows instructions that later GPUs lack.
     bool debug;       // Built with -G.
 
     VEC(struct ptx_function *) functions; // Only the definitions.
