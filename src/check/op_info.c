@@ -84,6 +84,12 @@ static bool gives_float(const struct op *op, const struct ptx_opcode *opcode)
     return ptx_type_is_float(opcode->first_type) && !ptx_has_trait(opcode, PTX_COMPARES);
 }
 
+// A form such as add.f32.f16 becomes conversions of its narrow sources, and then an op on the wide type alone.
+static enum ptx_type source_type_of(const struct op *op, const struct ptx_opcode *opcode)
+{
+    return op->source_type ? opcode->last_type : opcode->first_type;
+}
+
 static void describe_op(const struct op *op, const struct ptx_opcode *opcode, struct op_info *info)
 {
     info->role = (uint8_t)role_of(op, opcode);
@@ -92,7 +98,7 @@ static void describe_op(const struct op *op, const struct ptx_opcode *opcode, st
 
     if (gives_float(op, opcode)) {
         info->float_type = (uint8_t)opcode->first_type;
-        info->source_type = (uint8_t)opcode->last_type;
+        info->source_type = (uint8_t)source_type_of(op, opcode);
     }
 }
 

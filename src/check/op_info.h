@@ -93,7 +93,7 @@ static inline unsigned first_stored_arg(const struct op *op)
 }
 
 enum {
-    LARGEST_ACCESS = 16,                        // In bytes, for one lane.
+    LARGEST_ACCESS = 32,                        // In bytes, for one lane.
     STORED_BYTES_CAPACITY = 2 * LARGEST_ACCESS, // stored_bytes may write beyond the access's size.
 };
 

@@ -67,6 +67,7 @@ struct op_effects {
     X(LOAD_FRAME,            .reads_memory = true, .is_plain_access = true) \
     X(STORE,                 .writes_memory = true, .is_plain_access = true) \
     X(STORE_FRAME,           .writes_memory = true, .is_plain_access = true) \
+    X(STORE_ZEROS,           .writes_memory = true) \
     X(ATOMIC,                .reads_memory = true, .writes_memory = true, .is_plain_access = true) \
     X(ALLOCA,                .is_opaque = true) \
     X(FENCE,                 .is_opaque = true) \

@@ -127,6 +127,9 @@ struct ptx_function {
     struct ptx_variable **parameters, **results;
     size_t parameter_count, result_count;
     uint32_t max_threads[3], required_threads[3], required_cluster[3]; // Zero where not given.
+    uint32_t largest_cluster;                                          // In blocks, or zero.
+    bool needs_cluster;                                                // A launch must have a cluster size.
+    bool grid_counts_clusters;                                         // A launch's grid is in clusters, not blocks.
     uint32_t begin, end;                                               // The body's addresses.
     uint32_t first_line, line_count;                                   // Its share of the module's `lines`.
     struct ptx_body *body;                                             // Null until ptx_parse_body.
