@@ -7,7 +7,7 @@
 
 #include "engine/lowering/lowering.h"
 
-enum { MOST_MODIFIERS = 16, MOST_ARGS = 256, MOST_WIDENED = 8 };
+enum { MOST_MODIFIERS = 16, MOST_ARGS = 272, MOST_WIDENED = 8 };
 
 // A 32-bit result whose destination is a 64-bit register, as ld.u32 allows. It is extended after the instruction's ops.
 struct widening {

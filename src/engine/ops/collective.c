@@ -331,6 +331,16 @@ void decode_warp_barrier(struct decoder *decoder)
     emit_collective(decoder, MEET, 0);
 }
 
+// It has a collective of its own, so that it does not meet with bar.warp.sync.
+void emit_convergence(struct decoder *decoder)
+{
+    static const struct collective convergence = {only_meet};
+    decoder->op.collective = &convergence;
+    decoder->op.waits_for_members = true;
+    add_constant(decoder, EVERY_LANE);
+    emit(decoder, OP_WARP_COLLECTIVE, run_collective);
+}
+
 static const struct op *active_mask(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     EACH_LANE(lane, lanes)

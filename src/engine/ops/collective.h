@@ -11,3 +11,6 @@ void collectives_note_exit(struct warp *warp);
 
 // For bar.warp.sync, once .warp has been taken.
 void decode_warp_barrier(struct decoder *decoder);
+
+// Emits an op at which lanes wait for the rest of their warp, ahead of an instruction that needs it whole.
+void emit_convergence(struct decoder *decoder);

@@ -34,24 +34,26 @@ static inline uint64_t shared_matrix_address(const struct shared_matrix *matrix,
 // These give the offset of a chunk, for shared_matrix_address. Both lay a matrix out in groups of eight strips.
 enum { STRIPS_PER_GROUP = 8 };
 
+// A strip is as wide as the swizzle, and what lies beyond it goes on a leading step away.
+static inline uint32_t offset_along_strips(const struct shared_matrix *matrix, uint32_t chunk)
+{
+    uint32_t bytes = chunk * CHUNK_BYTES;
+    return (bytes >> __builtin_ctz(matrix->swizzle_bytes)) * matrix->leading_step +
+           (bytes & (matrix->swizzle_bytes - 1));
+}
+
 // The chunk counts along the line.
 static inline uint32_t k_major_offset(const struct shared_matrix *matrix, uint32_t line, uint32_t chunk)
 {
-    uint32_t chunk_step = matrix->swizzle_bytes == CHUNK_BYTES ? matrix->leading_step : CHUNK_BYTES;
     return line / STRIPS_PER_GROUP * matrix->stride + line % STRIPS_PER_GROUP * matrix->swizzle_bytes +
-           chunk * chunk_step;
+           offset_along_strips(matrix, chunk);
 }
 
-// The chunk counts across the lines, and k is the element's place in its line.
+// The chunk counts across the lines, and k is the element's place in its line. Without a swizzle, the leading step and
+// the stride exchange their meanings.
 static inline uint32_t mn_major_offset(const struct shared_matrix *matrix, uint32_t chunk, uint32_t k)
 {
-    uint32_t group = k / STRIPS_PER_GROUP;
-    uint32_t within_group = k % STRIPS_PER_GROUP * matrix->swizzle_bytes;
-    if (matrix->swizzle_bytes == CHUNK_BYTES)
-        return chunk * matrix->stride + group * matrix->leading_step + within_group;
-
-    uint32_t across = chunk * CHUNK_BYTES;
-    uint32_t strip = across >> __builtin_ctz(matrix->swizzle_bytes);
-    return strip * matrix->leading_step + group * matrix->stride + within_group +
-           (across & (matrix->swizzle_bytes - 1));
+    if (matrix->swizzle_bytes != CHUNK_BYTES)
+        return k_major_offset(matrix, k, chunk);
+    return chunk * matrix->stride + k / STRIPS_PER_GROUP * matrix->leading_step + k % STRIPS_PER_GROUP * CHUNK_BYTES;
 }
