@@ -5,7 +5,7 @@ list(APPEND common_sources ../base/assert.c ../base/map.c ../base/memory.c ../ba
 # The shim runs inside the user's program, so it is never sanitised and links only libc. Its name as a library is the
 # driver's, so that programs which ask for the driver get it.
 file(GLOB_RECURSE shim_sources CONFIGURE_DEPENDS shim/*.c)
-add_library(warpstep-shim SHARED ${shim_sources} ${common_sources} ../base/minifloat.c)
+add_library(warpstep-shim SHARED ${shim_sources} ${common_sources} ../base/minifloat.c ../cuda/tensor_map.c)
 set_target_properties(warpstep-shim PROPERTIES C_VISIBILITY_PRESET hidden NO_SONAME ON)
 target_link_options(warpstep-shim PRIVATE -Wl,-soname,libcuda.so.1 -Wl,-z,defs -Wl,-z,now -Wl,-Bsymbolic)
 target_link_libraries(warpstep-shim PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
