@@ -3,86 +3,51 @@
 
 #include "check/state.h"
 
-enum {
-    WORD_BYTES = 4,
-    MOST_PENDING_COPIES = 1024, // A warp's further ones are not followed.
-};
+enum { WORD_BYTES = 4 };
 
 static size_t sites_bytes(const struct launch *launch)
 {
     return (size_t)launch->blocks_per_cluster * shared_stride(launch) / WORD_BYTES * sizeof(site_id);
 }
 
-static void mark_words(struct cluster_copies *state, const struct pending_copy *copy, unsigned lane, site_id mark)
+// Where a lane's bytes go, in the array of the cluster's shared memory.
+static uint32_t start_of(const struct warp *warp, const struct async_operation *copy, unsigned lane)
 {
-    for (uint32_t at = 0; at < copy->size; at += WORD_BYTES)
-        state->sites[(copy->starts[lane] + at) / WORD_BYTES] = mark;
+    return warp->block->rank * shared_stride(warp->block->cluster->launch) + copy->lane_offsets[lane];
 }
 
-void copies_issue(struct warp *warp, const struct op *op, uint32_t lanes, uint8_t *const *places, uint32_t size)
+static void mark_words(struct warp *warp, const struct async_operation *copy, uint32_t lanes, site_id mark)
 {
-    const struct launch *launch = warp->runner->launch;
+    site_id *sites = cluster_checks_of(warp)->copies.sites;
+    EACH_LANE(lane, lanes)
+        for (uint32_t at = 0; at < copy->lane_bytes; at += WORD_BYTES)
+            sites[(start_of(warp, copy, lane) + at) / WORD_BYTES] = mark;
+}
+
+void copies_issue(struct warp *warp, const struct async_operation *operation)
+{
     struct cluster_copies *state = &cluster_checks_of(warp)->copies;
-    struct warp_copies *own = &warp->checks->copies;
-    if (!looks_for(warp, FINDING_RACE) || own->pending.count == MOST_PENDING_COPIES)
+    if (operation->kind != ASYNC_COPY || !looks_for(warp, FINDING_RACE))
         return;
     if (!state->sites)
-        state->sites = allocate(sites_bytes(launch));
+        state->sites = allocate(sites_bytes(warp->runner->launch));
 
-    struct pending_copy copy = {.size = size};
-    site_id site = site_at(warp, warp->frame, op);
-    EACH_LANE(lane, lanes) {
-        // A place outside shared memory is that of a bad access, which has been skipped.
-        uintptr_t offset = (uintptr_t)places[lane] - (uintptr_t)warp->block->shared;
-        if (offset >= launch->shared_extent)
-            continue;
-
-        copy.lanes |= lane_bit(lane);
-        copy.starts[lane] = warp->block->rank * shared_stride(launch) + (uint32_t)offset;
-        copy.groups[lane] = own->committed_groups[lane];
-        mark_words(state, &copy, lane, site + 1);
-    }
-
-    VEC_PUSH(own->pending, copy);
-    state->pending_count++;
+    mark_words(warp, operation, operation->lanes, site_at(warp, warp->frame, operation->op) + 1);
+    state->pending_count += (uint32_t)__builtin_popcount(operation->lanes);
 }
 
-// Takes the lanes that this wait covers out of a copy.
-static void finish_lanes(struct warp *warp, struct pending_copy *copy, uint32_t lanes, enum copy_step step,
-                         uint32_t groups_left)
+void copies_complete(struct warp *warp, const struct async_operation *operation, uint32_t lanes, enum async_end end)
 {
-    EACH_LANE(lane, lanes & copy->lanes) {
-        uint32_t groups_since = warp->checks->copies.committed_groups[lane] - copy->groups[lane];
-        if (step == COPY_GROUPS_AWAITED && groups_since <= groups_left)
-            continue;
-
-        copy->lanes &= ~lane_bit(lane);
-        mark_words(&cluster_checks_of(warp)->copies, copy, lane, 0);
-        if (step != COPIES_HANDED_TO_MBARRIER)
-            races_redate_write(warp, lane, copy->starts[lane], copy->size);
-    }
-}
-
-void copies_advance(struct warp *warp, uint32_t lanes, enum copy_step step, uint32_t groups_left)
-{
-    struct warp_copies *own = &warp->checks->copies;
-    if (step == COPIES_COMMITTED) {
-        EACH_LANE(lane, lanes)
-            own->committed_groups[lane]++;
+    struct cluster_copies *state = &cluster_checks_of(warp)->copies;
+    if (operation->kind != ASYNC_COPY || !state->sites)
         return;
-    }
 
-    size_t kept = 0;
-    VEC_EACH(copy, own->pending) {
-        finish_lanes(warp, copy, lanes, step, groups_left);
-        if (copy->lanes) {
-            own->pending.items[kept] = *copy;
-            kept++;
-        }
-    }
+    mark_words(warp, operation, lanes, 0);
+    state->pending_count -= (uint32_t)__builtin_popcount(lanes);
 
-    cluster_checks_of(warp)->copies.pending_count -= (uint32_t)(own->pending.count - kept);
-    own->pending.count = kept;
+    if (end == ASYNC_AWAITED)
+        EACH_LANE(lane, lanes)
+            races_redate_write(warp, lane, start_of(warp, operation, lane), operation->lane_bytes);
 }
 
 // Gives the first mark among some bytes, or zero.
@@ -128,24 +93,11 @@ void copies_unshare(struct cluster *cluster)
 
     size_t size = sites_bytes(cluster->launch);
     state->sites = memcpy(allocate(size), state->sites, size);
-
-    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++) {
-        pending_copy_list *pending = &cluster->checks->warps[i].copies.pending;
-        pending_copy_list original = *pending;
-        *pending = (pending_copy_list){0};
-        VEC_EACH(copy, original)
-            VEC_PUSH(*pending, *copy);
-    }
 }
 
 void copies_release(struct cluster *cluster)
 {
     struct cluster_copies *state = &cluster->checks->copies;
-    if (!state->sites)
-        return;
-
-    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
-        VEC_FREE(cluster->checks->warps[i].copies.pending);
     free(state->sites);
     *state = (struct cluster_copies){0};
 }

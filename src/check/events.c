@@ -156,8 +156,8 @@ static const struct observer checking_observer = {
     .stray = on_stray,
     .fence = order_fence,
     .signal = order_signal,
-    .issue_copy = copies_issue,
-    .advance_copies = copies_advance,
+    .issue = copies_issue,
+    .complete = copies_complete,
     .end_speculation = on_end_speculation,
     .retire = checks_retire_runner,
 };

@@ -24,7 +24,6 @@ struct warp_checks {
     struct warp_shadow shadow;
     struct warp_taints taints;
     struct warp_barriers barriers;
-    struct warp_copies copies;
     uint32_t lanes_given_null; // Those for which a bad read, large enough to be of a pointer, was left out.
 };
 

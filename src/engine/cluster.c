@@ -1,6 +1,7 @@
 // Sets a cluster's blocks up, clones them and frees them.
 #include "engine/cluster.h"
 
+#include "engine/mbarriers.h"
 #include "engine/observer.h"
 #include "engine/scheduler.h"
 
@@ -106,6 +107,8 @@ struct cluster *cluster_start(struct runner *runner, uint64_t index)
 {
     struct launch *launch = runner->launch;
     struct cluster *cluster = reuse_or_create(runner);
+    in_flight_release(cluster);
+    mbarriers_release(cluster);
     *cluster = (struct cluster){
         .launch = launch,
         .index = index,
@@ -148,6 +151,8 @@ struct cluster *cluster_clone(struct launch *launch, const struct cluster *clust
 
     for (uint32_t i = 0; i < launch->warps_per_cluster; i++)
         warp_copy(&warps[i], &cluster->warps[i]);
+    in_flight_clone(clone, cluster);
+    mbarriers_clone(clone, cluster);
     if (launch->observer)
         launch->observer->clone(clone, cluster);
     return clone;
@@ -165,6 +170,8 @@ void cluster_destroy(struct cluster *cluster)
         warp_release(&cluster->warps[i]);
     for (uint32_t rank = 0; rank < launch->blocks_per_cluster; rank++)
         free(cluster->blocks[rank].shared);
+    in_flight_release(cluster);
+    mbarriers_release(cluster);
     free(cluster->warps);
     free(cluster);
 }

@@ -48,7 +48,9 @@ struct cluster {
     bool unwatched;                         // The observer hears only of its writes.
 
     struct warp *warps;
-    struct cluster_checks *checks; // The observer's own state.
+    struct in_flight *in_flight;      // Null until it first issues an asynchronous operation.
+    struct mbarrier_notes *mbarriers; // Null until it first uses an mbarrier.
+    struct cluster_checks *checks;    // The observer's own state.
     struct block blocks[];
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/cluster.h"
+#include "engine/in_flight.h"
 #include "engine/launch_state.h"
 #include "engine/polling.h"
 #include "engine/warp_run.h"
@@ -23,8 +24,6 @@ struct meeting {
     uint32_t absent;        // Those whose shuffle read a lane that took no part.
     const uint8_t *sources; // The lane that each read, if all were at this one shuffle.
 };
-
-enum copy_step { COPIES_COMMITTED, COPY_GROUPS_AWAITED, ALL_COPIES_AWAITED, COPIES_HANDED_TO_MBARRIER };
 
 // Every hook must be set.
 struct observer {
@@ -58,9 +57,10 @@ struct observer {
     // A lane arrives at an mbarrier or, if it `awaits`, has waited for one with success.
     void (*signal)(struct warp *warp, unsigned lane, uint64_t address, bool awaits);
 
-    // These two are about asynchronous copies. They come after the event, and raise no alarm.
-    void (*issue_copy)(struct warp *warp, const struct op *op, uint32_t lanes, uint8_t *const *places, uint32_t size);
-    void (*advance_copies)(struct warp *warp, uint32_t lanes, enum copy_step step, uint32_t groups_left);
+    // These two are about operations in flight. They come after the event, and raise no alarm. The warp is the one that
+    // issued the operation, which need not be running when an mbarrier completes it.
+    void (*issue)(struct warp *warp, const struct async_operation *operation);
+    void (*complete)(struct warp *warp, const struct async_operation *operation, uint32_t lanes, enum async_end end);
 
     // What a runner has run ahead is about to commit, or else is dropped. Gives whether it may commit.
     bool (*end_speculation)(struct runner *runner, bool commits);

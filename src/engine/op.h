@@ -129,6 +129,9 @@ struct op {
         const struct collective *collective;
         const struct fragment *fragment; // Of wmma.load and wmma.store.
         const struct product *product;   // Of mma.
+        const struct warpgroup_product *warpgroup_product;
+        const struct tensor_copy *tensor_copy;
+        const struct tensor_core_form *tensor_core_form; // Of tcgen05.
     };
 
     slot_t guard;        // With OP_GUARDED.

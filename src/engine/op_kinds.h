@@ -75,6 +75,7 @@ struct op_effects {
     X(ASYNC_COPY,            .reads_memory = true, .writes_memory = true) \
     X(ASYNC_STORE,           .writes_memory = true) \
     X(ADVANCE_COPIES,        .is_opaque = true) \
+    X(CHANGE_TENSOR_MAP,     .reads_memory = true, .writes_memory = true) \
     X(SAMPLE_TEXTURE,        .reads_memory = true) \
     X(QUERY_TEXTURE,         .is_opaque = true) \
     X(LOAD_SURFACE,          .reads_memory = true) \
@@ -83,6 +84,8 @@ struct op_effects {
     X(LOAD_MATRIX,           .reads_memory = true) \
     X(STORE_MATRIX,          .writes_memory = true) \
     X(COMPUTE_MATRIX,        .is_opaque = true) \
+    X(ASYNC_PRODUCT,         .reads_memory = true, .is_opaque = true) \
+    X(TENSOR_MEMORY,         .reads_memory = true, .writes_memory = true, .is_opaque = true) \
     /* Control flow. A short branch is a forward conditional jump whose handler also runs both of its sides. */ \
     X(JUMP,                  .jumps = true, .ends_block = true) \
     X(JUMP_BACK,             .jumps = true, .ends_block = true) \

@@ -133,7 +133,8 @@ enum ptx_trait {
     X(LDMATRIX,       "ldmatrix",       PTX_READS_MEMORY | PTX_CROSSES_LANES) \
     X(STMATRIX,       "stmatrix",       PTX_WRITES_MEMORY | PTX_CROSSES_LANES) \
     X(MMA,            "mma",            PTX_CROSSES_LANES) \
-    X(WGMMA,          "wgmma",          PTX_CROSSES_LANES) \
+    X(WGMMA,          "wgmma",          PTX_READS_MEMORY | PTX_CROSSES_LANES) \
+    X(TCGEN05,        "tcgen05",        PTX_READS_MEMORY | PTX_WRITES_MEMORY | PTX_CROSSES_LANES) \
     X(MOVMATRIX,      "movmatrix",      PTX_CROSSES_LANES) \
     /* Textures and surfaces. */ \
     X(TEX,            "tex",            PTX_READS_MEMORY | PTX_USES_TEXTURE) \

@@ -4,6 +4,7 @@
 #include "engine/access.h"
 #include "engine/lowering/modifiers.h"
 #include "engine/lowering/operands.h"
+#include "engine/mbarriers.h"
 #include "engine/observer.h"
 #include "engine/ops/addresses.h"
 #include "engine/ops/atomic.h"
@@ -12,6 +13,9 @@
 
 enum { LARGEST_SMALL_COPY = 16, BULK_UNIT = 16, LARGEST_BULK = 1 << 20, MOST_REMOTE_ELEMENTS = 4 };
 
+// A multicast names its blocks by a mask of this many bits.
+enum { MOST_DESTINATIONS = 16 };
+
 // The `operation` of a bulk copy or a remote store is an enum atomic_operation, or this.
 enum { NO_REDUCTION = 0xff };
 
@@ -19,6 +23,45 @@ enum { NO_REDUCTION = 0xff };
 enum { COPY_TO, COPY_FROM, COPY_SIZE, COPY_MBARRIER, COPY_BLOCK_MASK };
 // The args of a remote store.
 enum { REMOTE_TO, REMOTE_MBARRIER, REMOTE_VALUES };
+
+// The `operation` of an op that commits or waits for copies. The first three are in the order that decode_copy lists.
+enum copy_step { COMMIT_GROUP, WAIT_GROUP, WAIT_ALL, WAIT_GROUP_READS, HAND_TO_MBARRIER };
+
+// The bytes that some lanes touch, when each has an address of its own.
+static struct async_extent extent_of_lanes(const uint64_t *addresses, uint32_t lanes, uint32_t size)
+{
+    if (!lanes)
+        return (struct async_extent){0};
+
+    uint64_t lowest = UINT64_MAX;
+    uint64_t highest = 0;
+    EACH_LANE(lane, lanes) {
+        lowest = MIN(lowest, addresses[lane]);
+        highest = MAX(highest, addresses[lane]);
+    }
+
+    uint32_t bytes = size * (uint32_t)__builtin_popcount(lanes);
+    return (struct async_extent){EXTENT_MEMORY, bytes, lowest, highest + size - lowest};
+}
+
+static void issue_small_copy(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t reading_lanes,
+                             const struct lane_bytes *to)
+{
+    struct async_operation copy = {.kind = ASYNC_COPY, .queue = QUEUE_COPIES, .lane_bytes = (uint32_t)op->copy_bytes};
+    EACH_LANE(lane, lanes) {
+        // A place outside shared memory is that of a bad access, which has been skipped.
+        uintptr_t offset = (uintptr_t)to->at[lane] - (uintptr_t)warp->block->shared;
+        if (offset < warp->runner->launch->shared_extent) {
+            copy.lanes |= lane_bit(lane);
+            copy.lane_offsets[lane] = (uint32_t)offset;
+        }
+    }
+
+    copy.reads[0] = extent_of_lanes(row(warp, op->arg[COPY_FROM]), reading_lanes, copy.lane_bytes);
+    copy.writes = extent_of_lanes(row(warp, op->arg[COPY_TO]), copy.lanes, copy.lane_bytes);
+    if (copy.lanes)
+        in_flight_issue(warp, op, &copy);
+}
 
 // In place of a size, a predicate may say that nothing is to be read.
 static uint64_t bytes_to_read(const struct warp *warp, const struct op *op, unsigned lane)
@@ -52,17 +95,31 @@ static const struct op *copy_small(struct warp *warp, const struct op *op, uint3
 
     EACH_LANE(lane, lanes)
         memcpy(to.at[lane], has_lane(whole_lanes, lane) ? from.at[lane] : partial[lane], size);
-    if (observer_of(warp))
-        observer_of(warp)->issue_copy(warp, op, lanes, to.at, size);
+    issue_small_copy(warp, op, lanes, whole_lanes, &to);
     return op + 1;
 }
 
-// Copies are already done, so committing them and waiting for them concern only the checkers.
-static const struct op *advance_copies(struct warp *warp, const struct op *op, uint32_t lanes)
+static const struct op *advance_queue(struct warp *warp, const struct op *op, uint32_t lanes, enum async_queue queue)
 {
-    if (observer_of(warp))
-        observer_of(warp)->advance_copies(warp, lanes, op->operation, op->pending_groups);
+    if (op->operation == COMMIT_GROUP)
+        in_flight_commit(warp, lanes, queue);
+    else if (op->operation == WAIT_ALL)
+        in_flight_finish(warp, lanes, queue, ASYNC_AWAITED);
+    else if (op->operation == HAND_TO_MBARRIER)
+        in_flight_finish(warp, lanes, queue, ASYNC_SIGNALLED);
+    else
+        in_flight_wait(warp, lanes, queue, op->pending_groups, op->operation == WAIT_GROUP_READS);
     return op + 1;
+}
+
+static const struct op *advance_small_copies(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    return advance_queue(warp, op, lanes, QUEUE_COPIES);
+}
+
+static const struct op *advance_bulk_copies(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    return advance_queue(warp, op, lanes, QUEUE_BULK_COPIES);
 }
 
 static void reduce_into(const struct op *op, uint8_t *into, const uint8_t *values, size_t size)
@@ -96,12 +153,10 @@ static bool deliver(struct warp *warp, const struct op *op, unsigned lane, uint6
 }
 
 // The barrier is named as the issuing block sees it, but lies in the block that receives the bytes.
-static bool signal_delivery(struct warp *warp, const struct op *op, unsigned lane, slot_t barrier, uint64_t to,
-                            size_t size)
+static uint64_t receiving_mbarrier(const struct warp *warp, unsigned lane, slot_t barrier, uint64_t to)
 {
     uint64_t receiver = to - low_bits(to, SHARED_RANK_SHIFT);
-    uint64_t address = receiver + low_bits(lane_get(warp, barrier, lane), SHARED_RANK_SHIFT);
-    return mbarrier_complete_bytes(warp, op, lane, address, size);
+    return receiver + low_bits(lane_get(warp, barrier, lane), SHARED_RANK_SHIFT);
 }
 
 // A size that is not a whole number of units is reported as a misaligned end of the source.
@@ -112,19 +167,34 @@ static struct fault misaligned_bulk(uint64_t to, uint64_t from, size_t size)
     return (struct fault){FAULT_MISALIGNED, ACCESS_READ, from % BULK_UNIT ? from : from + size, BULK_UNIT};
 }
 
-static bool deliver_bulk(struct warp *warp, const struct op *op, unsigned lane, uint64_t to, uint8_t *bytes,
-                         size_t size)
+// Gives the addresses that a lane's bulk copy writes to, of which a multicast has one for each block.
+static size_t bulk_destinations(const struct warp *warp, const struct op *op, unsigned lane, uint64_t *destinations)
 {
-    if (!deliver(warp, op, lane, to, bytes, size))
-        return false;
-    return op->arg_count <= COPY_MBARRIER || signal_delivery(warp, op, lane, op->arg[COPY_MBARRIER], to, size);
+    uint64_t to = lane_get(warp, op->arg[COPY_TO], lane);
+    if (op->arg_count <= COPY_BLOCK_MASK) {
+        destinations[0] = to;
+        return 1;
+    }
+
+    size_t count = 0;
+    uint16_t ranks = (uint16_t)lane_get(warp, op->arg[COPY_BLOCK_MASK], lane);
+    EACH_LANE(rank, ranks) {
+        destinations[count] = SHARED_WINDOW + ((rank + 1) << SHARED_RANK_SHIFT) + low_bits(to, SHARED_RANK_SHIFT);
+        count++;
+    }
+    return count;
+}
+
+static uint32_t bulk_size(const struct warp *warp, const struct op *op, unsigned lane)
+{
+    return (uint32_t)MIN(lane_get(warp, op->arg[COPY_SIZE], lane), LARGEST_BULK);
 }
 
 static bool copy_bulk_for_lane(struct warp *warp, const struct op *op, unsigned lane)
 {
     uint64_t to = lane_get(warp, op->arg[COPY_TO], lane);
     uint64_t from = lane_get(warp, op->arg[COPY_FROM], lane);
-    size_t size = MIN(lane_get(warp, op->arg[COPY_SIZE], lane), LARGEST_BULK);
+    size_t size = bulk_size(warp, op, lane);
     if ((to | from | size) % BULK_UNIT) {
         warp_fault(warp, op, lane, misaligned_bulk(to, from, size));
         return false;
@@ -133,16 +203,41 @@ static bool copy_bulk_for_lane(struct warp *warp, const struct op *op, unsigned 
     AUTO_FREE uint8_t *bytes = allocate(size);
     if (!access_copy(warp, op, lane, from, bytes, size, MEMORY_GLOBAL | MEMORY_SHARED | MEMORY_READ))
         return false;
-    if (op->arg_count <= COPY_BLOCK_MASK)
-        return deliver_bulk(warp, op, lane, to, bytes, size);
 
-    uint16_t ranks = (uint16_t)lane_get(warp, op->arg[COPY_BLOCK_MASK], lane);
-    EACH_LANE(rank, ranks) {
-        uint64_t in_block = SHARED_WINDOW + ((rank + 1) << SHARED_RANK_SHIFT) + low_bits(to, SHARED_RANK_SHIFT);
-        if (!deliver_bulk(warp, op, lane, in_block, bytes, size))
+    uint64_t destinations[MOST_DESTINATIONS];
+    size_t count = bulk_destinations(warp, op, lane, destinations);
+    for (size_t i = 0; i < count; i++) {
+        if (!deliver(warp, op, lane, destinations[i], bytes, size))
+            return false;
+        if (op->arg_count > COPY_MBARRIER &&
+            !mbarrier_check(warp, op, lane, receiving_mbarrier(warp, lane, op->arg[COPY_MBARRIER], destinations[i])))
             return false;
     }
     return true;
+}
+
+static void issue_bulk_copy(struct warp *warp, const struct op *op, unsigned lane)
+{
+    uint32_t size = bulk_size(warp, op, lane);
+    uint64_t destinations[MOST_DESTINATIONS];
+    size_t count = bulk_destinations(warp, op, lane, destinations);
+
+    for (size_t i = 0; i < count; i++) {
+        struct async_operation copy = {
+            .kind = ASYNC_BULK_COPY,
+            .lanes = lane_bit(lane),
+            .reads = {{EXTENT_MEMORY, size, lane_get(warp, op->arg[COPY_FROM], lane)}},
+            .writes = {EXTENT_MEMORY, size, destinations[i]},
+        };
+
+        if (op->arg_count > COPY_MBARRIER) {
+            copy.mbarrier = receiving_mbarrier(warp, lane, op->arg[COPY_MBARRIER], destinations[i]);
+            copy.mbarrier_bytes = size;
+        } else {
+            copy.queue = QUEUE_BULK_COPIES;
+        }
+        in_flight_issue(warp, op, &copy);
+    }
 }
 
 static const struct op *copy_bulk(struct warp *warp, const struct op *op, uint32_t lanes)
@@ -154,7 +249,22 @@ static const struct op *copy_bulk(struct warp *warp, const struct op *op, uint32
     EACH_LANE(lane, lanes)
         if (!copy_bulk_for_lane(warp, op, lane))
             return LEAVE;
+    EACH_LANE(lane, lanes)
+        issue_bulk_copy(warp, op, lane);
     return op + 1;
+}
+
+static struct async_operation describe_remote_store(const struct warp *warp, const struct op *op, unsigned lane)
+{
+    uint32_t size = ptx_type_bits(op->type) / 8 * (op->arg_count - (uint32_t)REMOTE_VALUES);
+    uint64_t to = lane_get(warp, op->arg[REMOTE_TO], lane);
+    return (struct async_operation){
+        .kind = ASYNC_REMOTE_STORE,
+        .lanes = lane_bit(lane),
+        .writes = {EXTENT_MEMORY, size, to},
+        .mbarrier = receiving_mbarrier(warp, lane, op->arg[REMOTE_MBARRIER], to),
+        .mbarrier_bytes = size,
+    };
 }
 
 static const struct op *store_remote(struct warp *warp, const struct op *op, uint32_t lanes)
@@ -168,10 +278,15 @@ static const struct op *store_remote(struct warp *warp, const struct op *op, uin
             memcpy(bytes + i * element, &value, element);
         }
 
-        uint64_t to = lane_get(warp, op->arg[REMOTE_TO], lane);
-        if (!deliver(warp, op, lane, to, bytes, count * element) ||
-            !signal_delivery(warp, op, lane, op->arg[REMOTE_MBARRIER], to, count * element))
+        struct async_operation store = describe_remote_store(warp, op, lane);
+        if (!deliver(warp, op, lane, store.writes.start, bytes, store.writes.bytes) ||
+            !mbarrier_check(warp, op, lane, store.mbarrier))
             return LEAVE;
+    }
+
+    EACH_LANE(lane, lanes) {
+        struct async_operation store = describe_remote_store(warp, op, lane);
+        in_flight_issue(warp, op, &store);
     }
     return op + 1;
 }
@@ -230,12 +345,14 @@ static void emit_small_copy(struct decoder *decoder)
     emit(decoder, OP_ASYNC_COPY, copy_small);
 }
 
-static void emit_copy_step(struct decoder *decoder, enum copy_step step)
+static void emit_copy_step(struct decoder *decoder, enum copy_step step, bool is_bulk)
 {
     decoder->op.operation = (uint8_t)step;
-    if (step == COPY_GROUPS_AWAITED)
+    if (step == WAIT_GROUP)
         decoder->op.pending_groups = (uint32_t)operand_at(decoder, 0)->value;
-    emit(decoder, OP_ADVANCE_COPIES, advance_copies);
+    if (step == WAIT_GROUP && is_bulk && take(decoder, "read"))
+        decoder->op.operation = WAIT_GROUP_READS;
+    emit(decoder, OP_ADVANCE_COPIES, is_bulk ? advance_bulk_copies : advance_small_copies);
 }
 
 // For cp.async.mbarrier.arrive.
@@ -247,7 +364,7 @@ static void emit_hand_over(struct decoder *decoder, enum ptx_space space)
     if (take(decoder, "noinc"))
         emit_arrival_after_copies(decoder, address, space);
     else // It would raise the barrier's count, and lower it again at once.
-        emit_copy_step(decoder, COPIES_HANDED_TO_MBARRIER);
+        emit_copy_step(decoder, HAND_TO_MBARRIER, false);
 }
 
 static void decode_copy(struct decoder *decoder, int unused)
@@ -259,14 +376,13 @@ static void decode_copy(struct decoder *decoder, int unused)
     take_space(decoder, &from);
     take_cache_hints(decoder);
 
-    int step = take_any(decoder, "commit_group|wait_group|wait_all|prefetch"); // The first three are copy steps.
-    if (step >= 0 && step <= ALL_COPIES_AWAITED && !is_bulk) {
-        emit_copy_step(decoder, (enum copy_step)step);
+    int step = take_any(decoder, "commit_group|wait_group|wait_all");
+    if (step >= 0) {
+        emit_copy_step(decoder, (enum copy_step)step, is_bulk);
         return;
     }
 
-    if (step >= 0) { // A prefetch does nothing, and nobody follows the groups of bulk copies.
-        take(decoder, "read");
+    if (take(decoder, "prefetch")) { // Caches change no result.
         take(decoder, "L2");
         ignore_other_operands(decoder);
         return;

@@ -1,5 +1,4 @@
-// Asynchronous copies and stores. Each happens when it is issued, which is one of the orders that PTX allows. The
-// checkers hear of issues and waits, so that they can tell if a program relies on that.
+// Asynchronous copies and stores. engine/in_flight.h says when they happen, and what completes them.
 #pragma once
 
 #include "engine/lowering/decoder.h"

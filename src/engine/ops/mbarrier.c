@@ -1,22 +1,13 @@
-// The mbarrier instruction.
+// Decodes and runs mbarrier.
 #include "engine/ops/mbarrier.h"
 
 #include "engine/access.h"
 #include "engine/lowering/modifiers.h"
 #include "engine/lowering/operands.h"
 #include "engine/lowering/scalar.h"
+#include "engine/mbarriers.h"
 #include "engine/observer.h"
 #include "engine/ops/addresses.h"
-
-// The layout of the 64 bits is the engine's own, since programs treat it as opaque.
-union mbarrier {
-    uint64_t bits;
-    struct {
-        uint64_t pending : 20, expected : 20; // Arrivals: those still to come in this phase, and those of each phase.
-        int64_t transactions : 23;            // The bytes still to come.
-        uint64_t phase : 1;
-    };
-};
 
 // An op's `operation`, in the order that decode_mbarrier lists them.
 enum mbarrier_action { INIT, INVALIDATE, EXPECT, COMPLETE, ARRIVE, ARRIVE_DROP, TEST_WAIT, TRY_WAIT, PENDING_COUNT };
@@ -37,80 +28,85 @@ static bool is_wait(int action)
     return action == TEST_WAIT || action == TRY_WAIT;
 }
 
-static void end_phase_if_complete(struct warp *warp, union mbarrier *barrier)
+// Gives the barrier's state before the arrival.
+static uint64_t arrive(struct cluster *cluster, const struct op *op, uint32_t key, uint32_t operand)
 {
-    warp->block->cluster->progressed = true;
-    if (barrier->pending == 0 && barrier->transactions == 0) {
-        barrier->phase ^= 1;
-        barrier->pending = barrier->expected;
-    }
-}
+    union mbarrier *barrier = mbarrier_at(cluster, key);
+    union mbarrier before = *barrier;
+    bool expects = op->mbarrier_mode & WITH_EXPECT;
+    uint32_t count = expects ? 1 : operand;
 
-static void arrive(const struct op *op, union mbarrier *barrier, uint64_t operand)
-{
-    uint64_t count = operand;
-    if (op->mbarrier_mode & WITH_EXPECT) {
-        barrier->transactions += (int64_t)operand;
-        count = 1;
-    }
     if (op->operation == ARRIVE_DROP)
         barrier->expected -= count;
-    barrier->pending -= count;
-}
-
-// A wait gives whether the phase is over, and an arrival gives the state before it.
-static uint64_t act(struct warp *warp, const struct op *op, union mbarrier *barrier, uint64_t operand)
-{
-    union mbarrier before = *barrier;
-    switch ((enum mbarrier_action)op->operation) {
-    case INIT:
-        *barrier = (union mbarrier){.pending = operand, .expected = operand};
-        return 0;
-    case TEST_WAIT:
-    case TRY_WAIT:
-        return barrier->phase != (op->mbarrier_mode & BY_PARITY ? operand & 1 : (union mbarrier){operand}.phase);
-    case EXPECT:
-        barrier->transactions += (int64_t)operand;
-        break;
-    case COMPLETE:
-        barrier->transactions -= (int64_t)operand;
-        break;
-    case ARRIVE:
-    case ARRIVE_DROP:
-        arrive(op, barrier, operand);
-        break;
-    default:
-        return 0;
-    }
-
-    end_phase_if_complete(warp, barrier);
+    mbarrier_count(cluster, key, count, expects ? -(int64_t)operand : 0);
     return before.bits;
 }
 
-static bool find_mbarriers(struct warp *warp, const struct op *op, uint32_t lanes, const uint64_t *addresses,
-                           struct lane_bytes *bytes)
+// Gives whether the phase is over. What is in flight gets there only now that someone needs it.
+static bool test(struct cluster *cluster, const struct op *op, uint32_t key, uint64_t operand)
 {
-    uint32_t mode = MEMORY_SHARED | MEMORY_READ | MEMORY_WRITE | MEMORY_OPAQUE;
-    return access_lanes(warp, op, lanes, addresses, sizeof(union mbarrier), mode, bytes);
+    const union mbarrier *barrier = mbarrier_at(cluster, key);
+    unsigned awaited = op->mbarrier_mode & BY_PARITY ? operand & 1 : (union mbarrier){operand}.phase;
+    if (barrier->phase == awaited)
+        in_flight_deliver(cluster, key);
+    return barrier->phase != awaited;
+}
+
+// Gives the instruction's result, if it has one.
+static uint64_t act(struct warp *warp, const struct op *op, unsigned lane, uint32_t key, uint64_t operand)
+{
+    struct cluster *cluster = warp->block->cluster;
+    if (is_wait(op->operation)) {
+        bool is_over = test(cluster, op, key, operand);
+        mbarrier_note_test(warp, op, lane, key, is_over);
+        return is_over;
+    }
+
+    // What comes after a phase's last arrival is meant for the next phase, so the bytes in flight must get there first.
+    bool renews = op->operation == INIT || op->operation == INVALIDATE;
+    if (renews || !mbarrier_at(cluster, key)->pending)
+        in_flight_deliver(cluster, key);
+
+    switch ((enum mbarrier_action)op->operation) {
+    case INIT:
+        mbarrier_init(cluster, key, (uint32_t)operand);
+        return 0;
+    case INVALIDATE:
+        mbarrier_invalidate(cluster, key);
+        return 0;
+    case EXPECT:
+        mbarrier_count(cluster, key, 0, -(int64_t)operand);
+        return 0;
+    case COMPLETE:
+        mbarrier_count(cluster, key, 0, (int64_t)operand);
+        return 0;
+    default:
+        return arrive(cluster, op, key, (uint32_t)operand);
+    }
 }
 
 // The sources are the barrier's address and one operand. A wait never blocks: the program loops until it succeeds.
 static const struct op *run_mbarrier(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     const slot_t *sources = op->arg + op->result_count;
+    const uint64_t *addresses = row(warp, sources[0]);
+    uint32_t mode = MEMORY_SHARED | MEMORY_READ | MEMORY_WRITE | MEMORY_OPAQUE;
     struct lane_bytes bytes;
-    if (!find_mbarriers(warp, op, lanes, row(warp, sources[0]), &bytes))
+    if (!access_lanes(warp, op, lanes, addresses, sizeof(union mbarrier), mode, &bytes))
         return LEAVE;
-    if (op->mbarrier_mode & AFTER_COPIES && observer_of(warp))
-        observer_of(warp)->advance_copies(warp, lanes, COPIES_HANDED_TO_MBARRIER, 0);
+    if (op->mbarrier_mode & AFTER_COPIES)
+        in_flight_finish(warp, lanes, QUEUE_COPIES, ASYNC_SIGNALLED);
 
     bool waits = is_wait(op->operation);
     bool signals = op->operation == COMPLETE || is_arrival(op->operation);
     uint64_t result = 0;
     EACH_LANE(lane, lanes) {
-        result = act(warp, op, (union mbarrier *)bytes.at[lane], lane_get(warp, sources[1], lane));
+        // A barrier has no key if a checker has had a bad access to it skipped.
+        uint32_t key = mbarrier_key(warp, addresses[lane]);
+        result = key == NO_MBARRIER ? 0 : act(warp, op, lane, key, lane_get(warp, sources[1], lane));
+
         if (observer_of(warp) && (signals || (waits && result)))
-            observer_of(warp)->signal(warp, lane, lane_get(warp, sources[0], lane), waits);
+            observer_of(warp)->signal(warp, lane, addresses[lane], waits);
         if (op->result_count)
             lane_set(warp, op->arg[0], lane, result);
     }
@@ -118,22 +114,6 @@ static const struct op *run_mbarrier(struct warp *warp, const struct op *op, uin
     if (waits && !result)
         warp_note_poll(warp, warp->polled_addresses[0]);
     return op + 1;
-}
-
-bool mbarrier_complete_bytes(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, size_t size)
-{
-    uint64_t addresses[WARP_SIZE];
-    struct lane_bytes bytes;
-    addresses[lane] = address;
-    if (!find_mbarriers(warp, op, lane_bit(lane), addresses, &bytes))
-        return false;
-
-    union mbarrier *barrier = (union mbarrier *)bytes.at[lane];
-    barrier->transactions -= (int64_t)size;
-    if (observer_of(warp))
-        observer_of(warp)->signal(warp, lane, address, false);
-    end_phase_if_complete(warp, barrier);
-    return true;
 }
 
 static uint64_t pending_count(const struct op *op, struct lane *lane)
