@@ -67,6 +67,7 @@ void warp_start(struct warp *warp, const struct code *code, uint32_t lanes)
 
     warp->barriers_reached = 0;
     warp->cluster_arrived = 0;
+    warp->products = (struct warp_products){0};
     memset(warp->arrived, 0, sizeof warp->arrived);
     memset(warp->last_errors, 0, sizeof warp->last_errors);
 }

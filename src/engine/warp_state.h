@@ -55,8 +55,16 @@ enum special_row {
 enum {
     BARRIER_COUNT = 16,
     CLUSTER_BARRIER = BARRIER_COUNT, // The number that stands for barrier.cluster.
+    WARPGROUP_BARRIER,               // The number that stands for wgmma.wait_group. No `struct barrier` has it.
+    REMEMBERED_COMMITS = 8,
     DEEPEST_CALLS = 16384,
     LARGEST_STACK = 512 * 1024,
+};
+
+// Counts of the wgmma products that a warp has issued: see ops/warpgroup.h.
+struct warp_products {
+    uint64_t issued;
+    uint64_t committed[REMEMBERED_COMMITS]; // What `issued` was at its last commits, the latest first.
 };
 
 struct warp {
@@ -97,6 +105,7 @@ struct warp {
     uint32_t arrived[BARRIER_COUNT]; // The lanes at each barrier that the warp as a whole has not reached.
     uint32_t barriers_reached;       // A bit for each barrier that the warp as a whole has reached.
     uint32_t cluster_arrived;        // The lanes that have arrived at barrier.cluster.
+    struct warp_products products;
 
     uint16_t last_errors[WARP_SIZE]; // What the device runtime's cudaGetLastError gives each lane.
     struct group groups[WARP_SIZE];

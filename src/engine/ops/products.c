@@ -5,109 +5,61 @@
 
 #include "engine/lowering/scalar.h"
 #include "engine/ops/float.h"
+#include "engine/ops/tile_product.h"
 
-// Zero and what is not finite get exponents that still stand out when those of two factors are added.
-enum { ZERO_EXPONENT = -1000, INFINITE_EXPONENT = 2000 };
-enum { DOUBLE_BIAS = 1023, DOUBLE_FRACTION_BITS = 52, SUM_FRACTION_BITS = 25, LEAST_SUM_EXPONENT = -133 };
-enum { LONGEST_STEP = 16, MOST_LINES = 32, MOST_SUMS = 16 * 16 };
+enum { MOST_LINES = 32, MOST_SUMS = 16 * 16 };
 
-// What the tensor core adds at once from one line. Spare places hold zeros.
-struct factors {
-    double values[LONGEST_STEP];
-    int16_t exponents[LONGEST_STEP]; // As they are stored, so a subnormal number has that of the least normal one.
-};
-
-// The same as float_decode, but faster for the common types.
-static inline double value_of(enum ptx_type type, uint64_t bits)
+// The type in which the tensor core takes factors. Eight-bit floats go through it as halves.
+static enum ptx_type factor_type(enum ptx_type type)
 {
-    enum { HALF_SIGN = 0x8000, HALF_EXPONENT = 0x7c00, HALF_TO_DOUBLE_BIAS = (DOUBLE_BIAS - 15) << 10 };
-    uint64_t exponent = bits & HALF_EXPONENT;
-    if (type == PTX_F16 && exponent != 0 && exponent != HALF_EXPONENT) // Its fields move to a double's places.
-        return double_from_bits((bits & HALF_SIGN) << 48 | ((bits & (HALF_SIGN - 1)) + HALF_TO_DOUBLE_BIAS) << 42);
-
-    if (type == PTX_F32)
-        return float_from_bits(bits);
-    if (type == PTX_BF16)
-        return float_from_bits(bits << 16);
-    return float_decode(type, bits, 0);
+    return ptx_type_bits(type) == 8 ? PTX_F16 : type;
 }
 
-static inline int exponent_of(enum ptx_type type, double value)
+// Packs the factors that one pass takes from each line. Of eight-bit floats it takes two from every four.
+static void pack_factors(const struct fragment *fragment, const uint64_t *elements, unsigned step, unsigned pass,
+                         uint8_t lines[][TILE_LINE_BYTES])
 {
-    int least = type == PTX_F16 || type == PTX_E5M2 || type == PTX_E4M3 ? -14 : -126;
-    if (value == 0)
-        return ZERO_EXPONENT;
-    if (!isfinite(value))
-        return INFINITE_EXPONENT;
-    return MAX((int)(double_bits(value) >> DOUBLE_FRACTION_BITS & 0x7ff) - DOUBLE_BIAS, least);
-}
+    unsigned bits = ptx_type_bits(fragment->type);
+    for (size_t line = 0; line < fragment->lines; line++) {
+        const uint64_t *of_line = elements + line * fragment->length;
+        for (size_t i = 0; i < step; i++) {
+            uint64_t factor = of_line[bits == 8 ? i / 2 * 4 + i % 2 + (size_t)pass * 2 : (size_t)pass * step + i];
+            if (bits == 8)
+                factor = float_encode(PTX_F16, float_decode(fragment->type, factor, 0), 0);
 
-// Eight-bit floats go through the half-precision unit in two passes, of two from every four.
-static void read_factors(const struct fragment *fragment, const uint64_t *elements, unsigned step, unsigned pass,
-                         struct factors *factors)
-{
-    bool in_pairs = ptx_type_bits(fragment->type) == 8;
-    for (unsigned line = 0; line < fragment->lines; line++) {
-        const uint64_t *of_line = elements + (size_t)line * fragment->length;
-        for (unsigned i = 0; i < LONGEST_STEP; i++) {
-            unsigned place = in_pairs ? i / 2 * 4 + pass * 2 + i % 2 : pass * step + i;
-            double value = i < step ? value_of(fragment->type, of_line[place]) : 0;
-            factors[line].values[i] = value;
-            factors[line].exponents[i] = (int16_t)exponent_of(fragment->type, value);
+            if (bits == 32)
+                ((uint32_t *)lines[line])[i] = (uint32_t)factor;
+            else
+                ((uint16_t *)lines[line])[i] = (uint16_t)factor;
         }
     }
-}
-
-// A single-precision sum is cut short, unless it overflows, and a half is rounded. A zero is never negative.
-static inline uint64_t encode_sum(enum ptx_type type, double sum)
-{
-    if (type == PTX_F32 && fabs(sum) >= 0x1p-126 && fabs(sum) < 0x1p128)
-        return float_bits((float)double_from_bits(double_bits(sum) >> 29 << 29));
-    uint64_t bits = float_encode(type, sum, type == PTX_F32 && fabs(sum) < 0x1p128 ? ROUND_ZERO : ROUND_NEAREST);
-    return bits == UINT64_C(1) << (ptx_type_bits(type) - 1) ? 0 : bits;
-}
-
-// As a Hopper tensor core adds: the products and the addend are aligned to the greatest exponent among them, cut to
-// 25 fraction bits and summed exactly. The sum is cut to single precision, or rounded to half.
-static inline double add_products(const struct factors *a, const struct factors *b, double c, int c_exponent)
-{
-    int16_t top = (int16_t)MAX(c_exponent, LEAST_SUM_EXPONENT);
-    for (unsigned i = 0; i < LONGEST_STEP; i++)
-        top = (int16_t)MAX(top, (int16_t)(a->exponents[i] + b->exponents[i]));
-
-    if (top >= INFINITE_EXPONENT + ZERO_EXPONENT) { // Ordinary arithmetic gives the right infinity or NaN.
-        for (unsigned i = 0; i < LONGEST_STEP; i++)
-            c += a->values[i] * b->values[i];
-        return c;
-    }
-
-    double scale = double_from_bits((uint64_t)(DOUBLE_BIAS + SUM_FRACTION_BITS - top) << DOUBLE_FRACTION_BITS);
-    int32_t sum = 0; // Each product is below 2^27.
-    for (unsigned i = 0; i < LONGEST_STEP; i++)
-        sum += (int32_t)(a->values[i] * b->values[i] * scale);
-    return ((double)sum + (int32_t)(c * scale)) / scale;
 }
 
 // Adds A * B to the sums, a step at a time. They start with the given type, and end with that of D.
 static void accumulate_floats(const struct product *product, const uint64_t *a, const uint64_t *b, unsigned step,
                               enum ptx_type type, uint64_t *sums)
 {
-    struct factors left[MOST_LINES], right[MOST_LINES];
+    // Spare rows and places hold zeros.
+    _Alignas(64) uint8_t left[MOST_LINES][TILE_LINE_BYTES] = {0};
+    _Alignas(64) uint8_t right[MOST_LINES][TILE_LINE_BYTES] = {0};
+    _Alignas(64) tile_column_t tiles[MOST_LINES / TILE_ROWS][MOST_LINES] = {0};
     unsigned columns = product->c.length;
-    for (unsigned pass = 0; pass * step < product->a.length; pass++) {
-        read_factors(&product->a, a, step, pass, left);
-        read_factors(&product->b, b, step, pass, right);
+    for (size_t line = 0; line < product->a.lines; line++)
+        for (size_t column = 0; column < columns; column++)
+            tiles[line / TILE_ROWS][column][line % TILE_ROWS] = (uint32_t)sums[line * columns + column];
 
-        for (unsigned line = 0; line < product->a.lines; line++) {
-            for (unsigned column = 0; column < columns; column++) {
-                uint64_t *sum = &sums[line * columns + column];
-                double so_far = value_of(type, *sum);
-                double total = add_products(&left[line], &right[column], so_far, exponent_of(type, so_far));
-                *sum = encode_sum(product->d.type, total);
-            }
-        }
-        type = product->d.type;
+    struct tile_types types = {factor_type(product->a.type), factor_type(product->b.type), type, product->d.type};
+    for (unsigned pass = 0; pass * step < product->a.length; pass++) {
+        pack_factors(&product->a, a, step, pass, left);
+        pack_factors(&product->b, b, step, pass, right);
+        for (size_t line = 0; line < product->a.lines; line += TILE_ROWS)
+            tile_multiply(&(struct tile_product){types, columns, left[line], right[0]}, tiles[line / TILE_ROWS]);
+        types.c = types.d;
     }
+
+    for (size_t line = 0; line < product->a.lines; line++)
+        for (size_t column = 0; column < columns; column++)
+            sums[line * columns + column] = tiles[line / TILE_ROWS][column][line % TILE_ROWS];
 }
 
 static void multiply_floats(const struct product *product, const uint64_t *a, const uint64_t *b, uint64_t *c)
@@ -123,7 +75,7 @@ static void multiply_floats(const struct product *product, const uint64_t *a, co
     uint64_t sums[MOST_SUMS] = {0};
     accumulate_floats(product, a, b, k / 2, type, sums);
     for (unsigned i = 0; i < product->a.lines * product->c.length; i++)
-        c[i] = float_encode(type, value_of(type, sums[i]) + value_of(product->c.type, c[i]), 0);
+        c[i] = float_encode(type, float_decode(type, sums[i], 0) + float_decode(product->c.type, c[i], 0), 0);
 }
 
 // One element of a product of integers or doubles.
@@ -180,23 +132,27 @@ const struct op *run_product(struct warp *warp, const struct op *op, uint32_t la
     return op + 1;
 }
 
-// A sparse A keeps two of every four units of a row, and the op's last source says which, in two bits each. A unit
-// is a byte for the narrow types, and otherwise 16 bits.
+// The two-bit fields for a row are spread over one or more of the four lanes that hold it.
+unsigned dense_unit(const struct sparsity *sparsity, unsigned line, unsigned unit)
+{
+    unsigned holders = sparsity->units / 8;
+    unsigned holder = sparsity->unit_bits == 8 ? unit / 16 * 2 + line / 8 : unit / 8;
+    unsigned field = sparsity->unit_bits == 8 ? unit % 16 : unit % 8 + line / 8 * 8;
+    unsigned lane = line % 8 * 4 + (sparsity->selector * holders + holder) % 4;
+    return unit / 2 * 4 + (sparsity->metadata[lane] >> field * 2 & 3);
+}
+
+// The op's last source is the metadata.
 static unsigned dense_place(const struct warp *warp, const struct op *op, unsigned line, unsigned place)
 {
     const struct product *product = op->product;
     unsigned bits = ptx_type_bits(product->a.type);
-    unsigned unit_bits = bits <= 8 ? 8 : 16;
-    unsigned unit = place * bits / unit_bits;
+    unsigned unit_bits = sparse_unit_bits(product->a.type);
+    struct sparsity sparsity = {row(warp, op->args[op->arg_count - 1]), product->selector, unit_bits,
+                                product->a.length * bits / unit_bits};
 
-    // The two-bit fields for a row are spread over one or more of the four lanes that hold it.
-    unsigned holders = product->a.length * bits / unit_bits / 8;
-    unsigned holder = unit_bits == 8 ? unit / 16 * 2 + line / 8 : unit / 8;
-    unsigned field = unit_bits == 8 ? unit % 16 : unit % 8 + line / 8 * 8;
-    unsigned lane = line % 8 * 4 + (product->selector * holders + holder) % 4;
-
-    unsigned kept = lane_get(warp, op->args[op->arg_count - 1], lane) >> field * 2 & 3;
-    return ((unit / 2 * 4 + kept) * unit_bits + place * bits % unit_bits) / bits;
+    unsigned unit = dense_unit(&sparsity, line, place * bits / unit_bits);
+    return (unit * unit_bits + place * bits % unit_bits) / bits;
 }
 
 const struct op *run_sparse_product(struct warp *warp, const struct op *op, uint32_t lanes)

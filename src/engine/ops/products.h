@@ -10,5 +10,15 @@ struct product {
     bool uses_xor;     // Single bits are combined by xor, and not by and.
 };
 
+// A sparse A keeps two of every four units of a row (see tile_product.h), and the *metadata* says which.
+struct sparsity {
+    const uint32_t *metadata; // A row.
+    unsigned selector;
+    unsigned unit_bits, units; // Of what a row of A keeps.
+};
+
+// Where in the whole row one of the kept units belongs.
+unsigned dense_unit(const struct sparsity *sparsity, unsigned line, unsigned unit);
+
 // run_quad_products is for mma.m8n8k4 on halves, whose fragments are laid out as no others are.
 handler_fn run_product, run_sparse_product, run_quad_products;
