@@ -1,6 +1,7 @@
 // Arranges the debugger's variables, members, elements and lanes as a tree.
 #include "dap/children.h"
 
+#include "dap/pipeline.h"
 #include "dap/server.h"
 #include "dap/views.h"
 
@@ -117,6 +118,12 @@ void list_named_children(struct server *server, const struct tree_item *parent, 
         break;
     case ITEM_WARP_SCOPE:
         add_warp_variables(server, parent, children);
+        break;
+    case ITEM_BARRIER_SCOPE:
+        list_barrier_items(server, parent, children);
+        break;
+    case ITEM_ASYNC_SCOPE:
+        list_async_items(server, parent, children);
         break;
     case ITEM_VALUE:
         add_members(server, parent, children);

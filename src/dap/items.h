@@ -10,8 +10,10 @@
 
 enum item_kind {
     ITEM_FRAME,
-    ITEM_SCOPE,      // One group of a frame's variables.
-    ITEM_WARP_SCOPE, // A frame's scalar variables, each as an ITEM_LANES.
+    ITEM_SCOPE,         // One group of a frame's variables.
+    ITEM_WARP_SCOPE,    // A frame's scalar variables, each as an ITEM_LANES.
+    ITEM_BARRIER_SCOPE, // The barriers of the block in focus.
+    ITEM_ASYNC_SCOPE,   // Its operations in flight.
     ITEM_VALUE,
     ITEM_ELEMENTS, // A folder of some of a value's elements.
     ITEM_LANES,    // What a value is in each lane of the warp in focus.

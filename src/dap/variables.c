@@ -27,6 +27,8 @@ static const struct scope_definition scope_definitions[] = {
     {"Locals", ITEM_SCOPE, VARIABLES_LOCAL, .hint = "locals", .is_shown_empty = true},
     {"Arguments", ITEM_SCOPE, VARIABLES_ARGUMENTS, .hint = "arguments"},
     {"Shared memory", ITEM_SCOPE, VARIABLES_SHARED},
+    {"Barriers", ITEM_BARRIER_SCOPE},
+    {"In flight", ITEM_ASYNC_SCOPE},
     {"Globals", ITEM_SCOPE, VARIABLES_GLOBAL, .is_expensive = true},
     {"Coordinates", ITEM_SCOPE, VARIABLES_COORDINATES},
     {"Warp lanes", ITEM_WARP_SCOPE},
@@ -35,7 +37,7 @@ static const struct scope_definition scope_definitions[] = {
 
 static bool scope_applies(struct server *server, const struct tree_item *scope)
 {
-    if (scope->kind == ITEM_WARP_SCOPE)
+    if (scope->kind != ITEM_SCOPE)
         return scope->frame.side == FRAME_DEVICE;
 
     // A finished thread's locals are a remark that says so.
@@ -231,6 +233,8 @@ static json_t *describe_variable(struct server *server, const struct tree_item *
     case ITEM_FRAME:
     case ITEM_SCOPE:
     case ITEM_WARP_SCOPE:
+    case ITEM_BARRIER_SCOPE:
+    case ITEM_ASYNC_SCOPE:
         UNREACHABLE();
     }
     return description;

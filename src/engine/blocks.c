@@ -168,3 +168,9 @@ struct dim3 warp_shared_owner(const struct warp *warp, uint64_t *address)
     *address = SHARED_WINDOW + low_bits(*address, SHARED_RANK_SHIFT);
     return owner->index;
 }
+
+uint64_t warp_cluster_address(const struct warp *warp, uint64_t address)
+{
+    bool has_rank = (uint32_t)address >> SHARED_RANK_SHIFT;
+    return has_rank ? address : address + ((warp->block->rank + 1) << SHARED_RANK_SHIFT);
+}

@@ -5,6 +5,7 @@
 #include "eval/calls.h"
 #include "eval/evaluate.h"
 #include "eval/format_number.h"
+#include "eval/format_opaque.h"
 #include "eval/members.h"
 #include "symbols/names.h"
 
@@ -237,6 +238,10 @@ static struct error *add_value(struct value_printer *printer, node_t node, unsig
         text_format(printer->text, "<%s>", absence);
         return NULL;
     }
+
+    // A format letter asks for the bits themselves.
+    if (!printer->format.letter && format_opaque_object(node, printer->subject, printer->text))
+        return NULL;
     if (type_is_scalar(type))
         return add_scalar(printer, type, node, depth);
 

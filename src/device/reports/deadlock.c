@@ -1,10 +1,13 @@
 #include "device/reports/deadlock.h"
 
+#include "device/reports/barrier_list.h"
 #include "device/reports/places.h"
 #include "device/work.h"
 #include "engine/blocks.h"
+#include "engine/cluster.h"
+#include "engine/launch_state.h"
 
-enum { MOST_GROUPS = 6 };
+enum { MOST_GROUPS = 6, MOST_BARRIERS = 6 };
 
 // Threads that are in the same state at the same line.
 struct waiting_group {
@@ -68,6 +71,60 @@ static void add_group(struct draft *draft, const struct waiting_group *group)
         add_related(draft, "waiting", group->place);
 }
 
+static void add_what_is_missing(struct text *text, const struct barrier_summary *barrier)
+{
+    int32_t bytes = barrier->pending_bytes;
+    if (barrier->pending)
+        text_format(text, "still expects %u of its %u arrival%s", barrier->pending, barrier->expected,
+                    plural_ending(barrier->expected));
+    if (barrier->pending && bytes)
+        text_add(text, ", and ");
+
+    // A barrier that still lacks arrivals may yet be sent its bytes, or be told to expect them.
+    if (bytes > 0)
+        text_format(text, "%s%d bytes%s", barrier->pending ? "" : "still expects ", bytes,
+                    barrier->pending ? "" : " that no copy will bring");
+    else if (bytes < 0)
+        text_format(text, "has received %d bytes more than it was told to expect", -bytes);
+}
+
+static void add_barrier(struct draft *draft, const struct block *block, const struct barrier_summary *barrier)
+{
+    struct text *text = &draft->message;
+    text_format(text, "; %s ", barrier->name);
+    if (block != draft->thread.warp->block)
+        text_format(text, "of block (%u,%u,%u) ", block->index.x, block->index.y, block->index.z);
+    add_what_is_missing(text, barrier);
+
+    text_add(text, " (");
+    if (barrier->kind == BARRIER_IN_MEMORY)
+        text_format(text, "phase %u, ", barrier->phase);
+    text_format(text, "awaited by %s)", barrier->waiting);
+}
+
+// The barriers that threads wait for, in the stopped thread's block and then in the rest of its cluster.
+static void add_barriers(struct draft *draft)
+{
+    const struct block *own = draft->thread.warp->block;
+    uint32_t block_count = own->cluster->launch->blocks_per_cluster;
+    AUTO_ARENA struct arena arena = {0};
+    unsigned shown = 0;
+
+    for (uint32_t i = 0; i < block_count; i++) {
+        const struct block *block = &own->cluster->blocks[(own->rank + i) % block_count];
+        barrier_summary_list barriers = {0};
+        list_barriers(draft, block, &arena, &barriers);
+
+        VEC_EACH(barrier, barriers) {
+            if (barrier->waiting && shown < MOST_BARRIERS) {
+                add_barrier(draft, block, barrier);
+                shown++;
+            }
+        }
+        VEC_FREE(barriers);
+    }
+}
+
 void add_deadlock(struct draft *draft, const struct fault *fault)
 {
     struct launch *launch = draft->work->launch;
@@ -88,4 +145,5 @@ void add_deadlock(struct draft *draft, const struct fault *fault)
             text_add(&draft->message, ", and ");
         add_group(draft, &groups.items[i]);
     }
+    add_barriers(draft);
 }

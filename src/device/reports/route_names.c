@@ -206,3 +206,43 @@ struct route_name name_route(const struct naming *naming, const struct variable 
     bool fits_types = part.path && part.type->size == naming->size && fits_index && is_where_expected;
     return (struct route_name){part.path, start.address, fits_types};
 }
+
+bool find_typed_place(const struct naming *naming, const struct variable *variable, struct typed_place *place)
+{
+    if (!variable->name || !variable->type)
+        return false;
+
+    enum type_kind kind = variable->type->kind;
+    bool leads_elsewhere = kind == TYPE_POINTER || kind == TYPE_REFERENCE;
+    bool is_in_memory = variable->location.kind == LOCATION_MEMORY;
+    if (!is_in_memory && !(leads_elsewhere && variable->location.kind == LOCATION_REGISTER))
+        return false;
+
+    struct leg_start start;
+    if (!find_first_start(naming, variable, &start))
+        return false;
+
+    *place = (struct typed_place){variable->name, variable->type, start.address, kind == TYPE_POINTER};
+    if (!leads_elsewhere)
+        return true;
+    place->type = variable->type->target;
+    return !is_in_memory || thread_read_memory(naming->thread, start.address, &place->address, sizeof place->address);
+}
+
+struct place_part name_place_part(struct arena *arena, struct typed_place place, uint64_t address, uint64_t size)
+{
+    // An array that has no size is dynamic shared memory, which goes on as a pointer's elements do.
+    bool is_unbounded = place.is_pointer || (place.type->kind == TYPE_ARRAY && !place.type->count);
+    bool is_beyond = address - place.address >= place.type->size;
+    if (is_beyond && !is_unbounded)
+        return (struct place_part){0};
+    if (!is_unbounded && address == place.address && place.type->size <= size)
+        return (struct place_part){place.name, place.type->size};
+
+    struct leg_start start = {place.name, place.type, place.address, POINTED_AT};
+    if (!place.is_pointer)
+        start = start_at_object(place.name, place.type, place.address);
+
+    struct object_part part = name_part(arena, start, false, address, size);
+    return (struct place_part){part.path, part.path ? part.type->size : 0, is_beyond};
+}

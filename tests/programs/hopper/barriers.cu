@@ -1,5 +1,5 @@
 // Kernels that wait for each other in the ways that `info barriers` and `info async` show. The argument picks one.
-// Those whose names end in "_stuck" never end, so do not run them on a GPU.
+// It needs -arch=sm_90a. Those whose names end in "_stuck" never end, so do not run them on a GPU.
 #include <cooperative_groups.h>
 #include <cstdio>
 #include <cstring>

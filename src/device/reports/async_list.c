@@ -1,0 +1,236 @@
+// Sums up the operations that a block has in flight.
+#include "device/pipeline.h"
+#include "device/process.h"
+#include "device/reports/objects.h"
+#include "device/reports/places.h"
+#include "device/reports/shared_names.h"
+#include "device/reports/thread_sets.h"
+#include "device/state.h"
+#include "device/work.h"
+#include "engine/blocks.h"
+#include "engine/in_flight.h"
+#include "engine/mbarriers.h"
+
+// Operations that are shown as one: those that the warps of one block issued at the same place, in the same group.
+struct operation_run {
+    struct async_operation whole; // The first of them, with extents that cover them all.
+    const char *lines;
+    struct thread_set threads;
+    uint32_t counts[MOST_BLOCK_WARPS]; // How many each warp issued.
+};
+
+struct async_listing {
+    struct draft draft;
+    const struct block *block;
+    struct arena *arena;
+    VEC(struct operation_run) runs;
+};
+
+// Gathering
+
+static const struct warp *issuer_of(const struct async_listing *listing, const struct async_operation *operation)
+{
+    return &listing->block->cluster->warps[operation->warp];
+}
+
+static const char *describe_lines(const struct async_listing *listing, const struct async_operation *operation)
+{
+    struct line_chain chain = {0};
+    for (uint32_t depth = operation->call_count; depth > 0; depth--) {
+        struct call_position position = operation->calls[depth - 1];
+        struct call_frame call = {.function = position.code->function->source, .instruction = position.op->instruction};
+        line_chain_add(&chain, scope_of_call(listing->draft.process, call));
+    }
+    return line_chain_finish(&chain, listing->arena);
+}
+
+// A bulk copy is listed alone, since one line may fill several tiles. The others come by the dozen for one tile.
+static bool belongs_to_run(const struct async_listing *listing, const struct async_operation *operation,
+                           const char *lines, const struct operation_run *run)
+{
+    const struct async_operation *first = &run->whole;
+    if (operation->kind == ASYNC_BULK_COPY || operation->kind == ASYNC_TENSOR_COPY || operation->kind != first->kind)
+        return false;
+    if (issuer_of(listing, operation)->block != issuer_of(listing, first)->block)
+        return false;
+
+    bool ends_alike = operation->queue == first->queue && operation->commits == first->commits &&
+                      operation->mbarrier_key == first->mbarrier_key;
+    return ends_alike && string_equal(lines, run->lines);
+}
+
+static uint64_t extent_end(struct async_extent extent)
+{
+    return extent.start + MAX(extent.span, extent.bytes);
+}
+
+// Several warps may read the same bytes, so no more are counted than lie between the ends.
+static void widen_extent(struct async_extent *whole, struct async_extent part)
+{
+    if (part.space == EXTENT_NONE || part.space != whole->space)
+        return;
+
+    uint64_t end = MAX(extent_end(*whole), extent_end(part));
+    whole->start = MIN(whole->start, part.start);
+    whole->span = end - whole->start;
+    whole->bytes = (uint32_t)MIN((uint64_t)whole->bytes + part.bytes, whole->span);
+}
+
+static struct operation_run *join_run(struct async_listing *listing, const struct async_operation *operation)
+{
+    const char *lines = describe_lines(listing, operation);
+    VEC_EACH(run, listing->runs) {
+        if (!belongs_to_run(listing, operation, lines, run))
+            continue;
+
+        for (size_t i = 0; i < MOST_ASYNC_READS; i++)
+            widen_extent(&run->whole.reads[i], operation->reads[i]);
+        widen_extent(&run->whole.writes, operation->writes);
+        return run;
+    }
+
+    VEC_PUSH(listing->runs, {.whole = *operation, .lines = lines});
+    return &VEC_LAST(listing->runs);
+}
+
+static void gather(void *context, const struct async_operation *operation)
+{
+    struct async_listing *listing = context;
+    const struct warp *issuer = issuer_of(listing, operation);
+    bool is_for_block = operation->mbarrier_key != NO_MBARRIER &&
+                        mbarrier_block(listing->block->cluster, operation->mbarrier_key) == listing->block;
+    if (issuer->block != listing->block && !is_for_block)
+        return;
+
+    struct operation_run *run = join_run(listing, operation);
+    run->threads.lanes[issuer->index] |= operation->lanes;
+    run->counts[issuer->index]++;
+}
+
+// Wording
+
+// The opcode as far as it says what kind of operation this is: without its state spaces, shapes and types.
+static const char *name_instruction(const struct async_listing *listing, const struct async_operation *operation)
+{
+    const struct ptx_function *function = operation->code->function->source;
+    const char *opcode = function->body->instructions[operation->op->instruction].parsed->text;
+    size_t length = strcspn(opcode, ".");
+
+    while (opcode[length] == '.') {
+        size_t word = strcspn(opcode + length + 1, ".");
+        if (word_index("reduce|async|bulk|tensor|mma_async|mma|sp|cp|ld|st|commit", opcode + length + 1, word) < 0)
+            break;
+        length += 1 + word;
+    }
+    return arena_string(listing->arena, opcode, length);
+}
+
+// An address that has no block's rank in it means the issuer's own shared memory.
+static const char *name_as_issued(const struct async_listing *listing, const struct shared_namer *namer,
+                                  const struct async_operation *operation, uint64_t address, uint64_t size)
+{
+    return name_shared(namer, warp_cluster_address(issuer_of(listing, operation), address), size);
+}
+
+static void add_extent(struct async_listing *listing, const struct shared_namer *namer,
+                       const struct async_operation *operation, struct async_extent extent)
+{
+    enum { COLUMN_BITS = 16 };
+    struct text *text = &listing->draft.message;
+    text_add(text, text->length ? "; " : "");
+
+    if (extent.space == EXTENT_REGISTERS) {
+        text_add(text, "registers");
+    } else if (extent.space == EXTENT_TENSOR_MEMORY) {
+        text_format(text, "tensor memory from column %lu", low_bits(extent.start, COLUMN_BITS));
+    } else if (in_window(extent.start, SHARED_WINDOW)) {
+        uint64_t size = extent_end(extent) - extent.start;
+        text_format(text, "%u bytes at %s", extent.bytes,
+                    name_as_issued(listing, namer, operation, extent.start, size));
+    } else {
+        text_format(text, "%u bytes at 0x%lx", extent.bytes, extent.start);
+        struct memory_object object = object_near(&listing->draft, extent.start);
+        if (object.kind != OBJECT_NONE) {
+            text_add(text, ", ");
+            add_position(&listing->draft, object, extent.start, 0);
+        }
+    }
+}
+
+static const char *describe_extents(struct async_listing *listing, const struct shared_namer *namer,
+                                    const struct async_operation *operation, const struct async_extent *extents,
+                                    size_t count)
+{
+    struct text *text = &listing->draft.message;
+    for (size_t i = 0; i < count; i++)
+        if (extents[i].space != EXTENT_NONE && (extents[i].bytes || extents[i].space != EXTENT_MEMORY))
+            add_extent(listing, namer, operation, extents[i]);
+
+    const char *words = text->length ? arena_format(listing->arena, "%s", text_string(text)) : NULL;
+    text_release(text);
+    return words;
+}
+
+static const char *describe_completion(const struct async_listing *listing, const struct shared_namer *namer,
+                                       const struct async_operation *operation)
+{
+    static const char *const waits[] = {
+        [QUEUE_COPIES] = "cp.async.wait_group",    [QUEUE_BULK_COPIES] = "cp.async.bulk.wait_group",
+        [QUEUE_WARPGROUP] = "wgmma.wait_group",    [QUEUE_TENSOR_CORE] = "the mbarrier of a later tcgen05.commit",
+        [QUEUE_TENSOR_LOADS] = "tcgen05.wait::ld", [QUEUE_TENSOR_STORES] = "tcgen05.wait::st",
+    };
+
+    if (operation->mbarrier_key != NO_MBARRIER)
+        return name_as_issued(listing, namer, operation, operation->mbarrier, sizeof(union mbarrier));
+
+    bool has_groups = operation->queue <= QUEUE_WARPGROUP;
+    if (!has_groups)
+        return waits[operation->queue];
+    if (!operation->commits)
+        return arena_format(listing->arena, "a commit, and then %s", waits[operation->queue]);
+    return arena_format(listing->arena, "%s %u%s", waits[operation->queue], operation->commits - 1,
+                        operation->commits > 1 ? " or less" : "");
+}
+
+static struct async_summary summarise(struct async_listing *listing, const struct shared_namer *namer,
+                                      const struct operation_run *run)
+{
+    const struct async_operation *whole = &run->whole;
+    struct async_summary summary = {
+        .instruction = name_instruction(listing, whole),
+        .place = run->lines,
+        .reads = describe_extents(listing, namer, whole, whole->reads, whole->has_read ? 0 : MOST_ASYNC_READS),
+        .writes = describe_extents(listing, namer, whole, &whole->writes, 1),
+        .completion = describe_completion(listing, namer, whole),
+    };
+    for (unsigned warp = 0; warp < MOST_BLOCK_WARPS; warp++)
+        summary.count = MAX(summary.count, run->counts[warp]);
+
+    AUTO_TEXT struct text threads = {0};
+    add_thread_set(&threads, &run->threads);
+    const struct block *issuer = issuer_of(listing, whole)->block;
+    if (issuer != listing->block)
+        text_format(&threads, " of block (%u,%u,%u)", issuer->index.x, issuer->index.y, issuer->index.z);
+    summary.threads = arena_format(listing->arena, "%s", text_string(&threads));
+    return summary;
+}
+
+void device_list_async(struct device *device, struct thread thread, struct arena *arena, async_summary_list *list)
+{
+    struct async_listing listing = {
+        .draft = draft_on_device(device->queue.current, thread, FINDING_DEADLOCK),
+        .block = thread.warp->block,
+        .arena = arena,
+    };
+    in_flight_each(listing.block->cluster, gather, &listing);
+
+    if (listing.runs.count) {
+        struct shared_namer namer = shared_namer_create(&listing.draft, listing.block, arena);
+        VEC_EACH(run, listing.runs)
+            VEC_PUSH(*list, summarise(&listing, &namer, run));
+        shared_namer_release(&namer);
+    }
+
+    VEC_FREE(listing.runs);
+    draft_discard(&listing.draft);
+}
