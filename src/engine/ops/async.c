@@ -7,17 +7,13 @@
 #include "engine/mbarriers.h"
 #include "engine/observer.h"
 #include "engine/ops/addresses.h"
-#include "engine/ops/atomic.h"
+#include "engine/ops/bulk.h"
 #include "engine/ops/families.h"
 #include "engine/ops/mbarrier.h"
+#include "engine/ops/tensor_copy.h"
+#include "engine/ops/tensormap.h"
 
-enum { LARGEST_SMALL_COPY = 16, BULK_UNIT = 16, LARGEST_BULK = 1 << 20, MOST_REMOTE_ELEMENTS = 4 };
-
-// A multicast names its blocks by a mask of this many bits.
-enum { MOST_DESTINATIONS = 16 };
-
-// The `operation` of a bulk copy or a remote store is an enum atomic_operation, or this.
-enum { NO_REDUCTION = 0xff };
+enum { LARGEST_SMALL_COPY = 16, LARGEST_BULK = 1 << 20, MOST_REMOTE_ELEMENTS = 4 };
 
 // The args of a copy. A small one has the first three, and its size is how many of its `copy_bytes` to read.
 enum { COPY_TO, COPY_FROM, COPY_SIZE, COPY_MBARRIER, COPY_BLOCK_MASK };
@@ -122,41 +118,24 @@ static const struct op *advance_bulk_copies(struct warp *warp, const struct op *
     return advance_queue(warp, op, lanes, QUEUE_BULK_COPIES);
 }
 
-static void reduce_into(const struct op *op, uint8_t *into, const uint8_t *values, size_t size)
+// Writes the bytes, or has them combined with what is there. Gives false if the warp has stopped.
+static bool deliver(struct warp *warp, const struct op *op, struct bulk_batch *batch,
+                    const struct async_operation *operation, uint8_t *bytes)
 {
-    size_t element = ptx_type_bits(op->type) / 8;
-    for (size_t at = 0; at + element <= size; at += element) {
-        uint64_t old = 0, value = 0;
-        memcpy(&old, into + at, element);
-        memcpy(&value, values + at, element);
-        uint64_t combined = atomic_combine(op->operation, op->type, false, old, value, 0);
-        memcpy(into + at, &combined, element);
-    }
-}
+    const uint32_t mode = MEMORY_GLOBAL | MEMORY_SHARED | MEMORY_WRITE;
+    unsigned lane = first_lane(operation->lanes);
+    uint64_t to = operation->writes.start;
+    uint32_t size = operation->writes.bytes;
 
-// Writes the bytes, or combines them with what is there. Gives false if the warp has stopped.
-static bool deliver(struct warp *warp, const struct op *op, unsigned lane, uint64_t to, uint8_t *bytes, size_t size)
-{
-    const uint32_t reach = MEMORY_GLOBAL | MEMORY_SHARED;
-    AUTO_FREE uint8_t *old = allocate(size);
-    if (!access_copy(warp, op, lane, to, old, size, reach | MEMORY_WRITE | MEMORY_PROBE))
+    if (op->operation != NO_REDUCTION) {
+        struct bulk_reduction how = {op->operation, op->type};
+        if (!bulk_add_reduction(warp, op, lane, batch, how, to, bytes, size))
+            return false;
+    } else if (!access_copy(warp, op, lane, to, bytes, size, mode | MEMORY_PROBE) ||
+               !access_copy(warp, op, lane, to, bytes, size, mode)) {
         return false;
-    if (op->operation == NO_REDUCTION)
-        return access_copy(warp, op, lane, to, bytes, size, reach | MEMORY_WRITE);
-
-    pthread_mutex_lock(&warp->runner->launch->lock);
-    access_copy(warp, op, lane, to, old, size, reach | MEMORY_READ);
-    reduce_into(op, old, bytes, size);
-    access_copy(warp, op, lane, to, old, size, reach | MEMORY_WRITE);
-    pthread_mutex_unlock(&warp->runner->launch->lock);
-    return true;
-}
-
-// The barrier is named as the issuing block sees it, but lies in the block that receives the bytes.
-static uint64_t receiving_mbarrier(const struct warp *warp, unsigned lane, slot_t barrier, uint64_t to)
-{
-    uint64_t receiver = to - low_bits(to, SHARED_RANK_SHIFT);
-    return receiver + low_bits(lane_get(warp, barrier, lane), SHARED_RANK_SHIFT);
+    }
+    return bulk_add_operation(warp, op, batch, operation);
 }
 
 // A size that is not a whole number of units is reported as a misaligned end of the source.
@@ -167,34 +146,11 @@ static struct fault misaligned_bulk(uint64_t to, uint64_t from, size_t size)
     return (struct fault){FAULT_MISALIGNED, ACCESS_READ, from % BULK_UNIT ? from : from + size, BULK_UNIT};
 }
 
-// Gives the addresses that a lane's bulk copy writes to, of which a multicast has one for each block.
-static size_t bulk_destinations(const struct warp *warp, const struct op *op, unsigned lane, uint64_t *destinations)
-{
-    uint64_t to = lane_get(warp, op->arg[COPY_TO], lane);
-    if (op->arg_count <= COPY_BLOCK_MASK) {
-        destinations[0] = to;
-        return 1;
-    }
-
-    size_t count = 0;
-    uint16_t ranks = (uint16_t)lane_get(warp, op->arg[COPY_BLOCK_MASK], lane);
-    EACH_LANE(rank, ranks) {
-        destinations[count] = SHARED_WINDOW + ((rank + 1) << SHARED_RANK_SHIFT) + low_bits(to, SHARED_RANK_SHIFT);
-        count++;
-    }
-    return count;
-}
-
-static uint32_t bulk_size(const struct warp *warp, const struct op *op, unsigned lane)
-{
-    return (uint32_t)MIN(lane_get(warp, op->arg[COPY_SIZE], lane), LARGEST_BULK);
-}
-
-static bool copy_bulk_for_lane(struct warp *warp, const struct op *op, unsigned lane)
+static bool copy_bulk_for_lane(struct warp *warp, const struct op *op, unsigned lane, struct bulk_batch *batch)
 {
     uint64_t to = lane_get(warp, op->arg[COPY_TO], lane);
     uint64_t from = lane_get(warp, op->arg[COPY_FROM], lane);
-    size_t size = bulk_size(warp, op, lane);
+    uint32_t size = (uint32_t)MIN(lane_get(warp, op->arg[COPY_SIZE], lane), LARGEST_BULK);
     if ((to | from | size) % BULK_UNIT) {
         warp_fault(warp, op, lane, misaligned_bulk(to, from, size));
         return false;
@@ -204,91 +160,61 @@ static bool copy_bulk_for_lane(struct warp *warp, const struct op *op, unsigned 
     if (!access_copy(warp, op, lane, from, bytes, size, MEMORY_GLOBAL | MEMORY_SHARED | MEMORY_READ))
         return false;
 
-    uint64_t destinations[MOST_DESTINATIONS];
-    size_t count = bulk_destinations(warp, op, lane, destinations);
-    for (size_t i = 0; i < count; i++) {
-        if (!deliver(warp, op, lane, destinations[i], bytes, size))
-            return false;
-        if (op->arg_count > COPY_MBARRIER &&
-            !mbarrier_check(warp, op, lane, receiving_mbarrier(warp, lane, op->arg[COPY_MBARRIER], destinations[i])))
-            return false;
-    }
-    return true;
-}
-
-static void issue_bulk_copy(struct warp *warp, const struct op *op, unsigned lane)
-{
-    uint32_t size = bulk_size(warp, op, lane);
-    uint64_t destinations[MOST_DESTINATIONS];
-    size_t count = bulk_destinations(warp, op, lane, destinations);
+    uint64_t destinations[MOST_DESTINATIONS] = {to};
+    size_t count = 1;
+    if (op->arg_count > COPY_BLOCK_MASK)
+        count = multicast_destinations(to, (uint16_t)lane_get(warp, op->arg[COPY_BLOCK_MASK], lane), destinations);
 
     for (size_t i = 0; i < count; i++) {
         struct async_operation copy = {
             .kind = ASYNC_BULK_COPY,
             .lanes = lane_bit(lane),
-            .reads = {{EXTENT_MEMORY, size, lane_get(warp, op->arg[COPY_FROM], lane)}},
+            .reads = {{EXTENT_MEMORY, size, from}},
             .writes = {EXTENT_MEMORY, size, destinations[i]},
         };
 
         if (op->arg_count > COPY_MBARRIER) {
-            copy.mbarrier = receiving_mbarrier(warp, lane, op->arg[COPY_MBARRIER], destinations[i]);
+            copy.mbarrier = receiving_mbarrier(lane_get(warp, op->arg[COPY_MBARRIER], lane), destinations[i]);
             copy.mbarrier_bytes = size;
         } else {
             copy.queue = QUEUE_BULK_COPIES;
         }
-        in_flight_issue(warp, op, &copy);
+
+        if (!deliver(warp, op, batch, &copy, bytes))
+            return false;
     }
+    return true;
 }
 
 static const struct op *copy_bulk(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    bool leaves_cluster = !in_window(lane_get(warp, op->arg[COPY_TO], first_lane(lanes)), SHARED_WINDOW);
-    if (leaves_cluster && warp_must_wait(warp, op))
-        return LEAVE;
-
-    EACH_LANE(lane, lanes)
-        if (!copy_bulk_for_lane(warp, op, lane))
-            return LEAVE;
-    EACH_LANE(lane, lanes)
-        issue_bulk_copy(warp, op, lane);
-    return op + 1;
+    return bulk_run(warp, op, lanes, copy_bulk_for_lane);
 }
 
-static struct async_operation describe_remote_store(const struct warp *warp, const struct op *op, unsigned lane)
+static bool store_remote_for_lane(struct warp *warp, const struct op *op, unsigned lane, struct bulk_batch *batch)
 {
-    uint32_t size = ptx_type_bits(op->type) / 8 * (op->arg_count - (uint32_t)REMOTE_VALUES);
+    uint32_t element = ptx_type_bits(op->type) / 8;
+    uint32_t count = op->arg_count - (uint32_t)REMOTE_VALUES;
+    uint8_t bytes[MOST_REMOTE_ELEMENTS * sizeof(uint64_t)];
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value = lane_get(warp, op->arg[REMOTE_VALUES + i], lane);
+        memcpy(bytes + i * element, &value, element);
+    }
+
     uint64_t to = lane_get(warp, op->arg[REMOTE_TO], lane);
-    return (struct async_operation){
+    struct async_operation store = {
         .kind = ASYNC_REMOTE_STORE,
         .lanes = lane_bit(lane),
-        .writes = {EXTENT_MEMORY, size, to},
-        .mbarrier = receiving_mbarrier(warp, lane, op->arg[REMOTE_MBARRIER], to),
-        .mbarrier_bytes = size,
+        .writes = {EXTENT_MEMORY, count * element, to},
+        .mbarrier = receiving_mbarrier(lane_get(warp, op->arg[REMOTE_MBARRIER], lane), to),
+        .mbarrier_bytes = count * element,
     };
+    return deliver(warp, op, batch, &store, bytes);
 }
 
 static const struct op *store_remote(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    size_t element = ptx_type_bits(op->type) / 8;
-    size_t count = op->arg_count - (size_t)REMOTE_VALUES;
-    EACH_LANE(lane, lanes) {
-        uint8_t bytes[MOST_REMOTE_ELEMENTS * sizeof(uint64_t)];
-        for (size_t i = 0; i < count; i++) {
-            uint64_t value = lane_get(warp, op->arg[REMOTE_VALUES + i], lane);
-            memcpy(bytes + i * element, &value, element);
-        }
-
-        struct async_operation store = describe_remote_store(warp, op, lane);
-        if (!deliver(warp, op, lane, store.writes.start, bytes, store.writes.bytes) ||
-            !mbarrier_check(warp, op, lane, store.mbarrier))
-            return LEAVE;
-    }
-
-    EACH_LANE(lane, lanes) {
-        struct async_operation store = describe_remote_store(warp, op, lane);
-        in_flight_issue(warp, op, &store);
-    }
-    return op + 1;
+    return bulk_run(warp, op, lanes, store_remote_for_lane);
 }
 
 void decode_remote_store(struct decoder *decoder, bool reduces)
@@ -382,6 +308,11 @@ static void decode_copy(struct decoder *decoder, int unused)
         return;
     }
 
+    if (is_bulk && take(decoder, "tensor")) {
+        decode_tensor_copy(decoder, to);
+        return;
+    }
+
     if (take(decoder, "prefetch")) { // Caches change no result.
         take(decoder, "L2");
         ignore_other_operands(decoder);
@@ -404,6 +335,7 @@ static void decode_copy(struct decoder *decoder, int unused)
 static const struct decoder_row rows[] = {
     {PTX_MBARRIER, decode_mbarrier},
     {PTX_CP, decode_copy},
+    {PTX_TENSORMAP, decode_tensormap},
 };
 
 FAMILY(async_family, "mbarrier and asynchronous copies", rows);

@@ -1,0 +1,109 @@
+// Runs the lanes of a bulk copy as one batch, and makes its reductions.
+#include "engine/ops/bulk.h"
+
+#include <math.h>
+
+#include "engine/access.h"
+#include "engine/mbarriers.h"
+
+static bool is_nan_double(uint64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return isnan(value);
+}
+
+// The memory's adder passes a double's NaN on as it is, even one that signals.
+static uint64_t combine(struct bulk_reduction how, uint64_t old, uint64_t value)
+{
+    if (how.type == PTX_F64 && is_nan_double(value))
+        return value;
+    if (how.type == PTX_F64 && is_nan_double(old))
+        return old;
+    return atomic_combine(how.operation, how.type, how.flushes_subnormals, old, value, 0);
+}
+
+// Other threads of the engine may be at the same elements.
+static void reduce(const struct pending_reduction *reduction)
+{
+    unsigned element = ptx_type_bits(reduction->how.type) / 8;
+    for (unsigned at = 0; at + element <= reduction->size; at += element) {
+        uint64_t value = 0;
+        memcpy(&value, reduction->values + at, element);
+
+        uint64_t old = 0;
+        memcpy(&old, reduction->target + at, element);
+        uint64_t combined = combine(reduction->how, old, value);
+        memcpy(reduction->target + at, &combined, element);
+    }
+}
+
+bool bulk_add_reduction(struct warp *warp, const struct op *op, unsigned lane, struct bulk_batch *batch,
+                        struct bulk_reduction how, uint64_t to, const uint8_t *values, size_t size)
+{
+    const uint32_t mode = MEMORY_GLOBAL | MEMORY_SHARED | MEMORY_READ | MEMORY_WRITE | MEMORY_VOLATILE;
+    uint32_t part = BULK_UNIT;
+
+    for (size_t done = 0; done < size; done += part) {
+        while (part > size - done)
+            part /= 2;
+
+        uint64_t addresses[WARP_SIZE];
+        struct lane_bytes bytes;
+        addresses[lane] = to + done;
+        if (!access_lanes(warp, op, lane_bit(lane), addresses, part, mode, &bytes))
+            return false;
+
+        VEC_PUSH(batch->reductions, {how, bytes.at[lane], part});
+        memcpy(VEC_LAST(batch->reductions).values, values + done, part);
+    }
+    return true;
+}
+
+bool bulk_add_operation(struct warp *warp, const struct op *op, struct bulk_batch *batch,
+                        const struct async_operation *operation)
+{
+    if (operation->queue == QUEUE_NONE && !mbarrier_check(warp, op, first_lane(operation->lanes), operation->mbarrier))
+        return false;
+
+    VEC_PUSH(batch->operations, *operation);
+    return true;
+}
+
+const struct op *bulk_run(struct warp *warp, const struct op *op, uint32_t lanes, bulk_lane_fn *add_lane)
+{
+    struct bulk_batch batch = {0};
+    bool has_passed = true;
+    EACH_LANE(lane, lanes)
+        has_passed = has_passed && add_lane(warp, op, lane, &batch);
+
+    if (has_passed) {
+        VEC_EACH(reduction, batch.reductions) {
+            pthread_mutex_lock(&warp->runner->launch->lock);
+            reduce(reduction);
+            pthread_mutex_unlock(&warp->runner->launch->lock);
+        }
+        VEC_EACH(operation, batch.operations)
+            in_flight_issue(warp, op, operation);
+    }
+
+    VEC_FREE(batch.reductions);
+    VEC_FREE(batch.operations);
+    return has_passed ? op + 1 : LEAVE;
+}
+
+size_t multicast_destinations(uint64_t to, uint16_t ranks, uint64_t destinations[MOST_DESTINATIONS])
+{
+    size_t count = 0;
+    EACH_LANE(rank, ranks) {
+        destinations[count] = SHARED_WINDOW + ((rank + 1) << SHARED_RANK_SHIFT) + low_bits(to, SHARED_RANK_SHIFT);
+        count++;
+    }
+    return count;
+}
+
+uint64_t receiving_mbarrier(uint64_t mbarrier, uint64_t to)
+{
+    uint64_t receiver = to - low_bits(to, SHARED_RANK_SHIFT);
+    return receiver + low_bits(mbarrier, SHARED_RANK_SHIFT);
+}

@@ -1,0 +1,436 @@
+// cp.async.bulk.tensor, cp.reduce.async.bulk.tensor and their prefetch. tensor_box.h says which bytes they move.
+#include "engine/ops/tensor_copy.h"
+
+#include "engine/access.h"
+#include "engine/lowering/modifiers.h"
+#include "engine/lowering/operands.h"
+#include "engine/ops/addresses.h"
+#include "engine/ops/bulk.h"
+#include "engine/ops/tensor_box.h"
+#include "engine/ops/tensor_elements.h"
+
+enum { MAP_ALIGNMENT = 64, SHARED_BOX_ALIGNMENT = 128, ATOMS_WITH_FLIP = 2 };
+
+// Every form has all these args, with zeros for those that it lacks.
+enum {
+    ARG_MAP,
+    ARG_COORDINATES,
+    ARG_SHARED = ARG_COORDINATES + TENSOR_MOST_DIMENSIONS,
+    ARG_MBARRIER,
+    ARG_OFFSETS,
+    ARG_BLOCK_MASK = ARG_OFFSETS + TENSOR_MOST_IMAGE_DIMENSIONS,
+};
+
+// What an instruction's modifiers say.
+struct tensor_copy {
+    enum tensor_mode mode;
+    unsigned rank;
+    bool stores, multicasts;
+    bool signals_pair; // It has .cta_group::2.
+};
+
+// One lane's copy.
+struct lane_copy {
+    struct warp *warp;
+    const struct op *op;
+    unsigned lane;
+
+    struct tensor_map map;
+    struct tensor_box box;
+    uint8_t *bytes; // The box's rows, with no gaps and no swizzle.
+};
+
+static void lane_copy_release(struct lane_copy *copy)
+{
+    VEC_FREE(copy->box.rows);
+    free(copy->bytes);
+}
+
+#define AUTO_RELEASE_COPY __attribute__((cleanup(lane_copy_release)))
+
+static uint64_t argument(const struct lane_copy *copy, unsigned index)
+{
+    return lane_get(copy->warp, copy->op->args[index], copy->lane);
+}
+
+static uint32_t box_bytes(const struct lane_copy *copy)
+{
+    return (uint32_t)copy->box.rows.count * copy->box.row_bytes;
+}
+
+// From here on, a function that gives a bool gives false if the warp has stopped.
+
+static bool transfer(const struct lane_copy *copy, uint64_t address, void *bytes, size_t size, uint32_t mode)
+{
+    return access_copy(copy->warp, copy->op, copy->lane, address, bytes, size, mode);
+}
+
+static bool is_aligned(const struct lane_copy *copy, uint64_t address, uint32_t alignment, enum access_kind access)
+{
+    if (address % alignment == 0)
+        return true;
+
+    warp_fault(copy->warp, copy->op, copy->lane, (struct fault){FAULT_MISALIGNED, access, address, alignment});
+    return false;
+}
+
+static const char *unmodelled_feature(const struct tensor_map *map)
+{
+    if (map->type > CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B)
+        return "elements of 4 or 6 bits that are padded in shared memory";
+    if (map->atomicity == ATOMS_WITH_FLIP)
+        return "the swizzle that flips 8 bytes";
+    return NULL;
+}
+
+static bool read_map(struct lane_copy *copy)
+{
+    CUtensorMap bytes;
+    uint64_t address = argument(copy, ARG_MAP);
+    if (!is_aligned(copy, address, MAP_ALIGNMENT, ACCESS_READ) ||
+        !transfer(copy, address, &bytes, sizeof bytes, MEMORY_GLOBAL | MEMORY_READ | MEMORY_OPAQUE))
+        return false;
+
+    copy->map = tensor_map_decode(&bytes);
+    const char *problem = tensor_map_problem(&copy->map);
+    if (!memcmp(&bytes, &(CUtensorMap){0}, sizeof bytes))
+        problem = "it is all zeros";
+    if (problem) {
+        warp_fail(copy->warp, copy->op, copy->lane, FAULT_ILLEGAL, "the tensor map at %#lx is invalid: %s", address,
+                  problem);
+        return false;
+    }
+
+    const char *feature = unmodelled_feature(&copy->map);
+    if (feature)
+        warp_fail(copy->warp, copy->op, copy->lane, FAULT_UNSUPPORTED, "a tensor copy with %s", feature);
+    return !feature;
+}
+
+static struct tensor_request read_request(const struct lane_copy *copy)
+{
+    const struct tensor_copy *form = copy->op->tensor_copy;
+    struct tensor_request request = {.mode = form->mode, .stores = form->stores, .rank = form->rank};
+
+    for (unsigned i = 0; i < COUNT_OF(request.coordinates); i++)
+        request.coordinates[i] = (int32_t)argument(copy, ARG_COORDINATES + i);
+    for (unsigned i = 0; i < COUNT_OF(request.offsets); i++)
+        request.offsets[i] = (uint16_t)argument(copy, ARG_OFFSETS + i);
+    return request;
+}
+
+static bool find_box(struct lane_copy *copy)
+{
+    if (!read_map(copy))
+        return false;
+
+    char why[200];
+    struct tensor_request request = read_request(copy);
+    if (tensor_request_is_illegal(&copy->map, &request, why, sizeof why)) {
+        warp_fail(copy->warp, copy->op, copy->lane, FAULT_ILLEGAL, "a tensor copy cannot run: %s", why);
+        return false;
+    }
+
+    tensor_box_find(&copy->box, &copy->map, &request);
+    return is_aligned(copy, copy->map.address, TENSOR_CHUNK_BYTES, request.stores ? ACCESS_WRITE : ACCESS_READ);
+}
+
+// Reads or writes the box's bytes at a shared address. A store does not read what lies outside the tensor.
+static bool transfer_chunks(const struct lane_copy *copy, uint64_t start, uint32_t mode)
+{
+    const struct tensor_box *box = &copy->box;
+    for (size_t i = 0; i < box->rows.count; i++) {
+        uint32_t end = mode & MEMORY_WRITE ? box->row_bytes : box->rows.items[i].end;
+        for (uint32_t at = 0; at < end; at += TENSOR_CHUNK_BYTES) {
+            uint64_t address = tensor_swizzled_address(&copy->map, start + i * box->pitch + at);
+            if (!transfer(copy, address, copy->bytes + i * box->row_bytes + at, TENSOR_CHUNK_BYTES, mode))
+                return false;
+        }
+    }
+    return true;
+}
+
+static uint32_t shared_span(const struct lane_copy *copy)
+{
+    return (uint32_t)align_up(copy->box.rows.count * copy->box.pitch, tensor_map_swizzle_bytes(&copy->map));
+}
+
+// A box with no gaps is swizzled first and then written in one piece, which is much quicker.
+static bool write_box(const struct lane_copy *copy, uint64_t start)
+{
+    const uint32_t mode = MEMORY_SHARED | MEMORY_WRITE;
+    uint32_t size = box_bytes(copy);
+    if (shared_span(copy) != size)
+        return transfer_chunks(copy, start, mode | MEMORY_PROBE) && transfer_chunks(copy, start, mode);
+
+    AUTO_FREE uint8_t *swizzled = allocate(size);
+    for (uint32_t at = 0; at < size; at += TENSOR_CHUNK_BYTES)
+        memcpy(swizzled + (tensor_swizzled_address(&copy->map, start + at) - start), copy->bytes + at,
+               TENSOR_CHUNK_BYTES);
+    return transfer(copy, start, swizzled, size, mode | MEMORY_PROBE) && transfer(copy, start, swizzled, size, mode);
+}
+
+static bool read_rows(const struct lane_copy *copy)
+{
+    uint8_t *bytes = copy->bytes;
+    tensor_fill(&copy->map, bytes, box_bytes(copy));
+
+    VEC_EACH(row, copy->box.rows) {
+        uint32_t size = row->end - row->first;
+        if (!transfer(copy, row->address + row->first, bytes + row->first, size, MEMORY_GLOBAL | MEMORY_READ))
+            return false;
+
+        tensor_round_loaded(&copy->map, bytes + row->first, size);
+        bytes += copy->box.row_bytes;
+    }
+    return true;
+}
+
+static struct async_extent global_extent(const struct tensor_box *box)
+{
+    uint64_t lowest = UINT64_MAX, end = 0;
+    uint32_t bytes = 0;
+    VEC_EACH(row, box->rows) {
+        if (row->first == row->end)
+            continue;
+        lowest = MIN(lowest, row->address + row->first);
+        end = MAX(end, row->address + row->end);
+        bytes += row->end - row->first;
+    }
+
+    if (!bytes)
+        return (struct async_extent){EXTENT_NONE};
+    return (struct async_extent){EXTENT_MEMORY, bytes, lowest, end - lowest};
+}
+
+static struct async_extent shared_extent(const struct lane_copy *copy, uint64_t start)
+{
+    return (struct async_extent){EXTENT_MEMORY, box_bytes(copy), start, shared_span(copy)};
+}
+
+static uint32_t owner_rank(const struct warp *warp, uint64_t shared_address)
+{
+    uint32_t rank_plus_one = (uint32_t)shared_address >> SHARED_RANK_SHIFT;
+    return rank_plus_one ? rank_plus_one - 1 : warp->block->rank;
+}
+
+// With .cta_group::2, the barrier may be in the other block of the pair that receives the bytes. A multicast signals
+// the even block of each pair or the odd one, as the barrier that it names is in an even block or an odd one.
+static uint64_t signalled_mbarrier(const struct lane_copy *copy, uint64_t to)
+{
+    uint64_t named = argument(copy, ARG_MBARRIER);
+    if (!copy->op->tensor_copy->signals_pair)
+        return receiving_mbarrier(named, to);
+    if (!copy->op->tensor_copy->multicasts)
+        return named;
+
+    uint32_t rank = (owner_rank(copy->warp, to) & ~1U) | (owner_rank(copy->warp, named) & 1);
+    return receiving_mbarrier(named, SHARED_WINDOW + ((rank + 1) << SHARED_RANK_SHIFT));
+}
+
+static bool load_for_lane(struct warp *warp, const struct op *op, unsigned lane, struct bulk_batch *batch)
+{
+    AUTO_RELEASE_COPY struct lane_copy copy = {warp, op, lane};
+    uint64_t destinations[MOST_DESTINATIONS] = {argument(&copy, ARG_SHARED)};
+    if (!find_box(&copy) || !is_aligned(&copy, destinations[0], SHARED_BOX_ALIGNMENT, ACCESS_WRITE))
+        return false;
+
+    copy.bytes = allocate(box_bytes(&copy));
+    if (!read_rows(&copy))
+        return false;
+
+    size_t count = 1;
+    if (op->tensor_copy->multicasts)
+        count = multicast_destinations(destinations[0], (uint16_t)argument(&copy, ARG_BLOCK_MASK), destinations);
+
+    for (size_t i = 0; i < count; i++) {
+        struct async_operation load = {
+            .kind = ASYNC_TENSOR_COPY,
+            .lanes = lane_bit(lane),
+            .reads = {global_extent(&copy.box)},
+            .writes = shared_extent(&copy, destinations[i]),
+            .mbarrier = signalled_mbarrier(&copy, destinations[i]),
+            .mbarrier_bytes = box_bytes(&copy),
+        };
+        if (!write_box(&copy, destinations[i]) || !bulk_add_operation(warp, op, batch, &load))
+            return false;
+    }
+    return true;
+}
+
+// A GPU stores whole chunks, so it also overwrites what follows a tensor's row up to a multiple of 16 bytes. A program
+// cannot avoid that, so it is no fault where an allocation ends before the chunk does.
+static void extend_rows_to_chunks(struct lane_copy *copy)
+{
+    VEC_EACH(row, copy->box.rows) {
+        uint32_t end = (uint32_t)align_up(row->end, TENSOR_CHUNK_BYTES);
+        if (end != row->end && access_copy(copy->warp, NULL, copy->lane, row->address + end - 1, NULL, 1,
+                                           MEMORY_GLOBAL | MEMORY_READ | MEMORY_PROBE))
+            row->end = end;
+    }
+}
+
+static bool write_rows(const struct lane_copy *copy, uint32_t mode)
+{
+    uint8_t *bytes = copy->bytes;
+    VEC_EACH(row, copy->box.rows) {
+        if (!transfer(copy, row->address, bytes, row->end, mode))
+            return false;
+        bytes += copy->box.row_bytes;
+    }
+    return true;
+}
+
+static bool reduce_rows(const struct lane_copy *copy, struct bulk_batch *batch)
+{
+    struct bulk_reduction how;
+    if (!tensor_reduction(&copy->map, copy->op->operation, &how)) {
+        warp_fail(copy->warp, copy->op, copy->lane, FAULT_ILLEGAL,
+                  "a tensor copy cannot run: its reduction does not exist for its map's type, which is %s",
+                  tensor_map_type_name(&copy->map));
+        return false;
+    }
+
+    const uint8_t *bytes = copy->bytes;
+    VEC_EACH(row, copy->box.rows) {
+        if (!bulk_add_reduction(copy->warp, copy->op, copy->lane, batch, how, row->address, bytes, row->end))
+            return false;
+        bytes += copy->box.row_bytes;
+    }
+    return true;
+}
+
+static bool store_for_lane(struct warp *warp, const struct op *op, unsigned lane, struct bulk_batch *batch)
+{
+    AUTO_RELEASE_COPY struct lane_copy copy = {warp, op, lane};
+    uint64_t from = argument(&copy, ARG_SHARED);
+    if (!find_box(&copy) || !is_aligned(&copy, from, SHARED_BOX_ALIGNMENT, ACCESS_READ))
+        return false;
+
+    extend_rows_to_chunks(&copy);
+    copy.bytes = allocate(box_bytes(&copy));
+    if (!transfer_chunks(&copy, from, MEMORY_SHARED | MEMORY_READ))
+        return false;
+
+    const uint32_t mode = MEMORY_GLOBAL | MEMORY_WRITE;
+    bool is_done = op->operation == NO_REDUCTION ? write_rows(&copy, mode | MEMORY_PROBE) && write_rows(&copy, mode)
+                                                 : reduce_rows(&copy, batch);
+    struct async_operation store = {
+        .kind = ASYNC_TENSOR_COPY,
+        .lanes = lane_bit(lane),
+        .reads = {shared_extent(&copy, from)},
+        .writes = global_extent(&copy.box),
+        .queue = QUEUE_BULK_COPIES,
+    };
+    return is_done && bulk_add_operation(warp, op, batch, &store);
+}
+
+// Caches change no result, but a GPU faults on a prefetch as it would on the load.
+static bool prefetch_for_lane(struct warp *warp, const struct op *op, unsigned lane, struct bulk_batch *batch)
+{
+    AUTO_RELEASE_COPY struct lane_copy copy = {warp, op, lane};
+    return find_box(&copy);
+}
+
+static const struct op *load_box(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    return bulk_run(warp, op, lanes, load_for_lane);
+}
+
+static const struct op *store_box(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    return bulk_run(warp, op, lanes, store_for_lane);
+}
+
+static const struct op *prefetch_box(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    return bulk_run(warp, op, lanes, prefetch_for_lane);
+}
+
+static void add_zeros_up_to(struct decoder *decoder, unsigned arg)
+{
+    while (decoder->op.arg_count < arg)
+        add_constant(decoder, 0);
+}
+
+// Adds [map, {coordinates}], and gives how many im2col offsets go with them.
+static unsigned add_box(struct decoder *decoder, struct tensor_copy *form, const struct ptx_operand *operand,
+                        const char *modes)
+{
+    unsigned rank = (unsigned)(take_any(decoder, "1d|2d|3d|4d|5d") + 1);
+    enum tensor_mode mode = take_or_first(decoder, modes);
+    if (!rank || (mode == TENSOR_IM2COL && rank < 3) || (mode == TENSOR_FOUR_ROWS && rank != 2)) {
+        refuse(decoder, "its mode does not allow its number of dimensions");
+        return 0;
+    }
+    if (operand->kind != PTX_OPERAND_ADDRESS || operand->part_count != 2) {
+        refuse(decoder, "it must name a tensor map and coordinates");
+        return 0;
+    }
+
+    add_generic_address(decoder, &operand->parts[0], PTX_GENERIC);
+    form->rank = rank;
+    form->mode = mode;
+    add_sources(decoder, &operand->parts[1], mode == TENSOR_FOUR_ROWS ? 1 + GATHERED_ROWS : rank, PTX_S32);
+    add_zeros_up_to(decoder, ARG_SHARED);
+    return mode == TENSOR_IM2COL ? rank - 2 : 0;
+}
+
+// The modes are in the order of enum tensor_mode.
+static const char load_modes[] = "tile|tile::gather4|im2col";
+static const char store_modes[] = "tile|tile::scatter4|im2col_no_offs";
+
+static void emit_load(struct decoder *decoder, struct tensor_copy *form)
+{
+    unsigned offset_count = add_box(decoder, form, operand_at(decoder, 1), load_modes);
+    add_generic_address(decoder, operand_at(decoder, 0), PTX_SHARED);
+    add_generic_address(decoder, operand_at(decoder, 2), PTX_SHARED);
+    take(decoder, "mbarrier::complete_tx::bytes");
+    form->signals_pair = take_any(decoder, "cta_group::1|cta_group::2") == 1;
+
+    if (offset_count)
+        add_sources(decoder, operand_at(decoder, 3), offset_count, PTX_U16);
+    add_zeros_up_to(decoder, ARG_BLOCK_MASK);
+
+    form->multicasts = take(decoder, "multicast::cluster");
+    if (form->multicasts)
+        add_source(decoder, operand_at(decoder, offset_count ? 4 : 3), PTX_B16);
+    emit(decoder, OP_ASYNC_COPY, load_box);
+}
+
+static void emit_store(struct decoder *decoder, struct tensor_copy *form)
+{
+    form->stores = true;
+    decoder->op.operation = take(decoder, "reduce") ? (uint8_t)take_atomic_operation(decoder) : NO_REDUCTION;
+    take(decoder, "bulk_group");
+
+    add_box(decoder, form, operand_at(decoder, 0), store_modes);
+    add_generic_address(decoder, operand_at(decoder, 1), PTX_SHARED);
+    add_zeros_up_to(decoder, ARG_BLOCK_MASK);
+    emit(decoder, OP_ASYNC_COPY, store_box);
+}
+
+static void emit_prefetch(struct decoder *decoder, struct tensor_copy *form)
+{
+    take(decoder, "L2");
+    unsigned offset_count = add_box(decoder, form, operand_at(decoder, 0), load_modes);
+    add_zeros_up_to(decoder, ARG_OFFSETS);
+
+    if (offset_count)
+        add_sources(decoder, operand_at(decoder, 1), offset_count, PTX_U16);
+    add_zeros_up_to(decoder, ARG_BLOCK_MASK);
+    emit(decoder, OP_ASYNC_COPY, prefetch_box);
+}
+
+void decode_tensor_copy(struct decoder *decoder, enum ptx_space to)
+{
+    struct tensor_copy *form = ARENA_NEW(decoder->lowering->arena, struct tensor_copy);
+    decoder->op.tensor_copy = form;
+
+    if (take(decoder, "prefetch"))
+        emit_prefetch(decoder, form);
+    else if (to == PTX_SHARED)
+        emit_load(decoder, form);
+    else
+        emit_store(decoder, form);
+}
