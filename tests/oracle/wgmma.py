@@ -62,7 +62,7 @@ ld.global.u64 {matrix}_descriptor, [header+{descriptor}]; mad.wide.u32 {matrix}_
 
 
 def load_registers(pool, names):
-    start = f"ld.global.u32 word, [header+{pool}]; mad.wide.u32 from, word, 1, in; mad.wide.u32 from, thread, 4, from;\n"
+    start = f"ld.global.u32 word, [header+{pool}]; mad.lo.u32 word, thread, 4, word; mad.wide.u32 from, word, 1, in;\n"
     return start + "".join(f"ld.global.b32 {name}, [from+{i * ROW % POOL_BYTES}];\n" for i, name in enumerate(names))
 
 

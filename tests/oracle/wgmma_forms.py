@@ -29,7 +29,8 @@ MIXES = [
     ("mild", "mild", "mild"), ("wide", "wide", "wide"), ("any", "any", "any"), ("least", "mild", "least"),
     ("least", "greatest", "mild"), ("small", "small", "least"), ("large", "large", "greatest"),
     ("special", "special", "special"), ("zeros", "zeros", "zeros"), ("least", "least", "zeros"),
-    ("zeros", "special", "wide"), ("mild", "mild", "large"),
+    ("zeros", "special", "wide"), ("mild", "mild", "large"), ("zeros", "zeros", "least"), ("zeros", "zeros", "any"),
+    ("least", "zeros", "small"), ("greatest", "greatest", "greatest"),
 ]
 
 
@@ -67,7 +68,7 @@ class Form:
         operands = ["{a0, a1, a2, a3}" if self.a_in_registers else "a_descriptor", "b_descriptor"]
         if self.sparse:
             operands += ["metadata", self.variant >> 4 & 1 if BITS[self.a] > 8 else 0]
-        operands.append("accumulates")
+        operands.append(self.n // 8 % 2 if self.purpose == "shape" and self.n % 24 == 0 else "accumulates")
         if self.d != "s32":
             operands += [-1 if self.variant & bit else 1 for bit in (4, 8)]
         if BITS[self.a] == 16:
@@ -98,9 +99,9 @@ def all_forms():
             if has_shape and in_registers == bool(seed & 32):
                 forms.append(Form(*family[seed // 64 % len(family)], n, sparse, in_registers, seed % 32, "shape"))
 
-    for family in FAMILIES[1:]:
-        for (sparse, in_registers), variant in itertools.product(storages(family[0]), range(4)):
-            forms.append(Form(*family[0], 56 if family[0][0] != "s32" else 48, sparse, in_registers, variant, "strides"))
+    for types, *_ in FAMILIES[1:]:
+        for (sparse, in_registers), variant in itertools.product(storages(types), range(4)):
+            forms.append(Form(*types, 48 if "s32" in types else 56, sparse, in_registers, variant, "strides"))
     return {form.name: form for form in forms}
 
 
@@ -128,7 +129,7 @@ def random_element(kind, flavor, seed):
     if kind == "s32":  # Two in three are so near an end of the range that a sum may pass it.
         return (seed >> 8) % 100000 + (0, 0x7FFE0000, 0x80000000)[seed % 3]
     if kind == "metadata":
-        pairs = {"tf32": (4, 14), "ordered": (4, 8, 9, 12, 13, 14), "any": (1, 2, 3, 4, 6, 7, 8, 9, 11, 12, 13, 14)}
+        pairs = {"tf32": (4, 14), "ordered": (4, 8, 9, 12, 13, 14), "any": range(16)}
         return sum(pairs[flavor][(seed >> 8 * i & 255) % len(pairs[flavor])] << 4 * i for i in range(8))
     return seed % 256
 
@@ -183,8 +184,10 @@ def trial_of(form, mix, number):
         descriptors = [usual_descriptor(form, matrix, seeds[matrix]) for matrix in "ab"]
 
     pools = [pool(kind, flavor if kind in FORMATS else "any") for kind, flavor in zip((form.a, form.b, form.d), mix)]
-    order = "any" if form.purpose == "strides" and number % 2 else "ordered"
-    pools.append(pool("metadata", "tf32" if form.a == "tf32" else order))
+    if form.purpose == "strides" and number % 2:  # PTX leaves some metadata undefined, but padding may hold it.
+        pools.append(pool("metadata", "any"))
+    else:
+        pools.append(pool("metadata", "tf32" if form.a == "tf32" else "ordered"))
     return Trial(pools, descriptors, accumulates=number != len(MIXES))
 
 
