@@ -23,4 +23,5 @@ for source in programs/{correct,features}/*.cu programs/scenarios/{first_stop,va
     jobs+=($!)
 done
 python3 oracle/oracle.py record
+python3 oracle/wgmma.py record
 for job in "${jobs[@]}"; do wait "$job"; done

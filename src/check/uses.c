@@ -3,6 +3,7 @@
 
 #include "check/finite.h"
 #include "check/state.h"
+#include "engine/ops/warpgroup_product.h"
 
 enum {
     LANEWISE_ARGS = 4,    // The most sources, and the most results, that a lanewise op has.
@@ -316,6 +317,10 @@ static void check_sources(struct warp *warp, const struct op *op, uint32_t lanes
     if (info->role == ROLE_ATOMIC)
         for (int arg = address + 1; arg < op->arg_count; arg++)
             use_lanes(warp, op, op->args[arg], lanes, USE_ATOMIC);
+
+    if (adds_to_accumulators(warp, op))
+        for (unsigned i = 0; i < op->result_count; i++)
+            use_outside_library(warp, op, op->args[op->result_count + i], lanes, USE_ARITHMETIC);
 }
 
 static void check_floats(struct warp *warp, const struct op *op, uint32_t lanes, struct result_taints *results)

@@ -65,7 +65,9 @@ void ptx_read_registers(const struct ptx_instruction *instruction, register_list
     registers->count = 0;
     if (instruction->guard)
         add_registers(instruction->guard, registers);
-    for (uint32_t i = has_result(instruction) ? 1 : 0; i < instruction->operand_count; i++)
+
+    bool accumulates = instruction->parsed->mnemonic == PTX_WGMMA;
+    for (uint32_t i = has_result(instruction) && !accumulates ? 1 : 0; i < instruction->operand_count; i++)
         add_registers(&instruction->operands[i], registers);
 }
 

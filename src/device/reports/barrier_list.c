@@ -7,6 +7,7 @@
 #include "engine/in_flight.h"
 #include "engine/launch_state.h"
 #include "engine/mbarriers.h"
+#include "engine/ops/warpgroup.h"
 
 // Who waits
 
@@ -157,12 +158,45 @@ static void list_cluster_barrier(const struct draft *draft, const struct block *
     VEC_PUSH(*list, summary);
 }
 
+// Warpgroups
+
+static uint32_t lanes_at_warpgroup(const struct warp *warp, const struct group *group, uint32_t number)
+{
+    return warp->index / WARPGROUP_WARPS == number && waits_for_warpgroup(group) ? group->lanes : 0;
+}
+
+// A wait for wgmma's products is a barrier too, at which a warp arrives by issuing them.
+static void list_warpgroup(const struct draft *draft, const struct block *block, struct arena *arena, uint32_t number,
+                           barrier_summary_list *list)
+{
+    unsigned late_warps = 0;
+    for (uint32_t i = 0; i < WARPGROUP_WARPS; i++) {
+        const struct warp *warp = &block->warps[number * WARPGROUP_WARPS + i];
+        for (const struct group *group = warp->groups; group < warp->groups + warp->group_count; group++)
+            if (waits_for_warpgroup(group))
+                late_warps = MAX(late_warps, warpgroup_late_warps(warp, group->pc));
+    }
+    if (!late_warps)
+        return;
+
+    struct barrier_summary summary = {
+        .kind = BARRIER_OF_BLOCK,
+        .name = arena_format(arena, "wgmma of warpgroup %u", number),
+        .expected = WARPGROUP_WARPS * WARP_SIZE,
+        .pending = late_warps * WARP_SIZE,
+        .waiting = describe_waiting(draft, block, arena, lanes_at_warpgroup, number),
+    };
+    VEC_PUSH(*list, summary);
+}
+
 void list_barriers(const struct draft *draft, const struct block *block, struct arena *arena,
                    barrier_summary_list *list)
 {
     list_mbarriers(draft, block, arena, list);
     for (unsigned id = 0; id < BARRIER_COUNT; id++)
         list_numbered_barrier(draft, block, arena, id, list);
+    for (uint32_t number = 0; number < block->cluster->launch->warps_per_block / WARPGROUP_WARPS; number++)
+        list_warpgroup(draft, block, arena, number, list);
     list_cluster_barrier(draft, block, arena, list);
 }
 

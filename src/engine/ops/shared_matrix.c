@@ -52,18 +52,18 @@ static const struct shared_slot *find_variable(struct warp *warp, const struct o
 bool shared_matrix_open(struct warp *warp, const struct op *op, uint64_t descriptor, uint32_t swizzle_bytes,
                         struct shared_matrix *matrix)
 {
-    uint32_t start = bytes_in_field(descriptor, 0);
-    const struct shared_slot *slot = find_variable(warp, op, start);
+    uint32_t address = bytes_in_field(descriptor, 0);
+    const struct shared_slot *slot = find_variable(warp, op, address);
     if (!slot)
         return false;
 
     *matrix = (struct shared_matrix){
-        .start = start,
+        .start = distance_into(slot, address),
         .leading_step = bytes_in_field(descriptor, LEADING_SHIFT),
         .stride = bytes_in_field(descriptor, STRIDE_SHIFT),
         .swizzle_bytes = swizzle_bytes,
         .base_offset = (uint32_t)low_bits(descriptor >> BASE_OFFSET_SHIFT, BASE_OFFSET_BITS),
-        .origin = SHARED_WINDOW + slot->start + distance_into(slot, start) - start,
+        .origin = SHARED_WINDOW + slot->start,
     };
     return true;
 }

@@ -10,11 +10,11 @@
 enum { CHUNK_BYTES = 16 };
 
 struct shared_matrix {
-    uint32_t start;                // The low 18 bits of its shared address.
+    uint32_t start;                // In bytes from `origin`.
     uint32_t leading_step, stride; // The descriptor's leading and stride dimension offsets, in bytes.
     uint32_t swizzle_bytes;        // 32, 64 or 128. Without a swizzle it is CHUNK_BYTES.
     uint32_t base_offset;          // How many times 128 bytes the swizzle's pattern starts after its boundary.
-    uint64_t origin;               // The generic address whose low 18 bits are zero, in the matrix's variable.
+    uint64_t origin;               // The generic address of its variable, where every swizzle's pattern starts.
 };
 
 // Takes the fields that all descriptors have, and finds the variable that the matrix starts in. The bits that name the

@@ -33,19 +33,19 @@ static uint64_t awaited_products(const struct warp *warp, const struct op *wait)
 }
 
 // A warp that awaits any product has all its siblings.
-static bool wait_is_over(const struct warp *warp, const struct op *wait)
+unsigned warpgroup_late_warps(const struct warp *warp, const struct op *wait)
 {
     uint64_t awaited = awaited_products(warp, wait);
+    unsigned late = 0;
     for (unsigned i = 0; awaited && i < WARPGROUP_WARPS; i++)
-        if (first_of_warpgroup(warp)[i].products.issued < awaited)
-            return false;
-    return true;
+        late += first_of_warpgroup(warp)[i].products.issued < awaited;
+    return late;
 }
 
 static void release_if_over(struct warp *warp)
 {
     for (struct group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
-        if (group->state != GROUP_AT_BARRIER || group->barrier != WARPGROUP_BARRIER || !wait_is_over(warp, group->pc))
+        if (!waits_for_warpgroup(group) || warpgroup_late_warps(warp, group->pc))
             continue;
 
         group->pc++;
@@ -80,7 +80,7 @@ const struct op *commit_products(struct warp *warp, const struct op *op, uint32_
 
 const struct op *wait_for_warpgroup(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    if (wait_is_over(warp, op))
+    if (!warpgroup_late_warps(warp, op))
         return op + 1;
 
     warp->running->state = GROUP_AT_BARRIER;

@@ -5,7 +5,7 @@
 // warpgroup has issued the products that it covers, and what they did up to then happens before the wait's end.
 #pragma once
 
-#include "engine/op.h"
+#include "engine/warp_state.h"
 
 enum { WARPGROUP_WARPS = 4 };
 
@@ -14,6 +14,14 @@ bool lacks_warps(struct warp *warp, const struct op *op);
 
 // Counts a product that the warp has just issued, and releases the warps that were waiting for it.
 void warpgroup_note_product(struct warp *warp);
+
+static inline bool waits_for_warpgroup(const struct group *group)
+{
+    return group->state == GROUP_AT_BARRIER && group->barrier == WARPGROUP_BARRIER;
+}
+
+// How many warps have yet to issue the products that a wait of this warp covers.
+unsigned warpgroup_late_warps(const struct warp *warp, const struct op *wait);
 
 // wgmma.commit_group, and the two ops of wgmma.wait_group. The first waits for the other warps.
 handler_fn commit_products, wait_for_warpgroup, finish_products;

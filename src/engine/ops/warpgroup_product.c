@@ -237,6 +237,13 @@ static bool read_factors(struct warp *warp, const struct op *op, struct warp_ope
     return read_matrix(warp, op, op->args[product->b_arg], b, operands->b, &extents[1]);
 }
 
+// A product of tcgen05 is of the same kind, but has no results.
+bool adds_to_accumulators(const struct warp *warp, const struct op *op)
+{
+    return op->kind == OP_ASYNC_PRODUCT && op->result_count &&
+           *predicate(warp, op->args[op->warpgroup_product->accumulates_arg]);
+}
+
 const struct op *run_warpgroup_product(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     const struct warpgroup_product *product = op->warpgroup_product;

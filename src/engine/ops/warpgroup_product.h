@@ -21,3 +21,6 @@ struct warpgroup_product {
 };
 
 handler_fn run_warpgroup_product;
+
+// Whether the op, which may be of any kind, is such a product and is about to use its accumulators' old values.
+bool adds_to_accumulators(const struct warp *warp, const struct op *op);

@@ -46,7 +46,7 @@ __device__ void produce(Tile<ROWS> **a, Tile<COLUMNS> **b) {
             int line = i / DEPTH, k = i % DEPTH;
             a[stage]->at(line, k) = a_element(line, step * DEPTH + k); // @write_a
             if (line < COLUMNS)
-                b[stage]->at(line, k) = b_element(blockIdx.x, line, step * DEPTH + k);
+                b[stage]->at(line, k) = b_element(blockIdx.x, line, step * DEPTH + k); // @write_b
         }
         asm volatile("fence.proxy.async;" ::: "memory");
         arrive(&full[stage]);
@@ -88,10 +88,10 @@ __global__ void __cluster_dims__(BLOCKS) multiply(float *out, Bug bug) {
         uint64_t a_descriptor = describe(a[stage], bug == WIDE_STRIDE ? 512 : 256);
         uint64_t b_descriptor = describe(mapped_b, bug == OWN_DESCRIPTORS ? threadIdx.x * 16 : 256);
         int accumulates = step > 0 || bug == STALE_TOTALS;
-        asm volatile("{ .reg .pred add; setp.ne.u32 add, %6, 0;" // @product
+        asm volatile("{ .reg .pred add; setp.ne.u32 add, %6, 0;"
                      "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1, %2, %3}, %4, %5, add, 1, 1, 0, 0; }"
                      : "+f"(total[0]), "+f"(total[1]), "+f"(total[2]), "+f"(total[3])
-                     : "l"(a_descriptor), "l"(b_descriptor), "r"(accumulates));
+                     : "l"(a_descriptor), "l"(b_descriptor), "r"(accumulates)); // @product
         asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 
         // One thread hands back the last step's stage for the whole warpgroup.
