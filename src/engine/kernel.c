@@ -72,11 +72,6 @@ static uint32_t place_shared_variable(struct image *image, const struct ptx_vari
     return address;
 }
 
-uint32_t shared_variable_address(struct image *image, const struct ptx_variable *variable)
-{
-    return place_shared_variable(image, variable, &(uint32_t){DESCRIPTOR_RANGE});
-}
-
 // Gives the offset of `wanted`, or else the size of all the parameters. `offsets` may be null.
 static uint32_t lay_out_parameters(const struct ptx_function *kernel, const struct ptx_variable *wanted,
                                    uint32_t *offsets)
@@ -255,6 +250,26 @@ struct error *function_kernel(struct function *function, struct kernel **result)
     pthread_mutex_unlock(&lowering_lock);
     *result = function->kernel;
     return error;
+}
+
+// Only a kernel knows which variables must be kept apart, and a breakpoint can have code lowered before any kernel that
+// reaches it has been described. A kernel that cannot be described says why when it is launched.
+static void describe_first_user(struct image *image, const struct ptx_variable *variable)
+{
+    bool belongs_to_kernel = variable->function && variable->function->is_kernel;
+    for (size_t i = 0; i < image->functions.count && !known_address(image, variable); i++) {
+        struct function *function = image->functions.items[i];
+        bool may_use_it = !belongs_to_kernel || function->source == variable->function;
+        if (function->source->is_kernel && !function->kernel && may_use_it)
+            error_free(create_kernel(function));
+    }
+}
+
+uint32_t shared_variable_address(struct image *image, const struct ptx_variable *variable)
+{
+    if (may_hold_matrix(variable))
+        describe_first_user(image, variable);
+    return place_shared_variable(image, variable, &(uint32_t){DESCRIPTOR_RANGE});
 }
 
 const struct kernel_info *kernel_describe(const struct kernel *kernel)

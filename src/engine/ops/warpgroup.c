@@ -80,8 +80,10 @@ const struct op *commit_products(struct warp *warp, const struct op *op, uint32_
 
 const struct op *wait_for_warpgroup(struct warp *warp, const struct op *op, uint32_t lanes)
 {
+    // As at a barrier, the turn passes on even if no warp is late, so that warps leave in the order that they came.
+    warp->passes_turn = true;
     if (!warpgroup_late_warps(warp, op))
-        return op + 1;
+        return warp_leave(warp, op + 1);
 
     warp->running->state = GROUP_AT_BARRIER;
     warp->running->barrier = WARPGROUP_BARRIER;

@@ -107,6 +107,9 @@ __global__ void __cluster_dims__(BLOCKS) multiply(float *out, Bug bug) {
         out[(blockIdx.x * ROWS + row + i / 2 * 8) * COLUMNS + column + i % 2] = total[i]; // @store
 }
 
+// This runs first, so that a breakpoint has `multiply` lowered before its launch.
+__global__ void clear(float *out) { out[blockIdx.x * blockDim.x + threadIdx.x] = 0; }
+
 Bug bug_named(const char *name) {
     const char *names[] = {"", "early_release", "wide_stride", "idle_warp", "small_block", "own_descriptors",
                            "stale_totals"};
@@ -120,6 +123,7 @@ int main(int count, char **arguments) {
     Bug bug = bug_named(count > 1 ? arguments[1] : "");
     float *out;
     cudaMallocManaged(&out, BLOCKS * ROWS * COLUMNS * sizeof(float));
+    clear<<<BLOCKS, ROWS * COLUMNS>>>(out);
     multiply<<<BLOCKS, bug == SMALL_BLOCK ? 64 : CONSUMERS + 32, sizeof(Tile<COLUMNS>)>>>(out, bug);
     cudaError_t status = cudaDeviceSynchronize();
 
