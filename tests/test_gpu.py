@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from gpu_support import IS_REAL, GpuSession, on_gpu
+from gpu_support import IS_REAL, STAND_IN, GpuSession, on_gpu
 from support import PROGRAMS, Session, build, line, needs_gdb, place, source, warpstep
 
 WORK = "gpu/shared_work.cu"
@@ -353,3 +353,45 @@ def test_a_launch_with_a_configuration_stops():
     session = GpuSession(build(name), f"break {place(name, 'store')} if i == 300", "run", "print offset", "continue")
     assert (len(session.stops), session.values, session.blocks) == (1, ["7"], (7, 1))
     assert "last 1540" in session.text
+
+
+UNMODELLED = "gpu/unmodelled.cu"
+REFUSAL = f"{place(UNMODELLED, 'refused')}, %sthe PTX instruction 'vadd.u32.u32.u32.sat' cannot run"
+SATURATE = ["saturate"] if IS_REAL else []
+
+
+def test_a_kernel_that_cannot_be_modelled_runs_natively_and_its_breakpoints_say_so():
+    store, index, fill = (f"tbreak {place(UNMODELLED, mark)}" for mark in ("store", "index", "fill"))
+    session = GpuSession(build(UNMODELLED), store, index, "delete 2", fill, "run", "continue", arguments=SATURATE)
+    for reply in session[store], session[index]:
+        assert "add_seven will run on the GPU alone" in reply and REFUSAL % "" in reply
+    assert "alone" not in session[fill]
+    assert [stop[0] for stop in session.stops] == [3] and session.blocks == (7, 1)
+    assert REFUSAL % "" in session["continue"] and "cudaSuccess: last 262" in session["continue"]
+
+
+@pytest.mark.parametrize("command", [("check",), ("check", "--tool", "memcheck"), ("run", "--verify")])
+def test_checks_leave_a_kernel_that_cannot_be_modelled_alone(command):
+    result = on_gpu(*command, build(UNMODELLED), *SATURATE)
+    assert result.stdout == "cudaSuccess: last 262\n"
+    assert REFUSAL % "" in result.stderr and "1 launch that only the GPU can run" in result.stderr
+
+
+def test_without_a_gpu_a_breakpoint_says_where_the_launch_will_stop():
+    session = Session(build(UNMODELLED), f"break {place(UNMODELLED, 'store')}", "run", arguments=["saturate"])
+    assert "A launch of add_seven will stop if it gets to " + REFUSAL % "where " in session["break"]
+    assert "vadd.u32.u32.u32.sat" in session["run"] and not session.stops
+
+
+def test_the_doctor_names_the_instruction_that_cannot_be_modelled():
+    def examine(*arguments):
+        return warpstep(*STAND_IN, "doctor", *arguments).stdout
+
+    report = json.loads(examine("--json", build(UNMODELLED), place(UNMODELLED, "store")))
+    [problem] = report["problems"]
+    assert problem["code"] == "unsupported-kernel" and report["place"]["caveat"] == problem["message"]
+    assert "add_seven will run on the GPU alone" in problem["message"] and REFUSAL % "" in problem["message"]
+    assert problem["message"] in examine(build(UNMODELLED))
+    assert json.loads(examine("--json", build(UNMODELLED), place(UNMODELLED, "fill")))["place"]["caveat"] is None
+    if not IS_REAL:
+        assert REFUSAL % "where " in warpstep("doctor", build(UNMODELLED)).stdout

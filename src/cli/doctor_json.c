@@ -99,6 +99,7 @@ static json_t *verdict_json(const struct verdict *verdict, struct asked_line ask
     json_object_set_new(object, "binds", json_name(side_names[verdict->side]));
     json_object_set_new(object, "bound_line", verdict->line ? json_integer(verdict->line) : json_null());
     json_object_set_new(object, "function", json_name(function));
+    json_object_set_new(object, "caveat", json_name(verdict->caveat ? verdict->caveat->message : NULL));
     return object;
 }
 

@@ -118,6 +118,8 @@ static void print_verdict(const struct sink *out, const struct verdict *verdict,
         sink_print(out, ", in %s", function);
     }
     sink_print(out, ".\n");
+    if (verdict->caveat)
+        sink_print(out, "%s\n", verdict->caveat->message);
 }
 
 void print_doctor_text(struct examination *examination, struct asked_line asked)

@@ -108,6 +108,8 @@ static json_t *describe(struct server *server, const struct requested_breakpoint
         json_add(description, "{s:o, s:s}", "message", json_text(problem), "reason", reason);
     } else {
         add_source_line(server, description, "source", bound_position(actual));
+        if (actual->caveat)
+            json_add(description, "{s:o}", "message", json_text(actual->caveat));
     }
 
     if (requested->set == SET_SOURCE) {

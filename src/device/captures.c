@@ -201,7 +201,7 @@ static struct error *gather_textures(struct work *work, const struct kernel *ker
 {
     const struct backend *backend = work->process->device->backend;
     struct kernel_survey survey;
-    survey_create(kernel, &survey);
+    survey_create(kernel_describe(kernel)->image, kernel_describe(kernel)->function, &survey);
     const char *obstacle = backend->prepare_for_engine ? backend->prepare_for_engine(work, &survey) : NULL;
 
     // A kernel that the survey finds fault with may use textures in other ways, such as through surfaces.

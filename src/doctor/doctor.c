@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "binary/cubin.h"
 #include "binary/origins.h"
+#include "doctor/search.h"
+#include "doctor/unsupported.h"
 #include "symbols/host.h"
 #include "symbols/module.h"
 
@@ -139,6 +141,25 @@ struct error *doctor_examine_files(const char *program, struct examination *exam
     return NULL;
 }
 
+// The line's own kernel comes first, and is examined however large the program is.
+static void check_kernels(struct examination *examination, const char *file, unsigned line)
+{
+    struct arena *arena = &examination->arena;
+    const struct library *library = &examination->library;
+    bool on_gpu = examination->machine.gpus.count > 0;
+
+    scope_list sites = {0};
+    if (examination->verdict.side == SIDE_DEVICE) {
+        VEC_EACH(unit, library->units)
+            search_line(*unit, file, line, &sites);
+    }
+    examination->verdict.caveat = unsupported_kernel_at(arena, library, on_gpu, sites.items, sites.count);
+    VEC_FREE(sites);
+
+    problem_list_add(&examination->problems, examination->verdict.caveat);
+    unsupported_kernels_of(arena, library, on_gpu, &examination->sources, &examination->problems);
+}
+
 struct error *doctor_examine(const char *program, const char *file, unsigned line, struct examination *examination)
 {
     TRY(doctor_examine_files(program, examination));
@@ -155,6 +176,7 @@ struct error *doctor_examine(const char *program, const char *file, unsigned lin
     if (examination->verdict.problem)
         VEC_INSERT(examination->problems, 0, examination->verdict.problem);
 
+    check_kernels(examination, file, line);
     drop_repeats(arena, &examination->problems);
     return NULL;
 }

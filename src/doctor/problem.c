@@ -50,6 +50,9 @@ static const struct {
           "add the file to the command, with -g -G", "target_sources(TARGET PRIVATE FILE)"}},
     [PROBLEM_GPU_MISMATCH] = {"gpu-mismatch"},
     [PROBLEM_DRIVER_TOO_OLD] = {"driver-too-old"},
+    [PROBLEM_UNSUPPORTED_KERNEL] = {"unsupported-kernel",
+                                    {"To debug all of the kernel, build it without that instruction. "
+                                     "`warpstep --supported` lists those that the virtual GPU runs."}},
 };
 
 void problem_list_add(problem_list *problems, const struct problem *problem)

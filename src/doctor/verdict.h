@@ -18,6 +18,7 @@ struct verdict {
     unsigned line;                 // It is later than the line asked for if that one has no code.
     const char *function;          // The first device function that has the line, or null.
     const struct problem *problem; // Null if the breakpoint binds at the very line asked for.
+    const struct problem *caveat;  // Set by the doctor if a kernel that has the line cannot be modelled.
 };
 
 struct verdict verdict_on_line(struct arena *arena, const struct evidence *evidence, const char *file, unsigned line);

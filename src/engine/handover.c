@@ -15,6 +15,21 @@ uint64_t launch_next_block(const struct launch *launch)
     return launch->next_cluster;
 }
 
+uint64_t launch_block_number(const struct launch *launch, struct dim3 block)
+{
+    return launch_cluster_of(launch, block);
+}
+
+struct dim3 launch_block_position(const struct launch *launch, uint64_t number)
+{
+    return launch_block_at(launch, number, 0);
+}
+
+uint32_t launch_cluster_size(const struct launch *launch)
+{
+    return launch->blocks_per_cluster;
+}
+
 bool launch_is_between_blocks(const struct launch *launch)
 {
     return !launch->resident.count;
@@ -95,6 +110,25 @@ const struct ptx_variable *image_variable_definition(const struct image *image, 
 struct region *image_variable_region(const struct image *image, const struct ptx_variable *variable)
 {
     return number_map_get(&image->region_of_variable, (uintptr_t)variable);
+}
+
+const char *image_find_refusal(struct image *image, const struct ptx_function *function, uint32_t *instruction)
+{
+    struct function *loaded = image_resolve_function(image, function);
+    if (!loaded)
+        return NULL;
+
+    // The ops are not in the order of the text.
+    const struct code *code = function_code(loaded);
+    const struct op *first = NULL;
+    for (const struct op *op = code->ops; op < code->ops + code->op_count; op++)
+        if (op->kind == OP_UNSUPPORTED && (!first || op->instruction < first->instruction))
+            first = op;
+    if (!first)
+        return NULL;
+
+    *instruction = first->instruction;
+    return first->refusal;
 }
 
 bool image_place_function(struct image *image, const struct ptx_function *function, uint64_t address)

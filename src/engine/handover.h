@@ -8,6 +8,9 @@
 
 uint64_t launch_block_count(const struct launch *launch);
 uint64_t launch_next_block(const struct launch *launch); // The first that has not started.
+uint64_t launch_block_number(const struct launch *launch, struct dim3 block);
+struct dim3 launch_block_position(const struct launch *launch, uint64_t number); // That of a cluster's first block.
+uint32_t launch_cluster_size(const struct launch *launch);                       // How many real blocks each is.
 bool launch_is_between_blocks(const struct launch *launch);
 
 // As launch_run, but LAUNCH_FINISHED means that the blocks below `end` have, and LAUNCH_WAITING that they may
@@ -30,6 +33,9 @@ void launch_stop_repeating(struct launch *launch);
 struct ptx_function *image_function_definition(const struct image *image, const struct ptx_function *function);
 const struct ptx_variable *image_variable_definition(const struct image *image, const struct ptx_variable *variable);
 struct region *image_variable_region(const struct image *image, const struct ptx_variable *variable);
+
+// Asks the decoders, by lowering the function. Gives why its first refused instruction cannot run, or null if all can.
+const char *image_find_refusal(struct image *image, const struct ptx_function *function, uint32_t *instruction);
 
 // Gives a function the address that it has on a real GPU, before any code is run. False if another has that address.
 bool image_place_function(struct image *image, const struct ptx_function *function, uint64_t address);

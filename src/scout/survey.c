@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "scout/accesses.h"
+#include "symbols/host.h"
+#include "symbols/names.h"
 
 #define DEVICE_RUNTIME_PREFIX "__cudaCDP2"
 
@@ -212,11 +214,11 @@ static void visit_function(struct survey_walk *walk, const struct ptx_function *
     set_state(walk, function, VISIT_DONE);
 }
 
-void survey_create(const struct kernel *kernel, struct kernel_survey *survey)
+void survey_create(struct image *image, const struct ptx_function *kernel, struct kernel_survey *survey)
 {
-    *survey = (struct kernel_survey){.image = kernel_describe(kernel)->image};
+    *survey = (struct kernel_survey){.image = image};
     struct survey_walk walk = {survey};
-    visit_function(&walk, kernel_describe(kernel)->function);
+    visit_function(&walk, kernel);
     number_map_release(&walk.states);
 }
 
@@ -225,4 +227,43 @@ void survey_release(struct kernel_survey *survey)
     VEC_FREE(survey->functions);
     VEC_FREE(survey->variables);
     VEC_FREE(survey->externals);
+    arena_release(&survey->arena);
+}
+
+// The innermost line that is the user's own says the most.
+static const char *describe_place(struct arena *arena, const struct ptx_function *function, uint32_t instruction)
+{
+    const struct ptx_location *location = function->body->instructions[instruction].location;
+    for (; location; location = location->inlined_at) {
+        const char *path = ptx_file_name(function->module, location->file);
+        if (path && location->line && !is_system_source(path))
+            return arena_format(arena, "%s:%u", base_name(path), location->line);
+    }
+
+    AUTO_FREE char *name = demangle_briefly(function->name);
+    return arena_format(arena, "a place in %s", name);
+}
+
+static void seek_refusal(struct kernel_survey *survey)
+{
+    struct refusal *refusal = &survey->refusal;
+    VEC_EACH(function, survey->functions) {
+        uint32_t instruction;
+        refusal->reason = image_find_refusal(survey->image, *function, &instruction);
+        if (!refusal->reason)
+            continue;
+
+        refusal->place = describe_place(&survey->arena, *function, instruction);
+        refusal->why_not_on_cpu = arena_format(&survey->arena, "has code that the virtual GPU refuses (at %s, %s)",
+                                               refusal->place, refusal->reason);
+        return;
+    }
+}
+
+const struct refusal *survey_find_refusal(struct kernel_survey *survey)
+{
+    if (!survey->has_sought_refusal)
+        seek_refusal(survey);
+    survey->has_sought_refusal = true;
+    return survey->refusal.reason ? &survey->refusal : NULL;
 }

@@ -3,6 +3,13 @@
 
 #include "engine/handover.h"
 
+// An instruction that the engine does not model.
+struct refusal {
+    const char *place;          // As in "kernel.cu:12", or else the function's name.
+    const char *reason;         // As in "the PTX instruction 'x' cannot run: it is not modelled".
+    const char *why_not_on_cpu; // Both of those, to complete "because the kernel ...".
+};
+
 struct kernel_survey {
     struct image *image;
     VEC(struct ptx_function *) functions;       // The kernel is first. Their bodies have been parsed.
@@ -15,10 +22,19 @@ struct kernel_survey {
     bool may_wait; // It has atomics or volatile reads, so its blocks may wait for, or depend on the order of, others.
     bool approximates; // It has arithmetic whose last bits may differ between the GPU and the engine.
     bool uses_heap, uses_device_runtime, makes_function_pointers, samples_textures;
+
+    // These are for survey_find_refusal.
+    bool has_sought_refusal;
+    struct refusal refusal;
+    struct arena arena;
 };
 
-void survey_create(const struct kernel *kernel, struct kernel_survey *survey);
+void survey_create(struct image *image, const struct ptx_function *kernel, struct kernel_survey *survey);
 void survey_release(struct kernel_survey *survey);
+
+// Gives the first instruction within the kernel's reach that the engine refuses, or null. It lives as long as the
+// survey. The first call lowers all the functions, which is why survey_create does not make it.
+const struct refusal *survey_find_refusal(struct kernel_survey *survey);
 
 // The function that a direct call calls. Null for any other instruction.
 const struct ptx_function *instruction_callee(const struct ptx_instruction *instruction);

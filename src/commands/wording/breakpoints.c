@@ -72,6 +72,8 @@ void print_binding(const struct sink *out, const struct breakpoint *breakpoint)
     if (asked && bound != asked)
         sink_print(out, "Line %u has no code of its own, so it is at the next line of the same function that has.\n",
                    asked);
+    if (breakpoint->caveat)
+        sink_print(out, "%s\n", breakpoint->caveat);
     sink_flush(out);
 }
 

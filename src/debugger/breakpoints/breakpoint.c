@@ -27,6 +27,7 @@ void breakpoint_free(struct breakpoint *breakpoint)
     free(breakpoint->text);
     free(breakpoint->condition);
     free(breakpoint->why_pending);
+    free(breakpoint->caveat);
     free(breakpoint);
 }
 
@@ -134,8 +135,19 @@ struct error *debugger_set_condition(struct debugger *debugger, struct breakpoin
 
 static void search_new_units(struct debugger *debugger, struct breakpoint *breakpoint)
 {
+    size_t known = breakpoint->sites.count;
     place_find(debugger, &breakpoint->place, breakpoint->units_searched, &breakpoint->sites);
     breakpoint->units_searched = debugger->library.units.count;
+
+    // A caveat that came with earlier sites still holds, unless a rebuild has taken them away.
+    if (known && breakpoint->caveat)
+        return;
+    free(breakpoint->caveat);
+    breakpoint->caveat = place_find_caveat(debugger, &breakpoint->sites, known);
+
+    // That of the first sites is told along with them.
+    if (known && breakpoint->caveat)
+        notify(debugger, "%s", breakpoint->caveat);
 }
 
 // Gives whether the breakpoint is pending and can never bind.

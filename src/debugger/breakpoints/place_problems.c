@@ -4,6 +4,7 @@
 #include "debugger/breakpoints/names.h"
 #include "debugger/state.h"
 #include "doctor/search.h"
+#include "doctor/unsupported.h"
 #include "doctor/verdict.h"
 #include "symbols/host.h"
 
@@ -109,4 +110,17 @@ bool place_lacks_device_lines(struct debugger *debugger, const struct place_name
             lacks = true;
     VEC_FREE(sources);
     return lacks;
+}
+
+char *place_find_caveat(struct debugger *debugger, const site_list *sites, size_t first)
+{
+    AUTO_ARENA struct arena arena = {0};
+    size_t count = sites->count - first;
+    struct scope *scopes = ARENA_ARRAY(&arena, struct scope, count);
+    for (size_t i = 0; i < count; i++)
+        scopes[i] = sites->items[first + i].scope;
+
+    bool on_gpu = debugger->options.kind == ON_GPU;
+    const struct problem *problem = unsupported_kernel_at(&arena, &debugger->library, on_gpu, scopes, count);
+    return problem ? copy_string(problem->message) : NULL;
 }

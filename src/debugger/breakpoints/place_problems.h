@@ -1,4 +1,5 @@
-// Says why a place has no device code, and how to fix the build if that is the cause.
+// Says why a place has no device code, and how to fix the build if that is the cause. Also warns of code that
+// warpstep cannot model.
 #pragma once
 
 #include "debugger/breakpoints/places.h"
@@ -12,3 +13,7 @@ struct place_explanation place_explain(struct debugger *debugger, const struct p
 // Whether the place's file has device code that was built without lines. If so, a gap in a host function's lines may be
 // the body of a device lambda.
 bool place_lacks_device_lines(struct debugger *debugger, const struct place_name *place);
+
+// Says what will become of a kernel that reaches one of the sites, from `first` on, and that warpstep cannot model.
+// Gives null if there is none. The caller frees it.
+char *place_find_caveat(struct debugger *debugger, const site_list *sites, size_t first);

@@ -5,6 +5,7 @@
 #include "debugger/breakpoints/watch_accesses.h"
 #include "debugger/motion/history.h"
 #include "debugger/state.h"
+#include "engine/handover.h"
 #include "engine/history.h"
 #include "engine/preview.h"
 
@@ -33,7 +34,7 @@ static bool has_earlier_blocks(struct debugger *debugger, struct gpu_replay_stat
 
 static uint64_t block_number(const struct debugger *debugger, struct dim3 block)
 {
-    return dim3_index(launch_describe(debugger->launch)->grid, block);
+    return launch_block_number(debugger->launch, block);
 }
 
 struct bookmark bookmark_now(const struct debugger *debugger)

@@ -116,7 +116,7 @@ static void give_batch_after(struct real_gpu *real, const struct scout_pass *pas
 static struct scout_pass pass_up_to(const struct real_gpu *real, const struct launch_control *control, uint64_t end)
 {
     struct scout_pass pass = {.first = launch_next_block(real->hold.launch), .end = end};
-    uint64_t followed = dim3_index(launch_describe(real->hold.launch)->grid, control->followed_block);
+    uint64_t followed = launch_block_number(real->hold.launch, control->followed_block);
     if (control->on_follow && followed >= pass.first)
         pass.end = MIN(followed, end);
     return pass;
@@ -148,6 +148,9 @@ static struct error *scout_ahead(struct real_gpu *real, const struct launch_cont
 
     if (pass.first < pass.end)
         TRY(run_on_gpu(real, &pass));
+
+    if (pass.first < limit)
+        hold->takeover_block = pass.end;
 
     // During a step, the debugger keeps the hits of other threads for later, so no stop is expected from them.
     if (pass.end < count)
@@ -200,11 +203,30 @@ static void give_cpu_batch(struct real_gpu *real)
         hold->batch_end = launch_next_block(hold->launch) + hold->batch_size;
 }
 
+// The launch stops counting as one that has been checked.
+static void count_as_out_of_reach(struct real_gpu *real)
+{
+    struct device_statistics *statistics = &real->process->device->statistics;
+    if (real->hold.plan == PLAN_SCOUTED)
+        statistics->scouted_launches--;
+    else
+        statistics->emulated_launches--;
+    statistics->launches_out_of_reach++;
+}
+
 static void give_up_scouting(struct real_gpu *real, const char *reason)
 {
     if (real->hold.is_broken) {
         notice_cannot_go_on(real, reason);
         plan_rest_on_gpu(real);
+        return;
+    }
+
+    // Code that the driver turns down is code that warpstep has misunderstood, so it is best left alone.
+    if (real->hold.record->loaded.was_rejected && launch_next_block(real->hold.launch) == 0) {
+        notice_runs_on_gpu_alone(real, "%s", reason);
+        count_as_out_of_reach(real);
+        plan_launch_natively(real, TAP_COMMAND_LAUNCH);
         return;
     }
 
@@ -297,6 +319,41 @@ static void qualify_fault(struct real_gpu *real, struct fault *fault)
     }
 }
 
+static bool gpu_can_take_over(struct real_gpu *real)
+{
+    const struct held_launch *hold = &real->hold;
+    bool has_own_state = plan_module_record(real)->stays_on_cpu || hold->record->survey.uses_device_runtime;
+    if (hold->is_broken || hold->takeover_block == SCOUT_NO_BLOCK || has_own_state)
+        return false;
+    return hold->takeover_block == 0 || scout_is_loaded(hold->record);
+}
+
+// Some things are refused only when they are met, such as a form of tensor map. What the engine has not yet written
+// back is then thrown away, and the GPU runs those blocks and the rest.
+static void let_gpu_take_over(struct real_gpu *real, const char *refusal)
+{
+    struct held_launch *hold = &real->hold;
+    struct scout_pass pass = {.first = hold->takeover_block, .end = launch_block_count(hold->launch)};
+    notice_runs_on_gpu_alone(real, "the virtual GPU has refused it part of the way through (%s)", refusal);
+    count_as_out_of_reach(real);
+
+    views_invalidate(real);
+    segments_forget(real);
+    launch_jump_to(hold->work->launch, pass.first, launch_time(hold->launch) + 1, false);
+    if (pass.first == 0) {
+        real->process->output.length = 0;
+        plan_launch_natively(real, TAP_COMMAND_LAUNCH);
+        return;
+    }
+
+    uint64_t missed;
+    struct error *error = scouting_commit(real, &pass, &missed);
+    if (error)
+        notice_cannot_go_on(real, error->message);
+    error_free(error);
+    plan_rest_on_gpu(real);
+}
+
 // The user is told, once for each launch, if nothing came of a block that the scout chose.
 static void end_batch(struct real_gpu *real)
 {
@@ -317,9 +374,10 @@ static void end_grid(struct real_gpu *real)
         verify_launch(real);
 
     // The scheduler is about to count the launch and all its blocks as the engine's, so the GPU's share is taken off.
-    statistics->blocks -= hold->gpu_blocks;
-    statistics->gpu_blocks += hold->gpu_blocks;
-    if (hold->gpu_blocks != dim3_volume(launch_describe(hold->launch)->grid))
+    uint64_t share = hold->gpu_blocks * launch_cluster_size(hold->launch);
+    statistics->blocks -= share;
+    statistics->gpu_blocks += share;
+    if (hold->gpu_blocks != launch_block_count(hold->launch))
         return;
 
     statistics->launches--;
@@ -361,6 +419,10 @@ static bool run_batch(struct real_gpu *real, const struct launch_control *contro
     hold->waiting_since = 0;
     if (stop->outcome == LAUNCH_FAULTED)
         qualify_fault(real, &stop->fault);
+    if (stop->outcome == LAUNCH_FAULTED && stop->fault.kind == FAULT_UNSUPPORTED && gpu_can_take_over(real)) {
+        let_gpu_take_over(real, stop->fault.detail);
+        return false;
+    }
     if (stop->outcome != LAUNCH_FINISHED)
         return true;
 
@@ -385,6 +447,7 @@ static void begin_grid(struct real_gpu *real, struct work *work)
 
     hold->plan = is_child ? PLAN_ON_CPU : PLAN_UNDECIDED;
     hold->gpu_blocks = 0;
+    hold->takeover_block = is_child ? SCOUT_NO_BLOCK : 0;
     hold->batch_end = 0;
     hold->batch_size = is_child ? FIRST_CPU_BATCH : 0;
     hold->batch_began_at = seconds_now();
@@ -443,8 +506,9 @@ void handover_count_unfinished(const struct real_gpu *real, struct device_statis
     if (!hold->launch)
         return;
 
-    uint64_t reached = hold->segments.is_replaying ? hold->segments.latest_end : launch_blocks_started(hold->launch);
+    uint64_t reached = hold->segments.is_replaying ? hold->segments.latest_end : launch_next_block(hold->launch);
+    uint32_t size = launch_cluster_size(hold->launch);
     statistics->launches++;
-    statistics->gpu_blocks += hold->gpu_blocks;
-    statistics->blocks += reached - hold->gpu_blocks;
+    statistics->gpu_blocks += hold->gpu_blocks * size;
+    statistics->blocks += (reached - hold->gpu_blocks) * size;
 }

@@ -56,7 +56,7 @@ void notice_runs_on_cpu(struct real_gpu *real, const char *reason_format, ...)
     const struct held_launch *hold = &real->hold;
     AUTO_FREE char *name = kernel_name(real);
     uint64_t left = launch_block_count(hold->launch) - hold->gpu_blocks;
-    const char *unit = launch_describe(hold->launch)->cluster.x ? "cluster" : "block";
+    const char *unit = launch_cluster_size(hold->launch) > 1 ? "cluster" : "block";
     notice_add(real, "%s runs on the CPU (%lu %s%s), because %s.", name, left, unit, left == 1 ? "" : "s",
                text_string(&reason));
 }
@@ -86,7 +86,9 @@ void notice_progress(struct real_gpu *real)
 {
     const struct launch *launch = real->hold.launch;
     AUTO_FREE char *name = kernel_name(real);
-    notice_add(real, "%s: %lu of %lu blocks have run.", name, launch_next_block(launch), launch_block_count(launch));
+    uint32_t size = launch_cluster_size(launch);
+    notice_add(real, "%s: %lu of %lu blocks have run.", name, launch_next_block(launch) * size,
+               launch_block_count(launch) * size);
 }
 
 void notice_vague_condition(struct real_gpu *real)
@@ -133,7 +135,7 @@ void notice_mismatch(struct real_gpu *real, uint64_t block, const char *what)
             : "The kernel may have a race, or arithmetic that the two round differently; --verify compares them.";
 
     AUTO_FREE char *name = kernel_name(real);
-    struct dim3 at = dim3_position(launch_describe(hold->launch)->grid, block);
+    struct dim3 at = launch_block_position(hold->launch, block);
     notice_add(real, "Block (%u,%u,%u) of %s %s. %s", at.x, at.y, at.z, name, what, advice);
 }
 

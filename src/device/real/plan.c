@@ -25,12 +25,9 @@ void plan_rest_on_cpu(struct real_gpu *real)
 
 void plan_rest_on_gpu(struct real_gpu *real)
 {
-    // The engine counts in clusters, if the launch has any.
     struct held_launch *hold = &real->hold;
     uint64_t count = launch_block_count(hold->launch);
-    uint64_t blocks_per_cluster = dim3_volume(launch_describe(hold->launch)->grid) / count;
-
-    hold->gpu_blocks += (count - launch_next_block(hold->launch)) * blocks_per_cluster;
+    hold->gpu_blocks += count - launch_next_block(hold->launch);
     hold->plan = PLAN_DONE;
     launch_skip_to(hold->work->launch, count);
 }
@@ -101,7 +98,9 @@ const char *plan_prepare_for_engine(struct work *work, const struct kernel_surve
 static bool can_run_on_engine(struct real_gpu *real)
 {
     const struct held_launch *hold = &real->hold;
-    const char *why_not = plan_prepare_for_engine(hold->work, &hold->record->survey);
+    const struct refusal *refusal = survey_find_refusal(&hold->record->survey);
+    const char *why_not =
+        refusal ? refusal->why_not_on_cpu : plan_prepare_for_engine(hold->work, &hold->record->survey);
     if (hold->obstacle)
         notice_runs_on_gpu_alone(real, "%s", hold->obstacle);
     else if (why_not)

@@ -5,7 +5,7 @@ struct kernel_record *records_of_kernel(struct code_records *records, uint64_t n
     struct kernel_record *record = number_map_get(&records->kernels, number);
     if (!record) {
         record = NEW(struct kernel_record);
-        survey_create(kernel, &record->survey);
+        survey_create(kernel_describe(kernel)->image, kernel_describe(kernel)->function, &record->survey);
         number_map_put(&records->kernels, number, record);
     }
     return record;

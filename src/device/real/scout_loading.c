@@ -37,8 +37,6 @@ static int compile(struct real_gpu *real, unsigned optimization)
 
 static struct error *replace_module(struct real_gpu *real, struct loaded_scout *loaded, const struct text *text)
 {
-    if (text->length >= TAP_BULK_SIZE)
-        return error_new("its scout would be too large to compile");
     if (loaded->module)
         CALL_DRIVER(real, cuModuleUnload, loaded->module);
     loaded->module = 0;
@@ -148,8 +146,13 @@ static struct error *write_and_compile(struct real_gpu *real, struct scout_varia
         }
 
         save_text_if_asked(text, hash);
+        if (text->length >= TAP_BULK_SIZE)
+            return error_new("its scout would be too large to compile");
+
+        record->loaded.was_rejected = true;
         TRY(replace_module(real, &record->loaded, text));
         TRY(find_symbols(real, &record->loaded, record->survey.functions.items[0]->name));
+        record->loaded.was_rejected = false;
     }
 
     allow_shared_memory(real, &record->loaded);
@@ -177,6 +180,7 @@ struct error *scout_load(struct real_gpu *real, const struct scout_pass *pass)
         return NULL;
 
     uint64_t hash = 0;
+    loaded->was_rejected = false;
     struct error *error = write_and_compile(real, variant, !pass->is_rerun, &hash);
     text_release(&record->scout.text);
 

@@ -126,6 +126,7 @@ static void enter_segment(struct real_gpu *real, struct segment segment)
     segments->is_stale = false;
 
     hold->expects_stop = false;
+    hold->takeover_block = SCOUT_NO_BLOCK;
     hold->batch_end = segments->is_replaying ? segment.block + 1 : segments->latest_end;
     views_invalidate(real);
     launch_jump_to(hold->work->launch, segment.block, segment.time, segments->is_replaying);

@@ -41,6 +41,10 @@ struct held_launch {
     enum launch_plan plan;
     uint64_t gpu_blocks; // How many blocks the GPU has run.
 
+    // The GPU's memory is as it was before this block, so the GPU could take the launch over from there. It is
+    // SCOUT_NO_BLOCK while that memory is in no such state.
+    uint64_t takeover_block;
+
     // The engine is given a *batch* of blocks at a time.
     uint64_t batch_end, batch_size;
     uint64_t activity_before_batch, resumptions_before_batch;

@@ -298,6 +298,7 @@ static void write_back_chunk(struct real_gpu *real, const struct region *region,
         return;
 
     segments_snapshot(real, region);
+    real->hold.takeover_block = SCOUT_NO_BLOCK;
     if (region->kind == REGION_PINNED)
         gpu_require(real, merge_on_host(real, region, start, size));
     else
