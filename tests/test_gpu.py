@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from gpu_support import IS_REAL, STAND_IN, GpuSession, on_gpu
+from gpu_support import IS_REAL, GpuSession, on_gpu
 from support import PROGRAMS, Session, build, line, needs_gdb, place, source, warpstep
 
 WORK = "gpu/shared_work.cu"
@@ -383,9 +383,12 @@ def test_without_a_gpu_a_breakpoint_says_where_the_launch_will_stop():
     assert "vadd.u32.u32.u32.sat" in session["run"] and not session.stops
 
 
-def test_the_doctor_names_the_instruction_that_cannot_be_modelled():
-    def examine(*arguments):
-        return warpstep(*STAND_IN, "doctor", *arguments).stdout
+def test_the_doctor_names_the_instruction_that_cannot_be_modelled(tmp_path):
+    subprocess.run(["cc", "-shared", "-fPIC", source("doctor/driver.c"), "-o", tmp_path / "libcuda.so.1"], check=True)
+
+    def examine(*arguments, driver="13000 0 90"):
+        environment = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path), "MOCK_DRIVER": driver}
+        return warpstep("doctor", *arguments, env=environment).stdout
 
     report = json.loads(examine("--json", build(UNMODELLED), place(UNMODELLED, "store")))
     [problem] = report["problems"]
@@ -393,5 +396,4 @@ def test_the_doctor_names_the_instruction_that_cannot_be_modelled():
     assert "add_seven will run on the GPU alone" in problem["message"] and REFUSAL % "" in problem["message"]
     assert problem["message"] in examine(build(UNMODELLED))
     assert json.loads(examine("--json", build(UNMODELLED), place(UNMODELLED, "fill")))["place"]["caveat"] is None
-    if not IS_REAL:
-        assert REFUSAL % "where " in warpstep("doctor", build(UNMODELLED)).stdout
+    assert REFUSAL % "where " in examine(build(UNMODELLED), driver="13000 100 0")
