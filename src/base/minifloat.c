@@ -15,10 +15,10 @@ static double decode_magnitude(uint64_t magnitude, struct float_format format)
     uint64_t fraction = low_bits(magnitude, format.fraction_bits);
     uint64_t exponent = magnitude >> format.fraction_bits;
 
-    if (format.finite_only) {
+    if (format.specials == ONE_NAN) {
         if (magnitude == low_bits(UINT64_MAX, format.exponent_bits + format.fraction_bits))
             return NAN;
-    } else if (exponent == low_bits(UINT64_MAX, format.exponent_bits)) {
+    } else if (format.specials == INFINITY_AND_NANS && exponent == low_bits(UINT64_MAX, format.exponent_bits)) {
         return fraction ? NAN : INFINITY;
     }
 
@@ -103,10 +103,10 @@ uint32_t minifloat_encode(double value, struct float_format format, enum roundin
     if (isnan(value))
         return canonical_nan;
 
-    // A format that has no infinity overflows to NaN.
+    // A format that has no infinity overflows to all ones.
     uint32_t infinity = canonical_nan >> format.fraction_bits << format.fraction_bits;
-    uint32_t overflow = format.finite_only ? canonical_nan : infinity;
-    uint32_t largest_finite = overflow - 1;
+    uint32_t overflow = format.specials == INFINITY_AND_NANS ? infinity : canonical_nan;
+    uint32_t largest_finite = format.specials == NO_SPECIALS ? overflow : overflow - 1;
 
     bool negative = signbit(value);
     uint32_t sign = (uint32_t)negative << sign_position;

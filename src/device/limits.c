@@ -121,9 +121,11 @@ static uint32_t largest_cluster(const struct gpu_model *model, const struct laun
 }
 
 // A cluster size whose x is zero stands for none.
-static enum status check_cluster(const struct gpu_model *model, const struct kernel_facts *facts,
+static enum status check_cluster(const struct gpu_model *model, const struct loaded_kernel *kernel,
                                  struct launch_request *launch)
 {
+    const struct kernel_facts *facts = &kernel->facts;
+    const struct ptx_function *function = kernel_describe(kernel->kernel)->function;
     if (!launch->cluster.x)
         launch->cluster = facts->required_cluster;
     else if (facts->required_cluster.x && !dim3_equal(facts->required_cluster, launch->cluster))
@@ -131,9 +133,11 @@ static enum status check_cluster(const struct gpu_model *model, const struct ker
 
     struct dim3 size = launch->cluster;
     if (!size.x)
-        return SUCCESS;
+        return function->needs_cluster ? INVALID_CLUSTER_SIZE : SUCCESS;
 
     uint32_t largest = largest_cluster(model, launch);
+    if (function->largest_cluster)
+        largest = MIN(largest, function->largest_cluster);
     if (!is_within(size, (struct dim3){largest, largest, largest}) || dim3_volume(size) > largest)
         return INVALID_CLUSTER_SIZE;
 
@@ -156,20 +160,51 @@ static bool is_resident_at_once(const struct gpu_model *model, const struct kern
     return dim3_volume(launch->grid) <= model->multiprocessors * occupancy;
 }
 
+// A product that overflows is beyond every limit, and so is the greatest number.
+static uint32_t blocks_along(uint32_t clusters, uint32_t cluster_size)
+{
+    return (uint32_t)MIN((uint64_t)clusters * cluster_size, UINT32_MAX);
+}
+
+// A block of one thread stands for the size that the kernel requires, and with __block_size__ the grid counts clusters.
+static void complete_shape(const struct ptx_function *function, struct launch_request *launch)
+{
+    const uint32_t *threads = function->required_threads;
+    if (threads[0] && dim3_equal(launch->block, (struct dim3){1, 1, 1}))
+        launch->block = (struct dim3){threads[0], threads[1], threads[2]};
+
+    const uint32_t *cluster = function->required_cluster;
+    if (function->grid_counts_clusters)
+        launch->grid = (struct dim3){blocks_along(launch->grid.x, cluster[0]), blocks_along(launch->grid.y, cluster[1]),
+                                     blocks_along(launch->grid.z, cluster[2])};
+}
+
+struct dim3 limits_requested_grid(const struct launch_config *config)
+{
+    struct dim3 grid = config->grid;
+    struct dim3 cluster = config->cluster;
+    if (!kernel_describe(config->kernel)->function->grid_counts_clusters || !has_no_zero(cluster))
+        return grid;
+    return (struct dim3){grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z};
+}
+
 enum status limits_check_launch(const struct gpu_model *model, const struct loaded_kernel *kernel,
                                 struct launch_request *launch)
 {
     const struct kernel_facts *facts = &kernel->facts;
+    const struct ptx_function *function = kernel_describe(kernel->kernel)->function;
+    complete_shape(function, launch);
+
     if (limits_check_shape(launch->grid, launch->block) != SUCCESS)
         return INVALID_CONFIGURATION;
     if (launch->dynamic_shared > MIN(launch->dynamic_shared_limit, model->shared_per_block))
         return INVALID_VALUE;
-    if (!meets_launch_bounds(kernel_describe(kernel->kernel)->function, launch->block))
+    if (!meets_launch_bounds(function, launch->block))
         return INVALID_VALUE;
     if (dim3_volume(launch->block) > facts->most_threads)
         return OUT_OF_RESOURCES;
     if (launch->cooperative && !is_resident_at_once(model, facts, launch))
         return COOPERATIVE_TOO_LARGE;
 
-    return check_cluster(model, facts, launch);
+    return check_cluster(model, kernel, launch);
 }

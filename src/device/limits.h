@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/modules.h"
+#include "engine/launch.h"
 #include "protocol/messages.h"
 #include "ptx/module.h"
 
@@ -15,6 +16,9 @@ uint32_t limits_occupancy(const struct gpu_model *model, const struct kernel_fac
                           uint64_t dynamic_shared);
 
 enum status limits_check_shape(struct dim3 grid, struct dim3 block);
-// If the launch names no cluster size and the kernel requires one, this also fills that in.
+// This also fills in the sizes that the launch leaves to the kernel, and makes its grid count blocks.
 enum status limits_check_launch(const struct gpu_model *model, const struct loaded_kernel *kernel,
                                 struct launch_request *launch);
+
+// The grid that the program asked for, which for a kernel with __block_size__ counts clusters.
+struct dim3 limits_requested_grid(const struct launch_config *config);

@@ -4,8 +4,8 @@
 #include "engine/observer.h"
 
 enum {
-    WORD_BYTES = 4,     // Local memory is interleaved among the lanes in words of this size.
-    WIDEST_ACCESS = 16, // In bytes, for one lane.
+    WORD_BYTES = 4, // Local memory is interleaved among the lanes in words of this size.
+    COPY_UNIT = 16, // Elsewhere, a copy goes by parts of this size.
     // Elements are moved as whole 64-bit values, so a lane's buffer has room for one more of those.
     LANE_BUFFER_BYTES = WIDEST_ACCESS + sizeof(uint64_t),
 };
@@ -64,8 +64,8 @@ static uint32_t space_of(uint64_t address)
     return in_window(address, LOCAL_WINDOW) ? MEMORY_LOCAL : MEMORY_GLOBAL;
 }
 
-// Gives where the bytes are, or null and the reason. The access must not cross a multiple of 16, nor in local memory a
-// multiple of 4 unless it is aligned.
+// Gives where the bytes are, or null and the reason. Unless it is aligned, the access must not cross a multiple of 16,
+// nor in local memory a multiple of 4.
 static uint8_t *locate(struct warp *warp, unsigned lane, uint64_t address, uint32_t size, uint32_t mode,
                        enum fault_kind *why)
 {
@@ -252,7 +252,7 @@ static uint8_t *access_part(struct warp *warp, const struct op *op, unsigned lan
 bool access_copy(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, void *bytes, size_t size,
                  uint32_t mode)
 {
-    uint32_t unit = in_window(address, LOCAL_WINDOW) ? WORD_BYTES : WIDEST_ACCESS;
+    uint32_t unit = in_window(address, LOCAL_WINDOW) ? WORD_BYTES : COPY_UNIT;
     size_t part;
 
     for (size_t done = 0; done < size; done += part) {

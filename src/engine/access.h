@@ -8,14 +8,16 @@
 #include "engine/speculation.h"
 #include "engine/warp_run.h"
 
+enum { WIDEST_ACCESS = 32 }; // In bytes, for one lane.
+
 // Where each lane's bytes are. In local memory, a lane's consecutive words are a row apart.
 struct lane_bytes {
     uint8_t *at[WARP_SIZE];
     uint32_t local_lanes, global_lanes;
 };
 
-// Finds each lane's bytes, which the caller then reads or writes. `size` is a power of two up to 16. This gives false
-// if the warp has stopped before `op`, as it does if any lane's access is bad.
+// Finds each lane's bytes, which the caller then reads or writes. `size` is a power of two up to 16, or in
+// global memory 32. This gives false if the warp has stopped before `op`, as it does if any lane's access is bad.
 bool access_lanes(struct warp *warp, const struct op *op, uint32_t lanes, const uint64_t *addresses, uint32_t size,
                   uint32_t mode, struct lane_bytes *result);
 

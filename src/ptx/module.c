@@ -110,6 +110,20 @@ static struct error *parse_tuning_directive(struct ptx_parser *parser, struct pt
     if (parser_accept(parser, ".pragma"))
         return parser_skip_past(parser, ";");
 
+    if (parser_accept(parser, ".language")) {
+        do
+            parser_advance(parser);
+        while (parser_accept(parser, ","));
+        return NULL;
+    }
+
+    if (parser_at(parser, ".blocksareclusters"))
+        function->grid_counts_clusters = true;
+    if (parser_at(parser, ".explicitcluster"))
+        function->needs_cluster = true;
+    if (parser_accept(parser, ".maxclusterrank"))
+        return parse_count(parser, &function->largest_cluster);
+
     uint32_t ignored[3];
     uint32_t *values = ignored;
     if (parser_at(parser, ".maxntid"))

@@ -13,6 +13,7 @@ INTEGERS = "u16 s16 u32 s32 u64 s64".split()
 BITS = "b16 b32 b64".split()
 FLOATS = "f16 f16x2 bf16 bf16x2 f32 f64".split()
 ROUNDINGS = ["", ".rn", ".rz", ".rm", ".rp"]
+VECTORS_OF_64_BITS = [("f32", 2), ("f16x2", 2), ("bf16x2", 2), ("f16", 4), ("bf16", 4)]
 FTZ, SAT = ["", ".ftz"], ["", ".sat"]
 
 
@@ -40,6 +41,9 @@ def integer_forms():
             yield Form(text, (t, t, t), (t, t, t))
         text = f"mad.lo.cc.{t} $0, $3, $4, $5; madc.hi.cc.{t} $1, $3, $4, $5; addc.{t} $2, 0, 0;"
         yield Form(text, (t, t, t), (t, t, t))
+    for t, name in product(("u16", "s16"), ("addc", "subc", "madc.lo")):
+        operands = "$2, $3, $2" if "mad" in name else "$2, $3"
+        yield Form(f"add.cc.u32 $1, $4, $5; {name}.{t} $0, {operands};", (t, "u32"), (t, t, "u32", "u32"))
     for narrow, wide in zip(INTEGERS, INTEGERS[2:]):
         yield plain(f"mul.wide.{narrow}", wide, narrow, narrow)
         yield plain(f"mad.wide.{narrow}", wide, narrow, narrow, wide)
@@ -66,10 +70,17 @@ def bit_forms():
         yield plain(f"prmt.b32{mode}", "b32", "b32", "b32", "b32")
     for table in (0x1A, 0x80, 0x96, 0xE8, 0xFE):
         yield plain("lop3.b32", "b32", "b32", "b32", "b32", extra=f", {table}")
+    for logic, table, result in product(("and", "or"), (0x80, 0x1A), ("$0", "_")):
+        text = f"mov.b32 $0, 0; lop3.{logic}.b32 {result}|$1, $2, $3, $4, {table}, $5;"
+        yield Form(text, ("b32", "pred"), ("b32", "b32", "b32", "pred"))
     yield plain("fns.b32", "b32", "b32", "lane", "offset")
     yield Form("mov.b64 $0, {$1, $2};", ("b64",), ("b32", "b32"))
     yield Form("mov.b64 {$0, $1, $2, $3}, $4;", ("b16",) * 4, ("b64",))
     yield Form("mov.b32 {$0, _}, $1;", ("b16",), ("b32",))
+    yield Form("mov.v2.b32 {$0, $1}, {$2, $3};", ("b32",) * 2, ("b32",) * 2)
+    yield Form("mov.b32 $0, $2; mov.b32 $1, $3; mov.v2.b32 {$0, $1}, {$1, $0};", ("b32",) * 2, ("b32",) * 2)
+    for name in ("tid", "ntid", "nctaid", "cluster_nctaid"):
+        yield Form(f"mov.v4.u32 {{$0, $1, $2, $3}}, %{name};", ("u32",) * 4, ())
 
 
 def float_forms():
@@ -90,6 +101,8 @@ def float_forms():
             yield plain(f"{name}.approx{ftz}.{t}", t, t)
         for name in ("div.approx", "div.full"):
             yield plain(f"{name}{ftz}.{t}", t, t, t)
+    for t, clamp in product(FLOATS[:4], SAT + [".relu"]):
+        yield plain(f"fma.rn.oob{clamp}.{t}", t, *[f"filled_{t}"] * 3)
     for name, ftz in product(("sin", "cos"), FTZ):
         yield plain(f"{name}.approx{ftz}.f32", "f32", "angle")
     for t in ("f32", "f64"):
@@ -110,6 +123,13 @@ def comparison_forms():
         yield plain(f"set.ge.{logic}.u32.{t}", "u32", t, t, "pred")
     for result, t, test in product(["u16", "u32", "s32"] + FLOATS, ["s32", "u64"] + FLOATS, ("eq", "ltu", "gt")):
         yield plain(f"set.{test}.{result}.{t}", result, t, t)
+    for result, t, test in product(["u16", "s16", "u32"] + FLOATS, ["b16", "u16", "s64"], ("ne", "le", "hs")):
+        yield plain(f"set.{test}.{result}.{t}", result, t, t)
+    for result, t, ftz in product(["s16", "u32"] + FLOATS, FLOATS, FTZ):
+        yield plain(f"set.geu.xor{ftz}.{result}.{t}", result, t, t, "pred")
+    for t in ("f16x2", "bf16x2"):
+        yield plain(f"setp.lt.{t}", "pred", t, t)
+        yield Form(f"setp.le.or.{t} $0|$1, $2, $3, $4;", ("pred", "pred"), (t, t, "pred"))
     for t in INTEGERS + BITS + ["f32", "f64"]:
         yield plain(f"selp.{t}", t, t, t, "pred")
         for by, ftz in product(("s32", "f32"), FTZ):
@@ -124,6 +144,10 @@ def conversion_forms():
         yield plain(f"cvt{rounding}.{to}.{source}", to, source)
     for to, source, rounding, ftz in product(integers, floats, ROUNDINGS[1:], FTZ):
         yield plain(f"cvt{rounding}i{ftz}.{to}.{source}", to, source)
+    for to, source, mode in product(floats, ("s8", "u32", "s64"), (".ftz", ".sat", ".ftz.sat")):
+        yield plain(f"cvt.rm{mode}.{to}.{source}", to, source)
+    for to, source, ftz in product(("u8", "s32", "u64"), floats, FTZ):
+        yield plain(f"cvt.rpi{ftz}.sat.{to}.{source}", to, source)
     whole = [rounding + "i" for rounding in ROUNDINGS[1:]]
     for to, source, rounding, ftz, sat in product(floats, floats, ROUNDINGS + whole, FTZ, SAT):
         yield plain(f"cvt{rounding}{ftz}{sat}.{to}.{source}", to, source)
@@ -211,6 +235,12 @@ def memory_forms():
         operands = "$3, $4" if name == "cas" else "$3"
         text = f"st.{space}.{word} [{cell}], $2; atom.{space}.{name}.{t} $0, [{cell}], {operands}; "
         yield Form(text + f"ld.{space}.{word} $1, [{cell}];", (t, t), (t, t, t))
+    for name, (t, count) in product(("add", "add.noftz", "min.noftz", "max.noftz"), VECTORS_OF_64_BITS):
+        old, given = (", ".join(f"${first + i}" for i in range(count)) for first in (0, 3 * count))
+        new, stored = (", ".join(f"${first + i}" for i in range(count)) for first in (count, 2 * count))
+        vector = f"v{count}.b{64 // count}"
+        text = f"st.global.{vector} [own], {{{stored}}}; atom.global.{name}.v{count}.{t} {{{old}}}, [own], {{{given}}};"
+        yield Form(f"{text} ld.global.{vector} {{{new}}}, [own];", (t,) * 2 * count, (t,) * 2 * count)
     for stored, loaded in product(("b8", "b16", "b32"), "u8 s8 u16 s16 u32 s32".split()):
         for into in ("b32", "b64"):
             text = f"st.shared.b64 [cell], $1; st.shared.{stored} [cell], $1; ld.shared.{loaded} $0, [cell];"
@@ -241,6 +271,19 @@ def matrix_forms():
         ("m16n8k4", "f32.tf32.tf32.f32", "mild_f32", "mild_f32", (4, 2, 1, 4)),
         ("m16n8k8", "f32.tf32.tf32.f32", "mild_f32", "mild_f32", (4, 4, 2, 4)),
         ("m16n8k32", "f32.e4m3.e4m3.f32", "mild_f32", "mild_e4m3", (4, 4, 2, 4)),
+        ("m16n8k8", "f16.f16.f16.f16", "mild_f16x2", "mild_f16x2", (2, 2, 1, 2)),
+        ("m16n8k32", "f32.e5m2.e4m3.f32", "mild_f32", "mild_e4m3", (4, 4, 2, 4)),
+        ("m16n8k32", "f16.e4m3.e5m2.f16", "mild_f16x2", "mild_e4m3", (2, 4, 2, 2)),
+        ("m16n8k16", "f32.e4m3.e4m3.f32", "mild_f32", "mild_e4m3", (4, 2, 1, 4)),
+        ("m16n8k16", "f16.e4m3.e4m3.f16", "mild_f16x2", "mild_e4m3", (2, 2, 1, 2)),
+        ("m8n8k4", "rz.f64.f64.f64.f64", "mild_f64", "mild_f64", (2, 1, 1, 2)),
+        ("m16n8k4", "rm.f64.f64.f64.f64", "mild_f64", "mild_f64", (4, 2, 1, 4)),
+        ("m16n8k16", "rp.f64.f64.f64.f64", "mild_f64", "mild_f64", (4, 8, 4, 4)),
+        ("m16n8k16", "f64.f64.f64.f64", "mild_f64", "mild_f64", (4, 8, 4, 4)),
+        ("m16n8k32", "satfinite.s32.u4.s4.s32", "mild_s32", "b32", (4, 2, 1, 4)),
+        ("m16n8k64", "satfinite.s32.s4.s4.s32", "mild_s32", "b32", (4, 4, 2, 4)),
+        ("m16n8k32", "satfinite.s32.s8.s8.s32", "mild_s32", "b32", (4, 4, 2, 4)),
+        ("m16n8k128", "s32.b1.b1.s32.xor.popc", "s32", "b32", (4, 2, 1, 4)),
         ("m8n8k4", "f64.f64.f64.f64", "mild_f64", "mild_f64", (2, 1, 1, 2)),
         ("m16n8k8", "f64.f64.f64.f64", "mild_f64", "mild_f64", (4, 4, 2, 4)),
         ("m8n8k16", "s32.s8.u8.s32", "s32", "b32", (2, 1, 1, 2)),
@@ -258,6 +301,8 @@ def quad_forms():
     for a, b, (t, kind, count) in product(("row", "col"), ("row", "col"), (("f32", "f32", 8), ("f16", "f16x2", 4))):
         opcode = f"mma.sync.aligned.m8n8k4.{a}.{b}.{t}.f16.f16.{t}"
         yield matrix_product(opcode, f"mild_{kind}", "mild_f16x2", (count, 2, 2, count))
+    widening = matrix_product("mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f16", "mild_f16x2", "mild_f16x2", (8, 2, 2, 4))
+    yield widening._replace(results=("f32",) * 8)
 
 
 def sparse_forms():
@@ -265,6 +310,9 @@ def sparse_forms():
         (16, "f32.f16.f16.f32", "mild_f32", "mild_f16x2", (4, 2, 2, 4)),
         (32, "f32.f16.f16.f32", "mild_f32", "mild_f16x2", (4, 4, 4, 4)),
         (32, "f16.f16.f16.f16", "mild_f16x2", "mild_f16x2", (2, 4, 4, 2)),
+        (16, "f16.f16.f16.f16", "mild_f16x2", "mild_f16x2", (2, 2, 2, 2)),
+        (16, "f32.bf16.bf16.f32", "mild_f32", "mild_bf16x2", (4, 2, 2, 4)),
+        (64, "f32.e5m2.e4m3.f32", "mild_f32", "mild_e4m3", (4, 4, 4, 4)),
         (32, "f32.bf16.bf16.f32", "mild_f32", "mild_bf16x2", (4, 4, 4, 4)),
         (8, "f32.tf32.tf32.f32", "mild_f32", "mild_f32", (4, 2, 2, 4)),
         (16, "f32.tf32.tf32.f32", "mild_f32", "mild_f32", (4, 4, 4, 4)),

@@ -6,6 +6,7 @@ import struct
 
 THREADS = 1024
 EDGE_COUNT = 24
+NANS = (0x7FF7, 0xFFF7, 0x7FFF, 0x7FF6, 0x7FE7)  # A tensor copy fills with the first what lies out of bounds.
 FORMATS = {"f16": (5, 10), "bf16": (8, 7), "f32": (8, 23), "tf32": (8, 23), "f64": (11, 52)}
 
 
@@ -55,8 +56,10 @@ def general_value(kind, position, thread, seed):
 
 def value(kind, position, thread):
     seed = noise(kind, position, thread)
-    if kind.removeprefix("mild_") in ("f16x2", "bf16x2"):
+    if kind.endswith("f16x2"):
         return value(kind[:-2], position, thread) | value(kind[:-2], position, (thread * 5 + 601) % THREADS) << 16
+    if kind.startswith("filled_"):
+        return NANS[seed // 4 % len(NANS)] if seed % 4 == 0 else value(kind.removeprefix("filled_"), position, thread)
     if kind.removeprefix("mild_") in FORMATS and kind.startswith("mild_"):
         return random_float(*FORMATS[kind.removeprefix("mild_")], seed, 3)
     special = {

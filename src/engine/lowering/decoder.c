@@ -3,6 +3,7 @@
 
 #include "base/assert.h"
 #include "base/text.h"
+#include "engine/lowering/forms.h"
 #include "engine/lowering/operands.h"
 #include "engine/ops/families.h"
 #include "engine/warp_run.h"
@@ -127,6 +128,9 @@ static const char *decode(struct lowering *lowering, const struct ptx_instructio
     if (opcode->word_count > MOST_MODIFIERS)
         return "it has too many modifiers";
 
+    if (starts_with(opcode->text, "multimem."))
+        return "the virtual GPU has no multicast memory";
+
     const struct decoder_row *row = find_decoder(opcode);
     if (!row)
         return "it is not modelled";
@@ -138,9 +142,11 @@ static const char *decode(struct lowering *lowering, const struct ptx_instructio
     decoder.opcode = opcode;
     decoder.index = index;
 
+    if (row->forms && !check_forms(&decoder, row->forms))
+        return decoder.problem;
+
     row->decode(&decoder, row->which);
-    if (!row->accepts_any_form)
-        refuse_what_is_left(&decoder);
+    refuse_what_is_left(&decoder);
     widen_results(&decoder);
     return decoder.problem;
 }

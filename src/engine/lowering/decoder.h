@@ -1,8 +1,9 @@
 // What the instruction families in engine/ops/ use to turn one PTX instruction into ops.
 //
-// A family's decode function takes the modifiers that it models (modifiers.h), adds the results and then the sources
-// (operands.h), and emits. A modifier or an operand that it leaves, or a call to `refuse`, turns the instruction into
-// one op that stops the launch by name when a thread reaches it. So a decoder need not return early when it refuses.
+// A family's row states the forms that it models (forms.h). Its decode function takes the modifiers (modifiers.h), adds
+// the results and then the sources (operands.h), and emits. Any other form, a modifier or an operand that it leaves, or
+// a call to `refuse`, turns the instruction into one op that stops the launch by name when a thread reaches it. So a
+// decoder need not return early when it refuses.
 #pragma once
 
 #include "engine/lowering/lowering.h"
@@ -37,12 +38,11 @@ struct decoder {
 struct decoder_row {
     enum ptx_mnemonic mnemonic;
     void (*decode)(struct decoder *decoder, int which);
-    int which; // For a function that decodes several mnemonics.
+    int which;         // For a function that decodes several mnemonics.
+    const char *forms; // Null only if `decode` itself checks how the types and modifiers go together.
 
     // The row is only for instructions whose last type is a float, and for those it wins over any other.
     bool for_floats;
-    // Modifiers and operands that `decode` leaves are ignored, where they would otherwise be refused.
-    bool accepts_any_form;
 };
 
 struct instruction_family {

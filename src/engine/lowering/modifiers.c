@@ -1,7 +1,9 @@
 // Takes an opcode's modifiers for a decoder.
 #include "engine/lowering/modifiers.h"
 
+#include "base/assert.h"
 #include "base/text.h"
+#include "engine/ops/families.h"
 
 int take_any(struct decoder *decoder, const char *list)
 {
@@ -38,6 +40,13 @@ void take_all_starting(struct decoder *decoder, const char *prefix)
     for (size_t i = 0; i < decoder->opcode->word_count; i++)
         if (starts_with(decoder->opcode->words[i].text, prefix))
             decoder->taken[i] = true;
+}
+
+void take_rest(struct decoder *decoder)
+{
+    ASSERT(find_decoder(decoder->opcode)->forms);
+    for (size_t i = 0; i < decoder->opcode->word_count; i++)
+        decoder->taken[i] = true;
 }
 
 enum ptx_type take_type(struct decoder *decoder)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/lowering/decoder.h"
+#include "engine/lowering/forms.h"
 
 // These take the opcode's first remaining word that is in the list.
 bool take(struct decoder *decoder, const char *list);
@@ -11,6 +12,8 @@ uint8_t take_or_first(struct decoder *decoder, const char *list); // The same, w
 
 void take_all(struct decoder *decoder, const char *list);
 void take_all_starting(struct decoder *decoder, const char *prefix);
+// Takes all that is left, for an instruction whose row's forms list it, and in which it changes no result.
+void take_rest(struct decoder *decoder);
 
 enum ptx_type take_type(struct decoder *decoder); // Refuses if none is left.
 unsigned take_vector(struct decoder *decoder);    // Gives the vector's length, which is 1 if there is none.

@@ -24,17 +24,22 @@ void take_rounding(struct decoder *decoder)
     decoder->op.math_mode |= take_or_first(decoder, "rn|rz|rm|rp|rna"); // In the order of enum rounding.
 }
 
-static const struct op *run_scalar(struct warp *warp, const struct op *op, uint32_t lanes)
+void set_host_rounding(enum rounding rounding)
 {
     static const int host_rounding[] = {[ROUND_NEAREST] = FE_TONEAREST,
                                         [ROUND_ZERO] = FE_TOWARDZERO,
                                         [ROUND_DOWN] = FE_DOWNWARD,
                                         [ROUND_UP] = FE_UPWARD,
                                         [ROUND_AWAY] = FE_TONEAREST};
+    fesetround(host_rounding[rounding]);
+}
+
+static const struct op *run_scalar(struct warp *warp, const struct op *op, uint32_t lanes)
+{
     const slot_t *sources = op->arg + op->result_count;
     unsigned source_count = op->arg_count - op->result_count;
     if (op->math_mode & MODE_HOST_ROUNDING)
-        fesetround(host_rounding[op->math_mode & MODE_ROUNDING]);
+        set_host_rounding(op->math_mode & MODE_ROUNDING);
 
     EACH_LANE(index, lanes) {
         struct lane lane;
@@ -49,7 +54,7 @@ static const struct op *run_scalar(struct warp *warp, const struct op *op, uint3
     }
 
     if (op->math_mode & MODE_HOST_ROUNDING)
-        fesetround(FE_TONEAREST);
+        set_host_rounding(ROUND_NEAREST);
     return op + 1;
 }
 

@@ -15,7 +15,7 @@ enum math_mode {
     MODE_SATURATE = 1 << 4,
     MODE_RELU = 1 << 5,
     MODE_NAN = 1 << 6,      // min.NaN and max.NaN
-    MODE_XOR_SIGN = 1 << 7, // .xorsign.abs
+    MODE_XOR_SIGN = 1 << 7, // .xorsign, which goes with .abs
     MODE_FINITE = 1 << 8,   // .satfinite
     MODE_APPROXIMATE = 1 << 9,
     MODE_CARRY_IN = 1 << 10,
@@ -23,12 +23,17 @@ enum math_mode {
     MODE_SHIFT_AMOUNT = 1 << 12,  // bfind.shiftamt
     MODE_TO_INTEGER = 1 << 13,    // The rounding is to a whole number.
     MODE_HOST_ROUNDING = 1 << 14, // The scalar function runs with the processor set to the op's rounding.
+    MODE_ABSOLUTE = 1 << 15,      // A minimum or a maximum is that of the magnitudes.
+    MODE_OUT_OF_BOUNDS = 1 << 16, // fma.oob
 };
 
 // These take a modifier into the op's `math_mode`.
 void take_flag(struct decoder *decoder, const char *modifier, enum math_mode mode);
 void take_clamp(struct decoder *decoder);    // .clamp or .wrap
 void take_rounding(struct decoder *decoder); // .rn, .rz, .rm, .rp or .rna
+
+// Sets how the processor rounds on this thread, which must be ROUND_NEAREST again when a handler returns.
+void set_host_rounding(enum rounding rounding);
 
 // For an op whose args have been added. It gets the vector handler for the same spelling, if there is one.
 void emit_lanewise(struct decoder *decoder, scalar_fn *scalar);

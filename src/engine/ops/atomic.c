@@ -159,14 +159,6 @@ const struct op *run_atomic(struct warp *warp, const struct op *op, uint32_t lan
     return op + 1;
 }
 
-// A vector of 64-bit elements is a .b128, which can only be swapped. Other vectors cannot be.
-static bool is_size_modelled(enum atomic_operation operation, enum ptx_type type, unsigned count)
-{
-    unsigned bits = ptx_type_bits(type);
-    bool swaps = operation == ATOMIC_EXCHANGE || operation == ATOMIC_COMPARE_AND_SWAP;
-    return bits >= 16 && bits * count <= 128 && (count == 1 || swaps == (bits == 64));
-}
-
 // The handlers always write the old values, so red gets results too, which nothing reads.
 static void add_old_values(struct decoder *decoder, const struct ptx_operand *results, enum ptx_type type,
                            unsigned count)
@@ -181,7 +173,8 @@ static void add_old_values(struct decoder *decoder, const struct ptx_operand *re
 
 static void decode_atomic(struct decoder *decoder, int has_result)
 {
-    if (!has_result && take(decoder, "async")) {
+    // With .release, red.async tells no mbarrier, and is an ordinary reduction that happens at once.
+    if (take(decoder, "async") && !ptx_has_modifier(decoder->opcode, PTX_MOD_RELEASE)) {
         decode_remote_store(decoder, true);
         return;
     }
@@ -195,11 +188,8 @@ static void decode_atomic(struct decoder *decoder, int has_result)
     enum ptx_space space;
     uint32_t reach = take_space(decoder, &space) & ~(uint32_t)MEMORY_LOCAL;
     decoder->op.memory_mode = reach | MEMORY_READ | MEMORY_WRITE | MEMORY_VOLATILE;
-    take(decoder, "relaxed|acquire|release|acq_rel");
-    take(decoder, "cta|cluster|gpu|sys");
+    take_all(decoder, "mmio|relaxed|acquire|release|acq_rel|" SCOPES);
     take_cache_hints(decoder);
-    if (!is_size_modelled(operation, type, count))
-        refuse(decoder, "an atomic of its size is not modelled");
 
     unsigned address = has_result ? 1 : 0;
     add_old_values(decoder, has_result ? operand_at(decoder, 0) : NULL, type, count);
@@ -212,9 +202,39 @@ static void decode_atomic(struct decoder *decoder, int has_result)
     emit(decoder, OP_ATOMIC, is_counter ? rows_accesses()->add_shared : run_atomic);
 }
 
+#define ATOM_MODES "relaxed|acquire|release|acq_rel? " SCOPES "? global|" SHARED_SPACES "? L2::cache_hint? "
+#define RED_MODES "relaxed|release? " SCOPES "? global|" SHARED_SPACES "? L2::cache_hint? "
+#define REMOTE_MODES "async relaxed cluster shared::cluster? mbarrier::complete_tx::bytes "
+
+// clang-format off
+#define REDUCTIONS(modes) \
+    modes "add|min|max u32|s32|u64, " \
+    modes "min|max s64, " \
+    modes "inc|dec u32, " \
+    modes "and|or|xor b32|b64, " \
+    modes "add f64, " \
+    modes "add v2|v4? f32, " \
+    modes "add noftz f16|bf16|f16x2|bf16x2, " \
+    modes "add|min|max noftz v2|v4 f16|bf16|f16x2|bf16x2, " \
+    modes "add|min|max noftz v8 f16|bf16"
+
+static const char atom_forms[] =
+    REDUCTIONS(ATOM_MODES) ", "
+    ATOM_MODES "exch|cas b32|b64|b128, "
+    ATOM_MODES "cas b16";
+
+static const char red_forms[] =
+    REDUCTIONS(RED_MODES) ", "
+    REMOTE_MODES "add u32|s32|u64|s64, "
+    REMOTE_MODES "min|max u32|s32, "
+    REMOTE_MODES "inc|dec u32, "
+    REMOTE_MODES "and|or|xor b32, "
+    "async mmio? release gpu|sys global? add u32|s32|u64|s64";
+// clang-format on
+
 static const struct decoder_row rows[] = {
-    {PTX_ATOM, decode_atomic, true},
-    {PTX_RED, decode_atomic, false},
+    {PTX_ATOM, decode_atomic, true, atom_forms},
+    {PTX_RED, decode_atomic, false, red_forms},
 };
 
 FAMILY(atomic_family, "Atomics", rows);

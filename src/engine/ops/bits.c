@@ -1,5 +1,6 @@
 // Logic, shifts and bit fields, a lane at a time.
 #include "engine/lowering/modifiers.h"
+#include "engine/lowering/operands.h"
 #include "engine/lowering/scalar.h"
 #include "engine/ops/families.h"
 
@@ -144,7 +145,7 @@ static uint64_t funnel_shift(const struct op *op, struct lane *lane)
     return op->operation == FUNNEL_RIGHT ? both >> count : both << count >> 32;
 }
 
-// Bit i of d is the result where the bits of a, b and c spell i.
+// Bit i of the op's `operation` is the result where the bits of a, b and c spell i.
 static uint64_t apply_truth_table(const struct op *op, struct lane *lane)
 {
     uint64_t result = 0;
@@ -152,10 +153,47 @@ static uint64_t apply_truth_table(const struct op *op, struct lane *lane)
         uint64_t a = i & 4 ? lane->a : ~lane->a;
         uint64_t b = i & 2 ? lane->b : ~lane->b;
         uint64_t c = i & 1 ? lane->c : ~lane->c;
-        if (lane->d >> i & 1)
+        if (op->operation >> i & 1)
             result |= a & b & c;
     }
     return result;
+}
+
+// The second result says whether the first is not zero, combined with the predicate d.
+static uint64_t apply_truth_table_and(const struct op *op, struct lane *lane)
+{
+    uint32_t result = (uint32_t)apply_truth_table(op, lane);
+    lane->more[0] = result && lane->d;
+    return result;
+}
+
+static uint64_t apply_truth_table_or(const struct op *op, struct lane *lane)
+{
+    uint32_t result = (uint32_t)apply_truth_table(op, lane);
+    lane->more[0] = result || lane->d;
+    return result;
+}
+
+static void decode_truth_table(struct decoder *decoder, int unused)
+{
+    static scalar_fn *const with_predicate[] = {apply_truth_table_and, apply_truth_table_or};
+    int combination = take_any(decoder, "and|or");
+    decoder->op.type = take_type(decoder);
+
+    const struct ptx_operand *table = operand_at(decoder, 4);
+    if (table->kind != PTX_OPERAND_INTEGER)
+        refuse(decoder, "its table is not a constant");
+    decoder->op.operation = (uint8_t)table->value;
+    if (combination < 0) {
+        EMIT_SCALAR(decoder, apply_truth_table, PTX_B32, PTX_B32, PTX_B32, PTX_B32);
+        return;
+    }
+
+    add_result_pair(decoder, operand_at(decoder, 0), PTX_B32);
+    for (unsigned i = 1; i <= 3; i++)
+        add_source(decoder, operand_at(decoder, i), PTX_B32);
+    add_source(decoder, operand_at(decoder, 5), PTX_PRED);
+    emit_lanewise(decoder, with_predicate[combination]);
 }
 
 // Each hexadecimal digit of the selectors picks one of the eight bytes of b and a, or with its top bit that byte's
@@ -181,32 +219,32 @@ static uint64_t permute(const struct op *op, struct lane *lane)
 }
 
 // In a shape, 't' is an operand of the instruction's type and 'w' one of 32 bits. The result comes first.
-// The last column lists the modifiers that choose the op's `operation`.
+// The next column lists the modifiers that choose the op's `operation`, and the last one has the forms.
 // clang-format off
+#define PERMUTATIONS "f4e|b4e|rc8|ecl|ecr|rc16"
 #define BIT_OPERATIONS(X) \
-    X(AND,   bit_and,       "ttt",   "") \
-    X(OR,    bit_or,        "ttt",   "") \
-    X(XOR,   bit_xor,       "ttt",   "") \
-    X(NOT,   bit_not,       "tt",    "") \
-    X(CNOT,  logical_not,   "tt",    "") \
-    X(LOP3,  apply_truth_table, "ttttw", "") \
-    X(SHL,   shift_left,    "ttw",   "") \
-    X(SHR,   shift_right,   "ttw",   "") \
-    X(SHF,   funnel_shift,  "tttw",  "l|r") \
-    X(POPC,  population,    "wt",    "") \
-    X(CLZ,   leading_zeros, "wt",    "") \
-    X(BFIND, find_highest,  "wt",    "") \
-    X(BREV,  reverse,       "tt",    "") \
-    X(FNS,   find_nth,      "wwww",  "") \
-    X(BFE,   extract_field, "ttww",  "") \
-    X(BFI,   insert_field,  "tttww", "") \
-    X(SZEXT, extend_field,  "ttw",   "") \
-    X(BMSK,  field_mask,    "www",   "") \
-    X(PRMT,  permute,       "tttt",  "-|f4e|b4e|rc8|ecl|ecr|rc16")
+    X(AND,   bit_and,       "ttt",   "",                "pred|" BIT_TYPES) \
+    X(OR,    bit_or,        "ttt",   "",                "pred|" BIT_TYPES) \
+    X(XOR,   bit_xor,       "ttt",   "",                "pred|" BIT_TYPES) \
+    X(NOT,   bit_not,       "tt",    "",                "pred|" BIT_TYPES) \
+    X(CNOT,  logical_not,   "tt",    "",                BIT_TYPES) \
+    X(SHL,   shift_left,    "ttw",   "",                BIT_TYPES) \
+    X(SHR,   shift_right,   "ttw",   "",                BIT_TYPES "|" INTEGER_TYPES) \
+    X(SHF,   funnel_shift,  "tttw",  "l|r",             "l|r clamp|wrap b32") \
+    X(POPC,  population,    "wt",    "",                "b32|b64") \
+    X(CLZ,   leading_zeros, "wt",    "",                "b32|b64") \
+    X(BFIND, find_highest,  "wt",    "",                "shiftamt? u32|s32|u64|s64") \
+    X(BREV,  reverse,       "tt",    "",                "b32|b64") \
+    X(FNS,   find_nth,      "wwww",  "",                "b32") \
+    X(BFE,   extract_field, "ttww",  "",                "u32|s32|u64|s64") \
+    X(BFI,   insert_field,  "tttww", "",                "b32|b64") \
+    X(SZEXT, extend_field,  "ttw",   "",                "clamp|wrap u32|s32") \
+    X(BMSK,  field_mask,    "www",   "",                "clamp|wrap b32") \
+    X(PRMT,  permute,       "tttt",  "-|" PERMUTATIONS, PERMUTATIONS "? b32")
 
-#define NUMBER(name, scalar, shape, choices) BITS_##name,
-#define DESCRIBE(name, scalar, shape, choices) {scalar, shape, choices},
-#define LIST(name, scalar, shape, choices) {PTX_##name, decode_bits, BITS_##name},
+#define NUMBER(name, scalar, shape, choices, forms) BITS_##name,
+#define DESCRIBE(name, scalar, shape, choices, forms) {scalar, shape, choices},
+#define LIST(name, scalar, shape, choices, forms) {PTX_##name, decode_bits, BITS_##name, forms},
 
 enum { BIT_OPERATIONS(NUMBER) };
 
@@ -220,10 +258,8 @@ static void decode_bits(struct decoder *decoder, int which)
 {
     decoder->op.operation = take_or_first(decoder, operations[which].choices);
     decoder->op.type = take_type(decoder);
-    if (which == BITS_SHF || which == BITS_SZEXT || which == BITS_BMSK)
-        take_clamp(decoder);
-    if (which == BITS_BFIND)
-        take_flag(decoder, "shiftamt", MODE_SHIFT_AMOUNT);
+    take_clamp(decoder);
+    take_flag(decoder, "shiftamt", MODE_SHIFT_AMOUNT);
 
     enum ptx_type types[5];
     size_t count = strlen(operations[which].shape);
@@ -232,6 +268,6 @@ static void decode_bits(struct decoder *decoder, int which)
     emit_scalar(decoder, operations[which].scalar, types, count);
 }
 
-static const struct decoder_row rows[] = {BIT_OPERATIONS(LIST)};
+static const struct decoder_row rows[] = {{PTX_LOP3, decode_truth_table, .forms = "and|or? b32"}, BIT_OPERATIONS(LIST)};
 
 FAMILY(bits_family, "Logic and bit fields", rows);

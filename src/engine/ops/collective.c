@@ -3,9 +3,11 @@
 
 #include "engine/lowering/modifiers.h"
 #include "engine/lowering/operands.h"
+#include "engine/lowering/scalar.h"
 #include "engine/observer.h"
 #include "engine/ops/atomic.h"
 #include "engine/ops/families.h"
+#include "engine/ops/float.h"
 #include "engine/simd/rows.h"
 
 enum { MOST_SOURCES = 4 };
@@ -89,21 +91,47 @@ static void match(const struct op *op, struct exchange *exchange)
     }
 }
 
+// A reduction's `operation` is an enum atomic_operation, with these added.
+enum { REDUCE_ABSOLUTE = 1 << 6, REDUCE_NAN = 1 << 7 };
+
+static uint64_t combine_two(const struct op *op, uint64_t total, uint64_t value)
+{
+    enum atomic_operation operation = op->operation % REDUCE_ABSOLUTE;
+    if (op->type != PTX_F32)
+        return atomic_combine(operation, op->type, false, total, value, 0);
+
+    struct op extreme = {.type = PTX_F32};
+    if (op->operation & REDUCE_ABSOLUTE)
+        extreme.math_mode |= MODE_ABSOLUTE;
+    if (op->operation & REDUCE_NAN)
+        extreme.math_mode |= MODE_NAN;
+
+    struct lane pair = {.a = total, .b = value};
+    return operation == ATOMIC_MINIMUM ? float_minimum(&extreme, &pair) : float_maximum(&extreme, &pair);
+}
+
+static uint32_t total_of(const struct op *op, const uint32_t *values, uint32_t lanes)
+{
+    uint64_t total = values[first_lane(lanes)];
+    if (op->type == PTX_F32) // Even a lone value loses its sign to .abs, or becomes the canonical NaN.
+        total = combine_two(op, total, total);
+
+    EACH_LANE(lane, lanes & (lanes - 1))
+        total = combine_two(op, total, values[lane]);
+    return (uint32_t)total;
+}
+
 // A team's total is computed once for each run of lanes that belong to it.
 static void reduce(const struct op *op, struct exchange *exchange)
 {
-    const uint32_t *values = exchange->sources[0];
     uint32_t last_peers = 0;
-    uint64_t total = 0;
+    uint32_t total = 0;
     EACH_LANE(lane, exchange->lanes) {
         uint32_t peers = peers_of(exchange, lane) | lane_bit(lane);
-        if (peers != last_peers) {
-            total = values[first_lane(peers)];
-            EACH_LANE(peer, peers & (peers - 1))
-                total = atomic_combine(op->operation, op->type, false, total, values[peer], 0);
-        }
+        if (peers != last_peers)
+            total = total_of(op, exchange->sources[0], peers);
         last_peers = peers;
-        exchange->value[lane] = (uint32_t)total;
+        exchange->value[lane] = total;
     }
 }
 
@@ -276,19 +304,15 @@ static void emit_collective(struct decoder *decoder, enum collective_form form, 
     emit(decoder, form == SHUFFLE ? OP_SHUFFLE : OP_WARP_COLLECTIVE, run_collective);
 }
 
-// Takes the type, and keeps it in the op with an operation that has been taken, or that is -1 if there was none.
-static void take_form(struct decoder *decoder, int operation, enum width widest)
+static void take_form(struct decoder *decoder, const char *operations)
 {
-    enum ptx_type type = take_type(decoder);
-    if (operation < 0 || ptx_type_is_float(type) || type_width(type) > widest)
-        refuse(decoder, "this form is not modelled");
-    decoder->op.type = type;
-    decoder->op.operation = (uint8_t)operation;
+    decoder->op.operation = take_or_first(decoder, operations);
+    decoder->op.type = take_type(decoder);
 }
 
 static void decode_shuffle(struct decoder *decoder, int unused)
 {
-    take_form(decoder, take_any(decoder, "up|down|bfly|idx"), WIDTH_32);
+    take_form(decoder, "up|down|bfly|idx");
     add_result_pair(decoder, operand_at(decoder, 0), PTX_B32);
     for (unsigned i = 1; i <= 3; i++)
         add_source(decoder, operand_at(decoder, i), PTX_B32);
@@ -297,7 +321,7 @@ static void decode_shuffle(struct decoder *decoder, int unused)
 
 static void decode_vote(struct decoder *decoder, int unused)
 {
-    take_form(decoder, take_any(decoder, "all|any|uni|ballot"), WIDTH_32);
+    take_form(decoder, "all|any|uni|ballot");
     add_result_pair(decoder, operand_at(decoder, 0), decoder->op.operation == VOTE_BALLOT ? PTX_B32 : PTX_PRED);
     add_source(decoder, operand_at(decoder, 1), PTX_PRED);
     emit_collective(decoder, VOTE, 2);
@@ -305,7 +329,7 @@ static void decode_vote(struct decoder *decoder, int unused)
 
 static void decode_match(struct decoder *decoder, int unused)
 {
-    take_form(decoder, take_any(decoder, "all|any"), WIDTH_64);
+    take_form(decoder, "all|any");
     add_result_pair(decoder, operand_at(decoder, 0), PTX_B32);
     add_source(decoder, operand_at(decoder, 1), decoder->op.type);
     emit_collective(decoder, MATCH, 2);
@@ -313,7 +337,13 @@ static void decode_match(struct decoder *decoder, int unused)
 
 static void decode_reduce(struct decoder *decoder, int unused)
 {
-    take_form(decoder, take_atomic_operation(decoder), WIDTH_32);
+    decoder->op.type = take_type(decoder);
+    decoder->op.operation = (uint8_t)take_atomic_operation(decoder);
+    if (take(decoder, "abs"))
+        decoder->op.operation |= REDUCE_ABSOLUTE;
+    if (take(decoder, "NaN"))
+        decoder->op.operation |= REDUCE_NAN;
+
     add_result_pair(decoder, operand_at(decoder, 0), PTX_B32);
     add_source(decoder, operand_at(decoder, 1), PTX_B32);
     emit_collective(decoder, REDUCE, 2);
@@ -356,8 +386,12 @@ static void decode_active_mask(struct decoder *decoder, int unused)
 }
 
 static const struct decoder_row rows[] = {
-    {PTX_SHFL, decode_shuffle}, {PTX_VOTE, decode_vote},   {PTX_MATCH, decode_match},
-    {PTX_REDUX, decode_reduce}, {PTX_ELECT, decode_elect}, {PTX_ACTIVEMASK, decode_active_mask},
+    {PTX_SHFL, decode_shuffle, .forms = "sync? up|down|bfly|idx b32"},
+    {PTX_VOTE, decode_vote, .forms = "sync? all|any|uni pred, sync? ballot b32"},
+    {PTX_MATCH, decode_match, .forms = "sync all|any b32|b64"},
+    {PTX_REDUX, decode_reduce, .forms = "sync add|min|max u32|s32, sync and|or|xor b32, sync min|max abs? NaN? f32"},
+    {PTX_ELECT, decode_elect, .forms = "sync"},
+    {PTX_ACTIVEMASK, decode_active_mask, .forms = "b32"},
 };
 
 FAMILY(collective_family, "Warp collectives", rows);

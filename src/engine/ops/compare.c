@@ -84,8 +84,6 @@ static uint8_t take_comparison(struct decoder *decoder)
     enum { FIRST_UNSIGNED_FORM = 14 };
 
     int index = take_any(decoder, names);
-    if (index < 0)
-        refuse(decoder, "it names no comparison");
     if (index >= FIRST_UNSIGNED_FORM)
         return unsigned_forms[index - FIRST_UNSIGNED_FORM];
     return (uint8_t)(index + 1); // The names before those count through the sets of orderings, from one.
@@ -127,11 +125,39 @@ static void decode_selection(struct decoder *decoder, int by_sign)
     EMIT_SCALAR(decoder, by_sign ? select_by_sign : select_by_predicate, type, type, type, decoder->op.source_type);
 }
 
+// Each kind of type has its own comparisons.
+#define ON_BITS "and|or|xor? eq|ne "
+#define ON_INTEGERS "and|or|xor? eq|ne|lt|le|gt|ge "
+#define ON_UNSIGNED "and|or|xor? lo|ls|hi|hs "
+#define ON_FLOATS "and|or|xor? eq|ne|lt|le|gt|ge|equ|neu|ltu|leu|gtu|geu|num|nan "
+#define SET_TO "u32|s32|f32|f16|bf16 "
+
+// clang-format off
+static const char predicate_forms[] =
+    ON_BITS BIT_TYPES ", "
+    ON_INTEGERS INTEGER_TYPES ", "
+    ON_UNSIGNED UNSIGNED_TYPES ", "
+    ON_FLOATS "ftz? f16|f16x2|f32, "
+    ON_FLOATS "bf16|bf16x2|f64";
+
+static const char value_forms[] =
+    ON_BITS SET_TO BIT_TYPES ", "
+    ON_INTEGERS SET_TO INTEGER_TYPES ", "
+    ON_UNSIGNED SET_TO UNSIGNED_TYPES ", "
+    ON_FLOATS SET_TO "f32|f64, "
+    ON_FLOATS "ftz u32|s32|f32|f16 f32, "
+    ON_FLOATS "ftz? u16|s16|u32|s32|f16 f16, "
+    ON_FLOATS "ftz? u32|s32|f16x2 f16x2, "
+    ON_FLOATS "u16|s16|u32|s32|bf16 bf16, "
+    ON_FLOATS "u32|s32|bf16x2 bf16x2, "
+    ON_FLOATS "bf16 f16";
+// clang-format on
+
 static const struct decoder_row rows[] = {
-    {PTX_SETP, decode_comparison, false},
-    {PTX_SET, decode_comparison, true},
-    {PTX_SELP, decode_selection, false},
-    {PTX_SLCT, decode_selection, true},
+    {PTX_SETP, decode_comparison, false, predicate_forms},
+    {PTX_SET, decode_comparison, true, value_forms},
+    {PTX_SELP, decode_selection, false, REGISTER_TYPES},
+    {PTX_SLCT, decode_selection, true, REGISTER_TYPES " s32, ftz? " REGISTER_TYPES " f32"},
 };
 
 FAMILY(compare_family, "Comparison and selection", rows);

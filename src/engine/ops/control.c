@@ -47,14 +47,10 @@ static void decode_sleep(struct decoder *decoder, int unused)
 }
 
 static const struct decoder_row rows[] = {
-    {PTX_BRA, decode_branch},
-    {PTX_BRX, decode_jump_table},
-    {PTX_CALL, decode_call},
-    {PTX_RET, decode_return},
-    {PTX_EXIT, decode_exit},
-    {PTX_TRAP, decode_fault, FAULT_TRAP},
-    {PTX_BRKPT, decode_fault, FAULT_BREAKPOINT},
-    {PTX_NANOSLEEP, decode_sleep},
+    {PTX_BRA, decode_branch, .forms = "uni?"},       {PTX_BRX, decode_jump_table, .forms = "idx uni?"},
+    {PTX_CALL, decode_call, .forms = "uni?"},        {PTX_RET, decode_return, .forms = "uni?"},
+    {PTX_EXIT, decode_exit, .forms = "uni?"},        {PTX_TRAP, decode_fault, FAULT_TRAP, ""},
+    {PTX_BRKPT, decode_fault, FAULT_BREAKPOINT, ""}, {PTX_NANOSLEEP, decode_sleep, .forms = "u32"},
 };
 
 FAMILY(control_family, "Control flow", rows);

@@ -1,4 +1,4 @@
-// Moves and conversions, a lane at a time.
+// Conversions, a lane at a time.
 #include <math.h>
 
 #include "engine/lowering/modifiers.h"
@@ -6,119 +6,7 @@
 #include "engine/lowering/scalar.h"
 #include "engine/ops/families.h"
 #include "engine/ops/float.h"
-#include "engine/simd/rows.h"
-
-static uint64_t move(const struct op *op, struct lane *lane)
-{
-    return lane->a;
-}
-
-static uint64_t pack(const struct op *op, struct lane *lane)
-{
-    const uint64_t parts[] = {lane->a, lane->b, lane->c, lane->d};
-    uint64_t whole = 0;
-    for (unsigned i = 0; i < op->arg_count - 1U; i++)
-        whole |= low_bits(parts[i], op->part_bits) << i * op->part_bits;
-    return whole;
-}
-
-static uint64_t unpack(const struct op *op, struct lane *lane)
-{
-    for (unsigned i = 1; i < op->result_count; i++)
-        lane->more[i - 1] = low_bits(lane->a >> i * op->part_bits, op->part_bits);
-    return low_bits(lane->a, op->part_bits);
-}
-
-// Double-precision libraries and shuffles split and join 64-bit values all the time.
-static const struct op *join_halves(struct warp *warp, const struct op *op, uint32_t lanes)
-{
-    _Alignas(64) uint64_t whole[WARP_SIZE];
-    const uint32_t *low = row(warp, op->arg[1]);
-    const uint32_t *high = row(warp, op->arg[2]);
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-        whole[lane] = (uint64_t)high[lane] << 32 | low[lane];
-    rows_accesses()->copy(row(warp, op->arg[0]), whole, WIDTH_64, lanes);
-    return op + 1;
-}
-
-static const struct op *split_halves(struct warp *warp, const struct op *op, uint32_t lanes)
-{
-    _Alignas(64) uint32_t low[WARP_SIZE], high[WARP_SIZE];
-    const uint64_t *whole = row(warp, op->arg[2]);
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
-        low[lane] = (uint32_t)whole[lane];
-        high[lane] = (uint32_t)(whole[lane] >> 32);
-    }
-    rows_accesses()->copy(row(warp, op->arg[0]), low, WIDTH_32, lanes);
-    rows_accesses()->copy(row(warp, op->arg[1]), high, WIDTH_32, lanes);
-    return op + 1;
-}
-
-static void emit_unpack(struct decoder *decoder, const struct ptx_operand *to, const struct ptx_operand *from,
-                        enum ptx_type type)
-{
-    add_results(decoder, to, to->part_count, PTX_B32);
-    add_source(decoder, from, type);
-    if (decoder->op.part_bits == 32)
-        emit_lanewise_as(decoder, OP_COMPUTE, split_halves, unpack);
-    else
-        emit_lanewise(decoder, unpack);
-}
-
-static void emit_pack(struct decoder *decoder, const struct ptx_operand *to, const struct ptx_operand *from,
-                      enum ptx_type type)
-{
-    add_result(decoder, to, type);
-    add_sources(decoder, from, from->part_count, PTX_B32);
-    if (decoder->op.part_bits == 32)
-        emit_lanewise_as(decoder, OP_COMPUTE, join_halves, pack);
-    else
-        emit_lanewise(decoder, pack);
-}
-
-// A move of one value, which is split into parts or made of them if an operand is a vector.
-static void emit_move(struct decoder *decoder, const struct ptx_operand *to, const struct ptx_operand *from,
-                      enum ptx_type type)
-{
-    const struct ptx_operand *vector = to->kind == PTX_OPERAND_VECTOR ? to : from;
-    if (vector->kind != PTX_OPERAND_VECTOR || vector->part_count == 1) {
-        add_results(decoder, to, 1, type);
-        add_sources(decoder, from, 1, type);
-        emit_lanewise(decoder, move);
-        return;
-    }
-    if (vector->part_count != 2 && vector->part_count != 4) {
-        refuse(decoder, "it splits a value into %u parts", vector->part_count);
-        return;
-    }
-
-    decoder->op.part_bits = (uint8_t)(ptx_type_bits(type) / vector->part_count);
-    if (vector == to)
-        emit_unpack(decoder, to, from, type);
-    else
-        emit_pack(decoder, to, from, type);
-}
-
-// The half of a 128-bit value that is given as four words is a pair of them.
-static struct ptx_operand moved_part(struct decoder *decoder, const struct ptx_operand *whole, unsigned count,
-                                     unsigned index)
-{
-    if (count == 2 && whole->kind == PTX_OPERAND_VECTOR && whole->part_count == 4)
-        return (struct ptx_operand){
-            .kind = PTX_OPERAND_VECTOR, .parts = whole->parts + (index ? 2 : 0), .part_count = 2};
-    return *element_at(decoder, whole, count, index);
-}
-
-static void decode_move(struct decoder *decoder, int unused)
-{
-    enum ptx_type type;
-    unsigned count = take_elements(decoder, &type);
-    for (unsigned i = 0; i < count; i++) {
-        struct ptx_operand to = moved_part(decoder, operand_at(decoder, 0), count, i);
-        struct ptx_operand from = moved_part(decoder, operand_at(decoder, 1), count, i);
-        emit_move(decoder, &to, &from, type);
-    }
-}
+#include "engine/ops/move.h"
 
 static uint64_t saturate(enum ptx_type type, wide_t value)
 {
@@ -228,6 +116,42 @@ static uint64_t float_to_float(const struct op *op, struct lane *lane)
            float_encode(to, source_of(op, low), mode);
 }
 
+// Each element of a is multiplied by its byte of b.
+static uint64_t widen_and_scale(const struct op *op, struct lane *lane)
+{
+    enum ptx_type to = element_type(op->type);
+    unsigned source_bits = ptx_type_bits(element_type(op->source_type));
+
+    uint64_t pair = 0;
+    for (unsigned i = 0; i < 2; i++) {
+        double value = source_of(op, lane->a >> i * source_bits) * float_decode(PTX_UE8M0, lane->b >> i * 8, 0);
+        pair |= float_encode(to, value, op->math_mode) << i * ptx_type_bits(to);
+    }
+    return pair;
+}
+
+// A value rounds away from zero if adding the random bits to the highest of those that it loses gives a carry.
+static uint64_t round_at_random(const struct op *op, uint64_t source, uint64_t random)
+{
+    bool is_half = op->type == PTX_F16X2;
+    struct float_format format = is_half ? FORMAT_F16 : FORMAT_BF16;
+    int random_bits = FORMAT_F32.fraction_bits - format.fraction_bits;
+    double value = source_of(op, source);
+
+    if (isfinite(value) && value != 0) {
+        int least_exponent = 2 - (1 << (format.exponent_bits - 1));
+        int last_place = MAX(ilogb(value), least_exponent) - format.fraction_bits;
+        double addend = ldexp((double)low_bits(random, (unsigned)random_bits), -random_bits);
+        value = copysign(ldexp(floor(ldexp(fabs(value), -last_place) + addend), last_place), value);
+    }
+    return float_encode(element_type(op->type), value, op->math_mode);
+}
+
+static uint64_t narrow_at_random(const struct op *op, struct lane *lane)
+{
+    return round_at_random(op, lane->a, lane->c >> 16) << 16 | round_at_random(op, lane->b, lane->c);
+}
+
 static uint64_t saturate_and_pack(const struct op *op, struct lane *lane)
 {
     unsigned bits = ptx_type_bits(op->type);
@@ -267,13 +191,61 @@ static void decode_convert(struct decoder *decoder, int unused)
     if (!ptx_type_is_float(from) && to == PTX_F64 && decoder->op.math_mode & MODE_ROUNDING)
         decoder->op.math_mode |= MODE_HOST_ROUNDING;
 
-    bool has_two_sources = element_type(to) != to && from == PTX_F32;
-    emit_scalar(decoder, conversion_between(from, to), (enum ptx_type[]){to, from, from}, has_two_sources ? 3 : 2);
+    if (take(decoder, "scaled::n2::ue8m0"))
+        EMIT_SCALAR(decoder, widen_and_scale, to, from, PTX_B16);
+    else if (take(decoder, "rs"))
+        EMIT_SCALAR(decoder, narrow_at_random, to, from, from, PTX_B32);
+    else if (element_type(to) != to && from == PTX_F32)
+        EMIT_SCALAR(decoder, float_to_float, to, from, from);
+    else
+        EMIT_SCALAR(decoder, conversion_between(from, to), to, from);
 }
 
+#define WHOLE_ROUNDINGS "rni|rzi|rmi|rpi"
+#define INTEGERS "u8|s8|" INTEGER_TYPES
+#define NARROW_PAIRS "e4m3x2|e5m2x2|e3m2x2|e2m3x2|e2m1x2"
+
+// clang-format off
+static const char conversion_forms[] =
+    // To and from integers.
+    "sat? " INTEGERS " " INTEGERS ", "
+    "pack sat u16|s16 s32, pack sat u8|s8|u4|s4|u2|s2 s32 b32, "
+    WHOLE_ROUNDINGS " ftz? sat? " INTEGERS " f32, "
+    WHOLE_ROUNDINGS " sat? " INTEGERS " f16|f64, "
+    WHOLE_ROUNDINGS " " INTEGERS " bf16, "
+    ROUNDINGS " ftz? sat? f32 " INTEGERS "|f64, "
+    ROUNDINGS " sat? f16|f64 " INTEGERS ", "
+    ROUNDINGS " bf16 " INTEGERS "|f64, "
+
+    // Between floats of one type, and to a type that holds every value.
+    WHOLE_ROUNDINGS "? ftz? sat? f32 f32, "
+    WHOLE_ROUNDINGS "? sat? f64 f64, "
+    WHOLE_ROUNDINGS "? sat? f16 f16, "
+    WHOLE_ROUNDINGS "? bf16 bf16, "
+    "ftz? sat? f32 f16, ftz? sat? f64 f32, sat? f64 f16, "
+    ROUNDINGS "? ftz? f32 bf16, "
+    ROUNDINGS "? f64|f16 bf16, "
+
+    // To a narrower float.
+    ROUNDINGS " ftz? sat? f16 f32, "
+    ROUNDINGS " sat? f16 f64, "
+    ROUNDINGS " ftz? bf16 f32, "
+    ROUNDINGS "? bf16 f16, "
+    "rn|rz relu? satfinite? f16|bf16|f16x2|bf16x2|tf32 f32, "
+    "rna satfinite? tf32 f32, "
+    "rs relu? satfinite? f16x2|bf16x2 f32, "
+
+    // Pairs of eight bits or fewer.
+    "rn relu? satfinite " NARROW_PAIRS " f32|f16x2|bf16x2, "
+    "rn relu? f16x2 " NARROW_PAIRS ", "
+    "rn relu? satfinite? scaled::n2::ue8m0? bf16x2 " NARROW_PAIRS ", "
+    "rz|rp satfinite? ue8m0x2 f32|bf16x2, "
+    "rn bf16x2 ue8m0x2";
+// clang-format on
+
 static const struct decoder_row rows[] = {
-    {PTX_MOV, decode_move},
-    {PTX_CVT, decode_convert},
+    {PTX_MOV, decode_move, .forms = MOVE_FORMS},
+    {PTX_CVT, decode_convert, .forms = conversion_forms},
 };
 
 FAMILY(convert_family, "Moves and conversions", rows);

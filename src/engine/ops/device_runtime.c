@@ -94,6 +94,11 @@ bool runtime_begin_launch(const struct builtin_call *call)
     const struct kernel *kernel = child_kernel(call, header.function);
     if (!kernel)
         return false;
+    if (kernel->info.function->required_cluster[0]) {
+        warp_fail(call->warp, call->op, call->lane, FAULT_UNSUPPORTED,
+                  "device code launches a kernel with __cluster_dims__ or __block_size__, which is not modelled");
+        return false;
+    }
 
     struct region *buffer = heap_allocate(call->launch, sizeof header + kernel->info.parameter_bytes + 1);
     memcpy(buffer->bytes, &header, sizeof header);

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "engine/lowering/modifiers.h"
+#include "engine/lowering/operands.h"
 #include "engine/lowering/scalar.h"
 #include "engine/ops/families.h"
 
@@ -31,88 +32,8 @@ enum float_operation {
     MAXIMUM
 };
 
-enum { TF32_SPARE_BITS = 13 }; // A .tf32 lies in the upper bits of a word, as an .f32 would.
-
-enum ptx_type element_type(enum ptx_type type)
-{
-    switch (type) {
-    case PTX_F16X2:
-        return PTX_F16;
-    case PTX_BF16X2:
-        return PTX_BF16;
-    case PTX_E4M3X2:
-        return PTX_E4M3;
-    case PTX_E5M2X2:
-        return PTX_E5M2;
-    default:
-        return type;
-    }
-}
-
-static struct float_format format_of(enum ptx_type type)
-{
-    switch (type) {
-    case PTX_F16:
-        return FORMAT_F16;
-    case PTX_BF16:
-        return FORMAT_BF16;
-    case PTX_TF32:
-        return FORMAT_TF32;
-    case PTX_E4M3:
-        return FORMAT_E4M3;
-    case PTX_E5M2:
-        return FORMAT_E5M2;
-    default:
-        return FORMAT_F32;
-    }
-}
-
-// Under MODE_FTZ, turns a subnormal number into a zero of the same sign.
-static uint64_t flush(struct float_format format, uint64_t bits, uint32_t math_mode)
-{
-    bool subnormal = !low_bits(bits >> format.fraction_bits, format.exponent_bits);
-    return math_mode & MODE_FTZ && subnormal ? bits >> format.fraction_bits << format.fraction_bits : bits;
-}
-
-double float_decode(enum ptx_type type, uint64_t bits, uint32_t math_mode)
-{
-    if (type == PTX_F64)
-        return double_from_bits(bits);
-    if (type == PTX_F32)
-        return float_from_bits(flush(FORMAT_F32, bits, math_mode));
-
-    struct float_format format = format_of(type);
-    return minifloat_decode((uint32_t)flush(format, type == PTX_TF32 ? bits >> TF32_SPARE_BITS : bits, math_mode),
-                            format);
-}
-
-static double clamp(double value, uint32_t math_mode)
-{
-    if (math_mode & MODE_SATURATE)
-        return value > 0 ? MIN(value, 1) : 0;
-    return math_mode & MODE_RELU && value <= 0 ? 0 : value;
-}
-
-// A result is flushed if it would be below the least normal number when rounded to full precision. Doubling it first
-// keeps that precision.
-static bool is_flushed(double value, struct float_format format, enum rounding rounding)
-{
-    uint32_t doubled = minifloat_encode(2 * value, format, rounding, false);
-    return low_bits(doubled >> format.fraction_bits, format.exponent_bits) < 2;
-}
-
-uint64_t float_encode(enum ptx_type type, double value, uint32_t math_mode)
-{
-    value = clamp(value, math_mode);
-    if (type == PTX_F64)
-        return double_bits(value);
-
-    struct float_format format = format_of(type);
-    if (math_mode & MODE_FTZ && is_flushed(value, format, math_mode & MODE_ROUNDING))
-        value = copysign(0, value);
-    uint64_t bits = minifloat_encode(value, format, math_mode & MODE_ROUNDING, math_mode & MODE_FINITE);
-    return type == PTX_TF32 ? bits << TF32_SPARE_BITS : bits;
-}
+// A tensor copy may put this NaN, in either 16-bit format, in place of what lies out of bounds.
+enum { OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
 // The sum, with its lowest bit set if it is inexact, so that rounding it again gives what one rounding would have.
 static double sum_to_odd(double a, double b)
@@ -140,12 +61,12 @@ static double pick_extreme(const struct op *op, enum float_operation operation, 
 
 static double minimum_or_maximum(const struct op *op, enum float_operation operation, double a, double b)
 {
-    if (!(op->math_mode & MODE_XOR_SIGN))
+    if (!(op->math_mode & MODE_ABSOLUTE))
         return pick_extreme(op, operation, a, b);
 
     bool signs_differ = !signbit(a) != !signbit(b);
     double magnitude = pick_extreme(op, operation, fabs(a), fabs(b));
-    return signs_differ ? -magnitude : magnitude;
+    return op->math_mode & MODE_XOR_SIGN && signs_differ ? -magnitude : magnitude;
 }
 
 static double compute_double(const struct op *op, enum float_operation operation, double a, double b, double c)
@@ -196,12 +117,23 @@ static double compute_narrow(const struct op *op, enum float_operation operation
     return compute_double(op, operation, a, b, c);
 }
 
+static double flushed_upper_word(double value)
+{
+    if (fpclassify(value) == FP_SUBNORMAL)
+        return copysign(0, value);
+    return double_from_bits(double_bits(value) >> 32 << 32);
+}
+
 // The approximate double-precision functions with .ftz use and give only the upper word.
 static uint64_t compute_upper_word(const struct op *op, enum float_operation operation, uint64_t bits)
 {
-    const struct float_format upper = {11, 20, false};
-    double result = compute_double(op, operation, double_from_bits(flush(upper, bits >> 32, MODE_FTZ) << 32), 0, 0);
-    return isnan(result) ? UINT64_C(0x7fffffff) << 32 : flush(upper, double_bits(result) >> 32, MODE_FTZ) << 32;
+    double result = compute_double(op, operation, flushed_upper_word(double_from_bits(bits)), 0, 0);
+    return isnan(result) ? UINT64_C(0x7fffffff) << 32 : double_bits(flushed_upper_word(result));
+}
+
+static bool is_out_of_bounds(uint64_t half)
+{
+    return low_bits(half, 15) == OUT_OF_BOUNDS_NAN;
 }
 
 static uint64_t compute(const struct op *op, enum float_operation operation, const struct lane *lane)
@@ -215,6 +147,10 @@ static uint64_t compute(const struct op *op, enum float_operation operation, con
 
     uint64_t result = 0;
     for (unsigned shift = 0; shift < ptx_type_bits(op->type); shift += ptx_type_bits(type)) {
+        if (op->math_mode & MODE_OUT_OF_BOUNDS &&
+            (is_out_of_bounds(lane->a >> shift) || is_out_of_bounds(lane->b >> shift)))
+            continue;
+
         double value = compute_narrow(op, operation, float_decode(type, lane->a >> shift, op->math_mode),
                                       float_decode(type, lane->b >> shift, op->math_mode),
                                       float_decode(type, lane->c >> shift, op->math_mode));
@@ -226,6 +162,12 @@ static uint64_t compute(const struct op *op, enum float_operation operation, con
 static uint64_t arithmetic(const struct op *op, struct lane *lane)
 {
     return compute(op, op->operation, lane);
+}
+
+static uint64_t extreme_of_three(const struct op *op, struct lane *lane)
+{
+    struct lane last_two = {.a = compute(op, op->operation, lane), .b = lane->c};
+    return compute(op, op->operation, &last_two);
 }
 
 uint64_t float_add(const struct op *op, struct lane *lane)
@@ -247,7 +189,39 @@ static unsigned source_count_of(enum float_operation operation)
 {
     if (operation == FMA)
         return 3;
-    return operation <= DIV || operation >= MINIMUM ? 2 : 1;
+    return operation <= DIV ? 2 : 1;
+}
+
+static void take_math_mode(struct decoder *decoder)
+{
+    take_rounding(decoder);
+    if ((decoder->op.math_mode & MODE_ROUNDING) != ROUND_NEAREST)
+        decoder->op.math_mode |= MODE_HOST_ROUNDING;
+
+    take(decoder, "full"); // The correctly rounded quotient is within its error.
+    take_flag(decoder, "approx", MODE_APPROXIMATE);
+    take_flag(decoder, "ftz", MODE_FTZ);
+    take_flag(decoder, "sat", MODE_SATURATE);
+    take_flag(decoder, "relu", MODE_RELU);
+    take_flag(decoder, "oob", MODE_OUT_OF_BOUNDS);
+    take_flag(decoder, "NaN", MODE_NAN);
+    take_flag(decoder, "xorsign", MODE_XOR_SIGN);
+    take_flag(decoder, "abs", MODE_ABSOLUTE);
+}
+
+// In a form such as add.f32.f16, all sources but the last have the second type. Widening them is exact.
+static void emit_mixed(struct decoder *decoder, unsigned source_count)
+{
+    enum ptx_type narrow = take_type(decoder);
+    const char *widening = narrow == PTX_F16 ? "cvt.f32.f16" : "cvt.f32.bf16";
+    add_result(decoder, operand_at(decoder, 0), PTX_F32);
+    for (unsigned i = 1; i < source_count; i++) {
+        value_id source = source_value(decoder, operand_at(decoder, i), narrow);
+        add_source_value(decoder, emit_helper(decoder, widening, WIDTH_32, &source, 1));
+    }
+
+    add_source(decoder, operand_at(decoder, source_count), PTX_F32);
+    emit_lanewise(decoder, arithmetic);
 }
 
 static void decode_arithmetic(struct decoder *decoder, int operation)
@@ -255,29 +229,28 @@ static void decode_arithmetic(struct decoder *decoder, int operation)
     enum ptx_type type = take_type(decoder);
     decoder->op.type = type;
     decoder->op.operation = (uint8_t)operation;
-    take_flag(decoder, "ftz", MODE_FTZ);
+    take_math_mode(decoder);
 
-    if (operation <= RCP)
-        take_rounding(decoder);
-    if ((decoder->op.math_mode & MODE_ROUNDING) != ROUND_NEAREST) {
-        decoder->op.math_mode |= MODE_HOST_ROUNDING;
-        if (ptx_type_bits(element_type(type)) < 32)
-            refuse(decoder, "arithmetic on 16-bit floats rounds only to the nearest");
-    }
+    if (type != decoder->opcode->last_type)
+        emit_mixed(decoder, source_count_of(operation));
+    else
+        emit_scalar(decoder, arithmetic, (enum ptx_type[]){type, type, type, type}, 1 + source_count_of(operation));
+}
 
-    if (operation <= FMA) {
-        take_flag(decoder, "sat", MODE_SATURATE);
-        take_flag(decoder, "relu", MODE_RELU);
-    }
-    if (operation >= DIV && operation <= TANH && !take(decoder, "full"))
-        take_flag(decoder, "approx", MODE_APPROXIMATE);
-    if (operation >= MINIMUM) {
-        take_flag(decoder, "NaN", MODE_NAN);
-        if (take(decoder, "xorsign"))
-            take_flag(decoder, "abs", MODE_XOR_SIGN);
-    }
+// .xorsign.abs goes with two sources, and .abs alone with three.
+static void decode_extreme(struct decoder *decoder, int operation)
+{
+    enum ptx_type type = take_type(decoder);
+    decoder->op.type = type;
+    decoder->op.operation = (uint8_t)operation;
+    take_math_mode(decoder);
 
-    emit_scalar(decoder, arithmetic, (enum ptx_type[]){type, type, type, type}, 1 + source_count_of(operation));
+    bool may_have_three = type == PTX_F32 && !(decoder->op.math_mode & MODE_XOR_SIGN);
+    bool wants_three = decoder->instruction->operand_count > 3 || decoder->op.math_mode & MODE_ABSOLUTE;
+    if (may_have_three && wants_three)
+        EMIT_SCALAR(decoder, extreme_of_three, type, type, type, type);
+    else
+        EMIT_SCALAR(decoder, arithmetic, type, type, type);
 }
 
 static uint64_t copy_sign(const struct op *op, struct lane *lane)
@@ -295,6 +268,7 @@ static void decode_copy_sign(struct decoder *decoder, int unused)
 
 // The `operation` of testp.
 enum float_property { IS_FINITE, IS_INFINITE, IS_NUMBER, IS_NOT_A_NUMBER, IS_NORMAL, IS_SUBNORMAL };
+#define PROPERTIES "finite|infinite|number|notanumber|normal|subnormal"
 
 static uint64_t test_property(const struct op *op, struct lane *lane)
 {
@@ -312,32 +286,48 @@ static uint64_t test_property(const struct op *op, struct lane *lane)
 
 static void decode_test(struct decoder *decoder, int unused)
 {
-    decoder->op.operation = take_or_first(decoder, "finite|infinite|number|notanumber|normal|subnormal");
+    decoder->op.operation = take_or_first(decoder, PROPERTIES);
     decoder->op.type = take_type(decoder);
     EMIT_SCALAR(decoder, test_property, PTX_PRED, decoder->op.type);
 }
 
+#define HALVES "f16|f16x2"
+#define BRAIN_HALVES "bf16|bf16x2"
+#define BASIC_FORMS \
+    ROUNDINGS "? ftz? sat? f32, " ROUNDINGS "? ftz? f32x2, " ROUNDINGS "? f64, rn? ftz? sat? " HALVES \
+              ", rn? " BRAIN_HALVES
+#define SUMS BASIC_FORMS ", " ROUNDINGS "? sat? f32 f16|bf16"
+#define FUSED_FORMS ROUNDINGS " ftz? sat? f32, " ROUNDINGS " f64"
+#define FUSED_NARROW_FORMS \
+    ROUNDINGS " ftz? f32x2, " ROUNDINGS " sat? f32 f16|bf16, rn ftz|oob? sat|relu? " HALVES \
+              ", rn oob? relu? " BRAIN_HALVES
+#define SIGN_CHANGES "ftz? f32|" HALVES ", f64|" BRAIN_HALVES
+#define EXTREMES \
+    "f64, ftz? NaN? abs f32, ftz? NaN? f32|" HALVES ", ftz? NaN? xorsign abs f32|" HALVES ", NaN? " BRAIN_HALVES \
+    ", NaN? xorsign abs " BRAIN_HALVES
+
 static const struct decoder_row rows[] = {
-    {PTX_ADD, decode_arithmetic, ADD, .for_floats = true},
-    {PTX_SUB, decode_arithmetic, SUB, .for_floats = true},
-    {PTX_MUL, decode_arithmetic, MUL, .for_floats = true},
-    {PTX_DIV, decode_arithmetic, DIV, .for_floats = true},
-    {PTX_FMA, decode_arithmetic, FMA, .for_floats = true},
-    {PTX_MAD, decode_arithmetic, FMA, .for_floats = true},
-    {PTX_SQRT, decode_arithmetic, SQRT, .for_floats = true},
-    {PTX_RCP, decode_arithmetic, RCP, .for_floats = true},
-    {PTX_RSQRT, decode_arithmetic, RSQRT, .for_floats = true},
-    {PTX_SIN, decode_arithmetic, SIN, .for_floats = true},
-    {PTX_COS, decode_arithmetic, COS, .for_floats = true},
-    {PTX_LG2, decode_arithmetic, LG2, .for_floats = true},
-    {PTX_EX2, decode_arithmetic, EX2, .for_floats = true},
-    {PTX_TANH, decode_arithmetic, TANH, .for_floats = true},
-    {PTX_NEG, decode_arithmetic, NEG, .for_floats = true},
-    {PTX_ABS, decode_arithmetic, ABS, .for_floats = true},
-    {PTX_MIN, decode_arithmetic, MINIMUM, .for_floats = true},
-    {PTX_MAX, decode_arithmetic, MAXIMUM, .for_floats = true},
-    {PTX_COPYSIGN, decode_copy_sign, .for_floats = true},
-    {PTX_TESTP, decode_test, .for_floats = true},
+    {PTX_ADD, decode_arithmetic, ADD, SUMS, .for_floats = true},
+    {PTX_SUB, decode_arithmetic, SUB, SUMS, .for_floats = true},
+    {PTX_MUL, decode_arithmetic, MUL, BASIC_FORMS, .for_floats = true},
+    {PTX_DIV, decode_arithmetic, DIV, "approx|full|" ROUNDINGS " ftz? f32, " ROUNDINGS " f64", .for_floats = true},
+    {PTX_FMA, decode_arithmetic, FMA, FUSED_FORMS ", " FUSED_NARROW_FORMS, .for_floats = true},
+    {PTX_MAD, decode_arithmetic, FMA, FUSED_FORMS, .for_floats = true},
+    {PTX_SQRT, decode_arithmetic, SQRT, "approx|" ROUNDINGS " ftz? f32, " ROUNDINGS " f64", .for_floats = true},
+    {PTX_RCP, decode_arithmetic, RCP, "approx ftz? f32, approx ftz f64, " ROUNDINGS " ftz? f32|f64",
+     .for_floats = true},
+    {PTX_RSQRT, decode_arithmetic, RSQRT, "approx ftz? f32|f64", .for_floats = true},
+    {PTX_SIN, decode_arithmetic, SIN, "approx ftz? f32", .for_floats = true},
+    {PTX_COS, decode_arithmetic, COS, "approx ftz? f32", .for_floats = true},
+    {PTX_LG2, decode_arithmetic, LG2, "approx ftz? f32", .for_floats = true},
+    {PTX_EX2, decode_arithmetic, EX2, "approx f32|" HALVES ", approx ftz f32|" BRAIN_HALVES, .for_floats = true},
+    {PTX_TANH, decode_arithmetic, TANH, "approx f32|" HALVES "|" BRAIN_HALVES, .for_floats = true},
+    {PTX_NEG, decode_arithmetic, NEG, SIGN_CHANGES, .for_floats = true},
+    {PTX_ABS, decode_arithmetic, ABS, SIGN_CHANGES, .for_floats = true},
+    {PTX_MIN, decode_extreme, MINIMUM, EXTREMES, .for_floats = true},
+    {PTX_MAX, decode_extreme, MAXIMUM, EXTREMES, .for_floats = true},
+    {PTX_COPYSIGN, decode_copy_sign, .forms = "f32|f64", .for_floats = true},
+    {PTX_TESTP, decode_test, .forms = PROPERTIES " f32|f64", .for_floats = true},
 };
 
 FAMILY(float_family, "Floating-point arithmetic", rows);

@@ -8,7 +8,7 @@
 double float_decode(enum ptx_type type, uint64_t bits, uint32_t math_mode);
 uint64_t float_encode(enum ptx_type type, double value, uint32_t math_mode);
 
-// The type of each half of a pair such as .f16x2. Any other type is its own element.
+// The type of each part of a packed one, such as .f16x2 or .u8x4. Any other type is its own element.
 enum ptx_type element_type(enum ptx_type type);
 
 // They read the op's `type` and `math_mode`, and nothing else of it.

@@ -3,6 +3,7 @@
 #include "engine/lowering/operands.h"
 #include "engine/lowering/scalar.h"
 #include "engine/ops/families.h"
+#include "engine/ops/float.h"
 
 __extension__ typedef unsigned __int128 unsigned_wide_t;
 
@@ -10,10 +11,9 @@ __extension__ typedef unsigned __int128 unsigned_wide_t;
 enum product_part { PART_LOW, PART_HIGH, PART_WIDE };
 enum product_form { PLAIN, WITH_CARRY, NARROW_24 };
 
-// PTX has saturating arithmetic only for .s32.
-static uint64_t saturate_s32(wide_t value)
+static uint64_t saturate(const struct op *op, wide_t value)
 {
-    return (uint64_t)saturate_bits(value, 32, true);
+    return (uint64_t)saturate_bits(value, ptx_type_bits(op->type), ptx_type_is_signed(op->type));
 }
 
 // The carry, which is the last source, goes in and out of an unsigned sum.
@@ -28,14 +28,14 @@ static uint64_t sum_with_carry(const struct op *op, struct lane *lane, uint64_t 
 static uint64_t add(const struct op *op, struct lane *lane)
 {
     if (op->math_mode & MODE_SATURATE)
-        return saturate_s32(integer_of(op->type, lane->a) + integer_of(op->type, lane->b));
+        return saturate(op, integer_of(op->type, lane->a) + integer_of(op->type, lane->b));
     return sum_with_carry(op, lane, lane->a, lane->b, lane->c);
 }
 
 static uint64_t subtract(const struct op *op, struct lane *lane)
 {
     if (op->math_mode & MODE_SATURATE)
-        return saturate_s32(integer_of(op->type, lane->a) - integer_of(op->type, lane->b));
+        return saturate(op, integer_of(op->type, lane->a) - integer_of(op->type, lane->b));
     // The hardware's flag is the carry of a + ~b + 1, which is set when there is no borrow.
     return sum_with_carry(op, lane, lane->a, ~lane->b, op->math_mode & MODE_CARRY_IN ? lane->c : 1);
 }
@@ -57,7 +57,7 @@ static uint64_t multiply_24(const struct op *op, struct lane *lane)
 static uint64_t accumulate(const struct op *op, struct lane *lane, uint64_t product)
 {
     if (op->math_mode & MODE_SATURATE)
-        return saturate_s32(integer_of(op->type, product) + integer_of(op->type, lane->c));
+        return saturate(op, integer_of(op->type, product) + integer_of(op->type, lane->c));
     if (op->operation == PART_WIDE)
         return product + lane->c;
     return sum_with_carry(op, lane, product, lane->c, lane->d);
@@ -126,16 +126,20 @@ static const struct {
     [ABSOLUTE] = {absolute, 1}, [NEGATE] = {negate, 1},     [DIFFERENCE] = {absolute_difference, 3},
 };
 
-// For .s16x2 and .u16x2.
-static uint64_t on_halves(const struct op *op, struct lane *lane)
+// For a packed type, such as .s16x2.
+static uint64_t on_elements(const struct op *op, struct lane *lane)
 {
-    struct op half = *op;
-    half.type = op->type == PTX_S16X2 ? PTX_S16 : PTX_U16;
-
+    struct op of_element = *op;
+    of_element.type = element_type(op->type);
+    unsigned bits = ptx_type_bits(of_element.type);
     scalar_fn *scalar = simple_operations[op->operation].scalar;
-    uint64_t low = scalar(&half, &(struct lane){.a = lane->a, .b = lane->b});
-    uint64_t high = scalar(&half, &(struct lane){.a = lane->a >> 16, .b = lane->b >> 16});
-    return low_bits(low, 16) | high << 16;
+
+    uint64_t result = 0;
+    for (unsigned shift = 0; shift < ptx_type_bits(op->type); shift += bits) {
+        struct lane elements = {.a = lane->a >> shift, .b = lane->b >> shift};
+        result |= low_bits(scalar(&of_element, &elements), bits) << shift;
+    }
+    return result;
 }
 
 // The carry flag is a hidden predicate: a second result under .cc, and a last source.
@@ -165,8 +169,8 @@ static void decode_simple(struct decoder *decoder, int operation)
 
     const enum ptx_type types[] = {type, type, type, type};
     unsigned count = 1 + simple_operations[operation].source_count;
-    if (type == PTX_S16X2 || type == PTX_U16X2)
-        emit_scalar(decoder, on_halves, types, count);
+    if (element_type(type) != type)
+        emit_scalar(decoder, on_elements, types, count);
     else if (is_sum)
         emit_with_carry(decoder, simple_operations[operation].scalar, types, 3);
     else
@@ -179,7 +183,6 @@ static void decode_with_carry(struct decoder *decoder, int which)
     decode_simple(decoder, which);
 }
 
-// PTX_NO_TYPE if the type has no wide product.
 static enum ptx_type twice_as_wide(enum ptx_type type)
 {
     static const enum ptx_type wider[PTX_TYPE_COUNT] = {
@@ -190,16 +193,9 @@ static enum ptx_type twice_as_wide(enum ptx_type type)
 // Takes the part and the factors' type into the op, and gives the product's type.
 static enum ptx_type take_product(struct decoder *decoder)
 {
-    int part = take_any(decoder, "lo|hi|wide");
-    enum ptx_type type = take_type(decoder);
-    decoder->op.type = type;
-    decoder->op.operation = (uint8_t)MAX(part, 0);
-
-    if (part == PART_WIDE && twice_as_wide(type))
-        return twice_as_wide(type);
-    if (part < 0 || part == PART_WIDE)
-        refuse(decoder, "it names no part of the product that its type has");
-    return type;
+    decoder->op.operation = take_or_first(decoder, "lo|hi|wide");
+    decoder->op.type = take_type(decoder);
+    return decoder->op.operation == PART_WIDE ? twice_as_wide(decoder->op.type) : decoder->op.type;
 }
 
 static void decode_multiply(struct decoder *decoder, int which)
@@ -251,25 +247,32 @@ static void decode_dot_product(struct decoder *decoder, int part_bits)
     EMIT_SCALAR(decoder, is_high ? dot_product_high : dot_product_low, PTX_B32, PTX_B32, PTX_B32, PTX_B32);
 }
 
+#define CARRYING_TYPES "u32|s32|u64|s64"
+#define PACKED_TYPES "u16x2|s16x2|u8x4|s8x4"
+#define SUMS INTEGER_TYPES "|" PACKED_TYPES ", cc " CARRYING_TYPES
+#define SUMS_WITH_CARRY INTEGER_TYPES ", cc " CARRYING_TYPES
+#define PRODUCTS "lo|hi " INTEGER_TYPES ", wide u16|s16|u32|s32"
+#define EXTREMES INTEGER_TYPES "|" PACKED_TYPES ", relu s32|s16x2|s8x4"
+
 static const struct decoder_row rows[] = {
-    {PTX_ADD, decode_simple, ADD},
-    {PTX_SUB, decode_simple, SUBTRACT},
-    {PTX_ADDC, decode_with_carry, ADD},
-    {PTX_SUBC, decode_with_carry, SUBTRACT},
-    {PTX_MUL, decode_multiply, PLAIN},
-    {PTX_MUL24, decode_multiply, NARROW_24},
-    {PTX_MAD, decode_multiply_add, PLAIN},
-    {PTX_MADC, decode_multiply_add, WITH_CARRY},
-    {PTX_MAD24, decode_multiply_add, NARROW_24},
-    {PTX_DIV, decode_simple, DIVIDE},
-    {PTX_REM, decode_simple, REMAINDER},
-    {PTX_MIN, decode_simple, MINIMUM},
-    {PTX_MAX, decode_simple, MAXIMUM},
-    {PTX_ABS, decode_simple, ABSOLUTE},
-    {PTX_NEG, decode_simple, NEGATE},
-    {PTX_SAD, decode_simple, DIFFERENCE},
-    {PTX_DP4A, decode_dot_product, 8},
-    {PTX_DP2A, decode_dot_product, 16},
+    {PTX_ADD, decode_simple, ADD, SUMS ", sat s32|u32|" PACKED_TYPES},
+    {PTX_SUB, decode_simple, SUBTRACT, SUMS ", sat s32|u8x4|s8x4"},
+    {PTX_ADDC, decode_with_carry, ADD, SUMS_WITH_CARRY},
+    {PTX_SUBC, decode_with_carry, SUBTRACT, SUMS_WITH_CARRY},
+    {PTX_MUL, decode_multiply, PLAIN, PRODUCTS},
+    {PTX_MUL24, decode_multiply, NARROW_24, "lo|hi u32|s32"},
+    {PTX_MAD, decode_multiply_add, PLAIN, PRODUCTS ", lo|hi cc " CARRYING_TYPES ", hi sat s32"},
+    {PTX_MADC, decode_multiply_add, WITH_CARRY, "lo|hi cc? " CARRYING_TYPES ", lo u16|s16"},
+    {PTX_MAD24, decode_multiply_add, NARROW_24, "lo|hi u32|s32, hi sat s32"},
+    {PTX_DIV, decode_simple, DIVIDE, INTEGER_TYPES},
+    {PTX_REM, decode_simple, REMAINDER, INTEGER_TYPES},
+    {PTX_MIN, decode_simple, MINIMUM, EXTREMES},
+    {PTX_MAX, decode_simple, MAXIMUM, EXTREMES},
+    {PTX_ABS, decode_simple, ABSOLUTE, "s16|s32|s64"},
+    {PTX_NEG, decode_simple, NEGATE, "s16|s32|s64|u16x2|s16x2|s8x4"},
+    {PTX_SAD, decode_simple, DIFFERENCE, INTEGER_TYPES},
+    {PTX_DP4A, decode_dot_product, 8, "u32|s32 u32|s32"},
+    {PTX_DP2A, decode_dot_product, 16, "lo|hi u32|s32 u32|s32"},
 };
 
 FAMILY(integer_family, "Integer arithmetic", rows);

@@ -1,11 +1,13 @@
-// Tensor-core instructions through sm_90's mma: wmma, mma, ldmatrix, stmatrix and movmatrix.
+// A warp's tensor-core instructions: their table, and the decoders of wmma and mma.
 #include "engine/access.h"
 #include "engine/lowering/modifiers.h"
 #include "engine/lowering/operands.h"
 #include "engine/lowering/scalar.h"
 #include "engine/ops/addresses.h"
 #include "engine/ops/families.h"
+#include "engine/ops/narrow_products.h"
 #include "engine/ops/products.h"
+#include "engine/ops/tiles.h"
 
 enum matrix_layout { BY_ROWS, BY_COLUMNS };
 
@@ -15,25 +17,13 @@ static int take_layout(struct decoder *decoder)
     return take_any(decoder, "row|col");
 }
 
-static bool is_shape_modelled(struct ptx_shape shape)
-{
-    bool is_whole_tiles = shape.m && shape.n && shape.m % 8 == 0 && shape.n % 8 == 0;
-    return is_whole_tiles && shape.m <= 32 && shape.n <= 32 && shape.k <= 256 && shape.m * shape.n <= 256;
-}
-
 static struct ptx_shape take_shape(struct decoder *decoder)
 {
-    take(decoder, "sync");
-    take(decoder, "aligned");
-    for (size_t i = 0; i < decoder->opcode->word_count; i++) {
-        if (is_shape_modelled(decoder->opcode->words[i].shape)) {
+    take_all(decoder, "sync|aligned");
+    for (size_t i = 0; i < decoder->opcode->word_count; i++)
+        if (decoder->opcode->words[i].shape.m)
             decoder->taken[i] = true;
-            return decoder->opcode->words[i].shape;
-        }
-    }
-
-    refuse(decoder, "its shape is not modelled");
-    return (struct ptx_shape){8, 8, 8};
+    return decoder->opcode->shape;
 }
 
 // wmma on halves names only the types of D and C.
@@ -47,13 +37,9 @@ static void take_product_types(struct decoder *decoder, struct product *product,
         return;
     }
 
-    enum ptx_type a = second;
-    enum ptx_type b = take_type(decoder);
-    product->a.type = a;
-    product->b.type = b;
+    product->a.type = second;
+    product->b.type = take_type(decoder);
     product->c.type = take_type(decoder);
-    if (ptx_type_is_float(a) != ptx_type_is_float(b) || (a == PTX_F64) != (b == PTX_F64))
-        refuse(decoder, "its types do not go together");
 }
 
 // In Volta's shape a lane holds four halves of A and of B, and eight halves or floats of C and of D.
@@ -61,8 +47,6 @@ static void add_quad_fragment(struct decoder *decoder, unsigned operand, struct 
 {
     fragment->first_arg = decoder->op.arg_count;
     fragment->register_count = is_factor ? 2 : 8 * ptx_type_bits(fragment->type) / 32;
-    if (fragment->type != PTX_F16 && (fragment->type != PTX_F32 || is_factor))
-        refuse(decoder, "this shape and type are not modelled");
 
     if (operand == 0)
         add_results(decoder, operand_at(decoder, operand), fragment->register_count, PTX_B32);
@@ -81,11 +65,17 @@ static void emit_quad_products(struct decoder *decoder, struct product *product)
 
 static void add_sparsity(struct decoder *decoder, struct product *product)
 {
-    unsigned bits = ptx_type_bits(product->a.type);
-    if (product->a.lines != 16 || bits < 4 || bits > 32 || product->a.length * bits > 256)
-        refuse(decoder, "this shape and type are not modelled");
     add_source(decoder, operand_at(decoder, 4), PTX_B32);
     product->selector = (unsigned)operand_at(decoder, 5)->value;
+}
+
+// Only a product of doubles can name a rounding, and the processor's own fused multiply-add computes that.
+static const struct op *run_directed_product(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    set_host_rounding(op->math_mode & MODE_ROUNDING);
+    const struct op *next = run_product(warp, op, lanes);
+    set_host_rounding(ROUND_NEAREST);
+    return next;
 }
 
 static void emit_product(struct decoder *decoder, struct product *product, struct ptx_shape shape, bool is_sparse)
@@ -98,12 +88,13 @@ static void emit_product(struct decoder *decoder, struct product *product, struc
     product->a = add_fragment(decoder, 1, MATRIX_A, product->a.type, shape_of_a, false);
     product->b = add_fragment(decoder, 2, MATRIX_B, product->b.type, shape, false);
     product->c = add_fragment(decoder, 3, MATRIX_C, product->c.type, shape, false);
-    if (ptx_type_is_float(product->a.type) && product->a.length > 32)
-        refuse(decoder, "this shape and type are not modelled");
 
-    if (is_sparse)
+    if (is_sparse) {
         add_sparsity(decoder, product);
-    emit(decoder, OP_COMPUTE_MATRIX, is_sparse ? run_sparse_product : run_product);
+        emit(decoder, OP_COMPUTE_MATRIX, run_sparse_product);
+    } else {
+        emit(decoder, OP_COMPUTE_MATRIX, decoder->op.math_mode & MODE_ROUNDING ? run_directed_product : run_product);
+    }
 }
 
 static unsigned products_per_step(enum ptx_type type, bool is_wmma)
@@ -115,20 +106,25 @@ static unsigned products_per_step(enum ptx_type type, bool is_wmma)
 
 static void decode_product(struct decoder *decoder, int is_wmma)
 {
-    struct product *product = ARENA_NEW(decoder->lowering->arena, struct product);
-    decoder->op.product = product;
-
     struct ptx_shape shape = take_shape(decoder);
     bool is_sparse = take(decoder, "sp|sp::ordered_metadata");
     int a_layout = take_layout(decoder);
     int b_layout = take_layout(decoder);
-    take(decoder, "rn");
+    bool is_quad = shape.m == 8 && shape.k == 4 && decoder->opcode->last_type != PTX_F64;
+    if (!is_wmma && !is_quad && a_layout != BY_ROWS)
+        refuse(decoder, "A must be given by rows, and B by columns");
+    if (decode_narrow_product(decoder, shape))
+        return;
+
+    struct product *product = ARENA_NEW(decoder->lowering->arena, struct product);
+    decoder->op.product = product;
+    take_rounding(decoder);
     take_flag(decoder, "satfinite", MODE_FINITE);
     if (take(decoder, "popc"))
         product->uses_xor = take_any(decoder, "xor|and") == 0;
     take_product_types(decoder, product, is_wmma);
 
-    if (product->a.type == PTX_F16 && shape.m == 8 && shape.n == 8 && shape.k == 4) {
+    if (is_quad) {
         product->a.transposed = a_layout == BY_COLUMNS;
         product->b.transposed = b_layout == BY_ROWS;
         emit_quad_products(decoder, product);
@@ -175,118 +171,64 @@ static void decode_wmma(struct decoder *decoder, int unused)
         decode_fragment_access(decoder, action == STORE);
 }
 
-// For ldmatrix, stmatrix and movmatrix, a register's row is a square tile of 16-bit values.
-enum { TILE_SIDE = 8 };
-typedef uint16_t tile_t[TILE_SIDE][TILE_SIDE];
+#define FRAGMENT "sync aligned? row|col global|shared|shared::cta? "
+#define WMMA "mma sync aligned? row|col row|col "
+#define WMMA_SHAPES "m16n16k16|m8n32k16|m32n8k16 "
+#define DENSE "sync aligned row col "
+#define SPARSE "sp|sp::ordered_metadata " DENSE
+#define EIGHT_BIT_FLOATS "e4m3|e5m2 e4m3|e5m2 "
 
-static void transpose(tile_t tile)
-{
-    for (unsigned i = 0; i < TILE_SIDE; i++) {
-        for (unsigned j = 0; j < i; j++) {
-            uint16_t held = tile[i][j];
-            tile[i][j] = tile[j][i];
-            tile[j][i] = held;
-        }
-    }
-}
+// clang-format off
+#define SUMS_IN(action, matrix) \
+    action matrix FRAGMENT WMMA_SHAPES "f16|f32|s32, " \
+    action matrix FRAGMENT "m16n16k8 f32, " \
+    action matrix FRAGMENT "m8n8k4 f64, " \
+    action matrix FRAGMENT "m8n8k32|m8n8k128 s32, "
 
-// The args are the tiles and then the addresses. Each of the first lanes gives the address of one line of one tile.
-static bool find_tile_lines(struct warp *warp, const struct op *op, uint32_t lanes, struct lane_bytes *lines)
-{
-    if (lacks_lanes(warp, op, lanes))
-        return false;
+static const char wmma_forms[] =
+    "load a|b " FRAGMENT WMMA_SHAPES "f16|bf16|s8|u8, "
+    "load a|b " FRAGMENT "m16n16k8 tf32, "
+    "load a|b " FRAGMENT "m8n8k4 f64, "
+    "load a|b " FRAGMENT "m8n8k32 s4|u4, "
+    "load a|b " FRAGMENT "m8n8k128 b1, "
+    SUMS_IN("load ", "c ")
+    SUMS_IN("store ", "d ")
+    WMMA WMMA_SHAPES "f16|f32 f16|f32, "
+    WMMA WMMA_SHAPES "f32 bf16 bf16 f32, "
+    WMMA WMMA_SHAPES "satfinite? s32 s8|u8 s8|u8 s32, "
+    WMMA "m16n16k8 f32 tf32 tf32 f32, "
+    WMMA "m8n8k4 " ROUNDINGS "? f64 f64 f64 f64, "
+    WMMA "m8n8k32 satfinite? s32 s4|u4 s4|u4 s32, "
+    WMMA "m8n8k128 xor|and popc s32 b1 b1 s32";
 
-    unsigned tile_count = op->arg_count - 1U;
-    uint32_t giving = (uint32_t)low_bits(EVERY_LANE, tile_count * TILE_SIDE);
-    return access_lanes(warp, op, giving, row(warp, op->arg[tile_count]), sizeof(tile_t) / TILE_SIDE, op->memory_mode,
-                        lines);
-}
-
-static const struct op *load_tiles(struct warp *warp, const struct op *op, uint32_t lanes)
-{
-    struct lane_bytes lines;
-    if (!find_tile_lines(warp, op, lanes, &lines))
-        return LEAVE;
-
-    for (size_t i = 0; i < op->result_count; i++) {
-        tile_t tile;
-        for (size_t line = 0; line < TILE_SIDE; line++)
-            memcpy(tile[line], lines.at[i * TILE_SIDE + line], sizeof tile[line]);
-        if (op->transposes)
-            transpose(tile);
-        memcpy(row(warp, op->arg[i]), tile, sizeof tile);
-    }
-    return op + 1;
-}
-
-static const struct op *store_tiles(struct warp *warp, const struct op *op, uint32_t lanes)
-{
-    struct lane_bytes lines;
-    if (!find_tile_lines(warp, op, lanes, &lines))
-        return LEAVE;
-
-    for (size_t i = 0; i < op->arg_count - 1U; i++) {
-        tile_t tile;
-        memcpy(tile, row(warp, op->arg[i]), sizeof tile);
-        if (op->transposes)
-            transpose(tile);
-        for (size_t line = 0; line < TILE_SIDE; line++)
-            memcpy(lines.at[i * TILE_SIDE + line], tile[line], sizeof tile[line]);
-    }
-    return op + 1;
-}
-
-static const struct op *transpose_tile(struct warp *warp, const struct op *op, uint32_t lanes)
-{
-    if (lacks_lanes(warp, op, lanes))
-        return LEAVE;
-
-    void *result = row(warp, op->arg[0]);
-    memmove(result, row(warp, op->arg[1]), sizeof(tile_t));
-    transpose(result);
-    return op + 1;
-}
-
-static void take_tile_form(struct decoder *decoder)
-{
-    take_all(decoder, "sync|aligned|m8n8|b16");
-    decoder->op.transposes = take(decoder, "trans");
-}
-
-static void decode_tile_access(struct decoder *decoder, int stores)
-{
-    take_tile_form(decoder);
-    unsigned count = 1U << take_or_first(decoder, "x1|x2|x4");
-    enum ptx_space space;
-    take_space(decoder, &space);
-
-    if (stores) {
-        decoder->op.memory_mode = MEMORY_SHARED | MEMORY_WRITE;
-        add_sources(decoder, operand_at(decoder, 1), count, PTX_B32);
-        add_generic_address(decoder, operand_at(decoder, 0), space);
-        emit(decoder, OP_STORE_MATRIX, store_tiles);
-    } else {
-        decoder->op.memory_mode = MEMORY_SHARED | MEMORY_READ;
-        add_results(decoder, operand_at(decoder, 0), count, PTX_B32);
-        add_generic_address(decoder, operand_at(decoder, 1), space);
-        emit(decoder, OP_LOAD_MATRIX, load_tiles);
-    }
-}
-
-static void decode_tile_move(struct decoder *decoder, int unused)
-{
-    take_tile_form(decoder);
-    add_result(decoder, operand_at(decoder, 0), PTX_B32);
-    add_source(decoder, operand_at(decoder, 1), PTX_B32);
-    emit(decoder, OP_COMPUTE_MATRIX, transpose_tile);
-}
+static const char mma_forms[] =
+    "sync aligned row|col row|col m8n8k4 f16|f32 f16 f16 f16, "
+    "sync aligned row|col row|col m8n8k4 f32 f16 f16 f32, "
+    DENSE "m16n8k8|m16n8k16 f16|f32 f16 f16 f16|f32, "
+    DENSE "m16n8k8|m16n8k16 f32 bf16 bf16 f32, "
+    DENSE "m16n8k4|m16n8k8 f32 tf32 tf32 f32, "
+    DENSE "m16n8k16|m16n8k32 f32 " EIGHT_BIT_FLOATS "f32, "
+    DENSE "m16n8k16|m16n8k32 f16 " EIGHT_BIT_FLOATS "f16, "
+    DENSE "m8n8k4|m16n8k4|m16n8k8|m16n8k16 " ROUNDINGS "? f64 f64 f64 f64, "
+    DENSE "m8n8k16|m16n8k16|m16n8k32 satfinite? s32 s8|u8 s8|u8 s32, "
+    DENSE "m8n8k32|m16n8k32|m16n8k64 satfinite? s32 s4|u4 s4|u4 s32, "
+    DENSE "m8n8k128|m16n8k128|m16n8k256 xor|and popc s32 b1 b1 s32, "
+    SPARSE "m16n8k16|m16n8k32 f16|f32 f16 f16 f16|f32, "
+    SPARSE "m16n8k16|m16n8k32 f32 bf16 bf16 f32, "
+    SPARSE "m16n8k8|m16n8k16 f32 tf32 tf32 f32, "
+    SPARSE "m16n8k64 f32 " EIGHT_BIT_FLOATS "f32, "
+    "sp::ordered_metadata " DENSE "m16n8k64 f16 " EIGHT_BIT_FLOATS "f16, "
+    SPARSE "m16n8k32|m16n8k64 satfinite? s32 s8|u8 s8|u8 s32, "
+    SPARSE "m16n8k64|m16n8k128 satfinite? s32 s4|u4 s4|u4 s32, "
+    NARROW_PRODUCT_FORMS(DENSE);
+// clang-format on
 
 static const struct decoder_row rows[] = {
-    {PTX_WMMA, decode_wmma},
-    {PTX_MMA, decode_product, false},
-    {PTX_LDMATRIX, decode_tile_access, false},
-    {PTX_STMATRIX, decode_tile_access, true},
-    {PTX_MOVMATRIX, decode_tile_move},
+    {PTX_WMMA, decode_wmma, .forms = wmma_forms},
+    {PTX_MMA, decode_product, false, mma_forms},
+    {PTX_LDMATRIX, decode_tile_access, false, TILE_LOAD_FORMS},
+    {PTX_STMATRIX, decode_tile_access, true, TILE_STORE_FORMS},
+    {PTX_MOVMATRIX, decode_tile_move, .forms = "sync aligned m8n8 trans b16"},
 };
 
 FAMILY(matrix_family, "Matrices", rows);

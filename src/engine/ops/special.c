@@ -53,6 +53,7 @@ static uint64_t cycles(const struct warp *warp)
     X(reserved_smem_offset_cap,  32, RESERVED_SHARED_BYTES) \
     X(envreg1,                   32, WORKSPACE >> 32) \
     X(envreg2,                   32, WORKSPACE) \
+    X(current_graph_exec,        64, 0) \
     X(clock,                     32, cycles(warp)) \
     X(clock_hi,                  32, cycles(warp) >> 32) \
     X(clock64,                   64, cycles(warp)) \
@@ -105,6 +106,17 @@ static const struct op *read_special(struct warp *warp, const struct op *op, uin
     return op + 1;
 }
 
+// PTX leaves these counters undefined, and they are zero on a GPU unless a profiler has set them up.
+static bool find_performance_counter(const char *name, enum width *width)
+{
+    enum { DIGIT = 3 };
+    if (!starts_with(name, "%pm") || name[DIGIT] < '0' || name[DIGIT] > '7')
+        return false;
+
+    *width = name[DIGIT + 1] ? WIDTH_64 : WIDTH_32;
+    return !name[DIGIT + 1] || string_equal(name + DIGIT + 1, "_64");
+}
+
 value_id special_value(struct decoder *decoder, const char *name)
 {
     size_t length = strcspn(name, ".");
@@ -123,6 +135,10 @@ value_id special_value(struct decoder *decoder, const char *name)
             return emit_reader(decoder, op, specials[i].width);
         }
     }
+
+    enum width width;
+    if (find_performance_counter(name, &width))
+        return lowering_constant(decoder->lowering, width, 0);
 
     refuse(decoder, "the special register %s is not modelled", name);
     return lowering_constant(decoder->lowering, WIDTH_32, 0);

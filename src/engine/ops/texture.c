@@ -110,9 +110,15 @@ static void decode_query(struct decoder *decoder, int unused)
     emit(decoder, OP_QUERY_TEXTURE, run_query);
 }
 
+#define SURFACE_ACCESS "b 1d|2d|3d|a1d|a2d trap|clamp|zero? v2|v4? b8|" BIT_TYPES
+
 static const struct decoder_row rows[] = {
-    {PTX_TEX, decode_sample, false},   {PTX_TLD4, decode_sample, true},  {PTX_TXQ, decode_query},
-    {PTX_SULD, decode_surface, false}, {PTX_SUST, decode_surface, true}, {PTX_SUQ, decode_query},
+    {PTX_TEX, decode_sample, false, "base|level|grad? 1d|2d|3d|a1d|a2d|cube|acube v4 u32|s32|f16|f32 s32|f32"},
+    {PTX_TLD4, decode_sample, true, "r|g|b|a 2d|a2d|cube|acube v4 u32|s32|f32 f32"},
+    {PTX_TXQ, decode_query, .forms = "width|height|depth|num_mipmap_levels b32"},
+    {PTX_SULD, decode_surface, false, "ca|cg|cs|cv? " SURFACE_ACCESS},
+    {PTX_SUST, decode_surface, true, "wb|cg|cs|wt? " SURFACE_ACCESS},
+    {PTX_SUQ, decode_query, .forms = "width|height|depth b32"},
 };
 
 FAMILY(texture_family, "Textures and surfaces", rows);

@@ -129,21 +129,24 @@ static void decode_bytes(struct decoder *decoder, int operation)
     decode_video(decoder, operation, 8);
 }
 
+#define ARITHMETIC_FORMS VIDEO_TYPE VIDEO_TYPE VIDEO_TYPE "sat|add?"
+#define COMPARISON_FORMS VIDEO_TYPE VIDEO_TYPE VIDEO_COMPARISONS " add?"
+
 static const struct decoder_row rows[] = {
-    {PTX_VADD2, decode_halves, ADD},
-    {PTX_VADD4, decode_bytes, ADD},
-    {PTX_VSUB2, decode_halves, SUB},
-    {PTX_VSUB4, decode_bytes, SUB},
-    {PTX_VAVRG2, decode_halves, AVERAGE},
-    {PTX_VAVRG4, decode_bytes, AVERAGE},
-    {PTX_VABSDIFF2, decode_halves, DIFFERENCE},
-    {PTX_VABSDIFF4, decode_bytes, DIFFERENCE},
-    {PTX_VMIN2, decode_halves, MINIMUM},
-    {PTX_VMIN4, decode_bytes, MINIMUM},
-    {PTX_VMAX2, decode_halves, MAXIMUM},
-    {PTX_VMAX4, decode_bytes, MAXIMUM},
-    {PTX_VSET2, decode_halves, COMPARE},
-    {PTX_VSET4, decode_bytes, COMPARE},
+    {PTX_VADD2, decode_halves, ADD, ARITHMETIC_FORMS},
+    {PTX_VADD4, decode_bytes, ADD, ARITHMETIC_FORMS},
+    {PTX_VSUB2, decode_halves, SUB, ARITHMETIC_FORMS},
+    {PTX_VSUB4, decode_bytes, SUB, ARITHMETIC_FORMS},
+    {PTX_VAVRG2, decode_halves, AVERAGE, ARITHMETIC_FORMS},
+    {PTX_VAVRG4, decode_bytes, AVERAGE, ARITHMETIC_FORMS},
+    {PTX_VABSDIFF2, decode_halves, DIFFERENCE, ARITHMETIC_FORMS},
+    {PTX_VABSDIFF4, decode_bytes, DIFFERENCE, ARITHMETIC_FORMS},
+    {PTX_VMIN2, decode_halves, MINIMUM, ARITHMETIC_FORMS},
+    {PTX_VMIN4, decode_bytes, MINIMUM, ARITHMETIC_FORMS},
+    {PTX_VMAX2, decode_halves, MAXIMUM, ARITHMETIC_FORMS},
+    {PTX_VMAX4, decode_bytes, MAXIMUM, ARITHMETIC_FORMS},
+    {PTX_VSET2, decode_halves, COMPARE, COMPARISON_FORMS},
+    {PTX_VSET4, decode_bytes, COMPARE, COMPARISON_FORMS},
 };
 
 FAMILY(video_family, "Video (SIMD forms)", rows);

@@ -174,16 +174,19 @@ static void decode_video(struct decoder *decoder, int operation)
     emit_lanewise(decoder, compute);
 }
 
+#define ARITHMETIC_FORMS VIDEO_TYPE VIDEO_TYPE VIDEO_TYPE "sat? add|min|max?"
+#define SHIFT_FORMS VIDEO_TYPE VIDEO_TYPE "u32 sat? clamp|wrap add|min|max?"
+
 static const struct decoder_row rows[] = {
-    {PTX_VADD, decode_video, ADD},
-    {PTX_VSUB, decode_video, SUB},
-    {PTX_VABSDIFF, decode_video, DIFFERENCE},
-    {PTX_VMIN, decode_video, MINIMUM},
-    {PTX_VMAX, decode_video, MAXIMUM},
-    {PTX_VSHL, decode_video, SHIFT_LEFT},
-    {PTX_VSHR, decode_video, SHIFT_RIGHT},
-    {PTX_VMAD, decode_video, MULTIPLY_ADD},
-    {PTX_VSET, decode_video, COMPARE},
+    {PTX_VADD, decode_video, ADD, ARITHMETIC_FORMS},
+    {PTX_VSUB, decode_video, SUB, ARITHMETIC_FORMS},
+    {PTX_VABSDIFF, decode_video, DIFFERENCE, ARITHMETIC_FORMS},
+    {PTX_VMIN, decode_video, MINIMUM, ARITHMETIC_FORMS},
+    {PTX_VMAX, decode_video, MAXIMUM, ARITHMETIC_FORMS},
+    {PTX_VSHL, decode_video, SHIFT_LEFT, SHIFT_FORMS},
+    {PTX_VSHR, decode_video, SHIFT_RIGHT, SHIFT_FORMS},
+    {PTX_VMAD, decode_video, MULTIPLY_ADD, VIDEO_TYPE VIDEO_TYPE VIDEO_TYPE "po? sat? shr7|shr15?"},
+    {PTX_VSET, decode_video, COMPARE, VIDEO_TYPE VIDEO_TYPE VIDEO_COMPARISONS " add|min|max?"},
 };
 
 FAMILY(video_scalar_family, "Video (scalar forms)", rows);

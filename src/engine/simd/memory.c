@@ -221,7 +221,7 @@ ALWAYS_INLINE bool move_vectors(struct warp *warp, const struct op *op, uint32_t
                                 bool stores)
 {
     unsigned count = op->arg_count - 1U;
-    if (lanes != EVERY_LANE || found->shape != CONSECUTIVE || op->element_bytes != 4 || count < 2)
+    if (lanes != EVERY_LANE || found->shape != CONSECUTIVE || op->element_bytes != 4 || (count != 2 && count != 4))
         return false;
 
     const slot_t *values = stores ? op->args + 1 : op->args;
@@ -276,7 +276,7 @@ ALWAYS_INLINE void extend_signs(uint32_t *words, uint32_t lanes, uint32_t size)
 static const struct op *load_other(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     struct row_access found;
-    _Alignas(64) uint8_t copy[16 * WARP_SIZE];
+    _Alignas(64) uint8_t copy[WIDEST_ACCESS * WARP_SIZE];
     uint32_t element = op->element_bytes;
     uint32_t size = element * op->result_count;
     if (!locate_other(warp, op, lanes, op->args[op->result_count], size, &found) || (found.local && element == 8) ||

@@ -1,0 +1,12 @@
+// Fences and hints, for the memory family. Their rows' forms list every word that they may have.
+#pragma once
+
+#include "engine/lowering/decoder.h"
+
+// Only .cta is looked at. Every other form, fence.proxy.async among them, is an ordinary fence for the whole GPU, which
+// is also how the race checker then sees it.
+void decode_fence(struct decoder *decoder, int most_operands);
+
+// For an instruction whose result only goes to others that ignore it.
+void decode_as_zero(struct decoder *decoder, int most_operands);
+void decode_as_nothing(struct decoder *decoder, int most_operands);
