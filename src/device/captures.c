@@ -9,6 +9,7 @@
 
 #include "base/assert.h"
 #include "device/backend.h"
+#include "device/limits.h"
 #include "device/process.h"
 #include "device/state.h"
 #include "engine/handover.h"
@@ -227,7 +228,7 @@ static struct capture describe_launch(const struct work *work)
         .kernel = info->function->name,
         .architecture = process->model.architecture,
         .multiprocessors = process->gpu.multiprocessors,
-        .grid = config->grid,
+        .grid = limits_requested_grid(config),
         .block = config->block,
         .cluster = config->cluster,
         .dynamic_shared = config->dynamic_shared,
