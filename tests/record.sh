@@ -23,5 +23,6 @@ for source in programs/{correct,features}/*.cu programs/scenarios/{first_stop,va
     jobs+=($!)
 done
 python3 oracle/oracle.py record
+python3 oracle/tensor_oracle.py record
 python3 oracle/wgmma.py record
 for job in "${jobs[@]}"; do wait "$job"; done

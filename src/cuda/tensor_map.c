@@ -11,7 +11,6 @@ struct map_field {
 };
 
 static const struct map_field im2col_field = {2, 0, 1};
-static const struct map_field wide_field = {2, 1, 1};
 static const struct map_field type_field = {2, 7, 4};
 static const struct map_field interleave_field = {2, 11, 2};
 static const struct map_field swizzle_field = {2, 13, 2};
@@ -105,9 +104,20 @@ unsigned tensor_map_element_bits(const struct tensor_map *map)
     return type_of(map)->bits;
 }
 
+bool tensor_map_is_tf32(const struct tensor_map *map)
+{
+    return type_of(map)->is_tf32;
+}
+
 const char *tensor_map_type_name(const struct tensor_map *map)
 {
     return type_of(map)->name;
+}
+
+unsigned tensor_map_alignment(const struct tensor_map *map)
+{
+    bool needs_two_chunks = map->interleave == CU_TENSOR_MAP_INTERLEAVE_32B || tensor_map_is_padded(map);
+    return needs_two_chunks ? 2 * TENSOR_CHUNK_BYTES : TENSOR_CHUNK_BYTES;
 }
 
 unsigned tensor_map_corner_count(const struct tensor_map *map)
@@ -142,11 +152,12 @@ static CUtensorMapDataType decode_type(const CUtensorMap *bytes)
     unsigned code = get(bytes, type_field);
     bool is_tf32 = get(bytes, tf32_field);
 
-    unsigned type = 0;
-    while (type < COUNT_OF(element_types) &&
-           (element_types[type].code != code || element_types[type].is_tf32 != is_tf32))
-        type++;
-    return (CUtensorMapDataType)type;
+    // The tf32 types come after those whose codes they share.
+    unsigned found = COUNT_OF(element_types);
+    for (unsigned type = 0; type < COUNT_OF(element_types); type++)
+        if (element_types[type].code == code && (is_tf32 || !element_types[type].is_tf32))
+            found = type;
+    return (CUtensorMapDataType)found;
 }
 
 struct tensor_map tensor_map_decode(const CUtensorMap *bytes)
@@ -160,7 +171,7 @@ struct tensor_map tensor_map_decode(const CUtensorMap *bytes)
         .promotion = get(bytes, promotion_field),
         .fills_with_nan = get(bytes, fill_field),
         .is_im2col = get(bytes, im2col_field),
-        .is_wide = get(bytes, wide_field),
+        .was_tf32 = get(bytes, tf32_field),
         .pixels = get(bytes, pixels_field) + 1,
     };
     memcpy(&map.address, bytes, sizeof map.address);
@@ -188,14 +199,13 @@ void tensor_map_encode(const struct tensor_map *map, CUtensorMap *bytes)
     memcpy(bytes, &map->address, sizeof map->address);
     set(bytes, rank_field, map->rank - 1);
     set(bytes, type_field, type_of(map)->code);
-    set(bytes, tf32_field, type_of(map)->is_tf32);
+    set(bytes, tf32_field, type_of(map)->is_tf32 || map->was_tf32);
     set(bytes, interleave_field, map->interleave);
     set(bytes, swizzle_field, map->swizzle);
     set(bytes, atomicity_field, map->atomicity);
     set(bytes, promotion_field, map->promotion);
     set(bytes, fill_field, map->fills_with_nan);
     set(bytes, im2col_field, map->is_im2col);
-    set(bytes, wide_field, map->is_wide);
     if (map->is_im2col)
         set(bytes, pixels_field, map->pixels - 1);
 
@@ -218,8 +228,7 @@ void tensor_map_encode(const struct tensor_map *map, CUtensorMap *bytes)
     }
 }
 
-// The driver rounds each dimension down, although a copy rounds it up.
-static uint64_t nominal_box_bytes(const struct tensor_map *map)
+uint64_t tensor_map_nominal_bytes(const struct tensor_map *map)
 {
     uint64_t bits = tensor_map_element_bits(map);
     if (map->is_im2col)
@@ -237,7 +246,7 @@ void tensor_map_create(const struct tensor_map *map, CUtensorMap *bytes)
 
     unsigned rows = map->swizzle ? SWIZZLE_PERIOD_ROWS : 1;
     set(bytes, swizzle_period_field, (uint64_t)rows * tensor_map_swizzle_bytes(map));
-    set(bytes, box_bytes_field, nominal_box_bytes(map));
+    set(bytes, box_bytes_field, tensor_map_nominal_bytes(map));
 }
 
 static const char *layout_problem(const struct tensor_map *map)
@@ -262,7 +271,7 @@ const char *tensor_map_problem(const struct tensor_map *map)
         return problem;
 
     uint64_t row_bits = (uint64_t)map->box[0] * tensor_map_element_bits(map);
-    if (row_bits / 8 % TENSOR_CHUNK_BYTES || row_bits % 8)
+    if (!map->interleave && row_bits % TENSOR_CHUNK_BITS)
         return "the rows of its box are not a multiple of 16 bytes";
     if (map->swizzle && !map->interleave && row_bits / 8 > tensor_map_swizzle_bytes(map))
         return "the rows of its box are wider than its swizzle";
@@ -270,5 +279,9 @@ const char *tensor_map_problem(const struct tensor_map *map)
         return "only the 128-byte swizzle can have an atomicity";
     if (map->fills_with_nan && !type_of(map)->is_float)
         return "it fills with NaN, but its elements are integers";
+
+    for (unsigned i = 0; i + 1 < map->rank; i++)
+        if (map->strides[i] % tensor_map_alignment(map))
+            return "its interleave or its type needs strides that are multiples of 32 bytes";
     return NULL;
 }

@@ -67,6 +67,7 @@ typedef enum { CU_TENSOR_MAP_IM2COL_WIDE_MODE_W, CU_TENSOR_MAP_IM2COL_WIDE_MODE_
 #define TENSOR_MOST_DIMENSIONS 5
 #define TENSOR_MOST_IMAGE_DIMENSIONS 3 // Width, height and depth.
 #define TENSOR_CHUNK_BYTES 16          // Copies, strides and swizzles all work in units of this size.
+#define TENSOR_CHUNK_BITS 128
 
 // A map's fields. Dimension 0 is the innermost. Those past the rank have a size, a box and a step of 1.
 struct tensor_map {
@@ -83,9 +84,10 @@ struct tensor_map {
     unsigned atomicity;         // 0 for 16 bytes, 1 for 32, 2 for 32 with 8 flipped, and 3 for 64.
     CUtensorMapL2promotion promotion;
     bool fills_with_nan;
+    bool was_tf32; // A GPU keeps the bit that marks tf32 when tensormap.replace gives the map another type.
 
     bool is_im2col;
-    bool is_wide; // It is an im2col map whose corners are those of the width alone.
+    bool is_wide; // Its corners are those of the width alone. The bytes do not record this.
     int32_t lower_corner[TENSOR_MOST_IMAGE_DIMENSIONS], upper_corner[TENSOR_MOST_IMAGE_DIMENSIONS];
     uint32_t pixels;
 };
@@ -100,7 +102,11 @@ const char *tensor_map_problem(const struct tensor_map *map);
 // Makes the bytes as the driver does, which also notes two sizes that copies do not depend on.
 void tensor_map_create(const struct tensor_map *map, CUtensorMap *bytes);
 
+// The size of the box as the driver reckons it. It rounds each dimension down, although a copy rounds it up.
+uint64_t tensor_map_nominal_bytes(const struct tensor_map *map);
+unsigned tensor_map_alignment(const struct tensor_map *map); // Of the address and the strides.
 unsigned tensor_map_element_bits(const struct tensor_map *map);
+bool tensor_map_is_tf32(const struct tensor_map *map);
 const char *tensor_map_type_name(const struct tensor_map *map); // Such as "bf16".
 
 // How many of the dimensions of an im2col map have corners, and how many bits a corner or an offset has.
@@ -111,6 +117,12 @@ unsigned tensor_map_corner_bits(const struct tensor_map *map);
 static inline unsigned tensor_map_width_dimension(const struct tensor_map *map)
 {
     return map->interleave ? 0 : 1;
+}
+
+// Whether each 16 of its elements, which have 4 or 6 bits, take up a whole chunk in shared memory.
+static inline bool tensor_map_is_padded(const struct tensor_map *map)
+{
+    return map->type == CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN16B || map->type == CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B;
 }
 
 // The width of the rows that a swizzle permutes. Without a swizzle, it is one chunk.

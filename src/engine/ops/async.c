@@ -10,7 +10,7 @@
 #include "engine/ops/bulk.h"
 #include "engine/ops/families.h"
 #include "engine/ops/mbarrier.h"
-#include "engine/ops/tensor_copy.h"
+#include "engine/ops/tensor_forms.h"
 #include "engine/ops/tensormap.h"
 
 enum { LARGEST_SMALL_COPY = 16, LARGEST_BULK = 1 << 20, MOST_REMOTE_ELEMENTS = 4 };

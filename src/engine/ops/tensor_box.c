@@ -17,7 +17,7 @@ struct tensor_point {
 // In an interleaved tensor, dimension 0 counts slices of 16 or 32 bytes, whatever the type. Each is a row of its own.
 static unsigned unit_bits(const struct tensor_map *map)
 {
-    return map->interleave ? 8 * TENSOR_CHUNK_BYTES * map->interleave : tensor_map_element_bits(map);
+    return map->interleave ? TENSOR_CHUNK_BITS * map->interleave : tensor_map_element_bits(map);
 }
 
 static uint32_t row_bytes(const struct tensor_map *map)
@@ -74,7 +74,6 @@ static bool mismatches_map(const struct tensor_map *map, const struct tensor_req
     ILLEGAL_IF(request->rank != map->rank, "it is .%ud, but its map has rank %u", request->rank, map->rank);
     ILLEGAL_IF(is_im2col && !map->is_im2col, "it is im2col, but its map is tiled");
     ILLEGAL_IF(!is_im2col && map->is_im2col, "it is tiled, but its map is im2col");
-    ILLEGAL_IF(map->is_wide, "its map is for the .im2col::w modes");
     ILLEGAL_IF(request->mode == TENSOR_FOUR_ROWS && map->box[1] != 1,
                "to move four rows, its map's box must have 1 row, and not %u", map->box[1]);
 
@@ -110,7 +109,7 @@ bool tensor_request_is_illegal(const struct tensor_map *map, const struct tensor
         return true;
 
     int32_t column = request->coordinates[0];
-    unsigned units_in_chunk = MAX(8 * TENSOR_CHUNK_BYTES / unit_bits(map), 1U);
+    unsigned units_in_chunk = MAX(TENSOR_CHUNK_BITS / unit_bits(map), 1U);
     ILLEGAL_IF(column % (int32_t)units_in_chunk, "coordinate 0 is %d, but must be a multiple of %u, which is 16 bytes",
                column, units_in_chunk);
 
@@ -138,7 +137,7 @@ static void add_row(struct tensor_box *box, const struct tensor_map *map, const 
     VEC_PUSH(box->rows, row);
 }
 
-// Where an instruction's walk along a tile's dimension ends, it starts again and the next dimension takes a step.
+// Where the walk along a tile's dimension ends, it starts again and the next dimension takes a step.
 static void step_through_tile(const struct tensor_map *map, const struct tensor_point *start,
                               struct tensor_point *point)
 {

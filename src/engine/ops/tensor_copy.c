@@ -2,32 +2,10 @@
 #include "engine/ops/tensor_copy.h"
 
 #include "engine/access.h"
-#include "engine/lowering/modifiers.h"
-#include "engine/lowering/operands.h"
-#include "engine/ops/addresses.h"
 #include "engine/ops/bulk.h"
-#include "engine/ops/tensor_box.h"
 #include "engine/ops/tensor_elements.h"
 
 enum { MAP_ALIGNMENT = 64, SHARED_BOX_ALIGNMENT = 128, ATOMS_WITH_FLIP = 2 };
-
-// Every form has all these args, with zeros for those that it lacks.
-enum {
-    ARG_MAP,
-    ARG_COORDINATES,
-    ARG_SHARED = ARG_COORDINATES + TENSOR_MOST_DIMENSIONS,
-    ARG_MBARRIER,
-    ARG_OFFSETS,
-    ARG_BLOCK_MASK = ARG_OFFSETS + TENSOR_MOST_IMAGE_DIMENSIONS,
-};
-
-// What an instruction's modifiers say.
-struct tensor_copy {
-    enum tensor_mode mode;
-    unsigned rank;
-    bool stores, multicasts;
-    bool signals_pair; // It has .cta_group::2.
-};
 
 // One lane's copy.
 struct lane_copy {
@@ -76,17 +54,19 @@ static bool is_aligned(const struct lane_copy *copy, uint64_t address, uint32_t 
 
 static const char *unmodelled_feature(const struct tensor_map *map)
 {
-    if (map->type > CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B)
+    if (tensor_map_is_padded(map))
         return "elements of 4 or 6 bits that are padded in shared memory";
     if (map->atomicity == ATOMS_WITH_FLIP)
         return "the swizzle that flips 8 bytes";
+    if (map->was_tf32 && !tensor_map_is_tf32(map))
+        return "a map whose type was tf32 and has been replaced";
     return NULL;
 }
 
 static bool read_map(struct lane_copy *copy)
 {
     CUtensorMap bytes;
-    uint64_t address = argument(copy, ARG_MAP);
+    uint64_t address = argument(copy, TENSOR_ARG_MAP);
     if (!is_aligned(copy, address, MAP_ALIGNMENT, ACCESS_READ) ||
         !transfer(copy, address, &bytes, sizeof bytes, MEMORY_GLOBAL | MEMORY_READ | MEMORY_OPAQUE))
         return false;
@@ -113,9 +93,9 @@ static struct tensor_request read_request(const struct lane_copy *copy)
     struct tensor_request request = {.mode = form->mode, .stores = form->stores, .rank = form->rank};
 
     for (unsigned i = 0; i < COUNT_OF(request.coordinates); i++)
-        request.coordinates[i] = (int32_t)argument(copy, ARG_COORDINATES + i);
+        request.coordinates[i] = (int32_t)argument(copy, TENSOR_ARG_COORDINATES + i);
     for (unsigned i = 0; i < COUNT_OF(request.offsets); i++)
-        request.offsets[i] = (uint16_t)argument(copy, ARG_OFFSETS + i);
+        request.offsets[i] = (uint16_t)argument(copy, TENSOR_ARG_OFFSETS + i);
     return request;
 }
 
@@ -132,7 +112,8 @@ static bool find_box(struct lane_copy *copy)
     }
 
     tensor_box_find(&copy->box, &copy->map, &request);
-    return is_aligned(copy, copy->map.address, TENSOR_CHUNK_BYTES, request.stores ? ACCESS_WRITE : ACCESS_READ);
+    return is_aligned(copy, copy->map.address, tensor_map_alignment(&copy->map),
+                      request.stores ? ACCESS_WRITE : ACCESS_READ);
 }
 
 // Reads or writes the box's bytes at a shared address. A store does not read what lies outside the tensor.
@@ -218,7 +199,7 @@ static uint32_t owner_rank(const struct warp *warp, uint64_t shared_address)
 // the even block of each pair or the odd one, as the barrier that it names is in an even block or an odd one.
 static uint64_t signalled_mbarrier(const struct lane_copy *copy, uint64_t to)
 {
-    uint64_t named = argument(copy, ARG_MBARRIER);
+    uint64_t named = argument(copy, TENSOR_ARG_MBARRIER);
     if (!copy->op->tensor_copy->signals_pair)
         return receiving_mbarrier(named, to);
     if (!copy->op->tensor_copy->multicasts)
@@ -231,7 +212,7 @@ static uint64_t signalled_mbarrier(const struct lane_copy *copy, uint64_t to)
 static bool load_for_lane(struct warp *warp, const struct op *op, unsigned lane, struct bulk_batch *batch)
 {
     AUTO_RELEASE_COPY struct lane_copy copy = {warp, op, lane};
-    uint64_t destinations[MOST_DESTINATIONS] = {argument(&copy, ARG_SHARED)};
+    uint64_t destinations[MOST_DESTINATIONS] = {argument(&copy, TENSOR_ARG_SHARED)};
     if (!find_box(&copy) || !is_aligned(&copy, destinations[0], SHARED_BOX_ALIGNMENT, ACCESS_WRITE))
         return false;
 
@@ -241,7 +222,7 @@ static bool load_for_lane(struct warp *warp, const struct op *op, unsigned lane,
 
     size_t count = 1;
     if (op->tensor_copy->multicasts)
-        count = multicast_destinations(destinations[0], (uint16_t)argument(&copy, ARG_BLOCK_MASK), destinations);
+        count = multicast_destinations(destinations[0], (uint16_t)argument(&copy, TENSOR_ARG_BLOCK_MASK), destinations);
 
     for (size_t i = 0; i < count; i++) {
         struct async_operation load = {
@@ -303,7 +284,7 @@ static bool reduce_rows(const struct lane_copy *copy, struct bulk_batch *batch)
 static bool store_for_lane(struct warp *warp, const struct op *op, unsigned lane, struct bulk_batch *batch)
 {
     AUTO_RELEASE_COPY struct lane_copy copy = {warp, op, lane};
-    uint64_t from = argument(&copy, ARG_SHARED);
+    uint64_t from = argument(&copy, TENSOR_ARG_SHARED);
     if (!find_box(&copy) || !is_aligned(&copy, from, SHARED_BOX_ALIGNMENT, ACCESS_READ))
         return false;
 
@@ -313,8 +294,13 @@ static bool store_for_lane(struct warp *warp, const struct op *op, unsigned lane
         return false;
 
     const uint32_t mode = MEMORY_GLOBAL | MEMORY_WRITE;
-    bool is_done = op->operation == NO_REDUCTION ? write_rows(&copy, mode | MEMORY_PROBE) && write_rows(&copy, mode)
-                                                 : reduce_rows(&copy, batch);
+    if (op->operation != NO_REDUCTION) {
+        if (!reduce_rows(&copy, batch))
+            return false;
+    } else if (!write_rows(&copy, mode | MEMORY_PROBE) || !write_rows(&copy, mode)) {
+        return false;
+    }
+
     struct async_operation store = {
         .kind = ASYNC_TENSOR_COPY,
         .lanes = lane_bit(lane),
@@ -322,7 +308,7 @@ static bool store_for_lane(struct warp *warp, const struct op *op, unsigned lane
         .writes = global_extent(&copy.box),
         .queue = QUEUE_BULK_COPIES,
     };
-    return is_done && bulk_add_operation(warp, op, batch, &store);
+    return bulk_add_operation(warp, op, batch, &store);
 }
 
 // Caches change no result, but a GPU faults on a prefetch as it would on the load.
@@ -332,105 +318,17 @@ static bool prefetch_for_lane(struct warp *warp, const struct op *op, unsigned l
     return find_box(&copy);
 }
 
-static const struct op *load_box(struct warp *warp, const struct op *op, uint32_t lanes)
+const struct op *load_tensor_box(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     return bulk_run(warp, op, lanes, load_for_lane);
 }
 
-static const struct op *store_box(struct warp *warp, const struct op *op, uint32_t lanes)
+const struct op *store_tensor_box(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     return bulk_run(warp, op, lanes, store_for_lane);
 }
 
-static const struct op *prefetch_box(struct warp *warp, const struct op *op, uint32_t lanes)
+const struct op *prefetch_tensor_box(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     return bulk_run(warp, op, lanes, prefetch_for_lane);
-}
-
-static void add_zeros_up_to(struct decoder *decoder, unsigned arg)
-{
-    while (decoder->op.arg_count < arg)
-        add_constant(decoder, 0);
-}
-
-// Adds [map, {coordinates}], and gives how many im2col offsets go with them.
-static unsigned add_box(struct decoder *decoder, struct tensor_copy *form, const struct ptx_operand *operand,
-                        const char *modes)
-{
-    unsigned rank = (unsigned)(take_any(decoder, "1d|2d|3d|4d|5d") + 1);
-    enum tensor_mode mode = take_or_first(decoder, modes);
-    if (!rank || (mode == TENSOR_IM2COL && rank < 3) || (mode == TENSOR_FOUR_ROWS && rank != 2)) {
-        refuse(decoder, "its mode does not allow its number of dimensions");
-        return 0;
-    }
-    if (operand->kind != PTX_OPERAND_ADDRESS || operand->part_count != 2) {
-        refuse(decoder, "it must name a tensor map and coordinates");
-        return 0;
-    }
-
-    add_generic_address(decoder, &operand->parts[0], PTX_GENERIC);
-    form->rank = rank;
-    form->mode = mode;
-    add_sources(decoder, &operand->parts[1], mode == TENSOR_FOUR_ROWS ? 1 + GATHERED_ROWS : rank, PTX_S32);
-    add_zeros_up_to(decoder, ARG_SHARED);
-    return mode == TENSOR_IM2COL ? rank - 2 : 0;
-}
-
-// The modes are in the order of enum tensor_mode.
-static const char load_modes[] = "tile|tile::gather4|im2col";
-static const char store_modes[] = "tile|tile::scatter4|im2col_no_offs";
-
-static void emit_load(struct decoder *decoder, struct tensor_copy *form)
-{
-    unsigned offset_count = add_box(decoder, form, operand_at(decoder, 1), load_modes);
-    add_generic_address(decoder, operand_at(decoder, 0), PTX_SHARED);
-    add_generic_address(decoder, operand_at(decoder, 2), PTX_SHARED);
-    take(decoder, "mbarrier::complete_tx::bytes");
-    form->signals_pair = take_any(decoder, "cta_group::1|cta_group::2") == 1;
-
-    if (offset_count)
-        add_sources(decoder, operand_at(decoder, 3), offset_count, PTX_U16);
-    add_zeros_up_to(decoder, ARG_BLOCK_MASK);
-
-    form->multicasts = take(decoder, "multicast::cluster");
-    if (form->multicasts)
-        add_source(decoder, operand_at(decoder, offset_count ? 4 : 3), PTX_B16);
-    emit(decoder, OP_ASYNC_COPY, load_box);
-}
-
-static void emit_store(struct decoder *decoder, struct tensor_copy *form)
-{
-    form->stores = true;
-    decoder->op.operation = take(decoder, "reduce") ? (uint8_t)take_atomic_operation(decoder) : NO_REDUCTION;
-    take(decoder, "bulk_group");
-
-    add_box(decoder, form, operand_at(decoder, 0), store_modes);
-    add_generic_address(decoder, operand_at(decoder, 1), PTX_SHARED);
-    add_zeros_up_to(decoder, ARG_BLOCK_MASK);
-    emit(decoder, OP_ASYNC_COPY, store_box);
-}
-
-static void emit_prefetch(struct decoder *decoder, struct tensor_copy *form)
-{
-    take(decoder, "L2");
-    unsigned offset_count = add_box(decoder, form, operand_at(decoder, 0), load_modes);
-    add_zeros_up_to(decoder, ARG_OFFSETS);
-
-    if (offset_count)
-        add_sources(decoder, operand_at(decoder, 1), offset_count, PTX_U16);
-    add_zeros_up_to(decoder, ARG_BLOCK_MASK);
-    emit(decoder, OP_ASYNC_COPY, prefetch_box);
-}
-
-void decode_tensor_copy(struct decoder *decoder, enum ptx_space to)
-{
-    struct tensor_copy *form = ARENA_NEW(decoder->lowering->arena, struct tensor_copy);
-    decoder->op.tensor_copy = form;
-
-    if (take(decoder, "prefetch"))
-        emit_prefetch(decoder, form);
-    else if (to == PTX_SHARED)
-        emit_load(decoder, form);
-    else
-        emit_store(decoder, form);
 }

@@ -61,7 +61,7 @@ static uint32_t round_to_tf32(uint32_t bits)
 
 void tensor_round_loaded(const struct tensor_map *map, uint8_t *bytes, size_t size)
 {
-    if (map->type != CU_TENSOR_MAP_DATA_TYPE_TFLOAT32 && map->type != CU_TENSOR_MAP_DATA_TYPE_TFLOAT32_FTZ)
+    if (!tensor_map_is_tf32(map))
         return;
 
     uint32_t bits;

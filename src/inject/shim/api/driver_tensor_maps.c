@@ -21,16 +21,17 @@ struct tensor_arguments {
     CUtensorMapFloatOOBfill fill;
 };
 
-static bool gpu_is_at_least(int wanted)
+// All of a process's GPUs are alike.
+static unsigned gpu_attribute(CUdevice_attribute attribute)
 {
-    int major = 0;
-    device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0, &major);
-    return major >= wanted;
+    int value = 0;
+    device_attribute(attribute, 0, &value);
+    return (unsigned)value;
 }
 
-static bool is_padded(CUtensorMapDataType type)
+static bool gpu_is_at_least(unsigned major)
 {
-    return type == CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN16B || type == CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B;
+    return gpu_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= major;
 }
 
 static bool is_good_address(uint64_t address, unsigned alignment)
@@ -60,14 +61,12 @@ static enum status take_tensor(struct tensor_map *map, const struct tensor_argum
 {
     REQUIRE(gpu_is_at_least(HOPPER), NOT_SUPPORTED);
     REQUIRE(given->rank >= 1 && given->rank <= TENSOR_MOST_DIMENSIONS, INVALID_VALUE);
-    REQUIRE(given->sizes && given->steps && (given->strides || given->rank == 1), INVALID_VALUE);
+    REQUIRE(given->sizes && given->steps && given->strides, INVALID_VALUE);
     CHECK(take_modes(map, given));
 
-    bool needs_two_chunks = map->interleave == CU_TENSOR_MAP_INTERLEAVE_32B || is_padded(map->type);
-    unsigned alignment = needs_two_chunks ? 2 * TENSOR_CHUNK_BYTES : TENSOR_CHUNK_BYTES;
     map->rank = given->rank;
     map->address = (uintptr_t)given->address;
-    REQUIRE(is_good_address(map->address, alignment), INVALID_VALUE);
+    REQUIRE(is_good_address(map->address, tensor_map_alignment(map)), INVALID_VALUE);
 
     for (unsigned i = 0; i < TENSOR_MOST_DIMENSIONS; i++) {
         map->sizes[i] = i < map->rank ? given->sizes[i] : 1;
@@ -79,7 +78,7 @@ static enum status take_tensor(struct tensor_map *map, const struct tensor_argum
 
     for (unsigned i = 0; i + 1 < map->rank; i++) {
         map->strides[i] = given->strides[i];
-        REQUIRE(map->strides[i] % alignment == 0 && map->strides[i] >> STRIDE_BITS == 0, INVALID_VALUE);
+        REQUIRE(map->strides[i] % TENSOR_CHUNK_BYTES == 0 && map->strides[i] >> STRIDE_BITS == 0, INVALID_VALUE);
     }
     return SUCCESS;
 }
@@ -88,7 +87,7 @@ static enum status check_packed_type(const struct tensor_map *map)
 {
     if (map->type == CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B)
         REQUIRE(map->sizes[0] % 2 == 0, INVALID_VALUE);
-    if (!is_padded(map->type))
+    if (!tensor_map_is_padded(map))
         return SUCCESS;
 
     REQUIRE(map->sizes[0] % PADDED_ROW_ELEMENTS == 0 && map->box[0] == PADDED_ROW_ELEMENTS, INVALID_VALUE);
@@ -102,6 +101,11 @@ static enum status finish_map(CUtensorMap *result, const struct tensor_map *map)
     for (unsigned i = 0; i < map->rank; i++)
         REQUIRE(map->box[i] >= 1 && map->box[i] <= LARGEST_BOX, INVALID_VALUE);
     CHECK(check_packed_type(map));
+
+    // The driver wants whole chunks even of an interleaved box, although the GPU does not.
+    REQUIRE(map->box[0] * tensor_map_element_bits(map) % TENSOR_CHUNK_BITS == 0, INVALID_VALUE);
+    unsigned shared_bytes = gpu_attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
+    REQUIRE(tensor_map_nominal_bytes(map) <= shared_bytes, INVALID_VALUE);
 
     tensor_map_create(map, result);
     return SUCCESS;
@@ -171,9 +175,7 @@ DRIVER(cuTensorMapEncodeIm2colWide,
        (result, type, rank, address, sizes, strides, lower, upper, channels, pixels, steps, interleave, mode, swizzle,
         promotion, fill))
 {
-    REQUIRE(gpu_is_at_least(BLACKWELL), NOT_SUPPORTED);
     REQUIRE(mode <= CU_TENSOR_MAP_IM2COL_WIDE_MODE_W128, INVALID_VALUE);
-    REQUIRE(swizzle >= CU_TENSOR_MAP_SWIZZLE_64B && swizzle <= CU_TENSOR_MAP_SWIZZLE_128B_ATOM_32B, INVALID_VALUE);
 
     struct tensor_arguments given = {type, rank, address, sizes, strides, steps, interleave, swizzle, promotion, fill};
     struct tensor_map map = {.is_im2col = true, .is_wide = true};
