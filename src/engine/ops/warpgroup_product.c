@@ -61,7 +61,7 @@ static bool read_chunks(struct warp *warp, const struct op *op, const uint64_t *
     size_t count = extent->bytes / CHUNK_BYTES;
     struct window window = shared_window(warp, (uint32_t)extent->start);
     bool is_inside = extent->start >= window.start && extent->start + extent->span <= window.start + window.size;
-    if (is_inside && !(warp->observed & MEMORY_READ)) {
+    if (window.bytes && is_inside && !(warp->observed & MEMORY_READ)) {
         for (size_t i = 0; i < count; i++)
             memcpy(bytes + i * CHUNK_BYTES, window.bytes + (addresses[i] - window.start), CHUNK_BYTES);
         return true;
