@@ -15,6 +15,18 @@ static enum ptx_type factor_type(enum ptx_type type)
     return ptx_type_bits(type) == 8 ? PTX_F16 : type;
 }
 
+// An e5m2 is the upper byte of a half. The fields of a normal e4m3 only have to move.
+static uint64_t widen_to_half(enum ptx_type type, uint64_t bits)
+{
+    enum { SIGN = 0x80, LEAST_NORMAL = 0x08, NOT_A_NUMBER = 0x7f, BIAS_DIFFERENCE = (15 - 7) << 10 };
+    uint64_t magnitude = bits & (SIGN - 1);
+    if (type == PTX_E5M2 || !magnitude)
+        return bits << 8;
+    if (type == PTX_E4M3 && magnitude >= LEAST_NORMAL && magnitude != NOT_A_NUMBER)
+        return (bits & SIGN) << 8 | ((magnitude << 7) + BIAS_DIFFERENCE);
+    return float_encode(PTX_F16, float_decode(type, bits, 0), 0);
+}
+
 // Packs the factors that one pass takes from each line. Of eight-bit floats it takes two from every four.
 static void pack_factors(const struct fragment *fragment, const uint64_t *elements, unsigned step, unsigned pass,
                          uint8_t lines[][TILE_LINE_BYTES])
@@ -25,7 +37,7 @@ static void pack_factors(const struct fragment *fragment, const uint64_t *elemen
         for (size_t i = 0; i < step; i++) {
             uint64_t factor = of_line[bits == 8 ? i / 2 * 4 + i % 2 + (size_t)pass * 2 : (size_t)pass * step + i];
             if (bits == 8)
-                factor = float_encode(PTX_F16, float_decode(fragment->type, factor, 0), 0);
+                factor = widen_to_half(fragment->type, factor);
 
             if (bits == 32)
                 ((uint32_t *)lines[line])[i] = (uint32_t)factor;
@@ -170,8 +182,11 @@ const struct op *run_sparse_product(struct warp *warp, const struct op *op, uint
     size_t k = product->a.length, n = product->c.length;
     uint64_t chosen[MOST_ELEMENTS / 2] = {0};
     for (unsigned line = 0; line < product->a.lines; line++) {
-        for (size_t i = 0; i < n * k; i++)
-            chosen[i] = operands.b[i / k * 2 * k + dense_place(warp, op, line, (unsigned)(i % k))];
+        for (unsigned place = 0; place < k; place++) {
+            const uint64_t *first = operands.b + dense_place(warp, op, line, place);
+            for (size_t column = 0; column < n; column++)
+                chosen[column * k + place] = first[column * 2 * k];
+        }
         multiply(op, &one_row, operands.a + line * k, chosen, operands.c + line * n);
     }
     fragment_scatter(warp, op, &product->d, operands.c);
