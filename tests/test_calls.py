@@ -42,11 +42,11 @@ def test_every_call_in_the_drivers_header_is_exported():
     assert len(names) > 300 and sorted(name for name in names if not hasattr(shim, name)) == []
 
 
-def test_cublaslt_is_configured_but_does_not_multiply():
+def test_an_epilogue_of_cublaslt_that_is_not_modelled_is_named():
     program = build(DESCRIPTORS, "-g")
     check_passes(program)
     result = warpstep("run", program, "multiply")
-    assert re.search("cublasLtMatmulAlgoGetHeuristic .* use a machine with a GPU", result.stderr)
+    assert re.search("cublasLtMatmulAlgoGetHeuristic with the epilogue 256 is not supported", result.stderr)
     assert result.returncode == 2
 
 

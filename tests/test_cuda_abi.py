@@ -17,7 +17,8 @@ from support import ROOT, nvcc_version
 
 HEADERS = sorted((ROOT / "src" / "cuda").glob("*.h"))
 OUR_TEXT = "".join(header.read_text() for header in HEADERS)
-REAL_HEADERS = ["cuda.h", "cuda_runtime_api.h", "fatbinary_section.h", "library_types.h", "cublas_api.h"]
+REAL_HEADERS = ["cuda.h", "cuda_runtime_api.h", "fatbinary_section.h", "library_types.h", "cublas_api.h",
+                "cublasLt.h"]
 DESCRIBED_VERSION = (13, 0)  # This toolkit has every name but the old forms, so there a missing one is a misspelling.
 CUDA_NAME = re.compile(r"CU|cu|FATBINC_|__fatBin|textureReference")
 OLD_FORM = re.compile(r"(\w+)_(11|12)")

@@ -9,9 +9,10 @@ import pytest
 from support import PROGRAMS, ROOT, Session, build, nvcc_version, source, warpstep
 
 
-def names(folder):
+def names(folder, of_rules=False):
     """The programs without a recording check themselves, in other tests."""
-    return sorted(f"{folder}/{path.stem}.cu" for path in (PROGRAMS / folder).glob("*.expected"))
+    return sorted(f"{folder}/{path.stem}.cu" for path in (PROGRAMS / folder).glob("*.expected")
+                  if path.stem.endswith("_rules") == of_rules)
 
 
 def expected(name):
@@ -33,6 +34,14 @@ def test_output_matches_the_gpu(name, flags):
     debugged = warpstep("--batch", *wrong_on_purpose, "-ex", "run", "-ex", "continue", program)
     assert debugged.stdout.count("[The program exited norm") == 1
     assert warpstep("run", "--seed", 1, "--threads", 3, program).stdout == expected(name)
+
+
+@pytest.mark.skipif(nvcc_version() < (13, 0), reason="they are written for the headers of CUDA 13")
+@pytest.mark.parametrize("name", names("features", of_rules=True))
+def test_calls_follow_the_gpus_rules(name):
+    """These programs are nearly all host code, so one build is enough. Many of their calls fail on purpose."""
+    result = warpstep("run", build(name, "-arch=sm_90"))
+    assert (result.stdout, result.returncode) == (expected(name), 0), result.stderr
 
 
 @pytest.mark.parametrize("name", names("correct"))

@@ -14,10 +14,18 @@ typedef enum {
     CU_GRAPH_NODE_TYPE_EMPTY = 5,
     CU_GRAPH_NODE_TYPE_WAIT_EVENT = 6,
     CU_GRAPH_NODE_TYPE_EVENT_RECORD = 7,
+    CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL = 8,
+    CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT = 9,
     CU_GRAPH_NODE_TYPE_MEM_ALLOC = 10,
     CU_GRAPH_NODE_TYPE_MEM_FREE = 11,
+    CU_GRAPH_NODE_TYPE_BATCH_MEM_OP = 12,
     CU_GRAPH_NODE_TYPE_CONDITIONAL = 13,
 } CUgraphNodeType;
+
+enum { CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1 };
+enum { CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC = 1, CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER = 2 };
+enum { CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE = 1 };
+enum { CU_USER_OBJECT_NO_DESTRUCTOR_SYNC = 1, CU_GRAPH_USER_OBJECT_MOVE = 1 };
 
 // All zeros is an ordinary dependency.
 typedef struct {
@@ -100,6 +108,14 @@ ASSERT_OFFSET(CUDA_MEM_ALLOC_NODE_PARAMS, bytesize, 104);
 
 typedef CUDA_MEM_ALLOC_NODE_PARAMS cudaMemAllocNodeParams;
 
+typedef struct {
+    CUcontext ctx;
+    unsigned count;
+    CUstreamBatchMemOpParams *paramArray;
+    unsigned flags;
+} CUDA_BATCH_MEM_OP_NODE_PARAMS;
+ASSERT_SIZE(CUDA_BATCH_MEM_OP_NODE_PARAMS, 32);
+
 typedef enum { CU_GRAPH_COND_TYPE_IF, CU_GRAPH_COND_TYPE_WHILE, CU_GRAPH_COND_TYPE_SWITCH } CUgraphConditionalNodeType;
 
 typedef struct {
@@ -121,6 +137,7 @@ typedef struct {
         cudaHostNodeParams host;
         struct {
             CUgraph graph;
+            int ownership;
         } graph;
         struct {
             CUevent event;
@@ -143,6 +160,7 @@ typedef struct {
     union {
         CUDA_KERNEL_NODE_PARAMS_v2 kernel;
         CUDA_MEMCPY_NODE_PARAMS memcpy;
+        CUDA_BATCH_MEM_OP_NODE_PARAMS memOp;
         uint64_t reserved1[30];
     };
 } CUgraphNodeParams;
@@ -151,8 +169,18 @@ ASSERT_OFFSET(CUgraphNodeParams, kernel, 16);
 
 // Executable graphs.
 
-typedef enum { CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH = 1 } CUgraphInstantiate_flags;
-typedef enum { CUDA_GRAPH_INSTANTIATE_SUCCESS, CUDA_GRAPH_INSTANTIATE_ERROR } CUgraphInstantiateResult;
+typedef enum {
+    CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH = 1,
+    CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD = 2,
+    CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH = 4,
+    CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY = 8,
+} CUgraphInstantiate_flags;
+
+typedef enum {
+    CUDA_GRAPH_INSTANTIATE_SUCCESS,
+    CUDA_GRAPH_INSTANTIATE_ERROR,
+    CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE,
+} CUgraphInstantiateResult;
 
 // The runtime's cudaGraphInstantiateParams has the same layout.
 typedef struct {
@@ -165,8 +193,11 @@ ASSERT_SIZE(CUDA_GRAPH_INSTANTIATE_PARAMS, 32);
 
 typedef enum {
     CU_GRAPH_EXEC_UPDATE_SUCCESS = 0,
+    CU_GRAPH_EXEC_UPDATE_ERROR = 1,
     CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED = 2,
     CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED = 3,
+    CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED = 5,
+    CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED = 8,
 } CUgraphExecUpdateResult;
 
 typedef struct {

@@ -54,6 +54,7 @@ typedef CUipcMemHandle CUmemPoolPtrExportData;
 // Pools, and virtual memory management.
 
 typedef enum { CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR = 1 } CUmemAllocationHandleType;
+typedef enum { CU_MEM_ALLOCATION_TYPE_PINNED = 1, CU_MEM_ALLOCATION_TYPE_MANAGED } CUmemAllocationType;
 typedef enum { CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3 } CUmemAccess_flags;
 
 typedef enum {
@@ -63,8 +64,16 @@ typedef enum {
     CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, // Its value has 64 bits, where those before it are ints.
 } CUmemPool_attribute;
 
+typedef enum {
+    CU_MEM_LOCATION_TYPE_INVALID,
+    CU_MEM_LOCATION_TYPE_DEVICE,
+    CU_MEM_LOCATION_TYPE_HOST,
+    CU_MEM_LOCATION_TYPE_HOST_NUMA,
+    CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT,
+} CUmemLocationType;
+
 typedef struct {
-    int type;
+    CUmemLocationType type;
     int id; // Of a device.
 } CUmemLocation;
 ASSERT_SIZE(CUmemLocation, 8);

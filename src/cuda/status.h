@@ -29,6 +29,7 @@ enum status {
     OPERATING_SYSTEM = 304,          // cudaErrorOperatingSystem
     INVALID_HANDLE = 400,            // cudaErrorInvalidResourceHandle
     ILLEGAL_STATE = 401,             // cudaErrorIllegalState
+    LOSSY_QUERY = 402,               // cudaErrorLossyQuery
     NOT_FOUND = 500,                 // cudaErrorSymbolNotFound
     NOT_READY = 600,                 // cudaErrorNotReady
     ILLEGAL_ADDRESS = 700,           // cudaErrorIllegalAddress
@@ -49,11 +50,13 @@ enum status {
     NOT_SUPPORTED = 801,             // cudaErrorNotSupported
     CAPTURE_UNSUPPORTED = 900,       // cudaErrorStreamCaptureUnsupported
     CAPTURE_INVALIDATED = 901,       // cudaErrorStreamCaptureInvalidated
+    CAPTURE_MERGE = 902,             // cudaErrorStreamCaptureMerge
     CAPTURE_UNMATCHED = 903,         // cudaErrorStreamCaptureUnmatched
     CAPTURE_UNJOINED = 904,          // cudaErrorStreamCaptureUnjoined
     CAPTURE_ISOLATION = 905,         // cudaErrorStreamCaptureIsolation
     CAPTURE_IMPLICIT = 906,          // cudaErrorStreamCaptureImplicit
     CAPTURED_EVENT = 907,            // cudaErrorCapturedEvent
+    CAPTURE_WRONG_THREAD = 908,      // cudaErrorStreamCaptureWrongThread
     GRAPH_UPDATE_FAILURE = 910,      // cudaErrorGraphExecUpdateFailure
     INVALID_CLUSTER_SIZE = 912,      // cudaErrorInvalidClusterSize
 };

@@ -208,7 +208,11 @@ void checking_note_transfer(struct work *work)
     if (to && to->defined)
         copy_definedness(to, from, &shape);
 
-    bool may_guard = is_truly_asynchronous(to, from);
+    // A word that a stream writes is a flag, which others are meant to poll meanwhile.
+    if (work->request.kind == REQUEST_WRITE_WORD)
+        return;
+
+    bool may_guard = work->request.kind == REQUEST_ACCESS || is_truly_asynchronous(to, from);
     bool needs_footprint = stream_races_tracks(work) || (may_guard && guards_wanted(work));
     if (!needs_footprint)
         return;

@@ -11,7 +11,7 @@ static bool is_stuck(const struct work_queue *queue, const struct work *work)
 {
     if (work->launch)
         return work->spins.stalled_waits >= WAITS_FOR_CERTAINTY;
-    return work_is_blocked(queue, work);
+    return work->request.kind == REQUEST_AWAIT_WORD || work_is_blocked(queue, work);
 }
 
 // Whether all work is stuck, and every thread of the one and only process waits for the GPU.
@@ -22,7 +22,7 @@ static bool nothing_can_move(const struct process *process)
     for (const struct work *work = device->queue.first; work; work = work->next) {
         if (!is_stuck(&device->queue, work))
             return false;
-        if (work->waiter && work->request.waiting == WAIT_UNTIL_DONE)
+        if (work->waiter && work->request.waiting != WAIT_NEVER)
             waiting_threads++;
     }
     return device->processes.count == 1 && waiting_threads == program_thread_count(process->pid);

@@ -124,7 +124,7 @@ static int sleep_milliseconds(const struct device *device, enum schedule_result 
     if (result == SCHEDULE_BUSY || device->program.has_exited)
         return 0;
 
-    // Work that is left over waits for a host function, and the hold on its thread must be able to time out.
+    // Work that is left over waits for a word, which must be polled, or for a host function, whose hold may time out.
     return device->queue.first ? HOST_CALL_POLL_MILLISECONDS : WAIT_WITHOUT_LIMIT;
 }
 

@@ -6,6 +6,11 @@
 
 enum { MOST_GUARDS = 256 };
 
+static bool is_asynchronous(const struct request *request)
+{
+    return request->waiting == WAIT_NEVER || request->waiting == WAIT_FOR_TURN;
+}
+
 bool guards_wanted(const struct work *work)
 {
     const struct device *device = work->process->device;
@@ -13,7 +18,7 @@ bool guards_wanted(const struct work *work)
         return false;
 
     bool has_memory_to_guard = device->pool.host_visible.block_count > 0;
-    bool host_runs_ahead = work->waiter && work->request.waiting == WAIT_NEVER;
+    bool host_runs_ahead = work->waiter && is_asynchronous(&work->request);
     return has_memory_to_guard && host_runs_ahead && checking_looks_for(work->process, FINDING_RACE);
 }
 
@@ -38,6 +43,7 @@ static void add_guard(struct work *work, struct guard guard, site_id site)
     }
 
     kept->kernel = work->launch ? work_kernel(work)->name : NULL;
+    kept->is_library_call = work->request.kind == REQUEST_ACCESS;
     kept->site = site;
     kept->origin = process_keep_origin(process, work->request.origin);
 }
@@ -115,9 +121,10 @@ bool guards_outlast(const struct request *request)
         return true;
     case REQUEST_FREE:
     case REQUEST_HOST_CALL:
+    case REQUEST_WRITE_WORD:
         return false;
     default:
-        return request_is_work(request->kind) && request->waiting == WAIT_NEVER;
+        return request_is_work(request->kind) && is_asynchronous(request);
     }
 }
 

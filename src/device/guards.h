@@ -16,6 +16,7 @@ struct work;
 struct kept_guard {
     struct guard guard;
     const char *kernel; // Its mangled name, or null for a copy.
+    bool is_library_call;
     site_id site;
     const uint64_t *origin;
 };

@@ -12,6 +12,7 @@
 #include "device/reports/suspicions.h"
 #include "device/state.h"
 #include "device/transfers.h"
+#include "device/words.h"
 #include "engine/blocks.h"
 #include "engine/handover.h"
 #include "engine/history.h"
@@ -209,8 +210,15 @@ static void perform(struct work_queue *queue, struct work *work)
     switch (work->request.kind) {
     case REQUEST_COPY:
     case REQUEST_FILL:
+    case REQUEST_ACCESS:
         disturb_current(queue);
         transfer_perform(work->process, &work->request);
+        if (!work->process->sticky_status)
+            checking_note_transfer(work);
+        break;
+    case REQUEST_WRITE_WORD:
+        disturb_current(queue);
+        word_write(work->process, &work->request);
         if (!work->process->sticky_status)
             checking_note_transfer(work);
         break;
@@ -229,6 +237,13 @@ static void perform(struct work_queue *queue, struct work *work)
     work_finish(work);
 }
 
+static bool must_wait(const struct work_queue *queue, const struct work *work)
+{
+    if (work_is_blocked(queue, work))
+        return true;
+    return work->request.kind == REQUEST_AWAIT_WORD && !word_wait_is_over(work->process, &work->request);
+}
+
 enum schedule_result scheduler_advance(struct device *device, const struct launch_control *control,
                                        const struct launch *subject, struct device_event *event)
 {
@@ -244,7 +259,7 @@ enum schedule_result scheduler_advance(struct device *device, const struct launc
         bool is_cancelled = work->process->sticky_status && work->process->host_call != work;
         if (is_cancelled) {
             work_finish(work);
-        } else if (work_is_blocked(queue, work)) {
+        } else if (must_wait(queue, work)) {
             work_release_asynchronous_waiter(work);
         } else if (work->request.kind == REQUEST_HOST_CALL) {
             advance_host_call(work);

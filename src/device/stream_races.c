@@ -28,7 +28,8 @@ struct stream_clock {
 struct unsettled_work {
     struct stream_tick tick;
     footprint touches;
-    const char *kernel; // Null for a transfer or a free.
+    const char *kernel; // Null unless it is a launch.
+    bool is_library_call;
     const uint64_t *origin;
 };
 
@@ -235,8 +236,13 @@ void stream_races_note_finish(const struct work *work)
     if (!clock)
         return;
 
-    // A host function may tell the host that its stream has come this far.
-    if (work->host_waits || work->request.kind == REQUEST_HOST_CALL)
+    // Any work that has run may be what wrote the awaited word.
+    uint32_t kind = work->request.kind;
+    while (kind == REQUEST_AWAIT_WORD && races->unsettled.count)
+        forget_unsettled(races, races->unsettled.count - 1);
+
+    // A host function or a written word may tell the host that its stream has come this far.
+    if (work->host_waits || kind == REQUEST_HOST_CALL || kind == REQUEST_WRITE_WORD)
         host_has_waited(races, clock);
     clock_destroy(clock);
 }
@@ -258,6 +264,7 @@ static void report_first_clash(struct work *work, const footprint *touches, cons
                 continue;
 
             struct racing_work racer = {.kernel = earlier->kernel,
+                                        .is_library_call = earlier->is_library_call,
                                         .site = other->site,
                                         .origin = earlier->origin,
                                         .writes = other->kind != TOUCH_READ};
@@ -307,5 +314,6 @@ void stream_races_add_footprint(struct work *work, footprint *touches)
     VEC_PUSH(races->unsettled, {.tick = {stream, work->serial},
                                 .touches = *touches,
                                 .kernel = work->launch ? source_name_of_kernel(work) : NULL,
+                                .is_library_call = work->request.kind == REQUEST_ACCESS,
                                 .origin = process_keep_origin(work->process, work->request.origin)});
 }

@@ -29,10 +29,22 @@ static struct transfer_shape shape_of_copy(const struct copy_request *copy)
         .to = copy->to, .from = copy->from, .width = copy->width, .height = copy->height, .depth = copy->depth};
 }
 
+static struct transfer_shape shape_of_word(const struct word_request *word)
+{
+    return (struct transfer_shape){
+        .to = {.address = word->address, .must_be_device = true}, .width = word->size, .height = 1, .depth = 1};
+}
+
 struct transfer_shape transfer_shape(const struct request *request)
 {
-    struct transfer_shape shape =
-        request->kind == REQUEST_FILL ? shape_of_fill(&request->fill) : shape_of_copy(&request->copy);
+    struct transfer_shape shape;
+    if (request->kind == REQUEST_FILL)
+        shape = shape_of_fill(&request->fill);
+    else if (request->kind == REQUEST_WRITE_WORD || request->kind == REQUEST_AWAIT_WORD)
+        shape = shape_of_word(&request->word);
+    else
+        shape = shape_of_copy(&request->copy);
+
     shape.to_extent = extent_of(&shape.to, &shape);
     shape.from_extent = extent_of(&shape.from, &shape);
     return shape;
@@ -69,11 +81,16 @@ enum status transfer_check(struct process *process, const struct request *reques
     if (request->kind == REQUEST_FILL && !is_valid_fill(&request->fill))
         return INVALID_VALUE;
 
-    enum status status = locate_side(process, &shape.to, shape.to_extent, &reply->copy.to);
-    if (status == SUCCESS && request->kind == REQUEST_COPY)
+    bool writes = request->kind != REQUEST_ACCESS || shape.to.address;
+    bool reads = request->kind == REQUEST_COPY || shape.from.address;
+    enum status status = SUCCESS;
+    if (writes)
+        status = locate_side(process, &shape.to, shape.to_extent, &reply->copy.to);
+    if (status == SUCCESS && reads)
         status = locate_side(process, &shape.from, shape.from_extent, &reply->copy.from);
 
-    reply->copy.by_shim = status == SUCCESS && (reply->copy.to == NOT_IN_POOL || reply->copy.from == NOT_IN_POOL);
+    bool leaves_pool = reply->copy.to == NOT_IN_POOL || reply->copy.from == NOT_IN_POOL;
+    reply->copy.by_shim = status == SUCCESS && leaves_pool && request_is_transfer(request);
     return status;
 }
 
@@ -84,7 +101,7 @@ void transfer_perform(struct process *process, const struct request *request)
     if (transfer_check(process, request, &located) != SUCCESS) {
         // Its memory was freed while it waited for its turn.
         process->sticky_status = ILLEGAL_ADDRESS;
-    } else if (!located.copy.by_shim) {
+    } else if (request_is_transfer(request) && !located.copy.by_shim) {
         if (request->kind == REQUEST_FILL)
             transfer_fill(&request->fill, pool + located.copy.to);
         else

@@ -19,6 +19,7 @@ static inline bool request_is_transfer(const struct request *request)
     return request->kind == REQUEST_COPY || request->kind == REQUEST_FILL;
 }
 
+// An access and a word have shapes too, and transfer_check takes them.
 struct transfer_shape transfer_shape(const struct request *request);
 
 static inline uint64_t transfer_row_address(const struct copy_side *side, uint64_t y, uint64_t z)

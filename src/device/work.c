@@ -11,6 +11,7 @@
 #include "device/state.h"
 #include "device/stream_races.h"
 #include "device/transfers.h"
+#include "device/words.h"
 
 void work_queue_init(struct work_queue *queue)
 {
@@ -59,7 +60,11 @@ static enum status check_request(struct client *client, struct reply *reply)
         return check_launch(client);
     case REQUEST_COPY:
     case REQUEST_FILL:
+    case REQUEST_ACCESS:
         return transfer_check(process, request, reply);
+    case REQUEST_WRITE_WORD:
+    case REQUEST_AWAIT_WORD:
+        return word_check(process, request);
     case REQUEST_FREE:
         return memory_find_to_free(process, request->memory) ? SUCCESS : INVALID_VALUE;
     default:
@@ -134,11 +139,12 @@ void work_submit(struct client *client)
 static void release_waiter(struct work *work)
 {
     struct reply reply = {.payload_size = VEC_BYTES(work->new_guards)};
-    if (work->request.waiting == WAIT_UNTIL_DONE) {
+    if (work->request.waiting != WAIT_NEVER) {
         reply.status = work->process->sticky_status;
 
         // The shim needs the offsets in the pool, if the transfer is its to make.
-        if (reply.status == SUCCESS && request_is_transfer(&work->request))
+        bool needs_offsets = request_is_transfer(&work->request) || work->request.kind == REQUEST_ACCESS;
+        if (reply.status == SUCCESS && needs_offsets)
             reply.status = transfer_check(work->process, &work->request, &reply);
     }
 

@@ -193,6 +193,10 @@ static enum writer_kind kind_of_transfer(struct process *process, const struct r
 {
     if (request->kind == REQUEST_FILL)
         return WRITER_FILL;
+    if (request->kind == REQUEST_WRITE_WORD)
+        return WRITER_WORD;
+    if (request->kind == REQUEST_ACCESS)
+        return WRITER_LIBRARY;
 
     const struct region *source = memory_map_find(&process->gpu.memory, request->copy.from.address);
     bool is_from_host = !source || source->kind == REGION_PINNED || source->kind == REGION_REGISTERED;

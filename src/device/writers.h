@@ -11,7 +11,15 @@
 struct process;
 struct writers;
 
-enum writer_kind { WRITER_LAUNCH, WRITER_DEVICE_COPY, WRITER_HOST_COPY, WRITER_FILL, WRITER_USER };
+enum writer_kind {
+    WRITER_LAUNCH,
+    WRITER_DEVICE_COPY,
+    WRITER_HOST_COPY,
+    WRITER_FILL,
+    WRITER_WORD,
+    WRITER_LIBRARY,
+    WRITER_USER
+};
 
 struct memory_writer {
     enum writer_kind kind;

@@ -67,6 +67,13 @@ enum request_kind {
     REQUEST_COPY,
     // Carries out `fill`. The reply has `copy`.
     REQUEST_FILL,
+    // Says that a library call reads `copy.from` and writes `copy.to`. A side that it lacks has the address zero. No
+    // bytes move, since the shim does the call itself when it has the reply, which has `copy`.
+    REQUEST_ACCESS,
+    // Writes `word`.
+    REQUEST_WRITE_WORD,
+    // Holds the stream until `word` passes its test.
+    REQUEST_AWAIT_WORD,
     // Frees the allocation at `memory.address`, if it is of one of `memory.allowed_kinds`.
     REQUEST_FREE,
     // Brings back the allocation of a graph at `graph_memory`.
@@ -100,6 +107,7 @@ enum waiting {
     WAIT_NEVER,      // At any time.
     WAIT_UNTIL_DONE, // Once the work is done.
     WAIT_ONLY_ASK,   // At once. Nothing is submitted, and the status is NOT_READY if the work would have to wait.
+    WAIT_FOR_TURN,   // Once the work is done, although to the program the call is asynchronous.
 };
 
 enum { ORIGIN_DEPTH = 32 };
@@ -149,6 +157,7 @@ struct request {
         struct launch_request launch;
         struct copy_request copy;
         struct fill_request fill;
+        struct word_request word;
     };
 };
 static_assert(sizeof(struct request) == 376, "raise PROTOCOL_VERSION");

@@ -30,6 +30,22 @@ struct fill_request {
 };
 static_assert(sizeof(struct fill_request) == 40, "raise PROTOCOL_VERSION");
 
+enum word_test {
+    WORD_HAS_REACHED, // The word less the value is not negative, so a counter may wrap around.
+    WORD_EQUALS,      // The word is the value.
+    WORD_SHARES_ONE,  // Some bit is set in both.
+    WORD_SHARES_ZERO, // Some bit is clear in both.
+};
+
+// A word of memory that a stream writes or waits for.
+struct word_request {
+    uint64_t address;
+    uint64_t value;
+    uint32_t size; // 4 or 8 bytes.
+    uint32_t test; // An enum word_test. Only a wait has one.
+};
+static_assert(sizeof(struct word_request) == 24, "raise PROTOCOL_VERSION");
+
 // `to` and `from` are where the caller has the two sides mapped.
 static inline void transfer_copy(const struct copy_request *copy, uint8_t *to, const uint8_t *from)
 {

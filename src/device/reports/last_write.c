@@ -26,6 +26,8 @@ void describe_writer(const struct process *process, const struct region *region,
         [WRITER_DEVICE_COPY] = "a copy within the device",
         [WRITER_HOST_COPY] = "a copy from the host",
         [WRITER_FILL] = "a memset",
+        [WRITER_WORD] = "a stream's write of a value",
+        [WRITER_LIBRARY] = "a cuBLAS call",
         [WRITER_USER] = "you, in the debugger",
     };
 

@@ -21,11 +21,13 @@ static void add_places_of(struct draft *draft, struct racing_work other)
     add_related(draft, "other-launched", submitted);
 }
 
-static void add_access_by(struct draft *draft, const char *kernel, bool writes)
+static void add_access_by(struct draft *draft, const char *kernel, bool is_library_call, bool writes)
 {
     text_format(&draft->message, "a %s by ", writes ? "write" : "read");
     if (kernel)
         text_format(&draft->message, "the kernel %s", kernel);
+    else if (is_library_call)
+        text_add(&draft->message, "a cuBLAS call");
     else
         text_add(&draft->message, "a copy or fill");
 }
@@ -46,7 +48,7 @@ void report_stream_race(struct work *work, const struct touch *own, struct racin
     if (work->request.kind == REQUEST_FREE)
         text_add(&draft.message, "a free");
     else
-        add_access_by(&draft, draft.finding.kernel, own->kind != TOUCH_READ);
+        add_access_by(&draft, draft.finding.kernel, work->request.kind == REQUEST_ACCESS, own->kind != TOUCH_READ);
 
     struct memory_object object = object_near(&draft, address);
     if (object.kind != OBJECT_NONE) {
@@ -56,7 +58,7 @@ void report_stream_race(struct work *work, const struct touch *own, struct racin
     }
 
     text_add(&draft.message, " races with ");
-    add_access_by(&draft, other.kernel, other.writes);
+    add_access_by(&draft, other.kernel, other.is_library_call, other.writes);
     add_places_of(&draft, other);
     text_add(&draft.message, " in another stream; no event or synchronisation orders them");
     draft_announce(&draft);
@@ -75,6 +77,8 @@ void report_host_race(struct process *process, const struct request *fault, cons
 
     if (kernel)
         text_format(&draft.message, ", that the kernel %s", kernel);
+    else if (broken->is_library_call)
+        text_add(&draft.message, ", that a cuBLAS call");
     else
         text_add(&draft.message, ", that a copy");
     text_format(&draft.message, " may still be %s", other.writes ? "writing" : "reading");

@@ -11,7 +11,8 @@ struct work;
 // The earlier side of such a race.
 struct racing_work {
     const char *kernel; // Its name as the user writes it, or null if the work is not a launch.
-    site_id site;       // The kernel's line.
+    bool is_library_call;
+    site_id site; // The kernel's line.
     const uint64_t *origin;
     bool writes;
 };

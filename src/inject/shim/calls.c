@@ -6,6 +6,8 @@
 #include "inject/shim/failures.h"
 
 THREAD_LOCAL const struct patched_call *current_call;
+THREAD_LOCAL const char *entered_alias;
+static THREAD_LOCAL bool driver_call_is_per_thread;
 
 // The linker puts these around the section.
 extern const struct entry_point __start_warpstep_entries[], __stop_warpstep_entries[]; // NOLINT(*-reserved-identifier)
@@ -56,9 +58,18 @@ enum status runtime_call_end(enum status status)
     return report_failure(current_call->name, status);
 }
 
+bool call_uses_per_thread_stream(void)
+{
+    return current_call ? current_call->per_thread_stream : driver_call_is_per_thread;
+}
+
 enum status driver_call_begin(bool needs_context)
 {
+    const char *alias = entered_alias;
+    driver_call_is_per_thread = alias && (ends_with(alias, "_ptsz") || ends_with(alias, "_ptds"));
+    entered_alias = NULL;
     current_call = NULL;
+
     REQUIRE(driver_is_initialized(), NOT_INITIALIZED);
     if (needs_context)
         REQUIRE(current_context(), INVALID_CONTEXT);

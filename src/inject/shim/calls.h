@@ -43,6 +43,9 @@ struct patched_call {
 // The patched call that this thread is in. A trampoline sets it, and a driver call clears it.
 extern THREAD_LOCAL const struct patched_call *current_call;
 
+// Whether a null stream means the per-thread default stream to the call that this thread is in, of either API.
+bool call_uses_per_thread_stream(void);
+
 // Removes the parentheses from a list of parameters or arguments.
 #define SPREAD(...) __VA_ARGS__
 
@@ -113,11 +116,27 @@ enum status driver_call_end(const char *name, enum status status);
     ENTRY_POINT(name, name); \
     enum status name(__VA_ARGS__)
 
-// Another name for a call: a later version with the same parameters, or one for per-thread default streams, whose
-// work then simply takes its turn with the legacy stream's.
+// Another name for a call: a later version with the same parameters, or one for per-thread default streams. It leaves
+// its name in `entered_alias` and jumps to the call, so that it need not know the parameters.
 #define DRIVER_ALIAS(name, function) \
-    EXPORT __typeof__(function) name __attribute__((alias(#function))); \
+    EXPORT __typeof__(function) name; \
+    __asm__(".pushsection .rodata\n" \
+            ".Lname_of_" #name ": .string \"" #name "\"\n" \
+            ".popsection\n" \
+            ".pushsection .text\n" \
+            ".globl " #name "\n" \
+            ".type " #name ", @function\n" #name ":\n" \
+            "    endbr64\n" \
+            "    lea .Lname_of_" #name "(%rip), %r10\n" \
+            "    mov entered_alias@gottpoff(%rip), %r11\n" \
+            "    mov %r10, %fs:(%r11)\n" \
+            "    jmp " #function "@PLT\n" \
+            ".size " #name ", . - " #name "\n" \
+            ".popsection"); \
     ENTRY_POINT(name, name)
+
+// It is null unless the thread is on its way from an alias to driver_call_begin.
+extern THREAD_LOCAL const char *entered_alias;
 
 // Calls that have the same form in both APIs. The body must not use `current_call`, which a driver call lacks.
 

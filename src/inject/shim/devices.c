@@ -6,7 +6,7 @@
 #include "cuda/device_properties.h"
 #include "inject/shim/connection.h"
 #include "inject/shim/require.h"
-#include "inject/shim/streams.h"
+#include "inject/shim/stream_capture.h"
 #include "inject/shim/threads.h"
 
 enum { LAST_ATTRIBUTE = CU_DEVICE_ATTRIBUTE_ONLY_PARTIAL_HOST_NATIVE_ATOMIC_SUPPORTED };
@@ -231,6 +231,7 @@ enum status device_get_limit(size_t *value, CUlimit limit)
 // Only two of the limits change what a kernel does. The others are just remembered.
 enum status device_set_limit(CUlimit limit, size_t value)
 {
+    CHECK(captures_allow_unsafe_call());
     REQUIRE((unsigned)limit < LIMIT_COUNT, INVALID_VALUE);
     if (limit == CU_LIMIT_MALLOC_HEAP_SIZE)
         CHECK(ask((struct request){.kind = REQUEST_HEAP_LIMIT, .limit = value}, NULL));

@@ -29,9 +29,24 @@ enum status event_destroy(struct shim_event *event)
     if (!event->is_imported)
         status = ask((struct request){.kind = REQUEST_FORGET_EVENT, .event = event->id}, NULL);
 
-    VEC_FREE(event->frontier);
+    edge_list_release(&event->frontier);
     handle_free(event);
     return status;
+}
+
+struct work_item event_work(enum request_kind kind, struct shim_event *event)
+{
+    return (struct work_item){.request = {.kind = kind, .event = event->id}, .event = event};
+}
+
+void event_note_record(const struct work_item *work)
+{
+    SHIM_LOCKED;
+    struct shim_event *event = work->event;
+    if (handle_is(HANDLE_EVENT, event) && event->id == work->request.event) {
+        event->was_recorded = true;
+        event->capture_id = 0;
+    }
 }
 
 enum status event_record(struct shim_event *event, CUstream handle)
@@ -40,15 +55,13 @@ enum status event_record(struct shim_event *event, CUstream handle)
     REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_HANDLE);
     CHECK(stream_find(handle, &stream));
     REQUIRE(event->device == stream->device || event->is_imported, INVALID_HANDLE);
+    if (!stream->capture)
+        return stream_submit(handle, event_work(REQUEST_RECORD, event));
 
-    event->frontier.count = 0;
-    if (!stream->capture) {
-        event->capture_id = 0;
-        return stream_submit(handle, event_work(REQUEST_RECORD, event->id));
-    }
-
+    REQUIRE(!stream->capture->is_invalid, CAPTURE_INVALIDATED);
     event->capture_id = stream->capture->id;
-    node_list_add_missing(&event->frontier, stream->frontier.items, stream->frontier.count);
+    edge_list_clear(&event->frontier);
+    edge_list_add_missing(&event->frontier, edge_list_span(&stream->frontier));
     return SUCCESS;
 }
 
@@ -58,10 +71,33 @@ enum status event_wait(struct shim_event *event, enum waiting waiting)
     struct stream_capture *capture = find_capture(event->capture_id);
     if (capture)
         return capture_invalidate(capture, CAPTURED_EVENT);
+    CHECK(captures_allow_unsafe_call());
 
+    // A record in a capture means nothing once that has ended.
+    REQUIRE(!event->capture_id, INVALID_VALUE);
     struct request request = {
         .kind = REQUEST_WAIT_EVENT, .stream = NO_STREAM, .waiting = (uint8_t)waiting, .event = event->id};
     return exchange(&request, NULL, NULL, NULL);
+}
+
+// This is also how a stream joins a capture.
+static enum status wait_for_captured_event(struct shim_stream *stream, const struct shim_event *event)
+{
+    struct stream_capture *capture = find_capture(event->capture_id);
+    if (!capture || capture->is_invalid)
+        return stream->capture ? capture_invalidate(stream->capture, INVALID_VALUE) : INVALID_VALUE;
+    if (stream->id == LEGACY_STREAM)
+        return capture_invalidate(capture, CAPTURE_IMPLICIT);
+
+    if (stream->capture && stream->capture != capture) {
+        capture_invalidate(capture, CAPTURE_MERGE);
+        return capture_invalidate(stream->capture, CAPTURE_MERGE);
+    }
+
+    if (!stream->capture)
+        capture_join(capture, stream);
+    edge_list_add_missing(&stream->frontier, edge_list_span(&event->frontier));
+    return SUCCESS;
 }
 
 enum status stream_wait_event(CUstream handle, struct shim_event *event)
@@ -69,21 +105,83 @@ enum status stream_wait_event(CUstream handle, struct shim_event *event)
     struct shim_stream *stream;
     REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_HANDLE);
     CHECK(stream_find(handle, &stream));
+    if (event->capture_id)
+        return wait_for_captured_event(stream, event);
+    if (!stream->capture)
+        return stream_submit(handle, event_work(REQUEST_WAIT_EVENT, event));
 
-    struct stream_capture *capture = find_capture(event->capture_id);
-    if (stream->capture && stream->capture != capture)
+    if (event->was_recorded || event->is_imported)
         return capture_invalidate(stream->capture, CAPTURE_ISOLATION);
-    if (!capture)
-        return stream_submit(handle, event_work(REQUEST_WAIT_EVENT, event->id));
-
-    // This is how a stream joins a capture.
-    if (!stream->capture) {
-        REQUIRE(stream->id != LEGACY_STREAM, CAPTURE_UNSUPPORTED);
-        stream->capture = capture;
-        VEC_PUSH(capture->streams, stream);
-    }
-    node_list_add_missing(&stream->frontier, event->frontier.items, event->frontier.count);
     return SUCCESS;
+}
+
+static enum status add_external_node(CUstream handle, enum request_kind kind, struct shim_event *event)
+{
+    struct shim_stream *stream;
+    REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_HANDLE);
+    CHECK(stream_find(handle, &stream));
+    REQUIRE(stream->capture, ILLEGAL_STATE);
+    return stream_submit(handle, event_work(kind, event));
+}
+
+enum status event_record_with_flags(struct shim_event *event, CUstream handle, unsigned flags)
+{
+    REQUIRE(flags <= CU_EVENT_RECORD_EXTERNAL, INVALID_VALUE);
+    return flags ? add_external_node(handle, REQUEST_RECORD, event) : event_record(event, handle);
+}
+
+enum status stream_wait_event_with_flags(CUstream handle, struct shim_event *event, unsigned flags)
+{
+    REQUIRE(flags <= CU_EVENT_WAIT_EXTERNAL, INVALID_VALUE);
+    return flags ? add_external_node(handle, REQUEST_WAIT_EVENT, event) : stream_wait_event(handle, event);
+}
+
+enum status event_check_for_launch(const CUlaunchAttribute *attribute)
+{
+    const struct shim_event *event = (const struct shim_event *)attribute->value.programmaticEvent.event;
+    REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_HANDLE);
+    REQUIRE(!attribute->value.programmaticEvent.flags, INVALID_VALUE);
+
+    bool is_suitable = event->flags & CU_EVENT_DISABLE_TIMING && !(event->flags & CU_EVENT_INTERPROCESS);
+    return is_suitable ? SUCCESS : NOT_SUPPORTED;
+}
+
+enum status event_record_for_launch(const CUlaunchAttribute *attribute, CUstream handle)
+{
+    struct shim_event *event = (struct shim_event *)attribute->value.programmaticEvent.event;
+    CHECK(event_record(event, handle));
+    if (!event->capture_id)
+        return SUCCESS;
+
+    // The frontier is the kernel's node, and whatever waits for the event gets an edge with this data.
+    CUgraphEdgeData data = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER};
+    if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) {
+        data.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+        if (!attribute->value.programmaticEvent.triggerAtBlockStart)
+            data.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
+    }
+    VEC_EACH(each, event->frontier.data)
+        *each = data;
+    return SUCCESS;
+}
+
+enum status device_record_event(unsigned device, struct shim_event *event)
+{
+    REQUIRE(handle_is(HANDLE_EVENT, event) && event->device == device, INVALID_HANDLE);
+    CHECK(captures_allow_device_wait(device));
+
+    struct work_item work = event_work(REQUEST_RECORD, event);
+    work.request.device = device;
+    work.request.stream = NO_STREAM;
+    event_note_record(&work);
+    return exchange(&work.request, NULL, NULL, NULL);
+}
+
+enum status device_wait_event(unsigned device, struct shim_event *event)
+{
+    CHECK(captures_allow_device_wait(device));
+    CAPTURES_RELAXED;
+    return event_wait(event, WAIT_UNTIL_DONE);
 }
 
 static bool is_timed_event(const struct shim_event *event)
@@ -95,6 +193,8 @@ enum status event_elapsed(float *milliseconds, const struct shim_event *start, c
 {
     REQUIRE(milliseconds, INVALID_VALUE);
     REQUIRE(is_timed_event(start) && is_timed_event(end), INVALID_HANDLE);
+    REQUIRE(!find_capture(start->capture_id) && !find_capture(end->capture_id), CAPTURED_EVENT);
+    REQUIRE(!start->capture_id && !end->capture_id, INVALID_VALUE);
 
     struct reply reply;
     CHECK(ask((struct request){.kind = REQUEST_ELAPSED, .elapsed = {start->id, end->id}}, &reply));

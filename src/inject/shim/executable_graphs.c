@@ -2,27 +2,31 @@
 #include "inject/shim/executable_graphs.h"
 
 #include "base/map.h"
-#include "inject/shim/handles.h"
 #include "inject/shim/memory.h"
 #include "inject/shim/require.h"
-#include "inject/shim/streams.h"
+#include "inject/shim/stream_capture.h"
 #include "inject/shim/transfers.h"
 
 static bool is_ready(const struct shim_node *node, const struct number_map *placed)
 {
-    VEC_EACH(dependency, node->dependencies)
+    VEC_EACH(dependency, node->dependencies.nodes)
         if (!number_map_get(placed, (uintptr_t)*dependency))
             return false;
     return true;
 }
 
+static bool may_block(const struct shim_node *node)
+{
+    return node->work.routine && node->work.routine->may_block;
+}
+
 // Moves the first of the nodes from `place` on whose dependencies are all placed to `place`. Gives false if there is
 // none.
-static bool place_next(node_list *nodes, size_t place, struct number_map *placed)
+static bool place_next(node_list *nodes, size_t place, struct number_map *placed, bool allows_blocking)
 {
     for (size_t i = place; i < nodes->count; i++) {
         struct shim_node *node = nodes->items[i];
-        if (!is_ready(node, placed))
+        if (!is_ready(node, placed) || (may_block(node) && !allows_blocking))
             continue;
 
         memmove(nodes->items + place + 1, nodes->items + place, (i - place) * sizeof(struct shim_node *));
@@ -36,9 +40,13 @@ static bool place_next(node_list *nodes, size_t place, struct number_map *placed
 // Keeps the order of creation where the dependencies allow. Gives false if they form a cycle, here or in a child.
 static bool sort_nodes(struct shim_graph *graph)
 {
+    VEC_EACH(node, graph->nodes)
+        VEC_PUSH(graph->order, *node);
+
+    // A node that may block comes as late as it can, since it may be waiting for a node that it does not depend on.
     struct number_map placed = {0};
     size_t count = 0;
-    while (place_next(&graph->nodes, count, &placed))
+    while (place_next(&graph->order, count, &placed, false) || place_next(&graph->order, count, &placed, true))
         count++;
     number_map_release(&placed);
     if (count < graph->nodes.count)
@@ -51,19 +59,52 @@ static bool sort_nodes(struct shim_graph *graph)
     return true;
 }
 
-enum status graph_instantiate(struct shim_graph **result, const struct shim_graph *graph, uint64_t flags)
+static bool are_valid_flags(uint64_t flags)
 {
-    REQUIRE(result && handle_is(HANDLE_GRAPH, graph), INVALID_VALUE);
+    const uint64_t in_conflict =
+        CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH | CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH;
+    const uint64_t all =
+        in_conflict | CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD | CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
+    return !(flags & ~all) && (flags & in_conflict) != in_conflict;
+}
+
+enum status graph_instantiate_with(struct shim_graph **result, struct shim_graph *graph,
+                                   CUDA_GRAPH_INSTANTIATE_PARAMS *parameters)
+{
+    REQUIRE(parameters, INVALID_VALUE);
+    parameters->hErrNode_out = NULL;
+    parameters->result_out = CUDA_GRAPH_INSTANTIATE_ERROR;
+    REQUIRE(result && is_plain_graph(graph) && are_valid_flags(parameters->flags), INVALID_VALUE);
+    CHECK(captures_allow_unsafe_call());
+
+    bool has_memory = graph_has_memory_nodes(graph);
+    if (has_memory)
+        REQUIRE(!graph->partner && !graph->is_child, NOT_SUPPORTED);
+
     struct shim_graph *executable = graph_clone(graph);
     if (!sort_nodes(executable)) {
         graph_destroy(executable);
+        parameters->result_out = CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE;
         return INVALID_VALUE;
     }
 
+    if (has_memory) {
+        graph->partner = executable;
+        executable->partner = graph;
+    }
     executable->is_executable = true;
-    executable->frees_on_launch = flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
+    executable->flags = parameters->flags;
+
+    parameters->result_out = CUDA_GRAPH_INSTANTIATE_SUCCESS;
     *result = executable;
     return SUCCESS;
+}
+
+enum status graph_instantiate(struct shim_graph **result, struct shim_graph *graph, uint64_t flags)
+{
+    // There is no stream to upload it in.
+    REQUIRE(!(flags & CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD), INVALID_VALUE);
+    return graph_instantiate_with(result, graph, &(CUDA_GRAPH_INSTANTIATE_PARAMS){.flags = flags});
 }
 
 static enum status submit_nodes(const struct shim_graph *graph, CUstream stream);
@@ -92,14 +133,14 @@ static enum status run_conditional(const struct shim_node *node, CUstream stream
 
 static enum status submit_nodes(const struct shim_graph *graph, CUstream stream)
 {
-    VEC_EACH(each, graph->nodes) {
+    VEC_EACH(each, graph->order) {
         const struct shim_node *node = *each;
         if (node->type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
             CHECK(run_conditional(node, stream));
         else if (node->type == CU_GRAPH_NODE_TYPE_GRAPH)
             CHECK(submit_nodes(node->children.items[0], stream));
         else if (node->type != CU_GRAPH_NODE_TYPE_EMPTY && !node->is_disabled)
-            CHECK(stream_submit(stream, work_duplicate(node->work)));
+            CHECK(stream_submit(stream, node_copy_work(node)));
     }
     return SUCCESS;
 }
@@ -126,59 +167,37 @@ static enum status reset_condition(const struct graph_condition *condition, CUst
     return fill_memory(fill, stream);
 }
 
-static bool is_executable_graph(const struct shim_graph *graph)
+// Resets the conditions of the graph and its children, and takes the launch's own references to their user objects.
+static enum status prepare_launch(const struct shim_graph *graph, CUstream stream, share_list *objects)
 {
-    return handle_is(HANDLE_GRAPH, graph) && graph->is_executable;
+    shares_add_copies(objects, &graph->objects);
+    VEC_EACH(condition, graph->conditions)
+        CHECK(reset_condition(condition, stream));
+
+    VEC_EACH(node, graph->nodes)
+        VEC_EACH(child, (*node)->children)
+            CHECK(prepare_launch(*child, stream, objects));
+    return SUCCESS;
 }
 
 enum status graph_launch(struct shim_graph *executable, CUstream stream)
 {
+    struct shim_stream *found;
     REQUIRE(is_executable_graph(executable), INVALID_VALUE);
-    if (!executable->frees_on_launch)
+    CHECK(stream_find_uncaptured(stream, &found));
+
+    // Launching a graph is safe during any capture, whatever its nodes do.
+    CAPTURES_RELAXED;
+    if (!(executable->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH))
         CHECK(check_memory_is_free(executable, stream));
 
-    VEC_EACH(condition, executable->conditions)
-        CHECK(reset_condition(condition, stream));
-    return submit_nodes(executable, stream);
-}
+    share_list objects = {0};
+    enum status status = prepare_launch(executable, stream, &objects);
+    if (status == SUCCESS)
+        status = submit_nodes(executable, stream);
+    if (status == SUCCESS)
+        return shares_release_in_stream(objects, stream);
 
-// Both graphs are sorted, so their nodes are compared by position.
-static CUgraphExecUpdateResult compare_shapes(const struct shim_graph *a, const struct shim_graph *b)
-{
-    if (a->nodes.count != b->nodes.count)
-        return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
-
-    for (size_t i = 0; i < a->nodes.count; i++) {
-        if (a->nodes.items[i]->dependencies.count != b->nodes.items[i]->dependencies.count)
-            return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
-        if (a->nodes.items[i]->type != b->nodes.items[i]->type)
-            return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
-    }
-    return CU_GRAPH_EXEC_UPDATE_SUCCESS;
-}
-
-// `donor` gets what `node` had, and is about to be destroyed with it.
-static void take_contents(struct shim_node *node, struct shim_node *donor)
-{
-    struct shim_node old = *node;
-    node->work = donor->work;
-    node->children = donor->children;
-    node->condition = donor->condition;
-    donor->work = old.work;
-    donor->children = old.children;
-}
-
-enum status graph_update(struct shim_graph *executable, const struct shim_graph *graph, CUgraphExecUpdateResult *result)
-{
-    struct shim_graph *donor;
-    REQUIRE(is_executable_graph(executable), INVALID_VALUE);
-    CHECK(graph_instantiate(&donor, graph, 0));
-
-    *result = compare_shapes(executable, donor);
-    bool fits = *result == CU_GRAPH_EXEC_UPDATE_SUCCESS;
-    for (size_t i = 0; fits && i < donor->nodes.count; i++)
-        take_contents(executable->nodes.items[i], donor->nodes.items[i]);
-
-    graph_destroy(donor);
-    return fits ? SUCCESS : GRAPH_UPDATE_FAILURE;
+    shares_release(&objects);
+    return status;
 }

@@ -171,8 +171,6 @@ static struct launch_request make_launch_request(const struct launch_description
 {
     struct launch_options options = {.cluster = here->cluster, .cooperative = launch->cooperative};
     launch_options_read(&options, launch->attributes, launch->attribute_count);
-    if (options.records_event)
-        refuse("a launch attribute that records an event is not supported by the virtual GPU");
 
     return (struct launch_request){
         .kernel = here->facts.id,
@@ -212,5 +210,5 @@ enum status launch_kernel(const struct launch_description *launch, CUstream stre
     struct work_item work;
     CHECK(texture_references_refresh());
     CHECK(make_launch_work(launch, &work));
-    return stream_submit(stream, work);
+    return stream_submit_launch(stream, work, launch->attributes, launch->attribute_count);
 }

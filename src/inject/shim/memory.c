@@ -4,7 +4,7 @@
 #include "inject/shim/connection.h"
 #include "inject/shim/devices.h"
 #include "inject/shim/require.h"
-#include "inject/shim/streams.h"
+#include "inject/shim/stream_capture.h"
 #include "inject/shim/threads.h"
 
 enum {
@@ -21,6 +21,7 @@ enum status memory_allocate(void **result, size_t size, enum memory_kind kind, u
     *result = NULL;
     if (!size)
         return session()->sticky_status;
+    CHECK(captures_allow_unsafe_call());
 
     struct request request = {.kind = REQUEST_ALLOCATE, .memory = {.size = size, .kind = kind, .flags = flags}};
     struct reply reply;
@@ -69,6 +70,7 @@ static enum status free_and_wait(void *pointer, unsigned allowed_kinds, uint64_t
 
 enum status memory_free(void *pointer, unsigned allowed_kinds)
 {
+    CHECK(captures_allow_unsafe_call());
     if (!pointer)
         return session()->sticky_status;
     return free_and_wait(pointer, allowed_kinds, NO_STREAM);
@@ -76,9 +78,12 @@ enum status memory_free(void *pointer, unsigned allowed_kinds)
 
 enum status make_allocation_work(void **result, size_t size, struct work_item *work)
 {
+    CAPTURES_RELAXED;
     REQUIRE(size, INVALID_VALUE);
     CHECK(memory_allocate(result, size, MEMORY_KIND_DEVICE, MEMORY_OF_GRAPH));
     *work = (struct work_item){.request = {.kind = REQUEST_REVIVE, .graph_memory = (uintptr_t)*result}};
+    work->request.device = this_thread.device;
+    work->allocation_size = size;
     return free_and_wait(*result, KIND_BIT(MEMORY_KIND_DEVICE), PRIVATE_STREAM);
 }
 
@@ -128,6 +133,7 @@ uint8_t *memory_bytes(uint64_t address, uint64_t pool_offset)
 
 enum status memory_register(void *pointer, size_t size, unsigned flags)
 {
+    CHECK(captures_allow_unsafe_call());
     REQUIRE(pointer && flags <= ALL_REGISTER_FLAGS, INVALID_VALUE);
     struct memory_info memory = {
         .address = (uintptr_t)pointer, .size = size, .kind = MEMORY_KIND_REGISTERED, .flags = flags};

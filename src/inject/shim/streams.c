@@ -6,6 +6,7 @@
 #include "inject/shim/calls.h"
 #include "inject/shim/connection.h"
 #include "inject/shim/contexts.h"
+#include "inject/shim/events.h"
 #include "inject/shim/handles.h"
 #include "inject/shim/host_calls.h"
 #include "inject/shim/memory.h"
@@ -30,7 +31,8 @@ enum status stream_create(struct shim_stream **result, unsigned flags, int prior
                                     .device = this_thread.device,
                                     .context = current_context(),
                                     .flags = flags,
-                                    .priority = MAX(MIN(priority, LOWEST_PRIORITY), HIGHEST_PRIORITY)};
+                                    .attributes = DEFAULT_ATTRIBUTES};
+    (*result)->attributes.priority = clamp_priority(priority);
     return SUCCESS;
 }
 
@@ -38,37 +40,62 @@ enum status stream_destroy(struct shim_stream *stream)
 {
     REQUIRE(handle_is(HANDLE_STREAM, stream), INVALID_HANDLE);
 
+    if (stream->capture && stream->capture->origin == stream)
+        capture_abandon(stream->capture);
+
     // The end of the capture must still see whether this stream's work was joined.
     if (stream->capture) {
-        REQUIRE(stream->capture->origin != stream, CAPTURE_UNSUPPORTED);
         stream->ends_with_capture = true;
         return SUCCESS;
     }
 
-    VEC_FREE(stream->frontier);
+    edge_list_release(&stream->frontier);
     handle_free(stream);
     return session()->sticky_status;
 }
 
+static struct shim_stream *legacy_stream(unsigned device)
+{
+    static struct shim_stream *streams[MOST_GPUS];
+    SHIM_LOCKED;
+    if (!streams[device]) {
+        streams[device] = NEW(struct shim_stream);
+        *streams[device] =
+            (struct shim_stream){.id = LEGACY_STREAM, .device = device, .attributes = DEFAULT_ATTRIBUTES};
+    }
+    return streams[device];
+}
+
 enum status stream_find(CUstream handle, struct shim_stream **stream)
 {
-    static struct shim_stream legacy_streams[MOST_GPUS];
     if (!handle)
-        handle = current_call && current_call->per_thread_stream ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-
-    if (handle == CU_STREAM_PER_THREAD) {
-        struct shim_stream **own = &this_thread.default_streams[this_thread.device];
-        if (!*own)
-            CHECK(stream_create(own, 0, LOWEST_PRIORITY));
-        *stream = *own;
-    } else if (handle == CU_STREAM_LEGACY) {
-        *stream = &legacy_streams[this_thread.device];
-        (*stream)->device = this_thread.device;
-    } else {
+        handle = call_uses_per_thread_stream() ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+    if (handle != CU_STREAM_PER_THREAD && handle != CU_STREAM_LEGACY) {
         REQUIRE(handle_is(HANDLE_STREAM, handle), INVALID_HANDLE);
         *stream = (struct shim_stream *)handle;
+        return SUCCESS;
     }
+
+    // The default streams are those of the current context, which only the runtime makes by itself.
+    REQUIRE(current_call || current_context(), INVALID_CONTEXT);
+    if (handle == CU_STREAM_LEGACY) {
+        *stream = legacy_stream(this_thread.device);
+        return SUCCESS;
+    }
+
+    struct shim_stream **own = &this_thread.default_streams[this_thread.device];
+    if (!*own)
+        CHECK(stream_create(own, 0, LOWEST_PRIORITY));
+    *stream = *own;
     return SUCCESS;
+}
+
+enum status stream_find_uncaptured(CUstream handle, struct shim_stream **stream)
+{
+    CHECK(stream_find(handle, stream));
+    if ((*stream)->capture)
+        return capture_invalidate((*stream)->capture, CAPTURE_UNSUPPORTED);
+    return captures_allow_use_of(*stream);
 }
 
 // The checks name the place of the work that uses or frees memory.
@@ -86,19 +113,30 @@ static void carry_out_transfer(const struct request *request, const struct reply
         transfer_fill(&request->fill, memory_bytes(request->fill.address, reply->copy.to));
 }
 
+enum status stream_exchange(const struct shim_stream *stream, struct request *request, const void *payload,
+                            struct reply *reply)
+{
+    request->stream = stream->id;
+    request->device = stream->device;
+    request->non_blocking = (stream->flags & CU_STREAM_NON_BLOCKING) != 0;
+    return exchange(request, payload, reply, NULL);
+}
+
 static enum status run_in_stream(const struct shim_stream *stream, const struct work_item *work)
 {
+    if (work->routine)
+        return work->routine->run(stream, work);
+
     struct request request = work->request;
-    request.stream = stream->id;
-    request.device = stream->device;
-    request.non_blocking = (stream->flags & CU_STREAM_NON_BLOCKING) != 0;
     if (session()->checking && !request.origin[0] && uses_memory(request.kind))
         record_origin(&request);
     if (request.kind == REQUEST_HOST_CALL)
         CHECK(host_call_prepare(&work->host_call, &request.host_call));
+    if (request.kind == REQUEST_RECORD)
+        event_note_record(work);
 
     struct reply reply;
-    CHECK(exchange(&request, work->parameters, &reply, NULL));
+    CHECK(stream_exchange(stream, &request, work->parameters, &reply));
 
     bool is_transfer = request.kind == REQUEST_COPY || request.kind == REQUEST_FILL;
     if (is_transfer && reply.copy.by_shim)
@@ -106,22 +144,66 @@ static enum status run_in_stream(const struct shim_stream *stream, const struct 
     return SUCCESS;
 }
 
+enum status stream_run_apart(const struct work_item *work)
+{
+    struct shim_stream stream = {
+        .id = new_unique_id(), .device = work->request.device, .flags = CU_STREAM_NON_BLOCKING};
+    return run_in_stream(&stream, work);
+}
+
+// This leaves the work's parameters to its caller.
+static enum status submit(struct shim_stream *stream, const struct work_item *work, bool may_start_early)
+{
+    if (work->request.kind == REQUEST_LAUNCH)
+        REQUIRE(work->request.device == stream->device, INVALID_HANDLE);
+    if (stream->capture)
+        return capture_add_work(stream, work, may_start_early);
+
+    CHECK(captures_allow_use_of(stream));
+    if (work->request.kind == REQUEST_FREE)
+        CHECK(captures_allow_unsafe_call());
+    return run_in_stream(stream, work);
+}
+
 enum status stream_submit(CUstream handle, struct work_item work)
 {
     AUTO_FREE void *parameters = work.parameters;
     struct shim_stream *stream;
     CHECK(stream_find(handle, &stream));
-    if (work.request.kind == REQUEST_LAUNCH)
-        REQUIRE(work.request.device == stream->device, INVALID_HANDLE);
+    return submit(stream, &work, false);
+}
 
-    if (stream->capture) {
-        parameters = NULL;
-        return capture_add_work(stream, work);
+static bool is_event_attribute(const CUlaunchAttribute *attribute)
+{
+    return attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
+           attribute->id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT;
+}
+
+// A kernel may set an event off before it ends, but need not. So here the event is simply recorded after it.
+enum status stream_submit_launch(CUstream handle, struct work_item work, const CUlaunchAttribute *attributes,
+                                 unsigned count)
+{
+    AUTO_FREE void *parameters = work.parameters;
+    struct shim_stream *stream;
+    CHECK(stream_find(handle, &stream));
+    work.attributes = stream->attributes;
+    work.attributes.cooperative = (int)work.request.launch.cooperative;
+
+    bool may_start_early = false;
+    for (const CUlaunchAttribute *attribute = attributes; attribute < attributes + count; attribute++) {
+        if (is_event_attribute(attribute))
+            CHECK(event_check_for_launch(attribute));
+        else if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+            may_start_early = attribute->value.programmaticStreamSerializationAllowed;
+        else // A node remembers those that it can have.
+            attribute_set(&work.attributes, OF_KERNEL_NODE, attribute->id, &attribute->value);
     }
+    CHECK(submit(stream, &work, may_start_early));
 
-    if (stream->id == LEGACY_STREAM)
-        CHECK(captures_allow_legacy_stream(stream->device));
-    return run_in_stream(stream, &work);
+    for (unsigned i = 0; i < count; i++)
+        if (is_event_attribute(&attributes[i]))
+            CHECK(event_record_for_launch(&attributes[i], handle));
+    return SUCCESS;
 }
 
 enum status stream_call_host(CUstream handle, struct stream_host_call call)
@@ -132,8 +214,12 @@ enum status stream_call_host(CUstream handle, struct stream_host_call call)
 
 enum status stream_wait(CUstream handle, enum waiting waiting)
 {
+    struct shim_stream *stream;
+    CHECK(stream_find_uncaptured(handle, &stream));
+    CHECK(captures_allow_unsafe_call());
+
     struct request request = {.kind = REQUEST_WAIT_STREAM, .waiting = (uint8_t)waiting};
-    return stream_submit(handle, (struct work_item){.request = request});
+    return stream_exchange(stream, &request, NULL, NULL);
 }
 
 enum status device_wait(void)

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/memory.h"
-#include "cuda/streams.h"
+#include "cuda/graphs.h"
+#include "inject/shim/attributes.h"
 #include "protocol/messages.h"
 
 // A function of the program that runs in a stream's turn. Exactly one of the two kinds is set.
@@ -13,15 +14,29 @@ struct stream_host_call {
     void *data;
 };
 
+struct shim_stream;
+struct work_item;
+
+// Work that is not one request, and that the shim carries out itself. Its parameters say what to do.
+struct work_routine {
+    CUgraphNodeType node_type;
+    enum status (*run)(const struct shim_stream *stream, const struct work_item *work);
+    bool may_block; // It may wait for work that is submitted after it.
+};
+
 // A function that takes one by value takes over its parameters, whether or not it succeeds.
 struct work_item {
     struct request request; // The stream that runs it fills in its own members.
 
-    // A launch has these two.
-    void *parameters;     // The request's payload, on the heap.
-    const void *function; // The kernel, as the program named it.
+    void *parameters; // Those of a launch or a routine, on the heap. Their size is that of the request's payload.
 
+    const void *function;              // A launch's kernel, as the program named it.
+    struct work_attributes attributes; // Those of a launch in a graph.
+
+    const struct work_routine *routine;
     struct stream_host_call host_call;
+    struct shim_event *event; // The one that is recorded or awaited. It may have been destroyed since.
+    size_t allocation_size;
 };
 
 static inline struct work_item copy_work(struct copy_request copy)
@@ -39,10 +54,10 @@ static inline struct work_item host_call_work(struct stream_host_call call)
     return (struct work_item){.request = {.kind = REQUEST_HOST_CALL}, .host_call = call};
 }
 
-// `kind` is REQUEST_RECORD or REQUEST_WAIT_EVENT.
-static inline struct work_item event_work(enum request_kind kind, uint64_t event_id)
+static inline struct work_item routine_work(const struct work_routine *routine, const void *parameters, size_t size)
 {
-    return (struct work_item){.request = {.kind = kind, .event = event_id}};
+    return (struct work_item){
+        .request = {.payload_size = size}, .parameters = memcpy(allocate(size), parameters, size), .routine = routine};
 }
 
 // Gives a copy with parameters of its own.

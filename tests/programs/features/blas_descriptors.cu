@@ -28,8 +28,11 @@ int main(int count, char **)
                                             sizeof workspace));
     assert(operation == CUBLAS_OP_T && columns == 6);
     cublasLtMatmulHeuristicResult_t best;
-    if (count > 1)
+    if (count > 1) {
+        cublasLtEpilogue_t gradient = CUBLASLT_EPILOGUE_BGRADA;
+        OK(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_EPILOGUE, &gradient, sizeof gradient));
         cublasLtMatmulAlgoGetHeuristic(handle, product, layout, layout, layout, layout, preference, 1, &best, &count);
+    }
     OK(cublasLtMatmulPreferenceDestroy(preference));
     OK(cublasLtMatrixLayoutDestroy(layout));
     OK(cublasLtMatmulDescDestroy(product));

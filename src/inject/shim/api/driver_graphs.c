@@ -6,7 +6,7 @@
 #include "inject/shim/handles.h"
 #include "inject/shim/kernels.h"
 #include "inject/shim/transfers.h"
-#include "inject/shim/work.h"
+#include "inject/shim/word_operations.h"
 
 static enum status kernel_node_work(const CUDA_KERNEL_NODE_PARAMS_v2 *node, struct work_item *work)
 {
@@ -14,7 +14,7 @@ static enum status kernel_node_work(const CUDA_KERNEL_NODE_PARAMS_v2 *node, stru
     const void *function = node->func ? (const void *)node->func : node->kern;
     struct launch_description launch = {function, GRID_OF(node), BLOCK_OF(node), node->sharedMemBytes,
                                         .arguments = {node->kernelParams, node->extra}};
-    return make_launch_work(&launch, work);
+    return make_kernel_node_work(&launch, work);
 }
 
 static enum status copy_node_work(const CUDA_MEMCPY3D *node, struct work_item *work)
@@ -23,62 +23,55 @@ static enum status copy_node_work(const CUDA_MEMCPY3D *node, struct work_item *w
     return read_driver_copy(node, &work->request.copy);
 }
 
+static enum status word_node_work(const CUDA_BATCH_MEM_OP_NODE_PARAMS *node, struct work_item *work)
+{
+    REQUIRE(node && !node->flags, INVALID_VALUE);
+    return make_word_work(node->paramArray, node->count, work);
+}
+
 NODE_CALLS(IN_DRIVER, Kernel, _v2, CUDA_KERNEL_NODE_PARAMS_v2, kernel_node_work)
 NODE_CALLS(IN_DRIVER, Memcpy, , CUDA_MEMCPY3D, copy_node_work)
+NODE_CALLS(IN_DRIVER, BatchMemOp, , CUDA_BATCH_MEM_OP_NODE_PARAMS, word_node_work)
 
-static size_t pitch_of(struct copy_side side, const struct copy_request *copy)
+static enum status make_driver_work(const cudaGraphNodeParams *description, struct work_item *work)
 {
-    return side.pitch ? side.pitch : copy->width;
+    const CUgraphNodeParams *own = (const CUgraphNodeParams *)description;
+    switch (own->type) {
+    case CU_GRAPH_NODE_TYPE_KERNEL:
+        return kernel_node_work(&own->kernel, work);
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+        return copy_node_work(&own->memcpy.copyParams, work);
+    case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP:
+        return word_node_work(&own->memOp, work);
+    default:
+        return make_described_work(description, work);
+    }
 }
 
-static size_t rows_of(struct copy_side side, const struct copy_request *copy)
-{
-    size_t pitch = pitch_of(side, copy);
-    return side.slice_pitch && pitch ? side.slice_pitch / pitch : copy->height;
-}
-
-// The node keeps only addresses, so both sides are described as unified memory.
-DRIVER_NO_CONTEXT(cuGraphMemcpyNodeGetParams, (const struct shim_node *node, CUDA_MEMCPY3D *result), (node, result))
-{
-    REQUIRE(result && node_has_type(node, CU_GRAPH_NODE_TYPE_MEMCPY), INVALID_VALUE);
-    const struct copy_request *copy = &node->work.request.copy;
-    *result = (CUDA_MEMCPY3D){
-        .srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-        .srcDevice = copy->from.address,
-        .srcPitch = pitch_of(copy->from, copy),
-        .srcHeight = rows_of(copy->from, copy),
-
-        .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-        .dstDevice = copy->to.address,
-        .dstPitch = pitch_of(copy->to, copy),
-        .dstHeight = rows_of(copy->to, copy),
-
-        .WidthInBytes = copy->width,
-        .Height = copy->height,
-        .Depth = copy->depth,
-    };
-    return SUCCESS;
-}
-
-DRIVER_NO_CONTEXT(cuGraphAddNode, (NODE_PLACE, CUgraphNodeParams *description),
+DRIVER_NO_CONTEXT(cuGraphAddNode, (NODE_PLACE, cudaGraphNodeParams *description),
                   (node, graph, after, count, description))
 {
-    REQUIRE(description, INVALID_VALUE);
-    if (description->type == CU_GRAPH_NODE_TYPE_KERNEL)
-        return do_cuGraphAddKernelNode_v2(node, graph, after, count, &description->kernel);
-    if (description->type == CU_GRAPH_NODE_TYPE_MEMCPY)
-        return do_cuGraphAddMemcpyNode(node, graph, after, count, &description->memcpy.copyParams);
-
-    // The other kinds of node are described as in the runtime.
-    return add_described_node(node, graph, after, count, (cudaGraphNodeParams *)description);
+    return add_described_node(GIVEN_PLACE, description, make_driver_work);
 }
 
-DRIVER_NO_CONTEXT(cuGraphAddNode_v2,
-                  (struct shim_node * *node, struct shim_graph *graph, struct shim_node *const *after,
-                   const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *description),
-                  (node, graph, after, edges, count, description))
+DRIVER_NO_CONTEXT(cuGraphAddNode_v2, (NODE_PLACE_WITH_DATA, cudaGraphNodeParams *description),
+                  (node, graph, after, data, count, description))
 {
-    return do_cuGraphAddNode(node, graph, after, count, description);
+    return add_described_node(GIVEN_PLACE_WITH_DATA, description, make_driver_work);
+}
+
+DRIVER_NO_CONTEXT(cuGraphNodeSetParams, (struct shim_node * node, const cudaGraphNodeParams *description),
+                  (node, description))
+{
+    return set_described_node(NULL, node, description, make_driver_work);
+}
+
+DRIVER_NO_CONTEXT(cuGraphExecNodeSetParams,
+                  (struct shim_graph * graph, struct shim_node *node, const cudaGraphNodeParams *description),
+                  (graph, node, description))
+{
+    REQUIRE(graph, INVALID_VALUE);
+    return set_described_node(graph, node, description, make_driver_work);
 }
 
 DRIVER_NO_CONTEXT(cuGraphConditionalHandleCreate,
@@ -90,7 +83,7 @@ DRIVER_NO_CONTEXT(cuGraphConditionalHandleCreate,
 }
 
 // The parameters that follow are for describing a failure.
-DRIVER_NO_CONTEXT(cuGraphInstantiate, (struct shim_graph * *result, const struct shim_graph *graph), (result, graph))
+DRIVER_NO_CONTEXT(cuGraphInstantiate, (struct shim_graph * *result, struct shim_graph *graph), (result, graph))
 {
     return graph_instantiate(result, graph, 0);
 }

@@ -1,15 +1,20 @@
-// The driver API: streams and events.
+// The driver API: streams and events. Only the default streams need a current context.
 #include "inject/shim/calls.h"
 #include "inject/shim/contexts.h"
 #include "inject/shim/events.h"
+#include "inject/shim/handles.h"
 #include "inject/shim/streams.h"
 #include "inject/shim/work.h"
 
-DRIVER(cuLaunchHostFunc, (CUstream stream, CUhostFn function, void *data), (stream, function, data))
+DRIVER_NO_CONTEXT(cuLaunchHostFunc, (CUstream stream, CUhostFn function, void *data), (stream, function, data))
 {
     return stream_call_host(stream, (struct stream_host_call){.function = function, .data = data});
 }
 DRIVER_ALIAS(cuLaunchHostFunc_ptsz, cuLaunchHostFunc);
+
+// This form also says whether the thread of host functions spins or sleeps.
+DRIVER_ALIAS(cuLaunchHostFunc_v2, cuLaunchHostFunc);
+DRIVER_ALIAS(cuLaunchHostFunc_v2_ptsz, cuLaunchHostFunc);
 
 DRIVER(cuStreamCreate, (struct shim_stream * *stream, unsigned flags), (stream, flags))
 {
@@ -22,7 +27,7 @@ DRIVER(cuStreamCreateWithPriority, (struct shim_stream * *stream, unsigned flags
     return stream_create(stream, flags, priority);
 }
 
-DRIVER(cuStreamGetCtx, (CUstream handle, struct shim_context **context), (handle, context))
+DRIVER_NO_CONTEXT(cuStreamGetCtx, (CUstream handle, struct shim_context **context), (handle, context))
 {
     struct shim_stream *stream;
     REQUIRE(context, INVALID_VALUE);
@@ -34,60 +39,86 @@ DRIVER(cuStreamGetCtx, (CUstream handle, struct shim_context **context), (handle
 }
 DRIVER_ALIAS(cuStreamGetCtx_ptsz, cuStreamGetCtx);
 
-DRIVER(cuStreamDestroy_v2, (struct shim_stream * stream), (stream))
+DRIVER_NO_CONTEXT(cuStreamGetCtx_v2, (CUstream stream, struct shim_context **context, struct shim_context **green),
+                  (stream, context, green))
+{
+    struct shim_context *found;
+    REQUIRE(context || green, INVALID_VALUE);
+    CHECK(do_cuStreamGetCtx(stream, &found));
+
+    if (context)
+        *context = found;
+    if (green)
+        *green = NULL;
+    return SUCCESS;
+}
+DRIVER_ALIAS(cuStreamGetCtx_v2_ptsz, cuStreamGetCtx_v2);
+
+DRIVER_NO_CONTEXT(cuStreamGetGreenCtx, (CUstream stream, struct shim_context **green), (stream, green))
+{
+    return do_cuStreamGetCtx_v2(stream, NULL, green);
+}
+
+DRIVER_NO_CONTEXT(cuStreamDestroy_v2, (struct shim_stream * stream), (stream))
 {
     return stream_destroy(stream);
 }
 DRIVER_ALIAS(cuStreamDestroy, cuStreamDestroy_v2);
 
-DRIVER(cuStreamSynchronize, (CUstream stream), (stream))
+DRIVER_NO_CONTEXT(cuStreamSynchronize, (CUstream stream), (stream))
 {
     return stream_wait(stream, WAIT_UNTIL_DONE);
 }
 DRIVER_ALIAS(cuStreamSynchronize_ptsz, cuStreamSynchronize);
 
-DRIVER(cuStreamQuery, (CUstream stream), (stream))
+DRIVER_NO_CONTEXT(cuStreamQuery, (CUstream stream), (stream))
 {
     return stream_wait(stream, WAIT_ONLY_ASK);
 }
 DRIVER_ALIAS(cuStreamQuery_ptsz, cuStreamQuery);
-
-DRIVER(cuStreamWaitEvent, (CUstream stream, struct shim_event *event), (stream, event))
-{
-    return stream_wait_event(stream, event);
-}
-DRIVER_ALIAS(cuStreamWaitEvent_ptsz, cuStreamWaitEvent);
 
 DRIVER(cuEventCreate, (struct shim_event * *event, unsigned flags), (event, flags))
 {
     return event_create(event, flags);
 }
 
-DRIVER(cuEventRecord, (struct shim_event * event, CUstream stream), (event, stream))
+DRIVER_NO_CONTEXT(cuEventRecord, (struct shim_event * event, CUstream stream), (event, stream))
 {
     return event_record(event, stream);
 }
 DRIVER_ALIAS(cuEventRecord_ptsz, cuEventRecord);
 
-DRIVER(cuEventSynchronize, (struct shim_event * event), (event))
+DRIVER_NO_CONTEXT(cuEventSynchronize, (struct shim_event * event), (event))
 {
     return event_wait(event, WAIT_UNTIL_DONE);
 }
 
-DRIVER(cuEventQuery, (struct shim_event * event), (event))
+DRIVER_NO_CONTEXT(cuEventQuery, (struct shim_event * event), (event))
 {
     return event_wait(event, WAIT_ONLY_ASK);
 }
 
-DRIVER(cuEventElapsedTime, (float *milliseconds, struct shim_event *start, struct shim_event *end),
-       (milliseconds, start, end))
+DRIVER_NO_CONTEXT(cuEventElapsedTime, (float *milliseconds, struct shim_event *start, struct shim_event *end),
+                  (milliseconds, start, end))
 {
     return event_elapsed(milliseconds, start, end);
 }
 DRIVER_ALIAS(cuEventElapsedTime_v2, cuEventElapsedTime);
 
-DRIVER(cuEventDestroy_v2, (struct shim_event * event), (event))
+DRIVER_NO_CONTEXT(cuEventDestroy_v2, (struct shim_event * event), (event))
 {
     return event_destroy(event);
 }
 DRIVER_ALIAS(cuEventDestroy, cuEventDestroy_v2);
+
+DRIVER_NO_CONTEXT(cuCtxRecordEvent, (const struct shim_context *context, struct shim_event *event), (context, event))
+{
+    REQUIRE(handle_is(HANDLE_CONTEXT, context), INVALID_CONTEXT);
+    return device_record_event(context->device, event);
+}
+
+DRIVER_NO_CONTEXT(cuCtxWaitEvent, (const struct shim_context *context, struct shim_event *event), (context, event))
+{
+    REQUIRE(handle_is(HANDLE_CONTEXT, context), INVALID_CONTEXT);
+    return device_wait_event(context->device, event);
+}

@@ -1,25 +1,29 @@
 // Both APIs: the capture of a stream's work into a graph.
 #include "inject/shim/calls.h"
 #include "inject/shim/graphs.h"
-#include "inject/shim/handles.h"
 #include "inject/shim/stream_capture.h"
 #include "inject/shim/streams.h"
-#include "inject/shim/threads.h"
 
 BOTH_APIS(cudaStreamBeginCapture, cuStreamBeginCapture_v2, (CUstream stream, CUstreamCaptureMode mode), (stream, mode))
 {
-    REQUIRE((unsigned)mode <= CU_STREAM_CAPTURE_MODE_RELAXED, INVALID_VALUE);
-    return capture_begin(stream, NULL, NULL, 0);
+    return capture_begin(stream, mode, NULL, (struct edge_span){0});
 }
 DRIVER_ALIAS(cuStreamBeginCapture_v2_ptsz, cuStreamBeginCapture_v2);
 
+DRIVER_NO_CONTEXT(cuStreamBeginCapture, (CUstream stream), (stream))
+{
+    return do_cudaStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
+DRIVER_ALIAS(cuStreamBeginCapture_ptsz, cuStreamBeginCapture);
+
 BOTH_APIS(cudaStreamBeginCaptureToGraph, cuStreamBeginCaptureToGraph,
           (CUstream stream, struct shim_graph *graph, struct shim_node *const *after, const CUgraphEdgeData *edges,
-           size_t count),
-          (stream, graph, after, edges, count))
+           size_t count, CUstreamCaptureMode mode),
+          (stream, graph, after, edges, count, mode))
 {
-    REQUIRE(handle_is(HANDLE_GRAPH, graph) && (after || !count), INVALID_VALUE);
-    return capture_begin(stream, graph, after, count);
+    struct edge_span frontier = {after, edges, count};
+    CHECK(graph_check_edges(graph, frontier, CU_GRAPH_NODE_TYPE_KERNEL));
+    return capture_begin(stream, mode, graph, frontier);
 }
 DRIVER_ALIAS(cuStreamBeginCaptureToGraph_ptsz, cuStreamBeginCaptureToGraph);
 
@@ -29,14 +33,10 @@ BOTH_APIS(cudaStreamEndCapture, cuStreamEndCapture, (CUstream stream, struct shi
 }
 DRIVER_ALIAS(cuStreamEndCapture_ptsz, cuStreamEndCapture);
 
-// The mode is only remembered.
 BOTH_APIS(cudaThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode * mode), (mode))
 {
-    static THREAD_LOCAL CUstreamCaptureMode current;
     REQUIRE(mode, INVALID_VALUE);
-    CUstreamCaptureMode wanted = *mode;
-    *mode = current;
-    current = wanted;
+    *mode = capture_exchange_mode(*mode);
     return SUCCESS;
 }
 
@@ -55,6 +55,9 @@ BOTH_APIS_AS(capture_details, cudaStreamGetCaptureInfo, 13, 0, cuStreamGetCaptur
     struct shim_stream *stream;
     REQUIRE(state, INVALID_VALUE);
     CHECK(stream_find(handle, &stream));
+    REQUIRE(!capture_in_way_of(stream), CAPTURE_IMPLICIT);
+    if (frontier && !edges)
+        REQUIRE(!edge_span_has_data(edge_list_span(&stream->frontier)), LOSSY_QUERY);
 
     *state = capture_state(stream->capture);
     if (stream->capture && id)
@@ -63,11 +66,11 @@ BOTH_APIS_AS(capture_details, cudaStreamGetCaptureInfo, 13, 0, cuStreamGetCaptur
         *graph = stream->capture->graph;
 
     if (frontier)
-        *frontier = stream->frontier.items;
+        *frontier = stream->frontier.nodes.items;
     if (edges)
-        *edges = NULL;
+        *edges = stream->frontier.data.items;
     if (count)
-        *count = stream->frontier.count;
+        *count = stream->frontier.nodes.count;
     return SUCCESS;
 }
 RUNTIME_ALIAS(cudaStreamGetCaptureInfo_v3, capture_details);
@@ -95,27 +98,33 @@ BOTH_APIS(cudaStreamIsCapturing, cuStreamIsCapturing, (CUstream stream, CUstream
 }
 DRIVER_ALIAS(cuStreamIsCapturing_ptsz, cuStreamIsCapturing);
 
-BOTH_APIS_AS(set_frontier, cudaStreamUpdateCaptureDependencies, 0, 13, cuStreamUpdateCaptureDependencies,
-             (CUstream handle, struct shim_node **nodes, size_t count, unsigned replaces),
-             (handle, nodes, count, replaces))
+BOTH_APIS_AS(set_frontier_edges, cudaStreamUpdateCaptureDependencies, 13, 0, cuStreamUpdateCaptureDependencies_v2,
+             (CUstream handle, struct shim_node **nodes, const CUgraphEdgeData *edges, size_t count, unsigned flags),
+             (handle, nodes, edges, count, flags))
 {
     struct shim_stream *stream;
+    struct edge_span given = {nodes, edges, count};
+    REQUIRE(flags <= CU_STREAM_SET_CAPTURE_DEPENDENCIES, INVALID_VALUE);
     CHECK(stream_find(handle, &stream));
     REQUIRE(stream->capture, ILLEGAL_STATE);
+    CHECK(graph_check_edges(stream->capture->graph, given, CU_GRAPH_NODE_TYPE_KERNEL));
 
-    if (replaces)
-        stream->frontier.count = 0;
-    for (size_t i = 0; i < count; i++)
-        VEC_PUSH(stream->frontier, nodes[i]);
+    // The program may be passing the frontier's own arrays back, so the new one is built apart.
+    struct edge_list frontier = {0};
+    if (flags != CU_STREAM_SET_CAPTURE_DEPENDENCIES)
+        edge_list_add_missing(&frontier, edge_list_span(&stream->frontier));
+    edge_list_add_missing(&frontier, given);
+
+    edge_list_release(&stream->frontier);
+    stream->frontier = frontier;
     return SUCCESS;
-}
-DRIVER_ALIAS(cuStreamUpdateCaptureDependencies_ptsz, cuStreamUpdateCaptureDependencies);
-
-BOTH_APIS_AS(set_frontier_edges, cudaStreamUpdateCaptureDependencies, 13, 0, cuStreamUpdateCaptureDependencies_v2,
-             (CUstream stream, struct shim_node **nodes, const CUgraphEdgeData *edges, size_t count, unsigned replaces),
-             (stream, nodes, edges, count, replaces))
-{
-    return do_set_frontier(stream, nodes, count, replaces);
 }
 RUNTIME_ALIAS(cudaStreamUpdateCaptureDependencies_v2, set_frontier_edges);
 DRIVER_ALIAS(cuStreamUpdateCaptureDependencies_v2_ptsz, cuStreamUpdateCaptureDependencies_v2);
+
+BOTH_APIS_AS(set_frontier, cudaStreamUpdateCaptureDependencies, 0, 13, cuStreamUpdateCaptureDependencies,
+             (CUstream stream, struct shim_node **nodes, size_t count, unsigned flags), (stream, nodes, count, flags))
+{
+    return do_set_frontier_edges(stream, nodes, NULL, count, flags);
+}
+DRIVER_ALIAS(cuStreamUpdateCaptureDependencies_ptsz, cuStreamUpdateCaptureDependencies);

@@ -6,58 +6,42 @@
 #include "inject/shim/handles.h"
 #include "inject/shim/kernels.h"
 
-// Gives whether the list had it.
-static bool remove_node(node_list *list, const struct shim_node *node)
+// Collects the edges that leave `from`, or all of them if that is null, as seen from either end.
+static void collect_edges(const struct shim_graph *graph, const struct shim_node *from, struct edge_list *starts,
+                          struct edge_list *ends)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        if (list->items[i] == node) {
-            VEC_REMOVE(*list, i);
-            return true;
+    VEC_EACH(to, graph->nodes) {
+        struct edge_span edges = edge_list_span(&(*to)->dependencies);
+        for (size_t i = 0; i < edges.count; i++) {
+            if (from && from != edges.nodes[i])
+                continue;
+            edge_list_push(starts, edges.nodes[i], edges.data[i]);
+            edge_list_push(ends, *to, edges.data[i]);
         }
     }
-    return false;
 }
 
-struct edge_query {
-    // Only the edges that leave `from` and reach `to` count. Null is any node.
-    const struct shim_node *from, *to;
-
-    // The program's arrays for the results. Any may be null.
+// The program's arrays for the results. Any may be null.
+struct edge_arrays {
     struct shim_node **starts, **ends;
     CUgraphEdgeData *data;
 };
 
-static void collect_edges(const struct shim_graph *graph, struct edge_query query, node_list *starts, node_list *ends)
+static enum status export_edges(const struct shim_graph *graph, const struct shim_node *from, struct edge_arrays arrays,
+                                size_t *count)
 {
-    VEC_EACH(to, graph->nodes) {
-        VEC_EACH(from, (*to)->dependencies) {
-            if ((query.from && query.from != *from) || (query.to && query.to != *to))
-                continue;
-            VEC_PUSH(*starts, *from);
-            VEC_PUSH(*ends, *to);
-        }
-    }
-}
+    REQUIRE(is_plain_graph(graph) && count, INVALID_VALUE);
+    struct edge_list starts = {0};
+    struct edge_list ends = {0};
+    collect_edges(graph, from, &starts, &ends);
 
-static enum status export_edges(const struct shim_graph *graph, struct edge_query query, size_t *count)
-{
-    REQUIRE(handle_is(HANDLE_GRAPH, graph) && count, INVALID_VALUE);
-    node_list starts = {0};
-    node_list ends = {0};
-    collect_edges(graph, query, &starts, &ends);
+    size_t room = arrays.starts ? *count : 0;
+    node_list_export(&starts.nodes, arrays.starts, &room);
+    enum status status = edge_list_export(&ends, arrays.ends, arrays.data, count);
 
-    size_t room = *count;
-    if (query.data)
-        memset(query.data, 0, room * sizeof *query.data); // Every edge has the default data.
-    node_list_export(&ends, query.ends, count);
-    if (query.starts) {
-        *count = room;
-        node_list_export(&starts, query.starts, count);
-    }
-
-    VEC_FREE(starts);
-    VEC_FREE(ends);
-    return SUCCESS;
+    edge_list_release(&starts);
+    edge_list_release(&ends);
+    return status;
 }
 
 // Defines a call in its form from CUDA 13 on, which has data for each edge, and in its older form, which lacks it.
@@ -79,48 +63,44 @@ static enum status export_edges(const struct shim_graph *graph, struct edge_quer
 EDGE_CALL(GetEdges, (const struct shim_graph *graph, struct shim_node **from, struct shim_node **to), (graph, from, to),
           size_t *)
 {
-    return export_edges(graph, (struct edge_query){.starts = from, .ends = to, .data = data}, count);
+    return export_edges(graph, NULL, (struct edge_arrays){from, to, data}, count);
 }
 
 EDGE_CALL(NodeGetDependencies, (const struct shim_node *node, struct shim_node **from), (node, from), size_t *)
 {
     REQUIRE(handle_is(HANDLE_NODE, node), INVALID_VALUE);
-    return export_edges(node->graph, (struct edge_query){.to = node, .starts = from, .data = data}, count);
+    return edge_list_export(&node->dependencies, from, data, count);
 }
 
 EDGE_CALL(NodeGetDependentNodes, (const struct shim_node *node, struct shim_node **to), (node, to), size_t *)
 {
     REQUIRE(handle_is(HANDLE_NODE, node), INVALID_VALUE);
-    return export_edges(node->graph, (struct edge_query){.from = node, .ends = to, .data = data}, count);
+    return export_edges(node->graph, node, (struct edge_arrays){NULL, to, data}, count);
 }
 
-BOTH_APIS_AS(add_dependencies, cudaGraphAddDependencies, 0, 13, cuGraphAddDependencies,
-             (struct shim_graph * graph, struct shim_node **from, struct shim_node **to, size_t count),
-             (graph, from, to, count))
-{
-    for (size_t i = 0; i < count; i++) {
-        REQUIRE(from && to && handle_is(HANDLE_NODE, from[i]) && handle_is(HANDLE_NODE, to[i]), INVALID_VALUE);
-        REQUIRE(from[i]->graph == graph && to[i]->graph == graph && from[i] != to[i], INVALID_VALUE);
-        VEC_PUSH(to[i]->dependencies, from[i]);
-    }
-    return SUCCESS;
-}
-
-BOTH_APIS_AS(add_edges, cudaGraphAddDependencies, 13, 0, cuGraphAddDependencies_v2,
-             (struct shim_graph * graph, struct shim_node **from, struct shim_node **to, const CUgraphEdgeData *edges,
-              size_t count),
-             (graph, from, to, edges, count))
-{
-    return do_add_dependencies(graph, from, to, count);
-}
-RUNTIME_ALIAS(cudaGraphAddDependencies_v2, add_edges);
-
-EDGE_CALL(RemoveDependencies, (const struct shim_graph *graph, struct shim_node **from, struct shim_node **to),
+EDGE_CALL(AddDependencies, (const struct shim_graph *graph, struct shim_node **from, struct shim_node **to),
           (graph, from, to), size_t)
 {
     for (size_t i = 0; i < count; i++) {
         REQUIRE(from && to && handle_is(HANDLE_NODE, to[i]) && to[i]->graph == graph, INVALID_VALUE);
-        if (!remove_node(&to[i]->dependencies, from[i]))
+        struct edge_span edge = {&from[i], data ? &data[i] : NULL, 1};
+        CHECK(graph_check_edges(graph, edge, to[i]->type));
+
+        struct edge_list *dependencies = &to[i]->dependencies;
+        REQUIRE(from[i] != to[i] && !edge_span_has(edge_list_span(dependencies), from[i]), INVALID_VALUE);
+        edge_list_add_missing(dependencies, edge);
+    }
+    return SUCCESS;
+}
+
+EDGE_CALL(RemoveDependencies, (const struct shim_graph *graph, struct shim_node **from, struct shim_node **to),
+          (graph, from, to), size_t)
+{
+    REQUIRE(is_plain_graph(graph), INVALID_VALUE);
+    REQUIRE(!graph_has_memory_nodes(graph), NOT_SUPPORTED);
+    for (size_t i = 0; i < count; i++) {
+        REQUIRE(from && to && handle_is(HANDLE_NODE, to[i]) && to[i]->graph == graph, INVALID_VALUE);
+        if (!edge_list_remove(&to[i]->dependencies, from[i]))
             return INVALID_VALUE;
     }
     return SUCCESS;
@@ -129,10 +109,8 @@ EDGE_CALL(RemoveDependencies, (const struct shim_graph *graph, struct shim_node 
 BOTH_APIS(cudaGraphDestroyNode, cuGraphDestroyNode, (struct shim_node * node), (node))
 {
     REQUIRE(handle_is(HANDLE_NODE, node), INVALID_VALUE);
-    remove_node(&node->graph->nodes, node);
-    VEC_EACH(other, node->graph->nodes)
-        remove_node(&(*other)->dependencies, node);
-    node_destroy(node);
+    REQUIRE(!graph_has_memory_nodes(node->graph), NOT_SUPPORTED);
+    node_remove(node);
     return SUCCESS;
 }
 
@@ -149,7 +127,7 @@ BOTH_APIS(cudaGraphGetRootNodes, cuGraphGetRootNodes,
     node_list roots = {0};
     REQUIRE(handle_is(HANDLE_GRAPH, graph), INVALID_VALUE);
     VEC_EACH(node, graph->nodes)
-        if (!(*node)->dependencies.count)
+        if (!(*node)->dependencies.nodes.count)
             VEC_PUSH(roots, *node);
 
     enum status status = node_list_export(&roots, nodes, count);
@@ -161,6 +139,27 @@ BOTH_APIS(cudaGraphNodeGetType, cuGraphNodeGetType, (const struct shim_node *nod
 {
     REQUIRE(type && handle_is(HANDLE_NODE, node), INVALID_VALUE);
     *type = node->type;
+    return SUCCESS;
+}
+
+BOTH_APIS(cudaGraphNodeGetContainingGraph, cuGraphNodeGetContainingGraph,
+          (const struct shim_node *node, struct shim_graph **graph), (node, graph))
+{
+    REQUIRE(graph && handle_is(HANDLE_NODE, node), INVALID_VALUE);
+    *graph = node->graph;
+    return SUCCESS;
+}
+
+BOTH_APIS(cudaGraphNodeGetLocalId, cuGraphNodeGetLocalId, (const struct shim_node *node, int *id), (node, id))
+{
+    REQUIRE(handle_is(HANDLE_NODE, node), INVALID_VALUE);
+    return store_result(id, (int)node->id);
+}
+
+BOTH_APIS(cudaGraphNodeGetToolsId, cuGraphNodeGetToolsId, (const struct shim_node *node, uint64_t *id), (node, id))
+{
+    REQUIRE(id && handle_is(HANDLE_NODE, node), INVALID_VALUE);
+    *id = node_unique_id(node);
     return SUCCESS;
 }
 
@@ -191,58 +190,6 @@ BOTH_APIS(cudaGraphNodeGetEnabled, cuGraphNodeGetEnabled,
     return store_result(enabled, !node->is_disabled);
 }
 
-// The arguments point into the node's own parameters.
-BOTH_APIS(cudaGraphKernelNodeGetParams, cuGraphKernelNodeGetParams,
-          (struct shim_node * node, cudaKernelNodeParams *result), (node, result))
-{
-    struct shim_kernel *kernel;
-    REQUIRE(result && node_has_type(node, CU_GRAPH_NODE_TYPE_KERNEL), INVALID_VALUE);
-    CHECK(kernel_find(node->work.function, &kernel));
-
-    node->argument_pointers.count = 0;
-    for (size_t i = 0; i < kernel->parameters.count; i++)
-        VEC_PUSH(node->argument_pointers, (uint8_t *)node->work.parameters + kernel->parameters.items[i].offset);
-
-    const struct launch_request *launch = &node->work.request.launch;
-    *result = (cudaKernelNodeParams){.func = node->work.function,
-                                     .gridDim = launch->grid,
-                                     .blockDim = launch->block,
-                                     .sharedMemBytes = launch->dynamic_shared,
-                                     .kernelParams = node->argument_pointers.items};
-    return SUCCESS;
-}
-DRIVER_ALIAS(cuGraphKernelNodeGetParams_v2, cuGraphKernelNodeGetParams);
-
-BOTH_APIS(cudaGraphMemsetNodeGetParams, cuGraphMemsetNodeGetParams,
-          (const struct shim_node *node, cudaMemsetParams *result), (node, result))
-{
-    REQUIRE(result && node_has_type(node, CU_GRAPH_NODE_TYPE_MEMSET), INVALID_VALUE);
-    const struct fill_request *fill = &node->work.request.fill;
-    *result = (cudaMemsetParams){.dst = fill->address,
-                                 .pitch = fill->pitch,
-                                 .value = fill->value,
-                                 .elementSize = fill->element_size,
-                                 .width = fill->width,
-                                 .height = fill->height};
-    return SUCCESS;
-}
-
-BOTH_APIS(cudaGraphHostNodeGetParams, cuGraphHostNodeGetParams,
-          (const struct shim_node *node, cudaHostNodeParams *result), (node, result))
-{
-    REQUIRE(result && node_has_type(node, CU_GRAPH_NODE_TYPE_HOST), INVALID_VALUE);
-    *result = (cudaHostNodeParams){node->work.host_call.function, node->work.host_call.data};
-    return SUCCESS;
-}
-
-BOTH_APIS(cudaGraphChildGraphNodeGetGraph, cuGraphChildGraphNodeGetGraph,
-          (const struct shim_node *node, struct shim_graph **child), (node, child))
-{
-    REQUIRE(child && node_has_type(node, CU_GRAPH_NODE_TYPE_GRAPH), INVALID_VALUE);
-    *child = node->children.items[0];
-    return SUCCESS;
-}
-
 static const char *node_label(const struct shim_node *node)
 {
     static const char *const type_labels[] = {
@@ -256,6 +203,7 @@ static const char *node_label(const struct shim_node *node)
         [CU_GRAPH_NODE_TYPE_EVENT_RECORD] = "EVENT_RECORD",
         [CU_GRAPH_NODE_TYPE_MEM_ALLOC] = "MEM_ALLOC",
         [CU_GRAPH_NODE_TYPE_MEM_FREE] = "MEM_FREE",
+        [CU_GRAPH_NODE_TYPE_BATCH_MEM_OP] = "BATCH_MEM_OP",
         [CU_GRAPH_NODE_TYPE_CONDITIONAL] = "CONDITIONAL",
     };
 
@@ -267,11 +215,12 @@ static const char *node_label(const struct shim_node *node)
 
 static void print_graph(FILE *file, const struct shim_graph *graph)
 {
-    fprintf(file, "subgraph \"cluster_%p\" {\n", (const void *)graph);
+    fprintf(file, "subgraph \"cluster_%u\" {\n", graph->id);
     VEC_EACH(node, graph->nodes) {
-        fprintf(file, "\"%p\" [label=\"%s\"];\n", (void *)*node, node_label(*node));
-        VEC_EACH(from, (*node)->dependencies)
-            fprintf(file, "\"%p\" -> \"%p\";\n", (void *)*from, (void *)*node);
+        fprintf(file, "\"graph_%u_node_%u\" [label=\"%s\"];\n", graph->id, (*node)->id, node_label(*node));
+        VEC_EACH(from, (*node)->dependencies.nodes)
+            fprintf(file, "\"graph_%u_node_%u\" -> \"graph_%u_node_%u\";\n", graph->id, (*from)->id, graph->id,
+                    (*node)->id);
         VEC_EACH(child, (*node)->children)
             print_graph(file, *child);
     }

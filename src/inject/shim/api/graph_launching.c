@@ -3,8 +3,8 @@
 #include "inject/shim/connection.h"
 #include "inject/shim/devices.h"
 #include "inject/shim/executable_graphs.h"
-#include "inject/shim/graphs.h"
-#include "inject/shim/handles.h"
+#include "inject/shim/graph_updates.h"
+#include "inject/shim/stream_capture.h"
 
 BOTH_APIS(cudaGraphCreate, cuGraphCreate, (struct shim_graph * *graph, unsigned flags), (graph, flags))
 {
@@ -15,7 +15,8 @@ BOTH_APIS(cudaGraphCreate, cuGraphCreate, (struct shim_graph * *graph, unsigned 
 
 BOTH_APIS(cudaGraphClone, cuGraphClone, (struct shim_graph * *clone, const struct shim_graph *graph), (clone, graph))
 {
-    REQUIRE(clone && handle_is(HANDLE_GRAPH, graph), INVALID_VALUE);
+    REQUIRE(clone && is_plain_graph(graph), INVALID_VALUE);
+    REQUIRE(!graph_has_memory_nodes(graph), NOT_SUPPORTED);
     *clone = graph_clone(graph);
     return SUCCESS;
 }
@@ -31,33 +32,59 @@ BOTH_APIS(cudaGraphNodeFindInClone, cuGraphNodeFindInClone,
 
 BOTH_APIS(cudaGraphDestroy, cuGraphDestroy, (struct shim_graph * graph), (graph))
 {
-    return graph_destroy(graph);
+    REQUIRE(is_plain_graph(graph) && !graph->is_child, INVALID_VALUE);
+    REQUIRE(!graph->is_captured, ILLEGAL_STATE);
+    graph_destroy(graph);
+    return SUCCESS;
 }
-RUNTIME_ALIAS(cudaGraphExecDestroy, cudaGraphDestroy);
-DRIVER_ALIAS(cuGraphExecDestroy, cuGraphDestroy);
+
+BOTH_APIS(cudaGraphExecDestroy, cuGraphExecDestroy, (struct shim_graph * graph), (graph))
+{
+    REQUIRE(is_executable_graph(graph), INVALID_VALUE);
+    CHECK(captures_allow_unsafe_call());
+    graph_destroy(graph);
+    return SUCCESS;
+}
+
+BOTH_APIS(cudaGraphGetId, cuGraphGetId, (const struct shim_graph *graph, int *id), (graph, id))
+{
+    REQUIRE(is_plain_graph(graph), INVALID_VALUE);
+    return store_result(id, (int)graph->id);
+}
+
+BOTH_APIS(cudaGraphExecGetId, cuGraphExecGetId, (const struct shim_graph *graph, int *id), (graph, id))
+{
+    REQUIRE(is_executable_graph(graph), INVALID_VALUE);
+    return store_result(id, (int)graph->id);
+}
+
+// A GPU's driver gives back only these two.
+BOTH_APIS(cudaGraphExecGetFlags, cuGraphExecGetFlags, (const struct shim_graph *graph, uint64_t *flags), (graph, flags))
+{
+    REQUIRE(flags && is_executable_graph(graph), INVALID_VALUE);
+    *flags =
+        graph->flags & (CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH | CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH);
+    return SUCCESS;
+}
 
 BOTH_APIS(cudaGraphInstantiateWithFlags, cuGraphInstantiateWithFlags,
-          (struct shim_graph * *result, const struct shim_graph *graph, uint64_t flags), (result, graph, flags))
+          (struct shim_graph * *result, struct shim_graph *graph, uint64_t flags), (result, graph, flags))
 {
     return graph_instantiate(result, graph, flags);
 }
 
 // In CUDA 11 the third parameter is not flags, but is for describing a failure.
-RUNTIME(cudaGraphInstantiate, (struct shim_graph * *result, const struct shim_graph *graph, uint64_t flags),
+RUNTIME(cudaGraphInstantiate, (struct shim_graph * *result, struct shim_graph *graph, uint64_t flags),
         (result, graph, flags))
 {
     return do_cudaGraphInstantiateWithFlags(result, graph, current_call->version >= 12 ? flags : 0);
 }
 
 BOTH_APIS(cudaGraphInstantiateWithParams, cuGraphInstantiateWithParams,
-          (struct shim_graph * *result, const struct shim_graph *graph, CUDA_GRAPH_INSTANTIATE_PARAMS *parameters),
+          (struct shim_graph * *result, struct shim_graph *graph, CUDA_GRAPH_INSTANTIATE_PARAMS *parameters),
           (result, graph, parameters))
 {
-    REQUIRE(parameters, INVALID_VALUE);
-    enum status status = graph_instantiate(result, graph, parameters->flags);
-    parameters->hErrNode_out = NULL;
-    parameters->result_out = status == SUCCESS ? CUDA_GRAPH_INSTANTIATE_SUCCESS : CUDA_GRAPH_INSTANTIATE_ERROR;
-    return status;
+    return graph_instantiate_with(result, graph, parameters);
 }
 DRIVER_ALIAS(cuGraphInstantiateWithParams_ptsz, cuGraphInstantiateWithParams);
 
@@ -67,9 +94,11 @@ BOTH_APIS(cudaGraphLaunch, cuGraphLaunch, (struct shim_graph * graph, CUstream s
 }
 DRIVER_ALIAS(cuGraphLaunch_ptsz, cuGraphLaunch);
 
-BOTH_APIS(cudaGraphUpload, cuGraphUpload, (struct shim_graph * graph), (graph))
+BOTH_APIS(cudaGraphUpload, cuGraphUpload, (struct shim_graph * graph, CUstream handle), (graph, handle))
 {
-    return handle_is(HANDLE_GRAPH, graph) ? SUCCESS : INVALID_VALUE;
+    struct shim_stream *stream;
+    REQUIRE(is_executable_graph(graph), INVALID_VALUE);
+    return stream_find_uncaptured(handle, &stream);
 }
 DRIVER_ALIAS(cuGraphUpload_ptsz, cuGraphUpload);
 
@@ -78,8 +107,7 @@ BOTH_APIS_AS(update_with_info, cudaGraphExecUpdate, 12, 0, cuGraphExecUpdate_v2,
              (executable, graph, info))
 {
     REQUIRE(info, INVALID_VALUE);
-    *info = (cudaGraphExecUpdateResultInfo){0};
-    return graph_update(executable, graph, &info->result);
+    return graph_update(executable, graph, info);
 }
 
 BOTH_APIS_AS(update_with_result, cudaGraphExecUpdate, 0, 12, cuGraphExecUpdate,
@@ -88,8 +116,12 @@ BOTH_APIS_AS(update_with_result, cudaGraphExecUpdate, 0, 12, cuGraphExecUpdate,
              (executable, graph, node, result))
 {
     REQUIRE(node && result, INVALID_VALUE);
-    *node = NULL;
-    return graph_update(executable, graph, result);
+    CUgraphExecUpdateResultInfo info;
+    enum status status = graph_update(executable, graph, &info);
+
+    *node = (struct shim_node *)info.errorNode;
+    *result = info.result;
+    return status;
 }
 
 BOTH_APIS(cudaDeviceGraphMemTrim, cuDeviceGraphMemTrim, (int device), (device))
@@ -108,4 +140,14 @@ BOTH_APIS(cudaDeviceGetGraphMemAttribute, cuDeviceGetGraphMemAttribute, (int dev
     // A graph's memory is never given back, so all four attributes have the same value.
     *value = reply.usage.graph_bytes;
     return SUCCESS;
+}
+
+// Only a high-water mark can be reset, and that leaves it at what is in use, as it always is here.
+BOTH_APIS(cudaDeviceSetGraphMemAttribute, cuDeviceSetGraphMemAttribute,
+          (int device, int attribute, const uint64_t *value), (device, attribute, value))
+{
+    REQUIRE(attribute == CU_GRAPH_MEM_ATTR_USED_MEM_HIGH || attribute == CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH,
+            INVALID_VALUE);
+    REQUIRE(value && !*value, INVALID_VALUE);
+    return device_check(device);
 }

@@ -6,6 +6,7 @@
 #include "inject/shim/devices.h"
 #include "inject/shim/handles.h"
 #include "inject/shim/memory.h"
+#include "inject/shim/stream_capture.h"
 #include "inject/shim/threads.h"
 
 // What the shim keeps in a CUipcMemHandle. All of the program's processes map the same file.
@@ -138,6 +139,7 @@ BOTH_APIS(cudaMemPoolGetAttribute, cuMemPoolGetAttribute, (struct shim_pool * po
 // A pool holds nothing to trim, and its memory is open to every device.
 BOTH_APIS(cudaMemPoolTrimTo, cuMemPoolTrimTo, (struct shim_pool * pool), (pool))
 {
+    CHECK(captures_allow_unsafe_call());
     return handle_is(HANDLE_POOL, pool) ? SUCCESS : INVALID_VALUE;
 }
 RUNTIME_ALIAS(cudaMemPoolSetAccess, cudaMemPoolTrimTo);

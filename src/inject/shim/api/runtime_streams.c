@@ -2,7 +2,8 @@
 #include "inject/shim/calls.h"
 #include "inject/shim/events.h"
 #include "inject/shim/handles.h"
-#include "inject/shim/streams.h"
+#include "inject/shim/memory.h"
+#include "inject/shim/stream_capture.h"
 #include "inject/shim/work.h"
 
 BOTH_APIS(cudaDeviceGetStreamPriorityRange, cuCtxGetStreamPriorityRange, (int *least, int *greatest), (least, greatest))
@@ -48,7 +49,7 @@ RUNTIME(cudaStreamQuery, (CUstream stream), (stream))
 BOTH_APIS(cudaStreamGetFlags, cuStreamGetFlags, (CUstream handle, int *flags), (handle, flags))
 {
     struct shim_stream *stream;
-    CHECK(stream_find(handle, &stream));
+    CHECK(stream_find_uncaptured(handle, &stream));
     return store_result(flags, (int)stream->flags);
 }
 DRIVER_ALIAS(cuStreamGetFlags_ptsz, cuStreamGetFlags);
@@ -57,14 +58,15 @@ BOTH_APIS(cudaStreamGetPriority, cuStreamGetPriority, (CUstream handle, int *pri
 {
     struct shim_stream *stream;
     CHECK(stream_find(handle, &stream));
-    return store_result(priority, stream->priority);
+    CHECK(captures_allow_use_of(stream));
+    return store_result(priority, stream->attributes.priority);
 }
 DRIVER_ALIAS(cuStreamGetPriority_ptsz, cuStreamGetPriority);
 
 BOTH_APIS(cudaStreamGetDevice, cuStreamGetDevice, (CUstream handle, int *device), (handle, device))
 {
     struct shim_stream *stream;
-    CHECK(stream_find(handle, &stream));
+    CHECK(stream_find_uncaptured(handle, &stream));
     return store_result(device, (int)stream->device);
 }
 DRIVER_ALIAS(cuStreamGetDevice_ptsz, cuStreamGetDevice);
@@ -73,36 +75,76 @@ BOTH_APIS(cudaStreamGetId, cuStreamGetId, (CUstream handle, uint64_t *id), (hand
 {
     struct shim_stream *stream;
     REQUIRE(id, INVALID_VALUE);
-    CHECK(stream_find(handle, &stream));
+    CHECK(stream_find_uncaptured(handle, &stream));
     *id = stream->id == LEGACY_STREAM ? stream->device + 1 : stream->id; // Each device's legacy stream is its own.
     return SUCCESS;
 }
 DRIVER_ALIAS(cuStreamGetId_ptsz, cuStreamGetId);
 
-// A stream's attributes tune caches and scheduling, and all managed memory is open to every stream.
-BOTH_APIS(cudaStreamSetAttribute, cuStreamSetAttribute, (CUstream handle), (handle))
+BOTH_APIS(cudaStreamGetAttribute, cuStreamGetAttribute,
+          (CUstream handle, CUlaunchAttributeID id, CUlaunchAttributeValue *value), (handle, id, value))
 {
     struct shim_stream *stream;
-    return stream_find(handle, &stream);
+    CHECK(stream_find(handle, &stream));
+    return attribute_get(&stream->attributes, OF_STREAM, id, value);
 }
-RUNTIME_ALIAS(cudaStreamAttachMemAsync, cudaStreamSetAttribute);
-DRIVER_ALIAS(cuStreamSetAttribute_ptsz, cuStreamSetAttribute);
-DRIVER_ALIAS(cuStreamAttachMemAsync, cuStreamSetAttribute);
-DRIVER_ALIAS(cuStreamAttachMemAsync_ptsz, cuStreamSetAttribute);
+DRIVER_ALIAS(cuStreamGetAttribute_ptsz, cuStreamGetAttribute);
 
-RUNTIME(cudaStreamWaitEvent, (CUstream stream, struct shim_event *event), (stream, event))
+BOTH_APIS(cudaStreamSetAttribute, cuStreamSetAttribute,
+          (CUstream handle, CUlaunchAttributeID id, const CUlaunchAttributeValue *value), (handle, id, value))
 {
-    return stream_wait_event(stream, event);
+    struct shim_stream *stream;
+    CHECK(stream_find(handle, &stream));
+    return attribute_set(&stream->attributes, OF_STREAM, id, value);
 }
+DRIVER_ALIAS(cuStreamSetAttribute_ptsz, cuStreamSetAttribute);
+
+BOTH_APIS(cudaStreamCopyAttributes, cuStreamCopyAttributes, (CUstream to, CUstream from), (to, from))
+{
+    struct shim_stream *target, *source;
+    CHECK(stream_find(to, &target));
+    CHECK(stream_find(from, &source));
+    REQUIRE(target->device == source->device, INVALID_VALUE);
+
+    target->attributes = source->attributes;
+    return SUCCESS;
+}
+DRIVER_ALIAS(cuStreamCopyAttributes_ptsz, cuStreamCopyAttributes);
+
+// All managed memory stays open to every stream, so only the arguments are checked.
+BOTH_APIS(cudaStreamAttachMemAsync, cuStreamAttachMemAsync,
+          (CUstream handle, const void *pointer, size_t size, unsigned flags), (handle, pointer, size, flags))
+{
+    struct shim_stream *stream;
+    CHECK(stream_find_uncaptured(handle, &stream));
+    REQUIRE(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST || flags == CU_MEM_ATTACH_SINGLE,
+            INVALID_VALUE);
+
+    struct memory_info memory = memory_locate(pointer);
+    bool is_whole = memory.address == (uintptr_t)pointer && (!size || size == memory.size);
+    bool may_be_managed = memory.kind == MEMORY_KIND_MANAGED || memory.kind == MEMORY_KIND_VARIABLE;
+    return is_whole && may_be_managed ? SUCCESS : INVALID_VALUE;
+}
+DRIVER_ALIAS(cuStreamAttachMemAsync_ptsz, cuStreamAttachMemAsync);
+
+BOTH_APIS(cudaStreamWaitEvent, cuStreamWaitEvent, (CUstream stream, struct shim_event *event, unsigned flags),
+          (stream, event, flags))
+{
+    return stream_wait_event_with_flags(stream, event, flags);
+}
+DRIVER_ALIAS(cuStreamWaitEvent_ptsz, cuStreamWaitEvent);
 
 RUNTIME(cudaLaunchHostFunc, (CUstream stream, CUhostFn function, void *data), (stream, function, data))
 {
     return stream_call_host(stream, (struct stream_host_call){.function = function, .data = data});
 }
+RUNTIME_ALIAS(cudaLaunchHostFunc_v2, cudaLaunchHostFunc);
 
 BOTH_APIS(cudaStreamAddCallback, cuStreamAddCallback,
-          (CUstream stream, void (*callback)(CUstream, enum status, void *), void *data), (stream, callback, data))
+          (CUstream stream, void (*callback)(CUstream, enum status, void *), void *data, unsigned flags),
+          (stream, callback, data, flags))
 {
+    REQUIRE(!flags, INVALID_VALUE);
     return stream_call_host(stream, (struct stream_host_call){.callback = callback, .stream = stream, .data = data});
 }
 DRIVER_ALIAS(cuStreamAddCallback_ptsz, cuStreamAddCallback);
@@ -122,14 +164,10 @@ RUNTIME(cudaEventRecord, (struct shim_event * event, CUstream stream), (event, s
     return event_record(event, stream);
 }
 
-// During a capture, an external record becomes a node of the graph.
 BOTH_APIS(cudaEventRecordWithFlags, cuEventRecordWithFlags,
-          (struct shim_event * event, CUstream stream, unsigned external), (event, stream, external))
+          (struct shim_event * event, CUstream stream, unsigned flags), (event, stream, flags))
 {
-    REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_HANDLE);
-    if (external)
-        return stream_submit(stream, event_work(REQUEST_RECORD, event->id));
-    return event_record(event, stream);
+    return event_record_with_flags(event, stream, flags);
 }
 DRIVER_ALIAS(cuEventRecordWithFlags_ptsz, cuEventRecordWithFlags);
 

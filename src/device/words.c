@@ -1,0 +1,82 @@
+#include "device/words.h"
+
+#include "device/process.h"
+#include "device/state.h"
+#include "device/transfers.h"
+#include "device/writers.h"
+
+// The offset is NOT_IN_POOL for memory that the program has registered.
+static enum status locate_word(struct process *process, const struct request *request, uint64_t *offset)
+{
+    const struct word_request *word = &request->word;
+    bool has_valid_size = word->size == sizeof(uint32_t) || word->size == sizeof(uint64_t);
+    if (!has_valid_size || word->address % word->size || word->test > WORD_SHARES_ZERO)
+        return INVALID_VALUE;
+
+    struct reply located = {0};
+    enum status status = transfer_check(process, request, &located);
+    *offset = located.copy.to;
+    return status;
+}
+
+enum status word_check(struct process *process, const struct request *request)
+{
+    uint64_t offset;
+    return locate_word(process, request, &offset);
+}
+
+void word_write(struct process *process, const struct request *request)
+{
+    const struct word_request *word = &request->word;
+    uint64_t offset;
+    if (locate_word(process, request, &offset) != SUCCESS) {
+        process->sticky_status = ILLEGAL_ADDRESS;
+        return;
+    }
+
+    // The host may be polling the word, so it must change in one store.
+    uint8_t *pool = process->device->pool.bytes;
+    if (offset == NOT_IN_POOL)
+        program_write_memory(process->pid, word->address, &word->value, word->size);
+    else if (word->size == sizeof(uint32_t))
+        __atomic_store_n((uint32_t *)(pool + offset), (uint32_t)word->value, __ATOMIC_RELEASE);
+    else
+        __atomic_store_n((uint64_t *)(pool + offset), word->value, __ATOMIC_RELEASE);
+    writers_note_transfer(process, request);
+}
+
+static bool passes_test(const struct word_request *word, uint64_t found)
+{
+    // With both at the top of 64 bits, one test serves either size.
+    unsigned shift = 64 - 8 * word->size;
+    uint64_t wanted = word->value << shift;
+    found <<= shift;
+
+    switch (word->test) {
+    case WORD_HAS_REACHED:
+        return (int64_t)(found - wanted) >= 0;
+    case WORD_EQUALS:
+        return found == wanted;
+    case WORD_SHARES_ONE:
+        return (found & wanted) != 0;
+    default:
+        return ~(found | wanted) >> shift != 0;
+    }
+}
+
+bool word_wait_is_over(struct process *process, const struct request *request)
+{
+    const struct word_request *word = &request->word;
+    uint64_t offset;
+    if (locate_word(process, request, &offset) != SUCCESS) {
+        process->sticky_status = ILLEGAL_ADDRESS;
+        return true;
+    }
+
+    uint64_t found = 0;
+    if (offset == NOT_IN_POOL)
+        program_read_memory(process->pid, word->address, &found, word->size);
+    else
+        memcpy(&found, process->device->pool.bytes + offset, word->size);
+    return passes_test(word, found);
+}
