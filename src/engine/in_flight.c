@@ -7,7 +7,11 @@
 // A program need never wait for what it issues. So a list that grows this long loses its older half.
 enum { LONGEST_LIST = 2048 };
 
-typedef VEC(struct async_operation) operation_list;
+typedef struct {
+    struct async_operation *items;
+    size_t count, capacity;
+    uint32_t commits[QUEUE_COUNT]; // How many its warp has made.
+} operation_list;
 
 // There is a list for each warp's queues, and a last one for what mbarriers are to count. Each is in order of issue.
 struct in_flight {
@@ -104,6 +108,7 @@ void in_flight_issue(struct warp *warp, const struct op *op, const struct async_
     note_calls(warp, &issued);
 
     operation_list *list = queued_by(warp);
+    issued.group = list->commits[issued.queue];
     if (issued.queue == QUEUE_NONE) {
         list = bound_for_mbarriers(cluster);
         issued.mbarrier_key = mbarrier_key(warp, issued.mbarrier);
@@ -137,6 +142,7 @@ void in_flight_commit(struct warp *warp, uint32_t lanes, enum async_queue queue)
 {
     operation_list *list = queued_by(warp);
     split_off_other_lanes(list, lanes, queue);
+    list->commits[queue]++;
 
     VEC_EACH(operation, *list)
         if (operation->queue == queue && operation->lanes & lanes)
@@ -221,9 +227,13 @@ void in_flight_clone(struct cluster *to, const struct cluster *from)
         return;
 
     to->in_flight = records_create(from->in_flight->list_count);
-    for (uint32_t i = 0; i < from->in_flight->list_count; i++)
-        VEC_EACH(operation, from->in_flight->lists[i])
-            VEC_PUSH(to->in_flight->lists[i], *operation);
+    for (uint32_t i = 0; i < from->in_flight->list_count; i++) {
+        const operation_list *original = &from->in_flight->lists[i];
+        operation_list *copy = &to->in_flight->lists[i];
+        memcpy(copy->commits, original->commits, sizeof copy->commits);
+        VEC_EACH(operation, *original)
+            VEC_PUSH(*copy, *operation);
+    }
 }
 
 void in_flight_release(struct cluster *cluster)

@@ -32,6 +32,7 @@ enum async_queue {
     QUEUE_TENSOR_CORE,
     QUEUE_TENSOR_LOADS,
     QUEUE_TENSOR_STORES,
+    QUEUE_COUNT
 };
 
 enum extent_space { EXTENT_NONE, EXTENT_MEMORY, EXTENT_REGISTERS, EXTENT_TENSOR_MEMORY };
@@ -70,6 +71,7 @@ struct async_operation {
     struct call_position calls[MOST_ISSUING_CALLS]; // The outermost that led to it, from the kernel inwards.
     uint32_t call_count;
     uint32_t warp;         // An index into the cluster's warps.
+    uint32_t group;        // How many commits its warp had made to the queue before it.
     uint32_t commits;      // How many groups its lanes have committed since. With none, it is in no group yet.
     uint32_t mbarrier_key; // See mbarriers.h. It is NO_MBARRIER while the operation waits in a queue.
     bool has_read;         // A wait has shown that its sources may be reused.

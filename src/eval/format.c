@@ -240,7 +240,8 @@ static struct error *add_value(struct value_printer *printer, node_t node, unsig
     }
 
     // A format letter asks for the bits themselves.
-    if (!printer->format.letter && format_opaque_object(node, printer->subject, printer->text))
+    bool decodes = !printer->format.letter && !printer->format.brief;
+    if (decodes && format_opaque_object(node, printer->subject, printer->text))
         return NULL;
     if (type_is_scalar(type))
         return add_scalar(printer, type, node, depth);

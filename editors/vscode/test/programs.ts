@@ -44,6 +44,7 @@ export const editor = new Program("scenarios/editor.cu");
 export const letters = new Program("scenarios/letters.cu");
 export const field = new Program("scenarios/field.cu");
 export const fieldHeader = new Program("scenarios/field.cuh");
+export const barriers = new Program("hopper/barriers.cu", "-g -G -gencode arch=compute_90a,code=compute_90a");
 export const missingGuard = new Program("faulty/missing_guard.cu");
 export const race = new Program("faulty/missing_syncthreads.cu");
 export const oversizedBlock = new Program("faulty/oversized_block.cu");

@@ -2,7 +2,7 @@
 import type { DebugProtocol as Dap } from "@vscode/debugprotocol";
 import assert from "node:assert/strict";
 import { gpu, test, testWithGdb } from "./client";
-import { editor, firstStop, variables } from "./programs";
+import { barriers, editor, firstStop, variables } from "./programs";
 
 const thread133 = "blockIdx.x == 2 && threadIdx.x == 5";
 const speedAfterFall = (i: number) => i - 9.5 * 0.5 + 0.25 * i;
@@ -21,6 +21,16 @@ test("each scope holds its variables, in each frame", async (client) => {
     const phase = await client.variable(["Arguments", "particles", "[elements]", "[200]", "phase"], 1);
     assert.deepEqual([phase.value, phase.evaluateName], ["Phase::Gas", "particles[200].phase"]);
     assert.deepEqual((await client.frames())[1], await client.frame(1));
+});
+
+test("a block's barriers and its operations in flight have scopes of their own", async (client) => {
+    await client.runTo(barriers, "@library_wait", undefined, { args: ["with_library_barrier"] });
+    assert.deepEqual(await client.values(["Barriers"]), {
+        loaded: "phase 0, 64 of 64 arrivals pending, 256 bytes pending (256 in flight)",
+    });
+    const inFlight = await client.values(["In flight"]);
+    assert.match(inFlight["1: cp.async.bulk"] ?? "", /^writes 256 bytes at tile; .* completes with loaded; issued by thread 0/);
+    assert.match((await client.values(["Shared memory"])).loaded ?? "", /^<mbarrier: parity 0, 64 of 64 /);
 });
 
 test("hidden variables and members keep their own values, and every evaluateName gives its value", async (client) => {

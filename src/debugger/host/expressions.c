@@ -11,6 +11,7 @@
 #include "debugger/host/history.h"
 #include "debugger/host/requests.h"
 #include "debugger/host/rewrite.h"
+#include "debugger/host/tensor_maps.h"
 #include "debugger/host/tokens.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
@@ -141,7 +142,7 @@ struct error *host_print(struct debugger *debugger, const struct host_frame *fra
     // The history needs the plain value, so the letter is applied to what has been remembered.
     if (letter)
         return host_output(debugger, frame, "$", letter, result);
-    text_add(result, value);
+    add_with_tensor_maps_decoded(result, value);
     return NULL;
 }
 

@@ -17,6 +17,7 @@ struct operation_run {
     const char *lines;
     struct thread_set threads;
     uint32_t counts[MOST_BLOCK_WARPS]; // How many each warp issued.
+    VEC(uint64_t) starts_read;
 };
 
 struct async_listing {
@@ -54,9 +55,14 @@ static bool belongs_to_run(const struct async_listing *listing, const struct asy
     if (issuer_of(listing, operation)->block != issuer_of(listing, first)->block)
         return false;
 
-    bool ends_alike = operation->queue == first->queue && operation->commits == first->commits &&
-                      operation->mbarrier_key == first->mbarrier_key;
-    return ends_alike && string_equal(lines, run->lines);
+    bool is_in_same_group = operation->queue == first->queue && operation->group == first->group;
+    bool ends_alike = operation->commits == first->commits && operation->mbarrier_key == first->mbarrier_key;
+    return is_in_same_group && ends_alike && string_equal(lines, run->lines);
+}
+
+static bool comes_before(const struct async_operation *a, const struct async_operation *b)
+{
+    return a->queue != QUEUE_NONE && a->queue == b->queue && a->group < b->group;
 }
 
 static uint64_t extent_end(struct async_extent extent)
@@ -64,10 +70,13 @@ static uint64_t extent_end(struct async_extent extent)
     return extent.start + MAX(extent.span, extent.bytes);
 }
 
-// Several warps may read the same bytes, so no more are counted than lie between the ends.
 static void widen_extent(struct async_extent *whole, struct async_extent part)
 {
-    if (part.space == EXTENT_NONE || part.space != whole->space)
+    if (whole->space == EXTENT_NONE) {
+        *whole = part;
+        return;
+    }
+    if (part.space != whole->space)
         return;
 
     uint64_t end = MAX(extent_end(*whole), extent_end(part));
@@ -76,21 +85,34 @@ static void widen_extent(struct async_extent *whole, struct async_extent part)
     whole->bytes = (uint32_t)MIN((uint64_t)whole->bytes + part.bytes, whole->span);
 }
 
-static struct operation_run *join_run(struct async_listing *listing, const struct async_operation *operation)
+// The warps of a warpgroup all read one matrix, which counts once.
+static void add_read(struct operation_run *run, size_t index, struct async_extent read)
+{
+    VEC_EACH(start, run->starts_read)
+        if (*start == read.start && run->whole.reads[index].space != EXTENT_NONE)
+            return;
+
+    VEC_PUSH(run->starts_read, read.start);
+    widen_extent(&run->whole.reads[index], read);
+}
+
+static struct operation_run *find_or_start_run(struct async_listing *listing, const struct async_operation *operation)
 {
     const char *lines = describe_lines(listing, operation);
-    VEC_EACH(run, listing->runs) {
-        if (!belongs_to_run(listing, operation, lines, run))
-            continue;
+    VEC_EACH(run, listing->runs)
+        if (belongs_to_run(listing, operation, lines, run))
+            return run;
 
-        for (size_t i = 0; i < MOST_ASYNC_READS; i++)
-            widen_extent(&run->whole.reads[i], operation->reads[i]);
-        widen_extent(&run->whole.writes, operation->writes);
-        return run;
-    }
+    struct operation_run run = {.whole = *operation, .lines = lines};
+    memset(run.whole.reads, 0, sizeof run.whole.reads);
+    run.whole.writes = (struct async_extent){0};
 
-    VEC_PUSH(listing->runs, {.whole = *operation, .lines = lines});
-    return &VEC_LAST(listing->runs);
+    // A warp that lags still has groups that the others have waited for, and the oldest are shown first.
+    size_t at = 0;
+    while (at < listing->runs.count && !comes_before(operation, &listing->runs.items[at].whole))
+        at++;
+    VEC_INSERT(listing->runs, at, run);
+    return &listing->runs.items[at];
 }
 
 static void gather(void *context, const struct async_operation *operation)
@@ -102,7 +124,10 @@ static void gather(void *context, const struct async_operation *operation)
     if (issuer->block != listing->block && !is_for_block)
         return;
 
-    struct operation_run *run = join_run(listing, operation);
+    struct operation_run *run = find_or_start_run(listing, operation);
+    for (size_t i = 0; i < MOST_ASYNC_READS; i++)
+        add_read(run, i, operation->reads[i]);
+    widen_extent(&run->whole.writes, operation->writes);
     run->threads.lanes[issuer->index] |= operation->lanes;
     run->counts[issuer->index]++;
 }
@@ -231,6 +256,8 @@ void device_list_async(struct device *device, struct thread thread, struct arena
         shared_namer_release(&namer);
     }
 
+    VEC_EACH(run, listing.runs)
+        VEC_FREE(run->starts_read);
     VEC_FREE(listing.runs);
     draft_discard(&listing.draft);
 }
