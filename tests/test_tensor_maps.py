@@ -60,8 +60,8 @@ def test_a_copy_is_watched_and_undone():
 def test_a_reduction_that_is_watched_is_made_once():
     session = Session(debug_build(), f"tbreak {place(MAPS, 'add')} if @blockIdx(2)", "run", "watch totals[5]",
                       "continue", "delete", "continue")
-    assert "Old value = 11" in session.first("continue")
-    assert "New value = 18" in session.first("continue")
+    assert "Old value = 33" in session.first("continue")
+    assert "New value = 40" in session.first("continue")
     assert "0 wrong" in session.last("continue")
 
 

@@ -68,7 +68,7 @@ uint64_t atomic_combine(enum atomic_operation operation, enum ptx_type type, boo
     }
 }
 
-static uint64_t load_word(const void *word, unsigned size)
+uint64_t atomic_load_word(const void *word, unsigned size)
 {
     if (size == 8)
         return __atomic_load_n((const uint64_t *)word, __ATOMIC_RELAXED);
@@ -77,8 +77,7 @@ static uint64_t load_word(const void *word, unsigned size)
     return __atomic_load_n((const uint16_t *)word, __ATOMIC_RELAXED);
 }
 
-// Host threads, and other threads of the engine, may be at the same word.
-static bool swap_if_unchanged(void *word, unsigned size, uint64_t old, uint64_t updated)
+bool atomic_swap_if_unchanged(void *word, unsigned size, uint64_t old, uint64_t updated)
 {
     if (size == 8)
         return __sync_bool_compare_and_swap((uint64_t *)word, old, updated);
@@ -98,9 +97,9 @@ static bool update(struct warp *warp, const struct op *op, unsigned lane, unsign
 
     uint64_t old, updated;
     do {
-        old = load_word(word, size);
+        old = atomic_load_word(word, size);
         updated = low_bits(atomic_combine(op->operation, op->type, is_global, old, b, c), size * 8);
-    } while (is_global && updated != old && !swap_if_unchanged(word, size, old, updated));
+    } while (is_global && updated != old && !atomic_swap_if_unchanged(word, size, old, updated));
     if (!is_global) // No other thread of the engine can reach it.
         memcpy(word, &updated, size);
 

@@ -23,7 +23,6 @@ static uint64_t combine(struct bulk_reduction how, uint64_t old, uint64_t value)
     return atomic_combine(how.operation, how.type, how.flushes_subnormals, old, value, 0);
 }
 
-// Other threads of the engine may be at the same elements.
 static void reduce(const struct pending_reduction *reduction)
 {
     unsigned element = ptx_type_bits(reduction->how.type) / 8;
@@ -31,10 +30,10 @@ static void reduce(const struct pending_reduction *reduction)
         uint64_t value = 0;
         memcpy(&value, reduction->values + at, element);
 
-        uint64_t old = 0;
-        memcpy(&old, reduction->target + at, element);
-        uint64_t combined = combine(reduction->how, old, value);
-        memcpy(reduction->target + at, &combined, element);
+        uint8_t *word = reduction->target + at;
+        uint64_t old = atomic_load_word(word, element);
+        while (!atomic_swap_if_unchanged(word, element, old, combine(reduction->how, old, value)))
+            old = atomic_load_word(word, element);
     }
 }
 
@@ -78,11 +77,8 @@ const struct op *bulk_run(struct warp *warp, const struct op *op, uint32_t lanes
         has_passed = has_passed && add_lane(warp, op, lane, &batch);
 
     if (has_passed) {
-        VEC_EACH(reduction, batch.reductions) {
-            pthread_mutex_lock(&warp->runner->launch->lock);
+        VEC_EACH(reduction, batch.reductions)
             reduce(reduction);
-            pthread_mutex_unlock(&warp->runner->launch->lock);
-        }
         VEC_EACH(operation, batch.operations)
             in_flight_issue(warp, op, operation);
     }

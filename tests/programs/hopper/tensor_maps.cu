@@ -61,7 +61,7 @@ __global__ void __cluster_dims__(2) share(const __grid_constant__ CUtensorMap ma
     sync_cluster();
 }
 
-// The pointer is only for a debugger to watch.
+// Each block adds its part three times: with a map, without one, and by atomics. None of these races with another.
 __global__ void add_up(int *totals) {
     __shared__ alignas(128) int part[CELLS];
     part[threadIdx.x] = blockIdx.x + threadIdx.x;
@@ -70,8 +70,12 @@ __global__ void add_up(int *totals) {
     if (threadIdx.x == 0) {
         asm volatile("cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.bulk_group [%0, {0, 0}], [%1];" // @add
                      ::"l"(&totals_map), "r"(shared_address(part)) : "memory");
+        asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32 [%0], [%1], %2;"
+                     ::"l"(__cvta_generic_to_global(totals)), "r"(shared_address(part)), "n"(sizeof part) : "memory");
         wait_for_stores();
     }
+    __syncthreads();
+    atomicAdd(&totals[threadIdx.x], part[threadIdx.x]);
 }
 
 // One warp makes a map from zeros, for a tensor that ends in the middle of 16 bytes.
@@ -143,7 +147,7 @@ int main(int argc, char **argv) {
     CUtensorMap map = map_of(totals, ROWS);
     cudaMemcpyToSymbol(totals_map, &map, sizeof map);
     add_up<<<ADDERS, CELLS>>>(totals);
-    wrong += count_wrong(totals, CELLS, [](int i) { return ADDERS * (ADDERS - 1) / 2 + ADDERS * i; });
+    wrong += count_wrong(totals, CELLS, [](int i) { return 3 * (ADDERS * (ADDERS - 1) / 2 + ADDERS * i); });
 
     cudaMalloc(&line, ODD_LENGTH * sizeof(int));
     make_map<<<1, 32>>>(line);
