@@ -62,6 +62,12 @@ add_executable(warpstep ${main_sources})
 add_dependencies(warpstep warpstep-shim warpstep-tap)
 target_link_libraries(warpstep PRIVATE warpstep-core)
 
+if(NOT WARPSTEP_FUZZ)
+  add_executable(list-refusals tests/oracle/list_refusals.c)
+  target_link_libraries(list-refusals PRIVATE warpstep-core)
+  set_target_properties(list-refusals PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tools)
+endif()
+
 if(WARPSTEP_UNIT_TESTS)
   add_subdirectory(tests/unit)
 endif()

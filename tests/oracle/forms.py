@@ -301,8 +301,8 @@ def quad_forms():
     for a, b, (t, kind, count) in product(("row", "col"), ("row", "col"), (("f32", "f32", 8), ("f16", "f16x2", 4))):
         opcode = f"mma.sync.aligned.m8n8k4.{a}.{b}.{t}.f16.f16.{t}"
         yield matrix_product(opcode, f"mild_{kind}", "mild_f16x2", (count, 2, 2, count))
-    widening = matrix_product("mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f16", "mild_f16x2", "mild_f16x2", (8, 2, 2, 4))
-    yield widening._replace(results=("f32",) * 8)
+    opcode = "mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f16"
+    yield matrix_product(opcode, "mild_f16x2", "mild_f16x2", (8, 2, 2, 4))._replace(results=("f32",) * 8)
 
 
 def sparse_forms():

@@ -44,8 +44,7 @@ void take_cache_hints(struct decoder *decoder)
 {
     if (take(decoder, "L2::cache_hint")) // The policy is the last operand.
         ignore_other_operands(decoder);
-    take_all_starting(decoder, "L1::");
-    take_all_starting(decoder, "L2::");
+    take_all(decoder, L1_PRIORITIES "|" L2_PRIORITIES "|" L2_PREFETCHES);
 }
 
 const struct ptx_operand *address_base(const struct ptx_operand *operand)

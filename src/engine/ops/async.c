@@ -7,6 +7,7 @@
 #include "engine/mbarriers.h"
 #include "engine/observer.h"
 #include "engine/ops/addresses.h"
+#include "engine/ops/async_forms.h"
 #include "engine/ops/bulk.h"
 #include "engine/ops/families.h"
 #include "engine/ops/mbarrier.h"
@@ -146,6 +147,17 @@ static struct fault misaligned_bulk(uint64_t to, uint64_t from, size_t size)
     return (struct fault){FAULT_MISALIGNED, ACCESS_READ, from % BULK_UNIT ? from : from + size, BULK_UNIT};
 }
 
+// With .ignore_oob, a copy has no mask, and its last two sources say how many bytes at each end are not to be read.
+// PTX leaves open what arrives in their place, which here is zeros.
+enum { COPY_LEFT_MARGIN = COPY_BLOCK_MASK, COPY_RIGHT_MARGIN };
+
+static uint32_t margin_of(const struct warp *warp, const struct op *op, unsigned lane, unsigned arg, uint32_t size)
+{
+    if (op->arg_count <= COPY_RIGHT_MARGIN)
+        return 0;
+    return (uint32_t)MIN(lane_get(warp, op->arg[arg], lane) % BULK_UNIT, size);
+}
+
 static bool copy_bulk_for_lane(struct warp *warp, const struct op *op, unsigned lane, struct bulk_batch *batch)
 {
     uint64_t to = lane_get(warp, op->arg[COPY_TO], lane);
@@ -156,20 +168,22 @@ static bool copy_bulk_for_lane(struct warp *warp, const struct op *op, unsigned 
         return false;
     }
 
+    uint32_t left = margin_of(warp, op, lane, COPY_LEFT_MARGIN, size);
+    uint32_t read = size - left - margin_of(warp, op, lane, COPY_RIGHT_MARGIN, size - left);
     AUTO_FREE uint8_t *bytes = allocate(size);
-    if (!access_copy(warp, op, lane, from, bytes, size, MEMORY_GLOBAL | MEMORY_SHARED | MEMORY_READ))
+    if (!access_copy(warp, op, lane, from + left, bytes + left, read, MEMORY_GLOBAL | MEMORY_SHARED | MEMORY_READ))
         return false;
 
     uint64_t destinations[MOST_DESTINATIONS] = {to};
     size_t count = 1;
-    if (op->arg_count > COPY_BLOCK_MASK)
+    if (op->arg_count == COPY_BLOCK_MASK + 1)
         count = multicast_destinations(to, (uint16_t)lane_get(warp, op->arg[COPY_BLOCK_MASK], lane), destinations);
 
     for (size_t i = 0; i < count; i++) {
         struct async_operation copy = {
             .kind = ASYNC_BULK_COPY,
             .lanes = lane_bit(lane),
-            .reads = {{EXTENT_MEMORY, size, from}},
+            .reads = {{EXTENT_MEMORY, read, from + left}},
             .writes = {EXTENT_MEMORY, size, destinations[i]},
         };
 
@@ -220,13 +234,12 @@ static const struct op *store_remote(struct warp *warp, const struct op *op, uin
 void decode_remote_store(struct decoder *decoder, bool reduces)
 {
     enum ptx_space space;
-    unsigned count = take_vector(decoder);
+    enum ptx_type type;
+    unsigned count = take_elements(decoder, &type);
     take_space(decoder, &space);
     take_all(decoder, "weak|relaxed|cluster|mbarrier::complete_tx::bytes");
     decoder->op.operation = reduces ? (uint8_t)take_atomic_operation(decoder) : NO_REDUCTION;
-    decoder->op.type = take_type(decoder);
-    if (count > MOST_REMOTE_ELEMENTS || ptx_type_bits(decoder->op.type) < 32)
-        refuse(decoder, "an access of its size is not modelled");
+    decoder->op.type = type;
 
     add_generic_address(decoder, operand_at(decoder, 0), space);
     add_generic_address(decoder, operand_at(decoder, 2), space);
@@ -241,15 +254,18 @@ static void emit_bulk_copy(struct decoder *decoder)
     if (take(decoder, "reduce")) {
         decoder->op.operation = (uint8_t)take_atomic_operation(decoder);
         decoder->op.type = take_type(decoder);
-        if (ptx_type_bits(decoder->op.type) < 16)
-            refuse(decoder, "its type is not modelled");
     }
     take(decoder, "bulk_group");
 
     add_source(decoder, operand_at(decoder, 2), PTX_U32);
     bool has_mbarrier = take(decoder, "mbarrier::complete_tx::bytes");
+    bool has_margins = take(decoder, "ignore_oob");
     if (has_mbarrier)
-        add_generic_address(decoder, operand_at(decoder, 3), PTX_SHARED);
+        add_generic_address(decoder, operand_at(decoder, has_margins ? 5 : 3), PTX_SHARED);
+    if (has_margins) {
+        add_source(decoder, operand_at(decoder, 3), PTX_U32);
+        add_source(decoder, operand_at(decoder, 4), PTX_U32);
+    }
     if (take(decoder, "multicast::cluster"))
         add_source(decoder, operand_at(decoder, has_mbarrier ? 4 : 3), PTX_B16);
     emit(decoder, OP_ASYNC_COPY, copy_bulk);
@@ -333,9 +349,9 @@ static void decode_copy(struct decoder *decoder, int unused)
 }
 
 static const struct decoder_row rows[] = {
-    {PTX_MBARRIER, decode_mbarrier},
-    {PTX_CP, decode_copy},
-    {PTX_TENSORMAP, decode_tensormap},
+    {PTX_MBARRIER, decode_mbarrier, .forms = MBARRIER_FORMS},
+    {PTX_CP, decode_copy, .forms = COPY_FORMS},
+    {PTX_TENSORMAP, decode_tensormap, .forms = TENSORMAP_FORMS},
 };
 
 FAMILY(async_family, "mbarrier and asynchronous copies", rows);

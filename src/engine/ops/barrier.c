@@ -207,9 +207,12 @@ static void decode_barrier(struct decoder *decoder, int unused)
         decode_block_barrier(decoder);
 }
 
+#define BLOCK_BARRIERS "cta? aligned? sync|arrive, cta? aligned? red popc u32, cta? aligned? red and|or pred"
+#define CLUSTER_BARRIERS "cluster arrive release|relaxed? aligned?, cluster wait acquire? aligned?"
+
 static const struct decoder_row rows[] = {
-    {PTX_BAR, decode_barrier},
-    {PTX_BARRIER, decode_barrier},
+    {PTX_BAR, decode_barrier, .forms = BLOCK_BARRIERS ", warp sync"},
+    {PTX_BARRIER, decode_barrier, .forms = BLOCK_BARRIERS ", " CLUSTER_BARRIERS},
 };
 
 FAMILY(barrier_family, "Barriers", rows);

@@ -208,7 +208,9 @@ static void decode_convert(struct decoder *decoder, int unused)
 // clang-format off
 static const char conversion_forms[] =
     // To and from integers.
-    "sat? " INTEGERS " " INTEGERS ", "
+    INTEGERS " " INTEGERS ", "
+    "sat u8 s8|" INTEGER_TYPES ", sat u16 s8|s16|u32|s32|u64|s64, sat u32 s8|s16|s32|u64|s64, sat u64 s8|s16|s32|s64, "
+    "sat s8 u8|" INTEGER_TYPES ", sat s16 u16|u32|s32|u64|s64, sat s32 u32|u64|s64, sat s64 u64, "
     "pack sat u16|s16 s32, pack sat u8|s8|u4|s4|u2|s2 s32 b32, "
     WHOLE_ROUNDINGS " ftz? sat? " INTEGERS " f32, "
     WHOLE_ROUNDINGS " sat? " INTEGERS " f16|f64, "

@@ -242,11 +242,9 @@ static void decode_store(struct decoder *decoder, int unused)
 #define WORD_TYPES "b32|u32|s32|f32"
 #define LONG_TYPES "b64|u64|s64|f64"
 #define SPACES "global|local|const|param|param::entry|" SHARED_SPACES
-#define L1_PRIORITIES "L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate"
-#define L2_PRIORITIES "L2::evict_normal|L2::evict_first|L2::evict_last"
 #define CACHE_HINTS L1_PRIORITIES "? " L2_PRIORITIES "? L2::cache_hint? "
 #define LOAD_MODES \
-    "mmio? weak|volatile|relaxed|acquire? " SCOPES "? nc? ca|cg|cs|lu|cv? L2::64B|L2::128B|L2::256B? " CACHE_HINTS
+    "mmio? weak|volatile|relaxed|acquire? " SCOPES "? nc? ca|cg|cs|lu|cv? " L2_PREFETCHES "? " CACHE_HINTS
 #define STORE_MODES "mmio? weak|volatile|relaxed|release? " SCOPES "? wb|cg|cs|wt? " CACHE_HINTS
 #define POLICY L2_PRIORITIES "|L2::evict_unchanged L2::evict_first|L2::evict_unchanged? b64"
 
@@ -268,7 +266,8 @@ static const char store_forms[] =
     "bulk weak? shared::cta?, "
     "async mmio? release gpu|sys global? " NARROW_TYPES "|" WORD_TYPES "|" LONG_TYPES ", "
     "async weak|cluster? shared::cluster? mbarrier::complete_tx::bytes v2|v4? " WORD_TYPES ", "
-    "async weak|cluster? shared::cluster? mbarrier::complete_tx::bytes v2? " LONG_TYPES;
+    "async weak|cluster? shared::cluster? mbarrier::complete_tx::bytes v2? " LONG_TYPES ", "
+    "async weak|cluster? shared::cluster? mbarrier::complete_tx::bytes b128";
 
 static const char fence_forms[] =
     "sc|acq_rel|acquire|release? " SCOPES ", "

@@ -110,10 +110,11 @@ static void decode_query(struct decoder *decoder, int unused)
     emit(decoder, OP_QUERY_TEXTURE, run_query);
 }
 
-#define SURFACE_ACCESS "b 1d|2d|3d|a1d|a2d trap|clamp|zero? v2|v4? b8|" BIT_TYPES
+#define SURFACE_ACCESS "b 1d|2d|3d|a1d|a2d trap|clamp|zero v2|v4? b8|" BIT_TYPES
+#define SAMPLE "base|level|grad? v4 u32|s32|f16|f32 "
 
 static const struct decoder_row rows[] = {
-    {PTX_TEX, decode_sample, false, "base|level|grad? 1d|2d|3d|a1d|a2d|cube|acube v4 u32|s32|f16|f32 s32|f32"},
+    {PTX_TEX, decode_sample, false, SAMPLE "1d|2d|3d|a1d|a2d s32|f32, " SAMPLE "cube|acube f32"},
     {PTX_TLD4, decode_sample, true, "r|g|b|a 2d|a2d|cube|acube v4 u32|s32|f32 f32"},
     {PTX_TXQ, decode_query, .forms = "width|height|depth|num_mipmap_levels b32"},
     {PTX_SULD, decode_surface, false, "ca|cg|cs|cv? " SURFACE_ACCESS},
