@@ -8,6 +8,7 @@ import pytest
 from support import Session, build, nvcc_version, place, warpstep
 
 LIBRARY = "checks/library_calls.cu"
+needs_cuda_13 = pytest.mark.skipif(nvcc_version() < (13, 0), reason="it is written for the headers of CUDA 13")
 
 
 def test_cublas_calls_that_are_ordered_give_no_finding():
@@ -33,7 +34,13 @@ def test_origin_names_a_cublas_call():
     assert "a cuBLAS call" in session["origin"] and place(LIBRARY, "multiplies") in session["origin"]
 
 
-@pytest.mark.skipif(nvcc_version() < (12, 0), reason="it is written for the headers of CUDA 12")
+@needs_cuda_13
 def test_a_word_orders_two_streams():
     result = warpstep("check", build("features/flags_between_streams.cu"))
     assert (result.stdout, result.returncode) == ("passed\n", 0), result.stderr
+
+
+@needs_cuda_13
+def test_a_graph_is_queried_and_runs_its_waits_last():
+    result = warpstep("run", build("scenarios/graph_queries.cu", "-arch=sm_90"))
+    assert (result.stdout, result.returncode) == (f"{5 + 3 * 7}\n", 0), result.stderr

@@ -145,7 +145,7 @@ enum status graph_update(struct shim_graph *executable, const struct shim_graph 
 enum status graph_update_work(struct shim_graph *executable, const struct shim_node *node, struct work_item work)
 {
     struct shim_node *copy = is_executable_graph(executable) ? graph_find_copy(executable, node) : NULL;
-    if (node_has_type(copy, node_type_for(&work)) && keeps_layout(&copy->work, &work))
+    if (copy && copy->type == node_type_for(&work) && keeps_layout(&copy->work, &work))
         return node_set_work(copy, work);
 
     free(work.parameters);
@@ -157,7 +157,7 @@ enum status graph_update_child(struct shim_graph *executable, const struct shim_
 {
     REQUIRE(is_executable_graph(executable) && is_plain_graph(child), INVALID_VALUE);
     struct shim_node *copy = graph_find_copy(executable, node);
-    REQUIRE(node_has_type(copy, CU_GRAPH_NODE_TYPE_GRAPH), INVALID_VALUE);
+    REQUIRE(copy && copy->type == CU_GRAPH_NODE_TYPE_GRAPH, INVALID_VALUE);
 
     CUgraphExecUpdateResultInfo outcome;
     return update_part(copy->children.items[0], child, executable->flags, &outcome);

@@ -167,7 +167,7 @@ static enum status submit(struct shim_stream *stream, const struct work_item *wo
 
 enum status stream_submit(CUstream handle, struct work_item work)
 {
-    AUTO_FREE void *parameters = work.parameters;
+    AUTO_FREE __attribute__((unused)) void *parameters = work.parameters;
     struct shim_stream *stream;
     CHECK(stream_find(handle, &stream));
     return submit(stream, &work, false);
@@ -183,7 +183,7 @@ static bool is_event_attribute(const CUlaunchAttribute *attribute)
 enum status stream_submit_launch(CUstream handle, struct work_item work, const CUlaunchAttribute *attributes,
                                  unsigned count)
 {
-    AUTO_FREE void *parameters = work.parameters;
+    AUTO_FREE __attribute__((unused)) void *parameters = work.parameters;
     struct shim_stream *stream;
     CHECK(stream_find(handle, &stream));
     work.attributes = stream->attributes;
