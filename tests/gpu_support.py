@@ -11,6 +11,8 @@ from support import WARPSTEP, Session, warpstep
 IS_REAL = bool(os.environ.get("WARPSTEP_REAL_GPU"))
 # The seed gives the stand-in's warps other turns than the engine above it gives them, as a real GPU's would have.
 STAND_IN = () if IS_REAL else ("run", "--device", "cpu", "--seed", "7", WARPSTEP)
+HOPPER = "-gencode arch=compute_90a,code=compute_90a"
+HOPPER_DEBUG, HOPPER_OPTIMISED = f"-g -G {HOPPER}", f"-O3 -lineinfo {HOPPER}"
 
 
 def on_gpu(command, *arguments, **options):

@@ -7,10 +7,11 @@ import struct
 import subprocess
 
 import pytest
-from gpu_support import on_gpu
+from gpu_support import HOPPER_DEBUG, on_gpu
 from support import PROGRAMS, Session, build, line, place, source, warpstep
 
 WORK = "gpu/shared_work.cu"
+GEMM, PIPELINES = "hopper/pipelined_gemm.cu", "gpu/pipelines.cu"
 FROM_GPU = PROGRAMS / "gpu" / "needle.capture"  # Of bench/needle.cu with N = 32.
 HEADER_SIZE = 20
 
@@ -67,6 +68,31 @@ def test_the_launch_with_a_finding_is_saved_from_its_start(run, job, mark, kind,
     warpstep("check", "--json", tmp_path / "report", tmp_path / "saved")
     first = json.loads((tmp_path / "report").read_text())["findings"][0]
     assert (first["kind"], first["line"]) == (kind, line(WORK, mark))
+
+
+@both_devices
+def test_tensor_maps_among_the_arguments_lead_to_their_tensors(run, tmp_path):
+    assert run("capture", "--kernel", "multiply", "-o", tmp_path / "saved", build(GEMM, HOPPER_DEBUG)).returncode == 0
+    session = Session(tmp_path / "saved", f"tbreak {place(GEMM, 'store')}", "run", "print total[0]@4", "continue")
+    assert session.values == ["{-116, 316, 173, -302}"] and "exited normally" in session.text
+
+
+@both_devices
+@pytest.mark.parametrize("kernel, mark, value", [("share", "sum", "row[t] + theirs"), ("redirect", "read_back", "total")])
+def test_clusters_and_tensor_maps_in_memory_are_saved(run, kernel, mark, value, tmp_path):
+    program = build(PIPELINES, HOPPER_DEBUG)
+    assert run("capture", "--kernel", kernel, "-o", tmp_path / "saved", program, kernel).returncode == 0
+    commands = f"tbreak {place(PIPELINES, mark)} if blockIdx.x == 5 && t == 9", "run", f"print {value}", "continue"
+    live, replayed = Session(program, *commands, arguments=[kernel]), Session(tmp_path / "saved", *commands)
+    assert replayed.values == live.values and len(live.values) == 1 and "exited normally" in replayed.text
+
+
+def test_a_capture_from_the_gpu_starts_at_the_cluster_at_fault(tmp_path):
+    result = on_gpu("capture", "--on-finding", "--only", "out-of-bounds", "-o", tmp_path / "saved",
+                    build(PIPELINES, HOPPER_DEBUG), "bad_copy")
+    assert "after its first 4 clusters" in result.stderr
+    warpstep("check", "--json", tmp_path / "report", tmp_path / "saved")
+    assert json.loads((tmp_path / "report").read_text())["findings"][0]["line"] == line(PIPELINES, "copy")
 
 
 def test_sources_travel_with_the_capture(tmp_path):

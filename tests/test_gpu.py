@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from gpu_support import IS_REAL, GpuSession, on_gpu
+from gpu_support import HOPPER_DEBUG, HOPPER_OPTIMISED, IS_REAL, GpuSession, on_gpu
 from support import PROGRAMS, Session, build, line, needs_gdb, place, source, warpstep
 
 WORK = "gpu/shared_work.cu"
@@ -23,11 +23,12 @@ def debug(job, *commands):
     return GpuSession(build(WORK), *commands, arguments=[job])
 
 
-def agree(job, *commands):
+def agree(job, *commands, program=None):
     """Runs the commands on both devices, and gives the GPU's session once they have said the same."""
-    on_cpu = Session(build(WORK), *commands, arguments=[job], options=["--device", "cpu"])
-    session = debug(job, *commands)
-    own_words = r"0x[0-9a-f]+|^block \d+\n+|^(Earlier blocks are run again|A condition in).*\n"
+    program = program or build(WORK)
+    on_cpu = Session(program, *commands, arguments=[job], options=["--device", "cpu"])
+    session = GpuSession(program, *commands, arguments=[job])
+    own_words = r"0x[0-9a-f]+|^block \d+\n+|^(Earlier blocks are run again|A condition in|\w+ has approximate).*\n"
     replies = [[re.sub(own_words, "", reply, flags=re.M).strip() for reply in each.replies]
                for each in (session, on_cpu)]
     assert replies[0] == replies[1]
@@ -230,6 +231,12 @@ def test_verify_shows_the_first_element_that_differs():
     assert re.search(r"depend_on_device differs in \d+ bytes. First, values\[(768|800)\] is -?\d+ on the GPU", other)
 
 
+def assemble_scouts(folder, architecture):
+    """The stand-in is more forgiving than NVIDIA's assembler."""
+    for scout in folder.glob("*.ptx"):
+        subprocess.run(["ptxas", "-O0", f"-arch={architecture}", scout, "-o", os.devnull], check=True)
+
+
 @pytest.mark.parametrize("flags", ["-g -G -arch=sm_90",
                                    pytest.param("-O3 -lineinfo -arch=sm_90", marks=needs_real_gpu)])
 @pytest.mark.parametrize("name", CORRECT)
@@ -243,8 +250,7 @@ def test_programs_keep_their_output_with_a_stop_in_each_kernel(name, flags, tmp_
     assert len(session.stops) == len(kernels)
     assert [text for text in session.text.splitlines() if text in expected] == expected
     assert session.blocks[1] == len(kernels) or name == "expression_tree"
-    for scout in tmp_path.glob("*.ptx"):  # The stand-in is more forgiving than NVIDIA's assembler.
-        subprocess.run(["ptxas", "-O0", "-arch=sm_90", scout, "-o", os.devnull], check=True)
+    assemble_scouts(tmp_path, "sm_90")
 
 
 @needs_real_gpu
@@ -397,3 +403,83 @@ def test_the_doctor_names_the_instruction_that_cannot_be_modelled(tmp_path):
     assert problem["message"] in examine(build(UNMODELLED))
     assert json.loads(examine("--json", build(UNMODELLED), place(UNMODELLED, "fill")))["place"]["caveat"] is None
     assert REFUSAL % "where " in examine(build(UNMODELLED), driver="13000 100 0")
+
+
+GEMM, PIPELINES = "hopper/pipelined_gemm.cu", "gpu/pipelines.cu"
+PIPELINE_ENDS = {"share": "cudaSuccess: sum 2571648", "redirect": "cudaSuccess: sum 18895800"}  # As on an H100.
+hopper_builds = pytest.mark.parametrize("flags", [HOPPER_DEBUG, pytest.param(HOPPER_OPTIMISED, marks=needs_real_gpu)])
+
+
+@hopper_builds
+@pytest.mark.parametrize("block", ["0,0,0", "1,1,0"])
+def test_a_pipelined_product_stops_with_its_other_blocks_on_the_gpu(block, flags, tmp_path, monkeypatch):
+    monkeypatch.setenv("WARPSTEP_KEEP_SCOUTS", str(tmp_path))
+    session = GpuSession(build(GEMM, flags), f"tbreak {place(GEMM, 'store')} if @blockIdx({block})", "run",
+                         "print total[0]@4", "continue")
+    assert f"block ({block}), thread (0,0,0)" in session["run"] and session.blocks == (5, 1)
+    assert source(GEMM).with_suffix(".expected").read_text() in session["continue"]
+    if flags == HOPPER_DEBUG and block == "0,0,0":
+        assert session.values == ["{-116, 316, 173, -302}"]
+    assemble_scouts(tmp_path, "sm_90a")
+
+
+def test_going_back_reaches_products_that_the_gpu_ran():
+    store = place(GEMM, "store")
+    session = agree("", f"tbreak {store} if @blockIdx(2,1,0)", "run", 
+                    f"tbreak {store} if @blockIdx(0,0,0) && threadIdx.x == 0", "reverse-continue", "print total[0]@4", "continue", program=build(GEMM, HOPPER_DEBUG))
+    assert session.values == ["{-116, 316, 173, -302}"] and "0 wrong" in session.text
+
+
+@hopper_builds
+@pytest.mark.parametrize("job, mark, block, on_cpu", [("share", "sum", "3,1,0", 4), ("redirect", "read_back", "9,0,0", 1)])
+def test_clusters_and_tensor_maps_take_effect_once(job, mark, block, on_cpu, flags, tmp_path, monkeypatch):
+    monkeypatch.setenv("WARPSTEP_KEEP_SCOUTS", str(tmp_path))
+    session = GpuSession(build(PIPELINES, flags), f"tbreak {place(PIPELINES, mark)} if @blockIdx({block})", "run",
+                         "continue", arguments=[job])
+    assert f"block ({block})" in session["run"] and session.blocks == (24 - on_cpu, on_cpu)
+    assert session["continue"].startswith(PIPELINE_ENDS[job])
+    assemble_scouts(tmp_path, "sm_90a")
+
+
+def debug_pipeline(job, *commands):
+    session = agree(job, *commands, "delete", "continue", program=build(PIPELINES, HOPPER_DEBUG))
+    assert PIPELINE_ENDS[job] in session.text
+    return session
+
+
+def test_a_dry_run_reads_what_its_tensor_copies_wrote():
+    # The element starts as its own index, and thread 5 of block 20 adds 20005 to it.
+    session = debug_pipeline("redirect", f"break {place(PIPELINES, 'read_back')} if total == 1285 + 20005", "run")
+    assert session.stops == [(1, 20, 5)] and session.blocks == (23, 1)
+
+
+def test_clusters_that_the_gpu_ran_can_be_looked_at_and_gone_back_to():
+    add = place(PIPELINES, "sum")
+    session = debug_pipeline("share", f"break {add} if theirs == 16 * 63 && t == 63", "run", "print block",
+                             "cuda block (3,0,0) thread (2,0,0)", "print sums[2]", "cuda block (5,3,0) thread (63,0,0)",
+                             f"break {add} if block == 7 && t == 1", "reverse-continue", "print totals[0]@2",
+                             "print totals[128]", "continue", "print totals[128]")
+    assert session.values[0] == "23" and session.blocks == (20, 4)
+
+
+def test_a_watchpoint_sees_a_bulk_reduction_in_a_later_cluster():
+    session = debug_pipeline("share", f"tbreak {place(PIPELINES, 'sum')}", "run", "watch -l totals[1000]", "continue")
+    assert "Old value = 1000" in session.text and session.blocks == (16, 8)
+
+
+@hopper_builds
+@pytest.mark.parametrize("job, mark", [("bad_load", "load"), ("bad_copy", "copy"), ("bad_peer", "peer"),
+                                       ("bad_map", "add")])
+def test_a_bad_address_in_a_pipeline_neither_hangs_nor_faults_the_gpu(job, mark, flags, tmp_path):
+    options = "--tool", "memcheck", "--stats", "--json", tmp_path / "report.json"
+    result = on_gpu("check", *options, build(PIPELINES, flags), job)
+    assert json.loads((tmp_path / "report.json").read_text())["findings"][0]["line"] == line(PIPELINES, mark)
+    assert int(re.search(r"(\d+) blocks ran on the GPU", result.stderr)[1]) >= 16
+
+
+@pytest.mark.skipif(IS_REAL, reason="the kernel never ends")
+def test_a_search_in_a_pipeline_that_is_stuck_ends_at_that_cluster():
+    session = GpuSession(build(PIPELINES, HOPPER_DEBUG), f"break {place(PIPELINES, 'sum')} if t < 0", "run",
+                         arguments=["stuck"])
+    assert "The search in share takes long" in session["run"] and session.blocks == (16, 4)
+    assert "arrived still expects 256 bytes" in session["run"]

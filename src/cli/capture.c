@@ -44,7 +44,8 @@ void print_capture(const struct sink *out, const struct capture *capture)
     if (capture->device)
         sink_print(out, " on %s", capture->device);
     if (capture->first_block)
-        sink_print(out, ", after its first %lu blocks", capture->first_block);
+        sink_print(out, ", after its first %lu %s", capture->first_block,
+                   dim3_volume(capture->cluster) > 1 ? "clusters" : "blocks");
 
     uint64_t bytes = 0;
     VEC_EACH(memory, capture->memory)

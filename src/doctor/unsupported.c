@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "scout/survey.h"
-#include "symbols/names.h"
 
 enum { MOST_PTX_EXAMINED = 64 << 20 };
 
@@ -56,10 +55,9 @@ static const struct problem *judge(struct arena *arena, struct kernel_survey *su
     if (!survey->functions.count)
         return NULL;
 
-    const struct ptx_function *kernel = survey->functions.items[0];
-    const char *file = file_of(kernel);
+    const char *file = file_of(survey->kernel);
     const struct refusal *refusal = survey_find_refusal(survey);
-    AUTO_FREE char *name = demangle_briefly(kernel->name);
+    AUTO_FREE char *name = survey_kernel_name(survey);
     if (refusal && on_gpu)
         return runs_on_gpu_alone(arena, file, name, refusal->why_not_on_cpu);
     if (refusal)

@@ -14,12 +14,14 @@
 //         ld.global.f32 %f1, [%ws_a];
 //
 // Besides that, a backward branch polls now and then, a trap or a failed assertion is a hit, and printf is skipped in a
-// dry run. accesses.c writes the tests of addresses, and helpers.c the functions that they call.
+// dry run. accesses.c writes the tests of addresses, and helpers.c the functions that they call. In a pipelined kernel,
+// a failed test does not end the thread, for the reasons in pipelines.h.
 #include "scout/body.h"
 
 #include "scout/accesses.h"
 #include "scout/helpers.h"
 #include "scout/origins.h"
+#include "scout/pipelines.h"
 
 enum { ITERATIONS_PER_POLL = 4096 }; // A power of two.
 
@@ -118,33 +120,46 @@ static void write_preparation(struct scout_writer *writer, struct ptx_statement 
         return;
     }
 
+    enum ptx_mnemonic mnemonic = instruction->parsed->mnemonic;
+    if (mnemonic == PTX_RET || mnemonic == PTX_EXIT)
+        write_leaving(writer, mnemonic == PTX_EXIT || writer->function->is_kernel);
     if (ptx_has_trait(instruction->parsed, PTX_STOPS) || calls(instruction, "__assertfail"))
-        scout_write(writer, "bra $ws_bad;");
+        write_certain_rejection(writer, statement);
+
+    write_draining_before(writer, statement);
     replace_global_variables(writer, statement);
     write_access_checks(writer, statement);
 }
 
 // A thread whose guard is false must skip the preparation too, since its address may be anything.
-static void write_guarded_statement(struct scout_writer *writer, struct ptx_statement *statement)
+static void write_statement(struct scout_writer *writer, struct ptx_statement *statement)
 {
     struct text *text = &writer->scout->text;
     size_t before_branch = text->length;
-    unsigned skip = scout_new_label(writer);
-    if (*statement->guard == '!')
-        scout_write(writer, "@%s bra $ws_%u;", statement->guard + 1, skip);
-    else
-        scout_write(writer, "@!%s bra $ws_%u;", statement->guard, skip);
+    writer->statement_end_label = scout_new_label(writer);
+    if (statement->guard && *statement->guard == '!')
+        scout_write(writer, "@%s bra $ws_%u;", statement->guard + 1, writer->statement_end_label);
+    else if (statement->guard)
+        scout_write(writer, "@!%s bra $ws_%u;", statement->guard, writer->statement_end_label);
 
     // Most statements turn out to need no preparation, and then the branch is taken back.
     size_t after_branch = text->length;
     write_preparation(writer, statement);
-    bool needs_branch = text->length > after_branch;
-    if (!needs_branch)
+    bool was_prepared = text->length > after_branch;
+    if (!was_prepared)
         text->length = before_branch;
-
     statement_write(statement, text);
-    if (needs_branch)
-        scout_write(writer, "$ws_%u:", skip);
+
+    size_t after_statement = text->length;
+    write_draining_after(writer, statement);
+    if (was_prepared || text->length > after_statement)
+        scout_write(writer, "$ws_%u:", writer->statement_end_label);
+}
+
+// setmaxnreg divides up the registers that the program's own code was compiled for, and the scout needs others.
+static bool is_left_out(const struct ptx_instruction *instruction)
+{
+    return instruction->parsed->mnemonic == PTX_SETMAXNREG || scout_access_of(instruction) == SCOUT_ACCESS_LEFT_OUT;
 }
 
 // Gives the source text that follows the instruction.
@@ -154,16 +169,13 @@ static const char *write_instruction(struct scout_writer *writer, uint32_t index
     struct ptx_statement statement;
     const char *rest = statement_split(writer->function->module, instruction, &writer->arena, &statement);
     statement.opcode = adjust_opcode(&writer->arena, instruction->parsed);
+    if (is_left_out(instruction))
+        return rest;
 
     if (may_loop(instruction, index))
         write_loop_poll(writer);
-
-    if (statement.guard) {
-        write_guarded_statement(writer, &statement);
-    } else {
-        write_preparation(writer, &statement);
-        statement_write(&statement, &writer->scout->text);
-    }
+    write_end_of_spinning(writer, &statement);
+    write_statement(writer, &statement);
     return rest;
 }
 
@@ -171,8 +183,8 @@ void write_body(struct scout_writer *writer, const struct ptx_function *function
 {
     writer->function = function;
     writer->origins = find_pointer_origins(writer);
-    scout_write(writer, "\n{ .reg .b64 %%ws_a, %%ws_b, %%ws_c, %%ws_s; .reg .b32 %%ws_w, %%ws_n; .reg .pred %%ws_p;\n"
-                        "mov.u32 %%ws_n, 0;");
+    scout_write(writer, "\n{ .reg .b64 %%ws_a, %%ws_b, %%ws_c, %%ws_s; .reg .b32 %%ws_w, %%ws_n;"
+                        " .reg .pred %%ws_p, %%ws_f;\nmov.u32 %%ws_n, 0; mov.pred %%ws_f, 0;");
     if (function->is_kernel)
         write_kernel_entry(writer);
 
@@ -194,6 +206,7 @@ void write_body(struct scout_writer *writer, const struct ptx_function *function
             uncopied = write_instruction(writer, i);
     }
 
+    write_leaving(writer, function->is_kernel);
     scout_write(writer, "ret;\n$ws_bad: call warpstep_hit, (); exit; }");
     arena_release(&writer->arena);
 }

@@ -4,6 +4,8 @@
 
 #include <assert.h>
 
+#include "scout/pipelines.h"
+
 #define CONTROL(member) offsetof(struct scout_control, member)
 #define REPORT(member) offsetof(struct scout_report, member)
 
@@ -13,20 +15,21 @@ static_assert(offsetof(struct scout_entry, writable) == 16 && offsetof(struct sc
 static_assert(REPORT(first_hit) == 0 && REPORT(abandon_from) == 8, "one vector");
 static_assert(sizeof(struct scout_entry) == 4 * sizeof(uint64_t), "an entry is four words");
 
-static void load_control(struct scout_writer *writer, const char *into, size_t offset)
+void load_control(struct scout_writer *writer, const char *into, size_t offset)
 {
     scout_write(writer, "ld.const.u64 %s, [" SCOUT_CONTROL_NAME "+%zu];", into, offset);
 }
 
-// Sets %ws_block to the block's linear index and %ws_report to the report's address. It also declares %ws_value and the
-// predicate %ws_is, as temporaries.
-static void write_block_number(struct scout_writer *writer)
+void write_block_number(struct scout_writer *writer)
 {
-    scout_write(writer, ".reg .b32 %%ws_i<3>; .reg .b64 %%ws_block, %%ws_report, %%ws_value; .reg .pred %%ws_is;\n"
-                        "mov.u32 %%ws_i0, %%ctaid.z; mov.u32 %%ws_i1, %%nctaid.y; mov.u32 %%ws_i2, %%ctaid.y;\n"
-                        "mad.lo.u32 %%ws_i0, %%ws_i0, %%ws_i1, %%ws_i2;\n"
-                        "mov.u32 %%ws_i1, %%nctaid.x; mov.u32 %%ws_i2, %%ctaid.x; cvt.u64.u32 %%ws_block, %%ws_i2;\n"
-                        "mad.wide.u32 %%ws_block, %%ws_i0, %%ws_i1, %%ws_block;");
+    const char *id = writer->request->has_clusters ? "clusterid" : "ctaid";
+    scout_write(writer,
+                ".reg .b32 %%ws_i<3>; .reg .b64 %%ws_block, %%ws_report, %%ws_value; .reg .pred %%ws_is;\n"
+                "mov.u32 %%ws_i0, %%%s.z; mov.u32 %%ws_i1, %%n%s.y; mov.u32 %%ws_i2, %%%s.y;\n"
+                "mad.lo.u32 %%ws_i0, %%ws_i0, %%ws_i1, %%ws_i2;\n"
+                "mov.u32 %%ws_i1, %%n%s.x; mov.u32 %%ws_i2, %%%s.x; cvt.u64.u32 %%ws_block, %%ws_i2;\n"
+                "mad.wide.u32 %%ws_block, %%ws_i0, %%ws_i1, %%ws_block;",
+                id, id, id, id, id);
     load_control(writer, "%ws_report", CONTROL(report));
 }
 
@@ -66,19 +69,57 @@ static void write_hit(struct scout_writer *writer)
                 REPORT(rerun_first), REPORT(rerun_first), REPORT(rerun_end), REPORT(rerun_end));
 }
 
+// The member of the report that says from which block on threads exit.
+static size_t exit_threshold(const struct kernel_survey *survey)
+{
+    if (survey->has_group_waits)
+        return REPORT(quit_from);
+    return survey->is_pipelined ? REPORT(drain_from) : REPORT(abandon_from);
+}
+
 // Loops call this now and then, so that one which never ends cannot hold the GPU.
 //
-//     if (!is_real && block >= abandon_from) { warpstep_hit(); exit; }
+//     if (!is_real && block >= the threshold) { warpstep_hit(); exit; }
 static void write_poll(struct scout_writer *writer)
 {
+    const struct kernel_survey *survey = writer->request->survey;
     scout_write(writer, ".func warpstep_poll() {");
     write_block_number(writer);
     load_control(writer, "%ws_value", CONTROL(is_real));
     scout_write(writer,
                 "setp.ne.u64 %%ws_is, %%ws_value, 0; @%%ws_is ret;\n"
                 "ld.volatile.global.u64 %%ws_value, [%%ws_report+%zu]; setp.lt.u64 %%ws_is, %%ws_block, %%ws_value;\n"
-                "@%%ws_is ret; call warpstep_hit, (); exit; }",
-                REPORT(abandon_from));
+                "@%%ws_is ret; call warpstep_hit, (); %s exit; }",
+                exit_threshold(survey), survey->is_pipelined ? "call warpstep_linger, ();" : "");
+}
+
+// Gives null if the launch has no shared memory.
+static const struct ptx_variable *any_shared_variable(const struct scout_request *request)
+{
+    VEC_EACH(each, request->survey->variables) {
+        const struct ptx_variable *variable = *each;
+        uint64_t size = variable->linkage == PTX_EXTERN ? request->dynamic_shared : variable->size;
+        if (variable->space == PTX_SHARED && size > 0)
+            return variable;
+    }
+    return NULL;
+}
+
+// Gives every thread of the cluster the %ws_is of its first block. The kernel may need all the shared memory there is,
+// so this borrows a byte that the kernel has yet to write.
+static void write_cluster_agreement(struct scout_writer *writer)
+{
+    const struct ptx_variable *borrowed = any_shared_variable(writer->request);
+    const char *name = borrowed ? borrowed->name : "warpstep_agreement";
+    if (!borrowed)
+        scout_write(writer, ".shared .b8 %s[1];", name);
+
+    scout_write(writer,
+                "selp.u32 %%ws_i0, 1, 0, %%ws_is; mov.u32 %%ws_i1, %s; st.shared.u8 [%%ws_i1], %%ws_i0;\n"
+                "barrier.cluster.arrive; barrier.cluster.wait;\n"
+                "mapa.shared::cluster.u32 %%ws_i1, %%ws_i1, 0; ld.shared::cluster.u8 %%ws_i0, [%%ws_i1];\n"
+                "setp.ne.u32 %%ws_is, %%ws_i0, 0; barrier.cluster.arrive; barrier.cluster.wait;",
+                name);
 }
 
 //     if (block < first_block || block >= end_block) exit;
@@ -100,14 +141,36 @@ void write_kernel_entry(struct scout_writer *writer)
                 "setp.ne.u64 %%ws_is, %%ws_value, 0; @%%ws_is bra $ws_begin;\n"
                 "ld.volatile.global.v2.u64 {%%ws_value, %%ws_report}, [%%ws_report+%zu];\n"
                 "min.u64 %%ws_value, %%ws_value, %%ws_report; setp.ge.u64 %%ws_is, %%ws_block, %%ws_value;\n"
-                "bar.red.or.pred %%ws_is, 0, %%ws_is; @%%ws_is bra $ws_bad; }\n$ws_begin:",
+                "bar.red.or.pred %%ws_is, 0, %%ws_is;",
                 REPORT(first_hit));
+    if (writer->request->has_clusters)
+        write_cluster_agreement(writer);
+    scout_write(writer, "@%%ws_is bra $ws_bad; }\n$ws_begin:");
+}
+
+// Leaves the address in %key, as it would be in the cluster's first block. A draining block keeps out of the others.
+static void write_cluster_address(struct scout_writer *writer)
+{
+    scout_write(writer,
+                "isspacep.shared::cluster %%is, %%address; @!%%is bra $global;\n"
+                "cvta.to.shared::cluster.u64 %%key, %%address;\n"
+                "{ .reg .b32 %%rank; cvt.u32.u64 %%word, %%key; getctarank.shared::cluster.u32 %%rank, %%word;\n"
+                "mapa.shared::cluster.u32 %%word, %%word, 0; cvt.u64.u32 %%key, %%word;\n"
+                "mov.u32 %%word, %%cluster_nctarank; setp.ge.u32 %%is, %%rank, %%word; @%%is bra $bad;\n"
+                "mov.u32 %%word, %%cluster_ctarank; setp.eq.u32 %%is, %%rank, %%word; } @%%is bra $shared;\n"
+                "call (%%word), warpstep_drains, (); setp.ne.u32 %%is, %%word, 0; @%%is bra $bad;\n$shared:");
 }
 
 // A shared address must lie wholly within one of the shared variables. Any other address goes on to $global.
 static void write_shared_search(struct scout_writer *writer)
 {
-    scout_write(writer, "isspacep.shared %%is, %%address; @!%%is bra $global; cvta.to.shared.u64 %%key, %%address;");
+    bool may_be_remote = writer->request->survey->reaches_other_blocks;
+    if (may_be_remote)
+        write_cluster_address(writer);
+    else
+        scout_write(writer,
+                    "isspacep.shared %%is, %%address; @!%%is bra $global; cvta.to.shared.u64 %%key, %%address;");
+
     VEC_EACH(each, writer->request->survey->variables) {
         const struct ptx_variable *variable = *each;
         if (variable->space != PTX_SHARED)
@@ -117,10 +180,16 @@ static void write_shared_search(struct scout_writer *writer)
             scout_write(writer, "mov.u32 %%word, %%dynamic_smem_size; cvt.u64.u32 %%limit, %%word;");
         else
             scout_write(writer, "mov.u64 %%limit, %lu;", variable->size);
+
+        if (may_be_remote)
+            scout_write(writer,
+                        "mov.u32 %%word, %s; mapa.shared::cluster.u32 %%word, %%word, 0; cvt.u64.u32 %%start, %%word;",
+                        variable->name);
+        else
+            scout_write(writer, "mov.u64 %%start, %s;", variable->name);
         scout_write(writer,
-                    "mov.u64 %%start, %s; sub.s64 %%offset, %%key, %%start; setp.lt.u64 %%is, %%offset, %%limit;"
-                    " add.s64 %%offset, %%offset, %%size; setp.le.and.u64 %%is, %%offset, %%limit, %%is; @%%is ret;",
-                    variable->name);
+                    "sub.s64 %%offset, %%key, %%start; setp.lt.u64 %%is, %%offset, %%limit;"
+                    " add.s64 %%offset, %%offset, %%size; setp.le.and.u64 %%is, %%offset, %%limit, %%is; @%%is ret;");
     }
     scout_write(writer, "bra $bad;\n$global:");
 }
@@ -168,7 +237,7 @@ static void write_table_search(struct scout_writer *writer)
 
 //     if (size == 0) return any valid address;
 //     if (the address is misaligned) return 0;
-//     if (it is local) return address;
+//     if (it is local, or it reads a parameter) return address;
 //     if (it is shared) return it is within a variable ? address : 0;
 //     if (it is within no allocation) return 0;
 //     if (it writes, and the allocation has no copy) { abandon_from = 0; add it to wanted; return 0; }
@@ -184,6 +253,12 @@ static void write_locate(struct scout_writer *writer)
         "setp.eq.u64 %%is, %%size, 0; @%%is bra $nothing; mov.u64 %%result, %%address;\n"
         "cvt.u32.u64 %%word, %%address; and.b32 %%word, %%word, %%flags; and.b32 %%word, %%word, 255;\n"
         "setp.ne.u32 %%is, %%word, 0; @%%is bra $bad; isspacep.local %%is, %%address; @%%is ret;");
+    if (writer->request->survey->has_parameter_pointers)
+        scout_write(
+            writer,
+            "isspacep.param %%is, %%address; and.b32 %%word, %%flags, %u; setp.eq.and.u32 %%is, %%word, 0, %%is;"
+            " @%%is ret;",
+            LOCATE_WRITES);
     write_shared_search(writer);
     write_table_search(writer);
 
@@ -210,6 +285,8 @@ static void write_locate(struct scout_writer *writer)
 void write_helpers(struct scout_writer *writer)
 {
     write_hit(writer);
+    if (writer->request->survey->is_pipelined)
+        write_pipeline_helpers(writer);
     write_poll(writer);
     write_locate(writer);
 }

@@ -137,6 +137,10 @@ static void follow_instruction(struct origin_analysis *analysis, const struct pt
             assign(analysis, &operands[0], origin_of(analysis, &operands[2]));
         }
         break;
+    case PTX_MAPA: // The result is in another block's memory, which only a lookup can test.
+        if (count == 3)
+            assign(analysis, &operands[0], mixed_origin);
+        break;
     case PTX_LD:
         if (count >= 2)
             assign(analysis, &operands[0], origin_of_load(analysis, instruction));

@@ -3,13 +3,16 @@
 
 #include "scout/body.h"
 #include "scout/helpers.h"
+#include "scout/tensor_maps.h"
 
 enum {
     SHARED_MARGIN = 128, // After each shared variable, if there is room, so that an overrun lands in no other.
     STATIC_SHARED_LIMIT = 48 * 1024,
     DYNAMIC_SHARED_ALIGNMENT = 16,
-    THREAD_LIMIT_STEP =
-        256, // A kernel's limit on threads is rounded up to this, so that similar launches share a text.
+    FIRST_VERSION_WITH_MAP_FENCES = 83,
+
+    // A kernel's limit on threads is rounded up to this, so that similar launches share a text.
+    THREAD_LIMIT_STEP = 256,
 };
 
 static void write_parameters(struct text *text, struct ptx_variable *const *parameters, size_t count)
@@ -50,6 +53,10 @@ static void write_prototype(struct scout_writer *writer, const char *directives,
 
 static bool has_room_for_margins(const struct scout_request *request)
 {
+    // A swizzled tile may count on an alignment that it does not declare, and which a margin would upset.
+    if (request->survey->has_tensor_copies || request->survey->has_group_waits)
+        return false;
+
     uint64_t needed = request->dynamic_shared;
     VEC_EACH(variable, request->survey->variables)
         if ((*variable)->space == PTX_SHARED)
@@ -75,12 +82,18 @@ static void write_shared_variables(struct scout_writer *writer)
     }
 }
 
+// Without a limit, the tests could take so many registers that a block no longer fits. The scout leaves setmaxnreg
+// out, so all its threads have the same number, and those that hold a product's totals need as many as can be had.
+static uint64_t thread_limit(const struct scout_request *request)
+{
+    return request->survey->has_group_waits ? request->threads : align_up(request->threads, THREAD_LIMIT_STEP);
+}
+
 static void write_function(struct scout_writer *writer, const struct ptx_function *function)
 {
     if (function->is_kernel) {
-        // Without a limit, the tests could take so many registers that a block no longer fits.
         write_signature(writer, ".visible .entry", function);
-        text_format(&writer->scout->text, " .maxntid %lu, 1, 1", align_up(writer->request->threads, THREAD_LIMIT_STEP));
+        text_format(&writer->scout->text, " .maxntid %lu, 1, 1", thread_limit(writer->request));
     } else {
         write_signature(writer, ".func ", function);
     }
@@ -94,6 +107,8 @@ static void write_functions(struct scout_writer *writer)
         write_prototype(writer, ".extern .func ", *function);
     write_shared_variables(writer);
     write_helpers(writer);
+    if (survey->has_tensor_copies)
+        write_tensor_helper(writer);
 
     // The first function is the kernel, which nothing calls.
     for (size_t i = 1; i < survey->functions.count; i++)
@@ -103,12 +118,17 @@ static void write_functions(struct scout_writer *writer)
 }
 
 // The target is the module's own, such as sm_90a, without the ", debug" that may follow it.
-static void write_header(struct scout *scout, const struct ptx_module *module)
+static void write_header(struct scout *scout, const struct kernel_survey *survey)
 {
+    const struct ptx_module *module = survey->kernel->module;
+    unsigned version = module->version;
+    if (survey->has_tensor_copies)
+        version = MAX(version, FIRST_VERSION_WITH_MAP_FENCES);
+
     const char *directive = strstr(module->text, ".target");
     const char *target = directive ? skip_spaces(directive + strlen(".target")) : "";
-    text_format(&scout->text, ".version %u.%u\n.target %.*s\n.address_size 64\n", module->version / 10,
-                module->version % 10, (int)strcspn(target, ", \t\n"), target);
+    text_format(&scout->text, ".version %u.%u\n.target %.*s\n.address_size 64\n", version / 10, version % 10,
+                (int)strcspn(target, ", \t\n"), target);
 
     size_t control_size = sizeof(struct scout_control) + scout->slots.count * sizeof(struct scout_entry);
     text_format(&scout->text, ".visible .const .align 16 .b8 " SCOUT_CONTROL_NAME "[%zu];\n", control_size);
@@ -123,7 +143,7 @@ struct error *scout_create(const struct scout_request *request, struct scout *sc
         return error_new("it uses more than %d variables", SCOUT_MOST_SLOTS);
 
     AUTO_FREE char *functions = text_take(&scout->text);
-    write_header(scout, kernel_describe(request->kernel)->function->module);
+    write_header(scout, request->survey);
     text_add(&scout->text, functions);
     return NULL;
 }

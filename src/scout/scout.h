@@ -32,6 +32,7 @@ struct scout_request {
     const struct kernel *kernel;
     const struct kernel_survey *survey; // It must give no reason against scouting.
     uint32_t threads, dynamic_shared;   // For each block.
+    bool has_clusters;                  // If so, each "block" here is a whole cluster.
     bool has_watches, ignores_breakpoints;
 
     void *context;      // For symbols_of.

@@ -125,8 +125,7 @@ static void visit_indirect_call(struct survey_walk *walk, const struct ptx_modul
             visit_function(walk, *function);
 }
 
-// Whether it can see what another block writes while both are running.
-static bool can_observe_other_blocks(const struct ptx_opcode *opcode)
+bool can_observe_other_blocks(const struct ptx_opcode *opcode)
 {
     if (opcode->space == PTX_SHARED)
         return false;
@@ -152,12 +151,29 @@ static bool is_approximate(const struct ptx_opcode *opcode)
     }
 }
 
-static bool scout_supports(const struct ptx_instruction *instruction)
+// bar.sync ID, COUNT        bar.red RESULT, ID, COUNT, VOTE
+static bool is_group_wait(const struct ptx_instruction *instruction)
 {
     const struct ptx_opcode *opcode = instruction->parsed;
-    if (ptx_has_modifier(opcode, PTX_MOD_CLUSTER) || opcode->mnemonic == PTX_SETMAXNREG)
-        return false;
-    return scout_access_of(instruction) != SCOUT_ACCESS_UNSUPPORTED;
+    if (opcode->mnemonic != PTX_BAR && opcode->mnemonic != PTX_BARRIER)
+        return opcode->mnemonic == PTX_WGMMA;
+
+    uint32_t operands_without_count = ptx_has_modifier(opcode, PTX_MOD_RED) ? 3 : 1;
+    return instruction->operand_count > operands_without_count;
+}
+
+static void classify_pipelining(struct kernel_survey *survey, const struct ptx_instruction *instruction,
+                                enum scout_access access)
+{
+    const struct ptx_opcode *opcode = instruction->parsed;
+    survey->has_group_waits |= is_group_wait(instruction);
+    survey->has_tensor_copies |= access == SCOUT_ACCESS_TENSOR_COPY;
+    survey->changes_tensor_maps |= access == SCOUT_ACCESS_TENSOR_MAP;
+    survey->reaches_other_blocks |= opcode->mnemonic == PTX_MAPA;
+
+    bool is_asynchronous = access == SCOUT_ACCESS_MBARRIER || ptx_has_modifier(opcode, PTX_MOD_BULK) ||
+                           ptx_has_modifier(opcode, PTX_MOD_MBARRIER);
+    survey->is_pipelined |= is_asynchronous || survey->has_group_waits || survey->reaches_other_blocks;
 }
 
 static void classify_instruction(struct kernel_survey *survey, const struct ptx_instruction *instruction)
@@ -166,13 +182,15 @@ static void classify_instruction(struct kernel_survey *survey, const struct ptx_
     survey->may_wait |= can_observe_other_blocks(opcode);
     survey->samples_textures |= ptx_has_trait(opcode, PTX_USES_TEXTURE);
     survey->approximates |= is_approximate(opcode);
+    survey->has_parameter_pointers |= opcode->mnemonic == PTX_CVTA && opcode->space == PTX_PARAM;
 
+    enum scout_access access = scout_access_of(instruction);
+    classify_pipelining(survey, instruction, access);
     if (ptx_has_trait(opcode, PTX_USES_SURFACE))
         survey->why_not_on_cpu = "uses surfaces, whose layout only the GPU knows";
-    else if (ptx_has_modifier(opcode, PTX_MOD_TENSOR) || opcode->mnemonic == PTX_TENSORMAP)
-        survey->why_not_on_cpu = "uses tensor maps, which only the GPU can read";
-    else if (!scout_supports(instruction))
-        rule_out_scout(survey, "has an instruction that the scout cannot check");
+    else if (access == SCOUT_ACCESS_UNSUPPORTED && !survey->why_not_scouted)
+        survey->why_not_scouted =
+            arena_format(&survey->arena, "has an instruction that the scout cannot check, '%s'", opcode->text);
 }
 
 static void visit_body(struct survey_walk *walk, const struct ptx_function *function)
@@ -216,7 +234,7 @@ static void visit_function(struct survey_walk *walk, const struct ptx_function *
 
 void survey_create(struct image *image, const struct ptx_function *kernel, struct kernel_survey *survey)
 {
-    *survey = (struct kernel_survey){.image = image};
+    *survey = (struct kernel_survey){.image = image, .kernel = kernel};
     struct survey_walk walk = {survey};
     visit_function(&walk, kernel);
     number_map_release(&walk.states);
@@ -228,6 +246,16 @@ void survey_release(struct kernel_survey *survey)
     VEC_FREE(survey->variables);
     VEC_FREE(survey->externals);
     arena_release(&survey->arena);
+}
+
+char *survey_kernel_name(const struct kernel_survey *survey)
+{
+    enum { LONGEST_NAME = 100 };
+    static const char ELLIPSIS[] = "...";
+    char *name = demangle_briefly(survey->kernel->name);
+    if (strlen(name) > LONGEST_NAME)
+        memcpy(name + LONGEST_NAME - strlen(ELLIPSIS), ELLIPSIS, sizeof ELLIPSIS);
+    return name;
 }
 
 // The innermost line that is the user's own says the most.

@@ -12,6 +12,7 @@ struct refusal {
 
 struct kernel_survey {
     struct image *image;
+    const struct ptx_function *kernel;
     VEC(struct ptx_function *) functions;       // The kernel is first. Their bodies have been parsed.
     VEC(const struct ptx_variable *) variables; // The global, constant and shared ones that it names.
     VEC(const struct ptx_function *) externals; // The functions that the driver provides.
@@ -23,18 +24,31 @@ struct kernel_survey {
     bool approximates; // It has arithmetic whose last bits may differ between the GPU and the engine.
     bool uses_heap, uses_device_runtime, makes_function_pointers, samples_textures;
 
+    bool is_pipelined;    // Its threads cannot simply exit when the scout gives up. See pipelines.h.
+    bool has_group_waits; // It has wgmma or barriers for a number of threads, which wait even for threads that exit.
+    bool has_tensor_copies, changes_tensor_maps;
+    bool reaches_other_blocks;   // It has addresses in the shared memory of other blocks of the cluster.
+    bool has_parameter_pointers; // It makes generic addresses of its parameters.
+
     // These are for survey_find_refusal.
     bool has_sought_refusal;
     struct refusal refusal;
-    struct arena arena;
+
+    struct arena arena; // For the texts above.
 };
 
 void survey_create(struct image *image, const struct ptx_function *kernel, struct kernel_survey *survey);
 void survey_release(struct kernel_survey *survey);
 
+// The name for messages, cut short if it is a long template's. The caller frees it.
+char *survey_kernel_name(const struct kernel_survey *survey);
+
 // Gives the first instruction within the kernel's reach that the engine refuses, or null. It lives as long as the
 // survey. The first call lowers all the functions, which is why survey_create does not make it.
 const struct refusal *survey_find_refusal(struct kernel_survey *survey);
+
+// Whether it can see what another block writes to global memory while both are running.
+bool can_observe_other_blocks(const struct ptx_opcode *opcode);
 
 // The function that a direct call calls. Null for any other instruction.
 const struct ptx_function *instruction_callee(const struct ptx_instruction *instruction);

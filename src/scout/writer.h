@@ -6,7 +6,8 @@
 //     %ws_s          its size                               %ws_p   a predicate
 //     %ws_b, %ws_c   64-bit temporaries                     %ws_n   how often the thread has branched backwards
 //
-// Every function also has the label $ws_bad, which reports a hit and ends the thread.
+// Every function also has the label $ws_bad, which reports a hit and ends the thread. In a pipelined kernel, the
+// predicate %ws_f says that the thread has skipped an instruction of the function, and has yet to report that.
 #pragma once
 
 #include "scout/breakpoint_test.h"
@@ -22,6 +23,7 @@ struct scout_writer {
     struct arena arena;
     const struct pointer_origin *origins; // By register.
     unsigned hit_label;                   // Of the breakpoint whose test is being written.
+    unsigned statement_end_label;         // It follows the statement that is being written.
 };
 
 // The variable that a declaration stands for, which may be in another module. Null if only the driver has it.

@@ -5,7 +5,8 @@
 //   requests.h, notifications.h, variables.h   What the tap says about the program.
 //   commands.h, scratch.h                      Calling the driver through the tap.
 //   handover.h, plan.h, notices.h              Which blocks of a held launch run where. Start reading here.
-//   scouting.h, scout_loading.h                Finding, on the GPU, the first block that would stop.
+//   scouting.h                                 Finding, on the GPU, the first block that would stop.
+//   scout_loading.h, scout_launch.h            Compiling and launching the scout that does so.
 //   view.h, discovery.h, textures.h            The GPU's memory as the engine sees it.
 //   segments.h                                 Going back to blocks that the GPU has run.
 //   idle_access.h                              The GPU's memory while no launch is held.

@@ -16,7 +16,7 @@ static bool is_scratch(const struct held_launch *hold, uint64_t start)
     VEC_EACH(snapshot, hold->segments.snapshots)
         if (snapshot->scratch.address == start)
             return true;
-    return hold->scout_table.address == start;
+    return hold->scout_table.address == start || hold->moved_maps.address == start;
 }
 
 // The driver also knows of memory that the program may not use.

@@ -14,7 +14,7 @@
 #include "engine/blocks.h"
 #include "engine/handover.h"
 
-enum { LARGEST_SCOUTED_BATCH = 1 << 20, CPU_BATCH_GROWTH = 4 };
+enum { LARGEST_SCOUTED_BATCH = 1 << 20, CPU_BATCH_GROWTH = 4, STALLED_WAITS_OF_DEADLOCK = 8 };
 static const double QUICK_BATCH_SECONDS = 1;
 static const double PROGRESS_SECONDS = 5;
 static const double LONGEST_WAIT_SECONDS = 3;
@@ -270,6 +270,23 @@ static bool needs_next_batch(const struct held_launch *hold, const struct launch
 
 // Running a batch on the engine
 
+// Such a kernel reads nothing that could change outside its cluster, so if it waits, it does so on its own barriers.
+static bool waits_only_for_itself(const struct held_launch *hold)
+{
+    return hold->record->survey.is_pipelined && !hold->record->survey.may_wait;
+}
+
+// The scheduler counts the waits in a row at which nothing has changed.
+static void note_wait_for_itself(struct work *work, struct launch_stop *stop)
+{
+    if (work->spins.stalled_waits < STALLED_WAITS_OF_DEADLOCK)
+        return;
+
+    *stop = (struct launch_stop){.outcome = LAUNCH_FAULTED,
+                                 .thread = launch_waiting_thread(work->launch),
+                                 .fault = {.kind = FAULT_DEADLOCK, .detail = "its threads wait for each other"}};
+}
+
 // The kernel may be waiting for what the host or the GPU writes, so it must see memory afresh.
 static void note_wait(struct real_gpu *real, struct launch_stop *stop)
 {
@@ -404,6 +421,11 @@ static bool run_batch(struct real_gpu *real, const struct launch_control *contro
 
     launch_run_below(launch, control->until == TIME_UNKNOWN ? hold->batch_end : UINT64_MAX, control, stop);
     hold->batch_end = MAX(hold->batch_end, launch_next_block(launch));
+    if (stop->outcome == LAUNCH_WAITING && waits_only_for_itself(hold)) {
+        hold->expects_stop = false;
+        note_wait_for_itself(hold->work, stop);
+        return true;
+    }
     if (stop->outcome == LAUNCH_WAITING && hold->batch_end < count) {
         extend_batch_to_end(real);
         return false;

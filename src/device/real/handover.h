@@ -12,6 +12,8 @@
 // again each time. If the scout fails, the engine runs all that is left, as it does for a launch that cannot be
 // scouted.
 //
+// If the launch has clusters, each "block" in this folder is a whole cluster, as in engine/handover.h.
+//
 // While the debugger has gone back to blocks that the GPU has run, the same loop goes over a replay of them instead,
 // and changes nothing. segments.h explains that.
 #pragma once

@@ -2,7 +2,6 @@
 
 #include "device/real/state.h"
 #include "engine/handover.h"
-#include "symbols/names.h"
 
 const char WAITS_FOR_OUTSIDE[] =
     "waits for something outside it. On the GPU, the thread that launched it is held until "
@@ -25,12 +24,7 @@ void notice_add(struct real_gpu *real, const char *format, ...)
 // The caller frees it.
 static char *kernel_name(const struct real_gpu *real)
 {
-    enum { LONGEST_NAME = 100 };
-    static const char ELLIPSIS[] = "...";
-    char *name = demangle_briefly(kernel_describe(launch_describe(real->hold.launch)->kernel)->function->name);
-    if (strlen(name) > LONGEST_NAME)
-        memcpy(name + LONGEST_NAME - strlen(ELLIPSIS), ELLIPSIS, sizeof ELLIPSIS);
-    return name;
+    return survey_kernel_name(&real->hold.record->survey);
 }
 
 // Records this as the kernel's latest reason, and gives whether it was that already.

@@ -124,8 +124,6 @@ static bool can_be_scouted(struct real_gpu *real)
         notice_runs_on_cpu(real, "a kernel of its module has made pointers that only the CPU can follow");
     else if (config->cooperative)
         notice_runs_on_cpu(real, "the launch is cooperative");
-    else if (config->cluster.x)
-        notice_runs_on_cpu(real, "the launch has clusters");
     else
         return true;
     return false;

@@ -9,7 +9,7 @@ struct loaded_module;
 // What a scout's text depends on, besides its kernel and the debugger's stops.
 struct scout_variant {
     uint32_t threads, dynamic_shared;
-    bool has_watches, ignores_breakpoints;
+    bool has_clusters, has_watches, ignores_breakpoints;
 };
 
 // The scout that the driver has loaded for a kernel.

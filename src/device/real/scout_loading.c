@@ -6,6 +6,7 @@
 #include "device/real/notices.h"
 #include "device/real/scouting.h"
 #include "device/real/state.h"
+#include "engine/handover.h"
 
 // How the shared words are used while a scout is compiled.
 enum {
@@ -78,13 +79,15 @@ static struct error *find_symbols(struct real_gpu *real, struct loaded_scout *lo
     return status == SUCCESS ? NULL : error_new("the driver does not load its scout (CUDA error %d)", status);
 }
 
-// The program has raised this limit for its own kernel, but the scout is another.
-static void allow_shared_memory(struct real_gpu *real, const struct loaded_scout *loaded)
+// The program has raised these limits for its own kernel, but the scout is another.
+static void raise_limits(struct real_gpu *real, const struct loaded_scout *loaded)
 {
     const struct launch_config *config = launch_describe(real->hold.launch);
     if (config->dynamic_shared + kernel_describe(config->kernel)->shared_bytes > DEFAULT_SHARED_LIMIT)
         CALL_DRIVER(real, cuFuncSetAttribute, loaded->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                     config->dynamic_shared);
+    if (loaded->variant.has_clusters)
+        CALL_DRIVER(real, cuFuncSetAttribute, loaded->function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
 }
 
 // The text
@@ -102,6 +105,7 @@ static struct error *write_scout(struct real_gpu *real, struct scout_variant var
                                     .survey = &record->survey,
                                     .threads = variant.threads,
                                     .dynamic_shared = variant.dynamic_shared,
+                                    .has_clusters = variant.has_clusters,
                                     .has_watches = variant.has_watches,
                                     .ignores_breakpoints = variant.ignores_breakpoints,
                                     .context = device->library,
@@ -155,7 +159,7 @@ static struct error *write_and_compile(struct real_gpu *real, struct scout_varia
         record->loaded.was_rejected = false;
     }
 
-    allow_shared_memory(real, &record->loaded);
+    raise_limits(real, &record->loaded);
     *loaded_hash = hash;
     return NULL;
 }
@@ -163,7 +167,7 @@ static struct error *write_and_compile(struct real_gpu *real, struct scout_varia
 static bool is_same_variant(struct scout_variant a, struct scout_variant b)
 {
     return a.threads == b.threads && a.dynamic_shared == b.dynamic_shared && a.has_watches == b.has_watches &&
-           a.ignores_breakpoints == b.ignores_breakpoints;
+           a.has_clusters == b.has_clusters && a.ignores_breakpoints == b.ignores_breakpoints;
 }
 
 struct error *scout_load(struct real_gpu *real, const struct scout_pass *pass)
@@ -174,6 +178,7 @@ struct error *scout_load(struct real_gpu *real, const struct scout_pass *pass)
     uint64_t generation = shared_header(real->process->device)->generation;
     struct scout_variant variant = {.threads = (uint32_t)dim3_volume(config->block),
                                     .dynamic_shared = config->dynamic_shared,
+                                    .has_clusters = launch_cluster_size(real->hold.launch) > 1,
                                     .has_watches = pass->has_watches,
                                     .ignores_breakpoints = pass->ignores_breakpoints};
     if (scout_is_loaded(record) && loaded->generation == generation && is_same_variant(loaded->variant, variant))
@@ -181,11 +186,11 @@ struct error *scout_load(struct real_gpu *real, const struct scout_pass *pass)
 
     uint64_t hash = 0;
     loaded->was_rejected = false;
+    loaded->variant = variant;
     struct error *error = write_and_compile(real, variant, !pass->is_rerun, &hash);
     text_release(&record->scout.text);
 
     loaded->text_hash = hash;
     loaded->generation = generation;
-    loaded->variant = variant;
     return error;
 }

@@ -1,11 +1,9 @@
 #include "device/real/scouting.h"
 
 #include "base/assert.h"
-#include "base/clock.h"
-#include "cuda/launch.h"
-#include "cuda/streams.h"
 #include "device/real/commands.h"
 #include "device/real/discovery.h"
+#include "device/real/scout_launch.h"
 #include "device/real/scout_loading.h"
 #include "device/real/state.h"
 
@@ -13,14 +11,8 @@ enum {
     COPY_ALIGNMENT = 512, // A copy is aligned as its region is, up to this, so aligned accesses stay aligned.
     WIDEST_ACCESS = 16,
     TABLE_OFFSET = 256, // In the scratch memory, the report comes first and the table of allocations starts here.
-    SLOW_POLL_NANOSECONDS = 500000,
 };
 static_assert(sizeof(struct scout_report) <= TABLE_OFFSET, "the report must end before the table");
-
-// How long a dry run of a kernel that may wait is given, before it is taken to wait for something that it lacks.
-static const double WAITING_KERNEL_SECONDS = 3;
-// How long a dry run is polled without sleeping.
-static const double QUICK_POLL_SECONDS = 0.01;
 
 enum run_kind { DRY_RUN, REAL_RUN };
 
@@ -136,8 +128,11 @@ static struct scout_entry entry_of_slot(struct real_gpu *real, const struct scou
 static void build_table(const struct real_gpu *real, enum run_kind kind, struct text *table)
 {
     static const char zeros[TABLE_OFFSET + sizeof(struct scout_entry)];
-    struct scout_report report = {
-        .first_hit = SCOUT_NO_BLOCK, .abandon_from = SCOUT_NO_BLOCK, .rerun_first = SCOUT_NO_BLOCK};
+    struct scout_report report = {.first_hit = SCOUT_NO_BLOCK,
+                                  .abandon_from = SCOUT_NO_BLOCK,
+                                  .drain_from = SCOUT_NO_BLOCK,
+                                  .quit_from = SCOUT_NO_BLOCK,
+                                  .rerun_first = SCOUT_NO_BLOCK};
     text_append(table, zeros, sizeof zeros);
     memcpy(table->bytes, &report, sizeof report);
 
@@ -159,6 +154,18 @@ static struct error *make_room_for_table(struct real_gpu *real, size_t size)
 
     scratch_return(real, scratch);
     return scratch_take(real, 2 * size, scratch) ? NULL : error_new("the GPU has no memory left for its scout");
+}
+
+// The copies may have moved since the last run, so the table starts empty.
+static struct error *clear_moved_maps(struct real_gpu *real)
+{
+    struct held_launch *hold = &real->hold;
+    if (!hold->moved_maps.address && !scratch_take(real, sizeof(struct scout_moved_maps), &hold->moved_maps))
+        return error_new("the GPU has no memory left for its scout");
+
+    size_t words = offsetof(struct scout_moved_maps, maps) / sizeof(uint32_t);
+    int status = CALL_DRIVER(real, cuMemsetD32Async, hold->moved_maps.address, 0, words, hold->details.stream);
+    return status == SUCCESS ? NULL : error_new("its scout cannot be set up (CUDA error %d)", status);
 }
 
 static struct scout_control control_for(const struct scout_pass *pass, enum run_kind kind, uint64_t scratch_address,
@@ -193,7 +200,11 @@ static struct error *set_up_run(struct real_gpu *real, const struct scout_pass *
     AUTO_TEXT struct text table = {0};
     build_table(real, kind, &table);
     TRY(make_room_for_table(real, table.length));
+    if (kind == DRY_RUN && hold->record->survey.has_tensor_copies)
+        TRY(clear_moved_maps(real));
+
     control = control_for(pass, kind, hold->scout_table.address, table.length);
+    control.moved_maps = hold->moved_maps.address;
     memcpy(variable.bytes, &control, sizeof control);
 
     int status = gpu_write(real, hold->scout_table.address, table.bytes, table.length);
@@ -206,67 +217,16 @@ static struct error *set_up_run(struct real_gpu *real, const struct scout_pass *
 
 // One run
 
-// The whole grid is launched, and the blocks outside the pass return at once. The parameters go as one buffer.
-static int launch_scout(struct real_gpu *real)
-{
-    const struct launch_config *config = launch_describe(real->hold.launch);
-    uint32_t size = kernel_describe(config->kernel)->parameter_bytes;
-    memcpy(shared_bulk(real), config->parameters, size);
-
-    enum { SIZE_WORD = 5 }; // It follows the list of options.
-    const uint64_t extra[] = {
-        CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, bulk_address(real),         CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT,
-        word_address(real, SIZE_WORD),         CU_LAUNCH_PARAM_END_AS_INT, [SIZE_WORD] = size,
-    };
-    memcpy(shared_words(real), extra, sizeof extra);
-
-    struct dim3 grid = config->grid;
-    struct dim3 block = config->block;
-    return CALL_DRIVER(real, cuLaunchKernel, real->hold.record->loaded.function, grid.x, grid.y, grid.z, block.x,
-                       block.y, block.z, config->dynamic_shared, real->hold.details.stream, 0,
-                       size ? word_address(real, 0) : 0);
-}
-
-// Sets the report's `abandon_from` to zero, through another stream, since the scout is still running in its own.
-static void abandon_dry_run(struct real_gpu *real)
-{
-    if (CALL_DRIVER(real, cuStreamCreate, word_address(real, 0), CU_STREAM_NON_BLOCKING) != SUCCESS)
-        return;
-
-    uint64_t stream = shared_words(real)[0];
-    uint64_t address = real->hold.scout_table.address + offsetof(struct scout_report, abandon_from);
-    CALL_DRIVER(real, cuMemsetD32Async, address, 0, sizeof(uint64_t) / sizeof(uint32_t), stream);
-    CALL_DRIVER(real, cuStreamSynchronize, stream);
-    CALL_DRIVER(real, cuStreamDestroy_v2, stream);
-}
-
-static void supervise_dry_run(struct real_gpu *real, struct scout_pass *pass)
-{
-    double start = seconds_now();
-    while (CALL_DRIVER(real, cuStreamQuery, real->hold.details.stream) == NOT_READY) {
-        double taken = seconds_now() - start;
-        bool seems_stuck = real->hold.record->survey.may_wait && taken > WAITING_KERNEL_SECONDS;
-        if (scout_pass_is_interrupted(pass) || seems_stuck) {
-            abandon_dry_run(real);
-            pass->was_abandoned = true;
-            return;
-        }
-
-        if (taken > QUICK_POLL_SECONDS)
-            nanosleep(&(struct timespec){.tv_nsec = SLOW_POLL_NANOSECONDS}, NULL);
-    }
-}
-
 static struct error *run_scout(struct real_gpu *real, struct scout_pass *pass, enum run_kind kind,
                                struct scout_report *report)
 {
     ASSERT(scout_is_loaded(real->hold.record));
     TRY(set_up_run(real, pass, kind));
-    int status = launch_scout(real);
+    int status = scout_launch(real);
     if (status != SUCCESS)
         return error_new("the GPU does not launch its scout (CUDA error %d)", status);
     if (kind == DRY_RUN)
-        supervise_dry_run(real, pass);
+        scout_supervise(real, pass);
 
     status = gpu_read(real, real->hold.scout_table.address, report, sizeof *report);
     gpu_require(real, status);
@@ -294,6 +254,12 @@ static void remember_written(struct real_gpu *real, const struct region *region)
             VEC_PUSH(record->written_slots, *slot);
 }
 
+static struct error *copy_region_of_slot(struct real_gpu *real, const struct scout_slot *slot)
+{
+    const struct region *region = region_of_slot(real, slot);
+    return lacks_copy(real, region) ? add_copy(real, region) : NULL;
+}
+
 static struct error *add_wanted_copies(struct real_gpu *real, const struct scout_report *report)
 {
     for (size_t i = 0; i < SCOUT_WANTS; i++) {
@@ -306,9 +272,27 @@ static struct error *add_wanted_copies(struct real_gpu *real, const struct scout
     return NULL;
 }
 
+// A write that finds no copy is skipped. A pipelined kernel that reads back its own flags or tensor maps would then
+// have to drain, which is kept for when something is wrong. So all that its parameters point into is copied beforehand.
+static struct error *copy_what_may_be_read_back(struct real_gpu *real)
+{
+    const struct kernel_survey *survey = &real->hold.record->survey;
+    if (!survey->is_pipelined || !(survey->may_wait || survey->changes_tensor_maps))
+        return NULL;
+
+    uint32_t size = kernel_describe(launch_describe(real->hold.launch)->kernel)->parameter_bytes;
+    for (uint32_t offset = 0; offset + sizeof(uint64_t) <= size; offset += sizeof(uint64_t))
+        TRY(copy_region_of_slot(real, &(struct scout_slot){.parameter_offset = offset}));
+    VEC_EACH(variable, survey->variables)
+        TRY(copy_region_of_slot(real, &(struct scout_slot){.variable = *variable}));
+    return NULL;
+}
+
 // Runs the scout until it has all the copies that it needs.
 static struct error *dry_run(struct real_gpu *real, struct scout_pass *pass, struct scout_report *report)
 {
+    TRY(copy_what_may_be_read_back(real));
+
     size_t copy_count;
     do {
         copy_count = real->hold.copies.count;
@@ -321,11 +305,8 @@ static struct error *dry_run(struct real_gpu *real, struct scout_pass *pass, str
 struct error *scouting_search(struct real_gpu *real, struct scout_pass *pass)
 {
     const struct kernel_record *record = real->hold.record;
-    VEC_EACH(slot, record->written_slots) {
-        const struct region *region = region_of_slot(real, slot);
-        if (lacks_copy(real, region))
-            TRY(add_copy(real, region));
-    }
+    VEC_EACH(slot, record->written_slots)
+        TRY(copy_region_of_slot(real, slot));
 
     while (pass->first < pass->end) {
         struct scout_report report = {0};
@@ -357,6 +338,7 @@ struct error *scouting_rerun(struct real_gpu *real, struct scout_pass *pass)
 
     struct scout_report report = {0};
     TRY(dry_run(real, pass, &report));
+    pass->was_abandoned |= report.drain_from != SCOUT_NO_BLOCK;
     pass->hits_first = report.rerun_first;
     pass->hits_end = report.rerun_end;
     return NULL;
@@ -394,4 +376,5 @@ void scouting_end(struct real_gpu *real)
         scratch_return(real, &copy->scratch);
     VEC_FREE(real->hold.copies);
     scratch_return(real, &real->hold.scout_table);
+    scratch_return(real, &real->hold.moved_maps);
 }

@@ -54,6 +54,7 @@ struct held_launch {
     double waiting_since; // Zero unless the launch is waiting for something outside it.
 
     struct scratch scout_table;     // The scout's report, followed by its table of allocations.
+    struct scratch moved_maps;      // Its struct scout_moved_maps, if it needs one.
     VEC(struct region_copy) copies; // What a dry run writes to, in place of the allocations.
     struct segment_state segments;
 

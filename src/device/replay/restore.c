@@ -148,9 +148,9 @@ static struct error *load_kernel(struct process *process, const struct capture *
 // The launch
 
 // A launch without clusters has one for each block.
-static uint64_t count_clusters(const struct capture *capture)
+static uint64_t count_clusters(const struct launch_request *launch)
 {
-    return dim3_volume(capture->grid) / MAX(dim3_volume(capture->cluster), 1);
+    return dim3_volume(launch->grid) / MAX(dim3_volume(launch->cluster), 1);
 }
 
 static struct error *submit_launch(struct client *client, struct loaded_kernel *kernel, const struct capture *capture)
@@ -175,7 +175,7 @@ static struct error *submit_launch(struct client *client, struct loaded_kernel *
     work_submit(client);
 
     struct work *work = client->process->device->queue.first;
-    if (!work || capture->first_block > count_clusters(capture))
+    if (!work || capture->first_block > count_clusters(&work->request.launch))
         return error_new("its launch does not suit its kernel");
     work->first_block = capture->first_block;
     return NULL;
