@@ -345,9 +345,21 @@ def test_a_cupy_kernel_stops_with_its_variables():
     assert "scaled 400256 68786323456 product 32768" in session.text
 
 
+def line_of_store(name):
+    return 1 + source(name).read_text().split("# @store")[0].count("\n")
+
+
+@needs_real_gpu
+def test_a_triton_product_with_its_own_descriptors_stops():
+    stop = line_of_store("gpu/with_descriptors.py")
+    session = debug_python("gpu/with_descriptors.py", f"tbreak with_descriptors.py:{stop} if @blockIdx(2,1,0)", "run",
+                           "continue")
+    assert session.lines == [stop] and session.blocks[1] == 1 and "same True" in session.text
+
+
 @needs_real_gpu
 def test_a_triton_kernel_stops_by_line():
-    stop = 1 + source("gpu/with_triton.py").read_text().split("# @store")[0].count("\n")
+    stop = line_of_store("gpu/with_triton.py")
     session = debug_python("gpu/with_triton.py", f"tbreak with_triton.py:{stop} if blockIdx.x == 200", "run",
                            "continue")
     assert session.stops == [(1, 200, 0)] and session.lines == [stop] and session.blocks[1] == 1

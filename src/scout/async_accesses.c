@@ -187,13 +187,28 @@ void check_tensor_copy(struct scout_writer *writer, struct ptx_statement *statem
     statement->operands[tensor] = arena_format(&writer->arena, "[%%ws_a, %s", coordinates);
 }
 
+// A GPU lets a fence name any address, and CUTLASS often gives it null. So this one is only moved, and never rejected.
+static void move_fenced_address(struct scout_writer *writer, struct ptx_statement *statement, unsigned operand)
+{
+    write_address(writer, statement, operand);
+    scout_write(writer,
+                "mov.u64 %%ws_s, 1; mov.u32 %%ws_w, 0; call (%%ws_b), warpstep_locate, (%%ws_a, %%ws_s, %%ws_w);"
+                " setp.ne.u64 %%ws_p, %%ws_b, 0; @%%ws_p mov.u64 %%ws_a, %%ws_b;");
+    statement->operands[operand] = "[%ws_a]";
+}
+
 // tensormap.replace [MAP], ...      tensormap.cp_fenceproxy [MAP], [SHARED_MAP], 128      fence.proxy [MAP], 128
 void check_tensor_map_access(struct scout_writer *writer, struct ptx_statement *statement, unsigned operand)
 {
     const struct ptx_opcode *opcode = statement->instruction->parsed;
+    bool is_in_register = statement->instruction->operands[operand].parts[0].kind == PTX_OPERAND_REGISTER;
+    if (opcode->mnemonic == PTX_FENCE && is_in_register) {
+        move_fenced_address(writer, statement, operand);
+        return;
+    }
+
     struct address_use map = {operand, opcode->space, sizeof(CUtensorMap), TENSOR_MAP_ALIGNMENT};
     map.flags = opcode->mnemonic == PTX_FENCE ? LOCATE_READS : LOCATE_WRITES;
-
     if (is_address(statement->instruction, SOURCE))
         check_address(writer, statement, (struct address_use){SOURCE, PTX_SHARED, map.size, map.alignment});
     check_address(writer, statement, map);
