@@ -28,7 +28,7 @@ def test_graphs_copies_and_queries_through_the_driver(flags):
 @pytest.mark.parametrize("how", ["linked", "looked_up"])
 def test_an_unsupported_driver_call_is_named_with_its_line(how):
     result = warpstep("run", build(DRIVER, "-g"), how)
-    assert "cuTensorMapReplaceAddress is not supported" in result.stderr and place(DRIVER, how) in result.stderr
+    assert "cuMulticastAddDevice is not supported" in result.stderr and place(DRIVER, how) in result.stderr
     assert (result.stdout, result.returncode) == ("", 2)
 
 

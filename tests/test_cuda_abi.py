@@ -20,6 +20,7 @@ OUR_TEXT = "".join(header.read_text() for header in HEADERS)
 REAL_HEADERS = ["cuda.h", "cuda_runtime_api.h", "fatbinary_section.h", "library_types.h", "cublas_api.h",
                 "cublasLt.h"]
 DESCRIBED_VERSION = (13, 0)  # This toolkit has every name but the old forms, so there a missing one is a misspelling.
+LATER_TEXT = (ROOT / "src" / "cuda" / "later.h").read_text()  # It has the names that are newer than that toolkit.
 CUDA_NAME = re.compile(r"CU|cu|FATBINC_|__fatBin|textureReference")
 OLD_FORM = re.compile(r"(\w+)_(11|12)")
 
@@ -121,7 +122,7 @@ def look_up(declarations, name):
         return declarations[name]
 
     is_optional = name.lower().startswith("cublas")  # A toolkit can be installed without cuBLAS.
-    assert is_optional or nvcc_version() != DESCRIBED_VERSION, f"CUDA has no {name}"
+    assert is_optional or name in LATER_TEXT or nvcc_version() != DESCRIBED_VERSION, f"CUDA has no {name}"
     pytest.skip(f"this CUDA toolkit has no {name}")
 
 

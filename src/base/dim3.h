@@ -18,6 +18,12 @@ static inline bool dim3_equal(struct dim3 a, struct dim3 b)
     return a.x == b.x && a.y == b.y && a.z == b.z;
 }
 
+// Whether `whole` can be cut into equal pieces of the size `part`.
+static inline bool dim3_divides(struct dim3 part, struct dim3 whole)
+{
+    return part.x && part.y && part.z && whole.x % part.x == 0 && whole.y % part.y == 0 && whole.z % part.z == 0;
+}
+
 // CUDA numbers positions with x varying fastest. dim3_index is the inverse.
 static inline struct dim3 dim3_position(struct dim3 size, uint64_t index)
 {

@@ -102,6 +102,11 @@
     MEMBER(int, deferredMappingCudaArraySupported, DEFERRED_MAPPING_CUDA_ARRAY_SUPPORTED) \
     MEMBER(int, ipcEventSupported, IPC_EVENT_SUPPORTED) \
     MEMBER(int, clusterLaunch, CLUSTER_LAUNCH)
+
+#define PROPERTIES_ADDED_IN_CUDA_13(MEMBER) \
+    MEMBER(int, unifiedFunctionPointers, UNIFIED_FUNCTION_POINTERS) \
+    MEMBER(int, deviceNumaConfig, NUMA_CONFIG) \
+    MEMBER(int, deviceNumaId, NUMA_ID)
 // clang-format on
 
 // Every layout begins with these, which have no attributes.
@@ -138,7 +143,8 @@ typedef struct {
     DECLARE_IDENTITY
     PROPERTIES_OF_CUDA_11(DECLARE_MEMBER, DECLARE_PAIR, DECLARE_TRIPLE, OMIT_MEMBER)
     PROPERTIES_ADDED_IN_CUDA_12(DECLARE_MEMBER)
-    int reserved[64];
+    PROPERTIES_ADDED_IN_CUDA_13(DECLARE_MEMBER)
+    int reserved[61];
 } cudaDeviceProp;
 ASSERT_SIZE(cudaDeviceProp, 1008);
 ASSERT_OFFSET(cudaDeviceProp, hostRegisterSupported, 704);

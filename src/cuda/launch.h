@@ -52,7 +52,8 @@ enum {
 };
 
 typedef enum {
-    CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW = 1,
+    CU_LAUNCH_ATTRIBUTE_IGNORE,
+    CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW,
     CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
     CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY,
     CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
@@ -62,23 +63,32 @@ typedef enum {
     CU_LAUNCH_ATTRIBUTE_PRIORITY,
     CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP,
     CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN,
-    CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT = 12,
+    CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION,
+    CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT,
     CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE,
     CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
     CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING = 16,
 } CUlaunchAttributeID;
 
+// Each of these is the last of its kind.
+enum { CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING = 2 };
+enum { CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE = 1 };
+
 typedef union {
     CUaccessPolicyWindow accessPolicyWindow;
     int cooperative;
     CUsynchronizationPolicy syncPolicy;
-    struct dim3 clusterDim;
+    struct dim3 clusterDim, preferredClusterDim;
     int programmaticStreamSerializationAllowed;
     struct {
         CUevent event;
         int flags;
         int triggerAtBlockStart; // A launch's completion event has only the members before this.
     } programmaticEvent;
+    unsigned clusterSchedulingPolicyPreference;
+    struct {
+        int deviceUpdatable;
+    } deviceUpdatableKernelNode;
     int priority;
     struct {
         uint8_t default_, remote;

@@ -25,6 +25,7 @@ enum status {
     UNSUPPORTED_LIMIT = 215,         // cudaErrorUnsupportedLimit
     PEER_UNSUPPORTED = 217,          // cudaErrorPeerAccessUnsupported
     INVALID_PTX = 218,               // cudaErrorInvalidPtx
+    UNSUPPORTED_AFFINITY = 224,      // cudaErrorUnsupportedExecAffinity
     FILE_NOT_FOUND = 301,            // cudaErrorFileNotFound
     OPERATING_SYSTEM = 304,          // cudaErrorOperatingSystem
     INVALID_HANDLE = 400,            // cudaErrorInvalidResourceHandle
@@ -59,4 +60,6 @@ enum status {
     CAPTURE_WRONG_THREAD = 908,      // cudaErrorStreamCaptureWrongThread
     GRAPH_UPDATE_FAILURE = 910,      // cudaErrorGraphExecUpdateFailure
     INVALID_CLUSTER_SIZE = 912,      // cudaErrorInvalidClusterSize
+    INVALID_RESOURCE_TYPE = 914,     // cudaErrorInvalidResourceType
+    INVALID_RESOURCE_SHARE = 915,    // cudaErrorInvalidResourceConfiguration
 };

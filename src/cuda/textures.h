@@ -21,7 +21,12 @@ typedef enum {
 
 typedef enum { CU_TR_FILTER_MODE_POINT, CU_TR_FILTER_MODE_LINEAR } CUfilter_mode;
 
-enum { CUDA_ARRAY3D_LAYERED = 1, CUDA_ARRAY3D_CUBEMAP = 4 };
+enum {
+    CUDA_ARRAY3D_LAYERED = 1,
+    CUDA_ARRAY3D_CUBEMAP = 4,
+    CUDA_ARRAY3D_SPARSE = 0x40,
+    CUDA_ARRAY3D_DEFERRED_MAPPING = 0x80
+};
 
 // The runtime's types.
 
@@ -75,8 +80,10 @@ typedef struct {
     unsigned maxAnisotropy;
     CUfilter_mode mipmapFilterMode;
     float mipmapLevelBias, minMipmapLevelClamp, maxMipmapLevelClamp;
+    int disableTrilinearOptimization;
+    int seamlessCubemap; // A program that was built with CUDA 11 may have no room for this.
 } cudaTextureDesc;
-ASSERT_PREFIX_SIZE(cudaTextureDesc, 64);
+ASSERT_SIZE(cudaTextureDesc, 72);
 ASSERT_OFFSET(cudaTextureDesc, normalizedCoords, 40);
 
 // CUDA 12 removed texture references.
@@ -147,7 +154,13 @@ ASSERT_SIZE(CUDA_RESOURCE_DESC, 144);
 ASSERT_OFFSET(CUDA_RESOURCE_DESC, res.linear.sizeInBytes, 24);
 ASSERT_OFFSET(CUDA_RESOURCE_DESC, res.pitch2D.width, 24);
 
-enum { CU_TRSF_READ_AS_INTEGER = 0x01, CU_TRSF_NORMALIZED_COORDINATES = 0x02, CU_TRSF_SRGB = 0x10 };
+enum {
+    CU_TRSF_READ_AS_INTEGER = 0x01,
+    CU_TRSF_NORMALIZED_COORDINATES = 0x02,
+    CU_TRSF_SRGB = 0x10,
+    CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION = 0x20,
+    CU_TRSF_SEAMLESS_CUBEMAP = 0x40,
+};
 
 typedef struct {
     CUaddress_mode addressMode[3];

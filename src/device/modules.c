@@ -175,7 +175,10 @@ static struct kernel_facts facts_of(const struct loaded_module *module, const st
                                  .registers = registers,
                                  .most_threads = limits_most_threads(info->function, registers),
                                  .architecture = info->function->module->target,
-                                 .required_cluster = {cluster[0], cluster[1], cluster[2]}};
+                                 .required_cluster = {cluster[0], cluster[1], cluster[2]},
+                                 .largest_cluster = info->function->largest_cluster,
+                                 .needs_cluster = info->function->needs_cluster || cluster[0],
+                                 .grid_counts_clusters = info->function->grid_counts_clusters};
 }
 
 // With no problem to blame, the symbol is simply not there. Otherwise it may be in code that cannot run here.

@@ -42,8 +42,11 @@ struct kernel_facts {
     uint32_t most_threads;        // In a block.
     uint32_t architecture;        // The one that its PTX was made for.
     struct dim3 required_cluster; // Zero unless the kernel's source fixes it.
+    uint32_t largest_cluster;     // Zero unless the kernel's source limits it.
+    uint8_t needs_cluster;        // It cannot be launched without a size of cluster.
+    uint8_t grid_counts_clusters;
 };
-static_assert(sizeof(struct kernel_facts) == 48, "raise PROTOCOL_VERSION");
+static_assert(sizeof(struct kernel_facts) == 56, "raise PROTOCOL_VERSION");
 
 struct launch_request {
     uint64_t kernel;

@@ -33,6 +33,8 @@ enum request_kind {
     REQUEST_UNLOAD,
     // Finds the kernel of `module` that the payload names. The reply has `kernel`, and a payload of kernel_parameters.
     REQUEST_KERNEL,
+    // Lists the kernels of `module`. The reply's payload is their names, each followed by a zero byte.
+    REQUEST_KERNEL_NAMES,
     // Finds the variable of `module` that the payload names. The reply has `memory`.
     REQUEST_VARIABLE,
     // Asks how many blocks of `launch` fit on one multiprocessor. The reply has `blocks`.

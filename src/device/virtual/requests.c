@@ -84,6 +84,39 @@ static enum status unload_module(struct client *client, struct reply *reply)
     return SUCCESS;
 }
 
+static void append_name(struct client *client, const char *name)
+{
+    size_t size = strlen(name) + 1;
+    VEC_RESERVE(client->payload, client->payload.count + size);
+    memcpy(client->payload.items + client->payload.count, name, size);
+    client->payload.count += size;
+}
+
+static enum status list_kernels(struct client *client, struct reply *reply)
+{
+    const struct loaded_module *module = process_module(client->process, client->request.module);
+    if (!module)
+        return INVALID_HANDLE;
+
+    // Several of the module's files may have the same instance of a template.
+    struct name_map listed = {0};
+    client->payload.count = 0;
+    VEC_EACH(source, module->sources) {
+        VEC_EACH(function, (*source)->functions) {
+            const char *name = (*function)->name;
+            if (!(*function)->is_kernel || name_map_find(&listed, name))
+                continue;
+
+            name_map_put(&listed, name, strlen(name), *function);
+            append_name(client, name);
+        }
+    }
+
+    name_map_release(&listed);
+    reply->payload_size = client->payload.count;
+    return SUCCESS;
+}
+
 static enum status find_variable(struct client *client, struct reply *reply)
 {
     struct loaded_module *module = process_module(client->process, client->request.module);
@@ -243,6 +276,7 @@ static const struct immediate_request {
     [REQUEST_LOAD] = {request_load_module, .works_after_fault = true},
     [REQUEST_UNLOAD] = {unload_module, .works_after_fault = true},
     [REQUEST_KERNEL] = {request_find_kernel},
+    [REQUEST_KERNEL_NAMES] = {list_kernels},
     [REQUEST_VARIABLE] = {find_variable},
     [REQUEST_OCCUPANCY] = {compute_occupancy},
     [REQUEST_ALLOCATE] = {allocate_memory},

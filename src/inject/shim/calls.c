@@ -34,6 +34,19 @@ bool call_is_left_alone(const char *name)
     return false;
 }
 
+bool runtime_call_needs_context(const char *name)
+{
+    static const char calls_without_context[] =
+        "__cudaGetKernel|cudaChooseDevice|cudaDeviceCanAccessPeer|cudaDeviceGetAttribute|cudaDeviceGetByPCIBusId|"
+        "cudaDeviceGetDefaultMemPool|cudaDeviceGetDevResource|cudaDeviceGetHostAtomicCapabilities|cudaDeviceGetMemPool|"
+        "cudaDeviceGetP2PAtomicCapabilities|cudaDeviceGetP2PAttribute|cudaDeviceGetPCIBusId|"
+        "cudaDeviceGetTexture1DLinearMaxWidth|cudaDeviceRegisterAsyncNotification|cudaDeviceReset|"
+        "cudaDeviceUnregisterAsyncNotification|cudaGetDevice|cudaGetDeviceCount|cudaGetDeviceFlags|"
+        "cudaGetDeviceProperties|cudaGetDeviceProperties_v2|cudaGetDriverEntryPoint|cudaGetDriverEntryPointByVersion|"
+        "cudaInitDevice|cudaPointerGetAttributes|cudaSetDevice|cudaSetValidDevices|cudaThreadExit";
+    return word_index(calls_without_context, name, strlen(name)) < 0;
+}
+
 const struct entry_point *find_entry_point(const char *name, size_t length, unsigned version)
 {
     for (const struct entry_point *entry = __start_warpstep_entries; entry < __stop_warpstep_entries; entry++) {
@@ -45,10 +58,16 @@ const struct entry_point *find_entry_point(const char *name, size_t length, unsi
     return NULL;
 }
 
+enum status runtime_call_begin(void)
+{
+    CHECK(driver_initialize());
+    if (current_call->needs_context)
+        context_provide();
+    return SUCCESS;
+}
+
 enum status runtime_call_end(enum status status)
 {
-    note_use_of_runtime();
-
     // Since CUDA 13, a grid or block of the wrong size is an invalid value.
     if (status == INVALID_CONFIGURATION && current_call->version >= 13)
         status = INVALID_VALUE;

@@ -31,13 +31,17 @@ const struct entry_point *find_entry_point(const char *name, size_t length, unsi
 // Whether the call needs no GPU, so that NVIDIA's own code is left to serve it.
 bool call_is_left_alone(const char *name);
 
+bool runtime_call_needs_context(const char *name);
+
 // A function that has been patched in one copy of one of NVIDIA's libraries.
 struct patched_call {
-    any_function *function; // Trampolines jump through this, so it must come first.
-    const char *name;       // Without any _ptsz or _ptds.
-    unsigned version;       // 13 for CUDA 13.
-    bool per_thread_stream; // A null stream means the per-thread default stream.
-    any_function *original; // It is set only for a call that is wrapped, and not replaced.
+    any_function *function;                   // Trampolines jump through this, so it must come first.
+    const char *name;                         // Without any _ptsz or _ptds.
+    unsigned version;                         // 13 for CUDA 13.
+    bool per_thread_stream;                   // A null stream means the per-thread default stream.
+    bool needs_context;                       // The runtime makes a context current for it, if the thread has none.
+    enum status (*get_version)(int *version); // The cudaRuntimeGetVersion of the same copy of the runtime.
+    any_function *original;                   // It is set only for a call that is wrapped, and not replaced.
 };
 
 // The patched call that this thread is in. A trampoline sets it, and a driver call clears it.
@@ -58,6 +62,9 @@ bool call_uses_per_thread_stream(void);
 
 // The runtime's calls.
 
+// Starts the driver if need be, and gives the thread a context if the call needs one. It fails if no GPU is visible.
+enum status runtime_call_begin(void);
+
 // Notes a failure as the thread's last error and reports it. Gives the status that the program is to see.
 enum status runtime_call_end(enum status status);
 
@@ -68,7 +75,10 @@ enum status runtime_call_end(enum status status);
     static enum status do_##function parameters; \
     static enum status api_##function parameters \
     { \
-        return runtime_call_end(do_##function arguments); \
+        enum status status = runtime_call_begin(); \
+        if (status == SUCCESS) \
+            status = do_##function arguments; \
+        return runtime_call_end(status); \
     } \
     ENTER(entry_##function, name, api_##function, since, before); \
     static enum status do_##function parameters

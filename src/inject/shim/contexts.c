@@ -1,9 +1,12 @@
 // The primary contexts, and each thread's stack of contexts.
 #include "inject/shim/contexts.h"
 
+#include "inject/shim/devices.h"
 #include "inject/shim/handles.h"
 #include "inject/shim/require.h"
+#include "inject/shim/streams.h"
 #include "inject/shim/threads.h"
+#include "inject/shim/visible_devices.h"
 
 enum { DEEPEST_CONTEXT_STACK = 32 };
 
@@ -12,11 +15,15 @@ static struct shim_context *primaries[MOST_GPUS];
 static THREAD_LOCAL struct shim_context *stack[DEEPEST_CONTEXT_STACK];
 static THREAD_LOCAL unsigned stack_height;
 
-// Every runtime call comes here, and a read is cheaper than an atomic write.
-void driver_initialize(void)
+enum status driver_initialize(void)
 {
-    if (!is_initialized)
-        is_initialized = true;
+    // Every runtime call comes here, and a read is cheaper than an atomic write.
+    if (is_initialized)
+        return SUCCESS;
+
+    CHECK(visible_devices_choose());
+    is_initialized = true;
+    return SUCCESS;
 }
 
 bool driver_is_initialized(void)
@@ -24,19 +31,22 @@ bool driver_is_initialized(void)
     return is_initialized;
 }
 
-void note_use_of_runtime(void)
+struct shim_context *context_create(unsigned device, unsigned flags)
 {
-    this_thread.uses_runtime = true;
-    driver_initialize();
+    static uint64_t count;
+    SHIM_LOCKED;
+    count++;
+
+    struct shim_context *context = handle_new(HANDLE_CONTEXT, sizeof *context);
+    *context = (struct shim_context){.id = count, .device = device, .flags = flags};
+    return context;
 }
 
 struct shim_context *primary_context(unsigned device)
 {
     SHIM_LOCKED;
-    if (!primaries[device]) {
-        primaries[device] = handle_new(HANDLE_CONTEXT, sizeof(struct shim_context));
-        primaries[device]->device = device;
-    }
+    if (!primaries[device])
+        primaries[device] = context_create(device, 0);
     return primaries[device];
 }
 
@@ -45,12 +55,42 @@ bool context_is_primary(const struct shim_context *context)
     return context == primaries[context->device];
 }
 
+bool context_is_active(const struct shim_context *context)
+{
+    return context->retain_count || context->is_held_by_runtime;
+}
+
+bool context_is_green(const struct shim_context *context)
+{
+    return handle_is(HANDLE_CONTEXT, context) && context->green_share;
+}
+
 struct shim_context *current_context(void)
 {
     // Another thread may have destroyed the one on top.
     if (stack_height && handle_is(HANDLE_CONTEXT, stack[stack_height - 1]))
         return stack[stack_height - 1];
-    return this_thread.uses_runtime ? primary_context(this_thread.device) : NULL;
+    return NULL;
+}
+
+enum status context_find(struct shim_context **context)
+{
+    if (!*context)
+        *context = current_context();
+    return handle_is(HANDLE_CONTEXT, *context) ? SUCCESS : INVALID_CONTEXT;
+}
+
+void context_provide(void)
+{
+    SHIM_LOCKED;
+    struct shim_context *context = current_context();
+    if (!context) {
+        context = primary_context(this_thread.device);
+        context_set_current(context);
+    }
+
+    if (context_is_primary(context))
+        context->is_held_by_runtime = true;
 }
 
 static void follow_current_context(void)
@@ -83,4 +123,34 @@ enum status context_set_current(struct shim_context *context)
     if (stack_height)
         stack_height--;
     return context ? context_push(context) : SUCCESS;
+}
+
+// At most one way of waiting may be chosen.
+enum status context_check_flags(unsigned flags)
+{
+    REQUIRE(flags <= CU_CTX_FLAGS_MASK, INVALID_VALUE);
+    REQUIRE(__builtin_popcount(flags & CU_CTX_SCHED_MASK) <= 1, INVALID_VALUE);
+    return SUCCESS;
+}
+
+unsigned context_flags(const struct shim_context *context)
+{
+    return context_is_active(context) ? context->flags | CU_CTX_MAP_HOST : context->flags;
+}
+
+enum status context_wait(const struct shim_context *context)
+{
+    ON_DEVICE(context->device);
+    return device_wait();
+}
+
+enum status primary_context_reset(unsigned device)
+{
+    struct shim_context *context = primary_context(device);
+    context->flags = 0;
+    context->cache_preference = CU_FUNC_CACHE_PREFER_NONE;
+    context->is_held_by_runtime = false;
+
+    ON_DEVICE(device);
+    return device_reset();
 }

@@ -4,12 +4,15 @@
 #include <stdio.h>
 
 #include "cuda/device_properties.h"
+#include "cuda/later.h"
+#include "inject/shim/allocations.h"
 #include "inject/shim/connection.h"
 #include "inject/shim/require.h"
 #include "inject/shim/stream_capture.h"
 #include "inject/shim/threads.h"
+#include "inject/shim/visible_devices.h"
 
-enum { LAST_ATTRIBUTE = CU_DEVICE_ATTRIBUTE_ONLY_PARTIAL_HOST_NATIVE_ATOMIC_SUPPORTED };
+enum { LAST_ATTRIBUTE = CU_DEVICE_ATTRIBUTE_ATOMIC_REDUCTION_SUPPORTED, HOPPER = 90 };
 
 // The attributes that are the same for every model. One with no entry is zero, which says that a feature is lacking.
 static const uint32_t fixed_attributes[LAST_ATTRIBUTE + 1] = {
@@ -93,8 +96,12 @@ static const uint32_t fixed_attributes[LAST_ATTRIBUTE + 1] = {
     [CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED] = 1,
     [CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED] = 1,
     [CU_DEVICE_ATTRIBUTE_MEMPOOL_SUPPORTED_HANDLE_TYPES] = 1,
+    [CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS] = 1,
+    [CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR] = 1,
     [CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED] = 1,
-    [CU_DEVICE_ATTRIBUTE_MEM_SYNC_DOMAIN_COUNT] = 1,
+    [CU_DEVICE_ATTRIBUTE_NUMA_ID] = (uint32_t)-1, // Its memory is not a NUMA node.
+    [CU_DEVICE_ATTRIBUTE_HOST_NUMA_MEMORY_POOLS_SUPPORTED] = 1,
+    [CU_DEVICE_ATTRIBUTE_HOST_MEMORY_POOLS_SUPPORTED] = 1,
 };
 
 static uint32_t attribute_value(CUdevice_attribute attribute, int device)
@@ -106,7 +113,7 @@ static uint32_t attribute_value(CUdevice_attribute attribute, int device)
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
         return model->multiprocessors;
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
-        return (uint32_t)device + 1;
+        return device_bus(device);
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
         return model->threads_per_multiprocessor;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
@@ -126,7 +133,10 @@ static uint32_t attribute_value(CUdevice_attribute attribute, int device)
     case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK:
         return model->shared_reserved;
     case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH:
-        return model->architecture >= 90;
+    case CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED:
+        return model->architecture >= HOPPER;
+    case CU_DEVICE_ATTRIBUTE_MEM_SYNC_DOMAIN_COUNT:
+        return model->architecture >= HOPPER ? 4 : 1;
     default:
         return fixed_attributes[attribute];
     }
@@ -134,7 +144,7 @@ static uint32_t attribute_value(CUdevice_attribute attribute, int device)
 
 enum status device_check(int device)
 {
-    REQUIRE(device >= 0 && (unsigned)device < session()->model.count, INVALID_DEVICE);
+    REQUIRE(device >= 0 && (unsigned)device < device_count(), INVALID_DEVICE);
     return SUCCESS;
 }
 
@@ -148,13 +158,6 @@ enum status device_attribute(int attribute, int device, int *value)
 void device_name(char *name, size_t size)
 {
     snprintf(name, size, "warpstep virtual GPU (sm_%u)", session()->model.architecture);
-}
-
-CUuuid device_uuid(int device)
-{
-    CUuuid uuid = {"warpstep-device"};
-    uuid.bytes[sizeof uuid.bytes - 1] = (char)device;
-    return uuid;
 }
 
 // These expand the lists in cuda/device_properties.h into assignments to `properties`.
@@ -187,6 +190,7 @@ static void fill_properties_13(cudaDeviceProp *properties, int device)
     CLEAR_AND_SET_IDENTITY();
     PROPERTIES_OF_CUDA_11(SET_MEMBER, SET_PAIR, SET_TRIPLE, OMIT_MEMBER)
     PROPERTIES_ADDED_IN_CUDA_12(SET_MEMBER)
+    PROPERTIES_ADDED_IN_CUDA_13(SET_MEMBER)
 }
 
 void device_properties(void *properties, int device, unsigned version)
@@ -199,7 +203,12 @@ void device_properties(void *properties, int device, unsigned version)
         fill_properties_11(properties, device);
 }
 
-enum { LIMIT_COUNT = CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1 };
+enum {
+    LIMIT_COUNT = CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1,
+    LARGEST_STACK = 512 << 10,
+    STACK_ALIGNMENT = 16,
+    LARGEST_L2_FETCH = 128,
+};
 
 static const size_t default_limits[LIMIT_COUNT] = {
     [CU_LIMIT_STACK_SIZE] = 1024,
@@ -220,9 +229,20 @@ struct device_settings {
 
 static struct device_settings settings[MOST_GPUS];
 
+static enum status check_limit(CUlimit limit)
+{
+    REQUIRE((unsigned)limit < LIMIT_COUNT, INVALID_VALUE);
+
+    // From Hopper on, a kernel cannot wait for the grids that it launches.
+    if (limit == CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH)
+        REQUIRE(session()->model.architecture < HOPPER, UNSUPPORTED_LIMIT);
+    return SUCCESS;
+}
+
 enum status device_get_limit(size_t *value, CUlimit limit)
 {
-    REQUIRE(value && (unsigned)limit < LIMIT_COUNT, INVALID_VALUE);
+    REQUIRE(value, INVALID_VALUE);
+    CHECK(check_limit(limit));
     const struct device_settings *own = &settings[this_thread.device];
     *value = own->has_limit[limit] ? own->limits[limit] : default_limits[limit];
     return SUCCESS;
@@ -232,11 +252,16 @@ enum status device_get_limit(size_t *value, CUlimit limit)
 enum status device_set_limit(CUlimit limit, size_t value)
 {
     CHECK(captures_allow_unsafe_call());
-    REQUIRE((unsigned)limit < LIMIT_COUNT, INVALID_VALUE);
+    CHECK(check_limit(limit));
+    if (limit == CU_LIMIT_MAX_L2_FETCH_GRANULARITY)
+        REQUIRE(value <= LARGEST_L2_FETCH, INVALID_VALUE);
     if (limit == CU_LIMIT_MALLOC_HEAP_SIZE)
         CHECK(ask((struct request){.kind = REQUEST_HEAP_LIMIT, .limit = value}, NULL));
-    if (limit == CU_LIMIT_STACK_SIZE)
+    if (limit == CU_LIMIT_STACK_SIZE) {
+        REQUIRE(value <= LARGEST_STACK, INVALID_VALUE);
+        value = align_up(value, STACK_ALIGNMENT);
         CHECK(ask((struct request){.kind = REQUEST_STACK_LIMIT, .limit = value}, NULL));
+    }
 
     struct device_settings *own = &settings[this_thread.device];
     own->limits[limit] = value;
@@ -269,6 +294,7 @@ enum status device_reset(void)
 
     SHIM_LOCKED;
     settings[this_thread.device] = (struct device_settings){0};
+    allocations_forget_device(this_thread.device);
     session()->resets[this_thread.device]++;
     session()->sticky_status = SUCCESS;
     return ask((struct request){.kind = REQUEST_RESET}, NULL);

@@ -7,7 +7,7 @@
 #include "cuda/status.h"
 
 enum {
-    DRIVER_VERSION = 13000, // The shim claims to be the driver of CUDA 13.0.
+    DRIVER_VERSION = 13020, // The shim claims to be the driver of CUDA 13.2.
     PITCH_ALIGNMENT = 512,  // Of the rows of a pitched allocation, and of textures.
 };
 
@@ -15,7 +15,6 @@ enum {
 enum status device_check(int device);
 
 void device_name(char *name, size_t size);
-CUuuid device_uuid(int device);
 enum status device_attribute(int attribute, int device, int *value);
 
 // Fills in a cudaDeviceProp as that major version of CUDA lays it out.

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "inject/shim/connection.h"
+#include "inject/shim/launch_attributes.h"
 #include "inject/shim/modules.h"
 #include "inject/shim/require.h"
 #include "inject/shim/streams.h"
@@ -67,6 +68,18 @@ static enum status load_on_current_device(struct shim_kernel *kernel, unsigned r
     return SUCCESS;
 }
 
+struct shim_kernel *kernel_look_up(const void *function)
+{
+    SHIM_LOCKED;
+    return number_map_get(&kernels, (uintptr_t)function);
+}
+
+bool kernel_is_loaded(struct shim_kernel *kernel)
+{
+    const struct kernel_on_device *here = kernel_here(kernel);
+    return here->is_known && here->known_at_reset == session()->resets[this_thread.device];
+}
+
 enum status kernel_find(const void *function, struct shim_kernel **kernel)
 {
     SHIM_LOCKED;
@@ -74,11 +87,9 @@ enum status kernel_find(const void *function, struct shim_kernel **kernel)
     if (!*kernel)
         return function ? INVALID_HANDLE : INVALID_DEVICE_FUNCTION;
 
-    const struct kernel_on_device *here = kernel_here(*kernel);
-    unsigned reset_count = session()->resets[this_thread.device];
-    if (here->is_known && here->known_at_reset == reset_count)
+    if (kernel_is_loaded(*kernel))
         return SUCCESS;
-    return load_on_current_device(*kernel, reset_count);
+    return load_on_current_device(*kernel, session()->resets[this_thread.device]);
 }
 
 enum status kernel_get_attribute(const void *function, CUfunction_attribute attribute, int *value)
@@ -100,13 +111,22 @@ enum status kernel_get_attribute(const void *function, CUfunction_attribute attr
 
         [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = here->dynamic_shared_limit,
         [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = here->carveout,
-        [CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET] = here->facts.required_cluster.x != 0,
+        [CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET] = here->facts.needs_cluster,
         [CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = here->cluster.x,
         [CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT] = here->cluster.y,
         [CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH] = here->cluster.z,
         [CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] = here->large_clusters,
+        [CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE] = here->cluster_policy,
     };
     return store_result(value, (int)values[attribute]);
+}
+
+// What the kernel's source has fixed cannot be changed.
+static enum status set_cluster_side(uint32_t *side, uint32_t fixed, int value)
+{
+    REQUIRE(value >= 0 && (!fixed || fixed == (uint32_t)value), INVALID_VALUE);
+    *side = (uint32_t)value;
+    return SUCCESS;
 }
 
 enum status kernel_set_attribute(const void *function, CUfunction_attribute attribute, int value)
@@ -126,62 +146,55 @@ enum status kernel_set_attribute(const void *function, CUfunction_attribute attr
         here->carveout = value;
         return SUCCESS;
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
-        here->cluster.x = (uint32_t)value;
-        return SUCCESS;
+        return set_cluster_side(&here->cluster.x, here->facts.required_cluster.x, value);
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
-        here->cluster.y = (uint32_t)value;
-        return SUCCESS;
+        return set_cluster_side(&here->cluster.y, here->facts.required_cluster.y, value);
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
-        here->cluster.z = (uint32_t)value;
-        return SUCCESS;
+        return set_cluster_side(&here->cluster.z, here->facts.required_cluster.z, value);
     case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
         here->large_clusters = value != 0;
         return SUCCESS;
     case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+        REQUIRE(value >= 0 && value <= CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING, INVALID_VALUE);
+        here->cluster_policy = value;
         return SUCCESS;
     default:
         return INVALID_VALUE;
     }
 }
 
-// A size that is too large for a request must stay too large.
-static uint32_t saturated_size(size_t size)
+static enum status make_launch_request(const struct launch_description *launch, const struct kernel_on_device *here,
+                                       struct launch_request *request)
 {
-    return (uint32_t)MIN(size, UINT32_MAX);
+    *request = (struct launch_request){
+        .kernel = here->facts.id,
+        .grid = launch->grid,
+        .block = launch->block,
+        .cluster = here->cluster,
+        .dynamic_shared = (uint32_t)MIN(launch->dynamic_shared, UINT32_MAX), // A size that is too large must stay so.
+        .dynamic_shared_limit = here->dynamic_shared_limit,
+        .large_clusters = here->large_clusters,
+    };
+    return launch_attributes_apply(launch, &here->facts, request);
+}
+
+enum status launch_occupancy(const struct launch_description *launch, struct launch_request *request, int *blocks)
+{
+    struct shim_kernel *kernel;
+    CHECK(kernel_find(launch->function, &kernel));
+    CHECK(make_launch_request(launch, kernel_here(kernel), request));
+
+    struct reply reply;
+    CHECK(exchange(&(struct request){.kind = REQUEST_OCCUPANCY, .launch = *request}, NULL, &reply, NULL));
+    return store_result(blocks, (int)reply.blocks);
 }
 
 enum status kernel_occupancy(const void *function, int threads, size_t dynamic_shared, int *blocks)
 {
-    struct shim_kernel *kernel;
     REQUIRE(blocks && threads > 0, INVALID_VALUE);
-    CHECK(kernel_find(function, &kernel));
-
-    const struct kernel_on_device *here = kernel_here(kernel);
-    struct launch_request shape = {.kernel = here->facts.id,
-                                   .block = {(uint32_t)threads, 1, 1},
-                                   .dynamic_shared = saturated_size(dynamic_shared),
-                                   .dynamic_shared_limit = here->dynamic_shared_limit};
-    struct reply reply;
-    CHECK(exchange(&(struct request){.kind = REQUEST_OCCUPANCY, .launch = shape}, NULL, &reply, NULL));
-    return store_result(blocks, (int)reply.blocks);
-}
-
-static struct launch_request make_launch_request(const struct launch_description *launch,
-                                                 const struct kernel_on_device *here)
-{
-    struct launch_options options = {.cluster = here->cluster, .cooperative = launch->cooperative};
-    launch_options_read(&options, launch->attributes, launch->attribute_count);
-
-    return (struct launch_request){
-        .kernel = here->facts.id,
-        .grid = launch->grid,
-        .block = launch->block,
-        .cluster = options.cluster,
-        .dynamic_shared = saturated_size(launch->dynamic_shared),
-        .dynamic_shared_limit = here->dynamic_shared_limit,
-        .cooperative = options.cooperative,
-        .large_clusters = here->large_clusters,
-    };
+    struct launch_description launch = {function, .block = {(uint32_t)threads, 1, 1}, dynamic_shared};
+    struct launch_request request;
+    return launch_occupancy(&launch, &request, blocks);
 }
 
 enum status make_launch_work(const struct launch_description *launch, struct work_item *work)
@@ -189,10 +202,9 @@ enum status make_launch_work(const struct launch_description *launch, struct wor
     struct shim_kernel *kernel;
     CHECK(kernel_find(launch->function, &kernel));
     const struct kernel_on_device *here = kernel_here(kernel);
-    struct request request = {.kind = REQUEST_LAUNCH,
-                              .device = this_thread.device,
-                              .payload_size = here->facts.parameter_bytes,
-                              .launch = make_launch_request(launch, here)};
+    struct request request = {
+        .kind = REQUEST_LAUNCH, .device = this_thread.device, .payload_size = here->facts.parameter_bytes};
+    CHECK(make_launch_request(launch, here, &request.launch));
 
     uint8_t *parameters = allocate(request.payload_size);
     if (!launch_arguments_pack(launch->arguments, kernel->parameters, parameters, request.payload_size)) {

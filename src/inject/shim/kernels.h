@@ -15,6 +15,7 @@ struct kernel_on_device {
     // The program can set these attributes.
     uint32_t dynamic_shared_limit;
     int carveout;
+    int cluster_policy;
     bool large_clusters;
     struct dim3 cluster;
 };
@@ -32,6 +33,11 @@ struct shim_kernel *kernel_create(struct shim_module *module, const char *name, 
 
 // Only its module calls this, with the shim's lock held.
 void kernel_destroy(struct shim_kernel *kernel);
+
+// Finds the kernel without loading it. Gives null if there is none.
+struct shim_kernel *kernel_look_up(const void *function);
+
+bool kernel_is_loaded(struct shim_kernel *kernel);
 
 // Finds the kernel, and loads it on the current device if need be.
 enum status kernel_find(const void *function, struct shim_kernel **kernel);
@@ -55,6 +61,20 @@ struct launch_description {
     unsigned attribute_count;
     bool cooperative;
 };
+
+// The result has no arguments.
+static inline struct launch_description launch_of_config(const void *function, const CUlaunchConfig *config)
+{
+    return (struct launch_description){.function = function,
+                                       .grid = GRID_OF(config),
+                                       .block = BLOCK_OF(config),
+                                       .dynamic_shared = config->sharedMemBytes,
+                                       .attributes = config->attrs,
+                                       .attribute_count = config->numAttrs};
+}
+
+// How many blocks of the launch fit on one multiprocessor. `request` is set to what the launch would ask for.
+enum status launch_occupancy(const struct launch_description *launch, struct launch_request *request, int *blocks);
 
 // Makes the work for a launch, with a copy of its arguments as they are now.
 enum status make_launch_work(const struct launch_description *launch, struct work_item *work);

@@ -1,6 +1,7 @@
 // The requests that allocate, free and locate memory.
 #include "inject/shim/memory.h"
 
+#include "inject/shim/allocations.h"
 #include "inject/shim/connection.h"
 #include "inject/shim/devices.h"
 #include "inject/shim/require.h"
@@ -27,6 +28,7 @@ enum status memory_allocate(void **result, size_t size, enum memory_kind kind, u
     struct reply reply;
     record_origin(&request);
     CHECK(ask(request, &reply));
+    allocation_begin(reply.memory);
     *result = (void *)(uintptr_t)reply.memory.address;
     return SUCCESS;
 }
@@ -58,6 +60,22 @@ struct work_item free_work(void *pointer, unsigned allowed_kinds)
     return (struct work_item){.request = {.kind = REQUEST_FREE, .memory = memory}};
 }
 
+// Once warpstep has freed the memory, another thread may be given its address. So the notes that go are those that were
+// there beforehand.
+static uint64_t id_of_notes(const void *pointer)
+{
+    SHIM_LOCKED;
+    const struct allocation_notes *notes = allocation_find((uintptr_t)pointer);
+    return notes ? notes->id : 0;
+}
+
+static void forget_notes(const void *pointer, uint64_t id)
+{
+    SHIM_LOCKED;
+    if (id_of_notes(pointer) == id)
+        allocation_forget((uintptr_t)pointer);
+}
+
 static enum status free_and_wait(void *pointer, unsigned allowed_kinds, uint64_t stream_id)
 {
     struct request request = free_work(pointer, allowed_kinds).request;
@@ -65,7 +83,11 @@ static enum status free_and_wait(void *pointer, unsigned allowed_kinds, uint64_t
     request.non_blocking = true;
     request.waiting = WAIT_UNTIL_DONE;
     record_origin(&request);
-    return ask(request, NULL);
+
+    uint64_t id = id_of_notes(pointer);
+    CHECK(ask(request, NULL));
+    forget_notes(pointer, id);
+    return SUCCESS;
 }
 
 enum status memory_free(void *pointer, unsigned allowed_kinds)
@@ -74,6 +96,23 @@ enum status memory_free(void *pointer, unsigned allowed_kinds)
     if (!pointer)
         return session()->sticky_status;
     return free_and_wait(pointer, allowed_kinds, NO_STREAM);
+}
+
+// What came from a pool may be of any kind, and a mapping must be unmapped instead.
+static unsigned kinds_to_free(const void *pointer, unsigned usual_kinds)
+{
+    SHIM_LOCKED;
+    const struct allocation_notes *notes = allocation_find((uintptr_t)pointer);
+    if (notes && notes->pool)
+        return KIND_BIT(pool_memory_kind(notes->pool));
+    if (notes && notes->mapping.physical)
+        return 0;
+    return usual_kinds;
+}
+
+enum status memory_free_on_device(void *pointer)
+{
+    return memory_free(pointer, kinds_to_free(pointer, KIND_BIT(MEMORY_KIND_DEVICE) | KIND_BIT(MEMORY_KIND_MANAGED)));
 }
 
 enum status make_allocation_work(void **result, size_t size, struct work_item *work)
@@ -87,15 +126,48 @@ enum status make_allocation_work(void **result, size_t size, struct work_item *w
     return free_and_wait(*result, KIND_BIT(MEMORY_KIND_DEVICE), PRIVATE_STREAM);
 }
 
-enum status memory_allocate_in_stream(void **result, size_t size, CUstream stream)
+static enum status allocate_from_pool(void **result, size_t size, struct shim_pool *pool)
+{
+    CHECK(memory_allocate(result, size, pool_memory_kind(pool), 0));
+    if (!size)
+        return SUCCESS;
+
+    shim_lock();
+    enum status status = pool_take(pool, size);
+    struct allocation_notes *notes = allocation_find((uintptr_t)*result);
+    if (status == SUCCESS && notes)
+        notes->pool = pool;
+    shim_unlock();
+
+    if (status != SUCCESS) {
+        free_and_wait(*result, KIND_BIT(pool_memory_kind(pool)), PRIVATE_STREAM);
+        *result = NULL;
+    }
+    return status;
+}
+
+enum status memory_allocate_in_stream(void **result, size_t size, struct shim_pool *pool, CUstream stream)
 {
     struct shim_stream *found;
     CHECK(stream_find(stream, &found));
-    if (!found->capture)
-        return memory_allocate(result, size, MEMORY_KIND_DEVICE, 0);
+    if (!pool)
+        CHECK(pool_find_current(&pool, device_location((int)found->device), CU_MEM_ALLOCATION_TYPE_PINNED));
+
+    bool is_on_device = pool_memory_kind(pool) == MEMORY_KIND_DEVICE;
+    unsigned device = is_on_device ? (unsigned)pool->properties.location.id : found->device;
+    if (!found->capture) {
+        ON_DEVICE(device);
+        return allocate_from_pool(result, size, pool);
+    }
+
+    if (!is_on_device)
+        refuse("capturing an allocation from a pool of host or managed memory is not supported by the virtual GPU");
 
     struct work_item work;
-    CHECK(make_allocation_work(result, size, &work));
+    {
+        ON_DEVICE(device);
+        CHECK(make_allocation_work(result, size, &work));
+    }
     return stream_submit(stream, work);
 }
 
@@ -103,7 +175,15 @@ enum status memory_free_in_stream(void *pointer, CUstream stream)
 {
     if (!pointer)
         return SUCCESS;
-    return stream_submit(stream, free_work(pointer, KIND_BIT(MEMORY_KIND_DEVICE)));
+
+    uint64_t id = id_of_notes(pointer);
+    unsigned kinds = kinds_to_free(pointer, KIND_BIT(MEMORY_KIND_DEVICE));
+    enum status status = stream_submit(stream, free_work(pointer, kinds));
+    if (status == SUCCESS)
+        forget_notes(pointer, id);
+
+    bool is_managed = status == INVALID_VALUE && memory_locate(pointer).kind == MEMORY_KIND_MANAGED;
+    return is_managed ? NOT_SUPPORTED : status;
 }
 
 static struct memory_info locate(const void *pointer, bool exposes)
@@ -134,10 +214,17 @@ uint8_t *memory_bytes(uint64_t address, uint64_t pool_offset)
 enum status memory_register(void *pointer, size_t size, unsigned flags)
 {
     CHECK(captures_allow_unsafe_call());
-    REQUIRE(pointer && flags <= ALL_REGISTER_FLAGS, INVALID_VALUE);
-    struct memory_info memory = {
-        .address = (uintptr_t)pointer, .size = size, .kind = MEMORY_KIND_REGISTERED, .flags = flags};
-    return memory_request(memory, this_thread.device, NULL);
+    REQUIRE(pointer && size && flags <= ALL_REGISTER_FLAGS, INVALID_VALUE);
+    REQUIRE(memory_locate(pointer).kind != MEMORY_KIND_PINNED, INVALID_VALUE);
+
+    struct memory_info memory = {.address = (uintptr_t)pointer,
+                                 .size = size,
+                                 .kind = MEMORY_KIND_REGISTERED,
+                                 .flags = flags,
+                                 .device = this_thread.device};
+    CHECK(memory_request(memory, memory.device, NULL));
+    allocation_begin(memory);
+    return SUCCESS;
 }
 
 enum status memory_unregister(void *pointer)
@@ -147,10 +234,10 @@ enum status memory_unregister(void *pointer)
     return memory_free(pointer, KIND_BIT(MEMORY_KIND_REGISTERED));
 }
 
-enum status memory_device_pointer(void **result, void *host)
+enum status memory_device_pointer(void **result, void *host, unsigned flags)
 {
     uint32_t kind = memory_locate(host).kind;
-    REQUIRE(result && (kind == MEMORY_KIND_PINNED || kind == MEMORY_KIND_REGISTERED), INVALID_VALUE);
+    REQUIRE(result && !flags && (kind == MEMORY_KIND_PINNED || kind == MEMORY_KIND_REGISTERED), INVALID_VALUE);
     *result = host;
     return SUCCESS;
 }

@@ -35,7 +35,7 @@ void modules_forget_loads(void);
 // Builds the payload of REQUEST_HELLO. The caller holds the shim's lock.
 void modules_describe(struct text *payload);
 
-// Sends REQUEST_KERNEL or REQUEST_VARIABLE for the current device, and loads the module first if need be.
+// Asks about the module's kernels or variables on the current device, and loads the module first if need be.
 enum status module_look_up(struct shim_module *module, enum request_kind kind, const char *name, struct reply *reply,
                            void **reply_payload);
 

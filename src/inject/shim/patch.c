@@ -26,6 +26,7 @@ struct nvidia_code {
 
     // Otherwise the object holds a copy of the runtime.
     unsigned runtime_version;
+    enum status (*get_version)(int *version);
     uintptr_t first_call, last_call; // These are addresses in the file.
 };
 
@@ -64,6 +65,10 @@ static bool marks_end_of_runtime(const char *name)
 static struct nvidia_code locate_runtime(const struct loaded_object *object, struct object_symbols symbols)
 {
     struct nvidia_code code = {.runtime_version = runtime_version(object, symbols), .first_call = UINTPTR_MAX};
+    const Elf64_Sym *get_version = symbols_find(symbols, "cudaRuntimeGetVersion");
+    if (get_version && is_defined_function(get_version))
+        code.get_version = (enum status(*)(int *))(object->base + get_version->st_value);
+
     for (size_t i = 0; i < symbols.count; i++) {
         const Elf64_Sym *symbol = &symbols.items[i];
         if (is_defined_function(symbol) && marks_end_of_runtime(symbols_name_of(symbols, symbol))) {
@@ -93,22 +98,24 @@ static bool is_nvidia_call(const struct nvidia_code *code, const Elf64_Sym *symb
 }
 
 // Gives null for a function that is to be left as it is.
-static const struct patched_call *describe_call(const char *name, unsigned version)
+static const struct patched_call *describe_call(const char *name, const struct nvidia_code *code)
 {
     static struct arena arena;
     bool per_thread_stream = ends_with(name, "_ptsz") || ends_with(name, "_ptds");
     size_t length = strlen(name) - (per_thread_stream ? strlen("_ptsz") : 0);
 
     // nvcc generates helpers with such names too, such as __cudaRegisterLinkedBinary.
-    const struct entry_point *entry = find_entry_point(name, length, version);
+    const struct entry_point *entry = find_entry_point(name, length, code->runtime_version);
     if (!entry && starts_with(name, "__cuda"))
         return NULL;
 
     struct patched_call *call = ARENA_NEW(&arena, struct patched_call);
     *call = (struct patched_call){.function = entry ? entry->function : refuse_current_call,
                                   .name = arena_string(&arena, name, length),
-                                  .version = version,
-                                  .per_thread_stream = per_thread_stream};
+                                  .version = code->runtime_version,
+                                  .per_thread_stream = per_thread_stream,
+                                  .get_version = code->get_version};
+    call->needs_context = runtime_call_needs_context(call->name);
 
     any_function *for_tests = find_stand_in_call(call->name);
     if (for_tests)
@@ -130,7 +137,7 @@ static void take_over(const struct loaded_object *object, struct object_symbols 
         if (!is_nvidia_call(&code, symbol, name) || call_is_left_alone(name) || entry_is_patched(entry))
             continue;
 
-        const struct patched_call *call = describe_call(name, code.runtime_version);
+        const struct patched_call *call = describe_call(name, &code);
         if (call)
             VEC_PUSH(patches, {entry, call});
     }

@@ -179,6 +179,16 @@ static bool is_event_attribute(const CUlaunchAttribute *attribute)
            attribute->id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT;
 }
 
+// Only a graph can have a kernel that other kernels update.
+static enum status check_updatable(const struct shim_stream *stream, const CUlaunchAttribute *attribute)
+{
+    if (!attribute->value.deviceUpdatableKernelNode.deviceUpdatable)
+        return SUCCESS;
+    if (stream->capture)
+        refuse("a graph's kernel node that kernels can update is not supported by the virtual GPU");
+    return NOT_SUPPORTED;
+}
+
 // A kernel may set an event off before it ends, but need not. So here the event is simply recorded after it.
 enum status stream_submit_launch(CUstream handle, struct work_item work, const CUlaunchAttribute *attributes,
                                  unsigned count)
@@ -195,6 +205,8 @@ enum status stream_submit_launch(CUstream handle, struct work_item work, const C
             CHECK(event_check_for_launch(attribute));
         else if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
             may_start_early = attribute->value.programmaticStreamSerializationAllowed;
+        else if (attribute->id == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE)
+            CHECK(check_updatable(stream, attribute));
         else // A node remembers those that it can have.
             attribute_set(&work.attributes, OF_KERNEL_NODE, attribute->id, &attribute->value);
     }

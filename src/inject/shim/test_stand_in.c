@@ -16,14 +16,15 @@
 #include "inject/shim/contexts.h"
 #include "inject/shim/kernels.h"
 #include "inject/shim/modules.h"
-#include "inject/shim/textures.h"
+#include "inject/shim/texture_descriptions.h"
 #include "inject/stand_in.h"
 #include "protocol/tap.h"
 
 // The tap is loaded first, so the lookup finds its hook.
 static void *begin_call_through_tap(const char *name)
 {
-    note_use_of_runtime();
+    driver_initialize();
+    context_provide();
     return dlsym(RTLD_DEFAULT, name);
 }
 
@@ -102,37 +103,12 @@ static enum status instantiate(CUgraphExec *result, CUgraph graph)
     return THROUGH_TAP(cuGraphInstantiateWithFlags, result, graph, 0);
 }
 
-// Every kind of resource begins as a pitched one does, as far as it goes.
-static CUDA_RESOURCE_DESC resource_for_driver(const cudaResourceDesc *resource)
-{
-    return (CUDA_RESOURCE_DESC){
-        .resType = resource->resType,
-        .res.pitch2D = {.devPtr = (uintptr_t)resource->res.pitch2D.devPtr,
-                        .format = driver_format_of(resource->res.pitch2D.desc),
-                        .numChannels = channel_count_of(resource->res.pitch2D.desc),
-                        .width = resource->res.pitch2D.width,
-                        .height = resource->res.pitch2D.height,
-                        .pitchInBytes = resource->res.pitch2D.pitchInBytes},
-    };
-}
-
-static CUDA_TEXTURE_DESC sampling_for_driver(const cudaTextureDesc *sampling)
-{
-    CUDA_TEXTURE_DESC result = {.filterMode = sampling->filterMode};
-    memcpy(result.addressMode, sampling->addressMode, sizeof result.addressMode);
-    memcpy(result.borderColor, sampling->borderColor, sizeof result.borderColor);
-    if (sampling->readMode == cudaReadModeElementType)
-        result.flags |= CU_TRSF_READ_AS_INTEGER;
-    if (sampling->normalizedCoords)
-        result.flags |= CU_TRSF_NORMALIZED_COORDINATES;
-    return result;
-}
-
 static enum status create_texture(CUtexObject *object, const cudaResourceDesc *resource,
                                   const cudaTextureDesc *sampling)
 {
-    CUDA_RESOURCE_DESC driver_resource = resource_for_driver(resource);
-    CUDA_TEXTURE_DESC driver_sampling = sampling_for_driver(sampling);
+    struct texture_resource source = resource_from_runtime(resource);
+    CUDA_RESOURCE_DESC driver_resource = resource_for_driver(source);
+    CUDA_TEXTURE_DESC driver_sampling = sampling_for_driver(sampling, resource_format(source), current_call->version);
     return THROUGH_TAP(cuTexObjectCreate, object, &driver_resource, &driver_sampling, NULL);
 }
 

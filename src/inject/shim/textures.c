@@ -97,6 +97,14 @@ static enum status read_format(cudaChannelFormatDesc format, struct texture *tex
     return SUCCESS;
 }
 
+enum status format_texel_size(cudaChannelFormatDesc format, unsigned *size)
+{
+    struct texture layout;
+    CHECK(read_format(format, &layout));
+    *size = layout.channels * layout.channel_bytes;
+    return SUCCESS;
+}
+
 static enum status check_extent(cudaExtent extent, unsigned flags)
 {
     size_t longest_side = MAX(MAX(extent.width, extent.height), extent.depth);
@@ -108,12 +116,14 @@ static enum status check_extent(cudaExtent extent, unsigned flags)
 
 enum status array_create(struct shim_array **result, cudaChannelFormatDesc format, cudaExtent extent, unsigned flags)
 {
-    struct texture layout;
+    if (flags & (CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING))
+        refuse("an array that is sparse, or is given its memory later, is not supported by the virtual GPU");
+
+    unsigned texel_size;
     REQUIRE(result, INVALID_VALUE);
     CHECK(check_extent(extent, flags));
-    CHECK(read_format(format, &layout));
+    CHECK(format_texel_size(format, &texel_size));
 
-    unsigned texel_size = layout.channels * layout.channel_bytes;
     struct texture_level level = {.pitch = extent.width * texel_size,
                                   .width = (uint32_t)extent.width,
                                   .height = (uint32_t)MAX(extent.height, 1),
@@ -136,6 +146,51 @@ enum status array_destroy(struct shim_array *array)
     enum status status = memory_free((void *)(uintptr_t)array->level.address, KIND_BIT(MEMORY_KIND_ARRAY));
     handle_free(array);
     return status;
+}
+
+static size_t halved(size_t size)
+{
+    return size > 1 ? size / 2 : size;
+}
+
+// It stops early at a level of one texel. Layers and cube faces count as depth, but are not halved.
+static enum status create_levels(struct shim_mipmap *mipmap, unsigned count, cudaChannelFormatDesc format,
+                                 cudaExtent size, unsigned flags)
+{
+    bool has_layers = flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP);
+    while (mipmap->level_count < count) {
+        CHECK(array_create(&mipmap->levels[mipmap->level_count], format, size, flags));
+        mipmap->level_count++;
+        if (size.width <= 1 && size.height <= 1 && (has_layers || size.depth <= 1))
+            break;
+
+        size.width = halved(size.width);
+        size.height = halved(size.height);
+        if (!has_layers)
+            size.depth = halved(size.depth);
+    }
+    return SUCCESS;
+}
+
+enum status mipmap_create(struct shim_mipmap **result, cudaChannelFormatDesc format, cudaExtent size, unsigned levels,
+                          unsigned flags)
+{
+    REQUIRE(result, INVALID_VALUE);
+    *result = handle_new(HANDLE_MIPMAP, sizeof **result);
+
+    enum status status = create_levels(*result, MIN(MAX(levels, 1), MOST_MIP_LEVELS), format, size, flags);
+    if (status != SUCCESS)
+        mipmap_destroy(*result);
+    return status;
+}
+
+enum status mipmap_destroy(struct shim_mipmap *mipmap)
+{
+    REQUIRE(handle_is(HANDLE_MIPMAP, mipmap), INVALID_HANDLE);
+    for (unsigned i = 0; i < mipmap->level_count; i++)
+        array_destroy(mipmap->levels[i]);
+    handle_free(mipmap);
+    return SUCCESS;
 }
 
 enum status array_side(const struct shim_array *array, cudaPos at, const struct copy_request *copy,

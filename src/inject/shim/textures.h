@@ -26,6 +26,11 @@ struct shim_mipmap {
 cudaChannelFormatDesc format_from_driver(CUarray_format format, unsigned channels);
 CUarray_format driver_format_of(cudaChannelFormatDesc format);
 unsigned channel_count_of(cudaChannelFormatDesc format);
+enum status format_texel_size(cudaChannelFormatDesc format, unsigned *size);
+
+enum status mipmap_create(struct shim_mipmap **result, cudaChannelFormatDesc format, cudaExtent size, unsigned levels,
+                          unsigned flags);
+enum status mipmap_destroy(struct shim_mipmap *mipmap);
 
 enum status array_create(struct shim_array **result, cudaChannelFormatDesc format, cudaExtent extent, unsigned flags);
 enum status array_destroy(struct shim_array *array);

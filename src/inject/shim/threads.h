@@ -11,7 +11,6 @@ struct shim_thread {
     struct link *link; // It is null until the thread first needs it.
     unsigned device;
     enum status last_error;
-    bool uses_runtime;
     struct shim_stream *default_streams[MOST_GPUS]; // The per-thread default streams that have been used.
 };
 
@@ -19,6 +18,15 @@ extern THREAD_LOCAL struct shim_thread this_thread;
 
 // Makes the device the thread's current one, and gives the one that was.
 unsigned switch_device(unsigned device);
+
+static inline void switch_device_at_end_of_scope(const unsigned *device)
+{
+    switch_device(*device);
+}
+
+// Makes the device the thread's current one until the end of the scope.
+#define ON_DEVICE(device) \
+    __attribute__((cleanup(switch_device_at_end_of_scope), unused)) unsigned previous_device = switch_device(device)
 
 // One lock guards all of the shim's tables. It is recursive, and is never held while waiting for work.
 void shim_lock(void);

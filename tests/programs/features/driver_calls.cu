@@ -131,11 +131,11 @@ int main(int count, char **arguments)
     OK(cuDevicePrimaryCtxRetain(&context, 0));
     OK(cuCtxSetCurrent(context));
     if (count > 1 && !strcmp(arguments[1], "linked"))
-        cuTensorMapReplaceAddress(nullptr, nullptr); // @linked
+        cuMulticastAddDevice(0, 0); // @linked
     if (count > 1) {
         void *function;
-        cuGetProcAddress("cuTensorMapReplaceAddress", &function, 12000, 0, nullptr);
-        ((PFN_cuTensorMapReplaceAddress_v12000)function)(nullptr, nullptr); // @looked_up
+        cuGetProcAddress("cuMulticastAddDevice", &function, 12010, 0, nullptr);
+        ((PFN_cuMulticastAddDevice_v12010)function)(0, 0); // @looked_up
     }
     OK(cuStreamCreate(&stream, 0));
     CUcontext of_stream, of_default;

@@ -8,6 +8,7 @@
 
 DRIVER_NO_CONTEXT(cuCtxPushCurrent_v2, (struct shim_context * context), (context))
 {
+    REQUIRE(context, INVALID_VALUE);
     return context_push(context);
 }
 DRIVER_ALIAS(cuCtxPushCurrent, cuCtxPushCurrent_v2);
@@ -38,8 +39,8 @@ DRIVER_NO_CONTEXT(cuCtxCreate_v2, (struct shim_context * *context, unsigned flag
 {
     REQUIRE(context, INVALID_VALUE);
     CHECK(device_check(device));
-    *context = handle_new(HANDLE_CONTEXT, sizeof **context);
-    **context = (struct shim_context){.device = (unsigned)device, .flags = flags};
+    CHECK(context_check_flags(flags));
+    *context = context_create((unsigned)device, flags);
     return context_push(*context);
 }
 
@@ -47,6 +48,7 @@ DRIVER_NO_CONTEXT(cuCtxCreate_v3,
                   (struct shim_context * *context, const void *affinity, int count, unsigned flags, int device),
                   (context, affinity, count, flags, device))
 {
+    REQUIRE(!affinity || !count, UNSUPPORTED_AFFINITY);
     return do_cuCtxCreate_v2(context, flags, device);
 }
 
@@ -58,6 +60,7 @@ DRIVER_NO_CONTEXT(cuCtxCreate_v4, (struct shim_context * *context, const void *p
 
 DRIVER_NO_CONTEXT(cuCtxDestroy_v2, (struct shim_context * context), (context))
 {
+    REQUIRE(context, INVALID_VALUE);
     REQUIRE(handle_is(HANDLE_CONTEXT, context) && !context_is_primary(context), INVALID_CONTEXT);
     if (context == current_context()) {
         device_wait();
@@ -72,6 +75,8 @@ DRIVER_NO_CONTEXT(cuDevicePrimaryCtxRetain, (struct shim_context * *context, int
 {
     REQUIRE(context, INVALID_VALUE);
     CHECK(device_check(device));
+
+    SHIM_LOCKED;
     *context = primary_context((unsigned)device);
     (*context)->retain_count++;
     return SUCCESS;
@@ -80,9 +85,14 @@ DRIVER_NO_CONTEXT(cuDevicePrimaryCtxRetain, (struct shim_context * *context, int
 DRIVER_NO_CONTEXT(cuDevicePrimaryCtxRelease, (int device), (device))
 {
     CHECK(device_check(device));
+    SHIM_LOCKED;
     struct shim_context *context = primary_context((unsigned)device);
-    REQUIRE(context->retain_count, INVALID_CONTEXT);
-    context->retain_count--;
+    REQUIRE(context_is_active(context), INVALID_CONTEXT);
+
+    if (context->retain_count)
+        context->retain_count--;
+    else
+        context->is_held_by_runtime = false;
     return SUCCESS;
 }
 DRIVER_ALIAS(cuDevicePrimaryCtxRelease_v2, cuDevicePrimaryCtxRelease);
@@ -90,6 +100,7 @@ DRIVER_ALIAS(cuDevicePrimaryCtxRelease_v2, cuDevicePrimaryCtxRelease);
 DRIVER_NO_CONTEXT(cuDevicePrimaryCtxSetFlags, (int device, unsigned flags), (device, flags))
 {
     CHECK(device_check(device));
+    CHECK(context_check_flags(flags));
     primary_context((unsigned)device)->flags = flags;
     return SUCCESS;
 }
@@ -100,54 +111,59 @@ DRIVER_NO_CONTEXT(cuDevicePrimaryCtxGetState, (int device, int *flags, int *acti
     CHECK(device_check(device));
     const struct shim_context *context = primary_context((unsigned)device);
     CHECK(store_result(flags, (int)context->flags));
-    return store_result(active, context->retain_count || context == current_context());
-}
-
-static enum status on_device(unsigned device, enum status (*action)(void))
-{
-    unsigned previous_device = switch_device(device);
-    enum status status = action();
-    switch_device(previous_device);
-    return status;
+    return store_result(active, context_is_active(context));
 }
 
 DRIVER_NO_CONTEXT(cuDevicePrimaryCtxReset, (int device), (device))
 {
     CHECK(device_check(device));
-    return on_device((unsigned)device, device_reset);
+    return primary_context_reset((unsigned)device);
 }
 DRIVER_ALIAS(cuDevicePrimaryCtxReset_v2, cuDevicePrimaryCtxReset);
 
-// A null context stands for the current one.
-static enum status find_context(const struct shim_context **context)
-{
-    if (!*context)
-        *context = current_context();
-    return handle_is(HANDLE_CONTEXT, *context) ? SUCCESS : INVALID_CONTEXT;
-}
-
-DRIVER_NO_CONTEXT(cuCtxGetApiVersion, (const struct shim_context *context, int *version), (context, version))
+DRIVER_NO_CONTEXT(cuCtxGetApiVersion, (struct shim_context * context, int *version), (context, version))
 {
     enum { LAST_CHANGE_TO_CONTEXTS = 3020 };
-    CHECK(find_context(&context));
+    CHECK(context_find(&context));
     return store_result(version, LAST_CHANGE_TO_CONTEXTS);
 }
 
-DRIVER_NO_CONTEXT(cuCtxGetDevice_v2, (int *device, const struct shim_context *context), (device, context))
+DRIVER_NO_CONTEXT(cuCtxGetDevice_v2, (int *device, struct shim_context *context), (device, context))
 {
-    CHECK(find_context(&context));
+    CHECK(context_find(&context));
     return store_result(device, (int)context->device);
 }
 
-DRIVER_NO_CONTEXT(cuCtxSynchronize_v2, (const struct shim_context *context), (context))
+DRIVER_NO_CONTEXT(cuCtxSynchronize_v2, (struct shim_context * context), (context))
 {
-    CHECK(find_context(&context));
-    return on_device(context->device, device_wait);
+    CHECK(context_find(&context));
+    return context_wait(context);
 }
 
 DRIVER(cuCtxGetFlags, (int *flags), (flags))
 {
-    return store_result(flags, (int)current_context()->flags);
+    return store_result(flags, (int)context_flags(current_context()));
+}
+
+DRIVER(cuCtxSetFlags, (unsigned flags), (flags))
+{
+    CHECK(context_check_flags(flags));
+    current_context()->flags = flags;
+    return SUCCESS;
+}
+
+// A context can be kept to some multiprocessors in this way only under NVIDIA's MPS server.
+DRIVER_NO_CONTEXT(cuDeviceGetExecAffinitySupport, (int *supported, CUexecAffinityType type, int device),
+                  (supported, type, device))
+{
+    CHECK(device_check(device));
+    REQUIRE(type == CU_EXEC_AFFINITY_TYPE_SM_COUNT, INVALID_VALUE);
+    return store_result(supported, false);
+}
+
+DRIVER(cuCtxGetExecAffinity, (void), ())
+{
+    return UNSUPPORTED_AFFINITY;
 }
 
 DRIVER(cuCtxGetDevice, (int *device), (device))
@@ -170,9 +186,10 @@ DRIVER(cuCtxGetLimit, (size_t * value, CUlimit limit), (value, limit))
     return device_get_limit(value, limit);
 }
 
-DRIVER(cuCtxEnablePeerAccess, (const struct shim_context *peer), (peer))
+DRIVER(cuCtxEnablePeerAccess, (const struct shim_context *peer, unsigned flags), (peer, flags))
 {
     REQUIRE(handle_is(HANDLE_CONTEXT, peer), INVALID_CONTEXT);
+    REQUIRE(!flags, INVALID_VALUE);
     return device_set_peer_access((int)peer->device, true);
 }
 

@@ -1,16 +1,15 @@
 // The driver API: start-up, errors and devices.
 #include "inject/shim/calls.h"
-#include "inject/shim/connection.h"
 #include "inject/shim/contexts.h"
 #include "inject/shim/devices.h"
-#include "inject/shim/failures.h"
+#include "inject/shim/error_names.h"
 #include "inject/shim/memory.h"
+#include "inject/shim/visible_devices.h"
 
 DRIVER_BEFORE_INIT(cuInit, unsigned flags)
 {
     REQUIRE(!flags, INVALID_VALUE);
-    driver_initialize();
-    return SUCCESS;
+    return driver_initialize();
 }
 
 DRIVER_BEFORE_INIT(cuDriverGetVersion, int *version)
@@ -18,35 +17,23 @@ DRIVER_BEFORE_INIT(cuDriverGetVersion, int *version)
     return store_result(version, DRIVER_VERSION);
 }
 
-// NVIDIA's libraries ask any driver for its private tables. NVRTC, for one, does without them when refused.
-// This call is not in the shim's table, since it is not supported.
-EXPORT enum status cuGetExportTable(const void **table);
-enum status cuGetExportTable(const void **table)
-{
-    if (table)
-        *table = NULL;
-    return NOT_SUPPORTED;
-}
-
 DRIVER_BEFORE_INIT(cuGetErrorName, enum status status, const char **name)
 {
     REQUIRE(name, INVALID_VALUE);
-    const struct driver_error *error = find_driver_error(status);
-    *name = error ? error->name : NULL;
-    return error ? SUCCESS : INVALID_VALUE;
+    *name = error_names_of(status).driver_name;
+    return *name ? SUCCESS : INVALID_VALUE;
 }
 
 DRIVER_BEFORE_INIT(cuGetErrorString, enum status status, const char **meaning)
 {
     REQUIRE(meaning, INVALID_VALUE);
-    const struct driver_error *error = find_driver_error(status);
-    *meaning = error ? error->meaning : NULL;
-    return error ? SUCCESS : INVALID_VALUE;
+    *meaning = error_names_of(status).meaning;
+    return *meaning ? SUCCESS : INVALID_VALUE;
 }
 
 DRIVER_NO_CONTEXT(cuDeviceGetCount, (int *count), (count))
 {
-    return store_result(count, (int)session()->model.count);
+    return store_result(count, (int)device_count());
 }
 
 DRIVER_NO_CONTEXT(cuDeviceGet, (int *device, int ordinal), (device, ordinal))
@@ -65,8 +52,9 @@ DRIVER_NO_CONTEXT(cuDeviceGetName, (char *name, int size, int device), (name, si
 DRIVER_NO_CONTEXT(cuDeviceGetUuid, (CUuuid * uuid, int device), (uuid, device))
 {
     REQUIRE(uuid, INVALID_VALUE);
+    CHECK(device_check(device));
     *uuid = device_uuid(device);
-    return device_check(device);
+    return SUCCESS;
 }
 DRIVER_ALIAS(cuDeviceGetUuid_v2, cuDeviceGetUuid);
 

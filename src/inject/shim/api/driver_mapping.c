@@ -3,7 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "inject/shim/allocations.h"
 #include "inject/shim/calls.h"
+#include "inject/shim/connection.h"
 #include "inject/shim/devices.h"
 #include "inject/shim/handles.h"
 #include "inject/shim/memory.h"
@@ -19,12 +21,30 @@ struct physical_memory {
     bool is_imported;    // Another process owns the memory.
 };
 
-struct virtual_mapping {
-    uint64_t address, size;
-    struct physical_memory *physical;
+struct address_reservation {
+    uint64_t start, size;
+    unsigned mapping_count;
 };
 
-static VEC(struct virtual_mapping) mappings;
+static VEC(struct address_reservation) reservations;
+
+// The caller holds the shim's lock. Gives null unless one reservation holds all of the range.
+static struct address_reservation *find_reservation(uint64_t address, uint64_t size)
+{
+    VEC_EACH(reservation, reservations) {
+        uint64_t offset = address - reservation->start;
+        if (offset < reservation->size && size <= reservation->size - offset)
+            return reservation;
+    }
+    return NULL;
+}
+
+// The caller holds the shim's lock. Gives null unless a mapping starts at the address.
+static struct allocation_notes *find_mapping(uint64_t address)
+{
+    struct allocation_notes *notes = allocation_find(address);
+    return notes && notes->mapping.physical ? notes : NULL;
+}
 
 DRIVER_NO_CONTEXT(cuMemGetAllocationGranularity, (size_t * granule), (granule))
 {
@@ -43,13 +63,21 @@ DRIVER_NO_CONTEXT(cuMemAddressReserve, (CUdeviceptr * address, size_t size, size
 
     CHECK(memory_request((struct memory_info){.size = size + alignment, .flags = MEMORY_ADDRESSES_ONLY}, 0, &range));
     *address = align_up(range.address, MAX(alignment, 1));
+
+    SHIM_LOCKED;
+    VEC_PUSH(reservations, {*address, size});
     return SUCCESS;
 }
 
-// There is nothing to do, since warpstep does not use an address again until it has used all.
-DRIVER_NO_CONTEXT(cuMemAddressFree, (CUdeviceptr address), (address))
+// warpstep need not be told, since it does not use an address again until it has used all.
+DRIVER_NO_CONTEXT(cuMemAddressFree, (CUdeviceptr address, size_t size), (address, size))
 {
-    return address >= DEVICE_BASE && address < HOST_VISIBLE_BASE ? SUCCESS : INVALID_VALUE;
+    SHIM_LOCKED;
+    const struct address_reservation *reservation = find_reservation(address, size);
+    REQUIRE(reservation && reservation->size == size && !reservation->mapping_count, INVALID_VALUE);
+    size_t index = (size_t)(reservation - reservations.items);
+    VEC_REMOVE(reservations, index);
+    return SUCCESS;
 }
 
 static struct physical_memory *new_physical_handle(struct physical_memory contents)
@@ -60,12 +88,18 @@ static struct physical_memory *new_physical_handle(struct physical_memory conten
     return physical;
 }
 
-DRIVER_NO_CONTEXT(cuMemCreate, (struct physical_memory * *handle, size_t size, const CUmemAllocationProp *properties),
-                  (handle, size, properties))
+DRIVER_NO_CONTEXT(cuMemCreate,
+                  (struct physical_memory * *handle, size_t size, const CUmemAllocationProp *properties,
+                   uint64_t flags),
+                  (handle, size, properties, flags))
 {
     struct memory_info memory;
-    REQUIRE(handle && properties && size && size % GRANULE == 0, INVALID_VALUE);
+    REQUIRE(handle && properties && size && size % GRANULE == 0 && !flags, INVALID_VALUE);
+    REQUIRE(properties->type == CU_MEM_ALLOCATION_TYPE_PINNED && properties->location.type, INVALID_VALUE);
+    if (properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
+        refuse("cuMemCreate of host memory is not supported by the virtual GPU");
     CHECK(device_check(properties->location.id));
+
     CHECK(memory_request((struct memory_info){.size = size}, (unsigned)properties->location.id, &memory));
     *handle = new_physical_handle((struct physical_memory){memory, *properties});
     return SUCCESS;
@@ -92,46 +126,91 @@ DRIVER_NO_CONTEXT(cuMemMap, (CUdeviceptr address, size_t size, size_t offset, st
     REQUIRE(address && address % GRANULE == 0, INVALID_VALUE);
     REQUIRE(size && size % GRANULE == 0 && size <= physical->memory.size, INVALID_VALUE);
 
+    SHIM_LOCKED;
+    struct address_reservation *reservation = find_reservation(address, size);
+    REQUIRE(reservation, INVALID_VALUE);
+
+    // warpstep turns down a view that overlaps another.
     struct memory_info view = {
         .address = address, .size = size, .offset = physical->memory.offset, .flags = MEMORY_IMPORTED};
-    CHECK(memory_request(view, physical->memory.device, NULL));
+    enum status status = memory_request(view, physical->memory.device, &view);
+    if (status != SUCCESS)
+        return status == OUT_OF_MEMORY ? INVALID_VALUE : status;
 
-    SHIM_LOCKED;
     __atomic_add_fetch(&physical->references, 1, __ATOMIC_RELAXED);
-    VEC_PUSH(mappings, {address, size, physical});
+    reservation->mapping_count++;
+    allocation_begin(view)->mapping = (struct virtual_mapping){physical, physical->properties.requestedHandleTypes,
+                                                               reservation->start, reservation->size};
     return SUCCESS;
 }
 
-static bool take_mapping(CUdeviceptr address, struct virtual_mapping *mapping)
+// Takes the mapping that starts at the address out of its reservation, and gives its size. Zero means that there is
+// none.
+static uint64_t take_mapping(CUdeviceptr address, struct physical_memory **physical)
 {
     SHIM_LOCKED;
-    for (size_t i = 0; i < mappings.count; i++) {
-        if (mappings.items[i].address == address) {
-            *mapping = mappings.items[i];
-            VEC_REMOVE(mappings, i);
-            return true;
-        }
-    }
-    return false;
+    const struct allocation_notes *notes = find_mapping(address);
+    if (!notes)
+        return 0;
+
+    uint64_t size = notes->size;
+    *physical = notes->mapping.physical;
+    find_reservation(address, size)->mapping_count--;
+    allocation_forget(address);
+    return size;
 }
 
 DRIVER_NO_CONTEXT(cuMemUnmap, (CUdeviceptr address, size_t size), (address, size))
 {
     for (uint64_t end = address + size; address < end;) {
-        struct virtual_mapping mapping;
-        if (!take_mapping(address, &mapping))
-            return INVALID_VALUE;
+        struct physical_memory *physical;
+        uint64_t mapped_size = take_mapping(address, &physical);
+        REQUIRE(mapped_size, INVALID_VALUE);
+
         CHECK(memory_free((void *)(uintptr_t)address, KIND_BIT(MEMORY_KIND_DEVICE)));
-        CHECK(do_cuMemRelease(mapping.physical));
-        address += mapping.size;
+        CHECK(do_cuMemRelease(physical));
+        address += mapped_size;
     }
     return SUCCESS;
 }
 
-// Every mapping is open to every virtual GPU.
-DRIVER_NO_CONTEXT(cuMemSetAccess, (const void *address), (address))
+// This is only remembered, since a kernel can reach every mapping.
+DRIVER_NO_CONTEXT(cuMemSetAccess, (CUdeviceptr start, size_t size, const CUmemAccessDesc *changes, size_t count),
+                  (start, size, changes, count))
 {
-    return memory_locate(address).flags & MEMORY_IMPORTED ? SUCCESS : INVALID_VALUE;
+    REQUIRE(size && changes && count, INVALID_VALUE);
+    for (size_t i = 0; i < count; i++)
+        REQUIRE(location_is_device(changes[i].location), INVALID_VALUE);
+
+    SHIM_LOCKED;
+    for (uint64_t address = start; address - start < size; address += find_mapping(address)->size)
+        REQUIRE(find_mapping(address), INVALID_VALUE);
+
+    for (uint64_t address = start; address - start < size; address += find_mapping(address)->size)
+        for (size_t i = 0; i < count; i++)
+            find_mapping(address)->mapping.access[changes[i].location.id] = (uint8_t)changes[i].flags;
+    return SUCCESS;
+}
+
+DRIVER_NO_CONTEXT(cuMemGetAccess, (uint64_t * access, const CUmemLocation *location, const void *pointer),
+                  (access, location, pointer))
+{
+    SHIM_LOCKED;
+    const struct allocation_notes *notes = find_mapping(memory_locate(pointer).address);
+    REQUIRE(access && location && location_is_device(*location) && notes, INVALID_VALUE);
+    *access = notes->mapping.access[location->id];
+    return SUCCESS;
+}
+
+DRIVER_NO_CONTEXT(cuMemRetainAllocationHandle, (struct physical_memory * *handle, const void *pointer),
+                  (handle, pointer))
+{
+    SHIM_LOCKED;
+    const struct allocation_notes *notes = find_mapping(memory_locate(pointer).address);
+    REQUIRE(handle && notes, INVALID_VALUE);
+    *handle = notes->mapping.physical;
+    __atomic_add_fetch(&(*handle)->references, 1, __ATOMIC_RELAXED);
+    return SUCCESS;
 }
 
 DRIVER_NO_CONTEXT(cuMemGetAllocationPropertiesFromHandle,
@@ -148,6 +227,8 @@ DRIVER_NO_CONTEXT(cuMemExportToShareableHandle, (int *file, const struct physica
 {
     REQUIRE(file && handle_is(HANDLE_PHYSICAL, physical) && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
             INVALID_VALUE);
+    REQUIRE(physical->properties.requestedHandleTypes & CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, INVALID_VALUE);
+
     *file = memfd_create("warpstep shared memory", 0);
     ssize_t written = write(*file, physical, sizeof *physical);
     return written == sizeof *physical ? SUCCESS : OUT_OF_MEMORY;

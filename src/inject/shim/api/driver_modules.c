@@ -142,6 +142,43 @@ BOTH_APIS(cudaLibraryGetKernel, cuModuleGetFunction,
 }
 DRIVER_ALIAS(cuLibraryGetKernel, cuModuleGetFunction);
 
+// Counts the module's kernels, and gives the handles of as many as there is room for. None is loaded by this.
+static enum status list_kernels(struct shim_module *module, struct shim_kernel **kernels, unsigned room,
+                                unsigned *count)
+{
+    REQUIRE(handle_is(HANDLE_MODULE, module), INVALID_HANDLE);
+    SHIM_LOCKED;
+    struct reply reply;
+    AUTO_FREE void *payload = NULL;
+    CHECK(module_look_up(module, REQUEST_KERNEL_NAMES, "", &reply, &payload));
+
+    const char *names = payload;
+    *count = 0;
+    for (size_t offset = 0; offset < reply.payload_size; offset += strlen(names + offset) + 1) {
+        if (*count < room)
+            kernels[*count] = find_or_create_kernel(module, names + offset);
+        (*count)++;
+    }
+    return SUCCESS;
+}
+
+BOTH_APIS(cudaLibraryGetKernelCount, cuLibraryGetKernelCount, (unsigned *count, struct shim_module *module),
+          (count, module))
+{
+    REQUIRE(count, INVALID_VALUE);
+    return list_kernels(module, NULL, 0, count);
+}
+DRIVER_ALIAS(cuModuleGetFunctionCount, cuLibraryGetKernelCount);
+
+BOTH_APIS(cudaLibraryEnumerateKernels, cuLibraryEnumerateKernels,
+          (struct shim_kernel * *kernels, unsigned room, struct shim_module *module), (kernels, room, module))
+{
+    unsigned count;
+    REQUIRE(kernels, INVALID_VALUE);
+    return list_kernels(module, kernels, room, &count);
+}
+DRIVER_ALIAS(cuModuleEnumerateFunctions, cuLibraryEnumerateKernels);
+
 DRIVER(cuKernelGetFunction, (struct shim_kernel * *function, struct shim_kernel *kernel), (function, kernel))
 {
     REQUIRE(function, INVALID_VALUE);
@@ -154,7 +191,7 @@ BOTH_APIS(cudaLibraryGetGlobal, cuLibraryGetGlobal,
 {
     struct memory_info memory;
     REQUIRE(handle_is(HANDLE_MODULE, module), INVALID_HANDLE);
-    REQUIRE(name, INVALID_VALUE);
+    REQUIRE(name && (address || size), INVALID_VALUE);
     CHECK(module_variable(module, name, &memory));
     if (address)
         *address = memory.address;
@@ -162,8 +199,16 @@ BOTH_APIS(cudaLibraryGetGlobal, cuLibraryGetGlobal,
         *size = memory.size;
     return SUCCESS;
 }
-RUNTIME_ALIAS(cudaLibraryGetManaged, cudaLibraryGetGlobal);
-DRIVER_ALIAS(cuLibraryGetManaged, cuLibraryGetGlobal);
+
+BOTH_APIS(cudaLibraryGetManaged, cuLibraryGetManaged,
+          (CUdeviceptr * address, size_t *size, struct shim_module *module, const char *name),
+          (address, size, module, name))
+{
+    struct memory_info memory;
+    CHECK(do_cudaLibraryGetGlobal(address, size, module, name));
+    CHECK(module_variable(module, name, &memory));
+    return memory.kind == MEMORY_KIND_MANAGED ? SUCCESS : NOT_FOUND;
+}
 
 DRIVER(cuModuleGetGlobal_v2, (CUdeviceptr * address, size_t *size, struct shim_module *module, const char *name),
        (address, size, module, name))

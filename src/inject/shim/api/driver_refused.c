@@ -89,7 +89,12 @@
     X(cuTexRefSetFlags) X(cuTexRefSetFormat) X(cuTexRefSetMaxAnisotropy) X(cuTexRefSetMipmapFilterMode) \
     X(cuTexRefSetMipmapLevelBias) X(cuTexRefSetMipmapLevelClamp) X(cuTexRefSetMipmappedArray) X(cuUserObjectCreate) \
     X(cuUserObjectRelease) X(cuUserObjectRetain) X(cuVDPAUCtxCreate) X(cuVDPAUGetDevice) X(cuWGLGetDevice) \
-    X(cuWaitExternalSemaphoresAsync) X(cuWaitExternalSemaphoresAsync_ptsz)
+    X(cuWaitExternalSemaphoresAsync) X(cuWaitExternalSemaphoresAsync_ptsz) \
+    X(cuDevSmResourceSplit) X(cuGLCtxCreate_v2) X(cuGLGetDevices_v2) X(cuGLMapBufferObjectAsync_v2_ptsz) \
+    X(cuGLMapBufferObject_v2_ptds) X(cuGraphExecGetId) X(cuGraphGetId) X(cuGraphNodeGetContainingGraph) \
+    X(cuGraphNodeGetLocalId) X(cuGraphNodeGetParams) X(cuGraphNodeGetToolsId) X(cuLaunchHostFunc_v2) \
+    X(cuLaunchHostFunc_v2_ptsz) X(cuMulticastBindAddr_v2) X(cuMulticastBindMem_v2) X(cuStreamBeginCaptureToCig) \
+    X(cuStreamBeginCaptureToCig_ptsz) X(cuStreamEndCaptureToCig) X(cuStreamEndCaptureToCig_ptsz) X(cuVDPAUCtxCreate_v2)
 // clang-format on
 
 #define DEFINE(name) \

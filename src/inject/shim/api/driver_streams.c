@@ -46,10 +46,12 @@ DRIVER_NO_CONTEXT(cuStreamGetCtx_v2, (CUstream stream, struct shim_context **con
     REQUIRE(context || green, INVALID_VALUE);
     CHECK(do_cuStreamGetCtx(stream, &found));
 
+    // A green context is a part of its GPU's primary context.
+    bool is_green = context_is_green(found);
     if (context)
-        *context = found;
+        *context = is_green ? primary_context(found->device) : found;
     if (green)
-        *green = NULL;
+        *green = is_green ? found : NULL;
     return SUCCESS;
 }
 DRIVER_ALIAS(cuStreamGetCtx_v2_ptsz, cuStreamGetCtx_v2);
@@ -111,14 +113,19 @@ DRIVER_NO_CONTEXT(cuEventDestroy_v2, (struct shim_event * event), (event))
 }
 DRIVER_ALIAS(cuEventDestroy, cuEventDestroy_v2);
 
-DRIVER_NO_CONTEXT(cuCtxRecordEvent, (const struct shim_context *context, struct shim_event *event), (context, event))
+// These wait for more than they need to, since the contexts of a GPU share its streams.
+BOTH_APIS(cudaExecutionCtxRecordEvent, cuCtxRecordEvent, (const struct shim_context *context, struct shim_event *event),
+          (context, event))
 {
     REQUIRE(handle_is(HANDLE_CONTEXT, context), INVALID_CONTEXT);
     return device_record_event(context->device, event);
 }
+DRIVER_ALIAS(cuGreenCtxRecordEvent, cuCtxRecordEvent);
 
-DRIVER_NO_CONTEXT(cuCtxWaitEvent, (const struct shim_context *context, struct shim_event *event), (context, event))
+BOTH_APIS(cudaExecutionCtxWaitEvent, cuCtxWaitEvent, (const struct shim_context *context, struct shim_event *event),
+          (context, event))
 {
     REQUIRE(handle_is(HANDLE_CONTEXT, context), INVALID_CONTEXT);
     return device_wait_event(context->device, event);
 }
+DRIVER_ALIAS(cuGreenCtxWaitEvent, cuCtxWaitEvent);

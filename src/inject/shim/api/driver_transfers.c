@@ -1,6 +1,7 @@
 // The driver API: copies and fills.
 #include "inject/shim/calls.h"
 #include "inject/shim/handles.h"
+#include "inject/shim/textures.h"
 #include "inject/shim/transfers.h"
 
 // Defines a flat copy, its form that takes a stream, and the twins of both for per-thread default streams.
@@ -82,6 +83,12 @@ DRIVER(cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D *parameters, CUstream stream), (
 }
 DRIVER_ALIAS(cuMemcpy3DAsync_v2_ptsz, cuMemcpy3DAsync_v2);
 
+// A CUDA_MEMCPY3D_PEER has its two contexts where a CUDA_MEMCPY3D has reserved members. The addresses say the same.
+DRIVER_ALIAS(cuMemcpy3DPeer, cuMemcpy3D_v2);
+DRIVER_ALIAS(cuMemcpy3DPeer_ptds, cuMemcpy3D_v2);
+DRIVER_ALIAS(cuMemcpy3DPeerAsync, cuMemcpy3DAsync_v2);
+DRIVER_ALIAS(cuMemcpy3DPeerAsync_ptsz, cuMemcpy3DAsync_v2);
+
 static enum status copy_plane(const CUDA_MEMCPY2D *copy, CUstream stream, enum waiting waiting)
 {
     REQUIRE(copy, INVALID_VALUE);
@@ -122,3 +129,70 @@ DRIVER(cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D *parameters, CUstream stream), (
     return copy_plane(parameters, stream, WAIT_NEVER);
 }
 DRIVER_ALIAS(cuMemcpy2DAsync_v2_ptsz, cuMemcpy2DAsync_v2);
+
+// These copies reach only the first row of an array.
+
+static enum status place_in_row(const struct shim_array *array, size_t offset, size_t size, void **address)
+{
+    struct copy_side side;
+    CHECK(array_side(array, (cudaPos){.x = offset}, &(struct copy_request){.width = size}, &side));
+    *address = (void *)(uintptr_t)side.address;
+    return SUCCESS;
+}
+
+static enum status copy_to_row(const struct shim_array *array, size_t offset, const void *from, size_t size,
+                               CUstream stream, enum waiting waiting)
+{
+    void *to;
+    CHECK(place_in_row(array, offset, size, &to));
+    return copy_memory(flat_copy(to, from, size), cudaMemcpyDefault, stream, waiting);
+}
+
+static enum status copy_from_row(void *to, const struct shim_array *array, size_t offset, size_t size, CUstream stream,
+                                 enum waiting waiting)
+{
+    void *from;
+    CHECK(place_in_row(array, offset, size, &from));
+    return copy_memory(flat_copy(to, from, size), cudaMemcpyDefault, stream, waiting);
+}
+
+DRIVER(cuMemcpyHtoA_v2, (struct shim_array * to, size_t offset, const void *from, size_t size),
+       (to, offset, from, size))
+{
+    return copy_to_row(to, offset, from, size, NULL, WAIT_UNTIL_DONE);
+}
+DRIVER_ALIAS(cuMemcpyHtoA_v2_ptds, cuMemcpyHtoA_v2);
+DRIVER_ALIAS(cuMemcpyDtoA_v2, cuMemcpyHtoA_v2);
+DRIVER_ALIAS(cuMemcpyDtoA_v2_ptds, cuMemcpyHtoA_v2);
+
+DRIVER(cuMemcpyHtoAAsync_v2, (struct shim_array * to, size_t offset, const void *from, size_t size, CUstream stream),
+       (to, offset, from, size, stream))
+{
+    return copy_to_row(to, offset, from, size, stream, WAIT_NEVER);
+}
+DRIVER_ALIAS(cuMemcpyHtoAAsync_v2_ptsz, cuMemcpyHtoAAsync_v2);
+
+DRIVER(cuMemcpyAtoH_v2, (void *to, struct shim_array *from, size_t offset, size_t size), (to, from, offset, size))
+{
+    return copy_from_row(to, from, offset, size, NULL, WAIT_UNTIL_DONE);
+}
+DRIVER_ALIAS(cuMemcpyAtoH_v2_ptds, cuMemcpyAtoH_v2);
+DRIVER_ALIAS(cuMemcpyAtoD_v2, cuMemcpyAtoH_v2);
+DRIVER_ALIAS(cuMemcpyAtoD_v2_ptds, cuMemcpyAtoH_v2);
+
+DRIVER(cuMemcpyAtoHAsync_v2, (void *to, struct shim_array *from, size_t offset, size_t size, CUstream stream),
+       (to, from, offset, size, stream))
+{
+    return copy_from_row(to, from, offset, size, stream, WAIT_NEVER);
+}
+DRIVER_ALIAS(cuMemcpyAtoHAsync_v2_ptsz, cuMemcpyAtoHAsync_v2);
+
+DRIVER(cuMemcpyAtoA_v2,
+       (struct shim_array * to, size_t to_offset, struct shim_array *from, size_t from_offset, size_t size),
+       (to, to_offset, from, from_offset, size))
+{
+    void *source;
+    CHECK(place_in_row(from, from_offset, size, &source));
+    return copy_to_row(to, to_offset, source, size, NULL, WAIT_UNTIL_DONE);
+}
+DRIVER_ALIAS(cuMemcpyAtoA_v2_ptds, cuMemcpyAtoA_v2);

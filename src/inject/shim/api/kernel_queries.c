@@ -1,16 +1,16 @@
-// Both APIs: questions about a kernel.
-#include "inject/launch_arguments.h"
+// Both APIs: questions about a kernel, and its settings.
+#include "cuda/contexts.h"
+#include "cuda/modules.h"
 #include "inject/shim/calls.h"
-#include "inject/shim/connection.h"
 #include "inject/shim/devices.h"
 #include "inject/shim/kernels.h"
 #include "inject/shim/threads.h"
 
 BOTH_APIS(cudaFuncGetName, cuFuncGetName, (const char **name, const void *function), (name, function))
 {
-    struct shim_kernel *kernel;
+    const struct shim_kernel *kernel = kernel_look_up(function);
     REQUIRE(name, INVALID_VALUE);
-    CHECK(kernel_find(function, &kernel));
+    REQUIRE(kernel, function ? INVALID_HANDLE : INVALID_DEVICE_FUNCTION);
     *name = kernel->name;
     return SUCCESS;
 }
@@ -29,86 +29,78 @@ BOTH_APIS(cudaFuncGetParamInfo, cuFuncGetParamInfo, (const void *function, size_
 }
 DRIVER_ALIAS(cuKernelGetParamInfo, cuFuncGetParamInfo);
 
+BOTH_APIS(cudaFuncGetParamCount, cuFuncGetParamCount, (const void *function, size_t *count), (function, count))
+{
+    struct shim_kernel *kernel;
+    REQUIRE(count, INVALID_VALUE);
+    CHECK(kernel_find(function, &kernel));
+    *count = kernel->parameters.count;
+    return SUCCESS;
+}
+DRIVER_ALIAS(cuKernelGetParamCount, cuFuncGetParamCount);
+
+DRIVER_NO_CONTEXT(cuFuncGetModule, (struct shim_module * *module, const void *function), (module, function))
+{
+    const struct shim_kernel *kernel = kernel_look_up(function);
+    REQUIRE(kernel, INVALID_HANDLE);
+    REQUIRE(module, INVALID_VALUE);
+    *module = kernel->module;
+    return SUCCESS;
+}
+DRIVER_ALIAS(cuKernelGetLibrary, cuFuncGetModule);
+
+DRIVER(cuFuncIsLoaded, (int *state, const void *function), (state, function))
+{
+    struct shim_kernel *kernel = kernel_look_up(function);
+    REQUIRE(kernel, INVALID_HANDLE);
+    return store_result(state, kernel_is_loaded(kernel) ? CU_FUNCTION_LOADING_STATE_LOADED
+                                                        : CU_FUNCTION_LOADING_STATE_UNLOADED);
+}
+
+DRIVER(cuFuncLoad, (const void *function), (function))
+{
+    struct shim_kernel *kernel;
+    return kernel_find(function, &kernel);
+}
+
 DRIVER_NO_CONTEXT(cuKernelGetAttribute, (int *value, CUfunction_attribute attribute, const void *kernel, int device),
                   (value, attribute, kernel, device))
 {
     CHECK(device_check(device));
-    unsigned previous_device = switch_device((unsigned)device);
-    enum status status = kernel_get_attribute(kernel, attribute, value);
-    switch_device(previous_device);
-    return status;
+    ON_DEVICE((unsigned)device);
+    return kernel_get_attribute(kernel, attribute, value);
+}
+
+RUNTIME(cudaKernelSetAttributeForDevice, (const void *kernel, CUfunction_attribute attribute, int value, int device),
+        (kernel, attribute, value, device))
+{
+    CHECK(device_check(device));
+    ON_DEVICE((unsigned)device);
+    return kernel_set_attribute(kernel, attribute, value);
 }
 
 DRIVER_NO_CONTEXT(cuKernelSetAttribute, (CUfunction_attribute attribute, int value, const void *kernel, int device),
                   (attribute, value, kernel, device))
 {
-    CHECK(device_check(device));
-    unsigned previous_device = switch_device((unsigned)device);
-    enum status status = kernel_set_attribute(kernel, attribute, value);
-    switch_device(previous_device);
-    return status;
+    return do_cudaKernelSetAttributeForDevice(kernel, attribute, value, device);
 }
 
-BOTH_APIS(cudaOccupancyAvailableDynamicSMemPerBlock, cuOccupancyAvailableDynamicSMemPerBlock,
-          (size_t * size, const void *function, int blocks, int threads), (size, function, blocks, threads))
-{
-    int fitting;
-    CHECK(kernel_occupancy(function, threads, 0, &fitting));
-    REQUIRE(size && blocks > 0 && blocks <= fitting, INVALID_VALUE);
-
-    // This is a binary search, from a step that is more than half of any GPU's shared memory.
-    *size = 0;
-    for (size_t step = 256 << 10; step; step /= 2) {
-        CHECK(kernel_occupancy(function, threads, *size + step, &fitting));
-        if (fitting >= blocks)
-            *size += step;
-    }
-    return SUCCESS;
-}
-
-// How many of its blocks the GPU holds at once. All the multiprocessors of the model can share a cluster.
-// The runtime's calls pass a cudaLaunchConfig_t, whose members lie at the same offsets.
-static enum status count_resident(const void *function, const CUlaunchConfig *config, struct kernel_on_device **here,
-                                  int *blocks)
+BOTH_APIS(cudaFuncSetCacheConfig, cuFuncSetCacheConfig, (const void *function, unsigned preference),
+          (function, preference))
 {
     struct shim_kernel *kernel;
-    REQUIRE(config, INVALID_VALUE);
     CHECK(kernel_find(function, &kernel));
-    *here = kernel_here(kernel);
 
-    CHECK(kernel_occupancy(function, (int)dim3_volume(BLOCK_OF(config)), config->sharedMemBytes, blocks));
-    *blocks *= (int)session()->model.multiprocessors;
-    return SUCCESS;
+    // It would only tune speed.
+    return preference <= CU_FUNC_CACHE_PREFER_EQUAL ? SUCCESS : INVALID_VALUE;
 }
+RUNTIME_ALIAS(cudaFuncSetSharedMemConfig, cudaFuncSetCacheConfig);
+DRIVER_ALIAS(cuFuncSetSharedMemConfig, cuFuncSetCacheConfig);
 
-static int largest_cluster(const struct kernel_on_device *here)
+DRIVER_NO_CONTEXT(cuKernelSetCacheConfig, (const void *kernel, unsigned preference, int device),
+                  (kernel, preference, device))
 {
-    if (session()->model.architecture < 90)
-        return 1;
-    return here->large_clusters ? LARGEST_CLUSTER : PORTABLE_CLUSTER;
-}
-
-BOTH_APIS(cudaOccupancyMaxPotentialClusterSize, cuOccupancyMaxPotentialClusterSize,
-          (int *size, const void *function, const CUlaunchConfig *config), (size, function, config))
-{
-    struct kernel_on_device *here;
-    int blocks;
-    CHECK(count_resident(function, config, &here, &blocks));
-    if (here->cluster.x)
-        return store_result(size, (int)dim3_volume(here->cluster));
-    return store_result(size, MIN(largest_cluster(here), blocks));
-}
-
-BOTH_APIS(cudaOccupancyMaxActiveClusters, cuOccupancyMaxActiveClusters,
-          (int *clusters, const void *function, const CUlaunchConfig *config), (clusters, function, config))
-{
-    struct kernel_on_device *here;
-    int blocks;
-    CHECK(count_resident(function, config, &here, &blocks));
-
-    struct launch_options options = {.cluster = here->cluster};
-    launch_options_read(&options, config->attrs, config->numAttrs);
-    uint64_t size = dim3_volume(options.cluster);
-    REQUIRE(size && size <= (uint64_t)largest_cluster(here), INVALID_CLUSTER_SIZE);
-    return store_result(clusters, blocks / (int)size);
+    CHECK(device_check(device));
+    ON_DEVICE((unsigned)device);
+    return do_cudaFuncSetCacheConfig(kernel, preference);
 }

@@ -1,167 +1,172 @@
-// Both APIs: CUDA's memory pools, allocation in a stream, and the sharing of memory between processes.
-#include <sys/mman.h>
-
+// Both APIs: CUDA's memory pools, and allocation in a stream.
+#include "cuda/later.h"
 #include "inject/shim/calls.h"
-#include "inject/shim/connection.h"
 #include "inject/shim/devices.h"
-#include "inject/shim/handles.h"
 #include "inject/shim/memory.h"
 #include "inject/shim/stream_capture.h"
-#include "inject/shim/threads.h"
 
-// What the shim keeps in a CUipcMemHandle. All of the program's processes map the same file.
-struct exported_memory {
-    uint64_t offset, size;
-};
-
-BOTH_APIS(cudaIpcGetMemHandle, cuIpcGetMemHandle, (CUipcMemHandle * handle, void *pointer), (handle, pointer))
+BOTH_APIS(cudaMemPoolCreate, cuMemPoolCreate, (struct shim_pool * *pool, const CUmemPoolProps *properties),
+          (pool, properties))
 {
-    struct memory_info memory = memory_expose(pointer);
-    REQUIRE(handle && memory.kind == MEMORY_KIND_DEVICE, INVALID_VALUE);
-
-    struct exported_memory exported = {memory.offset, memory.size};
-    *handle = (CUipcMemHandle){0};
-    memcpy(handle->reserved, &exported, sizeof exported);
-    return SUCCESS;
-}
-DRIVER_ALIAS(cuMemPoolExportPointer, cuIpcGetMemHandle);
-
-BOTH_APIS(cudaIpcOpenMemHandle, cuIpcOpenMemHandle, (void **result, CUipcMemHandle handle), (result, handle))
-{
-    struct exported_memory exported;
-    memcpy(&exported, handle.reserved, sizeof exported);
-    REQUIRE(result && exported.size, INVALID_VALUE);
-
-    struct memory_info memory = {.size = exported.size, .offset = exported.offset, .flags = MEMORY_IMPORTED};
-    CHECK(memory_request(memory, this_thread.device, &memory));
-    *result = (void *)(uintptr_t)memory.address;
-    return SUCCESS;
-}
-DRIVER_ALIAS(cuIpcOpenMemHandle_v2, cuIpcOpenMemHandle);
-
-// A pool keeps only its settings, since memory goes back as soon as it is freed.
-struct shim_pool {
-    unsigned device;
-    uint64_t settings[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD + 1]; // By attribute.
-};
-
-static struct shim_pool *new_pool(unsigned device)
-{
-    struct shim_pool *pool = handle_new(HANDLE_POOL, sizeof *pool);
-    pool->device = device;
-    pool->settings[CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES] = true;
-    pool->settings[CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC] = true;
-    pool->settings[CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES] = true;
-    return pool;
-}
-
-BOTH_APIS(cudaDeviceGetDefaultMemPool, cuDeviceGetDefaultMemPool, (struct shim_pool * *result, int device),
-          (result, device))
-{
-    static struct shim_pool *pools[MOST_GPUS];
-    REQUIRE(result && device_check(device) == SUCCESS, INVALID_VALUE);
-
-    SHIM_LOCKED;
-    if (!pools[device])
-        pools[device] = new_pool((unsigned)device);
-    *result = pools[device];
-    return SUCCESS;
-}
-RUNTIME_ALIAS(cudaDeviceGetMemPool, cudaDeviceGetDefaultMemPool);
-DRIVER_ALIAS(cuDeviceGetMemPool, cuDeviceGetDefaultMemPool);
-
-BOTH_APIS(cudaMemPoolCreate, cuMemPoolCreate, (struct shim_pool * *result, const cudaMemPoolProps *properties),
-          (result, properties))
-{
-    REQUIRE(result && properties && device_check(properties->location.id) == SUCCESS, INVALID_VALUE);
-    REQUIRE(!(properties->handleTypes & ~CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR), NOT_SUPPORTED);
-    *result = new_pool((unsigned)properties->location.id);
-    return SUCCESS;
-}
-
-// An exported pointer says all that its importer needs, so a shared pool's file says nothing.
-BOTH_APIS(cudaMemPoolExportToShareableHandle, cuMemPoolExportToShareableHandle,
-          (int *file, struct shim_pool *pool, int type), (file, pool, type))
-{
-    REQUIRE(file && handle_is(HANDLE_POOL, pool) && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, INVALID_VALUE);
-    *file = memfd_create("warpstep shared pool", 0);
-    return *file >= 0 ? SUCCESS : OUT_OF_MEMORY;
-}
-
-BOTH_APIS(cudaMemPoolImportFromShareableHandle, cuMemPoolImportFromShareableHandle,
-          (struct shim_pool * *result, void *file, int type), (result, file, type))
-{
-    REQUIRE(result && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, INVALID_VALUE);
-    *result = new_pool(this_thread.device);
-    return SUCCESS;
-}
-
-RUNTIME_ALIAS(cudaMemPoolExportPointer, cudaIpcGetMemHandle);
-
-BOTH_APIS(cudaMemPoolImportPointer, cuMemPoolImportPointer,
-          (void **result, struct shim_pool *pool, const CUmemPoolPtrExportData *handle), (result, pool, handle))
-{
-    REQUIRE(handle_is(HANDLE_POOL, pool) && handle, INVALID_VALUE);
-    return do_cudaIpcOpenMemHandle(result, *handle);
+    REQUIRE(properties, INVALID_VALUE);
+    return pool_create(pool, *properties);
 }
 
 BOTH_APIS(cudaMemPoolDestroy, cuMemPoolDestroy, (struct shim_pool * pool), (pool))
 {
-    REQUIRE(handle_is(HANDLE_POOL, pool), INVALID_VALUE);
-    handle_free(pool);
-    return SUCCESS;
+    return pool_destroy(pool);
 }
 
-static size_t setting_size(unsigned attribute)
+BOTH_APIS(cudaDeviceGetDefaultMemPool, cuDeviceGetDefaultMemPool, (struct shim_pool * *pool, int device),
+          (pool, device))
 {
-    return attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD ? sizeof(uint64_t) : sizeof(int);
+    CHECK(device_check(device));
+    return pool_find_default(pool, device_location(device), CU_MEM_ALLOCATION_TYPE_PINNED);
+}
+
+BOTH_APIS(cudaDeviceGetMemPool, cuDeviceGetMemPool, (struct shim_pool * *pool, int device), (pool, device))
+{
+    CHECK(device_check(device));
+    return pool_find_current(pool, device_location(device), CU_MEM_ALLOCATION_TYPE_PINNED);
+}
+
+BOTH_APIS(cudaDeviceSetMemPool, cuDeviceSetMemPool, (int device, struct shim_pool *pool), (device, pool))
+{
+    CHECK(device_check(device));
+    return pool_set_current(pool, device_location(device), CU_MEM_ALLOCATION_TYPE_PINNED);
+}
+
+BOTH_APIS(cudaMemGetDefaultMemPool, cuMemGetDefaultMemPool,
+          (struct shim_pool * *pool, const CUmemLocation *location, CUmemAllocationType type), (pool, location, type))
+{
+    REQUIRE(location, INVALID_VALUE);
+    return pool_find_default(pool, *location, type);
+}
+
+BOTH_APIS(cudaMemGetMemPool, cuMemGetMemPool,
+          (struct shim_pool * *pool, const CUmemLocation *location, CUmemAllocationType type), (pool, location, type))
+{
+    REQUIRE(location, INVALID_VALUE);
+    return pool_find_current(pool, *location, type);
+}
+
+BOTH_APIS(cudaMemSetMemPool, cuMemSetMemPool,
+          (const CUmemLocation *location, CUmemAllocationType type, struct shim_pool *pool), (location, type, pool))
+{
+    REQUIRE(location, INVALID_VALUE);
+    return pool_set_current(pool, *location, type);
+}
+
+static size_t attribute_size(unsigned attribute)
+{
+    return attribute >= CU_MEMPOOL_ATTR_RELEASE_THRESHOLD ? sizeof(uint64_t) : sizeof(int);
 }
 
 BOTH_APIS(cudaMemPoolSetAttribute, cuMemPoolSetAttribute,
           (struct shim_pool * pool, unsigned attribute, const void *value), (pool, attribute, value))
 {
-    REQUIRE(handle_is(HANDLE_POOL, pool) && value, INVALID_VALUE);
-    REQUIRE(attribute && attribute < COUNT_OF(pool->settings), INVALID_VALUE);
-    memcpy(&pool->settings[attribute], value, setting_size(attribute));
+    SHIM_LOCKED;
+    CHECK(pool_check(pool));
+    REQUIRE(value && attribute, INVALID_VALUE);
+    if (attribute <= CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) {
+        memcpy(&pool->attributes[attribute], value, attribute_size(attribute));
+        return SUCCESS;
+    }
+
+    // Setting a highest count to zero brings it down to the present count, which is the attribute before it.
+    REQUIRE(attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH || attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH,
+            INVALID_VALUE);
+    REQUIRE(*(const uint64_t *)value == 0, INVALID_VALUE);
+    pool->attributes[attribute] = pool->attributes[attribute - 1];
     return SUCCESS;
+}
+
+static enum status get_property(const CUmemPoolProps *properties, unsigned attribute, void *value)
+{
+    switch (attribute) {
+    case CU_MEMPOOL_ATTR_ALLOCATION_TYPE:
+        return store_result(value, (int)properties->allocType);
+    case CU_MEMPOOL_ATTR_EXPORT_HANDLE_TYPES:
+        return store_result(value, (int)properties->handleTypes);
+    case CU_MEMPOOL_ATTR_LOCATION_ID:
+        return store_result(value, properties->location.id);
+    case CU_MEMPOOL_ATTR_LOCATION_TYPE:
+        return store_result(value, (int)properties->location.type);
+    case CU_MEMPOOL_ATTR_MAX_POOL_SIZE:
+        *(uint64_t *)value = properties->maxSize;
+        return SUCCESS;
+    case CU_MEMPOOL_ATTR_HW_DECOMPRESS_ENABLED:
+        return store_result(value, false);
+    default:
+        return INVALID_VALUE;
+    }
 }
 
 BOTH_APIS(cudaMemPoolGetAttribute, cuMemPoolGetAttribute, (struct shim_pool * pool, unsigned attribute, void *value),
           (pool, attribute, value))
 {
-    REQUIRE(handle_is(HANDLE_POOL, pool) && value && attribute, INVALID_VALUE);
-    if (attribute >= COUNT_OF(pool->settings))
-        refuse("the attributes that report a memory pool's use are not supported by the virtual GPU");
-    memcpy(value, &pool->settings[attribute], setting_size(attribute));
+    SHIM_LOCKED;
+    CHECK(pool_check(pool));
+    REQUIRE(value && attribute, INVALID_VALUE);
+    if (attribute >= COUNT_OF(pool->attributes))
+        return get_property(&pool->properties, attribute, value);
+
+    memcpy(value, &pool->attributes[attribute], attribute_size(attribute));
     return SUCCESS;
 }
 
-// A pool holds nothing to trim, and its memory is open to every device.
-BOTH_APIS(cudaMemPoolTrimTo, cuMemPoolTrimTo, (struct shim_pool * pool), (pool))
+BOTH_APIS(cudaMemPoolTrimTo, cuMemPoolTrimTo, (struct shim_pool * pool, size_t kept), (pool, kept))
 {
     CHECK(captures_allow_unsafe_call());
-    return handle_is(HANDLE_POOL, pool) ? SUCCESS : INVALID_VALUE;
-}
-RUNTIME_ALIAS(cudaMemPoolSetAccess, cudaMemPoolTrimTo);
-DRIVER_ALIAS(cuMemPoolSetAccess, cuMemPoolTrimTo);
-
-BOTH_APIS(cudaMemPoolGetAccess, cuMemPoolGetAccess, (int *access, struct shim_pool *pool), (access, pool))
-{
-    REQUIRE(access && handle_is(HANDLE_POOL, pool), INVALID_VALUE);
-    *access = CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+    SHIM_LOCKED;
+    CHECK(pool_check(pool));
+    pool_trim(pool, kept);
     return SUCCESS;
+}
+
+// This is only remembered, since a kernel can reach all memory. A GPU cannot be shut out of its own pool.
+BOTH_APIS(cudaMemPoolSetAccess, cuMemPoolSetAccess,
+          (struct shim_pool * pool, const CUmemAccessDesc *changes, size_t count), (pool, changes, count))
+{
+    SHIM_LOCKED;
+    CHECK(pool_check(pool));
+    REQUIRE(changes || !count, INVALID_VALUE);
+
+    for (const CUmemAccessDesc *change = changes; change < changes + count; change++) {
+        REQUIRE(location_is_device(change->location) && change->flags <= CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
+                INVALID_VALUE);
+        bool is_owner =
+            pool_memory_kind(pool) == MEMORY_KIND_DEVICE && change->location.id == pool->properties.location.id;
+        REQUIRE(!is_owner || change->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE, INVALID_DEVICE);
+        pool->access[change->location.id] = (uint8_t)change->flags;
+    }
+    return SUCCESS;
+}
+
+BOTH_APIS(cudaMemPoolGetAccess, cuMemPoolGetAccess,
+          (int *access, struct shim_pool *pool, const CUmemLocation *location), (access, pool, location))
+{
+    SHIM_LOCKED;
+    CHECK(pool_check(pool));
+    REQUIRE(location, INVALID_VALUE);
+    if (location_is_device(*location))
+        return store_result(access, pool->access[location->id]);
+
+    REQUIRE(location_is_host(*location), INVALID_VALUE);
+    bool is_open = pool_memory_kind(pool) == MEMORY_KIND_PINNED;
+    return store_result(access, is_open ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : CU_MEM_ACCESS_FLAGS_PROT_NONE);
 }
 
 RUNTIME(cudaMallocAsync, (void **result, size_t size, CUstream stream), (result, size, stream))
 {
-    return memory_allocate_in_stream(result, size, stream);
+    return memory_allocate_in_stream(result, size, NULL, stream);
 }
 
 BOTH_APIS(cudaMallocFromPoolAsync, cuMemAllocFromPoolAsync,
           (void **result, size_t size, struct shim_pool *pool, CUstream stream), (result, size, pool, stream))
 {
-    REQUIRE(handle_is(HANDLE_POOL, pool), INVALID_VALUE);
-    return memory_allocate_in_stream(result, size, stream);
+    CHECK(pool_check(pool));
+    return memory_allocate_in_stream(result, size, pool, stream);
 }
 DRIVER_ALIAS(cuMemAllocFromPoolAsync_ptsz, cuMemAllocFromPoolAsync);
 

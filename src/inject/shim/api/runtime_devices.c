@@ -4,13 +4,16 @@
 #include "base/text.h"
 #include "inject/shim/calls.h"
 #include "inject/shim/connection.h"
+#include "inject/shim/contexts.h"
 #include "inject/shim/devices.h"
 #include "inject/shim/streams.h"
 #include "inject/shim/threads.h"
+#include "inject/shim/visible_devices.h"
 
+// A runtime that could not start never stops saying so.
 static enum status peek_at_error(void)
 {
-    return this_thread.last_error;
+    return this_thread.last_error ? this_thread.last_error : visible_devices_problem();
 }
 ENTRY_POINT(cudaPeekAtLastError, peek_at_error);
 
@@ -22,14 +25,16 @@ static enum status take_error(void)
 }
 ENTRY_POINT(cudaGetLastError, take_error);
 
-RUNTIME(cudaDriverGetVersion, (int *version), (version))
+// This call needs no GPU.
+static enum status get_driver_version(int *version)
 {
-    return store_result(version, DRIVER_VERSION);
+    return runtime_call_end(store_result(version, DRIVER_VERSION));
 }
+ENTRY_POINT(cudaDriverGetVersion, get_driver_version);
 
 RUNTIME(cudaGetDeviceCount, (int *count), (count))
 {
-    return store_result(count, (int)session()->model.count);
+    return store_result(count, (int)device_count());
 }
 
 RUNTIME(cudaGetDevice, (int *device), (device))
@@ -40,13 +45,34 @@ RUNTIME(cudaGetDevice, (int *device), (device))
 RUNTIME(cudaSetDevice, (int device), (device))
 {
     CHECK(device_check(device));
-    this_thread.device = (unsigned)device;
+    CHECK(context_set_current(primary_context((unsigned)device)));
+    context_provide();
     return SUCCESS;
 }
 
-RUNTIME(cudaInitDevice, (int device), (device))
+RUNTIME(cudaInitDevice, (int device, unsigned device_flags, unsigned flags), (device, device_flags, flags))
 {
-    return device_check(device);
+    CHECK(device_check(device));
+    struct shim_context *context = primary_context((unsigned)device);
+    if (flags & cudaInitDeviceFlagsAreValid) {
+        CHECK(context_check_flags(device_flags));
+        context->flags = device_flags;
+    }
+
+    context->is_held_by_runtime = true;
+    return SUCCESS;
+}
+
+// Every virtual GPU is free to use, so a thread that has yet to choose gets the first in the list.
+RUNTIME(cudaSetValidDevices, (const int *devices, int count), (devices, count))
+{
+    REQUIRE(count >= 0 && (unsigned)count <= device_count() && (devices || !count), INVALID_VALUE);
+    for (int i = 0; i < count; i++)
+        CHECK(device_check(devices[i]));
+
+    if (count && !current_context())
+        this_thread.device = (unsigned)devices[0];
+    return SUCCESS;
 }
 
 RUNTIME(cudaChooseDevice, (int *device), (device))
@@ -73,12 +99,12 @@ RUNTIME(cudaDeviceGetAttribute, (int *value, int attribute, int device), (value,
     return device_attribute(attribute, device, value);
 }
 
-// A device's bus is its number plus one.
 BOTH_APIS(cudaDeviceGetPCIBusId, cuDeviceGetPCIBusId, (char *text, int size, int device), (text, size, device))
 {
     REQUIRE(text && size > 0, INVALID_VALUE);
-    snprintf(text, (size_t)size, "0000:%02X:00.0", device + 1);
-    return device_check(device);
+    CHECK(device_check(device));
+    snprintf(text, (size_t)size, "0000:%02X:00.0", device_bus(device));
+    return SUCCESS;
 }
 
 // The text is DOMAIN:BUS:DEVICE.FUNCTION, and the domain may be left out.
@@ -87,10 +113,12 @@ BOTH_APIS(cudaDeviceGetByPCIBusId, cuDeviceGetByPCIBusId, (int *device, const ch
     REQUIRE(text && strchr(text, ':'), INVALID_VALUE);
     bool has_domain = strchr(text, ':') != strrchr(text, ':');
     const char *bus_text = has_domain ? strchr(text, ':') + 1 : text;
-    int bus = (uint8_t)strtoul(bus_text, NULL, 16);
+    unsigned long bus = strtoul(bus_text, NULL, 16);
 
-    CHECK(device_check(bus - 1));
-    return store_result(device, bus - 1);
+    for (int each = 0; each < (int)device_count(); each++)
+        if (device_bus(each) == bus)
+            return store_result(device, each);
+    return INVALID_DEVICE;
 }
 
 RUNTIME(cudaDeviceSynchronize, (void), ())
@@ -101,22 +129,23 @@ RUNTIME_ALIAS(cudaThreadSynchronize, cudaDeviceSynchronize);
 
 RUNTIME(cudaDeviceReset, (void), ())
 {
-    return device_reset();
+    return primary_context_reset(this_thread.device);
 }
 RUNTIME_ALIAS(cudaThreadExit, cudaDeviceReset);
 
-static unsigned device_flags[MOST_GPUS];
-
 RUNTIME(cudaSetDeviceFlags, (unsigned flags), (flags))
 {
-    REQUIRE(flags <= cudaDeviceMask, INVALID_VALUE);
-    device_flags[this_thread.device] = flags;
+    CHECK(context_check_flags(flags));
+    primary_context(this_thread.device)->flags = flags & ~(unsigned)CU_CTX_MAP_HOST;
     return SUCCESS;
 }
 
 RUNTIME(cudaGetDeviceFlags, (int *flags), (flags))
 {
-    return store_result(flags, (int)device_flags[this_thread.device] | cudaDeviceMapHost);
+    const struct shim_context *context = current_context();
+    if (context)
+        return store_result(flags, (int)context_flags(context));
+    return store_result(flags, (int)primary_context(this_thread.device)->flags | CU_CTX_MAP_HOST);
 }
 
 RUNTIME(cudaDeviceSetLimit, (CUlimit limit, size_t value), (limit, value))
@@ -130,20 +159,34 @@ RUNTIME(cudaDeviceGetLimit, (size_t * value, CUlimit limit), (value, limit))
 }
 
 // These tune caches or drive a profiler, and change no result.
-BOTH_APIS(cudaDeviceSetCacheConfig, cuCtxSetCacheConfig, (void), ())
+BOTH_APIS(cudaCtxResetPersistingL2Cache, cuCtxResetPersistingL2Cache, (void), ())
 {
     return session()->sticky_status;
 }
-RUNTIME_ALIAS(cudaDeviceSetSharedMemConfig, cudaDeviceSetCacheConfig);
-RUNTIME_ALIAS(cudaCtxResetPersistingL2Cache, cudaDeviceSetCacheConfig);
-RUNTIME_ALIAS(cudaProfilerStart, cudaDeviceSetCacheConfig);
-RUNTIME_ALIAS(cudaProfilerStop, cudaDeviceSetCacheConfig);
-DRIVER_ALIAS(cuCtxSetSharedMemConfig, cuCtxSetCacheConfig);
-DRIVER_ALIAS(cuCtxResetPersistingL2Cache, cuCtxSetCacheConfig);
+RUNTIME_ALIAS(cudaProfilerStart, cudaCtxResetPersistingL2Cache);
+RUNTIME_ALIAS(cudaProfilerStop, cudaCtxResetPersistingL2Cache);
 
-BOTH_APIS(cudaDeviceGetCacheConfig, cuCtxGetCacheConfig, (int *config), (config))
+BOTH_APIS(cudaDeviceSetCacheConfig, cuCtxSetCacheConfig, (CUfunc_cache preference), (preference))
 {
-    return store_result(config, CU_FUNC_CACHE_PREFER_NONE);
+    struct shim_context *context = NULL;
+    CHECK(context_find(&context));
+    REQUIRE((unsigned)preference <= CU_FUNC_CACHE_PREFER_EQUAL, INVALID_VALUE);
+    context->cache_preference = preference;
+    return session()->sticky_status;
+}
+
+BOTH_APIS(cudaDeviceGetCacheConfig, cuCtxGetCacheConfig, (int *preference), (preference))
+{
+    struct shim_context *context = NULL;
+    CHECK(context_find(&context));
+    return store_result(preference, (int)context->cache_preference);
+}
+
+// The banks of shared memory have four bytes, whatever is asked for.
+BOTH_APIS(cudaDeviceSetSharedMemConfig, cuCtxSetSharedMemConfig, (CUsharedconfig config), (config))
+{
+    REQUIRE((unsigned)config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE, INVALID_VALUE);
+    return session()->sticky_status;
 }
 
 BOTH_APIS(cudaDeviceGetSharedMemConfig, cuCtxGetSharedMemConfig, (int *config), (config))
@@ -154,19 +197,6 @@ BOTH_APIS(cudaDeviceGetSharedMemConfig, cuCtxGetSharedMemConfig, (int *config), 
 RUNTIME(cudaDeviceCanAccessPeer, (int *can, int device, int peer), (can, device, peer))
 {
     return device_can_access_peer(can, device, peer);
-}
-
-BOTH_APIS(cudaDeviceGetP2PAttribute, cuDeviceGetP2PAttribute, (int *value, int attribute, int device, int peer),
-          (value, attribute, device, peer))
-{
-    CHECK(device_check(device));
-    CHECK(device_check(peer));
-    REQUIRE(device != peer, INVALID_DEVICE);
-
-    bool is_supported = attribute == CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED ||
-                        attribute == CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED ||
-                        attribute == CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED;
-    return store_result(value, is_supported);
 }
 
 RUNTIME(cudaDeviceEnablePeerAccess, (int peer, unsigned flags), (peer, flags))

@@ -109,8 +109,13 @@ RUNTIME(__cudaGetKernel, (const void **kernel, const void *stub), (kernel, stub)
     *kernel = stub;
     return SUCCESS;
 }
-RUNTIME_ALIAS(cudaGetKernel, __cudaGetKernel);
-RUNTIME_ALIAS(cudaGetFuncBySymbol, __cudaGetKernel);
+
+RUNTIME(cudaGetKernel, (const void **kernel, const void *stub), (kernel, stub))
+{
+    REQUIRE(kernel_look_up(stub), INVALID_DEVICE_FUNCTION);
+    return do___cudaGetKernel(kernel, stub);
+}
+RUNTIME_ALIAS(cudaGetFuncBySymbol, cudaGetKernel);
 
 RUNTIME(cudaLaunchKernel,
         (const void *function, struct dim3 grid, struct dim3 block, void **arguments, size_t shared, CUstream stream),
@@ -190,18 +195,3 @@ RUNTIME(cudaFuncSetAttribute, (const void *function, CUfunction_attribute attrib
 {
     return kernel_set_attribute(function, attribute, value);
 }
-
-// These only tune speed.
-RUNTIME(cudaFuncSetCacheConfig, (const void *function), (function))
-{
-    struct shim_kernel *kernel;
-    return kernel_find(function, &kernel);
-}
-RUNTIME_ALIAS(cudaFuncSetSharedMemConfig, cudaFuncSetCacheConfig);
-
-RUNTIME(cudaOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, const void *function, int threads, size_t shared),
-        (blocks, function, threads, shared))
-{
-    return kernel_occupancy(function, threads, shared, blocks);
-}
-RUNTIME_ALIAS(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, cudaOccupancyMaxActiveBlocksPerMultiprocessor);

@@ -1,6 +1,5 @@
 // The runtime API: allocations, and what it says about pointers and symbols.
 #include "inject/shim/calls.h"
-#include "inject/shim/connection.h"
 #include "inject/shim/memory.h"
 #include "inject/shim/modules.h"
 
@@ -40,7 +39,7 @@ RUNTIME(cudaMalloc3D, (cudaPitchedPtr * result, cudaExtent extent), (result, ext
 
 RUNTIME(cudaFree, (void *pointer), (pointer))
 {
-    return memory_free(pointer, DEVICE_OR_MANAGED);
+    return memory_free_on_device(pointer);
 }
 RUNTIME_ALIAS(cudaIpcCloseMemHandle, cudaFree);
 
@@ -59,9 +58,9 @@ RUNTIME(cudaHostUnregister, (void *pointer), (pointer))
     return memory_unregister(pointer);
 }
 
-RUNTIME(cudaHostGetDevicePointer, (void **result, void *host), (result, host))
+RUNTIME(cudaHostGetDevicePointer, (void **result, void *host, unsigned flags), (result, host, flags))
 {
-    return memory_device_pointer(result, host);
+    return memory_device_pointer(result, host, flags);
 }
 
 BOTH_APIS(cudaHostGetFlags, cuMemHostGetFlags, (unsigned *flags, void *host), (flags, host))
@@ -70,7 +69,7 @@ BOTH_APIS(cudaHostGetFlags, cuMemHostGetFlags, (unsigned *flags, void *host), (f
     *flags = memory_locate(host).flags | CU_MEMHOSTALLOC_DEVICEMAP;
 
     void *on_device;
-    return memory_device_pointer(&on_device, host); // It fails unless the memory is pinned or registered.
+    return memory_device_pointer(&on_device, host, 0); // It fails unless the memory is pinned or registered.
 }
 
 RUNTIME(cudaMemGetInfo, (size_t * free_bytes, size_t *total), (free_bytes, total))
@@ -104,23 +103,6 @@ RUNTIME(cudaPointerGetAttributes, (cudaPointerAttributes * result, const void *p
     }
     return SUCCESS;
 }
-
-// Managed memory has one home here, so advice about it has only to be valid.
-BOTH_APIS(cudaMemPrefetchAsync, cuMemPrefetchAsync, (const void *pointer, size_t size), (pointer, size))
-{
-    struct memory_info memory = memory_locate(pointer);
-    size_t offset = (uintptr_t)pointer - memory.address;
-    REQUIRE(memory.kind == MEMORY_KIND_MANAGED && size && size <= memory.size - offset, INVALID_VALUE);
-    return session()->sticky_status;
-}
-RUNTIME_ALIAS(cudaMemPrefetchAsync_v2, cudaMemPrefetchAsync);
-RUNTIME_ALIAS(cudaMemAdvise, cudaMemPrefetchAsync);
-RUNTIME_ALIAS(cudaMemAdvise_v2, cudaMemPrefetchAsync);
-DRIVER_ALIAS(cuMemPrefetchAsync_ptsz, cuMemPrefetchAsync);
-DRIVER_ALIAS(cuMemPrefetchAsync_v2, cuMemPrefetchAsync);
-DRIVER_ALIAS(cuMemPrefetchAsync_v2_ptsz, cuMemPrefetchAsync);
-DRIVER_ALIAS(cuMemAdvise, cuMemPrefetchAsync);
-DRIVER_ALIAS(cuMemAdvise_v2, cuMemPrefetchAsync);
 
 RUNTIME(cudaGetSymbolAddress, (void **address, const void *symbol), (address, symbol))
 {

@@ -1,6 +1,5 @@
-// The runtime API: arrays, textures and surfaces.
+// The runtime API: arrays, and copies to and from them.
 #include "inject/shim/calls.h"
-#include "inject/shim/connection.h"
 #include "inject/shim/handles.h"
 #include "inject/shim/textures.h"
 #include "inject/shim/transfers.h"
@@ -46,38 +45,7 @@ RUNTIME(cudaGetChannelDesc, (cudaChannelFormatDesc * format, const struct shim_a
 
 RUNTIME(cudaFreeMipmappedArray, (struct shim_mipmap * mipmap), (mipmap))
 {
-    if (!mipmap)
-        return SUCCESS;
-    REQUIRE(handle_is(HANDLE_MIPMAP, mipmap), INVALID_HANDLE);
-
-    for (unsigned i = 0; i < mipmap->level_count; i++)
-        array_destroy(mipmap->levels[i]);
-    handle_free(mipmap);
-    return SUCCESS;
-}
-
-static size_t halved(size_t size)
-{
-    return size > 1 ? size / 2 : size;
-}
-
-// It stops early at a level of one texel. Layers and cube faces count as depth, but are not halved.
-static enum status create_levels(struct shim_mipmap *mipmap, unsigned count, cudaChannelFormatDesc format,
-                                 cudaExtent size, unsigned flags)
-{
-    bool has_layers = flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP);
-    while (mipmap->level_count < count) {
-        CHECK(array_create(&mipmap->levels[mipmap->level_count], format, size, flags));
-        mipmap->level_count++;
-        if (size.width <= 1 && size.height <= 1 && (has_layers || size.depth <= 1))
-            break;
-
-        size.width = halved(size.width);
-        size.height = halved(size.height);
-        if (!has_layers)
-            size.depth = halved(size.depth);
-    }
-    return SUCCESS;
+    return mipmap ? mipmap_destroy(mipmap) : SUCCESS;
 }
 
 RUNTIME(cudaMallocMipmappedArray,
@@ -85,23 +53,33 @@ RUNTIME(cudaMallocMipmappedArray,
          unsigned flags),
         (result, format, size, levels, flags))
 {
-    REQUIRE(result && format, INVALID_VALUE);
-    *result = handle_new(HANDLE_MIPMAP, sizeof **result);
-
-    enum status status = create_levels(*result, MIN(MAX(levels, 1), MOST_MIP_LEVELS), *format, size, flags);
-    if (status != SUCCESS)
-        do_cudaFreeMipmappedArray(*result);
-    return status;
+    REQUIRE(format, INVALID_VALUE);
+    return mipmap_create(result, *format, size, levels, flags);
 }
 
-RUNTIME(cudaGetMipmappedArrayLevel, (struct shim_array * *result, const struct shim_mipmap *mipmap, unsigned level),
-        (result, mipmap, level))
+BOTH_APIS(cudaGetMipmappedArrayLevel, cuMipmappedArrayGetLevel,
+          (struct shim_array * *result, const struct shim_mipmap *mipmap, unsigned level), (result, mipmap, level))
 {
     REQUIRE(handle_is(HANDLE_MIPMAP, mipmap), INVALID_HANDLE);
     REQUIRE(result && level < mipmap->level_count, INVALID_VALUE);
     *result = mipmap->levels[level];
     return SUCCESS;
 }
+
+// These are about arrays that are sparse, planar or mapped later, and no such array can be made.
+BOTH_APIS(cudaArrayGetSparseProperties, cuArrayGetSparseProperties, (void *result, const void *array), (result, array))
+{
+    REQUIRE(handle_is(HANDLE_ARRAY, array) || handle_is(HANDLE_MIPMAP, array), INVALID_HANDLE);
+    return INVALID_VALUE;
+}
+RUNTIME_ALIAS(cudaArrayGetMemoryRequirements, cudaArrayGetSparseProperties);
+RUNTIME_ALIAS(cudaArrayGetPlane, cudaArrayGetSparseProperties);
+RUNTIME_ALIAS(cudaMipmappedArrayGetMemoryRequirements, cudaArrayGetSparseProperties);
+RUNTIME_ALIAS(cudaMipmappedArrayGetSparseProperties, cudaArrayGetSparseProperties);
+DRIVER_ALIAS(cuArrayGetMemoryRequirements, cuArrayGetSparseProperties);
+DRIVER_ALIAS(cuArrayGetPlane, cuArrayGetSparseProperties);
+DRIVER_ALIAS(cuMipmappedArrayGetMemoryRequirements, cuArrayGetSparseProperties);
+DRIVER_ALIAS(cuMipmappedArrayGetSparseProperties, cuArrayGetSparseProperties);
 
 RUNTIME_TRANSFER(cudaMemcpy2DToArray,
                  (struct shim_array * to, size_t x, size_t y, const void *from, size_t pitch, size_t width,
@@ -162,51 +140,12 @@ RUNTIME_TRANSFER(cudaMemcpyFromArray,
     return copy_memory(flat_copy(to, from, size), direction, stream, waiting);
 }
 
-// Every kind of resource begins as a pitched one does, as far as it goes.
-static struct texture_resource resource_from_runtime(const cudaResourceDesc *description)
+RUNTIME(cudaMemcpyArrayToArray,
+        (struct shim_array * to, size_t x, size_t y, const struct shim_array *array, size_t from_x, size_t from_y,
+         size_t size, cudaMemcpyKind direction),
+        (to, x, y, array, from_x, from_y, size, direction))
 {
-    return (struct texture_resource){
-        .kind = description->resType,
-        .source = description->res.pitch2D.devPtr,
-        .format = description->res.pitch2D.desc,
-        .width = description->res.pitch2D.width,
-        .height = description->res.pitch2D.height,
-        .pitch = description->res.pitch2D.pitchInBytes,
-    };
+    void *from;
+    CHECK(array_address(array, from_x, from_y, &from));
+    return transfer_cudaMemcpyToArray(to, x, y, from, size, direction, NULL, WAIT_UNTIL_DONE);
 }
-
-RUNTIME(cudaCreateTextureObject,
-        (CUtexObject * handle, const cudaResourceDesc *resource, const cudaTextureDesc *sampling, const void *view),
-        (handle, resource, sampling, view))
-{
-    REQUIRE(resource && sampling, INVALID_VALUE);
-    if (view || sampling->sRGB)
-        refuse("cudaCreateTextureObject with %s is not supported by the virtual GPU",
-               view ? "a resource view" : "sRGB conversion");
-
-    struct texture texture = {.linear_filter = sampling->filterMode != CU_TR_FILTER_MODE_POINT,
-                              .linear_mip_filter = sampling->mipmapFilterMode != CU_TR_FILTER_MODE_POINT,
-                              .normalized_coordinates = sampling->normalizedCoords,
-                              .normalized_reads = sampling->readMode != cudaReadModeElementType,
-                              .level_bias = sampling->mipmapLevelBias,
-                              .lowest_level = sampling->minMipmapLevelClamp,
-                              .highest_level = sampling->maxMipmapLevelClamp};
-    texture_set_addressing(&texture, sampling->addressMode);
-    memcpy(texture.border, sampling->borderColor, sizeof texture.border);
-    return texture_create(handle, resource_from_runtime(resource), texture);
-}
-RUNTIME_ALIAS(cudaCreateTextureObject_v2, cudaCreateTextureObject);
-
-// The driver's description of an array is laid out as the runtime's is.
-BOTH_APIS(cudaCreateSurfaceObject, cuSurfObjectCreate, (CUtexObject * handle, const cudaResourceDesc *resource),
-          (handle, resource))
-{
-    REQUIRE(resource && resource->resType == CU_RESOURCE_TYPE_ARRAY, INVALID_VALUE);
-    return texture_create(handle, resource_from_runtime(resource), (struct texture){0});
-}
-
-RUNTIME(cudaDestroyTextureObject, (CUtexObject handle), (handle))
-{
-    return texture_destroy(handle);
-}
-RUNTIME_ALIAS(cudaDestroySurfaceObject, cudaDestroyTextureObject);
