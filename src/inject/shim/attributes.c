@@ -65,8 +65,6 @@ static bool is_valid_value(CUlaunchAttributeID id, const CUlaunchAttributeValue 
         return is_valid_window(&value->accessPolicyWindow);
     case CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY:
         return value->syncPolicy >= CU_SYNC_POLICY_AUTO && value->syncPolicy <= CU_SYNC_POLICY_BLOCKING_SYNC;
-    case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
-        return value->clusterSchedulingPolicyPreference <= CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING;
     case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
         return value->memSyncDomainMap.default_ < DOMAIN_COUNT && value->memSyncDomainMap.remote < DOMAIN_COUNT;
     case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:

@@ -140,7 +140,7 @@ enum status event_check_for_launch(const CUlaunchAttribute *attribute)
 {
     const struct shim_event *event = (const struct shim_event *)attribute->value.programmaticEvent.event;
     REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_HANDLE);
-    REQUIRE(!attribute->value.programmaticEvent.flags, INVALID_VALUE);
+    REQUIRE(!attribute->value.programmaticEvent.flags, ILLEGAL_STATE);
 
     bool is_suitable = event->flags & CU_EVENT_DISABLE_TIMING && !(event->flags & CU_EVENT_INTERPROCESS);
     return is_suitable ? SUCCESS : NOT_SUPPORTED;

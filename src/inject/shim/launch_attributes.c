@@ -41,6 +41,11 @@ static enum status apply(const CUlaunchAttribute *attribute, const struct kernel
     case CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE:
         return apply_mode(attribute, facts, request);
 
+    case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+        REQUIRE(attribute->value.clusterSchedulingPolicyPreference <= CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING,
+                INVALID_VALUE);
+        return SUCCESS;
+
     case CU_LAUNCH_ATTRIBUTE_IGNORE:
     case CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION:
     case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
