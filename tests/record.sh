@@ -19,6 +19,8 @@ record() {
 jobs=()
 for source in programs/{correct,features}/*.cu programs/scenarios/{first_stop,variables,language}.cu; do
     [[ $source == */cuda_11.cu ]] && continue # It needs that toolkit.
+    [[ $source == */later_calls.cu ]] && continue # It needs the driver of CUDA 13.2.
+    [[ $source == */several_gpus.cu ]] && continue # It needs two GPUs.
     record "$source" &
     jobs+=($!)
 done
