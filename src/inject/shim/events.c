@@ -136,11 +136,11 @@ enum status stream_wait_event_with_flags(CUstream handle, struct shim_event *eve
     return flags ? add_external_node(handle, REQUEST_WAIT_EVENT, event) : stream_wait_event(handle, event);
 }
 
-enum status event_check_for_launch(const CUlaunchAttribute *attribute)
+enum status event_check_for_launch(const CUlaunchAttribute *attribute, bool is_captured)
 {
     const struct shim_event *event = (const struct shim_event *)attribute->value.programmaticEvent.event;
     REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_HANDLE);
-    REQUIRE(!attribute->value.programmaticEvent.flags, ILLEGAL_STATE);
+    REQUIRE(!attribute->value.programmaticEvent.flags || is_captured, ILLEGAL_STATE);
 
     bool is_suitable = event->flags & CU_EVENT_DISABLE_TIMING && !(event->flags & CU_EVENT_INTERPROCESS);
     return is_suitable ? SUCCESS : NOT_SUPPORTED;
@@ -149,8 +149,9 @@ enum status event_check_for_launch(const CUlaunchAttribute *attribute)
 enum status event_record_for_launch(const CUlaunchAttribute *attribute, CUstream handle)
 {
     struct shim_event *event = (struct shim_event *)attribute->value.programmaticEvent.event;
-    CHECK(event_record(event, handle));
-    if (!event->capture_id)
+    unsigned flags = (unsigned)attribute->value.programmaticEvent.flags;
+    CHECK(event_record_with_flags(event, handle, flags));
+    if (flags || !event->capture_id)
         return SUCCESS;
 
     // The frontier is the kernel's node, and whatever waits for the event gets an edge with this data.

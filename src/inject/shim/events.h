@@ -31,7 +31,7 @@ enum status event_record_with_flags(struct shim_event *event, CUstream handle, u
 enum status stream_wait_event_with_flags(CUstream handle, struct shim_event *event, unsigned flags);
 
 // These are for a launch's attribute that names an event, before the launch is submitted and after.
-enum status event_check_for_launch(const CUlaunchAttribute *attribute);
+enum status event_check_for_launch(const CUlaunchAttribute *attribute, bool is_captured);
 enum status event_record_for_launch(const CUlaunchAttribute *attribute, CUstream handle);
 
 // The host waits.

@@ -202,7 +202,7 @@ enum status stream_submit_launch(CUstream handle, struct work_item work, const C
     bool may_start_early = false;
     for (const CUlaunchAttribute *attribute = attributes; attribute < attributes + count; attribute++) {
         if (is_event_attribute(attribute))
-            CHECK(event_check_for_launch(attribute));
+            CHECK(event_check_for_launch(attribute, stream->capture != NULL));
         else if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
             may_start_early = attribute->value.programmaticStreamSerializationAllowed;
         else if (attribute->id == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE)

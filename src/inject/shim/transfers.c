@@ -201,3 +201,10 @@ enum status fill_memory(struct fill_request fill, CUstream stream)
         return fill_across_mappings(fill, stream);
     return status;
 }
+
+enum status fill_in_default_stream(struct fill_request fill)
+{
+    struct shim_stream *stream;
+    CHECK(stream_find_uncaptured(NULL, &stream));
+    return fill_memory(fill, NULL);
+}

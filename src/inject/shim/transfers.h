@@ -20,3 +20,6 @@ enum status copy_memory(struct copy_request copy, cudaMemcpyKind direction, CUst
 
 // A fill of device memory never holds the host.
 enum status fill_memory(struct fill_request fill, CUstream stream);
+
+// This is for the calls that take no stream. They do not hold the host either, but cannot be captured.
+enum status fill_in_default_stream(struct fill_request fill);

@@ -47,7 +47,7 @@ DRIVER_ALIAS(cuMemcpyPeer_ptds, cuMemcpyPeer);
     } \
     DRIVER(name##_v2, parameters, arguments) \
     { \
-        return do_##name##Async(SPREAD arguments, NULL); \
+        return fill_in_default_stream((struct fill_request){__VA_ARGS__}); \
     } \
     DRIVER_ALIAS(name##Async_ptsz, name##Async); \
     DRIVER_ALIAS(name##_v2_ptds, name##_v2)

@@ -1,4 +1,5 @@
 // Both APIs: reading the parameters of a graph's nodes, and the attributes of kernel nodes.
+#include "cuda/later.h"
 #include "inject/shim/calls.h"
 #include "inject/shim/connection.h"
 #include "inject/shim/contexts.h"
@@ -248,6 +249,8 @@ static enum status check_attribute_use(const struct shim_node *node, CUlaunchAtt
     REQUIRE(node_has_type(node, CU_GRAPH_NODE_TYPE_KERNEL), INVALID_VALUE);
     if (id == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE)
         refuse("a kernel node that can be updated from the device is not supported by the virtual GPU");
+    if ((int)id == CU_LAUNCH_ATTRIBUTE_PORTABLE_CLUSTER_SIZE_MODE || (int)id == CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE)
+        refuse("a kernel node's mode of portability is not supported by the virtual GPU; capture a launch that has it");
     return SUCCESS;
 }
 

@@ -151,7 +151,7 @@ BOTH_APIS_AS(prefetch, cudaMemPrefetchAsync, 13, 0, cuMemPrefetchAsync_v2,
         CHECK(device_check(location.id));
     int place = place_of_location(location);
     REQUIRE(!flags && place != CU_DEVICE_INVALID, INVALID_VALUE);
-    CHECK(stream_find(handle, &stream));
+    CHECK(stream_find_uncaptured(handle, &stream));
     CHECK(find_range(pointer, size, &range));
 
     SHIM_LOCKED;

@@ -73,7 +73,8 @@ RUNTIME_TRANSFER(cudaMemcpy3DPeer, (const cudaMemcpy3DPeerParms *copy), (copy))
     return transfer_cudaMemcpy3D(&parameters, stream, waiting);
 }
 
-static enum status fill_rows(void *to, size_t pitch, int value, size_t width, size_t height, CUstream stream)
+static enum status fill_rows(void *to, size_t pitch, int value, size_t width, size_t height, CUstream stream,
+                             enum waiting waiting)
 {
     struct fill_request fill = {.address = (uintptr_t)to,
                                 .pitch = pitch,
@@ -81,23 +82,24 @@ static enum status fill_rows(void *to, size_t pitch, int value, size_t width, si
                                 .height = height,
                                 .value = (uint32_t)value,
                                 .element_size = 1};
-    return fill_memory(fill, stream);
+    return waiting == WAIT_NEVER ? fill_memory(fill, stream) : fill_in_default_stream(fill);
 }
 
 RUNTIME_TRANSFER(cudaMemset, (void *to, int value, size_t size), (to, value, size))
 {
-    return fill_rows(to, size, value, size, 1, stream);
+    return fill_rows(to, size, value, size, 1, stream, waiting);
 }
 
 RUNTIME_TRANSFER(cudaMemset2D, (void *to, size_t pitch, int value, size_t width, size_t height),
                  (to, pitch, value, width, height))
 {
-    return fill_rows(to, pitch, value, width, height, stream);
+    return fill_rows(to, pitch, value, width, height, stream, waiting);
 }
 
 RUNTIME_TRANSFER(cudaMemset3D, (cudaPitchedPtr to, int value, cudaExtent size), (to, value, size))
 {
     for (size_t z = 0; z < size.depth; z++)
-        CHECK(fill_rows((char *)to.ptr + z * to.pitch * to.ysize, to.pitch, value, size.width, size.height, stream));
+        CHECK(fill_rows((char *)to.ptr + z * to.pitch * to.ysize, to.pitch, value, size.width, size.height, stream,
+                        waiting));
     return SUCCESS;
 }

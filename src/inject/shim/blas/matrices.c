@@ -6,6 +6,12 @@ static bool is_operation(cublasOperation_t operation)
     return (unsigned)operation <= CUBLAS_OP_C;
 }
 
+static cublasStatus_t check_operations(const struct blas_handle *blas, cublasOperation_t a, cublasOperation_t b)
+{
+    REQUIRE_HANDLE(blas);
+    return is_operation(a) && is_operation(b) ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE;
+}
+
 static bool is_valid_matrix(const struct blas_matrix *matrix)
 {
     return matrix->rows >= 0 && matrix->columns >= 0 && matrix_stride_fits(matrix);
@@ -59,9 +65,7 @@ BLAS(cublasGemmStridedBatchedEx, PRODUCT, const void *a, cudaDataType a_type, in
      const void *b, cudaDataType b_type, int ldb, long long b_stride, const void *beta, void *c, cudaDataType c_type,
      int ldc, long long c_stride, int batches, int computation)
 {
-    REQUIRE_HANDLE(blas);
-    REQUIRE(is_operation(transa) && is_operation(transb), CUBLAS_STATUS_INVALID_VALUE);
-
+    CHECK_BLAS(check_operations(blas, transa, transb));
     struct blas_job job = GIVEN_PRODUCT;
     job.a.batch_stride = a_stride;
     job.b.batch_stride = b_stride;
@@ -72,9 +76,7 @@ BLAS(cublasGemmStridedBatchedEx, PRODUCT, const void *a, cudaDataType a_type, in
 BLAS(cublasGemmBatchedEx, PRODUCT, const void *a, cudaDataType a_type, int lda, const void *b, cudaDataType b_type,
      int ldb, const void *beta, void *c, cudaDataType c_type, int ldc, int batches, int computation)
 {
-    REQUIRE_HANDLE(blas);
-    REQUIRE(is_operation(transa) && is_operation(transb), CUBLAS_STATUS_INVALID_VALUE);
-
+    CHECK_BLAS(check_operations(blas, transa, transb));
     struct blas_job job = GIVEN_PRODUCT;
     job.a.is_list = true;
     job.b.is_list = true;
@@ -173,9 +175,7 @@ static bool is_valid_term(const struct blas_matrix *term, const struct blas_matr
 
 static cublasStatus_t add_matrices(GEAM, cudaDataType type)
 {
-    REQUIRE_HANDLE(blas);
-    REQUIRE(is_operation(transa) && is_operation(transb), CUBLAS_STATUS_INVALID_VALUE);
-
+    CHECK_BLAS(check_operations(blas, transa, transb));
     struct blas_job job = {compute_sum, .batch_count = 1, .a = matrix_of(a, type, m, n, lda, transa),
                            .b = matrix_of(b, type, m, n, ldb, transb), .c = matrix_of(c, type, m, n, ldc, CUBLAS_OP_N)};
     REQUIRE(is_valid_matrix(&job.c) && is_valid_term(&job.a, &job.c) && is_valid_term(&job.b, &job.c),
