@@ -155,7 +155,7 @@ bool launch_shared_object(const struct launch *launch, uint64_t address, struct 
         .variable = slot->variable,
         .start = address - within_block + slot->start,
         .size = slot->size,
-        .dynamic = slot->start == DYNAMIC_SHARED_START,
+        .dynamic = slot == &launch->shared[DYNAMIC_SHARED_SLOT],
     };
     return true;
 }

@@ -4,6 +4,7 @@
 #include "engine/mbarriers.h"
 #include "engine/observer.h"
 #include "engine/scheduler.h"
+#include "engine/tensor_memory.h"
 
 // About how much larger the observer's state makes each of these.
 enum { OBSERVED_SHARED_FACTOR = 8, OBSERVED_WARP_FACTOR = 2 };
@@ -93,6 +94,8 @@ static void start_block(struct launch *launch, struct block *block)
     block->live_warps = launch->warps_per_block;
     memset(block->barriers, 0, sizeof block->barriers);
     memset(block->shared, 0, launch->shared_extent);
+    free(block->tensor_memory);
+    block->tensor_memory = NULL;
 
     for (uint32_t i = 0; i < launch->warps_per_block; i++) {
         struct warp *warp = &block->warps[i];
@@ -147,6 +150,8 @@ struct cluster *cluster_clone(struct launch *launch, const struct cluster *clust
         to->live_warps = from->live_warps;
         memcpy(to->barriers, from->barriers, sizeof to->barriers);
         memcpy(to->shared, from->shared, launch->shared_extent);
+        if (from->tensor_memory)
+            to->tensor_memory = memcpy(NEW(struct tensor_memory), from->tensor_memory, sizeof *from->tensor_memory);
     }
 
     for (uint32_t i = 0; i < launch->warps_per_cluster; i++)
@@ -168,8 +173,10 @@ void cluster_destroy(struct cluster *cluster)
         launch->observer->release(cluster);
     for (uint32_t i = 0; i < launch->warps_per_cluster; i++)
         warp_release(&cluster->warps[i]);
-    for (uint32_t rank = 0; rank < launch->blocks_per_cluster; rank++)
+    for (uint32_t rank = 0; rank < launch->blocks_per_cluster; rank++) {
         free(cluster->blocks[rank].shared);
+        free(cluster->blocks[rank].tensor_memory);
+    }
     in_flight_release(cluster);
     mbarriers_release(cluster);
     free(cluster->warps);
@@ -185,7 +192,12 @@ size_t cluster_bytes(const struct cluster *cluster)
     for (const struct warp *warp = cluster->warps; warp < cluster->warps + launch->warps_per_cluster; warp++)
         warp_bytes += sizeof *warp + warp->register_capacity + warp_local_bytes(warp);
 
+    size_t tensor_bytes = 0;
+    for (uint32_t rank = 0; rank < launch->blocks_per_cluster; rank++)
+        if (cluster->blocks[rank].tensor_memory)
+            tensor_bytes += sizeof(struct tensor_memory);
+
     if (launch->observer)
-        return shared_bytes * OBSERVED_SHARED_FACTOR + warp_bytes * OBSERVED_WARP_FACTOR;
-    return shared_bytes + warp_bytes;
+        return shared_bytes * OBSERVED_SHARED_FACTOR + warp_bytes * OBSERVED_WARP_FACTOR + tensor_bytes;
+    return shared_bytes + warp_bytes + tensor_bytes;
 }

@@ -24,6 +24,8 @@ struct block {
     const struct shared_slot *slots;
     const uint16_t *slot_of_granule;
 
+    struct tensor_memory *tensor_memory; // Null until it first uses any.
+
     struct warp *warps; // A part of the cluster's array.
     struct barrier barriers[BARRIER_COUNT];
 };
@@ -37,6 +39,7 @@ struct cluster {
     uint32_t current_warp;
     uint32_t live_warps;
     uint32_t turn_left; // The steps that the current warp may still run.
+    uint64_t turns;     // How many have ended.
 
     uint32_t spinning;      // The weight of its warps' yields since one of them last made progress.
     uint64_t awaited;       // A global address that it keeps polling, and does not write.

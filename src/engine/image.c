@@ -134,14 +134,22 @@ static struct error *allocate_variables(struct image *image)
     return NULL;
 }
 
+static bool uses_pairs(const struct ptx_module *module)
+{
+    return module->is_specific && strstr(module->text, ".cta_group::2");
+}
+
 struct error *image_create(struct ptx_module *const *modules, size_t count, struct image_host host,
                            struct image **result)
 {
     struct image *image = NEW(struct image);
     image->host = host;
     image->next_shared_granule = FIRST_STATIC_GRANULE;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         add_module(image, modules[i]);
+        if (uses_pairs(modules[i]))
+            image->pair_bit = SHARED_PAIR_BIT;
+    }
 
     struct error *error = allocate_variables(image);
     VEC_EACH(module, image->modules)

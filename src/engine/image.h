@@ -21,6 +21,7 @@ struct image {
     struct number_map region_of_variable;         // For global and constant variables.
     struct number_map shared_address_of_variable; // Filled as they are first used.
     uint32_t next_shared_granule;
+    uint32_t pair_bit; // SHARED_PAIR_BIT if its blocks work in pairs, and otherwise zero.
     uint32_t constant_bytes;
 
     VEC(struct op *) traps;

@@ -4,7 +4,8 @@
 #include "engine/code.h"
 
 enum { FIRST_KERNEL_GRANULE = SHARED_GRANULES * 3 / 4, SHARED_SLOT_ALIGNMENT = 64 };
-enum { MATRIX_ALIGNMENT = 1024 }; // The longest pattern of a swizzle.
+enum { PAIR_GRANULES = SHARED_PAIR_BIT >> SHARED_GRANULE_BITS }; // The pair bit changes after this many.
+enum { MATRIX_ALIGNMENT = 1024 };                                // The longest pattern of a swizzle.
 
 static bool may_hold_matrix(const struct ptx_variable *variable)
 {
@@ -20,23 +21,28 @@ static uint32_t granules_for(const struct ptx_variable *variable)
 }
 
 // A kernel's own variables count down from the top, so every kernel reuses those addresses. Gives 0 if they run out.
-static uint32_t find_kernel_granule(const struct ptx_variable *variable)
+static uint32_t find_kernel_granule(const struct image *image, const struct ptx_variable *variable)
 {
     int64_t granule = SHARED_GRANULES - (int64_t)granules_for(variable);
     for (struct ptx_variable **earlier = variable->function->body->variables; *earlier != variable; earlier++)
         if ((*earlier)->space == PTX_SHARED)
             granule -= granules_for(*earlier);
-    return granule < FIRST_KERNEL_GRANULE ? 0 : (uint32_t)granule;
+
+    int64_t lowest = image->pair_bit ? SHARED_GRANULES - PAIR_GRANULES : FIRST_KERNEL_GRANULE;
+    return granule < lowest ? 0 : (uint32_t)granule;
 }
 
 // Variables that several kernels may use count up from the bottom. Gives 0 if the addresses run out.
 static uint32_t claim_common_granule(struct image *image, const struct ptx_variable *variable)
 {
     uint32_t granule = image->next_shared_granule;
+    uint32_t last = granule + granules_for(variable) - 1;
+    if (image->pair_bit && !(granule & last & PAIR_GRANULES))
+        granule = (last / PAIR_GRANULES | 1) * PAIR_GRANULES + FIRST_STATIC_GRANULE;
     if (granule + granules_for(variable) > FIRST_KERNEL_GRANULE)
         return 0;
 
-    image->next_shared_granule += granules_for(variable);
+    image->next_shared_granule = granule + granules_for(variable);
     return granule;
 }
 
@@ -50,14 +56,14 @@ static uint32_t known_address(const struct image *image, const struct ptx_variab
 static uint32_t place_shared_variable(struct image *image, const struct ptx_variable *variable, uint32_t *ceiling)
 {
     if (variable->linkage == PTX_EXTERN)
-        return DYNAMIC_SHARED_START;
+        return DYNAMIC_SHARED_START + image->pair_bit;
 
     uint32_t address = known_address(image, variable);
     if (address)
         return address;
 
     bool belongs_to_kernel = variable->function && variable->function->is_kernel;
-    uint32_t granule = belongs_to_kernel ? find_kernel_granule(variable) : claim_common_granule(image, variable);
+    uint32_t granule = belongs_to_kernel ? find_kernel_granule(image, variable) : claim_common_granule(image, variable);
     if (!granule)
         return 0;
 
@@ -107,7 +113,7 @@ static void add_standard_slots(struct kernel *kernel)
 {
     add_shared_slot(kernel, (struct shared_slot){0}, 0);
     add_shared_slot(kernel, (struct shared_slot){.start = RESERVED_SHARED_START, .size = RESERVED_SHARED_BYTES}, 1);
-    add_shared_slot(kernel, (struct shared_slot){.start = DYNAMIC_SHARED_START},
+    add_shared_slot(kernel, (struct shared_slot){.start = DYNAMIC_SHARED_START + kernel->info.image->pair_bit},
                     FIRST_STATIC_GRANULE - (DYNAMIC_SHARED_START >> SHARED_GRANULE_BITS));
 }
 
@@ -115,7 +121,7 @@ static void add_shared_variable(struct kernel *kernel, const struct ptx_variable
 {
     struct kernel_info *info = &kernel->info;
     uint32_t start = place_shared_variable(info->image, variable, ceiling);
-    if (start == DYNAMIC_SHARED_START) {
+    if (variable->linkage == PTX_EXTERN) {
         kernel->shared.items[DYNAMIC_SHARED_SLOT].variable = variable;
     } else if (start) {
         struct shared_slot slot = {.start = start, .size = (uint32_t)variable->size, .variable = variable};

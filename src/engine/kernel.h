@@ -9,6 +9,10 @@
 // The descriptor of a matrix keeps only the low 18 bits of an address. So in code that may use descriptors, the low
 // bits alone tell a kernel's variables apart: dynamic shared memory counts up from the bottom of their range, and the
 // variables that are large enough for a matrix count down from the top.
+//
+// On Blackwell, bit 24 of a shared address is the lowest bit of its block's rank, and programs clear it to name the
+// even block of a pair. So in an image whose blocks work in pairs, every variable has that bit set in every block, and
+// the same address without it stands for the even block's variable (ops/addresses.c).
 #pragma once
 
 #include "engine/image.h"
@@ -17,6 +21,7 @@ enum {
     SHARED_GRANULE_BITS = 16,
     SHARED_RANK_SHIFT = 27,
     SHARED_GRANULES = 1 << (SHARED_RANK_SHIFT - SHARED_GRANULE_BITS),
+    SHARED_PAIR_BIT = 1 << 24,
     SHARED_MARGIN = 0x2000,
     RESERVED_SHARED_START = (1 << SHARED_GRANULE_BITS) + SHARED_MARGIN,
     RESERVED_SHARED_BYTES = 1024,

@@ -136,10 +136,18 @@ void mbarrier_count(struct cluster *cluster, uint32_t key, uint32_t arrivals, in
     }
 
     struct known_mbarrier *known = find_known(notes_of(cluster), key);
-    if (known) {
+    if (known)
         known->bits = barrier->bits;
-        known->phases_ended += ends_phase;
+    if (known && ends_phase) {
+        known->phases_ended++;
+        known->new_until = cluster->turns + cluster->launch->warps_per_cluster;
     }
+}
+
+bool mbarrier_phase_is_new(struct cluster *cluster, uint32_t key)
+{
+    const struct known_mbarrier *known = find_known(notes_of(cluster), key);
+    return known && cluster->turns < known->new_until;
 }
 
 static struct failed_test *test_of(struct mbarrier_notes *notes, const struct warp *warp, unsigned lane)

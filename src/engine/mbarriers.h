@@ -23,7 +23,8 @@ union mbarrier {
 struct known_mbarrier {
     uint32_t key;
     uint32_t phases_ended;
-    uint64_t bits; // As the last instruction left them. Other bits mean that the program has reused the memory.
+    uint64_t new_until; // The cluster's turn by which every warp has had one since the last phase ended.
+    uint64_t bits;      // As the last instruction left them. Other bits mean that the program has reused the memory.
 };
 
 // Gives NO_MBARRIER unless the generic address is that of eight aligned bytes of a shared variable.
@@ -42,6 +43,9 @@ void mbarrier_invalidate(struct cluster *cluster, uint32_t key);
 // Takes arrivals and bytes off what the barrier waits for, and ends its phase if nothing is left. Negative bytes are
 // more to expect.
 void mbarrier_count(struct cluster *cluster, uint32_t key, uint32_t arrivals, int64_t bytes);
+
+// Whether the barrier's last phase ended so recently that some warp has had no turn in which to see that.
+bool mbarrier_phase_is_new(struct cluster *cluster, uint32_t key);
 
 // Notes how a lane's test of a barrier went. A lane whose test fails twice in a row is taken to wait for the barrier.
 void mbarrier_note_test(struct warp *warp, const struct op *op, unsigned lane, uint32_t key, bool succeeded);

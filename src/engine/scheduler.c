@@ -51,6 +51,7 @@ static void next_turn(struct cluster *cluster)
 {
     cluster->current_warp = (cluster->current_warp + 1) % cluster->launch->warps_per_cluster;
     cluster->turn_left = turn_length(cluster);
+    cluster->turns++;
 }
 
 void cluster_begin_turns(struct cluster *cluster)

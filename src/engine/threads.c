@@ -54,6 +54,11 @@ void warp_freeze(struct warp *warp, bool frozen)
     warp->frozen = frozen;
 }
 
+const struct tensor_memory *warp_tensor_memory(const struct warp *warp)
+{
+    return warp->block->tensor_memory;
+}
+
 struct thread warp_sibling(const struct warp *warp, unsigned number)
 {
     return (struct thread){&warp->block->warps[number / WARP_SIZE], number % WARP_SIZE};

@@ -17,6 +17,9 @@ unsigned warp_number(const struct warp *warp); // Its place among the block's wa
 uint32_t warp_live_lanes(const struct warp *warp);
 bool warp_is_frozen(const struct warp *warp);
 
+// Its block's, or null if that has used none.
+const struct tensor_memory *warp_tensor_memory(const struct warp *warp);
+
 // The thread of the same block that has this number.
 struct thread warp_sibling(const struct warp *warp, unsigned number);
 

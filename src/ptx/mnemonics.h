@@ -135,6 +135,7 @@ enum ptx_trait {
     X(MMA,            "mma",            PTX_CROSSES_LANES) \
     X(WGMMA,          "wgmma",          PTX_READS_MEMORY | PTX_CROSSES_LANES) \
     X(TCGEN05,        "tcgen05",        PTX_READS_MEMORY | PTX_WRITES_MEMORY | PTX_CROSSES_LANES) \
+    X(CLUSTERLAUNCHCONTROL, "clusterlaunchcontrol", PTX_WRITES_MEMORY) \
     X(MOVMATRIX,      "movmatrix",      PTX_CROSSES_LANES) \
     /* Textures and surfaces. */ \
     X(TEX,            "tex",            PTX_READS_MEMORY | PTX_USES_TEXTURE) \

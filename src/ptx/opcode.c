@@ -132,6 +132,8 @@ const struct ptx_opcode *ptx_opcode_intern(struct name_map *known, struct arena 
 
 bool ptx_writes_first_operand(const struct ptx_opcode *opcode)
 {
+    if (ptx_has_modifier(opcode, PTX_MOD_DEALLOC))
+        return false;
     return !ptx_has_trait(opcode, PTX_READS_FIRST_OPERAND) || ptx_has_modifier(opcode, PTX_MOD_RED);
 }
 

@@ -16,7 +16,7 @@
     X(CTA, "cta") X(CLUSTER, "cluster") \
     X(CG, "cg") X(CV, "cv") X(CACHE_HINT, "L2::cache_hint") X(ENTRY_PARAM, "param::entry") \
     X(CAS, "cas") X(EXCH, "exch") \
-    X(ALIGNED, "aligned") X(ARRIVE, "arrive") X(RED, "red") \
+    X(ALIGNED, "aligned") X(ARRIVE, "arrive") X(RED, "red") X(DEALLOC, "dealloc") \
     X(ASYNC, "async") X(BULK, "bulk") X(TENSOR, "tensor") X(PROXY, "proxy") \
     X(GLOBAL, "global") X(CLUSTER_SHARED, "shared::cluster") X(MBARRIER, "mbarrier") X(MULTICAST, "multicast") \
     X(TEST_WAIT, "test_wait") X(TRY_WAIT, "try_wait") X(REDUCE, "reduce") X(PREFETCH, "prefetch") \

@@ -36,6 +36,7 @@ extern const struct command setting_commands[];
 extern const struct command shell_commands[];
 extern const struct command stack_commands[];
 extern const struct command stack_info_commands[];
+extern const struct command tensor_memory_info_commands[];
 extern const struct command type_commands[];
 extern const struct command variable_info_commands[];
 extern const struct command view_commands[];

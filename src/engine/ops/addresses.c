@@ -91,6 +91,48 @@ enum width add_base_address(struct decoder *decoder, const struct ptx_operand *o
     return value_width(decoder, base);
 }
 
+uint64_t shared_address_in_block(uint64_t address, uint32_t rank)
+{
+    uint64_t window = address >> 32 << 32;
+    return window | (rank + 1) << SHARED_RANK_SHIFT | low_bits(address, SHARED_RANK_SHIFT);
+}
+
+// A variable's address without the pair bit stands for that variable in the even block of the pair: see kernel.h.
+static uint64_t follow_pair_bit(const struct block *block, uint64_t address)
+{
+    uint32_t restored = (uint32_t)low_bits(address, SHARED_RANK_SHIFT) | SHARED_PAIR_BIT;
+    if (address & SHARED_PAIR_BIT || block->slot_of_granule[restored >> SHARED_GRANULE_BITS] == NO_SHARED_SLOT)
+        return address;
+
+    uint32_t rank_plus_one = (uint32_t)address >> SHARED_RANK_SHIFT;
+    uint32_t rank = rank_plus_one ? rank_plus_one - 1 : block->rank;
+    return shared_address_in_block(address | SHARED_PAIR_BIT, rank & ~1U);
+}
+
+static const struct op *follow_pair_bits(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    EACH_LANE(lane, lanes)
+        lane_set(warp, op->arg[0], lane, follow_pair_bit(warp->block, lane_get(warp, op->arg[1], lane)));
+    return op + 1;
+}
+
+// Like a helper, the op goes ahead of the one that is being built.
+static value_id emit_pair_address(struct decoder *decoder, value_id address)
+{
+    struct lowering *lowering = decoder->lowering;
+    value_id args[] = {lowering_new_value(lowering, WIDTH_64), address};
+    struct op op = {
+        .kind = OP_INSPECT_ADDRESS,
+        .body = follow_pair_bits,
+        .args = arena_copy(&lowering->scratch, args, sizeof args),
+        .arg_count = COUNT_OF(args),
+        .result_count = 1,
+        .instruction = decoder->index,
+    };
+    VEC_PUSH(lowering->ops, op);
+    return args[0];
+}
+
 void add_generic_address(struct decoder *decoder, const struct ptx_operand *operand, enum ptx_space space)
 {
     uint64_t offset;
@@ -102,6 +144,10 @@ void add_generic_address(struct decoder *decoder, const struct ptx_operand *oper
         value_id terms[] = {address, lowering_constant(decoder->lowering, WIDTH_64, offset)};
         address = emit_helper(decoder, "add.s64", WIDTH_64, terms, 2);
     }
+
+    bool may_lack_pair_bit = space == PTX_SHARED && address_base(operand)->kind == PTX_OPERAND_REGISTER;
+    if (may_lack_pair_bit && decoder->lowering->function->image->pair_bit)
+        address = emit_pair_address(decoder, address);
     add_source_value(decoder, address);
 }
 
@@ -188,9 +234,7 @@ void decode_test_space(struct decoder *decoder, int unused)
 // The same shared address as a, in the block of the cluster whose rank is b.
 static uint64_t map_to_block(const struct op *op, struct lane *lane)
 {
-    uint64_t window = lane->a >> 32 << 32;
-    uint32_t block = (uint32_t)((lane->b + 1) << SHARED_RANK_SHIFT);
-    return window | block | low_bits(lane->a, SHARED_RANK_SHIFT);
+    return shared_address_in_block(lane->a, (uint32_t)lane->b);
 }
 
 void decode_map_address(struct decoder *decoder, int unused)

@@ -9,6 +9,7 @@
 #include "engine/ops/branches.h"
 #include "engine/ops/builtin.h"
 #include "engine/ops/collective.h"
+#include "engine/ops/tcgen05.h"
 #include "engine/simd/rows.h"
 
 static struct located_place place_of_op(const struct warp_frame *frame, const struct op *op, struct place place)
@@ -218,6 +219,8 @@ static void release_frames(struct warp *warp)
 
 static const struct op *run_exit(struct warp *warp, const struct op *op, uint32_t lanes)
 {
+    if (warp->block->tensor_memory && leaks_tensor_memory(warp, op, lanes))
+        return LEAVE;
     if (observer_of(warp)) {
         observer_of(warp)->exit(warp, op, lanes);
         if (warp_was_alarmed(warp, op))

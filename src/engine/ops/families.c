@@ -4,9 +4,9 @@
 #include "base/assert.h"
 
 static const struct instruction_family *const families[] = {
-    &integer_family, &bits_family,    &compare_family, &float_family,       &convert_family, &memory_family,
-    &atomic_family,  &control_family, &barrier_family, &collective_family,  &async_family,   &matrix_family,
-    &wgmma_family,   &texture_family, &video_family,   &video_scalar_family};
+    &integer_family, &bits_family,    &compare_family, &float_family,      &convert_family,     &memory_family,
+    &atomic_family,  &control_family, &barrier_family, &collective_family, &async_family,       &matrix_family,
+    &wgmma_family,   &tcgen05_family, &texture_family, &video_family,      &video_scalar_family};
 
 static const struct decoder_row *general_rows[PTX_MNEMONIC_COUNT], *float_rows[PTX_MNEMONIC_COUNT];
 

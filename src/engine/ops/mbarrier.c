@@ -43,11 +43,14 @@ static uint64_t arrive(struct cluster *cluster, const struct op *op, uint32_t ke
 }
 
 // Gives whether the phase is over. What is in flight gets there only now that someone needs it.
+//
+// On a GPU it takes long enough for every warp to see the phase before, and programs rely on that. A warp that missed a
+// phase would wait for ever, since it can tell phases apart only by their parity.
 static bool test(struct cluster *cluster, const struct op *op, uint32_t key, uint64_t operand)
 {
     const union mbarrier *barrier = mbarrier_at(cluster, key);
     unsigned awaited = op->mbarrier_mode & BY_PARITY ? operand & 1 : (union mbarrier){operand}.phase;
-    if (barrier->phase == awaited)
+    if (barrier->phase == awaited && !mbarrier_phase_is_new(cluster, key))
         in_flight_deliver(cluster, key);
     return barrier->phase != awaited;
 }
