@@ -78,7 +78,8 @@ def test_tensor_maps_among_the_arguments_lead_to_their_tensors(run, tmp_path):
 
 
 @both_devices
-@pytest.mark.parametrize("kernel, mark, value", [("share", "sum", "row[t] + theirs"), ("redirect", "read_back", "total")])
+@pytest.mark.parametrize("kernel, mark, value", [("share", "sum", "row[t] + theirs"),
+                                                 ("redirect", "read_back", "total")])
 def test_clusters_and_tensor_maps_in_memory_are_saved(run, kernel, mark, value, tmp_path):
     program = build(PIPELINES, HOPPER_DEBUG)
     assert run("capture", "--kernel", kernel, "-o", tmp_path / "saved", program, kernel).returncode == 0

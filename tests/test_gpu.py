@@ -418,7 +418,9 @@ def test_the_doctor_names_the_instruction_that_cannot_be_modelled(tmp_path):
 
 
 GEMM, PIPELINES = "hopper/pipelined_gemm.cu", "gpu/pipelines.cu"
-PIPELINE_ENDS = {"share": "cudaSuccess: sum 2571648", "redirect": "cudaSuccess: sum 18895800"}  # As on an H100.
+# As an H200 prints them.
+PIPELINE_ENDS = {"share": "cudaSuccess: sum 2571648", "redirect": "cudaSuccess: sum 18895800",
+                 "relay": "cudaSuccess: sum 5712512"}
 hopper_builds = pytest.mark.parametrize("flags", [HOPPER_DEBUG, pytest.param(HOPPER_OPTIMISED, marks=needs_real_gpu)])
 
 
@@ -437,13 +439,15 @@ def test_a_pipelined_product_stops_with_its_other_blocks_on_the_gpu(block, flags
 
 def test_going_back_reaches_products_that_the_gpu_ran():
     store = place(GEMM, "store")
-    session = agree("", f"tbreak {store} if @blockIdx(2,1,0)", "run", 
-                    f"tbreak {store} if @blockIdx(0,0,0) && threadIdx.x == 0", "reverse-continue", "print total[0]@4", "continue", program=build(GEMM, HOPPER_DEBUG))
+    session = agree("", f"tbreak {store} if @blockIdx(2,1,0)", "run",
+                    f"tbreak {store} if @blockIdx(0,0,0) && threadIdx.x == 0", "reverse-continue", "print total[0]@4",
+                    "continue", program=build(GEMM, HOPPER_DEBUG))
     assert session.values == ["{-116, 316, 173, -302}"] and "0 wrong" in session.text
 
 
 @hopper_builds
-@pytest.mark.parametrize("job, mark, block, on_cpu", [("share", "sum", "3,1,0", 4), ("redirect", "read_back", "9,0,0", 1)])
+@pytest.mark.parametrize("job, mark, block, on_cpu", [("share", "sum", "3,1,0", 4), ("relay", "relay", "11,0,0", 2),
+                                                      ("redirect", "read_back", "9,0,0", 1)])
 def test_clusters_and_tensor_maps_take_effect_once(job, mark, block, on_cpu, flags, tmp_path, monkeypatch):
     monkeypatch.setenv("WARPSTEP_KEEP_SCOUTS", str(tmp_path))
     session = GpuSession(build(PIPELINES, flags), f"tbreak {place(PIPELINES, mark)} if @blockIdx({block})", "run",
@@ -495,3 +499,22 @@ def test_a_search_in_a_pipeline_that_is_stuck_ends_at_that_cluster():
                          arguments=["stuck"])
     assert "The search in share takes long" in session["run"] and session.blocks == (16, 4)
     assert "arrived still expects 256 bytes" in session["run"]
+
+
+SURPRISES = "gpu/surprises.cu"
+
+
+@needs_real_gpu
+@pytest.mark.parametrize("job, reason", [("pointer", "the virtual GPU has refused it part of the way through"),
+                                         ("clash", "the driver does not load its scout")])
+def test_a_launch_that_is_refused_late_is_left_to_the_gpu(job, reason):
+    session = GpuSession(build(SURPRISES), f"break {place(SURPRISES, job)} if i == 250", "run", arguments=[job])
+    assert re.search(f"runs on the GPU alone.*because {reason}", session["run"])
+    assert "cudaSuccess: sum 65280" in session["run"] and session.blocks[1] == 0
+
+
+@needs_real_gpu
+def test_packed_arguments_are_read_in_the_layout_of_the_driver():
+    session = GpuSession(build(SURPRISES), f"break {place(SURPRISES, 'packed')} if i == 200", "run",
+                         "print factor.value", "continue", arguments=["packed"])
+    assert session.values == ["2"] and "cudaSuccess: sum 65280" in session.text

@@ -30,6 +30,7 @@ DRIVER_FUNCTION(cuDevicePrimaryCtxReset_v2, CUdevice);
 
 // Modules and kernels.
 DRIVER_FUNCTION(cuFuncGetAttribute, int *, CUfunction_attribute, CUfunction);
+DRIVER_FUNCTION(cuFuncGetParamInfo, CUfunction, size_t, size_t *, size_t *);
 DRIVER_FUNCTION(cuFuncGetModule, CUmodule *, CUfunction);
 DRIVER_FUNCTION(cuFuncGetName, const char **, CUfunction);
 DRIVER_FUNCTION(cuKernelGetFunction, CUfunction *, CUkernel);

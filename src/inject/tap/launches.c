@@ -77,6 +77,32 @@ static struct launch_request describe_launch(const struct program_launch *launch
     };
 }
 
+// A buffer of packed arguments has the driver's layout, in which one that is aligned to more than 16 bytes, such as a
+// tensor map, lies elsewhere than the PTX suggests. A driver that is too old to tell is taken to agree with the PTX.
+static bool pack_arguments(const struct program_launch *launch, const struct tap_kernel *kernel, uint8_t *packed)
+{
+    struct parameter_layout layout = kernel->parameters;
+    if (launch->arguments.pointers)
+        return launch_arguments_pack(launch->arguments, layout, packed, kernel->parameter_bytes);
+
+    CUfunction function = function_in_current_context(kernel);
+    AUTO_FREE size_t *offsets = NEW_ARRAY(size_t, layout.count + 1);
+    size_t buffer_size = 0;
+    for (size_t i = 0; i < layout.count; i++) {
+        size_t size;
+        if (DRIVER(cuFuncGetParamInfo)(function, i, &offsets[i], &size) != SUCCESS)
+            offsets[i] = layout.items[i].offset;
+        buffer_size = MAX(buffer_size, offsets[i] + layout.items[i].size);
+    }
+
+    AUTO_FREE uint8_t *buffer = allocate(buffer_size + 1);
+    if (!launch_arguments_pack(launch->arguments, layout, buffer, buffer_size))
+        return false;
+    for (size_t i = 0; i < layout.count; i++)
+        memcpy(packed + layout.items[i].offset, buffer + offsets[i], layout.items[i].size);
+    return true;
+}
+
 // Builds the payload of TAP_LAUNCH, which the caller frees. Gives null if the program passed no arguments.
 static uint8_t *build_payload(const struct program_launch *launch, const struct tap_kernel *kernel,
                               struct tap_launch details, uint64_t *size)
@@ -91,7 +117,7 @@ static uint8_t *build_payload(const struct program_launch *launch, const struct 
     // warpstep does not run a launch that has an obstacle, so that needs no arguments.
     if (launch->obstacle)
         return payload;
-    if (launch_arguments_pack(launch->arguments, kernel->parameters, parameters, kernel->parameter_bytes))
+    if (pack_arguments(launch, kernel, parameters))
         return payload;
 
     free(payload);

@@ -84,6 +84,38 @@ __global__ void __cluster_dims__(2, 2, 1) share(const int *input, int *totals, B
     sync_cluster();
 }
 
+__device__ int has_finished[BLOCKS];
+
+// The two blocks of a cluster swap rows by remote stores. Each then waits for the block two before it, and adds to what
+// that one left.
+__global__ void __cluster_dims__(2, 1, 1) relay(int *totals)
+{
+    __shared__ int row[THREADS];
+    __shared__ uint64_t arrived;
+    int block = blockIdx.x;
+    int t = threadIdx.x;
+    if (t == 0)
+        expect_bytes(&arrived, ROW_BYTES);
+    sync_cluster();
+
+    asm volatile("{ .reg .b32 to, barrier; mapa.shared::cluster.u32 to, %0, %3; mapa.shared::cluster.u32 barrier, %2, %3;"
+                 " st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.s32 [to], %1, [barrier]; }"
+                 ::"r"(shared_address(&row[t])), "r"(block + t), "r"(shared_address(&arrived)),
+                 "r"(__clusterRelativeBlockRank() ^ 1) : "memory");
+    wait_for(&arrived);
+
+    volatile int *flags = has_finished;
+    while (t == 0 && block >= 2 && !flags[block - 2]) {}
+    __threadfence();
+    publish_row();
+
+    int earlier = block >= 2 ? ((volatile int *)totals)[(block - 2) * THREADS + t] : 0;
+    totals[block * THREADS + t] += earlier + row[t];  // @relay
+    __threadfence();
+    sync_cluster();
+    flags[block] = 1;
+}
+
 __device__ __forceinline__ void add_row(const CUtensorMap *map, int number, const int *row)
 {
     asm volatile("cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group [%0, {%1, %2}], [%3];"
@@ -192,6 +224,8 @@ int main(int, char **arguments)
     int *totals = upload(numbers);
     if (job == "redirect" || job == "bad_map")
         launch_redirect(totals, job == "bad_map");
+    else if (job == "relay")
+        relay<<<BLOCKS, THREADS>>>(totals);
     else
         launch_share(upload(numbers), totals, bug_of(job));
 
