@@ -35,13 +35,6 @@ void take_all(struct decoder *decoder, const char *list)
         continue;
 }
 
-void take_all_starting(struct decoder *decoder, const char *prefix)
-{
-    for (size_t i = 0; i < decoder->opcode->word_count; i++)
-        if (starts_with(decoder->opcode->words[i].text, prefix))
-            decoder->taken[i] = true;
-}
-
 void take_rest(struct decoder *decoder)
 {
     ASSERT(find_decoder(decoder->opcode)->forms);

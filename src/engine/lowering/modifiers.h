@@ -11,7 +11,6 @@ int take_any(struct decoder *decoder, const char *list);          // Gives its p
 uint8_t take_or_first(struct decoder *decoder, const char *list); // The same, with the list's first as the default.
 
 void take_all(struct decoder *decoder, const char *list);
-void take_all_starting(struct decoder *decoder, const char *prefix);
 // Takes all that is left, for an instruction whose row's forms list it, and in which it changes no result.
 void take_rest(struct decoder *decoder);
 

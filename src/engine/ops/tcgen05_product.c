@@ -262,6 +262,10 @@ static uint32_t take_scale_count(struct decoder *decoder, enum product_kind kind
     return count;
 }
 
+#define COLLECTOR(buffer) \
+    "collector::" buffer "::fill|collector::" buffer "::use|collector::" buffer "::lastuse|collector::" buffer \
+    "::discard"
+
 static struct mma_form take_mma_form(struct decoder *decoder)
 {
     int kind = take_any(decoder, "kind::f16|kind::tf32|kind::i8|kind::f8f6f4|kind::mxf8f6f4|kind::mxf4|kind::mxf4nvf4");
@@ -275,7 +279,10 @@ static struct mma_form take_mma_form(struct decoder *decoder)
     form.scales = take_scale_count(decoder, form.kind);
 
     // A collector is a cache, which the GPU is free to ignore.
-    take_all_starting(decoder, "collector::");
+    if (form.keeps_weights)
+        take(decoder, COLLECTOR("b0") "|" COLLECTOR("b1") "|" COLLECTOR("b2") "|" COLLECTOR("b3"));
+    else
+        take(decoder, COLLECTOR("a"));
     return form;
 }
 
