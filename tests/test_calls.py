@@ -35,8 +35,8 @@ def test_an_unsupported_driver_call_is_named_with_its_line(how):
 def test_every_call_in_the_drivers_header_is_exported():
     toolkit = pathlib.Path(shutil.which("nvcc")).resolve().parent.parent
     header = next(toolkit.glob("targets/*/include/cuda.h"), toolkit / "include/cuda.h")
-    if nvcc_version() > (13, 0) or not header.exists():
-        pytest.skip("the shim stands in for the driver of CUDA 13.0")
+    if nvcc_version() > (13, 2) or not header.exists():
+        pytest.skip("the shim stands in for the driver of CUDA 13.2")
     names = set(re.findall(r"CUresult CUDAAPI (cu\w+)\(", header.read_text()))
     shim = ctypes.CDLL(str(SHIM))
     assert len(names) > 300 and sorted(name for name in names if not hasattr(shim, name)) == []

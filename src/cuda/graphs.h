@@ -124,7 +124,7 @@ typedef struct {
     unsigned size;        // The number of bodies.
     CUgraph *phGraph_out; // CUDA fills this in.
 } cudaConditionalNodeParams;
-ASSERT_SIZE(cudaConditionalNodeParams, 24);
+ASSERT_PREFIX_SIZE(cudaConditionalNodeParams, 24);
 
 // Any kind of node.
 typedef struct {

@@ -24,7 +24,7 @@ static const struct page_advice no_advice = {.preferred_place = CU_DEVICE_INVALI
 
 static uint32_t bit_of_place(int place)
 {
-    return 1U << (place - CU_DEVICE_CPU);
+    return 1U << (place - CU_DEVICE_INVALID);
 }
 
 // The whole pages that a range of managed memory touches.

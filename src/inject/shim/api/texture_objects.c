@@ -19,6 +19,8 @@ static enum status create_object(CUtexObject *object, struct texture_recipe reci
         refuse("a texture with a resource view is not supported by the virtual GPU");
     if (sampling->flags & CU_TRSF_SRGB)
         refuse("a texture with sRGB conversion is not supported by the virtual GPU");
+    if (sampling->flags & CU_TRSF_SEAMLESS_CUBEMAP && sampling->filterMode != CU_TR_FILTER_MODE_POINT)
+        refuse("filtering across the edges of a cubemap's faces is not supported by the virtual GPU");
 
     struct texture texture = {.linear_filter = sampling->filterMode != CU_TR_FILTER_MODE_POINT,
                               .linear_mip_filter = sampling->mipmapFilterMode != CU_TR_FILTER_MODE_POINT,
