@@ -513,7 +513,6 @@ def test_a_launch_that_is_refused_late_is_left_to_the_gpu(job, reason):
     assert "cudaSuccess: sum 65280" in session["run"] and session.blocks[1] == 0
 
 
-@needs_real_gpu
 def test_packed_arguments_are_read_in_the_layout_of_the_driver():
     session = GpuSession(build(SURPRISES), f"break {place(SURPRISES, 'packed')} if i == 200", "run",
                          "print factor.value", "continue", arguments=["packed"])

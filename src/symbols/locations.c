@@ -153,6 +153,24 @@ static struct location locate_pushed_constant(struct dwarf_expression expression
     return location;
 }
 
+// A __grid_constant__ parameter is said to lie at the address in a register, which cvta.param has made.
+static bool is_through_parameter_pointer(const struct ptx_function *function, struct dwarf_expression expression)
+{
+    const Dwarf_Op *base = expression.operations;
+    if (!function->is_kernel || expression.count != 1 || base->atom != DW_OP_bregx || base->number2 != 0)
+        return false;
+
+    Dwarf_Op named = {.atom = DW_OP_regx, .number = base->number};
+    uint32_t reg = register_named_by(function, (struct dwarf_expression){.operations = &named, .count = 1});
+    for (size_t i = 0; i < function->body->instruction_count; i++) {
+        const struct ptx_instruction *instruction = &function->body->instructions[i];
+        const struct ptx_operand *result = instruction->operands;
+        if (instruction->operand_count && result->kind == PTX_OPERAND_REGISTER && result->index == reg)
+            return instruction->parsed->mnemonic == PTX_CVTA && instruction->parsed->space == PTX_PARAM;
+    }
+    return false;
+}
+
 static struct location locate_expression(struct scope scope, Dwarf_Die *entry, struct dwarf_expression expression,
                                          const struct ptx_variable *parameter)
 {
@@ -162,6 +180,8 @@ static struct location locate_expression(struct scope scope, Dwarf_Die *entry, s
     uint32_t reg = register_named_by(scope.function, expression);
     if (reg != NO_REGISTER)
         return register_location(reg);
+    if (parameter && is_through_parameter_pointer(scope.function, expression))
+        return (struct location){.kind = LOCATION_MEMORY, .variable = parameter};
 
     const Dwarf_Op *first = expression.operations;
     bool is_pushed = first->atom != DW_OP_addr && first->atom != DW_OP_fbreg;

@@ -1,4 +1,4 @@
-// Launches that only a real driver makes hard. The argument names a job, and each job adds twice its index to every
+// Launches that a real driver makes hard. The argument names a job, and each job adds twice its index to every
 // element.
 #include <cuda.h>
 
@@ -27,8 +27,8 @@ __global__ void call_chosen(int *values)
     values[i] += chosen(i) - i;  // @pointer
 }
 
-// The scout has a variable of this name, so the driver turns it down.
-extern "C" __global__ void warpstep_control(int *values)
+// The scout has a function of this name, so the driver turns it down.
+extern "C" __global__ void warpstep_poll(int *values)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     values[i] += 2 * i;  // @clash
@@ -79,7 +79,7 @@ int main(int, char **arguments)
         choose<<<1, 1>>>();
         call_chosen<<<BLOCKS, THREADS>>>(values);
     } else if (!strcmp(arguments[1], "clash")) {
-        warpstep_control<<<BLOCKS, THREADS>>>(values);
+        warpstep_poll<<<BLOCKS, THREADS>>>(values);
     } else {
         launch_packed(values);
     }
