@@ -513,7 +513,8 @@ def test_a_launch_that_is_refused_late_is_left_to_the_gpu(job, reason):
     assert "cudaSuccess: sum 65280" in session["run"] and session.blocks[1] == 0
 
 
-def test_packed_arguments_are_read_in_the_layout_of_the_driver():
-    session = GpuSession(build(SURPRISES), f"break {place(SURPRISES, 'packed')} if i == 200", "run",
-                         "print factor.value", "continue", arguments=["packed"])
+@pytest.mark.parametrize("start", [Session, pytest.param(GpuSession, marks=needs_real_gpu)])
+def test_a_grid_constant_in_packed_arguments_is_read_in_the_layout_of_the_driver(start):
+    session = start(build(SURPRISES), f"break {place(SURPRISES, 'packed')} if i == 200", "run",
+                    "print factor.value", "continue", arguments=["packed"])
     assert session.values == ["2"] and "cudaSuccess: sum 65280" in session.text

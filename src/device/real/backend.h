@@ -5,6 +5,7 @@
 //   requests.h, notifications.h, variables.h   What the tap says about the program.
 //   commands.h, scratch.h                      Calling the driver through the tap.
 //   handover.h, plan.h, notices.h              Which blocks of a held launch run where. Start reading here.
+//   waiting.h, takeover.h                      When the engine's blocks wait, or meet something that it refuses.
 //   scouting.h                                 Finding, on the GPU, the first block that would stop.
 //   scout_loading.h, scout_launch.h            Compiling and launching the scout that does so.
 //   view.h, discovery.h, textures.h            The GPU's memory as the engine sees it.

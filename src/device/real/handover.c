@@ -9,15 +9,15 @@
 #include "device/real/scout_loading.h"
 #include "device/real/scouting.h"
 #include "device/real/state.h"
+#include "device/real/takeover.h"
 #include "device/real/verify.h"
 #include "device/real/view.h"
-#include "engine/blocks.h"
+#include "device/real/waiting.h"
 #include "engine/handover.h"
 
-enum { LARGEST_SCOUTED_BATCH = 1 << 20, CPU_BATCH_GROWTH = 4, STALLED_WAITS_OF_DEADLOCK = 8 };
+enum { LARGEST_SCOUTED_BATCH = 1 << 20, CPU_BATCH_GROWTH = 4 };
 static const double QUICK_BATCH_SECONDS = 1;
 static const double PROGRESS_SECONDS = 5;
-static const double LONGEST_WAIT_SECONDS = 3;
 
 // Running blocks on the GPU
 
@@ -203,17 +203,6 @@ static void give_cpu_batch(struct real_gpu *real)
         hold->batch_end = launch_next_block(hold->launch) + hold->batch_size;
 }
 
-// The launch stops counting as one that has been checked.
-static void count_as_out_of_reach(struct real_gpu *real)
-{
-    struct device_statistics *statistics = &real->process->device->statistics;
-    if (real->hold.plan == PLAN_SCOUTED)
-        statistics->scouted_launches--;
-    else
-        statistics->emulated_launches--;
-    statistics->launches_out_of_reach++;
-}
-
 static void give_up_scouting(struct real_gpu *real, const char *reason)
 {
     if (real->hold.is_broken) {
@@ -224,9 +213,7 @@ static void give_up_scouting(struct real_gpu *real, const char *reason)
 
     // Code that the driver turns down is code that warpstep has misunderstood, so it is best left alone.
     if (real->hold.record->loaded.was_rejected && launch_next_block(real->hold.launch) == 0) {
-        notice_runs_on_gpu_alone(real, "%s", reason);
-        count_as_out_of_reach(real);
-        plan_launch_natively(real, TAP_COMMAND_LAUNCH);
+        takeover_before_start(real, reason);
         return;
     }
 
@@ -270,107 +257,6 @@ static bool needs_next_batch(const struct held_launch *hold, const struct launch
 
 // Running a batch on the engine
 
-// Such a kernel reads nothing that could change outside its cluster, so if it waits, it does so on its own barriers.
-static bool waits_only_for_itself(const struct held_launch *hold)
-{
-    return hold->record->survey.is_pipelined && !hold->record->survey.may_wait;
-}
-
-// The scheduler counts the waits in a row at which nothing has changed.
-static void note_wait_for_itself(struct work *work, struct launch_stop *stop)
-{
-    if (work->spins.stalled_waits < STALLED_WAITS_OF_DEADLOCK)
-        return;
-
-    *stop = (struct launch_stop){.outcome = LAUNCH_FAULTED,
-                                 .thread = launch_waiting_thread(work->launch),
-                                 .fault = {.kind = FAULT_DEADLOCK, .detail = "its threads wait for each other"}};
-}
-
-// The kernel may be waiting for what the host or the GPU writes, so it must see memory afresh.
-static void note_wait(struct real_gpu *real, struct launch_stop *stop)
-{
-    struct held_launch *hold = &real->hold;
-    segments_forget(real);
-    views_write_back(real);
-    views_invalidate(real);
-
-    if (!hold->waiting_since)
-        hold->waiting_since = seconds_now();
-    if (seconds_now() - hold->waiting_since < LONGEST_WAIT_SECONDS)
-        return;
-
-    // The user of a debugger can interrupt the wait. Any other run would never end.
-    if (real_options(real)->debugging) {
-        notice_waits_for_outside(real);
-        return;
-    }
-    *stop = (struct launch_stop){.outcome = LAUNCH_FAULTED,
-                                 .thread = launch_waiting_thread(hold->work->launch),
-                                 .fault = {.kind = FAULT_UNSUPPORTED}};
-    snprintf(stop->fault.detail, sizeof stop->fault.detail, "a kernel that %s", WAITS_FOR_OUTSIDE);
-}
-
-// The GPU has things that the engine knows nothing of, so a bad pointer may not be the program's fault. Gives what is
-// not supported in that case, or null.
-static const char *find_excuse(struct real_gpu *real, const struct fault *fault)
-{
-    if (real->hold.is_broken)
-        return "the GPU's memory cannot be read; the program may have ended";
-    if (fault->kind == FAULT_BAD_CALL && fault->address)
-        return "a call through a function pointer that was made on the GPU; use --device cpu";
-
-    bool is_about_pointer = fault->kind == FAULT_ADDRESS || fault->kind == FAULT_BAD_FREE;
-    if (is_about_pointer && plan_module_record(real)->used_gpu_heap &&
-        !memory_map_find(&real->process->gpu.memory, fault->address))
-        return "a pointer that may be into the GPU's own device heap; set the breakpoints before `run`";
-    return NULL;
-}
-
-static void qualify_fault(struct real_gpu *real, struct fault *fault)
-{
-    const char *excuse = find_excuse(real, fault);
-    if (excuse) {
-        *fault = (struct fault){.kind = FAULT_UNSUPPORTED};
-        snprintf(fault->detail, sizeof fault->detail, "%s", excuse);
-    }
-}
-
-static bool gpu_can_take_over(struct real_gpu *real)
-{
-    const struct held_launch *hold = &real->hold;
-    bool has_own_state = plan_module_record(real)->stays_on_cpu || hold->record->survey.uses_device_runtime;
-    if (hold->is_broken || hold->takeover_block == SCOUT_NO_BLOCK || has_own_state)
-        return false;
-    return hold->takeover_block == 0 || scout_is_loaded(hold->record);
-}
-
-// Some things are refused only when they are met, such as a form of tensor map. What the engine has not yet written
-// back is then thrown away, and the GPU runs those blocks and the rest.
-static void let_gpu_take_over(struct real_gpu *real, const char *refusal)
-{
-    struct held_launch *hold = &real->hold;
-    struct scout_pass pass = {.first = hold->takeover_block, .end = launch_block_count(hold->launch)};
-    notice_runs_on_gpu_alone(real, "the virtual GPU has refused it part of the way through (%s)", refusal);
-    count_as_out_of_reach(real);
-
-    views_invalidate(real);
-    segments_forget(real);
-    launch_jump_to(hold->work->launch, pass.first, launch_time(hold->launch) + 1, false);
-    if (pass.first == 0) {
-        real->process->output.length = 0;
-        plan_launch_natively(real, TAP_COMMAND_LAUNCH);
-        return;
-    }
-
-    uint64_t missed;
-    struct error *error = scouting_commit(real, &pass, &missed);
-    if (error)
-        notice_cannot_go_on(real, error->message);
-    error_free(error);
-    plan_rest_on_gpu(real);
-}
-
 // The user is told, once for each launch, if nothing came of a block that the scout chose.
 static void end_batch(struct real_gpu *real)
 {
@@ -403,15 +289,6 @@ static void end_grid(struct real_gpu *real)
         plan_module_record(real)->used_gpu_heap = true;
 }
 
-// The blocks of the batch wait for later ones, so the engine must have those too.
-static void extend_batch_to_end(struct real_gpu *real)
-{
-    if (real->hold.plan == PLAN_SCOUTED)
-        notice_runs_on_cpu(real, "its blocks wait for later ones");
-    plan_rest_on_cpu(real);
-    real->hold.batch_end = launch_block_count(real->hold.launch);
-}
-
 // Gives whether the stop is one for the scheduler, which the end of a batch is not unless the grid ends there too.
 static bool run_batch(struct real_gpu *real, const struct launch_control *control, struct launch_stop *stop)
 {
@@ -421,30 +298,14 @@ static bool run_batch(struct real_gpu *real, const struct launch_control *contro
 
     launch_run_below(launch, control->until == TIME_UNKNOWN ? hold->batch_end : UINT64_MAX, control, stop);
     hold->batch_end = MAX(hold->batch_end, launch_next_block(launch));
-    if (stop->outcome == LAUNCH_WAITING && waits_only_for_itself(hold)) {
-        hold->expects_stop = false;
-        note_wait_for_itself(hold->work, stop);
-        return true;
-    }
-    if (stop->outcome == LAUNCH_WAITING && hold->batch_end < count) {
-        extend_batch_to_end(real);
-        return false;
-    }
-
     if (stop->outcome != LAUNCH_FINISHED || count_activity(real) != hold->activity_before_batch)
         hold->expects_stop = false;
-    if (stop->outcome == LAUNCH_WAITING) {
-        note_wait(real, stop);
-        return true;
-    }
+    if (stop->outcome == LAUNCH_WAITING)
+        return waiting_note(real, stop);
 
     hold->waiting_since = 0;
     if (stop->outcome == LAUNCH_FAULTED)
-        qualify_fault(real, &stop->fault);
-    if (stop->outcome == LAUNCH_FAULTED && stop->fault.kind == FAULT_UNSUPPORTED && gpu_can_take_over(real)) {
-        let_gpu_take_over(real, stop->fault.detail);
-        return false;
-    }
+        return !takeover_after_fault(real, &stop->fault);
     if (stop->outcome != LAUNCH_FINISHED)
         return true;
 
