@@ -40,6 +40,9 @@ UNDEFINED = [r"^(addc|subc|madc).*sat", r"^madc\.hi\..16", r"^fma\.r[zmp](?!.*f3
 RECENT = (r"8x4|^add\.sat\.(u32|.16x2)|^cvt.*m\dx2\.bf16x2|^cvt.*bf16x2\.e|^cvt.*e(2m.|3m2)x2\.f16x2|4X.*ue8m0|"
           r"^st\.async.*b128|ignore_oob|^(sub|neg)\..16x2")
 
+# The driver still takes these from PTX that declares an old version.
+OLD = r"^mad(\.ftz)?(\.sat)?\.f(32|64) "
+
 # These say who sees an access or where it is cached, which means the same beside any other words.
 ADVICE = re.compile(r"\.(weak|volatile|relaxed|acquire|release|mmio|aligned|cta|cluster|gpu|sys|nc|c[agsv]|lu|w[bt]|"
                     r"L[12]::\w+|global|const|local|shared(::\w+)?)(?![\w:])")
@@ -79,6 +82,7 @@ def test_the_engine_accepts_the_spellings_that_ptxas_does(tmp_path):
 
     known = set(map(essence, valid))
     invented = [spelling for spelling in spellings if spelling not in refused and essence(spelling) not in known]
+    invented = [spelling for spelling in invented if not re.search(OLD, spelling)]
     assert [spelling for spelling in invented if nvcc_version() >= (13, 2) or not re.search(RECENT, spelling)] == []
 
 

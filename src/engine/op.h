@@ -115,6 +115,7 @@ struct op {
         uint32_t combination;        // How a comparison is combined with a predicate.
         uint32_t channel;            // Which one a texture gather reads.
         uint32_t out_of_range;       // What a surface access does outside the surface.
+        const uint32_t *results;     // Of a conversion, for each value of its source.
         uint64_t video_details;      // The selectors and modifiers of a video instruction.
     };
 

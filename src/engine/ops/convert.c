@@ -7,6 +7,7 @@
 #include "engine/ops/families.h"
 #include "engine/ops/float.h"
 #include "engine/ops/move.h"
+#include "engine/ops/widening.h"
 
 static uint64_t saturate(enum ptx_type type, wide_t value)
 {
@@ -166,6 +167,18 @@ static scalar_fn *conversion_between(enum ptx_type from, enum ptx_type to)
     return ptx_type_is_float(to) ? integer_to_float : integer_to_integer;
 }
 
+static bool is_small_widening(enum ptx_type from, enum ptx_type to)
+{
+    return ptx_type_is_float(from) && ptx_type_is_float(to) && ptx_type_bits(from) <= 16 && ptx_type_bits(to) == 32;
+}
+
+static void emit_small_widening(struct decoder *decoder, enum ptx_type from, enum ptx_type to)
+{
+    add_result(decoder, operand_at(decoder, 0), to);
+    add_source(decoder, operand_at(decoder, 1), from);
+    emit_tabulated_conversion(decoder, float_to_float);
+}
+
 static void decode_convert(struct decoder *decoder, int unused)
 {
     enum ptx_type to = take_type(decoder);
@@ -197,6 +210,8 @@ static void decode_convert(struct decoder *decoder, int unused)
         EMIT_SCALAR(decoder, narrow_at_random, to, from, from, PTX_B32);
     else if (element_type(to) != to && from == PTX_F32)
         EMIT_SCALAR(decoder, float_to_float, to, from, from);
+    else if (is_small_widening(from, to))
+        emit_small_widening(decoder, from, to);
     else
         EMIT_SCALAR(decoder, conversion_between(from, to), to, from);
 }

@@ -298,6 +298,7 @@ static void decode_test(struct decoder *decoder, int unused)
               ", rn? " BRAIN_HALVES
 #define SUMS BASIC_FORMS ", " ROUNDINGS "? sat? f32 f16|bf16"
 #define FUSED_FORMS ROUNDINGS " ftz? sat? f32, " ROUNDINGS " f64"
+#define OLD_FUSED_FORMS "ftz? sat? f32, f64" // Before PTX 3.1, mad could leave out .rn.
 #define FUSED_NARROW_FORMS \
     ROUNDINGS " ftz? f32x2, " ROUNDINGS " sat? f32 f16|bf16, rn ftz|oob? sat|relu? " HALVES \
               ", rn oob? relu? " BRAIN_HALVES
@@ -312,7 +313,7 @@ static const struct decoder_row rows[] = {
     {PTX_MUL, decode_arithmetic, MUL, BASIC_FORMS, .for_floats = true},
     {PTX_DIV, decode_arithmetic, DIV, "approx|full|" ROUNDINGS " ftz? f32, " ROUNDINGS " f64", .for_floats = true},
     {PTX_FMA, decode_arithmetic, FMA, FUSED_FORMS ", " FUSED_NARROW_FORMS, .for_floats = true},
-    {PTX_MAD, decode_arithmetic, FMA, FUSED_FORMS, .for_floats = true},
+    {PTX_MAD, decode_arithmetic, FMA, FUSED_FORMS ", " OLD_FUSED_FORMS, .for_floats = true},
     {PTX_SQRT, decode_arithmetic, SQRT, "approx|" ROUNDINGS " ftz? f32, " ROUNDINGS " f64", .for_floats = true},
     {PTX_RCP, decode_arithmetic, RCP, "approx ftz? f32, approx ftz f64, " ROUNDINGS " ftz? f32|f64",
      .for_floats = true},
