@@ -161,9 +161,9 @@ def test_a_multicast_is_shown_in_both_blocks():
                           "cuda block 0", "info async")
     (received,) = operations(session.first("info async"))
     assert received[0] == f"cp.async.bulk by thread 0 of block (0,0,0) at {place(BARRIERS, 'multicast')}"
-    assert [copy[2:] for copy in operations(session.last("info async"))] == [
-        ["writes 256 bytes at tile", "completes with arrived"],
-        ["writes 256 bytes at tile of block (1,0,0)", "completes with arrived of block (1,0,0)"]]
+    assert received[2:] == ["writes 256 bytes at tile", "completes with arrived"]
+    (sent,) = operations(session.last("info async"))
+    assert sent[2:] == ["writes 256 bytes at tile, in each of 2 blocks", "completes with arrived"]
 
 
 def test_the_new_words_leave_the_old_abbreviations_alone():

@@ -17,6 +17,7 @@ struct operation_run {
     const char *lines;
     struct thread_set threads;
     uint32_t counts[MOST_BLOCK_WARPS]; // How many each warp issued.
+    uint32_t block_count;              // How many blocks a multicast is still to reach.
     VEC(uint64_t) starts_read;
 };
 
@@ -45,13 +46,36 @@ static const char *describe_lines(const struct async_listing *listing, const str
     return line_chain_finish(&chain, listing->arena);
 }
 
+static bool is_bulk(const struct async_operation *operation)
+{
+    return operation->kind == ASYNC_BULK_COPY || operation->kind == ASYNC_TENSOR_COPY;
+}
+
+// A multicast has a record for each block that it writes to, at the same place in each.
+static bool are_one_multicast(const struct async_listing *listing, const struct async_operation *a,
+                              const struct async_operation *b)
+{
+    if (a->warp != b->warp || a->lanes != b->lanes || a->op != b->op || a->reads[0].start != b->reads[0].start)
+        return false;
+    if (!in_window(a->writes.start, SHARED_WINDOW) || !in_window(b->writes.start, SHARED_WINDOW))
+        return false;
+
+    uint64_t first = a->writes.start;
+    uint64_t second = b->writes.start;
+    struct dim3 first_block = warp_shared_owner(issuer_of(listing, a), &first);
+    struct dim3 second_block = warp_shared_owner(issuer_of(listing, b), &second);
+    return first == second && !dim3_equal(first_block, second_block);
+}
+
 // A bulk copy is listed alone, since one line may fill several tiles. The others come by the dozen for one tile.
 static bool belongs_to_run(const struct async_listing *listing, const struct async_operation *operation,
                            const char *lines, const struct operation_run *run)
 {
     const struct async_operation *first = &run->whole;
-    if (operation->kind == ASYNC_BULK_COPY || operation->kind == ASYNC_TENSOR_COPY || operation->kind != first->kind)
+    if (operation->kind != first->kind)
         return false;
+    if (is_bulk(operation))
+        return are_one_multicast(listing, operation, first);
     if (issuer_of(listing, operation)->block != issuer_of(listing, first)->block)
         return false;
 
@@ -125,6 +149,12 @@ static void gather(void *context, const struct async_operation *operation)
         return;
 
     struct operation_run *run = find_or_start_run(listing, operation);
+    if (is_bulk(operation)) {
+        run->block_count++;
+        if (run->block_count > 1)
+            return;
+    }
+
     for (size_t i = 0; i < MOST_ASYNC_READS; i++)
         add_read(run, i, operation->reads[i]);
     widen_extent(&run->whole.writes, operation->writes);
@@ -220,7 +250,13 @@ static const char *describe_completion(const struct async_listing *listing, cons
 static struct async_summary summarise(struct async_listing *listing, const struct shared_namer *namer,
                                       const struct operation_run *run)
 {
-    const struct async_operation *whole = &run->whole;
+    struct async_operation shown = run->whole;
+    const struct async_operation *whole = &shown;
+    if (run->block_count > 1) { // Its places are named as the issuing block's own.
+        warp_shared_owner(issuer_of(listing, whole), &shown.writes.start);
+        warp_shared_owner(issuer_of(listing, whole), &shown.mbarrier);
+    }
+
     struct async_summary summary = {
         .instruction = name_instruction(listing, whole),
         .place = run->lines,
@@ -228,6 +264,11 @@ static struct async_summary summarise(struct async_listing *listing, const struc
         .writes = describe_extents(listing, namer, whole, &whole->writes, 1),
         .completion = describe_completion(listing, namer, whole),
     };
+    if (run->block_count > 1)
+        summary.writes = arena_format(listing->arena, "%s, in each of %u blocks", summary.writes, run->block_count);
+    if (whole->kind == ASYNC_TENSOR_COPY && !whole->has_read && !summary.reads)
+        summary.reads = "nothing, because its box is outside the tensor";
+
     for (unsigned warp = 0; warp < MOST_BLOCK_WARPS; warp++)
         summary.count = MAX(summary.count, run->counts[warp]);
 

@@ -3,7 +3,7 @@
 #include "device/reports/places.h"
 #include "symbols/host.h"
 
-enum { MOST_RANGES = 6, MOST_CHAINED_LINES = 4 };
+enum { MOST_RANGES = 6, MOST_CHAINED_LINES = 3 };
 
 static bool has_thread(const struct thread_set *set, unsigned number)
 {
@@ -39,6 +39,13 @@ void add_thread_set(struct text *text, const struct thread_set *set)
     }
 }
 
+// CUTLASS reaches each instruction through several thin layers, whose lines are the same for every use of it.
+static bool only_wraps_instructions(const char *path)
+{
+    return is_system_source(path) || strstr(path, "include/cute/") || strstr(path, "include/cutlass/arch/") ||
+           strstr(path, "include/cutlass/pipeline/");
+}
+
 void line_chain_add(struct line_chain *chain, struct scope scope)
 {
     if (scope.routine && !chain->function)
@@ -46,7 +53,7 @@ void line_chain_add(struct line_chain *chain, struct scope scope)
 
     for (; scope.routine && chain->length < MOST_CHAINED_LINES; scope.routine = scope.routine->caller) {
         struct source_position position = scope_position(scope);
-        if (!position.file || !position.line || is_system_source(position.file))
+        if (!position.file || !position.line || only_wraps_instructions(position.file))
             continue;
 
         text_format(&chain->text, "%s%s:%u", chain->length ? ", from " : "", base_name(position.file), position.line);
