@@ -371,14 +371,6 @@ void emit_convergence(struct decoder *decoder)
     emit(decoder, OP_WARP_COLLECTIVE, run_collective);
 }
 
-void emit_warp_meeting(struct decoder *decoder)
-{
-    decoder->op.collective = &collectives[MEET];
-    decoder->op.waits_for_members = true;
-    add_constant(decoder, EVERY_LANE);
-    emit(decoder, OP_WARP_COLLECTIVE, run_collective);
-}
-
 static const struct op *active_mask(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     EACH_LANE(lane, lanes)

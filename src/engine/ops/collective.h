@@ -14,6 +14,3 @@ void decode_warp_barrier(struct decoder *decoder);
 
 // Emits an op at which lanes wait for the rest of their warp, ahead of an instruction that needs it whole.
 void emit_convergence(struct decoder *decoder);
-// Emits an op that waits for all the warp's live lanes, ahead of an instruction that needs them. No arg may be added
-// yet.
-void emit_warp_meeting(struct decoder *decoder);

@@ -265,12 +265,17 @@ static size_t list_barriers(const struct warp *warp, const struct op *op, unsign
         return 1;
     }
 
-    return multicast_destinations(named, (uint16_t)lane_get(warp, op->arg[1], lane), barriers);
+
+    // The first barrier is the one that completes the products, so it is the issuer's own if that is among them.
+    uint16_t ranks = (uint16_t)lane_get(warp, op->arg[1], lane);
+    uint16_t own = (uint16_t)(ranks & lane_bit(warp->block->rank));
+    size_t count = multicast_destinations(named, own, barriers);
+    return count + multicast_destinations(named, ranks ^ own, barriers + count);
 }
 
 static const struct op *commit(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    uint64_t barriers[MOST_DESTINATIONS];
+    uint64_t barriers[1 + MOST_DESTINATIONS];
     EACH_LANE(lane, lanes) {
         size_t count = list_barriers(warp, op, lane, barriers);
         for (size_t i = 0; i < count; i++)
@@ -312,7 +317,7 @@ void meet_whole_warp(struct decoder *decoder)
 {
     take(decoder, "sync");
     take(decoder, "aligned");
-    emit_warp_meeting(decoder);
+    emit_convergence(decoder);
 }
 
 void emit_tensor_core_op(struct decoder *decoder, enum op_kind kind, struct tensor_core_form form, handler_fn *body)

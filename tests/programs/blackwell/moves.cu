@@ -1,5 +1,5 @@
 // Checks each shape of tcgen05.ld, tcgen05.st and tcgen05.cp against plain 32x32b moves. Then it checks what pairs of
-// blocks use to work together, and a kernel that asks for other blocks' work.
+// blocks use to work together, that no warp misses a phase, and a kernel that asks for other blocks' work.
 #include <cuda/ptx>
 
 #include <cstdint>
@@ -207,6 +207,22 @@ __global__ void __cluster_dims__(4) meetInPairs()
     ptx::tcgen05_dealloc(ptx::cta_group_2, base, 512);
 }
 
+// Nothing holds the first warp back. As in CuTe's tutorials, the others keep up only because a commit takes time.
+__global__ void followPhases()
+{
+    constexpr int LAPS = 6;
+    __shared__ uint64_t done;
+    if (threadIdx.x == 0)
+        ptx::mbarrier_init(&done, 1);
+    __syncthreads();
+
+    for (int lap = 0; lap < LAPS; lap++) {
+        if (threadIdx.x == 0)
+            ptx::tcgen05_commit(ptx::cta_group_1, &done);
+        waitFor(&done, lap % 2);
+    }
+}
+
 // Each cluster does its own tile, and then those of the clusters that it manages to cancel.
 __global__ void __cluster_dims__(2) takeOverWork(int *visits)
 {
@@ -238,6 +254,7 @@ int main()
 {
     move<<<1, LANES>>>();
     meetInPairs<<<8, 32, sizeof(uint64_t)>>>();
+    followPhases<<<1, LANES>>>();
     takeOverWork<<<TILES, 1>>>(visits);
     cudaError_t status = cudaDeviceSynchronize();
 
