@@ -32,6 +32,10 @@ def test_a_correct_program_passes_its_own_check(command, program, output):
     assert (result.returncode, result.stdout) == (0, output), result.stderr
 
 
+def test_code_for_the_very_gpu_is_preferred():
+    assert warpstep("run", build("blackwell/specific.cu", "-arch=sm_100a")).stdout == "sm_100a\n"
+
+
 @pytest.mark.parametrize("mistake, mark, words", [
     ("leak", "end", "the block ends with columns 0 to 31 of tensor memory still allocated"),
     ("unallocated", "load", "columns 28 to 35 of tensor memory, but the block has not allocated column 32"),

@@ -32,6 +32,14 @@ unsigned library_choose_architecture(struct bytes fatbin, unsigned so_far)
     return MAX(best, so_far);
 }
 
+// -arch=sm_100a makes code for both sm_100 and sm_100a, and a GPU runs the one that may use all its instructions.
+static bool is_newer(const struct fatbin_entry *entry, const struct fatbin_entry *other)
+{
+    if (entry->architecture != other->architecture)
+        return entry->architecture > other->architecture;
+    return *fatbin_suffix(entry) && !string_equal(fatbin_suffix(other), "a");
+}
+
 static const struct fatbin_entry *find_newest_entry(const fatbin_entries *entries, enum code_kind kind,
                                                     unsigned architecture)
 {
@@ -39,7 +47,7 @@ static const struct fatbin_entry *find_newest_entry(const fatbin_entries *entrie
     VEC_EACH(entry, *entries) {
         if (entry->kind != kind || entry->architecture > architecture)
             continue;
-        if (!newest || entry->architecture > newest->architecture)
+        if (!newest || is_newer(entry, newest))
             newest = entry;
     }
     return newest;

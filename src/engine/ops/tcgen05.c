@@ -265,7 +265,6 @@ static size_t list_barriers(const struct warp *warp, const struct op *op, unsign
         return 1;
     }
 
-
     // The first barrier is the one that completes the products, so it is the issuer's own if that is among them.
     uint16_t ranks = (uint16_t)lane_get(warp, op->arg[1], lane);
     uint16_t own = (uint16_t)(ranks & lane_bit(warp->block->rank));
@@ -275,7 +274,7 @@ static size_t list_barriers(const struct warp *warp, const struct op *op, unsign
 
 static const struct op *commit(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    uint64_t barriers[1 + MOST_DESTINATIONS];
+    uint64_t barriers[1 + MOST_DESTINATIONS]; // The issuer's own, and room for a whole mask after it.
     EACH_LANE(lane, lanes) {
         size_t count = list_barriers(warp, op, lane, barriers);
         for (size_t i = 0; i < count; i++)

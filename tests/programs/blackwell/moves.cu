@@ -233,7 +233,8 @@ __global__ void __cluster_dims__(2) takeOverWork(int *visits)
     int rank = blockIdx.x % 2;
     for (int tile = blockIdx.x, phase = 0;; phase ^= 1) {
         visits[tile]++;
-        ptx::mbarrier_arrive_expect_tx(ptx::sem_relaxed, ptx::scope_cluster, ptx::space_shared, &answered, sizeof answer);
+        ptx::mbarrier_arrive_expect_tx(ptx::sem_relaxed, ptx::scope_cluster, ptx::space_shared, &answered,
+                                       sizeof answer);
         syncCluster();
         if (rank == 0)
             ptx::clusterlaunchcontrol_try_cancel_multicast(&answer, &answered);

@@ -105,8 +105,8 @@ template <int BLOCKS> __global__ void __cluster_dims__(BLOCKS) multiply(Product 
     if (blockIdx.x == 0 && threadIdx.x == 0) {
         uint32_t start = (sharedAddress(tiles) & 0x3ffff) >> 4;
         issue<BLOCKS>(product, base + (product.firstLane << 16), product.a + start, product.b + start);
-        asm volatile("tcgen05.commit.cta_group::%2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [%0], %1;"
-                     ::"r"(sharedAddress(&done)), "h"(uint16_t((1 << BLOCKS) - 1)), "n"(BLOCKS));
+        asm volatile("tcgen05.commit.cta_group::%2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64"
+                     " [%0], %1;" ::"r"(sharedAddress(&done)), "h"(uint16_t((1 << BLOCKS) - 1)), "n"(BLOCKS));
     }
     asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra again; }"
                  "tcgen05.fence::after_thread_sync;" ::"r"(sharedAddress(&done)) : "memory");
@@ -240,7 +240,11 @@ struct Case {
     bool addsD = true;
     int firstLane = 0, choice = 0; // The choice is the sparsity selector, or the scale factor ID.
 
-    bool sparse() const { return form == F16_SPARSE || form == TF32_SPARSE || form == F8F6F4_SPARSE || form == NVF4_SPARSE; }
+    bool sparse() const
+    {
+        return form == F16_SPARSE || form == TF32_SPARSE || form == F8F6F4_SPARSE || form == NVF4_SPARSE;
+    }
+
     bool fromTensor() const { return form == F16_FROM_TENSOR || form == I8_FROM_TENSOR || form == MXF4_FROM_TENSOR; }
     int scales() const { return form < MXF8F6F4 ? 0 : form == MXF8F6F4 ? 1 : form < NVF4 ? 2 : 4; }
     int rows() const { return m / blocks; }
@@ -321,7 +325,8 @@ Line makeRow(const Case &c, const Tile &tile, Image &image, int row)
         if (!c.fromTensor())
             tile.put(image, row, i, value);
         for (int part = 0; c.fromTensor() && part < c.parts(); part++)
-            putBits(&image.cells[c.lane(row, part)][A_COLUMN], i * c.a.type.bits, c.a.type.bits, c.a.type.encode(value));
+            putBits(&image.cells[c.lane(row, part)][A_COLUMN], i * c.a.type.bits, c.a.type.bits,
+                    c.a.type.encode(value));
     }
 
     Line scales = scaleAtRandom(c, line);
@@ -367,7 +372,8 @@ bool passes(const Case &c, Image *images)
                 sum += rows[m][k] * columns[n][k];
 
             int perPart = c.n / c.parts(), block = m / c.rows(), lane = c.lane(m % c.rows(), n / perPart);
-            bool disabled = c.form == F16_MASKED && block == c.blocks - 1 && lane / 32 == 1 && DISABLED_LANES >> lane % 32 & 1;
+            bool hasMask = c.form == F16_MASKED && block == c.blocks - 1 && lane / 32 == 1;
+            bool disabled = hasMask && DISABLED_LANES >> lane % 32 & 1;
             images[block].cells[lane][n % perPart] = c.d.encode(before);
             expected[block].cells[lane][n % perPart] = c.d.encode(disabled ? before : sum + 0.0f);
         }
