@@ -23,7 +23,7 @@ def cells(reply):
 
 @pytest.mark.parametrize("command", ["run", "check"])
 @pytest.mark.parametrize("program, output", [
-    (lambda: optimised(PRODUCTS), "31 of 31 products are right\n"),
+    (lambda: optimised(PRODUCTS), "32 of 32 products are right\n"),
     (lambda: optimised(MOVES), "cudaSuccess: 0 of 32024 values are wrong\n"),
     (lambda: debuggable(SUMS), "compute capability 10.0\ncudaSuccess, 0 wrong\n"),
 ], ids=["products", "moves", "sums"])

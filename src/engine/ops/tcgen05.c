@@ -188,9 +188,11 @@ static const struct op *allocate_columns(struct warp *warp, const struct op *op,
     if (!store_address(issuer, allocation.column))
         return LEAVE;
 
-    for (uint32_t i = 0; i < op->tensor_core_form->blocks; i++) {
-        allocation.is_unclaimed = group[i] != warp->block;
-        tensor_memory_allocate(group[i]->tensor_memory, allocation);
+    tensor_memory_allocate(own, allocation);
+    struct block *other = group[0] == warp->block ? group[1] : group[0];
+    if (other != warp->block) {
+        allocation.is_unclaimed = true;
+        tensor_memory_allocate(other->tensor_memory, allocation);
     }
     return op + 1;
 }

@@ -82,7 +82,7 @@ PRINTF_LIKE(2, 3) bool not_modelled(struct issuer issuer, const char *format, ..
 
 // The rest give false if the warp has stopped.
 
-// Finds the group's blocks, in the order of their ranks.
+// Finds the group's blocks, in the order of their ranks. A lone block is given twice.
 bool find_block_group(struct issuer issuer, struct block *group[MOST_GROUP_BLOCKS]);
 // Checks that all 32 lanes are here, and that they give a source the same value.
 bool read_for_whole_warp(struct issuer issuer, uint32_t lanes, slot_t source, uint32_t *value);

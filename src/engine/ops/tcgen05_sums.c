@@ -76,7 +76,7 @@ static void decode_row(const struct mma_form *form, const struct product_plan *p
     decode_elements(plan, &plan->a, strip->a[row], length, result->values);
     decode_scales(form, plan, &plan->a, strip->a_scales[row], result->scales);
 
-    uint32_t per_unit = length / TILE_LINE_BYTES;
+    uint32_t per_unit = length > TILE_LINE_BYTES ? 2 : 1;
     for (uint32_t k = 0; k < length; k++)
         result->places[k] = form->is_sparse ? strip->places[k / per_unit][row] * per_unit + k % per_unit : k;
 }

@@ -128,8 +128,9 @@ __device__ void checkCopy(const char *name, uint32_t base, uint64_t *done, int p
     }
     waitFor(done, phase % 2);
 
+    // As in DeepGEMM, the address leaves out which warp's lanes are meant.
     uint32_t cells[COLUMNS];
-    ptx::tcgen05_ld_32x32b(cells, ownLanes(base));
+    ptx::tcgen05_ld_32x32b(cells, base);
     ptx::tcgen05_wait_ld();
     for (int column = 0; column < COLUMNS; column++)
         expect(name, cells[column], column < columns ? label(row, column) : 0);
