@@ -19,6 +19,9 @@ bundle_libraries() {
             package=$(dpkg -S "*/$(basename "$library")" 2>/dev/null | head -1 | cut -d: -f1) || continue
             cp -L "/usr/share/doc/$package/copyright" "$1/share/doc/warpstep/licences/$package" 2>/dev/null || true
         done
+
+    # The demangler is linked statically.
+    cp -L /usr/share/doc/libiberty-dev/copyright "$1/share/doc/warpstep/licences/libiberty-dev" 2>/dev/null || true
 }
 
 cmake --install "$build" --strip --prefix "$stage/$name" >/dev/null

@@ -84,6 +84,7 @@ for job in "$@"; do
         for library in libdw libelf libzstd liblz4 libedit libpng; do
             need "$library-dev" pkg-config --exists "$library"
         done
+        need libiberty-dev test -f /usr/include/libiberty/demangle.h
         need libjansson-dev pkg-config --exists jansson
         ;;
     unit) need libcmocka-dev pkg-config --exists cmocka ;;

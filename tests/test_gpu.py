@@ -505,12 +505,19 @@ SURPRISES = "gpu/surprises.cu"
 
 
 @needs_real_gpu
-@pytest.mark.parametrize("job, reason", [("pointer", "the virtual GPU has refused it part of the way through"),
-                                         ("clash", "the driver does not load its scout")])
-def test_a_launch_that_is_refused_late_is_left_to_the_gpu(job, reason):
-    session = GpuSession(build(SURPRISES), f"break {place(SURPRISES, job)} if i == 250", "run", arguments=[job])
-    assert re.search(f"runs on the GPU alone.*because {reason}", session["run"])
+def test_a_launch_that_is_refused_late_is_left_to_the_gpu():
+    session = GpuSession(build(SURPRISES), f"break {place(SURPRISES, 'pointer')} if i == 250", "run",
+                         arguments=["pointer"])
+    assert re.search("runs on the GPU alone.*because the virtual GPU has refused it part of the way", session["run"])
     assert "cudaSuccess: sum 65280" in session["run"] and session.blocks[1] == 0
+
+
+@needs_real_gpu
+def test_a_kernel_whose_scout_the_driver_turns_down_stops_on_the_cpu():
+    session = GpuSession(build(SURPRISES), f"break {place(SURPRISES, 'clash')} if i == 250", "run", "print i",
+                         "continue", arguments=["clash"])
+    assert re.search("runs on the CPU.*because the driver does not load its scout", session["run"])
+    assert session.values == ["250"] and "cudaSuccess: sum 65280" in session["continue"]
 
 
 @pytest.mark.parametrize("start", [Session, pytest.param(GpuSession, marks=needs_real_gpu)])

@@ -172,3 +172,14 @@ def test_the_new_words_leave_the_old_abbreviations_alone():
     assert session["info a"].startswith("data = ")
     assert session["info ba"] == "This block has no mbarrier, and none of its threads is at a barrier."
     assert session["info as"] == "This block has nothing in flight."
+
+
+@pytest.mark.parametrize("flags", [DEBUG, OPTIMISED])
+def test_a_matrix_instruction_waits_for_a_lane_that_polls(flags):
+    assert warpstep("run", build(BARRIERS, flags), "one_lane_waits").stdout == "lane 5 has 37\ncudaSuccess\n"
+
+
+@pytest.mark.parametrize("flags", [DEBUG, OPTIMISED])
+def test_a_kernel_with_a_very_long_name_is_found_and_shown(flags):
+    session = in_barriers("with_long_name", "break with_long_name", "run", flags=flags)
+    assert "thread (0,0,0), with_long_name<...> (" in session["run"]

@@ -1,11 +1,13 @@
-// Demangles through the C++ runtime, and then removes what nobody would want to read or type.
+// Demangles through libiberty, and then removes what nobody would want to read or type.
 #include "symbols/names.h"
 
 #include <ctype.h>
+#include <libiberty/demangle.h>
 
 #include "base/text.h"
 
-char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status); // NOLINT(*-reserved-identifier)
+// The demangler's own limit is 1,024 characters, which CuTe's kernels pass. It needs stack in proportion to the length.
+enum { LONGEST_MANGLED_NAME = 16384 };
 
 // Removes the text from `start` up to `end`, and keeps what follows.
 static void erase(char *start, const char *end)
@@ -42,7 +44,8 @@ static void erase_versioned_namespaces(char *name, const char *prefix)
 
 char *demangle(const char *name)
 {
-    char *readable = starts_with(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+    bool can_be_demangled = starts_with(name, "_Z") && strlen(name) <= LONGEST_MANGLED_NAME;
+    char *readable = can_be_demangled ? cplus_demangle_v3(name, DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT) : NULL;
     if (!readable)
         return copy_string(name);
 

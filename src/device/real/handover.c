@@ -211,12 +211,6 @@ static void give_up_scouting(struct real_gpu *real, const char *reason)
         return;
     }
 
-    // Code that the driver turns down is code that warpstep has misunderstood, so it is best left alone.
-    if (real->hold.record->loaded.was_rejected && launch_next_block(real->hold.launch) == 0) {
-        takeover_before_start(real, reason);
-        return;
-    }
-
     struct device_statistics *statistics = &real->process->device->statistics;
     notice_runs_on_cpu(real, "%s", reason);
     plan_rest_on_cpu(real);

@@ -17,7 +17,6 @@ struct loaded_scout {
     uint64_t text_hash;  // Zero if there is none that can be used.
     uint64_t generation; // That of the shared header when the text was written.
     struct scout_variant variant;
-    bool was_rejected;         // The driver would not have the text.
     uint64_t module, function; // The driver's handles.
     uint64_t control_address;  // Where the GPU has its struct scout_control.
 };

@@ -153,10 +153,8 @@ static struct error *write_and_compile(struct real_gpu *real, struct scout_varia
         if (text->length >= TAP_BULK_SIZE)
             return error_new("its scout would be too large to compile");
 
-        record->loaded.was_rejected = true;
         TRY(replace_module(real, &record->loaded, text));
         TRY(find_symbols(real, &record->loaded, record->survey.functions.items[0]->name));
-        record->loaded.was_rejected = false;
     }
 
     raise_limits(real, &record->loaded);
@@ -185,7 +183,6 @@ struct error *scout_load(struct real_gpu *real, const struct scout_pass *pass)
         return NULL;
 
     uint64_t hash = 0;
-    loaded->was_rejected = false;
     loaded->variant = variant;
     struct error *error = write_and_compile(real, variant, !pass->is_rerun, &hash);
     text_release(&record->scout.text);

@@ -19,13 +19,6 @@ static void count_as_out_of_reach(struct real_gpu *real)
     statistics->launches_out_of_reach++;
 }
 
-void takeover_before_start(struct real_gpu *real, const char *reason)
-{
-    notice_runs_on_gpu_alone(real, "%s", reason);
-    count_as_out_of_reach(real);
-    plan_launch_natively(real, TAP_COMMAND_LAUNCH);
-}
-
 // The GPU has things that the engine knows nothing of, so a bad pointer may not be the program's fault. Gives what is
 // not supported in that case, or null.
 static const char *find_excuse(struct real_gpu *real, const struct fault *fault)

@@ -7,9 +7,6 @@
 struct fault;
 struct real_gpu;
 
-// No block may have run. The reason completes "because ...".
-void takeover_before_start(struct real_gpu *real, const char *reason);
-
 // Gives whether the GPU has taken the rest of the launch, which it does if the fault is warpstep's and not the
 // program's, and the GPU's memory allows. Otherwise the fault stands, perhaps in other words.
 bool takeover_after_fault(struct real_gpu *real, struct fault *fault);

@@ -115,10 +115,25 @@ void fragment_scatter(struct warp *warp, const struct op *op, const struct fragm
     }
 }
 
+static bool has_polling_lanes(const struct warp *warp)
+{
+    for (uint32_t i = 0; i < warp->group_count; i++)
+        if (warp->groups[i].state == GROUP_YIELDED)
+            return true;
+    return false;
+}
+
 bool lacks_lanes(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     if (lanes == EVERY_LANE)
         return false;
+
+    // Lanes that poll have only let these go ahead, and may still come.
+    if (has_polling_lanes(warp)) {
+        warp->running->state = GROUP_YIELDED;
+        warp_leave(warp, op);
+        return true;
+    }
 
     warp_fail(warp, op, first_lane(lanes), FAULT_ILLEGAL,
               "a matrix instruction needs all 32 lanes of the warp, but only %d are here", __builtin_popcount(lanes));

@@ -6,6 +6,7 @@
 #include <cuda/barrier>
 #include <cuda/ptx>
 #include <cuda_pipeline.h>
+#include <utility>
 
 namespace ptx = cuda::ptx;
 
@@ -104,6 +105,36 @@ __global__ void __cluster_dims__(2) to_both(int *data) {
     cluster.sync();
 }
 
+// Only one lane waits, and the others of its warp get to the matrix instruction first.
+__global__ void one_lane_waits(int *data) {
+    __shared__ uint64_t written;
+    __shared__ __align__(16) int rows[8][4];
+    if (threadIdx.x == 0)
+        ptx::mbarrier_init(&written, 32);
+    __syncthreads();
+
+    if (threadIdx.x >= 32) {
+        rows[threadIdx.x % 32 / 4][threadIdx.x % 4] = threadIdx.x;
+        (void)ptx::mbarrier_arrive(&written);
+        return;
+    }
+
+    if (threadIdx.x == 0)
+        while (!ptx::mbarrier_try_wait_parity(&written, 0)) {}
+    int value;
+    unsigned row = __cvta_generic_to_shared(rows[threadIdx.x % 8]);
+    asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(value) : "r"(row) : "memory");
+    if (threadIdx.x == 5)
+        printf("lane 5 has %d\n", value);
+}
+
+// As in CuTe, a long list of template arguments gives the kernel a mangled name of over a thousand characters.
+template <int... Numbers> __global__ void with_long_name(int *data) { *data = sizeof...(Numbers); }
+
+template <int... Numbers> void launch_with(std::integer_sequence<int, Numbers...>, int *data) {
+    with_long_name<Numbers...><<<1, 1>>>(data);
+}
+
 int main(int, char **arguments) {
     int *data;
     cudaMalloc(&data, 1024); // @allocate
@@ -119,5 +150,9 @@ int main(int, char **arguments) {
         in_groups<<<1, 64>>>(data);
     if (!strcmp(arguments[1], "to_both"))
         to_both<<<2, 64>>>(data);
+    if (!strcmp(arguments[1], "one_lane_waits"))
+        one_lane_waits<<<1, 64>>>(data);
+    if (!strcmp(arguments[1], "with_long_name"))
+        launch_with(std::make_integer_sequence<int, 300>(), data);
     printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
 }
