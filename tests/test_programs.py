@@ -22,7 +22,8 @@ def expected(name):
 @pytest.mark.parametrize("flags", ["-g -G", "-O3 -lineinfo"])
 @pytest.mark.parametrize("name", names("correct") + names("features"))
 def test_output_matches_the_gpu(name, flags):
-    if name.startswith("features") and nvcc_version() < (13 if re.search("api_errors|block_size|graph|rare", name) else 12, 0):
+    oldest_cuda = 13 if re.search("api_errors|block_size|graph|rare", name) else 12
+    if name.startswith("features") and nvcc_version() < (oldest_cuda, 0):
         pytest.skip("its output was recorded with a later CUDA")
     if "api_errors" in name:
         flags = flags.replace("-O3 -lineinfo", "-G")  # Optimised, its hungry kernel needs too few registers to fail.

@@ -135,6 +135,7 @@ enum scout_access scout_access_of(const struct ptx_instruction *instruction)
     case PTX_MBARRIER:
         return SCOUT_ACCESS_MBARRIER;
     case PTX_TENSORMAP:
+        return find_address_operand(instruction, &operand) ? SCOUT_ACCESS_TENSOR_MAP : SCOUT_ACCESS_UNSUPPORTED;
     case PTX_FENCE:
         return find_address_operand(instruction, &operand) ? SCOUT_ACCESS_TENSOR_MAP : SCOUT_ACCESS_NONE;
     case PTX_PREFETCH:

@@ -10,11 +10,14 @@ static const struct ptx_operand missing_operand = {.kind = PTX_OPERAND_SINK};
 const struct ptx_operand *operand_at(struct decoder *decoder, unsigned index)
 {
     decoder->operands_seen = MAX(decoder->operands_seen, index + 1);
-    if (index < decoder->instruction->operand_count)
-        return &decoder->instruction->operands[index];
+    if (index >= decoder->instruction->operand_count) {
+        refuse(decoder, "it has too few operands");
+        return &missing_operand;
+    }
 
-    refuse(decoder, "it has too few operands");
-    return &missing_operand;
+    // ptxas takes a single value in braces wherever it takes the value.
+    const struct ptx_operand *operand = &decoder->instruction->operands[index];
+    return operand->kind == PTX_OPERAND_VECTOR && operand->part_count == 1 ? operand->parts : operand;
 }
 
 void ignore_other_operands(struct decoder *decoder)

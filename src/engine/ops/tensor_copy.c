@@ -52,10 +52,10 @@ static bool is_aligned(const struct lane_copy *copy, uint64_t address, uint32_t 
     return false;
 }
 
-static const char *unmodelled_feature(const struct tensor_map *map)
+static const char *unmodelled_feature(const struct tensor_map *map, bool stores)
 {
-    if (tensor_map_is_padded(map))
-        return "elements of 4 or 6 bits that are padded in shared memory";
+    if (tensor_map_is_padded(map) && stores)
+        return "elements that are padded in shared memory, to global memory";
     if (map->atomicity == ATOMS_WITH_FLIP)
         return "the swizzle that flips 8 bytes";
     if (map->was_tf32 && !tensor_map_is_tf32(map))
@@ -81,7 +81,7 @@ static bool read_map(struct lane_copy *copy)
         return false;
     }
 
-    const char *feature = unmodelled_feature(&copy->map);
+    const char *feature = unmodelled_feature(&copy->map, copy->op->tensor_copy->stores);
     if (feature)
         warp_fail(copy->warp, copy->op, copy->lane, FAULT_UNSUPPORTED, "a tensor copy with %s", feature);
     return !feature;
@@ -167,6 +167,21 @@ static bool read_rows(const struct lane_copy *copy)
     return true;
 }
 
+// Sixteen elements of 4 or 6 bits get a chunk to themselves. PTX leaves the rest of it undefined, and here it is zero.
+static void pad_rows(struct lane_copy *copy)
+{
+    uint32_t group_bytes = 2 * tensor_map_element_bits(&copy->map);
+    size_t group_count = box_bytes(copy) / group_bytes;
+    uint8_t *padded = allocate(group_count * TENSOR_CHUNK_BYTES);
+    for (size_t i = 0; i < group_count; i++)
+        memcpy(padded + i * TENSOR_CHUNK_BYTES, copy->bytes + i * group_bytes, group_bytes);
+
+    free(copy->bytes);
+    copy->bytes = padded;
+    copy->box.row_bytes = copy->box.row_bytes / group_bytes * TENSOR_CHUNK_BYTES;
+    copy->box.pitch = MAX(copy->box.pitch, copy->box.row_bytes);
+}
+
 static struct async_extent global_extent(const struct tensor_box *box)
 {
     uint64_t lowest = UINT64_MAX, end = 0;
@@ -220,6 +235,11 @@ static bool load_for_lane(struct warp *warp, const struct op *op, unsigned lane,
     if (!read_rows(&copy))
         return false;
 
+    // The barrier counts no padding.
+    uint32_t counted_bytes = box_bytes(&copy);
+    if (tensor_map_is_padded(&copy.map))
+        pad_rows(&copy);
+
     size_t count = 1;
     if (op->tensor_copy->multicasts)
         count = multicast_destinations(destinations[0], (uint16_t)argument(&copy, TENSOR_ARG_BLOCK_MASK), destinations);
@@ -231,7 +251,7 @@ static bool load_for_lane(struct warp *warp, const struct op *op, unsigned lane,
             .reads = {global_extent(&copy.box)},
             .writes = shared_extent(&copy, destinations[i]),
             .mbarrier = signalled_mbarrier(&copy, destinations[i]),
-            .mbarrier_bytes = box_bytes(&copy),
+            .mbarrier_bytes = counted_bytes,
         };
         if (!write_box(&copy, destinations[i]) || !bulk_add_operation(warp, op, batch, &load))
             return false;

@@ -64,7 +64,7 @@ template <Kind kind> __global__ void multiply()
     else if (kind == TWO_SCALES)
         MMA("m16n8k64.kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0", ", %10, {2, 1}, %11, {0, 3}");
     else
-        MMA("m16n8k64.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3", ", %10, {0, 1}, %11, {0, 3}");
+        MMA("m16n8k64.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3", ", {%10}, {0, 1}, {%11}, {0, 3}");
 
     for (int i = 0; i < 4; i++)
         problem.d[group + i / 2 * 8][member * 2 + i % 2] = d[i];

@@ -37,12 +37,13 @@ __global__ void move_rows(const __grid_constant__ CUtensorMap from, const __grid
 }
 
 // The odd block loads a tile into both blocks, and only the even block's barrier counts the bytes.
-__global__ void __cluster_dims__(2) load_for_pair(const __grid_constant__ CUtensorMap map, uint8_t *seen) {
+__global__ void __cluster_dims__(2) load_for_pair(const __grid_constant__ CUtensorMap map, uint8_t *seen,
+                                                  int bytes = BYTES) {
     __shared__ alignas(1024) uint8_t tile[BYTES];
     __shared__ uint64_t full;
 
     if (blockIdx.x == 0)
-        expect(&full, 2 * sizeof tile);
+        expect(&full, 2 * bytes);
     sync_cluster();
 
     if (blockIdx.x == 0) {
@@ -59,12 +60,13 @@ __global__ void __cluster_dims__(2) load_for_pair(const __grid_constant__ CUtens
         seen[i] = tile[i];
 }
 
-CUtensorMap map_of(uint8_t *bytes, unsigned box_rows, CUtensorMapSwizzle swizzle, bool in_nibbles = false) {
+CUtensorMap map_of(uint8_t *bytes, unsigned box_rows, CUtensorMapSwizzle swizzle,
+                   CUtensorMapDataType type = CU_TENSOR_MAP_DATA_TYPE_UINT8) {
     CUtensorMap map;
-    uint32_t width = in_nibbles ? 2 * ROW_BYTES : ROW_BYTES, box[] = {width, box_rows}, steps[] = {1, 1};
+    uint32_t width = type == CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B ? 2 * ROW_BYTES : ROW_BYTES;
+    uint32_t box[] = {width, box_rows}, steps[] = {1, 1};
     uint64_t sizes[] = {width, ROWS}, stride = ROW_BYTES;
-    cuTensorMapEncodeTiled(&map, in_nibbles ? CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B : CU_TENSOR_MAP_DATA_TYPE_UINT8, 2,
-                           bytes, sizes, &stride, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
+    cuTensorMapEncodeTiled(&map, type, 2, bytes, sizes, &stride, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
                            CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     return map;
 }
@@ -100,8 +102,18 @@ int main() {
         return pattern(row * ROW_BYTES + (column ^ row % 4 * 32));
     });
 
-    load_for_pair<<<2, 1>>>(map_of(input, ROWS, CU_TENSOR_MAP_SWIZZLE_NONE, true), output);
+    load_for_pair<<<2, 1>>>(map_of(input, ROWS, CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B),
+                            output);
     report("elements of 4 bits", output, [](int row, int column) { return pattern(row * ROW_BYTES + column); });
+
+    // Sixteen elements of 6 bits take 12 bytes of each 16. The other four may be anything.
+    load_for_pair<<<2, 1>>>(map_of(input, ROWS, CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B),
+                            output, BYTES / 16 * 12);
+    report("padded elements", output, [output](int row, int column) -> int {
+        if (column % 16 >= 12)
+            return output[row * ROW_BYTES + column];
+        return pattern(row * ROW_BYTES + column / 16 * 12 + column % 16);
+    });
 
     fflush(stdout); // The last swizzle is refused, which ends the program.
     load_for_pair<<<2, 1>>>(map_of(input, ROWS, CU_TENSOR_MAP_SWIZZLE_128B_ATOM_32B_FLIP_8B), output);

@@ -2,7 +2,7 @@
 // nvcc: -lcuda
 #include <thread>
 
-#include "rules.h"
+#include "rules.cuh"
 
 __global__ void set(int *value, int to) { *value = to; }
 

@@ -1,6 +1,6 @@
 // The rules of batched copies, of copies with arrays, and of the queries about arrays and textures.
 // nvcc: -lcuda
-#include "rules.h"
+#include "rules.cuh"
 
 constexpr size_t COUNT = 32, SIZE = COUNT * sizeof(int);
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <initializer_list>
 
-#include "rules.h"
+#include "rules.cuh"
 
 static const char two_kernels[] = R"(
 .version 8.0

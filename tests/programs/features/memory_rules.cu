@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include "rules.h"
+#include "rules.cuh"
 
 constexpr size_t MIB = 1 << 20, PAGE = 4096, GRANULE = 2 * MIB;
 constexpr cudaMemLocation GPU = {cudaMemLocationTypeDevice, 0}, HOST = {cudaMemLocationTypeHost, 0},
