@@ -35,7 +35,7 @@ def test_a_bad_copy_faults_as_on_the_gpu_and_says_why(words):
 def test_maps_in_every_space_work_and_check_clean(flags):
     result = warpstep("check", build(MAPS, f"{flags} {HOPPER}"))
     assert result.stdout == "0 wrong\n"
-    assert "no findings in 5 launches" in result.stderr
+    assert "no findings in 4 launches" in result.stderr
 
 
 def test_reductions_of_blocks_on_several_threads_all_count():
@@ -72,4 +72,4 @@ def test_what_blackwell_adds():
         f"{what}: cudaSuccess, 0 wrong"
         for what in ("four rows", "atoms of 32 bytes", "elements of 4 bits", "padded elements")]
     assert "Not supported: a tensor copy with the swizzle that flips 8 bytes" in result.stderr
-    assert "no findings in 4 launches" in result.stderr
+    assert "no findings in 5 launches" in result.stderr
