@@ -17,7 +17,7 @@ struct operation_run {
     const char *lines;
     struct thread_set threads;
     uint32_t counts[MOST_BLOCK_WARPS]; // How many each warp issued.
-    uint32_t block_count;              // How many blocks a multicast is still to reach.
+    uint32_t block_count;              // How many blocks a multicast is still to reach, if it is several.
     VEC(uint64_t) starts_read;
 };
 
@@ -26,6 +26,10 @@ struct async_listing {
     const struct block *block;
     struct arena *arena;
     VEC(struct operation_run) runs;
+
+    const struct async_operation *latest; // The last that was not one more block of a multicast.
+    size_t latest_run;
+    uint32_t latest_block_count;
 };
 
 // Gathering
@@ -46,15 +50,12 @@ static const char *describe_lines(const struct async_listing *listing, const str
     return line_chain_finish(&chain, listing->arena);
 }
 
-static bool is_bulk(const struct async_operation *operation)
-{
-    return operation->kind == ASYNC_BULK_COPY || operation->kind == ASYNC_TENSOR_COPY;
-}
-
 // A multicast has a record for each block that it writes to, at the same place in each.
 static bool are_one_multicast(const struct async_listing *listing, const struct async_operation *a,
                               const struct async_operation *b)
 {
+    if (a->kind != ASYNC_BULK_COPY && a->kind != ASYNC_TENSOR_COPY)
+        return false;
     if (a->warp != b->warp || a->lanes != b->lanes || a->op != b->op || a->reads[0].start != b->reads[0].start)
         return false;
     if (!in_window(a->writes.start, SHARED_WINDOW) || !in_window(b->writes.start, SHARED_WINDOW))
@@ -67,15 +68,13 @@ static bool are_one_multicast(const struct async_listing *listing, const struct 
     return first == second && !dim3_equal(first_block, second_block);
 }
 
-// A bulk copy is listed alone, since one line may fill several tiles. The others come by the dozen for one tile.
+// One tile often takes a dozen operations, which all end together.
 static bool belongs_to_run(const struct async_listing *listing, const struct async_operation *operation,
                            const char *lines, const struct operation_run *run)
 {
     const struct async_operation *first = &run->whole;
     if (operation->kind != first->kind)
         return false;
-    if (is_bulk(operation))
-        return are_one_multicast(listing, operation, first);
     if (issuer_of(listing, operation)->block != issuer_of(listing, first)->block)
         return false;
 
@@ -148,12 +147,16 @@ static void gather(void *context, const struct async_operation *operation)
     if (issuer->block != listing->block && !is_for_block)
         return;
 
-    struct operation_run *run = find_or_start_run(listing, operation);
-    if (is_bulk(operation)) {
-        run->block_count++;
-        if (run->block_count > 1)
-            return;
+    if (listing->latest && are_one_multicast(listing, listing->latest, operation)) {
+        listing->latest_block_count++;
+        listing->runs.items[listing->latest_run].block_count = listing->latest_block_count;
+        return;
     }
+
+    struct operation_run *run = find_or_start_run(listing, operation);
+    listing->latest = operation;
+    listing->latest_run = (size_t)(run - listing->runs.items);
+    listing->latest_block_count = 1;
 
     for (size_t i = 0; i < MOST_ASYNC_READS; i++)
         add_read(run, i, operation->reads[i]);
