@@ -416,6 +416,9 @@ def test_the_doctor_names_the_instruction_that_cannot_be_modelled(tmp_path):
     assert json.loads(examine("--json", build(UNMODELLED), place(UNMODELLED, "fill")))["place"]["caveat"] is None
     assert REFUSAL % "where " in examine(build(UNMODELLED), driver="13000 100 0")
 
+    with_tensor_maps = build("blackwell/tensor_copies.cu", "-lineinfo -gencode arch=compute_100a,code=compute_100a")
+    assert "tensor maps, whose layout is known only for Hopper" in examine(with_tensor_maps, driver="13000 0 100")
+
 
 GEMM, PIPELINES = "hopper/pipelined_gemm.cu", "gpu/pipelines.cu"
 # As an H200 prints them.

@@ -146,18 +146,18 @@ static void check_kernels(struct examination *examination, const char *file, uns
 {
     struct arena *arena = &examination->arena;
     const struct library *library = &examination->library;
-    bool on_gpu = examination->machine.gpus.count > 0;
+    unsigned gpu = examination->machine.gpus.count ? examination->machine.gpus.items[0].architecture : 0;
 
     scope_list sites = {0};
     if (examination->verdict.side == SIDE_DEVICE) {
         VEC_EACH(unit, library->units)
             search_line(*unit, file, line, &sites);
     }
-    examination->verdict.caveat = unsupported_kernel_at(arena, library, on_gpu, sites.items, sites.count);
+    examination->verdict.caveat = unsupported_kernel_at(arena, library, gpu, sites.items, sites.count);
     VEC_FREE(sites);
 
     problem_list_add(&examination->problems, examination->verdict.caveat);
-    unsupported_kernels_of(arena, library, on_gpu, &examination->sources, &examination->problems);
+    unsupported_kernels_of(arena, library, gpu, &examination->sources, &examination->problems);
 }
 
 struct error *doctor_examine(const char *program, const char *file, unsigned line, struct examination *examination)

@@ -49,7 +49,7 @@ static struct problem *runs_on_gpu_alone(struct arena *arena, const char *file, 
                        reason);
 }
 
-static const struct problem *judge(struct arena *arena, struct kernel_survey *survey, bool on_gpu)
+static const struct problem *judge(struct arena *arena, struct kernel_survey *survey, unsigned gpu_architecture)
 {
     // A kernel whose own text cannot be read is reported when it is launched.
     if (!survey->functions.count)
@@ -58,16 +58,18 @@ static const struct problem *judge(struct arena *arena, struct kernel_survey *su
     const char *file = file_of(survey->kernel);
     const struct refusal *refusal = survey_find_refusal(survey);
     AUTO_FREE char *name = survey_kernel_name(survey);
-    if (refusal && on_gpu)
+    if (refusal && gpu_architecture)
         return runs_on_gpu_alone(arena, file, name, refusal->why_not_on_cpu);
     if (refusal)
         return problem_new(arena, PROBLEM_UNSUPPORTED_KERNEL, file,
                            "A launch of %s will stop if it gets to %s, where %s.", name, refusal->place,
                            refusal->reason);
-    if (!on_gpu || !survey->why_not_on_cpu)
+
+    const char *reason = gpu_architecture ? survey_why_gpu_keeps(survey, gpu_architecture) : NULL;
+    if (!reason)
         return NULL;
 
-    struct problem *problem = runs_on_gpu_alone(arena, file, name, survey->why_not_on_cpu);
+    struct problem *problem = runs_on_gpu_alone(arena, file, name, reason);
     return problem_with_remedy(arena, problem, (struct remedy){"Debug it with --device cpu."});
 }
 
@@ -76,7 +78,7 @@ static const struct problem *judge(struct arena *arena, struct kernel_survey *su
 struct site_question {
     struct arena *arena;
     struct image *image;
-    bool on_gpu;
+    unsigned gpu_architecture;
     struct number_map functions; // The set of those that have a site.
 };
 
@@ -102,15 +104,15 @@ static const struct problem *judge_if_reaching(const struct site_question *quest
     VEC_EACH(function, survey.functions)
         reaches |= number_map_get(&question->functions, (uintptr_t)*function) != NULL;
 
-    const struct problem *problem = reaches ? judge(question->arena, &survey, question->on_gpu) : NULL;
+    const struct problem *problem = reaches ? judge(question->arena, &survey, question->gpu_architecture) : NULL;
     survey_release(&survey);
     return problem;
 }
 
-const struct problem *unsupported_kernel_at(struct arena *arena, const struct library *library, bool on_gpu,
-                                            const struct scope *sites, size_t site_count)
+const struct problem *unsupported_kernel_at(struct arena *arena, const struct library *library,
+                                            unsigned gpu_architecture, const struct scope *sites, size_t site_count)
 {
-    struct site_question question = {arena, site_count ? link_library(arena, library) : NULL, on_gpu};
+    struct site_question question = {arena, site_count ? link_library(arena, library) : NULL, gpu_architecture};
     if (!question.image)
         return NULL;
     for (size_t i = 0; i < site_count; i++)
@@ -129,8 +131,8 @@ const struct problem *unsupported_kernel_at(struct arena *arena, const struct li
 
 // All the kernels
 
-static void judge_module(struct arena *arena, struct image *image, const struct ptx_module *module, bool on_gpu,
-                         problem_list *problems)
+static void judge_module(struct arena *arena, struct image *image, const struct ptx_module *module,
+                         unsigned gpu_architecture, problem_list *problems)
 {
     VEC_EACH(function, module->functions) {
         if (!(*function)->is_kernel)
@@ -138,13 +140,13 @@ static void judge_module(struct arena *arena, struct image *image, const struct 
 
         struct kernel_survey survey;
         survey_create(image, *function, &survey);
-        problem_list_add(problems, judge(arena, &survey, on_gpu));
+        problem_list_add(problems, judge(arena, &survey, gpu_architecture));
         survey_release(&survey);
     }
 }
 
-void unsupported_kernels_of(struct arena *arena, const struct library *library, bool on_gpu, const source_list *sources,
-                            problem_list *problems)
+void unsupported_kernels_of(struct arena *arena, const struct library *library, unsigned gpu_architecture,
+                            const source_list *sources, problem_list *problems)
 {
     struct image *image = link_library(arena, library);
     if (!image)
@@ -155,7 +157,7 @@ void unsupported_kernels_of(struct arena *arena, const struct library *library, 
         VEC_EACH(unit, source->package->units) {
             if (source->level < DEBUG_LINES || examined > MOST_PTX_EXAMINED)
                 continue;
-            judge_module(arena, image, symbols_module(*unit), on_gpu, problems);
+            judge_module(arena, image, symbols_module(*unit), gpu_architecture, problems);
             examined += symbols_module(*unit)->size;
         }
     }

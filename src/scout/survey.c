@@ -295,3 +295,11 @@ const struct refusal *survey_find_refusal(struct kernel_survey *survey)
     survey->has_sought_refusal = true;
     return survey->refusal.reason ? &survey->refusal : NULL;
 }
+
+const char *survey_why_gpu_keeps(const struct kernel_survey *survey, unsigned architecture)
+{
+    enum { HOPPER = 90 };
+    if (!survey->why_not_on_cpu && survey->has_tensor_copies && architecture != HOPPER)
+        return "uses tensor maps, whose layout is known only for Hopper";
+    return survey->why_not_on_cpu;
+}

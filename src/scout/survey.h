@@ -52,3 +52,7 @@ bool can_observe_other_blocks(const struct ptx_opcode *opcode);
 
 // The function that a direct call calls. Null for any other instruction.
 const struct ptx_function *instruction_callee(const struct ptx_instruction *instruction);
+
+// Says why a GPU of this architecture cannot hand the kernel's blocks to the engine, or gives null. It completes
+// "because it ...".
+const char *survey_why_gpu_keeps(const struct kernel_survey *survey, unsigned architecture);

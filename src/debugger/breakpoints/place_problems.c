@@ -120,7 +120,7 @@ char *place_find_caveat(struct debugger *debugger, const site_list *sites, size_
     for (size_t i = 0; i < count; i++)
         scopes[i] = sites->items[first + i].scope;
 
-    bool on_gpu = debugger->options.kind == ON_GPU;
-    const struct problem *problem = unsupported_kernel_at(&arena, &debugger->library, on_gpu, scopes, count);
+    unsigned gpu = debugger->options.kind == ON_GPU ? debugger->options.architecture : 0;
+    const struct problem *problem = unsupported_kernel_at(&arena, &debugger->library, gpu, scopes, count);
     return problem ? copy_string(problem->message) : NULL;
 }

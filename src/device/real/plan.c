@@ -6,8 +6,6 @@
 #include "device/real/state.h"
 #include "engine/handover.h"
 
-enum { HOPPER = 90 };
-
 struct module_record *plan_module_record(struct real_gpu *real)
 {
     const struct loaded_kernel *kernel = process_kernel(real->process, real->hold.work->request.launch.kernel);
@@ -86,10 +84,9 @@ const char *plan_prepare_for_engine(struct work *work, const struct kernel_surve
 {
     struct real_gpu *real = real_gpu_of(work->process);
     bool verifies = real_options(real)->verifies;
-    if (survey->why_not_on_cpu)
-        return survey->why_not_on_cpu;
-    if (survey->has_tensor_copies && real_options(real)->architecture != HOPPER)
-        return "uses tensor maps, whose layout is known only for Hopper";
+    const char *reason = survey_why_gpu_keeps(survey, real_options(real)->architecture);
+    if (reason)
+        return reason;
     if (verifies && survey->uses_heap)
         return "uses the device heap, whose addresses differ";
     if (verifies && survey->uses_device_runtime)
