@@ -15,6 +15,7 @@ import sys
 PROGRAMS = pathlib.Path(__file__).resolve().parent.parent / "programs"
 BUILD = pathlib.Path(sys.argv[1]).resolve()
 SECONDS = os.environ.get("FUZZ_SECONDS")
+NEED_OTHER_BUILDS = {"cuda_11", "later_calls", "narrow_products"}
 
 
 def compiled(name, flags):
@@ -32,10 +33,15 @@ def small_programs(*flag_sets):
 
 
 def ptx_seeds():
-    others = sorted([*PROGRAMS.glob("checks/*.cu"), *PROGRAMS.glob("features/*.cu")]) if SECONDS else []
-    return small_programs("-ptx -G", "-ptx -lineinfo") + [
-        compiled(f"{path.parent.name}/{path.name}", "-ptx -rdc=true --extended-lambda").read_bytes() for path in others
-        if path.stem != "cuda_11"]
+    seeds = small_programs("-ptx -G", "-ptx -lineinfo")
+    if not SECONDS:
+        return seeds
+
+    for folder, architecture in ("checks", "90"), ("features", "90"), ("hopper", "90a"), ("blackwell", "100a"):
+        flags = f"-ptx -rdc=true --extended-lambda -arch=sm_{architecture}"
+        paths = [path for path in sorted(PROGRAMS.glob(f"{folder}/*.cu")) if path.stem not in NEED_OTHER_BUILDS]
+        seeds += [compiled(f"{folder}/{path.name}", flags).read_bytes() for path in paths]
+    return seeds
 
 
 def dap_seeds():

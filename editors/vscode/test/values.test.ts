@@ -29,7 +29,10 @@ test("a block's barriers and its operations in flight have scopes of their own",
         loaded: "phase 0, 64 of 64 arrivals pending, 256 bytes pending (256 in flight)",
     });
     const inFlight = await client.values(["In flight"]);
-    assert.match(inFlight["1: cp.async.bulk"] ?? "", /^writes 256 bytes at tile; .* completes with loaded; issued by thread 0/);
+    assert.match(
+        inFlight["1: cp.async.bulk"] ?? "",
+        /^writes 256 bytes at tile; .* completes with loaded; issued by thread 0/,
+    );
     assert.match((await client.values(["Shared memory"])).loaded ?? "", /^<mbarrier: parity 0, 64 of 64 /);
 });
 
