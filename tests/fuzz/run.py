@@ -22,8 +22,8 @@ def compiled(name, flags):
     output = BUILD / "seeds" / (name.replace("/", "-") + flags.replace(" ", ""))
     if not output.exists():
         output.parent.mkdir(exist_ok=True)
-        subprocess.run(["nvcc", "-w", "-std=c++17", "-arch=sm_90", *flags.split(), PROGRAMS / name, "-o", output],
-                       check=True)
+        target = [] if "-arch" in flags else ["-arch=sm_90"]
+        subprocess.run(["nvcc", "-w", "-std=c++17", *target, *flags.split(), PROGRAMS / name, "-o", output], check=True)
     return output
 
 
