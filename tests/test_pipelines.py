@@ -183,3 +183,9 @@ def test_a_matrix_instruction_waits_for_a_lane_that_polls(flags):
 def test_a_kernel_with_a_very_long_name_is_found_and_shown(flags):
     session = in_barriers("with_long_name", "break with_long_name", "run", flags=flags)
     assert "thread (0,0,0), with_long_name<...> (" in session["run"]
+
+
+@pytest.mark.parametrize("flags", [DEBUG, OPTIMISED])
+@pytest.mark.parametrize("kernel", ["renewed_at_once", "never_waits"])
+def test_a_kernel_that_gets_on_is_not_taken_for_a_deadlock(kernel, flags):
+    assert warpstep("run", build(BARRIERS, flags), kernel).stdout == "cudaSuccess\n"

@@ -101,6 +101,19 @@ void launch_list_blocks(struct launch *launch, block_range_list *ranges)
     VEC_FREE(sorted);
 }
 
+// A loop that is reached again from another call has the same registers, and yet the warp has moved on.
+static uint64_t position_fingerprint(const struct warp *warp)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < warp->group_count; i++)
+        sum += (uintptr_t)warp->groups[i].pc * warp->groups[i].lanes;
+
+    VEC_EACH(frame, warp->frames)
+        if (frame->lanes)
+            sum += (uintptr_t)frame->call * HASH_MULTIPLIER;
+    return sum;
+}
+
 static uint64_t cluster_fingerprint(const struct cluster *cluster)
 {
     const struct launch *launch = cluster->launch;
@@ -109,7 +122,7 @@ static uint64_t cluster_fingerprint(const struct cluster *cluster)
         hash = hash * HASH_MULTIPLIER + hash_bytes(cluster->blocks[rank].shared, launch->shared_extent);
 
     for (const struct warp *warp = cluster->warps; warp < cluster->warps + launch->warps_per_cluster; warp++) {
-        hash = hash * HASH_MULTIPLIER + warp->alive;
+        hash = hash * HASH_MULTIPLIER + warp->alive + position_fingerprint(warp);
         hash = hash * HASH_MULTIPLIER + hash_bytes(warp->registers, warp->register_capacity);
         if (warp->local_used)
             hash += hash_bytes(warp->local, warp_local_bytes(warp));

@@ -28,7 +28,7 @@ typedef VEC(struct block_range) block_range_list;
 // Each resident block is a range of its own.
 void launch_list_blocks(struct launch *launch, block_range_list *ranges);
 
-// A number that changes whenever a register or shared memory of a resident block does.
+// A number that changes whenever a resident block's registers, stacks or shared memory do, or its threads move.
 uint64_t launch_fingerprint(const struct launch *launch);
 
 struct shared_object {

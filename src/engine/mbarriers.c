@@ -7,7 +7,8 @@
 struct failed_test {
     const struct op *op;
     uint32_t key;
-    bool phase; // The barrier's, at the time.
+    uint64_t new_until; // The barrier's, at the time. It is another once a phase has ended.
+    bool phase;         // The barrier's, at the time.
     bool is_repeated;
 };
 
@@ -115,10 +116,14 @@ void mbarrier_init(struct cluster *cluster, uint32_t key, uint32_t arrivals)
     union mbarrier *barrier = mbarrier_at(cluster, key);
     *barrier = (union mbarrier){.pending = arrivals, .expected = arrivals};
 
-    mbarrier_invalidate(cluster, key);
     struct mbarrier_notes *notes = notes_of(cluster);
-    struct known_mbarrier known = {.key = key, .bits = barrier->bits};
-    VEC_INSERT(notes->known, position_of(notes, key), known);
+    if (!find_known(notes, key))
+        VEC_INSERT(notes->known, position_of(notes, key), (struct known_mbarrier){.key = key});
+
+    // Threads may still be about to wake from the old barrier's last phase, so the time of that is kept.
+    struct known_mbarrier *known = find_known(notes, key);
+    known->phases_ended = 0;
+    known->bits = barrier->bits;
 }
 
 void mbarrier_count(struct cluster *cluster, uint32_t key, uint32_t arrivals, int64_t bytes)
@@ -165,7 +170,20 @@ void mbarrier_note_test(struct warp *warp, const struct op *op, unsigned lane, u
     }
 
     bool is_repeated = test->op == op && test->key == key;
-    *test = (struct failed_test){op, key, mbarrier_at(cluster, key)->phase, is_repeated};
+    const struct known_mbarrier *known = find_known(cluster->mbarriers, key);
+    *test = (struct failed_test){op, key, known ? known->new_until : 0, mbarrier_at(cluster, key)->phase, is_repeated};
+}
+
+bool mbarrier_has_woken(struct warp *warp, const struct op *op, unsigned lane, uint32_t key, bool phase)
+{
+    struct cluster *cluster = warp->block->cluster;
+    const struct failed_test *test = test_of(notes_of(cluster), warp, lane);
+    if (!test->is_repeated || test->op != op || test->key != key || test->phase != phase)
+        return false;
+
+    const struct known_mbarrier *known = find_known(cluster->mbarriers, key);
+    bool has_ended_since = known && known->new_until != test->new_until;
+    return has_ended_since && known->phases_ended == 0 && cluster->turns <= known->new_until;
 }
 
 uint32_t mbarrier_awaited(const struct warp *warp, unsigned lane)

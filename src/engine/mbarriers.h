@@ -50,6 +50,10 @@ bool mbarrier_phase_is_new(struct cluster *cluster, uint32_t key);
 // Notes how a lane's test of a barrier went. A lane whose test fails twice in a row is taken to wait for the barrier.
 void mbarrier_note_test(struct warp *warp, const struct op *op, unsigned lane, uint32_t key, bool succeeded);
 
+// Whether the phase that a lane was waiting for at this op has ended since its last turn, and the barrier has then been
+// initialised again. On a GPU the lane would have woken in between.
+bool mbarrier_has_woken(struct warp *warp, const struct op *op, unsigned lane, uint32_t key, bool phase);
+
 // The key of the barrier whose present phase a lane waits for, or NO_MBARRIER.
 uint32_t mbarrier_awaited(const struct warp *warp, unsigned lane);
 

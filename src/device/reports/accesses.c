@@ -37,6 +37,14 @@ void add_bad_access(struct draft *draft, const struct fault *fault)
     add_access(draft, fault->access, element);
     AUTO_FREE char *access = copy_string(text_string(text) + access_start);
     text_add(text, ", ");
+
+    // Without -G the stack has no variables to name.
+    if (fault->kind == FAULT_WRONG_SPACE && object.kind == OBJECT_NONE && in_window(fault->address, LOCAL_WINDOW)) {
+        draft->finding.kind = FINDING_OUT_OF_BOUNDS;
+        text_add(text, "which is on the thread's stack; this instruction cannot reach that kind of memory");
+        return;
+    }
+
     draft->finding.kind = add_bad_address(draft, object, fault->address, fault->size);
     if (draft->finding.kind == FINDING_HOST_POINTER)
         add_host_advice(draft, fault->address, access);

@@ -46,11 +46,15 @@ static uint64_t arrive(struct cluster *cluster, const struct op *op, uint32_t ke
 //
 // On a GPU it takes long enough for every warp to see the phase before, and programs rely on that. A warp that missed a
 // phase would wait for ever, since it can tell phases apart only by their parity.
-static bool test(struct cluster *cluster, const struct op *op, uint32_t key, uint64_t operand)
+static bool test(struct warp *warp, const struct op *op, unsigned lane, uint32_t key, uint64_t operand)
 {
+    struct cluster *cluster = warp->block->cluster;
     const union mbarrier *barrier = mbarrier_at(cluster, key);
     unsigned awaited = op->mbarrier_mode & BY_PARITY ? operand & 1 : (union mbarrier){operand}.phase;
-    if (barrier->phase == awaited && !mbarrier_phase_is_new(cluster, key))
+    if (barrier->phase != awaited || mbarrier_has_woken(warp, op, lane, key, awaited))
+        return true;
+
+    if (!mbarrier_phase_is_new(cluster, key))
         in_flight_deliver(cluster, key);
     return barrier->phase != awaited;
 }
@@ -60,7 +64,7 @@ static uint64_t act(struct warp *warp, const struct op *op, unsigned lane, uint3
 {
     struct cluster *cluster = warp->block->cluster;
     if (is_wait(op->operation)) {
-        bool is_over = test(cluster, op, key, operand);
+        bool is_over = test(warp, op, lane, key, operand);
         mbarrier_note_test(warp, op, lane, key, is_over);
         return is_over;
     }

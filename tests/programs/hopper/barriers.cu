@@ -128,6 +128,33 @@ __global__ void one_lane_waits(int *data) {
         printf("lane 5 has %d\n", value);
 }
 
+// Thread 0 initialises the barrier again as soon as it has passed, as a test of libcu++ does. That relies on the
+// waiting warps to wake at once.
+__global__ void renewed_at_once(int *data) {
+    __shared__ uint64_t met;
+    for (int round = 0; round < 2; round++) {
+        if (threadIdx.x == 0)
+            ptx::mbarrier_init(&met, blockDim.x);
+        __syncthreads();
+
+        uint64_t token = ptx::mbarrier_arrive(&met);
+        while (!ptx::mbarrier_try_wait(&met, token)) {}
+    }
+}
+
+__device__ __noinline__ int read_twice(volatile int *data) {
+    int sum = 0;
+#pragma unroll 1
+    for (int i = 0; i < 64; i++)
+        sum += data[0] + data[0];
+    return sum;
+}
+
+#define FOUR_TIMES(statement) statement statement statement statement
+
+// It looks at one word again and again, with the same values in its registers, but it waits for nothing.
+__global__ void never_waits(int *data) { FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(read_twice(data);))) }
+
 // As in CuTe, a long list of template arguments gives the kernel a mangled name of over a thousand characters.
 template <int... Numbers> __global__ void with_long_name(int *data) { *data = sizeof...(Numbers); }
 
@@ -152,6 +179,10 @@ int main(int, char **arguments) {
         to_both<<<2, 64>>>(data);
     if (!strcmp(arguments[1], "one_lane_waits"))
         one_lane_waits<<<1, 64>>>(data);
+    if (!strcmp(arguments[1], "renewed_at_once"))
+        renewed_at_once<<<1, 256>>>(data);
+    if (!strcmp(arguments[1], "never_waits"))
+        never_waits<<<1, 1>>>(data);
     if (!strcmp(arguments[1], "with_long_name"))
         launch_with(std::make_integer_sequence<int, 300>(), data);
     printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
