@@ -160,18 +160,23 @@ static struct failed_test *test_of(struct mbarrier_notes *notes, const struct wa
     return &notes->tests[(warp - warp->block->cluster->warps) * WARP_SIZE + lane];
 }
 
-void mbarrier_note_test(struct warp *warp, const struct op *op, unsigned lane, uint32_t key, bool succeeded)
+void mbarrier_note_test(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t key, bool succeeded)
 {
     struct cluster *cluster = warp->block->cluster;
-    struct failed_test *test = test_of(notes_of(cluster), warp, lane);
+    struct failed_test *tests = test_of(notes_of(cluster), warp, 0);
     if (succeeded) {
-        *test = (struct failed_test){0};
+        EACH_LANE(lane, lanes)
+            tests[lane] = (struct failed_test){0};
         return;
     }
 
-    bool is_repeated = test->op == op && test->key == key;
     const struct known_mbarrier *known = find_known(cluster->mbarriers, key);
-    *test = (struct failed_test){op, key, known ? known->new_until : 0, mbarrier_at(cluster, key)->phase, is_repeated};
+    struct failed_test failed = {op, key, known ? known->new_until : 0, mbarrier_at(cluster, key)->phase};
+    EACH_LANE(lane, lanes) {
+        bool is_repeated = tests[lane].op == op && tests[lane].key == key;
+        tests[lane] = failed;
+        tests[lane].is_repeated = is_repeated;
+    }
 }
 
 bool mbarrier_has_woken(struct warp *warp, const struct op *op, unsigned lane, uint32_t key, bool phase)

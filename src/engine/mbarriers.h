@@ -47,8 +47,9 @@ void mbarrier_count(struct cluster *cluster, uint32_t key, uint32_t arrivals, in
 // Whether the barrier's last phase ended so recently that some warp has had no turn in which to see that.
 bool mbarrier_phase_is_new(struct cluster *cluster, uint32_t key);
 
-// Notes how a lane's test of a barrier went. A lane whose test fails twice in a row is taken to wait for the barrier.
-void mbarrier_note_test(struct warp *warp, const struct op *op, unsigned lane, uint32_t key, bool succeeded);
+// Notes how some lanes' test of a barrier went. A lane whose test fails twice in a row is taken to wait for the
+// barrier.
+void mbarrier_note_test(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t key, bool succeeded);
 
 // Whether the phase that a lane was waiting for at this op has ended since its last turn, and the barrier has then been
 // initialised again. On a GPU the lane would have woken in between.

@@ -46,11 +46,10 @@ static uint64_t arrive(struct cluster *cluster, const struct op *op, uint32_t ke
 //
 // On a GPU it takes long enough for every warp to see the phase before, and programs rely on that. A warp that missed a
 // phase would wait for ever, since it can tell phases apart only by their parity.
-static bool test(struct warp *warp, const struct op *op, unsigned lane, uint32_t key, uint64_t operand)
+static bool test(struct warp *warp, const struct op *op, unsigned lane, uint32_t key, bool awaited)
 {
     struct cluster *cluster = warp->block->cluster;
     const union mbarrier *barrier = mbarrier_at(cluster, key);
-    unsigned awaited = op->mbarrier_mode & BY_PARITY ? operand & 1 : (union mbarrier){operand}.phase;
     if (barrier->phase != awaited || mbarrier_has_woken(warp, op, lane, key, awaited))
         return true;
 
@@ -59,16 +58,9 @@ static bool test(struct warp *warp, const struct op *op, unsigned lane, uint32_t
     return barrier->phase != awaited;
 }
 
-// Gives the instruction's result, if it has one.
-static uint64_t act(struct warp *warp, const struct op *op, unsigned lane, uint32_t key, uint64_t operand)
+// Gives the instruction's result, if it has one. The instruction is not a wait.
+static uint64_t act(struct cluster *cluster, const struct op *op, uint32_t key, uint64_t operand)
 {
-    struct cluster *cluster = warp->block->cluster;
-    if (is_wait(op->operation)) {
-        bool is_over = test(warp, op, lane, key, operand);
-        mbarrier_note_test(warp, op, lane, key, is_over);
-        return is_over;
-    }
-
     // What comes after a phase's last arrival is meant for the next phase, so the bytes in flight must get there first.
     bool renews = op->operation == INIT || op->operation == INVALIDATE;
     if (renews || !mbarrier_at(cluster, key)->pending)
@@ -92,34 +84,104 @@ static uint64_t act(struct warp *warp, const struct op *op, unsigned lane, uint3
     }
 }
 
-// The sources are the barrier's address and one operand. A wait never blocks: the program loops until it succeeds.
-static const struct op *run_mbarrier(struct warp *warp, const struct op *op, uint32_t lanes)
+// The sources of the handlers that follow.
+enum { SOURCE_ADDRESS, SOURCE_OPERAND };
+
+static uint64_t source_of(const struct warp *warp, const struct op *op, unsigned source, unsigned lane)
 {
-    const slot_t *sources = op->arg + op->result_count;
-    const uint64_t *addresses = row(warp, sources[0]);
+    return lane_get(warp, op->arg[op->result_count + source], lane);
+}
+
+// Gives false if the warp has stopped.
+static bool access_barriers(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    const uint64_t *addresses = row(warp, op->arg[op->result_count + SOURCE_ADDRESS]);
     uint32_t mode = MEMORY_SHARED | MEMORY_READ | MEMORY_WRITE | MEMORY_OPAQUE;
     struct lane_bytes bytes;
-    if (!access_lanes(warp, op, lanes, addresses, sizeof(union mbarrier), mode, &bytes))
+    return access_lanes(warp, op, lanes, addresses, sizeof(union mbarrier), mode, &bytes);
+}
+
+// The parity of the phase whose end a lane waits for.
+static bool awaited_phase(const struct warp *warp, const struct op *op, unsigned lane)
+{
+    uint64_t operand = source_of(warp, op, SOURCE_OPERAND, lane);
+    return op->mbarrier_mode & BY_PARITY ? operand & 1 : (union mbarrier){operand}.phase;
+}
+
+// Those of the lanes that wait for the same as the first.
+static uint32_t lanes_like_first(const struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    const uint64_t *addresses = row(warp, op->arg[op->result_count + SOURCE_ADDRESS]);
+    unsigned first = first_lane(lanes);
+    bool phase = awaited_phase(warp, op, first);
+
+    uint32_t alike = 0;
+    EACH_LANE(lane, lanes)
+        if (addresses[lane] == addresses[first] && awaited_phase(warp, op, lane) == phase)
+            alike |= lane_bit(lane);
+    return alike;
+}
+
+// Makes one test for lanes that all ask the same. A barrier has no key if a checker has had a bad access to it skipped.
+static bool wait_together(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    unsigned first = first_lane(lanes);
+    uint64_t address = source_of(warp, op, SOURCE_ADDRESS, first);
+    uint32_t key = mbarrier_key(warp, address);
+    if (key == NO_MBARRIER)
+        return false;
+
+    bool is_over = test(warp, op, first, key, awaited_phase(warp, op, first));
+    mbarrier_note_test(warp, op, lanes, key, is_over);
+    if (is_over && observer_of(warp))
+        EACH_LANE(lane, lanes)
+            observer_of(warp)->signal(warp, lane, address, true);
+    return is_over;
+}
+
+// A wait never blocks: the program loops until it succeeds. Whole warps spin here, nearly always on one barrier.
+static const struct op *run_wait(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    uint32_t alike = lanes_like_first(warp, op, lanes);
+    bool one_stands_for_all = alike == lanes && !warp->observed;
+    if (!access_barriers(warp, op, one_stands_for_all ? lane_bit(first_lane(lanes)) : lanes))
+        return LEAVE;
+
+    uint32_t passed = 0;
+    for (uint32_t left = lanes; left; left &= ~alike) {
+        if (left != lanes)
+            alike = lanes_like_first(warp, op, left);
+        if (wait_together(warp, op, alike))
+            passed |= alike;
+    }
+
+    uint32_t *result = predicate(warp, op->arg[0]);
+    *result = (*result & ~lanes) | passed;
+    if (passed != lanes)
+        warp_note_poll(warp, warp->polled_addresses[0]);
+    return op + 1;
+}
+
+static const struct op *run_change(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    if (!access_barriers(warp, op, lanes))
         return LEAVE;
     if (op->mbarrier_mode & AFTER_COPIES)
         in_flight_finish(warp, lanes, QUEUE_COPIES, ASYNC_SIGNALLED);
 
-    bool waits = is_wait(op->operation);
     bool signals = op->operation == COMPLETE || is_arrival(op->operation);
-    uint64_t result = 0;
     EACH_LANE(lane, lanes) {
-        // A barrier has no key if a checker has had a bad access to it skipped.
-        uint32_t key = mbarrier_key(warp, addresses[lane]);
-        result = key == NO_MBARRIER ? 0 : act(warp, op, lane, key, lane_get(warp, sources[1], lane));
+        uint64_t address = source_of(warp, op, SOURCE_ADDRESS, lane);
+        uint32_t key = mbarrier_key(warp, address);
+        uint64_t result = 0;
+        if (key != NO_MBARRIER)
+            result = act(warp->block->cluster, op, key, source_of(warp, op, SOURCE_OPERAND, lane));
 
-        if (observer_of(warp) && (signals || (waits && result)))
-            observer_of(warp)->signal(warp, lane, addresses[lane], waits);
+        if (signals && observer_of(warp))
+            observer_of(warp)->signal(warp, lane, address, false);
         if (op->result_count)
             lane_set(warp, op->arg[0], lane, result);
     }
-
-    if (waits && !result)
-        warp_note_poll(warp, warp->polled_addresses[0]);
     return op + 1;
 }
 
@@ -171,7 +233,7 @@ void decode_mbarrier(struct decoder *decoder, int unused)
     enum ptx_space space;
     take_space(decoder, &space);
     add_operands(decoder, action, space);
-    emit(decoder, OP_MBARRIER, run_mbarrier);
+    emit(decoder, OP_MBARRIER, is_wait(action) ? run_wait : run_change);
 }
 
 void emit_arrival_after_copies(struct decoder *decoder, const struct ptx_operand *address, enum ptx_space space)
@@ -180,5 +242,5 @@ void emit_arrival_after_copies(struct decoder *decoder, const struct ptx_operand
     decoder->op.mbarrier_mode = AFTER_COPIES;
     add_generic_address(decoder, address, space);
     add_constant(decoder, 1);
-    emit(decoder, OP_MBARRIER, run_mbarrier);
+    emit(decoder, OP_MBARRIER, run_change);
 }
