@@ -5,6 +5,7 @@
 
 #include "engine/access.h"
 #include "engine/mbarriers.h"
+#include "engine/ops/addresses.h"
 
 static bool is_nan_double(uint64_t bits)
 {
@@ -92,7 +93,7 @@ size_t multicast_destinations(uint64_t to, uint16_t ranks, uint64_t destinations
 {
     size_t count = 0;
     EACH_LANE(rank, ranks) {
-        destinations[count] = SHARED_WINDOW + ((rank + 1) << SHARED_RANK_SHIFT) + low_bits(to, SHARED_RANK_SHIFT);
+        destinations[count] = shared_address_in_block(SHARED_WINDOW + (uint32_t)to, rank);
         count++;
     }
     return count;

@@ -2,6 +2,7 @@
 #include "engine/ops/tensor_copy.h"
 
 #include "engine/access.h"
+#include "engine/ops/addresses.h"
 #include "engine/ops/bulk.h"
 #include "engine/ops/tensor_elements.h"
 
@@ -221,7 +222,7 @@ static uint64_t signalled_mbarrier(const struct lane_copy *copy, uint64_t to)
         return named;
 
     uint32_t rank = (owner_rank(copy->warp, to) & ~1U) | (owner_rank(copy->warp, named) & 1);
-    return receiving_mbarrier(named, SHARED_WINDOW + ((rank + 1) << SHARED_RANK_SHIFT));
+    return shared_address_in_block(SHARED_WINDOW + (uint32_t)named, rank);
 }
 
 static bool load_for_lane(struct warp *warp, const struct op *op, unsigned lane, struct bulk_batch *batch)
