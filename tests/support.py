@@ -29,6 +29,13 @@ def nvcc_version(nvcc="nvcc"):
     return tuple(map(int, re.search(r"release (\d+)\.(\d+)", text).groups()))
 
 
+def toolkit_header(name):
+    """A header's path. nvcc is asked for it, because the nvcc on the PATH may be a script far from its toolkit."""
+    command = ["nvcc", "-M", "-x", "c++", "-include", name, os.devnull]
+    needed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return pathlib.Path(re.search(rf"^\s*(.*/{re.escape(name)})( \\)?$", needed, re.M)[1])
+
+
 def source(name):
     return PROGRAMS / name
 

@@ -1,13 +1,11 @@
 """CUDA calls work or are refused by name. The programs here check their own results."""
 
 import ctypes
-import pathlib
 import re
-import shutil
 
 import pytest
 
-from support import SHIM, build, nvcc_version, place, warpstep
+from support import SHIM, build, nvcc_version, place, toolkit_header, warpstep
 
 DRIVER, DESCRIPTORS = "features/driver_calls.cu", "features/blas_descriptors.cu"
 needs_cuda_13 = pytest.mark.skipif(nvcc_version() < (13, 0), reason="it is written for the headers of CUDA 13")
@@ -32,12 +30,9 @@ def test_an_unsupported_driver_call_is_named_with_its_line(how):
     assert (result.stdout, result.returncode) == ("", 2)
 
 
+@pytest.mark.skipif(nvcc_version() > (13, 2), reason="the shim stands in for the driver of CUDA 13.2")
 def test_every_call_in_the_drivers_header_is_exported():
-    toolkit = pathlib.Path(shutil.which("nvcc")).resolve().parent.parent
-    header = next(toolkit.glob("targets/*/include/cuda.h"), toolkit / "include/cuda.h")
-    if nvcc_version() > (13, 2) or not header.exists():
-        pytest.skip("the shim stands in for the driver of CUDA 13.2")
-    names = set(re.findall(r"CUresult CUDAAPI (cu\w+)\(", header.read_text()))
+    names = set(re.findall(r"CUresult CUDAAPI (cu\w+)\(", toolkit_header("cuda.h").read_text()))
     shim = ctypes.CDLL(str(SHIM))
     assert len(names) > 300 and sorted(name for name in names if not hasattr(shim, name)) == []
 

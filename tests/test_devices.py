@@ -3,14 +3,12 @@
 import collections
 import ctypes
 import os
-import pathlib
 import re
-import shutil
 import uuid
 
 import pytest
 
-from support import SHIM, build, nvcc_version, warpstep
+from support import SHIM, build, nvcc_version, toolkit_header, warpstep
 
 pytestmark = pytest.mark.skipif(nvcc_version() < (13, 0), reason="the programs are written for the headers of CUDA 13")
 
@@ -59,8 +57,7 @@ def test_the_calls_of_later_toolkits():
 
 
 def test_each_form_of_a_call_is_found_from_its_own_version_on():
-    toolkit = pathlib.Path(shutil.which("nvcc")).resolve().parent.parent
-    header = next(toolkit.glob("targets/*/include/cudaTypedefs.h"), toolkit / "include/cudaTypedefs.h")
+    header = toolkit_header("cudaTypedefs.h")
     versions = collections.defaultdict(set)
     for name, version in re.findall(r"\*PFN_(cu[A-Za-z0-9]+)_v(\d+)\)", header.read_text()):
         if int(version) <= NEWEST_VERSION:
