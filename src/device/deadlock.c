@@ -4,28 +4,66 @@
 #include "device/process.h"
 #include "device/state.h"
 #include "engine/blocks.h"
+#include "engine/timed_waits.h"
 
-enum { WAITS_FOR_CERTAINTY = 4 };
+enum {
+    WAITS_FOR_CERTAINTY = 4,
+    TRIALS_FOR_CERTAINTY = 2,
+    WAITS_PER_TRIAL = 32, // A trial with other clocks costs about as much as twenty waits.
+};
 
-static bool is_stuck(const struct work_queue *queue, const struct work *work)
+static bool has_stalled(const struct work *work)
 {
-    if (work->launch)
-        return work->spins.stalled_waits >= WAITS_FOR_CERTAINTY;
-    return work->request.kind == REQUEST_AWAIT_WORD || work_is_blocked(queue, work);
+    return work->spins.stalled_waits >= WAITS_FOR_CERTAINTY;
 }
 
-// Whether all work is stuck, and every thread of the one and only process waits for the GPU.
-static bool nothing_can_move(const struct process *process)
+// Whether every thread of the one and only process waits for the GPU, and only a launch could let other work go on.
+static bool only_launches_can_move(const struct process *process)
 {
     const struct device *device = process->device;
     unsigned waiting_threads = process->host_call_client ? 1 : 0;
     for (const struct work *work = device->queue.first; work; work = work->next) {
-        if (!is_stuck(&device->queue, work))
+        bool is_held = work->request.kind == REQUEST_AWAIT_WORD || work_is_blocked(&device->queue, work);
+        if (!work->launch && !is_held)
             return false;
         if (work->waiter && work->request.waiting != WAIT_NEVER)
             waiting_threads++;
     }
     return device->processes.count == 1 && waiting_threads == program_thread_count(process->pid);
+}
+
+static bool every_launch(const struct process *process, bool (*test)(const struct work *work))
+{
+    for (const struct work *work = process->device->queue.first; work; work = work->next)
+        if (work->launch && !test(work))
+            return false;
+    return true;
+}
+
+static bool has_waited_long(const struct work *work)
+{
+    return has_stalled(work) || work->spins.wait_count >= WAITS_PER_TRIAL;
+}
+
+static bool is_stuck_whatever_the_time(const struct work *work)
+{
+    return has_stalled(work) || launch_waits_whatever_the_time(work->launch);
+}
+
+bool deadlock_trial_is_due(const struct spin_record *spins)
+{
+    return spins->wait_count && spins->wait_count % WAITS_PER_TRIAL == 0;
+}
+
+// The trial comes last, because the host must not be able to see what it writes.
+static void try_other_clocks(struct work *work)
+{
+    const struct process *process = work->process;
+    bool may_try = every_launch(process, has_waited_long) && only_launches_can_move(process);
+    if (may_try && every_launch(process, is_stuck_whatever_the_time))
+        work->spins.hopeless_trials++;
+    else
+        work->spins.hopeless_trials = 0;
 }
 
 static bool has_fingerprint(const struct spin_record *spins, uint64_t fingerprint)
@@ -49,9 +87,12 @@ bool deadlock_note_wait(struct work *work)
     spins->wait_count++;
 
     // Once is not enough. The host may have written a flag just before it began to wait, so the launch must look again.
-    if (nothing_can_move(work->process))
+    if (every_launch(work->process, has_stalled) && only_launches_can_move(work->process))
         spins->hopeless_waits++;
     else
         spins->hopeless_waits = 0;
-    return spins->hopeless_waits >= WAITS_FOR_CERTAINTY;
+
+    if (deadlock_trial_is_due(spins))
+        try_other_clocks(work);
+    return spins->hopeless_waits >= WAITS_FOR_CERTAINTY || spins->hopeless_trials >= TRIALS_FOR_CERTAINTY;
 }

@@ -1,4 +1,5 @@
 // Recognises a launch that will spin for ever. It has *stalled* if it keeps coming back to states that it has been in.
+// One that reads the clock never does, so now and then it gets the *trial* of engine/timed_waits.h in place of that.
 // It is deadlocked if, besides, nothing is left that could write what it waits for.
 #pragma once
 
@@ -14,7 +15,10 @@ struct spin_record {
     unsigned wait_count;
     unsigned stalled_waits;  // How many waits in a row found the launch in one of those states.
     unsigned hopeless_waits; // How many waits in a row found that nothing else could move.
+    unsigned hopeless_trials; // How many trials in a row found that.
 };
 
 // Call this each time that the work's launch gives up its turn to wait. Gives true if it is deadlocked.
 bool deadlock_note_wait(struct work *work);
+
+bool deadlock_trial_is_due(const struct spin_record *spins);

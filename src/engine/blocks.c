@@ -114,7 +114,7 @@ static uint64_t position_fingerprint(const struct warp *warp)
     return sum;
 }
 
-static uint64_t cluster_fingerprint(const struct cluster *cluster)
+uint64_t cluster_fingerprint(const struct cluster *cluster)
 {
     const struct launch *launch = cluster->launch;
     uint64_t hash = cluster->index;

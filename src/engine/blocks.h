@@ -3,6 +3,7 @@
 
 #include "engine/launch.h"
 
+struct cluster;
 struct ptx_variable;
 
 enum block_state { BLOCK_NOT_STARTED, BLOCK_RESIDENT, BLOCK_FINISHED };
@@ -30,6 +31,7 @@ void launch_list_blocks(struct launch *launch, block_range_list *ranges);
 
 // A number that changes whenever a resident block's registers, stacks or shared memory do, or its threads move.
 uint64_t launch_fingerprint(const struct launch *launch);
+uint64_t cluster_fingerprint(const struct cluster *cluster);
 
 struct shared_object {
     const struct ptx_variable *variable; // Dynamic shared memory may have none.

@@ -57,6 +57,14 @@ struct cluster {
     struct block blocks[];
 };
 
+enum { CYCLES_PER_STEP = 4 };
+
+// What the cluster's clock reads between two warps' runs.
+static inline uint64_t cluster_cycles(const struct cluster *cluster)
+{
+    return cluster->steps * CYCLES_PER_STEP + cluster->idle_cycles;
+}
+
 // Gives the launch's cluster of this index, with every thread at the start of the kernel.
 struct cluster *cluster_start(struct runner *runner, uint64_t index);
 

@@ -44,6 +44,12 @@ void warp_note_poll(struct warp *warp, uint64_t address)
     }
 }
 
+void warp_note_failed_wait(struct warp *warp)
+{
+    warp_note_poll(warp, warp->polled_addresses[0]);
+    warp->recent_poll = CLOCK_READS_PER_POLL;
+}
+
 void warp_note_signal(struct warp *warp, uint32_t lanes, const uint64_t *addresses)
 {
     struct cluster *cluster = warp->block->cluster;

@@ -12,5 +12,8 @@ enum { PATIENCE = 1 << 18 };
 // An address that fits in 32 bits stands for an instruction that reads the clock.
 void warp_note_poll(struct warp *warp, uint64_t address);
 
+// A test of an mbarrier that fails is a poll of memory, and counts as a repeated one from the first.
+void warp_note_failed_wait(struct warp *warp);
+
 // Notes an atomic or volatile write, which others may be waiting for. `addresses` is indexed by lane.
 void warp_note_signal(struct warp *warp, uint32_t lanes, const uint64_t *addresses);

@@ -39,7 +39,8 @@ static uint32_t random_number(const struct cluster *cluster)
 
 static uint32_t turn_length(const struct cluster *cluster)
 {
-    if (!cluster->launch->gpu->seed)
+    // A trial of a wait looks for a state that comes again, which turns of varying length would hide.
+    if (!cluster->launch->gpu->seed || cluster->launch->still_clock)
         return TURN_STEPS;
 
     uint32_t number = random_number(cluster);

@@ -1,6 +1,7 @@
 // Makes scratch launches, and clones of clusters for them.
 #include "engine/scratch.h"
 
+#include "engine/history.h"
 #include "engine/launch_state.h"
 
 struct launch *scratch_launch_create(const struct launch *original)
@@ -58,4 +59,34 @@ struct cluster *scratch_launch_clone(struct launch *scratch, const struct cluste
         warp->frozen = false;
     }
     return clone;
+}
+
+static void drop_child_launch(void *context, const struct launch_config *config, bool tail)
+{
+}
+
+static void drop_child_copy(void *context, struct device_copy copy, bool tail)
+{
+}
+
+void scratch_launch_run_and_undo(struct launch *original, void (*run)(struct launch *scratch, void *context),
+                                 void *context)
+{
+    struct gpu *gpu = original->gpu;
+    __auto_type launch_child = gpu->launch_child;
+    __auto_type copy_as_child = gpu->copy_as_child;
+    gpu->launch_child = drop_child_launch;
+    gpu->copy_as_child = drop_child_copy;
+
+    struct launch *scratch = scratch_launch_create(original);
+    launch_begin_history(scratch, UINT64_MAX);
+    run(scratch, context);
+
+    original->written_regions |= scratch->written_regions; // A block that runs ahead may have seen those writes.
+    launch_rewind(scratch, 0);
+    launch_forget(scratch);
+    scratch_launch_destroy(scratch);
+
+    gpu->launch_child = launch_child;
+    gpu->copy_as_child = copy_as_child;
 }

@@ -5,7 +5,6 @@
 // arguments that are passed by address, and then the function's frame.
 #include "engine/thread_call.h"
 
-#include "engine/history.h"
 #include "engine/launch_state.h"
 #include "engine/scratch.h"
 #include "engine/threads.h"
@@ -19,6 +18,9 @@ enum {
 };
 
 struct debugger_call {
+    struct thread thread; // The real one, in whose clone the call is made.
+    const char *failure;
+
     const struct code *code;
     const struct call_argument *arguments;
     size_t argument_count;
@@ -186,52 +188,21 @@ static const char *run_to_return(struct warp *warp, const atomic_bool *interrupt
     return runner->stop.outcome == LAUNCH_THREAD_ENDED ? NULL : describe_fault(runner->stop.fault.kind);
 }
 
-static const char *call_in_clone(struct launch *scratch, struct thread original, struct debugger_call *call)
+static void call_in_clone(struct launch *scratch, void *context)
 {
+    struct debugger_call *call = context;
+    struct thread original = call->thread;
     const struct launch_control *control = warp_launch(original.warp)->control;
     const struct cluster *cluster = original.warp->block->cluster;
     struct cluster *clone = scratch_launch_clone(scratch, cluster);
     struct thread thread = {clone->warps + (original.warp - cluster->warps), original.lane};
 
     enter_call(thread, call);
-    const char *failure = run_to_return(thread.warp, control ? control->interrupt : NULL);
-    if (!failure)
+    call->failure = run_to_return(thread.warp, control ? control->interrupt : NULL);
+    if (!call->failure)
         read_stack(thread, call->result_at, call->result, call->result_size);
 
     cluster_destroy(clone);
-    return failure;
-}
-
-static void drop_child_launch(void *context, const struct launch_config *config, bool tail)
-{
-}
-
-static void drop_child_copy(void *context, struct device_copy copy, bool tail)
-{
-}
-
-// The scratch launch's history undoes the call's writes and its use of the heap. Its child launches are dropped.
-static const char *call_and_undo(struct thread thread, struct debugger_call *call)
-{
-    struct launch *launch = warp_launch(thread.warp);
-    struct gpu *gpu = launch->gpu;
-    __auto_type launch_child = gpu->launch_child;
-    __auto_type copy_as_child = gpu->copy_as_child;
-    gpu->launch_child = drop_child_launch;
-    gpu->copy_as_child = drop_child_copy;
-
-    struct launch *scratch = scratch_launch_create(launch);
-    launch_begin_history(scratch, UINT64_MAX);
-    const char *failure = call_in_clone(scratch, thread, call);
-
-    launch->written_regions |= scratch->written_regions; // A block that runs ahead may have seen those writes.
-    launch_rewind(scratch, 0);
-    launch_forget(scratch);
-    scratch_launch_destroy(scratch);
-
-    gpu->launch_child = launch_child;
-    gpu->copy_as_child = copy_as_child;
-    return failure;
 }
 
 const char *thread_call(struct thread thread, const struct ptx_function *function,
@@ -249,6 +220,7 @@ const char *thread_call(struct thread thread, const struct ptx_function *functio
         return "its parameters are not as its debug information says";
 
     struct debugger_call call = {
+        .thread = thread,
         .code = code,
         .arguments = arguments,
         .argument_count = count,
@@ -256,5 +228,6 @@ const char *thread_call(struct thread thread, const struct ptx_function *functio
         .result_size = result_size,
     };
     make_up_ops(&call, callee);
-    return call_and_undo(thread, &call);
+    scratch_launch_run_and_undo(warp_launch(thread.warp), call_in_clone, &call);
+    return call.failure;
 }

@@ -7,6 +7,7 @@
 #include "device/real/view.h"
 #include "engine/blocks.h"
 #include "engine/handover.h"
+#include "engine/timed_waits.h"
 
 enum { STALLED_WAITS_OF_DEADLOCK = 8 };
 static const double LONGEST_WAIT_SECONDS = 3;
@@ -20,7 +21,10 @@ static bool waits_only_for_itself(const struct held_launch *hold)
 // The scheduler counts the waits in a row at which nothing has changed.
 static void note_wait_for_itself(struct work *work, struct launch_stop *stop)
 {
-    if (work->spins.stalled_waits < STALLED_WAITS_OF_DEADLOCK)
+    bool is_stuck = work->spins.stalled_waits >= STALLED_WAITS_OF_DEADLOCK;
+    if (!is_stuck && deadlock_trial_is_due(&work->spins))
+        is_stuck = launch_waits_whatever_the_time(work->launch);
+    if (!is_stuck)
         return;
 
     *stop = (struct launch_stop){.outcome = LAUNCH_FAULTED,

@@ -158,7 +158,7 @@ static const struct op *run_wait(struct warp *warp, const struct op *op, uint32_
     uint32_t *result = predicate(warp, op->arg[0]);
     *result = (*result & ~lanes) | passed;
     if (passed != lanes)
-        warp_note_poll(warp, warp->polled_addresses[0]);
+        warp_note_failed_wait(warp);
     return op + 1;
 }
 

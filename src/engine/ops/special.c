@@ -6,7 +6,7 @@
 #include "engine/launch_state.h"
 #include "engine/polling.h"
 
-enum { CYCLES_PER_STEP = 4, WARPS_PER_MULTIPROCESSOR = 64 };
+enum { WARPS_PER_MULTIPROCESSOR = 64 };
 
 static uint64_t along(struct dim3 value, unsigned axis)
 {
@@ -17,7 +17,9 @@ static uint64_t along(struct dim3 value, unsigned axis)
 static uint64_t cycles(const struct warp *warp)
 {
     const struct cluster *cluster = warp->block->cluster;
-    return (cluster->steps + warp_uncounted_steps(warp)) * CYCLES_PER_STEP + cluster->idle_cycles;
+    if (cluster->launch->still_clock)
+        return cluster->launch->still_clock;
+    return cluster_cycles(cluster) + warp_uncounted_steps(warp) * CYCLES_PER_STEP;
 }
 
 #define LAUNCH (warp->block->cluster->launch)
