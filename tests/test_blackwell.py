@@ -58,6 +58,14 @@ def test_a_mistake_is_a_fault_that_says_why(mistake, mark, words):
     assert result.returncode != 0
 
 
+@pytest.mark.parametrize("built", [optimised, debuggable])
+@pytest.mark.parametrize("how", ["set", "flip"])
+def test_naming_the_odd_block_by_its_bit_is_refused(how, built):
+    result = warpstep("run", built(MOVES), how)
+    assert "odd block by bit 24 of a shared address. Use mapa" in result.stderr
+    assert place(MOVES, "odd_block") in result.stderr and result.returncode != 0
+
+
 def test_tensor_memory_is_shown_and_goes_back_in_time():
     """After each lap, block 9 has added 8 * (lane + 9) * column."""
     show = "info tensor-memory 1-2 2-3"

@@ -71,10 +71,7 @@ static struct flag_table *flags_in_scope(const struct warp *warp, enum fence_sco
 // A block may name its own shared memory with or without its rank. A flag always goes by the address that has it.
 static uint64_t flag_address(const struct warp *warp, uint64_t address)
 {
-    bool lacks_rank = in_window(address, SHARED_WINDOW) && !((uint32_t)address >> SHARED_RANK_SHIFT);
-    if (lacks_rank)
-        return address + ((uint64_t)(warp->block->rank + 1) << SHARED_RANK_SHIFT);
-    return address;
+    return in_window(address, SHARED_WINDOW) ? shared_address_with_rank(warp->block, address) : address;
 }
 
 // The lanes of an access that need to be looked at, which is one if they all have the same address.

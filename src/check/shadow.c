@@ -153,7 +153,8 @@ static struct variable_shadow find_shared(const struct warp *warp, const struct 
 
     return (struct variable_shadow){
         .states = shadow->states + shared_start(warp, access),
-        .written_prefix = &shadow->written_prefix[shared_rank(warp, access) * kernel->shared.count + slot],
+        .written_prefix =
+            &shadow->written_prefix[shared_owner_rank(warp->block, access->start) * kernel->shared.count + slot],
         .size = launch->shared[slot].size,
     };
 }

@@ -14,6 +14,7 @@
 #include "check/shadow.h"
 #include "check/taints.h"
 #include "engine/observer.h"
+#include "engine/shared_ranks.h"
 
 // The first and last clusters of a grid are checked in full, however much is skipped in between.
 enum { THOROUGH_CLUSTERS = 8 };
@@ -111,17 +112,10 @@ static inline uint32_t shared_stride(const struct launch *launch)
     return (uint32_t)align_up(launch->shared_extent, LARGEST_ACCESS);
 }
 
-// The rank of the block whose shared memory is accessed.
-static inline uint32_t shared_rank(const struct warp *warp, const struct access *access)
-{
-    uint32_t rank_plus_one = (uint32_t)access->start >> SHARED_RANK_SHIFT;
-    return rank_plus_one ? rank_plus_one - 1 : warp->block->rank;
-}
-
 // Where the accessed object starts in the array of the cluster's shared memory.
 static inline uint32_t shared_start(const struct warp *warp, const struct access *access)
 {
     const struct cluster *cluster = warp->block->cluster;
-    uint32_t rank = shared_rank(warp, access);
+    uint32_t rank = shared_owner_rank(warp->block, access->start);
     return rank * shared_stride(cluster->launch) + (uint32_t)(access->bytes - cluster->blocks[rank].shared);
 }

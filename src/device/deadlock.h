@@ -13,8 +13,8 @@ enum { KEPT_FINGERPRINTS = 8 };
 struct spin_record {
     uint64_t fingerprints[KEPT_FINGERPRINTS]; // A ring of the launch's states at its latest waits.
     unsigned wait_count;
-    unsigned stalled_waits;  // How many waits in a row found the launch in one of those states.
-    unsigned hopeless_waits; // How many waits in a row found that nothing else could move.
+    unsigned stalled_waits;   // How many waits in a row found the launch in one of those states.
+    unsigned hopeless_waits;  // How many waits in a row found that nothing else could move.
     unsigned hopeless_trials; // How many trials in a row found that.
 };
 

@@ -3,6 +3,7 @@
 
 #include "engine/cluster.h"
 #include "engine/launch_state.h"
+#include "engine/shared_ranks.h"
 #include "engine/threads.h"
 
 enum {
@@ -175,15 +176,8 @@ bool launch_shared_object(const struct launch *launch, uint64_t address, struct 
 
 struct dim3 warp_shared_owner(const struct warp *warp, uint64_t *address)
 {
-    uint32_t rank_plus_one = (uint32_t)*address >> SHARED_RANK_SHIFT;
-    const struct block *owner = rank_plus_one ? &warp->block->cluster->blocks[rank_plus_one - 1] : warp->block;
+    const struct block *owner = &warp->block->cluster->blocks[shared_owner_rank(warp->block, *address)];
 
     *address = SHARED_WINDOW + low_bits(*address, SHARED_RANK_SHIFT);
     return owner->index;
-}
-
-uint64_t warp_cluster_address(const struct warp *warp, uint64_t address)
-{
-    bool has_rank = (uint32_t)address >> SHARED_RANK_SHIFT;
-    return has_rank ? address : address + ((warp->block->rank + 1) << SHARED_RANK_SHIFT);
 }

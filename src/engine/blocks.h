@@ -44,6 +44,3 @@ bool launch_shared_object(const struct launch *launch, uint64_t address, struct 
 
 // The block whose shared memory a generic address names. The address becomes the one that its own threads use.
 struct dim3 warp_shared_owner(const struct warp *warp, uint64_t *address);
-
-// The generic address by which any block of the cluster names what this one names for the warp.
-uint64_t warp_cluster_address(const struct warp *warp, uint64_t address);

@@ -12,7 +12,7 @@
 //
 // On Blackwell, bit 24 of a shared address is the lowest bit of its block's rank, and programs clear it to name the
 // even block of a pair. So in an image whose blocks work in pairs, every variable has that bit set in every block, and
-// the same address without it stands for the even block's variable (ops/addresses.c).
+// the same address without it stands for the even block's variable (ops/pair_bit.h).
 #pragma once
 
 #include "engine/image.h"

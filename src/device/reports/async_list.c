@@ -10,6 +10,7 @@
 #include "engine/blocks.h"
 #include "engine/in_flight.h"
 #include "engine/mbarriers.h"
+#include "engine/shared_ranks.h"
 
 // Operations that are shown as one: those that the warps of one block issued at the same place, in the same group.
 struct operation_run {
@@ -187,7 +188,7 @@ static const char *name_instruction(const struct async_listing *listing, const s
 static const char *name_as_issued(const struct async_listing *listing, const struct shared_namer *namer,
                                   const struct async_operation *operation, uint64_t address, uint64_t size)
 {
-    return name_shared(namer, warp_cluster_address(issuer_of(listing, operation), address), size);
+    return name_shared(namer, shared_address_with_rank(issuer_of(listing, operation)->block, address), size);
 }
 
 static void add_extent(struct async_listing *listing, const struct shared_namer *namer,

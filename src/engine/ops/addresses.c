@@ -8,6 +8,8 @@
 #include "engine/lowering/operands.h"
 #include "engine/lowering/scalar.h"
 #include "engine/lowering/variables.h"
+#include "engine/ops/pair_bit.h"
+#include "engine/shared_ranks.h"
 #include "engine/warp_run.h"
 
 enum { LEAST_ALLOCA_ALIGNMENT = 16, GREATEST_ALLOCA_ALIGNMENT = 4096 };
@@ -91,48 +93,6 @@ enum width add_base_address(struct decoder *decoder, const struct ptx_operand *o
     return value_width(decoder, base);
 }
 
-uint64_t shared_address_in_block(uint64_t address, uint32_t rank)
-{
-    uint64_t window = address >> 32 << 32;
-    return window | (rank + 1) << SHARED_RANK_SHIFT | low_bits(address, SHARED_RANK_SHIFT);
-}
-
-// A variable's address without the pair bit stands for that variable in the even block of the pair: see kernel.h.
-static uint64_t follow_pair_bit(const struct block *block, uint64_t address)
-{
-    uint32_t restored = (uint32_t)low_bits(address, SHARED_RANK_SHIFT) | SHARED_PAIR_BIT;
-    if (address & SHARED_PAIR_BIT || block->slot_of_granule[restored >> SHARED_GRANULE_BITS] == NO_SHARED_SLOT)
-        return address;
-
-    uint32_t rank_plus_one = (uint32_t)address >> SHARED_RANK_SHIFT;
-    uint32_t rank = rank_plus_one ? rank_plus_one - 1 : block->rank;
-    return shared_address_in_block(address | SHARED_PAIR_BIT, rank & ~1U);
-}
-
-static const struct op *follow_pair_bits(struct warp *warp, const struct op *op, uint32_t lanes)
-{
-    EACH_LANE(lane, lanes)
-        lane_set(warp, op->arg[0], lane, follow_pair_bit(warp->block, lane_get(warp, op->arg[1], lane)));
-    return op + 1;
-}
-
-// Like a helper, the op goes ahead of the one that is being built.
-static value_id emit_pair_address(struct decoder *decoder, value_id address)
-{
-    struct lowering *lowering = decoder->lowering;
-    value_id args[] = {lowering_new_value(lowering, WIDTH_64), address};
-    struct op op = {
-        .kind = OP_INSPECT_ADDRESS,
-        .body = follow_pair_bits,
-        .args = arena_copy(&lowering->scratch, args, sizeof args),
-        .arg_count = COUNT_OF(args),
-        .result_count = 1,
-        .instruction = decoder->index,
-    };
-    VEC_PUSH(lowering->ops, op);
-    return args[0];
-}
-
 void add_generic_address(struct decoder *decoder, const struct ptx_operand *operand, enum ptx_space space)
 {
     uint64_t offset;
@@ -146,8 +106,8 @@ void add_generic_address(struct decoder *decoder, const struct ptx_operand *oper
     }
 
     bool may_lack_pair_bit = space == PTX_SHARED && address_base(operand)->kind == PTX_OPERAND_REGISTER;
-    if (may_lack_pair_bit && decoder->lowering->function->image->pair_bit)
-        address = emit_pair_address(decoder, address);
+    if (may_lack_pair_bit)
+        address = follow_pair_bit(decoder, address);
     add_source_value(decoder, address);
 }
 
@@ -195,7 +155,6 @@ enum space_test {
 
 static bool lies_in(const struct warp *warp, enum space_test test, uint64_t address)
 {
-    uint32_t rank = (uint32_t)address >> SHARED_RANK_SHIFT;
     const struct region *region;
     switch (test) {
     case IS_GLOBAL:
@@ -205,7 +164,7 @@ static bool lies_in(const struct warp *warp, enum space_test test, uint64_t addr
         return region && region->kind == REGION_CONSTANT;
     case IS_SHARED:
     case IS_OWN_SHARED:
-        return in_window(address, SHARED_WINDOW) && (rank == 0 || rank == warp->block->rank + 1);
+        return in_window(address, SHARED_WINDOW) && shared_owner_rank(warp->block, address) == warp->block->rank;
     case IS_CLUSTER_SHARED:
         return in_window(address, SHARED_WINDOW);
     case IS_LOCAL:
@@ -246,10 +205,8 @@ void decode_map_address(struct decoder *decoder, int unused)
 
 static const struct op *owning_block(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    EACH_LANE(lane, lanes) {
-        uint32_t rank = (uint32_t)lane_get(warp, op->arg[1], lane) >> SHARED_RANK_SHIFT;
-        lane_set(warp, op->arg[0], lane, rank ? rank - 1 : warp->block->rank);
-    }
+    EACH_LANE(lane, lanes)
+        lane_set(warp, op->arg[0], lane, shared_owner_rank(warp->block, lane_get(warp, op->arg[1], lane)));
     return op + 1;
 }
 

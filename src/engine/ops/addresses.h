@@ -16,9 +16,6 @@ enum width add_base_address(struct decoder *decoder, const struct ptx_operand *o
 // Adds the whole generic address as a 64-bit source.
 void add_generic_address(struct decoder *decoder, const struct ptx_operand *operand, enum ptx_space space);
 
-// The generic address of the same place in the shared memory of the cluster's block that has this rank.
-uint64_t shared_address_in_block(uint64_t address, uint32_t rank);
-
 // Gives the address that lies the op's `offset` from the start of the frame's local memory.
 handler_fn run_local_address;
 

@@ -3,6 +3,7 @@
 #include "engine/lowering/operands.h"
 #include "engine/lowering/scalar.h"
 #include "engine/ops/families.h"
+#include "engine/ops/pair_bit.h"
 
 static unsigned type_bits(const struct op *op)
 {
@@ -260,6 +261,8 @@ static void decode_bits(struct decoder *decoder, int which)
     decoder->op.type = take_type(decoder);
     take_clamp(decoder);
     take_flag(decoder, "shiftamt", MODE_SHIFT_AMOUNT);
+    if (which == BITS_OR || which == BITS_XOR)
+        watch_pair_bit(decoder);
 
     enum ptx_type types[5];
     size_t count = strlen(operations[which].shape);

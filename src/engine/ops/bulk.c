@@ -6,6 +6,7 @@
 #include "engine/access.h"
 #include "engine/mbarriers.h"
 #include "engine/ops/addresses.h"
+#include "engine/shared_ranks.h"
 
 static bool is_nan_double(uint64_t bits)
 {

@@ -6,6 +6,7 @@
 #include "engine/lowering/operands.h"
 #include "engine/ops/addresses.h"
 #include "engine/ops/bulk.h"
+#include "engine/shared_ranks.h"
 
 // An answer is opaque. That of a failure is all zeros.
 enum { ANSWER_BYTES = 16 };

@@ -3,6 +3,7 @@
 
 #include "engine/access.h"
 #include "engine/ops/addresses.h"
+#include "engine/shared_ranks.h"
 
 enum { VERSION_SHIFT = 46, VERSION_BITS = 3, BLACKWELL_VERSION = 1, ABSOLUTE_MODE_BIT = 52, SWIZZLE_SHIFT = 61 };
 

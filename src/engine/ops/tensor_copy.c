@@ -5,6 +5,7 @@
 #include "engine/ops/addresses.h"
 #include "engine/ops/bulk.h"
 #include "engine/ops/tensor_elements.h"
+#include "engine/shared_ranks.h"
 
 enum { MAP_ALIGNMENT = 64, SHARED_BOX_ALIGNMENT = 128, ATOMS_WITH_FLIP = 2 };
 
@@ -205,12 +206,6 @@ static struct async_extent shared_extent(const struct lane_copy *copy, uint64_t 
     return (struct async_extent){EXTENT_MEMORY, box_bytes(copy), start, shared_span(copy)};
 }
 
-static uint32_t owner_rank(const struct warp *warp, uint64_t shared_address)
-{
-    uint32_t rank_plus_one = (uint32_t)shared_address >> SHARED_RANK_SHIFT;
-    return rank_plus_one ? rank_plus_one - 1 : warp->block->rank;
-}
-
 // With .cta_group::2, the barrier may be in the other block of the pair that receives the bytes. A multicast signals
 // the even block of each pair or the odd one, as the barrier that it names is in an even block or an odd one.
 static uint64_t signalled_mbarrier(const struct lane_copy *copy, uint64_t to)
@@ -221,7 +216,8 @@ static uint64_t signalled_mbarrier(const struct lane_copy *copy, uint64_t to)
     if (!copy->op->tensor_copy->multicasts)
         return named;
 
-    uint32_t rank = (owner_rank(copy->warp, to) & ~1U) | (owner_rank(copy->warp, named) & 1);
+    const struct block *issuer = copy->warp->block;
+    uint32_t rank = (shared_owner_rank(issuer, to) & ~1U) | (shared_owner_rank(issuer, named) & 1);
     return shared_address_in_block(SHARED_WINDOW + (uint32_t)named, rank);
 }
 

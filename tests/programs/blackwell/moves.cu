@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <cstring>
 
 namespace ptx = cuda::ptx;
 
@@ -208,6 +209,21 @@ __global__ void __cluster_dims__(4) meetInPairs()
     ptx::tcgen05_dealloc(ptx::cta_group_2, base, 512);
 }
 
+// On a GPU, the even block would arrive at the odd one's barrier.
+__global__ void __cluster_dims__(2) nameOddBlock(bool flips)
+{
+    __shared__ uint64_t barrier;
+    ptx::mbarrier_init(&barrier, 1);
+    syncCluster();
+
+    uint32_t address = __cvta_generic_to_shared(&barrier);
+    if (blockIdx.x == 0) {
+        address = flips ? address ^ 1 << 24 : address | 1 << 24; // @odd_block
+        asm volatile("mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%0];" ::"r"(address) : "memory");
+    }
+    syncCluster();
+}
+
 // Nothing holds the first warp back. As in CuTe's tutorials, the others keep up only because a commit takes time.
 __global__ void followPhases()
 {
@@ -252,8 +268,13 @@ __global__ void __cluster_dims__(2) takeOverWork(int *visits)
 constexpr int TILES = 6;
 __managed__ int visits[TILES];
 
-int main()
+int main(int count, char **arguments)
 {
+    if (count > 1) {
+        nameOddBlock<<<2, 1>>>(!strcmp(arguments[1], "flip"));
+        return cudaDeviceSynchronize() != cudaSuccess;
+    }
+
     move<<<1, LANES>>>();
     meetInPairs<<<8, 32, sizeof(uint64_t)>>>();
     followPhases<<<1, LANES>>>();
