@@ -504,6 +504,13 @@ def test_a_search_in_a_pipeline_that_is_stuck_ends_at_that_cluster():
     assert "arrived still expects 256 bytes" in session["run"]
 
 
+@pytest.mark.skipif(IS_REAL, reason="the kernel never ends")
+def test_a_wait_at_the_librarys_barrier_that_never_ends_is_a_deadlock():
+    result = on_gpu("check", build("features/timed_waits.cu", "-O3 -lineinfo -arch=sm_90"), "barrier_stuck")
+    assert "deadlock: its threads wait for each other" in result.stderr
+    assert "met still expects 1 of its 65 arrivals" in result.stderr
+
+
 SURPRISES = "gpu/surprises.cu"
 
 
