@@ -150,11 +150,11 @@ static struct variable_shadow find_shared(const struct warp *warp, const struct 
     const struct kernel *kernel = launch->config.kernel;
     const struct cluster_shadow *shadow = &cluster_checks_of(warp)->shadow;
     uint16_t slot = kernel->slot_of_granule[(access->start >> SHARED_GRANULE_BITS) % SHARED_GRANULES];
+    uint32_t rank = shared_owner_rank(warp->block, access->start);
 
     return (struct variable_shadow){
         .states = shadow->states + shared_start(warp, access),
-        .written_prefix =
-            &shadow->written_prefix[shared_owner_rank(warp->block, access->start) * kernel->shared.count + slot],
+        .written_prefix = &shadow->written_prefix[rank * kernel->shared.count + slot],
         .size = launch->shared[slot].size,
     };
 }

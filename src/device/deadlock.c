@@ -9,7 +9,7 @@
 enum {
     WAITS_FOR_CERTAINTY = 4,
     TRIALS_FOR_CERTAINTY = 2,
-    WAITS_PER_TRIAL = 32, // A trial with other clocks costs about as much as twenty waits.
+    WAITS_PER_TRIAL = 32, // A trial runs each cluster for about twenty rounds.
 };
 
 static bool has_stalled(const struct work *work)

@@ -1,6 +1,6 @@
 // Recognises a launch that will spin for ever. It has *stalled* if it keeps coming back to states that it has been in.
-// One that reads the clock never does, so now and then it gets the *trial* of engine/timed_waits.h in place of that.
-// It is deadlocked if, besides, nothing is left that could write what it waits for.
+// It is deadlocked if, besides, nothing is left that could write what it waits for. A launch that reads the clock never
+// stalls, so now and then it gets the *trial* of engine/timed_waits.h instead.
 #pragma once
 
 #include <stdbool.h>
@@ -21,4 +21,5 @@ struct spin_record {
 // Call this each time that the work's launch gives up its turn to wait. Gives true if it is deadlocked.
 bool deadlock_note_wait(struct work *work);
 
+// A trial is slow, so only some waits are followed by one.
 bool deadlock_trial_is_due(const struct spin_record *spins);

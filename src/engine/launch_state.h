@@ -50,8 +50,8 @@ struct launch {
     uint64_t passed_breakpoint; // The time of a `brkpt` that is not to stop the launch again.
     struct cluster *preview;    // A throwaway copy of a cluster that is not resident: see preview.h.
 
-    uint64_t
-        still_clock; // Unless it is zero, what every clock reads. Only a scratch launch has one: see timed_waits.h.
+    // Unless this is zero, every clock reads it. Only a scratch launch has one: see timed_waits.h.
+    uint64_t still_clock;
 
     _Atomic uint64_t written_regions; // The classes of the regions that have been written: see region_class.
     atomic_bool needs_order;          // Some block has had to wait for its turn, so running far ahead does not pay.

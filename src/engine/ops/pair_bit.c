@@ -58,7 +58,8 @@ static const struct op *run_watch(struct warp *warp, const struct op *op, uint32
 
 void watch_pair_bit(struct decoder *decoder)
 {
-    if (!decoder->lowering->function->image->pair_bit || decoder->op.type == PTX_PRED || decoder->op.type == PTX_B16)
+    bool may_be_address = decoder->op.type == PTX_B32 || decoder->op.type == PTX_B64;
+    if (!may_be_address || !decoder->lowering->function->image->pair_bit)
         return;
 
     const struct ptx_operand *mask = operand_at(decoder, 2);
