@@ -31,6 +31,21 @@ static inline int64_t sign_extend(uint64_t value, unsigned bits)
     return (int64_t)(value << (64 - bits)) >> (64 - bits);
 }
 
+// A binary search. It counts the indices below `count` for which `is_before`, an expression in `index`, is true. Those
+// must come before all the others.
+#define COUNT_BEFORE(index, count, is_before) \
+    __extension__({ \
+        size_t low_ = 0, high_ = (count); \
+        while (low_ < high_) { \
+            size_t index = (low_ + high_) / 2; \
+            if (is_before) \
+                low_ = (index) + 1; \
+            else \
+                high_ = (index); \
+        } \
+        low_; \
+    })
+
 // These end the process when memory runs out. The first two return zeroed memory, and allocate_rows also aligns it for
 // vector instructions.
 __attribute__((returns_nonnull)) void *allocate(size_t size);

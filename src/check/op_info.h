@@ -3,6 +3,7 @@
 #pragma once
 
 #include "check/check.h"
+#include "engine/access.h"
 #include "engine/warp_state.h"
 
 enum op_role {
@@ -92,10 +93,7 @@ static inline unsigned first_stored_arg(const struct op *op)
     return op->arg_count > 1 ? 1 : 0;
 }
 
-enum {
-    LARGEST_ACCESS = 32,                        // In bytes, for one lane.
-    STORED_BYTES_CAPACITY = 2 * LARGEST_ACCESS, // stored_bytes may write beyond the access's size.
-};
+enum { STORED_BYTES_CAPACITY = 2 * WIDEST_ACCESS }; // stored_bytes may write beyond the access's size.
 
 // Gives the bytes that a lane of a plain store writes.
 void stored_bytes(const struct warp *warp, const struct op *op, unsigned lane, uint8_t bytes[STORED_BYTES_CAPACITY]);

@@ -285,7 +285,7 @@ void shadow_define(struct warp *warp, const struct access *access)
     if (access_is_full_row(access) || access->shape == UNIFORM)
         lanes = lane_bit(0);
 
-    uint8_t written[LARGEST_ACCESS * WARP_SIZE];
+    uint8_t written[WIDEST_ACCESS * WARP_SIZE];
     memset(written, BYTE_WRITTEN, size);
     if (access->region) {
         EACH_LANE(lane, lanes)
@@ -301,7 +301,7 @@ void shadow_define(struct warp *warp, const struct access *access)
 
 static size_t states_bytes(const struct launch *launch)
 {
-    return (size_t)shared_stride(launch) * launch->blocks_per_cluster + LARGEST_ACCESS;
+    return (size_t)shared_stride(launch) * launch->blocks_per_cluster + WIDEST_ACCESS;
 }
 
 static size_t prefix_bytes(const struct launch *launch)

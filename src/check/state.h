@@ -109,7 +109,7 @@ static inline bool access_is_local(const struct access *access)
 // The checkers treat a cluster's shared memory as one array, in which each block has this many bytes.
 static inline uint32_t shared_stride(const struct launch *launch)
 {
-    return (uint32_t)align_up(launch->shared_extent, LARGEST_ACCESS);
+    return (uint32_t)align_up(launch->shared_extent, WIDEST_ACCESS);
 }
 
 // Where the accessed object starts in the array of the cluster's shared memory.

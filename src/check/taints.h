@@ -34,7 +34,7 @@ struct tainted_load {
     uint32_t lanes;
     site_id site;
     uint64_t addresses[WARP_SIZE];
-    uint8_t states[WARP_SIZE][LARGEST_ACCESS];
+    uint8_t states[WARP_SIZE][WIDEST_ACCESS];
 };
 
 struct warp_taints {

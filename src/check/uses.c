@@ -138,7 +138,7 @@ static void store_taints(struct warp *warp, const struct op *op, const struct ac
     }
 
     EACH_LANE(lane, still_tainted) {
-        uint8_t states[LARGEST_ACCESS];
+        uint8_t states[WIDEST_ACCESS];
         uint8_t *next = states;
         for (unsigned arg = first_stored_arg(op); arg < op->arg_count; arg++) {
             taint_to_states(find_taint(warp, op->args[arg], lane_bit(lane)), lane, next, op->element_bytes);
@@ -152,7 +152,7 @@ static void store_taints(struct warp *warp, const struct op *op, const struct ac
 static void load_taints(struct warp *warp, const struct op *op, const struct access *access, uint32_t lanes)
 {
     EACH_LANE(lane, lanes) {
-        uint8_t states[LARGEST_ACCESS];
+        uint8_t states[WIDEST_ACCESS];
         shadow_get(warp, access, lane, states);
         if (count_written(states, access->size) == access->size)
             continue;

@@ -42,7 +42,7 @@ static bool every_launch(const struct process *process, bool (*test)(const struc
 
 static bool has_waited_long(const struct work *work)
 {
-    return has_stalled(work) || work->spins.wait_count >= WAITS_PER_TRIAL;
+    return has_stalled(work) || work->spins.waits.count >= WAITS_PER_TRIAL;
 }
 
 static bool is_stuck_whatever_the_time(const struct work *work)
@@ -52,7 +52,7 @@ static bool is_stuck_whatever_the_time(const struct work *work)
 
 bool deadlock_trial_is_due(const struct spin_record *spins)
 {
-    return spins->wait_count && spins->wait_count % WAITS_PER_TRIAL == 0;
+    return spins->waits.count && spins->waits.count % WAITS_PER_TRIAL == 0;
 }
 
 // The trial comes last, because the host must not be able to see what it writes.
@@ -66,25 +66,15 @@ static void try_other_clocks(struct work *work)
         work->spins.hopeless_trials = 0;
 }
 
-static bool has_fingerprint(const struct spin_record *spins, uint64_t fingerprint)
-{
-    for (size_t i = 0; i < KEPT_FINGERPRINTS; i++)
-        if (spins->fingerprints[i] == fingerprint)
-            return true;
-    return false;
-}
-
 bool deadlock_note_wait(struct work *work)
 {
     struct spin_record *spins = &work->spins;
     uint64_t fingerprint = launch_fingerprint(work->launch);
-    if (has_fingerprint(spins, fingerprint))
+    if (seen_states_has(&spins->waits, fingerprint))
         spins->stalled_waits++;
     else
         spins->stalled_waits = 0;
-
-    spins->fingerprints[spins->wait_count % KEPT_FINGERPRINTS] = fingerprint;
-    spins->wait_count++;
+    seen_states_add(&spins->waits, fingerprint);
 
     // Once is not enough. The host may have written a flag just before it began to wait, so the launch must look again.
     if (every_launch(work->process, has_stalled) && only_launches_can_move(work->process))

@@ -3,16 +3,12 @@
 // stalls, so now and then it gets the *trial* of engine/timed_waits.h instead.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "engine/seen_states.h"
 
 struct work;
 
-enum { KEPT_FINGERPRINTS = 8 };
-
 struct spin_record {
-    uint64_t fingerprints[KEPT_FINGERPRINTS]; // A ring of the launch's states at its latest waits.
-    unsigned wait_count;
+    struct seen_states waits; // The launch's state at each.
     unsigned stalled_waits;   // How many waits in a row found the launch in one of those states.
     unsigned hopeless_waits;  // How many waits in a row found that nothing else could move.
     unsigned hopeless_trials; // How many trials in a row found that.

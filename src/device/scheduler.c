@@ -204,6 +204,17 @@ static void perform_free(struct work *work)
     memory_free(work->process, region);
 }
 
+static void perform_transfer(struct work *work)
+{
+    if (work->request.kind == REQUEST_WRITE_WORD)
+        word_write(work->process, &work->request);
+    else
+        transfer_perform(work->process, &work->request);
+
+    if (!work->process->sticky_status)
+        checking_note_transfer(work);
+}
+
 // This is for work that is done in one go.
 static void perform(struct work_queue *queue, struct work *work)
 {
@@ -211,16 +222,9 @@ static void perform(struct work_queue *queue, struct work *work)
     case REQUEST_COPY:
     case REQUEST_FILL:
     case REQUEST_ACCESS:
-        disturb_current(queue);
-        transfer_perform(work->process, &work->request);
-        if (!work->process->sticky_status)
-            checking_note_transfer(work);
-        break;
     case REQUEST_WRITE_WORD:
         disturb_current(queue);
-        word_write(work->process, &work->request);
-        if (!work->process->sticky_status)
-            checking_note_transfer(work);
+        perform_transfer(work);
         break;
     case REQUEST_FREE:
         disturb_current(queue);

@@ -249,6 +249,15 @@ static uint8_t *access_part(struct warp *warp, const struct op *op, unsigned lan
     return warp->runner->dummy_bytes;
 }
 
+uint8_t *access_lane(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, uint32_t size,
+                     uint32_t mode)
+{
+    uint64_t addresses[WARP_SIZE];
+    struct lane_bytes bytes;
+    addresses[lane] = address;
+    return access_lanes(warp, op, lane_bit(lane), addresses, size, mode, &bytes) ? bytes.at[lane] : NULL;
+}
+
 bool access_copy(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, void *bytes, size_t size,
                  uint32_t mode)
 {

@@ -21,7 +21,11 @@ struct lane_bytes {
 bool access_lanes(struct warp *warp, const struct op *op, uint32_t lanes, const uint64_t *addresses, uint32_t size,
                   uint32_t mode, struct lane_bytes *result);
 
-// The same for one lane and any size, but it also reads into, or writes from, `bytes`. Without an op the access is the
+// The same for one lane, outside local memory. It gives the bytes, or null.
+uint8_t *access_lane(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, uint32_t size,
+                     uint32_t mode);
+
+// For one lane and any size. It also reads into, or writes from, `bytes`. Without an op the access is the
 // debugger's own, which is not observed and does not stop the warp.
 bool access_copy(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, void *bytes, size_t size,
                  uint32_t mode);

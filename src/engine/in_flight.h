@@ -45,6 +45,18 @@ struct async_extent {
     uint64_t span;  // From `start` to the end of its last byte, if there are gaps. Otherwise it may be zero.
 };
 
+// Widens an extent in memory, which may still be empty, to cover some more bytes.
+static inline void extent_add(struct async_extent *extent, uint64_t address, uint32_t bytes)
+{
+    if (extent->space == EXTENT_NONE)
+        *extent = (struct async_extent){.space = EXTENT_MEMORY, .start = address};
+
+    uint64_t end = MAX(extent->start + extent->span, address + bytes);
+    extent->start = MIN(extent->start, address);
+    extent->span = end - extent->start;
+    extent->bytes += bytes;
+}
+
 // An instruction that a thread was at, in one of its calls.
 struct call_position {
     const struct code *code;

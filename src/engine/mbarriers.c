@@ -2,6 +2,7 @@
 #include "engine/mbarriers.h"
 
 #include "engine/access.h"
+#include "engine/shared_ranks.h"
 
 // A lane's last test of a barrier, if it failed.
 struct failed_test {
@@ -41,13 +42,9 @@ uint32_t mbarrier_key(const struct warp *warp, uint64_t address)
         return NO_MBARRIER;
 
     const struct cluster *cluster = warp->block->cluster;
-    uint32_t extent = cluster->launch->shared_extent;
-    for (uint32_t rank = 0; rank < cluster->launch->blocks_per_cluster; rank++) {
-        uintptr_t offset = (uintptr_t)window.bytes + within - (uintptr_t)cluster->blocks[rank].shared;
-        if (offset < extent)
-            return rank * extent + (uint32_t)offset;
-    }
-    return NO_MBARRIER;
+    uint32_t rank = shared_owner_rank(warp->block, address);
+    uint32_t offset = (uint32_t)(window.bytes + within - cluster->blocks[rank].shared);
+    return rank * cluster->launch->shared_extent + offset;
 }
 
 const struct block *mbarrier_block(const struct cluster *cluster, uint32_t key)
@@ -75,27 +72,14 @@ uint64_t mbarrier_address(const struct cluster *cluster, uint32_t key)
 
 bool mbarrier_check(struct warp *warp, const struct op *op, unsigned lane, uint64_t address)
 {
-    uint64_t addresses[WARP_SIZE];
-    struct lane_bytes bytes;
-    addresses[lane] = address;
-
     uint32_t mode = MEMORY_SHARED | MEMORY_READ | MEMORY_WRITE | MEMORY_OPAQUE;
-    return access_lanes(warp, op, lane_bit(lane), addresses, sizeof(union mbarrier), mode, &bytes);
+    return access_lane(warp, op, lane, address, sizeof(union mbarrier), mode) != NULL;
 }
 
 // Where a key is among the known barriers, or where it would go.
 static size_t position_of(const struct mbarrier_notes *notes, uint32_t key)
 {
-    size_t low = 0;
-    size_t high = notes->known.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (notes->known.items[middle].key < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_BEFORE(i, notes->known.count, notes->known.items[i].key < key);
 }
 
 static struct known_mbarrier *find_known(struct mbarrier_notes *notes, uint32_t key)

@@ -55,17 +55,7 @@ void memory_map_deinit(struct memory_map *map)
 // How many regions start at or below the address.
 static size_t count_up_to(const struct memory_map *map, uint64_t address)
 {
-    size_t low = 0;
-    size_t high = map->regions.count;
-
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (map->regions.items[middle]->start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_BEFORE(i, map->regions.count, map->regions.items[i]->start <= address);
 }
 
 // Forgets the freed regions whose addresses a new one takes, and gives the index at which that one belongs.

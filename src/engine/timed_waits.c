@@ -4,20 +4,15 @@
 #include "engine/launch_state.h"
 #include "engine/scheduler.h"
 #include "engine/scratch.h"
+#include "engine/seen_states.h"
 
 enum {
-    MOST_STATES = 8,          // A wait may go through this many before it repeats itself.
     STEPS_PER_WARP = 1 << 16, // A cluster that runs for longer without giving way is taken to be busy.
     CLOCK_32_STEP = 1 << 28,  // A 32-bit clock goes round, so it is tried at each multiple of this.
     CLOCK_32_STEP_COUNT = 16,
 };
 
 static const uint64_t YEARS_AHEAD = UINT64_C(1) << 60;
-
-struct seen_states {
-    uint64_t fingerprints[MOST_STATES];
-    size_t count;
-};
 
 // Runs the copy until it gives way. Gives false if it does anything but wait.
 static bool only_waits_at(struct cluster *copy, uint64_t clock)
@@ -31,24 +26,14 @@ static bool only_waits_at(struct cluster *copy, uint64_t clock)
     return spins && !copy->progressed && !scratch->written_regions;
 }
 
-static bool has_seen(const struct seen_states *seen, uint64_t fingerprint)
-{
-    for (size_t i = 0; i < seen->count; i++)
-        if (seen->fingerprints[i] == fingerprint)
-            return true;
-    return false;
-}
-
 // Runs the copy until it repeats itself, and notes the states on the way.
 static bool settles(struct cluster *copy, uint64_t clock, struct seen_states *seen)
 {
-    while (seen->count < MOST_STATES && only_waits_at(copy, clock)) {
+    while (seen->count < KEPT_STATES && only_waits_at(copy, clock)) {
         uint64_t fingerprint = cluster_fingerprint(copy);
-        if (has_seen(seen, fingerprint))
+        if (seen_states_has(seen, fingerprint))
             return true;
-
-        seen->fingerprints[seen->count] = fingerprint;
-        seen->count++;
+        seen_states_add(seen, fingerprint);
     }
     return false;
 }
@@ -65,7 +50,7 @@ static bool ignores_time(struct cluster *copy)
             return false;
 
     struct seen_states after = {0};
-    return settles(copy, now, &after) && has_seen(&before, cluster_fingerprint(copy));
+    return settles(copy, now, &after) && seen_states_has(&before, cluster_fingerprint(copy));
 }
 
 struct trial {

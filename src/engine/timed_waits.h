@@ -2,8 +2,8 @@
 //
 // Such a launch never comes back to a state that it has been in, and it may be about to time out. So a copy of each
 // cluster is tried with a clock that stands still. The clock is then put years ahead, and back again. If the copy is in
-// the same state as before, and has written nothing, then time makes no difference to it. A wait whose
-// sleeps are still growing fails this trial, and passes a later one.
+// the same state as before, and has written nothing, then time makes no difference to it. A wait whose sleeps are
+// still growing fails this trial, and passes a later one.
 #pragma once
 
 #include "engine/launch.h"

@@ -85,15 +85,7 @@ bool ptx_copies_register(const struct ptx_instruction *instruction)
 
 uint32_t first_instruction_from(const struct ptx_body *body, uint32_t address)
 {
-    size_t low = 0, high = body->instruction_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (body->instructions[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (uint32_t)low;
+    return (uint32_t)COUNT_BEFORE(i, body->instruction_count, body->instructions[i].address < address);
 }
 
 uint32_t ptx_next_instruction(const struct ptx_body *body, uint32_t index)

@@ -86,10 +86,9 @@ static void write_stride(struct scout_writer *writer, unsigned dimension)
                 HIGH_STRIDES_WORD, 4 * (dimension - 1), FIRST_STRIDE_WORD + dimension - 1, TENSOR_CHUNK_BYTES);
 }
 
-//     first = whole ? 0 : x;    last = whole ? size - 1 : min(x + box - 1, size - 1);
-//     if (it writes and first < 0) return 0;
-//     first = max(first, 0);    empty |= first > last;
-//     low += first * stride;    high += last * stride;    box_bytes *= the elements that the box takes;
+// Finds the first and the last element that the box covers along one dimension. With %whole, they are the tensor's own.
+// A write that starts before the tensor is bad. Otherwise the range is cut to the tensor, which may leave it %empty.
+// Its two ends are then added to %low and %high, and %box_bytes is multiplied by the elements that the box takes.
 //
 // The fields for a size, a box and a step hold one less than those.
 static void write_dimension(struct scout_writer *writer, unsigned dimension)

@@ -18,29 +18,14 @@ const char *entry_name(struct symbols *symbols, Dwarf_Die *entry)
 // The address of the last label before `address`, or zero.
 static uint32_t label_before(const struct ptx_module *module, uint32_t address)
 {
-    size_t low = 0, high = module->labels.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (module->labels.items[middle].begin < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? module->labels.items[low - 1].begin : 0;
+    size_t earlier = COUNT_BEFORE(i, module->labels.count, module->labels.items[i].begin < address);
+    return earlier ? module->labels.items[earlier - 1].begin : 0;
 }
 
 // The index of the first row at or after the address, or else of the last row.
 static size_t find_machine_row(const struct cubin_origin *cubin, uint64_t machine_address)
 {
-    size_t low = 0, high = cubin->rows.count - 1;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (cubin->rows.items[middle].machine_address < machine_address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_BEFORE(i, cubin->rows.count - 1, cubin->rows.items[i].machine_address < machine_address);
 }
 
 uint32_t code_address(const struct symbols *symbols, Dwarf_Addr address)

@@ -177,15 +177,8 @@ static const struct variable_track *track_entry(struct scope scope, Dwarf_Die *e
 
 static struct location location_on_track(const struct variable_track *track, uint32_t instruction)
 {
-    size_t low = 0, high = track->count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        if (track->stretches[middle].first <= instruction)
-            low = middle;
-        else
-            high = middle;
-    }
-    return track->stretches[low].location;
+    size_t begun = COUNT_BEFORE(i, track->count, track->stretches[i].first <= instruction);
+    return track->stretches[begun ? begun - 1 : 0].location;
 }
 
 static uint64_t track_key(struct scope scope, uint64_t variable)

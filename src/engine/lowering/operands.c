@@ -197,3 +197,14 @@ void add_result_pair(struct decoder *decoder, const struct ptx_operand *operand,
         add_result(decoder, operand, type);
     }
 }
+
+void add_zeros_up_to(struct decoder *decoder, unsigned arg)
+{
+    while (decoder->op.arg_count < arg)
+        add_constant(decoder, 0);
+}
+
+bool is_constant_below(const struct ptx_operand *operand, unsigned limit)
+{
+    return operand->kind == PTX_OPERAND_INTEGER && (uint64_t)operand->value < limit;
+}

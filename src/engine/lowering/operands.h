@@ -13,6 +13,7 @@ const struct ptx_operand *element_at(struct decoder *decoder, const struct ptx_o
 
 enum width value_width(const struct decoder *decoder, value_id value);
 bool is_register_of_width(const struct decoder *decoder, const struct ptx_operand *operand, enum width width);
+bool is_constant_below(const struct ptx_operand *operand, unsigned limit);
 // The value of an operand as the given type. It may emit ops to narrow, negate or offset it.
 value_id source_value(struct decoder *decoder, const struct ptx_operand *operand, enum ptx_type type);
 
@@ -27,3 +28,5 @@ void add_source(struct decoder *decoder, const struct ptx_operand *operand, enum
 void add_sources(struct decoder *decoder, const struct ptx_operand *vector, unsigned count, enum ptx_type type);
 void add_source_value(struct decoder *decoder, value_id value);
 void add_constant(struct decoder *decoder, uint32_t bits);
+// Adds zeros until the op has this many args, in place of operands that its form lacks.
+void add_zeros_up_to(struct decoder *decoder, unsigned arg);

@@ -27,18 +27,10 @@ enum copy_step { COMMIT_GROUP, WAIT_GROUP, WAIT_ALL, WAIT_GROUP_READS, HAND_TO_M
 // The bytes that some lanes touch, when each has an address of its own.
 static struct async_extent extent_of_lanes(const uint64_t *addresses, uint32_t lanes, uint32_t size)
 {
-    if (!lanes)
-        return (struct async_extent){0};
-
-    uint64_t lowest = UINT64_MAX;
-    uint64_t highest = 0;
-    EACH_LANE(lane, lanes) {
-        lowest = MIN(lowest, addresses[lane]);
-        highest = MAX(highest, addresses[lane]);
-    }
-
-    uint32_t bytes = size * (uint32_t)__builtin_popcount(lanes);
-    return (struct async_extent){EXTENT_MEMORY, bytes, lowest, highest + size - lowest};
+    struct async_extent extent = {0};
+    EACH_LANE(lane, lanes)
+        extent_add(&extent, addresses[lane], size);
+    return extent;
 }
 
 static void issue_small_copy(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t reading_lanes,

@@ -3,24 +3,17 @@
 
 #include <math.h>
 
+#include "base/minifloat.h"
 #include "engine/access.h"
 #include "engine/mbarriers.h"
-#include "engine/ops/addresses.h"
 #include "engine/shared_ranks.h"
-
-static bool is_nan_double(uint64_t bits)
-{
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return isnan(value);
-}
 
 // The memory's adder passes a double's NaN on as it is, even one that signals.
 static uint64_t combine(struct bulk_reduction how, uint64_t old, uint64_t value)
 {
-    if (how.type == PTX_F64 && is_nan_double(value))
+    if (how.type == PTX_F64 && isnan(double_from_bits(value)))
         return value;
-    if (how.type == PTX_F64 && is_nan_double(old))
+    if (how.type == PTX_F64 && isnan(double_from_bits(old)))
         return old;
     return atomic_combine(how.operation, how.type, how.flushes_subnormals, old, value, 0);
 }
@@ -49,13 +42,11 @@ bool bulk_add_reduction(struct warp *warp, const struct op *op, unsigned lane, s
         while (part > size - done)
             part /= 2;
 
-        uint64_t addresses[WARP_SIZE];
-        struct lane_bytes bytes;
-        addresses[lane] = to + done;
-        if (!access_lanes(warp, op, lane_bit(lane), addresses, part, mode, &bytes))
+        uint8_t *target = access_lane(warp, op, lane, to + done, part, mode);
+        if (!target)
             return false;
 
-        VEC_PUSH(batch->reductions, {how, bytes.at[lane], part});
+        VEC_PUSH(batch->reductions, {how, target, part});
         memcpy(VEC_LAST(batch->reductions).values, values + done, part);
     }
     return true;

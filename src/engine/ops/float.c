@@ -32,9 +32,6 @@ enum float_operation {
     MAXIMUM
 };
 
-// A tensor copy may put this NaN, in either 16-bit format, in place of what lies out of bounds.
-enum { OUT_OF_BOUNDS_NAN = 0x7ff7 };
-
 // The sum, with its lowest bit set if it is inexact, so that rounding it again gives what one rounding would have.
 static double sum_to_odd(double a, double b)
 {

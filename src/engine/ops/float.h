@@ -8,6 +8,9 @@
 double float_decode(enum ptx_type type, uint64_t bits, uint32_t math_mode);
 uint64_t float_encode(enum ptx_type type, double value, uint32_t math_mode);
 
+// A tensor copy may put these bits in place of what lies out of bounds. Repeated, they are a NaN in every format.
+enum { OUT_OF_BOUNDS_NAN = 0x7ff7 };
+
 // The type of each part of a packed one, such as .f16x2 or .u8x4. Any other type is its own element.
 enum ptx_type element_type(enum ptx_type type);
 

@@ -31,17 +31,16 @@ static uint64_t address_for(const struct warp *warp, slot_t source, unsigned lan
 static bool answer_lane(struct warp *warp, const struct op *op, unsigned lane, struct bulk_batch *batch)
 {
     EACH_LANE(rank, receiving_ranks(warp, op)) {
-        uint64_t addresses[WARP_SIZE];
-        struct lane_bytes bytes;
-        addresses[lane] = address_for(warp, op->arg[REQUEST_ANSWER], lane, rank);
-        if (!access_lanes(warp, op, lane_bit(lane), addresses, ANSWER_BYTES, MEMORY_SHARED | MEMORY_WRITE, &bytes))
+        uint64_t address = address_for(warp, op->arg[REQUEST_ANSWER], lane, rank);
+        uint8_t *bytes = access_lane(warp, op, lane, address, ANSWER_BYTES, MEMORY_SHARED | MEMORY_WRITE);
+        if (!bytes)
             return false;
-        memset(bytes.at[lane], 0, ANSWER_BYTES);
+        memset(bytes, 0, ANSWER_BYTES);
 
         struct async_operation answer = {
             .kind = ASYNC_REMOTE_STORE,
             .lanes = lane_bit(lane),
-            .writes = {EXTENT_MEMORY, ANSWER_BYTES, addresses[lane]},
+            .writes = {EXTENT_MEMORY, ANSWER_BYTES, address},
             .mbarrier = address_for(warp, op->arg[REQUEST_MBARRIER], lane, rank),
             .mbarrier_bytes = ANSWER_BYTES,
         };

@@ -125,13 +125,12 @@ static struct tensor_allocation *find_unclaimed(struct tensor_memory *memory, ui
 // The first source is where the address of the columns goes.
 static bool store_address(struct issuer issuer, uint32_t column)
 {
-    uint64_t addresses[WARP_SIZE] = {lane_get(issuer.warp, issuer.op->arg[0], 0)};
-    struct lane_bytes bytes;
-    if (!access_lanes(issuer.warp, issuer.op, lane_bit(0), addresses, sizeof column, MEMORY_SHARED | MEMORY_WRITE,
-                      &bytes))
+    uint64_t address = lane_get(issuer.warp, issuer.op->arg[0], 0);
+    uint8_t *bytes = access_lane(issuer.warp, issuer.op, 0, address, sizeof column, MEMORY_SHARED | MEMORY_WRITE);
+    if (!bytes)
         return false;
 
-    lane_bytes_write(&bytes, 0, &column, sizeof column);
+    memcpy(bytes, &column, sizeof column);
     return true;
 }
 

@@ -155,7 +155,7 @@ static struct register_move take_move(struct decoder *decoder, bool loads)
 static uint32_t take_second_start(struct decoder *decoder, unsigned index)
 {
     const struct ptx_operand *operand = operand_at(decoder, index);
-    if (operand->kind != PTX_OPERAND_INTEGER || (uint64_t)operand->value >= TENSOR_COLUMNS)
+    if (!is_constant_below(operand, TENSOR_COLUMNS))
         refuse(decoder, "the offset of its second half must be a constant below %d", TENSOR_COLUMNS);
     return (uint32_t)operand->value;
 }

@@ -303,8 +303,7 @@ static void add_masks(struct decoder *decoder, uint32_t blocks, unsigned *next)
         add_sources(decoder, operand_at(decoder, *next), blocks * MASKS_PER_BLOCK, PTX_B32);
         ++*next;
     }
-    while (decoder->op.arg_count < ARG_ADDS_D)
-        add_constant(decoder, 0);
+    add_zeros_up_to(decoder, ARG_ADDS_D);
 }
 
 static uint32_t take_d_shift(struct decoder *decoder, const struct mma_form *form, unsigned index)
@@ -315,7 +314,7 @@ static uint32_t take_d_shift(struct decoder *decoder, const struct mma_form *for
     const struct ptx_operand *operand = operand_at(decoder, index);
     if (form->keeps_weights)
         refuse(decoder, "a mask of zero columns is not modelled");
-    else if (operand->kind != PTX_OPERAND_INTEGER || (uint64_t)operand->value > MOST_D_SHIFT || form->kind > KIND_TF32)
+    else if (!is_constant_below(operand, MOST_D_SHIFT + 1) || form->kind > KIND_TF32)
         refuse(decoder, "only .kind::f16 and .kind::tf32 can scale D, by a constant up to %d", MOST_D_SHIFT);
     return (uint32_t)operand->value;
 }

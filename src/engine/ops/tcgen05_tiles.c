@@ -2,7 +2,6 @@
 #include "engine/ops/tcgen05_tiles.h"
 
 #include "engine/access.h"
-#include "engine/ops/addresses.h"
 #include "engine/shared_ranks.h"
 
 enum { VERSION_SHIFT = 46, VERSION_BITS = 3, BLACKWELL_VERSION = 1, ABSOLUTE_MODE_BIT = 52, SWIZZLE_SHIFT = 61 };
@@ -82,7 +81,7 @@ bool read_shared_tile(struct issuer issuer, const struct block *block, const str
     // A chunk has one *piece* for each of the lines that it crosses.
     size_t piece_bytes = tile->is_mn_major ? tile->element_bytes : CHUNK_BYTES;
     size_t pieces = CHUNK_BYTES / piece_bytes;
-    uint64_t lowest = UINT64_MAX, highest = 0;
+    struct async_extent read = {0};
 
     for (size_t line = 0; line < tile->lines; line += pieces) {
         for (size_t byte = 0; byte < tile->line_bytes; byte += piece_bytes) {
@@ -94,13 +93,11 @@ bool read_shared_tile(struct issuer issuer, const struct block *block, const str
 
             for (size_t i = 0; i < pieces; i++)
                 memcpy(lines + (line + i) * tile->line_bytes + byte, chunk + i * piece_bytes, piece_bytes);
-            lowest = MIN(lowest, address);
-            highest = MAX(highest, address);
+            extent_add(&read, address, CHUNK_BYTES);
         }
     }
 
     if (is_own)
-        *extent = (struct async_extent){EXTENT_MEMORY, tile->lines * tile->line_bytes, lowest,
-                                        highest + CHUNK_BYTES - lowest};
+        *extent = read;
     return true;
 }

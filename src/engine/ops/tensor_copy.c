@@ -2,7 +2,6 @@
 #include "engine/ops/tensor_copy.h"
 
 #include "engine/access.h"
-#include "engine/ops/addresses.h"
 #include "engine/ops/bulk.h"
 #include "engine/ops/tensor_elements.h"
 #include "engine/shared_ranks.h"
@@ -186,19 +185,11 @@ static void pad_rows(struct lane_copy *copy)
 
 static struct async_extent global_extent(const struct tensor_box *box)
 {
-    uint64_t lowest = UINT64_MAX, end = 0;
-    uint32_t bytes = 0;
-    VEC_EACH(row, box->rows) {
-        if (row->first == row->end)
-            continue;
-        lowest = MIN(lowest, row->address + row->first);
-        end = MAX(end, row->address + row->end);
-        bytes += row->end - row->first;
-    }
-
-    if (!bytes)
-        return (struct async_extent){EXTENT_NONE};
-    return (struct async_extent){EXTENT_MEMORY, bytes, lowest, end - lowest};
+    struct async_extent extent = {0};
+    VEC_EACH(row, box->rows)
+        if (row->first != row->end)
+            extent_add(&extent, row->address + row->first, row->end - row->first);
+    return extent;
 }
 
 static struct async_extent shared_extent(const struct lane_copy *copy, uint64_t start)
@@ -241,11 +232,12 @@ static bool load_for_lane(struct warp *warp, const struct op *op, unsigned lane,
     if (op->tensor_copy->multicasts)
         count = multicast_destinations(destinations[0], (uint16_t)argument(&copy, TENSOR_ARG_BLOCK_MASK), destinations);
 
+    struct async_extent source = global_extent(&copy.box);
     for (size_t i = 0; i < count; i++) {
         struct async_operation load = {
             .kind = ASYNC_TENSOR_COPY,
             .lanes = lane_bit(lane),
-            .reads = {global_extent(&copy.box)},
+            .reads = {source},
             .writes = shared_extent(&copy, destinations[i]),
             .mbarrier = signalled_mbarrier(&copy, destinations[i]),
             .mbarrier_bytes = counted_bytes,

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-// Repeated, these bits are a NaN in every format.
-enum { OUT_OF_BOUNDS_NAN = 0x7ff7 };
+#include "base/minifloat.h"
+#include "engine/ops/float.h"
 
 enum { TF32_DROPPED_BITS = 13, TF32_NAN = 0x7fffe000 };
 
@@ -49,9 +49,7 @@ void tensor_fill(const struct tensor_map *map, uint8_t *bytes, size_t size)
 // To the nearest, with ties to even. Subnormals are kept, even by the type that flushes them in a sum.
 static uint32_t round_to_tf32(uint32_t bits)
 {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    if (isnan(value))
+    if (isnan(float_from_bits(bits)))
         return TF32_NAN;
 
     uint32_t under_half = (1U << (TF32_DROPPED_BITS - 1)) - 1;

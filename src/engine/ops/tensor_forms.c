@@ -7,12 +7,6 @@
 #include "engine/ops/bulk.h"
 #include "engine/ops/tensor_copy.h"
 
-static void add_zeros_up_to(struct decoder *decoder, unsigned arg)
-{
-    while (decoder->op.arg_count < arg)
-        add_constant(decoder, 0);
-}
-
 // Adds [map, {coordinates}], and gives how many im2col offsets go with them.
 static unsigned add_box(struct decoder *decoder, struct tensor_copy *form, const struct ptx_operand *operand,
                         const char *modes)

@@ -135,11 +135,6 @@ static const uint8_t value_counts[FIELD_FILL + 1] = {
     [FIELD_FILL] = CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA + 1,
 };
 
-static bool is_constant_below(const struct ptx_operand *operand, unsigned limit)
-{
-    return operand->kind == PTX_OPERAND_INTEGER && (uint64_t)operand->value < limit;
-}
-
 static void add_dimension(struct decoder *decoder, enum replaced_field field)
 {
     const struct ptx_operand *dimension = operand_at(decoder, 1);
