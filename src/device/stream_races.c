@@ -3,7 +3,7 @@
 #include "base/assert.h"
 #include "device/checking.h"
 #include "device/process.h"
-#include "device/reports/races.h"
+#include "device/reports/work_races.h"
 #include "device/state.h"
 
 enum {

@@ -1,12 +1,12 @@
-// Words the races that involve a whole piece of work: with work in another stream, or with the host.
+// Words the races between a whole piece of work and the host.
 #pragma once
 
 #include "check/check.h"
 
+struct draft;
 struct kept_guard;
 struct process;
 struct request;
-struct work;
 
 // The earlier side of such a race.
 struct racing_work {
@@ -17,7 +17,8 @@ struct racing_work {
     bool writes;
 };
 
-// `own` is the touch by which the work that has just run clashes with the other, at this address.
-void report_stream_race(struct work *work, const struct touch *own, struct racing_work other, uint64_t address);
+// A kernel has two places, its own line and that of its launch. Other work has only the line of its call.
+void add_places_of(struct draft *draft, struct racing_work other);
+
 // The request is the REQUEST_HOST_FAULT that broke the guard.
 void report_host_race(struct process *process, const struct request *fault, const struct kept_guard *broken);
