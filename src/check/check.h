@@ -106,9 +106,8 @@ struct check_site checker_site(const struct checker *checker, site_id site);
 // Adds the cause's occurrences, so far and from now on, to a total.
 void cause_count_in(struct cause *cause, uint64_t *total);
 
-// Takes the footprint of a checked launch that has finished. It is empty if the launch hands data to others through
-// flags of its own.
-void check_take_footprint(struct launch *launch, footprint *result);
+// Takes the footprint of a checked launch that has finished. It is empty if only some blocks were checked.
+struct launch_conduct check_take_footprint(struct launch *launch, footprint *result);
 
 enum { NULL_REACH = 1 << 20 }; // An address below this is taken to come from a null pointer.
 

@@ -5,6 +5,7 @@
 //   finite.h                      The operation that first makes a NaN or an infinity.
 //   barriers.h                    Barriers that only some threads reach.
 //   stack.h                       Overruns of one local array into another.
+//   dependents.h                  Which accesses a dependent launch could overlap with its primary's.
 //   touches.h                     The launch's footprint, for races with other launches and with the host.
 #include "base/text.h"
 #include "check/stack.h"
@@ -29,8 +30,6 @@ static void check_for_races(struct warp *warp, const struct op *op, const struct
 
     if (access->region->kind != REGION_CONSTANT)
         races_access(warp, op, access);
-    if (launch_checks_of(warp)->extent != NO_FOOTPRINT)
-        touches_access(warp, op, access);
 }
 
 static void on_access(struct warp *warp, const struct op *op, const struct access *access)
@@ -52,8 +51,10 @@ static void on_access(struct warp *warp, const struct op *op, const struct acces
 
     if (access->mode & MEMORY_WRITE || op_effects(op)->calls)
         barriers_note_effect(warp, op, access->lanes);
-    if (!(access->mode & MEMORY_OPAQUE) && looks_for(warp, FINDING_RACE))
+    if (!(access->mode & MEMORY_OPAQUE) && looks_for(warp, FINDING_RACE)) {
         check_for_races(warp, op, access);
+        touches_access(warp, op, access);
+    }
 }
 
 bool check_may_stem_from_skipped_read(struct thread thread, uint64_t address)
@@ -113,6 +114,7 @@ static void on_arrive(struct warp *warp, const struct op *op, uint32_t lanes, un
 static void on_pass(struct cluster *cluster, struct block *block, unsigned barrier, bool whole)
 {
     order_pass(cluster, block, barrier, whole);
+    dependents_note_barrier(cluster, block);
     if (block)
         barriers_pass(block, barrier);
 
@@ -131,6 +133,20 @@ static void on_stray(struct warp *warp, const struct op *op, uint32_t lanes, uin
 {
     if (looks_for(warp, FINDING_BARRIER))
         barriers_stray(warp, op, lanes, mask);
+}
+
+static void on_fence(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    order_fence(warp, op, lanes);
+    if (op->beyond_block)
+        dependents_note_fence(warp);
+}
+
+static void on_signal(struct warp *warp, unsigned lane, uint64_t address, bool awaits)
+{
+    order_signal(warp, lane, address, awaits);
+    if (awaits)
+        dependents_note_acquire(warp);
 }
 
 static bool on_end_speculation(struct runner *runner, bool commits)
@@ -154,8 +170,9 @@ static const struct observer checking_observer = {
     .pass = on_pass,
     .meet = on_meet,
     .stray = on_stray,
-    .fence = order_fence,
-    .signal = order_signal,
+    .fence = on_fence,
+    .signal = on_signal,
+    .control_dependents = dependents_control,
     .issue = copies_issue,
     .complete = copies_complete,
     .end_speculation = on_end_speculation,

@@ -3,17 +3,54 @@
 
 enum { MOST_TOUCHES = 256, WORD_BITS = 64 };
 
-struct touch *footprint_touch(footprint *touches, const struct region *region, uint32_t site, enum touch_kind kind)
+static bool are_alike(const struct touch *one, const struct touch *other)
+{
+    return one->site == other->site && one->serial == other->serial && one->kind == other->kind &&
+           one->phase == other->phase;
+}
+
+static struct touch *find_alike(const footprint *touches, const struct touch *wanted)
 {
     VEC_EACH(touch, *touches)
-        if (touch->site == site && touch->serial == region->serial && touch->kind == kind)
+        if (are_alike(touch, wanted))
             return touch;
-    if (touches->count == MOST_TOUCHES)
-        return NULL;
+    return NULL;
+}
 
-    VEC_PUSH(*touches,
-             {.start = region->start, .size = region->size, .serial = region->serial, .site = site, .kind = kind});
+bool footprint_is_full(const footprint *touches)
+{
+    return touches->count >= MOST_TOUCHES;
+}
+
+struct touch *footprint_touch_in_phase(footprint *touches, const struct region *region, uint32_t site,
+                                       enum touch_kind kind, unsigned phase)
+{
+    struct touch wanted = {.start = region->start,
+                           .size = region->size,
+                           .serial = region->serial,
+                           .site = site,
+                           .kind = kind,
+                           .phase = phase};
+    struct touch *found = find_alike(touches, &wanted);
+    if (found || footprint_is_full(touches))
+        return found;
+
+    VEC_PUSH(*touches, wanted);
     return &VEC_LAST(*touches);
+}
+
+void footprint_absorb(footprint *touches, footprint *other)
+{
+    VEC_EACH(touch, *other) {
+        struct touch *alike = find_alike(touches, touch);
+        if (alike) {
+            touch_add_all(alike, touch);
+            free(touch->bits);
+        } else {
+            VEC_PUSH(*touches, *touch);
+        }
+    }
+    VEC_FREE(*other);
 }
 
 void footprint_release(footprint *touches)
@@ -112,19 +149,37 @@ static uint64_t touched_bits(const struct touch *touch, uint64_t word)
     return touch->bits ? touch->bits[word] : UINT64_MAX;
 }
 
-bool touches_clash(const struct touch *earlier, const struct touch *later, uint64_t *address)
+bool touch_repeats(const struct touch *touch, const struct touch *other)
 {
-    uint64_t low = MAX(earlier->low, later->low);
-    uint64_t high = MIN(earlier->high, later->high);
-    if (earlier->serial != later->serial || !kinds_clash(earlier->kind, later->kind) || low >= high)
+    if (!are_alike(touch, other) || other->low < touch->low || other->high > touch->high)
+        return false;
+    if (!touch->bits)
+        return true;
+
+    for (uint64_t word = other->low / WORD_BITS; word * WORD_BITS < other->high; word++)
+        if (part_of_word(word, other->low, other->high) & touched_bits(other, word) & ~touch->bits[word])
+            return false;
+    return true;
+}
+
+bool touches_overlap(const struct touch *one, const struct touch *other, uint64_t *address)
+{
+    uint64_t low = MAX(one->low, other->low);
+    uint64_t high = MIN(one->high, other->high);
+    if (one->serial != other->serial || low >= high)
         return false;
 
     for (uint64_t word = low / WORD_BITS; word * WORD_BITS < high; word++) {
-        uint64_t both = part_of_word(word, low, high) & touched_bits(earlier, word) & touched_bits(later, word);
+        uint64_t both = part_of_word(word, low, high) & touched_bits(one, word) & touched_bits(other, word);
         if (both) {
-            *address = later->start + word * WORD_BITS + (uint64_t)__builtin_ctzll(both);
+            *address = one->start + word * WORD_BITS + (uint64_t)__builtin_ctzll(both);
             return true;
         }
     }
     return false;
+}
+
+bool touches_clash(const struct touch *earlier, const struct touch *later, uint64_t *address)
+{
+    return kinds_clash(earlier->kind, later->kind) && touches_overlap(earlier, later, address);
 }

@@ -49,6 +49,7 @@ void checks_start_cluster(struct cluster *cluster)
     copies_release(cluster);
     shadow_start(cluster);
     barriers_start(cluster);
+    dependents_start(cluster);
 
     for (struct warp *warp = cluster->warps; warp < cluster->warps + cluster->launch->warps_per_cluster; warp++) {
         taints_release(&warp->checks->taints);
@@ -103,21 +104,24 @@ static void hand_in_footprint(struct runner *runner)
     footprint *own = &runner_checks_of(runner)->touches;
 
     pthread_mutex_lock(&launch->lock);
-    VEC_EACH(touch, *own)
-        VEC_PUSH(launch->checks->touches, *touch);
+    footprint_absorb(&launch->checks->touches, own);
     pthread_mutex_unlock(&launch->lock);
-    VEC_FREE(*own);
 }
 
-void check_take_footprint(struct launch *launch, footprint *result)
+struct launch_conduct check_take_footprint(struct launch *launch, footprint *result)
 {
     struct launch_checks *checks = launch->checks;
     hand_in_footprint(&launch->runner);
-    if (checks->order.may_order_others)
+
+    // The blocks that were left out may have used flags.
+    if (checks->samples)
         footprint_release(&checks->touches);
 
     *result = checks->touches;
     checks->touches = (footprint){0};
+    return (struct launch_conduct){.releases = checks->order.may_order_others,
+                                   .waits_before_trigger = checks->dependents.waits_before_trigger || checks->samples,
+                                   .fences_before_trigger = checks->dependents.fences_before_trigger};
 }
 
 static void launch_checks_destroy(struct launch_checks *checks)

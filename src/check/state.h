@@ -8,6 +8,7 @@
 #include "check/barriers.h"
 #include "check/checker.h"
 #include "check/copies.h"
+#include "check/dependents.h"
 #include "check/op_info.h"
 #include "check/order.h"
 #include "check/races.h"
@@ -25,6 +26,7 @@ struct warp_checks {
     struct warp_shadow shadow;
     struct warp_taints taints;
     struct warp_barriers barriers;
+    struct dependent_progress dependents;
     uint32_t lanes_given_null; // Those for which a bad read, large enough to be of a pointer, was left out.
 };
 
@@ -40,6 +42,7 @@ struct cluster_checks {
     struct cluster_races races;
     struct cluster_copies copies;
     struct cluster_shadow shadow;
+    struct dependent_progress dependents;
 };
 
 struct runner_checks {
@@ -57,6 +60,7 @@ struct launch_checks {
 
     struct launch_order order;
     struct launch_races races;
+    struct launch_dependents dependents;
     enum footprint_extent extent;
     footprint touches;
 };

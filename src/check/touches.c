@@ -31,22 +31,24 @@ static enum touch_kind touch_kind_of(const struct warp *warp, const struct op *o
     return store_changes_memory(warp, op, access) ? TOUCH_WRITE : TOUCH_REWRITE;
 }
 
-static bool is_in_extent(enum footprint_extent extent, const struct region *region)
-{
-    if (extent == FOOTPRINT_IN_HOSTS_REACH)
-        return region->kind == REGION_MANAGED || region->kind == REGION_PINNED;
-    return region->kind != REGION_HEAP && region->start != PARAMETER_WINDOW;
-}
-
-void touches_access(struct warp *warp, const struct op *op, const struct access *access)
+// The heap's bytes are reused in no order that the checks see. Atomics never clash, and may be flags, so they count.
+static bool is_in_extent(enum footprint_extent extent, const struct access *access)
 {
     const struct region *region = access->region;
-    if (!is_in_extent(launch_checks_of(warp)->extent, region))
-        return;
+    if (extent == FOOTPRINT_IN_HOSTS_REACH)
+        return region->kind == REGION_MANAGED || region->kind == REGION_PINNED;
+    if (region->kind == REGION_HEAP)
+        return access->mode & MEMORY_VOLATILE;
+    return region->start != PARAMETER_WINDOW;
+}
 
+static void add_to_footprint(struct warp *warp, const struct op *op, const struct access *access)
+{
+    const struct region *region = access->region;
     footprint *touches = &runner_checks_of(warp->runner)->touches;
     site_id site = site_at(warp, warp->frame, op);
-    struct touch *touch = footprint_touch(touches, region, site, touch_kind_of(warp, op, access));
+    enum touch_kind kind = touch_kind_of(warp, op, access);
+    struct touch *touch = footprint_touch_in_phase(touches, region, site, kind, dependents_phase(warp));
     if (!touch)
         return;
 
@@ -59,4 +61,16 @@ void touches_access(struct warp *warp, const struct op *op, const struct access 
         EACH_LANE(lane, access->lanes)
             touch_add(touch, start + access_offset(access, lane), access->size);
     }
+}
+
+void touches_access(struct warp *warp, const struct op *op, const struct access *access)
+{
+    enum footprint_extent extent = launch_checks_of(warp)->extent;
+    if (extent == NO_FOOTPRINT)
+        return;
+
+    if (access->region && is_in_extent(extent, access))
+        add_to_footprint(warp, op, access);
+    if (access->mode & MEMORY_VOLATILE && access->mode & MEMORY_READ)
+        dependents_note_flag_read(warp, access);
 }

@@ -156,7 +156,9 @@ void checking_end_launch(struct work *work)
     work->footprint_extent = NO_FOOTPRINT;
 
     footprint touches;
-    check_take_footprint(work->launch, &touches);
+    struct launch_conduct conduct = check_take_footprint(work->launch, &touches);
+    if (conduct.releases)
+        footprint_release(&touches);
     use_footprint(work, &touches, true);
 }
 

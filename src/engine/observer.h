@@ -56,6 +56,8 @@ struct observer {
     void (*fence)(struct warp *warp, const struct op *op, uint32_t lanes);
     // A lane arrives at an mbarrier or, if it `awaits`, has waited for one with success.
     void (*signal)(struct warp *warp, unsigned lane, uint64_t address, bool awaits);
+    // Lanes let the grids that depend on theirs start or, with `waits`, wait for those that theirs depends on.
+    void (*control_dependents)(struct warp *warp, bool waits);
 
     // These two are about operations in flight. They come after the event, and raise no alarm. The warp is the one that
     // issued the operation, which need not be running when an mbarrier completes it.

@@ -71,6 +71,7 @@ struct op_effects {
     X(ATOMIC,                .reads_memory = true, .writes_memory = true, .is_plain_access = true) \
     X(ALLOCA,                .is_opaque = true) \
     X(FENCE,                 .is_opaque = true) \
+    X(CONTROL_DEPENDENTS,    .is_opaque = true) \
     X(MBARRIER,              .reads_memory = true, .writes_memory = true) \
     X(ASYNC_COPY,            .reads_memory = true, .writes_memory = true) \
     X(ASYNC_STORE,           .writes_memory = true) \

@@ -30,6 +30,28 @@ void decode_fence(struct decoder *decoder, int most_operands)
     emit(decoder, OP_FENCE, run_fence);
 }
 
+// A grid starts only when those that it depends on have ended, so only the checkers need griddepcontrol.
+static const struct op *run_dependency_wait(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    if (observer_of(warp))
+        observer_of(warp)->control_dependents(warp, true);
+    return op + 1;
+}
+
+static const struct op *run_dependency_trigger(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    if (observer_of(warp))
+        observer_of(warp)->control_dependents(warp, false);
+    return op + 1;
+}
+
+void decode_dependency_control(struct decoder *decoder, int unused)
+{
+    bool waits = take(decoder, "wait");
+    take_rest(decoder);
+    emit(decoder, OP_CONTROL_DEPENDENTS, waits ? run_dependency_wait : run_dependency_trigger);
+}
+
 void decode_as_zero(struct decoder *decoder, int most_operands)
 {
     enum ptx_type type = take_type(decoder);

@@ -7,6 +7,8 @@
 // is also how the race checker then sees it.
 void decode_fence(struct decoder *decoder, int most_operands);
 
+void decode_dependency_control(struct decoder *decoder, int unused);
+
 // For an instruction whose result only goes to others that ignore it.
 void decode_as_zero(struct decoder *decoder, int most_operands);
 void decode_as_nothing(struct decoder *decoder, int most_operands);

@@ -300,6 +300,7 @@ static const struct decoder_row rows[] = {
 
     {PTX_FENCE, decode_fence, 2, fence_forms},
     {PTX_MEMBAR, decode_fence, 0, "cta|gl|sys, proxy alias"},
+    {PTX_GRIDDEPCONTROL, decode_dependency_control, 0, "launch_dependents|wait"},
 
     // These only advise the caches or the scheduler, or order what the engine already does in order.
     {PTX_PREFETCH, decode_as_nothing, 1, prefetch_forms},
@@ -307,7 +308,6 @@ static const struct decoder_row rows[] = {
     {PTX_APPLYPRIORITY, decode_as_nothing, 2, "global? L2::evict_normal"},
     {PTX_DISCARD, decode_as_nothing, 2, "global? L2"},
     {PTX_CREATEPOLICY, decode_as_zero, 4, "fractional " POLICY ", range global? " POLICY ", cvt L2 b64"},
-    {PTX_GRIDDEPCONTROL, decode_as_nothing, 0, "launch_dependents|wait"},
     {PTX_SETMAXNREG, decode_as_nothing, 1, "inc|dec sync aligned u32|s32"},
     {PTX_PMEVENT, decode_as_nothing, 1, "mask?"},
 };
