@@ -192,8 +192,9 @@ static bool has_waiting_thread(const struct block_barriers *block)
 static void check_for_split(struct warp *warp, uint32_t lanes, const struct thread_at_path *waiting,
                             const struct thread_at_path *arriving)
 {
+    struct sites *sites = launch_checks_of(warp)->checker->sites;
     int depth = parting_depth(&waiting->path, &arriving->path);
-    if (depth == NO_PARTING || waiting->path.site == arriving->path.site)
+    if (depth == NO_PARTING || sites_share_line(sites, waiting->path.site, arriving->path.site))
         return;
 
     if (arriving->path.ops[depth] < waiting->path.ops[depth])

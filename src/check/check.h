@@ -27,12 +27,13 @@ struct check_host {
     const struct check_options *options;            // They may change between runs of a launch.
 };
 
-// A *site* is a source line, as a number that is the same for every op on it. Zero is unknown.
+// A *site* is a source line with the calls that lead to it, as a number (sites.h). Zero is unknown.
 typedef uint32_t site_id;
 
 struct check_site {
     const char *function;
     struct source_position position;
+    site_id caller; // Zero in the outermost frame.
 };
 
 enum symptom {

@@ -1,4 +1,4 @@
-// Numbers source lines, and counts what the checks find by its cause.
+// Counts what the checks find by its cause.
 #include "check/checker.h"
 
 #include "check/state.h"
@@ -18,7 +18,7 @@ struct checker *checker_create(struct check_host host)
 {
     struct checker *checker = NEW(struct checker);
     checker->host = host;
-    VEC_PUSH(checker->sites, {0}); // Site zero is the unknown one.
+    checker->sites = sites_create();
     return checker;
 }
 
@@ -30,30 +30,9 @@ void checker_destroy(struct checker *checker)
     for (size_t i = 0; i < checker->causes.capacity; i++)
         free(checker->causes.entries[i].value);
     number_map_release(&checker->causes);
-    number_map_release(&checker->site_of_key);
-    VEC_FREE(checker->sites);
+    sites_destroy(checker->sites);
     VEC_FREE(checker->unreported);
     free(checker);
-}
-
-site_id checker_intern_site(struct checker *checker, struct check_site site, uint32_t instruction)
-{
-    const uint64_t identity[] = {(uintptr_t)site.function, (uintptr_t)site.position.file, site.position.line,
-                                 site.position.file ? 0 : instruction};
-    uint64_t key = hash_bytes(identity, sizeof identity);
-
-    uintptr_t id = (uintptr_t)number_map_get(&checker->site_of_key, key);
-    if (!id) {
-        id = checker->sites.count;
-        VEC_PUSH(checker->sites, site);
-        number_map_put(&checker->site_of_key, key, (void *)id);
-    }
-    return (site_id)id;
-}
-
-struct check_site checker_site(const struct checker *checker, site_id site)
-{
-    return checker->sites.items[site];
 }
 
 void cause_count_in(struct cause *cause, uint64_t *total)

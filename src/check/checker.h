@@ -6,18 +6,12 @@
 struct checker {
     struct check_host host;
     uint64_t launches; // How many it has checked.
-
-    // These change only under the lowering lock.
-    VEC(struct check_site) sites; // Indexed by site_id.
-    struct number_map site_of_key;
+    struct sites *sites;
 
     // These are changed only by the runner whose turn it is.
     struct number_map causes;
     VEC(struct suspicion) unreported; // The new causes that checker_take_suspicion has yet to give.
 };
-
-// Gives a line its number. Code without lines is told apart by `instruction`.
-site_id checker_intern_site(struct checker *checker, struct check_site site, uint32_t instruction);
 
 // Counts an occurrence in each of the lanes, and raises the alarm if its cause is new. Unless the suspicion names a
 // thread, it is about the first of the lanes.

@@ -197,6 +197,7 @@ void checker_observe(struct checker *checker, struct launch *launch, bool quiet,
     bool is_large = launch->cluster_count > LARGEST_UNSAMPLED_GRID;
     bool samples = options->samples && is_large && !(options->kinds & CHECK_OF(FINDING_NAN));
     checker->launches++;
+    sites_begin_launch(checker->sites);
 
     launch->observer = &checking_observer;
     launch->checks = NEW(struct launch_checks);

@@ -7,21 +7,15 @@
 
 enum { DYING_ARGS = 8 }; // The bits of `dying_args`.
 
-// Gives the site, and whose code it is. The site is the user's innermost line among the calls that were inlined here.
+// Gives the site, and whose code it is.
 static struct op_info locate(struct checker *checker, struct scope scope, bool has_effects)
 {
-    struct op_info info = {0};
-    struct check_site chosen = {scope.routine->name, scope_position(scope)};
+    struct op_info info = {.site = site_in_function(checker->sites, scope, has_effects ? scope.instruction : 0)};
 
     for (; scope.routine; scope.routine = scope.routine->caller) {
-        struct source_position position = scope_position(scope);
-        bool is_users = position.file && !is_system_source(position.file);
-        if (is_users && !(info.flags & INFO_USER))
-            chosen = (struct check_site){scope.routine->name, position};
-        info.flags |= is_users ? INFO_USER : INFO_LIBRARY;
+        const char *file = scope_position(scope).file;
+        info.flags |= file && !is_system_source(file) ? INFO_USER : INFO_LIBRARY;
     }
-
-    info.site = checker_intern_site(checker, chosen, has_effects ? scope.instruction : 0);
     return info;
 }
 

@@ -2,7 +2,7 @@
 // instruction's modifiers mean for them. It is made once, when a function is lowered, and never changes.
 #pragma once
 
-#include "check/check.h"
+#include "check/sites.h"
 #include "engine/access.h"
 #include "engine/warp_state.h"
 
@@ -17,7 +17,7 @@ enum op_role {
 };
 
 enum op_info_flag {
-    INFO_USER = 1 << 0,    // The site is in the user's own code.
+    INFO_USER = 1 << 0,    // The op is in the user's own code, or was inlined into it.
     INFO_LIBRARY = 1 << 1, // The op is in a library's code, perhaps inlined, or nothing is known of it.
     INFO_JUMP_TARGET = 1 << 2,
     INFO_IN_LOOP = 1 << 3,
@@ -38,7 +38,7 @@ enum op_info_flag {
 };
 
 struct op_info {
-    site_id site;
+    site_id site; // It lacks the callers of the op's function, which site_at adds.
     union {
         slot_t base_slot;     // With INFO_BASE_IN_SLOT, the register that holds the pointer.
         uint32_t base_offset; // With INFO_BASE_IN_FRAME, the pointer's value, less the start of the frame.
@@ -60,20 +60,6 @@ struct code_info {
 static inline const struct op_info *op_info_of(const struct warp_frame *frame, const struct op *op)
 {
     return &frame->code->check_info->ops[op - frame->code->ops];
-}
-
-// The user's innermost line on the way to an op, or else the library's.
-static inline site_id site_at(const struct warp *warp, const struct warp_frame *frame, const struct op *op)
-{
-    site_id innermost = op_info_of(frame, op)->site;
-
-    while (!(op_info_of(frame, op)->flags & INFO_USER)) {
-        if (frame->depth == 0)
-            return innermost;
-        op = frame->call;
-        frame = &warp->frames.items[frame->parent];
-    }
-    return op_info_of(frame, op)->site;
 }
 
 // How strictly code can be judged. Libraries work on garbage on purpose, and optimisers do it ahead of need.

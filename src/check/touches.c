@@ -46,7 +46,7 @@ static void add_to_footprint(struct warp *warp, const struct op *op, const struc
 {
     const struct region *region = access->region;
     footprint *touches = &runner_checks_of(warp->runner)->touches;
-    site_id site = site_at(warp, warp->frame, op);
+    site_id site = users_site_at(warp, warp->frame, op);
     enum touch_kind kind = touch_kind_of(warp, op, access);
     struct touch *touch = footprint_touch_in_phase(touches, region, site, kind, dependents_phase(warp));
     if (!touch)

@@ -36,6 +36,12 @@ struct finding_place place_of_scope(struct scope scope)
 struct finding_place place_of_site(const struct process *process, site_id site)
 {
     struct check_site found = checker_site(process->checker, site);
+    for (struct check_site at = found; at.function; at = checker_site(process->checker, at.caller)) {
+        if (at.position.file && !is_system_source(at.position.file)) {
+            found = at;
+            break;
+        }
+    }
     return (struct finding_place){.function = found.function, .file = found.position.file, .line = found.position.line};
 }
 
