@@ -5,7 +5,7 @@ WITH_TOOLS = . scripts/environment.sh &&
 EDITOR_SCRIPT = $(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep npm --prefix editors/vscode run --silent
 
 .PHONY: all demo test test-unit test-prompt test-dap test-sanitized test-threads test-editor test-vscode fuzz
-.PHONY: differential extension vsix lint lint-editor bench gpu dist install clean
+.PHONY: differential mutation extension vsix lint lint-editor bench gpu dist install clean
 
 # The targets share one build folder, and each already uses every core.
 .NOTPARALLEL:
@@ -56,6 +56,11 @@ fuzz:
 differential: all
 	@scripts/prepare.sh nvcc test
 	@$(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep $$PYTHON tests/differential/compare.py $(DIFFERENTIAL_FLAGS)
+
+# Counts how many mutants of correct kernels the checks find, by family.
+mutation: all
+	@scripts/prepare.sh nvcc test
+	@$(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep $$PYTHON tests/mutation/measure.py $(MUTATION_FLAGS)
 
 test-editor: lint-editor test-dap
 
