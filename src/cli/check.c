@@ -121,7 +121,7 @@ static int exit_status(const struct check_run *check, const struct check_report 
         if (check_report_covers(report, report->findings[i]->pid))
             return (int)check->request->status_if_found;
 
-    if (check->is_incomplete || (check->request->requires_launch && !report->launches))
+    if (!report->is_complete)
         return CHECK_INCOMPLETE;
     return check->wait_status ? CHECK_PROGRAM_FAILED : CHECK_CLEAN;
 }
@@ -139,6 +139,8 @@ static struct check_report report_on(const struct check_run *check, struct check
                 report.launches += processes[i].launches;
     }
 
+    bool has_checked = report.launches || report.finding_count || !check->request->requires_launch;
+    report.is_complete = has_checked && !check->is_incomplete;
     report.status = exit_status(check, &report);
     return report;
 }

@@ -103,6 +103,23 @@ static json_t *frames_json(const struct finding *finding)
     return list;
 }
 
+static json_t *graph_json(const struct whereabouts *where)
+{
+    if (!where->graph)
+        return json_null();
+    return json_pack("{s:I, s:I, s:I}", "number", (json_int_t)where->graph, "launch", (json_int_t)where->graph_launch,
+                     "node", (json_int_t)where->node);
+}
+
+static void add_whereabouts(json_t *object, const struct finding *finding)
+{
+    const struct whereabouts *where = &finding->whereabouts;
+    json_object_set_new(object, "gpu", where->names_gpu ? json_integer(where->gpu) : json_null());
+    json_object_set_new(object, "pid", where->names_process ? json_integer(finding->pid) : json_null());
+    json_object_set_new(object, "rank", where->rank >= 0 ? json_integer(where->rank) : json_null());
+    json_object_set_new(object, "graph", graph_json(where));
+}
+
 static json_t *finding_json(const struct finding *finding)
 {
     json_t *object = json_object();
@@ -110,6 +127,7 @@ static json_t *finding_json(const struct finding *finding)
     json_object_set_new(object, "message", json_name(finding->message));
     add_place(object, &finding->place);
     json_object_set_new(object, "kernel", json_name(finding->kernel));
+    add_whereabouts(object, finding);
     json_object_set_new(object, "count", json_integer((json_int_t)finding->count));
     json_object_set_new(object, "related", related_json(finding));
     json_object_set_new(object, "frames", frames_json(finding));
@@ -196,6 +214,10 @@ static json_t *sarif_result(const struct finding *finding)
     json_object_set_new(result, "locations", json_pack("[o]", sarif_location(&finding->place)));
     json_object_set_new(result, "relatedLocations", sarif_related_locations(finding));
     json_object_set_new(result, "occurrenceCount", json_integer((json_int_t)MAX(finding->count, 1)));
+
+    json_t *properties = json_object();
+    add_whereabouts(properties, finding);
+    json_object_set_new(result, "properties", properties);
     return result;
 }
 
@@ -210,7 +232,7 @@ static json_t *sarif_tool(void)
 struct error *write_sarif_report(const char *pattern, const struct check_report *report)
 {
     json_t *invocation = json_object();
-    json_object_set_new(invocation, "executionSuccessful", json_boolean(report->status != CHECK_INCOMPLETE));
+    json_object_set_new(invocation, "executionSuccessful", json_boolean(report->is_complete));
     json_object_set_new(invocation, "exitCode", json_integer(report->status));
 
     json_t *run = json_object();

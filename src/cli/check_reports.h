@@ -13,6 +13,7 @@ struct check_report {
     size_t finding_count;
     size_t suppressed_count;
     uint64_t launches;
+    bool is_complete; // The program was checked to its end, whatever was found and whatever the status is.
     int status;
 };
 

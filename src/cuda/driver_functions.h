@@ -24,6 +24,7 @@ DRIVER_FUNCTION(cuCtxGetId, CUcontext, uint64_t *);
 DRIVER_FUNCTION(cuCtxSetCurrent, CUcontext);
 DRIVER_FUNCTION(cuCtxSynchronize, void);
 DRIVER_FUNCTION(cuCtxSynchronize_v2, CUcontext);
+DRIVER_FUNCTION(cuDeviceGetCount, int *);
 DRIVER_FUNCTION(cuDeviceGetAttribute, int *, CUdevice_attribute, CUdevice);
 DRIVER_FUNCTION(cuDevicePrimaryCtxReset, CUdevice);
 DRIVER_FUNCTION(cuDevicePrimaryCtxReset_v2, CUdevice);

@@ -43,9 +43,8 @@ void checking_init_process(struct process *process)
     if (!device_capabilities(device)->runs_whole_grids)
         device->check_options.samples = false;
 
-    int rank = device->options.filter.separates_processes ? program_mpi_rank(process->pid) : -1;
     process->checked_index = device->checked_processes.count;
-    VEC_PUSH(device->checked_processes, {.pid = process->pid, .rank = rank});
+    VEC_PUSH(device->checked_processes, {.pid = process->pid, .rank = process->rank});
 }
 
 void checking_deinit_process(struct process *process)

@@ -15,6 +15,17 @@ struct finding_place {
     struct dim3 block, thread;
 };
 
+// Where a finding was first seen. A GPU or a process is named only if the program has several.
+struct whereabouts {
+    bool names_gpu, names_process;
+    unsigned gpu;
+    int rank; // Negative unless the process runs under MPI.
+
+    // These are as in struct graph_step. The graph is zero for work that is in none.
+    unsigned graph, node;
+    uint64_t graph_launch;
+};
+
 struct finding {
     enum finding_kind kind;
     const char *message, *kernel;
@@ -22,6 +33,8 @@ struct finding {
     struct finding_place place; // The innermost frame of the user's own code.
     VEC(struct finding_place) frames, related;
     pid_t pid;
+    struct whereabouts whereabouts;
+    const char *kernel_symbol; // The kernel's mangled name, or null.
 };
 
 // Chooses what is reported. Either hook may be null.

@@ -14,6 +14,7 @@
 struct process {
     struct device *device;
     pid_t pid;
+    int rank; // Negative unless the process runs under MPI.
     unsigned connection_count;
     void *backend_state;
 
@@ -21,6 +22,10 @@ struct process {
     struct gpu_model model;    // Its count is zero until the process has used CUDA.
     enum status sticky_status; // After a kernel's fault, every call fails with this until the GPU is reset.
     struct text output;        // What kernels have printed, until the process waits for them.
+
+    // On a real GPU, the tap gives these with each launch.
+    unsigned real_gpu_count;
+    unsigned gpu_of_context[MOST_GPUS];
 
     VEC(struct loaded_module *) modules; // The program names these two by their indices.
     VEC(struct loaded_kernel) kernels;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cuda/status.h"
+#include "protocol/graph_step.h"
 #include "protocol/handshake.h"
 #include "protocol/launch.h"
 #include "protocol/memory.h"
@@ -112,8 +113,6 @@ enum waiting {
     WAIT_FOR_TURN,   // Once the work is done, although to the program the call is asynchronous.
 };
 
-enum { ORIGIN_DEPTH = 32 };
-
 struct request {
     uint32_t kind;   // An enum request_kind or tap_request_kind.
     uint32_t device; // The GPU that is meant. The tap numbers contexts instead.
@@ -127,6 +126,7 @@ struct request {
 
     // The return addresses of the call, innermost first and padded with zeros. Those in warpstep's code are left out.
     uint64_t origin[ORIGIN_DEPTH];
+    struct graph_step graph_step;
 
     union {
         uint64_t values[2];
@@ -162,7 +162,7 @@ struct request {
         struct word_request word;
     };
 };
-static_assert(sizeof(struct request) == 376, "raise PROTOCOL_VERSION");
+static_assert(sizeof(struct request) == 648, "raise PROTOCOL_VERSION");
 
 struct reply {
     uint32_t status;

@@ -113,8 +113,9 @@ struct tap_launch {
     uint64_t stream, context; // The driver's handles.
     uint32_t most_threads;    // In a block of this kernel.
     uint32_t multiprocessors;
+    uint32_t gpu, gpu_count; // The context's GPU as the program numbers it, and how many the program sees.
 };
-static_assert(sizeof(struct tap_launch) == 24, "raise PROTOCOL_VERSION");
+static_assert(sizeof(struct tap_launch) == 32, "raise PROTOCOL_VERSION");
 
 // The start of each command to the helper thread. Its bytes and results lie at TAP_IDLE_ACCESS_AT.
 struct tap_idle_access {

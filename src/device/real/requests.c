@@ -108,6 +108,9 @@ static void serve_launch(struct real_gpu *real, struct client *client)
     process->model.multiprocessors = MAX(details->multiprocessors, 1);
     process->gpu.multiprocessors = process->model.multiprocessors;
 
+    process->real_gpu_count = details->gpu_count;
+    process->gpu_of_context[client->request.device % MOST_GPUS] = details->gpu;
+
     // It is the tap that remembers a fault from one call to the next.
     process->sticky_status = SUCCESS;
     client->request.kind = REQUEST_LAUNCH;

@@ -2,6 +2,7 @@
 
 #include "device/process.h"
 #include "device/reports/places.h"
+#include "device/reports/whereabouts.h"
 #include "device/state.h"
 #include "symbols/names.h"
 
@@ -16,6 +17,7 @@ void draft_set_kernel(struct draft *draft, const struct ptx_function *kernel)
 {
     AUTO_FREE char *name = demangle_briefly(kernel->name);
     draft->finding.kernel = draft_keep_text(draft, name);
+    draft->finding.kernel_symbol = draft_keep_text(draft, kernel->name);
 }
 
 struct draft draft_on_host(struct process *process, const uint64_t *origin, enum finding_kind kind)
@@ -89,6 +91,7 @@ struct finding *draft_file(struct draft *draft, bool *is_news)
     struct device *device = draft->process->device;
     if (draft->work)
         add_launch_site(draft);
+    add_whereabouts(draft);
 
     draft->finding.message = draft_keep_text(draft, text_string(&draft->message));
     text_release(&draft->message);

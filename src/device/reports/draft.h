@@ -10,12 +10,14 @@
 #include "ptx/module.h"
 
 struct process;
+struct request;
 struct work;
 
 struct draft {
     struct process *process;
-    struct work *work;    // The launch that it is about, or null.
-    struct thread thread; // Its warp is null unless the launch is stopped there.
+    struct work *work;             // The launch that it is about, or null.
+    struct thread thread;          // Its warp is null unless the launch is stopped there.
+    const struct request *request; // What it is about if that is no launch, for the GPU and the graph. It may be null.
     struct finding finding;
     struct text message;
 };

@@ -2,6 +2,8 @@
 #include "inject/shim/executable_graphs.h"
 
 #include "base/map.h"
+#include "inject/origin.h"
+#include "inject/shim/connection.h"
 #include "inject/shim/memory.h"
 #include "inject/shim/require.h"
 #include "inject/shim/stream_capture.h"
@@ -95,6 +97,9 @@ enum status graph_instantiate_with(struct shim_graph **result, struct shim_graph
     executable->is_executable = true;
     executable->flags = parameters->flags;
 
+    static uint32_t executable_count;
+    executable->number = __atomic_add_fetch(&executable_count, 1, __ATOMIC_RELAXED);
+
     parameters->result_out = CUDA_GRAPH_INSTANTIATE_SUCCESS;
     *result = executable;
     return SUCCESS;
@@ -180,6 +185,25 @@ static enum status prepare_launch(const struct shim_graph *graph, CUstream strea
     return SUCCESS;
 }
 
+static void label_node(struct shim_node *node, const struct graph_step *step)
+{
+    node->work.request.graph_step = *step;
+    VEC_EACH(child, node->children)
+        VEC_EACH(inner, (*child)->nodes)
+            label_node(*inner, step);
+}
+
+// Counts a launch, and writes into each node's work that it belongs to that launch.
+static void label_nodes(struct shim_graph *executable)
+{
+    executable->launch_count++;
+    struct graph_step step = {.graph = executable->number, .launch = executable->launch_count};
+    origin_record(step.launch_origin, NULL);
+
+    for (step.node = 0; step.node < executable->nodes.count; step.node++)
+        label_node(executable->nodes.items[step.node], &step);
+}
+
 enum status graph_launch(struct shim_graph *executable, CUstream stream)
 {
     struct shim_stream *found;
@@ -190,6 +214,9 @@ enum status graph_launch(struct shim_graph *executable, CUstream stream)
     CAPTURES_RELAXED;
     if (!(executable->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH))
         CHECK(check_memory_is_free(executable, stream));
+
+    if (session()->checking)
+        label_nodes(executable);
 
     share_list objects = {0};
     enum status status = prepare_launch(executable, stream, &objects);

@@ -2,6 +2,7 @@
 #include "inject/shim/graphs.h"
 
 #include "base/map.h"
+#include "inject/shim/connection.h"
 #include "inject/shim/handles.h"
 #include "inject/shim/memory.h"
 #include "inject/shim/require.h"
@@ -165,6 +166,13 @@ static void note_allocation(uint64_t address)
     number_map_put(&graph_addresses, address, &graph_addresses);
 }
 
+// A finding is placed at the call that gave a node its work, since all nodes share the graph's launch.
+static void note_node_origin(struct shim_node *node)
+{
+    if (session()->checking && !node->work.request.origin[0])
+        record_origin(&node->work.request);
+}
+
 enum status graph_add(struct node_place place, struct work_item work)
 {
     enum status status = check_addition(place, &work);
@@ -179,6 +187,7 @@ enum status graph_add(struct node_place place, struct work_item work)
     struct shim_node *node = handle_new(HANDLE_NODE, sizeof *node);
     *node = (struct shim_node){.graph = graph, .type = node_type_for(&work), .id = graph->next_node_id, .work = work};
     graph->next_node_id++;
+    note_node_origin(node);
     edge_list_add_missing(&node->dependencies, place.after);
     VEC_PUSH(graph->nodes, node);
 
@@ -302,6 +311,7 @@ enum status node_set_work(struct shim_node *node, struct work_item work)
 
     free(node->work.parameters);
     node->work = work;
+    note_node_origin(node);
     return SUCCESS;
 }
 

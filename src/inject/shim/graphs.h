@@ -47,6 +47,8 @@ struct shim_graph {
     bool is_executable;
     uint64_t flags; // They are CUgraphInstantiate_flags.
     node_list order;
+    uint32_t number; // As in struct graph_step.
+    uint64_t launch_count;
 };
 
 // Where a new node is to go.

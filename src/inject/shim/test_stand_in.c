@@ -140,6 +140,7 @@ static const struct {
     {"cudaStreamBeginCapture", "cuStreamBeginCapture_v2"},
     {"cudaStreamEndCapture", "cuStreamEndCapture"},
     {"cudaGraphLaunch", "cuGraphLaunch"},
+    {"cudaGraphExecUpdate", "cuGraphExecUpdate_v2"},
     {"cudaGraphExecDestroy", "cuGraphExecDestroy"},
     {"cudaDestroyTextureObject", "cuTexObjectDestroy"},
 };

@@ -88,7 +88,7 @@ static CUlaunchAttributeValue node_attribute(CUgraphNode node, CUlaunchAttribute
     return value;
 }
 
-static enum status run_kernel(CUgraphNode node, CUstream stream)
+static enum status run_kernel(CUgraphNode node, CUstream stream, const struct graph_step *step)
 {
     CUDA_KERNEL_NODE_PARAMS_v2 kernel = node_kernel(node);
     struct program_launch launch = {
@@ -98,6 +98,7 @@ static enum status run_kernel(CUgraphNode node, CUstream stream)
         .block = BLOCK_OF(&kernel),
         .dynamic_shared = kernel.sharedMemBytes,
         .arguments = {kernel.kernelParams, kernel.extra},
+        .graph_step = step,
     };
 
     launch.options.cooperative = node_attribute(node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative != 0;
@@ -155,11 +156,13 @@ static enum status run_event_record(CUgraphNode node, CUstream stream)
     return DRIVER(cuEventRecord)(event, stream);
 }
 
-static enum status run_node(CUgraphNode node, CUstream stream)
+static enum status run_graph(CUgraph graph, CUstream stream, const struct graph_step *step, bool is_child);
+
+static enum status run_node(CUgraphNode node, CUstream stream, const struct graph_step *step)
 {
     switch (node_type(node)) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
-        return run_kernel(node, stream);
+        return run_kernel(node, stream, step);
     case CU_GRAPH_NODE_TYPE_MEMCPY:
         return run_copy(node, stream);
     case CU_GRAPH_NODE_TYPE_MEMSET:
@@ -167,7 +170,7 @@ static enum status run_node(CUgraphNode node, CUstream stream)
     case CU_GRAPH_NODE_TYPE_HOST:
         return run_host_function(node, stream);
     case CU_GRAPH_NODE_TYPE_GRAPH:
-        return graph_run_by_nodes(node_child_graph(node), stream);
+        return run_graph(node_child_graph(node), stream, step, true);
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
         return run_event_wait(node, stream);
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
@@ -177,33 +180,50 @@ static enum status run_node(CUgraphNode node, CUstream stream)
     }
 }
 
-// Runs those of the nodes that are not in the set `visited`, each after its dependencies.
-static enum status run_in_order(const node_handles *nodes, CUstream stream, struct number_map *visited)
+// One graph's part of a launch.
+struct graph_run {
+    CUstream stream;
+    node_handles nodes;
+    struct number_map pending; // The places in `nodes` of those that have not been visited, by handle.
+    struct graph_step step;
+    bool is_child; // Its nodes go by the index of the node that holds it.
+};
+
+// Runs those of the nodes that are pending, each after its dependencies.
+static enum status run_in_order(struct graph_run *run, const node_handles *nodes)
 {
     VEC_EACH(node, *nodes) {
-        if (sticky_status || number_map_get(visited, (uintptr_t)*node))
+        const CUgraphNode *place = number_map_remove(&run->pending, (uintptr_t)*node);
+        if (sticky_status || !place)
             continue;
-        number_map_put(visited, (uintptr_t)*node, visited); // Any value but null marks it.
 
         node_handles dependencies = list_dependencies(*node);
-        enum status status = run_in_order(&dependencies, stream, visited);
+        enum status status = run_in_order(run, &dependencies);
         VEC_FREE(dependencies);
 
+        if (!run->is_child)
+            run->step.node = (uint32_t)(place - run->nodes.items);
         if (status == SUCCESS && !sticky_status)
-            status = run_node(*node, stream);
+            status = run_node(*node, run->stream, &run->step);
         if (status != SUCCESS)
             return status;
     }
     return SUCCESS;
 }
 
-enum status graph_run_by_nodes(CUgraph graph, CUstream stream)
+static enum status run_graph(CUgraph graph, CUstream stream, const struct graph_step *step, bool is_child)
 {
-    struct number_map visited = {0};
-    node_handles nodes = graph_list_nodes(graph);
-    enum status status = run_in_order(&nodes, stream, &visited);
+    struct graph_run run = {.stream = stream, .nodes = graph_list_nodes(graph), .step = *step, .is_child = is_child};
+    VEC_EACH(node, run.nodes)
+        number_map_put(&run.pending, (uintptr_t)*node, node);
+    enum status status = run_in_order(&run, &run.nodes);
 
-    VEC_FREE(nodes);
-    number_map_release(&visited);
+    VEC_FREE(run.nodes);
+    number_map_release(&run.pending);
     return status;
+}
+
+enum status graph_run_by_nodes(CUgraph graph, CUstream stream, const struct graph_step *launch)
+{
+    return run_graph(graph, stream, launch, false);
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "cuda/graphs.h"
 #include "cuda/status.h"
+#include "protocol/graph_step.h"
 
 typedef VEC(CUgraphNode) node_handles;
 
@@ -23,5 +24,5 @@ CUDA_KERNEL_NODE_PARAMS_v2 node_kernel(CUgraphNode node);
 bool node_type_is_runnable(int type);
 
 // Submits each node to the one stream after its dependencies, which is an order that the graph allows. It stops at the
-// first failure, or when a kernel has faulted.
-enum status graph_run_by_nodes(CUgraph graph, CUstream stream);
+// first failure, or when a kernel has faulted. `launch` says which launch of which graph this is.
+enum status graph_run_by_nodes(CUgraph graph, CUstream stream, const struct graph_step *launch);

@@ -13,6 +13,7 @@ struct executable_graph {
     const char *obstacle;                    // Why it cannot be run by nodes, or null.
     bool has_disabled_nodes;                 // The copy cannot follow that, and an update does not undo it.
     VEC(CUDA_KERNEL_NODE_PARAMS_v2) kernels; // Only their handles and shapes stay valid.
+    struct graph_step last_launch;           // It names no node.
 };
 
 static struct number_map executables; // By handle.
@@ -65,10 +66,11 @@ static void forget(CUgraphExec handle)
     free(executable);
 }
 
-static void remember(CUgraphExec handle, CUgraph graph)
+static void remember(CUgraphExec handle, CUgraph graph, struct graph_step last_launch)
 {
     forget(handle);
     struct executable_graph *executable = NEW(struct executable_graph);
+    executable->last_launch = last_launch;
     survey(executable, graph);
 
     bool needs_copy = shared_header()->watching && !executable->obstacle;
@@ -81,9 +83,13 @@ static void remember(CUgraphExec handle, CUgraph graph)
 
 static enum status after_instantiation(enum status status, const CUgraphExec *result, CUgraph graph)
 {
-    if (status == SUCCESS)
-        remember(*result, graph);
-    return status;
+    static uint32_t executable_count;
+    if (status != SUCCESS)
+        return status;
+
+    uint32_t number = __atomic_add_fetch(&executable_count, 1, __ATOMIC_RELAXED);
+    remember(*result, graph, (struct graph_step){.graph = number});
+    return SUCCESS;
 }
 
 HOOK(cuGraphInstantiate, 10000,
@@ -117,7 +123,7 @@ static enum status after_update(enum status status, CUgraphExec handle, CUgraph 
     const struct executable_graph *old = find_executable(handle);
     bool keeps_obstacle = old && old->has_disabled_nodes;
     if (status == SUCCESS && !keeps_obstacle)
-        remember(handle, graph);
+        remember(handle, graph, old ? old->last_launch : (struct graph_step){0});
     return status;
 }
 
@@ -239,13 +245,16 @@ static void announce_kernels(const struct executable_graph *executable, CUstream
 
 STREAM_HOOK(cuGraphLaunch, _ptsz, 10000, (CUgraphExec handle, CUstream stream), (handle, stream))
 {
-    const struct executable_graph *executable = find_executable(handle);
+    struct executable_graph *executable = find_executable(handle);
     CUstream explicit_stream = hook_explicit_stream(hook, stream);
     if (!executable || sticky_status || stream_is_capturing(explicit_stream))
         return FORWARD(handle, stream);
 
-    if (!executable->obstacle && any_kernel_could_stop(executable))
-        return report_failure(hook, graph_run_by_nodes(executable->copy, explicit_stream), NULL);
+    executable->last_launch.launch++;
+    if (!executable->obstacle && any_kernel_could_stop(executable)) {
+        enum status status = graph_run_by_nodes(executable->copy, explicit_stream, &executable->last_launch);
+        return report_failure(hook, status, NULL);
+    }
 
     announce_kernels(executable, explicit_stream);
     return FORWARD(handle, stream);

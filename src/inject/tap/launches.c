@@ -45,13 +45,18 @@ static uint32_t attribute_of(CUfunction function, CUfunction_attribute attribute
     return (uint32_t)value;
 }
 
-static uint32_t multiprocessor_count(void)
+static void describe_gpu(struct tap_launch *details)
 {
     CUdevice gpu = 0;
-    int count = 0;
+    int gpu_count = 0;
+    int multiprocessors = 0;
     DRIVER(cuCtxGetDevice)(&gpu);
-    DRIVER(cuDeviceGetAttribute)(&count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu);
-    return (uint32_t)count;
+    DRIVER(cuDeviceGetCount)(&gpu_count);
+    DRIVER(cuDeviceGetAttribute)(&multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu);
+
+    details->gpu = (uint32_t)gpu;
+    details->gpu_count = (uint32_t)gpu_count;
+    details->multiprocessors = (uint32_t)multiprocessors;
 }
 
 static struct dim3 cluster_of(const struct program_launch *launch, CUfunction function)
@@ -141,8 +146,8 @@ static bool offer_to_warpstep(const struct program_launch *launch, struct reques
         .stream = (uintptr_t)launch->stream,
         .context = (uintptr_t)context_handle,
         .most_threads = attribute_of(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-        .multiprocessors = multiprocessor_count(),
     };
+    describe_gpu(&details);
 
     struct request request = {
         .kind = TAP_LAUNCH,
@@ -154,6 +159,8 @@ static bool offer_to_warpstep(const struct program_launch *launch, struct reques
     if (!payload)
         return false;
     record_caller(request.origin);
+    if (launch->graph_step)
+        request.graph_step = *launch->graph_step;
 
     request_context->module = kernel->module;
     struct reply reply = connection_ask(request, payload, request_context, NULL);

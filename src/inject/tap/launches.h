@@ -12,7 +12,8 @@ struct program_launch {
     uint32_t dynamic_shared;
     struct launch_arguments arguments;
     struct launch_options options;
-    const char *obstacle; // Why it cannot be held, or null.
+    const char *obstacle;                // Why it cannot be held, or null.
+    const struct graph_step *graph_step; // Null unless it is a node of a graph.
 };
 
 // It sends no message. The answer may be true for a kernel that warpstep has not been asked about yet.
