@@ -63,6 +63,10 @@ add_executable(warpstep ${main_sources})
 add_dependencies(warpstep warpstep-shim warpstep-tap)
 target_link_libraries(warpstep PRIVATE warpstep-core)
 
+# CTest knows how to run a memory checker only by its name.
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+file(CREATE_LINK warpstep ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/warpstep-compute-sanitizer SYMBOLIC)
+
 if(NOT WARPSTEP_FUZZ)
   add_executable(list-refusals tests/oracle/list_refusals.c)
   target_link_libraries(list-refusals PRIVATE warpstep-core)
@@ -78,6 +82,7 @@ set_target_properties(warpstep PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/warpstep
 target_link_options(warpstep PRIVATE -Wl,--disable-new-dtags)
 
 install(TARGETS warpstep RUNTIME DESTINATION bin)
+install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/warpstep-compute-sanitizer DESTINATION bin)
 install(TARGETS warpstep-shim warpstep-tap LIBRARY DESTINATION lib/warpstep)
 install(FILES packaging/warpstep.1 DESTINATION share/man/man1)
 install(FILES packaging/warpstep.bash DESTINATION share/bash-completion/completions RENAME warpstep)

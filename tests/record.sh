@@ -27,4 +27,5 @@ done
 python3 oracle/oracle.py record
 python3 oracle/tensor_oracle.py record
 python3 oracle/wgmma.py record
+python3 oracle/sanitizer_options.py
 for job in "${jobs[@]}"; do wait "$job"; done

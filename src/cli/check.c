@@ -10,19 +10,22 @@
 #include "cli/plain_run.h"
 #include "cli/progress.h"
 #include "cli/report_paths.h"
+#include "cli/sanitizer_log.h"
 #include "cli/statistics.h"
 #include "cli/terminal.h"
 #include "commands/wording/findings.h"
 #include "commands/wording/plural.h"
 #include "debugger/event_loop.h"
+#include "symbols/names.h"
 
 static const struct checked_process all_processes = {.pid = 0};
 
 struct check_run {
     struct check_request *request;
     struct plain_run run;
-    FILE *log_file; // Standard error, unless the request names a file.
+    FILE *log_file; // A standard stream, unless the request names a file.
     struct sink log;
+    struct sanitizer_log prefixed; // If it has a prefix, `log` writes through it.
     struct progress_line progress;
     size_t findings_printed;
     bool is_incomplete; // The program could not be started, or could not be run to its end.
@@ -71,6 +74,26 @@ static bool ends_launch(const struct device_event *event)
     return event->kind == DEVICE_EXITED || event->kind == DEVICE_REFUSED;
 }
 
+static void print_kernel_name(const struct sink *log, enum kernel_name_style style, const char *symbol)
+{
+    AUTO_FREE char *name = style == KERNEL_NAMES_FULL ? demangle(symbol) : copy_string(symbol);
+    sink_print(log, "      the kernel is %s\n", name);
+}
+
+static void log_finding(const struct check_run *check, const struct finding *finding)
+{
+    const struct check_request *request = check->request;
+    if (request->prints_only_totals)
+        return;
+
+    if (check->prefixed.prefix)
+        sanitizer_log_defect(&check->prefixed, finding_kind_names[finding->kind]);
+    print_finding(&check->log, &check->run.executable, finding);
+    if (finding->kernel_symbol && request->kernel_names != KERNEL_NAMES_BRIEF)
+        print_kernel_name(&check->log, request->kernel_names, finding->kernel_symbol);
+    sink_flush(&check->log);
+}
+
 static void print_new_findings(struct check_run *check, const struct device_event *event)
 {
     size_t count;
@@ -82,7 +105,7 @@ static void print_new_findings(struct check_run *check, const struct device_even
         if (finding->kind == FINDING_UNINITIALIZED && !ends_launch(event))
             return;
 
-        print_finding(&check->log, &check->run.executable, finding);
+        log_finding(check, finding);
         check->findings_printed++;
     }
 }
@@ -95,6 +118,7 @@ static bool handle_event(void *context, const struct device_event *event)
 
     print_new_findings(check, event);
     print_event_message(&check->log, event);
+    sink_flush(&check->log);
     if (is_kernel_fault(event))
         device_abandon_launch(check->run.device, &event->stop.fault);
     if (is_unsupported_code(event))
@@ -115,15 +139,49 @@ static void run_to_end(struct check_run *check)
 
 // Summing up
 
-static int exit_status(const struct check_run *check, const struct check_report *report)
+static bool has_findings(const struct check_report *report)
 {
     for (size_t i = 0; i < report->finding_count; i++)
         if (check_report_covers(report, report->findings[i]->pid))
-            return (int)check->request->status_if_found;
+            return true;
+    return false;
+}
 
+static bool has_checked_something(const struct check_run *check, const struct check_report *report)
+{
+    if (report->launches || has_findings(report))
+        return true;
+
+    size_t processes = 0;
+    if (check->request->stands_in && check->run.device)
+        device_checked_processes(check->run.device, &processes);
+    return processes > 0;
+}
+
+// CTest judges a test by its own status, which may mean that it was skipped or was meant to fail.
+static int stand_in_status(const struct check_run *check, const struct check_report *report)
+{
+    const struct check_request *request = check->request;
+    if (has_findings(report) && request->status_if_found)
+        return (int)request->status_if_found;
+    if (check->is_incomplete)
+        return CHECK_INCOMPLETE;
+    if (check->wait_status && !request->ignores_program_failure)
+        return exit_status_of(check->wait_status);
+    return report->is_complete ? CHECK_CLEAN : CHECK_INCOMPLETE;
+}
+
+static int exit_status(const struct check_run *check, const struct check_report *report)
+{
+    const struct check_request *request = check->request;
+    if (request->stands_in)
+        return stand_in_status(check, report);
+
+    if (has_findings(report))
+        return (int)request->status_if_found;
     if (!report->is_complete)
         return CHECK_INCOMPLETE;
-    return check->wait_status ? CHECK_PROGRAM_FAILED : CHECK_CLEAN;
+    return check->wait_status && !request->ignores_program_failure ? CHECK_PROGRAM_FAILED : CHECK_CLEAN;
 }
 
 static struct check_report report_on(const struct check_run *check, struct checked_process process)
@@ -139,8 +197,8 @@ static struct check_report report_on(const struct check_run *check, struct check
                 report.launches += processes[i].launches;
     }
 
-    bool has_checked = report.launches || report.finding_count || !check->request->requires_launch;
-    report.is_complete = has_checked && !check->is_incomplete;
+    report.is_complete =
+        !check->is_incomplete && (has_checked_something(check, &report) || !check->request->requires_launch);
     report.status = exit_status(check, &report);
     return report;
 }
@@ -192,13 +250,30 @@ static void print_finding_briefly(const struct sink *log, const struct finding *
     sink_print(log, ", %lu time%s\n", finding->count, plural(finding->count, "s"));
 }
 
+// CTest asks for `--tool memcheck` unless it is told otherwise, so its user may not know that there is more.
+static void print_kinds_left_out(const struct sink *log, struct kind_choice choice)
+{
+    uint32_t observed = CHECK_OF(FINDING_UNINITIALIZED) | CHECK_OF(FINDING_RACE) | CHECK_OF(FINDING_BARRIER);
+    uint32_t left_out = observed & ~chosen_kinds(choice) & ~choice.removed;
+    if (!left_out)
+        return;
+
+    sink_print(log, "warpstep: these kinds were not looked for: ");
+    print_finding_kinds(log, left_out);
+    sink_print(log, ". The option `check`, in place of --tool, looks for all.\n");
+}
+
 static void print_summary(const struct check_run *check, const struct session_options *options)
 {
     struct check_report report = report_on(check, all_processes);
-    print_program_failure(&check->log, check->wait_status);
+    if (!check->request->ignores_program_failure)
+        print_program_failure(&check->log, check->wait_status);
     print_totals(check, &report);
     for (size_t i = 0; i < report.finding_count; i++)
         print_finding_briefly(&check->log, report.findings[i]);
+
+    if (check->request->stands_in)
+        print_kinds_left_out(&check->log, check->request->kinds);
 
     struct device_statistics statistics = device_statistics(check->run.device);
     if (options->device.kind == ON_GPU)
@@ -254,20 +329,26 @@ static struct error *prepare_files(struct check_run *check)
     TRY(require_writable(request->json_path));
     TRY(require_writable(request->sarif_path));
 
-    check->log_file = stderr;
+    check->log_file = request->stands_in ? stdout : stderr;
     if (request->log_path) {
         AUTO_FREE char *path = report_path(request->log_path, all_processes);
         check->log_file = fopen(path, "we");
         if (!check->log_file)
             return error_new("cannot write %s: %s", path, describe_errno(errno));
     }
+
     check->log = sink_to_file(check->log_file);
+    if (request->log_prefix) {
+        check->prefixed = (struct sanitizer_log){.file = check->log, .prefix = request->log_prefix};
+        check->log = sanitizer_log_details(&check->prefixed);
+    }
     return NULL;
 }
 
 static struct error *close_log(struct check_run *check)
 {
-    if (check->log_file != stderr && fclose(check->log_file) != 0)
+    sanitizer_log_release(&check->prefixed);
+    if (check->request->log_path && fclose(check->log_file) != 0)
         return error_new("cannot write %s: %s", check->request->log_path, describe_errno(errno));
     return NULL;
 }
@@ -287,13 +368,23 @@ int check_program(const struct session_options *options, struct check_request *r
     if (complain(prepare_files(&check)))
         return CHECK_INCOMPLETE;
 
+    bool has_frame = request->log_prefix && !options->quiet;
+    if (has_frame)
+        sanitizer_log_banner(&check.prefixed);
+
     check.is_incomplete = complain(start_program(&check, options));
     if (check.run.device) {
         run_to_end(&check);
         print_summary(&check, options);
     }
 
+    // CTest should not list a test as clean if it was only partly checked.
     struct check_report report = report_on(&check, all_processes);
+    if (request->log_prefix && check.is_incomplete)
+        sanitizer_log_defect(&check.prefixed, "incomplete check");
+    if (has_frame)
+        sanitizer_log_total(&check.prefixed, report.finding_count + check.is_incomplete);
+
     bool are_files_written = finish_files(&check);
     plain_run_release(&check.run);
 

@@ -12,11 +12,22 @@ struct kind_choice {
     uint32_t removed;
 };
 
+// A finding names its kernel briefly. The other styles add a line.
+enum kernel_name_style { KERNEL_NAMES_BRIEF, KERNEL_NAMES_FULL, KERNEL_NAMES_MANGLED };
+
 struct check_request {
+    // warpstep was started in compute-sanitizer's place, by CTest or by a script. It then logs to standard output,
+    // passes the program's own exit status on, and is content with a program that uses CUDA without a launch.
+    bool stands_in;
+
     // These may be null, and may have the placeholders that report_path fills in.
     const char *json_path;
     const char *sarif_path;
     const char *log_path;
+
+    const char *log_prefix; // Unless it is null, the log is as sanitizer_log.h describes.
+    enum kernel_name_style kernel_names;
+    bool prints_only_totals;
 
     struct kind_choice kinds;
     bool strict_writes;
@@ -25,6 +36,9 @@ struct check_request {
 
     unsigned status_if_found; // warpstep's exit status if there is a finding.
     bool requires_launch;     // A run in which no launch is checked counts as a failure to check.
+    bool ignores_program_failure;
+
+    VEC(struct option) options; // The table that check_options_for has made for getopt.
 };
 
 extern const char check_usage[];

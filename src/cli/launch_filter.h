@@ -7,7 +7,8 @@
 
 enum pattern_kind { PATTERN_NAME, PATTERN_SUBSTRING, PATTERN_REGEX };
 
-// A name may be mangled or as the user writes it. The other kinds apply to the mangled name.
+// A name may be mangled or as the user writes it. The other kinds apply to the mangled name, unless they have
+// something that only a name in the source can have.
 struct kernel_pattern {
     enum pattern_kind kind;
     bool excludes;

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "capture/capture.h"
+#include "cli/sanitizer_options.h"
 
 static const char usage[] =
     "Usage: warpstep [OPTIONS] [--] PROGRAM [ARGS]   debug the program's kernels\n"
@@ -75,6 +76,20 @@ static struct error *require_capture(const char *path)
     return error_new("cannot replay %s: it is not a capture; `warpstep capture` makes one", path);
 }
 
+static bool is_sanitizer_option(const char *word)
+{
+    return starts_with(word, "--") && sanitizer_option_find(word + strlen("--")) >= 0;
+}
+
+// Older releases of compute-sanitizer wanted a yes or a no after options that now take nothing.
+static struct error *refuse_stray_answer(char *const *program)
+{
+    bool is_answer = string_equal(program[0], "yes") || string_equal(program[0], "no");
+    if (is_answer && is_sanitizer_option(program[-1]))
+        return error_new("%s takes no '%s' after it", program[-1], program[0]);
+    return NULL;
+}
+
 // `word` is the subcommand as it was typed.
 static struct error *validate(const struct command_line *line, const char *word)
 {
@@ -91,15 +106,45 @@ static struct error *validate(const struct command_line *line, const char *word)
         return error_new("`warpstep %s` takes no debugger commands; leave out `%s` to debug", word, word);
     if (!session->program[0])
         return error_new("no program was named");
-    return NULL;
+    return refuse_stray_answer(session->program);
+}
+
+// CTest knows compute-sanitizer by these words in a command's name, so warpstep is also installed under such a name.
+static bool is_named_as_sanitizer(const char *command)
+{
+    return strstr(base_name(command), "compute-sanitizer") || strstr(base_name(command), "cuda-memcheck");
+}
+
+// CTest puts its own "--log-file FILE" before the options that the user has set, which may begin with `check`. This
+// moves that word to the front, where it belongs.
+static void move_check_forward(int count, char **arguments)
+{
+    if (count <= 3 || !string_equal(arguments[1], "--log-file") || !string_equal(arguments[3], "check"))
+        return;
+
+    char *check = arguments[3];
+    arguments[3] = arguments[2];
+    arguments[2] = arguments[1];
+    arguments[1] = check;
 }
 
 struct error *command_line_parse(int count, char **arguments, struct command_line *line)
 {
+    bool stands_in = count > 1 && (is_named_as_sanitizer(arguments[0]) || is_sanitizer_option(arguments[1]));
+    move_check_forward(count, arguments);
+
     const char *word = count > 1 ? arguments[1] : "";
     *line = (struct command_line){.subcommand = find_subcommand(word), .check = check_request_defaults()};
 
     int first_option = line->subcommand == SUBCOMMAND_DEBUG ? 1 : 2;
+    if (stands_in) {
+        first_option = line->subcommand == SUBCOMMAND_CHECK ? 2 : 1;
+        word = "check";
+        line->subcommand = SUBCOMMAND_CHECK;
+        line->check.stands_in = true;
+        line->check.log_prefix = SANITIZER_PREFIX;
+    }
+
     struct subcommand_options own = own_options(line);
     TRY(session_options_parse(count, arguments, first_option, &own, &line->session));
     return validate(line, word);

@@ -1,6 +1,11 @@
 // Starts and ends a program that runs without a debugger, and classifies its events.
 #include "cli/plain_run.h"
 
+#include <sys/wait.h>
+
+// A shell gives this plus the signal's number as the status of a program that a signal ended.
+enum { SIGNAL_STATUS_BASE = 128 };
+
 struct error *plain_run_start(struct plain_run *run, char *const *program, struct device_options options)
 {
     run->library.executable = &run->executable;
@@ -12,6 +17,13 @@ void plain_run_release(struct plain_run *run)
     device_destroy(run->device);
     library_release(&run->library);
     executable_close(&run->executable);
+}
+
+int exit_status_of(int wait_status)
+{
+    if (WIFSIGNALED(wait_status))
+        return SIGNAL_STATUS_BASE + WTERMSIG(wait_status);
+    return WEXITSTATUS(wait_status);
 }
 
 static bool launch_has_faulted(const struct device_event *event)

@@ -18,6 +18,9 @@ MUST_CHECK struct error *plain_run_start(struct plain_run *run, char *const *pro
 // Kills the program if it still runs.
 void plain_run_release(struct plain_run *run);
 
+// The status that a shell would give for the program.
+int exit_status_of(int wait_status);
+
 // A kernel has faulted by its own doing. The program can go on once the launch has been abandoned.
 bool is_kernel_fault(const struct device_event *event);
 // A kernel has reached something that the engine does not model. The program must not go on, because it would take

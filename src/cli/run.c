@@ -1,28 +1,16 @@
 // Runs a program to its end, and reports its kernels' faults on the way.
 #include "cli/run.h"
 
-#include <sys/wait.h>
-
 #include "cli/plain_run.h"
 #include "cli/statistics.h"
 #include "cli/terminal.h"
 #include "commands/wording/findings.h"
 #include "debugger/event_loop.h"
 
-// A shell gives this plus the signal's number as the status of a program that a signal ended.
-enum { SIGNAL_STATUS_BASE = 128 };
-
 struct program_run {
     struct plain_run run;
     int status; // warpstep's exit status. It is the program's own, if the program gets to its end.
 };
-
-static int exit_status_of(int wait_status)
-{
-    if (WIFSIGNALED(wait_status))
-        return SIGNAL_STATUS_BASE + WTERMSIG(wait_status);
-    return WEXITSTATUS(wait_status);
-}
 
 // Gives whether the program goes on.
 static bool handle_event(void *context, const struct device_event *event)

@@ -2,6 +2,7 @@
 #include "commands/options.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sched.h>
 
 #include "base/assert.h"
@@ -50,6 +51,7 @@ static const struct option long_options[] = {
     {"supported", no_argument, NULL, OPTION_SUPPORTED},
     {"help", no_argument, NULL, OPTION_HELP},
     {"version", no_argument, NULL, OPTION_VERSION},
+    {"v", no_argument, NULL, OPTION_VERSION},
     {"args", no_argument, NULL, OPTION_IGNORED},
     {"nx", no_argument, NULL, OPTION_IGNORED},
 };
@@ -185,10 +187,14 @@ struct error *session_options_parse(int count, char **arguments, int first, cons
     TRY(set_defaults(options));
 
     AUTO_FREE struct option *allowed = join_options(subcommand->options);
+    const char *own_letters = subcommand->letters ? subcommand->letters : "";
+    AUTO_TEXT struct text letters = {0};
+    text_format(&letters, "%s%s", short_options, own_letters);
+
     optind = first;
     opterr = 0;
     for (;;) {
-        int option = getopt_long_only(count, arguments, short_options, allowed, NULL);
+        int option = getopt_long_only(count, arguments, text_string(&letters), allowed, NULL);
         if (option == -1)
             break;
         if (option == '?')
@@ -196,7 +202,8 @@ struct error *session_options_parse(int count, char **arguments, int first, cons
         if (option == ':')
             return error_new("the option '%s' needs a value", arguments[optind - 1]);
 
-        if (option >= FIRST_SUBCOMMAND_OPTION) {
+        bool is_own_letter = option <= CHAR_MAX && strchr(own_letters, option);
+        if (option >= FIRST_SUBCOMMAND_OPTION || is_own_letter) {
             ASSERT(subcommand->apply);
             TRY(subcommand->apply(subcommand->context, option, optarg));
         } else {

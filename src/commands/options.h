@@ -33,6 +33,7 @@ enum { FIRST_SUBCOMMAND_OPTION = 1024 };
 // The options that one subcommand takes beside the session's.
 struct subcommand_options {
     const struct option *options; // Ends with one that has no name. Null if there are none.
+    const char *letters;          // Its short options, as getopt takes them, which go by their letters. It may be null.
     struct error *(*apply)(void *context, int option, const char *value);
     void *context;
 };
