@@ -30,7 +30,8 @@ struct touch *footprint_touch_in_phase(footprint *touches, const struct region *
                            .serial = region->serial,
                            .site = site,
                            .kind = kind,
-                           .phase = phase};
+                           .phase = phase,
+                           .only_polls = kind == TOUCH_ATOMIC};
     struct touch *found = find_alike(touches, &wanted);
     if (found || footprint_is_full(touches))
         return found;
@@ -45,6 +46,7 @@ void footprint_absorb(footprint *touches, footprint *other)
         struct touch *alike = find_alike(touches, touch);
         if (alike) {
             touch_add_all(alike, touch);
+            alike->only_polls &= touch->only_polls;
             free(touch->bits);
         } else {
             VEC_PUSH(*touches, *touch);
@@ -151,7 +153,9 @@ static uint64_t touched_bits(const struct touch *touch, uint64_t word)
 
 bool touch_repeats(const struct touch *touch, const struct touch *other)
 {
-    if (!are_alike(touch, other) || other->low < touch->low || other->high > touch->high)
+    if (!are_alike(touch, other) || touch->only_polls != other->only_polls)
+        return false;
+    if (other->low < touch->low || other->high > touch->high)
         return false;
     if (!touch->bits)
         return true;
@@ -181,5 +185,6 @@ bool touches_overlap(const struct touch *one, const struct touch *other, uint64_
 
 bool touches_clash(const struct touch *earlier, const struct touch *later, uint64_t *address)
 {
-    return kinds_clash(earlier->kind, later->kind) && touches_overlap(earlier, later, address);
+    bool either_writes = touch_writes(earlier) || touch_writes(later);
+    return either_writes && kinds_clash(earlier->kind, later->kind) && touches_overlap(earlier, later, address);
 }

@@ -21,6 +21,7 @@ struct touch {
     uint32_t site;
     enum touch_kind kind;
     unsigned phase;     // enum touch_phase
+    bool only_polls;    // It is of the atomic kind, but none of its accesses writes.
     uint64_t low, high; // The offsets that bound the bytes that it touched. `high` is just past the last.
     uint64_t *bits;     // A bit for each byte of the region. It is null while there is no gap from `low` to `high`.
 };
@@ -49,6 +50,11 @@ bool footprint_is_full(const footprint *touches);
 // Adds the other footprint's touches, and releases it.
 void footprint_absorb(footprint *touches, footprint *other);
 void footprint_release(footprint *touches);
+
+static inline bool touch_writes(const struct touch *touch)
+{
+    return touch->kind != TOUCH_READ && !touch->only_polls;
+}
 
 void touch_add(struct touch *touch, uint64_t offset, uint64_t size);
 

@@ -52,6 +52,9 @@ static void add_to_footprint(struct warp *warp, const struct op *op, const struc
     if (!touch)
         return;
 
+    if (access->mode & MEMORY_WRITE)
+        touch->only_polls = false;
+
     uint64_t start = access->start - region->start;
     if (access_is_full_row(access)) {
         touch_add(touch, start + access->offsets[0], (uint64_t)access->size * WARP_SIZE);

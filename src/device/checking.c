@@ -111,7 +111,10 @@ static enum footprint_extent footprint_needed(const struct work *work)
 {
     if (!work->is_checked || !checking_looks_for(work->process, FINDING_RACE))
         return NO_FOOTPRINT;
-    if (stream_races_tracks(work))
+
+    // A stream that is made later can race with this launch too, but the debugger would rather stay quick.
+    bool may_overlap = work->request.among_streams || !work->process->device->options.debugging;
+    if (may_overlap && stream_races_tracks(work))
         return WHOLE_FOOTPRINT;
     return guards_wanted(work) ? FOOTPRINT_IN_HOSTS_REACH : NO_FOOTPRINT;
 }
@@ -155,10 +158,8 @@ void checking_end_launch(struct work *work)
     work->footprint_extent = NO_FOOTPRINT;
 
     footprint touches;
-    struct launch_conduct conduct = check_take_footprint(work->launch, &touches);
-    if (conduct.releases)
-        footprint_release(&touches);
-    use_footprint(work, &touches, true);
+    work->conduct = check_take_footprint(work->launch, &touches);
+    use_footprint(work, &touches, !work->conduct.releases);
 }
 
 // Transfers and frees

@@ -9,6 +9,8 @@
 //   - if it is in a blocking stream, earlier work in the legacy default stream;
 //   - if it is in no stream, as cudaDeviceSynchronize and cudaFree are, earlier work in every stream.
 //
+// A copy between two GPUs that is not Async counts as being in the legacy default stream of both.
+//
 // A wait for an event also follows the work that records that event, which may be on another GPU. If the host is the
 // one that waits, the wait is in no stream and follows only that work. Nothing follows work that is in no stream,
 // because only its own host thread waits for it.
@@ -16,8 +18,8 @@
 // Chains need no rule of their own. A wait stays in the queue until its event is recorded, and so holds up what follows
 // it in its stream.
 //
-// The device usually runs work at once, in the order of submission, which hides races between streams. stream_races.h
-// finds those by following these same rules.
+// The device usually runs work at once, in the order of submission, which hides races between streams. stream_order.h
+// keeps the order that a GPU would, by these same rules.
 #pragma once
 
 #include "device/work.h"

@@ -11,6 +11,7 @@
 #include "device/reports/faults.h"
 #include "device/reports/suspicions.h"
 #include "device/state.h"
+#include "device/stream_races.h"
 #include "device/transfers.h"
 #include "device/words.h"
 #include "engine/blocks.h"
@@ -233,6 +234,10 @@ static void perform(struct work_queue *queue, struct work *work)
     case REQUEST_REVIVE:
         disturb_current(queue);
         memory_revive(work->process, work->request.graph_memory);
+        stream_races_note_allocation(work, work->request.graph_memory);
+        break;
+    case REQUEST_BEGIN_MEMORY:
+        stream_races_note_allocation(work, work->request.memory.address);
         break;
     default:
         // An event or a wait has nothing to do but take its turn.

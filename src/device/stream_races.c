@@ -2,192 +2,56 @@
 
 #include "base/assert.h"
 #include "device/checking.h"
+#include "device/memory.h"
 #include "device/process.h"
-#include "device/reports/work_races.h"
 #include "device/state.h"
+#include "device/stream_order.h"
+#include "device/unsettled_work.h"
 
 enum {
-    FOOTPRINTS_PER_STREAM = 32,
-    MOST_FOOTPRINTS = 512,
-    STREAMS_WORTH_PRUNING = 64,
-};
-
-struct stream_tick {
-    uint64_t stream, serial;
-};
-
-struct stream_clock {
-    VEC(struct stream_tick) ticks;
-
-    // These two are set only in the clock of a stream.
-    uint32_t gpu;
-    bool is_blocking;
-};
-
-// Work that has run, and that the host has not waited for.
-struct unsettled_work {
-    struct stream_tick tick;
-    footprint touches;
-    const char *kernel; // Null unless it is a launch.
-    bool is_library_call;
-    const uint64_t *origin;
+    STRANDS_WORTH_PRUNING = 64,
+    MOST_REPORTS_PER_WORK = 32,
 };
 
 struct stream_races {
-    struct stream_clock host;
-    struct number_map streams;            // Clocks, by stream_key.
-    struct number_map events;             // Clocks, by handle.
-    struct number_map queued_work;        // Clocks, by serial.
-    VEC(struct unsettled_work) unsettled; // Oldest first.
+    struct stream_order order;
+    struct number_map queued_work; // Each one's work_order, by serial.
+    struct unsettled_list unsettled;
 };
 
-// Vector clocks
-
-static struct stream_tick *find_tick(const struct stream_clock *clock, uint64_t stream)
-{
-    VEC_EACH(tick, clock->ticks)
-        if (tick->stream == stream)
-            return tick;
-    return NULL;
-}
-
-static bool clock_includes(const struct stream_clock *clock, struct stream_tick tick)
-{
-    const struct stream_tick *latest = find_tick(clock, tick.stream);
-    return latest && latest->serial >= tick.serial;
-}
-
-static void clock_add(struct stream_clock *clock, struct stream_tick tick)
-{
-    struct stream_tick *latest = find_tick(clock, tick.stream);
-    if (latest)
-        latest->serial = MAX(latest->serial, tick.serial);
-    else
-        VEC_PUSH(clock->ticks, tick);
-}
-
-// A null clock is an empty one.
-static void clock_join(struct stream_clock *clock, const struct stream_clock *other)
-{
-    if (!other || other == clock)
-        return;
-
-    VEC_EACH(tick, other->ticks)
-        clock_add(clock, *tick);
-}
-
-static void clock_destroy(struct stream_clock *clock)
-{
-    if (clock)
-        VEC_FREE(clock->ticks);
-    free(clock);
-}
-
-static struct stream_clock *find_or_add_clock(struct number_map *clocks, uint64_t key)
-{
-    struct stream_clock *clock = number_map_get(clocks, key);
-    if (!clock) {
-        clock = NEW(struct stream_clock);
-        number_map_put(clocks, key, clock);
-    }
-    return clock;
-}
-
-static void release_clocks(struct number_map *clocks)
-{
-    for (size_t i = 0; i < clocks->capacity; i++)
-        clock_destroy(clocks->entries[i].value);
-    number_map_release(clocks);
-}
-
 // Keeping the order
-
-// Each GPU has a legacy stream of its own. Their keys are small numbers that no real stream has.
-static uint64_t legacy_stream_key(uint32_t gpu)
-{
-    return NO_STREAM + 1 + gpu;
-}
-
-static uint64_t stream_key(const struct request *request)
-{
-    return request->stream == LEGACY_STREAM ? legacy_stream_key(request->device) : request->stream;
-}
-
-static void forget_unsettled(struct stream_races *races, size_t index)
-{
-    footprint_release(&races->unsettled.items[index].touches);
-    VEC_REMOVE(races->unsettled, index);
-}
 
 void stream_races_destroy(struct stream_races *races)
 {
     if (!races)
         return;
 
-    VEC_EACH(work, races->unsettled)
-        footprint_release(&work->touches);
-    VEC_FREE(races->unsettled);
-
-    VEC_FREE(races->host.ticks);
-    release_clocks(&races->streams);
-    release_clocks(&races->events);
-    release_clocks(&races->queued_work);
+    for (size_t i = 0; i < races->queued_work.capacity; i++)
+        work_order_destroy(races->queued_work.entries[i].value);
+    number_map_release(&races->queued_work);
+    unsettled_release(&races->unsettled);
+    stream_order_release(&races->order);
     free(races);
 }
 
-static void host_has_waited(struct stream_races *races, const struct stream_clock *clock)
+// The host's clock has moved on.
+static void settle(struct stream_races *races)
 {
-    clock_join(&races->host, clock);
-    for (size_t i = races->unsettled.count; i-- > 0;)
-        if (clock_includes(&races->host, races->unsettled.items[i].tick))
-            forget_unsettled(races, i);
+    unsettled_forget_ended(&races->unsettled, &races->order.host);
 
     // With nothing left to race with, the clocks can start again.
-    bool is_quiet = !races->unsettled.count && !races->queued_work.count;
-    if (is_quiet && races->streams.count > STREAMS_WORTH_PRUNING) {
-        release_clocks(&races->streams);
-        release_clocks(&races->events);
-        races->host.ticks.count = 0;
-    }
-}
-
-static void join_streams_of_gpu(const struct stream_races *races, struct stream_clock *clock, uint32_t gpu,
-                                bool only_blocking)
-{
-    for (size_t i = 0; i < races->streams.capacity; i++) {
-        const struct stream_clock *stream = races->streams.entries[i].value;
-        if (stream && stream->gpu == gpu && (stream->is_blocking || !only_blocking))
-            clock_join(clock, stream);
-    }
-}
-
-// Gives a new clock that includes all that the request must follow.
-static struct stream_clock *clock_before(const struct stream_races *races, const struct request *request)
-{
-    struct stream_clock *clock = NEW(struct stream_clock);
-    clock_join(clock, &races->host);
-    if (request->kind == REQUEST_WAIT_EVENT)
-        clock_join(clock, number_map_get(&races->events, request->event));
-
-    if (request->stream == NO_STREAM) {
-        if (request->kind != REQUEST_WAIT_EVENT)
-            join_streams_of_gpu(races, clock, request->device, false);
-        return clock;
-    }
-
-    clock_join(clock, number_map_get(&races->streams, stream_key(request)));
-    if (request->stream == LEGACY_STREAM)
-        join_streams_of_gpu(races, clock, request->device, true);
-    else if (!request->non_blocking)
-        clock_join(clock, number_map_get(&races->streams, legacy_stream_key(request->device)));
-    return clock;
+    bool is_quiet = !races->unsettled.works.count && !races->queued_work.count;
+    if (is_quiet && races->order.strand_count > STRANDS_WORTH_PRUNING)
+        stream_order_release(&races->order);
 }
 
 // Gives null if the work is not to be tracked.
 static struct stream_races *races_for(const struct work *work)
 {
     struct process *process = work->process;
-    if (!work->request.among_streams || !checking_looks_for(process, FINDING_RACE))
+    if (!process->checker || !checking_looks_for(process, FINDING_RACE))
+        return NULL;
+    if (!device_capabilities(process->device)->sees_all_writes)
         return NULL;
 
     if (!process->stream_races)
@@ -197,54 +61,67 @@ static struct stream_races *races_for(const struct work *work)
 
 void stream_races_note_submission(const struct work *work)
 {
-    const struct request *request = &work->request;
     struct stream_races *races = races_for(work);
-    if (!races)
+    if (!races) {
+        // The user may turn the check on again, and it would then not know what this work has ordered.
+        if (work->process->stream_races)
+            unsettled_release(&work->process->stream_races->unsettled);
         return;
-
-    struct stream_clock *clock = clock_before(races, request);
-    if (request->stream != NO_STREAM) {
-        clock_add(clock, (struct stream_tick){stream_key(request), work->serial});
-        struct stream_clock *stream = find_or_add_clock(&races->streams, stream_key(request));
-        clock_join(stream, clock);
-        stream->gpu = request->device;
-        stream->is_blocking = !request->non_blocking;
     }
 
-    if (request->kind == REQUEST_RECORD) {
-        clock_destroy(number_map_remove(&races->events, request->event));
-        clock_join(find_or_add_clock(&races->events, request->event), clock);
-    }
-    number_map_put(&races->queued_work, work->serial, clock);
+    number_map_put(&races->queued_work, work->serial, stream_order_add(&races->order, work));
+}
+
+void stream_races_note_node(const struct work *work, const struct node_edge *edges, size_t count)
+{
+    struct stream_races *races = races_for(work);
+    if (races)
+        stream_order_enter_node(&races->order, work, edges, count);
 }
 
 void stream_races_note_query(const struct work *wait)
 {
+    // Only the shim asks in the middle of a graph's launch, and a launch is asked about only to check its shape.
     struct stream_races *races = races_for(wait);
-    if (!races)
+    if (!races || wait->request.node || wait->request.kind == REQUEST_LAUNCH)
         return;
 
-    struct stream_clock *clock = clock_before(races, &wait->request);
-    host_has_waited(races, clock);
-    clock_destroy(clock);
+    stream_order_look_ahead(&races->order, wait, &races->order.host);
+    settle(races);
 }
 
 void stream_races_note_finish(const struct work *work)
 {
     struct stream_races *races = work->process->stream_races;
-    struct stream_clock *clock = races ? number_map_remove(&races->queued_work, work->serial) : NULL;
-    if (!clock)
+    struct work_order *order = races ? number_map_remove(&races->queued_work, work->serial) : NULL;
+    if (!order)
         return;
 
     // Any work that has run may be what wrote the awaited word.
     uint32_t kind = work->request.kind;
-    while (kind == REQUEST_AWAIT_WORD && races->unsettled.count)
-        forget_unsettled(races, races->unsettled.count - 1);
+    if (kind == REQUEST_AWAIT_WORD)
+        unsettled_release(&races->unsettled);
 
     // A host function or a written word may tell the host that its stream has come this far.
-    if (work->host_waits || kind == REQUEST_HOST_CALL || kind == REQUEST_WRITE_WORD)
-        host_has_waited(races, clock);
-    clock_destroy(clock);
+    bool tells_host = work->host_waits || kind == REQUEST_HOST_CALL || kind == REQUEST_WRITE_WORD;
+    if (tells_host)
+        stream_clock_join(&races->order.host, &order->clock);
+
+    // A copy from pageable memory waits for its stream, and returns once it has taken the bytes.
+    bool waits_for_turn = work->timing.early_return == EARLY_RETURN_PAGEABLE;
+    if (waits_for_turn)
+        stream_clock_join_before(&races->order.host, &order->clock, order->tick);
+
+    // The graph's other nodes do not follow the host, so they still need the footprints.
+    if ((tells_host || waits_for_turn) && !work->request.node)
+        settle(races);
+    work_order_destroy(order);
+}
+
+void stream_races_forget_event(struct stream_races *races, uint64_t handle)
+{
+    if (races)
+        stream_order_forget_event(&races->order, handle);
 }
 
 bool stream_races_tracks(const struct work *work)
@@ -253,67 +130,211 @@ bool stream_races_tracks(const struct work *work)
     return races && number_map_get(&races->queued_work, work->serial);
 }
 
+// Order through a kernel's own flags
+
+static bool may_see_flags(const struct unsettled_work *reader, const struct unsettled_work *releaser)
+{
+    if (!releaser->conduct.releases || !(reader->region_classes & releaser->region_classes))
+        return false;
+
+    VEC_EACH(flag, releaser->touches) {
+        VEC_EACH(touch, reader->touches) {
+            uint64_t address;
+            bool may_poll = touch->kind == TOUCH_ATOMIC || reader->summary.sort == WORK_COPY;
+            if (flag->kind == TOUCH_ATOMIC && may_poll && touches_overlap(flag, touch, &address))
+                return true;
+        }
+    }
+    return false;
+}
+
+// Whether the flags may have been read where no footprint shows it: by the host, or by another process.
+static bool has_exposed_flags(struct process *process, const footprint *touches)
+{
+    if (footprint_is_full(touches))
+        return true;
+
+    VEC_EACH(touch, *touches) {
+        const struct region *region = memory_map_find(&process->gpu.memory, touch->start);
+        if (touch->kind != TOUCH_ATOMIC || !region)
+            continue;
+        if (is_host_visible_kind(region->kind) || region->kind == REGION_REGISTERED ||
+            region->flags & (MEMORY_IMPORTED | MEMORY_EXPOSED))
+            return true;
+    }
+    return false;
+}
+
+// Such a launch has no footprint yet, and may be passing on what a flag has told it.
+static bool is_other_launch_under_way(const struct work *work)
+{
+    for (const struct work *other = work->process->device->queue.first; other; other = other->next)
+        if (other != work && other->launch)
+            return true;
+    return false;
+}
+
+// `started` is what had ended when the work started. Gives false if the work itself must be forgotten too.
+static bool forget_what_flags_order(struct stream_races *races, const struct work *work,
+                                    const struct unsettled_work *own, const stream_clock *started)
+{
+    bool has_unseen_reader = is_other_launch_under_way(work);
+    bool has_reader = own->conduct.releases && (has_unseen_reader || has_exposed_flags(work->process, &own->touches));
+
+    stream_clock released = {0};
+    VEC_EACH(each, races->unsettled.works) {
+        const struct unsettled_work *earlier = *each;
+        if (stream_clock_includes(started, earlier->tick))
+            continue;
+
+        if (earlier->conduct.releases && (has_unseen_reader || may_see_flags(own, earlier)))
+            stream_clock_join(&released, &earlier->clock);
+        else if (may_see_flags(earlier, own))
+            has_reader = true;
+    }
+
+    if (has_reader)
+        stream_clock_join(&released, &own->clock);
+    if (released.count)
+        unsettled_forget_ended(&races->unsettled, &released);
+    VEC_FREE(released);
+    return !has_reader;
+}
+
 // Comparing footprints
 
-static void report_first_clash(struct work *work, const footprint *touches, const struct unsettled_work *earlier)
+// Whether a primary's access may still take effect once its dependents have started. By then each of its warps has
+// triggered or ended, so their earlier reads are done. Their earlier writes need a fence as well.
+static bool outlasts_trigger(const struct touch *touch, struct launch_conduct primary)
 {
-    VEC_EACH(own, *touches) {
+    if (touch->phase & PHASE_AFTER_TRIGGER)
+        return true;
+    return touch_writes(touch) && !primary.fences_before_trigger;
+}
+
+// With `only_overlap`, the work is a dependent launch that ends after the earlier one.
+static bool find_clash(const struct unsettled_work *own, const struct unsettled_work *earlier, bool only_overlap,
+                       struct work_race *race)
+{
+    VEC_EACH(touch, own->touches) {
+        if (only_overlap && touch->phase & PHASE_AFTER_WAIT)
+            continue;
+
         VEC_EACH(other, earlier->touches) {
-            uint64_t address;
-            if (!touches_clash(other, own, &address))
+            if (only_overlap && !outlasts_trigger(other, earlier->conduct))
                 continue;
 
-            struct racing_work racer = {.kernel = earlier->kernel,
-                                        .is_library_call = earlier->is_library_call,
-                                        .site = other->site,
-                                        .origin = earlier->origin,
-                                        .writes = other->kind != TOUCH_READ};
-            report_stream_race(work, own, racer, address);
-            return;
+            // Before its allocation, memory must not even be written with the value that it has.
+            bool is_allocation = earlier->summary.sort == WORK_ALLOCATION;
+            if (is_allocation ? touches_overlap(other, touch, &race->address)
+                              : touches_clash(other, touch, &race->address)) {
+                race->later_touch = touch;
+                race->earlier_touch = other;
+                return true;
+            }
         }
+    }
+    return false;
+}
+
+// Some races with an allocation only repeat what another has said. And cudaFree needs only the uses to have ended.
+static bool is_worth_reporting(const struct work *work, const struct unsettled_work *earlier, bool work_has_raced)
+{
+    if (earlier->summary.sort != WORK_ALLOCATION)
+        return true;
+    if (work->request.kind == REQUEST_FREE && (earlier->has_raced || work->request.stream == NO_STREAM))
+        return false;
+    return !work_has_raced;
+}
+
+static void report_races(struct stream_races *races, struct work *work, const struct unsettled_work *own,
+                         const stream_clock *started, const stream_clock *ended)
+{
+    unsigned report_count = 0;
+    const uint64_t *last_reported = NULL;
+    for (size_t i = races->unsettled.works.count; i-- > 0 && report_count < MOST_REPORTS_PER_WORK;) {
+        struct unsettled_work *earlier = races->unsettled.works.items[i];
+        if (!(own->region_classes & earlier->region_classes) || stream_clock_includes(started, earlier->tick))
+            continue;
+        if (earlier->summary.origin == last_reported || !is_worth_reporting(work, earlier, report_count > 0))
+            continue;
+
+        struct work_race race = {.earlier = &earlier->summary,
+                                 .later = &own->summary,
+                                 .is_in_one_graph = own->graph_launch && own->graph_launch == earlier->graph_launch,
+                                 .is_dependent_launch = stream_clock_includes(ended, earlier->tick)};
+        if (!find_clash(own, earlier, race.is_dependent_launch, &race))
+            continue;
+
+        report_work_race(work, &race);
+        earlier->has_raced = true;
+        last_reported = earlier->summary.origin;
+        report_count++;
     }
 }
 
-// Forgets the oldest footprint of a stream that has its share, or else the oldest of all if there are too many.
-static void make_room(struct stream_races *races, uint64_t stream)
+// Gives what had ended when the work could first start.
+static stream_clock clock_at_start(const struct stream_races *races, const struct work_order *order)
 {
-    size_t count_in_stream = 0;
-    size_t oldest_in_stream = 0;
-    for (size_t i = races->unsettled.count; i-- > 0;) {
-        if (races->unsettled.items[i].tick.stream == stream) {
-            count_in_stream++;
-            oldest_in_stream = i;
-        }
+    stream_clock clock = {0};
+    if (!order->primaries.count) {
+        stream_clock_set(&clock, &order->clock);
+        return clock;
     }
 
-    if (count_in_stream >= FOOTPRINTS_PER_STREAM)
-        forget_unsettled(races, oldest_in_stream);
-    else if (races->unsettled.count >= MOST_FOOTPRINTS)
-        forget_unsettled(races, 0);
+    stream_clock_set(&clock, &order->firm);
+    VEC_EACH(serial, order->primaries) {
+        const struct unsettled_work *primary = unsettled_find_launch(&races->unsettled, *serial);
+        stream_clock_join(&clock, primary ? &primary->at_trigger : &order->clock);
+    }
+    return clock;
 }
 
-static const char *source_name_of_kernel(const struct work *work)
+static void describe_launch(struct unsettled_work *own, const struct work *work, const struct work_order *order,
+                            const stream_clock *started)
 {
-    const struct ptx_function *kernel = work_kernel(work);
-    struct symbols *symbols = library_symbols(work->process->device->library, kernel->module);
-    return symbols_scope(symbols, kernel, 0).routine->name;
+    own->conduct = work->conduct;
+    stream_clock_set(&own->clock, &order->clock);
+    stream_clock_join_before(&own->at_trigger, work->conduct.waits_before_trigger ? &order->clock : started,
+                             order->tick);
 }
 
 void stream_races_add_footprint(struct work *work, footprint *touches)
 {
     struct stream_races *races = work->process->stream_races;
-    const struct stream_clock *clock = number_map_get(&races->queued_work, work->serial);
-    ASSERT(clock);
+    struct work_order *order = number_map_get(&races->queued_work, work->serial);
+    ASSERT(order);
 
-    uint64_t stream = stream_key(&work->request);
-    VEC_EACH(earlier, races->unsettled)
-        if (earlier->tick.stream != stream && !clock_includes(clock, earlier->tick))
-            report_first_clash(work, touches, earlier);
+    stream_clock started = clock_at_start(races, order);
+    struct unsettled_work *own = unsettled_work_create(touches);
+    own->tick = order->tick;
+    own->graph_launch = order->graph_launch;
+    own->summary = summarize_work(work);
+    if (work->launch)
+        describe_launch(own, work, order, &started);
 
-    make_room(races, stream);
-    VEC_PUSH(races->unsettled, {.tick = {stream, work->serial},
-                                .touches = *touches,
-                                .kernel = work->launch ? source_name_of_kernel(work) : NULL,
-                                .is_library_call = work->request.kind == REQUEST_ACCESS,
-                                .origin = process_keep_origin(work->process, work->request.origin)});
+    bool is_comparable = forget_what_flags_order(races, work, own, &started);
+    if (is_comparable && own->summary.sort != WORK_ALLOCATION)
+        report_races(races, work, own, &started, &order->clock);
+
+    // Nothing can race with a free later on, since the memory is gone.
+    if (is_comparable && work->request.kind != REQUEST_FREE)
+        unsettled_add(&races->unsettled, own);
+    else
+        unsettled_work_destroy(own);
+
+    // The grids that a kernel launches in turn start after it.
+    order->primaries.count = 0;
+    VEC_FREE(started);
+}
+
+void stream_races_note_allocation(struct work *work, uint64_t address)
+{
+    const struct region *region = memory_map_find(&work->process->gpu.memory, address);
+    if (!region || !stream_races_tracks(work))
+        return;
+
+    footprint touches = {0};
+    touch_add(footprint_touch(&touches, region, 0, TOUCH_WRITE), 0, region->size);
+    stream_races_add_footprint(work, &touches);
 }

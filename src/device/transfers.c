@@ -50,6 +50,73 @@ struct transfer_shape transfer_shape(const struct request *request)
     return shape;
 }
 
+// Timing
+
+enum side_memory { SIDE_ABSENT, SIDE_PAGEABLE, SIDE_PINNED, SIDE_MANAGED, SIDE_DEVICE };
+
+// The GPU that has the memory, if one does, is added to `gpus`.
+static enum side_memory memory_of_side(struct process *process, const struct copy_side *side, uint32_t *gpus)
+{
+    if (!side->address)
+        return SIDE_ABSENT;
+
+    const struct region *region = memory_map_find(&process->gpu.memory, side->address);
+    if (!region)
+        return SIDE_PAGEABLE;
+    if (region->kind == REGION_PINNED || region->kind == REGION_REGISTERED)
+        return SIDE_PINNED;
+    if (region->kind == REGION_MANAGED)
+        return SIDE_MANAGED;
+
+    *gpus |= gpu_bit(region->device);
+    return SIDE_DEVICE;
+}
+
+static struct transfer_timing timing_of_plain_call(enum side_memory to, enum side_memory from)
+{
+    if (to == SIDE_DEVICE && from == SIDE_ABSENT)
+        return (struct transfer_timing){WAIT_NEVER, .early_return = EARLY_RETURN_FILL};
+    if (to == SIDE_DEVICE && from == SIDE_DEVICE)
+        return (struct transfer_timing){WAIT_FOR_TURN, .early_return = EARLY_RETURN_ON_DEVICE};
+    if (to == SIDE_DEVICE && from == SIDE_PAGEABLE)
+        return (struct transfer_timing){WAIT_UNTIL_DONE, .early_return = EARLY_RETURN_PAGEABLE};
+    return (struct transfer_timing){WAIT_UNTIL_DONE, .host_waits = true};
+}
+
+// Even an Async copy ends before its call does if it is into pageable memory, or wholly within host memory.
+static bool holds_async_call(enum side_memory to, enum side_memory from)
+{
+    return to == SIDE_PAGEABLE || (to == SIDE_PINNED && (from == SIDE_PINNED || from == SIDE_PAGEABLE));
+}
+
+struct transfer_timing transfer_timing(struct process *process, const struct request *request)
+{
+    struct transfer_timing timing = {.waiting = request->waiting};
+    if (request->node)
+        return timing;
+
+    uint32_t gpus = gpu_bit(request->device);
+    struct transfer_shape shape = transfer_shape(request);
+    enum side_memory to = memory_of_side(process, &shape.to, &gpus);
+    enum side_memory from = memory_of_side(process, &shape.from, &gpus);
+    if (request->waiting == WAIT_BY_MEMORY)
+        timing = timing_of_plain_call(to, from);
+    else if (request->waiting == WAIT_UNTIL_DONE || holds_async_call(to, from))
+        timing = (struct transfer_timing){WAIT_UNTIL_DONE, .host_waits = true};
+    if (request->waiting == WAIT_NEVER)
+        return timing;
+
+    // CUDA says so only of peer copies, but it does not say in which GPU's stream any other such transfer is.
+    uint32_t peer_gpus = request->kind == REQUEST_COPY ? request->copy.peer_gpus : 0;
+    if (peer_gpus || gpus != gpu_bit(request->device)) {
+        timing.ordered_gpus = gpus | peer_gpus;
+        timing.is_between_gpus = to == SIDE_DEVICE && from == SIDE_DEVICE;
+    }
+    return timing;
+}
+
+// Checking and performing
+
 // The offset is NOT_IN_POOL for the program's own memory.
 static enum status locate_side(struct process *process, const struct copy_side *side, uint64_t extent, uint64_t *offset)
 {

@@ -78,9 +78,13 @@ static struct work describe_work(struct client *client, const struct reply *chec
     struct device *device = client->process->device;
     struct request *request = &client->request;
 
-    // On a GPU too, an asynchronous copy into the program's own memory ends before the call does.
-    bool copies_to_program = checked->copy.by_shim && checked->copy.to == NOT_IN_POOL;
-    bool host_waits = request->waiting == WAIT_UNTIL_DONE || copies_to_program;
+    struct transfer_timing timing = {0};
+    bool host_waits = request->waiting == WAIT_UNTIL_DONE;
+    if (request_is_transfer(request)) {
+        timing = transfer_timing(client->process, request);
+        host_waits = timing.host_waits;
+        request->waiting = (uint8_t)timing.waiting;
+    }
 
     // The shim makes such a copy itself when the reply comes, so the reply must wait for the copy's turn.
     if (checked->copy.by_shim)
@@ -91,7 +95,8 @@ static struct work describe_work(struct client *client, const struct reply *chec
                         .request = *request,
                         .serial = device->queue.last_serial,
                         .waiter = request->posted ? NULL : client,
-                        .host_waits = host_waits};
+                        .host_waits = host_waits,
+                        .timing = timing};
     if (request->kind == REQUEST_WAIT_EVENT)
         work.awaited_serial = cuda_event_recorder(device, request->event);
     return work;
@@ -126,7 +131,11 @@ void work_submit(struct client *client)
 
     struct work *work = NEW(struct work);
     *work = described;
-    stream_races_note_submission(work);
+    if (request->kind == REQUEST_ENTER_NODE)
+        stream_races_note_node(work, (const struct node_edge *)client->payload.items,
+                               client->payload.count / sizeof(struct node_edge));
+    else
+        stream_races_note_submission(work);
     if (request->kind == REQUEST_RECORD)
         cuda_event_begin_record(device, request->event, work->serial);
     if (request->kind == REQUEST_LAUNCH)

@@ -10,6 +10,7 @@
 #include "check/check.h"
 #include "device/child_launches.h"
 #include "device/deadlock.h"
+#include "device/transfers.h"
 #include "engine/launch.h"
 #include "engine/loading.h"
 #include "protocol/messages.h"
@@ -29,6 +30,8 @@ struct work {
     double release_waiter_at;     // For a host function: when its thread is let go if it has not ended. Zero at first.
     VEC(struct guard) new_guards; // They go to the program with the reply.
 
+    struct transfer_timing timing; // It is all zeros unless the work is a transfer.
+
     // The rest is for a launch. One piece of work covers the program's grid and all those that it launches in turn.
     struct launch *launch; // The grid that is under way. Null until the work's first turn.
     uint8_t *parameters;
@@ -39,6 +42,7 @@ struct work {
     bool is_checked;  // The user's filter wants this launch to be checked.
     bool has_faulted; // Its fault has been counted.
     enum footprint_extent footprint_extent;
+    struct launch_conduct conduct;            // That of the grid that ended last.
     VEC(struct reported_read) reported_reads; // See reports/suspicions.c.
 };
 

@@ -15,6 +15,12 @@ enum {
     LARGEST_CLUSTER = 16,
 };
 
+// A set of GPUs has a bit for each.
+static inline uint32_t gpu_bit(unsigned gpu)
+{
+    return UINT32_C(1) << gpu % MOST_GPUS;
+}
+
 // The virtual GPUs of one process, which are all alike. Sizes are in bytes.
 struct gpu_model {
     uint32_t count;
@@ -47,6 +53,20 @@ struct kernel_facts {
     uint8_t grid_counts_clusters;
 };
 static_assert(sizeof(struct kernel_facts) == 56, "raise PROTOCOL_VERSION");
+
+// How work depends on a launch before it.
+enum edge_kind {
+    EDGE_ORDINARY,     // It starts when the launch has ended.
+    EDGE_PROGRAMMATIC, // A kernel may start once the launch has triggered, and can then wait for its end.
+    EDGE_LAUNCH_ORDER, // It may start once the launch has started.
+};
+
+// An edge that leads to a node of a graph.
+struct node_edge {
+    uint64_t source; // The node that it comes from.
+    uint32_t kind;   // An enum edge_kind.
+};
+static_assert(sizeof(struct node_edge) == 16, "raise PROTOCOL_VERSION");
 
 struct launch_request {
     uint64_t kernel;

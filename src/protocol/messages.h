@@ -81,6 +81,11 @@ enum request_kind {
     REQUEST_FREE,
     // Brings back the allocation of a graph at `graph_memory`.
     REQUEST_REVIVE,
+    // Marks the turn of the stream-ordered allocation at `memory.address`. Only the checks need it.
+    REQUEST_BEGIN_MEMORY,
+    // Says what `node` follows, besides all that came before its graph. The payload is node_edges, which may come from
+    // the node itself as it was. Only the checks need it.
+    REQUEST_ENTER_NODE,
     // Hands `host_call` to the thread that waits in REQUEST_NEXT_HOST_CALL.
     REQUEST_HOST_CALL,
     // Records `event`.
@@ -111,6 +116,7 @@ enum waiting {
     WAIT_UNTIL_DONE, // Once the work is done.
     WAIT_ONLY_ASK,   // At once. Nothing is submitted, and the status is NOT_READY if the work would have to wait.
     WAIT_FOR_TURN,   // Once the work is done, although to the program the call is asynchronous.
+    WAIT_BY_MEMORY,  // For a transfer whose call is not Async: as CUDA does for the kinds of memory that take part.
 };
 
 struct request {
@@ -118,9 +124,11 @@ struct request {
     uint32_t device; // The GPU that is meant. The tap numbers contexts instead.
     uint64_t payload_size;
     uint64_t stream;
+    uint64_t node; // For the work of a graph: a number for its node that is unique in the graph's launch. Else zero.
+    uint8_t edge;  // An enum edge_kind: how a launch, or what waits for a recorded event, depends on the last launch.
     uint8_t non_blocking;  // The stream does not take turns with the legacy stream.
     uint8_t waiting;       // An enum waiting.
-    uint8_t among_streams; // The program has made streams of its own.
+    uint8_t among_streams; // The program has made streams of its own, or has other work that may overlap.
     uint8_t posted;        // The request gets no reply. The shim posts only while it has one connection.
     int32_t thread;        // The sender's thread id. The shim gives it only with an origin, and under a debugger.
 
@@ -162,7 +170,7 @@ struct request {
         struct word_request word;
     };
 };
-static_assert(sizeof(struct request) == 648, "raise PROTOCOL_VERSION");
+static_assert(sizeof(struct request) == 672, "raise PROTOCOL_VERSION");
 
 struct reply {
     uint32_t status;

@@ -17,8 +17,9 @@ struct copy_request {
     struct copy_side to, from;
     uint64_t width; // In bytes.
     uint64_t height, depth;
+    uint32_t peer_gpus; // The set of GPUs that a Peer call has named.
 };
-static_assert(sizeof(struct copy_request) == 88, "raise PROTOCOL_VERSION");
+static_assert(sizeof(struct copy_request) == 96, "raise PROTOCOL_VERSION");
 
 struct fill_request {
     uint64_t address;

@@ -10,6 +10,7 @@
 #include "device/reports/places.h"
 #include "device/requests.h"
 #include "device/state.h"
+#include "device/stream_races.h"
 
 enum { DEFAULT_ARCHITECTURE = 90, DEFAULT_STACK_LIMIT = 1024 };
 
@@ -241,6 +242,7 @@ static enum status measure_elapsed(struct client *client, struct reply *reply)
 static enum status forget_event(struct client *client, struct reply *reply)
 {
     cuda_event_forget(client->process->device, client->request.event);
+    stream_races_forget_event(client->process->stream_races, client->request.event);
     return SUCCESS;
 }
 

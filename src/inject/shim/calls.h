@@ -90,7 +90,7 @@ enum status runtime_call_end(enum status status);
     static enum status transfer_##name(SPREAD parameters, CUstream stream, enum waiting waiting); \
     RUNTIME(name, parameters, arguments) \
     { \
-        return transfer_##name(SPREAD arguments, NULL, WAIT_UNTIL_DONE); \
+        return transfer_##name(SPREAD arguments, NULL, WAIT_BY_MEMORY); \
     } \
     RUNTIME(name##Async, (SPREAD parameters, CUstream stream), (SPREAD arguments, stream)) \
     { \

@@ -13,9 +13,10 @@ struct shim_session {
     bool debugging, checking, repeatable;
     uint8_t *pool; // Where all of the pool is mapped.
 
-    bool has_streams;           // The program has made streams of its own.
-    enum status sticky_status;  // What a faulted kernel has left, for later calls to give.
-    unsigned resets[MOST_GPUS]; // When a GPU's count changes, what warpstep has said about its kernels is stale.
+    bool has_streams; // The program has made streams of its own, or has work that may overlap in another way.
+    bool has_synchronous_memory; // It has set CU_POINTER_ATTRIBUTE_SYNC_MEMOPS for some allocation.
+    enum status sticky_status;   // What a faulted kernel has left, for later calls to give.
+    unsigned resets[MOST_GPUS];  // When a GPU's count changes, what warpstep has said about its kernels is stale.
 };
 
 // Greets warpstep if this process has not done so yet.

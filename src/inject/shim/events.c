@@ -49,20 +49,29 @@ void event_note_record(const struct work_item *work)
     }
 }
 
-enum status event_record(struct shim_event *event, CUstream handle)
+// `edge` is how whatever waits for the event depends on the launch that came just before.
+static enum status record_with_edge(struct shim_event *event, CUstream handle, enum edge_kind edge)
 {
     struct shim_stream *stream;
     REQUIRE(handle_is(HANDLE_EVENT, event), INVALID_HANDLE);
     CHECK(stream_find(handle, &stream));
     REQUIRE(event->device == stream->device || event->is_imported, INVALID_HANDLE);
-    if (!stream->capture)
-        return stream_submit(handle, event_work(REQUEST_RECORD, event));
+    if (!stream->capture) {
+        struct work_item work = event_work(REQUEST_RECORD, event);
+        work.request.edge = (uint8_t)edge;
+        return stream_submit(handle, work);
+    }
 
     REQUIRE(!stream->capture->is_invalid, CAPTURE_INVALIDATED);
     event->capture_id = stream->capture->id;
     edge_list_clear(&event->frontier);
     edge_list_add_missing(&event->frontier, edge_list_span(&stream->frontier));
     return SUCCESS;
+}
+
+enum status event_record(struct shim_event *event, CUstream handle)
+{
+    return record_with_edge(event, handle, EDGE_ORDINARY);
 }
 
 enum status event_wait(struct shim_event *event, enum waiting waiting)
@@ -150,13 +159,17 @@ enum status event_record_for_launch(const CUlaunchAttribute *attribute, CUstream
 {
     struct shim_event *event = (struct shim_event *)attribute->value.programmaticEvent.event;
     unsigned flags = (unsigned)attribute->value.programmaticEvent.flags;
-    CHECK(event_record_with_flags(event, handle, flags));
-    if (flags || !event->capture_id)
+    if (flags)
+        return event_record_with_flags(event, handle, flags);
+
+    bool is_programmatic = attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT;
+    CHECK(record_with_edge(event, handle, is_programmatic ? EDGE_PROGRAMMATIC : EDGE_LAUNCH_ORDER));
+    if (!event->capture_id)
         return SUCCESS;
 
     // The frontier is the kernel's node, and whatever waits for the event gets an edge with this data.
     CUgraphEdgeData data = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER};
-    if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) {
+    if (is_programmatic) {
         data.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
         if (!attribute->value.programmaticEvent.triggerAtBlockStart)
             data.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;

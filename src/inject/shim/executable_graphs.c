@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "inject/origin.h"
 #include "inject/shim/connection.h"
+#include "inject/shim/graph_order.h"
 #include "inject/shim/memory.h"
 #include "inject/shim/require.h"
 #include "inject/shim/stream_capture.h"
@@ -96,6 +97,7 @@ enum status graph_instantiate_with(struct shim_graph **result, struct shim_graph
     }
     executable->is_executable = true;
     executable->flags = parameters->flags;
+    executable->launch_event = new_unique_id();
 
     static uint32_t executable_count;
     executable->number = __atomic_add_fetch(&executable_count, 1, __ATOMIC_RELAXED);
@@ -112,7 +114,8 @@ enum status graph_instantiate(struct shim_graph **result, struct shim_graph *gra
     return graph_instantiate_with(result, graph, &(CUDA_GRAPH_INSTANTIATE_PARAMS){.flags = flags});
 }
 
-static enum status submit_nodes(const struct shim_graph *graph, CUstream stream);
+// `parent` is the node that holds the graph, or null.
+static enum status submit_nodes(const struct shim_graph *graph, const struct shim_node *parent, CUstream stream);
 
 // An `if` or a `while` runs its first body for any value but zero. An `if` may have a second, for zero.
 static size_t body_index(const struct shim_node *node, unsigned value)
@@ -131,30 +134,40 @@ static enum status run_conditional(const struct shim_node *node, CUstream stream
                           WAIT_UNTIL_DONE));
         size_t body = body_index(node, value);
         if (body < node->children.count)
-            CHECK(submit_nodes(node->children.items[body], stream));
+            CHECK(submit_nodes(node->children.items[body], node, stream));
     } while (node->condition_type == CU_GRAPH_COND_TYPE_WHILE && value);
     return SUCCESS;
 }
 
-static enum status submit_nodes(const struct shim_graph *graph, CUstream stream)
+static enum status submit_nodes(const struct shim_graph *graph, const struct shim_node *parent, CUstream stream)
 {
     VEC_EACH(each, graph->order) {
         const struct shim_node *node = *each;
+        CHECK(graph_order_enter(node, parent, stream));
         if (node->type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
             CHECK(run_conditional(node, stream));
         else if (node->type == CU_GRAPH_NODE_TYPE_GRAPH)
-            CHECK(submit_nodes(node->children.items[0], stream));
+            CHECK(submit_nodes(node->children.items[0], node, stream));
         else if (node->type != CU_GRAPH_NODE_TYPE_EMPTY && !node->is_disabled)
             CHECK(stream_submit(stream, node_copy_work(node)));
     }
-    return SUCCESS;
+    return parent ? graph_order_return(parent, graph, stream) : SUCCESS;
+}
+
+// The question is asked in the node's name, since the program learns nothing from the answer.
+static bool is_idle_for(const struct shim_node *node, CUstream stream)
+{
+    stream_set_node((uintptr_t)node);
+    enum status status = stream_wait(stream, WAIT_ONLY_ASK);
+    stream_set_node(0);
+    return status == SUCCESS;
 }
 
 // What the last launch allocated must have been freed. While the stream still has work, a free may be on its way.
 static enum status check_memory_is_free(const struct shim_graph *executable, CUstream stream)
 {
     VEC_EACH(node, executable->nodes) {
-        if ((*node)->type != CU_GRAPH_NODE_TYPE_MEM_ALLOC || stream_wait(stream, WAIT_ONLY_ASK) != SUCCESS)
+        if ((*node)->type != CU_GRAPH_NODE_TYPE_MEM_ALLOC || !is_idle_for(*node, stream))
             continue;
         const void *memory = (const void *)(uintptr_t)(*node)->work.request.graph_memory;
         REQUIRE(memory_locate(memory).kind == MEMORY_KIND_NONE, INVALID_VALUE);
@@ -217,11 +230,13 @@ enum status graph_launch(struct shim_graph *executable, CUstream stream)
 
     if (session()->checking)
         label_nodes(executable);
+    CHECK(graph_order_begin(executable, stream));
 
     share_list objects = {0};
     enum status status = prepare_launch(executable, stream, &objects);
     if (status == SUCCESS)
-        status = submit_nodes(executable, stream);
+        status = submit_nodes(executable, NULL, stream);
+    graph_order_end(executable, stream);
     if (status == SUCCESS)
         return shares_release_in_stream(objects, stream);
 

@@ -45,7 +45,8 @@ struct shim_graph {
 
     // An executable graph has these, and its children have the order.
     bool is_executable;
-    uint64_t flags; // They are CUgraphInstantiate_flags.
+    uint64_t launch_event; // For the checks: the id of an event that each launch waits for, and then records.
+    uint64_t flags;        // They are CUgraphInstantiate_flags.
     node_list order;
     uint32_t number; // As in struct graph_step.
     uint64_t launch_count;

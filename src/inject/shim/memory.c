@@ -76,12 +76,20 @@ static void forget_notes(const void *pointer, uint64_t id)
         allocation_forget((uintptr_t)pointer);
 }
 
+static bool is_from_pool(const void *pointer)
+{
+    SHIM_LOCKED;
+    const struct allocation_notes *notes = allocation_find((uintptr_t)pointer);
+    return notes && notes->pool;
+}
+
+// A GPU frees what came from a pool without waiting, which the checks must know.
 static enum status free_and_wait(void *pointer, unsigned allowed_kinds, uint64_t stream_id)
 {
     struct request request = free_work(pointer, allowed_kinds).request;
     request.stream = stream_id;
     request.non_blocking = true;
-    request.waiting = WAIT_UNTIL_DONE;
+    request.waiting = is_from_pool(pointer) ? WAIT_FOR_TURN : WAIT_UNTIL_DONE;
     record_origin(&request);
 
     uint64_t id = id_of_notes(pointer);
@@ -146,6 +154,17 @@ static enum status allocate_from_pool(void **result, size_t size, struct shim_po
     return status;
 }
 
+// The memory exists at once, but on a GPU it may be used only from the allocation's turn in its stream.
+static enum status mark_allocation(void *pointer, const struct shim_stream *stream)
+{
+    if (!pointer || !session()->checking)
+        return SUCCESS;
+
+    struct request request = {.kind = REQUEST_BEGIN_MEMORY, .memory.address = (uintptr_t)pointer};
+    record_origin(&request);
+    return stream_exchange(stream, &request, NULL, NULL);
+}
+
 enum status memory_allocate_in_stream(void **result, size_t size, struct shim_pool *pool, CUstream stream)
 {
     struct shim_stream *found;
@@ -157,7 +176,8 @@ enum status memory_allocate_in_stream(void **result, size_t size, struct shim_po
     unsigned device = is_on_device ? (unsigned)pool->properties.location.id : found->device;
     if (!found->capture) {
         ON_DEVICE(device);
-        return allocate_from_pool(result, size, pool);
+        CHECK(allocate_from_pool(result, size, pool));
+        return mark_allocation(*result, found);
     }
 
     if (!is_on_device)

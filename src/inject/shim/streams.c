@@ -13,6 +13,8 @@
 #include "inject/shim/stream_capture.h"
 #include "inject/shim/threads.h"
 
+static THREAD_LOCAL uint64_t current_node;
+
 uint64_t new_unique_id(void)
 {
     static uint32_t count;
@@ -104,6 +106,11 @@ static bool uses_memory(enum request_kind kind)
     return kind == REQUEST_LAUNCH || kind == REQUEST_COPY || kind == REQUEST_FILL || kind == REQUEST_FREE;
 }
 
+void stream_set_node(uint64_t node)
+{
+    current_node = node;
+}
+
 static void carry_out_transfer(const struct request *request, const struct reply *reply)
 {
     if (request->kind == REQUEST_COPY)
@@ -117,6 +124,7 @@ enum status stream_exchange(const struct shim_stream *stream, struct request *re
                             struct reply *reply)
 {
     request->stream = stream->id;
+    request->node = current_node;
     request->device = stream->device;
     request->non_blocking = (stream->flags & CU_STREAM_NON_BLOCKING) != 0;
     return exchange(request, payload, reply, NULL);
@@ -152,7 +160,7 @@ enum status stream_run_apart(const struct work_item *work)
 }
 
 // This leaves the work's parameters to its caller.
-static enum status submit(struct shim_stream *stream, const struct work_item *work, bool may_start_early)
+static enum status submit(struct shim_stream *stream, struct work_item *work, bool may_start_early)
 {
     if (work->request.kind == REQUEST_LAUNCH)
         REQUIRE(work->request.device == stream->device, INVALID_HANDLE);
@@ -162,6 +170,10 @@ static enum status submit(struct shim_stream *stream, const struct work_item *wo
     CHECK(captures_allow_use_of(stream));
     if (work->request.kind == REQUEST_FREE)
         CHECK(captures_allow_unsafe_call());
+    if (may_start_early) {
+        session()->has_streams = true;
+        work->request.edge = EDGE_PROGRAMMATIC;
+    }
     return run_in_stream(stream, work);
 }
 
@@ -189,7 +201,8 @@ static enum status check_updatable(const struct shim_stream *stream, const CUlau
     return NOT_SUPPORTED;
 }
 
-// A kernel may set an event off before it ends, but need not. So here the event is simply recorded after it.
+// A kernel may set an event off before it ends, but need not. So here the event is recorded after it, and only the
+// checks hear of the difference.
 enum status stream_submit_launch(CUstream handle, struct work_item work, const CUlaunchAttribute *attributes,
                                  unsigned count)
 {

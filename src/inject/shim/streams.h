@@ -39,6 +39,9 @@ enum status stream_submit_launch(CUstream handle, struct work_item work, const C
 enum status stream_call_host(CUstream handle, struct stream_host_call call);
 enum status stream_wait(CUstream handle, enum waiting waiting);
 
+// Until it is called with zero, the work that this thread submits is that of a graph's node. See REQUEST_ENTER_NODE.
+void stream_set_node(uint64_t node);
+
 // Sends a routine's request in the stream, which is not being captured. `reply` may be null.
 enum status stream_exchange(const struct shim_stream *stream, struct request *request, const void *payload,
                             struct reply *reply);

@@ -1,12 +1,14 @@
 // Describes and submits copies and fills.
 #include "inject/shim/transfers.h"
 
+#include "inject/shim/allocations.h"
 #include "inject/shim/connection.h"
 #include "inject/shim/handles.h"
 #include "inject/shim/memory.h"
 #include "inject/shim/require.h"
 #include "inject/shim/streams.h"
 #include "inject/shim/textures.h"
+#include "inject/shim/threads.h"
 #include "inject/shim/work.h"
 
 struct copy_side pitched_side(const void *start, size_t pitch)
@@ -161,11 +163,27 @@ static enum status copy_across_mappings(struct copy_request copy, CUstream strea
     return copy_memory(rest, cudaMemcpyDefault, stream, waiting);
 }
 
+// Whether the program has set CU_POINTER_ATTRIBUTE_SYNC_MEMOPS for the allocation that holds the address.
+static bool wants_synchronous_transfers(uint64_t address)
+{
+    if (!session()->has_synchronous_memory)
+        return false;
+
+    struct memory_info memory = memory_locate((void *)(uintptr_t)address);
+    SHIM_LOCKED;
+    const struct allocation_notes *notes = allocation_find(memory.address);
+    return notes && notes->has_synchronous_copies;
+}
+
 enum status copy_memory(struct copy_request copy, cudaMemcpyKind direction, CUstream stream, enum waiting waiting)
 {
     CHECK(copy_apply_direction(&copy, direction));
     if (!copy.width || !copy.height || !copy.depth)
         return session()->sticky_status;
+
+    if (waiting == WAIT_BY_MEMORY &&
+        (wants_synchronous_transfers(copy.to.address) || wants_synchronous_transfers(copy.from.address)))
+        waiting = WAIT_UNTIL_DONE;
 
     struct work_item work = copy_work(copy);
     work.request.waiting = (uint8_t)waiting;
@@ -175,7 +193,9 @@ enum status copy_memory(struct copy_request copy, cudaMemcpyKind direction, CUst
     return status;
 }
 
-static enum status fill_across_mappings(struct fill_request fill, CUstream stream)
+static enum status submit_fill(struct fill_request fill, CUstream stream, enum waiting waiting);
+
+static enum status fill_across_mappings(struct fill_request fill, CUstream stream, enum waiting waiting)
 {
     REQUIRE(fill.height == 1, INVALID_VALUE);
     uint64_t first_size = size_in_first_mapping(fill.address, fill.width * fill.element_size);
@@ -186,25 +206,32 @@ static enum status fill_across_mappings(struct fill_request fill, CUstream strea
     rest.width -= fill.width;
     rest.address += first_size;
 
-    CHECK(fill_memory(fill, stream));
-    return fill_memory(rest, stream);
+    CHECK(submit_fill(fill, stream, waiting));
+    return submit_fill(rest, stream, waiting);
 }
 
-enum status fill_memory(struct fill_request fill, CUstream stream)
+static enum status submit_fill(struct fill_request fill, CUstream stream, enum waiting waiting)
 {
     if (!fill.width || !fill.height)
         return session()->sticky_status;
     REQUIRE(fill.height == 1 || fill.width * fill.element_size <= fill.pitch, INVALID_VALUE);
 
-    enum status status = stream_submit(stream, fill_work(fill));
+    struct work_item work = fill_work(fill);
+    work.request.waiting = (uint8_t)waiting;
+    enum status status = stream_submit(stream, work);
     if (status == INVALID_VALUE)
-        return fill_across_mappings(fill, stream);
+        return fill_across_mappings(fill, stream, waiting);
     return status;
+}
+
+enum status fill_memory(struct fill_request fill, CUstream stream)
+{
+    return submit_fill(fill, stream, WAIT_NEVER);
 }
 
 enum status fill_in_default_stream(struct fill_request fill)
 {
     struct shim_stream *stream;
     CHECK(stream_find_uncaptured(NULL, &stream));
-    return fill_memory(fill, NULL);
+    return submit_fill(fill, NULL, wants_synchronous_transfers(fill.address) ? WAIT_UNTIL_DONE : WAIT_BY_MEMORY);
 }

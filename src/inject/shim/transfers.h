@@ -18,8 +18,9 @@ enum status read_driver_copy(const CUDA_MEMCPY3D *parameters, struct copy_reques
 
 enum status copy_memory(struct copy_request copy, cudaMemcpyKind direction, CUstream stream, enum waiting waiting);
 
-// A fill of device memory never holds the host.
+// This never holds the host.
 enum status fill_memory(struct fill_request fill, CUstream stream);
 
-// This is for the calls that take no stream. They do not hold the host either, but cannot be captured.
+// This is for the calls that take no stream. They hold the host unless the memory is the device's, and cannot be
+// captured.
 enum status fill_in_default_stream(struct fill_request fill);

@@ -135,7 +135,6 @@ DRIVER_NO_CONTEXT(cuPointerGetAttributes,
     return SUCCESS;
 }
 
-// This matters only to other devices that reach the memory, and there are none.
 DRIVER_NO_CONTEXT(cuPointerSetAttribute, (const bool *value, CUpointer_attribute attribute, const void *pointer),
                   (value, attribute, pointer))
 {
@@ -144,5 +143,6 @@ DRIVER_NO_CONTEXT(cuPointerSetAttribute, (const bool *value, CUpointer_attribute
 
     SHIM_LOCKED;
     allocation_notes_of(memory)->has_synchronous_copies = *value;
+    session()->has_synchronous_memory = true;
     return SUCCESS;
 }

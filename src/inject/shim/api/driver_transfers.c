@@ -1,5 +1,6 @@
 // The driver API: copies and fills.
 #include "inject/shim/calls.h"
+#include "inject/shim/contexts.h"
 #include "inject/shim/handles.h"
 #include "inject/shim/textures.h"
 #include "inject/shim/transfers.h"
@@ -8,7 +9,7 @@
 #define COPY(name, async_name, direction) \
     DRIVER(name, (void *to, const void *from, size_t size), (to, from, size)) \
     { \
-        return copy_memory(flat_copy(to, from, size), direction, NULL, WAIT_UNTIL_DONE); \
+        return copy_memory(flat_copy(to, from, size), direction, NULL, WAIT_BY_MEMORY); \
     } \
     DRIVER(async_name, (void *to, const void *from, size_t size, CUstream stream), (to, from, size, stream)) \
     { \
@@ -22,20 +23,27 @@ COPY(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, cudaMemcpyHostToDevice);
 COPY(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, cudaMemcpyDeviceToHost);
 COPY(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, cudaMemcpyDeviceToDevice);
 
+static enum status copy_between(struct copy_request copy, CUcontext to, CUcontext from, CUstream stream,
+                                enum waiting waiting)
+{
+    REQUIRE(handle_is(HANDLE_CONTEXT, to) && handle_is(HANDLE_CONTEXT, from), INVALID_CONTEXT);
+    copy.peer_gpus =
+        gpu_bit(((const struct shim_context *)to)->device) | gpu_bit(((const struct shim_context *)from)->device);
+    return copy_memory(copy, cudaMemcpyDeviceToDevice, stream, waiting);
+}
+
 DRIVER(cuMemcpyPeerAsync,
        (void *to, CUcontext to_context, const void *from, CUcontext from_context, size_t size, CUstream stream),
        (to, to_context, from, from_context, size, stream))
 {
-    REQUIRE(handle_is(HANDLE_CONTEXT, to_context) && handle_is(HANDLE_CONTEXT, from_context), INVALID_CONTEXT);
-    return copy_memory(flat_copy(to, from, size), cudaMemcpyDeviceToDevice, stream, WAIT_NEVER);
+    return copy_between(flat_copy(to, from, size), to_context, from_context, stream, WAIT_NEVER);
 }
 DRIVER_ALIAS(cuMemcpyPeerAsync_ptsz, cuMemcpyPeerAsync);
 
-// A copy between devices never holds the host.
 DRIVER(cuMemcpyPeer, (void *to, CUcontext to_context, const void *from, CUcontext from_context, size_t size),
        (to, to_context, from, from_context, size))
 {
-    return do_cuMemcpyPeerAsync(to, to_context, from, from_context, size, NULL);
+    return copy_between(flat_copy(to, from, size), to_context, from_context, NULL, WAIT_BY_MEMORY);
 }
 DRIVER_ALIAS(cuMemcpyPeer_ptds, cuMemcpyPeer);
 
@@ -73,7 +81,7 @@ static enum status copy_volume(const CUDA_MEMCPY3D *parameters, CUstream stream,
 
 DRIVER(cuMemcpy3D_v2, (const CUDA_MEMCPY3D *parameters), (parameters))
 {
-    return copy_volume(parameters, NULL, WAIT_UNTIL_DONE);
+    return copy_volume(parameters, NULL, WAIT_BY_MEMORY);
 }
 DRIVER_ALIAS(cuMemcpy3D_v2_ptds, cuMemcpy3D_v2);
 
@@ -118,7 +126,7 @@ static enum status copy_plane(const CUDA_MEMCPY2D *copy, CUstream stream, enum w
 
 DRIVER(cuMemcpy2D_v2, (const CUDA_MEMCPY2D *parameters), (parameters))
 {
-    return copy_plane(parameters, NULL, WAIT_UNTIL_DONE);
+    return copy_plane(parameters, NULL, WAIT_BY_MEMORY);
 }
 DRIVER_ALIAS(cuMemcpy2DUnaligned_v2, cuMemcpy2D_v2);
 DRIVER_ALIAS(cuMemcpy2D_v2_ptds, cuMemcpy2D_v2);
@@ -159,7 +167,7 @@ static enum status copy_from_row(void *to, const struct shim_array *array, size_
 DRIVER(cuMemcpyHtoA_v2, (struct shim_array * to, size_t offset, const void *from, size_t size),
        (to, offset, from, size))
 {
-    return copy_to_row(to, offset, from, size, NULL, WAIT_UNTIL_DONE);
+    return copy_to_row(to, offset, from, size, NULL, WAIT_BY_MEMORY);
 }
 DRIVER_ALIAS(cuMemcpyHtoA_v2_ptds, cuMemcpyHtoA_v2);
 DRIVER_ALIAS(cuMemcpyDtoA_v2, cuMemcpyHtoA_v2);
@@ -174,7 +182,7 @@ DRIVER_ALIAS(cuMemcpyHtoAAsync_v2_ptsz, cuMemcpyHtoAAsync_v2);
 
 DRIVER(cuMemcpyAtoH_v2, (void *to, struct shim_array *from, size_t offset, size_t size), (to, from, offset, size))
 {
-    return copy_from_row(to, from, offset, size, NULL, WAIT_UNTIL_DONE);
+    return copy_from_row(to, from, offset, size, NULL, WAIT_BY_MEMORY);
 }
 DRIVER_ALIAS(cuMemcpyAtoH_v2_ptds, cuMemcpyAtoH_v2);
 DRIVER_ALIAS(cuMemcpyAtoD_v2, cuMemcpyAtoH_v2);
@@ -193,6 +201,6 @@ DRIVER(cuMemcpyAtoA_v2,
 {
     void *source;
     CHECK(place_in_row(from, from_offset, size, &source));
-    return copy_to_row(to, to_offset, source, size, NULL, WAIT_UNTIL_DONE);
+    return copy_to_row(to, to_offset, source, size, NULL, WAIT_BY_MEMORY);
 }
 DRIVER_ALIAS(cuMemcpyAtoA_v2_ptds, cuMemcpyAtoA_v2);

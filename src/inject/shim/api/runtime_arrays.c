@@ -109,7 +109,7 @@ RUNTIME(cudaMemcpy2DArrayToArray,
     struct copy_request copy = {.width = width, .height = height, .depth = 1};
     CHECK(array_side(to, (cudaPos){x, y, 0}, &copy, &copy.to));
     CHECK(array_side(from, (cudaPos){from_x, from_y, 0}, &copy, &copy.from));
-    return copy_memory(copy, direction, NULL, WAIT_UNTIL_DONE);
+    return copy_memory(copy, direction, NULL, WAIT_BY_MEMORY);
 }
 
 // An array's rows have no gaps, so a copy that runs on from one to the next is flat.
@@ -147,5 +147,5 @@ RUNTIME(cudaMemcpyArrayToArray,
 {
     void *from;
     CHECK(array_address(array, from_x, from_y, &from));
-    return transfer_cudaMemcpyToArray(to, x, y, from, size, direction, NULL, WAIT_UNTIL_DONE);
+    return transfer_cudaMemcpyToArray(to, x, y, from, size, direction, NULL, WAIT_BY_MEMORY);
 }

@@ -15,7 +15,10 @@ RUNTIME_TRANSFER(cudaMemcpyPeer, (void *to, int to_device, const void *from, int
 {
     CHECK(device_check(to_device));
     CHECK(device_check(from_device));
-    return copy_memory(flat_copy(to, from, size), cudaMemcpyDeviceToDevice, stream, waiting);
+
+    struct copy_request copy = flat_copy(to, from, size);
+    copy.peer_gpus = gpu_bit((unsigned)to_device) | gpu_bit((unsigned)from_device);
+    return copy_memory(copy, cudaMemcpyDeviceToDevice, stream, waiting);
 }
 
 RUNTIME_TRANSFER(cudaMemcpy2D,
@@ -70,7 +73,11 @@ RUNTIME_TRANSFER(cudaMemcpy3DPeer, (const cudaMemcpy3DPeerParms *copy), (copy))
         .extent = copy->extent,
         .kind = cudaMemcpyDeviceToDevice,
     };
-    return transfer_cudaMemcpy3D(&parameters, stream, waiting);
+
+    struct copy_request request;
+    CHECK(read_runtime_copy(&parameters, &request));
+    request.peer_gpus = gpu_bit((unsigned)copy->dstDevice) | gpu_bit((unsigned)copy->srcDevice);
+    return copy_memory(request, cudaMemcpyDefault, stream, waiting);
 }
 
 static enum status fill_rows(void *to, size_t pitch, int value, size_t width, size_t height, CUstream stream,
