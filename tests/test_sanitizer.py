@@ -9,7 +9,7 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
-from support import ROOT, TIMEOUT, WARPSTEP, build, warpstep
+from support import ROOT, TIMEOUT, WARPSTEP, build, line, warpstep
 
 SUITE = "checks/ctest_suite.cu"
 STAND_IN = str(pathlib.Path(WARPSTEP).with_name("warpstep-compute-sanitizer"))
@@ -139,6 +139,17 @@ def test_what_cannot_be_honoured_is_refused(options, words):
 def test_launches_are_chosen(options, found, launches):
     report, _ = check(options, "clean", "overrun", "race")
     assert (kinds(report), report["launches"]) == (found, launches)
+
+
+@pytest.mark.parametrize("options, found", [
+    ("--tool memcheck --track-stream-ordered-races all", ["early_use", "early_free"]),
+    ("--tool memcheck --track-stream-ordered-races use-before-alloc", ["early_use"]),
+    ("--tool memcheck --track-stream-ordered-races use-after-free", ["early_free"]),
+    ("--track-stream-ordered-races no", ["collide"]),
+])
+def test_races_with_stream_ordered_memory_are_chosen(options, found):
+    report, _ = check(options.split(), "race", "stream-ordered")
+    assert [finding["line"] for finding in report["findings"]] == [line(SUITE, mark) for mark in found]
 
 
 def test_options_change_what_is_printed():

@@ -34,37 +34,10 @@ struct check_run {
 
 // Running
 
-static bool wants_launch(void *context, const char *mangled_kernel)
-{
-    struct check_request *request = context;
-    return launch_filter_chooses(&request->launches, mangled_kernel);
-}
-
-static bool suppresses(void *context, const struct finding *finding)
-{
-    const struct check_request *request = context;
-    return (request->kinds.removed & CHECK_OF(finding->kind)) || suppressions_match(&request->suppressions, finding);
-}
-
 static struct error *start_program(struct check_run *check, const struct session_options *options)
 {
-    struct check_request *request = check->request;
-    bool reports_each_process =
-        report_path_names_process(request->json_path) || report_path_names_process(request->sarif_path);
-
-    struct device_options device = options->device;
-    device.checks = chosen_kinds(request->kinds);
-    device.strict_writes = request->strict_writes;
-    device.forgives = true;
-    device.filter = (struct finding_filter){
-        .context = request,
-        .wants_launch = wants_launch,
-        .suppresses = suppresses,
-        .separates_processes = reports_each_process,
-    };
-
     TRY(executable_open(options->program[0], &check->run.executable));
-    return plain_run_start(&check->run, options->program, device);
+    return plain_run_start(&check->run, options->program, check_device_options(check->request, options->device));
 }
 
 static bool ends_launch(const struct device_event *event)
@@ -278,6 +251,8 @@ static void print_summary(const struct check_run *check, const struct session_op
     struct device_statistics statistics = device_statistics(check->run.device);
     if (options->device.kind == ON_GPU)
         print_coverage(&check->log, chosen_kinds(check->request->kinds), statistics);
+    if (options->device.kind == ON_GPU && check->request->adds_lifetime_races)
+        sink_print(&check->log, "warpstep: --track-stream-ordered-races works only with --device cpu.\n");
     if (options->statistics)
         print_statistics(&check->log, statistics);
 }

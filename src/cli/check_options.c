@@ -2,6 +2,7 @@
 #include "cli/check_options.h"
 
 #include "base/text.h"
+#include "cli/report_paths.h"
 #include "cli/sanitizer_options.h"
 
 const char check_usage[] =
@@ -116,6 +117,46 @@ uint32_t chosen_kinds(struct kind_choice choice)
     // A fault ends a launch, so it is reported whichever kinds are chosen. With no kind at all, launches would not even
     // be counted.
     return kinds | CHECK_OF(FINDING_TRAP);
+}
+
+static bool wants_launch(void *context, const char *mangled_kernel)
+{
+    struct check_request *request = context;
+    return launch_filter_chooses(&request->launches, mangled_kernel);
+}
+
+// Races are looked for all together, although only those with an allocation or a free may have been asked for.
+static bool is_unwanted_race(const struct check_request *request, const struct finding *finding)
+{
+    if (finding->lifetime_race != NO_LIFETIME_RACE)
+        return request->hidden_lifetime_races & finding->lifetime_race;
+    return finding->kind == FINDING_RACE && !(chosen_kinds(request->kinds) & CHECK_OF(FINDING_RACE));
+}
+
+static bool suppresses(void *context, const struct finding *finding)
+{
+    const struct check_request *request = context;
+    if (request->kinds.removed & CHECK_OF(finding->kind) || is_unwanted_race(request, finding))
+        return true;
+    return suppressions_match(&request->suppressions, finding);
+}
+
+struct device_options check_device_options(struct check_request *request, struct device_options device)
+{
+    device.checks = chosen_kinds(request->kinds);
+    if (request->adds_lifetime_races && device.kind == ON_CPU)
+        device.checks |= CHECK_OF(FINDING_RACE);
+
+    device.strict_writes = request->strict_writes;
+    device.forgives = true;
+    device.filter = (struct finding_filter){
+        .context = request,
+        .wants_launch = wants_launch,
+        .suppresses = suppresses,
+        .separates_processes =
+            report_path_names_process(request->json_path) || report_path_names_process(request->sarif_path),
+    };
+    return device;
 }
 
 struct check_request check_request_defaults(void)

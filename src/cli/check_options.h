@@ -31,6 +31,8 @@ struct check_request {
 
     struct kind_choice kinds;
     bool strict_writes;
+    bool adds_lifetime_races;       // They are looked for even if other races are not.
+    unsigned hidden_lifetime_races; // A set of enum lifetime_race.
     struct launch_filter launches;
     suppression_list suppressions;
 
@@ -47,6 +49,9 @@ struct check_request check_request_defaults(void);
 void check_request_release(struct check_request *request);
 // The options that fill in a request.
 struct subcommand_options check_options_for(struct check_request *request);
+
+// Gives the device's options for carrying out the request, which must outlive the device.
+struct device_options check_device_options(struct check_request *request, struct device_options device);
 
 // Adds a list such as "race,barrier" to a set of kinds. `option` is the option's name, for the error.
 MUST_CHECK struct error *parse_kinds(const char *option, const char *list, uint32_t *kinds);

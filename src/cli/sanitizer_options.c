@@ -46,6 +46,14 @@ static struct error *set_api_errors(struct check_request *request, const char *v
 
 static struct error *set_stream_ordered_races(struct check_request *request, const char *value)
 {
+    unsigned tracked = 0;
+    if (string_equal(value, "all") || string_equal(value, "use-before-alloc"))
+        tracked |= RACE_WITH_ALLOCATION;
+    if (string_equal(value, "all") || string_equal(value, "use-after-free"))
+        tracked |= RACE_WITH_FREE;
+
+    request->adds_lifetime_races = tracked != 0;
+    request->hidden_lifetime_races = ~tracked;
     return NULL;
 }
 

@@ -86,3 +86,46 @@ bool deadlock_note_wait(struct work *work)
         try_other_clocks(work);
     return spins->hopeless_waits >= WAITS_FOR_CERTAINTY || spins->hopeless_trials >= TRIALS_FOR_CERTAINTY;
 }
+
+// Waits for words
+
+// A process that has yet to use CUDA, or some other device, may write memory that the program shares or has registered.
+static bool is_private(struct process *process, uint64_t address)
+{
+    const struct region *region = memory_map_find(&process->gpu.memory, address);
+    return region && region->kind != REGION_REGISTERED && !(region->flags & (MEMORY_IMPORTED | MEMORY_EXPOSED));
+}
+
+static uint64_t count_finished_work(const struct work_queue *queue)
+{
+    uint64_t count = queue->last_serial;
+    for (const struct work *work = queue->first; work; work = work->next)
+        count--;
+    return count;
+}
+
+static bool has_launch_under_way(const struct work_queue *queue)
+{
+    for (const struct work *work = queue->first; work; work = work->next)
+        if (work->launch)
+            return true;
+    return false;
+}
+
+bool deadlock_note_word_wait(struct work *work)
+{
+    struct process *process = work->process;
+    const struct work_queue *queue = &process->device->queue;
+    struct spin_record *spins = &work->spins;
+
+    // Other streams may be taking turns through words of their own, and so seem to be held whenever this one looks.
+    uint64_t finished = count_finished_work(queue);
+    bool is_still = finished == spins->finished_work && !has_launch_under_way(queue);
+    spins->finished_work = finished;
+
+    if (is_still && is_private(process, work->request.word.address) && only_launches_can_move(process))
+        spins->hopeless_waits++;
+    else
+        spins->hopeless_waits = 0;
+    return spins->hopeless_waits >= WAITS_FOR_CERTAINTY;
+}

@@ -15,6 +15,9 @@ struct finding_place {
     struct dim3 block, thread;
 };
 
+// The races between a use of stream-ordered memory and one end of its life. They can form a set.
+enum lifetime_race { NO_LIFETIME_RACE = 0, RACE_WITH_ALLOCATION = 1, RACE_WITH_FREE = 2 };
+
 // Where a finding was first seen. A GPU or a process is named only if the program has several.
 struct whereabouts {
     bool names_gpu, names_process;
@@ -34,6 +37,7 @@ struct finding {
     VEC(struct finding_place) frames, related;
     pid_t pid;
     struct whereabouts whereabouts;
+    enum lifetime_race lifetime_race;
     const char *kernel_symbol; // The kernel's mangled name, or null.
 };
 

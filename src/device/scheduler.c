@@ -10,6 +10,7 @@
 #include "device/process.h"
 #include "device/reports/faults.h"
 #include "device/reports/suspicions.h"
+#include "device/reports/word_waits.h"
 #include "device/state.h"
 #include "device/stream_races.h"
 #include "device/transfers.h"
@@ -246,11 +247,17 @@ static void perform(struct work_queue *queue, struct work *work)
     work_finish(work);
 }
 
-static bool must_wait(const struct work_queue *queue, const struct work *work)
+// A wait that can never end fails as a kernel's would, and the rest of the process's work with it.
+static void advance_word_wait(struct work *work)
 {
-    if (work_is_blocked(queue, work))
-        return true;
-    return work->request.kind == REQUEST_AWAIT_WORD && !word_wait_is_over(work->process, &work->request);
+    if (word_wait_is_over(work->process, &work->request)) {
+        perform(&work->process->device->queue, work);
+    } else if (deadlock_note_word_wait(work)) {
+        report_endless_word_wait(work);
+        work->process->sticky_status = LAUNCH_TIMEOUT;
+    } else {
+        work_release_asynchronous_waiter(work);
+    }
 }
 
 enum schedule_result scheduler_advance(struct device *device, const struct launch_control *control,
@@ -268,8 +275,10 @@ enum schedule_result scheduler_advance(struct device *device, const struct launc
         bool is_cancelled = work->process->sticky_status && work->process->host_call != work;
         if (is_cancelled) {
             work_finish(work);
-        } else if (must_wait(queue, work)) {
+        } else if (work_is_blocked(queue, work)) {
             work_release_asynchronous_waiter(work);
+        } else if (work->request.kind == REQUEST_AWAIT_WORD) {
+            advance_word_wait(work);
         } else if (work->request.kind == REQUEST_HOST_CALL) {
             advance_host_call(work);
         } else if (work->request.kind != REQUEST_LAUNCH) {

@@ -64,19 +64,31 @@ static bool passes_test(const struct word_request *word, uint64_t found)
     }
 }
 
-bool word_wait_is_over(struct process *process, const struct request *request)
+uint64_t word_wanted(const struct word_request *word)
+{
+    return word->size == sizeof(uint32_t) ? (uint32_t)word->value : word->value;
+}
+
+uint64_t word_read(struct process *process, const struct request *request)
 {
     const struct word_request *word = &request->word;
     uint64_t offset;
-    if (locate_word(process, request, &offset) != SUCCESS) {
-        process->sticky_status = ILLEGAL_ADDRESS;
-        return true;
-    }
+    if (locate_word(process, request, &offset) != SUCCESS)
+        return 0;
 
     uint64_t found = 0;
     if (offset == NOT_IN_POOL)
         program_read_memory(process->pid, word->address, &found, word->size);
     else
         memcpy(&found, process->device->pool.bytes + offset, word->size);
-    return passes_test(word, found);
+    return found;
+}
+
+bool word_wait_is_over(struct process *process, const struct request *request)
+{
+    if (word_check(process, request) != SUCCESS) {
+        process->sticky_status = ILLEGAL_ADDRESS;
+        return true;
+    }
+    return passes_test(&request->word, word_read(process, request));
 }

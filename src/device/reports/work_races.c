@@ -114,6 +114,9 @@ static void report_unordered(struct work *work, const struct work_race *race)
         draft.request = &work->request;
     }
 
+    if (race->earlier->sort == WORK_FREE || race->later->sort == WORK_FREE)
+        draft.finding.lifetime_race = RACE_WITH_FREE;
+
     add_subject(&draft, race->later, race->later_touch, race->address);
     add_other_side(&draft, race->earlier, race->earlier_touch);
     add_missing_order(&draft, race);
@@ -142,6 +145,7 @@ static void report_early_use(struct work *work, const struct work_race *race)
 {
     struct draft draft = draft_on_host(work->process, race->later->origin, FINDING_RACE);
     draft.request = &work->request;
+    draft.finding.lifetime_race = RACE_WITH_ALLOCATION;
     add_subject(&draft, race->later, race->later_touch, race->address);
     text_add(&draft.message, " may come before the allocation");
     add_related(&draft, "other-access", place_on_host(work->process, race->earlier->origin));

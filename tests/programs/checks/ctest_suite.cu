@@ -13,7 +13,21 @@ __global__ void fill(int *values)
 
 __global__ void collide(int *values)
 {
-    values[0] = threadIdx.x;
+    values[0] = threadIdx.x;  // @collide
+}
+
+// One stream allocates and frees, and the other waits for neither.
+static void misuse_stream_ordered_memory()
+{
+    cudaStream_t owner, user;
+    cudaStreamCreateWithFlags(&owner, cudaStreamNonBlocking);
+    cudaStreamCreateWithFlags(&user, cudaStreamNonBlocking);
+
+    int *values;
+    cudaMallocAsync(&values, COUNT * sizeof(int), owner);
+    fill<0, 1><<<1, COUNT, 0, user>>>(values);  // @early_use
+    cudaFreeAsync(values, owner);               // @early_free
+    cudaDeviceSynchronize();
 }
 
 int main(int count, char **arguments)
@@ -32,6 +46,8 @@ int main(int count, char **arguments)
             collide<<<1, COUNT>>>(values);
         else if (job == "bad-call")
             cudaSetDevice(-1);
+        else if (job == "stream-ordered")
+            misuse_stream_ordered_memory();
         else if (job == "leak")
             values = nullptr;
         else if (job == "skip")
