@@ -31,15 +31,39 @@ static enum touch_kind touch_kind_of(const struct warp *warp, const struct op *o
     return store_changes_memory(warp, op, access) ? TOUCH_WRITE : TOUCH_REWRITE;
 }
 
-// The heap's bytes are reused in no order that the checks see. Atomics never clash, and may be flags, so they count.
-static bool is_in_extent(enum footprint_extent extent, const struct access *access)
+static bool is_in_extent(const struct warp *warp, const struct access *access)
 {
+    // An atomic may be of a flag that orders other work, so none is left out.
+    if (access->mode & MEMORY_VOLATILE)
+        return true;
+
+    // The heap's bytes are reused in an order that the checks do not see.
     const struct region *region = access->region;
-    if (extent == FOOTPRINT_IN_HOSTS_REACH)
-        return region->kind == REGION_MANAGED || region->kind == REGION_PINNED;
-    if (region->kind == REGION_HEAP)
-        return access->mode & MEMORY_VOLATILE;
-    return region->start != PARAMETER_WINDOW;
+    if (region->kind == REGION_HEAP || region->start == PARAMETER_WINDOW)
+        return false;
+    if (launch_checks_of(warp)->extent == WHOLE_FOOTPRINT || region->kind == REGION_MANAGED ||
+        region->kind == REGION_PINNED)
+        return true;
+
+    const struct cluster *cluster = warp->block->cluster;
+    return cluster->index == 0 || cluster->index == cluster->launch->cluster_count - 1;
+}
+
+// Neighbouring lanes mostly have the same element or the next, so they are added as one range.
+static void add_scattered(struct touch *touch, uint64_t start, const struct access *access)
+{
+    uint64_t low = access_offset(access, first_lane(access->lanes));
+    uint64_t high = low;
+    EACH_LANE(lane, access->lanes) {
+        uint64_t offset = access_offset(access, lane);
+        if (offset < low || offset > high) {
+            touch_add(touch, start + low, high - low);
+            low = offset;
+            high = offset;
+        }
+        high = MAX(high, offset + access->size);
+    }
+    touch_add(touch, start + low, high - low);
 }
 
 static void add_to_footprint(struct warp *warp, const struct op *op, const struct access *access)
@@ -56,23 +80,20 @@ static void add_to_footprint(struct warp *warp, const struct op *op, const struc
         touch->only_polls = false;
 
     uint64_t start = access->start - region->start;
-    if (access_is_full_row(access)) {
+    if (access_is_full_row(access))
         touch_add(touch, start + access->offsets[0], (uint64_t)access->size * WARP_SIZE);
-    } else if (access->shape == UNIFORM) {
+    else if (access->shape == UNIFORM)
         touch_add(touch, start + access->offsets[0], access->size);
-    } else {
-        EACH_LANE(lane, access->lanes)
-            touch_add(touch, start + access_offset(access, lane), access->size);
-    }
+    else
+        add_scattered(touch, start, access);
 }
 
 void touches_access(struct warp *warp, const struct op *op, const struct access *access)
 {
-    enum footprint_extent extent = launch_checks_of(warp)->extent;
-    if (extent == NO_FOOTPRINT)
+    if (launch_checks_of(warp)->extent == NO_FOOTPRINT)
         return;
 
-    if (access->region && is_in_extent(extent, access))
+    if (access->region && is_in_extent(warp, access))
         add_to_footprint(warp, op, access);
     if (access->mode & MEMORY_VOLATILE && access->mode & MEMORY_READ)
         dependents_note_flag_read(warp, access);

@@ -111,12 +111,12 @@ static enum footprint_extent footprint_needed(const struct work *work)
 {
     if (!work->is_checked || !checking_looks_for(work->process, FINDING_RACE))
         return NO_FOOTPRINT;
+    if (!stream_races_tracks(work))
+        return NO_FOOTPRINT;
 
-    // A stream that is made later can race with this launch too, but the debugger would rather stay quick.
-    bool may_overlap = work->request.among_streams || !work->process->device->options.debugging;
-    if (may_overlap && stream_races_tracks(work))
-        return WHOLE_FOOTPRINT;
-    return guards_wanted(work) ? FOOTPRINT_IN_HOSTS_REACH : NO_FOOTPRINT;
+    // A whole footprint is slow to take. A part is kept even so, for the host and for streams that are made later.
+    bool may_overlap = work->request.among_streams || work->process->model.count > 1;
+    return may_overlap ? WHOLE_FOOTPRINT : FOOTPRINT_IN_HOSTS_REACH;
 }
 
 void checking_begin_launch(struct work *work)

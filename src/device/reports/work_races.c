@@ -6,9 +6,9 @@
 #include "device/reports/races.h"
 #include "device/state.h"
 
-static enum work_sort sort_of(const struct request *request)
+static enum work_sort sort_of(const struct work *work)
 {
-    switch (request->kind) {
+    switch (work->request.kind) {
     case REQUEST_LAUNCH:
         return WORK_KERNEL;
     case REQUEST_ACCESS:
@@ -21,7 +21,8 @@ static enum work_sort sort_of(const struct request *request)
     case REQUEST_FREE:
         return WORK_FREE;
     default:
-        return WORK_COPY;
+        // The only copy of a graph that the shim waits for is that of a conditional node's value.
+        return work->request.node && work->timing.waiting == WAIT_UNTIL_DONE ? WORK_CONDITION : WORK_COPY;
     }
 }
 
@@ -34,7 +35,7 @@ static const char *source_name_of_kernel(const struct work *work)
 
 struct work_summary summarize_work(const struct work *work)
 {
-    return (struct work_summary){.sort = sort_of(&work->request),
+    return (struct work_summary){.sort = sort_of(work),
                                  .kernel = work->launch ? source_name_of_kernel(work) : NULL,
                                  .origin = process_keep_origin(work->process, work->request.origin),
                                  .stream = work->request.stream,
@@ -46,8 +47,10 @@ struct work_summary summarize_work(const struct work *work)
 
 static void add_access_by(struct draft *draft, const struct work_summary *work, const struct touch *touch)
 {
-    static const char *const names[] = {
-        [WORK_LIBRARY_CALL] = "a cuBLAS call", [WORK_COPY] = "a copy", [WORK_FILL] = "a memset"};
+    static const char *const names[] = {[WORK_LIBRARY_CALL] = "a cuBLAS call",
+                                        [WORK_COPY] = "a copy",
+                                        [WORK_FILL] = "a memset",
+                                        [WORK_CONDITION] = "a conditional node"};
 
     const char *access = touch_writes(touch) ? "write" : "read";
     if (work->sort == WORK_FREE)
@@ -92,8 +95,7 @@ static void add_missing_order(struct draft *draft, const struct work_race *race)
         text_add(text, "; cudaFree does not wait for work if the memory came from a pool, so synchronise first or "
                        "call cudaFreeAsync in that work's stream");
     } else if (earlier->gpu != later->gpu) {
-        text_format(text, " on GPU %u; no event or synchronisation orders it with this work on GPU %u", earlier->gpu,
-                    later->gpu);
+        text_format(text, " in a stream of GPU %u; no event or synchronisation orders the two GPUs", earlier->gpu);
     } else {
         text_add(text, " in another stream; no event or synchronisation orders them");
         if (earlier->stream == LEGACY_STREAM || later->stream == LEGACY_STREAM)
@@ -102,6 +104,19 @@ static void add_missing_order(struct draft *draft, const struct work_race *race)
 }
 
 // The three sorts of report
+
+// In a program whose host code has no lines, the kernel's line is the best that there is.
+static struct draft draft_at_call(struct work *work, const struct work_race *race, const uint64_t *origin)
+{
+    struct draft draft = draft_on_host(work->process, origin, FINDING_RACE);
+    if (!work->launch)
+        return draft;
+
+    draft_set_kernel(&draft, work_kernel(work));
+    if (!draft.finding.place.file)
+        draft.finding.place = place_of_site(work->process, race->later_touch->site);
+    return draft;
+}
 
 static void report_unordered(struct work *work, const struct work_race *race)
 {
@@ -130,7 +145,7 @@ static void report_early_return(struct work *work, const struct work_race *race)
                                         [EARLY_RETURN_ON_DEVICE] = "a copy within device memory",
                                         [EARLY_RETURN_FILL] = "a memset of device memory"};
 
-    struct draft draft = draft_on_host(work->process, race->earlier->origin, FINDING_RACE);
+    struct draft draft = draft_at_call(work, race, race->earlier->origin);
     add_subject(&draft, race->earlier, race->earlier_touch, race->address);
     add_other_side(&draft, race->later, race->later_touch);
     text_format(&draft.message,
@@ -143,7 +158,7 @@ static void report_early_return(struct work *work, const struct work_race *race)
 // The mistake is the stream that the later work was given, so the finding is placed at its call.
 static void report_early_use(struct work *work, const struct work_race *race)
 {
-    struct draft draft = draft_on_host(work->process, race->later->origin, FINDING_RACE);
+    struct draft draft = draft_at_call(work, race, race->later->origin);
     draft.request = &work->request;
     draft.finding.lifetime_race = RACE_WITH_ALLOCATION;
     add_subject(&draft, race->later, race->later_touch, race->address);
@@ -156,7 +171,6 @@ static void report_early_use(struct work *work, const struct work_race *race)
         text_add(&draft.message, "; that takes its turn in another stream, so wait for an event recorded after it");
 
     if (work->launch) {
-        draft_set_kernel(&draft, work_kernel(work));
         text_add(&draft.message, "; accessed");
         add_related(&draft, "noticed", place_of_site(work->process, race->later_touch->site));
     }

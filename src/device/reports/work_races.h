@@ -6,7 +6,7 @@
 
 struct work;
 
-enum work_sort { WORK_KERNEL, WORK_LIBRARY_CALL, WORK_COPY, WORK_FILL, WORK_ALLOCATION, WORK_FREE };
+enum work_sort { WORK_KERNEL, WORK_LIBRARY_CALL, WORK_COPY, WORK_FILL, WORK_CONDITION, WORK_ALLOCATION, WORK_FREE };
 
 // What a report needs of a piece of work. It lasts as long as the process.
 struct work_summary {

@@ -129,9 +129,13 @@ static size_t body_index(const struct shim_node *node, unsigned value)
 static enum status run_conditional(const struct shim_node *node, CUstream stream)
 {
     unsigned value;
+    struct work_item read = node_copy_work(node);
+    read.request.kind = REQUEST_COPY;
+    read.request.copy = flat_copy(&value, node->condition, sizeof value);
+    read.request.waiting = WAIT_UNTIL_DONE;
+
     do {
-        CHECK(copy_memory(flat_copy(&value, node->condition, sizeof value), cudaMemcpyDeviceToHost, stream,
-                          WAIT_UNTIL_DONE));
+        CHECK(stream_submit(stream, read));
         size_t body = body_index(node, value);
         if (body < node->children.count)
             CHECK(submit_nodes(node->children.items[body], node, stream));

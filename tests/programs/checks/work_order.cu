@@ -243,28 +243,56 @@ __global__ void count_down(int *left, cudaGraphConditionalHandle goes_on)
     cudaGraphSetConditional(goes_on, *left > -3);
 }
 
+#if CUDART_VERSION < 13000
+#define cudaGraphAddNode cudaGraphAddNode_v2
+#endif
+
+static cudaGraphConditionalHandle make_condition(cudaGraph_t graph)
+{
+    cudaGraphConditionalHandle condition;
+    cudaGraphConditionalHandleCreate(&condition, graph, 1, cudaGraphCondAssignDefault);
+    return condition;
+}
+
+// Gives the node's body.
+static cudaGraph_t add_conditional(cudaGraph_t graph, cudaGraphConditionalHandle condition,
+                                   cudaGraphConditionalNodeType type, cudaGraphNode_t *after)
+{
+    cudaGraphNode_t node;
+    cudaGraphNodeParams parameters = {cudaGraphNodeTypeConditional};
+    parameters.conditional = {condition, type, 1};
+    cudaGraphAddNode(&node, graph, after, nullptr, after ? 1 : 0, &parameters); // @early_condition
+    return parameters.conditional.phGraph_out[0];
+}
+
+static void early_condition()
+{
+    cudaGraph_t graph;
+    cudaGraphNode_t setter;
+    cudaGraphCreate(&graph, 0);
+    cudaGraphConditionalHandle condition = make_condition(graph);
+
+    int lowest = -10;
+    cudaMemcpy(data, &lowest, sizeof lowest, cudaMemcpyHostToDevice);
+    void *arguments[] = {&data, &condition};
+    cudaKernelNodeParams kernel = {(void *)count_down, 1, 1, 0, arguments};
+    cudaGraphAddKernelNode(&setter, graph, nullptr, 0, &kernel);
+    add_conditional(graph, condition, cudaGraphCondTypeIf, fixed ? &setter : nullptr);
+    launch(graph);
+}
+
 // The launches of one graph take turns in whichever streams, and so do the laps of a loop with branches.
 static void sound_graphs()
 {
     cudaGraph_t graph;
-    cudaGraphNode_t loop;
-    cudaGraphNodeParams parameters = {cudaGraphNodeTypeConditional};
     cudaGraphCreate(&graph, 0);
-    cudaGraphConditionalHandleCreate(&parameters.conditional.handle, graph, 1, cudaGraphCondAssignDefault);
-    parameters.conditional.type = cudaGraphCondTypeWhile;
-    parameters.conditional.size = 1;
-#if CUDART_VERSION >= 13000
-    cudaGraphAddNode(&loop, graph, nullptr, nullptr, 0, &parameters);
-#else
-    cudaGraphAddNode(&loop, graph, nullptr, 0, &parameters);
-#endif
+    cudaGraphConditionalHandle goes_on = make_condition(graph);
+    cudaGraph_t body = add_conditional(graph, goes_on, cudaGraphCondTypeWhile, nullptr);
 
     make_streams();
-    cudaStreamBeginCaptureToGraph(first, parameters.conditional.phGraph_out[0], nullptr, nullptr, 0,
-                                  cudaStreamCaptureModeGlobal);
+    cudaStreamBeginCaptureToGraph(first, body, nullptr, nullptr, 0, cudaStreamCaptureModeGlobal);
     order(first, second);
-    count_down<<<1, 1, 0, first>>>(data, parameters.conditional.handle);
-    count_down<<<1, 1, 0, first>>>(data, parameters.conditional.handle);
+    count_down<<<1, 1, 0, first>>>(data, goes_on);
     consume<<<1, COUNT, 0, second>>>(other, result);
     order(second, first);
     consume<<<1, COUNT, 0, first>>>(data, other);
@@ -480,7 +508,7 @@ int main(int count, char **arguments)
         CASE(plain_free), CASE(captured_branches), CASE(child_graph), CASE(allocation_node), CASE(graph_and_stream),
         CASE(sound_graphs), CASE(async_peer_copy), CASE(sound_peer_copies), CASE(early_read), CASE(unfenced_write),
         CASE(early_write), CASE(chain), CASE(programmatic_event), CASE(launch_event), CASE(programmatic_edge),
-        CASE(long_ago), CASE(unread_flag), CASE(sound_volatile_reads)};
+        CASE(long_ago), CASE(unread_flag), CASE(sound_volatile_reads), CASE(early_condition)};
 
     for (int **memory : {&data, &other, &result}) {
         cudaMalloc(memory, SIZE);

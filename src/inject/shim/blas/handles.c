@@ -1,5 +1,6 @@
 // cuBLAS's handles and their settings, and its calls that only copy.
 #include "inject/shim/blas/jobs.h"
+#include "inject/shim/connection.h"
 #include "inject/shim/transfers.h"
 
 BLAS(cublasCreate_v2, struct blas_handle **blas)
@@ -14,6 +15,9 @@ BLAS(cublasDestroy_v2, struct blas_handle *blas)
 {
     REQUIRE_HANDLE(blas);
     handle_free(blas);
+
+    // cuBLAS promises to wait for the GPU here.
+    ask((struct request){.kind = REQUEST_WAIT_DEVICE, .stream = NO_STREAM, .waiting = WAIT_UNTIL_DONE}, NULL);
     return CUBLAS_STATUS_SUCCESS;
 }
 ENTRY_POINT(cublasLtDestroy, cublasDestroy_v2);

@@ -52,7 +52,7 @@ static enum status run_job(const struct shim_stream *stream, const struct work_i
     CHECK(stream_exchange(stream, &wait, NULL, NULL));
 
     const struct blas_job *job = work->parameters;
-    struct blas_turn turn = {.call = job->call, .origin = work->request.origin, .stream = stream};
+    struct blas_turn turn = {.call = job->call, .request = &work->request, .stream = stream};
     job->compute(job, &turn);
     return SUCCESS;
 }

@@ -142,8 +142,11 @@ static uint8_t *reach_at(const struct blas_turn *turn, const struct blas_matrix 
                          bool writes)
 {
     struct copy_side side = {address, bytes_of(matrix->stride, matrix->type), .must_be_device = true};
-    struct request request = {.kind = REQUEST_ACCESS, .waiting = WAIT_FOR_TURN, .copy = shape_of(matrix)};
-    memcpy(request.origin, turn->origin, sizeof request.origin);
+    struct request request = {.kind = REQUEST_ACCESS,
+                              .waiting = WAIT_FOR_TURN,
+                              .graph_step = turn->request->graph_step,
+                              .copy = shape_of(matrix)};
+    memcpy(request.origin, turn->request->origin, sizeof request.origin);
     if (reads)
         request.copy.from = side;
     if (writes)

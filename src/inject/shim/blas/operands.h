@@ -25,7 +25,7 @@ struct blas_matrix {
 // Where a call's loads and stores take place.
 struct blas_turn {
     const char *call;
-    const uint64_t *origin;
+    const struct request *request; // It says where the call came from.
     const struct shim_stream *stream;
     int batch;
 };
