@@ -79,7 +79,7 @@ def test_ctest_lists_the_defects(tmp_path, command, settings, several):
     (["clean"], 0, "0 errors"),
     (["overrun"], 1, "1 error"),
     (["--error-exitcode", "0", "overrun", "skip"], 77, "1 error"),
-    (["--check-exit-code", "no", "skip"], 0, "0 errors"),
+    (["--check-exit-code", "no", "skip"], 77, "0 errors"),
 ])
 def test_a_script_gets_the_summary_and_the_status_that_it_expects(arguments, status, ending):
     options, jobs = (arguments[:2], arguments[2:]) if arguments[0].startswith("--") else ([], arguments)
@@ -89,6 +89,7 @@ def test_a_script_gets_the_summary_and_the_status_that_it_expects(arguments, sta
 
 def test_what_was_not_checked_is_said():
     assert "not looked for: uninitialized, race, barrier" in run(WARPSTEP, "--tool", "memcheck", build(SUITE)).stdout
+    assert run(STAND_IN, "-q", build(SUITE), "clean").stdout == ""
     assert run(STAND_IN, "true").returncode == 2
     assert "========= Incomplete check\n" in run(STAND_IN, "/no/such/program").stdout
 
@@ -161,9 +162,11 @@ def test_options_change_what_is_printed():
     assert report["exit_code"] == 1 and said.startswith("warpstep: 1 finding")
 
 
-def test_the_exit_code_of_the_program_may_be_ignored():
+def test_a_status_that_is_not_checked_is_passed_on():
+    """So does compute-sanitizer 13.0 on an H200."""
     assert check([], "clean", "skip")[0]["exit_code"] == 3
-    assert check(["--check-exit-code=false"], "clean", "skip")[0]["exit_code"] == 0
+    report, said = check(["--check-exit-code=false"], "clean", "skip")
+    assert report["exit_code"] == 77 and "77" not in said
 
 
 def test_libraries_are_preloaded():

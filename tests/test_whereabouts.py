@@ -48,8 +48,9 @@ def test_a_rank_is_named(tmp_path):
 
 
 def test_a_stop_says_the_same():
-    session = Session(build(PROGRAM), "run", arguments=["workers"], options=["--gpus", "2"])
+    session = Session(build(PROGRAM), "run", "info cuda kernels", arguments=["workers"], options=["--gpus", "2"])
     assert f"{IN_GRAPH}; on GPU 1, in process " in session["run"]
+    assert f"({IN_GRAPH.split('; ')[1]}; on GPU 1, in process " in session["info cuda kernels"]
 
 
 @pytest.mark.parametrize("run", [warpstep, on_gpu])

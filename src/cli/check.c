@@ -139,7 +139,7 @@ static int stand_in_status(const struct check_run *check, const struct check_rep
         return (int)request->status_if_found;
     if (check->is_incomplete)
         return CHECK_INCOMPLETE;
-    if (check->wait_status && !request->ignores_program_failure)
+    if (check->wait_status)
         return exit_status_of(check->wait_status);
     return report->is_complete ? CHECK_CLEAN : CHECK_INCOMPLETE;
 }
@@ -154,7 +154,9 @@ static int exit_status(const struct check_run *check, const struct check_report 
         return (int)request->status_if_found;
     if (!report->is_complete)
         return CHECK_INCOMPLETE;
-    return check->wait_status && !request->ignores_program_failure ? CHECK_PROGRAM_FAILED : CHECK_CLEAN;
+    if (!request->judges_program_status)
+        return exit_status_of(check->wait_status);
+    return check->wait_status ? CHECK_PROGRAM_FAILED : CHECK_CLEAN;
 }
 
 static struct check_report report_on(const struct check_run *check, struct checked_process process)
@@ -239,8 +241,11 @@ static void print_kinds_left_out(const struct sink *log, struct kind_choice choi
 static void print_summary(const struct check_run *check, const struct session_options *options)
 {
     struct check_report report = report_on(check, all_processes);
-    if (!check->request->ignores_program_failure)
+    if (check->request->judges_program_status)
         print_program_failure(&check->log, check->wait_status);
+    if (check->request->stands_in && options->quiet && report.is_complete && !report.finding_count)
+        return;
+
     print_totals(check, &report);
     for (size_t i = 0; i < report.finding_count; i++)
         print_finding_briefly(&check->log, report.findings[i]);

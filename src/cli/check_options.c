@@ -161,7 +161,7 @@ struct device_options check_device_options(struct check_request *request, struct
 
 struct check_request check_request_defaults(void)
 {
-    return (struct check_request){.status_if_found = 1, .requires_launch = true};
+    return (struct check_request){.status_if_found = 1, .requires_launch = true, .judges_program_status = true};
 }
 
 void check_request_release(struct check_request *request)

@@ -36,9 +36,9 @@ struct check_request {
     struct launch_filter launches;
     suppression_list suppressions;
 
-    unsigned status_if_found; // warpstep's exit status if there is a finding.
-    bool requires_launch;     // A run in which no launch is checked counts as a failure to check.
-    bool ignores_program_failure;
+    unsigned status_if_found;   // warpstep's exit status if there is a finding.
+    bool requires_launch;       // A run in which no launch is checked counts as a failure to check.
+    bool judges_program_status; // Without this, a program's own status is passed on without a word.
 
     VEC(struct option) options; // The table that check_options_for has made for getopt.
 };

@@ -90,7 +90,7 @@ static struct error *set_requires_cuda(struct check_request *request, const char
 
 static struct error *set_checks_exit_code(struct check_request *request, const char *value)
 {
-    request->ignores_program_failure = string_equal(value, "no");
+    request->judges_program_status = string_equal(value, "yes");
     return NULL;
 }
 

@@ -148,10 +148,12 @@ struct error *debugger_list_blocks(struct debugger *debugger, block_range_list *
 struct error *debugger_describe_launch(struct debugger *debugger, struct launch_summary *summary)
 {
     TRY(need_kernel(debugger));
-    *summary = (struct launch_summary){.config = launch_describe(debugger->launch),
-                                       .number = launch_number(debugger->launch),
-                                       .site = keep_for_stop(debugger, device_launch_site(debugger->device)),
-                                       .device = device_launch_gpu(debugger->device)};
+    *summary =
+        (struct launch_summary){.config = launch_describe(debugger->launch),
+                                .number = launch_number(debugger->launch),
+                                .site = keep_for_stop(debugger, device_launch_site(debugger->device)),
+                                .whereabouts = keep_for_stop(debugger, device_launch_whereabouts(debugger->device)),
+                                .device = device_launch_gpu(debugger->device)};
     return NULL;
 }
 

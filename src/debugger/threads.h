@@ -30,6 +30,7 @@ struct launch_summary {
     uint64_t number;  // Among the launches of its process, from one.
     const char *site; // "FILE:LINE" of the host code that made it, or null.
     unsigned device;
+    const char *whereabouts; // Its graph, GPU and process, or null if there is nothing to tell apart.
 };
 
 MUST_CHECK struct error *debugger_describe_launch(struct debugger *debugger, struct launch_summary *summary);

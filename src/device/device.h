@@ -100,5 +100,7 @@ const struct checked_process *device_checked_processes(const struct device *devi
 char *device_explain_fault(struct device *device, const struct launch_stop *stop);
 // Gives "FILE:LINE" of the host code that made the launch, or null.
 char *device_launch_site(struct device *device);
+// Names its graph, GPU and process as a finding would. Gives null if there is nothing to tell apart.
+char *device_launch_whereabouts(struct device *device);
 // Gives "FILE:LINE" of one of the launch's threads, or else the name of its function.
 char *device_thread_site(struct device *device, struct thread thread);

@@ -185,7 +185,8 @@ const struct gpu_model *device_model(const struct device *device)
 
 unsigned device_launch_gpu(const struct device *device)
 {
-    return device->queue.current ? device->queue.current->request.device : 0;
+    const struct work *work = device->queue.current;
+    return work ? process_gpu_of(work->process, &work->request) : 0;
 }
 
 // Host threads

@@ -131,6 +131,11 @@ const uint64_t *process_keep_origin(struct process *process, const uint64_t *ori
     return kept;
 }
 
+unsigned process_gpu_of(const struct process *process, const struct request *request)
+{
+    return process->real_gpu_count ? process->gpu_of_context[request->device % MOST_GPUS] : request->device;
+}
+
 struct loaded_module *process_module(const struct process *process, uint64_t number)
 {
     return number < process->modules.count ? process->modules.items[number] : NULL;

@@ -55,6 +55,9 @@ struct process *process_find(const struct device *device, pid_t pid);
 // long as the process, and that equal origins share.
 const uint64_t *process_keep_origin(struct process *process, const uint64_t *origin);
 
+// The number by which the program knows the GPU of a request. On a real GPU, the request itself numbers a context.
+unsigned process_gpu_of(const struct process *process, const struct request *request);
+
 // These give null for a number that the program was never given.
 struct loaded_module *process_module(const struct process *process, uint64_t number);
 struct loaded_kernel *process_kernel(const struct process *process, uint64_t number);

@@ -40,6 +40,8 @@ static struct error *list_kernels(struct interpreter *interpreter, const struct 
     table_add_cell(&table, "%s", launch.site ? launch.site : "");
 
     table_print(&table, interpreter->out);
+    if (launch.whereabouts)
+        sink_print(interpreter->out, "  (%s)\n", launch.whereabouts);
     return NULL;
 }
 

@@ -15,16 +15,10 @@ static void add_graph_step(struct draft *draft, const struct graph_step *step)
     add_related(draft, "graph-launched", place_on_host(draft->process, step->launch_origin));
 }
 
-// `number` is the `device` of a request, which on a real GPU numbers a context.
-static void find_gpu(const struct process *process, unsigned number, struct whereabouts *where)
+static bool has_several_gpus(const struct process *process)
 {
-    if (device_capabilities(process->device)->is_hardware) {
-        where->names_gpu = process->real_gpu_count > 1;
-        where->gpu = process->gpu_of_context[number % MOST_GPUS];
-    } else {
-        where->names_gpu = process->model.count > 1;
-        where->gpu = number;
-    }
+    bool is_hardware = device_capabilities(process->device)->is_hardware;
+    return (is_hardware ? process->real_gpu_count : process->model.count) > 1;
 }
 
 static bool is_one_of_several(const struct process *process)
@@ -42,10 +36,11 @@ void add_whereabouts(struct draft *draft)
     if (request && request->graph_step.graph)
         add_graph_step(draft, &request->graph_step);
 
-    if (request)
-        find_gpu(process, request->device, where);
-    if (where->names_gpu)
+    where->names_gpu = request && has_several_gpus(process);
+    if (where->names_gpu) {
+        where->gpu = process_gpu_of(process, request);
         text_format(&draft->message, "; on GPU %u", where->gpu);
+    }
 
     where->names_process = is_one_of_several(process);
     where->rank = process->rank;
@@ -55,4 +50,19 @@ void add_whereabouts(struct draft *draft)
     text_format(&draft->message, "%s in process %d", where->names_gpu ? "," : ";", process->pid);
     if (process->rank >= 0)
         text_format(&draft->message, " (rank %d)", process->rank);
+}
+
+char *device_launch_whereabouts(struct device *device)
+{
+    struct work *work = device->queue.current;
+    if (!work)
+        return NULL;
+
+    struct draft draft = {.process = work->process, .work = work};
+    add_whereabouts(&draft);
+
+    const char *words = text_string(&draft.message);
+    char *result = *words ? copy_string(words + strlen("; ")) : NULL;
+    draft_discard(&draft);
+    return result;
 }
