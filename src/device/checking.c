@@ -2,6 +2,7 @@
 
 #include "device/guards.h"
 #include "device/process.h"
+#include "device/reports/arguments.h"
 #include "device/state.h"
 #include "device/stream_races.h"
 #include "device/transfers.h"
@@ -132,11 +133,17 @@ void checking_begin_launch(struct work *work)
         device->checked_processes.items[process->checked_index].launches++;
     work->footprint_extent = footprint_needed(work);
 
+    if (work->is_checked && checking_looks_for(process, FINDING_API_ERROR))
+        report_bad_arguments(work);
+
     // A launch that nothing observes may write any region unseen.
-    if (device->check_options.kinds & OBSERVED_KINDS)
-        checker_observe(process->checker, work->launch, !work->is_checked, work->footprint_extent);
-    else
+    bool looks_at_peers = device->options.gpus > 1 && checking_looks_for(process, FINDING_DEVICE_POINTER);
+    if (!(device->check_options.kinds & OBSERVED_KINDS) && !looks_at_peers) {
         stop_tracking_regions(process);
+        return;
+    }
+
+    checker_observe(process->checker, work->launch, !work->is_checked, work->footprint_extent);
 }
 
 // This takes the footprint over.

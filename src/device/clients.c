@@ -193,9 +193,12 @@ void client_reply(struct client *client, struct reply reply, const void *payload
     reply.output_size = delivers_output ? process->output.length : 0;
     reply.sticky_status = reply.status == process->sticky_status ? reply.status : SUCCESS;
 
-    reply.keeps_guards = guards_outlast(request);
-    if (!reply.keeps_guards)
-        guards_clear(process);
+    guard_list guards = {0};
+    reply.keeps_guards = guards_review(process, request, &guards);
+    if (guards.count) {
+        reply.payload_size = VEC_BYTES(guards);
+        payload = guards.items;
+    }
 
     struct iovec parts[] = {
         {&reply, sizeof reply},
@@ -205,6 +208,7 @@ void client_reply(struct client *client, struct reply reply, const void *payload
     int shared_file = request->kind == REQUEST_HELLO ? process->device->pool.file : NO_DESCRIPTOR;
     send_all(client, parts, COUNT_OF(parts), shared_file);
     process->output.length -= reply.output_size;
+    VEC_FREE(guards);
 }
 
 // Receiving

@@ -188,6 +188,22 @@ struct dim3 limits_requested_grid(const struct launch_config *config)
     return (struct dim3){grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z};
 }
 
+uint32_t limits_buffer_bytes(const struct loaded_kernel *kernel)
+{
+    enum { WIDEST_PLAIN_ALIGNMENT = 16 };
+    const struct ptx_function *function = kernel_describe(kernel->kernel)->function;
+    for (size_t i = 0; i < function->parameter_count; i++)
+        if (function->parameters[i]->alignment > WIDEST_PLAIN_ALIGNMENT)
+            return 0;
+    return kernel->facts.parameter_bytes;
+}
+
+bool limits_buffer_is_too_long(const struct loaded_kernel *kernel, const struct launch_request *launch)
+{
+    uint32_t needed = limits_buffer_bytes(kernel);
+    return needed && launch->buffer_bytes > needed;
+}
+
 enum status limits_check_launch(const struct gpu_model *model, const struct loaded_kernel *kernel,
                                 struct launch_request *launch)
 {
@@ -201,7 +217,7 @@ enum status limits_check_launch(const struct gpu_model *model, const struct load
         return INVALID_VALUE;
     if (!meets_launch_bounds(function, launch->block))
         return INVALID_VALUE;
-    if (dim3_volume(launch->block) > facts->most_threads)
+    if (dim3_volume(launch->block) > facts->most_threads || limits_buffer_is_too_long(kernel, launch))
         return OUT_OF_RESOURCES;
     if (launch->cooperative && !is_resident_at_once(model, facts, launch))
         return COOPERATIVE_TOO_LARGE;

@@ -22,3 +22,8 @@ enum status limits_check_launch(const struct gpu_model *model, const struct load
 
 // The grid that the program asked for, which for a kernel with __block_size__ counts clusters.
 struct dim3 limits_requested_grid(const struct launch_config *config);
+
+// The size that a buffer of the kernel's packed arguments must have. Zero if only the driver knows, because it places a
+// parameter that has a wide alignment in a way of its own.
+uint32_t limits_buffer_bytes(const struct loaded_kernel *kernel);
+bool limits_buffer_is_too_long(const struct loaded_kernel *kernel, const struct launch_request *launch);

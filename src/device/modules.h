@@ -29,6 +29,7 @@ struct loaded_kernel {
     struct kernel *kernel;
     struct loaded_module *module; // Null once the kernel has been unloaded.
     struct kernel_facts facts;
+    uint64_t stub; // Its function in host code. Zero if that is not known, or once their parameters have been compared.
 };
 
 // A payload of code is a list of fatbins, each after its size. If there are several, the first links the rest.

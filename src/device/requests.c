@@ -77,6 +77,7 @@ enum status request_find_kernel(struct client *client, struct reply *reply)
     if (status != SUCCESS)
         return status;
 
+    kernel->stub = client->request.kernel_search.stub;
     reply->kernel = kernel->facts;
     reply_with_parameters(client, kernel_describe(kernel->kernel), reply);
     return SUCCESS;
@@ -101,5 +102,11 @@ void request_serve_failed_call(struct client *client)
 void request_serve_host_fault(struct client *client)
 {
     report_host_fault(client);
+    answer_after_findings(client);
+}
+
+void request_serve_lost_buffer(struct client *client)
+{
+    report_lost_buffer(client);
     answer_after_findings(client);
 }

@@ -23,3 +23,4 @@ enum status request_find_kernel(struct client *client, struct reply *reply);
 // been reported, so that a debugger can show where it is.
 void request_serve_failed_call(struct client *client);
 void request_serve_host_fault(struct client *client);
+void request_serve_lost_buffer(struct client *client);

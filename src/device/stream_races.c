@@ -124,6 +124,16 @@ void stream_races_forget_event(struct stream_races *races, uint64_t handle)
         stream_order_forget_event(&races->order, handle);
 }
 
+bool stream_races_is_unsettled(const struct stream_races *races, uint64_t serial)
+{
+    for (size_t i = races ? races->unsettled.works.count : 0; i-- > 0;) {
+        struct stream_tick tick = races->unsettled.works.items[i]->tick;
+        if (tick.serial == serial)
+            return !stream_clock_includes(&races->order.host, tick);
+    }
+    return false;
+}
+
 bool stream_races_tracks(const struct work *work)
 {
     const struct stream_races *races = work->process->stream_races;

@@ -25,6 +25,10 @@ void stream_races_note_query(const struct work *wait);
 void stream_races_note_finish(const struct work *work);
 void stream_races_forget_event(struct stream_races *races, uint64_t handle);
 
+// Whether the work with this serial has run, and there is no sign that the host knows it has ended. `races` may be
+// null.
+bool stream_races_is_unsettled(const struct stream_races *races, uint64_t serial);
+
 // Whether the work has a clock. It has none unless races are checked on the virtual GPU.
 bool stream_races_tracks(const struct work *work);
 // Reports the races of tracked work that has just run, and takes its footprint over.

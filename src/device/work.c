@@ -147,7 +147,7 @@ void work_submit(struct client *client)
 
 static void release_waiter(struct work *work)
 {
-    struct reply reply = {.payload_size = VEC_BYTES(work->new_guards)};
+    struct reply reply = {0};
     if (work->request.waiting != WAIT_NEVER) {
         reply.status = work->process->sticky_status;
 
@@ -158,7 +158,7 @@ static void release_waiter(struct work *work)
     }
 
     if (work->waiter)
-        client_reply(work->waiter, reply, work->new_guards.items);
+        client_reply(work->waiter, reply, NULL);
     work->waiter = NULL;
 }
 
@@ -207,7 +207,6 @@ void work_finish(struct work *work)
 
     child_launches_release(&work->children);
     VEC_FREE(work->reported_reads);
-    VEC_FREE(work->new_guards);
     free(work->parameters);
     free(work);
 }

@@ -25,10 +25,9 @@ struct work {
     uint64_t serial;         // Serials count from 1, in the order of submission.
     uint64_t awaited_serial; // For a wait for an event: the work that will record it, or zero.
 
-    struct client *waiter;        // The thread that is held for it. Null once that has been let go or has gone.
-    bool host_waits;              // CUDA promises that the call does not return before the work is done.
-    double release_waiter_at;     // For a host function: when its thread is let go if it has not ended. Zero at first.
-    VEC(struct guard) new_guards; // They go to the program with the reply.
+    struct client *waiter;    // The thread that is held for it. Null once that has been let go or has gone.
+    bool host_waits;          // CUDA promises that the call does not return before the work is done.
+    double release_waiter_at; // For a host function: when its thread is let go if it has not ended. Zero at first.
 
     struct transfer_timing timing; // It is all zeros unless the work is a transfer.
 

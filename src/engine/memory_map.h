@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/memory.h"
+#include "protocol/memory.h"
 
 // Generic addresses of what is not in the map. Each window is 4 GiB, and no host mapping is normally near them.
 #define SHARED_WINDOW UINT64_C(0x110000000000)
@@ -41,6 +42,7 @@ struct region {
     struct view *view; // The device's record of which bytes of a remote region are here.
 
     uint8_t device;
+    struct access_limits limits;  // Only the checkers heed them.
     uint32_t serial;              // Counts the regions that the map has been given.
     unsigned flags;               // Only the allocator gives these a meaning.
     const char *name;             // Set for a variable.

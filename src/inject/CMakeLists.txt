@@ -8,6 +8,8 @@ file(GLOB_RECURSE shim_sources CONFIGURE_DEPENDS shim/*.c)
 add_library(warpstep-shim SHARED ${shim_sources} ${common_sources} ../base/minifloat.c ../cuda/tensor_map.c)
 set_target_properties(warpstep-shim PROPERTIES C_VISIBILITY_PRESET hidden NO_SONAME ON)
 target_link_options(warpstep-shim PRIVATE -Wl,-soname,libcuda.so.1 -Wl,-z,defs -Wl,-z,now -Wl,-Bsymbolic)
+# The shim wraps these two, but its own calls must reach the same allocator as its calls of malloc do.
+target_link_options(warpstep-shim PRIVATE -Wl,--export-dynamic-symbol=free -Wl,--export-dynamic-symbol=realloc)
 target_link_libraries(warpstep-shim PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 # The same holds for the tap, which takes the shim's place on a real GPU.

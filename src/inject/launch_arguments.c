@@ -1,24 +1,35 @@
 // Reads a launch's arguments and attributes.
 #include "inject/launch_arguments.h"
 
+#include "base/cursor.h"
 #include "base/memory.h"
 
-static bool copy_extra_buffer(void **extra, uint8_t *packed, size_t size)
+static struct bytes find_extra_buffer(void **extra)
 {
-    const void *buffer = NULL;
-    size_t buffer_size = 0;
+    struct bytes buffer = {0};
     for (void **pair = extra; pair && (uintptr_t)pair[0] != CU_LAUNCH_PARAM_END_AS_INT; pair += 2) {
         uintptr_t key = (uintptr_t)pair[0];
         if (key == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT)
-            buffer = pair[1];
+            buffer.data = pair[1];
         else if (key == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT)
-            buffer_size = *(const size_t *)pair[1];
+            buffer.size = *(const size_t *)pair[1];
     }
-    if (!buffer)
+    return buffer;
+}
+
+static bool copy_extra_buffer(void **extra, uint8_t *packed, size_t size)
+{
+    struct bytes buffer = find_extra_buffer(extra);
+    if (!buffer.data || !buffer.size)
         return false;
 
-    memcpy(packed, buffer, MIN(size, buffer_size));
+    memcpy(packed, buffer.data, MIN(size, buffer.size));
     return true;
+}
+
+uint16_t launch_arguments_buffer_bytes(struct launch_arguments arguments)
+{
+    return arguments.pointers ? 0 : (uint16_t)MIN(find_extra_buffer(arguments.extra).size, UINT16_MAX);
 }
 
 bool launch_arguments_pack(struct launch_arguments arguments, struct parameter_layout layout, uint8_t *packed,

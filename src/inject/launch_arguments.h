@@ -16,6 +16,9 @@ struct launch_arguments {
     void **extra;    // Keys and values that name one buffer of packed arguments.
 };
 
+// Gives the size of the buffer of packed arguments, as far as it fits, or zero if they were not passed that way.
+uint16_t launch_arguments_buffer_bytes(struct launch_arguments arguments);
+
 // Lays the arguments out in `packed`, which has `size` bytes. Gives false if the program passed them in neither way.
 bool launch_arguments_pack(struct launch_arguments arguments, struct parameter_layout layout, uint8_t *packed,
                            size_t size);

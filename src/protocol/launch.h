@@ -76,5 +76,6 @@ struct launch_request {
     uint32_t dynamic_shared_limit; // The most that the kernel's attributes allow.
     uint8_t cooperative;
     uint8_t large_clusters; // The kernel's attributes allow clusters beyond PORTABLE_CLUSTER.
+    uint16_t buffer_bytes;  // Zero unless the program packed the arguments into one buffer itself.
 };
 static_assert(sizeof(struct launch_request) == 56, "raise PROTOCOL_VERSION");

@@ -46,7 +46,17 @@ struct memory_info {
 };
 static_assert(sizeof(struct memory_info) == 40, "raise PROTOCOL_VERSION");
 
-// Pages of managed or pinned memory that the host must leave alone until it has waited for the work that uses them.
+// What the program must change to let another GPU use an allocation.
+enum access_setting { ACCESS_BY_PEERS, ACCESS_BY_POOL, ACCESS_BY_MAPPING };
+
+// The GPUs whose kernels are shut out of an allocation, with a bit for each. All zeros shuts out none.
+struct access_limits {
+    uint16_t cannot_read, cannot_write;
+    uint16_t setting; // An enum access_setting.
+};
+static_assert(sizeof(struct access_limits) == 6, "raise PROTOCOL_VERSION");
+
+// Bytes of managed or pinned memory that the host must leave alone until it has waited for the work that uses them.
 struct guard {
     uint64_t start, size;
     uint64_t is_written; // The work writes them, so the host must not even read them.

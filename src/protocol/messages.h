@@ -27,12 +27,16 @@ enum request_kind {
     REQUEST_FAILED_CALL,
     // The host used a device address or a guarded page, as `host_fault` says.
     REQUEST_HOST_FAULT,
+    // A graph's copy, whose origin and step this has, is about to use host memory that has ended. The payload is a
+    // lost_buffer.
+    REQUEST_LOST_BUFFER,
     // Loads a module, as `load` says. The payload is images, each after its 64-bit size. If there are several, the
     // first was linked from the rest. The reply has `module`.
     REQUEST_LOAD,
     // Unloads `module`.
     REQUEST_UNLOAD,
-    // Finds the kernel of `module` that the payload names. The reply has `kernel`, and a payload of kernel_parameters.
+    // Finds the kernel that `kernel_search` and the payload name. The reply has `kernel`, and a payload of
+    // kernel_parameters.
     REQUEST_KERNEL,
     // Lists the kernels of `module`. The reply's payload is their names, each followed by a zero byte.
     REQUEST_KERNEL_NAMES,
@@ -44,6 +48,8 @@ enum request_kind {
     REQUEST_ALLOCATE,
     // Finds the allocation that holds `locate.address`. The reply has `memory`.
     REQUEST_LOCATE,
+    // Says which GPUs' kernels may use an allocation, as `limit_access` does.
+    REQUEST_LIMIT_ACCESS,
     // Asks how much of the GPU's memory is taken. The reply has `usage`.
     REQUEST_USAGE,
     // Sets the size of the heap that kernels allocate from to `limit`.
@@ -156,6 +162,14 @@ struct request {
         struct {
             uint64_t start_event, end_event;
         } elapsed;
+        struct {
+            uint64_t module; // It is the same as the request's `module`.
+            uint64_t stub;   // The address of the kernel's function in host code, or zero.
+        } kernel_search;
+        struct {
+            uint64_t address;
+            struct access_limits limits;
+        } limit_access;
         uint64_t module;
         uint64_t limit; // In bytes.
         uint64_t texture;
@@ -177,7 +191,7 @@ struct reply {
     uint32_t sticky_status; // The error that a faulted kernel has left, if that is also this reply's status.
     uint64_t payload_size;
     uint64_t output_size;  // The payload is followed by this many bytes that kernels printed.
-    uint64_t keeps_guards; // If it is zero, the host may have waited for work, and all guards are lifted.
+    uint64_t keeps_guards; // If it is zero, all the guards that the shim had before this reply are lifted.
 
     union {
         uint64_t values[2];

@@ -106,6 +106,7 @@ static_assert(sizeof(struct tap_notification) == 304, "raise PROTOCOL_VERSION");
 
 struct tap_failure {
     struct request work; // What the call would have been to the virtual GPU, as far as that explains its failure.
+    uint32_t most_threads, registers; // For a launch, these are what the driver says of its kernel.
 };
 
 // What only the driver knows about a launch.

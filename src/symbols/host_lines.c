@@ -180,10 +180,15 @@ size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size
     return found;
 }
 
-const char *host_symbol_at(struct host_lines *lines, uint64_t address)
+Dwfl_Module *host_module_at(struct host_lines *lines, uint64_t address)
 {
     host_lines_remember(lines, &(uint64_t){address + 1}, 1);
-    Dwfl_Module *module = lines->files ? dwfl_addrmodule(lines->files, address) : NULL;
+    return lines->files ? dwfl_addrmodule(lines->files, address) : NULL;
+}
+
+const char *host_symbol_at(struct host_lines *lines, uint64_t address)
+{
+    Dwfl_Module *module = host_module_at(lines, address);
 
     GElf_Off offset;
     GElf_Sym symbol;

@@ -24,5 +24,8 @@ void host_lines_remember(struct host_lines *lines, const uint64_t *addresses, si
 size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size_t count, struct arena *arena,
                        struct host_line *results);
 
+// The file that holds an address, as libdwfl has it, or null. It lasts until `lines` is next used.
+struct Dwfl_Module *host_module_at(struct host_lines *lines, uint64_t address);
+
 // The mangled name of the function or object that holds an address, or null. It lasts until `lines` is next used.
 const char *host_symbol_at(struct host_lines *lines, uint64_t address);

@@ -119,15 +119,27 @@ static void serve_launch(struct real_gpu *real, struct client *client)
 
 // Failed calls
 
+// The report explains a call by the work that was turned down.
+static void note_rejected_work(struct client *client, const struct tap_failure *failure)
+{
+    client->rejected_work = failure->work;
+    if (failure->work.kind != REQUEST_LAUNCH)
+        return;
+
+    struct loaded_kernel *kernel = process_kernel(client->process, failure->work.launch.kernel);
+    if (kernel) {
+        kernel->facts.most_threads = failure->most_threads;
+        kernel->facts.registers = failure->registers;
+    }
+}
+
 // Makes the request into a REQUEST_FAILED_CALL.
 static void unwrap_failure(struct client *client)
 {
-    // The report explains a call by the work that was turned down. If that was a launch, the device has just seen it.
-    const struct tap_failure *failure = (const struct tap_failure *)client->payload.items;
-    if (client->payload.count > sizeof *failure && failure->work.kind != REQUEST_LAUNCH)
-        client->rejected_work = failure->work;
+    if (client->payload.count > sizeof(struct tap_failure))
+        note_rejected_work(client, (const struct tap_failure *)client->payload.items);
 
-    size_t names_offset = MIN(client->payload.count, sizeof *failure);
+    size_t names_offset = MIN(client->payload.count, sizeof(struct tap_failure));
     client->payload.count -= names_offset;
     memmove(client->payload.items, client->payload.items + names_offset, client->payload.count + 1);
     client->request.kind = REQUEST_FAILED_CALL;

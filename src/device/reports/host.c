@@ -3,11 +3,14 @@
 #include "device/checking.h"
 #include "device/clients.h"
 #include "device/device.h"
+#include "device/limits.h"
 #include "device/memory.h"
 #include "device/process.h"
 #include "device/reports/objects.h"
+#include "device/reports/places.h"
 #include "device/reports/races.h"
 #include "device/transfers.h"
+#include "protocol/host_memory.h"
 
 // Failed calls
 
@@ -76,6 +79,9 @@ static void add_bad_launch(struct draft *draft, const struct loaded_kernel *kern
                     ": it asks for %u bytes of dynamic shared memory, and the limit is %u unless "
                     "cudaFuncAttributeMaxDynamicSharedMemorySize raises it",
                     launch->dynamic_shared, launch->dynamic_shared_limit);
+    } else if (limits_buffer_is_too_long(kernel, launch)) {
+        text_format(text, ": it passes %u bytes of arguments, and the kernel takes %u", launch->buffer_bytes,
+                    limits_buffer_bytes(kernel));
     } else {
         text_format(text, ": its grid is (%u,%u,%u) and its block (%u,%u,%u)", grid.x, grid.y, grid.z, block.x, block.y,
                     block.z);
@@ -171,6 +177,35 @@ void report_host_fault(struct client *client)
         guards_find_broken(client->process, fault->host_fault.address, fault->host_fault.is_write);
     if (broken)
         report_host_race(client->process, fault, broken);
+}
+
+// Host memory that a graph has outlived
+
+static void add_end_of_buffer(struct draft *draft, const struct lost_buffer *lost)
+{
+    if (lost->how_it_ended == MEMORY_LEFT_THE_STACK) {
+        text_add(&draft->message, "were on the stack of a function that has returned");
+        return;
+    }
+
+    text_add(&draft->message, lost->how_it_ended == MEMORY_WAS_UNMAPPED ? "were unmapped" : "were freed");
+    add_related(draft, "freed", place_on_host(draft->process, lost->ended_at));
+}
+
+void report_lost_buffer(struct client *client)
+{
+    struct process *process = client->process;
+    const struct lost_buffer *lost = (const struct lost_buffer *)client->payload.items;
+    if (client->payload.count != sizeof *lost || !checking_looks_for(process, FINDING_USE_AFTER_FREE))
+        return;
+
+    struct draft draft = draft_on_host(process, client->request.origin, FINDING_USE_AFTER_FREE);
+    draft.request = &client->request;
+    text_format(&draft.message, "a graph's copy %s %lu bytes of host memory at 0x%lx that ",
+                lost->is_written ? "writes" : "reads", lost->size, lost->address);
+    add_end_of_buffer(&draft, lost);
+    text_add(&draft.message, "; a graph keeps the address, and not the data");
+    draft_announce(&draft);
 }
 
 // Leaks

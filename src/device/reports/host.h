@@ -1,4 +1,4 @@
-// Words what goes wrong on the host's side: failed calls, device pointers that the host uses, and leaks.
+// Words what goes wrong on the host's side: failed calls, memory that is used wrongly or is gone, and leaks.
 #pragma once
 
 struct client;
@@ -8,5 +8,7 @@ struct process;
 void report_failed_call(struct client *client);
 // The client's request is a REQUEST_HOST_FAULT.
 void report_host_fault(struct client *client);
+// The client's request is a REQUEST_LOST_BUFFER.
+void report_lost_buffer(struct client *client);
 // Call this before all the memory of one GPU, or of EVERY_GPU, is freed.
 void report_leaks(struct process *process, int gpu);

@@ -189,6 +189,17 @@ static enum status locate_memory(struct client *client, struct reply *reply)
     return SUCCESS;
 }
 
+static enum status limit_access(struct client *client, struct reply *reply)
+{
+    const struct request *request = &client->request;
+    struct region *region = memory_map_find(&client->process->gpu.memory, request->limit_access.address);
+    if (!region)
+        return INVALID_VALUE;
+
+    region->limits = request->limit_access.limits;
+    return SUCCESS;
+}
+
 static enum status measure_usage(struct client *client, struct reply *reply)
 {
     unsigned gpu = client->request.device;
@@ -283,6 +294,7 @@ static const struct immediate_request {
     [REQUEST_OCCUPANCY] = {compute_occupancy},
     [REQUEST_ALLOCATE] = {allocate_memory},
     [REQUEST_LOCATE] = {locate_memory, .works_after_fault = true},
+    [REQUEST_LIMIT_ACCESS] = {limit_access},
     [REQUEST_USAGE] = {measure_usage},
     [REQUEST_HEAP_LIMIT] = {limit_heap},
     [REQUEST_STACK_LIMIT] = {limit_stack},
@@ -326,6 +338,8 @@ void virtual_serve(struct client *client)
         request_serve_failed_call(client);
     else if (request->kind == REQUEST_HOST_FAULT)
         request_serve_host_fault(client);
+    else if (request->kind == REQUEST_LOST_BUFFER)
+        request_serve_lost_buffer(client);
     else if (request->kind == REQUEST_NEXT_HOST_CALL)
         await_host_call(client);
     else

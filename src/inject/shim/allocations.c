@@ -39,6 +39,15 @@ struct allocation_notes *allocation_notes_of(struct memory_info memory)
     return notes;
 }
 
+void allocations_visit(void (*visit)(uint64_t address, struct allocation_notes *notes, const void *context),
+                       const void *context)
+{
+    SHIM_LOCKED;
+    for (size_t i = 0; i < all_notes.capacity; i++)
+        if (all_notes.entries[i].value)
+            visit(all_notes.entries[i].key, all_notes.entries[i].value, context);
+}
+
 void allocation_forget(uint64_t address)
 {
     SHIM_LOCKED;

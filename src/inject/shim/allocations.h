@@ -23,6 +23,10 @@ struct allocation_notes {
     struct virtual_mapping mapping;
     struct page_advice *pages; // Managed memory has these on the heap, once it has been given advice.
     bool has_synchronous_copies;
+
+    // These are for peer_access.c.
+    bool has_limited_access; // It is device memory, and the checks want to know which GPUs may use it.
+    bool is_closed_to_some;  // That is what warpstep was last told.
 };
 
 // Starts the notes of a new allocation, in place of any that were left at its address.
@@ -33,6 +37,10 @@ struct allocation_notes *allocation_find(uint64_t address);
 
 // Starts the notes if there are none, as for a module's variable.
 struct allocation_notes *allocation_notes_of(struct memory_info memory);
+
+// The visitor must not start or forget any notes.
+void allocations_visit(void (*visit)(uint64_t address, struct allocation_notes *notes, const void *context),
+                       const void *context);
 
 // These also give the memory back to its pool.
 void allocation_forget(uint64_t address);

@@ -195,9 +195,8 @@ struct shim_session *session(void)
 
 static bool was_accepted(const struct launch_request *launch)
 {
-    size_t size_without_padding = offsetof(struct launch_request, large_clusters) + sizeof launch->large_clusters;
     for (size_t i = 0; i < REMEMBERED_LAUNCHES; i++)
-        if (accepted_launches[i].block.x && memcmp(&accepted_launches[i], launch, size_without_padding) == 0)
+        if (accepted_launches[i].block.x && memcmp(&accepted_launches[i], launch, sizeof *launch) == 0)
             return true;
     return false;
 }

@@ -7,6 +7,7 @@
 #include "cuda/later.h"
 #include "inject/shim/allocations.h"
 #include "inject/shim/connection.h"
+#include "inject/shim/peer_access.h"
 #include "inject/shim/require.h"
 #include "inject/shim/stream_capture.h"
 #include "inject/shim/threads.h"
@@ -285,7 +286,13 @@ enum status device_set_peer_access(int peer, bool enabled)
     if (*has_access == enabled)
         return enabled ? PEER_ALREADY_ENABLED : PEER_NOT_ENABLED;
     *has_access = enabled;
+    access_note_peer_change((unsigned)peer);
     return SUCCESS;
+}
+
+bool device_has_peer_access(unsigned device, unsigned peer)
+{
+    return settings[device].has_peer_access[peer];
 }
 
 enum status device_reset(void)
@@ -297,5 +304,10 @@ enum status device_reset(void)
     allocations_forget_device(this_thread.device);
     session()->resets[this_thread.device]++;
     session()->sticky_status = SUCCESS;
-    return ask((struct request){.kind = REQUEST_RESET}, NULL);
+    CHECK(ask((struct request){.kind = REQUEST_RESET}, NULL));
+
+    // The GPU has lost its access to its peers.
+    for (unsigned peer = 0; peer < session()->model.count; peer++)
+        access_note_peer_change(peer);
+    return SUCCESS;
 }

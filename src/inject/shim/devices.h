@@ -24,4 +24,5 @@ enum status device_get_limit(size_t *value, CUlimit limit);
 enum status device_set_limit(CUlimit limit, size_t value);
 enum status device_can_access_peer(int *can, int device, int peer);
 enum status device_set_peer_access(int peer, bool enabled);
+bool device_has_peer_access(unsigned device, unsigned peer);
 enum status device_reset(void);

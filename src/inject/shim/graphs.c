@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "inject/shim/connection.h"
 #include "inject/shim/handles.h"
+#include "inject/shim/host_buffers.h"
 #include "inject/shim/memory.h"
 #include "inject/shim/require.h"
 #include "inject/shim/stream_capture.h"
@@ -182,6 +183,7 @@ enum status graph_add(struct node_place place, struct work_item work)
     }
     if (work.request.kind == REQUEST_REVIVE)
         note_allocation(work.request.graph_memory);
+    host_buffers_watch(&work);
 
     struct shim_graph *graph = place.graph;
     struct shim_node *node = handle_new(HANDLE_NODE, sizeof *node);
@@ -309,6 +311,7 @@ enum status node_set_work(struct shim_node *node, struct work_item work)
         return status;
     }
 
+    host_buffers_watch(&work);
     free(node->work.parameters);
     node->work = work;
     note_node_origin(node);
@@ -329,6 +332,7 @@ struct work_item node_copy_work(const struct shim_node *node)
 {
     struct work_item work = work_duplicate(node->work);
     apply_attributes(&work);
+    host_buffers_check(&work);
     return work;
 }
 

@@ -11,5 +11,8 @@
 // Installs the handler, unless the program has one of its own.
 void host_faults_catch(void);
 
-// Acts on a reply. With `keeps_guards` it adds the new guards, and without it lifts all.
+// Acts on a reply. Without `keeps_guards` it lifts all the guards that there were. It then adds the new ones.
 void guards_update(bool keeps_guards, const struct guard *added, size_t count);
+
+// Reports it if a system call, which takes no faults, has used guarded bytes.
+void guards_check_buffer(uint64_t start, uint64_t size, bool is_write);

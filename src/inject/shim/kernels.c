@@ -48,7 +48,7 @@ static enum status load_on_current_device(struct shim_kernel *kernel, unsigned r
 {
     struct reply reply;
     void *parameters = NULL;
-    CHECK(module_look_up(kernel->module, REQUEST_KERNEL, kernel->name, &reply, &parameters));
+    CHECK(module_look_up_kernel(kernel->module, kernel->name, kernel->stub, &reply, &parameters));
 
     // They are the same on every device, and another thread may be reading the first copy.
     if (kernel->parameters.items)
@@ -174,6 +174,7 @@ static enum status make_launch_request(const struct launch_description *launch, 
         .dynamic_shared = (uint32_t)MIN(launch->dynamic_shared, UINT32_MAX), // A size that is too large must stay so.
         .dynamic_shared_limit = here->dynamic_shared_limit,
         .large_clusters = here->large_clusters,
+        .buffer_bytes = launch_arguments_buffer_bytes(launch->arguments),
     };
     return launch_attributes_apply(launch, &here->facts, request);
 }

@@ -4,6 +4,9 @@
 #include "inject/shim/allocations.h"
 #include "inject/shim/connection.h"
 #include "inject/shim/devices.h"
+#include "inject/shim/guarded_pages.h"
+#include "inject/shim/host_buffers.h"
+#include "inject/shim/peer_access.h"
 #include "inject/shim/require.h"
 #include "inject/shim/stream_capture.h"
 #include "inject/shim/threads.h"
@@ -29,6 +32,8 @@ enum status memory_allocate(void **result, size_t size, enum memory_kind kind, u
     record_origin(&request);
     CHECK(ask(request, &reply));
     allocation_begin(reply.memory);
+    if (kind == MEMORY_KIND_DEVICE)
+        access_note_allocation(reply.memory.address);
     *result = (void *)(uintptr_t)reply.memory.address;
     return SUCCESS;
 }
@@ -76,6 +81,15 @@ static void forget_notes(const void *pointer, uint64_t id)
         allocation_forget((uintptr_t)pointer);
 }
 
+// A graph's copy may still have the address of managed or pinned memory.
+static void note_end_on_host(const void *pointer, uint64_t id)
+{
+    SHIM_LOCKED;
+    const struct allocation_notes *notes = allocation_find((uintptr_t)pointer);
+    if (notes && notes->id == id && is_host_visible((uintptr_t)pointer))
+        host_buffers_note_end((uintptr_t)pointer, notes->size, MEMORY_WAS_FREED);
+}
+
 static bool is_from_pool(const void *pointer)
 {
     SHIM_LOCKED;
@@ -94,6 +108,7 @@ static enum status free_and_wait(void *pointer, unsigned allowed_kinds, uint64_t
 
     uint64_t id = id_of_notes(pointer);
     CHECK(ask(request, NULL));
+    note_end_on_host(pointer, id);
     forget_notes(pointer, id);
     return SUCCESS;
 }
@@ -145,6 +160,8 @@ static enum status allocate_from_pool(void **result, size_t size, struct shim_po
     struct allocation_notes *notes = allocation_find((uintptr_t)*result);
     if (status == SUCCESS && notes)
         notes->pool = pool;
+    if (pool_memory_kind(pool) == MEMORY_KIND_DEVICE)
+        access_note_allocation((uintptr_t)*result);
     shim_unlock();
 
     if (status != SUCCESS) {

@@ -90,13 +90,27 @@ void modules_describe(struct text *payload)
             image_append(payload, (*module)->images.items[0]);
 }
 
-enum status module_look_up(struct shim_module *module, enum request_kind kind, const char *name, struct reply *reply,
+static enum status look_up(struct shim_module *module, struct request request, const char *name, struct reply *reply,
                            void **reply_payload)
 {
     CHECK(module_load(module, false));
-    struct request request = {
-        .kind = kind, .device = this_thread.device, .payload_size = strlen(name), .module = module->id};
+    request.device = this_thread.device;
+    request.payload_size = strlen(name);
+    request.module = module->id;
     return exchange(&request, name, reply, reply_payload);
+}
+
+enum status module_look_up(struct shim_module *module, enum request_kind kind, const char *name, struct reply *reply,
+                           void **reply_payload)
+{
+    return look_up(module, (struct request){.kind = kind}, name, reply, reply_payload);
+}
+
+enum status module_look_up_kernel(struct shim_module *module, const char *name, const void *stub, struct reply *reply,
+                                  void **reply_payload)
+{
+    struct request request = {.kind = REQUEST_KERNEL, .kernel_search = {.stub = (uintptr_t)stub}};
+    return look_up(module, request, name, reply, reply_payload);
 }
 
 void module_add_variable(struct shim_module *module, struct shim_variable variable)

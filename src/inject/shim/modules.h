@@ -38,6 +38,8 @@ void modules_describe(struct text *payload);
 // Asks about the module's kernels or variables on the current device, and loads the module first if need be.
 enum status module_look_up(struct shim_module *module, enum request_kind kind, const char *name, struct reply *reply,
                            void **reply_payload);
+enum status module_look_up_kernel(struct shim_module *module, const char *name, const void *stub, struct reply *reply,
+                                  void **reply_payload);
 
 void module_add_variable(struct shim_module *module, struct shim_variable variable);
 enum status module_variable(struct shim_module *module, const char *name, struct memory_info *memory);

@@ -6,19 +6,19 @@
 // __gmon_start__ first, if anything defines it, so the shim does.
 #include <unistd.h>
 
-#include "base/map.h"
 #include "base/text.h"
 #include "inject/attach.h"
-#include "inject/origin.h"
+#include "inject/elf_object.h"
 #include "inject/shim/calls.h"
 #include "inject/shim/connection.h"
-#include "inject/shim/elf_object.h"
 #include "inject/shim/nvrtc.h"
 #include "inject/shim/test_stand_in.h"
-#include "inject/shim/trampolines.h"
+#include "inject/trampolines.h"
 
 // Compilers pad functions to this, so one that starts at a multiple of it has room for a jump however short it is.
 enum { FUNCTION_ALIGNMENT = 16 };
+
+static_assert(offsetof(struct patched_call, function) == 0, "a trampoline jumps through the start of its call");
 
 // Which of an object's functions are NVIDIA's.
 struct nvidia_code {
@@ -145,7 +145,7 @@ static void take_over(const struct loaded_object *object, struct object_symbols 
         return;
 
     request_attach(ATTACH_PATCHING);
-    if (!patch_entries(patches.items, patches.count))
+    if (!patch_entries(patches.items, patches.count, &current_call))
         refuse("this system does not let warpstep change the code of %s, so it cannot take over the CUDA runtime",
                object->path);
     VEC_FREE(patches);
@@ -166,7 +166,13 @@ static void wrap_compiler(const struct loaded_object *object, struct object_symb
             continue;
 
         bool is_redirected = loaded[i].st_value != symbols.items[i].st_value;
-        if (!is_redirected && !redirect_symbol(&loaded[i], object->base, wrapper))
+        if (is_redirected)
+            continue;
+
+        struct patched_call *call = NEW(struct patched_call);
+        call->function = wrapper;
+        call->original = (any_function *)(object->base + loaded[i].st_value);
+        if (!redirect_symbol(&loaded[i], object->base, call, &current_call))
             refuse("this system does not let warpstep change the symbols of %s", object->path);
     }
 }
@@ -207,49 +213,14 @@ static void examine(const struct loaded_object *object)
                object->path);
 }
 
-// Sets of objects, each by the address of its program headers.
-struct object_walk {
-    struct number_map seen_before, seen_now;
-    unsigned long long unload_count;
-};
-
-static int visit_object(struct dl_phdr_info *info, size_t size, void *context)
-{
-    struct object_walk *walk = context;
-    uintptr_t headers = (uintptr_t)info->dlpi_phdr;
-    number_map_put(&walk->seen_now, headers, walk); // Any value but null marks it.
-
-    // An object that is unloaded and loaded again may come back at the same address, with its code as it was.
-    if (info->dlpi_subs != walk->unload_count)
-        number_map_clear(&walk->seen_before);
-    walk->unload_count = info->dlpi_subs;
-
-    bool is_the_shim = is_own_code(headers);
-    if (is_the_shim || number_map_get(&walk->seen_before, headers))
-        return 0;
-
-    struct loaded_object object;
-    if (loaded_object_open(&object, info)) {
-        examine(&object);
-        loaded_object_close(&object);
-    }
-    return 0;
-}
-
 // The loader's own lock keeps two threads from being here at once.
 EXPORT void __gmon_start__(void);                      // NOLINT(*-reserved-identifier)
 __attribute__((constructor)) void __gmon_start__(void) // NOLINT(*-reserved-identifier)
 {
-    static struct object_walk walk;
-
     // warpstep itself loads the shim to list its calls. The first calls can come before there is an environment.
     if (environ && !getenv(SOCKET_VARIABLE))
         return;
 
-    dl_iterate_phdr(visit_object, &walk);
+    loaded_objects_visit_new(examine);
     request_attach_after_loads();
-
-    number_map_release(&walk.seen_before);
-    walk.seen_before = walk.seen_now;
-    walk.seen_now = (struct number_map){0};
 }

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "cuda/status.h"
+#include "inject/thread_local.h"
 #include "protocol/launch.h"
-
-// With this model a variable has a fixed offset from the thread pointer, which trampolines and signal handlers need.
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 struct shim_thread {
     struct link *link; // It is null until the thread first needs it.

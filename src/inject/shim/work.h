@@ -37,6 +37,7 @@ struct work_item {
     struct stream_host_call host_call;
     struct shim_event *event; // The one that is recorded or awaited. It may have been destroyed since.
     size_t allocation_size;
+    uint64_t source_buffer, destination_buffer; // For a copy in a graph: see host_buffers.h. Zero is none.
 };
 
 static inline struct work_item copy_work(struct copy_request copy)

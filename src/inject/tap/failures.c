@@ -3,10 +3,12 @@
 
 #include "base/text.h"
 #include "inject/tap/connection.h"
+#include "inject/tap/runtime.h"
 
 enum status sticky_status;
+static bool has_reported_fault;
 
-static bool is_kernel_fault(enum status status)
+bool is_kernel_fault(enum status status)
 {
     switch (status) {
     case ILLEGAL_ADDRESS:
@@ -24,19 +26,27 @@ static bool is_kernel_fault(enum status status)
     }
 }
 
-static void send_failure(const struct hook *hook, enum status status, const struct request *work)
+bool failure_is_news(enum status status)
 {
-    struct tap_failure failure = {0};
-    if (work)
-        failure.work = *work;
-    const char *error_name = NULL;
-    DRIVER(cuGetErrorName)(status, &error_name);
+    // After a fault every call fails, and warpstep knows why.
+    if (status == SUCCESS || status == NOT_READY || sticky_status || has_reported_fault)
+        return false;
+    return is_kernel_fault(status) || shared_header()->checking;
+}
+
+void report_named_failure(const char *call, enum status status, const char *error, const struct tap_failure *failure)
+{
+    static const struct tap_failure unexplained;
+    if (runtime_keeps_failure(failure))
+        return;
+    if (is_kernel_fault(status))
+        has_reported_fault = true;
 
     AUTO_TEXT struct text payload = {0};
-    text_append(&payload, (const char *)&failure, sizeof failure);
-    text_append(&payload, hook->name, strcspn(hook->name, "_")); // The user knows the call without its suffixes.
+    text_append(&payload, (const char *)(failure ? failure : &unexplained), sizeof *failure);
+    text_append(&payload, call, strcspn(call, "_")); // The user knows the call without its suffixes.
     text_append(&payload, "", 1);
-    text_add(&payload, error_name ? error_name : "an error");
+    text_add(&payload, error ? error : "an error");
 
     struct request request = {
         .kind = TAP_FAILED,
@@ -49,22 +59,17 @@ static void send_failure(const struct hook *hook, enum status status, const stru
     connection_ask(request, payload.bytes, NULL, NULL);
 }
 
+void report_driver_failure(const struct hook *hook, enum status status, const struct tap_failure *failure)
+{
+    const char *error = NULL;
+    DRIVER(cuGetErrorName)(status, &error);
+    report_named_failure(hook->name, status, error, failure);
+}
+
 enum status report_failure(const struct hook *hook, enum status status, const struct request *work)
 {
-    static bool has_reported_fault;
-    if (status == SUCCESS || status == NOT_READY)
-        return status;
-
-    // After a fault every call fails, and warpstep knows why.
-    if (sticky_status || has_reported_fault)
-        return status;
-
-    if (is_kernel_fault(status))
-        has_reported_fault = true;
-    else if (!shared_header()->checking)
-        return status;
-
-    send_failure(hook, status, work);
+    if (failure_is_news(status))
+        report_driver_failure(hook, status, work ? &(struct tap_failure){.work = *work} : NULL);
     return status;
 }
 

@@ -6,7 +6,16 @@
 // What a launch that faulted on the virtual GPU left. As on a GPU, later calls give it until the context is gone.
 extern enum status sticky_status;
 
-// Gives the status back. It tells warpstep of the first fault of a kernel, and while checking of any other failure.
+bool is_kernel_fault(enum status status);
+
+// warpstep is to hear of the first fault of a kernel, and while checking of any other failure.
+bool failure_is_news(enum status status);
+
+// These two tell warpstep of a failure that is news. `error` and `failure` may be null.
+void report_named_failure(const char *call, enum status status, const char *error, const struct tap_failure *failure);
+void report_driver_failure(const struct hook *hook, enum status status, const struct tap_failure *failure);
+
+// Reports the status if it is news, and gives it back.
 // `work` is what the call would have been to the virtual GPU, if that helps to explain the failure, or else null.
 enum status report_failure(const struct hook *hook, enum status status, const struct request *work);
 

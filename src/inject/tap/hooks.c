@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "inject/attach.h"
 #include "inject/tap/connection.h"
+#include "inject/tap/runtime.h"
 
 // The linker puts these around the section.
 extern struct hook __start_warpstep_hooks[], __stop_warpstep_hooks[]; // NOLINT(*-reserved-identifier)
@@ -128,14 +129,13 @@ HOOK(cuGetProcAddress_v2, 12000,
 EXPORT void __gmon_start__(void); // NOLINT(*-reserved-identifier)
 void __gmon_start__(void)         // NOLINT(*-reserved-identifier)
 {
-    // If the shim is standing in for the driver, it has one too, and makes the request.
+    // If the shim is standing in for the driver, it has one too, and makes the request. Its patches must come first.
     void (*next)(void) = real_dlsym()(RTLD_NEXT, "__gmon_start__");
-    if (next) {
+    if (next)
         next();
-        return;
-    }
+    runtime_wrap_new_copies();
 
     // The driver may load its compiler during a command. warpstep is then waiting for the answer, and cannot attach.
-    if (!connection_is_busy())
+    if (!next && !connection_is_busy())
         request_attach_after_loads();
 }

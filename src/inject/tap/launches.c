@@ -77,6 +77,7 @@ static struct launch_request describe_launch(const struct program_launch *launch
         .cluster = cluster_of(launch, function),
         .dynamic_shared = launch->dynamic_shared,
         .dynamic_shared_limit = attribute_of(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES),
+        .buffer_bytes = launch_arguments_buffer_bytes(launch->arguments),
         .cooperative = launch->options.cooperative,
         .large_clusters = attribute_of(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) != 0,
     };
@@ -192,6 +193,35 @@ enum status launch_or_hold(const struct program_launch *launch, struct native_la
     return status;
 }
 
+// Making a kernel known gives commands in the launch's stream, which would spoil a capture.
+static bool introduce_for_report(struct tap_kernel *kernel, unsigned context, CUstream stream)
+{
+    if (!kernel->in_context[context].is_known && stream_is_capturing(stream))
+        return false;
+
+    CUstreamCaptureMode mode = capture_mode_relax();
+    bool is_known = kernel_introduce(kernel, context, stream);
+    capture_mode_restore(mode);
+    return is_known;
+}
+
+struct tap_failure describe_failed_launch(const struct program_launch *launch)
+{
+    CONNECTION_LOCKED;
+    CUcontext context_handle;
+    unsigned context = current_context_number(&context_handle);
+    struct tap_kernel *kernel = kernel_find(launch->function);
+    if (!kernel || context == NO_CONTEXT || !introduce_for_report(kernel, context, launch->stream))
+        return (struct tap_failure){0};
+
+    CUfunction function = function_in_current_context(kernel);
+    return (struct tap_failure){
+        .work = {.kind = REQUEST_LAUNCH, .launch = describe_launch(launch, function, kernel->in_context[context].id)},
+        .most_threads = attribute_of(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+        .registers = attribute_of(function, CU_FUNC_ATTRIBUTE_NUM_REGS),
+    };
+}
+
 // One of the driver's launching functions, with the program's arguments.
 struct launch_call {
     const struct hook *hook;
@@ -199,27 +229,37 @@ struct launch_call {
     const CUlaunchConfig *config; // Only cuLaunchKernelEx has one.
 };
 
-// The device has seen a launch that it turned down, and explains a failure from that.
-static const struct request launch_work = {.kind = REQUEST_LAUNCH};
-
 // `forward` is given the call, and passes it on to the driver unchanged.
+static enum status forward_or_hold(const struct launch_call *call, const struct program_launch *launch,
+                                   enum status (*forward)(const void *call))
+{
+    if (!shared_header()->counting && !kernel_could_stop(launch->function)) {
+        connection_wait_until_free();
+        return forward(call);
+    }
+
+    if (stream_is_capturing(launch->stream))
+        return forward(call);
+    return launch_or_hold(launch, (struct native_launch){forward, call});
+}
+
 static enum status submit(const struct launch_call *call, enum status (*forward)(const void *call))
 {
     if (sticky_status)
         return sticky_status;
 
-    if (!shared_header()->counting && !kernel_could_stop(call->launch.function)) {
-        connection_wait_until_free();
-        return report_failure(call->hook, forward(call), &launch_work);
-    }
-
     struct program_launch launch = call->launch;
     launch.stream = hook_explicit_stream(call->hook, launch.stream);
-    if (stream_is_capturing(launch.stream))
-        return report_failure(call->hook, forward(call), &launch_work);
+    enum status status = forward_or_hold(call, &launch, forward);
+    if (!failure_is_news(status))
+        return status;
 
-    enum status status = launch_or_hold(&launch, (struct native_launch){forward, call});
-    return report_failure(call->hook, status, &launch_work);
+    // After a kernel's fault the launch itself is not to blame, and a handle that is not valid must not be used again.
+    struct tap_failure failure = {0};
+    if (!is_kernel_fault(status) && status != INVALID_HANDLE)
+        failure = describe_failed_launch(&launch);
+    report_driver_failure(call->hook, status, &failure);
+    return status;
 }
 
 static enum status forward_plain(const void *data)
@@ -287,7 +327,7 @@ STREAM_HOOK(cuLaunchKernelEx, _ptsz, 11060,
             (config, function, arguments, extra))
 {
     if (!config)
-        return FORWARD_WORK(&launch_work, config, function, arguments, extra);
+        return FORWARD(config, function, arguments, extra);
 
     struct program_launch launch = {
         .function = function,

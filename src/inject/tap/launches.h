@@ -22,3 +22,6 @@ bool kernel_could_stop(CUfunction function);
 // Offers the launch to warpstep if it could stop, and makes it on the GPU if warpstep does not take it on. A null
 // stream is the legacy stream here.
 enum status launch_or_hold(const struct program_launch *launch, struct native_launch native);
+
+// Gives what warpstep needs in order to say why the launch was turned down. It is all zeros if the kernel has no PTX.
+struct tap_failure describe_failed_launch(const struct program_launch *launch);

@@ -1,14 +1,15 @@
 // Follows the loading of modules and the finding of kernels, and introduces them to warpstep.
 #include "inject/tap/modules.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <sys/auxv.h>
 
 #include "base/map.h"
+#include "inject/elf_object.h"
 #include "inject/images.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/hooks.h"
+#include "inject/tap/runtime.h"
 #include "inject/tap/tables.h"
 
 // The driver has two kinds of handle for loaded code.
@@ -39,13 +40,6 @@ static struct tap_module *find_module(const void *handle)
 static struct tap_kernel *find_known_kernel(const void *handle)
 {
     return number_map_get(&kernels, (uintptr_t)handle);
-}
-
-// Gives the base of the executable or shared library that holds the address, or null.
-static const void *loaded_file_of(const void *address)
-{
-    Dl_info found;
-    return dladdr(address, &found) ? found.dli_fbase : NULL;
 }
 
 // The program may free an image once it is loaded, so the tap copies any that is not a fatbin in a loaded file.
@@ -352,7 +346,7 @@ bool kernel_introduce(struct tap_kernel *kernel, unsigned context, CUstream stre
         .device = context,
         .payload_size = strlen(kernel->name),
         .stream = (uintptr_t)stream,
-        .module = kernel->module->id,
+        .kernel_search = {kernel->module->id, runtime_find_stub(kernel->name, kernel->module->image)},
     };
     void *parameters = NULL;
     struct reply reply =

@@ -9,6 +9,7 @@
 #include "inject/shim/devices.h"
 #include "inject/shim/handles.h"
 #include "inject/shim/memory.h"
+#include "inject/shim/peer_access.h"
 #include "inject/shim/threads.h"
 
 // Sizes and addresses must be multiples of this.
@@ -141,6 +142,7 @@ DRIVER_NO_CONTEXT(cuMemMap, (CUdeviceptr address, size_t size, size_t offset, st
     reservation->mapping_count++;
     allocation_begin(view)->mapping = (struct virtual_mapping){physical, physical->properties.requestedHandleTypes,
                                                                reservation->start, reservation->size};
+    access_note_allocation(address);
     return SUCCESS;
 }
 
@@ -174,7 +176,7 @@ DRIVER_NO_CONTEXT(cuMemUnmap, (CUdeviceptr address, size_t size), (address, size
     return SUCCESS;
 }
 
-// This is only remembered, since a kernel can reach every mapping.
+// Only the checks heed this, since a kernel can reach every mapping.
 DRIVER_NO_CONTEXT(cuMemSetAccess, (CUdeviceptr start, size_t size, const CUmemAccessDesc *changes, size_t count),
                   (start, size, changes, count))
 {
@@ -186,9 +188,11 @@ DRIVER_NO_CONTEXT(cuMemSetAccess, (CUdeviceptr start, size_t size, const CUmemAc
     for (uint64_t address = start; address - start < size; address += find_mapping(address)->size)
         REQUIRE(find_mapping(address), INVALID_VALUE);
 
-    for (uint64_t address = start; address - start < size; address += find_mapping(address)->size)
+    for (uint64_t address = start; address - start < size; address += find_mapping(address)->size) {
         for (size_t i = 0; i < count; i++)
             find_mapping(address)->mapping.access[changes[i].location.id] = (uint8_t)changes[i].flags;
+        access_note_allocation(address);
+    }
     return SUCCESS;
 }
 

@@ -3,6 +3,7 @@
 #include "inject/shim/calls.h"
 #include "inject/shim/devices.h"
 #include "inject/shim/memory.h"
+#include "inject/shim/peer_access.h"
 #include "inject/shim/stream_capture.h"
 
 BOTH_APIS(cudaMemPoolCreate, cuMemPoolCreate, (struct shim_pool * *pool, const CUmemPoolProps *properties),
@@ -124,7 +125,7 @@ BOTH_APIS(cudaMemPoolTrimTo, cuMemPoolTrimTo, (struct shim_pool * pool, size_t k
     return SUCCESS;
 }
 
-// This is only remembered, since a kernel can reach all memory. A GPU cannot be shut out of its own pool.
+// Only the checks heed this, since a kernel can reach all memory. A GPU cannot be shut out of its own pool.
 BOTH_APIS(cudaMemPoolSetAccess, cuMemPoolSetAccess,
           (struct shim_pool * pool, const CUmemAccessDesc *changes, size_t count), (pool, changes, count))
 {
@@ -139,6 +140,7 @@ BOTH_APIS(cudaMemPoolSetAccess, cuMemPoolSetAccess,
             pool_memory_kind(pool) == MEMORY_KIND_DEVICE && change->location.id == pool->properties.location.id;
         REQUIRE(!is_owner || change->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE, INVALID_DEVICE);
         pool->access[change->location.id] = (uint8_t)change->flags;
+        access_note_pool_change(pool);
     }
     return SUCCESS;
 }

@@ -1,13 +1,16 @@
 // Reads the sections and symbols of a loaded object's file.
-#include "inject/shim/elf_object.h"
+#include "inject/elf_object.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/map.h"
 #include "base/text.h"
+#include "inject/origin.h"
 
 static bool map_file(const char *path, struct bytes *contents)
 {
@@ -48,7 +51,12 @@ static bool read_section_table(struct loaded_object *object)
     return object->sections != NULL;
 }
 
-bool loaded_object_open(struct loaded_object *object, const struct dl_phdr_info *info)
+static void loaded_object_close(struct loaded_object *object)
+{
+    munmap((void *)object->file.data, object->file.size);
+}
+
+static bool loaded_object_open(struct loaded_object *object, const struct dl_phdr_info *info)
 {
     // The loader gives the executable no name.
     bool is_executable = info->dlpi_name[0] == '\0';
@@ -63,9 +71,50 @@ bool loaded_object_open(struct loaded_object *object, const struct dl_phdr_info 
     return false;
 }
 
-void loaded_object_close(struct loaded_object *object)
+// Sets of objects, each by the address of its program headers.
+struct object_walk {
+    struct number_map seen_before, seen_now;
+    unsigned long long unload_count;
+    void (*visit)(const struct loaded_object *object);
+};
+
+static int visit_object(struct dl_phdr_info *info, size_t size, void *context)
 {
-    munmap((void *)object->file.data, object->file.size);
+    struct object_walk *walk = context;
+    uintptr_t headers = (uintptr_t)info->dlpi_phdr;
+    number_map_put(&walk->seen_now, headers, walk); // Any value but null marks it.
+
+    // An object that is unloaded and loaded again may come back at the same address, with its code as it was.
+    if (info->dlpi_subs != walk->unload_count)
+        number_map_clear(&walk->seen_before);
+    walk->unload_count = info->dlpi_subs;
+
+    if (is_own_code(headers) || number_map_get(&walk->seen_before, headers))
+        return 0;
+
+    struct loaded_object object;
+    if (loaded_object_open(&object, info)) {
+        walk->visit(&object);
+        loaded_object_close(&object);
+    }
+    return 0;
+}
+
+void loaded_objects_visit_new(void (*visit)(const struct loaded_object *object))
+{
+    static struct object_walk walk;
+    walk.visit = visit;
+    dl_iterate_phdr(visit_object, &walk);
+
+    number_map_release(&walk.seen_before);
+    walk.seen_before = walk.seen_now;
+    walk.seen_now = (struct number_map){0};
+}
+
+const void *loaded_file_of(const void *address)
+{
+    Dl_info found;
+    return dladdr(address, &found) ? found.dli_fbase : NULL;
 }
 
 static struct bytes section_bytes(const struct loaded_object *object, size_t index)

@@ -23,9 +23,12 @@ struct object_symbols {
     struct bytes names;
 };
 
-// Gives false if the file cannot be read. Symbols and their names last until the object is closed.
-bool loaded_object_open(struct loaded_object *object, const struct dl_phdr_info *info);
-void loaded_object_close(struct loaded_object *object);
+// Visits each readable object that has been loaded since the last call, and may visit others again. Symbols and their
+// names last until the visit ends. The caller holds the loader's lock, as __gmon_start__ does.
+void loaded_objects_visit_new(void (*visit)(const struct loaded_object *object));
+
+// Gives the base of the executable or shared library that holds the address, or null.
+const void *loaded_file_of(const void *address);
 
 const Elf64_Shdr *loaded_object_find_section(const struct loaded_object *object, const char *name);
 
