@@ -107,5 +107,10 @@ __attribute__((returns_nonnull)) void *vec_reserve(void *items, size_t *capacity
         size_t at_ = (index); \
         memmove((vec).items + at_, (vec).items + at_ + 1, (--(vec).count - at_) * sizeof(__typeof__(*(vec).items))); \
     } while (0)
+#define VEC_DROP_FIRST(vec, dropped) \
+    do { \
+        (vec).count -= (dropped); \
+        memmove((vec).items, (vec).items + (dropped), VEC_BYTES(vec)); \
+    } while (0)
 #define VEC_FREE(vec) (free((vec).items), (vec).items = NULL, (vec).count = (vec).capacity = 0)
 #define VEC_TO_ARENA(arena, vec) arena_copy(arena, (vec).items, VEC_BYTES(vec))

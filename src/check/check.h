@@ -5,6 +5,7 @@
 
 #include "check/footprint.h"
 #include "check/kinds.h"
+#include "check/missing_steps.h"
 #include "engine/launch.h"
 #include "engine/loading.h"
 #include "symbols/scope.h"
@@ -40,7 +41,13 @@ enum symptom {
     SYMPTOM_BAD_ACCESS,
     SYMPTOM_STACK_OVERRUN, // An access stays in the stack, but leaves its variable.
     SYMPTOM_RACE,
-    SYMPTOM_EARLY_READ, // A thread reads what an asynchronous copy has yet to bring.
+    SYMPTOM_TENSOR_RACE,          // Its address is one of tensor memory.
+    SYMPTOM_MBARRIER_UNSET,       // An mbarrier is used that has not been initialised.
+    SYMPTOM_MBARRIER_UNSEEN,      // Its initialisation does not happen before a use.
+    SYMPTOM_MBARRIER_OVERWRITTEN, // It is used after an ordinary write to its bytes.
+    SYMPTOM_BLOCK_UNSTARTED,      // A block's shared memory is used when the block may not have started.
+    SYMPTOM_BLOCK_GONE,           // The same when it may have ended.
+    SYMPTOM_STORE_OUTLIVES_BLOCK, // A block ends while a bulk store may still read its shared memory.
     SYMPTOM_UNWRITTEN_MEMORY,
     SYMPTOM_UNASSIGNED_VARIABLE,
     SYMPTOM_ABSENT_LANE,  // A shuffle reads a lane that takes no part.
@@ -62,6 +69,13 @@ struct witness {
     enum access_kind access;
 };
 
+// What would have ordered a race.
+struct missing_order {
+    enum missing_step step;
+    site_id near_miss; // A vote or a proxy fence that may have been meant to.
+    bool follows_wait; // The other access is asynchronous, and the step is missing after its own thread's wait for it.
+};
+
 // The first occurrence of a cause. Each symptom sets only the members that it needs.
 struct suspicion {
     enum symptom symptom;
@@ -78,6 +92,8 @@ struct suspicion {
     enum access_kind access;
     enum fault_kind fault;
     enum use use;
+    struct missing_order missing;
+    bool is_of_mbarrier; // The access of a race is an mbarrier's use.
     uint32_t
         load_instruction; // For SYMPTOM_UNWRITTEN_MEMORY: the load's index in its function, which may be a library's.
     struct cause *cause;

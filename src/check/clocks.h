@@ -5,51 +5,76 @@
 // "Warp W's accesses before clock C" can then be said with two numbers. Order comes about in four ways:
 //
 //   - A thread's own accesses are in order.
-//   - Lanes that meet, as in __syncwarp, note the clock. What each did before it comes before what the others do next.
+//   - Lanes that meet in __syncwarp note the clock. What each did before it comes before what the others do next.
 //   - A barrier gives all the block's warps one clock, its *floor*, which is above those of all their earlier records.
-//   - Anything else goes through a *flag*, which is an address that threads signal through. A strong write after a
-//     fence *releases* what its warp knows into the flag's happens-before set, and a strong read *acquires* that set.
+//   - Anything else goes through a happens-before set that belongs to a flag, an mbarrier or a barrier for only some
+//     warps. One side *releases* what it knows into the set, and the other *acquires* the set.
 //
-// For example, with warps 0 and 9 in different blocks:
+// A relaxed access of a flag does neither by itself, and needs a fence. For example, with warps 0 and 9 in different
+// blocks:
 //
 //     warp 0, clock 1:  data = 42;              The record of `data` says warp 0, clock 1.
-//     warp 0:           __threadfence();        Its clock becomes 2, and so does `fenced`.
-//     warp 0, clock 2:  atomicExch(&flag, 1);   The flag's set gains "warp 0 before clock 2".
-//     warp 9:           atomicAdd(&flag, 0);    Warp 9 adds the flag's set to what it knows.
+//     warp 0:           __threadfence();        Its clock becomes 2, and its `fenced` set gains "warp 0 before 2".
+//     warp 0, clock 2:  atomicExch(&flag, 1);   The flag's set gains what is in `fenced`.
+//     warp 9:           atomicAdd(&flag, 0);    Warp 9's `observed` set gains what is in the flag's.
+//     warp 9:           __threadfence();        What it has observed becomes `known`.
 //     warp 9:           x = data;               The record is in that set, so this is no race.
 //
-// Without the fence nothing is released, and the last line is a race. So is a read of anything that warp 0 wrote after
-// the fence, since that has clock 2.
+// Without either fence the last line is a race. So is a read of anything that warp 0 wrote after its fence, since that
+// has clock 2. The model wants the fence and the flag's access in one thread. Programs often put a barrier between
+// them, so here a barrier also shares what has been fenced and observed.
 #pragma once
 
 #include "check/happens_before.h"
 
-enum fence_scope { FENCE_BLOCK, FENCE_GPU, FENCE_SCOPE_COUNT };
+// The threads that a fence or a strong access is good for. The system's scope counts as the GPU's.
+enum memory_scope { SCOPE_BLOCK, SCOPE_CLUSTER, SCOPE_GPU, SCOPE_COUNT };
+
+// What a warp's lanes have learnt, or what a barrier has pooled. A zeroed one is empty.
+struct knowledge {
+    union {
+        struct {
+            happens_before_set known;
+            happens_before_set observed[SCOPE_COUNT]; // A fence of at least that scope makes it known.
+            happens_before_set fenced[SCOPE_COUNT];   // A fence of that scope has made it ready to be released.
+        };
+        happens_before_set sets[1 + 2 * SCOPE_COUNT];
+    };
+    bool is_used; // Most kernels only use barriers, and this spares them a look at each set.
+};
+
+// This keeps the memory of the sets for reuse.
+void knowledge_clear(struct knowledge *knowledge);
+// Replaces the pointers in a bitwise copy with copies of its own.
+void knowledge_unshare(struct knowledge *knowledge);
+void knowledge_release(struct knowledge *knowledge);
 
 struct warp_clocks {
     struct viewpoint viewpoint;
-    uint32_t clock;                     // It starts at 1, so that no record is zero, and sticks at LAST_CLOCK.
-    bool clock_is_used;                 // Some record has the present clock.
-    uint32_t met[WARP_SIZE];            // When each lane last met others, in a meeting of only some lanes.
-    uint32_t fenced[FENCE_SCOPE_COUNT]; // The clock at its last fence of each scope, or zero.
-    happens_before_set known;           // What it has acquired since its block's last barrier.
+    uint32_t clock;         // It starts at 1, so that no record is zero, and sticks at LAST_CLOCK.
+    bool clock_is_used;     // Some record has the present clock.
+    bool acts_as_one;       // Any lane releases and acquires for the whole warp.
+    uint32_t converged;     // The clock at its last vote, shuffle or the like, which orders only progress.
+    uint32_t last_acquired; // The clock at its last fence that acquires.
+    struct knowledge own;   // What it has learnt since its block's last barrier.
+    struct knowledge *block;
 };
 
-struct block_clocks {
-    uint32_t barriers_passed;
-    uint32_t fenced_after[FENCE_SCOPE_COUNT]; // `barriers_passed` at the last fence by any of its warps, plus one.
-    happens_before_set known;                 // What its warps had acquired by its last barrier.
-};
-
-// These keep the memory of the sets for reuse.
-void warp_clocks_start(struct warp_clocks *warp, struct viewpoint viewpoint);
-void block_clocks_start(struct block_clocks *block);
+// `block` is what the warp's block had learnt by its last barrier.
+void clocks_start(struct warp_clocks *warp, struct viewpoint viewpoint, struct knowledge *block);
 
 // Gives lane 0's record for an access that the warp makes now.
 static inline access_record clocks_record(struct warp_clocks *warp, uint32_t site, enum record_kind kind)
 {
     warp->clock_is_used = true;
     return record_make(warp->viewpoint.warp, warp->clock, site, kind);
+}
+
+// Gives the present moment, for some event that others may later need to come after.
+static inline struct moment clocks_now(struct warp_clocks *warp, uint32_t lanes)
+{
+    warp->clock_is_used = true;
+    return (struct moment){warp->viewpoint.warp, lanes, warp->clock};
 }
 
 // Gives a clock that all the warp's accesses so far come before, and none of its later ones.
@@ -61,46 +86,45 @@ static inline uint32_t clocks_tick(struct warp_clocks *warp)
     return warp->clock;
 }
 
-// Whether an access happens before a lane's next one, for a reason that the warp's viewpoint does not show.
-static inline bool clocks_order(const struct warp_clocks *warp, const struct block_clocks *block, unsigned lane,
-                                access_record old)
-{
-    uint32_t clock = record_clock(old);
-    bool lanes_have_met =
-        record_warp(old) == warp->viewpoint.warp && clock < MIN(warp->met[lane], warp->met[record_lane(old)]);
+// Gives the warp's lanes whose next step comes after a moment, in a way that is good for `need`.
+uint32_t clocks_lanes_after(const struct warp_clocks *warp, struct moment moment, enum ordering need);
 
-    // A clock that has stuck tells nothing, and a race must not be invented.
-    if (lanes_have_met || clock == LAST_CLOCK)
-        return true;
-    return happens_before_includes(&warp->known, old) || happens_before_includes(&block->known, old);
-}
+// Lanes meet in __syncwarp. `are_all` says that the warp has no others.
+void clocks_meet(struct warp_clocks *warp, uint32_t lanes, bool are_all);
 
-void clocks_meet_all(struct warp_clocks *warp);
-void clocks_meet_some(struct warp_clocks *warp, uint32_t lanes);
+// Adds to a set all that comes before the lanes' next step, as far as `ordering` goes.
+void clocks_release(struct warp_clocks *warp, uint32_t lanes, enum ordering ordering, happens_before_set *set);
+// Adds to a set what earlier fences have made ready for at least this scope.
+void clocks_release_fenced(const struct warp_clocks *warp, uint32_t lanes, enum memory_scope scope,
+                           happens_before_set *set);
+bool clocks_have_fenced(const struct warp_clocks *warp, enum memory_scope scope);
 
-// A fence of the GPU's scope is also one of the block's.
-void clocks_fence(struct warp_clocks *warp, struct block_clocks *block, enum fence_scope scope);
+// The lanes learn what is in the set of a flag or an mbarrier, as far as `ordering` goes.
+void clocks_acquire(struct warp_clocks *warp, uint32_t lanes, enum ordering ordering, const happens_before_set *set);
+// They will learn it at their next fence of at least this scope.
+void clocks_observe(struct warp_clocks *warp, uint32_t lanes, enum memory_scope scope, const happens_before_set *set);
 
-// A block whose threads each fence and then meet at a barrier is taken to have released all that came before the
-// barrier. This tells whether any of its warps has fenced since the barrier before its last.
-bool clocks_block_has_fenced(const struct block_clocks *block, enum fence_scope scope);
+// These are the two halves of a fence, in the order that they take effect.
+void clocks_fence_acquire(struct warp_clocks *warp, uint32_t lanes, enum memory_scope scope);
+void clocks_fence_release(struct warp_clocks *warp, uint32_t lanes, enum memory_scope scope);
 
-// Adds to a flag's set the warp's accesses before `clock`, and all that the warp and its block have acquired.
-void clocks_release(const struct warp_clocks *warp, const struct block_clocks *block, uint32_t clock,
-                    happens_before_set *flag);
+// A proxy fence makes earlier writes visible to asynchronous operations, in the `spaces` among ORDERS_FOR_ASYNC.
+// Unless `passes_barriers`, it leaves out the shared writes of other warps that it follows only by a barrier.
+void clocks_fence_proxy(struct warp_clocks *warp, uint32_t lanes, enum ordering spaces, bool passes_barriers);
 
-// Adds to a flag's set the accesses of the warp's whole block before its last barrier.
-void clocks_release_block(const struct warp_clocks *warp, happens_before_set *flag);
+// A barrier for only some warps pools what they give, and hands it to those that wait.
+void clocks_give(struct warp_clocks *warp, uint32_t lanes, enum ordering ordering, struct knowledge *pool);
+void clocks_take(struct warp_clocks *warp, uint32_t lanes, const struct knowledge *pool);
 
-void clocks_acquire(struct warp_clocks *warp, const happens_before_set *flag);
+// The slow path of clocks_enter_barrier.
+void clocks_pool_in_block(struct warp_clocks *warp);
 
 // A barrier for a whole block takes two steps. Each warp enters it, which pools what the warp knows and gives a clock.
 // Each then leaves it with the greatest of those clocks as the floor.
-static inline uint32_t clocks_enter_barrier(struct warp_clocks *warp, struct block_clocks *block)
+static inline uint32_t clocks_enter_barrier(struct warp_clocks *warp)
 {
-    if (warp->known.count)
-        happens_before_add_all(&block->known, &warp->known);
-    warp->known.count = 0;
+    if (warp->own.is_used)
+        clocks_pool_in_block(warp);
     return clocks_tick(warp);
 }
 

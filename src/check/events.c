@@ -1,15 +1,18 @@
 // The observer. It hands each of the engine's events to the checks that it concerns:
 //
-//   races.h, order.h, copies.h    Races, with happens-before and asynchronous copies.
+//   races.h, tensor_races.h       Races in shared, global and tensor memory.
+//   order.h, flags.h, phases.h    What barriers, fences, flags and mbarriers order.
+//   milestones.h                  When an asynchronous operation is over.
+//   lifetimes.h                   Shared memory that is used while its block may not be running.
 //   shadow.h, taints.h, uses.h    Values that were never written: in memory, in registers, and when they are used.
 //   finite.h                      The operation that first makes a NaN or an infinity.
 //   barriers.h                    Barriers that only some threads reach.
 //   stack.h                       Overruns of one local array into another.
 //   dependents.h                  Which accesses a dependent launch could overlap with its primary's.
 //   touches.h                     The launch's footprint, for races with other launches and with the host.
-#include "base/text.h"
 #include "check/stack.h"
 #include "check/state.h"
+#include "check/tensor_races.h"
 #include "check/touches.h"
 #include "check/uses.h"
 
@@ -20,16 +23,17 @@ enum {
 
 static void check_for_races(struct warp *warp, const struct op *op, const struct access *access)
 {
-    if (!access->region) {
-        bool may_be_early = access->mode & MEMORY_READ && cluster_checks_of(warp)->copies.pending_count;
-        if (may_be_early && copies_check_read(warp, op, access))
-            return;
+    if (access->mode & MEMORY_MBARRIER) {
+        phases_check_access(warp, op, access);
         races_access(warp, op, access);
         return;
     }
+    if (access->mode & MEMORY_OPAQUE)
+        return;
 
-    if (access->region->kind != REGION_CONSTANT)
+    if (!access->region || access->region->kind != REGION_CONSTANT)
         races_access(warp, op, access);
+    touches_access(warp, op, access);
 }
 
 static void on_access(struct warp *warp, const struct op *op, const struct access *access)
@@ -51,10 +55,8 @@ static void on_access(struct warp *warp, const struct op *op, const struct acces
 
     if (access->mode & MEMORY_WRITE || op_effects(op)->calls)
         barriers_note_effect(warp, op, access->lanes);
-    if (!(access->mode & MEMORY_OPAQUE) && looks_for(warp, FINDING_RACE)) {
+    if (looks_for(warp, FINDING_RACE))
         check_for_races(warp, op, access);
-        touches_access(warp, op, access);
-    }
 }
 
 bool check_may_stem_from_skipped_read(struct thread thread, uint64_t address)
@@ -102,30 +104,31 @@ static void on_exit_thread(struct warp *warp, const struct op *op, uint32_t lane
 {
     if (looks_for(warp, FINDING_BARRIER))
         barriers_exit(warp, lanes);
+    if (warp->checks->block->lifetime.visits.count && looks_for(warp, FINDING_RACE))
+        lifetimes_exit(warp, lanes);
 }
 
 static void on_arrive(struct warp *warp, const struct op *op, uint32_t lanes, unsigned barrier)
 {
     if (looks_for(warp, FINDING_BARRIER))
         barriers_arrive(warp, op, lanes, barrier);
-    order_arrive(warp, barrier);
+    order_arrive(warp, op, lanes, barrier);
 }
 
 static void on_pass(struct cluster *cluster, struct block *block, unsigned barrier, bool whole)
 {
-    order_pass(cluster, block, barrier, whole);
+    bool all_wait = order_pass(cluster, block, barrier, whole);
     dependents_note_barrier(cluster, block);
     if (block)
         barriers_pass(block, barrier);
 
-    bool covers_cluster = !block || cluster->launch->blocks_per_cluster == 1;
-    if (whole && covers_cluster)
+    if (all_wait && cluster->launch->blocks_per_cluster == 1)
         races_pass_barrier(&cluster->checks->races);
 }
 
 static void on_meet(struct warp *warp, const struct meeting *meeting)
 {
-    order_meet(warp, meeting->team);
+    order_meet(warp, meeting);
     taints_meet(warp, meeting);
 }
 
@@ -142,11 +145,15 @@ static void on_fence(struct warp *warp, const struct op *op, uint32_t lanes)
         dependents_note_fence(warp);
 }
 
-static void on_signal(struct warp *warp, unsigned lane, uint64_t address, bool awaits)
+static void on_use_mbarrier(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t key, enum mbarrier_use use)
 {
-    order_signal(warp, lane, address, awaits);
-    if (awaits)
+    phases_use(warp, op, lanes, key, use);
+    if (use == MBARRIER_PASSED)
         dependents_note_acquire(warp);
+}
+
+static void on_issue(struct warp *warp, const struct async_operation *operation)
+{
 }
 
 static bool on_end_speculation(struct runner *runner, bool commits)
@@ -171,10 +178,15 @@ static const struct observer checking_observer = {
     .meet = on_meet,
     .stray = on_stray,
     .fence = on_fence,
-    .signal = on_signal,
+    .await_cluster = order_await_cluster,
+    .use_mbarrier = on_use_mbarrier,
+    .end_phase = phases_end,
+    .in_warpgroup = order_in_warpgroup,
+    .tensor_access = tensor_races_access,
     .control_dependents = dependents_control,
-    .issue = copies_issue,
-    .complete = copies_complete,
+    .issue = on_issue,
+    .complete = milestones_complete,
+    .await_queue = milestones_await,
     .end_speculation = on_end_speculation,
     .retire = checks_retire_runner,
 };
@@ -184,11 +196,6 @@ static uint32_t allowed_kinds(const struct check_options *options)
 {
     uint32_t needed_from_start = CHECK_OF(FINDING_RACE) | CHECK_OF(FINDING_BARRIER);
     return ~needed_from_start | options->kinds;
-}
-
-static bool is_cub_or_thrust(const char *mangled_name)
-{
-    return starts_with(mangled_name, "_ZN3cub") || starts_with(mangled_name, "_ZN6thrust");
 }
 
 void checker_observe(struct checker *checker, struct launch *launch, bool quiet, enum footprint_extent extent)
@@ -206,8 +213,8 @@ void checker_observe(struct checker *checker, struct launch *launch, bool quiet,
         .serial = checker->launches,
         .allowed_kinds = quiet ? 0 : allowed_kinds(options),
         .samples = samples,
-        .order.trusts_flags = is_cub_or_thrust(launch->config.kernel->info.function->name),
-        .order.may_order_others = samples,
+        .habits = habits_of(launch->config.kernel->info.function),
+        .may_order_others = samples,
         .extent = extent,
     };
 }

@@ -6,19 +6,53 @@ static uint32_t end_of(struct warp_span span)
     return span.first + span.count;
 }
 
-static bool covers(struct warp_span outer, struct warp_span inner)
+static bool has_all(uint32_t bits, uint32_t wanted)
 {
-    return outer.clock >= inner.clock && inner.first >= outer.first && end_of(inner) <= end_of(outer);
+    return (bits & wanted) == wanted;
 }
 
-// The least span that covers both. `low` must not start after `high`.
-static struct warp_span joined(struct warp_span low, struct warp_span high)
+static uint32_t any_holders(struct warp_span span)
 {
+    return span.holders == EACH_ITS_OWN ? span.lanes : span.holders;
+}
+
+static bool are_each_their_own(struct warp_span a, struct warp_span b)
+{
+    return a.holders == EACH_ITS_OWN && b.holders == EACH_ITS_OWN;
+}
+
+static bool covers(struct warp_span outer, struct warp_span inner)
+{
+    if (outer.clock < inner.clock || inner.first < outer.first || end_of(inner) > end_of(outer))
+        return false;
+    if (!has_all(outer.lanes, inner.lanes) || !has_all(outer.ordering, inner.ordering))
+        return false;
+    return has_all(outer.holders, any_holders(inner)) || are_each_their_own(outer, inner);
+}
+
+// The least span that covers both.
+static struct warp_span joined(struct warp_span a, struct warp_span b)
+{
+    uint32_t first = MIN(a.first, b.first);
     return (struct warp_span){
-        .first = low.first,
-        .count = MAX(end_of(low), end_of(high)) - low.first,
-        .clock = MAX(low.clock, high.clock),
+        .first = first,
+        .count = MAX(end_of(a), end_of(b)) - first,
+        .lanes = a.lanes | b.lanes,
+        .clock = MAX(a.clock, b.clock),
+        .ordering = a.ordering | b.ordering,
+        .holders = are_each_their_own(a, b) ? EACH_ITS_OWN : any_holders(a) | any_holders(b),
     };
+}
+
+// Whether the join of two spans claims nothing that neither does. They may then differ in only one respect.
+static bool join_exactly(struct warp_span a, struct warp_span b)
+{
+    bool touch = a.first <= end_of(b) && b.first <= end_of(a);
+    if (a.clock != b.clock || !touch || (a.holders == EACH_ITS_OWN) != (b.holders == EACH_ITS_OWN))
+        return false;
+
+    bool differ_in_warps = a.first != b.first || a.count != b.count;
+    return differ_in_warps + (a.lanes != b.lanes) + (a.ordering != b.ordering) + (a.holders != b.holders) <= 1;
 }
 
 // How many warps lie between a span and the next. It is negative if they overlap.
@@ -47,45 +81,89 @@ static bool is_covered(const happens_before_set *set, struct warp_span span)
     return false;
 }
 
-// Drops the spans that a new one covers, and gives the index at which the new one belongs.
-static size_t make_room_for(happens_before_set *set, struct warp_span span)
+// Drops the spans that a new one covers or can take in, and gives the new one as it then is.
+static struct warp_span absorb(happens_before_set *set, struct warp_span span)
 {
     size_t kept = 0;
-    size_t index = 0;
 
     VEC_EACH(old, *set) {
         if (covers(span, *old))
             continue;
-        if (old->first <= span.first)
-            index++;
-        set->items[kept] = *old;
-        kept++;
+
+        if (join_exactly(span, *old)) {
+            span = joined(span, *old);
+        } else {
+            set->items[kept] = *old;
+            kept++;
+        }
     }
     set->count = kept;
-    return index;
+    return span;
 }
 
 void happens_before_add(happens_before_set *set, struct warp_span span)
 {
-    if (is_covered(set, span))
+    if (!span.clock || !span.lanes || !span.ordering || is_covered(set, span))
         return;
 
-    size_t index = make_room_for(set, span);
-    struct warp_span *before = index ? &set->items[index - 1] : NULL;
-    bool continues_before = before && before->clock == span.clock && end_of(*before) >= span.first;
-    if (continues_before)
-        *before = joined(*before, span);
-    else
-        VEC_INSERT(*set, index, span);
+    span = absorb(set, span);
+    size_t index = COUNT_BEFORE(i, set->count, set->items[i].first <= span.first);
+    VEC_INSERT(*set, index, span);
 
     if (set->count > MOST_SPANS)
         join_closest(set);
 }
 
-void happens_before_add_all(happens_before_set *set, const happens_before_set *more)
+static struct warp_span after_passage(struct warp_span span, struct passage passage)
 {
-    VEC_EACH(span, *more)
-        happens_before_add(set, *span);
+    if (span.holders == EACH_ITS_OWN) {
+        span.lanes &= passage.from;
+        span.holders = span.lanes;
+    }
+
+    // The lanes of a warp share their knowledge of progress, since they can pass it on in so many ways.
+    span.ordering &= span.holders & passage.from ? passage.keeps : passage.keeps & ORDERS_PROGRESS;
+    if (span.ordering & ORDERS_WRITES)
+        span.ordering |= passage.gains;
+    span.holders = passage.to;
+    return span;
+}
+
+// Two sets mostly have the same spans, so each is first looked for among those with the same first warp. `next` is
+// where the search for the last one began.
+static bool is_covered_nearby(const happens_before_set *set, size_t *next, struct warp_span span)
+{
+    while (*next < set->count && set->items[*next].first < span.first)
+        ++*next;
+
+    for (size_t i = *next; i < set->count && set->items[i].first == span.first; i++)
+        if (covers(set->items[i], span))
+            return true;
+    return false;
+}
+
+void happens_before_pass(happens_before_set *set, const happens_before_set *more, struct passage passage)
+{
+    size_t next = 0;
+    VEC_EACH(given, *more) {
+        struct warp_span span = after_passage(*given, passage);
+        if (!is_covered_nearby(set, &next, span))
+            happens_before_add(set, span);
+    }
+}
+
+void happens_before_share(happens_before_set *set, uint32_t lanes)
+{
+    happens_before_set parts = {0};
+    VEC_EACH(span, *set) {
+        if (span->holders & lanes)
+            span->holders |= lanes;
+        else if (span->holders == EACH_ITS_OWN)
+            VEC_PUSH(parts, *span);
+    }
+
+    happens_before_pass(set, &parts, (struct passage){lanes, lanes, ORDERS_ALL});
+    VEC_FREE(parts);
 }
 
 happens_before_set happens_before_copy(const happens_before_set *set)

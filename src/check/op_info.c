@@ -48,8 +48,9 @@ static uint16_t flags_of(const struct ptx_opcode *opcode)
         enum ptx_modifier modifier;
         uint16_t flag;
     } meanings[] = {
-        {PTX_MOD_RELEASE, INFO_RELEASES},  {PTX_MOD_ACQ_REL, INFO_RELEASES},     {PTX_MOD_CTA, INFO_BLOCK_SCOPE},
-        {PTX_MOD_VOLATILE, INFO_VOLATILE}, {PTX_MOD_CAS, INFO_COMPARE_AND_SWAP}, {PTX_MOD_EXCH, INFO_EXCHANGE},
+        {PTX_MOD_VOLATILE, INFO_VOLATILE},
+        {PTX_MOD_CAS, INFO_COMPARE_AND_SWAP},
+        {PTX_MOD_EXCH, INFO_EXCHANGE},
         {PTX_MOD_ALIGNED, INFO_ALIGNED},
     };
 
@@ -87,8 +88,10 @@ static enum ptx_type source_type_of(const struct op *op, const struct ptx_opcode
 static void describe_op(const struct op *op, const struct ptx_opcode *opcode, struct op_info *info)
 {
     info->role = (uint8_t)role_of(op, opcode);
-    if (!op_effects(op)->is_pure)
+    if (!op_effects(op)->is_pure) {
         info->flags |= flags_of(opcode);
+        info->sync = sync_info_of(op, opcode);
+    }
 
     if (gives_float(op, opcode)) {
         info->float_type = (uint8_t)opcode->first_type;

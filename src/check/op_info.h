@@ -3,6 +3,7 @@
 #pragma once
 
 #include "check/sites.h"
+#include "check/sync_info.h"
 #include "engine/access.h"
 #include "engine/warp_state.h"
 
@@ -22,9 +23,7 @@ enum op_info_flag {
     INFO_JUMP_TARGET = 1 << 2,
     INFO_IN_LOOP = 1 << 3,
 
-    INFO_RELEASES = 1 << 4,    // Its memory order is .release or .acq_rel.
-    INFO_BLOCK_SCOPE = 1 << 5, // Its scope is .cta.
-    INFO_VOLATILE = 1 << 6,    // It is .volatile, as against .relaxed.
+    INFO_VOLATILE = 1 << 6, // It is .volatile, as against .relaxed.
     INFO_COMPARE_AND_SWAP = 1 << 7,
     INFO_EXCHANGE = 1 << 8,
     INFO_WARP_WIDE = 1 << 9, // The warp accesses a matrix as one, so an element belongs to no lane in particular.
@@ -47,6 +46,7 @@ struct op_info {
     uint8_t role;                    // enum op_role
     uint8_t dying_args;              // A bit for each of the first args that is not read again.
     uint8_t float_type, source_type; // enum ptx_type. They are set only if the result is a floating-point number.
+    struct sync_info sync;
 };
 
 // The same for a whole function.

@@ -1,228 +1,198 @@
-// Finds the clocks and the flags that each event is about.
+// Finds the clocks and the pools that each event is about.
 #include "check/order.h"
 
 #include "check/state.h"
-
-static struct warp_clocks *clocks_of(const struct warp *warp)
-{
-    return &warp->checks->clocks;
-}
+#include "engine/ops/warpgroup.h"
 
 static struct block_order *block_order_of(const struct warp *warp)
 {
     return &warp->checks->block->order;
 }
 
-static struct block_clocks *block_clocks_of(const struct warp *warp)
+// Lanes that have ended keep no barrier waiting, so they count as having arrived.
+static uint32_t with_ended_lanes(const struct warp *warp, uint32_t lanes)
 {
-    return &block_order_of(warp)->clocks;
+    return lanes | ~warp->alive;
 }
 
-bool order_precedes(const struct warp *warp, unsigned lane, access_record old)
-{
-    const struct cluster *cluster = warp->block->cluster;
-    uint32_t first_of_cluster = cluster->checks->warps[0].clocks.viewpoint.warp;
-    bool is_by_cluster = record_is_by_warps(old, first_of_cluster, cluster->launch->warps_per_cluster);
-
-    if (is_by_cluster && record_clock(old) < cluster->checks->order.floor)
-        return true;
-    return clocks_order(clocks_of(warp), block_clocks_of(warp), lane, old);
-}
-
-// Flags
-
-static happens_before_set *find_or_add_flag(struct flag_table *table, uint64_t address)
-{
-    happens_before_set *set = number_map_get(&table->sets, address);
-    if (!set) {
-        set = NEW(happens_before_set);
-        number_map_put(&table->sets, address, set);
-    }
-    return set;
-}
-
-static struct flag_table flag_table_copy(const struct flag_table *table)
-{
-    struct flag_table copy = {0};
-    for (size_t i = 0; i < table->sets.capacity; i++) {
-        const struct number_entry *entry = &table->sets.entries[i];
-        if (entry->value)
-            *find_or_add_flag(&copy, entry->key) = happens_before_copy(entry->value);
-    }
-    return copy;
-}
-
-void flag_table_release(struct flag_table *table)
-{
-    for (size_t i = 0; i < table->sets.capacity; i++) {
-        happens_before_set *set = table->sets.entries[i].value;
-        if (set)
-            VEC_FREE(*set);
-        free(set);
-    }
-    number_map_release(&table->sets);
-}
-
-static struct flag_table *flags_in_scope(const struct warp *warp, enum fence_scope scope)
-{
-    return scope == FENCE_GPU ? &launch_checks_of(warp)->order.flags : &cluster_checks_of(warp)->order.flags;
-}
-
-// A block may name its own shared memory with or without its rank. A flag always goes by the address that has it.
-static uint64_t flag_address(const struct warp *warp, uint64_t address)
-{
-    return in_window(address, SHARED_WINDOW) ? shared_address_with_rank(warp->block, address) : address;
-}
-
-// The lanes of an access that need to be looked at, which is one if they all have the same address.
-static uint32_t distinct_lanes(const struct access *access)
-{
-    return access->shape == UNIFORM ? lane_bit(first_lane(access->lanes)) : access->lanes;
-}
-
-static void acquire_from(struct warp *warp, const struct flag_table *table, uint64_t address)
-{
-    const happens_before_set *set = number_map_get(&table->sets, address);
-    if (set)
-        clocks_acquire(clocks_of(warp), set);
-}
-
-void order_acquire_at(struct warp *warp, const struct access *access)
-{
-    const struct flag_table *cluster_flags = flags_in_scope(warp, FENCE_BLOCK);
-    const struct flag_table *gpu_flags = flags_in_scope(warp, FENCE_GPU);
-    bool may_have_gpu_flag = access->region && gpu_flags->sets.count;
-    if (!cluster_flags->sets.count && !may_have_gpu_flag)
-        return;
-
-    EACH_LANE(lane, distinct_lanes(access)) {
-        uint64_t address = flag_address(warp, access->start + access_offset(access, lane));
-        acquire_from(warp, cluster_flags, address);
-        if (may_have_gpu_flag)
-            acquire_from(warp, gpu_flags, address);
-    }
-}
-
-// Whether a strong write releases in a scope with no fence before it.
-static bool releases_by_itself(const struct warp *warp, const struct op_info *info, enum fence_scope scope)
-{
-    bool reaches_scope = scope == FENCE_BLOCK || !(info->flags & INFO_BLOCK_SCOPE);
-    if (info->flags & INFO_RELEASES && reaches_scope)
-        return true;
-    return launch_checks_of(warp)->order.trusts_flags && info->role == ROLE_STORE;
-}
-
-static inline void release_in_scope(struct warp *warp, const struct op *op, const struct access *access,
-                                    enum fence_scope scope)
-{
-    struct warp_clocks *clocks = clocks_of(warp);
-    bool by_itself = releases_by_itself(warp, op_info_of(warp->frame, op), scope);
-    bool with_block = by_itself || clocks_block_has_fenced(block_clocks_of(warp), scope);
-    if (!with_block && !clocks->fenced[scope])
-        return;
-    if (scope == FENCE_GPU)
-        launch_checks_of(warp)->order.may_order_others = true;
-
-    uint32_t clock = by_itself ? clocks_tick(clocks) : clocks->fenced[scope];
-    EACH_LANE(lane, distinct_lanes(access)) {
-        uint64_t address = flag_address(warp, access->start + access_offset(access, lane));
-        happens_before_set *flag = find_or_add_flag(flags_in_scope(warp, scope), address);
-        if (with_block)
-            clocks_release_block(clocks, flag);
-        clocks_release(clocks, block_clocks_of(warp), clock, flag);
-    }
-}
-
-void order_release_at(struct warp *warp, const struct op *op, const struct access *access)
-{
-    release_in_scope(warp, op, access, FENCE_BLOCK);
-    if (access->region)
-        release_in_scope(warp, op, access, FENCE_GPU);
-}
+// Fences
 
 void order_fence(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    clocks_fence(clocks_of(warp), block_clocks_of(warp), op->beyond_block ? FENCE_GPU : FENCE_BLOCK);
-}
+    struct sync_info sync = op_info_of(warp->frame, op)->sync;
+    if (sync.acquires)
+        clocks_fence_acquire(clocks_of(warp), lanes, sync.scope);
+    if (sync.releases)
+        clocks_fence_release(clocks_of(warp), lanes, sync.scope);
 
-// An mbarrier is a flag that needs no fence.
-void order_signal(struct warp *warp, unsigned lane, uint64_t address, bool awaits)
-{
-    struct warp_clocks *clocks = clocks_of(warp);
-    happens_before_set *flag = find_or_add_flag(flags_in_scope(warp, FENCE_BLOCK), flag_address(warp, address));
-
-    if (awaits) {
-        clocks_acquire(clocks, flag);
-    } else {
-        clocks_release_block(clocks, flag);
-        clocks_release(clocks, block_clocks_of(warp), clocks_tick(clocks), flag);
+    if (sync.proxy_spaces) {
+        clocks_fence_proxy(clocks_of(warp), lanes, sync.proxy_spaces, has_habit(warp, HABIT_READER_FENCES_PROXY));
+        warp->checks->order.proxy_fence = site_at(warp, warp->frame, op);
+        warp->checks->order.proxy_clock = clocks_of(warp)->clock;
     }
 }
 
-// Meetings and barriers
+// Meetings
 
-// In lockstep `met_by_all` is beyond every clock, and must stay there.
-void order_meet(struct warp *warp, uint32_t lanes)
+// Lanes that give different masks are different teams, even if they come to the instruction together.
+static void meet_in_teams(struct warp *warp, const struct meeting *meeting)
 {
-    if (lanes == warp->alive && !warp->runner->launch->lockstep)
-        clocks_meet_all(clocks_of(warp));
-    else
-        clocks_meet_some(clocks_of(warp), lanes);
+    uint32_t team;
+    for (uint32_t left = meeting->lanes; left; left &= ~team) {
+        unsigned lane = first_lane(left);
+        team = (meeting->members[lane] & meeting->team) | lane_bit(lane);
+        clocks_meet(clocks_of(warp), team, team == warp->alive);
+    }
 }
 
-void order_arrive(struct warp *warp, unsigned barrier)
+void order_meet(struct warp *warp, const struct meeting *meeting)
 {
-    bool may_leave_warps_out = barrier != CLUSTER_BARRIER && warp->block->barriers[barrier].expected_warps;
-    if (!may_leave_warps_out)
+    struct warp_clocks *clocks = clocks_of(warp);
+    clocks->converged = clocks_tick(clocks);
+
+    if (op_info_of(meeting->frame, meeting->op)->sync.syncs_warp || has_habit(warp, HABIT_SHUFFLES_ORDER))
+        meet_in_teams(warp, meeting);
+    else if (meeting->op->result_count)
+        warp->checks->order.convergence = site_at(warp, meeting->frame, meeting->op);
+}
+
+// A product is over only when all four warps have issued it, and each has by then read what it put in its registers.
+void order_in_warpgroup(struct warp *warp, bool awaits)
+{
+    const enum ordering ordering = ORDERS_PROGRESS | ORDERS_READS;
+    struct block_order *block = block_order_of(warp);
+    if (!block->in_warpgroup)
+        block->in_warpgroup = NEW_ARRAY(happens_before_set, MOST_WARPGROUPS);
+
+    happens_before_set *set = &block->in_warpgroup[warp->index / WARPGROUP_WARPS];
+    if (awaits)
+        clocks_acquire(clocks_of(warp), EVERY_LANE, ordering, set);
+    else
+        clocks_release(clocks_of(warp), EVERY_LANE, ordering, set);
+}
+
+// The cluster's barrier
+
+static void arrive_at_cluster(struct warp *warp, uint32_t lanes, bool releases)
+{
+    struct knowledge *pool = &cluster_checks_of(warp)->order.arriving;
+    clocks_give(clocks_of(warp), lanes, releases ? ORDERS_ALL : ORDERS_PROGRESS, pool);
+    if (!releases)
+        clocks_release_fenced(clocks_of(warp), lanes, SCOPE_CLUSTER, &pool->known);
+}
+
+void order_await_cluster(struct warp *warp, uint32_t lanes)
+{
+    if (warp->cluster_arrived & lanes)
+        warp->checks->order.awaiting_cluster |= lanes;
+    else
+        clocks_take(clocks_of(warp), lanes, &cluster_checks_of(warp)->order.arrived);
+}
+
+static void pass_cluster_barrier(struct cluster *cluster)
+{
+    struct warp *end = cluster->warps + cluster->launch->warps_per_cluster;
+    for (struct warp *warp = cluster->warps; warp < end; warp++)
+        if (warp->alive != EVERY_LANE)
+            arrive_at_cluster(warp, ~warp->alive, true);
+
+    // What has arrived stays for the next round, since a warp need not wait in each.
+    struct cluster_order *order = &cluster->checks->order;
+    knowledge_release(&order->arrived);
+    order->arrived = order->arriving;
+    knowledge_unshare(&order->arrived);
+
+    for (struct warp *warp = cluster->warps; warp < end; warp++) {
+        uint32_t *waiting = &warp->checks->order.awaiting_cluster;
+        if (*waiting)
+            clocks_take(clocks_of(warp), *waiting, &order->arrived);
+        *waiting = 0;
+    }
+}
+
+// A block's barriers
+
+static struct knowledge *pool_at(struct block_order *block, unsigned barrier)
+{
+    if (!block->at_barrier)
+        block->at_barrier = NEW_ARRAY(struct knowledge, BARRIER_COUNT);
+    return &block->at_barrier[barrier];
+}
+
+void order_arrive(struct warp *warp, const struct op *op, uint32_t lanes, unsigned barrier)
+{
+    const struct op_info *info = op_info_of(warp->frame, op);
+    if (barrier == CLUSTER_BARRIER) {
+        arrive_at_cluster(warp, with_ended_lanes(warp, lanes), info->sync.releases);
+        return;
+    }
+
+    // A barrier that gives no number of threads is for all, and each of them waits.
+    if (!warp->block->barriers[barrier].expected_warps)
         return;
 
-    struct warp_clocks *clocks = clocks_of(warp);
-    clocks_release(clocks, block_clocks_of(warp), clocks_tick(clocks), &block_order_of(warp)->at_barrier[barrier]);
+    clocks_give(clocks_of(warp), with_ended_lanes(warp, lanes), ORDERS_ALL, pool_at(block_order_of(warp), barrier));
+    if (!(info->flags & INFO_WAITS))
+        warp->checks->order.has_only_arrived |= 1U << barrier;
 }
 
-// All the warps of some consecutive blocks pass a barrier. Gives the new floor.
-static uint32_t pass_with_all_warps(struct cluster *cluster, uint32_t first_rank, uint32_t block_count)
+static bool all_warps_wait(const struct block *block, unsigned barrier)
 {
-    uint32_t warps_per_block = cluster->launch->warps_per_block;
-    struct block_checks *blocks = &cluster->checks->blocks[first_rank];
-    struct warp_checks *warps = &cluster->checks->warps[first_rank * warps_per_block];
-    struct block_clocks *pool = &blocks[0].order.clocks;
+    uint32_t expected = block->barriers[barrier].expected_warps;
+    uint32_t count = block->cluster->launch->warps_per_block;
+    if (!expected)
+        return true;
 
+    for (const struct warp *warp = block->warps; warp < block->warps + count; warp++)
+        if (warp->checks->order.has_only_arrived & 1U << barrier)
+            return false;
+    return expected >= count;
+}
+
+static void pass_with_all_warps(struct block *block)
+{
+    struct warp *end = block->warps + block->cluster->launch->warps_per_block;
     uint32_t floor = 0;
-    for (uint32_t i = 0; i < block_count * warps_per_block; i++) {
-        uint32_t clock = clocks_enter_barrier(&warps[i].clocks, pool);
+    for (struct warp *warp = block->warps; warp < end; warp++) {
+        uint32_t clock = clocks_enter_barrier(clocks_of(warp));
         floor = MAX(floor, clock);
     }
-    for (uint32_t i = 0; i < block_count * warps_per_block; i++)
-        clocks_leave_barrier(&warps[i].clocks, floor);
 
-    // What any of the blocks knew is gathered in the first, and then handed to the others.
-    for (uint32_t i = 1; i < block_count; i++)
-        happens_before_add_all(&pool->known, &blocks[i].order.clocks.known);
-    for (uint32_t i = 1; i < block_count; i++)
-        happens_before_add_all(&blocks[i].order.clocks.known, &pool->known);
-
-    for (uint32_t i = 0; i < block_count; i++)
-        blocks[i].order.clocks.barriers_passed++;
-    return floor;
+    for (struct warp *warp = block->warps; warp < end; warp++)
+        clocks_leave_barrier(clocks_of(warp), floor);
 }
 
-void order_pass(struct cluster *cluster, struct block *block, unsigned barrier, bool whole)
+static void pass_with_some_warps(struct block *block, unsigned barrier, const struct knowledge *pool)
+{
+    uint32_t bit = 1U << barrier;
+    for (struct warp *warp = block->warps; warp < block->warps + block->cluster->launch->warps_per_block; warp++) {
+        uint32_t *has_only_arrived = &warp->checks->order.has_only_arrived;
+        if (!(warp->barriers_reached & bit))
+            continue;
+
+        if (!(*has_only_arrived & bit))
+            clocks_take(clocks_of(warp), EVERY_LANE, pool);
+        *has_only_arrived &= ~bit;
+    }
+}
+
+bool order_pass(struct cluster *cluster, struct block *block, unsigned barrier, bool whole)
 {
     if (!block) {
-        cluster->checks->order.floor = pass_with_all_warps(cluster, 0, cluster->launch->blocks_per_cluster);
-        return;
+        pass_cluster_barrier(cluster);
+        return false;
     }
 
-    happens_before_set *released = &cluster->checks->blocks[block->rank].order.at_barrier[barrier];
-    if (whole) {
-        pass_with_all_warps(cluster, block->rank, 1);
-    } else {
-        for (struct warp *warp = block->warps; warp < block->warps + cluster->launch->warps_per_block; warp++)
-            if (warp->barriers_reached & 1U << barrier)
-                clocks_acquire(clocks_of(warp), released);
-    }
-    released->count = 0;
+    struct block_order *order = &cluster->checks->blocks[block->rank].order;
+    bool all_wait = whole && all_warps_wait(block, barrier);
+    if (all_wait)
+        pass_with_all_warps(block);
+    else
+        pass_with_some_warps(block, barrier, pool_at(order, barrier));
+
+    if (order->at_barrier)
+        knowledge_clear(&order->at_barrier[barrier]);
+    return all_wait;
 }
 
 // A cluster's state
@@ -240,51 +210,85 @@ static struct viewpoint first_viewpoint(const struct cluster *cluster, uint32_t 
     };
 }
 
-void order_start(struct cluster *cluster)
+static void release_pools(struct block_order *block)
 {
-    struct cluster_checks *checks = cluster->checks;
-    checks->order.floor = 0;
-    flag_table_release(&checks->order.flags);
+    for (unsigned i = 0; block->at_barrier && i < BARRIER_COUNT; i++)
+        knowledge_release(&block->at_barrier[i]);
+    for (unsigned i = 0; block->in_warpgroup && i < MOST_WARPGROUPS; i++)
+        VEC_FREE(block->in_warpgroup[i]);
 
-    for (uint32_t rank = 0; rank < cluster->launch->blocks_per_cluster; rank++) {
-        struct block_order *block = &checks->blocks[rank].order;
-        block_clocks_start(&block->clocks);
+    free(block->at_barrier);
+    free(block->in_warpgroup);
+    block->at_barrier = NULL;
+    block->in_warpgroup = NULL;
+}
+
+static void unshare_pools(struct block_order *block)
+{
+    if (block->at_barrier) {
+        size_t size = BARRIER_COUNT * sizeof *block->at_barrier;
+        block->at_barrier = memcpy(allocate(size), block->at_barrier, size);
         for (unsigned i = 0; i < BARRIER_COUNT; i++)
-            block->at_barrier[i].count = 0;
+            knowledge_unshare(&block->at_barrier[i]);
     }
 
-    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
-        warp_clocks_start(&checks->warps[i].clocks, first_viewpoint(cluster, i));
+    const happens_before_set *original = block->in_warpgroup;
+    if (original) {
+        block->in_warpgroup = NEW_ARRAY(happens_before_set, MOST_WARPGROUPS);
+        for (unsigned i = 0; i < MOST_WARPGROUPS; i++)
+            block->in_warpgroup[i] = happens_before_copy(&original[i]);
+    }
+}
+
+void order_start(struct cluster *cluster)
+{
+    const struct launch *launch = cluster->launch;
+    struct cluster_checks *checks = cluster->checks;
+    knowledge_clear(&checks->order.arriving);
+    knowledge_clear(&checks->order.arrived);
+
+    for (uint32_t rank = 0; rank < launch->blocks_per_cluster; rank++) {
+        knowledge_clear(&checks->blocks[rank].order.pooled);
+        release_pools(&checks->blocks[rank].order);
+    }
+
+    for (uint32_t i = 0; i < launch->warps_per_cluster; i++) {
+        struct warp_checks *warp = &checks->warps[i];
+        clocks_start(&warp->clocks, first_viewpoint(cluster, i), &warp->block->order.pooled);
+        warp->clocks.acts_as_one = launch->lockstep || launch->checks->habits & HABIT_LANE_SPEAKS_FOR_WARP;
+        warp->order = (struct warp_order){0};
+    }
 }
 
 void order_unshare(struct cluster *cluster)
 {
     struct cluster_checks *checks = cluster->checks;
-    checks->order.flags = flag_table_copy(&checks->order.flags);
+    knowledge_unshare(&checks->order.arriving);
+    knowledge_unshare(&checks->order.arrived);
 
     for (uint32_t rank = 0; rank < cluster->launch->blocks_per_cluster; rank++) {
-        struct block_order *block = &checks->blocks[rank].order;
-        block->clocks.known = happens_before_copy(&block->clocks.known);
-        for (unsigned i = 0; i < BARRIER_COUNT; i++)
-            block->at_barrier[i] = happens_before_copy(&block->at_barrier[i]);
+        knowledge_unshare(&checks->blocks[rank].order.pooled);
+        unshare_pools(&checks->blocks[rank].order);
     }
 
-    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
-        checks->warps[i].clocks.known = happens_before_copy(&checks->warps[i].clocks.known);
+    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++) {
+        struct warp_checks *warp = &checks->warps[i];
+        knowledge_unshare(&warp->clocks.own);
+        warp->clocks.block = &warp->block->order.pooled;
+    }
 }
 
 void order_release(struct cluster *cluster)
 {
     struct cluster_checks *checks = cluster->checks;
-    flag_table_release(&checks->order.flags);
+    knowledge_release(&checks->order.arriving);
+    knowledge_release(&checks->order.arrived);
 
     for (uint32_t rank = 0; rank < cluster->launch->blocks_per_cluster; rank++) {
-        struct block_order *block = &checks->blocks[rank].order;
-        VEC_FREE(block->clocks.known);
-        for (unsigned i = 0; i < BARRIER_COUNT; i++)
-            VEC_FREE(block->at_barrier[i]);
+        knowledge_release(&checks->blocks[rank].order.pooled);
+        release_pools(&checks->blocks[rank].order);
     }
 
     for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
-        VEC_FREE(checks->warps[i].clocks.known);
+        knowledge_release(&checks->warps[i].clocks.own);
 }

@@ -1,31 +1,34 @@
-// Applies happens-before (clocks.h) to the events of a running launch: barriers, meetings, fences and flags.
+// Applies happens-before (clocks.h) to a running launch's barriers, meetings and fences. flags.h and phases.h do the
+// same for flags and mbarriers.
 #pragma once
 
+#include "check/check.h"
 #include "check/clocks.h"
 #include "engine/observer.h"
 
-// From the address of a flag to the happens-before set that has been released there.
-struct flag_table {
-    struct number_map sets;
+// What is left in a warp's state to say why its accesses are not ordered.
+struct warp_order {
+    site_id convergence;  // Its last vote or shuffle.
+    site_id proxy_fence;  // Its last one.
+    uint32_t proxy_clock; // Its clock after that fence.
+
+    uint32_t awaiting_cluster; // The lanes that wait at the cluster's barrier.
+    uint32_t has_only_arrived; // A bit for each barrier at which it has arrived and does not wait.
 };
 
-void flag_table_release(struct flag_table *table);
+enum { MOST_WARPGROUPS = 8 };
 
 struct block_order {
-    struct block_clocks clocks;
-    // A barrier for only some of the warps works as a flag does. These are its sets.
-    happens_before_set at_barrier[BARRIER_COUNT];
+    struct knowledge pooled; // What its warps had learnt by its last barrier.
+
+    // Only some kernels use these, so they are made when they are first needed.
+    struct knowledge *at_barrier;     // For each barrier that only some warps wait at.
+    happens_before_set *in_warpgroup; // For each warpgroup, what its warps had read by their last products.
 };
 
 struct cluster_order {
-    uint32_t floor;          // The clock of the last barrier for the whole cluster.
-    struct flag_table flags; // What has been released for this cluster alone.
-};
-
-struct launch_order {
-    struct flag_table flags; // What has been released for the whole GPU.
-    bool trusts_flags;       // A strong store releases without a fence. CUB and Thrust pass work between blocks so.
-    bool may_order_others;   // It has released through a global flag, or may have done so unseen.
+    struct knowledge arriving; // What has been released at the cluster's barrier in its present round.
+    struct knowledge arrived;  // The same for the rounds that are over.
 };
 
 void order_start(struct cluster *cluster);
@@ -33,16 +36,10 @@ void order_start(struct cluster *cluster);
 void order_unshare(struct cluster *cluster);
 void order_release(struct cluster *cluster);
 
-// These take the observer's events of the same names.
-void order_arrive(struct warp *warp, unsigned barrier);
-void order_pass(struct cluster *cluster, struct block *block, unsigned barrier, bool whole);
-void order_meet(struct warp *warp, uint32_t lanes);
+// These take the observer's events of the same names. order_pass gives whether every warp of the block has waited.
+void order_arrive(struct warp *warp, const struct op *op, uint32_t lanes, unsigned barrier);
+bool order_pass(struct cluster *cluster, struct block *block, unsigned barrier, bool whole);
+void order_await_cluster(struct warp *warp, uint32_t lanes);
+void order_meet(struct warp *warp, const struct meeting *meeting);
 void order_fence(struct warp *warp, const struct op *op, uint32_t lanes);
-void order_signal(struct warp *warp, unsigned lane, uint64_t address, bool awaits);
-
-// These take a strong read and a strong write.
-void order_acquire_at(struct warp *warp, const struct access *access);
-void order_release_at(struct warp *warp, const struct op *op, const struct access *access);
-
-// Whether an access happens before a lane's next one, for a reason that the warp's viewpoint does not show.
-bool order_precedes(const struct warp *warp, unsigned lane, access_record old);
+void order_in_warpgroup(struct warp *warp, bool awaits);

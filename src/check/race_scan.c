@@ -1,15 +1,55 @@
 // Compares an access with the records that it meets: a whole row at a time where it can, and else granule by granule.
 #include "check/race_scan.h"
 
+#include "check/missing_order.h"
 #include "check/state.h"
 
-enum { UNDO_TRAILER = 2 }; // The words after each run in an undo log.
+enum { UNDO_TRAILER = 2 };         // The words after each run in an undo log.
+enum { WIDEST_GRANULE_SHIFT = 4 }; // A bulk copy goes by parts of 16 bytes.
+
+// The lanes of which at least one must come after a record. A whole warp's access waits for all its lanes.
+static inline uint32_t lanes_to_order(const struct race_scan *scan, unsigned lane)
+{
+    return scan->record & RECORD_WHOLE_WARP ? EVERY_LANE : lane_bit(lane);
+}
+
+// Whether a lane comes after a record in a way that is good for `need`, by all that its warp knows.
+static bool follows(const struct race_scan *scan, unsigned lane, access_record old, enum ordering need)
+{
+    const struct warp *warp = scan->warp;
+    uint32_t wanted = lanes_to_order(scan, lane);
+
+    // What has once been found to be in order stays so, and a tile has the same record in thousands of granules.
+    struct order_memo *memo = order_memo_for(&cluster_checks_of(warp)->races, old);
+    if (memo->old == old && memo->warp == scan->viewpoint.warp && memo->need == need && memo->lanes & wanted)
+        return true;
+
+    uint32_t lanes = 0;
+    if (!record_is_async(old))
+        lanes = clocks_lanes_after(clocks_of(warp), moment_of(old), need);
+    else if (!scan->access->region)
+        lanes = milestones_lanes_after(warp, old, need, wanted);
+
+    if (lanes)
+        *memo = (struct order_memo){old, scan->viewpoint.warp, need, lanes};
+    return lanes & wanted;
+}
+
+// Only a thread that reads what an asynchronous operation wrote needs more than to know that it is over.
+static inline enum ordering need_after(const struct race_scan *scan, access_record old)
+{
+    if (!record_is_async(old))
+        return record_is_write(old) ? ORDERS_WRITES : ORDERS_READS;
+
+    bool takes_bytes = record_is_write(old) && !record_is_write(scan->record) && !record_is_async(scan->record);
+    return takes_bytes ? ORDERS_WRITES : ORDERS_PROGRESS;
+}
 
 static inline bool is_ordered(const struct race_scan *scan, unsigned lane, access_record old)
 {
     if (viewpoint_orders(&scan->viewpoint, old, scan->record, lane))
         return true;
-    return scan->warp && order_precedes(scan->warp, lane, old);
+    return scan->warp && follows(scan, lane, old, need_after(scan, old));
 }
 
 static inline bool conflicts(const struct race_scan *scan, access_record old)
@@ -19,45 +59,56 @@ static inline bool conflicts(const struct race_scan *scan, access_record old)
 
 // Reporting
 
-static enum access_kind access_kind_of(access_record record)
+static void report_as(struct race_scan *scan, unsigned lane, access_record old, struct missing_order missing)
 {
-    return record_is_write(record) ? ACCESS_WRITE : ACCESS_READ;
-}
-
-static struct witness witness_of(const struct launch *launch, access_record record)
-{
-    uint32_t cluster = record_warp(record) / launch->warps_per_cluster;
-    uint32_t rank = record_warp(record) % launch->warps_per_cluster / launch->warps_per_block;
-    uint32_t thread = record_warp(record) % launch->warps_per_block * WARP_SIZE + record_lane(record);
-
-    // Far into a very large grid, the numbers of warps may have wrapped round, so a record does not name its thread.
-    uint64_t numbered_clusters = RECORD_WARPS / launch->warps_per_cluster;
-    return (struct witness){
-        .site = record_site(record),
-        .has_thread = launch->cluster_count <= numbered_clusters || launch->next_cluster < numbered_clusters / 2,
-        .block = launch_block_at(launch, cluster, rank),
-        .thread = dim3_position(launch->config.block, thread),
-        .access = access_kind_of(record),
+    struct warp *warp = scan->warp;
+    const struct op_info *info = op_info_of(warp->frame, scan->op);
+    struct suspicion suspicion = {
+        .symptom = SYMPTOM_RACE,
+        .site = site_at(warp, warp->frame, scan->op),
+        .other = witness_of(warp, old),
+        .address = scan->access->start + access_offset(scan->access, lane),
+        .size = scan->access->size,
+        .access = record_is_write(scan->record) ? ACCESS_WRITE : ACCESS_READ,
+        .missing = missing,
+        .is_of_mbarrier = scan->access->mode & MEMORY_MBARRIER,
     };
+
+    if (info->role == ROLE_ATOMIC)
+        suspicion.access = ACCESS_ATOMIC;
+    suspect(warp, lane_bit(lane), suspicion);
 }
 
 static void report(struct race_scan *scan, unsigned lane, access_record old)
 {
-    struct warp *warp = scan->warp;
     scan->in_doubt = true;
-    if (!warp)
+    if (!scan->warp)
         return;
 
-    bool is_atomic = op_info_of(warp->frame, scan->op)->role == ROLE_ATOMIC;
-    struct suspicion suspicion = {
-        .symptom = SYMPTOM_RACE,
-        .site = site_at(warp, warp->frame, scan->op),
-        .other = witness_of(warp->runner->launch, old),
-        .address = scan->access->start + access_offset(scan->access, lane),
-        .size = scan->access->size,
-        .access = is_atomic ? ACCESS_ATOMIC : access_kind_of(scan->record),
-    };
-    suspect(warp, lane_bit(lane), suspicion);
+    enum record_kind lower = MIN(record_kind(old), record_kind(scan->record));
+    enum record_kind higher = MAX(record_kind(old), record_kind(scan->record));
+    if (lower > RECORD_WRITE && higher == RECORD_BLOCK_ATOMIC)
+        report_as(scan, lane, old, (struct missing_order){MISSING_ATOMIC_SCOPE});
+    else
+        report_as(scan, lane, old, missing_order_after(scan->warp, old));
+}
+
+// Proxies
+
+// The access is an asynchronous one that comes after a thread's write. It sees that write only after a proxy fence.
+static void check_proxy(struct race_scan *scan, unsigned lane, access_record old)
+{
+    struct warp *warp = scan->warp;
+    if (!warp) {
+        scan->in_doubt = true;
+        return;
+    }
+
+    bool is_global = scan->access->region != NULL;
+    if (record_is_async(old) && has_habit(warp, HABIT_COPIES_SKIP_PROXY))
+        return;
+    if (!follows(scan, lane, old, is_global ? ORDERS_GLOBAL_FOR_ASYNC : ORDERS_SHARED_FOR_ASYNC))
+        report_as(scan, lane, old, missing_proxy_fence(warp, lane, old, is_global));
 }
 
 // Writes of the same value
@@ -168,8 +219,19 @@ static inline bool meet_other_slot(struct race_scan *scan, struct record_page *p
                                    unsigned lane)
 {
     access_record old = record_page_get(page, slot, granule);
-    if (!old || is_ordered(scan, lane, old))
+    if (!old)
         return true;
+
+    // It is slow to find that an asynchronous read is not over, and another read has little need to know.
+    if (record_is_async(old) && !record_is_write(old) && !record_is_write(scan->record))
+        return record_is_async(scan->record) && record_warp(old) == scan->viewpoint.warp;
+
+    if (is_ordered(scan, lane, old)) {
+        // Such a read would otherwise keep its slot for ever.
+        if (record_is_async(old) && record_kind(scan->record) == RECORD_WRITE)
+            put(scan, page, slot, granule, 0);
+        return true;
+    }
 
     if (conflicts(scan, old) && !writes_agree(scan, lane, old)) {
         report(scan, lane, old);
@@ -177,7 +239,7 @@ static inline bool meet_other_slot(struct race_scan *scan, struct record_page *p
     }
 
     // A strong read sees this write, so the read's own record can stand for it.
-    if (scan->acquires && record_kind(old) > RECORD_WRITE) {
+    if (scan->acquires && record_kind(old) > RECORD_WRITE && !record_is_async(old)) {
         put(scan, page, slot, granule, 0);
         return true;
     }
@@ -199,6 +261,8 @@ static inline void scan_granule(struct race_scan *scan, struct record_page *page
         meet_unordered_write(scan, page, granule, lane);
         return;
     }
+    if (written && scan->record & ~written & RECORD_ASYNC_PROXY)
+        check_proxy(scan, lane, written);
 
     bool last_is_free = meet_other_slot(scan, page, LAST_OTHER_SLOT, granule, lane);
     bool first_is_free = meet_other_slot(scan, page, FIRST_OTHER_SLOT, granule, lane);
@@ -257,7 +321,7 @@ static bool scan_row(struct race_scan *scan)
     bool reads = record_kind(scan->record) == RECORD_READ;
     bool is_plain = reads || record_kind(scan->record) == RECORD_WRITE;
     bool is_in_one_page = address % RECORD_PAGE_BYTES + (uint64_t)access->size * WARP_SIZE <= RECORD_PAGE_BYTES;
-    if (!access_is_full_row(access) || !is_plain || !is_in_one_page)
+    if (!access_is_full_row(access) || !is_plain || !is_in_one_page || scan->record & RECORD_ASYNC_PROXY)
         return false;
 
     struct record_page *page = record_table_page(scan->table, address, (unsigned)__builtin_ctz(access->size));
@@ -332,6 +396,22 @@ void race_scan_run(struct race_scan *scan)
     scan_lanes(scan, lanes);
 }
 
+void race_scan_settle(struct race_scan *scan, access_record pending)
+{
+    uint64_t end = scan->start + scan->access->size;
+    uint64_t address = scan->start;
+
+    while (address < end) {
+        struct record_page *page = record_table_page(scan->table, address, WIDEST_GRANULE_SHIFT);
+        size_t granule = record_page_granule(page, address);
+        for (unsigned slot = 0; slot < RECORD_SLOT_COUNT; slot++)
+            if (record_page_get(page, slot, granule) == pending)
+                put(scan, page, slot, granule, scan->record);
+
+        address = align_up(address + 1, UINT64_C(1) << page->shift);
+    }
+}
+
 // Logs
 
 bool access_log_scan(const struct access_log *log, struct record_table *table, record_undo_log *undo)
@@ -353,7 +433,10 @@ bool access_log_scan(const struct access_log *log, struct record_table *table, r
             .undo = undo,
         };
 
-        race_scan_run(&scan);
+        if (logged->settled)
+            race_scan_settle(&scan, logged->settled);
+        else
+            race_scan_run(&scan);
         if (scan.in_doubt && undo)
             return false;
     }

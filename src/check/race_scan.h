@@ -28,6 +28,9 @@ struct race_scan {
 
 void race_scan_run(struct race_scan *scan);
 
+// Replaces an asynchronous record with the scan's own, in as many bytes from its start as its access has.
+void race_scan_settle(struct race_scan *scan, access_record pending);
+
 // Puts back what the logged scans overwrote.
 void record_undo(record_undo_log *undo);
 
@@ -36,6 +39,7 @@ struct logged_access {
     uint32_t lanes, size;
     enum access_shape shape;
     access_record record;
+    access_record settled; // If it is not zero, this is no access, and stands for a call of race_scan_settle.
     uint64_t start;
     size_t first_offset; // An index into the log's offsets.
 };

@@ -20,24 +20,29 @@ static void forget_reads(struct cluster_races *races)
 void races_pass_barrier(struct cluster_races *races)
 {
     forget_reads(races);
-    races->written_objects = 0;
+    races->written_objects = races->async_objects;
 }
 
 void races_start(struct cluster_races *races)
 {
     record_table_clear(&races->records);
+    record_table_clear(&races->tensor_records);
+    memset(races->memos, 0, sizeof races->memos);
+    races->async_objects = 0;
     races_pass_barrier(races);
 }
 
 void races_unshare(struct cluster_races *races)
 {
     races->records = record_table_copy(&races->records);
+    races->tensor_records = record_table_copy(&races->tensor_records);
     races->unscanned_reads = access_log_copy(&races->unscanned_reads);
 }
 
 void races_release(struct cluster_races *races)
 {
     record_table_release(&races->records);
+    record_table_release(&races->tensor_records);
     access_log_release(&races->unscanned_reads);
 }
 
@@ -58,9 +63,13 @@ static void check_shared(struct warp *warp, struct race_scan *scan)
         forget_reads(races);
     }
 
+    bool is_async = record_is_async(scan->record);
     if (writes)
         races->written_objects |= object;
-    if (races->written_objects & object) {
+    if (writes && is_async)
+        races->async_objects |= object;
+
+    if (races->written_objects & object || is_async) {
         race_scan_run(scan);
     } else {
         races->read_objects |= object;
@@ -68,22 +77,10 @@ static void check_shared(struct warp *warp, struct race_scan *scan)
     }
 }
 
-void races_redate_write(struct warp *warp, unsigned lane, uint32_t start, uint32_t size)
+access_record races_last_shared_write(const struct warp *warp, uint32_t offset)
 {
-    struct cluster_races *races = &cluster_checks_of(warp)->races;
-    struct warp_clocks *clocks = &warp->checks->clocks;
-    clocks->clock_is_used = true;
-    races->written_objects = UINT64_MAX; // A barrier may have come since the write, and its object is not known here.
-
-    struct record_page *page = record_table_page(&races->records, start, (unsigned)__builtin_ctz(size));
-    if (!page->slots[WRITE_SLOT])
-        return;
-
-    for (uint32_t at = 0; at < size; at += 1U << page->shift) {
-        access_record *record = &page->slots[WRITE_SLOT][record_page_granule(page, start + at)];
-        if (*record && record_warp(*record) == clocks->viewpoint.warp && record_lane(*record) == lane)
-            *record = record_with_clock(*record, clocks->clock);
-    }
+    struct record_page *page = record_table_page(&cluster_checks_of(warp)->races.records, offset, 0);
+    return record_page_get(page, WRITE_SLOT, record_page_granule(page, offset));
 }
 
 // Global memory
@@ -137,7 +134,7 @@ static void scan_global(struct warp *warp, struct race_scan *scan)
     // This is no replay, and yet time has gone back. So a new history has begun, and the records are of another future.
     if (time < races->latest_time) {
         record_table_release(&races->records);
-        flag_table_release(&checks->order.flags);
+        flag_table_release(&checks->flags);
     }
     races->latest_time = time;
 
@@ -158,6 +155,22 @@ static void check_global(struct warp *warp, struct race_scan *scan)
         log_global(warp, scan);
     else
         scan_global(warp, scan);
+}
+
+void races_settle(struct warp *warp, uint64_t start, uint32_t size, access_record pending, access_record settled)
+{
+    const uint32_t offset = 0;
+    struct access access = {.offsets = &offset, .shape = UNIFORM, .size = size};
+    struct race_scan scan = {
+        .table = &launch_checks_of(warp)->races.records, .start = start, .access = &access, .record = settled};
+
+    if (warp->runner->speculation) {
+        struct access_log *log = &runner_checks_of(warp->runner)->races.log;
+        access_log_add(log, &scan);
+        VEC_LAST(log->accesses).settled = pending;
+    } else if (!is_replay(warp->runner->launch, warp_time(warp))) {
+        race_scan_settle(&scan, pending);
+    }
 }
 
 // Gives false, and leaves the records as they were, if anything is in doubt. The runner then starts again in order,
@@ -213,12 +226,16 @@ static bool is_at_one_address(const struct access *access)
 
 static enum record_kind kind_of(const struct op_info *info, const struct access *access)
 {
+    // The uses of an mbarrier race only with the writes that take it for ordinary memory.
+    if (access->mode & MEMORY_MBARRIER)
+        return RECORD_STRONG_READ;
+
     bool writes = access->mode & MEMORY_WRITE;
     if (!(access->mode & MEMORY_VOLATILE))
         return writes ? RECORD_WRITE : RECORD_READ;
     if (info->role == ROLE_ATOMIC && info->flags & INFO_COMPARE_AND_SWAP)
         return RECORD_TOLERANT_WRITE;
-    if (info->role == ROLE_ATOMIC && info->flags & INFO_BLOCK_SCOPE && access->region)
+    if (info->role == ROLE_ATOMIC && info->sync.scope == SCOPE_BLOCK && access->region)
         return RECORD_BLOCK_ATOMIC;
 
     // A volatile access of shared memory is taken for a flag if all its lanes have one address, and else for data.
@@ -246,35 +263,50 @@ static bool lanes_store_as_one(const struct warp *warp, const struct op *op, con
 static access_record make_record(struct warp *warp, const struct op *op, const struct access *access)
 {
     const struct op_info *info = op_info_of(warp->frame, op);
-    access_record record = clocks_record(&warp->checks->clocks, site_at(warp, warp->frame, op), kind_of(info, access));
+    access_record record = clocks_record(clocks_of(warp), site_at(warp, warp->frame, op), kind_of(info, access));
 
-    if (info->flags & INFO_WARP_WIDE || (info->role == ROLE_STORE && lanes_store_as_one(warp, op, access)))
+    bool is_of_warpgroup = info->sync.is_async && info->sync.queue == QUEUE_WARPGROUP;
+    bool stores_as_one = info->role == ROLE_STORE && lanes_store_as_one(warp, op, access);
+    if (is_of_warpgroup || stores_as_one || (info->flags & INFO_WARP_WIDE && !info->sync.is_async))
         record |= RECORD_WHOLE_WARP;
-    return record;
+    if (!info->sync.is_async || access->mode & MEMORY_MBARRIER)
+        return record;
+
+    if (info->sync.uses_async_proxy)
+        record |= RECORD_ASYNC_PROXY;
+
+    // A read of global memory counts as made at once, which spares nearly every copy a second scan.
+    bool is_deferred = !access->region || record_is_write(record);
+    return is_deferred ? milestones_defer(warp, record, info->sync.queue) : record;
 }
 
 void races_access(struct warp *warp, const struct op *op, const struct access *access)
 {
-    bool is_strong = access->mode & MEMORY_VOLATILE;
-    bool is_strong_read = is_strong && access->mode & MEMORY_READ;
-    if (is_strong_read)
-        order_acquire_at(warp, access);
+    bool is_flag = access->mode & MEMORY_VOLATILE && !op_info_of(warp->frame, op)->sync.is_async;
+    bool reads_flag = is_flag && access->mode & MEMORY_READ;
+    if (reads_flag)
+        flags_acquire(warp, op, access);
 
     access_record record = make_record(warp, op, access);
     struct race_scan scan = {
         .access = access,
         .record = record,
-        .viewpoint = warp->checks->clocks.viewpoint,
+        .viewpoint = clocks_of(warp)->viewpoint,
         .warp = warp,
         .op = op,
-        .acquires = is_strong_read && record_kind(record) != RECORD_VOLATILE_READ,
+        .acquires = reads_flag && record_kind(record) != RECORD_VOLATILE_READ,
     };
 
-    if (access->region)
+    if (access->region) {
         check_global(warp, &scan);
-    else
+        if (record_is_async(record))
+            milestones_add_write(warp, access, record);
+    } else {
         check_shared(warp, &scan);
+        if (record_is_async(record) || warp->runner->launch->blocks_per_cluster > 1)
+            lifetimes_access(warp, access, record);
+    }
 
-    if (is_strong && access->mode & MEMORY_WRITE)
-        order_release_at(warp, op, access);
+    if (is_flag && access->mode & MEMORY_WRITE)
+        flags_release(warp, op, access);
 }

@@ -11,12 +11,30 @@
 
 #include "check/race_scan.h"
 
+// Some lanes of a warp that have been found to come after a record.
+struct order_memo {
+    access_record old;
+    uint32_t warp;
+    uint32_t need; // enum ordering
+    uint32_t lanes;
+};
+
+enum { ORDER_MEMO_BITS = 4 };
+
 struct cluster_races {
-    struct record_table records;
+    struct record_table records, tensor_records;
     struct access_log unscanned_reads;
     // A bit for each class of shared variable: those with reads in the log, and those written since the last barrier.
     uint64_t read_objects, written_objects;
+    uint64_t async_objects; // Those that an asynchronous operation has written, which no barrier waits for.
+    struct order_memo memos[1 << ORDER_MEMO_BITS];
 };
+
+static inline struct order_memo *order_memo_for(struct cluster_races *races, access_record old)
+{
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    return &races->memos[old * golden_ratio >> (64 - ORDER_MEMO_BITS)];
+}
 
 // What a runner has done to global memory while it runs ahead.
 struct runner_races {
@@ -42,8 +60,11 @@ void races_access(struct warp *warp, const struct op *op, const struct access *a
 // Every warp of the cluster has passed a barrier.
 void races_pass_barrier(struct cluster_races *races);
 
-// A lane's write to the cluster's shared memory counts as made now, and not when it was recorded.
-void races_redate_write(struct warp *warp, unsigned lane, uint32_t start, uint32_t size);
+// Replaces the asynchronous records of a write to global memory with ordinary ones.
+void races_settle(struct warp *warp, uint64_t start, uint32_t size, access_record pending, access_record settled);
+
+// Gives the record of the last plain write to a byte in the array of the cluster's shared memory, or zero.
+access_record races_last_shared_write(const struct warp *warp, uint32_t offset);
 
 // Scans what a runner has logged, if it is to commit. Gives whether it still may.
 bool races_end_speculation(struct runner *runner, bool commits);

@@ -99,13 +99,13 @@ static inline uint64_t sign_if_less(uint64_t a, uint64_t b)
 }
 
 // Plain x86-64 cannot compare vectors of 64-bit numbers. So that this loop is vectorised all the same, each test is a
-// subtraction that leaves its answer in the sign.
+// subtraction that leaves its answer in the sign. A record's own sign says that it is asynchronous.
 struct row_rivals records_find_rivals(const access_record *row, access_record own, const struct viewpoint *viewpoint)
 {
     uint64_t first_of_block = viewpoint->first_of_block;
     uint64_t block_warps = viewpoint->block_warps;
     uint64_t floor = viewpoint->floor;
-    uint64_t first_thread = own >> RECORD_LANE_SHIFT;
+    uint64_t first_thread = (uint64_t)record_warp(own) * WARP_SIZE;
     uint64_t any = 0;
     uint64_t any_write = 0;
 
@@ -117,7 +117,7 @@ struct row_rivals records_find_rivals(const access_record *row, access_record ow
         uint64_t before_barrier = sign_if_less(old >> RECORD_CLOCK_SHIFT & LAST_CLOCK, floor);
         uint64_t is_write = sign_if_less(RECORD_WRITE - 1, old % RECORD_KIND_COUNT);
 
-        uint64_t is_rival = ~(is_empty | is_own | (in_block & before_barrier));
+        uint64_t is_rival = ~(is_empty | is_own | (in_block & before_barrier & ~old));
         any |= is_rival;
         any_write |= is_rival & is_write;
     }

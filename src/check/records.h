@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "engine/lanes.h"
+#include "engine/in_flight.h"
 
 typedef uint64_t access_record;
 
@@ -20,18 +20,26 @@ enum record_kind {
     RECORD_KIND_COUNT
 };
 
-// From the low bits up: the kind, whether the whole warp made it, the site, the clock, the lane and the warp.
+// From the low bits up: the kind, whether the whole warp made it, whether it went through the async proxy, the site,
+// the clock, the lane, the warp, and whether it is asynchronous. An asynchronous record (milestones.h) has a serial
+// number and a queue in place of the clock.
 enum {
     RECORD_WHOLE_WARP = RECORD_KIND_COUNT,
-    RECORD_SITE_SHIFT = 4,
-    RECORD_CLOCK_SHIFT = 19,
+    RECORD_ASYNC_PROXY = RECORD_WHOLE_WARP << 1,
+    RECORD_SITE_SHIFT = 5,
+    RECORD_CLOCK_SHIFT = 20,
+    RECORD_SERIAL_BITS = 15,
     RECORD_LANE_SHIFT = 38,
     RECORD_WARP_SHIFT = 43,
+    RECORD_ASYNC_SHIFT = 63,
 
     RECORD_SITES = 1 << (RECORD_CLOCK_SHIFT - RECORD_SITE_SHIFT),
     LAST_CLOCK = (1 << (RECORD_LANE_SHIFT - RECORD_CLOCK_SHIFT)) - 1,
-    RECORD_WARPS = 1 << (64 - RECORD_WARP_SHIFT), // Warps are numbered through the launch, modulo this.
+    LAST_SERIAL = (1 << RECORD_SERIAL_BITS) - 1,
+    RECORD_WARPS = 1 << (RECORD_ASYNC_SHIFT - RECORD_WARP_SHIFT), // Warps are numbered through the launch, modulo this.
 };
+
+static_assert(QUEUE_COUNT << RECORD_SERIAL_BITS <= LAST_CLOCK, "a queue and a serial number must fit in a clock");
 
 // Gives lane 0's record. A site that does not fit becomes the unknown one.
 static inline access_record record_make(uint32_t warp, uint32_t clock, uint32_t site, enum record_kind kind)
@@ -69,7 +77,7 @@ static inline unsigned record_lane(access_record record)
 
 static inline uint32_t record_warp(access_record record)
 {
-    return (uint32_t)(record >> RECORD_WARP_SHIFT);
+    return (record >> RECORD_WARP_SHIFT) % RECORD_WARPS;
 }
 
 static inline access_record record_with_kind(access_record record, enum record_kind kind)
@@ -87,10 +95,36 @@ static inline bool record_is_write(access_record record)
     return record_kind(record) >= RECORD_WRITE;
 }
 
-// Whether one of `count` warps from `first` on made it. The range may wrap round.
-static inline bool record_is_by_warps(access_record record, uint32_t first, uint32_t count)
+static inline bool record_is_async(access_record record)
 {
-    return (record_warp(record) - first) % RECORD_WARPS < count;
+    return record >> RECORD_ASYNC_SHIFT;
+}
+
+static inline access_record record_make_async(access_record record, enum async_queue queue, uint32_t serial)
+{
+    return record_with_clock(record, queue << RECORD_SERIAL_BITS | serial) | UINT64_C(1) << RECORD_ASYNC_SHIFT;
+}
+
+// Turns an asynchronous record back into an ordinary one.
+static inline access_record record_make_settled(access_record record, uint32_t clock)
+{
+    return record_with_clock(record, clock) & ~(UINT64_C(1) << RECORD_ASYNC_SHIFT);
+}
+
+static inline enum async_queue record_queue(access_record record)
+{
+    return (enum async_queue)(record_clock(record) >> RECORD_SERIAL_BITS);
+}
+
+static inline uint32_t record_serial(access_record record)
+{
+    return record_clock(record) & LAST_SERIAL;
+}
+
+// Whether a warp is one of `count` from `first` on. The range may wrap round.
+static inline bool warp_is_among(uint32_t warp, uint32_t first, uint32_t count)
+{
+    return (warp - first) % RECORD_WARPS < count;
 }
 
 // A *viewpoint* is the small part of a warp's clocks that is enough to order most accesses before the warp's next one.
@@ -104,12 +138,12 @@ struct viewpoint {
 
 static inline bool record_is_by_block(access_record record, const struct viewpoint *viewpoint)
 {
-    return record_is_by_warps(record, viewpoint->first_of_block, viewpoint->block_warps);
+    return warp_is_among(record_warp(record), viewpoint->first_of_block, viewpoint->block_warps);
 }
 
 static inline bool record_precedes_barrier(access_record old, const struct viewpoint *viewpoint)
 {
-    return record_is_by_block(old, viewpoint) && record_clock(old) < viewpoint->floor;
+    return record_is_by_block(old, viewpoint) && record_clock(old) < viewpoint->floor && !record_is_async(old);
 }
 
 // Whether the viewpoint alone shows that `old` happens before a lane's new access, which is `own`.
@@ -118,7 +152,7 @@ static inline bool viewpoint_orders(const struct viewpoint *viewpoint, access_re
 {
     if (record_precedes_barrier(old, viewpoint))
         return true;
-    if (record_warp(old) != viewpoint->warp)
+    if (record_warp(old) != viewpoint->warp || record_is_async(old))
         return false;
     return record_lane(old) == lane || record_clock(old) < viewpoint->met_by_all || (old | own) & RECORD_WHOLE_WARP;
 }

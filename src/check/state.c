@@ -30,6 +30,42 @@ static bool should_be_checked(const struct cluster *cluster)
     return cluster->index < THOROUGH_CLUSTERS || cluster->index >= launch->cluster_count - THOROUGH_CLUSTERS;
 }
 
+// Empties the parts that only flags, mbarriers and asynchronous operations fill.
+static void release_signals(struct cluster *cluster)
+{
+    struct cluster_checks *checks = cluster->checks;
+    flag_table_release(&checks->flags);
+    phases_release(&checks->phases);
+
+    for (struct block_checks *block = checks->blocks; block < checks->blocks + cluster->launch->blocks_per_cluster;
+         block++) {
+        flag_table_release(&block->flags);
+        VEC_FREE(block->lifetime.visits);
+        block->has_read_flag = false;
+    }
+
+    for (struct warp_checks *warp = checks->warps; warp < checks->warps + cluster->launch->warps_per_cluster; warp++) {
+        milestones_release(&warp->milestones);
+        warp->flag_use = (struct flag_use){0};
+        warp->blocks_seen = 0;
+    }
+}
+
+static void unshare_signals(struct cluster *cluster)
+{
+    struct cluster_checks *checks = cluster->checks;
+    flag_table_unshare(&checks->flags);
+    phases_unshare(&checks->phases);
+
+    for (uint32_t rank = 0; rank < cluster->launch->blocks_per_cluster; rank++) {
+        flag_table_unshare(&checks->blocks[rank].flags);
+        lifetime_unshare(&checks->blocks[rank].lifetime);
+    }
+
+    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
+        milestones_unshare(&checks->warps[i].milestones);
+}
+
 void checks_start_cluster(struct cluster *cluster)
 {
     bool is_reused = cluster->checks != NULL;
@@ -46,7 +82,7 @@ void checks_start_cluster(struct cluster *cluster)
 
     order_start(cluster);
     races_start(&cluster->checks->races);
-    copies_release(cluster);
+    release_signals(cluster);
     shadow_start(cluster);
     barriers_start(cluster);
     dependents_start(cluster);
@@ -77,7 +113,7 @@ void checks_clone_cluster(struct cluster *to, const struct cluster *from)
 
     order_unshare(to);
     races_unshare(&checks->races);
-    copies_unshare(to);
+    unshare_signals(to);
     shadow_unshare(to);
     for (uint32_t i = 0; i < launch->warps_per_cluster; i++)
         taints_unshare(&warps[i].taints);
@@ -88,7 +124,7 @@ void checks_release_cluster(struct cluster *cluster)
     struct cluster_checks *checks = cluster->checks;
     order_release(cluster);
     races_release(&checks->races);
-    copies_release(cluster);
+    release_signals(cluster);
     shadow_release(cluster);
     for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
         taints_release(&checks->warps[i].taints);
@@ -119,7 +155,7 @@ struct launch_conduct check_take_footprint(struct launch *launch, footprint *res
 
     *result = checks->touches;
     checks->touches = (footprint){0};
-    return (struct launch_conduct){.releases = checks->order.may_order_others,
+    return (struct launch_conduct){.releases = checks->may_order_others,
                                    .waits_before_trigger = checks->dependents.waits_before_trigger || checks->samples,
                                    .fences_before_trigger = checks->dependents.fences_before_trigger};
 }
@@ -127,7 +163,7 @@ struct launch_conduct check_take_footprint(struct launch *launch, footprint *res
 static void launch_checks_destroy(struct launch_checks *checks)
 {
     record_table_release(&checks->races.records);
-    flag_table_release(&checks->order.flags);
+    flag_table_release(&checks->flags);
     footprint_release(&checks->touches);
     checks->checker->unreported.count = 0; // They point at the launch's threads.
     free(checks);

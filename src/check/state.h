@@ -7,10 +7,14 @@
 
 #include "check/barriers.h"
 #include "check/checker.h"
-#include "check/copies.h"
 #include "check/dependents.h"
+#include "check/flags.h"
+#include "check/habits.h"
+#include "check/lifetimes.h"
+#include "check/milestones.h"
 #include "check/op_info.h"
 #include "check/order.h"
+#include "check/phases.h"
 #include "check/races.h"
 #include "check/shadow.h"
 #include "check/taints.h"
@@ -23,6 +27,10 @@ enum { THOROUGH_CLUSTERS = 8 };
 struct warp_checks {
     struct block_checks *block;
     struct warp_clocks clocks;
+    struct warp_order order;
+    struct flag_use flag_use;
+    struct warp_milestones milestones;
+    uint32_t blocks_seen; // The ranks of the blocks that it knows to have started.
     struct warp_shadow shadow;
     struct warp_taints taints;
     struct warp_barriers barriers;
@@ -32,6 +40,9 @@ struct warp_checks {
 
 struct block_checks {
     struct block_order order;
+    struct flag_table flags;
+    bool has_read_flag;
+    struct block_lifetime lifetime;
     struct block_barriers barriers;
 };
 
@@ -39,8 +50,9 @@ struct cluster_checks {
     struct block_checks *blocks;
     struct warp_checks *warps;
     struct cluster_order order;
+    struct flag_table flags;
+    struct cluster_phases phases;
     struct cluster_races races;
-    struct cluster_copies copies;
     struct cluster_shadow shadow;
     struct dependent_progress dependents;
 };
@@ -58,7 +70,9 @@ struct launch_checks {
     bool samples;              // Only its first and last clusters are checked.
     uint64_t skipped_accesses; // The bad ones that it has gone on without.
 
-    struct launch_order order;
+    uint32_t habits; // enum habit
+    struct flag_table flags;
+    bool may_order_others; // It has released through a global flag, or may have done so unseen.
     struct launch_races races;
     struct launch_dependents dependents;
     enum footprint_extent extent;
@@ -79,6 +93,28 @@ static inline struct launch_checks *launch_checks_of(const struct warp *warp)
 static inline struct cluster_checks *cluster_checks_of(const struct warp *warp)
 {
     return warp->block->cluster->checks;
+}
+
+static inline struct warp_clocks *clocks_of(const struct warp *warp)
+{
+    return &warp->checks->clocks;
+}
+
+// Turns a warp's number in a record into an index into the cluster's warps. It is beyond them for another cluster's.
+static inline uint32_t cluster_index_of(const struct warp *warp, uint32_t number)
+{
+    return (number - cluster_checks_of(warp)->warps[0].clocks.viewpoint.warp) % RECORD_WARPS;
+}
+
+// The number must be that of a warp of the same cluster.
+static inline const struct warp_checks *checks_of_numbered(const struct warp *warp, uint32_t number)
+{
+    return &cluster_checks_of(warp)->warps[cluster_index_of(warp, number)];
+}
+
+static inline bool has_habit(const struct warp *warp, enum habit habit)
+{
+    return launch_checks_of(warp)->habits & habit;
 }
 
 // A runner gets its state when it first needs it.

@@ -19,9 +19,10 @@ enum memory_mode {
     MEMORY_READ = 8,
     MEMORY_WRITE = 16,
     MEMORY_SIGNED = 32,
-    MEMORY_VOLATILE = 64, // It is volatile or atomic, or has a memory order, so threads may communicate through it.
-    MEMORY_PROBE = 128,   // It only asks whether the access would be good.
-    MEMORY_OPAQUE = 256,  // It is of an object that only the GPU looks into.
+    MEMORY_VOLATILE = 64,  // It is volatile or atomic, or has a memory order, so threads may communicate through it.
+    MEMORY_PROBE = 128,    // It only asks whether the access would be good.
+    MEMORY_OPAQUE = 256,   // It is of an object that only the GPU looks into.
+    MEMORY_MBARRIER = 512, // That object is an mbarrier.
 };
 
 enum access_shape {
@@ -55,4 +56,17 @@ static inline uint32_t access_offset(const struct access *access, unsigned lane)
 static inline bool access_is_full_row(const struct access *access)
 {
     return access->shape == CONSECUTIVE && access->lanes == EVERY_LANE;
+}
+
+// Takes the lanes that have the same address as the first out of `left`, and gives them.
+static inline uint32_t access_take_alike_lanes(const struct access *access, uint32_t *left)
+{
+    uint32_t lanes = access->shape == UNIFORM ? *left : lane_bit(first_lane(*left));
+    if (access->shape == SCATTERED)
+        EACH_LANE(lane, *left)
+            if (access->offsets[lane] == access->offsets[first_lane(*left)])
+                lanes |= lane_bit(lane);
+
+    *left &= ~lanes;
+    return lanes;
 }

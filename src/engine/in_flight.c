@@ -11,6 +11,7 @@ typedef struct {
     struct async_operation *items;
     size_t count, capacity;
     uint32_t commits[QUEUE_COUNT]; // How many its warp has made.
+    uint32_t issues[QUEUE_COUNT];  // The next serial numbers.
 } operation_list;
 
 // There is a list for each warp's queues, and a last one for what mbarriers are to count. Each is in order of issue.
@@ -48,8 +49,8 @@ static operation_list *bound_for_mbarriers(struct cluster *cluster)
 // Takes some lanes out of an operation. One that is left with none is dropped by `sweep`.
 static void complete(struct cluster *cluster, struct async_operation *operation, uint32_t lanes, enum async_end end)
 {
-    if (cluster->launch->observer && !cluster->unwatched)
-        cluster->launch->observer->complete(&cluster->warps[operation->warp], operation, lanes, end);
+    if (observer_of_cluster(cluster))
+        observer_of_cluster(cluster)->complete(&cluster->warps[operation->warp], operation, lanes, end);
     operation->lanes &= ~lanes;
 
     if (operation->mbarrier_key == NO_MBARRIER)
@@ -97,6 +98,22 @@ static void note_calls(const struct warp *warp, struct async_operation *operatio
     }
 }
 
+uint32_t in_flight_next_serial(const struct warp *warp, enum async_queue queue)
+{
+    const struct cluster *cluster = warp->block->cluster;
+    return cluster->in_flight ? cluster->in_flight->lists[warp - cluster->warps].issues[queue] : 0;
+}
+
+static uint32_t take_serial(operation_list *list, const struct async_operation *operation)
+{
+    if (operation->kind == ASYNC_ARRIVAL)
+        return operation->serial;
+
+    if (!operation->continues_last)
+        list->issues[operation->queue]++;
+    return list->issues[operation->queue] - 1;
+}
+
 void in_flight_issue(struct warp *warp, const struct op *op, const struct async_operation *operation)
 {
     struct cluster *cluster = warp->block->cluster;
@@ -108,6 +125,7 @@ void in_flight_issue(struct warp *warp, const struct op *op, const struct async_
     note_calls(warp, &issued);
 
     operation_list *list = queued_by(warp);
+    issued.serial = take_serial(list, operation);
     issued.group = list->commits[issued.queue];
     if (issued.queue == QUEUE_NONE) {
         list = bound_for_mbarriers(cluster);
@@ -115,7 +133,7 @@ void in_flight_issue(struct warp *warp, const struct op *op, const struct async_
         if (issued.mbarrier_key == NO_MBARRIER) // Its address is bad, and a checker has had the access skipped.
             return;
         if (observer_of(warp))
-            observer_of(warp)->signal(warp, first_lane(issued.lanes), issued.mbarrier, false);
+            observer_of(warp)->use_mbarrier(warp, op, issued.lanes, issued.mbarrier_key, MBARRIER_TO_BE_SIGNALLED);
     }
 
     append(cluster, list, &issued);
@@ -149,6 +167,26 @@ void in_flight_commit(struct warp *warp, uint32_t lanes, enum async_queue queue)
             operation->commits++;
 }
 
+// Tells the observer how far each lane's wait has reached, which is up to the oldest operation that it has left.
+static void report_wait(struct warp *warp, uint32_t lanes, enum async_queue queue, bool only_reads)
+{
+    const struct observer *observer = observer_of(warp);
+    if (!observer)
+        return;
+
+    const operation_list *list = queued_by(warp);
+    VEC_EACH(left, *list) {
+        if (left->queue != queue || !(left->lanes & lanes) || (only_reads && left->has_read))
+            continue;
+
+        observer->await_queue(warp, left->lanes & lanes, queue, left->serial, only_reads);
+        lanes &= ~left->lanes;
+    }
+
+    if (lanes)
+        observer->await_queue(warp, lanes, queue, list->issues[queue], only_reads);
+}
+
 void in_flight_wait(struct warp *warp, uint32_t lanes, enum async_queue queue, uint32_t groups_left, bool only_reads)
 {
     operation_list *list = queued_by(warp);
@@ -165,6 +203,7 @@ void in_flight_wait(struct warp *warp, uint32_t lanes, enum async_queue queue, u
             complete(warp->block->cluster, operation, operation->lanes & lanes, ASYNC_AWAITED);
     }
     sweep(list);
+    report_wait(warp, lanes, queue, only_reads);
 }
 
 void in_flight_finish(struct warp *warp, uint32_t lanes, enum async_queue queue, enum async_end end)
@@ -174,6 +213,9 @@ void in_flight_finish(struct warp *warp, uint32_t lanes, enum async_queue queue,
         if (operation->queue == queue && operation->lanes & lanes)
             complete(warp->block->cluster, operation, operation->lanes & lanes, end);
     sweep(list);
+
+    if (end == ASYNC_AWAITED)
+        report_wait(warp, lanes, queue, false);
 }
 
 void in_flight_arrive_after(struct warp *warp, const struct op *op, unsigned lane, enum async_queue queue,
@@ -198,7 +240,8 @@ void in_flight_arrive_after(struct warp *warp, const struct op *op, unsigned lan
     }
     sweep(list);
 
-    struct async_operation arrival = {.kind = ASYNC_ARRIVAL, .lanes = lane_bit(lane), .mbarrier = mbarrier};
+    struct async_operation arrival = {
+        .kind = ASYNC_ARRIVAL, .lanes = lane_bit(lane), .mbarrier = mbarrier, .serial = list->issues[queue]};
     in_flight_issue(warp, op, &arrival);
 }
 
@@ -231,6 +274,7 @@ void in_flight_clone(struct cluster *to, const struct cluster *from)
         const operation_list *original = &from->in_flight->lists[i];
         operation_list *copy = &to->in_flight->lists[i];
         memcpy(copy->commits, original->commits, sizeof copy->commits);
+        memcpy(copy->issues, original->issues, sizeof copy->issues);
         VEC_EACH(operation, *original)
             VEC_PUSH(*copy, *operation);
     }

@@ -76,13 +76,17 @@ struct async_operation {
     enum async_queue queue;
     uint64_t mbarrier;       // With QUEUE_NONE: its generic address, as the issuing thread sees it.
     uint32_t mbarrier_bytes; // What it completes there. An ASYNC_ARRIVAL arrives instead.
+    bool continues_last;     // The same instruction has issued the one before it.
 
     // in_flight.c fills in the rest.
     const struct code *code;
     const struct op *op;
     struct call_position calls[MOST_ISSUING_CALLS]; // The outermost that led to it, from the kernel inwards.
     uint32_t call_count;
-    uint32_t warp;         // An index into the cluster's warps.
+    uint32_t warp; // An index into the cluster's warps.
+    // How many instructions its warp had issued to the queue before. An ASYNC_ARRIVAL has the count of the queue that
+    // it follows.
+    uint32_t serial;
     uint32_t group;        // How many commits its warp had made to the queue before it.
     uint32_t commits;      // How many groups its lanes have committed since. With none, it is in no group yet.
     uint32_t mbarrier_key; // See mbarriers.h. It is NO_MBARRIER while the operation waits in a queue.
@@ -99,6 +103,9 @@ enum async_end {
 // Records an operation that has moved its data. A handler that stops is run again from its start, so it calls this only
 // when nothing can stop it any more. It must have passed the operation's barrier to mbarrier_check before that.
 void in_flight_issue(struct warp *warp, const struct op *op, const struct async_operation *operation);
+
+// The serial number that the warp's next operation in a queue will have.
+uint32_t in_flight_next_serial(const struct warp *warp, enum async_queue queue);
 
 // Closes the group of what these lanes have issued to a queue.
 void in_flight_commit(struct warp *warp, uint32_t lanes, enum async_queue queue);

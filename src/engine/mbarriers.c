@@ -2,6 +2,7 @@
 #include "engine/mbarriers.h"
 
 #include "engine/access.h"
+#include "engine/observer.h"
 #include "engine/shared_ranks.h"
 
 // A lane's last test of a barrier, if it failed.
@@ -72,8 +73,7 @@ uint64_t mbarrier_address(const struct cluster *cluster, uint32_t key)
 
 bool mbarrier_check(struct warp *warp, const struct op *op, unsigned lane, uint64_t address)
 {
-    uint32_t mode = MEMORY_SHARED | MEMORY_READ | MEMORY_WRITE | MEMORY_OPAQUE;
-    return access_lane(warp, op, lane, address, sizeof(union mbarrier), mode) != NULL;
+    return access_lane(warp, op, lane, address, sizeof(union mbarrier), MBARRIER_ACCESS) != NULL;
 }
 
 // Where a key is among the known barriers, or where it would go.
@@ -122,6 +122,8 @@ void mbarrier_count(struct cluster *cluster, uint32_t key, uint32_t arrivals, in
         barrier->phase ^= 1;
         barrier->pending = barrier->expected;
         cluster->spinning = 0;
+        if (observer_of_cluster(cluster))
+            observer_of_cluster(cluster)->end_phase(cluster, key);
     }
 
     struct known_mbarrier *known = find_known(notes_of(cluster), key);

@@ -5,9 +5,13 @@
 // too, so it is known by a *key*: its offset in all the cluster's shared memory.
 #pragma once
 
+#include "engine/access_info.h"
 #include "engine/cluster.h"
 
 #define NO_MBARRIER UINT32_MAX
+
+// The mode of every access to a barrier.
+enum { MBARRIER_ACCESS = MEMORY_SHARED | MEMORY_READ | MEMORY_WRITE | MEMORY_OPAQUE | MEMORY_MBARRIER };
 
 // The layout of the 64 bits is the engine's own, since programs treat it as opaque.
 union mbarrier {

@@ -19,10 +19,29 @@ struct located_place {
 struct meeting {
     const struct warp_frame *frame;
     const struct op *op;
-    uint32_t lanes;         // Those that are at this op.
-    uint32_t team;          // All that took part, at whichever op.
-    uint32_t absent;        // Those whose shuffle read a lane that took no part.
-    const uint8_t *sources; // The lane that each read, if all were at this one shuffle.
+    uint32_t lanes;          // Those that are at this op.
+    uint32_t team;           // All that took part, at whichever op.
+    uint32_t absent;         // Those whose shuffle read a lane that took no part.
+    const uint32_t *members; // Each lane's mask.
+    const uint8_t *sources;  // The lane that each read, if all were at this one shuffle.
+};
+
+enum mbarrier_use {
+    MBARRIER_STARTED,
+    MBARRIER_ENDED,
+    MBARRIER_ARRIVED,         // Lanes arrive, or count bytes as having come.
+    MBARRIER_TO_BE_SIGNALLED, // An asynchronous operation has been issued that the barrier is to count.
+    MBARRIER_GIVEN_COPIES,    // Its present phase is not to end before the lanes' cp.async so far.
+    MBARRIER_PASSED,          // Lanes have waited for it with success.
+};
+
+// What one thread's instruction is about to do to some columns of one block's tensor memory.
+struct tensor_access {
+    unsigned lane;
+    uint32_t rank;
+    uint32_t bands; // A bit for each band of lanes that it reaches.
+    uint32_t column, columns;
+    bool writes;
 };
 
 // Every hook must be set.
@@ -54,15 +73,23 @@ struct observer {
     // Lanes are about to take part in a warp-wide instruction whose mask, for the first of them, leaves them out.
     void (*stray)(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t mask);
     void (*fence)(struct warp *warp, const struct op *op, uint32_t lanes);
-    // A lane arrives at an mbarrier or, if it `awaits`, has waited for one with success.
-    void (*signal)(struct warp *warp, unsigned lane, uint64_t address, bool awaits);
+    // Lanes wait at the cluster's barrier, which may have opened already.
+    void (*await_cluster)(struct warp *warp, uint32_t lanes);
+    // These two are about the mbarrier with this key. They raise no alarm, since its access has had the chance.
+    void (*use_mbarrier)(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t key, enum mbarrier_use use);
+    void (*end_phase)(struct cluster *cluster, uint32_t key);
+    // A warp issues a product with its warpgroup or, if it `awaits`, has waited for the others to issue one.
+    void (*in_warpgroup)(struct warp *warp, bool awaits);
+    void (*tensor_access)(struct warp *warp, const struct op *op, const struct tensor_access *access);
     // Lanes let the grids that depend on theirs start or, with `waits`, wait for those that theirs depends on.
     void (*control_dependents)(struct warp *warp, bool waits);
 
-    // These two are about operations in flight. They come after the event, and raise no alarm. The warp is the one that
-    // issued the operation, which need not be running when an mbarrier completes it.
+    // These three are about operations in flight. They come after the event, and raise no alarm. The warp is the one
+    // that issued the operation, which need not be running when an mbarrier completes it.
     void (*issue)(struct warp *warp, const struct async_operation *operation);
     void (*complete)(struct warp *warp, const struct async_operation *operation, uint32_t lanes, enum async_end end);
+    // A wait has completed the lanes' operations whose serial numbers are below `bound`, or only their reads.
+    void (*await_queue)(struct warp *warp, uint32_t lanes, enum async_queue queue, uint32_t bound, bool only_reads);
 
     // What a runner has run ahead is about to commit, or else is dropped. Gives whether it may commit.
     bool (*end_speculation)(struct runner *runner, bool commits);
@@ -70,7 +97,12 @@ struct observer {
     void (*retire)(struct runner *runner);
 };
 
-// The observer that wants all of this warp's events, or null.
+// The observer that wants all of this cluster's events, or null.
+static inline const struct observer *observer_of_cluster(const struct cluster *cluster)
+{
+    return cluster->unwatched ? NULL : cluster->launch->observer;
+}
+
 static inline const struct observer *observer_of(const struct warp *warp)
 {
     const struct observer *observer = warp->runner->launch->observer;

@@ -14,6 +14,11 @@ enum {
     TENSOR_COLUMNS = 512,
     TENSOR_UNIT_COLUMNS = 32,
     TENSOR_UNITS = TENSOR_COLUMNS / TENSOR_UNIT_COLUMNS,
+
+    // No instruction reaches less than a *band* of lanes.
+    TENSOR_BAND_LANES = 16,
+    TENSOR_BANDS = TENSOR_LANES / TENSOR_BAND_LANES,
+    EVERY_TENSOR_BAND = (1 << TENSOR_BANDS) - 1,
 };
 
 struct tensor_place {

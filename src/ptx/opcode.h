@@ -21,7 +21,7 @@
     X(GLOBAL, "global") X(CLUSTER_SHARED, "shared::cluster") X(MBARRIER, "mbarrier") X(MULTICAST, "multicast") \
     X(TEST_WAIT, "test_wait") X(TRY_WAIT, "try_wait") X(REDUCE, "reduce") X(PREFETCH, "prefetch") \
     X(TENSORMAP, "tensormap") X(IM2COL, "im2col") X(IM2COL_NO_OFFS, "im2col_no_offs") X(GATHER4, "tile::gather4") \
-    X(SCATTER4, "tile::scatter4") \
+    X(SCATTER4, "tile::scatter4") X(INIT, "init") X(INVAL, "inval") X(LD, "ld") X(ST, "st") X(CP, "cp") \
     X(RN, "rn") X(RZ, "rz") X(RM, "rm") X(RP, "rp") X(APPROX, "approx") X(FULL, "full") \
     X(MMA, "mma") X(A, "a") X(B, "b") X(ROW, "row") X(X4, "x4")
 

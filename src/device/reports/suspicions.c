@@ -3,8 +3,10 @@
 #include "base/assert.h"
 #include "device/process.h"
 #include "device/reports/accesses.h"
+#include "device/reports/missing_order.h"
 #include "device/reports/places.h"
 #include "device/state.h"
+#include "engine/tensor_memory.h"
 
 static struct finding_place place_of_witness(const struct draft *draft, struct witness witness)
 {
@@ -40,25 +42,47 @@ static void add_racing_access(struct draft *draft, const struct suspicion *suspi
     add_position_aside(draft, element, is_named);
 }
 
-static void add_early_read(struct draft *draft, const struct suspicion *suspicion)
+static void add_other_thread(struct draft *draft, const struct witness *other)
 {
-    add_racing_access(draft, suspicion);
-    text_add(&draft->message, " comes before the wait for an asynchronous copy");
-    add_related(draft, "other-access", place_of_witness(draft, suspicion->other));
-}
-
-static void add_race(struct draft *draft, const struct suspicion *suspicion)
-{
-    const struct witness *other = &suspicion->other;
-    add_racing_access(draft, suspicion);
-    text_format(&draft->message, " races with a %s", other->access == ACCESS_READ ? "read" : "write");
-    add_related(draft, "other-access", place_of_witness(draft, *other));
-
     if (other->has_thread)
         text_format(&draft->message, " by block (%u,%u,%u), thread (%u,%u,%u)", other->block.x, other->block.y,
                     other->block.z, other->thread.x, other->thread.y, other->thread.z);
     else
         text_add(&draft->message, " by another thread");
+}
+
+// This is the second half of the sentence.
+static void add_other_access(struct draft *draft, const struct suspicion *suspicion)
+{
+    const struct witness *other = &suspicion->other;
+    bool is_early_read = suspicion->access == ACCESS_READ && suspicion->missing.step == MISSING_COPY_WAIT;
+    if (is_early_read)
+        text_add(&draft->message, " comes before the wait for an asynchronous copy");
+    else
+        text_format(&draft->message, " races with a %s", other->access == ACCESS_READ ? "read" : "write");
+
+    add_related(draft, "other-access", place_of_witness(draft, *other));
+    add_other_thread(draft, other);
+    add_missing_order(draft, suspicion);
+}
+
+static void add_race(struct draft *draft, const struct suspicion *suspicion)
+{
+    if (suspicion->is_of_mbarrier) {
+        text_add(&draft->message, "a use of ");
+        add_shared_place(draft, "the mbarrier", suspicion->address);
+    } else {
+        add_racing_access(draft, suspicion);
+    }
+    add_other_access(draft, suspicion);
+}
+
+static void add_tensor_race(struct draft *draft, const struct suspicion *suspicion)
+{
+    struct tensor_place place = tensor_place_of((uint32_t)suspicion->address);
+    text_format(&draft->message, "%s tensor memory, at lane %u and column %u,",
+                suspicion->access == ACCESS_READ ? "read of" : "write to", place.lane, place.column);
+    add_other_access(draft, suspicion);
 }
 
 // Unwritten values
@@ -154,8 +178,18 @@ static enum finding_kind add_suspicion(struct draft *draft, const struct suspici
     case SYMPTOM_RACE:
         add_race(draft, suspicion);
         return FINDING_RACE;
-    case SYMPTOM_EARLY_READ:
-        add_early_read(draft, suspicion);
+    case SYMPTOM_TENSOR_RACE:
+        add_tensor_race(draft, suspicion);
+        return FINDING_RACE;
+    case SYMPTOM_MBARRIER_UNSET:
+    case SYMPTOM_MBARRIER_UNSEEN:
+    case SYMPTOM_MBARRIER_OVERWRITTEN:
+        add_unfit_mbarrier(draft, suspicion);
+        return FINDING_RACE;
+    case SYMPTOM_BLOCK_UNSTARTED:
+    case SYMPTOM_BLOCK_GONE:
+    case SYMPTOM_STORE_OUTLIVES_BLOCK:
+        add_absent_block(draft, suspicion);
         return FINDING_RACE;
     case SYMPTOM_UNWRITTEN_MEMORY:
         add_unwritten_memory(draft, suspicion);

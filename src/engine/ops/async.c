@@ -22,7 +22,7 @@ enum { COPY_TO, COPY_FROM, COPY_SIZE, COPY_MBARRIER, COPY_BLOCK_MASK };
 enum { REMOTE_TO, REMOTE_MBARRIER, REMOTE_VALUES };
 
 // The `operation` of an op that commits or waits for copies. The first three are in the order that decode_copy lists.
-enum copy_step { COMMIT_GROUP, WAIT_GROUP, WAIT_ALL, WAIT_GROUP_READS, HAND_TO_MBARRIER };
+enum copy_step { COMMIT_GROUP, WAIT_GROUP, WAIT_ALL, WAIT_GROUP_READS };
 
 // The bytes that some lanes touch, when each has an address of its own.
 static struct async_extent extent_of_lanes(const uint64_t *addresses, uint32_t lanes, uint32_t size)
@@ -94,8 +94,6 @@ static const struct op *advance_queue(struct warp *warp, const struct op *op, ui
         in_flight_commit(warp, lanes, queue);
     else if (op->operation == WAIT_ALL)
         in_flight_finish(warp, lanes, queue, ASYNC_AWAITED);
-    else if (op->operation == HAND_TO_MBARRIER)
-        in_flight_finish(warp, lanes, queue, ASYNC_SIGNALLED);
     else
         in_flight_wait(warp, lanes, queue, op->pending_groups, op->operation == WAIT_GROUP_READS);
     return op + 1;
@@ -294,11 +292,7 @@ static void emit_hand_over(struct decoder *decoder, enum ptx_space space)
 {
     take(decoder, "arrive");
     take_type(decoder);
-    const struct ptx_operand *address = operand_at(decoder, 0);
-    if (take(decoder, "noinc"))
-        emit_arrival_after_copies(decoder, address, space);
-    else // It would raise the barrier's count, and lower it again at once.
-        emit_copy_step(decoder, HAND_TO_MBARRIER, false);
+    emit_arrival_after_copies(decoder, operand_at(decoder, 0), space, take(decoder, "noinc"));
 }
 
 static void decode_copy(struct decoder *decoder, int unused)

@@ -51,8 +51,8 @@ static void release_if_complete(struct block *block, unsigned id)
     if (!barrier->warps || barrier->warps < expected)
         return;
 
-    if (cluster->launch->observer && !cluster->unwatched)
-        cluster->launch->observer->pass(cluster, block, id, barrier->warps >= block->live_warps);
+    if (observer_of_cluster(cluster))
+        observer_of_cluster(cluster)->pass(cluster, block, id, barrier->warps >= block->live_warps);
     for (struct warp *warp = block->warps; warp < block->warps + cluster->launch->warps_per_block; warp++) {
         if (warp->barriers_reached >> id & 1)
             release_warp(warp, id, barrier);
@@ -118,8 +118,8 @@ static void release_cluster_if_complete(struct cluster *cluster)
         return;
     cluster->arrived_threads = 0;
 
-    if (cluster->launch->observer && !cluster->unwatched)
-        cluster->launch->observer->pass(cluster, NULL, CLUSTER_BARRIER, true);
+    if (observer_of_cluster(cluster))
+        observer_of_cluster(cluster)->pass(cluster, NULL, CLUSTER_BARRIER, true);
     for (struct warp *warp = cluster->warps; warp < cluster->warps + cluster->launch->warps_per_cluster; warp++) {
         warp->cluster_arrived = 0;
         release_warp(warp, CLUSTER_BARRIER, &(struct barrier){0});
@@ -139,6 +139,8 @@ static const struct op *arrive_at_cluster(struct warp *warp, const struct op *op
 
 static const struct op *wait_for_cluster(struct warp *warp, const struct op *op, uint32_t lanes)
 {
+    if (observer_of(warp))
+        observer_of(warp)->await_cluster(warp, lanes);
     return warp->cluster_arrived & lanes ? wait_at(warp, op, CLUSTER_BARRIER) : op + 1;
 }
 

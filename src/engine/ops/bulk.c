@@ -59,6 +59,7 @@ bool bulk_add_operation(struct warp *warp, const struct op *op, struct bulk_batc
         return false;
 
     VEC_PUSH(batch->operations, *operation);
+    VEC_LAST(batch->operations).continues_last = batch->operations.count > 1;
     return true;
 }
 

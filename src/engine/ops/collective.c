@@ -164,6 +164,7 @@ static void deliver(struct warp *warp, const struct warp_frame *frame, const str
                               .op = op,
                               .lanes = lanes,
                               .team = exchange->lanes,
+                              .members = exchange->members,
                               .absent = exchange->absent & lanes,
                               .sources = is_one_shuffle ? exchange->from : NULL};
     observer_of(warp)->meet(warp, &meeting);

@@ -3,8 +3,7 @@
 
 #include "engine/lowering/decoder.h"
 
-// Only .cta is looked at. Every other form, fence.proxy.async among them, is an ordinary fence for the whole GPU, which
-// is also how the race checker then sees it.
+// Only .cta is looked at. Every other form is run as a fence for the whole GPU, and the checkers tell them apart.
 void decode_fence(struct decoder *decoder, int most_operands);
 
 void decode_dependency_control(struct decoder *decoder, int unused);

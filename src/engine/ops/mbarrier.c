@@ -61,11 +61,6 @@ static bool test(struct warp *warp, const struct op *op, unsigned lane, uint32_t
 // Gives the instruction's result, if it has one. The instruction is not a wait.
 static uint64_t act(struct cluster *cluster, const struct op *op, uint32_t key, uint64_t operand)
 {
-    // What comes after a phase's last arrival is meant for the next phase, so the bytes in flight must get there first.
-    bool renews = op->operation == INIT || op->operation == INVALIDATE;
-    if (renews || !mbarrier_at(cluster, key)->pending)
-        in_flight_deliver(cluster, key);
-
     switch ((enum mbarrier_action)op->operation) {
     case INIT:
         mbarrier_init(cluster, key, (uint32_t)operand);
@@ -96,9 +91,8 @@ static uint64_t source_of(const struct warp *warp, const struct op *op, unsigned
 static bool access_barriers(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     const uint64_t *addresses = row(warp, op->arg[op->result_count + SOURCE_ADDRESS]);
-    uint32_t mode = MEMORY_SHARED | MEMORY_READ | MEMORY_WRITE | MEMORY_OPAQUE;
     struct lane_bytes bytes;
-    return access_lanes(warp, op, lanes, addresses, sizeof(union mbarrier), mode, &bytes);
+    return access_lanes(warp, op, lanes, addresses, sizeof(union mbarrier), MBARRIER_ACCESS, &bytes);
 }
 
 // The parity of the phase whose end a lane waits for.
@@ -108,16 +102,17 @@ static bool awaited_phase(const struct warp *warp, const struct op *op, unsigned
     return op->mbarrier_mode & BY_PARITY ? operand & 1 : (union mbarrier){operand}.phase;
 }
 
-// Those of the lanes that wait for the same as the first.
+// Those of the lanes that name the same barrier as the first and, in a wait, the same phase.
 static uint32_t lanes_like_first(const struct warp *warp, const struct op *op, uint32_t lanes)
 {
     const uint64_t *addresses = row(warp, op->arg[op->result_count + SOURCE_ADDRESS]);
     unsigned first = first_lane(lanes);
+    bool waits = is_wait(op->operation);
     bool phase = awaited_phase(warp, op, first);
 
     uint32_t alike = 0;
     EACH_LANE(lane, lanes)
-        if (addresses[lane] == addresses[first] && awaited_phase(warp, op, lane) == phase)
+        if (addresses[lane] == addresses[first] && (!waits || awaited_phase(warp, op, lane) == phase))
             alike |= lane_bit(lane);
     return alike;
 }
@@ -134,8 +129,7 @@ static bool wait_together(struct warp *warp, const struct op *op, uint32_t lanes
     bool is_over = test(warp, op, first, key, awaited_phase(warp, op, first));
     mbarrier_note_test(warp, op, lanes, key, is_over);
     if (is_over && observer_of(warp))
-        EACH_LANE(lane, lanes)
-            observer_of(warp)->signal(warp, lane, address, true);
+        observer_of(warp)->use_mbarrier(warp, op, lanes, key, MBARRIER_PASSED);
     return is_over;
 }
 
@@ -162,6 +156,46 @@ static const struct op *run_wait(struct warp *warp, const struct op *op, uint32_
     return op + 1;
 }
 
+static void report_change(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t key)
+{
+    const struct observer *observer = observer_of(warp);
+    if (!observer)
+        return;
+
+    if (op->mbarrier_mode & AFTER_COPIES)
+        observer->use_mbarrier(warp, op, lanes, key, MBARRIER_GIVEN_COPIES);
+
+    if (op->operation == INIT)
+        observer->use_mbarrier(warp, op, lanes, key, MBARRIER_STARTED);
+    else if (op->operation == INVALIDATE)
+        observer->use_mbarrier(warp, op, lanes, key, MBARRIER_ENDED);
+    else if (op->operation != EXPECT)
+        observer->use_mbarrier(warp, op, lanes, key, MBARRIER_ARRIVED);
+}
+
+// The lanes all name one barrier.
+static void change_together(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    struct cluster *cluster = warp->block->cluster;
+    uint32_t key = mbarrier_key(warp, source_of(warp, op, SOURCE_ADDRESS, first_lane(lanes)));
+    bool renews = op->operation == INIT || op->operation == INVALIDATE;
+
+    EACH_LANE(lane, lanes) {
+        uint64_t result = 0;
+        if (key != NO_MBARRIER) {
+            // What comes after a phase's last arrival is for the next phase, so the bytes in flight get there first.
+            if (renews || !mbarrier_at(cluster, key)->pending)
+                in_flight_deliver(cluster, key);
+            if (lane == first_lane(lanes))
+                report_change(warp, op, lanes, key);
+            result = act(cluster, op, key, source_of(warp, op, SOURCE_OPERAND, lane));
+        }
+
+        if (op->result_count)
+            lane_set(warp, op->arg[0], lane, result);
+    }
+}
+
 static const struct op *run_change(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     if (!access_barriers(warp, op, lanes))
@@ -169,18 +203,10 @@ static const struct op *run_change(struct warp *warp, const struct op *op, uint3
     if (op->mbarrier_mode & AFTER_COPIES)
         in_flight_finish(warp, lanes, QUEUE_COPIES, ASYNC_SIGNALLED);
 
-    bool signals = op->operation == COMPLETE || is_arrival(op->operation);
-    EACH_LANE(lane, lanes) {
-        uint64_t address = source_of(warp, op, SOURCE_ADDRESS, lane);
-        uint32_t key = mbarrier_key(warp, address);
-        uint64_t result = 0;
-        if (key != NO_MBARRIER)
-            result = act(warp->block->cluster, op, key, source_of(warp, op, SOURCE_OPERAND, lane));
-
-        if (signals && observer_of(warp))
-            observer_of(warp)->signal(warp, lane, address, false);
-        if (op->result_count)
-            lane_set(warp, op->arg[0], lane, result);
+    uint32_t alike;
+    for (uint32_t left = lanes; left; left &= ~alike) {
+        alike = lanes_like_first(warp, op, left);
+        change_together(warp, op, alike);
     }
     return op + 1;
 }
@@ -236,11 +262,13 @@ void decode_mbarrier(struct decoder *decoder, int unused)
     emit(decoder, OP_MBARRIER, is_wait(action) ? run_wait : run_change);
 }
 
-void emit_arrival_after_copies(struct decoder *decoder, const struct ptx_operand *address, enum ptx_space space)
+void emit_arrival_after_copies(struct decoder *decoder, const struct ptx_operand *address, enum ptx_space space,
+                               bool is_counted)
 {
-    decoder->op.operation = ARRIVE;
+    // An arrival that is not counted would raise the barrier's count and lower it again, so it only expects no bytes.
+    decoder->op.operation = is_counted ? ARRIVE : EXPECT;
     decoder->op.mbarrier_mode = AFTER_COPIES;
     add_generic_address(decoder, address, space);
-    add_constant(decoder, 1);
+    add_constant(decoder, is_counted ? 1 : 0);
     emit(decoder, OP_MBARRIER, run_change);
 }

@@ -5,4 +5,5 @@
 
 void decode_mbarrier(struct decoder *decoder, int unused);
 // For cp.async.mbarrier.arrive.noinc: an arrival that follows the thread's copies so far.
-void emit_arrival_after_copies(struct decoder *decoder, const struct ptx_operand *address, enum ptx_space space);
+void emit_arrival_after_copies(struct decoder *decoder, const struct ptx_operand *address, enum ptx_space space,
+                               bool is_counted);

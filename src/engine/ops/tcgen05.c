@@ -8,6 +8,7 @@
 #include "engine/lowering/modifiers.h"
 #include "engine/lowering/operands.h"
 #include "engine/mbarriers.h"
+#include "engine/observer.h"
 #include "engine/ops/addresses.h"
 #include "engine/ops/bulk.h"
 #include "engine/ops/collective.h"
@@ -92,6 +93,18 @@ bool need_columns(struct issuer issuer, const struct block *block, const char *w
     return misused(issuer, "has %s in columns %u to %u of tensor memory, but %s has not allocated column %u", what,
                    column, column + count - 1, block == issuer.warp->block ? "the block" : "the pair's other block",
                    lacking);
+}
+
+bool observe_columns(struct issuer issuer, const struct block *block, uint32_t bands, uint32_t column, uint32_t count,
+                     enum access_kind kind)
+{
+    const struct observer *observer = observer_of(issuer.warp);
+    if (!observer)
+        return true;
+
+    struct tensor_access access = {issuer.lane, block->rank, bands, column, count, kind != ACCESS_READ};
+    observer->tensor_access(issuer.warp, issuer.op, &access);
+    return !warp_was_alarmed(issuer.warp, issuer.op);
 }
 
 // Allocation
@@ -218,7 +231,8 @@ static const struct op *free_columns(struct warp *warp, const struct op *op, uin
         misused(issuer, "is given the address 0x%x, where no allocation of tensor memory starts", address);
         return LEAVE;
     }
-    if (!need_columns(issuer, warp->block, "what it frees", address, count))
+    if (!need_columns(issuer, warp->block, "what it frees", address, count) ||
+        !observe_columns(issuer, warp->block, EVERY_TENSOR_BAND, address, count, ACCESS_WRITE))
         return LEAVE;
 
     tensor_memory_free(warp->block->tensor_memory, address, count);

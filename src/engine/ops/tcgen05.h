@@ -5,6 +5,7 @@
 // whose ranks differ in their lowest bit. Each checks all that can stop the warp before it changes anything.
 #pragma once
 
+#include "engine/access_info.h"
 #include "engine/in_flight.h"
 #include "engine/lowering/decoder.h"
 #include "engine/tensor_memory.h"
@@ -88,6 +89,10 @@ bool find_block_group(struct issuer issuer, struct block *group[MOST_GROUP_BLOCK
 bool read_for_whole_warp(struct issuer issuer, uint32_t lanes, slot_t source, uint32_t *value);
 // `what` says what the columns are for, as in "D".
 bool need_columns(struct issuer issuer, const struct block *block, const char *what, uint32_t column, uint32_t count);
+
+// Tells the checkers of an access to the columns of some bands of a block's tensor memory.
+bool observe_columns(struct issuer issuer, const struct block *block, uint32_t bands, uint32_t column, uint32_t count,
+                     enum access_kind kind);
 
 static inline struct async_extent tensor_extent(uint32_t address, uint32_t lanes, uint32_t columns)
 {

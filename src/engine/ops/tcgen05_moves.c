@@ -68,8 +68,16 @@ static bool find_start(struct issuer issuer, uint32_t lanes, slot_t source, stru
         return not_modelled(issuer, "starts at lane %u, which is not a multiple of %u", start->lane, height);
 
     const struct block *block = issuer.warp->block;
-    return need_columns(issuer, block, "its data", start->column, move->columns) &&
-           need_columns(issuer, block, "its data", start->column + move->second_start, move->columns);
+    uint32_t bands = (uint32_t)low_bits(EVERY_TENSOR_BAND, height / TENSOR_BAND_LANES)
+                     << start->lane / TENSOR_BAND_LANES;
+    enum access_kind kind = issuer.op->result_count ? ACCESS_READ : ACCESS_WRITE;
+    const uint32_t columns[] = {start->column, start->column + move->second_start};
+
+    for (size_t half = 0; half < (move->second_start ? 2 : 1); half++)
+        if (!need_columns(issuer, block, "its data", columns[half], move->columns) ||
+            !observe_columns(issuer, block, bands, columns[half], move->columns, kind))
+            return false;
+    return true;
 }
 
 static void note_move(struct warp *warp, const struct op *op, struct tensor_place start, enum async_queue queue)
@@ -219,6 +227,7 @@ static bool copy_tile_for_thread(struct issuer issuer)
         return false;
     for (uint32_t i = 0; i < form->blocks; i++)
         if (!need_columns(issuer, group[i], "its destination", start.column, columns) ||
+            !observe_columns(issuer, group[i], EVERY_TENSOR_BAND, start.column, columns, ACCESS_WRITE) ||
             !read_shared_tile(issuer, group[i], &tile, rows[i], &operation.reads[0]))
             return false;
 

@@ -51,8 +51,18 @@ static bool has_wide_units(const struct product_plan *plan)
     return plan->a.element_bits > 8;
 }
 
+// The bands of lanes that the product works in. With half the lanes, it has the same half of each warp's.
+static uint32_t bands_of(const struct product_job *job)
+{
+    enum { FIRST_HALVES = 0x55 };
+    if (job->plan.uses_half_the_lanes)
+        return job->d.lane == HALF_WARP ? FIRST_HALVES << 1 : FIRST_HALVES;
+    return (uint32_t)low_bits(EVERY_TENSOR_BAND, job->plan.rows * job->plan.parts / TENSOR_BAND_LANES);
+}
+
 // Checks that an operand starts at the lane that it must, and that each block has allocated its columns.
-static bool check_operand(const struct product_job *job, const char *name, struct tensor_place place, uint32_t columns)
+static bool check_operand(const struct product_job *job, const char *name, struct tensor_place place, uint32_t columns,
+                          enum access_kind kind)
 {
     bool may_start_late = job->plan.uses_half_the_lanes && job->d.lane == HALF_WARP;
     uint32_t start = may_start_late ? HALF_WARP : 0;
@@ -61,7 +71,8 @@ static bool check_operand(const struct product_job *job, const char *name, struc
                        place.lane, start);
 
     for (uint32_t i = 0; i < job->blocks; i++)
-        if (!need_columns(job->issuer, job->group[i], name, place.column, columns))
+        if (!need_columns(job->issuer, job->group[i], name, place.column, columns) ||
+            !observe_columns(job->issuer, job->group[i], bands_of(job), place.column, columns, kind))
             return false;
     return true;
 }
@@ -76,16 +87,17 @@ static bool find_tensor_operands(struct product_job *job)
     job->a_scales = tensor_place_of((uint32_t)low_bits(argument(job, ARG_A_SCALES), SCALE_ADDRESS_BITS));
     job->b_scales = tensor_place_of((uint32_t)low_bits(argument(job, ARG_B_SCALES), SCALE_ADDRESS_BITS));
 
-    if (!check_operand(job, "D", job->d, part_columns(plan)))
+    if (!check_operand(job, "D", job->d, part_columns(plan), ACCESS_WRITE))
         return false;
-    if (job->form->has_a_in_tensor_memory && !check_operand(job, "A", job->a, A_COLUMNS))
+    if (job->form->has_a_in_tensor_memory && !check_operand(job, "A", job->a, A_COLUMNS, ACCESS_READ))
         return false;
-    if (job->form->is_sparse && !check_operand(job, "the metadata", job->metadata, has_wide_units(plan) ? 1 : 2))
+    if (job->form->is_sparse &&
+        !check_operand(job, "the metadata", job->metadata, has_wide_units(plan) ? 1 : 2, ACCESS_READ))
         return false;
     if (!job->form->scales)
         return true;
-    return check_operand(job, "A's scale factors", job->a_scales, scale_columns(plan->rows)) &&
-           check_operand(job, "B's scale factors", job->b_scales, scale_columns(part_columns(plan)));
+    return check_operand(job, "A's scale factors", job->a_scales, scale_columns(plan->rows), ACCESS_READ) &&
+           check_operand(job, "B's scale factors", job->b_scales, scale_columns(part_columns(plan)), ACCESS_READ);
 }
 
 // Reads the same number of lines from each block of the group. Gives null if the warp has stopped.

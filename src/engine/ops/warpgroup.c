@@ -19,11 +19,10 @@ bool lacks_warps(struct warp *warp, const struct op *op)
     return true;
 }
 
-// To the checkers a warpgroup is like an mbarrier, at a shared address where no variable can be.
 static void signal_warpgroup(struct warp *warp, bool awaits)
 {
     if (observer_of(warp))
-        observer_of(warp)->signal(warp, 0, SHARED_WINDOW + warp->index / WARPGROUP_WARPS, awaits);
+        observer_of(warp)->in_warpgroup(warp, awaits);
 }
 
 // How many of the warp's products a wait covers.

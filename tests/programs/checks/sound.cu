@@ -78,6 +78,7 @@ __global__ void last_block(int *data)
     if (threadIdx.x == 0)
         last = atomicInc(&tickets, gridDim.x) == gridDim.x - 1;
     __syncthreads();
+    __threadfence();
     for (int i = threadIdx.x; last && i < gridDim.x * blockDim.x; i += blockDim.x)
         atomicAdd(data, data[1 + i]);
     if (last && threadIdx.x == 0)

@@ -1,0 +1,181 @@
+// Releases into flags and acquires from them, in each scope that an access is good for.
+#include "check/flags.h"
+
+#include "check/state.h"
+
+struct flag {
+    happens_before_set released;
+
+    uint32_t round;
+    happens_before_set by_last_round;
+    bool gives_turns; // Threads wait for it before they add to it, so it is no barrier.
+};
+
+static struct flag *find_or_add(struct flag_table *table, uint64_t address)
+{
+    struct flag *flag = number_map_get(&table->flags, address);
+    if (!flag) {
+        flag = NEW(struct flag);
+        number_map_put(&table->flags, address, flag);
+    }
+    return flag;
+}
+
+void flag_table_unshare(struct flag_table *table)
+{
+    struct number_map original = table->flags;
+    *table = (struct flag_table){0};
+
+    for (size_t i = 0; i < original.capacity; i++) {
+        const struct flag *from = original.entries[i].value;
+        if (!from)
+            continue;
+
+        struct flag *to = find_or_add(table, original.entries[i].key);
+        *to = *from;
+        to->released = happens_before_copy(&from->released);
+        to->by_last_round = happens_before_copy(&from->by_last_round);
+    }
+}
+
+void flag_table_release(struct flag_table *table)
+{
+    for (size_t i = 0; i < table->flags.capacity; i++) {
+        struct flag *flag = table->flags.entries[i].value;
+        if (!flag)
+            continue;
+
+        VEC_FREE(flag->released);
+        VEC_FREE(flag->by_last_round);
+        free(flag);
+    }
+    number_map_release(&table->flags);
+}
+
+// Gives null if the scope lets no more threads reach the flag than a narrower one does.
+static struct flag_table *table_for(const struct warp *warp, const struct access *access, enum memory_scope scope)
+{
+    if (scope == SCOPE_BLOCK)
+        return &warp->checks->block->flags;
+    if (scope == SCOPE_CLUSTER)
+        return warp->runner->launch->blocks_per_cluster > 1 ? &cluster_checks_of(warp)->flags : NULL;
+    return access->region ? &launch_checks_of(warp)->flags : NULL;
+}
+
+// A block may name its own shared memory with or without its rank. A flag always goes by the address that has it.
+static uint64_t flag_address(const struct warp *warp, const struct access *access, uint32_t lanes)
+{
+    uint64_t address = access->start + access_offset(access, first_lane(lanes));
+    return access->region ? address : shared_address_with_rank(warp->block, address);
+}
+
+// Rounds
+
+static struct flag_use *use_of(struct warp *warp, uint64_t address)
+{
+    struct flag_use *use = &warp->checks->flag_use;
+    if (use->address != address)
+        *use = (struct flag_use){.address = address};
+    return use;
+}
+
+static const happens_before_set *seen_by_poll(const struct flag *flag, const struct flag_use *use,
+                                              enum memory_scope scope)
+{
+    bool is_round_behind = use->has_arrived && use->round[scope] + 1 == flag->round;
+    return is_round_behind && !flag->gives_turns ? &flag->by_last_round : &flag->released;
+}
+
+// A round ends when the first warp that has arrived in it, and has waited, arrives again.
+static void count_arrival(struct flag *flag, struct flag_use *use, enum memory_scope scope)
+{
+    if (use->has_polled && !use->has_arrived)
+        flag->gives_turns = true;
+
+    if (use->has_polled && use->has_arrived && use->round[scope] == flag->round) {
+        flag->round++;
+        happens_before_pass(&flag->by_last_round, &flag->released, UNCHANGED_PASSAGE);
+    }
+    use->round[scope] = flag->round;
+}
+
+// Acquiring
+
+static void acquire_in_scope(struct warp *warp, const struct op_info *info, const struct access *access,
+                             enum memory_scope scope)
+{
+    const struct flag_table *table = table_for(warp, access, scope);
+    if (!table || !table->flags.count)
+        return;
+
+    for (uint32_t left = access->lanes; left;) {
+        uint32_t lanes = access_take_alike_lanes(access, &left);
+        uint64_t address = flag_address(warp, access, lanes);
+        const struct flag *flag = number_map_get(&table->flags, address);
+        if (!flag)
+            continue;
+
+        const happens_before_set *set = &flag->released;
+        if (info->role == ROLE_LOAD)
+            set = seen_by_poll(flag, use_of(warp, address), scope);
+
+        if (info->sync.acquires || has_habit(warp, HABIT_UNFENCED_ACQUIRE))
+            clocks_acquire(clocks_of(warp), lanes, ORDERS_ALL, set);
+        else
+            clocks_observe(clocks_of(warp), lanes, scope, set);
+    }
+}
+
+void flags_acquire(struct warp *warp, const struct op *op, const struct access *access)
+{
+    const struct op_info *info = op_info_of(warp->frame, op);
+    for (unsigned scope = SCOPE_BLOCK; scope <= info->sync.scope; scope++)
+        acquire_in_scope(warp, info, access, scope);
+
+    if (info->role == ROLE_LOAD)
+        use_of(warp, flag_address(warp, access, access->lanes))->has_polled = true;
+    warp->checks->block->has_read_flag = true;
+}
+
+// Releasing
+
+static void release_to_flag(struct warp *warp, const struct op_info *info, const struct access *access, uint32_t lanes,
+                            bool by_itself)
+{
+    uint64_t address = flag_address(warp, access, lanes);
+    bool arrives = info->role == ROLE_ATOMIC && !(info->flags & (INFO_COMPARE_AND_SWAP | INFO_EXCHANGE));
+    struct flag_use *use = arrives ? use_of(warp, address) : NULL;
+
+    for (unsigned scope = SCOPE_BLOCK; scope <= info->sync.scope; scope++) {
+        struct flag_table *table = table_for(warp, access, scope);
+        if (!table || !(by_itself || clocks_have_fenced(clocks_of(warp), scope)))
+            continue;
+
+        struct flag *flag = find_or_add(table, address);
+        if (use)
+            count_arrival(flag, use, scope);
+        if (by_itself)
+            clocks_release(clocks_of(warp), lanes, ORDERS_ALL, &flag->released);
+        else
+            clocks_release_fenced(clocks_of(warp), lanes, scope, &flag->released);
+
+        if (scope == SCOPE_GPU)
+            launch_checks_of(warp)->may_order_others = true;
+    }
+
+    if (use) {
+        use->has_arrived = true;
+        use->has_polled = false;
+    }
+}
+
+void flags_release(struct warp *warp, const struct op *op, const struct access *access)
+{
+    const struct op_info *info = op_info_of(warp->frame, op);
+    bool by_itself = info->sync.releases || (info->role == ROLE_STORE && has_habit(warp, HABIT_UNFENCED_RELEASE));
+    if (!by_itself && !clocks_have_fenced(clocks_of(warp), SCOPE_BLOCK))
+        return;
+
+    for (uint32_t left = access->lanes; left;)
+        release_to_flag(warp, info, access, access_take_alike_lanes(access, &left), by_itself);
+}
