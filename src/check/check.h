@@ -1,5 +1,5 @@
 // The checkers. They observe launches through the engine's observer, and stop one the first time that they see each
-// *cause*: a symptom at a line of the user's code. What they hand over is raw, and the device puts it in the user's
+// *cause*: a symptom at a site. What they hand over is raw, and the device puts it in the user's
 // words. This is their public interface; events.c is the place to start reading them.
 #pragma once
 
@@ -96,6 +96,7 @@ struct suspicion {
     bool is_of_mbarrier; // The access of a race is an mbarrier's use.
     uint32_t
         load_instruction; // For SYMPTOM_UNWRITTEN_MEMORY: the load's index in its function, which may be a library's.
+    uint64_t base;        // For SYMPTOM_STACK_OVERRUN: the pointer that the address came from.
     struct cause *cause;
 };
 
@@ -111,6 +112,9 @@ enum footprint_extent { NO_FOOTPRINT, FOOTPRINT_IN_HOSTS_REACH, WHOLE_FOOTPRINT 
 
 // Checks a launch that has not run yet. A quiet launch has no findings, but what it writes is still noted.
 void checker_observe(struct checker *checker, struct launch *launch, bool quiet, enum footprint_extent extent);
+
+// Launches that the program made from different places have different causes. `origin` is any number for the place.
+void check_set_origin(struct launch *launch, uint64_t origin);
 
 // Must be called after the options have changed.
 void check_refresh(struct launch *launch);

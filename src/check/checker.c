@@ -2,6 +2,7 @@
 #include "check/checker.h"
 
 #include "check/state.h"
+#include "engine/blocks.h"
 
 enum { ADDRESS_KIND_SHIFT = 44 }; // Null, host and device addresses differ above this bit.
 
@@ -41,6 +42,11 @@ void cause_count_in(struct cause *cause, uint64_t *total)
     cause->total = total;
 }
 
+void check_set_origin(struct launch *launch, uint64_t origin)
+{
+    launch->checks->origin = origin;
+}
+
 bool checker_take_suspicion(struct checker *checker, struct suspicion *suspicion)
 {
     if (!checker->unreported.count)
@@ -51,15 +57,37 @@ bool checker_take_suspicion(struct checker *checker, struct suspicion *suspicion
     return true;
 }
 
-// Two occurrences have one cause if they agree in all of this.
+// Allocations that one call made are alike. Gives zero if the address is not known to be near anything.
+static uint64_t identify_object(const struct launch *launch, uint64_t address)
+{
+    struct shared_object shared;
+    if (in_window(address, SHARED_WINDOW))
+        return launch_shared_object(launch, address, &shared) ? (uintptr_t)shared.variable : 0;
+    if (address < NULL_REACH || in_window(address, LOCAL_WINDOW))
+        return 0;
+
+    const struct region *region = memory_map_nearest(&launch->gpu->memory, address);
+    if (!region)
+        return 0;
+    return region->name ? (uintptr_t)region->name : (uintptr_t)region->origin;
+}
+
+// Two occurrences have one cause if they agree in all of this. Many that do not are still one finding, which the device
+// decides (device/reports/causes.h).
 static uint64_t cause_key(const struct launch *launch, const struct suspicion *suspicion)
 {
+    bool is_bad_access = suspicion->symptom == SYMPTOM_BAD_ACCESS;
+    bool is_about_object = is_bad_access || suspicion->symptom == SYMPTOM_UNWRITTEN_MEMORY;
+
     const uint64_t identity[] = {
         (uintptr_t)launch->config.kernel->info.function,
+        launch->checks->origin,
         suspicion->symptom,
         suspicion->site,
-        suspicion->symptom == SYMPTOM_RACE ? suspicion->other.site : suspicion->fault,
-        suspicion->symptom == SYMPTOM_BAD_ACCESS ? suspicion->address >> ADDRESS_KIND_SHIFT : 0,
+        suspicion->other.site,
+        suspicion->fault,
+        is_bad_access ? suspicion->address >> ADDRESS_KIND_SHIFT : 0,
+        is_about_object ? identify_object(launch, suspicion->address) : suspicion->base,
     };
     return hash_bytes(identity, sizeof identity);
 }

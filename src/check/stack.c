@@ -157,6 +157,7 @@ static void report_overrun(struct warp *warp, const struct op *op, const struct 
         .address = access->start + access_offset(access, lane),
         .size = access->size,
         .access = access->mode & MEMORY_WRITE ? ACCESS_WRITE : ACCESS_READ,
+        .base = base_of(warp, warp->frame, op, lane),
     };
     suspect(warp, lane_bit(lane), suspicion);
 }

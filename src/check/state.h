@@ -66,6 +66,7 @@ struct runner_checks {
 struct launch_checks {
     struct checker *checker;
     uint64_t serial;           // Counts the checker's launches.
+    uint64_t origin;           // As check_set_origin gave it.
     uint32_t allowed_kinds;    // What can be looked for in it. Some checks need to have seen it from its start.
     bool samples;              // Only its first and last clusters are checked.
     uint64_t skipped_accesses; // The bad ones that it has gone on without.

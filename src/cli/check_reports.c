@@ -79,25 +79,28 @@ static void add_place(json_t *object, const struct finding_place *place)
     json_object_set_new(object, "thread", place->has_thread ? dim3_json(place->thread) : json_null());
 }
 
+static json_t *frames_json(const struct finding_place *place)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < place->frame_count; i++) {
+        const struct finding_place *frame = &place->frames[i];
+        json_t *object = json_object();
+        json_object_set_new(object, "function", json_name(frame->function));
+        json_object_set_new(object, "path", json_name(frame->file));
+        json_object_set_new(object, "line", line_json(frame));
+        json_object_set_new(object, "own", json_boolean(frame->is_own));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
 static json_t *related_json(const struct finding *finding)
 {
     json_t *list = json_array();
     VEC_EACH(place, finding->related) {
         json_t *object = json_pack("{s:s}", "role", place->role);
         add_place(object, place);
-        json_array_append_new(list, object);
-    }
-    return list;
-}
-
-static json_t *frames_json(const struct finding *finding)
-{
-    json_t *list = json_array();
-    VEC_EACH(frame, finding->frames) {
-        json_t *object = json_object();
-        json_object_set_new(object, "function", json_name(frame->function));
-        json_object_set_new(object, "path", json_name(frame->file));
-        json_object_set_new(object, "line", line_json(frame));
+        json_object_set_new(object, "frames", frames_json(place));
         json_array_append_new(list, object);
     }
     return list;
@@ -130,7 +133,7 @@ static json_t *finding_json(const struct finding *finding)
     add_whereabouts(object, finding);
     json_object_set_new(object, "count", json_integer((json_int_t)finding->count));
     json_object_set_new(object, "related", related_json(finding));
-    json_object_set_new(object, "frames", frames_json(finding));
+    json_object_set_new(object, "frames", frames_json(&finding->place));
     return object;
 }
 
@@ -204,6 +207,39 @@ static json_t *sarif_related_locations(const struct finding *finding)
     return list;
 }
 
+static bool list_has(const json_t *list, const json_t *value)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_equal(json_array_get(list, i), value))
+            return true;
+    return false;
+}
+
+static void add_sarif_stack(json_t *stacks, const char *title, const struct finding_place *place)
+{
+    if (!place->frame_count)
+        return;
+
+    json_t *frames = json_array();
+    for (size_t i = 0; i < place->frame_count; i++)
+        json_array_append_new(frames, json_pack("{s:o}", "location", sarif_location(&place->frames[i])));
+
+    // SARIF wants the stacks of a result to differ.
+    json_t *stack = json_pack("{s:{s:s}, s:o}", "message", "text", title, "frames", frames);
+    if (!list_has(stacks, stack))
+        json_array_append(stacks, stack);
+    json_decref(stack);
+}
+
+static json_t *sarif_stacks(const struct finding *finding)
+{
+    json_t *stacks = json_array();
+    add_sarif_stack(stacks, "finding", &finding->place);
+    VEC_EACH(place, finding->related)
+        add_sarif_stack(stacks, place->role, place);
+    return stacks;
+}
+
 static json_t *sarif_result(const struct finding *finding)
 {
     json_t *result = json_object();
@@ -213,6 +249,7 @@ static json_t *sarif_result(const struct finding *finding)
     json_object_set_new(result, "message", json_pack("{s:o}", "text", json_name(finding->message)));
     json_object_set_new(result, "locations", json_pack("[o]", sarif_location(&finding->place)));
     json_object_set_new(result, "relatedLocations", sarif_related_locations(finding));
+    json_object_set_new(result, "stacks", sarif_stacks(finding));
     json_object_set_new(result, "occurrenceCount", json_integer((json_int_t)MAX(finding->count, 1)));
 
     json_t *properties = json_object();

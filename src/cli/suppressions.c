@@ -141,18 +141,23 @@ static bool matches_place(const char *pattern, const struct finding_place *place
     return matches_name(pattern, text_string(&file), "/");
 }
 
+static bool matches_stack(const char *pattern, const struct finding_place *place)
+{
+    for (size_t i = 0; i < place->frame_count; i++)
+        if (matches_place(pattern, &place->frames[i]))
+            return true;
+    return matches_place(pattern, place);
+}
+
 static bool matches_finding(const char *pattern, const struct finding *finding)
 {
-    if (matches_place(pattern, &finding->place))
+    if (matches_stack(pattern, &finding->place))
         return true;
     if (finding->kernel && matches_name(pattern, finding->kernel, "::"))
         return true;
 
-    VEC_EACH(frame, finding->frames)
-        if (matches_place(pattern, frame))
-            return true;
     VEC_EACH(related, finding->related)
-        if (string_equal(related->role, "other-access") && matches_place(pattern, related))
+        if (string_equal(related->role, "other-access") && matches_stack(pattern, related))
             return true;
     return false;
 }

@@ -93,10 +93,26 @@ struct error *on_set_exception_breakpoints(struct server *server, json_t *argume
     return NULL;
 }
 
+static json_t *describe_line(struct server *server, const struct finding_place *place)
+{
+    json_t *description = json_object();
+    add_source_line(server, description, "source", (struct source_position){.file = place->file, .line = place->line});
+    return description;
+}
+
 static json_t *describe_place(struct server *server, const struct finding_place *place)
 {
-    json_t *description = json_pack("{s:s*}", "role", place->role);
-    add_source_line(server, description, "source", (struct source_position){.file = place->file, .line = place->line});
+    json_t *frames = json_array();
+    for (size_t i = 0; i < place->frame_count; i++) {
+        const struct finding_place *frame = &place->frames[i];
+        json_t *described = describe_line(server, frame);
+        json_add(described, "{s:o, s:b}", "name", json_text(frame->function ? frame->function : "??"), "own",
+                 frame->is_own);
+        json_array_append_new(frames, described);
+    }
+
+    json_t *description = describe_line(server, place);
+    json_add(description, "{s:s*, s:o}", "role", place->role, "frames", frames);
     return description;
 }
 

@@ -144,6 +144,7 @@ void checking_begin_launch(struct work *work)
     }
 
     checker_observe(process->checker, work->launch, !work->is_checked, work->footprint_extent);
+    check_set_origin(work->launch, hash_bytes(work->request.origin, sizeof work->request.origin));
 }
 
 // This takes the footprint over.

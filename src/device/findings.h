@@ -10,9 +10,14 @@
 struct finding_place {
     const char *role;            // How a related place bears on the finding: "allocated", "freed", "launched"...
     const char *function, *file; // Each is null if it is not known.
-    unsigned line;
+    unsigned line, column;       // Only host code has columns.
+    bool is_own;                 // The file is the user's own, and not a library's (symbols/ownership.h).
     bool has_thread;
     struct dim3 block, thread;
+
+    // The stack that the place was chosen from, innermost first. A frame has none of its own.
+    const struct finding_place *frames;
+    size_t frame_count;
 };
 
 // The races between a use of stream-ordered memory and one end of its life. They can form a set.
@@ -32,9 +37,12 @@ struct whereabouts {
 struct finding {
     enum finding_kind kind;
     const char *message, *kernel;
-    uint64_t count;             // How many times it has happened.
-    struct finding_place place; // The innermost frame of the user's own code.
-    VEC(struct finding_place) frames, related;
+    uint64_t count; // How many times it has happened.
+
+    // The innermost frame of the user's own code. If a kernel is wholly a library's, it is the line that launched it,
+    // though with the kernel's thread and frames.
+    struct finding_place place;
+    VEC(struct finding_place) related;
     pid_t pid;
     struct whereabouts whereabouts;
     enum lifetime_race lifetime_race;

@@ -6,12 +6,6 @@
 #include "symbols/host.h"
 #include "symbols/names.h"
 
-bool is_header(const char *path)
-{
-    const char *dot = strrchr(base_name(path), '.');
-    return !dot || word_index("cu|c|cc|cpp|cxx|C", dot + 1, strlen(dot + 1)) < 0;
-}
-
 // The fatbin has the path as it was typed, and the line table has it in full. With no name to go by, the first of the
 // user's own source files is taken.
 static const char *full_path(const struct ptx_module *module, const char *name)

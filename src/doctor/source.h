@@ -47,6 +47,3 @@ const struct problem *source_problem(struct arena *arena, const struct source *s
 
 // Its architectures, such as "sm_80 sm_90a compute_90". `separator` goes between them.
 const char *source_architectures(struct arena *arena, const struct source *source, const char *separator);
-
-// Judges by the extension: anything but a C, C++ or CUDA source's counts as a header's.
-bool is_header(const char *path);

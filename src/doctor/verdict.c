@@ -1,5 +1,6 @@
 // Looks for a line in device code and then in host code. If it is in neither, picks the likeliest cause.
 #include "doctor/verdict.h"
+#include "symbols/host.h"
 
 #include "binary/origins.h"
 #include "doctor/host_search.h"

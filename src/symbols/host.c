@@ -28,6 +28,12 @@ bool is_system_source(const char *path)
     return is_in_toolkit(path) || is_cccl_header || is_compiler_header || is_generated;
 }
 
+bool is_header(const char *path)
+{
+    const char *dot = strrchr(base_name(path), '.');
+    return !dot || word_index("cu|c|cc|cpp|cxx|C", dot + 1, strlen(dot + 1)) < 0;
+}
+
 // A line of /proc/PID/maps reads "START-END PERMISSIONS OFFSET DEVICE INODE PATH".
 static struct host_mapping parse_mapping(const char *line, struct arena *arena)
 {

@@ -23,3 +23,6 @@ bool host_defines_function(struct bytes executable, const char *name);
 
 // Whether a source file is one of the CUDA toolkit's or the compiler's own.
 bool is_system_source(const char *path);
+
+// Judges by the extension: anything but a C, C++ or CUDA source's counts as a header's.
+bool is_header(const char *path);

@@ -101,9 +101,10 @@ static struct host_line add_inlined_frames(Dwarf_Die *unit, Dwarf_Addr address, 
         if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
             continue;
 
-        VEC_PUSH(*frames, {frame.file, copy_or_null(arena, dwarf_diename(&scopes[i])), frame.line});
+        VEC_PUSH(*frames, {frame.file, copy_or_null(arena, dwarf_diename(&scopes[i])), frame.line, frame.column});
         frame.file = whole_path(arena, unit, dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL));
         frame.line = (unsigned)number_of(&scopes[i], DW_AT_call_line);
+        frame.column = (unsigned)number_of(&scopes[i], DW_AT_call_column);
     }
     return frame;
 }
@@ -118,10 +119,11 @@ static void add_frames(Dwfl *files, uint64_t address, struct arena *arena, line_
     Dwarf_Addr bias;
     Dwarf_Die *unit = module ? dwfl_module_addrdie(module, address, &bias) : NULL;
     Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
-    int number = 0;
-    if (line && dwarf_lineno(line, &number) == 0) {
+    int number = 0, column = 0;
+    if (line && dwarf_lineno(line, &number) == 0 && dwarf_linecol(line, &column) == 0) {
         frame.file = whole_path(arena, unit, dwarf_linesrc(line, NULL, NULL));
         frame.line = (unsigned)number;
+        frame.column = (unsigned)column;
         frame = add_inlined_frames(unit, address - bias, frame, arena, frames);
     }
     VEC_PUSH(*frames, frame);
@@ -161,22 +163,34 @@ static size_t skip_launch_stubs(const line_list *frames)
     return first;
 }
 
-size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size_t count, struct arena *arena,
-                       struct host_line *results)
+struct host_line *host_lines_list(struct host_lines *lines, const uint64_t *addresses, size_t count,
+                                  struct arena *arena, size_t *found)
 {
+    *found = 0;
     if (!addresses || !addresses[0])
-        return 0;
+        return NULL;
 
     host_lines_remember(lines, addresses, count);
     line_list frames = {0};
     for (size_t i = 0; lines->files && i < count && addresses[i]; i++)
         add_frames(lines->files, call_address(addresses[i]), arena, &frames);
 
-    size_t found = 0;
-    for (size_t i = skip_launch_stubs(&frames); i < frames.count && found < count; i++)
+    struct host_line *results = ARENA_ARRAY(arena, struct host_line, frames.count);
+    for (size_t i = skip_launch_stubs(&frames); i < frames.count; i++)
         if (frames.items[i].file && !is_system_source(frames.items[i].file))
-            results[found++] = frames.items[i];
+            results[(*found)++] = frames.items[i];
     VEC_FREE(frames);
+    return results;
+}
+
+size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size_t count, struct arena *arena,
+                       struct host_line *results)
+{
+    size_t found;
+    const struct host_line *all = host_lines_list(lines, addresses, count, arena, &found);
+    found = MIN(found, count);
+    for (size_t i = 0; i < found; i++)
+        results[i] = all[i];
     return found;
 }
 

@@ -11,7 +11,7 @@ struct host_lines;
 
 struct host_line {
     const char *file, *function;
-    unsigned line;
+    unsigned line, column;
 };
 
 struct host_lines *host_lines_create(pid_t pid);
@@ -20,7 +20,10 @@ void host_lines_destroy(struct host_lines *lines);
 // Notes which files these addresses are in, so that they can still be looked up once the process has ended.
 void host_lines_remember(struct host_lines *lines, const uint64_t *addresses, size_t count);
 
-// Gives at most `count` frames of the user's own code, innermost first. Their text is the arena's.
+// Gives the frames that have lines and are not in CUDA's or the compiler's headers, innermost first, in the arena.
+struct host_line *host_lines_list(struct host_lines *lines, const uint64_t *addresses, size_t count,
+                                  struct arena *arena, size_t *found);
+// Gives at most `count` of those.
 size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size_t count, struct arena *arena,
                        struct host_line *results);
 

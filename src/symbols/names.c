@@ -193,3 +193,19 @@ bool name_matches(const char *typed, const char *mangled)
     erase_template_arguments(brief);
     return is_qualified_as(brief, wanted);
 }
+
+void text_add_without_template_arguments(struct text *text, const char *name)
+{
+    size_t depth = 0;
+    for (; *name; name++) {
+        if (*name == '>' && depth > 0)
+            depth--;
+        if (depth == 0)
+            text_append(text, name, 1);
+        if (*name == '<') {
+            if (depth == 0)
+                text_add(text, "...");
+            depth++;
+        }
+    }
+}

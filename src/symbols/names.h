@@ -1,13 +1,16 @@
 // C++ names: demangling them, and matching them with what a user types.
 #pragma once
 
-#include <stdbool.h>
+#include "base/text.h"
 
 // The caller frees the result. A name that is not mangled stays as it is.
 char *demangle(const char *name);
 
 // The same, without the parameters and the result's type.
 char *demangle_briefly(const char *name);
+
+// Writes "f<...>::g<...>" for a name with template arguments.
+void text_add_without_template_arguments(struct text *text, const char *name);
 
 // Whether what a user typed, such as "f", "ns::f", "f<8>" or "f(int)", names the function.
 bool name_matches(const char *typed, const char *mangled);

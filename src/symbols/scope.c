@@ -18,23 +18,6 @@ struct routine_finder {
     struct number_map by_call; // Routines from .loc directives, by a hash of the caller and the place of the call.
 };
 
-// Writes "f<...>::g<...>" for a name with template arguments.
-static void add_without_template_arguments(struct text *text, const char *name)
-{
-    size_t depth = 0;
-    for (; *name; name++) {
-        if (*name == '>' && depth > 0)
-            depth--;
-        if (depth == 0)
-            text_append(text, name, 1);
-        if (*name == '<') {
-            if (depth == 0)
-                text_add(text, "...");
-            depth++;
-        }
-    }
-}
-
 // A library's templates can have names thousands of characters long, and the longest defeat the demangler. Either of
 // `mangled` and `entry` may be null.
 static const char *routine_name(struct symbols *symbols, const char *mangled, Dwarf_Die *entry)
@@ -51,7 +34,7 @@ static const char *routine_name(struct symbols *symbols, const char *mangled, Dw
         return arena_format(&symbols->arena, "%s", name);
 
     AUTO_TEXT struct text shortened = {0};
-    add_without_template_arguments(&shortened, name);
+    text_add_without_template_arguments(&shortened, name);
     return arena_format(&symbols->arena, "%s", text_string(&shortened));
 }
 

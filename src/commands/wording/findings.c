@@ -2,13 +2,18 @@
 #include "commands/wording/findings.h"
 
 #include "base/encoding.h"
+#include "base/text.h"
 #include "binary/executable.h"
 #include "binary/sources.h"
 #include "commands/wording/threads.h"
 #include "device/findings.h"
 #include "symbols/host.h"
 
-enum { MOST_CALLERS = 8, LONGEST_NAME = 100 };
+enum {
+    LONGEST_NAME = 100,
+    MOST_REPEATS = 3,     // A recursion's line is shown this often, and no more.
+    MOST_HOST_FRAMES = 8, // These share one line.
+};
 
 // A related place that has any other role gets no note.
 static const struct {
@@ -61,34 +66,25 @@ static void print_place(const struct sink *out, const struct finding_place *plac
         sink_print(out, "warpstep");
 }
 
+// Stacks
+
 static void print_function(const struct sink *out, const char *lead, const char *name)
 {
     sink_print(out, "      %s ", lead);
     sink_print_styled(out, STYLE_FUNCTION, "%.*s%s", LONGEST_NAME, name, strlen(name) > LONGEST_NAME ? "..." : "");
 }
 
-// Gives the index of the frame that the finding is reported at, or the number of frames if it is at none.
-static size_t find_reported_frame(const struct finding *finding)
+static void print_frame(const struct sink *out, const char *lead, const struct finding_place *frame)
 {
-    const struct finding_place *place = &finding->place;
-    for (size_t i = 0; i < finding->frames.count; i++) {
-        const struct finding_place *frame = &finding->frames.items[i];
-        if (frame->function == place->function && frame->file == place->file && frame->line == place->line)
-            return i;
+    print_function(out, lead, frame->function ? frame->function : "??");
+    if (frame->file) {
+        sink_print(out, " at ");
+        print_place(out, frame);
     }
-    return finding->frames.count;
 }
 
-// A finding is reported in the user's own code. If it is deeper, in a library, only the way in is named.
-static void print_reported_frame(const struct sink *out, const struct finding *finding, size_t reported)
+static void end_with_thread(const struct sink *out, const struct finding_place *place)
 {
-    const struct finding_place *place = &finding->place;
-    if (!place->function)
-        return;
-
-    print_function(out, "in", place->function);
-    if (reported > 0 && reported < finding->frames.count)
-        sink_print(out, ", inside %.*s", LONGEST_NAME, finding->frames.items[reported - 1].function);
     if (place->has_thread) {
         sink_print(out, ", ");
         print_coordinates(out, place->block, place->thread);
@@ -96,25 +92,115 @@ static void print_reported_frame(const struct sink *out, const struct finding *f
     sink_print(out, "\n");
 }
 
-// Shows the user's own callers, and the outermost frame whoever's it is.
-static void print_callers(const struct sink *out, const struct finding *finding, size_t reported)
+static bool is_same_frame(const struct finding_place *a, const struct finding_place *b)
 {
-    size_t shown = 0;
-    for (size_t i = reported + 1; i < finding->frames.count && shown < MOST_CALLERS; i++) {
-        const struct finding_place *frame = &finding->frames.items[i];
-        bool is_outermost = i + 1 == finding->frames.count;
-        bool is_users = frame->file && !is_system_source(frame->file);
-        if (!frame->function || !(is_users || is_outermost))
+    return a->function == b->function && a->file == b->file && a->line == b->line;
+}
+
+// Gives the index of the place's own frame, or the number of frames if it has none.
+static size_t find_own_frame(const struct finding_place *place)
+{
+    size_t index = 0;
+    while (index < place->frame_count && !is_same_frame(&place->frames[index], place))
+        index++;
+    return index;
+}
+
+static size_t count_repeats(const struct finding_place *place, size_t index)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < index; i++)
+        count += is_same_frame(&place->frames[i], &place->frames[index]);
+    return count;
+}
+
+// The frames in CUDA's own headers are many and say little, so only a `whole` stack has them.
+static bool is_shown(const struct finding_place *frame, bool whole)
+{
+    return whole || (frame->file && !is_system_source(frame->file));
+}
+
+static void print_callers(const struct sink *out, const struct finding_place *place, size_t callee, bool whole)
+{
+    bool is_in_gap = false;
+    for (size_t i = callee + 1; i < place->frame_count; i++) {
+        bool is_outermost = i + 1 == place->frame_count;
+        if (!is_outermost && !is_shown(&place->frames[i], whole))
             continue;
 
-        print_function(out, "called from", frame->function);
-        if (frame->file) {
-            sink_print(out, " at ");
-            print_place(out, frame);
+        bool is_repeat = count_repeats(place, i) >= MOST_REPEATS;
+        if (!is_repeat) {
+            print_frame(out, "called from", &place->frames[i]);
+            sink_print(out, "\n");
+        } else if (!is_in_gap) {
+            sink_print(out, "      ...\n");
         }
-        sink_print(out, "\n");
-        shown++;
+        is_in_gap = is_repeat;
     }
+}
+
+static void print_stack(const struct sink *out, const struct finding_place *place, bool whole)
+{
+    if (!place->function)
+        return;
+
+    // The place of a kernel that is wholly a library's is its launch, which is not among its frames.
+    size_t own = find_own_frame(place);
+    if (place->frame_count && own == place->frame_count) {
+        print_frame(out, "in", &place->frames[0]);
+        end_with_thread(out, place);
+        print_callers(out, place, 0, true);
+        return;
+    }
+
+    for (size_t i = 0; i < own; i++) {
+        if (is_shown(&place->frames[i], whole)) {
+            print_frame(out, "inside", &place->frames[i]);
+            sink_print(out, "\n");
+        }
+    }
+
+    print_function(out, "in", place->function);
+    const struct finding_place *entered = own > 0 ? &place->frames[own - 1] : NULL;
+    if (entered && entered->function && !is_shown(entered, whole))
+        sink_print(out, ", inside %.*s", LONGEST_NAME, entered->function);
+    end_with_thread(out, place);
+    print_callers(out, place, own, whole);
+}
+
+// Related places
+
+static size_t count_own_frames(const struct finding_place *place)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < place->frame_count; i++)
+        count += place->frames[i].is_own;
+    return count;
+}
+
+// The message has the line of a launch or an allocation. If that is in a wrapper, its callers tell which one it was.
+static void print_host_callers(const struct sink *out, const struct finding_place *place)
+{
+    if (count_own_frames(place) < 2)
+        return;
+
+    bool is_of_other = string_equal(place->role, "other-launched");
+    sink_print(out, "      %s at ", is_of_other ? "the other was launched" : place->role);
+
+    size_t shown = 0;
+    for (size_t i = 0; i < place->frame_count && shown < MOST_HOST_FRAMES; i++) {
+        if (place->frames[i].is_own) {
+            sink_print(out, "%s", shown ? ", from " : "");
+            print_place(out, &place->frames[i]);
+            shown++;
+        }
+    }
+    sink_print(out, "\n");
+}
+
+static bool is_host_call(const char *role)
+{
+    return word_index("launched|other-launched|allocated|freed", role, strlen(role)) >= 0;
 }
 
 static const char *find_note(const char *role)
@@ -125,16 +211,39 @@ static const char *find_note(const char *role)
     return NULL;
 }
 
+// A note at the finding's own line adds nothing, unless the way there is another.
+static bool repeats_finding(const struct finding_place *related, const struct finding_place *place)
+{
+    if (related->line != place->line || !place->file || !string_equal(related->file, place->file))
+        return false;
+    if (!related->frame_count)
+        return true;
+    if (related->frame_count != place->frame_count)
+        return false;
+
+    for (size_t i = 0; i < related->frame_count; i++)
+        if (related->frames[i].line != place->frames[i].line)
+            return false;
+    return true;
+}
+
 static void print_notes(const struct sink *out, const struct executable *executable, const struct finding *finding)
 {
     VEC_EACH(related, finding->related) {
         const char *note = find_note(related->role);
-        if (!note || !related->file || related->line == finding->place.line)
+        if (!note || !related->file)
+            continue;
+
+        // Both accesses of a race have their stacks, if there is more to them than one line.
+        bool is_other_access = string_equal(related->role, "other-access");
+        if (repeats_finding(related, &finding->place) && !(is_other_access && related->frame_count > 1))
             continue;
 
         print_place(out, related);
         sink_print(out, ": note: %s\n", note);
         print_excerpt(out, executable, related);
+        if (is_other_access || related->frame_count > 1)
+            print_stack(out, related, is_other_access);
     }
 }
 
@@ -144,10 +253,11 @@ void print_finding(const struct sink *out, const struct executable *executable, 
     sink_print_styled(out, STYLE_ALARM, ": error: ");
     sink_print(out, "%s [%s]\n", finding->message, finding_kind_names[finding->kind]);
     print_excerpt(out, executable, &finding->place);
+    print_stack(out, &finding->place, finding->kind == FINDING_RACE);
 
-    size_t reported = find_reported_frame(finding);
-    print_reported_frame(out, finding, reported);
-    print_callers(out, finding, reported);
+    VEC_EACH(related, finding->related)
+        if (is_host_call(related->role))
+            print_host_callers(out, related);
 
     print_notes(out, executable, finding);
     sink_flush(out);

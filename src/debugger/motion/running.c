@@ -14,6 +14,7 @@
 #include "debugger/motion/history.h"
 #include "debugger/motion/warps.h"
 #include "debugger/state.h"
+#include "device/findings.h"
 
 void forget_launch(struct debugger *debugger)
 {
@@ -56,6 +57,16 @@ void end_moving(struct debugger *debugger, const struct stop *stop)
         debugger->listener.stopped(debugger->listener.context, stop);
 }
 
+// A finding knows more libraries than stepping does, so its file has the last word.
+static size_t find_frame_of_stop(const stack_frame_list *frames, const struct stop *stop)
+{
+    const char *wanted = stop->finding && stop->finding->place.is_own ? stop->finding->place.file : NULL;
+    for (size_t i = 0; wanted && i < frames->count; i++)
+        if (frames->items[i].position.file == wanted)
+            return i;
+    return find_users_frame(frames);
+}
+
 void settle_at_stop(struct debugger *debugger, struct stop *stop)
 {
     debugger_flush_output(debugger);
@@ -63,7 +74,7 @@ void settle_at_stop(struct debugger *debugger, struct stop *stop)
 
     // A fault inside CUDA's own code, as every failed assert is, is shown where the user's code called it.
     if (stop->kind != STOP_STEPPED && stop->kind != STOP_BREAKPOINT)
-        debugger->focus.selected = find_users_frame(&debugger->focus.frames);
+        debugger->focus.selected = find_frame_of_stop(&debugger->focus.frames, stop);
 
     const struct step *step = &debugger->step;
     const struct stack_frame *top = focus_frame(debugger, 0);

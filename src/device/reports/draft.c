@@ -1,12 +1,11 @@
 #include "device/reports/draft.h"
 
 #include "device/process.h"
+#include "device/reports/causes.h"
 #include "device/reports/places.h"
 #include "device/reports/whereabouts.h"
 #include "device/state.h"
 #include "symbols/names.h"
-
-enum { MOST_FRAMES = 32 };
 
 const char *draft_keep_text(const struct draft *draft, const char *text)
 {
@@ -22,38 +21,8 @@ void draft_set_kernel(struct draft *draft, const struct ptx_function *kernel)
 
 struct draft draft_on_host(struct process *process, const uint64_t *origin, enum finding_kind kind)
 {
-    struct draft draft = {.process = process, .finding = {.kind = kind, .pid = process->pid}};
-    struct finding_place places[ORIGIN_DEPTH];
-    size_t count = places_on_host(process, origin, places);
-
-    for (size_t i = 0; i < count; i++)
-        VEC_PUSH(draft.finding.frames, places[i]);
-    if (count)
-        draft.finding.place = places[0];
-    return draft;
-}
-
-static void collect_device_frames(struct draft *draft)
-{
-    struct finding *finding = &draft->finding;
-    struct call_frame call;
-    bool has_call = thread_top_frame(draft->thread, &call);
-    while (has_call && finding->frames.count < MOST_FRAMES) {
-        struct scope scope = scope_of_call(draft->process, call);
-        for (; scope.routine; scope.routine = scope.routine->caller)
-            VEC_PUSH(finding->frames, place_of_scope(scope));
-        has_call = warp_caller_frame(draft->thread.warp, &call);
-    }
-}
-
-// The finding is placed in the user's own code if the thread has a frame there, and otherwise in its innermost frame.
-static struct finding_place choose_device_place(const struct draft *draft)
-{
-    struct call_frame call;
-    struct scope scope = find_user_scope(draft->process, draft->thread, &call);
-    if (scope.routine)
-        return place_of_scope(scope);
-    return draft->finding.frames.count ? draft->finding.frames.items[0] : (struct finding_place){0};
+    return (struct draft){.process = process,
+                          .finding = {.kind = kind, .pid = process->pid, .place = place_on_host(process, origin)}};
 }
 
 struct draft draft_on_device(struct work *work, struct thread thread, enum finding_kind kind)
@@ -62,10 +31,10 @@ struct draft draft_on_device(struct work *work, struct thread thread, enum findi
         .process = work->process, .work = work, .thread = thread, .finding = {.kind = kind, .pid = work->process->pid}};
     draft_set_kernel(&draft, work_kernel(work));
 
-    if (thread.warp) {
-        collect_device_frames(&draft);
-        draft.finding.place = place_with_thread(choose_device_place(&draft), thread);
-    }
+    // The host's stack shows where the user's project is, so it must be seen before any frame of the kernel is judged.
+    place_on_host(work->process, work->request.origin);
+    if (thread.warp)
+        draft.finding.place = place_of_thread(work->process, thread);
     return draft;
 }
 
@@ -86,6 +55,21 @@ static void add_launch_site(struct draft *draft)
     add_related(draft, "launched", launched);
 }
 
+// A kernel that is wholly a library's has no line that the user could change, but its launch has. A kernel that is
+// written in Python is launched by an interpreter, whose lines would be of even less use.
+static void move_to_launch(struct draft *draft)
+{
+    struct finding_place *place = &draft->finding.place;
+    struct finding_place launched = place_on_host(draft->process, draft->work->request.origin);
+    if (!place->file || place->is_own || !launched.is_own || ends_with(place->file, ".py"))
+        return;
+
+    place->function = launched.function;
+    place->file = launched.file;
+    place->line = launched.line;
+    place->is_own = true;
+}
+
 struct finding *draft_file(struct draft *draft, bool *is_news)
 {
     struct device *device = draft->process->device;
@@ -95,7 +79,11 @@ struct finding *draft_file(struct draft *draft, bool *is_news)
 
     draft->finding.message = draft_keep_text(draft, text_string(&draft->message));
     text_release(&draft->message);
-    return finding_log_add(&device->findings, &device->options.filter, draft->finding, is_news);
+
+    struct finding_cause cause = cause_of_draft(draft);
+    if (draft->work)
+        move_to_launch(draft);
+    return finding_log_add(&device->findings, &device->options.filter, draft->finding, &cause, is_news);
 }
 
 void draft_announce(struct draft *draft)
@@ -109,7 +97,6 @@ void draft_announce(struct draft *draft)
 
 void draft_discard(struct draft *draft)
 {
-    VEC_FREE(draft->finding.frames);
     VEC_FREE(draft->finding.related);
     text_release(&draft->message);
 }

@@ -20,6 +20,10 @@ struct draft {
     const struct request *request; // What it is about if that is no launch, for the GPU and the graph. It may be null.
     struct finding finding;
     struct text message;
+
+    // These are set by draft_note_object.
+    uint64_t object;
+    bool object_is_from_host;
 };
 
 // These fill in the finding's place and frames. Whoever words the message may change its kind.

@@ -1,67 +1,85 @@
 #include "device/reports/log.h"
 
-#include "base/text.h"
-#include "symbols/host.h"
+#include "device/reports/causes.h"
 
-static uint64_t hash_text(const char *text)
-{
-    return hash_bytes(text, strlen(text));
-}
+enum { MOST_FINDINGS_AT_LINE = 16 };
 
-static uint64_t hash_place(const struct finding_place *place)
-{
-    const char *name = place->file ? place->file : place->function;
-    return hash_text(name ? name : "") + place->line;
-}
-
-// A cause is a kind of finding at a line, with the exceptions below.
-static uint64_t hash_cause(const struct finding *finding, const struct finding_filter *filter, bool is_suppressed)
-{
-    uint64_t place = hash_place(&finding->place);
-    uint64_t detail = 0;
-    bool is_in_users_code = finding->place.file && !is_system_source(finding->place.file);
-    VEC_EACH(related, finding->related) {
-        // The two sides of a race are one cause, whichever came first, so their hashes are added.
-        if (finding->kind == FINDING_RACE && string_equal(related->role, "other-access"))
-            place += hash_place(related);
-
-        // In a library's code, each line that launches it is a cause of its own.
-        if (!is_in_users_code && string_equal(related->role, "launched"))
-            detail = hash_place(related);
-    }
-
-    // With no place at all, only the message tells causes apart.
-    if (!finding->place.file && !finding->place.function)
-        detail = hash_text(finding->message);
-
-    uint64_t process = filter->separates_processes ? (uint64_t)finding->pid : 0;
-    uint64_t identity[] = {finding->kind, place, detail, process, is_suppressed};
-    return hash_bytes(identity, sizeof identity);
-}
+// The findings that agree in one part of their causes.
+struct finding_group {
+    struct finding *latest;
+    size_t count;
+    uint64_t instance; // That of the first.
+};
 
 static void destroy_finding(struct finding *finding)
 {
-    VEC_FREE(finding->frames);
     VEC_FREE(finding->related);
     free(finding);
 }
 
+// `section` keeps apart the findings that must never be merged.
+static uint64_t make_key(uint64_t section, uint64_t hash, uint64_t detail)
+{
+    const uint64_t identity[] = {section, hash, detail};
+    return hash_bytes(identity, sizeof identity);
+}
+
+static struct finding_group *group_for(struct finding_log *log, struct number_map *groups, uint64_t key)
+{
+    struct finding_group *group = number_map_get(groups, key);
+    if (!group) {
+        group = ARENA_NEW(&log->text, struct finding_group);
+        number_map_put(groups, key, group);
+    }
+    return group;
+}
+
+static void join_group(struct finding_group *group, struct finding *finding, uint64_t instance)
+{
+    if (!group->count)
+        group->instance = instance;
+    group->latest = finding;
+    group->count++;
+}
+
+// Gives the finding that stands for the cause. It is `finding` itself if the cause is new.
+static struct finding *enter_cause(struct finding_log *log, uint64_t section, const struct finding_cause *cause,
+                                   struct finding *finding)
+{
+    uint64_t key = make_key(section, cause->calls, cause->data);
+    struct finding *same = number_map_get(&log->by_cause, key);
+    if (same)
+        return same;
+
+    struct finding_group *same_calls = group_for(log, &log->by_calls, make_key(section, cause->calls, 0));
+    if (same_calls->count && same_calls->instance != cause->instance)
+        return same_calls->latest;
+
+    struct finding_group *same_lines = group_for(log, &log->by_lines, make_key(section, cause->lines, 0));
+    if (same_lines->count == MOST_FINDINGS_AT_LINE)
+        return same_lines->latest;
+
+    join_group(same_calls, finding, cause->instance);
+    join_group(same_lines, finding, cause->instance);
+    number_map_put(&log->by_cause, key, finding);
+    return finding;
+}
+
 struct finding *finding_log_add(struct finding_log *log, const struct finding_filter *filter, struct finding candidate,
-                                bool *is_news)
+                                const struct finding_cause *cause, bool *is_news)
 {
     struct finding *finding = NEW(struct finding);
     *finding = candidate;
     bool is_suppressed = filter->suppresses && filter->suppresses(filter->context, finding);
-    uint64_t cause = hash_cause(finding, filter, is_suppressed);
+    uint64_t process = filter->separates_processes ? (uint64_t)finding->pid : 0;
 
-    struct finding *earlier = number_map_get(&log->by_cause, cause);
-    *is_news = !earlier && !is_suppressed;
-    if (earlier) {
+    struct finding *entered = enter_cause(log, make_key(process, is_suppressed, 0), cause, finding);
+    *is_news = entered == finding && !is_suppressed;
+    if (entered != finding) {
         destroy_finding(finding);
-        return earlier;
+        return entered;
     }
 
-    number_map_put(&log->by_cause, cause, finding);
     if (is_suppressed)
         log->suppressed_count++;
     else
@@ -100,6 +118,10 @@ void finding_log_release(struct finding_log *log)
         if (log->by_cause.entries[i].value)
             destroy_finding(log->by_cause.entries[i].value);
     number_map_release(&log->by_cause);
+    number_map_release(&log->by_calls);
+    number_map_release(&log->by_lines);
+    number_map_release(&log->host_places);
+    ownership_release(&log->ownership);
 
     VEC_FREE(log->shown);
     VEC_FREE(log->unreported);

@@ -2,6 +2,7 @@
 
 #include "check/check.h"
 #include "device/process.h"
+#include "device/reports/causes.h"
 #include "device/reports/places.h"
 #include "device/work.h"
 #include "engine/blocks.h"
@@ -127,6 +128,8 @@ static const char *space_of_variable(struct memory_object object)
 void add_object(struct draft *draft, struct memory_object object)
 {
     struct text *text = &draft->message;
+    draft_note_object(draft, &object);
+
     if (object.name)
         text_format(text, "the %s variable %s (%lu bytes)", space_of_variable(object),
                     object_source_name(draft, object), object.size);

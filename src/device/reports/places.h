@@ -8,20 +8,23 @@
 
 struct process;
 
-// Gives the innermost frame of a stopped thread that is in the user's own code, and the call that it is part of. The
-// scope's routine is null if there is no such frame.
+// A place is the innermost frame of a stack that is in the user's own code. Failing that, it is the innermost outside
+// CUDA's headers, or else the innermost of all. Its text and its frames last as long as findings.
+
+// Gives the scope of a stopped thread's place, and the call that it is part of. The scope's routine is null if the
+// thread has lines only in CUDA's headers.
 struct scope find_user_scope(const struct process *process, struct thread thread, struct call_frame *call);
 // The scope's routine is null for a function that has no body.
 struct scope scope_of_call(const struct process *process, struct call_frame call);
 
+// This one has no frames.
 struct finding_place place_of_scope(struct scope scope);
+struct finding_place place_of_thread(const struct process *process, struct thread thread);
 struct finding_place place_of_site(const struct process *process, site_id site);
 // Adds a stopped thread's coordinates to a place.
 struct finding_place place_with_thread(struct finding_place place, struct thread thread);
 
-// Gives the frames of an origin that are in the user's own code, innermost first. Their text lasts as long as findings.
-size_t places_on_host(struct process *process, const uint64_t *origin, struct finding_place places[ORIGIN_DEPTH]);
-// Gives the first of those, or else a place that is all zeros.
+// The place is all zeros if the origin has no lines outside CUDA's headers.
 struct finding_place place_on_host(struct process *process, const uint64_t *origin);
 // Gives the same place as "FILE:LINE", or null. The caller frees it.
 char *host_site(pid_t pid, const uint64_t *origin);

@@ -3,6 +3,7 @@
 #include "base/assert.h"
 #include "device/process.h"
 #include "device/reports/accesses.h"
+#include "device/reports/causes.h"
 #include "device/reports/missing_order.h"
 #include "device/reports/places.h"
 #include "device/state.h"
@@ -21,6 +22,8 @@ static struct finding_place place_of_witness(const struct draft *draft, struct w
 // has been named needs none.
 static bool add_position_aside(struct draft *draft, struct accessed_element element, bool is_named)
 {
+    draft_note_object(draft, &element.object);
+
     enum object_kind kind = element.object.kind;
     if (kind == OBJECT_NONE || (is_named && kind != OBJECT_REGION))
         return false;
@@ -239,14 +242,13 @@ static void move_to_cause(struct draft *draft, site_id site)
     cause.block = noticed.block;
     cause.thread = noticed.thread;
     draft->finding.place = cause;
-    draft->finding.frames.count = 0;
 }
 
 // A read that comes before the write that it should have waited for is a race, though at first it looks like a read of
 // what nothing wrote. So a launch remembers its findings that are about reads, and where a race and an unwritten value
 // are about the same read, only the race is kept.
 struct reported_read {
-    site_id site;
+    uint64_t cause; // That of the read's place.
     uint64_t object_start;
     struct finding *finding;
 };
@@ -267,7 +269,7 @@ static bool find_site_of_read(const struct suspicion *suspicion, site_id *site)
 static const struct reported_read *find_other_view_of(const struct work *work, struct reported_read read)
 {
     VEC_EACH(other, work->reported_reads)
-        if (other->site == read.site && other->object_start == read.object_start &&
+        if (other->cause == read.cause && other->object_start == read.object_start &&
             other->finding->kind != read.finding->kind)
             return other;
     return NULL;
@@ -277,10 +279,12 @@ static const struct reported_read *find_other_view_of(const struct work *work, s
 static bool reconcile_reads(const struct draft *draft, const struct suspicion *suspicion, struct finding *finding)
 {
     struct work *work = draft->work;
-    struct reported_read read = {.finding = finding};
-    if (!find_site_of_read(suspicion, &read.site))
+    site_id site;
+    if (!find_site_of_read(suspicion, &site))
         return true;
-    read.object_start = object_near(draft, suspicion->address).start;
+
+    struct finding_place place = place_of_site(draft->process, site);
+    struct reported_read read = {cause_of_place(&place), object_near(draft, suspicion->address).start, finding};
 
     const struct reported_read *other = find_other_view_of(work, read);
     if (!other) {
