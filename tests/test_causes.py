@@ -58,6 +58,12 @@ def test_each_cause_is_one_finding(case, flags):
     assert check(program, case, "fixed")[0] == []
 
 
+def test_the_summary_tells_findings_at_one_line_apart():
+    _, said = check(build(CAUSES), "two_calls")
+    assert said.endswith("".join(f"  out-of-bounds  {place(CAUSES, 'put')} from {place(CAUSES, mark)}, 1 time\n"
+                                 for mark in ("first_call", "second_call")))
+
+
 def test_the_callers_of_a_host_wrapper_tell_its_findings_apart():
     findings, said = check(build(CAUSES), "two_launchers")
     assert [stack(related(found, "launched"))[:2] for found in findings] == [

@@ -2,7 +2,7 @@
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { Build, Finding, Place, Problem } from "./protocol";
+import type { Build, Finding, Place, PlaceWithStack, Problem } from "./protocol";
 
 type Problems = vscode.DiagnosticCollection;
 
@@ -28,10 +28,15 @@ function programLocation(session: vscode.DebugSession): vscode.Location {
     return new vscode.Location(vscode.Uri.file(path.resolve(cwd, program ?? capture)), new vscode.Position(0, 0));
 }
 
-/** A diagnostic's message is plain text. */
+function describeRelated({ relatedInformation = [] }: Partial<vscode.Diagnostic>): string {
+    return relatedInformation.map(({ location }) => [location.uri.path, location.range.start.line].join(":")).join();
+}
+
+/** A diagnostic's message is plain text. Two findings at one line may differ only in their callers. */
 function add(list: Problems, location: vscode.Location, message: string, details: Partial<vscode.Diagnostic>): void {
     const known = list.get(location.uri) ?? [];
-    if (!known.some((other) => other.message === message && other.range.isEqual(location.range))) {
+    const alike = known.filter((other) => other.message === message && other.range.isEqual(location.range));
+    if (!alike.some((other) => describeRelated(other) === describeRelated(details))) {
         list.set(location.uri, [...known, Object.assign(new vscode.Diagnostic(location.range, message), details)]);
     }
 }
@@ -41,11 +46,22 @@ function inLines(message: string): string {
     return message.replaceAll(/(?<=[.?]) (?=[A-Z]|nvcc:)/g, "\n");
 }
 
+function link(session: vscode.DebugSession, place: Place, label: string): vscode.DiagnosticRelatedInformation[] {
+    const location = locate(session, place);
+    return location ? [new vscode.DiagnosticRelatedInformation(location, label)] : [];
+}
+
+/** Links to the callers in the user's own code. The innermost of those frames is the place itself. */
+function linkCallers(session: vscode.DebugSession, { frames }: PlaceWithStack): vscode.DiagnosticRelatedInformation[] {
+    const callers = frames.filter((frame) => frame.own).slice(1);
+    return callers.flatMap((frame) => link(session, frame, `called from ${frame.name}`));
+}
+
 function addFinding(list: Problems, session: vscode.DebugSession, finding: Finding): void {
-    const relatedInformation = finding.related.flatMap((place) => {
-        const location = locate(session, place);
-        return location ? [new vscode.DiagnosticRelatedInformation(location, place.role)] : [];
-    });
+    const relatedInformation = [
+        ...linkCallers(session, finding),
+        ...finding.related.flatMap((place) => [...link(session, place, place.role), ...linkCallers(session, place)]),
+    ];
     const location = locate(session, finding) ?? relatedInformation[0]?.location;
     if (location) {
         add(list, location, finding.message, { source: "warpstep", code: finding.kind, relatedInformation });

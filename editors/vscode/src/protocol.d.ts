@@ -65,10 +65,15 @@ export interface Place {
     line?: number;
 }
 
-export interface Finding extends Place {
+export interface PlaceWithStack extends Place {
+    /** Innermost first. A frame is `own` unless it is a library's. */
+    frames: (Place & { name: string; own: boolean })[];
+}
+
+export interface Finding extends PlaceWithStack {
     kind: string;
     message: string;
-    related: (Place & { role: string })[];
+    related: (PlaceWithStack & { role: string })[];
 }
 
 /** A breakpoint that cannot do what it was asked to, or a source that is newer than the program. */

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import type { Finding } from "../src/protocol";
 import { gpu, test, testWithGdb } from "./client";
-import { editor, missingGuard, oversizedBlock, race, stops } from "./programs";
+import { causes, editor, missingGuard, oversizedBlock, race, stops } from "./programs";
 
 test("a finding is an exception with its full report, and an event with its related places", async (client) => {
     await client.open({ program: missingGuard.path });
@@ -16,6 +16,24 @@ test("a finding is an exception with its full report, and an event with its rela
     const finding = await client.take<Finding>("warpstep/finding");
     assert.deepEqual([finding.source?.path, finding.line, finding.message], [missingGuard.source, line, description]);
     assert.ok(finding.related.some(({ role, source }) => role === "allocated" && source?.path === missingGuard.source));
+});
+
+test("both accesses of a race have their stacks", async (client) => {
+    await client.open({ program: causes.path, args: ["two_races"] });
+    await client.move("configurationDone");
+    const { details } = (await client.exceptionInfoRequest(gpu)).body;
+    assert.match(details?.stackTrace ?? "", /the other access is here[^]*called from publish/);
+
+    const finding = await client.take<Finding>("warpstep/finding");
+    const other = finding.related.find(({ role }) => role === "other-access");
+    assert.deepEqual(
+        [finding, other].map((place) => place?.frames.map(({ name }) => name)),
+        [
+            ["get", "exchange"],
+            ["put", "publish", "exchange"],
+        ],
+    );
+    assert.equal(other?.frames[2]?.line, causes.line("@publish_low"));
 });
 
 test("a few filters turn the checks on and off", async (client) => {

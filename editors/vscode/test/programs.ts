@@ -47,4 +47,5 @@ export const fieldHeader = new Program("scenarios/field.cuh");
 export const barriers = new Program("hopper/barriers.cu", "-g -G -gencode arch=compute_90a,code=compute_90a");
 export const missingGuard = new Program("faulty/missing_guard.cu");
 export const race = new Program("faulty/missing_syncthreads.cu");
+export const causes = new Program("checks/causes.cu");
 export const oversizedBlock = new Program("faulty/oversized_block.cu");
