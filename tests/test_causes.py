@@ -202,3 +202,27 @@ def test_the_user_can_name_a_library(workspace, patterns, expected):
 
 def test_the_user_can_claim_a_library(licensed):
     assert headlines(licensed, WARPSTEP_OWN_CODE=str(licensed / "tiles")) == ON_EACH_PATH_OF_LIBRARY
+
+
+# Limits
+
+
+def test_very_many_paths_cost_only_the_middle_of_a_stack(tmp_path):
+    """`fan_out` comes to one store in 6 ** 6 ways, which is more than an access record can tell apart."""
+    rows = ["__device__ void level0(int *cell) { *cell = 1; }"]
+    for level in range(1, 7):
+        rows += [f"__device__ void level{level}(int *cell) {{", *[f"level{level - 1}(cell);"] * 6, "}"]
+    rows += ["__global__ void fan_out(int *cell) { level6(cell); }",
+             "__global__ void miss(int *cell) { level2(cell); }",
+             "__global__ void race(int *cells) { level1(cells + threadIdx.x);",
+             "    cells[2 + threadIdx.x] = cells[threadIdx.x ^ 1]; }",
+             "int main() { int *cells; cudaMalloc(&cells, 16); miss<<<1, 1>>>(cells + 4);",
+             "    fan_out<<<1, 1>>>(cells); race<<<1, 2>>>(cells); }"]
+    (tmp_path / "paths.cu").write_text("\n".join(rows))
+    (*misses, race), _ = check(build(str(tmp_path / "paths.cu")))
+
+    # `miss` has 36 causes, but one line has at most 16 findings.
+    assert [found["count"] for found in misses] == [1] * 15 + [21]
+    other = related(race, "other-access")
+    assert [frame["function"] for frame in other["frames"]] == ["level0", "(more calls)", "race"]
+    assert other["line"] == 1

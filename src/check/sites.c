@@ -9,7 +9,7 @@
 enum {
     CACHE_SLOTS = 1 << 15,
     MOST_CALLS = 128,     // A site has no more than this many of the innermost calls that were not inlined.
-    MOST_SITES = 1 << 22, // Beyond this, a new site has no callers outside its function.
+    MOST_SITES = 1 << 21, // Beyond this, a new site has no callers outside its function.
 
     // Short numbers count as scarce from the launch after half are gone, so that the moment does not depend on which
     // thread came first. Only a launch that takes most of the rest has to change over while it runs.
@@ -218,6 +218,20 @@ static site_id intern_path(struct sites *sites, const struct op_path *path, bool
     return site ? site : intern(sites, node_of(sites, path->steps[0]), 0);
 }
 
+// Keeps only the innermost line outside CUDA's headers and the kernel's own, of which one is likely to be the user's.
+static site_id abridge(struct sites *sites, site_id site)
+{
+    static const struct site_node gap = {.site.function = "(more calls)"};
+
+    struct site_node innermost = innermost_outside_toolkit(sites, site);
+    site_id outermost = innermost.site.caller;
+    while (outermost && node_of(sites, outermost).site.caller)
+        outermost = node_of(sites, outermost).site.caller;
+
+    bool is_adjacent = outermost == innermost.site.caller;
+    return intern(sites, innermost, is_adjacent ? outermost : intern(sites, gap, outermost));
+}
+
 // Gives the full number if no short one is left.
 static site_id shorten(struct sites *sites, site_id site)
 {
@@ -231,11 +245,12 @@ static site_id shorten(struct sites *sites, site_id site)
 
 static site_id number_path(struct sites *sites, const struct op_path *path, enum site_use use)
 {
+    site_id site = intern_path(sites, path, use == FOR_FOOTPRINT);
     if (use != FOR_RECORD)
-        return intern_path(sites, path, use == FOR_FOOTPRINT);
+        return site;
 
     bool is_scarce = sites->is_crowded || sites->full_numbers.count >= SCARCE_AT_ONCE;
-    return shorten(sites, intern_path(sites, path, is_scarce));
+    return shorten(sites, is_scarce ? abridge(sites, site) : site);
 }
 
 static site_id learn_path(struct sites *sites, const struct op_path *path, enum site_use use, uint64_t key)

@@ -21,10 +21,11 @@ void sites_begin_launch(struct sites *sites);
 site_id site_in_function(struct sites *sites, struct scope scope, uint32_t instruction);
 
 // The site of an op of one of the warp's frames. Of a recursion it has only the innermost call. Once short numbers grow
-// scarce, a new site leaves out the frames of libraries.
+// scarce, a new site has only the two ends of its path.
 site_id site_at(const struct warp *warp, const struct warp_frame *frame, const struct op *op);
 
-// The same without the frames of libraries, so that there are few. If that leaves none, it is only the innermost line.
+// The same without the frames in CUDA's headers, so that there are fewer. If that leaves none, it is only the innermost
+// line.
 site_id users_site_at(const struct warp *warp, const struct warp_frame *frame, const struct op *op);
 
 // Whether two sites are at one line, however they came there. The lines of CUDA's own headers are passed over.
