@@ -28,4 +28,5 @@ python3 oracle/oracle.py record
 python3 oracle/tensor_oracle.py record
 python3 oracle/wgmma.py record
 python3 oracle/sanitizer_options.py
+python3 oracle/pools.py record
 for job in "${jobs[@]}"; do wait "$job"; done

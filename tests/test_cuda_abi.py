@@ -18,10 +18,10 @@ from support import ROOT, nvcc_version
 HEADERS = sorted((ROOT / "src" / "cuda").glob("*.h"))
 OUR_TEXT = "".join(header.read_text() for header in HEADERS)
 REAL_HEADERS = ["cuda.h", "cuda_runtime_api.h", "fatbinary_section.h", "library_types.h", "cublas_api.h",
-                "cublasLt.h"]
+                "cublasLt.h", "nvtx3/nvToolsExtMemCudaRt.h"]
 DESCRIBED_VERSION = (13, 0)  # This toolkit has every name but the old forms, so there a missing one is a misspelling.
 LATER_TEXT = (ROOT / "src" / "cuda" / "later.h").read_text()  # It has the names that are newer than that toolkit.
-CUDA_NAME = re.compile(r"CU|cu|FATBINC_|__fatBin|textureReference")
+CUDA_NAME = re.compile(r"CU|cu|FATBINC_|__fatBin|textureReference|nvtx|NVTX")
 OLD_FORM = re.compile(r"(\w+)_(11|12)")
 
 

@@ -9,7 +9,9 @@
 //   barriers.h                    Barriers that only some threads reach.
 //   stack.h                       Overruns of one local array into another.
 //   dependents.h                  Which accesses a dependent launch could overlap with its primary's.
+//   pools.h                       Accesses outside the regions of a pool, or against the program's permissions.
 //   touches.h                     The launch's footprint, for races with other launches and with the host.
+#include "check/pools.h"
 #include "check/stack.h"
 #include "check/state.h"
 #include "check/tensor_races.h"
@@ -38,6 +40,13 @@ static void check_for_races(struct warp *warp, const struct op *op, const struct
 
 static void on_access(struct warp *warp, const struct op *op, const struct access *access)
 {
+    struct good_lanes rest;
+    if (UNLIKELY(warp->runner->launch->rules.map) && access->region) {
+        access = pools_access(warp, op, access, &rest);
+        if (!access)
+            return;
+    }
+
     // Other clusters may read what an unchecked one writes, and must not find it unwritten.
     if (warp->block->cluster->unwatched) {
         if (access->region && access->mode & MEMORY_WRITE)

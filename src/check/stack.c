@@ -99,8 +99,7 @@ void stack_annotate(const struct code *code, struct code_info *info, struct symb
             find_base(code, info->ops, &code->ops[i]);
 }
 
-// Gives a generic address, or zero if the op's base is not known.
-static uint64_t base_of(const struct warp *warp, const struct warp_frame *frame, const struct op *op, unsigned lane)
+uint64_t stack_base_of(const struct warp *warp, const struct warp_frame *frame, const struct op *op, unsigned lane)
 {
     const struct op_info *info = op_info_of(frame, op);
     if (info->flags & INFO_BASE_IN_FRAME)
@@ -157,7 +156,7 @@ static void report_overrun(struct warp *warp, const struct op *op, const struct 
         .address = access->start + access_offset(access, lane),
         .size = access->size,
         .access = access->mode & MEMORY_WRITE ? ACCESS_WRITE : ACCESS_READ,
-        .base = base_of(warp, warp->frame, op, lane),
+        .base = stack_base_of(warp, warp->frame, op, lane),
     };
     suspect(warp, lane_bit(lane), suspicion);
 }
@@ -170,7 +169,7 @@ void stack_access(struct warp *warp, const struct op *op, const struct access *a
     bool leaves = false;
 
     EACH_LANE(lane, access->lanes) {
-        uint64_t base = base_of(warp, warp->frame, op, lane);
+        uint64_t base = stack_base_of(warp, warp->frame, op, lane);
         uint64_t address = access->start + access_offset(access, lane);
         if (base != last_base || address != last_address)
             leaves = leaves_its_variable(warp, base, address, access->size);
@@ -193,7 +192,7 @@ uint64_t check_access_base(struct thread thread)
     const struct group *group = find_checked_group(thread);
     if (!group)
         return 0;
-    return base_of(thread.warp, &thread.warp->frames.items[group->frame], group->pc, thread.lane);
+    return stack_base_of(thread.warp, &thread.warp->frames.items[group->frame], group->pc, thread.lane);
 }
 
 bool check_stack_object(struct thread thread, uint64_t address, struct stack_object *object)

@@ -10,5 +10,8 @@
 // Lists a function's variables in local memory, and finds the base of each access.
 void stack_annotate(const struct code *code, struct code_info *info, struct symbols *symbols, struct arena *arena);
 
+// Gives a generic address, or zero if the op's base is not known.
+uint64_t stack_base_of(const struct warp *warp, const struct warp_frame *frame, const struct op *op, unsigned lane);
+
 // The access is of local memory, by an op whose base is known.
 void stack_access(struct warp *warp, const struct op *op, const struct access *access);

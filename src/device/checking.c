@@ -1,5 +1,6 @@
 #include "device/checking.h"
 
+#include "device/annotations.h"
 #include "device/guards.h"
 #include "device/process.h"
 #include "device/reports/arguments.h"
@@ -10,8 +11,8 @@
 
 // The kinds of finding for which a checker must observe a launch.
 #define OBSERVED_KINDS \
-    (CHECK_OF(FINDING_OUT_OF_BOUNDS) | CHECK_OF(FINDING_UNINITIALIZED) | CHECK_OF(FINDING_RACE) | \
-     CHECK_OF(FINDING_BARRIER) | CHECK_OF(FINDING_NAN))
+    (CHECK_OF(FINDING_OUT_OF_BOUNDS) | CHECK_OF(FINDING_USE_AFTER_FREE) | CHECK_OF(FINDING_UNINITIALIZED) | \
+     CHECK_OF(FINDING_RACE) | CHECK_OF(FINDING_BARRIER) | CHECK_OF(FINDING_NAN))
 
 bool checking_looks_for(const struct process *process, enum finding_kind kind)
 {
@@ -76,13 +77,18 @@ void device_set_sampling(struct device *device, bool samples)
 
 // Memory
 
+bool checking_tracks(const struct process *process, const struct region *region)
+{
+    return checking_looks_for(process, FINDING_UNINITIALIZED) && may_track(region);
+}
+
 void checking_note_allocation(struct process *process, struct region *region)
 {
     // A leak is reported after the process has ended, when its address space cannot be looked at any more.
     if (checking_looks_for(process, FINDING_LEAK) && region->origin)
         host_lines_remember(process->host_lines, region->origin, ORIGIN_DEPTH);
 
-    if (checking_looks_for(process, FINDING_UNINITIALIZED) && may_track(region)) {
+    if (checking_tracks(process, region)) {
         region_track(region, true);
         process->tracks_regions = true;
     }
@@ -145,6 +151,7 @@ void checking_begin_launch(struct work *work)
 
     checker_observe(process->checker, work->launch, !work->is_checked, work->footprint_extent);
     check_set_origin(work->launch, hash_bytes(work->request.origin, sizeof work->request.origin));
+    launch_set_rules(work->launch, annotations_rules_for(work));
 }
 
 // This takes the footprint over.

@@ -14,6 +14,8 @@ struct work;
 void checking_init_process(struct process *process);
 void checking_deinit_process(struct process *process);
 
+// Whether the checks keep track of which of the region's bytes have been written.
+bool checking_tracks(const struct process *process, const struct region *region);
 void checking_note_allocation(struct process *process, struct region *region);
 // The shim is going to write the region unseen, so all of it counts as written from now on.
 void checking_note_exposure(struct region *region);

@@ -46,6 +46,21 @@ struct error *device_start(const char *path, char *const *arguments, struct devi
     return NULL;
 }
 
+// NVTX loads only one tool, and the user's own comes first.
+static bool may_be_nvtx_tool(struct device *device, const struct injected_library *library)
+{
+    if (!device->options.checks && !device->options.debugging)
+        return false;
+
+    const char *chosen = getenv(NVTX_TOOL_VARIABLE);
+    if (!chosen || !*chosen || string_equal(chosen, library->soname))
+        return true;
+
+    event_raise(&device->pending_event, DEVICE_NOTICE, "%s is set, so pools that NVTX describes are not checked",
+                NVTX_TOOL_VARIABLE);
+    return false;
+}
+
 struct error *device_spawn_program(struct device *device, const char *path, char *const *arguments,
                                    const struct injected_library *library)
 {
@@ -57,6 +72,7 @@ struct error *device_spawn_program(struct device *device, const char *path, char
     struct program_setup setup = {.library = library,
                                   .library_path = library_path.bytes,
                                   .socket_name = socket_name.bytes,
+                                  .is_nvtx_tool = may_be_nvtx_tool(device, library),
                                   .is_debugged = device->options.debugging};
     return program_spawn(&device->program, path, arguments, &setup);
 }

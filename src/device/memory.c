@@ -96,6 +96,10 @@ void memory_free(struct process *process, struct region *region)
     else if (owns_block)
         return_to_pool(process, region);
 
+    // A mapping may come and go under a pool that the program has laid over reserved addresses.
+    if (!(region->flags & MEMORY_IMPORTED))
+        annotations_forget(&process->gpu.memory.annotations, region->start, region->size);
+
     region_track(region, false);
     memory_map_set_freed(&process->gpu.memory, region, true);
 }

@@ -146,6 +146,11 @@ static void build_environment(struct program_environment *environment, const str
         append_to_variable(environment, "LD_PRELOAD", setup->library_path);
     set_variable(environment, setup->library->socket_variable, setup->socket_name);
 
+    // The library is not given by its path, so that a child which has dropped LD_PRELOAD finds
+    // none.
+    if (setup->is_nvtx_tool)
+        set_variable(environment, NVTX_TOOL_VARIABLE, setup->library->soname);
+
     // A program built with AddressSanitizer refuses to start behind another library, without need.
     append_to_variable(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
     VEC_PUSH(environment->entries, NULL);

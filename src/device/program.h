@@ -15,10 +15,13 @@ struct program {
     int wait_status; // It is valid once the program has exited.
 };
 
+#define NVTX_TOOL_VARIABLE "NVTX_INJECTION64_PATH"
+
 // One of warpstep's libraries that is loaded into the program.
 struct injected_library {
     const char *name;            // As in libwarpstep-NAME.so.
     const char *socket_variable; // The environment variable that tells it where to connect.
+    const char *soname;          // The name by which dlopen finds it once it is loaded.
     bool loads_first;            // It goes before the libraries that the user preloads, and not after them.
 };
 
@@ -26,6 +29,7 @@ struct program_setup {
     const struct injected_library *library;
     const char *library_path;
     const char *socket_name;
+    bool is_nvtx_tool; // NVTX is to load the library, which then hears of the program's pools.
     bool is_debugged;
 };
 

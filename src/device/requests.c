@@ -1,5 +1,6 @@
 #include "device/requests.h"
 
+#include "device/annotations.h"
 #include "device/process.h"
 #include "device/reports/host.h"
 #include "device/state.h"
@@ -108,5 +109,21 @@ void request_serve_host_fault(struct client *client)
 void request_serve_lost_buffer(struct client *client)
 {
     report_lost_buffer(client);
+    answer_after_findings(client);
+}
+
+// A thread that is given a handle cannot be held, since its answer would be lost.
+void request_serve_annotation(struct client *client)
+{
+    uint64_t handle = annotations_serve(client);
+    if (handle == NO_ANNOTATION)
+        answer_after_findings(client);
+    else
+        client_reply(client, (struct reply){.handle = handle}, NULL);
+}
+
+void request_serve_transfer_check(struct client *client)
+{
+    annotations_check_transfer(client->process, &client->request);
     answer_after_findings(client);
 }

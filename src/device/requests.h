@@ -24,3 +24,6 @@ enum status request_find_kernel(struct client *client, struct reply *reply);
 void request_serve_failed_call(struct client *client);
 void request_serve_host_fault(struct client *client);
 void request_serve_lost_buffer(struct client *client);
+void request_serve_annotation(struct client *client);
+// This one is for a transfer that the program makes itself.
+void request_serve_transfer_check(struct client *client);

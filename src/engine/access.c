@@ -83,13 +83,6 @@ static uint8_t *locate(struct warp *warp, unsigned lane, uint64_t address, uint3
     return locate_local(warp, lane, address, size);
 }
 
-static enum access_kind kind_of_mode(uint32_t mode)
-{
-    if (!(mode & MEMORY_WRITE))
-        return ACCESS_READ;
-    return mode & MEMORY_READ ? ACCESS_ATOMIC : ACCESS_WRITE;
-}
-
 // Gives true if the observer has a bad access skipped, which then uses the runner's dummy bytes. Otherwise the warp has
 // faulted, unless there is no op.
 static bool skip_or_fault(struct warp *warp, const struct op *op, unsigned lane, enum fault_kind why, uint64_t address,
@@ -98,7 +91,7 @@ static bool skip_or_fault(struct warp *warp, const struct op *op, unsigned lane,
     if (!op)
         return false;
 
-    struct fault fault = {.kind = why, .access = kind_of_mode(mode), .address = address, .size = (uint32_t)size};
+    struct fault fault = {.kind = why, .access = access_kind_of_mode(mode), .address = address, .size = (uint32_t)size};
     const struct observer *observer = observer_of(warp);
     if (observer && observer->skips_bad_access(warp, op, lane, &fault)) {
         memset(warp->runner->dummy_bytes, 0, sizeof warp->runner->dummy_bytes);

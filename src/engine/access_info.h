@@ -25,6 +25,13 @@ enum memory_mode {
     MEMORY_MBARRIER = 512, // That object is an mbarrier.
 };
 
+static inline enum access_kind access_kind_of_mode(uint32_t mode)
+{
+    if (!(mode & MEMORY_WRITE))
+        return ACCESS_READ;
+    return mode & MEMORY_READ ? ACCESS_ATOMIC : ACCESS_WRITE;
+}
+
 enum access_shape {
     SCATTERED,   // Each lane has an offset of its own.
     CONSECUTIVE, // Lane N's element is N elements after the first offset.

@@ -131,6 +131,22 @@ uint64_t launch_time(const struct launch *launch)
     return launch->time;
 }
 
+void launch_set_rules(struct launch *launch, struct launch_rules rules)
+{
+    if (launch->observer)
+        launch->rules = rules;
+}
+
+const struct launch_rules *launch_get_rules(const struct launch *launch)
+{
+    return launch->rules.map ? &launch->rules : NULL;
+}
+
+const struct annotated_range *launch_annotated_range(const struct launch *launch, uint64_t address)
+{
+    return annotations_find(&launch->gpu->memory.annotations, address);
+}
+
 struct region *launch_region(struct launch *launch, uint64_t address)
 {
     return memory_map_find(&launch->gpu->memory, address);

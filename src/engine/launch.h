@@ -63,5 +63,12 @@ const struct launch_config *launch_describe(const struct launch *launch);
 uint64_t launch_number(const struct launch *launch); // Counts the launches of its process, from one.
 uint64_t launch_time(const struct launch *launch);
 
+// Has the observer, if there is one, hold the launch to the program's annotations of its memory.
+void launch_set_rules(struct launch *launch, struct launch_rules rules);
+// Gives null if it has none.
+const struct launch_rules *launch_get_rules(const struct launch *launch);
+
 // The live region that holds a global address, or null.
 struct region *launch_region(struct launch *launch, uint64_t address);
+// The innermost of the program's own pools and regions at a global address, or null. It may have been released.
+const struct annotated_range *launch_annotated_range(const struct launch *launch, uint64_t address);

@@ -13,6 +13,7 @@ struct launch {
     struct gpu *gpu;
     const struct observer *observer;      // Null unless the launch is checked.
     struct launch_checks *checks;         // The observer's own state.
+    struct launch_rules rules;            // While it has any, the observer hears of unwatched clusters' reads too.
     const struct launch_control *control; // Null unless launch_run is under way.
 
     // These are fixed when the launch is created.

@@ -49,6 +49,8 @@ void memory_map_deinit(struct memory_map *map)
         free(*region);
     }
     VEC_FREE(map->regions);
+    annotations_deinit(&map->annotations);
+    permissions_deinit(&map->permissions);
     pthread_rwlock_destroy(&map->lock);
 }
 

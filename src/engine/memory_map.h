@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 
 #include "base/memory.h"
+#include "engine/annotations.h"
+#include "engine/permissions.h"
 #include "protocol/memory.h"
 
 // Generic addresses of what is not in the map. Each window is 4 GiB, and no host mapping is normally near them.
@@ -46,6 +48,7 @@ struct region {
     uint32_t serial;              // Counts the regions that the map has been given.
     unsigned flags;               // Only the allocator gives these a meaning.
     const char *name;             // Set for a variable.
+    const char *label;            // What the program's annotations call it, or null.
     const uint64_t *origin, *end; // Host return addresses at the allocation and at the release; may be null.
 };
 
@@ -56,6 +59,10 @@ struct memory_map {
     size_t freed_count;
     uint32_t serial;
     _Atomic uint64_t generation; // Changes when a region stops being valid.
+
+    // The lock does not cover these, which change only between runs of a launch.
+    struct annotation_map annotations;
+    struct permissions permissions;
 };
 
 void memory_map_init(struct memory_map *map);

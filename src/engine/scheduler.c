@@ -159,7 +159,7 @@ static uint32_t followed_lanes(const struct launch *launch, const struct warp *w
 
 static uint32_t accesses_to_observe(const struct launch *launch, const struct warp *warp)
 {
-    if (observer_of(warp) || launch->control->on_access)
+    if (observer_of(warp) || launch->control->on_access || launch->rules.map)
         return MEMORY_READ | MEMORY_WRITE;
     return launch->observer ? MEMORY_WRITE : 0;
 }

@@ -15,6 +15,7 @@ enum fault_kind {
     FAULT_ADDRESS,
     FAULT_MISALIGNED,
     FAULT_READ_ONLY,
+    FAULT_FORBIDDEN, // The program's annotations forbid it. Only the checkers find this, and it ends no launch.
     FAULT_WRONG_SPACE,
     FAULT_BAD_CALL,
     FAULT_BAD_FREE,

@@ -56,6 +56,10 @@ static uint64_t bytes_to_end(struct thread thread, uint64_t address)
         return is_inside ? shared.start + shared.size - address : 0;
     }
 
+    const struct annotated_range *range = launch_annotated_range(launch, address);
+    if (range && range->kind == RANGE_REGION)
+        return range_end(range) - address;
+
     const struct region *region = launch_region(launch, address);
     return region ? region->start + region->size - address : 0;
 }

@@ -1,6 +1,7 @@
 // Writes pointers, structs and arrays, within limits on how much is shown. format_number.c writes the numbers in them.
 #include "eval/format.h"
 
+#include "engine/launch.h"
 #include "eval/access.h"
 #include "eval/calls.h"
 #include "eval/evaluate.h"
@@ -46,7 +47,23 @@ static void add_string_at(struct value_printer *printer, uint64_t address)
     text_add(printer->text, is_cut_short ? "\"..." : "\"");
 }
 
-// The address, followed by the function or the string that is there.
+// As in ` <"weights"+16>`, if the program has given a name to the memory at the address.
+static void add_memory_name(struct value_printer *printer, uint64_t address)
+{
+    struct launch *launch = warp_launch(printer->subject.thread.warp);
+    const struct annotated_range *range = launch_annotated_range(launch, address);
+    const struct region *allocation = range ? NULL : launch_region(launch, address);
+    if (!(range && range->name) && !(allocation && allocation->label))
+        return;
+
+    uint64_t offset = address - (range ? range->start : allocation->start);
+    text_format(printer->text, " <\"%s\"", range ? range->name : allocation->label);
+    if (offset)
+        text_format(printer->text, "+%lu", offset);
+    text_add(printer->text, range && range->is_released ? ", unregistered>" : ">");
+}
+
+// The address, followed by the function, the named memory or the string that is there.
 static void add_pointer(struct value_printer *printer, const struct type *type, uint64_t address, unsigned depth)
 {
     if (printer->format.names_type && depth == 0) {
@@ -63,6 +80,7 @@ static void add_pointer(struct value_printer *printer, const struct type *type, 
         AUTO_FREE char *name = demangle(function->name);
         text_format(printer->text, " <%s>", name);
     }
+    add_memory_name(printer, address);
     if (type->target->is_character && type->target->is_signed)
         add_string_at(printer, address);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cuda/status.h"
+#include "protocol/annotations.h"
 #include "protocol/graph_step.h"
 #include "protocol/handshake.h"
 #include "protocol/launch.h"
@@ -67,6 +68,8 @@ enum request_kind {
     REQUEST_FORGET_EVENT,
     // Says that the last host function has returned, and waits until another's turn comes. The reply has `host_call`.
     REQUEST_NEXT_HOST_CALL,
+    // An allocator says what `annotation` does of its memory. The payload is annotation_items. The reply has `handle`.
+    REQUEST_ANNOTATE,
 
     // The rest are work, which takes its turn in `stream`. The payload of their replies is guards to add.
 
@@ -136,7 +139,7 @@ struct request {
     uint8_t waiting;       // An enum waiting.
     uint8_t among_streams; // The program has made streams of its own, or has other work that may overlap.
     uint8_t posted;        // The request gets no reply. The shim posts only while it has one connection.
-    int32_t thread;        // The sender's thread id. The shim gives it only with an origin, and under a debugger.
+    int32_t thread;        // The sender's thread id. The shim gives it only with an origin, and while checking.
 
     // The return addresses of the call, innermost first and padded with zeros. Those in warpstep's code are left out.
     uint64_t origin[ORIGIN_DEPTH];
@@ -182,6 +185,7 @@ struct request {
         struct copy_request copy;
         struct fill_request fill;
         struct word_request word;
+        struct annotation_request annotation;
     };
 };
 static_assert(sizeof(struct request) == 672, "raise PROTOCOL_VERSION");
@@ -212,6 +216,7 @@ struct reply {
         uint64_t module;
         uint64_t blocks;
         uint64_t texture;
+        uint64_t handle;
         int64_t nanoseconds;
         uint64_t host_call;
         uint64_t command; // An enum tap_command, if the status is TAP_COMMAND_STATUS.

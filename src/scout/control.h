@@ -13,13 +13,19 @@
 
 enum { SCOUT_WATCHES = 4, SCOUT_WANTS = 8, SCOUT_MOST_SLOTS = 1024, SCOUT_MOVED_MAPS = 1 << 14 };
 
-// An allocation, in the table or in a slot. In a slot the sizes cover only the part in which an access needs no further
-// test, and may be zero.
+// An allocation, or a usable part of one, in the table or in a slot. In a slot the sizes cover only the part in which
+// an access needs no further test, and may be zero.
 struct scout_entry {
     uint64_t start;
     uint64_t readable; // How many bytes from the start may be read.
-    uint64_t writable; // The same for writes. In a dry run it is zero until the allocation has a copy.
-    uint64_t shift;    // What to add to an address in it, to reach the copy.
+    union {
+        uint64_t writable; // In a slot: the same for writes.
+        struct {
+            uint32_t has_room;  // In the table: writes have somewhere to go. In a dry run that takes a copy.
+            uint32_t forbidden; // In the table: the rights, as in protocol/annotations.h, that the launch lacks.
+        };
+    };
+    uint64_t shift; // What to add to an address in it, to reach the copy.
 };
 
 // The addresses of a watchpoint. An unused one is empty.

@@ -227,19 +227,27 @@ static void write_table_search(struct scout_writer *writer)
                         "setp.ge.u64 %%is, %%offset, %%limit; add.s64 %%offset, %%offset, %%size;\n"
                         "setp.gt.or.u64 %%is, %%offset, %%limit, %%is; @%%is bra $bad;");
 
-    // The address moves by `shift`, and a write needs `writable` not to be zero.
+    // The address moves by `shift`. Reads, writes and atomics have the flags 1, 2 and 3, and need the rights 1, 2
+    // and 4.
     scout_write(writer,
                 "ld.global.nc.v2.u64 {%%limit, %%start}, [%%entry+%zu]; add.s64 %%result, %%address, %%start;\n"
+                "bfe.u32 %%word, %%flags, %u, 2; add.s32 %%word, %%word, 31; shr.u64 %%key, %%limit, %%word;\n"
+                "and.b64 %%key, %%key, 1; setp.ne.u64 %%is, %%key, 0; @%%is bra $bad;",
+                offsetof(struct scout_entry, writable), LOCATE_USE_SHIFT);
+
+    // A write needs `has_room`.
+    scout_write(writer,
+                "and.b64 %%limit, %%limit, 1;\n"
                 "and.b32 %%word, %%flags, %u; setp.ne.u32 %%is, %%word, 0;\n"
                 "setp.eq.and.u64 %%is, %%limit, 0, %%is; @%%is bra $unwritable;",
-                offsetof(struct scout_entry, writable), LOCATE_WRITES);
+                LOCATE_WRITES);
 }
 
 //     if (size == 0) return any valid address;
 //     if (the address is misaligned) return 0;
 //     if (it is local, or it reads a parameter) return address;
 //     if (it is shared) return it is within a variable ? address : 0;
-//     if (it is within no allocation) return 0;
+//     if (it is within no entry, or is forbidden there) return 0;
 //     if (it writes, and the allocation has no copy) { abandon_from = 0; add it to wanted; return 0; }
 //     if (it meets a watchpoint) warpstep_hit();
 //     return address + shift;

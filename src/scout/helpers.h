@@ -8,7 +8,7 @@
 #include "scout/writer.h"
 
 // The flags of warpstep_locate. Their low byte is the mask of address bits that must be zero.
-enum { LOCATE_WRITES = 1 << 8, LOCATE_READS = 1 << 9 };
+enum { LOCATE_USE_SHIFT = 8, LOCATE_READS = 1 << LOCATE_USE_SHIFT, LOCATE_WRITES = 2 << LOCATE_USE_SHIFT };
 
 void write_helpers(struct scout_writer *writer);
 

@@ -17,7 +17,7 @@ static struct error *start(struct device *device, const char *path, char *const 
 {
     // The tap must come before any driver that is preloaded.
     static const struct injected_library tap = {
-        .name = "tap", .socket_variable = TAP_SOCKET_VARIABLE, .loads_first = true};
+        .name = "tap", .socket_variable = TAP_SOCKET_VARIABLE, .soname = "libwarpstep-tap.so", .loads_first = true};
 
     device->backend_state = NEW(struct real_device);
     return device_spawn_program(device, path, arguments, &tap);

@@ -114,6 +114,7 @@ static void serve_launch(struct real_gpu *real, struct client *client)
     // It is the tap that remembers a fault from one call to the next.
     process->sticky_status = SUCCESS;
     client->request.kind = REQUEST_LAUNCH;
+    client->request.stream = details->stream;
     work_submit(client);
 }
 
@@ -196,6 +197,13 @@ void real_serve(struct client *client)
         break;
     case REQUEST_LOAD:
         request_answer(client, request_load_module);
+        break;
+    case REQUEST_ANNOTATE:
+        request_serve_annotation(client);
+        break;
+    case REQUEST_COPY:
+    case REQUEST_FILL:
+        request_serve_transfer_check(client);
         break;
     case TAP_NOTIFICATIONS:
         serve_notifications(real, client);

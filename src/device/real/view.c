@@ -142,6 +142,18 @@ static void find_unwritten(struct region *region, uint64_t start, uint64_t size)
             memset(region->defined + at, 0, sizeof(uint32_t));
 }
 
+// The program may have said that some of what still has the mark counts as written.
+static void apply_annotations(const struct real_gpu *real, struct region *region, uint64_t start, uint64_t size)
+{
+    const struct span_map *written = &real->process->gpu.memory.annotations.written;
+    uint64_t at = region->start + start;
+    uint64_t end = at + size;
+    for (const struct span *span; (span = spans_first_in(written, at, end)); at = span->end) {
+        uint64_t first = MAX(span->start, at);
+        memset(region->defined + (first - region->start), 0xff, MIN(span->end, end) - first);
+    }
+}
+
 static void mark_present(struct view *view, uint64_t chunk)
 {
     view->states[chunk] = CHUNK_PRESENT;
@@ -169,8 +181,10 @@ static bool fetch_chunk(struct real_gpu *real, struct region *region, uint64_t c
     if (gpu_read(real, source + start, region->bytes + start, size) != SUCCESS)
         return false;
 
-    if (region->defined)
+    if (region->defined) {
         find_unwritten(region, start, size);
+        apply_annotations(real, region, start, size);
+    }
     mark_present(region->view, chunk);
     return true;
 }

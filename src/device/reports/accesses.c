@@ -1,6 +1,7 @@
 #include "device/reports/accesses.h"
 
 #include "check/check.h"
+#include "device/reports/annotations.h"
 #include "device/reports/host_addresses.h"
 
 bool add_access(struct draft *draft, enum access_kind kind, struct accessed_element element)
@@ -54,6 +55,8 @@ void add_bad_access(struct draft *draft, const struct fault *fault)
         text_format(text, "; its address must be a multiple of %u", fault->size);
     } else if (fault->kind == FAULT_READ_ONLY) {
         text_add(text, ", which a kernel may only read");
+    } else if (fault->kind == FAULT_FORBIDDEN) {
+        add_missing_permission(draft, fault);
     } else if (fault->kind == FAULT_WRONG_SPACE && object.kind != OBJECT_NONE) {
         text_add(text, "; this instruction cannot reach that kind of memory");
     }

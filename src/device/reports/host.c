@@ -6,6 +6,7 @@
 #include "device/limits.h"
 #include "device/memory.h"
 #include "device/process.h"
+#include "device/reports/annotations.h"
 #include "device/reports/objects.h"
 #include "device/reports/places.h"
 #include "device/reports/races.h"
@@ -228,6 +229,7 @@ void report_leaks(struct process *process, int gpu)
     if (!checking_looks_for(process, FINDING_LEAK) || process->sticky_status)
         return;
 
+    report_leaked_regions(process, gpu);
     VEC_EACH(region, process->gpu.memory.regions) {
         if (!is_leaked(*region, gpu))
             continue;

@@ -23,6 +23,18 @@ struct memory_object object_of_region(const struct region *region)
     return (struct memory_object){OBJECT_REGION, region->start, region->size, region->name, region};
 }
 
+struct memory_object object_of_range(const struct annotated_range *range, const struct region *allocation)
+{
+    return (struct memory_object){OBJECT_REGION, range->start, range->size, .region = allocation, .range = range};
+}
+
+bool object_is_freed(struct memory_object object)
+{
+    if (object.range)
+        return object.range->is_released;
+    return object.region && object.region->freed;
+}
+
 static struct memory_object region_near(struct process *process, uint64_t address)
 {
     const struct region *region = memory_map_nearest(&process->gpu.memory, address);
@@ -32,7 +44,9 @@ static struct memory_object region_near(struct process *process, uint64_t addres
     uint64_t reach = region->kind == REGION_REGISTERED ? REGISTERED_REACH : DEVICE_REACH;
     if (region_distance(region, address) >= reach)
         return (struct memory_object){OBJECT_NONE};
-    return object_of_region(region);
+
+    const struct annotated_range *range = annotations_nearest(&process->gpu.memory.annotations, address);
+    return range && !region->freed ? object_of_range(range, region) : object_of_region(region);
 }
 
 static struct memory_object object_of_thread(const struct launch *launch, struct thread thread, uint64_t address)
@@ -64,10 +78,17 @@ struct memory_object object_near(const struct draft *draft, uint64_t address)
     return region_near(draft->process, address);
 }
 
+// A pool's start is also its first region's, but as a base it may be meant for any of them.
+static bool is_start_of_pool(const struct draft *draft, uint64_t base, uint64_t address)
+{
+    const struct annotated_range *pool = number_map_get(&draft->process->gpu.memory.annotations.pools, base);
+    return pool && address - pool->start < pool->size;
+}
+
 // The base comes first, because an index may be wild enough to pass for an access to something else.
 struct memory_object object_meant(const struct draft *draft, uint64_t address, uint64_t base)
 {
-    if (base) {
+    if (base && !is_start_of_pool(draft, base, address)) {
         struct memory_object object = object_near(draft, base);
         if (object.kind != OBJECT_NONE && base - object.start <= object.size)
             return object;
@@ -101,6 +122,8 @@ static void add_allocation(struct draft *draft, const struct region *region)
     struct text *text = &draft->message;
     struct finding_place allocated = place_on_host(draft->process, region->origin);
 
+    if (region->label)
+        text_format(text, "\"%s\", ", region->label);
     if (!allocated.file && region->kind == REGION_DEVICE)
         text_add(text, "an allocation of ");
     text_format(text, "%lu byte%s%s", region->size, plural_ending(region->size), kinds[region->kind]);
@@ -111,6 +134,28 @@ static void add_allocation(struct draft *draft, const struct region *region)
     if (region->freed) {
         text_add(text, allocated.file ? " and freed" : ", since freed");
         add_related(draft, "freed", place_on_host(draft->process, region->end));
+    }
+}
+
+// As in `the region "weights" (200 bytes) registered at a.cu:8`.
+static void add_range(struct draft *draft, const struct annotated_range *range)
+{
+    static const char *const kinds[] = {[RANGE_POOL] = "pool", [RANGE_LAYOUT] = "heap", [RANGE_REGION] = "region"};
+    struct text *text = &draft->message;
+    struct finding_place registered = place_on_host(draft->process, range->origin);
+
+    if (range->name)
+        text_format(text, "the %s \"%s\" (%lu byte%s)", kinds[range->kind], range->name, range->size,
+                    plural_ending(range->size));
+    else
+        text_format(text, "a %s of %lu byte%s", kinds[range->kind], range->size, plural_ending(range->size));
+    if (registered.file)
+        text_add(text, " registered");
+    add_related(draft, "allocated", registered);
+
+    if (range->is_released) {
+        text_add(text, registered.file ? " and unregistered" : ", since unregistered");
+        add_related(draft, "freed", place_on_host(draft->process, range->end));
     }
 }
 
@@ -137,6 +182,8 @@ void add_object(struct draft *draft, struct memory_object object)
         text_format(text, "the %lu bytes of dynamic shared memory that the launch asked for", object.size);
     else if (object.kind == OBJECT_PARAMETERS)
         text_add(text, "the kernel's parameters");
+    else if (object.range)
+        add_range(draft, object.range);
     else
         add_allocation(draft, object.region);
 }
@@ -166,7 +213,9 @@ enum finding_kind add_bad_address(struct draft *draft, struct memory_object obje
     struct text *text = &draft->message;
     if (object.kind != OBJECT_NONE) {
         add_position(draft, object, address, size);
-        return object.region && object.region->freed ? FINDING_USE_AFTER_FREE : FINDING_OUT_OF_BOUNDS;
+        if (object.range && object.range->kind == RANGE_POOL && !object.range->is_released)
+            text_add(text, ", where no region is registered");
+        return object_is_freed(object) ? FINDING_USE_AFTER_FREE : FINDING_OUT_OF_BOUNDS;
     }
 
     if (address < NULL_REACH) {

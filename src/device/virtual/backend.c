@@ -5,7 +5,8 @@
 #include "device/state.h"
 #include "device/virtual/requests.h"
 
-static const struct injected_library shim = {.name = "shim", .socket_variable = SOCKET_VARIABLE};
+static const struct injected_library shim = {
+    .name = "shim", .socket_variable = SOCKET_VARIABLE, .soname = "libcuda.so.1"};
 
 struct error *device_find_shim(struct text *path)
 {

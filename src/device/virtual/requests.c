@@ -1,6 +1,7 @@
 #include "device/virtual/requests.h"
 
 #include "base/assert.h"
+#include "device/annotations.h"
 #include "device/checking.h"
 #include "device/cuda_events.h"
 #include "device/limits.h"
@@ -325,13 +326,19 @@ static bool is_valid(const struct client *client)
     return kind < REQUEST_KIND_COUNT && (needs_no_gpu || request_has_valid_gpu(client));
 }
 
+static void submit_work(struct client *client)
+{
+    annotations_check_transfer(client->process, &client->request);
+    work_submit(client);
+}
+
 void virtual_serve(struct client *client)
 {
     const struct request *request = &client->request;
     if (!is_valid(client))
         request_reply_status(client, INVALID_VALUE);
     else if (request_is_work(request->kind))
-        work_submit(client);
+        submit_work(client);
     else if (request->kind == REQUEST_REFUSE)
         pass_on_refusal(client);
     else if (request->kind == REQUEST_FAILED_CALL)
@@ -340,6 +347,8 @@ void virtual_serve(struct client *client)
         request_serve_host_fault(client);
     else if (request->kind == REQUEST_LOST_BUFFER)
         request_serve_lost_buffer(client);
+    else if (request->kind == REQUEST_ANNOTATE)
+        request_serve_annotation(client);
     else if (request->kind == REQUEST_NEXT_HOST_CALL)
         await_host_call(client);
     else

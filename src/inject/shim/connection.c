@@ -263,7 +263,7 @@ enum status ask(struct request request, struct reply *reply)
 
 void record_origin(struct request *request)
 {
-    request->thread = the_session.debugging ? gettid() : 0;
+    request->thread = the_session.checking ? gettid() : 0;
     origin_record(request->origin, NULL);
 }
 

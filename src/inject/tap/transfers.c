@@ -1,5 +1,6 @@
 // Copies and fills. The driver would let one run on into an allocation's margin, or use memory that is only in
 // quarantine, so while checking the tap fails those calls itself.
+#include "inject/tap/annotations.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/failures.h"
 #include "inject/tap/margins.h"
@@ -28,6 +29,7 @@ static struct request fill_work(CUdeviceptr to, size_t size)
 
 static bool is_out_of_bounds(const struct request *work)
 {
+    annotations_check_transfer(work);
     if (!shared_header()->checking || sticky_status)
         return false;
     if (work->kind == REQUEST_FILL)
