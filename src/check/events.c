@@ -80,6 +80,11 @@ static bool skips_bad_access(struct warp *warp, const struct op *op, unsigned la
     if (!check_options_of(warp)->forgives || !checks->allowed_kinds || op_effects(op)->calls)
         return false;
 
+    // A thread that has left out an atomic operation on its own stack may wait for the result there, and since nothing
+    // else writes a stack, that loop would not be recognised as a wait.
+    if (fault->kind == FAULT_WRONG_SPACE && fault->access == ACCESS_ATOMIC)
+        return false;
+
     if (!warp->runner->speculation) {
         if (checks->skipped_accesses >= MOST_SKIPPED_ACCESSES)
             return false;
