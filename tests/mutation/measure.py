@@ -113,8 +113,12 @@ def own_trials():
 
 
 def other_trials(command):
-    """The PTX is in the first argument that is a .ptx file, or else in the program."""
-    module = Module(pathlib.Path(next((word for word in command if word.endswith(".ptx")), command[0])))
+    """The PTX is in the first argument that is a .ptx file, or else in the program. Options of `check` may lead."""
+    files = [word for word in command if word.endswith(".ptx")] or list(filter(os.path.isfile, command))
+    if not files:
+        sys.exit("Give the program by its path.")
+
+    module = Module(pathlib.Path(files[0]))
     require_clean(command)
     return [Trial(mutant, module, command) for mutant in mutants_of(module)]
 
