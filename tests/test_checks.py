@@ -81,7 +81,7 @@ BUG_LIST = [
     ("unwritten_global", "uninitialized", "arithmetic on data[200]", False),
     ("unwritten_counter", "uninitialized", "an atomic operation uses data[200]", True),
     ("unwritten_local", "uninitialized", "arithmetic on bins[7]", True),
-    ("unwritten_copied", "uninitialized", "other.mass, which was never written", False),
+    ("unwritten_copied", "uninitialized", "staged[63].mass, which was never written", False),
     ("unassigned_variable", "uninitialized", "sum, which has not been given a value", False),
     ("race_of_lanes", "race", "read of cells[1] races with a write", True),
     ("race_reading_early", "race", "write to cells[32] races with a read", True),

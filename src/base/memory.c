@@ -42,6 +42,11 @@ char *copy_string(const char *string)
     return or_exit(strdup(string), strlen(string));
 }
 
+void *copy_of(const void *bytes, size_t size)
+{
+    return size ? memcpy(reallocate(NULL, size), bytes, size) : NULL;
+}
+
 void free_indirect(void *pointer_to_pointer)
 {
     free(*(void **)pointer_to_pointer);

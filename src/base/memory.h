@@ -52,6 +52,7 @@ __attribute__((returns_nonnull)) void *allocate(size_t size);
 __attribute__((returns_nonnull)) void *allocate_rows(size_t size);
 __attribute__((returns_nonnull)) void *reallocate(void *old, size_t size);
 __attribute__((returns_nonnull)) char *copy_string(const char *string);
+void *copy_of(const void *bytes, size_t size); // Gives null for no bytes.
 #define NEW(type) ((type *)allocate(sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)allocate(sizeof(type) * (count)))
 
@@ -113,4 +114,6 @@ __attribute__((returns_nonnull)) void *vec_reserve(void *items, size_t *capacity
         memmove((vec).items, (vec).items + (dropped), VEC_BYTES(vec)); \
     } while (0)
 #define VEC_FREE(vec) (free((vec).items), (vec).items = NULL, (vec).count = (vec).capacity = 0)
+// Gives a bitwise copy of a vector items of its own.
+#define VEC_UNSHARE(vec) ((vec).items = copy_of((vec).items, VEC_BYTES(vec)), (vec).capacity = (vec).count)
 #define VEC_TO_ARENA(arena, vec) arena_copy(arena, (vec).items, VEC_BYTES(vec))

@@ -48,7 +48,12 @@ enum symptom {
     SYMPTOM_BLOCK_UNSTARTED,      // A block's shared memory is used when the block may not have started.
     SYMPTOM_BLOCK_GONE,           // The same when it may have ended.
     SYMPTOM_STORE_OUTLIVES_BLOCK, // A block ends while a bulk store may still read its shared memory.
+    SYMPTOM_REGISTER_IN_FLIGHT,   // An instruction touches a register of a wgmma that has not been waited for.
+    SYMPTOM_UNFENCED_REGISTER,    // No wgmma.fence comes between an access to a register and the wgmma that uses it.
+    SYMPTOM_UNFENCED_PRODUCT,     // A warp's first wgmma comes before any wgmma.fence.
+    SYMPTOM_BAD_SPARE_ADDRESS,    // A lane that gives ldmatrix no row has a bad address, which sm_75 does not allow.
     SYMPTOM_UNWRITTEN_MEMORY,
+    SYMPTOM_UNWRITTEN_TENSOR_MEMORY,
     SYMPTOM_UNASSIGNED_VARIABLE,
     SYMPTOM_ABSENT_LANE,  // A shuffle reads a lane that takes no part.
     SYMPTOM_OUTSIDE_MASK, // A lane takes part in a warp-wide instruction whose mask leaves it out.
@@ -76,6 +81,25 @@ struct missing_order {
     bool follows_wait; // The other access is asynchronous, and the step is missing after its own thread's wait for it.
 };
 
+// What has made a NaN or an infinity: an instruction, or a call of the math library.
+struct float_culprit {
+    const char *function; // Null for an instruction. It lives as long as its module.
+    double operands[3];
+    uint8_t operand_count;
+    uint8_t mnemonic;           // enum ptx_mnemonic. PTX_MMA stands for any product of matrices, and has no operands.
+    uint8_t type, operand_type; // enum ptx_type. For a packed pair, they are those of the element.
+    bool has_infinite_operand;  // Only a product of matrices says this.
+};
+
+// How a register of a wgmma has been misused.
+struct register_hazard {
+    bool is_factor;    // It holds part of A, and is not an accumulator.
+    bool is_committed; // The product was in a group, at the wait if there was one.
+    bool has_waited;   // A wait has come after the product, but did not cover it.
+    site_id wait_site;
+    uint32_t wait_groups;
+};
+
 // The first occurrence of a cause. Each symptom sets only the members that it needs.
 struct suspicion {
     enum symptom symptom;
@@ -87,6 +111,8 @@ struct suspicion {
         uint64_t mask; // For SYMPTOM_OUTSIDE_MASK.
         // For SYMPTOM_ABSENT_LANE: the lane that read, times 32, plus the absent one, plus one. Zero if not known.
         uint64_t shuffle_lanes;
+        struct float_culprit operation; // For SYMPTOM_NAN and SYMPTOM_INFINITY.
+        struct register_hazard hazard;  // For SYMPTOM_REGISTER_IN_FLIGHT and SYMPTOM_UNFENCED_REGISTER.
     };
     uint32_t size;
     enum access_kind access;

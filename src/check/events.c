@@ -5,6 +5,9 @@
 //   milestones.h                  When an asynchronous operation is over.
 //   lifetimes.h                   Shared memory that is used while its block may not be running.
 //   shadow.h, taints.h, uses.h    Values that were never written: in memory, in registers, and when they are used.
+//   origins.h, flows.h            The same values on their way through asynchronous copies and matrix instructions.
+//   accumulators.h                wgmma's registers, while it is in flight.
+//   spare_addresses.h             sm_75's rule for the addresses of ldmatrix.
 //   finite.h                      The operation that first makes a NaN or an infinity.
 //   barriers.h                    Barriers that only some threads reach.
 //   stack.h                       Overruns of one local array into another.
@@ -12,8 +15,10 @@
 //   pools.h                       Accesses outside the regions of a pool, or against the program's permissions.
 //   touches.h                     The launch's footprint, for races with other launches and with the host.
 #include "check/pools.h"
+#include "check/spare_addresses.h"
 #include "check/stack.h"
 #include "check/state.h"
+#include "check/steps.h"
 #include "check/tensor_races.h"
 #include "check/touches.h"
 #include "check/uses.h"
@@ -55,6 +60,11 @@ static void on_access(struct warp *warp, const struct op *op, const struct acces
     }
 
     uses_access(warp, op, access);
+    if (warp->checks->accumulators.is_followed)
+        accumulators_access(warp, op, access);
+    if (op->kind == OP_LOAD_MATRIX)
+        check_spare_addresses(warp, op);
+
     if (access_is_local(access)) {
         bool has_base = op_info_of(warp->frame, op)->flags & (INFO_BASE_IN_SLOT | INFO_BASE_IN_FRAME);
         if (has_base && looks_for(warp, FINDING_OUT_OF_BOUNDS))
@@ -114,6 +124,19 @@ static void on_enter(struct warp *warp, uint32_t lanes)
     taints_enter(warp, lanes);
 }
 
+static void on_transfer(struct warp *warp, struct located_place to, struct located_place from, uint32_t lanes)
+{
+    taints_transfer(warp, to, from, lanes);
+    if (warp->checks->accumulators.is_followed)
+        marks_transfer(warp, to, from, lanes);
+}
+
+static void on_leave(struct warp *warp, const struct warp_frame *frame)
+{
+    taints_leave(warp, frame);
+    marks_leave(warp, frame);
+}
+
 static void on_exit_thread(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     if (looks_for(warp, FINDING_BARRIER))
@@ -144,6 +167,7 @@ static void on_meet(struct warp *warp, const struct meeting *meeting)
 {
     order_meet(warp, meeting);
     taints_meet(warp, meeting);
+    accumulators_meet(warp, meeting);
 }
 
 static void on_stray(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t mask)
@@ -182,10 +206,11 @@ static const struct observer checking_observer = {
     .release = checks_release_cluster,
     .access = on_access,
     .skips_bad_access = skips_bad_access,
-    .step = uses_step,
+    .step = checked_step,
+    .trace = flows_trace,
     .enter = on_enter,
-    .transfer = taints_transfer,
-    .leave = taints_leave,
+    .transfer = on_transfer,
+    .leave = on_leave,
     .exit = on_exit_thread,
     .arrive = on_arrive,
     .pass = on_pass,
@@ -233,7 +258,7 @@ void checker_observe(struct checker *checker, struct launch *launch, bool quiet,
     };
 }
 
-// A check that is now on may need to see each op. uses_step turns this off again in the warps where it does not.
+// A check that is now on may need to see each op. checked_step turns this off again in the warps where it does not.
 void check_refresh(struct launch *launch)
 {
     if (!launch->checks)

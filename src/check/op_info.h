@@ -62,6 +62,11 @@ static inline const struct op_info *op_info_of(const struct warp_frame *frame, c
     return &frame->code->check_info->ops[op - frame->code->ops];
 }
 
+static inline const struct ptx_opcode *opcode_of(const struct warp_frame *frame, const struct op *op)
+{
+    return frame->code->function->source->body->instructions[op->instruction].parsed;
+}
+
 // How strictly code can be judged. Libraries work on garbage on purpose, and optimisers do it ahead of need.
 enum code_strictness { CODE_LIBRARY, CODE_OPTIMIZED, CODE_AS_WRITTEN };
 

@@ -54,6 +54,7 @@ void shadow_enter(struct warp *warp, uint32_t lanes)
     for (size_t i = 0; i < size; i++) {
         bytes[i].unwritten |= lanes;
         bytes[i].poisoned &= ~lanes;
+        bytes[i].traced &= ~lanes;
     }
 }
 
@@ -62,6 +63,7 @@ static void copy_lanes(struct local_byte_state *to, struct local_byte_state from
 {
     to->unwritten = (to->unwritten & ~lanes) | (from.unwritten & lanes);
     to->poisoned = (to->poisoned & ~lanes) | (from.poisoned & lanes);
+    to->traced = (to->traced & ~lanes) | (from.traced & lanes);
 }
 
 void shadow_copy_local(struct warp *warp, uint32_t to, uint32_t from, uint32_t size, uint32_t lanes)
@@ -69,6 +71,12 @@ void shadow_copy_local(struct warp *warp, uint32_t to, uint32_t from, uint32_t s
     struct local_byte_state *stack = local_states(warp, 0, MAX(to, from) + size);
     for (uint32_t i = 0; i < size; i++)
         copy_lanes(&stack[to + i], stack[from + i], lanes);
+}
+
+uint32_t shadow_traced_lanes(const struct warp *warp, uint32_t offset)
+{
+    const struct local_byte_state *byte = local_states(warp, offset, 1);
+    return byte->unwritten & byte->traced;
 }
 
 // The lanes in which any of these bytes is not written.
@@ -117,6 +125,8 @@ static void get_local(const struct warp *warp, const struct access *access, unsi
     for (uint32_t i = 0; i < access->size; i++) {
         if (!has_lane(bytes[i].unwritten, lane))
             states[i] = BYTE_WRITTEN;
+        else if (has_lane(bytes[i].traced, lane))
+            states[i] = BYTE_TRACED;
         else
             states[i] = has_lane(bytes[i].poisoned, lane) ? BYTE_POISONED : BYTE_UNWRITTEN;
     }
@@ -130,6 +140,7 @@ static void set_local(const struct warp *warp, const struct access *access, unsi
         struct local_byte_state state = {
             .unwritten = states[i] == BYTE_WRITTEN ? 0 : EVERY_LANE,
             .poisoned = states[i] == BYTE_POISONED ? EVERY_LANE : 0,
+            .traced = states[i] == BYTE_TRACED ? EVERY_LANE : 0,
         };
         copy_lanes(&bytes[i], state, lane_bit(lane));
     }
@@ -331,22 +342,14 @@ void shadow_start(struct cluster *cluster)
     }
 }
 
-static void *duplicate(const void *bytes, size_t size)
-{
-    return size ? memcpy(allocate(size), bytes, size) : NULL;
-}
-
 void shadow_unshare(struct cluster *cluster)
 {
     struct cluster_shadow *shadow = &cluster->checks->shadow;
-    shadow->states = duplicate(shadow->states, states_bytes(cluster->launch));
-    shadow->written_prefix = duplicate(shadow->written_prefix, prefix_bytes(cluster->launch));
+    shadow->states = copy_of(shadow->states, states_bytes(cluster->launch));
+    shadow->written_prefix = copy_of(shadow->written_prefix, prefix_bytes(cluster->launch));
 
-    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++) {
-        struct warp_shadow *warp = &cluster->checks->warps[i].shadow;
-        warp->local.items = duplicate(warp->local.items, VEC_BYTES(warp->local));
-        warp->local.capacity = warp->local.count;
-    }
+    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
+        VEC_UNSHARE(cluster->checks->warps[i].shadow.local);
 }
 
 void shadow_release(struct cluster *cluster)

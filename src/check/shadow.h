@@ -9,12 +9,13 @@
 enum byte_state {
     BYTE_UNWRITTEN = 0,
     BYTE_POISONED = 1, // Its value was computed from one that was never written.
+    BYTE_TRACED = 2,   // It is unknown, and origins.h says why. No byte of global memory has this state.
     BYTE_WRITTEN = 0xff,
 };
 
-// The lanes in which one byte of the stack is not written, and those of them in which it is poisoned.
+// The lanes in which one byte of the stack is not written, and those of them in which it is poisoned or traced.
 struct local_byte_state {
-    uint32_t unwritten, poisoned;
+    uint32_t unwritten, poisoned, traced;
 };
 
 struct warp_shadow {
@@ -50,6 +51,9 @@ void shadow_set(struct warp *warp, const struct access *access, unsigned lane, u
 
 // Copies states from one offset in the stack to another.
 void shadow_copy_local(struct warp *warp, uint32_t to, uint32_t from, uint32_t size, uint32_t lanes);
+
+// The lanes in which one byte of the stack is BYTE_TRACED.
+uint32_t shadow_traced_lanes(const struct warp *warp, uint32_t offset);
 
 // How many bytes from the start are written.
 static inline size_t count_written(const uint8_t *states, size_t size)

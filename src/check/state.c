@@ -84,11 +84,13 @@ void checks_start_cluster(struct cluster *cluster)
     races_start(&cluster->checks->races);
     release_signals(cluster);
     shadow_start(cluster);
+    origins_release(cluster);
     barriers_start(cluster);
     dependents_start(cluster);
 
     for (struct warp *warp = cluster->warps; warp < cluster->warps + cluster->launch->warps_per_cluster; warp++) {
         taints_release(&warp->checks->taints);
+        accumulators_release(&warp->checks->accumulators);
         if (cluster->unwatched)
             continue;
 
@@ -115,8 +117,11 @@ void checks_clone_cluster(struct cluster *to, const struct cluster *from)
     races_unshare(&checks->races);
     unshare_signals(to);
     shadow_unshare(to);
-    for (uint32_t i = 0; i < launch->warps_per_cluster; i++)
+    origins_unshare(to);
+    for (uint32_t i = 0; i < launch->warps_per_cluster; i++) {
         taints_unshare(&warps[i].taints);
+        marks_unshare(&warps[i].accumulators.marks);
+    }
 }
 
 void checks_release_cluster(struct cluster *cluster)
@@ -126,8 +131,11 @@ void checks_release_cluster(struct cluster *cluster)
     races_release(&checks->races);
     release_signals(cluster);
     shadow_release(cluster);
-    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)
+    origins_release(cluster);
+    for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++) {
         taints_release(&checks->warps[i].taints);
+        accumulators_release(&checks->warps[i].accumulators);
+    }
 
     free(checks->warps);
     free(checks->blocks);

@@ -5,15 +5,18 @@
 // back, and is changed only by the runner whose turn it is.
 #pragma once
 
+#include "check/accumulators.h"
 #include "check/barriers.h"
 #include "check/checker.h"
 #include "check/dependents.h"
 #include "check/flags.h"
+#include "check/flows.h"
 #include "check/habits.h"
 #include "check/lifetimes.h"
 #include "check/milestones.h"
 #include "check/op_info.h"
 #include "check/order.h"
+#include "check/origins.h"
 #include "check/phases.h"
 #include "check/races.h"
 #include "check/shadow.h"
@@ -33,6 +36,8 @@ struct warp_checks {
     uint32_t blocks_seen; // The ranks of the blocks that it knows to have started.
     struct warp_shadow shadow;
     struct warp_taints taints;
+    origin_table local_origins;
+    struct warp_accumulators accumulators;
     struct warp_barriers barriers;
     struct dependent_progress dependents;
     uint32_t lanes_given_null; // Those for which a bad read, large enough to be of a pointer, was left out.
@@ -54,12 +59,14 @@ struct cluster_checks {
     struct cluster_phases phases;
     struct cluster_races races;
     struct cluster_shadow shadow;
+    struct cluster_origins origins;
     struct dependent_progress dependents;
 };
 
 struct runner_checks {
     struct runner_races races;
     struct runner_shadow shadow;
+    struct runner_flows flows;
     footprint touches; // They join the launch's when the runner retires.
 };
 
@@ -134,6 +141,11 @@ static inline const struct check_options *check_options_of(const struct warp *wa
 static inline bool looks_for(const struct warp *warp, enum finding_kind kind)
 {
     return launch_checks_of(warp)->allowed_kinds & check_options_of(warp)->kinds & CHECK_OF(kind);
+}
+
+static inline bool has_taints(const struct warp *warp)
+{
+    return warp->checks->taints.registers.count > 0;
 }
 
 // The launch has been past this time before, so what happens here has already been checked.

@@ -35,12 +35,6 @@ void taint_clear(struct warp *warp, uint32_t frame_offset, slot_t slot, uint32_t
         free(number_map_remove(tainted_registers(warp), key_of(frame_offset, slot)));
 }
 
-static unsigned register_bits(slot_t slot)
-{
-    static const unsigned bits[] = {[WIDTH_PREDICATE] = 1, [WIDTH_32] = 32, [WIDTH_64] = 64};
-    return bits[slot_width(slot)];
-}
-
 void taint_set(struct warp *warp, uint32_t frame_offset, slot_t slot, unsigned lane, struct lane_taint taint)
 {
     taint.bits = low_bits(taint.bits, register_bits(slot));
@@ -66,15 +60,14 @@ void taints_release(struct warp_taints *taints)
     for (size_t i = 0; i < taints->registers.capacity; i++)
         free(taints->registers.entries[i].value);
     number_map_release(&taints->registers);
-
-    free(taints->load);
-    taints->load = NULL;
+    VEC_FREE(taints->deferred.list);
 }
 
 void taints_unshare(struct warp_taints *taints)
 {
     const struct warp_taints original = *taints;
-    *taints = (struct warp_taints){0};
+    taints->registers = (struct number_map){0};
+    VEC_UNSHARE(taints->deferred.list);
 
     for (size_t i = 0; i < original.registers.capacity; i++) {
         const struct number_entry *entry = &original.registers.entries[i];
@@ -82,92 +75,40 @@ void taints_unshare(struct warp_taints *taints)
             number_map_put(&taints->registers, entry->key,
                            memcpy(NEW(struct taint), entry->value, sizeof(struct taint)));
     }
-
-    if (original.load) {
-        taints->load = NEW(struct tainted_load);
-        *taints->load = *original.load;
-    }
 }
 
-// Memory
+// Deferred taints
 
-void taint_to_states(const struct taint *taint, unsigned lane, uint8_t *states, uint32_t size)
+void taints_defer(struct warp *warp, const struct op *op, slot_t slot, unsigned lane, struct lane_taint taint)
 {
-    memset(states, BYTE_WRITTEN, size);
-    if (!taint || !has_lane(taint->lanes, lane))
-        return;
-
-    // A shadow can say only that a value was never written. Other taints end at a store.
-    const struct lane_taint *own = &taint->of[lane];
-    if (own->symptom != SYMPTOM_UNWRITTEN_MEMORY && own->symptom != SYMPTOM_UNASSIGNED_VARIABLE)
-        return;
-
-    // A byte with any known bit counts as written, which is how a bit-field comes to have a value.
-    uint64_t unknown = own->bits;
-    for (uint32_t i = 0; i < size; i++) {
-        if ((uint8_t)unknown == UINT8_MAX)
-            states[i] = own->first_use ? BYTE_POISONED : BYTE_UNWRITTEN;
-        unknown >>= 8;
-    }
-}
-
-static struct lane_taint taint_of_states(const uint8_t *states, uint32_t size, uint64_t address, site_id site)
-{
-    struct lane_taint taint = {
-        .address = address,
-        .origin = site,
-        .symptom = SYMPTOM_UNWRITTEN_MEMORY,
-        .size = (uint8_t)size,
-    };
-
-    for (uint32_t i = 0; i < size; i++) {
-        if (states[i] != BYTE_WRITTEN)
-            taint.bits |= (uint64_t)UINT8_MAX << i * 8;
-        if (states[i] == BYTE_POISONED)
-            taint.first_use = site;
-    }
-    return taint;
-}
-
-void taints_begin_load(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, const uint8_t *states,
-                       uint32_t size)
-{
-    struct tainted_load *load = warp->checks->taints.load;
-    if (!load) {
-        load = NEW(struct tainted_load);
-        load->op = op;
-        load->frame_offset = warp->frame->offset;
-        load->site = site_at(warp, warp->frame, op);
-        warp->checks->taints.load = load;
+    struct deferred_taints *deferred = &warp->checks->taints.deferred;
+    if (!deferred->list.count) {
+        deferred->op = op;
+        deferred->frame_offset = warp->frame->offset;
+        deferred->lanes = 0;
         warp_observe_each_op(warp, true);
     }
 
-    load->lanes |= lane_bit(lane);
-    load->addresses[lane] = address;
-    memcpy(load->states[lane], states, size);
+    deferred->lanes |= lane_bit(lane);
+    VEC_PUSH(deferred->list, {slot, lane, taint});
 }
 
-void taints_finish_load(struct warp *warp, const struct op *next, uint32_t lanes)
+void taints_catch_up(struct warp *warp, const struct op *next, uint32_t lanes)
 {
-    AUTO_FREE struct tainted_load *load = warp->checks->taints.load;
-    warp->checks->taints.load = NULL;
-    if (!load)
-        return;
-
-    bool was_stopped_and_starts_again = load->op == next && load->lanes & lanes;
+    struct deferred_taints *deferred = &warp->checks->taints.deferred;
+    bool was_stopped_and_starts_again = deferred->op == next && deferred->lanes & lanes;
     if (was_stopped_and_starts_again)
-        return;
+        deferred->list.count = 0;
 
-    uint32_t element = load->op->element_bytes;
-    EACH_LANE(lane, load->lanes) {
-        for (uint32_t i = 0; i < load->op->result_count; i++) {
-            uint32_t at = i * element;
-            struct lane_taint taint =
-                taint_of_states(&load->states[lane][at], element, load->addresses[lane] + at, load->site);
-            taint.load_instruction = load->op->instruction;
-            taint_set(warp, load->frame_offset, load->op->args[i], lane, taint);
-        }
+    // The op has cleared its results' old taints, so one that is there now is that of another part of the register.
+    VEC_EACH(part, deferred->list) {
+        struct taint *whole = taint_find(warp, deferred->frame_offset, part->slot, lane_bit(part->lane));
+        if (whole)
+            whole->of[part->lane].bits |= part->taint.bits;
+        else
+            taint_set(warp, deferred->frame_offset, part->slot, part->lane, part->taint);
     }
+    deferred->list.count = 0;
 }
 
 // Calls
@@ -227,7 +168,7 @@ static void transfer_to_stack(struct warp *warp, uint32_t offset, uint32_t size,
 
     EACH_LANE(lane, taint->lanes & lanes) {
         uint8_t states[LARGEST_REGISTER];
-        taint_to_states(taint, lane, states, size);
+        origins_store(warp, (struct stored_value){&access, lane, .size = size}, &taint->of[lane], states);
         shadow_set(warp, &access, lane, states);
     }
 }
@@ -236,6 +177,7 @@ void taints_transfer(struct warp *warp, struct located_place to, struct located_
 {
     uint32_t size = MIN(to.place.size, from.place.size);
     if (to.place.in_memory && from.place.in_memory) {
+        origins_copy_local(warp, stack_offset(to), stack_offset(from), size, lanes);
         shadow_copy_local(warp, stack_offset(to), stack_offset(from), size, lanes);
         return;
     }

@@ -12,34 +12,50 @@
 struct lane_taint {
     uint64_t bits; // Those that are unknown.
     union {
-        uint64_t address;       // For SYMPTOM_UNWRITTEN_MEMORY, where they were loaded from.
-        uint64_t shuffle_lanes; // For SYMPTOM_ABSENT_LANE, as in a suspicion.
+        uint64_t address;               // Where they were loaded from, if that is memory or tensor memory.
+        uint64_t shuffle_lanes;         // For SYMPTOM_ABSENT_LANE, as in a suspicion.
+        struct float_culprit operation; // For SYMPTOM_NAN.
     };
     site_id origin;
     site_id first_use; // Where something was first computed from the value. It is zero while it has only been copied.
     uint32_t load_instruction; // For SYMPTOM_UNWRITTEN_MEMORY, the load's index in its function.
     uint8_t symptom;           // enum symptom
     uint8_t size;              // The bytes that were loaded.
+    uint8_t float_type;        // For SYMPTOM_NAN, the enum ptx_type that the bits now have, if that is known.
+
+    // It has been through a matrix instruction. Those work on whole tiles, and so do the steps after them, so such a
+    // value counts only once it reaches global memory or is printed.
+    bool may_be_padding;
 };
+
+static inline bool taint_is_unwritten(const struct lane_taint *taint)
+{
+    return taint->symptom == SYMPTOM_UNWRITTEN_MEMORY || taint->symptom == SYMPTOM_UNWRITTEN_TENSOR_MEMORY ||
+           taint->symptom == SYMPTOM_UNASSIGNED_VARIABLE;
+}
 
 struct taint {
     uint32_t lanes;
     struct lane_taint of[WARP_SIZE]; // Only those of `lanes` are set.
 };
 
-// A load is seen before it takes effect, so its taints wait here until the warp's next op.
-struct tainted_load {
+struct deferred_taint {
+    slot_t slot;
+    unsigned lane;
+    struct lane_taint taint;
+};
+
+// A load or a matrix instruction is seen before it takes effect, so its results' taints wait until the warp's next op.
+struct deferred_taints {
     const struct op *op;
     uint32_t frame_offset;
     uint32_t lanes;
-    site_id site;
-    uint64_t addresses[WARP_SIZE];
-    uint8_t states[WARP_SIZE][WIDEST_ACCESS];
+    VEC(struct deferred_taint) list;
 };
 
 struct warp_taints {
     struct number_map registers; // From a register's offset among the warp's to its taint.
-    struct tainted_load *load;   // It may be null.
+    struct deferred_taints deferred;
 };
 
 // Replaces the pointers in a bitwise copy of a warp's state with copies of its own.
@@ -53,15 +69,23 @@ struct taint *taint_find(const struct warp *warp, uint32_t frame_offset, slot_t 
 void taint_set(struct warp *warp, uint32_t frame_offset, slot_t slot, unsigned lane, struct lane_taint taint);
 void taint_clear(struct warp *warp, uint32_t frame_offset, slot_t slot, uint32_t lanes);
 
-// Gives the states that a lane's value leaves in memory. The taint may be null.
-void taint_to_states(const struct taint *taint, unsigned lane, uint8_t *states, uint32_t size);
+// As taint_find, in the frame that is running.
+static inline const struct taint *find_taint(const struct warp *warp, slot_t slot, uint32_t lanes)
+{
+    return taint_find(warp, warp->frame->offset, slot, lanes);
+}
 
-// Keeps the states that one lane of a plain load is about to read.
-void taints_begin_load(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, const uint8_t *states,
-                       uint32_t size);
+static inline unsigned register_bits(slot_t slot)
+{
+    static const unsigned bits[] = {[WIDTH_PREDICATE] = 1, [WIDTH_32] = 32, [WIDTH_64] = 64};
+    return bits[slot_width(slot)];
+}
 
-// Taints the results of the warp's last load, if there was one, now that `next` is about to run.
-void taints_finish_load(struct warp *warp, const struct op *next, uint32_t lanes);
+// Keeps a taint for some bits of one of the results of the op that is running.
+void taints_defer(struct warp *warp, const struct op *op, slot_t slot, unsigned lane, struct lane_taint taint);
+
+// Gives the warp's last op its deferred taints, now that `next` is about to run.
+void taints_catch_up(struct warp *warp, const struct op *next, uint32_t lanes);
 
 // These take the observer's events of the same names.
 void taints_enter(struct warp *warp, uint32_t lanes);

@@ -102,8 +102,7 @@ static bool skip_or_fault(struct warp *warp, const struct op *op, unsigned lane,
     return false;
 }
 
-// The object that holds an address, which must be good.
-static struct window window_at(struct warp *warp, uint64_t address)
+struct window access_window(struct warp *warp, uint64_t address)
 {
     if (in_window(address, SHARED_WINDOW))
         return shared_window(warp, (uint32_t)address);
@@ -122,7 +121,7 @@ static bool observe_lanes(struct warp *warp, const struct op *op, uint32_t lanes
 {
     while (lanes) {
         uint32_t offsets[WARP_SIZE] = {0};
-        struct window window = window_at(warp, addresses[first_lane(lanes)]);
+        struct window window = access_window(warp, addresses[first_lane(lanes)]);
         struct access access = {
             .start = window.start,
             .bytes = window.bytes,

@@ -30,6 +30,9 @@ uint8_t *access_lane(struct warp *warp, const struct op *op, unsigned lane, uint
 bool access_copy(struct warp *warp, const struct op *op, unsigned lane, uint64_t address, void *bytes, size_t size,
                  uint32_t mode);
 
+// The object that holds a generic address. If the address is bad, the window does not hold it.
+struct window access_window(struct warp *warp, uint64_t address);
+
 // Gives each lane's address, from a slot and an offset.
 void access_addresses(const struct warp *warp, slot_t slot, int64_t offset, uint64_t *addresses);
 

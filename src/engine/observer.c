@@ -66,6 +66,12 @@ bool observe_access(struct warp *warp, const struct op *op, const struct access 
     return true;
 }
 
+const struct tracer *tracer_for(struct warp *warp, const struct op *op)
+{
+    const struct observer *observer = observer_of(warp);
+    return observer ? observer->trace(warp, op) : NULL;
+}
+
 void region_access_shadow(struct warp *warp, struct region *region, uint64_t offset, void *bytes, size_t size,
                           uint32_t mode)
 {

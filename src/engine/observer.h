@@ -6,6 +6,7 @@
 #include "engine/in_flight.h"
 #include "engine/launch_state.h"
 #include "engine/polling.h"
+#include "engine/tracing.h"
 #include "engine/warp_run.h"
 
 // Where an argument or a result of a call is, in a particular frame.
@@ -56,6 +57,8 @@ struct observer {
     bool (*skips_bad_access)(struct warp *warp, const struct op *op, unsigned lane, const struct fault *fault);
     // Runs each op of a warp, in place of the op's own handler, while `observes_each_op` is set.
     handler_fn *step;
+    // Says whether a copy or a matrix instruction is to describe its work, and to whom.
+    const struct tracer *(*trace)(struct warp *warp, const struct op *op);
 
     // Lanes have entered a call. The new frame is the warp's.
     void (*enter)(struct warp *warp, uint32_t lanes);

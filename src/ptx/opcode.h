@@ -23,7 +23,7 @@
     X(TENSORMAP, "tensormap") X(IM2COL, "im2col") X(IM2COL_NO_OFFS, "im2col_no_offs") X(GATHER4, "tile::gather4") \
     X(SCATTER4, "tile::scatter4") X(INIT, "init") X(INVAL, "inval") X(LD, "ld") X(ST, "st") X(CP, "cp") \
     X(RN, "rn") X(RZ, "rz") X(RM, "rm") X(RP, "rp") X(APPROX, "approx") X(FULL, "full") \
-    X(MMA, "mma") X(A, "a") X(B, "b") X(ROW, "row") X(X4, "x4")
+    X(MMA, "mma") X(A, "a") X(B, "b") X(ROW, "row") X(X4, "x4") X(FENCE, "fence")
 
 enum ptx_modifier {
 #define X(name, spelling) PTX_MOD_##name,

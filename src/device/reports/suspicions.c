@@ -4,8 +4,10 @@
 #include "device/process.h"
 #include "device/reports/accesses.h"
 #include "device/reports/causes.h"
+#include "device/reports/float_operations.h"
 #include "device/reports/missing_order.h"
 #include "device/reports/places.h"
+#include "device/reports/register_races.h"
 #include "device/state.h"
 #include "engine/tensor_memory.h"
 
@@ -110,6 +112,14 @@ static void add_unassigned_variable(struct draft *draft, const struct suspicion 
         text_add(&draft->message, "a variable that has not been given a value");
 }
 
+static void add_earlier_read(struct draft *draft, struct finding_place read)
+{
+    if (read.file && read.line != draft->finding.place.line) {
+        text_add(&draft->message, "; it was read");
+        add_related(draft, "read", read);
+    }
+}
+
 static void add_unwritten_memory(struct draft *draft, const struct suspicion *suspicion)
 {
     struct text *text = &draft->message;
@@ -135,10 +145,16 @@ static void add_unwritten_memory(struct draft *draft, const struct suspicion *su
 
     if (element.object.kind == OBJECT_SHARED && draft->process->device->options.debugging)
         text_add(text, " (if another thread is yet to write it, a barrier is missing)");
-    if (read.file && read.line != draft->finding.place.line) {
-        text_add(text, "; it was read");
-        add_related(draft, "read", read);
-    }
+    add_earlier_read(draft, read);
+}
+
+static void add_unwritten_tensor_memory(struct draft *draft, const struct suspicion *suspicion)
+{
+    struct tensor_place cell = tensor_place_of((uint32_t)suspicion->address);
+    add_use(draft, suspicion->use);
+    text_format(&draft->message, "lane %u, column %u of tensor memory, which was never written", cell.lane,
+                cell.column);
+    add_earlier_read(draft, place_of_site(draft->process, suspicion->other.site));
 }
 
 // Barriers and warp-wide calls
@@ -173,10 +189,14 @@ static enum finding_kind add_suspicion(struct draft *draft, const struct suspici
     switch (suspicion->symptom) {
     case SYMPTOM_BAD_ACCESS:
     case SYMPTOM_STACK_OVERRUN:
+    case SYMPTOM_BAD_SPARE_ADDRESS:
         add_bad_access(draft, &(struct fault){.kind = suspicion->fault,
                                               .access = suspicion->access,
                                               .address = suspicion->address,
                                               .size = suspicion->size});
+        if (suspicion->symptom == SYMPTOM_BAD_SPARE_ADDRESS)
+            text_add(&draft->message,
+                     "; on sm_75, ldmatrix needs a valid address even from the lanes that give it no row");
         return draft->finding.kind;
     case SYMPTOM_RACE:
         add_race(draft, suspicion);
@@ -194,6 +214,19 @@ static enum finding_kind add_suspicion(struct draft *draft, const struct suspici
     case SYMPTOM_STORE_OUTLIVES_BLOCK:
         add_absent_block(draft, suspicion);
         return FINDING_RACE;
+    case SYMPTOM_REGISTER_IN_FLIGHT:
+        add_register_in_flight(draft, suspicion);
+        return FINDING_RACE;
+    case SYMPTOM_UNFENCED_REGISTER:
+        add_unfenced_register(draft, suspicion);
+        return FINDING_RACE;
+    case SYMPTOM_UNFENCED_PRODUCT:
+        text_add(&draft->message,
+                 "no wgmma.fence comes before the warp's first wgmma, which races with earlier uses of its registers");
+        return FINDING_RACE;
+    case SYMPTOM_UNWRITTEN_TENSOR_MEMORY:
+        add_unwritten_tensor_memory(draft, suspicion);
+        return FINDING_UNINITIALIZED;
     case SYMPTOM_UNWRITTEN_MEMORY:
         add_unwritten_memory(draft, suspicion);
         return FINDING_UNINITIALIZED;
@@ -201,10 +234,8 @@ static enum finding_kind add_suspicion(struct draft *draft, const struct suspici
         add_unassigned_variable(draft, suspicion);
         return FINDING_UNINITIALIZED;
     case SYMPTOM_NAN:
-        text_add(&draft->message, "this operation makes a NaN");
-        return FINDING_NAN;
     case SYMPTOM_INFINITY:
-        text_add(&draft->message, "this operation makes an infinity");
+        add_float_operation(draft, suspicion);
         return FINDING_NAN;
     case SYMPTOM_OUTSIDE_MASK:
         add_outside_mask(draft, suspicion);
@@ -253,17 +284,24 @@ struct reported_read {
     struct finding *finding;
 };
 
+static bool is_race_in_memory(const struct suspicion *suspicion)
+{
+    return suspicion->symptom == SYMPTOM_RACE || suspicion->symptom == SYMPTOM_TENSOR_RACE;
+}
+
 // Gives false if the suspicion is about no read.
 static bool find_site_of_read(const struct suspicion *suspicion, site_id *site)
 {
-    bool is_race = suspicion->symptom == SYMPTOM_RACE;
+    bool is_race = is_race_in_memory(suspicion);
     if (is_race && suspicion->access == ACCESS_READ) {
         *site = suspicion->site;
         return true;
     }
 
     *site = suspicion->other.site;
-    return is_race ? suspicion->other.access == ACCESS_READ : suspicion->symptom == SYMPTOM_UNWRITTEN_MEMORY;
+    if (is_race)
+        return suspicion->other.access == ACCESS_READ;
+    return suspicion->symptom == SYMPTOM_UNWRITTEN_MEMORY || suspicion->symptom == SYMPTOM_UNWRITTEN_TENSOR_MEMORY;
 }
 
 static const struct reported_read *find_other_view_of(const struct work *work, struct reported_read read)
@@ -292,7 +330,7 @@ static bool reconcile_reads(const struct draft *draft, const struct suspicion *s
         return true;
     }
 
-    bool is_race = suspicion->symptom == SYMPTOM_RACE;
+    bool is_race = is_race_in_memory(suspicion);
     finding_log_withdraw(&work->process->device->findings, is_race ? other->finding : finding);
     return is_race;
 }

@@ -13,6 +13,7 @@
 #include "engine/ops/mbarrier.h"
 #include "engine/ops/tensor_forms.h"
 #include "engine/ops/tensormap.h"
+#include "engine/tracing.h"
 
 enum { LARGEST_SMALL_COPY = 16, LARGEST_BULK = 1 << 20, MOST_REMOTE_ELEMENTS = 4 };
 
@@ -61,6 +62,19 @@ static uint64_t bytes_to_read(const struct warp *warp, const struct op *op, unsi
     return given ? 0 : (uint64_t)op->copy_bytes;
 }
 
+static void trace_small_copy(struct warp *warp, const struct op *op, uint32_t lanes)
+{
+    const struct tracer *tracer = tracer_for(warp, op);
+    if (!tracer)
+        return;
+
+    EACH_LANE(lane, lanes) {
+        uint32_t size = (uint32_t)MIN(bytes_to_read(warp, op, lane), (uint64_t)op->copy_bytes);
+        tracer->move(warp, op, data_in_memory(lane, lane_get(warp, op->arg[COPY_TO], lane)),
+                     data_in_memory(lane, lane_get(warp, op->arg[COPY_FROM], lane)), size, false);
+    }
+}
+
 // The bytes that a lane does not read become zero.
 static const struct op *copy_small(struct warp *warp, const struct op *op, uint32_t lanes)
 {
@@ -84,6 +98,7 @@ static const struct op *copy_small(struct warp *warp, const struct op *op, uint3
 
     EACH_LANE(lane, lanes)
         memcpy(to.at[lane], has_lane(whole_lanes, lane) ? from.at[lane] : partial[lane], size);
+    trace_small_copy(warp, op, lanes);
     issue_small_copy(warp, op, lanes, whole_lanes, &to);
     return op + 1;
 }
@@ -169,6 +184,7 @@ static bool copy_bulk_for_lane(struct warp *warp, const struct op *op, unsigned 
     if (op->arg_count == COPY_BLOCK_MASK + 1)
         count = multicast_destinations(to, (uint16_t)lane_get(warp, op->arg[COPY_BLOCK_MASK], lane), destinations);
 
+    const struct tracer *tracer = tracer_for(warp, op);
     for (size_t i = 0; i < count; i++) {
         struct async_operation copy = {
             .kind = ASYNC_BULK_COPY,
@@ -186,6 +202,9 @@ static bool copy_bulk_for_lane(struct warp *warp, const struct op *op, unsigned 
 
         if (!deliver(warp, op, batch, &copy, bytes))
             return false;
+        if (tracer)
+            tracer->move(warp, op, data_in_memory(lane, destinations[i] + left), data_in_memory(lane, from + left),
+                         read, op->operation != NO_REDUCTION);
     }
     return true;
 }
@@ -213,7 +232,14 @@ static bool store_remote_for_lane(struct warp *warp, const struct op *op, unsign
         .mbarrier = receiving_mbarrier(lane_get(warp, op->arg[REMOTE_MBARRIER], lane), to),
         .mbarrier_bytes = count * element,
     };
-    return deliver(warp, op, batch, &store, bytes);
+    if (!deliver(warp, op, batch, &store, bytes))
+        return false;
+
+    const struct tracer *tracer = tracer_for(warp, op);
+    for (size_t i = 0; tracer && i < count; i++)
+        tracer->move(warp, op, data_in_memory(lane, to + i * element),
+                     data_in_register(op->arg[REMOTE_VALUES + i], lane, 0), element, op->operation != NO_REDUCTION);
+    return true;
 }
 
 static const struct op *store_remote(struct warp *warp, const struct op *op, uint32_t lanes)

@@ -6,6 +6,7 @@
 #include "base/minifloat.h"
 #include "engine/access.h"
 #include "engine/mbarriers.h"
+#include "engine/observer.h"
 #include "engine/shared_ranks.h"
 
 // The memory's adder passes a double's NaN on as it is, even one that signals.
@@ -68,7 +69,7 @@ const struct op *bulk_run(struct warp *warp, const struct op *op, uint32_t lanes
     struct bulk_batch batch = {0};
     bool has_passed = true;
     EACH_LANE(lane, lanes)
-        has_passed = has_passed && add_lane(warp, op, lane, &batch);
+        has_passed = has_passed && add_lane(warp, op, lane, &batch) && !warp_was_alarmed(warp, op);
 
     if (has_passed) {
         VEC_EACH(reduction, batch.reductions)

@@ -3,6 +3,7 @@
 
 #include "engine/access.h"
 #include "engine/lowering/operands.h"
+#include "engine/observer.h"
 
 enum { TILE_LINES = 8, LANES_PER_LINE = 4, MOST_FLOAT_ELEMENTS = 32 * 32 };
 
@@ -115,6 +116,13 @@ void fragment_scatter(struct warp *warp, const struct op *op, const struct fragm
     }
 }
 
+struct data_place fragment_place(const struct op *op, const struct fragment *fragment, unsigned lane, size_t nth)
+{
+    unsigned packed = per_register(fragment);
+    return data_in_register(op->args[fragment->first_arg + nth / packed], lane,
+                            nth % packed * ptx_type_bits(fragment->type) / 8);
+}
+
 static bool has_polling_lanes(const struct warp *warp)
 {
     for (uint32_t i = 0; i < warp->group_count; i++)
@@ -171,6 +179,33 @@ static bool access_strip(struct warp *warp, const struct op *op, const struct st
     return access_copy(warp, op, 0, address, bytes, strips->length * strips->bits / 8, mode);
 }
 
+// A load fills the spare registers too, which a store does not read.
+static void trace_fragment(struct warp *warp, const struct op *op)
+{
+    const struct tracer *tracer = tracer_for(warp, op);
+    if (!tracer)
+        return;
+
+    const struct fragment *fragment = op->fragment;
+    const struct strips strips = strips_of(warp, op);
+    bool loads = op->kind == OP_LOAD_MATRIX;
+    size_t count =
+        loads ? fragment->register_count * per_register(fragment) : fragment->lines * fragment->length / WARP_SIZE;
+    uint32_t size = (uint32_t)MAX(strips.bits / 8, 1);
+
+    for (size_t nth = 0; nth < count; nth += MAX(8 / strips.bits, 1)) {
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
+            size_t position = fragment->positions[nth * WARP_SIZE + lane];
+            size_t strip = position / strips.strip_step % strips.count;
+            size_t index = strip * strips.stride + position / strips.element_step % strips.length;
+
+            struct data_place in_memory = data_in_memory(0, strips.address + index * strips.bits / 8);
+            struct data_place in_register = fragment_place(op, fragment, lane, nth);
+            tracer->move(warp, op, loads ? in_register : in_memory, loads ? in_memory : in_register, size, false);
+        }
+    }
+}
+
 const struct op *load_fragment(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     if (lacks_lanes(warp, op, lanes))
@@ -191,6 +226,7 @@ const struct op *load_fragment(struct warp *warp, const struct op *op, uint32_t 
         }
     }
 
+    trace_fragment(warp, op);
     fragment_scatter(warp, op, op->fragment, elements);
     return op + 1;
 }
@@ -221,5 +257,9 @@ const struct op *store_fragment(struct warp *warp, const struct op *op, uint32_t
     // The first pass only checks, so that a bad store changes nothing.
     if (!store_strips(warp, op, elements, op->memory_mode | MEMORY_PROBE))
         return LEAVE;
-    return store_strips(warp, op, elements, op->memory_mode) ? op + 1 : LEAVE;
+    if (!store_strips(warp, op, elements, op->memory_mode))
+        return LEAVE;
+
+    trace_fragment(warp, op);
+    return warp_was_alarmed(warp, op) ? LEAVE : op + 1;
 }

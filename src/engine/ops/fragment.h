@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/lowering/decoder.h"
+#include "engine/tracing.h"
 
 enum matrix_role { MATRIX_A, MATRIX_B, MATRIX_C }; // D is laid out as C is.
 enum { MOST_ELEMENTS = 16 * 256, LONGEST_LINE_BITS = 32 * 64 };
@@ -27,6 +28,9 @@ struct fragment add_fragment(struct decoder *decoder, unsigned operand, enum mat
 void fragment_gather(const struct warp *warp, const struct op *op, const struct fragment *fragment, uint64_t *elements);
 void fragment_scatter(struct warp *warp, const struct op *op, const struct fragment *fragment,
                       const uint64_t *elements);
+
+// Where a lane's nth element is. One that is smaller than a byte is given as the byte that it is in.
+struct data_place fragment_place(const struct op *op, const struct fragment *fragment, unsigned lane, size_t nth);
 
 // Unless the whole warp is here, stops it and gives true.
 bool lacks_lanes(struct warp *warp, const struct op *op, uint32_t lanes);

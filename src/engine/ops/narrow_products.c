@@ -80,7 +80,7 @@ static const struct op *run_narrow_product(struct warp *warp, const struct op *o
         sums[i] = float_encode(product->d.type, sum, 0);
     }
 
-    fragment_scatter(warp, op, &product->d, sums);
+    deliver_sums(warp, op, sums);
     return op + 1;
 }
 

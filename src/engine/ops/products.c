@@ -133,6 +133,68 @@ static bool gather_operands(struct warp *warp, const struct op *op, uint32_t lan
     return true;
 }
 
+static void trace_factors(struct warp *warp, const struct op *op, const struct tracer *tracer,
+                          const struct fragment *fragment)
+{
+    unsigned bits = ptx_type_bits(fragment->type);
+    for (size_t nth = 0; nth < fragment->lines * fragment->length / WARP_SIZE; nth += MAX(8 / bits, 1)) {
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
+            unsigned position = fragment->positions[nth * WARP_SIZE + lane];
+            struct traced_factor factor = {
+                .is_b = fragment->role == MATRIX_B,
+                .line = position / fragment->length,
+                .start = position % fragment->length * bits / 8,
+                .from = fragment_place(op, fragment, lane, nth),
+                .size = MAX(bits / 8, 1),
+                .type = fragment->type,
+            };
+            tracer->factor(warp, op, &factor);
+        }
+    }
+}
+
+// The caller adds where the sum is.
+static struct traced_sums describe_sum(const struct product *product, unsigned row, unsigned column,
+                                       const uint64_t *value)
+{
+    return (struct traced_sums){
+        .row = row,
+        .column = column,
+        .count = 1,
+        .size = ptx_type_bits(product->d.type) / 8,
+        .type = product->d.type,
+        .old_type = product->c.type,
+        .values = value,
+        .pairs_integers = product->d.type == PTX_S32 && product->a.length == product->b.length && !product->uses_xor,
+    };
+}
+
+static void trace_product(struct warp *warp, const struct op *op, const struct tracer *tracer, const uint64_t *sums)
+{
+    const struct product *product = op->product;
+    const struct fragment *d = &product->d;
+    trace_factors(warp, op, tracer, &product->a);
+    trace_factors(warp, op, tracer, &product->b);
+
+    for (size_t nth = 0; nth < d->lines * d->length / WARP_SIZE; nth++) {
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
+            unsigned position = d->positions[nth * WARP_SIZE + lane];
+            struct traced_sums sum = describe_sum(product, position / d->length, position % d->length, &sums[position]);
+            sum.to = fragment_place(op, d, lane, nth);
+            sum.from = fragment_place(op, &product->c, lane, nth);
+            tracer->sums(warp, op, &sum);
+        }
+    }
+}
+
+void deliver_sums(struct warp *warp, const struct op *op, const uint64_t *sums)
+{
+    const struct tracer *tracer = tracer_for(warp, op);
+    if (tracer)
+        trace_product(warp, op, tracer, sums);
+    fragment_scatter(warp, op, &op->product->d, sums);
+}
+
 const struct op *run_product(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     const struct product *product = op->product;
@@ -140,7 +202,7 @@ const struct op *run_product(struct warp *warp, const struct op *op, uint32_t la
     if (!gather_operands(warp, op, lanes, &operands))
         return LEAVE;
     multiply(op, product, operands.a, operands.b, operands.c);
-    fragment_scatter(warp, op, &product->d, operands.c);
+    deliver_sums(warp, op, operands.c);
     return op + 1;
 }
 
@@ -189,7 +251,7 @@ const struct op *run_sparse_product(struct warp *warp, const struct op *op, uint
         }
         multiply(op, &one_row, operands.a + line * k, chosen, operands.c + line * n);
     }
-    fragment_scatter(warp, op, &product->d, operands.c);
+    deliver_sums(warp, op, operands.c);
     return op + 1;
 }
 
@@ -222,11 +284,31 @@ static float quad_element(const struct warp *warp, const struct op *op, const st
     return (float)float_decode(fragment->type, low_bits(word >> at.nth * bits % 32, bits), 0);
 }
 
+// The tracer sees the four products as one, with 32 rows and 32 columns.
+static void trace_quad_factors(struct warp *warp, const struct op *op, const struct tracer *tracer, bool is_b)
+{
+    const struct fragment *fragment = is_b ? &op->product->b : &op->product->a;
+    for (unsigned line = 0; line < 4 * 8; line++) {
+        for (unsigned k = 0; k < 4; k++) {
+            struct quad_place at = quad_place(fragment, line / 8, line % 8, k);
+            struct traced_factor factor = {is_b, line,   k * 2, fragment_place(op, fragment, at.lane, at.nth),
+                                           2,    PTX_F16};
+            tracer->factor(warp, op, &factor);
+        }
+    }
+}
+
 const struct op *run_quad_products(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     const struct product *product = op->product;
     if (lacks_lanes(warp, op, lanes))
         return LEAVE;
+
+    const struct tracer *tracer = tracer_for(warp, op);
+    if (tracer) {
+        trace_quad_factors(warp, op, tracer, false);
+        trace_quad_factors(warp, op, tracer, true);
+    }
 
     uint32_t results[8][WARP_SIZE] = {0};
     unsigned bits = ptx_type_bits(product->d.type);
@@ -236,7 +318,8 @@ const struct op *run_quad_products(struct warp *warp, const struct op *op, uint3
         unsigned column = i % 8;
 
         float terms[4];
-        float c = quad_element(warp, op, &product->c, quad_place(&product->c, quad, line, column));
+        struct quad_place old = quad_place(&product->c, quad, line, column);
+        float c = quad_element(warp, op, &product->c, old);
         for (unsigned k = 0; k < 4; k++)
             terms[k] = quad_element(warp, op, &product->a, quad_place(&product->a, quad, line, k)) *
                        quad_element(warp, op, &product->b, quad_place(&product->b, quad, column, k));
@@ -246,7 +329,15 @@ const struct op *run_quad_products(struct warp *warp, const struct op *op, uint3
                                : terms[0] + terms[1] + terms[2] + terms[3] + c;
 
         struct quad_place at = quad_place(&product->d, quad, line, column);
-        results[at.nth * bits / 32][at.lane] |= (uint32_t)float_encode(product->d.type, sum, 0) << at.nth * bits % 32;
+        uint64_t value = float_encode(product->d.type, sum, 0);
+        results[at.nth * bits / 32][at.lane] |= (uint32_t)value << at.nth * bits % 32;
+        if (!tracer)
+            continue;
+
+        struct traced_sums traced = describe_sum(product, quad * 8 + line, quad * 8 + column, &value);
+        traced.to = fragment_place(op, &product->d, at.lane, at.nth);
+        traced.from = fragment_place(op, &product->c, old.lane, old.nth);
+        tracer->sums(warp, op, &traced);
     }
 
     for (unsigned i = 0; i < product->d.register_count; i++)

@@ -20,5 +20,8 @@ struct sparsity {
 // Where in the whole row one of the kept units belongs.
 unsigned dense_unit(const struct sparsity *sparsity, unsigned line, unsigned unit);
 
+// Gives D its elements, which are in the order of their lines, once any tracer has heard how they came about.
+void deliver_sums(struct warp *warp, const struct op *op, const uint64_t *sums);
+
 // run_quad_products is for mma.m8n8k4 on halves, whose fragments are laid out as no others are.
 handler_fn run_product, run_sparse_product, run_quad_products;

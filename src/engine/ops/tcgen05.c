@@ -235,6 +235,11 @@ static const struct op *free_columns(struct warp *warp, const struct op *op, uin
         !observe_columns(issuer, warp->block, EVERY_TENSOR_BAND, address, count, ACCESS_WRITE))
         return LEAVE;
 
+    const struct tracer *tracer = tracer_for(warp, op);
+    for (unsigned lane = 0; tracer && lane < TENSOR_LANES; lane++)
+        tracer->forget(warp, data_in_cell(warp->block, &warp->block->tensor_memory->cells[lane][address]),
+                       count * (uint32_t)sizeof(uint32_t));
+
     tensor_memory_free(warp->block->tensor_memory, address, count);
     warp->block->cluster->progressed = true;
     return op + 1;

@@ -9,6 +9,7 @@
 #include "engine/in_flight.h"
 #include "engine/lowering/decoder.h"
 #include "engine/tensor_memory.h"
+#include "engine/tracing.h"
 
 enum { MOST_GROUP_BLOCKS = 2 };
 
@@ -93,6 +94,13 @@ bool need_columns(struct issuer issuer, const struct block *block, const char *w
 // Tells the checkers of an access to the columns of some bands of a block's tensor memory.
 bool observe_columns(struct issuer issuer, const struct block *block, uint32_t bands, uint32_t column, uint32_t count,
                      enum access_kind kind);
+
+// The cell is one of the block's own.
+static inline struct data_place data_in_cell(const struct block *block, const uint32_t *cell)
+{
+    uint64_t offset = (uint64_t)((const uint8_t *)cell - (const uint8_t *)block->tensor_memory->cells);
+    return (struct data_place){DATA_IN_TENSOR_MEMORY, .rank = block->rank, .offset = offset};
+}
 
 static inline struct async_extent tensor_extent(uint32_t address, uint32_t lanes, uint32_t columns)
 {

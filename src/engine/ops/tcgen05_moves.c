@@ -97,6 +97,34 @@ static void note_move(struct warp *warp, const struct op *op, struct tensor_plac
     in_flight_issue(warp, op, &operation);
 }
 
+static void trace_move(struct warp *warp, const struct op *op, struct tensor_place start, const slot_t *registers)
+{
+    const struct tracer *tracer = tracer_for(warp, op);
+    if (!tracer)
+        return;
+
+    const struct register_move *move = &op->tensor_core_form->move;
+    uint32_t size = move->packs ? sizeof(uint16_t) : sizeof(uint32_t);
+    for (uint32_t byte = 0; byte < move->registers * sizeof(uint32_t); byte += size) {
+        uint32_t nth = byte / sizeof(uint32_t);
+        uint32_t in_register = byte % sizeof(uint32_t);
+
+        for (uint32_t thread = 0; thread < WARP_SIZE; thread++) {
+            struct data_place value = data_in_register(registers[nth], thread, in_register);
+            struct data_place cell =
+                data_in_cell(warp->block, cell_of(warp, move, start, thread, nth) + in_register / size);
+            if (op->result_count) {
+                tracer->move(warp, op, value, cell, size, false);
+                continue;
+            }
+
+            if (move->packs) // The cell's upper half becomes zero.
+                tracer->move(warp, op, cell, (struct data_place){DATA_NOWHERE}, sizeof(uint32_t), false);
+            tracer->move(warp, op, cell, value, size, false);
+        }
+    }
+}
+
 // The args are the results and then the address.
 static const struct op *load_registers(struct warp *warp, const struct op *op, uint32_t lanes)
 {
@@ -113,6 +141,7 @@ static const struct op *load_registers(struct warp *warp, const struct op *op, u
         }
     }
 
+    trace_move(warp, op, start, op->args);
     note_move(warp, op, start, QUEUE_TENSOR_LOADS);
     return op + 1;
 }
@@ -137,6 +166,7 @@ static const struct op *store_registers(struct warp *warp, const struct op *op, 
         }
     }
 
+    trace_move(warp, op, start, op->args + 1);
     note_move(warp, op, start, QUEUE_TENSOR_STORES);
     return op + 1;
 }
@@ -198,6 +228,24 @@ static uint32_t row_for_lane(const struct tile_copy *copy, uint32_t lane)
     return lane % copy->rows;
 }
 
+static void trace_tile_copy(struct issuer issuer, const struct block *block, const struct shared_tile *tile,
+                            uint32_t column)
+{
+    const struct tracer *tracer = tracer_for(issuer.warp, issuer.op);
+    struct shared_matrix matrix;
+    if (!tracer || !open_shared_tile(issuer, block, tile, &matrix))
+        return;
+
+    for (uint32_t lane = 0; lane < TENSOR_LANES; lane++) {
+        uint32_t line = row_for_lane(&issuer.op->tensor_core_form->copy, lane);
+        for (uint32_t byte = 0; byte < tile->line_bytes; byte += CHUNK_BYTES) {
+            const uint32_t *cell = &block->tensor_memory->cells[lane][column + byte / sizeof(uint32_t)];
+            struct data_place from = data_in_memory(issuer.lane, shared_tile_chunk(tile, &matrix, line, byte));
+            tracer->move(issuer.warp, issuer.op, data_in_cell(block, cell), from, CHUNK_BYTES, false);
+        }
+    }
+}
+
 // Each block of the group copies from its own shared memory. Gives false if the warp has stopped.
 static bool copy_tile_for_thread(struct issuer issuer)
 {
@@ -235,6 +283,9 @@ static bool copy_tile_for_thread(struct issuer issuer)
         for (uint32_t lane = 0; lane < TENSOR_LANES; lane++)
             memcpy(&group[i]->tensor_memory->cells[lane][start.column],
                    &rows[i][(size_t)row_for_lane(&form->copy, lane) * tile.line_bytes], tile.line_bytes);
+
+    for (uint32_t i = 0; i < form->blocks; i++)
+        trace_tile_copy(issuer, group[i], &tile, start.column);
     in_flight_issue(issuer.warp, issuer.op, &operation);
     return true;
 }

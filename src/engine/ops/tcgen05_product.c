@@ -4,38 +4,14 @@
 // sparsity metadata and its scale factors from its own warp's lanes, and programs keep copies of these where needed.
 #include "engine/lowering/modifiers.h"
 #include "engine/lowering/operands.h"
-#include "engine/ops/tcgen05_sums.h"
-#include "engine/ops/tcgen05_tiles.h"
+#include "engine/ops/tcgen05_job.h"
+#include "engine/ops/tcgen05_trace.h"
 #include "engine/warp_run.h"
-
-// The op's args. What a form lacks is zero. The masks have a bit for each lane of the group that is to keep its D.
-enum { ARG_D, ARG_A, ARG_B, ARG_METADATA, ARG_DESCRIPTOR, ARG_A_SCALES, ARG_B_SCALES, ARG_MASKS };
-enum { MASKS_PER_BLOCK = TENSOR_LANES / WARP_SIZE, ARG_ADDS_D = ARG_MASKS + MASKS_PER_BLOCK * MOST_GROUP_BLOCKS };
 
 enum { A_COLUMNS = TILE_LINE_BYTES / sizeof(uint32_t), HALF_WARP = WARP_SIZE / 2, MOST_D_SHIFT = 15 };
 
 // CuTe leaves a scale factor ID in the top two bits of the address, which the GPU ignores.
 enum { SCALE_ADDRESS_BITS = 30 };
-
-struct product_job {
-    struct issuer issuer;
-    const struct mma_form *form;
-    struct product_plan plan;
-    struct block *group[MOST_GROUP_BLOCKS];
-    uint32_t blocks;
-
-    struct tensor_place d, a, metadata, a_scales, b_scales;
-    bool adds_d;
-
-    uint8_t *a_rows; // Each block's in turn, unless A is in tensor memory.
-    struct b_columns b;
-    struct async_operation operation;
-};
-
-static uint64_t argument(const struct product_job *job, unsigned index)
-{
-    return lane_get(job->issuer.warp, job->issuer.op->args[index], job->issuer.lane);
-}
 
 // Finding the operands
 
@@ -80,12 +56,12 @@ static bool check_operand(const struct product_job *job, const char *name, struc
 static bool find_tensor_operands(struct product_job *job)
 {
     const struct product_plan *plan = &job->plan;
-    job->d = tensor_place_of((uint32_t)argument(job, ARG_D));
-    job->a = tensor_place_of((uint32_t)argument(job, ARG_A));
-    job->metadata = tensor_place_of((uint32_t)argument(job, ARG_METADATA));
+    job->d = tensor_place_of((uint32_t)job_argument(job, ARG_D));
+    job->a = tensor_place_of((uint32_t)job_argument(job, ARG_A));
+    job->metadata = tensor_place_of((uint32_t)job_argument(job, ARG_METADATA));
     job->metadata.column += plan->selector;
-    job->a_scales = tensor_place_of((uint32_t)low_bits(argument(job, ARG_A_SCALES), SCALE_ADDRESS_BITS));
-    job->b_scales = tensor_place_of((uint32_t)low_bits(argument(job, ARG_B_SCALES), SCALE_ADDRESS_BITS));
+    job->a_scales = tensor_place_of((uint32_t)low_bits(job_argument(job, ARG_A_SCALES), SCALE_ADDRESS_BITS));
+    job->b_scales = tensor_place_of((uint32_t)low_bits(job_argument(job, ARG_B_SCALES), SCALE_ADDRESS_BITS));
 
     if (!check_operand(job, "D", job->d, part_columns(plan), ACCESS_WRITE))
         return false;
@@ -100,20 +76,11 @@ static bool find_tensor_operands(struct product_job *job)
            check_operand(job, "B's scale factors", job->b_scales, scale_columns(part_columns(plan)), ACCESS_READ);
 }
 
-// Reads the same number of lines from each block of the group. Gives null if the warp has stopped.
-static uint8_t *read_factor(struct product_job *job, unsigned arg, uint32_t lines, struct arena *arena)
+// Gives null if the warp has stopped.
+static uint8_t *read_factor(struct product_job *job, unsigned arg, struct arena *arena)
 {
-    const struct factor_plan *factor = arg == ARG_A ? &job->plan.a : &job->plan.b;
-    struct shared_tile tile = {
-        .name = arg == ARG_A ? "A" : "B",
-        .descriptor = argument(job, arg),
-        .lines = lines,
-        .line_bytes = factor->line_bytes,
-        .is_mn_major = factor->is_mn_major,
-        .element_bytes = factor->element_bits / 8,
-    };
-
-    size_t tile_bytes = (size_t)lines * factor->line_bytes;
+    struct shared_tile tile = tile_of(job, arg);
+    size_t tile_bytes = (size_t)tile.lines * tile.line_bytes;
     uint8_t *bytes = ARENA_ARRAY(arena, uint8_t, job->blocks * tile_bytes);
     for (size_t i = 0; i < job->blocks; i++)
         if (!read_shared_tile(job->issuer, job->group[i], &tile, bytes + i * tile_bytes,
@@ -122,19 +89,18 @@ static uint8_t *read_factor(struct product_job *job, unsigned arg, uint32_t line
     return bytes;
 }
 
-// In a pair, each block holds half of B's columns.
 static bool read_shared_operands(struct product_job *job, struct arena *arena)
 {
     const struct product_plan *plan = &job->plan;
     if (job->form->has_a_in_tensor_memory) {
         job->operation.reads[0] = tensor_extent(tensor_address_of(job->a), plan->rows * plan->parts, A_COLUMNS);
     } else {
-        job->a_rows = read_factor(job, ARG_A, plan->rows, arena);
+        job->a_rows = read_factor(job, ARG_A, arena);
         if (!job->a_rows)
             return false;
     }
 
-    const uint8_t *b = read_factor(job, ARG_B, plan->columns / job->blocks, arena);
+    const uint8_t *b = read_factor(job, ARG_B, arena);
     if (!b)
         return false;
     job->b = prepare_b(job->form, plan, b, arena);
@@ -158,12 +124,6 @@ static uint64_t metadata_of(const struct product_job *job, const struct tensor_m
     return first | second << HALF_BITS;
 }
 
-// Each warp's lanes have all the lines' scale factors: those of line i are in its lane i % 32, and in column i / 32.
-static uint32_t scales_of(const struct tensor_memory *memory, struct tensor_place start, uint32_t lane, uint32_t line)
-{
-    return memory->cells[lane / WARP_SIZE * WARP_SIZE + line % WARP_SIZE][start.column + line / WARP_SIZE];
-}
-
 // Puts one lane's operands in a row of the strip. `line` is the lane's row among those of its block.
 static void load_lane(const struct product_job *job, uint32_t member, uint32_t lane, uint32_t line, struct strip *strip)
 {
@@ -181,7 +141,7 @@ static void load_lane(const struct product_job *job, uint32_t member, uint32_t l
             strip->places[unit][row] = unit / 2 * 4 + (metadata >> unit * 2 & 3);
     }
     if (job->form->scales)
-        strip->a_scales[row] = scales_of(memory, job->a_scales, lane, line);
+        strip->a_scales[row] = *scales_of(memory, job->a_scales, lane, line);
 
     uint32_t used_bits = job->plan.d_type == PTX_F16 ? UINT16_MAX : UINT32_MAX;
     for (uint32_t n = 0; n < part_columns(&job->plan); n++)
@@ -199,19 +159,30 @@ static void compute_strip(const struct product_job *job, uint32_t member, uint32
     strip->first_column = nth / plan->rows * columns;
     for (uint32_t row = 0; row < TILE_ROWS; row++)
         load_lane(job, member, start + row, nth % plan->rows + row, strip);
-    for (uint32_t n = 0; job->form->scales && n < columns; n++)
-        strip->b_scales[n] = scales_of(memory, job->b_scales, start, n);
+    for (uint32_t n = 0; job->form->scales && n < columns; n++) {
+        const uint32_t *cell = scales_of(memory, job->b_scales, start, n);
+        strip->b_scales[n] = *cell;
+        if (job->tracer)
+            trace_scales(job, true, strip->first_column + n, data_in_cell(job->group[member], cell));
+    }
 
     multiply_strip(job->form, plan, job->b, strip);
 
-    uint32_t disabled = (uint32_t)argument(job, ARG_MASKS + member * MASKS_PER_BLOCK + start / WARP_SIZE);
-    EACH_LANE(row, (uint16_t) ~(disabled >> start % WARP_SIZE))
+    uint32_t disabled = (uint32_t)job_argument(job, ARG_MASKS + member * MASKS_PER_BLOCK + start / WARP_SIZE);
+    EACH_LANE(row, (uint16_t) ~(disabled >> start % WARP_SIZE)) {
+        if (job->tracer)
+            trace_lane(job, member, start + row, nth % plan->rows + row, strip);
         for (uint32_t n = 0; n < columns; n++)
             memory->cells[start + row][job->d.column + n] = strip->sums[n][row];
+    }
 }
 
-static void compute(const struct product_job *job, struct arena *arena)
+static void compute(struct product_job *job, struct arena *arena)
 {
+    job->tracer = tracer_for(job->issuer.warp, job->issuer.op);
+    if (job->tracer)
+        trace_shared_factors(job);
+
     struct strip *strip = ARENA_NEW(arena, struct strip);
     for (uint32_t member = 0; member < job->blocks; member++)
         for (uint32_t nth = 0; nth < job->plan.rows * job->plan.parts; nth += TILE_ROWS)
@@ -228,10 +199,10 @@ static bool prepare(struct issuer issuer, struct arena *arena, struct product_jo
         .blocks = form->blocks,
         .operation = {.kind = ASYNC_PRODUCT, .lanes = lane_bit(issuer.lane), .queue = QUEUE_TENSOR_CORE},
     };
-    job->adds_d = argument(job, ARG_ADDS_D);
+    job->adds_d = job_argument(job, ARG_ADDS_D);
 
     if (!find_block_group(issuer, job->group) ||
-        !plan_product(issuer, (uint32_t)argument(job, ARG_DESCRIPTOR), &job->plan) || !find_tensor_operands(job))
+        !plan_product(issuer, (uint32_t)job_argument(job, ARG_DESCRIPTOR), &job->plan) || !find_tensor_operands(job))
         return false;
 
     job->operation.writes = tensor_extent(tensor_address_of(job->d), job->plan.rows, job->plan.columns);

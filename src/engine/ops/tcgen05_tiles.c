@@ -17,7 +17,8 @@ static uint32_t swizzle_code(const struct shared_tile *tile)
     return (uint32_t)(tile->descriptor >> SWIZZLE_SHIFT);
 }
 
-static bool open_tile(struct issuer issuer, const struct shared_tile *tile, struct shared_matrix *matrix)
+bool open_shared_tile(struct issuer issuer, const struct block *block, const struct shared_tile *tile,
+                      struct shared_matrix *matrix)
 {
     uint32_t swizzle_bytes = swizzle_bytes_of_code[swizzle_code(tile)];
     bool is_coarse = swizzle_code(tile) == COARSE_SWIZZLE;
@@ -39,6 +40,9 @@ static bool open_tile(struct issuer issuer, const struct shared_tile *tile, stru
         return false;
     if (is_coarse && matrix->base_offset)
         return not_modelled(issuer, "has a base offset with the swizzle of 32-byte atoms for %s", tile->name);
+
+    if (block != issuer.warp->block)
+        matrix->origin = shared_address_in_block(matrix->origin, block->rank);
     return true;
 }
 
@@ -53,9 +57,8 @@ static uint64_t coarse_address(const struct shared_matrix *matrix, uint32_t chun
     return matrix->origin + (address ^ exchange);
 }
 
-// The chunk that starts at this byte of a line.
-static uint64_t chunk_address(const struct shared_tile *tile, const struct shared_matrix *matrix, uint32_t line,
-                              uint32_t byte)
+uint64_t shared_tile_chunk(const struct shared_tile *tile, const struct shared_matrix *matrix, uint32_t line,
+                           uint32_t byte)
 {
     if (!tile->is_mn_major)
         return shared_matrix_address(matrix, k_major_offset(matrix, line, byte / CHUNK_BYTES));
@@ -71,22 +74,17 @@ bool read_shared_tile(struct issuer issuer, const struct block *block, const str
                       struct async_extent *extent)
 {
     struct shared_matrix matrix = {0};
-    if (!open_tile(issuer, tile, &matrix))
+    if (!open_shared_tile(issuer, block, tile, &matrix))
         return false;
 
-    bool is_own = block == issuer.warp->block;
-    if (!is_own)
-        matrix.origin = shared_address_in_block(matrix.origin, block->rank);
-
-    // A chunk has one *piece* for each of the lines that it crosses.
-    size_t piece_bytes = tile->is_mn_major ? tile->element_bytes : CHUNK_BYTES;
+    size_t piece_bytes = shared_tile_piece_bytes(tile);
     size_t pieces = CHUNK_BYTES / piece_bytes;
     struct async_extent read = {0};
 
     for (size_t line = 0; line < tile->lines; line += pieces) {
         for (size_t byte = 0; byte < tile->line_bytes; byte += piece_bytes) {
             uint8_t chunk[CHUNK_BYTES];
-            uint64_t address = chunk_address(tile, &matrix, (uint32_t)line, (uint32_t)byte);
+            uint64_t address = shared_tile_chunk(tile, &matrix, (uint32_t)line, (uint32_t)byte);
             if (!access_copy(issuer.warp, issuer.op, issuer.lane, address, chunk, sizeof chunk,
                              MEMORY_SHARED | MEMORY_READ))
                 return false;
@@ -97,7 +95,7 @@ bool read_shared_tile(struct issuer issuer, const struct block *block, const str
         }
     }
 
-    if (is_own)
+    if (block == issuer.warp->block)
         *extent = read;
     return true;
 }

@@ -5,6 +5,7 @@
 #include "engine/ops/bulk.h"
 #include "engine/ops/tensor_elements.h"
 #include "engine/shared_ranks.h"
+#include "engine/tracing.h"
 
 enum { MAP_ALIGNMENT = 64, SHARED_BOX_ALIGNMENT = 128, ATOMS_WITH_FLIP = 2 };
 
@@ -212,6 +213,27 @@ static uint64_t signalled_mbarrier(const struct lane_copy *copy, uint64_t to)
     return shared_address_in_block(SHARED_WINDOW + (uint32_t)named, rank);
 }
 
+// Describes the part of the box that lies inside the tensor. No row has more of that than `longest` bytes.
+static void trace_box(const struct lane_copy *copy, const struct tracer *tracer, uint64_t start, uint32_t longest)
+{
+    for (size_t i = 0; i < copy->box.rows.count; i++) {
+        const struct tensor_row *row = &copy->box.rows.items[i];
+        uint32_t end = MIN(row->end, longest);
+
+        for (uint32_t at = row->first; at < end; at += TENSOR_CHUNK_BYTES) {
+            uint64_t chunk = tensor_swizzled_address(&copy->map, start + i * copy->box.pitch + at);
+            struct data_place in_box = data_in_memory(copy->lane, chunk);
+            struct data_place in_tensor = data_in_memory(copy->lane, row->address + at);
+            uint32_t size = MIN(end - at, TENSOR_CHUNK_BYTES);
+
+            if (copy->op->tensor_copy->stores)
+                tracer->move(copy->warp, copy->op, in_tensor, in_box, size, copy->op->operation != NO_REDUCTION);
+            else
+                tracer->move(copy->warp, copy->op, in_box, in_tensor, size, false);
+        }
+    }
+}
+
 static bool load_for_lane(struct warp *warp, const struct op *op, unsigned lane, struct bulk_batch *batch)
 {
     AUTO_RELEASE_COPY struct lane_copy copy = {warp, op, lane};
@@ -232,6 +254,7 @@ static bool load_for_lane(struct warp *warp, const struct op *op, unsigned lane,
     if (op->tensor_copy->multicasts)
         count = multicast_destinations(destinations[0], (uint16_t)argument(&copy, TENSOR_ARG_BLOCK_MASK), destinations);
 
+    const struct tracer *tracer = tracer_for(warp, op);
     struct async_extent source = global_extent(&copy.box);
     for (size_t i = 0; i < count; i++) {
         struct async_operation load = {
@@ -244,6 +267,8 @@ static bool load_for_lane(struct warp *warp, const struct op *op, unsigned lane,
         };
         if (!write_box(&copy, destinations[i]) || !bulk_add_operation(warp, op, batch, &load))
             return false;
+        if (tracer && !tensor_map_is_padded(&copy.map))
+            trace_box(&copy, tracer, destinations[i], copy.box.row_bytes);
     }
     return true;
 }
@@ -297,6 +322,10 @@ static bool store_for_lane(struct warp *warp, const struct op *op, unsigned lane
     if (!find_box(&copy) || !is_aligned(&copy, from, SHARED_BOX_ALIGNMENT, ACCESS_READ))
         return false;
 
+    uint32_t longest_row = 0;
+    VEC_EACH(row, copy.box.rows)
+        longest_row = MAX(longest_row, row->end);
+
     extend_rows_to_chunks(&copy);
     copy.bytes = allocate(box_bytes(&copy));
     if (!transfer_chunks(&copy, from, MEMORY_SHARED | MEMORY_READ))
@@ -309,6 +338,10 @@ static bool store_for_lane(struct warp *warp, const struct op *op, unsigned lane
     } else if (!write_rows(&copy, mode | MEMORY_PROBE) || !write_rows(&copy, mode)) {
         return false;
     }
+
+    const struct tracer *tracer = tracer_for(warp, op);
+    if (tracer)
+        trace_box(&copy, tracer, from, longest_row);
 
     struct async_operation store = {
         .kind = ASYNC_TENSOR_COPY,

@@ -6,8 +6,10 @@
 #include "engine/lowering/operands.h"
 #include "engine/ops/addresses.h"
 #include "engine/ops/fragment.h"
+#include "engine/tracing.h"
 
 enum { TILE_LINES = 8, LINE_BYTES = 16, TILE_BYTES = TILE_LINES * LINE_BYTES, MOST_TILES = 4 };
+enum { LANE_BYTES = TILE_BYTES / WARP_SIZE, PAIR_BYTES = 2 * TILE_BYTES };
 
 // Transposes eight lines of eight 16-bit values.
 static void transpose_halves(uint8_t *tile)
@@ -63,6 +65,66 @@ static bool find_lines(struct warp *warp, const struct op *op, uint32_t lanes, s
     return access_lanes(warp, op, giving, row(warp, op->arg[tile_count]), LINE_BYTES, op->memory_mode, lines);
 }
 
+// The tiles are those of all the op's registers, one after another.
+static void transpose_tiles(const struct op *op, uint8_t *tiles, size_t count)
+{
+    for (size_t i = 0; op->transposes && i < count; i++) {
+        uint8_t *tile = tiles + i * TILE_BYTES;
+        if (op->type == PTX_B16)
+            transpose_halves(tile);
+        else if (op->kind == OP_STORE_MATRIX)
+            transpose_byte_pairs(tile);
+        else if (i % 2 == 0)
+            transpose_bytes(tile);
+    }
+}
+
+// The bits that an element has in memory, where the op's `source_type` says that it is packed.
+static unsigned packed_bits(const struct op *op)
+{
+    return op->source_type == PTX_E2M1 ? 4 : 6;
+}
+
+static struct data_place place_in_registers(const slot_t *registers, size_t byte)
+{
+    return data_in_register(registers[byte / TILE_BYTES], byte % TILE_BYTES / LANE_BYTES, byte % LANE_BYTES);
+}
+
+static struct data_place place_in_lines(const struct warp *warp, const struct op *op, size_t byte)
+{
+    unsigned line = (unsigned)(byte / LINE_BYTES);
+    size_t in_line = byte % LINE_BYTES;
+    if (op->source_type != op->type)
+        in_line = in_line * packed_bits(op) / 8;
+    return data_in_memory(line, lane_get(warp, op->args[op->arg_count - 1], line) + in_line);
+}
+
+// Transposing the numbers of the bytes tells where each comes from. None leaves its pair of tiles.
+static void trace_tiles(struct warp *warp, const struct op *op)
+{
+    const struct tracer *tracer = tracer_for(warp, op);
+    if (!tracer)
+        return;
+
+    size_t count = op->arg_count - 1U;
+    uint8_t numbers[MOST_TILES * TILE_BYTES];
+    for (size_t i = 0; i < sizeof numbers; i++)
+        numbers[i] = (uint8_t)i;
+    transpose_tiles(op, numbers, count);
+
+    uint32_t size = ptx_type_bits(op->type) / 8;
+    for (size_t to = 0; to < count * TILE_BYTES; to += size) {
+        size_t from = to - to % PAIR_BYTES + numbers[to];
+        if (op->kind == OP_LOAD_MATRIX)
+            tracer->move(warp, op, place_in_registers(op->args, to), place_in_lines(warp, op, from), size, false);
+        else if (op->kind == OP_STORE_MATRIX)
+            tracer->move(warp, op, place_in_lines(warp, op, to), place_in_registers(op->args, from), size, false);
+        else
+            tracer->move(warp, op, place_in_registers(op->args, to), place_in_registers(op->args + 1, from), size,
+                         false);
+    }
+}
+
 // The op's `type` is that of the elements in registers, and its `source_type` that of those in memory.
 static const struct op *load_tiles(struct warp *warp, const struct op *op, uint32_t lanes)
 {
@@ -74,17 +136,13 @@ static const struct op *load_tiles(struct warp *warp, const struct op *op, uint3
     for (size_t line = 0; line < (size_t)op->result_count * TILE_LINES; line++) {
         memcpy(tiles + line * LINE_BYTES, lines.at[line], LINE_BYTES);
         if (op->source_type != op->type)
-            spread_elements(tiles + line * LINE_BYTES, op->source_type == PTX_E2M1 ? 4 : 6);
+            spread_elements(tiles + line * LINE_BYTES, packed_bits(op));
     }
 
-    for (size_t i = 0; i < op->result_count; i++) {
-        uint8_t *tile = tiles + i * TILE_BYTES;
-        if (op->transposes && op->type == PTX_B16)
-            transpose_halves(tile);
-        else if (op->transposes && i % 2 == 0)
-            transpose_bytes(tile);
-        memcpy(row(warp, op->arg[i]), tile, TILE_BYTES);
-    }
+    trace_tiles(warp, op);
+    transpose_tiles(op, tiles, op->result_count);
+    for (size_t i = 0; i < op->result_count; i++)
+        memcpy(row(warp, op->arg[i]), tiles + i * TILE_BYTES, TILE_BYTES);
     return op + 1;
 }
 
@@ -97,14 +155,13 @@ static const struct op *store_tiles(struct warp *warp, const struct op *op, uint
     for (size_t i = 0; i < op->arg_count - 1U; i++) {
         uint8_t tile[TILE_BYTES];
         memcpy(tile, row(warp, op->arg[i]), sizeof tile);
-        if (op->transposes && op->type == PTX_B16)
-            transpose_halves(tile);
-        else if (op->transposes)
-            transpose_byte_pairs(tile);
+        transpose_tiles(op, tile, 1);
 
         for (size_t line = 0; line < TILE_LINES; line++)
             memcpy(lines.at[i * TILE_LINES + line], tile + line * LINE_BYTES, LINE_BYTES);
     }
+
+    trace_tiles(warp, op);
     return op + 1;
 }
 
@@ -113,6 +170,7 @@ static const struct op *transpose_tile(struct warp *warp, const struct op *op, u
     if (lacks_lanes(warp, op, lanes))
         return LEAVE;
 
+    trace_tiles(warp, op);
     void *result = row(warp, op->arg[0]);
     memmove(result, row(warp, op->arg[1]), TILE_BYTES);
     transpose_halves(result);

@@ -25,8 +25,7 @@ static void signal_warpgroup(struct warp *warp, bool awaits)
         observer_of(warp)->in_warpgroup(warp, awaits);
 }
 
-// How many of the warp's products a wait covers.
-static uint64_t awaited_products(const struct warp *warp, const struct op *wait)
+uint64_t warpgroup_awaited_products(const struct warp *warp, const struct op *wait)
 {
     return warp->products.committed[MIN(wait->pending_groups, REMEMBERED_COMMITS - 1U)];
 }
@@ -34,7 +33,7 @@ static uint64_t awaited_products(const struct warp *warp, const struct op *wait)
 // A warp that awaits any product has all its siblings.
 unsigned warpgroup_late_warps(const struct warp *warp, const struct op *wait)
 {
-    uint64_t awaited = awaited_products(warp, wait);
+    uint64_t awaited = warpgroup_awaited_products(warp, wait);
     unsigned late = 0;
     for (unsigned i = 0; awaited && i < WARPGROUP_WARPS; i++)
         late += first_of_warpgroup(warp)[i].products.issued < awaited;
@@ -91,7 +90,7 @@ const struct op *wait_for_warpgroup(struct warp *warp, const struct op *op, uint
 
 const struct op *finish_products(struct warp *warp, const struct op *op, uint32_t lanes)
 {
-    if (awaited_products(warp, op))
+    if (warpgroup_awaited_products(warp, op))
         signal_warpgroup(warp, true);
     in_flight_wait(warp, lanes, QUEUE_WARPGROUP, op->pending_groups, false);
     return op + 1;

@@ -20,6 +20,9 @@ static inline bool waits_for_warpgroup(const struct group *group)
     return group->state == GROUP_AT_BARRIER && group->barrier == WARPGROUP_BARRIER;
 }
 
+// How many of the warp's products a wait covers.
+uint64_t warpgroup_awaited_products(const struct warp *warp, const struct op *wait);
+
 // How many warps have yet to issue the products that a wait of this warp covers.
 unsigned warpgroup_late_warps(const struct warp *warp, const struct op *wait);
 

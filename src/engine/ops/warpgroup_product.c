@@ -6,6 +6,7 @@
 #include "engine/ops/products.h"
 #include "engine/ops/shared_matrix.h"
 #include "engine/ops/warpgroup.h"
+#include "engine/tracing.h"
 
 enum {
     LONGEST_LINE_BYTES = 2 * TILE_LINE_BYTES,
@@ -101,9 +102,9 @@ static bool differs_among_lanes(const struct warp *warp, slot_t slot)
     return differences != 0;
 }
 
-// Gives the lines one after another, or false if the warp has stopped.
+// Gives the lines one after another and the chunks' addresses, or false if the warp has stopped.
 static bool read_matrix(struct warp *warp, const struct op *op, slot_t descriptors, struct matrix_part part,
-                        uint8_t *bytes, struct async_extent *extent)
+                        uint8_t *bytes, uint64_t *addresses, struct async_extent *extent)
 {
     static const uint32_t swizzles[] = {CHUNK_BYTES, 128, 64, 32};
     if (differs_among_lanes(warp, descriptors)) {
@@ -116,7 +117,6 @@ static bool read_matrix(struct warp *warp, const struct op *op, slot_t descripto
     if (!shared_matrix_open(warp, op, descriptor, swizzles[descriptor >> SWIZZLE_SHIFT], &matrix))
         return false;
 
-    uint64_t addresses[MOST_CHUNKS];
     list_chunks(&matrix, part, addresses);
     *extent = extent_of(addresses, part.lines * part.line_bytes / CHUNK_BYTES);
     if (!read_chunks(warp, op, addresses, extent, bytes))
@@ -216,6 +216,10 @@ struct warp_operands {
     uint8_t b[MOST_PRODUCT_COLUMNS * LONGEST_LINE_BYTES];
     tile_column_t places[TILE_LINE_BYTES];
     tile_column_t sums[MOST_PRODUCT_COLUMNS];
+
+    // What has been read from shared memory.
+    struct matrix_part a_part, b_part;
+    uint64_t a_chunks[TILE_ROWS * TILE_LINE_BYTES / CHUNK_BYTES], b_chunks[MOST_CHUNKS];
 };
 
 // Gives false if the warp has stopped.
@@ -227,15 +231,100 @@ static bool read_factors(struct warp *warp, const struct op *op, struct warp_ope
                             product->a_transposed};
     struct matrix_part b = {0, product->columns, product->is_sparse ? LONGEST_LINE_BYTES : TILE_LINE_BYTES,
                             product->b_transposed};
+    operands->a_part = a;
+    operands->b_part = b;
 
     if (product->a_in_registers) {
         gather_a(warp, &op->args[product->a_arg], operands->a);
         extents[0] = (struct async_extent){.space = EXTENT_REGISTERS, .bytes = sizeof operands->a};
-    } else if (!read_matrix(warp, op, op->args[product->a_arg], a, operands->a, &extents[0])) {
+    } else if (!read_matrix(warp, op, op->args[product->a_arg], a, operands->a, operands->a_chunks, &extents[0])) {
         return false;
     }
-    return read_matrix(warp, op, op->args[product->b_arg], b, operands->b, &extents[1]);
+    return read_matrix(warp, op, op->args[product->b_arg], b, operands->b, operands->b_chunks, &extents[1]);
 }
+
+// Tracing
+
+// The chunks are as list_chunks gives them.
+static void trace_chunks(struct warp *warp, const struct op *op, const struct tracer *tracer,
+                         struct traced_factor factor, struct matrix_part part, const uint64_t *chunks)
+{
+    uint32_t step = part.transposed ? sizeof(uint16_t) : CHUNK_BYTES;
+    factor.size = CHUNK_BYTES;
+    factor.crosses_lines = part.transposed;
+
+    for (factor.line = 0; factor.line < part.lines; factor.line += CHUNK_BYTES / step) {
+        for (factor.start = 0; factor.start < part.line_bytes; factor.start += step) {
+            factor.from = data_in_memory(0, *chunks++);
+            tracer->factor(warp, op, &factor);
+        }
+    }
+}
+
+static void trace_a_registers(struct warp *warp, const struct op *op, const struct tracer *tracer,
+                              struct traced_factor factor)
+{
+    factor.size = sizeof(uint32_t);
+    for (unsigned i = 0; i < A_REGISTERS; i++) {
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
+            factor.line = i % 2 * REGISTER_ROWS + lane / LANES_PER_ROW;
+            factor.start = i / 2 * CHUNK_BYTES + lane % LANES_PER_ROW * factor.size;
+            factor.from = data_in_register(op->args[op->warpgroup_product->a_arg + i], lane, 0);
+            tracer->factor(warp, op, &factor);
+        }
+    }
+}
+
+static void trace_sums(struct warp *warp, const struct op *op, const struct tracer *tracer, tile_column_t *sums)
+{
+    const struct warpgroup_product *product = op->warpgroup_product;
+    bool accumulates = adds_to_accumulators(warp, op);
+    uint64_t value;
+    struct traced_sums sum = {
+        .count = 1,
+        .size = ptx_type_bits(product->types.d) / 8,
+        .type = product->types.d,
+        .old_type = product->types.d,
+        .values = &value,
+        .pairs_integers = product->types.d == PTX_S32 && !product->is_sparse,
+    };
+
+    for (size_t nth = 0; nth < TILE_ROWS * product->columns / WARP_SIZE; nth++) {
+        size_t first = (size_t)(first_sum(sums, nth) - sums[0]);
+        size_t index = nth * sum.size / sizeof(uint32_t);
+        size_t byte = nth * sum.size % sizeof(uint32_t);
+
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
+            sum.row = (uint32_t)(first % TILE_ROWS) + lane / LANES_PER_ROW;
+            sum.column = (uint32_t)(first / TILE_ROWS) + lane % LANES_PER_ROW * 2;
+            sum.to = data_in_register(op->args[index], lane, byte);
+            if (accumulates)
+                sum.from = data_in_register(op->args[op->result_count + index], lane, byte);
+
+            value = sums[sum.column][sum.row];
+            tracer->sums(warp, op, &sum);
+        }
+    }
+}
+
+static void trace_product(struct warp *warp, const struct op *op, struct warp_operands *operands)
+{
+    const struct tracer *tracer = tracer_for(warp, op);
+    if (!tracer)
+        return;
+
+    const struct warpgroup_product *product = op->warpgroup_product;
+    struct traced_factor a = {.type = product->types.a};
+    struct traced_factor b = {.is_b = true, .type = product->types.b};
+    if (product->a_in_registers)
+        trace_a_registers(warp, op, tracer, a);
+    else
+        trace_chunks(warp, op, tracer, a, operands->a_part, operands->a_chunks);
+    trace_chunks(warp, op, tracer, b, operands->b_part, operands->b_chunks);
+    trace_sums(warp, op, tracer, operands->sums);
+}
+
+// Running
 
 // A product of tcgen05 is of the same kind, but has no results.
 bool adds_to_accumulators(const struct warp *warp, const struct op *op)
@@ -275,6 +364,7 @@ const struct op *run_warpgroup_product(struct warp *warp, const struct op *op, u
     else
         memset(operands.sums, 0, product->columns * sizeof(tile_column_t));
     tile_multiply(&tile, operands.sums);
+    trace_product(warp, op, &operands);
     scatter_sums(warp, op, operands.sums);
 
     in_flight_issue(warp, op, &operation);
