@@ -32,6 +32,7 @@ RACES = [
     ("async_peer_copy", "async_peer_copy", "in a stream of GPU 1; no event or synchronisation orders the two GPUs"),
     ("early_read", "early_read", WAIT),
     ("unfenced_write", "early_read", WAIT),
+    ("early_fence", "early_read", WAIT),
     ("early_write", "early_write", "races with a read by the kernel late_reader"),
     ("chain", "early_read", WAIT),
     ("programmatic_event", "early_read", WAIT),
@@ -65,3 +66,8 @@ def test_work_that_cuda_orders_gives_no_finding(case):
 def test_a_captured_node_is_placed_where_it_was_captured():
     related = findings("captured_branches")[0]["related"]
     assert [place["line"] for place in related if place["role"] == "other-access"] == [line(PROGRAM, "captured_memset")]
+
+
+def test_cubs_chain_of_dependent_launches_gives_no_finding():
+    result = warpstep("check", build("checks/merge_sort.cu", "-O2 -gencode arch=compute_90,code=compute_90"))
+    assert result.returncode == 0, result.stderr

@@ -133,8 +133,9 @@ void checker_destroy(struct checker *checker);
 // This is an image's `annotate` hook. Every function of a checked launch must have been through it.
 void checker_annotate(struct checker *checker, struct code *code, struct arena *arena);
 
-// Which of a launch's accesses its footprint records.
-enum footprint_extent { NO_FOOTPRINT, FOOTPRINT_IN_HOSTS_REACH, WHOLE_FOOTPRINT };
+// Which of a launch's accesses its footprint records. A partial one has those of memory in the host's reach, the
+// atomic and volatile ones, and all those of the first and last cluster.
+enum footprint_extent { NO_FOOTPRINT, PARTIAL_FOOTPRINT, WHOLE_FOOTPRINT };
 
 // Checks a launch that has not run yet. A quiet launch has no findings, but what it writes is still noted.
 void checker_observe(struct checker *checker, struct launch *launch, bool quiet, enum footprint_extent extent);

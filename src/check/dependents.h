@@ -18,12 +18,15 @@
 struct dependent_progress {
     bool has_waited;
     bool has_triggered;
+    bool has_fenced;
+    bool has_written_since; // A write has followed a fence by its own warp, and so needs another.
 };
 
 // Any of the engine's threads may set these. See struct launch_conduct.
 struct launch_dependents {
     atomic_bool waits_before_trigger;
     atomic_bool fences_before_trigger;
+    atomic_bool fences_again;
 };
 
 void dependents_start(struct cluster *cluster);
@@ -39,5 +42,5 @@ void dependents_note_barrier(struct cluster *cluster, const struct block *block)
 // The warp has made an atomic or volatile read, through which another thread may have told it to go ahead.
 void dependents_note_flag_read(struct warp *warp, const struct access *access);
 
-// Gives the touch_phase bits of the warp's next access.
-unsigned dependents_phase(const struct warp *warp);
+// Notes an access of global memory, and gives its touch_phase bits.
+unsigned dependents_note_access(struct warp *warp, const struct access *access);

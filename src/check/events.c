@@ -179,7 +179,9 @@ static void on_stray(struct warp *warp, const struct op *op, uint32_t lanes, uin
 static void on_fence(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     order_fence(warp, op, lanes);
-    if (op->beyond_block)
+
+    struct sync_info sync = op_info_of(warp->frame, op)->sync;
+    if (sync.releases && sync.scope == SCOPE_GPU)
         dependents_note_fence(warp);
 }
 

@@ -12,7 +12,7 @@ enum touch_kind {
 };
 
 // The bits that say when a warp made an access, for programmatic dependent launch. See dependents.h.
-enum touch_phase { PHASE_AFTER_WAIT = 1, PHASE_AFTER_TRIGGER = 2 };
+enum touch_phase { PHASE_AFTER_WAIT = 1, PHASE_AFTER_TRIGGER = 2, PHASE_AFTER_FENCE = 4 };
 
 // What one line did to one region.
 struct touch {
@@ -32,7 +32,8 @@ typedef VEC(struct touch) footprint;
 struct launch_conduct {
     bool releases;              // It hands data over through flags of its own, perhaps only to its own blocks.
     bool waits_before_trigger;  // So its dependents start only once its primaries have ended.
-    bool fences_before_trigger; // So its dependents see what it wrote before the trigger.
+    bool fences_before_trigger; // So its dependents see what it wrote before the fence.
+    bool fences_again;          // A later fence may cover what it wrote after that.
 };
 
 // Finds or adds a touch. Gives null if the footprint has too many to take another.

@@ -165,7 +165,8 @@ struct launch_conduct check_take_footprint(struct launch *launch, footprint *res
     checks->touches = (footprint){0};
     return (struct launch_conduct){.releases = checks->may_order_others,
                                    .waits_before_trigger = checks->dependents.waits_before_trigger || checks->samples,
-                                   .fences_before_trigger = checks->dependents.fences_before_trigger};
+                                   .fences_before_trigger = checks->dependents.fences_before_trigger,
+                                   .fences_again = checks->dependents.fences_again};
 }
 
 static void launch_checks_destroy(struct launch_checks *checks)

@@ -72,7 +72,7 @@ static void add_to_footprint(struct warp *warp, const struct op *op, const struc
     footprint *touches = &runner_checks_of(warp->runner)->touches;
     site_id site = users_site_at(warp, warp->frame, op);
     enum touch_kind kind = touch_kind_of(warp, op, access);
-    struct touch *touch = footprint_touch_in_phase(touches, region, site, kind, dependents_phase(warp));
+    struct touch *touch = footprint_touch_in_phase(touches, region, site, kind, dependents_note_access(warp, access));
     if (!touch)
         return;
 

@@ -123,7 +123,7 @@ static enum footprint_extent footprint_needed(const struct work *work)
 
     // A whole footprint is slow to take. A part is kept even so, for the host and for streams that are made later.
     bool may_overlap = work->request.among_streams || work->process->model.count > 1;
-    return may_overlap ? WHOLE_FOOTPRINT : FOOTPRINT_IN_HOSTS_REACH;
+    return may_overlap ? WHOLE_FOOTPRINT : PARTIAL_FOOTPRINT;
 }
 
 void checking_begin_launch(struct work *work)

@@ -1,6 +1,7 @@
 #include "device/stream_races.h"
 
 #include "base/assert.h"
+#include "base/text.h"
 #include "device/checking.h"
 #include "device/memory.h"
 #include "device/process.h"
@@ -215,11 +216,18 @@ static bool forget_what_flags_order(struct stream_races *races, const struct wor
 
 // Whether a primary's access may still take effect once its dependents have started. By then each of its warps has
 // triggered or ended, so their earlier reads are done. Their earlier writes need a fence as well.
-static bool outlasts_trigger(const struct touch *touch, struct launch_conduct primary)
+static bool outlasts_trigger(const struct touch *touch, const struct unsettled_work *primary,
+                             const struct unsettled_work *dependent)
 {
     if (touch->phase & PHASE_AFTER_TRIGGER)
         return true;
-    return touch_writes(touch) && !primary.fences_before_trigger;
+
+    // CUB's merge sort in CUDA 13.0 reads its partitions before its wait, and a user can do nothing about that.
+    if (primary->is_of_cub && dependent->is_of_cub)
+        return false;
+    if (touch->phase & PHASE_AFTER_FENCE)
+        return !primary->conduct.fences_again;
+    return touch_writes(touch) && !primary->conduct.fences_before_trigger;
 }
 
 // With `only_overlap`, the work is a dependent launch that ends after the earlier one.
@@ -231,7 +239,7 @@ static bool find_clash(const struct unsettled_work *own, const struct unsettled_
             continue;
 
         VEC_EACH(other, earlier->touches) {
-            if (only_overlap && !outlasts_trigger(other, earlier->conduct))
+            if (only_overlap && !outlasts_trigger(other, earlier, own))
                 continue;
 
             // Before its allocation, memory must not even be written with the value that it has.
@@ -304,6 +312,7 @@ static void describe_launch(struct unsettled_work *own, const struct work *work,
                             const stream_clock *started)
 {
     own->conduct = work->conduct;
+    own->is_of_cub = starts_with(work_kernel(work)->name, "_ZN3cub");
     stream_clock_set(&own->clock, &order->clock);
     stream_clock_join_before(&own->at_trigger, work->conduct.waits_before_trigger ? &order->clock : started,
                              order->tick);

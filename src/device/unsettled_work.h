@@ -16,6 +16,7 @@ struct unsettled_work {
 
     // These are set only for a launch.
     struct launch_conduct conduct;
+    bool is_of_cub;
     stream_clock clock;
     stream_clock at_trigger; // What has ended by the time that its dependents may start.
 };

@@ -338,12 +338,14 @@ static void sound_peer_copies()
 
 // Dependent launches
 
-enum { WAITS_FIRST = 1, FENCES = 2 };
+enum { WAITS_FIRST = 1, FENCES = 2, FENCES_FIRST = 4 };
 
 __global__ void primary(int *to, int habits)
 {
     if (habits & WAITS_FIRST)
         cudaGridDependencySynchronize();
+    if (habits & FENCES_FIRST)
+        __threadfence();
     to[threadIdx.x] = 1;
     if (habits & FENCES)
         __threadfence();
@@ -408,6 +410,12 @@ static void early_read()
 static void unfenced_write()
 {
     primary<<<1, COUNT>>>(data, fixed ? FENCES : 0);
+    launch_with(early(), 0, dependent, data, result, false);
+}
+
+static void early_fence()
+{
+    primary<<<1, COUNT>>>(data, fixed ? FENCES_FIRST | FENCES : FENCES_FIRST);
     launch_with(early(), 0, dependent, data, result, false);
 }
 
@@ -508,7 +516,8 @@ int main(int count, char **arguments)
         CASE(plain_free), CASE(captured_branches), CASE(child_graph), CASE(allocation_node), CASE(graph_and_stream),
         CASE(sound_graphs), CASE(async_peer_copy), CASE(sound_peer_copies), CASE(early_read), CASE(unfenced_write),
         CASE(early_write), CASE(chain), CASE(programmatic_event), CASE(launch_event), CASE(programmatic_edge),
-        CASE(long_ago), CASE(unread_flag), CASE(sound_volatile_reads), CASE(early_condition)};
+        CASE(long_ago), CASE(unread_flag), CASE(sound_volatile_reads), CASE(early_condition),
+        CASE(early_fence)};
 
     for (int **memory : {&data, &other, &result}) {
         cudaMalloc(memory, SIZE);
