@@ -48,6 +48,11 @@ int main(int argument_count, char **arguments)
         cudaStreamSynchronize(library_stream);
     printf("%g %d\n", managed[0], *count);
 
+    // Destroying a handle waits for the GPU.
+    cublasScopy(blas, COUNT, c, 1, a, 1);
+    cublasDestroy(blas);
+    fill<<<1, COUNT, 0, other_stream>>>(a);
+
     for (void *allocation : {(void *)a, (void *)c, (void *)managed, (void *)count})
         cudaFree(allocation);
 }
