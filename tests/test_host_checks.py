@@ -62,3 +62,23 @@ def test_a_program_keeps_its_own_allocator(tmp_path):
     for libraries in f"{allocator}:$LD_PRELOAD", f"$LD_PRELOAD:{allocator}":
         result = warpstep("check", "sh", "-c", f'LD_PRELOAD={libraries} exec "$0" freed fixed', build(BUFFERS))
         assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("name, words", [
+    ("never_enabled", "the memory is GPU 1's, and GPU 0 has no peer access to it; "
+                      "call cudaDeviceEnablePeerAccess(1, 0) on GPU 0"),
+    ("wrong_way", "cudaDeviceEnablePeerAccess(1, 0) on GPU 0"),
+    ("disabled", "no peer access"),
+    ("after_reset", "no peer access"),
+    ("pool", "call cudaMemPoolSetAccess for GPU 0"),
+    ("read_only_mapping", "no access to write to this mapping of it; call cuMemSetAccess for GPU 0"),
+    ("own_mapping", "no access to this mapping"),
+])
+def test_a_kernel_needs_access_to_the_memory_of_another_gpu(name, words):
+    report, said = check(build(PEERS), name, options=TWO_GPUS)
+    assert summary(report) == [("device-pointer", line(PEERS, "store"))] and words in said
+    assert is_clean(build(PEERS), name, "fixed", options=TWO_GPUS)
+
+
+def test_managed_and_pinned_memory_are_open_to_every_gpu():
+    assert is_clean(build(PEERS), "open_to_all", options=TWO_GPUS)

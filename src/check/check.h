@@ -39,6 +39,7 @@ struct check_site {
 
 enum symptom {
     SYMPTOM_BAD_ACCESS,
+    SYMPTOM_NO_ACCESS,     // The memory is not open to the launch's GPU.
     SYMPTOM_STACK_OVERRUN, // An access stays in the stack, but leaves its variable.
     SYMPTOM_RACE,
     SYMPTOM_TENSOR_RACE,          // Its address is one of tensor memory.
@@ -142,6 +143,9 @@ void checker_observe(struct checker *checker, struct launch *launch, bool quiet,
 
 // Launches that the program made from different places have different causes. `origin` is any number for the place.
 void check_set_origin(struct launch *launch, uint64_t origin);
+
+// Says which GPU runs an observed launch.
+void check_set_gpu(struct launch *launch, unsigned gpu);
 
 // Must be called after the options have changed.
 void check_refresh(struct launch *launch);

@@ -10,10 +10,12 @@
 //   spare_addresses.h             sm_75's rule for the addresses of ldmatrix.
 //   finite.h                      The operation that first makes a NaN or an infinity.
 //   barriers.h                    Barriers that only some threads reach.
+//   peers.h                       Memory that the launch's GPU has no access to.
 //   stack.h                       Overruns of one local array into another.
 //   dependents.h                  Which accesses a dependent launch could overlap with its primary's.
 //   pools.h                       Accesses outside the regions of a pool, or against the program's permissions.
 //   touches.h                     The launch's footprint, for races with other launches and with the host.
+#include "check/peers.h"
 #include "check/pools.h"
 #include "check/spare_addresses.h"
 #include "check/stack.h"
@@ -45,6 +47,9 @@ static void check_for_races(struct warp *warp, const struct op *op, const struct
 
 static void on_access(struct warp *warp, const struct op *op, const struct access *access)
 {
+    if (access->region && access->region->limits.cannot_write)
+        peers_access(warp, op, access);
+
     struct good_lanes rest;
     if (UNLIKELY(warp->runner->launch->rules.map) && access->region) {
         access = pools_access(warp, op, access, &rest);

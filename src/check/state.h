@@ -76,6 +76,7 @@ struct launch_checks {
     uint64_t origin;           // As check_set_origin gave it.
     uint32_t allowed_kinds;    // What can be looked for in it. Some checks need to have seen it from its start.
     bool samples;              // Only its first and last clusters are checked.
+    unsigned gpu;              // The one that runs it.
     uint64_t skipped_accesses; // The bad ones that it has gone on without.
 
     uint32_t habits; // enum habit

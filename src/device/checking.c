@@ -152,6 +152,7 @@ void checking_begin_launch(struct work *work)
     checker_observe(process->checker, work->launch, !work->is_checked, work->footprint_extent);
     check_set_origin(work->launch, hash_bytes(work->request.origin, sizeof work->request.origin));
     launch_set_rules(work->launch, annotations_rules_for(work));
+    check_set_gpu(work->launch, work->request.device);
 }
 
 // This takes the footprint over.

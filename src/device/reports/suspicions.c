@@ -6,6 +6,7 @@
 #include "device/reports/causes.h"
 #include "device/reports/float_operations.h"
 #include "device/reports/missing_order.h"
+#include "device/reports/peers.h"
 #include "device/reports/places.h"
 #include "device/reports/register_races.h"
 #include "device/state.h"
@@ -198,6 +199,9 @@ static enum finding_kind add_suspicion(struct draft *draft, const struct suspici
             text_add(&draft->message,
                      "; on sm_75, ldmatrix needs a valid address even from the lanes that give it no row");
         return draft->finding.kind;
+    case SYMPTOM_NO_ACCESS:
+        add_missing_access(draft, suspicion);
+        return FINDING_DEVICE_POINTER;
     case SYMPTOM_RACE:
         add_race(draft, suspicion);
         return FINDING_RACE;
