@@ -38,13 +38,27 @@ def test_a_fault_is_traced_to_its_process_gpu_and_node(tmp_path):
     assert f"{IN_GRAPH}; on GPU 1, in process {pid} [out-of-bounds]" in result.stderr
 
     in_sarif, = json.loads((tmp_path / "report.sarif").read_text())["runs"][0]["results"]
-    assert in_sarif["properties"] == expected
+    assert in_sarif["properties"] == {**expected, "other_processes": []}
     assert check(tmp_path, "workers", "fixed", options=options)[0] == []
 
 
 def test_a_rank_is_named(tmp_path):
     (finding,), _ = check(tmp_path, "plain", env={**os.environ, "PMI_RANK": "5"})
     assert finding["rank"] == 5 and finding["message"].endswith(f"; in process {finding['pid']} (rank 5)")
+
+
+def test_every_rank_with_the_same_fault_is_listed(tmp_path):
+    script = f"for rank in 0 1 2; do PMI_RANK=$rank {build(PROGRAM)} plain $(test $rank = 1 && echo fixed); done"
+    result = warpstep("check", "--json", "-", "sh", "-c", script)
+    finding, = json.loads(result.stdout)["findings"]
+    assert [process["rank"] for process in (finding, *finding["other_processes"])] == [0, 2]
+    assert result.stderr.endswith(" times, in rank 0, rank 2\n")
+
+
+def test_failed_calls_and_leaks_name_their_gpu(tmp_path):
+    findings, _ = check(tmp_path, "host", options=["--gpus", "2", "--leaks"])
+    assert [(finding["kind"], finding["gpu"]) for finding in findings] == [
+        ("api-error", 1), ("api-error", 1), ("leak", 1)]
 
 
 def test_a_stop_says_the_same():

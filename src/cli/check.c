@@ -7,6 +7,7 @@
 
 #include "base/limits.h"
 #include "cli/check_reports.h"
+#include "cli/finding_list.h"
 #include "cli/plain_run.h"
 #include "cli/progress.h"
 #include "cli/report_paths.h"
@@ -214,45 +215,6 @@ static void print_totals(const struct check_run *check, const struct check_repor
     sink_print(log, "%s\n", totals_ending(check, report));
 }
 
-static bool shares_its_line(const struct check_report *report, const struct finding *finding)
-{
-    for (size_t i = 0; i < report->finding_count; i++) {
-        const struct finding *other = report->findings[i];
-        bool is_alike = other != finding && other->kind == finding->kind && other->place.line == finding->place.line;
-        if (is_alike && other->place.file && string_equal(other->place.file, finding->place.file))
-            return true;
-    }
-    return false;
-}
-
-static void print_own_caller(const struct sink *log, const struct finding_place *place)
-{
-    bool is_past_place = false;
-    for (size_t i = 0; i < place->frame_count; i++) {
-        const struct finding_place *frame = &place->frames[i];
-        if (frame->is_own && is_past_place) {
-            sink_print(log, " from %s:%u", base_name(frame->file), frame->line);
-            return;
-        }
-        is_past_place |= frame->is_own;
-    }
-}
-
-static void print_finding_briefly(const struct sink *log, const struct check_report *report,
-                                  const struct finding *finding)
-{
-    const struct finding_place *place = &finding->place;
-    sink_print(log, "  %-14s ", finding_kind_names[finding->kind]);
-    if (place->file)
-        sink_print_styled(log, STYLE_FILE, "%s:%u", base_name(place->file), place->line);
-    else
-        sink_print_styled(log, STYLE_FUNCTION, "%.60s", place->function ? place->function : "(no line information)");
-
-    if (place->file && shares_its_line(report, finding))
-        print_own_caller(log, place);
-    sink_print(log, ", %lu time%s\n", finding->count, plural(finding->count, "s"));
-}
-
 // CTest asks for `--tool memcheck` unless it is told otherwise, so its user may not know that there is more.
 static void print_kinds_left_out(const struct sink *log, struct kind_choice choice)
 {
@@ -275,8 +237,7 @@ static void print_summary(const struct check_run *check, const struct session_op
         return;
 
     print_totals(check, &report);
-    for (size_t i = 0; i < report.finding_count; i++)
-        print_finding_briefly(&check->log, &report, report.findings[i]);
+    print_finding_list(&check->log, &report);
 
     if (check->request->stands_in)
         print_kinds_left_out(&check->log, check->request->kinds);

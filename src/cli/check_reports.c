@@ -114,13 +114,27 @@ static json_t *graph_json(const struct whereabouts *where)
                      "node", (json_int_t)where->node);
 }
 
+static json_t *rank_json(int rank)
+{
+    return rank >= 0 ? json_integer(rank) : json_null();
+}
+
+static json_t *other_processes_json(const struct finding *finding)
+{
+    json_t *list = json_array();
+    VEC_EACH(other, finding->other_processes)
+        json_array_append_new(list, json_pack("{s:i, s:o}", "pid", other->pid, "rank", rank_json(other->rank)));
+    return list;
+}
+
 static void add_whereabouts(json_t *object, const struct finding *finding)
 {
     const struct whereabouts *where = &finding->whereabouts;
     json_object_set_new(object, "gpu", where->names_gpu ? json_integer(where->gpu) : json_null());
     json_object_set_new(object, "pid", where->names_process ? json_integer(finding->pid) : json_null());
-    json_object_set_new(object, "rank", where->rank >= 0 ? json_integer(where->rank) : json_null());
+    json_object_set_new(object, "rank", rank_json(where->rank));
     json_object_set_new(object, "graph", graph_json(where));
+    json_object_set_new(object, "other_processes", other_processes_json(finding));
 }
 
 static json_t *finding_json(const struct finding *finding)

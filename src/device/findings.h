@@ -34,6 +34,11 @@ struct whereabouts {
     uint64_t graph_launch;
 };
 
+struct other_process {
+    pid_t pid;
+    int rank;
+};
+
 struct finding {
     enum finding_kind kind;
     const char *message, *kernel;
@@ -45,6 +50,7 @@ struct finding {
     VEC(struct finding_place) related;
     pid_t pid;
     struct whereabouts whereabouts;
+    VEC(struct other_process) other_processes; // Those that came to the same cause later.
     enum lifetime_race lifetime_race;
     const char *kernel_symbol; // The kernel's mangled name, or null.
 };

@@ -10,6 +10,7 @@
 static struct draft draft_at_launch(struct work *work)
 {
     struct draft draft = draft_on_host(work->process, work->request.origin, FINDING_API_ERROR);
+    draft.request = &work->request;
     draft_set_kernel(&draft, work_kernel(work));
     return draft;
 }

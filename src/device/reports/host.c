@@ -130,15 +130,28 @@ static void add_failure(struct draft *draft, const struct client *client)
         add_bad_free(draft, rejected->memory.address);
 }
 
+// Programs cannot ask whether peer access is on, so they set it and expect these. compute-sanitizer passes them too.
+static bool is_harmless_failure(const struct client *client)
+{
+    uint64_t status = client->request.failure.status;
+    if (status == PEER_NOT_ENABLED)
+        return ends_with(client_payload_text(client), "DisablePeerAccess");
+    return status == PEER_ALREADY_ENABLED;
+}
+
 void report_failed_call(struct client *client)
 {
     // A call that fails because of a kernel's fault adds nothing to the report of that fault.
     struct process *process = client->process;
     if (client->request.failure.status == process->sticky_status)
         return;
+    if (is_harmless_failure(client))
+        return;
 
     // Only the wording finds out which kind of finding this is.
     struct draft draft = draft_on_host(process, client->request.origin, FINDING_API_ERROR);
+    if (!device_capabilities(process->device)->is_hardware) // The tap does not say which GPU a call was for.
+        draft.request = request_is_work(client->rejected_work.kind) ? &client->rejected_work : &client->request;
     add_failure(&draft, client);
     if (checking_looks_for(process, draft.finding.kind))
         draft_announce(&draft);
@@ -235,6 +248,10 @@ void report_leaks(struct process *process, int gpu)
             continue;
 
         struct draft draft = draft_on_host(process, (*region)->origin, FINDING_LEAK);
+        struct request on_its_gpu = {.device = (*region)->device};
+        if ((*region)->kind == REGION_DEVICE && !device_capabilities(process->device)->is_hardware)
+            draft.request = &on_its_gpu;
+
         text_add(&draft.message, "nothing frees ");
         add_object(&draft, object_of_region(*region));
         draft_announce(&draft);

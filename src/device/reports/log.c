@@ -14,6 +14,7 @@ struct finding_group {
 static void destroy_finding(struct finding *finding)
 {
     VEC_FREE(finding->related);
+    VEC_FREE(finding->other_processes);
     free(finding);
 }
 
@@ -65,6 +66,16 @@ static struct finding *enter_cause(struct finding_log *log, uint64_t section, co
     return finding;
 }
 
+static void note_process(struct finding *earlier, const struct finding *repeat)
+{
+    if (repeat->pid == earlier->pid)
+        return;
+    VEC_EACH(other, earlier->other_processes)
+        if (other->pid == repeat->pid)
+            return;
+    VEC_PUSH(earlier->other_processes, {repeat->pid, repeat->whereabouts.rank});
+}
+
 struct finding *finding_log_add(struct finding_log *log, const struct finding_filter *filter, struct finding candidate,
                                 const struct finding_cause *cause, bool *is_news)
 {
@@ -76,6 +87,7 @@ struct finding *finding_log_add(struct finding_log *log, const struct finding_fi
     struct finding *entered = enter_cause(log, make_key(process, is_suppressed, 0), cause, finding);
     *is_news = entered == finding && !is_suppressed;
     if (entered != finding) {
+        note_process(entered, finding);
         destroy_finding(finding);
         return entered;
     }

@@ -5,6 +5,7 @@
 #include "inject/shim/connection.h"
 #include "inject/shim/error_log.h"
 #include "inject/shim/error_names.h"
+#include "inject/shim/threads.h"
 
 static const char *error_name(const char *call, enum status status)
 {
@@ -30,6 +31,7 @@ enum status report_failure(const char *call, enum status status)
     text_add(&names, name);
 
     struct request request = {.kind = REQUEST_FAILED_CALL, .payload_size = names.length, .failure = {.status = status}};
+    request.device = this_thread.device;
     record_origin(&request);
     exchange(&request, names.bytes, NULL, NULL);
     return status;

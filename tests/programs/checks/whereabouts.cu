@@ -100,6 +100,18 @@ static int launch_in_workers()
     return failures;
 }
 
+// Turning peer access on twice fails too, but does no harm.
+static int misuse_second_gpu()
+{
+    cudaSetDevice(1);
+    cudaDeviceEnablePeerAccess(0, 0);
+    cudaDeviceEnablePeerAccess(0, 0);
+
+    int *never_freed = allocate();
+    bump<<<1, 0>>>(never_freed, COUNT);
+    return cudaStreamDestroy(nullptr);
+}
+
 int main(int count, char **arguments)
 {
     const char *scenario = arguments[1];
@@ -112,5 +124,7 @@ int main(int count, char **arguments)
         return launch_child_graph();
     if (strcmp(scenario, "workers") == 0)
         return launch_in_workers();
+    if (strcmp(scenario, "host") == 0)
+        return misuse_second_gpu();
     return launch_plainly();
 }
