@@ -120,6 +120,12 @@ def test_a_kind_that_is_skipped_is_not_reported():
     assert len(findings("after_release", options=["--only", FREED])) == 1
 
 
+def test_annotations_at_random_give_findings_and_no_crash():
+    result = warpstep("check", "--leaks", build(POOLS), "nonsense")
+    assert (result.returncode, result.stdout) == (1, "done\n")
+    assert '[31mred"' in result.stderr and "\033" not in result.stderr
+
+
 def test_the_users_own_nvtx_tool_is_left_in_place():
     environment = {**os.environ, "NVTX_INJECTION64_PATH": "libm.so.6"}
     shown = warpstep("check", "printenv", "NVTX_INJECTION64_PATH", env=environment)

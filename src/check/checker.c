@@ -66,6 +66,10 @@ static uint64_t identify_object(const struct launch *launch, uint64_t address)
     if (address < NULL_REACH || in_window(address, LOCAL_WINDOW))
         return 0;
 
+    const struct annotated_range *range = annotations_nearest(&launch->gpu->memory.annotations, address);
+    if (range)
+        return (uintptr_t)range->origin;
+
     const struct region *region = memory_map_nearest(&launch->gpu->memory, address);
     if (!region)
         return 0;

@@ -51,13 +51,29 @@ static void report(struct warp *warp, const struct op *op, const struct access *
     suspect(warp, lane_bit(lane), suspicion);
 }
 
+// Most accesses cover one unbroken range of bytes and have one base, so they can be judged as a whole.
+static bool is_plainly_good(struct warp *warp, const struct op *op, const struct access *access, uint32_t right)
+{
+    if (access->shape == SCATTERED)
+        return false;
+
+    unsigned lane = first_lane(access->lanes);
+    uint64_t start = access->start + access_offset(access, lane);
+    uint64_t end = access->start + access_offset(access, last_lane(access->lanes)) + access->size;
+    struct memory_stretch stretch = rules_stretch_at(&warp->runner->launch->rules, access->region, start);
+    return end <= stretch.end && stretch.grant.rights & right &&
+           !is_in_neighbour(warp, op, access, lane, stretch.range);
+}
+
 static uint32_t find_bad_lanes(struct warp *warp, const struct op *op, const struct access *access)
 {
     const struct launch_rules *rules = &warp->runner->launch->rules;
     uint32_t right = right_needed_for(access_kind_of_mode(access->mode));
+    if (is_plainly_good(warp, op, access, right))
+        return 0;
+
     struct memory_stretch stretch = {0};
     uint32_t bad = 0;
-
     EACH_LANE(lane, access->lanes) {
         uint64_t address = access->start + access_offset(access, lane);
         if (address < stretch.start || address + access->size > stretch.end)

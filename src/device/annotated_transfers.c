@@ -25,23 +25,31 @@ static bool is_all_usable(const struct annotation_map *map, uint64_t start, uint
     return true;
 }
 
-static bool is_bad_row(const struct annotation_map *map, uint64_t start, uint64_t end)
+// `first` is the range that the row starts in.
+static bool is_meant_for_pool(const struct annotation_map *map, const struct annotated_range *first, uint64_t start,
+                              uint64_t end)
 {
-    // A pool is known by its handle even where its first region has been released.
-    const struct annotated_range *first = annotations_find(map, start);
+    // The results may be fetched from a pool that has ended.
+    if (first->kind == RANGE_POOL && first->is_released)
+        return true;
+
     const struct annotated_range *pool = number_map_get(&map->pools, start);
-    if (!first || (first->kind == RANGE_POOL && first->is_released) || (pool && end >= range_end(pool)))
+    if (!pool)
         return false;
 
-    if (range_is_suballocation(first)) {
-        if (end <= range_end(first))
-            return false;
-    } else if (is_all_usable(map, start, end)) {
+    // A row from the pool's start may clear only as much as is going to be used, before there are regions.
+    bool outgrows_old_region = first->is_released && end > range_end(first);
+    return end >= range_end(pool) || first == pool || outgrows_old_region;
+}
+
+static bool is_bad_row(const struct annotation_map *map, uint64_t start, uint64_t end)
+{
+    const struct annotated_range *first = annotations_find(map, start);
+    if (!first || is_meant_for_pool(map, first, start, end))
         return false;
-    } else if (pool && (first == pool || end > range_end(first))) {
-        return false;
-    }
-    return !covers_another_region(map, first, start, end);
+
+    bool fits = range_is_suballocation(first) ? end <= range_end(first) : is_all_usable(map, start, end);
+    return !fits && !covers_another_region(map, first, start, end);
 }
 
 static void check_side(struct process *process, const struct request *request, const struct transfer_shape *shape,

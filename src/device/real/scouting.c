@@ -2,19 +2,16 @@
 
 #include "base/assert.h"
 #include "device/real/commands.h"
-#include "device/real/discovery.h"
+#include "device/real/scout_entries.h"
 #include "device/real/scout_launch.h"
 #include "device/real/scout_loading.h"
 #include "device/real/state.h"
 
 enum {
     COPY_ALIGNMENT = 512, // A copy is aligned as its region is, up to this, so aligned accesses stay aligned.
-    WIDEST_ACCESS = 16,
-    TABLE_OFFSET = 256, // In the scratch memory, the report comes first and the table of allocations starts here.
+    TABLE_OFFSET = 256,   // In the scratch memory, the report comes first and the table of allocations starts here.
 };
 static_assert(sizeof(struct scout_report) <= TABLE_OFFSET, "the report must end before the table");
-
-enum run_kind { DRY_RUN, REAL_RUN };
 
 // Copies
 
@@ -62,108 +59,6 @@ static int refill_copies(struct real_gpu *real, const struct scout_pass *pass)
 
 // What the scout is told
 
-// With no annotations, a whole region is one stretch.
-static struct memory_stretch stretch_at(const struct real_gpu *real, const struct region *region, uint64_t address)
-{
-    const struct launch_rules *rules = launch_get_rules(real->hold.launch);
-    if (rules && region->size)
-        return rules_stretch_at(rules, region, address);
-    return (struct memory_stretch){region->start, region->start + region->size, .is_usable = true,
-                                   .grant = {ALL_RIGHTS}};
-}
-
-// Gives an entry for the table. In a dry run, only what has a copy is writable.
-static struct scout_entry entry_of_stretch(const struct real_gpu *real, const struct region *region,
-                                           struct memory_stretch stretch, enum run_kind kind)
-{
-    struct scout_entry entry = {.start = stretch.start,
-                                .readable = stretch.end - stretch.start,
-                                .forbidden = ALL_RIGHTS & ~stretch.grant.rights};
-    if (kind == REAL_RUN) {
-        entry.has_room = region->kind != REGION_CONSTANT;
-        return entry;
-    }
-
-    const struct region_copy *copy = scouting_find_copy(real, region);
-    if (copy) {
-        entry.has_room = true;
-        entry.shift = scouting_copy_start(copy) - region->start;
-    }
-    return entry;
-}
-
-// Gives zero if the slot is for a variable.
-static uint64_t pointer_of_slot(const struct real_gpu *real, const struct scout_slot *slot)
-{
-    const struct launch_config *config = launch_describe(real->hold.launch);
-    uint64_t address = 0;
-    if (!slot->variable && slot->parameter_offset + sizeof address <= kernel_describe(config->kernel)->parameter_bytes)
-        memcpy(&address, config->parameters + slot->parameter_offset, sizeof address);
-    return address;
-}
-
-static const struct region *region_of_slot(struct real_gpu *real, const struct scout_slot *slot)
-{
-    if (slot->variable)
-        return image_variable_region(real->hold.record->survey.image, slot->variable);
-
-    uint64_t address = pointer_of_slot(real, slot);
-    const struct region *region = memory_map_find(&real->process->gpu.memory, address);
-    return region ? region : discover_region(real->process, address);
-}
-
-static bool is_watched(const struct scout_watch *watches, const struct region *region)
-{
-    for (size_t i = 0; i < SCOUT_WATCHES; i++)
-        if (watches[i].start < region->start + region->size && watches[i].end > region->start)
-            return true;
-    return false;
-}
-
-// A slot is the scout's fast path, where only the start of an access is tested. So it covers only the part of a region
-// in which no aligned access can overrun or meet a watchpoint. The rest is looked up in the table.
-static struct scout_entry entry_of_slot(struct real_gpu *real, const struct scout_slot *slot,
-                                        const struct scout_pass *pass, enum run_kind kind)
-{
-    const struct region *region = region_of_slot(real, slot);
-    if (!region || !region->is_remote)
-        return (struct scout_entry){0};
-
-    struct memory_stretch stretch = stretch_at(real, region, MAX(pointer_of_slot(real, slot), region->start));
-    struct scout_entry entry = entry_of_stretch(real, region, stretch, kind);
-    if (entry.start % WIDEST_ACCESS == 0 && !is_watched(pass->reads, region) && !(entry.forbidden & RIGHT_TO_READ))
-        entry.readable -= entry.readable % WIDEST_ACCESS;
-    else
-        entry.readable = 0;
-
-    bool is_writable = entry.has_room && !entry.forbidden && !is_watched(pass->writes, region);
-    entry.writable = is_writable ? entry.readable : 0;
-    return entry;
-}
-
-// Stretches that meet and are alike share an entry, since one access may span them.
-static void add_entries(const struct real_gpu *real, const struct region *region, enum run_kind kind,
-                        struct text *table)
-{
-    struct memory_stretch stretch = stretch_at(real, region, region->start);
-    for (;;) {
-        bool is_last = stretch.end == region->start + region->size;
-        struct memory_stretch next = is_last ? stretch : stretch_at(real, region, stretch.end);
-        if (!is_last && next.grant.rights == stretch.grant.rights) {
-            stretch.end = next.end;
-            continue;
-        }
-
-        if (stretch.grant.rights) {
-            struct scout_entry entry = entry_of_stretch(real, region, stretch, kind);
-            text_append(table, (const char *)&entry, sizeof entry);
-        }
-        if (is_last)
-            return;
-        stretch = next;
-    }
-}
-
 // Builds what goes in the scratch memory: a report with no hits, and a table whose first entry is empty.
 static void build_table(const struct real_gpu *real, enum run_kind kind, struct text *table)
 {
@@ -179,7 +74,7 @@ static void build_table(const struct real_gpu *real, enum run_kind kind, struct 
     VEC_EACH(each, real->process->gpu.memory.regions) {
         const struct region *region = *each;
         if (!region->freed && region->is_remote && region->kind != REGION_ARRAY)
-            add_entries(real, region, kind, table);
+            scout_add_entries(real, region, kind, table);
     }
 }
 
@@ -230,7 +125,7 @@ static struct error *set_up_run(struct real_gpu *real, const struct scout_pass *
     struct scout_control control = {0};
     text_append(&variable, (const char *)&control, sizeof control);
     VEC_EACH(slot, hold->record->scout.slots) {
-        struct scout_entry entry = entry_of_slot(real, slot, pass, kind);
+        struct scout_entry entry = scout_entry_of_slot(real, slot, pass, kind);
         text_append(&variable, (const char *)&entry, sizeof entry);
     }
 
@@ -287,13 +182,13 @@ static void remember_written(struct real_gpu *real, const struct region *region)
 {
     struct kernel_record *record = real->hold.record;
     VEC_EACH(slot, record->scout.slots)
-        if (!is_known_written(record, slot) && region_of_slot(real, slot) == region)
+        if (!is_known_written(record, slot) && scout_region_of_slot(real, slot) == region)
             VEC_PUSH(record->written_slots, *slot);
 }
 
 static struct error *copy_region_of_slot(struct real_gpu *real, const struct scout_slot *slot)
 {
-    const struct region *region = region_of_slot(real, slot);
+    const struct region *region = scout_region_of_slot(real, slot);
     return lacks_copy(real, region) ? add_copy(real, region) : NULL;
 }
 

@@ -29,7 +29,6 @@ static struct request fill_work(CUdeviceptr to, size_t size)
 
 static bool is_out_of_bounds(const struct request *work)
 {
-    annotations_check_transfer(work);
     if (!shared_header()->checking || sticky_status)
         return false;
     if (work->kind == REQUEST_FILL)
@@ -40,7 +39,8 @@ static bool is_out_of_bounds(const struct request *work)
 
 // For a hook's body.
 #define FORWARD_IF_IN_BOUNDS(work, ...) \
-    (is_out_of_bounds(work) ? report_failure(hook, INVALID_VALUE, work) : FORWARD_WORK(work, __VA_ARGS__))
+    (annotations_check_transfer(work), \
+     is_out_of_bounds(work) ? report_failure(hook, INVALID_VALUE, work) : FORWARD_WORK(work, __VA_ARGS__))
 
 STREAM_HOOK(cuMemcpy, _ptds, 4000, (CUdeviceptr to, CUdeviceptr from, size_t size), (to, from, size))
 {

@@ -567,6 +567,43 @@ static void many_regions()
     fill<<<1, 64>>>((int *)(memory + 77777 * 32), fixed ? 4 : 5);
 }
 
+// Annotations at random, most of them wrong, between launches and fills.
+static void nonsense()
+{
+    name(memory, "\033[31mred");
+    add_pool(memory, 2 * POOL_BYTES);
+
+    std::vector<nvtxMemHeapHandle_t> pools = {NVTX_MEM_HEAP_HANDLE_PROCESS_WIDE};
+    std::vector<nvtxMemPermissionsHandle_t> sets = {everywhere()};
+    for (int step = 0; step < 3000; step++) {
+        size_t offset = rand() % 24 * 64;
+        size_t size = rand() % 100 ? rand() % 16 * 64 : SIZE_MAX;
+        auto pool = rand() % 4 ? pools.back() : pools[rand() % pools.size()];
+        auto set = rand() % 4 ? sets.back() : sets[rand() % sets.size()];
+
+        switch (rand() % 20) {
+        case 0: pools.push_back(add_pool()); break;
+        case 1: pools.push_back(add_pool(memory + offset, size)); break;
+        case 2: pools.push_back(add_pool(memory + offset, size, NVTX_MEM_HEAP_USAGE_TYPE_LAYOUT)); break;
+        case 3: nvtxMemHeapReset(domain, pool); break;
+        case 4: nvtxMemHeapUnregister(domain, pool); break;
+        case 5: release(memory + offset); break;
+        case 6: resize(memory + offset, size); break;
+        case 7: name(memory + offset, "random"); break;
+        case 8: mark_initialized(memory + offset, size); break;
+        case 9: permit(set, memory + offset, rand() % 16); break;
+        case 10: sets.push_back(nvtxMemPermissionsCreate(domain, rand() % 8)); break;
+        case 11: bind(set, rand() % 8); break;
+        case 12: nvtxMemPermissionsDestroy(domain, set); break;
+        case 13: fill<<<1, 64>>>((int *)(memory + offset), COUNT); break;
+        case 14: cudaMemset(memory + offset, 0, size % 4096); break;
+        default: take(pool, offset, size);
+        }
+    }
+    printf("done\n");
+}
+
+// The jobs that are listed with this are those that tests/oracle/pools.py records.
 #define JOB(name) {#name, name}
 
 int main(int count, char **arguments)
@@ -584,7 +621,8 @@ int main(int count, char **arguments)
         JOB(bound_until_destroyed), JOB(bound_to_one_stream), JOB(bound_in_one_thread), JOB(excluded_on_creation),
         JOB(excluded_on_binding), JOB(overlapping_regions), JOB(region_outside_pool), JOB(released_twice),
         JOB(grown_into_neighbour), JOB(pool_beyond_allocation), JOB(offsets_from_pool), JOB(reuse),
-        JOB(copy_to_read_only), JOB(layout), JOB(pool_of_host_memory), JOB(release_while_queued), JOB(many_regions)};
+        JOB(copy_to_read_only), JOB(layout), JOB(pool_of_host_memory), JOB(release_while_queued), JOB(many_regions),
+        {"nonsense", nonsense}};
 
     fixed = count > 2;
     cudaMalloc(&memory, POOL_BYTES);                                    // @allocation
