@@ -58,9 +58,9 @@ def test_a_race_is_found_until_it_is_repaired(case, mark, words):
     assert findings(case, "fixed") == []
 
 
-@pytest.mark.parametrize("case", ["sound_transfers", "sound_graphs", "sound_peer_copies", "sound_volatile_reads"])
-def test_work_that_cuda_orders_gives_no_finding(case):
-    assert findings(case) == []
+@pytest.mark.parametrize("case", ["transfers", "graphs", "peer_copies", "volatile_reads", "flag_from_host"])
+def test_work_that_is_ordered_gives_no_finding(case):
+    assert findings(f"sound_{case}") == []
 
 
 def test_a_captured_node_is_placed_where_it_was_captured():

@@ -159,6 +159,26 @@ static bool may_see_flags(const struct unsettled_work *reader, const struct unse
     return false;
 }
 
+// Whether a transfer sets a flag that a kernel polls, as one that tells a persistent kernel to stop does.
+static bool sets_flag_for(const struct unsettled_work *transfer, const struct unsettled_work *kernel,
+                          bool ran_meanwhile)
+{
+    bool is_transfer = transfer->summary.sort == WORK_COPY || transfer->summary.sort == WORK_FILL;
+    if (!is_transfer || !(transfer->region_classes & kernel->region_classes))
+        return false;
+
+    VEC_EACH(write, transfer->touches) {
+        VEC_EACH(poll, kernel->touches) {
+            uint64_t address;
+            bool is_polled_word = poll->only_polls && write->high - write->low <= sizeof(uint64_t);
+            bool may_be_flag = write->kind == TOUCH_WRITE && poll->kind == TOUCH_ATOMIC;
+            if (may_be_flag && (ran_meanwhile || is_polled_word) && touches_overlap(write, poll, &address))
+                return true;
+        }
+    }
+    return false;
+}
+
 // Whether the flags may have been read where no footprint shows it: by the host, or by another process.
 static bool has_exposed_flags(struct process *process, const footprint *touches)
 {
@@ -198,9 +218,10 @@ static bool forget_what_flags_order(struct stream_races *races, const struct wor
         if (stream_clock_includes(started, earlier->tick))
             continue;
 
-        if (earlier->conduct.releases && (has_unseen_reader || may_see_flags(own, earlier)))
+        bool has_signalled = earlier->conduct.releases && (has_unseen_reader || may_see_flags(own, earlier));
+        if (has_signalled || sets_flag_for(earlier, own, earlier->tick.serial > own->tick.serial))
             stream_clock_join(&released, &earlier->clock);
-        else if (may_see_flags(earlier, own))
+        else if (may_see_flags(earlier, own) || sets_flag_for(own, earlier, false))
             has_reader = true;
     }
 
@@ -313,7 +334,6 @@ static void describe_launch(struct unsettled_work *own, const struct work *work,
 {
     own->conduct = work->conduct;
     own->is_of_cub = starts_with(work_kernel(work)->name, "_ZN3cub");
-    stream_clock_set(&own->clock, &order->clock);
     stream_clock_join_before(&own->at_trigger, work->conduct.waits_before_trigger ? &order->clock : started,
                              order->tick);
 }
@@ -327,6 +347,7 @@ void stream_races_add_footprint(struct work *work, footprint *touches)
     stream_clock started = clock_at_start(races, order);
     struct unsettled_work *own = unsettled_work_create(touches);
     own->tick = order->tick;
+    stream_clock_set(&own->clock, &order->clock);
     own->graph_launch = order->graph_launch;
     own->summary = summarize_work(work);
     if (work->launch)

@@ -6,7 +6,7 @@
 // in the same strand has repeated it. There is a limit to what is kept, so a race can be missed but not invented.
 //
 // A kernel may also order other work through a flag of its own. Where there is any sign that another has looked at such
-// a flag, the kernel and all that came before it are forgotten.
+// a flag, the kernel and all that came before it are forgotten. So is a transfer that sets a flag for a kernel.
 #pragma once
 
 #include "check/footprint.h"

@@ -8,6 +8,7 @@
 
 struct unsettled_work {
     struct stream_tick tick;
+    stream_clock clock;
     uint64_t graph_launch;
     struct work_summary summary;
     footprint touches;
@@ -17,7 +18,6 @@ struct unsettled_work {
     // These are set only for a launch.
     struct launch_conduct conduct;
     bool is_of_cub;
-    stream_clock clock;
     stream_clock at_trigger; // What has ended by the time that its dependents may start.
 };
 

@@ -495,6 +495,16 @@ static void unread_flag()
     consume<<<1, COUNT, 0, second>>>(data, result);
 }
 
+static void sound_flag_from_host()
+{
+    int yes = 1;
+    make_streams();
+    await_flag<<<1, 1, 0, first>>>(other);
+    consume<<<1, COUNT, 0, first>>>(data, result);
+    cudaMemcpy(data, pageable, SIZE, cudaMemcpyHostToDevice);
+    cudaMemcpy(other, &yes, sizeof yes, cudaMemcpyHostToDevice);
+}
+
 __global__ void peek(const volatile int *from, int *to)
 {
     to[threadIdx.x] = from[threadIdx.x];
@@ -517,7 +527,7 @@ int main(int count, char **arguments)
         CASE(sound_graphs), CASE(async_peer_copy), CASE(sound_peer_copies), CASE(early_read), CASE(unfenced_write),
         CASE(early_write), CASE(chain), CASE(programmatic_event), CASE(launch_event), CASE(programmatic_edge),
         CASE(long_ago), CASE(unread_flag), CASE(sound_volatile_reads), CASE(early_condition),
-        CASE(early_fence)};
+        CASE(early_fence), CASE(sound_flag_from_host)};
 
     for (int **memory : {&data, &other, &result}) {
         cudaMalloc(memory, SIZE);
