@@ -167,7 +167,7 @@ static uint64_t hash_sides(const struct draft *draft, bool with_callers)
 
     // With no place at all, only the message tells causes apart.
     if (!finding->place.file && !finding->place.function)
-        sides = hash_text(finding->message);
+        sides = hash_bytes(finding->message, draft->essential_length);
     return combine(finding->kind, sides);
 }
 

@@ -75,6 +75,7 @@ struct finding *draft_file(struct draft *draft, bool *is_news)
     struct device *device = draft->process->device;
     if (draft->work)
         add_launch_site(draft);
+    draft->essential_length = draft->message.length;
     add_whereabouts(draft);
 
     draft->finding.message = draft_keep_text(draft, text_string(&draft->message));

@@ -20,6 +20,7 @@ struct draft {
     const struct request *request; // What it is about if that is no launch, for the GPU and the graph. It may be null.
     struct finding finding;
     struct text message;
+    size_t essential_length; // Of the message before its whereabouts, which differ from one launch to the next.
 
     // These are set by draft_note_object.
     uint64_t object;
