@@ -45,6 +45,7 @@ enum symptom {
     SYMPTOM_TENSOR_RACE,          // Its address is one of tensor memory.
     SYMPTOM_MBARRIER_UNSET,       // An mbarrier is used that has not been initialised.
     SYMPTOM_MBARRIER_UNSEEN,      // Its initialisation does not happen before a use.
+    SYMPTOM_MBARRIER_ENDED,       // It is used after mbarrier.inval.
     SYMPTOM_MBARRIER_OVERWRITTEN, // It is used after an ordinary write to its bytes.
     SYMPTOM_BLOCK_UNSTARTED,      // A block's shared memory is used when the block may not have started.
     SYMPTOM_BLOCK_GONE,           // The same when it may have ended.

@@ -23,7 +23,7 @@ void knowledge_release(struct knowledge *knowledge)
         VEC_FREE(knowledge->sets[i]);
 }
 
-static void knowledge_pass(struct knowledge *to, const struct knowledge *from, struct passage passage)
+static void knowledge_pass(struct knowledge *to, const struct knowledge *from, struct span_passage passage)
 {
     if (!from->is_used)
         return;
@@ -52,7 +52,7 @@ static uint32_t spoken_for(const struct warp_clocks *warp, uint32_t lanes)
 
 // Asking
 
-static uint32_t lanes_after_by_viewpoint(const struct warp_clocks *warp, struct moment moment, enum ordering need)
+static uint32_t lanes_after_by_viewpoint(const struct warp_clocks *warp, struct moment moment, enum order_strength need)
 {
     const struct viewpoint *own = &warp->viewpoint;
     if (warp_is_among(moment.warp, own->first_of_block, own->block_warps) && moment.clock < own->floor)
@@ -64,7 +64,7 @@ static uint32_t lanes_after_by_viewpoint(const struct warp_clocks *warp, struct 
     return moment.clock < own->met_by_all || has_converged_since ? EVERY_LANE : moment.lanes;
 }
 
-uint32_t clocks_lanes_after(const struct warp_clocks *warp, struct moment moment, enum ordering need)
+uint32_t clocks_lanes_after(const struct warp_clocks *warp, struct moment moment, enum order_strength need)
 {
     // A clock that has stuck tells nothing, and a race must not be invented.
     if (moment.clock == LAST_CLOCK)
@@ -82,7 +82,8 @@ uint32_t clocks_lanes_after(const struct warp_clocks *warp, struct moment moment
 
 // Releasing
 
-static struct warp_span own_span(const struct warp_clocks *warp, uint32_t lanes, uint32_t clock, struct passage passage)
+static struct warp_span own_span(const struct warp_clocks *warp, uint32_t lanes, uint32_t clock,
+                                 struct span_passage passage)
 {
     uint32_t ordering = ORDERS_MEMORY & passage.keeps;
     if (ordering & ORDERS_WRITES)
@@ -91,7 +92,7 @@ static struct warp_span own_span(const struct warp_clocks *warp, uint32_t lanes,
 }
 
 // Adds what the giving lanes have done, and what the others of their warp did before they last met.
-static void add_own_past(struct warp_clocks *warp, struct passage passage, bool is_fence, happens_before_set *set)
+static void add_own_past(struct warp_clocks *warp, struct span_passage passage, bool is_fence, happens_before_set *set)
 {
     // The clock moves on even if nothing has used it, so that warps which run the same code make one span.
     warp->clock_is_used = true;
@@ -109,7 +110,7 @@ static void add_own_past(struct warp_clocks *warp, struct passage passage, bool 
     happens_before_add(set, own_span(warp, EVERY_LANE, warp->converged, passage));
 }
 
-static void add_past_of_block(const struct warp_clocks *warp, struct passage passage, happens_before_set *set)
+static void add_past_of_block(const struct warp_clocks *warp, struct span_passage passage, happens_before_set *set)
 {
     struct warp_span span = own_span(warp, EVERY_LANE, warp->viewpoint.floor, passage);
     span.first = warp->viewpoint.first_of_block;
@@ -117,7 +118,7 @@ static void add_past_of_block(const struct warp_clocks *warp, struct passage pas
     happens_before_add(set, span);
 }
 
-static void add_all_past(struct warp_clocks *warp, struct passage passage, bool is_fence, happens_before_set *set)
+static void add_all_past(struct warp_clocks *warp, struct span_passage passage, bool is_fence, happens_before_set *set)
 {
     add_past_of_block(warp, passage, set);
     add_own_past(warp, passage, is_fence, set);
@@ -125,15 +126,15 @@ static void add_all_past(struct warp_clocks *warp, struct passage passage, bool 
     happens_before_pass(set, &warp->block->known, passage);
 }
 
-void clocks_release(struct warp_clocks *warp, uint32_t lanes, enum ordering ordering, happens_before_set *set)
+void clocks_release(struct warp_clocks *warp, uint32_t lanes, enum order_strength ordering, happens_before_set *set)
 {
-    add_all_past(warp, (struct passage){spoken_for(warp, lanes), EVERY_LANE, ordering}, false, set);
+    add_all_past(warp, (struct span_passage){spoken_for(warp, lanes), EVERY_LANE, ordering}, false, set);
 }
 
 void clocks_release_fenced(const struct warp_clocks *warp, uint32_t lanes, enum memory_scope scope,
                            happens_before_set *set)
 {
-    struct passage passage = {lanes, EVERY_LANE, ORDERS_ALL};
+    struct span_passage passage = {lanes, EVERY_LANE, ORDERS_ALL};
     for (unsigned wider = scope; wider < SCOPE_COUNT; wider++) {
         happens_before_pass(set, &warp->own.fenced[wider], passage);
         happens_before_pass(set, &warp->block->fenced[wider], passage);
@@ -158,7 +159,7 @@ static void catch_up(struct warp_clocks *warp, const happens_before_set *set)
 }
 
 static void learn(struct warp_clocks *warp, happens_before_set *own, const happens_before_set *set,
-                  struct passage passage)
+                  struct span_passage passage)
 {
     if (!set->count)
         return;
@@ -168,15 +169,16 @@ static void learn(struct warp_clocks *warp, happens_before_set *own, const happe
     catch_up(warp, set);
 }
 
-void clocks_acquire(struct warp_clocks *warp, uint32_t lanes, enum ordering ordering, const happens_before_set *set)
+void clocks_acquire(struct warp_clocks *warp, uint32_t lanes, enum order_strength ordering,
+                    const happens_before_set *set)
 {
-    struct passage passage = {EVERY_LANE, spoken_for(warp, lanes), ordering, ORDERS_BY_HAND_OVER};
+    struct span_passage passage = {EVERY_LANE, spoken_for(warp, lanes), ordering, ORDERS_BY_HAND_OVER};
     learn(warp, &warp->own.known, set, passage);
 }
 
 void clocks_observe(struct warp_clocks *warp, uint32_t lanes, enum memory_scope scope, const happens_before_set *set)
 {
-    struct passage passage = {EVERY_LANE, spoken_for(warp, lanes), ORDERS_ALL, ORDERS_BY_HAND_OVER};
+    struct span_passage passage = {EVERY_LANE, spoken_for(warp, lanes), ORDERS_ALL, ORDERS_BY_HAND_OVER};
     learn(warp, &warp->own.observed[scope], set, passage);
 }
 
@@ -184,7 +186,7 @@ void clocks_observe(struct warp_clocks *warp, uint32_t lanes, enum memory_scope 
 
 void clocks_fence_acquire(struct warp_clocks *warp, uint32_t lanes, enum memory_scope scope)
 {
-    struct passage passage = {lanes, spoken_for(warp, lanes), ORDERS_ALL};
+    struct span_passage passage = {lanes, spoken_for(warp, lanes), ORDERS_ALL};
     for (unsigned narrower = SCOPE_BLOCK; narrower <= scope; narrower++) {
         learn(warp, &warp->own.known, &warp->own.observed[narrower], passage);
         learn(warp, &warp->own.known, &warp->block->observed[narrower], passage);
@@ -195,12 +197,12 @@ void clocks_fence_acquire(struct warp_clocks *warp, uint32_t lanes, enum memory_
 void clocks_fence_release(struct warp_clocks *warp, uint32_t lanes, enum memory_scope scope)
 {
     lanes = spoken_for(warp, lanes);
-    add_all_past(warp, (struct passage){lanes, lanes, ORDERS_ALL}, true, &warp->own.fenced[scope]);
+    add_all_past(warp, (struct span_passage){lanes, lanes, ORDERS_ALL}, true, &warp->own.fenced[scope]);
     warp->own.is_used = true;
 }
 
 // Adds the spans of a set that a proxy fence covers, with what they are now good for.
-static void add_proxied(happens_before_set *proxied, const happens_before_set *set, struct passage passage,
+static void add_proxied(happens_before_set *proxied, const happens_before_set *set, struct span_passage passage,
                         bool passes_barriers)
 {
     VEC_EACH(known, *set) {
@@ -215,10 +217,10 @@ static void add_proxied(happens_before_set *proxied, const happens_before_set *s
     }
 }
 
-void clocks_fence_proxy(struct warp_clocks *warp, uint32_t lanes, enum ordering spaces, bool passes_barriers)
+void clocks_fence_proxy(struct warp_clocks *warp, uint32_t lanes, enum order_strength spaces, bool passes_barriers)
 {
     lanes = spoken_for(warp, lanes);
-    struct passage passage = {lanes, lanes, ORDERS_ALL, spaces};
+    struct span_passage passage = {lanes, lanes, ORDERS_ALL, spaces};
     happens_before_set proxied = {0};
     add_proxied(&proxied, &warp->own.known, passage, passes_barriers);
     add_proxied(&proxied, &warp->block->known, passage, passes_barriers);
@@ -228,10 +230,10 @@ void clocks_fence_proxy(struct warp_clocks *warp, uint32_t lanes, enum ordering 
     if (passage.gains)
         add_past_of_block(warp, passage, &proxied);
 
-    learn(warp, &warp->own.known, &proxied, (struct passage){lanes, lanes, ORDERS_ALL});
+    learn(warp, &warp->own.known, &proxied, (struct span_passage){lanes, lanes, ORDERS_ALL});
     VEC_FREE(proxied);
 
-    add_own_past(warp, (struct passage){lanes, lanes, ORDERS_ALL, spaces}, true, &warp->own.known);
+    add_own_past(warp, (struct span_passage){lanes, lanes, ORDERS_ALL, spaces}, true, &warp->own.known);
     warp->own.is_used = true;
 }
 
@@ -245,7 +247,7 @@ void clocks_meet(struct warp_clocks *warp, uint32_t lanes, bool are_all)
         warp->viewpoint.met_by_all = MAX(warp->viewpoint.met_by_all, now);
     } else {
         // As after a meeting of all the lanes, one of them may make the proxy fence for the others.
-        struct passage among_them = {lanes, lanes, ORDERS_ALL, ORDERS_BY_HAND_OVER};
+        struct span_passage among_them = {lanes, lanes, ORDERS_ALL, ORDERS_BY_HAND_OVER};
         happens_before_add(&warp->own.known, own_span(warp, lanes, now, among_them));
         warp->own.is_used = true;
     }
@@ -254,9 +256,9 @@ void clocks_meet(struct warp_clocks *warp, uint32_t lanes, bool are_all)
         happens_before_share(&warp->own.sets[i], are_all ? EVERY_LANE : lanes);
 }
 
-void clocks_give(struct warp_clocks *warp, uint32_t lanes, enum ordering ordering, struct knowledge *pool)
+void clocks_give(struct warp_clocks *warp, uint32_t lanes, enum order_strength ordering, struct knowledge *pool)
 {
-    struct passage passage = {spoken_for(warp, lanes), EVERY_LANE, ordering};
+    struct span_passage passage = {spoken_for(warp, lanes), EVERY_LANE, ordering};
     add_all_past(warp, passage, false, &pool->known);
     pool->is_used = true;
 
@@ -266,7 +268,7 @@ void clocks_give(struct warp_clocks *warp, uint32_t lanes, enum ordering orderin
 
 void clocks_take(struct warp_clocks *warp, uint32_t lanes, const struct knowledge *pool)
 {
-    knowledge_pass(&warp->own, pool, (struct passage){EVERY_LANE, spoken_for(warp, lanes), ORDERS_ALL});
+    knowledge_pass(&warp->own, pool, (struct span_passage){EVERY_LANE, spoken_for(warp, lanes), ORDERS_ALL});
     catch_up(warp, &pool->known);
 }
 

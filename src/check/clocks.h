@@ -87,20 +87,21 @@ static inline uint32_t clocks_tick(struct warp_clocks *warp)
 }
 
 // Gives the warp's lanes whose next step comes after a moment, in a way that is good for `need`.
-uint32_t clocks_lanes_after(const struct warp_clocks *warp, struct moment moment, enum ordering need);
+uint32_t clocks_lanes_after(const struct warp_clocks *warp, struct moment moment, enum order_strength need);
 
 // Lanes meet in __syncwarp. `are_all` says that the warp has no others.
 void clocks_meet(struct warp_clocks *warp, uint32_t lanes, bool are_all);
 
 // Adds to a set all that comes before the lanes' next step, as far as `ordering` goes.
-void clocks_release(struct warp_clocks *warp, uint32_t lanes, enum ordering ordering, happens_before_set *set);
+void clocks_release(struct warp_clocks *warp, uint32_t lanes, enum order_strength ordering, happens_before_set *set);
 // Adds to a set what earlier fences have made ready for at least this scope.
 void clocks_release_fenced(const struct warp_clocks *warp, uint32_t lanes, enum memory_scope scope,
                            happens_before_set *set);
 bool clocks_have_fenced(const struct warp_clocks *warp, enum memory_scope scope);
 
 // The lanes learn what is in the set of a flag or an mbarrier, as far as `ordering` goes.
-void clocks_acquire(struct warp_clocks *warp, uint32_t lanes, enum ordering ordering, const happens_before_set *set);
+void clocks_acquire(struct warp_clocks *warp, uint32_t lanes, enum order_strength ordering,
+                    const happens_before_set *set);
 // They will learn it at their next fence of at least this scope.
 void clocks_observe(struct warp_clocks *warp, uint32_t lanes, enum memory_scope scope, const happens_before_set *set);
 
@@ -110,10 +111,10 @@ void clocks_fence_release(struct warp_clocks *warp, uint32_t lanes, enum memory_
 
 // A proxy fence makes earlier writes visible to asynchronous operations, in the `spaces` among ORDERS_FOR_ASYNC.
 // Unless `passes_barriers`, it leaves out the shared writes of other warps that it follows only by a barrier.
-void clocks_fence_proxy(struct warp_clocks *warp, uint32_t lanes, enum ordering spaces, bool passes_barriers);
+void clocks_fence_proxy(struct warp_clocks *warp, uint32_t lanes, enum order_strength spaces, bool passes_barriers);
 
 // A barrier for only some warps pools what they give, and hands it to those that wait.
-void clocks_give(struct warp_clocks *warp, uint32_t lanes, enum ordering ordering, struct knowledge *pool);
+void clocks_give(struct warp_clocks *warp, uint32_t lanes, enum order_strength ordering, struct knowledge *pool);
 void clocks_take(struct warp_clocks *warp, uint32_t lanes, const struct knowledge *pool);
 
 // The slow path of clocks_enter_barrier.

@@ -33,8 +33,8 @@ enum {
 static void check_for_races(struct warp *warp, const struct op *op, const struct access *access)
 {
     if (access->mode & MEMORY_MBARRIER) {
-        phases_check_access(warp, op, access);
-        races_access(warp, op, access);
+        if (phases_check_access(warp, op, access))
+            races_access(warp, op, access);
         return;
     }
     if (access->mode & MEMORY_OPAQUE)
@@ -197,10 +197,6 @@ static void on_use_mbarrier(struct warp *warp, const struct op *op, uint32_t lan
         dependents_note_acquire(warp);
 }
 
-static void on_issue(struct warp *warp, const struct async_operation *operation)
-{
-}
-
 static bool on_end_speculation(struct runner *runner, bool commits)
 {
     runner_checks_of(runner)->shadow.holds_back_unwritten = false;
@@ -230,7 +226,6 @@ static const struct observer checking_observer = {
     .in_warpgroup = order_in_warpgroup,
     .tensor_access = tensor_races_access,
     .control_dependents = dependents_control,
-    .issue = on_issue,
     .complete = milestones_complete,
     .await_queue = milestones_await,
     .end_speculation = on_end_speculation,

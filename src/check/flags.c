@@ -8,7 +8,7 @@ struct flag {
 
     uint32_t round;
     happens_before_set by_last_round;
-    bool gives_turns; // Threads wait for it before they add to it, so it is no barrier.
+    bool is_irregular; // It is no barrier, since its threads do not all arrive once in each round and then wait.
 };
 
 static struct flag *find_or_add(struct flag_table *table, uint64_t address)
@@ -83,20 +83,21 @@ static const happens_before_set *seen_by_poll(const struct flag *flag, const str
                                               enum memory_scope scope)
 {
     bool is_round_behind = use->has_arrived && use->round[scope] + 1 == flag->round;
-    return is_round_behind && !flag->gives_turns ? &flag->by_last_round : &flag->released;
+    return is_round_behind && !flag->is_irregular ? &flag->by_last_round : &flag->released;
 }
 
 // A round ends when the first warp that has arrived in it, and has waited, arrives again.
 static void count_arrival(struct flag *flag, struct flag_use *use, enum memory_scope scope)
 {
-    if (use->has_polled && !use->has_arrived)
-        flag->gives_turns = true;
+    uint32_t round = use->has_arrived ? use->round[scope] + 1 : 0;
+    if (use->has_polled != use->has_arrived || round < flag->round)
+        flag->is_irregular = true;
 
-    if (use->has_polled && use->has_arrived && use->round[scope] == flag->round) {
-        flag->round++;
+    if (round > flag->round && !flag->is_irregular) {
+        flag->round = round;
         happens_before_pass(&flag->by_last_round, &flag->released, UNCHANGED_PASSAGE);
     }
-    use->round[scope] = flag->round;
+    use->round[scope] = round;
 }
 
 // Acquiring
@@ -169,13 +170,14 @@ static void release_to_flag(struct warp *warp, const struct op_info *info, const
     }
 }
 
-void flags_release(struct warp *warp, const struct op *op, const struct access *access)
+bool flags_release(struct warp *warp, const struct op *op, const struct access *access)
 {
     const struct op_info *info = op_info_of(warp->frame, op);
     bool by_itself = info->sync.releases || (info->role == ROLE_STORE && has_habit(warp, HABIT_UNFENCED_RELEASE));
     if (!by_itself && !clocks_have_fenced(clocks_of(warp), SCOPE_BLOCK))
-        return;
+        return false;
 
     for (uint32_t left = access->lanes; left;)
         release_to_flag(warp, info, access, access_take_alike_lanes(access, &left), by_itself);
+    return true;
 }

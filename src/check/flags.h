@@ -22,9 +22,9 @@ void flag_table_release(struct flag_table *table);
 struct flag_use {
     uint64_t address;
     bool has_arrived, has_polled; // The second is about the time since the first.
-    uint32_t round[SCOPE_COUNT];  // The flag's, at the warp's arrival.
+    uint32_t round[SCOPE_COUNT];  // The one that its last arrival was for.
 };
 
-// These take a strong read and a strong write.
+// These take a strong read and a strong write. The second gives whether it has released anything.
 void flags_acquire(struct warp *warp, const struct op *op, const struct access *access);
-void flags_release(struct warp *warp, const struct op *op, const struct access *access);
+bool flags_release(struct warp *warp, const struct op *op, const struct access *access);

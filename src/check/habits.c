@@ -1,19 +1,33 @@
-// Tells a library's kernel by its name.
+// Tells a library's kernel by its name or its source.
 #include "check/habits.h"
 
 #include "base/text.h"
 
-static bool is_cub_or_thrust(const struct ptx_function *kernel)
+enum {
+    CUB_HABITS = HABIT_UNFENCED_RELEASE | HABIT_UNFENCED_ACQUIRE,
+    KOKKOS_HABITS = HABIT_UNFENCED_ACQUIRE | HABIT_TEAMS_MEET_AS_ONE,
+    CUTLASS_HABITS = HABIT_NARROW_MBARRIERS | HABIT_RELAXED_CLUSTER_BARRIER | HABIT_COPIES_SKIP_PROXY |
+                     HABIT_UNAWAITED_TENSOR_LOADS | HABIT_EXIT_DURING_STORE,
+    TRITON_HABITS = HABIT_READER_FENCES_PROXY | HABIT_COPIES_SKIP_PROXY | HABIT_OVERWRITES_SKIP_PROXY,
+};
+
+// Triton's compiler gives Python as the source, and fixes the size of the block.
+static bool is_from_triton(const struct ptx_function *kernel)
 {
-    return starts_with(kernel->name, "_ZN3cub") || starts_with(kernel->name, "_ZN6thrust");
+    const char *file = ptx_file_name(kernel->module, 1);
+    return kernel->required_threads[0] && file && ends_with(file, ".py");
 }
 
 uint32_t habits_of(const struct ptx_function *kernel)
 {
-    uint32_t habits = 0;
-    if (is_cub_or_thrust(kernel))
-        habits |= HABIT_UNFENCED_RELEASE | HABIT_UNFENCED_ACQUIRE;
-    if (getenv("HABITS"))
-        habits |= (uint32_t)strtol(getenv("HABITS"), NULL, 0);
-    return habits;
+    const char *mangled = kernel->name;
+    if (starts_with(mangled, "_ZN3cub") || starts_with(mangled, "_ZN6thrust"))
+        return CUB_HABITS;
+    if (starts_with(mangled, "_ZN6Kokkos"))
+        return KOKKOS_HABITS;
+
+    // A user's own kernel that is built from CUTLASS's parts has their types among its parameters.
+    if (strstr(mangled, "N7cutlass") || strstr(mangled, "N4cute"))
+        return CUTLASS_HABITS;
+    return is_from_triton(kernel) ? TRITON_HABITS : 0;
 }

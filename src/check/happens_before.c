@@ -114,7 +114,7 @@ void happens_before_add(happens_before_set *set, struct warp_span span)
         join_closest(set);
 }
 
-static struct warp_span after_passage(struct warp_span span, struct passage passage)
+static struct warp_span after_passage(struct warp_span span, struct span_passage passage)
 {
     if (span.holders == EACH_ITS_OWN) {
         span.lanes &= passage.from;
@@ -142,7 +142,7 @@ static bool is_covered_nearby(const happens_before_set *set, size_t *next, struc
     return false;
 }
 
-void happens_before_pass(happens_before_set *set, const happens_before_set *more, struct passage passage)
+void happens_before_pass(happens_before_set *set, const happens_before_set *more, struct span_passage passage)
 {
     size_t next = 0;
     VEC_EACH(given, *more) {
@@ -162,7 +162,7 @@ void happens_before_share(happens_before_set *set, uint32_t lanes)
             VEC_PUSH(parts, *span);
     }
 
-    happens_before_pass(set, &parts, (struct passage){lanes, lanes, ORDERS_ALL});
+    happens_before_pass(set, &parts, (struct span_passage){lanes, lanes, ORDERS_ALL});
     VEC_FREE(parts);
 }
 

@@ -7,7 +7,7 @@
 #include "check/records.h"
 
 // Not all synchronisation orders everything. These say what a piece of knowledge is good for.
-enum ordering {
+enum order_strength {
     // The threads have come that far. This is enough to pass on that an asynchronous operation has finished.
     ORDERS_PROGRESS = 1 << 0,
     ORDERS_READS = 1 << 1,
@@ -37,7 +37,7 @@ static inline struct moment moment_of(access_record record)
 // All that `lanes` of `count` warps, from `first` on, did before `clock`.
 struct warp_span {
     uint32_t first, count, lanes, clock;
-    uint32_t ordering; // enum ordering
+    uint32_t ordering; // enum order_strength
     uint32_t holders;  // In a warp's own set, the lanes that know this. Elsewhere it is every lane.
 };
 
@@ -50,16 +50,16 @@ enum { MOST_SPANS = 64 };
 typedef VEC(struct warp_span) happens_before_set;
 
 // How knowledge changes on its way from one set to another.
-struct passage {
+struct span_passage {
     uint32_t from, to;     // The lanes that give it, and those that then hold it.
-    uint32_t keeps, gains; // enum ordering
+    uint32_t keeps, gains; // enum order_strength
 };
 
-#define UNCHANGED_PASSAGE ((struct passage){.from = EVERY_LANE, .to = EVERY_LANE, .keeps = ORDERS_ALL})
+#define UNCHANGED_PASSAGE ((struct span_passage){.from = EVERY_LANE, .to = EVERY_LANE, .keeps = ORDERS_ALL})
 
 void happens_before_add(happens_before_set *set, struct warp_span span);
 // The two sets must be different ones.
-void happens_before_pass(happens_before_set *set, const happens_before_set *more, struct passage passage);
+void happens_before_pass(happens_before_set *set, const happens_before_set *more, struct span_passage passage);
 // Whatever any of the lanes holds, all of them now do.
 void happens_before_share(happens_before_set *set, uint32_t lanes);
 happens_before_set happens_before_copy(const happens_before_set *set);
@@ -70,7 +70,8 @@ static inline bool span_has_warp(const struct warp_span *span, uint32_t warp)
 }
 
 // Gives the lanes that know a moment to have passed, in a way that is good for `need`.
-static inline uint32_t happens_before_holders(const happens_before_set *set, struct moment moment, enum ordering need)
+static inline uint32_t happens_before_holders(const happens_before_set *set, struct moment moment,
+                                              enum order_strength need)
 {
     uint32_t holders = 0;
     VEC_EACH(span, *set)

@@ -57,7 +57,7 @@ void lifetimes_access(struct warp *warp, const struct access *access, access_rec
 {
     const struct block *owner = &warp->block->cluster->blocks[shared_owner_rank(warp->block, access->start)];
     bool is_bulk_store = record_is_async(record) && record_queue(record) == QUEUE_BULK_COPIES;
-    if (owner == warp->block && !is_bulk_store)
+    if (owner == warp->block && (!is_bulk_store || has_habit(warp, HABIT_EXIT_DURING_STORE)))
         return;
 
     uint64_t address = access->start + access_offset(access, first_lane(access->lanes));

@@ -153,8 +153,8 @@ static bool completes(const struct milestone *milestone, access_record old)
     return record_serial(old) < milestone->bound;
 }
 
-static uint32_t lanes_after_milestones(const struct warp *warp, uint32_t owner, access_record old, enum ordering need,
-                                       uint32_t wanted)
+static uint32_t lanes_after_milestones(const struct warp *warp, uint32_t owner, access_record old,
+                                       enum order_strength need, uint32_t wanted)
 {
     const struct warp_milestones *milestones = &checks_of_numbered(warp, owner)->milestones;
     if (record_serial(old) < milestones->forgotten[record_queue(old)] || record_serial(old) == LAST_SERIAL)
@@ -175,7 +175,7 @@ static uint32_t lanes_after_milestones(const struct warp *warp, uint32_t owner, 
     return lanes;
 }
 
-uint32_t milestones_lanes_after(const struct warp *warp, access_record old, enum ordering need, uint32_t wanted)
+uint32_t milestones_lanes_after(const struct warp *warp, access_record old, enum order_strength need, uint32_t wanted)
 {
     uint32_t owner = record_warp(old);
     if (record_queue(old) != QUEUE_WARPGROUP)

@@ -55,7 +55,7 @@ void milestones_hand_over(struct warp *warp, uint32_t lanes, uint32_t key);
 
 // Gives the warp's lanes whose next step comes after the end of an asynchronous access to the cluster's own memory. It
 // stops once it has any of `wanted`.
-uint32_t milestones_lanes_after(const struct warp *warp, access_record old, enum ordering need, uint32_t wanted);
+uint32_t milestones_lanes_after(const struct warp *warp, access_record old, enum order_strength need, uint32_t wanted);
 
 // Finds the first milestone that completes such an access, for whichever thread. Gives null if there has been none.
 const struct milestone *milestones_first(const struct warp *warp, access_record old);

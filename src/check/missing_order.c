@@ -48,7 +48,7 @@ static bool has_heard_from(const struct warp_clocks *clocks, uint32_t other)
            happens_before_holders(&clocks->block->known, start, ORDERS_PROGRESS);
 }
 
-static enum missing_step missing_between_warps(const struct warp *warp, struct moment moment, enum ordering need)
+static enum missing_step missing_between_warps(const struct warp *warp, struct moment moment, enum order_strength need)
 {
     const struct warp_clocks *clocks = clocks_of(warp);
     struct moment whole_warp = {moment.warp, EVERY_LANE, moment.clock};
@@ -70,7 +70,8 @@ static enum missing_step missing_between_warps(const struct warp *warp, struct m
     return is_in_cluster(warp, moment.warp) ? MISSING_CLUSTER_BARRIER : MISSING_GRID_BARRIER;
 }
 
-static struct missing_order missing_after_moment(const struct warp *warp, struct moment moment, enum ordering need)
+static struct missing_order missing_after_moment(const struct warp *warp, struct moment moment,
+                                                 enum order_strength need)
 {
     const struct warp_clocks *clocks = clocks_of(warp);
     if (moment.warp != clocks->viewpoint.warp)
@@ -99,7 +100,7 @@ static enum missing_step wait_for(access_record old)
 
 struct missing_order missing_order_after(const struct warp *warp, access_record old)
 {
-    enum ordering need = record_is_write(old) ? ORDERS_WRITES : ORDERS_READS;
+    enum order_strength need = record_is_write(old) ? ORDERS_WRITES : ORDERS_READS;
     if (!record_is_async(old))
         return missing_after_moment(warp, moment_of(old), need);
 

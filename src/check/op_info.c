@@ -59,9 +59,6 @@ static uint16_t flags_of(const struct ptx_opcode *opcode)
         if (ptx_has_modifier(opcode, meanings[i].modifier))
             flags |= meanings[i].flag;
 
-    if (ptx_has_trait(opcode, PTX_CROSSES_LANES) && ptx_has_trait(opcode, PTX_READS_MEMORY | PTX_WRITES_MEMORY))
-        flags |= INFO_WARP_WIDE;
-
     // `bar` is short for `barrier.aligned`.
     if (opcode->mnemonic == PTX_BAR)
         flags |= INFO_ALIGNED;

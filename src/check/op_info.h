@@ -23,17 +23,16 @@ enum op_info_flag {
     INFO_JUMP_TARGET = 1 << 2,
     INFO_IN_LOOP = 1 << 3,
 
-    INFO_VOLATILE = 1 << 6, // It is .volatile, as against .relaxed.
-    INFO_COMPARE_AND_SWAP = 1 << 7,
-    INFO_EXCHANGE = 1 << 8,
-    INFO_WARP_WIDE = 1 << 9, // The warp accesses a matrix as one, so an element belongs to no lane in particular.
+    INFO_VOLATILE = 1 << 4, // It is .volatile, as against .relaxed.
+    INFO_COMPARE_AND_SWAP = 1 << 5,
+    INFO_EXCHANGE = 1 << 6,
 
-    INFO_WAITS = 1 << 10,   // It is a block's barrier, and does not only arrive.
-    INFO_ALIGNED = 1 << 11, // All threads must reach the barrier at this one place.
+    INFO_WAITS = 1 << 7,   // It is a block's barrier, and does not only arrive.
+    INFO_ALIGNED = 1 << 8, // All threads must reach the barrier at this one place.
 
     // The pointer that an access's address comes from is known: see stack.h.
-    INFO_BASE_IN_SLOT = 1 << 12,
-    INFO_BASE_IN_FRAME = 1 << 13,
+    INFO_BASE_IN_SLOT = 1 << 9,
+    INFO_BASE_IN_FRAME = 1 << 10,
 };
 
 struct op_info {

@@ -40,7 +40,8 @@ static void meet_in_teams(struct warp *warp, const struct meeting *meeting)
     uint32_t team;
     for (uint32_t left = meeting->lanes; left; left &= ~team) {
         unsigned lane = first_lane(left);
-        team = (meeting->members[lane] & meeting->team) | lane_bit(lane);
+        uint32_t named = has_habit(warp, HABIT_TEAMS_MEET_AS_ONE) ? EVERY_LANE : meeting->members[lane];
+        team = (named & meeting->team) | lane_bit(lane);
         clocks_meet(clocks_of(warp), team, team == warp->alive);
     }
 }
@@ -59,7 +60,7 @@ void order_meet(struct warp *warp, const struct meeting *meeting)
 // A product is over only when all four warps have issued it, and each has by then read what it put in its registers.
 void order_in_warpgroup(struct warp *warp, bool awaits)
 {
-    const enum ordering ordering = ORDERS_PROGRESS | ORDERS_READS;
+    const enum order_strength ordering = ORDERS_PROGRESS | ORDERS_READS;
     struct block_order *block = block_order_of(warp);
     if (!block->in_warpgroup)
         block->in_warpgroup = NEW_ARRAY(happens_before_set, MOST_WARPGROUPS);
@@ -123,7 +124,8 @@ void order_arrive(struct warp *warp, const struct op *op, uint32_t lanes, unsign
 {
     const struct op_info *info = op_info_of(warp->frame, op);
     if (barrier == CLUSTER_BARRIER) {
-        arrive_at_cluster(warp, with_ended_lanes(warp, lanes), info->sync.releases);
+        bool releases = info->sync.releases || has_habit(warp, HABIT_RELAXED_CLUSTER_BARRIER);
+        arrive_at_cluster(warp, with_ended_lanes(warp, lanes), releases);
         return;
     }
 

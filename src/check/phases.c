@@ -19,6 +19,8 @@ struct sighting {
 
 struct barrier_phases {
     access_record start; // Its last initialisation. It is zero before that, and after mbarrier.inval.
+    site_id end;         // Its last mbarrier.inval.
+    bool is_unfit;       // That has been reported. Its other uses would be reported for the same cause.
     uint32_t phase;
     happens_before_set arriving[DISTANCE_COUNT], arrived[DISTANCE_COUNT];
 
@@ -40,9 +42,8 @@ static struct barrier_phases *barrier_of(const struct cluster *cluster, uint32_t
 static struct barrier_phases *barrier_copy(const struct barrier_phases *from)
 {
     struct barrier_phases *to = NEW(struct barrier_phases);
-    to->start = from->start;
-    to->phase = from->phase;
-    to->forgotten_phases = from->forgotten_phases;
+    *to = *from;
+    memset(&to->sightings, 0, sizeof to->sightings);
 
     for (unsigned i = 0; i < DISTANCE_COUNT; i++) {
         to->arriving[i] = happens_before_copy(&from->arriving[i]);
@@ -82,42 +83,62 @@ void phases_release(struct cluster_phases *phases)
 
 // Whether a barrier is fit to be used
 
-static void check_barrier(struct warp *warp, const struct op *op, const struct access *access, uint32_t lanes)
+// All the uses of a barrier have one cause, so the finding is put at the instruction that spoils it, if there is one.
+// Gives those of the lanes for which it is unfit.
+static uint32_t find_flaw(struct warp *warp, const struct barrier_phases *barrier, uint32_t offset, uint32_t lanes,
+                          struct suspicion *suspicion)
+{
+    if (!barrier->start) {
+        suspicion->symptom = barrier->end ? SYMPTOM_MBARRIER_ENDED : SYMPTOM_MBARRIER_UNSET;
+        suspicion->site = barrier->end;
+        return lanes;
+    }
+
+    union mbarrier state;
+    if (!mbarrier_look(warp, suspicion->address, &state)) {
+        suspicion->symptom = SYMPTOM_MBARRIER_OVERWRITTEN;
+        suspicion->site = witness_of(warp, races_last_shared_write(warp, offset)).site;
+        return lanes;
+    }
+
+    lanes &= ~clocks_lanes_after(clocks_of(warp), moment_of(barrier->start), ORDERS_WRITES);
+    if (lanes) {
+        suspicion->symptom = SYMPTOM_MBARRIER_UNSEEN;
+        suspicion->site = witness_of(warp, barrier->start).site;
+        suspicion->missing = missing_order_after(warp, barrier->start);
+    }
+    return lanes;
+}
+
+static bool is_fit(struct warp *warp, const struct op *op, const struct access *access, uint32_t lanes)
 {
     uint32_t offset = access_offset(access, first_lane(lanes));
-    uint64_t address = access->start + offset;
-    access_record start = barrier_of(warp->block->cluster, mbarrier_key(warp, address))->start;
-    struct suspicion suspicion = {.symptom = SYMPTOM_MBARRIER_UNSET, .address = address};
+    struct suspicion suspicion = {.address = access->start + offset};
+    struct barrier_phases *barrier = barrier_of(warp->block->cluster, mbarrier_key(warp, suspicion.address));
+    if (barrier->is_unfit)
+        return false;
 
-    // All the uses have one cause, so the finding is put at the write that they lack or suffer from, if there is one.
-    union mbarrier state;
-    if (start && !mbarrier_look(warp, address, &state)) {
-        suspicion.symptom = SYMPTOM_MBARRIER_OVERWRITTEN;
-        suspicion.site = witness_of(warp, races_last_shared_write(warp, shared_start(warp, access) + offset)).site;
-    } else if (start) {
-        lanes &= ~clocks_lanes_after(clocks_of(warp), moment_of(start), ORDERS_WRITES);
-        if (!lanes)
-            return;
-
-        suspicion.symptom = SYMPTOM_MBARRIER_UNSEEN;
-        suspicion.site = witness_of(warp, start).site;
-        suspicion.missing = missing_order_after(warp, start);
-    }
+    lanes = find_flaw(warp, barrier, shared_start(warp, access) + offset, lanes, &suspicion);
+    if (!lanes)
+        return true;
 
     suspicion.other.site = site_at(warp, warp->frame, op);
     if (!suspicion.site)
         suspicion.site = suspicion.other.site;
     suspect(warp, lanes, suspicion);
+    barrier->is_unfit = true;
+    return false;
 }
 
-void phases_check_access(struct warp *warp, const struct op *op, const struct access *access)
+bool phases_check_access(struct warp *warp, const struct op *op, const struct access *access)
 {
-    struct sync_info sync = op_info_of(warp->frame, op)->sync;
-    if (sync.starts_mbarrier || sync.ends_mbarrier)
-        return;
+    if (op_info_of(warp->frame, op)->sync.renews_mbarrier)
+        return true;
 
+    bool all_are_fit = true;
     for (uint32_t left = access->lanes; left;)
-        check_barrier(warp, op, access, access_take_alike_lanes(access, &left));
+        all_are_fit &= is_fit(warp, op, access, access_take_alike_lanes(access, &left));
+    return all_are_fit;
 }
 
 // Arrivals
@@ -222,6 +243,7 @@ void phases_use(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t
         break;
     case MBARRIER_ENDED:
         barrier->start = 0;
+        barrier->end = site_at(warp, warp->frame, op);
         break;
     case MBARRIER_ARRIVED:
         arrive(warp, sync, lanes, key);
@@ -239,14 +261,15 @@ void phases_use(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t
 }
 
 // A relaxed wait shows that a copy is over, but makes its bytes visible only after a fence.
-static bool is_good_for(const struct warp *warp, const struct sighting *sighting, enum ordering need)
+static bool is_good_for(const struct warp *warp, const struct sighting *sighting, enum order_strength need)
 {
     if (sighting->acquires || need == ORDERS_PROGRESS)
         return true;
     return checks_of_numbered(warp, sighting->moment.warp)->clocks.last_acquired > sighting->moment.clock;
 }
 
-uint32_t phases_lanes_after(const struct warp *warp, uint32_t key, uint32_t phase, enum ordering need, uint32_t wanted)
+uint32_t phases_lanes_after(const struct warp *warp, uint32_t key, uint32_t phase, enum order_strength need,
+                            uint32_t wanted)
 {
     const struct barrier_phases *barrier = barrier_of(warp->block->cluster, key);
     if (phase < barrier->forgotten_phases)

@@ -17,8 +17,8 @@ struct cluster_phases {
 void phases_unshare(struct cluster_phases *phases);
 void phases_release(struct cluster_phases *phases);
 
-// Checks that the barriers which an access names have been initialised, visibly so, and not overwritten since.
-void phases_check_access(struct warp *warp, const struct op *op, const struct access *access);
+// Gives whether the barriers which an access names have been initialised, visibly so, and not overwritten since.
+bool phases_check_access(struct warp *warp, const struct op *op, const struct access *access);
 
 // These take the observer's events `use_mbarrier` and `end_phase`.
 void phases_use(struct warp *warp, const struct op *op, uint32_t lanes, uint32_t key, enum mbarrier_use use);
@@ -28,4 +28,5 @@ void phases_end(struct cluster *cluster, uint32_t key);
 uint32_t phases_present(const struct cluster *cluster, uint32_t key);
 
 // Gives the warp's lanes whose next step comes after the end of a phase. It stops once it has any of `wanted`.
-uint32_t phases_lanes_after(const struct warp *warp, uint32_t key, uint32_t phase, enum ordering need, uint32_t wanted);
+uint32_t phases_lanes_after(const struct warp *warp, uint32_t key, uint32_t phase, enum order_strength need,
+                            uint32_t wanted);

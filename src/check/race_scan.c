@@ -14,7 +14,7 @@ static inline uint32_t lanes_to_order(const struct race_scan *scan, unsigned lan
 }
 
 // Whether a lane comes after a record in a way that is good for `need`, by all that its warp knows.
-static bool follows(const struct race_scan *scan, unsigned lane, access_record old, enum ordering need)
+static bool follows(const struct race_scan *scan, unsigned lane, access_record old, enum order_strength need)
 {
     const struct warp *warp = scan->warp;
     uint32_t wanted = lanes_to_order(scan, lane);
@@ -36,7 +36,7 @@ static bool follows(const struct race_scan *scan, unsigned lane, access_record o
 }
 
 // Only a thread that reads what an asynchronous operation wrote needs more than to know that it is over.
-static inline enum ordering need_after(const struct race_scan *scan, access_record old)
+static inline enum order_strength need_after(const struct race_scan *scan, access_record old)
 {
     if (!record_is_async(old))
         return record_is_write(old) ? ORDERS_WRITES : ORDERS_READS;
@@ -106,6 +106,8 @@ static void check_proxy(struct race_scan *scan, unsigned lane, access_record old
 
     bool is_global = scan->access->region != NULL;
     if (record_is_async(old) && has_habit(warp, HABIT_COPIES_SKIP_PROXY))
+        return;
+    if (record_is_write(scan->record) && has_habit(warp, HABIT_OVERWRITES_SKIP_PROXY))
         return;
     if (!follows(scan, lane, old, is_global ? ORDERS_GLOBAL_FOR_ASYNC : ORDERS_SHARED_FOR_ASYNC))
         report_as(scan, lane, old, missing_proxy_fence(warp, lane, old, is_global));
@@ -246,12 +248,21 @@ static inline bool meet_other_slot(struct race_scan *scan, struct record_page *p
     return false;
 }
 
-// With no slot free, an access replaces the last. But a write is never the one to give way to a read.
+// How far another thread is: 0 in the same warp, 1 in the same block, and 2 beyond.
+static inline int distance_of(const struct race_scan *scan, access_record record)
+{
+    return (record_warp(record) != scan->viewpoint.warp) + !record_is_by_block(record, &scan->viewpoint);
+}
+
+// With no slot free, an access replaces the record that is most like its own, since whatever comes after one of the two
+// likely comes after both. But a write is never the one to give way to a read.
 static inline unsigned slot_to_replace(const struct race_scan *scan, const struct record_page *page, size_t granule)
 {
-    bool keeps_last =
-        !record_is_write(scan->record) && record_is_write(record_page_get(page, LAST_OTHER_SLOT, granule));
-    return keeps_last ? FIRST_OTHER_SLOT : LAST_OTHER_SLOT;
+    access_record first = record_page_get(page, FIRST_OTHER_SLOT, granule);
+    access_record last = record_page_get(page, LAST_OTHER_SLOT, granule);
+    if (!record_is_write(scan->record) && (record_is_write(first) || record_is_write(last)))
+        return record_is_write(last) ? FIRST_OTHER_SLOT : LAST_OTHER_SLOT;
+    return distance_of(scan, first) < distance_of(scan, last) ? FIRST_OTHER_SLOT : LAST_OTHER_SLOT;
 }
 
 static inline void scan_granule(struct race_scan *scan, struct record_page *page, size_t granule, unsigned lane)

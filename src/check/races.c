@@ -226,9 +226,9 @@ static bool is_at_one_address(const struct access *access)
 
 static enum record_kind kind_of(const struct op_info *info, const struct access *access)
 {
-    // The uses of an mbarrier race only with the writes that take it for ordinary memory.
+    // The uses of an mbarrier race only with the writes that renew it or take it for ordinary memory.
     if (access->mode & MEMORY_MBARRIER)
-        return RECORD_STRONG_READ;
+        return info->sync.renews_mbarrier ? RECORD_WRITE : RECORD_STRONG_READ;
 
     bool writes = access->mode & MEMORY_WRITE;
     if (!(access->mode & MEMORY_VOLATILE))
@@ -265,9 +265,8 @@ static access_record make_record(struct warp *warp, const struct op *op, const s
     const struct op_info *info = op_info_of(warp->frame, op);
     access_record record = clocks_record(clocks_of(warp), site_at(warp, warp->frame, op), kind_of(info, access));
 
-    bool is_of_warpgroup = info->sync.is_async && info->sync.queue == QUEUE_WARPGROUP;
     bool stores_as_one = info->role == ROLE_STORE && lanes_store_as_one(warp, op, access);
-    if (is_of_warpgroup || stores_as_one || (info->flags & INFO_WARP_WIDE && !info->sync.is_async))
+    if (info->sync.is_by_whole_warp || stores_as_one)
         record |= RECORD_WHOLE_WARP;
     if (!info->sync.is_async || access->mode & MEMORY_MBARRIER)
         return record;
@@ -280,12 +279,26 @@ static access_record make_record(struct warp *warp, const struct op *op, const s
     return is_deferred ? milestones_defer(warp, record, info->sync.queue) : record;
 }
 
+// This comes after the scan. The access could as well have been made before the release that it happens to see, so what
+// it acquires must not order the access itself.
+static void pass_flag(struct warp *warp, const struct op *op, const struct access *access)
+{
+    bool reads = access->mode & MEMORY_READ;
+    if (reads)
+        flags_acquire(warp, op, access);
+    if (!(access->mode & MEMORY_WRITE))
+        return;
+
+    // The lanes of an atomic take effect one after another, so the later ones see what the earlier ones release.
+    bool has_released = flags_release(warp, op, access);
+    if (has_released && reads && access->lanes & (access->lanes - 1))
+        flags_acquire(warp, op, access);
+}
+
 void races_access(struct warp *warp, const struct op *op, const struct access *access)
 {
     bool is_flag = access->mode & MEMORY_VOLATILE && !op_info_of(warp->frame, op)->sync.is_async;
     bool reads_flag = is_flag && access->mode & MEMORY_READ;
-    if (reads_flag)
-        flags_acquire(warp, op, access);
 
     access_record record = make_record(warp, op, access);
     struct race_scan scan = {
@@ -307,6 +320,6 @@ void races_access(struct warp *warp, const struct op *op, const struct access *a
             lifetimes_access(warp, access, record);
     }
 
-    if (is_flag && access->mode & MEMORY_WRITE)
-        flags_release(warp, op, access);
+    if (is_flag)
+        pass_flag(warp, op, access);
 }

@@ -15,7 +15,7 @@
 struct order_memo {
     access_record old;
     uint32_t warp;
-    uint32_t need; // enum ordering
+    uint32_t need; // enum order_strength
     uint32_t lanes;
 };
 

@@ -13,7 +13,7 @@ static enum memory_scope scope_of(const struct ptx_opcode *opcode)
     return ptx_has_modifier(opcode, PTX_MOD_CTA) || is_of_mbarrier ? SCOPE_BLOCK : SCOPE_GPU;
 }
 
-static enum ordering proxy_spaces_of(const struct ptx_opcode *opcode)
+static enum order_strength proxy_spaces_of(const struct ptx_opcode *opcode)
 {
     if (!ptx_has_modifier(opcode, PTX_MOD_ASYNC))
         return 0;
@@ -65,7 +65,7 @@ struct sync_info sync_info_of(const struct op *op, const struct ptx_opcode *opco
         .is_async = is_async,
         .uses_async_proxy = is_async && queue != QUEUE_COPIES && op->kind != OP_ASYNC_STORE,
         .syncs_warp = op->kind == OP_WARP_COLLECTIVE && opcode->mnemonic == PTX_BAR,
-        .starts_mbarrier = ptx_has_modifier(opcode, PTX_MOD_INIT),
-        .ends_mbarrier = ptx_has_modifier(opcode, PTX_MOD_INVAL),
+        .is_by_whole_warp = opcode->mnemonic == PTX_WMMA || opcode->mnemonic == PTX_WGMMA,
+        .renews_mbarrier = ptx_has_modifier(opcode, PTX_MOD_INIT) || ptx_has_modifier(opcode, PTX_MOD_INVAL),
     };
 }

@@ -13,7 +13,8 @@ struct sync_info {
     bool is_async : 1;         // It goes on using memory after its thread has moved on.
     bool uses_async_proxy : 1; // It sees the threads' own writes only after a proxy fence.
     bool syncs_warp : 1;       // It is __syncwarp.
-    bool starts_mbarrier : 1, ends_mbarrier : 1;
+    bool is_by_whole_warp : 1; // PTX does not say which lane accesses which element.
+    bool renews_mbarrier : 1;  // It is mbarrier.init or mbarrier.inval.
 };
 
 struct sync_info sync_info_of(const struct op *op, const struct ptx_opcode *opcode);

@@ -137,8 +137,6 @@ void in_flight_issue(struct warp *warp, const struct op *op, const struct async_
     }
 
     append(cluster, list, &issued);
-    if (observer_of(warp))
-        observer_of(warp)->issue(warp, &issued);
 }
 
 // Where only some of an operation's lanes are among these, the others get a record of their own.

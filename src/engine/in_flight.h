@@ -8,7 +8,7 @@
 //   - An mbarrier. The operation's bytes, or its arrival, are counted only when some thread needs that barrier's phase
 //     to end. Until then the barrier shows them as pending.
 //
-// The records are part of the cluster, so they run ahead and go back in time with it. The checkers hear of each issue
+// The records are part of the cluster, so they run ahead and go back in time with it. The checkers hear of each wait
 // and each completion.
 #pragma once
 

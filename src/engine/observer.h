@@ -87,9 +87,8 @@ struct observer {
     // Lanes let the grids that depend on theirs start or, with `waits`, wait for those that theirs depends on.
     void (*control_dependents)(struct warp *warp, bool waits);
 
-    // These three are about operations in flight. They come after the event, and raise no alarm. The warp is the one
+    // These two are about operations in flight. They come after the event, and raise no alarm. The warp is the one
     // that issued the operation, which need not be running when an mbarrier completes it.
-    void (*issue)(struct warp *warp, const struct async_operation *operation);
     void (*complete)(struct warp *warp, const struct async_operation *operation, uint32_t lanes, enum async_end end);
     // A wait has completed the lanes' operations whose serial numbers are below `bound`, or only their reads.
     void (*await_queue)(struct warp *warp, uint32_t lanes, enum async_queue queue, uint32_t bound, bool only_reads);

@@ -9,7 +9,7 @@ enum { BLOCKS = 3, WARPS_PER_BLOCK = 2, WARPS = BLOCKS * WARPS_PER_BLOCK, FLAGS 
 
 struct grid {
     struct warp_clocks warps[WARPS];
-    struct block_clocks blocks[BLOCKS];
+    struct knowledge blocks[BLOCKS];
     happens_before_set flags[FLAGS];
 };
 
@@ -26,7 +26,7 @@ static int set_up(void **state)
 {
     struct grid *grid = NEW(struct grid);
     for (uint32_t warp = 0; warp < WARPS; warp++)
-        warp_clocks_start(&grid->warps[warp], viewpoint_of(warp));
+        clocks_start(&grid->warps[warp], viewpoint_of(warp), &grid->blocks[warp / WARPS_PER_BLOCK]);
     *state = grid;
     return 0;
 }
@@ -35,18 +35,13 @@ static int tear_down(void **state)
 {
     struct grid *grid = *state;
     for (unsigned i = 0; i < WARPS; i++)
-        VEC_FREE(grid->warps[i].known);
+        knowledge_release(&grid->warps[i].own);
     for (unsigned i = 0; i < BLOCKS; i++)
-        VEC_FREE(grid->blocks[i].known);
+        knowledge_release(&grid->blocks[i]);
     for (unsigned i = 0; i < FLAGS; i++)
         VEC_FREE(grid->flags[i]);
     free(grid);
     return 0;
-}
-
-static struct block_clocks *block_of(struct grid *grid, unsigned warp)
-{
-    return &grid->blocks[warp / WARPS_PER_BLOCK];
 }
 
 static access_record write_by(struct grid *grid, unsigned warp, unsigned lane)
@@ -57,10 +52,7 @@ static access_record write_by(struct grid *grid, unsigned warp, unsigned lane)
 // Whether a record comes before what this thread does next.
 static bool precedes(struct grid *grid, access_record old, unsigned warp, unsigned lane)
 {
-    const struct warp_clocks *clocks = &grid->warps[warp];
-    access_record own = record_make(warp, clocks->clock, SITE, RECORD_READ);
-    return viewpoint_orders(&clocks->viewpoint, old, own, lane) ||
-           clocks_order(clocks, block_of(grid, warp), lane, old);
+    return has_lane(clocks_lanes_after(&grid->warps[warp], moment_of(old), ORDERS_WRITES), lane);
 }
 
 static void sync_threads(struct grid *grid, size_t block)
@@ -68,29 +60,34 @@ static void sync_threads(struct grid *grid, size_t block)
     struct warp_clocks *warps = &grid->warps[block * WARPS_PER_BLOCK];
     uint32_t floor = 0;
     for (unsigned i = 0; i < WARPS_PER_BLOCK; i++) {
-        uint32_t clock = clocks_enter_barrier(&warps[i], &grid->blocks[block]);
+        uint32_t clock = clocks_enter_barrier(&warps[i]);
         floor = MAX(floor, clock);
     }
 
     for (unsigned i = 0; i < WARPS_PER_BLOCK; i++)
         clocks_leave_barrier(&warps[i], floor);
-    grid->blocks[block].barriers_passed++;
 }
 
 static void fence(struct grid *grid, unsigned warp)
 {
-    clocks_fence(&grid->warps[warp], block_of(grid, warp), FENCE_GPU);
+    clocks_fence_acquire(&grid->warps[warp], EVERY_LANE, SCOPE_GPU);
+    clocks_fence_release(&grid->warps[warp], EVERY_LANE, SCOPE_GPU);
 }
 
-static void release(struct grid *grid, unsigned warp, unsigned flag)
+// Lane 0 makes these relaxed accesses of a flag.
+static void set_flag(struct grid *grid, unsigned warp, unsigned flag)
 {
-    const struct warp_clocks *clocks = &grid->warps[warp];
-    clocks_release(clocks, block_of(grid, warp), clocks->fenced[FENCE_GPU], &grid->flags[flag]);
+    clocks_release_fenced(&grid->warps[warp], lane_bit(0), SCOPE_GPU, &grid->flags[flag]);
+}
+
+static void read_flag(struct grid *grid, unsigned warp, unsigned flag)
+{
+    clocks_observe(&grid->warps[warp], lane_bit(0), SCOPE_GPU, &grid->flags[flag]);
 }
 
 static void acquire(struct grid *grid, unsigned warp, unsigned flag)
 {
-    clocks_acquire(&grid->warps[warp], &grid->flags[flag]);
+    clocks_acquire(&grid->warps[warp], lane_bit(0), ORDERS_ALL, &grid->flags[flag]);
 }
 
 static void without_synchronisation_only_a_threads_own_accesses_are_ordered(void **state)
@@ -119,13 +116,14 @@ static void a_meeting_orders_only_the_lanes_that_met(void **state)
     struct grid *grid = *state;
     access_record by_member = write_by(grid, 0, 0);
     access_record by_outsider = write_by(grid, 0, 2);
-    clocks_meet_some(&grid->warps[0], 0x3);
+    clocks_meet(&grid->warps[0], 0x3, false);
+    clocks_meet(&grid->warps[0], 0xc, false);
 
     assert_true(precedes(grid, by_member, 0, 1));
     assert_false(precedes(grid, by_member, 0, 2));
     assert_false(precedes(grid, by_outsider, 0, 1));
 
-    clocks_meet_all(&grid->warps[0]);
+    clocks_meet(&grid->warps[0], EVERY_LANE, true);
     assert_true(precedes(grid, by_outsider, 0, 1));
     assert_false(precedes(grid, write_by(grid, 0, 2), 0, 1));
     assert_false(precedes(grid, by_member, 1, 0));
@@ -136,7 +134,7 @@ static void a_flag_hands_over_what_came_before_the_fence(void **state)
     access_record before = write_by(*state, 0, 0);
     fence(*state, 0);
     access_record after = write_by(*state, 0, 0);
-    release(*state, 0, 0);
+    set_flag(*state, 0, 0);
     assert_false(precedes(*state, before, 2, 0));
 
     acquire(*state, 2, 0);
@@ -148,11 +146,11 @@ static void order_passes_along_a_chain_of_flags(void **state)
 {
     access_record write = write_by(*state, 0, 0);
     fence(*state, 0);
-    release(*state, 0, 0);
+    set_flag(*state, 0, 0);
 
     acquire(*state, 2, 0);
     fence(*state, 2);
-    release(*state, 2, 1);
+    set_flag(*state, 2, 1);
 
     acquire(*state, 4, 1);
     assert_true(precedes(*state, write, 4, 0));
@@ -162,7 +160,7 @@ static void a_barrier_shares_what_one_warp_acquired(void **state)
 {
     access_record write = write_by(*state, 0, 0);
     fence(*state, 0);
-    release(*state, 0, 0);
+    set_flag(*state, 0, 0);
     acquire(*state, 2, 0);
     assert_false(precedes(*state, write, 3, 0));
 
@@ -178,24 +176,56 @@ static void one_warp_can_release_its_blocks_work_up_to_the_last_barrier(void **s
     sync_threads(grid, 0);
     access_record after = write_by(grid, 1, 0);
 
-    clocks_release_block(&grid->warps[0], &grid->flags[0]);
+    clocks_release(&grid->warps[0], lane_bit(0), ORDERS_ALL, &grid->flags[0]);
     acquire(grid, 2, 0);
     assert_true(precedes(grid, before, 2, 0));
     assert_false(precedes(grid, after, 2, 0));
 }
 
-static void a_fence_counts_for_its_block_across_one_barrier(void **state)
+static void a_relaxed_read_acquires_only_at_a_fence_of_enough_scope(void **state)
 {
     struct grid *grid = *state;
-    assert_false(clocks_block_has_fenced(&grid->blocks[0], FENCE_BLOCK));
+    access_record write = write_by(grid, 0, 0);
+    fence(grid, 0);
+    set_flag(grid, 0, 0);
+    read_flag(grid, 2, 0);
+    assert_false(precedes(grid, write, 2, 0));
 
-    clocks_fence(&grid->warps[1], &grid->blocks[0], FENCE_BLOCK);
-    sync_threads(grid, 0);
-    assert_true(clocks_block_has_fenced(&grid->blocks[0], FENCE_BLOCK));
-    assert_false(clocks_block_has_fenced(&grid->blocks[0], FENCE_GPU));
+    clocks_fence_acquire(&grid->warps[2], EVERY_LANE, SCOPE_BLOCK);
+    assert_false(precedes(grid, write, 2, 0));
 
+    fence(grid, 2);
+    assert_true(precedes(grid, write, 2, 0));
+}
+
+static void a_lane_releases_for_the_others_only_after_they_have_met(void **state)
+{
+    struct grid *grid = *state;
+    access_record write = write_by(grid, 0, 7);
+    fence(grid, 0);
+    set_flag(grid, 0, 0);
+    acquire(grid, 2, 0);
+    assert_false(precedes(grid, write, 2, 0));
+
+    clocks_meet(&grid->warps[0], EVERY_LANE, true);
+    set_flag(grid, 0, 0);
+    acquire(grid, 2, 0);
+    assert_true(precedes(grid, write, 2, 0));
+    assert_false(precedes(grid, write, 2, 1));
+}
+
+static void a_barrier_shares_only_what_came_before_a_fence(void **state)
+{
+    struct grid *grid = *state;
+    access_record before = write_by(grid, 1, 0);
+    fence(grid, 1);
+    access_record after = write_by(grid, 1, 0);
     sync_threads(grid, 0);
-    assert_false(clocks_block_has_fenced(&grid->blocks[0], FENCE_BLOCK));
+
+    set_flag(grid, 0, 0);
+    acquire(grid, 2, 0);
+    assert_true(precedes(grid, before, 2, 0));
+    assert_false(precedes(grid, after, 2, 0));
 }
 
 static void a_clock_that_has_run_out_invents_no_race(void **state)
@@ -211,14 +241,19 @@ static void a_clock_that_has_run_out_invents_no_race(void **state)
 
 static bool includes(const happens_before_set *set, uint32_t warp, uint32_t clock)
 {
-    return happens_before_includes(set, record_make(warp, clock, SITE, RECORD_WRITE));
+    return happens_before_holders(set, (struct moment){warp, lane_bit(0), clock}, ORDERS_WRITES);
+}
+
+static struct warp_span span_of(uint32_t first, uint32_t count, uint32_t clock)
+{
+    return (struct warp_span){first, count, EVERY_LANE, clock, ORDERS_MEMORY, EVERY_LANE};
 }
 
 static void neighbours_with_one_clock_become_one_span(void **state)
 {
     happens_before_set *set = ((struct grid *)*state)->flags;
     for (uint32_t warp = 100; warp < 200; warp++)
-        happens_before_add(set, (struct warp_span){.first = warp, .count = 1, .clock = 3});
+        happens_before_add(set, span_of(warp, 1, 3));
 
     assert_int_equal(set->count, 1);
     assert_true(includes(set, 100, 2));
@@ -232,8 +267,8 @@ static void a_full_set_joins_its_closest_spans(void **state)
 {
     happens_before_set *set = ((struct grid *)*state)->flags;
     for (uint32_t i = 0; i < MOST_SPANS; i++)
-        happens_before_add(set, (struct warp_span){.first = i * 100, .count = 1, .clock = 2});
-    happens_before_add(set, (struct warp_span){.first = 502, .count = 1, .clock = 2});
+        happens_before_add(set, span_of(i * 100, 1, 2));
+    happens_before_add(set, span_of(502, 1, 2));
 
     assert_int_equal(set->count, MOST_SPANS);
     assert_true(includes(set, 501, 1));
@@ -249,8 +284,7 @@ static void a_set_never_loses_what_a_vector_clock_would_keep(void **state)
     uint32_t vector_clock[MANY_WARPS + LONGEST_SPAN] = {0};
 
     for (uint32_t i = 1; i <= 300; i++) {
-        struct warp_span span = {
-            .first = i * 7919 % MANY_WARPS, .count = 1 + i % LONGEST_SPAN, .clock = 1 + i * 31 % 17};
+        struct warp_span span = span_of(i * 7919 % MANY_WARPS, 1 + i % LONGEST_SPAN, 1 + i * 31 % 17);
         happens_before_add(set, span);
         for (uint32_t warp = span.first; warp < span.first + span.count; warp++)
             vector_clock[warp] = MAX(vector_clock[warp], span.clock);
@@ -322,7 +356,9 @@ int main(void)
         TEST(order_passes_along_a_chain_of_flags),
         TEST(a_barrier_shares_what_one_warp_acquired),
         TEST(one_warp_can_release_its_blocks_work_up_to_the_last_barrier),
-        TEST(a_fence_counts_for_its_block_across_one_barrier),
+        TEST(a_relaxed_read_acquires_only_at_a_fence_of_enough_scope),
+        TEST(a_lane_releases_for_the_others_only_after_they_have_met),
+        TEST(a_barrier_shares_only_what_came_before_a_fence),
         TEST(a_clock_that_has_run_out_invents_no_race),
         TEST(neighbours_with_one_clock_become_one_span),
         TEST(a_full_set_joins_its_closest_spans),

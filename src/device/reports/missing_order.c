@@ -103,15 +103,18 @@ void add_unfit_mbarrier(struct draft *draft, const struct suspicion *suspicion)
         return;
     }
 
-    bool is_overwritten = suspicion->symptom == SYMPTOM_MBARRIER_OVERWRITTEN;
-    text_add(text, is_overwritten ? " is overwritten, and is then used" : " is initialised, and is used");
-    add_related(draft, "other-access", use);
-    if (is_overwritten) {
-        text_add(text, " with no new mbarrier.init");
-    } else {
+    if (suspicion->symptom == SYMPTOM_MBARRIER_UNSEEN) {
+        text_add(text, " is initialised here, and used");
+        add_related(draft, "other-access", use);
         text_add(text, " by a thread that may not see that yet");
         add_step(draft, suspicion->missing, "the mbarrier.init");
+        return;
     }
+
+    bool is_overwritten = suspicion->symptom == SYMPTOM_MBARRIER_OVERWRITTEN;
+    text_format(text, " is %s here, and then used", is_overwritten ? "overwritten" : "invalidated");
+    add_related(draft, "other-access", use);
+    text_add(text, " with no new mbarrier.init");
 }
 
 void add_absent_block(struct draft *draft, const struct suspicion *suspicion)

@@ -75,8 +75,9 @@ static void add_other_access(struct draft *draft, const struct suspicion *suspic
 static void add_race(struct draft *draft, const struct suspicion *suspicion)
 {
     if (suspicion->is_of_mbarrier) {
-        text_add(&draft->message, "a use of ");
-        add_shared_place(draft, "the mbarrier", suspicion->address);
+        const char *what =
+            suspicion->access == ACCESS_READ ? "a use of an mbarrier" : "the init or inval of an mbarrier";
+        add_shared_place(draft, what, suspicion->address);
     } else {
         add_racing_access(draft, suspicion);
     }
@@ -210,6 +211,7 @@ static enum finding_kind add_suspicion(struct draft *draft, const struct suspici
         return FINDING_RACE;
     case SYMPTOM_MBARRIER_UNSET:
     case SYMPTOM_MBARRIER_UNSEEN:
+    case SYMPTOM_MBARRIER_ENDED:
     case SYMPTOM_MBARRIER_OVERWRITTEN:
         add_unfit_mbarrier(draft, suspicion);
         return FINDING_RACE;

@@ -176,9 +176,10 @@ __global__ void race_without_fence(int *data, bool fixed)
     data[blockIdx.x] = blockIdx.x;
     if (fixed)
         __threadfence();
-    if (atomicAdd(&ticket, 1) == gridDim.x - 1)
-        for (int i = 0; i < gridDim.x; i++)
-            data[100] += data[i];                                       // @race_without_fence
+    bool is_last = atomicAdd(&ticket, 1) == gridDim.x - 1;
+    __threadfence();
+    for (int i = 0; is_last && i < gridDim.x; i++)
+        data[100] += data[i];                                           // @race_without_fence
 }
 
 __global__ void race_with_narrow_fence(int *data, bool fixed)
