@@ -169,6 +169,13 @@ def test_a_librarys_kernel_is_reported_at_the_users_launch(licensed, kind):
         assert check(licensed / "app" / kind, case, "fixed")[0] == []
 
 
+def test_a_kernel_of_thrust_is_reported_at_the_users_call():
+    name = "checks/thrust.cu"
+    (_, found), _ = check(build(name), "overrun")
+    assert (position(found), position(related(found, "allocated"))) == (place(name, "copy"), place(name, "table"))
+    assert found["frames"] and not any(frame["own"] for frame in found["frames"])
+
+
 def test_the_prompt_selects_the_users_frame(licensed):
     session = Session(licensed / "app" / "debug", "run", "frame", arguments=["own_kernel"])
     assert "fill_own" in session["frame"] and place(USER, "fill") in session["frame"]

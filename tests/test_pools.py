@@ -115,6 +115,11 @@ def test_a_region_that_is_never_unregistered_is_a_leak():
     assert findings("leak") == [] and findings("leak", "fixed", options=["--leaks"]) == []
 
 
+def test_overruns_of_two_regions_by_one_line_are_two_findings():
+    assert [(found["line"], found["count"]) for found in findings("two_overruns")] == [(line(POOLS, "fill"), 1)] * 2
+    assert findings("two_overruns", "fixed") == []
+
+
 def test_a_kind_that_is_skipped_is_not_reported():
     assert findings("after_release", options=["--skip", FREED]) == []
     assert len(findings("after_release", options=["--only", FREED])) == 1

@@ -1,6 +1,6 @@
 // The checkers. They observe launches through the engine's observer, and stop one the first time that they see each
-// *cause*: a symptom at a site. What they hand over is raw, and the device puts it in the user's
-// words. This is their public interface; events.c is the place to start reading them.
+// *cause*: a symptom at a site. What they hand over is raw, and the device puts it in the user's words. This is
+// their public interface; events.c is the place to start reading them.
 #pragma once
 
 #include "check/footprint.h"

@@ -68,7 +68,7 @@ static uint64_t identify_object(const struct launch *launch, uint64_t address)
 
     const struct annotated_range *range = annotations_nearest(&launch->gpu->memory.annotations, address);
     if (range)
-        return (uintptr_t)range->origin;
+        return (uintptr_t)range->origin + (uintptr_t)range->name;
 
     const struct region *region = memory_map_nearest(&launch->gpu->memory, address);
     if (!region)
@@ -81,7 +81,8 @@ static uint64_t identify_object(const struct launch *launch, uint64_t address)
 static uint64_t cause_key(const struct launch *launch, const struct suspicion *suspicion)
 {
     bool is_bad_access = suspicion->symptom == SYMPTOM_BAD_ACCESS;
-    bool is_about_object = is_bad_access || suspicion->symptom == SYMPTOM_UNWRITTEN_MEMORY;
+    bool is_about_object =
+        is_bad_access || suspicion->symptom == SYMPTOM_NO_ACCESS || suspicion->symptom == SYMPTOM_UNWRITTEN_MEMORY;
 
     const uint64_t identity[] = {
         (uintptr_t)launch->config.kernel->info.function,

@@ -1,7 +1,7 @@
 // Keeps each touch as one range of bytes for as long as it can, and then as a bitmap.
 #include "check/footprint.h"
 
-enum { MOST_TOUCHES = 256, WORD_BITS = 64 };
+enum { MOST_TOUCHES = 384, MOST_TOUCHES_WITH_SITES = 256, WORD_BITS = 64 };
 
 static bool are_alike(const struct touch *one, const struct touch *other)
 {
@@ -33,6 +33,12 @@ struct touch *footprint_touch_in_phase(footprint *touches, const struct region *
                            .phase = phase,
                            .only_polls = kind == TOUCH_ATOMIC};
     struct touch *found = find_alike(touches, &wanted);
+
+    // A helper that is called in many places would fill the footprint, so the last touches are of no site.
+    if (!found && touches->count >= MOST_TOUCHES_WITH_SITES) {
+        wanted.site = 0;
+        found = find_alike(touches, &wanted);
+    }
     if (found || footprint_is_full(touches))
         return found;
 

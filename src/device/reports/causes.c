@@ -97,12 +97,12 @@ static uint64_t hash_parting(const struct finding_place *a, const struct finding
 
 // Two allocations on one line differ in their columns. The return addresses would also tell apart the rounds of a loop
 // that the compiler has unrolled, so they serve only where there are no lines.
-static uint64_t hash_allocation(struct draft *draft, const struct region *region)
+static uint64_t hash_allocation(struct draft *draft, const uint64_t *origin)
 {
-    struct finding_place allocated = place_on_host(draft->process, region->origin);
+    struct finding_place allocated = place_on_host(draft->process, origin);
     if (allocated.file)
         return cause_of_place(&allocated);
-    return region->origin ? hash_bytes(region->origin, ORIGIN_DEPTH * sizeof *region->origin) : 0;
+    return origin ? hash_bytes(origin, ORIGIN_DEPTH * sizeof *origin) : 0;
 }
 
 void draft_note_object(struct draft *draft, const struct memory_object *object)
@@ -114,8 +114,10 @@ void draft_note_object(struct draft *draft, const struct memory_object *object)
     uint64_t identity = object->kind;
     if (object->name)
         identity = hash_text(object_source_name(draft, *object));
+    else if (object->range)
+        identity = combine(hash_allocation(draft, object->range->origin), hash_text(object->range->name));
     else if (is_allocation)
-        identity = hash_allocation(draft, object->region);
+        identity = hash_allocation(draft, object->region->origin);
 
     draft->object = combine(object->kind, identity);
     draft->object_is_from_host = is_allocation || (object->kind == OBJECT_SHARED && !object->name);
@@ -160,9 +162,11 @@ static uint64_t hash_sides(const struct draft *draft, bool with_callers)
     uint64_t sides = hash_side(&finding->place, launched, with_callers);
 
     if (finding->kind == FINDING_RACE) {
+        const struct finding_place *other = find_related(finding, "other-access");
         if (!is_race_of_threads(draft))
             launched = find_related(finding, "other-launched");
-        sides += hash_side(find_related(finding, "other-access"), launched, with_callers);
+        if (other->file || other->function)
+            sides += hash_side(other, launched, with_callers);
     }
 
     // With no place at all, only the message tells causes apart.

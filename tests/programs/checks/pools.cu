@@ -183,6 +183,15 @@ static void overrun()
     fill<<<1, 64>>>(weights, fixed ? COUNT : COUNT + 1);
 }
 
+static void two_overruns()
+{
+    auto pool = add_pool();
+    int *weights = take(pool, 256);
+    int *biases = take(pool, 1024);
+    for (int *values : {weights, biases})
+        fill<<<1, 64>>>(values, fixed ? COUNT : COUNT + 1);
+}
+
 static void read_overrun()
 {
     look<<<1, 64>>>(take_written(add_pool(), 256), fixed ? COUNT : COUNT + 1);
@@ -622,7 +631,7 @@ int main(int count, char **arguments)
         JOB(excluded_on_binding), JOB(overlapping_regions), JOB(region_outside_pool), JOB(released_twice),
         JOB(grown_into_neighbour), JOB(pool_beyond_allocation), JOB(offsets_from_pool), JOB(reuse),
         JOB(copy_to_read_only), JOB(layout), JOB(pool_of_host_memory), JOB(release_while_queued), JOB(many_regions),
-        {"nonsense", nonsense}};
+        JOB(two_overruns), {"nonsense", nonsense}};
 
     fixed = count > 2;
     cudaMalloc(&memory, POOL_BYTES);                                    // @allocation
