@@ -9,9 +9,9 @@
 #include "inject/pages.h"
 #include "inject/shim/threads.h"
 
-// Letting a neighbour through takes microseconds, so it is rationed. A program starts with the most, and earns a little
-// more with each guard.
-enum { MOST_ALLOWANCE = 1 << 15, ALLOWANCE_PER_GUARD = 8 };
+// Letting a neighbour through takes tens of microseconds, so it is rationed. A program starts with the most, and earns
+// a little more with each guard.
+enum { MOST_ALLOWANCE = 1 << 13, ALLOWANCE_PER_GUARD = 2 };
 
 struct page_span {
     uint64_t start, end;

@@ -56,7 +56,7 @@ void guards_check_buffer(uint64_t start, uint64_t size, bool is_write)
 // Any other trap ends the program as it would have without the shim.
 static void on_trap(int number, siginfo_t *trap, void *context)
 {
-    if (!opened_count) {
+    if (!opened_count && trap->si_code != TRAP_TRACE) {
         signal(number, SIG_DFL);
         raise(number);
         return;
