@@ -56,7 +56,8 @@ static void report_early(struct warp *warp, const struct op *op, struct value_ma
         suspicion.hazard.wait_groups = state->wait_groups;
     }
 
-    suspect(warp, mark.lanes, suspicion);
+    if (looks_for(warp, FINDING_RACE))
+        suspect(warp, mark.lanes, suspicion);
     if (!warp->runner->alarm.warp)
         state->completed = (uint32_t)warp->products.issued;
 }
@@ -72,7 +73,8 @@ static void pass_fence(struct warp_accumulators *state)
 static void report_unfenced(struct warp *warp, const struct op *op, uint32_t lanes, struct suspicion suspicion)
 {
     suspicion.site = site_at(warp, warp->frame, op);
-    suspect(warp, lanes, suspicion);
+    if (looks_for(warp, FINDING_RACE))
+        suspect(warp, lanes, suspicion);
     if (!warp->runner->alarm.warp)
         pass_fence(state_of(warp));
 }
