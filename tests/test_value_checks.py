@@ -111,6 +111,11 @@ def test_one_product_may_be_used_while_another_is_in_flight(flags):
     assert_clean(build(CORES, flags), "in_flight", "none")
 
 
+@both_builds
+def test_the_next_a_may_be_fetched_before_the_wait(flags):
+    assert_clean(build(CORES, flags), "prefetch")
+
+
 def test_what_is_followed_goes_back_in_time():
     session = Session(build(CORES, DEBUG), f"break {place(CORES, 'with_wgmma')} if @threadIdx(0)", "run",
                       "next", "next", "reverse-continue", "continue", arguments=["with_wgmma", "b", "one"])

@@ -93,10 +93,18 @@ static void check_read(struct warp *warp, const struct op *op, slot_t slot, uint
     }
 }
 
-// Putting back a copy of what was there changes nothing, and nor does a later product's sum.
 static bool is_lost(const struct warp *warp, struct value_mark old, struct value_mark next)
 {
-    return old.is_home && is_in_flight(warp, old) && (next.kind != old.kind || next.count < old.count);
+    if (!old.is_home || !is_in_flight(warp, old))
+        return false;
+
+    // nvcc takes A to be dead once its product is issued, and may give its place to a variable that is being fetched
+    // for the next. So that place is held to be in use only once a wait has left the product in flight.
+    if (old.kind == MARK_FACTOR && old.count > state_of(warp)->issued_at_wait)
+        return false;
+
+    // Putting back a copy of what was there changes nothing, and nor does a later product's sum.
+    return next.kind != old.kind || next.count < old.count;
 }
 
 // Products
@@ -249,13 +257,10 @@ void accumulators_step(struct warp *warp, const struct op *op, uint32_t lanes)
 
 // The stack
 
-// Optimised code has a register of its own for each round of an unrolled loop, where -G has one variable. So A's
-// variable is held to be in use only once a wait has left its product in flight.
 static void store_word(struct warp *warp, const struct op *op, size_t word, struct value_mark mark, uint32_t lanes)
 {
-    struct warp_accumulators *state = state_of(warp);
     struct value_mark old = stack_mark(warp, word, lanes);
-    if (is_lost(warp, old, mark) && (old.kind == MARK_SUM || old.count <= state->issued_at_wait))
+    if (is_lost(warp, old, mark))
         report_early(warp, op, old, ACCESS_WRITE);
     if (warp->runner->alarm.warp)
         return;

@@ -178,9 +178,9 @@ __device__ uint64_t describe(const void *tile, int lines)
 #define FENCE(d) asm volatile("wgmma.fence.sync.aligned;" : SUMS(d)::"memory")
 #define COMMIT() asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory")
 #define WAIT(groups, d) asm volatile("wgmma.wait_group.sync.aligned " #groups ";" : SUMS(d)::"memory")
-#define LOAD_A(x, a) \
+#define LOAD_A(to, a) \
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];" \
-                 : "=r"(x[0]), "=r"(x[1]), "=r"(x[2]), "=r"(x[3]) \
+                 : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3]) \
                  : "r"(shared_address(a[threadIdx.x % 32 / 16][threadIdx.x / 32 * 16 + threadIdx.x % 16])))
 
 struct Tiles {
@@ -399,6 +399,28 @@ template <Mistake mistake> __global__ void in_flight(Job job, int rounds)
     job.out[threadIdx.x] = totals[1] + totals[2] + largest;
 }
 
+// This one is correct, but nvcc gives `next` the registers of `x`.
+__global__ void prefetch(Job job, int rounds)
+{
+    __shared__ alignas(128) Tiles tiles;
+    fetch(tiles, job.a, job.b);
+    uint32_t x[4], next[4];
+    float totals[8] = {};
+    LOAD_A(x, tiles.a);
+
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++) {
+        FENCE(totals);
+        MULTIPLY_REGISTERS(totals, x, describe(tiles.b, N));
+        COMMIT();
+        LOAD_A(next, tiles.a);
+        WAIT(0, totals);
+        for (int i = 0; i < 4; i++)
+            x[i] = next[i];
+    }
+    job.out[threadIdx.x] = totals[0];
+}
+
 template <int mistake = NONE> void launch_in_flight(Job job, const char *name)
 {
     if (!strcmp(name, mistake_names[mistake]))
@@ -489,6 +511,8 @@ int main(int count, char **arguments)
         remote_store<<<2, 1>>>(job, has_bug);
     if (is(1, "reduction"))
         reduction<<<1, 1>>>(job, has_bug);
+    if (is(1, "prefetch"))
+        prefetch<<<1, 128>>>(job, 3);
     if (is(1, "in_flight"))
         launch_in_flight(job, arguments[2]);
     return cudaDeviceSynchronize();
