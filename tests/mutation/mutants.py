@@ -12,7 +12,8 @@ WAITS_AND_FENCES = re.compile(
     r"|mbarrier\.(try|test)_wait|(cp\.async|cp\.async\.bulk|wgmma)\.(commit_group|wait_group|wait_all)|wgmma\.fence"
     r"|tcgen05\.(wait|fence)")
 ARRIVALS = re.compile(r"(bar|barrier|barrier\.cluster|mbarrier|cp\.async\.mbarrier)\.arrive|tcgen05\.commit")
-FLAGS = re.compile(r"(ld|st|atom|red)(?=\..*(relaxed|acquire|release|acq_rel|volatile))|(atom|red)(?!\.(shared|async))")
+FLAGS = re.compile(r"(ld|st|atom|red)(?=\.(?!async).*(relaxed|acquire|release|acq_rel|volatile))"
+                   r"|(atom|red)(?!\.(shared|async))")
 
 ONLY_COMPUTES = re.compile(r"(mov|add|sub|mul|mad|shl|shr|and|or|xor|not|neg|bf[ei]|cvta?|setp|selp|mapa)\.")
 LEAVES = re.compile(r"(ret|exit|call|brx)\b")
