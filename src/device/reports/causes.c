@@ -190,6 +190,13 @@ static uint64_t hash_data(const struct draft *draft)
     return combine(draft->object, launchers);
 }
 
+static uint64_t hash_occasion(const struct draft *draft)
+{
+    const struct finding_place *place = &draft->finding.place;
+    const struct dim3 thread[] = {place->block, place->thread};
+    return is_race_of_threads(draft) ? 0 : combine(draft->work->serial, hash_bytes(thread, sizeof thread));
+}
+
 struct finding_cause cause_of_draft(const struct draft *draft)
 {
     const struct finding *finding = &draft->finding;
@@ -205,5 +212,7 @@ struct finding_cause cause_of_draft(const struct draft *draft)
 
     if (draft->work)
         cause.instance = hash_text(work_kernel(draft->work)->name);
+    if (draft->work && draft->thread.warp)
+        cause.occasion = hash_occasion(draft);
     return cause;
 }

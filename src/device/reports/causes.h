@@ -15,6 +15,10 @@ struct finding_cause {
     // of a template are given other things for the same bug, so between them only `calls` counts.
     uint64_t data;
     uint64_t instance;
+
+    // The thread that first meets it, or zero. One thread that goes wrong in several arrays at one line has one bug, such
+    // as a missing guard.
+    uint64_t occasion;
 };
 
 // Notes which object the finding is about, unless an earlier call has.

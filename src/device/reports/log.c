@@ -9,6 +9,10 @@ struct finding_group {
     struct finding *latest;
     size_t count;
     uint64_t instance; // That of the first.
+
+    // When one of them was last met, and which that was.
+    uint64_t occasion;
+    struct finding *met;
 };
 
 static void destroy_finding(struct finding *finding)
@@ -44,15 +48,16 @@ static void join_group(struct finding_group *group, struct finding *finding, uin
 }
 
 // Gives the finding that stands for the cause. It is `finding` itself if the cause is new.
-static struct finding *enter_cause(struct finding_log *log, uint64_t section, const struct finding_cause *cause,
-                                   struct finding *finding)
+static struct finding *find_or_enter(struct finding_log *log, uint64_t section, const struct finding_cause *cause,
+ struct finding_group *same_calls, struct finding *finding)
 {
     uint64_t key = make_key(section, cause->calls, cause->data);
     struct finding *same = number_map_get(&log->by_cause, key);
     if (same)
         return same;
 
-    struct finding_group *same_calls = group_for(log, &log->by_calls, make_key(section, cause->calls, 0));
+    if (cause->occasion && cause->occasion == same_calls->occasion)
+        return same_calls->met;
     if (same_calls->count && same_calls->instance != cause->instance)
         return same_calls->latest;
 
@@ -64,6 +69,15 @@ static struct finding *enter_cause(struct finding_log *log, uint64_t section, co
     join_group(same_lines, finding, cause->instance);
     number_map_put(&log->by_cause, key, finding);
     return finding;
+}
+
+static struct finding *enter_cause(struct finding_log *log, uint64_t section, const struct finding_cause *cause,
+                                   struct finding *finding)
+{
+    struct finding_group *same_calls = group_for(log, &log->by_calls, make_key(section, cause->calls, 0));
+    same_calls->met = find_or_enter(log, section, cause, same_calls, finding);
+    same_calls->occasion = cause->occasion;
+    return same_calls->met;
 }
 
 static void note_process(struct finding *earlier, const struct finding *repeat)
