@@ -40,6 +40,7 @@ CASES = {
     "two_arrays": [(("add",), 1)] * 2,
     "two_variables": [(("shared",), 1)] * 2,
     "two_races": [(("get", "get_low"), 64), (("get", "get_high"), 64)],
+    "missing_guard": [(("unguarded",), 2 * 3)],
     "unrolled": [(("put", "unrolled"), 8)],
     "instances": [(("put", "stepped"), 1 + 2 + 3)],
     "recursion": [(("put", "visit", "tree"), 127)],

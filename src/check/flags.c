@@ -135,6 +135,8 @@ void flags_acquire(struct warp *warp, const struct op *op, const struct access *
 
     if (info->role == ROLE_LOAD)
         use_of(warp, flag_address(warp, access, access->lanes))->has_polled = true;
+    if (info->role == ROLE_ATOMIC && info->sync.acquires && info->sync.releases && !access->region)
+        warp->checks->order.has_elected = true;
     warp->checks->block->has_read_flag = true;
 }
 

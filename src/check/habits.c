@@ -1,4 +1,4 @@
-// Tells a library's kernel by its name or its source.
+// Tells a library's kernel by the names in it.
 #include "check/habits.h"
 
 #include "base/text.h"
@@ -11,11 +11,10 @@ enum {
     TRITON_HABITS = HABIT_READER_FENCES_PROXY | HABIT_COPIES_SKIP_PROXY | HABIT_OVERWRITES_SKIP_PROXY,
 };
 
-// Triton's compiler gives Python as the source, and fixes the size of the block.
+// Triton's compiler fixes the size of the block, and has its own name for all of shared memory.
 static bool is_from_triton(const struct ptx_function *kernel)
 {
-    const char *file = ptx_file_name(kernel->module, 1);
-    return kernel->required_threads[0] && file && ends_with(file, ".py");
+    return kernel->required_threads[0] && ptx_find_variable(kernel, "global_smem");
 }
 
 uint32_t habits_of(const struct ptx_function *kernel)

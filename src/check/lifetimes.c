@@ -56,8 +56,9 @@ static void add_visit(struct block_lifetime *lifetime, struct visit visit)
 void lifetimes_access(struct warp *warp, const struct access *access, access_record record)
 {
     const struct block *owner = &warp->block->cluster->blocks[shared_owner_rank(warp->block, access->start)];
-    bool is_bulk_store = record_is_async(record) && record_queue(record) == QUEUE_BULK_COPIES;
-    if (owner == warp->block && (!is_bulk_store || has_habit(warp, HABIT_EXIT_DURING_STORE)))
+    bool is_bulk_copy = record_is_async(record) && (record_queue(record) == QUEUE_BULK_COPIES || record_queue(record) == QUEUE_NONE);
+    bool is_source = is_bulk_copy && !record_is_write(record) && !has_habit(warp, HABIT_EXIT_DURING_STORE);
+    if (owner == warp->block && !is_source)
         return;
 
     uint64_t address = access->start + access_offset(access, first_lane(access->lanes));

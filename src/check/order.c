@@ -51,7 +51,11 @@ void order_meet(struct warp *warp, const struct meeting *meeting)
     struct warp_clocks *clocks = clocks_of(warp);
     clocks->converged = clocks_tick(clocks);
 
-    if (op_info_of(meeting->frame, meeting->op)->sync.syncs_warp || has_habit(warp, HABIT_SHUFFLES_ORDER))
+    // Cooperative groups of several warps have one lane acquire by an atomic in shared memory, and then shuffle.
+    bool follows_election = warp->checks->order.has_elected && meeting->op->kind == OP_SHUFFLE;
+    warp->checks->order.has_elected = false;
+
+    if (op_info_of(meeting->frame, meeting->op)->sync.syncs_warp || follows_election)
         meet_in_teams(warp, meeting);
     else if (meeting->op->result_count)
         warp->checks->order.convergence = site_at(warp, meeting->frame, meeting->op);

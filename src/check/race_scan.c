@@ -38,6 +38,9 @@ static bool follows(const struct race_scan *scan, unsigned lane, access_record o
 // Only a thread that reads what an asynchronous operation wrote needs more than to know that it is over.
 static inline enum order_strength need_after(const struct race_scan *scan, access_record old)
 {
+    // An mbarrier may be renewed as soon as its users are past it, which libcu++'s pipelines learn by a warp's vote.
+    if (!record_is_write(old) && scan->access->mode & MEMORY_MBARRIER)
+        return ORDERS_PROGRESS;
     if (!record_is_async(old))
         return record_is_write(old) ? ORDERS_WRITES : ORDERS_READS;
 
@@ -87,7 +90,7 @@ static void report(struct race_scan *scan, unsigned lane, access_record old)
 
     enum record_kind lower = MIN(record_kind(old), record_kind(scan->record));
     enum record_kind higher = MAX(record_kind(old), record_kind(scan->record));
-    if (lower > RECORD_WRITE && higher == RECORD_BLOCK_ATOMIC)
+    if (lower != RECORD_READ && lower != RECORD_WRITE && higher == RECORD_BLOCK_ATOMIC)
         report_as(scan, lane, old, (struct missing_order){MISSING_ATOMIC_SCOPE});
     else
         report_as(scan, lane, old, missing_order_after(scan->warp, old));

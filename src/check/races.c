@@ -224,7 +224,7 @@ static bool is_at_one_address(const struct access *access)
     return true;
 }
 
-static enum record_kind kind_of(const struct op_info *info, const struct access *access)
+static enum record_kind kind_of(const struct warp *warp, const struct op_info *info, const struct access *access)
 {
     // The uses of an mbarrier race only with the writes that renew it or take it for ordinary memory.
     if (access->mode & MEMORY_MBARRIER)
@@ -235,7 +235,9 @@ static enum record_kind kind_of(const struct op_info *info, const struct access 
         return writes ? RECORD_WRITE : RECORD_READ;
     if (info->role == ROLE_ATOMIC && info->flags & INFO_COMPARE_AND_SWAP)
         return RECORD_TOLERANT_WRITE;
-    if (info->role == ROLE_ATOMIC && info->sync.scope == SCOPE_BLOCK && access->region)
+
+    bool is_blocks_own = !access->region && shared_owner_rank(warp->block, access->start) == warp->block->rank;
+    if (writes && info->sync.scope == SCOPE_BLOCK && !is_blocks_own && !info->sync.is_async)
         return RECORD_BLOCK_ATOMIC;
 
     // A volatile access of shared memory is taken for a flag if all its lanes have one address, and else for data.
@@ -263,7 +265,7 @@ static bool lanes_store_as_one(const struct warp *warp, const struct op *op, con
 static access_record make_record(struct warp *warp, const struct op *op, const struct access *access)
 {
     const struct op_info *info = op_info_of(warp->frame, op);
-    access_record record = clocks_record(clocks_of(warp), site_at(warp, warp->frame, op), kind_of(info, access));
+    access_record record = clocks_record(clocks_of(warp), site_at(warp, warp->frame, op), kind_of(warp, info, access));
 
     bool stores_as_one = info->role == ROLE_STORE && lanes_store_as_one(warp, op, access);
     if (info->sync.is_by_whole_warp || stores_as_one)

@@ -16,7 +16,7 @@ enum record_kind {
     RECORD_VOLATILE_WRITE,
     RECORD_STRONG_WRITE,
     RECORD_TOLERANT_WRITE, // Plain reads may overlap it: a compare-and-swap, or a value that several threads wrote.
-    RECORD_BLOCK_ATOMIC,   // It is in global memory, but atomic only among the threads of its block.
+    RECORD_BLOCK_ATOMIC,   // It reaches beyond its block, but is strong only among the threads of that block.
     RECORD_KIND_COUNT
 };
 
@@ -175,6 +175,5 @@ static inline bool records_conflict(access_record old, access_record own, const 
     if (higher == RECORD_VOLATILE_WRITE)
         return lower != RECORD_STRONG_READ && record_warp(old) == viewpoint->warp;
 
-    bool both_write = lower > RECORD_WRITE;
-    return higher == RECORD_BLOCK_ATOMIC && both_write && !record_is_by_block(old, viewpoint);
+    return higher == RECORD_BLOCK_ATOMIC && !record_is_by_block(old, viewpoint);
 }

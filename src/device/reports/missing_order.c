@@ -18,7 +18,7 @@ static const char *words_for(enum missing_step step)
     case MISSING_GRID_BARRIER:
         return "nothing orders the two blocks after %s, as a grid sync or the end of a launch would";
     case MISSING_ATOMIC_SCOPE:
-        return "%s and this one are atomic only within a block, unless both have the GPU's scope";
+        return "either %s or this access has only the scope of a block, so it is not atomic to the other";
     case MISSING_LATER_SIGNAL:
         return "%s comes after the last arrival, release or fence of its thread that this one has waited for";
     case MISSING_RELEASE:
@@ -125,10 +125,10 @@ void add_absent_block(struct draft *draft, const struct suspicion *suspicion)
     struct dim3 user = suspicion->other.block;
 
     if (suspicion->symptom == SYMPTOM_STORE_OUTLIVES_BLOCK) {
-        add_shared_place(draft, "the source of a bulk store", suspicion->address);
+        add_shared_place(draft, "the source of a bulk copy", suspicion->address);
         text_add(
             text,
-            " may still be read when its block has ended; there is no cp.async.bulk.wait_group.read before the end");
+            " may still be read when its block has ended; no wait for the copy, such as cp.async.bulk.wait_group.read, comes before the end");
         return;
     }
 

@@ -91,12 +91,24 @@ void two_arrays()
     add<<<1, COUNT>>>(left, right, sums, excess);
 }
 
+__global__ void add_unguarded(const int *left, const int *right, int *sums)
+{
+    sums[threadIdx.x] = left[threadIdx.x] + right[threadIdx.x];         // @unguarded
+}
+
+void missing_guard()
+{
+    int *left = allocate(), *right = allocate(), *sums = allocate();
+    for (int round = 0; round < 2; round++)
+        add_unguarded<<<1, COUNT + excess>>>(left, right, sums);
+}
+
 __global__ void add_shared(int *sums, int excess)
 {
     __shared__ int low[COUNT], high[COUNT];
     low[threadIdx.x] = high[threadIdx.x] = 1;
     __syncthreads();
-    sums[threadIdx.x] = low[threadIdx.x + excess] + high[threadIdx.x + excess]; // @shared
+    sums[threadIdx.x] = low[threadIdx.x + excess] + high[int(threadIdx.x) - excess]; // @shared
 }
 
 void two_variables()
@@ -203,7 +215,7 @@ int main(int count, char **arguments)
         void (*run)();
     } cases[] = {CASE(two_kernels), CASE(two_calls), CASE(two_launchers), CASE(two_host_calls), CASE(two_arrays),
                  CASE(two_variables), CASE(two_races), CASE(unrolled), CASE(instances), CASE(recursion),
-                 CASE(repeated), CASE(reallocated)};
+                 CASE(repeated), CASE(reallocated), CASE(missing_guard)};
 
     // A run that launches nothing counts as unchecked.
     past_end<<<1, COUNT>>>(allocate(), 0);
