@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cuda/atomic>
 #include <cuda/barrier>
+#include <cuda/pipeline>
 
 namespace cg = cooperative_groups;
 
@@ -149,6 +150,46 @@ __global__ void named_barriers(int *data)
         cells[t] = data[t + 32];
 }
 
+// A tile of several warps synchronises by one lane's atomic and a shuffle.
+__global__ void wide_tiles(int *data)
+{
+    auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+    for (int round = 0; round < 3; round++) {
+        data[threadIdx.x] = cg::reduce(tile, int(threadIdx.x), cg::plus<int>());
+        tile.sync();
+        int other = data[threadIdx.x ^ 32];
+        tile.sync();
+        data[128 + threadIdx.x] = other;
+    }
+}
+
+// The last thread to leave a pipeline invalidates its mbarriers, and learns of its warp's other lanes by a match.
+__global__ void block_pipeline(int *data)
+{
+    __shared__ int tile[64];
+    __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 1> state;
+    cg::thread_block block = cg::this_thread_block();
+    auto pipeline = cuda::make_pipeline(block, &state);
+
+    for (int round = 0; round < 3; round++) {
+        pipeline.producer_acquire();
+        cuda::memcpy_async(block, tile, data, sizeof tile, pipeline);
+        pipeline.producer_commit();
+        pipeline.consumer_wait();
+        data[64 + threadIdx.x] = tile[63 - threadIdx.x];
+        pipeline.consumer_release();
+    }
+}
+
+// The lane that takes the last ticket of an atomic has acquired what the other lanes of that same atomic released.
+__global__ void last_lane(int *data)
+{
+    cuda::atomic_ref<int, cuda::thread_scope_block> count(data[32]);
+    data[threadIdx.x] = threadIdx.x;
+    if (count.fetch_add(1, cuda::memory_order_acq_rel) == 31)
+        data[33] = data[threadIdx.x ^ 1];
+}
+
 __global__ void partial_warp(int *data, int count)
 {
     int t = threadIdx.x, sum = t, scratch[4], *end = scratch + 4;
@@ -182,6 +223,10 @@ int main()
     void *arguments[] = {&data};
     cudaLaunchCooperativeKernel((void *)whole_grid, 40, 64, arguments);
     named_barriers<<<1, 96>>>(data);
+    wide_tiles<<<1, 128>>>(data);
+    block_pipeline<<<1, 64>>>(data);
+    cudaMemset(data, 0, 256);
+    last_lane<<<1, 32>>>(data);
     partial_warp<<<1, 20>>>(data, 20);
     for (int which = 0; which < 2; which++) {
         cudaStreamCreate(&streams[which]);
