@@ -56,7 +56,8 @@ static void add_visit(struct block_lifetime *lifetime, struct visit visit)
 void lifetimes_access(struct warp *warp, const struct access *access, access_record record)
 {
     const struct block *owner = &warp->block->cluster->blocks[shared_owner_rank(warp->block, access->start)];
-    bool is_bulk_copy = record_is_async(record) && (record_queue(record) == QUEUE_BULK_COPIES || record_queue(record) == QUEUE_NONE);
+    bool is_bulk_copy =
+        record_is_async(record) && (record_queue(record) == QUEUE_BULK_COPIES || record_queue(record) == QUEUE_NONE);
     bool is_source = is_bulk_copy && !record_is_write(record) && !has_habit(warp, HABIT_EXIT_DURING_STORE);
     if (owner == warp->block && !is_source)
         return;

@@ -1,7 +1,8 @@
 // A block's shared memory is there only while the block runs. This checks that others use it only then.
 //
-// The others are the cluster's other blocks, and the bulk copies that read the block's memory. Each of their accesses is a *visit*. It
-// must come after something that the block has done, and before the end of at least one of the block's threads.
+// The others are the cluster's other blocks, and the bulk copies that read the block's memory. Each of their accesses
+// is a *visit*. It must come after something that the block has done, and before the end of at least one of the block's
+// threads.
 #pragma once
 
 #include "check/records.h"

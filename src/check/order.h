@@ -12,7 +12,7 @@ struct warp_order {
     site_id proxy_fence;  // Its last one.
     uint32_t proxy_clock; // Its clock after that fence.
 
-    bool has_elected; // Since its lanes last met, an atomic in shared memory has both acquired and released.
+    bool has_elected;          // Since its lanes last met, an atomic in shared memory has both acquired and released.
     uint32_t awaiting_cluster; // The lanes that wait at the cluster's barrier.
     uint32_t has_only_arrived; // A bit for each barrier at which it has arrived and does not wait.
 };

@@ -16,8 +16,8 @@ struct finding_cause {
     uint64_t data;
     uint64_t instance;
 
-    // The thread that first meets it, or zero. One thread that goes wrong in several arrays at one line has one bug, such
-    // as a missing guard.
+    // The thread that first meets it, or zero. One thread that goes wrong in several arrays at one line has one bug,
+    // such as a missing guard.
     uint64_t occasion;
 };
 

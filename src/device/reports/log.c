@@ -49,7 +49,7 @@ static void join_group(struct finding_group *group, struct finding *finding, uin
 
 // Gives the finding that stands for the cause. It is `finding` itself if the cause is new.
 static struct finding *find_or_enter(struct finding_log *log, uint64_t section, const struct finding_cause *cause,
- struct finding_group *same_calls, struct finding *finding)
+                                     struct finding_group *same_calls, struct finding *finding)
 {
     uint64_t key = make_key(section, cause->calls, cause->data);
     struct finding *same = number_map_get(&log->by_cause, key);

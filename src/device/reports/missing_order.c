@@ -126,9 +126,8 @@ void add_absent_block(struct draft *draft, const struct suspicion *suspicion)
 
     if (suspicion->symptom == SYMPTOM_STORE_OUTLIVES_BLOCK) {
         add_shared_place(draft, "the source of a bulk copy", suspicion->address);
-        text_add(
-            text,
-            " may still be read when its block has ended; no wait for the copy, such as cp.async.bulk.wait_group.read, comes before the end");
+        text_add(text, " may still be read when its block has ended; no wait for the copy, such as "
+                       "cp.async.bulk.wait_group.read, comes before the end");
         return;
     }
 
