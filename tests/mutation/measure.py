@@ -15,6 +15,7 @@ import json
 import multiprocessing
 import os
 import pathlib
+import re
 import shlex
 import subprocess
 import sys
@@ -45,7 +46,7 @@ class Trial:
 
 @dataclasses.dataclass
 class Outcome:
-    status: "int | None"  # None if the run did not end.
+    status: "int | None"  # None if warpstep hung or failed.
     kinds: set
     text: str
 
@@ -58,7 +59,12 @@ def check(command):
         except subprocess.TimeoutExpired:
             return Outcome(None, set(), "It did not end.\n")
         findings = json.loads(report.read() or "{}").get("findings", [])
-    return Outcome(result.returncode, {finding["kind"] for finding in findings}, result.stdout + result.stderr)
+
+    # A sanitizer that stops warpstep itself gives the same status as a finding.
+    text = result.stdout + result.stderr
+    if re.search("Sanitizer|runtime error:", text) or (result.returncode == FINDINGS and not findings):
+        return Outcome(None, set(), text)
+    return Outcome(result.returncode, {finding["kind"] for finding in findings}, text)
 
 
 def write_mutant(trial, folder):
