@@ -6,8 +6,8 @@
 enum {
     CUB_HABITS = HABIT_UNFENCED_RELEASE | HABIT_UNFENCED_ACQUIRE,
     KOKKOS_HABITS = HABIT_UNFENCED_ACQUIRE | HABIT_TEAMS_MEET_AS_ONE,
-    CUTLASS_HABITS = HABIT_NARROW_MBARRIERS | HABIT_RELAXED_CLUSTER_BARRIER | HABIT_COPIES_SKIP_PROXY |
-                     HABIT_UNAWAITED_TENSOR_LOADS | HABIT_EXIT_DURING_STORE,
+    CUTE_HABITS = HABIT_NARROW_MBARRIERS | HABIT_COPIES_SKIP_PROXY | HABIT_UNAWAITED_TENSOR_LOADS,
+    CUTLASS_HABITS = CUTE_HABITS | HABIT_UNFENCED_ACQUIRE | HABIT_RELAXED_CLUSTER_BARRIER | HABIT_EXIT_DURING_STORE,
     TRITON_HABITS = HABIT_READER_FENCES_PROXY | HABIT_COPIES_SKIP_PROXY | HABIT_OVERWRITES_SKIP_PROXY,
 };
 
@@ -24,9 +24,11 @@ uint32_t habits_of(const struct ptx_function *kernel)
         return CUB_HABITS;
     if (starts_with(mangled, "_ZN6Kokkos"))
         return KOKKOS_HABITS;
+    if (starts_with(mangled, "_ZN7cutlass"))
+        return CUTLASS_HABITS;
 
     // A user's own kernel that is built from CUTLASS's parts has their types among its parameters.
     if (strstr(mangled, "N7cutlass") || strstr(mangled, "N4cute"))
-        return CUTLASS_HABITS;
+        return CUTE_HABITS;
     return is_from_triton(kernel) ? TRITON_HABITS : 0;
 }
