@@ -133,7 +133,7 @@ def test_a_bug_is_found_until_it_is_fixed(name, kind, words, survives_optimizer)
 @pytest.mark.parametrize("seed", [0, 1, 2])
 def test_correct_code_that_looks_suspect(flags, seed):
     report, said = check(build("checks/sound.cu", flags), options=["--seed", seed])
-    assert (report["findings"], report["launches"], report["exit_code"]) == ([], 15, 0), said
+    assert (report["findings"], report["launches"], report["exit_code"]) == ([], 18, 0), said
 
 
 @pytest.mark.parametrize("flags", ["-g -G -arch=sm_90", "-O3 -lineinfo -arch=sm_90"])

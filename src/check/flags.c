@@ -87,9 +87,13 @@ static const happens_before_set *seen_by_poll(const struct flag *flag, const str
 }
 
 // A round ends when the first warp that has arrived in it, and has waited, arrives again.
-static void count_arrival(struct flag *flag, struct flag_use *use, enum memory_scope scope)
+static void count_arrival(struct flag *flag, struct flag_use *use, enum memory_scope scope, bool is_counted)
 {
     uint32_t round = use->has_arrived ? use->round[scope] + 1 : 0;
+    use->round[scope] = round;
+    if (is_counted)
+        return;
+
     if (use->has_polled != use->has_arrived || round < flag->round)
         flag->is_irregular = true;
 
@@ -97,7 +101,6 @@ static void count_arrival(struct flag *flag, struct flag_use *use, enum memory_s
         flag->round = round;
         happens_before_pass(&flag->by_last_round, &flag->released, UNCHANGED_PASSAGE);
     }
-    use->round[scope] = round;
 }
 
 // Acquiring
@@ -155,8 +158,11 @@ static void release_to_flag(struct warp *warp, const struct op_info *info, const
             continue;
 
         struct flag *flag = find_or_add(table, address);
+
+        // The launch's own flags do not go back in time, so they have counted what a replay does again.
+        bool is_counted = scope == SCOPE_GPU && is_replay(warp->runner->launch, warp_time(warp));
         if (use)
-            count_arrival(flag, use, scope);
+            count_arrival(flag, use, scope, is_counted);
         if (by_itself)
             clocks_release(clocks_of(warp), lanes, ORDERS_ALL, &flag->released);
         else

@@ -14,8 +14,8 @@ enum habit {
     HABIT_COPIES_SKIP_PROXY = 1 << 6,       // A product reads what cp.async has brought, with no proxy fence.
     HABIT_OVERWRITES_SKIP_PROXY = 1 << 7,   // A bulk copy overwrites what threads wrote, with no proxy fence.
     HABIT_UNAWAITED_TENSOR_LOADS = 1 << 8,  // Using the registers of tcgen05.ld stands in for its wait.
-    HABIT_EXIT_DURING_STORE = 1 << 9,       // A block ends without waiting for its bulk stores.
-    HABIT_SHUFFLES_ORDER = 1 << 10,
+    HABIT_UNAWAITED_TENSOR_STORES = 1 << 9, // A warp reads back what it stored in tensor memory, with no wait.
+    HABIT_EXIT_DURING_STORE = 1 << 10,      // A block ends without waiting for its bulk stores.
     HABIT_LANE_SPEAKS_FOR_WARP = 1 << 11,
 };
 

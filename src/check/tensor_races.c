@@ -85,6 +85,15 @@ static void scan_band(struct warp *warp, const struct op *op, const struct tenso
         leave_record(page, column, own);
 }
 
+static bool needs_wait(const struct warp *warp, struct sync_info sync)
+{
+    if (sync.queue == QUEUE_TENSOR_LOADS)
+        return !has_habit(warp, HABIT_UNAWAITED_TENSOR_LOADS);
+    if (sync.queue == QUEUE_TENSOR_STORES)
+        return !has_habit(warp, HABIT_UNAWAITED_TENSOR_STORES);
+    return sync.is_async;
+}
+
 void tensor_races_access(struct warp *warp, const struct op *op, const struct tensor_access *access)
 {
     if (!looks_for(warp, FINDING_RACE))
@@ -95,8 +104,7 @@ void tensor_races_access(struct warp *warp, const struct op *op, const struct te
     access_record own = clocks_record(clocks_of(warp), site_at(warp, warp->frame, op), kind);
     own = sync.queue == QUEUE_TENSOR_CORE ? record_for_lane(own, access->lane) : own | RECORD_WHOLE_WARP;
 
-    bool is_over_at_once = sync.queue == QUEUE_TENSOR_LOADS && has_habit(warp, HABIT_UNAWAITED_TENSOR_LOADS);
-    if (sync.is_async && !is_over_at_once)
+    if (needs_wait(warp, sync))
         own = milestones_defer(warp, own, sync.queue);
 
     EACH_LANE(band, access->bands)
