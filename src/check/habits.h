@@ -16,7 +16,6 @@ enum habit {
     HABIT_UNAWAITED_TENSOR_LOADS = 1 << 8,  // Using the registers of tcgen05.ld stands in for its wait.
     HABIT_UNAWAITED_TENSOR_STORES = 1 << 9, // A warp reads back what it stored in tensor memory, with no wait.
     HABIT_EXIT_DURING_STORE = 1 << 10,      // A block ends without waiting for its bulk stores.
-    HABIT_LANE_SPEAKS_FOR_WARP = 1 << 11,
 };
 
 // Gives the habits of the libraries that a kernel is built from.
