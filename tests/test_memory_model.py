@@ -19,7 +19,8 @@ RACES = [
     ("reused_source", "no cp.async.bulk.wait_group.read has completed it", None, "store"),
     ("unwritten_result", "no cp.async.bulk.wait_group without .read has completed it", None, "store"),
     ("store_at_end", "may still be read when its block has ended", "store", ""),
-    ("late_proxy_fence", "no fence.proxy.async between the write and the barrier, and the one at {near}", "store", None),
+    ("late_proxy_fence", "no fence.proxy.async between the write and the barrier, and the one at {near}",
+     "store", None),
     ("unseen_init", "by a thread that may not see that yet", None, None),
     ("overwritten_barrier", "is overwritten here, and then used", None, None),
     ("renewed_barrier", "the init or inval of an mbarrier", None, None),
@@ -88,7 +89,6 @@ def test_a_pipeline_with_one_step_out_of_place(name, tmp_path):
     (tmp_path / "gemm.cu").write_text(text.replace(right, wrong))
 
     report, _ = check(build(str(tmp_path / "gemm.cu"), "-g -G -gencode arch=compute_90a,code=compute_90a"))
-    assert {kind for kind, _ in summary(report)} == {"race"}
-    for finding in report["findings"]:
-        assert words in finding["message"]
-        assert {line(GEMM, mark) for mark in marks} <= {finding["line"], *(to["line"] for to in finding["related"])}
+    finding, = report["findings"]
+    assert finding["kind"] == "race" and words in finding["message"]
+    assert {line(GEMM, mark) for mark in marks} <= {finding["line"], *(to["line"] for to in finding["related"])}

@@ -86,7 +86,7 @@ def test_a_watchpoint_sees_a_product_read():
 
 
 @pytest.mark.parametrize("bug, kind, marks, words", [
-    ("early_release", "race", ["write_a", "write_b"], f"races with a read at {place(PROGRAM, 'product')}"),
+    ("early_release", "race", ["write_a"], f"races with a read at {place(PROGRAM, 'product')}"),
     ("wide_stride", "out-of-bounds", ["product"], "0 bytes past the end of the __shared__ variable first_a"),
     ("idle_warp", "deadlock", ["wait"], "wgmma of warpgroup 0 still expects 32 of its 128 arrivals"),
     ("small_block", "trap", ["product"], "needs all 4 warps of a warpgroup"),

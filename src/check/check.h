@@ -74,6 +74,7 @@ struct witness {
     bool has_thread;
     struct dim3 block, thread;
     enum access_kind access;
+    uint32_t interval; // It is the same for accesses with no synchronisation between them, and for asynchronous ones.
 };
 
 // What would have ordered a race.
@@ -121,6 +122,7 @@ struct suspicion {
     enum fault_kind fault;
     enum use use;
     struct missing_order missing;
+    uint32_t interval;   // Of a race's own access, as a witness has it.
     bool is_of_mbarrier; // The access of a race is an mbarrier's use.
     uint32_t
         load_instruction; // For SYMPTOM_UNWRITTEN_MEMORY: the load's index in its function, which may be a library's.

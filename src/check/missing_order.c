@@ -19,6 +19,7 @@ struct witness witness_of(const struct warp *warp, access_record record)
         .block = launch_block_at(launch, cluster, rank),
         .thread = dim3_position(launch->config.block, thread),
         .access = record_is_write(record) ? ACCESS_WRITE : ACCESS_READ,
+        .interval = record_is_async(record) ? 0 : record_clock(record),
     };
 }
 

@@ -123,6 +123,14 @@ void draft_note_object(struct draft *draft, const struct memory_object *object)
     draft->object_is_from_host = is_allocation || (object->kind == OBJECT_SHARED && !object->name);
 }
 
+void draft_note_race(struct draft *draft, const struct suspicion *race)
+{
+    const uint64_t own[] = {race->interval, race->access == ACCESS_READ, race->missing.step};
+    const uint64_t other[] = {race->other.interval, race->other.access == ACCESS_READ, race->missing.step};
+    draft->own_interval = hash_bytes(own, sizeof own);
+    draft->other_interval = hash_bytes(other, sizeof other);
+}
+
 // Findings
 
 static const struct finding_place *find_related(const struct finding *finding, const char *role)
@@ -208,6 +216,11 @@ struct finding_cause cause_of_draft(const struct draft *draft)
     if (is_race_of_threads(draft) && finding->place.file && !finding->place.is_own && !other->is_own) {
         cause.calls = combine(cause.calls, hash_parting(&finding->place, other));
         cause.data = draft->object_is_from_host ? 0 : draft->object;
+    }
+
+    if (draft->own_interval && finding->place.is_own && other->is_own) {
+        cause.cures[0] = combine(cause_of_place(&finding->place), draft->other_interval);
+        cause.cures[1] = combine(cause_of_place(other), draft->own_interval);
     }
 
     if (draft->work)

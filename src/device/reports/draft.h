@@ -25,6 +25,8 @@ struct draft {
     // These are set by draft_note_object.
     uint64_t object;
     bool object_is_from_host;
+
+    uint64_t own_interval, other_interval; // These are set by draft_note_race.
 };
 
 // These fill in the finding's place and frames. Whoever words the message may change its kind.

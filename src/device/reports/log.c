@@ -47,12 +47,24 @@ static void join_group(struct finding_group *group, struct finding *finding, uin
     group->count++;
 }
 
+static struct finding *find_by_cure(const struct finding_log *log, uint64_t section, const struct finding_cause *cause)
+{
+    for (size_t i = 0; i < COUNT_OF(cause->cures) && cause->cures[i]; i++) {
+        struct finding *same = number_map_get(&log->by_cure, make_key(section, cause->cures[i], 0));
+        if (same)
+            return same;
+    }
+    return NULL;
+}
+
 // Gives the finding that stands for the cause. It is `finding` itself if the cause is new.
 static struct finding *find_or_enter(struct finding_log *log, uint64_t section, const struct finding_cause *cause,
                                      struct finding_group *same_calls, struct finding *finding)
 {
     uint64_t key = make_key(section, cause->calls, cause->data);
     struct finding *same = number_map_get(&log->by_cause, key);
+    if (!same)
+        same = find_by_cure(log, section, cause);
     if (same)
         return same;
 
@@ -68,6 +80,8 @@ static struct finding *find_or_enter(struct finding_log *log, uint64_t section, 
     join_group(same_calls, finding, cause->instance);
     join_group(same_lines, finding, cause->instance);
     number_map_put(&log->by_cause, key, finding);
+    for (size_t i = 0; i < COUNT_OF(cause->cures) && cause->cures[i]; i++)
+        number_map_put(&log->by_cure, make_key(section, cause->cures[i], 0), finding);
     return finding;
 }
 
@@ -146,6 +160,7 @@ void finding_log_release(struct finding_log *log)
     number_map_release(&log->by_cause);
     number_map_release(&log->by_calls);
     number_map_release(&log->by_lines);
+    number_map_release(&log->by_cure);
     number_map_release(&log->host_places);
     ownership_release(&log->ownership);
 

@@ -11,6 +11,7 @@ struct finding_cause;
 struct finding_log {
     struct number_map by_cause;           // It owns every finding, including those that are suppressed.
     struct number_map by_calls, by_lines; // Groups of findings, by those parts of their causes.
+    struct number_map by_cure;            // Races, by each of their causes' cures.
     VEC(struct finding *) shown;          // In the order that they were first seen.
     VEC(struct finding *) unreported;     // Each is waiting to become a DEVICE_FOUND event.
     size_t suppressed_count;

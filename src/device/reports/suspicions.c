@@ -74,6 +74,7 @@ static void add_other_access(struct draft *draft, const struct suspicion *suspic
 
 static void add_race(struct draft *draft, const struct suspicion *suspicion)
 {
+    draft_note_race(draft, suspicion);
     if (suspicion->is_of_mbarrier) {
         const char *what =
             suspicion->access == ACCESS_READ ? "a use of an mbarrier" : "the init or inval of an mbarrier";

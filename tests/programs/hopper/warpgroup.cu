@@ -46,7 +46,7 @@ __device__ void produce(Tile<ROWS> **a, Tile<COLUMNS> **b) {
             int line = i / DEPTH, k = i % DEPTH;
             a[stage]->at(line, k) = a_element(line, step * DEPTH + k); // @write_a
             if (line < COLUMNS)
-                b[stage]->at(line, k) = b_element(blockIdx.x, line, step * DEPTH + k); // @write_b
+                b[stage]->at(line, k) = b_element(blockIdx.x, line, step * DEPTH + k);
         }
         asm volatile("fence.proxy.async;" ::: "memory");
         arrive(&full[stage]);
