@@ -15,6 +15,7 @@ RACES = [
     ("lone_arrival", "another lane of its warp signals, with no __syncwarp between that write and", None, None),
     ("early_arrival", "that write comes after the last arrival", None, None),
     ("one_grid_sync", "that write comes after the last arrival", None, None),
+    ("own_grid_barrier", "that write comes after the last arrival", None, None),
     ("unawaited_load", "has not waited for the phase of the mbarrier that completes it", None, None),
     ("reused_source", "no cp.async.bulk.wait_group.read has completed it", None, "store"),
     ("unwritten_result", "no cp.async.bulk.wait_group without .read has completed it", None, "store"),

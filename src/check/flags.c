@@ -71,6 +71,21 @@ static uint64_t flag_address(const struct warp *warp, const struct access *acces
 
 // Rounds
 
+enum flag_role { FLAG_POLL, FLAG_ARRIVAL, FLAG_OTHER };
+
+// Programs also poll by adding zero.
+static enum flag_role role_at_flag(const struct warp *warp, const struct op *op, const struct access *access)
+{
+    const struct op_info *info = op_info_of(warp->frame, op);
+    if (info->role == ROLE_LOAD)
+        return FLAG_POLL;
+    if (info->role != ROLE_ATOMIC || info->flags & (INFO_COMPARE_AND_SWAP | INFO_EXCHANGE))
+        return FLAG_OTHER;
+
+    uint64_t operand = lane_get(warp, op->args[address_arg(op, info) + 1], first_lane(access->lanes));
+    return low_bits(operand, access->size * 8) ? FLAG_ARRIVAL : FLAG_POLL;
+}
+
 static struct flag_use *use_of(struct warp *warp, uint64_t address)
 {
     struct flag_use *use = &warp->checks->flag_use;
@@ -105,7 +120,7 @@ static void count_arrival(struct flag *flag, struct flag_use *use, enum memory_s
 
 // Acquiring
 
-static void acquire_in_scope(struct warp *warp, const struct op_info *info, const struct access *access,
+static void acquire_in_scope(struct warp *warp, const struct op *op, const struct access *access,
                              enum memory_scope scope)
 {
     const struct flag_table *table = table_for(warp, access, scope);
@@ -120,10 +135,10 @@ static void acquire_in_scope(struct warp *warp, const struct op_info *info, cons
             continue;
 
         const happens_before_set *set = &flag->released;
-        if (info->role == ROLE_LOAD)
+        if (role_at_flag(warp, op, access) == FLAG_POLL)
             set = seen_by_poll(flag, use_of(warp, address), scope);
 
-        if (info->sync.acquires || has_habit(warp, HABIT_UNFENCED_ACQUIRE))
+        if (op_info_of(warp->frame, op)->sync.acquires || has_habit(warp, HABIT_UNFENCED_ACQUIRE))
             clocks_acquire(clocks_of(warp), lanes, ORDERS_ALL, set);
         else
             clocks_observe(clocks_of(warp), lanes, scope, set);
@@ -134,9 +149,9 @@ void flags_acquire(struct warp *warp, const struct op *op, const struct access *
 {
     const struct op_info *info = op_info_of(warp->frame, op);
     for (unsigned scope = SCOPE_BLOCK; scope <= info->sync.scope; scope++)
-        acquire_in_scope(warp, info, access, scope);
+        acquire_in_scope(warp, op, access, scope);
 
-    if (info->role == ROLE_LOAD)
+    if (role_at_flag(warp, op, access) == FLAG_POLL)
         use_of(warp, flag_address(warp, access, access->lanes))->has_polled = true;
     if (info->role == ROLE_ATOMIC && info->sync.acquires && info->sync.releases && !access->region)
         warp->checks->order.has_elected = true;
@@ -145,14 +160,13 @@ void flags_acquire(struct warp *warp, const struct op *op, const struct access *
 
 // Releasing
 
-static void release_to_flag(struct warp *warp, const struct op_info *info, const struct access *access, uint32_t lanes,
+static void release_to_flag(struct warp *warp, const struct op *op, const struct access *access, uint32_t lanes,
                             bool by_itself)
 {
     uint64_t address = flag_address(warp, access, lanes);
-    bool arrives = info->role == ROLE_ATOMIC && !(info->flags & (INFO_COMPARE_AND_SWAP | INFO_EXCHANGE));
-    struct flag_use *use = arrives ? use_of(warp, address) : NULL;
+    struct flag_use *use = role_at_flag(warp, op, access) == FLAG_ARRIVAL ? use_of(warp, address) : NULL;
 
-    for (unsigned scope = SCOPE_BLOCK; scope <= info->sync.scope; scope++) {
+    for (unsigned scope = SCOPE_BLOCK; scope <= op_info_of(warp->frame, op)->sync.scope; scope++) {
         struct flag_table *table = table_for(warp, access, scope);
         if (!table || !(by_itself || clocks_have_fenced(clocks_of(warp), scope)))
             continue;
@@ -186,6 +200,6 @@ bool flags_release(struct warp *warp, const struct op *op, const struct access *
         return false;
 
     for (uint32_t left = access->lanes; left;)
-        release_to_flag(warp, info, access, access_take_alike_lanes(access, &left), by_itself);
+        release_to_flag(warp, op, access, access_take_alike_lanes(access, &left), by_itself);
     return true;
 }

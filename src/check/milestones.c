@@ -55,6 +55,11 @@ static void settle_writes(struct warp *warp, uint32_t lanes, uint32_t bound)
     own->pending_writes.count = kept;
 }
 
+static bool continues(struct pending_write last, struct pending_write next)
+{
+    return last.record == next.record && last.start + last.size == next.start;
+}
+
 void milestones_add_write(struct warp *warp, const struct access *access, access_record record)
 {
     struct warp_milestones *own = &warp->checks->milestones;
@@ -62,9 +67,8 @@ void milestones_add_write(struct warp *warp, const struct access *access, access
     struct pending_write write = {record_for_lane(record, lane), access->start + access_offset(access, lane),
                                   access->size};
 
-    struct pending_write *last = own->pending_writes.count ? &VEC_LAST(own->pending_writes) : NULL;
-    if (last && last->record == write.record && last->start + last->size == write.start) {
-        last->size += write.size;
+    if (own->pending_writes.count && continues(VEC_LAST(own->pending_writes), write)) {
+        VEC_LAST(own->pending_writes).size += write.size;
         return;
     }
 

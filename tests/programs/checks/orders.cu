@@ -104,6 +104,33 @@ __global__ void one_grid_sync(int *data, bool fixed)
     }
 }
 
+__device__ void meet_in_grid(unsigned *arrivals)
+{
+    *arrivals += gridDim.x;
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        __threadfence();
+        atomicAdd(&tickets, 1);
+        while (atomicAdd(&tickets, 0) < *arrivals) {
+        }
+        __threadfence();
+    }
+    __syncthreads();
+}
+
+__global__ void own_grid_barrier(int *data, bool fixed)
+{
+    int i = blockIdx.x * THREADS + threadIdx.x, count = gridDim.x * THREADS, value = i;
+    unsigned arrivals = 0;
+    for (int round = 0; round < 2; round++) {
+        data[i] = value;                                                // @own_grid_barrier_other
+        meet_in_grid(&arrivals);
+        value = data[count - 1 - i];                                    // @own_grid_barrier
+        if (fixed)
+            meet_in_grid(&arrivals);
+    }
+}
+
 __global__ void unawaited_load(int *data, bool fixed)
 {
     __shared__ alignas(16) int tile[THREADS];
@@ -261,7 +288,8 @@ int main(int count, char **arguments)
         KERNEL(vote, 1), KERNEL(two_teams, 1), KERNEL(no_acquire, 12), KERNEL(lone_arrival, 1),
         KERNEL(early_arrival, 1), KERNEL(one_grid_sync, 4), KERNEL(unawaited_load, 1), KERNEL(reused_source, 1),
         KERNEL(unwritten_result, 1), KERNEL(store_at_end, 1), KERNEL(late_proxy_fence, 1), KERNEL(unseen_init, 1),
-        KERNEL(overwritten_barrier, 1), KERNEL(renewed_barrier, 1), KERNEL(early_exit, 2), KERNEL(late_start, 2)};
+        KERNEL(overwritten_barrier, 1), KERNEL(renewed_barrier, 1), KERNEL(early_exit, 2), KERNEL(late_start, 2),
+        KERNEL(own_grid_barrier, 4)};
 
     int *data;
     bool fixed = count > 2;
