@@ -1,164 +1,21 @@
 // Compares an access with the records that it meets: a whole row at a time where it can, and else granule by granule.
 #include "check/race_scan.h"
 
-#include "check/missing_order.h"
-#include "check/state.h"
+#include "check/race_rules.h"
 
 enum { UNDO_TRAILER = 2 };         // The words after each run in an undo log.
 enum { WIDEST_GRANULE_SHIFT = 4 }; // A bulk copy goes by parts of 16 bytes.
-
-// The lanes of which at least one must come after a record. A whole warp's access waits for all its lanes.
-static inline uint32_t lanes_to_order(const struct race_scan *scan, unsigned lane)
-{
-    return scan->record & RECORD_WHOLE_WARP ? EVERY_LANE : lane_bit(lane);
-}
-
-// Whether a lane comes after a record in a way that is good for `need`, by all that its warp knows.
-static bool follows(const struct race_scan *scan, unsigned lane, access_record old, enum order_strength need)
-{
-    const struct warp *warp = scan->warp;
-    uint32_t wanted = lanes_to_order(scan, lane);
-
-    // What has once been found to be in order stays so, and a tile has the same record in thousands of granules.
-    struct order_memo *memo = order_memo_for(&cluster_checks_of(warp)->races, old);
-    if (memo->old == old && memo->warp == scan->viewpoint.warp && memo->need == need && memo->lanes & wanted)
-        return true;
-
-    uint32_t lanes = 0;
-    if (!record_is_async(old))
-        lanes = clocks_lanes_after(clocks_of(warp), moment_of(old), need);
-    else if (!scan->access->region)
-        lanes = milestones_lanes_after(warp, old, need, wanted);
-
-    if (lanes)
-        *memo = (struct order_memo){old, scan->viewpoint.warp, need, lanes};
-    return lanes & wanted;
-}
-
-// Only a thread that reads what an asynchronous operation wrote needs more than to know that it is over.
-static inline enum order_strength need_after(const struct race_scan *scan, access_record old)
-{
-    // An mbarrier may be renewed as soon as its users are past it, which libcu++'s pipelines learn by a warp's vote.
-    if (!record_is_write(old) && scan->access->mode & MEMORY_MBARRIER)
-        return ORDERS_PROGRESS;
-    if (!record_is_async(old))
-        return record_is_write(old) ? ORDERS_WRITES : ORDERS_READS;
-
-    bool takes_bytes = record_is_write(old) && !record_is_write(scan->record) && !record_is_async(scan->record);
-    return takes_bytes ? ORDERS_WRITES : ORDERS_PROGRESS;
-}
 
 static inline bool is_ordered(const struct race_scan *scan, unsigned lane, access_record old)
 {
     if (viewpoint_orders(&scan->viewpoint, old, scan->record, lane))
         return true;
-    return scan->warp && follows(scan, lane, old, need_after(scan, old));
+    return scan->warp && scan_follows(scan, lane, old);
 }
 
 static inline bool conflicts(const struct race_scan *scan, access_record old)
 {
     return records_conflict(old, scan->record, &scan->viewpoint);
-}
-
-// Reporting
-
-static void report_as(struct race_scan *scan, unsigned lane, access_record old, struct missing_order missing)
-{
-    struct warp *warp = scan->warp;
-    const struct op_info *info = op_info_of(warp->frame, scan->op);
-    struct suspicion suspicion = {
-        .symptom = SYMPTOM_RACE,
-        .site = site_at(warp, warp->frame, scan->op),
-        .other = witness_of(warp, old),
-        .address = scan->access->start + access_offset(scan->access, lane),
-        .size = scan->access->size,
-        .access = record_is_write(scan->record) ? ACCESS_WRITE : ACCESS_READ,
-        .missing = missing,
-        .interval = witness_of(warp, scan->record).interval,
-        .is_of_mbarrier = scan->access->mode & MEMORY_MBARRIER,
-    };
-
-    if (info->role == ROLE_ATOMIC)
-        suspicion.access = ACCESS_ATOMIC;
-    suspect(warp, lane_bit(lane), suspicion);
-}
-
-static void report(struct race_scan *scan, unsigned lane, access_record old)
-{
-    scan->in_doubt = true;
-    if (!scan->warp)
-        return;
-
-    enum record_kind lower = MIN(record_kind(old), record_kind(scan->record));
-    enum record_kind higher = MAX(record_kind(old), record_kind(scan->record));
-    if (lower != RECORD_READ && lower != RECORD_WRITE && higher == RECORD_BLOCK_ATOMIC)
-        report_as(scan, lane, old, (struct missing_order){MISSING_ATOMIC_SCOPE});
-    else
-        report_as(scan, lane, old, missing_order_after(scan->warp, old));
-}
-
-// Proxies
-
-// The access is an asynchronous one that comes after a thread's write. It sees that write only after a proxy fence.
-static void check_proxy(struct race_scan *scan, unsigned lane, access_record old)
-{
-    struct warp *warp = scan->warp;
-    if (!warp) {
-        scan->in_doubt = true;
-        return;
-    }
-
-    bool is_global = scan->access->region != NULL;
-    if (record_is_async(old) && has_habit(warp, HABIT_COPIES_SKIP_PROXY))
-        return;
-    if (record_is_write(scan->record) && has_habit(warp, HABIT_OVERWRITES_SKIP_PROXY))
-        return;
-    if (!follows(scan, lane, old, is_global ? ORDERS_GLOBAL_FOR_ASYNC : ORDERS_SHARED_FOR_ASYNC))
-        report_as(scan, lane, old, missing_proxy_fence(warp, lane, old, is_global));
-}
-
-// Writes of the same value
-
-// Whether an earlier lane of this same access left the record, for the same bytes.
-static bool is_from_same_access(const struct race_scan *scan, unsigned lane, access_record old)
-{
-    unsigned other = record_lane(old);
-    if (old != record_for_lane(scan->record, other) || other >= lane || !has_lane(scan->access->lanes, other))
-        return false;
-    return access_offset(scan->access, other) == access_offset(scan->access, lane);
-}
-
-static bool stores_same_value(const struct race_scan *scan, unsigned lane, access_record old)
-{
-    const struct access *access = scan->access;
-    uint8_t own[STORED_BYTES_CAPACITY];
-    uint8_t other[STORED_BYTES_CAPACITY];
-    stored_bytes(scan->warp, scan->op, lane, own);
-
-    // The access has not taken effect, so memory does not yet hold what its other lanes write.
-    if (is_from_same_access(scan, lane, old))
-        stored_bytes(scan->warp, scan->op, record_lane(old), other);
-    else
-        memcpy(other, access->bytes + access_offset(access, lane), access->size);
-    return memcmp(own, other, access->size) == 0;
-}
-
-// Whether two unordered accesses are writes of one value, whose order does not matter.
-static bool writes_agree(const struct race_scan *scan, unsigned lane, access_record old)
-{
-    const struct warp *warp = scan->warp;
-    if (!warp || !record_is_write(scan->record) || !record_is_write(old) || check_options_of(warp)->strict_writes)
-        return false;
-
-    switch (op_info_of(warp->frame, scan->op)->role) {
-    case ROLE_STORE:
-        return stores_same_value(scan, lane, old);
-    case ROLE_ATOMIC:
-        return false;
-    default:
-        // What a copy brings is not known yet, so copies from one line are taken to agree.
-        return record_site(old) == record_site(scan->record);
-    }
 }
 
 // Leaving records
@@ -206,9 +63,9 @@ static inline void put(struct race_scan *scan, struct record_page *page, unsigne
 static void meet_unordered_write(struct race_scan *scan, struct record_page *page, size_t granule, unsigned lane)
 {
     access_record old = page->slots[WRITE_SLOT][granule];
-    bool agrees = writes_agree(scan, lane, old);
+    bool agrees = scan_writes_agree(scan, lane, old);
     if (!agrees)
-        report(scan, lane, old);
+        scan_report(scan, lane, old);
     if (record_kind(scan->record) != RECORD_WRITE)
         return;
 
@@ -239,8 +96,8 @@ static inline bool meet_other_slot(struct race_scan *scan, struct record_page *p
         return true;
     }
 
-    if (conflicts(scan, old) && !writes_agree(scan, lane, old)) {
-        report(scan, lane, old);
+    if (conflicts(scan, old) && !scan_writes_agree(scan, lane, old)) {
+        scan_report(scan, lane, old);
         return false;
     }
 
@@ -277,7 +134,7 @@ static inline void scan_granule(struct race_scan *scan, struct record_page *page
         return;
     }
     if (written && scan->record & ~written & RECORD_ASYNC_PROXY)
-        check_proxy(scan, lane, written);
+        scan_check_proxy(scan, lane, written);
 
     bool last_is_free = meet_other_slot(scan, page, LAST_OTHER_SLOT, granule, lane);
     bool first_is_free = meet_other_slot(scan, page, FIRST_OTHER_SLOT, granule, lane);
@@ -425,57 +282,4 @@ void race_scan_settle(struct race_scan *scan, access_record pending)
 
         address = align_up(address + 1, UINT64_C(1) << page->shift);
     }
-}
-
-// Logs
-
-bool access_log_scan(const struct access_log *log, struct record_table *table, record_undo_log *undo)
-{
-    VEC_EACH(logged, log->accesses) {
-        struct access access = {
-            .offsets = log->offsets.items + logged->first_offset,
-            .shape = logged->shape,
-            .lanes = logged->lanes,
-            .size = logged->size,
-        };
-
-        struct race_scan scan = {
-            .table = table,
-            .start = logged->start,
-            .access = &access,
-            .record = logged->record,
-            .viewpoint = logged->viewpoint,
-            .undo = undo,
-        };
-
-        if (logged->settled)
-            race_scan_settle(&scan, logged->settled);
-        else
-            race_scan_run(&scan);
-        if (scan.in_doubt && undo)
-            return false;
-    }
-    return true;
-}
-
-struct access_log access_log_copy(const struct access_log *log)
-{
-    struct access_log copy = {0};
-    if (!log->accesses.count)
-        return copy;
-
-    VEC_RESERVE(copy.accesses, log->accesses.count);
-    memcpy(copy.accesses.items, log->accesses.items, VEC_BYTES(log->accesses));
-    copy.accesses.count = log->accesses.count;
-
-    VEC_RESERVE(copy.offsets, log->offsets.count);
-    memcpy(copy.offsets.items, log->offsets.items, VEC_BYTES(log->offsets));
-    copy.offsets.count = log->offsets.count;
-    return copy;
-}
-
-void access_log_release(struct access_log *log)
-{
-    VEC_FREE(log->accesses);
-    VEC_FREE(log->offsets);
 }

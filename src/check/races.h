@@ -9,7 +9,7 @@
 // in the first blocks. A runner that is ahead logs its global accesses, which are scanned when it commits.
 #pragma once
 
-#include "check/race_scan.h"
+#include "check/access_log.h"
 
 // Some lanes of a warp that have been found to come after a record.
 struct order_memo {
