@@ -110,7 +110,7 @@ static void machine_run(struct fuzz_machine *machine, const char *name, uint64_t
     machine->launch =
         launch_create(&machine->gpu,
                       &(struct launch_config){kernel, {2, 1, 1}, {THREADS, 1, 1}, .parameters = (uint8_t *)parameters});
-    checker_observe(machine->checker, machine->launch, false, FOOTPRINT_IN_HOSTS_REACH);
+    checker_observe(machine->checker, machine->launch, false, PARTIAL_FOOTPRINT);
     do
         launch_run(machine->launch, &(struct launch_control){.until = steps}, &machine->stop);
     while (machine->stop.outcome == LAUNCH_ALARMED);

@@ -1,4 +1,5 @@
 // An allocator that never reuses memory, for a program to preload. It cannot say how large a block is.
+#include <stdatomic.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -9,7 +10,8 @@ static _Atomic size_t used;
 
 void *malloc(size_t size)
 {
-    return heap + (used += (size / ALIGNMENT + 1) * ALIGNMENT) - (size / ALIGNMENT + 1) * ALIGNMENT;
+    size_t rounded = (size / ALIGNMENT + 1) * ALIGNMENT;
+    return heap + atomic_fetch_add(&used, rounded);
 }
 
 void *calloc(size_t count, size_t size)
