@@ -119,7 +119,7 @@ def test_every_option_of_compute_sanitizer_is_known():
     ("--language=fortran", "count from 0"),
     ("--launch-timeout soon", "takes a number"),
     ("--print-level debug", "takes one of info|warn|error|fatal"),
-    ("--force-blocking-launches yes", "takes no 'yes'"),
+    ("--force-blocking-launches no", "leave both out"),
     ("--kernel-name kns=fill,collide", "needs a KEY= of its own"),
     ("--kernel-name regex=^(?!fill)", "use --kernel-name-exclude"),
     ("--kernel-name regex=[fill\\", "is not supported between brackets"),
@@ -135,6 +135,7 @@ def test_what_cannot_be_honoured_is_refused(options, words):
     (["--kernel-name-exclude", r"regex=Z[\d\-]collide"], ["out-of-bounds"], 2),
     (["--kernel-name=kne=fill<1, 1>,kne=collide"], ["out-of-bounds", "race"], 2),
     (["--kernel-name", "regex=fill<1, ?1>"], ["out-of-bounds"], 1),
+    (["--force-blocking-launches", "yes", "-s1", "-c", "1"], ["out-of-bounds"], 1),
     (["-s1", "-c", "1", "--report-api-errors", "extended", "--force-blocking-launches"], ["out-of-bounds"], 1),
 ])
 def test_launches_are_chosen(options, found, launches):

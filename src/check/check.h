@@ -123,6 +123,7 @@ struct suspicion {
     enum use use;
     struct missing_order missing;
     uint32_t interval;   // Of a race's own access, as a witness has it.
+    bool is_async;       // The access of a race is an asynchronous operation's.
     bool is_of_mbarrier; // The access of a race is an mbarrier's use.
     uint32_t
         load_instruction; // For SYMPTOM_UNWRITTEN_MEMORY: the load's index in its function, which may be a library's.

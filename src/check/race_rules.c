@@ -65,6 +65,7 @@ static void report_as(struct race_scan *scan, unsigned lane, access_record old, 
         .access = record_is_write(scan->record) ? ACCESS_WRITE : ACCESS_READ,
         .missing = missing,
         .interval = witness_of(warp, scan->record).interval,
+        .is_async = info->sync.is_async,
         .is_of_mbarrier = scan->access->mode & MEMORY_MBARRIER,
     };
 

@@ -96,6 +96,12 @@ static struct error *apply_option(void *context, int option, const char *value)
     }
 }
 
+// Older releases of compute-sanitizer wanted a yes after options that now take nothing.
+static bool allows_yes(int option)
+{
+    return option >= FIRST_SANITIZER_OPTION;
+}
+
 struct subcommand_options check_options_for(struct check_request *request)
 {
     for (size_t i = 0; i < COUNT_OF(own_options); i++)
@@ -104,8 +110,11 @@ struct subcommand_options check_options_for(struct check_request *request)
         VEC_PUSH(request->options, sanitizer_option_describe(i, FIRST_SANITIZER_OPTION + (int)i));
     VEC_PUSH(request->options, {0});
 
-    return (struct subcommand_options){
-        .options = request->options.items, .letters = SANITIZER_LETTERS, .apply = apply_option, .context = request};
+    return (struct subcommand_options){.options = request->options.items,
+                                       .letters = SANITIZER_LETTERS,
+                                       .apply = apply_option,
+                                       .context = request,
+                                       .allows_yes = allows_yes};
 }
 
 uint32_t chosen_kinds(struct kind_choice choice)

@@ -81,12 +81,11 @@ static bool is_sanitizer_option(const char *word)
     return starts_with(word, "--") && sanitizer_option_find(word + strlen("--")) >= 0;
 }
 
-// Older releases of compute-sanitizer wanted a yes or a no after options that now take nothing.
+// Older releases of compute-sanitizer took a no after options that now take nothing.
 static struct error *refuse_stray_answer(char *const *program)
 {
-    bool is_answer = string_equal(program[0], "yes") || string_equal(program[0], "no");
-    if (is_answer && is_sanitizer_option(program[-1]))
-        return error_new("%s takes no '%s' after it", program[-1], program[0]);
+    if (string_equal(program[0], "no") && is_sanitizer_option(program[-1]))
+        return error_new("%s takes no 'no' after it: leave both out", program[-1]);
     return NULL;
 }
 

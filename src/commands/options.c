@@ -209,6 +209,10 @@ struct error *session_options_parse(int count, char **arguments, int first, cons
         } else {
             TRY(apply_option(option, optarg, options));
         }
+
+        bool is_before_yes = !optarg && optind < count && string_equal(arguments[optind], "yes");
+        if (is_before_yes && subcommand->allows_yes && subcommand->allows_yes(option))
+            optind++;
     }
 
     options->program = arguments + optind;

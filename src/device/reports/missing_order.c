@@ -3,6 +3,7 @@
 #include "base/assert.h"
 #include "device/reports/objects.h"
 #include "device/reports/places.h"
+#include "device/reports/shared_names.h"
 #include "engine/shared_ranks.h"
 
 // In these, "%s" stands for the earlier access, as in "the write".
@@ -85,8 +86,14 @@ void add_missing_order(struct draft *draft, const struct suspicion *suspicion)
 
 void add_shared_place(struct draft *draft, const char *what, uint64_t address)
 {
+    AUTO_ARENA struct arena arena = {0};
+    const char *name = name_shared_by_type(draft, address, sizeof(uint64_t), &arena);
+
     text_format(&draft->message, "%s, ", what);
-    add_position(draft, object_near(draft, address), address, 1);
+    if (name)
+        text_add(&draft->message, name);
+    else
+        add_position(draft, object_near(draft, address), address, 1);
     text_add(&draft->message, ",");
 }
 

@@ -7,7 +7,7 @@
 // Ends a sentence about a race with what would have ordered it.
 void add_missing_order(struct draft *draft, const struct suspicion *suspicion);
 
-// Adds what is at an address of shared memory, as in "the mbarrier at byte 8 of the shared variable stages".
+// Adds what is at an address of shared memory, as in "an mbarrier, s.full[1],".
 void add_shared_place(struct draft *draft, const char *what, uint64_t address);
 
 // These word the symptoms about mbarriers, and those about blocks that may not be running.

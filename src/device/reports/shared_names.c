@@ -154,3 +154,17 @@ const char *name_shared(const struct shared_namer *namer, uint64_t address, uint
         return name;
     return arena_format(namer->arena, "%s of block (%u,%u,%u)", name, owner.x, owner.y, owner.z);
 }
+
+const char *name_shared_by_type(const struct draft *draft, uint64_t address, uint64_t size, struct arena *arena)
+{
+    const struct block *block = draft->thread.warp->block;
+    struct dim3 owner = warp_shared_owner(block->warps, &address);
+    struct memory_object object = object_near(draft, address);
+    if (object.kind != OBJECT_SHARED || !dim3_equal(owner, block->index))
+        return NULL;
+
+    struct shared_namer namer = shared_namer_create(draft, block, arena);
+    const char *name = name_by_views(&namer, object, address, size);
+    shared_namer_release(&namer);
+    return name;
+}

@@ -9,6 +9,7 @@
 #include "device/reports/peers.h"
 #include "device/reports/places.h"
 #include "device/reports/register_races.h"
+#include "device/reports/shared_names.h"
 #include "device/state.h"
 #include "engine/tensor_memory.h"
 
@@ -44,8 +45,17 @@ static void add_racing_access(struct draft *draft, const struct suspicion *suspi
 {
     struct accessed_element element = {
         .object = object_near(draft, suspicion->address), .address = suspicion->address, .size = suspicion->size};
-    bool is_named = add_access(draft, suspicion->access, element);
-    add_position_aside(draft, element, is_named);
+
+    // An asynchronous operation names its tile by a bare address or a descriptor, which leads to no variable.
+    AUTO_ARENA struct arena arena = {0};
+    const char *tile = NULL;
+    if (suspicion->is_async)
+        tile = name_shared_by_type(draft, suspicion->address, suspicion->size, &arena);
+
+    if (tile)
+        text_format(&draft->message, "%s %s", suspicion->access == ACCESS_READ ? "read of" : "write to", tile);
+    else
+        add_position_aside(draft, element, add_access(draft, suspicion->access, element));
 }
 
 static void add_other_thread(struct draft *draft, const struct witness *other)
