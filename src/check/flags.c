@@ -138,10 +138,11 @@ static void acquire_in_scope(struct warp *warp, const struct op *op, const struc
         if (role_at_flag(warp, op, access) == FLAG_POLL)
             set = seen_by_poll(flag, use_of(warp, address), scope);
 
+        // Lanes that read different flags together all learn of each, since keeping them apart would crowd the set.
         if (op_info_of(warp->frame, op)->sync.acquires || has_habit(warp, HABIT_UNFENCED_ACQUIRE))
-            clocks_acquire(clocks_of(warp), lanes, ORDERS_ALL, set);
+            clocks_acquire(clocks_of(warp), access->lanes, ORDERS_ALL, set);
         else
-            clocks_observe(clocks_of(warp), lanes, scope, set);
+            clocks_observe(clocks_of(warp), access->lanes, scope, set);
     }
 }
 

@@ -129,14 +129,14 @@ static struct warp_span after_passage(struct warp_span span, struct span_passage
     return span;
 }
 
-// Two sets mostly have the same spans, so each is first looked for among those with the same first warp. `next` is
-// where the search for the last one began.
+// Two sets mostly have the same spans, so each is first looked for among those with the same first warp and the one
+// before them. `next` is where the search for the last one began.
 static bool is_covered_nearby(const happens_before_set *set, size_t *next, struct warp_span span)
 {
     while (*next < set->count && set->items[*next].first < span.first)
         ++*next;
 
-    for (size_t i = *next; i < set->count && set->items[i].first == span.first; i++)
+    for (size_t i = *next ? *next - 1 : 0; i < set->count && set->items[i].first <= span.first; i++)
         if (covers(set->items[i], span))
             return true;
     return false;
