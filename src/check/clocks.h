@@ -53,7 +53,7 @@ struct warp_clocks {
     struct viewpoint viewpoint;
     uint32_t clock;         // It starts at 1, so that no record is zero, and sticks at LAST_CLOCK.
     bool clock_is_used;     // Some record has the present clock.
-    bool acts_as_one;       // It runs in lockstep, so any lane releases and acquires for all.
+    bool acts_as_one;       // Any lane releases and acquires for all, as in lockstep.
     uint32_t converged;     // The clock at its last vote, shuffle or the like, which orders only progress.
     uint32_t last_acquired; // The clock at its last fence that acquires.
     struct knowledge own;   // What it has learnt since its block's last barrier.

@@ -261,7 +261,7 @@ void order_start(struct cluster *cluster)
     for (uint32_t i = 0; i < launch->warps_per_cluster; i++) {
         struct warp_checks *warp = &checks->warps[i];
         clocks_start(&warp->clocks, first_viewpoint(cluster, i), &warp->block->order.pooled);
-        warp->clocks.acts_as_one = launch->lockstep;
+        warp->clocks.acts_as_one = launch->lockstep || launch->checks->habits & HABIT_LANE_SPEAKS_FOR_WARP;
         warp->order = (struct warp_order){0};
     }
 }

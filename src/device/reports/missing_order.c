@@ -74,9 +74,19 @@ static void add_step(struct draft *draft, struct missing_order missing, const ch
     text_add(&draft->message, is_convergence ? " orders no memory" : " does not take its place");
 }
 
+const char *noun_for_other_access(const struct suspicion *race)
+{
+    if (race->other.access != ACCESS_READ)
+        return "write";
+    return race->is_of_mbarrier ? "use" : "read";
+}
+
 void add_missing_order(struct draft *draft, const struct suspicion *suspicion)
 {
-    const char *earlier = suspicion->other.access == ACCESS_READ ? "that read" : "that write";
+    AUTO_TEXT struct text other = {0};
+    text_format(&other, "that %s", noun_for_other_access(suspicion));
+
+    const char *earlier = text_string(&other);
     if (suspicion->missing.follows_wait)
         earlier = "the wait for that asynchronous operation";
     else if (suspicion->missing.step == MISSING_WRITERS_PROXY_FENCE)

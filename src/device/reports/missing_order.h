@@ -4,6 +4,9 @@
 #include "check/check.h"
 #include "device/reports/draft.h"
 
+// Gives "read" or "write", or "use" for that of an mbarrier.
+const char *noun_for_other_access(const struct suspicion *race);
+
 // Ends a sentence about a race with what would have ordered it.
 void add_missing_order(struct draft *draft, const struct suspicion *suspicion);
 

@@ -75,7 +75,7 @@ static void add_other_access(struct draft *draft, const struct suspicion *suspic
     if (is_early_read)
         text_add(&draft->message, " comes before the wait for an asynchronous copy");
     else
-        text_format(&draft->message, " races with a %s", other->access == ACCESS_READ ? "read" : "write");
+        text_format(&draft->message, " races with a %s", noun_for_other_access(suspicion));
 
     add_related(draft, "other-access", place_of_witness(draft, *other));
     add_other_thread(draft, other);
