@@ -99,7 +99,9 @@ static struct error *apply_option(void *context, int option, const char *value)
 // Older releases of compute-sanitizer wanted a yes after options that now take nothing.
 static bool allows_yes(int option)
 {
-    return option >= FIRST_SANITIZER_OPTION;
+    if (option < FIRST_SANITIZER_OPTION)
+        return false;
+    return sanitizer_option_describe((size_t)(option - FIRST_SANITIZER_OPTION), option).has_arg == no_argument;
 }
 
 struct subcommand_options check_options_for(struct check_request *request)

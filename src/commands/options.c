@@ -181,6 +181,13 @@ static struct option *join_options(const struct option *extra)
     return all;
 }
 
+// `next` is the argument after the option, or null.
+static void skip_yes(const struct subcommand_options *subcommand, int option, const char *next)
+{
+    if (next && string_equal(next, "yes") && subcommand->allows_yes && subcommand->allows_yes(option))
+        optind++;
+}
+
 struct error *session_options_parse(int count, char **arguments, int first, const struct subcommand_options *subcommand,
                                     struct session_options *options)
 {
@@ -206,13 +213,10 @@ struct error *session_options_parse(int count, char **arguments, int first, cons
         if (option >= FIRST_SUBCOMMAND_OPTION || is_own_letter) {
             ASSERT(subcommand->apply);
             TRY(subcommand->apply(subcommand->context, option, optarg));
+            skip_yes(subcommand, option, arguments[optind]);
         } else {
             TRY(apply_option(option, optarg, options));
         }
-
-        bool is_before_yes = !optarg && optind < count && string_equal(arguments[optind], "yes");
-        if (is_before_yes && subcommand->allows_yes && subcommand->allows_yes(option))
-            optind++;
     }
 
     options->program = arguments + optind;

@@ -36,7 +36,7 @@ struct subcommand_options {
     const char *letters;          // Its short options, as getopt takes them, which go by their letters. It may be null.
     struct error *(*apply)(void *context, int option, const char *value);
     void *context;
-    bool (*allows_yes)(int option); // Whether a `yes` may follow an option that takes no value. It may be null.
+    bool (*allows_yes)(int option); // Whether a `yes` may follow an option, and means nothing. It may be null.
 };
 
 // Reads the arguments from `first` up to the program's name. Release the options even after an error.
