@@ -30,20 +30,10 @@ bool access_log_scan(const struct access_log *log, struct record_table *table, r
     return true;
 }
 
-struct access_log access_log_copy(const struct access_log *log)
+void access_log_unshare(struct access_log *log)
 {
-    struct access_log copy = {0};
-    if (!log->accesses.count)
-        return copy;
-
-    VEC_RESERVE(copy.accesses, log->accesses.count);
-    memcpy(copy.accesses.items, log->accesses.items, VEC_BYTES(log->accesses));
-    copy.accesses.count = log->accesses.count;
-
-    VEC_RESERVE(copy.offsets, log->offsets.count);
-    memcpy(copy.offsets.items, log->offsets.items, VEC_BYTES(log->offsets));
-    copy.offsets.count = log->offsets.count;
-    return copy;
+    VEC_UNSHARE(log->accesses);
+    VEC_UNSHARE(log->offsets);
 }
 
 void access_log_release(struct access_log *log)

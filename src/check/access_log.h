@@ -59,5 +59,6 @@ static inline void access_log_clear(struct access_log *log)
 // records them all and gives true.
 bool access_log_scan(const struct access_log *log, struct record_table *table, record_undo_log *undo);
 
-struct access_log access_log_copy(const struct access_log *log);
+// Replaces the pointers in a bitwise copy with copies of its own.
+void access_log_unshare(struct access_log *log);
 void access_log_release(struct access_log *log);

@@ -14,7 +14,7 @@ void knowledge_clear(struct knowledge *knowledge)
 void knowledge_unshare(struct knowledge *knowledge)
 {
     for (size_t i = 0; i < COUNT_OF(knowledge->sets); i++)
-        knowledge->sets[i] = happens_before_copy(&knowledge->sets[i]);
+        VEC_UNSHARE(knowledge->sets[i]);
 }
 
 void knowledge_release(struct knowledge *knowledge)

@@ -33,8 +33,8 @@ void flag_table_unshare(struct flag_table *table)
 
         struct flag *to = find_or_add(table, original.entries[i].key);
         *to = *from;
-        to->released = happens_before_copy(&from->released);
-        to->by_last_round = happens_before_copy(&from->by_last_round);
+        VEC_UNSHARE(to->released);
+        VEC_UNSHARE(to->by_last_round);
     }
 }
 
@@ -127,6 +127,9 @@ static void acquire_in_scope(struct warp *warp, const struct op *op, const struc
     if (!table || !table->flags.count)
         return;
 
+    bool polls = role_at_flag(warp, op, access) == FLAG_POLL;
+    bool acquires = op_info_of(warp->frame, op)->sync.acquires || has_habit(warp, HABIT_UNFENCED_ACQUIRE);
+
     for (uint32_t left = access->lanes; left;) {
         uint32_t lanes = access_take_alike_lanes(access, &left);
         uint64_t address = flag_address(warp, access, lanes);
@@ -135,11 +138,11 @@ static void acquire_in_scope(struct warp *warp, const struct op *op, const struc
             continue;
 
         const happens_before_set *set = &flag->released;
-        if (role_at_flag(warp, op, access) == FLAG_POLL)
+        if (polls)
             set = seen_by_poll(flag, use_of(warp, address), scope);
 
         // Lanes that read different flags together all learn of each, since keeping them apart would crowd the set.
-        if (op_info_of(warp->frame, op)->sync.acquires || has_habit(warp, HABIT_UNFENCED_ACQUIRE))
+        if (acquires)
             clocks_acquire(clocks_of(warp), access->lanes, ORDERS_ALL, set);
         else
             clocks_observe(clocks_of(warp), access->lanes, scope, set);

@@ -130,19 +130,6 @@ void touch_add_all(struct touch *touch, const struct touch *other)
     widen(touch, other->low, other->high);
 }
 
-bool touch_covers(const struct touch *touch, uint64_t low, uint64_t high)
-{
-    if (low < touch->low || high > touch->high)
-        return false;
-    if (!touch->bits)
-        return true;
-
-    for (uint64_t word = low / WORD_BITS; word * WORD_BITS < high; word++)
-        if (part_of_word(word, low, high) & ~touch->bits[word])
-            return false;
-    return true;
-}
-
 static bool kinds_clash(enum touch_kind earlier, enum touch_kind later)
 {
     // Writing the value that an earlier write left gives the same result in either order.

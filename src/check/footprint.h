@@ -62,9 +62,6 @@ void touch_add(struct touch *touch, uint64_t offset, uint64_t size);
 // The other touch must be of the same region.
 void touch_add_all(struct touch *touch, const struct touch *other);
 
-// Whether it has every byte from `low` up to `high`.
-bool touch_covers(const struct touch *touch, uint64_t low, uint64_t high);
-
 // Whether it is of the same line, region, kind and phase as the other, and has all the other's bytes.
 bool touch_repeats(const struct touch *touch, const struct touch *other);
 

@@ -4,7 +4,8 @@
 #include "base/text.h"
 
 enum {
-    CUB_HABITS = HABIT_UNFENCED_RELEASE | HABIT_UNFENCED_ACQUIRE,
+    THRUST_HABITS = HABIT_UNFENCED_RELEASE | HABIT_UNFENCED_ACQUIRE,
+    CUB_HABITS = THRUST_HABITS | HABIT_UNFENCED_TRIGGER,
     KOKKOS_HABITS = HABIT_UNFENCED_ACQUIRE | HABIT_TEAMS_MEET_AS_ONE | HABIT_LANE_SPEAKS_FOR_WARP,
     CUTE_HABITS = HABIT_NARROW_MBARRIERS | HABIT_COPIES_SKIP_PROXY | HABIT_UNAWAITED_TENSOR_LOADS,
     CUTLASS_HABITS = CUTE_HABITS | HABIT_UNFENCED_ACQUIRE | HABIT_RELAXED_CLUSTER_BARRIER |
@@ -21,8 +22,10 @@ static bool is_from_triton(const struct ptx_function *kernel)
 uint32_t habits_of(const struct ptx_function *kernel)
 {
     const char *mangled = kernel->name;
-    if (starts_with(mangled, "_ZN3cub") || starts_with(mangled, "_ZN6thrust"))
+    if (starts_with(mangled, "_ZN3cub"))
         return CUB_HABITS;
+    if (starts_with(mangled, "_ZN6thrust"))
+        return THRUST_HABITS;
     if (starts_with(mangled, "_ZN6Kokkos"))
         return KOKKOS_HABITS;
     if (starts_with(mangled, "_ZN7cutlass"))

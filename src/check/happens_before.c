@@ -165,11 +165,3 @@ void happens_before_share(happens_before_set *set, uint32_t lanes)
     happens_before_pass(set, &parts, (struct span_passage){lanes, lanes, ORDERS_ALL});
     VEC_FREE(parts);
 }
-
-happens_before_set happens_before_copy(const happens_before_set *set)
-{
-    happens_before_set copy = {0};
-    VEC_EACH(span, *set)
-        VEC_PUSH(copy, *span);
-    return copy;
-}

@@ -62,7 +62,6 @@ void happens_before_add(happens_before_set *set, struct warp_span span);
 void happens_before_pass(happens_before_set *set, const happens_before_set *more, struct span_passage passage);
 // Whatever any of the lanes holds, all of them now do.
 void happens_before_share(happens_before_set *set, uint32_t lanes);
-happens_before_set happens_before_copy(const happens_before_set *set);
 
 static inline bool span_has_warp(const struct warp_span *span, uint32_t warp)
 {

@@ -4,14 +4,6 @@
 #include "check/missing_order.h"
 #include "check/state.h"
 
-void lifetime_unshare(struct block_lifetime *lifetime)
-{
-    struct block_lifetime original = *lifetime;
-    *lifetime = (struct block_lifetime){0};
-    VEC_EACH(visit, original.visits)
-        VEC_PUSH(lifetime->visits, *visit);
-}
-
 static void report(struct warp *warp, uint32_t lanes, enum symptom symptom, struct visit visit)
 {
     struct witness visitor = witness_of(warp, record_for_lane(visit.record, first_lane(visit.lanes)));

@@ -19,9 +19,6 @@ struct block_lifetime {
     VEC(struct visit) visits; // The latest of each sort, until a thread of the block ends after it.
 };
 
-// Replaces the pointers in a bitwise copy with copies of its own.
-void lifetime_unshare(struct block_lifetime *lifetime);
-
 // The access is of shared memory, and `record` is lane 0's.
 void lifetimes_access(struct warp *warp, const struct access *access, access_record record);
 void lifetimes_exit(struct warp *warp, uint32_t lanes);

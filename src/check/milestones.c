@@ -9,14 +9,8 @@ enum { MOST_MILESTONES = 128, MOST_PENDING_WRITES = 8192 };
 
 void milestones_unshare(struct warp_milestones *milestones)
 {
-    struct warp_milestones original = *milestones;
-    *milestones = (struct warp_milestones){0};
-    memcpy(milestones->forgotten, original.forgotten, sizeof original.forgotten);
-
-    VEC_EACH(milestone, original.list)
-        VEC_PUSH(milestones->list, *milestone);
-    VEC_EACH(write, original.pending_writes)
-        VEC_PUSH(milestones->pending_writes, *write);
+    VEC_UNSHARE(milestones->list);
+    VEC_UNSHARE(milestones->pending_writes);
 }
 
 void milestones_release(struct warp_milestones *milestones)

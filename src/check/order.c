@@ -232,17 +232,15 @@ static void release_pools(struct block_order *block)
 static void unshare_pools(struct block_order *block)
 {
     if (block->at_barrier) {
-        size_t size = BARRIER_COUNT * sizeof *block->at_barrier;
-        block->at_barrier = memcpy(allocate(size), block->at_barrier, size);
+        block->at_barrier = copy_of(block->at_barrier, BARRIER_COUNT * sizeof *block->at_barrier);
         for (unsigned i = 0; i < BARRIER_COUNT; i++)
             knowledge_unshare(&block->at_barrier[i]);
     }
 
-    const happens_before_set *original = block->in_warpgroup;
-    if (original) {
-        block->in_warpgroup = NEW_ARRAY(happens_before_set, MOST_WARPGROUPS);
+    if (block->in_warpgroup) {
+        block->in_warpgroup = copy_of(block->in_warpgroup, MOST_WARPGROUPS * sizeof *block->in_warpgroup);
         for (unsigned i = 0; i < MOST_WARPGROUPS; i++)
-            block->in_warpgroup[i] = happens_before_copy(&original[i]);
+            VEC_UNSHARE(block->in_warpgroup[i]);
     }
 }
 

@@ -41,16 +41,13 @@ static struct barrier_phases *barrier_of(const struct cluster *cluster, uint32_t
 
 static struct barrier_phases *barrier_copy(const struct barrier_phases *from)
 {
-    struct barrier_phases *to = NEW(struct barrier_phases);
-    *to = *from;
-    memset(&to->sightings, 0, sizeof to->sightings);
+    struct barrier_phases *to = copy_of(from, sizeof *from);
+    VEC_UNSHARE(to->sightings);
 
     for (unsigned i = 0; i < DISTANCE_COUNT; i++) {
-        to->arriving[i] = happens_before_copy(&from->arriving[i]);
-        to->arrived[i] = happens_before_copy(&from->arrived[i]);
+        VEC_UNSHARE(to->arriving[i]);
+        VEC_UNSHARE(to->arrived[i]);
     }
-    VEC_EACH(sighting, from->sightings)
-        VEC_PUSH(to->sightings, *sighting);
     return to;
 }
 

@@ -36,7 +36,7 @@ void races_unshare(struct cluster_races *races)
 {
     races->records = record_table_copy(&races->records);
     races->tensor_records = record_table_copy(&races->tensor_records);
-    races->unscanned_reads = access_log_copy(&races->unscanned_reads);
+    access_log_unshare(&races->unscanned_reads);
 }
 
 void races_release(struct cluster_races *races)

@@ -59,7 +59,7 @@ static void unshare_signals(struct cluster *cluster)
 
     for (uint32_t rank = 0; rank < cluster->launch->blocks_per_cluster; rank++) {
         flag_table_unshare(&checks->blocks[rank].flags);
-        lifetime_unshare(&checks->blocks[rank].lifetime);
+        VEC_UNSHARE(checks->blocks[rank].lifetime.visits);
     }
 
     for (uint32_t i = 0; i < cluster->launch->warps_per_cluster; i++)

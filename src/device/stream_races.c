@@ -1,7 +1,7 @@
 #include "device/stream_races.h"
 
 #include "base/assert.h"
-#include "base/text.h"
+#include "check/habits.h"
 #include "device/checking.h"
 #include "device/memory.h"
 #include "device/process.h"
@@ -244,7 +244,7 @@ static bool outlasts_trigger(const struct touch *touch, const struct unsettled_w
         return true;
 
     // CUB's merge sort in CUDA 13.0 reads its partitions before its wait, and a user can do nothing about that.
-    if (primary->is_of_cub && dependent->is_of_cub)
+    if (primary->habits & dependent->habits & HABIT_UNFENCED_TRIGGER)
         return false;
     if (touch->phase & PHASE_AFTER_FENCE)
         return !primary->conduct.fences_again;
@@ -333,7 +333,7 @@ static void describe_launch(struct unsettled_work *own, const struct work *work,
                             const stream_clock *started)
 {
     own->conduct = work->conduct;
-    own->is_of_cub = starts_with(work_kernel(work)->name, "_ZN3cub");
+    own->habits = habits_of(work_kernel(work));
     stream_clock_join_before(&own->at_trigger, work->conduct.waits_before_trigger ? &order->clock : started,
                              order->tick);
 }

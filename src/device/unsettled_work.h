@@ -17,7 +17,7 @@ struct unsettled_work {
 
     // These are set only for a launch.
     struct launch_conduct conduct;
-    bool is_of_cub;
+    uint32_t habits;         // enum habit
     stream_clock at_trigger; // What has ended by the time that its dependents may start.
 };
 

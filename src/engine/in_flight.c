@@ -269,12 +269,8 @@ void in_flight_clone(struct cluster *to, const struct cluster *from)
 
     to->in_flight = records_create(from->in_flight->list_count);
     for (uint32_t i = 0; i < from->in_flight->list_count; i++) {
-        const operation_list *original = &from->in_flight->lists[i];
-        operation_list *copy = &to->in_flight->lists[i];
-        memcpy(copy->commits, original->commits, sizeof copy->commits);
-        memcpy(copy->issues, original->issues, sizeof copy->issues);
-        VEC_EACH(operation, *original)
-            VEC_PUSH(*copy, *operation);
+        to->in_flight->lists[i] = from->in_flight->lists[i];
+        VEC_UNSHARE(to->in_flight->lists[i]);
     }
 }
 

@@ -214,9 +214,7 @@ void mbarriers_clone(struct cluster *to, const struct cluster *from)
         return;
 
     struct mbarrier_notes *notes = memcpy(notes_of(to), from->mbarriers, notes_bytes(from));
-    memset(&notes->known, 0, sizeof notes->known);
-    VEC_EACH(known, from->mbarriers->known)
-        VEC_PUSH(notes->known, *known);
+    VEC_UNSHARE(notes->known);
 }
 
 void mbarriers_release(struct cluster *cluster)

@@ -49,7 +49,6 @@ enum annotation_kind {
     ANNOTATE_BIND,
     // Ends the sending thread's binding.
     ANNOTATE_UNBIND,
-    ANNOTATION_KIND_COUNT
 };
 
 // What kernels may do with memory.

@@ -201,7 +201,10 @@ static void trace_fragment(struct warp *warp, const struct op *op)
 
             struct data_place in_memory = data_in_memory(0, strips.address + index * strips.bits / 8);
             struct data_place in_register = fragment_place(op, fragment, lane, nth);
-            tracer->move(warp, op, loads ? in_register : in_memory, loads ? in_memory : in_register, size, false);
+            if (loads)
+                tracer->move(warp, op, in_register, in_memory, size, false);
+            else
+                tracer->move(warp, op, in_memory, in_register, size, false);
         }
     }
 }
