@@ -46,7 +46,8 @@ struct symbols {
     struct ptx_debug_data data;
     void *elf_image;
     Elf *elf;
-    Dwarf *dwarf; // Null if the module has no debug information that can be read.
+    Dwarf *dwarf;            // Null if the module has no debug information that can be read.
+    struct host_index *host; // Null unless these are the types of a host binary (host_types.h).
 
     // The index, which is filled on opening.
     struct number_map subprograms; // Entry offsets, by function.

@@ -2,6 +2,7 @@
 #include "symbols/dwarf_types.h"
 
 #include "symbols/debug_info.h"
+#include "symbols/host_index.h"
 #include "symbols/names.h"
 
 enum { DEEPEST_TYPE = 64, MOST_DIMENSIONS = 16 };
@@ -21,6 +22,15 @@ static const struct type *read_target(struct symbols *symbols, Dwarf_Die *entry,
     if (depth >= DEEPEST_TYPE || !dwarf_attr_integrate(entry, DW_AT_type, &attribute) ||
         !dwarf_formref_die(&attribute, &target))
         return type_builtin("void");
+    if (!symbols->host)
+        return read_type(symbols, &target, depth + 1);
+
+    // Types are known by their offsets, so one in another section or another file would be taken for something else.
+    Dwarf_Die at_offset;
+    if (!find_entry(symbols, dwarf_dieoffset(&target), &at_offset) || at_offset.addr != target.addr)
+        return type_builtin("void");
+
+    host_resolve_declaration(symbols, &target);
     return read_type(symbols, &target, depth + 1);
 }
 
@@ -33,6 +43,9 @@ bool is_base_part(Dwarf_Die *entry)
 // nvcc gives a type in a namespace or a function a mangled name.
 const char *type_entry_name(struct symbols *symbols, Dwarf_Die *entry)
 {
+    if (symbols->host)
+        return host_entry_name(symbols, entry);
+
     const char *name = entry_name(symbols, entry);
     if (!name)
         return NULL;
@@ -56,11 +69,14 @@ static void read_base_type(Dwarf_Die *entry, struct type *type)
         type->kind = TYPE_BOOL;
     else if (encoding == DW_ATE_float)
         type->kind = TYPE_FLOAT;
+    else if (encoding == DW_ATE_complex_float || encoding == DW_ATE_decimal_float)
+        type->kind = TYPE_VOID;
     else
         type->kind = type->size ? TYPE_INTEGER : TYPE_VOID;
 
     type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char || encoding == DW_ATE_float;
     type->is_character = type->kind == TYPE_INTEGER && type->size == 1;
+    type->is_brain_float = type->name && string_equal(type->name, "__bf16");
 }
 
 static void read_enumeration(struct symbols *symbols, Dwarf_Die *entry, struct type *type, unsigned depth)
@@ -199,6 +215,9 @@ static const struct type *read_type(struct symbols *symbols, Dwarf_Die *entry, u
     case DW_TAG_subroutine_type:
         *type = *type_derive(arena, TYPE_FUNCTION, read_target(symbols, entry, depth), 0);
         break;
+    case DW_TAG_ptr_to_member_type:
+        type->name = "pointer to member";
+        break;
     case DW_TAG_array_type:
         *type = *read_array(symbols, entry, read_target(symbols, entry, depth));
         break;
@@ -265,7 +284,7 @@ static void read_bit_field(struct symbols *symbols, Dwarf_Die *entry, struct mem
 static bool read_member_offset(Dwarf_Die *entry, uint64_t *offset)
 {
     Dwarf_Attribute attribute;
-    if (!dwarf_attr(entry, DW_AT_data_member_location, &attribute))
+    if (!dwarf_attr(entry, DW_AT_data_member_location, &attribute) || dwarf_formudata(&attribute, offset) == 0)
         return true;
 
     struct dwarf_expression expression;
@@ -276,6 +295,14 @@ static bool read_member_offset(Dwarf_Die *entry, uint64_t *offset)
     return true;
 }
 
+// Only the running program knows where a virtual base of a host class is, so nothing may be read from it.
+static struct member unplaced_base(struct symbols *symbols, const struct type *base)
+{
+    struct type *unreadable = ARENA_NEW(&symbols->arena, struct type);
+    *unreadable = (struct type){TYPE_VOID, base->name};
+    return (struct member){.name = "<virtual base>", .type = unreadable, .is_virtual = true};
+}
+
 // Gives false for an entry that has no fixed place in the struct.
 static bool read_member(struct symbols *symbols, Dwarf_Die *entry, struct member *member)
 {
@@ -284,11 +311,16 @@ static bool read_member(struct symbols *symbols, Dwarf_Die *entry, struct member
         return false;
 
     *member = (struct member){.name = entry_name(symbols, entry), .type = type_of_entry(symbols, entry)};
+    if (symbols->host && tag == DW_TAG_inheritance && dwarf_hasattr(entry, DW_AT_virtuality)) {
+        *member = unplaced_base(symbols, member->type);
+        return true;
+    }
+
     bool is_static = dwarf_hasattr(entry, DW_AT_external) || dwarf_hasattr(entry, DW_AT_declaration);
     if (is_static || !read_member_offset(entry, &member->offset))
         return false;
 
-    const char *name = member->name ? member->name : "";
+    const char *name = member->name && !symbols->host ? member->name : "";
     member->is_virtual = starts_with(name, VIRTUAL_BASE_PREFIX);
     member->is_base = tag == DW_TAG_inheritance || member->is_virtual || starts_with(name, BASE_PREFIX);
     if (member->is_base)

@@ -3,6 +3,7 @@
 
 #include "symbols/debug_info.h"
 #include "symbols/dwarf_types.h"
+#include "symbols/host_types.h"
 #include "symbols/locations.h"
 #include "symbols/names.h"
 
@@ -108,6 +109,9 @@ bool symbols_find_enumerator(struct symbols *symbols, const char *name, struct v
 
 const struct type *symbols_find_type(struct symbols *symbols, const char *name)
 {
+    if (symbols->host)
+        return host_find_type((struct host_scope){symbols}, name);
+
     const struct type *base_part = NULL;
     debug_info_open(symbols);
     VEC_EACH(named, symbols->named_types) {

@@ -4,6 +4,10 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
+#include "symbols/debug_info.h"
+#include "symbols/dwarf_types.h"
+#include "symbols/host_types.h"
+
 enum { DEEPEST_NESTING = 32, MOST_COMPARED_MEMBERS = 4096 };
 
 typedef VEC(Dwarf_Die) entry_list;
@@ -177,8 +181,7 @@ static void compare_parameter(Dwarf_Die *entry, struct parameter_comparison *par
         contents_differ(&search, &type, parameter->device_type, 0);
 }
 
-void host_compare_parameters(struct host_lines *lines, uint64_t stub, struct parameter_comparison *parameters,
-                             size_t count)
+static void list_stub_parameters(struct host_lines *lines, uint64_t stub, entry_list *parameters)
 {
     Dwarf_Addr bias;
     Dwarf_Die function;
@@ -192,8 +195,33 @@ void host_compare_parameters(struct host_lines *lines, uint64_t stub, struct par
     if (follow(&function, DW_AT_abstract_origin, &shared))
         function = shared;
 
+    list_parameters(&function, parameters);
+}
+
+const struct member *host_stub_parameters(struct host_lines *lines, uint64_t stub, struct arena *arena, size_t *count)
+{
     entry_list entries = {0};
-    list_parameters(&function, &entries);
+    struct symbols *symbols = host_scope_at(lines, stub).symbols;
+    if (symbols)
+        list_stub_parameters(lines, stub, &entries);
+
+    // The entries are those of libdwfl's copy of the DWARF, which does not last.
+    struct member *parameters = ARENA_ARRAY(arena, struct member, entries.count);
+    *count = 0;
+    VEC_EACH(listed, entries) {
+        Dwarf_Die entry;
+        if (find_entry(symbols, dwarf_dieoffset(listed), &entry))
+            parameters[(*count)++] = (struct member){dwarf_diename(&entry), type_of_entry(symbols, &entry)};
+    }
+    VEC_FREE(entries);
+    return parameters;
+}
+
+void host_compare_parameters(struct host_lines *lines, uint64_t stub, struct parameter_comparison *parameters,
+                             size_t count)
+{
+    entry_list entries = {0};
+    list_stub_parameters(lines, stub, &entries);
     for (size_t i = 0; entries.count == count && i < count; i++)
         compare_parameter(&entries.items[i], &parameters[i]);
     VEC_FREE(entries);

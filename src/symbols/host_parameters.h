@@ -1,4 +1,4 @@
-// Compares the layout that the host's compiler gave a kernel's parameters with the device's.
+// A kernel's parameters as the host's compiler laid them out, and how that compares with the device's layout.
 //
 // A launch copies as many bytes as the device expects, so only the host's debug information can say what the host
 // meant. It has the parameters of the kernel's *stub*, which is the host function that nvcc makes under its name.
@@ -6,6 +6,10 @@
 
 #include "symbols/host_lines.h"
 #include "symbols/types.h"
+
+// The names and types of a stub's parameters, which last as host_types.h says. Only the list is in the arena. There are
+// none if the stub is not described. A name is null if there is none, and may be one that nvcc made up, as __cuda_0 is.
+const struct member *host_stub_parameters(struct host_lines *lines, uint64_t stub, struct arena *arena, size_t *count);
 
 // A number that the two sides should agree on.
 struct two_sided {

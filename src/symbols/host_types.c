@@ -1,0 +1,79 @@
+// Opens the DWARF of a process's binaries, and keeps it.
+#include "symbols/host_types.h"
+
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "symbols/debug_info.h"
+#include "symbols/dwarf_types.h"
+#include "symbols/host_index.h"
+
+struct known_binary {
+    struct stat status;
+    struct symbols *symbols; // Null if it has no DWARF.
+};
+
+static VEC(struct known_binary) known_binaries;
+
+static bool is_same_version(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_mtim.tv_sec == b->st_mtim.tv_sec &&
+           a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+static struct symbols *open_binary(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+
+    // libdw maps the whole file, and needs the descriptor no longer.
+    Dwarf *dwarf = dwarf_begin(file, DWARF_C_READ);
+    if (dwarf)
+        elf_cntl(dwarf_getelf(dwarf), ELF_C_FDREAD);
+    close(file);
+    if (!dwarf)
+        return NULL;
+
+    struct symbols *symbols = symbols_create(NEW(struct ptx_module));
+    symbols->is_open = true;
+    symbols->dwarf = dwarf;
+    symbols->host = NEW(struct host_index);
+    return symbols;
+}
+
+static struct symbols *symbols_of_binary(const char *path)
+{
+    struct known_binary binary;
+    if (stat(path, &binary.status) != 0)
+        return NULL;
+
+    VEC_EACH(known, known_binaries)
+        if (is_same_version(&known->status, &binary.status))
+            return known->symbols;
+
+    binary.symbols = open_binary(path);
+    VEC_PUSH(known_binaries, binary);
+    return binary.symbols;
+}
+
+struct host_scope host_scope_at(struct host_lines *lines, uint64_t address)
+{
+    Dwarf_Addr bias;
+    Dwfl_Module *module = host_module_at(lines, address);
+    if (!module || !dwfl_module_getelf(module, &bias))
+        return (struct host_scope){0};
+
+    const char *path = dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+    return (struct host_scope){symbols_of_binary(path), address - bias};
+}
+
+const struct type *host_find_type(struct host_scope scope, const char *name)
+{
+    Dwarf_Die entry;
+    if (!scope.symbols || !host_find_type_entry(scope.symbols, name, scope.address, &entry))
+        return NULL;
+    return type_at_offset(scope.symbols, dwarf_dieoffset(&entry));
+}
