@@ -6,6 +6,13 @@
 #include "eval/operators.h"
 #include "eval/scalar.h"
 
+bool subject_read_memory(struct subject subject, uint64_t address, void *bytes, size_t size)
+{
+    if (subject.host)
+        return subject.host->read(subject.host, address, bytes, size);
+    return subject.thread.warp && thread_read_memory(subject.thread, address, bytes, size);
+}
+
 struct error *expression_address(const struct expression *expression, struct subject subject, uint64_t *address)
 {
     if (expression->kind != NODE_MEMORY)
@@ -40,9 +47,9 @@ bool expression_read_part(const struct expression *expression, struct subject su
         return true;
 
     case NODE_MEMORY:
-        if (!try_evaluate_scalar(expression->operands[0], subject, &value) || !thread.warp)
+        if (!try_evaluate_scalar(expression->operands[0], subject, &value))
             return false;
-        return thread_read_memory(thread, value + offset, bytes, size);
+        return subject_read_memory(subject, value + offset, bytes, size);
 
     default:
         if (!try_evaluate_scalar(expression, subject, &value) || offset + size > sizeof value)
@@ -91,11 +98,13 @@ static struct error *store_bits(node_t target, struct subject subject, uint64_t 
 
 static struct error *store_in_memory(node_t target, struct subject subject, const void *bytes)
 {
-    if (!subject.thread.warp)
+    if (!subject.thread.warp && !subject.host)
         return not_assignable();
 
     uint64_t address;
     TRY(expression_address(target, subject, &address));
+    if (subject.host)
+        return subject.host->write(subject.host, address, bytes, target->type->size);
     if (in_window(address, PARAMETER_WINDOW))
         return error_new("That argument is shared by all the kernel's threads, and cannot be changed.");
     if (!thread_write_memory(subject.thread, address, bytes, target->type->size))

@@ -3,6 +3,9 @@
 
 #include "eval/expression.h"
 
+// Reads memory as the subject sees it. This also serves a value of host code, which has no thread.
+bool subject_read_memory(struct subject subject, uint64_t address, void *bytes, size_t size);
+
 MUST_CHECK struct error *expression_address(const struct expression *expression, struct subject subject,
                                             uint64_t *address);
 

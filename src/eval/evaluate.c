@@ -9,6 +9,7 @@
 
 #include "engine/lanes.h"
 #include "engine/memory_map.h"
+#include "eval/access.h"
 #include "eval/calls.h"
 #include "eval/prefilter.h"
 #include "eval/scalar.h"
@@ -19,6 +20,7 @@ struct evaluation {
     struct warp *warp; // Null if no thread is stopped.
     uint32_t frame;
     struct condition_result *result;
+    const struct host_subject *host;
 };
 
 // Marks lanes as failed. Only the first message is kept.
@@ -282,10 +284,10 @@ static bool load_together(struct warp *warp, const struct type *type, uint32_t l
 static void load_separately(struct evaluation *evaluation, const struct type *type, uint32_t lanes, uint64_t *values)
 {
     EACH_LANE(lane, lanes) {
-        struct thread thread = {evaluation->warp, lane};
+        struct subject subject = {{evaluation->warp, lane}, .host = evaluation->host};
         uint64_t address = values[lane];
         values[lane] = 0;
-        if (!thread.warp || !thread_read_memory(thread, address, &values[lane], type->size))
+        if (!subject_read_memory(subject, address, &values[lane], type->size))
             fail(evaluation, 1U << lane, "Cannot access memory at address 0x%lx.", address);
     }
 }
@@ -420,7 +422,7 @@ struct error *evaluate_scalar(const struct expression *expression, struct subjec
 {
     uint64_t values[WARP_SIZE];
     struct condition_result result = {0};
-    struct evaluation evaluation = {subject.thread.warp, subject.frame, &result};
+    struct evaluation evaluation = {subject.thread.warp, subject.frame, &result, subject.host};
     evaluate(&evaluation, expression, 1U << subject.thread.lane, values);
 
     *value = values[subject.thread.lane];

@@ -12,10 +12,20 @@
 struct expression;
 struct value_history;
 
-// The thread and call frame in which an expression is evaluated. The warp is null if only constants are needed.
+// Stands in for a thread when a value of host code is looked at. An address is then the host's or the device's.
+struct host_subject {
+    bool (*read)(const struct host_subject *host, uint64_t address, void *bytes, size_t size);
+    struct error *(*write)(const struct host_subject *host, uint64_t address, const void *bytes, size_t size);
+    // Appends gdb's text for a struct that no presenter has a part in. Gives false if there is none.
+    bool (*format)(const struct host_subject *host, const struct expression *object, char letter, struct text *text);
+};
+
+// The thread and call frame in which an expression is evaluated. The warp is null if only constants are needed, and for
+// a value of host code.
 struct subject {
     struct thread thread;
     uint32_t frame;
+    const struct host_subject *host; // Null unless the value is one of host code.
 };
 
 // Tells a routine's variables apart, though one may hide another of its name. It is all zeros for none.
