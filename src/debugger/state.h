@@ -7,6 +7,7 @@
 #include "debugger/host/state.h"
 #include "debugger/motion/stepping.h"
 #include "debugger/session.h"
+#include "debugger/settings.h"
 #include "debugger/user_writes.h"
 #include "eval/value_history.h"
 
@@ -19,7 +20,8 @@ struct debugger {
     bool own_code_loaded; // The library has the executable's own device code.
     enum api_failures api_failures;
     uint64_t history_budget;
-    struct value_history values;         // What $1, $2... name.
+    struct session_settings settings;
+    struct value_history values;         // What $1, $2... and $NAME name.
     struct device_statistics statistics; // Of the last run that has ended.
     uint64_t resumptions;                // How many times the user has set the program going.
 

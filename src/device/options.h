@@ -9,6 +9,7 @@
     (ALL_CHECKS & \
      ~(CHECK_OF(FINDING_UNINITIALIZED) | CHECK_OF(FINDING_RACE) | CHECK_OF(FINDING_BARRIER) | CHECK_OF(FINDING_NAN)))
 
+struct program_start;
 struct scout_writer;
 
 struct watched_range {
@@ -56,6 +57,8 @@ struct device_options {
     unsigned threads;      // How many host threads run blocks.
     uint32_t seed;         // Unless it is zero, it varies the turns that a block's warps take.
     bool repeatable;       // Results are those of running the blocks in index order.
+
+    const struct program_start *start; // If it is null, the program inherits warpstep's own surroundings.
 
     // device_choose fills these in.
     char gpu_name[GPU_NAME_SIZE];

@@ -1,8 +1,10 @@
-// The results that have been printed, which expressions name $1, $2 and so on. Host and device values share the
-// numbers.
+// The results that have been printed, which expressions name $1, $2 and so on, and the values that the user has given
+// names (convenience.h). Host and device code share both.
 #pragma once
 
 #include "eval/expression.h"
+
+struct convenience;
 
 struct remembered {
     const struct type *type;
@@ -15,6 +17,7 @@ struct remembered {
 struct value_history {
     struct arena arena;
     VEC(struct remembered) values;
+    VEC(struct convenience *) variables;
 };
 
 // Keeps a copy of the value that the expression has now, and gives its number.

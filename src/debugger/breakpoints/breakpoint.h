@@ -42,6 +42,7 @@ struct breakpoint {
     bool temporary;
     unsigned hits;
     unsigned ignore_count;
+    bool has_new_hit; // It has had a hit that was not ignored. Whoever runs its commands clears this.
 
     struct place_name place;
     site_list sites; // In device code.
