@@ -4,6 +4,7 @@
 #include "engine/memory_map.h"
 #include "eval/evaluate.h"
 #include "eval/operators.h"
+#include "eval/presentation.h"
 #include "eval/scalar.h"
 
 bool subject_read_memory(struct subject subject, uint64_t address, void *bytes, size_t size)
@@ -138,11 +139,15 @@ static struct error *store(node_t target, struct subject subject, const void *by
 struct error *expression_assign(const struct expression *target, const struct expression *value, struct subject subject)
 {
     AUTO_ARENA struct arena arena = {0};
+    const struct environment environment = {.subject = subject};
+    const struct node_builder builder = {&environment, &arena};
+    if (value->type->kind != TYPE_STRUCT)
+        TRY(presented_value(&builder, target, &target));
     const struct type *type = target->type;
 
     if (type_is_scalar(type)) {
         uint64_t scalar;
-        TRY(build_cast(&(struct node_builder){.arena = &arena}, type, value, &value));
+        TRY(build_cast(&builder, type, value, &value));
         TRY(evaluate_scalar(value, subject, &scalar));
         uint64_t stored = scalar_to_stored(type, scalar);
         return store(target, subject, &stored);

@@ -7,6 +7,7 @@
 #include "eval/lookup.h"
 #include "eval/operators.h"
 #include "eval/overloads.h"
+#include "eval/presentation.h"
 #include "eval/scalar.h"
 
 struct function_call {
@@ -210,6 +211,13 @@ static struct error *build_built_in(const struct node_builder *builder, enum bui
 struct error *build_call(const struct node_builder *builder, const char *name, node_t object, const node_t *arguments,
                          size_t count, node_t *result)
 {
+    *result = NULL;
+    if (!object && builder->environment->given)
+        TRY(builder->environment->given->call(builder, name, arguments, count, result));
+    if (!*result)
+        TRY(build_presented_call(builder, name, object, arguments, count, result));
+    if (*result)
+        return NULL;
     if (object)
         return build_member_call(builder, name, object, arguments, count, result);
 
@@ -236,6 +244,10 @@ struct error *build_operator_call(const struct node_builder *builder, const char
                                   node_t *result)
 {
     const char *name = arena_format(builder->arena, "operator%s", sign);
+    TRY(build_presented_call(builder, name, left, &right, right ? 1 : 0, result));
+    if (*result)
+        return NULL;
+
     const node_t operands[] = {left, right};
     struct call_request request = {name, OVERLOAD_EITHER, operands, right ? 2 : 1};
 

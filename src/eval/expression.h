@@ -10,6 +10,7 @@
 #include "symbols/variables.h"
 
 struct expression;
+struct given_names;
 struct value_history;
 
 // Stands in for a thread when a value of host code is looked at. An address is then the host's or the device's.
@@ -46,6 +47,7 @@ struct environment {
     const struct value_history *history;
     struct subject subject; // Evaluates what must be known while compiling, such as the count in a[0]@n.
     const struct expression *old_value, *new_value; // $old and $new, in a watchpoint's condition.
+    const struct given_names *given;                // If set, these take the place of a frame's names.
     bool makes_no_calls;                            // Only the type is wanted, so called functions do not run.
 };
 

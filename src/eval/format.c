@@ -8,25 +8,19 @@
 #include "eval/format_number.h"
 #include "eval/format_opaque.h"
 #include "eval/members.h"
+#include "eval/presentation.h"
+#include "eval/printer.h"
 #include "symbols/names.h"
 
 enum {
-    MOST_ELEMENTS = 200,        // For all the arrays in a value together, and for each string.
-    LEAST_REPEATS = 10,         // A shorter run of equal elements is written out.
+    USUAL_ELEMENTS = 200,
+    USUAL_REPEATS = 10,
+    MOST_ELEMENTS = 1 << 20,    // This holds even where the user has asked for no limit.
+    LEAST_LOOKS = 1 << 12,      // So many presented elements may be read, to find runs, however few are shown.
     MOST_REPEATS = 1 << 16,     // A longer run is shown as several.
     LARGEST_COMPARED = 1 << 16, // Larger elements are not tested for repeats.
     DEEPEST_VALUE = 20,
 };
-
-struct value_printer {
-    struct subject subject;
-    struct format format;
-    struct text *text;
-    unsigned elements_left;
-    bool wants_strings; // An array of any one-byte integers is a string, as /s asks.
-};
-
-static struct error *add_value(struct value_printer *printer, node_t node, unsigned depth);
 
 // Adds nothing if not even the first character can be read.
 static void add_string_at(struct value_printer *printer, uint64_t address)
@@ -37,7 +31,7 @@ static void add_string_at(struct value_printer *printer, uint64_t address)
         return;
 
     text_add(printer->text, " \"");
-    for (unsigned i = 0; i < MOST_ELEMENTS; i++) {
+    for (unsigned i = 0; i < printer->format.most_elements; i++) {
         if (!thread_read_memory(thread, address + i, &c, 1) || !c)
             break;
         format_character(printer->text, c, '"');
@@ -107,17 +101,54 @@ static void add_wide_integer(struct value_printer *printer, node_t node)
         text_add(printer->text, "<unreadable>");
 }
 
-// One unreadable part does not spoil the whole.
-static void add_part(struct value_printer *printer, node_t whole, const struct member *member, unsigned depth)
+void add_part(struct value_printer *printer, node_t part, unsigned depth)
 {
-    AUTO_ARENA struct arena arena = {0};
-    const struct node_builder builder = {.arena = &arena};
-    node_t part = follow_reference(&builder, member_node(&builder, whole, member));
+    char outer_letter = printer->format.letter;
+    if (part->shown_as && !outer_letter)
+        printer->format.letter = part->shown_as->letter;
 
-    struct error *error = add_value(printer, part, depth + 1);
+    struct error *error = add_value(printer, part, depth);
     if (error)
         text_add(printer->text, "<unreadable>");
     error_free(error);
+    printer->format.letter = outer_letter;
+}
+
+static void add_member(struct value_printer *printer, node_t whole, const struct member *member, unsigned depth)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const struct node_builder builder = {.arena = &arena};
+    add_part(printer, follow_reference(&builder, member_node(&builder, whole, member)), depth + 1);
+}
+
+static void start_line(struct value_printer *printer)
+{
+    text_format(printer->text, "\n%*s", 2 * (int)printer->format.indent, "");
+}
+
+void begin_field(struct value_printer *printer, size_t index)
+{
+    text_add(printer->text, index ? "," : "{");
+    if (!index)
+        printer->format.indent++;
+
+    if (printer->format.is_pretty)
+        start_line(printer);
+    else if (index)
+        text_add(printer->text, " ");
+}
+
+void end_fields(struct value_printer *printer, size_t count)
+{
+    if (!count) {
+        text_add(printer->text, "{<no data fields>}");
+        return;
+    }
+
+    printer->format.indent--;
+    if (printer->format.is_pretty)
+        start_line(printer);
+    text_add(printer->text, "}");
 }
 
 static void add_struct(struct value_printer *printer, node_t node, unsigned depth)
@@ -125,17 +156,15 @@ static void add_struct(struct value_printer *printer, node_t node, unsigned dept
     size_t count;
     const struct member *members = type_members(node->type, &count);
 
-    text_add(printer->text, count ? "{" : "{<no data fields>");
     for (size_t i = 0; i < count; i++) {
-        if (i > 0)
-            text_add(printer->text, ", ");
+        begin_field(printer, i);
         if (members[i].is_base)
             text_format(printer->text, "<%s> = ", members[i].type->name ? members[i].type->name : "base");
         else if (members[i].name)
             text_format(printer->text, "%s = ", members[i].name);
-        add_part(printer, node, &members[i], depth);
+        add_member(printer, node, &members[i], depth);
     }
-    text_add(printer->text, "}");
+    end_fields(printer, count);
 }
 
 // How many elements from `index` on have the same bytes. It is at least one.
@@ -168,8 +197,8 @@ static bool add_array_as_string(struct value_printer *printer, node_t array)
     if (!printer->wants_strings && !string_equal(element->name, "char"))
         return false;
 
-    unsigned char characters[MOST_ELEMENTS];
-    size_t length = MIN(array->type->count, sizeof characters);
+    size_t length = MIN(array->type->count, printer->format.most_elements);
+    AUTO_FREE unsigned char *characters = allocate(length + 1);
     if (!expression_read_part(array, printer->subject, 0, characters, length))
         return false;
 
@@ -193,10 +222,11 @@ static void add_array(struct value_printer *printer, node_t array, unsigned dept
     while (index < array->type->count && printer->elements_left > 0) {
         if (index > 0)
             text_add(printer->text, ", ");
-        uint64_t repeats = count_repeats(printer, array, index);
-        add_part(printer, array, &(struct member){.type = element, .offset = index * element->size}, depth);
+        bool may_repeat = array->type->count - index >= printer->format.least_repeats;
+        uint64_t repeats = may_repeat ? count_repeats(printer, array, index) : 1;
+        add_member(printer, array, &(struct member){.type = element, .offset = index * element->size}, depth);
 
-        if (repeats >= LEAST_REPEATS) {
+        if (repeats > 1 && repeats >= printer->format.least_repeats) {
             text_format(printer->text, " <repeats %lu times>", repeats);
             index += repeats;
         } else {
@@ -248,8 +278,27 @@ static const char *reason_for_absence(node_t node)
     return expression_absent_part(node, &name, &reason) ? reason : NULL;
 }
 
-static struct error *add_value(struct value_printer *printer, node_t node, unsigned depth)
+// A summary of arguments has room only for the presented values that are numbers.
+static bool is_presented_number(const struct value_printer *printer, node_t node)
 {
+    AUTO_ARENA struct arena arena = {0};
+    const struct environment environment = {.subject = printer->subject};
+    node_t number = node;
+    error_free(presented_value(&(struct node_builder){&environment, &arena}, node, &number));
+    return number != node;
+}
+
+struct error *add_value(struct value_printer *printer, node_t node, unsigned depth)
+{
+    // A type may say all that there is to say, so this is tried even for a variable that has no value.
+    bool has_room = depth <= DEEPEST_VALUE && (!printer->format.brief || is_presented_number(printer, node));
+    if (has_room && presenter_of(node)) {
+        if (!reason_for_absence(node))
+            TRY(check_readable(printer, node));
+        if (add_presented(printer, node, depth))
+            return NULL;
+    }
+
     const struct type *type = node->type;
     const char *absence = reason_for_absence(node);
     if (absence) {
@@ -281,21 +330,34 @@ static struct error *add_value(struct value_printer *printer, node_t node, unsig
     return NULL;
 }
 
+static struct value_printer start_printing(struct subject subject, struct format format, struct text *text)
+{
+    bool wants_strings = format.letter == 's';
+    format.is_raw |= format.letter == 'r';
+    if (format.letter == 's' || format.letter == 'r')
+        format.letter = 0;
+
+    format.most_elements = format.most_elements ? MIN(format.most_elements, MOST_ELEMENTS) : USUAL_ELEMENTS;
+    if (!format.least_repeats)
+        format.least_repeats = USUAL_REPEATS;
+
+    unsigned looks = MAX(format.most_elements, LEAST_LOOKS);
+    return (struct value_printer){subject, format, text, format.most_elements, looks, wants_strings};
+}
+
 struct error *expression_format(const struct expression *expression, struct subject subject, struct format format,
                                 struct text *text)
 {
-    if (format.letter && !strchr("xzotduacfs", format.letter))
-        return error_new("Undefined output format \"%c\". The formats are x, z, o, t, d, u, a, c, f and s.",
+    if (!format.letter && expression->shown_as)
+        format.letter = expression->shown_as->letter;
+    if (format.letter && !strchr("xzotduacfsr", format.letter))
+        return error_new("Undefined output format \"%c\". The formats are x, z, o, t, d, u, a, c, f, s and r.",
                          format.letter);
 
-    struct value_printer printer = {subject, format, text, .elements_left = MOST_ELEMENTS};
-    if (format.letter == 's') {
-        printer.format.letter = 0;
-        printer.wants_strings = true;
-    }
-    TRY(add_value(&printer, expression, 0));
+    struct value_printer printer = start_printing(subject, format, text);
+    TRY(add_value(&printer, expression, format.depth));
 
-    if (expression->may_be_stale)
+    if (expression->may_be_stale && !format.depth)
         text_add(text, " <may be stale: no source>");
     return NULL;
 }

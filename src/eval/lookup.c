@@ -242,6 +242,8 @@ struct error *build_name(const struct node_builder *builder, const char *name, n
     *result = find_predefined_constant(builder, name);
     if (*result)
         return NULL;
+    if (builder->environment->given)
+        return builder->environment->given->find(builder, name, result);
     if (!scope->function)
         return error_of_kind(ERROR_UNKNOWN_NAME, "No symbol \"%s\": no kernel is stopped.", name);
 

@@ -4,6 +4,7 @@
 #include "eval/bases.h"
 #include "eval/evaluate.h"
 #include "eval/members.h"
+#include "eval/presentation.h"
 
 static struct error *type_error(const char *before, const struct type *type, const char *after)
 {
@@ -25,9 +26,11 @@ static struct error *address_of(const struct node_builder *builder, node_t objec
     return NULL;
 }
 
-// Prepares an operand. An array becomes a pointer to its first element, and a struct is refused.
+// Prepares an operand. An array becomes a pointer to its first element, and a struct is refused unless it stands for
+// a number or a pointer.
 static struct error *decay_to_scalar(const struct node_builder *builder, node_t *operand)
 {
+    TRY(presented_value(builder, *operand, operand));
     node_t node = *operand;
     if (node->type->kind == TYPE_ARRAY)
         return address_of(builder, node, node->type->target, operand);
@@ -148,6 +151,8 @@ struct error *build_binary(const struct node_builder *builder, enum operation op
 
 struct error *build_index(const struct node_builder *builder, node_t array, node_t index, node_t *result)
 {
+    TRY(presented_value(builder, array, &array));
+    TRY(presented_value(builder, index, &index));
     const struct type *type = array->type;
     if (type->kind != TYPE_ARRAY && type->kind != TYPE_POINTER)
         return type_error("A value of type ", type, " cannot be indexed.");
@@ -156,8 +161,11 @@ struct error *build_index(const struct node_builder *builder, node_t array, node
 
     // An array that is in no memory has no address to add to, but a constant index can still pick an element.
     bool has_no_address = type->kind == TYPE_ARRAY && array->kind != NODE_MEMORY;
-    if (has_no_address && index->kind == NODE_CONSTANT && index->constant < type->count) {
-        *result = element_node(builder, array, index->constant);
+    uint64_t position = UINT64_MAX;
+    if (has_no_address && expression_is_constant(index))
+        TRY(evaluate_scalar(index, (struct subject){0}, &position));
+    if (position < type->count) {
+        *result = element_node(builder, array, position);
         return NULL;
     }
 

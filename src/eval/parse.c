@@ -15,6 +15,7 @@
 #include "eval/operators.h"
 #include "eval/overloads.h"
 #include "eval/parse_type.h"
+#include "eval/presentation.h"
 #include "eval/value_history.h"
 
 // Evaluation recurses over the tree, which a long chain of operators makes deep without any nesting in the text.
@@ -25,6 +26,13 @@ static struct error *parse_unary(struct expression_parser *parser, node_t *resul
 static bool is_struct(node_t node)
 {
     return node->type->kind == TYPE_STRUCT;
+}
+
+// A struct that stands for a number or a pointer, as cute::Int<4> does, takes the built-in operators.
+static bool needs_overload(struct expression_parser *parser, node_t node)
+{
+    error_free(presented_value(&parser->builder, node, &node));
+    return is_struct(node);
 }
 
 // After a $. By itself that is the last value, $$ is the one before, and $N is number N.
@@ -200,7 +208,7 @@ static struct error *parse_subscript(struct expression_parser *parser, node_t ar
     TRY(parse_expression(parser, &index));
     TRY(expect_token(parser, "]"));
 
-    if (is_struct(array))
+    if (needs_overload(parser, array))
         return build_operator_call(&parser->builder, "[]", array, index, result);
     return build_index(&parser->builder, array, index, result);
 }
@@ -262,7 +270,7 @@ static struct error *parse_prefix_operator(struct expression_parser *parser, nod
     const char *sign = take_text(parser, 1);
     TRY(parse_unary(parser, result));
 
-    if (*sign != '&' && is_struct(*result))
+    if (*sign != '&' && needs_overload(parser, *result))
         return build_operator_call(&parser->builder, sign, *result, NULL, result);
     return build_unary(&parser->builder, *sign, *result, result);
 }
@@ -343,7 +351,8 @@ static struct error *parse_binary(struct expression_parser *parser, int least_pr
         accept_token(parser, next->spelling);
         TRY(parse_binary(parser, next->precedence + 1, &right));
 
-        if (next->operation != OPERATION_REPEAT && (is_struct(left) || is_struct(right)))
+        bool is_overloaded = needs_overload(parser, left) || needs_overload(parser, right);
+        if (next->operation != OPERATION_REPEAT && is_overloaded)
             TRY(build_operator_call(&parser->builder, next->spelling, left, right, result));
         else
             TRY(build_binary(&parser->builder, next->operation, left, right, result));

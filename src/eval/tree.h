@@ -79,7 +79,8 @@ struct expression {
     unsigned depth;    // The height of the tree below this node.
     bool may_be_stale; // It depends on a variable whose location may be.
     struct declaration newest_variable;
-    const struct prefilter *prefilter; // Only the root of a condition may have one.
+    const struct prefilter *prefilter;   // Only the root of a condition may have one.
+    const struct presentation *shown_as; // Null unless the node is shown otherwise than its type says.
 
     // The kind says which of these applies.
     union {
@@ -112,6 +113,15 @@ typedef const struct expression *node_t;
 struct node_builder {
     const struct environment *environment; // May be null where no name is looked up.
     struct arena *arena;
+};
+
+// The names of an expression that belongs to no frame, such as one in a type's description.
+struct given_names {
+    // This fails if nothing has the name.
+    struct error *(*find)(const struct node_builder *builder, const char *name, node_t *result);
+    // This leaves the result null to let the built-in functions be tried.
+    struct error *(*call)(const struct node_builder *builder, const char *name, const node_t *arguments, size_t count,
+                          node_t *result);
 };
 
 // Copies the node into the arena, and works out what it inherits from its operands.

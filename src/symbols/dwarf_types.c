@@ -159,8 +159,8 @@ static void read_aggregate(struct symbols *symbols, Dwarf_Die *entry, struct typ
 
     type->kind = TYPE_STRUCT;
     type->aggregate = ARENA_NEW(&symbols->arena, struct aggregate);
-    *type->aggregate =
-        (struct aggregate){symbols, dwarf_dieoffset(entry), .is_union = dwarf_tag(entry) == DW_TAG_union_type};
+    *type->aggregate = (struct aggregate){symbols, dwarf_dieoffset(entry), .class_name = type->name,
+                                          .is_union = dwarf_tag(entry) == DW_TAG_union_type};
 }
 
 // A typedef or a qualifier makes a changed copy of the type beneath it.

@@ -42,6 +42,7 @@ struct aggregate {
     struct member *members;  // Read these through type_members.
     size_t count;
     bool is_union;
+    const char *class_name; // A typedef changes the type's name, and not this one.
 };
 
 // A typedef or a qualified type is a copy of the type beneath it with another name.

@@ -63,7 +63,7 @@ const struct command print_commands[] = {
      .syntax = "[/FORMAT] EXPRESSION",
      .help = "Show the value of a C++ expression in the selected frame.\n"
              "a[i]@n is n elements. $1 is an earlier result, and %r1 a PTX register.\n"
-             "FORMAT is x, z, o, t (binary), d, u, a, c or f."},
+             "FORMAT is x, z, o, t (binary), d, u, a, c or f, or r for the members of a library's type."},
     {"call", .run = print_value, .variant = true, .completion = COMPLETE_EXPRESSION, .syntax = "EXPRESSION",
      .help = "As print, for a call. What a device function writes is taken back."},
     {"output", .run = output_value, .completion = COMPLETE_EXPRESSION, .gives_way = true,

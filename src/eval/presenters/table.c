@@ -1,0 +1,6 @@
+// Lists the presenters.
+#include "eval/presenters/table.h"
+
+const struct presenter *const presenters[] = {
+    NULL,
+};
