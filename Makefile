@@ -5,6 +5,7 @@ WITH_TOOLS = . scripts/environment.sh &&
 EDITOR_SCRIPT = $(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep npm --prefix editors/vscode run --silent
 
 .PHONY: all demo test test-unit test-prompt test-dap test-sanitized test-threads test-editor test-vscode fuzz
+.PHONY: test-libraries
 .PHONY: differential mutation extension vsix lint lint-editor bench gpu dist install clean
 
 # The targets share one build folder, and each already uses every core.
@@ -31,7 +32,14 @@ test-unit: all
 
 test-prompt: all
 	@scripts/prepare.sh nvcc test
-	@$(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep $$PYTHON -m pytest -n auto tests $(PYTEST_FLAGS)
+	@$(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep $$PYTHON -m pytest -n auto tests \
+	    --ignore=tests/libraries $(PYTEST_FLAGS)
+
+# The types of large libraries, whose programs are slow to build.
+test-libraries: all
+	@scripts/prepare.sh nvcc test cutlass
+	@$(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep $$PYTHON -m pytest -n auto --dist loadfile \
+	    tests/libraries $(PYTEST_FLAGS)
 
 test-dap: all extension
 	@scripts/prepare.sh nvcc test

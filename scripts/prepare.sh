@@ -54,6 +54,17 @@ get_nvcc() {
     fi
 }
 
+# Only the headers are wanted.
+get_cutlass() {
+    if [ -d "${CUTLASS_INCLUDE:-build/cutlass/include}/cute" ]; then
+        return
+    elif ! conda_client >/dev/null; then
+        echo "CUTLASS is missing. Install micromamba or conda, or set CUTLASS_INCLUDE to its include folder." >&2
+        exit 1
+    fi
+    conda_toolkit build/cutlass --no-deps cutlass=4.3.5
+}
+
 has_node() {
     command -v npm >/dev/null && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'
 }
@@ -89,7 +100,7 @@ for job in "$@"; do
         ;;
     unit) need libcmocka-dev pkg-config --exists cmocka ;;
     test)
-        for module in pytest pexpect; do
+        for module in pytest pexpect numpy; do
             need "python3-$module" "$PYTHON" -c "import $module"
         done
         need gdb command -v gdb
@@ -118,6 +129,7 @@ for job in "$@"; do
         need chromium command -v "${CHROMIUM:-chromium}"
         [ -x build/code-server/bin/code-server ] || conda_toolkit build/code-server code-server
         ;;
+    cutlass) get_cutlass ;;
     cuda12) [ -x build/cuda12/bin/nvcc ] || conda_toolkit build/cuda12 cuda-version=12.4 cuda-nvcc cuda-cudart-static ;;
     esac
 done

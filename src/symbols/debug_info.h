@@ -61,6 +61,8 @@ struct symbols {
     struct number_map routine_outlines; // By routine.
     struct number_map registers;        // By function.
     struct number_map tracks;           // By a hash of the routine and the variable.
+    struct number_map class_evidence;   // By entry offset, what tells a class's exact name (class_names.h).
+    bool has_class_evidence;
 };
 
 // Opens the DWARF if that has not been tried, and gives whether there is any.

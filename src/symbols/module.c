@@ -31,6 +31,7 @@ void symbols_destroy(struct symbols *symbols)
     number_map_release(&symbols->routine_outlines);
     number_map_release(&symbols->registers);
     number_map_release(&symbols->tracks);
+    number_map_release(&symbols->class_evidence);
     arena_release(&symbols->arena);
     ptx_module_destroy(symbols->module);
     free(symbols);
