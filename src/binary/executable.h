@@ -19,6 +19,8 @@ struct executable {
     bool fatbins_cut_short;
 
     struct capture *capture; // This is set when the file is a capture and not a program.
+
+    const struct source_paths *source_paths; // Where the user says that its sources are now. It may be null.
 };
 
 // Searches PATH as a shell does, and then the working folder, as gdb does. Refuses what warpstep cannot run.

@@ -22,24 +22,70 @@ static bool could_be_source(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size < LARGEST_SOURCE;
 }
 
-// A source tree that has moved is looked for under the working folder and beside the program, by ever shorter tails of
-// the path. Gives null if it is nowhere.
-static const char *find_on_disk(const char *program, const char *path, struct arena *arena)
+void source_paths_release(struct source_paths *paths)
 {
+    VEC_EACH(substitution, paths->substitutions) {
+        free(substitution->from);
+        free(substitution->to);
+    }
+    VEC_EACH(directory, paths->directories)
+        free(*directory);
+    VEC_FREE(paths->substitutions);
+    VEC_FREE(paths->directories);
+}
+
+const char *path_below(const char *path, const char *folder)
+{
+    if (!starts_with(path, folder))
+        return NULL;
+
+    const char *rest = path + strlen(folder);
+    return *rest == '/' || !*rest ? rest : NULL;
+}
+
+const struct path_substitution *find_substitution(const struct source_paths *paths, const char *path)
+{
+    VEC_EACH(substitution, paths->substitutions)
+        if (path_below(path, substitution->from))
+            return substitution;
+    return NULL;
+}
+
+// A source tree that has moved is looked for by ever shorter tails of the path.
+static const char *find_in_folders(const char *const *folders, size_t count, const char *path, struct arena *arena)
+{
+    for (const char *tail = path; tail && *tail; tail = strchr(tail + 1, '/')) {
+        for (size_t i = 0; i < count; i++) {
+            const char *candidate = arena_format(arena, "%s%s%s", folders[i], *tail == '/' ? "" : "/", tail);
+            if (could_be_source(candidate))
+                return candidate;
+        }
+    }
+    return NULL;
+}
+
+const char *locate_source(const struct executable *executable, const char *path, struct arena *arena)
+{
+    static const struct source_paths no_paths;
+    const struct source_paths *paths = executable->source_paths ? executable->source_paths : &no_paths;
+    if (executable->capture)
+        return NULL;
+
+    // As in gdb, a substitution hides the file that the compiler saw, and a directory does not.
+    const struct path_substitution *substitution = find_substitution(paths, path);
+    if (substitution)
+        path = arena_format(arena, "%s%s", substitution->to, path_below(path, substitution->from));
     if (could_be_source(path))
         return path;
 
-    int folder_length = (int)(base_name(program) - program);
-    for (const char *tail = path; tail && *tail; tail = strchr(tail + 1, '/')) {
-        const char *in_working_folder = arena_format(arena, "./%s", tail);
-        if (could_be_source(in_working_folder))
-            return in_working_folder;
+    const char *const *directories = (const char *const *)paths->directories.items;
+    const char *found = find_in_folders(directories, paths->directories.count, path, arena);
+    if (found)
+        return found;
 
-        const char *beside_program = arena_format(arena, "%.*s./%s", folder_length, program, tail);
-        if (could_be_source(beside_program))
-            return beside_program;
-    }
-    return NULL;
+    const char *program = executable->path;
+    const char *const usual[] = {".", arena_format(arena, "%.*s.", (int)(base_name(program) - program), program)};
+    return find_in_folders(usual, COUNT_OF(usual), path, arena);
 }
 
 FILE *open_source(const struct executable *executable, const char *path)
@@ -49,7 +95,7 @@ FILE *open_source(const struct executable *executable, const char *path)
         return open_captured(executable->capture, path);
 
     AUTO_ARENA struct arena arena = {0};
-    const char *found = find_on_disk(executable->path, path, &arena);
+    const char *found = locate_source(executable, path, &arena);
     if (!found) {
         errno = ENOENT;
         return NULL;

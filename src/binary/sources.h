@@ -5,6 +5,27 @@
 
 #include "binary/executable.h"
 
+// A folder as the compiler saw it, and where it is now. Neither ends in a slash.
+struct path_substitution {
+    char *from, *to;
+};
+
+// What gdb's `set substitute-path` and `directory` have been told. A zeroed one is empty, and it owns its strings.
+struct source_paths {
+    VEC(struct path_substitution) substitutions; // The first that fits is used.
+    VEC(char *) directories;
+};
+
+void source_paths_release(struct source_paths *paths);
+
+// What follows a folder in a path, starting with the slash. Null if the path is not in that folder.
+const char *path_below(const char *path, const char *folder);
+// Null if none fits.
+const struct path_substitution *find_substitution(const struct source_paths *paths, const char *path);
+
+// Where a source file is on this machine, or null. A capture's files are nowhere.
+const char *locate_source(const struct executable *executable, const char *path, struct arena *arena);
+
 // Opens a source file by the path that the debug information has, even if the tree has moved since. Gives null and
 // sets errno if it cannot.
 FILE *open_source(const struct executable *executable, const char *path);

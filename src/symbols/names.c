@@ -209,3 +209,15 @@ void text_add_without_template_arguments(struct text *text, const char *name)
         }
     }
 }
+
+char *shorten_name(const char *name)
+{
+    enum { LONGEST_NAME = 100 };
+    bool has_unpaired_bracket = strstr(name, "operator<") || strstr(name, "operator>");
+    if (strlen(name) <= LONGEST_NAME || has_unpaired_bracket)
+        return copy_string(name);
+
+    struct text shortened = {0};
+    text_add_without_template_arguments(&shortened, name);
+    return text_take(&shortened);
+}

@@ -22,20 +22,14 @@ struct routine_finder {
 // `mangled` and `entry` may be null.
 static const char *routine_name(struct symbols *symbols, const char *mangled, Dwarf_Die *entry)
 {
-    enum { LONGEST_NAME = 100 };
     AUTO_FREE char *brief = demangle_briefly(mangled ? mangled : "??");
     bool is_demangled = mangled && !starts_with(brief, "_Z");
     const char *name = brief;
     if (!is_demangled && entry && dwarf_diename(entry))
         name = dwarf_diename(entry);
 
-    bool has_unpaired_bracket = strstr(name, "operator<") || strstr(name, "operator>");
-    if (strlen(name) <= LONGEST_NAME || has_unpaired_bracket)
-        return arena_format(&symbols->arena, "%s", name);
-
-    AUTO_TEXT struct text shortened = {0};
-    text_add_without_template_arguments(&shortened, name);
-    return arena_format(&symbols->arena, "%s", text_string(&shortened));
+    AUTO_FREE char *shortened = shorten_name(name);
+    return arena_format(&symbols->arena, "%s", shortened);
 }
 
 static struct source_position entry_position(const struct symbols *symbols, Dwarf_Die *entry, unsigned file_attribute,
@@ -63,6 +57,7 @@ static const struct routine *add_inlined_entry(struct routine_finder *finder, Dw
     *routine = (struct routine){
         .caller = caller,
         .name = routine_name(symbols, entry_linkage_name(entry), entry),
+        .symbol = entry_linkage_name(entry),
         .called_at = entry_position(symbols, entry, DW_AT_call_file, DW_AT_call_line),
         .declared_at = entry_position(symbols, entry, DW_AT_decl_file, DW_AT_decl_line),
         .depth = caller->depth + 1,
@@ -196,6 +191,7 @@ static const struct routine *routine_of_location(struct routine_finder *finder, 
     *routine = (struct routine){
         .caller = caller,
         .name = routine_name(symbols, mangled, NULL),
+        .symbol = mangled,
         .called_at = location_position(symbols->module, location->inlined_at),
         .declared_at = location_position(symbols->module, location),
         .depth = caller->depth + 1,
@@ -217,6 +213,7 @@ static const struct routine *make_root(struct symbols *symbols, const struct ptx
 {
     struct routine *root = ARENA_NEW(&symbols->arena, struct routine);
     root->name = routine_name(symbols, function->name, subprogram);
+    root->symbol = function->name;
     if (subprogram)
         root->entry = dwarf_dieoffset(subprogram);
 

@@ -12,7 +12,8 @@ struct source_position {
 // symbols and can be compared by address.
 struct routine {
     const struct routine *caller; // Null for the real function.
-    const char *name;
+    const char *name;             // Shortened, if it is long.
+    const char *symbol;           // Its mangled name, or null.
     struct source_position called_at, declared_at;
     unsigned depth; // How many callers it has.
     uint64_t entry; // The offset of its DWARF entry, or zero if the module has no variable information for it.
