@@ -61,10 +61,10 @@ def test_print(letter):
     assert differences([f"print/{letter} VALUES.{name}" for name in compared]) == {}
 
 
-def test_f_and_d_convert_between_integers_and_floats():
-    session = Session(build(FORMATS), "print/f 4000000000u", "print/f 18000000000000000000ul", "print/f -3",
+def test_f_reads_an_integers_bits_and_d_gives_a_floats_whole_part():
+    session = Session(build(FORMATS), "print/f 0xc0000000u", "print/f 0x3ff8000000000000", "print/f (short)-3",
                       "print/f (unsigned char)200", "print/d 1.5f", "print/d -2.75", "print/u 3e9")
-    assert session.values == ["4000000000", "18000000000000000000", "-3", "200", "1", "-2", "3000000000"]
+    assert session.values == ["-2", "1.5", "-3", "200", "1", "-2", "3000000000"]
 
 
 @pytest.mark.parametrize("letter", "xduotcaz")

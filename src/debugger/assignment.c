@@ -39,6 +39,7 @@ static int operator_length(const char *text, const char *equals)
 
 bool assignment_parse(const char *text, struct arena *arena, struct assignment *assignment)
 {
+    text = bare_expression(text, arena);
     const char *equals = find_equals(text);
     if (!equals)
         return false;

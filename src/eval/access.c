@@ -2,6 +2,7 @@
 #include "eval/access.h"
 
 #include "engine/memory_map.h"
+#include "eval/calls.h"
 #include "eval/evaluate.h"
 #include "eval/operators.h"
 #include "eval/presentation.h"
@@ -30,6 +31,32 @@ struct error *expression_scalar(const struct expression *expression, struct subj
     return evaluate_scalar(expression, subject, value);
 }
 
+static bool read_pieces(node_t node, struct subject subject, int64_t start, uint8_t *bytes, size_t size)
+{
+    memset(bytes, 0, size);
+    for (size_t i = 0; i < node->pieces.count; i++) {
+        struct value_piece piece = node->pieces.items[i];
+        int64_t first = MAX(start, piece.offset);
+        int64_t end = MIN(start + (int64_t)size, piece.offset + (int64_t)piece.value->type->size);
+        if (first >= end)
+            continue;
+
+        uint64_t within = (uint64_t)(first - piece.offset);
+        if (!expression_read_part(piece.value, subject, within, bytes + (first - start), (size_t)(end - first)))
+            return false;
+    }
+    return true;
+}
+
+static bool read_result(node_t call, struct subject subject, uint64_t offset, void *bytes, size_t size)
+{
+    AUTO_FREE uint8_t *whole = allocate(MAX(call->type->size, sizeof(uint64_t)));
+    if (perform_call(call, subject, whole))
+        return false;
+    memcpy(bytes, whole + offset, size);
+    return true;
+}
+
 bool expression_read_part(const struct expression *expression, struct subject subject, uint64_t offset, void *bytes,
                           size_t size)
 {
@@ -51,6 +78,17 @@ bool expression_read_part(const struct expression *expression, struct subject su
         if (!try_evaluate_scalar(expression->operands[0], subject, &value))
             return false;
         return subject_read_memory(subject, value + offset, bytes, size);
+
+    case NODE_PIECES:
+        return read_pieces(expression, subject, (int64_t)offset, bytes, size);
+
+    case NODE_CALL:
+        return read_result(expression, subject, offset, bytes, size);
+
+    case NODE_CHOICE:
+        if (!try_evaluate_scalar(expression->operands[0], subject, &value))
+            return false;
+        return expression_read_part(expression->operands[value ? 1 : 2], subject, offset, bytes, size);
 
     default:
         if (!try_evaluate_scalar(expression, subject, &value) || offset + size > sizeof value)
@@ -113,6 +151,13 @@ static struct error *store_in_memory(node_t target, struct subject subject, cons
     return NULL;
 }
 
+static struct error *store_in_chosen(node_t choice, struct subject subject, const void *bytes)
+{
+    uint64_t holds;
+    TRY(evaluate_scalar(choice->operands[0], subject, &holds));
+    return store(choice->operands[holds ? 1 : 2], subject, bytes);
+}
+
 static struct error *store(node_t target, struct subject subject, const void *bytes)
 {
     uint64_t stored = 0;
@@ -129,6 +174,8 @@ static struct error *store(node_t target, struct subject subject, const void *by
         return store_bits(target, subject, stored);
     case NODE_MEMORY:
         return store_in_memory(target, subject, bytes);
+    case NODE_CHOICE:
+        return store_in_chosen(target, subject, bytes);
     case NODE_ABSENT:
         return error_new("Cannot change %s: %s.", target->absent.name, target->absent.reason);
     default:

@@ -4,11 +4,15 @@
 #include "engine/loading.h"
 #include "engine/thread_call.h"
 #include "eval/access.h"
+#include "eval/builtins/builtins.h"
 #include "eval/lookup.h"
 #include "eval/operators.h"
 #include "eval/overloads.h"
 #include "eval/presentation.h"
+#include "eval/presenters/groups.h"
+#include "eval/reinterpret.h"
 #include "eval/scalar.h"
+#include "symbols/template_names.h"
 
 struct function_call {
     const char *name;
@@ -98,7 +102,7 @@ static struct error *add_argument(const struct node_builder *builder, struct fun
     else
         call->by_address[index] = is_reference;
     call->arguments[index] = argument;
-    return NULL;
+    return require_addresses(argument);
 }
 
 // Makes the call, and gives its result as a value.
@@ -128,8 +132,8 @@ static struct error *build_chosen_call(const struct node_builder *builder, const
     if (builder->environment->subject.thread.warp)
         return call_now(builder, node, result);
 
-    if (!type_is_scalar(node->type) && node->type->kind != TYPE_REFERENCE)
-        return error_new("In a condition, a function must give a number, a pointer or a reference.");
+    if (node->type->kind == TYPE_VOID)
+        return error_new("In a condition, a function must give a value.");
     *result = follow_reference(builder, node);
     return NULL;
 }
@@ -156,88 +160,102 @@ static struct error *build_member_call(const struct node_builder *builder, const
     struct call_request request = {name, OVERLOAD_MEMBER, with_object, count + 1};
     struct overload callee;
     enum overload_outcome outcome = choose_overload(builder, &request, &callee);
+    if (outcome == OVERLOAD_CHOSEN)
+        return build_chosen_call(builder, &request, &callee, result);
+
+    // A static member function takes no object.
+    const char *class_name = type_class_name(object->type);
+    if (outcome == OVERLOAD_NONE_FITS && class_name) {
+        const char *qualified = arena_format(builder->arena, "%s::%s", class_name, name);
+        request = (struct call_request){qualified, OVERLOAD_FREE, arguments, count};
+        if (choose_overload(builder, &request, &callee) == OVERLOAD_CHOSEN)
+            return build_chosen_call(builder, &request, &callee, result);
+    }
+    return overload_error(name, outcome);
+}
+
+struct error *build_library_call(const struct node_builder *builder, const char *symbol, const struct type *type,
+                                 const node_t *arguments, size_t count, node_t *result)
+{
+    *result = NULL;
+    const struct environment *environment = builder->environment;
+    if (!environment || !environment->scope.function)
+        return NULL;
+
+    VEC_EACH(each, environment->scope.function->module->functions) {
+        struct ptx_function *function = *each;
+        if (function->is_kernel || !function->defined || !string_equal(function->name, symbol))
+            continue;
+        if (!function_parses(function) || function->parameter_count != count)
+            return NULL;
+
+        struct overload callee = {.function = function, .result = type};
+        for (size_t i = 0; i < count; i++)
+            callee.parameters[i] = arguments[i]->type;
+        return build_chosen_call(builder, &(struct call_request){symbol, OVERLOAD_FREE, arguments, count}, &callee,
+                                 result);
+    }
+    return NULL;
+}
+
+// Inside a member function, f(x) may mean this->f(x). The result is null if there is no such function.
+static struct error *build_call_on_this(const struct node_builder *builder, const char *name, const node_t *arguments,
+                                        size_t count, node_t *result)
+{
+    node_t self = NULL;
+    error_free(build_name(builder, "this", &self));
+    *result = NULL;
+    if (!self || self->type->kind != TYPE_POINTER)
+        return NULL;
+
+    node_t with_object[MOST_ARGUMENTS] = {object_at(builder, self->type->target, self)};
+    memcpy(with_object + 1, arguments, count * sizeof *arguments);
+    struct call_request request = {name, OVERLOAD_MEMBER, with_object, count + 1};
+    struct overload callee;
+    enum overload_outcome outcome = choose_overload(builder, &request, &callee);
+    if (outcome == OVERLOAD_AMBIGUOUS)
+        return overload_error(name, outcome);
+    if (outcome == OVERLOAD_CHOSEN)
+        return build_chosen_call(builder, &request, &callee, result);
+    return build_presented_call(builder, name, self, arguments, count, result);
+}
+
+// The module's own code gives the program's exact result. But it may have only max(int, int), and then a built-in
+// function does better for floats than a conversion would.
+static struct error *build_free_call(const struct node_builder *builder, const char *name, const node_t *arguments,
+                                     size_t count, node_t *result)
+{
+    struct call_request request = {name, OVERLOAD_FREE, arguments, count};
+    struct overload callee;
+    enum overload_outcome outcome = choose_overload(builder, &request, &callee);
+    if (outcome == OVERLOAD_CHOSEN && overload_is_exact(&callee))
+        return build_chosen_call(builder, &request, &callee, result);
+
+    TRY(build_call_on_this(builder, name, arguments, count, result));
+    if (!*result)
+        TRY(build_builtin(builder, name, arguments, count, result));
+    if (!*result && count == 0)
+        *result = current_group(builder, name);
+    if (*result)
+        return NULL;
+
     if (outcome != OVERLOAD_CHOSEN)
         return overload_error(name, outcome);
     return build_chosen_call(builder, &request, &callee, result);
 }
 
-enum built_in { BUILT_IN_ISNAN, BUILT_IN_ISINF, BUILT_IN_ISFINITE, BUILT_IN_ABS };
-
-static bool find_built_in(const char *name, enum built_in *function)
-{
-    static const struct {
-        const char *name;
-        enum built_in function;
-    } known[] = {
-        {"isnan", BUILT_IN_ISNAN}, {"isinf", BUILT_IN_ISINF}, {"isfinite", BUILT_IN_ISFINITE},
-        {"abs", BUILT_IN_ABS},     {"fabs", BUILT_IN_ABS},    {"fabsf", BUILT_IN_ABS},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (string_equal(name, known[i].name)) {
-            *function = known[i].function;
-            return true;
-        }
-    }
-    return false;
-}
-
-// x > 0 ? x : 0 - x
-static struct error *build_absolute(const struct node_builder *builder, node_t x, node_t *result)
-{
-    node_t zero = make_constant(builder, type_builtin("int"), 0);
-    node_t is_positive = NULL, negated = NULL;
-    TRY(build_binary(builder, OPERATION_GREATER, x, zero, &is_positive));
-    TRY(build_binary(builder, OPERATION_SUBTRACT, zero, x, &negated));
-    return build_choice(builder, is_positive, x, negated, result);
-}
-
-// These are built from operators, so they need no device code and the scout can test them.
-static struct error *build_built_in(const struct node_builder *builder, enum built_in function, node_t x,
-                                    node_t *result)
-{
-    if (function == BUILT_IN_ISNAN)
-        return build_binary(builder, OPERATION_UNEQUAL, x, x, result);
-    if (function == BUILT_IN_ABS)
-        return build_absolute(builder, x, result);
-
-    node_t magnitude = NULL;
-    TRY(build_absolute(builder, x, &magnitude));
-    node_t infinity = make_constant(builder, type_builtin("double"), double_bits(INFINITY));
-    enum operation comparison = function == BUILT_IN_ISINF ? OPERATION_EQUAL : OPERATION_LESS;
-    return build_binary(builder, comparison, magnitude, infinity, result);
-}
-
 struct error *build_call(const struct node_builder *builder, const char *name, node_t object, const node_t *arguments,
                          size_t count, node_t *result)
 {
-    *result = NULL;
-    if (!object && builder->environment->given)
-        TRY(builder->environment->given->call(builder, name, arguments, count, result));
-    if (!*result)
-        TRY(build_presented_call(builder, name, object, arguments, count, result));
+    TRY(build_presented_call(builder, name, object, arguments, count, result));
     if (*result)
         return NULL;
     if (object)
         return build_member_call(builder, name, object, arguments, count, result);
 
-    enum built_in built_in;
-    if (count == 1 && find_built_in(name, &built_in))
-        return build_built_in(builder, built_in, arguments[0], result);
-
-    struct call_request request = {name, OVERLOAD_FREE, arguments, count};
-    struct overload callee;
-    enum overload_outcome outcome = choose_overload(builder, &request, &callee);
-    if (outcome == OVERLOAD_CHOSEN)
-        return build_chosen_call(builder, &request, &callee, result);
-
-    // Inside a member function, f(x) may mean this->f(x).
-    node_t self = NULL;
-    if (outcome != OVERLOAD_AMBIGUOUS)
-        error_free(build_name(builder, "this", &self));
-    if (self)
-        return build_member_call(builder, name, self, arguments, count, result);
-    return overload_error(name, outcome);
+    if (builtin_comes_first(name))
+        TRY(build_builtin(builder, name, arguments, count, result));
+    return *result ? NULL : build_free_call(builder, name, arguments, count, result);
 }
 
 struct error *build_operator_call(const struct node_builder *builder, const char *sign, node_t left, node_t right,

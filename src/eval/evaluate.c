@@ -306,7 +306,11 @@ static void evaluate_load(struct evaluation *evaluation, node_t node, uint32_t l
 
 static void evaluate_bits(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
 {
+    const struct type *whole = node->operands[0]->type;
     evaluate(evaluation, node->operands[0], lanes, values);
+    if (whole->kind == TYPE_FLOAT)
+        EACH_LANE(lane, lanes)
+            values[lane] = scalar_to_stored(whole, values[lane]);
 
     EVERY(lane) {
         uint64_t shifted = values[lane] >> (node->bits.first % 64);
@@ -326,6 +330,40 @@ static void evaluate_call(struct evaluation *evaluation, node_t node, uint32_t l
         const char *failure = perform_call(node, subject, &values[lane]);
         if (failure)
             fail(evaluation, 1U << lane, "Cannot call %s: %s.", called_name(node), failure);
+    }
+    row_from_stored(node->type, values);
+}
+
+static uint64_t compute_in_lane(node_t node, const uint64_t *operands)
+{
+    const struct computation *computation = node->computation;
+    if (computation->unary)
+        return double_bits(computation->unary(double_from_bits(operands[0])));
+    if (computation->binary)
+        return double_bits(computation->binary(double_from_bits(operands[0]), double_from_bits(operands[1])));
+    return computation->on_scalars(node->type, operands);
+}
+
+static void evaluate_computation(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
+{
+    _Alignas(64) uint64_t rows[COUNT_OF(node->operands)][WARP_SIZE] = {0};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (node->operands[i])
+            evaluate(evaluation, node->operands[i], lanes, rows[i]);
+
+    fill_row(values, 0);
+    EACH_LANE(lane, lanes & ~evaluation->result->failed)
+        values[lane] = compute_in_lane(node, (uint64_t[]){rows[0][lane], rows[1][lane], rows[2][lane]});
+    narrow_row(node->type, values);
+}
+
+static void evaluate_pieces(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
+{
+    fill_row(values, 0);
+    EACH_LANE(lane, lanes) {
+        struct subject subject = {{evaluation->warp, lane}, evaluation->frame, evaluation->host};
+        if (!expression_read_part(node, subject, 0, &values[lane], MIN(node->type->size, sizeof *values)))
+            fail(evaluation, 1U << lane, "Part of the value cannot be read.");
     }
     row_from_stored(node->type, values);
 }
@@ -358,6 +396,9 @@ static void evaluate_leaf(struct evaluation *evaluation, node_t node, uint32_t l
     } else if (node->kind == NODE_ABSENT) {
         fail(evaluation, lanes, "The value of %s is unavailable: %s.", node->absent.name, node->absent.reason);
         fill_row(values, 0);
+    } else if (node->kind == NODE_NO_ADDRESS) {
+        fail(evaluation, lanes, "The value is not in memory, so it has no address.");
+        fill_row(values, 0);
     } else if (!warp) {
         fail(evaluation, lanes, "A constant is needed here.");
         fill_row(values, 0);
@@ -367,6 +408,9 @@ static void evaluate_leaf(struct evaluation *evaluation, node_t node, uint32_t l
         row_from_words(node->type, warp_coordinate_words(warp, node->coordinate.which, node->coordinate.axis), values);
     } else if (node->kind == NODE_ADDRESS) {
         evaluate_address(evaluation, node, lanes, values);
+    } else if (node->kind == NODE_SPECIAL) {
+        EVERY(lane)
+            values[lane] = special_source_read(node->special, warp, lane);
     } else {
         fill_row(values, 0); // The other kinds are not scalars.
     }
@@ -394,6 +438,12 @@ VECTORIZED static void evaluate(struct evaluation *evaluation, node_t node, uint
         break;
     case NODE_CHOICE:
         evaluate_choice(evaluation, node, lanes, values);
+        break;
+    case NODE_COMPUTATION:
+        evaluate_computation(evaluation, node, lanes, values);
+        break;
+    case NODE_PIECES:
+        evaluate_pieces(evaluation, node, lanes, values);
         break;
     default:
         evaluate_leaf(evaluation, node, lanes, values);

@@ -1,11 +1,14 @@
 // The ways to make an expression, and what can be asked of one without evaluating it.
 #include "eval/expression.h"
 
+#include <ctype.h>
+
 #include "eval/lookup.h"
 #include "eval/operators.h"
 #include "eval/parse.h"
 #include "eval/parse_type.h"
 #include "eval/prefilter.h"
+#include "eval/reinterpret.h"
 
 enum { LONGEST_EXPRESSION = 4096 };
 
@@ -15,9 +18,10 @@ struct error *expression_compile(const char *text, const struct environment *env
     if (strlen(text) > LONGEST_EXPRESSION)
         return error_new("The expression is longer than %d characters.", LONGEST_EXPRESSION);
 
-    struct expression_parser parser = {.builder = {environment, arena}, .at = skip_spaces(text)};
-    TRY(parse_expression(&parser, result));
-    return *parser.at ? syntax_error(&parser) : NULL;
+    struct expression_parser parser = {.builder = {environment, arena},
+                                       .at = skip_spaces(bare_expression(text, arena))};
+    TRY(parse_sequence(&parser, result));
+    return *parser.at ? syntax_error(&parser) : require_addresses(*result);
 }
 
 struct error *condition_compile(const char *text, const struct environment *environment, struct arena *arena,
@@ -99,6 +103,15 @@ bool expression_absent_part(const struct expression *expression, const char **na
     return expression->kind == NODE_OPERATION && expression_absent_part(expression->operands[1], name, reason);
 }
 
+// The ' in 1'000 opens no quotation.
+static bool is_digit_separator(const char *text, size_t position)
+{
+    size_t start = position;
+    while (start > 0 && (is_word_character(text[start - 1]) || text[start - 1] == '\''))
+        start--;
+    return text[position] == '\'' && isdigit((unsigned char)text[start]);
+}
+
 size_t length_outside_brackets(const char *text, const char *enders)
 {
     int depth = 0;
@@ -114,7 +127,7 @@ size_t length_outside_brackets(const char *text, const char *enders)
                 quote = 0;
         } else if (depth <= 0 && strchr(enders, c)) {
             break;
-        } else if (c == '"' || c == '\'') {
+        } else if (c == '"' || (c == '\'' && !is_digit_separator(text, length))) {
             quote = c;
         } else if (strchr("([{", c)) {
             depth++;
@@ -123,4 +136,39 @@ size_t length_outside_brackets(const char *text, const char *enders)
         }
     }
     return length;
+}
+
+// The length of the comment or the literal at a position, or else 1. A /* that is never closed divides by a pointee.
+static size_t element_length(const char *text, size_t position)
+{
+    const char *at = text + position;
+    const char *comment_end = starts_with(at, "/*") ? strstr(at + 2, "*/") : NULL;
+    if (comment_end)
+        return (size_t)(comment_end + 2 - at);
+    if (starts_with(at, "//"))
+        return strlen(at);
+    if (*at != '"' && (*at != '\'' || is_digit_separator(text, position)))
+        return 1;
+
+    size_t length = 1;
+    while (at[length] && at[length] != *at)
+        length += at[length] == '\\' && at[length + 1] ? 2 : 1;
+    return at[length] ? length + 1 : length;
+}
+
+const char *bare_expression(const char *text, struct arena *arena)
+{
+    char *bare = arena_string(arena, text, strlen(text));
+    size_t end = 0;
+    while (bare[end]) {
+        size_t length = element_length(bare, end);
+        if (bare[end] == '/' && length > 1)
+            memset(bare + end, ' ', length);
+        end += length;
+    }
+
+    while (end > 0 && (isspace((unsigned char)bare[end - 1]) || bare[end - 1] == ';'))
+        end--;
+    bare[end] = 0;
+    return bare;
 }

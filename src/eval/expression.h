@@ -82,3 +82,6 @@ bool expression_absent_part(const struct expression *expression, const char **na
 
 // How far an expression's text goes before one of `enders` that is in no brackets or quotes.
 size_t length_outside_brackets(const char *text, const char *enders);
+
+// The text without its comments, and without the semicolon that ends a statement.
+const char *bare_expression(const char *text, struct arena *arena);

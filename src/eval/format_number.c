@@ -84,7 +84,17 @@ static void format_as_character(struct text *text, uint64_t number, bool is_sign
     text_add(text, "'");
 }
 
-// The letters x, z, o and t show a float's bits, and the others its whole part. With f, an integer keeps its value.
+// As in gdb, the bits of an integer are read as a float or a double, if it has the size of one.
+static void format_as_real(struct text *text, const struct type *type, uint64_t scalar)
+{
+    const struct type *real = type_builtin(type->size == sizeof(double) ? "double" : "float");
+    if (real->size == type->size)
+        format_real(text, real, double_from_bits(scalar_from_stored(real, scalar)));
+    else
+        format_decimal(text, type, scalar);
+}
+
+// The letters x, z, o and t show a float's bits, and the others its whole part.
 static void format_by_letter(struct text *text, const struct type *type, uint64_t scalar, char letter)
 {
     if (type->kind == TYPE_FLOAT && strchr("du", letter)) {
@@ -104,7 +114,7 @@ static void format_by_letter(struct text *text, const struct type *type, uint64_
         text_format(text, "0x%lx", whole_number(type, scalar));
         break;
     case 'f':
-        format_decimal(text, type, scalar);
+        format_as_real(text, type, scalar);
         break;
     case 'd':
         text_format(text, "%ld", sign_extend(stored, (unsigned)type->size * 8));

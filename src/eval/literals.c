@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "eval/scalar.h"
+
 struct number_literal {
     const char *end; // Just after its suffix.
     const char *type_name;
@@ -13,14 +15,48 @@ struct number_literal {
 
 static const char *integer_type_name(uint64_t value, bool is_decimal, const char *suffix, size_t suffix_length)
 {
-    bool says_long = strcspn(suffix, "lL") < suffix_length;
+    bool says_long = strcspn(suffix, "lLzZ") < suffix_length;
     bool says_unsigned = strcspn(suffix, "uU") < suffix_length;
 
     // A literal in another base becomes unsigned before it becomes long.
     uint64_t largest_in_32_bits = says_unsigned || !is_decimal ? UINT32_MAX : INT32_MAX;
+    if (memmem(suffix, suffix_length, "ll", 2) || memmem(suffix, suffix_length, "LL", 2))
+        return says_unsigned || value > INT64_MAX ? "unsigned long long" : "long long";
     if (says_long || value > largest_in_32_bits)
         return says_unsigned || value > INT64_MAX ? "unsigned long" : "long";
     return says_unsigned || value > INT32_MAX ? "unsigned int" : "int";
+}
+
+// Device code has no long double, and takes one as a double. The suffixes with _ are CUTLASS's.
+static struct number_literal read_real_literal(const char *start, const char *suffix)
+{
+    static const struct {
+        const char *suffixes, *type_name;
+    } known[] = {
+        {"f|F|f32|F32", "float"},
+        {"l|L|f64|F64", "double"},
+        {"f16|F16|_hf", "__half"},
+        {"bf16|BF16|_bf16", "__nv_bfloat16"},
+    };
+
+    size_t length = 0;
+    while (is_word_character(suffix[length]))
+        length++;
+
+    struct number_literal literal = {suffix, "double", double_bits(strtod(start, NULL))};
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (word_index(known[i].suffixes, suffix, length) >= 0) {
+            literal.end = suffix + length;
+            literal.type_name = known[i].type_name;
+        }
+    }
+
+    // By way of a double, a float would be rounded twice.
+    const struct type *type = type_builtin(literal.type_name);
+    if (type->size == sizeof(float))
+        literal.scalar = double_bits(strtof(start, NULL));
+    literal.scalar = scalar_convert(type, type_builtin("double"), literal.scalar);
+    return literal;
 }
 
 static struct number_literal read_number_literal(const char *start)
@@ -33,28 +69,43 @@ static struct number_literal read_number_literal(const char *start)
 
     // It is a float if it reads further as one, and that is owed to a point or an exponent.
     char *real_end;
-    double real = strtod(start, &real_end);
-    if (real_end > integer_end && start + strcspn(start, ".eEpP") < real_end) {
-        if (*real_end == 'f' || *real_end == 'F')
-            return (struct number_literal){real_end + 1, "float", double_bits(strtof(start, NULL))};
-        return (struct number_literal){real_end, "double", double_bits(real)};
-    }
+    (void)strtod(start, &real_end);
+    if (real_end > integer_end && start + strcspn(start, ".eEpP") < real_end)
+        return read_real_literal(start, real_end);
 
-    size_t suffix_length = strspn(integer_end, "uUlL");
+    size_t suffix_length = strspn(integer_end, "uUlLzZ");
     const char *name = integer_type_name(integer, start[0] != '0', integer_end, suffix_length);
     return (struct number_literal){integer_end + suffix_length, name, integer, is_too_large};
 }
 
+// As the preprocessor sees a number: with any letters and points that follow, and the sign of an exponent.
+static size_t number_length(const char *text)
+{
+    bool is_hexadecimal = starts_with(text, "0x") || starts_with(text, "0X");
+    size_t length = 1;
+    for (;; length++) {
+        char c = text[length];
+        bool is_sign = (c == '+' || c == '-') && strchr(is_hexadecimal ? "pP" : "eE", text[length - 1]);
+        bool is_separator = c == '\'' && isxdigit((unsigned char)text[length + 1]);
+        if (!is_word_character(c) && c != '.' && !is_sign && !is_separator)
+            return length;
+    }
+}
+
 struct error *parse_number_literal(struct expression_parser *parser, node_t *result)
 {
-    const char *start = parser->at;
-    struct number_literal literal = read_number_literal(start);
-    if (literal.is_too_large)
-        return error_new("The number %.*s is too large.", (int)(literal.end - start), start);
-    if (is_word_character(*literal.end))
-        return error_new("Invalid number \"%.*s\".", (int)strcspn(start, " \t)"), start);
+    const char *written = take_text(parser, number_length(parser->at));
+    AUTO_TEXT struct text digits = {0};
+    for (const char *at = written; *at; at++)
+        if (*at != '\'')
+            text_append(&digits, at, 1);
 
-    parser->at = skip_spaces(literal.end);
+    struct number_literal literal = read_number_literal(text_string(&digits));
+    if (literal.is_too_large)
+        return error_new("The number %s is too large.", written);
+    if (*literal.end)
+        return error_new("Invalid number \"%s\".", written);
+
     *result = make_constant(&parser->builder, type_builtin(literal.type_name), literal.scalar);
     return NULL;
 }
@@ -95,5 +146,23 @@ struct error *parse_character_literal(struct expression_parser *parser, node_t *
 
     parser->at = skip_spaces(end + 1);
     *result = make_constant(&parser->builder, type_builtin("char"), (uint64_t)sign_extend((uint64_t)value, 8));
+    return NULL;
+}
+
+struct error *parse_string_literal(struct expression_parser *parser, node_t *result)
+{
+    AUTO_TEXT struct text string = {0};
+    const char *at = parser->at + 1;
+    while (*at && *at != '"') {
+        long value = (unsigned char)*at;
+        at = at[0] == '\\' && at[1] ? read_escape(at + 1, &value) : at + 1;
+        text_append(&string, &(char){(char)value}, 1);
+    }
+    if (!*at)
+        return error_new("The string has no closing quote.");
+
+    parser->at = skip_spaces(at + 1);
+    const struct type *type = type_array_of(parser->builder.arena, type_builtin("char"), string.length + 1);
+    *result = make_from_bytes(&parser->builder, type, text_string(&string));
     return NULL;
 }

@@ -1,4 +1,4 @@
-// Number and character literals, which have the types that C++ gives them.
+// Literals, which have the types that C++ gives them.
 #pragma once
 
 #include "eval/scanner.h"
@@ -8,3 +8,6 @@ MUST_CHECK struct error *parse_number_literal(struct expression_parser *parser, 
 
 // The parser is at the opening quote.
 MUST_CHECK struct error *parse_character_literal(struct expression_parser *parser, node_t *result);
+
+// The same. The string is an array that is in no memory.
+MUST_CHECK struct error *parse_string_literal(struct expression_parser *parser, node_t *result);

@@ -2,6 +2,7 @@
 #include "eval/members.h"
 
 #include "eval/bases.h"
+#include "eval/reinterpret.h"
 
 // Reads the bytes that hold the field as an integer, and takes the field's bits from that.
 static node_t bit_field_node(const struct node_builder *builder, node_t object, const struct member *field)
@@ -25,17 +26,9 @@ node_t member_node(const struct node_builder *builder, node_t object, const stru
     if (object->kind == NODE_MEMORY)
         return object_at(builder, type, offset_address(builder, object->operands[0], member->offset));
 
-    if (object->kind == NODE_COORDINATES) {
-        unsigned axis = member->offset / sizeof(uint32_t);
-        return make_node(builder,
-                         (struct expression){NODE_COORDINATE, type, .coordinate = {object->coordinate.which, axis}});
-    }
-
     if (member->offset + type->size > object->type->size)
         return make_absent(builder, type, "it", "out of range");
-    if (object->kind == NODE_BYTES)
-        return make_from_bytes(builder, type, object->bytes + member->offset);
-    return make_bits(builder, type, object, (unsigned)member->offset * 8, (unsigned)type->size * 8);
+    return part_of_value(builder, object, type, member->offset);
 }
 
 node_t element_node(const struct node_builder *builder, node_t array, uint64_t index)

@@ -4,9 +4,11 @@
 #include "eval/bases.h"
 #include "eval/evaluate.h"
 #include "eval/members.h"
+#include "eval/overloads.h"
 #include "eval/presentation.h"
+#include "eval/reinterpret.h"
 
-static struct error *type_error(const char *before, const struct type *type, const char *after)
+struct error *type_error(const char *before, const struct type *type, const char *after)
 {
     AUTO_TEXT struct text name = {0};
     type_name(type, &name);
@@ -19,10 +21,12 @@ static struct error *address_of(const struct node_builder *builder, node_t objec
 {
     if (object->kind == NODE_ABSENT)
         return error_new("Cannot use %s: %s.", object->absent.name, object->absent.reason);
-    if (object->kind != NODE_MEMORY)
-        return error_new("The value is not in memory, so it has no address.");
 
-    *result = make_conversion(builder, type_pointer_to(builder->arena, target), object->operands[0]);
+    const struct type *pointer = type_pointer_to(builder->arena, target);
+    if (object->kind == NODE_MEMORY)
+        *result = make_conversion(builder, pointer, object->operands[0]);
+    else
+        *result = make_node(builder, (struct expression){NODE_NO_ADDRESS, pointer, {object}, .lacks_address = true});
     return NULL;
 }
 
@@ -136,7 +140,11 @@ struct error *build_binary(const struct node_builder *builder, enum operation op
     if (has_pointer && !operation_compares(operation))
         return build_pointer_arithmetic(builder, operation, left, right, result);
 
+    // Two halves have operators of their own, which round as a half does.
+    bool are_halves = left->type->kind == TYPE_FLOAT && left->type->size == 2 && types_match(left->type, right->type);
     const struct type *operand_type = common_type(left->type, right->type);
+    if (are_halves && !operation_compares(operation))
+        operand_type = left->type;
     if (operation_needs_integers(operation) && operand_type->kind == TYPE_FLOAT)
         return error_new("That operation needs integers.");
     if (operation_shifts(operation))
@@ -159,13 +167,9 @@ struct error *build_index(const struct node_builder *builder, node_t array, node
     if (!type_is_integral(index->type))
         return error_new("An index must be an integer.");
 
-    // An array that is in no memory has no address to add to, but a constant index can still pick an element.
-    bool has_no_address = type->kind == TYPE_ARRAY && array->kind != NODE_MEMORY;
-    uint64_t position = UINT64_MAX;
-    if (has_no_address && expression_is_constant(index))
-        TRY(evaluate_scalar(index, (struct subject){0}, &position));
-    if (position < type->count) {
-        *result = element_node(builder, array, position);
+    // An array that has no value has no address to add to, but its elements still have a type.
+    if (type->kind == TYPE_ARRAY && array->kind == NODE_ABSENT) {
+        *result = element_node(builder, array, 0);
         return NULL;
     }
 
@@ -179,6 +183,8 @@ static struct error *build_dereference(const struct node_builder *builder, node_
     if (type->kind != TYPE_POINTER || !type_is_object(type->target))
         return type_error("Cannot take the contents of a value of type ", type, ".");
 
+    if (pointer->lacks_address)
+        return build_pointee_without_address(builder, pointer, result);
     *result = object_at(builder, type->target, pointer);
     return NULL;
 }
@@ -234,7 +240,7 @@ struct error *build_cast(const struct node_builder *builder, const struct type *
 
 static const struct type *type_of_choice(const struct type *yes, const struct type *no)
 {
-    if (yes == no || yes->kind == TYPE_POINTER)
+    if (yes == no || (yes->kind == TYPE_FLOAT && types_match(yes, no)) || yes->kind == TYPE_POINTER)
         return yes;
     if (no->kind == TYPE_POINTER)
         return no;
@@ -244,6 +250,19 @@ static const struct type *type_of_choice(const struct type *yes, const struct ty
 struct error *build_choice(const struct node_builder *builder, node_t test, node_t yes, node_t no, node_t *result)
 {
     TRY(build_cast(builder, type_builtin("bool"), test, &test));
+
+    // Of two structs in memory, the chosen one keeps its address.
+    bool are_structs = yes->type->kind == TYPE_STRUCT && types_match(yes->type, no->type);
+    if (are_structs && yes->kind == NODE_MEMORY && no->kind == NODE_MEMORY) {
+        const struct type *address = type_builtin("unsigned long");
+        *result = object_at(builder, yes->type, make_choice(builder, address, test, yes->operands[0], no->operands[0]));
+        return NULL;
+    }
+    if (are_structs) {
+        *result = make_choice(builder, yes->type, test, yes, no);
+        return NULL;
+    }
+
     TRY(decay_to_scalar(builder, &yes));
     TRY(decay_to_scalar(builder, &no));
 

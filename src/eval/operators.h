@@ -3,6 +3,9 @@
 
 #include "eval/tree.h"
 
+// An error whose message has the type's name in the middle.
+MUST_CHECK struct error *type_error(const char *before, const struct type *type, const char *after);
+
 // `sign` is one of + - ! ~ * &.
 MUST_CHECK struct error *build_unary(const struct node_builder *builder, char sign, node_t operand, node_t *result);
 MUST_CHECK struct error *build_binary(const struct node_builder *builder, enum operation operation, node_t left,

@@ -2,7 +2,9 @@
 #include "eval/overloads.h"
 
 #include "eval/bases.h"
+#include "eval/parse_cast.h"
 #include "symbols/names.h"
+#include "symbols/template_names.h"
 
 // What it costs to pass an argument. The others are even, so that constness only ever breaks a tie.
 enum {
@@ -41,6 +43,11 @@ static bool derives_from(const struct type *type, const struct type *base, unsig
             return true;
     }
     return false;
+}
+
+bool class_derives_from(const struct type *type, const struct type *base)
+{
+    return derives_from(type, base, 0);
 }
 
 // For a pointer to `from` that is passed as a pointer to `to`.
@@ -189,6 +196,46 @@ static void merge_overrides(struct overload *best, const struct overload *candid
     }
 }
 
+bool overload_is_exact(const struct overload *overload)
+{
+    return overload->cost < COST_PROMOTION;
+}
+
+static bool template_arguments_match(const struct node_builder *builder, const char *typed, const char *actual)
+{
+    int64_t typed_number, actual_number;
+    if (template_argument_number(typed, &typed_number) && template_argument_number(actual, &actual_number))
+        return typed_number == actual_number;
+    if (string_equal(plain_type_name(typed, builder->arena), plain_type_name(actual, builder->arena)))
+        return true;
+
+    const struct type *typed_type = type_spelt(builder, typed);
+    const struct type *actual_type = typed_type ? type_spelt(builder, actual) : NULL;
+    return actual_type && types_match(typed_type, actual_type);
+}
+
+// A call gives only the first of a template's arguments, if the others follow from the function's own.
+static bool is_called(const struct node_builder *builder, const char *name, const struct ptx_function *function)
+{
+    if (name_matches(name, function->name))
+        return true;
+    if (!ends_with(name, ">") || strstr(name, "operator"))
+        return false;
+
+    struct template_name typed = split_template_name(name, builder->arena);
+    if (!name_matches(typed.base, function->name))
+        return false;
+
+    AUTO_FREE char *brief = demangle_briefly(function->name);
+    struct template_name actual = split_template_name(brief, builder->arena);
+    if (typed.count > actual.count)
+        return false;
+    for (size_t i = 0; i < typed.count; i++)
+        if (!template_arguments_match(builder, typed.arguments[i], actual.arguments[i]))
+            return false;
+    return true;
+}
+
 enum overload_outcome choose_overload(const struct node_builder *builder, const struct call_request *request,
                                       struct overload *chosen)
 {
@@ -200,7 +247,7 @@ enum overload_outcome choose_overload(const struct node_builder *builder, const 
     *chosen = (struct overload){.cost = COST_LIMIT};
     VEC_EACH(each, symbols_module(symbols)->functions) {
         struct ptx_function *function = *each;
-        if (function->is_kernel || !function->defined || !name_matches(request->name, function->name))
+        if (function->is_kernel || !function->defined || !is_called(builder, request->name, function))
             continue;
         if (outcome == OVERLOAD_UNKNOWN_NAME)
             outcome = OVERLOAD_NONE_FITS;

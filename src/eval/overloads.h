@@ -36,6 +36,11 @@ enum overload_outcome {
 enum overload_outcome choose_overload(const struct node_builder *builder, const struct call_request *request,
                                       struct overload *chosen);
 
+// Whether every argument has its parameter's type already.
+bool overload_is_exact(const struct overload *overload);
+
+bool class_derives_from(const struct type *type, const struct type *base);
+
 // Whether two types are the same, apart from typedefs and qualifiers.
 bool types_match(const struct type *a, const struct type *b);
 

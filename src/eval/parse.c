@@ -1,27 +1,30 @@
 // A recursive-descent parser. Nodes are built, and so checked, as they are parsed. From the loosest binding:
 //
-//     expression  binary [? expression : expression]
+//     sequence    expression {, expression}
+//     expression  binary [? sequence : expression]
 //     binary      unary {OPERATOR unary}, by precedence
 //     unary       SIGN unary | sizeof (TYPE) | sizeof unary | (TYPE) unary | postfix
 //     postfix     primary {[expression] | (arguments) | .NAME | ->NAME}
-//     primary     LITERAL | NAME | NAME(arguments) | CAST(expression) | $N | $REGISTER | @threadIdx(...) | (expression)
+//     primary     LITERAL | NAME | NAME(arguments) | CONVERSION | $N | %REGISTER | @threadIdx(...) | (sequence)
+//
+// parse_call.c has the calls, and parse_cast.c whatever takes a type.
 #include "eval/parse.h"
 
 #include <ctype.h>
 
+#include "eval/builtins/builtins.h"
 #include "eval/calls.h"
 #include "eval/literals.h"
 #include "eval/lookup.h"
 #include "eval/operators.h"
-#include "eval/overloads.h"
-#include "eval/parse_type.h"
+#include "eval/parse_call.h"
+#include "eval/parse_cast.h"
 #include "eval/presentation.h"
+#include "eval/special_registers.h"
 #include "eval/value_history.h"
 
 // Evaluation recurses over the tree, which a long chain of operators makes deep without any nesting in the text.
 enum { DEEPEST_TREE = 4 * DEEPEST_EXPRESSION };
-
-static struct error *parse_unary(struct expression_parser *parser, node_t *result);
 
 static bool is_struct(node_t node)
 {
@@ -80,57 +83,9 @@ static struct error *parse_coordinate_test(struct expression_parser *parser, nod
     return expect_token(parser, ")");
 }
 
-// The "(x)" of `int(x)` or `static_cast<int>(x)`.
-static struct error *parse_cast_operand(struct expression_parser *parser, const struct type *type, bool reinterprets,
-                                        node_t *result)
-{
-    TRY(expect_token(parser, "("));
-    TRY(parse_expression(parser, result));
-
-    // Going by way of a number keeps the address from being adjusted for a base class.
-    if (reinterprets && type->kind == TYPE_POINTER)
-        TRY(build_cast(&parser->builder, type_builtin("unsigned long"), *result, result));
-    TRY(build_cast(&parser->builder, type, *result, result));
-    return expect_token(parser, ")");
-}
-
-// After a keyword such as static_cast.
-static struct error *parse_named_cast(struct expression_parser *parser, bool reinterprets, node_t *result)
-{
-    TRY(expect_token(parser, "<"));
-    const struct type *type = parse_type(parser);
-    if (!type)
-        return error_new("No type is named by `%s'.", parser->at);
-    TRY(expect_token(parser, ">"));
-    return parse_cast_operand(parser, type, reinterprets, result);
-}
-
-// After the opening parenthesis. `object` is null unless a member function is meant.
-static struct error *parse_call(struct expression_parser *parser, const char *name, node_t object, node_t *result)
-{
-    node_t arguments[MOST_ARGUMENTS];
-    size_t count = 0;
-    for (; !accept_token(parser, ")"); count++) {
-        if (count == MOST_ARGUMENTS - 1)
-            return error_new("A call can have up to %d arguments.", MOST_ARGUMENTS - 1);
-        if (count > 0)
-            TRY(expect_token(parser, ","));
-        TRY(parse_expression(parser, &arguments[count]));
-    }
-    return build_call(&parser->builder, name, object, arguments, count, result);
-}
-
-// Takes the "<int>" of f<int>(x) into the name.
-static const char *with_template_arguments(struct expression_parser *parser, const char *name)
-{
-    size_t length = template_arguments_length(parser);
-    if (!length || *skip_spaces(parser->at + length) != '(')
-        return name;
-    return arena_format(parser->builder.arena, "%s%s", name, take_text(parser, length));
-}
-
 static struct error *parse_variable_or_call(struct expression_parser *parser, node_t *result)
 {
+    const char *start = parser->at;
     const char *name = take_name(parser);
     if (!*name)
         return syntax_error(parser);
@@ -140,25 +95,35 @@ static struct error *parse_variable_or_call(struct expression_parser *parser, no
     if (!no_variable && (*parser->at != '(' || is_struct(*result)))
         return NULL;
 
-    name = with_template_arguments(parser, name);
-    if (!accept_token(parser, "("))
-        return no_variable;
+    const char *after_name = parser->at;
+    parser->at = start;
+    const char *callee = take_callee(parser);
+    if (callee) {
+        error_free(no_variable);
+        return parse_call(parser, callee, NULL, result);
+    }
+
+    parser->at = after_name;
+    *result = error_is(no_variable, ERROR_UNKNOWN_NAME) ? standard_constant(&parser->builder, name) : NULL;
+    if (!*result)
+        return no_variable ? no_variable : syntax_error(parser);
     error_free(no_variable);
-    return parse_call(parser, name, NULL, result);
+    return NULL;
 }
 
 // Whatever begins with a keyword, a type or a name.
 static struct error *parse_word(struct expression_parser *parser, node_t *result)
 {
-    if (accept_token(parser, "reinterpret_cast"))
-        return parse_named_cast(parser, true, result);
-    if (accept_token(parser, "static_cast") || accept_token(parser, "const_cast"))
-        return parse_named_cast(parser, false, result);
+    TRY(parse_conversion(parser, result));
+    return *result ? NULL : parse_variable_or_call(parser, result);
+}
 
-    const struct type *type = parse_type(parser);
-    if (type)
-        return parse_cast_operand(parser, type, false, result);
-    return parse_variable_or_call(parser, result);
+// After the % or the $.
+static struct error *parse_register(struct expression_parser *parser, node_t *result)
+{
+    const char *name = take_name(parser);
+    *result = special_register_node(&parser->builder, name);
+    return *result ? NULL : build_register(&parser->builder, name, result);
 }
 
 // $new or $old in a watchpoint's condition, or null.
@@ -181,13 +146,19 @@ static struct error *parse_primary(struct expression_parser *parser, node_t *res
         return parse_number_literal(parser, result);
     if (first == '\'')
         return parse_character_literal(parser, result);
+    if (first == '"')
+        return parse_string_literal(parser, result);
+
+    // Inline assembly doubles the % of a special register.
+    if (starts_with(parser->at, "%%"))
+        parser->at++;
 
     *result = accept_watched_value(parser);
     if (*result)
         return NULL;
     if ((first == '$' || first == '%') && isalpha((unsigned char)parser->at[1])) {
         parser->at++;
-        return build_register(&parser->builder, take_name(parser), result);
+        return parse_register(parser, result);
     }
     if (accept_token(parser, "$"))
         return parse_history_value(parser, result);
@@ -195,7 +166,7 @@ static struct error *parse_primary(struct expression_parser *parser, node_t *res
         return parse_coordinate_test(parser, result);
 
     if (accept_token(parser, "(")) {
-        TRY(parse_expression(parser, result));
+        TRY(parse_sequence(parser, result));
         return expect_token(parser, ")");
     }
     return parse_word(parser, result);
@@ -216,13 +187,47 @@ static struct error *parse_subscript(struct expression_parser *parser, node_t ar
 // After . or ->.
 static struct error *parse_member(struct expression_parser *parser, node_t object, node_t *result)
 {
+    if (object->type->kind == TYPE_POINTER && object->lacks_address)
+        TRY(build_unary(&parser->builder, '*', object, &object));
+
+    const char *start = parser->at;
     const char *name = take_name(parser);
     if (!*name)
         return syntax_error(parser);
 
-    if (accept_token(parser, "("))
-        return parse_call(parser, name, object, result);
-    return build_member(&parser->builder, object, name, result);
+    // A member that holds data may be compared with <, and if it is a struct it may have an operator().
+    struct error *no_member = build_member(&parser->builder, object, name, result);
+    if (!no_member && (*parser->at != '(' || is_struct(*result)))
+        return NULL;
+
+    parser->at = start;
+    const char *callee = take_callee(parser);
+    if (!callee)
+        return no_member ? no_member : syntax_error(parser);
+    error_free(no_member);
+    return parse_call(parser, callee, object, result);
+}
+
+// After ->. As in gdb, it serves as a dot for a struct that is not like a pointer.
+static struct error *parse_arrow(struct expression_parser *parser, node_t object, node_t *result)
+{
+    node_t pointer = object;
+    error_free(presented_value(&parser->builder, object, &pointer));
+    if (is_struct(pointer))
+        error_free(build_operator_call(&parser->builder, "->", object, NULL, &pointer));
+
+    bool is_pointer = pointer && pointer->type->kind == TYPE_POINTER;
+    return parse_member(parser, is_pointer ? pointer : object, result);
+}
+
+static bool is_increment(const char *text)
+{
+    return starts_with(text, "++") || starts_with(text, "--");
+}
+
+static struct error *refuse_increment(void)
+{
+    return error_new("An assignment cannot be part of an expression. Write `set var x += 1`.");
 }
 
 static struct error *parse_postfix(struct expression_parser *parser, node_t *result)
@@ -231,43 +236,20 @@ static struct error *parse_postfix(struct expression_parser *parser, node_t *res
     for (;;) {
         if (accept_token(parser, "["))
             TRY(parse_subscript(parser, *result, result));
-        else if (is_struct(*result) && accept_token(parser, "("))
+        else if (is_struct(*result) && *parser->at == '(')
             TRY(parse_call(parser, "operator()", *result, result));
-        else if (accept_token(parser, ".") || accept_token(parser, "->"))
+        else if (accept_token(parser, "."))
             TRY(parse_member(parser, *result, result));
+        else if (accept_token(parser, "->"))
+            TRY(parse_arrow(parser, *result, result));
         else
-            return NULL;
+            return is_increment(parser->at) ? refuse_increment() : NULL;
     }
 }
 
-// Gives null, and leaves the parser where it was, unless "(TYPE)" is next.
-static const struct type *parse_type_in_parentheses(struct expression_parser *parser)
+// After the sign.
+static struct error *parse_prefix_operator(struct expression_parser *parser, const char *sign, node_t *result)
 {
-    const char *start = parser->at;
-    const struct type *type = accept_token(parser, "(") ? parse_type(parser) : NULL;
-    if (type && accept_token(parser, ")"))
-        return type;
-
-    parser->at = start;
-    return NULL;
-}
-
-// After the keyword.
-static struct error *parse_sizeof(struct expression_parser *parser, node_t *result)
-{
-    const struct type *type = parse_type_in_parentheses(parser);
-    if (!type) {
-        TRY(parse_unary(parser, result));
-        type = (*result)->type;
-    }
-
-    *result = make_constant(&parser->builder, type_builtin("unsigned long"), type->size);
-    return NULL;
-}
-
-static struct error *parse_prefix_operator(struct expression_parser *parser, node_t *result)
-{
-    const char *sign = take_text(parser, 1);
     TRY(parse_unary(parser, result));
 
     if (*sign != '&' && needs_overload(parser, *result))
@@ -277,18 +259,17 @@ static struct error *parse_prefix_operator(struct expression_parser *parser, nod
 
 static struct error *parse_prefixed(struct expression_parser *parser, node_t *result)
 {
-    if (starts_with(parser->at, "++") || starts_with(parser->at, "--"))
-        return error_new("An assignment cannot be part of an expression. Write `set var x += 1`.");
+    if (is_increment(parser->at))
+        return refuse_increment();
     if (*parser->at && strchr("+-!~*&", *parser->at))
-        return parse_prefix_operator(parser, result);
-    if (accept_token(parser, "sizeof"))
-        return parse_sizeof(parser, result);
+        return parse_prefix_operator(parser, take_text(parser, 1), result);
+    if (accept_token(parser, "not"))
+        return parse_prefix_operator(parser, "!", result);
+    if (accept_token(parser, "compl"))
+        return parse_prefix_operator(parser, "~", result);
 
-    const struct type *cast_type = parse_type_in_parentheses(parser);
-    if (!cast_type)
-        return parse_postfix(parser, result);
-    TRY(parse_unary(parser, result));
-    return build_cast(&parser->builder, cast_type, *result, result);
+    TRY(parse_type_prefix(parser, result));
+    return *result ? NULL : parse_postfix(parser, result);
 }
 
 static struct error *too_deep(void)
@@ -303,7 +284,7 @@ static struct error *descend(struct expression_parser *parser)
     return parser->depth > DEEPEST_EXPRESSION ? too_deep() : NULL;
 }
 
-static struct error *parse_unary(struct expression_parser *parser, node_t *result)
+struct error *parse_unary(struct expression_parser *parser, node_t *result)
 {
     TRY(descend(parser));
     TRY(parse_prefixed(parser, result));
@@ -317,24 +298,40 @@ struct binary_operator {
     const char *spelling;
     int precedence;
     enum operation operation;
+    const char *word; // C++'s other spelling, if it has one.
 };
 
 // Longer spellings come before their prefixes.
+// clang-format off
 static const struct binary_operator binary_operators[] = {
-    {"||", 1, OPERATION_LOGICAL_OR}, {"&&", 2, OPERATION_LOGICAL_AND}, {"|", 3, OPERATION_OR},
-    {"^", 4, OPERATION_XOR},         {"&", 5, OPERATION_AND},          {"==", 6, OPERATION_EQUAL},
-    {"!=", 6, OPERATION_UNEQUAL},    {"<<", 8, OPERATION_SHIFT_LEFT},  {">>", 8, OPERATION_SHIFT_RIGHT},
-    {"<=", 7, OPERATION_AT_MOST},    {">=", 7, OPERATION_AT_LEAST},    {"<", 7, OPERATION_LESS},
-    {">", 7, OPERATION_GREATER},     {"@", 9, OPERATION_REPEAT},       {"+", 10, OPERATION_ADD},
-    {"-", 10, OPERATION_SUBTRACT},   {"*", 11, OPERATION_MULTIPLY},    {"/", 11, OPERATION_DIVIDE},
-    {"%", 11, OPERATION_REMAINDER},
+    {"||", 1, OPERATION_LOGICAL_OR, "or"},
+    {"&&", 2, OPERATION_LOGICAL_AND, "and"},
+    {"|", 3, OPERATION_OR, "bitor"},
+    {"^", 4, OPERATION_XOR, "xor"},
+    {"&", 5, OPERATION_AND, "bitand"},
+    {"==", 6, OPERATION_EQUAL},      {"!=", 6, OPERATION_UNEQUAL, "not_eq"},
+    {"<<", 8, OPERATION_SHIFT_LEFT}, {">>", 8, OPERATION_SHIFT_RIGHT},
+    {"<=", 7, OPERATION_AT_MOST},    {">=", 7, OPERATION_AT_LEAST}, {"<", 7, OPERATION_LESS}, {">", 7, OPERATION_GREATER},
+    {"@", 9, OPERATION_REPEAT},
+    {"+", 10, OPERATION_ADD},        {"-", 10, OPERATION_SUBTRACT},
+    {"*", 11, OPERATION_MULTIPLY},   {"/", 11, OPERATION_DIVIDE},   {"%", 11, OPERATION_REMAINDER},
 };
+// clang-format on
 
-static const struct binary_operator *find_binary_operator(const char *text)
+// Takes the next operator, unless it binds less tightly than `least_precedence`.
+static const struct binary_operator *accept_binary_operator(struct expression_parser *parser, int least_precedence)
 {
-    for (size_t i = 0; i < COUNT_OF(binary_operators); i++)
-        if (starts_with(text, binary_operators[i].spelling))
-            return &binary_operators[i];
+    const char *start = parser->at;
+    for (size_t i = 0; i < COUNT_OF(binary_operators); i++) {
+        const struct binary_operator *next = &binary_operators[i];
+        if (!accept_token(parser, next->spelling) && !(next->word && accept_token(parser, next->word)))
+            continue;
+        if (next->precedence >= least_precedence)
+            return next;
+        break;
+    }
+
+    parser->at = start;
     return NULL;
 }
 
@@ -343,12 +340,11 @@ static struct error *parse_binary(struct expression_parser *parser, int least_pr
 {
     TRY(parse_unary(parser, result));
     for (;;) {
-        const struct binary_operator *next = find_binary_operator(parser->at);
-        if (!next || next->precedence < least_precedence)
+        const struct binary_operator *next = accept_binary_operator(parser, least_precedence);
+        if (!next)
             return NULL;
 
         node_t left = *result, right = NULL;
-        accept_token(parser, next->spelling);
         TRY(parse_binary(parser, next->precedence + 1, &right));
 
         bool is_overloaded = needs_overload(parser, left) || needs_overload(parser, right);
@@ -364,7 +360,7 @@ static struct error *parse_choice(struct expression_parser *parser, node_t test,
 {
     node_t yes = NULL, no = NULL;
     TRY(descend(parser));
-    TRY(parse_expression(parser, &yes));
+    TRY(parse_sequence(parser, &yes));
     TRY(expect_token(parser, ":"));
     TRY(parse_expression(parser, &no));
     parser->depth--;
@@ -378,4 +374,13 @@ struct error *parse_expression(struct expression_parser *parser, node_t *result)
     if (accept_token(parser, "?"))
         TRY(parse_choice(parser, *result, result));
     return (*result)->depth > DEEPEST_TREE ? too_deep() : NULL;
+}
+
+struct error *parse_sequence(struct expression_parser *parser, node_t *result)
+{
+    // No expression has an effect, so only the last one matters.
+    TRY(parse_expression(parser, result));
+    while (accept_token(parser, ","))
+        TRY(parse_expression(parser, result));
+    return NULL;
 }

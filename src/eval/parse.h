@@ -5,3 +5,9 @@
 
 // Stops at the first text that cannot continue the expression.
 MUST_CHECK struct error *parse_expression(struct expression_parser *parser, node_t *result);
+
+// The same, with the comma operator.
+MUST_CHECK struct error *parse_sequence(struct expression_parser *parser, node_t *result);
+
+// The operand of a cast or of sizeof.
+MUST_CHECK struct error *parse_unary(struct expression_parser *parser, node_t *result);

@@ -2,6 +2,8 @@
 #include "eval/parse_type.h"
 
 #include "eval/lookup.h"
+#include "eval/parse_cast.h"
+#include "eval/vector_types.h"
 #include "symbols/globals.h"
 
 // The keywords may come in any order, as in `long unsigned int`.
@@ -73,6 +75,8 @@ static const struct type *parse_named_type(struct expression_parser *parser)
     type = type_builtin(name);
     if (!type && symbols && *name)
         type = symbols_find_type(symbols, name);
+    if (!type)
+        type = vector_type_named(parser->builder.arena, name);
 
     // A variable hides a type of the same name.
     if (type && !has_keyword && names_variable(parser, name))
@@ -127,6 +131,8 @@ const struct type *parse_type(struct expression_parser *parser)
     skip_qualifiers(parser);
 
     const struct type *type = parse_integer_type(parser);
+    if (!type)
+        type = parse_decltype(parser);
     if (!type)
         type = parse_named_type(parser);
     if (type)

@@ -67,11 +67,17 @@ size_t template_arguments_length(const struct expression_parser *parser)
     if (*text != '<')
         return 0;
 
+    // Within parentheses, < and > are operators.
     size_t length = 1;
+    unsigned parentheses = 0;
     for (unsigned depth = 1; depth > 0 && text[length]; length++) {
-        if (text[length] == '<')
+        if (text[length] == '(')
+            parentheses++;
+        else if (text[length] == ')' && parentheses > 0)
+            parentheses--;
+        else if (text[length] == '<' && parentheses == 0)
             depth++;
-        else if (text[length] == '>')
+        else if (text[length] == '>' && parentheses == 0)
             depth--;
     }
     return length;

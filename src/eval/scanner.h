@@ -10,6 +10,7 @@ struct expression_parser {
     struct node_builder builder;
     const char *at; // The next token. Spaces before it have been skipped.
     unsigned depth; // How deeply the parser has recursed.
+    bool in_template_argument;
 };
 
 bool is_word_character(char c);

@@ -183,7 +183,7 @@ static bool write_load(struct scout_writer *out, node_t node, unsigned n)
 
 static bool write_bits(struct scout_writer *out, node_t node, unsigned n)
 {
-    if (!write_node(out, node->operands[0], n))
+    if (node->operands[0]->type->kind == TYPE_FLOAT || !write_node(out, node->operands[0], n))
         return false;
 
     unsigned spare_bits = 64 - MIN(MAX(node->bits.count, 1), 64);
@@ -216,6 +216,15 @@ static void write_coordinate(struct scout_writer *out, node_t node, unsigned n)
                 special_registers[node->coordinate.which], "xyz"[node->coordinate.axis], n);
 }
 
+// The other special registers may differ between the scout's launch and the engine's.
+static bool write_special(struct scout_writer *out, node_t node, unsigned n)
+{
+    if (!starts_with(node->special.name, "%lane"))
+        return false;
+    scout_write(out, "mov.u32 %%ws_w, %s; cvt.u64.u32 %%ws_e%u, %%ws_w;", node->special.name, n);
+    return true;
+}
+
 static bool write_node(struct scout_writer *out, node_t node, unsigned n)
 {
     if (n >= SCOUT_TEST_REGISTERS)
@@ -232,6 +241,8 @@ static bool write_node(struct scout_writer *out, node_t node, unsigned n)
     case NODE_COORDINATE:
         write_coordinate(out, node, n);
         return true;
+    case NODE_SPECIAL:
+        return write_special(out, node, n);
     case NODE_ADDRESS:
         if (!scout_write_address(out, n, node->address.variable))
             return false;

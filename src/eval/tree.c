@@ -3,16 +3,20 @@
 
 #include "eval/scalar.h"
 
+static void inherit(struct expression *node, node_t part)
+{
+    node->depth = MAX(node->depth, part->depth + 1);
+    node->may_be_stale |= part->may_be_stale;
+    node->lacks_address |= part->lacks_address;
+    if (part->newest_variable.line > node->newest_variable.line)
+        node->newest_variable = part->newest_variable;
+}
+
 node_t make_node(const struct node_builder *builder, struct expression node)
 {
-    for (size_t i = 0; i < COUNT_OF(node.operands); i++) {
-        if (!node.operands[i])
-            continue;
-        node.depth = MAX(node.depth, node.operands[i]->depth + 1);
-        node.may_be_stale |= node.operands[i]->may_be_stale;
-        if (node.operands[i]->newest_variable.line > node.newest_variable.line)
-            node.newest_variable = node.operands[i]->newest_variable;
-    }
+    for (size_t i = 0; i < COUNT_OF(node.operands); i++)
+        if (node.operands[i])
+            inherit(&node, node.operands[i]);
     return arena_copy(builder->arena, &node, sizeof node);
 }
 
@@ -41,6 +45,22 @@ node_t make_operation(const struct node_builder *builder, enum operation operati
 node_t make_choice(const struct node_builder *builder, const struct type *type, node_t test, node_t yes, node_t no)
 {
     return make_node(builder, (struct expression){NODE_CHOICE, type, {test, yes, no}});
+}
+
+node_t make_coordinate(const struct node_builder *builder, enum coordinate which, unsigned axis)
+{
+    const struct type *type = type_builtin("unsigned int");
+    return make_node(builder, (struct expression){NODE_COORDINATE, type, .coordinate = {which, axis}});
+}
+
+node_t make_pieces(const struct node_builder *builder, const struct type *type, const struct value_piece *pieces,
+                   size_t count)
+{
+    const struct value_piece *copy = arena_copy(builder->arena, pieces, count * sizeof *pieces);
+    struct expression node = {NODE_PIECES, type, .pieces = {copy, count}};
+    for (size_t i = 0; i < count; i++)
+        inherit(&node, pieces[i].value);
+    return make_node(builder, node);
 }
 
 node_t make_from_bytes(const struct node_builder *builder, const struct type *type, const void *bytes)

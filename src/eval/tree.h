@@ -13,6 +13,7 @@
 // The make_ functions here check nothing. The build_ functions of the other headers apply C++'s rules, and can fail.
 #pragma once
 
+#include "engine/special_registers.h"
 #include "eval/expression.h"
 
 enum node_kind {
@@ -29,6 +30,10 @@ enum node_kind {
     NODE_OPERATION,   // Arithmetic on, or a comparison of, its two operands.
     NODE_CHOICE,      // operands[0] ? operands[1] : operands[2]. This also stands for && and ||.
     NODE_CALL,        // A call of a device function, which is made each time that the node is evaluated.
+    NODE_SPECIAL,     // A special register, such as %laneid.
+    NODE_COMPUTATION, // A built-in function of its operands, such as sqrt.
+    NODE_PIECES,      // A value that is put together from others, such as make_float2(a, b).
+    NODE_NO_ADDRESS,  // &x, where x is its operand and is in no memory. reinterpret.h can follow it.
 };
 
 enum operation {
@@ -72,12 +77,26 @@ static inline bool operation_compares(enum operation operation)
     return operation >= OPERATION_EQUAL && operation <= OPERATION_AT_LEAST;
 }
 
+// How the host computes a built-in function. One of the three is set. The result is then rounded to its type.
+struct computation {
+    double (*unary)(double);
+    double (*binary)(double, double);
+    uint64_t (*on_scalars)(const struct type *result, const uint64_t *operands);
+};
+
+// One piece of a NODE_PIECES. What lies outside the whole is ignored, and what no piece covers is zero.
+struct value_piece {
+    const struct expression *value;
+    int64_t offset;
+};
+
 struct expression {
     enum node_kind kind;
     const struct type *type;
     const struct expression *operands[3];
-    unsigned depth;    // The height of the tree below this node.
-    bool may_be_stale; // It depends on a variable whose location may be.
+    unsigned depth;     // The height of the tree below this node.
+    bool may_be_stale;  // It depends on a variable whose location may be.
+    bool lacks_address; // It has a NODE_NO_ADDRESS in it, and so cannot be evaluated.
     struct declaration newest_variable;
     const struct prefilter *prefilter;   // Only the root of a condition may have one.
     const struct presentation *shown_as; // Null unless the node is shown otherwise than its type says.
@@ -90,6 +109,12 @@ struct expression {
         bool keeps_bits;                  // NODE_CONVERT: the scalar is the same in both types, so there is no work.
         enum operation operation;         // NODE_OPERATION
         const struct function_call *call; // NODE_CALL
+        struct special_source special;    // NODE_SPECIAL
+        const struct computation *computation; // NODE_COMPUTATION
+        struct {
+            const struct value_piece *items;
+            size_t count;
+        } pieces; // NODE_PIECES
         struct {
             enum coordinate which;
             unsigned axis;
@@ -134,6 +159,11 @@ node_t make_bits(const struct node_builder *builder, const struct type *type, no
 node_t make_operation(const struct node_builder *builder, enum operation operation, const struct type *type,
                       node_t left, node_t right);
 node_t make_choice(const struct node_builder *builder, const struct type *type, node_t test, node_t yes, node_t no);
+node_t make_coordinate(const struct node_builder *builder, enum coordinate which, unsigned axis);
+
+// The pieces are copied.
+node_t make_pieces(const struct node_builder *builder, const struct type *type, const struct value_piece *pieces,
+                   size_t count);
 
 // A scalar becomes a constant, and anything else NODE_BYTES. A reference is followed.
 node_t make_from_bytes(const struct node_builder *builder, const struct type *type, const void *bytes);

@@ -5,6 +5,7 @@
 #include "engine/cluster.h"
 #include "engine/launch_state.h"
 #include "engine/polling.h"
+#include "engine/special_registers.h"
 
 enum { WARPS_PER_MULTIPROCESSOR = 64 };
 
@@ -28,6 +29,7 @@ static uint64_t cycles(const struct warp *warp)
 // Each row is a name, its bits and its value. The clocks come last.
 // clang-format off
 #define SPECIALS(X) \
+    X(laneid,                    32, lane) \
     X(lanemask_eq,               32, 1U << lane) \
     X(lanemask_lt,               32, (1U << lane) - 1) \
     X(lanemask_le,               32, (2U << lane) - 1) \
@@ -82,6 +84,27 @@ static uint64_t compute(const struct warp *warp, enum special_register special, 
     return 0;
 }
 // clang-format on
+
+bool special_source_find(const char *name, struct special_source *source)
+{
+    for (size_t i = 0; i < COUNT_OF(specials); i++) {
+        if (string_equal(specials[i].name, name)) {
+            *source = (struct special_source){
+                .name = specials[i].name,
+                .number = (uint8_t)i,
+                .bits = (uint8_t)MAX(specials[i].width * 32, 1),
+                .has_axes = i >= SPECIAL_clusterid && i <= SPECIAL_cluster_nctaid,
+            };
+            return true;
+        }
+    }
+    return false;
+}
+
+uint64_t special_source_read(struct special_source source, const struct warp *warp, unsigned lane)
+{
+    return low_bits(compute(warp, source.number, source.axis, lane), source.bits);
+}
 
 // A loop that reads a clock is waiting, either for time to pass or for another thread.
 static void note_clock_read(struct warp *warp, const struct op *op)
