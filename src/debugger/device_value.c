@@ -1,6 +1,7 @@
 // The operations of a device value. It is a compiled expression, which is evaluated afresh whenever it is looked at.
 #include "debugger/device_frame.h"
 #include "debugger/frame_operations.h"
+#include "debugger/host/nodes.h"
 #include "debugger/memory.h"
 #include "debugger/state.h"
 #include "eval/access.h"
@@ -18,6 +19,8 @@ struct value value_of_expression(const struct frame *frame, const struct express
 
 static struct subject subject_of(const struct value *value)
 {
+    if (value->frame.side == FRAME_HOST)
+        return host_subject_of(value->frame.debugger, &value->frame.handle.host);
     return focus_environment(value->frame.debugger, value->frame.handle.index).subject;
 }
 

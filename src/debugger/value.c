@@ -7,6 +7,7 @@
 #include "debugger/array_view.h"
 #include "debugger/device_frame.h"
 #include "debugger/frame_operations.h"
+#include "debugger/host/presented.h"
 #include "debugger/state.h"
 
 struct error *value_format(const struct value *value, struct format format, struct text *text)
@@ -88,7 +89,7 @@ struct error *debugger_print_returned(struct debugger *debugger, const struct st
 
     // gdb has already put a host function's result in the history.
     if (stop->returned_on_host) {
-        text_add(result, stop->returned_on_host);
+        host_add_returned(debugger, stop->returned_number, stop->returned_on_host, result);
         *number = stop->returned_number;
     }
     return NULL;

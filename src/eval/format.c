@@ -25,14 +25,13 @@ enum {
 // Adds nothing if not even the first character can be read.
 static void add_string_at(struct value_printer *printer, uint64_t address)
 {
-    struct thread thread = printer->subject.thread;
     unsigned char c;
-    if (!thread_read_memory(thread, address, &c, 1))
+    if (!subject_read_memory(printer->subject, address, &c, 1))
         return;
 
     text_add(printer->text, " \"");
     for (unsigned i = 0; i < printer->format.most_elements; i++) {
-        if (!thread_read_memory(thread, address + i, &c, 1) || !c)
+        if (!subject_read_memory(printer->subject, address + i, &c, 1) || !c)
             break;
         format_character(printer->text, c, '"');
     }
@@ -66,15 +65,15 @@ static void add_pointer(struct value_printer *printer, const struct type *type, 
         text_add(printer->text, ") ");
     }
     text_format(printer->text, "0x%lx", address);
-    if (!printer->subject.thread.warp)
-        return;
 
-    const struct ptx_function *function = function_at_address(printer->subject.thread, address);
+    bool is_on_device = printer->subject.thread.warp != NULL;
+    const struct ptx_function *function = is_on_device ? function_at_address(printer->subject.thread, address) : NULL;
     if (function) {
         AUTO_FREE char *name = demangle(function->name);
         text_format(printer->text, " <%s>", name);
     }
-    add_memory_name(printer, address);
+    if (is_on_device)
+        add_memory_name(printer, address);
     if (type->target->is_character && type->target->is_signed)
         add_string_at(printer, address);
 }
@@ -312,6 +311,11 @@ struct error *add_value(struct value_printer *printer, node_t node, unsigned dep
         return NULL;
     if (type_is_scalar(type))
         return add_scalar(printer, type, node, depth);
+
+    const struct host_subject *host = printer->subject.host;
+    bool may_ask_gdb = host && type->kind != TYPE_ARRAY && !printer->format.brief && !printer->format.is_raw;
+    if (may_ask_gdb && host->format(host, node, printer->format.letter, printer->text))
+        return NULL;
 
     // An array without a size is shown as a pointer to its first element.
     if (type->kind == TYPE_ARRAY && !type->count && node->kind == NODE_MEMORY) {

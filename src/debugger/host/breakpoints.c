@@ -2,12 +2,14 @@
 #include "debugger/host/breakpoints.h"
 
 #include "base/assert.h"
+#include "debugger/host/accessors.h"
 #include "debugger/host/commands.h"
 #include "debugger/host/expressions.h"
 #include "debugger/host/process.h"
 #include "debugger/host/requests.h"
 #include "debugger/host/rewrite.h"
 #include "debugger/host/threads.h"
+#include "debugger/host/tokens.h"
 #include "debugger/state.h"
 
 struct breakpoint *host_find_breakpoint(const struct debugger *debugger, uint64_t number)
@@ -108,7 +110,8 @@ static struct error *run_in_gdb(struct debugger *debugger, const char *command)
 static struct error *set_condition(struct debugger *debugger, unsigned number, const char *condition)
 {
     AUTO_ARENA struct arena arena = {0};
-    return run_in_gdb(debugger, arena_format(&arena, "condition %u %s", number, condition ? condition : ""));
+    const char *for_gdb = condition ? without_accessor_names(condition, &arena) : "";
+    return run_in_gdb(debugger, arena_format(&arena, "condition %u %s", number, for_gdb ? for_gdb : condition));
 }
 
 // gdb's list of its breakpoints, or null. The caller owns it.
@@ -264,7 +267,8 @@ static struct error *give_condition(struct debugger *debugger, struct breakpoint
     AUTO_ARENA struct arena arena = {0};
     bool follows_pointer = strpbrk(condition, "*[") || strstr(condition, "->");
     bool may_read_zeros = follows_pointer && device_capabilities(debugger->device)->reserves_host_addresses;
-    if (!may_read_zeros && !host_find_mistaken_word(debugger, NULL, condition, &arena))
+    bool may_need_presenter = without_accessor_names(condition, &arena) || expression_casts_to_number(condition);
+    if (!may_read_zeros && !may_need_presenter && !host_find_mistaken_word(debugger, NULL, condition, &arena))
         return NULL;
 
     site->keeps_condition = true;

@@ -7,6 +7,7 @@
 #include "debugger/host/breakpoints.h"
 #include "debugger/host/expressions.h"
 #include "debugger/host/history.h"
+#include "debugger/host/presented.h"
 #include "debugger/host/requests.h"
 #include "debugger/host/rewrite.h"
 #include "debugger/host/threads.h"
@@ -161,6 +162,8 @@ static struct error *run_command(struct debugger *debugger, const struct host_fr
     struct host_request request = {.frame = frame, .may_call = true, .shows_warnings = true};
     struct error *error = host_ask_console(debugger, request, command, &answer);
     host_mark_device_strings(debugger, &answer);
+    if (is_listed("info locals|info args", command))
+        host_present_variables(debugger, frame, is_listed("info args", command), &answer);
     renumber_values(debugger, text_string(&answer), output);
     if (!host_failed_for_device_memory(debugger, error))
         return error;

@@ -9,6 +9,8 @@
 #include "debugger/breakpoints/log_format.h"
 #include "debugger/host/gdb_errors.h"
 #include "debugger/host/history.h"
+#include "debugger/host/nodes.h"
+#include "debugger/host/presented.h"
 #include "debugger/host/requests.h"
 #include "debugger/host/rewrite.h"
 #include "debugger/host/tensor_maps.h"
@@ -51,6 +53,8 @@ static struct error *try_command(struct debugger *debugger, const struct host_fr
     output->length = 0;
     AUTO_TEXT struct text rewritten = {0};
     TRY(host_rewrite(debugger, frame, expression, options, &rewritten));
+    if (options.own_value && *options.own_value)
+        return NULL;
 
     AUTO_TEXT struct text line = {0};
     text_format(&line, "%s%s", command, text_string(&rewritten));
@@ -72,27 +76,34 @@ static bool may_try_unstaged(struct debugger *debugger, const char *expression)
     AUTO_ARENA struct arena arena = {0};
     if (expression_assigns(expression) || device_capabilities(debugger->device)->reserves_host_addresses)
         return false;
-    return !host_find_mistaken_word(debugger, NULL, expression, &arena);
+    return !expression_casts_to_number(expression) && !host_find_mistaken_word(debugger, NULL, expression, &arena);
 }
 
-// Runs the command with the expression after it. Staging is slow, so it waits until gdb has failed for want of it.
-// That first try makes no calls, so that each is made only once.
-static struct error *run_on_expression(struct debugger *debugger, const struct host_frame *frame, const char *command,
-                                       const char *expression, struct text *output)
+// Runs the command with the expression after it. Rewriting is slow, so it waits until gdb has failed for want of it.
+// That first try makes no calls, so that each is made only once. `own_value` is as in struct rewrite_options.
+static struct error *run_or_take(struct debugger *debugger, const struct host_frame *frame, const char *command,
+                                 const char *expression, node_t *own_value, struct text *output)
 {
     if (may_try_unstaged(debugger, expression)) {
         struct error *error = try_command(debugger, frame, command, expression, (struct rewrite_options){0}, output);
         bool is_incomplete = strstr(text_string(output), device_mark) || gdb_left_value_unread(text_string(output));
-        bool needs_help = is_incomplete || host_failed_for_device_memory(debugger, error);
-        bool has_call = error_is(error, ERROR_CALLS_DISABLED) || error_is(error, ERROR_MISSING_FUNCTION);
-        if (!needs_help && !has_call)
+
+        // gdb has many words for an operator or a function that it cannot apply, and a presenter may know any of those.
+        bool may_need_help = error ? !gdb_was_interrupted(error) : is_incomplete;
+        if (!may_need_help)
             return error;
         error_free(error);
     }
 
-    struct rewrite_options options = {.stages = true, .may_call = true};
+    struct rewrite_options options = {.stages = true, .may_call = true, .own_value = own_value};
     TRY(try_command(debugger, frame, command, expression, options, output));
     return host_write_back(debugger, debugger->host.staging.kept);
+}
+
+static struct error *run_on_expression(struct debugger *debugger, const struct host_frame *frame, const char *command,
+                                       const char *expression, struct text *output)
+{
+    return run_or_take(debugger, frame, command, expression, NULL, output);
 }
 
 static size_t length_without_newline(const char *text)
@@ -109,16 +120,64 @@ static struct error *check_letter(char letter)
     return NULL;
 }
 
+// A value that has been evaluated once, and can be shown in any format.
+struct evaluated {
+    unsigned gdbs_number; // In gdb's history. Zero if the result is void, or only warpstep has it.
+    node_t node;          // Null unless a presenter has a part in it.
+    const char *text;     // gdb's own, without a format.
+};
+
+static struct error *evaluate(struct debugger *debugger, const struct host_frame *frame, const char *expression,
+                              struct arena *arena, struct evaluated *value)
+{
+    *value = (struct evaluated){0};
+    AUTO_TEXT struct text output = {0};
+    TRY(run_or_take(debugger, frame, "print -- ", expression, &value->node, &output));
+
+    // gdb prints "$3 = VALUE", unless the result is void.
+    const char *line = text_string(&output);
+    const char *equals = line[0] == '$' ? strstr(line, " = ") : NULL;
+    if (!equals)
+        return NULL;
+
+    const char *shown = equals + strlen(" = ");
+    value->text = arena_string(arena, shown, length_without_newline(shown));
+    value->gdbs_number = (unsigned)strtoul(line + 1, NULL, 10);
+    value->node = host_presented_node(debugger, frame, arena_format(arena, "$%u", value->gdbs_number), value->text);
+    return NULL;
+}
+
+static struct error *show(struct debugger *debugger, const struct host_frame *frame, const struct evaluated *value,
+                          char letter, struct text *result)
+{
+    bool wants_gdbs_text = letter == 'r' && value->gdbs_number;
+    if (value->node && !wants_gdbs_text)
+        return host_format_node(debugger, frame, value->node, letter, result);
+    if (!letter) {
+        add_with_tensor_maps_decoded(result, value->text);
+        return NULL;
+    }
+
+    AUTO_TEXT struct text command = {0};
+    AUTO_TEXT struct text output = {0};
+    text_format(&command, "output/%c $%u", letter, value->gdbs_number);
+    TRY(host_ask_console(debugger, (struct host_request){.frame = frame}, command.bytes, &output));
+    host_mark_device_strings(debugger, &output);
+    text_append(result, text_string(&output), length_without_newline(text_string(&output)));
+    return NULL;
+}
+
 struct error *host_output(struct debugger *debugger, const struct host_frame *frame, const char *expression,
                           char letter, struct text *result)
 {
     TRY(check_letter(letter));
     AUTO_ARENA struct arena arena = {0};
-    const char *command = letter ? arena_format(&arena, "output/%c ", letter) : "output ";
+    struct evaluated value;
+    TRY(evaluate(debugger, frame, expression, &arena, &value));
+    if (value.node || value.gdbs_number)
+        return show(debugger, frame, &value, letter, result);
 
-    AUTO_TEXT struct text output = {0};
-    TRY(run_on_expression(debugger, frame, command, expression, &output));
-    text_append(result, text_string(&output), length_without_newline(text_string(&output)));
+    text_add(result, "void");
     return NULL;
 }
 
@@ -127,33 +186,33 @@ struct error *host_print(struct debugger *debugger, const struct host_frame *fra
 {
     *number = 0;
     TRY(check_letter(letter));
-    AUTO_TEXT struct text output = {0};
-    TRY(run_on_expression(debugger, frame, "print -- ", expression, &output));
+    AUTO_ARENA struct arena arena = {0};
+    struct evaluated value;
+    TRY(evaluate(debugger, frame, expression, &arena, &value));
 
-    // gdb prints "$3 = VALUE", unless the result is void.
-    const char *line = text_string(&output);
-    const char *equals = line[0] == '$' ? strstr(line, " = ") : NULL;
-    if (!equals)
-        return NULL;
-    const char *shown = equals + strlen(" = ");
-    AUTO_FREE char *value = strndup(shown, length_without_newline(shown));
-    *number = host_remember(debugger, value, (unsigned)strtoul(line + 1, NULL, 10));
+    if (value.node)
+        *number = host_remember_node(debugger, frame, value.node, value.gdbs_number);
+    else if (value.gdbs_number)
+        *number = host_remember(debugger, value.text, value.gdbs_number);
+    return *number ? show(debugger, frame, &value, letter, result) : NULL;
+}
 
-    // The history needs the plain value, so the letter is applied to what has been remembered.
-    if (letter)
-        return host_output(debugger, frame, "$", letter, result);
-    add_with_tensor_maps_decoded(result, value);
-    return NULL;
+struct error *host_carry_out(struct debugger *debugger, const struct host_frame *frame, const char *expression)
+{
+    node_t unwanted_value = NULL;
+    AUTO_TEXT struct text unwanted_text = {0};
+    return run_or_take(debugger, frame, "output ", expression, &unwanted_value, &unwanted_text);
 }
 
 struct error *host_format(struct debugger *debugger, const struct host_frame *frame, const char *conversion,
                           const char *expression, struct text *text)
 {
-    AUTO_ARENA struct arena arena = {0};
-    const char *command = conversion ? arena_format(&arena, "printf \"%s\", ", conversion) : "output ";
+    if (!conversion)
+        return host_output(debugger, frame, expression, 0, text);
 
+    AUTO_ARENA struct arena arena = {0};
     AUTO_TEXT struct text output = {0};
-    TRY(run_on_expression(debugger, frame, command, expression, &output));
+    TRY(run_on_expression(debugger, frame, arena_format(&arena, "printf \"%s\", ", conversion), expression, &output));
     text_add(text, text_string(&output));
     return NULL;
 }
@@ -161,8 +220,34 @@ struct error *host_format(struct debugger *debugger, const struct host_frame *fr
 struct error *host_describe_type(struct debugger *debugger, const struct host_frame *frame, const char *command,
                                  const char *expression, struct text *description)
 {
-    struct rewrite_options options = {.wants_only_type = true};
-    return try_command(debugger, frame, command, expression, options, description);
+    node_t own_value = NULL;
+    struct rewrite_options options = {.wants_only_type = true, .own_value = &own_value};
+    TRY(try_command(debugger, frame, command, expression, options, description));
+    if (!own_value)
+        return NULL;
+
+    text_add(description, "type = ");
+    if (starts_with(command, "whatis"))
+        type_name(own_value->type, description);
+    else
+        type_describe(own_value->type, description);
+    text_add(description, "\n");
+    return NULL;
+}
+
+struct error *host_expression_node(struct debugger *debugger, const struct host_frame *frame, const char *expression,
+                                   node_t *node, struct subject *subject)
+{
+    *node = NULL;
+    *subject = host_subject_of(debugger, frame);
+    staging_drop_unkept(&debugger->host.staging);
+    struct rewrite_options options = {.stages = true, .may_call = true, .own_value = node};
+    AUTO_TEXT struct text rewritten = {0};
+    TRY(host_rewrite(debugger, frame, expression, options, &rewritten));
+
+    if (!*node)
+        TRY(host_evaluate_to_node(debugger, frame, text_string(&rewritten), node));
+    return host_write_back(debugger, debugger->host.staging.kept);
 }
 
 // Numbers and bytes
@@ -185,32 +270,53 @@ struct error *host_test(struct debugger *debugger, const struct host_frame *fram
     return NULL;
 }
 
-static struct error *dump_to_file(struct debugger *debugger, const struct host_frame *frame, const char *expression,
-                                  int file, struct arena *arena, struct bytes *result)
-{
-    AUTO_TEXT struct text unwanted = {0};
-    const char *command = arena_format(arena, "dump binary value /proc/%d/fd/%d ", (int)getpid(), file);
-    TRY(run_on_expression(debugger, frame, command, expression, &unwanted));
+// The file is open, and `command` lacks only the expression.
+struct value_dump {
+    int file;
+    const char *command;
+};
 
-    size_t size = (size_t)lseek(file, 0, SEEK_END);
-    uint8_t *bytes = arena_allocate(arena, size);
-    if (pread(file, bytes, size, 0) != (ssize_t)size)
+// Writing a value to a file is gdb's only way to give the bytes of one that is not in memory.
+static struct error *start_dump(struct arena *arena, struct value_dump *dump)
+{
+    dump->file = memfd_create("value", MFD_CLOEXEC);
+    if (dump->file < 0)
         return error_new("Cannot read the value from gdb: %s.", describe_errno(errno));
-    *result = (struct bytes){bytes, size};
+    dump->command = arena_format(arena, "dump binary value /proc/%d/fd/%d ", (int)getpid(), dump->file);
     return NULL;
 }
 
-// Writing a value to a file is gdb's only way to give the bytes of one that is not in memory.
+// `error` is what came of the command.
+static struct error *finish_dump(struct value_dump dump, struct error *error, struct arena *arena, struct bytes *result)
+{
+    size_t size = (size_t)lseek(dump.file, 0, SEEK_END);
+    uint8_t *bytes = arena_allocate(arena, size);
+    if (!error && pread(dump.file, bytes, size, 0) != (ssize_t)size)
+        error = error_new("Cannot read the value from gdb: %s.", describe_errno(errno));
+    if (!error)
+        *result = (struct bytes){bytes, size};
+
+    close(dump.file);
+    return error;
+}
+
 struct error *host_value_bytes(struct debugger *debugger, const struct host_frame *frame, const char *expression,
                                struct arena *arena, struct bytes *result)
 {
-    int file = memfd_create("value", MFD_CLOEXEC);
-    if (file < 0)
-        return error_new("Cannot read the value from gdb: %s.", describe_errno(errno));
+    struct value_dump dump;
+    TRY(start_dump(arena, &dump));
+    AUTO_TEXT struct text unwanted = {0};
+    return finish_dump(dump, run_on_expression(debugger, frame, dump.command, expression, &unwanted), arena, result);
+}
 
-    struct error *error = dump_to_file(debugger, frame, expression, file, arena, result);
-    close(file);
-    return error;
+struct error *host_rewritten_bytes(struct debugger *debugger, const struct host_frame *frame, const char *text,
+                                   struct arena *arena, struct bytes *result)
+{
+    struct value_dump dump;
+    TRY(start_dump(arena, &dump));
+    const char *line = arena_format(arena, "%s%s", dump.command, text);
+    return finish_dump(dump, host_ask_console(debugger, (struct host_request){.frame = frame}, line, NULL), arena,
+                       result);
 }
 
 // printf
@@ -250,6 +356,8 @@ static const char *prepare_arguments(struct debugger *debugger, const struct hos
         const char *argument = part->expression;
         if (part->conversion == 's')
             argument = as_readable_string(debugger, frame, argument, arena);
+        else if (part->conversion && strchr("aAeEfFgG", part->conversion))
+            argument = arena_format(arena, "+(%s)", argument); // The operator makes a number of a __half.
         if (part->conversion)
             arguments = arena_format(arena, "%s, %s", arguments, argument);
     }

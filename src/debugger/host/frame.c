@@ -32,8 +32,7 @@ static struct error *display(const struct frame *frame, const char *expression, 
 // To gdb, an assignment is an expression like any other.
 static struct error *assign(const struct frame *frame, const char *assignment)
 {
-    AUTO_TEXT struct text unwanted = {0};
-    return display(frame, assignment, 0, &unwanted);
+    return host_carry_out(frame->debugger, &frame->handle.host, assignment);
 }
 
 static struct error *interpret(const struct frame *frame, const char *command, struct text *output, bool *is_running)
@@ -59,9 +58,10 @@ static struct error *describe_type(const struct frame *frame, const char *expres
 static struct error *evaluate(const struct frame *frame, const char *expression, struct arena *arena,
                               struct value *value)
 {
-    value->operations = &host_value_operations;
-    value->is_abridged = true;
-    return host_evaluate(frame->debugger, &frame->handle.host, expression, &value->handle.host);
+    const struct host_value *host;
+    TRY(host_evaluate(frame->debugger, &frame->handle.host, expression, &host));
+    *value = value_of_host(frame, host, value->path);
+    return NULL;
 }
 
 static bool has_debug_information(const struct frame *frame)

@@ -9,6 +9,8 @@ static const char unreadable_memory[] = "memory at address 0x";
 // It stands in for a reason that gdb has given as a warning.
 static const char aborted[] = "Command aborted.";
 
+static const char interrupted[] = "Interrupted.";
+
 // Joins the lines of the warnings into one, and leaves out those that say nothing.
 static void add_as_one_line(const char *log, struct text *text)
 {
@@ -39,7 +41,7 @@ struct error *gdb_error(const char *message, const char *log)
         return error_new("%s", text_string(&reason));
 
     if (string_equal(message, "Quit"))
-        return error_new("Interrupted.");
+        return error_new("%s", interrupted);
     if (strstr(message, "may-call-functions is off"))
         return error_of_kind(
             ERROR_CALLS_DISABLED,
@@ -82,6 +84,11 @@ const char *gdb_find_unread(const char *text, uint64_t *address, size_t *length)
 bool gdb_left_value_unread(const char *text)
 {
     return strstr(text, "<error reading variable>") != NULL;
+}
+
+bool gdb_was_interrupted(const struct error *error)
+{
+    return error_is(error, ERROR_NO_ANSWER) || string_equal(error->message, interrupted);
 }
 
 bool gdb_was_not_permitted(const struct error *error)

@@ -16,6 +16,8 @@ bool gdb_error_address(const struct error *error, uint64_t *address);
 const char *gdb_find_unread(const char *text, uint64_t *address, size_t *length);
 // An older gdb does not give the address.
 bool gdb_left_value_unread(const char *text);
+// Whether the user has given up the command, or the wait for it.
+bool gdb_was_interrupted(const struct error *error);
 bool gdb_was_not_permitted(const struct error *error);
 bool gdb_found_other_tracer(const struct error *error);
 bool gdb_lacked_debug_registers(const struct error *error);

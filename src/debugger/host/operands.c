@@ -47,41 +47,6 @@ bool operand_is_pointer(struct rewriter *rewriter, const char *operand)
     return rewriter->options.stages && ask_form(rewriter, operand).is_pointer;
 }
 
-// Thrust
-
-// The members that lead from an object to its plain pointer.
-static const char *const thrust_pointer_paths[] = {
-    [THRUST_DEVICE_VECTOR] = ".m_storage.m_begin.m_iterator.m_iterator",
-    [THRUST_HOST_VECTOR] = ".m_storage.m_begin.m_iterator",
-    [THRUST_DEVICE_POINTER] = ".m_iterator",
-};
-
-// Gives false if this version of Thrust has no such members.
-static bool take_members(struct rewriter *rewriter, const char **object, const char *path)
-{
-    const char *member = arena_format(&rewriter->arena, "%s%s", *object, path);
-    if (!ask_form(rewriter, member).is_known)
-        return false;
-
-    *object = member;
-    rewriter->has_changes = true;
-    return true;
-}
-
-bool operand_replace_accessor(struct rewriter *rewriter, const char **object, const char *name)
-{
-    bool is_data = string_equal(name, "data");
-    if (!rewriter->options.stages || (!is_data && !string_equal(name, "get")))
-        return false;
-
-    enum thrust_class class = ask_form(rewriter, *object).thrust_class;
-    if (class == THRUST_DEVICE_POINTER)
-        return !is_data && take_members(rewriter, object, thrust_pointer_paths[class]);
-
-    // What a vector's iterator holds is the result of data(), whichever kind of pointer that is.
-    return class != NOT_THRUST && is_data && take_members(rewriter, object, thrust_pointer_paths[THRUST_HOST_VECTOR]);
-}
-
 // Pinning
 
 // Only gdb can tell whether an operator is a call.
@@ -114,6 +79,11 @@ static struct error *pin(struct rewriter *rewriter, const char **operand)
     return NULL;
 }
 
+struct error *operand_pin(struct rewriter *rewriter, const char **operand)
+{
+    return needs_pin(rewriter, *operand) ? pin(rewriter, operand) : NULL;
+}
+
 struct error *operand_pin_pointer(struct rewriter *rewriter, const char **operand)
 {
     if (!needs_pin(rewriter, *operand))
@@ -135,11 +105,6 @@ struct error *operand_subscript(struct rewriter *rewriter, const char **base, co
 {
     TRY(operand_pin_pointer(rewriter, base));
     struct type_form form = rewriter->options.stages ? ask_form(rewriter, *base) : (struct type_form){0};
-    if (form.thrust_class != NOT_THRUST && take_members(rewriter, base, thrust_pointer_paths[form.thrust_class])) {
-        form = ask_form(rewriter, *base);
-        TRY(operand_pin_pointer(rewriter, base));
-    }
-
     if ((form.is_pointer || form.is_array) && needs_pin(rewriter, index))
         TRY(pin(rewriter, &index));
     if (form.is_array)

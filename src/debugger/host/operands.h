@@ -4,11 +4,18 @@
 
 #include "debugger/host/rewrite.h"
 
+// A value that only warpstep has, and the text that stands for it (accessors.h).
+struct own_value {
+    const char *text;
+    const struct expression *node;
+};
+
 struct rewriter {
     struct debugger *debugger;
     const struct host_frame *frame;
     struct rewrite_options options;
     struct arena arena;
+    VEC(struct own_value) own_values;
     unsigned operand_count;
     bool has_changes;
     bool is_conditional;     // What comes now may never be evaluated, so none of it may be run in advance.
@@ -21,13 +28,11 @@ bool operand_is_pointer(struct rewriter *rewriter, const char *operand);
 // Text for an object at the address, with the type of another.
 const char *operand_placed_at(struct rewriter *rewriter, const char *like, uint64_t address);
 
-// Makes `object` into what `object.name()` would give, if that is Thrust's data() or get(), and gives whether it has.
-// A program has no code for these unless it uses them, and nothing can be called while a kernel is stopped.
-bool operand_replace_accessor(struct rewriter *rewriter, const char **object, const char *name);
-
 // Asking gdb where an object is evaluates it, and a call or an increment must happen only once. So a pointer that has
 // either is *pinned*: it is evaluated into a variable of gdb's, which takes its place.
 MUST_CHECK struct error *operand_pin_pointer(struct rewriter *rewriter, const char **operand);
+// The same, for an operand of any type. A pinned object has no address.
+MUST_CHECK struct error *operand_pin(struct rewriter *rewriter, const char **operand);
 // Makes `base` into `base[index]`, and pins both parts unless that is a call of an operator.
 MUST_CHECK struct error *operand_subscript(struct rewriter *rewriter, const char **base, const char *index);
 

@@ -13,6 +13,7 @@
 #include "debugger/host/requests.h"
 #include "debugger/host/threads.h"
 #include "debugger/state.h"
+#include "symbols/host_lines.h"
 
 void host_begin_run(struct debugger *debugger)
 {
@@ -29,6 +30,8 @@ void host_forget_stop(struct debugger *debugger)
     VEC_FREE(host->handles);
 
     staging_release(&host->staging);
+    host_lines_destroy(host->lines);
+    host->lines = NULL;
     number_map_release(&host->stacks);
     arena_release(&host->arena);
     host->is_at_stop = false;

@@ -1,6 +1,7 @@
 // Walks an expression's text by recursive descent. Each `rewrite_` function moves past what it has read.
 #include "debugger/host/rewrite.h"
 
+#include "debugger/host/accessors.h"
 #include "debugger/host/history.h"
 #include "debugger/host/operands.h"
 #include "debugger/host/requests.h"
@@ -41,6 +42,10 @@ static bool names_device_variable(struct debugger *debugger, const struct host_f
 static struct error *replace_word(struct rewriter *rewriter, const char **word, bool is_indexed)
 {
     if (is_history_reference(*word)) {
+        const struct expression *presented = host_remembered_node(rewriter->debugger, *word);
+        if (presented)
+            return accessor_text_of(rewriter, presented, word);
+
         rewriter->has_changes = true;
         return host_replace_history_reference(rewriter->debugger, &rewriter->arena, word);
     }
@@ -92,20 +97,25 @@ static struct error *rewrite_bracketed(struct rewriter *rewriter, const char **a
     return NULL;
 }
 
-// Starts at "." or "->". gdb lets a dot follow a pointer too, so with either the object may be a device pointer.
-static struct error *rewrite_member(struct rewriter *rewriter, const char **at, const char **object)
+// Applies an operator that a presenter knows, such as "operator[]". `is_applied` says whether one does.
+static struct error *try_operator(struct rewriter *rewriter, const char *name, const char **object,
+                                  const char **arguments, bool *is_applied)
 {
-    const char *selector = **at == '.' ? "." : "->";
-    const char *name = skip_spaces(*at + strlen(selector));
-    int length = (int)word_length(name);
-    *at = skip_spaces(name + length);
+    struct written_call call = {*object, name, arguments ? *arguments : ""};
+    const char *result;
+    TRY(accessor_call(rewriter, &call, &result));
 
-    bool is_plain_call = *selector == '.' && starts_with(*at, "()");
-    if (is_plain_call && operand_replace_accessor(rewriter, object, arena_string(&rewriter->arena, name, length))) {
-        *at = skip_spaces(*at + strlen("()"));
-        return NULL;
-    }
+    *is_applied = result != NULL;
+    *object = result ? result : call.object;
+    if (arguments)
+        *arguments = call.arguments;
+    return NULL;
+}
 
+// gdb lets a dot follow a pointer too, so with either selector the object may be a device pointer.
+static struct error *select_member(struct rewriter *rewriter, const char **object, const char *selector,
+                                   const char *name)
+{
     const char *pointee = NULL;
     if (*selector == '-')
         TRY(operand_pin_pointer(rewriter, object));
@@ -116,27 +126,88 @@ static struct error *rewrite_member(struct rewriter *rewriter, const char **at, 
     if (pointee)
         TRY(operand_stage(rewriter, &staged));
     if (staged != pointee)
-        *object = arena_format(&rewriter->arena, "%s.%.*s", staged, length, name);
+        *object = arena_format(&rewriter->arena, "%s.%s", staged, name);
     else
-        *object = arena_format(&rewriter->arena, "%s%s%.*s", *object, selector, length, name);
+        *object = arena_format(&rewriter->arena, "%s%s%s", *object, selector, name);
+    return NULL;
+}
 
-    // The member may be a reference.
-    return **at == '(' ? NULL : operand_stage(rewriter, object);
+// Starts at "." or "->".
+static struct error *rewrite_member(struct rewriter *rewriter, const char **at, const char **object)
+{
+    const char *selector = **at == '.' ? "." : "->";
+    const char *start = skip_spaces(*at + strlen(selector));
+    const char *name = arena_string(&rewriter->arena, start, word_length(start));
+    *at = skip_spaces(start + strlen(name));
+
+    bool is_done = false;
+    if (*selector == '-') {
+        TRY(try_operator(rewriter, "operator->", object, NULL, &is_done));
+        TRY(accessor_take_value(rewriter, object));
+    }
+
+    if (**at == '(') {
+        const char *arguments = "";
+        TRY(rewrite_bracketed(rewriter, at, &arguments));
+        TRY(try_operator(rewriter, name, object, &arguments, &is_done));
+        if (is_done)
+            return NULL;
+
+        TRY(select_member(rewriter, object, selector, name));
+        *object = arena_format(&rewriter->arena, "%s(%s)", *object, arguments);
+    } else {
+        TRY(accessor_take_member(rewriter, object, name, &is_done));
+        if (!is_done)
+            TRY(select_member(rewriter, object, selector, name));
+    }
+
+    // The member or the result may be a reference.
+    return operand_stage(rewriter, object);
+}
+
+// Starts at the '[' after an operand.
+static struct error *rewrite_subscript(struct rewriter *rewriter, const char **at, const char **operand)
+{
+    const char *index = "";
+    bool is_done;
+    TRY(rewrite_bracketed(rewriter, at, &index));
+    TRY(try_operator(rewriter, "operator[]", operand, &index, &is_done));
+    if (is_done)
+        return NULL;
+
+    TRY(accessor_take_value(rewriter, operand));
+    TRY(operand_subscript(rewriter, operand, index));
+    return operand_stage(rewriter, operand);
+}
+
+// Starts at the '(' after an operand, which is a function, an object, or a keyword such as sizeof.
+static struct error *rewrite_call(struct rewriter *rewriter, const char **at, const char **operand)
+{
+    struct written_call call = {.name = *operand, .arguments = ""};
+    TRY(rewrite_bracketed(rewriter, at, &call.arguments));
+    bool is_done;
+    TRY(try_operator(rewriter, "operator()", operand, &call.arguments, &is_done));
+    if (is_done)
+        return NULL;
+
+    const char *result = NULL;
+    if (starts_with(*operand, "static_cast<") || type_builtin(*operand))
+        TRY(accessor_take_value(rewriter, &call.arguments));
+    else if (word_length(*operand) == strlen(*operand))
+        TRY(accessor_call(rewriter, &call, &result));
+
+    *operand = result ? result : arena_format(&rewriter->arena, "%s(%s)", *operand, call.arguments);
+    return result ? NULL : operand_stage(rewriter, operand);
 }
 
 // Adds any subscripts, calls and members to the operand.
 static struct error *rewrite_postfixes(struct rewriter *rewriter, const char **at, const char **operand)
 {
     for (;;) {
-        const char *inside = "";
         if (**at == '[') {
-            TRY(rewrite_bracketed(rewriter, at, &inside));
-            TRY(operand_subscript(rewriter, operand, inside));
-            TRY(operand_stage(rewriter, operand));
+            TRY(rewrite_subscript(rewriter, at, operand));
         } else if (**at == '(') {
-            TRY(rewrite_bracketed(rewriter, at, &inside));
-            *operand = arena_format(&rewriter->arena, "%s(%s)", *operand, inside);
-            TRY(operand_stage(rewriter, operand));
+            TRY(rewrite_call(rewriter, at, operand));
         } else if (is_increment(*at)) {
             *operand = arena_format(&rewriter->arena, "%s%.2s", *operand, *at);
             *at = skip_spaces(*at + 2);
@@ -159,8 +230,16 @@ static struct error *rewrite_prefixed(struct rewriter *rewriter, const char **at
     // The address that the user wants is the device's, and not the copy's.
     if (*sign == '&')
         operand_unstage(rewriter, &inner);
-    if (*sign == '*')
+    if (*sign == '*') {
+        bool is_done;
+        TRY(try_operator(rewriter, "operator*", &inner, NULL, &is_done));
+        *result = inner;
+        if (is_done)
+            return NULL;
+
+        TRY(accessor_take_value(rewriter, &inner));
         TRY(operand_pin_pointer(rewriter, &inner));
+    }
 
     *result = arena_format(&rewriter->arena, "%s%s", sign, inner);
     return *sign == '*' ? operand_stage(rewriter, result) : NULL;
@@ -186,6 +265,7 @@ static struct error *rewrite_parenthesized(struct rewriter *rewriter, const char
     const char *operand = "";
     TRY(rewrite_operand(rewriter, at, &operand));
     operand_unstage_array(rewriter, &operand);
+    TRY(accessor_take_value(rewriter, &operand));
     *result = arena_format(&rewriter->arena, "(%s)%s", inside, operand);
     return NULL;
 }
@@ -230,6 +310,33 @@ static struct error *rewrite_repetition(struct rewriter *rewriter, const char **
     return operand_repeat(rewriter, operand, count);
 }
 
+// Starts at the operator of an assignment to a library's number.
+static struct error *rewrite_assignment(struct rewriter *rewriter, const char **at, const char **target)
+{
+    const char *sign = arena_string(&rewriter->arena, *at, assignment_length(*at) - 1);
+    const char *start = *at + assignment_length(*at);
+    size_t length = length_outside_brackets(start, ",");
+    *at = start + length;
+
+    bool was_conditional = rewriter->is_conditional;
+    if (was_conditional || rewriter->follows_assignment)
+        return error_new("A library's number cannot be assigned to this late in an expression. Give two commands.");
+
+    const char *source = "";
+    TRY(rewrite_expression(rewriter, arena_string(&rewriter->arena, start, length), &source));
+    rewriter->is_conditional = was_conditional;
+    return accessor_assign(rewriter, target, sign, source);
+}
+
+// Whether an operator on either side takes the value of an operand.
+static bool is_computed_with(const struct text *before, const char *next)
+{
+    if (assignment_length(next))
+        return false;
+    bool follows_operator = before->length && strchr("+-*/%&|^<>=!~", before->bytes[before->length - 2]);
+    return follows_operator || (*next && strchr("+-*/%&|^<>=!?", *next));
+}
+
 // `before` is the text so far. An array that is part of a sum or a comparison, or is assigned from, is an address.
 static struct error *add_operand(struct rewriter *rewriter, const char **at, struct text *before)
 {
@@ -237,6 +344,11 @@ static struct error *add_operand(struct rewriter *rewriter, const char **at, str
     TRY(rewrite_operand(rewriter, at, &operand));
     while (**at == '@')
         TRY(rewrite_repetition(rewriter, at, &operand));
+
+    if (assignment_length(*at) && accessor_stands_for_value(rewriter, operand))
+        TRY(rewrite_assignment(rewriter, at, &operand));
+    if (is_computed_with(before, *at))
+        TRY(accessor_take_value(rewriter, &operand));
 
     bool follows_sign = before->length && strchr("+-=<>", before->bytes[before->length - 2]);
     bool precedes_sign = **at && (strchr("+-<>!", **at) || starts_with(*at, "=="));
@@ -286,10 +398,13 @@ struct error *host_rewrite(struct debugger *debugger, const struct host_frame *f
     struct rewriter rewriter = {.debugger = debugger, .frame = frame, .options = options};
     const char *rewritten = expression;
     struct error *error = rewrite_expression(&rewriter, expression, &rewritten);
+    if (!error)
+        error = accessor_finish(&rewriter, rewritten);
 
     // Where there is nothing to change, gdb gets the text as it was typed.
     result->length = 0;
     text_add(result, rewriter.has_changes ? rewritten : expression);
+    VEC_FREE(rewriter.own_values);
     arena_release(&rewriter.arena);
     return error;
 }

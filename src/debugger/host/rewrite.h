@@ -10,11 +10,16 @@
 #include "debugger/host/gdb_frame.h"
 
 struct debugger;
+struct expression;
 
 struct rewrite_options {
     bool stages;          // Looking for device memory takes several questions to gdb for each operand.
     bool may_call;        // The calls that lead to it may be made. They are then left out of the result.
     bool wants_only_type; // So a device variable needs no memory.
+
+    // If the whole expression is a value that gdb cannot name, such as `shape(t)`, this gets it, and the text is of no
+    // use. If it is null, such an expression is an error.
+    const struct expression **own_value;
 };
 
 MUST_CHECK struct error *host_rewrite(struct debugger *debugger, const struct host_frame *frame, const char *expression,

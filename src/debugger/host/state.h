@@ -43,4 +43,5 @@ struct host_side {
     struct number_map stacks;  // Of struct host_stack, by thread.
     VEC(const char *) handles; // The variable objects that gdb must delete.
     struct staging staging;
+    struct host_lines *lines; // For finding the binary that has a frame's types. Null until that is needed.
 };

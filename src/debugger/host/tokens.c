@@ -81,6 +81,51 @@ bool is_increment(const char *at)
     return starts_with(at, "++") || starts_with(at, "--");
 }
 
+bool is_plain_text(const char *text, const char *punctuation)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        bool is_of_name = isalnum(*at) || *at == '_' || !isascii(*at);
+        if (!is_of_name && !strchr(punctuation, *at))
+            return false;
+    }
+    return true;
+}
+
+size_t assignment_length(const char *at)
+{
+    size_t sign_length = 0;
+    if (starts_with(at, "<<") || starts_with(at, ">>"))
+        sign_length = 2;
+    else if (*at && strchr("+-*/%&|^", *at))
+        sign_length = 1;
+    return at[sign_length] == '=' && at[sign_length + 1] != '=' ? sign_length + 1 : 0;
+}
+
+// Starts at a '(', and tells whether only names lie between it and a ')' that an operand follows.
+static bool is_cast_to_name(const char *at)
+{
+    at = skip_spaces(at + 1);
+    if (!is_name_start(*at))
+        return false;
+    while (word_length(at))
+        at = skip_spaces(at + word_length(at));
+
+    const char *next = *at == ')' ? skip_spaces(at + 1) : "";
+    return is_name_start(*next) || *next == '(' || *next == '*';
+}
+
+bool expression_casts_to_number(const char *text)
+{
+    for (const char *at = text; *at; at += word_length(at) ? word_length(at) : other_token_length(at)) {
+        if (starts_with(at, "static_cast") || (*at == '(' && is_cast_to_name(at)))
+            return true;
+        if (word_index("float|double|int|long|short|unsigned|bool", at, word_length(at)) >= 0 &&
+            at[word_length(at)] == '(')
+            return true;
+    }
+    return false;
+}
+
 bool expression_assigns(const char *text)
 {
     for (const char *at = text; *at; at += other_token_length(at))

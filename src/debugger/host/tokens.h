@@ -14,5 +14,12 @@ size_t other_token_length(const char *at);
 bool is_history_reference(const char *word);
 // Whether "++" or "--" starts here.
 bool is_increment(const char *at);
+// Whether the text has only the characters of names, and those of `punctuation`. The program's own names and types are
+// given back to gdb only if they pass, so that none can be taken for a call or an assignment.
+bool is_plain_text(const char *text, const char *punctuation);
+// The length of the "=", "+=" or the like that starts here, or zero.
+size_t assignment_length(const char *at);
+// Whether the expression seems to cast to a number. gdb would take a __half's bytes for those of that number.
+bool expression_casts_to_number(const char *text);
 // Whether the expression has an assignment or an increment.
 bool expression_assigns(const char *text);

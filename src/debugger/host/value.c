@@ -1,4 +1,5 @@
 // The operations of a host value. It is one of gdb's variable objects, whose type is known only by its name.
+#include "debugger/device_frame.h"
 #include "debugger/frame_operations.h"
 #include "debugger/host/frame.h"
 #include "debugger/host/variables.h"
@@ -7,6 +8,13 @@
 
 struct value value_of_host(const struct frame *frame, const struct host_value *host, const char *path)
 {
+    if (host->node) {
+        struct value value = value_of_expression(frame, host->node, host->name, path);
+        value.operations = presented_value_operations();
+        value.is_parameter = host->is_parameter;
+        return value;
+    }
+
     return (struct value){.operations = &host_value_operations,
                           .frame = *frame,
                           .name = host->name,

@@ -3,12 +3,17 @@
 
 #include <ctype.h>
 
+#include "debugger/host/nodes.h"
+#include "debugger/host/presented.h"
 #include "debugger/host/process.h"
 #include "debugger/host/requests.h"
 #include "debugger/host/rewrite.h"
+#include "debugger/host/tokens.h"
 #include "debugger/state.h"
 #include "debugger/value.h"
 #include "device/inspect.h"
+#include "eval/members.h"
+#include "eval/presented_parts.h"
 
 // A device pointer shows only so much of what it points to.
 enum { MOST_POINTEE_BYTES = 1 << 16, MOST_POINTEES = 1000 };
@@ -21,18 +26,6 @@ static struct host_values keep_values(struct debugger *debugger, host_value_list
     struct host_values kept = {VEC_TO_ARENA(&debugger->host.arena, *list), list->count};
     VEC_FREE(*list);
     return kept;
-}
-
-// Whether the text has only the characters of names, and those of `punctuation`. The program's own names and types are
-// given back to gdb only if they pass, so that none can be taken for a call or an assignment.
-static bool is_plain(const char *text, const char *punctuation)
-{
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        bool is_of_name = isalnum(*at) || *at == '_' || !isascii(*at);
-        if (!is_of_name && !strchr(punctuation, *at))
-            return false;
-    }
-    return true;
 }
 
 static uint64_t count_pointees(struct debugger *debugger, const struct host_value *pointer)
@@ -53,7 +46,7 @@ static uint64_t count_pointees(struct debugger *debugger, const struct host_valu
 static void note_device_pointer(struct debugger *debugger, struct host_value *value)
 {
     bool is_pointer = starts_with(value->value, "0x") && strchr(value->type, '*');
-    if (!is_pointer || !is_plain(value->type, " *:<>,"))
+    if (!is_pointer || !is_plain_text(value->type, " *:<>,"))
         return;
     uint64_t address = strtoull(value->value, NULL, 16);
     if (!device_hides(debugger->device, address))
@@ -101,13 +94,35 @@ static struct error *create_object(struct debugger *debugger, const struct host_
     return NULL;
 }
 
+const struct host_value *host_object_for(struct debugger *debugger, const struct host_frame *frame, const char *text)
+{
+    struct host_value *value = ARENA_NEW(&debugger->host.arena, struct host_value);
+    struct error *error = create_object(debugger, frame, text, value);
+    if (error)
+        value = NULL;
+    error_free(error);
+    return value;
+}
+
+// The text has been rewritten.
+static struct error *evaluate_once(struct debugger *debugger, const struct host_frame *frame, const char *text,
+                                   struct host_value *value)
+{
+    const struct type *type = host_type_of(debugger, frame, text);
+    if (type && type_has_presented_part(type))
+        return host_evaluate_to_node(debugger, frame, text, &value->node);
+    return create_object(debugger, frame, text, value);
+}
+
 struct error *host_evaluate(struct debugger *debugger, const struct host_frame *frame, const char *expression,
                             const struct host_value **result)
 {
     // A variable object that cannot be read is not an error, so device memory is looked for at once.
     struct staging *staging = &debugger->host.staging;
     staging_drop_unkept(staging);
-    struct rewrite_options options = {.stages = true, .may_call = strchr(expression, '(') != NULL};
+    struct host_value *value = ARENA_NEW(&debugger->host.arena, struct host_value);
+    struct rewrite_options options = {
+        .stages = true, .may_call = strchr(expression, '(') != NULL, .own_value = &value->node};
     AUTO_TEXT struct text rewritten = {0};
     TRY(host_rewrite(debugger, frame, expression, options, &rewritten));
 
@@ -115,8 +130,8 @@ struct error *host_evaluate(struct debugger *debugger, const struct host_frame *
     size_t first_new_copy = staging->kept;
     staging->kept = staging->copies.count;
 
-    struct host_value *value = ARENA_NEW(&debugger->host.arena, struct host_value);
-    TRY(create_object(debugger, frame, text_string(&rewritten), value));
+    if (!value->node)
+        TRY(evaluate_once(debugger, frame, text_string(&rewritten), value));
     value->name = arena_format(&debugger->host.arena, "%s", expression);
     TRY(host_write_back(debugger, first_new_copy));
     *result = value;
@@ -197,9 +212,13 @@ struct error *host_list_variables(struct debugger *debugger, const struct host_f
     // A variable that gets no object is still listed, by its name.
     VEC_EACH(value, list) {
         bool is_parameter = value->is_parameter;
-        if (is_plain(value->name, ""))
+        if (is_plain_text(value->name, ""))
             error_free(create_object(debugger, frame, value->name, value));
         value->is_parameter = is_parameter;
+
+        // An object's own text for an array or a container may have no braces.
+        if (value->handle)
+            value->node = host_presented_node(debugger, frame, value->name, value->is_array ? "{" : value->value);
     }
     *result = keep_values(debugger, &list);
     return error;
@@ -245,6 +264,27 @@ static struct error *ask_children(struct debugger *debugger, const struct host_v
     return NULL;
 }
 
+// Null unless the value is a pointer to something that has a presented part.
+static node_t find_presented_pointee(struct debugger *debugger, const struct host_value *pointer)
+{
+    if (!starts_with(pointer->value, "0x") || !is_plain_text(pointer->type, " *:<>,"))
+        return NULL;
+
+    uint64_t address = strtoull(pointer->value, NULL, 16);
+    const char *pointee = arena_format(&debugger->host.arena, "*(%s)0x%lx", pointer->type, address);
+    return host_presented_node(debugger, &pointer->frame, pointee, "{");
+}
+
+static void list_node_elements(struct debugger *debugger, node_t array, uint64_t first, uint64_t end,
+                               host_value_list *list)
+{
+    const struct node_builder builder = {.arena = &debugger->host.arena};
+    for (uint64_t i = first; i < MIN(end, array->type->count); i++)
+        VEC_PUSH(
+            *list,
+            {.name = arena_format(builder.arena, "[%lu]", i), .type = "", .node = element_node(&builder, array, i)});
+}
+
 struct error *host_list_children(struct debugger *debugger, const struct host_value *parent, uint64_t first,
                                  uint64_t wanted, struct host_values *result)
 {
@@ -257,12 +297,19 @@ struct error *host_list_children(struct debugger *debugger, const struct host_va
                                          parent->children);
         TRY(host_evaluate(debugger, &parent->frame, array, &parent));
     }
-    if (!parent->handle)
-        return NULL;
 
     first = MIN(first, INT32_MAX - MEMBERS_PER_PAGE); // gdb's indices are ints.
     host_value_list list = {0};
-    struct error *error = ask_children(debugger, parent, first, first + MIN(wanted, MEMBERS_PER_PAGE), &list);
+    uint64_t end = first + MIN(wanted, MEMBERS_PER_PAGE);
+    node_t pointee = parent->handle ? find_presented_pointee(debugger, parent) : NULL;
+    struct error *error = NULL;
+    if (parent->node)
+        list_node_elements(debugger, parent->node, first, end, &list);
+    else if (pointee)
+        VEC_PUSH(list, {.name = "*", .type = "", .node = pointee});
+    else if (parent->handle)
+        error = ask_children(debugger, parent, first, end, &list);
+
     *result = keep_values(debugger, &list);
     return error;
 }

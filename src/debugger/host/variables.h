@@ -5,6 +5,7 @@
 #include "debugger/host/gdb_frame.h"
 
 struct debugger;
+struct expression;
 
 struct host_value {
     const char *name;
@@ -13,6 +14,7 @@ struct host_value {
     struct host_frame frame;
     const char *handle; // gdb's name for the variable object, or null if there is none.
     bool is_parameter;
+    const struct expression *node; // Set if a presenter has a part in it. Then only its name need be set besides.
 
     bool is_array;
     uint64_t children; // With `has_more`, this is a lower bound.
@@ -40,6 +42,8 @@ MUST_CHECK struct error *host_list_children(struct debugger *debugger, const str
 // The expression may read and write device memory. It may call functions unless a kernel is stopped.
 MUST_CHECK struct error *host_evaluate(struct debugger *debugger, const struct host_frame *frame,
                                        const char *expression, const struct host_value **value);
+// An object for text that needs no rewriting, or null if gdb cannot make one.
+const struct host_value *host_object_for(struct debugger *debugger, const struct host_frame *frame, const char *text);
 // `result` gets the value as it has become.
 MUST_CHECK struct error *host_assign(struct debugger *debugger, const struct host_value *target, const char *source,
                                      const char **result);
