@@ -20,7 +20,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/warpstep)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libdw libelf libzstd liblz4 libedit jansson libpng)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libdw libelf libzstd liblz4 libedit jansson libpng expat)
 find_library(LIBIBERTY iberty REQUIRED)
 
 include_directories(src)
@@ -53,6 +53,7 @@ list(FILTER sources EXCLUDE REGEX "/src/main.c$|/src/inject/|/src/engine/simd/")
 add_library(warpstep-core STATIC ${sources})
 target_link_libraries(warpstep-core PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m ${LIBIBERTY})
 include(src/engine/flags.cmake)
+include(src/eval/natvis/builtin.cmake)
 
 if(WARPSTEP_FUZZ)
   file(GLOB main_sources CONFIGURE_DEPENDS tests/fuzz/*.c)

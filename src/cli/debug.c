@@ -7,6 +7,7 @@
 #include "cli/prompt.h"
 #include "cli/statistics.h"
 #include "cli/terminal.h"
+#include "commands/natvis_files.h"
 #include "commands/wording/breakpoints.h"
 #include "debugger/breakpoints/breakpoint.h"
 #include "debugger/session.h"
@@ -54,6 +55,9 @@ static void greet(const struct session_options *options, const struct debugger *
 
 static void run_startup_steps(const struct session_options *options, struct prompt *prompt)
 {
+    VEC_EACH(path, options->natvis_files)
+        prompt->has_failed |= complain(load_natvis_file(standard_error(), *path));
+
     VEC_EACH(step, options->startup) {
         if (prompt->has_quit)
             return;

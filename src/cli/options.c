@@ -19,6 +19,7 @@ static const char usage[] =
     "\n"
     "  -ex COMMAND    run a command at the start; may be repeated\n"
     "  -x FILE        run the commands in a file\n"
+    "  --natvis FILE  show your own types as a Natvis file describes them; may be repeated\n"
     "  --batch        exit after those commands, with status 1 if one failed\n"
     "  -q, --quiet    print no greeting\n"
     "  --device WHICH gpu, cpu (the virtual GPU), or auto: the GPU if one works (default: $WARPSTEP_DEVICE, or auto)\n"
@@ -103,6 +104,8 @@ static struct error *validate(const struct command_line *line, const char *word)
     bool debugs = line->subcommand == SUBCOMMAND_DEBUG || line->subcommand == SUBCOMMAND_REPLAY;
     if (!debugs && (session->startup.count || session->batch))
         return error_new("`warpstep %s` takes no debugger commands; leave out `%s` to debug", word, word);
+    if (!debugs && session->natvis_files.count)
+        return error_new("`warpstep %s` shows no values, so it takes no --natvis; leave out `%s` to debug", word, word);
     if (!session->program[0])
         return error_new("no program was named");
     return refuse_stray_answer(session->program);

@@ -26,6 +26,7 @@ enum {
     OPTION_STATS,
     OPTION_VERIFY,
     OPTION_SCOUT_ALL,
+    OPTION_NATVIS,
     OPTION_SUPPORTED,
     OPTION_VERSION,
     OPTION_IGNORED, // One of gdb's that asks for what is done anyway.
@@ -48,12 +49,14 @@ static const struct option long_options[] = {
     {"stats", no_argument, NULL, OPTION_STATS},
     {"verify", no_argument, NULL, OPTION_VERIFY},
     {"scout-all", no_argument, NULL, OPTION_SCOUT_ALL},
+    {"natvis", required_argument, NULL, OPTION_NATVIS},
     {"supported", no_argument, NULL, OPTION_SUPPORTED},
     {"help", no_argument, NULL, OPTION_HELP},
     {"version", no_argument, NULL, OPTION_VERSION},
     {"v", no_argument, NULL, OPTION_VERSION},
     {"args", no_argument, NULL, OPTION_IGNORED},
     {"nx", no_argument, NULL, OPTION_IGNORED},
+    {"n", no_argument, NULL, OPTION_IGNORED},
 };
 
 struct error *parse_option_number(const char *option, const char *text, unsigned long least, unsigned long most,
@@ -116,6 +119,9 @@ static struct error *apply_option(int option, const char *value, struct session_
     case OPTION_COMMAND:
     case OPTION_COMMAND_FILE:
         VEC_PUSH(options->startup, {.text = value, .is_file = option == OPTION_COMMAND_FILE});
+        break;
+    case OPTION_NATVIS:
+        VEC_PUSH(options->natvis_files, value);
         break;
     case OPTION_BATCH:
         options->batch = true;
@@ -233,11 +239,14 @@ struct error *session_options_check_verify(const struct session_options *options
 void session_options_release(struct session_options *options)
 {
     VEC_FREE(options->startup);
+    VEC_FREE(options->natvis_files);
 }
 
 static struct error *check_launch_options(const struct session_options *options, const char *program)
 {
     TRY(session_options_check_verify(options, false));
+    if (options->natvis_files.count)
+        return error_new("name Natvis files in \"visualizerFile\", and not in \"options\"");
     if (options->query != QUERY_NONE || options->startup.count || options->program[0] != program)
         return error_new("\"options\" takes only options of the device, such as --arch sm_90");
     return NULL;

@@ -24,6 +24,7 @@ struct session_options {
     bool statistics;
     bool announces_device; // The user left the choice of device to warpstep, and is told which it is.
     VEC(struct startup_step) startup;
+    VEC(const char *) natvis_files;
     char **program; // The program and its arguments, ending with null. The first is null if none was named.
 };
 

@@ -17,7 +17,7 @@ static const struct {
     unsigned types;
 } member_types[] = {
     {"program|capture|cwd|device|envFile|onAPIError|console|nvcc", "a string", TAKES_STRING},
-    {"args|options|nvccArgs", "a list of strings, or one string", TAKES_STRING | TAKES_LIST},
+    {"args|options|nvccArgs|visualizerFile", "a list of strings, or one string", TAKES_STRING | TAKES_LIST},
     {"initCommands|environment", "a list", TAKES_LIST},
     {"env|sourceFileMap", "an object", TAKES_OBJECT},
     {"stopAtEntry|breakOnLaunch|noDebug", "true or false", TAKES_FLAG},
@@ -84,18 +84,38 @@ static struct error *read_choices(json_t *arguments, struct debug_configuration 
     return NULL;
 }
 
-// Gives null if the member is not there.
-static char *read_path(json_t *arguments, const char *key, struct paths *paths, struct arena *arena)
+static char *local_path(const char *given, struct paths *paths, struct arena *arena)
 {
-    const char *given = json_word(arguments, key);
-    if (!given)
-        return NULL;
-
     AUTO_FREE char *path = path_on_this_machine(paths, given);
     const char *home = getenv("HOME");
     if (home && starts_with(path, "~/"))
         return arena_format(arena, "%s%s", home, path + strlen("~"));
     return arena_format(arena, "%s", path);
+}
+
+// Gives null if the member is not there.
+static char *read_path(json_t *arguments, const char *key, struct paths *paths, struct arena *arena)
+{
+    const char *given = json_word(arguments, key);
+    return given ? local_path(given, paths, arena) : NULL;
+}
+
+// One string is one path, which may have spaces.
+static struct error *read_natvis_files(json_t *arguments, struct paths *paths, struct debug_configuration *result)
+{
+    char *only = read_path(arguments, "visualizerFile", paths, &result->arena);
+    if (only)
+        VEC_PUSH(result->natvis_files, only);
+
+    size_t index;
+    json_t *path;
+    json_array_foreach(json_object_get(arguments, "visualizerFile"), index, path)
+    {
+        if (!json_is_string(path))
+            return error_new("\"visualizerFile\" must be a list of strings, or one string.");
+        VEC_PUSH(result->natvis_files, local_path(json_string_value(path), paths, &result->arena));
+    }
+    return NULL;
 }
 
 static struct error *read_word_lists(json_t *arguments, struct debug_configuration *result)
@@ -131,6 +151,7 @@ struct error *configuration_enter(json_t *arguments, struct paths *paths, struct
     // The folder and the variables come before the words, whose wildcards and variables are expanded with them.
     TRY(environment_enter_folder(read_path(arguments, "cwd", paths, arena)));
     TRY(environment_set_variables(arguments, read_path(arguments, "envFile", paths, arena)));
+    TRY(read_natvis_files(arguments, paths, result));
     return read_word_lists(arguments, result);
 }
 
@@ -140,6 +161,7 @@ void configuration_release(struct debug_configuration *configuration)
     VEC_FREE(configuration->compiler_arguments);
     VEC_FREE(configuration->options);
     VEC_FREE(configuration->commands);
+    VEC_FREE(configuration->natvis_files);
     arena_release(&configuration->arena);
     *configuration = (struct debug_configuration){0};
 }

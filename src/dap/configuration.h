@@ -23,6 +23,7 @@ struct debug_configuration {
 
     word_list options;  // As on warpstep's command line, for the device.
     word_list commands; // As at the prompt, to be run before the program starts.
+    word_list natvis_files;
     enum api_failures api_failures;
     bool stops_at_entry, breaks_on_launch;
     bool only_runs; // "Run without debugging": there are no breakpoints, checks or stops.

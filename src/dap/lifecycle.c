@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "commands/interpreter.h"
+#include "commands/natvis_files.h"
 #include "commands/options.h"
 #include "dap/console.h"
 #include "dap/descendants.h"
@@ -239,11 +240,26 @@ static void run_startup_command(struct server *server, const char *command)
         tell_user(server, "console", "%s", text_string(&output));
 }
 
+// A faulty file is reported, and the session goes on without it.
+static void load_visualizers(struct server *server, const char *path)
+{
+    AUTO_TEXT struct text warnings = {0};
+    struct sink sink = sink_to_text(&warnings);
+    struct error *error = load_natvis_file(&sink, path);
+    if (error)
+        tell_user(server, "important", "%s\n", error->message);
+    else if (warnings.length)
+        tell_user(server, "console", "%s", warnings.bytes);
+    error_free(error);
+}
+
 static void prepare_stops(struct server *server)
 {
     const struct debug_configuration *configuration = &server->lifecycle.configuration;
     server->lifecycle.entry_breakpoint = configuration->stops_at_entry ? break_at_entry(server) : 0;
 
+    VEC_EACH(path, configuration->natvis_files)
+        load_visualizers(server, *path);
     if (configuration->breaks_on_launch)
         run_startup_command(server, "set cuda break_on_launch application");
     VEC_EACH(command, configuration->commands)

@@ -3,6 +3,7 @@
 #include "debugger/frame_operations.h"
 #include "debugger/host/nodes.h"
 #include "debugger/memory.h"
+#include "debugger/presented_children.h"
 #include "debugger/state.h"
 #include "eval/access.h"
 #include "eval/children.h"
@@ -89,10 +90,13 @@ static const struct expression *find_struct(const struct value *value, struct ar
 
 static struct value_shape shape_of(const struct value *value, struct arena *arena)
 {
+    if (presenter_of(value->handle.expression))
+        return presented_shape(value, subject_of(value), arena);
+
     struct value_shape shape = {.members_are_counted = true};
     const struct expression *object = find_struct(value, arena);
     if (object)
-        shape.member_count = expression_child_count(object);
+        shape.member_count = presenter_of(object) ? 1 : expression_child_count(object);
 
     const struct expression *array = as_array(value, arena);
     if (array && points_to_struct(value))
@@ -127,6 +131,18 @@ static bool list_members(const struct value *value, uint64_t first, struct arena
     if (!object)
         return false;
 
+    if (presenter_of(value->handle.expression)) {
+        presented_members(value, subject_of(value), arena, list);
+        return false;
+    }
+
+    // A pointer leads to the presented object as a whole, so that its summary is seen.
+    if (presenter_of(object)) {
+        const char *path = value->path ? arena_format(arena, "*%s", path_as_operand(value->path, arena)) : NULL;
+        VEC_PUSH(*list, value_of_expression(&value->frame, object, "*", path));
+        return false;
+    }
+
     size_t count;
     const struct member *members = type_members(expression_type(object), &count);
     for (uint64_t i = first; i < expression_child_count(object); i++) {
@@ -140,6 +156,11 @@ static bool list_members(const struct value *value, uint64_t first, struct arena
 static void list_elements(const struct value *value, uint64_t first, uint64_t count, struct arena *arena,
                           value_list *list)
 {
+    if (presenter_of(value->handle.expression)) {
+        presented_elements(value, subject_of(value), first, count, arena, list);
+        return;
+    }
+
     const struct expression *array = as_array(value, arena);
     if (!array) // The pointer has been changed since its elements were counted.
         return;

@@ -99,3 +99,23 @@ const struct expression *expression_elements(const struct expression *expression
     return object_at(&builder, type_array_of(arena, element, count),
                      make_constant(&builder, type_builtin("unsigned long"), address));
 }
+
+struct error *list_parts(const struct node_builder *builder, node_t object, part_list *parts)
+{
+    const struct presenter *presenter = presenter_of(object);
+    size_t count_before = parts->count;
+    if (presenter && presenter->parts)
+        TRY(presenter->parts(builder, object, parts));
+
+    struct element_grid grid;
+    TRY(measure_elements(builder, object, &grid));
+    if (grid.rank || parts->count > count_before || (presenter && object->shown_as))
+        return NULL;
+
+    for (uint64_t i = 0; i < expression_child_count(object); i++) {
+        struct part part = {0};
+        part.value = expression_child(object, i, builder->arena, &part.name);
+        VEC_PUSH(*parts, part);
+    }
+    return NULL;
+}

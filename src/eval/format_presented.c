@@ -103,6 +103,8 @@ static void add_listed_elements(struct value_printer *printer, const part_list *
 
         text_add(printer->text, separator);
         separator = ", ";
+        if (part->is_key)
+            text_format(printer->text, "%s = ", part->name);
         printer->elements_left--;
         add_part(printer, part->value, depth + 1);
     }

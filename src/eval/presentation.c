@@ -56,16 +56,28 @@ static void name_call(const char *name, struct arena *arena, struct presented_ca
     call->template_arguments = name + length;
 }
 
+static bool program_has(const struct node_builder *builder, const struct presented_call *call)
+{
+    if (!builder->environment || !builder->environment->scope.function)
+        return false;
+
+    struct call_request request = {call->name, OVERLOAD_MEMBER, call->arguments, call->count};
+    struct overload chosen;
+    return choose_overload(builder, &request, &chosen) == OVERLOAD_CHOSEN;
+}
+
 static struct error *ask_argument(const struct node_builder *builder, const struct presented_call *call, size_t index,
                                   node_t *result)
 {
     node_t argument = call->arguments[index];
     const struct presenter *presenter = presenter_of(argument);
-    if (presenter && presenter->call)
+    if (!presenter || (presenter->yields_to_program && program_has(builder, call)))
+        return NULL;
+    if (presenter->call)
         TRY(presenter->call(builder, call, result));
 
     bool is_subscript = string_equal(call->name, "operator()") || string_equal(call->name, "operator[]");
-    if (!*result && is_subscript && presenter && presenter->element)
+    if (!*result && is_subscript && presenter->element)
         TRY(presenter->element(builder, argument, call->arguments + 1, call->count - 1, result));
     return NULL;
 }
@@ -104,6 +116,8 @@ struct error *measure_elements(const struct node_builder *builder, node_t object
         node_t size = NULL;
         TRY(build_cast(builder, type_builtin("long"), extents.sizes[i], &size));
         TRY(evaluate_scalar(size, builder->environment->subject, &grid->sizes[i]));
+        if (extents.firsts[i])
+            TRY(evaluate_scalar(extents.firsts[i], builder->environment->subject, &grid->firsts[i]));
 
         bool overflows = __builtin_mul_overflow(count, grid->sizes[i], &count);
         if (overflows || count > MOST_GRID_ELEMENTS || grid->sizes[i] > MOST_GRID_ELEMENTS)
@@ -118,7 +132,7 @@ struct error *measure_elements(const struct node_builder *builder, node_t object
 void element_indices(const struct element_grid *grid, uint64_t position, uint64_t indices[HIGHEST_RANK])
 {
     for (unsigned i = grid->rank; i-- > 0;) {
-        indices[i] = position % grid->sizes[i];
+        indices[i] = grid->firsts[i] + position % grid->sizes[i];
         position /= grid->sizes[i];
     }
 }

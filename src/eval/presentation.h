@@ -13,6 +13,7 @@ enum { HIGHEST_RANK = 16 };
 struct extents {
     unsigned rank; // Zero if the value has no elements.
     node_t sizes[HIGHEST_RANK];
+    node_t firsts[HIGHEST_RANK]; // The first index of each dimension. Null stands for zero.
 };
 
 // A named part of a value.
@@ -21,6 +22,7 @@ struct part {
     node_t value;
     const char *path; // What follows the whole's expression to name the part, as ".first" does. It may be null.
     bool is_element;  // It is printed after the summary, as a list's elements are. Other parts are seen only in a tree.
+    bool is_key;      // An element is printed with its name, as a map's are.
 };
 
 typedef VEC(struct part) part_list;
@@ -55,6 +57,9 @@ struct presenter {
     struct error *(*call)(const struct node_builder *builder, const struct presented_call *call, node_t *result);
     // The number or pointer that the object computes as.
     struct error *(*value)(const struct node_builder *builder, node_t object, node_t *result);
+
+    // The program's own functions come before `call` and `element`, since they need not agree.
+    bool yields_to_program;
 };
 
 // Overrides how one node is shown, whatever its type.
@@ -83,7 +88,7 @@ MUST_CHECK struct error *build_presented_call(const struct node_builder *builder
 struct element_grid {
     node_t object;
     unsigned rank; // Zero if the value has no presenter that gives elements.
-    uint64_t sizes[HIGHEST_RANK];
+    uint64_t sizes[HIGHEST_RANK], firsts[HIGHEST_RANK];
     uint64_t count;
 };
 

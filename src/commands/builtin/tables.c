@@ -16,6 +16,7 @@ const struct command_table command_tables[] = {
     {view_commands},
     {display_commands},
     {type_commands},
+    {natvis_commands},
 
     {stack_commands, .heading = "Frames and code"},
     {list_commands},
@@ -35,15 +36,7 @@ const struct command_table command_tables[] = {
 };
 
 const struct command_table info_tables[] = {
-    {variable_info_commands},
-    {breakpoint_info_commands},
-    {host_thread_info_commands},
-    {check_info_commands},
-    {display_info_commands},
-    {history_info_commands},
-    {grid_info_commands},
-    {stack_info_commands},
-    {pipeline_info_commands},
-    {tensor_memory_info_commands},
-    {0},
+    {variable_info_commands}, {breakpoint_info_commands},    {host_thread_info_commands}, {check_info_commands},
+    {display_info_commands},  {history_info_commands},       {grid_info_commands},        {stack_info_commands},
+    {pipeline_info_commands}, {tensor_memory_info_commands}, {natvis_info_commands},      {0},
 };

@@ -27,6 +27,8 @@ extern const struct command lane_commands[];
 extern const struct command list_commands[];
 extern const struct command memory_file_commands[];
 extern const struct command motion_commands[];
+extern const struct command natvis_commands[];
+extern const struct command natvis_info_commands[];
 extern const struct command pipeline_info_commands[];
 extern const struct command print_commands[];
 extern const struct command reverse_commands[];

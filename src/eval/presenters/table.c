@@ -1,11 +1,18 @@
 // Lists the presenters.
 #include "eval/presenters/table.h"
 
+#include "eval/natvis/presenter.h"
 #include "eval/presenters/groups.h"
+#include "eval/presenters/std_tuple.h"
 #include "eval/presenters/std_vector.h"
+#include "eval/presenters/strided.h"
 
 const struct presenter *const presenters[] = {
+    &user_natvis_presenter, // A user's description comes before any of warpstep's.
     &group_presenter,
     &std_vector_presenter,
+    &std_tuple_presenter,
+    &strided_presenter,
+    &builtin_natvis_presenter,
     NULL,
 };

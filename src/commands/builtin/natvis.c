@@ -1,0 +1,68 @@
+// `natvis`, which loads and unloads the files that describe the user's own types, and `info natvis`.
+#include "commands/arguments.h"
+#include "commands/builtin/tables.h"
+#include "commands/natvis_files.h"
+#include "commands/state.h"
+#include "eval/natvis/files.h"
+
+// The name is the rest of the line, so it needs no quotes, but it may have them.
+static const char *file_argument(const char *text, struct arena *arena)
+{
+    size_t length = strlen(text);
+    bool is_quoted = length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0];
+    return is_quoted ? arena_string(arena, text + 1, length - 2) : text;
+}
+
+// One faulty file does not keep the others from being read again.
+static struct error *reload(const struct sink *out)
+{
+    AUTO_ARENA struct arena arena = {0};
+    VEC(const char *) paths = {0};
+    VEC_EACH(file, *natvis_user_files())
+        VEC_PUSH(paths, arena_format(&arena, "%s", file->path));
+
+    struct error *first_error = NULL;
+    VEC_EACH(path, paths) {
+        struct error *error = load_natvis_file(out, *path);
+        if (first_error)
+            error_free(error);
+        else
+            first_error = error;
+    }
+    VEC_FREE(paths);
+    return first_error;
+}
+
+static struct error *natvis(struct interpreter *interpreter, const char *argument, int variant)
+{
+    AUTO_ARENA struct arena arena = {0};
+    if (string_equal(argument, "reload"))
+        return reload(interpreter->out);
+    if (take_word(&argument, "unload"))
+        return natvis_unload(*argument ? file_argument(argument, &arena) : NULL);
+    if (take_word(&argument, "load") && *argument)
+        return load_natvis_file(interpreter->out, file_argument(argument, &arena));
+    return error_new("Write `natvis load FILE`, `natvis reload` or `natvis unload [FILE]`.");
+}
+
+static struct error *list_files(struct interpreter *interpreter, const char *argument, int variant)
+{
+    if (!natvis_user_files()->count)
+        sink_print(interpreter->out, "No Natvis file is loaded. `natvis load FILE` loads one.\n");
+
+    VEC_EACH(file, *natvis_user_files())
+        sink_print(interpreter->out, "%s: %zu %s\n", file->path, file->type_count,
+                   file->type_count == 1 ? "type" : "types");
+    return NULL;
+}
+
+const struct command natvis_commands[] = {
+    {"natvis", .run = natvis, .gives_way = true, .syntax = "load FILE|reload|unload [FILE]",
+     .help = "Load, read again or unload a Natvis file, which says how to show your types."},
+    {0},
+};
+
+const struct command natvis_info_commands[] = {
+    {"natvis", .run = list_files, .gives_way = true, .help = "The Natvis files that are loaded."},
+    {0},
+};
