@@ -65,8 +65,7 @@ def test_a_bool_that_is_assigned_twice(program):
 
 def test_constants_and_variables_that_nvcc_leaves_out(program):
     session = Session(program, at("constant"), "run", "print tile", "print second")
-    assert session.values == ["16"]
-    assert f"is declared on line {line(LOCALS, 'bindings')}, but nvcc left it out" in session["print second"]
+    assert session.values == ["16", "1.5"]
 
 
 def test_a_breakpoint_stops_after_the_line_above(program):

@@ -6,7 +6,10 @@
 #include "debugger/frame_operations.h"
 #include "debugger/memory.h"
 #include "debugger/state.h"
+#include "eval/implied_names.h"
+#include "eval/template_parameters.h"
 #include "symbols/globals.h"
+#include "symbols/structured_bindings.h"
 
 static struct environment environment_of(const struct frame *frame)
 {
@@ -179,7 +182,7 @@ static bool is_shared(const struct variable *variable)
 
 static bool is_in_group(const struct variable *variable, bool is_global, enum variable_group group)
 {
-    if (is_global && variable->location.kind == LOCATION_ABSENT)
+    if (is_compiler_temporary(variable->name) || (is_global && variable->location.kind == LOCATION_ABSENT))
         return false;
     if (group == VARIABLES_DECLARED)
         return !is_global;
@@ -190,14 +193,32 @@ static bool is_in_group(const struct variable *variable, bool is_global, enum va
     return group == (variable->is_parameter ? VARIABLES_ARGUMENTS : VARIABLES_LOCAL);
 }
 
-// The list is innermost first, so those of the same name that come earlier hide this one.
-static unsigned count_hiding(const variable_list *variables, size_t index)
+// The list is innermost first, so those of a variable's name that come before it hide it.
+static unsigned count_named(const variable_list *variables, size_t end, const char *name)
 {
     unsigned count = 0;
-    for (size_t i = 0; i < index; i++)
-        if (string_equal(variables->items[i].name, variables->items[index].name))
+    for (size_t i = 0; i < end; i++)
+        if (string_equal(variables->items[i].name, name))
             count++;
     return count;
+}
+
+// Any of the lambda's own variables hides a capture of its name.
+static void add_captures(const struct frame *frame, const variable_list *variables, struct arena *arena,
+                         value_list *values)
+{
+    struct environment environment = environment_of(frame);
+    capture_list captures = {0};
+    list_captures(&environment, arena, &captures);
+
+    VEC_EACH(capture, captures) {
+        unsigned hidden_by = count_named(variables, variables->count, capture->name);
+        struct value value =
+            value_of_expression(frame, capture->expression, capture->name, hidden_by ? NULL : capture->name);
+        value.hidden_by = hidden_by;
+        VEC_PUSH(*values, value);
+    }
+    VEC_FREE(captures);
 }
 
 static void list_source_variables(const struct frame *frame, enum variable_group group, struct arena *arena,
@@ -215,7 +236,7 @@ static void list_source_variables(const struct frame *frame, enum variable_group
         if (!is_in_group(variable, i >= first_global, group))
             continue;
 
-        unsigned hidden_by = count_hiding(&variables, i);
+        unsigned hidden_by = count_named(&variables, i, variable->name);
         struct value value = value_of_expression(frame, expression_of_variable(variable, &environment, arena),
                                                  variable->name, hidden_by ? NULL : variable->name);
         value.hidden_by = hidden_by;
@@ -223,6 +244,9 @@ static void list_source_variables(const struct frame *frame, enum variable_group
         value.is_shared = is_shared(variable);
         VEC_PUSH(*values, value);
     }
+
+    if (group == VARIABLES_LOCAL || group == VARIABLES_DECLARED)
+        add_captures(frame, &variables, arena, values);
     VEC_FREE(variables);
 }
 
@@ -267,6 +291,17 @@ static void list_variables(const struct frame *frame, enum variable_group group,
         list_registers(frame, arena, values);
     else
         list_source_variables(frame, group, arena, values);
+}
+
+void device_frame_describe_bindings(const struct frame *frame, struct text *text)
+{
+    struct environment environment = environment_of(frame);
+    const struct template_bindings *bindings = environment_bindings(&environment);
+    for (size_t i = 0; i < bindings->count; i++) {
+        text_add(text, i ? "  " : " Template arguments:\n  ");
+        describe_binding(&environment, &bindings->items[i], text);
+        text_add(text, "\n");
+    }
 }
 
 static bool returned_value(const struct frame *frame, const struct stop *stop, struct value *value)

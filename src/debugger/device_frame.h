@@ -14,3 +14,6 @@ extern const struct value_operations device_value_operations;
 MUST_CHECK struct error *device_frame_print_compiled(struct debugger *debugger, size_t index,
                                                      const struct expression *expression, char letter,
                                                      struct text *result, size_t *number);
+
+// Appends a line for each of the frame's template parameters, under a heading. Appends nothing if it has none.
+void device_frame_describe_bindings(const struct frame *frame, struct text *text);

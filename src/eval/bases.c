@@ -4,6 +4,8 @@
 // be part of a larger one, and only the virtual table has the offset.
 #include "eval/bases.h"
 
+#include "symbols/class_names.h"
+
 // Where a virtual table keeps the offset of the first virtual base, relative to the address that objects point to.
 enum { FIRST_BASE_SLOT = -24 };
 
@@ -64,12 +66,19 @@ struct base_path {
     const struct member *first_step; // The direct base on the way. Null if the two classes are the same.
 };
 
+// A class and its base part have entries of their own, and a typedef has another name.
+static bool is_same_class(const struct type *a, const struct type *b)
+{
+    const char *first = type_exact_name(a), *second = type_exact_name(b);
+    return a->aggregate == b->aggregate || (first && second && string_equal(first, second));
+}
+
 // Changes `path` only if it succeeds.
 static bool find_base(const struct type *derived, const struct type *base, struct base_path *path, unsigned depth)
 {
     if (derived->kind != TYPE_STRUCT || base->kind != TYPE_STRUCT || depth > DEEPEST_BASE)
         return false;
-    if (derived->name && base->name && string_equal(derived->name, base->name))
+    if (is_same_class(derived, base))
         return true;
 
     size_t count;

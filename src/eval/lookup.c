@@ -3,10 +3,12 @@
 
 #include "engine/lanes.h"
 #include "engine/traps.h"
+#include "eval/implied_names.h"
 #include "eval/members.h"
+#include "eval/template_parameters.h"
 #include "symbols/globals.h"
-
-enum { DEEPEST_LAMBDA = 8 };
+#include "symbols/structured_bindings.h"
+#include "symbols/type_search.h"
 
 static node_t register_node(const struct node_builder *builder, const char *name, const struct type *type,
                             uint32_t index)
@@ -47,6 +49,10 @@ static node_t location_node(const struct node_builder *builder, const struct var
 
 node_t variable_node(const struct node_builder *builder, const struct variable *variable)
 {
+    node_t bound = variable->is_left_out ? find_structured_binding(builder, variable) : NULL;
+    if (bound)
+        return bound;
+
     struct expression node = *location_node(builder, variable);
     node.may_be_stale = variable->location.may_be_stale && node.kind != NODE_ABSENT;
     if (variable->line)
@@ -92,11 +98,14 @@ static const char *did_you_mean(struct arena *arena, const struct suggestion *su
 
 struct error *build_member(const struct node_builder *builder, node_t object, const char *name, node_t *result)
 {
-    if (object->type->kind == TYPE_POINTER)
-        object = object_at(builder, object->type->target, object);
+    node_t pointer = object->type->kind == TYPE_POINTER ? object : NULL;
+    if (pointer)
+        object = object_at(builder, pointer->type->target, pointer);
 
     struct suggestion suggestion = {name};
-    *result = find_member(builder, object, name, &suggestion);
+    *result = find_named_member(builder, object, name, &suggestion);
+    if (*result && pointer)
+        *result = explain_host_this(builder, pointer, *result, name);
     if (*result)
         return NULL;
 
@@ -104,24 +113,6 @@ struct error *build_member(const struct node_builder *builder, node_t object, co
     type_name(object->type, &type);
     return error_new("There is no member named %s in %s.%s", name, type.bytes,
                      did_you_mean(builder->arena, &suggestion));
-}
-
-// In a lambda, `this` is the closure, which may hold the `this` of the function around it.
-static node_t find_through_this(const struct node_builder *builder, node_t self, const char *name,
-                                struct suggestion *suggestion)
-{
-    for (unsigned depth = 0; self && self->type->kind == TYPE_POINTER && depth < DEEPEST_LAMBDA; depth++) {
-        node_t object = object_at(builder, self->type->target, self);
-        node_t found = find_member(builder, object, name, suggestion);
-        if (found)
-            return found;
-
-        struct suggestion unused = {""};
-        self = find_member(builder, object, "__this", &unused);
-        if (!self)
-            self = find_member(builder, object, "this", &unused);
-    }
-    return NULL;
 }
 
 static const struct variable *find_local(const variable_list *locals, const char *name)
@@ -132,21 +123,11 @@ static const struct variable *find_local(const variable_list *locals, const char
     return NULL;
 }
 
-static node_t find_member_of_this(const struct node_builder *builder, const char *name, struct suggestion *suggestion)
-{
-    variable_list variables = {0};
-    scope_variables_named(builder->environment->scope, "this", &variables);
-    const struct variable *self = find_local(&variables, "this");
-    node_t found = self ? find_through_this(builder, variable_node(builder, self), name, suggestion) : NULL;
-    VEC_FREE(variables);
-    return found;
-}
-
 static node_t find_global(const struct node_builder *builder, const char *name)
 {
     struct scope scope = builder->environment->scope;
     struct variable variable;
-    if (scope_find_global(scope, name, &variable) || symbols_find_enumerator(scope.symbols, name, &variable))
+    if (scope_find_global(scope, name, &variable) || scope_find_enumerator(scope, name, &variable))
         return variable_node(builder, &variable);
     return NULL;
 }
@@ -155,22 +136,27 @@ static node_t find_global(const struct node_builder *builder, const char *name)
 static struct error *find_in_scope(const struct node_builder *builder, const char *name, struct suggestion *suggestion,
                                    node_t *result)
 {
+    *result = string_equal(name, "this") ? find_captured_this(builder) : NULL;
+    if (*result)
+        return NULL;
+
     variable_list variables = {0};
     scope_variables_named(builder->environment->scope, name, &variables);
     const struct variable *found = find_local(&variables, name);
     struct variable local = found ? *found : (struct variable){0};
     VEC_FREE(variables);
 
-    *result = NULL;
     if (!local.name || local.is_ahead) {
-        *result = find_member_of_this(builder, name, suggestion);
+        TRY(build_template_value(builder, name, result));
+        if (!*result)
+            *result = find_implied_member(builder, name, suggestion);
         if (!*result)
             *result = find_global(builder, name);
     }
     if (*result || !local.name)
         return NULL;
 
-    if (local.is_left_out)
+    if (local.is_left_out && !find_structured_binding(builder, &local))
         return error_new("\"%s\" is declared on line %u, but %s.", name, local.line, local.location.reason);
     *result = variable_node(builder, &local);
     return NULL;
@@ -182,8 +168,13 @@ static void suggest_variable(struct scope scope, struct suggestion *suggestion)
     scope_variables(scope, &variables);
     scope_globals(scope, &variables);
     VEC_EACH(variable, variables)
-        suggestion_consider(suggestion, variable->name);
+        if (!is_compiler_temporary(variable->name))
+            suggestion_consider(suggestion, variable->name);
     VEC_FREE(variables);
+
+    const struct template_bindings *bindings = scope_bindings(scope);
+    for (size_t i = 0; i < bindings->count; i++)
+        suggestion_consider(suggestion, bindings->items[i].name);
 }
 
 // A struct of three unsigned ints, x, y and z.
@@ -259,6 +250,11 @@ struct error *build_name(const struct node_builder *builder, const char *name, n
                              "\"%s\" is a variable of the function around this lambda, which does not capture it.",
                              name);
 
+    struct type_match type = scope_find_type(*scope, name);
+    if (type.rivals[0])
+        return error_of_kind(ERROR_UNKNOWN_NAME, "The type \"%s\" is ambiguous. It may be %s or %s.", name,
+                             type.rivals[0], type.rivals[1]);
+
     suggest_variable(*scope, &suggestion);
     if (!scope->routine->entry)
         return error_of_kind(ERROR_UNKNOWN_NAME,
@@ -266,4 +262,15 @@ struct error *build_name(const struct node_builder *builder, const char *name, n
                              scope->routine->name);
     return error_of_kind(ERROR_UNKNOWN_NAME, "No symbol \"%s\" in %s.%s", name, scope->routine->name,
                          did_you_mean(builder->arena, &suggestion));
+}
+
+bool names_value(const struct node_builder *builder, const char *name)
+{
+    node_t found = NULL;
+    struct suggestion unused = {""};
+    if (builder->environment->given || !builder->environment->scope.function)
+        error_free(build_name(builder, name, &found));
+    else
+        error_free(find_in_scope(builder, name, &unused, &found));
+    return found != NULL;
 }

@@ -3,9 +3,12 @@
 
 #include "eval/tree.h"
 
-// A variable, a member of `this`, an enumerator, or a name of CUDA's own such as threadIdx. On failure the result is
-// null and the error is ERROR_UNKNOWN_NAME.
+// A variable, a template parameter, a capture, a member of `this`, an enumerator, or a name of CUDA's own such as
+// threadIdx. On failure the result is null, and the error is ERROR_UNKNOWN_NAME unless something has the name.
 MUST_CHECK struct error *build_name(const struct node_builder *builder, const char *name, node_t *result);
+
+// Whether the name is that of a value of the program's, which hides any type or template of that name.
+bool names_value(const struct node_builder *builder, const char *name);
 
 // A PTX register. `name` has no leading %.
 MUST_CHECK struct error *build_register(const struct node_builder *builder, const char *name, node_t *result);

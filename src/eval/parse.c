@@ -20,6 +20,7 @@
 #include "eval/parse_call.h"
 #include "eval/parse_cast.h"
 #include "eval/presentation.h"
+#include "eval/qualified_names.h"
 #include "eval/special_registers.h"
 #include "eval/value_history.h"
 
@@ -86,7 +87,7 @@ static struct error *parse_coordinate_test(struct expression_parser *parser, nod
 static struct error *parse_variable_or_call(struct expression_parser *parser, node_t *result)
 {
     const char *start = parser->at;
-    const char *name = take_name(parser);
+    const char *name = take_value_name(parser);
     if (!*name)
         return syntax_error(parser);
 
@@ -191,7 +192,7 @@ static struct error *parse_member(struct expression_parser *parser, node_t objec
         TRY(build_unary(&parser->builder, '*', object, &object));
 
     const char *start = parser->at;
-    const char *name = take_name(parser);
+    const char *name = take_value_name(parser);
     if (!*name)
         return syntax_error(parser);
 

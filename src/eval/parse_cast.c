@@ -9,6 +9,7 @@
 #include "eval/parse_type.h"
 #include "eval/presentation.h"
 #include "eval/reinterpret.h"
+#include "eval/template_parameters.h"
 #include "eval/vector_types.h"
 
 static bool is_empty_class(const struct type *type, unsigned depth)
@@ -257,8 +258,11 @@ static struct error *find_alignment(const struct type *type, uint64_t *alignment
 // After sizeof or alignof.
 static struct error *parse_measure(struct expression_parser *parser, bool is_alignment, node_t *result)
 {
-    if (starts_with(parser->at, "..."))
-        return error_new("sizeof... is not supported. `info args` lists a pack's members.");
+    if (!is_alignment && accept_token(parser, "...")) {
+        TRY(expect_token(parser, "("));
+        TRY(build_pack_size(&parser->builder, take_name(parser), result));
+        return expect_token(parser, ")");
+    }
 
     // (float(x)) is an expression, which parse_type_in_parentheses leaves alone.
     const struct type *type = parse_type_in_parentheses(parser);

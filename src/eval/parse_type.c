@@ -1,16 +1,21 @@
 // Parses a type such as `unsigned long`, `const Pair<int> *` or `float (*)[4]`.
 #include "eval/parse_type.h"
 
+#include "eval/evaluate.h"
 #include "eval/lookup.h"
+#include "eval/parse.h"
 #include "eval/parse_cast.h"
+#include "eval/qualified_names.h"
+#include "eval/template_parameters.h"
 #include "eval/vector_types.h"
-#include "symbols/globals.h"
+#include "symbols/type_names.h"
+#include "symbols/type_search.h"
 
 // The keywords may come in any order, as in `long unsigned int`.
-static const struct type *parse_integer_type(struct expression_parser *parser)
+const struct type *parse_integer_type(struct expression_parser *parser)
 {
     const char *start = parser->at;
-    bool is_unsigned = false, is_short = false, is_char = false;
+    bool is_unsigned = false, is_signed = false, is_short = false, is_char = false;
     unsigned longs = 0;
 
     for (;;) {
@@ -22,7 +27,9 @@ static const struct type *parse_integer_type(struct expression_parser *parser)
             is_short = true;
         else if (accept_token(parser, "char"))
             is_char = true;
-        else if (!accept_token(parser, "int") && !accept_token(parser, "signed"))
+        else if (accept_token(parser, "signed"))
+            is_signed = true;
+        else if (!accept_token(parser, "int"))
             break;
     }
     if (parser->at == start)
@@ -30,7 +37,7 @@ static const struct type *parse_integer_type(struct expression_parser *parser)
 
     const char *size = "int";
     if (is_char)
-        size = "char";
+        size = is_signed ? "signed char" : "char";
     else if (is_short)
         size = "short";
     else if (longs > 1)
@@ -40,54 +47,79 @@ static const struct type *parse_integer_type(struct expression_parser *parser)
     return type_builtin(arena_format(parser->builder.arena, "%s%s", is_unsigned ? "unsigned " : "", size));
 }
 
-// The "<int>" after the name `Pair`. It is left alone unless the module has such a type, since < may be a comparison.
-static const struct type *parse_template_instance(struct expression_parser *parser, const char *name)
+// The library's names for integers may have its namespace.
+static const struct type *builtin_named(const char *name)
 {
-    struct symbols *symbols = parser->builder.environment->scope.symbols;
-    size_t length = template_arguments_length(parser);
-    if (!symbols || !length)
-        return NULL;
-
-    const char *full_name = arena_format(parser->builder.arena, "%s%.*s", name, (int)length, parser->at);
-    const struct type *type = symbols_find_type(symbols, full_name);
-    if (type)
-        parser->at = skip_spaces(parser->at + length);
-    return type;
+    static const char *const qualifiers[] = {"::", "cuda::", "std::"};
+    for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
+        if (starts_with(name, qualifiers[i]))
+            name += strlen(qualifiers[i]);
+    return type_builtin(name);
 }
 
-static bool names_variable(const struct expression_parser *parser, const char *name)
+// A type that the compiler knows by this name, as a template parameter is not.
+static const struct type *find_type(const struct node_builder *builder, const char *name)
 {
-    node_t variable = NULL;
-    error_free(build_name(&parser->builder, name, &variable));
-    return variable != NULL;
+    const struct type *type = builtin_named(name);
+    if (!type && builder->environment->scope.symbols)
+        type = scope_find_type(builder->environment->scope, name).type;
+    return type ? type : vector_type_named(builder->arena, name + strspn(name, ":"));
+}
+
+const struct type *type_named(const struct node_builder *builder, const char *name)
+{
+    const char *argument = template_argument_text(builder->environment, name);
+    return argument ? type_from_demangled(builder, argument) : find_type(builder, name);
 }
 
 static const struct type *parse_named_type(struct expression_parser *parser)
 {
     bool has_keyword = accept_token(parser, "struct") || accept_token(parser, "class") ||
                        accept_token(parser, "union") || accept_token(parser, "enum");
-    const char *name = take_name(parser);
-    const struct type *type = parse_template_instance(parser, name);
-    if (type)
-        return type;
-
-    struct symbols *symbols = parser->builder.environment->scope.symbols;
-    type = type_builtin(name);
-    if (!type && symbols && *name)
-        type = symbols_find_type(symbols, name);
-    if (!type)
-        type = vector_type_named(parser->builder.arena, name);
+    const char *name = take_type_name(parser);
+    const struct type *type = *name ? type_named(&parser->builder, name) : NULL;
 
     // A variable hides a type of the same name.
-    if (type && !has_keyword && names_variable(parser, name))
+    if (type && !has_keyword && names_value(&parser->builder, name))
         return NULL;
     return type;
 }
 
-static void skip_qualifiers(struct expression_parser *parser)
+static bool accept_qualifiers(struct expression_parser *parser)
 {
-    while (accept_token(parser, "const") || accept_token(parser, "volatile"))
-        continue;
+    bool is_const = false;
+    for (;;) {
+        if (accept_token(parser, "const"))
+            is_const = true;
+        else if (!accept_token(parser, "volatile") && !accept_token(parser, "__restrict__") &&
+                 !accept_token(parser, "__restrict") && !accept_token(parser, "restrict"))
+            return is_const;
+    }
+}
+
+static const struct type *as_const(struct arena *arena, const struct type *type)
+{
+    struct type *copy = arena_copy(arena, type, sizeof *type);
+    copy->is_const = true;
+    return copy;
+}
+
+// A size may be any constant expression. Gives false if it is not one.
+static bool parse_size(struct expression_parser *parser, uint64_t *count)
+{
+    if (*parser->at == ']')
+        return true;
+
+    // The expression may be read again, as a subscript, so sizes must not nest far.
+    struct expression_parser inner = *parser;
+    inner.depth += DEPTH_OF_REREAD_EXPRESSION;
+    node_t size = NULL;
+    struct error *error = parse_expression(&inner, &size);
+    bool is_number = !error && type_is_integral(size->type) && try_evaluate_scalar(size, (struct subject){0}, count);
+    error_free(error);
+
+    parser->at = inner.at;
+    return is_number;
 }
 
 // Any number of "[N]". Gives null if one is malformed.
@@ -96,39 +128,40 @@ static const struct type *parse_dimensions(struct expression_parser *parser, con
     if (depth == DEEPEST_EXPRESSION || !accept_token(parser, "["))
         return element;
 
-    char *end;
-    uint64_t count = strtoull(parser->at, &end, 0);
-    parser->at = skip_spaces(end);
-    if (!accept_token(parser, "]") || count > UINT32_MAX)
+    uint64_t count = 0;
+    if (!parse_size(parser, &count) || !accept_token(parser, "]") || count > UINT32_MAX)
         return NULL;
 
     element = parse_dimensions(parser, element, depth + 1);
     return element ? type_array_of(parser->builder.arena, element, count) : NULL;
 }
 
-// What follows the name of the base type: *, &, (*) and [N].
+// What follows the name of the base type: *, &, (*), (&) and [N].
 static const struct type *parse_declarator(struct expression_parser *parser, const struct type *type)
 {
     struct arena *arena = parser->builder.arena;
-    skip_qualifiers(parser);
-    while (accept_token(parser, "*")) {
+    for (unsigned stars = 0;; stars++) {
+        if (accept_qualifiers(parser))
+            type = as_const(arena, type);
+        if (stars == DEEPEST_EXPRESSION || !accept_token(parser, "*"))
+            break;
         type = type_pointer_to(arena, type);
-        skip_qualifiers(parser);
     }
-    if (accept_token(parser, "&"))
-        return type_reference_to(arena, type);
+    if (accept_token(parser, "&&") || accept_token(parser, "&"))
+        return type->kind == TYPE_REFERENCE ? type : type_reference_to(arena, type);
 
     bool points_to_array = accept_token(parser, "(*)");
+    bool refers_to_array = !points_to_array && accept_token(parser, "(&)");
     type = parse_dimensions(parser, type, 0);
-    if (type && points_to_array)
-        return type_pointer_to(arena, type);
+    if (type && (points_to_array || refers_to_array))
+        return type_derive(arena, points_to_array ? TYPE_POINTER : TYPE_REFERENCE, type, 0);
     return type;
 }
 
 const struct type *parse_type(struct expression_parser *parser)
 {
     const char *start = parser->at;
-    skip_qualifiers(parser);
+    bool is_const = accept_qualifiers(parser);
 
     const struct type *type = parse_integer_type(parser);
     if (!type)
@@ -136,9 +169,22 @@ const struct type *parse_type(struct expression_parser *parser)
     if (!type)
         type = parse_named_type(parser);
     if (type)
-        type = parse_declarator(parser, type);
+        type = parse_declarator(parser, is_const ? as_const(parser->builder.arena, type) : type);
 
     if (!type)
         parser->at = start;
     return type;
+}
+
+// The name is whole, so no variable hides it and no nearer type is meant.
+const struct type *type_from_demangled(const struct node_builder *builder, const char *text)
+{
+    struct declared_type declared = split_declarator(text, builder->arena);
+    const struct type *type = find_type(builder, arena_format(builder->arena, "::%s", declared.base));
+    if (!type)
+        return NULL;
+
+    struct expression_parser parser = {.builder = *builder, .at = declared.declarator};
+    type = parse_declarator(&parser, type);
+    return *parser.at ? NULL : type;
 }

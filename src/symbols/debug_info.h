@@ -59,6 +59,7 @@ struct symbols {
     struct number_map types;            // By entry offset.
     struct number_map outlines;         // By the address of a file's name.
     struct number_map routine_outlines; // By routine.
+    struct number_map instances;        // By routine, its template arguments.
     struct number_map registers;        // By function.
     struct number_map tracks;           // By a hash of the routine and the variable.
     struct number_map class_evidence;   // By entry offset, what tells a class's exact name (class_names.h).

@@ -4,11 +4,12 @@
 #include "symbols/debug_info.h"
 #include "symbols/host_index.h"
 #include "symbols/names.h"
+#include "symbols/template_names.h"
+#include "symbols/type_names.h"
 
 enum { DEEPEST_TYPE = 64, MOST_DIMENSIONS = 16 };
 
-// nvcc turns C++ into C before it writes DWARF, so base classes appear as members and types with these prefixes.
-#define BASE_PART_PREFIX "__SO__"
+// nvcc turns C++ into C before it writes DWARF, so base classes appear as members with these prefixes.
 #define BASE_PREFIX "__b_"
 #define VIRTUAL_BASE_PREFIX "__v_"
 
@@ -330,6 +331,43 @@ static bool read_member(struct symbols *symbols, Dwarf_Die *entry, struct member
     return true;
 }
 
+// In a closure, the captured `this` or *this has no name. Nor has a pointer that nvcc adds to an extended lambda for
+// the host's use, which is dropped. The members of a captured pack all have its name.
+static size_t name_captures(struct arena *arena, struct member *members, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct type *type = members[i].type;
+        if (!members[i].name && (type->kind == TYPE_POINTER ? type->target : type)->kind == TYPE_STRUCT)
+            members[i].name = "this";
+        if (members[i].name)
+            members[kept++] = members[i];
+    }
+
+    for (size_t first = 0, end = 0; first < kept; first = end) {
+        while (end < kept && string_equal(members[end].name, members[first].name))
+            end++;
+        for (size_t i = first; end - first > 1 && i < end; i++)
+            members[i].name = arena_format(arena, "%s#%zu", members[i].name, i - first);
+    }
+    return kept;
+}
+
+static bool is_closure_name(const char *name)
+{
+    if (!name || !ends_with(name, "}"))
+        return false;
+
+    AUTO_ARENA struct arena arena = {0};
+    struct qualified_name split = split_qualifiers(name, &arena);
+    return starts_with(split.parts[split.count - 1], "{lambda");
+}
+
+bool type_is_closure(const struct type *type)
+{
+    return type->kind == TYPE_STRUCT && is_closure_name(type->aggregate->class_name);
+}
+
 void read_members(struct aggregate *aggregate)
 {
     Dwarf_Die entry;
@@ -343,6 +381,9 @@ void read_members(struct aggregate *aggregate)
         if (read_member(aggregate->symbols, &child, &member))
             VEC_PUSH(members, member);
     }
+
+    if (is_closure_name(aggregate->class_name))
+        members.count = name_captures(&aggregate->symbols->arena, members.items, members.count);
 
     aggregate->members = VEC_TO_ARENA(&aggregate->symbols->arena, members);
     aggregate->count = members.count;

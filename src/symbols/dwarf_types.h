@@ -14,6 +14,8 @@ const struct type *type_at_offset(struct symbols *symbols, Dwarf_Off offset);
 // The name of a type or an enumerator as the user would write it, or null.
 const char *type_entry_name(struct symbols *symbols, Dwarf_Die *entry);
 
+#define BASE_PART_PREFIX "__SO__"
+
 // Whether the entry is a class's *base part*: the class as it lies within a derived one, without its virtual bases or
 // the padding at its end. nvcc describes that as a type of its own.
 bool is_base_part(Dwarf_Die *entry);

@@ -3,9 +3,10 @@
 
 #include "symbols/debug_info.h"
 #include "symbols/dwarf_types.h"
-#include "symbols/host_types.h"
 #include "symbols/locations.h"
 #include "symbols/names.h"
+#include "symbols/type_names.h"
+#include "symbols/type_search.h"
 
 // Gives the global's entry, and fills in its name.
 static bool open_global(struct symbols *symbols, struct named_entry *global, Dwarf_Die *entry)
@@ -42,14 +43,25 @@ static void make_ambiguous(struct symbols *symbols, const char *typed, const cha
     variable->name = arena_format(&symbols->arena, "%s", typed);
 }
 
-enum { FIT_NONE, FIT_OTHER_NAMESPACE, FIT_GLOBAL_NAMESPACE };
+enum { FIT_NONE, FIT_OTHER_NAMESPACE };
 
-// How well the qualifiers that were left out fit the routine. Its own namespaces fit best, and the longer the better.
-static size_t qualifier_fit(const char *full, const char *typed, const struct routine *routine)
+// How well a typed name fits a whole one. The routine's own scopes fit best, and the nearer the better.
+static size_t name_fit(struct scope scope, const char *full, const char *typed)
 {
-    size_t left_out = strlen(full) - MIN(strlen(typed), strlen(full));
-    bool encloses_routine = strncmp(full, routine->name, left_out) == 0;
-    return encloses_routine ? FIT_GLOBAL_NAMESPACE + left_out : FIT_OTHER_NAMESPACE;
+    const char *last_colon = strrchr(typed, ':');
+    if (!ends_with(full, last_colon ? last_colon + 1 : typed))
+        return FIT_NONE;
+
+    AUTO_ARENA struct arena arena = {0};
+    struct qualified_name name = split_qualifiers(typed, &arena);
+    struct qualified_name whole = split_qualifiers(full, &arena);
+    struct name_comparison comparison = {&arena};
+    size_t left_out;
+    if (!qualified_names_agree(&comparison, name, whole, &left_out) || (name.is_absolute && left_out))
+        return FIT_NONE;
+
+    size_t nearness = scope_nearness(scope, whole.parts, left_out);
+    return FIT_OTHER_NAMESPACE + 2 * nearness + !comparison.has_omission;
 }
 
 bool scope_find_global(struct scope scope, const char *name, struct variable *variable)
@@ -58,15 +70,15 @@ bool scope_find_global(struct scope scope, const char *name, struct variable *va
     const char *rival = NULL;
     VEC_EACH(global, scope.symbols->globals) {
         Dwarf_Die entry;
-        if (!open_global(scope.symbols, global, &entry) || !is_qualified_as(global->name, name))
+        if (!open_global(scope.symbols, global, &entry))
             continue;
 
-        size_t fit = qualifier_fit(global->name, name, scope.routine);
+        size_t fit = name_fit(scope, global->name, name);
         if (fit > best_fit) {
             *variable = read_global(scope, &entry);
             best_fit = fit;
             rival = NULL;
-        } else if (fit == best_fit && !string_equal(global->name, variable->name)) {
+        } else if (fit != FIT_NONE && fit == best_fit && !string_equal(global->name, variable->name)) {
             rival = global->name;
         }
     }
@@ -77,55 +89,45 @@ bool scope_find_global(struct scope scope, const char *name, struct variable *va
 }
 
 // An unscoped enumerator may be named through its type too.
-static bool names_enumerator(const char *typed, const struct type *type, const struct enumerator *enumerator)
+static size_t enumerator_fit(struct scope scope, const struct type *type, const char *enumerator, const char *typed)
 {
+    const char *last_colon = strrchr(enumerator, ':');
+    const char *own_name = last_colon ? last_colon + 1 : enumerator;
+    if (!ends_with(typed, own_name))
+        return FIT_NONE;
+
     AUTO_TEXT struct text scoped = {0};
-    text_format(&scoped, "%s::%s", type->name ? type->name : "", enumerator->name);
-    return is_qualified_as(scoped.bytes, typed);
+    text_format(&scoped, "%s::%s", type->name ? type->name : "", own_name);
+    size_t through_type = type->name ? name_fit(scope, scoped.bytes, typed) : FIT_NONE;
+    size_t directly = name_fit(scope, enumerator, typed);
+
+    // Each instance of a template has its own, and the routine's may be missing.
+    bool is_of_other_instance = strchr(enumerator, '<') && !strchr(typed, '<');
+    size_t fit = MAX(through_type, directly);
+    return is_of_other_instance && fit <= FIT_OTHER_NAMESPACE + 1 ? FIT_NONE : fit;
 }
 
-bool symbols_find_enumerator(struct symbols *symbols, const char *name, struct variable *variable)
+bool scope_find_enumerator(struct scope scope, const char *name, struct variable *variable)
 {
-    bool found = false;
-    debug_info_open(symbols);
-    VEC_EACH(entry, symbols->enumerations) {
-        const struct type *type = type_at_offset(symbols, *entry);
+    size_t best_fit = FIT_NONE;
+    const char *rival = NULL;
+    debug_info_open(scope.symbols);
+    VEC_EACH(entry, scope.symbols->enumerations) {
+        const struct type *type = type_at_offset(scope.symbols, *entry);
         for (size_t i = 0; i < type->count; i++) {
             const struct enumerator *each = &type->enumerators[i];
-            if (!names_enumerator(name, type, each))
-                continue;
-
-            if (!found) {
+            size_t fit = enumerator_fit(scope, type, each->name, name);
+            if (fit > best_fit) {
                 *variable = (struct variable){each->name, type, {.kind = LOCATION_CONSTANT, .constant = each->value}};
-                found = true;
-            } else if (variable->location.constant != each->value) {
-                make_ambiguous(symbols, name, each->name, variable);
-                return true;
+                best_fit = fit;
+                rival = NULL;
+            } else if (fit != FIT_NONE && fit == best_fit && variable->location.constant != each->value) {
+                rival = each->name;
             }
         }
     }
-    return found;
-}
 
-const struct type *symbols_find_type(struct symbols *symbols, const char *name)
-{
-    if (symbols->host)
-        return host_find_type((struct host_scope){symbols}, name);
-
-    const struct type *base_part = NULL;
-    debug_info_open(symbols);
-    VEC_EACH(named, symbols->named_types) {
-        Dwarf_Die entry;
-        if (!named->name && find_entry(symbols, named->entry, &entry))
-            named->name = type_entry_name(symbols, &entry);
-        if (!named->name || !is_qualified_as(named->name, name))
-            continue;
-
-        // A class's base part has the class's name, and will do only if the whole class is not described.
-        const struct type *type = type_at_offset(symbols, named->entry);
-        if (find_entry(symbols, named->entry, &entry) && !is_base_part(&entry))
-            return type;
-        base_part = type;
-    }
-    return base_part;
+    if (rival)
+        make_ambiguous(scope.symbols, name, rival, variable);
+    return best_fit != FIT_NONE;
 }

@@ -1,6 +1,6 @@
 // The types of host code, in the same form as those of device code.
 //
-// A binary's types are `struct symbols` of their own, which have no code, and in which symbols_find_type works. A class
+// A binary's types are `struct symbols` of their own, which have no code, and in which scope_find_type works. A class
 // has its whole name, as type_spelling.h spells it. One that the binary only declares has no size and no members. A
 // virtual base is a member of type void, because only the running program knows where it is.
 //

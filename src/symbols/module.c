@@ -29,6 +29,7 @@ void symbols_destroy(struct symbols *symbols)
     number_map_release(&symbols->types);
     number_map_release(&symbols->outlines);
     number_map_release(&symbols->routine_outlines);
+    number_map_release(&symbols->instances);
     number_map_release(&symbols->registers);
     number_map_release(&symbols->tracks);
     number_map_release(&symbols->class_evidence);

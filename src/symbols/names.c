@@ -42,13 +42,13 @@ static void erase_versioned_namespaces(char *name, const char *prefix)
     }
 }
 
-char *demangle(const char *name)
+bool may_be_demangled(const char *name)
 {
-    bool can_be_demangled = starts_with(name, "_Z") && strlen(name) <= LONGEST_MANGLED_NAME;
-    char *readable = can_be_demangled ? cplus_demangle_v3(name, DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT) : NULL;
-    if (!readable)
-        return copy_string(name);
+    return starts_with(name, "_Z") && strlen(name) <= LONGEST_MANGLED_NAME;
+}
 
+void tidy_demangled(char *readable)
+{
     // nvcc puts what has internal linkage in a namespace named after the file.
     erase_all(readable, "_INTERNAL_", "::");
     erase_versioned_namespaces(readable, "THRUST_");
@@ -56,6 +56,15 @@ char *demangle(const char *name)
 
     // Numba's ABI tags run to a hundred characters.
     erase_all(readable, "[abi:", "]");
+}
+
+char *demangle(const char *name)
+{
+    char *readable = may_be_demangled(name) ? cplus_demangle_v3(name, DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT) : NULL;
+    if (!readable)
+        return copy_string(name);
+
+    tidy_demangled(readable);
     return readable;
 }
 

@@ -9,6 +9,10 @@ char *demangle(const char *name);
 // The same, without the parameters and the result's type.
 char *demangle_briefly(const char *name);
 
+// These two are for code that calls libiberty itself. The second removes what nobody would want to read or type.
+bool may_be_demangled(const char *name);
+void tidy_demangled(char *readable);
+
 // Writes "f<...>::g<...>" for a name with template arguments.
 void text_add_without_template_arguments(struct text *text, const char *name);
 

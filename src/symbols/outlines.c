@@ -6,14 +6,18 @@
 #include "symbols/debug_info.h"
 #include "symbols/locations.h"
 
-// The cache holds this for a file that cannot be read.
-static const struct outline no_outline;
+// A file that cannot be read has no text. The rest is made when it is first needed.
+struct source_file {
+    const char *text;
+    const struct source_token *tokens;
+    const struct outline *outline;
+};
 
-static const struct outline *read_outline(struct symbols *symbols, const char *path)
+static const char *read_text(struct symbols *symbols, const char *path)
 {
     FILE *file = symbols->executable ? open_source(symbols->executable, path) : NULL;
     if (!file)
-        return &no_outline;
+        return NULL;
 
     AUTO_TEXT struct text bytes = {0};
     text_add_stream(&bytes, file);
@@ -21,17 +25,38 @@ static const struct outline *read_outline(struct symbols *symbols, const char *p
 
     AUTO_TEXT struct text text = {0};
     text_add_as_utf8(&text, text_string(&bytes));
-    return outline_source(text_string(&text), &symbols->arena);
+    return arena_string(&symbols->arena, text_string(&text), text.length);
+}
+
+static struct source_file *open_file(struct symbols *symbols, const char *path)
+{
+    struct source_file *file = number_map_get(&symbols->outlines, (uintptr_t)path);
+    if (!file) {
+        file = ARENA_NEW(&symbols->arena, struct source_file);
+        file->text = read_text(symbols, path);
+        number_map_put(&symbols->outlines, (uintptr_t)path, file);
+    }
+    return file;
+}
+
+const struct source_token *tokens_of_file(struct symbols *symbols, const char *file)
+{
+    struct source_file *source = open_file(symbols, file);
+    if (source->text && !source->tokens) {
+        source_token_list tokens = {0};
+        split_source(source->text, &tokens);
+        source->tokens = VEC_TO_ARENA(&symbols->arena, tokens);
+        VEC_FREE(tokens);
+    }
+    return source->tokens;
 }
 
 const struct outline *outline_of_file(struct symbols *symbols, const char *file)
 {
-    const struct outline *outline = number_map_get(&symbols->outlines, (uintptr_t)file);
-    if (!outline) {
-        outline = read_outline(symbols, file);
-        number_map_put(&symbols->outlines, (uintptr_t)file, (void *)outline);
-    }
-    return outline == &no_outline ? NULL : outline;
+    struct source_file *source = open_file(symbols, file);
+    if (source->text && !source->outline)
+        source->outline = outline_source(source->text, &symbols->arena);
+    return source->outline;
 }
 
 const struct outline_variable *find_declaration(const struct outline_function *function, const char *name,

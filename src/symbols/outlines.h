@@ -3,9 +3,11 @@
 
 #include "symbols/scope.h"
 #include "symbols/source/outline.h"
+#include "symbols/source/tokens.h"
 
-// Null if the file cannot be read. `file` is one of the module's own names.
+// Both give null if the file cannot be read. `file` is one of the module's own names.
 const struct outline *outline_of_file(struct symbols *symbols, const char *file);
+const struct source_token *tokens_of_file(struct symbols *symbols, const char *file);
 
 // Null if the routine has no variable information, or if its source is missing or no longer matches it.
 const struct outline_function *outline_of_routine(struct symbols *symbols, const struct routine *routine);

@@ -23,5 +23,11 @@ const char *type_class_name(const struct type *type);
 // Whether the type is the class `base`, or an instance of the template `base`, which is in the plain form.
 bool type_is_instance_of(const struct type *type, const char *base);
 
+// Whether it is the class of a lambda. Its members are the captures, among which a captured `this` has that name.
+bool type_is_closure(const struct type *type);
+
+// The name of a lambda's own object, if `this` is one that it has captured.
+#define CLOSURE_NAME "__closure"
+
 // Reads an argument such as "4", "-1l", "(char)65" or "true". Gives false if it is not a number.
 bool template_argument_number(const char *argument, int64_t *number);

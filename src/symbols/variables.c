@@ -7,6 +7,7 @@
 #include "symbols/locations.h"
 #include "symbols/outlines.h"
 #include "symbols/registers.h"
+#include "symbols/template_names.h"
 #include "symbols/tracks.h"
 
 static bool is_parameter(Dwarf_Die *entry)
@@ -53,6 +54,8 @@ static void number_packs(struct arena *arena, struct variable *parameters, size_
 static bool is_wanted(const struct variable_collector *collector, const char *name)
 {
     const char *wanted = collector->only_name;
+    if (wanted && string_equal(wanted, CLOSURE_NAME))
+        wanted = "this";
     return name && (!wanted || (starts_with(wanted, name) && strlen(name) == strcspn(wanted, "#")));
 }
 
@@ -101,13 +104,30 @@ static void add_local(struct variable_collector *collector, size_t index, struct
     VEC_INSERT(*collector->variables, index, variable);
 }
 
+static bool is_closure_with_this(const struct type *type)
+{
+    size_t count = 0;
+    bool is_closure = type->kind == TYPE_POINTER && type_is_closure(type->target);
+    const struct member *captures = is_closure ? type_members(type->target, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (string_equal(captures[i].name, "this"))
+            return true;
+    return false;
+}
+
 static struct variable read_local(struct scope scope, Dwarf_Die *entry, const struct ptx_variable *parameter)
 {
     uint64_t line = 0;
     entry_number(entry, DW_AT_decl_line, &line);
+
+    const char *name = entry_name(scope.symbols, entry);
+    const struct type *type = type_of_entry(scope.symbols, entry);
+    if (string_equal(name, "this") && is_closure_with_this(type))
+        name = CLOSURE_NAME;
+
     return (struct variable){
-        .name = entry_name(scope.symbols, entry),
-        .type = type_of_entry(scope.symbols, entry),
+        .name = name,
+        .type = type,
         .location = locate_entry(scope, entry, parameter),
         .is_parameter = is_parameter(entry),
         .line = (unsigned)line,

@@ -6,6 +6,7 @@
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 #include "commands/wording/frames.h"
+#include "debugger/device_frame.h"
 #include "debugger/session.h"
 #include "debugger/stack.h"
 
@@ -164,6 +165,10 @@ static struct error *info_frame(struct interpreter *interpreter, const char *arg
 
     sink_print(interpreter->out, "Stack level %zu, in device code:\n pc = 0x%lx in ", number, frame->code_address);
     print_frame(interpreter->out, frame);
+
+    AUTO_TEXT struct text bindings = {0};
+    device_frame_describe_bindings(frame, &bindings);
+    sink_print(interpreter->out, "%s", text_string(&bindings));
     return NULL;
 }
 

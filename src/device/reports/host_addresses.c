@@ -9,6 +9,13 @@
 
 #define CONSTRUCT_ON_DEVICE "construct the object on the device, as with placement new in a kernel"
 
+// As in "read of this->depth", where no further pointer has been followed.
+static bool is_member_of_captured_this(const char *access)
+{
+    const char *through_this = strstr(access, " this->");
+    return through_this && !strpbrk(through_this + strlen(" this->"), ">[");
+}
+
 void add_host_advice(struct draft *draft, uint64_t address, const char *access)
 {
     struct text *text = &draft->message;
@@ -23,6 +30,8 @@ void add_host_advice(struct draft *draft, uint64_t address, const char *access)
         text_add(text, ": the object's vtable is the host's; " CONSTRUCT_ON_DEVICE);
     else if (vtable_pointer)
         text_add(text, ", and a copy of the object would keep the host's vtable; " CONSTRUCT_ON_DEVICE);
+    else if (is_member_of_captured_this(access))
+        text_add(text, "; the lambda captured the pointer this, so capture *this or a copy of the member");
     else
         text_add(text, "; copy it with cudaMemcpy, or allocate it with cudaMallocManaged");
 }

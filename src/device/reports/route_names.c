@@ -2,6 +2,7 @@
 #include "device/reports/route_names.h"
 
 #include "engine/traps.h"
+#include "symbols/template_names.h"
 
 // What a leg of a route starts from.
 struct leg_start {
@@ -9,6 +10,7 @@ struct leg_start {
     const struct type *type; // Of one object.
     uint64_t address;
     enum { ONE_OBJECT, POINTED_AT, ARRAY_ELEMENTS } shape;
+    bool is_captured; // A captured `this` is named, since the source does not show that it is followed.
 };
 
 // A part of an object.
@@ -86,7 +88,11 @@ static const char *join_names(struct arena *arena, struct leg_start start, const
         return arena_format(arena, "%s%s", start.name, path);
     if (start.shape == ARRAY_ELEMENTS || *path != '.')
         return arena_format(arena, "%s[0]%s", start.name, path);
-    return string_equal(start.name, "this") ? path + 1 : arena_format(arena, "%s->%s", start.name, path + 1);
+    if (string_equal(start.name, "this") && !start.is_captured)
+        return path + 1;
+    if (string_equal(start.name, CLOSURE_NAME))
+        return starts_with(path, ".this.") ? path + strlen(".this.") : path + 1;
+    return arena_format(arena, "%s->%s", start.name, path + 1);
 }
 
 // Gives the part at an address, with its whole name as the path.
@@ -96,6 +102,10 @@ static struct object_part name_part(struct arena *arena, struct leg_start start,
     int64_t object_size = (int64_t)start.type->size;
     if (object_size <= 0 || !type_is_object(start.type))
         return (struct object_part){0};
+
+    // A class that has one member is read whole, but the source names the member.
+    if (start.is_captured && string_equal(start.name, "this") && start.type->size <= size)
+        size = 0;
 
     int64_t offset = (int64_t)(address - start.address);
     int64_t index = divide_rounding_down(offset, object_size);
@@ -135,7 +145,10 @@ static bool follow_leg(const struct naming *naming, struct route_leg leg, struct
     uint64_t value;
     if (!thread_read_memory(naming->thread, address, &value, sizeof value))
         return false;
+
+    bool is_captured = string_equal(start->name, CLOSURE_NAME);
     *start = start_at_pointer(part.path, part.type, value);
+    start->is_captured = is_captured;
     return true;
 }
 
