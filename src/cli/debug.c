@@ -21,10 +21,24 @@ static void on_interrupt(int signal_number)
         debugger_interrupt(interruptible);
 }
 
+// The listener's context points to the interpreter, which is null outside the session.
+static const struct sink *output_of(void *context)
+{
+    struct interpreter **interpreter = context;
+    const struct sink *out = *interpreter ? interpreter_output(*interpreter) : NULL;
+    return out ? out : standard_output();
+}
+
 static void on_notice(void *context, const char *message)
 {
-    sink_print(standard_output(), "%s\n", message);
-    sink_flush(standard_output());
+    sink_print(output_of(context), "%s\n", message);
+    sink_flush(output_of(context));
+}
+
+static void on_log(void *context, const char *line)
+{
+    sink_write(output_of(context), line);
+    sink_flush(output_of(context));
 }
 
 static void on_kernel_output(void *context, const char *text)
@@ -35,7 +49,7 @@ static void on_kernel_output(void *context, const char *text)
 
 static void on_binding(void *context, const struct breakpoint *breakpoint)
 {
-    print_binding(standard_output(), breakpoint);
+    print_binding(output_of(context), breakpoint);
 }
 
 static void greet(const struct session_options *options, const struct debugger *debugger)
@@ -69,16 +83,21 @@ static void run_startup_steps(const struct session_options *options, struct prom
 }
 
 // Gives warpstep's exit status.
-static int run_session(const struct session_options *options, struct debugger *debugger)
+static int run_session(const struct session_options *options, struct debugger *debugger,
+                       struct interpreter **interpreter)
 {
     struct prompt prompt = {.debugger = debugger, .interpreter = interpreter_create(debugger)};
+    *interpreter = prompt.interpreter;
     interpreter_set_program_arguments(prompt.interpreter, options->program + 1);
 
     if (!options->batch && !options->quiet)
         greet(options, debugger);
     run_startup_steps(options, &prompt);
-    if (!options->batch)
+    if (options->batch)
+        prompt_end_input(&prompt);
+    else
         prompt_run(&prompt);
+    *interpreter = NULL;
     interpreter_destroy(prompt.interpreter);
 
     if (debugger_is_running(debugger))
@@ -93,14 +112,16 @@ static int run_session(const struct session_options *options, struct debugger *d
 
 int debug_program(const struct session_options *options)
 {
-    struct listener listener = {.notice = on_notice, .output = on_kernel_output, .bound = on_binding};
+    struct interpreter *interpreter = NULL;
+    struct listener listener = {
+        .context = &interpreter, .notice = on_notice, .log = on_log, .output = on_kernel_output, .bound = on_binding};
     struct debugger *debugger = NULL;
     if (complain(debugger_create(options->program[0], options->device, listener, &debugger)))
         return EXIT_TROUBLE;
 
     interruptible = debugger;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
-    int status = run_session(options, debugger);
+    int status = run_session(options, debugger, &interpreter);
     interruptible = NULL;
 
     debugger_destroy(debugger);

@@ -118,14 +118,14 @@ static void load_history(struct line_editor *editor)
     history(editor->history, &event, H_LOAD, text_string(&editor->history_path));
 }
 
-struct line_editor *line_editor_open(const char *prompt, struct debugger *debugger)
+struct line_editor *line_editor_open(struct debugger *debugger)
 {
     EditLine *libedit = el_init("warpstep", stdin, stdout, stderr);
     if (!libedit)
         return NULL;
 
     struct line_editor *editor = NEW(struct line_editor);
-    *editor = (struct line_editor){.libedit = libedit, .prompt = prompt, .debugger = debugger};
+    *editor = (struct line_editor){.libedit = libedit, .prompt = "", .debugger = debugger};
     load_history(editor);
 
     el_set(libedit, EL_CLIENTDATA, editor);
@@ -150,9 +150,10 @@ void line_editor_close(struct line_editor *editor)
     free(editor);
 }
 
-enum editor_outcome line_editor_read(struct line_editor *editor, const char **line)
+enum editor_outcome line_editor_read(struct line_editor *editor, const char *prompt, const char **line)
 {
     int count;
+    editor->prompt = prompt;
     *line = el_gets(editor->libedit, &count);
     if (!*line)
         return count < 0 && errno == EINTR ? EDITOR_INTERRUPTED : EDITOR_END_OF_INPUT;

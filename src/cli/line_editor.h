@@ -5,11 +5,11 @@ struct debugger;
 struct line_editor;
 
 // The debugger supplies the names to complete. Gives null if libedit cannot start.
-struct line_editor *line_editor_open(const char *prompt, struct debugger *debugger);
+struct line_editor *line_editor_open(struct debugger *debugger);
 // Saves the history.
 void line_editor_close(struct line_editor *editor);
 
 enum editor_outcome { EDITOR_GOT_LINE, EDITOR_INTERRUPTED, EDITOR_END_OF_INPUT };
 
 // The line is valid until the next call.
-enum editor_outcome line_editor_read(struct line_editor *editor, const char **line);
+enum editor_outcome line_editor_read(struct line_editor *editor, const char *prompt, const char **line);

@@ -7,7 +7,10 @@
 #include "cli/line_editor.h"
 #include "cli/terminal.h"
 
-static const char prompt_text[] = "(warpstep) ";
+static const char *prompt_text(const struct prompt *prompt)
+{
+    return interpreter_awaits_more(prompt->interpreter) ? ">" : "(warpstep) ";
+}
 
 static struct command_sinks terminal_sinks(void)
 {
@@ -34,16 +37,22 @@ void prompt_execute_file(struct prompt *prompt, const char *path)
     record_result(prompt, interpreter_execute_file(prompt->interpreter, path, terminal_sinks()));
 }
 
+void prompt_end_input(struct prompt *prompt)
+{
+    record_result(prompt, interpreter_end_input(prompt->interpreter, terminal_sinks()));
+}
+
 static void execute_or_repeat(struct prompt *prompt, const char *line)
 {
-    bool is_empty = !*skip_spaces(line);
-    prompt_execute(prompt, is_empty ? interpreter_repeat_line(prompt->interpreter) : line);
+    bool repeats = !*skip_spaces(line) && !interpreter_awaits_more(prompt->interpreter);
+    prompt_execute(prompt, repeats ? interpreter_repeat_line(prompt->interpreter) : line);
 }
 
 // The end of the input is echoed as the command that it stands for.
 static void quit_at_end_of_input(struct prompt *prompt)
 {
     puts("quit");
+    prompt_end_input(prompt);
     prompt->has_quit = true;
 }
 
@@ -51,12 +60,13 @@ static void run_edited_lines(struct prompt *prompt, struct line_editor *editor)
 {
     while (!prompt->has_quit) {
         const char *line;
-        switch (line_editor_read(editor, &line)) {
+        switch (line_editor_read(editor, prompt_text(prompt), &line)) {
         case EDITOR_GOT_LINE:
             execute_or_repeat(prompt, line);
             break;
         case EDITOR_INTERRUPTED:
             putchar('\n');
+            prompt_end_input(prompt);
             break;
         case EDITOR_END_OF_INPUT:
             quit_at_end_of_input(prompt);
@@ -86,7 +96,7 @@ static bool read_plain_line(struct text *line)
 static void run_plain_lines(struct prompt *prompt)
 {
     while (!prompt->has_quit) {
-        fputs(prompt_text, stdout);
+        fputs(prompt_text(prompt), stdout);
         fflush(stdout);
 
         AUTO_TEXT struct text line = {0};
@@ -100,7 +110,7 @@ static void run_plain_lines(struct prompt *prompt)
 void prompt_run(struct prompt *prompt)
 {
     bool is_at_terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
-    struct line_editor *editor = is_at_terminal ? line_editor_open(prompt_text, prompt->debugger) : NULL;
+    struct line_editor *editor = is_at_terminal ? line_editor_open(prompt->debugger) : NULL;
     if (editor) {
         run_edited_lines(prompt, editor);
         line_editor_close(editor);

@@ -13,6 +13,8 @@ struct prompt {
 
 void prompt_execute(struct prompt *prompt, const char *line);
 void prompt_execute_file(struct prompt *prompt, const char *path);
+// Reports a block that has been left without its `end`, and drops it.
+void prompt_end_input(struct prompt *prompt);
 
 // Reads and runs commands from standard input, until `quit` or the end of the input.
 void prompt_run(struct prompt *prompt);

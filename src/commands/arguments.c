@@ -1,7 +1,10 @@
 // Reads numbers, words, switches and formats off the start of a command's argument.
 #include "commands/arguments.h"
 
-#include "commands/interpreter.h"
+#include <ctype.h>
+
+#include "commands/state.h"
+#include "debugger/convenience.h"
 #include "eval/expression.h"
 
 struct error *parse_count_argument(const char *text, unsigned long fallback, unsigned long *count)
@@ -14,6 +17,40 @@ struct error *parse_count_argument(const char *text, unsigned long fallback, uns
 
     *count = strtoul(text, NULL, 10);
     return NULL;
+}
+
+struct error *evaluate_count_argument(struct interpreter *interpreter, const char *text, unsigned long fallback,
+                                      unsigned long *count)
+{
+    if (!strchr(text, '$'))
+        return parse_count_argument(text, fallback, count);
+
+    int64_t number = 0;
+    TRY(debugger_integer(interpreter->debugger, text, &number));
+    if (number < 0)
+        return error_new("%s is negative.", text);
+    *count = (unsigned long)number;
+    return NULL;
+}
+
+struct error *parse_switch_argument(const char *text, bool *is_on)
+{
+    if (!*text || is_one_of(text, "on|1|y|yes|enable"))
+        *is_on = true;
+    else if (is_one_of(text, "off|of|0|n|no|disable"))
+        *is_on = false;
+    else
+        return error_new("Write \"on\" or \"off\".");
+    return NULL;
+}
+
+const char *trim_spaces(const char *text, struct arena *arena)
+{
+    text = skip_spaces(text);
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    return arena_string(arena, text, length);
 }
 
 bool is_all_digits(const char *text)

@@ -3,8 +3,19 @@
 
 #include "base/error.h"
 
+struct interpreter;
+
 // Reads a text that is one decimal number. An empty text gives `fallback`.
 MUST_CHECK struct error *parse_count_argument(const char *text, unsigned long fallback, unsigned long *count);
+
+// The same, but the text may be an expression that uses a convenience variable.
+MUST_CHECK struct error *evaluate_count_argument(struct interpreter *interpreter, const char *text,
+                                                 unsigned long fallback, unsigned long *count);
+// Reads "on" or "off" in any of gdb's spellings. An empty text is "on".
+MUST_CHECK struct error *parse_switch_argument(const char *text, bool *is_on);
+
+// Gives a copy without spaces at either end.
+const char *trim_spaces(const char *text, struct arena *arena);
 
 // Whether a text is made of decimal digits, and is not empty.
 bool is_all_digits(const char *text);

@@ -6,11 +6,7 @@
 #include "commands/builtin/tables.h"
 #include "commands/gdb.h"
 #include "commands/interpreter.h"
-
-// Commands of gdb's that would take the program away from warpstep, or wait for more lines.
-static const char unsupported_commands[] =
-    "commands|attach|detach|define|document|if|while|file|target|starti|inferior|record|"
-    "checkpoint|restart|python-interactive|pi|guile-repl|gr|tui|layout|edit|actions|compile";
+#include "commands/unsupported.h"
 
 size_t command_word_length(const char *line)
 {
@@ -34,6 +30,11 @@ static const struct command *find_exactly(const struct command_table *tables, co
             if (is_named(command, word))
                 return command;
     return NULL;
+}
+
+bool command_has_name(const struct command_table *tables, const char *word)
+{
+    return find_exactly(tables, word) != NULL;
 }
 
 static bool abbreviates_command_with_priority(const struct command_table *tables, const char *word)
@@ -81,8 +82,8 @@ struct error *command_find(const struct command_table *tables, const char *word,
     if (*result)
         return NULL;
 
-    if (word_index(unsupported_commands, word, length) >= 0)
-        return error_new("The command \"%s\" is not supported in this version.", typed);
+    if (tables == command_tables)
+        TRY(refuse_unsupported(word, length));
     return find_abbreviated(tables, typed, result);
 }
 

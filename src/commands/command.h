@@ -12,6 +12,9 @@ struct interpreter;
 // What the words after a command's name are completed as.
 enum completion { COMPLETE_NOTHING, COMPLETE_PLACE, COMPLETE_EXPRESSION, COMPLETE_COMMAND, COMPLETE_INFO };
 
+// What the lines are that follow a command, up to `end`.
+enum body_kind { BODY_NONE, BODY_COMMANDS, BODY_TEXT };
+
 struct command {
     const char *name;
     const char *aliases; // Separated by '|', or null. An alias wins over the abbreviation of another name.
@@ -22,7 +25,9 @@ struct command {
     int variant; // Passed to `run`, so that one function can serve several commands.
 
     enum completion completion;
-    bool repeats;        // An empty line runs it again.
+    enum body_kind body; // `run` finds it in the interpreter's `body`.
+    bool evaluates; // The argument is expressions, which are evaluated once, and so may change convenience variables.
+    bool repeats;   // An empty line runs it again.
     bool is_device_only; // While a host frame is selected, gdb's command of the same name is run instead.
     bool gives_way;      // An abbreviation means this only if it fits no command without the flag.
     const char *syntax;  // Of the argument. The words after `info` have none.
@@ -39,6 +44,9 @@ struct command_table {
 // The error's kind is ERROR_UNKNOWN_COMMAND only if the word matches nothing.
 MUST_CHECK struct error *command_find(const struct command_table *tables, const char *word, size_t length,
                                       const struct command **result);
+
+// Whether the word is a command's whole name, or one of its aliases.
+bool command_has_name(const struct command_table *tables, const char *word);
 
 // Runs a command, or has gdb run it. `prefix` is what comes before its name: "" or "info ".
 MUST_CHECK struct error *command_run(struct interpreter *interpreter, const char *prefix, const struct command *command,

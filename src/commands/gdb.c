@@ -18,7 +18,7 @@ static bool print_breakpoints_since(struct interpreter *interpreter, size_t old_
     struct breakpoint *const *breakpoints = debugger_breakpoints(interpreter->debugger, &count);
     for (size_t i = old_count; i < count; i++) {
         sink_print(interpreter->out, "Breakpoint %u: %s\n", breakpoints[i]->number, breakpoints[i]->text);
-        interpreter->last_breakpoint = breakpoints[i]->number;
+        note_new_breakpoint(interpreter, breakpoints[i]->number);
     }
     return count > old_count;
 }

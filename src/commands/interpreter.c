@@ -1,21 +1,16 @@
-// Makes interpreters, and runs lines and files of commands in them.
+// Makes interpreters, and gives them the lines of front ends and of files.
 #include "commands/interpreter.h"
 
-#include <ctype.h>
 #include <errno.h>
 
-#include "commands/builtin/tables.h"
 #include "commands/files.h"
-#include "commands/gdb.h"
 #include "commands/state.h"
+#include "debugger/convenience.h"
 #include "debugger/session.h"
 
-enum { DEEPEST_SCRIPT = 16, DEEPEST_COMMAND = 64 };
+enum { DEEPEST_SCRIPT = 16, DEEPEST_CAPTURE = 64 };
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
-
-// With nothing after them, these commands of gdb's would wait for input.
-static const char interactive_when_bare[] = "python|py|guile|gu";
 
 struct interpreter *interpreter_create(struct debugger *debugger)
 {
@@ -35,6 +30,10 @@ void interpreter_destroy(struct interpreter *interpreter)
         free(display->text);
     VEC_FREE(interpreter->displays);
     VEC_FREE(interpreter->program_arguments);
+    error_free(reader_finish(&interpreter->typed));
+    release_definitions(interpreter);
+    release_actions(interpreter);
+    logging_release(&interpreter->logging);
     text_release(&interpreter->repeat_line);
     source_cache_release(&interpreter->sources);
     arena_release(&interpreter->arena);
@@ -43,6 +42,7 @@ void interpreter_destroy(struct interpreter *interpreter)
 
 void interpreter_set_program_arguments(struct interpreter *interpreter, char *const *arguments)
 {
+    interpreter->typed_arguments = NULL;
     interpreter->program_arguments.count = 0;
     for (; *arguments; arguments++)
         VEC_PUSH(interpreter->program_arguments, arena_format(&interpreter->arena, "%s", *arguments));
@@ -68,117 +68,102 @@ void set_repeat_line(struct interpreter *interpreter, const char *format, ...)
     va_end(arguments);
 }
 
+void note_new_breakpoint(struct interpreter *interpreter, unsigned number)
+{
+    interpreter->first_new_breakpoint = number;
+    interpreter->last_breakpoint = number;
+    if (number)
+        debugger_set_integer(interpreter->debugger, "$bpnum", (int)number);
+}
+
 void report_error(struct interpreter *interpreter, struct error *error)
 {
     if (!error)
         return;
 
     sink_print(interpreter->errors, "%s\n", error->message);
-    interpreter->result.failed = true;
+    interpreter->failures++;
     error_free(error);
+}
+
+// Interrupts
+
+void interpreter_set_canceller(struct interpreter *interpreter, struct canceller canceller)
+{
+    interpreter->canceller = canceller;
 }
 
 struct error *check_interrupt(const struct interpreter *interpreter, unsigned before)
 {
-    if (debugger_interruptions(interpreter->debugger) != before)
+    const struct canceller *canceller = &interpreter->canceller;
+    bool is_cancelled = canceller->is_cancelled && canceller->is_cancelled(canceller->context);
+    if (is_cancelled || debugger_interruptions(interpreter->debugger) != before)
         return error_new("Interrupted.");
     return NULL;
 }
 
-// Lets gdb try a line whose first word is not a command of ours, and takes over `unknown`, the error that says so.
-// If gdb does not know the word either, that error is the one to give, since it may suggest a spelling.
-static struct error *offer_to_gdb(struct interpreter *interpreter, const char *line, struct error *unknown)
+struct error *check_script_interrupt(const struct interpreter *interpreter)
 {
-    bool would_wait = word_index(interactive_when_bare, line, strlen(line)) >= 0;
-    if (would_wait || !gdb_takes_commands(interpreter))
-        return unknown;
-
-    struct error *error = pass_to_gdb(interpreter, "%s", line);
-    if (error_is(error, ERROR_UNKNOWN_COMMAND)) {
-        error_free(error);
-        return unknown;
-    }
-    error_free(unknown);
-    return error;
+    return check_interrupt(interpreter, interpreter->script.interruptions);
 }
 
-static struct error *dispatch(struct interpreter *interpreter, const char *line)
-{
-    interpreter->repeat_line.length = 0;
-    if (interpreter->command_depth > DEEPEST_COMMAND)
-        return error_new("Commands that run other commands nest too deeply.");
+// Lines
 
-    // These two signs stand for commands, and need no space after them.
+// Runs the statement that the line completes, if it does. Gives false if that failed because it was interrupted.
+static bool take_line(struct interpreter *interpreter, struct statement_reader *reader, const char *line)
+{
     AUTO_ARENA struct arena arena = {0};
-    if (*line == '!' || *line == '|')
-        line = arena_format(&arena, "%s %s", *line == '!' ? "shell" : "pipe", line + 1);
+    struct statement statement;
+    report_error(interpreter, reader_take_line(reader, interpreter, line, &arena, &statement));
+    if (!statement.line)
+        return true;
 
-    const struct command *command;
-    size_t length = command_word_length(line);
-    struct error *error = command_find(command_tables, line, length, &command);
-    if (error_is(error, ERROR_UNKNOWN_COMMAND))
-        return offer_to_gdb(interpreter, line, error);
-    TRY(error);
+    // An earlier interrupt was meant for an earlier statement, and arguments for the command that has read a file.
+    struct script_context outer = interpreter->script;
+    interpreter->script.interruptions = debugger_interruptions(interpreter->debugger);
+    interpreter->script.arguments = NULL;
+    interpreter->script.is_in_loop = false;
 
-    if (command->repeats)
-        set_repeat_line(interpreter, "%s", line);
-    return command_run(interpreter, "", command, skip_spaces(line + length));
+    unsigned failures = interpreter->failures;
+    run_statement(interpreter, statement);
+    struct error *interrupt = interpreter->failures != failures ? check_script_interrupt(interpreter) : NULL;
+    interpreter->script = outer;
+    error_free(interrupt);
+    return !interrupt;
 }
 
-// Gives a copy without spaces at either end. The caller frees it.
-static char *copy_trimmed(const char *text)
+// A line ends at a line feed, a carriage return or both. Gives false if no more lines are to be run.
+static bool take_lines(struct interpreter *interpreter, struct statement_reader *reader, const char *text)
 {
-    text = skip_spaces(text);
-    size_t length = strlen(text);
-    while (length && isspace((unsigned char)text[length - 1]))
-        length--;
-    return strndup(text, length);
+    if (starts_with(text, byte_order_mark))
+        text += strlen(byte_order_mark);
+
+    do {
+        size_t length = strcspn(text, "\r\n");
+        bool continues = text[length] && length && text[length - 1] == '\\';
+        text_append(&reader->continued, text, length - continues);
+        text += length + (starts_with(text + length, "\r\n") ? 2 : text[length] != 0);
+        if (continues)
+            continue;
+
+        AUTO_FREE char *line = copy_string(text_string(&reader->continued));
+        text_release(&reader->continued);
+        if (!take_line(interpreter, reader, line) || interpreter->result.quit)
+            return false;
+    } while (*text);
+    return true;
 }
 
-void run_line(struct interpreter *interpreter, const char *line)
-{
-    // The line may be the repeat line itself, which the command replaces.
-    AUTO_FREE char *trimmed = copy_trimmed(line);
-    if (!*trimmed || *trimmed == '#')
-        return;
-
-    debugger_notice_death(interpreter->debugger);
-    interpreter->command_depth++;
-    struct error *error = dispatch(interpreter, trimmed);
-    interpreter->command_depth--;
-
-    // A stuck gdb is the cause of whatever else has gone wrong, and of whatever has been left out.
-    struct error *missed_answer = debugger_take_missed_answer(interpreter->debugger);
-    if (missed_answer) {
-        error_free(error);
-        error = missed_answer;
-    }
-    report_error(interpreter, error);
-    sink_flush(interpreter->out);
-}
-
-// A carriage return ends a command too, so one line of a file may hold several.
-static void run_line_of_file(struct interpreter *interpreter, char *line)
-{
-    char *rest = line;
-    if (starts_with(rest, byte_order_mark))
-        rest += strlen(byte_order_mark);
-
-    while (rest && !interpreter->result.quit)
-        run_line(interpreter, strsep(&rest, "\r\n"));
-}
-
-static struct error *run_lines(struct interpreter *interpreter, FILE *file, const char *path)
+static struct error *run_lines(struct interpreter *interpreter, struct statement_reader *reader, FILE *file,
+                               const char *path)
 {
     AUTO_FREE char *line = NULL;
     size_t capacity = 0;
-    while (!interpreter->result.quit) {
-        ssize_t length = getline(&line, &capacity, file);
-        if (length < 0)
-            break;
+    for (ssize_t length = getline(&line, &capacity, file); length >= 0; length = getline(&line, &capacity, file)) {
         if (memchr(line, 0, (size_t)length))
             return error_new("%s is not plain text. If it is UTF-16, save it as UTF-8.", path);
-        run_line_of_file(interpreter, line);
+        if (!take_lines(interpreter, reader, line))
+            return NULL;
     }
 
     if (ferror(file))
@@ -190,12 +175,16 @@ static struct error *open_and_run(struct interpreter *interpreter, const char *p
 {
     if (interpreter->script_depth >= DEEPEST_SCRIPT)
         return error_new("Cannot read %s: command files nest too deeply.", path);
+    if (ends_with(path, ".py") || ends_with(path, ".scm"))
+        return error_new("%s was not run. Scripts in Python and Guile are not supported.", path);
     FILE *file;
     TRY(file_open(path, "re", &file));
 
+    struct statement_reader reader = {0};
     interpreter->script_depth++;
-    struct error *error = run_lines(interpreter, file, path);
+    struct error *error = run_lines(interpreter, &reader, file, path);
     interpreter->script_depth--;
+    report_error(interpreter, error_context(reader_finish(&reader), "%s", path));
 
     fclose(file);
     return error;
@@ -206,38 +195,116 @@ void run_file(struct interpreter *interpreter, const char *path)
     report_error(interpreter, open_and_run(interpreter, path));
 }
 
-// Serves one call of a front end's. It may come in the middle of another, whose sinks and result are then put back.
-static struct command_result execute(struct interpreter *interpreter, void (*run)(struct interpreter *, const char *),
-                                     const char *text, struct command_sinks sinks)
+// Calls
+
+typedef void call_handler(struct interpreter *interpreter, const void *subject);
+
+// A call may come in the middle of another, whose sinks and result are then put back.
+static struct command_result execute(struct interpreter *interpreter, call_handler *run, const void *subject,
+                                     struct command_sinks sinks)
 {
     struct command_sinks outer_sinks = {.output = interpreter->out, .errors = interpreter->errors};
     struct command_result outer_result = interpreter->result;
+    unsigned outer_failures = interpreter->failures;
 
     interpreter->out = sinks.output;
     interpreter->errors = sinks.errors;
     interpreter->result = (struct command_result){0};
-    run(interpreter, text);
+    run(interpreter, subject);
     struct command_result result = interpreter->result;
+    result.failed = interpreter->failures != outer_failures;
 
     interpreter->out = outer_sinks.output;
     interpreter->errors = outer_sinks.errors;
     interpreter->result = outer_result;
+    interpreter->failures = outer_failures;
     return result;
+}
+
+static void handle_line(struct interpreter *interpreter, const void *line)
+{
+    if (interpreter->capture_depth > DEEPEST_CAPTURE)
+        report_error(interpreter, error_new("Commands that run other commands nest too deeply."));
+    else
+        run_line(interpreter, line);
 }
 
 bool capture_line(struct interpreter *interpreter, const char *line, struct text *output)
 {
     struct sink sink = sink_to_text(output);
-    return !execute(interpreter, run_line, line, (struct command_sinks){.output = &sink, .errors = &sink}).failed;
+    interpreter->capture_depth++;
+    struct command_result result = execute(interpreter, handle_line, line, (struct command_sinks){&sink, &sink});
+    interpreter->capture_depth--;
+    return !result.failed;
+}
+
+static struct command_result serve_front_end(struct interpreter *interpreter, call_handler *run, const void *subject,
+                                             struct command_sinks sinks)
+{
+    struct logged_sink output = {.inner = sinks.output, .logging = &interpreter->logging};
+    struct logged_sink errors = {.inner = sinks.errors, .logging = &interpreter->logging, .is_for_errors = true};
+    return execute(interpreter, run, subject,
+                   (struct command_sinks){logged_sink_open(&output), logged_sink_open(&errors)});
+}
+
+static void handle_typed(struct interpreter *interpreter, const void *text)
+{
+    // The text may be the repeat line itself, which the command replaces.
+    AUTO_FREE char *copy = copy_string(text);
+    take_lines(interpreter, &interpreter->typed, copy);
 }
 
 struct command_result interpreter_execute(struct interpreter *interpreter, const char *line, struct command_sinks sinks)
 {
-    return execute(interpreter, run_line, line, sinks);
+    return serve_front_end(interpreter, handle_typed, line, sinks);
+}
+
+static void handle_file(struct interpreter *interpreter, const void *path)
+{
+    report_error(interpreter, reader_finish(&interpreter->typed));
+    run_file(interpreter, path);
 }
 
 struct command_result interpreter_execute_file(struct interpreter *interpreter, const char *path,
                                                struct command_sinks sinks)
 {
-    return execute(interpreter, run_file, path, sinks);
+    return serve_front_end(interpreter, handle_file, path, sinks);
+}
+
+bool interpreter_awaits_more(const struct interpreter *interpreter)
+{
+    return interpreter->typed.depth || interpreter->typed.continued.length;
+}
+
+static void handle_end(struct interpreter *interpreter, const void *unused)
+{
+    report_error(interpreter, reader_finish(&interpreter->typed));
+}
+
+struct command_result interpreter_end_input(struct interpreter *interpreter, struct command_sinks sinks)
+{
+    return serve_front_end(interpreter, handle_end, NULL, sinks);
+}
+
+static void handle_stop(struct interpreter *interpreter, const void *stop)
+{
+    interpreter->script.interruptions = debugger_interruptions(interpreter->debugger);
+    note_stop(interpreter, stop);
+    run_due_actions(interpreter);
+}
+
+struct command_result interpreter_follow_stop(struct interpreter *interpreter, const struct stop *stop,
+                                              struct command_sinks sinks)
+{
+    return serve_front_end(interpreter, handle_stop, stop, sinks);
+}
+
+const struct sink *interpreter_output(const struct interpreter *interpreter)
+{
+    return interpreter->out;
+}
+
+bool interpreter_defines(const struct interpreter *interpreter, const char *line)
+{
+    return find_definition(interpreter, line, command_word_length(line)) != NULL;
 }

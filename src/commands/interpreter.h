@@ -1,8 +1,9 @@
 // Runs lines of the command language, such as "break a.cu:7" or "print sum", for any front end.
 //
-// An interpreter keeps what lasts from one command to the next: the program's arguments, the displays, and where `list`
-// and `x` go on from. It writes only to the sinks that each call gives it. What happens while the program runs, such as
-// a breakpoint that binds, goes to the debugger's listener, which is the front end's own.
+// An interpreter keeps what lasts from one command to the next: the program's arguments, the displays, the user's
+// own commands, and where `list` and `x` go on from. It writes only to the sinks that each call gives it. What happens
+// while the program runs, such as a breakpoint that binds, goes to the debugger's listener, which is the front end's
+// own.
 //
 // The commands are in builtin/, and command.h says how to add one. wording/ has the text that several of them, or a
 // front end, show.
@@ -14,6 +15,7 @@
 
 struct debugger;
 struct interpreter;
+struct stop;
 
 // The two may be one sink.
 struct command_sinks {
@@ -31,11 +33,34 @@ struct command_result {
 struct interpreter *interpreter_create(struct debugger *debugger);
 void interpreter_destroy(struct interpreter *interpreter);
 
+// Takes one line or several. Those of a block, such as `while`, are kept from call to call until its `end`.
 struct command_result interpreter_execute(struct interpreter *interpreter, const char *line,
                                           struct command_sinks sinks);
 // Runs a file of commands. It goes on after an error, and stops at `quit`.
 struct command_result interpreter_execute_file(struct interpreter *interpreter, const char *path,
                                                struct command_sinks sinks);
+
+// Whether a block, or a line that ended in a backslash, is unfinished.
+bool interpreter_awaits_more(const struct interpreter *interpreter);
+// Drops what is unfinished, which is an error.
+struct command_result interpreter_end_input(struct interpreter *interpreter, struct command_sinks sinks);
+
+// For a stop that no command has caused: runs `hook-stop` and the breakpoint's commands, which may move the program.
+struct command_result interpreter_follow_stop(struct interpreter *interpreter, const struct stop *stop,
+                                              struct command_sinks sinks);
+// Where the command that is running writes, or null. What a listener writes there is logged and piped with the rest.
+const struct sink *interpreter_output(const struct interpreter *interpreter);
+
+// For a front end that cannot use debugger_interrupt while the program is stopped. Long commands ask it now and then.
+struct canceller {
+    void *context;
+    bool (*is_cancelled)(void *context);
+};
+
+void interpreter_set_canceller(struct interpreter *interpreter, struct canceller canceller);
+
+// Whether a line starts with one of the user's own commands or aliases.
+bool interpreter_defines(const struct interpreter *interpreter, const char *line);
 
 // The command that an empty line at a prompt stands for. It is empty unless the last command repeats.
 const char *interpreter_repeat_line(const struct interpreter *interpreter);

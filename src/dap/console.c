@@ -3,9 +3,11 @@
 
 #include "commands/completion.h"
 #include "dap/console_lines.h"
+#include "dap/program_names.h"
 #include "dap/server.h"
 #include "dap/stack.h"
 #include "dap/variables.h"
+#include "eval/convenience.h"
 
 // Other debuggers' consoles want a prefix before a command. Gives null if the line has none.
 static const char *after_command_prefix(const char *line)
@@ -35,7 +37,26 @@ static struct error *select_console_frame(struct server *server, json_t *argumen
 struct command_result run_command(struct server *server, const char *command, struct text *output)
 {
     struct sink sink = sink_to_text(output);
-    return interpreter_execute(server->interpreter, command, (struct command_sinks){.output = &sink, .errors = &sink});
+    struct command_result result =
+        interpreter_execute(server->interpreter, command, (struct command_sinks){&sink, &sink});
+    server->stop.awaits_commands = false;
+    return result;
+}
+
+static bool asks_for_pause(const json_t *request)
+{
+    return json_word_is(request, "command", "pause") || json_word_is(request, "command", "cancel");
+}
+
+static bool is_cancelled(void *context)
+{
+    struct server *server = context;
+    return !client_stays(server) || inbox_holds(&server->inbox, asks_for_pause);
+}
+
+void let_client_cancel_commands(struct server *server)
+{
+    interpreter_set_canceller(server->interpreter, (struct canceller){server, is_cancelled});
 }
 
 // What is compared before and after a command, to see what it did.
@@ -68,12 +89,54 @@ static void note_effects(struct server *server, const struct program_snapshot *b
         news->values_changed = true;
 }
 
+// A breakpoint's commands may keep the program going for long, so what they write is sent after each one.
+struct console_stream {
+    struct server *server;
+    struct text held;
+};
+
+static void write_to_console(void *context, const char *bytes, size_t length)
+{
+    struct console_stream *stream = context;
+    text_append(&stream->held, bytes, length);
+}
+
+static void flush_console(void *context)
+{
+    struct console_stream *stream = context;
+    if (stream->held.length)
+        tell_user(stream->server, "console", "%s", text_string(&stream->held));
+    text_release(&stream->held);
+}
+
+void follow_stop(struct server *server)
+{
+    if (!server->stop.awaits_commands || !server->stop.news.stopped)
+        return;
+
+    struct program_snapshot before = take_snapshot(server);
+    struct stop stop = server->stop.latest;
+    struct console_stream stream = {.server = server};
+    struct sink sink = {.context = &stream, .write = write_to_console, .flush = flush_console};
+    bool has_quit = interpreter_follow_stop(server->interpreter, &stop, (struct command_sinks){&sink, &sink}).quit;
+    flush_console(&stream);
+    server->stop.awaits_commands = false;
+
+    enum stop_kind kind = server->stop.latest.kind;
+    bool was_killed = before.is_running && !debugger_is_running(server->debugger);
+    if (has_quit || (was_killed && kind != STOP_EXITED && kind != STOP_REFUSED))
+        announce_end(server, NULL);
+}
+
 static struct error *evaluate_command(struct server *server, const char *command, json_t *body)
 {
     struct program_snapshot before = take_snapshot(server);
     AUTO_TEXT struct text output = {0};
     struct command_result result = run_command(server, command, &output);
     note_effects(server, &before, result.quit);
+
+    if (interpreter_awaits_more(server->interpreter))
+        text_add(&output, "> (up to `end`)");
 
     // The console puts each result on lines of its own.
     const char *text = text_string(&output) + strspn(text_string(&output), "\n");
@@ -110,6 +173,20 @@ static struct error *mention_command(struct error *error, const char *line)
     return longer;
 }
 
+// Whether the line is in a block, opens one, or starts with a command of the user's that no variable hides.
+static bool is_script(struct server *server, const struct frame *frame, const char *line)
+{
+    const struct interpreter *interpreter = server->interpreter;
+    if (interpreter_awaits_more(interpreter))
+        return true;
+
+    const char *rest = skip_spaces(line + command_word_length(line));
+    bool is_named = interpreter_defines(interpreter, line) && (!*rest || !strchr("=.[", *rest));
+    if (!*rest && frame_has_variable_named(frame, line))
+        return false;
+    return is_named || starts_with_block_word(line);
+}
+
 static struct error *evaluate_line(struct server *server, const char *line, json_t *arguments, json_t *body)
 {
     TRY(select_console_frame(server, arguments));
@@ -119,7 +196,7 @@ static struct error *evaluate_line(struct server *server, const char *line, json
         return evaluate_command(server, command, body);
 
     struct frame frame = frame_selected(server->debugger);
-    enum line_kind kind = *line ? classify_line(&frame, line) : LINE_COMMAND;
+    enum line_kind kind = !*line || is_script(server, &frame, line) ? LINE_COMMAND : classify_line(&frame, line);
     if (kind == LINE_COMMAND)
         return evaluate_command(server, line, body);
 
@@ -135,7 +212,7 @@ static struct error *evaluate_line(struct server *server, const char *line, json
         error_free(error);
         return evaluate_command(server, line, body);
     }
-    if (strchr(line, '=')) {
+    if (strchr(line, '=') || convenience_find_change(line)) {
         error_free(error);
         return evaluate_assignment(server, line, body);
     }

@@ -120,7 +120,7 @@ static enum line_kind classify_full_name(const struct frame *frame, const struct
 static enum line_kind classify_lone_abbreviation(const struct frame *frame, const struct line_start *start)
 {
     AUTO_FREE char *word = strndup(start->word, start->length);
-    bool destroys = command_is(start, "kill|run|start|quit|delete|disable");
+    bool destroys = command_is(start, "kill|run|start|quit|delete|disable|clear|cd");
     if (destroys || frame_has_variable_named(frame, word))
         return LINE_EXPRESSION;
 
@@ -160,6 +160,15 @@ enum line_kind classify_line(const struct frame *frame, const char *line)
     if (is_full_name(&start))
         return classify_full_name(frame, &start);
     return classify_abbreviation(frame, &start);
+}
+
+bool starts_with_block_word(const char *line)
+{
+    size_t length = command_word_length(line);
+    bool is_alone = !line[length] || strchr("\r\n", line[length]);
+    if (is_alone && word_index("commands|python|guile|compile|actions", line, length) >= 0)
+        return true;
+    return word_index("if|while|while-stepping", line, length) >= 0;
 }
 
 bool is_written_as_command(const char *line)

@@ -17,5 +17,8 @@ enum line_kind {
 // The line must not be empty. `frame` is the one that it would be evaluated in.
 enum line_kind classify_line(const struct frame *frame, const char *line);
 
+// Whether a line can only be the first of a block, as "while(...)" and "python" are.
+bool starts_with_block_word(const char *line);
+
 // Whether a line that goes past its first word can only be a command, whatever the program's names are.
 bool is_written_as_command(const char *line);

@@ -76,6 +76,7 @@ static struct error *create_debugger(struct server *server, char *program)
 
     TRY(debugger_create(program, device, server_listener(server), &server->debugger));
     server->interpreter = interpreter_create(server->debugger);
+    let_client_cancel_commands(server);
 
     VEC_PUSH(configuration->arguments, NULL);
     interpreter_set_program_arguments(server->interpreter, configuration->arguments.items);
@@ -264,6 +265,11 @@ static void prepare_stops(struct server *server)
         run_startup_command(server, "set cuda break_on_launch application");
     VEC_EACH(command, configuration->commands)
         run_startup_command(server, *command);
+
+    AUTO_TEXT struct text complaint = {0};
+    struct sink sink = sink_to_text(&complaint);
+    if (interpreter_end_input(server->interpreter, (struct command_sinks){&sink, &sink}).failed)
+        tell_user(server, "stderr", "%s", text_string(&complaint));
 }
 
 void start_program(struct server *server)

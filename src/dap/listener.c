@@ -102,6 +102,7 @@ static void on_stopped(void *context, const struct stop *stop)
 
     server->stop.latest = *stop;
     server->stop.is_moving = false;
+    server->stop.awaits_commands = true;
     server->stop.focus_has_left = false;
     server->stop.news.stopped = true;
 }

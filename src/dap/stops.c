@@ -3,6 +3,7 @@
 
 #include <sys/wait.h>
 
+#include "dap/console.h"
 #include "dap/server.h"
 #include "dap/stack.h"
 #include "debugger/motion/motion.h"
@@ -198,6 +199,7 @@ static void report_exceptions(struct server *server)
 
 void announce_changes(struct server *server)
 {
+    follow_stop(server);
     report_exceptions(server);
     struct stop_news news = server->stop.news;
     server->stop.news = (struct stop_news){0};

@@ -19,7 +19,8 @@ struct stop_news {
 struct stop_state {
     struct stop latest; // What it points to is valid until the program moves.
     bool is_moving;
-    bool focus_has_left; // The user has moved the focus since, so what `latest` says of its thread does not apply.
+    bool awaits_commands; // Its hook and its breakpoint's commands have yet to be run.
+    bool focus_has_left;  // The user has moved the focus since, so what `latest` says of its thread does not apply.
     struct stop_news news;
 
     // The debugger's number for a breakpoint that may be an editor's Run to Cursor (run_to.h), or zero.

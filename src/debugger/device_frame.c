@@ -72,11 +72,16 @@ static struct error *assign(const struct frame *frame, const char *text)
     return carry_out(frame, assignment, &arena, &target);
 }
 
+static struct format whole_format(const struct debugger *debugger, char letter)
+{
+    return debugger_format(debugger, (struct format){.letter = letter, .names_type = true}, true);
+}
+
 struct error *device_frame_print_compiled(struct debugger *debugger, size_t index, const struct expression *expression,
                                           char letter, struct text *result, size_t *number)
 {
     struct subject subject = focus_environment(debugger, index).subject;
-    TRY(expression_format(expression, subject, (struct format){.letter = letter, .names_type = true}, result));
+    TRY(expression_format(expression, subject, whole_format(debugger, letter), result));
     *number = history_remember(&debugger->values, expression, subject);
     return NULL;
 }
@@ -114,8 +119,7 @@ static struct error *display(const struct frame *frame, const char *text, char l
     AUTO_ARENA struct arena arena = {0};
     const struct expression *expression = NULL;
     TRY(compile(frame, text, &arena, &expression));
-    format_or_explain(expression, environment_of(frame).subject, (struct format){.letter = letter, .names_type = true},
-                      result);
+    format_or_explain(expression, environment_of(frame).subject, whole_format(frame->debugger, letter), result);
     return NULL;
 }
 

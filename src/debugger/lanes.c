@@ -25,18 +25,21 @@ static const struct stack_frame *find_matching_frame(const stack_frame_list *fra
     return found;
 }
 
-static struct error *format_value(const char *text, const struct environment *environment, struct text *value)
+static struct error *format_value(const struct debugger *debugger, const char *text,
+                                  const struct environment *environment, struct text *value)
 {
     AUTO_ARENA struct arena arena = {0};
     const struct expression *expression;
     TRY(expression_compile(text, environment, &arena, &expression));
-    return expression_format(expression, environment->subject, (struct format){0}, value);
+    return expression_format(expression, environment->subject, debugger_format(debugger, (struct format){0}, false),
+                             value);
 }
 
-static const char *describe_cell(const char *text, const struct environment *environment, struct arena *arena)
+static const char *describe_cell(const struct debugger *debugger, const char *text,
+                                 const struct environment *environment, struct arena *arena)
 {
     AUTO_TEXT struct text value = {0};
-    struct error *error = format_value(text, environment, &value);
+    struct error *error = format_value(debugger, text, environment, &value);
     if (!error)
         return arena_format(arena, "%s", text_string(&value));
 
@@ -70,7 +73,7 @@ static struct lane_row make_row(struct lane_query *query, struct thread thread, 
     struct environment environment = source_frame_environment(debugger, thread, frame);
     row.values = ARENA_ARRAY(query->arena, const char *, query->count);
     for (size_t i = 0; i < query->count; i++)
-        row.values[i] = describe_cell(query->expressions[i], &environment, query->arena);
+        row.values[i] = describe_cell(debugger, query->expressions[i], &environment, query->arena);
     return row;
 }
 

@@ -1,11 +1,14 @@
 // Creates and ends a session, and keeps its settings.
 #include "debugger/session.h"
 
+#include <unistd.h>
+
 #include "debugger/breakpoints/stop_sources.h"
 #include "debugger/breakpoints/watch.h"
 #include "debugger/host/process.h"
 #include "debugger/motion/running.h"
 #include "debugger/state.h"
+#include "debugger/surroundings.h"
 
 #define DEFAULT_HISTORY_BUDGET (UINT64_C(1) << 30)
 
@@ -69,6 +72,7 @@ void debugger_destroy(struct debugger *debugger)
     number_map_release(&debugger->traps.by_instruction);
     arena_release(&debugger->traps.arena);
     arena_release(&debugger->stop_arena);
+    settings_release(&debugger->settings);
     history_release(&debugger->values);
     library_release(&debugger->library);
     executable_close(&debugger->executable);
@@ -151,7 +155,9 @@ void debugger_flush_output(struct debugger *debugger)
         return;
 
     AUTO_FREE char *output = device_take_output(debugger->device);
-    if (output)
+    if (output && surroundings_output(debugger) != STDOUT_FILENO)
+        dprintf(surroundings_output(debugger), "%s", output);
+    else if (output)
         debugger->listener.output(debugger->listener.context, output);
 }
 

@@ -5,12 +5,13 @@
 
 struct debugger;
 struct format;
+struct surroundings;
 
-// Each is as in struct format, where zero stands for the default.
+// For the two numbers, zero stands for gdb's default, and UINT_MAX for no limit.
 struct print_settings {
     bool is_pretty;
     unsigned most_elements;
-    unsigned least_repeats;
+    unsigned repeat_threshold; // A longer run of equal elements is shown once.
 };
 
 // A command such as "set print pretty on". Its subject, here "set print pretty", is the start of it.
@@ -22,6 +23,7 @@ struct gdb_setting {
 struct session_settings {
     struct print_settings print;
     VEC(struct gdb_setting) for_gdb;
+    struct surroundings *surroundings; // Null until it is first needed.
 };
 
 struct print_settings *debugger_print_settings(struct debugger *debugger);

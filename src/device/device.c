@@ -69,7 +69,8 @@ struct error *device_spawn_program(struct device *device, const char *path, char
     TRY(program_find_library(library->name, &library_path));
     TRY(clients_listen(device, &socket_name));
 
-    struct program_setup setup = {.library = library,
+    struct program_setup setup = {.start = device->options.start,
+                                  .library = library,
                                   .library_path = library_path.bytes,
                                   .socket_name = socket_name.bytes,
                                   .is_nvtx_tool = may_be_nvtx_tool(device, library),

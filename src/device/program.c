@@ -110,34 +110,47 @@ struct program_environment {
     VEC(char *) entries;
 };
 
+// Gives the entry, such as "NAME=VALUE", or null.
+static char **find_variable(const struct program_environment *environment, const char *name)
+{
+    VEC_EACH(entry, environment->entries)
+        if (starts_with(*entry, name) && (*entry)[strlen(name)] == '=')
+            return entry;
+    return NULL;
+}
+
+static const char *value_of_variable(const struct program_environment *environment, const char *name)
+{
+    char **entry = find_variable(environment, name);
+    return entry ? *entry + strlen(name) + 1 : NULL;
+}
+
 static void set_variable(struct program_environment *environment, const char *name, const char *value)
 {
     char *entry = arena_format(&environment->arena, "%s=%s", name, value);
-    VEC_EACH(existing, environment->entries) {
-        if (strncmp(*existing, entry, strlen(name) + 1) == 0) {
-            *existing = entry;
-            return;
-        }
-    }
-    VEC_PUSH(environment->entries, entry);
+    char **existing = find_variable(environment, name);
+    if (existing)
+        *existing = entry;
+    else
+        VEC_PUSH(environment->entries, entry);
 }
 
 // These two are for variables that hold a list, with colons between its items.
 static void append_to_variable(struct program_environment *environment, const char *name, const char *item)
 {
-    const char *old = getenv(name);
+    const char *old = value_of_variable(environment, name);
     set_variable(environment, name, old && *old ? arena_format(&environment->arena, "%s:%s", old, item) : item);
 }
 
 static void prepend_to_variable(struct program_environment *environment, const char *name, const char *item)
 {
-    const char *old = getenv(name);
+    const char *old = value_of_variable(environment, name);
     set_variable(environment, name, old ? arena_format(&environment->arena, "%s:%s", item, old) : item);
 }
 
 static void build_environment(struct program_environment *environment, const struct program_setup *setup)
 {
-    for (char **entry = environ; *entry; entry++)
+    for (char *const *entry = setup->start ? setup->start->environment : environ; *entry; entry++)
         VEC_PUSH(environment->entries, *entry);
 
     if (setup->library->loads_first)
@@ -156,10 +169,22 @@ static void build_environment(struct program_environment *environment, const str
     VEC_PUSH(environment->entries, NULL);
 }
 
+// One stream may be given what another had, so all are copied before any is replaced. Gives whether it succeeded.
+static bool enter_surroundings(const struct program_start *start)
+{
+    int copies[STANDARD_STREAMS];
+    for (int i = 0; i < STANDARD_STREAMS; i++)
+        copies[i] = start->streams[i] == i ? i : fcntl(start->streams[i], F_DUPFD_CLOEXEC, STANDARD_STREAMS);
+    for (int i = 0; i < STANDARD_STREAMS; i++)
+        if (copies[i] != i && dup2(copies[i], i) < 0)
+            return false;
+    return !start->folder || chdir(start->folder) == 0;
+}
+
 // This runs between fork and exec in a process that had threads, so it may make only async-signal-safe calls. If the
 // exec fails, its errno goes down the pipe.
-static _Noreturn void become_program(const char *path, char *const *arguments, char **environment, bool is_debugged,
-                                     pid_t parent, int failure_pipe)
+static _Noreturn void become_program(const char *path, char *const *arguments, char **environment,
+                                     const struct program_setup *setup, pid_t parent, int failure_pipe)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
@@ -167,7 +192,7 @@ static _Noreturn void become_program(const char *path, char *const *arguments, c
 
     sigset_t blocked;
     sigemptyset(&blocked);
-    if (is_debugged) {
+    if (setup->is_debugged) {
         // Ctrl-C reaches the whole foreground group, and is meant for the debugger.
         sigaddset(&blocked, SIGINT);
         // Where only an ancestor may trace a process, this lets warpstep's gdb do so too.
@@ -176,13 +201,14 @@ static _Noreturn void become_program(const char *path, char *const *arguments, c
     sigprocmask(SIG_SETMASK, &blocked, NULL);
     limit_restore(RLIMIT_NOFILE, users_descriptor_limit);
 
-    execve(path, arguments, environment);
+    if (!setup->start || enter_surroundings(setup->start))
+        execve(path, arguments, environment);
     int failure = errno;
     _exit(write(failure_pipe, &failure, sizeof failure) < 0 ? 126 : 127);
 }
 
 static struct error *fork_program(struct program *program, const char *path, char *const *arguments, char **environment,
-                                  bool is_debugged)
+                                  const struct program_setup *setup)
 {
     struct sigaction on_child = {.sa_handler = on_child_signal, .sa_flags = SA_RESTART | SA_NOCLDSTOP};
     sigaction(SIGCHLD, &on_child, NULL);
@@ -195,7 +221,7 @@ static struct error *fork_program(struct program *program, const char *path, cha
     pid_t parent = getpid();
     program->pid = fork();
     if (program->pid == 0)
-        become_program(path, arguments, environment, is_debugged, parent, failure_pipe[WRITE_END]);
+        become_program(path, arguments, environment, setup, parent, failure_pipe[WRITE_END]);
     int failure = program->pid < 0 ? errno : 0;
 
     // An exec that succeeds closes the pipe with nothing in it.
@@ -212,7 +238,7 @@ struct error *program_spawn(struct program *program, const char *path, char *con
     struct program_environment environment = {0};
     build_environment(&environment, setup);
 
-    struct error *error = fork_program(program, path, arguments, environment.entries.items, setup->is_debugged);
+    struct error *error = fork_program(program, path, arguments, environment.entries.items, setup);
 
     VEC_FREE(environment.entries);
     arena_release(&environment.arena);

@@ -25,7 +25,17 @@ struct injected_library {
     bool loads_first;            // It goes before the libraries that the user preloads, and not after them.
 };
 
+enum { STANDARD_STREAMS = 3 };
+
+// What the program starts with, in place of what it would inherit.
+struct program_start {
+    char *const *environment;
+    const char *folder;            // It may be null.
+    int streams[STANDARD_STREAMS]; // The descriptors of warpstep's that become its standard streams.
+};
+
 struct program_setup {
+    const struct program_start *start; // It may be null.
     const struct injected_library *library;
     const char *library_path;
     const char *socket_name;

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "eval/convenience.h"
 #include "eval/lookup.h"
 #include "eval/operators.h"
 #include "eval/parse.h"
@@ -20,6 +21,10 @@ struct error *expression_compile(const char *text, const struct environment *env
 
     struct expression_parser parser = {.builder = {environment, arena},
                                        .at = skip_spaces(bare_expression(text, arena))};
+    TRY(convenience_check(&parser.builder, text, result));
+    if (*result)
+        return NULL;
+
     TRY(parse_sequence(&parser, result));
     return *parser.at ? syntax_error(&parser) : require_addresses(*result);
 }

@@ -14,6 +14,7 @@
 
 #include "eval/builtins/builtins.h"
 #include "eval/calls.h"
+#include "eval/convenience.h"
 #include "eval/literals.h"
 #include "eval/lookup.h"
 #include "eval/operators.h"
@@ -157,7 +158,9 @@ static struct error *parse_primary(struct expression_parser *parser, node_t *res
     *result = accept_watched_value(parser);
     if (*result)
         return NULL;
-    if ((first == '$' || first == '%') && isalpha((unsigned char)parser->at[1])) {
+    if (first == '$' && (isalpha((unsigned char)parser->at[1]) || parser->at[1] == '_'))
+        return parse_convenience(parser, result);
+    if (first == '%' && isalpha((unsigned char)parser->at[1])) {
         parser->at++;
         return parse_register(parser, result);
     }

@@ -2,6 +2,7 @@
 #include "eval/value_history.h"
 
 #include "eval/access.h"
+#include "eval/convenience.h"
 
 enum { LARGEST_KEPT_VALUE = 1 << 16 };
 
@@ -22,6 +23,9 @@ size_t history_remember(struct value_history *history, const struct expression *
 
 void history_release(struct value_history *history)
 {
+    VEC_EACH(variable, history->variables)
+        convenience_destroy(*variable);
+    VEC_FREE(history->variables);
     VEC_FREE(history->values);
     arena_release(&history->arena);
 }

@@ -1,7 +1,8 @@
-// Commands that set, change and list breakpoints, watchpoints and catchpoints.
+// Commands that set and list breakpoints, watchpoints and catchpoints.
 #include <ctype.h>
 
 #include "commands/arguments.h"
+#include "commands/builtin/breakpoint_numbers.h"
 #include "commands/builtin/checks.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
@@ -41,7 +42,7 @@ static char *split_condition(const char *text, const char **condition)
 static void announce_breakpoint(struct interpreter *interpreter, const struct breakpoint *breakpoint)
 {
     const struct sink *out = interpreter->out;
-    interpreter->last_breakpoint = breakpoint->number;
+    note_new_breakpoint(interpreter, breakpoint->number);
     if (breakpoint->why_pending)
         sink_print(out, "%s %u (%s) is pending: it binds if such code is loaded. %s\n", breakpoint_title(breakpoint),
                    breakpoint->number, breakpoint->text, breakpoint->why_pending);
@@ -51,7 +52,7 @@ static void announce_breakpoint(struct interpreter *interpreter, const struct br
 
 static struct error *set_breakpoint(struct interpreter *interpreter, const char *argument, int is_temporary)
 {
-    interpreter->last_breakpoint = 0;
+    note_new_breakpoint(interpreter, 0);
 
     const char *condition;
     AUTO_FREE char *place = split_condition(argument, &condition);
@@ -65,6 +66,8 @@ static struct error *set_breakpoint(struct interpreter *interpreter, const char 
 // The argument is "[FILE:]PATTERN". A function that refuses its breakpoint does not keep the others from theirs.
 static struct error *break_at_matches(struct interpreter *interpreter, const char *argument, int variant)
 {
+    note_new_breakpoint(interpreter, 0);
+
     AUTO_ARENA struct arena arena = {0};
     const char *colon = strchr(argument, ':');
     bool has_file = colon && colon[1] != ':' && !memchr(argument, '[', (size_t)(colon - argument));
@@ -78,17 +81,24 @@ static struct error *break_at_matches(struct interpreter *interpreter, const cha
         return error_new("No function of your own source matches \"%s\". Host code needs -g.", argument);
 
     unsigned interruptions = debugger_interruptions(interpreter->debugger);
+    unsigned first = 0, last = 0;
     for (size_t i = 0; i < count; i++) {
         TRY(check_interrupt(interpreter, interruptions));
         const char *place = file ? arena_format(&arena, "%s:%s", file, names[i]) : names[i];
         report_error(interpreter, set_breakpoint(interpreter, place, false));
+        last = MAX(last, interpreter->last_breakpoint);
+        if (!first)
+            first = last;
     }
+
+    note_new_breakpoint(interpreter, last);
+    interpreter->first_new_breakpoint = first;
     return NULL;
 }
 
 static struct error *set_dprintf(struct interpreter *interpreter, const char *argument, int variant)
 {
-    interpreter->last_breakpoint = 0;
+    note_new_breakpoint(interpreter, 0);
 
     const char *format = strchr(argument, '"');
     const char *comma = format ? memrchr(argument, ',', (size_t)(format - argument)) : NULL;
@@ -113,7 +123,7 @@ static struct error *set_dprintf(struct interpreter *interpreter, const char *ar
 
 static struct error *set_watchpoint(struct interpreter *interpreter, const char *argument, int kind)
 {
-    interpreter->last_breakpoint = 0;
+    note_new_breakpoint(interpreter, 0);
 
     // gdb's flag changes nothing, since what is in memory is always watched by its location.
     take_switch(&argument, "-l|-location");
@@ -125,7 +135,7 @@ static struct error *set_watchpoint(struct interpreter *interpreter, const char 
     const struct breakpoint *breakpoint;
     TRY(debugger_watch(interpreter->debugger, kind, expression, condition, &breakpoint));
     sink_print(interpreter->out, "%s %u: %s\n", breakpoint_title(breakpoint), breakpoint->number, expression);
-    interpreter->last_breakpoint = breakpoint->number;
+    note_new_breakpoint(interpreter, breakpoint->number);
     return NULL;
 }
 
@@ -153,7 +163,7 @@ static struct error *catch_launch(struct interpreter *interpreter, const char *a
     const struct breakpoint *made = debugger_catch_launch(interpreter->debugger, kernel, is_counted || is_temporary);
     struct breakpoint *catchpoint = debugger_find_breakpoint(interpreter->debugger, made->number);
     catchpoint->ignore_count = (unsigned)number - 1;
-    interpreter->last_breakpoint = catchpoint->number;
+    note_new_breakpoint(interpreter, catchpoint->number);
 
     const struct sink *out = interpreter->out;
     sink_print(out, "Catchpoint %u at ", catchpoint->number);
@@ -171,14 +181,14 @@ static struct error *catch_on_host(struct interpreter *interpreter, const char *
     const struct breakpoint *catchpoint;
     TRY(debugger_catch_on_host(interpreter->debugger, event, is_temporary, &catchpoint));
     sink_print(interpreter->out, "Breakpoint %u: %s\n", catchpoint->number, catchpoint->text);
-    interpreter->last_breakpoint = catchpoint->number;
+    note_new_breakpoint(interpreter, catchpoint->number);
     return NULL;
 }
 
 static struct error *catch_event(struct interpreter *interpreter, const char *argument, int is_temporary)
 {
     static const char host_events[] = "throw|rethrow|catch|syscall|signal|fork|vfork|exec|load|unload";
-    interpreter->last_breakpoint = 0;
+    note_new_breakpoint(interpreter, 0);
     if (take_word(&argument, "launch"))
         return catch_launch(interpreter, argument, is_temporary);
     if (word_index(host_events, argument, command_word_length(argument)) >= 0)
@@ -192,83 +202,6 @@ static struct error *catch_event(struct interpreter *interpreter, const char *ar
 
     enum error_kind kind = *argument ? ERROR_UNKNOWN_ARGUMENT : ERROR_OTHER;
     return error_of_kind(kind, "Say what to catch. \"help catch\" lists the choices.");
-}
-
-// Changing
-
-// Reads a breakpoint's number off the start of a text. "$bpnum" is that of the last one to be made.
-static struct error *take_breakpoint(struct interpreter *interpreter, const char **text, struct breakpoint **breakpoint)
-{
-    struct debugger *debugger = interpreter->debugger;
-    if (take_switch(text, "$bpnum")) {
-        *breakpoint = debugger_find_breakpoint(debugger, interpreter->last_breakpoint);
-        return *breakpoint ? NULL : error_new("The last breakpoint was not made, so $bpnum stands for none.");
-    }
-
-    char *end;
-    unsigned long number = strtoul(*text, &end, 10);
-    if (!isdigit((unsigned char)**text) || (*end && !isspace((unsigned char)*end)))
-        return error_new("Give a breakpoint's number. \"info breakpoints\" lists them.");
-
-    *text = skip_spaces(end);
-    *breakpoint = debugger_find_breakpoint(debugger, number);
-    return *breakpoint ? NULL : error_new("No breakpoint number %lu.", number);
-}
-
-static struct error *set_condition(struct interpreter *interpreter, const char *argument, int variant)
-{
-    struct breakpoint *breakpoint = NULL;
-    TRY(take_breakpoint(interpreter, &argument, &breakpoint));
-
-    const char *condition = *argument ? argument : NULL;
-    TRY(debugger_set_condition(interpreter->debugger, breakpoint, condition));
-    if (!condition)
-        sink_print(interpreter->out, "Breakpoint %u is now unconditional.\n", breakpoint->number);
-    return NULL;
-}
-
-static struct error *set_ignore_count(struct interpreter *interpreter, const char *argument, int variant)
-{
-    struct breakpoint *breakpoint = NULL;
-    TRY(take_breakpoint(interpreter, &argument, &breakpoint));
-    if (!*argument)
-        return error_new("Give the number of hits to ignore.");
-    unsigned long count;
-    TRY(parse_count_argument(argument, 0, &count));
-
-    breakpoint->ignore_count = (unsigned)MIN(count, UINT32_MAX);
-    sink_print(interpreter->out, "Will ignore the next %u hit%s of breakpoint %u.\n", breakpoint->ignore_count,
-               plural(count, "s"), breakpoint->number);
-    return NULL;
-}
-
-enum breakpoint_change { CHANGE_DELETE, CHANGE_ENABLE, CHANGE_DISABLE };
-
-static void change_breakpoint(struct debugger *debugger, struct breakpoint *breakpoint, enum breakpoint_change change)
-{
-    if (change == CHANGE_DELETE)
-        debugger_delete(debugger, breakpoint);
-    else
-        debugger_enable(debugger, breakpoint, change == CHANGE_ENABLE);
-}
-
-static struct error *change_breakpoints(struct interpreter *interpreter, const char *argument, int change)
-{
-    struct debugger *debugger = interpreter->debugger;
-    if (!*argument) {
-        // The last goes first, because deleting one moves those after it.
-        size_t count;
-        struct breakpoint *const *breakpoints = debugger_breakpoints(debugger, &count);
-        for (size_t i = count; i > 0; i--)
-            change_breakpoint(debugger, breakpoints[i - 1], change);
-    }
-
-    while (*argument) {
-        struct breakpoint *breakpoint = NULL;
-        TRY(take_breakpoint(interpreter, &argument, &breakpoint));
-        change_breakpoint(debugger, breakpoint, change);
-    }
-    return NULL;
 }
 
 // Listing
@@ -300,8 +233,9 @@ static void print_what_column(const struct sink *out, const struct breakpoint *b
     }
 }
 
-static void print_breakpoint_row(const struct sink *out, const struct breakpoint *breakpoint)
+static void print_breakpoint_row(struct interpreter *interpreter, struct breakpoint *breakpoint, const void *context)
 {
+    const struct sink *out = interpreter->out;
     const char *disposition = breakpoint->temporary ? "del" : "keep";
     sink_print(out, "%-4u %-4s %-3s ", breakpoint->number, disposition, breakpoint->enabled ? "y" : "n");
     print_what_column(out, breakpoint);
@@ -315,6 +249,11 @@ static void print_breakpoint_row(const struct sink *out, const struct breakpoint
         sink_print(out, "\tbreakpoint already hit %u time%s\n", breakpoint->hits, plural(breakpoint->hits, "s"));
     if (breakpoint->ignore_count)
         sink_print(out, "\tignore next %u hits\n", breakpoint->ignore_count);
+
+    const char *actions = actions_of(interpreter, breakpoint->number);
+    AUTO_TEXT struct text indented = {0};
+    add_indented(actions ? actions : "", "        ", &indented);
+    sink_print(out, "%s", text_string(&indented));
 }
 
 static struct error *info_breakpoints(struct interpreter *interpreter, const char *argument, int variant)
@@ -322,8 +261,11 @@ static struct error *info_breakpoints(struct interpreter *interpreter, const cha
     size_t count;
     struct breakpoint *const *breakpoints = debugger_breakpoints(interpreter->debugger, &count);
     sink_print(interpreter->out, "%s\n", count ? "Num  Disp Enb What" : "No breakpoints.");
+    if (*argument)
+        return visit_breakpoints(interpreter, argument, print_breakpoint_row, NULL);
+
     for (size_t i = 0; i < count; i++)
-        print_breakpoint_row(interpreter->out, breakpoints[i]);
+        print_breakpoint_row(interpreter, breakpoints[i], NULL);
     return NULL;
 }
 
@@ -361,15 +303,6 @@ const struct command breakpoint_commands[] = {
              "`catch launch` stops at the first line of every launch, of one kernel's, or only of the Nth from now."},
     {"tcatch", .run = catch_event, .variant = true, .completion = COMPLETE_PLACE, .gives_way = true,
      .syntax = "launch [KERNEL] | EVENT", .help = "As catch, but stop only once."},
-    {"condition", "cond", .run = set_condition, .completion = COMPLETE_EXPRESSION, .syntax = "NUMBER [CONDITION]",
-     .help = "Change or remove a breakpoint's condition."},
-    {"ignore", .run = set_ignore_count, .syntax = "NUMBER COUNT", .help = "Let a breakpoint's next hits pass."},
-    {"delete", "d", .run = change_breakpoints, .variant = CHANGE_DELETE, .syntax = "[NUMBER...]",
-     .help = "Delete some breakpoints, or all."},
-    {"enable", "en", .run = change_breakpoints, .variant = CHANGE_ENABLE, .syntax = "[NUMBER...]",
-     .help = "Enable some breakpoints, or all."},
-    {"disable", "dis", .run = change_breakpoints, .variant = CHANGE_DISABLE, .syntax = "[NUMBER...]",
-     .help = "Disable some breakpoints, or all."},
     {0},
 };
 

@@ -6,6 +6,7 @@
 #include "commands/gdb.h"
 #include "commands/state.h"
 #include "commands/wording/instructions.h"
+#include "debugger/convenience.h"
 #include "debugger/memory.h"
 #include "debugger/session.h"
 #include "eval/expression.h"
@@ -145,6 +146,15 @@ static struct error *examine_string(struct interpreter *interpreter)
     return NULL;
 }
 
+// $_ is the address of the last unit that was shown, and $__ is what was there.
+static void note_last_unit(struct interpreter *interpreter, const struct type *type, const void *bytes)
+{
+    AUTO_ARENA struct arena arena = {0};
+    debugger_set_variable(interpreter->debugger, "$_", type_pointer_to(&arena, type),
+                          &interpreter->examine.next_address);
+    debugger_set_variable(interpreter->debugger, "$__", type, bytes);
+}
+
 // Adds the next unit of memory to a row, and moves past it.
 static struct error *add_unit(struct interpreter *interpreter, const struct type *type, struct text *row)
 {
@@ -160,6 +170,7 @@ static struct error *add_unit(struct interpreter *interpreter, const struct type
     for (size_t i = digits.length; state->letter == 't' && i < type->size * 8; i++)
         text_add(row, "0");
     text_add(row, text_string(&digits));
+    note_last_unit(interpreter, type, &bytes);
     state->next_address += type->size;
     return NULL;
 }
@@ -220,7 +231,8 @@ static struct error *examine(struct interpreter *interpreter, const char *argume
 }
 
 const struct command examine_commands[] = {
-    {"x", .run = examine, .completion = COMPLETE_EXPRESSION, .syntax = "[/COUNT FORMAT UNIT] ADDRESS",
+    {"x", .run = examine, .completion = COMPLETE_EXPRESSION, .evaluates = true,
+     .syntax = "[/COUNT FORMAT UNIT] ADDRESS",
      .help = "Show memory, as in x/8fw p.\n"
              "FORMAT is as for print, or s for a string. UNIT is b, h, w or g."},
     {0},

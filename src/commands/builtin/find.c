@@ -6,6 +6,7 @@
 #include "commands/gdb.h"
 #include "commands/state.h"
 #include "commands/wording/plural.h"
+#include "debugger/convenience.h"
 #include "debugger/frame.h"
 #include "debugger/memory.h"
 #include "debugger/session.h"
@@ -123,14 +124,14 @@ static struct error *search_range(struct interpreter *interpreter, struct memory
     return NULL;
 }
 
-// Scripts for gdb read the result from two of its variables.
+// Scripts read the result from two variables.
 static void set_gdbs_variables(struct interpreter *interpreter, const struct memory_search *search)
 {
     AUTO_ARENA struct arena arena = {0};
-    struct frame frame = frame_selected(interpreter->debugger);
-    error_free(frame_assign(&frame, arena_format(&arena, "$numfound = %lu", search->matches)));
+    struct debugger *debugger = interpreter->debugger;
+    debugger_set_integer(debugger, "$numfound", (int)search->matches);
     if (search->matches)
-        error_free(frame_assign(&frame, arena_format(&arena, "$_ = (void *)0x%lx", search->last_match)));
+        debugger_set_variable(debugger, "$_", type_pointer_to(&arena, type_builtin("void")), &search->last_match);
 }
 
 static struct error *parse_and_search(struct interpreter *interpreter, const char *text, struct memory_search *search)

@@ -1,38 +1,22 @@
 // Commands that run the program, forwards and backwards.
-#include "commands/builtin/motion.h"
-
-#include <wordexp.h>
-
 #include "commands/arguments.h"
+#include "commands/builtin/program_start.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
-#include "commands/wording/stops.h"
 #include "debugger/motion/origin.h"
 #include "debugger/session.h"
-
-struct error *parse_program_arguments(struct interpreter *interpreter, const char *text)
-{
-    wordexp_t words;
-    if (wordexp(text, &words, WRDE_NOCMD) != 0)
-        return error_new("Cannot read those arguments. Quotes, variables and wildcards work; for redirection, redirect "
-                         "warpstep itself.");
-
-    interpreter_set_program_arguments(interpreter, words.we_wordv);
-    wordfree(&words);
-    return NULL;
-}
 
 static struct error *run(struct interpreter *interpreter, const char *argument, int variant)
 {
     if (*argument)
-        TRY(parse_program_arguments(interpreter, argument));
+        TRY(set_arguments(interpreter, argument));
     if (debugger_is_running(interpreter->debugger))
         sink_print(interpreter->out, "Starting the program again.\n");
     source_cache_release(&interpreter->sources); // The files may have been edited.
 
     struct stop stop;
     TRY(debugger_run(interpreter->debugger, interpreter_program_arguments(interpreter), &stop));
-    print_stop(interpreter, &stop, MOTION_CONTINUE);
+    announce_stop(interpreter, &stop, MOTION_CONTINUE);
     return NULL;
 }
 
@@ -66,12 +50,14 @@ static struct error *repeat_motion(struct interpreter *interpreter, enum motion 
 
         bool is_last = left == 1 || stop.kind != usual;
         if (!is_last && !is_continue)
-            print_stop(interpreter, &stop, motion);
+            announce_stop(interpreter, &stop, motion);
 
         // A short motion may end before it sees an interrupt, and the next would forget it.
         bool is_cut_short = !is_last && debugger_interruptions(interpreter->debugger) != interruptions;
         if (is_last || (is_cut_short && is_continue))
-            print_stop(interpreter, &stop, motion);
+            announce_stop(interpreter, &stop, motion);
+        else if (is_continue)
+            pass_stop(interpreter);
         mention_kept_hits(interpreter, &stop);
 
         if (is_cut_short)
@@ -86,7 +72,7 @@ static struct error *repeat_motion(struct interpreter *interpreter, enum motion 
 static struct error *move(struct interpreter *interpreter, const char *argument, int motion)
 {
     unsigned long count;
-    TRY(parse_count_argument(argument, 1, &count));
+    TRY(evaluate_count_argument(interpreter, argument, 1, &count));
     return repeat_motion(interpreter, motion, NULL, count);
 }
 
@@ -136,12 +122,14 @@ static struct error *origin(struct interpreter *interpreter, const char *argumen
 
     struct stop stop;
     TRY(debugger_origin(interpreter->debugger, argument, &stop));
-    print_stop(interpreter, &stop, MOTION_REVERSE_CONTINUE);
+    announce_stop(interpreter, &stop, MOTION_REVERSE_CONTINUE);
     return NULL;
 }
 
 const struct command motion_commands[] = {
-    {"run", "r", .run = run, .syntax = "[ARGUMENTS]", .help = "Start the program."},
+    {"run", "r", .run = run, .syntax = "[ARGUMENTS]",
+     .help = "Start the program.\n"
+             "The arguments may redirect its streams, with <, >, >>, 2>, 2>&1 and &>. They are kept for the next run."},
     {"start", .run = start, .syntax = "[ARGUMENTS]", .help = "Start the program, and stop in main."},
     {"continue", "c", .run = move, .variant = MOTION_CONTINUE, .repeats = true, .syntax = "[COUNT]",
      .help = "Go on to the next stop.\n"

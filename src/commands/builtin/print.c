@@ -43,7 +43,12 @@ static struct error *run_formatted(struct interpreter *interpreter, const char *
 {
     AUTO_TEXT struct text line = {0};
     TRY(debugger_printf(interpreter->debugger, argument, &line));
-    run_line(interpreter, text_string(&line));
+
+    // The format may have made the name of an argument, as "$arg%d" does.
+    AUTO_ARENA struct arena arena = {0};
+    const char *command;
+    TRY(substitute_arguments(interpreter, text_string(&line), &arena, &command));
+    run_line(interpreter, command);
     return NULL;
 }
 
@@ -59,18 +64,18 @@ static struct error *print_type(struct interpreter *interpreter, const char *arg
 }
 
 const struct command print_commands[] = {
-    {"print", "p|inspect", .run = print_value, .variant = false, .completion = COMPLETE_EXPRESSION, .repeats = true,
-     .syntax = "[/FORMAT] EXPRESSION",
+    {"print", "p|inspect", .run = print_value, .variant = false, .completion = COMPLETE_EXPRESSION, .evaluates = true,
+     .repeats = true, .syntax = "[/FORMAT] EXPRESSION",
      .help = "Show the value of a C++ expression in the selected frame.\n"
              "a[i]@n is n elements. $1 is an earlier result, and %r1 a PTX register.\n"
              "FORMAT is x, z, o, t (binary), d, u, a, c or f, or r for the members of a library's type."},
-    {"call", .run = print_value, .variant = true, .completion = COMPLETE_EXPRESSION, .syntax = "EXPRESSION",
-     .help = "As print, for a call. What a device function writes is taken back."},
-    {"output", .run = output_value, .completion = COMPLETE_EXPRESSION, .gives_way = true,
+    {"call", .run = print_value, .variant = true, .completion = COMPLETE_EXPRESSION, .evaluates = true,
+     .syntax = "EXPRESSION", .help = "As print, for a call. What a device function writes is taken back."},
+    {"output", .run = output_value, .completion = COMPLETE_EXPRESSION, .evaluates = true, .gives_way = true,
      .syntax = "[/FORMAT] EXPRESSION", .help = "As print, but with no $N and no new line."},
-    {"printf", .run = print_formatted, .completion = COMPLETE_EXPRESSION, .gives_way = true,
+    {"printf", .run = print_formatted, .completion = COMPLETE_EXPRESSION, .evaluates = true, .gives_way = true,
      .syntax = "\"FORMAT\", ARGUMENTS", .help = "Print values as C's printf does."},
-    {"eval", .run = run_formatted, .completion = COMPLETE_EXPRESSION, .gives_way = true,
+    {"eval", .run = run_formatted, .completion = COMPLETE_EXPRESSION, .evaluates = true, .gives_way = true,
      .syntax = "\"FORMAT\", ARGUMENTS", .help = "Run the command that printf would print."},
     {0},
 };

@@ -60,7 +60,7 @@ static void add_making_command(const struct breakpoint *breakpoint, struct text 
     }
 }
 
-static struct error *add_breakpoint(const struct breakpoint *breakpoint, struct text *script)
+static struct error *add_breakpoint(const struct breakpoint *breakpoint, const char *actions, struct text *script)
 {
     // A file's name comes from the program, and a line break in it would start a command of its own.
     AUTO_TEXT struct text command = {0};
@@ -74,6 +74,11 @@ static struct error *add_breakpoint(const struct breakpoint *breakpoint, struct 
         text_format(script, "condition $bpnum %s\n", condition);
     if (breakpoint->ignore_count)
         text_format(script, "ignore $bpnum %u\n", breakpoint->ignore_count);
+    if (actions) {
+        text_add(script, "commands\n");
+        add_indented(actions, "  ", script);
+        text_add(script, "end\n");
+    }
     if (!breakpoint->enabled)
         text_add(script, "disable $bpnum\n");
     return NULL;
@@ -92,7 +97,8 @@ static bool add_breakpoints(struct interpreter *interpreter, struct text *script
     struct breakpoint *const *breakpoints = debugger_breakpoints(interpreter->debugger, &count);
     bool has_watchpoint = false;
     for (size_t i = 0; i < count; i++) {
-        report_error(interpreter, add_breakpoint(breakpoints[i], script));
+        const char *actions = actions_of(interpreter, breakpoints[i]->number);
+        report_error(interpreter, add_breakpoint(breakpoints[i], actions, script));
         has_watchpoint |= is_watchpoint(breakpoints[i]);
     }
 

@@ -1,5 +1,7 @@
 // Commands about the session itself: `source`, `echo`, `help` and `quit`.
+#include "base/escapes.h"
 #include "commands/arguments.h"
+#include "commands/builtin/scripting.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 
@@ -19,13 +21,10 @@ static struct error *source(struct interpreter *interpreter, const char *argumen
 
 static struct error *echo(struct interpreter *interpreter, const char *argument, int variant)
 {
+    // A backslash at the end only keeps the spaces before it.
     AUTO_TEXT struct text text = {0};
-    for (const char *at = argument; *at; at++) {
-        char character = *at;
-        if (character == '\\' && at[1]) {
-            at++;
-            character = unescape_letter(*at);
-        }
+    for (const char *at = argument; *at && !string_equal(at, "\\");) {
+        char character = take_character(&at);
         text_append(&text, &character, 1);
     }
 
@@ -56,6 +55,9 @@ static struct error *help(struct interpreter *interpreter, const char *argument,
         return NULL;
     }
 
+    if (print_users_help(interpreter, argument))
+        return NULL;
+
     const struct command *command;
     TRY(command_find(command_tables, argument, command_word_length(argument), &command));
 
@@ -71,7 +73,7 @@ static struct error *help(struct interpreter *interpreter, const char *argument,
 static struct error *quit(struct interpreter *interpreter, const char *argument, int variant)
 {
     unsigned long status;
-    TRY(parse_count_argument(argument, 0, &status));
+    TRY(evaluate_count_argument(interpreter, argument, 0, &status));
 
     interpreter->result.quit = true;
     interpreter->result.exit_status = (uint8_t)status;

@@ -1,25 +1,48 @@
-// `set`, which changes a setting or a variable.
+// `set`, `show` and `with`, and the table of settings that they share.
 #include <ctype.h>
 
 #include "commands/arguments.h"
 #include "commands/builtin/checks.h"
-#include "commands/builtin/motion.h"
+#include "commands/builtin/print_settings.h"
+#include "commands/builtin/program_start.h"
+#include "commands/builtin/scripting.h"
 #include "commands/builtin/tables.h"
+#include "commands/gdb.h"
 #include "commands/state.h"
 #include "debugger/breakpoints/breakpoint.h"
-#include "debugger/frame.h"
+#include "debugger/convenience.h"
 #include "debugger/motion/history.h"
 #include "debugger/session.h"
+#include "debugger/settings.h"
 
 #define LARGEST_HISTORY_BUDGET 0x1p60
 
-// Scripts that were written for gdb ask for these, which are always so here.
-static const char needless_settings[] = "pagination off|confirm off|breakpoint pending on|width 0|height 0";
-
 static struct error *set_variable(struct interpreter *interpreter, const char *assignment)
 {
-    struct frame frame = frame_selected(interpreter->debugger);
-    return frame_assign(&frame, assignment);
+    return debugger_assign(interpreter->debugger, assignment);
+}
+
+static struct error *show_variables(struct interpreter *interpreter, const char *text)
+{
+    AUTO_TEXT struct text listing = {0};
+    debugger_list_variables(interpreter->debugger, &listing);
+    if (!listing.length)
+        text_add(&listing, "No convenience variable has a value. `set $i = 0` gives one a value.\n");
+    sink_print(interpreter->out, "%s", text_string(&listing));
+    return NULL;
+}
+
+// Scripts that were written for gdb change these, which are about things that warpstep does not have or does not do.
+static struct error *ignore_setting(struct interpreter *interpreter, const char *text)
+{
+    return NULL;
+}
+
+static struct error *set_pending(struct interpreter *interpreter, const char *text)
+{
+    if (is_one_of(text, "off|0|no"))
+        return error_new("`set breakpoint pending off` is not supported. Device code is often loaded late.");
+    return NULL;
 }
 
 // The bytes in a unit such as "", "M", "kB" or "GiB", or zero if it is not one.
@@ -79,57 +102,191 @@ static struct error *set_api_failures(struct interpreter *interpreter, const cha
     return NULL;
 }
 
+// Any of the functions may be null. Each text is what follows the name.
 static const struct setting {
     const char *name;
     struct error *(*change)(struct interpreter *interpreter, const char *text);
+    struct error *(*show)(struct interpreter *interpreter, const char *text);
+    // Writes the value as `change` takes it, so that `with` can put it back.
+    void (*read)(struct interpreter *interpreter, struct text *value);
 } settings[] = {
-    {"args", parse_program_arguments},
+    {"args", set_arguments, show_arguments},
+    {"environment", set_environment, show_environment},
+    {"cwd", set_program_folder, show_program_folder},
     {"var", set_variable},
     {"variable", set_variable},
+    {"convenience", .show = show_variables},
+    {"user", .show = show_user},
+    {"logging", set_logging, show_logging},
+    {"print pretty", set_pretty, show_pretty, read_pretty},
+    {"print elements", set_elements, show_elements, read_elements},
+    {"print repeats", set_repeats, show_repeats, read_repeats},
     {"history-budget", set_history_budget},
     {"cuda break_on_launch", set_break_on_launch},
     {"cuda api_failures", set_api_failures},
     {"check", set_check},
+    {"breakpoint pending", set_pending},
+
+    {"auto-load", ignore_setting},
+    {"complaints", ignore_setting},
+    {"confirm", ignore_setting},
+    {"debuginfod", ignore_setting},
+    {"editing", ignore_setting},
+    {"height", ignore_setting},
+    {"history", ignore_setting},
+    {"pagination", ignore_setting},
+    {"print inferior-events", ignore_setting},
+    {"print symbol-loading", ignore_setting},
+    {"print thread-events", ignore_setting},
+    {"prompt", ignore_setting},
+    {"startup-quietly", ignore_setting},
+    {"startup-with-shell", ignore_setting},
+    {"style", ignore_setting},
+    {"verbose", ignore_setting},
+    {"width", ignore_setting},
 };
 
-// Finds the setting whose whole name a text starts with.
-static const struct setting *find_setting(const char *text)
+// Finding a setting
+
+enum name_match { MATCH_NONE, MATCH_ABBREVIATED, MATCH_WHOLE };
+
+// If each word of the name is there, whole or abbreviated, moves past them.
+static enum name_match take_name(const char **text, const char *name)
 {
-    for (const struct setting *setting = settings; setting < settings + COUNT_OF(settings); setting++) {
-        if (!starts_with(text, setting->name))
-            continue;
-        char after = text[strlen(setting->name)];
-        if (!after || isspace((unsigned char)after))
-            return setting;
+    enum name_match match = MATCH_WHOLE;
+    for (const char *at = *text; *name; *text = at) {
+        size_t typed = strcspn(at, " \t");
+        size_t length = strcspn(name, " ");
+        if (!typed || typed > length || strncmp(at, name, typed) != 0)
+            return MATCH_NONE;
+        if (typed < length)
+            match = MATCH_ABBREVIATED;
+
+        at = skip_spaces(at + typed);
+        name = skip_spaces(name + length);
     }
-    return NULL;
+    return match;
+}
+
+// Finds the setting that a text names, or else the only one that it abbreviates, and moves past the name.
+static const struct setting *find_setting(const char **text, bool is_for_show)
+{
+    const struct setting *abbreviated = NULL;
+    size_t abbreviated_count = 0;
+    for (const struct setting *setting = settings; setting < settings + COUNT_OF(settings); setting++) {
+        const char *rest = *text;
+        bool applies = is_for_show ? setting->show != NULL : setting->change != NULL;
+        enum name_match match = applies ? take_name(&rest, setting->name) : MATCH_NONE;
+        if (match == MATCH_WHOLE) {
+            *text = rest;
+            return setting;
+        }
+        if (match == MATCH_ABBREVIATED) {
+            abbreviated = setting;
+            abbreviated_count++;
+        }
+    }
+
+    if (abbreviated_count != 1)
+        return NULL;
+    take_name(text, abbreviated->name);
+    return abbreviated;
+}
+
+// gdb has no settings for CUDA, so it is not asked about those.
+static struct error *no_such_setting(const char *command, const char *argument)
+{
+    enum error_kind kind = starts_with(argument, "cuda") ? ERROR_OTHER : ERROR_UNKNOWN_ARGUMENT;
+    return error_of_kind(kind, "There is no setting \"%s\", or it is not supported. \"help %s\" lists them.", argument,
+                         command);
+}
+
+// The commands
+
+// The program may have a variable with a setting's name, as in "set width = 3" or "set height *= 2".
+static bool continues_assignment(const char *value)
+{
+    return value[strspn(value, "+-*/%&|^<>")] == '=' && !starts_with(value, "--");
 }
 
 static struct error *set(struct interpreter *interpreter, const char *argument, int variant)
 {
-    const struct setting *setting = find_setting(argument);
-    if (setting)
-        return setting->change(interpreter, skip_spaces(argument + strlen(setting->name)));
-    if (is_one_of(argument, needless_settings))
-        return NULL;
+    const char *value = argument;
+    const struct setting *setting = find_setting(&value, false);
+    if (setting && !continues_assignment(value))
+        return setting->change(interpreter, value);
 
-    // gdb's `set environment NAME=VALUE` only looks like an assignment.
-    if (strchr(argument, '=') && !starts_with(argument, "env"))
+    bool is_expression = strchr(argument, '=') || strstr(argument, "++") || (*argument && strchr("$-", *argument));
+    if (is_expression)
         return set_variable(interpreter, argument);
+    if (is_gdbs_setting(argument))
+        return set_for_gdb(interpreter, argument);
+    return no_such_setting("set", argument);
+}
 
-    // gdb has no settings for CUDA, so it is not asked about those.
-    enum error_kind kind = starts_with(argument, "cuda") ? ERROR_OTHER : ERROR_UNKNOWN_ARGUMENT;
-    return error_of_kind(kind, "There is no setting \"%s\". \"help set\" lists them.", argument);
+static struct error *show(struct interpreter *interpreter, const char *argument, int variant)
+{
+    const struct setting *setting = find_setting(&argument, true);
+    return setting ? setting->show(interpreter, argument) : no_such_setting("show", argument);
+}
+
+// The argument is "SETTING [VALUE] -- COMMAND".
+static struct error *with(struct interpreter *interpreter, const char *argument, int variant)
+{
+    const char *separator = strstr(argument, " -- ");
+    if (!separator)
+        return error_new("Give a setting, a value and a command, as in `with print pretty on -- print *this`.");
+
+    AUTO_ARENA struct arena arena = {0};
+    const char *value = trim_spaces(arena_string(&arena, argument, (size_t)(separator - argument)), &arena);
+    const struct setting *setting = find_setting(&value, false);
+    if (!setting || (!setting->read && setting->change != ignore_setting))
+        return error_of_kind(ERROR_UNKNOWN_ARGUMENT, "`with` is not supported for that. \"help with\" says what for.");
+
+    AUTO_TEXT struct text before = {0};
+    if (setting->read)
+        setting->read(interpreter, &before);
+    TRY(setting->change(interpreter, value));
+    run_line(interpreter, separator + strlen(" -- "));
+    return setting->change(interpreter, text_string(&before));
+}
+
+// gdb sees a signal only while it is attached. Until then, a signal reaches the program without a stop.
+static struct error *handle_signals(struct interpreter *interpreter, const char *argument, int variant)
+{
+    if (!*argument)
+        return error_new("Give a signal and what to do with it, as in `handle SIGUSR1 nostop noprint`.");
+    if (gdb_takes_commands(interpreter))
+        TRY(pass_to_gdb(interpreter, "handle %s", argument));
+
+    AUTO_ARENA struct arena arena = {0};
+    return debugger_keep_for_gdb(interpreter->debugger, arena_format(&arena, "handle %s", argument), "");
 }
 
 const struct command setting_commands[] = {
     {"set", .run = set, .completion = COMPLETE_EXPRESSION, .syntax = "SETTING VALUE",
      .help = "Change a variable or a setting.\n"
              "  set var X = VALUE                  In the thread in focus. It starts a new history.\n"
-             "  set args ARGUMENTS                 For the next run.\n"
+             "  set $NAME = VALUE                  A convenience variable, which host and device code share.\n"
+             "  set args ARGUMENTS                 For the next run, with redirections such as > out.txt.\n"
+             "  set environment NAME = VALUE\n"
+             "  set cwd FOLDER\n"
+             "  set print pretty on|off            A line for each member of a struct.\n"
+             "  set print elements N|unlimited     How much of an array or a string is shown.\n"
+             "  set print repeats N|unlimited      The longest run of equal elements that is written out.\n"
+             "  set logging enabled|overwrite|redirect on|off\n"
+             "  set logging file FILE\n"
              "  set history-budget SIZE            The memory kept for going back, such as 512M.\n"
              "  set check KIND|all on|off          `info findings` lists the kinds.\n"
              "  set cuda break_on_launch application|none\n"
              "  set cuda api_failures ignore|warn|stop"},
+    {"show", .run = show, .gives_way = true, .syntax = "SETTING",
+     .help = "Show a setting.\n"
+             "It may be args, environment, cwd, logging, print pretty, print elements or print repeats.\n"
+             "`show convenience` lists the convenience variables, and `show user` your own commands."},
+    {"with", "w", .run = with, .gives_way = true, .syntax = "SETTING [VALUE] -- COMMAND",
+     .help = "Run one command with another value of print pretty, print elements or print repeats."},
+    {"handle", .run = handle_signals, .gives_way = true, .syntax = "SIGNAL ACTION...",
+     .help = "Tell gdb what to do with a signal in host code, in this run and later ones."},
     {0},
 };

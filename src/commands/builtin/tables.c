@@ -3,9 +3,11 @@
 
 const struct command_table command_tables[] = {
     {breakpoint_commands, .heading = "Breakpoints"},
+    {breakpoint_change_commands},
     {save_commands},
 
     {motion_commands, .heading = "Running"},
+    {program_start_commands},
 
     {reverse_commands, .heading = "Going back"},
 
@@ -31,6 +33,8 @@ const struct command_table command_tables[] = {
     {setting_commands, .heading = "The session"},
     {session_commands},
     {shell_commands},
+
+    {scripting_commands, .heading = "Scripts"},
 
     {0},
 };

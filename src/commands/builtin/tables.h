@@ -8,6 +8,7 @@ extern const struct command_table command_tables[];
 // The same for the words that can follow `info`.
 extern const struct command_table info_tables[];
 
+extern const struct command breakpoint_change_commands[];
 extern const struct command breakpoint_commands[];
 extern const struct command breakpoint_info_commands[];
 extern const struct command check_info_commands[];
@@ -31,8 +32,10 @@ extern const struct command natvis_commands[];
 extern const struct command natvis_info_commands[];
 extern const struct command pipeline_info_commands[];
 extern const struct command print_commands[];
+extern const struct command program_start_commands[];
 extern const struct command reverse_commands[];
 extern const struct command save_commands[];
+extern const struct command scripting_commands[];
 extern const struct command session_commands[];
 extern const struct command setting_commands[];
 extern const struct command shell_commands[];

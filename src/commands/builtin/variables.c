@@ -1,12 +1,14 @@
 // `info args`, `info locals` and `info registers`, for a device frame. In a host frame, gdb answers them.
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
+#include "debugger/settings.h"
 #include "debugger/value.h"
 
 static void print_variable(const struct sink *out, const struct value *variable)
 {
     AUTO_TEXT struct text text = {0};
-    struct error *error = value_format(variable, (struct format){0}, &text);
+    struct format format = debugger_format(variable->frame.debugger, (struct format){0}, true);
+    struct error *error = value_format(variable, format, &text);
     if (error)
         text_format(&text, "<error: %s>", error->message);
     error_free(error);

@@ -100,8 +100,10 @@ static uint32_t eligible_lanes(const struct debugger *debugger, const struct war
 bool hit_count(struct breakpoint *breakpoint)
 {
     breakpoint->hits++;
-    if (!breakpoint->ignore_count)
+    if (!breakpoint->ignore_count) {
+        breakpoint->has_new_hit = true;
         return true;
+    }
 
     breakpoint->ignore_count--;
     return false;

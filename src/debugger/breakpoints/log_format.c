@@ -1,6 +1,7 @@
 // Parses the two ways of saying what a breakpoint prints.
 #include "debugger/breakpoints/log_format.h"
 
+#include "base/escapes.h"
 #include "base/text.h"
 #include "eval/expression.h"
 
@@ -80,9 +81,8 @@ struct error *log_format_parse_printf(const char *at, struct arena *arena, log_p
     AUTO_TEXT struct text literal = {0};
     while (*at && *at != '"') {
         if (at[0] == '\\' && at[1]) {
-            char meaning = unescape_letter(at[1]);
+            char meaning = take_character(&at);
             text_append(&literal, &meaning, 1);
-            at += 2;
         } else if (starts_with(at, "%%")) {
             text_add(&literal, "%");
             at += 2;
@@ -108,6 +108,8 @@ static void add_escaped(const char *literal, struct text *text)
     for (const char *at = literal; *at; at++) {
         if (*at == '\n')
             text_add(text, "\\n");
+        else if (*at == '\r')
+            text_add(text, "\\r");
         else if (*at == '%')
             text_add(text, "%%");
         else

@@ -8,9 +8,8 @@
 #include "debugger/host/threads.h"
 #include "debugger/state.h"
 #include "eval/access.h"
+#include "eval/convenience.h"
 #include "eval/format.h"
-
-enum { LONGEST_STRING = 4096 };
 
 struct breakpoint_log {
     struct arena arena;
@@ -99,12 +98,19 @@ void logs_forget_times(struct debugger *debugger)
 
 // Values
 
-// The buffer is zeroed. The string is cut short where it cannot be read.
-static void read_string(struct thread thread, uint64_t address, char string[LONGEST_STRING])
+// A string is cut short where it can no longer be read.
+static struct error *add_string(const struct log_part *part, const struct expression *value, struct subject subject,
+                                struct text *line)
 {
-    for (size_t i = 0; thread.warp && i + 1 < LONGEST_STRING; i++)
-        if (!thread_read_memory(thread, address + i, &string[i], 1) || !string[i])
-            return;
+    AUTO_TEXT struct text string = {0};
+    struct error *error = expression_string(value, subject, &string);
+    if (!string.length)
+        TRY(error);
+    error_free(error);
+
+    AUTO_ARENA struct arena arena = {0};
+    text_format(line, arena_format(&arena, "%%%ss", part->flags), text_string(&string));
+    return NULL;
 }
 
 // `bits` is as expression_scalar gives it.
@@ -116,21 +122,17 @@ static double scalar_as_double(const struct type *type, uint64_t bits)
 }
 
 // Unlike printf, this converts a value to what the conversion wants.
-static void add_scalar(const struct log_part *part, const struct type *type, uint64_t bits, struct thread thread,
-                       struct text *line)
+static void add_scalar(const struct log_part *part, const struct type *type, uint64_t bits, struct text *line)
 {
     AUTO_ARENA struct arena arena = {0};
     char conversion = part->conversion;
-    if (conversion == 's') {
-        char string[LONGEST_STRING] = {0};
-        read_string(thread, bits, string);
-        text_format(line, arena_format(&arena, "%%%ss", part->flags), string);
-    } else if (strchr("fega", tolower(conversion))) {
+    if (strchr("fega", tolower(conversion))) {
         text_format(line, arena_format(&arena, "%%%s%c", part->flags, conversion), scalar_as_double(type, bits));
     } else if (type->kind == TYPE_FLOAT) {
-        text_format(line, "%.0f", __builtin_trunc(double_from_bits(bits)));
+        int width = (int)strtol(part->flags, NULL, 10);
+        text_format(line, "%*.0f", width, __builtin_trunc(double_from_bits(bits)));
     } else if (conversion == 'c') {
-        text_format(line, "%c", (char)bits);
+        text_format(line, arena_format(&arena, "%%%sc", part->flags), (char)bits);
     } else if (conversion == 'p') {
         text_format(line, "0x%lx", bits);
     } else {
@@ -153,11 +155,14 @@ static struct error *add_device_value(struct debugger *debugger, const struct lo
     const struct expression *expression;
     TRY(expression_compile(part->expression, environment, &arena, &expression));
     if (part->conversion == CONVERSION_AS_PRINT)
-        return expression_format(expression, environment->subject, (struct format){0}, line);
+        return expression_format(expression, environment->subject, debugger_format(debugger, (struct format){0}, false),
+                                 line);
+    if (part->conversion == 's')
+        return add_string(part, expression, environment->subject, line);
 
     uint64_t bits;
     TRY(expression_scalar(expression, environment->subject, &bits));
-    add_scalar(part, expression_type(expression), bits, environment->subject.thread, line);
+    add_scalar(part, expression_type(expression), bits, line);
     return NULL;
 }
 

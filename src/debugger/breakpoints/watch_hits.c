@@ -34,10 +34,10 @@ static bool meets_condition(struct debugger *debugger, const struct watch_event 
     return result.failed || result.holds;
 }
 
-static void format_value(const struct expression *value, struct thread thread, struct text *text)
+static void format_value(const struct expression *value, struct thread thread, struct format format, struct text *text)
 {
     if (value)
-        error_free(expression_format(value, (struct subject){.thread = thread}, (struct format){0}, text));
+        error_free(expression_format(value, (struct subject){.thread = thread}, format, text));
     else
         text_add(text, "<not assigned yet>");
 }
@@ -68,13 +68,14 @@ bool watch_offer_event(struct debugger *debugger, struct breakpoint *breakpoint,
     if (!hit_offer(debugger, hit, event->thread.warp, lane_bit(event->thread.lane)))
         return false;
 
+    struct format format = debugger_format(debugger, (struct format){0}, true);
     watch->name.length = 0;
     watch->before.length = 0;
     watch->after.length = 0;
     text_add(&watch->name, event->name);
     if (!event->is_read)
-        format_value(event->before, event->thread, &watch->before);
-    format_value(event->after, event->thread, &watch->after);
+        format_value(event->before, event->thread, format, &watch->before);
+    format_value(event->after, event->thread, format, &watch->after);
     watch->position = position_of(debugger, watch->call, event->thread);
     return true;
 }

@@ -4,6 +4,7 @@
 #include "base/assert.h"
 #include "debugger/host/accessors.h"
 #include "debugger/host/commands.h"
+#include "debugger/host/convenience.h"
 #include "debugger/host/expressions.h"
 #include "debugger/host/process.h"
 #include "debugger/host/requests.h"
@@ -268,7 +269,8 @@ static struct error *give_condition(struct debugger *debugger, struct breakpoint
     bool follows_pointer = strpbrk(condition, "*[") || strstr(condition, "->");
     bool may_read_zeros = follows_pointer && device_capabilities(debugger->device)->reserves_host_addresses;
     bool may_need_presenter = without_accessor_names(condition, &arena) || expression_casts_to_number(condition);
-    if (!may_read_zeros && !may_need_presenter && !host_find_mistaken_word(debugger, NULL, condition, &arena))
+    bool needs_warpstep = may_read_zeros || may_need_presenter || host_shares_variables(debugger, condition);
+    if (!needs_warpstep && !host_find_mistaken_word(debugger, NULL, condition, &arena))
         return NULL;
 
     site->keeps_condition = true;

@@ -22,14 +22,12 @@ static const struct refused_commands {
     {"attach|detach|disconnect|exit|target|file|exec-file|core-file|load|inferior|add-inferior|clone-inferior|starti|"
      "record|checkpoint|restart|set follow-fork-mode|set detach-on-fork|set non-stop|set exec-direction",
      "it would take the program away from warpstep"},
-    {"commands|define|document|while|while-stepping|actions|compile|expression|explore|edit|tui|layout|new-ui|"
+    {"while-stepping|actions|compile|expression|explore|edit|tui|layout|new-ui|"
      "interpreter-exec",
      "gdb has no terminal to ask for more"},
-    {"clear", "gdb knows only part of each breakpoint. Use `delete NUMBER`"},
     {"break-range|trace|tp|ftrace|strace", "gdb would set it only in host code. Use `break` or `dprintf`"},
-    {"cd|path|tty|set cwd|set environment|unset environment|set exec-wrapper|set inferior-tty|show args|show cwd|"
-     "show environment|show paths",
-     "gdb does not start the program. It gets warpstep's own folder, environment and terminal"},
+    {"path|tty|set exec-wrapper|set inferior-tty|show paths",
+     "gdb does not start the program. Use `set environment`, or redirection in `run`"},
     {"show values|show commands", "gdb numbers values and commands in its own way"},
     {"directory|set directories|set substitute-path|set listsize|search|forward-search|reverse-search",
      "warpstep finds and lists sources by itself"},

@@ -40,8 +40,7 @@ static const struct type *parse_type(struct symbols *symbols, const char *name, 
     return NULL;
 }
 
-// The type of that name in any of the device's code, or null.
-static const struct type *find_device_type(struct debugger *debugger, const char *name, struct arena *arena)
+const struct type *host_find_device_type(struct debugger *debugger, const char *name, struct arena *arena)
 {
     const struct type *type = parse_type(NULL, name, arena);
     for (size_t i = 0; !type && i < debugger->library.units.count; i++)
@@ -56,14 +55,14 @@ static struct error *find_type(struct debugger *debugger, const char *object, st
 {
     const char *description;
     TRY(ask_type(debugger, DESCRIBE_TYPE_COMMAND, object, arena, &description));
-    *type = find_device_type(debugger, description, arena);
+    *type = host_find_device_type(debugger, description, arena);
     if (*type)
         return NULL;
 
     const char *name;
     TRY(ask_type(debugger, "whatis ", object, arena, &name));
     TRY(ask_unsigned(debugger, "sizeof(%s)", object, size));
-    *type = find_device_type(debugger, name, arena);
+    *type = host_find_device_type(debugger, name, arena);
     if (*type && (*type)->size != *size)
         *type = NULL;
     return NULL;
@@ -121,7 +120,7 @@ struct error *host_locate_pointee(struct debugger *debugger, const char *express
 
     const char *description;
     TRY(ask_type(debugger, DESCRIBE_TYPE_COMMAND, expression, arena, &description));
-    const struct type *own = find_device_type(debugger, description, arena);
+    const struct type *own = host_find_device_type(debugger, description, arena);
     bool is_pointer = type_form_of(description).is_pointer;
     bool is_address = is_pointer || (own && type_is_integral(own));
     TRY(ask_unsigned(debugger, is_address ? "(unsigned long)(%s)" : "(unsigned long)&(%s)", expression, address));

@@ -13,3 +13,6 @@ MUST_CHECK struct error *host_locate(struct debugger *debugger, const char *expr
 // know the type, it is a struct with no members, so that nothing takes its bytes for numbers.
 MUST_CHECK struct error *host_locate_pointee(struct debugger *debugger, const char *expression, struct arena *arena,
                                              uint64_t *address, const struct type **type);
+
+// The type of that name in any of the device's code, or null.
+const struct type *host_find_device_type(struct debugger *debugger, const char *name, struct arena *arena);

@@ -110,6 +110,7 @@ static struct error *start_and_attach(struct debugger *debugger)
     TRY(gdb_await_stop(host->gdb, &stop));
     gdb_guard(host->gdb, host->pid);
     host->thread = (unsigned)mi_number(stop, "thread-id");
+    settings_give_to_gdb(debugger);
     return NULL;
 }
 

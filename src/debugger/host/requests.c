@@ -6,6 +6,7 @@
 #include "base/assert.h"
 #include "debugger/event_loop.h"
 #include "debugger/host/breakpoints.h"
+#include "debugger/host/convenience.h"
 #include "debugger/host/process.h"
 #include "debugger/state.h"
 
@@ -132,6 +133,8 @@ struct error *host_ask_in_frame(struct debugger *debugger, struct host_request r
 {
     TRY(check_frame(debugger, request.frame));
     TRY(host_pause(debugger));
+    if (!request.leaves_variables)
+        TRY(host_give_variables(debugger, request.frame, request.parameters));
 
     AUTO_TEXT struct text command = {0};
     text_add(&command, request.operation);
@@ -158,6 +161,10 @@ struct error *host_ask_in_frame(struct debugger *debugger, struct host_request r
         json_decref(gdb_take_stop(gdb));
     if (may_call && !gdb_is_running(gdb))
         error_free(host_ask(debugger, NULL, "-gdb-set may-call-functions off"));
+
+    // An expression that has failed may have changed some first.
+    if (!request.leaves_variables && !gdb_is_running(gdb) && !error_is(error, ERROR_NO_ANSWER))
+        host_take_variables(debugger, request.frame, request.parameters);
     return error;
 }
 

@@ -15,8 +15,9 @@ struct host_request {
     const struct host_frame *frame; // It may be null.
     const char *operation;          // Such as "-var-create".
     const char *parameters;
-    bool may_call;       // It may call the program's functions, if the program is at a stop where that is safe.
-    bool shows_warnings; // If it succeeds, they are added to what it has printed.
+    bool may_call;         // It may call the program's functions, if the program is at a stop where that is safe.
+    bool leaves_variables; // It is one of those that keep gdb's convenience variables in step.
+    bool shows_warnings;   // If it succeeds, they are added to what it has printed.
 };
 
 // Whether the program is at such a stop.

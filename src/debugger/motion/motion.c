@@ -10,6 +10,7 @@
 #include "debugger/motion/running.h"
 #include "debugger/stack.h"
 #include "debugger/state.h"
+#include "debugger/surroundings.h"
 #include "engine/history.h"
 
 bool motion_goes_back(enum motion motion)
@@ -153,6 +154,7 @@ struct error *debugger_run(struct debugger *debugger, char *const *arguments, st
     VEC_EACH(breakpoint, debugger->breakpoints)
         (*breakpoint)->hits = 0;
 
+    TRY(surroundings_prepare(debugger));
     TRY(start_program(debugger, arguments));
     return debugger_resume(debugger, MOTION_CONTINUE, NULL, stop);
 }
