@@ -40,7 +40,8 @@ static struct error *change_variables(struct debugger *debugger, const char **ar
     int format_length = **argument == '/' ? (int)strcspn(*argument, " \t") : 0;
     const char *expressions = NULL;
     TRY(debugger_change_variables(debugger, *argument + format_length, arena, &expressions));
-    *argument = trim_spaces(arena_format(arena, "%.*s%s", format_length, *argument, expressions), arena);
+    if (expressions != *argument + format_length)
+        *argument = trim_spaces(arena_format(arena, "%.*s %s", format_length, *argument, expressions), arena);
     return NULL;
 }
 

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "debugger/state.h"
 #include "device/program.h"
+#include "protocol/attach.h"
 
 struct surroundings {
     struct arena arena;
@@ -130,6 +131,11 @@ struct error *surroundings_prepare(struct debugger *debugger)
     struct surroundings *surroundings = surroundings_of(debugger);
     struct program_start *start = &surroundings->start;
     close_files(surroundings);
+
+    // Each run has a socket of its own, whose name is put in warpstep's environment.
+    if (surroundings->environment.count)
+        debugger_set_environment(debugger, ATTACH_SOCKET_VARIABLE, getenv(ATTACH_SOCKET_VARIABLE));
+
     *start = (struct program_start){.environment = debugger_environment(debugger),
                                     .folder = surroundings->folder,
                                     .streams = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}};

@@ -134,13 +134,15 @@ struct error *debugger_resume_thread(struct debugger *debugger, unsigned thread,
 
 static struct error *start_program(struct debugger *debugger, char *const *arguments)
 {
+    host_begin_run(debugger);
+    TRY(surroundings_prepare(debugger));
+
     VEC(char *) command = {0};
     VEC_PUSH(command, debugger->executable.path);
     for (; *arguments; arguments++)
         VEC_PUSH(command, *arguments);
     VEC_PUSH(command, NULL);
 
-    host_begin_run(debugger);
     struct error *error = device_start(debugger->executable.path, command.items, debugger->options, &debugger->library,
                                        &debugger->device);
     VEC_FREE(command);
@@ -154,7 +156,6 @@ struct error *debugger_run(struct debugger *debugger, char *const *arguments, st
     VEC_EACH(breakpoint, debugger->breakpoints)
         (*breakpoint)->hits = 0;
 
-    TRY(surroundings_prepare(debugger));
     TRY(start_program(debugger, arguments));
     return debugger_resume(debugger, MOTION_CONTINUE, NULL, stop);
 }
