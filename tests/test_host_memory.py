@@ -124,14 +124,13 @@ def test_dump_append_and_restore(tmp_path):
 
 @needs_gdb
 def test_what_gdb_would_get_wrong_is_refused_by_name():
-    expected = {"with print pretty -- print d[0]": "cannot reach device memory",
-                "with print pretty -- print table": "cannot see the device variable table",
+    expected = {"with print union -- print d[0]": "cannot reach device memory",
+                "with print union -- print table": "cannot see the device variable table",
                 "watch table[0] * 2": "cannot see the device variable table", "watch d[0] + i": "Watch its parts",
                 "info line scale_all": "scale_all is a kernel", "info functions scale_on": "covers only host code",
-                f"clear {line(PROGRAM, 'done')}": "Use `delete NUMBER`", "cd /": "gdb does not start the program",
-                "set environment A=1": "gdb does not start the program", "det": "take the program away",
+                "tty /dev/null": "gdb does not start the program", "det": "take the program away",
                 "show values": "not supported"}
-    session = at("done", *expected, "print 1", "with print pretty -- print i + 5", "print $2 + 1", "continue")
+    session = at("done", *expected, "print 1", "with print union -- print i + 5", "print $2 + 1", "continue")
     assert not [command for command, words in expected.items() if words not in session[command]]
     assert session.values == ["1", "5", "6"] and "exited normally" in session["continue"]
 

@@ -158,7 +158,7 @@ def test_an_interrupt_ends_a_wait_for_a_stuck_gdb_and_nothing_is_lost(at_host_st
 @needs_gdb
 def test_an_interrupt_cancels_what_gdb_is_busy_with(at_host_stop):
     # It does not disassemble, because gdb 13 can crash if it is interrupted inside its disassembler.
-    assert "Interrupted" in insist(at_host_stop, "with width 0 -- x/4000000ub &warpstep_scratch")
+    assert "Interrupted" in insist(at_host_stop, "with print address on -- x/4000000ub &warpstep_scratch")
     assert ask(at_host_stop, "print (int)abs(-count)") == "$1 = 1\n"
 
     assert "signal" in insist(at_host_stop, "print (int)sleep(1000)")
