@@ -37,7 +37,7 @@ test-prompt: all
 
 # The types of large libraries, whose programs are slow to build.
 test-libraries: all
-	@scripts/prepare.sh nvcc test cutlass
+	@scripts/prepare.sh nvcc test cutlass packages
 	@$(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep $$PYTHON -m pytest -n auto --dist loadfile \
 	    tests/libraries $(PYTEST_FLAGS)
 

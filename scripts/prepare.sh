@@ -65,6 +65,29 @@ get_cutlass() {
     conda_toolkit build/cutlass --no-deps cutlass=4.3.5
 }
 
+# Kokkos and PyTorch's headers are unpacked and not installed, since they would bring gigabytes of other packages.
+get_packages() {
+    [ ! -d build/packages/usr ] || return 0
+    if ! can_install; then
+        echo "These tests need Debian's packages of Kokkos and PyTorch, and so apt-get." >&2
+        exit 1
+    fi
+
+    echo "Unpacking Kokkos and PyTorch's headers into build/packages"
+    as_root apt-get update -qq
+    local kokkos downloads
+    kokkos=$(apt-cache depends libtrilinos-kokkos-dev | grep -o 'libtrilinos-kokkos-[0-9.]*$')
+    downloads=$(mktemp -d)
+    chmod a+rwx "$downloads"
+    (cd "$downloads" && apt-get download -qq libtrilinos-kokkos-dev "$kokkos" libtorch-dev)
+
+    mkdir -p build/packages
+    for package in "$downloads"/*.deb; do
+        dpkg-deb --extract "$package" build/packages
+    done
+    rm -r "$downloads"
+}
+
 has_node() {
     command -v npm >/dev/null && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'
 }
@@ -131,6 +154,7 @@ for job in "$@"; do
         [ -x build/code-server/bin/code-server ] || conda_toolkit build/code-server code-server
         ;;
     cutlass) get_cutlass ;;
+    packages) get_packages ;;
     cuda12) [ -x build/cuda12/bin/nvcc ] || conda_toolkit build/cuda12 cuda-version=12.4 cuda-nvcc cuda-cudart-static ;;
     esac
 done

@@ -247,7 +247,11 @@ static struct error *build_free_call(const struct node_builder *builder, const c
 struct error *build_call(const struct node_builder *builder, const char *name, node_t object, const node_t *arguments,
                          size_t count, node_t *result)
 {
-    TRY(build_presented_call(builder, name, object, arguments, count, result));
+    *result = NULL;
+    if (!object && builder->environment->given)
+        TRY(builder->environment->given->call(builder, name, arguments, count, result));
+    if (!*result)
+        TRY(build_presented_call(builder, name, object, arguments, count, result));
     if (*result)
         return NULL;
     if (object)

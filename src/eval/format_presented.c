@@ -3,7 +3,11 @@
 #include "eval/presentation.h"
 #include "eval/printer.h"
 
-enum { LARGEST_COMPARED = 64 };
+enum { LARGEST_COMPARED = 64, MOST_SUMMARISED = 1000 };
+
+// A summary may hold the summaries of several other values, and those again, so they are counted. Values are formatted
+// one at a time.
+static unsigned summary_depth, summarised;
 
 static bool has_room(const struct value_printer *printer)
 {
@@ -135,8 +139,12 @@ static struct error *ask_presenter(struct value_printer *printer, const struct n
     within.names_type = false;
     within.depth = depth + 1;
 
-    if (presenter->summarize)
-        TRY(presenter->summarize(builder, node, within, &presented->summary));
+    if (presenter->summarize) {
+        summary_depth++;
+        struct error *error = presenter->summarize(builder, node, within, &presented->summary);
+        summary_depth--;
+        TRY(error);
+    }
     TRY(measure_elements(builder, node, &presented->grid));
     if (presenter->parts && !presented->grid.rank)
         TRY(presenter->parts(builder, node, &presented->parts));
@@ -169,6 +177,12 @@ bool add_presented(struct value_printer *printer, node_t node, unsigned depth)
 {
     if (printer->format.is_raw || !presenter_of(node))
         return false;
+
+    summarised = summary_depth ? summarised + 1 : 0;
+    if (summarised > MOST_SUMMARISED) {
+        text_add(printer->text, "...");
+        return true;
+    }
 
     AUTO_ARENA struct arena arena = {0};
     const struct environment environment = {.subject = printer->subject};

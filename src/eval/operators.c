@@ -228,12 +228,8 @@ struct error *build_cast(const struct node_builder *builder, const struct type *
     if (type->kind == TYPE_STRUCT && operand->type->kind == TYPE_STRUCT)
         return build_cast_in_place(builder, type, operand, result);
 
-    node_t truth = NULL;
-    if (type->kind == TYPE_BOOL && operand->type->kind == TYPE_STRUCT)
-        TRY(build_presented_call(builder, "operator bool", operand, NULL, 0, &truth));
-    if (truth)
-        operand = truth;
-
+    if (type->kind == TYPE_BOOL)
+        TRY(presented_truth(builder, operand, &operand));
     TRY(decay_to_scalar(builder, &operand));
     if (!type_is_scalar(type) || (type->kind == TYPE_POINTER && operand->type->kind == TYPE_FLOAT))
         return type_error("Cannot convert that value to ", type, ".");

@@ -255,6 +255,8 @@ static struct error *parse_postfix(struct expression_parser *parser, node_t *res
 static struct error *parse_prefix_operator(struct expression_parser *parser, const char *sign, node_t *result)
 {
     TRY(parse_unary(parser, result));
+    if (*sign == '!')
+        TRY(presented_truth(&parser->builder, *result, result));
 
     if (*sign != '&' && needs_overload(parser, *result))
         return build_operator_call(&parser->builder, sign, *result, NULL, result);
@@ -350,6 +352,11 @@ static struct error *parse_binary(struct expression_parser *parser, int least_pr
 
         node_t left = *result, right = NULL;
         TRY(parse_binary(parser, next->precedence + 1, &right));
+
+        if (next->operation == OPERATION_LOGICAL_AND || next->operation == OPERATION_LOGICAL_OR) {
+            TRY(presented_truth(&parser->builder, left, &left));
+            TRY(presented_truth(&parser->builder, right, &right));
+        }
 
         bool is_overloaded = needs_overload(parser, left) || needs_overload(parser, right);
         if (next->operation != OPERATION_REPEAT && is_overloaded)

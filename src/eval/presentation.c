@@ -103,6 +103,16 @@ struct error *build_presented_call(const struct node_builder *builder, const cha
     return NULL;
 }
 
+struct error *presented_truth(const struct node_builder *builder, node_t node, node_t *result)
+{
+    node_t truth = NULL;
+    if (node->type->kind == TYPE_STRUCT)
+        TRY(build_presented_call(builder, "operator bool", node, NULL, 0, &truth));
+
+    *result = truth ? truth : node;
+    return NULL;
+}
+
 struct error *measure_elements(const struct node_builder *builder, node_t object, struct element_grid *grid)
 {
     *grid = (struct element_grid){.object = object};

@@ -79,6 +79,9 @@ node_t presented_as(const struct node_builder *builder, node_t node, struct pres
 // The number or pointer that the node computes as. A node that stands for none is given back.
 MUST_CHECK struct error *presented_value(const struct node_builder *builder, node_t node, node_t *result);
 
+// What the node's "operator bool" gives, where a presenter has one. Any other node is given back.
+MUST_CHECK struct error *presented_truth(const struct node_builder *builder, node_t node, node_t *result);
+
 // `name` may have qualifiers and template arguments, and `object` is null unless a member function is meant. The result
 // is null if no presenter knows the function.
 MUST_CHECK struct error *build_presented_call(const struct node_builder *builder, const char *name, node_t object,

@@ -6,7 +6,7 @@
 #include "eval/natvis/validation.h"
 #include "eval/operators.h"
 
-enum { MOST_RUNS = 16, DEEPEST_EXPANSION = 16 };
+enum { MOST_RUNS = 16 };
 
 struct element_run {
     const struct xml_element *element;
@@ -19,9 +19,6 @@ struct element_runs {
     struct element_run items[MOST_RUNS];
     size_t count;
 };
-
-// An <ExpandedItem> may lead back to its own class. Compiling is not thread-safe in any case.
-static unsigned expansion_depth;
 
 static node_t long_constant(const struct natvis_context *context, uint64_t value)
 {
@@ -123,11 +120,11 @@ static struct error *measure_expanded(const struct natvis_context *context, stru
     }
 
     const struct presenter *presenter = presenter_of(object);
-    if (!presenter || !presenter->extents || expansion_depth == DEEPEST_EXPANSION)
+    if (!presenter || !presenter->extents)
         return NULL;
-    expansion_depth++;
-    struct error *error = presenter->extents(&builder, object, &run->extents);
-    expansion_depth--;
+
+    struct error *error = natvis_descend() ? presenter->extents(&builder, object, &run->extents) : NULL;
+    natvis_ascend();
     return error;
 }
 

@@ -9,19 +9,34 @@
 #include "eval/scanner.h"
 #include "symbols/globals.h"
 
-// A description may use other descriptions and its own functions, without end if it is faulty.
-enum { DEEPEST_COMPILATION = 24, MOST_NESTED_COMPILATIONS = 2000 };
+enum { DEEPEST_DESCENT = 48, MOST_DESCENTS = 200000 };
 
 // The parser would take $i for one of the debugger's own variables, so it is given another name.
 static const char index_name[] = "$i", index_stand_in[] = "__natvis_index";
 
 // Compiling is not thread-safe in any case, so these need no lock.
-static unsigned compilation_depth, nested_compilations;
+static unsigned descent_depth, descents;
+static unsigned compilation_depth;
 
 struct context_names {
     struct given_names given; // This comes first, so that the hooks can get from it to the context.
     struct natvis_context context;
 };
+
+bool natvis_descend(void)
+{
+    descents = descent_depth ? descents + 1 : 0;
+
+    // After one path has gone too deep, its branches are not tried either.
+    if (++descent_depth > DEEPEST_DESCENT)
+        descents = MOST_DESCENTS;
+    return descents < MOST_DESCENTS;
+}
+
+void natvis_ascend(void)
+{
+    descent_depth--;
+}
 
 struct natvis_context natvis_context(const struct node_builder *builder, const struct description *description,
                                      node_t object)
@@ -62,7 +77,7 @@ static struct error *find_name(const struct node_builder *builder, const char *n
     struct error *no_member = build_member(builder, context->object, name, result);
     struct symbols *symbols = builder->environment->scope.symbols;
     struct variable enumerator;
-    if (!no_member || !symbols || !symbols_find_enumerator(symbols, name, &enumerator))
+    if (!no_member || !symbols || !scope_find_enumerator(builder->environment->scope, name, &enumerator))
         return no_member;
 
     error_free(no_member);
@@ -114,9 +129,6 @@ static struct error *substitute(const struct description *description, const cha
 
 static struct error *compile_text(const struct natvis_context *context, const char *text, node_t *result)
 {
-    if (compilation_depth > DEEPEST_COMPILATION || nested_compilations > MOST_NESTED_COMPILATIONS)
-        return error_new("The description goes through too many calls. It may use itself without end.");
-
     AUTO_TEXT struct text substituted = {0};
     TRY(substitute(context->description, text, &substituted));
     return expression_compile(text_string(&substituted), natvis_builder(context).environment, context->arena, result);
@@ -125,9 +137,10 @@ static struct error *compile_text(const struct natvis_context *context, const ch
 struct error *natvis_compile(const struct natvis_context *context, const struct xml_element *place, const char *text,
                              node_t *result)
 {
-    nested_compilations = compilation_depth ? nested_compilations + 1 : 0;
     compilation_depth++;
-    struct error *error = compile_text(context, text, result);
+    struct error *error = natvis_descend() ? compile_text(context, text, result)
+                                           : error_new("The description goes too deep. It may use itself without end.");
+    natvis_ascend();
     compilation_depth--;
 
     // A missing member is no unknown name of the user's, so the error loses its kind.

@@ -49,6 +49,11 @@ MUST_CHECK struct error *natvis_holds(const struct natvis_context *context, cons
 // Whether a condition is the same for every object of the class. If so, gives its value.
 bool natvis_is_fixed(node_t condition, bool *holds);
 
+// Descriptions use each other, and a faulty one may use itself without end. Work that can lead to more of the same goes
+// between these two, and is not done if the first gives false. The second must be called in either case.
+bool natvis_descend(void);
+void natvis_ascend(void);
+
 // The result is null if the description has no intrinsic function of that name and number of parameters.
 MUST_CHECK struct error *natvis_call(const struct natvis_context *context, const char *name, const node_t *arguments,
                                      size_t count, node_t *result);

@@ -5,9 +5,9 @@
 #include "eval/natvis/files.h"
 #include "eval/natvis/validation.h"
 #include "symbols/class_names.h"
-#include "symbols/globals.h"
 #include "symbols/names.h"
 #include "symbols/template_names.h"
+#include "symbols/type_search.h"
 
 enum { DEEPEST_PATTERN = 32 };
 
@@ -83,7 +83,8 @@ static bool is_believable(const struct type *type, const char *argument)
     if (template_argument_number(argument, &number) || type_builtin(argument))
         return true;
 
-    const struct type *named = type->aggregate->symbols ? symbols_find_type(type->aggregate->symbols, argument) : NULL;
+    struct scope scope = {.symbols = type->aggregate->symbols};
+    const struct type *named = scope.symbols ? scope_find_type(scope, argument).type : NULL;
     const char *class_name = named ? type_class_name(named) : NULL;
     return class_name && is_qualified_as(class_name, argument);
 }

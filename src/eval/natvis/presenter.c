@@ -13,10 +13,6 @@
 #include "eval/natvis/validation.h"
 #include "eval/operators.h"
 
-// An <ExpandedItem> may lead back to its own class. Compiling is not thread-safe in any case.
-enum { DEEPEST_EXPANDED_PARTS = 16 };
-static unsigned expanded_depth;
-
 // Looks at the class, and then at its bases. `object` is moved to the base whose description it is.
 static struct natvis_match match_object(const struct node_builder *builder, node_t *object, bool among_users,
                                         const char *view, unsigned depth)
@@ -137,13 +133,12 @@ static struct error *add_expanded(const struct natvis_context *context, const st
     TRY(natvis_compile_shown(context, item, item->text, &object));
     if (object->type->kind == TYPE_POINTER && type_is_object(object->type->target))
         TRY(build_unary(&builder, '*', object, &object));
-    if (object->type->kind != TYPE_STRUCT || expanded_depth == DEEPEST_EXPANDED_PARTS)
+    if (object->type->kind != TYPE_STRUCT)
         return NULL;
 
     size_t first = parts->count;
-    expanded_depth++;
-    struct error *error = list_parts(&builder, object, parts);
-    expanded_depth--;
+    struct error *error = natvis_descend() ? list_parts(&builder, object, parts) : NULL;
+    natvis_ascend();
 
     for (size_t i = first; i < parts->count; i++)
         parts->items[i].path = NULL;
