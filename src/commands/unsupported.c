@@ -15,7 +15,7 @@ static const char never_supported[] =
 static const char host_only[] =
     "add-auto-load-safe-path|add-auto-load-scripts-directory|add-symbol-file|add-symbol-file-from-memory|apropos|"
     "compare-sections|complete|demangle|faas|taas|tfaas|function|gcore|generate-core-file|guile|gu|interrupt|"
-    "jit-reader-load|jit-reader-unload|jump|macro|maintenance|maint|mt|mem|memory-tag|nosharedlibrary|overlay|"
+    "jit-reader-load|jit-reader-unload|jump|maintenance|maint|mt|mem|memory-tag|nosharedlibrary|overlay|"
     "print-object|python|py|queue-signal|remove-symbol-file|return|section|sharedlibrary|signal|symbol-file|task";
 
 // gdb's own front door refuses these too, and gives the reason.

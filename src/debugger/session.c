@@ -9,6 +9,7 @@
 #include "debugger/motion/running.h"
 #include "debugger/state.h"
 #include "debugger/surroundings.h"
+#include "symbols/source/sites.h"
 
 #define DEFAULT_HISTORY_BUDGET (UINT64_C(1) << 30)
 
@@ -75,6 +76,7 @@ void debugger_destroy(struct debugger *debugger)
     settings_release(&debugger->settings);
     history_release(&debugger->values);
     library_release(&debugger->library);
+    source_build_destroy(debugger->host_sources);
     executable_close(&debugger->executable);
     free(debugger);
 }

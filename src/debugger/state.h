@@ -17,7 +17,8 @@ struct debugger {
     struct device_options options;
     struct listener listener;
     struct library library;
-    bool own_code_loaded; // The library has the executable's own device code.
+    bool own_code_loaded;              // The library has the executable's own device code.
+    struct source_build *host_sources; // For the macros of host code. It may be null.
     enum api_failures api_failures;
     uint64_t history_budget;
     struct session_settings settings;

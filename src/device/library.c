@@ -5,6 +5,7 @@
 #include "binary/fatbin.h"
 #include "symbols/module.h"
 #include "symbols/recover.h"
+#include "symbols/source/sites.h"
 
 enum { BEST_MODELLED_ARCHITECTURE = 90, OLDEST_PTX_VERSION = 60 };
 
@@ -190,6 +191,7 @@ const struct package *library_add(struct library *library, struct bytes fatbin, 
     VEC_PUSH(library->packages, package);
     VEC_EACH(unit, package->units) {
         symbols_use_sources_of(*unit, library->executable);
+        source_build_set_origin(symbols_build(*unit), package->source, fatbin);
         VEC_PUSH(library->units, *unit);
         number_map_put(&library->unit_of_module, (uintptr_t)symbols_module(*unit), *unit);
     }

@@ -7,6 +7,7 @@
 #include "device/process.h"
 #include "device/state.h"
 #include "symbols/names.h"
+#include "symbols/source/sites.h"
 #include "symbols/variables.h"
 
 // A kernel is taken to use this many registers if there is no machine code to say.
@@ -14,8 +15,10 @@ enum { ASSUMED_REGISTERS = 32 };
 
 static void add_sources(struct loaded_module *module, const struct package *package)
 {
-    VEC_EACH(unit, package->units)
+    VEC_EACH(unit, package->units) {
         VEC_PUSH(module->sources, symbols_module(*unit));
+        source_build_set_process(symbols_build(*unit), module->process->pid);
+    }
     if (!module->problem)
         module->problem = package->problem;
 }

@@ -10,6 +10,7 @@
 #include "eval/parse_type.h"
 #include "eval/prefilter.h"
 #include "eval/reinterpret.h"
+#include "eval/source/macros.h"
 
 enum { LONGEST_EXPRESSION = 4096 };
 
@@ -18,6 +19,7 @@ struct error *expression_compile(const char *text, const struct environment *env
 {
     if (strlen(text) > LONGEST_EXPRESSION)
         return error_new("The expression is longer than %d characters.", LONGEST_EXPRESSION);
+    TRY(expand_source_macros(&text, environment, arena));
 
     struct expression_parser parser = {.builder = {environment, arena},
                                        .at = skip_spaces(bare_expression(text, arena))};
@@ -42,7 +44,9 @@ struct error *condition_compile(const char *text, const struct environment *envi
 struct error *expression_type_of(const char *text, const struct environment *environment, struct arena *arena,
                                  const struct type **result)
 {
-    struct expression_parser parser = {.builder = {environment, arena}, .at = skip_spaces(text)};
+    const char *expanded = text;
+    TRY(expand_source_macros(&expanded, environment, arena));
+    struct expression_parser parser = {.builder = {environment, arena}, .at = skip_spaces(expanded)};
     *result = strlen(text) <= LONGEST_EXPRESSION ? parse_type(&parser) : NULL;
     if (*result && !*parser.at)
         return NULL;

@@ -41,6 +41,7 @@ struct symbols {
     struct arena arena;
     struct cubin_origin cubin;
     const struct executable *executable; // For finding source files. It may be null.
+    struct source_build *build;
 
     bool is_open;
     struct ptx_debug_data data;

@@ -2,6 +2,7 @@
 #include "symbols/module.h"
 
 #include "symbols/debug_info.h"
+#include "symbols/source/sites.h"
 
 struct symbols *symbols_create(struct ptx_module *module)
 {
@@ -12,6 +13,7 @@ struct symbols *symbols_create(struct ptx_module *module)
 
 void symbols_destroy(struct symbols *symbols)
 {
+    source_build_destroy(symbols->build);
     dwarf_end(symbols->dwarf);
     elf_end(symbols->elf);
     free(symbols->elf_image);
@@ -41,6 +43,13 @@ void symbols_destroy(struct symbols *symbols)
 void symbols_use_sources_of(struct symbols *symbols, const struct executable *executable)
 {
     symbols->executable = executable;
+    source_build_destroy(symbols->build);
+    symbols->build = source_build_create(executable, symbols->module);
+}
+
+struct source_build *symbols_build(const struct symbols *symbols)
+{
+    return symbols->build;
 }
 
 struct ptx_module *symbols_module(const struct symbols *symbols)

@@ -7,6 +7,7 @@
 #include "ptx/module.h"
 
 struct executable;
+struct source_build;
 struct symbols;
 
 struct symbols *symbols_create(struct ptx_module *module); // Takes over the module.
@@ -15,6 +16,9 @@ void symbols_destroy(struct symbols *symbols);
 // Lets the symbols read source files, which tell what the debug information leaves out. The executable may be null, and
 // must otherwise outlive them.
 void symbols_use_sources_of(struct symbols *symbols, const struct executable *executable);
+
+// What is known of how the module was compiled (source/sites.h). Null until the symbols may read source files.
+struct source_build *symbols_build(const struct symbols *symbols);
 
 struct ptx_module *symbols_module(const struct symbols *symbols);
 

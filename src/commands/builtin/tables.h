@@ -26,6 +26,8 @@ extern const struct command host_thread_info_commands[];
 extern const struct command info_commands[];
 extern const struct command lane_commands[];
 extern const struct command list_commands[];
+extern const struct command macro_commands[];
+extern const struct command macro_info_commands[];
 extern const struct command memory_file_commands[];
 extern const struct command motion_commands[];
 extern const struct command natvis_commands[];

@@ -42,7 +42,7 @@ static const char function_commands[] = "info line|info scope|info address|skip|
 static const char frame_commands[] = "backtrace|faas|tfaas";
 // The arguments of any other command may be an expression. So may those of the exceptions.
 static const char plain_commands[] = "info|set|show|x|list|disassemble|backtrace|thread|handle|catch|tcatch|skip|"
-                                     "python|guile|maintenance|apropos|complete|demangle|macro|gcore";
+                                     "python|guile|maintenance|apropos|complete|demangle|gcore";
 static const char plain_exceptions[] = "info vtbl|info symbol|info address";
 
 // Whether the command starts with the name, each of whose words it may abbreviate. It moves past the words that match.

@@ -6,6 +6,7 @@
 #include "debugger/host/operands.h"
 #include "debugger/host/requests.h"
 #include "debugger/host/tokens.h"
+#include "debugger/macros.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
 #include "eval/expression.h"
@@ -396,8 +397,10 @@ struct error *host_rewrite(struct debugger *debugger, const struct host_frame *f
                            struct rewrite_options options, struct text *result)
 {
     struct rewriter rewriter = {.debugger = debugger, .frame = frame, .options = options};
+    struct error *error = host_expand_macros(debugger, frame, &rewriter.arena, &expression);
     const char *rewritten = expression;
-    struct error *error = rewrite_expression(&rewriter, expression, &rewritten);
+    if (!error)
+        error = rewrite_expression(&rewriter, expression, &rewritten);
     if (!error)
         error = accessor_finish(&rewriter, rewritten);
 

@@ -75,8 +75,10 @@ static const char *past_raw_string(const char *at)
 
 static const char *past_number(const char *at)
 {
-    while (is_word_letter(*at) || *at == '.' || (*at == '\'' && is_word_letter(at[1])))
-        at++;
+    while (is_word_letter(*at) || *at == '.' || (*at == '\'' && is_word_letter(at[1]))) {
+        bool has_signed_exponent = strchr("eEpP", *at) && (at[1] == '+' || at[1] == '-');
+        at += has_signed_exponent ? 2 : 1;
+    }
     return at;
 }
 
@@ -85,7 +87,7 @@ static const char *past_mark(const char *at)
     static const char *const long_marks[] = {"<<=", ">>=", "::", "->", "++", "--", "==", "!=", "<=", ">=", "&&",
                                              "||",  "<<",  "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="};
     for (size_t i = 0; i < COUNT_OF(long_marks); i++)
-        if (starts_with(at, long_marks[i]))
+        if (*at == *long_marks[i] && starts_with(at, long_marks[i]))
             return at + strlen(long_marks[i]);
     return at + 1;
 }
@@ -111,8 +113,8 @@ static const char *past_directive(struct source_lexer *lexer)
     // A comment that begins in a directive may go on past its line.
     const char *end = end_of_line(name);
     const char *comment = memmem(name, (size_t)(end - name), "/*", 2);
-    const char *past_comment = comment ? past_text(comment + 2, "*/") : end;
-    return MAX(end, past_comment);
+    const char *comment_end = comment ? past_comment(comment) : end;
+    return MAX(end, comment_end);
 }
 
 // Brackets need not balance, because both sides of an #if are read. One that closes nothing is left alone.
@@ -150,30 +152,47 @@ static const char *add_token(struct source_lexer *lexer, enum source_token_kind 
     return end;
 }
 
+const char *past_comment(const char *at)
+{
+    if (at[0] == '/' && at[1] == '/')
+        return end_of_line(at);
+    if (at[0] == '/' && at[1] == '*')
+        return past_text(at + 2, "*/");
+    return at;
+}
+
+const char *past_token(const char *at, enum source_token_kind *kind)
+{
+    *kind = SOURCE_LITERAL;
+    if (*at == '"' || *at == '\'')
+        return past_quoted(at);
+    if (isdigit((unsigned char)*at) || (*at == '.' && isdigit((unsigned char)at[1])))
+        return past_number(at);
+
+    const char *end = past_word(at);
+    if (*end == '"' && word_index("R|LR|uR|UR|u8R", at, (size_t)(end - at)) >= 0)
+        return past_raw_string(end);
+
+    *kind = end > at ? SOURCE_WORD : SOURCE_MARK;
+    return end > at ? end : past_mark(at);
+}
+
 // Reads one token or one thing to skip, and gives its end.
 static const char *read_next(struct source_lexer *lexer)
 {
     const char *at = lexer->at;
     if (isspace((unsigned char)*at) || *at == '\\')
         return at + 1;
-    if (starts_with(at, "//"))
-        return end_of_line(at);
-    if (starts_with(at, "/*"))
-        return past_text(at + 2, "*/");
     if (*at == '#')
         return past_directive(lexer);
 
-    if (*at == '"' || *at == '\'')
-        return add_token(lexer, SOURCE_LITERAL, past_quoted(at));
-    if (isdigit((unsigned char)*at))
-        return add_token(lexer, SOURCE_LITERAL, past_number(at));
-    if (!is_word_letter(*at))
-        return add_token(lexer, SOURCE_MARK, past_mark(at));
+    const char *end = past_comment(at);
+    if (end > at)
+        return end;
 
-    const char *end = past_word(at);
-    if (*end == '"' && word_index("R|LR|uR|UR|u8R", at, (size_t)(end - at)) >= 0)
-        return add_token(lexer, SOURCE_LITERAL, past_raw_string(end));
-    return add_token(lexer, SOURCE_WORD, end);
+    enum source_token_kind kind;
+    end = past_token(at, &kind);
+    return add_token(lexer, kind, end);
 }
 
 void split_source(const char *text, source_token_list *tokens)

@@ -22,6 +22,12 @@ typedef VEC(struct source_token) source_token_list;
 // has two neighbours. A `>` is always alone, unless it is part of `->`, `>=` or `>>=`.
 void split_source(const char *text, source_token_list *tokens);
 
+// The end of the comment that begins at `at`, or else `at`.
+const char *past_comment(const char *at);
+
+// The end of the token that begins at `at`, which is neither a space nor the text's end.
+const char *past_token(const char *at, enum source_token_kind *kind);
+
 bool token_is(const struct source_token *token, const char *text);
 
 // The list is written as "if|for|while".

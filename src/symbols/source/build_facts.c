@@ -1,0 +1,127 @@
+// Neither the -D flags nor a checksum of the source is recorded. What is left is the target, the compiler's release and
+// the time of the binary's file.
+#include "symbols/source/build_facts.h"
+
+#include "binary/executable.h"
+#include "symbols/host.h"
+#include "symbols/source/standard.h"
+
+// nvcc begins its PTX with a comment such as "Cuda compilation tools, release 13.0, V13.0.88".
+static void predefine_release(const struct ptx_module *module, struct macro_table *table, struct arena *arena)
+{
+    enum { COMMENT_SIZE = 400 };
+    static const char lead[] = "Cuda compilation tools, release ";
+    const char *found = memmem(module->text, MIN(module->size, COMMENT_SIZE), lead, strlen(lead));
+    if (!found)
+        return;
+
+    macro_table_predefine(table, MACRO_OBJECT, "__NVCC__ 1", arena);
+    char *point;
+    unsigned long major = strtoul(found + strlen(lead), &point, 10);
+    unsigned long minor = *point == '.' ? strtoul(point + 1, NULL, 10) : 0;
+    macro_table_predefine(table, MACRO_OBJECT, arena_format(arena, "__CUDACC_VER_MAJOR__ %lu", major), arena);
+    macro_table_predefine(table, MACRO_OBJECT, arena_format(arena, "__CUDACC_VER_MINOR__ %lu", minor), arena);
+}
+
+static void predefine_target(const struct ptx_module *module, struct macro_table *table, struct arena *arena)
+{
+    macro_table_predefine(table, MACRO_OBJECT, arena_format(arena, "__CUDA_ARCH__ %u0", module->target), arena);
+
+    // From sm_100 on, a suffix may be a family's, which these do not tell of.
+    static const unsigned with_features[] = {90, 100, 101, 103, 110, 120, 121};
+    for (size_t i = 0; i < COUNT_OF(with_features); i++) {
+        const char *name = arena_format(arena, "__CUDA_ARCH_FEAT_SM%u_ALL 1", with_features[i]);
+        if (module->target != with_features[i] || !module->is_specific)
+            macro_table_predefine(table, MACRO_UNDEFINED, name, arena);
+        else if (module->target == with_features[0])
+            macro_table_predefine(table, MACRO_OBJECT, name, arena);
+    }
+}
+
+void predefine_build_macros(const struct build_facts *facts, const char *main_path, struct macro_table *table,
+                            struct arena *arena)
+{
+    predefine_platform_macros(table, arena);
+    if (facts->module) {
+        predefine_target(facts->module, table, arena);
+        predefine_release(facts->module, table, arena);
+    } else {
+        macro_table_predefine(table, MACRO_UNDEFINED, "__CUDA_ARCH__", arena);
+    }
+
+    // Host code in any other file may have come from either nvcc or the host's compiler.
+    if (facts->module || ends_with(main_path, ".cu"))
+        macro_table_predefine(table, MACRO_OBJECT, "__CUDACC__ 1", arena);
+    if (facts->main_file || !facts->module)
+        macro_table_predefine(table, MACRO_UNDEFINED, "__CUDACC_RTC__", arena);
+}
+
+static bool holds_module(const struct build_facts *facts, struct bytes bytes)
+{
+    return facts->sample_size && bytes.size && memmem(bytes.data, bytes.size, facts->sample, facts->sample_size);
+}
+
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec > b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec > b.tv_nsec);
+}
+
+// The libraries that a user builds are small, and searching the others would take long.
+static const char *find_library(const struct build_facts *facts, struct arena *arena, struct timespec *built)
+{
+    enum { LARGEST_LIBRARY = 1 << 27 };
+    size_t count = 0;
+    const struct host_mapping *mappings = facts->pid ? host_mappings(facts->pid, arena, &count) : NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        if (!mappings[i].code_file)
+            continue;
+        struct executable library = {0};
+        struct error *error = executable_map(mappings[i].code_file, &library);
+        bool is_found = !error && library.file.size < LARGEST_LIBRARY && holds_module(facts, library.file);
+        *built = library.status.st_mtim;
+        error_free(error);
+        executable_close(&library);
+        if (is_found)
+            return mappings[i].code_file;
+    }
+    return NULL;
+}
+
+// The file that the code is in, or null if it was compiled or loaded at run time.
+static const char *find_binary(const struct build_facts *facts, struct arena *arena, struct timespec *built)
+{
+    const struct executable *executable = facts->executable;
+    if (executable->capture)
+        return NULL;
+
+    *built = facts->built;
+    if (facts->binary)
+        return facts->binary;
+
+    bool is_own = false;
+    VEC_EACH(fatbin, executable->fatbins)
+        is_own |= holds_module(facts, *fatbin);
+    *built = executable->status.st_mtim;
+    return is_own ? executable->path : find_library(facts, arena, built);
+}
+
+const char *judge_sources(const struct build_facts *facts, const struct translation *translation)
+{
+    struct arena *arena = translation->arena;
+    if (translation->failure)
+        return arena_format(arena, "The source cannot be followed, because %s.", translation->failure);
+
+    struct timespec built;
+    const char *binary = find_binary(facts, arena, &built);
+    if (!binary)
+        return "Nothing says when this code was built, so the source may have changed since. Say `macro trust` if it "
+               "has "
+               "not.";
+
+    VEC_EACH(header, translation->headers)
+        if (is_later((*header)->modified, built))
+            return arena_format(arena, "%s is newer than %s. Rebuild, or say `macro trust` if its text is the same.",
+                                base_name((*header)->path), base_name(binary));
+    return NULL;
+}

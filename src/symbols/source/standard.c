@@ -1,0 +1,146 @@
+// The values are those of x86-64 Linux, which device code shares.
+#include "symbols/source/standard.h"
+
+// clang-format off
+
+// nvcc includes <math.h> and <limits.h> in every file.
+static const char *const usual_macros[] = {
+    "INFINITY (1.0f / 0.0f)", "HUGE_VALF (1.0f / 0.0f)", "HUGE_VAL (1.0 / 0.0)",
+    "M_E 2.7182818284590452354", "M_LOG2E 1.4426950408889634074", "M_LOG10E 0.43429448190325182765",
+    "M_LN2 0.69314718055994530942", "M_LN10 2.30258509299404568402", "M_PI 3.14159265358979323846",
+    "M_PI_2 1.57079632679489661923", "M_PI_4 0.78539816339744830962", "M_1_PI 0.31830988618379067154",
+    "M_2_PI 0.63661977236758134308", "M_2_SQRTPI 1.12837916709551257390", "M_SQRT2 1.41421356237309504880",
+    "M_SQRT1_2 0.70710678118654752440",
+    "CHAR_BIT 8", "CHAR_MIN (-128)", "CHAR_MAX 127", "SCHAR_MIN (-128)", "SCHAR_MAX 127", "UCHAR_MAX 255",
+    "SHRT_MIN (-32768)", "SHRT_MAX 32767", "USHRT_MAX 65535",
+    "INT_MIN (-2147483647 - 1)", "INT_MAX 2147483647", "UINT_MAX 4294967295U",
+    "LONG_MIN (-9223372036854775807L - 1)", "LONG_MAX 9223372036854775807L", "ULONG_MAX 18446744073709551615UL",
+    "LLONG_MIN (-9223372036854775807LL - 1)", "LLONG_MAX 9223372036854775807LL", "ULLONG_MAX 18446744073709551615ULL",
+    "RAND_MAX 2147483647", "EXIT_SUCCESS 0", "EXIT_FAILURE 1",
+};
+
+static const char *const optional_macros[] = {
+    "FLT_MAX 3.40282346638528859812e+38f", "FLT_MIN 1.17549435082228750797e-38f",
+    "FLT_EPSILON 1.1920928955078125e-7f", "FLT_MANT_DIG 24", "FLT_DIG 6", "FLT_MAX_EXP 128", "FLT_MIN_EXP (-125)",
+    "DBL_MAX 1.79769313486231570815e+308", "DBL_MIN 2.22507385850720138309e-308",
+    "DBL_EPSILON 2.22044604925031308085e-16", "DBL_MANT_DIG 53", "DBL_DIG 15",
+    "INT8_MIN (-128)", "INT8_MAX 127", "UINT8_MAX 255", "INT16_MIN (-32768)", "INT16_MAX 32767", "UINT16_MAX 65535",
+    "INT32_MIN (-2147483647 - 1)", "INT32_MAX 2147483647", "UINT32_MAX 4294967295U",
+    "INT64_MIN (-9223372036854775807L - 1)", "INT64_MAX 9223372036854775807L", "UINT64_MAX 18446744073709551615UL",
+    "SIZE_MAX 18446744073709551615UL", "UINT32_C(c) c##U", "INT64_C(c) c##L", "UINT64_C(c) c##UL",
+    "CUDART_INF_F (1.0f / 0.0f)", "CUDART_INF (1.0 / 0.0)", "CUDART_PI_F 3.141592654f",
+    "CUDART_PI 3.1415926535897931e+0", "CUDART_L2E_F 1.442695041f", "CUDART_LN2_F 0.6931471806f",
+};
+
+static const char *const platform_macros[] = {"__linux__ 1", "__unix__ 1", "__LP64__ 1"};
+static const char *const foreign_macros[] = {
+    "_WIN32", "_WIN64", "WIN32", "WIN64", "_MSC_VER", "_MSVC_LANG", "__APPLE__", "__CYGWIN__", "__QNX__", "__HIPCC__",
+    "__HIP__", "__HIP_DEVICE_COMPILE__", "__HIP_PLATFORM_AMD__", "__HIP_PLATFORM_HCC__", "__SYCL_DEVICE_ONLY__",
+    "__INTELLISENSE__",
+};
+
+#define INTEGER_LIMITS(type, bits, least, greatest) \
+    "template <> struct numeric_limits<" type "> { static constexpr int digits = " bits ";" \
+    "static constexpr " type " min() { return " least "; } static constexpr " type " lowest() { return " least "; }" \
+    "static constexpr " type " max() { return " greatest "; } };"
+
+#define REAL_LIMITS(type, prefix) \
+    "template <> struct numeric_limits<" type "> { static constexpr int digits = " prefix "_MANT_DIG;" \
+    "static constexpr " type " min() { return " prefix "_MIN; }" \
+    "static constexpr " type " max() { return " prefix "_MAX; }" \
+    "static constexpr " type " lowest() { return -" prefix "_MAX; }" \
+    "static constexpr " type " epsilon() { return " prefix "_EPSILON; }" \
+    "static constexpr " type " infinity() { return INFINITY; } static constexpr " type " quiet_NaN() { return -(0.0 / 0.0); } };"
+
+#define VECTORS(type) "struct " type "1; struct " type "2; struct " type "3; struct " type "4;"
+
+const char *const standard_declarations[] = {
+    "typedef signed char int8_t; typedef short int16_t; typedef int int32_t; typedef long int64_t;"
+    "typedef unsigned char uint8_t; typedef unsigned short uint16_t; typedef unsigned uint32_t;"
+    "typedef unsigned long uint64_t; typedef unsigned long size_t; typedef long ptrdiff_t; typedef long intptr_t;"
+    "typedef unsigned long uintptr_t; typedef unsigned uint; typedef unsigned short ushort; typedef unsigned long ulong;",
+
+    "struct __half; struct __half2; struct __nv_bfloat16; struct __nv_bfloat162; struct __nv_fp8_e4m3;"
+    "struct __nv_fp8_e5m2; typedef __half half; typedef __half2 half2; typedef __nv_bfloat16 nv_bfloat16;"
+    "typedef __nv_bfloat162 nv_bfloat162; struct dim3;",
+
+    VECTORS("char") VECTORS("uchar") VECTORS("short") VECTORS("ushort") VECTORS("int") VECTORS("uint") VECTORS("long")
+    VECTORS("ulong") VECTORS("longlong") VECTORS("ulonglong") VECTORS("float") VECTORS("double"),
+
+    "namespace std {"
+    "using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::uint8_t; using ::uint16_t;"
+    "using ::uint32_t; using ::uint64_t; using ::size_t; using ::ptrdiff_t; using ::intptr_t; using ::uintptr_t;"
+    "template <class T, T v> struct integral_constant { static constexpr T value = v; using value_type = T; };"
+    "template <bool b> using bool_constant = integral_constant<bool, b>;"
+    "using true_type = bool_constant<true>; using false_type = bool_constant<false>;"
+    "template <class A, class B> struct is_same : false_type {}; template <class A> struct is_same<A, A> : true_type {};"
+    "template <class A, class B> constexpr bool is_same_v = is_same<A, B>::value;"
+    "template <bool b, class Yes, class No> struct conditional { using type = Yes; };"
+    "template <class Yes, class No> struct conditional<false, Yes, No> { using type = No; };"
+    "template <bool b, class Yes, class No> using conditional_t = typename conditional<b, Yes, No>::type;"
+    "template <bool b, class T = void> struct enable_if {}; template <class T> struct enable_if<true, T> { using type = T; };"
+    "template <bool b, class T = void> using enable_if_t = typename enable_if<b, T>::type;"
+    "template <class T> struct remove_const { using type = T; };"
+    "template <class T> struct remove_const<const T> { using type = T; };"
+    "template <class T> using remove_const_t = typename remove_const<T>::type;"
+    "template <class T> constexpr T min(T a, T b) { return b < a ? b : a; }"
+    "template <class T> constexpr T max(T a, T b) { return a < b ? b : a; }"
+    "template <class T> struct numeric_limits;",
+
+    REAL_LIMITS("float", "FLT"),
+    REAL_LIMITS("double", "DBL"),
+    INTEGER_LIMITS("char", "7", "CHAR_MIN", "CHAR_MAX"),
+    INTEGER_LIMITS("signed char", "7", "SCHAR_MIN", "SCHAR_MAX"),
+    INTEGER_LIMITS("unsigned char", "8", "0", "UCHAR_MAX"),
+    INTEGER_LIMITS("short", "15", "SHRT_MIN", "SHRT_MAX"),
+    INTEGER_LIMITS("unsigned short", "16", "0", "USHRT_MAX"),
+    INTEGER_LIMITS("int", "31", "INT_MIN", "INT_MAX"),
+    INTEGER_LIMITS("unsigned", "32", "0", "UINT_MAX"),
+    INTEGER_LIMITS("long", "63", "LONG_MIN", "LONG_MAX"),
+    INTEGER_LIMITS("unsigned long", "64", "0", "ULONG_MAX"),
+    INTEGER_LIMITS("long long", "63", "LLONG_MIN", "LLONG_MAX"),
+    INTEGER_LIMITS("unsigned long long", "64", "0", "ULLONG_MAX"),
+    "} namespace cuda { namespace std { using namespace ::std; } }",
+    NULL,
+};
+
+// clang-format on
+
+const struct macro *standard_macro_named(const struct lexeme *name)
+{
+    static struct macro_table table;
+    static struct arena arena;
+    if (!table.count) {
+        for (size_t i = 0; i < COUNT_OF(usual_macros); i++)
+            macro_table_predefine(&table, MACRO_OBJECT, usual_macros[i], &arena);
+        for (size_t i = 0; i < COUNT_OF(optional_macros); i++)
+            macro_table_predefine(&table, MACRO_OBJECT, optional_macros[i], &arena);
+    }
+    return name_map_get(&table.latest, name->text, name->length);
+}
+
+bool needs_standard_header(const struct macro *macro)
+{
+    return macro == standard_macro_named(&macro->name) && macro->time >= COUNT_OF(usual_macros);
+}
+
+void predefine_platform_macros(struct macro_table *table, struct arena *arena)
+{
+    for (size_t i = 0; i < COUNT_OF(platform_macros); i++)
+        macro_table_predefine(table, MACRO_OBJECT, platform_macros[i], arena);
+    for (size_t i = 0; i < COUNT_OF(foreign_macros); i++)
+        macro_table_predefine(table, MACRO_UNDEFINED, foreign_macros[i], arena);
+    macro_table_predefine(table, MACRO_OPAQUE, "__GNUC__", arena);
+    macro_table_predefine(table, MACRO_OPAQUE, "__cplusplus", arena);
+}
+
+bool is_standard_header(const char *name)
+{
+    static const char *const prefixes[] = {
+        "cuda", "cublas", "curand", "cooperative_groups", "cub/",     "thrust/", "device_",  "driver_", "vector_",
+        "math", "mma.h",  "std",    "string.h",           "assert.h", "float.h", "limits.h", "nvtx"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (starts_with(name, prefixes[i]))
+            return true;
+    return !strchr(name, '.');
+}
