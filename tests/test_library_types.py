@@ -27,7 +27,7 @@ def test_on_the_host(program):
 
 
 @needs_gdb
-@pytest.mark.parametrize("commands", [[f"break {place(NAME, 'launch')}", "run"], [EXAMINED, "run", "frame function main"]])
+@pytest.mark.parametrize("commands", [[f"break {place(NAME, 'launch')}", "run"], [EXAMINED, "run", "up 2"]])
 def test_thrust_on_the_host(program, commands):
     expected = expectations(program)
     assert_shown(program, commands, expected["In main:"] | expected["In both:"])

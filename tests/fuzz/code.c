@@ -1,9 +1,13 @@
 // Device code on its whole way: unpacked, parsed, lowered, run under the checkers, and looked at as a debugger would.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "binary/cubin.h"
 #include "check/check.h"
 #include "device/library.h"
 #include "eval/evaluate.h"
 #include "eval/format.h"
+#include "eval/natvis/files.h"
 #include "eval/value_history.h"
 #include "symbols/globals.h"
 #include "targets.h"
@@ -227,4 +231,21 @@ void fuzz_expression(struct bytes input)
     const struct type *type;
     error_free(expression_type_of(text, environment, &arena, &type));
     error_free(print_and_test(text, environment, &arena));
+}
+
+// The file describes the types of the sample's variables, which are then shown.
+void fuzz_natvis(struct bytes input)
+{
+    int file = memfd_create("natvis", MFD_CLOEXEC);
+    if (write(file, input.data, input.size) != (ssize_t)input.size)
+        abort();
+
+    AUTO_ARENA struct arena arena = {0};
+    AUTO_TEXT struct text warnings = {0};
+    error_free(natvis_load(arena_format(&arena, "/proc/self/fd/%d", file), &warnings));
+    error_free(print_and_test("particles[0]", sample_environment(), &arena));
+    error_free(print_and_test("particles[0][1]", sample_environment(), &arena));
+
+    error_free(natvis_unload(NULL));
+    close(file);
 }

@@ -50,6 +50,20 @@ def dap_seeds():
     return [(f"Content-Length: {len(body)}\r\n\r\n{body}" * 2).encode()]
 
 
+def natvis_seeds():
+    expansions = (
+        "<Item Name='a' Condition='phase == Phase::Gas'>position.x,x</Item><ExpandedItem>position</ExpandedItem>",
+        "<ArrayItems><Rank>2</Rank><Size>$i + 2</Size><ValuePointer>&amp;position.x</ValuePointer></ArrayItems>",
+        "<IndexListItems><Size>3</Size><ValueNode>this[$i]</ValueNode></IndexListItems>",
+        "<LinkedListItems><HeadPointer>this</HeadPointer><NextPointer>this + 1</NextPointer><Size>2</Size>"
+        "</LinkedListItems>",
+        "<CustomListItems><Variable Name='i' InitialValue='0'/><Loop Condition='i != 3'><Item Name='{i}'>i</Item>"
+        "<Exec>i += 1</Exec></Loop></CustomListItems>")
+    return [("<AutoVisualizer><Type Name='Particle'><Intrinsic Name='f' Expression='2'/><DisplayString>{{{f()} "
+             f"{{(char *)this,[3]sb}}</DisplayString><Expand>{expansion}</Expand></Type></AutoVisualizer>").encode()
+            for expansion in expansions]
+
+
 SEEDS = {
     "fatbin": lambda: small_programs("-fatbin -Xfatbin -compress-all", "-fatbin -G -Xfatbin -compress=false"),
     "cubin": lambda: small_programs("-cubin -G", "-cubin -lineinfo"),
@@ -58,6 +72,7 @@ SEEDS = {
         "threadIdx.x == 5 && i > 3 || !@blockIdx(1,0,0)", "(float)tile[1] * 2.5e3f / -i % 3", "particles[0]@2",
         "*(unsigned long long *)&tile << sizeof(Particle)", "particles->phase == Phase::Liquid ? 'a' : 0x7fu", "$1",
         "particles[i].height() + $r1", "static_cast<const int (*)[2]>(0)")],
+    "natvis": natvis_seeds,
     "source": lambda: [path.read_bytes() for path in sorted(PROGRAMS.glob("scenarios/*.cu"))],
     "messages": lambda: [bytes([kind]) + bytes(255) for kind in range(32)],
     "dap": dap_seeds,
