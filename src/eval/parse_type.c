@@ -179,7 +179,7 @@ const struct type *parse_type(struct expression_parser *parser)
 // The name is whole, so no variable hides it and no nearer type is meant.
 const struct type *type_from_demangled(const struct node_builder *builder, const char *text)
 {
-    struct declared_type declared = split_declarator(text, builder->arena);
+    struct split_type declared = split_declarator(text, builder->arena);
     const struct type *type = find_type(builder, arena_format(builder->arena, "::%s", declared.base));
     if (!type)
         return NULL;

@@ -7,7 +7,7 @@
 #include "symbols/locations.h"
 
 // A file that cannot be read has no text. The rest is made when it is first needed.
-struct source_file {
+struct outlined_file {
     const char *text;
     const struct source_token *tokens;
     const struct outline *outline;
@@ -28,11 +28,11 @@ static const char *read_text(struct symbols *symbols, const char *path)
     return arena_string(&symbols->arena, text_string(&text), text.length);
 }
 
-static struct source_file *open_file(struct symbols *symbols, const char *path)
+static struct outlined_file *open_file(struct symbols *symbols, const char *path)
 {
-    struct source_file *file = number_map_get(&symbols->outlines, (uintptr_t)path);
+    struct outlined_file *file = number_map_get(&symbols->outlines, (uintptr_t)path);
     if (!file) {
-        file = ARENA_NEW(&symbols->arena, struct source_file);
+        file = ARENA_NEW(&symbols->arena, struct outlined_file);
         file->text = read_text(symbols, path);
         number_map_put(&symbols->outlines, (uintptr_t)path, file);
     }
@@ -41,7 +41,7 @@ static struct source_file *open_file(struct symbols *symbols, const char *path)
 
 const struct source_token *tokens_of_file(struct symbols *symbols, const char *file)
 {
-    struct source_file *source = open_file(symbols, file);
+    struct outlined_file *source = open_file(symbols, file);
     if (source->text && !source->tokens) {
         source_token_list tokens = {0};
         split_source(source->text, &tokens);
@@ -53,7 +53,7 @@ const struct source_token *tokens_of_file(struct symbols *symbols, const char *f
 
 const struct outline *outline_of_file(struct symbols *symbols, const char *file)
 {
-    struct source_file *source = open_file(symbols, file);
+    struct outlined_file *source = open_file(symbols, file);
     if (source->text && !source->outline)
         source->outline = outline_source(source->text, &symbols->arena);
     return source->outline;

@@ -55,9 +55,9 @@ static void deduce_each(struct binder *binder, struct template_name pattern, str
 }
 
 // The pattern's declarator is the end of the argument's, so `T *` and `float const**` make T `float const*`.
-static void deduce_beneath(struct binder *binder, struct declared_type pattern, const char *actual, unsigned depth)
+static void deduce_beneath(struct binder *binder, struct split_type pattern, const char *actual, unsigned depth)
 {
-    struct declared_type whole = split_declarator(actual, binder->arena);
+    struct split_type whole = split_declarator(actual, binder->arena);
     if (strchr(whole.declarator, '(') || strchr(pattern.declarator, '['))
         return;
     if (!ends_with(whole.declarator, pattern.declarator))
@@ -78,7 +78,7 @@ static void deduce(struct binder *binder, const char *pattern, const char *actua
         return;
     }
 
-    struct declared_type declared = split_declarator(pattern, binder->arena);
+    struct split_type declared = split_declarator(pattern, binder->arena);
     if (*declared.declarator) {
         deduce_beneath(binder, declared, actual, depth);
         return;

@@ -1,6 +1,7 @@
 // Takes names apart as text, and compares them piece by piece.
 #include "symbols/type_names.h"
 
+#include "symbols/names.h"
 #include "symbols/template_names.h"
 
 enum { DEEPEST_ARGUMENT = 64 };
@@ -44,7 +45,7 @@ static bool starts_declarator(const char *at)
     return strchr(" >}", at[0]) && word_index("const|volatile", word, strcspn(word, " *&[(")) >= 0;
 }
 
-struct declared_type split_declarator(const char *type, struct arena *arena)
+struct split_type split_declarator(const char *type, struct arena *arena)
 {
     const char *base = type;
     while (starts_with(base, "const ") || starts_with(base, "volatile "))
@@ -62,7 +63,7 @@ struct declared_type split_declarator(const char *type, struct arena *arena)
     }
 
     const char *declarator = arena_format(arena, "%.*s%s", (int)(base - type), type, end);
-    return (struct declared_type){copy_trimmed(base, end, arena), plain_type_name(declarator, arena)};
+    return (struct split_type){copy_trimmed(base, end, arena), plain_type_name(declarator, arena)};
 }
 
 // The plain form drops an inline namespace together with its "::".
@@ -101,6 +102,8 @@ static bool parts_agree(struct name_comparison *comparison, const char *typed_pa
     struct template_name actual = split_template_name(actual_part, comparison->arena);
     if (!string_equal(typed.base, actual.base) || typed.count != actual.count)
         return false;
+    if (ends_with(typed_part, ">") != ends_with(actual_part, ">"))
+        return false;
 
     for (size_t i = 0; i < typed.count; i++)
         if (!arguments_agree(comparison, typed.arguments[i], actual.arguments[i]))
@@ -134,8 +137,8 @@ bool arguments_agree(struct name_comparison *comparison, const char *typed_text,
         return template_argument_number(actual_text, &actual_number) && typed_number == actual_number;
 
     struct arena *arena = comparison->arena;
-    struct declared_type typed = split_declarator(typed_text, arena);
-    struct declared_type actual = split_declarator(actual_text, arena);
+    struct split_type typed = split_declarator(typed_text, arena);
+    struct split_type actual = split_declarator(actual_text, arena);
     if (!string_equal(typed.declarator, actual.declarator) || comparison->depth == DEEPEST_ARGUMENT)
         return false;
 
@@ -146,4 +149,31 @@ bool arguments_agree(struct name_comparison *comparison, const char *typed_text,
     comparison->depth--;
     comparison->has_omission |= agree && left_out > 0;
     return agree;
+}
+
+static bool may_agree(const char *typed_text, const char *loose_text, struct arena *arena, unsigned depth)
+{
+    int64_t typed_number, loose_number;
+    if (template_argument_number(loose_text, &loose_number))
+        return template_argument_number(typed_text, &typed_number) && typed_number == loose_number;
+    if (word_index("int|float|double|bool", loose_text, strlen(loose_text)) >= 0)
+        return string_equal(typed_text, loose_text);
+    if (!ends_with(loose_text, ">") || depth == DEEPEST_ARGUMENT)
+        return true;
+
+    // Under another name it may be an alias, whose arguments say nothing.
+    struct template_name typed = split_template_name(typed_text, arena);
+    struct template_name loose = split_template_name(loose_text, arena);
+    if (!is_qualified_as(typed.base, loose.base))
+        return true;
+
+    for (size_t i = 0; i < MIN(typed.count, loose.count); i++)
+        if (!may_agree(typed.arguments[i], loose.arguments[i], arena, depth + 1))
+            return false;
+    return depth > 0 || typed.count <= loose.count;
+}
+
+bool loose_name_may_agree(const char *typed, const char *loose, struct arena *arena)
+{
+    return ends_with(typed, ">") == ends_with(loose, ">") && may_agree(typed, loose, arena, 0);
 }

@@ -4,12 +4,12 @@
 #include "base/memory.h"
 
 // "const float *" and "float const*" both have the base "float" and the declarator "const*".
-struct declared_type {
+struct split_type {
     const char *base;
     const char *declarator; // In the plain form of template_names.h. It may be empty.
 };
 
-struct declared_type split_declarator(const char *type, struct arena *arena);
+struct split_type split_declarator(const char *type, struct arena *arena);
 
 // The parts of "ns::Tile<int>::Row". Anonymous namespaces and libraries' inline ones are left out.
 struct qualified_name {
@@ -35,3 +35,7 @@ bool arguments_agree(struct name_comparison *comparison, const char *typed, cons
 // Whether the typed name is the end of the actual one. If so, gives how many leading parts it leaves out.
 bool qualified_names_agree(struct name_comparison *comparison, struct qualified_name typed,
                            struct qualified_name actual, size_t *left_out);
+
+// A quick test against a name whose arguments may be spelt with typedefs, as in "Layout<type, C<4>>". It gives false
+// only where the two names plainly differ.
+bool loose_name_may_agree(const char *typed, const char *loose, struct arena *arena);

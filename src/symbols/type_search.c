@@ -229,11 +229,16 @@ static size_t rank_loose(const struct type_query *query, struct type_candidate *
 }
 
 // Most entries are ruled out here, before any name is demangled.
-static bool may_have_name(const char *entry_name, const char *identifier)
+static bool may_have_name(const struct type_query *query, const char *entry_name)
 {
+    const char *identifier = query->last.base;
     if (starts_with(entry_name, "_Z") || starts_with(entry_name, BASE_PART_PREFIX))
         return strstr(entry_name, *identifier == '{' ? "EU" : identifier) != NULL;
-    return starts_with(entry_name, identifier) && strcspn(entry_name, "<") == strlen(identifier);
+    if (!starts_with(entry_name, identifier) || strcspn(entry_name, "<") != strlen(identifier))
+        return false;
+
+    AUTO_ARENA struct arena arena = {0};
+    return loose_name_may_agree(query->name.parts[query->name.count - 1], entry_name, &arena);
 }
 
 static const char *find_exact_name(struct symbols *symbols, struct named_entry *named, Dwarf_Die *entry)
@@ -299,7 +304,7 @@ struct type_match scope_find_type(struct scope scope, const char *name)
     debug_info_open(symbols);
     VEC_EACH(named, symbols->named_types) {
         Dwarf_Die entry;
-        if (!find_entry(symbols, named->entry, &entry) || !may_have_name(dwarf_diename(&entry), query.last.base))
+        if (!find_entry(symbols, named->entry, &entry) || !may_have_name(&query, dwarf_diename(&entry)))
             continue;
 
         size_t rating = rate(&query, named, &entry);
