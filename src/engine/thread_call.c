@@ -86,7 +86,10 @@ static void pass_arguments(struct thread thread, const struct debugger_call *cal
         const struct call_argument *argument = &call->arguments[i];
         struct place place = call->code->parameters[i];
 
-        if (argument->by_address) {
+        if (argument->is_result) {
+            uint64_t address = STACK_START + call->result_at;
+            set_parameter(thread, frame, place, &address, sizeof address);
+        } else if (argument->by_address) {
             uint64_t address = STACK_START + copy_at;
             write_stack(thread, copy_at, argument->bytes, argument->size);
             set_parameter(thread, frame, place, &address, sizeof address);

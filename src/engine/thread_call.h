@@ -8,6 +8,7 @@ struct call_argument {
     const void *bytes;
     size_t size;
     bool by_address; // The function gets the address of a copy.
+    bool is_result;  // The function gets the address at which to leave its result. The other members are unused.
 };
 
 // Calls the function in a copy of the thread, and then takes back what it wrote. It may be used from a launch's hooks,

@@ -71,7 +71,8 @@ const char *perform_call(node_t node, struct subject subject, void *bytes)
         return "no thread is stopped";
 
     AUTO_ARENA struct arena arena = {0};
-    struct call_argument arguments[MOST_ARGUMENTS] = {0};
+    struct call_argument with_result[1 + MOST_ARGUMENTS] = {{.is_result = true}};
+    struct call_argument *arguments = with_result + 1;
     for (size_t i = 0; i < call->argument_count; i++)
         if (!read_argument(call->arguments[i], call->by_address[i], subject, &arena, &arguments[i]))
             return "an argument has no value here";
@@ -84,7 +85,8 @@ const char *perform_call(node_t node, struct subject subject, void *bytes)
         return "it is virtual, and the object's table does not have it";
 
     size_t result_size = node->type->kind == TYPE_VOID ? 0 : node->type->size;
-    return thread_call(subject.thread, function, arguments, call->argument_count, bytes, result_size);
+    size_t hidden = call->callee.takes_result_address;
+    return thread_call(subject.thread, function, arguments - hidden, call->argument_count + hidden, bytes, result_size);
 }
 
 static struct error *add_argument(const struct node_builder *builder, struct function_call *call, node_t argument)

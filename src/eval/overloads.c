@@ -132,7 +132,16 @@ static bool read_overload(const struct node_builder *builder, struct ptx_functio
     struct scope scope = scope_outermost(symbols_scope(builder->environment->scope.symbols, function, 0));
     *overload = (struct overload){.function = function, .result = scope_result_type(scope)};
     size_t count = scope_parameter_types(scope, overload->parameters, MOST_ARGUMENTS, &overload->is_member);
-    if (count != function->parameter_count || !overload->result)
+    if (!overload->result)
+        return false;
+
+    overload->parameter_count = count;
+    const struct type *result_by_address = scope_result_by_address(scope);
+    if (result_by_address) {
+        overload->result = result_by_address;
+        overload->takes_result_address = true;
+    }
+    if (count + overload->takes_result_address != function->parameter_count)
         return false;
 
     if (overload->is_member)
@@ -163,7 +172,7 @@ static void bind_to_object(const struct node_builder *builder, const struct call
 static bool rate_overload(const struct node_builder *builder, const struct call_request *request,
                           struct ptx_function *function, struct overload *overload)
 {
-    if (!read_overload(builder, function, overload) || function->parameter_count != request->argument_count)
+    if (!read_overload(builder, function, overload) || overload->parameter_count != request->argument_count)
         return false;
     if (request->kind != OVERLOAD_EITHER && overload->is_member != (request->kind == OVERLOAD_MEMBER))
         return false;

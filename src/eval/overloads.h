@@ -20,6 +20,8 @@ struct overload {
     const struct ptx_function *function;
     const struct type *result;
     const struct type *parameters[MOST_ARGUMENTS]; // A member function's first is a reference to its object.
+    size_t parameter_count;
+    bool takes_result_address; // A hidden first parameter says where a class with a copy constructor is to be made.
     bool is_member;
     bool is_virtual;
     uint64_t table_offset; // Where an object's virtual table has the function, if it is virtual.

@@ -24,6 +24,7 @@
 #include "eval/qualified_names.h"
 #include "eval/special_registers.h"
 #include "eval/value_history.h"
+#include "symbols/template_names.h"
 
 // Evaluation recurses over the tree, which a long chain of operators makes deep without any nesting in the text.
 enum { DEEPEST_TREE = 4 * DEEPEST_EXPRESSION };
@@ -85,6 +86,13 @@ static struct error *parse_coordinate_test(struct expression_parser *parser, nod
     return expect_token(parser, ")");
 }
 
+// cuda::std::ranges has objects named size, begin and so on, which would hide every function of the same name.
+static bool stands_for_function(node_t variable)
+{
+    const char *class_name = type_class_name(variable->type);
+    return class_name && ends_with(class_name, "__fn");
+}
+
 static struct error *parse_variable_or_call(struct expression_parser *parser, node_t *result)
 {
     const char *start = parser->at;
@@ -94,7 +102,7 @@ static struct error *parse_variable_or_call(struct expression_parser *parser, no
 
     // A parenthesis after a struct calls its operator(), which parse_postfix handles.
     struct error *no_variable = build_name(&parser->builder, name, result);
-    if (!no_variable && (*parser->at != '(' || is_struct(*result)))
+    if (!no_variable && !stands_for_function(*result) && (*parser->at != '(' || is_struct(*result)))
         return NULL;
 
     const char *after_name = parser->at;

@@ -17,6 +17,8 @@ struct error *parse_arguments(struct expression_parser *parser, const char *clos
             return error_new("A call can have up to %d arguments.", MOST_ARGUMENTS - 1);
         if (arguments->count > 0)
             TRY(expect_token(parser, ","));
+        if (*parser->at == '{')
+            return error_new("A list in braces needs its type here, as in float2{1, 2}.");
         TRY(parse_expression(parser, &arguments->items[arguments->count]));
     }
     return NULL;

@@ -2,6 +2,7 @@
 #include "symbols/variables.h"
 
 #include "symbols/bare_parameters.h"
+#include "symbols/by_value.h"
 #include "symbols/debug_info.h"
 #include "symbols/dwarf_types.h"
 #include "symbols/locations.h"
@@ -139,7 +140,8 @@ static void collect_parameters(struct variable_collector *collector, Dwarf_Die *
     // The source's parameters need not be the PTX function's. Numba, for one, passes an array as several.
     struct scope scope = collector->scope;
     variable_list *variables = collector->variables;
-    bool match_ptx = !scope.routine->caller && count_parameters(parent) == scope.function->parameter_count;
+    size_t count = count_parameters(parent);
+    bool match_ptx = !scope.routine->caller && count == scope.function->parameter_count;
     size_t first = variables->count;
 
     size_t index = 0;
@@ -148,9 +150,13 @@ static void collect_parameters(struct variable_collector *collector, Dwarf_Die *
         if (!is_parameter(&child))
             continue;
         const struct ptx_variable *parameter = match_ptx ? scope.function->parameters[index] : NULL;
-        if (is_wanted(collector, dwarf_diename(&child)))
-            VEC_PUSH(*variables, read_local(scope, &child, parameter));
         index++;
+        if (!is_wanted(collector, dwarf_diename(&child)))
+            continue;
+
+        struct variable variable = read_local(scope, &child, parameter);
+        variable.type = declared_parameter_type(scope, variable.type, count - index);
+        VEC_PUSH(*variables, variable);
     }
 
     if (variables->count > first)
@@ -298,6 +304,35 @@ static bool is_this(Dwarf_Die *parameter, const struct type *type)
     return type->kind == TYPE_POINTER && name && string_equal(name, "this");
 }
 
+// The class that the routine returns by way of an address, or null.
+static const struct type *find_result_by_address(struct scope scope, Dwarf_Die *entry)
+{
+    const struct type *first = NULL;
+    size_t count = 0;
+    Dwarf_Die child;
+    EACH_CHILD(child, entry) {
+        if (!is_parameter(&child))
+            continue;
+        if (!first && dwarf_diename(&child))
+            return NULL;
+
+        const struct type *type = type_of_entry(scope.symbols, &child);
+        if (!first)
+            first = type;
+        if (!is_this(&child, type))
+            count++;
+    }
+
+    bool may_be_result = first && first->kind == TYPE_POINTER && first->target->kind == TYPE_STRUCT;
+    return may_be_result && has_undeclared_parameter(scope, count) ? first->target : NULL;
+}
+
+const struct type *scope_result_by_address(struct scope scope)
+{
+    Dwarf_Die entry;
+    return find_entry(scope.symbols, scope.routine->entry, &entry) ? find_result_by_address(scope, &entry) : NULL;
+}
+
 size_t scope_parameter_types(struct scope scope, const struct type **types, size_t room, bool *first_is_this)
 {
     *first_is_this = false;
@@ -305,11 +340,17 @@ size_t scope_parameter_types(struct scope scope, const struct type **types, size
     if (!find_entry(scope.symbols, scope.routine->entry, &entry))
         return 0;
 
+    bool is_result = find_result_by_address(scope, &entry);
     size_t count = 0;
     Dwarf_Die child;
     EACH_CHILD(child, &entry) {
         if (!is_parameter(&child))
             continue;
+        if (is_result) {
+            is_result = false;
+            continue;
+        }
+
         if (count < room) {
             types[count] = type_of_entry(scope.symbols, &child);
             if (count == 0)
@@ -317,6 +358,9 @@ size_t scope_parameter_types(struct scope scope, const struct type **types, size
         }
         count++;
     }
+
+    for (size_t i = 0; i < MIN(count, room); i++)
+        types[i] = declared_parameter_type(scope, types[i], count - 1 - i);
     return count;
 }
 

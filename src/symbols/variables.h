@@ -45,6 +45,9 @@ size_t scope_parameter_types(struct scope scope, const struct type **types, size
 
 const struct type *scope_result_type(struct scope scope); // Null if it is not known.
 
+// The class that the routine returns by way of an address (by_value.h), or null. Its result's type is then void.
+const struct type *scope_result_by_address(struct scope scope);
+
 // Appends every variable that the function keeps on the stack, whatever its scope.
 void symbols_stack_variables(struct symbols *symbols, const struct ptx_function *function, variable_list *variables);
 

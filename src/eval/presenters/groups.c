@@ -303,6 +303,27 @@ static node_t ask(const struct cooperative_group *group, const char *name)
     return answer ? answer : ask_dimensions(group, name);
 }
 
+// The name must be static, since a value in the history keeps it.
+static node_t make_empty_group(const struct node_builder *builder, const char *class_name)
+{
+    struct aggregate *no_members = ARENA_NEW(builder->arena, struct aggregate);
+    no_members->members = ARENA_NEW(builder->arena, struct member);
+    struct type *type = ARENA_NEW(builder->arena, struct type);
+    *type = (struct type){TYPE_STRUCT, class_name, .size = 1, .aggregate = no_members};
+    return make_from_bytes(builder, type, "");
+}
+
+// tiled_partition<N>(block), or null.
+static node_t make_tile_of_block(const struct node_builder *builder, const char *template_arguments)
+{
+#define TILE(size) NAMESPACE "thread_block_tile<" #size ", thread_block>"
+    static const char *const tiles[] = {TILE(1),  TILE(2),  TILE(4),   TILE(8),   TILE(16),
+                                        TILE(32), TILE(64), TILE(128), TILE(256), TILE(512)};
+    int which =
+        word_index("<1>|<2>|<4>|<8>|<16>|<32>|<64>|<128>|<256>|<512>", template_arguments, strlen(template_arguments));
+    return which < 0 ? NULL : make_empty_group(builder, tiles[which]);
+}
+
 static struct error *call_group(const struct node_builder *builder, const struct presented_call *call, node_t *result)
 {
     static const char collectives[] = "sync|shfl|shfl_up|shfl_down|shfl_xor|any|all|ballot|match_any|match_all|reduce|"
@@ -321,6 +342,8 @@ static struct error *call_group(const struct node_builder *builder, const struct
         *result = ask(&group, call->name);
     else if (string_equal(call->name, "group_size"))
         *result = ask(&group, "size");
+    else if (string_equal(call->name, "tiled_partition") && group.kind == GROUP_BLOCK)
+        *result = make_tile_of_block(builder, call->template_arguments);
     return NULL;
 }
 
@@ -376,12 +399,5 @@ node_t current_group(const struct node_builder *builder, const char *name)
     const char *last_colon = strrchr(name, ':');
     const char *function = last_colon ? last_colon + 1 : name;
     int which = word_index("this_thread_block|this_grid|this_cluster", function, strlen(function));
-    if (which < 0)
-        return NULL;
-
-    struct aggregate *no_members = ARENA_NEW(builder->arena, struct aggregate);
-    no_members->members = ARENA_NEW(builder->arena, struct member);
-    struct type *type = ARENA_NEW(builder->arena, struct type);
-    *type = (struct type){TYPE_STRUCT, classes[which], .size = 1, .aggregate = no_members};
-    return make_from_bytes(builder, type, "");
+    return which < 0 ? NULL : make_empty_group(builder, classes[which]);
 }

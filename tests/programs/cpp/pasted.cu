@@ -61,6 +61,15 @@ __device__ Triple counting_from(int first)
     return {{first, first + 1, first + 2}};
 }
 
+// Its copy constructor makes the compiler pass and return it by way of an address.
+struct Counted {
+    int value;
+
+    __device__ Counted(int value) : value(value) {}
+    __device__ Counted(const Counted &other) : value(other.value) {}
+    __device__ Counted plus(Counted other, const Counted *more) const { return value + other.value + more->value; }
+};
+
 __device__ void maths(float x, float y, double d, int i, unsigned u)
 {
     printf("part maths\n"); // @maths
@@ -115,7 +124,7 @@ __device__ void reinterpreting(float x, double d, int i, unsigned u, unsigned lo
     EXACT(__builtin_bit_cast(int, x)); EXACT(__low2float(*reinterpret_cast<__nv_bfloat162 *>(&u)));
 }
 
-__device__ void grammar(float x, int i, unsigned u, Triple triple)
+__device__ void grammar(float x, int i, unsigned u, Triple triple, Counted counted)
 {
     printf("part grammar\n"); // @grammar
     EXACT(static_cast<int>(x)); EXACT(unsigned(i)); EXACT(int{}); EXACT(float{3}); EXACT(double()); EXACT(size_t(i));
@@ -125,7 +134,7 @@ __device__ void grammar(float x, int i, unsigned u, Triple triple)
     EXACT("text"[2]); EXACT((i < 0 ? make_int2(1, 2) : make_int2(3, 4)).y);
     OWN(times<8>(x)); OWN(times<2 * 4>(i)); OWN(times<3, int>(i)); OWN(triple.get<1>()); OWN(triple.template get<2>());
     OWN(triple.count()); OWN(Triple::count()); OWN(float(triple)); OWN(triple->items[1]);
-    OWN(counting_from(i).items[2]);
+    OWN(counting_from(i).items[2]); OWN(counted.plus(counted, &counted).value); EXACT((&counted)->value);
 }
 
 __device__ void registers()
@@ -170,7 +179,7 @@ __device__ void groups()
     EXACT(quad.meta_group_rank()); EXACT(quad.meta_group_size()); EXACT(large.thread_rank());
     EXACT(large.meta_group_rank()); EXACT(plain_large.meta_group_size()); EXACT(some.thread_rank()); EXACT(some.size());
     EXACT(whole.thread_rank()); EXACT(active.thread_rank()); EXACT(active.size()); EXACT(cg::group_size(tile));
-    EXACT(cg::this_thread_block().thread_rank());
+    EXACT(cg::this_thread_block().thread_rank()); EXACT(cg::tiled_partition<16>(block).meta_group_rank());
 }
 
 __global__ void __cluster_dims__(2) pasted(const float *data, double d, int i, unsigned u)
@@ -186,7 +195,7 @@ __global__ void __cluster_dims__(2) pasted(const float *data, double d, int i, u
     intrinsics(x, y, d, i, u, data);
     halves(x, __half(y / 3), __half2(__half(x), __half(y)), __nv_bfloat16(x), u);
     reinterpreting(x, d, i, bits, wide); // @calls
-    grammar(x, i, u, {{7, 8, 9}});
+    grammar(x, i, u, {{7, 8, 9}}, 11);
     registers();
 }
 
