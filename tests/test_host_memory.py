@@ -127,7 +127,7 @@ def test_what_gdb_would_get_wrong_is_refused_by_name():
     expected = {"with print union -- print d[0]": "cannot reach device memory",
                 "with print union -- print table": "cannot see the device variable table",
                 "watch table[0] * 2": "cannot see the device variable table", "watch d[0] + i": "Watch its parts",
-                "info line scale_all": "scale_all is a kernel", "info functions scale_on": "covers only host code",
+                "info scope scale_all": "scale_all is a kernel", "info scope main": "covers only host code",
                 "tty /dev/null": "gdb does not start the program", "det": "take the program away",
                 "show values": "not supported"}
     session = at("done", *expected, "print 1", "with print union -- print i + 5", "print $2 + 1", "continue")

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "base/text.h"
+#include "base/encoding.h"
 
 enum { LARGEST_SOURCE = 1 << 28 };
 
@@ -101,4 +101,20 @@ FILE *open_source(const struct executable *executable, const char *path)
         return NULL;
     }
     return fopen(found, "re");
+}
+
+bool read_source_line(FILE *file, unsigned wanted, struct text *text)
+{
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    for (unsigned number = 1; number <= wanted; number++) {
+        if (getline(&line, &capacity, file) < 0)
+            return false;
+    }
+    if (!line)
+        return false;
+
+    line[strcspn(line, "\r\n")] = 0;
+    text_add_as_utf8(text, line);
+    return true;
 }

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/text.h"
 #include "binary/executable.h"
 
 // A folder as the compiler saw it, and where it is now. Neither ends in a slash.
@@ -29,3 +30,5 @@ const char *locate_source(const struct executable *executable, const char *path,
 // Opens a source file by the path that the debug information has, even if the tree has moved since. Gives null and
 // sets errno if it cannot.
 FILE *open_source(const struct executable *executable, const char *path);
+// Appends one line of a file that has just been opened, in UTF-8 and without its end. False if there is no such line.
+bool read_source_line(FILE *file, unsigned wanted, struct text *text);

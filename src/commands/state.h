@@ -70,6 +70,7 @@ struct interpreter {
 
     struct source_cache sources;
     struct list_state list;
+    unsigned list_size; // Zero until `set listsize` has been given.
     struct examine_state examine;
     VEC(struct display) displays;
     unsigned last_display_number;
@@ -79,6 +80,10 @@ struct interpreter {
     unsigned stops_shown;          // It changes whenever the program has moved.
     unsigned kept_hits;            // As of the last stop, so that the user hears only of new ones.
 };
+
+// How many lines `list` shows.
+enum { UNLIMITED_LIST_SIZE = 1 << 30 };
+unsigned list_size(const struct interpreter *interpreter);
 
 // For a command that runs others. They write to the same sinks, and report their own errors.
 void run_line(struct interpreter *interpreter, const char *line);

@@ -20,7 +20,7 @@ static const struct {
     {"args|options|nvccArgs|visualizerFile", "a list of strings, or one string", TAKES_STRING | TAKES_LIST},
     {"initCommands|environment", "a list", TAKES_LIST},
     {"env|sourceFileMap", "an object", TAKES_OBJECT},
-    {"stopAtEntry|breakOnLaunch|noDebug", "true or false", TAKES_FLAG},
+    {"stopAtEntry|breakOnLaunch|justMyCode|noDebug", "true or false", TAKES_FLAG},
 };
 
 // Lua and Lisp have one empty value for lists and objects, so an empty one may stand for either.
@@ -136,6 +136,7 @@ struct error *configuration_enter(json_t *arguments, struct paths *paths, struct
 {
     *result = (struct debug_configuration){.stops_at_entry = json_flag(arguments, "stopAtEntry"),
                                            .breaks_on_launch = json_flag(arguments, "breakOnLaunch"),
+                                           .enters_libraries = json_is_false(json_object_get(arguments, "justMyCode")),
                                            .only_runs = json_flag(arguments, "noDebug")};
     TRY(check_types(arguments));
     TRY(read_folder_map(json_object_get(arguments, "sourceFileMap"), paths));

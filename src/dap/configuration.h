@@ -26,7 +26,8 @@ struct debug_configuration {
     word_list natvis_files;
     enum api_failures api_failures;
     bool stops_at_entry, breaks_on_launch;
-    bool only_runs; // "Run without debugging": there are no breakpoints, checks or stops.
+    bool enters_libraries; // "justMyCode" is false.
+    bool only_runs;        // "Run without debugging": there are no breakpoints, checks or stops.
 };
 
 // Reads a configuration, and moves warpstep into its folder and environment. `result` must be released even on failure.

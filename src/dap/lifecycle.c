@@ -14,6 +14,7 @@
 #include "dap/server.h"
 #include "dap/stack.h"
 #include "dap/terminal.h"
+#include "debugger/authors.h"
 #include "debugger/breakpoints/breakpoint.h"
 #include "debugger/motion/motion.h"
 
@@ -77,6 +78,8 @@ static struct error *create_debugger(struct server *server, char *program)
     TRY(debugger_create(program, device, server_listener(server), &server->debugger));
     server->interpreter = interpreter_create(server->debugger);
     let_client_cancel_commands(server);
+    debugger_set_just_my_code(server->debugger, !configuration->enters_libraries);
+    paths_give_to_debugger(&server->paths, server->debugger);
 
     VEC_PUSH(configuration->arguments, NULL);
     interpreter_set_program_arguments(server->interpreter, configuration->arguments.items);

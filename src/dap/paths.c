@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "debugger/source_paths.h"
+
 // Windows paths
 
 static bool has_drive(const char *path)
@@ -248,6 +250,31 @@ static char *seen_from_windows(const char *path)
 
     set_separators(windows_path.bytes, '\\');
     return text_take(&windows_path);
+}
+
+// To the debugger
+
+void paths_give_to_debugger(const struct paths *paths, struct debugger *debugger)
+{
+    size_t longest = 0;
+    const char *compiler_folder;
+    json_t *value;
+    json_object_foreach(paths->folders, compiler_folder, value) {
+        longest = MAX(longest, strlen(compiler_folder));
+    }
+
+    // The debugger uses the first substitution that fits, and `sourceFileMap` the longest.
+    for (size_t length = longest; length > 0; length--) {
+        json_object_foreach(paths->folders, compiler_folder, value) {
+            if (strlen(compiler_folder) != length)
+                continue;
+
+            const char *editor_folder = json_string_value(value);
+            AUTO_FREE char *here = is_windows_path(editor_folder) ? seen_from_wsl(editor_folder) : NULL;
+            if (access(here ? here : editor_folder, F_OK) == 0)
+                debugger_substitute_path(debugger, compiler_folder, here ? here : editor_folder);
+        }
+    }
 }
 
 // From the editor

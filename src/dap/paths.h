@@ -4,6 +4,8 @@
 
 #include "dap/json.h"
 
+struct debugger;
+
 // A zeroed one is ready for use, and maps only what WSL does.
 struct paths {
     json_t *folders;   // `sourceFileMap`, from the compiler's names for folders to the editor's.
@@ -13,6 +15,8 @@ struct paths {
 };
 
 void paths_set_folders(struct paths *paths, json_t *folders);
+// The editor's folders may be on this machine too, and the debugger then reads the sources there.
+void paths_give_to_debugger(const struct paths *paths, struct debugger *debugger);
 void paths_release(struct paths *paths);
 
 // The caller frees what the following give.

@@ -6,6 +6,7 @@
 #include "base/encoding.h"
 #include "binary/sources.h"
 #include "dap/server.h"
+#include "debugger/source_paths.h"
 
 // `file` is null if it could not be opened.
 static bool read_and_close(FILE *file, struct text *content)
@@ -51,10 +52,23 @@ static json_int_t source_reference(struct server *server, const char *file)
     return (json_int_t)json_array_size(names);
 }
 
+// The console's `directory` and `set substitute-path` may have led to a file that is no longer where it was built.
+static char *find_for_editor(struct server *server, const char *file)
+{
+    char *path = path_for_editor(&server->paths, file);
+    if (path || !server->debugger)
+        return path;
+
+    AUTO_ARENA struct arena arena = {0};
+    const char *located = locate_source(debugger_executable(server->debugger), file, &arena);
+    bool is_in_new_folder = located && without_new_folder(server->debugger, located) != located;
+    return is_in_new_folder ? path_for_editor(&server->paths, located) : NULL;
+}
+
 static json_t *describe_source(struct server *server, const char *file)
 {
     json_t *source = json_pack("{s:o}", "name", json_text(base_name(file)));
-    AUTO_FREE char *path = differs_from_capture(server, file) ? NULL : path_for_editor(&server->paths, file);
+    AUTO_FREE char *path = differs_from_capture(server, file) ? NULL : find_for_editor(server, file);
     if (path) {
         json_add(source, "{s:o}", "path", json_text(path));
         return source;

@@ -141,7 +141,8 @@ static bool has_usable_source(const struct frame *frame)
 static bool is_played_down(const struct frame_stack *stack, size_t index)
 {
     bool may_be_opened = index >= stack->selected_on_device && index < stack->device_count;
-    return !stack->frames[index].is_users && !may_be_opened;
+    struct frame selected = frame_selected(stack->frames[index].debugger);
+    return !stack->frames[index].is_users && !may_be_opened && !frame_equal(&stack->frames[index], &selected);
 }
 
 static json_t *describe_frame(struct server *server, const struct frame_stack *stack, size_t index)

@@ -353,8 +353,9 @@ struct frame frame_of_device(struct debugger *debugger, size_t index)
     const struct stack_frame *own = &debugger->focus.frames.items[index];
     frame.side = FRAME_DEVICE;
     frame.function = own->scope.routine->name;
+    frame.symbol = own->scope.routine->symbol;
     frame.position = own->position;
     frame.code_address = debugger_code_address(debugger, own->scope);
-    frame.is_users = is_users_source(own->position);
+    frame.is_users = author_of_routine(debugger, own->scope) == AUTHOR_USER;
     return frame;
 }

@@ -140,7 +140,7 @@ struct error *debugger_set_focus(struct debugger *debugger, struct dim3 block, s
 
     debugger->focus.shown = NULL;
     focus_refresh_frames(debugger);
-    debugger->focus.selected = find_users_frame(&debugger->focus.frames);
+    debugger->focus.selected = find_users_frame(debugger, &debugger->focus.frames);
     if (has_moved)
         return NULL;
     return error_new("That thread finished before the start of the launch's history. To stop in its block, run again "

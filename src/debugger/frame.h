@@ -23,12 +23,13 @@ struct frame {
     struct debugger *debugger;
     enum frame_side side;
 
-    const char *function;            // Null only in an absent frame.
+    const char *function;            // Shortened, if it is long. Null only in an absent frame.
+    const char *symbol;              // A device function's mangled name, or null.
     const char *library;             // The file that a host function is in, if that is known.
     struct source_position position; // Its file is null where there is no line information.
     uint64_t code_address;           // Of a device frame's PTX instruction, or else zero.
     unsigned host_thread;            // gdb's number. Zero on the device, and for a frame that gdb cannot look into.
-    bool is_users;                   // It has source, and that source is not CUDA's or the system's.
+    bool is_users;                   // It has source, and that source is not a library's (see authors.h).
 
     // Only the frame's operations use this.
     union {

@@ -2,9 +2,9 @@
 #include "debugger/functions.h"
 
 #include <fcntl.h>
-#include <regex.h>
 #include <unistd.h>
 
+#include "base/pattern.h"
 #include "debugger/host/binaries.h"
 #include "debugger/state.h"
 #include "doctor/search.h"
@@ -37,30 +37,45 @@ static void consider(struct function_matcher *matcher, const char *symbol, const
         VEC_PUSH(matcher->names, arena_format(matcher->arena, "%s", name));
 }
 
-static void consider_inlined(struct function_matcher *matcher, struct symbols *unit, struct ptx_function *function)
+static void visit_inlined(struct symbols *unit, struct ptx_function *function, device_function_visitor *visit,
+                          void *context)
 {
     struct number_map seen = {0}; // By routine.
     for (uint32_t i = 0; i < function->body->instruction_count; i++) {
-        struct scope scope = symbols_scope(unit, function, i);
-        for (; scope.routine->caller && !number_map_get(&seen, (uintptr_t)scope.routine);
-             scope.routine = scope.routine->caller) {
-            number_map_put(&seen, (uintptr_t)scope.routine, &seen);
-            consider(matcher, scope.routine->name, scope_position(scope).file);
+        const struct routine *routine = symbols_scope(unit, function, i).routine;
+        for (; routine->caller && !number_map_get(&seen, (uintptr_t)routine); routine = routine->caller) {
+            number_map_put(&seen, (uintptr_t)routine, &seen);
+            visit(context,
+                  &(struct device_function){routine->symbol ? routine->symbol : routine->name, routine->declared_at});
         }
     }
     number_map_release(&seen);
 }
 
-static void consider_device_code(struct function_matcher *matcher, struct symbols *unit)
+void visit_device_functions(struct debugger *debugger, device_function_visitor *visit, void *context)
 {
-    VEC_EACH(each, symbols_module(unit)->functions) {
-        struct ptx_function *function = *each;
-        const char *file = users_file_of(function);
-        if (file || (function->is_kernel && !function->line_count))
-            consider(matcher, function->name, file);
-        if (function->line_count && function_parses(function))
-            consider_inlined(matcher, unit, function);
+    load_own_code(debugger);
+    VEC_EACH(unit, debugger->library.units) {
+        const struct ptx_module *module = symbols_module(*unit);
+        VEC_EACH(each, module->functions) {
+            struct ptx_function *function = *each;
+            struct device_function own = {.symbol = function->name, .is_kernel = function->is_kernel};
+            if (function->line_count) {
+                struct ptx_line first = module->lines.items[function->first_line];
+                own.position = (struct source_position){ptx_file_name(module, first.file), first.line};
+            }
+
+            visit(context, &own);
+            if (function->line_count && function_parses(function))
+                visit_inlined(*unit, function, visit, context);
+        }
     }
+}
+
+static void consider_device_function(void *matcher, const struct device_function *function)
+{
+    if (function->position.file || function->is_kernel)
+        consider(matcher, function->symbol, function->position.file);
 }
 
 static int consider_host_function(Dwarf_Die *function, void *matcher)
@@ -89,18 +104,14 @@ static void consider_host_code(struct function_matcher *matcher, const char *pat
 
 static void consider_all(struct debugger *debugger, struct function_matcher *matcher)
 {
-    load_own_code(debugger);
-    VEC_EACH(unit, debugger->library.units)
-        consider_device_code(matcher, *unit);
+    visit_device_functions(debugger, consider_device_function, matcher);
 
     consider_host_code(matcher, debugger->executable.path);
     if (debugger->host.pid)
         host_list_binaries(debugger, debugger->host.pid);
-    VEC_EACH(binary, debugger->host.binaries) {
-        bool is_program = binary->status.st_ino == debugger->executable.status.st_ino;
-        if (!is_program && !strstr(binary->path, "/libwarpstep-"))
+    VEC_EACH(binary, debugger->host.binaries)
+        if (is_other_binary(debugger, binary))
             consider_host_code(matcher, binary->path);
-    }
 }
 
 static int compare_names(const void *a, const void *b)
@@ -112,12 +123,7 @@ struct error *debugger_match_functions(struct debugger *debugger, const char *fi
                                        struct arena *arena, const char ***names, size_t *count)
 {
     struct function_matcher matcher = {.file = file, .arena = arena};
-    int failure = regcomp(&matcher.pattern, pattern, REG_NOSUB);
-    if (failure) {
-        char why[128];
-        regerror(failure, &matcher.pattern, why, sizeof why);
-        return error_new("\"%s\" is not a regular expression: %s.", pattern, why);
-    }
+    TRY(compile_pattern(&matcher.pattern, pattern, 0));
     consider_all(debugger, &matcher);
     regfree(&matcher.pattern);
 

@@ -3,10 +3,12 @@
 
 #include <unistd.h>
 
+#include "binary/sources.h"
 #include "debugger/breakpoints/stop_sources.h"
 #include "debugger/breakpoints/watch.h"
 #include "debugger/host/process.h"
 #include "debugger/motion/running.h"
+#include "debugger/skips.h"
 #include "debugger/state.h"
 #include "debugger/surroundings.h"
 #include "symbols/source/sites.h"
@@ -31,11 +33,15 @@ struct error *debugger_create(const char *program, struct device_options options
     *debugger = (struct debugger){.executable = executable,
                                   .options = options,
                                   .listener = listener,
+                                  .authors = authors_create(),
+                                  .skips = skips_create(),
+                                  .source_paths = NEW(struct source_paths),
                                   .generation = 1,
                                   .api_failures = FAILURES_WARNED_OF,
                                   .history_budget = DEFAULT_HISTORY_BUDGET,
                                   .focus.preview = BLOCK_RESIDENT};
     debugger->library.executable = &debugger->executable;
+    debugger->executable.source_paths = debugger->source_paths;
     *result = debugger;
     return NULL;
 }
@@ -75,6 +81,10 @@ void debugger_destroy(struct debugger *debugger)
     arena_release(&debugger->stop_arena);
     settings_release(&debugger->settings);
     history_release(&debugger->values);
+    authors_destroy(debugger->authors);
+    skips_destroy(debugger->skips);
+    source_paths_release(debugger->source_paths);
+    free(debugger->source_paths);
     library_release(&debugger->library);
     source_build_destroy(debugger->host_sources);
     executable_close(&debugger->executable);

@@ -5,11 +5,6 @@
 #include "symbols/host.h"
 #include "symbols/misplaced.h"
 
-bool is_users_source(struct source_position position)
-{
-    return position.file && !is_system_source(position.file);
-}
-
 const char *users_file_of(const struct ptx_function *function)
 {
     if (!function->line_count)
@@ -92,11 +87,13 @@ void list_frames(const struct debugger *debugger, struct thread thread, const st
     } while (warp_caller_frame(thread.warp, &call));
 }
 
-size_t find_users_frame(const stack_frame_list *frames)
+size_t find_users_frame(const struct debugger *debugger, const stack_frame_list *frames)
 {
-    for (size_t i = 0; i < frames->count; i++)
-        if (is_users_source(frames->items[i].position))
-            return i;
+    enum author first = debugger_just_my_code(debugger) ? AUTHOR_USER : AUTHOR_LIBRARY;
+    for (enum author author = first; author <= AUTHOR_LIBRARY; author++)
+        for (size_t i = 0; i < frames->count; i++)
+            if (author_of_file(debugger, frames->items[i].position.file) <= author)
+                return i;
     return 0;
 }
 

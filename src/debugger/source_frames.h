@@ -22,14 +22,12 @@ struct stack_frame innermost_frame(const struct debugger *debugger, struct call_
 // are left out, as if the thread had yet to enter them.
 void list_frames(const struct debugger *debugger, struct thread thread, const struct routine *shown,
                  stack_frame_list *frames);
-// The index of the innermost frame that is not in CUDA's own code, or else zero.
-size_t find_users_frame(const stack_frame_list *frames);
+// The index of the innermost frame that is the user's own, or else of one that is not CUDA's, or else zero.
+size_t find_users_frame(const struct debugger *debugger, const stack_frame_list *frames);
 // For expressions in a frame. If the frame is null, only constants and the history of values can be used.
 struct environment source_frame_environment(const struct debugger *debugger, struct thread thread,
                                             const struct stack_frame *frame);
 
-// Whether the position has a file, and that file is not CUDA's or the system's.
-bool is_users_source(struct source_position position);
 // The file of the function's first line. Null if it has no lines, or if that file is not the user's.
 const char *users_file_of(const struct ptx_function *function);
 bool same_line(struct source_position a, struct source_position b);

@@ -78,6 +78,7 @@ struct error *reload_if_rebuilt(struct debugger *debugger)
     TRY(executable_open(debugger->executable.path, &fresh));
     executable_close(&debugger->executable);
     debugger->executable = fresh;
+    debugger->executable.source_paths = debugger->source_paths;
     notify(debugger, "The program has changed; reading its symbols again.");
 
     // The old symbols are retired and not freed, since the history of values may hold their types.

@@ -22,6 +22,9 @@ struct debugger {
     enum api_failures api_failures;
     uint64_t history_budget;
     struct session_settings settings;
+    struct authors *authors;
+    struct skips *skips;
+    struct source_paths *source_paths;   // The executable points to them too.
     struct value_history values;         // What $1, $2... and $NAME name.
     struct device_statistics statistics; // Of the last run that has ended.
     uint64_t resumptions;                // How many times the user has set the program going.

@@ -25,7 +25,7 @@ static struct stack_frame users_frame_of(const struct debugger *debugger, struct
     list_frames(debugger, thread, NULL, &frames);
     *cache = (struct frame_cache){.warp = thread.warp, .top = top};
     if (frames.count)
-        cache->users_frame = frames.items[find_users_frame(&frames)];
+        cache->users_frame = frames.items[find_users_frame(debugger, &frames)];
     VEC_FREE(frames);
     return cache->users_frame;
 }

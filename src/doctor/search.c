@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "symbols/code_lines.h"
+#include "symbols/implicit.h"
 #include "symbols/misplaced.h"
 #include "symbols/names.h"
 
@@ -149,7 +150,7 @@ static void find_line(const struct site_search *search, unsigned asked, scope_li
             return;
 
         for (size_t i = 0; i < function_count; i++)
-            if (next_lines[i] == line && function_parses(functions[i]))
+            if (next_lines[i] == line && !is_closure_member(functions[i]->name) && function_parses(functions[i]))
                 add_line_sites(search, functions[i], asked, line, sites);
         from = line + 1;
     }
@@ -202,7 +203,11 @@ static void find_function(const struct site_search *search, const char *name, sc
 {
     bool may_have_inlined_calls = may_be_inlined(search, name);
     VEC_EACH(each, search->module->functions) {
+        // A lambda's constructor is demangled with the name of the function around it.
         struct ptx_function *function = *each;
+        if (is_closure_member(function->name))
+            continue;
+
         if (begins_in_file(search, function) && name_matches(name, function->name) && function_parses(function))
             VEC_PUSH(*sites, scope_outermost(symbols_scope(search->unit, function, function_body_start(function))));
         if (may_have_inlined_calls && function_parses(function))

@@ -1,6 +1,7 @@
 // Writes the code by which a breakpoint's test gets at registers, variables and memory.
 #include "scout/breakpoint_test.h"
 
+#include "ptx/register_names.h"
 #include "scout/writer.h"
 
 unsigned scout_hit_label(const struct scout_writer *writer)
@@ -8,23 +9,9 @@ unsigned scout_hit_label(const struct scout_writer *writer)
     return writer->hit_label;
 }
 
-// Gives null if the body declares no such register.
-static const char *register_name(struct scout_writer *writer, uint32_t reg)
-{
-    const struct ptx_body *body = writer->function->body;
-    for (size_t i = 0; i < body->register_range_count; i++) {
-        const struct ptx_register_range *range = &body->register_ranges[i];
-        if (range->count == 0 && reg == range->first)
-            return range->name;
-        if (reg >= range->first && reg - range->first < range->count)
-            return arena_format(&writer->arena, "%s%u", range->name, reg - range->first);
-    }
-    return NULL;
-}
-
 bool scout_write_register(struct scout_writer *writer, unsigned n, uint32_t reg)
 {
-    const char *name = register_name(writer, reg);
+    const char *name = ptx_register_name(writer->function->body, reg, &writer->arena);
     unsigned bits = ptx_type_bits(writer->function->body->register_types[reg]);
     if (!name || bits == 8 || bits > 64)
         return false;

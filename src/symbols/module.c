@@ -29,11 +29,8 @@ void symbols_destroy(struct symbols *symbols)
 
     number_map_release(&symbols->routines);
     number_map_release(&symbols->types);
-    number_map_release(&symbols->outlines);
-    number_map_release(&symbols->routine_outlines);
-    number_map_release(&symbols->instances);
     number_map_release(&symbols->registers);
-    number_map_release(&symbols->tracks);
+    symbols_forget_sources(symbols);
     number_map_release(&symbols->class_evidence);
     arena_release(&symbols->arena);
     ptx_module_destroy(symbols->module);
@@ -50,6 +47,14 @@ void symbols_use_sources_of(struct symbols *symbols, const struct executable *ex
 struct source_build *symbols_build(const struct symbols *symbols)
 {
     return symbols->build;
+}
+
+void symbols_forget_sources(struct symbols *symbols)
+{
+    number_map_release(&symbols->outlines);
+    number_map_release(&symbols->routine_outlines);
+    number_map_release(&symbols->instances);
+    number_map_release(&symbols->tracks);
 }
 
 struct ptx_module *symbols_module(const struct symbols *symbols)

@@ -17,6 +17,9 @@ void symbols_destroy(struct symbols *symbols);
 // must otherwise outlive them.
 void symbols_use_sources_of(struct symbols *symbols, const struct executable *executable);
 
+// Drops what was learnt from source files, so that they are looked for again.
+void symbols_forget_sources(struct symbols *symbols);
+
 // What is known of how the module was compiled (source/sites.h). Null until the symbols may read source files.
 struct source_build *symbols_build(const struct symbols *symbols);
 

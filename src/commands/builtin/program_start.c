@@ -7,6 +7,7 @@
 #include <wordexp.h>
 
 #include "commands/arguments.h"
+#include "commands/builtin/source_settings.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 #include "debugger/surroundings.h"
@@ -193,6 +194,8 @@ struct error *show_environment(struct interpreter *interpreter, const char *text
 
 static struct error *unset(struct interpreter *interpreter, const char *argument, int variant)
 {
+    if (take_abbreviation(&argument, "substitute-path"))
+        return unset_substitute_path(interpreter, argument);
     if (!take_abbreviation(&argument, "environment"))
         return error_of_kind(ERROR_UNKNOWN_ARGUMENT, "`unset %s` is not supported. \"help unset\" says what is.",
                              argument);
@@ -241,8 +244,8 @@ static struct error *print_folder(struct interpreter *interpreter, const char *a
 }
 
 const struct command program_start_commands[] = {
-    {"unset", .run = unset, .gives_way = true, .syntax = "environment [NAME]",
-     .help = "Remove one of the next run's environment variables, or all."},
+    {"unset", .run = unset, .gives_way = true, .syntax = "environment [NAME] | substitute-path [FROM]",
+     .help = "Remove one of the next run's environment variables or one substitution, or all."},
     {"cd", .run = change_folder, .gives_way = true, .syntax = "[FOLDER]",
      .help = "Change the working folder of warpstep, and so of the next run."},
     {"pwd", .run = print_folder, .gives_way = true, .syntax = "", .help = "Name the working folder."},

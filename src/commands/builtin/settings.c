@@ -6,6 +6,7 @@
 #include "commands/builtin/print_settings.h"
 #include "commands/builtin/program_start.h"
 #include "commands/builtin/scripting.h"
+#include "commands/builtin/source_settings.h"
 #include "commands/builtin/tables.h"
 #include "commands/gdb.h"
 #include "commands/state.h"
@@ -121,6 +122,10 @@ static const struct setting {
     {"print pretty", set_pretty, show_pretty, read_pretty},
     {"print elements", set_elements, show_elements, read_elements},
     {"print repeats", set_repeats, show_repeats, read_repeats},
+    {"just-my-code", set_just_my_code, show_just_my_code, read_just_my_code},
+    {"directories", set_directories, show_directories},
+    {"substitute-path", set_substitute_path, show_substitute_path},
+    {"listsize", set_list_size, show_list_size, read_list_size},
     {"history-budget", set_history_budget},
     {"cuda break_on_launch", set_break_on_launch},
     {"cuda api_failures", set_api_failures},
@@ -276,16 +281,20 @@ const struct command setting_commands[] = {
              "  set print repeats N|unlimited      The longest run of equal elements that is written out.\n"
              "  set logging enabled|overwrite|redirect on|off\n"
              "  set logging file FILE\n"
+             "  set just-my-code on|off            Whether steps pass through libraries.\n"
+             "  set substitute-path FROM TO        Where the sources that were built in FROM are now.\n"
+             "  set listsize N|unlimited\n"
              "  set history-budget SIZE            The memory kept for going back, such as 512M.\n"
              "  set check KIND|all on|off          `info findings` lists the kinds.\n"
              "  set cuda break_on_launch application|none\n"
              "  set cuda api_failures ignore|warn|stop"},
     {"show", .run = show, .gives_way = true, .syntax = "SETTING",
      .help = "Show a setting.\n"
-             "It may be args, environment, cwd, logging, print pretty, print elements or print repeats.\n"
+             "It may be args, environment, cwd, logging, print pretty, print elements, print repeats,\n"
+             "just-my-code, directories, substitute-path or listsize.\n"
              "`show convenience` lists the convenience variables, and `show user` your own commands."},
     {"with", "w", .run = with, .gives_way = true, .syntax = "SETTING [VALUE] -- COMMAND",
-     .help = "Run one command with another value of print pretty, print elements or print repeats."},
+     .help = "Run one command with another value of a print setting, just-my-code or listsize."},
     {"handle", .run = handle_signals, .gives_way = true, .syntax = "SIGNAL ACTION...",
      .help = "Tell gdb what to do with a signal in host code, in this run and later ones."},
     {0},

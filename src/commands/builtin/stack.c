@@ -9,6 +9,7 @@
 #include "debugger/device_frame.h"
 #include "debugger/session.h"
 #include "debugger/stack.h"
+#include "symbols/names.h"
 
 static void print_numbered_frame(const struct sink *out, const struct frame_stack *stack, size_t index)
 {
@@ -165,6 +166,10 @@ static struct error *info_frame(struct interpreter *interpreter, const char *arg
 
     sink_print(interpreter->out, "Stack level %zu, in device code:\n pc = 0x%lx in ", number, frame->code_address);
     print_frame(interpreter->out, frame);
+    if (frame->symbol && strstr(frame->function, "<...>")) {
+        AUTO_FREE char *full_name = demangle(frame->symbol);
+        sink_print(interpreter->out, " Its full name is %s\n", full_name);
+    }
 
     AUTO_TEXT struct text bindings = {0};
     device_frame_describe_bindings(frame, &bindings);
@@ -221,7 +226,7 @@ const struct command stack_commands[] = {
 };
 
 const struct command stack_info_commands[] = {
-    {"frame", .run = info_frame, .gives_way = true, .help = "Where the selected frame is, or a numbered one."},
+    {"frame", .run = info_frame, .gives_way = true, .help = "Where a frame is, with its function's full name."},
     {"stack", .run = backtrace, .gives_way = true, .help = "The same as backtrace."},
     {0},
 };

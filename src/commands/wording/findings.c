@@ -1,7 +1,6 @@
 // Words a finding: where it is, what it is, how the thread got there, and the other places that are involved.
 #include "commands/wording/findings.h"
 
-#include "base/encoding.h"
 #include "base/text.h"
 #include "binary/executable.h"
 #include "binary/sources.h"
@@ -26,23 +25,6 @@ static const struct {
     {"noticed", "it came to light here"},
 };
 
-// Adds a line of a file to `text`, counting from one. Gives false if the file has no such line.
-static bool read_line_number(FILE *file, unsigned wanted, struct text *text)
-{
-    AUTO_FREE char *line = NULL;
-    size_t capacity = 0;
-    for (unsigned number = 1; number <= wanted; number++) {
-        if (getline(&line, &capacity, file) < 0)
-            return false;
-    }
-    if (!line)
-        return false;
-
-    line[strcspn(line, "\r\n")] = 0;
-    text_add_as_utf8(text, line);
-    return true;
-}
-
 static void print_excerpt(const struct sink *out, const struct executable *executable,
                           const struct finding_place *place)
 {
@@ -51,7 +33,7 @@ static void print_excerpt(const struct sink *out, const struct executable *execu
         return;
 
     AUTO_TEXT struct text line = {0};
-    if (read_line_number(file, place->line, &line)) {
+    if (read_source_line(file, place->line, &line)) {
         sink_print_styled(out, STYLE_QUIET, "%5u | ", place->line);
         sink_print(out, "%s\n", text_string(&line));
     }

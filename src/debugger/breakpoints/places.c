@@ -8,6 +8,7 @@
 #include "debugger/code.h"
 #include "debugger/frame.h"
 #include "debugger/host/binding.h"
+#include "debugger/source_paths.h"
 #include "debugger/state.h"
 #include "doctor/search.h"
 
@@ -98,7 +99,8 @@ struct error *place_parse(struct debugger *debugger, const char *text, struct pl
         place->function = copy_unquoted(rest, strlen(rest));
 
     if (colon) {
-        place->file = copy_unquoted(whole, (size_t)(colon - whole));
+        AUTO_FREE char *file = copy_unquoted(whole, (size_t)(colon - whole));
+        place->file = copy_string(without_new_folder(debugger, file));
     } else if (place->line) {
         const char *file = default_file(debugger);
         if (!file)

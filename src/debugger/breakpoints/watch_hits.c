@@ -48,13 +48,13 @@ static struct source_position position_of(const struct debugger *debugger, struc
     if (!call.function)
         return (struct source_position){0};
     struct source_position position = innermost_frame(debugger, call).position;
-    if (is_users_source(position))
+    if (author_of_file(debugger, position.file) == AUTHOR_USER)
         return position;
 
     stack_frame_list frames = {0};
     list_frames(debugger, thread, NULL, &frames);
     if (frames.count)
-        position = frames.items[find_users_frame(&frames)].position;
+        position = frames.items[find_users_frame(debugger, &frames)].position;
     VEC_FREE(frames);
     return position;
 }

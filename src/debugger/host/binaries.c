@@ -50,6 +50,11 @@ static bool is_warpsteps(const struct executable *binary)
     return starts_with(base_name(binary->path), "libwarpstep-");
 }
 
+bool is_other_binary(const struct debugger *debugger, const struct executable *binary)
+{
+    return binary->status.st_ino != debugger->executable.status.st_ino && !is_warpsteps(binary);
+}
+
 static Elf *open_elf(const struct executable *binary)
 {
     return elf_open_bytes((void *)binary->file.data, binary->file.size);

@@ -14,6 +14,9 @@ void host_forget_binaries(struct debugger *debugger);
 // Whether any of them, other than warpstep's own, has device code or links to CUDA.
 bool host_binaries_use_cuda(const struct debugger *debugger);
 
+// Whether it is neither the program's own file nor one of warpstep's libraries.
+bool is_other_binary(const struct debugger *debugger, const struct executable *binary);
+
 // Whether the binary has a host function of that name, other than the one that nvcc makes to launch a kernel.
 bool binary_defines_host_function(const struct executable *binary, const char *name);
 // The first line from `line` on that has host code in the binary, or zero.

@@ -11,6 +11,7 @@
 #include "debugger/host/requests.h"
 #include "debugger/host/rewrite.h"
 #include "debugger/host/threads.h"
+#include "debugger/source_paths.h"
 #include "debugger/state.h"
 
 // Each list has the names of commands, separated by '|'.
@@ -29,15 +30,13 @@ static const struct refused_commands {
     {"path|tty|set exec-wrapper|set inferior-tty|show paths",
      "gdb does not start the program. Use `set environment`, or redirection in `run`"},
     {"show values|show commands", "gdb numbers values and commands in its own way"},
-    {"directory|set directories|set substitute-path|set listsize|search|forward-search|reverse-search",
-     "warpstep finds and lists sources by itself"},
+    {"search|forward-search|reverse-search", "warpstep finds and lists sources by itself"},
 };
 
 // Their answers leave device code out, or show the stubs and shadows that stand for it.
-static const char host_only_commands[] = "info functions|info variables|info types|info sources|info source|info line|"
-                                         "info scope|info address|info symbol|skip|gcore|generate-core-file";
+static const char host_only_commands[] = "info scope|gcore|generate-core-file";
 // Their argument is a function.
-static const char function_commands[] = "info line|info scope|info address|skip|jump";
+static const char function_commands[] = "info scope|jump";
 // They show frames by gdb's own count.
 static const char frame_commands[] = "backtrace|faas|tfaas";
 // The arguments of any other command may be an expression. So may those of the exceptions.
@@ -158,7 +157,9 @@ static struct error *run_command(struct debugger *debugger, const struct host_fr
 {
     AUTO_TEXT struct text answer = {0};
     struct host_request request = {.frame = frame, .may_call = true, .shows_warnings = true};
+    lend_paths_to_gdb(debugger);
     struct error *error = host_ask_console(debugger, request, command, &answer);
+    take_paths_from_gdb(debugger);
     host_mark_device_strings(debugger, &answer);
     if (is_listed("info locals|info args", command))
         host_present_variables(debugger, frame, is_listed("info args", command), &answer);

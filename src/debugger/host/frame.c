@@ -6,6 +6,8 @@
 #include "debugger/host/expressions.h"
 #include "debugger/host/threads.h"
 #include "debugger/host/variables.h"
+#include "debugger/state.h"
+#include "symbols/names.h"
 
 static void select_frame(const struct frame *frame)
 {
@@ -69,6 +71,12 @@ static bool has_debug_information(const struct frame *frame)
     return frame->host_thread && frame->position.file;
 }
 
+// gdb leaves out a struct, but before version 14 it gives the whole of one that a reference refers to.
+static const char *summarize_value(const char *value)
+{
+    return value && *value == '@' && strchr(value, '{') ? "..." : value;
+}
+
 static bool summarize_arguments(const struct frame *frame, struct arena *arena, argument_summary_list *arguments)
 {
     struct host_values values = {0};
@@ -79,7 +87,7 @@ static bool summarize_arguments(const struct frame *frame, struct arena *arena, 
     error_free(error);
 
     for (size_t i = 0; i < values.count; i++)
-        VEC_PUSH(*arguments, {values.items[i].name, values.items[i].value});
+        VEC_PUSH(*arguments, {values.items[i].name, summarize_value(values.items[i].value)});
     return are_known;
 }
 
@@ -119,15 +127,28 @@ static const struct frame_operations host_frame_operations = {
     .interpret = interpret,
 };
 
+// gdb gives some of the longest names with their parameters' types, which no other frame has.
+static char *shorten_function(const char *name)
+{
+    char *shortened = shorten_name(name);
+    if (string_equal(shortened, name) || ends_with(name, "operator()"))
+        return shortened;
+
+    char *brief = demangle_briefly(shortened);
+    free(shortened);
+    return brief;
+}
+
 struct frame frame_of_host(struct debugger *debugger, const struct host_frame *host)
 {
+    AUTO_FREE char *function = shorten_function(host->function);
     return (struct frame){.operations = &host_frame_operations,
                           .debugger = debugger,
                           .side = FRAME_HOST,
-                          .function = host->function,
+                          .function = arena_format(&debugger->host.arena, "%s", function),
                           .library = host->library,
                           .position = host->position,
                           .host_thread = host->thread,
-                          .is_users = host->is_users,
+                          .is_users = host->author == AUTHOR_USER,
                           .handle.host = *host};
 }

@@ -1,7 +1,7 @@
 // How a frame of host code is known to gdb.
 #pragma once
 
-#include "symbols/scope.h"
+#include "debugger/authors.h"
 
 // Its strings are valid until the program moves.
 struct host_frame {
@@ -11,5 +11,5 @@ struct host_frame {
     const char *library;
     struct source_position position;
     uint64_t address;
-    bool is_users; // It has source, and that source is not CUDA's or the system's.
+    enum author author; // It is AUTHOR_UNKNOWN for a launch stub too.
 };

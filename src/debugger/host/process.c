@@ -8,6 +8,7 @@
 
 #include "debugger/host/binaries.h"
 #include "debugger/host/breakpoints.h"
+#include "debugger/host/callbacks.h"
 #include "debugger/host/gdb_errors.h"
 #include "debugger/host/gdb_setup.h"
 #include "debugger/host/requests.h"
@@ -54,6 +55,7 @@ void host_detach(struct debugger *debugger)
     host->pid = host->first_pid;
 
     host_step_end(debugger);
+    host_forget_callbacks(debugger);
     host_forget_stop(debugger);
     host_forget_breakpoints(debugger);
     host_forget_binaries(debugger);
@@ -92,14 +94,18 @@ static struct error *explain_refused_attach(struct debugger *debugger, struct er
     return error;
 }
 
-static struct error *start_and_attach(struct debugger *debugger)
+struct gdb_owner host_gdb_owner(struct debugger *debugger)
 {
-    struct host_side *host = &debugger->host;
-    struct gdb_owner owner = {.wake = wake_debugger,
+    return (struct gdb_owner){.wake = wake_debugger,
                               .context = debugger,
                               .interrupt = &debugger->interrupt,
                               .interruptions = &debugger->interruptions};
-    TRY(gdb_start(owner, &host->gdb));
+}
+
+static struct error *start_and_attach(struct debugger *debugger)
+{
+    struct host_side *host = &debugger->host;
+    TRY(gdb_start(host_gdb_owner(debugger), &host->gdb));
     TRY(gdb_set_up(host->gdb));
 
     struct error *refusal = host_ask(debugger, NULL, "-target-attach %d", (int)host->pid);

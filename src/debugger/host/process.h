@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "debugger/host/gdb.h"
 
 struct debugger;
 
@@ -14,6 +14,9 @@ void host_end_run(struct debugger *debugger);
 void host_detach(struct debugger *debugger);
 // Frees what was known of the paused process. Call it before gdb sets the program going.
 void host_forget_stop(struct debugger *debugger);
+
+// For starting a gdb whose waits the user can interrupt.
+struct gdb_owner host_gdb_owner(struct debugger *debugger);
 
 // Attaches gdb if need be, and stops all the process's threads.
 MUST_CHECK struct error *host_pause(struct debugger *debugger);

@@ -33,6 +33,7 @@ struct host_side {
     VEC(struct executable) binaries; // Those that the process has loaded.
     uint64_t own_start, own_end;     // The addresses of the code that warpstep has loaded into the process.
     struct host_step step;
+    struct host_callbacks *callbacks; // Null until a step first needs them.
 
     // These last until gdb sets the program going.
     bool is_at_stop; // The stop is in host code, as against in a kernel.

@@ -2,6 +2,7 @@
 // breakpoint. So the step is kept here, and is taken up again from wherever its thread then is.
 #pragma once
 
+#include "debugger/authors.h"
 #include "debugger/host/mi.h"
 #include "debugger/motion/motion.h"
 
@@ -15,6 +16,16 @@ struct host_step {
     char *file;     // With the line, where it set out from. Null in a function without source.
     unsigned line;
     bool has_target;
+
+    enum author reach;
+    bool has_passed;    // It has gone through code that is beyond that reach, or skipped.
+    bool has_moved_out; // Its first frame has returned to such code, so it is now made in a frame further out.
+    bool is_returning;  // It has yet to get back to that frame.
+    bool is_in_skipped_call;
+
+    // What the first frame returned to a `finish`, in the stop's arena.
+    const char *returned;
+    size_t returned_number;
 };
 
 // Begins a step from the selected frame, which is the host's.

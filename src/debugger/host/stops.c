@@ -15,6 +15,7 @@
 #include "debugger/state.h"
 #include "device/inspect.h"
 #include "symbols/host.h"
+#include "symbols/implicit.h"
 
 static void settle_on_host(struct debugger *debugger, unsigned thread, enum host_frame_choice choice, struct stop *stop)
 {
@@ -101,6 +102,10 @@ static bool on_breakpoint(struct debugger *debugger, const struct breakpoint_sto
     // This is an overload in CUDA's headers, on its way to the real function.
     const struct host_frame *frame = at->frame;
     if (is_on_cuda_call(at->named) && frame->position.file && is_system_source(frame->position.file))
+        return false;
+
+    // The copying of a lambda's captures has the lambda's line, and a library may copy one many times.
+    if (at->named->kind == BREAK_AT_PLACE && !at->named->place.address && is_closure_member(frame->function))
         return false;
 
     struct breakpoint *first = NULL;

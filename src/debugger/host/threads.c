@@ -8,6 +8,7 @@
 #include "debugger/state.h"
 #include "device/inspect.h"
 #include "symbols/host.h"
+#include "symbols/implicit.h"
 #include "symbols/names.h"
 
 enum { MOST_FRAMES = 1000 };
@@ -71,6 +72,20 @@ static bool is_launch_stub(const struct debugger *debugger, const struct host_fr
     return false;
 }
 
+static enum author author_of_frame(const struct debugger *debugger, const struct host_frame *frame)
+{
+    const char *file = frame->position.file;
+    if (!file || is_launch_stub(debugger, frame))
+        return AUTHOR_UNKNOWN;
+
+    // The system's libraries have paths that are relative to where they were built.
+    if (file[0] != '/' || is_closure_member(frame->function))
+        return AUTHOR_SYSTEM;
+    if (string_equal(frame->function, "main"))
+        authors_note_main(debugger, file);
+    return author_of_file(debugger, file);
+}
+
 struct host_frame host_parse_frame(struct debugger *debugger, const json_t *tuple, unsigned thread)
 {
     struct arena *arena = &debugger->host.arena;
@@ -84,9 +99,7 @@ struct host_frame host_parse_frame(struct debugger *debugger, const json_t *tupl
         frame.position.line = (unsigned)mi_number(tuple, "line");
     }
 
-    // The system's libraries have paths that are relative to where they were built.
-    bool has_absolute_path = frame.position.file && frame.position.file[0] == '/';
-    frame.is_users = has_absolute_path && is_users_source(frame.position) && !is_launch_stub(debugger, &frame);
+    frame.author = author_of_frame(debugger, &frame);
     return frame;
 }
 
@@ -95,7 +108,7 @@ struct host_frame host_parse_frame(struct debugger *debugger, const json_t *tupl
 static size_t count_hidden_frames(struct debugger *debugger, const struct host_frame *frames, size_t count)
 {
     size_t hidden = 0;
-    for (size_t i = 0; i + 1 < count && !frames[i].is_users; i++) {
+    for (size_t i = 0; i + 1 < count && frames[i].author > AUTHOR_LIBRARY; i++) {
         const struct host_frame *frame = &frames[i];
         bool is_ours = i > 0 && is_in_warpstep(debugger, frame->address);
         bool leads_to_ours =
@@ -173,7 +186,9 @@ static struct error *ask_stack(struct debugger *debugger, unsigned thread, struc
     const json_t *tuples = json_object_get(results, "stack");
     size_t count = json_array_size(tuples);
     struct host_frame *frames = ARENA_ARRAY(&debugger->host.arena, struct host_frame, count);
-    for (size_t i = 0; i < count; i++)
+
+    // `main` is read first, because it tells whose the other files are.
+    for (size_t i = count; i-- > 0;)
         frames[i] = host_parse_frame(debugger, json_array_get(tuples, i), thread);
 
     size_t hidden = count_hidden_frames(debugger, frames, count);
@@ -220,7 +235,7 @@ static struct host_stack read_launcher_from_addresses(struct debugger *debugger)
         frames[i] = (struct host_frame){.level = (unsigned)i,
                                         .function = line->function ? line->function : "??",
                                         .position = {line->file, line->line},
-                                        .is_users = true};
+                                        .author = author_of_file(debugger, line->file)};
     }
     return (struct host_stack){frames, launcher.line_count};
 }
@@ -279,9 +294,10 @@ void host_select_frame(struct debugger *debugger, const struct host_frame *frame
 
 const struct host_frame *host_find_users_frame(struct host_stack stack)
 {
-    for (size_t i = 0; i < stack.count; i++)
-        if (stack.frames[i].is_users)
-            return &stack.frames[i];
+    for (enum author author = AUTHOR_USER; author <= AUTHOR_LIBRARY; author++)
+        for (size_t i = 0; i < stack.count; i++)
+            if (stack.frames[i].author == author)
+                return &stack.frames[i];
     return NULL;
 }
 

@@ -20,7 +20,7 @@ struct host_stack {
 
 // On failure, the stack is empty.
 MUST_CHECK struct error *host_read_stack(struct debugger *debugger, unsigned thread, struct host_stack *stack);
-// The innermost frame that is the user's own, or null.
+// The innermost frame that is the user's own, or else one that is not CUDA's or the system's, or else null.
 const struct host_frame *host_find_users_frame(struct host_stack stack);
 // Stacks are kept once they have been read. These drop all of them, and only that of the last launch.
 void host_forget_stacks(struct debugger *debugger);

@@ -14,6 +14,7 @@
 #include "debugger/motion/warps.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
+#include "engine/history.h"
 
 void report_breakpoint(struct debugger *debugger, struct breakpoint *breakpoint, struct stop *stop)
 {
@@ -54,24 +55,6 @@ void report_hit(struct debugger *debugger, struct stop *stop)
     debugger->watches.count = 0;
 }
 
-// What the function has returned, at the end of a `finish`. Null if there is nothing to show.
-static const struct expression *read_returned_value(struct debugger *debugger)
-{
-    const struct step *step = &debugger->step;
-    bool is_inlined = step->scope.routine && step->scope.routine->caller;
-    if (step->motion != MOTION_FINISH || is_inlined)
-        return NULL;
-
-    const struct type *type = scope_result_type(step->scope);
-    if (!type || type->kind == TYPE_VOID || !type->size)
-        return NULL;
-
-    void *bytes = arena_allocate(&debugger->stop_arena, type->size);
-    if (!thread_read_returned(focused_thread(debugger), bytes, type->size))
-        return NULL;
-    return expression_of_bytes(type, bytes, &debugger->stop_arena);
-}
-
 static bool on_step_end(struct debugger *debugger, struct stop *stop)
 {
     const struct step *step = &debugger->step;
@@ -79,12 +62,27 @@ static bool on_step_end(struct debugger *debugger, struct stop *stop)
     stop->breakpoint = step->launch_breakpoint;
     stop->temporary = step->launch_breakpoint_is_temporary;
     stop->new_thread = step->has_new_thread;
-    stop->returned = read_returned_value(debugger);
+    stop->returned = step->returned;
     debugger->focus.shown = step->shown;
 
     if (step->extent != STEP_BLOCK && hits_test_focus(debugger))
         report_hit(debugger, stop);
     return true;
+}
+
+// The kernel's first warp has ended without calling the user's code. A catchpoint then stops at the kernel's own first
+// line after all, and a step that came from the host goes on there.
+static void give_up_entering(struct debugger *debugger)
+{
+    struct step *step = &debugger->step;
+    if (step->launch_breakpoint) {
+        move_present_to(debugger, launch_history_start(debugger->launch));
+        step->is_passing = false;
+        step->extent = STEP_THREAD;
+    } else {
+        step_reset(debugger, MOTION_CONTINUE);
+        debugger->focus.exists = false;
+    }
 }
 
 static bool on_thread_end(struct debugger *debugger, struct stop *stop)
@@ -96,7 +94,13 @@ static bool on_thread_end(struct debugger *debugger, struct stop *stop)
     // A step of the warp goes on while any of its lanes does.
     if (debugger->step.extent == STEP_WARP && warp_live_lanes(focus.warp))
         return false;
+    if (debugger->step.motion == MOTION_ENTER && debugger->step.is_passing) {
+        give_up_entering(debugger);
+        return false;
+    }
+
     stop->kind = STOP_THREAD_FINISHED;
+    stop->returned = debugger->step.returned;
     return true;
 }
 
@@ -231,6 +235,7 @@ static bool on_launch_stop(struct debugger *debugger, const struct device_event 
 static void aim_at_first_line(struct debugger *debugger, struct breakpoint *breakpoint)
 {
     step_into_launch(debugger);
+    step_through_kernel(debugger, breakpoint ? debugger->step.reach : debugger->host.step.reach);
     debugger->step.has_new_thread = true;
     debugger->focus.exists = true;
     debugger->focus.block = (struct dim3){0};

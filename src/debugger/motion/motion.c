@@ -4,6 +4,7 @@
 #include "debugger/host/process.h"
 #include "debugger/host/stepping.h"
 #include "debugger/host/threads.h"
+#include "debugger/motion/entering.h"
 #include "debugger/motion/gpu_replay.h"
 #include "debugger/motion/history.h"
 #include "debugger/motion/reverse.h"
@@ -70,12 +71,21 @@ static bool catch_up_with_preview(struct debugger *debugger, struct stop *stop)
 static struct error *step_on_device(struct debugger *debugger, enum motion motion, const char *place, struct stop *stop)
 {
     // Catching up runs the launch, so a step that would be refused is refused first.
-    if (debugger->focus.preview == BLOCK_NOT_STARTED)
+    bool starts_block = debugger->focus.preview == BLOCK_NOT_STARTED;
+    if (starts_block)
         TRY(step_begin(debugger, motion, place));
     if (!catch_up_with_preview(debugger, stop))
         return NULL;
 
     TRY(step_begin(debugger, motion, place));
+
+    // The user chose the block, and not the line of a library's kernel that it starts at.
+    enum author reach = reach_from(debugger, AUTHOR_USER);
+    if (starts_block && debugger->step.reach > reach &&
+        kernel_has_code_within(debugger, current_kernel(debugger), reach)) {
+        debugger->step.reach = reach;
+        debugger->step.is_passing = true;
+    }
     run_until_stop(debugger, stop);
     return NULL;
 }
@@ -102,7 +112,7 @@ struct error *debugger_resume(struct debugger *debugger, enum motion motion, con
 static const struct host_frame *find_way_out_of_kernel(struct debugger *debugger, enum motion motion)
 {
     size_t depth = debugger->focus.frames.count;
-    bool leaves_kernel = depth == 0 || (depth == 1 && motion == MOTION_FINISH);
+    bool leaves_kernel = depth == 0 || (motion == MOTION_FINISH && !has_caller_within_reach(debugger));
     if (!leaves_kernel)
         return NULL;
 
@@ -116,7 +126,10 @@ static const struct host_frame *find_way_out_of_kernel(struct debugger *debugger
 
 struct error *debugger_resume_thread(struct debugger *debugger, unsigned thread, enum motion motion, struct stop *stop)
 {
-    focus_select_frame(debugger, 0);
+    // If the stop is shown where the user's code called a library, a step by lines is made from there.
+    bool is_shown_in_caller = debugger->focus.selected == find_users_frame(debugger, &debugger->focus.frames);
+    bool keeps_frame = is_shown_in_caller && debugger_just_my_code(debugger) && !motion_is_by_instruction(motion);
+    focus_select_frame(debugger, keeps_frame ? debugger->focus.selected : 0);
     if (motion == MOTION_CONTINUE || motion_goes_back(motion))
         return debugger_resume(debugger, motion, NULL, stop);
 

@@ -2,6 +2,7 @@
 #include "debugger/motion/reverse.h"
 
 #include "base/assert.h"
+#include "debugger/motion/entering.h"
 #include "debugger/motion/events.h"
 #include "debugger/motion/gpu_replay.h"
 #include "debugger/motion/history.h"
@@ -25,7 +26,16 @@ void begin_going_back(struct debugger *debugger, enum motion motion, struct stop
     bool is_from_selected = motion == MOTION_REVERSE_NEXT || motion == MOTION_REVERSE_FINISH;
     const struct stack_frame *frame = focus_frame(debugger, is_from_selected ? debugger->focus.selected : 0);
     if (frame)
-        step_start_at(&debugger->step, frame);
+        step_start_at(debugger, frame);
+
+    // If none of the user's code is there to go back to, a library's will do.
+    bool lacks_users_code = false;
+    if (motion == MOTION_REVERSE_FINISH)
+        lacks_users_code = !has_caller_within_reach(debugger);
+    else if (is_step && !frame)
+        lacks_users_code = !kernel_has_code_within(debugger, current_kernel(debugger), debugger->step.reach);
+    if (lacks_users_code)
+        debugger->step.reach = AUTHOR_UNKNOWN;
 
     begin_moving(debugger, stop);
     stop->backwards = true;

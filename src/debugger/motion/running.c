@@ -57,14 +57,15 @@ void end_moving(struct debugger *debugger, const struct stop *stop)
         debugger->listener.stopped(debugger->listener.context, stop);
 }
 
-// A finding knows more libraries than stepping does, so its file has the last word.
-static size_t find_frame_of_stop(const stack_frame_list *frames, const struct stop *stop)
+// A finding's report has already chosen a file, and the stop must agree with it.
+static size_t find_frame_of_stop(const struct debugger *debugger, const struct stop *stop)
 {
+    const stack_frame_list *frames = &debugger->focus.frames;
     const char *wanted = stop->finding && stop->finding->place.is_own ? stop->finding->place.file : NULL;
     for (size_t i = 0; wanted && i < frames->count; i++)
         if (frames->items[i].position.file == wanted)
             return i;
-    return find_users_frame(frames);
+    return find_users_frame(debugger, frames);
 }
 
 void settle_at_stop(struct debugger *debugger, struct stop *stop)
@@ -73,8 +74,8 @@ void settle_at_stop(struct debugger *debugger, struct stop *stop)
     focus_refresh_frames(debugger);
 
     // A fault inside CUDA's own code, as every failed assert is, is shown where the user's code called it.
-    if (stop->kind != STOP_STEPPED && stop->kind != STOP_BREAKPOINT)
-        debugger->focus.selected = find_frame_of_stop(&debugger->focus.frames, stop);
+    if (stop->kind != STOP_STEPPED && stop->kind != STOP_BREAKPOINT && stop->kind != STOP_LAUNCH)
+        debugger->focus.selected = find_frame_of_stop(debugger, stop);
 
     const struct step *step = &debugger->step;
     const struct stack_frame *top = focus_frame(debugger, 0);

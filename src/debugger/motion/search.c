@@ -48,8 +48,10 @@ static void trace_op(struct backward_search *search, const struct warp *running)
         return;
 
     struct traced_op op = {.time = launch_time(search->debugger->launch)};
-    if (thread_top_frame(focus, &op.call) && op.call.function->body)
-        VEC_PUSH(search->trace, op);
+    if (!thread_top_frame(focus, &op.call) || !op.call.function->body)
+        return;
+    op.skipped = find_skipped_caller(search->debugger, running, op.call);
+    VEC_PUSH(search->trace, op);
 }
 
 static bool on_follow(void *context, struct thread thread)

@@ -24,6 +24,7 @@ static void move_to_level(struct step_back *walk, const struct stack_frame *fram
     struct step *step = &walk->debugger->step;
     step->call = frame->call;
     step->scope = frame->scope;
+    step->is_passing = false;
     walk->best.time = TIME_UNKNOWN;
 }
 
@@ -40,6 +41,7 @@ static void move_to_caller(struct step_back *walk, struct stack_frame frame)
             frame.scope.routine = frame.scope.routine->caller;
     }
     move_to_level(walk, &frame);
+    step_note_caller(walk->debugger);
 }
 
 // Whether the best place so far comes just after a call on its own line, and so is not where that line starts.
@@ -54,7 +56,8 @@ static bool best_follows_call(const struct step_back *walk, const struct stack_f
 static bool take_at_level(struct step_back *walk, const struct traced_op *op, struct scope scope)
 {
     scope.routine = walk->debugger->step.scope.routine;
-    if (is_misplaced(scope))
+    bool has_line = scope_position(scope).file != NULL;
+    if ((has_line && !is_within_reach(walk->debugger, scope)) || is_misplaced(scope))
         return false;
 
     // An op that has no line belongs to whatever is around it.
@@ -66,6 +69,18 @@ static bool take_at_level(struct step_back *walk, const struct traced_op *op, st
     if (op->call.starts_line)
         walk->best = *op;
     return false;
+}
+
+// The routine in which the walk enters a call by its end, or null if it steps over the op.
+static const struct routine *routine_to_enter(const struct step_back *walk, const struct traced_op *op,
+                                              const struct stack_frame *frame)
+{
+    const struct step *step = &walk->debugger->step;
+    if (!step_enters_calls(step))
+        return NULL;
+
+    struct entrance entrance = find_entrance(walk->debugger, frame, op->skipped);
+    return step->motion == MOTION_REVERSE_STEP ? entrance.innermost : entrance.outermost;
 }
 
 static bool take_by_line(struct step_back *walk, const struct traced_op *op, const struct stack_frame *frame)
@@ -80,15 +95,19 @@ static bool take_by_line(struct step_back *walk, const struct traced_op *op, con
         return has_best(walk) || frame->call.depth == 0;
     }
 
-    bool is_deeper = level == LEVEL_INLINED_DEEPER || level == LEVEL_CALLED_DEEPER;
     if (level == LEVEL_SHALLOWER) {
         if (has_best(walk))
             return true;
         move_to_caller(walk, *frame);
-    } else if (is_deeper && step->motion == MOTION_REVERSE_STEP && is_worth_entering(frame->scope)) {
+        return take_at_level(walk, op, frame->scope);
+    }
+
+    struct stack_frame entered = *frame;
+    entered.scope.routine = level == LEVEL_SAME ? NULL : routine_to_enter(walk, op, frame);
+    if (entered.scope.routine) {
         if (has_best(walk) && !best_follows_call(walk, frame, level))
             return true;
-        move_to_level(walk, frame);
+        move_to_level(walk, &entered);
     } else if (level == LEVEL_CALLED_DEEPER) {
         return false;
     }
@@ -115,7 +134,12 @@ static bool take_by_instruction(struct step_back *walk, const struct traced_op *
     } else {
         if (is_passed_over(step->motion, level_of(step, frame)))
             return false;
-        move_to_level(walk, frame);
+        if (step->motion == MOTION_REVERSE_FINISH)
+            move_to_caller(walk, *frame);
+        else
+            move_to_level(walk, frame);
+        if (step->is_passing)
+            return false;
     }
 
     walk->best = *op;

@@ -6,11 +6,12 @@
 // the last op of line 7 ends the walk.
 #pragma once
 
-#include "debugger/source_frames.h"
+#include "debugger/motion/entering.h"
 
 struct traced_op {
     uint64_t time;
     struct call_frame call;
+    struct skipped_caller skipped;
 };
 
 // The motion and the level are in the debugger's `step`. The walk moves that level as it goes in and out of calls.

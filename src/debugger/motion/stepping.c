@@ -1,6 +1,7 @@
 // Begins a step forwards, and decides where it ends.
 #include "debugger/motion/stepping.h"
 
+#include "debugger/motion/entering.h"
 #include "debugger/state.h"
 #include "engine/traps.h"
 
@@ -11,11 +12,6 @@ enum step_level step_level_of(const struct step *step, const struct stack_frame 
     if (frame->scope.routine == step->scope.routine)
         return LEVEL_SAME;
     return routine_is_within(frame->scope.routine, step->scope.routine) ? LEVEL_INLINED_DEEPER : LEVEL_SHALLOWER;
-}
-
-bool is_worth_entering(struct scope scope)
-{
-    return is_users_source(scope_position(scope));
 }
 
 bool is_in_prologue(struct call_frame call)
@@ -33,16 +29,24 @@ bool is_stepping(const struct debugger *debugger)
 void step_reset(struct debugger *debugger, enum motion motion)
 {
     VEC_FREE(debugger->step.targets);
-    debugger->step = (struct step){.motion = motion};
+    debugger->step = (struct step){.motion = motion, .reach = reach_from(debugger, AUTHOR_USER)};
 }
 
-void step_start_at(struct step *step, const struct stack_frame *frame)
+void step_start_at(struct debugger *debugger, const struct stack_frame *frame)
 {
+    struct step *step = &debugger->step;
     step->call = frame->call;
     step->scope = frame->scope;
     step->position = frame->position;
     step->first_routine = frame->scope.routine;
+    step->first_position = frame->position;
     step->first_depth = frame->call.depth;
+    step->last_instruction = frame->call.instruction;
+
+    // After an interrupt or a watchpoint's stop in a library, the user's frame is the selected one.
+    const struct stack_frame *selected = focus_frame(debugger, debugger->focus.selected);
+    step->reach = reach_from(debugger, author_of_routine(debugger, selected->scope));
+    step->is_passing = author_of_routine(debugger, frame->scope) > step->reach;
 }
 
 void step_into_launch(struct debugger *debugger)
@@ -50,6 +54,18 @@ void step_into_launch(struct debugger *debugger)
     step_reset(debugger, MOTION_ENTER);
     debugger->step.launch = debugger->launch;
     debugger->step.has_moved = true;
+}
+
+void step_through_kernel(struct debugger *debugger, enum author reach)
+{
+    const struct ptx_function *kernel = current_kernel(debugger);
+    if (author_of_function(debugger, kernel) <= reach || !kernel_has_code_within(debugger, kernel, reach))
+        return;
+
+    // A library may give its first thread other work, so any lane of the warp will do.
+    debugger->step.reach = reach;
+    debugger->step.is_passing = true;
+    debugger->step.extent = STEP_WARP;
 }
 
 static enum step_extent extent_of(enum motion motion)
@@ -127,7 +143,7 @@ struct error *step_begin(struct debugger *debugger, enum motion asked, const cha
 
     struct step *step = &debugger->step;
     step_reset(debugger, motion);
-    step_start_at(step, frame);
+    step_start_at(debugger, frame);
     step->extent = extent_of(asked);
     step->launch = debugger->launch;
     step->targets = targets;
@@ -140,8 +156,9 @@ struct error *step_begin(struct debugger *debugger, enum motion asked, const cha
 // Ending
 
 // The step's routine has returned, so the step goes on in the caller, from the line of the call.
-static void move_out(struct step *step, const struct stack_frame *frame)
+static void move_out(struct debugger *debugger, const struct stack_frame *frame)
 {
+    struct step *step = &debugger->step;
     if (frame->call.depth == step->call.depth) {
         while (step->scope.routine->caller && !routine_is_within(frame->scope.routine, step->scope.routine)) {
             step->position = step->scope.routine->called_at;
@@ -152,6 +169,7 @@ static void move_out(struct step *step, const struct stack_frame *frame)
         step->position = scope_position(step->scope);
     }
     step->call = frame->call;
+    step_note_caller(debugger);
 }
 
 static bool must_move_out(const struct step *step, const struct stack_frame *frame)
@@ -160,41 +178,57 @@ static bool must_move_out(const struct step *step, const struct stack_frame *fra
     return has_caller && step_level_of(step, frame) == LEVEL_SHALLOWER;
 }
 
-// The outermost of the inlined calls between the step's level and the scope that is worth entering, or null.
-static const struct routine *find_inlined_call_to_enter(const struct step *step, struct scope scope)
+static void watch_for_loop(struct step *step, struct call_frame call)
 {
-    const struct routine *outermost = NULL;
-    for (; scope.routine != step->scope.routine; scope.routine = scope.routine->caller)
-        if (is_worth_entering(scope))
-            outermost = scope.routine;
-    return outermost;
+    if (call.depth > step->first_depth)
+        return;
+    if (call.depth < step->first_depth || call.instruction < step->last_instruction)
+        step->has_looped = true;
+    step->last_instruction = call.instruction;
 }
 
-static bool ends_line_step(struct step *step, const struct stack_frame *frame)
+// For a frame that is deeper than the step's level.
+static bool ends_in_call(struct debugger *debugger, struct thread thread, const struct stack_frame *frame)
 {
+    struct step *step = &debugger->step;
+    if (!frame->call.starts_line || is_in_prologue(frame->call))
+        return false;
+
+    struct scope scope = frame->scope;
+    scope.routine = find_entrance(debugger, frame, find_skipped_caller(debugger, thread.warp, frame->call)).outermost;
+    if (!scope.routine)
+        return false;
+
+    bool is_first_call = scope.routine == step->first_routine && frame->call.depth == step->first_depth;
+    if (is_first_call && !step->has_looped && same_line(scope_position(scope), step->first_position))
+        return false;
+    step->shown = scope.routine;
+    return true;
+}
+
+static bool ends_line_step(struct debugger *debugger, struct thread thread, const struct stack_frame *frame)
+{
+    struct step *step = &debugger->step;
+    watch_for_loop(step, frame->call);
     while (must_move_out(step, frame))
-        move_out(step, frame);
+        move_out(debugger, frame);
     if (!frame->call.starts_line)
         return false;
 
     enum step_level level = step_level_of(step, frame);
     if (level == LEVEL_CALLED_DEEPER)
-        return step->motion == MOTION_STEP && !is_in_prologue(frame->call) && is_worth_entering(frame->scope);
+        return step_enters_calls(step) && ends_in_call(debugger, thread, frame);
 
     // The step's own routine sees an inlined call's instructions as being on the line of the call.
     struct scope scope = frame->scope;
     scope.routine = step->scope.routine;
     struct source_position position = scope_position(scope);
-    if (!same_line(position, step->position) && !is_misplaced(scope)) {
+    if (!same_line(position, step->position) && is_within_reach(debugger, scope) && !is_misplaced(scope)) {
         step->shown = scope.routine;
         bool has_looped_back = scope.routine == step->first_routine && position.line <= step->position.line;
         return step->motion != MOTION_UNTIL || !has_looped_back;
     }
-
-    if (step->motion != MOTION_STEP || level != LEVEL_INLINED_DEEPER)
-        return false;
-    step->shown = find_inlined_call_to_enter(step, frame->scope);
-    return step->shown != NULL;
+    return level == LEVEL_INLINED_DEEPER && step_enters_calls(step) && ends_in_call(debugger, thread, frame);
 }
 
 static bool ends_instruction_step(const struct step *step, const struct stack_frame *frame)
@@ -213,17 +247,49 @@ static const struct site *find_target(const struct step *step, const struct stac
     return NULL;
 }
 
-// For `finish`, and for `until` or `advance` with a place.
-static bool ends_run_to_target(struct step *step, const struct stack_frame *frame)
+// What the step's function has just returned. Null if there is nothing to show.
+static const struct expression *read_returned_value(struct debugger *debugger, struct thread thread)
 {
+    const struct step *step = &debugger->step;
+    bool is_inlined = step->scope.routine->caller != NULL;
+    if (step->motion != MOTION_FINISH || is_inlined)
+        return NULL;
+
+    const struct type *type = scope_result_type(step->scope);
+    if (!type || type->kind == TYPE_VOID || !type->size)
+        return NULL;
+
+    void *bytes = arena_allocate(&debugger->stop_arena, type->size);
+    if (!thread_read_returned(thread, bytes, type->size))
+        return NULL;
+    return expression_of_bytes(type, bytes, &debugger->stop_arena);
+}
+
+// If a library made the call that has returned, the library's own call must return too.
+static bool ends_in_caller(struct debugger *debugger, struct thread thread, const struct stack_frame *frame)
+{
+    struct step *step = &debugger->step;
+    if (!step->has_returned)
+        step->returned = read_returned_value(debugger, thread);
+    step->has_returned = true;
+
+    while (must_move_out(step, frame))
+        move_out(debugger, frame);
+    step->shown = step->scope.routine;
+    return !step->is_passing;
+}
+
+// For `finish`, and for `until` or `advance` with a place.
+static bool ends_run_to_target(struct debugger *debugger, struct thread thread, const struct stack_frame *frame)
+{
+    struct step *step = &debugger->step;
     enum step_level level = step_level_of(step, frame);
+    bool has_left = level == LEVEL_SHALLOWER && ends_in_caller(debugger, thread, frame);
     const struct site *target = find_target(step, frame);
     if (target)
         step->shown = target->scope.routine;
-    if (level == LEVEL_SHALLOWER)
-        return true;
-    if (!target)
-        return false;
+    if (has_left || !target)
+        return has_left;
 
     // As in gdb, `until` passes over recursive calls, and `advance` does not.
     bool is_recursive = level == LEVEL_CALLED_DEEPER && frame->call.function == step->call.function;
@@ -240,13 +306,24 @@ static bool is_at_first_op(struct step *step, uint64_t time)
     return step->first_op_time == time;
 }
 
+static bool has_entered_kernel(struct debugger *debugger, struct thread thread, struct call_frame call)
+{
+    if (!call.function->body)
+        return true;
+    if (!debugger->step.is_passing)
+        return !is_in_prologue(call);
+
+    struct stack_frame frame = innermost_frame(debugger, call);
+    return ends_in_call(debugger, thread, &frame);
+}
+
 bool step_ends_here(struct debugger *debugger, struct thread thread)
 {
     struct step *step = &debugger->step;
     struct call_frame call;
     thread_top_frame(thread, &call);
     if (step->motion == MOTION_ENTER)
-        return !call.function->body || !is_in_prologue(call);
+        return has_entered_kernel(debugger, thread, call);
 
     if (is_at_first_op(step, launch_time(debugger->launch)))
         return false;
@@ -260,6 +337,6 @@ bool step_ends_here(struct debugger *debugger, struct thread thread)
     if (motion_is_by_instruction(step->motion))
         return ends_instruction_step(step, &frame);
     if (step->motion == MOTION_FINISH || step->targets.count)
-        return ends_run_to_target(step, &frame);
-    return ends_line_step(step, &frame);
+        return ends_run_to_target(debugger, thread, &frame);
+    return ends_line_step(debugger, thread, &frame);
 }

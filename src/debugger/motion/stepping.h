@@ -2,6 +2,7 @@
 // rest of the launch runs as it would anyway, so stepping does not change the schedule.
 #pragma once
 
+#include "debugger/authors.h"
 #include "debugger/breakpoints/places.h"
 #include "debugger/motion/motion.h"
 #include "debugger/source_frames.h"
@@ -19,9 +20,18 @@ struct step {
     struct scope scope;
     struct source_position position;
 
+    enum author reach;
+    bool is_passing; // Its level is beyond that reach, so it goes on until it comes to other code.
+
     // Where it set out from.
     const struct routine *first_routine;
+    struct source_position first_position;
     uint32_t first_depth;
+
+    // Optimised code mixes an inlined call with its caller. A step that has left the call enters its line again only
+    // after the thread has gone round a loop.
+    uint32_t last_instruction;
+    bool has_looped;
 
     // The op that the thread started at must run before the step can end.
     bool awaits_first_op;
@@ -37,6 +47,8 @@ struct step {
     // These describe its end.
     const struct routine *shown; // The calls that are inlined into this routine have not been entered yet.
     bool has_new_thread;
+    bool has_returned; // The function that `finish` set out from has. Its value is null if there is nothing to show.
+    const struct expression *returned;
     unsigned launch_breakpoint; // The BREAK_AT_LAUNCH that began it, or zero.
     bool launch_breakpoint_is_temporary;
 };
@@ -45,19 +57,19 @@ struct step {
 bool is_stepping(const struct debugger *debugger);
 // Replaces the step with an empty one, which is in no launch.
 void step_reset(struct debugger *debugger, enum motion motion);
-// Sets a step up to start from the frame.
-void step_start_at(struct step *step, const struct stack_frame *frame);
+// Sets the step up to start from the frame. The selected frame decides its reach.
+void step_start_at(struct debugger *debugger, const struct stack_frame *frame);
 // Begins a step forwards, from the selected frame.
 MUST_CHECK struct error *step_begin(struct debugger *debugger, enum motion motion, const char *place);
 // Begins a step to the first line of the thread in focus, which has not started.
 void step_into_launch(struct debugger *debugger);
+// If the kernel's own code is beyond the reach but calls some that is not, makes that step go on to there.
+void step_through_kernel(struct debugger *debugger, enum author reach);
 // Asked before each op of the thread in focus.
 bool step_ends_here(struct debugger *debugger, struct thread thread);
 
 // Where a frame is, as seen from the step's level.
 enum step_level { LEVEL_SHALLOWER, LEVEL_SAME, LEVEL_INLINED_DEEPER, LEVEL_CALLED_DEEPER };
 enum step_level step_level_of(const struct step *step, const struct stack_frame *frame);
-// CUDA's own headers are stepped over, though not the user's code that they call.
-bool is_worth_entering(struct scope scope);
 // Whether the call is still putting its arguments in their places.
 bool is_in_prologue(struct call_frame call);

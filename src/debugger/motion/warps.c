@@ -1,6 +1,7 @@
 // Freezes warps, for the user and for a step of the block, and follows the lanes of a step of the warp.
 #include "debugger/motion/warps.h"
 
+#include "debugger/motion/entering.h"
 #include "debugger/motion/history.h"
 #include "debugger/state.h"
 
@@ -101,30 +102,51 @@ static bool follow_block(struct debugger *debugger, struct warp *warp, struct th
 
 // A step of the warp
 
+// The routine in which lanes that are at this frame would be shown, or null if they are in a call that is stepped over.
+static const struct routine *routine_to_show(struct debugger *debugger, struct thread thread,
+                                             const struct stack_frame *frame)
+{
+    const struct step *step = &debugger->step;
+    enum step_level level = step_level_of(step, frame);
+    if (step->motion == MOTION_STEP || step->is_passing || level == LEVEL_SHALLOWER) {
+        struct skipped_caller skipped = find_skipped_caller(debugger, thread.warp, frame->call);
+        const struct routine *entered = find_entrance(debugger, frame, skipped).innermost;
+        if (entered || level == LEVEL_SHALLOWER)
+            return entered;
+    }
+    return level == LEVEL_CALLED_DEEPER ? NULL : step->scope.routine;
+}
+
 // Lanes that have gone another way than the focus end the step at their next line, and take the focus.
-static bool follow_other_lanes(struct debugger *debugger, struct thread thread)
+static bool ends_in_other_lanes(struct debugger *debugger, struct thread thread)
 {
     struct step *step = &debugger->step;
+    if (step->motion == MOTION_ENTER)
+        return step_ends_here(debugger, thread);
+
     struct call_frame call;
     thread_top_frame(thread, &call);
     if (!call.starts_line || !call.function->body || is_in_prologue(call))
         return false;
 
     struct stack_frame frame = innermost_frame(debugger, call);
-    if (step->motion == MOTION_NEXT) {
-        enum step_level level = step_level_of(step, &frame);
-        if (level == LEVEL_CALLED_DEEPER)
-            return false;
-        if (level == LEVEL_INLINED_DEEPER)
-            frame.scope.routine = step->scope.routine;
-    }
-    if (!is_worth_entering(frame.scope) || same_line(scope_position(frame.scope), step->position))
+    struct scope scope = frame.scope;
+    scope.routine = routine_to_show(debugger, thread, &frame);
+    if (!scope.routine || !is_within_reach(debugger, scope))
         return false;
-    if (is_misplaced(frame.scope))
+    if (same_line(scope_position(scope), step->position) || is_misplaced(scope))
         return false;
 
-    step->shown = frame.scope.routine;
-    step->has_new_thread = true;
+    step->shown = scope.routine;
+    return true;
+}
+
+static bool follow_other_lanes(struct debugger *debugger, struct thread thread)
+{
+    if (!ends_in_other_lanes(debugger, thread))
+        return false;
+
+    debugger->step.has_new_thread = true;
     focus_on(debugger, thread);
     return true;
 }
