@@ -185,6 +185,25 @@ static struct error *check_gdb_can_watch(struct debugger *debugger, const char *
     return NULL;
 }
 
+// gdb cannot apply an accessor, so for one such as `a(i, j)` it watches the element that this is now.
+static const char *without_accessor(struct debugger *debugger, const char *expression, struct arena *arena)
+{
+    const struct host_frame *frame = host_selected_frame(debugger);
+    if (host_find_mistaken_word(debugger, frame, expression, arena))
+        return expression;
+
+    AUTO_TEXT struct text rewritten = {0};
+    error_free(
+        host_rewrite(debugger, frame, expression, (struct rewrite_options){.wants_only_type = true}, &rewritten));
+    const char *text = text_string(&rewritten);
+    if (!starts_with(text, "(*("))
+        return expression;
+
+    // Members may follow, but nothing that could hold a value which has been worked out once and for all.
+    const char *rest = text + 1 + length_outside_brackets(text + 1, ")");
+    return is_plain_text(rest, ").") ? arena_format(arena, "%s", text) : expression;
+}
+
 struct error *host_watch(struct debugger *debugger, struct breakpoint *breakpoint, const char *expression)
 {
     static const struct {
@@ -196,9 +215,10 @@ struct error *host_watch(struct debugger *debugger, struct breakpoint *breakpoin
         [BREAK_ON_ACCESS] = {"-a", "hw-awpt"},
     };
     ASSERT(kinds[breakpoint->kind].option);
+    AUTO_ARENA struct arena arena = {0};
+    expression = without_accessor(debugger, expression, &arena);
     TRY(check_gdb_can_watch(debugger, expression));
 
-    AUTO_ARENA struct arena arena = {0};
     struct host_request request = {
         .frame = host_selected_frame(debugger),
         .operation = "-break-watch",
