@@ -15,6 +15,21 @@
 // With a number, this stands in the text for a value that gdb cannot name.
 #define STAND_IN "$_warpstep_own_"
 
+// The functions that libraries have for their types, and that are not members. Those that make a tuple may take only
+// numbers, so a presenter is asked about one only where it is an accessor's argument.
+#define TUPLE_MAKERS "make_coord|make_shape|make_stride"
+#define FREE_ACCESSORS \
+    "size|cosize|product|rank|depth|shape|stride|layout|elem_less|get|real|imag|raw_pointer_cast|" TUPLE_MAKERS
+
+// Whether the word, less its scopes and template arguments, is in the list.
+static bool is_named(const char *list, const char *word)
+{
+    const char *end = word + MIN(word_length(word), strcspn(word, "<"));
+    const char *last_colon = memrchr(word, ':', (size_t)(end - word));
+    const char *name = last_colon ? last_colon + 1 : word;
+    return word_index(list, name, (size_t)(end - name)) >= 0;
+}
+
 static bool is_active(const struct rewriter *rewriter)
 {
     return rewriter->frame && (rewriter->options.stages || rewriter->options.wants_only_type);
@@ -206,11 +221,35 @@ static bool involves_presenter(struct rewriter *rewriter, const struct written_c
 }
 
 static struct error *build_result(struct rewriter *rewriter, const struct written_call *call, struct call_parts *parts,
+                                  node_t *result);
+
+// As make_operand_node, but this also takes a call such as make_coord(i, j).
+static struct error *make_argument_node(struct rewriter *rewriter, const char **text, const struct type *type,
+                                        node_t *node)
+{
+    const char *bracket = *text + word_length(*text);
+    size_t length = *bracket == '(' ? length_outside_brackets(bracket + 1, ")") : 0;
+    if (!length || !is_named(TUPLE_MAKERS, *text) || !string_equal(bracket + 1 + length, ")"))
+        return make_operand_node(rewriter, text, type, node);
+
+    struct written_call call = {.name = arena_string(&rewriter->arena, *text, (size_t)(bracket - *text)),
+                                .arguments = arena_string(&rewriter->arena, bracket + 1, length)};
+    struct call_parts parts = {0};
+    if (!split_call(rewriter, &call, &parts))
+        return NULL;
+
+    TRY(build_result(rewriter, &call, &parts, node));
+    join_call(rewriter, &parts, &call);
+    *text = arena_format(&rewriter->arena, "%s(%s)", call.name, call.arguments);
+    return NULL;
+}
+
+static struct error *build_result(struct rewriter *rewriter, const struct written_call *call, struct call_parts *parts,
                                   node_t *result)
 {
     node_t nodes[MOST_ARGUMENTS] = {0};
     for (size_t i = 0; i < parts->count; i++) {
-        TRY(make_operand_node(rewriter, &parts->texts[i], parts->types[i], &nodes[i]));
+        TRY(make_argument_node(rewriter, &parts->texts[i], parts->types[i], &nodes[i]));
         if (!nodes[i])
             return NULL;
     }
@@ -245,16 +284,6 @@ struct error *accessor_call(struct rewriter *rewriter, struct written_call *call
     return NULL;
 }
 
-// The functions that libraries apply to their types, and that are not members.
-static bool is_free_accessor(const char *word, size_t length)
-{
-    const char *end = word + MIN(length, strcspn(word, "<"));
-    const char *last_colon = memrchr(word, ':', (size_t)(end - word));
-    const char *name = last_colon ? last_colon + 1 : word;
-    return word_index("size|cosize|rank|depth|shape|stride|layout|get|real|imag|raw_pointer_cast", name,
-                      (size_t)(end - name)) >= 0;
-}
-
 const char *without_accessor_names(const char *text, struct arena *arena)
 {
     AUTO_TEXT struct text rest = {0};
@@ -264,7 +293,7 @@ const char *without_accessor_names(const char *text, struct arena *arena)
         bool is_called = word_length(at) && *skip_spaces(at + length) == '(';
         if (is_called && is_member)
             text_append(&rest, at, MIN(length, strcspn(at, "<")));
-        else if (!is_called || !is_free_accessor(at, length))
+        else if (!is_called || !is_named(FREE_ACCESSORS, at))
             text_append(&rest, at, length);
 
         is_member = (*at == '.' && length == 1) || starts_with(at, "->");
