@@ -324,6 +324,15 @@ struct error *accessor_take_value(struct rewriter *rewriter, const char **operan
     return value ? write_scalar(rewriter, value, operand) : NULL;
 }
 
+struct error *accessor_take_truth(struct rewriter *rewriter, const char **operand)
+{
+    struct written_call call = {*operand, "operator bool", ""};
+    const char *truth;
+    TRY(accessor_call(rewriter, &call, &truth));
+    *operand = truth ? truth : call.object;
+    return NULL;
+}
+
 bool accessor_stands_for_value(struct rewriter *rewriter, const char *operand)
 {
     const struct type *type = rewriter->options.stages ? type_of_operand(rewriter, operand) : NULL;

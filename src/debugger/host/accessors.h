@@ -22,7 +22,10 @@ MUST_CHECK struct error *accessor_call(struct rewriter *rewriter, struct written
 // If the operand is a small float, or an object that stands for a number or a pointer, it becomes that value.
 MUST_CHECK struct error *accessor_take_value(struct rewriter *rewriter, const char **operand);
 
-// Whether the operand is such a one. gdb cannot assign a number to it, so accessor_assign must.
+// If the operand's presenter knows its `operator bool`, it becomes the result of that.
+MUST_CHECK struct error *accessor_take_truth(struct rewriter *rewriter, const char **operand);
+
+// Whether the operand stands for a number or a pointer. gdb cannot assign a number to it, so accessor_assign must.
 bool accessor_stands_for_value(struct rewriter *rewriter, const char *operand);
 // `sign` is "" for a plain assignment, or such as "+". The assignment is made at once.
 MUST_CHECK struct error *accessor_assign(struct rewriter *rewriter, const char **target, const char *sign,

@@ -288,7 +288,7 @@ static struct error *give_condition(struct debugger *debugger, struct breakpoint
     AUTO_ARENA struct arena arena = {0};
     bool follows_pointer = strpbrk(condition, "*[") || strstr(condition, "->");
     bool may_read_zeros = follows_pointer && device_capabilities(debugger->device)->reserves_host_addresses;
-    bool may_need_presenter = without_accessor_names(condition, &arena) || expression_casts_to_number(condition);
+    bool may_need_presenter = without_accessor_names(condition, &arena) || expression_converts_silently(condition);
     bool needs_warpstep = may_read_zeros || may_need_presenter || host_shares_variables(debugger, condition);
     if (!needs_warpstep && !host_find_mistaken_word(debugger, NULL, condition, &arena))
         return NULL;

@@ -76,7 +76,7 @@ static bool may_try_unstaged(struct debugger *debugger, const char *expression)
     AUTO_ARENA struct arena arena = {0};
     if (expression_assigns(expression) || device_capabilities(debugger->device)->reserves_host_addresses)
         return false;
-    return !expression_casts_to_number(expression) && !host_find_mistaken_word(debugger, NULL, expression, &arena);
+    return !expression_converts_silently(expression) && !host_find_mistaken_word(debugger, NULL, expression, &arena);
 }
 
 // Runs the command with the expression after it. Rewriting is slow, so it waits until gdb has failed for want of it.

@@ -110,6 +110,19 @@ static const struct type *opaque_type(uint64_t size, struct arena *arena)
     return type;
 }
 
+// An object that stands for a pointer, as Thrust's device_ptr does, becomes that pointer in a sum.
+static void take_smart_pointer(struct debugger *debugger, struct arena *arena, const char **expression,
+                               const char **description)
+{
+    const char *sum = arena_format(arena, "(%s) + 0", *expression);
+    const char *of_sum = "";
+    error_free(ask_type(debugger, DESCRIBE_TYPE_COMMAND, sum, arena, &of_sum));
+    if (type_form_of(of_sum).is_pointer) {
+        *expression = sum;
+        *description = of_sum;
+    }
+}
+
 struct error *host_locate_pointee(struct debugger *debugger, const char *expression, struct arena *arena,
                                   uint64_t *address, const struct type **type)
 {
@@ -120,6 +133,9 @@ struct error *host_locate_pointee(struct debugger *debugger, const char *express
 
     const char *description;
     TRY(ask_type(debugger, DESCRIBE_TYPE_COMMAND, expression, arena, &description));
+    if (strchr(description, '{') && !type_form_of(description).is_pointer && !type_form_of(description).is_array)
+        take_smart_pointer(debugger, arena, &expression, &description);
+
     const struct type *own = host_find_device_type(debugger, description, arena);
     bool is_pointer = type_form_of(description).is_pointer;
     bool is_address = is_pointer || (own && type_is_integral(own));

@@ -32,7 +32,7 @@ node_t host_presented_node(struct debugger *debugger, const struct host_frame *f
 struct error *host_format_node(struct debugger *debugger, const struct host_frame *frame, node_t node, char letter,
                                struct text *text)
 {
-    struct format format = {.letter = letter, .names_type = true};
+    struct format format = debugger_format(debugger, (struct format){.letter = letter, .names_type = true}, true);
     return expression_format(node, host_subject_of(debugger, frame), format, text);
 }
 

@@ -93,7 +93,10 @@ static struct error *rewrite_bracketed(struct rewriter *rewriter, const char **a
     if (!start[length])
         return error_new("A bracket is not closed.");
 
+    // A comma in the brackets puts nothing outside them after an assignment.
+    bool followed_assignment = rewriter->follows_assignment;
     TRY(rewrite_expression(rewriter, arena_string(&rewriter->arena, start, length), inside));
+    rewriter->follows_assignment = followed_assignment;
     *at = skip_spaces(start + length + 1);
     return NULL;
 }
@@ -194,7 +197,7 @@ static struct error *rewrite_call(struct rewriter *rewriter, const char **at, co
     const char *result = NULL;
     if (starts_with(*operand, "static_cast<") || type_builtin(*operand))
         TRY(accessor_take_value(rewriter, &call.arguments));
-    else if (word_length(*operand) == strlen(*operand))
+    else if (word_length(arena_format(&rewriter->arena, "%s(", *operand)) == strlen(*operand))
         TRY(accessor_call(rewriter, &call, &result));
 
     *operand = result ? result : arena_format(&rewriter->arena, "%s(%s)", *operand, call.arguments);
@@ -338,6 +341,17 @@ static bool is_computed_with(const struct text *before, const char *next)
     return follows_operator || (*next && strchr("+-*/%&|^<>=!?", *next));
 }
 
+// Whether only the operand's truth counts, as in `!a`, `a && b` or `a ? b : c`.
+static bool is_tested(const struct text *before, const char *next)
+{
+    const char *text = text_string(before);
+    bool follows_test = ends_with(text, "&& ") || ends_with(text, "|| ");
+    bool precedes_test = starts_with(next, "&&") || starts_with(next, "||") || *next == '?';
+    if (ends_with(text, "! "))
+        return true;
+    return follows_test ? precedes_test || !*next : precedes_test && !*text;
+}
+
 // `before` is the text so far. An array that is part of a sum or a comparison, or is assigned from, is an address.
 static struct error *add_operand(struct rewriter *rewriter, const char **at, struct text *before)
 {
@@ -348,6 +362,8 @@ static struct error *add_operand(struct rewriter *rewriter, const char **at, str
 
     if (assignment_length(*at) && accessor_stands_for_value(rewriter, operand))
         TRY(rewrite_assignment(rewriter, at, &operand));
+    if (is_tested(before, *at))
+        TRY(accessor_take_truth(rewriter, &operand));
     if (is_computed_with(before, *at))
         TRY(accessor_take_value(rewriter, &operand));
 

@@ -114,10 +114,10 @@ static bool is_cast_to_name(const char *at)
     return is_name_start(*next) || *next == '(' || *next == '*';
 }
 
-bool expression_casts_to_number(const char *text)
+bool expression_converts_silently(const char *text)
 {
     for (const char *at = text; *at; at += word_length(at) ? word_length(at) : other_token_length(at)) {
-        if (starts_with(at, "static_cast") || (*at == '(' && is_cast_to_name(at)))
+        if (*at == '?' || starts_with(at, "static_cast") || (*at == '(' && is_cast_to_name(at)))
             return true;
         if (word_index("float|double|int|long|short|unsigned|bool", at, word_length(at)) >= 0 &&
             at[word_length(at)] == '(')

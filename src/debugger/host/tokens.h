@@ -19,7 +19,8 @@ bool is_increment(const char *at);
 bool is_plain_text(const char *text, const char *punctuation);
 // The length of the "=", "+=" or the like that starts here, or zero.
 size_t assignment_length(const char *at);
-// Whether the expression seems to cast to a number. gdb would take a __half's bytes for those of that number.
-bool expression_casts_to_number(const char *text);
+// Whether the expression seems to cast to a number, or has a ?:. gdb would then take an object's bytes for a number,
+// where it refuses any other operator.
+bool expression_converts_silently(const char *text);
 // Whether the expression has an assignment or an increment.
 bool expression_assigns(const char *text);
