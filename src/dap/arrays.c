@@ -5,6 +5,7 @@
 
 #include "dap/server.h"
 #include "dap/stack.h"
+#include "debugger/array_numbers.h"
 #include "debugger/array_view.h"
 
 enum { MOST_CELLS = 1 << 20 };
@@ -52,6 +53,18 @@ static void add_cell_naming(const struct value *array, const struct number_run *
     }
 
     json_add(body, "{s:o, s:o}", "base", json_text(base), "inner", inner);
+}
+
+// A tensor's cells are named through its own accessor. Those of one element, such as a complex number, share a name.
+static void add_element_naming(const struct value *array, const struct number_array *numbers, struct arena *arena,
+                               json_t *body)
+{
+    json_t *inner = json_array();
+    for (unsigned i = 1; i < numbers->rank; i++)
+        json_array_append_new(inner, json_integer((json_int_t)numbers->sizes[i]));
+
+    json_add(body, "{s:o, s:o}", "base", json_text(path_as_operand(array->path, arena)), "inner", inner);
+    json_add(body, "{s:b, s:I}", "isCalled", numbers->is_called, "width", (json_int_t)numbers->width);
 }
 
 // An expression for the same cells by their address, which means the same in any function.
@@ -110,13 +123,27 @@ static uint64_t choose_count(const struct number_run *run, const struct map_requ
     return MIN(run->count, MOST_CELLS);
 }
 
+// A tensor has a row for each value of its first index, as an array of arrays does.
+static struct number_run run_of_elements(const struct number_array *numbers, struct arena *arena)
+{
+    struct number_run run = {numbers->number, numbers->number, numbers->reach};
+    if (numbers->rank > 1)
+        run.element = type_array_of(arena, numbers->number, numbers->count / numbers->sizes[0]);
+    return run;
+}
+
 // The array's frame must be selected.
 static struct error *describe_array(struct server *server, const struct value *array, const struct map_request *wanted,
                                     json_t *body)
 {
     AUTO_ARENA struct arena arena = {0};
+    struct number_array numbers = {0};
     struct number_run run;
-    TRY(value_measure_numbers(array, MOST_CELLS, &arena, &run));
+    error_free(debugger_find_numbers(server->debugger, array->path, &arena, &numbers));
+    if (numbers.reader)
+        run = run_of_elements(&numbers, &arena);
+    else
+        TRY(value_measure_numbers(array, MOST_CELLS, &arena, &run));
 
     uint64_t count = choose_count(&run, wanted);
     if (!count)
@@ -132,6 +159,11 @@ static struct error *describe_array(struct server *server, const struct value *a
     struct map_size size = choose_size(&run, count, wanted->size);
     json_add(body, "{s:I, s:I}", "rows", (json_int_t)size.rows, "columns", (json_int_t)size.columns);
     json_add(body, "{s:I, s:o}", "total", (json_int_t)MAX(run.count, count), "cells", cells);
+    if (numbers.reader) {
+        add_element_naming(array, &numbers, &arena, body);
+        return NULL;
+    }
+
     add_cell_naming(array, &run, &arena, body);
     if (wanted->wants_anchor)
         add_anchor(&view, &arena, body);

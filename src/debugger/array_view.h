@@ -7,7 +7,7 @@
 struct debugger;
 
 struct array_view {
-    uint64_t address;
+    uint64_t address; // Zero unless the numbers lie one after another.
     uint64_t rows, columns;
     const struct type *element; // The type of one number.
     double *values;             // Row by row.
@@ -17,6 +17,6 @@ struct array_view {
 };
 
 // The expression is one of the selected frame. With no rows or columns given, an array's own shape is used.
-// A standard or Thrust vector or array stands for its elements.
+// A container or a tensor stands for its elements.
 MUST_CHECK struct error *debugger_view(struct debugger *debugger, const char *expression, uint64_t rows,
                                        uint64_t columns, struct arena *arena, struct array_view *view);

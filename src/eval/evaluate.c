@@ -368,6 +368,31 @@ static void evaluate_pieces(struct evaluation *evaluation, node_t node, uint32_t
     row_from_stored(node->type, values);
 }
 
+// Only then do the same names and the same frame mean anything in both.
+static bool are_together(struct thread one, struct thread other)
+{
+    struct call_frame a, b;
+    return one.warp && other.lane < WARP_SIZE && warp_live_lanes(one.warp) >> other.lane & 1 &&
+           thread_top_frame(one, &a) && thread_top_frame(other, &b) && a.id == b.id && a.instruction == b.instruction;
+}
+
+static void evaluate_in_other_lanes(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
+{
+    evaluate(evaluation, node->operands[1], lanes, values);
+    EACH_LANE(lane, lanes & ~evaluation->result->failed) {
+        struct subject other = {{evaluation->warp, (unsigned)values[lane]}, evaluation->frame};
+        if (!are_together((struct thread){evaluation->warp, lane}, other.thread)) {
+            fail(evaluation, 1U << lane, "This needs the whole warp, but lane %u is not here.", other.thread.lane);
+            continue;
+        }
+
+        struct error *error = evaluate_scalar(node->operands[0], other, &values[lane]);
+        if (error)
+            fail(evaluation, 1U << lane, "%s", error->message);
+        error_free(error);
+    }
+}
+
 static void evaluate_register(struct evaluation *evaluation, node_t node, uint64_t *values)
 {
     const uint32_t *words = warp_register_words(evaluation->warp, evaluation->frame, node->register_index);
@@ -441,6 +466,9 @@ VECTORIZED static void evaluate(struct evaluation *evaluation, node_t node, uint
         break;
     case NODE_COMPUTATION:
         evaluate_computation(evaluation, node, lanes, values);
+        break;
+    case NODE_OTHER_LANE:
+        evaluate_in_other_lanes(evaluation, node, lanes, values);
         break;
     case NODE_PIECES:
         evaluate_pieces(evaluation, node, lanes, values);

@@ -4,6 +4,7 @@
 #include "eval/evaluate.h"
 #include "eval/operators.h"
 #include "eval/overloads.h"
+#include "eval/presenters/cute.h"
 #include "eval/presenters/table.h"
 
 // A grid that claims more has not been constructed yet, or is damaged.
@@ -99,6 +100,8 @@ struct error *build_presented_call(const struct node_builder *builder, const cha
     size_t asked = object ? 1 : count;
     for (size_t i = 0; i < asked && !found; i++)
         TRY(ask_argument(builder, &call, i, &found));
+    if (!found)
+        TRY(cute_make_tuple(builder, &call, &found));
     *result = found;
     return NULL;
 }

@@ -33,6 +33,7 @@ enum node_kind {
     NODE_SPECIAL,     // A special register, such as %laneid.
     NODE_COMPUTATION, // A built-in function of its operands, such as sqrt.
     NODE_PIECES,      // A value that is put together from others, such as make_float2(a, b).
+    NODE_OTHER_LANE,  // What operands[0] is in the lane that operands[1] gives.
     NODE_NO_ADDRESS,  // &x, where x is its operand and is in no memory. reinterpret.h can follow it.
 };
 

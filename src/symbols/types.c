@@ -66,6 +66,10 @@ const struct type *type_keep(struct arena *arena, const struct type *type)
     if (aggregate && !aggregate->symbols) {
         kept->aggregate = arena_copy(arena, aggregate, sizeof *aggregate);
         kept->aggregate->members = arena_copy(arena, aggregate->members, aggregate->count * sizeof(struct member));
+        if (aggregate->class_name)
+            kept->aggregate->class_name = arena_format(arena, "%s", aggregate->class_name);
+        if (type->name)
+            kept->name = arena_format(arena, "%s", type->name);
     }
     return kept;
 }

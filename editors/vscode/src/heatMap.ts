@@ -102,7 +102,7 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
     /** In another launch, a shared or local array's address would be another variable's. */
     private sightingInThisLaunch(focus: Focus | undefined): Sighting | undefined {
         const { sighting } = this;
-        if (!sighting || !focus || sighting.continuations !== this.debuggee.continuations) {
+        if (!sighting?.anchor || !focus || sighting.continuations !== this.debuggee.continuations) {
             return undefined;
         }
         return sighting.kernel === focus.kernel ? sighting : undefined;
@@ -158,14 +158,15 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
 
     /** What the user calls a cell. */
     private nameOf(cell: number): string {
-        const { base = "", inner = [] } = this.sighting ?? {};
-        let subscripts = "";
-        let rest = cell;
+        const { base = "", inner = [], isCalled = false, width = 1 } = this.sighting ?? {};
+        const indices = [];
+        let rest = Math.floor(cell / width);
         for (const length of inner.toReversed()) {
-            subscripts = `[${rest % length}]${subscripts}`;
+            indices.unshift(rest % length);
             rest = Math.floor(rest / length);
         }
-        return `${base}[${rest}]${subscripts}`;
+        indices.unshift(rest);
+        return isCalled ? `${base}(${indices.join(", ")})` : `${base}[${indices.join("][")}]`;
     }
 
     private expressionOf(cell: number): string {
@@ -181,7 +182,7 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
 
 export function registerHeatMaps(context: vscode.ExtensionContext, debuggee: Debuggee): void {
     const open = async (target: MenuTarget) => {
-        const expression = await chooseExpression(target, "An array or a pointer to show as a heat map");
+        const expression = await chooseExpression(target, "An array, a pointer or a tensor to show as a heat map");
         if (expression) {
             new HeatMap(context.extensionUri, debuggee, { expression });
         }

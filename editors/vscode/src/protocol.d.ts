@@ -55,6 +55,10 @@ export interface ArrayCells {
     base: string;
     /** The lengths of the arrays inside it, outermost first: [8] for float[4][8]. */
     inner: number[];
+    /** A cell is named as a(i, j), and not as a[i][j]. */
+    isCalled?: boolean;
+    /** How many cells one element has, if that is not one. */
+    width?: number;
     /** If it was asked for: a pointer to the first cell, as an expression that means the same in any function. */
     anchor?: string;
     cells: Cell[];

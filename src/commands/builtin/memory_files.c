@@ -6,6 +6,7 @@
 #include "commands/builtin/tables.h"
 #include "commands/files.h"
 #include "commands/gdb.h"
+#include "commands/npy.h"
 #include "commands/state.h"
 #include "debugger/memory.h"
 #include "debugger/session.h"
@@ -81,6 +82,9 @@ static struct error *dump_value(struct interpreter *interpreter, const char *pat
 static struct error *dump(struct interpreter *interpreter, const char *argument, int appends)
 {
     TRY(debugger_need_run(interpreter->debugger));
+    if (take_word(&argument, "npy"))
+        return appends ? error_new("A NumPy file holds one array. Use `dump npy`.") : dump_npy(interpreter, argument);
+
     take_abbreviation(&argument, "binary");
     bool is_memory = take_abbreviation(&argument, "memory");
     if (!is_memory && !take_abbreviation(&argument, "value"))
@@ -167,8 +171,9 @@ static struct error *restore(struct interpreter *interpreter, const char *argume
 
 const struct command memory_file_commands[] = {
     {"dump", .run = dump, .variant = false, .completion = COMPLETE_EXPRESSION, .gives_way = true,
-     .syntax = "[binary] memory FILE START END | [binary] value FILE EXPRESSION",
-     .help = "Write the bytes of some memory, or of a value, to a file."},
+     .syntax = "[binary] memory FILE START END | [binary] value FILE EXPRESSION | npy FILE EXPRESSION [ROWS COLUMNS]",
+     .help = "Write the bytes of some memory, or of a value, to a file.\n"
+             "npy writes an array or a tensor for NumPy's load."},
     {"append", .run = dump, .variant = true, .completion = COMPLETE_EXPRESSION, .gives_way = true,
      .syntax = "[binary] memory FILE START END | [binary] value FILE EXPRESSION",
      .help = "As dump, but add to the end of the file."},

@@ -5,7 +5,7 @@
 #include "engine/lowering/operands.h"
 #include "engine/observer.h"
 
-enum { TILE_LINES = 8, LANES_PER_LINE = 4, MOST_FLOAT_ELEMENTS = 32 * 32 };
+enum { MOST_FLOAT_ELEMENTS = 32 * 32 };
 
 static unsigned per_register(const struct fragment *fragment)
 {
@@ -23,15 +23,15 @@ static unsigned position_of(const struct fragment *fragment, unsigned lane, unsi
 {
     // A shape with no whole tile is refused, but must not divide by zero first.
     unsigned run = run_length_of(fragment);
-    unsigned tiles_down = MAX(fragment->lines / TILE_LINES, 1);
-    unsigned tiles_along = MAX(fragment->length / (LANES_PER_LINE * run), 1);
+    unsigned tiles_down = MAX(fragment->lines / FRAGMENT_TILE_LINES, 1);
+    unsigned tiles_along = MAX(fragment->length / (FRAGMENT_LINE_LANES * run), 1);
 
     unsigned tile = nth / run % (tiles_down * tiles_along);
     unsigned tile_line = fragment->role == MATRIX_B ? tile / tiles_along : tile % tiles_down;
     unsigned tile_place = fragment->role == MATRIX_B ? tile % tiles_along : tile / tiles_down;
 
-    unsigned line = tile_line * TILE_LINES + lane / LANES_PER_LINE;
-    unsigned place = (tile_place * LANES_PER_LINE + lane % LANES_PER_LINE) * run + nth % run;
+    unsigned line = tile_line * FRAGMENT_TILE_LINES + lane / FRAGMENT_LINE_LANES;
+    unsigned place = (tile_place * FRAGMENT_LINE_LANES + lane % FRAGMENT_LINE_LANES) * run + nth % run;
     return line * fragment->length + place;
 }
 
@@ -41,7 +41,7 @@ static bool is_modelled(const struct fragment *fragment)
     unsigned elements = fragment->lines * fragment->length;
     unsigned most_elements = ptx_type_is_float(fragment->type) ? MOST_FLOAT_ELEMENTS : MOST_ELEMENTS;
 
-    bool has_whole_tiles = elements && fragment->length % (LANES_PER_LINE * run_length_of(fragment)) == 0;
+    bool has_whole_tiles = elements && fragment->length % (FRAGMENT_LINE_LANES * run_length_of(fragment)) == 0;
     bool fits_buffers = elements <= most_elements && fragment->length * bits <= LONGEST_LINE_BITS;
     bool fits_registers = elements <= fragment->register_count * per_register(fragment) * WARP_SIZE;
     return has_whole_tiles && fits_buffers && fits_registers && (fragment->role != MATRIX_C || bits >= 16);

@@ -8,6 +8,7 @@
 #include "engine/tracing.h"
 
 enum matrix_role { MATRIX_A, MATRIX_B, MATRIX_C }; // D is laid out as C is.
+enum { FRAGMENT_TILE_LINES = 8, FRAGMENT_LINE_LANES = 4 };
 enum { MOST_ELEMENTS = 16 * 256, LONGEST_LINE_BITS = 32 * 64 };
 
 struct fragment {

@@ -1,0 +1,37 @@
+// The numbers that an array, a pointer, a container or a tensor stands for, in row-major order of their indices.
+#pragma once
+
+#include "eval/presentation.h"
+
+struct debugger;
+struct number_reader;
+
+// It is valid until the program moves or another expression is evaluated.
+struct number_array {
+    const struct type *number;
+    uint64_t width;  // How many numbers an element has, as a float4 has four.
+    bool is_complex; // An element is a real and an imaginary part.
+
+    unsigned rank; // Zero for a pointer or a single value.
+    uint64_t sizes[HIGHEST_RANK];
+    uint64_t count; // Of the numbers that those sizes cover.
+    bool is_whole;  // It is a container or another object that nothing follows.
+    bool is_called; // An element is named as a(i, j).
+    uint64_t reach; // With a reader, how many numbers are known to be there.
+
+    uint64_t address;             // Of the first number, unless there is a reader.
+    struct number_reader *reader; // Null if the numbers lie one after another.
+};
+
+// The expression is one of the selected frame.
+MUST_CHECK struct error *debugger_find_numbers(struct debugger *debugger, const char *expression, struct arena *arena,
+                                               struct number_array *array);
+
+struct number_values {
+    uint8_t *bytes;  // Each number as it would lie in memory.
+    bool *unwritten; // For each number, whether nothing has written it. Null where that is not known.
+};
+
+// Reads the first `count` numbers.
+MUST_CHECK struct error *debugger_read_numbers(struct debugger *debugger, const struct number_array *array,
+                                               uint64_t count, struct arena *arena, struct number_values *values);
