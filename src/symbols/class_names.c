@@ -16,15 +16,15 @@ enum witness_kind {
 };
 
 // A mangled name that holds a class's name.
-struct witness {
+struct name_witness {
     enum witness_kind kind;
     const char *mangled;
     size_t position, parameter_count; // Neither counts `this`.
-    const struct witness *next;
+    const struct name_witness *next;
 };
 
 struct class_evidence {
-    const struct witness *witnesses;
+    const struct name_witness *witnesses;
     size_t count;
     bool is_settled;
     const char *name;
@@ -47,7 +47,7 @@ static bool is_class_entry(Dwarf_Die *entry)
 }
 
 // Notes the witness for the class that the entry's type is, or points or refers to.
-static void add_witness(struct symbols *symbols, Dwarf_Die entry, struct witness witness)
+static void add_witness(struct symbols *symbols, Dwarf_Die entry, struct name_witness witness)
 {
     for (unsigned depth = 0; !is_class_entry(&entry); depth++) {
         Dwarf_Attribute attribute;
@@ -73,7 +73,7 @@ static bool is_this(Dwarf_Die *parameter)
 
 static void index_function(struct symbols *symbols, Dwarf_Die *function)
 {
-    struct witness witness = {WITNESS_PARAMETER, entry_linkage_name(function)};
+    struct name_witness witness = {WITNESS_PARAMETER, entry_linkage_name(function)};
     if (!witness.mangled)
         return;
 
@@ -86,7 +86,7 @@ static void index_function(struct symbols *symbols, Dwarf_Die *function)
         if (dwarf_tag(&child) != DW_TAG_formal_parameter)
             continue;
         if (is_this(&child)) {
-            add_witness(symbols, child, (struct witness){WITNESS_OBJECT, witness.mangled});
+            add_witness(symbols, child, (struct name_witness){WITNESS_OBJECT, witness.mangled});
         } else {
             add_witness(symbols, child, witness);
             witness.position++;
@@ -102,7 +102,7 @@ static void index_witnesses(struct symbols *symbols, Dwarf_Die *parent, unsigned
         const char *name = tag == DW_TAG_member ? dwarf_diename(&child) : NULL;
 
         if (name && starts_with(name, BASE_PREFIX))
-            add_witness(symbols, child, (struct witness){WITNESS_BASE, name + strlen(BASE_PREFIX)});
+            add_witness(symbols, child, (struct name_witness){WITNESS_BASE, name + strlen(BASE_PREFIX)});
         else if (tag == DW_TAG_subprogram)
             index_function(symbols, &child);
         else if (depth < DEEPEST_ENTRY && (is_class_entry(&child) || tag == DW_TAG_namespace))
@@ -169,7 +169,7 @@ static void cut_declarators(char *type)
 }
 
 // The parameters are read from the right, since only their end is easy to find.
-static const char *class_of_parameter(const struct witness *witness, struct arena *arena)
+static const char *class_of_parameter(const struct name_witness *witness, struct arena *arena)
 {
     AUTO_FREE char *signature = demangle(witness->mangled);
     char *end = strrchr(signature, ')');
@@ -194,7 +194,7 @@ static const char *class_of_parameter(const struct witness *witness, struct aren
     return skip_spaces(found);
 }
 
-static const char *testimony(const struct witness *witness, struct arena *arena)
+static const char *testimony(const struct name_witness *witness, struct arena *arena)
 {
     if (witness->kind == WITNESS_OBJECT)
         return class_of_function(witness->mangled, arena);
@@ -217,7 +217,7 @@ static bool agrees_with(const char *exact, const char *loose)
 static const char *ask_witnesses(struct symbols *symbols, const struct class_evidence *evidence, const char *loose)
 {
     for (enum witness_kind kind = WITNESS_BASE; kind <= WITNESS_PARAMETER; kind++) {
-        for (const struct witness *witness = evidence->witnesses; witness; witness = witness->next) {
+        for (const struct name_witness *witness = evidence->witnesses; witness; witness = witness->next) {
             AUTO_ARENA struct arena scratch = {0};
             const char *name = witness->kind == kind ? testimony(witness, &scratch) : NULL;
             if (name && agrees_with(name, loose))
