@@ -4,10 +4,13 @@ import os
 import re
 import shutil
 
+import pytest
+
 from support import Session, build, needs_gdb, place, source, warpstep
 
 FOLDER = source("cpp/constants")
 MACROS = "cpp/constants/macros.cu"
+CONSTANTS = "cpp/constants/constants.cu"
 DEBUG = "-g -G"
 OPTIMISED = "-g -O2 -lineinfo"
 
@@ -94,3 +97,34 @@ def test_a_source_that_is_newer_than_the_program_gives_no_macro(tmp_path):
                       "print n", "macro trust", "print (COLUMNS)")
     assert "macros.cu is newer than program" in session["print COLUMNS"]
     assert session.values == ["16", "4"]
+
+
+@pytest.mark.parametrize("flags", [DEBUG, OPTIMISED])
+def test_constants_and_aliases_give_what_the_compiler_made_of_them(flags):
+    results = pasted(program(CONSTANTS, flags))
+    assert len(results) == 2 * source(CONSTANTS).read_text().count("    SHOW(")
+
+    # Optimised code has no local objects.
+    if flags == OPTIMISED:
+        results = [result for result in results if not result[0].startswith("kernel.")]
+    assert mismatches(results) == []
+
+
+@pytest.mark.parametrize("flags", [DEBUG, OPTIMISED])
+def test_a_constant_that_takes_a_compiler_or_a_flag_is_refused(flags):
+    session = Session(program(CONSTANTS, flags), f"break {place(CONSTANTS, 'refusals')}", "run", "print kLooped",
+                      "print HasM<Tile>::value", "print kFromFlag", "print kSize", "print kTile", "macro define TILE 8",
+                      "print (kFromFlag)", "print Mode::Split", "print offsets", "whatis Traits<T>::Acc", "info locals")
+    assert re.search(r"sum_to \(constants.cu:\d+\) is not a constexpr function with just one", session["print kLooped"])
+    assert re.search(r"the specialization at constants.cu:\d+, or from constants.cu:\d+", session["print HasM<Tile>::value"])
+    assert "`macro define TILE VALUE`" in session["print kFromFlag"]
+    assert not session["print kSize"].endswith("100"), "A local variable hides the constant."
+    assert session.values[-4:] == ["64", "9", "Mode::Split", "{1, 12, 9}"]
+    assert session["whatis"] == "type = float"
+    assert {"rows = 12", "columns = 112"} <= set(session["info locals"].splitlines())
+
+
+def test_a_source_that_is_newer_than_the_program_gives_no_constant(tmp_path):
+    session = Session(older_copy(program(CONSTANTS), tmp_path), f"break {place(CONSTANTS, 'refusals')}", "run",
+                      "print kTile", "print Traits<T>::kVector")
+    assert all("constants.cu is newer than program" in reply for reply in session.each("print"))

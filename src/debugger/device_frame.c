@@ -7,6 +7,7 @@
 #include "debugger/memory.h"
 #include "debugger/state.h"
 #include "eval/implied_names.h"
+#include "eval/source/source_names.h"
 #include "eval/template_parameters.h"
 #include "symbols/globals.h"
 #include "symbols/structured_bindings.h"
@@ -231,6 +232,8 @@ static void list_source_variables(const struct frame *frame, enum variable_group
     struct environment environment = environment_of(frame);
     variable_list variables = {0};
     scope_variables(environment.scope, &variables);
+    if (group == VARIABLES_LOCAL || group == VARIABLES_DECLARED)
+        add_source_constants(&environment, arena, &variables);
     size_t first_global = variables.count;
     if (group == VARIABLES_GLOBAL || group == VARIABLES_SHARED)
         scope_globals(environment.scope, &variables);

@@ -5,6 +5,7 @@
 #include "engine/traps.h"
 #include "eval/implied_names.h"
 #include "eval/members.h"
+#include "eval/source/source_names.h"
 #include "eval/template_parameters.h"
 #include "symbols/globals.h"
 #include "symbols/structured_bindings.h"
@@ -106,6 +107,8 @@ struct error *build_member(const struct node_builder *builder, node_t object, co
     *result = find_named_member(builder, object, name, &suggestion);
     if (*result && pointer)
         *result = explain_host_this(builder, pointer, *result, name);
+    if (!*result)
+        *result = find_source_member(builder, object->type, name);
     if (*result)
         return NULL;
 

@@ -22,6 +22,7 @@
 #include "eval/parse_cast.h"
 #include "eval/presentation.h"
 #include "eval/qualified_names.h"
+#include "eval/source/source_names.h"
 #include "eval/special_registers.h"
 #include "eval/value_history.h"
 #include "symbols/template_names.h"
@@ -181,7 +182,7 @@ static struct error *parse_primary(struct expression_parser *parser, node_t *res
         TRY(parse_sequence(parser, result));
         return expect_token(parser, ")");
     }
-    return parse_word(parser, result);
+    return parse_source_value(parser, parse_word, result);
 }
 
 // After the opening bracket.

@@ -6,6 +6,7 @@
 #include "eval/parse.h"
 #include "eval/parse_cast.h"
 #include "eval/qualified_names.h"
+#include "eval/source/source_names.h"
 #include "eval/template_parameters.h"
 #include "eval/vector_types.h"
 #include "symbols/type_names.h"
@@ -166,6 +167,8 @@ const struct type *parse_type(struct expression_parser *parser)
     const struct type *type = parse_integer_type(parser);
     if (!type)
         type = parse_decltype(parser);
+    if (!type)
+        type = parse_source_type(parser);
     if (!type)
         type = parse_named_type(parser);
     if (type)

@@ -4,7 +4,7 @@
 
 enum { DEEPEST_MACRO = 200 };
 
-struct expansion {
+struct macro_pass {
     struct expander *expander;
     VEC(const struct macro *) active;
     unsigned depth;
@@ -19,7 +19,7 @@ struct invocation {
     VEC(struct lexeme_range) arguments; // Within `call`.
 };
 
-static void expand_range(struct expansion *expansion, struct lexeme_range input, lexeme_list *output);
+static void expand_range(struct macro_pass *expansion, struct lexeme_range input, lexeme_list *output);
 
 static void push_reversed(lexeme_list *pending, struct lexeme_range range)
 {
@@ -27,7 +27,7 @@ static void push_reversed(lexeme_list *pending, struct lexeme_range range)
         VEC_PUSH(*pending, lexeme[-1]);
 }
 
-static bool is_active(const struct expansion *expansion, const struct lexeme *name)
+static bool is_active(const struct macro_pass *expansion, const struct lexeme *name)
 {
     VEC_EACH(macro, expansion->active)
         if (same_spelling(&(*macro)->name, name))
@@ -36,7 +36,7 @@ static bool is_active(const struct expansion *expansion, const struct lexeme *na
 }
 
 // Gives false at the end of the input.
-static bool pop(struct expansion *expansion, lexeme_list *pending, struct lexeme *lexeme)
+static bool pop(struct macro_pass *expansion, lexeme_list *pending, struct lexeme *lexeme)
 {
     while (pending->count) {
         *lexeme = pending->items[--pending->count];
@@ -86,7 +86,7 @@ static void split_arguments(struct invocation *invocation)
         VEC_PUSH(invocation->arguments, {inside.end, inside.end});
 }
 
-static struct error *read_arguments(struct expansion *expansion, lexeme_list *pending, struct invocation *invocation)
+static struct error *read_arguments(struct macro_pass *expansion, lexeme_list *pending, struct invocation *invocation)
 {
     const struct lexeme *name = &invocation->name;
     int depth = 0;
@@ -115,7 +115,7 @@ static const struct lexeme_range *argument_for(const struct invocation *invocati
     return NULL;
 }
 
-static void append_quoted(struct expansion *expansion, struct lexeme_range argument, lexeme_list *result)
+static void append_quoted(struct macro_pass *expansion, struct lexeme_range argument, lexeme_list *result)
 {
     AUTO_TEXT struct text plain = {0};
     spell_lexemes(argument, &plain);
@@ -127,7 +127,7 @@ static void append_quoted(struct expansion *expansion, struct lexeme_range argum
 }
 
 // Joins the lexeme at `index` to the one before it.
-static void paste(struct expansion *expansion, lexeme_list *result, size_t index)
+static void paste(struct macro_pass *expansion, lexeme_list *result, size_t index)
 {
     struct lexeme *left = &result->items[index - 1], *right = left + 1;
     size_t length = (size_t)left->length + right->length;
@@ -150,12 +150,12 @@ static bool lacks_variable_arguments(const struct invocation *invocation)
     return invocation->macro->is_variadic && is_empty_range(VEC_LAST(invocation->arguments));
 }
 
-static void substitute(struct expansion *expansion, const struct invocation *invocation, struct lexeme_range body,
+static void substitute(struct macro_pass *expansion, const struct invocation *invocation, struct lexeme_range body,
                        lexeme_list *result);
 
 // After "__VA_OPT__(".
-static void append_optional(struct expansion *expansion, const struct invocation *invocation, struct lexeme_range *body,
-                            lexeme_list *result)
+static void append_optional(struct macro_pass *expansion, const struct invocation *invocation,
+                            struct lexeme_range *body, lexeme_list *result)
 {
     struct lexeme_range inside = {body->first, body->first};
     for (int depth = 1; !is_empty_range(*body) && depth > 0; body->first++) {
@@ -170,7 +170,7 @@ static void append_optional(struct expansion *expansion, const struct invocation
 }
 
 // Appends what the start of the body stands for, and moves past it. An operand of ## is not expanded.
-static void append_piece(struct expansion *expansion, const struct invocation *invocation, struct lexeme_range *body,
+static void append_piece(struct macro_pass *expansion, const struct invocation *invocation, struct lexeme_range *body,
                          bool is_pasted, lexeme_list *result)
 {
     const struct lexeme *lexeme = body->first++;
@@ -192,7 +192,7 @@ static void append_piece(struct expansion *expansion, const struct invocation *i
     }
 }
 
-static void substitute(struct expansion *expansion, const struct invocation *invocation, struct lexeme_range body,
+static void substitute(struct macro_pass *expansion, const struct invocation *invocation, struct lexeme_range body,
                        lexeme_list *result)
 {
     size_t operand_start = result->count; // Of the left operand of a ##, which may be empty.
@@ -219,7 +219,7 @@ static void substitute(struct expansion *expansion, const struct invocation *inv
     }
 }
 
-static struct error *push_replacement(struct expansion *expansion, const struct invocation *invocation,
+static struct error *push_replacement(struct macro_pass *expansion, const struct invocation *invocation,
                                       lexeme_list *pending)
 {
     struct expander *expander = expansion->expander;
@@ -251,7 +251,7 @@ static struct error *push_replacement(struct expansion *expansion, const struct 
     return NULL;
 }
 
-static void replace(struct expansion *expansion, const struct macro *macro, struct lexeme name, lexeme_list *pending,
+static void replace(struct macro_pass *expansion, const struct macro *macro, struct lexeme name, lexeme_list *pending,
                     lexeme_list *output)
 {
     struct invocation invocation = {macro, name};
@@ -287,7 +287,7 @@ static const struct macro *choose_macro(const struct expander *expander, struct 
     return word->is_doubtful ? NULL : meaning.macro;
 }
 
-static void expand_range(struct expansion *expansion, struct lexeme_range input, lexeme_list *output)
+static void expand_range(struct macro_pass *expansion, struct lexeme_range input, lexeme_list *output)
 {
     lexeme_list pending = {0};
     push_reversed(&pending, input);
@@ -306,7 +306,7 @@ static void expand_range(struct expansion *expansion, struct lexeme_range input,
 
 struct error *expand_macros(struct expander *expander, struct lexeme_range input, lexeme_list *output)
 {
-    struct expansion expansion = {expander};
+    struct macro_pass expansion = {expander};
     expand_range(&expansion, input, output);
     VEC_FREE(expansion.active);
     return expansion.error;
