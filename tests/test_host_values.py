@@ -29,8 +29,8 @@ def test_accessors_give_what_the_program_computes_while_a_kernel_is_stopped():
 
 
 def test_variables_are_shown_by_their_presenters_and_the_rest_by_gdb():
-    session = at("ready", "info locals", "backtrace full", "print *to_span", "output *on_device_halves@3", "print/r span",
-                 "print/x span", "display matrix", "set print elements 2", "print on_device")
+    session = at("ready", "info locals", "backtrace full", "print *to_span", "output *on_device_halves@3",
+                 "print/r span", "print/x span", "display matrix", "set print elements 2", "print on_device")
     shown = dict(re.findall(r"^(\w+) = (.*)$", session["info locals"], re.M))
     expected = {"on_host": f"vector of 6 = {{{ELEMENTS}}}", "on_device": f"vector of 6 = {{{ELEMENTS}}}",
                 "matrix": MATRIX, "mirror": MATRIX, "span": SPAN, "alias": SPAN, "half": "1.5",

@@ -358,6 +358,8 @@ static const char *prepare_arguments(struct debugger *debugger, const struct hos
             argument = as_readable_string(debugger, frame, argument, arena);
         else if (part->conversion && strchr("aAeEfFgG", part->conversion))
             argument = arena_format(arena, "+(%s)", argument); // The operator makes a number of a __half.
+        else if (part->conversion && strchr("diouxX", part->conversion))
+            argument = arena_format(arena, "(%s) + 0", argument); // It may be a pointer, which takes no sign.
         if (part->conversion)
             arguments = arena_format(arena, "%s, %s", arguments, argument);
     }
