@@ -6,7 +6,7 @@
 
 static struct source_site host_site(struct debugger *debugger, const struct host_frame *frame)
 {
-    if (!frame || !frame->is_users)
+    if (!frame || frame->author != AUTHOR_USER)
         return source_site_of((struct scope){0}, false);
 
     const char *binary = frame->library ? frame->library : debugger->executable.path;
