@@ -86,7 +86,7 @@ static void run_startup_steps(const struct session_options *options, struct prom
 static int run_session(const struct session_options *options, struct debugger *debugger,
                        struct interpreter **interpreter)
 {
-    struct prompt prompt = {.debugger = debugger, .interpreter = interpreter_create(debugger)};
+    struct prompt prompt = {.interpreter = interpreter_create(debugger)};
     *interpreter = prompt.interpreter;
     interpreter_set_program_arguments(prompt.interpreter, options->program + 1);
 

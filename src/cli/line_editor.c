@@ -15,7 +15,7 @@ struct line_editor {
     History *history;
     struct text history_path; // Empty if there is nowhere to keep it.
     const char *prompt;
-    struct debugger *debugger;
+    const struct interpreter *interpreter;
 };
 
 static struct line_editor *editor_of(EditLine *libedit)
@@ -78,7 +78,7 @@ static unsigned char complete(EditLine *libedit, int key)
     const LineInfo *line = el_line(libedit);
     AUTO_FREE char *before_cursor = strndup(line->buffer, (size_t)(line->cursor - line->buffer));
 
-    struct completions completions = complete_line(editor_of(libedit)->debugger, skip_spaces(before_cursor));
+    struct completions completions = complete_line(editor_of(libedit)->interpreter, skip_spaces(before_cursor));
     unsigned char redraw = apply_completions(libedit, &completions);
     completions_release(&completions);
     return redraw;
@@ -118,14 +118,14 @@ static void load_history(struct line_editor *editor)
     history(editor->history, &event, H_LOAD, text_string(&editor->history_path));
 }
 
-struct line_editor *line_editor_open(struct debugger *debugger)
+struct line_editor *line_editor_open(const struct interpreter *interpreter)
 {
     EditLine *libedit = el_init("warpstep", stdin, stdout, stderr);
     if (!libedit)
         return NULL;
 
     struct line_editor *editor = NEW(struct line_editor);
-    *editor = (struct line_editor){.libedit = libedit, .prompt = "", .debugger = debugger};
+    *editor = (struct line_editor){.libedit = libedit, .prompt = "", .interpreter = interpreter};
     load_history(editor);
 
     el_set(libedit, EL_CLIENTDATA, editor);

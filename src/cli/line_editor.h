@@ -1,11 +1,11 @@
 // Reads lines at a terminal through libedit, with completion and with a history that is kept between sessions.
 #pragma once
 
-struct debugger;
+struct interpreter;
 struct line_editor;
 
-// The debugger supplies the names to complete. Gives null if libedit cannot start.
-struct line_editor *line_editor_open(struct debugger *debugger);
+// The interpreter supplies the names to complete. Gives null if libedit cannot start.
+struct line_editor *line_editor_open(const struct interpreter *interpreter);
 // Saves the history.
 void line_editor_close(struct line_editor *editor);
 

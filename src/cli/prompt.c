@@ -110,7 +110,7 @@ static void run_plain_lines(struct prompt *prompt)
 void prompt_run(struct prompt *prompt)
 {
     bool is_at_terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
-    struct line_editor *editor = is_at_terminal ? line_editor_open(prompt->debugger) : NULL;
+    struct line_editor *editor = is_at_terminal ? line_editor_open(prompt->interpreter) : NULL;
     if (editor) {
         run_edited_lines(prompt, editor);
         line_editor_close(editor);

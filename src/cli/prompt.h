@@ -4,7 +4,6 @@
 #include "commands/interpreter.h"
 
 struct prompt {
-    struct debugger *debugger;
     struct interpreter *interpreter;
     bool has_failed; // At least one command has.
     bool has_quit;

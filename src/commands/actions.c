@@ -68,18 +68,26 @@ static bool is_hit(const struct stop *stop)
     return stop->kind == STOP_BREAKPOINT || stop->kind == STOP_WATCHPOINT || stop->kind == STOP_LAUNCH;
 }
 
-// A stop names only the first of the breakpoints that were hit. Gives whether all of them are silent.
+static bool has_stopped(const struct breakpoint *breakpoint)
+{
+    return breakpoint->has_new_hit && !breakpoint->log;
+}
+
+// A stop names only one of the breakpoints that were hit, and that one may have been deleted. As in gdb, their commands
+// come in the order of their numbers. Gives whether all of them are silent.
 static bool gather_actions(const struct interpreter *interpreter, const struct stop *stop, struct text *due)
 {
-    bool is_silent = add_actions(interpreter, stop->breakpoint, due);
-
     size_t count;
     struct breakpoint *const *breakpoints = debugger_breakpoints(interpreter->debugger, &count);
-    for (size_t i = 0; i < count; i++) {
-        const struct breakpoint *other = breakpoints[i];
-        if (other->has_new_hit && !other->log && other->number != stop->breakpoint)
-            is_silent &= add_actions(interpreter, other->number, due);
-    }
+    bool is_silent = true;
+    for (size_t i = 0; i < count; i++)
+        if (has_stopped(breakpoints[i]) && breakpoints[i]->number < stop->breakpoint)
+            is_silent &= add_actions(interpreter, breakpoints[i]->number, due);
+
+    is_silent &= add_actions(interpreter, stop->breakpoint, due);
+    for (size_t i = 0; i < count; i++)
+        if (has_stopped(breakpoints[i]) && breakpoints[i]->number > stop->breakpoint)
+            is_silent &= add_actions(interpreter, breakpoints[i]->number, due);
     return is_silent;
 }
 

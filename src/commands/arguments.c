@@ -145,3 +145,13 @@ struct error *take_format_letter(const char **text, char *letter)
     *text = skip_spaces(at);
     return NULL;
 }
+
+struct error *change_variables_in_argument(struct interpreter *interpreter, const char **argument, struct arena *arena)
+{
+    int format_length = **argument == '/' ? (int)strcspn(*argument, " \t") : 0;
+    const char *expressions = NULL;
+    TRY(debugger_change_variables(interpreter->debugger, *argument + format_length, arena, &expressions));
+    if (expressions != *argument + format_length)
+        *argument = trim_spaces(arena_format(arena, "%.*s %s", format_length, *argument, expressions), arena);
+    return NULL;
+}

@@ -42,3 +42,7 @@ bool take_abbreviation(const char **text, const char *word);
 
 // Moves past a format such as "/x". The letter is zero if there is none.
 MUST_CHECK struct error *take_format_letter(const char **text, char *letter);
+
+// Makes the changes to convenience variables that an argument such as "/x $i++" has, and leaves the rest of it.
+MUST_CHECK struct error *change_variables_in_argument(struct interpreter *interpreter, const char **argument,
+                                                      struct arena *arena);

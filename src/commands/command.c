@@ -84,6 +84,8 @@ struct error *command_find(const struct command_table *tables, const char *word,
 
     if (tables == command_tables)
         TRY(refuse_unsupported(word, length));
+    else if (tables == info_tables)
+        TRY(refuse_host_only_info(word, length));
     return find_abbreviated(tables, typed, result);
 }
 

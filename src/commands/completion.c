@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "commands/builtin/tables.h"
-#include "commands/interpreter.h"
+#include "commands/state.h"
 #include "debugger/breakpoints/names.h"
 #include "debugger/focus.h"
 
@@ -112,25 +112,27 @@ static enum completion completion_for(const char *line)
     return is_in_condition ? COMPLETE_EXPRESSION : command->completion;
 }
 
-struct completions complete_line(struct debugger *debugger, const char *line)
+struct completions complete_line(const struct interpreter *interpreter, const char *line)
 {
     // Dots and hyphens are operators in an expression, but are part of the names of files and commands.
     enum completion kind = completion_for(line);
     const char *word = find_start(line, line + strlen(line), kind == COMPLETE_EXPRESSION ? "_:" : "_:.-");
 
     struct completions result = {.typed_length = strlen(word)};
-    struct completer completer = {.debugger = debugger, .line = line, .word = word, .result = &result};
+    struct completer completer = {.debugger = interpreter->debugger, .line = line, .word = word, .result = &result};
     switch (kind) {
     case COMPLETE_NOTHING:
         break;
     case COMPLETE_COMMAND:
         offer_commands(&completer, command_tables);
+        VEC_EACH(definition, interpreter->definitions)
+            offer(&completer, (*definition)->name);
         break;
     case COMPLETE_INFO:
         offer_commands(&completer, info_tables);
         break;
     case COMPLETE_PLACE:
-        debugger_visit_names(debugger, true, offer, &completer);
+        debugger_visit_names(interpreter->debugger, true, offer, &completer);
         break;
     case COMPLETE_EXPRESSION:
         offer_for_expression(&completer);

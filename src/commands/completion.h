@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 
-struct debugger;
+struct interpreter;
 
 struct completions {
     VEC(const char *) matches; // Whole words, none of them twice.
@@ -12,5 +12,5 @@ struct completions {
 };
 
 // `line` goes up to the cursor, and has no spaces at its start. Release the result.
-struct completions complete_line(struct debugger *debugger, const char *line);
+struct completions complete_line(const struct interpreter *interpreter, const char *line);
 void completions_release(struct completions *completions);

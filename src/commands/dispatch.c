@@ -4,25 +4,29 @@
 #include "commands/gdb.h"
 #include "commands/state.h"
 #include "commands/unsupported.h"
-#include "debugger/convenience.h"
 #include "debugger/session.h"
 
-// It leaves room for a few blocks within each of the most calls that there can be, and is well within the stack.
-enum { DEEPEST_COMMAND = 3 * DEEPEST_CALL + DEEPEST_BLOCK };
+// It leaves room for a block within each of the most calls that there can be, and is well within the stack.
+enum { DEEPEST_COMMAND = 2 * DEEPEST_CALL + DEEPEST_BLOCK };
 
 // Lets gdb try a line whose first word is not a command of ours, and takes over `unknown`, the error that says so.
 // If gdb does not know the word either, that error is the one to give, since it may suggest a spelling.
 static struct error *offer_to_gdb(struct interpreter *interpreter, const char *line, struct error *unknown)
 {
-    struct error *error;
-    if (gdb_takes_commands(interpreter))
-        error = pass_to_gdb(interpreter, "%s", line);
-    else
-        error = refuse_host_only(line, command_word_length(line));
+    if (gdb_takes_commands(interpreter)) {
+        struct error *error = pass_to_gdb(interpreter, "%s", line);
+        bool is_unknown = error_is(error, ERROR_UNKNOWN_COMMAND);
+        error_free(is_unknown ? error : unknown);
+        return is_unknown ? unknown : error;
+    }
 
-    bool is_unknown = gdb_takes_commands(interpreter) ? error_is(error, ERROR_UNKNOWN_COMMAND) : !error;
-    error_free(is_unknown ? error : unknown);
-    return is_unknown ? unknown : error;
+    // Many init files have this line. It has nothing to do here, where no script is loaded unasked.
+    bool is_needless = take_word(&line, "add-auto-load-safe-path");
+    struct error *refusal = is_needless ? NULL : refuse_host_only(line, command_word_length(line));
+    if (!is_needless && !refusal)
+        return unknown;
+    error_free(unknown);
+    return refusal;
 }
 
 static struct error *refuse_block(struct statement statement)
@@ -31,18 +35,8 @@ static struct error *refuse_block(struct statement statement)
     if (!statement.body)
         return error_new("`%.*s` needs lines that finish with `end`, so it cannot be run by another command.", length,
                          statement.line);
-    return error_new("A `%.*s` block is not supported, so its lines up to `end` were not run.", length, statement.line);
-}
-
-// An expression may follow a format, as in "/x $i++".
-static struct error *change_variables(struct debugger *debugger, const char **argument, struct arena *arena)
-{
-    int format_length = **argument == '/' ? (int)strcspn(*argument, " \t") : 0;
-    const char *expressions = NULL;
-    TRY(debugger_change_variables(debugger, *argument + format_length, arena, &expressions));
-    if (expressions != *argument + format_length)
-        *argument = trim_spaces(arena_format(arena, "%.*s %s", format_length, *argument, expressions), arena);
-    return NULL;
+    return error_new("The `%.*s` block is not supported, so its lines up to `end` were not run.", length,
+                     statement.line);
 }
 
 static struct error *run_builtin(struct interpreter *interpreter, const struct command *command,
@@ -55,7 +49,7 @@ static struct error *run_builtin(struct interpreter *interpreter, const struct c
 
     const char *argument = skip_spaces(statement.line + command_word_length(statement.line));
     if (command->evaluates)
-        TRY(change_variables(interpreter->debugger, &argument, arena));
+        TRY(change_variables_in_argument(interpreter, &argument, arena));
     interpreter->body = statement.body;
     return command_run(interpreter, "", command, argument);
 }
@@ -127,6 +121,9 @@ static struct error *dispatch(struct interpreter *interpreter, struct statement 
 
 static void run_alone(struct interpreter *interpreter, struct statement statement, struct arena *arena)
 {
+    if (interpreter->traces_commands)
+        sink_print(interpreter->out, "+%s\n", statement.line);
+
     debugger_notice_death(interpreter->debugger);
     interpreter->command_depth++;
     struct error *error = dispatch(interpreter, statement, arena);

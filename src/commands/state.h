@@ -60,8 +60,9 @@ struct interpreter {
     struct statement_reader typed; // For the lines that a front end gives one at a time.
     const char *body;              // Of the block whose command is being called. Running another command replaces it.
     struct script_context script;
-    enum loop_jump jump; // Statements are passed over until the innermost loop has seen it.
-    bool refuses_repeat; // The user's command has said `dont-repeat`.
+    enum loop_jump jump;  // Statements are passed over until the innermost loop has seen it.
+    bool refuses_repeat;  // The user's command has said `dont-repeat`.
+    bool traces_commands; // Each is shown before it is run.
     struct canceller canceller;
     VEC(struct definition *) definitions;
     VEC(struct breakpoint_actions) actions;

@@ -13,12 +13,18 @@ static const char never_supported[] =
     "agent-printf|flash-erase|monitor|remote|reverse-search|forward-search|search";
 
 static const char host_only[] =
-    "add-auto-load-safe-path|add-auto-load-scripts-directory|add-symbol-file|add-symbol-file-from-memory|apropos|"
+    "add-auto-load-scripts-directory|add-symbol-file|add-symbol-file-from-memory|apropos|"
     "compare-sections|complete|demangle|faas|taas|tfaas|function|gcore|generate-core-file|guile|gu|interrupt|"
     "jit-reader-load|jit-reader-unload|jump|maintenance|maint|mt|mem|memory-tag|nosharedlibrary|overlay|"
     "print-object|python|py|queue-signal|remove-symbol-file|return|section|sharedlibrary|signal|symbol-file|task";
 
-// gdb's own front door refuses these too, and gives the reason.
+static const char host_only_info[] =
+    "address|all-registers|auto-load|auxv|bookmarks|checkpoints|classes|common|connections|copying|dcache|exceptions|"
+    "extensions|files|float|frame-filter|guile|handle|inferiors|macro|macros|mem|module|modules|os|pretty-printer|"
+    "probes|proc|program|record|scope|selectors|set|sharedlibrary|shared|signals|target|tasks|terminal|tracepoints|"
+    "tvariables|type-printers|types|unwinder|variables|vector|vtbl|warranty|win|xmethod";
+
+// In a host frame, these are refused with the reason.
 static const char refused_by_host[] = "break-range|trace|tp|ftrace|strace|path|tty";
 
 // Whether the word is the name, or enough of its start for gdb.
@@ -64,4 +70,11 @@ struct error *refuse_host_only(const char *word, size_t length)
         return NULL;
     return error_new("The command \"%.*s\" is gdb's own, and is not supported unless a host frame is selected.",
                      (int)length, word);
+}
+
+struct error *refuse_host_only_info(const char *word, size_t length)
+{
+    if (word_index(host_only_info, word, length) < 0)
+        return NULL;
+    return error_new("\"%.*s\" is gdb's own, and is not supported unless a host frame is selected.", (int)length, word);
 }

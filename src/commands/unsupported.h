@@ -9,3 +9,5 @@ enum body_kind unsupported_body_kind(const char *line);
 MUST_CHECK struct error *refuse_unsupported(const char *word, size_t length);
 // Fails if the word is a command that gdb would carry out, were a host frame selected.
 MUST_CHECK struct error *refuse_host_only(const char *word, size_t length);
+// The same for a word after `info`.
+MUST_CHECK struct error *refuse_host_only_info(const char *word, size_t length);

@@ -45,13 +45,22 @@ struct command_result run_command(struct server *server, const char *command, st
 
 static bool asks_for_pause(const json_t *request)
 {
-    return json_word_is(request, "command", "pause") || json_word_is(request, "command", "cancel");
+    return json_word_is(request, "command", "pause");
+}
+
+static bool asks_to_cancel(const json_t *request)
+{
+    return json_word_is(request, "command", "cancel");
 }
 
 static bool is_cancelled(void *context)
 {
     struct server *server = context;
-    return !client_stays(server) || inbox_holds(&server->inbox, asks_for_pause);
+    if (!client_stays(server) || inbox_holds(&server->inbox, asks_for_pause))
+        return true;
+
+    // A breakpoint's commands belong to no request, so a cancellation that comes during them is for something else.
+    return server->request.unanswered && inbox_holds(&server->inbox, asks_to_cancel);
 }
 
 void let_client_cancel_commands(struct server *server)
@@ -269,7 +278,7 @@ static char *text_before_cursor(const struct dap_client *client, const char *tex
 static void add_completions(struct server *server, const char *line, const char *type, json_int_t column,
                             json_t *targets)
 {
-    struct completions completions = complete_line(server->debugger, line);
+    struct completions completions = complete_line(server->interpreter, line);
     json_int_t length = (json_int_t)completions.typed_length;
     VEC_EACH(match, completions.matches) {
         json_array_append_new(targets, json_pack("{s:o, s:s, s:I, s:I}", "label", json_text(*match), "type", type,

@@ -26,3 +26,16 @@ void debugger_set_integer(struct debugger *debugger, const char *name, int numbe
 bool debugger_has_variable(const struct debugger *debugger, const char *name);
 // Appends a line such as "$i = 3" for each variable that has a value.
 void debugger_list_variables(struct debugger *debugger, struct text *listing);
+
+// The rest is for debugger/ itself. It works in the selected frame, which is not a host frame.
+
+// The variables that hold values while one expression is evaluated have names that start so.
+#define TEMPORARY_PREFIX "$_warpstep_"
+
+bool may_change_variable(const char *text);
+MUST_CHECK struct error *test_on_device(struct debugger *debugger, const char *text, bool *holds);
+MUST_CHECK struct error *store_variable(struct debugger *debugger, const char *name, const char *source);
+// `path` is what follows the name in "$s.x" or "$a[1]". `is_stored` gets false if it leads out of the variable, through
+// a pointer.
+MUST_CHECK struct error *store_in_variable(struct debugger *debugger, const char *name, const char *path,
+                                           const char *source, bool *is_stored);

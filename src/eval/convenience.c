@@ -64,15 +64,15 @@ void convenience_destroy(struct convenience *variable)
 
 // Text
 
-static size_t dollar_word_length(const char *at)
+size_t dollar_word_length(const char *at)
 {
-    if (at[0] != '$' || !(isalpha((unsigned char)at[1]) || at[1] == '_'))
+    if (at[0] != '$')
         return 0;
 
     size_t length = 1;
     while (isalnum((unsigned char)at[length]) || at[length] == '_')
         length++;
-    return length;
+    return length > 1 + strspn(at + 1, "0123456789") ? length : 0;
 }
 
 static bool is_host_register(const char *name, size_t length)
@@ -199,8 +199,9 @@ struct error *convenience_check(const struct node_builder *builder, const char *
     *result = NULL;
     const char *changed = convenience_find_change(text);
     if (changed)
-        return error_new("%.*s cannot be changed here. Device code evaluates this for many threads at once, and again "
-                         "when going back. Change it in a breakpoint's `commands`, or count hits with `ignore`.",
+        return error_new("%.*s cannot be changed here. Only `set`, `print` and their kin change a variable: a device "
+                         "condition is tested for many threads at once, and again when going back. Use a breakpoint's "
+                         "`commands`, or count hits with `ignore`.",
                          (int)convenience_name_length(changed), changed);
 
     text = skip_spaces(text);

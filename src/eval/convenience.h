@@ -36,7 +36,9 @@ static inline bool convenience_has_value(const struct convenience *variable)
 
 // Variables in an expression's text
 
-// The length of the "$NAME" that starts here, or zero. It is zero for the host processor's registers too.
+// The length of the "$NAME" that starts here, or zero. A name may start with a digit, but is not all digits.
+size_t dollar_word_length(const char *at);
+// The same, but it is zero for the host processor's registers too.
 size_t convenience_name_length(const char *at);
 // The first variable in the text, or null. What is in quotes counts too.
 const char *convenience_next(const char *text);

@@ -167,7 +167,7 @@ static struct error *parse_primary(struct expression_parser *parser, node_t *res
     *result = accept_watched_value(parser);
     if (*result)
         return NULL;
-    if (first == '$' && (isalpha((unsigned char)parser->at[1]) || parser->at[1] == '_'))
+    if (dollar_word_length(parser->at))
         return parse_convenience(parser, result);
     if (first == '%' && isalpha((unsigned char)parser->at[1])) {
         parser->at++;

@@ -187,7 +187,7 @@ static void program_arguments_are_split_as_by_a_shell(void **state)
 static void the_word_after_info_completes_from_its_own_tables(void **state)
 {
     struct command_fixture *fixture = *state;
-    struct completions completions = complete_line(fixture->debugger, "info hi");
+    struct completions completions = complete_line(fixture->interpreter, "info hi");
     assert_int_equal(completions.typed_length, 2);
     assert_int_equal(completions.matches.count, 1);
     assert_string_equal(completions.matches.items[0], "history");

@@ -1,4 +1,6 @@
 // Commands that evaluate expressions: `print` and its kin for their values, and `ptype` and `whatis` for their types.
+#include <ctype.h>
+
 #include "commands/arguments.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
@@ -16,6 +18,22 @@ static struct error *print_value(struct interpreter *interpreter, const char *ar
     TRY(frame_print(&frame, argument, options, &value, &number));
     if (number)
         sink_print(interpreter->out, "$%zu = %s\n", number, text_string(&value));
+    return NULL;
+}
+
+// Options are as in "-pretty -elements 4 -- EXPRESSION". Each is a setting that `with` can change for one command.
+static struct error *print_with_options(struct interpreter *interpreter, const char *argument, int variant)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const char *end = strstr(argument, " -- ");
+    if (take_switch(&argument, "--") || *argument != '-' || !isalpha((unsigned char)argument[1]) || !end) {
+        TRY(change_variables_in_argument(interpreter, &argument, &arena));
+        return print_value(interpreter, argument, false);
+    }
+
+    int length = (int)(strstr(argument, " -") - argument);
+    run_line(interpreter,
+             arena_format(&arena, "with print %.*s -- print%s", length - 1, argument + 1, argument + length));
     return NULL;
 }
 
@@ -64,10 +82,11 @@ static struct error *print_type(struct interpreter *interpreter, const char *arg
 }
 
 const struct command print_commands[] = {
-    {"print", "p|inspect", .run = print_value, .variant = false, .completion = COMPLETE_EXPRESSION, .evaluates = true,
-     .repeats = true, .syntax = "[/FORMAT] EXPRESSION",
+    {"print", "p|inspect", .run = print_with_options, .completion = COMPLETE_EXPRESSION, .repeats = true,
+     .syntax = "[/FORMAT] EXPRESSION",
      .help = "Show the value of a C++ expression in the selected frame.\n"
              "a[i]@n is n elements. $1 is an earlier result, and %r1 a PTX register.\n"
+             "Options come first, as in `print -pretty -elements 8 -- s`.\n"
              "FORMAT is x, z, o, t (binary), d, u, a, c or f, or r for the members of a library's type."},
     {"call", .run = print_value, .variant = true, .completion = COMPLETE_EXPRESSION, .evaluates = true,
      .syntax = "EXPRESSION", .help = "As print, for a call. What a device function writes is taken back."},

@@ -39,6 +39,16 @@ static struct error *ignore_setting(struct interpreter *interpreter, const char 
     return NULL;
 }
 
+// Scripts set these too, to what they already are. Other values would not be harmless.
+static const char usual_values[] =
+    "follow-fork-mode parent|detach-on-fork on|non-stop off|language auto|language c++|"
+    "output-radix 10|input-radix 10|radix 10|unwindonsignal on|unwind-on-signal on|listsize 10";
+
+static struct error *set_tracing(struct interpreter *interpreter, const char *text)
+{
+    return parse_switch_argument(text, &interpreter->traces_commands);
+}
+
 static struct error *set_pending(struct interpreter *interpreter, const char *text)
 {
     if (is_one_of(text, "off|0|no"))
@@ -130,6 +140,7 @@ static const struct setting {
     {"cuda break_on_launch", set_break_on_launch},
     {"cuda api_failures", set_api_failures},
     {"check", set_check},
+    {"trace-commands", set_tracing},
     {"breakpoint pending", set_pending},
 
     {"auto-load", ignore_setting},
@@ -137,6 +148,7 @@ static const struct setting {
     {"confirm", ignore_setting},
     {"debuginfod", ignore_setting},
     {"editing", ignore_setting},
+    {"extended-prompt", ignore_setting},
     {"height", ignore_setting},
     {"history", ignore_setting},
     {"pagination", ignore_setting},
@@ -144,9 +156,11 @@ static const struct setting {
     {"print symbol-loading", ignore_setting},
     {"print thread-events", ignore_setting},
     {"prompt", ignore_setting},
+    {"python print-stack", ignore_setting},
     {"startup-quietly", ignore_setting},
     {"startup-with-shell", ignore_setting},
     {"style", ignore_setting},
+    {"tui", ignore_setting},
     {"verbose", ignore_setting},
     {"width", ignore_setting},
 };
@@ -216,14 +230,19 @@ static bool continues_assignment(const char *value)
 
 static struct error *set(struct interpreter *interpreter, const char *argument, int variant)
 {
+    if (!*argument)
+        return error_new("Give a setting or an assignment. \"help set\" lists the settings.");
+
     const char *value = argument;
     const struct setting *setting = find_setting(&value, false);
     if (setting && !continues_assignment(value))
         return setting->change(interpreter, value);
 
-    bool is_expression = strchr(argument, '=') || strstr(argument, "++") || (*argument && strchr("$-", *argument));
+    bool is_expression = strchr(argument, '=') || strstr(argument, "++") || strchr("$-", *argument);
     if (is_expression)
         return set_variable(interpreter, argument);
+    if (is_one_of(argument, usual_values) && !gdb_takes_commands(interpreter))
+        return NULL;
     if (is_gdbs_setting(argument))
         return set_for_gdb(interpreter, argument);
     return no_such_setting("set", argument);

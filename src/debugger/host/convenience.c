@@ -19,17 +19,20 @@ enum { MOST_NUMBERS = 4096 };
 // gdb sets these too, with its own numbers for breakpoints.
 static const char contested_names[] = "$bpnum|$_hit_bpnum|$_exitcode|$_exitsignal";
 
-// Those that start with an underscore are gdb's own, such as $_siginfo, unless the session has set them.
-static bool is_shared(const struct debugger *debugger, const char *name)
+// A name that starts with an underscore may be one of gdb's own, such as $_thread, unless it has been assigned to. The
+// variable is at `at` in the text.
+static bool is_shared(const struct debugger *debugger, const char *text, const char *at, const char *name)
 {
-    return name[1] != '_' || (convenience_find(&debugger->values, name) && !starts_with(name, "$_warpstep"));
+    if (starts_with(name, "$_warpstep"))
+        return false;
+    return name[1] != '_' || convenience_find(&debugger->values, name) || convenience_is_changed_at(text, at);
 }
 
 bool host_shares_variables(const struct debugger *debugger, const char *text)
 {
     for (const char *at = convenience_next(text); at; at = convenience_next(at + 1)) {
         AUTO_FREE char *name = strndup(at, convenience_name_length(at));
-        if (is_shared(debugger, name))
+        if (is_shared(debugger, text, at, name))
             return true;
     }
     return false;
@@ -195,7 +198,7 @@ struct error *host_give_variables(struct debugger *debugger, const struct host_f
     for (const char *at = convenience_next(text); at; at = convenience_next(at + 1)) {
         AUTO_FREE char *name = strndup(at, convenience_name_length(at));
         struct convenience *variable = convenience_find(&debugger->values, name);
-        if (!variable || !is_shared(debugger, name))
+        if (!variable || !is_shared(debugger, text, at, name))
             continue;
         if (variable->host_run == debugger->host.pid && word_index(contested_names, name, strlen(name)) < 0)
             continue;
@@ -291,7 +294,7 @@ void host_take_variables(struct debugger *debugger, const struct host_frame *fra
 
     for (const char *at = convenience_next(text); at; at = convenience_next(at + 1)) {
         AUTO_FREE char *name = strndup(at, convenience_name_length(at));
-        if (is_shared(debugger, name) && may_change(text, at) && has_present_value(debugger, text, at, name))
+        if (is_shared(debugger, text, at, name) && may_change(text, at) && has_present_value(debugger, text, at, name))
             take(debugger, frame, name);
     }
 }

@@ -73,7 +73,7 @@ size_t other_token_length(const char *at)
 
 bool is_history_reference(const char *word)
 {
-    return word[0] == '$' && (!word[1] || word[1] == '$' || isdigit((unsigned char)word[1]));
+    return word[0] == '$' && (word[1] == '$' || !word[1 + strspn(word + 1, "0123456789")]);
 }
 
 bool is_increment(const char *at)

@@ -83,6 +83,20 @@ print $copy.point
 print $copy.tags[1]
 print $copy.next->point.y
 set var first->point.x = 1
+set $copy.point.x = 9
+set $copy.tags[2] += $copy.point.x
+set $copy.next->point.x += 0
+print $copy.tags
+print first->point.x
+set $whole = squares
+print *($whole + 2)
+set $table = {10, 20, 30}
+set $i = 0
+set $table[$i + 1] = 25
+print $table[$i + 1] + $table[2]
+print $table
+set $64bits = 1
+print $64bits + 1
 set $real = first->point.y / 4
 print $real
 whatis $real
@@ -104,11 +118,8 @@ printf "[%s] [%6s] [%-6s] [%3c]\n", name, $word, "ab", $letter
 printf "%d\n", \
   squares[7]
 
-alias look = print/x
-alias -a twice = output 2 *
-look squares[5]
-twice 21
-echo \n
+alias -a look = print
+look/x squares[5]
 define hook-output
   echo <
 end
@@ -122,6 +133,9 @@ print first->point
 show print pretty
 set print pretty off
 with print pretty -- print $copy.point
+print -pretty -elements 2 -- $copy.point
+print -elements 2 -- squares
+print -- $i
 print $copy.point
 set print elements 3
 print squares
