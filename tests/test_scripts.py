@@ -120,8 +120,9 @@ def test_a_device_condition_reads_the_present_value_and_changes_none(tmp_path):
         continue
         set $wanted = 5
         reverse-continue
+        cuda thread $wanted
         x/2dw cells
-        print $_ == cells + 1 && $__ == cells[1] && $_hit_bpnum == $bpnum
+        print $_ == cells + 1 && $__ == cells[1] && $_hit_bpnum == $bpnum && threadIdx.x == 5
         condition $bpnum $wanted++ > 3
         condition 1 index == $unknown
         print sizeof($wanted++)

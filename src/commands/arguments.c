@@ -5,6 +5,7 @@
 
 #include "commands/state.h"
 #include "debugger/convenience.h"
+#include "eval/convenience.h"
 #include "eval/expression.h"
 
 struct error *parse_count_argument(const char *text, unsigned long fallback, unsigned long *count)
@@ -153,5 +154,24 @@ struct error *change_variables_in_argument(struct interpreter *interpreter, cons
     TRY(debugger_change_variables(interpreter->debugger, *argument + format_length, arena, &expressions));
     if (expressions != *argument + format_length)
         *argument = trim_spaces(arena_format(arena, "%.*s %s", format_length, *argument, expressions), arena);
+    return NULL;
+}
+
+struct error *replace_variables_by_numbers(struct interpreter *interpreter, const char **argument, struct arena *arena)
+{
+    const char *rest = *argument;
+    if (take_abbreviation(&rest, "apply"))
+        return NULL;
+
+    AUTO_TEXT struct text replaced = {0};
+    for (const char *at = convenience_next(rest); at; at = convenience_next(rest)) {
+        size_t length = convenience_name_length(at);
+        int64_t number = 0;
+        TRY(debugger_integer(interpreter->debugger, arena_string(arena, at, length), &number));
+        text_format(&replaced, "%.*s%ld", (int)(at - rest), rest, number);
+        rest = at + length;
+    }
+
+    *argument = arena_format(arena, "%s%s", text_string(&replaced), rest);
     return NULL;
 }

@@ -46,3 +46,6 @@ MUST_CHECK struct error *take_format_letter(const char **text, char *letter);
 // Makes the changes to convenience variables that an argument such as "/x $i++" has, and leaves the rest of it.
 MUST_CHECK struct error *change_variables_in_argument(struct interpreter *interpreter, const char **argument,
                                                       struct arena *arena);
+// Turns "block $b thread $t" into "block 2 thread 5". What follows `apply` is another command, and is left as it is.
+MUST_CHECK struct error *replace_variables_by_numbers(struct interpreter *interpreter, const char **argument,
+                                                      struct arena *arena);

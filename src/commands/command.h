@@ -27,7 +27,8 @@ struct command {
     enum completion completion;
     enum body_kind body; // `run` finds it in the interpreter's `body`.
     bool evaluates; // The argument is expressions, which are evaluated once, and so may change convenience variables.
-    bool repeats;   // An empty line runs it again.
+    bool takes_numbers;  // A convenience variable in the argument is replaced by its number.
+    bool repeats;        // An empty line runs it again.
     bool is_device_only; // While a host frame is selected, gdb's command of the same name is run instead.
     bool gives_way;      // An abbreviation means this only if it fits no command without the flag.
     const char *syntax;  // Of the argument. The words after `info` have none.

@@ -50,6 +50,8 @@ static struct error *run_builtin(struct interpreter *interpreter, const struct c
     const char *argument = skip_spaces(statement.line + command_word_length(statement.line));
     if (command->evaluates)
         TRY(change_variables_in_argument(interpreter, &argument, arena));
+    if (command->takes_numbers)
+        TRY(replace_variables_by_numbers(interpreter, &argument, arena));
     interpreter->body = statement.body;
     return command_run(interpreter, "", command, argument);
 }

@@ -146,13 +146,16 @@ static struct error *examine_string(struct interpreter *interpreter)
     return NULL;
 }
 
-// $_ is the address of the last unit that was shown, and $__ is what was there.
-static void note_last_unit(struct interpreter *interpreter, const struct type *type, const void *bytes)
+// $_ is the address of the last unit that was shown, and $__ is what is there.
+static void note_last_unit(struct interpreter *interpreter, const struct type *type)
 {
     AUTO_ARENA struct arena arena = {0};
-    debugger_set_variable(interpreter->debugger, "$_", type_pointer_to(&arena, type),
-                          &interpreter->examine.next_address);
-    debugger_set_variable(interpreter->debugger, "$__", type, bytes);
+    struct debugger *debugger = interpreter->debugger;
+    uint64_t address = interpreter->examine.next_address - type->size;
+    uint64_t bytes = 0;
+    debugger_read_memory(debugger, address, &bytes, type->size);
+    debugger_set_variable(debugger, "$_", type_pointer_to(&arena, type), &address);
+    debugger_set_variable(debugger, "$__", type, &bytes);
 }
 
 // Adds the next unit of memory to a row, and moves past it.
@@ -170,7 +173,6 @@ static struct error *add_unit(struct interpreter *interpreter, const struct type
     for (size_t i = digits.length; state->letter == 't' && i < type->size * 8; i++)
         text_add(row, "0");
     text_add(row, text_string(&digits));
-    note_last_unit(interpreter, type, &bytes);
     state->next_address += type->size;
     return NULL;
 }
@@ -201,6 +203,9 @@ static struct error *examine_numbers(struct interpreter *interpreter, uint64_t c
         TRY(check_interrupt(interpreter, interruptions));
         TRY(examine_row(interpreter, type, MIN(count - shown, row_length)));
     }
+
+    if (count)
+        note_last_unit(interpreter, type);
     return NULL;
 }
 

@@ -126,7 +126,7 @@ static struct error *switch_focus(struct interpreter *interpreter, const char *a
 }
 
 const struct command focus_commands[] = {
-    {"cuda", .run = switch_focus, .syntax = "[block (X,Y,Z)] [thread (X,Y,Z)] [warp N] [lane N]",
+    {"cuda", .run = switch_focus, .takes_numbers = true, .syntax = "[block (X,Y,Z)] [thread (X,Y,Z)] [warp N] [lane N]",
      .help = "Show the focus, or move it to any thread of the grid.\n"
              "A block that has not started or has finished is shown in a copy, at its first or last line."},
     {0},

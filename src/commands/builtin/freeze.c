@@ -77,9 +77,10 @@ static struct error *thaw(struct interpreter *interpreter, const char *argument,
 }
 
 const struct command freeze_commands[] = {
-    {"freeze", .run = freeze, .syntax = "[WARP... | all | others]",
+    {"freeze", .run = freeze, .takes_numbers = true, .syntax = "[WARP... | all | others]",
      .help = "Keep warps of the block in focus from running; by default, the warp in focus.\n"
              "It starts a new history."},
-    {"thaw", .run = thaw, .syntax = "[WARP... | all | others]", .help = "Let frozen warps run; by default, all."},
+    {"thaw", .run = thaw, .takes_numbers = true, .syntax = "[WARP... | all | others]",
+     .help = "Let frozen warps run; by default, all."},
     {0},
 };

@@ -87,7 +87,8 @@ static struct error *info_threads(struct interpreter *interpreter, const char *a
 }
 
 const struct command host_thread_commands[] = {
-    {"thread", "t", .run = thread, .syntax = "[NUMBER] | apply all|NUMBERS [-q] [-c] [-s] COMMAND",
+    {"thread", "t", .run = thread, .takes_numbers = true,
+     .syntax = "[NUMBER] | apply all|NUMBERS [-q] [-c] [-s] COMMAND",
      .help = "Show the current host thread, select one, or run a command in several."},
     {"taas", .run = apply_silently, .gives_way = true, .syntax = "COMMAND", .help = "The same as thread apply all -s."},
     {0},

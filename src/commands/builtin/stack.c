@@ -210,17 +210,20 @@ static struct error *down(struct interpreter *interpreter, const char *argument,
 }
 
 const struct command stack_commands[] = {
-    {"backtrace", "bt|where", .run = backtrace, .syntax = "[full] [COUNT]",
+    {"backtrace", "bt|where", .run = backtrace, .takes_numbers = true, .syntax = "[full] [COUNT]",
      .help = "Show the calls that the thread is in, and the host's that launched its kernel.\n"
              "`full` adds each frame's local variables."},
-    {"frame", "f", .run = select_frame, .syntax = "[NUMBER]", .help = "Select a frame, or show the selected one."},
-    {"up", .run = up, .repeats = true, .syntax = "[COUNT]", .help = "Select the caller's frame."},
-    {"down", .run = down, .repeats = true, .syntax = "[COUNT]", .help = "Select the callee's frame."},
-    {"select-frame", .run = select_frame, .variant = true, .gives_way = true, .syntax = "NUMBER",
+    {"frame", "f", .run = select_frame, .takes_numbers = true, .syntax = "[NUMBER]",
+     .help = "Select a frame, or show the selected one."},
+    {"up", .run = up, .repeats = true, .takes_numbers = true, .syntax = "[COUNT]",
+     .help = "Select the caller's frame."},
+    {"down", .run = down, .repeats = true, .takes_numbers = true, .syntax = "[COUNT]",
+     .help = "Select the callee's frame."},
+    {"select-frame", .run = select_frame, .variant = true, .gives_way = true, .takes_numbers = true, .syntax = "NUMBER",
      .help = "As frame, but show nothing."},
-    {"up-silently", .run = up, .variant = true, .gives_way = true, .syntax = "[COUNT]",
+    {"up-silently", .run = up, .variant = true, .gives_way = true, .takes_numbers = true, .syntax = "[COUNT]",
      .help = "As up, but show nothing."},
-    {"down-silently", .run = down, .variant = true, .gives_way = true, .syntax = "[COUNT]",
+    {"down-silently", .run = down, .variant = true, .gives_way = true, .takes_numbers = true, .syntax = "[COUNT]",
      .help = "As down, but show nothing."},
     {0},
 };
