@@ -8,11 +8,14 @@
 #include "eval/lookup.h"
 #include "eval/operators.h"
 #include "eval/overloads.h"
+#include "eval/parse_cast.h"
 #include "eval/presentation.h"
 #include "eval/presenters/groups.h"
 #include "eval/reinterpret.h"
 #include "eval/scalar.h"
+#include "symbols/class_names.h"
 #include "symbols/template_names.h"
+#include "symbols/type_names.h"
 
 struct function_call {
     const char *name;
@@ -151,6 +154,26 @@ static struct error *overload_error(const char *name, enum overload_outcome outc
                      name);
 }
 
+// "Class::name", with the class spelt as a function's name has it. Null if the type is no class.
+static const char *member_name(const struct node_builder *builder, const struct type *type, const char *name)
+{
+    const char *class_name = type_exact_name(type) ? type_exact_name(type) : type_class_name(type);
+    return class_name ? arena_format(builder->arena, "%s::%s", class_name, name) : NULL;
+}
+
+// The same for T::name, where T is a typedef or a template's parameter.
+static const char *without_alias(const struct node_builder *builder, const char *name)
+{
+    struct qualified_name qualified = split_qualifiers(name, builder->arena);
+    const char *own = qualified.parts[qualified.count - 1];
+    if (qualified.count == 1 || !ends_with(name, own))
+        return NULL;
+
+    size_t length = strlen(name) - strlen(own) - strlen("::");
+    const struct type *type = type_spelt(builder, arena_string(builder->arena, name, length));
+    return type ? member_name(builder, type, own) : NULL;
+}
+
 static struct error *build_member_call(const struct node_builder *builder, const char *name, node_t object,
                                        const node_t *arguments, size_t count, node_t *result)
 {
@@ -166,9 +189,8 @@ static struct error *build_member_call(const struct node_builder *builder, const
         return build_chosen_call(builder, &request, &callee, result);
 
     // A static member function takes no object.
-    const char *class_name = type_class_name(object->type);
-    if (outcome == OVERLOAD_NONE_FITS && class_name) {
-        const char *qualified = arena_format(builder->arena, "%s::%s", class_name, name);
+    const char *qualified = outcome == OVERLOAD_NONE_FITS ? member_name(builder, object->type, name) : NULL;
+    if (qualified) {
         request = (struct call_request){qualified, OVERLOAD_FREE, arguments, count};
         if (choose_overload(builder, &request, &callee) == OVERLOAD_CHOSEN)
             return build_chosen_call(builder, &request, &callee, result);
@@ -230,10 +252,15 @@ static struct error *build_free_call(const struct node_builder *builder, const c
     struct call_request request = {name, OVERLOAD_FREE, arguments, count};
     struct overload callee;
     enum overload_outcome outcome = choose_overload(builder, &request, &callee);
+    const char *respelt = outcome == OVERLOAD_UNKNOWN_NAME ? without_alias(builder, name) : NULL;
+    if (respelt) {
+        request.name = respelt;
+        outcome = choose_overload(builder, &request, &callee);
+    }
     if (outcome == OVERLOAD_CHOSEN && overload_is_exact(&callee))
         return build_chosen_call(builder, &request, &callee, result);
 
-    TRY(build_call_on_this(builder, name, arguments, count, result));
+    TRY(build_call_on_this(builder, request.name, arguments, count, result));
     if (!*result)
         TRY(build_builtin(builder, name, arguments, count, result));
     if (!*result && count == 0)

@@ -80,6 +80,14 @@ bool expression_is_in_memory(const struct expression *expression)
     return expression->kind == NODE_MEMORY;
 }
 
+const struct expression *expression_converted_object(const struct expression *expression)
+{
+    node_t inner = expression;
+    while (inner->kind == NODE_CONVERT && inner->keeps_bits)
+        inner = inner->operands[0];
+    return inner->kind == NODE_MEMORY ? inner : expression;
+}
+
 bool expression_is_constant(const struct expression *expression)
 {
     if (!expression->operands[0])

@@ -73,6 +73,9 @@ const struct type *expression_type(const struct expression *expression);
 bool expression_is_in_memory(const struct expression *expression);
 bool expression_is_constant(const struct expression *expression);
 
+// For (float)h[i], which has the very value of an object in memory, gives h[i]. Any other expression is given back.
+const struct expression *expression_converted_object(const struct expression *expression);
+
 // The last to be declared of the routine's variables that the expression names.
 struct declaration expression_newest_variable(const struct expression *expression);
 

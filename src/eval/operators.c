@@ -189,6 +189,15 @@ static struct error *build_dereference(const struct node_builder *builder, node_
     return NULL;
 }
 
+// A half stays a half.
+static struct error *build_negation(const struct node_builder *builder, node_t operand, node_t *result)
+{
+    node_t minus_one = make_constant(builder, type_builtin("int"), UINT64_MAX);
+    if (operand->type->kind == TYPE_FLOAT)
+        minus_one = make_conversion(builder, operand->type, minus_one);
+    return build_binary(builder, OPERATION_MULTIPLY, operand, minus_one, result);
+}
+
 struct error *build_unary(const struct node_builder *builder, char sign, node_t operand, node_t *result)
 {
     if (sign == '&')
@@ -208,7 +217,7 @@ struct error *build_unary(const struct node_builder *builder, char sign, node_t 
     case '+':
         return build_binary(builder, OPERATION_MULTIPLY, operand, make_constant(builder, integer, 1), result);
     default:
-        return build_binary(builder, OPERATION_MULTIPLY, operand, make_constant(builder, integer, minus_one), result);
+        return build_negation(builder, operand, result);
     }
 }
 

@@ -360,9 +360,14 @@ static struct error *parse_binary(struct expression_parser *parser, int least_pr
             return NULL;
 
         node_t left = *result, right = NULL;
+        const struct environment *environment = parser->builder.environment;
+        bool is_logical = next->operation == OPERATION_LOGICAL_AND || next->operation == OPERATION_LOGICAL_OR;
+        if (is_logical)
+            make_calls_only_if(parser, left, next->operation == OPERATION_LOGICAL_AND);
         TRY(parse_binary(parser, next->precedence + 1, &right));
+        parser->builder.environment = environment;
 
-        if (next->operation == OPERATION_LOGICAL_AND || next->operation == OPERATION_LOGICAL_OR) {
+        if (is_logical) {
             TRY(presented_truth(&parser->builder, left, &left));
             TRY(presented_truth(&parser->builder, right, &right));
         }
@@ -380,9 +385,15 @@ static struct error *parse_choice(struct expression_parser *parser, node_t test,
 {
     node_t yes = NULL, no = NULL;
     TRY(descend(parser));
+    const struct environment *environment = parser->builder.environment;
+    make_calls_only_if(parser, test, true);
     TRY(parse_sequence(parser, &yes));
+    parser->builder.environment = environment;
+
     TRY(expect_token(parser, ":"));
+    make_calls_only_if(parser, test, false);
     TRY(parse_expression(parser, &no));
+    parser->builder.environment = environment;
     parser->depth--;
 
     return build_choice(&parser->builder, test, yes, no, result);

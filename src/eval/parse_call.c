@@ -4,6 +4,7 @@
 #include "eval/builtins/builtins.h"
 #include "eval/calls.h"
 #include "eval/evaluate.h"
+#include "eval/operators.h"
 #include "eval/parse.h"
 #include "eval/parse_cast.h"
 #include "eval/presentation.h"
@@ -169,4 +170,22 @@ struct error *parse_call(struct expression_parser *parser, const char *name, nod
             return NULL;
     }
     return build_call(&parser->builder, name, object, arguments.items, arguments.count, result);
+}
+
+void make_calls_only_if(struct expression_parser *parser, node_t test, bool wanted)
+{
+    const struct environment *environment = parser->builder.environment;
+    if (!environment->subject.thread.warp || environment->makes_no_calls || !strchr(parser->at, '('))
+        return;
+
+    uint64_t holds = wanted;
+    struct error *error = build_cast(&parser->builder, type_builtin("bool"), test, &test);
+    if (!error)
+        error = evaluate_scalar(test, environment->subject, &holds);
+    if (!error && (holds != 0) != wanted) {
+        struct environment *without_calls = arena_copy(parser->builder.arena, environment, sizeof *environment);
+        without_calls->makes_no_calls = true;
+        parser->builder.environment = without_calls;
+    }
+    error_free(error);
 }

@@ -19,3 +19,7 @@ const char *take_callee(struct expression_parser *parser);
 
 // At the bracket after the name. `object` is null unless a member function is meant.
 MUST_CHECK struct error *parse_call(struct expression_parser *parser, const char *name, node_t object, node_t *result);
+
+// At a stop, calls are made as they are parsed. For a branch that `test` rules out, this gives the parser an
+// environment in which they are not. The caller puts the old one back.
+void make_calls_only_if(struct expression_parser *parser, node_t test, bool wanted);

@@ -64,7 +64,7 @@ static const struct type *find_type(const struct node_builder *builder, const ch
     const struct type *type = builtin_named(name);
     if (!type && builder->environment->scope.symbols)
         type = scope_find_type(builder->environment->scope, name).type;
-    return type ? type : vector_type_named(builder->arena, name + strspn(name, ":"));
+    return type ? type : cuda_type_named(builder->arena, name + strspn(name, ":"));
 }
 
 const struct type *type_named(const struct node_builder *builder, const char *name)

@@ -51,6 +51,13 @@ const struct type *vector_type_named(struct arena *arena, const char *name)
     return type;
 }
 
+const struct type *cuda_type_named(struct arena *arena, const char *name)
+{
+    static const char *const meanings[] = {"__half", "__nv_bfloat16", "unsigned int", "unsigned short"};
+    int alias = word_index("half|nv_bfloat16|uint|ushort", name, strlen(name));
+    return alias >= 0 ? type_builtin(meanings[alias]) : vector_type_named(arena, name);
+}
+
 const struct type *vector_element_type(const struct type *type, size_t *count)
 {
     const struct vector_row *row = type->kind == TYPE_STRUCT && type->name ? find_vector(type->name) : NULL;

@@ -103,6 +103,7 @@ struct error *watch_create(struct debugger *debugger, const char *text, struct w
     struct environment environment = debugger_selected_environment(debugger);
     const struct expression *expression;
     TRY(expression_compile(text, &environment, &arena, &expression));
+    expression = expression_converted_object(expression);
 
     // A variable may be a constant here, and be assigned later.
     struct declaration variable = expression_newest_variable(expression);

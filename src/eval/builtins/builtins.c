@@ -3,8 +3,10 @@
 
 #include "eval/builtins/families.h"
 #include "eval/operators.h"
+#include "eval/parse_cast.h"
 #include "eval/presentation.h"
 #include "eval/vector_types.h"
+#include "symbols/template_names.h"
 
 static bool is_in(const char *list, const char *word)
 {
@@ -90,49 +92,80 @@ static struct error *build_plain_access(const struct intrinsic_call *call, node_
 {
     if (call->count == 1 && is_in("__ldg|__ldca|__ldcg|__ldcs|__ldcv|__ldlu", call->name))
         return build_unary(call->builder, '*', call->arguments[0], result);
-    if (call->count == 1 && call->is_from_library && is_in("move|forward|as_const", call->name))
+    if (call->count == 1 && call->library == LIBRARY_STANDARD && is_in("move|forward|as_const", call->name))
         *result = call->arguments[0];
     if (call->count == 2 && string_equal(call->name, "__builtin_expect"))
         *result = call->arguments[0];
     return NULL;
 }
 
-// The name without its qualifiers and template arguments, or null if those make it some other function.
-static const char *plain_name(const char *name, struct arena *arena, bool *is_from_library)
+// Takes off a qualifier that leaves the function one of those built in.
+static const char *without_library(const char *name, enum function_library *library)
 {
-    static const char *const libraries[] = {"std::", "cuda::std::", "cuda::", "thrust::", "Kokkos::"};
+    static const struct {
+        const char *qualifier;
+        enum function_library library;
+    } known[] = {
+        {"std::", LIBRARY_STANDARD},    {"cuda::std::", LIBRARY_STANDARD}, {"cuda::", LIBRARY_STANDARD},
+        {"thrust::", LIBRARY_STANDARD}, {"Kokkos::", LIBRARY_STANDARD},    {"cute::", LIBRARY_CUTLASS},
+        {"cutlass::", LIBRARY_CUTLASS},
+    };
     if (starts_with(name, "::"))
         name += strlen("::");
 
-    *is_from_library = false;
-    for (size_t i = 0; i < COUNT_OF(libraries) && !*is_from_library; i++) {
-        *is_from_library = starts_with(name, libraries[i]);
-        if (*is_from_library)
-            name += strlen(libraries[i]);
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (starts_with(name, known[i].qualifier)) {
+            *library = known[i].library;
+            return name + strlen(known[i].qualifier);
+        }
     }
+    return name;
+}
 
-    if (starts_with(name, "forward<"))
-        return arena_string(arena, name, strlen("forward"));
-    return strpbrk(name, ":<") ? NULL : name;
+// The type in max<float>(a, b) is that of the arguments. Gives false for any other use of a template's arguments.
+static bool apply_template_argument(struct intrinsic_call *call)
+{
+    struct template_name parts = split_template_name(call->name, call->builder->arena);
+    call->name = parts.base;
+    if (parts.count == 0 || string_equal(parts.base, "forward"))
+        return true;
+
+    const struct type *type = parts.count == 1 ? type_spelt(call->builder, parts.arguments[0]) : NULL;
+    if (!type || !is_number(type) || !is_in("min|max|clamp", parts.base))
+        return false;
+    for (size_t i = 0; i < call->count; i++) {
+        if (!is_number(call->arguments[i]->type))
+            return false;
+        call->arguments[i] = make_conversion(call->builder, type, call->arguments[i]);
+    }
+    return true;
 }
 
 struct error *build_builtin(const struct node_builder *builder, const char *name, const node_t *arguments, size_t count,
                             node_t *result)
 {
     static struct error *(*const families[])(const struct intrinsic_call *, node_t *) = {
-        build_maths, build_integer_intrinsic, build_conversion_intrinsic};
+        build_maths, build_integer_intrinsic, build_conversion_intrinsic, build_compiled_only};
 
     *result = NULL;
     struct intrinsic_call call = {builder, .count = count};
-    call.name = plain_name(name, builder->arena, &call.is_from_library);
-    if (!call.name || count > MOST_BUILTIN_ARGUMENTS)
+    call.name = without_library(name, &call.library);
+    if (count > MOST_BUILTIN_ARGUMENTS)
         return NULL;
 
     memcpy(call.arguments, arguments, count * sizeof *arguments);
+    if (!apply_template_argument(&call))
+        return NULL;
     TRY(build_plain_access(&call, result));
 
     for (size_t i = 0; i < count && !*result; i++)
-        TRY(presented_value(builder, arguments[i], &call.arguments[i]));
+        TRY(presented_value(builder, call.arguments[i], &call.arguments[i]));
+
+    // CUTLASS's functions of floats have rules of their own.
+    for (size_t i = 0; i < count && call.library == LIBRARY_CUTLASS; i++)
+        if (!type_is_integral(call.arguments[i]->type))
+            return NULL;
+
     for (size_t i = 0; i < COUNT_OF(families) && !*result; i++)
         TRY(families[i](&call, result));
     return NULL;

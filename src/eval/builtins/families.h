@@ -9,10 +9,13 @@
 
 enum { MOST_BUILTIN_ARGUMENTS = 4 };
 
+// Whose function a qualifier says it is. Thrust and Kokkos follow the standard library.
+enum function_library { LIBRARY_CUDA, LIBRARY_STANDARD, LIBRARY_CUTLASS };
+
 struct intrinsic_call {
     const struct node_builder *builder;
-    const char *name;     // Without its qualifiers.
-    bool is_from_library; // It was qualified, as std::min is.
+    const char *name; // Without its qualifiers.
+    enum function_library library;
     node_t arguments[MOST_BUILTIN_ARGUMENTS];
     size_t count;
 };
@@ -21,6 +24,7 @@ struct intrinsic_call {
 MUST_CHECK struct error *build_maths(const struct intrinsic_call *call, node_t *result);
 MUST_CHECK struct error *build_integer_intrinsic(const struct intrinsic_call *call, node_t *result);
 MUST_CHECK struct error *build_conversion_intrinsic(const struct intrinsic_call *call, node_t *result);
+MUST_CHECK struct error *build_compiled_only(const struct intrinsic_call *call, node_t *result);
 
 const struct type *signature_type(const struct node_builder *builder, char letter);
 

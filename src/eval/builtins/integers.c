@@ -1,5 +1,6 @@
 // The intrinsics that work on integers and their bits. All are exact.
 #include "eval/builtins/families.h"
+#include "eval/operators.h"
 
 #define ON_SCALARS(name) static uint64_t name(const struct type *result, const uint64_t *operands)
 
@@ -100,8 +101,43 @@ static const struct {
 };
 // clang-format on
 
+static bool module_uses_cute(const struct node_builder *builder)
+{
+    const struct ptx_function *function = builder->environment ? builder->environment->scope.function : NULL;
+    if (!function)
+        return false;
+
+    VEC_EACH(each, function->module->functions)
+        if (strstr((*each)->name, "N4cute"))
+            return true;
+    return false;
+}
+
+// ceil_div and round_up are always inlined. Without a qualifier they may be the user's own, unless CuTe is in use.
+static struct error *build_rounding_up(const struct intrinsic_call *call, node_t *result)
+{
+    const struct node_builder *builder = call->builder;
+    node_t a = call->arguments[0], b = call->arguments[1];
+    if (call->count != 2 || !type_is_integral(a->type) || !type_is_integral(b->type))
+        return NULL;
+    if (call->library == LIBRARY_CUDA && !module_uses_cute(builder))
+        return NULL;
+
+    TRY(build_binary(builder, OPERATION_ADD, a, b, result));
+    TRY(build_binary(builder, OPERATION_SUBTRACT, *result, make_constant(builder, type_builtin("int"), 1), result));
+    TRY(build_binary(builder, OPERATION_DIVIDE, *result, b, result));
+    if (string_equal(call->name, "round_up"))
+        TRY(build_binary(builder, OPERATION_MULTIPLY, *result, b, result));
+    return NULL;
+}
+
 struct error *build_integer_intrinsic(const struct intrinsic_call *call, node_t *result)
 {
+    // libcu++ has functions of these names too, with other rules for overflow.
+    bool rounds_up = string_equal(call->name, "ceil_div") || string_equal(call->name, "round_up");
+    if (rounds_up && call->library != LIBRARY_STANDARD)
+        return build_rounding_up(call, result);
+
     for (size_t i = 0; i < COUNT_OF(intrinsics); i++)
         if (string_equal(intrinsics[i].name, call->name))
             *result = make_computation(call, intrinsics[i].signature, &intrinsics[i].computation);

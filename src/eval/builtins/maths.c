@@ -256,7 +256,7 @@ static struct error *build_extreme(const struct intrinsic_call *call, bool is_ma
 
     char real = real_letter((*result)->type);
     const char *name = is_maximum ? "max" : "min";
-    if (real && !call->is_from_library)
+    if (real && call->library == LIBRARY_CUDA)
         *result =
             make_computation(call, (char[]){real, real, real, 0}, &FIND(operations, name, strlen(name))->computation);
     return NULL;
@@ -266,7 +266,7 @@ static struct error *build_extreme(const struct intrinsic_call *call, bool is_ma
 static struct error *build_comparison(const struct intrinsic_call *call, node_t *result)
 {
     const node_t *arguments = call->arguments;
-    if (call->count == 3 && call->is_from_library && string_equal(call->name, "clamp")) {
+    if (call->count == 3 && call->library != LIBRARY_CUDA && string_equal(call->name, "clamp")) {
         TRY(build_if_less(call->builder, arguments[2], arguments[0], arguments[2], arguments[0], result));
         return build_if_less(call->builder, arguments[0], arguments[1], arguments[1], *result, result);
     }

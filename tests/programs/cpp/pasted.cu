@@ -56,6 +56,8 @@ struct Triple {
     __device__ const Triple *operator->() const { return this; }
 };
 
+using Three = Triple;
+
 __device__ Triple counting_from(int first)
 {
     return {{first, first + 1, first + 2}};
@@ -86,6 +88,8 @@ __device__ void maths(float x, float y, double d, int i, unsigned u)
     NEAR(rsqrtf(x)); NEAR(sinf(x)); NEAR(cosf(y)); NEAR(atan2f(y, x)); NEAR(erff(x)); NEAR(normcdff(x));
     NEAR(__expf(y)); NEAR(__logf(x)); NEAR(__powf(x, y)); NEAR(__fdividef(x, y)); NEAR(__sinf(x));
     NEAR(0.5f * x * (1.0f + tanhf(sqrtf(2.0f / M_PI) * x)));
+    OWN(sinpif(x)); OWN(erfinv(d)); OWN(__fadd_rz(x, 1e-7f)); OWN(__ddiv_ru(d, 3)); OWN(norm3df(x, y, x));
+    OWN(__uint2float_rz(u)); OWN(__vadd4(u, i)); OWN(__double2hiint(d)); OWN(ilogbf(y)); OWN(__float2ll_rn(y));
     EXACT(-FLT_MAX); EXACT(INT_MIN); EXACT(-INFINITY); EXACT(cuda::std::numeric_limits<float>::lowest());
     EXACT(cuda::std::numeric_limits<short>::min());
 }
@@ -97,6 +101,7 @@ __device__ void intrinsics(float x, float y, double d, int i, unsigned u, const 
     EXACT(__brev(u)); EXACT(__brevll(u)); EXACT(__umulhi(u, u)); EXACT(__mulhi(i, u)); EXACT(__umul64hi(i, u));
     EXACT(__mul24(i, u)); EXACT(__sad(i, 9, 1)); EXACT(__byte_perm(u, i, 0x7351)); EXACT(__funnelshift_l(u, i, 37));
     EXACT(__funnelshift_r(u, i, 5)); EXACT(__ldg(data + 1)); EXACT(__ldcs(&data[2]));
+    EXACT(i > 0 ? sqrtf(data[1 << 28]) : x); EXACT(i < 0 || sqrtf(data[1 << 28]));
     EXACT(__float_as_uint(y)); EXACT(__float_as_int(y)); EXACT(__uint_as_float(u)); EXACT(__double_as_longlong(d));
     EXACT(__float_as_uint(x * y)); EXACT(__float2int_rn(y)); EXACT(__float2int_rd(y)); EXACT(__float2uint_ru(x));
     EXACT(__int2float_rn(i)); EXACT(__double2float_rn(d)); EXACT(make_float4(x, y, i, 4).z);
@@ -110,7 +115,7 @@ __device__ void halves(float x, __half h, __half2 pair, __nv_bfloat16 b, unsigne
     EXACT(__low2float(pair)); EXACT(__high2float(pair)); EXACT(__half22float2(pair).y); EXACT(__half_as_ushort(h));
     EXACT(__floats2half2_rn(x, 2).x); EXACT(__high2float(__floats2bfloat162_rn(1, x))); EXACT(h * h); EXACT(b + b * b);
     EXACT(__hadd(h, h)); EXACT(__hmul2(pair, pair).y); EXACT(__hfma(h, h, h)); EXACT(__hmax(b, b)); NEAR(hexp(h));
-    EXACT(float(h)); EXACT((float)b); EXACT(static_cast<__half>(x)); EXACT(__half2int_rz(h));
+    EXACT(-h); EXACT(half(x)); EXACT(float(h)); EXACT((float)b); EXACT(static_cast<__half>(x)); EXACT(__half2int_rz(h));
 }
 
 // Taking an address puts a variable in memory, so with -DBARE these are in registers.
@@ -124,7 +129,7 @@ __device__ void reinterpreting(float x, double d, int i, unsigned u, unsigned lo
     EXACT(__builtin_bit_cast(int, x)); EXACT(__low2float(*reinterpret_cast<__nv_bfloat162 *>(&u)));
 }
 
-__device__ void grammar(float x, int i, unsigned u, Triple triple, Counted counted)
+__device__ void grammar(float x, int i, unsigned u, Three triple, Counted counted)
 {
     printf("part grammar\n"); // @grammar
     EXACT(static_cast<int>(x)); EXACT(unsigned(i)); EXACT(int{}); EXACT(float{3}); EXACT(double()); EXACT(size_t(i));
@@ -133,7 +138,7 @@ __device__ void grammar(float x, int i, unsigned u, Triple triple, Counted count
     EXACT(0x1p-3f); EXACT(1e+2); EXACT(0b1010'1010u); EXACT(i < 0 and not(u == 0) or x > 9); EXACT(compl i bitand 6);
     EXACT("text"[2]); EXACT((i < 0 ? make_int2(1, 2) : make_int2(3, 4)).y);
     OWN(times<8>(x)); OWN(times<2 * 4>(i)); OWN(times<3, int>(i)); OWN(triple.get<1>()); OWN(triple.template get<2>());
-    OWN(triple.count()); OWN(Triple::count()); OWN(float(triple)); OWN(triple->items[1]);
+    OWN(triple.count()); OWN(Triple::count()); OWN(Three::count()); OWN(float(triple)); OWN(triple->items[1]);
     OWN(counting_from(i).items[2]); OWN(counted.plus(counted, &counted).value); EXACT((&counted)->value);
 }
 
