@@ -34,9 +34,10 @@ test-prompt: all
 	@scripts/prepare.sh nvcc test
 	@$(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep $$PYTHON -m pytest -n auto tests \
 	    --ignore=tests/libraries $(PYTEST_FLAGS)
+	$(if $(PYTEST_FLAGS),,@$(EDITOR_SCRIPT) test:libraries)
 
 # The types of large libraries, whose programs are slow to build.
-test-libraries: all
+test-libraries: all extension
 	@scripts/prepare.sh nvcc test cutlass packages
 	@$(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep $$PYTHON -m pytest -n auto --dist loadfile \
 	    tests/libraries $(PYTEST_FLAGS)

@@ -128,7 +128,7 @@ def test_the_shared_tile_of_the_sgemm_sm80_tutorial_equals_the_global_one(tmp_pa
 
     session = Session(program, f"break sgemm_sm80.cu:{int(barrier) + 1}", "run", "print sA",
                       f"dump npy {tmp_path}/shared.npy sA", f"dump npy {tmp_path}/global.npy gA",
-                      f"dump npy {tmp_path}/raw.npy smem.A.storage_", f"dump npy {tmp_path}/A.npy A 128 256", **options)
+                      f"dump npy {tmp_path}/raw.npy smem.A", f"dump npy {tmp_path}/A.npy A 128 256", **options)
     shared, tile, raw, whole = (numpy.load(tmp_path / f"{name}.npy") for name in ("shared", "global", "raw", "A"))
     assert "Sw<3,3,3>" in session["print sA"] and shared.shape == (128, 64, 3)
     assert (shared[:, :, 0] == tile[:, :, 0]).all() and (shared[:, :, 0] == whole[:, :64]).all()

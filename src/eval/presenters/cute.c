@@ -41,29 +41,6 @@ static struct error *list_parts(const struct node_builder *builder, node_t objec
     return NULL;
 }
 
-// A nested mode counts as one axis, as in CuTe's print_tensor.
-static struct error *measure(const struct node_builder *builder, node_t object, struct extents *extents)
-{
-    cute_t tensor = NULL;
-    TRY(cute_read(builder, object, &tensor));
-    if (tensor->kind != CUTE_TENSOR || tensor->parts[TENSOR_ITERATOR]->kind == CUTE_TENSOR_CELL)
-        return NULL;
-
-    cute_t shape = cute_shape(tensor);
-    bool has_modes = shape->kind == CUTE_TUPLE && shape->count > 1;
-    size_t rank = has_modes ? shape->count : 1;
-    if (rank > HIGHEST_RANK)
-        return error_new("A tensor may have only %d modes.", HIGHEST_RANK);
-
-    for (size_t i = 0; i < rank; i++) {
-        cute_t size = NULL;
-        TRY(cute_size(builder, has_modes ? shape->parts[i] : shape, &size));
-        extents->sizes[i] = size->number;
-    }
-    extents->rank = (unsigned)rank;
-    return NULL;
-}
-
 static struct error *read_tuple(const struct node_builder *builder, const node_t *nodes, size_t count, cute_t *result)
 {
     struct cute_value *tuple = cute_new(builder, (struct cute_value){CUTE_TUPLE, .count = count});
@@ -84,6 +61,33 @@ static struct error *index_tensor(const struct node_builder *builder, cute_t ten
     TRY(cute_slice(builder, layout, coordinate, &layout, &offset));
     TRY(cute_advance(builder, iterator, offset, &iterator));
     *result = cute_node(builder, cute_pair(builder, CUTE_TENSOR, iterator, layout));
+    return NULL;
+}
+
+// A nested mode counts as one axis, as in CuTe's print_tensor.
+static struct error *measure(const struct node_builder *builder, node_t object, struct extents *extents)
+{
+    cute_t tensor = NULL;
+    TRY(cute_read(builder, object, &tensor));
+    if (tensor->kind != CUTE_TENSOR || tensor->parts[TENSOR_ITERATOR]->kind == CUTE_TENSOR_CELL)
+        return NULL;
+
+    // An iterator or a layout that is not supported is named once, and not for each element.
+    node_t first = NULL;
+    TRY(index_tensor(builder, tensor, cute_static(builder, 0), &first));
+
+    cute_t shape = cute_shape(tensor);
+    bool has_modes = shape->kind == CUTE_TUPLE && shape->count > 1;
+    size_t rank = has_modes ? shape->count : 1;
+    if (rank > HIGHEST_RANK)
+        return error_new("A tensor may have only %d modes.", HIGHEST_RANK);
+
+    for (size_t i = 0; i < rank; i++) {
+        cute_t size = NULL;
+        TRY(cute_size(builder, has_modes ? shape->parts[i] : shape, &size));
+        extents->sizes[i] = size->number;
+    }
+    extents->rank = (unsigned)rank;
     return NULL;
 }
 

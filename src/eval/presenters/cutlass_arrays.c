@@ -17,7 +17,7 @@ static bool is_array_class(const struct type *type)
 {
     return is_class_within(type, "cutlass",
                            "Array|AlignedArray|Coord|GemmCoord|BatchedGemmCoord|MatrixCoord|PitchLinearCoord") ||
-           is_class_within(type, "cute", "array|array_aligned");
+           is_class_within(type, "cute", "array|array_aligned|ArrayEngine");
 }
 
 static struct error *read_packing(const struct node_builder *builder, const struct type *type,
@@ -47,6 +47,12 @@ static struct error *read_packing(const struct node_builder *builder, const stru
 
 static struct error *read_array(const struct node_builder *builder, node_t object, struct fixed_array *array)
 {
+    node_t engine_storage = member_named(builder, object, "storage_");
+    if (engine_storage && !is_array_class(engine_storage->type))
+        return error_new("Packed elements are shown only through a tensor.");
+    if (engine_storage)
+        object = engine_storage;
+
     node_t packable = member_named(builder, object, "storage");
     *array = (struct fixed_array){packable ? packable : member_named(builder, object, "__elems_")};
     if (!array->storage)
