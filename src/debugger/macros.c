@@ -1,4 +1,4 @@
-// The units of host code are kept for one binary at a time.
+// The units of host code are kept for one source file at a time.
 #include "debugger/macros.h"
 
 #include "debugger/host/requests.h"
@@ -6,14 +6,14 @@
 
 static struct source_site host_site(struct debugger *debugger, const struct host_frame *frame)
 {
-    if (!frame || frame->author != AUTHOR_USER)
+    if (!frame || !frame->position.file)
         return source_site_of((struct scope){0}, false);
 
     const char *binary = frame->library ? frame->library : debugger->executable.path;
-    if (!source_build_is_for(debugger->host_sources, binary)) {
+    if (!source_build_is_for(debugger->host_sources, binary, frame->position.file)) {
         source_build_destroy(debugger->host_sources);
         debugger->host_sources = source_build_create(&debugger->executable, NULL);
-        source_build_set_binary(debugger->host_sources, binary);
+        source_build_set_binary(debugger->host_sources, binary, frame->position.file);
     }
     return source_site_at(debugger->host_sources, frame->position, false);
 }

@@ -41,7 +41,7 @@ void symbols_use_sources_of(struct symbols *symbols, const struct executable *ex
 {
     symbols->executable = executable;
     source_build_destroy(symbols->build);
-    symbols->build = source_build_create(executable, symbols->module);
+    symbols->build = source_build_create(executable, symbols);
 }
 
 struct source_build *symbols_build(const struct symbols *symbols)

@@ -35,7 +35,7 @@ struct error *convert_value(struct resolver *resolver, const struct term *type, 
         const struct type *target;
         TRY(type_of_term(resolver, type, &target));
         if (!type_is_scalar(target) || !type_is_scalar((*value)->type))
-            return error_new("Only a compiler could make a constant of the type %s.", spell_term(resolver, type));
+            return error_new("Only a compiler could make a constant of the type %s.", describe_term(resolver, type));
         TRY(build_cast(resolver->builder, target, *value, value));
     }
     return fold(resolver, value);
@@ -104,7 +104,7 @@ static struct error *apply_term(struct passage_reader *reader, const struct term
     if (term->kind == TERM_FUNCTION)
         return read_call(reader, term, result);
     if (term->kind != TERM_VALUE)
-        return error_new("%s is not known as a number.", spell_term(reader->resolver, term));
+        return error_new("%s is not known as a number.", describe_term(reader->resolver, term));
 
     *result = term->value;
     while (range_starts_with(reader->rest, "[")) {

@@ -35,6 +35,13 @@ const char *entity_place(struct resolver *resolver, const struct entity *entity)
     return arena_format(resolver->arena, "%s", text_string(&text));
 }
 
+const char *advise_on_headers(struct resolver *resolver)
+{
+    const char *missing = resolver->site.translation->missing_header;
+    return missing ? arena_format(resolver->arena, " %s was not found. Name its folder with `directory`.", missing)
+                   : "";
+}
+
 struct error *doubt_about(struct resolver *resolver, const struct namesake *namesakes)
 {
     AUTO_TEXT struct text text = {0};

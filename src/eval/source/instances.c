@@ -5,6 +5,24 @@
 
 // Arguments
 
+// One of the demangler's arguments that cannot be read need not spoil the others.
+static struct error *read_argument(struct passage_reader *reader, const struct term **argument)
+{
+    struct lexeme_range start = reader->rest;
+    struct error *error = read_term(reader, argument);
+    if (!reader->from.is_demangled || (!error && range_starts_with(reader->rest, ",|>")))
+        return error;
+    error_free(error);
+
+    AUTO_TEXT struct text text = {0};
+    spell_lexemes(take_up_to(&start, ",|>"), &text);
+    const char *name = arena_format(reader->resolver->arena, "%s", text_string(&text));
+    *argument = make_term(reader->resolver, (struct term){TERM_UNKNOWN, .name = name});
+    reader->rest = start;
+    reader->pending = NULL;
+    return NULL;
+}
+
 static struct error *read_arguments(struct passage_reader *reader, struct term_list *arguments)
 {
     struct passage_reader inner = {reader->resolver, reader->from, reader->rest, .is_in_angles = true};
@@ -14,7 +32,7 @@ static struct error *read_arguments(struct passage_reader *reader, struct term_l
             return cannot_follow(&inner);
 
         const struct term *argument;
-        TRY(read_term(&inner, &argument));
+        TRY(read_argument(&inner, &argument));
         bool is_varying = argument->kind == TERM_VALUE && argument->value->kind != NODE_CONSTANT;
         if (is_varying || (argument->kind == TERM_PACK) != range_accept(&inner.rest, "..."))
             return cannot_follow(reader);
@@ -34,8 +52,15 @@ struct error *fit_argument(struct resolver *resolver, struct bound_entity parame
     struct error *error = declared_type_of(resolver, parameter, &type);
     if (!error)
         error = convert_value(resolver, type, &value);
-    *argument = error ? NULL : value_term(resolver, value);
-    return error;
+    if (!error) {
+        *argument = value_term(resolver, value);
+        return NULL;
+    }
+
+    // If the type cannot be read, what the number would become is not known.
+    error_free(error);
+    *argument = make_term(resolver, (struct term){TERM_UNKNOWN, .name = spell_term(resolver, *argument)});
+    return NULL;
 }
 
 struct error *default_argument(struct resolver *resolver, struct bound_entity parameter, const struct term **argument)
@@ -117,8 +142,8 @@ static struct error *check_all_files_read(struct resolver *resolver, const struc
         return error_new("%.*s may be specialized in the file that includes this one, which was not found.",
                          LEXEME_TEXT(template->name));
     if (site->translation->missing_header)
-        return error_new("%.*s may be specialized in %s, which was not found. Name its folder with `directory`.",
-                         LEXEME_TEXT(template->name), site->translation->missing_header);
+        return error_new("%.*s may be specialized in any header.%s", LEXEME_TEXT(template->name),
+                         advise_on_headers(resolver));
     return NULL;
 }
 
@@ -153,13 +178,14 @@ static struct error *choose_definition(struct resolver *resolver, const struct t
 
     if (has_doubt)
         return doubt_about(resolver, namesakes);
-    return error_new("The files that were read do not define %s.", spell_term(resolver, term));
+    return error_new("The files that were read do not define %s.", describe_term(resolver, term));
 }
 
 struct error *open_class(struct resolver *resolver, const struct term *type)
 {
     if (type->kind != TERM_TYPE || !type->entity || type->entity->kind != ENTITY_CLASS)
-        return error_new("The files that were read do not define %s as a class.", spell_term(resolver, type));
+        return error_new("The files that were read do not define %s as a class.%s", describe_term(resolver, type),
+                         advise_on_headers(resolver));
     if (type->body->definition)
         return NULL;
 
@@ -180,7 +206,7 @@ static struct error *value_of_instance(struct resolver *resolver, const struct t
     struct bound_entity chosen = {0};
     TRY(choose_definition(resolver, instance, &chosen));
     if (chosen.entity->kind != ENTITY_CONSTANT)
-        return error_new("%s is not a constant.", spell_term(resolver, instance));
+        return error_new("%s is not a constant.", describe_term(resolver, instance));
 
     node_t value;
     TRY(value_of_constant(resolver, chosen, &value));

@@ -1,6 +1,8 @@
 // Reads qualified names, and works out what the entities that they lead to stand for.
 #include "eval/source/resolver.h"
 
+#include "symbols/source/evidence.h"
+
 struct lookup_point viewpoint_of(struct bound_entity sighting)
 {
     return (struct lookup_point){sighting.entity->parent, sighting.entity->extent.first, sighting.bindings};
@@ -34,12 +36,27 @@ static struct error *meaning_of_parameter(struct resolver *resolver, struct boun
                      LEXEME_TEXT(sighting.entity->name));
 }
 
+static struct error *value_from_source_or_host(struct resolver *resolver, struct bound_entity constant, node_t *value)
+{
+    struct error *error = value_of_constant(resolver, constant, value);
+    const struct source_site *site = &resolver->site;
+    if (!error || !site->facts || entity_owner(constant.entity)->kind != ENTITY_NAMESPACE)
+        return error;
+
+    const struct host_declaration *recorded = find_host_constant(site->facts, site->translation, constant.entity->name);
+    if (!recorded)
+        return error;
+    error_free(error);
+    *value = make_from_bytes(resolver->builder, recorded->type, &recorded->bits);
+    return NULL;
+}
+
 static struct error *meaning_of_value(struct resolver *resolver, struct bound_entity sighting,
                                       const struct term **result)
 {
     node_t value;
     if (sighting.entity->kind == ENTITY_CONSTANT)
-        TRY(value_of_constant(resolver, sighting, &value));
+        TRY(value_from_source_or_host(resolver, sighting, &value));
     else
         TRY(value_of_enumerator(resolver, sighting, &value));
     *result = value_term(resolver, value);
@@ -106,13 +123,13 @@ static struct error *missing_name(struct passage_reader *reader, const struct te
 {
     struct resolver *resolver = reader->resolver;
     if (!scope)
-        return error_of_kind(ERROR_UNKNOWN_NAME, "%.*s is not declared in the files that were read.",
-                             LEXEME_TEXT(name));
+        return error_of_kind(ERROR_UNKNOWN_NAME, "%.*s is not declared in the files that were read.%s",
+                             LEXEME_TEXT(name), advise_on_headers(resolver));
 
     const struct entity *definition = scope->body ? scope->body->definition : NULL;
     resolver->lacks_standard_member = definition && lexeme_is(definition->name ? definition->name : name, "enable_if");
     return error_of_kind(ERROR_UNKNOWN_NAME, "The source shows no %.*s in %s.", LEXEME_TEXT(name),
-                         spell_term(resolver, scope));
+                         describe_term(resolver, scope));
 }
 
 // In the demangler's text, a name that the source does not explain is kept as it is.
@@ -130,6 +147,7 @@ static const struct term *foreign_term(struct passage_reader *reader, const stru
 static struct error *read_part(struct passage_reader *reader, const struct term *scope, const struct term **result)
 {
     struct resolver *resolver = reader->resolver;
+    reader->last = NULL;
     range_accept(&reader->rest, "template");
     if (!range_starts_with_word(reader->rest) || range_starts_with(reader->rest, "decltype|operator"))
         return cannot_follow(reader);

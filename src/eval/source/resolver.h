@@ -115,6 +115,7 @@ const struct term *bound_term(const struct term_binding *bindings,
 enum likeness compare_terms(const struct term *a, const struct term *b);
 enum likeness compare_lists(struct term_list a, struct term_list b);
 const char *spell_term(struct resolver *resolver, const struct term *term);
+const char *describe_term(struct resolver *resolver, const struct term *term); // The same, but shortened if it is long.
 MUST_CHECK struct error *type_of_term(struct resolver *resolver, const struct term *term, const struct type **type);
 
 // Each step of the work is counted, and so is its depth. The caller counts that off with leave_step.
@@ -134,6 +135,9 @@ MUST_CHECK struct error *find_qualified(struct resolver *resolver, const struct 
 bool is_compiled(const struct resolver *resolver, const struct entity *entity);
 bool is_left_out(const struct resolver *resolver, const struct entity *entity);
 const char *entity_place(struct resolver *resolver, const struct entity *entity); // As in "a.cu:12".
+
+// A sentence about a header that was not found, with a space before it. It is empty if all were.
+const char *advise_on_headers(struct resolver *resolver);
 
 // Lists those of the namesakes that may have been compiled.
 MUST_CHECK struct error *doubt_about(struct resolver *resolver, const struct namesake *namesakes);
@@ -199,7 +203,7 @@ MUST_CHECK struct error *call_constexpr(struct resolver *resolver, const struct 
 MUST_CHECK struct error *read_instance(struct passage_reader *reader, const struct term *template,
                                        const struct term **result);
 
-// Converts a value to its parameter's type. On failure the first makes the argument null, and the second leaves it.
+// Converts a value to its parameter's type. The second leaves the argument alone if it fails.
 MUST_CHECK struct error *fit_argument(struct resolver *resolver, struct bound_entity parameter,
                                       const struct term **argument);
 MUST_CHECK struct error *default_argument(struct resolver *resolver, struct bound_entity parameter,

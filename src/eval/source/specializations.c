@@ -96,15 +96,16 @@ static enum likeness match_instance(struct deduction *deduction, struct lexeme_r
 
 static enum likeness match_item(struct deduction *deduction, struct lexeme_range pattern, const struct term *argument);
 
-// Takes a `const`, a * or a & off both the pattern and the argument.
+// Takes a qualifier, a * or a & off both the pattern and the argument.
 static enum likeness match_wrapped(struct deduction *deduction, struct lexeme_range pattern,
                                    const struct term *argument)
 {
     const struct lexeme *last = pattern.end - 1;
-    bool is_last = lexeme_is_one_of(last, "*|&|const");
-    if (argument->kind != TERM_TYPE || (!is_last && !range_starts_with(pattern, "const")))
+    bool is_last = lexeme_is_one_of(last, "*|&|const|volatile");
+    if (argument->kind != TERM_TYPE || (!is_last && !range_starts_with(pattern, "const|volatile")))
         return match_instance(deduction, pattern, argument);
 
+    const struct lexeme *taken = is_last ? last : pattern.first;
     if (is_last)
         pattern.end--;
     else
@@ -118,9 +119,10 @@ static enum likeness match_wrapped(struct deduction *deduction, struct lexeme_ra
     }
 
     struct term plain = *argument;
-    plain.is_const = false;
-    if (!argument->is_const)
+    bool *qualifier = lexeme_is(taken, "const") ? &plain.is_const : &plain.is_volatile;
+    if (!*qualifier)
         return argument->target && argument->derivation == TYPE_ARRAY ? LIKENESS_UNKNOWN : LIKENESS_DIFFERENT;
+    *qualifier = false;
     return match_item(deduction, pattern, make_term(deduction->resolver, plain));
 }
 
@@ -290,7 +292,7 @@ struct error *choose_specialization(struct resolver *resolver, const struct term
         return NULL;
     const struct entity *other = chosen->entity ? chosen->entity : instance->entity;
     return error_new("Only a compiler could tell whether %s is made from the specialization at %s, or from %s.",
-                     spell_term(resolver, instance), entity_place(resolver, rival), entity_place(resolver, other));
+                     describe_term(resolver, instance), entity_place(resolver, rival), entity_place(resolver, other));
 }
 
 struct error *check_member_is_general(struct resolver *resolver, const struct entity *member)

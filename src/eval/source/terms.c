@@ -2,6 +2,7 @@
 #include "eval/source/resolver.h"
 
 #include "eval/vector_types.h"
+#include "symbols/names.h"
 #include "symbols/type_search.h"
 
 enum { DEEPEST_STEP = 400, MOST_STEPS = 200000, LONGEST_SPELLING = 1 << 16, MOST_COMPARISONS = 1 << 16 };
@@ -219,6 +220,18 @@ const char *spell_term(struct resolver *resolver, const struct term *term)
     return arena_format(resolver->arena, "%s", text_string(&text));
 }
 
+const char *describe_term(struct resolver *resolver, const struct term *term)
+{
+    enum { LONGEST_DESCRIPTION = 100 };
+    const char *name = spell_term(resolver, term);
+    if (strlen(name) <= LONGEST_DESCRIPTION)
+        return name;
+
+    AUTO_TEXT struct text text = {0};
+    text_add_without_template_arguments(&text, name);
+    return arena_format(resolver->arena, "%s", text_string(&text));
+}
+
 // Types
 
 static struct error *type_of_named(struct resolver *resolver, const struct term *term, const struct type **type)
@@ -240,13 +253,14 @@ static struct error *type_of_named(struct resolver *resolver, const struct term 
         *type = scope_find_type(scope, is_local ? name : arena_format(resolver->arena, "::%s", name)).type;
     if (!*type || !(*type)->size)
         *type = vector_type_named(resolver->arena, name);
-    return *type ? NULL : error_new("The debug information does not describe the type %s.", name);
+    return *type ? NULL
+                 : error_new("The debug information does not describe the type %s.", describe_term(resolver, term));
 }
 
 struct error *type_of_term(struct resolver *resolver, const struct term *term, const struct type **type)
 {
     if (term->kind != TERM_TYPE)
-        return error_new("%s is not known as a type.", spell_term(resolver, term));
+        return error_new("%s is not known as a type.", describe_term(resolver, term));
     if (!term->target)
         return type_of_named(resolver, term, type);
 

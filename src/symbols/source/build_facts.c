@@ -6,21 +6,20 @@
 #include "symbols/host.h"
 #include "symbols/source/standard.h"
 
-// nvcc begins its PTX with a comment such as "Cuda compilation tools, release 13.0, V13.0.88".
+// Each release of nvcc writes its own version of PTX, but for 12.5 and 12.6, which share one.
 static void predefine_release(const struct ptx_module *module, struct macro_table *table, struct arena *arena)
 {
-    enum { COMMENT_SIZE = 400 };
-    static const char lead[] = "Cuda compilation tools, release ";
-    const char *found = memmem(module->text, MIN(module->size, COMMENT_SIZE), lead, strlen(lead));
-    if (!found)
+    enum { CUDA_11 = 70, CUDA_12_5 = 85, CUDA_13 = 90, MAJOR_DIFFERENCE = 4 };
+    macro_table_predefine(table, MACRO_OBJECT, "__NVCC__ 1", arena);
+    if (module->version < CUDA_11)
         return;
 
-    macro_table_predefine(table, MACRO_OBJECT, "__NVCC__ 1", arena);
-    char *point;
-    unsigned long major = strtoul(found + strlen(lead), &point, 10);
-    unsigned long minor = *point == '.' ? strtoul(point + 1, NULL, 10) : 0;
-    macro_table_predefine(table, MACRO_OBJECT, arena_format(arena, "__CUDACC_VER_MAJOR__ %lu", major), arena);
-    macro_table_predefine(table, MACRO_OBJECT, arena_format(arena, "__CUDACC_VER_MINOR__ %lu", minor), arena);
+    unsigned major = module->version / 10 + MAJOR_DIFFERENCE, minor = module->version % 10;
+    if (module->version > CUDA_12_5 && module->version < CUDA_13)
+        minor++;
+    macro_table_predefine(table, MACRO_OBJECT, arena_format(arena, "__CUDACC_VER_MAJOR__ %u", major), arena);
+    macro_table_predefine(table, module->version == CUDA_12_5 ? MACRO_OPAQUE : MACRO_OBJECT,
+                          arena_format(arena, "__CUDACC_VER_MINOR__ %u", minor), arena);
 }
 
 static void predefine_target(const struct ptx_module *module, struct macro_table *table, struct arena *arena)
@@ -42,17 +41,25 @@ void predefine_build_macros(const struct build_facts *facts, const char *main_pa
                             struct arena *arena)
 {
     predefine_platform_macros(table, arena);
-    if (facts->module) {
-        predefine_target(facts->module, table, arena);
-        predefine_release(facts->module, table, arena);
+    // Only g++ records the standard.
+    if (facts->host.standard) {
+        macro_table_predefine(table, MACRO_OBJECT, arena_format(arena, "__cplusplus %s", facts->host.standard), arena);
+        macro_table_predefine(table, MACRO_UNDEFINED, "__clang__", arena);
+    }
+
+    if (facts->symbols) {
+        predefine_target(symbols_module(facts->symbols), table, arena);
+        // Only nvcc puts the source's name in a fatbin.
+        if (facts->main_file)
+            predefine_release(symbols_module(facts->symbols), table, arena);
     } else {
         macro_table_predefine(table, MACRO_UNDEFINED, "__CUDA_ARCH__", arena);
     }
 
     // Host code in any other file may have come from either nvcc or the host's compiler.
-    if (facts->module || ends_with(main_path, ".cu"))
+    if (facts->symbols || ends_with(main_path, ".cu"))
         macro_table_predefine(table, MACRO_OBJECT, "__CUDACC__ 1", arena);
-    if (facts->main_file || !facts->module)
+    if (facts->main_file || !facts->symbols)
         macro_table_predefine(table, MACRO_UNDEFINED, "__CUDACC_RTC__", arena);
 }
 
@@ -88,22 +95,17 @@ static const char *find_library(const struct build_facts *facts, struct arena *a
     return NULL;
 }
 
-// The file that the code is in, or null if it was compiled or loaded at run time.
-static const char *find_binary(const struct build_facts *facts, struct arena *arena, struct timespec *built)
+void find_binary(struct build_facts *facts, struct arena *arena)
 {
     const struct executable *executable = facts->executable;
     if (executable->capture)
-        return NULL;
-
-    *built = facts->built;
-    if (facts->binary)
-        return facts->binary;
+        return;
 
     bool is_own = false;
     VEC_EACH(fatbin, executable->fatbins)
         is_own |= holds_module(facts, *fatbin);
-    *built = executable->status.st_mtim;
-    return is_own ? executable->path : find_library(facts, arena, built);
+    facts->built = executable->status.st_mtim;
+    facts->binary = is_own ? arena_format(arena, "%s", executable->path) : find_library(facts, arena, &facts->built);
 }
 
 const char *judge_sources(const struct build_facts *facts, const struct translation *translation)
@@ -112,16 +114,14 @@ const char *judge_sources(const struct build_facts *facts, const struct translat
     if (translation->failure)
         return arena_format(arena, "The source cannot be followed, because %s.", translation->failure);
 
-    struct timespec built;
-    const char *binary = find_binary(facts, arena, &built);
-    if (!binary)
+    if (!facts->binary)
         return "Nothing says when this code was built, so the source may have changed since. Say `macro trust` if it "
                "has "
                "not.";
 
     VEC_EACH(header, translation->headers)
-        if (is_later((*header)->modified, built))
+        if (is_later((*header)->modified, facts->built))
             return arena_format(arena, "%s is newer than %s. Rebuild, or say `macro trust` if its text is the same.",
-                                base_name((*header)->path), base_name(binary));
+                                base_name((*header)->path), base_name(facts->binary));
     return NULL;
 }

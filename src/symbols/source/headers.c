@@ -1,5 +1,5 @@
-// A header is looked for beside the file that includes it, then among the files that the line tables name, and then
-// in and above the folders of those.
+// A header is looked for beside the file that includes it, then among the files that the line tables name, then in
+// the folders that the user has named, and last in and above those of the line tables' files.
 #include "symbols/source/headers.h"
 
 #include "base/encoding.h"
@@ -24,6 +24,12 @@ static struct header *header_at(struct header_store *store, const char *path)
     return header;
 }
 
+// A distribution installs CUTLASS and Kokkos among the system's headers, and those are worth reading.
+static bool is_passed_over(const char *path)
+{
+    return is_system_source(path) && !strstr(path, "/cutlass/") && !strstr(path, "/cute/") && !strstr(path, "/Kokkos");
+}
+
 // The paths in a capture are never opened.
 static struct header *header_on_disk(struct header_store *store, const char *path)
 {
@@ -32,7 +38,7 @@ static struct header *header_on_disk(struct header_store *store, const char *pat
         return NULL;
 
     AUTO_FREE char *real = realpath(path, NULL);
-    return real && !is_system_source(real) ? header_at(store, real) : NULL;
+    return real && !is_passed_over(real) ? header_at(store, real) : NULL;
 }
 
 static const char *folder_of(struct header_store *store, const char *path)
@@ -54,7 +60,7 @@ static void add_folders(struct header_store *store, const char *path)
 
 static struct header *locate_named(struct header_store *store, const char *path)
 {
-    if (!store->executable || is_system_source(path))
+    if (!store->executable || is_passed_over(path))
         return NULL;
 
     if (!store->executable->capture) {
@@ -116,6 +122,13 @@ static struct header *search_folders(struct header_store *store, const char *nam
     if (search.found)
         return search.is_ambiguous ? NULL : search.found;
 
+    const struct source_paths *paths = store->executable->source_paths;
+    for (size_t i = 0; paths && !search.found && i < paths->directories.count; i++)
+        consider(&search,
+                 header_on_disk(store, arena_format(store->arena, "%s/%s", paths->directories.items[i], name)));
+    if (search.found)
+        return search.found;
+
     VEC_EACH(folder, store->folders) {
         AUTO_ARENA struct arena arena = {0};
         if (strchr(name, '/') || ends_with(*folder, "/include") || holds_named_file(store, *folder))
@@ -173,8 +186,10 @@ bool header_read(struct header_store *store, struct header *header)
 
 void header_store_release(struct header_store *store)
 {
-    VEC_EACH(header, store->all)
+    VEC_EACH(header, store->all) {
         VEC_FREE((*header)->code_lines);
+        VEC_FREE((*header)->host_lines);
+    }
     VEC_FREE(store->all);
     VEC_FREE(store->folders);
     name_map_release(&store->by_path);

@@ -8,12 +8,15 @@
 
 struct executable;
 
+typedef VEC(unsigned) line_list;
+
 struct header {
     const char *path; // The one path by which the file is known.
     struct directive_list directives;
     struct timespec modified; // Zero if that is not known.
     bool is_named;            // The line tables name it.
-    VEC(unsigned) code_lines; // Those that the line tables name.
+    // Lines that are known to have been compiled for the device, and for the host. Both are in order.
+    line_list code_lines, host_lines;
 };
 
 // Set the first two fields, and zero the rest.

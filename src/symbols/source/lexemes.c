@@ -72,6 +72,10 @@ void pair_brackets(lexeme_list *lexemes)
         if (strchr(openers, *lexeme->text))
             VEC_PUSH(open, lexeme);
 
+        // Each side of an #if may open a parenthesis, and that must not spoil the blocks around it.
+        while (*lexeme->text == '}' && open.count && *VEC_LAST(open)->text != '{')
+            open.count--;
+
         const char *closer = strchr(closers, *lexeme->text);
         if (closer && open.count && *VEC_LAST(open)->text == openers[closer - closers]) {
             VEC_LAST(open)->span = (uint32_t)(lexeme - VEC_LAST(open));

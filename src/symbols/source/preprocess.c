@@ -185,16 +185,15 @@ static void obey(struct preprocessor *preprocessor, const struct directive *dire
 
 // Conditionals
 
-// The line tables do not say which inclusion of a file a line came from, so only a file that has one can be judged.
-static bool has_code(const struct preprocessor *preprocessor, const struct directive *directive)
+// The debug information does not say which inclusion of a file a line came from, so a file must have only one.
+static bool has_line(const struct preprocessor *preprocessor, const struct directive *directive, const line_list *lines)
 {
     const struct header *header = preprocessor->header;
     if (header != preprocessor->main_file && !inclusion_of(preprocessor, header)->is_once)
         return false;
 
-    size_t before = COUNT_BEFORE(i, header->code_lines.count, header->code_lines.items[i] <= directive->last_line);
-    unsigned end_line = header->directives.items[directive->next_branch].line;
-    return before < header->code_lines.count && header->code_lines.items[before] < end_line;
+    size_t before = COUNT_BEFORE(i, lines->count, lines->items[i] <= directive->last_line);
+    return before < lines->count && lines->items[before] < header->directives.items[directive->next_branch].line;
 }
 
 // The X of a test that only asks whether X is defined, or null.
@@ -210,6 +209,18 @@ static const struct lexeme *tested_name(struct lexeme_range test, bool *is_negat
 
     bool has_parenthesis = range_accept(&test, "(");
     return test.end - test.first == 1 + has_parenthesis && range_starts_with_word(test) ? test.first : NULL;
+}
+
+// Whether a branch's test is the same for the host and the device, because it asks only for one of the build's flags.
+static bool tests_only_a_flag(const struct preprocessor *preprocessor, const struct directive *directive)
+{
+    lexeme_list lexemes = {0};
+    split_directive(directive, &lexemes);
+    bool is_negated, is_else = range_starts_with(all_lexemes(&lexemes), "else");
+    const struct lexeme *name = tested_name(all_lexemes(&lexemes), &is_negated);
+    bool is_flag = name && *name->text != '_' && !macro_find(present_view(preprocessor), name).macro;
+    VEC_FREE(lexemes);
+    return is_else || is_flag;
 }
 
 static void learn_flag(struct preprocessor *preprocessor, const struct lexeme *name, bool is_defined)
@@ -287,8 +298,11 @@ static uint32_t read_conditional(struct preprocessor *preprocessor, uint32_t fir
     struct translation *result = preprocessor->result;
     const struct directive *directives = preprocessor->header->directives.items;
     uint32_t end = first, with_code = UINT32_MAX;
+    bool suits_host = preprocessor->header->host_lines.count > 0;
     do {
-        if (has_code(preprocessor, &directives[end]))
+        suits_host = suits_host && tests_only_a_flag(preprocessor, &directives[end]);
+        if (has_line(preprocessor, &directives[end], &preprocessor->header->code_lines) ||
+            (suits_host && has_line(preprocessor, &directives[end], &preprocessor->header->host_lines)))
             with_code = end;
         end = directives[end].next_branch;
     } while (directives[end].kind == DIRECTIVE_ELSE);

@@ -7,6 +7,7 @@ enum { LONGEST_EXPANSION = 1 << 16 };
 
 struct typed_expansion {
     const struct source_site *site;
+    struct lexeme_range written;
     struct variable_test variables;
     struct arena *arena;
     struct lexeme *unreliable; // Gets a macro that would be taken from a source that may have changed.
@@ -23,6 +24,14 @@ static struct error *unreliable_macro(const struct source_site *site, const stru
                      site->problem);
 }
 
+static bool is_written_as_member(const struct typed_expansion *typed, const struct lexeme *name)
+{
+    for (const struct lexeme *each = typed->written.first; each < typed->written.end; each++)
+        if (each->text == name->text)
+            return each > typed->written.first && lexeme_is_one_of(each - 1, ".|->|::");
+    return false;
+}
+
 static bool spares(const struct lexeme *name, struct macro_meaning meaning, const void *context)
 {
     const struct typed_expansion *typed = context;
@@ -30,6 +39,8 @@ static bool spares(const struct lexeme *name, struct macro_meaning meaning, cons
         return false;
 
     bool is_users = user_macro_named(name) == meaning.macro;
+    if (!meaning.is_certain && is_written_as_member(typed, name))
+        return true;
     const char *text = arena_string(typed->arena, name->text, name->length);
     if (!is_users && typed->variables.has && typed->variables.has(text, typed->variables.context))
         return true;
@@ -46,7 +57,7 @@ struct error *source_expand(const struct source_site *site, const char *text, st
     split_string(text, &written);
 
     struct lexeme unreliable = {0};
-    struct typed_expansion typed = {site, variables, arena, &unreliable};
+    struct typed_expansion typed = {site, all_lexemes(&written), variables, arena, &unreliable};
     struct expander expander = {site->macros, arena, LONGEST_EXPANSION, .spares = spares, .context = &typed};
     struct error *error = expand_macros(&expander, all_lexemes(&written), &expanded);
     if (!error && unreliable.text)

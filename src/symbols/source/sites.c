@@ -1,14 +1,14 @@
 // Chooses and reads the translation unit that a line belongs to.
 #include "symbols/source/sites.h"
 
-#include "binary/executable.h"
+#include "binary/sources.h"
 #include "symbols/host.h"
-#include "symbols/source/build_facts.h"
+#include "symbols/source/evidence.h"
 #include "symbols/source/user_macros.h"
 
 struct source_unit {
     struct header *main_file;
-    uint32_t user_version;
+    uint64_t user_version;
     struct arena arena;
     struct translation translation;
     struct entity_index entities;
@@ -22,15 +22,15 @@ struct source_build {
     struct arena arena;
     struct header_store store;
     struct name_map headers; // By the path that a position has.
-    bool has_code_lines;
+    bool has_evidence;
     struct header *main_file; // Null if it is not known.
     VEC(struct source_unit *) units;
 };
 
-struct source_build *source_build_create(const struct executable *executable, const struct ptx_module *module)
+struct source_build *source_build_create(const struct executable *executable, struct symbols *symbols)
 {
     struct source_build *build = NEW(struct source_build);
-    build->facts = (struct build_facts){executable, module};
+    build->facts = (struct build_facts){executable, symbols};
     build->store = (struct header_store){executable, &build->arena};
     return build;
 }
@@ -52,6 +52,7 @@ void source_build_destroy(struct source_build *build)
         clear_unit(*unit);
     VEC_FREE(build->units);
     name_map_release(&build->headers);
+    host_unit_release(&build->facts.host);
     header_store_release(&build->store);
     arena_release(&build->arena);
     free(build);
@@ -83,60 +84,24 @@ static struct timespec time_of_file(const char *path)
     return stat(path, &status) == 0 ? status.st_mtim : (struct timespec){0};
 }
 
-void source_build_set_binary(struct source_build *build, const char *path)
+void source_build_set_binary(struct source_build *build, const char *path, const char *source)
 {
+    build->facts.main_file = arena_format(&build->arena, "%s", source);
     const struct executable *executable = build->facts.executable;
     build->facts.binary = arena_format(&build->arena, "%s", path);
     build->facts.built = string_equal(path, executable->path) ? executable->status.st_mtim : time_of_file(path);
     build->executable_time = executable->status.st_mtim;
 }
 
-bool source_build_is_for(const struct source_build *build, const char *path)
+bool source_build_is_for(const struct source_build *build, const char *path, const char *source)
 {
-    if (!build || !string_equal(build->facts.binary, path))
+    if (!build || !string_equal(build->facts.binary, path) || !string_equal(build->facts.main_file, source))
         return false;
     struct timespec now = build->facts.executable->status.st_mtim;
     return now.tv_sec == build->executable_time.tv_sec && now.tv_nsec == build->executable_time.tv_nsec;
 }
 
 // Files
-
-static int compare_lines(const void *a, const void *b)
-{
-    unsigned first = *(const unsigned *)a, second = *(const unsigned *)b;
-    return (first > second) - (first < second);
-}
-
-static void add_code_lines(struct source_build *build)
-{
-    const struct ptx_module *module = build->facts.module;
-    AUTO_FREE struct header **headers = NEW_ARRAY(struct header *, module->files.count);
-    for (size_t i = 0; i < module->files.count; i++)
-        if (module->files.items[i])
-            headers[i] = header_named(&build->store, module->files.items[i]);
-
-    VEC_EACH(line, module->lines)
-        if (line->file < module->files.count && headers[line->file])
-            VEC_PUSH(headers[line->file]->code_lines, line->line);
-
-    VEC_EACH(header, build->store.all)
-        if ((*header)->code_lines.count)
-            qsort((*header)->code_lines.items, (*header)->code_lines.count, sizeof(unsigned), compare_lines);
-}
-
-// nvcc records the path as it was typed, and so perhaps from a folder that is not known.
-static struct header *find_main_file(struct source_build *build)
-{
-    const char *path = build->facts.main_file;
-    if (!path || !*path)
-        return NULL;
-
-    const char *tail = path;
-    while (starts_with(tail, "./") || starts_with(tail, "../"))
-        tail = strchr(tail, '/') + 1;
-    struct header *header = *path == '/' ? NULL : header_included(&build->store, NULL, tail, true);
-    return header ? header : header_named(&build->store, path);
-}
 
 static struct header *header_of_position(struct source_build *build, const char *path)
 {
@@ -148,15 +113,24 @@ static struct header *header_of_position(struct source_build *build, const char 
         return NULL;
 
     name_map_put(&build->headers, arena_format(&build->arena, "%s", path), strlen(path), header);
-    if (build->facts.module && !build->has_code_lines) {
-        build->has_code_lines = true;
-        add_code_lines(build);
-        build->main_file = find_main_file(build);
-    }
+    if (!build->has_evidence)
+        build->main_file = gather_evidence(&build->facts, &build->store);
+    build->has_evidence = true;
     return header;
 }
 
 // Units
+
+// Changes with what the user has said of macros and of folders.
+static uint64_t version_of(const struct source_build *build)
+{
+    const struct executable *executable = build->facts.executable;
+    uint64_t version = user_macros_version();
+    if (executable && executable->source_paths)
+        VEC_EACH(folder, executable->source_paths->directories)
+            version += hash_bytes(*folder, strlen(*folder));
+    return version;
+}
 
 static void translate(struct source_build *build, struct source_unit *unit, const struct translation *earlier,
                       bool wants_entities)
@@ -175,7 +149,9 @@ static void translate(struct source_build *build, struct source_unit *unit, cons
 static void read_unit(struct source_build *build, struct source_unit *unit, bool wants_entities)
 {
     clear_unit(unit);
-    unit->user_version = user_macros_version();
+    name_map_release(&build->store.found);
+    build->store.found = (struct name_map){0};
+    unit->user_version = version_of(build);
     translate(build, unit, &(struct translation){0}, false);
 
     if (wants_entities || unit->translation.learnt_flags.count) {
@@ -199,7 +175,7 @@ static struct source_unit *unit_of(struct source_build *build, struct header *ma
         VEC_PUSH(build->units, unit);
     }
 
-    bool is_current = unit->translation.arena && unit->user_version == user_macros_version();
+    bool is_current = unit->translation.arena && unit->user_version == version_of(build);
     if (!is_current || (wants_entities && !unit->translation.keeps_lexemes))
         read_unit(build, unit, wants_entities);
     return unit;
@@ -208,7 +184,8 @@ static struct source_unit *unit_of(struct source_build *build, struct header *ma
 static struct source_site site_in_unit(struct source_unit *unit, const struct header *header, unsigned line)
 {
     const struct translation *translation = &unit->translation;
-    struct source_site site = {translation, translation->keeps_lexemes ? &unit->entities : NULL, .line = line};
+    struct source_site site = {translation, .entities = translation->keeps_lexemes ? &unit->entities : NULL,
+                               .line = line};
     site.macros.table = &translation->macros;
 
     VEC_EACH(each, translation->passages) {
@@ -246,7 +223,8 @@ struct source_site source_site_at(struct source_build *build, struct source_posi
         if (!site.passage)
             continue;
 
-        site.is_whole = starts[i] == build->main_file || !is_header(starts[i]->path);
+        site.facts = &build->facts;
+        site.is_whole = (starts[i] == build->main_file && build->facts.symbols) || !is_header(starts[i]->path);
         if (!unit->is_judged)
             unit->staleness = judge_sources(&build->facts, &unit->translation);
         unit->is_judged = true;

@@ -14,21 +14,23 @@
 // What is known of how some code was compiled, with the units that have been read for it.
 struct source_build;
 
-// `module` is null for host code. Either may be null, and must otherwise outlive the result.
-struct source_build *source_build_create(const struct executable *executable, const struct ptx_module *module);
+// `symbols` is null for host code. Either may be null, and must otherwise outlive the result.
+struct source_build *source_build_create(const struct executable *executable, struct symbols *symbols);
 void source_build_destroy(struct source_build *build);
 
 // `main_file` is the path that nvcc was given, or null. The fatbin is used only to tell which binary holds the code.
 void source_build_set_origin(struct source_build *build, const char *main_file, struct bytes fatbin);
 void source_build_set_process(struct source_build *build, pid_t pid);
 
-// For host code, says which file it is in. The second tells whether that is still so, and takes a null build too.
-void source_build_set_binary(struct source_build *build, const char *path);
-bool source_build_is_for(const struct source_build *build, const char *path);
+// For host code, says which binary and source it is in. The second tells whether that is still so, and takes a null
+// build too.
+void source_build_set_binary(struct source_build *build, const char *path, const char *source);
+bool source_build_is_for(const struct source_build *build, const char *path, const char *source);
 
 struct source_site {
     const struct translation *translation;
-    struct entity_index *entities; // Null unless they were asked for.
+    const struct build_facts *facts; // Null if the line was not found.
+    struct entity_index *entities;   // Null unless they were asked for.
     struct macro_view macros;
     const struct source_passage *passage; // Null if the line was not found. Then only the standard library is known.
     unsigned line;

@@ -37,6 +37,8 @@ static const char *const foreign_macros[] = {
     "_WIN32", "_WIN64", "WIN32", "WIN64", "_MSC_VER", "_MSVC_LANG", "__APPLE__", "__CYGWIN__", "__QNX__", "__HIPCC__",
     "__HIP__", "__HIP_DEVICE_COMPILE__", "__HIP_PLATFORM_AMD__", "__HIP_PLATFORM_HCC__", "__SYCL_DEVICE_ONLY__",
     "__INTELLISENSE__",
+    // These only rename namespaces.
+    "CUTLASS_NAMESPACE", "CUTLASS_STL_NAMESPACE",
 };
 
 #define INTEGER_LIMITS(type, bits, least, greatest) \
