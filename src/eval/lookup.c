@@ -5,11 +5,11 @@
 #include "engine/traps.h"
 #include "eval/implied_names.h"
 #include "eval/members.h"
+#include "eval/parse_type.h"
 #include "eval/source/source_names.h"
 #include "eval/template_parameters.h"
 #include "symbols/globals.h"
 #include "symbols/structured_bindings.h"
-#include "symbols/type_search.h"
 
 static node_t register_node(const struct node_builder *builder, const char *name, const struct type *type,
                             uint32_t index)
@@ -253,10 +253,7 @@ struct error *build_name(const struct node_builder *builder, const char *name, n
                              "\"%s\" is a variable of the function around this lambda, which does not capture it.",
                              name);
 
-    struct type_match type = scope_find_type(*scope, name);
-    if (type.rivals[0])
-        return error_of_kind(ERROR_UNKNOWN_NAME, "The type \"%s\" is ambiguous. It may be %s or %s.", name,
-                             type.rivals[0], type.rivals[1]);
+    TRY(check_type_is_unique(builder, name));
 
     suggest_variable(*scope, &suggestion);
     if (!scope->routine->entry)

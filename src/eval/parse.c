@@ -20,6 +20,7 @@
 #include "eval/operators.h"
 #include "eval/parse_call.h"
 #include "eval/parse_cast.h"
+#include "eval/parse_type.h"
 #include "eval/presentation.h"
 #include "eval/qualified_names.h"
 #include "eval/source/source_names.h"
@@ -112,6 +113,12 @@ static struct error *parse_variable_or_call(struct expression_parser *parser, no
     if (callee) {
         error_free(no_variable);
         return parse_call(parser, callee, NULL, result);
+    }
+
+    struct error *no_instance = error_is(no_variable, ERROR_UNKNOWN_NAME) ? check_instance_is_known(*parser) : NULL;
+    if (no_instance) {
+        error_free(no_variable);
+        return no_instance;
     }
 
     parser->at = after_name;

@@ -191,3 +191,25 @@ const struct type *type_from_demangled(const struct node_builder *builder, const
     type = parse_declarator(&parser, type);
     return *parser.at ? NULL : type;
 }
+
+struct error *check_type_is_unique(const struct node_builder *builder, const char *name)
+{
+    struct scope scope = builder->environment->scope;
+    struct type_match match = scope.symbols ? scope_find_type(scope, name) : (struct type_match){0};
+    if (!match.rivals[0])
+        return NULL;
+    return error_of_kind(ERROR_UNKNOWN_NAME, "The type \"%s\" is ambiguous. It may be %s or %s.", name, match.rivals[0],
+                         match.rivals[1]);
+}
+
+struct error *check_instance_is_known(struct expression_parser parser)
+{
+    const char *name = parser.builder.environment->scope.function ? take_type_name(&parser) : "";
+    bool is_comparison = strstr(name, "&&") || strstr(name, "||");
+    if (!ends_with(name, ">") || is_comparison || type_named(&parser.builder, name))
+        return NULL;
+
+    TRY(check_type_is_unique(&parser.builder, name));
+    return error_of_kind(ERROR_UNKNOWN_NAME, "No symbol \"%s\". nvcc describes only the types that variables have.",
+                         name);
+}

@@ -14,3 +14,9 @@ const struct type *type_named(const struct node_builder *builder, const char *na
 
 // The type that the demangler's text spells, as in "ns::Tile<4> const*". Null if it is not described.
 const struct type *type_from_demangled(const struct node_builder *builder, const char *text);
+
+// Fails if the name fits several types equally well.
+MUST_CHECK struct error *check_type_is_unique(const struct node_builder *builder, const char *name);
+
+// For text that is no value. Fails, and says why, if it begins with a template's instance that is not one known type.
+MUST_CHECK struct error *check_instance_is_known(struct expression_parser parser);

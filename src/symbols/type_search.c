@@ -12,6 +12,7 @@
 #include "symbols/template_bindings.h"
 #include "symbols/template_names.h"
 #include "symbols/type_names.h"
+#include "symbols/variables.h"
 
 enum { LONGEST_TYPE_CHAIN = 64 };
 
@@ -22,6 +23,10 @@ struct type_query {
     struct scope scope;
     struct qualified_name name;
     struct template_name last; // The name's last part.
+
+    // Thousands of entries may come from one declaration, which is looked for once.
+    struct arena *arena;
+    struct number_map *declarations; // By file and line.
 };
 
 struct type_candidate {
@@ -94,7 +99,7 @@ static bool is_used_by_routine(struct scope scope, Dwarf_Die *type)
 
 // The source
 
-// The declarations of the name in the file of the entry, on its line or else anywhere. The list is in the arena.
+// The declarations of the name in the file of the entry, on its line or else anywhere.
 static declared_path_list find_in_source(const struct type_query *query, struct type_candidate *candidate, bool on_line)
 {
     struct symbols *symbols = query->scope.symbols;
@@ -103,17 +108,23 @@ static declared_path_list find_in_source(const struct type_query *query, struct 
     if (on_line)
         entry_number(&candidate->entry, DW_AT_decl_line, &line);
 
+    uint64_t key = file_number << 32 | line;
+    declared_path_list *kept = number_map_get(query->declarations, key);
+    if (kept)
+        return *kept;
+
     const char *file = ptx_file_name(symbols->module, (uint32_t)file_number);
     const struct source_token *tokens = file ? tokens_of_file(symbols, file) : NULL;
-    struct arena *arena = candidate->comparison.arena;
+    struct declaration_query wanted = {DECLARED_TYPE, query->last.base, (unsigned)line};
     declared_path_list paths = {0};
     if (tokens)
-        find_declared_paths(tokens, (struct declaration_query){DECLARED_TYPE, query->last.base, (unsigned)line}, arena,
-                            &paths);
+        find_declared_paths(tokens, wanted, query->arena, &paths);
 
-    declared_path_list kept = {VEC_TO_ARENA(arena, paths), paths.count};
+    kept = ARENA_NEW(query->arena, declared_path_list);
+    *kept = (declared_path_list){VEC_TO_ARENA(query->arena, paths), paths.count};
+    number_map_put(query->declarations, key, kept);
     VEC_FREE(paths);
-    return kept;
+    return *kept;
 }
 
 // A default may name earlier parameters. Its text has a space between any two tokens.
@@ -263,7 +274,9 @@ static size_t rate(const struct type_query *query, struct named_entry *named, Dw
     if (rank == RANK_NONE)
         return 0;
 
-    size_t rating = 2 * rank + !candidate.comparison.has_omission;
+    // A loose name's arguments may lack qualifiers. And nvcc may describe one instance twice, with one exact name.
+    bool is_doubtful = candidate.comparison.has_omission || (!exact && ends_with(candidate.name, ">"));
+    size_t rating = 2 * rank + !is_doubtful;
     return 2 * rating + !is_base_part(entry);
 }
 
@@ -289,6 +302,34 @@ static const char *describe(struct symbols *symbols, const struct named_entry *n
     return arena_format(&symbols->arena, "the %s of line %lu", dwarf_diename(&entry), line);
 }
 
+// Code that was built without -G describes no types, but the host may have given those of the kernel's parameters.
+static const struct type *find_among_parameters(const struct type_query *query)
+{
+    variable_list variables = {0};
+    scope_variables(scope_outermost(query->scope), &variables);
+
+    const struct type *found = NULL;
+    bool has_rival = false;
+    VEC_EACH(variable, variables) {
+        const struct type *type = variable->type;
+        while (type->kind == TYPE_POINTER)
+            type = type->target;
+
+        size_t left_out;
+        const char *name = type->size && type->aggregate ? type_exact_name(type) : NULL;
+        if (!name || !qualified_names_agree(&(struct name_comparison){query->arena}, query->name,
+                                            split_qualifiers(name, query->arena), &left_out))
+            continue;
+        if (left_out && query->name.is_absolute)
+            continue;
+
+        has_rival |= found && !are_same(found, type);
+        found = type_at_offset(type->aggregate->symbols, type->aggregate->entry);
+    }
+    VEC_FREE(variables);
+    return has_rival ? NULL : found;
+}
+
 struct type_match scope_find_type(struct scope scope, const char *name)
 {
     struct symbols *symbols = scope.symbols;
@@ -296,7 +337,8 @@ struct type_match scope_find_type(struct scope scope, const char *name)
         return (struct type_match){host_find_type((struct host_scope){symbols}, name)};
 
     AUTO_ARENA struct arena arena = {0};
-    struct type_query query = {scope, split_qualifiers(name, &arena)};
+    struct number_map declarations = {0};
+    struct type_query query = {scope, split_qualifiers(name, &arena), .arena = &arena, .declarations = &declarations};
     query.last = split_template_name(query.name.parts[query.name.count - 1], &arena);
 
     const struct named_entry *best = NULL, *rival = NULL;
@@ -317,7 +359,10 @@ struct type_match scope_find_type(struct scope scope, const char *name)
             rival = named;
         }
     }
+    number_map_release(&declarations);
 
+    if (!best && scope.routine && !scope.routine->entry)
+        return (struct type_match){find_among_parameters(&query)};
     if (rival)
         return (struct type_match){.rivals = {describe(symbols, best), describe(symbols, rival)}};
     return (struct type_match){best ? type_at_offset(symbols, best->entry) : NULL};
