@@ -69,7 +69,10 @@ static const struct type *find_type(const struct node_builder *builder, const ch
 
 const struct type *type_named(const struct node_builder *builder, const char *name)
 {
+    struct scope scope = builder->environment->scope;
     const char *argument = template_argument_text(builder->environment, name);
+    if (!argument && scope.routine)
+        argument = own_class_named(scope, name);
     return argument ? type_from_demangled(builder, argument) : find_type(builder, name);
 }
 
@@ -204,8 +207,10 @@ struct error *check_type_is_unique(const struct node_builder *builder, const cha
 
 struct error *check_instance_is_known(struct expression_parser parser)
 {
+    const char *start = parser.at;
     const char *name = parser.builder.environment->scope.function ? take_type_name(&parser) : "";
-    bool is_comparison = strstr(name, "&&") || strstr(name, "||");
+    const char *written = arena_string(parser.builder.arena, start, (size_t)(parser.at - start));
+    bool is_comparison = strstr(written, "&&") || strstr(written, "||");
     if (!ends_with(name, ">") || is_comparison || type_named(&parser.builder, name))
         return NULL;
 

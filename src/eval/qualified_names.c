@@ -217,6 +217,8 @@ static void resolve_prefix(const struct expression_parser *parser, struct text *
 {
     const struct node_builder *builder = &parser->builder;
     const char *meant = template_argument_text(builder->environment, text_string(name));
+    if (!meant && *parser->at != '<' && builder->environment->scope.routine)
+        meant = own_class_named(builder->environment->scope, text_string(name));
     if (!meant && *parser->at != '<' && !ends_with(text_string(name), ">")) {
         const struct type *type = type_named(builder, text_string(name));
         bool is_typedef = type && type->kind == TYPE_STRUCT && type->name != type->aggregate->class_name;

@@ -178,47 +178,65 @@ static struct template_bindings finish(struct binder *binder)
 }
 
 // Both lists end in the declared name. They part where the source has a namespace, or where a friend has no class.
-static struct template_bindings bind_path(struct declared_path path, const struct name_part *parts, size_t part_count,
-                                          struct arena *arena)
+static void bind_path(struct binder *binder, struct declared_path path, const struct name_part *parts,
+                      size_t part_count)
 {
     size_t shared = 0;
     while (shared < MIN(path.count, part_count) &&
            string_equal(path.scopes[path.count - 1 - shared].identifier, parts[part_count - 1 - shared].identifier))
         shared++;
 
-    struct binder binder = {arena};
     for (size_t i = 0; i < path.count; i++) {
         const struct declared_scope *scope = &path.scopes[i];
-        declare_parameters(&binder, scope);
+        declare_parameters(binder, scope);
         if (path.count - i > shared)
             continue;
 
         const struct name_part *part = &parts[part_count - (path.count - i)];
         if (scope->kind != DECLARED_FUNCTION)
-            bind_class(&binder, scope, flatten(part, arena));
+            bind_class(binder, scope, flatten(part, binder->arena));
         else if (head_fits(scope, part))
-            bind_function(&binder, scope, part);
+            bind_function(binder, scope, part);
     }
-    return finish(&binder);
 }
 
-// Two declarations of one name on one line cannot be told apart.
-static struct template_bindings bind_declaration(struct symbols *symbols, struct source_position position,
-                                                 const struct name_part *parts, size_t count, struct arena *arena)
+static const struct source_token *tokens_at(struct symbols *symbols, struct source_position position)
 {
-    const struct name_part *last = &parts[count - 1];
-    struct declaration_query query = {last->is_function ? DECLARED_FUNCTION : DECLARED_TYPE, last->identifier,
-                                      position.line};
-    const struct source_token *tokens = position.file && position.line ? tokens_of_file(symbols, position.file) : NULL;
+    return position.file && position.line ? tokens_of_file(symbols, position.file) : NULL;
+}
+
+// Gives false if the function is not defined there. Two of one name on one line cannot be told apart.
+static bool bind_definition(struct binder *binder, struct symbols *symbols, struct source_position position,
+                            const struct name_part *parts, size_t count)
+{
+    const struct source_token *tokens = tokens_at(symbols, position);
+    struct declaration_query query = {DECLARED_FUNCTION, parts[count - 1].identifier, position.line};
     declared_path_list paths = {0};
     if (tokens)
-        find_declared_paths(tokens, query, arena, &paths);
+        find_declared_paths(tokens, query, binder->arena, &paths);
 
-    struct template_bindings bindings = {0};
-    if (paths.count)
-        bindings = bind_path(paths.items[0], parts, paths.count == 1 ? count : 0, arena);
+    bool is_found = paths.count > 0;
+    if (is_found)
+        bind_path(binder, paths.items[0], parts, paths.count == 1 ? count : 0);
     VEC_FREE(paths);
-    return bindings;
+    return is_found;
+}
+
+// For a lambda that has a head of its own, as in []<int I>() {}. `call` is its operator().
+static void bind_lambda(struct binder *binder, struct scope scope, const struct name_part *call)
+{
+    struct source_position position = scope.routine->declared_at;
+    const struct source_token *tokens = tokens_at(scope.symbols, position);
+    struct declared_scope head;
+
+    // Without -G, an inlined call is known only by the lines of its code.
+    bool is_first_line = scope.routine->entry || !scope.routine->caller;
+    if (!tokens || !find_lambda_head(tokens, position.line, is_first_line, binder->arena, &head))
+        return;
+
+    declare_parameters(binder, &head);
+    if (head_fits(&head, call))
+        bind_function(binder, &head, call);
 }
 
 struct template_bindings instance_bindings(const struct declared_scope *scope, const char *instance,
@@ -230,24 +248,12 @@ struct template_bindings instance_bindings(const struct declared_scope *scope, c
     return finish(&binder);
 }
 
-struct template_bindings class_bindings(struct symbols *symbols, struct source_position definition,
-                                        const char *class_name, struct arena *arena)
-{
-    struct qualified_name name = split_qualifiers(class_name, arena);
-    struct name_part *parts = ARENA_ARRAY(arena, struct name_part, name.count);
-    for (size_t i = 0; i < name.count; i++) {
-        struct template_name split = split_template_name(name.parts[i], arena);
-        struct template_argument all = {split.arguments, split.count, .is_pack = true};
-        parts[i] = (struct name_part){split.base, .arguments = arena_copy(arena, &all, sizeof all), 1};
-    }
-    return bind_declaration(symbols, definition, parts, name.count, arena);
-}
-
 // Routines
 
 struct routine_instance {
     name_part_list parts; // Its items are in the arena.
     struct template_bindings bindings;
+    bool is_settled;
 };
 
 static struct routine_instance *instance_of(struct symbols *symbols, const struct routine *routine)
@@ -272,15 +278,16 @@ const name_part_list *routine_name_parts(struct symbols *symbols, const struct r
     return &instance_of(symbols, routine)->parts;
 }
 
-// Counts the parts up to the outermost function. Gives zero if none of them has arguments.
-static size_t count_template_parts(const name_part_list *parts)
+// Counts the parts up to the outermost function, or gives zero if none of the name's parts has arguments.
+static size_t count_outer_parts(const name_part_list *parts)
 {
     bool has_arguments = false;
-    for (size_t i = 0; i < parts->count; i++) {
-        has_arguments |= parts->items[i].argument_count > 0;
+    VEC_EACH(part, *parts)
+        has_arguments |= part->argument_count > 0;
+
+    for (size_t i = 0; has_arguments && i < parts->count; i++)
         if (parts->items[i].is_function)
-            return has_arguments ? i + 1 : 0;
-    }
+            return i + 1;
     return 0;
 }
 
@@ -288,16 +295,30 @@ const struct template_bindings *scope_bindings(struct scope scope)
 {
     struct routine_instance *instance = instance_of(scope.symbols, scope.routine);
     const struct name_part *parts = instance->parts.items;
-    size_t count = count_template_parts(&instance->parts);
-    if (!count || instance->bindings.count)
+    size_t count = count_outer_parts(&instance->parts);
+    if (!count || instance->is_settled)
         return &instance->bindings;
 
-    // A member that is defined outside its class may be said to begin where it is declared.
-    struct arena *arena = &scope.symbols->arena;
-    instance->bindings = bind_declaration(scope.symbols, scope.routine->declared_at, parts, count, arena);
-    if (!instance->bindings.count)
-        instance->bindings = bind_declaration(scope.symbols, scope_position(scope), parts, count, arena);
+    // A member that is defined outside its class may be said to begin where it is declared. Another line will tell.
+    struct binder binder = {&scope.symbols->arena};
+    instance->is_settled = bind_definition(&binder, scope.symbols, scope.routine->declared_at, parts, count) ||
+                           bind_definition(&binder, scope.symbols, scope_position(scope), parts, count);
+
+    const struct name_part *last = &VEC_LAST(instance->parts);
+    if (count < instance->parts.count && last->argument_count)
+        bind_lambda(&binder, scope, last);
+
+    instance->bindings = finish(&binder);
     return &instance->bindings;
+}
+
+const char *own_class_named(struct scope scope, const char *identifier)
+{
+    const char *innermost = NULL;
+    VEC_EACH(part, *routine_name_parts(scope.symbols, scope.routine))
+        if (part->argument_count && part->whole && string_equal(part->identifier, identifier))
+            innermost = part->whole;
+    return innermost;
 }
 
 const struct template_binding *find_binding(const struct template_bindings *bindings, const char *name)

@@ -25,12 +25,10 @@ const struct template_bindings *scope_bindings(struct scope scope);
 // The parts of the routine's name, from the outermost on. They live as long as the symbols.
 const name_part_list *routine_name_parts(struct symbols *symbols, const struct routine *routine);
 
-// Those of a class such as "ns::Outer<int>::Tile<float, 8>" and of the classes around it, if it is made from the
-// definition that has this line. The file is one of the module's own names.
-struct template_bindings class_bindings(struct symbols *symbols, struct source_position definition,
-                                        const char *class_name, struct arena *arena);
+// Within a class template's member, the template's bare name stands for the instance. Gives that instance, or null.
+const char *own_class_named(struct scope scope, const char *identifier);
 
-// The same for one template, whose head the caller has read. `instance` is as in "Tile<float, 8>".
+// Those of a class template whose head the caller has read. `instance` is as in "Tile<float, 8>".
 struct template_bindings instance_bindings(const struct declared_scope *scope, const char *instance,
                                            struct arena *arena);
 

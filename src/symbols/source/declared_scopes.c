@@ -301,14 +301,59 @@ static void walk_declarations(struct scope_walk *walk, struct token_range range,
     }
 }
 
-void find_declared_paths(const struct source_token *tokens, struct declaration_query query, struct arena *arena,
-                         declared_path_list *paths)
+static struct token_range whole_file(token_t tokens)
 {
     struct token_range file = {tokens + 1, tokens + 1};
     while (file.end->kind != SOURCE_END)
         file.end++;
+    return file;
+}
 
+void find_declared_paths(const struct source_token *tokens, struct declaration_query query, struct arena *arena,
+                         declared_path_list *paths)
+{
     struct scope_walk walk = {tokens, query, arena, .paths = paths};
-    walk_declarations(&walk, file, 0);
+    walk_declarations(&walk, whole_file(tokens), 0);
     VEC_FREE(walk.around);
+}
+
+// The bracket of a subscript follows an operand, and a lambda's does not.
+static bool opens_lambda(token_t token)
+{
+    bool follows_operand = token[-1].kind == SOURCE_WORD || token_is_one_of(token - 1, ")|]");
+    return token_is(token, "[") && (!follows_operand || token_is(token - 1, "return"));
+}
+
+// What follows the captures of the lambda, or null.
+static token_t find_lambda(const struct scope_walk *walk, struct token_range file, unsigned line, bool is_first_line)
+{
+    token_t found = NULL;
+    size_t count_on_line = 0;
+    for (token_t at = file.first; at < file.end && at->line <= line; at++) {
+        if (!opens_lambda(at))
+            continue;
+
+        struct token_range rest = {past_brackets(walk, at), file.end};
+        unsigned last_line = past_brackets(walk, find_unit(walk, rest, "{|;"))[-1].line;
+        if (at->line == line || (!is_first_line && last_line == line))
+            count_on_line++;
+        if (last_line >= line)
+            found = rest.first;
+    }
+    return count_on_line == (is_first_line ? 1 : 0) ? found : NULL;
+}
+
+bool find_lambda_head(const struct source_token *tokens, unsigned line, bool is_first_line, struct arena *arena,
+                      struct declared_scope *head)
+{
+    struct scope_walk walk = {tokens, .arena = arena};
+    struct token_range file = whole_file(tokens);
+    token_t opening = find_lambda(&walk, file, line, is_first_line);
+    if (!opening || !token_is(opening, "<"))
+        return false;
+
+    struct token_range rest = {opening + 1, file.end};
+    *head = (struct declared_scope){DECLARED_FUNCTION, "operator"};
+    read_head(&walk, (struct token_range){rest.first, find_unit(&walk, rest, ">|;")}, head);
+    return true;
 }

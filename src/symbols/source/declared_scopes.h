@@ -41,3 +41,8 @@ struct declaration_query {
 // Appends each declaration that fits. `tokens` are those of a whole file. Scopes are followed 64 deep.
 void find_declared_paths(const struct source_token *tokens, struct declaration_query query, struct arena *arena,
                          declared_path_list *paths);
+
+// Reads the parameters of the innermost lambda that has the line, if it has a head, as []<int I>() {} does. The line is
+// either its first or one inside it. Gives false if another lambda begins or ends there.
+bool find_lambda_head(const struct source_token *tokens, unsigned line, bool is_first_line, struct arena *arena,
+                      struct declared_scope *head);

@@ -1,5 +1,5 @@
 // Prints the text and the value of expressions that name template parameters, types, captures and members.
-// nvcc: --extended-lambda
+// nvcc: --extended-lambda -std=c++20
 #include <cstdio>
 
 #define SHOW(part, ...) printf("%s|%s|%lld\n", part, #__VA_ARGS__, (long long)(__VA_ARGS__))
@@ -114,11 +114,11 @@ __global__ void __launch_bounds__(32) scale(T *out, int n)
     tile.template store<-3>();
     Tile<const geometry::Box<short, 7> *, 1> special;
 
-    auto lambda = [](auto) {
-        SHOW("lambda", BN + sizeof(T));
+    auto lambda = []<int I>(auto) {
+        SHOW("lambda", BN + sizeof(T) + I * 100);
         STOP(); // @lambda
     };
-    lambda(special.spare);
+    lambda.template operator()<6>(special.spare);
 
     geometry::Box<T> pair = {{1, 2}};
     geometry::Box<T, BN> row = {{4, 5, 6, 7}};
