@@ -3,6 +3,7 @@
 
 #include "debugger/host/requests.h"
 #include "debugger/state.h"
+#include "symbols/source/sites.h"
 
 const struct source_paths *debugger_source_paths(const struct debugger *debugger)
 {
@@ -13,6 +14,7 @@ static void forget_sources(struct debugger *debugger)
 {
     VEC_EACH(unit, debugger->library.units)
         symbols_forget_sources(*unit);
+    source_build_forget_files(debugger->host_sources);
     authors_forget_files(debugger);
 
     // A breakpoint's condition is compiled again.

@@ -13,6 +13,7 @@ struct symbols *symbols_create(struct ptx_module *module)
 
 void symbols_destroy(struct symbols *symbols)
 {
+    symbols_forget_sources(symbols);
     source_build_destroy(symbols->build);
     dwarf_end(symbols->dwarf);
     elf_end(symbols->elf);
@@ -30,7 +31,6 @@ void symbols_destroy(struct symbols *symbols)
     number_map_release(&symbols->routines);
     number_map_release(&symbols->types);
     number_map_release(&symbols->registers);
-    symbols_forget_sources(symbols);
     number_map_release(&symbols->class_evidence);
     arena_release(&symbols->arena);
     ptx_module_destroy(symbols->module);
@@ -51,6 +51,7 @@ struct source_build *symbols_build(const struct symbols *symbols)
 
 void symbols_forget_sources(struct symbols *symbols)
 {
+    source_build_forget_files(symbols->build);
     number_map_release(&symbols->outlines);
     number_map_release(&symbols->routine_outlines);
     number_map_release(&symbols->instances);

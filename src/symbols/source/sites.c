@@ -43,7 +43,7 @@ static void clear_unit(struct source_unit *unit)
     *unit = (struct source_unit){unit->main_file};
 }
 
-void source_build_destroy(struct source_build *build)
+void source_build_forget_files(struct source_build *build)
 {
     if (!build)
         return;
@@ -54,6 +54,17 @@ void source_build_destroy(struct source_build *build)
     name_map_release(&build->headers);
     host_unit_release(&build->facts.host);
     header_store_release(&build->store);
+    build->store = (struct header_store){build->facts.executable, &build->arena};
+    build->has_code_lines = false;
+    build->main_file = NULL;
+}
+
+void source_build_destroy(struct source_build *build)
+{
+    if (!build)
+        return;
+
+    source_build_forget_files(build);
     arena_release(&build->arena);
     free(build);
 }

@@ -17,6 +17,8 @@ struct source_build;
 // `symbols` is null for host code. Either may be null, and must otherwise outlive the result.
 struct source_build *source_build_create(const struct executable *executable, struct symbols *symbols);
 void source_build_destroy(struct source_build *build);
+// Has the files looked for and read again. The build may be null.
+void source_build_forget_files(struct source_build *build);
 
 // `main_file` is the path that nvcc was given, or null. The fatbin is used only to tell which binary holds the code.
 void source_build_set_origin(struct source_build *build, const char *main_file, struct bytes fatbin);
