@@ -113,7 +113,7 @@ def test_a_line_with_an_extended_lambda_stops_once():
 
 @needs_gdb
 def test_host_steps_reach_a_lambda_through_the_standard_library():
-    session = at("host_twice", "step", "step", "next", "next", "finish", "next", "print total", "continue")
+    session = at("host_twice", "step", "step", "next", "next", "finish", "print total", "continue")
     assert marks(session, "step", "next")[:4] == ["host_each", "host_lambda", "host_lambda_end", "host_lambda"]
     assert "main ()" in session["finish"]
     assert f"total {int(session.values[0]) ** 2 + int(session.values[0]) + 1}\n" in session["continue"]
@@ -181,13 +181,11 @@ def test_symbols_of_both_sides_are_described_before_a_run_and_in_every_frame():
 
 @needs_gdb
 def test_source_paths_have_gdbs_words(tmp_path):
-    commands = ["show directories", f"directory {tmp_path} /usr", "show directories", "set substitute-path /a /b",
-                "set substitute-path /c/ /d", "set substitute-path /a /e", "show substitute-path",
+    commands = ["set substitute-path /a /b", "set substitute-path /c/ /d", "set substitute-path /a /e",
                 "show substitute-path /c/x", "unset substitute-path /z", "set substitute-path /a",
-                "unset substitute-path", "show substitute-path"]
-    ours = debug(*commands).text
-    assert ours.splitlines()[-9:] == gdb(build(PROGRAM), *commands).splitlines()[-9:]
-    assert f"searched: {tmp_path}:/usr:$cdir:$cwd" in ours
+                "unset substitute-path /c", "show substitute-path", "show directories",
+                f"set directories {tmp_path}:/usr", "show directories"]
+    assert debug(*commands).text == gdb(build(PROGRAM), *commands)
 
 
 @needs_gdb
@@ -197,8 +195,8 @@ def test_everything_that_reads_source_follows_the_paths(tmp_path):
     (moved / "stepping.cu").write_text(source(PROGRAM).read_text().replace("// @", "// moved @"))
     shutil.copystat(source(PROGRAM), moved / "stepping.cu")
 
-    session = at("kernel_after", f"set substitute-path {built} /nowhere", "frame", "print sum", "print BIAS",
-                 f"directory '{moved}'", "frame", "print sum", "print BIAS", "print bias", "directory", f"set substitute-path {built} '{moved}'",
+    session = at("kernel_after", f"set substitute-path {built} /nowhere", "frame", "print count", "print BIAS",
+                 f"directory '{moved}'", "frame", "print count", "print BIAS", "print bias", "directory", f"set substitute-path {built} '{moved}'",
                  "set listsize 1", "list", f"tbreak '{moved}/stepping.cu':{line(PROGRAM, 'host_area')}", "continue",
                  "disassemble /s $pc,+1", "unset substitute-path", "frame")
     missing, found, original = session.each("frame")
