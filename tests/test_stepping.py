@@ -162,8 +162,8 @@ def test_symbols_of_both_sides_are_described_before_a_run_and_in_every_frame():
         device, host = reply.splitlines()
         assert device.endswith("in device code.") and device.split(" starts")[0] == host.split(" starts")[0]
     for reply in session.each("info functions"):
-        assert re.findall(r"^\d+:\t(.*);", reply, re.M) == ["__global__ mix(int*, int)", "__device__ square(int)",
-                                                           "int square(int)"]
+        declarations = re.findall(r"^\d+:\t(.*);", reply, re.M)
+        assert declarations == ["__global__ mix(int*, int)", "__device__ square(int)", "int square(int)"]
     assert set(session.each("info symbol &bias")) == {"bias in the device's global memory"}
     assert all(reply.startswith("rounds in section .data") for reply in session.each("info symbol &rounds"))
 
@@ -195,9 +195,10 @@ def test_everything_that_reads_source_follows_the_paths(tmp_path):
     (moved / "stepping.cu").write_text(source(PROGRAM).read_text().replace("// @", "// moved @"))
     shutil.copystat(source(PROGRAM), moved / "stepping.cu")
 
-    session = at("kernel_after", f"set substitute-path {built} /nowhere", "frame", "print count", "print BIAS",
-                 f"directory '{moved}'", "frame", "print count", "print BIAS", "print bias", "directory", f"set substitute-path {built} '{moved}'",
-                 "set listsize 1", "list", f"tbreak '{moved}/stepping.cu':{line(PROGRAM, 'host_area')}", "continue",
+    questions = ["frame", "print count", "print BIAS"]
+    session = at("kernel_after", f"set substitute-path {built} /nowhere", *questions, f"directory '{moved}'",
+                 *questions, "print bias", "directory", f"set substitute-path {built} '{moved}'", "set listsize 1",
+                 "list", f"tbreak '{moved}/stepping.cu':{line(PROGRAM, 'host_area')}", "continue",
                  "disassemble /s $pc,+1", "unset substitute-path", "frame")
     missing, found, original = session.each("frame")
     assert missing.endswith(f"in {source(PROGRAM)}") and "moved @kernel_after" in found
@@ -205,4 +206,4 @@ def test_everything_that_reads_source_follows_the_paths(tmp_path):
     doubtful, certain, macro, variable = session.values
     assert doubtful == f"{certain} <may be stale: no source>" and macro == variable
     assert session["list"].count("\n") == 0 and "moved @kernel_after" in session["list"]
-    assert "moved @host_area" in session["continue"] and "moved @host_area" in session.replies[-3]
+    assert "moved @host_area" in session["continue"] and "moved @host_area" in session["disassemble"]

@@ -9,7 +9,8 @@ import { Program } from "./programs";
 const program = new Program("cpp/stepping.cu");
 
 test("stepIn passes through a library to the user's lambda, and stepOut comes back", async (client) => {
-    await client.runTo(program, "@kernel_sum");
+    await client.runTo(program, "@kernel_first");
+    await client.move("stepIn");
     await client.move("stepIn");
     assert.equal((await client.frame()).line, program.line("@body_first"));
     assert.equal((await client.frame(1)).presentationHint, "subtle");

@@ -40,6 +40,7 @@ void host_step_end(struct debugger *debugger)
         debugger_delete(debugger, target);
 
     host_ignore_callbacks(debugger);
+    free(step->function);
     free(step->file);
     *step = (struct host_step){0};
 }
@@ -83,6 +84,7 @@ struct error *host_step_begin(struct debugger *debugger, enum motion motion, con
     debugger->host.step = (struct host_step){.motion = motion,
                                              .thread = frame->thread,
                                              .depth = depth,
+                                             .function = copy_string(frame->function),
                                              .file = frame->position.file ? copy_string(frame->position.file) : NULL,
                                              .line = frame->position.line,
                                              .reach = reach_from(debugger, frame->author)};
@@ -207,7 +209,9 @@ static void move_out(struct host_step *step, const struct host_frame *caller, un
     if (!step->file)
         step->motion = MOTION_FINISH;
 
+    free(step->function);
     free(step->file);
+    step->function = copy_string(caller->function);
     step->file = copy_string(caller->position.file);
     step->line = caller->position.line;
     step->depth = step->motion == MOTION_FINISH ? depth + 1 : depth;
@@ -226,7 +230,10 @@ static bool pass_through(struct debugger *debugger, const struct arrival *at)
         unsigned depth = at->depth - frame->level;
         if (depth == step->depth && !step->file)
             return true;
-        if (depth <= step->depth && is_within_reach(debugger, frame))
+
+        // In optimised code, the step's own frame may be on a line of something that is inlined into it.
+        bool is_steps_frame = depth == step->depth && string_equal(frame->function, step->function);
+        if (is_steps_frame || (depth <= step->depth && is_within_reach(debugger, frame)))
             caller = frame;
     }
     if (!caller)

@@ -13,6 +13,7 @@ struct host_step {
     enum motion motion; // MOTION_CONTINUE if there is no step.
     unsigned thread;
     unsigned depth; // Of the frame that it is made in, counted from the outermost.
+    char *function; // That frame's.
     char *file;     // With the line, where it set out from. Null in a function without source.
     unsigned line;
     bool has_target;
