@@ -3,7 +3,7 @@
 import re
 import struct
 
-from support import Session, build, line, needs_gdb, place
+from support import Session, build, needs_gdb, place
 
 PROGRAM = "scenarios/containers.cu"
 

@@ -82,7 +82,7 @@ def test_breakpoint_commands_run_on_both_sides_as_in_gdb(tmp_path):
 
 
 def test_commands_go_on_for_any_number_of_hits_of_any_kind(tmp_path):
-    text, status = run_script(tmp_path, f"""
+    text, status = run_script(tmp_path, """
         set $launches = 0, $warps = 0, $sum = 0
         catch launch walk_on_device
         commands

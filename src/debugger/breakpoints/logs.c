@@ -104,6 +104,11 @@ static struct error *add_string(const struct log_part *part, const struct expres
 {
     AUTO_TEXT struct text string = {0};
     struct error *error = expression_string(value, subject, &string);
+    uint64_t address = 1;
+    if (error && !string.length)
+        error_free(expression_scalar(value, subject, &address));
+    if (!address)
+        text_add(&string, "(null)");
     if (!string.length)
         TRY(error);
     error_free(error);
