@@ -55,7 +55,7 @@ void source_build_forget_files(struct source_build *build)
     host_unit_release(&build->facts.host);
     header_store_release(&build->store);
     build->store = (struct header_store){build->facts.executable, &build->arena};
-    build->has_code_lines = false;
+    build->has_evidence = false;
     build->main_file = NULL;
 }
 
