@@ -69,6 +69,7 @@ struct interpreter {
     struct text due_actions; // The commands of the latest stop, until they are run.
     struct logging logging;
 
+    bool hides_accesses; // Stops in optimised code do not list what their lines load and store.
     struct source_cache sources;
     struct list_state list;
     unsigned list_size; // Zero until `set listsize` has been given.

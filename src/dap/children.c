@@ -1,6 +1,7 @@
 // Arranges the debugger's variables, members, elements and lanes as a tree.
 #include "dap/children.h"
 
+#include "dap/accesses.h"
 #include "dap/pipeline.h"
 #include "dap/server.h"
 #include "dap/views.h"
@@ -124,6 +125,9 @@ void list_named_children(struct server *server, const struct tree_item *parent, 
         break;
     case ITEM_ASYNC_SCOPE:
         list_async_items(server, parent, children);
+        break;
+    case ITEM_ACCESS_SCOPE:
+        list_access_items(server, parent, children);
         break;
     case ITEM_VALUE:
         add_members(server, parent, children);

@@ -14,6 +14,7 @@ enum item_kind {
     ITEM_WARP_SCOPE,    // A frame's scalar variables, each as an ITEM_LANES.
     ITEM_BARRIER_SCOPE, // The barriers of the block in focus.
     ITEM_ASYNC_SCOPE,   // Its operations in flight.
+    ITEM_ACCESS_SCOPE,  // What a frame's line is about to load and store.
     ITEM_VALUE,
     ITEM_ELEMENTS, // A folder of some of a value's elements.
     ITEM_LANES,    // What a value is in each lane of the warp in focus.

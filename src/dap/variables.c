@@ -26,6 +26,7 @@ struct scope_definition {
 static const struct scope_definition scope_definitions[] = {
     {"Locals", ITEM_SCOPE, VARIABLES_LOCAL, .hint = "locals", .is_shown_empty = true},
     {"Arguments", ITEM_SCOPE, VARIABLES_ARGUMENTS, .hint = "arguments"},
+    {"Loads and stores", ITEM_ACCESS_SCOPE},
     {"Shared memory", ITEM_SCOPE, VARIABLES_SHARED},
     {"Barriers", ITEM_BARRIER_SCOPE},
     {"In flight", ITEM_ASYNC_SCOPE},
@@ -235,6 +236,7 @@ static json_t *describe_variable(struct server *server, const struct tree_item *
     case ITEM_WARP_SCOPE:
     case ITEM_BARRIER_SCOPE:
     case ITEM_ASYNC_SCOPE:
+    case ITEM_ACCESS_SCOPE:
         UNREACHABLE();
     }
     return description;

@@ -6,6 +6,7 @@
 #include "debugger/frame_operations.h"
 #include "debugger/memory.h"
 #include "debugger/state.h"
+#include "eval/bare_names.h"
 #include "eval/implied_names.h"
 #include "eval/source/source_names.h"
 #include "eval/template_parameters.h"
@@ -231,12 +232,15 @@ static void list_source_variables(const struct frame *frame, enum variable_group
 {
     struct environment environment = environment_of(frame);
     variable_list variables = {0};
+    collect_bare_statics(environment.scope, true, &variables);
     scope_variables(environment.scope, &variables);
     if (group == VARIABLES_LOCAL || group == VARIABLES_DECLARED)
         add_source_constants(&environment, arena, &variables);
     size_t first_global = variables.count;
-    if (group == VARIABLES_GLOBAL || group == VARIABLES_SHARED)
+    if (group == VARIABLES_GLOBAL || group == VARIABLES_SHARED) {
         scope_globals(environment.scope, &variables);
+        collect_bare_statics(environment.scope, false, &variables);
+    }
 
     for (size_t i = 0; i < variables.count; i++) {
         const struct variable *variable = &variables.items[i];

@@ -4,6 +4,8 @@
 #include "device/process.h"
 #include "device/reports/host.h"
 #include "device/state.h"
+#include "symbols/bare/parameters.h"
+#include "symbols/host_lines.h"
 
 void request_answer(struct client *client, request_handler *handler)
 {
@@ -67,6 +69,20 @@ static void reply_with_parameters(struct client *client, const struct kernel_inf
         parameters[i] = (struct kernel_parameter){info->parameter_offsets[i], (uint32_t)function->parameters[i]->size};
 }
 
+// Optimised code gets its types from the binary that has its stubs, which may be a library.
+static void note_binary_of_stub(struct process *process, const struct loaded_kernel *kernel)
+{
+    const struct ptx_function *function = kernel_describe(kernel->kernel)->function;
+    const struct ptx_module *module = function->module;
+    if (!kernel->stub || module->debug || !module->lines.count)
+        return;
+
+    uint64_t address = kernel->stub;
+    const char *path = host_file_at(process->host_lines, &address);
+    if (path)
+        symbols_note_stub(library_symbols(process->device->library, module), function, path, address);
+}
+
 enum status request_find_kernel(struct client *client, struct reply *reply)
 {
     struct loaded_module *module = process_module(client->process, client->request.module);
@@ -79,6 +95,7 @@ enum status request_find_kernel(struct client *client, struct reply *reply)
         return status;
 
     kernel->stub = client->request.kernel_search.stub;
+    note_binary_of_stub(client->process, kernel);
     reply->kernel = kernel->facts;
     reply_with_parameters(client, kernel_describe(kernel->kernel), reply);
     return SUCCESS;

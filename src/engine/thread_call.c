@@ -165,23 +165,13 @@ static const char *describe_fault(enum fault_kind kind)
     }
 }
 
-// There is nothing to yield to, so a thread that has yielded goes straight on.
-static bool can_go_on(struct warp *warp)
-{
-    warp->yielded = false;
-    warp->passes_turn = false;
-    if (warp_choose_group(warp))
-        return true;
-    return warp->yielded && warp_choose_group(warp);
-}
-
 static const char *run_to_return(struct warp *warp, const atomic_bool *interrupt)
 {
     const struct runner *runner = warp->runner;
     uint64_t steps = 0;
 
     while (!runner->stopped) {
-        if (!can_go_on(warp))
+        if (!warp_choose_group_alone(warp))
             return warp->alive ? "it waits for other threads, and only this one runs" : "it ends the thread";
         if (steps > LONGEST_CALL || (interrupt && *interrupt))
             return "it did not return";

@@ -108,6 +108,15 @@ bool warp_choose_group(struct warp *warp)
     return true;
 }
 
+bool warp_choose_group_alone(struct warp *warp)
+{
+    warp->yielded = false;
+    warp->passes_turn = false;
+    if (warp_choose_group(warp))
+        return true;
+    return warp->yielded && warp_choose_group(warp);
+}
+
 static bool stops_at_trap(struct warp *warp, const struct op *op, uint32_t lanes)
 {
     const struct launch_control *control = warp->runner->launch->control;

@@ -7,6 +7,9 @@
 // Makes sure that `running` is set. Gives false if no group can run.
 bool warp_choose_group(struct warp *warp);
 
+// The same, for a copy of a warp that runs by itself. There is nothing to yield to, so it goes straight on.
+bool warp_choose_group_alone(struct warp *warp);
+
 // Runs a warp that has chosen a group, for at least one step and at most `steps`. Gives how many took effect.
 uint64_t warp_run(struct warp *warp, uint64_t steps);
 

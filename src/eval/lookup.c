@@ -3,6 +3,7 @@
 
 #include "engine/lanes.h"
 #include "engine/traps.h"
+#include "eval/bare_names.h"
 #include "eval/implied_names.h"
 #include "eval/members.h"
 #include "eval/parse_type.h"
@@ -139,6 +140,10 @@ static node_t find_global(const struct node_builder *builder, const char *name)
 static struct error *find_in_scope(const struct node_builder *builder, const char *name, struct suggestion *suggestion,
                                    node_t *result)
 {
+    TRY(build_bare_name(builder, name, result));
+    if (*result)
+        return NULL;
+
     *result = string_equal(name, "this") ? find_captured_this(builder) : NULL;
     if (*result)
         return NULL;
@@ -255,11 +260,10 @@ struct error *build_name(const struct node_builder *builder, const char *name, n
 
     TRY(check_type_is_unique(builder, name));
 
-    suggest_variable(*scope, &suggestion);
     if (!scope->routine->entry)
-        return error_of_kind(ERROR_UNKNOWN_NAME,
-                             "No symbol \"%s\": %s has no variable information. Build it with nvcc -G.", name,
-                             scope->routine->name);
+        return explain_missing_bare_name(builder, name);
+
+    suggest_variable(*scope, &suggestion);
     return error_of_kind(ERROR_UNKNOWN_NAME, "No symbol \"%s\" in %s.%s", name, scope->routine->name,
                          did_you_mean(builder->arena, &suggestion));
 }

@@ -6,6 +6,7 @@
 #include "eval/parse.h"
 #include "eval/parse_type.h"
 #include "eval/template_parameters.h"
+#include "symbols/bare/parameters.h"
 #include "symbols/class_names.h"
 #include "symbols/template_names.h"
 
@@ -209,6 +210,10 @@ static size_t word_length(const char *text)
     // One member of a pack is named as in rest#1.
     if (length && text[length] == '#')
         length += 1 + strspn(text + length + 1, "0123456789");
+
+    // A parameter's value at launch is named as in count@entry.
+    if (length && starts_with(text + length, ENTRY_SUFFIX) && !is_word_character(text[length + strlen(ENTRY_SUFFIX)]))
+        length += strlen(ENTRY_SUFFIX);
     return *text >= '0' && *text <= '9' ? 0 : length;
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ptx/sections.h"
+#include "symbols/bare/state.h"
 #include "symbols/entries.h"
 #include "symbols/module.h"
 
@@ -42,6 +43,8 @@ struct symbols {
     struct cubin_origin cubin;
     const struct executable *executable; // For finding source files. It may be null.
     struct source_build *build;
+
+    struct bare_state bare;
 
     bool is_open;
     struct ptx_debug_data data;

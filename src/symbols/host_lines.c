@@ -200,6 +200,17 @@ Dwfl_Module *host_module_at(struct host_lines *lines, uint64_t address)
     return lines->files ? dwfl_addrmodule(lines->files, address) : NULL;
 }
 
+const char *host_file_at(struct host_lines *lines, uint64_t *address)
+{
+    Dwarf_Addr bias;
+    Dwfl_Module *module = host_module_at(lines, *address);
+    if (!module || !dwfl_module_getelf(module, &bias))
+        return NULL;
+
+    *address -= bias;
+    return dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+}
+
 const char *host_symbol_at(struct host_lines *lines, uint64_t address)
 {
     Dwfl_Module *module = host_module_at(lines, address);

@@ -30,5 +30,8 @@ size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size
 // The file that holds an address, as libdwfl has it, or null. It lasts until `lines` is next used.
 struct Dwfl_Module *host_module_at(struct host_lines *lines, uint64_t address);
 
+// The path of that file, or null. It lasts as long. The address becomes the one that the file itself has.
+const char *host_file_at(struct host_lines *lines, uint64_t *address);
+
 // The mangled name of the function or object that holds an address, or null. It lasts until `lines` is next used.
 const char *host_symbol_at(struct host_lines *lines, uint64_t address);

@@ -44,7 +44,7 @@ static struct symbols *open_binary(const char *path)
     return symbols;
 }
 
-static struct symbols *symbols_of_binary(const char *path)
+struct symbols *host_symbols_of_binary(const char *path)
 {
     struct known_binary binary;
     if (stat(path, &binary.status) != 0)
@@ -61,13 +61,8 @@ static struct symbols *symbols_of_binary(const char *path)
 
 struct host_scope host_scope_at(struct host_lines *lines, uint64_t address)
 {
-    Dwarf_Addr bias;
-    Dwfl_Module *module = host_module_at(lines, address);
-    if (!module || !dwfl_module_getelf(module, &bias))
-        return (struct host_scope){0};
-
-    const char *path = dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-    return (struct host_scope){symbols_of_binary(path), address - bias};
+    const char *path = host_file_at(lines, &address);
+    return path ? (struct host_scope){host_symbols_of_binary(path), address} : (struct host_scope){0};
 }
 
 const struct type *host_find_type(struct host_scope scope, const char *name)

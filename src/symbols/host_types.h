@@ -17,6 +17,9 @@ struct host_scope {
     uint64_t address;        // As the binary itself has it, wherever it was loaded.
 };
 
+// Null if the file has no DWARF.
+struct symbols *host_symbols_of_binary(const char *path);
+
 // The scope of an address in a process.
 struct host_scope host_scope_at(struct host_lines *lines, uint64_t address);
 

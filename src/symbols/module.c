@@ -32,6 +32,7 @@ void symbols_destroy(struct symbols *symbols)
     number_map_release(&symbols->types);
     number_map_release(&symbols->registers);
     number_map_release(&symbols->class_evidence);
+    bare_state_release(&symbols->bare);
     arena_release(&symbols->arena);
     ptx_module_destroy(symbols->module);
     free(symbols);
@@ -61,6 +62,11 @@ void symbols_forget_sources(struct symbols *symbols)
 struct ptx_module *symbols_module(const struct symbols *symbols)
 {
     return symbols->module;
+}
+
+struct arena *symbols_arena(struct symbols *symbols)
+{
+    return &symbols->arena;
 }
 
 bool symbols_mentions(struct symbols *symbols, const char *text, size_t length)

@@ -24,6 +24,7 @@ void symbols_forget_sources(struct symbols *symbols);
 struct source_build *symbols_build(const struct symbols *symbols);
 
 struct ptx_module *symbols_module(const struct symbols *symbols);
+struct arena *symbols_arena(struct symbols *symbols); // For what is to last as long as they do.
 
 // Whether the debug information has this text anywhere, which is a quick way to rule a name out.
 bool symbols_mentions(struct symbols *symbols, const char *text, size_t length);

@@ -39,6 +39,11 @@ static struct outlined_file *open_file(struct symbols *symbols, const char *path
     return file;
 }
 
+const char *text_of_file(struct symbols *symbols, const char *file)
+{
+    return open_file(symbols, file)->text;
+}
+
 const struct source_token *tokens_of_file(struct symbols *symbols, const char *file)
 {
     struct outlined_file *source = open_file(symbols, file);

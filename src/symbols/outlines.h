@@ -5,7 +5,8 @@
 #include "symbols/source/outline.h"
 #include "symbols/source/tokens.h"
 
-// Both give null if the file cannot be read. `file` is one of the module's own names.
+// These give null if the file cannot be read. `file` is one of the module's own names.
+const char *text_of_file(struct symbols *symbols, const char *file);
 const struct outline *outline_of_file(struct symbols *symbols, const char *file);
 const struct source_token *tokens_of_file(struct symbols *symbols, const char *file);
 

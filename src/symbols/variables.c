@@ -1,7 +1,8 @@
 // Walks a routine's DWARF entries for its variables. tracks.c says where each one is.
 #include "symbols/variables.h"
 
-#include "symbols/bare_parameters.h"
+#include "symbols/bare/captures.h"
+#include "symbols/bare/parameters.h"
 #include "symbols/by_value.h"
 #include "symbols/debug_info.h"
 #include "symbols/dwarf_types.h"
@@ -271,7 +272,9 @@ void scope_variables_named(struct scope scope, const char *name, variable_list *
     Dwarf_Die entry;
     if (!find_entry(scope.symbols, scope.routine->entry, &entry)) {
         if (scope.function->is_kernel && !scope.routine->caller)
-            collect_bare_parameters(&scope.symbols->arena, scope.function, variables);
+            collect_bare_parameters(scope, variables);
+        else
+            collect_bare_captures(scope, variables);
         return;
     }
 

@@ -30,6 +30,19 @@ void read_pretty(struct interpreter *interpreter, struct text *value)
     text_add(value, settings_of(interpreter)->is_pretty ? "on" : "off");
 }
 
+struct error *set_accesses(struct interpreter *interpreter, const char *text)
+{
+    bool is_on = false;
+    TRY(parse_switch_argument(text, &is_on));
+    interpreter->hides_accesses = !is_on;
+    return NULL;
+}
+
+void read_accesses(struct interpreter *interpreter, struct text *value)
+{
+    text_add(value, interpreter->hides_accesses ? "off" : "on");
+}
+
 // Limits
 
 static void add_limit(unsigned limit, unsigned fallback, struct text *text)
@@ -91,6 +104,11 @@ static struct error *show(struct interpreter *interpreter, const char *subject,
 struct error *show_pretty(struct interpreter *interpreter, const char *text)
 {
     return show(interpreter, "Pretty formatting of structures", read_pretty);
+}
+
+struct error *show_accesses(struct interpreter *interpreter, const char *text)
+{
+    return show(interpreter, "Listing of loads and stores at stops in optimised code", read_accesses);
 }
 
 struct error *show_elements(struct interpreter *interpreter, const char *text)

@@ -10,6 +10,10 @@ MUST_CHECK struct error *set_pretty(struct interpreter *interpreter, const char 
 MUST_CHECK struct error *show_pretty(struct interpreter *interpreter, const char *text);
 void read_pretty(struct interpreter *interpreter, struct text *value);
 
+MUST_CHECK struct error *set_accesses(struct interpreter *interpreter, const char *text);
+MUST_CHECK struct error *show_accesses(struct interpreter *interpreter, const char *text);
+void read_accesses(struct interpreter *interpreter, struct text *value);
+
 MUST_CHECK struct error *set_elements(struct interpreter *interpreter, const char *text);
 MUST_CHECK struct error *show_elements(struct interpreter *interpreter, const char *text);
 void read_elements(struct interpreter *interpreter, struct text *value);

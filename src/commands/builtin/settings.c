@@ -130,6 +130,7 @@ static const struct setting {
     {"user", .show = show_user},
     {"logging", set_logging, show_logging},
     {"print pretty", set_pretty, show_pretty, read_pretty},
+    {"print accesses", set_accesses, show_accesses, read_accesses},
     {"print elements", set_elements, show_elements, read_elements},
     {"print repeats", set_repeats, show_repeats, read_repeats},
     {"just-my-code", set_just_my_code, show_just_my_code, read_just_my_code},
@@ -298,6 +299,7 @@ const struct command setting_commands[] = {
              "  set print pretty on|off            A line for each member of a struct.\n"
              "  set print elements N|unlimited     How much of an array or a string is shown.\n"
              "  set print repeats N|unlimited      The longest run of equal elements that is written out.\n"
+             "  set print accesses on|off          Whether a stop in optimised code lists its loads and stores.\n"
              "  set logging enabled|overwrite|redirect on|off\n"
              "  set logging file FILE\n"
              "  set just-my-code on|off            Whether steps pass through libraries.\n"

@@ -9,6 +9,7 @@ extern const struct command_table command_tables[];
 extern const struct command_table info_tables[];
 
 extern const struct command breakpoint_change_commands[];
+extern const struct command access_info_commands[];
 extern const struct command breakpoint_commands[];
 extern const struct command breakpoint_info_commands[];
 extern const struct command check_info_commands[];

@@ -34,12 +34,13 @@ static struct error *info_variables(struct interpreter *interpreter, const char 
     }
     VEC_FREE(variables);
 
-    if (has_any)
-        return NULL;
-    if (frame_lacks_variable_information(&frame))
-        sink_print(interpreter->out, "This function has no variable information; build it with nvcc -G. "
-                                     "\"info registers\" shows its PTX registers.\n");
-    else
+    if (frame_lacks_variable_information(&frame) && !(has_any && wants_parameters))
+        sink_print(
+            interpreter->out,
+            "%s no variable information; build it with nvcc -G. \"info accesses\" shows what this line loads and "
+            "stores, and \"info registers\" the PTX registers.\n",
+            has_any ? "For its other locals, this function has" : "This function has");
+    else if (!has_any)
         sink_print(interpreter->out, "No %s.\n", wants_parameters ? "arguments" : "locals");
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "commands/state.h"
+#include "commands/wording/accesses.h"
 #include "commands/wording/breakpoints.h"
 #include "commands/wording/displays.h"
 #include "commands/wording/findings.h"
@@ -251,6 +252,8 @@ void print_stop(struct interpreter *interpreter, const struct stop *stop, enum m
 {
     interpreter->stops_shown++;
     print_cause(interpreter, stop, motion);
+    if (stop->kind == STOP_BREAKPOINT || stop->kind == STOP_LAUNCH || stop->kind == STOP_STEPPED)
+        print_accesses_at_stop(interpreter);
     print_returned_value(interpreter, stop);
 
     bool has_moved = stop->kind != STOP_ORIGIN_ELSEWHERE;

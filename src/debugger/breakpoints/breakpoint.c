@@ -8,6 +8,7 @@
 #include "debugger/host/binding.h"
 #include "debugger/host/breakpoints.h"
 #include "debugger/state.h"
+#include "symbols/bare/parameters.h"
 
 struct breakpoint *breakpoint_create(enum breakpoint_kind kind, const char *text)
 {
@@ -83,7 +84,12 @@ static struct error *check_condition_at(struct debugger *debugger, const struct 
     AUTO_ARENA struct arena arena = {0};
     struct environment environment = {.scope = site->scope, .history = &debugger->values};
     const struct expression *compiled;
-    TRY(condition_compile(condition, &environment, &arena, &compiled));
+    struct error *error = condition_compile(condition, &environment, &arena, &compiled);
+    if (error && scope_awaits_stub(site->scope)) {
+        error_free(error);
+        return NULL;
+    }
+    TRY(error);
 
     const char *name;
     const char *reason;

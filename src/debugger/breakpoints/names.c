@@ -2,6 +2,7 @@
 #include "debugger/breakpoints/names.h"
 
 #include "debugger/state.h"
+#include "eval/bare_names.h"
 #include "symbols/globals.h"
 #include "symbols/host.h"
 #include "symbols/names.h"
@@ -26,6 +27,8 @@ static void visit_variables(struct scope scope, name_visitor *visit, void *conte
     variable_list variables = {0};
     scope_variables(scope, &variables);
     scope_globals(scope, &variables);
+    collect_bare_statics(scope, true, &variables);
+    collect_bare_statics(scope, false, &variables);
     VEC_EACH(variable, variables)
         visit(context, variable->name);
     VEC_FREE(variables);

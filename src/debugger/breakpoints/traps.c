@@ -55,6 +55,24 @@ static void forget_site(struct debugger *debugger, struct image *image, struct b
     number_map_remove(&debugger->traps.by_instruction, trap_key(image, scope.function, instruction));
 }
 
+// An optimised kernel's captures are known only once the program has used it, which may be after its traps were set.
+static void retry_site(struct debugger *debugger, struct image *image, struct breakpoint *breakpoint,
+                       struct scope scope)
+{
+    if (!breakpoint->condition || scope.function != current_kernel(debugger) || scope.routine->entry)
+        return;
+
+    scope.instruction = image_stopping_point(image, scope.function, scope.instruction);
+    struct trap *trap =
+        number_map_get(&debugger->traps.by_instruction, trap_key(image, scope.function, scope.instruction));
+    for (; trap; trap = trap->next) {
+        if (trap->breakpoint == breakpoint && trap->problem) {
+            trap->problem = NULL;
+            compile_condition(debugger, image, scope, trap);
+        }
+    }
+}
+
 typedef void site_visitor(struct debugger *debugger, struct image *image, struct breakpoint *breakpoint,
                           struct scope scope);
 
@@ -75,8 +93,10 @@ void traps_arm(struct debugger *debugger)
 {
     struct image *image = current_image(debugger);
     watches_arm(debugger);
-    if (!image_reset_traps(image, debugger->generation))
+    if (!image_reset_traps(image, debugger->generation)) {
+        visit_enabled_sites(debugger, image, retry_site);
         return;
+    }
 
     // An image that has since been destroyed may have had this one's address, and left its traps in the table.
     visit_enabled_sites(debugger, image, forget_site);

@@ -250,12 +250,12 @@ struct place_part name_place_part(struct arena *arena, struct typed_place place,
     if (is_beyond && !is_unbounded)
         return (struct place_part){0};
     if (!is_unbounded && address == place.address && place.type->size <= size)
-        return (struct place_part){place.name, place.type->size};
+        return (struct place_part){place.name, place.type->size, false, place.type};
 
     struct leg_start start = {place.name, place.type, place.address, POINTED_AT};
     if (!place.is_pointer)
         start = start_at_object(place.name, place.type, place.address);
 
     struct object_part part = name_part(arena, start, false, address, size);
-    return (struct place_part){part.path, part.path ? part.type->size : 0, is_beyond};
+    return (struct place_part){part.path, part.path ? part.type->size : 0, is_beyond, part.type};
 }

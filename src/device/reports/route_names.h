@@ -34,6 +34,7 @@ struct place_part {
     const char *name; // Null if the place has no such part.
     uint64_t size;
     bool is_beyond_pointee; // It is reached by indexing a pointer.
+    const struct type *type;
 };
 
 // Gives false unless the variable is in memory, or is a pointer or a reference that has a value.
