@@ -9,6 +9,7 @@
 #include "debugger/state.h"
 #include "device/inspect.h"
 #include "eval/access.h"
+#include "eval/presentation.h"
 
 enum { LARGEST_VALUE = 1 << 28 };
 
@@ -108,6 +109,12 @@ struct error *debugger_point(struct debugger *debugger, const char *text, struct
     struct environment environment = debugger_selected_environment(debugger);
     const struct expression *expression;
     TRY(expression_compile(text, &environment, arena, &expression));
+
+    // A class may stand for a pointer or a count. One that stands for another kind of number is an object.
+    const struct expression *value = NULL;
+    TRY(presented_value(&(struct node_builder){&environment, arena}, expression, &value));
+    if (value->type->kind == TYPE_POINTER || expression_is_constant(value))
+        expression = value;
 
     const struct type *own = expression_type(expression);
     if (own->kind != TYPE_POINTER && !type_is_integral(own)) {

@@ -137,6 +137,8 @@ struct error *measure_elements(const struct node_builder *builder, node_t object
             return error_new("It has a size of %ld, so it may not have been constructed yet.", (long)grid->sizes[i]);
     }
 
+    if (extents.prepared)
+        grid->object = extents.prepared;
     grid->rank = extents.rank;
     grid->count = count;
     return NULL;

@@ -14,6 +14,7 @@ struct extents {
     unsigned rank; // Zero if the value has no elements.
     node_t sizes[HIGHEST_RANK];
     node_t firsts[HIGHEST_RANK]; // The first index of each dimension. Null stands for zero.
+    node_t prepared; // If set, it has the same elements as the value, and its presenter finds them more quickly.
 };
 
 // A named part of a value.

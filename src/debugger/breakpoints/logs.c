@@ -10,6 +10,7 @@
 #include "eval/access.h"
 #include "eval/convenience.h"
 #include "eval/format.h"
+#include "eval/presentation.h"
 
 struct breakpoint_log {
     struct arena arena;
@@ -166,6 +167,7 @@ static struct error *add_device_value(struct debugger *debugger, const struct lo
         return add_string(part, expression, environment->subject, line);
 
     uint64_t bits;
+    TRY(presented_value(&(struct node_builder){environment, &arena}, expression, &expression));
     TRY(expression_scalar(expression, environment->subject, &bits));
     add_scalar(part, expression_type(expression), bits, line);
     return NULL;

@@ -88,6 +88,7 @@ static struct error *measure(const struct node_builder *builder, node_t object, 
         extents->sizes[i] = size->number;
     }
     extents->rank = (unsigned)rank;
+    extents->prepared = cute_node(builder, tensor);
     return NULL;
 }
 
