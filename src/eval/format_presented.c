@@ -23,6 +23,10 @@ static bool read_element(struct value_printer *printer, const struct node_builde
     bool fits = !error && element->type->size <= LARGEST_COMPARED;
     error_free(error);
 
+    // An element that a presenter has computed, such as a coordinate, is not told apart by its bytes.
+    if (fits && element->shown_as && element->shown_as->context)
+        return false;
+
     memset(bytes, 0, LARGEST_COMPARED);
     return fits && expression_read(element, printer->subject, bytes);
 }

@@ -54,7 +54,8 @@ def test_tensors_are_printed_viewed_and_written_in_logical_order(program, tmp_pa
     names = ["matrix", "registers", "whole", "places"]
     session = Session(program, *stop_at("layouts"), *(f"dump npy {tmp_path}/{name}.npy {name}" for name in names),
                       "print registers", "print $1(1, 2)", "view matrix", "print/r layout", "info locals",
-                      'printf "%d %g", size(registers), registers(1, 2)', "x/fw whole.data()", "continue")
+                      'printf "%d %g", size(registers), registers(1, 2)', "x/fw whole.data()",
+                      "set print repeats 2", "print places", "continue")
     arrays = {name: numpy.load(tmp_path / f"{name}.npy") for name in names}
     assert [array.shape for array in arrays.values()] == [(3, 8), (2, 3), (6, 4, 2), (3, 8, 2)]
     assert arrays["places"][2, 5].tolist() == [2, 5]
@@ -66,6 +67,7 @@ def test_tensors_are_printed_viewed_and_written_in_logical_order(program, tmp_pa
     assert session["print $1(1, 2)"] == f"$2 = {registers[5]:g}"
     assert session["view matrix"].startswith(f"3 x 8 float, from 0.5 to {arrays['matrix'].max():g}.")
     assert session["printf"] == f"6 {registers[5]:g}" and session["x/fw"].endswith("\t0.5")
+    assert " = {{(0,0), (0,1), " in session["print places"]
     assert "first_" in session["print/r layout"]
     assert f"\nlayout = {printed(session['run'] + session['continue'], '=>')['layout']}\n" in session["info locals"]
 

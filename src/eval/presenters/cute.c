@@ -69,7 +69,12 @@ static struct error *measure(const struct node_builder *builder, node_t object, 
 {
     cute_t tensor = NULL;
     TRY(cute_read(builder, object, &tensor));
-    if (tensor->kind != CUTE_TENSOR || tensor->parts[TENSOR_ITERATOR]->kind == CUTE_TENSOR_CELL)
+    if (tensor->kind != CUTE_TENSOR)
+        return NULL;
+
+    // A tensor of descriptors, or one in tensor memory, has only its summary.
+    cute_t iterator = tensor->parts[TENSOR_ITERATOR];
+    if (iterator->kind == CUTE_TENSOR_CELL || (iterator->kind == CUTE_OTHER && !iterator->object))
         return NULL;
 
     // An iterator or a layout that is not supported is named once, and not for each element.

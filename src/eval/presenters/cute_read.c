@@ -223,6 +223,14 @@ static struct error *read_iterator(const struct node_builder *builder, const str
     if (string_equal(base, "tmem_ptr"))
         return read_tensor_cell(builder, source, result);
 
+    if (string_equal(base, "DescriptorIterator") && member_named(builder, object, "desc_")) {
+        const char *descriptor = type_class_name(member_named(builder, object, "desc_")->type);
+        bool is_hoppers = descriptor && ends_with(descriptor, "GmmaDescriptor");
+        const char *text = is_hoppers ? "GMMA::DescriptorIterator" : "UMMA::DescriptorIterator";
+        *result = cute_new(builder, (struct cute_value){CUTE_OTHER, .text = text});
+        return NULL;
+    }
+
     if (is_listed("ViewEngine|ConstViewEngine", base))
         return read_argument(builder, source, 0, member_named(builder, object, "storage_"), result);
     return string_equal(base, "ArrayEngine") ? read_array_engine(builder, source, result) : NULL;
