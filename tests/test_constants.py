@@ -79,7 +79,7 @@ def test_the_macro_commands_and_their_errors():
 
 @needs_gdb
 def test_host_code_has_its_own_macros():
-    session = Session(program(MACROS), f"break {place(MACROS, 'host')}", "run", "print values[IDX(STEP, MOST_BLOCKS)]",
+    session = Session(program(MACROS), f"break {place(MACROS, 'host')} if STEP == 3", "run", "print values[IDX(STEP, MOST_BLOCKS)]",
                       "print TILE", "continue")
     assert f"host: {session.values[0]}\n" in session.text
     assert "depends on the build's flags" in session["print TILE"]
@@ -114,14 +114,20 @@ def test_constants_and_aliases_give_what_the_compiler_made_of_them(flags):
 def test_a_constant_that_takes_a_compiler_or_a_flag_is_refused(flags):
     session = Session(program(CONSTANTS, flags), f"break {place(CONSTANTS, 'refusals')}", "run", "print kLooped",
                       "print HasM<Tile>::value", "print kFromFlag", "print kSize", "print kTile", "macro define TILE 8",
-                      "print (kFromFlag)", "print Mode::Split", "print offsets", "whatis Traits<T>::Acc", "info locals")
+                      "print (kFromFlag)", "print Mode::Split", "print $", "print offsets", "whatis Traits<T>::Acc", "info locals")
     assert re.search(r"sum_to \(constants.cu:\d+\) is not a constexpr function with just one", session["print kLooped"])
-    assert re.search(r"the specialization at constants.cu:\d+, or from constants.cu:\d+", session["print HasM<Tile>::value"])
+    assert re.search(r"specialization at constants.cu:\d+, or from constants.cu", session["print HasM<Tile>::value"])
     assert "`macro define TILE VALUE`" in session["print kFromFlag"]
     assert not session["print kSize"].endswith("100"), "A local variable hides the constant."
-    assert session.values[-4:] == ["64", "9", "Mode::Split", "{1, 12, 9}"]
+    assert session.values[-5:] == ["64", "9", "Mode::Split", "Mode::Split", "{1, 12, 9}"]
     assert session["whatis"] == "type = float"
     assert {"rows = 12", "columns = 112"} <= set(session["info locals"].splitlines())
+
+
+def test_the_hosts_debug_information_gives_what_the_source_cannot():
+    results = pasted(program("cpp/constants/recorded.cu"))
+    assert len(results) == 2
+    assert mismatches(results) == []
 
 
 def test_a_source_that_is_newer_than_the_program_gives_no_constant(tmp_path):

@@ -4,18 +4,25 @@
 #include "debugger/host/requests.h"
 #include "debugger/state.h"
 
-static struct source_site host_site(struct debugger *debugger, const struct host_frame *frame)
+struct source_site host_source_site(struct debugger *debugger, const char *library, struct source_position position)
 {
-    if (!frame || !frame->position.file)
+    if (!position.file)
         return source_site_of((struct scope){0}, false);
 
-    const char *binary = frame->library ? frame->library : debugger->executable.path;
-    if (!source_build_is_for(debugger->host_sources, binary, frame->position.file)) {
+    const char *binary = library ? library : debugger->executable.path;
+    if (!source_build_is_for(debugger->host_sources, binary, position.file)) {
         source_build_destroy(debugger->host_sources);
         debugger->host_sources = source_build_create(&debugger->executable, NULL);
-        source_build_set_binary(debugger->host_sources, binary, frame->position.file);
+        source_build_set_binary(debugger->host_sources, binary, position.file);
     }
-    return source_site_at(debugger->host_sources, frame->position, false);
+    return source_site_at(debugger->host_sources, position, false);
+}
+
+static struct source_site host_site(struct debugger *debugger, const struct host_frame *frame)
+{
+    if (!frame || frame->author != AUTHOR_USER)
+        return source_site_of((struct scope){0}, false);
+    return host_source_site(debugger, frame->library, frame->position);
 }
 
 struct source_site frame_source_site(const struct frame *frame)

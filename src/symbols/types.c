@@ -61,6 +61,16 @@ const struct type *type_keep(struct arena *arena, const struct type *type)
     if (type->target)
         kept->target = type_keep(arena, type->target);
 
+    // An enumeration may have been read from the source.
+    if (type->kind == TYPE_ENUM) {
+        struct enumerator *enumerators = ARENA_ARRAY(arena, struct enumerator, type->count);
+        for (size_t i = 0; i < type->count; i++)
+            enumerators[i] =
+                (struct enumerator){arena_format(arena, "%s", type->enumerators[i].name), type->enumerators[i].value};
+        kept->enumerators = enumerators;
+        kept->name = type->name ? arena_format(arena, "%s", type->name) : NULL;
+    }
+
     // Members that came from DWARF live as long as their symbols, and need no copy.
     const struct aggregate *aggregate = type->aggregate;
     if (aggregate && !aggregate->symbols) {

@@ -73,7 +73,8 @@ SEEDS = {
         "*(unsigned long long *)&tile << sizeof(Particle)", "particles->phase == Phase::Liquid ? 'a' : 0x7fu", "$1",
         "particles[i].height() + $r1", "static_cast<const int (*)[2]>(0)")],
     "natvis": natvis_seeds,
-    "source": lambda: [path.read_bytes() for path in sorted(PROGRAMS.glob("scenarios/*.cu"))],
+    "source": lambda: [path.read_bytes() for folder in ("scenarios", "cpp/constants")
+                       for path in sorted(PROGRAMS.glob(f"{folder}/*.cu"))],
     "messages": lambda: [bytes([kind]) + bytes(255) for kind in range(32)],
     "dap": dap_seeds,
     "capture": lambda: [subprocess.run(["zstd", "-d"], input=(PROGRAMS / "gpu" / "needle.capture").read_bytes()[20:],

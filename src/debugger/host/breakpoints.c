@@ -11,6 +11,7 @@
 #include "debugger/host/rewrite.h"
 #include "debugger/host/threads.h"
 #include "debugger/host/tokens.h"
+#include "debugger/macros.h"
 #include "debugger/state.h"
 
 struct breakpoint *host_find_breakpoint(const struct debugger *debugger, uint64_t number)
@@ -216,6 +217,7 @@ struct error *host_watch(struct debugger *debugger, struct breakpoint *breakpoin
     };
     ASSERT(kinds[breakpoint->kind].option);
     AUTO_ARENA struct arena arena = {0};
+    TRY(host_expand_macros(debugger, host_selected_frame(debugger), &arena, &expression));
     expression = without_accessor(debugger, expression, &arena);
     TRY(check_gdb_can_watch(debugger, expression));
 
@@ -232,6 +234,21 @@ struct error *host_watch(struct debugger *debugger, struct breakpoint *breakpoin
     return NULL;
 }
 
+// A macro that is in doubt is left for gdb, which may have a variable of that name, and otherwise rejects it.
+static const char *without_macros(struct debugger *debugger, const struct breakpoint *breakpoint, const char *condition,
+                                  struct arena *arena)
+{
+    struct source_position position =
+        breakpoint->host.is_in_program ? breakpoint->host.position : (struct source_position){0};
+    struct source_site site = host_source_site(debugger, NULL, position);
+    const char *expanded = condition;
+    struct error *error = source_expand(&site, condition, (struct variable_test){0}, arena, &expanded);
+    if (!error)
+        return expanded;
+    error_free(error);
+    return condition;
+}
+
 struct error *host_check_condition(struct debugger *debugger, struct breakpoint *breakpoint, const char *condition)
 {
     bool is_only_on_host = breakpoint->host.exists && !breakpoint->sites.count && !breakpoint->watch;
@@ -245,7 +262,9 @@ struct error *host_check_condition(struct debugger *debugger, struct breakpoint 
     bool is_borrowed = number == 0;
     if (is_borrowed)
         TRY(insert_at_place(debugger, breakpoint, &number));
-    struct error *error = condition ? set_condition(debugger, number, condition) : NULL;
+    AUTO_ARENA struct arena arena = {0};
+    struct error *error =
+        condition ? set_condition(debugger, number, without_macros(debugger, breakpoint, condition, &arena)) : NULL;
     if (is_borrowed)
         delete_in_gdb(debugger, number);
     return error;
@@ -283,9 +302,11 @@ static struct error *give_condition(struct debugger *debugger, struct breakpoint
     if (!condition)
         return set_condition(debugger, site->number, NULL);
 
+    AUTO_ARENA struct arena arena = {0};
+    condition = without_macros(debugger, breakpoint, condition, &arena);
+
     // gdb still says whether the names have a meaning. On a real GPU, it would read device memory as zeros.
     TRY(set_condition(debugger, site->number, condition));
-    AUTO_ARENA struct arena arena = {0};
     bool follows_pointer = strpbrk(condition, "*[") || strstr(condition, "->");
     bool may_read_zeros = follows_pointer && device_capabilities(debugger->device)->reserves_host_addresses;
     bool may_need_presenter = without_accessor_names(condition, &arena) || expression_converts_silently(condition);

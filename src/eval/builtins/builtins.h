@@ -15,7 +15,7 @@ bool builtin_comes_first(const char *name);
 // Fails for a function that needs other threads, such as __shfl_sync.
 MUST_CHECK struct error *refuse_collective(const char *name);
 
-// A constant of the standard headers, such as FLT_MAX or INFINITY, or null.
+// NAN or one of its kin, or null.
 node_t standard_constant(const struct node_builder *builder, const char *name);
 
 // numeric_limits<type>::name(), or null.

@@ -2,6 +2,7 @@
 #include "eval/source/resolver.h"
 
 #include "eval/scalar.h"
+#include "symbols/type_search.h"
 
 enum { LARGEST_ARRAY = 1 << 16, MOST_ENUMERATORS = 4096 };
 
@@ -126,8 +127,11 @@ static struct error *number_of_enumerator(struct resolver *resolver, struct boun
             return doubt_about_macro(resolver, each);
 
     *result = make_constant(resolver->builder, type_builtin("int"), 0);
-    if (start)
-        TRY(evaluate_value(resolver, from, start->value, result));
+    const struct entity *outer = resolver->open_enumeration;
+    resolver->open_enumeration = enumeration;
+    struct error *error = start ? evaluate_value(resolver, from, start->value, result) : NULL;
+    resolver->open_enumeration = outer;
+    TRY(error);
     if ((*result)->kind != NODE_CONSTANT || !type_is_integral((*result)->type))
         return error_new("%.*s is not an integer.", LEXEME_TEXT(sighting.entity->name));
 
@@ -138,7 +142,10 @@ static struct error *number_of_enumerator(struct resolver *resolver, struct boun
         name = "int";
     else if (!is_negative && number <= UINT32_MAX)
         name = "unsigned int";
-    *result = make_constant(resolver->builder, type_builtin(name), number);
+    // Until its enumeration is complete, an enumerator has the type of its initializer, if that holds it.
+    const struct type *own = (*result)->type;
+    bool keeps_type = outer == enumeration && scalar_from_stored(own, number) == number;
+    *result = make_constant(resolver->builder, keeps_type ? own : type_builtin(name), number);
 
     const struct term *fixed;
     TRY(underlying_type(resolver, (struct bound_entity){enumeration, sighting.bindings}, &fixed));
@@ -152,6 +159,17 @@ static void add_enumerator(struct type *type, struct enumerator *enumerators, co
     if (number->type->size > type->size || (number->type->size == type->size && !number->type->is_signed)) {
         type->size = number->type->size;
         type->is_signed = number->type->is_signed;
+    }
+}
+
+// With both a negative value and one beyond `int`, only `long` holds them all.
+static void widen_for_negatives(struct type *type)
+{
+    for (size_t i = 0; i < type->count && !type->is_signed && type->size < sizeof(long); i++) {
+        if ((int64_t)type->enumerators[i].value < 0) {
+            type->size = sizeof(long);
+            type->is_signed = true;
+        }
     }
 }
 
@@ -173,10 +191,11 @@ static struct error *fill_enumeration(struct resolver *resolver, struct bound_en
         const char *qualifier = enumeration->is_scoped ? arena_format(arena, "%s::", type->name) : "";
         add_enumerator(type, enumerators, arena_format(arena, "%s%.*s", qualifier, LEXEME_TEXT(each->name)), number);
     }
+    widen_for_negatives(type);
     return NULL;
 }
 
-// While an enumeration is being read, its enumerators have the type that is being made.
+// The debug information's own is preferred, since functions are matched with their arguments by it.
 struct error *type_of_enumeration(struct resolver *resolver, struct bound_entity sighting, const struct type **type)
 {
     sighting.entity = definition_of_enumeration(resolver, sighting.entity);
@@ -195,29 +214,46 @@ struct error *type_of_enumeration(struct resolver *resolver, struct bound_entity
         return error_new("The enumeration at %s is not of an integer type.", entity_place(resolver, sighting.entity));
 
     const char *name = spell_term(resolver, class_term(resolver, sighting));
+    struct scope scope = resolver->builder->environment->scope;
+    if (scope.symbols && sighting.entity->name && entity_owner(sighting.entity)->kind == ENTITY_NAMESPACE)
+        *type = scope_find_type(scope, arena_format(resolver->arena, "::%s", name)).type;
+    if (*type && (*type)->kind == TYPE_ENUM && (*type)->is_signed == underlying->is_signed)
+        return NULL;
+
     struct type *made = ARENA_NEW(resolver->builder->arena, struct type);
     *made = (struct type){TYPE_ENUM, arena_format(resolver->builder->arena, "%s", name), underlying->size,
                           .is_signed = underlying->is_signed};
     number_map_put(&resolver->memo, key, made);
+    const struct entity *outer = resolver->open_enumeration;
+    resolver->open_enumeration = NULL;
     struct error *error = fill_enumeration(resolver, sighting, made);
+    resolver->open_enumeration = outer;
     if (error)
         number_map_remove(&resolver->memo, key);
     *type = made;
     return error;
 }
 
-// Those of an enumeration with no name are only numbers.
+// Those of an enumeration with no name are only numbers, of the type that holds them all.
 struct error *value_of_enumerator(struct resolver *resolver, struct bound_entity sighting, node_t *result)
 {
     TRY(number_of_enumerator(resolver, sighting, result));
     const struct entity *enumeration = sighting.entity->parent;
-    if (!enumeration->name)
+    if (enumeration == resolver->open_enumeration)
         return NULL;
 
+    // If some other enumerator cannot be read, this one's number still stands.
     const struct type *type;
     struct error *unread = type_of_enumeration(resolver, (struct bound_entity){enumeration, sighting.bindings}, &type);
-    if (!unread && type->size >= (*result)->type->size && type->is_signed == (*result)->type->is_signed)
-        *result = make_constant(resolver->builder, type, (*result)->constant);
-    error_free(unread);
+    if (unread) {
+        error_free(unread);
+        return NULL;
+    }
+
+    if (!enumeration->name && type->size == sizeof(long))
+        type = type_builtin(type->is_signed ? "long" : "unsigned long");
+    else if (!enumeration->name)
+        type = type->is_signed || type->size < sizeof(int) ? (*result)->type : type_builtin("unsigned int");
+    *result = make_constant(resolver->builder, type, (*result)->constant);
     return NULL;
 }

@@ -86,8 +86,10 @@ static const struct term *term_of_number_type(struct resolver *resolver, const s
                                         "unsigned int",  "long",  "unsigned long"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const struct type *builtin = type_builtin(names[i]);
-        if (builtin->kind == type->kind && builtin->size == type->size && builtin->is_signed == type->is_signed)
-            return builtin_term(resolver, names[i]);
+        if (builtin->kind == type->kind && builtin->size == type->size && builtin->is_signed == type->is_signed) {
+            bool is_loose = type->kind == TYPE_INTEGER && (type->size == 1 || type->size == sizeof(long));
+            return make_term(resolver, (struct term){TERM_TYPE, .name = names[i], .is_loose = is_loose});
+        }
     }
     return make_term(resolver, (struct term){TERM_UNKNOWN, .name = "an argument's type"});
 }
@@ -105,7 +107,7 @@ static struct error *bind_head(struct resolver *resolver, const struct entity *f
         for (size_t i = 0; !is_written && parameter && i < arguments.count; i++) {
             const struct term *deduced = term_of_number_type(resolver, arguments.items[i]->value->type);
             if (deducible_from(resolver, head, parameter) == each) {
-                if (term && compare_terms(term, deduced) != LIKENESS_SAME)
+                if (term && !string_equal(term->name, deduced->name))
                     return error_new("The arguments of %.*s differ in type.", LEXEME_TEXT(function->name));
                 term = deduced;
             }
@@ -114,7 +116,7 @@ static struct error *bind_head(struct resolver *resolver, const struct entity *f
 
         // One that stays unknown is an error only if it is used.
         if (term)
-            error_free(fit_argument(resolver, (struct bound_entity){each, *bindings}, &term));
+            term = fit_argument(resolver, (struct bound_entity){each, *bindings}, term);
         else if (!is_empty_range(each->value))
             error_free(default_argument(resolver, (struct bound_entity){each, *bindings}, &term));
         *bindings = bind_entity(resolver, *bindings, each, term);

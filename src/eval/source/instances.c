@@ -42,33 +42,28 @@ static struct error *read_arguments(struct passage_reader *reader, struct term_l
     return NULL;
 }
 
-struct error *fit_argument(struct resolver *resolver, struct bound_entity parameter, const struct term **argument)
+const struct term *fit_argument(struct resolver *resolver, struct bound_entity parameter, const struct term *argument)
 {
-    if (parameter.entity->kind != ENTITY_VALUE_PARAMETER || (*argument)->kind != TERM_VALUE)
-        return NULL;
+    if (parameter.entity->kind != ENTITY_VALUE_PARAMETER || argument->kind != TERM_VALUE)
+        return argument;
 
-    node_t value = (*argument)->value;
+    node_t value = argument->value;
     const struct term *type;
     struct error *error = declared_type_of(resolver, parameter, &type);
     if (!error)
         error = convert_value(resolver, type, &value);
-    if (!error) {
-        *argument = value_term(resolver, value);
-        return NULL;
-    }
+    if (!error)
+        return value_term(resolver, value);
 
-    // If the type cannot be read, what the number would become is not known.
     error_free(error);
-    *argument = make_term(resolver, (struct term){TERM_UNKNOWN, .name = spell_term(resolver, *argument)});
-    return NULL;
+    return make_term(resolver, (struct term){TERM_UNKNOWN, .name = spell_term(resolver, argument)});
 }
 
 struct error *default_argument(struct resolver *resolver, struct bound_entity parameter, const struct term **argument)
 {
     const struct term *term;
     TRY(evaluate_term(resolver, viewpoint_of(parameter), parameter.entity->value, &term));
-    TRY(fit_argument(resolver, parameter, &term));
-    *argument = term;
+    *argument = fit_argument(resolver, parameter, term);
     return NULL;
 }
 
@@ -109,8 +104,7 @@ struct error *bind_arguments(struct resolver *resolver, struct bound_entity temp
         struct term pack = {TERM_PACK};
         const struct term *argument = NULL;
         while (fitted.count < given.count && (each->is_pack || !argument)) {
-            argument = given.items[fitted.count];
-            TRY(fit_argument(resolver, (struct bound_entity){each, *bindings}, &argument));
+            argument = fit_argument(resolver, (struct bound_entity){each, *bindings}, given.items[fitted.count]);
             fitted = append_term(resolver, fitted, argument);
             pack.arguments = append_term(resolver, pack.arguments, argument);
         }

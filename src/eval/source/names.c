@@ -105,7 +105,7 @@ struct error *meaning_of(struct resolver *resolver, struct bound_entity sighting
         return meaning_of_own_class(resolver, sighting, result);
 
     const uintptr_t identity[] = {(uintptr_t)sighting.entity, (uintptr_t)sighting.bindings, (uintptr_t)resolver->known,
-                                  resolver->is_skipping};
+                                  resolver->is_skipping, (uintptr_t)resolver->open_enumeration};
     uint64_t key = hash_bytes(identity, sizeof identity);
     *result = number_map_get(&resolver->memo, key);
     if (*result)

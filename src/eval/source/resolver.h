@@ -48,6 +48,7 @@ struct term {
     const char *name;           // Of a built-in type, or of one that only the demangler has named.
     struct term_list arguments; // With packs spread out. For a pack, its members.
     bool has_arguments;
+    bool is_loose; // It may be another built-in type of the same size and sign, as `long long` is to `long`.
 
     const struct term *target;
     enum type_kind derivation; // Pointer, reference or array.
@@ -67,7 +68,8 @@ struct resolver {
     const struct node_builder *builder;
     struct arena *arena;
     struct source_site site;
-    const struct branch *known; // The branch that is known to have been compiled.
+    const struct branch *known;            // The branch that is known to have been compiled.
+    const struct entity *open_enumeration; // The one whose enumerator is being worked out, or null.
     unsigned depth, steps;
     bool is_skipping;       // Only the type of what is being read matters, as in the unchosen side of a ?:.
     struct number_map memo; // Terms, by a hash of an entity and its bindings.
@@ -203,9 +205,10 @@ MUST_CHECK struct error *call_constexpr(struct resolver *resolver, const struct 
 MUST_CHECK struct error *read_instance(struct passage_reader *reader, const struct term *template,
                                        const struct term **result);
 
-// Converts a value to its parameter's type. The second leaves the argument alone if it fails.
-MUST_CHECK struct error *fit_argument(struct resolver *resolver, struct bound_entity parameter,
-                                      const struct term **argument);
+// Converts a value to its parameter's type. The result is unknown if that cannot be read.
+const struct term *fit_argument(struct resolver *resolver, struct bound_entity parameter, const struct term *argument);
+
+// Leaves the argument alone if it fails.
 MUST_CHECK struct error *default_argument(struct resolver *resolver, struct bound_entity parameter,
                                           const struct term **argument);
 

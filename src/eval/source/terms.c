@@ -118,7 +118,7 @@ static enum likeness compare(const struct term *a, const struct term *b, unsigne
         return LIKENESS_UNKNOWN;
     --*budget;
 
-    if (a->kind != b->kind)
+    if (a->kind != b->kind || a->is_loose || b->is_loose)
         return LIKENESS_UNKNOWN;
     if (a->kind == TERM_VALUE)
         return likeness_of(a->value->constant == b->value->constant);

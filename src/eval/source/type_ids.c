@@ -106,14 +106,15 @@ static const struct term *derived(struct resolver *resolver, const struct term *
 
 static struct error *read_pointers(struct passage_reader *reader, const struct term **type)
 {
-    while (range_starts_with(reader->rest, "*|&")) {
-        TRY(enter_step(reader->resolver));
+    enum { MOST_POINTERS = 8 };
+    for (unsigned count = 0; range_starts_with(reader->rest, "*|&"); count++) {
+        if (count == MOST_POINTERS)
+            return cannot_follow(reader);
         bool is_pointer = lexeme_is(reader->rest.first++, "*");
         struct type_words words = {0};
         take_words(&reader->rest, &words);
         *type = qualified(reader->resolver,
                           derived(reader->resolver, *type, is_pointer ? TYPE_POINTER : TYPE_REFERENCE, 0), &words);
-        leave_step(reader->resolver, NULL);
     }
     return NULL;
 }

@@ -14,6 +14,7 @@ static constexpr unsigned long long kHuge{1ull << 40};
 constexpr int kSize = 100;
 constexpr int kFromFlag = TILE + 1;
 enum { kZero, kOne, kTen = kOne * 10, kEleven };
+enum { kUnsigned = 1u, kWraps = kUnsigned - 2 > 0 };
 enum class Mode : short { Plain, Fused = 4, Split };
 typedef float floatX;
 
@@ -32,6 +33,7 @@ __host__ __device__ constexpr int sum_to(int n)
     return sum;
 }
 
+// Only the host's debug information could give this, and config.h shows that the host's value might differ.
 constexpr int kLooped = sum_to(4);
 constexpr float kLowest = std::numeric_limits<float>::lowest();
 
@@ -49,6 +51,21 @@ constexpr int kHidden = inner::kSize + ::kSize;
 } // namespace outer
 
 namespace short_name = outer::inner;
+
+namespace used {
+constexpr int kNominated = 6;
+} // namespace used
+
+using namespace used;
+
+// The debug information has only one of these, which proves the flag.
+#ifdef USE_WIDE
+typedef long long Index;
+constexpr int kIndexBits = 64;
+#else
+typedef int Index;
+constexpr int kIndexBits = 32;
+#endif
 
 template <int M, int N = M * 2> struct Shape {
     static constexpr int kM = M;
@@ -145,12 +162,13 @@ __device__ void in_namespace()
 
 __device__ int kShadowed = 1;
 
-template <int BM, class T> __global__ void use_constants(int *out)
+template <int BM, class T> __global__ void use_constants(Index *out)
 {
     SHOW(kTile + kHalf);
     SHOW(kThird);
     SHOW(kWrapped + kTruncated + kHuge);
     SHOW(kEleven + (int)Mode::Split);
+    SHOW(kWraps);
     SHOW(kBits<T> + kBits<bool>);
     SHOW(ceil_div(kTile, 5) + log2_of(kTile) + larger(1.5, 0.5));
     SHOW(kLowest);
@@ -160,7 +178,8 @@ template <int BM, class T> __global__ void use_constants(int *out)
     SHOW(Traits<Shape<BM>>::kVector);
     SHOW(Factorial<BM>::value);
     SHOW(Chosen<T>::value);
-    SHOW(sizeof(floatX));
+    SHOW(sizeof(floatX) + kNominated);
+    SHOW(kIndexBits + sizeof(Index));
 
     constexpr int rows = BM * 3;
     const int columns = rows + kSize;
@@ -191,9 +210,9 @@ template <int BM, class T> __global__ void use_constants(int *out)
 
 int main()
 {
-    int *out;
-    cudaMalloc(&out, 2 * sizeof(int));
-    cudaMemset(out, 0, 2 * sizeof(int));
+    Index *out;
+    cudaMalloc(&out, 2 * sizeof *out);
+    cudaMemset(out, 0, 2 * sizeof *out);
     use_constants<4, float><<<1, 1>>>(out);
     use_constants<5, double><<<1, 1>>>(out);
     cudaDeviceSynchronize();
