@@ -1,4 +1,4 @@
-"""Macros, constants and aliases, which are taken from the source. The programs print what each expression should give."""
+"""Macros, constants and aliases, which are taken from the source. The programs print what each should give."""
 
 import os
 import re
@@ -23,7 +23,7 @@ def program(name, flags=DEBUG):
 
 
 def pasted(built):
-    """(expression, the program's value, the reply) for each SHOW, with the expression pasted in the frame that has it."""
+    """(expression, the program's value, the reply) for each SHOW, when it is pasted in that frame."""
     shown = re.findall(r"^(.*) => (.*)$", warpstep("run", built).stdout, re.M)
     commands = [f"break {place('cpp/constants/show.h', 'show')}", "run"]
     for expression, _ in shown:
@@ -62,7 +62,8 @@ def test_a_macro_that_a_flag_decides_is_refused_until_the_user_says():
 
 def test_the_macro_commands_and_their_errors():
     session = Session(program(MACROS), "macro define TWICE(x) (2 * (x))", "print TWICE(4)", "macro define",
-                      "macro define F(", "macro undef A B", "macro frobnicate", f"break {place(MACROS, 'flags')}", "run",
+                      "macro define F(", "macro undef A B", "macro frobnicate",
+                      f"break {place(MACROS, 'flags')}", "run",
                       "macro expand IDX(i, 1)", "info macro CEIL_DIV", "info macro NOTHING", "print IDX(1)",
                       "print IDX(1, 2", "macro define D(x) x + x + x + x", "print " + "D(" * 30 + "1" + ")" * 30)
     assert session["print TWICE(4)"] == "$1 = 8"
@@ -79,7 +80,8 @@ def test_the_macro_commands_and_their_errors():
 
 @needs_gdb
 def test_host_code_has_its_own_macros():
-    session = Session(program(MACROS), f"break {place(MACROS, 'host')} if STEP == 3", "run", "print values[IDX(STEP, MOST_BLOCKS)]",
+    session = Session(program(MACROS), f"break {place(MACROS, 'host')} if STEP == 3", "run",
+                      "print values[IDX(STEP, MOST_BLOCKS)]",
                       "print TILE", "continue")
     assert f"host: {session.values[0]}\n" in session.text
     assert "depends on the build's flags" in session["print TILE"]
@@ -114,7 +116,8 @@ def test_constants_and_aliases_give_what_the_compiler_made_of_them(flags):
 def test_a_constant_that_takes_a_compiler_or_a_flag_is_refused(flags):
     session = Session(program(CONSTANTS, flags), f"break {place(CONSTANTS, 'refusals')}", "run", "print kLooped",
                       "print HasM<Tile>::value", "print kFromFlag", "print kSize", "print kTile", "macro define TILE 8",
-                      "print (kFromFlag)", "print Mode::Split", "print $", "print offsets", "whatis Traits<T>::Acc", "info locals")
+                      "print (kFromFlag)", "print Mode::Split", "print $",
+                      "print offsets", "whatis Traits<T>::Acc", "info locals")
     assert re.search(r"sum_to \(constants.cu:\d+\) is not a constexpr function with just one", session["print kLooped"])
     assert re.search(r"specialization at constants.cu:\d+, or from constants.cu", session["print HasM<Tile>::value"])
     assert "`macro define TILE VALUE`" in session["print kFromFlag"]

@@ -126,16 +126,34 @@ struct error *bind_arguments(struct resolver *resolver, struct bound_entity temp
 
 // Instances
 
-// A specialization may be in any file of the unit, so all must have been read. Nobody adds to the standard traits.
-static struct error *check_all_files_read(struct resolver *resolver, const struct entity *template)
+// Whether a term names nothing of the user's own. A long one is given up on.
+static bool is_all_library(const struct term *term, unsigned *budget)
 {
+    if (!*budget || term->kind == TERM_UNKNOWN || (term->name && !type_builtin(term->name)))
+        return false;
+    --*budget;
+
+    const char *path = term->entity ? term->entity->extent.first->passage->path : STANDARD_PATH;
+    bool is_library = string_equal(path, STANDARD_PATH) || is_template_library(path);
+    for (size_t i = 0; is_library && i < term->arguments.count; i++)
+        is_library = is_all_library(term->arguments.items[i], budget);
+    return is_library && (!term->target || is_all_library(term->target, budget)) &&
+           (!term->outer || is_all_library(term->outer, budget));
+}
+
+// A specialization may be in any file of the unit, so all must have been read. But nobody adds to the standard traits,
+// and a library's templates are specialized outside it only for the user's own types.
+static struct error *check_all_files_read(struct resolver *resolver, const struct term *instance)
+{
+    enum { MOST_TERMS = 4096 };
+    const struct entity *template = instance->entity;
     const struct source_site *site = &resolver->site;
     if (string_equal(template->name->passage->path, STANDARD_PATH))
         return NULL;
     if (!site->is_whole)
         return error_new("%.*s may be specialized in the file that includes this one, which was not found.",
                          LEXEME_TEXT(template->name));
-    if (site->translation->missing_header)
+    if (site->translation->missing_header && !is_all_library(instance, &(unsigned){MOST_TERMS}))
         return error_new("%.*s may be specialized in any header.%s", LEXEME_TEXT(template->name),
                          advise_on_headers(resolver));
     return NULL;
@@ -146,7 +164,7 @@ static struct error *choose_definition(struct resolver *resolver, const struct t
 {
     const struct entity *first = term->entity;
     if (term->has_arguments) {
-        TRY(check_all_files_read(resolver, first));
+        TRY(check_all_files_read(resolver, term));
         TRY(choose_specialization(resolver, term, chosen));
         if (chosen->entity)
             return NULL;

@@ -8,6 +8,9 @@
 
 enum { MOST_HEADERS = 4096, MOST_SOURCE_BYTES = 1 << 26, MOST_FOLDERS = 512 };
 
+// Projects keep their shared headers in these.
+static const char *const usual_folders[] = {"include", "common", "Common"};
+
 // The cache holds this for a name that gave no file.
 static struct header no_header;
 
@@ -24,10 +27,15 @@ static struct header *header_at(struct header_store *store, const char *path)
     return header;
 }
 
-// A distribution installs CUTLASS and Kokkos among the system's headers, and those are worth reading.
+bool is_template_library(const char *path)
+{
+    return strstr(path, "/include/cutlass/") || strstr(path, "/include/cute/") || strstr(path, "/Kokkos_");
+}
+
+// A distribution installs those among the system's headers.
 static bool is_passed_over(const char *path)
 {
-    return is_system_source(path) && !strstr(path, "/cutlass/") && !strstr(path, "/cute/") && !strstr(path, "/Kokkos");
+    return is_system_source(path) && !is_template_library(path);
 }
 
 // The paths in a capture are never opened.
@@ -133,7 +141,8 @@ static struct header *search_folders(struct header_store *store, const char *nam
         AUTO_ARENA struct arena arena = {0};
         if (strchr(name, '/') || ends_with(*folder, "/include") || holds_named_file(store, *folder))
             consider(&search, header_on_disk(store, arena_format(&arena, "%s/%s", *folder, name)));
-        consider(&search, header_on_disk(store, arena_format(&arena, "%s/include/%s", *folder, name)));
+        for (size_t i = 0; i < COUNT_OF(usual_folders); i++)
+            consider(&search, header_on_disk(store, arena_format(&arena, "%s/%s/%s", *folder, usual_folders[i], name)));
     }
     return search.is_ambiguous ? NULL : search.found;
 }

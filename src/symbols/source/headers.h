@@ -40,4 +40,7 @@ struct header *header_included(struct header_store *store, const struct header *
 // Fills in the directives. Gives false if the file cannot be read, or if the store's limits have been reached.
 bool header_read(struct header_store *store, struct header *header);
 
+// Whether it is one of the headers of CUTLASS or Kokkos.
+bool is_template_library(const char *path);
+
 void header_store_release(struct header_store *store);
