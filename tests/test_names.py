@@ -48,8 +48,8 @@ def test_template_parameters_need_only_line_information():
 
 def test_a_condition_holds_for_one_instance_and_a_frame_lists_its_arguments():
     session = Session(build(NAMES), f"break {place(NAMES, 'kernel')} if BN == 8", f"break {place(NAMES, 'inlined')}",
-                      "run", "whatis T", "print T", "whatis Mask", "print Leter", "continue", "info frame", "print Rest",
-                      "whatis Rest#1", "print BN", "up", "print N")
+                      "run", "whatis T", "print T", "whatis Mask", "print Leter", "continue", "info frame",
+                      "print Rest", "whatis Rest#1", "print BN", "up", "print N")
 
     assert "scale<8, float" in session["run"]
     assert session["whatis T"] == "type = float"

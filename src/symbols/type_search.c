@@ -19,14 +19,19 @@ enum { LONGEST_TYPE_CHAIN = 64 };
 // Between the last two lie the scopes around the routine, by their nearness.
 enum { RANK_NONE, RANK_ELSEWHERE, RANK_GLOBAL, RANK_OWN = 1 << 16 };
 
+// Thousands of entries may have one name, so what their ratings share is worked out once.
+struct search_cache {
+    struct number_map declarations; // By file and line.
+    struct number_map used_types;   // By entry offset.
+    bool has_used_types;
+};
+
 struct type_query {
     struct scope scope;
     struct qualified_name name;
     struct template_name last; // The name's last part.
-
-    // Thousands of entries may come from one declaration, which is looked for once.
     struct arena *arena;
-    struct number_map *declarations; // By file and line.
+    struct search_cache *cache;
 };
 
 struct type_candidate {
@@ -62,39 +67,40 @@ static size_t rank_qualifiers(struct scope scope, const char **qualifiers, size_
 
 // The routine's own types
 
-static bool has_in_chain(Dwarf_Die entry, Dwarf_Off type)
+// A typedef's own name is what the declaration has, and not what lies beneath it.
+static void note_type_of(Dwarf_Die entry, struct number_map *used)
 {
     Dwarf_Attribute attribute;
-    for (unsigned steps = 0; steps < LONGEST_TYPE_CHAIN; steps++) {
+    for (unsigned steps = 0; steps < LONGEST_TYPE_CHAIN && dwarf_tag(&entry) != DW_TAG_typedef; steps++) {
         if (!dwarf_attr_integrate(&entry, DW_AT_type, &attribute) || !dwarf_formref_die(&attribute, &entry))
-            return false;
-        if (dwarf_dieoffset(&entry) == type)
-            return true;
-        if (dwarf_tag(&entry) == DW_TAG_typedef)
-            return false;
+            return;
+        number_map_put(used, dwarf_dieoffset(&entry), used);
     }
-    return false;
 }
 
-static bool declares_with(Dwarf_Die *parent, Dwarf_Off type, unsigned depth)
+static void note_used_types(Dwarf_Die *parent, struct number_map *used, unsigned depth)
 {
     Dwarf_Die child;
     EACH_CHILD(child, parent) {
         int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_lexical_block && depth < DEEPEST_ENTRY && declares_with(&child, type, depth + 1))
-            return true;
-        if ((tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) && has_in_chain(child, type))
-            return true;
+        if (tag == DW_TAG_lexical_block && depth < DEEPEST_ENTRY)
+            note_used_types(&child, used, depth + 1);
+        else if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
+            note_type_of(child, used);
     }
-    return false;
 }
 
 // A type that is declared in a template has an entry for each instance, and only its use shows which is the routine's.
-static bool is_used_by_routine(struct scope scope, Dwarf_Die *type)
+static bool is_used_by_routine(const struct type_query *query, Dwarf_Die *type)
 {
+    struct search_cache *cache = query->cache;
+    struct scope scope = query->scope;
     Dwarf_Die routine;
-    return scope.routine && find_entry(scope.symbols, scope.routine->entry, &routine) &&
-           declares_with(&routine, dwarf_dieoffset(type), 0);
+    if (!cache->has_used_types && scope.routine && find_entry(scope.symbols, scope.routine->entry, &routine))
+        note_used_types(&routine, &cache->used_types, 0);
+
+    cache->has_used_types = true;
+    return number_map_get(&cache->used_types, dwarf_dieoffset(type)) != NULL;
 }
 
 // The source
@@ -109,7 +115,7 @@ static declared_path_list find_in_source(const struct type_query *query, struct 
         entry_number(&candidate->entry, DW_AT_decl_line, &line);
 
     uint64_t key = file_number << 32 | line;
-    declared_path_list *kept = number_map_get(query->declarations, key);
+    declared_path_list *kept = number_map_get(&query->cache->declarations, key);
     if (kept)
         return *kept;
 
@@ -122,7 +128,7 @@ static declared_path_list find_in_source(const struct type_query *query, struct 
 
     kept = ARENA_NEW(query->arena, declared_path_list);
     *kept = (declared_path_list){VEC_TO_ARENA(query->arena, paths), paths.count};
-    number_map_put(query->declarations, key, kept);
+    number_map_put(&query->cache->declarations, key, kept);
     VEC_FREE(paths);
     return *kept;
 }
@@ -187,7 +193,7 @@ static size_t rank_exact(const struct type_query *query, struct type_candidate *
     size_t rank = rank_qualifiers(query->scope, actual.parts, left_out);
     if (rank > RANK_ELSEWHERE || !is_in_instance)
         return rank;
-    if (is_used_by_routine(query->scope, &candidate->entry))
+    if (is_used_by_routine(query, &candidate->entry))
         return RANK_OWN;
     return dwarf_tag(&candidate->entry) == DW_TAG_typedef && strchr(candidate->name, '<') ? RANK_NONE : rank;
 }
@@ -211,7 +217,7 @@ static size_t rank_by_source(const struct type_query *query, struct type_candida
     actual.parts[actual.count++] = typed.parts[typed.count - 1];
     if (is_local || is_in_template) {
         bool may_be_own = typed.count == 1 || (is_local && typed.is_absolute);
-        if (may_be_own && is_used_by_routine(query->scope, &candidate->entry))
+        if (may_be_own && is_used_by_routine(query, &candidate->entry))
             return RANK_OWN;
         return may_be_own && !is_in_template ? RANK_ELSEWHERE : RANK_NONE;
     }
@@ -337,8 +343,8 @@ struct type_match scope_find_type(struct scope scope, const char *name)
         return (struct type_match){host_find_type((struct host_scope){symbols}, name)};
 
     AUTO_ARENA struct arena arena = {0};
-    struct number_map declarations = {0};
-    struct type_query query = {scope, split_qualifiers(name, &arena), .arena = &arena, .declarations = &declarations};
+    struct search_cache cache = {0};
+    struct type_query query = {scope, split_qualifiers(name, &arena), .arena = &arena, .cache = &cache};
     query.last = split_template_name(query.name.parts[query.name.count - 1], &arena);
 
     const struct named_entry *best = NULL, *rival = NULL;
@@ -359,7 +365,8 @@ struct type_match scope_find_type(struct scope scope, const char *name)
             rival = named;
         }
     }
-    number_map_release(&declarations);
+    number_map_release(&cache.declarations);
+    number_map_release(&cache.used_types);
 
     if (!best && scope.routine && !scope.routine->entry)
         return (struct type_match){find_among_parameters(&query)};
