@@ -30,8 +30,7 @@ static bool could_copy_capture(const char *instruction)
 {
     if (starts_with(instruction, "call"))
         return !strchr(instruction, '~') && !strstr(instruction, "D1Ev") && !strstr(instruction, "D2Ev");
-    return starts_with(instruction, "mov") || starts_with(instruction, "lea ") || starts_with(instruction, "vmov") ||
-           starts_with(instruction, "add") || starts_with(instruction, "rep mov");
+    return word_index("ret|retq|leave|leaveq|pop|jmp|jmpq", instruction, strcspn(instruction, " ")) < 0;
 }
 
 bool host_line_is_borrowed(struct debugger *debugger, const struct host_frame *frame)
@@ -47,6 +46,8 @@ bool host_line_is_borrowed(struct debugger *debugger, const struct host_frame *f
     for (size_t i = 0; i < json_array_size(groups); i++) {
         const json_t *group = json_array_get(groups, i);
         const json_t *instructions = json_object_get(group, "line_asm_insn");
+        if (json_array_size(instructions) && !mi_is(group, "fullname", frame->position.file))
+            return true;
         if (json_array_size(instructions) && mi_number(group, "line") != frame->position.line)
             return mi_number(group, "line") < frame->position.line;
 
