@@ -44,7 +44,8 @@ static struct error *add_directories(struct interpreter *interpreter, const char
         text_format(&folders, ":%s", word);
     }
 
-    for (char *colon = strrchr(text_string(&folders), ':'); colon; colon = strrchr(folders.bytes, ':')) {
+    while (folders.bytes && *folders.bytes) {
+        char *colon = strrchr(folders.bytes, ':');
         add_directory(interpreter, colon + 1);
         *colon = 0;
     }

@@ -230,6 +230,6 @@ const struct command stack_commands[] = {
 
 const struct command stack_info_commands[] = {
     {"frame", .run = info_frame, .gives_way = true, .help = "Where a frame is, with its function's full name."},
-    {"stack", .run = backtrace, .gives_way = true, .help = "The same as backtrace."},
+    {"stack", "s", .run = backtrace, .gives_way = true, .help = "The same as backtrace."},
     {0},
 };
