@@ -73,7 +73,8 @@ def test_groups_print_as_values_and_answer_for_each_lane_in_a_condition():
     assert session["print block"] == (f"$2 = thread_block {{thread_rank = {value_of('block.thread_rank()')}, "
                                       "size = 128, group_index = {x = 3, y = 1, z = 0}}")
     assert session["print active"].endswith(f"size = {value_of('active.size()')}, mask = 0x24922492}}")
-    for name in ["grid = grid_group", "cluster = cluster_group", "large = thread_block_tile<64>", "some = thread_group"]:
+    for name in ["grid = grid_group", "cluster = cluster_group", "large = thread_block_tile<64>",
+                 "some = thread_group"]:
         assert f"{name} {{thread_rank = " in session["info locals"]
     assert "shfl needs the group's other threads" in session["print tile.shfl(1, 0)"]
     assert "metaGroupRank" in session["print/r warp"]
@@ -96,6 +97,13 @@ def test_a_register_is_tested_traced_and_changed_through_another_type():
     assert "out of range" in session["print ((char *)&bits)[i]"]
     assert place(PASTED, "wide") in session["origin"]
     assert session.values[-2:] == ["0x7f214000", "0x7f800001"]
+
+
+def test_origin_looks_through_a_conversion_that_keeps_the_value():
+    session = Session(build(PASTED, BARE), f"break {place(PASTED, 'calls')}", "run", "origin data[1]",
+                      "origin (double)__ldg(data + 1)")
+    assert session.first("origin").replace("data[1]", "(double)__ldg(data + 1)") == session.last("origin")
+    assert place(PASTED, "upload") in session.last("origin")
 
 
 def test_a_statements_end_is_ignored_and_what_cannot_be_computed_is_refused_by_name():

@@ -22,8 +22,8 @@ bool is_system_source(const char *path)
 {
     bool is_in_cccl = strstr(path, "/cub/") || strstr(path, "/thrust/") || strstr(path, "/libcudacxx/");
     bool is_cccl_header = is_in_cccl && !ends_with(path, ".cu");
-    bool is_compiler_header =
-        strstr(path, "/include/c++/") || strstr(path, "/lib/clang/") || starts_with(path, "/usr/include/");
+    bool is_compiler_header = strstr(path, "/include/c++/") || strstr(path, "/lib/clang/") ||
+                              strstr(path, "/lib/gcc/") || starts_with(path, "/usr/include/");
     bool is_generated = ends_with(path, ".stub.c");
     return is_in_toolkit(path) || is_cccl_header || is_compiler_header || is_generated;
 }

@@ -3,8 +3,8 @@
 #include <cooperative_groups.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <float.h>
 
-#include <cfloat>
 #include <climits>
 #include <cstdint>
 #include <cstdio>
@@ -125,8 +125,11 @@ __device__ void reinterpreting(float x, double d, int i, unsigned u, unsigned lo
     EXACT(*(float *)&u); EXACT(*(unsigned *)&x); EXACT(((__half2 *)&u)->y); EXACT((*(__half2 *)&u).x);
     EXACT(((unsigned short *)&u)[1]); EXACT(((unsigned char *)&u)[i + 7]); EXACT(((float *)&wide)[1]);
     EXACT(*((int *)&d + 1)); EXACT(reinterpret_cast<float &>(u)); EXACT(reinterpret_cast<const int2 *>(&d)->y);
-    EXACT(reinterpret_cast<short(&)[4]>(wide)[3]); EXACT(cuda::std::bit_cast<float>(u));
+    EXACT(reinterpret_cast<short(&)[4]>(wide)[3]);
     EXACT(__builtin_bit_cast(int, x)); EXACT(__low2float(*reinterpret_cast<__nv_bfloat162 *>(&u)));
+#if __CUDACC_VER_MAJOR__ >= 13
+    EXACT(cuda::std::bit_cast<float>(u));
+#endif
 }
 
 __device__ void grammar(float x, int i, unsigned u, Three triple, Counted counted)
@@ -209,7 +212,7 @@ int main()
     const float numbers[] = {1.37f, -2.5f, 0.25f};
     float *data;
     cudaMalloc(&data, sizeof numbers);
-    cudaMemcpy(data, numbers, sizeof numbers, cudaMemcpyHostToDevice);
+    cudaMemcpy(data, numbers, sizeof numbers, cudaMemcpyHostToDevice); // @upload
 
     pasted<<<dim3(4, 2), dim3(16, 8), 48>>>(data, 0.7, -5, 0xc0213c40);
     return cudaDeviceSynchronize();
