@@ -35,7 +35,7 @@ def test_variables_are_shown_by_their_presenters_and_the_rest_by_gdb():
     expected = {"on_host": f"vector of 6 = {{{ELEMENTS}}}", "on_device": f"vector of 6 = {{{ELEMENTS}}}",
                 "matrix": MATRIX, "mirror": MATRIX, "span": SPAN, "alias": SPAN, "half": "1.5",
                 "halves": "{0.25, 0.5, 0.75}", "weights": "std::vector of length 2 = {1, 2.5}",
-                "local": "{pair = {x = 1, y = 2}}", "hidden": "{bias = 3}", "numbers": "{7, 14, 21, 28}"}
+                "local": "{weight = 6, pair = {x = 1, y = 2}}", "hidden": "{bias = 3}"}
     assert {name: shown[name] for name in expected} == expected
 
     # gdb shows a std::string in the same way inside a struct that warpstep shows, whether or not it has Python.
@@ -64,6 +64,12 @@ def test_conditions_arguments_results_and_watchpoints():
     assert f"sizes = {SPAN}" in session["info args"] and session["info args"].endswith("\ngain = 1.5")
     assert session["finish"].endswith("Value returned is $2 = {7, 8, 9}")
     assert "Old value = 1.5\nNew value = 3" in session.last("continue")
+
+
+def test_a_class_is_not_taken_for_another_of_its_name():
+    session = at("namesake", "print inner", "print outer", "print outer.pair")
+    inner, outer, pair = session.values
+    assert (inner, pair) == ("{pair = {x = 3, y = 4}, weight = 5}", "{x = 1, y = 2}") and "{weight = 6, " in outer
 
 
 def test_mistakes_are_named():

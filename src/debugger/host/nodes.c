@@ -132,17 +132,12 @@ static const struct type *find_in_binaries(struct debugger *debugger, const stru
     return type;
 }
 
-static const struct type *read_description(struct debugger *debugger, const struct host_frame *frame,
-                                           struct described_type described)
+static const struct type *find_named_type(struct debugger *debugger, const struct host_frame *frame, const char *name)
 {
-    AUTO_TEXT struct text name = {0};
-    text_add_type_spelling(&name, described.name);
-    const struct type *type = type_builtin(text_string(&name));
-    if (!type && name.length)
-        type = find_in_binaries(debugger, frame, name.bytes);
-
-    type = apply_declarator(type, described.declarator, &debugger->host.arena);
-    return type && type->kind == TYPE_REFERENCE ? type->target : type;
+    AUTO_TEXT struct text spelt = {0};
+    text_add_type_spelling(&spelt, name);
+    const struct type *type = type_builtin(text_string(&spelt));
+    return !type && spelt.length ? find_in_binaries(debugger, frame, spelt.bytes) : type;
 }
 
 const struct type *host_type_of(struct debugger *debugger, const struct host_frame *frame, const char *text)
@@ -157,7 +152,12 @@ const struct type *host_type_of(struct debugger *debugger, const struct host_fra
     AUTO_TEXT struct text brief = {0};
     if (!*described.name && ask_console(debugger, frame, "whatis/r ", text, &brief))
         described = split_description(text_string(&brief), &arena);
-    return read_description(debugger, frame, described);
+
+    const struct type *type = find_named_type(debugger, frame, described.name);
+    if (!type || !description_fits(text_string(&description), type))
+        return NULL;
+    type = apply_declarator(type, described.declarator, &debugger->host.arena);
+    return type && type->kind == TYPE_REFERENCE ? type->target : type;
 }
 
 static bool ask_number(struct debugger *debugger, const struct host_frame *frame, const char *format, const char *text,
@@ -276,6 +276,29 @@ static const char *name_for_gdb(const struct type *type, struct arena *arena)
     return is_plain_text(name, " ") ? name : arena_format(arena, "'%s'", name);
 }
 
+static bool have_same_members(const struct type *a, const struct type *b)
+{
+    size_t count, other_count;
+    const struct member *members = type_members(a, &count);
+    const struct member *others = type_members(b, &other_count);
+    for (size_t i = 0; i < count && count == other_count; i++) {
+        bool is_same_name = !members[i].name || (others[i].name && string_equal(members[i].name, others[i].name));
+        if (!is_same_name || members[i].offset != others[i].offset || members[i].type->kind != others[i].type->kind)
+            return false;
+    }
+    return count == other_count;
+}
+
+// Each compilation unit has its own copy of a type, so two cannot be compared by their addresses.
+static bool are_alike(const struct type *a, const struct type *b)
+{
+    if (a->kind != b->kind || a->size != b->size || a->count != b->count || a->is_brain_float != b->is_brain_float)
+        return false;
+    if (a->kind == TYPE_ENUM && a->count)
+        return string_equal(a->enumerators->name, b->enumerators->name);
+    return a->kind != TYPE_STRUCT || have_same_members(a, b);
+}
+
 // Null if gdb does not know the type, or has another of its name.
 static const char *spell_for_gdb(struct debugger *debugger, const struct host_frame *frame, const struct type *type)
 {
@@ -292,9 +315,12 @@ static const char *spell_for_gdb(struct debugger *debugger, const struct host_fr
     if (!name || is_fundamental)
         return name;
 
-    // The cast fails if a variable hides the type.
-    uint64_t size;
-    return ask_number(debugger, frame, "sizeof(*(%s *)0)", name, &size) && size == type->size ? name : NULL;
+    // warpstep has no type of its own to compare for a long double or a 128-bit integer.
+    if (type->size > sizeof(uint64_t) && type->kind != TYPE_STRUCT)
+        return type->kind == TYPE_FLOAT && string_equal(name, "long double") ? name : NULL;
+
+    const struct type *meant = host_type_of(debugger, frame, arena_format(arena, "*(%s *)0", name));
+    return meant && are_alike(meant, type) ? name : NULL;
 }
 
 const char *host_text_at(struct debugger *debugger, const struct host_frame *frame, const struct type *type,

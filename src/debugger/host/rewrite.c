@@ -127,10 +127,15 @@ static struct error *rewrite_call(struct rewriter *rewriter, const char **at, co
         return NULL;
 
     const char *result = NULL;
+    const char *written = call.arguments;
     if (starts_with(*operand, "static_cast<") || type_builtin(*operand))
         TRY(accessor_take_value(rewriter, &call.arguments));
     else if (word_length(arena_format(&rewriter->arena, "%s(", *operand)) == strlen(*operand))
         TRY(accessor_call(rewriter, &call, &result));
+
+    // gdb has no casts of the form float(x).
+    if (type_builtin(*operand) && call.arguments != written)
+        result = arena_format(&rewriter->arena, "((%s)%s)", *operand, call.arguments);
 
     *operand = result ? result : arena_format(&rewriter->arena, "%s(%s)", *operand, call.arguments);
     return result ? NULL : operand_stage(rewriter, operand);

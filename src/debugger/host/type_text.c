@@ -58,6 +58,35 @@ struct described_type split_description(const char *description, struct arena *a
     return (struct described_type){arena_string(arena, name, length), class_end ? class_end + 1 : name + length};
 }
 
+// Gives what follows the name's first use as a member's, or null.
+static const char *skip_member(const char *members, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *at = strstr(members + 1, name); at; at = strstr(at + 1, name)) {
+        bool ends_there = at[length] && (strchr(";[)", at[length]) || starts_with(at + length, " : "));
+        if (strchr(" *&", at[-1]) && ends_there)
+            return at + length;
+    }
+    return NULL;
+}
+
+bool description_fits(const char *description, const struct type *type)
+{
+    // gdb may know the class only by its name.
+    const char *rest = strchr(description, '{');
+    if (type->kind != TYPE_STRUCT || !rest || strstr(rest, "<incomplete type>"))
+        return true;
+
+    size_t count;
+    const struct member *members = type_members(type, &count);
+    for (size_t i = 0; i < count && rest; i++) {
+        const char *name = members[i].name;
+        if (name && *name && !members[i].is_virtual && !starts_with(name, "_vptr"))
+            rest = skip_member(rest, name);
+    }
+    return rest != NULL;
+}
+
 // Any number of "[N]", which must end the declarator or the brackets that they are in.
 static const struct type *apply_dimensions(const struct type *type, const char *at, struct arena *arena)
 {

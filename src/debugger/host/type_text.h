@@ -24,5 +24,8 @@ struct described_type {
 
 struct described_type split_description(const char *description, struct arena *arena);
 
+// Whether a description lists the class's members in their order. Two functions may each have a class of one name.
+bool description_fits(const char *description, const struct type *type);
+
 // The type that a declarator makes of another. Null for a function, or for anything else that is not understood.
 const struct type *apply_declarator(const struct type *type, const char *declarator, struct arena *arena);

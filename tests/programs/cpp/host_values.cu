@@ -49,6 +49,17 @@ cuda::std::array<int, 3> make_triple(const Layer &layer, __half gain)
     return {layer.sizes[0], 8, 9}; // @callee
 }
 
+// This has a class with the name, the size and the members' names of one of main's.
+template <typename Outer>
+float weigh(const Outer &outer)
+{
+    struct Local {
+        __half2 pair;
+        float weight;
+    } inner = {__floats2half2_rn(3, 4), 5};
+    return outer.weight + inner.weight; // @namesake
+}
+
 int main()
 {
     thrust::host_vector<float> on_host(6);
@@ -73,8 +84,10 @@ int main()
     cudaMemcpy(on_device_halves, halves, sizeof halves, cudaMemcpyHostToDevice);
 
     struct Local {
+        float weight;
         __half2 pair;
-    } local = {__floats2half2_rn(1, 2)};
+    } local = {6, __floats2half2_rn(1, 2)};
+    weigh(local);
     Hidden hidden = {3.0f};
     Layer layer = {"dense", 0.5f, span, {1, 2}, "first"};
     Plain plain = {2, "plain"};
@@ -93,6 +106,7 @@ int main()
     SHOW(*pointer + pointer[2]);
     SHOW(*some + cuda::std::get<0>(tuple));
     SHOW((float)half * 2);
+    SHOW(float(half) + static_cast<int>(halves[2] + half));
     SHOW(weights[1] > halves[2]);
     SHOW(on_device.data().get() + 1 == pointer.get());
     SHOW(some && !no_span ? matrix.size() : 0);
