@@ -22,7 +22,7 @@ __global__ void use_constants()
 {
     constexpr int twice = 2 * kFromFlag;
     SHOW(twice);
-    SHOW(scales::kLooped);
+    SHOW(scales::kLooped); // @shown
 }
 
 int main()
