@@ -210,7 +210,7 @@ static struct error *build_at(const struct node_builder *builder, const struct n
                               node_t *element)
 {
     uint64_t indices[HIGHEST_RANK];
-    node_t nodes[HIGHEST_RANK];
+    node_t nodes[HIGHEST_RANK] = {0};
     find_indices(reader, position, indices);
     for (unsigned i = 0; i < index_count(reader); i++)
         nodes[i] = make_constant(builder, type_builtin("long"), indices[i]);
@@ -288,7 +288,7 @@ struct error *number_reader_find(struct number_reader *reader, uint64_t position
     node_t element = NULL;
     struct number_list numbers = {0};
     TRY(build_at(&builder, reader, element_position, &element));
-    if (!collect_numbers(&builder, element, &numbers, 0) || numbers.count != reader->layout.width ||
+    if (!collect_numbers(&builder, element, &numbers, 0) || !numbers.count || numbers.count != reader->layout.width ||
         !is_same_number_type(numbers.items[0]->type, reader->layout.number))
         return error_new("The elements are not all alike.");
     return find_number(numbers.items[nth], find_source(numbers.items[nth]), subject, found);

@@ -17,26 +17,33 @@ static struct error *summarize(const struct node_builder *builder, node_t object
     return cute_print(builder, value, format, text);
 }
 
+// The member function that gives a part, or null if there is none.
+static const char *accessor_of(cute_t value, size_t part)
+{
+    if (value->kind == CUTE_LAYOUT)
+        return part == LAYOUT_SHAPE ? "shape" : "stride";
+    if (value->kind == CUTE_TENSOR)
+        return part == TENSOR_ITERATOR ? "data" : "layout";
+    if (value->kind != CUTE_COMPOSED)
+        return NULL;
+
+    if (part == COMPOSED_OFFSET)
+        return "offset";
+    return part == COMPOSED_FUNCTION ? "layout_a" : "layout_b";
+}
+
 static struct error *list_parts(const struct node_builder *builder, node_t object, part_list *parts)
 {
-    static const char *const layout_names[] = {"shape", "stride"};
-    static const char *const composed_names[] = {"layout_a", "offset", "layout_b"};
-    static const char *const tensor_names[] = {"data", "layout"};
-
     cute_t value = NULL;
     TRY(cute_read(builder, object, &value));
-    for (size_t i = 0; i < value->count && value->kind >= CUTE_TUPLE && value->kind <= CUTE_TENSOR; i++) {
-        struct part part = {arena_format(builder->arena, "[%zu]", i), cute_node(builder, value->parts[i])};
-        if (value->kind == CUTE_LAYOUT)
-            part.name = layout_names[i];
-        else if (value->kind == CUTE_COMPOSED)
-            part.name = composed_names[i];
-        else if (value->kind == CUTE_TENSOR)
-            part.name = tensor_names[i];
 
-        if (value->kind != CUTE_TUPLE)
-            part.path = arena_format(builder->arena, ".%s()", part.name);
-        VEC_PUSH(*parts, part);
+    for (size_t i = 0; i < value->count; i++) {
+        const char *accessor = accessor_of(value, i);
+        node_t part = cute_node(builder, value->parts[i]);
+        if (accessor)
+            VEC_PUSH(*parts, {accessor, part, arena_format(builder->arena, ".%s()", accessor)});
+        else if (value->kind == CUTE_TUPLE)
+            VEC_PUSH(*parts, {arena_format(builder->arena, "[%zu]", i), part});
     }
     return NULL;
 }
