@@ -133,7 +133,9 @@ def test_the_shared_tile_of_the_sgemm_sm80_tutorial_equals_the_global_one(tmp_pa
     session = Session(program, f"break sgemm_sm80.cu:{int(barrier) + 1}", "run", "print sA",
                       f"dump npy {tmp_path}/shared.npy sA", f"dump npy {tmp_path}/global.npy gA",
                       f"dump npy {tmp_path}/raw.npy smem.A", f"dump npy {tmp_path}/A.npy A 128 256", **options)
+    on_host = Session(program, "catch launch", "run", "up", "print size(sA)", **options)
     shared, tile, raw, whole = (numpy.load(tmp_path / f"{name}.npy") for name in ("shared", "global", "raw", "A"))
+    assert on_host.values == [f"_{shared.size}"]
     assert "Sw<3,3,3>" in session["print sA"] and shared.shape == (128, 64, 3)
     assert (shared[:, :, 0] == tile[:, :, 0]).all() and (shared[:, :, 0] == whole[:, :64]).all()
     assert len(numpy.unique(shared[:, :, 0])) > 1000 and (raw[:128 * 64] != shared[:, :, 0].flatten()).any()

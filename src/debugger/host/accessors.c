@@ -30,6 +30,11 @@ static bool is_named(const char *list, const char *word)
     return word_index(list, name, (size_t)(end - name)) >= 0;
 }
 
+bool is_free_accessor(const char *word)
+{
+    return is_named(FREE_ACCESSORS, word);
+}
+
 static bool is_active(const struct rewriter *rewriter)
 {
     return rewriter->frame && (rewriter->options.stages || rewriter->options.wants_only_type);

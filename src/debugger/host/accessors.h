@@ -39,3 +39,6 @@ MUST_CHECK struct error *accessor_take_member(struct rewriter *rewriter, const c
 // If the whole rewritten text is a value that only warpstep has, the options' `own_value` gets it. It is an error if
 // gdb would still need one.
 MUST_CHECK struct error *accessor_finish(struct rewriter *rewriter, const char *rewritten);
+
+// Whether the word names a function, such as size or get<0>, that a presenter may know.
+bool is_free_accessor(const char *word);

@@ -227,7 +227,10 @@ static struct error *rewrite_operand(struct rewriter *rewriter, const char **at,
     *at = skip_spaces(*at + length);
     if (word_index("sizeof|alignof|typeof|decltype", *result, length) >= 0)
         rewriter->is_conditional = true;
-    TRY(word_replace(rewriter, result, **at == '[' || **at == '('));
+
+    // libcu++ has a device variable named size, which a call does not mean.
+    if (**at != '(' || !is_free_accessor(*result))
+        TRY(word_replace(rewriter, result, **at == '[' || **at == '('));
     return rewrite_postfixes(rewriter, at, result);
 }
 
