@@ -37,7 +37,7 @@ char real_letter(const struct type *type)
 {
     size_t count = 1;
     const struct type *number = type->kind == TYPE_STRUCT ? vector_element_type(type, &count) : type;
-    if (!number || number->kind != TYPE_FLOAT || count > 2)
+    if (!number || number->kind != TYPE_FLOAT || count == 0 || count > 2)
         return 0;
 
     const char *letters = "";
