@@ -123,6 +123,14 @@ def test_captures_and_members_in_inlined_code():
     assert accesses(session["continue"])[0].startswith("reads values[1] = ")
 
 
+def test_a_debug_build_has_the_same_accesses_when_asked():
+    session = Session(build(PROGRAM), stop_at("fill", 13), "run", "info accesses", "print source - source@entry")
+    assert accesses(session["run"]) == []
+    assert accesses(session["info accesses"])[0] == f"reads source[13] = {said('source@entry[29]')}"
+    assert accesses(session["info accesses"])[-1] == f"writes tile[1][5] = 0 -> {said('tile[1][5]')}"
+    assert session.values == [said("skipped")]
+
+
 def test_an_edited_source_gives_no_names_or_types(tmp_path):
     copy = tmp_path / "optimised.cu"
     shutil.copy(source(PROGRAM), copy)

@@ -6,6 +6,7 @@
 #include "debugger/state.h"
 #include "device/reports/route_names.h"
 #include "engine/annotations.h"
+#include "engine/kernel.h"
 #include "engine/memory_map.h"
 #include "eval/bare_names.h"
 #include "eval/format.h"
@@ -115,6 +116,8 @@ static uint64_t start_of_object(const struct namer *namer, uint64_t address)
 {
     struct launch *launch = warp_launch(namer->thread.warp);
     struct shared_object shared;
+    if (in_window(address, SHARED_WINDOW) && (uint32_t)address >> SHARED_RANK_SHIFT)
+        return 0; // It is another block's.
     if (in_window(address, SHARED_WINDOW))
         return launch_shared_object(launch, address, &shared) ? shared.start : 0;
 
@@ -174,7 +177,7 @@ static const struct type *type_of_instruction(const struct future_access *access
 {
     static const char *const integers[2][4] = {{"unsigned char", "unsigned short", "unsigned int", "unsigned long"},
                                                {"signed char", "short", "int", "long"}};
-    enum ptx_type type = access->opcode->last_type;
+    enum ptx_type type = access->is_mbarrier ? PTX_B64 : access->opcode->last_type;
     if (type == PTX_F32 || type == PTX_F64)
         return type_builtin(type == PTX_F32 ? "float" : "double");
     if (type == PTX_F16 || type == PTX_F16X2)
@@ -205,7 +208,9 @@ static bool is_fitting(struct place_part part, const struct future_access *acces
     return part.size == access->size || ends_with(part.name, "]");
 }
 
-static struct named_access name_access(const struct namer *namer, const struct future_access *access)
+// `copied` is the type of the source, if the access is the target of a copy.
+static struct named_access name_access(const struct namer *namer, const struct future_access *access,
+                                       const struct type *copied)
 {
     struct arena *arena = namer->arena;
     const struct typed_place *place = choose_place(namer, access);
@@ -215,7 +220,9 @@ static struct named_access name_access(const struct namer *namer, const struct f
     if (is_fitting(part, access))
         return repeat(arena, part.name, part.type, access->size);
 
-    const struct type *type = type_of_instruction(access);
+    if (copied && copied->kind == TYPE_ARRAY)
+        copied = copied->target;
+    const struct type *type = copied && copied->name ? copied : type_of_instruction(access);
     const char *address = arena_format(arena, "0x%lx", access->address);
     if (place && access->address == place->address)
         address = arena_format(arena, "%s%s", place->is_pointer ? "" : "&", place->name);
@@ -236,6 +243,8 @@ static const char *describe_value(const struct namer *namer, const struct future
 {
     if (access->is_bad)
         return "<faults>";
+    if (access->is_mbarrier)
+        return "<an mbarrier>";
     if (!access->has_values)
         return arena_format(namer->arena, "<%lu bytes>", access->size);
 
@@ -250,6 +259,12 @@ static const char *describe_value(const struct namer *namer, const struct future
     return arena_string(namer->arena, text_string(&text), text.length);
 }
 
+static bool ends_copy(const struct future_access *read, const struct future_access *write)
+{
+    return read->opcode == write->opcode && read->size == write->size && read->kind == ACCESS_READ &&
+           write->kind == ACCESS_WRITE;
+}
+
 const struct line_access *describe_accesses(struct debugger *debugger, size_t frame, const future_access_list *accesses,
                                             struct arena *arena)
 {
@@ -260,9 +275,10 @@ const struct line_access *describe_accesses(struct debugger *debugger, size_t fr
         add_places(&namer, frame, accesses);
 
     struct line_access *described = ARENA_ARRAY(arena, struct line_access, accesses->count);
+    struct named_access named = {0};
     for (size_t i = 0; i < accesses->count; i++) {
         const struct future_access *access = &accesses->items[i];
-        struct named_access named = name_access(&namer, access);
+        named = name_access(&namer, access, i && ends_copy(access - 1, access) ? named.type : NULL);
         described[i] =
             (struct line_access){verbs[access->kind], named.name, describe_value(&namer, access, named.type)};
     }

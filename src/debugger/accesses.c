@@ -21,6 +21,21 @@ struct line_guide {
     bool call_is_on_line;
 };
 
+// nvcc may forget which call an instruction was inlined at, so that it seems to be the caller's but has a line of
+// another file. It counts as part of the line that follows it.
+static void mark_strays(const struct stack_frame *frame, uint8_t *marks)
+{
+    const struct ptx_function *function = frame->scope.function;
+    const char *own_file = scope_outermost(frame->scope).routine->declared_at.file;
+    for (size_t i = function->body->instruction_count - 1; i-- > 0 && !function->module->debug;) {
+        const struct ptx_location *location = function->body->instructions[i].location;
+        bool is_stray =
+            location && !location->inlined_at && ptx_file_name(function->module, location->file) != own_file;
+        if (is_stray)
+            marks[i] |= marks[i + 1] & ON_LINE;
+    }
+}
+
 static void mark_line(const struct stack_frame *frame, uint8_t *marks)
 {
     const struct ptx_body *body = frame->scope.function->body;
@@ -90,7 +105,7 @@ static void forget_coming_start(const struct ptx_body *body, uint8_t *marks, uin
                 marks[i] &= ~STARTS_LINE;
             return;
         }
-        if (!ptx_has_trait(opcode, PTX_ONLY_COMPUTES) && opcode->space != PTX_PARAM)
+        if (ptx_has_trait(opcode, PTX_JUMPS) || (marks[i] & ON_LINE && may_access(opcode)))
             return;
     }
 }
@@ -136,6 +151,7 @@ static enum look_end look_along_line(struct thread thread, const struct stack_fr
     const struct ptx_body *body = frame->scope.function->body;
     AUTO_FREE uint8_t *marks = NEW_ARRAY(uint8_t, body->instruction_count);
     mark_line(frame, marks);
+    mark_strays(frame, marks);
     forget_coming_start(body, marks, frame->call.instruction);
     mark_ways_to_accesses(body, marks);
 

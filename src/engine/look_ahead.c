@@ -1,6 +1,7 @@
 // Runs the warp one op at a time, in a clone of its cluster on a scratch launch, and listens as a watchpoint does.
 #include "engine/look_ahead.h"
 
+#include "engine/blocks.h"
 #include "engine/launch_state.h"
 #include "engine/scratch.h"
 #include "engine/warp_run.h"
@@ -46,6 +47,14 @@ static bool is_callees_stack(const struct look *look, uint64_t address)
     return in_window(address, LOCAL_WINDOW) && address >= look->stack_end;
 }
 
+// A block's shared memory also has an address among the cluster's, which no variable has.
+static void use_own_address(const struct warp *warp, uint64_t *address)
+{
+    uint64_t own = *address;
+    if (in_window(own, SHARED_WINDOW) && dim3_equal(warp_shared_owner(warp, &own), warp_block(warp)))
+        *address = own;
+}
+
 static bool hear_access(void *context, struct warp *warp, const struct access *access, uint64_t time)
 {
     struct look *look = context;
@@ -59,8 +68,10 @@ static bool hear_access(void *context, struct warp *warp, const struct access *a
         .size = access->size,
         .opcode = look->opcode,
         .other_writers = count_other_writers(access, lane),
+        .is_mbarrier = access->mode & MEMORY_MBARRIER,
         .has_values = !(access->mode & MEMORY_OPAQUE),
     };
+    use_own_address(warp, &heard.address);
     look->polls |= access->mode & MEMORY_VOLATILE && access->mode & MEMORY_READ;
     if (is_callees_stack(look, heard.address))
         return false;

@@ -15,7 +15,8 @@ struct future_access {
     enum access_kind kind;
     const struct ptx_opcode *opcode;
     unsigned other_writers; // How many more lanes of the warp write there in the same instruction.
-    bool is_bad;            // It faults.
+    bool is_mbarrier;
+    bool is_bad; // It faults.
 
     // What the memory holds on either side of the instruction. Wide accesses and mbarriers have no values.
     bool has_values;

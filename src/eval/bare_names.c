@@ -37,6 +37,14 @@ static bool is_worth_listing(const struct bare_static *variable)
     return variable->storage->size != 1 || !variable->storage->is_array || variable->is_local;
 }
 
+// Dynamic shared memory with no declaration in sight is a library's, if there is source to judge by.
+static void add_unless_foreign(struct scope scope, struct bare_static *variable, variable_list *variables)
+{
+    const char *file = scope_position(scope).file;
+    if (variable->storage->size || variable->declaration || !file || !text_of_file(scope.symbols, file))
+        VEC_PUSH(*variables, variable_of_static(scope, variable));
+}
+
 void collect_bare_statics(struct scope scope, bool of_functions, variable_list *variables)
 {
     if (scope.function->module->debug)
@@ -46,7 +54,7 @@ void collect_bare_statics(struct scope scope, bool of_functions, variable_list *
         bool is_dynamic = variable->storage->space == PTX_SHARED && variable->storage->linkage == PTX_EXTERN;
         if ((variable->is_local || is_dynamic) == of_functions && is_worth_listing(variable) &&
             is_seen(scope, variable, variable->name))
-            VEC_PUSH(*variables, variable_of_static(scope, variable));
+            add_unless_foreign(scope, variable, variables);
     }
 }
 

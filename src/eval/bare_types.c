@@ -28,6 +28,10 @@ static const struct type *compile_element(struct scope scope, const struct bare_
 // Zero if it is left out, or is not a constant that can be known.
 static uint64_t compile_bound(const struct bare_static *variable, const char *text)
 {
+    // Compiling may read every header, to find the macros.
+    if (!*text)
+        return 0;
+
     AUTO_ARENA struct arena arena = {0};
     struct environment environment = {.scope = variable->scope, .makes_no_calls = true};
     const struct expression *bound;

@@ -1,14 +1,14 @@
 // Searches the host's compilation units by name.
 #include "symbols/bare/host_side.h"
 
+#include <ctype.h>
+
 #include "binary/executable.h"
 #include "symbols/bare/signatures.h"
 #include "symbols/debug_info.h"
 #include "symbols/dwarf_types.h"
 #include "symbols/host.h"
 #include "symbols/host_types.h"
-
-#define MADE_UP_NAME_PREFIX "__cuda_"
 
 typedef VEC(struct member) member_list;
 
@@ -100,6 +100,12 @@ static const struct type *type_in_launcher(const struct type *type)
     return has_made_up_name ? type_at_offset(type->aggregate->symbols, type->aggregate->entry) : type;
 }
 
+// nvcc names a parameter that has no name, or whose name it has dropped, as in __T6 or __cuda_0.
+static bool is_made_up(const char *name)
+{
+    return starts_with(name, "__cuda_") || (starts_with(name, "__T") && isdigit((unsigned char)name[strlen("__T")]));
+}
+
 static const struct member *combine_findings(const struct kernel_search *search, struct arena *arena)
 {
     const member_list *named = search->exact.count ? &search->exact : &search->instance;
@@ -107,7 +113,7 @@ static const struct member *combine_findings(const struct kernel_search *search,
 
     for (size_t i = 0; i < search->kernel->parameter_count; i++) {
         const char *name = named->count ? named->items[i].name : NULL;
-        if (name && !starts_with(name, MADE_UP_NAME_PREFIX))
+        if (name && !is_made_up(name))
             parameters[i].name = name;
 
         if (search->exact.count)
