@@ -168,7 +168,8 @@ static bool read_lambda(struct written_lambda *lambda)
 
         // The marks of a device lambda come before its parameters.
         start = tokens + start->partner;
-        bool has_marks = start > tokens && start[-1].kind == SOURCE_WORD && !token_is_one_of(start - 1, "if|for|while");
+        bool has_marks = start > tokens && start[-1].kind == SOURCE_WORD &&
+                         !token_is_one_of(start - 1, "if|for|while|decltype|noexcept");
         if (!has_marks)
             continue;
         if (lambda->body || is_mutable)
@@ -293,21 +294,35 @@ static bool add_captures(struct scope scope, const struct written_lambda *lambda
 
     size_t count;
     const struct member *members = type_members(search.found.type, &count);
-    const char *const *name = names->items;
-    for (size_t i = 0; i < count; i++) {
+    size_t captured = 0;
+    for (size_t i = 0; i < count && captured < names->count; i++) {
         if (!is_capture_field(&members[i]))
             continue;
-        if (!is_hidden(lambda, *name, scope_position(scope).line))
-            add_member(*name, &members[i], search.found.location, variables);
-        name++;
+
+        const char *name = names->items[captured++];
+        if (!is_hidden(lambda, name, scope_position(scope).line))
+            add_member(name, &members[i], search.found.location, variables);
     }
     return true;
+}
+
+// Device code may make lambdas of the same form. One from the host is named among the kernel's template arguments.
+static bool comes_from_host(struct scope scope)
+{
+    AUTO_FREE char *kernel = demangle(scope.function->name);
+    AUTO_FREE char *closure = demangle_briefly(scope.routine->symbol);
+    char *end = strstr(closure, "}::operator()");
+    if (!end)
+        return false;
+
+    end[1] = 0;
+    return strstr(kernel, closure) != NULL;
 }
 
 static void collect_lambda_captures(struct scope scope, variable_list *variables)
 {
     struct written_lambda lambda;
-    if (!find_lambda(scope.symbols, scope_position(scope), &lambda))
+    if (!comes_from_host(scope) || !find_lambda(scope.symbols, scope_position(scope), &lambda))
         return;
 
     name_list names = {0};

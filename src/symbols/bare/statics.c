@@ -123,7 +123,10 @@ bare_static_list *list_statics(struct scope scope)
 // A template's name begins with its result's type, which a variable's name leaves out.
 static bool is_function_named(struct scope scope, const char *function)
 {
-    AUTO_FREE char *readable = demangle(scope.routine->symbol ? scope.routine->symbol : "");
+    if (!scope.routine->symbol || !function)
+        return false;
+
+    AUTO_FREE char *readable = demangle(scope.routine->symbol);
     size_t extra = strlen(readable) - strlen(function);
     return ends_with(readable, function) && (!extra || readable[extra - 1] == ' ');
 }
