@@ -56,7 +56,7 @@ def test_nothing_is_loaded_unasked(program, tmp_path, monkeypatch):
     assert session["info natvis"] == f"{tmp_path}/program.natvis: {TEXT.count('<Type ')} types"
 
 
-@pytest.mark.parametrize("encoding, declared", [("utf-8-sig", "utf-8"), ("utf-16", "utf-16"), ("latin-1", "iso-8859-1")])
+@pytest.mark.parametrize("encoding, declared", [("utf-8-sig", "utf-8"), ("utf-16", "utf-16"), ("l1", "iso-8859-1")])
 def test_a_file_as_windows_saves_it(program, tmp_path, encoding, declared):
     path = tmp_path / "my types.natvis"
     path.write_bytes(TEXT.replace("utf-8", declared).replace("\n", "\r\n").encode(encoding))
@@ -80,7 +80,8 @@ def test_a_malformed_file_gives_its_line_and_harms_nothing(program, tmp_path, ol
     shutil.copy(NATVIS, path)
     broken.write_text(TEXT.replace(old, new), encoding="utf-8")
 
-    session = Session(program, f"natvis load {path}", *STOP, f"shell cp {broken} {path}", "natvis reload", "print point")
+    session = Session(program, f"natvis load {path}", *STOP, f"shell cp {broken} {path}", "natvis reload",
+                      "print point")
     assert session["natvis reload"].startswith(f"{path}:{line_with(old)}: ")
     assert complaint in session["natvis reload"]
     assert session.values == [expectations(program)[""]["point"]]

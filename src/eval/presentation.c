@@ -6,6 +6,7 @@
 #include "eval/overloads.h"
 #include "eval/presenters/cute.h"
 #include "eval/presenters/table.h"
+#include "symbols/host_types.h"
 
 // A grid that claims more has not been constructed yet, or is damaged.
 static const uint64_t MOST_GRID_ELEMENTS = UINT64_C(1) << 40;
@@ -59,7 +60,12 @@ static void name_call(const char *name, struct arena *arena, struct presented_ca
 
 static bool program_has(const struct node_builder *builder, const struct presented_call *call)
 {
-    if (!builder->environment || !builder->environment->scope.function)
+    const struct environment *environment = builder->environment;
+    if (!environment || environment->given)
+        return false;
+    if (environment->subject.host)
+        return host_class_uses_function(call->arguments[0]->type, call->name);
+    if (!environment->scope.function)
         return false;
 
     struct call_request request = {call->name, OVERLOAD_MEMBER, call->arguments, call->count};

@@ -148,6 +148,7 @@ struct given_names {
     // This leaves the result null to let the built-in functions be tried.
     struct error *(*call)(const struct node_builder *builder, const char *name, const node_t *arguments, size_t count,
                           node_t *result);
+    bool reads_source; // A class's constants may be taken from the source, which is slow the first time.
 };
 
 // Copies the node into the arena, and works out what it inherits from its operands.

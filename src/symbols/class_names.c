@@ -271,3 +271,12 @@ const char *type_declaring_file(const struct type *type)
     uint64_t file;
     return entry_number(&entry, DW_AT_decl_file, &file) ? ptx_file_name(symbols->module, (uint32_t)file) : NULL;
 }
+
+unsigned type_declaring_line(const struct type *type)
+{
+    Dwarf_Die entry;
+    uint64_t line = 0;
+    if (find_class_entry(type, &entry))
+        entry_number(&entry, DW_AT_decl_line, &line);
+    return (unsigned)line;
+}

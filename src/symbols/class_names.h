@@ -14,3 +14,5 @@ const char *type_exact_name(const struct type *type);
 
 // The path of the file that defines a struct's class, or null.
 const char *type_declaring_file(const struct type *type);
+// The line on which it does, or zero.
+unsigned type_declaring_line(const struct type *type);

@@ -107,44 +107,20 @@ static size_t enumerator_fit(struct scope scope, const struct type *type, const 
     return is_of_other_instance && fit <= FIT_OTHER_NAMESPACE + 1 ? FIT_NONE : fit;
 }
 
-static struct variable variable_of_enumerator(const struct type *type, const struct enumerator *enumerator)
-{
-    return (struct variable){enumerator->name, type, {.kind = LOCATION_CONSTANT, .constant = enumerator->value}};
-}
-
-// A host binary's enumerations are not listed, so the name must have its type's, as Phase::Solid does.
-static bool find_host_enumerator(struct scope scope, const char *name, struct variable *variable)
-{
-    const char *last_colon = strrchr(name, ':');
-    if (!last_colon || last_colon - name < 2)
-        return false;
-
-    AUTO_ARENA struct arena arena = {0};
-    const struct type *type = scope_find_type(scope, arena_string(&arena, name, (size_t)(last_colon - 1 - name))).type;
-    for (size_t i = 0; type && type->kind == TYPE_ENUM && i < type->count; i++) {
-        if (is_qualified_as(type->enumerators[i].name, last_colon + 1)) {
-            *variable = variable_of_enumerator(type, &type->enumerators[i]);
-            return true;
-        }
-    }
-    return false;
-}
-
 bool scope_find_enumerator(struct scope scope, const char *name, struct variable *variable)
 {
-    if (scope.symbols->host)
-        return find_host_enumerator(scope, name, variable);
-
     size_t best_fit = FIT_NONE;
     const char *rival = NULL;
     debug_info_open(scope.symbols);
-    VEC_EACH(entry, scope.symbols->enumerations) {
-        const struct type *type = type_at_offset(scope.symbols, *entry);
+
+    // Reading a host's type may index another unit, which adds to the list.
+    for (size_t index = 0; index < scope.symbols->enumerations.count; index++) {
+        const struct type *type = type_at_offset(scope.symbols, scope.symbols->enumerations.items[index]);
         for (size_t i = 0; i < type->count; i++) {
             const struct enumerator *each = &type->enumerators[i];
             size_t fit = enumerator_fit(scope, type, each->name, name);
             if (fit > best_fit) {
-                *variable = variable_of_enumerator(type, each);
+                *variable = (struct variable){each->name, type, {.kind = LOCATION_CONSTANT, .constant = each->value}};
                 best_fit = fit;
                 rival = NULL;
             } else if (fit != FIT_NONE && fit == best_fit && variable->location.constant != each->value) {

@@ -71,6 +71,9 @@ static void walk_children(struct symbols *symbols, Dwarf_Die *parent, struct ind
             inside.function = dwarf_dieoffset(&child);
             inside.scope = NULL;
         } else if (is_type_tag(tag) || tag == DW_TAG_namespace || tag == DW_TAG_enumerator) {
+            if (tag == DW_TAG_enumeration_type)
+                VEC_PUSH(symbols->enumerations, dwarf_dieoffset(&child));
+
             // A plain enumeration's enumerators belong to the scope around it.
             struct indexed_entry *added = add_entry(symbols, &child, around);
             if (tag != DW_TAG_enumeration_type || dwarf_hasattr(&child, DW_AT_enum_class))

@@ -72,3 +72,42 @@ const struct type *host_find_type(struct host_scope scope, const char *name)
         return NULL;
     return type_at_offset(scope.symbols, dwarf_dieoffset(&entry));
 }
+
+// A class declares all its member functions. One that is used also has a definition, which refers to the declaration.
+static bool is_defined(Dwarf_Die *declaration)
+{
+    Dwarf_Die unit, child, declared;
+    if (!dwarf_diecu(declaration, &unit, NULL, NULL))
+        return false;
+
+    EACH_CHILD(child, &unit) {
+        Dwarf_Attribute attribute;
+        bool defines = dwarf_formref_die(dwarf_attr(&child, DW_AT_specification, &attribute), &declared);
+        if (defines && dwarf_dieoffset(&declared) == dwarf_dieoffset(declaration))
+            return true;
+    }
+    return false;
+}
+
+static bool uses_function(const struct type *type, const char *name, unsigned depth)
+{
+    Dwarf_Die entry, child;
+    struct symbols *symbols = type->kind == TYPE_STRUCT ? type->aggregate->symbols : NULL;
+    if (!symbols || depth == DEEPEST_ENTRY || !find_entry(symbols, type->aggregate->entry, &entry))
+        return false;
+
+    EACH_CHILD(child, &entry) {
+        const char *own_name = dwarf_tag(&child) == DW_TAG_subprogram ? dwarf_diename(&child) : NULL;
+        bool is_named = own_name && starts_with(own_name, name) && strchr("<", own_name[strlen(name)]);
+        if (is_named && is_defined(&child))
+            return true;
+        if (dwarf_tag(&child) == DW_TAG_inheritance && uses_function(type_of_entry(symbols, &child), name, depth + 1))
+            return true;
+    }
+    return false;
+}
+
+bool host_class_uses_function(const struct type *type, const char *name)
+{
+    return uses_function(type, name, 0);
+}

@@ -26,3 +26,6 @@ struct host_scope host_scope_at(struct host_lines *lines, uint64_t address);
 // The class, enumeration or typedef of that name, in any compiler's spelling or in gdb's. It is null if the binary has
 // none, or several that differ.
 const struct type *host_find_type(struct host_scope scope, const char *name);
+
+// Whether the program uses a member function of this name, of a host's class or of one of its bases.
+bool host_class_uses_function(const struct type *type, const char *name);

@@ -7,7 +7,7 @@
 #include "eval/lookup.h"
 #include "eval/operators.h"
 #include "eval/scanner.h"
-#include "symbols/globals.h"
+#include "symbols/class_constants.h"
 
 enum { DEEPEST_DESCENT = 48, MOST_DESCENTS = 200000 };
 
@@ -75,13 +75,12 @@ static struct error *find_name(const struct node_builder *builder, const char *n
     }
 
     struct error *no_member = build_member(builder, context->object, name, result);
-    struct symbols *symbols = builder->environment->scope.symbols;
-    struct variable enumerator;
-    if (!no_member || !symbols || !scope_find_enumerator(builder->environment->scope, name, &enumerator))
+    struct variable constant;
+    if (!no_member || !type_find_constant(context->object->type, name, &constant))
         return no_member;
 
     error_free(no_member);
-    *result = variable_node(builder, &enumerator);
+    *result = variable_node(builder, &constant);
     return NULL;
 }
 
@@ -93,7 +92,7 @@ static struct error *call_intrinsic(const struct node_builder *builder, const ch
 
 struct node_builder natvis_builder(const struct natvis_context *context)
 {
-    struct context_names names = {{find_name, call_intrinsic}, *context};
+    struct context_names names = {{find_name, call_intrinsic, !context->description->is_built_in}, *context};
     const struct type *type = context->object->type;
     struct environment environment = {
         .scope.symbols = type->kind == TYPE_STRUCT ? type->aggregate->symbols : NULL,

@@ -10,6 +10,7 @@ struct description {
     const struct xml_element *element;
     const char **arguments; // The text of $T1, $T2 and so on. One is null if the debug information does not tell it.
     size_t argument_count;
+    bool is_built_in;
     const char *view; // The name that a `view(NAME)` has asked for, or null.
 };
 

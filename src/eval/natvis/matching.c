@@ -142,7 +142,8 @@ static void list_candidates(const struct type *type, const natvis_file_list *fil
 {
     for (size_t i = 0; i < files->count; i++) {
         XML_EACH(element, files->items[i].root, "Type") {
-            struct candidate candidate = {{element, .view = view}, .file = i};
+            struct candidate candidate = {{element, .is_built_in = files == natvis_builtin_files(), .view = view},
+                                          .file = i};
             consider(type, element, candidate, candidates);
             XML_EACH(alternative, element, "AlternativeType")
                 consider(type, alternative, candidate, candidates);

@@ -6,6 +6,7 @@
 #include "eval/source/resolver.h"
 #include "symbols/class_names.h"
 #include "symbols/source/standard.h"
+#include "symbols/template_names.h"
 #include "symbols/type_search.h"
 
 // One name that is being looked up.
@@ -16,10 +17,14 @@ struct inquiry {
     struct bound_entity sighting; // Of the name's first part.
 };
 
+static void start_inquiry_at(struct inquiry *inquiry, const struct node_builder *builder, struct source_site site)
+{
+    *inquiry = (struct inquiry){.resolver = {builder, builder->arena, site, site.macros.branch}};
+}
+
 static void start_inquiry(struct inquiry *inquiry, const struct node_builder *builder)
 {
-    struct source_site site = source_site_of(builder->environment->scope, true);
-    *inquiry = (struct inquiry){.resolver = {builder, builder->arena, site, site.macros.branch}};
+    start_inquiry_at(inquiry, builder, source_site_of(builder->environment->scope, true));
 }
 
 static void end_inquiry(struct inquiry *inquiry)
@@ -275,20 +280,45 @@ static node_t certain_value(struct resolver *resolver, struct bound_entity sight
     return value;
 }
 
+// A type's description belongs to no frame, so its names are looked up where the class is defined.
+static struct source_site site_for_member(const struct node_builder *builder, const struct type *class_type)
+{
+    if (!builder->environment->given)
+        return source_site_of(builder->environment->scope, true);
+
+    struct source_position position = {type_declaring_file(class_type), type_declaring_line(class_type)};
+    return source_site_at(symbols_build(class_type->aggregate->symbols), position, true);
+}
+
+// Where the exact name is lost, the bare one serves if it leads to the line that defines the class.
+static const struct term *term_of_class(struct resolver *resolver, const struct type *class_type)
+{
+    const char *exact_name = type_exact_name(class_type);
+    if (exact_name)
+        return demangled_term(resolver, exact_name);
+
+    const char *bare_name = type_class_name(class_type);
+    const struct term *term = bare_name && !strchr(bare_name, '<') ? demangled_term(resolver, bare_name) : NULL;
+    bool is_same = term && term->entity && term->entity->name->line == type_declaring_line(class_type);
+    return is_same ? term : NULL;
+}
+
 node_t find_source_member(const struct node_builder *builder, const struct type *class_type, const char *name)
 {
-    const char *class_name =
-        builder->environment && class_type->kind == TYPE_STRUCT ? type_exact_name(class_type) : NULL;
-    if (!class_name)
+    if (!builder->environment || class_type->kind != TYPE_STRUCT || !class_type->aggregate->symbols)
+        return NULL;
+    if (builder->environment->given && !builder->environment->given->reads_source)
         return NULL;
 
     struct inquiry inquiry;
-    start_inquiry(&inquiry, builder);
+    start_inquiry_at(&inquiry, builder, site_for_member(builder, class_type));
     struct resolver *resolver = &inquiry.resolver;
+    const struct term *term = term_of_class(resolver, class_type);
+
     const struct lexeme word = {.text = name, .length = (uint32_t)strlen(name)};
     struct bound_entity found = {0};
-    struct error *error = find_qualified(resolver, demangled_term(resolver, class_name), &word, &found);
-    node_t value = error ? NULL : certain_value(resolver, found);
+    struct error *error = term ? find_qualified(resolver, term, &word, &found) : NULL;
+    node_t value = term && !error ? certain_value(resolver, found) : NULL;
     error_free(error);
     end_inquiry(&inquiry);
     return value;

@@ -34,12 +34,14 @@ struct Sample {
 };
 
 struct Ring {
+    static constexpr int capacity = 4;
+
     int slots[4];
     int head, count;
 
     __host__ __device__ int at(int i) const
     {
-        return slots[(head + i) % 4];
+        return slots[(head + i) % capacity];
     }
 };
 
@@ -67,7 +69,9 @@ struct Tree {
 };
 
 struct Sparse {
-    int values[5];
+    enum { LENGTH = 5 };
+
+    int values[LENGTH];
 };
 
 struct Misdescribed {

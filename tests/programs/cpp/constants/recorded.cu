@@ -14,7 +14,8 @@ constexpr float halved(float value, int times)
     return value;
 }
 
-namespace scales {
+namespace scales
+{
 constexpr float kLooped = halved(-3, 4);
 } // namespace scales
 
