@@ -29,8 +29,10 @@ static const struct type *compile_element(struct scope scope, const struct bare_
 static uint64_t compile_bound(const struct bare_static *variable, const char *text)
 {
     // Compiling may read every header, to find the macros.
-    if (!*text)
-        return 0;
+    char *end;
+    uint64_t literal = strtoull(text, &end, 0);
+    if (!*end)
+        return literal <= UINT32_MAX ? literal : 0;
 
     AUTO_ARENA struct arena arena = {0};
     struct environment environment = {.scope = variable->scope, .makes_no_calls = true};
