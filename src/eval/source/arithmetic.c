@@ -47,7 +47,7 @@ struct error *convert_value(struct resolver *resolver, const struct term *type, 
 static struct error *enter_brackets(struct passage_reader *reader, const char *openers, struct passage_reader *inner)
 {
     if (!range_starts_with(reader->rest, openers) || !reader->rest.first->span)
-        return cannot_follow(reader);
+        return error_certain(cannot_follow(reader));
     *inner = (struct passage_reader){reader->resolver, reader->from, take_brackets(&reader->rest)};
     return NULL;
 }

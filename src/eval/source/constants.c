@@ -29,7 +29,7 @@ static struct error *evaluate_array(struct resolver *resolver, struct lookup_poi
                                     const struct term *array, node_t *result)
 {
     if (!is_braced(text))
-        return cannot_follow(&(struct passage_reader){resolver, from, text});
+        return error_certain(cannot_follow(&(struct passage_reader){resolver, from, text}));
     struct lexeme_range list = take_brackets(&text);
 
     const struct type *element;
@@ -57,10 +57,9 @@ static struct error *evaluate_array(struct resolver *resolver, struct lookup_poi
 static struct error *evaluate_initializer(struct resolver *resolver, struct lookup_point from, struct lexeme_range text,
                                           const struct term *type, node_t *result)
 {
+    *result = make_constant(resolver->builder, type_builtin("int"), 0);
     if (type && type->target && type->derivation == TYPE_ARRAY)
         return evaluate_array(resolver, from, text, type, result);
-
-    *result = make_constant(resolver->builder, type_builtin("int"), 0);
     bool has_braces = is_braced(text);
     if (has_braces)
         text = take_brackets(&text);
@@ -109,7 +108,7 @@ static struct error *number_of_enumerator(struct resolver *resolver, struct boun
 {
     const struct entity *enumeration = sighting.entity->parent, *start = NULL;
     uint64_t distance = 0;
-    for (const struct entity *each = enumeration->first_child; each; each = each->next_sibling, distance++) {
+    for (const struct entity *each = enumeration->first_child;; each = each->next_sibling, distance++) {
         if (!is_empty_range(each->value)) {
             start = each;
             distance = 0;
@@ -124,7 +123,7 @@ static struct error *number_of_enumerator(struct resolver *resolver, struct boun
     TRY(start_reading(resolver, from, counted, &whole));
     for (const struct lexeme *each = counted.first; each < counted.end; each++)
         if (each->is_doubtful)
-            return doubt_about_macro(resolver, each);
+            return error_certain(doubt_about_macro(resolver, each));
 
     *result = make_constant(resolver->builder, type_builtin("int"), 0);
     const struct entity *outer = resolver->open_enumeration;

@@ -44,6 +44,7 @@ const char *advise_on_headers(struct resolver *resolver)
 
 struct error *doubt_about(struct resolver *resolver, const struct namesake *namesakes)
 {
+    const struct lexeme *name = first_lexeme(namesakes->entity);
     AUTO_TEXT struct text text = {0};
     const struct branch *doubted = NULL;
     unsigned shown = 0;
@@ -58,7 +59,7 @@ struct error *doubt_about(struct resolver *resolver, const struct namesake *name
     text_add(&text, ".");
     advise_on_branch(doubted, resolver->known, &text);
     return error_new("%.*s depends on the build's flags, which the program does not record. It may be declared at %s",
-                     LEXEME_TEXT(first_lexeme(namesakes->entity)), text.bytes);
+                     LEXEME_TEXT(name), text.bytes);
 }
 
 struct error *doubt_about_macro(struct resolver *resolver, const struct lexeme *name)

@@ -170,9 +170,7 @@ static struct error *choose_definition(struct resolver *resolver, const struct t
             return NULL;
     }
 
-    const struct namesake alone = {.entity = (struct entity *)first};
-    const struct namesake *namesakes =
-        first->name ? entities_named(resolver->site.entities, entity_owner(first), first->name) : &alone;
+    const struct namesake *namesakes = entities_named(resolver->site.entities, entity_owner(first), first->name);
     bool has_doubt = false;
     for (const struct namesake *each = namesakes; each; each = each->next) {
         bool is_definition =
@@ -189,7 +187,7 @@ static struct error *choose_definition(struct resolver *resolver, const struct t
     }
 
     if (has_doubt)
-        return doubt_about(resolver, namesakes);
+        return error_certain(doubt_about(resolver, namesakes));
     return error_new("The files that were read do not define %s.", describe_term(resolver, term));
 }
 
@@ -200,6 +198,8 @@ struct error *open_class(struct resolver *resolver, const struct term *type)
                          advise_on_headers(resolver));
     if (type->body->definition)
         return NULL;
+    if (!type->entity->name)
+        return error_new("The class at %s has no name.", entity_place(resolver, type->entity));
 
     struct bound_entity chosen = {0};
     TRY(enter_step(resolver));

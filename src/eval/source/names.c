@@ -1,6 +1,7 @@
 // Reads qualified names, and works out what the entities that they lead to stand for.
 #include "eval/source/resolver.h"
 
+#include "base/assert.h"
 #include "symbols/source/evidence.h"
 
 struct lookup_point viewpoint_of(struct bound_entity sighting)
@@ -150,10 +151,10 @@ static struct error *read_part(struct passage_reader *reader, const struct term 
     reader->last = NULL;
     range_accept(&reader->rest, "template");
     if (!range_starts_with_word(reader->rest) || range_starts_with(reader->rest, "decltype|operator"))
-        return cannot_follow(reader);
+        return error_certain(cannot_follow(reader));
     const struct lexeme *name = reader->rest.first++;
     if (name->is_doubtful)
-        return doubt_about_macro(resolver, name);
+        return error_certain(doubt_about_macro(resolver, name));
 
     struct bound_entity found = {0};
     if (!scope)
@@ -170,6 +171,7 @@ static struct error *read_part(struct passage_reader *reader, const struct term 
         return missing_name(reader, scope, name);
 
     const struct term *term = *result;
+    ASSERT(term);
     if (!range_starts_with(reader->rest, "<"))
         return NULL;
     if (found.is_own_class && term->has_arguments)

@@ -122,7 +122,11 @@ MUST_CHECK struct error *type_of_term(struct resolver *resolver, const struct te
 
 // Each step of the work is counted, and so is its depth. The caller counts that off with leave_step.
 MUST_CHECK struct error *enter_step(struct resolver *resolver);
-struct error *leave_step(struct resolver *resolver, struct error *error);
+static inline struct error *leave_step(struct resolver *resolver, struct error *error)
+{
+    resolver->depth--;
+    return error;
+}
 
 // searches.c
 

@@ -95,10 +95,10 @@ static const struct entity *nominated_by(struct resolver *resolver, const struct
     return target->kind == TERM_NAMESPACE ? target->entity : NULL;
 }
 
-static bool is_nominated(const struct nominations *nominations, const struct entity *namespace)
+static bool is_nominated(const struct nominations *nominations, const struct entity *space)
 {
     for (size_t i = 0; i < nominations->count; i++)
-        if (nominations->namespaces[i] == namespace)
+        if (nominations->namespaces[i] == space)
             return true;
     return false;
 }
@@ -131,11 +131,11 @@ static struct error *nominate(struct resolver *resolver, const struct entity *sc
     return NULL;
 }
 
-static bool encloses(const struct entity *outer, const struct entity *namespace)
+static bool encloses(const struct entity *outer, const struct entity *space)
 {
-    while (namespace && namespace->original != outer->original)
-    namespace = namespace->parent;
-    return namespace != NULL;
+    while (space && space->original != outer->original)
+        space = space->parent;
+    return space != NULL;
 }
 
 // A nominated namespace's names count as those of the first namespace around the use that is also around it.
@@ -293,15 +293,15 @@ struct error *find_unqualified(struct resolver *resolver, struct lookup_point fr
     return leave_step(resolver, search_outwards(resolver, from, name, found));
 }
 
-static struct error *search_namespace(struct resolver *resolver, const struct entity *namespace,
-                                      const struct lexeme *name, struct bound_entity *found)
+static struct error *search_namespace(struct resolver *resolver, const struct entity *space, const struct lexeme *name,
+                                      struct bound_entity *found)
 {
-    TRY(search_own_names(resolver, namespace, name, NULL, &found->entity));
+    TRY(search_own_names(resolver, space, name, NULL, &found->entity));
     if (found->entity)
         return NULL;
 
     struct nominations nominations = {.count = 0};
-    TRY(nominate(resolver, namespace, name, NULL, &nominations));
+    TRY(nominate(resolver, space, name, NULL, &nominations));
     return search_nominated(resolver, resolver->site.entities->global, name, NULL, &nominations, found);
 }
 

@@ -16,12 +16,6 @@ struct error *enter_step(struct resolver *resolver)
     return NULL;
 }
 
-struct error *leave_step(struct resolver *resolver, struct error *error)
-{
-    resolver->depth--;
-    return error;
-}
-
 const struct term *make_term(struct resolver *resolver, struct term term)
 {
     return arena_copy(resolver->arena, &term, sizeof term);

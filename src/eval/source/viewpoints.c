@@ -76,7 +76,7 @@ static struct term_list bind_part(struct scope_matcher *matcher, const struct en
     for (size_t i = 0; i < part->argument_count; i++) {
         const struct term *term = term_of_argument(resolver, &part->arguments[i]);
         arguments = append_term(resolver, arguments, term);
-        if (is_template_parameter(parameter)) {
+        if (parameter && is_template_parameter(parameter)) {
             matcher->bindings = bind_entity(resolver, matcher->bindings, parameter, term);
             parameter = parameter->next_sibling;
         }
@@ -108,11 +108,13 @@ static const struct entity *bind_qualifier(struct scope_matcher *matcher, const 
 }
 
 // The line is in this body, so there is no doubt about which the instance is made from.
-static void bind_class(struct scope_matcher *matcher, const struct entity *class, struct term_list arguments)
+static void bind_class(struct scope_matcher *matcher, const struct entity *definition, struct term_list arguments)
 {
     struct resolver *resolver = matcher->resolver;
-    struct bound_entity primary = {class, entity_owner(class)->kind == ENTITY_NAMESPACE ? NULL : matcher->bindings};
-    struct error *error = class->is_specialization ? find_primary(resolver, class, primary.bindings, &primary) : NULL;
+    struct bound_entity primary = {definition,
+                                   entity_owner(definition)->kind == ENTITY_NAMESPACE ? NULL : matcher->bindings};
+    struct error *error =
+        definition->is_specialization ? find_primary(resolver, definition, primary.bindings, &primary) : NULL;
     if (error) {
         error_free(error);
         return;
@@ -122,8 +124,8 @@ static void bind_class(struct scope_matcher *matcher, const struct entity *class
     self.has_arguments = self.kind == TERM_TEMPLATE;
     self.kind = TERM_TYPE;
     self.arguments = arguments;
-    matcher->bindings = bind_entity(resolver, matcher->bindings, class, make_term(resolver, self));
-    *self.body = (struct class_body){class, matcher->bindings};
+    matcher->bindings = bind_entity(resolver, matcher->bindings, definition, make_term(resolver, self));
+    *self.body = (struct class_body){definition, matcher->bindings};
 }
 
 static void bind_scopes(struct scope_matcher *matcher, const struct entity *scope)

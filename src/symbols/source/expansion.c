@@ -147,7 +147,8 @@ static void paste(struct macro_pass *expansion, lexeme_list *result, size_t inde
 
 static bool lacks_variable_arguments(const struct invocation *invocation)
 {
-    return invocation->macro->is_variadic && is_empty_range(VEC_LAST(invocation->arguments));
+    return invocation->macro->is_variadic && invocation->arguments.count &&
+           is_empty_range(VEC_LAST(invocation->arguments));
 }
 
 static void substitute(struct macro_pass *expansion, const struct invocation *invocation, struct lexeme_range body,

@@ -51,7 +51,8 @@ const struct macro *user_macro_named(const struct lexeme *name)
 void user_macros_list(struct text *text)
 {
     VEC_EACH(macro, user.in_order) {
-        if (user_macro_named(&(*macro)->name) != *macro)
+        const struct macro *latest = user_macro_named(&(*macro)->name);
+        if (!latest || latest != *macro)
             continue;
         text_add(text, (*macro)->kind == MACRO_UNDEFINED ? "macro undef " : "macro define ");
         macro_spell(*macro, text);
