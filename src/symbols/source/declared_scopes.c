@@ -232,11 +232,9 @@ static struct token_range find_alias_name(const struct scope_walk *walk, struct 
 static void enter_name(struct scope_walk *walk, const struct declaration_parts *parts, struct token_range name,
                        enum declared_kind kind)
 {
-    if (name.first == name.end)
-        VEC_PUSH(walk->around, {kind, ""});
-
+    size_t outer_count = walk->around.count;
     size_t next_head = 0;
-    for (token_t at = name.first; at < name.end; at = past_unit(walk, at, name.end)) {
+    for (token_t at = name.first; at && at < name.end; at = past_unit(walk, at, name.end)) {
         if (at->kind != SOURCE_WORD)
             continue;
 
@@ -250,6 +248,8 @@ static void enter_name(struct scope_walk *walk, const struct declaration_parts *
         VEC_PUSH(walk->around, scope);
     }
 
+    if (walk->around.count == outer_count)
+        VEC_PUSH(walk->around, {kind, ""});
     VEC_LAST(walk->around).kind = kind;
     if (next_head < parts->head_count)
         read_head(walk, parts->heads[parts->head_count - 1], &VEC_LAST(walk->around));
