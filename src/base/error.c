@@ -46,3 +46,10 @@ const char *error_to_arena(struct error *error, struct arena *arena)
     error_free(error);
     return message;
 }
+
+bool succeeded(struct error *error)
+{
+    bool has_succeeded = !error;
+    error_free(error);
+    return has_succeeded;
+}

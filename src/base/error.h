@@ -44,6 +44,8 @@ static inline bool error_is(const struct error *error, enum error_kind kind)
 // Puts "CONTEXT: " before the message, and keeps the kind. A null error stays null.
 MUST_CHECK PRINTF_LIKE(2, 3) struct error *error_context(struct error *error, const char *format, ...);
 void error_free(struct error *error);
+// Frees the error, and gives whether there was none. It is for a caller that has another way to go on.
+bool succeeded(struct error *error);
 // Frees the error and returns its message as the arena's.
 const char *error_to_arena(struct error *error, struct arena *arena);
 

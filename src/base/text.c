@@ -95,15 +95,6 @@ const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-char unescape_letter(char letter)
-{
-    if (letter == 'n')
-        return '\n';
-    if (letter == 't')
-        return '\t';
-    return letter;
-}
-
 int word_index(const char *list, const char *word, size_t length)
 {
     for (int index = 0;; index++) {

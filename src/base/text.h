@@ -36,9 +36,6 @@ bool ends_with(const char *string, const char *suffix);
 const char *skip_spaces(const char *string);
 const char *base_name(const char *path);
 
-// The character that a backslash and this letter stand for in a command. Only \n and \t are special.
-char unescape_letter(char letter);
-
 // Returns the position of a word in a list such as "rn|rz|rm", or -1.
 int word_index(const char *list, const char *word, size_t length);
 

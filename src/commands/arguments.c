@@ -91,6 +91,22 @@ bool take_abbreviation(const char **text, const char *word)
     return true;
 }
 
+size_t quoted_word_length(const char *text, const char *enders)
+{
+    char quote = 0;
+    size_t length = 0;
+    for (; text[length] && (quote || !strchr(enders, text[length])); length++) {
+        char character = text[length];
+        if (character == '\\' && quote != '\'' && text[length + 1])
+            length++;
+        else if (character == quote)
+            quote = 0;
+        else if (!quote && (character == '"' || character == '\''))
+            quote = character;
+    }
+    return length;
+}
+
 const char *take_until(const char **text, const char *enders, struct arena *arena)
 {
     size_t length = length_outside_brackets(*text, enders);

@@ -32,6 +32,9 @@ bool take_switch(const char **text, const char *switches);
 // Moves past the text up to the first of `enders` that is in no brackets or quotes, and past that and any spaces too.
 const char *take_until(const char **text, const char *enders, struct arena *arena);
 
+// How far a word goes before one of `enders` that is neither in quotes nor after a backslash.
+size_t quoted_word_length(const char *text, const char *enders);
+
 // Moves past a file's name, which may be in quotes and may start with "~/".
 MUST_CHECK struct error *take_path(const char **text, struct arena *arena, const char **path);
 // The same for a name that is all the rest of a line, and so may have spaces without quotes.

@@ -20,21 +20,14 @@ const char *take_last_word(char *text)
     return skip_spaces(last_gap + 1);
 }
 
-static bool succeeds(struct error *error)
-{
-    bool has_succeeded = !error;
-    error_free(error);
-    return has_succeeded;
-}
-
 static bool is_one_expression(struct debugger *debugger, const char *text)
 {
     AUTO_ARENA struct arena arena = {0};
     uint64_t address;
     const struct type *element;
     struct number_array array;
-    return succeeds(debugger_point(debugger, text, &arena, &address, &element)) ||
-           succeeds(debugger_find_numbers(debugger, text, &arena, &array));
+    return succeeded(debugger_point(debugger, text, &arena, &address, &element)) ||
+           succeeded(debugger_find_numbers(debugger, text, &arena, &array));
 }
 
 struct error *take_shape(struct debugger *debugger, char *text, uint64_t *rows, uint64_t *columns)

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "commands/arguments.h"
 #include "commands/state.h"
 #include "debugger/session.h"
 
@@ -67,29 +68,12 @@ const char *expand_alias(const struct interpreter *interpreter, const char *line
 
 // Arguments
 
-// As in gdb, a space ends an argument unless it is in quotes or after a backslash, and the quotes are kept.
-static size_t argument_length(const char *text)
-{
-    char quote = 0;
-    size_t length = 0;
-    for (; text[length] && (quote || !isblank((unsigned char)text[length])); length++) {
-        char character = text[length];
-        if (character == '\\' && text[length + 1])
-            length++;
-        else if (character == quote)
-            quote = 0;
-        else if (!quote && (character == '"' || character == '\''))
-            quote = character;
-    }
-    return length;
-}
-
 static struct call_arguments split_arguments(const char *text, struct arena *arena)
 {
     size_t most = strlen(text) / 2 + 1;
     struct call_arguments arguments = {.words = ARENA_ARRAY(arena, const char *, most)};
     while (*text) {
-        size_t length = argument_length(text);
+        size_t length = quoted_word_length(text, " \t");
         arguments.words[arguments.count] = arena_string(arena, text, length);
         arguments.count++;
         text = skip_spaces(text + length);

@@ -179,12 +179,9 @@ static const struct container_layout {
     // std::vector, in libstdc++ and in libc++
     {"(%1$s)._M_impl._M_start", "(%1$s)._M_impl._M_finish - (%1$s)._M_impl._M_start"},
     {"(%1$s).__begin_", "(%1$s).__end_ - (%1$s).__begin_"},
-    // std::array, likewise, and cuda::std::array
+    // std::array, likewise
     {"(%1$s)._M_elems"},
     {"(%1$s).__elems_"},
-    // thrust::device_vector and thrust::host_vector
-    {"(%1$s).m_storage.m_begin.m_iterator.m_iterator", "(%1$s).m_size"},
-    {"(%1$s).m_storage.m_begin.m_iterator", "(%1$s).m_size"},
 };
 
 static bool try_layout(struct debugger *debugger, const struct container_layout *layout, const char *container,

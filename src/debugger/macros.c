@@ -47,10 +47,7 @@ static bool gdb_knows(const char *name, const void *context)
     request.parameters = text_string(&parameters);
 
     json_auto_t *results = NULL;
-    struct error *error = host_ask_in_frame(place->debugger, request, &results, NULL);
-    bool knows = !error;
-    error_free(error);
-    return knows;
+    return succeeded(host_ask_in_frame(place->debugger, request, &results, NULL));
 }
 
 struct error *host_expand_macros(struct debugger *debugger, const struct host_frame *frame, struct arena *arena,

@@ -56,13 +56,6 @@ static bool add_number(struct number_list *numbers, node_t number)
     return fits;
 }
 
-static bool succeeds(struct error *error)
-{
-    bool has_succeeded = !error;
-    error_free(error);
-    return has_succeeded;
-}
-
 static bool collect_numbers(const struct node_builder *builder, node_t node, struct number_list *numbers,
                             unsigned depth);
 
@@ -87,11 +80,11 @@ static bool collect_presented(const struct node_builder *builder, node_t node, s
                               unsigned depth)
 {
     struct element_grid grid;
-    if (!succeeds(measure_elements(builder, node, &grid)))
+    if (!succeeded(measure_elements(builder, node, &grid)))
         return false;
     for (uint64_t i = 0; i < grid.count; i++) {
         node_t element = NULL;
-        if (!succeeds(grid_element(builder, &grid, i, &element)) || !collect_numbers(builder, element, numbers, depth))
+        if (!succeeded(grid_element(builder, &grid, i, &element)) || !collect_numbers(builder, element, numbers, depth))
             return false;
     }
     if (grid.rank)
@@ -99,7 +92,7 @@ static bool collect_presented(const struct node_builder *builder, node_t node, s
 
     part_list parts = {0};
     const struct presenter *presenter = presenter_of(node);
-    bool has_numbers = !presenter->parts || succeeds(presenter->parts(builder, node, &parts));
+    bool has_numbers = !presenter->parts || succeeded(presenter->parts(builder, node, &parts));
     VEC_EACH(part, parts)
         has_numbers = has_numbers && collect_numbers(builder, part->value, numbers, depth);
     if (has_numbers && !parts.count)
@@ -112,7 +105,7 @@ static bool collect_presented(const struct node_builder *builder, node_t node, s
 static bool collect_numbers(const struct node_builder *builder, node_t node, struct number_list *numbers,
                             unsigned depth)
 {
-    if (depth > DEEPEST_ELEMENT || !succeeds(presented_value(builder, node, &node)))
+    if (depth > DEEPEST_ELEMENT || !succeeded(presented_value(builder, node, &node)))
         return false;
     if (type_is_scalar(node->type))
         return add_number(numbers, node);
@@ -186,7 +179,7 @@ static bool build_with_holes(const struct node_builder *builder, struct number_r
 
     node_t element = NULL;
     struct number_list *numbers = &reader->numbers;
-    if (!succeeds(build_element(builder, reader, holes, &element)) || !collect_numbers(builder, element, numbers, 0))
+    if (!succeeded(build_element(builder, reader, holes, &element)) || !collect_numbers(builder, element, numbers, 0))
         return false;
 
     for (size_t i = 0; i < numbers->count; i++) {

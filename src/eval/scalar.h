@@ -37,7 +37,9 @@ static inline uint64_t scalar_to_stored(const struct type *type, uint64_t scalar
     double real = double_from_bits(scalar);
     if (type->size == 4)
         return float_bits((float)real);
-    return minifloat_encode(real, small_float_format(type), ROUND_NEAREST, false);
+
+    // CUDA's fp8 types saturate, and its 16-bit ones overflow.
+    return minifloat_encode(real, small_float_format(type), ROUND_NEAREST, type->size == 1);
 }
 
 // As on a GPU, a float beyond an integer type's range becomes the nearest end of that range, and a NaN becomes zero.

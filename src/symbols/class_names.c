@@ -5,8 +5,6 @@
 #include "symbols/dwarf_types.h"
 #include "symbols/names.h"
 
-#define BASE_PREFIX "__b_"
-
 enum { MOST_WITNESSES = 8, LONGEST_ALIAS_CHAIN = 64 };
 
 enum witness_kind {

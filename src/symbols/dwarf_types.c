@@ -9,10 +9,6 @@
 
 enum { DEEPEST_TYPE = 64, MOST_DIMENSIONS = 16 };
 
-// nvcc turns C++ into C before it writes DWARF, so base classes appear as members with these prefixes.
-#define BASE_PREFIX "__b_"
-#define VIRTUAL_BASE_PREFIX "__v_"
-
 static const struct type *read_type(struct symbols *symbols, Dwarf_Die *entry, unsigned depth);
 
 // The type that the entry's DW_AT_type names.

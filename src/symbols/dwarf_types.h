@@ -14,6 +14,9 @@ const struct type *type_at_offset(struct symbols *symbols, Dwarf_Off offset);
 // The name of a type or an enumerator as the user would write it, or null.
 const char *type_entry_name(struct symbols *symbols, Dwarf_Die *entry);
 
+// nvcc turns C++ into C before it writes DWARF, so base classes appear as members with these prefixes.
+#define VIRTUAL_BASE_PREFIX "__v_"
+#define BASE_PREFIX "__b_"
 #define BASE_PART_PREFIX "__SO__"
 
 // Whether the entry is a class's *base part*: the class as it lies within a derived one, without its virtual bases or

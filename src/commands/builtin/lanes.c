@@ -18,10 +18,7 @@ static bool is_one_expression(struct debugger *debugger, const char *text)
     AUTO_ARENA struct arena arena = {0};
     struct environment environment = debugger_selected_environment(debugger);
     const struct type *type;
-    struct error *error = expression_type_of(text, &environment, &arena, &type);
-    bool succeeded = !error;
-    error_free(error);
-    return succeeded;
+    return succeeded(expression_type_of(text, &environment, &arena, &type));
 }
 
 // Spaces separate the expressions, unless commas do or the whole text is one expression.

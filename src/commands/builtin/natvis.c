@@ -5,14 +5,6 @@
 #include "commands/state.h"
 #include "eval/natvis/files.h"
 
-// The name is the rest of the line, so it needs no quotes, but it may have them.
-static const char *file_argument(const char *text, struct arena *arena)
-{
-    size_t length = strlen(text);
-    bool is_quoted = length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0];
-    return is_quoted ? arena_string(arena, text + 1, length - 2) : text;
-}
-
 // One faulty file does not keep the others from being read again.
 static struct error *reload(const struct sink *out)
 {
@@ -38,11 +30,16 @@ static struct error *natvis(struct interpreter *interpreter, const char *argumen
     AUTO_ARENA struct arena arena = {0};
     if (string_equal(argument, "reload"))
         return reload(interpreter->out);
-    if (take_word(&argument, "unload"))
-        return natvis_unload(*argument ? file_argument(argument, &arena) : NULL);
-    if (take_word(&argument, "load") && *argument)
-        return load_natvis_file(interpreter->out, file_argument(argument, &arena));
-    return error_new("Write `natvis load FILE`, `natvis reload` or `natvis unload [FILE]`.");
+    if (string_equal(argument, "unload"))
+        return natvis_unload(NULL);
+
+    bool loads = take_word(&argument, "load");
+    if ((!loads && !take_word(&argument, "unload")) || !*argument)
+        return error_new("Write `natvis load FILE`, `natvis reload` or `natvis unload [FILE]`.");
+
+    const char *path;
+    TRY(take_last_path(argument, &arena, &path));
+    return loads ? load_natvis_file(interpreter->out, path) : natvis_unload(path);
 }
 
 static struct error *list_files(struct interpreter *interpreter, const char *argument, int variant)

@@ -16,23 +16,6 @@
 
 typedef VEC(struct stream_redirection) redirection_list;
 
-// How far a word goes before a space or a sign of redirection that is not quoted.
-static size_t shell_word_length(const char *text)
-{
-    char quote = 0;
-    size_t length = 0;
-    for (; text[length] && (quote || !strchr(" \t<>&", text[length])); length++) {
-        char character = text[length];
-        if (character == '\\' && quote != '\'' && text[length + 1])
-            length++;
-        else if (character == quote)
-            quote = 0;
-        else if (!quote && (character == '"' || character == '\''))
-            quote = character;
-    }
-    return length;
-}
-
 static struct error *expand_words(const char *text, wordexp_t *words)
 {
     if (wordexp(text, words, WRDE_NOCMD) == 0)
@@ -43,7 +26,7 @@ static struct error *expand_words(const char *text, wordexp_t *words)
 
 static struct error *take_file(const char **text, struct arena *arena, const char **path)
 {
-    size_t length = shell_word_length(*text);
+    size_t length = quoted_word_length(*text, " \t<>&");
     wordexp_t words;
     TRY(expand_words(arena_string(arena, *text, length), &words));
     *path = words.we_wordc == 1 ? arena_format(arena, "%s", words.we_wordv[0]) : NULL;
@@ -102,7 +85,8 @@ static struct error *take_redirection(const char **text, const struct redirectio
     bool may_follow = string_equal(sign->spelling, ">&");
     if (may_follow && **text == '-')
         return error_new("Closing a stream is not supported. Redirect it to /dev/null.");
-    if (may_follow && shell_word_length(*text) && strspn(*text, "0123456789") == shell_word_length(*text))
+    if (may_follow && quoted_word_length(*text, " \t<>&") &&
+        strspn(*text, "0123456789") == quoted_word_length(*text, " \t<>&"))
         TRY(take_stream(text, &redirection.other));
     else
         TRY(take_file(text, arena, &redirection.path));
@@ -119,7 +103,7 @@ static struct error *read_arguments(struct interpreter *interpreter, const char 
     AUTO_TEXT struct text rest = {0};
     for (const char *at = text; *at; at = skip_spaces(at)) {
         const struct redirection_sign *sign = find_sign(at);
-        size_t length = MAX(shell_word_length(at), 1);
+        size_t length = MAX(quoted_word_length(at, " \t<>&"), 1);
         if (sign) {
             TRY(take_redirection(&at, sign, arena, redirections));
         } else {

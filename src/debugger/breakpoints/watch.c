@@ -4,6 +4,7 @@
 #include "debugger/host/breakpoints.h"
 #include "debugger/host/objects.h"
 #include "debugger/host/threads.h"
+#include "debugger/host/watchpoints.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
 #include "eval/access.h"

@@ -26,5 +26,3 @@ bool is_on_cuda_call(const struct breakpoint *breakpoint);
 // code.
 MUST_CHECK struct error *host_check_condition(struct debugger *debugger, struct breakpoint *breakpoint,
                                               const char *condition);
-// Has gdb watch an expression of the selected frame, in the way that the breakpoint's kind says.
-MUST_CHECK struct error *host_watch(struct debugger *debugger, struct breakpoint *breakpoint, const char *expression);

@@ -58,10 +58,7 @@ static bool ask_console(struct debugger *debugger, const struct host_frame *fram
 {
     AUTO_TEXT struct text line = {0};
     text_format(&line, "%s%s", command, text);
-    struct error *error = host_ask_console(debugger, (struct host_request){.frame = frame}, line.bytes, answer);
-    bool has_answer = !error;
-    error_free(error);
-    return has_answer;
+    return succeeded(host_ask_console(debugger, (struct host_request){.frame = frame}, line.bytes, answer));
 }
 
 static bool format_in_gdb(const struct host_subject *hooks, node_t object, char letter, struct text *text)
@@ -164,10 +161,7 @@ static bool ask_number(struct debugger *debugger, const struct host_frame *frame
                        uint64_t *number)
 {
     AUTO_ARENA struct arena arena = {0};
-    struct error *error = host_number(debugger, frame, arena_format(&arena, format, text), number);
-    bool has_number = !error;
-    error_free(error);
-    return has_number;
+    return succeeded(host_number(debugger, frame, arena_format(&arena, format, text), number));
 }
 
 static struct error *unlike_gdbs(const struct type *type)

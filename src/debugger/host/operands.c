@@ -14,13 +14,6 @@ static struct error *ask_number(struct rewriter *rewriter, const char *format, c
     return host_number(rewriter->debugger, rewriter->frame, arena_format(&rewriter->arena, format, text), number);
 }
 
-static bool succeeded(struct error *error)
-{
-    bool has_succeeded = !error;
-    error_free(error);
-    return has_succeeded;
-}
-
 static bool find_address(struct rewriter *rewriter, const char *object, uint64_t *address)
 {
     return !expression_assigns(object) && succeeded(ask_number(rewriter, "&(%s)", object, address));

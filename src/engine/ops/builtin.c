@@ -89,11 +89,11 @@ static const struct op *run_builtin(struct warp *warp, const struct op *op, uint
     AUTO_TEXT struct text output = {0};
     struct launch *launch = warp->runner->launch;
     pthread_mutex_lock(&launch->lock);
-    bool succeeded = run_for_each_lane(warp, op, lanes, &output);
-    if (succeeded && output.length && launch_claim_output(launch))
+    bool has_run = run_for_each_lane(warp, op, lanes, &output);
+    if (has_run && output.length && launch_claim_output(launch))
         launch->gpu->print(launch->gpu->context, output.bytes, output.length);
     pthread_mutex_unlock(&launch->lock);
-    return succeeded ? op + 1 : LEAVE;
+    return has_run ? op + 1 : LEAVE;
 }
 
 // From CUDA 12 on, the device runtime's calls have a prefix of their own.

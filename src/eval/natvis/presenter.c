@@ -177,10 +177,7 @@ static struct error *find_extents(const struct node_builder *builder, node_t obj
 // For computing, a description that does not fit is as none, so that the program's own functions can still be called.
 static bool try_enter(const struct node_builder *builder, node_t object, struct natvis_context *context)
 {
-    struct error *error = enter(builder, object, context);
-    bool has_entered = !error;
-    error_free(error);
-    return has_entered;
+    return succeeded(enter(builder, object, context));
 }
 
 static struct error *find_element(const struct node_builder *builder, node_t object, const node_t *indices,

@@ -76,10 +76,7 @@ struct error *natvis_validate(const struct natvis_context *given, const struct x
 
 bool natvis_is_usable(const struct natvis_context *context, const struct xml_element *element)
 {
-    struct error *error = xml_flag(element, "Optional", false) ? natvis_validate(context, element) : NULL;
-    bool is_usable = !error;
-    error_free(error);
-    return is_usable;
+    return !xml_flag(element, "Optional", false) || succeeded(natvis_validate(context, element));
 }
 
 struct error *natvis_choose(const struct natvis_context *context, const struct xml_element *parent, const char *names,

@@ -3,8 +3,8 @@
 
 #include "eval/evaluate.h"
 #include "eval/presenters/cute_value.h"
-#include "eval/presenters/cutlass_classes.h"
 #include "eval/presenters/index_nodes.h"
+#include "eval/presenters/library_classes.h"
 #include "symbols/module.h"
 
 static struct error *summarize(const struct node_builder *builder, node_t object, struct format format,
@@ -141,7 +141,7 @@ static bool is_plain_pointer(cute_t value)
 // Arithmetic on a swizzled or packed iterator is not that of its pointer, so it stands for none.
 static struct error *find_value(const struct node_builder *builder, node_t object, node_t *result)
 {
-    bool may_have_one = object->shown_as || is_class_within(object->type, "cute",
+    bool may_have_one = object->shown_as || is_class_within(object->type, LIBRARY_CUTE,
                                                             "C|constant|integral_constant|gmem_ptr|smem_ptr|rmem_ptr");
     if (!may_have_one)
         return NULL;

@@ -1,9 +1,9 @@
 // Finds the element that a CuTe iterator has at an offset.
 #include "eval/operators.h"
 #include "eval/presenters/cute_value.h"
-#include "eval/presenters/cutlass_classes.h"
 #include "eval/presenters/cutlass_numbers.h"
 #include "eval/presenters/index_nodes.h"
+#include "eval/presenters/library_classes.h"
 
 static struct error *check_iterator(const struct node_builder *builder, cute_t iterator, cute_t offset)
 {

@@ -6,9 +6,9 @@
 #include "eval/members.h"
 #include "eval/presenters/cute.h"
 #include "eval/presenters/cute_value.h"
-#include "eval/presenters/cutlass_classes.h"
 #include "eval/presenters/cutlass_numbers.h"
 #include "eval/presenters/index_nodes.h"
+#include "eval/presenters/library_classes.h"
 #include "symbols/class_names.h"
 
 enum { DEEPEST_CUTE_VALUE = 32, WIDEST_SWIZZLE = 62 };
@@ -26,7 +26,7 @@ struct cute_source {
 
 bool is_cute_class(const struct type *type)
 {
-    return is_class_within(type, "cute",
+    return is_class_within(type, LIBRARY_CUTE,
                            INTEGER_CLASSES "|" TUPLE_CLASSES "|" TAGGED_CLASSES
                                            "|Underscore|ScaledBasis|Layout|ComposedLayout|Swizzle|Tensor|swizzle_ptr|"
                                            "tmem_ptr|subbyte_iterator|counting_iterator|ArithmeticTupleIterator");

@@ -2,9 +2,9 @@
 #include "eval/presenters/cutlass_arrays.h"
 
 #include "eval/operators.h"
-#include "eval/presenters/cutlass_classes.h"
 #include "eval/presenters/cutlass_numbers.h"
 #include "eval/presenters/index_nodes.h"
+#include "eval/presenters/library_classes.h"
 
 struct fixed_array {
     node_t storage; // An array of the elements, or of words.
@@ -15,9 +15,9 @@ struct fixed_array {
 
 static bool is_array_class(const struct type *type)
 {
-    return is_class_within(type, "cutlass",
+    return is_class_within(type, LIBRARY_CUTLASS,
                            "Array|AlignedArray|Coord|GemmCoord|BatchedGemmCoord|MatrixCoord|PitchLinearCoord") ||
-           is_class_within(type, "cute", "array|array_aligned|ArrayEngine");
+           is_class_within(type, LIBRARY_CUTE, "array|array_aligned|ArrayEngine");
 }
 
 static struct error *read_packing(const struct node_builder *builder, const struct type *type,

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "eval/presenters/cutlass_classes.h"
 #include "eval/presenters/index_nodes.h"
+#include "eval/presenters/library_classes.h"
 
 enum { FLOAT_FRACTION_BITS = 23, FLOAT_SIGN_BIT = 31, FLOAT_BIAS = 127, TF32_UNUSED_BITS = 0x1fff, NAN_EXPONENT = 255 };
 
@@ -69,7 +69,7 @@ bool number_format_named(const char *name, struct number_format *format)
 
 static bool is_number_class(const struct type *type)
 {
-    return is_class_within(type, "cutlass", number_classes);
+    return is_class_within(type, LIBRARY_CUTLASS, number_classes);
 }
 
 unsigned packed_bits(const struct type *type)
@@ -164,7 +164,7 @@ const struct presenter cutlass_number_presenter = {is_number_class, .value = num
 
 static bool is_complex_class(const struct type *type)
 {
-    return is_class_within(type, "cutlass", "complex");
+    return is_class_within(type, LIBRARY_CUTLASS, "complex");
 }
 
 static struct error *complex_parts(const struct node_builder *builder, node_t object, part_list *parts)

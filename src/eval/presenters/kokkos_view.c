@@ -9,15 +9,7 @@
 
 static bool matches(const struct type *type)
 {
-    return is_library_class(type, "Kokkos::View", "Kokkos_");
-}
-
-static node_t member_or_null(const struct node_builder *builder, node_t object, const char *name)
-{
-    node_t member = NULL;
-    if (object && object->type->kind == TYPE_STRUCT)
-        error_free(build_member(builder, object, name, &member));
-    return member;
+    return is_class_within(type, LIBRARY_KOKKOS, "View");
 }
 
 static struct error *unknown_view(void)
@@ -28,7 +20,7 @@ static struct error *unknown_view(void)
 // A handle is a pointer, or holds one after its count of references.
 static struct error *find_data(const struct node_builder *builder, node_t handle, struct strided_array *array)
 {
-    node_t inner = member_or_null(builder, handle, "m_handle");
+    node_t inner = member_named(builder, handle, "m_handle");
     struct leaves pointers = {0};
     if (handle)
         collect_leaves(builder, inner ? inner : handle, TYPE_POINTER, &pointers);
@@ -48,7 +40,7 @@ static struct error *describe_basic_view(const struct node_builder *builder, nod
     if (name.count != 4 || !strstr(name.arguments[3], "SpaceAwareAccessor<"))
         return unknown_view();
 
-    TRY(find_data(builder, member_or_null(builder, view, "m_ptr"), array));
+    TRY(find_data(builder, member_named(builder, view, "m_ptr"), array));
     return describe_mapping(builder, name.arguments[1], name.arguments[2], mapping, array);
 }
 
@@ -84,13 +76,13 @@ static struct error *describe_offset_view(const struct node_builder *builder, no
                                           node_t offset, struct strided_array *array)
 {
     struct template_name name = exact_template_name(view->type, builder->arena);
-    node_t dimension = member_or_null(builder, offset, "m_dim");
+    node_t dimension = member_named(builder, offset, "m_dim");
     if (!name.count || !dimension)
         return error_new("nvcc's debug information does not say what the View's extents are.");
-    TRY(find_data(builder, member_or_null(builder, mapping, "m_impl_handle"), array));
+    TRY(find_data(builder, member_named(builder, mapping, "m_impl_handle"), array));
     TRY(read_dimensions(builder, name.arguments[0], dimension, array));
 
-    node_t stride = member_or_null(builder, offset, "m_stride");
+    node_t stride = member_named(builder, offset, "m_stride");
     if (stride && stride->type->kind == TYPE_STRUCT) {
         for (unsigned axis = 0; axis < array->rank; axis++)
             TRY(build_member(builder, stride, arena_format(builder->arena, "S%u", axis), &array->strides[axis]));
@@ -111,8 +103,8 @@ static struct error *describe_offset_view(const struct node_builder *builder, no
 static struct error *describe(const struct node_builder *builder, node_t view, struct strided_array *array)
 {
     array->kind = "View";
-    node_t mapping = member_or_null(builder, view, "m_map");
-    node_t offset = member_or_null(builder, mapping, "m_impl_offset");
+    node_t mapping = member_named(builder, view, "m_map");
+    node_t offset = member_named(builder, mapping, "m_impl_offset");
     if (offset)
         return describe_offset_view(builder, view, mapping, offset, array);
 

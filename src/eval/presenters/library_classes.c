@@ -5,25 +5,66 @@
 #include "eval/members.h"
 #include "symbols/class_names.h"
 
-static bool has_base_name(const char *name, const char *wanted)
+static const struct {
+    const char *space;
+    const char *path_part; // The path of each of its headers has this.
+} libraries[] = {
+    [LIBRARY_CUDA_STD] = {"cuda::std", "cuda/std/"},
+    [LIBRARY_THRUST] = {"thrust", "/thrust/"},
+    [LIBRARY_CUTE] = {"cute", "/cute/"},
+    [LIBRARY_CUTLASS] = {"cutlass", "/cutlass/"},
+    [LIBRARY_KOKKOS] = {"Kokkos", "/Kokkos_"},
+    [LIBRARY_ATEN] = {"at", "/ATen/"},
+    [LIBRARY_TORCH] = {"torch", "/torch/headeronly/"},
+};
+
+static bool is_in_namespace(const char *name, const char *space)
 {
-    AUTO_ARENA struct arena arena = {0};
-    return string_equal(split_template_name(name, &arena).base, wanted);
+    return starts_with(name, space) && starts_with(name + strlen(space), "::");
 }
 
-bool is_library_class(const struct type *type, const char *qualified_name, const char *folder)
+bool is_class_within(const struct type *type, enum known_library library, const char *names)
 {
-    const char *own_name = strrchr(qualified_name, ':') + 1;
     const char *name = type_class_name(type);
-    if (!name || !strstr(name, own_name))
+    if (!name)
         return false;
 
-    const char *exact_name = type_exact_name(type);
-    if (exact_name)
-        return has_base_name(exact_name, qualified_name);
+    // A class that is nested in an instance of a template is none of these.
+    const char *end = name + strcspn(name, "<");
+    const char *word = end;
+    while (word > name && word[-1] != ':')
+        word--;
+    if (word_index(names, word, (size_t)(end - word)) < 0 || (*end && !ends_with(name, ">")))
+        return false;
+
+    const char *exact = word > name ? name : type_exact_name(type);
+    if (exact)
+        return is_in_namespace(exact, libraries[library].space);
 
     const char *file = type_declaring_file(type);
-    return file && strstr(file, folder) && has_base_name(name, own_name);
+    return file && strstr(file, libraries[library].path_part) && !ends_with(file, ".cu");
+}
+
+struct template_name split_unqualified(const char *name, struct arena *arena)
+{
+    struct template_name parts = split_template_name(name, arena);
+    const char *colon = strrchr(parts.base, ':');
+    if (colon)
+        parts.base = colon + 1;
+    return parts;
+}
+
+struct template_name split_class_name(const struct type *type, struct arena *arena)
+{
+    const char *name = type_exact_name(type);
+    if (!name)
+        name = type_class_name(type);
+    return split_unqualified(name ? name : "", arena);
+}
+
+node_t member_named(const struct node_builder *builder, node_t object, const char *name)
+{
+    return object ? find_member(builder, object, name, &(struct suggestion){""}) : NULL;
 }
 
 struct template_name exact_template_name(const struct type *type, struct arena *arena)

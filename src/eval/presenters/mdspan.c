@@ -11,8 +11,7 @@ static const char plain_accessors[] = "default_accessor|aligned_accessor|__restr
 
 static bool matches(const struct type *type)
 {
-    return is_library_class(type, "cuda::std::mdspan", "cuda/std/") ||
-           is_library_class(type, "Kokkos::mdspan", "mdspan/");
+    return is_class_within(type, LIBRARY_CUDA_STD, "mdspan") || is_class_within(type, LIBRARY_KOKKOS, "mdspan");
 }
 
 static const char *unqualified(const char *name)

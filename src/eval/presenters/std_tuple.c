@@ -8,8 +8,7 @@
 
 static bool matches(const struct type *type)
 {
-    return is_library_class(type, "cuda::std::tuple", "cuda/std/") ||
-           is_library_class(type, "thrust::tuple", "thrust/");
+    return is_class_within(type, LIBRARY_CUDA_STD, "tuple") || is_class_within(type, LIBRARY_THRUST, "tuple");
 }
 
 static size_t tuple_size(const struct node_builder *builder, node_t tuple)
@@ -27,8 +26,7 @@ static node_t find_element(const struct node_builder *builder, node_t object, si
     struct template_name name = split_template_name(class_name, builder->arena);
     int64_t number;
     if (ends_with(name.base, "__tuple_leaf") && name.count && template_argument_number(name.arguments[0], &number)) {
-        struct suggestion unused = {""};
-        return (size_t)number == index ? find_member(builder, object, "__value_", &unused) : NULL;
+        return (size_t)number == index ? member_named(builder, object, "__value_") : NULL;
     }
 
     size_t count;

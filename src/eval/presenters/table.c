@@ -14,7 +14,13 @@
 
 const struct presenter *const presenters[] = {
     &user_natvis_presenter, // A user's description comes before any of warpstep's.
-    &group_presenter,         &std_vector_presenter,     &std_tuple_presenter,       &strided_presenter,
-    &cute_presenter,          &cutlass_number_presenter, &cutlass_complex_presenter, &cutlass_array_presenter,
-    &wmma_fragment_presenter, &builtin_natvis_presenter, &unknown_type_presenter,    NULL,
+
+    &group_presenter,
+
+    &std_vector_presenter,     &std_tuple_presenter,      &strided_presenter,
+
+    &cute_presenter,           &cutlass_number_presenter, &cutlass_complex_presenter,
+    &cutlass_array_presenter,  &wmma_fragment_presenter,
+
+    &builtin_natvis_presenter, &unknown_type_presenter,   NULL,
 };

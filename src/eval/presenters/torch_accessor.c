@@ -7,17 +7,8 @@
 
 static bool matches(const struct type *type)
 {
-    static const char *const names[] = {
-        "at::GenericPackedTensorAccessor",
-        "at::TensorAccessor",
-        "torch::headeronly::detail::GenericPackedTensorAccessor",
-        "torch::headeronly::detail::TensorAccessor",
-    };
-
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (is_library_class(type, names[i], "TensorAccessor.h"))
-            return true;
-    return false;
+    static const char names[] = "GenericPackedTensorAccessor|TensorAccessor";
+    return is_class_within(type, LIBRARY_ATEN, names) || is_class_within(type, LIBRARY_TORCH, names);
 }
 
 // The rank is the only number among the template's arguments, whose order differs between versions.

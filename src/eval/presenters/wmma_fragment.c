@@ -7,9 +7,9 @@
 #include "engine/ops/fragment.h"
 #include "eval/evaluate.h"
 #include "eval/members.h"
-#include "eval/presenters/cutlass_classes.h"
 #include "eval/presenters/cutlass_numbers.h"
 #include "eval/presenters/index_nodes.h"
+#include "eval/presenters/library_classes.h"
 
 enum { ARGUMENT_USE, ARGUMENT_M, ARGUMENT_N, ARGUMENT_K, ARGUMENT_TYPE };
 enum { LONGEST_SIDE = 128, MOST_PER_LANE = 32 };
