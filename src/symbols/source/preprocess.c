@@ -7,6 +7,7 @@
 
 enum {
     DEEPEST_NESTING = 200, // Of headers and conditionals together.
+    MOST_DOUBTFUL_INCLUSIONS = 2,
     MOST_DIRECTIVES = 1 << 19,
     MOST_LEXEMES = 1 << 22,
 };
@@ -15,6 +16,7 @@ enum {
 struct inclusion {
     const struct branch *branch;
     bool is_once; // It has "#pragma once" or a guard.
+    unsigned count;
 };
 
 struct preprocessor {
@@ -79,11 +81,20 @@ static void read_text_before(struct preprocessor *preprocessor, uint32_t index)
 
 // Headers
 
+// A header that came in under an unknown test is read again where that test need not hold. Libraries do this at every
+// level, so the readings would multiply. Leaving the later ones out only leaves the header's names in doubt.
+static bool is_already_in(const struct inclusion *inclusion, const struct branch *branch)
+{
+    if (!inclusion || !inclusion->is_once)
+        return false;
+    return branch_is_implied(inclusion->branch, branch) || (branch && inclusion->count >= MOST_DOUBTFUL_INCLUSIONS);
+}
+
 static void enter_header(struct preprocessor *preprocessor, struct header *header)
 {
     struct translation *result = preprocessor->result;
     struct inclusion *inclusion = inclusion_of(preprocessor, header);
-    if (inclusion && inclusion->is_once && branch_is_implied(inclusion->branch, preprocessor->branch))
+    if (is_already_in(inclusion, preprocessor->branch))
         return;
     if (!header_read(preprocessor->store, header)) {
         result->failure = arena_format(result->arena, "%s cannot be read, or the source is too large", header->path);
@@ -96,7 +107,7 @@ static void enter_header(struct preprocessor *preprocessor, struct header *heade
         VEC_PUSH(result->headers, header);
     }
     const struct directive_list *directives = &header->directives;
-    *inclusion = (struct inclusion){preprocessor->branch, directives->has_guard};
+    *inclusion = (struct inclusion){preprocessor->branch, directives->has_guard, inclusion->count + 1};
 
     const struct header *includer = preprocessor->header;
     preprocessor->header = header;
