@@ -5,8 +5,7 @@ WITH_TOOLS = . scripts/environment.sh &&
 EDITOR_SCRIPT = $(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep npm --prefix editors/vscode run --silent
 
 .PHONY: all demo test test-unit test-prompt test-dap test-sanitized test-threads test-editor test-vscode fuzz
-.PHONY: test-libraries
-.PHONY: differential mutation extension vsix lint lint-editor bench gpu dist install clean
+.PHONY: test-libraries differential mutation extension vsix lint lint-editor bench gpu dist install clean
 
 # The targets share one build folder, and each already uses every core.
 .NOTPARALLEL:
@@ -34,13 +33,13 @@ test-prompt: all
 	@scripts/prepare.sh nvcc test
 	@$(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep $$PYTHON -m pytest -n auto tests \
 	    --ignore=tests/libraries $(PYTEST_FLAGS)
-	$(if $(PYTEST_FLAGS),,@$(EDITOR_SCRIPT) test:libraries)
 
 # The types of large libraries, whose programs are slow to build.
 test-libraries: all extension
 	@scripts/prepare.sh nvcc test cutlass packages
 	@$(WITH_TOOLS) WARPSTEP=$(abspath $(BUILD))/bin/warpstep $$PYTHON -m pytest -n auto --dist loadfile \
 	    tests/libraries $(PYTEST_FLAGS)
+	$(if $(PYTEST_FLAGS),,@$(EDITOR_SCRIPT) test:libraries)
 
 test-dap: all extension
 	@scripts/prepare.sh nvcc test

@@ -61,7 +61,7 @@ def test_the_shell():
 
 def test_the_old_abbreviations_keep_their_meanings():
     words = {"o": "origin", "prin": "print", "du": "dump", "fini": "finish", "se": "set", "e": None, "tb": "tbreak",
-             "thr": "thread", "do": "down", "he": "help", "ad": "advance", "rw": "rwatch"}
+             "thr": "thread", "do": "down", "he": "help", "ad": "advance", "rw": "rwatch", "ma": "make"}
     session = Session(build(BOTH), *(f"help {word}" for word in words), "info f")
     assert [reply.split()[0] for reply in session.each("help")] == [name or "Ambiguous" for name in words.values()]
     assert "checks" in session["info f"].lower()

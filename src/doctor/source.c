@@ -168,7 +168,7 @@ const struct problem *source_problem(struct arena *arena, const struct source *s
         return no_lines(arena, source, file);
     if (source->level == DEBUG_LINES)
         return problem_new(arena, PROBLEM_LINE_INFO_ONLY, file,
-                           "The device code of %s is optimised: it has lines but no variables, and some of its lines "
+                           "The device code of %s is optimised: it has lines but no locals, and some of its lines "
                            "and functions may be gone.",
                            source->title);
     return NULL;

@@ -23,6 +23,7 @@ static struct error *info_accesses(struct interpreter *interpreter, const char *
 }
 
 const struct command access_info_commands[] = {
-    {"accesses", .run = info_accesses, .help = "What the thread is about to load and store on this line."},
+    {"accesses", .run = info_accesses, .gives_way = true,
+     .help = "What the thread is about to load and store on this line."},
     {0},
 };

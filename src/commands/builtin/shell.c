@@ -139,7 +139,7 @@ static struct error *pipe_to_shell(struct interpreter *interpreter, const char *
 const struct command shell_commands[] = {
     {"shell", "sh", .run = shell, .gives_way = true, .syntax = "COMMAND",
      .help = "Run a command of the system's, with no input. So does !COMMAND."},
-    {"make", .run = make, .gives_way = true, .syntax = "[ARGUMENTS]", .help = "Run make."},
+    {"make", "m|ma", .run = make, .gives_way = true, .syntax = "[ARGUMENTS]", .help = "Run make."},
     {"pipe", .run = pipe_to_shell, .gives_way = true, .syntax = "[-d SEPARATOR] COMMAND | SHELL-COMMAND",
      .help = "Give a command's output to one of the system's."},
     {0},
