@@ -9,6 +9,6 @@ scripts/check_structure.py src
 /usr/bin/shellcheck -x -s bash .ci/run scripts/*.sh tests/*.sh examples/*.sh packaging/*.bash
 # Given here and not read from the build, so that the vector handlers are linted once and not for each instruction set.
 printf '%s\n' "${c_files[@]}" | grep '\.c$' | xargs -P "$(nproc)" -I {} clang-tidy-14 --quiet {} -- \
-    -std=gnu11 -Isrc -D_GNU_SOURCE -DROWS_TARGET=portable -DWARPSTEP_VERSION='"0"' -fno-caret-diagnostics \
-    -Xclang -analyzer-config -Xclang max-nodes=20000 # The default takes several times as long.
+    -std=gnu11 -Isrc -I"$1/generated" -D_GNU_SOURCE -DROWS_TARGET=portable -DWARPSTEP_VERSION='"0"' \
+    -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000 # The default takes several times as long.
 echo "Lint passed."

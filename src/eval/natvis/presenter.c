@@ -177,7 +177,9 @@ static struct error *find_extents(const struct node_builder *builder, node_t obj
 // For computing, a description that does not fit is as none, so that the program's own functions can still be called.
 static bool try_enter(const struct node_builder *builder, node_t object, struct natvis_context *context)
 {
-    return succeeded(enter(builder, object, context));
+    *context = (struct natvis_context){0};
+    error_free(enter(builder, object, context));
+    return context->description != NULL;
 }
 
 static struct error *find_element(const struct node_builder *builder, node_t object, const node_t *indices,

@@ -30,4 +30,5 @@ const struct xml_element *xml_next(const struct xml_element *element, const char
     for (const struct xml_element *child = xml_child(parent, names); (child); (child) = xml_next(child, names))
 
 // An error that begins with the element's file and line.
-#define xml_error(element, ...) error_context(error_new(__VA_ARGS__), "%s:%u", (element)->file, (element)->line)
+#define xml_error(element, ...) \
+    error_certain(error_context(error_new(__VA_ARGS__), "%s:%u", (element)->file, (element)->line))

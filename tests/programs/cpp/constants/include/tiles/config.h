@@ -3,7 +3,7 @@
 #define TILES_CONFIG_H
 
 #define WARP_SIZE 32U
-#define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
+#define CEIL_DIV(a, b) (((a) + (b)-1) / (b))
 
 #if __CUDA_ARCH__ >= 700 && defined(__CUDACC__)
 #define MOST_BLOCKS 2
