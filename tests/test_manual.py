@@ -28,7 +28,8 @@ def test_the_man_page_has_every_option():
 
 def test_links_lead_somewhere():
     for page in *ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md"):
-        assert all((page.parent / target).exists() for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()))
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
+        assert all((page.parent / target).exists() for target in re.findall(r"\]\((?!http)([^)#]+)", prose)), page
 
 
 @pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md"])
