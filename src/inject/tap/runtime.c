@@ -173,8 +173,9 @@ uint64_t runtime_find_stub(const char *kernel, const void *image)
 static const struct {
     const char *symbol, *name;
     void *wrapper;
+    bool suits_debugger; // The others stay as they are under a debugger, since gdb may have breakpoints in them.
 } wrappers[] = {
-    {"__cudaRegisterFunction", NULL, register_function},
+    {"__cudaRegisterFunction", NULL, register_function, .suits_debugger = true},
     {"__cudaLaunchKernel", "cudaLaunchKernel", launch_plainly},
     {"cudaLaunchKernel", "cudaLaunchKernel", launch_plainly},
     {"cudaLaunchKernel_ptsz", "cudaLaunchKernel", launch_plainly},
@@ -204,6 +205,9 @@ static void wrap_runtime_in(const struct loaded_object *object)
     struct code_patch patches[COUNT_OF(wrappers)];
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
+        if (getenv(ATTACH_SOCKET_VARIABLE) && !wrappers[i].suits_debugger)
+            continue;
+
         uint8_t *entry = find_entry(object, symbols, wrappers[i].symbol);
         void *original = entry && !entry_is_patched_to_set(entry, &entered_call) ? entry_preserve(entry) : NULL;
         if (!original)
@@ -222,9 +226,9 @@ static void wrap_runtime_in(const struct loaded_object *object)
 }
 
 // Asking warpstep whether it checks would open the connection, which a child that is forked later could not use. So
-// the environment decides. Under a debugger the code stays as it is, since gdb may have breakpoints in it.
+// the environment decides.
 void runtime_wrap_new_copies(void)
 {
-    if (environ && getenv(TAP_SOCKET_VARIABLE) && !getenv(ATTACH_SOCKET_VARIABLE))
+    if (environ && getenv(TAP_SOCKET_VARIABLE))
         loaded_objects_visit_new(wrap_runtime_in);
 }
