@@ -2,11 +2,13 @@
 #include "eval/source/source_names.h"
 
 #include "eval/parse.h"
+#include "eval/parse_type.h"
 #include "eval/scalar.h"
 #include "eval/source/resolver.h"
 #include "symbols/class_names.h"
 #include "symbols/source/standard.h"
 #include "symbols/template_names.h"
+#include "symbols/type_names.h"
 #include "symbols/type_search.h"
 
 // One name that is being looked up.
@@ -187,6 +189,22 @@ static bool is_variable_name(const struct inquiry *inquiry)
            entity_owner(entity)->kind != ENTITY_NAMESPACE && entity_owner(entity)->kind != ENTITY_CLASS;
 }
 
+// The source may leave a namespace's typedef in doubt, while the debug information says which class it stands for.
+static node_t read_member_of_typedef(struct expression_parser *parser, const struct inquiry *inquiry)
+{
+    const struct entity *entity = inquiry->sighting.entity;
+    if (!entity || entity->kind != ENTITY_ALIAS || entity_owner(entity)->kind != ENTITY_NAMESPACE)
+        return NULL;
+
+    struct expression_parser ahead = *parser;
+    struct qualified_name name = split_qualifiers(take_name(&ahead), parser->builder.arena);
+    const struct type *type = name.count == 2 ? type_named(&parser->builder, name.parts[0]) : NULL;
+    node_t member = type ? find_source_member(&parser->builder, type, name.parts[1]) : NULL;
+    if (member)
+        *parser = ahead;
+    return member;
+}
+
 struct error *parse_source_value(struct expression_parser *parser, operand_parser otherwise, node_t *result)
 {
     if (is_described(parser))
@@ -200,6 +218,12 @@ struct error *parse_source_value(struct expression_parser *parser, operand_parse
     end_inquiry(&inquiry);
     if (!refusal && *result) {
         *parser = ahead;
+        return NULL;
+    }
+
+    *result = refusal ? read_member_of_typedef(parser, &inquiry) : NULL;
+    if (*result) {
+        error_free(refusal);
         return NULL;
     }
 

@@ -38,8 +38,20 @@
 #define SPEED 1
 #endif
 
+template <class T> struct Packed {
+    static constexpr int size = 16 / sizeof(T);
+    T lanes[size];
+
+    __device__ T first() const { return lanes[0]; }
+};
+
+// REAL is in doubt, but the debug information says which class this stands for.
+typedef Packed<REAL> Vector;
+
 __global__ void use_macros(float *data, int n)
 {
+    Vector vector = {};
+    SHOW(Vector::size + vector.first());
     SHOW(WARP_SIZE - 33);
     SHOW(CEIL_DIV(WARP_SIZE, 5) + MOST_BLOCKS);
     SHOW(data[IDX(1, IDX(0, 2))]);
