@@ -61,7 +61,7 @@ test("the picker and the Block Map move the focus, and a heat map goes to a cell
     await eventually(() => code.variable("i"), "7");
 
     await code.command("Show as Heat Map");
-    await code.answer("tile", "An array or a pointer");
+    await code.answer("tile", "to show as a heat map");
     const heat = await code.view("canvas");
     await heat.locator("canvas").focus();
     await code.press(...Array<string>(6).fill("ArrowRight"));

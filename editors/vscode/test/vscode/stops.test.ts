@@ -91,7 +91,7 @@ test("a click on a finished thread says that it has finished", async () => {
 test("a heat map of a million cells zooms, finds its NaNs, and stays while one is followed", async () => {
     await debugTo("field.cu", field.line("@last"));
     await code.command("Show as Heat Map");
-    await code.answer("field", "An array or a pointer");
+    await code.answer("field", "to show as a heat map");
     const heat = await code.view("canvas");
     const readout = () => heat.locator(".readout").innerText();
     const [first, second] = [1000 * 1024 + 333, 1020 * 1024 + 901];
