@@ -41,10 +41,11 @@ static void on_log(void *context, const char *line)
     sink_flush(output_of(context));
 }
 
-static void on_kernel_output(void *context, const char *text)
+static void on_kernel_output(void *context, const struct text *text)
 {
-    sink_write(standard_output(), text);
-    sink_flush(standard_output());
+    const struct sink *out = standard_output();
+    out->write(out->context, text_string(text), text->length);
+    sink_flush(out);
 }
 
 static void on_binding(void *context, const struct breakpoint *breakpoint)

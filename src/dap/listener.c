@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "dap/server.h"
 #include "dap/stack.h"
 #include "dap/terminal.h"
@@ -16,9 +17,9 @@ static void on_notice(void *context, const char *message)
 }
 
 // A kernel's output goes where the host's does, which may be a file or a terminal. It is not buffered.
-static void on_output(void *context, const char *text)
+static void on_output(void *context, const struct text *text)
 {
-    dprintf(STDOUT_FILENO, "%s", text);
+    write_all(STDOUT_FILENO, text->bytes, text->length);
 }
 
 static void on_log(void *context, const char *line)

@@ -2,10 +2,10 @@
 #include "dap/wire.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <unistd.h>
+
+#include "base/descriptors.h"
 
 enum {
     LONGEST_HEADER = 4096,
@@ -32,11 +32,6 @@ void wire_close(struct wire *wire)
     close(wire->input);
     close(wire->output);
     text_release(&wire->received);
-}
-
-static bool failure_is_temporary(void)
-{
-    return errno == EINTR || errno == EAGAIN;
 }
 
 // Receiving
@@ -139,21 +134,6 @@ json_t *wire_next(struct wire *wire)
 // Sending
 
 // Gives up in silence. A client that has gone is noticed when it is next read.
-static void write_all(int descriptor, const char *bytes, size_t size)
-{
-    while (size) {
-        ssize_t written = write(descriptor, bytes, size);
-        if (written >= 0) {
-            bytes += written;
-            size -= (size_t)written;
-        } else if (failure_is_temporary()) {
-            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
-        } else {
-            return;
-        }
-    }
-}
-
 static void send_message(struct wire *wire, json_t *message)
 {
     pthread_mutex_lock(&wire->sending);

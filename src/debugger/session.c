@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "binary/sources.h"
 #include "debugger/breakpoints/stop_sources.h"
 #include "debugger/breakpoints/watch.h"
@@ -166,11 +167,14 @@ void debugger_flush_output(struct debugger *debugger)
     if (!debugger->device)
         return;
 
-    AUTO_FREE char *output = device_take_output(debugger->device);
-    if (output && surroundings_output(debugger) != STDOUT_FILENO)
-        dprintf(surroundings_output(debugger), "%s", output);
-    else if (output)
-        debugger->listener.output(debugger->listener.context, output);
+    AUTO_TEXT struct text output = device_take_output(debugger->device);
+    if (!output.length)
+        return;
+
+    if (surroundings_output(debugger) == STDOUT_FILENO)
+        debugger->listener.output(debugger->listener.context, &output);
+    else
+        write_all(surroundings_output(debugger), output.bytes, output.length);
 }
 
 uint32_t debugger_checks(const struct debugger *debugger)

@@ -22,8 +22,8 @@ struct progress {
 struct listener {
     void *context;
     void (*notice)(void *context, const char *message);
-    // What kernels have printed, which a stop would otherwise hold back.
-    void (*output)(void *context, const char *text);
+    // What kernels have printed, which a stop would otherwise hold back. It may have null bytes in it.
+    void (*output)(void *context, const struct text *text);
     // A pending breakpoint has found its code.
     void (*bound)(void *context, const struct breakpoint *breakpoint);
 

@@ -203,14 +203,14 @@ void device_pause_program(struct device *device, bool paused)
     program_pause(&device->program, paused);
 }
 
-char *device_take_output(struct device *device)
+struct text device_take_output(struct device *device)
 {
     struct text all = {0};
     VEC_EACH(process, device->processes) {
-        text_add(&all, text_string(&(*process)->output));
+        text_append(&all, text_string(&(*process)->output), (*process)->output.length);
         (*process)->output.length = 0;
     }
-    return text_take(&all);
+    return all;
 }
 
 struct device_statistics device_statistics(const struct device *device)

@@ -65,8 +65,8 @@ void device_abandon_launch(struct device *device, const struct fault *fault);
 // Says that what can stop may have changed. device_run sees to this too, but the program may be set going before that.
 void device_refresh_stops(struct device *device);
 void device_pause_program(struct device *device, bool paused);
-// Gives what kernels have printed and the program has not collected. The caller frees it.
-char *device_take_output(struct device *device);
+// Gives what kernels have printed and the program has not collected. The caller releases it.
+struct text device_take_output(struct device *device);
 
 struct device_statistics {
     // What the engine ran. On a real GPU, a launch counts here if the engine ran any block of it.

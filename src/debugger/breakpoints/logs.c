@@ -237,7 +237,7 @@ static void print_line(struct debugger *debugger, const struct breakpoint_log *l
     if (listener->log)
         listener->log(listener->context, text_string(&line));
     else
-        listener->output(listener->context, text_string(&line));
+        listener->output(listener->context, &line);
 }
 
 void log_print_on_host(struct debugger *debugger, const struct breakpoint_log *log, const struct host_frame *frame)
