@@ -1,8 +1,10 @@
 """The rules of breakpoints, stepping and focus."""
 
+import re
+
 import pytest
 
-from support import Session, build, line, place
+from support import Session, build, line, place, warpstep
 
 VARIABLES, FIRST = "scenarios/variables.cu", "scenarios/first_stop.cu"
 LANGUAGE, STOPS = "scenarios/language.cu", "scenarios/stops.cu"
@@ -111,6 +113,28 @@ def test_step_and_finish():
     assert into_twice.startswith("twice (v=2)") and into_doubled.startswith("Shape::doubled (this=0x")
     assert out_of_doubled.endswith("Value returned is $1 = 8")
     assert out_of_swapped.endswith("Value returned is $2 = {first = -8, second = 1.5}")
+
+
+def test_finish_shows_a_class_that_is_returned_by_address():
+    results = "cpp/results.cu"
+    computed = warpstep("run", build(results)).stdout.splitlines()
+
+    session = Session(build(results), f"tbreak {place(results, 'first')} if t == 3", "run",
+                      *(command for function in ("around", "widened", "halves", "ignore")
+                        for command in (f"advance {function}", "finish")))
+    *classes, nothing = session.each("finish")
+    assert [re.search(r"Value returned is \$\d = (.*)", reply)[1] for reply in classes] == computed
+    assert "Value returned" not in nothing
+
+
+def test_a_stop_shows_all_that_was_printed_around_a_null_byte(tmp_path):
+    program = build("null_byte.cu")
+    stop = f"break {place('null_byte.cu', 'end')}"
+    printed = "a\0b0\na\0b1\n"
+    assert printed in Session(program, stop, "run")["run"]
+
+    Session(program, stop, f"run > {tmp_path}/out")
+    assert (tmp_path / "out").read_text() == printed
 
 
 def test_until_and_advance():

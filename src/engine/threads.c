@@ -211,25 +211,55 @@ bool thread_read_memory(struct thread thread, uint64_t address, void *bytes, siz
     return access_copy(thread.warp, NULL, thread.lane, address, bytes, size, MEMORY_ANYWHERE | MEMORY_READ);
 }
 
-bool thread_read_returned(struct thread thread, void *bytes, size_t size)
+// The call that a thread has just returned from.
+struct finished_call {
+    const struct op *op; // Null if there is none.
+    uint32_t frame;
+};
+
+static struct finished_call find_finished_call(struct thread thread)
 {
     const struct group *group = warp_find_group(thread.warp, thread.lane);
     if (!group)
-        return false;
+        return (struct finished_call){0};
 
     const struct warp_frame *frame = &thread.warp->frames.items[group->frame];
-    const struct op *call = call_before(frame->code, group->pc);
-    if (!call || call->call_site->result_count != 1 || size > call->call_site->results->size)
+    return (struct finished_call){call_before(frame->code, group->pc), group->frame};
+}
+
+// Reads an argument or a result of the call.
+static bool read_place(struct thread thread, struct finished_call call, struct place place, void *bytes, size_t size)
+{
+    if (size > place.size)
         return false;
+    if (place.in_memory)
+        return thread_read_memory(thread, warp_frame_start(thread.warp, call.frame) + place.at, bytes, size);
 
-    struct place result = call->call_site->results[0];
-    if (result.in_memory)
-        return thread_read_memory(thread, warp_frame_start(thread.warp, group->frame) + result.at, bytes, size);
-
-    slot_t slot = call->args[result.at];
+    const struct warp_frame *frame = &thread.warp->frames.items[call.frame];
+    slot_t slot = call.op->args[place.at];
     uint64_t value = row_get(frame_row(thread.warp, frame, slot), slot_width(slot), thread.lane);
     memcpy(bytes, &value, size);
     return true;
+}
+
+bool thread_read_returned(struct thread thread, void *bytes, size_t size)
+{
+    struct finished_call call = find_finished_call(thread);
+    if (!call.op || call.op->call_site->result_count != 1)
+        return false;
+    return read_place(thread, call, call.op->call_site->results[0], bytes, size);
+}
+
+bool thread_read_returned_by_address(struct thread thread, void *bytes, size_t size)
+{
+    struct finished_call call = find_finished_call(thread);
+    if (!call.op || call.op->call_site->argument_count == 0)
+        return false;
+
+    uint64_t address;
+    if (!read_place(thread, call, call.op->call_site->arguments[0], &address, sizeof address))
+        return false;
+    return thread_read_memory(thread, address, bytes, size);
 }
 
 // This writes as the host would, so constant memory can be changed too.

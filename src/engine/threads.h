@@ -65,6 +65,9 @@ bool thread_read_memory(struct thread thread, uint64_t address, void *bytes, siz
 // Reads the result of the call that the thread has just returned from.
 bool thread_read_returned(struct thread thread, void *bytes, size_t size);
 
+// The same, for a function that writes its result where its first argument points.
+bool thread_read_returned_by_address(struct thread thread, void *bytes, size_t size);
+
 // After any of these, begin the launch's history again.
 void thread_write_register(struct thread thread, uint32_t frame, uint32_t reg, uint64_t value);
 bool thread_write_memory(struct thread thread, uint64_t address, const void *bytes, size_t size);

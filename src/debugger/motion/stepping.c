@@ -255,12 +255,15 @@ static const struct expression *read_returned_value(struct debugger *debugger, s
     if (step->motion != MOTION_FINISH || is_inlined)
         return NULL;
 
-    const struct type *type = scope_result_type(step->scope);
+    const struct type *by_address = scope_result_by_address(step->scope);
+    const struct type *type = by_address ? by_address : scope_result_type(step->scope);
     if (!type || type->kind == TYPE_VOID || !type->size)
         return NULL;
 
     void *bytes = arena_allocate(&debugger->stop_arena, type->size);
-    if (!thread_read_returned(thread, bytes, type->size))
+    bool is_read = by_address ? thread_read_returned_by_address(thread, bytes, type->size)
+                              : thread_read_returned(thread, bytes, type->size);
+    if (!is_read)
         return NULL;
     return expression_of_bytes(type, bytes, &debugger->stop_arena);
 }
