@@ -43,9 +43,8 @@ static void on_log(void *context, const char *line)
 
 static void on_kernel_output(void *context, const struct text *text)
 {
-    const struct sink *out = standard_output();
-    out->write(out->context, text_string(text), text->length);
-    sink_flush(out);
+    sink_write_bytes(standard_output(), text_string(text), text->length);
+    sink_flush(standard_output());
 }
 
 static void on_binding(void *context, const struct breakpoint *breakpoint)

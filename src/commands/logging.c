@@ -34,7 +34,7 @@ static void write_logged(void *context, const char *bytes, size_t length)
         fwrite(bytes, 1, length, file);
 
     if (!file || !logged->logging->redirects || logged->is_for_errors)
-        logged->inner->write(logged->inner->context, bytes, length);
+        sink_write_bytes(logged->inner, bytes, length);
 }
 
 static void flush_logged(void *context)

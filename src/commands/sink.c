@@ -67,7 +67,12 @@ void sink_print_styled(const struct sink *sink, enum style style, const char *fo
 
 void sink_write(const struct sink *sink, const char *string)
 {
-    sink->write(sink->context, string, strlen(string));
+    sink_write_bytes(sink, string, strlen(string));
+}
+
+void sink_write_bytes(const struct sink *sink, const char *bytes, size_t length)
+{
+    sink->write(sink->context, bytes, length);
 }
 
 void sink_flush(const struct sink *sink)

@@ -24,6 +24,7 @@ PRINTF_LIKE(3, 4) void sink_print_styled(const struct sink *sink, enum style sty
 
 // Writes the string as it is, control characters included.
 void sink_write(const struct sink *sink, const char *string);
+void sink_write_bytes(const struct sink *sink, const char *bytes, size_t length);
 
 // Call it before the program runs, so that what has been written comes before the program's own output.
 void sink_flush(const struct sink *sink);

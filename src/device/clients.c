@@ -11,6 +11,7 @@
 
 #include "base/assert.h"
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "base/limits.h"
 #include "base/peer.h"
 #include "device/backend.h"
@@ -221,7 +222,7 @@ static enum receipt receive_part(struct client *client, void *buffer, size_t off
     while (client->received < offset + size) {
         size_t done = client->received - offset;
         ssize_t got = recv(client->socket, (uint8_t *)buffer + done, size - done, MSG_DONTWAIT);
-        if (got < 0 && (errno == EAGAIN || errno == EINTR))
+        if (got < 0 && failure_is_temporary())
             return RECEIPT_PARTIAL;
         if (got <= 0)
             return RECEIPT_BROKEN;

@@ -3,7 +3,7 @@
 
 __global__ void letters()
 {
-    printf("a%cb%d\n", 0, threadIdx.x); // @print
+    printf("a%cb%d\n", 0, threadIdx.x);
 } // @end
 
 int main()

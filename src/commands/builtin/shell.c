@@ -53,7 +53,7 @@ static bool forward_output(const struct sink *out, int output)
     if (got <= 0)
         return false;
 
-    out->write(out->context, bytes, (size_t)got);
+    sink_write_bytes(out, bytes, (size_t)got);
     sink_flush(out);
     return true;
 }
