@@ -68,6 +68,10 @@ target_link_libraries(warpstep PRIVATE warpstep-core)
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 file(CREATE_LINK warpstep ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/warpstep-compute-sanitizer SYMBOLIC)
 
+# warpstep finds its Python package beside its libraries.
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+file(CREATE_LINK ${CMAKE_SOURCE_DIR}/python ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/python SYMBOLIC)
+
 if(NOT WARPSTEP_FUZZ)
   add_executable(list-refusals tests/oracle/list_refusals.c)
   target_link_libraries(list-refusals PRIVATE warpstep-core)
@@ -85,6 +89,7 @@ target_link_options(warpstep PRIVATE -Wl,--disable-new-dtags)
 install(TARGETS warpstep RUNTIME DESTINATION bin)
 install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/warpstep-compute-sanitizer DESTINATION bin)
 install(TARGETS warpstep-shim warpstep-tap LIBRARY DESTINATION lib/warpstep)
+install(DIRECTORY python DESTINATION lib/warpstep PATTERN __pycache__ EXCLUDE)
 install(FILES packaging/warpstep.1 DESTINATION share/man/man1)
 install(FILES packaging/warpstep.bash DESTINATION share/bash-completion/completions RENAME warpstep)
 install(FILES packaging/_warpstep DESTINATION share/zsh/vendor-completions)

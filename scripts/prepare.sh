@@ -88,6 +88,13 @@ get_packages() {
     rm -r "$downloads"
 }
 
+# CuPy's package insists on a driver, which warpstep stands in for.
+get_python_libraries() {
+    [ ! -x build/python/bin/pytest ] || return 0
+    CONDA_OVERRIDE_CUDA=13.0 conda_toolkit build/python python=3.12 cuda-version=13.0 triton=3.6.0 cupy-core=14.0.1 \
+        numba=0.68 cuda-nvrtc cuda-cudart-dev cuda-cccl cuda-nvcc-impl pytest
+}
+
 has_node() {
     command -v npm >/dev/null && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'
 }
@@ -155,6 +162,7 @@ for job in "$@"; do
         ;;
     cutlass) get_cutlass ;;
     packages) get_packages ;;
+    python) get_python_libraries ;;
     cuda12) [ -x build/cuda12/bin/nvcc ] || conda_toolkit build/cuda12 cuda-version=12.4 cuda-nvcc cuda-cudart-static ;;
     esac
 done

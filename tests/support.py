@@ -65,7 +65,7 @@ def build(name, flags="-g -G -arch=sm_90", nvcc="nvcc", output="program"):
 def line(name, mark):
     """The number of the line whose comment is @mark."""
     lines = source(name).read_text().splitlines()
-    return next(number for number, text in enumerate(lines, 1) if re.search(rf"// @{mark}$", text))
+    return next(number for number, text in enumerate(lines, 1) if re.search(rf"(//|#) @{mark}$", text))
 
 
 def place(name, mark):

@@ -61,18 +61,29 @@ static bool may_be_nvtx_tool(struct device *device, const struct injected_librar
     return false;
 }
 
+static const char *purpose_of(const struct device_options *options)
+{
+    if (options->debugging)
+        return "debug";
+    return options->checks ? "check" : "run";
+}
+
 struct error *device_spawn_program(struct device *device, const char *path, char *const *arguments,
                                    const struct injected_library *library)
 {
     AUTO_TEXT struct text library_path = {0};
+    AUTO_TEXT struct text agent_path = {0};
     AUTO_TEXT struct text socket_name = {0};
     TRY(program_find_library(library->name, &library_path));
+    TRY(program_find_part("python/warpstep/agent/start.py", &agent_path));
     TRY(clients_listen(device, &socket_name));
 
     struct program_setup setup = {.start = device->options.start,
                                   .library = library,
                                   .library_path = library_path.bytes,
                                   .socket_name = socket_name.bytes,
+                                  .agent_path = agent_path.bytes,
+                                  .purpose = purpose_of(&device->options),
                                   .is_nvtx_tool = may_be_nvtx_tool(device, library),
                                   .is_debugged = device->options.debugging};
     return program_spawn(&device->program, path, arguments, &setup);

@@ -13,6 +13,7 @@
 
 #include "base/limits.h"
 #include "device/device.h"
+#include "protocol/python.h"
 
 enum { READ_END, WRITE_END };
 
@@ -89,16 +90,24 @@ static void name_by_descriptor(struct text *path)
     text_format(path, "/proc/%d/fd/%d", (int)getpid(), descriptor);
 }
 
-struct error *program_find_library(const char *name, struct text *path)
+struct error *program_find_part(const char *name, struct text *path)
 {
     char own_path[PATH_MAX] = {0};
     if (readlink("/proc/self/exe", own_path, sizeof own_path - 1) < 0)
         return error_new("cannot find warpstep's own file (is /proc mounted?): %s", strerror(errno));
 
     int folder_length = (int)(base_name(own_path) - own_path);
-    text_format(path, "%.*s../lib/warpstep/libwarpstep-%s.so", folder_length, own_path, name);
+    text_format(path, "%.*s../lib/warpstep/%s", folder_length, own_path, name);
     if (access(path->bytes, R_OK) != 0)
         return error_new("cannot read %s, which is part of warpstep: %s", path->bytes, strerror(errno));
+    return NULL;
+}
+
+struct error *program_find_library(const char *name, struct text *path)
+{
+    AUTO_TEXT struct text file = {0};
+    text_format(&file, "libwarpstep-%s.so", name);
+    TRY(program_find_part(file.bytes, path));
 
     if (strpbrk(path->bytes, " :"))
         name_by_descriptor(path);
@@ -158,6 +167,8 @@ static void build_environment(struct program_environment *environment, const str
     else
         append_to_variable(environment, "LD_PRELOAD", setup->library_path);
     set_variable(environment, setup->library->socket_variable, setup->socket_name);
+    set_variable(environment, AGENT_VARIABLE, setup->agent_path);
+    set_variable(environment, PURPOSE_VARIABLE, setup->purpose);
 
     // The library is not given by its path, so that a child which has dropped LD_PRELOAD finds
     // none.

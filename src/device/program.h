@@ -39,10 +39,13 @@ struct program_setup {
     const struct injected_library *library;
     const char *library_path;
     const char *socket_name;
-    bool is_nvtx_tool; // NVTX is to load the library, which then hears of the program's pools.
+    const char *agent_path, *purpose; // As protocol/python.h describes them.
+    bool is_nvtx_tool;                // NVTX is to load the library, which then hears of the program's pools.
     bool is_debugged;
 };
 
+// Gives a path to a file in warpstep's folder of libraries.
+MUST_CHECK struct error *program_find_part(const char *name, struct text *path);
 // Gives a path to one of warpstep's libraries, in a form that LD_PRELOAD accepts.
 MUST_CHECK struct error *program_find_library(const char *name, struct text *path);
 // The program dies with warpstep.

@@ -70,6 +70,8 @@ enum request_kind {
     REQUEST_NEXT_HOST_CALL,
     // An allocator says what `annotation` does of its memory. The payload is annotation_items. The reply has `handle`.
     REQUEST_ANNOTATE,
+    // The payload is a request from the agent in a Python program, and the reply's is its answer (protocol/python.h).
+    REQUEST_FROM_AGENT,
 
     // The rest are work, which takes its turn in `stream`. The payload of their replies is guards to add.
 

@@ -10,8 +10,9 @@
 // The environment variable that names the device's socket.
 #define TAP_SOCKET_VARIABLE "WARPSTEP_TAP_SOCKET"
 
-// The tap also sends REQUEST_HELLO, whose reply carries the shared file, REQUEST_NOTICE, REQUEST_LOAD and
-// REQUEST_ANNOTATE. Once the program has a pool, it sends REQUEST_COPY and REQUEST_FILL to have them checked.
+// The tap also sends REQUEST_HELLO, whose reply carries the shared file, REQUEST_NOTICE, REQUEST_LOAD,
+// REQUEST_ANNOTATE and REQUEST_FROM_AGENT. Once the program has a pool, it sends REQUEST_COPY and REQUEST_FILL to have
+// them checked.
 enum tap_request_kind {
     // The payload is tap_notifications. It is posted, and has `shared_at`.
     TAP_NOTIFICATIONS = 256,

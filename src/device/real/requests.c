@@ -1,5 +1,6 @@
 #include "device/real/requests.h"
 
+#include "device/python/requests.h"
 #include "device/real/commands.h"
 #include "device/real/discovery.h"
 #include "device/real/notices.h"
@@ -197,6 +198,9 @@ void real_serve(struct client *client)
         break;
     case REQUEST_LOAD:
         request_answer(client, request_load_module);
+        break;
+    case REQUEST_FROM_AGENT:
+        request_answer(client, request_from_agent);
         break;
     case REQUEST_ANNOTATE:
         request_serve_annotation(client);

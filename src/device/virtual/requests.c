@@ -7,6 +7,7 @@
 #include "device/limits.h"
 #include "device/memory.h"
 #include "device/process.h"
+#include "device/python/requests.h"
 #include "device/reports/host.h"
 #include "device/reports/places.h"
 #include "device/requests.h"
@@ -303,6 +304,7 @@ static const struct immediate_request {
     [REQUEST_RESET] = {reset_gpu, .works_after_fault = true},
     [REQUEST_ELAPSED] = {measure_elapsed},
     [REQUEST_FORGET_EVENT] = {forget_event},
+    [REQUEST_FROM_AGENT] = {request_from_agent, .works_after_fault = true},
 };
 
 static enum status repeat_sticky_status(struct client *client, struct reply *reply)
@@ -322,7 +324,8 @@ static void answer_at_once(struct client *client)
 static bool is_valid(const struct client *client)
 {
     uint32_t kind = client->request.kind;
-    bool needs_no_gpu = kind == REQUEST_HELLO || kind == REQUEST_NOTICE || kind == REQUEST_REFUSE;
+    bool needs_no_gpu =
+        kind == REQUEST_HELLO || kind == REQUEST_NOTICE || kind == REQUEST_REFUSE || kind == REQUEST_FROM_AGENT;
     return kind < REQUEST_KIND_COUNT && (needs_no_gpu || request_has_valid_gpu(client));
 }
 

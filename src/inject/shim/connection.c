@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "inject/link.h"
 #include "inject/origin.h"
+#include "inject/python/agent.h"
 #include "inject/shim/host_calls.h"
 #include "inject/shim/host_faults.h"
 #include "inject/shim/modules.h"
@@ -284,6 +285,16 @@ void notice(const char *format, ...)
     va_start(arguments, format);
     send_text(&(struct request){.kind = REQUEST_NOTICE}, format, arguments);
     va_end(arguments);
+}
+
+// Like a notice, it does not greet warpstep, since the program may not have registered its code yet.
+char *warpstep_ask(const char *question)
+{
+    struct request request = {.kind = REQUEST_FROM_AGENT, .payload_size = strlen(question)};
+    struct reply reply;
+    void *answer = NULL;
+    send_and_await_reply(&request, question, &reply, &answer);
+    return answer;
 }
 
 void refuse(const char *format, ...)

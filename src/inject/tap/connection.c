@@ -8,6 +8,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "inject/python/agent.h"
 #include "inject/tap/tables.h"
 
 enum { MOST_QUEUED_NOTIFICATIONS = 4096 };
@@ -162,6 +163,16 @@ void notice(const char *format, ...)
 
     CONNECTION_LOCKED;
     connection_ask((struct request){.kind = REQUEST_NOTICE, .payload_size = message.length}, message.bytes, NULL, NULL);
+}
+
+char *warpstep_ask(const char *question)
+{
+    struct request request = {.kind = REQUEST_FROM_AGENT, .payload_size = strlen(question)};
+    void *answer = NULL;
+
+    CONNECTION_LOCKED;
+    connection_ask(request, question, NULL, &answer);
+    return answer;
 }
 
 // The check for leaks needs to have heard of the last frees.

@@ -1,0 +1,1 @@
+"""The Python side of warpstep, a debugger for CUDA kernels."""
