@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "binary/elf_file.h"
 #include "binary/fatbin.h"
+#include "binary/supplies.h"
 
 static bool is_runnable(const char *path)
 {
@@ -139,7 +140,7 @@ static struct error *examine(struct executable *executable)
 
 struct error *executable_open(const char *name, struct executable *executable)
 {
-    *executable = (struct executable){.path = find_on_path(name)};
+    *executable = (struct executable){.path = find_on_path(name), .supplies = supplies_create()};
     struct error *error = error_context(examine(executable), "cannot run %s", name);
     if (error)
         executable_close(executable);
@@ -163,6 +164,7 @@ void executable_close(struct executable *executable)
     if (executable->capture)
         capture_release(executable->capture);
     free(executable->capture);
+    supplies_destroy(executable->supplies);
     free(executable->path);
     *executable = (struct executable){0};
 }

@@ -21,6 +21,7 @@ struct executable {
     struct capture *capture; // This is set when the file is a capture and not a program.
 
     const struct source_paths *source_paths; // Where the user says that its sources are now. It may be null.
+    struct supplies *supplies;               // What it has compiled as it ran. Null unless it can be run.
 };
 
 // Searches PATH as a shell does, and then the working folder, as gdb does. Refuses what warpstep cannot run.

@@ -1,9 +1,10 @@
-// Looks for a program's source files on disk or in a capture.
+// Looks for a program's source files on disk, in a capture or among what it has supplied.
 #include "binary/sources.h"
 
 #include <errno.h>
 
 #include "base/encoding.h"
+#include "binary/supplies.h"
 
 enum { LARGEST_SOURCE = 1 << 28 };
 
@@ -93,6 +94,10 @@ FILE *open_source(const struct executable *executable, const char *path)
     // A capture may be anyone's, so the paths in it are never opened.
     if (executable->capture)
         return open_captured(executable->capture, path);
+
+    const char *supplied = supplied_source(executable->supplies, path);
+    if (supplied)
+        return fmemopen((void *)supplied, strlen(supplied), "r");
 
     AUTO_ARENA struct arena arena = {0};
     const char *found = locate_source(executable, path, &arena);

@@ -27,8 +27,8 @@ const struct path_substitution *find_substitution(const struct source_paths *pat
 // Where a source file is on this machine, or null. A capture's files are nowhere.
 const char *locate_source(const struct executable *executable, const char *path, struct arena *arena);
 
-// Opens a source file by the path that the debug information has, even if the tree has moved since. Gives null and
-// sets errno if it cannot.
+// Opens a source file by the path that the debug information has, even if the tree has moved since. A text that the
+// program has supplied comes before any file. Gives null and sets errno if it cannot.
 FILE *open_source(const struct executable *executable, const char *path);
 // Appends one line of a file that has just been opened, in UTF-8 and without its end. False if there is no such line.
 bool read_source_line(FILE *file, unsigned wanted, struct text *text);

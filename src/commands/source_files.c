@@ -7,6 +7,7 @@
 #include "base/encoding.h"
 #include "base/limits.h"
 #include "binary/sources.h"
+#include "binary/supplies.h"
 #include "debugger/session.h"
 
 static bool is_newer_than_program(FILE *file, const struct debugger *debugger)
@@ -40,11 +41,13 @@ static void read_lines(FILE *file, struct arena *arena, struct source_file *sour
 const struct source_file *source_cache_load(struct source_cache *cache, const struct debugger *debugger,
                                             const char *path, const struct sink *warnings)
 {
+    const char *supplied = supplied_source(debugger_executable(debugger)->supplies, path);
     struct source_file *source = name_map_find(&cache->files, path);
-    if (source)
+    if (source && source->supplied == supplied)
         return source;
 
     source = ARENA_NEW(&cache->arena, struct source_file);
+    source->supplied = supplied;
     name_map_put(&cache->files, arena_format(&cache->arena, "%s", path), strlen(path), source);
 
     FILE *file = open_source(debugger_executable(debugger), path);

@@ -9,7 +9,8 @@ struct debugger;
 struct source_file {
     const char **lines; // In UTF-8, without their ends.
     unsigned line_count;
-    const char *problem; // Why it could not be read, or null.
+    const char *problem;  // Why it could not be read, or null.
+    const char *supplied; // The text that the program had supplied when it was read, or null.
 };
 
 // A zeroed cache is empty.

@@ -5,6 +5,7 @@
 
 #include "base/encoding.h"
 #include "binary/sources.h"
+#include "binary/supplies.h"
 #include "dap/server.h"
 #include "debugger/source_paths.h"
 
@@ -27,17 +28,23 @@ static bool read_source(struct server *server, const char *file, struct text *co
     return read_and_close(open_source(debugger_executable(server->debugger), file), content);
 }
 
-// A local file with the name of one in a capture may have been edited since, or be another file altogether.
-static bool differs_from_capture(struct server *server, const char *file)
+static bool is_supplied(const struct server *server, const char *file)
 {
-    if (!server->lifecycle.configuration.capture)
+    return server->debugger && supplied_source(debugger_executable(server->debugger)->supplies, file);
+}
+
+// warpstep has its own text of a file that is in a capture or was compiled at run time. A local file of that name may
+// have been edited since, or be another file altogether.
+static bool differs_from_own_text(struct server *server, const char *file)
+{
+    if (!server->lifecycle.configuration.capture && !is_supplied(server, file))
         return false;
 
-    AUTO_TEXT struct text captured = {0};
+    AUTO_TEXT struct text own = {0};
     AUTO_TEXT struct text local = {0};
-    if (!read_source(server, file, &captured) || !read_and_close(fopen(file, "re"), &local))
+    if (!read_source(server, file, &own) || !read_and_close(fopen(file, "re"), &local))
         return false;
-    return !string_equal(text_string(&captured), text_string(&local));
+    return !string_equal(text_string(&own), text_string(&local));
 }
 
 // A file keeps its reference for the whole session.
@@ -68,7 +75,7 @@ static char *find_for_editor(struct server *server, const char *file)
 static json_t *describe_source(struct server *server, const char *file)
 {
     json_t *source = json_pack("{s:o}", "name", json_text(base_name(file)));
-    AUTO_FREE char *path = differs_from_capture(server, file) ? NULL : find_for_editor(server, file);
+    AUTO_FREE char *path = differs_from_own_text(server, file) ? NULL : find_for_editor(server, file);
     if (path) {
         json_add(source, "{s:o}", "path", json_text(path));
         return source;
@@ -77,6 +84,8 @@ static json_t *describe_source(struct server *server, const char *file)
     json_add(source, "{s:o, s:I}", "path", json_text(file), "sourceReference", source_reference(server, file));
     if (server->lifecycle.configuration.capture)
         json_add(source, "{s:s}", "origin", "from the capture");
+    else if (is_supplied(server, file))
+        json_add(source, "{s:s}", "origin", "compiled at run time");
     return source;
 }
 

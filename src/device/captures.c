@@ -4,6 +4,8 @@
 // variables and its textures, and any aligned word that points into a region is taken to be a pointer.
 #include "device/captures.h"
 
+#include "binary/executable.h"
+#include "binary/supplies.h"
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -143,11 +145,17 @@ static struct error *gather_memory(const struct work *work, const struct loaded_
 // Code and sources
 
 // A source that cannot be read is left out.
-static void add_source(struct capture *capture, const char *path)
+static void add_source(struct capture *capture, const struct supplies *supplies, const char *path)
 {
     VEC_EACH(source, capture->sources)
         if (string_equal(source->path, path))
             return;
+
+    const char *supplied = supplied_source(supplies, path);
+    if (supplied) {
+        VEC_PUSH(capture->sources, {.path = path, .text = {(const uint8_t *)supplied, strlen(supplied)}});
+        return;
+    }
 
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size >= LARGEST_SOURCE)
@@ -163,7 +171,7 @@ static void add_source(struct capture *capture, const char *path)
 }
 
 // Only the user's own files that gave rise to code are kept.
-static void gather_sources(const struct ptx_module *unit, struct capture *capture)
+static void gather_sources(const struct ptx_module *unit, const struct supplies *supplies, struct capture *capture)
 {
     AUTO_FREE bool *has_code = NEW_ARRAY(bool, unit->files.count);
     VEC_EACH(line, unit->lines)
@@ -173,7 +181,7 @@ static void gather_sources(const struct ptx_module *unit, struct capture *captur
     for (size_t i = 0; i < unit->files.count; i++) {
         const char *path = unit->files.items[i];
         if (has_code[i] && path && !is_system_source(path))
-            add_source(capture, path);
+            add_source(capture, supplies, path);
     }
 }
 
@@ -193,7 +201,7 @@ static void gather_code(const struct loaded_module *module, const struct image *
         VEC_PUSH(capture->code, next_fatbin(&payload));
 
     VEC_EACH(unit, module->sources) {
-        gather_sources(*unit, capture);
+        gather_sources(*unit, module->process->device->library->executable->supplies, capture);
         gather_function_addresses(*unit, image, capture);
     }
 }

@@ -1,6 +1,8 @@
 #include "device/modules.h"
 
 #include "binary/cubin.h"
+#include "binary/executable.h"
+#include "binary/supplies.h"
 #include "device/backend.h"
 #include "device/limits.h"
 #include "device/memory.h"
@@ -23,9 +25,27 @@ static void add_sources(struct loaded_module *module, const struct package *pack
         module->problem = package->problem;
 }
 
+// An image whose PTX has been supplied is treated as if it had been linked from that. `joined` holds the new payload.
+static struct cursor with_supplied_ptx(const struct library *library, struct cursor payload, struct text *joined)
+{
+    struct cursor rest = payload;
+    const char *ptx = supplied_ptx(library->executable->supplies, next_fatbin(&rest));
+    if (!ptx || cursor_left(&rest))
+        return payload;
+
+    uint64_t size = strlen(ptx);
+    text_append(joined, (const char *)payload.bytes.data, payload.bytes.size);
+    text_append(joined, (const char *)&size, sizeof size);
+    text_add(joined, ptx);
+    return (struct cursor){.bytes = {(const uint8_t *)joined->bytes, joined->length}};
+}
+
 struct loaded_module *module_load(struct process *process, struct cursor payload)
 {
     struct library *library = process->device->library;
+    AUTO_TEXT struct text joined = {0};
+    payload = with_supplied_ptx(library, payload, &joined);
+
     unsigned architecture = process->model.architecture;
     struct loaded_module *module = NEW(struct loaded_module);
     module->process = process;

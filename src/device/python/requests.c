@@ -2,7 +2,9 @@
 
 #include "base/json.h"
 #include "device/process.h"
+#include "device/python/supplies.h"
 #include "device/state.h"
+#include "protocol/supplies.h"
 
 // "text" is for the user to read.
 static struct error *pass_on_notice(struct process *process, const json_t *request, json_t *reply)
@@ -20,6 +22,8 @@ static const struct agent_request {
     agent_handler *handler;
 } agent_requests[] = {
     {"notice", pass_on_notice},
+    {SUPPLY_SOURCE, take_supplied_source},
+    {SUPPLY_PTX, take_supplied_ptx},
 };
 
 static struct error *dispatch(struct client *client, json_t *reply)

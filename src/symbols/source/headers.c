@@ -4,6 +4,7 @@
 
 #include "base/encoding.h"
 #include "binary/sources.h"
+#include "binary/supplies.h"
 #include "symbols/host.h"
 
 enum { MOST_HEADERS = 4096, MOST_SOURCE_BYTES = 1 << 26, MOST_FOLDERS = 512 };
@@ -38,6 +39,11 @@ static bool is_passed_over(const char *path)
     return is_system_source(path) && !is_template_library(path);
 }
 
+static bool is_supplied(const struct header_store *store, const char *path)
+{
+    return supplied_source(store->executable->supplies, path) != NULL;
+}
+
 // The paths in a capture are never opened.
 static struct header *header_on_disk(struct header_store *store, const char *path)
 {
@@ -70,6 +76,8 @@ static struct header *locate_named(struct header_store *store, const char *path)
 {
     if (!store->executable || is_passed_over(path))
         return NULL;
+    if (is_supplied(store, path))
+        return header_at(store, path);
 
     if (!store->executable->capture) {
         AUTO_ARENA struct arena arena = {0};
@@ -152,6 +160,8 @@ struct header *header_included(struct header_store *store, const struct header *
 {
     if (!store->executable)
         return NULL;
+    if (is_supplied(store, name))
+        return header_at(store, name);
     if (*name == '/')
         return header_on_disk(store, name);
 
@@ -175,12 +185,14 @@ bool header_read(struct header_store *store, struct header *header)
         return true;
     if (store->all.count > MOST_HEADERS || store->bytes_read > MOST_SOURCE_BYTES)
         return false;
-    FILE *file = store->executable->capture ? open_source(store->executable, header->path) : fopen(header->path, "re");
+
+    bool is_on_disk = !store->executable->capture && !is_supplied(store, header->path);
+    FILE *file = is_on_disk ? fopen(header->path, "re") : open_source(store->executable, header->path);
     if (!file)
         return false;
 
     struct stat status;
-    if (!store->executable->capture && fstat(fileno(file), &status) == 0)
+    if (is_on_disk && fstat(fileno(file), &status) == 0)
         header->modified = status.st_mtim;
     AUTO_TEXT struct text bytes = {0};
     text_add_stream(&bytes, file);

@@ -1,0 +1,56 @@
+#include "device/python/supplies.h"
+
+#include <ctype.h>
+
+#include "binary/executable.h"
+#include "binary/supplies.h"
+#include "device/library.h"
+#include "device/process.h"
+#include "device/state.h"
+
+static unsigned digit_value(char digit)
+{
+    if (isdigit((unsigned char)digit))
+        return (unsigned)(digit - '0');
+    return (unsigned)(digit - 'a' + 10);
+}
+
+static struct error *read_hex_member(const json_t *request, const char *name, struct text *value)
+{
+    const char *digits = json_string_value(json_object_get(request, name));
+    if (!digits || digits[strspn(digits, "0123456789abcdef")] || strlen(digits) % 2)
+        return error_new("the request needs a \"%s\" in hexadecimal", name);
+
+    for (; *digits; digits += 2)
+        text_append(value, &(char){(char)(digit_value(digits[0]) * 16 + digit_value(digits[1]))}, 1);
+    return NULL;
+}
+
+static struct supplies *supplies_of(const struct process *process)
+{
+    return process->device->library->executable->supplies;
+}
+
+struct error *take_supplied_source(struct process *process, const json_t *request, json_t *reply)
+{
+    AUTO_TEXT struct text name = {0};
+    AUTO_TEXT struct text text = {0};
+    TRY(read_hex_member(request, "name", &name));
+    TRY(read_hex_member(request, "text", &text));
+
+    supply_source(supplies_of(process), text_string(&name), text_string(&text));
+    return NULL;
+}
+
+struct error *take_supplied_ptx(struct process *process, const json_t *request, json_t *reply)
+{
+    const char *image = json_string_value(json_object_get(request, "image"));
+    if (!image)
+        return error_new("the request needs an \"image\"");
+
+    AUTO_TEXT struct text ptx = {0};
+    TRY(read_hex_member(request, "ptx", &ptx));
+
+    supply_ptx(supplies_of(process), strtoull(image, NULL, 16), text_string(&ptx));
+    return NULL;
+}
