@@ -1,5 +1,6 @@
 #include "inject/supplies.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 
 #include "base/map.h"
@@ -34,6 +35,11 @@ void warpstep_supply_source(const char *name, const char *text)
 
 void warpstep_supply_ptx(const void *image, const char *ptx, const char *producer)
 {
+    // If the shim is standing in for the driver below the tap, it needs the PTX too.
+    __typeof__(warpstep_supply_ptx) *next = dlsym(RTLD_NEXT, "warpstep_supply_ptx");
+    if (next)
+        next(image, ptx, producer);
+
     AUTO_TEXT struct text signed_ptx = {0};
     text_format(&signed_ptx, "%s" PRODUCER_MARK "%s\n", ptx, producer);
 
