@@ -1,0 +1,82 @@
+"""Compiles a Triton kernel a second time, with marks that say where each statement begins and where each value is."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import inspect
+import pathlib
+from typing import Any
+
+from triton.compiler import compiler
+
+from warpstep.agent import triton_description
+from warpstep.agent.triton_registers import Registers
+from warpstep.agent.triton_statements import generate_marked, with_globals
+from warpstep.agent.triton_values import Marks
+
+# A program instance is then one block, whose loops run one turn at a time. Neither option changes what is computed.
+MARKED_OPTIONS = {"num_stages": 1, "num_ctas": 1}
+
+MARKING_MODULES = ("description", "marks", "registers", "statements", "values")
+
+
+class CannotMark(Exception):
+    """The kernel is of a kind that warpstep does not mark. The text says which."""
+
+
+@functools.cache
+def version_of_marks() -> bytes:
+    folder = pathlib.Path(__file__).parent
+    return hashlib.sha256(b"".join((folder / f"triton_{name}.py").read_bytes() for name in MARKING_MODULES)).digest()
+
+
+class MarkedSource(compiler.ASTSource):  # type: ignore[misc]
+    def __init__(self, plain: Any) -> None:
+        vars(self).update(vars(plain))
+        self.plain = plain
+        self.marks = Marks()
+
+    def hash(self) -> str:
+        """No plain kernel has this key in a cache. Triton's own leaves out the file, which the description names."""
+        key = ascii((self.plain.hash(), triton_description.locate(self.fn)))
+        return hashlib.sha256(version_of_marks() + key.encode()).hexdigest()
+
+    def make_ir(self, *arguments: Any) -> Any:
+        # Newer versions pass the target before these.
+        options, codegen_fns, module_map, context = arguments[-4:]
+        return generate_marked(self, self.marks, context=context, options=options, codegen_fns=codegen_fns,
+                               module_map=module_map)
+
+    def make_backend(self, target: Any) -> Any:
+        """Triton's back end, with a step before and a step after the one that turns LLVM's IR into PTX."""
+        backend = compiler.make_backend(target)
+        make_ptx = backend.make_ptx
+
+        def make_marked_ptx(llvm_ir: str, *settings: Any) -> str:
+            registers = Registers(self.marks.values, self.marks.statements)
+            ptx = registers.declare(make_ptx(registers.place_moves(llvm_ir), *settings))
+            return triton_description.add_description(ptx, self, **registers.describe())
+
+        backend.make_ptx = make_marked_ptx
+        return backend
+
+
+def compile_marked(source: Any, target: Any = None, options: dict[str, Any] | None = None) -> Any:
+    """Takes what triton.compile takes, and returns a CompiledKernel whose PTX has its description.
+
+    The kernel has the plain one's parameters, but its own metadata: its threads and its shared memory may differ.
+    """
+    if not isinstance(source, compiler.ASTSource):
+        raise CannotMark("it was compiled from IR, not from Python")
+    if getattr(source.fn, "is_gluon", lambda: False)():
+        raise CannotMark("it is written in Gluon")
+
+    marked = MarkedSource(source)
+    compile_kernel = with_globals(inspect.unwrap(compiler.compile), make_backend=marked.make_backend)
+    return compile_kernel(marked, target, {**(options or {}), **MARKED_OPTIONS})
+
+
+def describe_plain(source: Any, ptx: str) -> str:
+    """The PTX of a kernel that was compiled without marks, with a description of its arguments."""
+    return triton_description.add_description(ptx, source)
