@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import math
 import os
@@ -12,7 +13,7 @@ from typing import Any
 Record = dict[str, Any]
 
 ENTRY = re.compile(r"^\.visible \.entry (\w+)\s*\(([^)]*)\)[^{]*\{\n", re.MULTILINE)
-LONGEST_CONSTANT = 200
+LONGEST_TEXT = 200
 
 
 def find_entry(ptx: str) -> re.Match[str]:
@@ -27,14 +28,20 @@ def describe_constant(constant: Any) -> Record:
     while type(constant).__name__ == "constexpr":
         constant = constant.value
 
-    if constant is None or isinstance(constant, (bool, int)):
-        return {"constant": constant}
-    if isinstance(constant, float) and math.isfinite(constant):
+    is_integer = isinstance(constant, int) and -2**63 <= constant < 2**63
+    is_real = isinstance(constant, float) and math.isfinite(constant)
+    is_short_string = isinstance(constant, str) and len(constant) <= LONGEST_TEXT and constant.isprintable()
+    if constant is None or is_integer or is_real or is_short_string:
         return {"constant": constant}
 
     # JSON has nothing but text for a type, a function or an infinity.
-    text = getattr(constant, "__name__", constant)
-    return {"constant": str(text)[:LONGEST_CONSTANT]}
+    text = repr(constant) if isinstance(constant, str) else str(getattr(constant, "__name__", constant))
+    return {"text": text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "..."}
+
+
+def assigned_names(code: ast.AST) -> set[str]:
+    names = (node for node in ast.walk(code) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
 def flatten_argument(name: str, path: tuple[int, ...], kind: Any, constants: dict[Any, Any]) -> Iterator[Record]:
@@ -60,9 +67,11 @@ def count_descriptor_parameters(kind: str, parameters: list[str]) -> int:
 
 
 def describe_arguments(source: Any, parameters: list[str]) -> list[Record]:
+    reassigned = assigned_names(source.fn.parse())
     arguments: list[Record] = []
     for index, name in enumerate(source.fn.arg_names):
-        arguments += flatten_argument(name, (index,), source.signature.get(name), source.constants)
+        for argument in flatten_argument(name, (index,), source.signature.get(name), source.constants):
+            arguments.append({**argument, "reassigned": True} if name in reassigned else argument)
 
     position = 0
     described = []
@@ -77,7 +86,7 @@ def describe_arguments(source: Any, parameters: list[str]) -> list[Record]:
         else:
             # A pointer to constant memory has a "k" after its star, and a truth value is passed as "u1".
             spelling = "i1" if kind == "u1" else kind.replace("*k", "*")
-            described.append({"name": argument["name"], "type": spelling, "parameter": position})
+            described.append({**argument, "type": spelling, "parameter": position})
             position += 1
 
     if position > len(parameters):

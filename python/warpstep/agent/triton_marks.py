@@ -33,7 +33,7 @@ def version_of_marks() -> bytes:
 
 class MarkedSource(compiler.ASTSource):  # type: ignore[misc]
     def __init__(self, plain: Any) -> None:
-        vars(self).update(vars(plain))
+        self.__dict__.update(vars(plain))
         self.plain = plain
         self.marks = Marks()
 

@@ -13,6 +13,7 @@ from typing import Any
 import triton.language as tl
 from triton.compiler import code_generator
 
+from warpstep.agent.triton_description import assigned_names
 from warpstep.agent.triton_values import Emitter, Marks
 
 # The functions of these packages are stepped over as one operation.
@@ -37,11 +38,6 @@ def with_globals(function: Any, **names: Any) -> Any:
 def loop_counters(statement: ast.AST) -> set[str]:
     loops = (node for node in ast.walk(statement) if isinstance(node, ast.For))
     return {loop.target.id for loop in loops if isinstance(loop.target, ast.Name)}
-
-
-def assigned_names(statement: ast.AST) -> set[str]:
-    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
 def does_nothing(statement: ast.stmt) -> bool:
@@ -97,6 +93,8 @@ class MarkingGenerator(code_generator.CodeGenerator):  # type: ignore[misc]
             "line": line,
             "last_line": self.begin_line + last_line_of(statement),
             "function": self.jit_fn.__name__,
+            "def_line": self.begin_line + 1,
+            "parameters": self.jit_fn.arg_names,
             "variables": self.copy_variables(),
             "caller": self.caller,
         })
