@@ -18,6 +18,7 @@
 #include "device/guards.h"
 #include "device/process.h"
 #include "device/state.h"
+#include "symbols/python_stacks.h"
 
 #define LARGEST_PAYLOAD (UINT64_C(1) << 31)
 
@@ -212,6 +213,12 @@ void client_reply(struct client *client, struct reply reply, const void *payload
     VEC_FREE(guards);
 }
 
+static void send_python_file(struct client *client)
+{
+    struct reply reply = {.status = SUCCESS};
+    send_all(client, &(struct iovec){&reply, sizeof reply}, 1, python_stacks_file());
+}
+
 // Receiving
 
 enum receipt { RECEIPT_WHOLE, RECEIPT_PARTIAL, RECEIPT_BROKEN };
@@ -281,7 +288,10 @@ bool client_receive(struct client *client)
     client->received = 0;
     client->payload.count = client->request.payload_size;
     client->payload.items[client->payload.count] = 0;
-    client->process->device->backend->serve(client);
+    if (client->request.kind == REQUEST_PYTHON_FILE)
+        send_python_file(client);
+    else
+        client->process->device->backend->serve(client);
     return true;
 }
 

@@ -12,6 +12,7 @@ struct finding_place {
     const char *function, *file; // Each is null if it is not known.
     unsigned line, column;       // Only host code has columns.
     bool is_own;                 // The file is the user's own, and not a library's (symbols/ownership.h).
+    bool is_python;              // It is a frame of the interpreter on the host.
     bool has_thread;
     struct dim3 block, thread;
 

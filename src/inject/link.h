@@ -22,6 +22,8 @@ struct link {
 
 // `address` is the value of one of the protocol's environment variables. A null one fails.
 bool link_open(struct link *link, const char *address);
+// Opens one more link from this process, after its first. The shim and the tap each define this.
+bool link_open_another(struct link *link);
 void link_close(struct link *link); // It may be closed already.
 
 bool link_send(struct link *link, const void *bytes, size_t size);
@@ -39,3 +41,6 @@ bool link_receive_reply_body(struct link *link, const struct reply *reply, char 
 
 // Writes the kernels' output in a reply's body to the program's standard output.
 void reply_print_output(const struct reply *reply, const char *body);
+
+// Tells the user something. The shim and the tap each define this.
+PRINTF_LIKE(1, 2) void notice(const char *format, ...);

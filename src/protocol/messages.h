@@ -72,6 +72,9 @@ enum request_kind {
     REQUEST_ANNOTATE,
     // The payload is a request from the agent in a Python program, and the reply's is its answer (protocol/python.h).
     REQUEST_FROM_AGENT,
+    // The reply carries the file of Python frames (protocol/python_stacks.h), and has `hello.debugging`. The request
+    // has a connection to itself.
+    REQUEST_PYTHON_FILE,
 
     // The rest are work, which takes its turn in `stream`. The payload of their replies is guards to add.
 

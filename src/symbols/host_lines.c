@@ -3,11 +3,14 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <unistd.h>
 
 #include "base/text.h"
+#include "protocol/python_stacks.h"
 #include "symbols/debug_files.h"
 #include "symbols/host.h"
 #include "symbols/names.h"
+#include "symbols/python_stacks.h"
 
 struct host_lines {
     pid_t pid;
@@ -34,9 +37,14 @@ static uint64_t call_address(uint64_t return_address)
     return return_address - 1;
 }
 
+static bool is_return_address(uint64_t entry)
+{
+    return entry && !is_python_stack(entry);
+}
+
 static bool knows_all(Dwfl *files, const uint64_t *addresses, size_t count)
 {
-    for (size_t i = 0; i < count && addresses[i]; i++)
+    for (size_t i = 0; i < count && is_return_address(addresses[i]); i++)
         if (!dwfl_addrmodule(files, call_address(addresses[i])))
             return false;
     return true;
@@ -46,7 +54,7 @@ void host_lines_remember(struct host_lines *lines, const uint64_t *addresses, si
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = find_no_debug_file};
-    if (lines->files && knows_all(lines->files, addresses, count))
+    if (is_python_stack(addresses[0]) || (lines->files && knows_all(lines->files, addresses, count)))
         return;
 
     // The process may have ended, and then the older list of its files is the better one.
@@ -59,8 +67,6 @@ void host_lines_remember(struct host_lines *lines, const uint64_t *addresses, si
         dwfl_end(fresh);
     }
 }
-
-typedef VEC(struct host_line) line_list;
 
 static const char *copy_or_null(struct arena *arena, const char *string)
 {
@@ -88,7 +94,7 @@ static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
 
 // Adds a frame for each call that was inlined at the address. Gives `frame`, moved to the outermost of those calls.
 static struct host_line add_inlined_frames(Dwarf_Die *unit, Dwarf_Addr address, struct host_line frame,
-                                           struct arena *arena, line_list *frames)
+                                           struct arena *arena, host_line_list *frames)
 {
     AUTO_FREE Dwarf_Die *innermost = NULL;
     AUTO_FREE Dwarf_Die *scopes = NULL;
@@ -101,7 +107,10 @@ static struct host_line add_inlined_frames(Dwarf_Die *unit, Dwarf_Addr address, 
         if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
             continue;
 
-        VEC_PUSH(*frames, {frame.file, copy_or_null(arena, dwarf_diename(&scopes[i])), frame.line, frame.column});
+        struct host_line inlined = frame;
+        inlined.function = copy_or_null(arena, dwarf_diename(&scopes[i]));
+        VEC_PUSH(*frames, inlined);
+
         frame.file = whole_path(arena, unit, dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL));
         frame.line = (unsigned)number_of(&scopes[i], DW_AT_call_line);
         frame.column = (unsigned)number_of(&scopes[i], DW_AT_call_column);
@@ -109,7 +118,7 @@ static struct host_line add_inlined_frames(Dwarf_Die *unit, Dwarf_Addr address, 
     return frame;
 }
 
-static void add_frames(Dwfl *files, uint64_t address, struct arena *arena, line_list *frames)
+static void add_frames(Dwfl *files, uint64_t address, struct arena *arena, host_line_list *frames)
 {
     Dwfl_Module *module = dwfl_addrmodule(files, address);
     const char *symbol = module ? dwfl_module_addrname(module, address) : NULL;
@@ -146,7 +155,7 @@ static bool is_caller_of_stub(const char *stub, const char *function)
 }
 
 // nvcc's wrappers around a launch claim the kernel's own lines. Gives the index of the first frame outside them.
-static size_t skip_launch_stubs(const line_list *frames)
+static size_t skip_launch_stubs(const host_line_list *frames)
 {
     size_t first = 0;
     for (size_t i = 0; i < frames->count; i++) {
@@ -163,6 +172,21 @@ static size_t skip_launch_stubs(const line_list *frames)
     return first;
 }
 
+// PyTorch's libraries have no lines and very many symbols, which take long to search.
+static bool is_in_file_with_lines(Dwfl *files, uint64_t address)
+{
+    Dwarf_Addr bias;
+    Dwfl_Module *module = dwfl_addrmodule(files, address);
+    return module && dwfl_module_getdwarf(module, &bias);
+}
+
+// Between Python and CUDA, only an extension that was built here is of interest. The rest is bindings.
+static bool is_extension_source(const char *file)
+{
+    bool is_installed = strstr(file, "/site-packages/") || strstr(file, "/dist-packages/");
+    return !is_installed && !strstr(file, "/include/pybind11/") && access(file, F_OK) == 0;
+}
+
 struct host_line *host_lines_list(struct host_lines *lines, const uint64_t *addresses, size_t count,
                                   struct arena *arena, size_t *found)
 {
@@ -171,15 +195,24 @@ struct host_line *host_lines_list(struct host_lines *lines, const uint64_t *addr
         return NULL;
 
     host_lines_remember(lines, addresses, count);
-    line_list frames = {0};
-    for (size_t i = 0; lines->files && i < count && addresses[i]; i++)
-        add_frames(lines->files, call_address(addresses[i]), arena, &frames);
+    uint64_t python_stack = python_stack_in(addresses, count);
+    host_line_list frames = {0};
+    for (size_t i = 0; lines->files && i < count && is_return_address(addresses[i]); i++)
+        if (!python_stack || is_in_file_with_lines(lines->files, call_address(addresses[i])))
+            add_frames(lines->files, call_address(addresses[i]), arena, &frames);
 
-    struct host_line *results = ARENA_ARRAY(arena, struct host_line, frames.count);
-    for (size_t i = skip_launch_stubs(&frames); i < frames.count; i++)
-        if (frames.items[i].file && !is_system_source(frames.items[i].file))
-            results[(*found)++] = frames.items[i];
+    host_line_list shown = {0};
+    for (size_t i = skip_launch_stubs(&frames); i < frames.count; i++) {
+        const char *file = frames.items[i].file;
+        if (file && !is_system_source(file) && (!python_stack || is_extension_source(file)))
+            VEC_PUSH(shown, frames.items[i]);
+    }
+    python_stack_list(python_stack, arena, &shown);
+
+    struct host_line *results = VEC_TO_ARENA(arena, shown);
+    *found = shown.count;
     VEC_FREE(frames);
+    VEC_FREE(shown);
     return results;
 }
 

@@ -1,6 +1,7 @@
 // The source lines of a process's return addresses, without gdb.
 //
-// A list of addresses is innermost first, and ends after `count` or at the first zero.
+// A list of addresses is innermost first, and ends after `count` or at the first zero. Its last entry may stand for
+// a Python stack.
 #pragma once
 
 #include <sys/types.h>
@@ -9,10 +10,19 @@
 
 struct host_lines;
 
+// Which of a thread's Python frames is meant. It is all zeros for machine code.
+struct python_frame_id {
+    uint64_t thread; // As threading.get_ident() gives it.
+    unsigned depth;  // How many of the thread's frames are further out.
+};
+
 struct host_line {
     const char *file, *function;
     unsigned line, column;
+    struct python_frame_id python;
 };
+
+typedef VEC(struct host_line) host_line_list;
 
 struct host_lines *host_lines_create(pid_t pid);
 void host_lines_destroy(struct host_lines *lines);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "symbols/host.h"
+#include "symbols/python_stacks.h"
 
 // Each is a list of patterns, with colons between them.
 #define OWN_CODE_VARIABLE "WARPSTEP_OWN_CODE"
@@ -182,7 +183,7 @@ bool is_own_source(struct ownership *ownership, const char *path)
     const struct file_facts *file = look_up(ownership, path);
     if (is_listed(getenv(OWN_CODE_VARIABLE), path, file))
         return true;
-    if (is_listed(getenv(LIBRARY_CODE_VARIABLE), path, file) || is_known_library(path, file))
+    if (is_listed(getenv(LIBRARY_CODE_VARIABLE), path, file) || is_known_library(path, file) || is_python_library(path))
         return false;
 
     if (!file->project || holds_home(ownership, file->project))

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 # Each row has a library's module, the agent's module whose `adapt` is then called with it, and what is lost if that
 # fails. An adapter checks all that it relies on before it changes anything.
 ADAPTERS: list[tuple[str, str, str]] = [
+    ("torch.autograd", "autograd", "the launches of a backward pass have no Python line"),
 ]
 
 

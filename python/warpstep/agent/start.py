@@ -7,6 +7,9 @@ OLDEST_PYTHON = (3, 9)
 
 
 def start() -> None:
+    # The shim or the tap hears this, and tests its reading of frames on this one.
+    sys.audit("warpstep.start")
+
     package_parent = os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
     sys.path.insert(0, package_parent)
     try:

@@ -51,6 +51,11 @@ struct scope find_user_scope(const struct process *process, struct thread thread
 
 static size_t choose_frame(const frame_list *frames)
 {
+    // One line of an extension serves every call from the script.
+    for (size_t i = 0; i < frames->count; i++)
+        if (frames->items[i].is_own && frames->items[i].is_python)
+            return i;
+
     for (size_t i = 0; i < frames->count; i++)
         if (frames->items[i].is_own)
             return i;
@@ -149,7 +154,11 @@ static struct finding_place look_up_origin(struct host_lines *lines, const uint6
 
     frame_list frames = {0};
     for (const struct host_line *at = found; frames.count < count; at++)
-        VEC_PUSH(frames, {.function = at->function, .file = at->file, .line = at->line, .column = at->column});
+        VEC_PUSH(frames, {.function = at->function,
+                          .file = at->file,
+                          .line = at->line,
+                          .column = at->column,
+                          .is_python = at->python.thread != 0});
     return place_of_frames(ownership, arena, &frames);
 }
 

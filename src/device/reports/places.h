@@ -9,7 +9,8 @@
 struct process;
 
 // A place is the innermost frame of a stack that is in the user's own code. Failing that, it is the innermost outside
-// CUDA's headers, or else the innermost of all. Its text and its frames last as long as findings.
+// CUDA's headers, or else the innermost of all. On the host, the user's Python comes before all else. A place's text
+// and its frames last as long as findings.
 
 // Gives the scope of a stopped thread's place, and the call that it is part of. The scope's routine is null if the
 // thread has lines only in CUDA's headers.

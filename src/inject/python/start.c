@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "inject/python/interpreter.h"
+#include "inject/python/stacks.h"
 #include "protocol/python.h"
 
 // It runs in the user's __main__, and so binds no name there.
@@ -16,6 +17,8 @@ static const char start_agent[] = "exec('import os\\n'"
 
 static int on_audit_event(const char *event, void *arguments, void *data)
 {
+    python_stacks_hear(event);
+
     static bool has_started;
     if (has_started || !starts_with(event, "cpython.run_"))
         return 0;

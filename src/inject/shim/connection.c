@@ -115,6 +115,12 @@ static struct link *own_link(void)
     return link;
 }
 
+bool link_open_another(struct link *link)
+{
+    own_link();
+    return link_open(link, warpstep_address());
+}
+
 // A forked child has inherited the mappings, and keeps them.
 static void map_pool(int file)
 {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "inject/link.h"
 #include "protocol/messages.h"
 
 struct shim_session {
@@ -31,9 +32,6 @@ enum status ask(struct request request, struct reply *reply);
 
 // Notes where in the program the current call came from.
 void record_origin(struct request *request);
-
-// Tells the user something.
-PRINTF_LIKE(1, 2) void notice(const char *format, ...);
 
 // Stops the program, naming what it asked for that is not supported.
 PRINTF_LIKE(1, 2) _Noreturn void refuse(const char *format, ...);

@@ -88,6 +88,12 @@ struct tap_shared_header *shared_header(void)
     return shared;
 }
 
+bool link_open_another(struct link *link)
+{
+    shared_header();
+    return connection.is_open && link_open(link, getenv(TAP_SOCKET_VARIABLE));
+}
+
 void *shared_area(size_t offset)
 {
     return (uint8_t *)shared_header() + offset;

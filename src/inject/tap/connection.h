@@ -4,6 +4,7 @@
 // header is all zeros, and every call passes through to the driver.
 #pragma once
 
+#include "inject/link.h"
 #include "inject/tap/commands.h"
 
 struct tap_shared_header *shared_header(void);
@@ -30,6 +31,3 @@ struct reply connection_ask(struct request request, const void *payload, struct 
 
 // Queues the notification, which usually goes with the next request.
 void connection_notify(struct tap_notification notification);
-
-// Tells the user something.
-PRINTF_LIKE(1, 2) void notice(const char *format, ...);

@@ -1,0 +1,61 @@
+"""Has the bug that its second argument names."""
+
+import ctypes
+import functools
+import multiprocessing
+import sys
+import threading
+import unittest.mock
+
+from frames_extension import load
+
+extension = load()
+
+
+def overrun():
+    # The standard library's frames lie between this one and CUDA.
+    short = unittest.mock.Mock(wraps=extension.allocate)(8)  # @allocate
+    extension.launch(short, 9)  # @overrun
+    extension.release(short)
+
+
+def double_free():
+    memory = extension.allocate(8)
+    extension.release(memory)  # @free
+    extension.release(memory)  # @free-again
+
+
+def reused_code():
+    # Each function is freed before the next is made, which then gets its addresses.
+    for number in range(1, 41):
+        scope = {"extension": extension}
+        exec(compile("\n" * number + "extension.allocate(1)", f"generated{number}.py", "exec"), scope)
+
+
+def child():
+    process = multiprocessing.get_context("spawn").Process(target=overrun)
+    process.start()
+    process.join()
+
+
+def backward():
+    """Does what PyTorch does: the caller waits in one function, while a thread that is named so does the work."""
+    def work():
+        ctypes.CDLL(None).prctl(15, b"pt_autograd_0")
+        unittest.mock.Mock(wraps=extension.launch)(short, 9)  # @work
+
+    def run_backward():
+        worker = threading.Thread(target=work)
+        worker.start()
+        worker.join()
+
+    from warpstep.agent import autograd
+    module = unittest.mock.Mock(_engine_run_backward=functools.partial(run_backward))
+    autograd.adapt(module)
+
+    short = extension.allocate(8)
+    module._engine_run_backward()  # @backward
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[2]]()  # @main
