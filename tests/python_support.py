@@ -17,7 +17,8 @@ PREPARED = ROOT / "build" / "python" / "bin" / "python3"
 PYTHON = os.environ.get("WARPSTEP_TEST_PYTHON", str(PREPARED) if PREPARED.exists() and not IS_REAL else sys.executable)
 
 # What the libraries compile is kept between runs, and out of the user's own caches.
-for variable in ("CUPY_CACHE_DIR", "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TORCH_EXTENSIONS_DIR"):
+CACHES = ("CUPY_CACHE_DIR", "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TORCH_EXTENSIONS_DIR", "XDG_CACHE_HOME")
+for variable in CACHES:
     os.environ[variable] = str(ROOT / "build" / "test-programs" / variable.lower())
 
 # CuPy finds its headers by this, in an environment that has not been activated.

@@ -25,6 +25,12 @@ struct stop_summary {
     bool is_idle;         // There is no breakpoint of any kind.
 };
 
+// A function that is part of a kernel, as a run-time compiler knows it before there is any code.
+struct source_function {
+    const char *kernel, *name, *file;
+    int first_line, last_line;
+};
+
 // What a real GPU must know of a debugger's stops, to find the blocks that make them. Any hook may be null.
 struct stop_sources {
     void *context;
@@ -34,6 +40,7 @@ struct stop_sources {
     // Gives the range of each watchpoint in turn, and false after the last.
     bool (*watched_range)(void *context, size_t index, struct watched_range *range);
     struct stop_summary (*summarize)(void *context);
+    bool (*could_stop_in)(void *context, const struct source_function *function);
 
     // The device calls `thaw_host` when a host thread is slow to answer. If a debugger has stopped that thread, the
     // hook lets it run and gives true, and `freeze_host` is then called after the answer. Any thread may call these,

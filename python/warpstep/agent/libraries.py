@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 # fails. An adapter checks all that it relies on before it changes anything.
 ADAPTERS: list[tuple[str, str, str]] = [
     ("torch.autograd", "autograd", "the launches of a backward pass have no Python line"),
+    ("triton", "triton_caches", "it runs as it would alone, and its kernels show no variables"),
+    ("triton", "triton_driver", "it needs PyTorch and NVIDIA's driver"),
+    ("triton", "triton_tuning", "its autotuning may be slow, and can stop at breakpoints"),
+    ("triton", "triton_launches", "its kernels show no variables"),
 ]
 
 

@@ -4,7 +4,9 @@
 #include "debugger/breakpoints/watch.h"
 #include "debugger/host/process.h"
 #include "debugger/state.h"
+#include "doctor/search.h"
 #include "eval/scout_condition.h"
+#include "symbols/names.h"
 
 static bool write_test(void *context, void *site, struct scout_writer *writer)
 {
@@ -49,6 +51,37 @@ static struct stop_summary summarize(void *context)
     return summary;
 }
 
+static bool place_is_in(const struct place_name *place, const struct source_function *function)
+{
+    if (place->file && !file_matches(place->file, function->file))
+        return false;
+    if (place->function)
+        return name_matches(place->function, function->name) || name_matches(place->function, function->kernel);
+
+    // An address is in code that is loaded already, and nothing here says whose that is.
+    return place->address || ((int)place->line >= function->first_line && (int)place->line <= function->last_line);
+}
+
+static bool breakpoint_could_stop_in(const struct breakpoint *breakpoint, const struct source_function *function)
+{
+    if (breakpoint->kind == BREAK_AT_PLACE)
+        return place_is_in(&breakpoint->place, function);
+    if (breakpoint->kind == BREAK_AT_LAUNCH)
+        return !*breakpoint->text || name_matches(breakpoint->text, function->kernel);
+
+    // Any kernel may touch the memory that is watched.
+    return breakpoint->watch != NULL;
+}
+
+static bool could_stop_in(void *context, const struct source_function *function)
+{
+    const struct debugger *debugger = context;
+    VEC_EACH(breakpoint, debugger->breakpoints)
+        if ((*breakpoint)->enabled && breakpoint_could_stop_in(*breakpoint, function))
+            return true;
+    return debugger->host.step.motion != MOTION_CONTINUE;
+}
+
 static bool thaw_host(void *context, pid_t thread)
 {
     return host_run_one_thread(context, thread);
@@ -65,6 +98,7 @@ struct stop_sources stop_sources_of(struct debugger *debugger)
                                  .write_test = write_test,
                                  .watched_range = watched_range,
                                  .summarize = summarize,
+                                 .could_stop_in = could_stop_in,
                                  .thaw_host = thaw_host,
                                  .freeze_host = freeze_host};
 }

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "device/process.h"
+#include "device/python/stops.h"
 #include "device/python/supplies.h"
 #include "device/state.h"
 #include "protocol/supplies.h"
@@ -22,6 +23,7 @@ static const struct agent_request {
     agent_handler *handler;
 } agent_requests[] = {
     {"notice", pass_on_notice},
+    {"could_stop", answer_could_stop},
     {SUPPLY_SOURCE, take_supplied_source},
     {SUPPLY_PTX, take_supplied_ptx},
 };

@@ -1,15 +1,32 @@
 // The hooks for launches, and the request that holds one.
 #include "inject/tap/launches.h"
 
+#include "inject/python/stops.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/failures.h"
 #include "inject/tap/modules.h"
 #include "inject/tap/stream_capture.h"
 
+static _Thread_local bool lets_launches_pass;
+
+uint64_t warpstep_stops_version(void)
+{
+    const struct tap_shared_header *header = shared_header();
+    bool can_stop = header->debugging && !header->idle;
+    return can_stop ? __atomic_load_n(&header->generation, __ATOMIC_RELAXED) : 0;
+}
+
+bool warpstep_let_launches_pass(bool lets_pass)
+{
+    bool previous = lets_launches_pass;
+    lets_launches_pass = lets_pass;
+    return previous;
+}
+
 bool kernel_could_stop(CUfunction function)
 {
     const struct tap_shared_header *header = shared_header();
-    if (!header->watching || header->idle)
+    if (!header->watching || header->idle || lets_launches_pass)
         return false;
 
     const struct tap_kernel *kernel = kernel_find(function);

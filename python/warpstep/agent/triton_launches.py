@@ -1,0 +1,129 @@
+"""Supplies warpstep with each Triton kernel as it is loaded, and chooses at each launch which compilation of it runs.
+
+The *plain* kernel is the one that the program asked for. The *marked* one (triton_marks) lets the debugger show tiles.
+It is compiled when a launch could first stop, and the program never sees it."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from warpstep.agent import link, stops, triton_caches, triton_description, triton_sources, triton_tuning
+from warpstep.agent.supplies import supply_ptx
+
+IS_DEBUGGING = link.PURPOSE == "debug"
+
+
+def query_for(name: str, source: Any) -> stops.StopQuery:
+    return stops.StopQuery(name, [triton_sources.extent_of(each) for each in triton_sources.functions_of(source)])
+
+
+def supply_kernel(kernel: Any) -> None:
+    ptx = kernel.asm.get("ptx")
+    if ptx is None:
+        return
+
+    if triton_sources.has_functions(kernel.src):
+        triton_sources.supply_sources(kernel.src)
+        if "// warpstep.triton " not in ptx:
+            ptx = triton_description.add_description(ptx, kernel.src)
+    supply_ptx(kernel.kernel, ptx, "triton")
+
+
+def with_tuples(value: Any) -> Any:
+    return tuple(map(with_tuples, value)) if isinstance(value, list) else value
+
+
+def compile_again(kernel: Any, compile_kernel: Callable[..., Any]) -> Any:
+    """Gives the kernel loaded, from warpstep's own cache."""
+    # The metadata has the options that the kernel was compiled with, but has been through JSON.
+    options = {name: with_tuples(value) for name, value in kernel.metadata._asdict().items()}
+
+    with triton_caches.using_own_cache():
+        with triton_caches.harmful_knobs_off():
+            again = compile_kernel(kernel.src, kernel.metadata.target, options)
+        again._init_handles()
+    return again
+
+
+def compile_for_debugging(kernel: Any) -> Any:
+    try:
+        from warpstep.agent import triton_marks
+        return compile_again(kernel, triton_marks.compile_marked)
+    except Exception as error:
+        reason = str(error.__cause__ or error).strip().partition("\n")[0]
+        link.notice(f"{kernel.name} runs as Triton optimised it, and shows only its arguments. It could not be "
+                    f"compiled to show its tiles ({type(error).__name__}: {reason}).")
+
+    # The program's own may have come from the user's cache, with no lines or with those of another file.
+    return compile_again(kernel, sys.modules["triton"].compile) if triton_caches.SHARES_USERS_CACHES else kernel
+
+
+class ChoosingLauncher:
+    """Stands in for a kernel's launcher."""
+
+    def __init__(self, kernel: Any) -> None:
+        self.kernel = kernel
+        self.launcher = kernel._run
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.launcher, name)
+
+    def __call__(self, *arguments: Any) -> None:
+        if triton_tuning.is_benchmarking.get():
+            if not triton_tuning.SKIPS_BENCHMARKS:
+                self.launcher(*arguments)
+        elif IS_DEBUGGING and self.could_stop():
+            self.launch_for_debugging(*arguments)
+        else:
+            self.launcher(*arguments)
+
+    def could_stop(self) -> bool:
+        if link.ON_REAL_GPU and not stops.tap.warpstep_stops_version():
+            return False
+        if not triton_sources.has_functions(self.kernel.src):
+            return False
+
+        # On the virtual GPU any launch can stop, at a bad access or at Ctrl-C.
+        return not link.ON_REAL_GPU or self.query.could_stop()
+
+    def launch_for_debugging(self, x: int, y: int, z: int, stream: int, function: int, metadata: Any,
+                             *rest: Any) -> None:
+        kernel = self.kernel_for_debugging
+        kernel._run.launcher(x, y, z, stream, kernel.function, kernel.packed_metadata, *rest)
+
+    @functools.cached_property
+    def query(self) -> stops.StopQuery:
+        return query_for(self.kernel.name, self.kernel.src)
+
+    @functools.cached_property
+    def kernel_for_debugging(self) -> Any:
+        return compile_for_debugging(self.kernel)
+
+
+def adapt(triton: Any) -> None:
+    if not triton_caches.is_adapted:
+        return
+
+    compiled_kernel = triton.compiler.CompiledKernel
+    load = compiled_kernel._init_handles
+
+    # The launcher's arguments have changed between versions, and only these are known.
+    if sys.modules["triton.backends.nvidia.driver"]._BASE_ARGS_FORMAT != "iiiKKppOOOOOO":
+        raise TypeError("its launcher takes other arguments")
+
+    @functools.wraps(load)
+    def supply_and_load(kernel: Any) -> None:
+        if kernel.module is not None:
+            return
+
+        try:
+            supply_kernel(kernel)
+        except Exception as error:
+            link.notice_of_unknown_version("triton", "a kernel's arguments have no names", error)
+        load(kernel)
+        kernel._run = ChoosingLauncher(kernel)
+
+    compiled_kernel._init_handles = supply_and_load

@@ -1,0 +1,95 @@
+"""Finds the @triton.jit functions that a kernel is made of, and supplies warpstep with their files' text."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import linecache
+import sys
+from types import ModuleType
+from typing import Any
+
+from warpstep.agent.supplies import supply_source
+
+# Each file's lines as they were when its functions were defined. It may have been edited or deleted since.
+lines_of_file: dict[str, list[str]] = {}
+supplied_lines: dict[str, list[str]] = {}
+
+
+def is_jit_function(value: Any) -> bool:
+    return isinstance(value, sys.modules["triton.runtime.jit"].JITFunction)
+
+
+def file_of(function: Any) -> str:
+    return str(function.fn.__code__.co_filename)
+
+
+def value_of_name(node: ast.AST, scope: dict[str, Any]) -> Any:
+    if isinstance(node, ast.Name):
+        return scope.get(node.id)
+    if not isinstance(node, ast.Attribute):
+        return None
+
+    owner = value_of_name(node.value, scope)
+    if isinstance(owner, (ModuleType, type)):
+        return getattr(owner, node.attr, None)
+
+    # A tile's method, as in `x.sum()`, is the language's function of that name.
+    return getattr(sys.modules["triton.language"], node.attr, None)
+
+
+def functions_in(value: Any) -> list[Any]:
+    """A function may also be wrapped in a constant, or be one of a tuple."""
+    if isinstance(value, sys.modules["triton.language"].constexpr):
+        return functions_in(value.value)
+    if isinstance(value, tuple):
+        return [function for item in value for function in functions_in(item)]
+    return [value] if is_jit_function(value) else []
+
+
+def functions_of(source: Any) -> list[Any]:
+    """The kernel of an ASTSource, and then each function that it may call."""
+    found: dict[int, Any] = {}
+    waiting = [source.fn, *functions_in(tuple(source.constants.values()))]
+    while waiting:
+        function = waiting.pop(0)
+        if id(function) in found:
+            continue
+        found[id(function)] = function
+
+        scope = function.get_capture_scope()
+        for node in ast.walk(function.parse()):
+            waiting += functions_in(value_of_name(node, scope))
+    return list(found.values())
+
+
+def has_functions(source: Any) -> bool:
+    """A kernel may have been compiled from a file of IR, or in another process that kept its functions."""
+    return getattr(getattr(source, "fn", None), "fn", None) is not None
+
+
+def extent_of(function: Any) -> dict[str, Any]:
+    first_line = function.starting_line_number
+    last_line = first_line + len(function.raw_src) - 1
+    return {"name": function.__name__, "file": file_of(function), "first_line": first_line, "last_line": last_line}
+
+
+def supply_sources(source: Any) -> None:
+    for function in functions_of(source):
+        file = file_of(function)
+        lines = lines_of_file.get(file)
+        if lines and supplied_lines.get(file) is not lines:
+            supply_source(file, "".join(lines))
+            supplied_lines[file] = lines
+
+
+def remember_sources(jit_function: Any) -> None:
+    initialise = jit_function.__init__
+
+    @functools.wraps(initialise)
+    def initialise_and_remember(self: Any, *arguments: Any, **options: Any) -> None:
+        initialise(self, *arguments, **options)
+        if hasattr(self.fn, "__code__"):
+            lines_of_file[file_of(self)] = linecache.getlines(file_of(self))
+
+    jit_function.__init__ = initialise_and_remember
