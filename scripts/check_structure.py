@@ -18,6 +18,7 @@ LAYERS = [
     {"scout"},
     {"check"},
     {"engine"},
+    {"dump"},
     {"symbols"},
     {"ptx"},
     {"binary"},

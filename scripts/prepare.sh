@@ -126,6 +126,7 @@ for job in "$@"; do
             need "$library-dev" pkg-config --exists "$library"
         done
         need libiberty-dev test -f /usr/include/libiberty/demangle.h
+        need zlib1g-dev pkg-config --exists zlib
         need libexpat1-dev pkg-config --exists expat
         need libjansson-dev pkg-config --exists jansson
         ;;

@@ -61,9 +61,11 @@ static uint64_t find_parameter_base(struct bytes kernel_info)
     return base;
 }
 
+// Where the fields of a parameter's attribute lie.
+enum { INDEX_AT = 4, OFFSET_AT = 6, SIZE_AT = 8 };
+
 size_t cubin_parameter_at(struct bytes kernel_info, uint64_t address)
 {
-    enum { INDEX_AT = 4, OFFSET_AT = 6 };
     uint64_t base = find_parameter_base(kernel_info);
     if (!base)
         return SIZE_MAX;
@@ -76,6 +78,31 @@ size_t cubin_parameter_at(struct bytes kernel_info, uint64_t address)
             return cursor_number_at(&attribute.value, INDEX_AT, 2);
     }
     return SIZE_MAX;
+}
+
+void cubin_list_parameters(struct bytes kernel_info, cubin_parameter_list *parameters)
+{
+    enum { SMALL_SIZE_SHIFT = 18 };
+    struct cursor info = {.bytes = kernel_info};
+    while (cursor_left(&info)) {
+        struct cubin_attribute attribute = take_attribute(&info);
+        struct cubin_parameter parameter = {(uint32_t)cursor_number_at(&attribute.value, OFFSET_AT, 2)};
+        if (attribute.kind == ATTRIBUTE_PARAMETER)
+            parameter.size = (uint32_t)cursor_number_at(&attribute.value, SIZE_AT, 4) >> SMALL_SIZE_SHIFT;
+        else if (attribute.kind == ATTRIBUTE_LARGE_PARAMETER)
+            parameter.size = (uint32_t)cursor_number_at(&attribute.value, SIZE_AT, 2);
+        else
+            continue;
+
+        size_t index = cursor_number_at(&attribute.value, INDEX_AT, 2);
+        while (parameters->count <= index)
+            VEC_PUSH(*parameters, {0});
+        parameters->items[index] = parameter;
+    }
+
+    for (size_t i = 0; i < parameters->count; i++)
+        if (!parameters->items[i].size)
+            parameters->count = 0;
 }
 
 bool cubin_has_code(Elf *cubin)

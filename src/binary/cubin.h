@@ -17,3 +17,12 @@ unsigned cubin_register_count(Elf *cubin, const char *kernel);
 
 // Given that section, returns the index of the parameter that begins at an address in constant memory, or SIZE_MAX.
 size_t cubin_parameter_at(struct bytes kernel_info, uint64_t address);
+
+struct cubin_parameter {
+    uint32_t offset, size; // The offset is from the kernel's first parameter.
+};
+
+typedef VEC(struct cubin_parameter) cubin_parameter_list;
+
+// Given that section, fills an empty list with the kernel's parameters, in order. It stays empty if one is missing.
+void cubin_list_parameters(struct bytes kernel_info, cubin_parameter_list *parameters);

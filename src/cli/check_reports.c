@@ -75,8 +75,10 @@ static void add_place(json_t *object, const struct finding_place *place)
     json_object_set_new(object, "line", line_json(place));
     json_object_set_new(object, "path", json_name(place->file));
     json_object_set_new(object, "function", json_name(place->function));
-    json_object_set_new(object, "block", place->has_thread ? dim3_json(place->block) : json_null());
+    json_object_set_new(object, "block", place->has_thread || place->has_warp ? dim3_json(place->block) : json_null());
     json_object_set_new(object, "thread", place->has_thread ? dim3_json(place->thread) : json_null());
+    if (place->has_warp)
+        json_object_set_new(object, "warp", json_integer(place->warp));
 }
 
 static json_t *frames_json(const struct finding_place *place)

@@ -30,6 +30,7 @@ struct environment debugger_selected_environment(const struct debugger *debugger
 
 struct focus_state {
     bool exists;
+    struct dump_view *dump; // If it is set, the thread is one of a core dump, and only `selected` applies.
     struct dim3 block, thread;
     enum block_state preview;    // The real state of a block that is being previewed, or else BLOCK_RESIDENT.
     struct bookmark preview_end; // When the thread of a finished block ended.

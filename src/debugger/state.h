@@ -25,6 +25,7 @@ struct debugger {
     struct authors *authors;
     struct skips *skips;
     struct source_paths *source_paths;   // The executable points to them too.
+    struct dump_view *dumps;             // See dumps.h. It may be null.
     struct value_history values;         // What $1, $2... and $NAME name.
     struct device_statistics statistics; // Of the last run that has ended.
     uint64_t resumptions;                // How many times the user has set the program going.

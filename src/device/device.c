@@ -5,6 +5,7 @@
 #include "device/clients.h"
 #include "device/cuda_events.h"
 #include "device/process.h"
+#include "device/reports/dumps.h"
 #include "device/scheduler.h"
 #include "device/state.h"
 
@@ -113,6 +114,7 @@ void device_destroy(struct device *device)
     if (device->backend->release)
         device->backend->release(device);
     cuda_events_release(device);
+    reported_dump_destroy(device->reported_dump);
     finding_log_release(&device->findings);
     text_release(&device->pending_event.message);
     VEC_FREE(device->processes);

@@ -15,6 +15,8 @@ struct finding_place {
     bool is_python;              // It is a frame of the interpreter on the host.
     bool has_thread;
     struct dim3 block, thread;
+    bool has_warp; // A real GPU has told the block and the warp, but not the thread.
+    unsigned warp;
 
     // The stack that the place was chosen from, innermost first. A frame has none of its own.
     const struct finding_place *frames;

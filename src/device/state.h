@@ -31,7 +31,8 @@ struct device {
     struct check_options check_options;
     VEC(struct checked_process) checked_processes; // They outlast the processes themselves.
     struct finding_log findings;
-    struct client *held_client; // It gets its reply only once the finding that it caused has been reported.
+    struct reported_dump *reported_dump; // See reports/dumps.h. It may be null.
+    struct client *held_client;          // It gets its reply only once the finding that it caused has been reported.
 };
 
 // Makes a device that has not started anything yet.

@@ -1,6 +1,7 @@
 // A cubin is an object file, so its debug sections must be relocated before libdw can read them.
 #include "symbols/cubin_tables.h"
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "symbols/debug_info.h"
 
@@ -64,8 +65,10 @@ struct bytes cubin_tables_add_section(struct cubin_tables *tables, const char *n
     section->bytes.count = bytes.size;
     memcpy(section->bytes.items, bytes.data, bytes.size);
 
-    relocate(tables, section, false);
-    relocate(tables, section, true);
+    if (!tables->is_loaded) {
+        relocate(tables, section, false);
+        relocate(tables, section, true);
+    }
     return (struct bytes){section->bytes.items, bytes.size};
 }
 
@@ -164,30 +167,46 @@ static bool is_of_part(const struct cubin_tables *tables, const struct line_tabl
     return has_row_at(table, VEC_LAST(ptx->rows).machine_address) && has_only_functions_of(table, ptx);
 }
 
-// Reads the section's first table or, in a linked cubin, the one that is this part's.
-static void read_line_table(struct cubin_tables *tables, const char *section_name, struct line_table *table)
+// The DWARF of one section of line tables. It is null if that cannot be read.
+struct line_section {
+    void *image;
+    Elf *elf;
+    Dwarf *dwarf;
+};
+
+static struct line_section open_line_section(Elf *cubin, struct bytes lines)
 {
     // libdw looks for line tables only under their usual name.
     struct named_bytes sections[] = {
-        {".debug_line", cubin_tables_add_section(tables, section_name)},
-        {".debug_str", elf_section_bytes(elf_find_section(tables->cubin, ".debug_str"))},
+        {".debug_line", lines},
+        {".debug_str", elf_section_bytes(elf_find_section(cubin, ".debug_str"))},
     };
     size_t size;
-    AUTO_FREE void *image = elf_build(sections, COUNT_OF(sections), &size);
+    void *image = elf_build(sections, COUNT_OF(sections), &size);
     Elf *elf = elf_open_bytes(image, size);
-    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    return (struct line_section){image, elf, dwarf_begin_elf(elf, DWARF_C_READ, NULL)};
+}
 
+static void close_line_section(struct line_section section)
+{
+    dwarf_end(section.dwarf);
+    elf_end(section.elf);
+    free(section.image);
+}
+
+// Reads the section's first table or, in a linked cubin, the one that is this part's.
+static void read_line_table(struct cubin_tables *tables, const char *section_name, struct line_table *table)
+{
+    struct line_section section = open_line_section(tables->cubin, cubin_tables_add_section(tables, section_name));
     Dwarf_Off next;
-    while (dwarf && read_one_table(&tables->data.arena, dwarf, table, &next)) {
+    while (section.dwarf && read_one_table(&tables->data.arena, section.dwarf, table, &next)) {
         if (!tables->part || is_of_part(tables, table))
             break;
         table->files.count = 0;
         table->rows.count = 0;
         table->offset = next;
     }
-
-    dwarf_end(dwarf);
-    elf_end(elf);
+    close_line_section(section);
 }
 
 void cubin_tables_read_lines(struct cubin_tables *tables)
@@ -203,4 +222,27 @@ void cubin_tables_release(struct cubin_tables *tables)
     VEC_FREE(tables->ptx.files);
     VEC_FREE(tables->source.rows);
     VEC_FREE(tables->source.files);
+}
+
+void cubin_read_loaded_lines(Elf *cubin, struct arena *arena, line_table_list *tables)
+{
+    struct line_section section = open_line_section(cubin, elf_section_bytes(elf_find_section(cubin, ".debug_line")));
+    struct line_table table = {0};
+    Dwarf_Off next;
+    while (section.dwarf && read_one_table(arena, section.dwarf, &table, &next)) {
+        VEC_EACH(file, table.files)
+            *file = printable_copy(arena, *file);
+        VEC_PUSH(*tables, table);
+        table = (struct line_table){.offset = next};
+    }
+    close_line_section(section);
+}
+
+void line_tables_release(line_table_list *tables)
+{
+    VEC_EACH(table, *tables) {
+        VEC_FREE(table->rows);
+        VEC_FREE(table->files);
+    }
+    VEC_FREE(*tables);
 }

@@ -1,4 +1,4 @@
-// Reads the debug sections and line tables of a cubin, for recover.c.
+// Reads the debug sections and line tables of a cubin, for recover.c and machine_code.c.
 #pragma once
 
 #include "binary/elf_file.h"
@@ -23,6 +23,7 @@ struct line_table {
 
 struct cubin_tables {
     Elf *cubin;
+    bool is_loaded;             // The driver has relocated it already, to the addresses that it has on a GPU.
     const char *part;           // The section with this part's PTX. Null unless the cubin was linked from several.
     struct ptx_debug_data data; // The sections that have been read.
     struct line_table ptx;      // From machine code to lines of the PTX text.
@@ -36,3 +37,9 @@ void cubin_tables_read_lines(struct cubin_tables *tables);
 struct bytes cubin_tables_add_section(struct cubin_tables *tables, const char *name);
 
 void cubin_tables_release(struct cubin_tables *tables);
+
+typedef VEC(struct line_table) line_table_list;
+
+// Appends all the tables of source lines that a loaded cubin has. Their files' names are in the arena.
+void cubin_read_loaded_lines(Elf *cubin, struct arena *arena, line_table_list *tables);
+void line_tables_release(line_table_list *tables);

@@ -70,6 +70,9 @@ static void end_with_thread(const struct sink *out, const struct finding_place *
     if (place->has_thread) {
         sink_print(out, ", ");
         print_coordinates(out, place->block, place->thread);
+    } else if (place->has_warp) {
+        sink_print(out, ", ");
+        print_warp(out, place->block, place->warp);
     }
     sink_print(out, "\n");
 }

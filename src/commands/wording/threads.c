@@ -6,6 +6,11 @@ void print_coordinates(const struct sink *out, struct dim3 block, struct dim3 th
     sink_print(out, "block (%u,%u,%u), thread (%u,%u,%u)", block.x, block.y, block.z, thread.x, thread.y, thread.z);
 }
 
+void print_warp(const struct sink *out, struct dim3 block, unsigned warp)
+{
+    sink_print(out, "block (%u,%u,%u), warp %u", block.x, block.y, block.z, warp);
+}
+
 const char *thread_state_name(enum thread_state state)
 {
     static const char *const names[] = {

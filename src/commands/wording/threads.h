@@ -6,6 +6,7 @@
 
 // Writes "block (1,0,0), thread (5,0,0)".
 void print_coordinates(const struct sink *out, struct dim3 block, struct dim3 thread);
+void print_warp(const struct sink *out, struct dim3 block, unsigned warp);
 
 const char *thread_state_name(enum thread_state state);
 const char *block_state_name(enum block_state state);

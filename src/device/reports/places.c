@@ -8,8 +8,6 @@
 // Of a deeper stack, which only a recursion makes, a place keeps this many frames at each end.
 enum { INNER_FRAMES = 96, OUTER_FRAMES = 32 };
 
-typedef VEC(struct finding_place) frame_list;
-
 struct scope scope_of_call(const struct process *process, struct call_frame call)
 {
     if (!call.function->body)
@@ -87,8 +85,7 @@ static void leave_out_middle(frame_list *frames)
     frames->count = INNER_FRAMES + 1 + OUTER_FRAMES;
 }
 
-// This frees the list.
-static struct finding_place place_of_frames(struct ownership *ownership, struct arena *arena, frame_list *frames)
+struct finding_place place_of_frames(struct ownership *ownership, struct arena *arena, frame_list *frames)
 {
     if (!frames->count)
         return (struct finding_place){0};

@@ -6,6 +6,7 @@
 #include "engine/threads.h"
 #include "protocol/messages.h"
 
+struct ownership;
 struct process;
 
 // A place is the innermost frame of a stack that is in the user's own code. Failing that, it is the innermost outside
@@ -17,6 +18,11 @@ struct process;
 struct scope find_user_scope(const struct process *process, struct thread thread, struct call_frame *call);
 // The scope's routine is null for a function that has no body.
 struct scope scope_of_call(const struct process *process, struct call_frame call);
+
+typedef VEC(struct finding_place) frame_list;
+
+// Chooses among frames that are listed innermost first. It frees the list, and keeps the frames in the arena.
+struct finding_place place_of_frames(struct ownership *ownership, struct arena *arena, frame_list *frames);
 
 // This one has no frames.
 struct finding_place place_of_scope(struct scope scope);
