@@ -24,6 +24,17 @@ bundle_libraries() {
     cp -L /usr/share/doc/libiberty-dev/copyright "$1/share/doc/warpstep/licences/libiberty-dev" 2>/dev/null || true
 }
 
+# The system's Python finds the package where it is by a .pth file, and pytest its plugin by the entry point.
+register_python_package() {
+    local site=$1/usr/lib/python3/dist-packages
+    local record=$site/warpstep-$version.dist-info
+    mkdir -p "$record"
+    echo /usr/lib/warpstep/python >"$site/warpstep.pth"
+    printf 'Metadata-Version: 2.1\nName: warpstep\nVersion: %s\n' "$version" >"$record/METADATA"
+    printf '[pytest11]\nwarpstep.pytest_plugin = warpstep.pytest_plugin\n' >"$record/entry_points.txt"
+    install -m 755 packaging/prerm "$1/DEBIAN/prerm"
+}
+
 cmake --install "$build" --strip --prefix "$stage/$name" >/dev/null
 bundle_libraries "$stage/$name"
 tar -C "$stage" --owner=0 --group=0 -czf "$build/dist/$name.tar.gz" "$name"
@@ -32,6 +43,7 @@ if command -v dpkg-shlibdeps >/dev/null; then
     cmake --install "$build" --strip --prefix "$stage/package/usr" >/dev/null
     gzip -9n "$stage/package/usr/share/man/man1/warpstep.1"
     mkdir "$stage/package/DEBIAN" "$stage/debian"
+    register_python_package "$stage/package"
     touch "$stage/debian/control"
     depends=$(cd "$stage" && dpkg-shlibdeps -O package/usr/bin/warpstep 2>/dev/null | cut -d= -f2-)
     sed "s/@VERSION@/$version/; s/@DEPENDS@/$depends/" packaging/control >"$stage/package/DEBIAN/control"

@@ -7,7 +7,7 @@ scripts/check_structure.py src
 /usr/bin/flake8 --max-line-length 120 python tests bench scripts
 /usr/bin/mypy --strict --cache-dir "$1/mypy" bench scripts
 /usr/bin/mypy --config-file python/pyproject.toml --cache-dir "$1/mypy-package" python/warpstep
-/usr/bin/shellcheck -x -s bash .ci/run scripts/*.sh tests/*.sh examples/*.sh packaging/*.bash
+/usr/bin/shellcheck -x -s bash .ci/run scripts/*.sh tests/*.sh examples/*.sh packaging/*.bash packaging/prerm
 # Given here and not read from the build, so that the vector handlers are linted once and not for each instruction set.
 printf '%s\n' "${c_files[@]}" | grep '\.c$' | xargs -P "$(nproc)" -I {} clang-tidy-14 --quiet {} -- \
     -std=gnu11 -Isrc -I"$1/generated" -D_GNU_SOURCE -DROWS_TARGET=portable -DWARPSTEP_VERSION='"0"' \

@@ -11,6 +11,7 @@
 #include "cli/supported.h"
 #include "cli/terminal.h"
 #include "dap/dap.h"
+#include "device/program.h"
 
 // Settles `--device auto`, and says how on a machine that has a GPU.
 static struct error *choose_device(struct session_options *options)
@@ -43,6 +44,16 @@ static int run_subcommand(struct command_line *line)
     UNREACHABLE();
 }
 
+static int print_python_package(void)
+{
+    AUTO_TEXT struct text folder = {0};
+    if (complain(program_find_part("python", &folder)))
+        return EXIT_TROUBLE;
+
+    puts(folder.bytes);
+    return EXIT_SUCCESS;
+}
+
 static int carry_out(struct command_line *line)
 {
     switch (line->session.query) {
@@ -56,6 +67,8 @@ static int carry_out(struct command_line *line)
         return EXIT_SUCCESS;
     case QUERY_SUPPORTED:
         return list_supported();
+    case QUERY_PYTHON_PACKAGE:
+        return print_python_package();
     }
     UNREACHABLE();
 }

@@ -4,9 +4,11 @@ import os
 import pathlib
 import re
 import subprocess
+import sys
 
 import pytest
 
+from python_support import PYTHON, has_library
 from support import ROOT, WARPSTEP, Session, build, warpstep
 
 TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text()
@@ -48,6 +50,33 @@ def test_bash_completes_an_option():
     assert sorted(subprocess.check_output(["bash", "-c", script], text=True).split()) == ["--leak-check", "--leaks"]
 
 
+def assert_python_package_works(site, installed):
+    """With warpstep on no path, the package finds the one that it came with, and pytest finds the plugin."""
+    script = f"""import site; site.addsitedir({str(site)!r})
+import importlib.metadata, pytest, warpstep.executable
+print(importlib.metadata.version("warpstep"), warpstep.executable.find_executable(), sep="\\n")
+pytest.main(["--markers"])"""
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=site, env={}, text=True).splitlines()
+    assert said[:2] == [warpstep("--version").stdout.split()[1], str(installed)]
+    assert any("warpstep_expect" in row for row in said)
+
+
+def assert_pip_installs_the_package(installed, site):
+    folder = pathlib.Path(subprocess.check_output([installed, "--python-package"], text=True).rstrip("\n"))
+    before = sorted(folder.rglob("*"))
+    offline = ["--no-index", "--no-build-isolation"]
+    subprocess.run([PYTHON, "-m", "pip", "install", "-q", *offline, "--target", site, folder], check=True)
+    assert sorted(folder.rglob("*")) == before
+    assert_python_package_works(site, installed)
+
+
+def assert_the_deb_has_the_package(deb, root):
+    subprocess.run(["dpkg-deb", "-x", deb, root], check=True)
+    site = root / "usr/lib/python3/dist-packages"
+    (site / "warpstep.pth").write_text(str(root) + (site / "warpstep.pth").read_text())
+    assert_python_package_works(site, root / "usr/bin/warpstep")
+
+
 @pytest.mark.skipif(pathlib.Path(WARPSTEP).parent.parent.name != "build", reason="only the plain build is packaged")
 def test_the_archive_brings_its_libraries_and_can_be_moved(tmp_path):
     names = subprocess.check_output(["scripts/dist.sh", "build"], cwd=ROOT, text=True).split()
@@ -59,3 +88,8 @@ def test_the_archive_brings_its_libraries_and_can_be_moved(tmp_path):
                                     build(str(ROOT / "examples" / "average.cu"))], cwd=tmp_path, text=True,
                                    env={"PATH": os.defpath, "WARPSTEP_DEVICE": "cpu"})
     assert "$1 = 96" in said
+
+    if all(map(has_library, ["pip", "setuptools", "wheel"])):
+        assert_pip_installs_the_package(installed, tmp_path / "site")
+    for deb in (name for name in names if name.endswith(".deb")):
+        assert_the_deb_has_the_package(deb, tmp_path / "deb")

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "binary/elf_file.h"
 #include "binary/fatbin.h"
+#include "binary/python_script.h"
 #include "binary/supplies.h"
 
 static bool is_runnable(const char *path)
@@ -125,6 +126,8 @@ static struct error *examine(struct executable *executable)
         return open_capture(executable);
 
     TRY(executable_check_kind(executable));
+    if (script_needs_python(executable->path))
+        return NULL;
     if (access(executable->path, X_OK) != 0)
         return error_new("it is not executable (chmod +x makes it so)");
 

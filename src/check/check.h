@@ -159,6 +159,9 @@ bool checker_take_suspicion(struct checker *checker, struct suspicion *suspicion
 
 struct check_site checker_site(const struct checker *checker, site_id site);
 
+// Makes each cause stop a launch again, as if it were new. No suspicion may be waiting to be taken.
+void checker_forget_causes(struct checker *checker);
+
 // Adds the cause's occurrences, so far and from now on, to a total.
 void cause_count_in(struct cause *cause, uint64_t *total);
 

@@ -23,14 +23,20 @@ struct checker *checker_create(struct check_host host)
     return checker;
 }
 
+void checker_forget_causes(struct checker *checker)
+{
+    for (size_t i = 0; i < checker->causes.capacity; i++)
+        free(checker->causes.entries[i].value);
+    number_map_release(&checker->causes);
+    checker->causes = (struct number_map){0};
+}
+
 void checker_destroy(struct checker *checker)
 {
     if (!checker)
         return;
 
-    for (size_t i = 0; i < checker->causes.capacity; i++)
-        free(checker->causes.entries[i].value);
-    number_map_release(&checker->causes);
+    checker_forget_causes(checker);
     sites_destroy(checker->sites);
     VEC_FREE(checker->unreported);
     free(checker);

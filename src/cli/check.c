@@ -79,8 +79,23 @@ static void print_new_findings(struct check_run *check, const struct device_even
         if (finding->kind == FINDING_UNINITIALIZED && !ends_launch(event))
             return;
 
-        log_finding(check, finding);
+        if (!finding->tests.began_under_runner)
+            log_finding(check, finding);
         check->findings_printed++;
+    }
+}
+
+// A test runner shows the findings of its tests, so only the others are printed. A log of its own has them all.
+static void print_held_findings(const struct check_run *check)
+{
+    bool wants_all = check->request->log_path || check->request->stands_in || check->is_incomplete;
+    size_t count;
+    size_t suppressed;
+    const struct finding *const *findings = device_findings(check->run.device, &count, &suppressed);
+    for (size_t i = 0; i < count; i++) {
+        const struct test_charges *charges = &findings[i]->tests;
+        if (charges->began_under_runner && (wants_all || charges->unsettled))
+            log_finding(check, findings[i]);
     }
 }
 
@@ -109,6 +124,9 @@ static void run_to_end(struct check_run *check)
     check->progress = progress_line_start();
     event_loop_run(check->run.device, &loop);
     progress_line_stop(&check->progress);
+
+    device_drop_excused_findings(check->run.device);
+    print_held_findings(check);
 }
 
 // Summing up

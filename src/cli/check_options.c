@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/report_paths.h"
 #include "cli/sanitizer_options.h"
+#include "commands/wording/findings.h"
 
 const char check_usage[] =
     "Options of `check`:\n"
@@ -152,6 +153,12 @@ static bool suppresses(void *context, const struct finding *finding)
     return suppressions_match(&request->suppressions, finding);
 }
 
+static void word_finding(const struct executable *executable, const struct finding *finding, struct text *report)
+{
+    struct sink sink = sink_to_text(report);
+    print_finding(&sink, executable, finding);
+}
+
 struct device_options check_device_options(struct check_request *request, struct device_options device)
 {
     device.checks = chosen_kinds(request->kinds);
@@ -164,6 +171,7 @@ struct device_options check_device_options(struct check_request *request, struct
         .context = request,
         .wants_launch = wants_launch,
         .suppresses = suppresses,
+        .word = word_finding,
         .separates_processes =
             report_path_names_process(request->json_path) || report_path_names_process(request->sarif_path),
     };

@@ -31,6 +31,7 @@ static const char usage[] =
     "  --seed N       make `run` repeatable, as debugging always is; a seed above 0 varies the warps' turns\n"
     "  --stats        at the end, count the launches, and the blocks that each device ran\n"
     "  --supported    list the PTX instructions and CUDA calls that are modelled\n"
+    "  --python-package   print the folder of the Python package, for `pip install`\n"
     "  --help, --version\n";
 
 static const struct {

@@ -28,6 +28,7 @@ enum {
     OPTION_SCOUT_ALL,
     OPTION_NATVIS,
     OPTION_SUPPORTED,
+    OPTION_PYTHON_PACKAGE,
     OPTION_VERSION,
     OPTION_IGNORED, // One of gdb's that asks for what is done anyway.
 };
@@ -51,6 +52,7 @@ static const struct option long_options[] = {
     {"scout-all", no_argument, NULL, OPTION_SCOUT_ALL},
     {"natvis", required_argument, NULL, OPTION_NATVIS},
     {"supported", no_argument, NULL, OPTION_SUPPORTED},
+    {"python-package", no_argument, NULL, OPTION_PYTHON_PACKAGE},
     {"help", no_argument, NULL, OPTION_HELP},
     {"version", no_argument, NULL, OPTION_VERSION},
     {"v", no_argument, NULL, OPTION_VERSION},
@@ -147,6 +149,9 @@ static struct error *apply_option(int option, const char *value, struct session_
         break;
     case OPTION_SUPPORTED:
         options->query = QUERY_SUPPORTED;
+        break;
+    case OPTION_PYTHON_PACKAGE:
+        options->query = QUERY_PYTHON_PACKAGE;
         break;
     case OPTION_IGNORED:
         break;

@@ -7,7 +7,7 @@
 #include "device/device.h"
 
 // An option such as --help asks for something to be printed in place of a session.
-enum query { QUERY_NONE, QUERY_HELP, QUERY_VERSION, QUERY_SUPPORTED };
+enum query { QUERY_NONE, QUERY_HELP, QUERY_VERSION, QUERY_SUPPORTED, QUERY_PYTHON_PACKAGE };
 
 // An -ex command or an -x file.
 struct startup_step {

@@ -82,7 +82,13 @@ void tell_user(struct server *server, const char *category, const char *format, 
     va_end(arguments);
 
     streams_forward(&server->streams);
-    wire_output(&server->wire, category, text_string(&text), text.length);
+    if (!text.length)
+        return;
+
+    // The category "stderr" alone would not tell this from what the program writes.
+    json_t *output = json_text_of(text.bytes, text.length);
+    wire_event(&server->wire, "output",
+               json_pack("{s:s, s:o, s:b}", "category", category, "output", output, "isFromWarpstep", true));
 }
 
 void progress_show(struct server *server, const char *title, const char *message)

@@ -2,6 +2,7 @@
 #include "dap/configuration.h"
 
 #include "dap/environment.h"
+#include "dap/python.h"
 
 // Sets of JSON types.
 enum {
@@ -16,7 +17,7 @@ static const struct {
     const char *keys, *wanted;
     unsigned types;
 } member_types[] = {
-    {"program|capture|cwd|device|envFile|onAPIError|console|nvcc", "a string", TAKES_STRING},
+    {"program|capture|cwd|device|envFile|onAPIError|console|nvcc|python", "a string", TAKES_STRING},
     {"args|options|nvccArgs|visualizerFile", "a list of strings, or one string", TAKES_STRING | TAKES_LIST},
     {"initCommands|environment", "a list", TAKES_LIST},
     {"env|sourceFileMap", "an object", TAKES_OBJECT},
@@ -147,10 +148,11 @@ struct error *configuration_enter(json_t *arguments, struct paths *paths, struct
     result->capture = read_path(arguments, "capture", paths, arena);
     result->compiler = read_path(arguments, "nvcc", paths, arena);
     if (!result->program && !result->capture)
-        return error_new("Name what to debug: a \"program\", which may be a .cu file, or a \"capture\".");
+        return error_new("Name what to debug: a \"program\", which may be a .cu or .py file, or a \"capture\".");
 
     // The folder and the variables come before the words, whose wildcards and variables are expanded with them.
     TRY(environment_enter_folder(read_path(arguments, "cwd", paths, arena)));
+    TRY(python_use_interpreter(result, read_path(arguments, "python", paths, arena)));
     TRY(environment_set_variables(arguments, read_path(arguments, "envFile", paths, arena)));
     TRY(read_natvis_files(arguments, paths, result));
     return read_word_lists(arguments, result);

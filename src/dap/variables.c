@@ -5,6 +5,7 @@
 #include "dap/children.h"
 #include "dap/server.h"
 #include "dap/stack.h"
+#include "debugger/exact_number.h"
 
 enum {
     ELEMENTS_PER_FOLDER = 1000,      // Also the most that are listed for a client that does not ask for a page.
@@ -129,6 +130,23 @@ static struct format requested_format(const struct value *value, const json_t *a
     return (struct format){.letter = wants_hex && !is_float ? 'x' : '\0'};
 }
 
+// JSON's own numbers have no NaN, and many clients would round a 64-bit integer, so the number is a string.
+static void add_exact_number(struct server *server, const struct value *value, json_t *description)
+{
+    struct exact_number number;
+    if (!value_exact_number(value, &server->items.arena, &number))
+        return;
+
+    if (number.type->kind == TYPE_FLOAT)
+        json_add(description, "{s:o}", "float", json_sprintf("%.17g", number.real));
+    else if (number.type->kind == TYPE_BOOL)
+        json_add(description, "{s:b}", "bool", number.bits != 0);
+    else if (number.type->is_signed)
+        json_add(description, "{s:o}", "integer", json_sprintf("%ld", (int64_t)number.bits));
+    else
+        json_add(description, "{s:o}", "integer", json_sprintf("%lu", number.bits));
+}
+
 struct error *describe_value(struct server *server, const struct tree_item *item, const json_t *arguments,
                              const char *key, json_t *description)
 {
@@ -154,6 +172,9 @@ struct error *describe_value(struct server *server, const struct tree_item *item
         add_count("namedVariables", shape.member_count, description);
 
     add_type(value, description);
+    if (json_flag(json_object_get(arguments, "format"), "exact"))
+        add_exact_number(server, value, description);
+
     uint64_t address;
     if (value_address(value, &address))
         json_add(description, "{s:o}", "memoryReference", json_address(address));

@@ -93,6 +93,8 @@ void device_set_checks(struct device *device, uint32_t kinds);
 void device_set_sampling(struct device *device, bool samples);
 // Gives the findings in the order that they were first seen.
 const struct finding *const *device_findings(const struct device *device, size_t *count, size_t *suppressed);
+// Counts as suppressed the findings that came up only in tests that were content with them.
+void device_drop_excused_findings(struct device *device);
 const struct checked_process *device_checked_processes(const struct device *device, size_t *count);
 
 // The launch that has just stopped, in the user's terms. The caller frees each of these strings.

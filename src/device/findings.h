@@ -7,6 +7,9 @@
 #include "base/memory.h"
 #include "check/kinds.h"
 
+struct executable;
+struct text;
+
 struct finding_place {
     const char *role;            // How a related place bears on the finding: "allocated", "freed", "launched"...
     const char *function, *file; // Each is null if it is not known.
@@ -42,6 +45,13 @@ struct other_process {
     int rank;
 };
 
+// What the tests in the program have made of a finding (device/python/test_findings.h).
+struct test_charges {
+    bool began_under_runner;
+    bool has_failed_test;
+    uint64_t unsettled; // How many of the times that it was logged no test has answered for.
+};
+
 struct finding {
     enum finding_kind kind;
     const char *message, *kernel;
@@ -56,13 +66,16 @@ struct finding {
     VEC(struct other_process) other_processes; // Those that came to the same cause later.
     enum lifetime_race lifetime_race;
     const char *kernel_symbol; // The kernel's mangled name, or null.
+    struct test_charges tests;
 };
 
-// Chooses what is reported. Either hook may be null.
+// Chooses what is reported. Any hook may be null.
 struct finding_filter {
     void *context;
     bool (*wants_launch)(void *context, const char *mangled_kernel);
     bool (*suppresses)(void *context, const struct finding *finding);
+    // Writes a finding's report, for a test runner in the program.
+    void (*word)(const struct executable *executable, const struct finding *finding, struct text *report);
     bool separates_processes; // One cause in two processes gives two findings.
 };
 

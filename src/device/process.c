@@ -4,6 +4,7 @@
 #include "device/checking.h"
 #include "device/child_launches.h"
 #include "device/memory.h"
+#include "device/python/test_findings.h"
 #include "device/reports/host.h"
 #include "device/state.h"
 #include "device/writers.h"
@@ -57,6 +58,7 @@ struct process *process_create(struct device *device, pid_t pid)
     if (device->backend->init_process)
         device->backend->init_process(process);
     checking_init_process(process);
+    test_runner_inherit(process);
 
     VEC_PUSH(device->processes, process);
     return process;
@@ -98,6 +100,7 @@ void process_destroy(struct process *process)
     if (backend->deinit_process)
         backend->deinit_process(process);
 
+    test_runner_leave(process);
     checking_deinit_process(process);
     writers_destroy(process->writers);
     host_lines_destroy(process->host_lines);

@@ -43,7 +43,8 @@ struct process {
     bool tracks_regions;               // Some region may record which of its bits have been written.
     struct stream_races *stream_races; // Null until the process uses streams while races are checked.
     VEC(struct kept_guard) guards;
-    struct writers *writers; // Null until a write has been recorded.
+    struct test_runner *test_runner; // Null unless it runs tests, or a test has started it.
+    struct writers *writers;         // Null until a write has been recorded.
 };
 
 struct process *process_create(struct device *device, pid_t pid);

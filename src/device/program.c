@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "binary/python_script.h"
 #include "device/device.h"
 #include "protocol/python.h"
 
@@ -243,13 +244,34 @@ static struct error *fork_program(struct program *program, const char *path, cha
     return failure ? error_new("cannot start %s: %s", path, strerror(failure)) : NULL;
 }
 
+// Starts the script as if its first line were "#!/usr/bin/env python3".
+static struct error *fork_python(struct program *program, const char *script, char *const *arguments,
+                                 char **environment, const struct program_setup *setup)
+{
+    VEC(char *) words = {0};
+    VEC_PUSH(words, "/usr/bin/env");
+    VEC_PUSH(words, "python3");
+    VEC_PUSH(words, (char *)script);
+    for (size_t i = 1; arguments[i]; i++)
+        VEC_PUSH(words, arguments[i]);
+    VEC_PUSH(words, NULL);
+
+    struct error *error = fork_program(program, words.items[0], words.items, environment, setup);
+    VEC_FREE(words);
+    return error;
+}
+
 struct error *program_spawn(struct program *program, const char *path, char *const *arguments,
                             const struct program_setup *setup)
 {
     struct program_environment environment = {0};
     build_environment(&environment, setup);
 
-    struct error *error = fork_program(program, path, arguments, environment.entries.items, setup);
+    struct error *error;
+    if (script_needs_python(path))
+        error = fork_python(program, path, arguments, environment.entries.items, setup);
+    else
+        error = fork_program(program, path, arguments, environment.entries.items, setup);
 
     VEC_FREE(environment.entries);
     arena_release(&environment.arena);

@@ -3,6 +3,7 @@ import { accessSync, constants, statSync } from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
+import { findInterpreter } from "./python";
 import { usesIntegratedTerminal } from "./terminal";
 
 function isProgram(file: string): boolean {
@@ -33,13 +34,13 @@ function findWarpstep(folder: vscode.WorkspaceFolder | undefined): string {
 }
 
 function configurationFor(file: string): vscode.DebugConfiguration {
-    const name = file === "${file}" ? "Debug the open CUDA file" : path.basename(file);
+    const name = file === "${file}" ? "Debug the open file's kernels" : path.basename(file);
     return { type: "warpstep", request: "launch", name, program: file };
 }
 
-function openCudaFile(): vscode.Uri | undefined {
+function openSourceFile(): vscode.Uri | undefined {
     const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
-    return editors.find((editor) => editor?.document.fileName.endsWith(".cu"))?.document.uri;
+    return editors.find((editor) => /\.(cu|py)$/.test(editor?.document.fileName ?? ""))?.document.uri;
 }
 
 function resolveDebugConfiguration(
@@ -49,9 +50,9 @@ function resolveDebugConfiguration(
     let configuration = given;
     const withoutLaunchJson = !given.request;
     if (withoutLaunchJson) {
-        const file = openCudaFile();
+        const file = openSourceFile();
         if (!file) {
-            void vscode.window.showErrorMessage("Open a saved .cu file to debug, or name a program in launch.json.");
+            void vscode.window.showErrorMessage("Open a saved .cu or .py file to debug, or name a program in launch.json.");
             return undefined;
         }
         configuration = { ...given, ...configurationFor(file.fsPath) };
@@ -66,7 +67,18 @@ function resolveDebugConfiguration(
     };
 }
 
-async function debugFile(file = openCudaFile()): Promise<void> {
+// Only now is it known what "${file}" stands for.
+async function resolveDebugConfigurationWithSubstitutedVariables(
+    folder: vscode.WorkspaceFolder | undefined,
+    configuration: vscode.DebugConfiguration,
+): Promise<vscode.DebugConfiguration> {
+    if (configuration.python || !String(configuration.program).endsWith(".py")) {
+        return configuration;
+    }
+    return { ...configuration, python: await findInterpreter(folder) };
+}
+
+async function debugFile(file = openSourceFile()): Promise<void> {
     if (file) {
         await vscode.debug.startDebugging(vscode.workspace.getWorkspaceFolder(file), configurationFor(file.fsPath));
     }
@@ -76,9 +88,11 @@ export function registerLaunching(context: vscode.ExtensionContext): void {
     const provideDebugConfigurations = () => [configurationFor("${file}")];
     context.subscriptions.push(
         vscode.commands.registerCommand("warpstep.debugFile", debugFile),
+        vscode.commands.registerCommand("warpstep.debugPythonFile", debugFile),
         vscode.debug.registerDebugConfigurationProvider("warpstep", {
             provideDebugConfigurations,
             resolveDebugConfiguration,
+            resolveDebugConfigurationWithSubstitutedVariables,
         }),
         vscode.debug.registerDebugConfigurationProvider(
             "warpstep",

@@ -94,6 +94,15 @@ export interface Build {
     failure?: string;
 }
 
+/** With `"format": { "exact": true }`, a result or a variable that is one number has one of these too. */
+export interface ExactNumber {
+    bool?: boolean;
+    /** In decimal. */
+    integer?: string;
+    /** A double's 17 digits, or "nan" or "inf" with any sign. */
+    float?: string;
+}
+
 /** Each request's arguments and result. */
 export interface Requests {
     "warpstep/focus": [{ block?: Dim3; thread?: Dim3 }, Focus];

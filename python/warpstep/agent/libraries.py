@@ -19,6 +19,7 @@ ADAPTERS: list[tuple[str, str, str]] = [
     ("triton", "triton_driver", "it needs PyTorch and NVIDIA's driver"),
     ("triton", "triton_tuning", "its autotuning may be slow, and can stop at breakpoints"),
     ("triton", "triton_launches", "its kernels show no variables"),
+    ("pytest", "pytest_loading", "findings do not fail their tests"),
 ]
 
 

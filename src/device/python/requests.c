@@ -4,6 +4,7 @@
 #include "device/process.h"
 #include "device/python/stops.h"
 #include "device/python/supplies.h"
+#include "device/python/test_findings.h"
 #include "device/state.h"
 #include "protocol/supplies.h"
 
@@ -24,6 +25,8 @@ static const struct agent_request {
 } agent_requests[] = {
     {"notice", pass_on_notice},
     {"could_stop", answer_could_stop},
+    {"take_test_findings", take_test_findings},
+    {"settle_test_findings", settle_test_findings},
     {SUPPLY_SOURCE, take_supplied_source},
     {SUPPLY_PTX, take_supplied_ptx},
 };

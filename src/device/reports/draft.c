@@ -1,6 +1,7 @@
 #include "device/reports/draft.h"
 
 #include "device/process.h"
+#include "device/python/test_findings.h"
 #include "device/reports/causes.h"
 #include "device/reports/places.h"
 #include "device/reports/whereabouts.h"
@@ -72,7 +73,6 @@ static void move_to_launch(struct draft *draft)
 
 struct finding *draft_file(struct draft *draft, bool *is_news)
 {
-    struct device *device = draft->process->device;
     if (draft->work)
         add_launch_site(draft);
     draft->essential_length = draft->message.length;
@@ -84,7 +84,7 @@ struct finding *draft_file(struct draft *draft, bool *is_news)
     struct finding_cause cause = cause_of_draft(draft);
     if (draft->work)
         move_to_launch(draft);
-    return finding_log_add(&device->findings, &device->options.filter, draft->finding, &cause, is_news);
+    return test_runner_log(draft->process, draft->finding, &cause, is_news);
 }
 
 void draft_announce(struct draft *draft)
