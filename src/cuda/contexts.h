@@ -22,6 +22,11 @@ typedef enum {
     CU_COREDUMP_MAX,
 } CUcoredumpSettings;
 
+typedef enum {
+    CU_COREDUMP_SKIP_ABORT = 16,
+    CU_COREDUMP_LIGHTWEIGHT_FLAGS = 47, // It leaves out all memory, and the code that has not been loaded.
+} CUCoredumpGenerationFlags;
+
 typedef enum { CU_LOG_LEVEL_ERROR } CUlogLevel;
 typedef unsigned CUlogIterator;
 typedef void (*CUlogsCallback)(void *data, CUlogLevel level, char *message, size_t length);

@@ -3,6 +3,7 @@
 // Each name is that of an exported symbol, with its suffix, and not the macro that cuda.h puts in front of it.
 #pragma once
 
+#include "cuda/contexts.h"
 #include "cuda/devices.h"
 #include "cuda/graphs.h"
 #include "cuda/modules.h"
@@ -28,6 +29,12 @@ DRIVER_FUNCTION(cuDeviceGetCount, int *);
 DRIVER_FUNCTION(cuDeviceGetAttribute, int *, CUdevice_attribute, CUdevice);
 DRIVER_FUNCTION(cuDevicePrimaryCtxReset, CUdevice);
 DRIVER_FUNCTION(cuDevicePrimaryCtxReset_v2, CUdevice);
+DRIVER_FUNCTION(cuInit, unsigned);
+
+// Core dumps.
+DRIVER_FUNCTION(cuCoredumpGetAttributeGlobal, CUcoredumpSettings, void *, size_t *);
+DRIVER_FUNCTION(cuCoredumpSetAttribute, CUcoredumpSettings, void *, size_t *);
+DRIVER_FUNCTION(cuCoredumpSetAttributeGlobal, CUcoredumpSettings, void *, size_t *);
 
 // Modules and kernels.
 DRIVER_FUNCTION(cuFuncGetAttribute, int *, CUfunction_attribute, CUfunction);
@@ -37,6 +44,7 @@ DRIVER_FUNCTION(cuFuncGetName, const char **, CUfunction);
 DRIVER_FUNCTION(cuKernelGetFunction, CUfunction *, CUkernel);
 DRIVER_FUNCTION(cuKernelGetLibrary, CUlibrary *, CUkernel);
 DRIVER_FUNCTION(cuKernelGetName, const char **, CUkernel);
+DRIVER_FUNCTION(cuKernelGetParamInfo, CUkernel, size_t, size_t *, size_t *);
 DRIVER_FUNCTION(cuLibraryGetGlobal, CUdeviceptr *, size_t *, CUlibrary, const char *);
 DRIVER_FUNCTION(cuLibraryGetKernel, CUkernel *, CUlibrary, const char *);
 DRIVER_FUNCTION(cuLibraryGetManaged, CUdeviceptr *, size_t *, CUlibrary, const char *);
@@ -102,6 +110,10 @@ DRIVER_FUNCTION(cuStreamBeginCapture_v2, CUstream, CUstreamCaptureMode);
 DRIVER_FUNCTION(cuStreamCreate, CUstream *, unsigned);
 DRIVER_FUNCTION(cuStreamDestroy_v2, CUstream);
 DRIVER_FUNCTION(cuStreamEndCapture, CUstream, CUgraph *);
+DRIVER_FUNCTION(cuStreamGetCaptureInfo_v2, CUstream, CUstreamCaptureStatus *, uint64_t *, CUgraph *,
+                const CUgraphNode **, size_t *);
+DRIVER_FUNCTION(cuStreamGetCaptureInfo_v3, CUstream, CUstreamCaptureStatus *, uint64_t *, CUgraph *,
+                const CUgraphNode **, const CUgraphEdgeData **, size_t *);
 DRIVER_FUNCTION(cuStreamIsCapturing, CUstream, CUstreamCaptureStatus *);
 DRIVER_FUNCTION(cuStreamQuery, CUstream);
 DRIVER_FUNCTION(cuStreamSynchronize, CUstream);

@@ -88,7 +88,7 @@ static void name_by_descriptor(struct text *path)
         descriptor = open(path->bytes, O_RDONLY | O_CLOEXEC);
 
     path->length = 0;
-    text_format(path, "/proc/%d/fd/%d", (int)getpid(), descriptor);
+    program_path_of_descriptor(getpid(), descriptor, path);
 }
 
 struct error *program_find_part(const char *name, struct text *path)
@@ -358,6 +358,11 @@ int program_mpi_rank(pid_t pid)
 
     fclose(environment);
     return rank;
+}
+
+void program_path_of_descriptor(pid_t pid, int descriptor, struct text *path)
+{
+    text_format(path, "/proc/%d/fd/%d", (int)pid, descriptor);
 }
 
 static bool move_memory(pid_t pid, uint64_t address, void *bytes, size_t size, bool writes)

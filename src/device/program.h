@@ -83,6 +83,8 @@ void program_pause_process(pid_t pid, bool paused);
 unsigned program_thread_count(pid_t pid);
 // Gives a negative number unless the process runs under MPI.
 int program_mpi_rank(pid_t pid);
+// Gives a path by which warpstep can open a file that the process has open.
+void program_path_of_descriptor(pid_t pid, int descriptor, struct text *path);
 // If these fail, errno says why.
 bool program_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size);
 bool program_write_memory(pid_t pid, uint64_t address, const void *bytes, size_t size);

@@ -101,7 +101,7 @@ enum status request_find_kernel(struct client *client, struct reply *reply)
     return SUCCESS;
 }
 
-static void answer_after_findings(struct client *client)
+void request_answer_after_findings(struct client *client)
 {
     struct device *device = client->process->device;
     client->rejected_work = (struct request){0};
@@ -114,19 +114,19 @@ static void answer_after_findings(struct client *client)
 void request_serve_failed_call(struct client *client)
 {
     report_failed_call(client);
-    answer_after_findings(client);
+    request_answer_after_findings(client);
 }
 
 void request_serve_host_fault(struct client *client)
 {
     report_host_fault(client);
-    answer_after_findings(client);
+    request_answer_after_findings(client);
 }
 
 void request_serve_lost_buffer(struct client *client)
 {
     report_lost_buffer(client);
-    answer_after_findings(client);
+    request_answer_after_findings(client);
 }
 
 // A thread that is given a handle cannot be held, since its answer would be lost.
@@ -134,7 +134,7 @@ void request_serve_annotation(struct client *client)
 {
     uint64_t handle = annotations_serve(client);
     if (handle == NO_ANNOTATION)
-        answer_after_findings(client);
+        request_answer_after_findings(client);
     else
         client_reply(client, (struct reply){.handle = handle}, NULL);
 }
@@ -142,5 +142,5 @@ void request_serve_annotation(struct client *client)
 void request_serve_transfer_check(struct client *client)
 {
     annotations_check_transfer(client->process, &client->request);
-    answer_after_findings(client);
+    request_answer_after_findings(client);
 }

@@ -19,8 +19,10 @@ enum status request_notice(struct client *client, struct reply *reply);
 enum status request_load_module(struct client *client, struct reply *reply);
 enum status request_find_kernel(struct client *client, struct reply *reply);
 
-// These file any finding that there is and then answer. A thread that has caused a new finding is held until that has
-// been reported, so that a debugger can show where it is.
+// A thread that has caused a new finding is held until that has been reported, so that a debugger can show where it is.
+void request_answer_after_findings(struct client *client);
+
+// These file any finding that there is, and then answer in that way.
 void request_serve_failed_call(struct client *client);
 void request_serve_host_fault(struct client *client);
 void request_serve_lost_buffer(struct client *client);

@@ -18,5 +18,5 @@ file(GLOB_RECURSE tap_sources CONFIGURE_DEPENDS tap/*.c)
 add_library(warpstep-tap SHARED ${tap_sources} ${common_sources})
 set_target_properties(warpstep-tap PROPERTIES C_VISIBILITY_PRESET hidden)
 target_compile_options(warpstep-tap PRIVATE -g0) # So that its frames are not taken for the user's.
-target_link_options(warpstep-tap PRIVATE -Wl,-z,defs -Wl,-z,now -Wl,-Bsymbolic)
+target_link_options(warpstep-tap PRIVATE -static-libgcc -Wl,-z,defs -Wl,-z,now -Wl,-Bsymbolic)
 target_link_libraries(warpstep-tap PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

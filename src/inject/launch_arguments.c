@@ -27,6 +27,11 @@ static bool copy_extra_buffer(void **extra, uint8_t *packed, size_t size)
     return true;
 }
 
+const uint8_t *launch_arguments_buffer(struct launch_arguments arguments)
+{
+    return arguments.pointers ? NULL : find_extra_buffer(arguments.extra).data;
+}
+
 uint16_t launch_arguments_buffer_bytes(struct launch_arguments arguments)
 {
     return arguments.pointers ? 0 : (uint16_t)MIN(find_extra_buffer(arguments.extra).size, UINT16_MAX);

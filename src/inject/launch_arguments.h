@@ -16,6 +16,8 @@ struct launch_arguments {
     void **extra;    // Keys and values that name one buffer of packed arguments.
 };
 
+// Gives the buffer of packed arguments, or null if they were not passed that way.
+const uint8_t *launch_arguments_buffer(struct launch_arguments arguments);
 // Gives the size of the buffer of packed arguments, as far as it fits, or zero if they were not passed that way.
 uint16_t launch_arguments_buffer_bytes(struct launch_arguments arguments);
 

@@ -109,6 +109,9 @@ static_assert(sizeof(struct tap_notification) == 304, "raise PROTOCOL_VERSION");
 struct tap_failure {
     struct request work; // What the call would have been to the virtual GPU, as far as that explains its failure.
     uint32_t most_threads, registers; // For a launch, these are what the driver says of its kernel.
+
+    uint32_t has_dump; // A kernel has faulted, and the driver has begun a core dump.
+    int32_t dump;      // Its descriptor in the program.
 };
 
 // What only the driver knows about a launch.
@@ -152,6 +155,8 @@ enum tap_command {
     TAP_COMMAND_FETCH,
     // The helper thread writes it in the same way.
     TAP_COMMAND_STORE,
+    // Says what a core dump holds. The payload is a tap_launch_search, and tap_launch_suspects are left at TAP_BULK_AT.
+    TAP_COMMAND_FIND_LAUNCH,
 };
 
 struct tap_call {
@@ -170,3 +175,25 @@ struct tap_merge {
     uint64_t host_address, size;
 };
 static_assert(sizeof(struct tap_merge) == 16, "raise PROTOCOL_VERSION");
+
+// The launch that a core dump is about.
+struct tap_launch_search {
+    uint32_t status;         // The error that the program is to get for the fault.
+    struct dim3 grid, block; // They are zero, and there are no parameters, if the dump has only the kernel's name.
+    uint32_t name_length, parameter_bytes;
+    uint8_t bytes[]; // The name, and then the parameters as the driver lays them out.
+};
+static_assert(sizeof(struct tap_launch_search) == 36, "raise PROTOCOL_VERSION");
+
+// A launch that may be the one that faulted.
+struct suspected_launch {
+    uint64_t origin[ORIGIN_DEPTH];
+    struct graph_step graph_step;
+};
+
+// The places from which such a launch was made and may still have been running, the earliest first.
+struct tap_launch_suspects {
+    uint64_t count;
+    struct suspected_launch items[16];
+};
+static_assert(sizeof(struct tap_launch_suspects) == 8456, "raise PROTOCOL_VERSION");

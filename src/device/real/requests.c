@@ -3,6 +3,7 @@
 #include "device/python/requests.h"
 #include "device/real/commands.h"
 #include "device/real/discovery.h"
+#include "device/real/dumped_faults.h"
 #include "device/real/notices.h"
 #include "device/real/notifications.h"
 #include "device/real/state.h"
@@ -136,29 +137,39 @@ static void note_rejected_work(struct client *client, const struct tap_failure *
 }
 
 // Makes the request into a REQUEST_FAILED_CALL.
-static void unwrap_failure(struct client *client)
+static struct tap_failure unwrap_failure(struct client *client)
 {
-    if (client->payload.count > sizeof(struct tap_failure))
-        note_rejected_work(client, (const struct tap_failure *)client->payload.items);
+    struct tap_failure failure = {0};
+    if (client->payload.count > sizeof failure)
+        memcpy(&failure, client->payload.items, sizeof failure);
+    note_rejected_work(client, &failure);
 
     size_t names_offset = MIN(client->payload.count, sizeof(struct tap_failure));
     client->payload.count -= names_offset;
     memmove(client->payload.items, client->payload.items + names_offset, client->payload.count + 1);
     client->request.kind = REQUEST_FAILED_CALL;
+    return failure;
 }
 
 static void tell_of_kernel_fault(struct real_gpu *real, const struct client *client)
 {
     AUTO_FREE char *site = host_site(client->process->pid, client->request.origin);
-    notice_add(real,
-               "A kernel has faulted on the GPU: %s%s%s gave %s. To find the access, use `warpstep check`, or debug "
-               "with --scout-all or --device cpu.",
-               client_payload_text(client), site ? " at " : "", site ? site : "", client_payload_second_text(client));
+    const char *advice = "To find the access, use `warpstep check`, or debug with --scout-all or --device cpu.";
+    if (shared_header(client->process->device)->checking)
+        advice = "The driver has given warpstep no core dump of it. If the kernel has PTX, try --device cpu.";
+
+    notice_add(real, "A kernel has faulted on the GPU: %s%s%s gave %s. %s", client_payload_text(client),
+               site ? " at " : "", site ? site : "", client_payload_second_text(client), advice);
 }
 
 static void serve_failure(struct real_gpu *real, struct client *client)
 {
-    unwrap_failure(client);
+    struct tap_failure failure = unwrap_failure(client);
+    if (failure.has_dump && explain_dumped_fault(real, failure.dump)) {
+        request_answer_after_findings(client);
+        return;
+    }
+
     if (client->request.failure.is_kernel_fault)
         tell_of_kernel_fault(real, client);
 

@@ -3,17 +3,11 @@
 
 #include "device/findings.h"
 #include "dump/fault.h"
-#include "protocol/graph_step.h"
+#include "protocol/tap.h"
 #include "symbols/ownership.h"
 
 struct client;
 struct device;
-
-// A launch that may be the one that faulted.
-struct suspected_launch {
-    uint64_t origin[ORIGIN_DEPTH];
-    struct graph_step graph_step;
-};
 
 // Files and announces the finding of a dump that the client's process has caused, and takes over the dump. The caller
 // still has to answer the client, and should hold it until the finding is reported.

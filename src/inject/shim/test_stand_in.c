@@ -23,7 +23,8 @@
 // The tap is loaded first, so the lookup finds its hook.
 static void *begin_call_through_tap(const char *name)
 {
-    driver_initialize();
+    cuInit_fn *initialize = dlsym(RTLD_DEFAULT, "cuInit");
+    initialize(0);
     context_provide();
     return dlsym(RTLD_DEFAULT, name);
 }

@@ -6,7 +6,10 @@
 
 #include "base/limits.h"
 #include "inject/tap/connection.h"
+#include "inject/tap/core_dumps.h"
 #include "inject/tap/driver.h"
+#include "inject/tap/failures.h"
+#include "inject/tap/launch_log.h"
 #include "inject/tap/modules.h"
 
 // Only the bytes that changed are written, since the host may be changing those in between.
@@ -38,12 +41,28 @@ static enum status launch_on_gpu(struct request_context *context, bool passes)
     return context->launch_status;
 }
 
+// Once a kernel has faulted, warpstep must not go on as if the GPU's memory meant anything.
+static enum status call_driver(const struct tap_call *call)
+{
+    enum status status = driver_call_for_device(call);
+    return dump_is_waiting() ? LAUNCH_FAILURE : status;
+}
+
+static enum status find_launch(const struct tap_launch_search *search)
+{
+    sticky_status = search->status;
+    log_find_launch(search, shared_area(TAP_BULK_AT));
+    return SUCCESS;
+}
+
 enum status carry_out_command(enum tap_command command, const void *payload, size_t size,
                               struct request_context *context)
 {
     switch (command) {
     case TAP_COMMAND_CALL:
-        return driver_call_for_device(payload);
+        return call_driver(payload);
+    case TAP_COMMAND_FIND_LAUNCH:
+        return find_launch(payload);
     case TAP_COMMAND_VARIABLE:
         return module_find_variable(context->module, payload, shared_area(TAP_WORDS_AT));
     case TAP_COMMAND_MERGE:

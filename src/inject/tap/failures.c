@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "inject/tap/connection.h"
+#include "inject/tap/core_dumps.h"
+#include "inject/tap/launch_log.h"
 #include "inject/tap/runtime.h"
 
 enum status sticky_status;
@@ -34,11 +36,9 @@ bool failure_is_news(enum status status)
     return is_kernel_fault(status) || shared_header()->checking;
 }
 
-void report_named_failure(const char *call, enum status status, const char *error, const struct tap_failure *failure)
+static void send_failure(const char *call, enum status status, const char *error, const struct tap_failure *failure)
 {
     static const struct tap_failure unexplained;
-    if (runtime_keeps_failure(failure))
-        return;
     if (is_kernel_fault(status))
         has_reported_fault = true;
 
@@ -59,28 +59,67 @@ void report_named_failure(const char *call, enum status status, const char *erro
     connection_ask(request, payload.bytes, NULL, NULL);
 }
 
-void report_driver_failure(const struct hook *hook, enum status status, const struct tap_failure *failure)
+void report_named_failure(const char *call, enum status status, const char *error, const struct tap_failure *failure)
+{
+    if (!runtime_keeps_failure(failure))
+        send_failure(call, status, error, failure);
+}
+
+static const char *name_of_error(enum status status)
 {
     const char *error = NULL;
     DRIVER(cuGetErrorName)(status, &error);
-    report_named_failure(hook->name, status, error, failure);
+    return error;
+}
+
+void report_driver_failure(const struct hook *hook, enum status status, const struct tap_failure *failure)
+{
+    report_named_failure(hook->name, status, name_of_error(status), failure);
+}
+
+enum status report_any_dump(const char *call, enum status status)
+{
+    int dump = dump_take();
+    if (dump == NO_DUMP)
+        return status;
+
+    // warpstep corrects this once it has read the dump.
+    sticky_status = is_kernel_fault(status) ? status : LAUNCH_FAILURE;
+    send_failure(call, sticky_status, name_of_error(sticky_status),
+                 &(struct tap_failure){.has_dump = true, .dump = dump});
+    return sticky_status;
+}
+
+__attribute__((destructor)) static void report_dump_at_exit(void)
+{
+    report_any_dump("exit", SUCCESS);
 }
 
 enum status report_failure(const struct hook *hook, enum status status, const struct request *work)
 {
+    status = report_any_dump(hook->name, status);
     if (failure_is_news(status))
         report_driver_failure(hook, status, work ? &(struct tap_failure){.work = *work} : NULL);
     return status;
 }
 
+static enum status after_context_wait(enum status status, CUcontext context, uint64_t position)
+{
+    if (status == SUCCESS)
+        log_context_wait(context, position);
+    return status;
+}
+
 HOOK(cuCtxSynchronize, 2000, (), ())
 {
-    return FORWARD();
+    uint64_t position = log_position();
+    return after_context_wait(FORWARD(), NULL, position);
 }
 
 HOOK(cuCtxSynchronize_v2, 13000, (CUcontext context), (context))
 {
-    return FORWARD(context);
+    uint64_t position = log_position();
+    return after_context_wait(FORWARD(context), context, position);
 }
 
 HOOK(cuEventSynchronize, 2000, (CUevent event), (event))
@@ -95,7 +134,11 @@ HOOK(cuEventQuery, 2000, (CUevent event), (event))
 
 STREAM_HOOK(cuStreamSynchronize, _ptsz, 2000, (CUstream stream), (stream))
 {
-    return FORWARD(stream);
+    uint64_t position = log_position();
+    enum status status = FORWARD(stream);
+    if (status == SUCCESS)
+        log_stream_wait(hook_explicit_stream(hook, stream), position);
+    return status;
 }
 
 STREAM_HOOK(cuStreamQuery, _ptsz, 2000, (CUstream stream), (stream))

@@ -15,7 +15,11 @@ bool failure_is_news(enum status status);
 void report_named_failure(const char *call, enum status status, const char *error, const struct tap_failure *failure);
 void report_driver_failure(const struct hook *hook, enum status status, const struct tap_failure *failure);
 
-// Reports the status if it is news, and gives it back.
+// If the driver has written a core dump, this reports the fault and gives its error. Otherwise it gives the status
+// back.
+enum status report_any_dump(const char *call, enum status status);
+
+// Reports a dump, or the status if it is news, and gives what the program is to get.
 // `work` is what the call would have been to the virtual GPU, if that helps to explain the failure, or else null.
 enum status report_failure(const struct hook *hook, enum status status, const struct request *work);
 

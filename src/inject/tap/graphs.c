@@ -4,6 +4,8 @@
 #include "inject/tap/connection.h"
 #include "inject/tap/failures.h"
 #include "inject/tap/graph_nodes.h"
+#include "inject/tap/launch_log.h"
+#include "inject/tap/launch_watch.h"
 #include "inject/tap/launches.h"
 #include "inject/tap/stream_capture.h"
 #include "inject/tap/tables.h"
@@ -14,6 +16,7 @@ struct executable_graph {
     bool has_disabled_nodes;                 // The copy cannot follow that, and an update does not undo it.
     VEC(CUDA_KERNEL_NODE_PARAMS_v2) kernels; // Only their handles and shapes stay valid.
     struct graph_step last_launch;           // It names no node.
+    struct logged_graph *logged;             // It may be null.
 };
 
 static struct number_map executables; // By handle.
@@ -63,6 +66,7 @@ static void forget(CUgraphExec handle)
     if (executable->copy)
         DRIVER(cuGraphDestroy)(executable->copy);
     VEC_FREE(executable->kernels);
+    logged_graph_release(executable->logged);
     free(executable);
 }
 
@@ -71,6 +75,7 @@ static void remember(CUgraphExec handle, CUgraph graph, struct graph_step last_l
     forget(handle);
     struct executable_graph *executable = NEW(struct executable_graph);
     executable->last_launch = last_launch;
+    executable->logged = logged_graph_create(graph);
     survey(executable, graph);
 
     bool needs_copy = shared_header()->watching && !executable->obstacle;
@@ -166,7 +171,11 @@ static enum status after_node_change(enum status status, CUgraphExec handle, CUg
     if (status != SUCCESS)
         return status;
     struct executable_graph *executable = find_executable(handle);
-    if (!executable || !executable->copy)
+    if (!executable)
+        return SUCCESS;
+
+    logged_graph_note_change(executable->logged);
+    if (!executable->copy)
         return SUCCESS;
 
     if (!setter)
@@ -251,11 +260,17 @@ STREAM_HOOK(cuGraphLaunch, _ptsz, 10000, (CUgraphExec handle, CUstream stream), 
         return FORWARD(handle, stream);
 
     executable->last_launch.launch++;
+    log_graph_launch(executable->logged, explicit_stream, &executable->last_launch);
+
+    enum status status;
     if (!executable->obstacle && any_kernel_could_stop(executable)) {
-        enum status status = graph_run_by_nodes(executable->copy, explicit_stream, &executable->last_launch);
-        return report_failure(hook, status, NULL);
+        status = graph_run_by_nodes(executable->copy, explicit_stream, &executable->last_launch);
+    } else {
+        announce_kernels(executable, explicit_stream);
+        status = sticky_status ? sticky_status : original(handle, stream);
     }
 
-    announce_kernels(executable, explicit_stream);
-    return FORWARD(handle, stream);
+    if (status == SUCCESS)
+        await_if_checking(explicit_stream);
+    return report_failure(hook, status, NULL);
 }

@@ -4,6 +4,7 @@
 #include "inject/python/stops.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/failures.h"
+#include "inject/tap/launch_watch.h"
 #include "inject/tap/modules.h"
 #include "inject/tap/stream_capture.h"
 
@@ -268,6 +269,7 @@ static enum status submit(const struct launch_call *call, enum status (*forward)
     struct program_launch launch = call->launch;
     launch.stream = hook_explicit_stream(call->hook, launch.stream);
     enum status status = forward_or_hold(call, &launch, forward);
+    status = watch_launch(call->hook, &launch, status);
     if (!failure_is_news(status))
         return status;
 

@@ -37,7 +37,7 @@ static struct tap_module *find_module(const void *handle)
     return number_map_get(&modules, (uintptr_t)handle);
 }
 
-static struct tap_kernel *find_known_kernel(const void *handle)
+struct tap_kernel *kernel_find_known(const void *handle)
 {
     return number_map_get(&kernels, (uintptr_t)handle);
 }
@@ -168,10 +168,11 @@ HOOK(cuLibraryGetModule, 12000, (CUmodule * module, CUlibrary library), (module,
 // The driver reuses handles, so the table may by now have another kernel under this one's.
 static void destroy_kernel(struct tap_kernel *kernel)
 {
-    if (find_known_kernel(kernel->handle) == kernel)
+    if (kernel_find_known(kernel->handle) == kernel)
         number_map_remove(&kernels, (uintptr_t)kernel->handle);
     free(kernel->name);
     free(kernel->parameters.items);
+    VEC_FREE(kernel->driver_parameters);
     free(kernel);
 }
 
@@ -215,7 +216,7 @@ static void add_kernel(struct tap_module *module, void *handle, const char *name
 {
     if (!module)
         return;
-    const struct tap_kernel *known = find_known_kernel(handle);
+    const struct tap_kernel *known = kernel_find_known(handle);
     if (known && known->module == module && string_equal(known->name, name))
         return;
 
@@ -248,7 +249,7 @@ HOOK(cuKernelGetFunction, 12000, (CUfunction * function, CUkernel kernel), (func
 {
     enum status status = original(function, kernel);
     TABLES_LOCKED;
-    const struct tap_kernel *known = find_known_kernel(kernel);
+    const struct tap_kernel *known = kernel_find_known(kernel);
     if (status == SUCCESS && known)
         add_kernel(known->module, *function, known->name, true);
     return status;
@@ -274,12 +275,12 @@ static void ask_driver_about_kernel(void *handle)
 struct tap_kernel *kernel_find(void *handle)
 {
     TABLES_LOCKED;
-    struct tap_kernel *kernel = find_known_kernel(handle);
+    struct tap_kernel *kernel = kernel_find_known(handle);
     if (kernel || !handle)
         return kernel;
 
     ask_driver_about_kernel(handle);
-    return find_known_kernel(handle);
+    return kernel_find_known(handle);
 }
 
 void kernels_forget_context(unsigned context)

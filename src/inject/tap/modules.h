@@ -18,6 +18,10 @@ struct tap_kernel {
     void *handle;
     bool is_function; // The handle is a CUfunction. Otherwise it is a library's CUkernel, which serves every context.
 
+    // These two are filled in for the first launch that is logged. The hash is zero until then.
+    uint64_t name_hash;
+    VEC(struct kernel_parameter) driver_parameters;
+
     // The rest is what warpstep has said of it.
     bool lacks_ptx;
     uint64_t passed_generation; // In this generation of the shared header, the kernel cannot stop.
@@ -31,6 +35,8 @@ struct tap_kernel {
 
 // Takes a CUfunction or a CUkernel. Gives null for one that the driver made by itself.
 struct tap_kernel *kernel_find(void *handle);
+// The same without asking the driver, so the handle may be stale. The caller holds the tables' lock.
+struct tap_kernel *kernel_find_known(const void *handle);
 
 // Makes the kernel known to warpstep in this context, for a launch in `stream`, and gives whether warpstep has code for
 // it. The caller holds the connection's lock.

@@ -3,6 +3,7 @@
 #include "inject/tap/annotations.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/failures.h"
+#include "inject/tap/launch_log.h"
 #include "inject/tap/margins.h"
 
 static struct copy_side on_device(CUdeviceptr address)
@@ -57,7 +58,11 @@ STREAM_HOOK(cuMemcpyHtoD_v2, _ptds, 3020, (CUdeviceptr to, const void *from, siz
 STREAM_HOOK(cuMemcpyDtoH_v2, _ptds, 3020, (void *to, CUdeviceptr from, size_t size), (to, from, size))
 {
     struct request work = copy_work(anywhere((uintptr_t)to), on_device(from), size);
-    return FORWARD_IF_IN_BOUNDS(&work, to, from, size);
+    uint64_t position = log_position();
+    enum status status = FORWARD_IF_IN_BOUNDS(&work, to, from, size);
+    if (status == SUCCESS && size)
+        log_stream_wait(hook_explicit_stream(hook, NULL), position);
+    return status;
 }
 
 STREAM_HOOK(cuMemcpyDtoD_v2, _ptds, 3020, (CUdeviceptr to, CUdeviceptr from, size_t size), (to, from, size))
