@@ -52,7 +52,9 @@ function resolveDebugConfiguration(
     if (withoutLaunchJson) {
         const file = openSourceFile();
         if (!file) {
-            void vscode.window.showErrorMessage("Open a saved .cu or .py file to debug, or name a program in launch.json.");
+            void vscode.window.showErrorMessage(
+                "Open a saved .cu or .py file to debug, or name a program in launch.json.",
+            );
             return undefined;
         }
         configuration = { ...given, ...configurationFor(file.fsPath) };

@@ -15,7 +15,9 @@ const environmentFolders = [".venv", "venv", ".conda"];
 
 async function selectedInterpreter(folder: vscode.WorkspaceFolder | undefined): Promise<string | undefined> {
     try {
-        const extension = await vscode.extensions.getExtension<PythonExtension | undefined>("ms-python.python")?.activate();
+        const extension = await vscode.extensions
+            .getExtension<PythonExtension | undefined>("ms-python.python")
+            ?.activate();
         const environments = extension?.environments;
 
         // The selection may be an environment's folder, and not its interpreter.
