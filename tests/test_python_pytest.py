@@ -20,6 +20,8 @@ OUTCOMES = {
     "test_overrun[8]": "failure",
     "test_overrun[16]": "failure",
     "test_clean_after_overrun": "passed",
+    "test_own_stream[1]": "passed",
+    "test_own_stream[2]": "passed",
     "test_set_up": "error",
     "test_tear_down": "error",
     "test_fails_anyway": "failure",

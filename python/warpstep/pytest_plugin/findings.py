@@ -30,8 +30,11 @@ class News:
     known_kinds: list[str]
 
 
-def synchronize_real_gpu() -> bool:
-    """A kernel with no PTX is not held, so its fault comes to light only at a wait. Gives whether there was one."""
+def synchronize() -> bool:
+    """Gives whether a kernel has faulted.
+
+    The wait brings out the fault of a kernel that has no PTX, and keeps one test's streams from racing with the next's.
+    """
     try:
         driver = ctypes.CDLL("libcuda.so.1", mode=os.RTLD_NOLOAD)
     except OSError:
@@ -44,16 +47,22 @@ def synchronize_real_gpu() -> bool:
     return status in FAULTS
 
 
-def take_news() -> News:
-    """What has happened since the last call, in this process and in those that it has started."""
-    has_faulted = link.ON_REAL_GPU and synchronize_real_gpu()
-
+def await_virtual_gpu() -> bool:
+    """Gives whether a kernel has faulted. A call of the driver that could not succeed would itself be a finding."""
     deadline = monotonic() + PATIENCE_SECONDS
-    while (reply := link.ask("take_test_findings", patient=monotonic() < deadline)).get("busy"):
+    while (work := link.ask("describe_test_work")["work"]) == "busy" and monotonic() < deadline:
         sleep(POLL_SECONDS)
 
-    if not link.ON_REAL_GPU:
-        has_faulted = reply.get("faulted", False)
+    if work == "done":
+        return synchronize()
+    return bool(work == "faulted")
+
+
+def take_news() -> News:
+    """What has happened since the last call, in this process and in those that it has started."""
+    has_faulted = synchronize() if link.ON_REAL_GPU else await_virtual_gpu()
+
+    reply = link.ask("take_test_findings")
     findings = [Finding(each["kind"], each["report"]) for each in reply.get("findings", [])]
     return News(findings, has_faulted, reply.get("kinds", []))
 

@@ -25,6 +25,7 @@ static const struct agent_request {
 } agent_requests[] = {
     {"notice", pass_on_notice},
     {"could_stop", answer_could_stop},
+    {"describe_test_work", describe_test_work},
     {"take_test_findings", take_test_findings},
     {"settle_test_findings", settle_test_findings},
     {SUPPLY_SOURCE, take_supplied_source},

@@ -161,12 +161,25 @@ static bool is_shown(const struct device *device, const struct finding *finding)
 }
 
 // A launch holds its thread, unless it has to wait for something such as a host function.
-static bool has_new_work(const struct process *process, const struct test_runner *runner)
+static const char *state_of_work(const struct process *process, const struct test_runner *runner)
 {
+    if (process->sticky_status)
+        return "faulted";
+
     for (const struct work *work = process->device->queue.first; work; work = work->next)
         if (work->process == process && work->serial > runner->last_serial)
-            return true;
-    return false;
+            return "busy";
+    if (work_is_queued_for(process))
+        return "lingering";
+
+    bool has_launched = process->checker && process->device->checked_processes.items[process->checked_index].launches;
+    return has_launched || process->stream_races ? "done" : "none";
+}
+
+struct error *describe_test_work(struct process *process, const json_t *request, json_t *reply)
+{
+    json_object_set_new(reply, "work", json_string(state_of_work(process, own_runner(process))));
+    return NULL;
 }
 
 static json_t *describe_sighting(const struct device *device, const struct test_sighting *sighting)
@@ -214,14 +227,8 @@ struct error *take_test_findings(struct process *process, const json_t *request,
         return error_new("only `warpstep check` charges findings to tests");
 
     struct test_runner *runner = own_runner(process);
-    if (json_is_true(json_object_get(request, "patient")) && has_new_work(process, runner)) {
-        json_object_set_new(reply, "busy", json_true());
-        return NULL;
-    }
-
     runner->last_serial = device->queue.last_serial;
     json_object_set_new(reply, "findings", take_sightings(device, runner));
-    json_object_set_new(reply, "faulted", json_boolean(process->sticky_status != SUCCESS));
     json_object_set_new(reply, "kinds", list_kinds());
     return NULL;
 }

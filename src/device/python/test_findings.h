@@ -18,9 +18,12 @@ void test_runner_leave(struct process *process);
 struct finding *test_runner_log(struct process *process, struct finding candidate, const struct finding_cause *cause,
                                 bool *is_news);
 
-// Gives the "findings" that have come up since the last time, each with its "kind" and "report". "faulted" says that
-// the process's CUDA calls all fail, and "kinds" names every kind. If the request is "patient" and work that was
-// submitted in that time has yet to end, the answer is only "busy".
+// On the virtual GPU, gives the state of the process's "work". It is "none" if there has been none, and "done" if all
+// has ended. It is "busy" while some waits that was submitted since the findings were last taken, and "lingering" while
+// only older work does. It is "faulted" if all of the process's CUDA calls fail.
+agent_handler describe_test_work;
+// Gives the "findings" that have come up since the last time, each with its "kind" and "report". "kinds" names every
+// kind.
 agent_handler take_test_findings;
 // Says that the findings of the last answer have been charged to a test. "excused" has a flag for each, which is true
 // if the test was content with it. Findings that are taken and never settled remain warpstep's to report.

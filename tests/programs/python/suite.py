@@ -41,6 +41,11 @@ def test_clean_after_overrun():
     kernels.run_fill(8, 7)
 
 
+@pytest.mark.parametrize("turn", [1, 2])
+def test_own_stream(turn):
+    kernels.run_in_new_stream()
+
+
 def test_set_up(bad_start):
     pass
 

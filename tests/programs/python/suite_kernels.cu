@@ -41,6 +41,15 @@ extern "C" void run_insist(int value)
     insist<<<1, 1>>>(value);
 }
 
+// Two calls race, unless the host waits between them.
+extern "C" void run_in_new_stream()
+{
+    static float *out = allocate(8);
+    cudaStream_t stream;
+    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    fill<<<1, 64, 0, stream>>>(out, 7);
+}
+
 // The launch waits behind a host function, so it is still to come when this returns.
 extern "C" void run_late_overrun(void (*delay)(void *))
 {
