@@ -24,6 +24,12 @@ const char *path_below(const char *path, const char *folder);
 // Null if none fits.
 const struct path_substitution *find_substitution(const struct source_paths *paths, const char *path);
 
+// Such a file's only C++ is in its excerpts (binary/supplies.h).
+static inline bool is_python_source(const char *path)
+{
+    return ends_with(path, ".py");
+}
+
 // Where a source file is on this machine, or null. A capture's files are nowhere.
 const char *locate_source(const struct executable *executable, const char *path, struct arena *arena);
 

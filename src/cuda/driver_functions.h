@@ -62,6 +62,13 @@ DRIVER_FUNCTION(cuModuleLoadDataEx, CUmodule *, const void *, unsigned, CUjit_op
 DRIVER_FUNCTION(cuModuleLoadFatBinary, CUmodule *, const void *);
 DRIVER_FUNCTION(cuModuleUnload, CUmodule);
 
+// Linking.
+DRIVER_FUNCTION(cuLinkAddData_v2, CUlinkState, CUjitInputType, void *, size_t, const char *, unsigned, CUjit_option *,
+                void **);
+DRIVER_FUNCTION(cuLinkAddFile_v2, CUlinkState, CUjitInputType, const char *, unsigned, CUjit_option *, void **);
+DRIVER_FUNCTION(cuLinkComplete, CUlinkState, void **, size_t *);
+DRIVER_FUNCTION(cuLinkDestroy, CUlinkState);
+
 // Copies and fills.
 DRIVER_FUNCTION(cuMemcpy, CUdeviceptr, CUdeviceptr, size_t);
 DRIVER_FUNCTION(cuMemcpy3DAsync_v2, const CUDA_MEMCPY3D *, CUstream);

@@ -22,6 +22,7 @@ typedef enum {
     CU_JIT_OPTIMIZATION_LEVEL = 7,
 } CUjit_option;
 
+typedef struct CUlinkState_st *CUlinkState;
 typedef enum { CU_JIT_INPUT_CUBIN, CU_JIT_INPUT_PTX, CU_JIT_INPUT_FATBINARY } CUjitInputType;
 typedef enum { CU_LIBRARY_BINARY_IS_PRESERVED = 1 } CUlibraryOption;
 typedef enum { CU_MODULE_LAZY_LOADING = 2 } CUmoduleLoadingMode;

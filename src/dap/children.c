@@ -5,6 +5,7 @@
 #include "dap/pipeline.h"
 #include "dap/server.h"
 #include "dap/views.h"
+#include "debugger/build_advice.h"
 
 // Frees the list of values.
 static void add_values(struct server *server, value_list *values, item_list *children)
@@ -36,7 +37,7 @@ static void add_remarks_on_locals(struct server *server, const struct tree_item 
         VEC_PUSH(*children, item_of_value(&server->items, &returned));
 
     if (frame_lacks_variable_information(&scope->frame))
-        VEC_PUSH(*children, text_item(scope, "(no variables)", "Build with nvcc -G to see them."));
+        VEC_PUSH(*children, text_item(scope, "(no variables)", frame_build_advice(&scope->frame)));
 }
 
 static void add_variables(struct server *server, const struct tree_item *scope, item_list *children)

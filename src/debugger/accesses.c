@@ -6,6 +6,7 @@
 #include "debugger/accesses.h"
 
 #include "debugger/access_names.h"
+#include "debugger/build_advice.h"
 #include "debugger/state.h"
 #include "doctor/line_runs.h"
 #include "engine/look_ahead.h"
@@ -165,7 +166,7 @@ struct error *frame_list_accesses(const struct frame *frame, struct arena *arena
     if (frame->side != FRAME_DEVICE)
         return error_new("Only a line of device code can be asked for its accesses.");
     if (!frame->position.file)
-        return error_new("This code has no lines. Build it with nvcc -lineinfo or -G.");
+        return error_new("This code has no lines. %s", frame_build_advice(frame));
 
     struct debugger *debugger = frame->debugger;
     const struct stack_frame *own = focus_frame(debugger, frame->handle.index);

@@ -4,6 +4,7 @@
 #include "binary/cubin.h"
 #include "binary/fatbin.h"
 #include "symbols/module.h"
+#include "symbols/producers.h"
 #include "symbols/recover.h"
 #include "symbols/source/sites.h"
 
@@ -105,6 +106,14 @@ static struct error *explain_missing_ptx(struct package *package, const fatbin_e
     }
 
     package->defect = DEFECT_MACHINE_CODE;
+    const struct fatbin_entry *later_ptx = find_newest_entry(entries, CODE_PTX, UINT32_MAX);
+    if (later_ptx && producer_is_library(package->producer))
+        return error_new("it has PTX only for a later GPU than the virtual one; give warpstep --arch sm_%u",
+                         later_ptx->architecture);
+
+    const char *advice = producer_advice_on_ptx(package->producer);
+    if (advice)
+        return error_new("it holds only machine code, and the virtual GPU runs PTX; %s", advice);
     return error_new(
         "it holds only machine code, and the virtual GPU runs PTX; add -G or -lineinfo to nvcc's flags, or "
         "-gencode arch=compute_%u,code=compute_%u",
@@ -175,6 +184,12 @@ static void read_package(struct package *package, struct bytes fatbin, bool reso
 const struct package *library_add(struct library *library, struct bytes fatbin, unsigned architecture,
                                   bool resources_only)
 {
+    return library_add_made_by(library, fatbin, architecture, resources_only, PRODUCER_NVCC);
+}
+
+const struct package *library_add_made_by(struct library *library, struct bytes fatbin, unsigned architecture,
+                                          bool resources_only, enum producer producer)
+{
     // A fatbin that is read for its resources alone gives another package than one that is read whole.
     uint64_t hash = hash_bytes(fatbin.data, fatbin.size);
     if (resources_only)
@@ -186,10 +201,12 @@ const struct package *library_add(struct library *library, struct bytes fatbin, 
 
     struct package *package = NEW(struct package);
     *package = (struct package){.hash = hash, .origin = (uintptr_t)fatbin.data, .architecture = architecture};
+    package->producer = producer;
     read_package(package, fatbin, resources_only);
 
     VEC_PUSH(library->packages, package);
     VEC_EACH(unit, package->units) {
+        symbols_set_producer(*unit, producer);
         symbols_use_sources_of(*unit, library->executable);
         source_build_set_origin(symbols_build(*unit), package->source, fatbin);
         VEC_PUSH(library->units, *unit);

@@ -1,6 +1,7 @@
 // All the device code that warpstep has seen, parsed once. It outlives each run of the program.
 #pragma once
 
+#include "protocol/producers.h"
 #include "ptx/module.h"
 
 struct executable;
@@ -21,6 +22,7 @@ struct package {
     enum package_defect defect;   // The kind of that problem.
     unsigned lowest_architecture; // The oldest that it has code for. It is set only with a defect.
 
+    enum producer producer;
     char *source;     // The path that nvcc was given, if the fatbin says.
     uintptr_t origin; // Where the fatbin lay when it was first seen.
 
@@ -45,6 +47,9 @@ struct library {
 // of no use still gives a package, which says why.
 const struct package *library_add(struct library *library, struct bytes fatbin, unsigned architecture,
                                   bool resources_only);
+// The same for code that nvcc may not have made.
+const struct package *library_add_made_by(struct library *library, struct bytes fatbin, unsigned architecture,
+                                          bool resources_only, enum producer producer);
 struct symbols *library_symbols(const struct library *library, const struct ptx_module *module);
 // Frees the cubins, for a reader that launches nothing.
 void library_drop_machine_code(struct library *library);

@@ -25,30 +25,57 @@ static void add_sources(struct loaded_module *module, const struct package *pack
         module->problem = package->problem;
 }
 
-// An image whose PTX has been supplied is treated as if it had been linked from that. `joined` holds the new payload.
-static struct cursor with_supplied_ptx(const struct library *library, struct cursor payload, struct text *joined)
+static void append_image(struct text *payload, struct bytes image)
 {
-    struct cursor rest = payload;
-    const char *ptx = supplied_ptx(library->executable->supplies, next_fatbin(&rest));
-    if (!ptx || cursor_left(&rest))
-        return payload;
-
-    uint64_t size = strlen(ptx);
-    text_append(joined, (const char *)payload.bytes.data, payload.bytes.size);
-    text_append(joined, (const char *)&size, sizeof size);
-    text_add(joined, ptx);
-    return (struct cursor){.bytes = {(const uint8_t *)joined->bytes, joined->length}};
+    uint64_t size = image.size;
+    text_append(payload, (const char *)&size, sizeof size);
+    text_append(payload, (const char *)image.data, image.size);
 }
 
-struct loaded_module *module_load(struct process *process, struct cursor payload)
+// Puts supplied PTX in the place of the image that it stands for. An image that comes alone stays too, as if it had
+// been linked from that PTX, since its machine code has the register counts. Gives whether any PTX was supplied.
+static bool apply_supplies(const struct supplies *supplies, struct cursor payload, struct text *changed,
+                           enum producer *producer)
+{
+    struct cursor rest = payload;
+    struct bytes first = next_fatbin(&rest);
+    bool is_alone = !cursor_left(&rest);
+
+    VEC(struct bytes) images = {0};
+    bool has_supplied_ptx = false;
+    for (struct cursor inputs = is_alone ? payload : rest; cursor_left(&inputs);) {
+        struct bytes image = next_fatbin(&inputs);
+        const struct supplied_code *code = supplied_code(supplies, image);
+        if (code)
+            *producer = code->producer;
+        if (code && *code->ptx) {
+            image = (struct bytes){(const uint8_t *)code->ptx, strlen(code->ptx)};
+            has_supplied_ptx = true;
+        }
+        VEC_PUSH(images, image);
+    }
+
+    if (has_supplied_ptx) {
+        append_image(changed, first);
+        VEC_EACH(image, images)
+            append_image(changed, *image);
+    }
+    VEC_FREE(images);
+    return has_supplied_ptx;
+}
+
+struct loaded_module *module_load(struct process *process, struct cursor payload, enum producer producer)
 {
     struct library *library = process->device->library;
-    AUTO_TEXT struct text joined = {0};
-    payload = with_supplied_ptx(library, payload, &joined);
+    AUTO_TEXT struct text changed = {0};
+    bool has_supplied_ptx = apply_supplies(library->executable->supplies, payload, &changed, &producer);
+    if (has_supplied_ptx)
+        payload = (struct cursor){.bytes = {(const uint8_t *)changed.bytes, changed.length}};
 
     unsigned architecture = process->model.architecture;
     struct loaded_module *module = NEW(struct loaded_module);
     module->process = process;
+    module->has_supplied_ptx = has_supplied_ptx;
     if (process->device->options.announces_launches) {
         size_t size = payload.bytes.size;
         module->payload = (struct bytes){memcpy(allocate(size), payload.bytes.data, size), size};
@@ -57,10 +84,10 @@ struct loaded_module *module_load(struct process *process, struct cursor payload
     // If the first fatbin links others, its PTX is in those, and only its machine code matters.
     struct bytes first = next_fatbin(&payload);
     bool links_others = cursor_left(&payload) > 0;
-    module->resources = library_add(library, first, architecture, links_others);
+    module->resources = library_add_made_by(library, first, architecture, links_others, producer);
     add_sources(module, module->resources);
     while (cursor_left(&payload))
-        add_sources(module, library_add(library, next_fatbin(&payload), architecture, false));
+        add_sources(module, library_add_made_by(library, next_fatbin(&payload), architecture, false, producer));
 
     VEC_PUSH(process->modules, module);
     return module;

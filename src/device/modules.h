@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "engine/memory_map.h"
 #include "protocol/messages.h"
+#include "protocol/producers.h"
 #include "ptx/module.h"
 
 struct package;
@@ -18,6 +19,7 @@ struct loaded_module {
     const struct package *resources; // Its machine code gives the kernels' register counts.
     const char *problem;             // Why some of its code has no PTX, or null.
     struct bytes payload;            // The fatbins as they were loaded. They are kept only for a capture.
+    bool has_supplied_ptx;           // The machine code may then be from another compilation of the same source.
 
     struct image *images[MOST_GPUS];
     unsigned loading_gpu; // The GPU whose image is being made.
@@ -39,7 +41,7 @@ static inline struct bytes next_fatbin(struct cursor *payload)
 }
 
 // Adds a module to the end of the process's list. Code that cannot be used is an error only when a kernel is needed.
-struct loaded_module *module_load(struct process *process, struct cursor payload);
+struct loaded_module *module_load(struct process *process, struct cursor payload, enum producer producer);
 void module_unload(struct loaded_module *module);
 // Drops a GPU's images of all the process's modules, as a reset does. They are made again when they are next needed.
 void modules_reset_gpu(struct process *process, unsigned gpu);

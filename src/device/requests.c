@@ -45,7 +45,11 @@ enum status request_load_module(struct client *client, struct reply *reply)
 {
     struct process *process = client->process;
     struct device *device = process->device;
-    const struct loaded_module *module = module_load(process, client_payload(client));
+    uint64_t producer = client->request.load.producer;
+    if (producer >= PRODUCER_COUNT)
+        return INVALID_VALUE;
+
+    const struct loaded_module *module = module_load(process, client_payload(client), (enum producer)producer);
     reply->module = process->modules.count - 1;
 
     if (client->request.load.must_work && module->problem && !module->sources.count) {

@@ -5,6 +5,7 @@
 #include "doctor/search.h"
 #include "symbols/host.h"
 #include "symbols/names.h"
+#include "symbols/producers.h"
 
 // The fatbin has the path as it was typed, and the line table has it in full. With no name to go by, the first of the
 // user's own source files is taken.
@@ -45,7 +46,7 @@ bool source_describe(struct arena *arena, const struct package *package, const c
     const struct ptx_module *module = package->units.count ? symbols_module(package->units.items[0]) : NULL;
     bool is_empty = module ? !module->functions.count : !package->problem;
     bool is_device_runtime = name && string_equal(name, "cuda_device_runtime.cu"); // It comes from libcudadevrt.a.
-    if (is_empty || is_device_runtime)
+    if (is_empty || is_device_runtime || producer_is_library(package->producer))
         return false;
 
     const char *path = package->source ? package->source : name;
@@ -158,7 +159,7 @@ static const struct problem *no_lines(struct arena *arena, const struct source *
     return problem;
 }
 
-const struct problem *source_problem(struct arena *arena, const struct source *source)
+static const struct problem *problem_in_terms_of_nvcc(struct arena *arena, const struct source *source)
 {
     const char *file = source_file_to_blame(source);
     if (source->package->problem)
@@ -172,6 +173,17 @@ const struct problem *source_problem(struct arena *arena, const struct source *s
                            "and functions may be gone.",
                            source->title);
     return NULL;
+}
+
+const struct problem *source_problem(struct arena *arena, const struct source *source)
+{
+    const struct problem *problem = problem_in_terms_of_nvcc(arena, source);
+    enum producer producer = source->package->producer;
+    if (!problem || !problem->remedy.nvcc || producer == PRODUCER_NVCC)
+        return problem;
+
+    struct problem *reworded = arena_copy(arena, problem, sizeof *problem);
+    return problem_with_remedy(arena, reworded, (struct remedy){.advice = producer_advice(producer)});
 }
 
 // What nvcc's -gencode calls this kind of code.

@@ -5,6 +5,7 @@
 #include "binary/origins.h"
 #include "doctor/host_search.h"
 #include "doctor/search.h"
+#include "symbols/producers.h"
 
 struct line_question {
     struct arena *arena;
@@ -22,12 +23,21 @@ static bool has_lines_from(const struct source *source, const char *file)
     return false;
 }
 
-static bool is_optimised(const struct line_question *question)
+static const struct source *find_optimised_source(const struct line_question *question)
 {
     VEC_EACH(source, *question->evidence->sources)
         if (source->level == DEBUG_LINES && has_lines_from(source, question->file))
-            return true;
-    return false;
+            return source;
+    return NULL;
+}
+
+static struct remedy remedy_for_optimised(struct arena *arena, enum producer producer)
+{
+    struct remedy remedy = problem_remedy(PROBLEM_LINE_INFO_ONLY);
+    remedy.advice = "If the line has a statement, the optimiser merged or removed it.";
+    if (producer == PRODUCER_NVCC)
+        return remedy;
+    return (struct remedy){.advice = arena_format(arena, "%s %s", remedy.advice, producer_advice(producer))};
 }
 
 // `moved_to` is zero if the breakpoint has nowhere to go.
@@ -38,10 +48,10 @@ static const struct problem *no_code(const struct line_question *question, enum 
 
     struct remedy remedy = problem_remedy(PROBLEM_LINE_HAS_NO_CODE);
     const char *outcome = ": it is in no device function or host function that was compiled";
-    if (side != SIDE_HOST && is_optimised(question)) {
+    const struct source *optimised = side == SIDE_HOST ? NULL : find_optimised_source(question);
+    if (optimised) {
         outcome = "";
-        remedy = problem_remedy(PROBLEM_LINE_INFO_ONLY);
-        remedy.advice = "If the line has a statement, the optimiser merged or removed it.";
+        remedy = remedy_for_optimised(arena, optimised->package->producer);
     } else if (moved_to) {
         remedy.advice = arena_format(arena, "Break at %s:%u, or at another line with a statement.", name, moved_to);
     }
@@ -160,6 +170,11 @@ static const struct problem *why_nowhere(const struct line_question *question, s
     bool is_device_header = device_knows_file && host.has_lines && is_header(question->file);
     if (host.knows_file || is_device_header)
         return no_code(question, SIDE_NEITHER, 0);
+
+    // A run-time compiler's source has no host code.
+    VEC_EACH(source, *question->evidence->sources)
+        if (source->package->producer != PRODUCER_NVCC && has_lines_from(source, question->file))
+            return no_code(question, SIDE_NEITHER, 0);
 
     bool has_wrong_folder = !device_knows_file && search_path(library, base_name(question->file), NULL);
     if (device_knows_file || (!has_wrong_folder && was_compiled(question)))

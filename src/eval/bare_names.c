@@ -6,6 +6,7 @@
 #include "eval/template_parameters.h"
 #include "symbols/bare/parameters.h"
 #include "symbols/names.h"
+#include "symbols/producers.h"
 
 enum { MOST_LISTED_NAMES = 12 };
 
@@ -221,7 +222,7 @@ struct error *explain_missing_bare_name(const struct node_builder *builder, cons
                     local->line);
     else
         text_format(&message, "No symbol \"%s\": %s has no variable information.", name, scope.routine->name);
-    text_add(&message, " Build it with nvcc -G.");
+    text_format(&message, " %s", producer_advice(symbols_producer(scope.symbols)));
 
     add_available_names(scope, &message);
     if (!scope_sees_parameters(scope) && is_kernels_parameter(scope, name))

@@ -1,6 +1,6 @@
-# The two libraries that are loaded into the user's program. The sources in this folder itself and in python/ are built
-# into both.
-file(GLOB common_sources CONFIGURE_DEPENDS *.c python/*.c)
+# The two libraries that are loaded into the user's program. The sources in this folder itself, in compilers/ and in
+# python/ are built into both.
+file(GLOB common_sources CONFIGURE_DEPENDS *.c compilers/*.c python/*.c)
 list(APPEND common_sources ../base/assert.c ../base/map.c ../base/memory.c ../base/text.c)
 
 # The shim runs inside the user's program, so it is never sanitised and links only libc. Its name as a library is the

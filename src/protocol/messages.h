@@ -162,6 +162,7 @@ struct request {
         } host_fault;
         struct {
             uint64_t must_work; // The program waits to hear, so code that cannot run is an error at once.
+            uint64_t producer;  // As far as the file that holds the code tells (protocol/producers.h).
         } load;
         struct {
             uint64_t address;

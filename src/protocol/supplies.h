@@ -2,11 +2,8 @@
 // the agent's (protocol/python.h). A source need not be UTF-8, as JSON must, so each text is spelt in hexadecimal.
 #pragma once
 
-// Has a "name" and a "text".
+// Has a "name" and a "text". With a "line" that is not zero, the text is only the part of the file that begins there.
 #define SUPPLY_SOURCE "supply-source"
 
-// Has the "ptx", and the hash_bytes of the "image" that was made from it, as a hexadecimal number.
+// Has the hash_bytes of an "image" as a hexadecimal number, its "producer", and its "ptx", which may be empty.
 #define SUPPLY_PTX "supply-ptx"
-
-// Supplied PTX ends with this comment and the name of its producer, which thus goes into a capture too.
-#define PRODUCER_MARK "\n// warpstep.producer "

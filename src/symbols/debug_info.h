@@ -5,6 +5,7 @@
 // cubin (see recover.h) has machine addresses instead, which code_address translates.
 #pragma once
 
+#include "protocol/producers.h"
 #include "ptx/sections.h"
 #include "symbols/bare/state.h"
 #include "symbols/entries.h"
@@ -39,6 +40,7 @@ struct named_entry {
 
 struct symbols {
     struct ptx_module *module;
+    enum producer producer;
     struct arena arena;
     struct cubin_origin cubin;
     const struct executable *executable; // For finding source files. It may be null.

@@ -3,6 +3,7 @@
 
 #include "base/encoding.h"
 #include "binary/sources.h"
+#include "binary/supplies.h"
 #include "symbols/debug_info.h"
 #include "symbols/locations.h"
 
@@ -13,8 +14,22 @@ struct outlined_file {
     const struct outline *outline;
 };
 
+// A script may hold the sources of many modules, and any of this one's lines tells which is its own.
+static const char *find_excerpt(const struct symbols *symbols, const char *path)
+{
+    VEC_EACH(line, symbols->module->lines) {
+        const char *file = ptx_file_name(symbols->module, line->file);
+        if (line->line && file && string_equal(file, path))
+            return supplied_excerpt(symbols->executable->supplies, path, line->line);
+    }
+    return NULL;
+}
+
 static const char *read_text(struct symbols *symbols, const char *path)
 {
+    if (symbols->executable && is_python_source(path))
+        return find_excerpt(symbols, path);
+
     FILE *file = symbols->executable ? open_source(symbols->executable, path) : NULL;
     if (!file)
         return NULL;

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 # Each row has a library's module, the agent's module whose `adapt` is then called with it, and what is lost if that
 # fails. An adapter checks all that it relies on before it changes anything.
 ADAPTERS: list[tuple[str, str, str]] = [
+    ("cupy._core", "cupy_accelerators", "its reductions may need CUPY_ACCELERATORS to be set to nothing"),
+    ("cupy.cuda.compiler", "cupy_kernels", "the kernels in its cache have no PTX, and others may show no source"),
+    ("torch", "torch_kernels", "the kernels in its cache have no PTX"),
+    ("torch.utils.cpp_extension", "torch_extensions", "an extension needs -G in its extra_cuda_cflags"),
     ("torch.autograd", "autograd", "the launches of a backward pass have no Python line"),
     ("triton", "triton_caches", "it runs as it would alone, and its kernels show no variables"),
     ("triton", "triton_driver", "it needs PyTorch and NVIDIA's driver"),

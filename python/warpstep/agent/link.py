@@ -13,6 +13,9 @@ from typing import Any
 PURPOSE = os.environ.get("WARPSTEP_PURPOSE", "run")
 ON_REAL_GPU = "WARPSTEP_TAP_SOCKET" in os.environ
 
+# Both hold when the virtual GPU stands in for a real one, as it does in warpstep's tests.
+HAS_VIRTUAL_GPU = "WARPSTEP_SOCKET" in os.environ
+
 # The shim and the tap are preloaded, so their functions are among the program's own.
 injected = ctypes.CDLL(None)
 injected.warpstep_ask.argtypes = [ctypes.c_char_p]

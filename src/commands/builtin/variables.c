@@ -1,6 +1,7 @@
 // `info args`, `info locals` and `info registers`, for a device frame. In a host frame, gdb answers them.
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
+#include "debugger/build_advice.h"
 #include "debugger/settings.h"
 #include "debugger/value.h"
 
@@ -35,11 +36,11 @@ static struct error *info_variables(struct interpreter *interpreter, const char 
     VEC_FREE(variables);
 
     if (frame_lacks_variable_information(&frame) && !(has_any && wants_parameters))
-        sink_print(
-            interpreter->out,
-            "%s no variable information; build it with nvcc -G. \"info accesses\" shows what this line loads and "
-            "stores, and \"info registers\" the PTX registers.\n",
-            has_any ? "For its other locals, this function has" : "This function has");
+        sink_print(interpreter->out,
+                   "%s no variable information. %s \"info accesses\" shows what this line loads and "
+                   "stores, and \"info registers\" the PTX registers.\n",
+                   has_any ? "For its other locals, this function has" : "This function has",
+                   frame_build_advice(&frame));
     else if (!has_any)
         sink_print(interpreter->out, "No %s.\n", wants_parameters ? "arguments" : "locals");
     return NULL;

@@ -11,6 +11,7 @@
 #include "debugger/source_paths.h"
 #include "debugger/state.h"
 #include "doctor/search.h"
+#include "symbols/producers.h"
 
 static struct source_position current_position(struct debugger *debugger)
 {
@@ -104,8 +105,8 @@ struct error *place_parse(struct debugger *debugger, const char *text, struct pl
     } else if (place->line) {
         const char *file = default_file(debugger);
         if (!file)
-            return error_new(
-                "No device code with line information is loaded. Write FILE:LINE, and build with nvcc -G.");
+            return error_new("No device code with line information is loaded. Write FILE:LINE%s.",
+                             debugger_embeds_code(debugger) ? ", and build with nvcc -G" : "");
         place->file = copy_string(file);
     }
     return NULL;
@@ -198,9 +199,10 @@ static struct error *locate_function(struct debugger *debugger, const struct pla
     }
 
     *result = sites.items[0].scope.routine->declared_at;
+    enum producer producer = symbols_producer(sites.items[0].scope.symbols);
     VEC_FREE(sites);
     if (!result->file)
-        return error_new("That function has no line information; build it with nvcc -G.");
+        return error_new("That function has no line information. %s", producer_advice(producer));
     return NULL;
 }
 

@@ -28,6 +28,7 @@ static const struct agent_request {
     {"describe_test_work", describe_test_work},
     {"take_test_findings", take_test_findings},
     {"settle_test_findings", settle_test_findings},
+    {"has_breakpoints", answer_has_breakpoints},
     {SUPPLY_SOURCE, take_supplied_source},
     {SUPPLY_PTX, take_supplied_ptx},
 };

@@ -3,6 +3,14 @@
 #include "device/process.h"
 #include "device/state.h"
 
+struct error *answer_has_breakpoints(struct process *process, const json_t *request, json_t *reply)
+{
+    const struct stop_sources *sources = &process->device->options.sources;
+    bool has_breakpoints = sources->summarize && !sources->summarize(sources->context).is_idle;
+    json_object_set_new(reply, "has_breakpoints", json_boolean(has_breakpoints));
+    return NULL;
+}
+
 struct error *answer_could_stop(struct process *process, const json_t *request, json_t *reply)
 {
     const char *kernel = json_string_value(json_object_get(request, "kernel"));

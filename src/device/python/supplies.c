@@ -8,6 +8,8 @@
 #include "device/process.h"
 #include "device/state.h"
 
+enum { LAST_EXCERPT_LINE = 1 << 24 };
+
 static unsigned digit_value(char digit)
 {
     if (isdigit((unsigned char)digit))
@@ -38,8 +40,26 @@ struct error *take_supplied_source(struct process *process, const json_t *reques
     TRY(read_hex_member(request, "name", &name));
     TRY(read_hex_member(request, "text", &text));
 
-    supply_source(supplies_of(process), text_string(&name), text_string(&text));
+    json_int_t line = json_integer_value(json_object_get(request, "line"));
+    if (line < 0 || line > LAST_EXCERPT_LINE)
+        return error_new("an excerpt must begin within %d lines", LAST_EXCERPT_LINE);
+
+    if (line)
+        supply_excerpt(supplies_of(process), text_string(&name), (unsigned)line, text_string(&text));
+    else
+        supply_source(supplies_of(process), text_string(&name), text_string(&text));
     return NULL;
+}
+
+static struct error *read_producer(const json_t *request, enum producer *producer)
+{
+    AUTO_TEXT struct text word = {0};
+    TRY(read_hex_member(request, "producer", &word));
+
+    for (*producer = 0; *producer < PRODUCER_COUNT; (*producer)++)
+        if (string_equal(text_string(&word), producer_word(*producer)))
+            return NULL;
+    return error_new("there is no such producer");
 }
 
 struct error *take_supplied_ptx(struct process *process, const json_t *request, json_t *reply)
@@ -49,8 +69,10 @@ struct error *take_supplied_ptx(struct process *process, const json_t *request, 
         return error_new("the request needs an \"image\"");
 
     AUTO_TEXT struct text ptx = {0};
+    enum producer producer;
     TRY(read_hex_member(request, "ptx", &ptx));
+    TRY(read_producer(request, &producer));
 
-    supply_ptx(supplies_of(process), strtoull(image, NULL, 16), text_string(&ptx));
+    supply_code(supplies_of(process), strtoull(image, NULL, 16), (struct supplied_code){producer, text_string(&ptx)});
     return NULL;
 }

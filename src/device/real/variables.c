@@ -16,12 +16,19 @@ static bool find_on_gpu(struct real_gpu *real, const struct ptx_variable *variab
     return found->size >= variable->size;
 }
 
+// The compiler numbers its literals as it goes, so another compilation may have given the same name to another one.
+static bool may_be_another_on_gpu(const struct loaded_module *module, const struct ptx_variable *variable)
+{
+    bool is_literal = starts_with(variable->name, "$str") || starts_with(variable->name, "__unnamed_");
+    return module->has_supplied_ptx && is_literal;
+}
+
 struct region *variables_place(struct loaded_module *module, unsigned context, const struct ptx_variable *variable,
                                bool *initialized)
 {
     struct real_gpu *real = real_gpu_of(module->process);
     struct memory_info memory = {.size = variable->size, .device = context};
-    *initialized = find_on_gpu(real, variable, &memory.address);
+    *initialized = !may_be_another_on_gpu(module, variable) && find_on_gpu(real, variable, &memory.address);
 
     if (!*initialized) {
         struct scratch stand_in;

@@ -115,7 +115,7 @@ static struct loaded_module *load_module(struct process *process, const struct c
         if (size)
             text_append(&payload, (const char *)code->data, size);
     }
-    return module_load(process, (struct cursor){.bytes = {(uint8_t *)payload.bytes, payload.length}});
+    return module_load(process, (struct cursor){.bytes = {(uint8_t *)payload.bytes, payload.length}}, PRODUCER_NVCC);
 }
 
 // The captured memory may hold pointers to functions, at the addresses that a real GPU gave them.

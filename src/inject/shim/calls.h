@@ -41,7 +41,6 @@ struct patched_call {
     bool per_thread_stream;                   // A null stream means the per-thread default stream.
     bool needs_context;                       // The runtime makes a context current for it, if the thread has none.
     enum status (*get_version)(int *version); // The cudaRuntimeGetVersion of the same copy of the runtime.
-    any_function *original;                   // It is set only for a call that is wrapped, and not replaced.
 };
 
 // The patched call that this thread is in. A trampoline sets it, and a driver call clears it.

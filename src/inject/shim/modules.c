@@ -2,6 +2,7 @@
 #include "inject/shim/modules.h"
 
 #include "base/map.h"
+#include "inject/compilers/origin.h"
 #include "inject/images.h"
 #include "inject/shim/connection.h"
 #include "inject/shim/handles.h"
@@ -57,6 +58,9 @@ enum status module_load(struct shim_module *module, bool must_work)
         image_append(&payload, *image);
 
     struct request request = {.kind = REQUEST_LOAD, .payload_size = payload.length, .load = {.must_work = must_work}};
+    if (module->images.count)
+        request.load.producer = producer_at(module->images.items[0]);
+
     struct reply reply;
     CHECK(exchange(&request, payload.bytes, &reply, NULL));
     module->id = reply.module;

@@ -8,12 +8,14 @@
 
 #include "base/text.h"
 #include "inject/attach.h"
+#include "inject/compilers/origin.h"
+#include "inject/compilers/wrappers.h"
 #include "inject/elf_object.h"
 #include "inject/shim/calls.h"
 #include "inject/shim/connection.h"
-#include "inject/shim/nvrtc.h"
 #include "inject/shim/test_stand_in.h"
 #include "inject/trampolines.h"
+#include "protocol/tap.h"
 
 // Compilers pad functions to this, so one that starts at a multiple of it has room for a jump however short it is.
 enum { FUNCTION_ALIGNMENT = 16 };
@@ -151,32 +153,6 @@ static void take_over(const struct loaded_object *object, struct object_symbols 
     VEC_FREE(patches);
 }
 
-// Python's libraries find a compiler's calls with dlsym, which passes the shim's exports by. The calls themselves are
-// still needed, so what is overwritten is their addresses in the loaded symbol table.
-static void wrap_compiler(const struct loaded_object *object, struct object_symbols symbols)
-{
-    const Elf64_Shdr *section = loaded_object_find_section(object, ".dynsym");
-    if (!section)
-        return;
-
-    Elf64_Sym *loaded = (Elf64_Sym *)(object->base + section->sh_addr);
-    for (size_t i = 0; i < symbols.count; i++) {
-        any_function *wrapper = find_compiler_wrapper(symbols_name_of(symbols, &symbols.items[i]));
-        if (!wrapper || loaded[i].st_shndx == SHN_UNDEF)
-            continue;
-
-        bool is_redirected = loaded[i].st_value != symbols.items[i].st_value;
-        if (is_redirected)
-            continue;
-
-        struct patched_call *call = NEW(struct patched_call);
-        call->function = wrapper;
-        call->original = (any_function *)(object->base + loaded[i].st_value);
-        if (!redirect_symbol(&loaded[i], object->base, call, &current_call))
-            refuse("this system does not let warpstep change the symbols of %s", object->path);
-    }
-}
-
 // Gives null unless the file is one of NVIDIA's closed libraries.
 static const char *closed_library_prefix(const char *file_name)
 {
@@ -191,8 +167,19 @@ static const char *closed_library_prefix(const char *file_name)
     return NULL;
 }
 
+// The user can do nothing about a library's build, and PyTorch loads some that it seldom calls.
+static bool has_hidden_runtime(const struct loaded_object *object, struct object_symbols dynamic)
+{
+    return loaded_object_find_section(object, ".nvFatBinSegment") &&
+           !symbols_find(dynamic, "__cudaRegisterFatBinary") && producer_of_file(object->path) == PRODUCER_NVCC;
+}
+
 static void examine(const struct loaded_object *object)
 {
+    // If the shim is standing in for the driver, the tap sees to the compilers.
+    if (!getenv(TAP_SOCKET_VARIABLE))
+        compilers_wrap(object);
+
     const char *file_name = base_name(object->path);
     const char *library_prefix = closed_library_prefix(file_name);
     struct object_symbols all = loaded_object_symbols(object, ".symtab");
@@ -202,12 +189,9 @@ static void examine(const struct loaded_object *object)
         take_over(object, dynamic, (struct nvidia_code){.library_prefix = library_prefix});
     else if (starts_with(file_name, "libcudart"))
         take_over(object, dynamic, locate_runtime(object, dynamic));
-    else if (starts_with(file_name, "libnvrtc") || starts_with(file_name, "libnvJitLink"))
-        wrap_compiler(object, dynamic);
     else if (symbols_define(all, "__cudaRegisterFatBinary"))
         take_over(object, all, locate_runtime(object, all));
-    else if (loaded_object_find_section(object, ".nvFatBinSegment") &&
-             !symbols_find(dynamic, "__cudaRegisterFatBinary"))
+    else if (has_hidden_runtime(object, dynamic))
         notice("%s has been stripped, so warpstep cannot find the CUDA runtime that is linked into it, and its CUDA "
                "calls will fail. Leave it unstripped, or link it with -cudart shared.",
                object->path);

@@ -5,10 +5,12 @@
 #include <sys/auxv.h>
 
 #include "base/map.h"
+#include "inject/compilers/origin.h"
 #include "inject/elf_object.h"
 #include "inject/images.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/hooks.h"
+#include "inject/tap/linking.h"
 #include "inject/tap/runtime.h"
 #include "inject/tap/tables.h"
 
@@ -63,6 +65,8 @@ static void add_module(void *handle, enum module_form form, const uint8_t *image
     struct tap_module *module = NEW(struct tap_module);
     *module = (struct tap_module){.handle = handle, .form = form, .owned_image = owned_image};
     keep_image(module, image);
+    if (module->owned_image)
+        module->linked_images = linking_find_inputs(module->owned_image);
 
     const void *program = loaded_file_of((const void *)getauxval(AT_PHDR));
     module->is_in_program = loaded_file_of(image) == program;
@@ -329,6 +333,7 @@ static void send_module(struct tap_module *module)
         image_append(&payload, *linked);
 
     struct request request = {.kind = REQUEST_LOAD, .payload_size = payload.length};
+    request.load.producer = producer_at(module->image);
     module->id = connection_ask(request, payload.bytes, NULL, NULL).module;
     module->was_sent = true;
 }

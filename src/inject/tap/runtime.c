@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "inject/compilers/wrappers.h"
 #include "inject/elf_object.h"
 #include "inject/tap/failures.h"
 #include "inject/tap/launches.h"
@@ -225,10 +226,16 @@ static void wrap_runtime_in(const struct loaded_object *object)
         patch_entries(patches, count, &entered_call);
 }
 
+static void wrap_calls_in(const struct loaded_object *object)
+{
+    wrap_runtime_in(object);
+    compilers_wrap(object);
+}
+
 // Asking warpstep whether it checks would open the connection, which a child that is forked later could not use. So
 // the environment decides.
 void runtime_wrap_new_copies(void)
 {
     if (environ && getenv(TAP_SOCKET_VARIABLE))
-        loaded_objects_visit_new(wrap_runtime_in);
+        loaded_objects_visit_new(wrap_calls_in);
 }

@@ -6,7 +6,8 @@
 
 #include "inject/tap/driver.h"
 
-// Call this before the constructors of any object that has been loaded since the last call.
+// Call this before the constructors of any object that has been loaded since the last call. It also wraps the
+// run-time compilers among them.
 void runtime_wrap_new_copies(void);
 
 // If this thread is in a wrapped call, it keeps the failure for that call to report in the runtime's words, and gives

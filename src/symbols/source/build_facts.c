@@ -3,6 +3,7 @@
 #include "symbols/source/build_facts.h"
 
 #include "binary/executable.h"
+#include "binary/supplies.h"
 #include "symbols/host.h"
 #include "symbols/source/standard.h"
 
@@ -108,11 +109,21 @@ void find_binary(struct build_facts *facts, struct arena *arena)
     facts->binary = is_own ? arena_format(arena, "%s", executable->path) : find_library(facts, arena, &facts->built);
 }
 
+static bool are_all_supplied(const struct build_facts *facts, const struct translation *translation)
+{
+    VEC_EACH(header, translation->headers)
+        if (!supplied_source(facts->executable->supplies, (*header)->path))
+            return false;
+    return true;
+}
+
 const char *judge_sources(const struct build_facts *facts, const struct translation *translation)
 {
     struct arena *arena = translation->arena;
     if (translation->failure)
         return arena_format(arena, "The source cannot be followed, because %s.", translation->failure);
+    if (are_all_supplied(facts, translation))
+        return NULL;
 
     if (!facts->binary)
         return "Nothing says when this code was built, so the source may have changed since. Say `macro trust` if it "

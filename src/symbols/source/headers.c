@@ -47,6 +47,9 @@ static bool is_supplied(const struct header_store *store, const char *path)
 // The paths in a capture are never opened.
 static struct header *header_on_disk(struct header_store *store, const char *path)
 {
+    if (is_supplied(store, path))
+        return header_at(store, path);
+
     struct stat status;
     if (store->executable->capture || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
@@ -160,8 +163,6 @@ struct header *header_included(struct header_store *store, const struct header *
 {
     if (!store->executable)
         return NULL;
-    if (is_supplied(store, name))
-        return header_at(store, name);
     if (*name == '/')
         return header_on_disk(store, name);
 
@@ -179,12 +180,24 @@ struct header *header_included(struct header_store *store, const struct header *
     return header == &no_header ? NULL : header;
 }
 
+// The lines that have code tell which of a script's excerpts is the one.
+static bool read_excerpt(struct header_store *store, struct header *header)
+{
+    unsigned line = header->code_lines.count ? VEC_LAST(header->code_lines) : 0;
+    const char *text = supplied_excerpt(store->executable->supplies, header->path, line);
+    if (text)
+        header->directives = find_directives(text, store->arena);
+    return text != NULL;
+}
+
 bool header_read(struct header_store *store, struct header *header)
 {
     if (header->directives.items)
         return true;
     if (store->all.count > MOST_HEADERS || store->bytes_read > MOST_SOURCE_BYTES)
         return false;
+    if (is_python_source(header->path))
+        return read_excerpt(store, header);
 
     bool is_on_disk = !store->executable->capture && !is_supplied(store, header->path);
     FILE *file = is_on_disk ? fopen(header->path, "re") : open_source(store->executable, header->path);

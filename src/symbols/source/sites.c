@@ -235,7 +235,8 @@ struct source_site source_site_at(struct source_build *build, struct source_posi
             continue;
 
         site.facts = &build->facts;
-        site.is_whole = (starts[i] == build->main_file && build->facts.symbols) || !is_header(starts[i]->path);
+        site.is_whole = (starts[i] == build->main_file && build->facts.symbols) || !is_header(starts[i]->path) ||
+                        is_python_source(starts[i]->path);
         if (!unit->is_judged)
             unit->staleness = judge_sources(&build->facts, &unit->translation);
         unit->is_judged = true;

@@ -243,6 +243,10 @@ DRIVER_ALIAS(cuLinkAddData, cuLinkAddData_v2);
 
 DRIVER(cuLinkAddFile_v2, (struct text * linker, int kind, const char *path), (linker, kind, path))
 {
+    // CuPy and Numba add the device runtime for cooperative groups. The engine serves its calls itself.
+    if (path && string_equal(base_name(path), "libcudadevrt.a"))
+        return handle_is(HANDLE_LINKER, linker) ? SUCCESS : INVALID_HANDLE;
+
     AUTO_TEXT struct text contents = {0};
     CHECK(read_file(path, &contents));
     return do_cuLinkAddData_v2(linker, kind, contents.bytes, contents.length);

@@ -1,4 +1,4 @@
-#include "inject/supplies.h"
+#include "inject/compilers/supplies.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -24,10 +24,10 @@ static void finish_and_send(struct text *request)
     free(warpstep_ask(text_string(request)));
 }
 
-void warpstep_supply_source(const char *name, const char *text)
+void warpstep_supply_source(const char *name, const char *text, unsigned first_line)
 {
     AUTO_TEXT struct text request = {0};
-    text_add(&request, "{\"request\":\"" SUPPLY_SOURCE "\"");
+    text_format(&request, "{\"request\":\"" SUPPLY_SOURCE "\",\"line\":%u", first_line);
     add_hex_member(&request, "name", name);
     add_hex_member(&request, "text", text);
     finish_and_send(&request);
@@ -40,12 +40,10 @@ void warpstep_supply_ptx(const void *image, const char *ptx, const char *produce
     if (next)
         next(image, ptx, producer);
 
-    AUTO_TEXT struct text signed_ptx = {0};
-    text_format(&signed_ptx, "%s" PRODUCER_MARK "%s\n", ptx, producer);
-
     AUTO_TEXT struct text request = {0};
     text_format(&request, "{\"request\":\"" SUPPLY_PTX "\",\"image\":\"%" PRIx64 "\"",
                 hash_bytes(image, image_size(image)));
-    add_hex_member(&request, "ptx", text_string(&signed_ptx));
+    add_hex_member(&request, "producer", producer);
+    add_hex_member(&request, "ptx", ptx);
     finish_and_send(&request);
 }

@@ -1,0 +1,149 @@
+"""Has CuPy compile its kernels with lines, into a cache of warpstep's own, and supplies their sources.
+
+Under the debugger, the user's own kernels also get a twin that is built with -G (src/inject/compilers/nvrtc.h)."""
+
+from __future__ import annotations
+
+import contextvars
+import inspect
+import re
+from typing import Any, NamedTuple
+
+from warpstep.agent import link, source_homes, supplies
+from warpstep.agent.own_cache import own_cache_folder
+
+LINE_OPTIONS = {"-G", "--device-debug", "-lineinfo", "--generate-line-info"}
+LINKING_OPTIONS = {"--device-c", "-dc", "-rdc=true", "--relocatable-device-code=true"}
+OWN_KERNEL = re.compile(r"__global__\s+void\s+_*cupyx?_")
+
+
+class Load(NamedTuple):
+    """What to do with the image that a compilation is about to load."""
+
+    producer: str
+    twin: bytes = b""
+
+
+# Each is set only while this thread compiles. The second collects a twin, which is made as PTX and never loaded.
+next_load: contextvars.ContextVar[Load | None] = contextvars.ContextVar("next_load", default=None)
+made_twins: contextvars.ContextVar[list[bytes] | None] = contextvars.ContextVar("made_twins", default=None)
+
+
+def is_cupys_own(source: str) -> bool:
+    """CuPy's ufuncs are compiled straight from the user's line, and so are told by their names."""
+    caller = next(source_homes.calling_files(), "")
+    is_called_by_cupy = re.search(r"-packages/cupyx?/(?!jit/)", caller)
+    return bool(is_called_by_cupy or OWN_KERNEL.search(source))
+
+
+class Compiler:
+    """Stands in for CuPy's function that compiles a module or fetches it from the cache."""
+
+    def __init__(self, original: Any) -> None:
+        self.original = original
+        self.signature = inspect.signature(original)
+        missing = {"source", "options", "cache_dir"} - set(self.signature.parameters)
+        if missing:
+            raise TypeError(f"it compiles without {' or '.join(sorted(missing))}")
+
+    def __call__(self, *positional: Any, **named: Any) -> Any:
+        call = self.signature.bind(*positional, **named)
+        call.apply_defaults()
+        if call.arguments.get("to_ltoir"):
+            with supplies.nvrtc_left_alone():
+                return self.original(*positional, **named)
+
+        source, options = call.arguments["source"], tuple(call.arguments["options"])
+        is_own = is_cupys_own(source)
+        home = None if is_own else source_homes.find_written_home(source)
+        home = home or source_homes.invent_home(source, "cupy")
+        arguments = {**call.arguments, "source": home.directive() + source, "cache_dir": cache_folder()}
+
+        # Whoever asks for lines has chosen between optimised code and variables.
+        load = Load("cupy-itself" if is_own else "cupy")
+        if LINE_OPTIONS.intersection(options):
+            return self.compile(arguments, load)
+        if is_own or link.PURPOSE != "debug":
+            return self.compile(arguments, load, "-lineinfo")
+
+        # A twin cannot stand for code that is linked with more.
+        if LINKING_OPTIONS.intersection(options) or arguments.get("enable_cooperative_groups"):
+            return self.compile(arguments, load, "-G")
+        return self.compile(arguments, load._replace(twin=self.make_twin(arguments)), "-lineinfo")
+
+    def compile(self, arguments: dict[str, Any], load: Load | None, *added_options: str) -> Any:
+        token = next_load.set(load)
+        try:
+            with supplies.nvrtc_left_alone():
+                return self.original(**{**arguments, "options": (*arguments["options"], *added_options)})
+        finally:
+            next_load.reset(token)
+
+    def make_twin(self, arguments: dict[str, Any]) -> bytes:
+        """An error in the source is left for the program's own compilation to report."""
+        twins: list[bytes] = []
+        token = made_twins.set(twins)
+        try:
+            self.compile({**arguments, "log_stream": None, "cache_dir": cache_folder("-twins")}, None, "-G")
+        except Exception:
+            return b""
+        finally:
+            made_twins.reset(token)
+        return twins[0] if twins and b".version" in twins[0] and not twins[0].startswith(b"\x7fELF") else b""
+
+
+def cache_folder(suffix: str = "") -> str:
+    # The virtual GPU's linker makes images that no real one can load.
+    device = "cpu" if link.HAS_VIRTUAL_GPU else "gpu"
+    return own_cache_folder(f"cupy-{device}{suffix}")
+
+
+def supplying_module(original: Any) -> Any:
+    """A subclass of CuPy's Module that tells warpstep of each image."""
+
+    class Module(original):  # type: ignore[misc]
+        def load(self, image: bytes) -> None:
+            twins = made_twins.get()
+            if twins is not None:
+                twins.append(image)
+                return
+
+            load = next_load.get()
+            if load:
+                supplies.supply_ptx(image, load.twin, load.producer)
+            super().load(image)
+
+    return Module
+
+
+class FunctionModule:
+    """Stands in for cupy.cuda.function, in the compiler's eyes alone."""
+
+    def __init__(self, original: Any) -> None:
+        self.original = original
+        self.Module = supplying_module(original.Module)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.original, name)
+
+
+def adapt(compiler: Any) -> None:
+    compile_module = Compiler(compiler._compile_module_with_cache)
+    function_module = FunctionModule(compiler.function)
+    choose_target, compile_with_nvcc = compiler._get_arch_for_options_for_nvrtc, compiler.compile_using_nvcc
+
+    def choose_target_for_twin(arch: Any = None) -> Any:
+        option, kind = choose_target(arch)
+        if made_twins.get() is None:
+            return option, kind
+        return option.replace("=sm_", "=compute_"), "ptx"
+
+    def compile_twin_with_nvcc(*positional: Any, **named: Any) -> Any:
+        if made_twins.get() is not None and "code_type" in named:
+            named["code_type"] = "ptx"
+        return compile_with_nvcc(*positional, **named)
+
+    compiler._compile_module_with_cache = compile_module
+    compiler.function = function_module
+    compiler._get_arch_for_options_for_nvrtc = choose_target_for_twin
+    compiler.compile_using_nvcc = compile_twin_with_nvcc
