@@ -32,6 +32,10 @@ static void add_remarks_on_locals(struct server *server, const struct tree_item 
     if (scope->frame.side == FRAME_ABSENT)
         VEC_PUSH(*children, text_item(scope, "(no variables)", "The thread has finished. Step Back goes to its end."));
 
+    struct error *obstacle = frame_check_variables(&scope->frame);
+    if (obstacle)
+        VEC_PUSH(*children, text_item(scope, "(no variables)", error_to_arena(obstacle, &server->items.arena)));
+
     struct value returned;
     if (!server->stop.focus_has_left && frame_returned_value(&scope->frame, &server->stop.latest, &returned))
         VEC_PUSH(*children, item_of_value(&server->items, &returned));

@@ -5,6 +5,8 @@
 #include "debugger/host/expressions.h"
 #include "debugger/host/threads.h"
 #include "debugger/memory.h"
+#include "debugger/python/frame.h"
+#include "debugger/python/value.h"
 #include "debugger/session.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
@@ -213,6 +215,9 @@ static bool try_layout(struct debugger *debugger, const struct container_layout 
 struct error *debugger_find_numbers(struct debugger *debugger, const char *expression, struct arena *arena,
                                     struct number_array *array)
 {
+    if (python_selected_frame(debugger))
+        return python_find_numbers(debugger, expression, arena, array);
+
     TRY(find_own_numbers(debugger, expression, arena, array));
     bool is_found = array->number != NULL;
     for (size_t i = 0; i < COUNT_OF(container_layouts) && !is_found; i++)
@@ -299,10 +304,35 @@ static struct error *read_scattered(const struct number_reading *reading)
     return run_length ? read_run(reading, reading->count - run_length, run_length, run_address) : NULL;
 }
 
+// The innermost axes whose elements follow each other in memory are read as one run.
+static struct error *read_strided(const struct number_reading *reading)
+{
+    const struct number_array *array = reading->array;
+    unsigned outer_axes = array->rank;
+    uint64_t run_length = array->width;
+    while (outer_axes && array->strides[outer_axes - 1] == (int64_t)(run_length * array->number->size))
+        run_length *= array->sizes[--outer_axes];
+
+    unsigned interruptions = debugger_interruptions(reading->debugger);
+    for (uint64_t first = 0; first < reading->count; first += run_length) {
+        if (debugger_interruptions(reading->debugger) != interruptions)
+            return error_new("Interrupted.");
+
+        uint64_t address = array->address;
+        uint64_t rest = first / run_length;
+        for (unsigned axis = outer_axes; axis-- > 0; rest /= array->sizes[axis])
+            address += rest % array->sizes[axis] * (uint64_t)array->strides[axis];
+        TRY(read_run(reading, first, MIN(run_length, reading->count - first), address));
+    }
+    return NULL;
+}
+
 struct error *debugger_read_numbers(struct debugger *debugger, const struct number_array *array, uint64_t count,
                                     struct arena *arena, struct number_values *values)
 {
     *values = (struct number_values){arena_allocate(arena, count * array->number->size)};
     const struct number_reading reading = {debugger, array, count, arena, values};
+    if (array->strides)
+        return read_strided(&reading);
     return array->reader ? read_scattered(&reading) : read_run(&reading, 0, count, array->address);
 }

@@ -20,7 +20,8 @@ struct number_array {
     uint64_t reach; // With a reader, how many numbers are known to be there.
 
     uint64_t address;             // Of the first number, unless there is a reader.
-    struct number_reader *reader; // Null if the numbers lie one after another.
+    struct number_reader *reader; // Null if the numbers lie one after another, or as `strides` says.
+    const int64_t *strides;       // For each axis, the bytes from one element to the next. It may be null.
 };
 
 // The expression is one of the selected frame.

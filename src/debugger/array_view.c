@@ -53,7 +53,7 @@ struct error *debugger_view(struct debugger *debugger, const char *expression, u
     *view = (struct array_view){.rows = rows, .columns = columns, .lowest = NAN, .highest = NAN};
     struct number_array source;
     TRY(debugger_find_numbers(debugger, expression, arena, &source));
-    view->address = source.address;
+    view->address = source.strides ? 0 : source.address;
     view->element = source.number;
     TRY(choose_shape(expression, &source, view));
 

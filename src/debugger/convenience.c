@@ -5,6 +5,7 @@
 #include "debugger/host/expressions.h"
 #include "debugger/host/threads.h"
 #include "debugger/host/tokens.h"
+#include "debugger/python/frame.h"
 #include "debugger/state.h"
 #include "eval/access.h"
 #include "eval/convenience.h"
@@ -112,6 +113,8 @@ struct error *debugger_assign(struct debugger *debugger, const char *text)
 struct error *debugger_test(struct debugger *debugger, const char *condition, bool *holds)
 {
     const struct host_frame *host = host_selected_frame(debugger);
+    if (python_selected_frame(debugger))
+        return python_test(debugger, condition, holds);
     if (host)
         return host_test(debugger, host, condition, holds);
 

@@ -84,6 +84,11 @@ bool frame_variables_are_remote(const struct frame *frame)
     return frame->operations->variables_are_remote;
 }
 
+struct error *frame_check_variables(const struct frame *frame)
+{
+    return frame->operations->check_variables ? frame->operations->check_variables(frame) : NULL;
+}
+
 bool frame_lacks_variable_information(const struct frame *frame)
 {
     const struct frame_operations *operations = frame->operations;

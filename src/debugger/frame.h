@@ -16,6 +16,7 @@ enum frame_side {
     FRAME_ABSENT, // No thread is stopped, or the one in focus has finished. Only constants and $1, $2... can be used.
     FRAME_DEVICE,
     FRAME_HOST,
+    FRAME_PYTHON, // Of the interpreter on the host. A kernel that is written in Python has device frames.
 };
 
 struct frame {

@@ -1,6 +1,6 @@
 // What a kind of frame, and a kind of value, must be able to do. Device code has one pair of tables (device_frame.c and
-// device_value.c), and host code has another (host/frame.c and host/value.c). A new kind, such as a Python frame or a
-// value with a visualiser, is added by writing its tables. No front end then needs to change.
+// device_value.c), and host code has another (host/frame.c and host/value.c). Python has a third (python/). A new kind
+// is added by writing its tables. No front end then needs to change.
 //
 // Unless a comment says otherwise, an operation is documented by the function of its name in frame.h or value.h.
 #pragma once
@@ -30,6 +30,7 @@ struct frame_operations {
     void (*variables)(const struct frame *frame, enum variable_group group, struct arena *arena, value_list *values);
 
     // These may be null.
+    struct error *(*check_variables)(const struct frame *frame);
     bool (*lacks_variable_information)(const struct frame *frame);
     bool (*returned_value)(const struct frame *frame, const struct stop *stop, struct value *value);
     bool (*ptx_instruction)(const struct frame *frame, struct text *text, unsigned *line);

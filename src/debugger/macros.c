@@ -20,14 +20,14 @@ struct source_site host_source_site(struct debugger *debugger, const char *libra
 
 static struct source_site host_site(struct debugger *debugger, const struct host_frame *frame)
 {
-    if (!frame || frame->author != AUTHOR_USER)
+    if (!frame || frame->author != AUTHOR_USER || frame->python.thread)
         return source_site_of((struct scope){0}, false);
     return host_source_site(debugger, frame->library, frame->position);
 }
 
 struct source_site frame_source_site(const struct frame *frame)
 {
-    if (frame->side == FRAME_HOST)
+    if (frame->side == FRAME_HOST || frame->side == FRAME_PYTHON)
         return host_site(frame->debugger, &frame->handle.host);
     return source_site_of(focus_environment(frame->debugger, frame->handle.index).scope, false);
 }

@@ -6,6 +6,8 @@
 #include "debugger/host/staging.h"
 #include "debugger/host/threads.h"
 #include "debugger/motion/history.h"
+#include "debugger/python/frame.h"
+#include "debugger/python/value.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
 #include "eval/access.h"
@@ -16,7 +18,7 @@ enum { LARGEST_VALUE = 1 << 28 };
 static size_t read_without_thread(struct debugger *debugger, uint64_t address, void *bytes, size_t size)
 {
     size_t done = debugger->device ? device_read(debugger->device, address, bytes, size) : 0;
-    if (done)
+    if (done || python_selected_frame(debugger))
         return done;
     return host_read(debugger, address, bytes, size);
 }
@@ -103,6 +105,8 @@ struct error *assign_on_device(struct debugger *debugger, size_t frame, const st
 struct error *debugger_point(struct debugger *debugger, const char *text, struct arena *arena, uint64_t *address,
                              const struct type **type)
 {
+    if (python_selected_frame(debugger))
+        return python_point(debugger, text, arena, address, type);
     if (host_selected_frame(debugger))
         return host_locate_pointee(debugger, text, arena, address, type);
 

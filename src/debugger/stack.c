@@ -50,7 +50,8 @@ struct error *stack_of_selection(struct debugger *debugger, size_t wanted, struc
 {
     const struct host_frame *selected = host_selected_frame(debugger);
     if (selected)
-        return stack_of_host_selection(debugger, selected->thread, arena, stack);
+        return stack_of_host_selection(debugger, selected->origin_place ? HOST_THREAD_CURRENT : selected->thread, arena,
+                                       stack);
 
     TRY(need_device_frames(debugger));
     struct host_stack host = {0};
@@ -79,7 +80,7 @@ static struct frame_stack stack_of_focus(struct debugger *debugger, size_t wante
 struct error *stack_of_thread(struct debugger *debugger, unsigned thread, size_t wanted, struct arena *arena,
                               struct frame_stack *stack)
 {
-    if (thread == THREAD_IN_FOCUS) {
+    if (thread == THREAD_IN_FOCUS && !debugger->host.python_stop.count) {
         *stack = stack_of_focus(debugger, wanted, arena);
         return NULL;
     }

@@ -37,6 +37,10 @@ struct frame stack_innermost_device_frame(struct debugger *debugger);
 // the user's frame that called it.
 bool stack_find_caller_with_source(struct debugger *debugger, struct frame *caller);
 
+// Whether this stop is in Python or in a kernel that Python launched, and gdb has not been needed. Listing the host's
+// threads would start it.
+bool debugger_is_stopped_in_python(struct debugger *debugger);
+
 struct host_thread {
     unsigned number;
     const char *name;

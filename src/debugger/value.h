@@ -25,6 +25,7 @@ struct value {
     union {
         const struct expression *expression;
         const struct host_value *host;
+        const struct python_value *python;
     } handle;
 };
 
@@ -50,6 +51,8 @@ enum variable_group {
 bool frame_has_variables(const struct frame *frame, enum variable_group group);
 // Whether listing variables asks another process, so that it is better not done only to count them.
 bool frame_variables_are_remote(const struct frame *frame);
+// Gives the reason, if the frame has variables that cannot be had now.
+MUST_CHECK struct error *frame_check_variables(const struct frame *frame);
 // Whether this is a device function that was built without -G.
 bool frame_lacks_variable_information(const struct frame *frame);
 void frame_variables(const struct frame *frame, enum variable_group group, struct arena *arena, value_list *values);

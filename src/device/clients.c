@@ -17,6 +17,7 @@
 #include "device/backend.h"
 #include "device/guards.h"
 #include "device/process.h"
+#include "device/python/questions.h"
 #include "device/state.h"
 #include "symbols/python_stacks.h"
 
@@ -129,6 +130,8 @@ void client_disconnect(struct client *client)
     work_forget_client(client);
     if (device->held_client == client)
         device->held_client = NULL;
+    if (process->answering.client == client)
+        process->answering.client = NULL;
     if (device->backend->forget_client)
         device->backend->forget_client(client);
 
@@ -213,10 +216,19 @@ void client_reply(struct client *client, struct reply reply, const void *payload
     VEC_FREE(guards);
 }
 
-static void send_python_file(struct client *client)
+void client_send(struct client *client, struct iovec *parts, size_t count)
 {
-    struct reply reply = {.status = SUCCESS};
-    send_all(client, &(struct iovec){&reply, sizeof reply}, 1, python_stacks_file());
+    send_all(client, parts, count, NO_DESCRIPTOR);
+}
+
+// These two requests are no part of any CUDA call, and are the same on every backend.
+static void serve_python_connection(struct client *client)
+{
+    bool wants_file = client->request.kind == REQUEST_PYTHON_FILE;
+    struct reply reply = {.hello.debugging = client->process->device->options.debugging};
+    send_all(client, &(struct iovec){&reply, sizeof reply}, 1, wants_file ? python_stacks_file() : NO_DESCRIPTOR);
+    if (!wants_file)
+        questions_adopt_thread(client);
 }
 
 // Receiving
@@ -288,8 +300,8 @@ bool client_receive(struct client *client)
     client->received = 0;
     client->payload.count = client->request.payload_size;
     client->payload.items[client->payload.count] = 0;
-    if (client->request.kind == REQUEST_PYTHON_FILE)
-        send_python_file(client);
+    if (client->request.kind == REQUEST_PYTHON_FILE || client->request.kind == REQUEST_PYTHON_QUESTIONS)
+        serve_python_connection(client);
     else
         client->process->device->backend->serve(client);
     return true;

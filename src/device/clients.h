@@ -4,6 +4,8 @@
 // A process comes into being with its first connection, and is destroyed with its last.
 #pragma once
 
+#include <sys/uio.h>
+
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -51,6 +53,8 @@ bool client_next_request_is(const struct client *client, uint32_t kind);
 
 // Answers the client's request, unless that was posted. Kernels' output and the sticky status go with the answer.
 void client_reply(struct client *client, struct reply reply, const void *payload);
+// Sends bytes to a client that only takes commands. It uses the parts up.
+void client_send(struct client *client, struct iovec *parts, size_t count);
 
 static inline struct cursor client_payload(const struct client *client)
 {

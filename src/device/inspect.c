@@ -191,18 +191,17 @@ unsigned device_launch_gpu(const struct device *device)
 
 // Host threads
 
-struct host_caller device_launcher(struct device *device, struct arena *arena)
+struct host_caller device_launcher(const struct device *device)
 {
     const struct work *work = device->queue.current;
     if (!work)
         return (struct host_caller){0};
 
-    const struct process *process = work->process;
-    struct host_caller caller = {.pid = process->pid, .thread = work->request.thread, .is_held = work->waiter != NULL};
-    if (arena)
-        caller.line_count =
-            host_lines_find(process->host_lines, work->request.origin, ORIGIN_DEPTH, arena, caller.lines);
-    return caller;
+    // For a graph's node, the thread is in the graph's launch, and no longer where it made the node.
+    const struct request *request = &work->request;
+    const uint64_t *origin = request->graph_step.launch_origin[0] ? request->graph_step.launch_origin : request->origin;
+    return (struct host_caller){
+        .pid = work->process->pid, .thread = request->thread, .is_held = work->waiter != NULL, .origin = origin};
 }
 
 struct host_caller device_culprit(const struct device *device)
@@ -210,5 +209,16 @@ struct host_caller device_culprit(const struct device *device)
     const struct client *client = device->held_client;
     if (!client)
         return (struct host_caller){0};
-    return (struct host_caller){.pid = client->process->pid, .thread = client->request.thread, .is_held = true};
+    return (struct host_caller){.pid = client->process->pid,
+                                .thread = client->request.thread,
+                                .is_held = true,
+                                .origin = client->request.origin};
+}
+
+struct host_line *device_caller_lines(const struct device *device, struct host_caller caller, struct arena *arena,
+                                      size_t *count)
+{
+    const struct process *process = process_find(device, caller.pid);
+    *count = 0;
+    return process ? host_lines_list(process->host_lines, caller.origin, ORIGIN_DEPTH, arena, count) : NULL;
 }

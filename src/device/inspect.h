@@ -49,12 +49,14 @@ unsigned device_launch_gpu(const struct device *device);
 // A host thread that has called CUDA.
 struct host_caller {
     pid_t pid, thread;
-    bool is_held; // It is still inside that call.
-    size_t line_count;
-    struct host_line lines[ORIGIN_DEPTH];
+    bool is_held;           // It is still inside that call.
+    const uint64_t *origin; // Its stack at that call, or null. It lasts until the device next runs.
 };
 
-// Gives the thread that made the stopped launch. Its lines are looked up only if there is an arena for them.
-struct host_caller device_launcher(struct device *device, struct arena *arena);
+// Gives the thread that made the stopped launch.
+struct host_caller device_launcher(const struct device *device);
 // Gives the thread that caused the DEVICE_FOUND event that has just come. It is all zeros if no thread is held.
 struct host_caller device_culprit(const struct device *device);
+// Looks up the caller's origin, as host_lines_list does.
+struct host_line *device_caller_lines(const struct device *device, struct host_caller caller, struct arena *arena,
+                                      size_t *count);

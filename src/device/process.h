@@ -11,6 +11,13 @@
 #include "engine/gpu.h"
 #include "protocol/messages.h"
 
+// A Python process's thread that answers a debugger's questions (python/questions.h).
+struct answering_thread {
+    struct client *client; // Null if the process has none.
+    unsigned unanswered;   // How many questions have been sent whose answers have not been read.
+    bool is_stuck;         // The last wait for an answer was given up.
+};
+
 struct process {
     struct device *device;
     pid_t pid;
@@ -35,6 +42,7 @@ struct process {
     struct client *host_call_client; // The shim's thread for host functions, while it waits to be given one.
     struct work *host_call;          // The host function that is running.
 
+    struct answering_thread answering;
     struct host_lines *host_lines;
     struct number_map origins; // The stacks that process_keep_origin has kept, by their hashes.
 

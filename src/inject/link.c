@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "inject/python/gil.h"
+
 static _Noreturn void exit_for_other_version(void)
 {
     static const char message[] =
@@ -93,6 +95,8 @@ bool link_receive_reply(struct link *link, struct reply *reply, int *file)
 {
     if (!check_handshake(link))
         return false;
+
+    gil_lend_until_readable(&link->transport);
     if (file)
         return transport_receive_with_file(&link->transport, reply, sizeof *reply, file);
     return transport_receive(&link->transport, reply, sizeof *reply);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -115,6 +116,14 @@ bool transport_receive(struct transport *transport, void *bytes, size_t size)
         consume(&rest, received);
     }
     return true;
+}
+
+bool transport_await(const struct transport *transport, int milliseconds)
+{
+    int program_errno = errno;
+    int ready = poll(&(struct pollfd){.fd = transport->socket, .events = POLLIN}, 1, milliseconds);
+    errno = program_errno;
+    return ready > 0;
 }
 
 bool transport_receive_with_file(struct transport *transport, void *bytes, size_t size, int *file)

@@ -20,6 +20,8 @@ void transport_close(struct transport *transport);
 // Sends the two pieces as one write where it can, so that warpstep wakes only once. Either may be empty.
 bool transport_send(struct transport *transport, struct bytes head, struct bytes tail);
 bool transport_receive(struct transport *transport, void *bytes, size_t size);
+// Gives whether receiving would no longer block, which it waits for up to that long. It leaves errno as it was.
+bool transport_await(const struct transport *transport, int milliseconds);
 
 // The one operation that is more than a byte stream. It receives as transport_receive does, and also takes the open
 // file that warpstep sent with those bytes. `*file` is the caller's to close, and is -1 if none came.

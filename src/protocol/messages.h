@@ -75,6 +75,8 @@ enum request_kind {
     // The reply carries the file of Python frames (protocol/python_stacks.h), and has `hello.debugging`. The request
     // has a connection to itself.
     REQUEST_PYTHON_FILE,
+    // Under a debugger, this follows on that connection, and gives it over to questions (protocol/python_questions.h).
+    REQUEST_PYTHON_QUESTIONS,
 
     // The rest are work, which takes its turn in `stream`. The payload of their replies is guards to add.
 

@@ -216,17 +216,6 @@ struct host_line *host_lines_list(struct host_lines *lines, const uint64_t *addr
     return results;
 }
 
-size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size_t count, struct arena *arena,
-                       struct host_line *results)
-{
-    size_t found;
-    const struct host_line *all = host_lines_list(lines, addresses, count, arena, &found);
-    found = MIN(found, count);
-    for (size_t i = 0; i < found; i++)
-        results[i] = all[i];
-    return found;
-}
-
 Dwfl_Module *host_module_at(struct host_lines *lines, uint64_t address)
 {
     host_lines_remember(lines, &(uint64_t){address + 1}, 1);

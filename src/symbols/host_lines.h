@@ -33,9 +33,6 @@ void host_lines_remember(struct host_lines *lines, const uint64_t *addresses, si
 // Gives the frames that have lines and are not in CUDA's or the compiler's headers, innermost first, in the arena.
 struct host_line *host_lines_list(struct host_lines *lines, const uint64_t *addresses, size_t count,
                                   struct arena *arena, size_t *found);
-// Gives at most `count` of those.
-size_t host_lines_find(struct host_lines *lines, const uint64_t *addresses, size_t count, struct arena *arena,
-                       struct host_line *results);
 
 // The file that holds an address, as libdwfl has it, or null. It lasts until `lines` is next used.
 struct Dwfl_Module *host_module_at(struct host_lines *lines, uint64_t address);

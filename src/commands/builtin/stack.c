@@ -14,7 +14,9 @@
 static void print_numbered_frame(const struct sink *out, const struct frame_stack *stack, size_t index)
 {
     sink_print(out, "#%-2zu ", index);
-    if (stack->device_count && index >= stack->device_count)
+    if (stack->frames[index].side == FRAME_PYTHON)
+        sink_print_styled(out, STYLE_QUIET, "[python] ");
+    else if (stack->device_count && index >= stack->device_count)
         sink_print_styled(out, STYLE_QUIET, "[host] ");
     print_frame(out, &stack->frames[index]);
 }
@@ -163,6 +165,11 @@ static struct error *info_frame(struct interpreter *interpreter, const char *arg
     const struct frame *frame = &stack.frames[number];
     if (frame_has_interpreter(frame))
         return describe_host_frame(interpreter->out, &stack, number);
+    if (frame->side == FRAME_PYTHON) {
+        sink_print(interpreter->out, "Stack level %zu, in Python:\n ", number);
+        print_frame(interpreter->out, frame);
+        return NULL;
+    }
 
     sink_print(interpreter->out, "Stack level %zu, in device code:\n pc = 0x%lx in ", number, frame->code_address);
     print_frame(interpreter->out, frame);

@@ -22,6 +22,7 @@ static struct error *info_variables(struct interpreter *interpreter, const char 
 {
     struct frame frame = frame_selected(interpreter->debugger);
     TRY(frame_require(&frame));
+    TRY(frame_check_variables(&frame));
 
     AUTO_ARENA struct arena arena = {0};
     value_list variables = {0};

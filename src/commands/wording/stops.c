@@ -31,6 +31,10 @@ static bool has_thread(struct debugger *debugger)
 static void print_thread(struct interpreter *interpreter)
 {
     struct frame frame = frame_selected(interpreter->debugger);
+    if (frame.side == FRAME_PYTHON) {
+        sink_print(interpreter->out, "Python");
+        return;
+    }
     if (frame.side == FRAME_HOST) {
         sink_print(interpreter->out, "host thread %u", frame.host_thread);
         return;

@@ -6,16 +6,24 @@
 #include "debugger/host/expressions.h"
 #include "debugger/host/threads.h"
 #include "debugger/host/variables.h"
+#include "debugger/python/frame.h"
 #include "debugger/state.h"
 #include "symbols/names.h"
 
+static const struct host_frame *in_gdb(const struct frame *frame)
+{
+    return host_find_in_gdb(frame->debugger, &frame->handle.host);
+}
+
 static void select_frame(const struct frame *frame)
 {
-    host_select_frame(frame->debugger, &frame->handle.host);
+    host_select_frame(frame->debugger, in_gdb(frame));
 }
 
 static bool equal(const struct frame *a, const struct frame *b)
 {
+    if (a->handle.host.origin_place || b->handle.host.origin_place)
+        return a->handle.host.origin_place == b->handle.host.origin_place;
     return a->handle.host.thread == b->handle.host.thread && a->handle.host.level == b->handle.host.level;
 }
 
@@ -23,23 +31,23 @@ static bool equal(const struct frame *a, const struct frame *b)
 static struct error *print(const struct frame *frame, const char *expression, struct print_options options,
                            struct text *result, size_t *number)
 {
-    return host_print(frame->debugger, &frame->handle.host, expression, options.letter, result, number);
+    return host_print(frame->debugger, in_gdb(frame), expression, options.letter, result, number);
 }
 
 static struct error *display(const struct frame *frame, const char *expression, char letter, struct text *result)
 {
-    return host_output(frame->debugger, &frame->handle.host, expression, letter, result);
+    return host_output(frame->debugger, in_gdb(frame), expression, letter, result);
 }
 
 // To gdb, an assignment is an expression like any other.
 static struct error *assign(const struct frame *frame, const char *assignment)
 {
-    return host_carry_out(frame->debugger, &frame->handle.host, assignment);
+    return host_carry_out(frame->debugger, in_gdb(frame), assignment);
 }
 
 static struct error *interpret(const struct frame *frame, const char *command, struct text *output, bool *is_running)
 {
-    return host_command(frame->debugger, &frame->handle.host, command, output, is_running);
+    return host_command(frame->debugger, in_gdb(frame), command, output, is_running);
 }
 
 static struct error *describe_type(const struct frame *frame, const char *expression, bool with_members,
@@ -54,15 +62,16 @@ static struct error *describe_type(const struct frame *frame, const char *expres
         command = arena_format(&arena, "%s%.*s ", command, length, expression);
         expression += length;
     }
-    return host_describe_type(frame->debugger, &frame->handle.host, command, expression, result);
+    return host_describe_type(frame->debugger, in_gdb(frame), command, expression, result);
 }
 
 static struct error *evaluate(const struct frame *frame, const char *expression, struct arena *arena,
                               struct value *value)
 {
+    struct frame found = frame_of_host(frame->debugger, in_gdb(frame));
     const struct host_value *host;
-    TRY(host_evaluate(frame->debugger, &frame->handle.host, expression, &host));
-    *value = value_of_host(frame, host, value->path);
+    TRY(host_evaluate(frame->debugger, &found.handle.host, expression, &host));
+    *value = value_of_host(&found, host, value->path);
     return NULL;
 }
 
@@ -94,20 +103,22 @@ static bool summarize_arguments(const struct frame *frame, struct arena *arena, 
 static bool has_variables(const struct frame *frame, enum variable_group group)
 {
     bool is_functions_own = group == VARIABLES_DECLARED || group == VARIABLES_LOCAL || group == VARIABLES_ARGUMENTS;
-    return is_functions_own && has_debug_information(frame);
+    bool awaits_gdb = frame->handle.host.held_thread && !frame->debugger->host.obstacle;
+    return is_functions_own && (has_debug_information(frame) || awaits_gdb);
 }
 
 static void list_variables(const struct frame *frame, enum variable_group group, struct arena *arena,
                            value_list *values)
 {
+    struct frame found = frame_of_host(frame->debugger, in_gdb(frame));
     struct host_values variables;
-    error_free(host_list_variables(frame->debugger, &frame->handle.host, &variables));
+    error_free(host_list_variables(frame->debugger, &found.handle.host, &variables));
 
     for (size_t i = 0; i < variables.count; i++) {
         const struct host_value *variable = &variables.items[i];
         enum variable_group own_group = variable->is_parameter ? VARIABLES_ARGUMENTS : VARIABLES_LOCAL;
         if (group == VARIABLES_DECLARED || group == own_group)
-            VEC_PUSH(*values, value_of_host(frame, variable, variable->name));
+            VEC_PUSH(*values, value_of_host(&found, variable, variable->name));
     }
 }
 
@@ -141,6 +152,9 @@ static char *shorten_function(const char *name)
 
 struct frame frame_of_host(struct debugger *debugger, const struct host_frame *host)
 {
+    if (host->python.thread)
+        return frame_of_python(debugger, host);
+
     AUTO_FREE char *function = shorten_function(host->function);
     return (struct frame){.operations = &host_frame_operations,
                           .debugger = debugger,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "debugger/authors.h"
+#include "symbols/host_lines.h"
 
 // Its strings are valid until the program moves.
 struct host_frame {
@@ -12,4 +13,9 @@ struct host_frame {
     struct source_position position;
     uint64_t address;
     enum author author; // It is AUTHOR_UNKNOWN for a launch stub too.
+
+    // These are zero unless the frame was made from an origin (origins.h).
+    unsigned origin_place;           // It counts from one.
+    pid_t held_process, held_thread; // The system's ids, if the thread is still in the call.
+    struct python_frame_id python;
 };

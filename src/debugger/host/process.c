@@ -37,6 +37,7 @@ void host_forget_stop(struct debugger *debugger)
     arena_release(&host->arena);
     host->is_at_stop = false;
     host->has_selection = false;
+    host->python_stop = (struct host_stack){0};
 }
 
 void host_detach(struct debugger *debugger)
@@ -264,7 +265,8 @@ static struct error *continue_alone(struct debugger *debugger, pid_t thread)
     return host_ask(debugger, NULL, "-exec-continue --thread %u", number);
 }
 
-bool host_run_one_thread(struct debugger *debugger, pid_t thread)
+// Gives whether gdb has the program stopped.
+static bool prepare_to_run(struct debugger *debugger)
 {
     // A thread that waits on an attach request may be holding the loader's lock.
     struct host_side *host = &debugger->host;
@@ -275,11 +277,26 @@ bool host_run_one_thread(struct debugger *debugger, pid_t thread)
     // A stop that has just come is kept for later.
     if (!host->pending_stop)
         host->pending_stop = gdb_take_stop(host->gdb);
-    if (gdb_is_running(host->gdb))
+    return !gdb_is_running(host->gdb);
+}
+
+bool host_run_one_thread(struct debugger *debugger, pid_t thread)
+{
+    if (!prepare_to_run(debugger))
         return false;
 
     error_free(continue_alone(debugger, thread));
-    return gdb_is_running(host->gdb);
+    return gdb_is_running(debugger->host.gdb);
+}
+
+bool host_run_all_threads(struct debugger *debugger)
+{
+    // A thread that has come to a stop of its own must stay there.
+    if (!prepare_to_run(debugger) || debugger->host.pending_stop)
+        return false;
+
+    error_free(host_ask(debugger, NULL, "-exec-continue"));
+    return gdb_is_running(debugger->host.gdb);
 }
 
 void host_stop_one_thread(struct debugger *debugger, pid_t thread)

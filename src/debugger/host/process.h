@@ -33,4 +33,6 @@ bool host_has_died(const struct debugger *debugger);
 void host_let_settle(pid_t thread);
 // If gdb has stopped the thread, lets only that one run and gives true. host_stop_one_thread must then follow.
 bool host_run_one_thread(struct debugger *debugger, pid_t thread);
+// The same for all threads. host_stop_one_thread ends this too.
+bool host_run_all_threads(struct debugger *debugger);
 void host_stop_one_thread(struct debugger *debugger, pid_t thread);

@@ -137,8 +137,10 @@ static bool is_worth_entering(struct debugger *debugger, const struct ptx_functi
         return false;
 
     AUTO_ARENA struct arena arena = {0};
-    struct host_caller launcher = device_launcher(debugger->device, &arena);
-    return launcher.line_count && author_of_file(debugger, launcher.lines[0].file) == AUTHOR_USER;
+    size_t count;
+    const struct host_line *lines =
+        device_caller_lines(debugger->device, device_launcher(debugger->device), &arena, &count);
+    return count && author_of_file(debugger, lines[0].file) == AUTHOR_USER;
 }
 
 bool host_steps_into_launch(struct debugger *debugger)
@@ -148,7 +150,7 @@ bool host_steps_into_launch(struct debugger *debugger)
         return false;
 
     // If the launching thread cannot be told, it is taken to be the one that is stepping.
-    struct host_caller launcher = device_launcher(debugger->device, NULL);
+    struct host_caller launcher = device_launcher(debugger->device);
     unsigned thread = step->thread;
     if (launcher.thread && launcher.pid == debugger->host.pid)
         error_free(host_thread_with_id(debugger, launcher.thread, &thread));

@@ -2,6 +2,7 @@
 // functions of stack.h that are only about the host.
 #include "debugger/host/threads.h"
 
+#include "debugger/host/origins.h"
 #include "debugger/host/process.h"
 #include "debugger/host/requests.h"
 #include "debugger/stack.h"
@@ -204,11 +205,14 @@ static struct error *ask_stack_of_held_thread(struct debugger *debugger, pid_t i
     return ask_stack(debugger, debugger->host.thread, stack);
 }
 
-// Gives false if gdb cannot show the launching thread as it was at the launch.
+// Gives false if gdb cannot show the launching thread as it was at the launch. It cannot show Python, and
+// would be slow to start among PyTorch's libraries.
 static bool read_launcher_from_gdb(struct debugger *debugger, struct host_stack *stack)
 {
     struct host_side *host = &debugger->host;
-    struct host_caller launcher = device_launcher(debugger->device, NULL);
+    struct host_caller launcher = device_launcher(debugger->device);
+    if (is_python_caller(launcher))
+        return false;
     if (launcher.pid && !host->gdb)
         host->pid = launcher.pid;
     if (!launcher.is_held || !launcher.thread || launcher.pid != host->pid)
@@ -224,20 +228,39 @@ static bool read_launcher_from_gdb(struct debugger *debugger, struct host_stack 
     return false;
 }
 
-// The return addresses that the launch left give its lines, though no variables.
-static struct host_stack read_launcher_from_addresses(struct debugger *debugger)
+static bool is_same_line(const struct host_frame *a, const struct host_frame *b)
 {
-    struct arena *arena = &debugger->host.arena;
-    struct host_caller launcher = device_launcher(debugger->device, arena);
-    struct host_frame *frames = ARENA_ARRAY(arena, struct host_frame, launcher.line_count);
-    for (size_t i = 0; i < launcher.line_count; i++) {
-        const struct host_line *line = &launcher.lines[i];
-        frames[i] = (struct host_frame){.level = (unsigned)i,
-                                        .function = line->function ? line->function : "??",
-                                        .position = {line->file, line->line},
-                                        .author = author_of_file(debugger, line->file)};
+    return a->position.file && b->position.file && a->position.line == b->position.line &&
+           string_equal(base_name(a->position.file), base_name(b->position.file));
+}
+
+const struct host_frame *host_find_in_gdb(struct debugger *debugger, const struct host_frame *frame)
+{
+    struct host_side *host = &debugger->host;
+    if (frame->thread || frame->python.thread || !frame->held_thread)
+        return frame;
+    if (!host->gdb)
+        host->pid = frame->held_process;
+
+    struct host_stack recorded, live;
+    if (host->pid != frame->held_process || !succeeded(host_read_stack(debugger, HOST_THREAD_CURRENT, &recorded)) ||
+        !succeeded(ask_stack_of_held_thread(debugger, frame->held_thread, &live)))
+        return frame;
+
+    // A recursion has the same line more than once.
+    size_t repeats = 0;
+    for (size_t i = 0; i + 1 < frame->origin_place && i < recorded.count; i++)
+        repeats += is_same_line(&recorded.frames[i], frame);
+
+    for (size_t i = 0; i < live.count; i++) {
+        if (!is_same_line(&live.frames[i], frame) || repeats-- > 0)
+            continue;
+
+        struct host_frame *found = arena_copy(&host->arena, &live.frames[i], sizeof *found);
+        found->origin_place = frame->origin_place;
+        return found;
     }
-    return (struct host_stack){frames, launcher.line_count};
+    return frame;
 }
 
 struct error *host_read_stack(struct debugger *debugger, unsigned thread, struct host_stack *stack)
@@ -245,6 +268,11 @@ struct error *host_read_stack(struct debugger *debugger, unsigned thread, struct
     struct host_side *host = &debugger->host;
     *stack = (struct host_stack){0};
     TRY(debugger_need_run(debugger));
+    if (thread == HOST_THREAD_CURRENT && host->python_stop.count) {
+        *stack = host->python_stop;
+        return NULL;
+    }
+
     if (thread == HOST_THREAD_CURRENT && !debugger->focus.exists) {
         TRY(host_pause(debugger));
         thread = host->thread;
@@ -259,7 +287,7 @@ struct error *host_read_stack(struct debugger *debugger, unsigned thread, struct
     if (thread != HOST_THREAD_CURRENT)
         TRY(ask_stack(debugger, thread, stack));
     else if (!read_launcher_from_gdb(debugger, stack))
-        *stack = read_launcher_from_addresses(debugger);
+        *stack = host_stack_of_caller(debugger, device_launcher(debugger->device));
 
     // A gdb that is stuck now may have more to tell later.
     if (!host->gdb || !gdb_is_stuck(host->gdb))

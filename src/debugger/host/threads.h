@@ -22,6 +22,9 @@ struct host_stack {
 MUST_CHECK struct error *host_read_stack(struct debugger *debugger, unsigned thread, struct host_stack *stack);
 // The innermost frame that is the user's own, or else one that is not CUDA's or the system's, or else null.
 const struct host_frame *host_find_users_frame(struct host_stack stack);
+// Gives gdb's own frame for one of an extension that was made from an origin, which starts gdb. Gives any other frame
+// back, and this one too if gdb cannot find it.
+const struct host_frame *host_find_in_gdb(struct debugger *debugger, const struct host_frame *frame);
 // Stacks are kept once they have been read. These drop all of them, and only that of the last launch.
 void host_forget_stacks(struct debugger *debugger);
 void host_forget_launcher(struct debugger *debugger);

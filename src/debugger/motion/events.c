@@ -6,6 +6,7 @@
 #include "debugger/breakpoints/watch_accesses.h"
 #include "debugger/breakpoints/watch_hits.h"
 #include "debugger/breakpoints/watch_steps.h"
+#include "debugger/host/origins.h"
 #include "debugger/host/stepping.h"
 #include "debugger/host/stops.h"
 #include "debugger/host/threads.h"
@@ -154,6 +155,7 @@ static bool on_waiting(struct debugger *debugger, struct stop *stop)
         return on_step_end(debugger, stop);
 
     debugger->step.needs_host = true;
+    host_forget_launcher(debugger);
     watches_snapshot_memory(debugger);
 
     // The focus may be waiting for one of the warps that its step is holding.
@@ -276,6 +278,10 @@ static bool on_launch_runs(struct debugger *debugger, struct launch *launch)
 static void stop_on_host(struct debugger *debugger, struct host_caller caller, struct stop *stop)
 {
     debugger->focus.exists = false;
+    if (is_python_caller(caller)) {
+        host_stop_in_python(debugger, caller, stop);
+        return;
+    }
     if (host_stop_here(debugger, caller.pid, caller.thread, stop))
         return;
 
@@ -316,7 +322,8 @@ static bool on_interrupted(struct debugger *debugger, struct stop *stop)
         return false;
 
     stop->kind = STOP_INTERRUPTED_ON_HOST;
-    stop_on_host(debugger, (struct host_caller){0}, stop);
+    if (!host_interrupt_python(debugger, stop))
+        stop_on_host(debugger, (struct host_caller){0}, stop);
     return true;
 }
 

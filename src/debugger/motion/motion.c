@@ -119,6 +119,8 @@ static const struct host_frame *find_way_out_of_kernel(struct debugger *debugger
     struct host_stack stack;
     error_free(host_read_stack(debugger, HOST_THREAD_CURRENT, &stack));
     const struct host_frame *users = host_find_users_frame(stack);
+    if (users)
+        users = host_find_in_gdb(debugger, users);
 
     // A stack that was made from return addresses has no thread that gdb could step.
     return users && users->thread ? users : NULL;

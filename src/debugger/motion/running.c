@@ -13,6 +13,7 @@
 #include "debugger/motion/events.h"
 #include "debugger/motion/history.h"
 #include "debugger/motion/warps.h"
+#include "debugger/python/asking.h"
 #include "debugger/state.h"
 #include "device/findings.h"
 
@@ -229,6 +230,7 @@ static void end_steps(struct debugger *debugger)
 void run_until_stop(struct debugger *debugger, struct stop *stop)
 {
     debugger->resumptions++;
+    python_leave_stop(debugger);
     device_refresh_stops(debugger->device);
     leave_stop(debugger);
     if (debugger->launch) {
@@ -239,6 +241,7 @@ void run_until_stop(struct debugger *debugger, struct stop *stop)
     begin_moving(debugger, stop);
     debugger->host.is_at_stop = false;
     debugger->host.has_selection = false;
+    debugger->host.python_stop = (struct host_stack){0};
     watches_snapshot_memory(debugger);
 
     struct forward_run run = {debugger, stop};

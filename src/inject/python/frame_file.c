@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "inject/link.h"
+#include "inject/python/answering.h"
 #include "protocol/python_stacks.h"
 
 static char *file;
@@ -42,7 +43,10 @@ static void ask_for_file(void)
                        link_receive_reply(&link, &reply, &descriptor);
     if (is_answered && descriptor >= 0)
         map_file(descriptor);
-    link_close(&link);
+
+    bool is_taken_over = is_answered && reply.hello.debugging && answering_thread_start(&link);
+    if (!is_taken_over)
+        link_close(&link);
 }
 
 // The thread that forked may not be the one that held the lock, so the table is given up and not freed.

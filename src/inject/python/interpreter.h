@@ -12,6 +12,9 @@ typedef int python_audit_hook(const char *event, void *arguments, void *data);
 FROM_PYTHON int PySys_AddAuditHook(python_audit_hook *hook, void *data);
 FROM_PYTHON int PyRun_SimpleStringFlags(const char *code, void *flags);
 FROM_PYTHON const char *Py_GetVersion(void);
+FROM_PYTHON int Py_IsInitialized(void);
+FROM_PYTHON void *PyImport_ImportModule(const char *name);
+FROM_PYTHON void PyErr_Clear(void);
 
 // Objects
 
@@ -29,6 +32,8 @@ FROM_PYTHON void Py_DecRef(void *object);
 FROM_PYTHON void *PyObject_GetAttrString(void *object, const char *name);
 FROM_PYTHON void *PyObject_Call(void *function, void *arguments, void *keywords);
 FROM_PYTHON void *PyCFunction_NewEx(struct python_method *method, void *self, void *module);
+FROM_PYTHON void *PyObject_CallMethod(void *object, const char *name, const char *format, ...);
+FROM_PYTHON char *PyBytes_AsString(void *bytes);
 FROM_PYTHON ssize_t PyUnicode_GetLength(void *string);
 FROM_PYTHON uint32_t PyUnicode_ReadChar(void *string, ssize_t index);
 
@@ -44,3 +49,10 @@ FROM_PYTHON int PyCode_Addr2Location(void *code, int offset, int *line, int *col
 // Threads
 
 FROM_PYTHON void *PyGILState_GetThisThreadState(void);
+FROM_PYTHON int PyGILState_Ensure(void);
+FROM_PYTHON void PyGILState_Release(int state);
+FROM_PYTHON void *PyEval_SaveThread(void);
+FROM_PYTHON void PyEval_RestoreThread(void *state);
+// The first took the place of the second in Python 3.13.
+FROM_PYTHON void *PyThreadState_GetUnchecked(void);
+FROM_PYTHON void *_PyThreadState_UncheckedGet(void); // NOLINT(*-reserved-identifier)

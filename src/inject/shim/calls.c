@@ -2,6 +2,7 @@
 #include "inject/shim/calls.h"
 
 #include "base/text.h"
+#include "inject/python/answering.h"
 #include "inject/shim/contexts.h"
 #include "inject/shim/failures.h"
 
@@ -60,6 +61,10 @@ const struct entry_point *find_entry_point(const char *name, size_t length, unsi
 
 enum status runtime_call_begin(void)
 {
+    // Those that only get something need nothing of warpstep, and a library calls them to word the refusal.
+    if (is_answering_thread() && !starts_with(current_call->name, "cudaGet"))
+        REQUIRE(!answering_thread_refuses_call(), NOT_SUPPORTED);
+
     CHECK(driver_initialize());
     if (current_call->needs_context)
         context_provide();
@@ -89,6 +94,7 @@ enum status driver_call_begin(bool needs_context)
     entered_alias = NULL;
     current_call = NULL;
 
+    REQUIRE(!answering_thread_refuses_call(), NOT_SUPPORTED);
     REQUIRE(driver_is_initialized(), NOT_INITIALIZED);
     if (needs_context)
         REQUIRE(current_context(), INVALID_CONTEXT);

@@ -12,6 +12,7 @@
 #include "inject/link.h"
 #include "inject/origin.h"
 #include "inject/python/agent.h"
+#include "inject/python/answering.h"
 #include "inject/shim/host_calls.h"
 #include "inject/shim/host_faults.h"
 #include "inject/shim/modules.h"
@@ -296,6 +297,9 @@ void notice(const char *format, ...)
 // Like a notice, it does not greet warpstep, since the program may not have registered its code yet.
 char *warpstep_ask(const char *question)
 {
+    if (answering_thread_refuses_call())
+        return NULL;
+
     struct request request = {.kind = REQUEST_FROM_AGENT, .payload_size = strlen(question)};
     struct reply reply;
     void *answer = NULL;

@@ -2,6 +2,7 @@
 #include "inject/shim/failures.h"
 
 #include "base/text.h"
+#include "inject/python/answering.h"
 #include "inject/shim/connection.h"
 #include "inject/shim/error_log.h"
 #include "inject/shim/error_names.h"
@@ -18,7 +19,7 @@ static const char *error_name(const char *call, enum status status)
 
 enum status report_failure(const char *call, enum status status)
 {
-    if (status == SUCCESS || status == NOT_READY)
+    if (status == SUCCESS || status == NOT_READY || is_answering_thread())
         return status;
 
     const char *name = error_name(call, status);

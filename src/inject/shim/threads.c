@@ -3,6 +3,8 @@
 
 #include <pthread.h>
 
+#include "inject/python/gil.h"
+
 THREAD_LOCAL struct shim_thread this_thread;
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -16,7 +18,7 @@ unsigned switch_device(unsigned device)
 
 void shim_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    gil_lend_until_locked(&lock);
 }
 
 void shim_unlock(void)

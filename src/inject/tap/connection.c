@@ -9,6 +9,8 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "inject/python/agent.h"
+#include "inject/python/answering.h"
+#include "inject/python/gil.h"
 #include "inject/tap/tables.h"
 
 enum { MOST_QUEUED_NOTIFICATIONS = 4096 };
@@ -23,7 +25,7 @@ static struct text queued_notifications; // The tables' lock guards them.
 
 void connection_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    gil_lend_until_locked(&lock);
     __atomic_add_fetch(&lock_depth, 1, __ATOMIC_RELAXED);
 }
 
@@ -173,6 +175,9 @@ void notice(const char *format, ...)
 
 char *warpstep_ask(const char *question)
 {
+    if (answering_thread_refuses_call())
+        return NULL;
+
     struct request request = {.kind = REQUEST_FROM_AGENT, .payload_size = strlen(question)};
     void *answer = NULL;
 

@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "inject/export.h"
+#include "inject/python/answering.h"
 #include "inject/tap/driver.h"
 
 struct hook {
@@ -49,6 +50,8 @@ enum { PER_THREAD_STREAMS_SINCE = 7000 };
         .name = #symbol, .replacement = symbol, .since = (version)}; \
     enum status symbol parameters \
     { \
+        if (answering_thread_refuses_call()) \
+            return NOT_SUPPORTED; \
         body##_fn *original = driver_function_cached(#symbol, &hook_##symbol.original); \
         return on_##body(&hook_##symbol, original AFTER_COMMA arguments); \
     }
