@@ -28,7 +28,7 @@ PLAIN_LIBRARY_TYPES = [("torch", "dtype"), ("torch", "device"), ("torch", "Size"
                        ("numpy", "number"), ("numpy", "bool_"), ("pathlib", "PurePath")]
 DEFINITIONS = (types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.MethodType, type)
 COLLECTIONS = (list, tuple, set, frozenset, collections.deque)
-BRACKETS = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
+BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
 
 # A part's name, what follows its parent in an expression for it (or None), and the part.
 Part = tuple[str, "str | None", object]
@@ -60,7 +60,7 @@ def attributes_of(value: object) -> dict[str, object]:
 
     for kind in type(value).__mro__:
         for name, slot in vars(kind).items():
-            if type(slot) is types.MemberDescriptorType and "__slots__" in vars(kind):
+            if is_a(slot, types.MemberDescriptorType) and "__slots__" in vars(kind):
                 try:
                     found[name] = slot.__get__(value)
                 except AttributeError:
@@ -108,8 +108,8 @@ def list_parts(value: Any, first: int, count: int) -> Iterator[Part]:
             yield f"[{index}]", None if is_a(value, (set, frozenset)) else f"[{index}]", element
     elif is_a(value, dict):
         # An OrderedDict keeps its order apart from the dict beneath it.
-        items = (collections.OrderedDict if is_a(value, collections.OrderedDict) else dict).items(value)
-        for key, member in list(itertools.islice(items, first, first + count)):
+        kind: Any = collections.OrderedDict if is_a(value, collections.OrderedDict) else dict
+        for key, member in list(itertools.islice(kind.items(value), first, first + count)):
             name = summarize(key, DEEPEST - 1)
             yield name, f"[{key!r}]" if type(key) in (int, str) else None, member
     else:
@@ -124,8 +124,8 @@ def summarize_simple(value: Any) -> str:
     if is_a(value, enum.Enum):
         return f"{type(value).__name__}.{value._name_}"
     if is_a(value, DEFINITIONS):
-        kind = "class" if is_a(value, type) else "module" if is_a(value, types.ModuleType) else "function"
-        return f"<{kind} {value.__name__}>"
+        noun = "class" if is_a(value, type) else "module" if is_a(value, types.ModuleType) else "function"
+        return f"<{noun} {value.__name__}>"
     if is_a(value, int) and type(value) is not bool:
         bits = int.bit_length(value)
         return int.__repr__(value) if bits < 3 * LONGEST_STRING else f"<int of {bits} bits>"
