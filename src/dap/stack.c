@@ -26,7 +26,9 @@ json_t *describe_device_thread(const struct focus *focus)
 {
     AUTO_TEXT struct text name = {0};
     text_add(&name, "GPU");
-    if (focus)
+    if (focus && focus->is_program)
+        text_format(&name, " program (%u,%u,%u)", focus->block.x, focus->block.y, focus->block.z);
+    else if (focus)
         text_format(&name, " (%u,%u,%u) (%u,%u,%u)", focus->block.x, focus->block.y, focus->block.z, focus->thread.x,
                     focus->thread.y, focus->thread.z);
     return describe_thread(THREAD_IN_FOCUS, &name);

@@ -60,8 +60,10 @@ void describe_access(struct server *server, const struct stop *stop, struct text
     if (!stop->on_host) {
         struct focus focus;
         find_focus(server, &focus);
-        text_format(text, " by block (%u,%u,%u), thread (%u,%u,%u)", focus.block.x, focus.block.y, focus.block.z,
-                    focus.thread.x, focus.thread.y, focus.thread.z);
+        text_format(text, " by %s (%u,%u,%u)", focus.is_program ? "program" : "block", focus.block.x, focus.block.y,
+                    focus.block.z);
+        if (!focus.is_program)
+            text_format(text, ", thread (%u,%u,%u)", focus.thread.x, focus.thread.y, focus.thread.z);
     }
 
     if (watch->before)

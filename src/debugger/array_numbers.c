@@ -97,7 +97,7 @@ static struct error *find_through_node(const struct node_builder *builder, node_
     array->rank = layout.grid.rank;
     memcpy(array->sizes, layout.grid.sizes, sizeof array->sizes);
     array->count = layout.grid.count * layout.width;
-    array->is_called = presenter_of(node) && array->rank > 1;
+    array->is_called = presenter_of(node) && node->kind != NODE_TILE && array->rank > 1;
 
     bool is_unbounded = node->type->kind == TYPE_POINTER || (node->type->kind == TYPE_ARRAY && !node->type->count);
     array->is_whole = !is_unbounded;

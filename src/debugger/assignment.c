@@ -39,7 +39,11 @@ static int operator_length(const char *text, const char *equals)
 
 bool assignment_parse(const char *text, struct arena *arena, struct assignment *assignment)
 {
-    text = bare_expression(text, arena);
+    return assignment_split(bare_expression(text, arena), arena, assignment);
+}
+
+bool assignment_split(const char *text, struct arena *arena, struct assignment *assignment)
+{
     const char *equals = find_equals(text);
     if (!equals)
         return false;

@@ -11,3 +11,5 @@ struct assignment {
 
 // Gives false if the text is not an assignment. The strings are the arena's, or point into the text.
 bool assignment_parse(const char *text, struct arena *arena, struct assignment *assignment);
+// The same, for text in which // begins no comment.
+bool assignment_split(const char *text, struct arena *arena, struct assignment *assignment);

@@ -2,9 +2,13 @@
 
 #include "debugger/state.h"
 #include "symbols/producers.h"
+#include "symbols/triton/variables.h"
 
 const char *frame_build_advice(const struct frame *frame)
 {
     const struct stack_frame *own = focus_frame(frame->debugger, frame->handle.index);
+    const struct triton_kernel *kernel = scope_triton_kernel(own->scope);
+    if (kernel)
+        return advice_on_triton_locals(kernel);
     return producer_advice(symbols_producer(own->scope.symbols));
 }

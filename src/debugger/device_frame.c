@@ -6,12 +6,14 @@
 #include "debugger/frame_operations.h"
 #include "debugger/memory.h"
 #include "debugger/state.h"
+#include "debugger/triton.h"
 #include "eval/bare_names.h"
 #include "eval/implied_names.h"
 #include "eval/source/source_names.h"
 #include "eval/template_parameters.h"
 #include "symbols/globals.h"
 #include "symbols/structured_bindings.h"
+#include "symbols/triton/description.h"
 
 static struct environment environment_of(const struct frame *frame)
 {
@@ -56,10 +58,19 @@ static struct error *compile(const struct frame *frame, const char *text, struct
     return explain_unknown_name(frame, expression_compile(text, &environment, arena, result));
 }
 
+static bool find_assignment(const struct frame *frame, const char *text, struct arena *arena,
+                            struct assignment *assignment)
+{
+    if (frame_is_tritons(frame))
+        return assignment_split(text, arena, assignment);
+    return assignment_parse(text, arena, assignment);
+}
+
 static struct error *carry_out(const struct frame *frame, struct assignment assignment, struct arena *arena,
                                const struct expression **target)
 {
     TRY(compile(frame, assignment.target, arena, target));
+    TRY(check_triton_change(frame, *target, assignment.target));
     return assign_on_device(frame->debugger, frame->handle.index, *target, assignment.source);
 }
 
@@ -67,7 +78,7 @@ static struct error *assign(const struct frame *frame, const char *text)
 {
     AUTO_ARENA struct arena arena = {0};
     struct assignment assignment;
-    if (!assignment_parse(text, &arena, &assignment))
+    if (!find_assignment(frame, text, &arena, &assignment))
         return error_new("Write an assignment, as in `set var x = 1`.");
 
     const struct expression *target;
@@ -94,7 +105,7 @@ static struct error *print(const struct frame *frame, const char *text, struct p
     AUTO_ARENA struct arena arena = {0};
     const struct expression *expression = NULL;
     struct assignment assignment;
-    if (assignment_parse(text, &arena, &assignment))
+    if (find_assignment(frame, text, &arena, &assignment))
         TRY(carry_out(frame, assignment, &arena, &expression));
     else
         TRY(compile(frame, text, &arena, &expression));
@@ -177,7 +188,8 @@ static bool has_variables(const struct frame *frame, enum variable_group group)
 
 static bool lacks_variable_information(const struct frame *frame)
 {
-    return exists(frame) && !environment_of(frame).scope.routine->entry;
+    struct scope scope = environment_of(frame).scope;
+    return exists(frame) && !scope.routine->entry && !scope_is_marked(scope);
 }
 
 static bool is_shared(const struct variable *variable)
@@ -232,12 +244,14 @@ static void list_source_variables(const struct frame *frame, enum variable_group
 {
     struct environment environment = environment_of(frame);
     variable_list variables = {0};
-    collect_bare_statics(environment.scope, true, &variables);
+    bool is_cpp = !scope_triton_kernel(environment.scope);
+    if (is_cpp)
+        collect_bare_statics(environment.scope, true, &variables);
     scope_variables(environment.scope, &variables);
-    if (group == VARIABLES_LOCAL || group == VARIABLES_DECLARED)
+    if (is_cpp && (group == VARIABLES_LOCAL || group == VARIABLES_DECLARED))
         add_source_constants(&environment, arena, &variables);
     size_t first_global = variables.count;
-    if (group == VARIABLES_GLOBAL || group == VARIABLES_SHARED) {
+    if (is_cpp && (group == VARIABLES_GLOBAL || group == VARIABLES_SHARED)) {
         scope_globals(environment.scope, &variables);
         collect_bare_statics(environment.scope, false, &variables);
     }

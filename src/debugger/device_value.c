@@ -5,6 +5,7 @@
 #include "debugger/memory.h"
 #include "debugger/presented_children.h"
 #include "debugger/state.h"
+#include "debugger/triton.h"
 #include "eval/access.h"
 #include "eval/children.h"
 
@@ -60,6 +61,7 @@ static bool can_watch_reads(const struct value *value)
 
 static struct error *assign(struct value *value, const char *source, struct arena *arena)
 {
+    TRY(check_triton_change(&value->frame, value->handle.expression, value->path ? value->path : value->name));
     return assign_on_device(value->frame.debugger, value->frame.handle.index, value->handle.expression, source);
 }
 

@@ -2,8 +2,10 @@
 #include "debugger/focus.h"
 
 #include "debugger/motion/gpu_replay.h"
+#include "debugger/motion/instances.h"
 #include "debugger/state.h"
 #include "engine/preview.h"
+#include "symbols/triton/statements.h"
 
 bool has_kernel(const struct debugger *debugger)
 {
@@ -88,7 +90,8 @@ struct error *debugger_focus(const struct debugger *debugger, struct focus *focu
                             .grid_size = config->grid,
                             .block_size = config->block,
                             .kernel = current_kernel(debugger),
-                            .state = THREAD_EXITED};
+                            .state = THREAD_EXITED,
+                            .is_program = runs_marked_kernel(debugger)};
 
     struct thread thread = {0};
     focus->block_state = launch_find_thread(debugger->launch, focus->block, focus->thread, &thread);
@@ -113,7 +116,9 @@ static bool move_focus(struct debugger *debugger, struct dim3 block, struct dim3
     focus_end_preview(debugger);
     if (state != BLOCK_RESIDENT) {
         const struct ptx_function *kernel = current_kernel(debugger);
-        uint32_t first_instruction = kernel->body ? function_body_start(kernel) : 0;
+        uint32_t first_instruction = 0;
+        if (kernel->body)
+            first_instruction = first_stopping_place(library_symbols(&debugger->library, kernel->module), kernel);
         if (!preview_block(debugger, block, thread, first_instruction))
             return false;
     }

@@ -16,6 +16,7 @@ struct focus {
     enum thread_state state;
     enum block_state block_state;
     bool frozen;
+    bool is_program; // The block is a program instance of a marked Triton kernel, and is spoken of as a whole.
 };
 
 MUST_CHECK struct error *debugger_focus(const struct debugger *debugger, struct focus *focus);

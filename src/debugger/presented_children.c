@@ -87,7 +87,8 @@ void presented_elements(const struct value *value, struct subject subject, uint6
 
         const char *indices = index_list(&grid, position, arena);
         const char *name = arena_format(arena, "[%s]", indices);
-        const char *suffix = grid.rank == 1 ? name : arena_format(arena, "(%s)", indices);
+        bool has_brackets = grid.rank == 1 || grid.object->kind == NODE_TILE;
+        const char *suffix = has_brackets ? name : arena_format(arena, "(%s)", indices);
         const char *path = has_paths ? extend_path(value, suffix, arena) : NULL;
         VEC_PUSH(*list, value_of_expression(&value->frame, element, name, path));
     }

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "doctor/triton_search.h"
 #include "symbols/code_lines.h"
 #include "symbols/implicit.h"
 #include "symbols/misplaced.h"
@@ -218,7 +219,7 @@ static void find_function(const struct site_search *search, const char *name, sc
 void search_line(struct symbols *unit, const char *file, unsigned line, scope_list *sites)
 {
     struct site_search search = search_begin(unit, file);
-    if (search.knows_file)
+    if (search.knows_file && !search_marked_line(unit, file, line, sites))
         find_line(&search, line, sites);
     free(search.is_wanted_file);
 }
@@ -250,6 +251,9 @@ bool may_be_in_optimised_lambda(const struct library *library, const char *file,
 
 void search_function(struct symbols *unit, const char *file, const char *name, scope_list *sites)
 {
+    if (search_marked_function(unit, file, name, sites))
+        return;
+
     struct site_search search = search_begin(unit, file);
     find_function(&search, name, sites);
     free(search.is_wanted_file);

@@ -137,13 +137,19 @@ static bool starts_as_zero(const struct code *code, slot_t slot)
     return false;
 }
 
+bool image_keeps_register(struct image *image, const struct ptx_function *function, uint32_t reg)
+{
+    const struct code *code = debuggable_code(image, function);
+    return code && code->registers[reg].slot != NO_SLOT;
+}
+
 enum register_state image_register_state(struct image *image, const struct ptx_function *function, uint32_t instruction,
                                          uint32_t reg)
 {
-    const struct code *code = debuggable_code(image, function);
-    if (!code || code->registers[reg].slot == NO_SLOT)
+    if (!image_keeps_register(image, function, reg))
         return REGISTER_NOT_KEPT;
 
+    const struct code *code = debuggable_code(image, function);
     struct kept_register kept = code->registers[reg];
     uint32_t at = code->op_of_instruction[instruction];
     struct block_entry entry = code->entry_of_op[at];

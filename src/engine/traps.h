@@ -23,6 +23,9 @@ bool image_traps_function(const struct image *image, const struct ptx_function *
 // The `site` of the trap whose stopping point is this instruction, or null.
 void *image_trap_at(const struct image *image, const struct ptx_function *function, uint32_t instruction);
 
+// Whether it has a row at all. This is much quicker than image_register_state.
+bool image_keeps_register(struct image *image, const struct ptx_function *function, uint32_t reg);
+
 enum register_state {
     REGISTER_READY,
     REGISTER_UNASSIGNED, // Some path leads here without writing it.

@@ -7,6 +7,7 @@
 #include "eval/operators.h"
 #include "eval/presentation.h"
 #include "eval/scalar.h"
+#include "eval/triton/tiles.h"
 
 bool subject_read_memory(struct subject subject, uint64_t address, void *bytes, size_t size)
 {
@@ -81,6 +82,9 @@ bool expression_read_part(const struct expression *expression, struct subject su
 
     case NODE_PIECES:
         return read_pieces(expression, subject, (int64_t)offset, bytes, size);
+
+    case NODE_TILE:
+        return tile_read_part(expression, subject, offset, bytes, size);
 
     case NODE_CALL:
         return read_result(expression, subject, offset, bytes, size);

@@ -12,6 +12,8 @@
 #include "eval/calls.h"
 #include "eval/prefilter.h"
 #include "eval/rows.h"
+#include "eval/triton/gather.h"
+#include "symbols/triton/description.h"
 
 struct evaluation {
     struct warp *warp; // Null if no thread is stopped.
@@ -242,6 +244,18 @@ static void evaluate_in_other_lanes(struct evaluation *evaluation, node_t node, 
     }
 }
 
+static void evaluate_tile_element(struct evaluation *evaluation, node_t node, uint32_t lanes, uint64_t *values)
+{
+    evaluate(evaluation, node->operands[0], lanes, values);
+    EACH_LANE(lane, lanes & ~evaluation->result->failed) {
+        uint64_t position = values[lane];
+        if (!evaluation->warp || !gather_element(node, evaluation->warp, position, &values[lane]))
+            fail(evaluation, 1U << lane, "Element %lu of %s is unavailable: no thread holds it now.", position,
+                 node->tile.variable->name);
+    }
+    row_from_stored(node->type, values);
+}
+
 static void evaluate_register(struct evaluation *evaluation, node_t node, uint64_t *values)
 {
     const uint32_t *words = warp_register_words(evaluation->warp, evaluation->frame, node->register_index);
@@ -321,6 +335,9 @@ VECTORIZED static void evaluate(struct evaluation *evaluation, node_t node, uint
         break;
     case NODE_PIECES:
         evaluate_pieces(evaluation, node, lanes, values);
+        break;
+    case NODE_TILE:
+        evaluate_tile_element(evaluation, node, lanes, values);
         break;
     default:
         evaluate_leaf(evaluation, node, lanes, values);

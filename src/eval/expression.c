@@ -11,6 +11,8 @@
 #include "eval/prefilter.h"
 #include "eval/reinterpret.h"
 #include "eval/source/macros.h"
+#include "eval/triton/operators.h"
+#include "eval/triton/parse.h"
 
 enum { LONGEST_EXPRESSION = 4096 };
 
@@ -21,8 +23,10 @@ struct error *expression_compile(const char *text, const struct environment *env
         return error_new("The expression is longer than %d characters.", LONGEST_EXPRESSION);
     TRY(expand_source_macros(&text, environment, arena));
 
+    // In Triton, // divides and begins no comment.
+    bool is_tritons = environment_is_tritons(environment);
     struct expression_parser parser = {.builder = {environment, arena},
-                                       .at = skip_spaces(bare_expression(text, arena))};
+                                       .at = skip_spaces(is_tritons ? text : bare_expression(text, arena))};
     TRY(convenience_check(&parser.builder, text, result));
     if (*result)
         return NULL;
@@ -36,6 +40,8 @@ struct error *condition_compile(const char *text, const struct environment *envi
 {
     const struct node_builder builder = {environment, arena};
     TRY(expression_compile(text, environment, arena, result));
+    if (environment_is_tritons(environment))
+        TRY(build_triton_truth(&builder, *result, result));
     TRY(build_cast(&builder, type_builtin("bool"), *result, result));
     *result = with_prefilter(*result, arena);
     return NULL;
@@ -92,7 +98,7 @@ bool expression_is_constant(const struct expression *expression)
 {
     if (!expression->operands[0])
         return expression->kind == NODE_CONSTANT;
-    if (expression->kind == NODE_MEMORY)
+    if (expression->kind == NODE_MEMORY || expression->kind == NODE_TILE)
         return false;
 
     for (size_t i = 0; i < COUNT_OF(expression->operands); i++)

@@ -108,7 +108,7 @@ void add_part(struct value_printer *printer, node_t part, unsigned depth)
 
     struct error *error = add_value(printer, part, depth);
     if (error)
-        text_add(printer->text, "<unreadable>");
+        text_add(printer->text, part->kind == NODE_TILE ? "<unavailable>" : "<unreadable>");
     error_free(error);
     printer->format.letter = outer_letter;
 }

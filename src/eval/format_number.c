@@ -151,6 +151,8 @@ void format_scalar(struct text *text, const struct type *type, uint64_t scalar, 
         format_by_letter(text, type, scalar, letter);
     else if (enumerator)
         text_add(text, enumerator->name);
+    else if (type->is_capitalized && scalar <= 1)
+        text_add(text, scalar ? "True" : "False");
     else if (type->kind == TYPE_BOOL && scalar <= 1)
         text_add(text, scalar ? "true" : "false");
     else if (type->is_character)

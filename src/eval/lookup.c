@@ -9,6 +9,8 @@
 #include "eval/parse_type.h"
 #include "eval/source/source_names.h"
 #include "eval/template_parameters.h"
+#include "eval/triton/names.h"
+#include "eval/triton/tiles.h"
 #include "symbols/globals.h"
 #include "symbols/structured_bindings.h"
 
@@ -35,6 +37,9 @@ static node_t location_node(const struct node_builder *builder, const struct var
 
     if (location->kind == LOCATION_REGISTER)
         return follow_reference(builder, register_node(builder, variable->name, type, location->reg));
+
+    if (location->kind == LOCATION_TRITON)
+        return triton_variable_node(builder, location->triton);
 
     if (location->kind == LOCATION_MEMORY) {
         struct expression address = {NODE_ADDRESS, type_builtin("unsigned long"),
@@ -140,6 +145,11 @@ static node_t find_global(const struct node_builder *builder, const char *name)
 static struct error *find_in_scope(const struct node_builder *builder, const char *name, struct suggestion *suggestion,
                                    node_t *result)
 {
+    if (scope_triton_kernel(builder->environment->scope)) {
+        *result = find_triton_variable(builder, name);
+        return NULL;
+    }
+
     TRY(build_bare_name(builder, name, result));
     if (*result)
         return NULL;
@@ -253,6 +263,8 @@ struct error *build_name(const struct node_builder *builder, const char *name, n
     if (*result)
         return NULL;
 
+    if (scope_triton_kernel(*scope))
+        return explain_missing_triton_name(builder, name);
     if (scope_could_capture(*scope, name))
         return error_of_kind(ERROR_UNKNOWN_NAME,
                              "\"%s\" is a variable of the function around this lambda, which does not capture it.",

@@ -107,6 +107,8 @@ static bool collect_numbers(const struct node_builder *builder, node_t node, str
 {
     if (depth > DEEPEST_ELEMENT || !succeeded(presented_value(builder, node, &node)))
         return false;
+    if (node->kind == NODE_TILE && node->type->kind == TYPE_POINTER)
+        node = make_conversion(builder, type_builtin("unsigned long"), node);
     if (type_is_scalar(node->type))
         return add_number(numbers, node);
     if (presenter_of(node))

@@ -7,7 +7,8 @@
 //     postfix     primary {[expression] | (arguments) | .NAME | ->NAME}
 //     primary     LITERAL | NAME | NAME(arguments) | CONVERSION | $N | %REGISTER | @threadIdx(...) | (sequence)
 //
-// parse_call.c has the calls, and parse_cast.c whatever takes a type.
+// parse_call.c has the calls, and parse_cast.c whatever takes a type. In a Triton kernel, triton/parse.h
+// takes over the operators, the names and the subscripts.
 #include "eval/parse.h"
 
 #include <ctype.h>
@@ -25,6 +26,7 @@
 #include "eval/qualified_names.h"
 #include "eval/source/source_names.h"
 #include "eval/special_registers.h"
+#include "eval/triton/parse.h"
 #include "eval/value_history.h"
 #include "symbols/template_names.h"
 
@@ -34,6 +36,11 @@ enum { DEEPEST_TREE = 4 * DEEPEST_EXPRESSION };
 static bool is_struct(node_t node)
 {
     return node->type->kind == TYPE_STRUCT;
+}
+
+static bool is_in_triton(const struct expression_parser *parser)
+{
+    return environment_is_tritons(parser->builder.environment);
 }
 
 // A struct that stands for a number or a pointer, as cute::Int<4> does, takes the built-in operators.
@@ -162,6 +169,13 @@ static struct error *parse_primary(struct expression_parser *parser, node_t *res
     char first = parser->at[0];
     if (isdigit((unsigned char)first) || (first == '.' && isdigit((unsigned char)parser->at[1])))
         return parse_number_literal(parser, result);
+
+    if (is_in_triton(parser)) {
+        TRY(parse_triton_primary(parser, result));
+        if (*result)
+            return NULL;
+    }
+
     if (first == '\'')
         return parse_character_literal(parser, result);
     if (first == '"')
@@ -189,12 +203,17 @@ static struct error *parse_primary(struct expression_parser *parser, node_t *res
         TRY(parse_sequence(parser, result));
         return expect_token(parser, ")");
     }
+    if (is_in_triton(parser))
+        return parse_variable_or_call(parser, result);
     return parse_source_value(parser, parse_word, result);
 }
 
 // After the opening bracket.
 static struct error *parse_subscript(struct expression_parser *parser, node_t array, node_t *result)
 {
+    if (is_in_triton(parser))
+        return parse_triton_subscript(parser, array, result);
+
     node_t index = NULL;
     TRY(parse_expression(parser, &index));
     TRY(expect_token(parser, "]"));
@@ -207,6 +226,8 @@ static struct error *parse_subscript(struct expression_parser *parser, node_t ar
 // After . or ->.
 static struct error *parse_member(struct expression_parser *parser, node_t object, node_t *result)
 {
+    if (is_in_triton(parser) && !is_struct(object))
+        return parse_triton_attribute(parser, object, result);
     if (object->type->kind == TYPE_POINTER && object->lacks_address)
         TRY(build_unary(&parser->builder, '*', object, &object));
 
@@ -299,8 +320,7 @@ static struct error *too_deep(void)
     return error_new("The expression is nested more than %d deep.", DEEPEST_EXPRESSION);
 }
 
-// Counts one level of recursion, so that no expression can overflow the stack. The caller counts it off on success.
-static struct error *descend(struct expression_parser *parser)
+struct error *expression_descend(struct expression_parser *parser)
 {
     parser->depth++;
     return parser->depth > DEEPEST_EXPRESSION ? too_deep() : NULL;
@@ -308,7 +328,7 @@ static struct error *descend(struct expression_parser *parser)
 
 struct error *parse_unary(struct expression_parser *parser, node_t *result)
 {
-    TRY(descend(parser));
+    TRY(expression_descend(parser));
     TRY(parse_prefixed(parser, result));
     parser->depth--;
     return NULL;
@@ -392,7 +412,7 @@ static struct error *parse_binary(struct expression_parser *parser, int least_pr
 static struct error *parse_choice(struct expression_parser *parser, node_t test, node_t *result)
 {
     node_t yes = NULL, no = NULL;
-    TRY(descend(parser));
+    TRY(expression_descend(parser));
     const struct environment *environment = parser->builder.environment;
     make_calls_only_if(parser, test, true);
     TRY(parse_sequence(parser, &yes));
@@ -409,7 +429,11 @@ static struct error *parse_choice(struct expression_parser *parser, node_t test,
 
 struct error *parse_expression(struct expression_parser *parser, node_t *result)
 {
-    TRY(parse_binary(parser, LOWEST_PRECEDENCE, result));
+    if (is_in_triton(parser))
+        TRY(parse_triton_expression(parser, result));
+    else
+        TRY(parse_binary(parser, LOWEST_PRECEDENCE, result));
+
     if (accept_token(parser, "?"))
         TRY(parse_choice(parser, *result, result));
     return (*result)->depth > DEEPEST_TREE ? too_deep() : NULL;
@@ -419,6 +443,9 @@ struct error *parse_sequence(struct expression_parser *parser, node_t *result)
 {
     // No expression has an effect, so only the last one matters.
     TRY(parse_expression(parser, result));
+    if (is_in_triton(parser) && *parser->at == ',')
+        return error_new("A tuple is not supported in an expression.");
+
     while (accept_token(parser, ","))
         TRY(parse_expression(parser, result));
     return NULL;

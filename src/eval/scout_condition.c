@@ -258,6 +258,9 @@ static bool write_node(struct scout_writer *out, node_t node, unsigned n)
         return write_operation(out, node, n);
     case NODE_CHOICE:
         return write_choice(out, node, n);
+    case NODE_TILE: // Another thread may hold the element. What comes before it can still rule a block out.
+        scout_write_possible_hit(out);
+        return true;
     default:
         return false;
     }

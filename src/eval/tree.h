@@ -35,6 +35,7 @@ enum node_kind {
     NODE_PIECES,      // A value that is put together from others, such as make_float2(a, b).
     NODE_OTHER_LANE,  // What operands[0] is in the lane that operands[1] gives.
     NODE_NO_ADDRESS,  // &x, where x is its operand and is in no memory. reinterpret.h can follow it.
+    NODE_TILE,        // Elements of a Triton tile, from the position that its operand gives. See triton/tiles.h.
 };
 
 enum operation {
@@ -131,6 +132,10 @@ struct expression {
         struct {
             const char *name, *reason;
         } absent; // NODE_ABSENT
+        struct {
+            const struct triton_variable *variable;
+            const struct triton_place *places; // Set if threads that are ahead may have overwritten it.
+        } tile;                                // NODE_TILE
     };
 };
 

@@ -9,6 +9,12 @@ unsigned scout_hit_label(const struct scout_writer *writer)
     return writer->hit_label;
 }
 
+void scout_write_possible_hit(struct scout_writer *writer)
+{
+    scout_write(writer, "bra $ws_%u;", writer->hit_label);
+    writer->scout->has_vague_test = true;
+}
+
 bool scout_write_register(struct scout_writer *writer, unsigned n, uint32_t reg)
 {
     const char *name = ptx_register_name(writer->function->body, reg, &writer->arena);

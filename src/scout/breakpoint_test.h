@@ -17,6 +17,9 @@ PRINTF_LIKE(2, 3) void scout_write(struct scout_writer *writer, const char *form
 unsigned scout_new_label(struct scout_writer *writer);
 unsigned scout_hit_label(const struct scout_writer *writer);
 
+// Branches to the hit label, for a part of the test that only the engine can make.
+void scout_write_possible_hit(struct scout_writer *writer);
+
 // Each of these leaves its result in %ws_eN, or gives false if it cannot be had in the scout.
 bool scout_write_register(struct scout_writer *writer, unsigned n, uint32_t reg);
 bool scout_write_address(struct scout_writer *writer, unsigned n, const struct ptx_variable *variable);

@@ -48,6 +48,11 @@ struct symbols {
 
     struct bare_state bare;
 
+    struct {
+        bool is_decided, is_producer;
+        struct number_map kernels; // Of struct triton_kernel, by function.
+    } triton;
+
     bool is_open;
     struct ptx_debug_data data;
     void *elf_image;

@@ -32,6 +32,7 @@ void symbols_destroy(struct symbols *symbols)
     number_map_release(&symbols->types);
     number_map_release(&symbols->registers);
     number_map_release(&symbols->class_evidence);
+    number_map_release(&symbols->triton.kernels);
     bare_state_release(&symbols->bare);
     arena_release(&symbols->arena);
     ptx_module_destroy(symbols->module);

@@ -9,6 +9,7 @@
 #include "symbols/debug_info.h"
 #include "symbols/names.h"
 #include "symbols/outlines.h"
+#include "symbols/triton/statements.h"
 
 struct routine_finder {
     struct symbols *symbols;
@@ -239,6 +240,9 @@ static const struct routine **find_routines(struct symbols *symbols, const struc
         find_routines_in_dwarf(&finder, &subprogram);
     else
         find_routines_in_locations(&finder);
+
+    if (symbols_are_tritons(symbols))
+        triton_choose_routines(symbols, function, finder.routines);
     return finder.routines;
 }
 
@@ -286,6 +290,10 @@ struct source_position scope_position(struct scope scope)
     const struct routine *inner = symbols_scope(scope.symbols, scope.function, scope.instruction).routine;
     if (inner != scope.routine)
         return position_in_routine(scope, position_of_call(scope.routine, inner));
+
+    const struct triton_place *place = scope_triton_place(scope);
+    if (place)
+        return place->statement ? place->statement->position : inner->declared_at;
 
     // Line 0 is the compiler's own code, which counts as part of the routine's next line.
     const struct ptx_body *body = scope.function->body;

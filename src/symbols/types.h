@@ -52,6 +52,7 @@ struct type {
     uint64_t size;
     bool is_signed, is_character, is_const, is_volatile;
     bool is_brain_float;       // A small float has the format with more exponent bits, as bfloat16 and e5m2 do.
+    bool is_capitalized;       // A bool is shown as Python's True or False.
     const struct type *target; // What is pointed to, held or returned.
     uint64_t count;            // How many elements or enumerators it has. Zero for an array with no size.
     const struct enumerator *enumerators;

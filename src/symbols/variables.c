@@ -11,6 +11,7 @@
 #include "symbols/registers.h"
 #include "symbols/template_names.h"
 #include "symbols/tracks.h"
+#include "symbols/triton/variables.h"
 
 static bool is_parameter(Dwarf_Die *entry)
 {
@@ -269,6 +270,11 @@ static unsigned line_in_own_text(struct scope scope, Dwarf_Die *entry)
 
 void scope_variables_named(struct scope scope, const char *name, variable_list *variables)
 {
+    if (scope_triton_kernel(scope)) {
+        collect_triton_variables(scope, variables);
+        return;
+    }
+
     Dwarf_Die entry;
     if (!find_entry(scope.symbols, scope.routine->entry, &entry)) {
         if (scope.function->is_kernel && !scope.routine->caller)
@@ -398,6 +404,12 @@ void symbols_stack_variables(struct symbols *symbols, const struct ptx_function 
 
 void symbols_mark_registers(struct symbols *symbols, const struct ptx_function *function, bool *registers)
 {
+    // Nothing reads the registers of Triton's marks, and its DWARF does not name them.
+    if (symbols_are_tritons(symbols)) {
+        memset(registers, true, function->body->register_count);
+        return;
+    }
+
     Dwarf_Die entry;
     if (!find_subprogram(symbols, function, &entry)) {
         // Without -G, registers are all that the user can look at.

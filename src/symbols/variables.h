@@ -4,16 +4,17 @@
 #include "symbols/scope.h"
 #include "symbols/types.h"
 
-enum location_kind { LOCATION_REGISTER, LOCATION_MEMORY, LOCATION_CONSTANT, LOCATION_ABSENT };
+enum location_kind { LOCATION_REGISTER, LOCATION_MEMORY, LOCATION_CONSTANT, LOCATION_ABSENT, LOCATION_TRITON };
 
 struct location {
     enum location_kind kind;
-    uint32_t reg;                        // LOCATION_REGISTER: the register's index.
-    const struct ptx_variable *variable; // LOCATION_MEMORY: the PTX variable that holds it. Otherwise null.
-    uint64_t value;                      // LOCATION_MEMORY: how many bytes into that variable it lies.
-    uint64_t constant;                   // LOCATION_CONSTANT: its bytes.
-    const char *reason;                  // LOCATION_ABSENT: why it has no value.
-    bool may_be_stale;                   // The source is missing, so an assignment may have gone unseen.
+    uint32_t reg;                         // LOCATION_REGISTER: the register's index.
+    const struct ptx_variable *variable;  // LOCATION_MEMORY: the PTX variable that holds it. Otherwise null.
+    uint64_t value;                       // LOCATION_MEMORY: how many bytes into that variable it lies.
+    uint64_t constant;                    // LOCATION_CONSTANT: its bytes.
+    const char *reason;                   // LOCATION_ABSENT: why it has no value.
+    bool may_be_stale;                    // The source is missing, so an assignment may have gone unseen.
+    const struct triton_variable *triton; // LOCATION_TRITON: it is in the registers of a marked kernel.
 };
 
 // Its name and type live as long as the symbols.

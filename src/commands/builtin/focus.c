@@ -69,7 +69,7 @@ static struct error *take_warp_or_lane(struct focus_parser *parser, bool is_warp
 
 static struct error *take_clause(struct focus_parser *parser)
 {
-    if (take_word(&parser->rest, "block"))
+    if (take_word(&parser->rest, "block") || take_word(&parser->rest, "program"))
         return take_coordinates(parser, &parser->focus.block);
     if (take_word(&parser->rest, "thread"))
         return take_coordinates(parser, &parser->focus.thread);
@@ -82,13 +82,21 @@ static struct error *take_clause(struct focus_parser *parser)
     uint32_t ignored = 0;
     if (take_word(&parser->rest, "kernel"))
         return take_number(parser, &ignored);
-    return error_new("Expected block, thread, warp or lane, not \"%s\".", parser->rest);
+    return error_new("Expected block, program, thread, warp or lane, not \"%s\".", parser->rest);
 }
 
 static void print_focus(const struct sink *out, const char *lead, const struct focus *focus)
 {
     uint64_t number = dim3_index(focus->block_size, focus->thread);
     sink_print(out, "[%s ", lead);
+
+    // A Triton instance's first thread stands for it, so only another is named.
+    if (focus->is_program && number == 0) {
+        print_focus_position(out, focus);
+        sink_print(out, ": %s]\n", focus_state_name(focus));
+        return;
+    }
+
     print_coordinates(out, focus->block, focus->thread);
     sink_print(out, ", warp %lu, lane %lu: %s]\n", number / WARP_SIZE, number % WARP_SIZE, focus_state_name(focus));
 }
@@ -128,6 +136,7 @@ static struct error *switch_focus(struct interpreter *interpreter, const char *a
 const struct command focus_commands[] = {
     {"cuda", .run = switch_focus, .takes_numbers = true, .syntax = "[block (X,Y,Z)] [thread (X,Y,Z)] [warp N] [lane N]",
      .help = "Show the focus, or move it to any thread of the grid.\n"
-             "A block that has not started or has finished is shown in a copy, at its first or last line."},
+             "A block that has not started or has finished is shown in a copy, at its first or last line.\n"
+             "In a Triton kernel, `cuda program (X,Y,Z)` chooses a program instance, which is a block."},
     {0},
 };

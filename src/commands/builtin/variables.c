@@ -3,12 +3,18 @@
 #include "commands/state.h"
 #include "debugger/build_advice.h"
 #include "debugger/settings.h"
+#include "debugger/triton.h"
 #include "debugger/value.h"
+
+enum { MOST_LISTED_OF_TILE = 8 };
 
 static void print_variable(const struct sink *out, const struct value *variable)
 {
     AUTO_TEXT struct text text = {0};
     struct format format = debugger_format(variable->frame.debugger, (struct format){0}, true);
+    if (frame_is_tritons(&variable->frame))
+        format.most_elements = MOST_LISTED_OF_TILE;
+
     struct error *error = value_format(variable, format, &text);
     if (error)
         text_format(&text, "<error: %s>", error->message);

@@ -42,7 +42,7 @@ static void print_thread(struct interpreter *interpreter)
 
     struct focus focus = {0};
     error_free(debugger_focus(interpreter->debugger, &focus));
-    print_coordinates(interpreter->out, focus.block, focus.thread);
+    print_focus_position(interpreter->out, &focus);
 }
 
 static void print_selected_frame(struct interpreter *interpreter)
@@ -128,6 +128,21 @@ static void print_step(struct interpreter *interpreter, const struct stop *stop,
     print_current_line(interpreter, motion_is_by_instruction(motion));
 }
 
+static bool is_in_program_instance(const struct debugger *debugger)
+{
+    struct focus focus = {0};
+    error_free(debugger_focus(debugger, &focus));
+    return focus.is_program;
+}
+
+static void print_finished(struct interpreter *interpreter)
+{
+    sink_print(interpreter->out,
+               "The %s finished: ", is_in_program_instance(interpreter->debugger) ? "instance" : "thread");
+    print_thread(interpreter);
+    sink_print(interpreter->out, ". The kernel is still stopped.\n");
+}
+
 static void print_fault(struct interpreter *interpreter, const struct stop *stop)
 {
     const struct sink *out = interpreter->out;
@@ -153,6 +168,8 @@ static const char *why_history_ends(const struct debugger *debugger, enum motion
         return "it starts partway through this launch (see `info history`)";
     if (motion == MOTION_REVERSE_CONTINUE)
         return "this is the start of the launch";
+    if (is_in_program_instance(debugger))
+        return "this instance has no earlier line";
     return "this thread has no earlier line";
 }
 
@@ -199,9 +216,7 @@ static void print_cause(struct interpreter *interpreter, const struct stop *stop
         print_step(interpreter, stop, motion);
         break;
     case STOP_THREAD_FINISHED:
-        sink_print(out, "The thread finished: ");
-        print_thread(interpreter);
-        sink_print(out, ". The kernel is still stopped.\n");
+        print_finished(interpreter);
         break;
     case STOP_FAULT:
         print_fault(interpreter, stop);

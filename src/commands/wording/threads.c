@@ -11,6 +11,14 @@ void print_warp(const struct sink *out, struct dim3 block, unsigned warp)
     sink_print(out, "block (%u,%u,%u), warp %u", block.x, block.y, block.z, warp);
 }
 
+void print_focus_position(const struct sink *out, const struct focus *focus)
+{
+    if (focus->is_program)
+        sink_print(out, "program (%u,%u,%u)", focus->block.x, focus->block.y, focus->block.z);
+    else
+        print_coordinates(out, focus->block, focus->thread);
+}
+
 const char *thread_state_name(enum thread_state state)
 {
     static const char *const names[] = {

@@ -5,6 +5,8 @@
 #include "debugger/focus.h"
 
 // Writes "block (1,0,0), thread (5,0,0)".
+// As a program instance in a marked Triton kernel, and otherwise as a block and a thread.
+void print_focus_position(const struct sink *out, const struct focus *focus);
 void print_coordinates(const struct sink *out, struct dim3 block, struct dim3 thread);
 void print_warp(const struct sink *out, struct dim3 block, unsigned warp);
 

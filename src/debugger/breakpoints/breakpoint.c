@@ -9,6 +9,7 @@
 #include "debugger/host/breakpoints.h"
 #include "debugger/state.h"
 #include "symbols/bare/parameters.h"
+#include "symbols/triton/description.h"
 
 struct breakpoint *breakpoint_create(enum breakpoint_kind kind, const char *text)
 {
@@ -104,6 +105,10 @@ static struct error *check_condition(struct debugger *debugger, const site_list 
 {
     struct error *first = NULL;
     VEC_EACH(site, *sites) {
+        // A launch that can stop runs the marked form of a Triton kernel, and only that has the locals.
+        if (scope_triton_kernel(site->scope) && !scope_is_marked(site->scope))
+            continue;
+
         struct error *error = check_condition_at(debugger, site, condition);
         if (!error) {
             error_free(first);

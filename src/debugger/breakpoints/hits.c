@@ -92,6 +92,8 @@ static uint32_t eligible_lanes(const struct debugger *debugger, const struct war
         return EVERY_LANE;
 
     struct thread focus = focused_thread(debugger);
+    if (debugger->step.is_by_marks && dim3_equal(warp_block(warp), debugger->focus.block))
+        return EVERY_LANE;
     if (focus.warp != warp)
         return 0;
     return debugger->step.extent == STEP_WARP ? EVERY_LANE : lane_bit(focus.lane);

@@ -79,6 +79,16 @@ static bool explain_line(struct debugger *debugger, struct arena *arena, const s
     return verdict.side == SIDE_HOST || search_path(&debugger->library, place->file, NULL);
 }
 
+// Python compiles each kernel at its first launch, so any line may yet get code.
+static bool explain_python_line(const struct place_name *place, struct text *text)
+{
+    text_format(text,
+                "No kernel with code at %s:%u has been compiled yet. A breakpoint stops in kernels, and not in the "
+                "Python that launches them.",
+                base_name(place->file), place->line);
+    return false;
+}
+
 struct place_explanation place_explain(struct debugger *debugger, const struct place_name *place)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -91,6 +101,8 @@ struct place_explanation place_explain(struct debugger *debugger, const struct p
         text_format(&text, "No instruction is at 0x%lx. `disassemble` shows their addresses.", place->address);
     else if (place->function)
         is_final = explain_function(debugger, &arena, &sources, place->function, &text);
+    else if (ends_with(place->file, ".py"))
+        is_final = explain_python_line(place, &text);
     else
         is_final = explain_line(debugger, &arena, &sources, place, &text);
 

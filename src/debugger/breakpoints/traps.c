@@ -6,6 +6,7 @@
 #include "debugger/breakpoints/watch.h"
 #include "debugger/state.h"
 #include "engine/traps.h"
+#include "symbols/triton/statements.h"
 
 void traps_invalidate(struct debugger *debugger)
 {
@@ -42,6 +43,7 @@ static void arm_site(struct debugger *debugger, struct image *image, struct brea
 
     struct trap *trap = ARENA_NEW(&debugger->traps.arena, struct trap);
     *trap = (struct trap){.next = next, .breakpoint = breakpoint, .routine = scope.routine};
+    trap->is_for_instance = scope_is_marked(scope) && scope_triton_place(scope)->is_mark;
     if (breakpoint->condition)
         compile_condition(debugger, image, scope, trap);
     number_map_put(&debugger->traps.by_instruction, key, trap);
@@ -112,6 +114,13 @@ const struct trap *traps_at(const struct debugger *debugger, struct call_frame c
 uint32_t trap_matching_lanes(const struct trap *trap, struct warp *warp, uint32_t lanes,
                              struct condition_result *result)
 {
+    if (trap->is_for_instance)
+        lanes &= warp_number(warp) == 0 ? lane_bit(0) : 0;
+    if (!lanes) {
+        result->holds = result->failed = 0;
+        return 0;
+    }
+
     if (trap->problem) {
         result->holds = 0;
         result->failed = lanes;

@@ -13,7 +13,8 @@ struct trap {
     struct breakpoint *breakpoint;
     const struct routine *routine;
     const struct expression *condition;
-    const char *problem; // Why the condition could not be compiled.
+    const char *problem;  // Why the condition could not be compiled.
+    bool is_for_instance; // It is at a Triton kernel's mark, where only a block's first thread hits it.
 };
 
 struct trap_table {

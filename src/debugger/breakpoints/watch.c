@@ -6,6 +6,7 @@
 #include "debugger/host/threads.h"
 #include "debugger/host/watchpoints.h"
 #include "debugger/state.h"
+#include "debugger/triton.h"
 #include "device/inspect.h"
 #include "eval/access.h"
 
@@ -105,6 +106,8 @@ struct error *watch_create(struct debugger *debugger, const char *text, struct w
     const struct expression *expression;
     TRY(expression_compile(text, &environment, &arena, &expression));
     expression = expression_converted_object(expression);
+    struct frame frame = frame_selected(debugger);
+    TRY(check_triton_watch(&frame, expression, text));
 
     // A variable may be a constant here, and be assigned later.
     struct declaration variable = expression_newest_variable(expression);

@@ -11,6 +11,7 @@
 #include "debugger/host/stops.h"
 #include "debugger/host/threads.h"
 #include "debugger/motion/history.h"
+#include "debugger/motion/instances.h"
 #include "debugger/motion/running.h"
 #include "debugger/motion/warps.h"
 #include "debugger/state.h"
@@ -94,6 +95,8 @@ static bool on_thread_end(struct debugger *debugger, struct stop *stop)
 
     // A step of the warp goes on while any of its lanes does.
     if (debugger->step.extent == STEP_WARP && warp_live_lanes(focus.warp))
+        return false;
+    if (debugger->step.is_by_marks && follow_rest_of_instance(debugger))
         return false;
     if (debugger->step.motion == MOTION_ENTER && debugger->step.is_passing) {
         give_up_entering(debugger);

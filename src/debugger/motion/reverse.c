@@ -6,6 +6,7 @@
 #include "debugger/motion/events.h"
 #include "debugger/motion/gpu_replay.h"
 #include "debugger/motion/history.h"
+#include "debugger/motion/instances.h"
 #include "debugger/motion/running.h"
 #include "debugger/motion/search.h"
 #include "debugger/state.h"
@@ -27,6 +28,10 @@ void begin_going_back(struct debugger *debugger, enum motion motion, struct stop
     const struct stack_frame *frame = focus_frame(debugger, is_from_selected ? debugger->focus.selected : 0);
     if (frame)
         step_start_at(debugger, frame);
+
+    debugger->step.is_by_marks = is_step && runs_marked_kernel(debugger) && !motion_is_by_instruction(motion);
+    if (debugger->step.is_by_marks)
+        focus_on_instance(debugger, false);
 
     // If none of the user's code is there to go back to, a library's will do.
     bool lacks_users_code = false;

@@ -1,6 +1,7 @@
 // Walks a thread's ops backwards, by lines or by instructions.
 #include "debugger/motion/step_back.h"
 
+#include "debugger/motion/instances.h"
 #include "debugger/state.h"
 
 struct step_back step_back_begin(struct debugger *debugger)
@@ -146,10 +147,24 @@ static bool take_by_instruction(struct step_back *walk, const struct traced_op *
     return false;
 }
 
+// By the marks of a Triton kernel
+
+static bool take_by_mark(struct step_back *walk, const struct traced_op *op, const struct stack_frame *frame)
+{
+    if (!step_ends_at_mark(walk->debugger, frame->scope))
+        return false;
+
+    move_to_level(walk, frame);
+    walk->best = *op;
+    return true;
+}
+
 bool step_back_take(struct step_back *walk, const struct traced_op *op)
 {
     enum motion motion = walk->debugger->step.motion;
     struct stack_frame frame = innermost_frame(walk->debugger, op->call);
+    if (walk->debugger->step.is_by_marks)
+        return take_by_mark(walk, op, &frame);
     if (motion == MOTION_REVERSE_NEXT || motion == MOTION_REVERSE_STEP)
         return take_by_line(walk, op, &frame);
     return take_by_instruction(walk, op, &frame);

@@ -2,8 +2,10 @@
 #include "debugger/motion/stepping.h"
 
 #include "debugger/motion/entering.h"
+#include "debugger/motion/instances.h"
 #include "debugger/state.h"
 #include "engine/traps.h"
+#include "symbols/triton/statements.h"
 
 enum step_level step_level_of(const struct step *step, const struct stack_frame *frame)
 {
@@ -135,6 +137,10 @@ struct error *step_begin(struct debugger *debugger, enum motion asked, const cha
     if (is_by_line && !frame->position.file)
         motion = motion == MOTION_STEP ? MOTION_STEP_INSTRUCTION : MOTION_NEXT_INSTRUCTION;
 
+    bool is_by_marks = runs_marked_kernel(debugger) && !motion_is_by_instruction(motion);
+    if (is_by_marks)
+        focus_on_instance(debugger, true);
+
     // A thread that waits has already run its op. And `step` enters an inlined call that starts here without any op.
     enum thread_state state = thread_state(focused_thread(debugger));
     bool is_waiting = state == THREAD_AT_BARRIER || state == THREAD_AT_WARP_SYNC;
@@ -144,7 +150,8 @@ struct error *step_begin(struct debugger *debugger, enum motion asked, const cha
     struct step *step = &debugger->step;
     step_reset(debugger, motion);
     step_start_at(debugger, frame);
-    step->extent = extent_of(asked);
+    step->extent = is_by_marks ? STEP_THREAD : extent_of(asked);
+    step->is_by_marks = is_by_marks;
     step->launch = debugger->launch;
     step->targets = targets;
     step->awaits_first_op = !is_waiting && !enters_in_place;
@@ -313,10 +320,12 @@ static bool has_entered_kernel(struct debugger *debugger, struct thread thread, 
 {
     if (!call.function->body)
         return true;
-    if (!debugger->step.is_passing)
-        return !is_in_prologue(call);
 
     struct stack_frame frame = innermost_frame(debugger, call);
+    if (scope_is_marked(frame.scope))
+        return scope_triton_place(frame.scope)->is_mark;
+    if (!debugger->step.is_passing)
+        return !is_in_prologue(call);
     return ends_in_call(debugger, thread, &frame);
 }
 
@@ -339,6 +348,8 @@ bool step_ends_here(struct debugger *debugger, struct thread thread)
     struct stack_frame frame = {.scope = symbols_scope(symbols, call.function, call.instruction), .call = call};
     if (motion_is_by_instruction(step->motion))
         return ends_instruction_step(step, &frame);
+    if (step->is_by_marks)
+        return step_ends_at_mark(debugger, frame.scope);
     if (step->motion == MOTION_FINISH || step->targets.count)
         return ends_run_to_target(debugger, thread, &frame);
     return ends_line_step(debugger, thread, &frame);

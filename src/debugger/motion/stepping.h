@@ -12,6 +12,7 @@ enum step_extent { STEP_THREAD, STEP_WARP, STEP_BLOCK };
 struct step {
     enum motion motion; // MOTION_CONTINUE if there is no step. A step of a warp or a block is MOTION_NEXT or _STEP.
     enum step_extent extent;
+    bool is_by_marks; // It moves a Triton program instance. See instances.h.
     const struct launch *launch;
     site_list targets; // Of `until` or `advance`.
 

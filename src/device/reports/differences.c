@@ -4,6 +4,7 @@
 #include "device/reports/places.h"
 #include "device/state.h"
 #include "symbols/names.h"
+#include "symbols/triton/description.h"
 #include "symbols/variables.h"
 
 // The kernel's parameters come last in the list.
@@ -15,6 +16,20 @@ static void list_kernel_variables(const struct process *process, const struct pt
     while (scope.routine && scope.routine->caller)
         scope.routine = scope.routine->caller;
     scope_variables(scope, variables);
+}
+
+// Triton's arguments are not in step with the PTX's parameters, but each of them says where it is. Gives null if no
+// variable stands for the parameter.
+static const struct variable *find_parameter(const struct ptx_function *kernel, const variable_list *variables,
+                                             size_t index, bool is_tritons)
+{
+    if (!is_tritons && variables->count >= kernel->parameter_count)
+        return &variables->items[variables->count - kernel->parameter_count + index];
+
+    VEC_EACH(variable, *variables)
+        if (variable->location.variable == kernel->parameters[index])
+            return variable;
+    return NULL;
 }
 
 // Gives zero unless the parameter is a pointer.
@@ -36,11 +51,11 @@ static void find_array(const struct process *process, const struct launch *launc
     const struct ptx_function *kernel = kernel_describe(config->kernel)->function;
     variable_list variables = {0};
     list_kernel_variables(process, kernel, &variables);
+    bool is_tritons = symbols_are_tritons(library_symbols(process->device->library, kernel->module));
 
-    size_t count = variables.count >= kernel->parameter_count ? kernel->parameter_count : 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct variable *parameter = &variables.items[variables.count - count + i];
-        if (!parameter->type)
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        const struct variable *parameter = find_parameter(kernel, &variables, i, is_tritons);
+        if (!parameter || !parameter->type)
             continue;
 
         uint64_t pointer = pointer_parameter(config, i, parameter);

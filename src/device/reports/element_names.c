@@ -3,7 +3,9 @@
 
 #include "device/reports/places.h"
 #include "device/reports/route_names.h"
+#include "device/reports/triton_names.h"
 #include "symbols/globals.h"
+#include "symbols/triton/description.h"
 
 enum {
     BLIND_REACH = 1 << 20
@@ -167,6 +169,8 @@ bool name_element(const struct draft *draft, struct accessed_element element, st
 {
     struct call_frame call;
     struct scope scope = find_user_scope(draft->process, draft->thread, &call);
+    if (scope_triton_kernel(scope))
+        return name_triton_element(draft, scope, element, name);
     if (!scope.routine || !scope.function->module->debug)
         return false;
 

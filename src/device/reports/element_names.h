@@ -1,4 +1,5 @@
-// Names things as the user would write them, through the variables of a stopped thread's frame. This needs -G.
+// Names things as the user would write them, through the variables of a stopped thread's frame. This needs -G, or
+// Triton.
 #pragma once
 
 #include "device/reports/objects.h"

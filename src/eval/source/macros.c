@@ -3,6 +3,7 @@
 
 #include "symbols/globals.h"
 #include "symbols/source/sites.h"
+#include "symbols/triton/description.h"
 
 static bool has_variable(const char *name, const void *context)
 {
@@ -23,7 +24,7 @@ static bool has_variable(const char *name, const void *context)
 
 struct error *expand_source_macros(const char **text, const struct environment *environment, struct arena *arena)
 {
-    if (environment->given)
+    if (environment->given || scope_triton_kernel(environment->scope))
         return NULL;
 
     struct source_site site = source_site_of(environment->scope, false);
