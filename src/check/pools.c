@@ -20,7 +20,11 @@ static bool has_strayed(const struct launch_rules *rules, const struct region *a
         return false;
 
     const struct annotated_range *meant = rules_stretch_at(rules, allocation, base).range;
-    if (!range_is_suballocation(meant) || meant->parent != region->parent || meant->start != base)
+    if (!range_is_suballocation(meant) || meant->start != base)
+        return false;
+
+    bool are_tensors = meant->tensor_noun && region->tensor_noun;
+    if (meant->parent != region->parent && !are_tensors)
         return false;
     return !starts_enclosing_range(region, base);
 }

@@ -45,6 +45,8 @@ static bool is_meant_for_pool(const struct annotation_map *map, const struct ann
 static bool is_bad_row(const struct annotation_map *map, uint64_t start, uint64_t end)
 {
     const struct annotated_range *first = annotations_find(map, start);
+    if (first && first->tensor_noun)
+        return !range_is_usable(first) || end > range_end(first);
     if (!first || is_meant_for_pool(map, first, start, end))
         return false;
 

@@ -25,5 +25,8 @@ bool annotation_next_item(struct annotation_call *call, struct annotation_item *
 // Files a finding if nothing starts there. `deed` says what the program did, as in "names".
 struct annotation_subject annotation_find_subject(const struct annotation_call *call, uint64_t start, const char *deed);
 
+// Makes a region's bytes from `old_size` on count as unwritten, if an allocator has handed it out.
+void annotation_hand_out(const struct annotation_call *call, const struct annotated_range *region, uint64_t old_size);
+
 // Serves the kinds from ANNOTATE_PERMISSIONS on, and gives the reply's handle.
 uint64_t annotation_serve_permissions(struct annotation_call *call);

@@ -6,6 +6,7 @@
 #include "check/shadow.h"
 #include "device/annotation_call.h"
 #include "device/checking.h"
+#include "device/python/tensors.h"
 #include "device/reports/annotations.h"
 #include "device/state.h"
 #include "symbols/host_lines.h"
@@ -182,7 +183,7 @@ static void mark_unwritten(struct process *process, uint64_t start, uint64_t siz
     memset(allocation->defined + offset, BYTE_UNWRITTEN, MIN(size, allocation->size - offset));
 }
 
-static void hand_out(const struct annotation_call *call, const struct annotated_range *region, uint64_t old_size)
+void annotation_hand_out(const struct annotation_call *call, const struct annotated_range *region, uint64_t old_size)
 {
     if (!range_is_suballocation(region) || region->size <= old_size)
         return;
@@ -214,7 +215,7 @@ static void add_region(const struct annotation_call *call, struct annotated_rang
                                      .handle = pool ? pool->handle : ANY_POOL,
                                      .origin = call->origin,
                                      .parent = pool};
-    hand_out(call, annotations_add(call->map, region), 0);
+    annotation_hand_out(call, annotations_add(call->map, region), 0);
 }
 
 static void add_regions(struct annotation_call *call)
@@ -262,7 +263,7 @@ static void resize_region(struct annotation_call *call, struct annotation_item i
     uint64_t size = fit_region(call, deed, item, region->parent, old_size);
     release_children_beyond(call, region, region->start + size);
     annotations_resize(call->map, region, size);
-    hand_out(call, region, old_size);
+    annotation_hand_out(call, region, old_size);
 }
 
 static void release_region(struct annotation_call *call, struct annotation_item item)
@@ -368,6 +369,9 @@ uint64_t annotations_serve(struct client *client)
         break;
     case ANNOTATE_WRITTEN:
         serve_each_item(&call, mark_written);
+        break;
+    case ANNOTATE_TENSOR:
+        tensors_serve(&call);
         break;
     default:
         return annotation_serve_permissions(&call);

@@ -200,10 +200,12 @@ static const struct span *find_neighbour(const struct annotation_map *map, const
     const struct annotated_range *pool = span->range;
     for (unsigned i = 0; span && i < MOST_SPANS_PASSED; i++) {
         uint64_t address = looks_below ? span->start - 1 : span->end;
-        if (address - pool->start >= pool->size)
-            return NULL;
-
         span = spans_find(&map->spans, address);
+
+        // Each tensor has a pool of its own, and the next tensor may lie just beyond.
+        bool is_among_tensors = pool->tensor_noun && span && span->range->tensor_noun;
+        if (address - pool->start >= pool->size && !is_among_tensors)
+            return NULL;
         if (span && span->range != pool)
             return span;
     }

@@ -18,6 +18,7 @@ struct annotated_range {
     uint64_t handle;              // A region has its pool's, or zero.
     const char *name;             // May be null.
     const uint64_t *origin, *end; // Host return addresses at the registration and at the release; may be null.
+    const char *tensor_noun;      // "tensor" or "array" for a Python library's tensor and its block. Otherwise null.
     bool is_released;
     bool ends_allocation; // It is a pool whose memory may not be used once it is released.
 

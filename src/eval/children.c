@@ -59,6 +59,8 @@ static uint64_t bytes_to_end(struct thread thread, uint64_t address)
     const struct annotated_range *range = launch_annotated_range(launch, address);
     if (range && range->kind == RANGE_REGION)
         return range_end(range) - address;
+    if (range && range->tensor_noun)
+        return 0;
 
     const struct region *region = launch_region(launch, address);
     return region ? region->start + region->size - address : 0;

@@ -40,11 +40,36 @@ static void add_string_at(struct value_printer *printer, uint64_t address)
     text_add(printer->text, is_cut_short ? "\"..." : "\"");
 }
 
+// As in ` <tensor float32[128]+16>`. The address may lie in the margin after the tensor.
+static void add_tensor_name(struct value_printer *printer, const struct annotated_range *range, uint64_t address)
+{
+    const struct annotated_range *tensor = range->kind == RANGE_POOL ? range->first_child : range;
+    if (!tensor)
+        return;
+
+    text_format(printer->text, " <%s", tensor->tensor_noun);
+    if (tensor->name)
+        text_format(printer->text, " %s", tensor->name);
+    if (address != tensor->start)
+        text_format(printer->text, "+%lu", address - tensor->start);
+
+    if (tensor->is_released)
+        text_add(printer->text, ", freed");
+    else if (address >= range_end(tensor))
+        text_add(printer->text, ", past its end");
+    text_add(printer->text, ">");
+}
+
 // As in ` <"weights"+16>`, if the program has given a name to the memory at the address.
 static void add_memory_name(struct value_printer *printer, uint64_t address)
 {
     struct launch *launch = warp_launch(printer->subject.thread.warp);
     const struct annotated_range *range = launch_annotated_range(launch, address);
+    if (range && range->tensor_noun) {
+        add_tensor_name(printer, range, address);
+        return;
+    }
+
     const struct region *allocation = range ? NULL : launch_region(launch, address);
     if (!(range && range->name) && !(allocation && allocation->label))
         return;

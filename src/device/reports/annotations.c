@@ -95,7 +95,7 @@ static void report_leaks_within(struct process *process, const struct annotated_
 {
     for (const struct annotated_range *range = outer->first_child; range; range = range->next_sibling) {
         const struct region *allocation = memory_map_find(&process->gpu.memory, range->start);
-        if (range_is_suballocation(range) && allocation && region_is_on_gpu(allocation, gpu))
+        if (range_is_suballocation(range) && !range->tensor_noun && allocation && region_is_on_gpu(allocation, gpu))
             report_leaked_region(process, range, allocation, findings);
         report_leaks_within(process, range, gpu, findings);
     }

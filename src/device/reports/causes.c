@@ -114,6 +114,8 @@ void draft_note_object(struct draft *draft, const struct memory_object *object)
     uint64_t identity = object->kind;
     if (object->name)
         identity = hash_text(object_source_name(draft, *object));
+    else if (object->range && object->range->tensor_noun)
+        identity = hash_allocation(draft, object->range->origin);
     else if (object->range)
         identity = combine(hash_allocation(draft, object->range->origin), hash_text(object->range->name));
     else if (is_allocation)

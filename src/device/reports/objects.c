@@ -35,6 +35,19 @@ bool object_is_freed(struct memory_object object)
     return object.region && object.region->freed;
 }
 
+// Users do not know the allocations that tensors are cut from. So an address just outside one is described by the
+// tensor at that end, if there is one.
+static const struct annotated_range *range_near(const struct annotation_map *map, const struct region *region,
+                                                uint64_t address)
+{
+    const struct annotated_range *range = annotations_nearest(map, address);
+    if (range || !region->size || region_holds(region, address, 1))
+        return range;
+
+    range = annotations_nearest(map, address < region->start ? region->start : region->start + region->size - 1);
+    return range && range->tensor_noun ? range : NULL;
+}
+
 static struct memory_object region_near(struct process *process, uint64_t address)
 {
     const struct region *region = memory_map_nearest(&process->gpu.memory, address);
@@ -45,7 +58,7 @@ static struct memory_object region_near(struct process *process, uint64_t addres
     if (region_distance(region, address) >= reach)
         return (struct memory_object){OBJECT_NONE};
 
-    const struct annotated_range *range = annotations_nearest(&process->gpu.memory.annotations, address);
+    const struct annotated_range *range = range_near(&process->gpu.memory.annotations, region, address);
     return range && !region->freed ? object_of_range(range, region) : object_of_region(region);
 }
 
@@ -82,7 +95,7 @@ struct memory_object object_near(const struct draft *draft, uint64_t address)
 static bool is_start_of_pool(const struct draft *draft, uint64_t base, uint64_t address)
 {
     const struct annotated_range *pool = number_map_get(&draft->process->gpu.memory.annotations.pools, base);
-    return pool && address - pool->start < pool->size;
+    return pool && !pool->tensor_noun && address - pool->start < pool->size;
 }
 
 // The base comes first, because an index may be wild enough to pass for an access to something else.
@@ -137,6 +150,26 @@ static void add_allocation(struct draft *draft, const struct region *region)
     }
 }
 
+// As in `the tensor float32[128] allocated at train.py:15`.
+static void add_tensor(struct draft *draft, const struct annotated_range *tensor)
+{
+    struct text *text = &draft->message;
+    struct finding_place allocated = place_on_host(draft->process, tensor->origin);
+
+    if (tensor->name)
+        text_format(text, "the %s %s", tensor->tensor_noun, tensor->name);
+    else
+        text_format(text, "the %s of %lu byte%s", tensor->tensor_noun, tensor->size, plural_ending(tensor->size));
+    if (allocated.file)
+        text_add(text, " allocated");
+    add_related(draft, "allocated", allocated);
+
+    if (tensor->is_released) {
+        text_add(text, allocated.file ? " and freed" : ", since freed");
+        add_related(draft, "freed", place_on_host(draft->process, tensor->end));
+    }
+}
+
 // As in `the region "weights" (200 bytes) registered at a.cu:8`.
 static void add_range(struct draft *draft, const struct annotated_range *range)
 {
@@ -182,6 +215,8 @@ void add_object(struct draft *draft, struct memory_object object)
         text_format(text, "the %lu bytes of dynamic shared memory that the launch asked for", object.size);
     else if (object.kind == OBJECT_PARAMETERS)
         text_add(text, "the kernel's parameters");
+    else if (object.range && object.range->tensor_noun)
+        add_tensor(draft, object.range);
     else if (object.range)
         add_range(draft, object.range);
     else

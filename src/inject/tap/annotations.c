@@ -22,11 +22,16 @@ uint64_t annotation_send(struct annotation_request annotation, const void *items
     if (!shared_header()->watching)
         return NO_ANNOTATION;
     if (annotation.kind == ANNOTATE_POOL)
-        has_pools = true;
+        annotations_note_pool();
 
     struct request request = {.kind = REQUEST_ANNOTATE, .payload_size = size, .annotation = annotation};
     struct reply reply = ask_from_here(request, items);
     return reply.status == SUCCESS ? reply.handle : NO_ANNOTATION;
+}
+
+void annotations_note_pool(void)
+{
+    has_pools = true;
 }
 
 void annotations_check_transfer(const struct request *work)

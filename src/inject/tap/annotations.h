@@ -5,3 +5,6 @@
 
 // `work` is what the call would have been to the virtual GPU.
 void annotations_check_transfer(const struct request *work);
+
+// The program has a pool, so its transfers are checked from now on.
+void annotations_note_pool(void);

@@ -2,6 +2,7 @@
 #include "inject/tap/launches.h"
 
 #include "inject/python/stops.h"
+#include "inject/python/tensors.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/failures.h"
 #include "inject/tap/launch_watch.h"
@@ -196,6 +197,8 @@ enum status launch_or_hold(const struct program_launch *launch, struct native_la
 {
     if (kernel_could_stop(launch->function)) {
         CONNECTION_LOCKED;
+        tensors_catch_up();
+
         struct request_context context = {.launch = native};
         CUstreamCaptureMode mode = capture_mode_relax(); // The device's commands allocate and wait.
         bool was_taken = offer_to_warpstep(launch, &context);
