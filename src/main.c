@@ -4,6 +4,7 @@
 #include "base/assert.h"
 #include "cli/capture.h"
 #include "cli/check.h"
+#include "cli/core.h"
 #include "cli/debug.h"
 #include "cli/doctor.h"
 #include "cli/options.h"
@@ -34,6 +35,8 @@ static int run_subcommand(struct command_line *line)
     case SUBCOMMAND_DEBUG:
     case SUBCOMMAND_REPLAY:
         return debug_program(&line->session);
+    case SUBCOMMAND_CORE:
+        return line->core_as_json ? write_dump_as_json(line->session.program[0]) : debug_dump(&line->session);
     case SUBCOMMAND_RUN:
         return run_program(&line->session);
     case SUBCOMMAND_CHECK:
@@ -83,7 +86,7 @@ int main(int count, char **arguments)
 
     struct command_line line;
     struct error *error = command_line_parse(count, arguments, &line);
-    if (!error && line.session.query == QUERY_NONE)
+    if (!error && line.session.query == QUERY_NONE && line.subcommand != SUBCOMMAND_CORE)
         error = choose_device(&line.session);
 
     int status = EXIT_TROUBLE;

@@ -7,8 +7,10 @@
 #include "cli/prompt.h"
 #include "cli/statistics.h"
 #include "cli/terminal.h"
+#include "commands/interpreter.h"
 #include "commands/natvis_files.h"
 #include "commands/wording/breakpoints.h"
+#include "commands/wording/dumps.h"
 #include "debugger/breakpoints/breakpoint.h"
 #include "debugger/session.h"
 
@@ -56,7 +58,7 @@ static void greet(const struct session_options *options, const struct debugger *
 {
     const struct sink *out = standard_output();
     sink_print(out, "warpstep " WARPSTEP_VERSION ". ");
-    if (options->announces_device && options->device.kind == ON_CPU)
+    if (options->announces_device && options->device.kind == ON_CPU && !debugger_dump(debugger))
         sink_print(out, "Kernels run on the virtual GPU, on the CPU. ");
     sink_print(out, "Type \"help\" for the commands.\n");
 
@@ -92,6 +94,8 @@ static int run_session(const struct session_options *options, struct debugger *d
 
     if (!options->batch && !options->quiet)
         greet(options, debugger);
+    if (debugger_dump(debugger))
+        interpreter_explain_dump(prompt.interpreter, standard_output());
     run_startup_steps(options, &prompt);
     if (options->batch)
         prompt_end_input(&prompt);
@@ -110,13 +114,15 @@ static int run_session(const struct session_options *options, struct debugger *d
     return options->batch && prompt.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-int debug_program(const struct session_options *options)
+static int debug(const struct session_options *options, bool is_dump)
 {
     struct interpreter *interpreter = NULL;
     struct listener listener = {
         .context = &interpreter, .notice = on_notice, .log = on_log, .output = on_kernel_output, .bound = on_binding};
     struct debugger *debugger = NULL;
-    if (complain(debugger_create(options->program[0], options->device, listener, &debugger)))
+    const char *path = options->program[0];
+    if (complain(is_dump ? debugger_create_for_dump(path, listener, &debugger)
+                         : debugger_create(path, options->device, listener, &debugger)))
         return EXIT_TROUBLE;
 
     interruptible = debugger;
@@ -126,4 +132,14 @@ int debug_program(const struct session_options *options)
 
     debugger_destroy(debugger);
     return status;
+}
+
+int debug_program(const struct session_options *options)
+{
+    return debug(options, false);
+}
+
+int debug_dump(const struct session_options *options)
+{
+    return debug(options, true);
 }

@@ -5,3 +5,5 @@
 
 // Gives warpstep's exit status.
 int debug_program(const struct session_options *options);
+// The same for a GPU core dump, which the options name in the program's place.
+int debug_dump(const struct session_options *options);

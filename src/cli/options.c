@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "capture/capture.h"
+#include "cli/core.h"
 #include "cli/sanitizer_options.h"
 
 static const char usage[] =
@@ -14,6 +15,7 @@ static const char usage[] =
     "       warpstep check [OPTIONS] PROGRAM [ARGS]  run it once, and report bad accesses, races and more\n"
     "       warpstep capture [OPTIONS] --kernel NAME -o FILE PROGRAM [ARGS]   save one launch\n"
     "       warpstep replay [OPTIONS] FILE           debug a saved launch, on any machine\n"
+    "       warpstep core [OPTIONS] FILE             explain the fault in a GPU core dump, on any machine\n"
     "       warpstep doctor [--json] PROGRAM [FILE:LINE]   say why a breakpoint would not be hit\n"
     "       warpstep dap                                   serve an editor, on standard input and output\n"
     "\n"
@@ -38,15 +40,13 @@ static const struct {
     const char *name;
     enum subcommand subcommand;
 } subcommands[] = {
-    {"run", SUBCOMMAND_RUN},
-    {"check", SUBCOMMAND_CHECK},
-    {"capture", SUBCOMMAND_CAPTURE},
-    {"replay", SUBCOMMAND_REPLAY},
+    {"run", SUBCOMMAND_RUN},       {"check", SUBCOMMAND_CHECK}, {"capture", SUBCOMMAND_CAPTURE},
+    {"replay", SUBCOMMAND_REPLAY}, {"core", SUBCOMMAND_CORE},
 };
 
 void print_usage(void)
 {
-    printf("%s\n%s\n%s", usage, check_usage, capture_usage);
+    printf("%s\n%s\n%s\n%s", usage, check_usage, capture_usage, core_usage);
 }
 
 // Debugging has no word of its own.
@@ -64,6 +64,8 @@ static struct subcommand_options own_options(struct command_line *line)
         return check_options_for(&line->check);
     if (line->subcommand == SUBCOMMAND_CAPTURE)
         return capture_options_for(&line->capture);
+    if (line->subcommand == SUBCOMMAND_CORE)
+        return core_options_for(&line->core_as_json);
     return (struct subcommand_options){0};
 }
 
@@ -76,6 +78,19 @@ static struct error *require_capture(const char *path)
     if (access(path, R_OK) != 0)
         return error_new("cannot replay %s: %s", path, strerror(errno));
     return error_new("cannot replay %s: it is not a capture; `warpstep capture` makes one", path);
+}
+
+static struct error *validate_core(const struct command_line *line)
+{
+    const struct session_options *session = &line->session;
+    if (!session->program[0])
+        return error_new("no core dump was named");
+    if (session->program[1])
+        return error_new("`warpstep core` takes one file, after its options. The dump has the kernels' code, so the "
+                         "program is not needed");
+    if (line->core_as_json && session->startup.count)
+        return error_new("`warpstep core --json` takes no debugger commands");
+    return session_options_check_verify(session, false);
 }
 
 static bool is_sanitizer_option(const char *word)
@@ -98,6 +113,8 @@ static struct error *validate(const struct command_line *line, const char *word)
     if (session->query != QUERY_NONE)
         return session_options_check_verify(session, false);
 
+    if (line->subcommand == SUBCOMMAND_CORE)
+        return validate_core(line);
     if (line->subcommand == SUBCOMMAND_REPLAY)
         TRY(require_capture(session->program[0]));
     TRY(session_options_check_verify(session, line->subcommand == SUBCOMMAND_RUN));

@@ -6,13 +6,21 @@
 #include "commands/options.h"
 
 // `doctor` and `dap` read their own arguments, and so are not among these.
-enum subcommand { SUBCOMMAND_DEBUG, SUBCOMMAND_REPLAY, SUBCOMMAND_RUN, SUBCOMMAND_CHECK, SUBCOMMAND_CAPTURE };
+enum subcommand {
+    SUBCOMMAND_DEBUG,
+    SUBCOMMAND_REPLAY,
+    SUBCOMMAND_RUN,
+    SUBCOMMAND_CHECK,
+    SUBCOMMAND_CAPTURE,
+    SUBCOMMAND_CORE
+};
 
 struct command_line {
     enum subcommand subcommand;
     struct session_options session;
     struct check_request check;
     struct capture_request capture;
+    bool core_as_json;
 };
 
 // Release the result even after an error.

@@ -5,6 +5,8 @@
 
 #include "commands/files.h"
 #include "commands/state.h"
+#include "commands/wording/dumps.h"
+#include "commands/wording/stops.h"
 #include "debugger/convenience.h"
 #include "debugger/session.h"
 
@@ -297,6 +299,19 @@ struct command_result interpreter_follow_stop(struct interpreter *interpreter, c
                                               struct command_sinks sinks)
 {
     return serve_front_end(interpreter, handle_stop, stop, sinks);
+}
+
+static void explain_dump(struct interpreter *interpreter, const void *unused)
+{
+    struct stop stop;
+    debugger_stop_at_dump_file(interpreter->debugger, &stop);
+    print_dump_summary(interpreter->out, debugger_dump(interpreter->debugger));
+    print_stop(interpreter, &stop, MOTION_CONTINUE);
+}
+
+void interpreter_explain_dump(struct interpreter *interpreter, const struct sink *out)
+{
+    serve_front_end(interpreter, explain_dump, NULL, (struct command_sinks){out, out});
 }
 
 const struct sink *interpreter_output(const struct interpreter *interpreter)

@@ -48,6 +48,8 @@ struct command_result interpreter_end_input(struct interpreter *interpreter, str
 // For a stop that no command has caused: runs `hook-stop` and the breakpoint's commands, which may move the program.
 struct command_result interpreter_follow_stop(struct interpreter *interpreter, const struct stop *stop,
                                               struct command_sinks sinks);
+// For a session that is a core dump's file: says what it is of, and shows its fault as a stop.
+void interpreter_explain_dump(struct interpreter *interpreter, const struct sink *out);
 // Where the command that is running writes, or null. What a listener writes there is logged and piped with the rest.
 const struct sink *interpreter_output(const struct interpreter *interpreter);
 

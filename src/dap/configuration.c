@@ -17,7 +17,7 @@ static const struct {
     const char *keys, *wanted;
     unsigned types;
 } member_types[] = {
-    {"program|capture|cwd|device|envFile|onAPIError|console|nvcc|python", "a string", TAKES_STRING},
+    {"program|capture|core|cwd|device|envFile|onAPIError|console|nvcc|python", "a string", TAKES_STRING},
     {"args|options|nvccArgs|visualizerFile", "a list of strings, or one string", TAKES_STRING | TAKES_LIST},
     {"initCommands|environment", "a list", TAKES_LIST},
     {"env|sourceFileMap", "an object", TAKES_OBJECT},
@@ -146,9 +146,13 @@ struct error *configuration_enter(json_t *arguments, struct paths *paths, struct
     struct arena *arena = &result->arena;
     result->program = read_path(arguments, "program", paths, arena);
     result->capture = read_path(arguments, "capture", paths, arena);
+    result->core = read_path(arguments, "core", paths, arena);
     result->compiler = read_path(arguments, "nvcc", paths, arena);
-    if (!result->program && !result->capture)
-        return error_new("Name what to debug: a \"program\", which may be a .cu or .py file, or a \"capture\".");
+    if (result->core) // A dump cannot run, and has only the one stop.
+        result->only_runs = result->stops_at_entry = result->breaks_on_launch = false;
+    if (!result->program && !result->capture && !result->core)
+        return error_new(
+            "Name what to debug: a \"program\", which may be a .cu or .py file, a \"capture\" or a \"core\".");
 
     // The folder and the variables come before the words, whose wildcards and variables are expanded with them.
     TRY(environment_enter_folder(read_path(arguments, "cwd", paths, arena)));

@@ -14,6 +14,7 @@ struct debug_configuration {
 
     char *program; // An executable, or a .cu file to build.
     char *capture; // If it is given, it is replayed and `program` is not used.
+    char *core;    // A GPU core dump. If it is given, neither of those is used.
     word_list arguments;
     struct redirections redirections;
     enum console console;

@@ -7,6 +7,7 @@
 #include "dap/server.h"
 #include "dap/stack.h"
 #include "dap/variables.h"
+#include "debugger/dumps.h"
 #include "eval/convenience.h"
 
 // Other debuggers' consoles want a prefix before a command. Gives null if the line has none.
@@ -77,7 +78,7 @@ struct program_snapshot {
 static struct program_snapshot take_snapshot(struct server *server)
 {
     struct program_snapshot snapshot = {.is_running = debugger_is_running(server->debugger)};
-    find_focus(server, &snapshot.focus);
+    error_free(debugger_any_focus(server->debugger, &snapshot.focus));
     return snapshot;
 }
 

@@ -16,6 +16,7 @@
 #include "dap/terminal.h"
 #include "debugger/authors.h"
 #include "debugger/breakpoints/breakpoint.h"
+#include "debugger/dumps.h"
 #include "debugger/motion/motion.h"
 
 // Launching
@@ -51,7 +52,9 @@ static struct error *build(struct server *server)
 static struct error *prepare_program(struct server *server, char **program)
 {
     struct debug_configuration *configuration = &server->lifecycle.configuration;
-    if (configuration->capture) {
+    if (configuration->core) {
+        *program = configuration->core;
+    } else if (configuration->capture) {
         *program = configuration->capture;
     } else if (ends_with(configuration->program, ".cu")) {
         TRY(build(server));
@@ -66,16 +69,25 @@ static struct error *prepare_program(struct server *server, char **program)
     return NULL;
 }
 
-static struct error *create_debugger(struct server *server, char *program)
+static struct error *open_session(struct server *server, char *program)
 {
     struct debug_configuration *configuration = &server->lifecycle.configuration;
+    if (configuration->core)
+        return debugger_create_for_dump(program, server_listener(server), &server->debugger);
+
     struct device_options device;
     TRY(parse_launch_options(configuration->options.items, configuration->options.count, program, &device));
     TRY(device_choose(program, &device));
     if (device.kind == ON_GPU)
         tell_user(server, "console", "The program runs on the GPU, %s.\n", device.gpu_name);
 
-    TRY(debugger_create(program, device, server_listener(server), &server->debugger));
+    return debugger_create(program, device, server_listener(server), &server->debugger);
+}
+
+static struct error *create_debugger(struct server *server, char *program)
+{
+    struct debug_configuration *configuration = &server->lifecycle.configuration;
+    TRY(open_session(server, program));
     server->interpreter = interpreter_create(server->debugger);
     let_client_cancel_commands(server);
     debugger_set_just_my_code(server->debugger, !configuration->enters_libraries);
@@ -286,6 +298,11 @@ void start_program(struct server *server)
         return;
 
     struct stop stop; // The listener keeps its own copy.
+    if (server->lifecycle.configuration.core) {
+        debugger_stop_at_dump_file(server->debugger, &stop);
+        return;
+    }
+
     struct error *error = debugger_run(server->debugger, interpreter_program_arguments(server->interpreter), &stop);
     if (error) {
         tell_user(server, "important", "%s\n", error->message);

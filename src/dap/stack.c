@@ -1,6 +1,7 @@
 // `threads` and `stackTrace`.
 #include "dap/stack.h"
 
+#include "commands/wording/dumps.h"
 #include "dap/server.h"
 #include "dap/sources.h"
 
@@ -34,6 +35,15 @@ json_t *describe_device_thread(const struct focus *focus)
     return describe_thread(THREAD_IN_FOCUS, &name);
 }
 
+static json_t *describe_dumped_thread(const struct dump_view *view)
+{
+    AUTO_TEXT struct text name = {0};
+    struct sink sink = sink_to_text(&name);
+    sink_print(&sink, "GPU, ");
+    print_dump_thread(&sink, view);
+    return describe_thread(THREAD_IN_FOCUS, &name);
+}
+
 // Without gdb, there are none to add.
 static void add_host_threads(struct server *server, json_t *list)
 {
@@ -57,6 +67,8 @@ struct error *on_threads(struct server *server, json_t *arguments, json_t *body)
     json_t *list = server->threads;
     json_array_clear(list);
 
+    if (server->debugger && debugger_dump(server->debugger))
+        json_array_append_new(list, describe_dumped_thread(debugger_dump(server->debugger)));
     if (server->debugger && debugger_is_running(server->debugger)) {
         struct focus focus;
         if (find_focus(server, &focus))
@@ -80,7 +92,7 @@ struct error *requested_thread(struct server *server, json_t *arguments, unsigne
 {
     json_int_t id;
     TRY(json_take(arguments, "{s:I}", "threadId", &id));
-    TRY(debugger_need_run(server->debugger));
+    TRY(debugger_need_run_or_dump(server->debugger));
     if (id < DEVICE_THREAD_ID || id > INT32_MAX)
         return error_new("There is no thread %lld.", id);
 

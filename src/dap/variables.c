@@ -5,6 +5,7 @@
 #include "dap/children.h"
 #include "dap/server.h"
 #include "dap/stack.h"
+#include "debugger/dumps.h"
 #include "debugger/exact_number.h"
 
 enum {
@@ -40,7 +41,7 @@ static const struct scope_definition scope_definitions[] = {
 static bool scope_applies(struct server *server, const struct tree_item *scope)
 {
     if (scope->kind != ITEM_SCOPE)
-        return scope->frame.side == FRAME_DEVICE;
+        return scope->frame.side == FRAME_DEVICE && !debugger_dump(server->debugger);
 
     // A finished thread's locals are a remark that says so.
     if (scope->frame.side == FRAME_ABSENT && scope->group == VARIABLES_LOCAL)

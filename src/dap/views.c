@@ -6,6 +6,7 @@
 #include "dap/server.h"
 #include "dap/sources.h"
 #include "dap/stack.h"
+#include "debugger/dumps.h"
 #include "debugger/motion/origin.h"
 #include "symbols/names.h"
 
@@ -40,7 +41,7 @@ static struct error *read_dim3(json_t *arguments, const char *key, struct dim3 *
 static struct error *move_focus(struct server *server, json_t *arguments)
 {
     struct focus focus;
-    TRY(debugger_focus(server->debugger, &focus));
+    TRY(debugger_any_focus(server->debugger, &focus));
     TRY(read_dim3(arguments, "block", &focus.block));
     TRY(read_dim3(arguments, "thread", &focus.thread));
 
@@ -55,8 +56,8 @@ struct error *on_focus(struct server *server, json_t *arguments, json_t *body)
         TRY(move_focus(server, arguments));
 
     struct focus focus;
-    TRY(debugger_focus(server->debugger, &focus));
-    AUTO_FREE char *kernel = demangle_briefly(focus.kernel->name);
+    TRY(debugger_any_focus(server->debugger, &focus));
+    AUTO_FREE char *kernel = demangle_briefly(focus.kernel ? focus.kernel->name : dump_focus_kernel(server->debugger));
     int index = (int)dim3_index(focus.block_size, focus.thread);
 
     json_add(body, "{s:o}", "kernel", json_text(kernel));

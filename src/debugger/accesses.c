@@ -7,6 +7,7 @@
 
 #include "debugger/access_names.h"
 #include "debugger/build_advice.h"
+#include "debugger/dumps.h"
 #include "debugger/state.h"
 #include "doctor/line_runs.h"
 #include "engine/look_ahead.h"
@@ -163,6 +164,7 @@ static enum look_end look_along_line(struct thread thread, const struct stack_fr
 struct error *frame_list_accesses(const struct frame *frame, struct arena *arena, struct line_accesses *accesses)
 {
     TRY(frame_require(frame));
+    TRY(refuse_dump_in_focus(frame->debugger));
     if (frame->side != FRAME_DEVICE)
         return error_new("Only a line of device code can be asked for its accesses.");
     if (!frame->position.file)

@@ -3,6 +3,7 @@
 
 #include "debugger/assignment.h"
 #include "debugger/code.h"
+#include "debugger/dump_frame.h"
 #include "debugger/frame_operations.h"
 #include "debugger/memory.h"
 #include "debugger/state.h"
@@ -366,6 +367,9 @@ static const struct frame_operations device_frame_operations = {
 
 struct frame frame_of_device(struct debugger *debugger, size_t index)
 {
+    if (debugger->focus.dump)
+        return frame_of_dump(debugger, index, &device_frame_operations);
+
     struct frame frame = {
         .operations = &device_frame_operations, .debugger = debugger, .side = FRAME_ABSENT, .handle.index = index};
     if (!exists(&frame))

@@ -1,6 +1,7 @@
 // Moves the focus, and keeps the frames of its thread.
 #include "debugger/focus.h"
 
+#include "debugger/dump_names.h"
 #include "debugger/motion/gpu_replay.h"
 #include "debugger/motion/instances.h"
 #include "debugger/state.h"
@@ -9,13 +10,14 @@
 
 bool has_kernel(const struct debugger *debugger)
 {
-    return debugger->focus.exists && debugger->launch;
+    return debugger->focus.exists && debugger->launch && !debugger->focus.dump;
 }
 
 struct error *need_kernel(const struct debugger *debugger)
 {
     if (has_kernel(debugger))
         return NULL;
+    TRY(refuse_dump_in_focus(debugger));
     TRY(debugger_need_run(debugger));
     return error_new("No kernel is stopped.");
 }
@@ -65,6 +67,11 @@ void focus_refresh_frames(struct debugger *debugger)
     focus_select_frame(debugger, 0);
 }
 
+size_t focus_frame_count(const struct debugger *debugger)
+{
+    return debugger->focus.dump ? debugger->focus.dump->frames.count : debugger->focus.frames.count;
+}
+
 const struct stack_frame *focus_frame(const struct debugger *debugger, size_t index)
 {
     return index < debugger->focus.frames.count ? &debugger->focus.frames.items[index] : NULL;
@@ -72,6 +79,8 @@ const struct stack_frame *focus_frame(const struct debugger *debugger, size_t in
 
 struct environment focus_environment(const struct debugger *debugger, size_t index)
 {
+    if (debugger->focus.dump)
+        return dump_environment(debugger, index);
     return source_frame_environment(debugger, focused_thread(debugger), focus_frame(debugger, index));
 }
 
@@ -131,6 +140,9 @@ static bool move_focus(struct debugger *debugger, struct dim3 block, struct dim3
 
 struct error *debugger_set_focus(struct debugger *debugger, struct dim3 block, struct dim3 thread)
 {
+    if (debugger->focus.dump)
+        return dump_set_focus(debugger, block, thread);
+
     struct focus old = {0};
     TRY(debugger_focus(debugger, &old));
     TRY(check_within("block", block, "grid", old.grid_size));

@@ -54,6 +54,8 @@ void focus_end_preview(struct debugger *debugger);
 // Lists the frames again, and selects the innermost.
 void focus_refresh_frames(struct debugger *debugger);
 void focus_select_frame(struct debugger *debugger, size_t index);
+// It counts a core dump's frames too.
+size_t focus_frame_count(const struct debugger *debugger);
 // The device frame with that index, or null if there is none.
 const struct stack_frame *focus_frame(const struct debugger *debugger, size_t index);
 // For expressions in that frame. With no such frame, only constants and the history of values can be used.

@@ -1,6 +1,7 @@
 // Reads and changes the program's memory.
 #include "debugger/memory.h"
 
+#include "debugger/dump_names.h"
 #include "debugger/host/expressions.h"
 #include "debugger/host/objects.h"
 #include "debugger/host/staging.h"
@@ -25,6 +26,9 @@ static size_t read_without_thread(struct debugger *debugger, uint64_t address, v
 
 size_t debugger_read_memory(struct debugger *debugger, uint64_t address, void *bytes, size_t size)
 {
+    if (debugger->focus.dump && !host_selected_frame(debugger))
+        return dump_read_memory(debugger, address, bytes, size);
+
     struct thread thread = focused_thread(debugger);
     if (!thread.warp || host_selected_frame(debugger))
         return read_without_thread(debugger, address, bytes, size);
@@ -72,6 +76,7 @@ static bool write_bytes(struct debugger *debugger, uint64_t address, const void 
 
 struct error *debugger_write_memory(struct debugger *debugger, uint64_t address, const void *bytes, size_t size)
 {
+    TRY(refuse_dump_in_focus(debugger));
     TRY(refuse_preview(debugger));
     if (!write_bytes(debugger, address, bytes, size))
         return error_new("Cannot write memory at address 0x%lx.", address);

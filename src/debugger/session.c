@@ -7,6 +7,7 @@
 #include "binary/sources.h"
 #include "debugger/breakpoints/stop_sources.h"
 #include "debugger/breakpoints/watch.h"
+#include "debugger/dumps.h"
 #include "debugger/host/process.h"
 #include "debugger/motion/running.h"
 #include "debugger/skips.h"
@@ -16,12 +17,8 @@
 
 #define DEFAULT_HISTORY_BUDGET (UINT64_C(1) << 30)
 
-struct error *debugger_create(const char *program, struct device_options options, struct listener listener,
-                              struct debugger **result)
+static struct debugger *create(struct executable executable, struct device_options options, struct listener listener)
 {
-    struct executable executable;
-    TRY(executable_open(program, &executable));
-
     struct debugger *debugger = NEW(struct debugger);
     options.debugging = true;
     options.repeatable = true;
@@ -43,7 +40,26 @@ struct error *debugger_create(const char *program, struct device_options options
                                   .focus.preview = BLOCK_RESIDENT};
     debugger->library.executable = &debugger->executable;
     debugger->executable.source_paths = debugger->source_paths;
-    *result = debugger;
+    return debugger;
+}
+
+struct error *debugger_create(const char *program, struct device_options options, struct listener listener,
+                              struct debugger **result)
+{
+    struct executable executable;
+    TRY(executable_open(program, &executable));
+    *result = create(executable, options, listener);
+    return NULL;
+}
+
+struct error *debugger_create_for_dump(const char *path, struct listener listener, struct debugger **result)
+{
+    struct core_dump *dump = NULL;
+    TRY(core_dump_open(path, &dump));
+
+    // The executable has no contents. It serves only to find sources, which may lie beside the dump.
+    *result = create((struct executable){.path = copy_string(path)}, (struct device_options){0}, listener);
+    dumps_enter_file(*result, dump);
     return NULL;
 }
 
@@ -61,6 +77,7 @@ void debugger_kill(struct debugger *debugger)
     watches_forget_launch(debugger, NULL);
     debugger->faulted = false;
     debugger->paused_by_signal = false;
+    dumps_leave(debugger);
     debugger->focus.exists = false;
     debugger->focus.frames.count = 0;
 }
@@ -82,6 +99,7 @@ void debugger_destroy(struct debugger *debugger)
     arena_release(&debugger->stop_arena);
     settings_release(&debugger->settings);
     history_release(&debugger->values);
+    dumps_release(debugger);
     authors_destroy(debugger->authors);
     skips_destroy(debugger->skips);
     source_paths_release(debugger->source_paths);
@@ -124,6 +142,7 @@ bool debugger_is_running(const struct debugger *debugger)
 
 struct error *debugger_need_run(const struct debugger *debugger)
 {
+    TRY(refuse_dump_file(debugger));
     if (!debugger_is_running(debugger))
         return error_new("The program is not being run.");
     return NULL;
@@ -208,6 +227,12 @@ void debugger_set_api_failures(struct debugger *debugger, enum api_failures choi
 
 const struct finding *const *debugger_findings(const struct debugger *debugger, size_t *count)
 {
+    const struct dump_view *dump = debugger->focus.dump;
+    if (dump && dump->finding) {
+        *count = 1;
+        return &dump->finding;
+    }
+
     *count = 0;
     if (!debugger->device)
         return NULL;

@@ -30,7 +30,7 @@ static struct error *stack_of_host_selection(struct debugger *debugger, unsigned
                                              struct frame_stack *stack)
 {
     struct host_stack host = {0};
-    size_t device_count = debugger->focus.frames.count;
+    size_t device_count = focus_frame_count(debugger);
     if (device_count) {
         TRY(host_read_stack(debugger, HOST_THREAD_CURRENT, &host));
         bool is_launcher = host.count && host.frames[0].thread == thread;
@@ -53,23 +53,25 @@ struct error *stack_of_selection(struct debugger *debugger, size_t wanted, struc
         return stack_of_host_selection(debugger, selected->origin_place ? HOST_THREAD_CURRENT : selected->thread, arena,
                                        stack);
 
-    TRY(need_device_frames(debugger));
+    if (!debugger->focus.dump)
+        TRY(need_device_frames(debugger));
+
     struct host_stack host = {0};
-    bool wants_host = wanted > debugger->focus.frames.count;
+    bool wants_host = wanted > focus_frame_count(debugger);
     if (wants_host)
         TRY(host_read_stack(debugger, HOST_THREAD_CURRENT, &host));
 
-    *stack = join(debugger, debugger->focus.frames.count, host, arena);
+    *stack = join(debugger, focus_frame_count(debugger), host, arena);
     stack->is_whole = wants_host;
     return NULL;
 }
 
 static struct frame_stack stack_of_focus(struct debugger *debugger, size_t wanted, struct arena *arena)
 {
-    size_t device_count = MAX(debugger->focus.frames.count, 1);
+    size_t device_count = MAX(focus_frame_count(debugger), 1);
     bool wants_host = wanted > device_count;
     struct host_stack host = {0};
-    if (wants_host && has_kernel(debugger))
+    if (wants_host && (has_kernel(debugger) || debugger->focus.dump))
         error_free(host_read_stack(debugger, HOST_THREAD_CURRENT, &host));
 
     struct frame_stack stack = join(debugger, device_count, host, arena);

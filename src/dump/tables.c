@@ -197,7 +197,8 @@ static struct error *read_all(struct table_reader *reader)
     }
 
     struct dump_row top = {0};
-    dump->driver_version = dump_word(dump_row_of(child(reader, top, DUMP_METADATA), 0), METADATA_DRIVER);
+    struct dump_row metadata = {.bytes = child(reader, top, DUMP_METADATA).bytes};
+    dump->driver_version = dump_word(metadata, METADATA_DRIVER);
 
     struct dump_section gpus = child(reader, top, DUMP_GPUS);
     if (!dump_row_count(gpus))

@@ -84,6 +84,10 @@ static const struct type *type_of_register(enum ptx_type type, const char *name)
 
 struct error *build_register(const struct node_builder *builder, const char *name, node_t *result)
 {
+    const struct given_names *given = builder->environment->given;
+    if (given && given->find_register)
+        return given->find_register(builder, name, result);
+
     const struct ptx_function *function = builder->environment->scope.function;
     const char *with_percent = arena_format(builder->arena, "%%%s", name);
     uint32_t index;

@@ -154,6 +154,8 @@ struct given_names {
     struct error *(*call)(const struct node_builder *builder, const char *name, const node_t *arguments, size_t count,
                           node_t *result);
     bool reads_source; // A class's constants may be taken from the source, which is slow the first time.
+    // If this is null, a register is one of the PTX function's.
+    struct error *(*find_register)(const struct node_builder *builder, const char *name, node_t *result);
 };
 
 // Copies the node into the arena, and works out what it inherits from its operands.

@@ -13,6 +13,7 @@ struct argument_search {
     struct arena *arena;
     cubin_parameter_list layout;
     struct machine_argument *arguments;
+    bool lacks_source;
 };
 
 static void offer_type(struct argument_search *search, size_t index, const struct type *type)
@@ -84,6 +85,8 @@ static bool stays_unchanged(const struct kernel_definition *definition, const st
 
 static void read_source(struct argument_search *search, struct source_position position, const char *kernel_name)
 {
+    search->lacks_source = position.file && !text_of_file(search->code->symbols, position.file);
+
     struct kernel_definition definition;
     if (!find_kernel_definition(search->code->symbols, position, kernel_name, &definition) ||
         !definition_fits(search, &definition))
@@ -145,6 +148,10 @@ struct machine_arguments machine_arguments_of(struct machine_code *code, uint64_
     *known = describe(&search, entry);
     VEC_FREE(search.layout);
 
-    number_map_put(&code->arguments, entry, known);
+    // The user may yet say where the source is.
+    if (search.lacks_source)
+        symbols_forget_sources(symbols);
+    else
+        number_map_put(&code->arguments, entry, known);
     return *known;
 }

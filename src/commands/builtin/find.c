@@ -7,6 +7,7 @@
 #include "commands/state.h"
 #include "commands/wording/plural.h"
 #include "debugger/convenience.h"
+#include "debugger/dumps.h"
 #include "debugger/frame.h"
 #include "debugger/memory.h"
 #include "debugger/session.h"
@@ -136,7 +137,7 @@ static void set_gdbs_variables(struct interpreter *interpreter, const struct mem
 
 static struct error *parse_and_search(struct interpreter *interpreter, const char *text, struct memory_search *search)
 {
-    TRY(debugger_need_run(interpreter->debugger));
+    TRY(debugger_need_run_or_dump(interpreter->debugger));
     TRY(take_flags(&text, search));
     TRY(take_range(interpreter->debugger, &text, search));
     TRY(read_pattern(interpreter->debugger, text, search));

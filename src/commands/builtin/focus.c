@@ -5,6 +5,7 @@
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 #include "commands/wording/threads.h"
+#include "debugger/dumps.h"
 
 // The argument as it is read, a clause such as "block (1,2)" at a time.
 struct focus_parser {
@@ -112,14 +113,14 @@ static void explain_copy(const struct sink *out, enum block_state state)
 static struct error *switch_focus(struct interpreter *interpreter, const char *argument, int variant)
 {
     struct focus_parser parser = {.rest = argument};
-    TRY(debugger_focus(interpreter->debugger, &parser.focus));
+    TRY(debugger_any_focus(interpreter->debugger, &parser.focus));
     while (*parser.rest)
         TRY(take_clause(&parser));
     if (parser.has_numbers)
         TRY(debugger_set_focus(interpreter->debugger, parser.focus.block, parser.focus.thread));
 
     struct focus focus = {0};
-    TRY(debugger_focus(interpreter->debugger, &focus));
+    TRY(debugger_any_focus(interpreter->debugger, &focus));
     if (!parser.has_numbers) {
         print_focus(interpreter->out, "The focus is", &focus);
         return NULL;

@@ -1,8 +1,10 @@
 // `info cuda`: tables of the stopped kernel, its blocks, warps, lanes and threads, and of the devices.
+#include "commands/builtin/dumps.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 #include "commands/wording/table.h"
 #include "commands/wording/threads.h"
+#include "debugger/dumps.h"
 #include "debugger/focus.h"
 #include "debugger/threads.h"
 #include "symbols/names.h"
@@ -218,6 +220,8 @@ static const struct {
 
 static struct error *info_cuda(struct interpreter *interpreter, const char *argument, int variant)
 {
+    if (debugger_dump(interpreter->debugger))
+        return info_cuda_in_dump(interpreter, argument);
     if (string_equal(argument, "devices"))
         return list_devices(interpreter);
 

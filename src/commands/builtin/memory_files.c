@@ -8,6 +8,7 @@
 #include "commands/gdb.h"
 #include "commands/npy.h"
 #include "commands/state.h"
+#include "debugger/dumps.h"
 #include "debugger/memory.h"
 #include "debugger/session.h"
 
@@ -81,7 +82,7 @@ static struct error *dump_value(struct interpreter *interpreter, const char *pat
 
 static struct error *dump(struct interpreter *interpreter, const char *argument, int appends)
 {
-    TRY(debugger_need_run(interpreter->debugger));
+    TRY(debugger_need_run_or_dump(interpreter->debugger));
     if (take_word(&argument, "npy"))
         return appends ? error_new("A NumPy file holds one array. Use `dump npy`.") : dump_npy(interpreter, argument);
 

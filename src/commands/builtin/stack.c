@@ -7,6 +7,7 @@
 #include "commands/state.h"
 #include "commands/wording/frames.h"
 #include "debugger/device_frame.h"
+#include "debugger/dumps.h"
 #include "debugger/session.h"
 #include "debugger/stack.h"
 #include "symbols/names.h"
@@ -171,7 +172,11 @@ static struct error *info_frame(struct interpreter *interpreter, const char *arg
         return NULL;
     }
 
-    sink_print(interpreter->out, "Stack level %zu, in device code:\n pc = 0x%lx in ", number, frame->code_address);
+    const struct dump_view *dump = frame->side == FRAME_DEVICE ? debugger_dump(interpreter->debugger) : NULL;
+    uint64_t address = dump ? dump->frames.items[number].address : frame->code_address;
+    sink_print(interpreter->out, "Stack level %zu, in device code:\n ", number);
+    if (address || !dump)
+        sink_print(interpreter->out, "pc = 0x%lx in ", address);
     print_frame(interpreter->out, frame);
     if (frame->symbol && strstr(frame->function, "<...>")) {
         AUTO_FREE char *full_name = demangle(frame->symbol);

@@ -5,6 +5,7 @@
 #include "commands/state.h"
 #include "debugger/authors.h"
 #include "debugger/catalogue.h"
+#include "debugger/dumps.h"
 #include "debugger/frame.h"
 #include "debugger/host/queries.h"
 #include "debugger/memory.h"
@@ -64,6 +65,8 @@ static struct error *info_line(struct interpreter *interpreter, const char *plac
 {
     AUTO_ARENA struct arena arena = {0};
     struct frame frame = frame_selected(interpreter->debugger);
+    if (frame.side == FRAME_DEVICE)
+        TRY(refuse_dump_in_focus(interpreter->debugger));
     if (!*place && frame.side == FRAME_ABSENT) {
         sink_print(interpreter->out, "No line number information available.\n");
         return NULL;

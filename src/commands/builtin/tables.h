@@ -17,6 +17,7 @@ extern const struct command directory_commands[];
 extern const struct command disassemble_commands[];
 extern const struct command display_commands[];
 extern const struct command display_info_commands[];
+extern const struct command dump_info_commands[];
 extern const struct command examine_commands[];
 extern const struct command find_commands[];
 extern const struct command focus_commands[];

@@ -2,6 +2,7 @@
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 #include "debugger/build_advice.h"
+#include "debugger/dumps.h"
 #include "debugger/settings.h"
 #include "debugger/triton.h"
 #include "debugger/value.h"
@@ -24,11 +25,24 @@ static void print_variable(const struct sink *out, const struct value *variable)
     sink_print(out, " = %s\n", text_string(&text));
 }
 
+static struct error *need_variables_in_dump(const struct frame *frame, bool wants_parameters)
+{
+    if (!wants_parameters)
+        return error_new("Local variables cannot be read from a core dump. `info registers` shows what it has.");
+    if (!debugger_dump(frame->debugger)->thread)
+        return error_new("The core dump does not hold the arguments: the thread had exited when the GPU stopped.");
+    if (!frame_has_variables(frame, VARIABLES_ARGUMENTS))
+        return error_new("A core dump has only the kernel's own arguments. `up` leads to its frame.");
+    return NULL;
+}
+
 static struct error *info_variables(struct interpreter *interpreter, const char *argument, int wants_parameters)
 {
     struct frame frame = frame_selected(interpreter->debugger);
     TRY(frame_require(&frame));
     TRY(frame_check_variables(&frame));
+    if (debugger_dump(frame.debugger) && frame.side == FRAME_DEVICE)
+        TRY(need_variables_in_dump(&frame, wants_parameters));
 
     AUTO_ARENA struct arena arena = {0};
     value_list variables = {0};

@@ -7,6 +7,7 @@
 #include "commands/wording/accesses.h"
 #include "commands/wording/breakpoints.h"
 #include "commands/wording/displays.h"
+#include "commands/wording/dumps.h"
 #include "commands/wording/findings.h"
 #include "commands/wording/frames.h"
 #include "commands/wording/source.h"
@@ -37,6 +38,11 @@ static void print_thread(struct interpreter *interpreter)
     }
     if (frame.side == FRAME_HOST) {
         sink_print(interpreter->out, "host thread %u", frame.host_thread);
+        return;
+    }
+
+    if (debugger_dump(interpreter->debugger)) {
+        print_dump_thread(interpreter->out, debugger_dump(interpreter->debugger));
         return;
     }
 
@@ -157,6 +163,8 @@ static void print_fault(struct interpreter *interpreter, const struct stop *stop
 
     if (has_thread(interpreter->debugger))
         print_stopped_in(interpreter);
+    if (debugger_dump(interpreter->debugger))
+        print_dump_remarks(out, debugger_dump(interpreter->debugger));
     if (stop->finding && !stop->is_fatal)
         sink_print_styled(out, STYLE_QUIET, "(It can go on from here. `set check %s off` stops looking for these.)\n",
                           finding_kind_names[stop->finding->kind]);

@@ -5,6 +5,7 @@
 #include "debugger/breakpoints/names.h"
 #include "debugger/breakpoints/place_problems.h"
 #include "debugger/breakpoints/watch.h"
+#include "debugger/dumps.h"
 #include "debugger/host/binding.h"
 #include "debugger/host/breakpoints.h"
 #include "debugger/state.h"
@@ -187,6 +188,7 @@ static struct error *bind_new_place(struct debugger *debugger, struct breakpoint
 struct error *debugger_break(struct debugger *debugger, const char *place, const char *condition, bool temporary,
                              const struct breakpoint **result)
 {
+    TRY(refuse_dump_file(debugger));
     struct place_name name;
     TRY(place_parse(debugger, place, &name));
 

@@ -6,6 +6,7 @@
 
 #include "debugger/breakpoints/place_problems.h"
 #include "debugger/code.h"
+#include "debugger/dumps.h"
 #include "debugger/frame.h"
 #include "debugger/host/binding.h"
 #include "debugger/source_paths.h"
@@ -159,6 +160,9 @@ void place_find(struct debugger *debugger, const struct place_name *place, size_
 
 static struct error *no_sites_error(struct debugger *debugger, const struct place_name *place)
 {
+    if (debugger_dump(debugger) && debugger_dump(debugger)->is_file)
+        return error_new("In a core dump, only a line of one of the backtrace's files can be named.");
+
     AUTO_FREE char *why = place_explain(debugger, place).text;
     return error_new("%s", why);
 }
@@ -185,6 +189,11 @@ static struct error *locate_line(struct debugger *debugger, const struct place_n
     const char *current = current_position(debugger).file;
     if (file_matches(place->file, current))
         result->file = current;
+
+    const struct dump_view *dump = debugger_dump(debugger);
+    for (size_t i = 0; dump && i < dump->frames.count && !result->file; i++)
+        if (file_matches(place->file, dump->frames.items[i].position.file))
+            result->file = dump->frames.items[i].position.file;
     return result->file ? NULL : no_sites_error(debugger, place);
 }
 

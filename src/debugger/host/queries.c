@@ -25,7 +25,8 @@ static bool has_process(const struct debugger *debugger)
 
 bool host_has_symbols(const struct debugger *debugger)
 {
-    return !debugger->executable.capture && (has_process(debugger) || has_section(&debugger->executable, NULL));
+    bool is_program = debugger->executable.file.size && !debugger->executable.capture;
+    return is_program && (has_process(debugger) || has_section(&debugger->executable, NULL));
 }
 
 static struct error *ask_about_file(struct gdb *gdb, const char *path, const char *command, struct text *answer)

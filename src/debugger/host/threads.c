@@ -2,6 +2,7 @@
 // functions of stack.h that are only about the host.
 #include "debugger/host/threads.h"
 
+#include "debugger/dumps.h"
 #include "debugger/host/origins.h"
 #include "debugger/host/process.h"
 #include "debugger/host/requests.h"
@@ -267,6 +268,11 @@ struct error *host_read_stack(struct debugger *debugger, unsigned thread, struct
 {
     struct host_side *host = &debugger->host;
     *stack = (struct host_stack){0};
+    if (thread == HOST_THREAD_CURRENT && debugger->focus.dump) {
+        *stack = dump_launcher_stack(debugger);
+        return NULL;
+    }
+
     TRY(debugger_need_run(debugger));
     if (thread == HOST_THREAD_CURRENT && host->python_stop.count) {
         *stack = host->python_stop;

@@ -6,6 +6,7 @@
 #include "debugger/breakpoints/watch_accesses.h"
 #include "debugger/breakpoints/watch_hits.h"
 #include "debugger/breakpoints/watch_steps.h"
+#include "debugger/dumps.h"
 #include "debugger/host/origins.h"
 #include "debugger/host/stepping.h"
 #include "debugger/host/stops.h"
@@ -304,6 +305,13 @@ static void warn_of(struct debugger *debugger, const struct finding *finding)
 
 static bool on_host_finding(struct debugger *debugger, const struct finding *finding, struct stop *stop)
 {
+    struct reported_dump dumped;
+    if (device_take_dump(debugger->device, finding, &dumped)) {
+        *stop = (struct stop){.kind = STOP_FAULT, .message = finding->message, .finding = finding, .is_fatal = true};
+        dumps_enter(debugger, &dumped);
+        return true;
+    }
+
     bool is_tolerated_failure = finding->kind == FINDING_API_ERROR && debugger->api_failures != FAILURES_STOPPED_AT;
     if (finding->kind == FINDING_LEAK || is_tolerated_failure) {
         warn_of(debugger, finding);

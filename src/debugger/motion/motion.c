@@ -1,6 +1,7 @@
 // Decides what a motion means where the user is, and prepares for it.
 #include "debugger/motion/motion.h"
 
+#include "debugger/dumps.h"
 #include "debugger/host/process.h"
 #include "debugger/host/stepping.h"
 #include "debugger/host/threads.h"
@@ -93,6 +94,8 @@ static struct error *step_on_device(struct debugger *debugger, enum motion motio
 struct error *debugger_resume(struct debugger *debugger, enum motion motion, const char *place, struct stop *stop)
 {
     TRY(debugger_need_run(debugger));
+    if (motion != MOTION_CONTINUE)
+        TRY(refuse_dump_in_focus(debugger));
     debugger->interrupt = false;
 
     if (motion_goes_back(motion))
@@ -166,6 +169,7 @@ static struct error *start_program(struct debugger *debugger, char *const *argum
 
 struct error *debugger_run(struct debugger *debugger, char *const *arguments, struct stop *stop)
 {
+    TRY(refuse_dump_file(debugger));
     debugger_kill(debugger);
     TRY(reload_if_rebuilt(debugger));
     VEC_EACH(breakpoint, debugger->breakpoints)

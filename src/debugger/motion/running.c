@@ -6,6 +6,7 @@
 #include "debugger/breakpoints/watch.h"
 #include "debugger/breakpoints/watch_accesses.h"
 #include "debugger/breakpoints/watch_steps.h"
+#include "debugger/dumps.h"
 #include "debugger/event_loop.h"
 #include "debugger/host/process.h"
 #include "debugger/host/stepping.h"
@@ -61,6 +62,9 @@ void end_moving(struct debugger *debugger, const struct stop *stop)
 // A finding's report has already chosen a file, and the stop must agree with it.
 static size_t find_frame_of_stop(const struct debugger *debugger, const struct stop *stop)
 {
+    if (debugger->focus.dump)
+        return dump_find_users_frame(debugger);
+
     const stack_frame_list *frames = &debugger->focus.frames;
     const char *wanted = stop->finding && stop->finding->place.is_own ? stop->finding->place.file : NULL;
     for (size_t i = 0; wanted && i < frames->count; i++)
@@ -210,6 +214,7 @@ static void leave_stop(struct debugger *debugger)
     if (debugger->paused_by_signal)
         device_pause_program(debugger->device, false);
     debugger->paused_by_signal = false;
+    dumps_leave(debugger);
     debugger->focus.shown = NULL;
 }
 

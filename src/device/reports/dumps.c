@@ -241,15 +241,15 @@ void report_dumped_fault(struct client *client, struct core_dump *dump, const st
     finding_log_announce(log, finding);
 }
 
-struct core_dump *device_take_dump(struct device *device, const struct finding *finding)
+bool device_take_dump(struct device *device, const struct finding *finding, struct reported_dump *taken)
 {
-    struct reported_dump *reported = device->reported_dump;
-    if (!reported || reported->finding != finding)
-        return NULL;
+    if (!device->reported_dump || device->reported_dump->finding != finding)
+        return false;
 
-    struct core_dump *dump = reported->dump;
-    reported->dump = NULL;
-    return dump;
+    *taken = *device->reported_dump;
+    free(device->reported_dump);
+    device->reported_dump = NULL;
+    return true;
 }
 
 void reported_dump_destroy(struct reported_dump *reported)

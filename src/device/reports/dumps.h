@@ -14,18 +14,18 @@ struct device;
 void report_dumped_fault(struct client *client, struct core_dump *dump, const struct suspected_launch *launches,
                          size_t launch_count);
 
-// Hands over the dump behind a finding that has just been reported, or gives null if it has none.
-struct core_dump *device_take_dump(struct device *device, const struct finding *finding);
-
 // The finding of a dump whose program is gone. It has no related places, and its text is in the arena.
 struct finding finding_of_dump(struct core_dump *dump, struct ownership *ownership, struct arena *arena);
 
 // What the device keeps of the last dump that it has reported.
 struct reported_dump {
     const struct finding *finding;
-    struct core_dump *dump; // Null once it has been taken.
+    struct core_dump *dump;
     pid_t pid;
     uint64_t origin[ORIGIN_DEPTH]; // Of the launch. It is empty unless that is certain.
 };
+
+// Hands over the dump behind a finding that has just been reported. Gives false if it has none.
+bool device_take_dump(struct device *device, const struct finding *finding, struct reported_dump *taken);
 
 void reported_dump_destroy(struct reported_dump *reported); // It may be null.
