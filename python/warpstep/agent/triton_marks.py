@@ -15,9 +15,6 @@ from warpstep.agent.triton_registers import Registers
 from warpstep.agent.triton_statements import generate_marked, with_globals
 from warpstep.agent.triton_values import Marks
 
-# A program instance is then one block, whose loops run one turn at a time. Neither option changes what is computed.
-MARKED_OPTIONS = {"num_stages": 1, "num_ctas": 1}
-
 MARKING_MODULES = ("description", "marks", "registers", "statements", "values")
 
 
@@ -38,9 +35,8 @@ class MarkedSource(compiler.ASTSource):  # type: ignore[misc]
         self.marks = Marks()
 
     def hash(self) -> str:
-        """No plain kernel has this key in a cache. Triton's own leaves out the file, which the description names."""
-        key = ascii((self.plain.hash(), triton_description.locate(self.fn)))
-        return hashlib.sha256(version_of_marks() + key.encode()).hexdigest()
+        """No plain kernel has this key in a cache, nor one that another version of warpstep has marked."""
+        return hashlib.sha256(version_of_marks() + self.plain.hash().encode()).hexdigest()
 
     def make_ir(self, *arguments: Any) -> Any:
         # Newer versions pass the target before these.
@@ -62,21 +58,26 @@ class MarkedSource(compiler.ASTSource):  # type: ignore[misc]
         return backend
 
 
-def compile_marked(source: Any, target: Any = None, options: dict[str, Any] | None = None) -> Any:
+def options_for_marks(plain: dict[str, Any]) -> dict[str, Any]:
+    """Makes a program instance one block, whose loops run one turn at a time. That does not change what it computes."""
+    options = {**plain, "num_stages": 1, "num_ctas": 1, "cluster_dims": (1, 1, 1)}
+
+    # A warp-specialised kernel's metadata counts the warps that the compiler added, and Triton takes a power of two.
+    if "num_warps" in options:
+        options["num_warps"] = 1 << (options["num_warps"].bit_length() - 1)
+    return options
+
+
+def compile_marked(source: Any, target: Any, options: dict[str, Any]) -> Any:
     """Takes what triton.compile takes, and returns a CompiledKernel whose PTX has its description.
 
     The kernel has the plain one's parameters, but its own metadata: its threads and its shared memory may differ.
     """
-    if not isinstance(source, compiler.ASTSource):
+    if not isinstance(source, compiler.ASTSource) or options.get("ir_override"):
         raise CannotMark("it was compiled from IR, not from Python")
     if getattr(source.fn, "is_gluon", lambda: False)():
         raise CannotMark("it is written in Gluon")
 
     marked = MarkedSource(source)
     compile_kernel = with_globals(inspect.unwrap(compiler.compile), make_backend=marked.make_backend)
-    return compile_kernel(marked, target, {**(options or {}), **MARKED_OPTIONS})
-
-
-def describe_plain(source: Any, ptx: str) -> str:
-    """The PTX of a kernel that was compiled without marks, with a description of its arguments."""
-    return triton_description.add_description(ptx, source)
+    return compile_kernel(marked, target, options_for_marks(options))

@@ -12,6 +12,7 @@ from typing import Any
 
 from warpstep.agent.triton_description import Record, find_entry
 
+KERNEL = re.compile(r"^define (?!internal ).*?^}$", re.MULTILINE | re.DOTALL)
 COMMENT = re.compile(r'"// warpstep\.(?P<kind>statement|value) (?P<number>\d+) ?(?P<width>\d*)"')
 
 
@@ -49,7 +50,8 @@ class Registers:
         return '"' + " ".join(moves) + '"'
 
     def place_moves(self, llvm_ir: str) -> str:
-        result = COMMENT.sub(self.replace_comment, llvm_ir)
+        """Before Triton 3.6, a helper that returns early may stay a function of its own. It is left with no marks."""
+        result = KERNEL.sub(lambda kernel: COMMENT.sub(self.replace_comment, kernel[0]), llvm_ir)
         self.end_runs()
         return result
 
