@@ -15,7 +15,7 @@ def product(c, a, b, n, SPECIALISED: tl.constexpr):
     for done in tl.range(0, n, 32, warp_specialize=SPECIALISED):
         left = lefts.load([0, done])
         total = tl.dot(left, rights.load([done, 0]), total)  # @dot
-    tl.make_tensor_descriptor(c, [128, 64], [64, 1], [128, 64]).store([0, 0], total)
+    tl.store(c + tl.arange(0, 128)[:, None] * 64 + tl.arange(0, 64)[None, :], total)
 
 
 triton.set_allocator(lambda size, alignment, stream: zeros(size, "int8"))
