@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy
 import pytest
 
-from gpu_support import IS_REAL
 from python_support import debug_script, needs, on_both_devices
 from support import line, place
 
@@ -105,6 +104,7 @@ def test_variables_follow_the_flow_of_control(device, tmp_path):
     stops = [Stop("odd", "number == 5", "", ("up", "print steps", "print number")),
              Stop("unrolled", "seed == 3 && power == 2", "chosen", ("print POWERS", "info locals")),
              Stop("again", "seed == 3 && again == 1", "", ("info locals",)),
+             Stop("pair", "seed == 3 && pair[0] == 1", "pair[1]"),
              Stop("flow", "seed == 3", "trail chosen", ("info locals",))]
     session = compare_tiles(script, stops, tmp_path, 0, device=device)
 
@@ -118,12 +118,11 @@ def test_variables_follow_the_flow_of_control(device, tmp_path):
 
 @on_both_devices
 def test_a_specialised_or_clustered_kernel_with_descriptors(device, tmp_path):
-    stops = [Stop("dot", "SPECIALISED && done == 64", "left total", ("print lefts.shape",)),
+    stops = [Stop("dot", "SPECIALISED && done == 64", "left total", ("print lefts.shape[1]",)),
              Stop("dot", "!SPECIALISED && done == 64", "left total")]
-    options = () if IS_REAL and device == "gpu" else ("--arch", "sm_90")
-    session = compare_tiles("python/tiles_hopper.py", stops, tmp_path, 1e-4, device=device, options=options)
+    session = compare_tiles("python/tiles_hopper.py", stops, tmp_path, 1e-4, device=device)
 
-    assert re.search(r"\b128, .*\b96\b", session["print lefts.shape"])
+    assert session.values == ["96"]
 
 
 @on_both_devices

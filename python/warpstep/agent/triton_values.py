@@ -45,8 +45,9 @@ def is_block_pointer(value: Any) -> bool:
 def parts_of(value: Any) -> dict[str, Any] | None:
     """The members of a tuple, a tensor descriptor or an aggregate."""
     if isinstance(value, tl.tuple):
-        names = getattr(value.type, "fields", None) or range(len(value.values))
-        return {str(name): part for name, part in zip(names, value.values)}
+        # Only a named tuple's fields are not empty.
+        names = getattr(value.type, "fields", None) or [""] * len(value.values)
+        return {name or str(index): part for index, (name, part) in enumerate(zip(names, value.values))}
     if type(value).__name__ == "tensor_descriptor":
         return {"shape": value.shape, "strides": value.strides, "block_shape": tl.tuple(value.block_shape)}
     if getattr(type(value), "__triton_aggregate__", False):

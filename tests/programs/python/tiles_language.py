@@ -77,7 +77,7 @@ def flow(out):
         chosen += bonus
     for again in range(2):
         pair = (again, chosen)  # @again
-        for down in range(2):
+        for down in range(2):  # @pair
             chosen += pair[0]
     tl.store(out + seed * 8 + tl.arange(0, 8), chosen)  # @flow
 
@@ -106,6 +106,7 @@ report(out, [sum(tile.sum() for tile in tiles.values()), *(ordered + tiles["befo
 trails = numpy.array([[0] * 8, [4, 2] + [0] * 6, [0] * 8, [10, 5, 16, 8, 4, 2, 0, 0]])
 chosen = numpy.stack([trails[0], 609 - trails[1], 609 - trails[2], 2 * trails[3] + 610])
 expect("unrolled", chosen=2 * trails[3] + 4)
+expect("pair", **{"pair[1]": chosen[3] - 2})
 expect("flow", trail=trails[3], chosen=chosen[3])
 out = zeros((4, 8), "int32")
 flow[(4,)](out)
