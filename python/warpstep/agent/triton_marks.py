@@ -63,8 +63,8 @@ def options_for_marks(plain: dict[str, Any]) -> dict[str, Any]:
     options = {**plain, "num_stages": 1, "num_ctas": 1, "cluster_dims": (1, 1, 1)}
 
     # A warp-specialised kernel's metadata counts the warps that the compiler added, and Triton takes a power of two.
-    if "num_warps" in options:
-        options["num_warps"] = 1 << (options["num_warps"].bit_length() - 1)
+    if "num_warps" in plain:
+        options["num_warps"] = 1 << (plain["num_warps"].bit_length() - 1)
     return options
 
 
