@@ -200,13 +200,20 @@ static bool begins_in_file(const struct site_search *search, const struct ptx_fu
     return function->line_count && in_file(search, search->module->lines.items[function->first_line].file);
 }
 
+// Numba's own target makes a kernel that only calls the user's function, and has the same name. In optimised code, that
+// call is inlined.
+static bool is_numba_wrapper(const struct ptx_function *function)
+{
+    return function->module->debug && starts_with(function->name, "_ZN6cudapy");
+}
+
 static void find_function(const struct site_search *search, const char *name, scope_list *sites)
 {
     bool may_have_inlined_calls = may_be_inlined(search, name);
     VEC_EACH(each, search->module->functions) {
         // A lambda's constructor is demangled with the name of the function around it.
         struct ptx_function *function = *each;
-        if (is_closure_member(function->name))
+        if (is_closure_member(function->name) || is_numba_wrapper(function))
             continue;
 
         if (begins_in_file(search, function) && name_matches(name, function->name) && function_parses(function))

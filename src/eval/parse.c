@@ -19,6 +19,7 @@
 #include "eval/literals.h"
 #include "eval/lookup.h"
 #include "eval/operators.h"
+#include "eval/overloads.h"
 #include "eval/parse_call.h"
 #include "eval/parse_cast.h"
 #include "eval/parse_type.h"
@@ -209,6 +210,19 @@ static struct error *parse_primary(struct expression_parser *parser, node_t *res
 }
 
 // After the opening bracket.
+// The rest of a[i, j], from the comma on. C++23 and Python both index an array of several dimensions so.
+static struct error *parse_more_indices(struct expression_parser *parser, node_t array, node_t first, node_t *result)
+{
+    node_t indices[MOST_ARGUMENTS] = {first};
+    size_t count = 1;
+    while (count < MOST_ARGUMENTS - 1 && accept_token(parser, ","))
+        TRY(parse_expression(parser, &indices[count++]));
+    TRY(expect_token(parser, "]"));
+
+    TRY(build_presented_call(&parser->builder, "operator[]", array, indices, count, result));
+    return *result ? NULL : error_new("This value does not take several indices.");
+}
+
 static struct error *parse_subscript(struct expression_parser *parser, node_t array, node_t *result)
 {
     if (is_in_triton(parser))
@@ -216,6 +230,8 @@ static struct error *parse_subscript(struct expression_parser *parser, node_t ar
 
     node_t index = NULL;
     TRY(parse_expression(parser, &index));
+    if (is_struct(array) && *parser->at == ',')
+        return parse_more_indices(parser, array, index, result);
     TRY(expect_token(parser, "]"));
 
     if (needs_overload(parser, array))

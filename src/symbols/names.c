@@ -56,6 +56,9 @@ void tidy_demangled(char *readable)
 
     // Numba's ABI tags run to a hundred characters.
     erase_all(readable, "[abi:", "]");
+
+    // It also puts a function in a namespace that is named after its module, which for a script says nothing.
+    erase_all(readable, "__main__::", "::");
 }
 
 char *demangle(const char *name)

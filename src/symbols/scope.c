@@ -310,6 +310,18 @@ struct source_position scope_position(struct scope scope)
     return inner->declared_at;
 }
 
+// Numba gives each function two ABI tags, of which the first is a version, as in "B2v1B92cw51cX...".
+static bool has_numba_name(const struct ptx_function *function)
+{
+    for (const char *tag = strchr(function->name, 'B'); tag; tag = strchr(tag + 1, 'B')) {
+        int length = 0;
+        sscanf(tag, "B%*[0-9]v%*[0-9]B%*[0-9]c%n", &length);
+        if (length)
+            return true;
+    }
+    return false;
+}
+
 uint32_t function_body_start(const struct ptx_function *function)
 {
     // nvcc marks a prologue with column 0.
@@ -318,10 +330,12 @@ uint32_t function_body_start(const struct ptx_function *function)
     if (!prologue || prologue->column)
         return 0;
 
+    // Numba's prologue has branches of its own, to unpack a bool.
+    bool ends_at_branch = !has_numba_name(function);
     for (uint32_t i = 0; i < function->body->instruction_count; i++) {
         bool is_on_new_line = instructions[i].location != prologue && instructions[i].location->line;
         enum ptx_mnemonic mnemonic = instructions[i].parsed->mnemonic;
-        if (is_on_new_line || mnemonic == PTX_BRA || mnemonic == PTX_RET)
+        if (is_on_new_line || (mnemonic == PTX_BRA && ends_at_branch) || mnemonic == PTX_RET)
             return i;
     }
     return 0;

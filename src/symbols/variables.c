@@ -258,12 +258,14 @@ static void remove_early_namesakes(const struct variable_collector *collector)
     }
 }
 
-// Code may have the line of a default argument, or of a member's initializer. And Python has no declarations.
+// Code may have the line of a default argument, or of a member's initializer. And Python has no declarations,
+// though the agent describes each of Numba's variables as declared where it first appears.
 static unsigned line_in_own_text(struct scope scope, Dwarf_Die *entry)
 {
     struct source_position position = scope_position(scope);
     struct source_position first = scope.routine->declared_at;
-    if (position.file != first.file || position.line < first.line || is_from_numba(entry))
+    bool has_declarations = !is_from_numba(entry) || scope.symbols->producer == PRODUCER_NUMBA;
+    if (position.file != first.file || position.line < first.line || !has_declarations)
         return 0;
     return position.line;
 }

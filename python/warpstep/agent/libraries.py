@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 ADAPTERS: list[tuple[str, str, str]] = [
     ("cupy._core", "cupy_accelerators", "its reductions may need CUPY_ACCELERATORS to be set to nothing"),
     ("cupy.cuda.compiler", "cupy_kernels", "the kernels in its cache have no PTX, and others may show no source"),
+    ("numba.cuda.dispatcher", "numba_kernels", "its kernels need debug=True and opt=False to have lines"),
+    ("numba.cuda.dispatcher", "numba_variables", "its kernels show few variables"),
     ("torch", "torch_kernels", "the kernels in its cache have no PTX"),
     ("torch.utils.cpp_extension", "torch_extensions", "an extension needs -G in its extra_cuda_cflags"),
     ("torch", "torch_tensors", "an overrun from one tensor into the next is not found"),

@@ -4,7 +4,8 @@
 #include "eval/evaluate.h"
 #include "eval/operators.h"
 
-static const struct strided_family *const families[] = {&mdspan_family, &kokkos_view_family, &torch_accessor_family};
+static const struct strided_family *const families[] = {&mdspan_family, &kokkos_view_family, &torch_accessor_family,
+                                                        &numba_array_family};
 
 static const struct strided_family *family_of(const struct type *type)
 {
@@ -95,6 +96,14 @@ static struct error *find_extents(const struct node_builder *builder, node_t obj
     return NULL;
 }
 
+static struct error *count_from_end(const struct node_builder *builder, node_t size, node_t *index)
+{
+    node_t is_negative = NULL, wrapped = NULL;
+    TRY(build_binary(builder, OPERATION_LESS, *index, number(builder, 0), &is_negative));
+    TRY(build_binary(builder, OPERATION_ADD, *index, size, &wrapped));
+    return build_choice(builder, is_negative, wrapped, *index, index);
+}
+
 static struct error *find_element(const struct node_builder *builder, node_t object, const node_t *indices,
                                   size_t count, node_t *result)
 {
@@ -107,6 +116,8 @@ static struct error *find_element(const struct node_builder *builder, node_t obj
     for (size_t axis = 0; axis < count; axis++) {
         node_t offset = NULL;
         TRY(build_cast(builder, type_builtin("long"), indices[axis], &offset));
+        if (family_of(object->type)->counts_from_end)
+            TRY(count_from_end(builder, array.sizes[axis], &offset));
         TRY(build_binary(builder, OPERATION_MULTIPLY, offset, array.strides[axis], &offset));
         TRY(build_binary(builder, OPERATION_ADD, array.data, offset, &array.data));
     }

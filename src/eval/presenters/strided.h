@@ -1,5 +1,6 @@
-// Arrays whose element (i, j, ...) lies at data[i * strides[0] + j * strides[1] + ...]: mdspans, Kokkos's Views and
-// PyTorch's accessors. Each library says where these numbers are kept, and one presenter does the rest.
+// Arrays whose element (i, j, ...) lies at data[i * strides[0] + j * strides[1] + ...]: mdspans, Kokkos's Views,
+// PyTorch's accessors and Numba's arrays. Each library says where these numbers are kept, and one presenter does the
+// rest.
 #pragma once
 
 #include "eval/presentation.h"
@@ -15,9 +16,10 @@ struct strided_family {
     bool (*matches)(const struct type *type);
     struct error *(*describe)(const struct node_builder *builder, node_t object, struct strided_array *array);
     bool counts_all; // size() counts the elements. Otherwise size(i) is an extent, and a[i] has one dimension less.
+    bool counts_from_end; // A negative index counts from the end, as in Python.
 };
 
-extern const struct strided_family mdspan_family, kokkos_view_family, torch_accessor_family;
+extern const struct strided_family mdspan_family, kokkos_view_family, torch_accessor_family, numba_array_family;
 extern const struct presenter strided_presenter;
 
 // Works out the strides from the sizes. `leading` is the stride of the second fastest dimension, or null if there is no
