@@ -74,7 +74,7 @@ test-editor: lint-editor test-dap
 
 # The extension in real VS Code. It needs a conda client.
 test-vscode: all vsix
-	@scripts/prepare.sh nvcc test vscode
+	@scripts/prepare.sh nvcc test vscode python
 	@$(EDITOR_SCRIPT) test:vscode
 
 # Compiling the extension also checks its types, and compiles the DAP server's tests.

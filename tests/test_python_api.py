@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from gpu_support import IS_REAL
+from python_support import PYTHON, needs
 from support import ROOT, TIMEOUT, WARPSTEP, build, line, needs_gdb, place, source
 from support import warpstep as run_warpstep
 
@@ -18,6 +19,7 @@ sys.path.insert(0, str(ROOT / "python"))
 import warpstep  # noqa: E402
 
 PROGRAM = "python/scripted.cu"
+DEVICE = "gpu" if IS_REAL else "cpu"
 TENTH = np.float32(0.1)
 
 
@@ -27,7 +29,7 @@ def use_this_build(monkeypatch):
 
 
 def debug(*arguments, **settings):
-    return warpstep.Session(build(PROGRAM), arguments, timeout=TIMEOUT, device="gpu" if IS_REAL else "cpu", **settings)
+    return warpstep.Session(build(PROGRAM), arguments, timeout=TIMEOUT, device=DEVICE, **settings)
 
 
 @pytest.fixture
@@ -128,6 +130,46 @@ def test_host_values():
         assert session.evaluate("scale") == float(TENTH) and session.locals()["argc"] == 1
         assert session.evaluate("-wide[5]") == -2**62 - 5 and session.evaluate("shift == 0") is True
         assert np.array_equal(session.array("wide"), 2**62 + np.arange(2**18))
+
+
+@needs("triton", "cupy")
+def test_a_triton_tile_and_the_python_frame_above_it():
+    script = "python/triton_rows.py"
+    with warpstep.Session(source(script), python=PYTHON, timeout=TIMEOUT, device=DEVICE) as session:
+        shares = session.break_at(place(script, "shares"), "row == 3")
+        assert shares.pending
+        stop = session.run()
+        assert (stop.function, stop.line, stop.block) == ("softmax", line(script, "shares"), (3, 0, 0))
+        assert shares.pending is None
+
+        values = session.locals()
+        assert (values["row"], values["top"], values["BLOCK"], values["values"][7]) == (3, 99.0, 256, 7.0)
+        assert np.array_equal(session.array("values"), np.r_[np.arange(100), [-np.inf] * 156])
+        assert session.next().line == line(script, "store")
+        weights = np.exp(np.arange(100.0) - 99)
+        assert np.allclose(session.array("shares")[:100], weights / weights.sum())
+
+        [launcher] = [frame for frame in session.frames() if frame.line == line(script, "launch")]
+        launcher.select()
+        assert session.locals()["numbers"].type == "ndarray"
+        assert [session.evaluate(text) for text in ("out.shape[1]", "numpy.pi", "numpy.little_endian")] == [
+            100, np.pi, True]
+        assert not session.resume() and session.output == "close True\n"
+
+
+@needs("cupy")
+def test_a_python_frames_array(tmp_path):
+    (tmp_path / "scale.py").write_text("""import cupy, numpy
+scale = cupy.RawKernel('extern "C" __global__ void scale(float *a) { a[threadIdx.x] *= 2; }', "scale")
+grid = cupy.asarray(numpy.arange(12, dtype="float32").reshape(3, 4) / 10).T
+scale((1,), (12,), (grid,))
+""")
+    with warpstep.Session(tmp_path / "scale.py", python=PYTHON, timeout=TIMEOUT, device=DEVICE) as session:
+        session.break_at("scale")
+        session.run()
+        session.frames()[-1].select()
+        wanted = (np.arange(12, dtype="float32").reshape(3, 4) / np.float32(10)).T
+        assert np.array_equal(session.array("grid"), wanted) and session.evaluate("grid[1, 2]") == float(wanted[1, 2])
 
 
 def test_a_finding_is_a_stop():

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from gpu_support import on_gpu
+from gpu_support import IS_REAL, on_gpu
 from python_support import PYTHON, needs, on_both_devices
 from support import ROOT, TIMEOUT, WARPSTEP, build, place, source, warpstep
 
@@ -150,6 +150,15 @@ def test_tests_after_a_fault_are_not_blamed(suite, device):
     assert suite.outcomes == {"test_fault": "failure", "test_after_fault": "skipped"}
     assert "[assert]" in suite.report("test_fault")
     assert "in test_kernels.py::test_fault" in suite.report("test_after_fault")
+
+
+@pytest.mark.skipif(not IS_REAL, reason="only a GPU runs machine code")
+def test_a_fault_in_machine_code_is_charged_to_the_test_that_did_not_wait_for_it(suite):
+    flags = "-g -O3 -gencode arch=compute_90,code=sm_90 -shared -Xcompiler -fPIC"
+    suite.environment["KERNELS"] = str(build(KERNELS, flags, output="kernels.so"))
+    suite.check("test_fault or after_fault", device="gpu")
+    assert suite.outcomes == {"test_fault": "failure", "test_after_fault": "skipped"}
+    assert "[assert]" in suite.report("test_fault")
 
 
 def test_a_run_that_left_tests_out_after_an_expected_fault_does_not_pass(suite):

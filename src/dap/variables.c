@@ -66,13 +66,13 @@ static bool scope_is_shown(struct server *server, const struct scope_definition 
 
 struct error *on_scopes(struct server *server, json_t *arguments, json_t *body)
 {
-    struct tree_item parent;
-    TRY(requested_item(&server->items, arguments, "frameId", &parent));
+    struct frame frame;
+    TRY(requested_frame(server, arguments, &frame));
 
     json_t *scopes = json_array();
     for (size_t i = 0; i < COUNT_OF(scope_definitions); i++) {
         const struct scope_definition *definition = &scope_definitions[i];
-        struct tree_item scope = {.kind = definition->kind, .frame = parent.frame, .group = definition->group};
+        struct tree_item scope = {.kind = definition->kind, .frame = frame, .group = definition->group};
         if (!scope_is_shown(server, definition, &scope))
             continue;
 

@@ -33,7 +33,7 @@ export class Program {
     /** The number of the line that ends with a comment, such as "@store" or "BUG: race". */
     line(mark: string): number {
         const lines = readFileSync(this.source, "utf8").split("\n");
-        return lines.findIndex((text) => text.endsWith(`// ${mark}`)) + 1;
+        return lines.findIndex((text) => text.endsWith(`// ${mark}`) || text.endsWith(`# ${mark}`)) + 1;
     }
 }
 
@@ -48,4 +48,6 @@ export const barriers = new Program("hopper/barriers.cu", "-g -G -gencode arch=c
 export const missingGuard = new Program("faulty/missing_guard.cu");
 export const race = new Program("faulty/missing_syncthreads.cu");
 export const causes = new Program("checks/causes.cu");
+export const tritonRows = new Program("python/triton_rows.py");
+export const deviceArrays = new Program("python/device_arrays.py");
 export const oversizedBlock = new Program("faulty/oversized_block.cu");

@@ -94,16 +94,25 @@ def evaluate(client: Client, expression: str, **frame: int) -> Result:
     return result_of(client, client.request("evaluate", expression=expression, context="watch", format=EXACT, **frame))
 
 
+def list_locals(client: Client, **frame: int) -> dict[str, Result]:
+    values: dict[str, Result] = {}
+    for scope in client.request("scopes", **frame)["scopes"]:
+        if scope["name"] in OWN_SCOPES:
+            values.update(list_children(client, scope["variablesReference"]))
+    return values
+
+
 class Frame(StopBound):
     """One call on the stack. A kernel's frames are followed by those of the host code that launched it."""
 
-    def __init__(self, client: Client, description: Message) -> None:
+    def __init__(self, client: Client, description: Message, index: int) -> None:
         super().__init__(client)
         source = description.get("source", {})
         self.function: str = description["name"]
         self.file: str | None = source.get("path", source.get("name"))
         self.line: int | None = description["line"] or None
         self._id: int = description["id"]
+        self._index = index
 
     def __repr__(self) -> str:
         return f"<Frame {self.function} at {self.file}:{self.line}>"
@@ -113,9 +122,8 @@ class Frame(StopBound):
 
     def locals(self) -> dict[str, Result]:
         """The arguments, the local variables and those in shared memory."""
-        client = self._present_client()
-        values: dict[str, Result] = {}
-        for scope in client.request("scopes", frameId=self._id)["scopes"]:
-            if scope["name"] in OWN_SCOPES:
-                values.update(list_children(client, scope["variablesReference"]))
-        return values
+        return list_locals(self._present_client(), frameId=self._id)
+
+    def select(self) -> None:
+        """Makes it the frame of the session's expressions, arrays and commands, until the program moves."""
+        self._present_client().request("evaluate", expression=f"-exec frame {self._index}", context="repl")

@@ -15,7 +15,7 @@ from warpstep.scripting.client import Client
 from warpstep.scripting.connection import Message
 from warpstep.scripting.frames import Frame, Result
 from warpstep.scripting.records import Breakpoint, Finding, Focus, Stop
-from warpstep.scripting.stops import GPU_THREAD, describe_stop, finding_of, focus_of, selected_frame
+from warpstep.scripting.stops import describe_stop, finding_of, focus_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -47,7 +47,6 @@ class Session:
 
         self._client = Client(find_executable(), timeout)
         self._breakpoints: dict[int, Breakpoint] = {}  # By the server's ids, in the order that they were made.
-        self._has_started = False
         self._stop: Stop | None = None
         self._stop_event: Message | None = None  # The one that `_stop` describes.
         self._reports: dict[str, str] = {}  # By the findings' messages.
@@ -114,7 +113,6 @@ class Session:
         if self._client.stop_event is self._stop_event:
             return
 
-        self._has_started = True
         self._stop_event = self._client.stop_event
         self._stop = describe_stop(self._client, self._breakpoints)
         if self._stop.finding:
@@ -131,16 +129,20 @@ class Session:
         assert self._stop is not None
         return self._stop
 
-    def _thread(self) -> int:
+    def _require_live_program(self) -> Message:
+        """Gives the event of the present stop."""
         if self._client.has_ended:
             raise ProgramEnded("The program has ended.")
         if not self._client.stop_event:
             raise Error("The program has not been started. Call run() first.")
-        return int(self._client.stop_event.get("threadId", GPU_THREAD))
+        return self._client.stop_event
+
+    def _thread(self) -> int:
+        return int(self._require_live_program()["threadId"])
 
     def run(self, timeout: float | None = None) -> Stop:
         """Starts the program."""
-        if self._has_started or self._client.stop_event is not None:
+        if self._client.stop_event is not None:
             raise Error("The program has been started already. Call resume() to go on, or make a new Session.")
         self._act("configurationDone", {}, timeout, moves=True)
         return self._require_stop()
@@ -191,15 +193,16 @@ class Session:
     def frames(self) -> list[Frame]:
         """The stack, innermost first."""
         stack = self._client.request("stackTrace", threadId=self._thread())["stackFrames"]
-        return [Frame(self._client, each) for each in stack]
+        return [Frame(self._client, each, index) for index, each in enumerate(stack)]
 
     def evaluate(self, expression: str) -> Result:
         """Gives a bool, an int or a float with the exact value, or else a Value."""
         return frames.evaluate(self._client, expression)
 
     def locals(self) -> dict[str, Result]:
-        """Those of the frame that the program stopped in."""
-        return selected_frame(self._client, self._thread()).locals()
+        """The selected frame's arguments, local variables and those in shared memory."""
+        self._require_live_program()
+        return frames.list_locals(self._client)
 
     def array(self, expression: str, shape: int | Sequence[int] | None = None) -> NDArray[Any]:
         """Copies an array, a container, a tensor or a tile. A pointer needs a count or a shape."""

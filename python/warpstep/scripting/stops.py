@@ -41,8 +41,8 @@ def selected_frame(client: Client, thread: int) -> Frame:
 
     if is_played_down(stack[0]):
         stack = client.request("stackTrace", threadId=thread)["stackFrames"]
-    shown = (frame for frame in stack if "source" in frame and not is_played_down(frame))
-    return Frame(client, next(shown, stack[0]))
+    index = next((index for index, frame in enumerate(stack) if "source" in frame and not is_played_down(frame)), 0)
+    return Frame(client, stack[index], index)
 
 
 def find_focus(client: Client, thread: int) -> Focus | None:

@@ -140,14 +140,14 @@ export class Workbench {
         await this.page.mouse.move(0, 0); // The toolbar comes up under it, and would show a tooltip.
     }
 
-    async open(file: string, line: number): Promise<void> {
+    async open(file: string, line: number, language = "CUDA C++"): Promise<void> {
         await this.command("Close All Editors");
         await this.command("Go to File...");
         await this.page.locator(".quick-input-box input").fill(`${file}:${line}`);
         await this.page.locator(".quick-input-list .monaco-list-row", { hasText: file }).first().click();
         await this.page.mouse.move(0, 0);
         await this.page.locator(".statusbar-item", { hasText: `Ln ${line}, Col 1` }).waitFor();
-        await this.page.locator(".statusbar-item", { hasText: "CUDA C++" }).waitFor();
+        await this.page.locator(".statusbar-item", { hasText: language }).waitFor();
     }
 
     async chooseTheme(name: string): Promise<void> {
