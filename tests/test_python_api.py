@@ -151,7 +151,7 @@ def test_a_triton_tile_and_the_python_frame_above_it():
 
         [launcher] = [frame for frame in session.frames() if frame.line == line(script, "launch")]
         launcher.select()
-        assert session.locals()["numbers"].type == "ndarray"
+        assert session.locals()["numbers"].type == "numpy.ndarray"
         assert [session.evaluate(text) for text in ("out.shape[1]", "numpy.pi", "numpy.little_endian")] == [
             100, np.pi, True]
         assert not session.resume() and session.output == "close True\n"

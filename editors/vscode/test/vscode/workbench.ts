@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { on, once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -36,7 +36,7 @@ export async function eventually<Value>(look: () => Promise<Value>, expected: Va
     assert.deepEqual(await look(), expected);
 }
 
-async function serve(scratch: string, password: string): Promise<[ChildProcess, string]> {
+async function serve(scratch: string, password: string, others: string[]): Promise<[ChildProcess, string]> {
     const data = path.join(scratch, "data");
     for (const [scope, values] of Object.entries({ User: settings, Machine: { "warpstep.path": warpstep } })) {
         mkdirSync(path.join(data, scope), { recursive: true });
@@ -50,7 +50,11 @@ async function serve(scratch: string, password: string): Promise<[ChildProcess, 
         PASSWORD: password,
         EXTENSIONS_GALLERY: "{}",
     };
-    execFileSync(codeServer, [...common, "--install-extension", path.join(root, "build/warpstep.vsix")], { env });
+    const installs = [path.join(root, "build/warpstep.vsix"), ...others].flatMap((file) => [
+        "--install-extension",
+        file,
+    ]);
+    execFileSync(codeServer, [...common, ...installs], { env });
     const quiet = ["telemetry", "update-check", "workspace-trust", "proxy"].map((what) => `--disable-${what}`);
     const server = spawn(codeServer, [...common, ...quiet, "--bind-addr", "127.0.0.1:0"], { env, detached: true });
     for await (const [bytes] of on(server.stdout, "data", { signal: AbortSignal.timeout(patience) })) {
@@ -70,6 +74,7 @@ export class Workbench {
         readonly page: Page,
     ) {}
 
+    /** `fill` may put packaged extensions in the folder, which are then installed too. */
     static async start(fill: (folder: string) => void): Promise<Workbench> {
         const scratch = mkdtempSync(path.join(tmpdir(), "warpstep-vscode-"));
         const folder = path.join(scratch, "kernels");
@@ -80,7 +85,10 @@ export class Workbench {
         const page = await browser.newPage({ viewport: { width: 1360, height: 800 } });
         page.setDefaultTimeout(patience);
         const password = randomUUID();
-        const [server, address] = await serve(scratch, password);
+        const others = readdirSync(folder)
+            .filter((name) => name.endsWith(".vsix"))
+            .map((name) => path.join(folder, name));
+        const [server, address] = await serve(scratch, password, others);
         const workbench = new Workbench(scratch, server, browser, page);
         try {
             await page.request.post(`${address}/login`, { form: { password } });
