@@ -11,6 +11,7 @@ from python_support import debug_script, needs, on_both_devices, run_script
 from support import place
 
 CUPY, TORCH, TRAINING = "python/cupy_arrays.py", "python/torch_tensors.py", "python/torch_training.py"
+NUMBA = "python/numba_arrays.py"
 MEMCHECK = ("--tool", "memcheck")
 
 
@@ -81,11 +82,21 @@ def test_correct_arrays_are_clean_and_their_pool_counts_as_it_would_alone(device
 @on_both_devices
 def test_the_debugger_shows_a_pointers_array_and_stops_at_its_overrun(device, tmp_path):
     session = debug_script(CUPY, "tbreak fill_indices", "run", "print out + 2", "print out + 128",
-                           f"dump npy {tmp_path}/out.npy out + 28", "continue", device=device, arguments=["overrun"])
+                           f"dump npy {tmp_path}/out.npy out + 28", "view out 16 16", "print *out@129", "continue", device=device, arguments=["overrun"])
     assert [re.sub(r".*0x\w+ ", "", value) for value in session.values] == [
-        "<array float32[4, 32]+8>", "<array float32[4, 32]+512, past its end>"]
+        "<array float32[4, 32]+8>", "<array float32[4, 32]+512, past its end>", "{0 <repeats 128 times>, <unreadable>}"]
     assert numpy.array_equal(numpy.load(tmp_path / "out.npy"), numpy.zeros(100))
+    assert session["view"] == "out has only 128 numbers, not 256."
     assert f"past the end of the array float32[4, 32] allocated at {place(CUPY, 'overrun')}" in session["continue"]
+
+
+# Numba
+
+@needs("numba")
+@on_both_devices
+def test_numbas_arrays_are_named_too(device):
+    error = only_error(NUMBA, "", device)
+    assert f"0 bytes past the end of the array int16[5, 3] allocated at {place(NUMBA, 'allocate')}" in error
 
 
 # PyTorch

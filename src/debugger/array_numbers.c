@@ -10,6 +10,7 @@
 #include "debugger/session.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
+#include "eval/access.h"
 #include "eval/bases.h"
 #include "eval/children.h"
 #include "eval/number_reader.h"
@@ -66,6 +67,21 @@ static bool is_whole_object(struct debugger *debugger, const char *expression, u
     return own_address == address && type->size;
 }
 
+// A pointer into a Python library's tensor stands for the rest of that. The kernel may see the tensor in another shape
+// than it was allocated with, so the numbers get one axis.
+static void end_with_tensor(struct thread thread, uint64_t address, uint64_t element_size, struct number_array *array)
+{
+    const struct annotated_range *range =
+        thread.warp ? launch_annotated_range(warp_launch(thread.warp), address) : NULL;
+    if (!range || !range->tensor_noun || range->kind != RANGE_REGION || array->rank || array->is_whole || !element_size)
+        return;
+
+    array->rank = 1;
+    array->sizes[0] = (range_end(range) - address) / element_size;
+    array->count = array->sizes[0] * array->width;
+    array->is_whole = true;
+}
+
 static struct error *find_in_memory(struct debugger *debugger, const char *expression, struct arena *arena,
                                     struct number_array *array)
 {
@@ -81,6 +97,7 @@ static struct error *find_in_memory(struct debugger *debugger, const char *expre
         array->sizes[array->rank++] = type->count;
     array->width = type->size / array->number->size;
     array->is_complex = is_complex_type(type);
+    end_with_tensor(focused_thread(debugger), array->address, type->size, array);
     return NULL;
 }
 
@@ -103,8 +120,14 @@ static struct error *find_through_node(const struct node_builder *builder, node_
     array->is_whole = !is_unbounded;
     node_t rest = is_unbounded ? expression_elements(node, builder->environment->subject, builder->arena) : NULL;
     array->reach = array->is_whole ? array->count : 0;
-    if (rest)
-        array->reach = rest->type->count * layout.width;
+    if (!rest)
+        return NULL;
+
+    struct subject subject = builder->environment->subject;
+    uint64_t address;
+    TRY(expression_address(rest, subject, &address));
+    array->reach = rest->type->count * layout.width;
+    end_with_tensor(subject.thread, address, rest->type->target->size, array);
     return NULL;
 }
 

@@ -9,11 +9,20 @@
 #include "eval/scalar.h"
 #include "eval/triton/tiles.h"
 
+// The margin after a Python library's tensor is as little there as what follows an allocation.
+static bool ends_in_margin(struct thread thread, uint64_t address, size_t size)
+{
+    const struct annotated_range *range = launch_annotated_range(warp_launch(thread.warp), address + MAX(size, 1) - 1);
+    return range && range->tensor_noun && range->kind == RANGE_POOL;
+}
+
 bool subject_read_memory(struct subject subject, uint64_t address, void *bytes, size_t size)
 {
     if (subject.host)
         return subject.host->read(subject.host, address, bytes, size);
-    return subject.thread.warp && thread_read_memory(subject.thread, address, bytes, size);
+    if (!subject.thread.warp || ends_in_margin(subject.thread, address, size))
+        return false;
+    return thread_read_memory(subject.thread, address, bytes, size);
 }
 
 struct error *expression_address(const struct expression *expression, struct subject subject, uint64_t *address)

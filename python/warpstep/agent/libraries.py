@@ -22,6 +22,7 @@ ADAPTERS: list[tuple[str, str, str]] = [
     ("torch.utils.cpp_extension", "torch_extensions", "an extension needs -G in its extra_cuda_cflags"),
     ("torch", "torch_tensors", "an overrun from one tensor into the next is not found"),
     ("cupy", "cupy_arrays", "an overrun from one array into the next is not found"),
+    ("numba.cuda.cudadrv.devicearray", "numba_arrays", "its arrays are named by size alone"),
     ("torch.autograd", "autograd", "the launches of a backward pass have no Python line"),
     ("triton", "triton_caches", "it runs as it would alone, and its kernels show no variables"),
     ("triton", "triton_driver", "it needs PyTorch and NVIDIA's driver"),
