@@ -6,12 +6,13 @@
 
 #include "cli/doctor_report.h"
 #include "cli/terminal.h"
+#include "doctor/python.h"
 
 static const char doctor_usage[] =
     "Usage: warpstep doctor [--json] PROGRAM [FILE:LINE]\n"
     "\n"
     "Says why a breakpoint would not be hit, and how to fix the build. Nothing is run.\n"
-    "PROGRAM may also be a shared library, an archive or an object.\n"
+    "PROGRAM may also be a shared library, an archive, an object or a Python interpreter.\n"
     "The exit status is 0 if all is well, 1 if there are problems, and 2 if it cannot be examined.\n";
 
 struct doctor_request {
@@ -52,6 +53,10 @@ static struct error *parse_operand(const char *word, struct doctor_request *requ
         request->program = word;
         return NULL;
     }
+
+    // A script is not read. It is accepted so that the doctor can be given the debugger's own command line.
+    if (is_python_interpreter(request->program) && ends_with(word, ".py"))
+        return NULL;
     if (!request->asked.file)
         return parse_place(word, &request->asked);
     return error_new("'%s' is one argument too many; the doctor takes a program and one FILE:LINE", word);
@@ -84,10 +89,11 @@ static int examine(const struct doctor_request *request)
         return EXIT_TROUBLE;
     }
 
+    struct asked_line asked = examination.is_python ? (struct asked_line){0} : request->asked;
     if (request->wants_json)
-        print_doctor_json(&examination, request->asked);
+        print_doctor_json(&examination, asked);
     else
-        print_doctor_text(&examination, request->asked);
+        print_doctor_text(&examination, asked);
 
     int status = count_problems(&examination) ? EXIT_FAILURE : EXIT_SUCCESS;
     examination_release(&examination);

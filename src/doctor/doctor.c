@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "binary/cubin.h"
 #include "binary/origins.h"
+#include "doctor/python.h"
 #include "doctor/search.h"
 #include "doctor/unsupported.h"
 #include "symbols/host.h"
@@ -104,8 +105,11 @@ static void check_files(struct examination *examination, const struct source *so
 
 static void check_sources(struct examination *examination, const char *program)
 {
+    examination->is_python =
+        examination->inventory.binaries.count && !examination->sources.count && is_python_interpreter(program);
+
     // If there are problems already, the kernels may be in a library that could not be read.
-    if (!examination->sources.count && !examination->problems.count)
+    if (!examination->sources.count && !examination->problems.count && !examination->is_python)
         VEC_PUSH(examination->problems,
                  problem_new(&examination->arena, PROBLEM_NO_DEVICE_CODE, program,
                              "There is no device code in %s or in the libraries that it needs.", base_name(program)));
@@ -167,6 +171,11 @@ struct error *doctor_examine(const char *program, const char *file, unsigned lin
     struct arena *arena = &examination->arena;
     machine_probe(&examination->machine);
     machine_check(arena, &examination->machine, &examination->sources, &examination->problems);
+    if (examination->is_python) {
+        python_check(arena, examination->inventory.binaries.items[0].path, &examination->machine,
+                     &examination->problems);
+        return NULL;
+    }
 
     if (file) {
         struct evidence evidence = {&examination->library, &examination->sources, examination->inventory.binaries.items,

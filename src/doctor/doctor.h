@@ -12,6 +12,7 @@ struct examination {
     struct library library;
     source_list sources;
     struct machine machine;
+    bool is_python;         // The program is an interpreter, and so no line can be judged.
     struct verdict verdict; // Zero unless a line was asked about.
     problem_list problems;  // Notes are among them. The verdict's problem comes first, and none is repeated.
 };

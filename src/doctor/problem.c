@@ -19,11 +19,10 @@ static const struct {
          {NULL, "replace -dlto with -rdc=true -g -G, and any code=lto_NN with code=sm_NN",
           "set_target_properties(TARGET PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF), and " CMAKE_DEVICE_DEBUG}},
     [PROBLEM_UNREADABLE] = {"unreadable", {NULL, "compile and link it again", "cmake --build BUILD --clean-first"}},
-    [PROBLEM_NO_DEVICE_CODE] =
-        {"no-device-code",
-         {"If it loads its kernels as it runs, as Python does, name the library that holds them instead.",
-          "name the kernels' files *.cu, or add -x cu",
-          "enable_language(CUDA), before the target that lists the .cu files"}},
+    [PROBLEM_NO_DEVICE_CODE] = {"no-device-code",
+                                {"If it loads its kernels as it runs, name the library that holds them instead.",
+                                 "name the kernels' files *.cu, or add -x cu",
+                                 "enable_language(CUDA), before the target that lists the .cu files"}},
     [PROBLEM_STRIPPED_RUNTIME] = {"stripped-runtime",
                                   {"Leave it unstripped, or link the runtime as a shared library.",
                                    "add -cudart shared", "configure with -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared"}},
@@ -53,6 +52,12 @@ static const struct {
     [PROBLEM_UNSUPPORTED_KERNEL] = {"unsupported-kernel",
                                     {"To debug all of the kernel, build it without that instruction. "
                                      "`warpstep --supported` lists those that the virtual GPU runs."}},
+    [PROBLEM_PYTHON] = {"python",
+                        {"Their kernels need no flags. To examine an extension that was built beforehand, name its "
+                         ".so file instead."}},
+    [PROBLEM_PYTHON_TOO_OLD] = {"python-too-old", {"Use Python 3.9 or later."}},
+    [PROBLEM_PYTORCH_NEEDS_GPU] = {"pytorch-needs-gpu",
+                                   {"Use a machine with a GPU, or make the tensors on the CPU and copy them over."}},
 };
 
 void problem_list_add(problem_list *problems, const struct problem *problem)
@@ -68,7 +73,8 @@ const char *problem_name(enum problem_code code)
 
 bool problem_is_note(enum problem_code code)
 {
-    return code == PROBLEM_LINE_INFO_ONLY || code == PROBLEM_SOURCE_MISSING;
+    return code == PROBLEM_LINE_INFO_ONLY || code == PROBLEM_SOURCE_MISSING || code == PROBLEM_PYTHON ||
+           code == PROBLEM_PYTORCH_NEEDS_GPU;
 }
 
 struct remedy problem_remedy(enum problem_code code)

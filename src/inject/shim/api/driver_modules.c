@@ -1,4 +1,5 @@
 // The driver API: modules, libraries and linking.
+#include <elf.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -234,7 +235,9 @@ DRIVER(cuLinkAddData_v2, (struct text * linker, int kind, const char *data, size
     if (kind > CU_JIT_INPUT_FATBINARY)
         refuse("linking host objects, libraries or NVVM IR with cuLinkAddData is not supported by the virtual GPU");
 
-    size_t length = kind == CU_JIT_INPUT_PTX ? strnlen(data, size) : image_size((const uint8_t *)data);
+    // The driver goes by the data, and CuPy calls a cubin PTX.
+    bool is_ptx = kind == CU_JIT_INPUT_PTX && !(size >= sizeof(Elf64_Ehdr) && starts_with(data, ELFMAG));
+    size_t length = is_ptx ? strnlen(data, size) : image_size((const uint8_t *)data);
     text_append(linker, data, length);
     text_append(linker, "", 1);
     return SUCCESS;
