@@ -2,6 +2,7 @@
 #include "symbols/names.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <libiberty/demangle.h>
 
 #include "base/text.h"
@@ -178,10 +179,26 @@ static bool may_match(const char *typed, const char *mangled)
     return memmem(mangled, strlen(mangled), word, (size_t)(end - word)) != NULL;
 }
 
+bool is_name_pattern(const char *typed)
+{
+    for (const char *at = typed; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '_' && *at != '*')
+            return false;
+    return strchr(typed, '*') && !string_equal(typed, "operator*");
+}
+
+static bool pattern_matches(const char *pattern, const char *mangled)
+{
+    AUTO_FREE char *brief = demangle_briefly(mangled);
+    return fnmatch(pattern, brief, 0) == 0;
+}
+
 bool name_matches(const char *typed, const char *mangled)
 {
     if (string_equal(typed, mangled))
         return true;
+    if (is_name_pattern(typed))
+        return pattern_matches(typed, mangled);
     if (!may_match(typed, mangled))
         return false;
 

@@ -21,6 +21,8 @@ char *shorten_name(const char *name);
 
 // Whether what a user typed, such as "f", "ns::f", "f<8>" or "f(int)", names the function.
 bool name_matches(const char *typed, const char *mangled);
+// Whether it is a plain name in which `*` stands for any text, as in triton_poi_*. name_matches understands those.
+bool is_name_pattern(const char *typed);
 
 // Whether `name` is `full` with some leading qualifiers left out. A name that starts with :: must have them all.
 bool is_qualified_as(const char *full, const char *name);

@@ -29,6 +29,9 @@ ADAPTERS: list[tuple[str, str, str]] = [
     ("triton", "triton_tuning", "its autotuning may be slow, and can stop at breakpoints"),
     ("triton", "triton_launches", "its kernels show no variables"),
     ("pytest", "pytest_loading", "findings do not fail their tests"),
+    ("torch._inductor.runtime.cache_dir_utils", "inductor_caches", "torch.compile uses the user's cache"),
+    ("torch._inductor.runtime.triton_heuristics", "inductor_tuning", "torch.compile's autotuning may be slow"),
+    ("torch._inductor.runtime.triton_heuristics", "inductor_launches", "torch.compile's kernels show no variables"),
 ]
 
 

@@ -36,14 +36,17 @@ def with_tuples(value: Any) -> Any:
     return tuple(map(with_tuples, value)) if isinstance(value, list) else value
 
 
+def compilation_of(kernel: Any) -> tuple[Any, Any, dict[str, Any]]:
+    """The arguments of triton.compile that gave the kernel. Its metadata has the options, but has been through JSON."""
+    options = {name: with_tuples(value) for name, value in kernel.metadata._asdict().items()}
+    return kernel.src, kernel.metadata.target, options
+
+
 def compile_again(kernel: Any, compile_kernel: Callable[..., Any]) -> Any:
     """Gives the kernel loaded, from warpstep's own cache."""
-    # The metadata has the options that the kernel was compiled with, but has been through JSON.
-    options = {name: with_tuples(value) for name, value in kernel.metadata._asdict().items()}
-
     with triton_caches.using_own_cache():
         with triton_caches.harmful_knobs_off():
-            again = compile_kernel(kernel.src, kernel.metadata.target, options)
+            again = compile_kernel(*compilation_of(kernel))
         again._init_handles()
     return again
 

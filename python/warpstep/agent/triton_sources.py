@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 import linecache
 import sys
@@ -14,6 +15,9 @@ from warpstep.agent.supplies import supply_source
 # Each file's lines as they were when its functions were defined. It may have been edited or deleted since.
 lines_of_file: dict[str, list[str]] = {}
 supplied_lines: dict[str, list[str]] = {}
+
+# The file, the first line and the lines of each function that is not one of torch.compile's, by its text.
+originals: dict[tuple[str, ...], tuple[str, int, list[str]]] = {}
 
 
 def is_jit_function(value: Any) -> bool:
@@ -83,13 +87,37 @@ def supply_sources(source: Any) -> None:
             supplied_lines[file] = lines
 
 
+def text_of(function: Any) -> tuple[str, ...]:
+    return tuple(line.strip() for line in function.src.strip().splitlines())
+
+
+def is_generated(function: Any) -> bool:
+    return str(function.__module__).startswith("torch._inductor.runtime.compile_tasks")
+
+
+def relocate_copies(source: Any) -> None:
+    """Makes the functions that torch.compile has copied from the user's files seem to be in those, when compiled."""
+    for function in functions_of(source):
+        original = originals.get(text_of(function))
+        if original and is_generated(function):
+            file, function.starting_line_number, function.raw_src = original
+            function.fn.__code__ = function.fn.__code__.replace(co_filename=file)
+
+
+def remember(function: Any) -> None:
+    file = file_of(function)
+    lines_of_file[file] = linecache.getlines(file)
+    if not is_generated(function):
+        originals[text_of(function)] = file, function.starting_line_number, function.raw_src
+
+
 def remember_sources(jit_function: Any) -> None:
     initialise = jit_function.__init__
 
     @functools.wraps(initialise)
     def initialise_and_remember(self: Any, *arguments: Any, **options: Any) -> None:
         initialise(self, *arguments, **options)
-        if hasattr(self.fn, "__code__"):
-            lines_of_file[file_of(self)] = linecache.getlines(file_of(self))
+        with contextlib.suppress(AttributeError):
+            remember(self)
 
     jit_function.__init__ = initialise_and_remember

@@ -274,6 +274,7 @@ const struct command breakpoint_commands[] = {
      .syntax = "[PLACE] [if CONDITION]",
      .help = "Stop at a line or function, in device or host code.\n"
              "PLACE is FILE:LINE, LINE or FUNCTION; a bare name matches every overload and template instance.\n"
+             "In a device function's name, * stands for any text, as in triton_poi_*.\n"
              "It stops once for each warp in which a thread meets the condition, such as\n"
              "`blockIdx.x == 2 && sum < 0` or `@threadIdx(5,0,0)`."},
     {"tbreak", .run = set_breakpoint, .variant = true, .completion = COMPLETE_PLACE, .syntax = "[PLACE] [if CONDITION]",

@@ -7,6 +7,7 @@
 #include "debugger/host/breakpoints.h"
 #include "debugger/state.h"
 #include "doctor/search.h"
+#include "symbols/names.h"
 
 // The host never runs a kernel's own lines, though it may run those of a function that is inlined there.
 static bool is_kernels_own(const struct site *site)
@@ -111,7 +112,8 @@ bool host_has_line(struct debugger *debugger, const char *file, unsigned line)
 bool host_bind(struct debugger *debugger, struct breakpoint *breakpoint)
 {
     bool is_device_address = breakpoint->place.address && breakpoint->sites.count;
-    if (breakpoint->kind != BREAK_AT_PLACE || is_device_address)
+    bool is_pattern = breakpoint->place.function && is_name_pattern(breakpoint->place.function); // gdb has none.
+    if (breakpoint->kind != BREAK_AT_PLACE || is_device_address || is_pattern)
         return false;
 
     struct host_site *site = &breakpoint->host;

@@ -1,0 +1,39 @@
+"""Trains a small transformer for 30 steps with torch.compile, and prints how long that took.
+
+An argument is torch.compile's mode, such as reduce-overhead."""
+
+import sys
+import time
+
+import torch
+from torch import nn
+
+WORDS, WIDTH, BATCH, LENGTH, STEPS = 256, 64, 4, 32, 30
+
+
+def main() -> None:
+    torch.manual_seed(0)
+    layer = nn.TransformerEncoderLayer(WIDTH, 4, 2 * WIDTH, activation="gelu", batch_first=True)
+    model = nn.Sequential(nn.Embedding(WORDS, WIDTH), layer, nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WORDS)).cuda()
+    optimiser = torch.optim.AdamW(model.parameters())
+    tokens = torch.randint(WORDS, (BATCH, LENGTH), device="cuda")
+
+    @torch.compile(mode=sys.argv[1] if sys.argv[1:] else None)
+    def loss_of(tokens: torch.Tensor) -> torch.Tensor:
+        return nn.functional.cross_entropy(model(tokens).flatten(0, 1), tokens.roll(-1, 1).flatten())
+
+    ends = [time.perf_counter()]
+    for _ in range(STEPS):
+        optimiser.zero_grad()
+        loss = loss_of(tokens)
+        loss.backward()
+        optimiser.step()
+        value = loss.item()
+        ends.append(time.perf_counter())
+
+    durations = sorted(end - start for start, end in zip(ends, ends[1:]))
+    print(f"loss {value:.3f}, loop {(ends[-1] - ends[0]) * 1000:.1f} ms, step {durations[STEPS // 2] * 1000:.3f} ms")
+
+
+if __name__ == "__main__":
+    main()
