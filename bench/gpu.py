@@ -2,6 +2,7 @@
 
 The argument is the build folder. With --quick, the two peers that take a minute between them are left out."""
 
+import importlib.util
 import os
 import pathlib
 import shutil
@@ -47,6 +48,20 @@ def compare(title: str, own: float, peer_name: str, peer: float, unit: str) -> N
     print(f"{title}: {own:.2f} {unit}; {peer_name}: {peer:.2f} {unit}; ratio {peer / own:.2f}", flush=True)
 
 
+def training_ms(*command: str) -> tuple[float, float]:
+    """The whole loop, whose first step loads the kernels, and its median step."""
+    text = output(*command, sys.executable, str(ROOT / "bench" / "training.py"))
+    return float(text.split("loop ")[1].split()[0]), float(text.split("step ")[1].split()[0])
+
+
+def compare_training() -> None:
+    training_ms()  # This fills torch.compile's cache.
+    pairs = [(training_ms(*DEBUG, "-ex", "run"), training_ms()) for _ in range(3)]
+    for index, title in enumerate(("30 training steps with torch.compile", "one of those steps")):
+        own, alone = (statistics.median(pair[side][index] for pair in pairs) for side in (0, 1))
+        compare(f"{title}, with no breakpoint", own, "alone", alone, "ms")
+
+
 def main() -> None:
     thorough = "--quick" not in sys.argv
     debug, optimised = build("needle", "-g", "-G"), build("needle", "-O3", "-lineinfo")
@@ -68,6 +83,9 @@ def main() -> None:
                  for _ in range(repeats)]
         own, alone = (statistics.median(pair[side] for pair in pairs) for side in (0, 1))
         compare(f"{title} with no breakpoint", own, "alone", alone, "ms")
+
+    if importlib.util.find_spec("torch"):
+        compare_training()
 
     if not shutil.which("compute-sanitizer"):
         return

@@ -43,7 +43,7 @@ class Detour:
         source = sys.modules["triton.compiler"].ASTSource(function, {})
         if self.autotuner.custom_kernel:
             triton_sources.relocate_copies(source)
-        return triton_launches.query_for(function.__name__, source)
+        return stops.StopQuery(function.__name__, triton_sources.extents_of(source))
 
     @functools.cached_property
     def launcher(self) -> Any:

@@ -11,7 +11,7 @@ import functools
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from warpstep.agent import link, triton_sources
@@ -55,10 +55,16 @@ def harmful_knobs_off() -> Iterator[None]:
     yield
 
 
-def key_suffix(source: Any) -> str:
-    """Triton's own key leaves out where the functions are, so a copy of a script would be given the original's name."""
-    functions = triton_sources.functions_of(source) if triton_sources.has_functions(source) else []
-    return ascii([triton_sources.extent_of(function) for function in functions])
+def with_places(make_key: Callable[..., str]) -> Callable[..., str]:
+    """Triton's key leaves out where the functions are, so a copy of a script would be given the original's name."""
+
+    def make_own_key(source: Any, *arguments: Any, **options: Any) -> str:
+        key = make_key(source, *arguments, **options)
+        if not uses_own_cache.get() or not triton_sources.has_functions(source):
+            return key
+        return key + ascii(triton_sources.extents_of(source))
+
+    return make_own_key
 
 
 def own_cache_manager(key: str) -> Any:
@@ -76,7 +82,6 @@ def adapt(triton: Any) -> None:
     compiler = sys.modules["triton.compiler.compiler"]
     build = sys.modules["triton.runtime.build"]
     users_cache_manager = compiler.get_cache_manager
-    users_cache_key = compiler.get_cache_key
     users_compile = compiler.compile
     require(sys.modules["triton.runtime.cache"], "FileCacheManager", "_base32")
     require(triton.knobs.compilation, "scope")
@@ -84,10 +89,6 @@ def adapt(triton: Any) -> None:
 
     def get_cache_manager(key: str) -> Any:
         return own_cache_manager(key) if uses_own_cache.get() else users_cache_manager(key)
-
-    def get_cache_key(source: Any, *arguments: Any, **options: Any) -> str:
-        key: str = users_cache_key(source, *arguments, **options)
-        return key + key_suffix(source) if uses_own_cache.get() else key
 
     @functools.wraps(users_compile)
     def compile_kernel(*arguments: Any, **options: Any) -> Any:
@@ -97,7 +98,10 @@ def adapt(triton: Any) -> None:
     triton_sources.remember_sources(triton.JITFunction)
     for module in (compiler, build):
         setattr(module, "get_cache_manager", get_cache_manager)
-    setattr(compiler, "get_cache_key", get_cache_key)
+    if hasattr(compiler, "get_cache_key"):
+        setattr(compiler, "get_cache_key", with_places(compiler.get_cache_key))
+    else:
+        compiler.ASTSource.hash = with_places(compiler.ASTSource.hash)  # This is Triton 3.4.
     for module in (triton, sys.modules["triton.compiler"], compiler):
         setattr(module, "compile", compile_kernel)
 

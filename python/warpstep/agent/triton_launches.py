@@ -16,10 +16,6 @@ from warpstep.agent.supplies import supply_ptx
 IS_DEBUGGING = link.PURPOSE == "debug"
 
 
-def query_for(name: str, source: Any) -> stops.StopQuery:
-    return stops.StopQuery(name, [triton_sources.extent_of(each) for each in triton_sources.functions_of(source)])
-
-
 def supply_kernel(kernel: Any) -> None:
     ptx = kernel.asm.get("ptx")
     if ptx is None:
@@ -67,39 +63,46 @@ def compile_for_debugging(kernel: Any) -> Any:
 class ChoosingLauncher:
     """Stands in for a kernel's launcher."""
 
-    def __init__(self, kernel: Any) -> None:
+    def __init__(self, kernel: Any, launcher: Any) -> None:
         self.kernel = kernel
-        self.launcher = kernel._run
+        self.launcher = launcher
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.launcher, name)
 
     def __call__(self, *arguments: Any) -> None:
-        if triton_tuning.is_benchmarking.get():
-            if not triton_tuning.SKIPS_BENCHMARKS:
-                self.launcher(*arguments)
-        elif IS_DEBUGGING and self.could_stop():
-            self.launch_for_debugging(*arguments)
-        else:
-            self.launcher(*arguments)
+        if triton_tuning.is_benchmarking.get() and triton_tuning.SKIPS_BENCHMARKS:
+            return
+
+        launcher = self.launcher
+        try:
+            if self.could_stop():
+                launcher, arguments = self.launch_for_debugging(*arguments)
+        except Exception as error:
+            link.notice_of_unknown_version("triton", "its kernels show no variables", error)
+        launcher(*arguments)
 
     def could_stop(self) -> bool:
-        if link.ON_REAL_GPU and not stops.tap.warpstep_stops_version():
+        if not IS_DEBUGGING or (link.ON_REAL_GPU and not stops.tap.warpstep_stops_version()):
             return False
-        if not triton_sources.has_functions(self.kernel.src):
+        if triton_tuning.is_benchmarking.get() or not triton_sources.has_functions(self.kernel.src):
             return False
 
         # On the virtual GPU any launch can stop, at a bad access or at Ctrl-C.
         return not link.ON_REAL_GPU or self.query.could_stop()
 
     def launch_for_debugging(self, x: int, y: int, z: int, stream: int, function: int, metadata: Any,
-                             *rest: Any) -> None:
+                             *rest: Any) -> tuple[Any, tuple[Any, ...]]:
+        """Gives the launcher and the arguments of the launch that takes this one's place."""
+        if function != self.kernel.function or metadata != self.kernel.packed_metadata:
+            raise TypeError("its launcher takes other arguments")
+
         kernel = self.kernel_for_debugging
-        kernel._run.launcher(x, y, z, stream, kernel.function, kernel.packed_metadata, *rest)
+        return kernel.run.launcher, (x, y, z, stream, kernel.function, kernel.packed_metadata, *rest)
 
     @functools.cached_property
     def query(self) -> stops.StopQuery:
-        return query_for(self.kernel.name, self.kernel.src)
+        return stops.StopQuery(self.kernel.name, triton_sources.extents_of(self.kernel.src))
 
     @functools.cached_property
     def kernel_for_debugging(self) -> Any:
@@ -113,9 +116,8 @@ def adapt(triton: Any) -> None:
     compiled_kernel = triton.compiler.CompiledKernel
     load = compiled_kernel._init_handles
 
-    # The launcher's arguments have changed between versions, and only these are known.
-    if sys.modules["triton.backends.nvidia.driver"]._BASE_ARGS_FORMAT != "iiiKKppOOOOOO":
-        raise TypeError("its launcher takes other arguments")
+    # Since Triton 3.5, `run` is a property that stands before the launcher.
+    launcher_name = "_run" if hasattr(compiled_kernel, "run") else "run"
 
     @functools.wraps(load)
     def supply_and_load(kernel: Any) -> None:
@@ -127,6 +129,9 @@ def adapt(triton: Any) -> None:
         except Exception as error:
             link.notice_of_unknown_version("triton", "a kernel's arguments have no names", error)
         load(kernel)
-        kernel._run = ChoosingLauncher(kernel)
+
+        launcher = vars(kernel).get(launcher_name)
+        if launcher:
+            setattr(kernel, launcher_name, ChoosingLauncher(kernel, launcher))
 
     compiled_kernel._init_handles = supply_and_load

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import functools
+import inspect
 import linecache
 import sys
 from types import ModuleType
@@ -26,6 +27,11 @@ def is_jit_function(value: Any) -> bool:
 
 def file_of(function: Any) -> str:
     return str(function.fn.__code__.co_filename)
+
+
+def lines_of(function: Any) -> list[str]:
+    """These begin with its decorators. Triton 3.4 does not keep them."""
+    return getattr(function, "raw_src", None) or inspect.getsourcelines(function.fn)[0]
 
 
 def value_of_name(node: ast.AST, scope: dict[str, Any]) -> Any:
@@ -74,8 +80,12 @@ def has_functions(source: Any) -> bool:
 
 def extent_of(function: Any) -> dict[str, Any]:
     first_line = function.starting_line_number
-    last_line = first_line + len(function.raw_src) - 1
+    last_line = first_line + len(lines_of(function)) - 1
     return {"name": function.__name__, "file": file_of(function), "first_line": first_line, "last_line": last_line}
+
+
+def extents_of(source: Any) -> list[dict[str, Any]]:
+    return [extent_of(function) for function in functions_of(source)]
 
 
 def supply_sources(source: Any) -> None:
@@ -108,7 +118,7 @@ def remember(function: Any) -> None:
     file = file_of(function)
     lines_of_file[file] = linecache.getlines(file)
     if not is_generated(function):
-        originals[text_of(function)] = file, function.starting_line_number, function.raw_src
+        originals[text_of(function)] = file, function.starting_line_number, lines_of(function)
 
 
 def remember_sources(jit_function: Any) -> None:

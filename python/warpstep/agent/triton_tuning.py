@@ -65,7 +65,8 @@ def adapt_autotuner(autotuner: Any) -> None:
         return times
 
     def use_disk_cache(self: Any, key: Any, candidates: Any, bench_all: Callable[[], None]) -> Any:
-        if can_time():
+        # Triton 3.4 gives no way to keep the results out of the user's cache.
+        if can_time() and hasattr(sys.modules[autotuner.__module__], "get_cache_manager"):
             return check_disk_cache(self, key, candidates, bench_all)
         bench_all()
         return False
@@ -118,11 +119,11 @@ def adapt(triton: Any) -> None:
         return
 
     tuning = sys.modules["triton.runtime.autotuner"]
-    triton_caches.require(tuning, "get_cache_manager")
     triton_caches.require(tuning.Autotuner, "_bench", "check_disk_cache", "do_bench")
     triton_caches.require(triton.testing, "do_bench", "do_bench_cudagraph", "_summarize_statistics")
 
     adapt_autotuner(tuning.Autotuner)
-    setattr(tuning, "get_cache_manager", functools.partial(ResultsCache, tuning.get_cache_manager))
+    if hasattr(tuning, "get_cache_manager"):
+        setattr(tuning, "get_cache_manager", functools.partial(ResultsCache, tuning.get_cache_manager))
     adapt_timer(triton.testing, "do_bench")
     adapt_timer(triton.testing, "do_bench_cudagraph")
