@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import json
 import math
-import os
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,10 +24,14 @@ def find_entry(ptx: str) -> re.Match[str]:
     return entry
 
 
-def describe_constant(constant: Any) -> Record:
-    while type(constant).__name__ == "constexpr":
-        constant = constant.value
+def unwrap(value: Any) -> Any:
+    while type(value).__name__ == "constexpr":
+        value = value.value
+    return value
 
+
+def describe_constant(constant: Any) -> Record:
+    constant = unwrap(constant)
     is_integer = isinstance(constant, int) and -2**63 <= constant < 2**63
     is_real = isinstance(constant, float) and math.isfinite(constant)
     is_short_string = isinstance(constant, str) and len(constant) <= LONGEST_TEXT and constant.isprintable()
@@ -49,8 +53,10 @@ def flatten_argument(name: str, path: tuple[int, ...], kind: Any, constants: dic
     if path in constants:
         yield {"name": name, **describe_constant(constants[path])}
     elif isinstance(kind, tuple):
+        fields = getattr(kind, "_fields", None)
         for index, item in enumerate(kind):
-            yield from flatten_argument(f"{name}[{index}]", (*path, index), item, constants)
+            item_name = f"{name}.{fields[index]}" if fields else f"{name}[{index}]"
+            yield from flatten_argument(item_name, (*path, index), item, constants)
     elif kind not in (None, "constexpr"):
         yield {"name": name, "type": kind}
 
@@ -94,18 +100,10 @@ def describe_arguments(source: Any, parameters: list[str]) -> list[Record]:
     return described
 
 
-def locate(function: Any) -> tuple[str, int]:
-    """The file and the line of the `def`, as Triton's own line table has them."""
-    from triton.runtime.jit import get_jit_fn_file_line
-
-    file, line = get_jit_fn_file_line(function)
-    return os.path.abspath(file), line
-
-
 def add_description(ptx: str, source: Any, **marks: list[Record]) -> str:
     """`source` is the ASTSource that `ptx` was compiled from. A marked kernel also has values and statements."""
     entry = find_entry(ptx)
-    file, line = locate(source.fn)
+    file, line = sys.modules["triton.runtime.jit"].get_jit_fn_file_line(source.fn)
     parameters = [parameter for parameter in entry[2].split(",") if parameter.strip()]
 
     description = {

@@ -8,7 +8,7 @@ import inspect
 import pathlib
 from typing import Any
 
-from triton.compiler import compiler
+from triton.compiler import CompilationError, compiler
 
 from warpstep.agent import triton_description
 from warpstep.agent.triton_registers import Registers
@@ -19,7 +19,7 @@ MARKING_MODULES = ("description", "marks", "registers", "statements", "values")
 
 
 class CannotMark(Exception):
-    """The kernel is of a kind that warpstep does not mark. The text says which."""
+    """The kernel cannot be marked. The text says why."""
 
 
 @functools.cache
@@ -68,6 +68,13 @@ def options_for_marks(plain: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
+def reason_for(error: Any) -> str:
+    """Triton wraps an error once for each call of a helper, and each wrapper's text begins with an excerpt."""
+    while error.__cause__:
+        error = error.__cause__
+    return str(getattr(error, "error_message", None) or error)
+
+
 def compile_marked(source: Any, target: Any, options: dict[str, Any]) -> Any:
     """Takes what triton.compile takes, and returns a CompiledKernel whose PTX has its description.
 
@@ -80,4 +87,7 @@ def compile_marked(source: Any, target: Any, options: dict[str, Any]) -> Any:
 
     marked = MarkedSource(source)
     compile_kernel = with_globals(inspect.unwrap(compiler.compile), make_backend=marked.make_backend)
-    return compile_kernel(marked, target, options_for_marks(options))
+    try:
+        return compile_kernel(marked, target, options_for_marks(options))
+    except CompilationError as error:
+        raise CannotMark(reason_for(error)) from None

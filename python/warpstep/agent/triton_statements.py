@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import copy
 import functools
-import os
 import sys
 import types
 from typing import Any
@@ -89,7 +88,7 @@ class MarkingGenerator(code_generator.CodeGenerator):  # type: ignore[misc]
 
         self.statement = len(self.marks.statements)
         self.marks.statements.append({
-            "file": os.path.abspath(self.file_name),
+            "file": self.file_name,
             "line": line,
             "last_line": self.begin_line + last_line_of(statement),
             "function": self.jit_fn.__name__,
@@ -163,7 +162,7 @@ class MarkingGenerator(code_generator.CodeGenerator):  # type: ignore[misc]
     def call_JitFunction(self, function: Any, *arguments: Any, **options: Any) -> Any:
         # A function that an operation such as tl.reduce calls is run by some threads only, so it can have no barrier.
         is_called_by_statement = sys._getframe(1).f_globals is vars(code_generator)
-        if not is_called_by_statement or function.fn.__module__.startswith(LIBRARIES):
+        if not is_called_by_statement or str(function.fn.__module__).startswith(LIBRARIES):
             return super().call_JitFunction(function, *arguments, **options)
 
         # With a name of its own, each call gets its own copy of the helper, and so its own marks.

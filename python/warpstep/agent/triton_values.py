@@ -12,7 +12,7 @@ from typing import Any
 
 import triton.language as tl
 
-from warpstep.agent.triton_description import Record, describe_constant
+from warpstep.agent.triton_description import Record, describe_constant, unwrap
 
 CONSTRAINTS = {16: "h", 32: "r", 64: "l"}
 TYPE_NAMES = {"int1": "i1", "int8": "i8", "int16": "i16", "int32": "i32", "int64": "i64",
@@ -122,9 +122,12 @@ class Emitter:
 
     def number_of(self, value: Any, copied: dict[Any, int]) -> int:
         """Marks a value, unless it is among those `copied` on every path to this place."""
+        value = unwrap(value)
         parts = parts_of(value)
-        if is_block_pointer(value):
-            record: Record = {"unavailable": "the compiler takes a block pointer apart"}
+        if isinstance(value, tl.tensor) and value.type == tl.void:
+            record = describe_constant(None)
+        elif is_block_pointer(value):
+            record = {"unavailable": "the compiler takes a block pointer apart"}
         elif isinstance(value, tl.tensor):
             identity = (value.handle.id(), str(value.type))
             if identity not in copied:
@@ -132,7 +135,7 @@ class Emitter:
             return copied[identity]
         elif parts is not None:
             record = {"parts": {name: self.number_of(part, copied) for name, part in parts.items()}}
-        elif hasattr(type(value), "_flatten_ir") and not isinstance(value, tl.constexpr):
+        elif hasattr(type(value), "_flatten_ir"):
             record = {"unavailable": f"warpstep cannot show a {type(value).__name__}"}
         else:
             record = describe_constant(value)
