@@ -73,7 +73,7 @@ struct error *on_threads(struct server *server, json_t *arguments, json_t *body)
         struct focus focus;
         if (find_focus(server, &focus))
             json_array_append_new(list, describe_device_thread(&focus));
-        else if (frame_selected(server->debugger).side == FRAME_PYTHON)
+        else if (!json_array_size(list) && frame_selected(server->debugger).side == FRAME_PYTHON)
             json_array_append_new(list, json_pack("{s:i, s:s}", "id", DEVICE_THREAD_ID, "name", "Python"));
 
         if (!debugger_is_stopped_in_python(server->debugger))

@@ -67,8 +67,14 @@ void dump_add_frames(struct core_dump *dump, uint64_t pc, const struct dump_thre
     bool is_past = thread && has_gone_past(thread, pc);
     add_place(dump_place_at(dump, is_past ? pc - 1 : pc), pc, frames);
 
-    for (size_t i = 0; thread && i < thread->call_depth; i++)
-        add_place(dump_place_at(dump, thread->return_addresses[i] - 1), thread->return_addresses[i], frames);
+    for (size_t i = 0; thread && i < thread->call_depth; i++) {
+        // Optimised code need not keep a return address that it will not use, as before an assertion that has failed.
+        // The driver then gives the start of a function.
+        uint64_t address = thread->return_addresses[i];
+        if (dump_place_at(dump, address)->function_start == address)
+            return;
+        add_place(dump_place_at(dump, address - 1), address, frames);
+    }
 }
 
 struct machine_arguments dump_arguments(struct core_dump *dump, const struct dump_grid *grid,

@@ -7,14 +7,14 @@ struct exception_meaning {
 };
 
 // The codes are those of CUDBGException_t, in the toolkit's cudadebugger.h.
-enum { EXCEPTION_ASSERTION = 12 };
+enum { EXCEPTION_LANE_STACK_OVERFLOW = 2, EXCEPTION_ASSERTION = 12 };
 
 static const struct exception_meaning meanings[] = {
     [1] = {DUMPED_BAD_ADDRESS, ILLEGAL_ADDRESS, "illegal address"},
-    [2] = {DUMPED_STACK_OVERFLOW, ILLEGAL_ADDRESS, "stack overflow"},
+    [EXCEPTION_LANE_STACK_OVERFLOW] = {DUMPED_STACK_OVERFLOW, LAUNCH_FAILURE, "stack overflow"},
     [3] = {DUMPED_STACK_OVERFLOW, HARDWARE_STACK_ERROR, "stack overflow"},
     [4] = {DUMPED_OTHER, ILLEGAL_INSTRUCTION, "illegal instruction"},
-    [5] = {DUMPED_BAD_ADDRESS, ILLEGAL_ADDRESS, "address outside the block's shared or the thread's local memory"},
+    [5] = {DUMPED_BAD_ADDRESS, ILLEGAL_ADDRESS, "shared or local address out of range"},
     [6] = {DUMPED_MISALIGNED, MISALIGNED_ADDRESS, "misaligned address"},
     [7] = {DUMPED_BAD_ADDRESS, INVALID_ADDRESS_SPACE, "address in a space that the instruction cannot use"},
     [8] = {DUMPED_OTHER, INVALID_PC, "jump to an address that has no code"},
@@ -41,7 +41,7 @@ static const struct exception_meaning meanings[] = {
     [32] = {DUMPED_OTHER, LAUNCH_FAILURE, "uncorrectable error in the cluster's shared memory"},
     [33] = {DUMPED_STACK_OVERFLOW, HARDWARE_STACK_ERROR, "stack overflow"},
     [34] = {DUMPED_BAD_ADDRESS, LAUNCH_FAILURE, "access to a block of the cluster that is not running"},
-    [35] = {DUMPED_STACK_OVERFLOW, ILLEGAL_ADDRESS, "stack overflow"},
+    [35] = {DUMPED_STACK_OVERFLOW, LAUNCH_FAILURE, "stack overflow"},
 };
 
 static struct dump_fault fault_of(struct core_dump *dump, struct dump_exception exception, const struct dump_gpu *gpu)
@@ -65,10 +65,11 @@ static struct dump_fault fault_of(struct core_dump *dump, struct dump_exception 
 
 // Which threads
 
-// Each thread of an assertion or a trap stops where it is. Any other exception is given to the warp's every lane.
+// A thread that finds its own fault stops where it is. Any other exception is given to the warp's every lane.
 static bool stops_at_once(const struct dump_warp *warp)
 {
-    return warp->exception.code == EXCEPTION_ASSERTION || (!warp->exception.code && warp->has_trapped);
+    uint32_t code = warp->exception.code;
+    return code == EXCEPTION_ASSERTION || code == EXCEPTION_LANE_STACK_OVERFLOW || (!code && warp->has_trapped);
 }
 
 static bool is_suspect(const struct dump_thread *thread)
@@ -174,11 +175,9 @@ struct dump_fault core_dump_fault(struct core_dump *dump)
 
 // Frames
 
-// The kernel is the one caller that is certain, once a thread has returned from the function that faulted.
-static void add_frames_without_callers(struct core_dump *dump, uint64_t pc, const char *kernel_symbol,
-                                       machine_frame_list *frames)
+// Where the other callers are lost, the kernel is still certain to be one.
+static void end_with_kernel(struct core_dump *dump, const char *kernel_symbol, machine_frame_list *frames)
 {
-    dump_add_frames(dump, pc, NULL, frames);
     if (kernel_symbol && !VEC_LAST(*frames).is_kernel)
         VEC_PUSH(*frames, machine_frame_of_symbol(&dump->arena, kernel_symbol, true));
 }
@@ -188,16 +187,18 @@ void dump_add_thread_frames(struct core_dump *dump, const struct dump_thread *th
     const struct dump_warp *warp = thread->warp;
     uint64_t pc = thread->exception && warp->exception.has_pc ? warp->exception.pc : thread->pc;
 
-    if (dump_place_at(dump, pc)->function_start == dump_place_at(dump, thread->pc)->function_start)
-        dump_add_frames(dump, pc, thread, frames);
-    else
-        add_frames_without_callers(dump, pc, dump_kernel_symbol(dump, warp->block->grid), frames);
+    // The thread's stack says nothing of a function that it has left.
+    bool is_still_there = dump_place_at(dump, pc)->function_start == dump_place_at(dump, thread->pc)->function_start;
+    dump_add_frames(dump, pc, is_still_there ? thread : NULL, frames);
+    end_with_kernel(dump, dump_kernel_symbol(dump, warp->block->grid), frames);
 }
 
 void dump_add_fault_frames(struct core_dump *dump, const struct dump_fault *fault, machine_frame_list *frames)
 {
-    if (fault->thread)
+    if (fault->thread) {
         dump_add_thread_frames(dump, fault->thread, frames);
-    else if (fault->has_pc)
-        add_frames_without_callers(dump, fault->pc, fault->kernel_symbol, frames);
+    } else if (fault->has_pc) {
+        dump_add_frames(dump, fault->pc, NULL, frames);
+        end_with_kernel(dump, fault->kernel_symbol, frames);
+    }
 }

@@ -89,27 +89,63 @@ static struct line_row read_row(Dwarf_Line *line)
     return row;
 }
 
+// The rows of the present sequence, so far.
+struct sequence_reader {
+    size_t rows, repeated_rows;
+    struct number_map calls; // Each call's true number, by the one that the table gives it.
+};
+
+// From sm_90 on, ptxas may repeat the first row of a function that lies within its kernel, and leaves the repeat out of
+// its count. A call's row comes just before the first row that names it, which shows when that has happened.
+static size_t find_true_call(struct sequence_reader *sequence, size_t call, const struct line_row *row)
+{
+    size_t known = (uintptr_t)number_map_get(&sequence->calls, call);
+    if (known)
+        return known;
+
+    bool is_miscounted =
+        sequence->rows - call <= sequence->repeated_rows && row[-1].machine_address == row->machine_address;
+    size_t found = is_miscounted ? sequence->rows : call;
+    number_map_put(&sequence->calls, call, (void *)(uintptr_t)found);
+    return found;
+}
+
+static void count_row(struct sequence_reader *sequence, const struct line_row *row)
+{
+    if (row->ends_sequence) {
+        number_map_release(&sequence->calls);
+        *sequence = (struct sequence_reader){0};
+        return;
+    }
+
+    if (sequence->rows && row[-1].machine_address == row->machine_address && row[-1].line == row->line)
+        sequence->repeated_rows++;
+    sequence->rows++;
+}
+
 // A row of inlined code names the row of its call by a number that counts from the start of its own sequence. libdw
 // counts from the start of the table, so its answer is turned back into that number.
 static void read_callers(Dwarf *dwarf, Dwarf_Lines *lines, struct line_table *table)
 {
     struct bytes names = elf_section_bytes(elf_find_section(dwarf_getelf(dwarf), ".debug_str"));
     struct number_map numbers = {0}; // Each row's, counting from one, by libdw's address for it.
-    size_t rows_before = 0;          // In the present sequence.
+    struct sequence_reader sequence = {0};
 
     for (size_t i = 0; i < table->rows.count; i++) {
         struct line_row *row = &table->rows.items[i];
         Dwarf_Line *line = dwarf_onesrcline(lines, i);
         size_t call = (uintptr_t)number_map_get(&numbers, (uintptr_t)dwarf_linecontext(lines, line));
         const char *name = call ? dwarf_linefunctionname(dwarf, line) : NULL;
-        if (name && call <= rows_before) {
-            row->caller = rows_before + 1 - call;
+        if (name && call <= sequence.rows) {
+            row->caller = sequence.rows + 1 - find_true_call(&sequence, call, row);
             row->name_offset = (uint32_t)(name - (const char *)names.data);
         }
 
         number_map_put(&numbers, (uintptr_t)line, (void *)(uintptr_t)(i + 1));
-        rows_before = row->ends_sequence ? 0 : rows_before + 1;
+        count_row(&sequence, row);
     }
+
+    number_map_release(&sequence.calls);
     number_map_release(&numbers);
 }
 

@@ -72,6 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) // NOLINT(readabili
         {"dap", fuzz_dap},
         {"gdb", fuzz_gdb},
         {"capture", fuzz_capture},
+        {"dump", fuzz_dump},
     };
     const char *name = getenv("WARPSTEP_FUZZ");
     for (size_t i = 0; name && i < COUNT_OF(targets); i++) {

@@ -5,6 +5,7 @@ set, in which case each runs for that long instead.
 """
 
 import concurrent.futures
+import gzip
 import json
 import os
 import pathlib
@@ -79,6 +80,7 @@ SEEDS = {
     "dap": dap_seeds,
     "capture": lambda: [subprocess.run(["zstd", "-d"], input=(PROGRAMS / "gpu" / "needle.capture").read_bytes()[20:],
                                        check=True, capture_output=True).stdout],
+    "dump": lambda: [gzip.decompress(path.read_bytes()) for path in sorted(PROGRAMS.parent.glob("dumps/*.gz"))],
     "gdb": lambda: [rb',reason="signal",frame={addr="0x1",args=[{name="a",value="\"\303\n"}]},stack=[frame={}]'],
 }
 

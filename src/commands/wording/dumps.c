@@ -71,8 +71,7 @@ static void print_later_place(const struct sink *out, const struct dump_view *vi
     AUTO_TEXT struct text place = {0};
     add_place(&place, view, thread);
     sink_print_styled(out, STYLE_QUIET,
-                      "(Thread (%u,%u,%u) is in focus. It went on to %s before the GPU stopped, and its registers are "
-                      "from there.)\n",
+                      "(Thread (%u,%u,%u) is in focus. Its registers are from a later instruction, in %s.)\n",
                       thread->index.x, thread->index.y, thread->index.z, text_string(&place));
 }
 

@@ -1,5 +1,6 @@
 #include "debugger/host/origins.h"
 
+#include "debugger/dumps.h"
 #include "debugger/python/asking.h"
 #include "debugger/stack.h"
 #include "debugger/state.h"
@@ -56,7 +57,10 @@ bool is_python_caller(struct host_caller caller)
 
 bool debugger_is_stopped_in_python(struct debugger *debugger)
 {
-    bool is_in_launch_from_python = debugger->focus.exists && is_python_caller(device_launcher(debugger->device));
+    const struct dump_view *dump = debugger->focus.dump;
+    struct host_caller launcher =
+        dump ? (struct host_caller){.origin = dump->origin} : device_launcher(debugger->device);
+    bool is_in_launch_from_python = debugger->focus.exists && is_python_caller(launcher);
     return !debugger->host.gdb && (debugger->host.python_stop.count || is_in_launch_from_python);
 }
 

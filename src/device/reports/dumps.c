@@ -9,7 +9,7 @@
 #include "symbols/host.h"
 #include "symbols/names.h"
 
-enum { MOST_NAMED_LAUNCHES = 4 };
+enum { MOST_NAMED_LAUNCHES = 4, SUSPICIOUS_DEPTH = 8 };
 
 static const enum finding_kind finding_kinds[] = {
     [DUMPED_NOTHING] = FINDING_TRAP,
@@ -94,14 +94,19 @@ static void add_fault(struct text *text, const struct dump_fault *fault, const c
         add_threads_of_warp(text, fault);
 
     if (fault->other_threads)
-        text_format(text, ", also in %zu other thread%s", fault->other_threads, plural_ending(fault->other_threads));
+        text_format(text, ", and in at least %zu other thread%s", fault->other_threads,
+                    plural_ending(fault->other_threads));
     if (fault->other_warps)
-        text_format(text, ", and in %zu other warp%s", fault->other_warps, plural_ending(fault->other_warps));
+        text_format(text, ", and in at least %zu other warp%s", fault->other_warps, plural_ending(fault->other_warps));
 
     if (!fault->has_pc)
         text_add(text, "; the GPU did not record the instruction");
     else if (!fault->is_pc_exact)
         text_add(text, "; the GPU did not record the instruction, which is here or earlier");
+
+    // Optimised code does not check its stack, and simply runs off the end of local memory.
+    if (fault->kind == DUMPED_BAD_ADDRESS && fault->thread && fault->thread->call_depth >= SUSPICIOUS_DEPTH)
+        text_format(text, "; it was %zu calls deep, so its stack may have overflowed", fault->thread->call_depth);
     if (fault->kind == DUMPED_ASSERTION)
         text_add(text, "; the program has printed its text");
 }
