@@ -9,11 +9,14 @@ import subprocess
 
 import pytest
 
-from gpu_support import GpuSession
+from gpu_support import IS_REAL, GpuSession, on_gpu
+from python_support import debug_script, needs
 from support import ROOT, Session, line, place, source, warpstep
 from test_gpu_faults import CRASHES, crashing  # noqa: F401
 
-DEEP = "gpu/deep_crashes.cu"
+DEEP, DUMPED = "gpu/deep_crashes.cu", "python/dumped_assertion.py"
+
+on_stand_in = pytest.mark.skipif(IS_REAL, reason="the program writes a recorded dump")
 
 
 def recorded(name):
@@ -160,7 +163,7 @@ def test_names_in_a_dump_cannot_steer_the_terminal(tmp_path):
     path = tmp_path / "dump"
     path.write_bytes(re.sub(b"NVIDIA|insist|crashe", b"\x1b[2J%n", unpacked("lines-assert")))
     text = warpstep("core", "--batch", "-ex", "backtrace", path).stdout
-    assert "\x1b" not in text and "?[2J%n H200" in text and "?[2J%ns.cu:" in text
+    assert "\x1b" not in text and "\\033[2J%n H200" in text and "\\033[2J%ns.cu:" in text
 
 
 def as_host_core(dump):
@@ -205,3 +208,27 @@ def test_a_running_programs_dump_is_a_stop_that_leads_to_its_launch(crashing):  
     assert "#0  insist" in session["down"] and "(4,1,1)  (64,1,1)  insist" in session["info cuda kernels"]
     assert "exited" in session["continue"] and "not being run" in session.last("backtrace")
     assert session.values == ["37", "37"]
+
+
+@on_stand_in
+def test_a_check_reports_a_dump_and_can_suppress_it(crashing, tmp_path):  # noqa: F811
+    """In this mode the program never launches the dump's kernel, so only the call that waited can be named."""
+    program = crashing("bare-assert")
+    result = on_gpu("check", "--tool", "memcheck", "--json", tmp_path / "json", program, "sound")
+    (finding,) = json.loads((tmp_path / "json").read_text())["findings"]
+    assert (finding["kind"], finding["kernel"], finding["thread"]) == ("assert", "insist", [37, 0, 0])
+    assert "it came to light here" in result.stderr and place(CRASHES, "wait") in result.stderr
+    assert result.returncode == 1
+
+    (tmp_path / "known").write_text("assert:insist\n")
+    result = on_gpu("check", "--tool", "memcheck", "--suppressions", tmp_path / "known", program, "sound")
+    assert "no findings" in result.stderr and "1 suppressed" in result.stderr
+
+
+@on_stand_in
+@needs("cupy")
+def test_a_kernel_without_lines_is_reported_at_the_python_line_that_launched_it():
+    session = debug_script(DUMPED, "run", "backtrace", "continue", arguments=[recorded("bare-assert")], device="gpu")
+    assert f"{place(DUMPED, 'launch')}: error: failed assertion in the kernel insist" in session["run"]
+    assert re.findall(r"\[python\].* at (.*)", session["backtrace"]) == [place(DUMPED, "launch"), place(DUMPED, "call")]
+    assert "cudaErrorAssert" in session["continue"]

@@ -31,13 +31,3 @@ void text_add_as_utf8(struct text *text, const char *string)
             text_format(text, "%c%c", 0xc0 | *at >> 6, 0x80 | (*at & 0x3f));
     }
 }
-
-const char *printable_copy(struct arena *arena, const char *string)
-{
-    enum { DELETE = 0x7f };
-    char *copy = arena_string(arena, string, strlen(string));
-    for (char *at = copy; *at; at++)
-        if ((unsigned char)*at < ' ' || *at == DELETE)
-            *at = '?';
-    return copy;
-}

@@ -7,6 +7,3 @@ bool is_utf8(const char *bytes, size_t length);
 
 // Appends a string as UTF-8, without its byte-order mark. One that is not UTF-8 is taken to be Latin-1.
 void text_add_as_utf8(struct text *text, const char *string);
-
-// Gives a copy in which each control character is a question mark, so that it is safe to print.
-const char *printable_copy(struct arena *arena, const char *string);

@@ -218,6 +218,14 @@ static const char *totals_ending(const struct check_run *check, const struct che
     return ". No kernel ran, so none was checked.";
 }
 
+static bool has_finding_in_kernel(const struct check_report *report)
+{
+    for (size_t i = 0; i < report->finding_count; i++)
+        if (report->findings[i]->kernel && report->findings[i]->kind != FINDING_API_ERROR)
+            return true;
+    return false;
+}
+
 static void print_totals(const struct check_run *check, const struct check_report *report)
 {
     const struct sink *log = &check->log;
@@ -227,7 +235,9 @@ static void print_totals(const struct check_run *check, const struct check_repor
     else
         sink_print(log, "warpstep: no findings");
 
-    sink_print(log, " in %lu launch%s", report->launches, plural(report->launches, "es"));
+    // A fault that a GPU has dumped is found even if no launch could be checked.
+    if (report->launches || !has_finding_in_kernel(report))
+        sink_print(log, " in %lu launch%s", report->launches, plural(report->launches, "es"));
     if (report->suppressed_count)
         sink_print(log, ", and %zu suppressed", report->suppressed_count);
     sink_print(log, "%s\n", totals_ending(check, report));

@@ -1,7 +1,6 @@
 // The layout of the rows is documented in the CUDA toolkit's cudacoredump.h.
 #include "dump/tables.h"
 
-#include "base/encoding.h"
 #include "binary/elf_file.h"
 #include "dump/sections.h"
 
@@ -167,7 +166,7 @@ static struct error *read_gpu(struct table_reader *reader, struct dump_row row)
     struct bytes name = cursor_slice(&strings, MIN(cursor_left(&strings), LONGEST_NAME));
 
     struct dump_gpu *gpu = ARENA_NEW(arena, struct dump_gpu);
-    *gpu = (struct dump_gpu){.name = printable_copy(arena, elf_string(name, 0)),
+    *gpu = (struct dump_gpu){.name = elf_string(name, 0),
                              .number = dump_word(row, GPU_NUMBER),
                              .architecture = dump_word(row, GPU_MAJOR) * 10 + dump_word(row, GPU_MINOR)};
     VEC_PUSH(reader->dump->gpus, gpu);

@@ -1,7 +1,6 @@
 // A cubin is an object file, so its debug sections must be relocated before libdw can read them.
 #include "symbols/cubin_tables.h"
 
-#include "base/encoding.h"
 #include "base/text.h"
 #include "symbols/debug_info.h"
 
@@ -266,8 +265,6 @@ void cubin_read_loaded_lines(Elf *cubin, struct arena *arena, line_table_list *t
     struct line_table table = {0};
     Dwarf_Off next;
     while (section.dwarf && read_one_table(arena, section.dwarf, &table, &next)) {
-        VEC_EACH(file, table.files)
-            *file = printable_copy(arena, *file);
         VEC_PUSH(*tables, table);
         table = (struct line_table){.offset = next};
     }

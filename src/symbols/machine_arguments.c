@@ -1,7 +1,6 @@
 // The cubin says where each parameter lies. Its name and type come from the DWARF, the mangled name or the source.
 #include "symbols/machine_arguments.h"
 
-#include "base/encoding.h"
 #include "binary/cubin.h"
 #include "symbols/bare/assignments.h"
 #include "symbols/bare/definition.h"
@@ -34,8 +33,7 @@ static void read_dwarf(struct argument_search *search, uint64_t entry)
             VEC_PUSH(parameters, child);
 
     for (size_t i = 0; i < parameters.count && parameters.count == search->layout.count; i++) {
-        const char *name = dwarf_diename(&parameters.items[i]);
-        search->arguments[i].name = name ? printable_copy(search->arena, name) : NULL;
+        search->arguments[i].name = dwarf_diename(&parameters.items[i]);
         offer_type(search, i, type_of_entry(search->code->symbols, &parameters.items[i]));
     }
     VEC_FREE(parameters);

@@ -1,7 +1,6 @@
 #include "symbols/machine_code.h"
 
 #include "base/assert.h"
-#include "base/encoding.h"
 #include "symbols/machine_state.h"
 #include "symbols/names.h"
 
@@ -78,11 +77,12 @@ bool machine_code_holds(const struct machine_code *code, uint64_t address)
 struct machine_frame machine_frame_of_symbol(struct arena *arena, const char *symbol, bool is_kernel)
 {
     const char *dollar = *symbol == '$' ? strchr(symbol + 1, '$') : NULL;
-    symbol = printable_copy(arena, dollar ? dollar + 1 : symbol);
+    if (dollar)
+        symbol = dollar + 1;
 
     AUTO_FREE char *name = demangle_briefly(symbol);
     AUTO_FREE char *shortened = shorten_name(name);
-    return (struct machine_frame){printable_copy(arena, shortened), symbol, .is_kernel = is_kernel};
+    return (struct machine_frame){arena_format(arena, "%s", shortened), symbol, .is_kernel = is_kernel};
 }
 
 // Lines
@@ -189,7 +189,7 @@ struct machine_place machine_code_place(struct machine_code *code, uint64_t addr
 
     const struct machine_function *kernel = find_function(code, address, true);
     struct machine_place place = {VEC_TO_ARENA(arena, frames), frames.count, function->start,
-                                  kernel ? printable_copy(arena, kernel->symbol) : NULL};
+                                  kernel ? kernel->symbol : NULL};
     VEC_FREE(frames);
     return place;
 }

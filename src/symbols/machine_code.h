@@ -1,7 +1,7 @@
 // The functions and source lines of a cubin that a GPU has loaded, as a core dump holds it. The driver has put the
 // GPU's own addresses in it, and has left at zero the functions that were never needed.
 //
-// What comes back lasts as long as the code is open. Its text has no control characters.
+// What comes back lasts as long as the code is open.
 #pragma once
 
 #include "base/cursor.h"
@@ -35,5 +35,5 @@ bool machine_code_holds(const struct machine_code *code, uint64_t address);
 // The code must hold the address.
 struct machine_place machine_code_place(struct machine_code *code, uint64_t address);
 
-// A frame of a function, at no particular place in it.
+// A frame of a function, at no particular place in it. The symbol must outlive it.
 struct machine_frame machine_frame_of_symbol(struct arena *arena, const char *symbol, bool is_kernel);

@@ -25,7 +25,8 @@ function locate(session: vscode.DebugSession, { source, line = 1 }: Place): vsco
 /** Where to list what has no line of its own. */
 function programLocation(session: vscode.DebugSession): vscode.Location {
     const { cwd = "/", program, capture, core = "" } = session.configuration as Partial<Record<string, string>>;
-    return new vscode.Location(vscode.Uri.file(path.resolve(cwd, program ?? capture ?? core)), new vscode.Position(0, 0));
+    const file = path.resolve(cwd, program ?? capture ?? core);
+    return new vscode.Location(vscode.Uri.file(file), new vscode.Position(0, 0));
 }
 
 function describeRelated({ relatedInformation = [] }: Partial<vscode.Diagnostic>): string {

@@ -8,7 +8,8 @@ const crashes = new Program("gpu/deep_crashes.cu");
 
 test("a core dump is an exception that can be looked at, and not run", async (client) => {
     const core = path.join(root, "tests/dumps/deep-whole-load.core.gz");
-    await client.open({ core, cwd: path.dirname(crashes.source), stopAtEntry: true });
+    const sourceFileMap = { "/tmp/dumps": path.dirname(crashes.source) }; // Where it was recorded.
+    await client.open({ core, sourceFileMap, stopAtEntry: true });
     assert.equal((await client.move("configurationDone")).reason, "exception");
 
     const { threads } = (await client.threadsRequest()).body;
