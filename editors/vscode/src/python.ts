@@ -41,6 +41,6 @@ export async function findInterpreter(folder: vscode.WorkspaceFolder | undefined
     if (selected) {
         return selected;
     }
-    const setting = vscode.workspace.getConfiguration("warpstep", folder).get("python", "");
+    const setting = vscode.workspace.getConfiguration("warpstep", folder).get<string>("python", "");
     return setting === "" ? interpreterInWorkspace(folder) : setting;
 }

@@ -257,7 +257,8 @@ void device_drop_excused_findings(struct device *device)
     struct finding_log *log = &device->findings;
     for (size_t i = log->shown.count; i > 0; i--) {
         const struct finding *finding = log->shown.items[i - 1];
-        if (!finding->tests.unsettled && !finding->tests.has_failed_test) {
+        const struct test_charges *charges = &finding->tests;
+        if (charges->began_under_runner && !charges->unsettled && !charges->has_failed_test) {
             finding_log_withdraw(log, finding);
             log->suppressed_count++;
         }
