@@ -8,15 +8,15 @@ import pytest
 
 from gpu_support import IS_REAL
 from python_support import debug_script, needs, on_both_devices, run_script
-from support import place
+from support import line, place
 
 CUPY, TORCH, TRAINING = "python/cupy_arrays.py", "python/torch_tensors.py", "python/torch_training.py"
-NUMBA = "python/numba_arrays.py"
+NUMBA, IN_PLACE = "python/numba_arrays.py", "python/triton_in_place.py"
 MEMCHECK = ("--tool", "memcheck")
 
 
 def errors_of(result):
-    return [line for line in (result.stdout + result.stderr).splitlines() if ": error: " in line]
+    return [text for text in (result.stdout + result.stderr).splitlines() if ": error: " in text]
 
 
 def only_error(script, case, device, options=()):
@@ -82,7 +82,8 @@ def test_correct_arrays_are_clean_and_their_pool_counts_as_it_would_alone(device
 @on_both_devices
 def test_the_debugger_shows_a_pointers_array_and_stops_at_its_overrun(device, tmp_path):
     session = debug_script(CUPY, "tbreak fill_indices", "run", "print out + 2", "print out + 128",
-                           f"dump npy {tmp_path}/out.npy out + 28", "view out 16 16", "print *out@129", "continue", device=device, arguments=["overrun"])
+                           f"dump npy {tmp_path}/out.npy out + 28", "view out 16 16", "print *out@129", "continue",
+                           device=device, arguments=["overrun"])
     assert [re.sub(r".*0x\w+ ", "", value) for value in session.values] == [
         "<array float32[4, 32]+8>", "<array float32[4, 32]+512, past its end>", "{0 <repeats 128 times>, <unreadable>}"]
     assert numpy.array_equal(numpy.load(tmp_path / "out.npy"), numpy.zeros(100))
@@ -97,6 +98,16 @@ def test_the_debugger_shows_a_pointers_array_and_stops_at_its_overrun(device, tm
 def test_numbas_arrays_are_named_too(device):
     error = only_error(NUMBA, "", device)
     assert f"0 bytes past the end of the array int16[5, 3] allocated at {place(NUMBA, 'allocate')}" in error
+
+
+# Triton
+
+@needs("triton", "cupy")
+def test_updating_a_small_tile_in_place_is_no_race_but_reversing_it_is():
+    result = run_script("check", IN_PLACE, device="gpu" if IS_REAL else "cpu")
+    lines = [set(map(int, re.findall(r"in_place.py:(\d+)", error)[:3])) for error in errors_of(result)]
+    assert len(lines) == 2, result
+    assert line(IN_PLACE, "reverse") in lines[0] and line(IN_PLACE, "read_back") in lines[1]
 
 
 # PyTorch

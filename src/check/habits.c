@@ -10,13 +10,23 @@ enum {
     CUTE_HABITS = HABIT_NARROW_MBARRIERS | HABIT_COPIES_SKIP_PROXY | HABIT_UNAWAITED_TENSOR_LOADS,
     CUTLASS_HABITS = CUTE_HABITS | HABIT_UNFENCED_ACQUIRE | HABIT_RELAXED_CLUSTER_BARRIER |
                      HABIT_UNAWAITED_TENSOR_STORES | HABIT_EXIT_DURING_STORE,
-    TRITON_HABITS = HABIT_READER_FENCES_PROXY | HABIT_COPIES_SKIP_PROXY | HABIT_OVERWRITES_SKIP_PROXY,
+    TRITON_HABITS = HABIT_READER_FENCES_PROXY | HABIT_COPIES_SKIP_PROXY | HABIT_OVERWRITES_SKIP_PROXY |
+                    HABIT_UPDATES_COPIES_IN_PLACE,
 };
 
-// Triton's compiler fixes the size of the block, and has its own name for all of shared memory.
+static bool has_python_source(const struct ptx_module *module)
+{
+    VEC_EACH(file, module->files)
+        if (*file && ends_with(*file, ".py"))
+            return true;
+    return false;
+}
+
+// Triton's compiler fixes the size of the block, and has its own name for all of shared memory, if it needs any.
 static bool is_from_triton(const struct ptx_function *kernel)
 {
-    return kernel->required_threads[0] && ptx_find_variable(kernel, "global_smem");
+    return kernel->required_threads[0] &&
+           (ptx_find_variable(kernel, "global_smem") || has_python_source(kernel->module));
 }
 
 uint32_t habits_of(const struct ptx_function *kernel)

@@ -74,10 +74,46 @@ static void report_as(struct race_scan *scan, unsigned lane, access_record old, 
     suspect(warp, lane_bit(lane), suspicion);
 }
 
+// Two sites in different functions are compared by the kernel's lines that lead to them.
+static bool is_no_later_in_source(const struct checker *checker, site_id first_id, site_id second_id)
+{
+    struct check_site first = checker_site(checker, first_id);
+    struct check_site second = checker_site(checker, second_id);
+    if (first.caller != second.caller) {
+        while (first.caller)
+            first = checker_site(checker, first.caller);
+        while (second.caller)
+            second = checker_site(checker, second.caller);
+    }
+    return first.position.line <= second.position.line;
+}
+
+// With more threads than elements, Triton has several threads load each element. Their indices differ only in some
+// bits, and the one that has those bits clear is the one to store it. A true race between a tile's elements has pairs
+// of threads that are not so, and a load that is meant to see the store comes after it in the source.
+static bool is_update_of_copies(const struct race_scan *scan, unsigned lane, access_record old)
+{
+    const struct warp *warp = scan->warp;
+    if (!has_habit(warp, HABIT_UPDATES_COPIES_IN_PLACE) || !scan->access->region)
+        return false;
+
+    access_record own = record_for_lane(scan->record, lane);
+    access_record load = record_is_write(old) ? own : old;
+    access_record store = record_is_write(old) ? old : own;
+    if (record_kind(load) != RECORD_READ || record_kind(store) != RECORD_WRITE || record_is_async(old) ||
+        !record_is_by_block(old, &scan->viewpoint))
+        return false;
+
+    uint32_t loader = witness_of(warp, load).thread.x;
+    uint32_t storer = witness_of(warp, store).thread.x;
+    return (storer & ~loader) == 0 &&
+           is_no_later_in_source(launch_checks_of(warp)->checker, record_site(load), record_site(store));
+}
+
 void scan_report(struct race_scan *scan, unsigned lane, access_record old)
 {
     scan->in_doubt = true;
-    if (!scan->warp)
+    if (!scan->warp || is_update_of_copies(scan, lane, old))
         return;
 
     enum record_kind lower = MIN(record_kind(old), record_kind(scan->record));
