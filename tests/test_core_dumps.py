@@ -79,10 +79,10 @@ def test_a_bad_address_is_blamed_on_its_warp_and_not_on_the_first_lane():
 @pytest.mark.parametrize("name", ["lines-address", "lines-graph"])
 def test_a_warp_that_has_exited_leaves_only_its_line(name):
     """The graph's dump holds a later launch of the same kernel, which is innocent."""
-    session = DumpSession(name, "frame 2", "info args", "print threadIdx")
+    session = DumpSession(name, "frame 2", "info args", "print threadIdx", "cuda")
     assert f"{place(CRASHES, 'store')}: error: illegal address in the kernel scatter" in session.opening
     assert "block (" not in session.opening and "<<<" not in session.opening
-    assert "had exited" in session["info args"] and "had exited" in session["print"]
+    assert all("had exited" in session[command] for command in ("info args", "print", "cuda"))
 
 
 @pytest.mark.parametrize("name", ["deep-lines-load", "deep-whole-load"])

@@ -41,7 +41,7 @@ static struct error *read_dim3(json_t *arguments, const char *key, struct dim3 *
 static struct error *move_focus(struct server *server, json_t *arguments)
 {
     struct focus focus;
-    TRY(debugger_any_focus(server->debugger, &focus));
+    TRY(debugger_focus_to_move(server->debugger, &focus));
     TRY(read_dim3(arguments, "block", &focus.block));
     TRY(read_dim3(arguments, "thread", &focus.thread));
 

@@ -116,7 +116,7 @@ static const struct dump_thread *thread_to_start_from(const struct dump_view *vi
     return view->dump->warps.items[0]->threads;
 }
 
-struct error *debugger_any_focus(const struct debugger *debugger, struct focus *focus)
+struct error *debugger_focus_to_move(const struct debugger *debugger, struct focus *focus)
 {
     const struct dump_view *view = debugger->focus.dump;
     if (!view)
@@ -124,7 +124,7 @@ struct error *debugger_any_focus(const struct debugger *debugger, struct focus *
 
     const struct dump_thread *thread = thread_to_start_from(view);
     if (!thread)
-        return error_new("The core dump holds no thread. They had all exited when the GPU stopped.");
+        return error_new("The core dump holds no thread: every one had exited when the GPU stopped.");
 
     const struct dump_block *block = thread->warp->block;
     *focus = (struct focus){.block = block->index,
@@ -136,10 +136,17 @@ struct error *debugger_any_focus(const struct debugger *debugger, struct focus *
     return NULL;
 }
 
+struct error *debugger_any_focus(const struct debugger *debugger, struct focus *focus)
+{
+    if (debugger->focus.dump && !debugger->focus.dump->thread)
+        return error_new("No thread is in focus: the one that faulted had exited when the GPU stopped.");
+    return debugger_focus_to_move(debugger, focus);
+}
+
 const char *dump_focus_kernel(const struct debugger *debugger)
 {
     const struct dump_view *view = debugger->focus.dump;
-    const char *symbol = dump_kernel_symbol(view->dump, thread_to_start_from(view)->warp->block->grid);
+    const char *symbol = dump_kernel_symbol(view->dump, view->thread->warp->block->grid);
     return symbol ? symbol : "??";
 }
 

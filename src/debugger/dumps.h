@@ -39,7 +39,9 @@ MUST_CHECK struct error *debugger_need_run_or_dump(const struct debugger *debugg
 // As debugger_focus, which also takes a dump, though then it leaves `kernel` null.
 MUST_CHECK struct error *debugger_any_focus(const struct debugger *debugger, struct focus *focus);
 
-// The mangled name of that focus's kernel, in a dump.
+// What a move of the focus sets out from. It is that focus or, in a dump that has none, any thread that is left.
+MUST_CHECK struct error *debugger_focus_to_move(const struct debugger *debugger, struct focus *focus);
+// The mangled name of the focus's kernel, in a dump.
 const char *dump_focus_kernel(const struct debugger *debugger);
 
 // The rest is for debugger/ itself.

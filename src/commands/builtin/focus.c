@@ -113,7 +113,7 @@ static void explain_copy(const struct sink *out, enum block_state state)
 static struct error *switch_focus(struct interpreter *interpreter, const char *argument, int variant)
 {
     struct focus_parser parser = {.rest = argument};
-    TRY(debugger_any_focus(interpreter->debugger, &parser.focus));
+    TRY(debugger_focus_to_move(interpreter->debugger, &parser.focus));
     while (*parser.rest)
         TRY(take_clause(&parser));
     if (parser.has_numbers)

@@ -185,18 +185,19 @@ static bool are_one_step(const struct suspected_launch *launches, size_t count)
     for (size_t i = 1; i < count; i++)
         if (memcmp(&launches[i].graph_step, &launches[0].graph_step, sizeof launches->graph_step) != 0)
             return false;
-    return count > 0;
+    return true;
 }
 
-static const uint64_t *find_only_origin(struct draft *draft, const struct suspected_launch *launches, size_t count)
+// Gives the index of the launch whose origin stands for them all, or `count` if they came from different lines.
+static size_t find_only_origin(struct draft *draft, const struct suspected_launch *launches, size_t count)
 {
     if (count == 1)
-        return launches->origin;
+        return 0;
 
     for (size_t i = 0; i < count && draft->finding.related.count == 1; i++)
         if (place_on_host(draft->process, launches[i].origin).file)
-            return launches[i].origin;
-    return NULL;
+            return i;
+    return count;
 }
 
 void report_dumped_fault(struct client *client, struct core_dump *dump, const struct suspected_launch *launches,
@@ -218,16 +219,15 @@ void report_dumped_fault(struct client *client, struct core_dump *dump, const st
 
     struct reported_dump *reported = NEW(struct reported_dump);
     *reported = (struct reported_dump){.dump = dump, .pid = process->pid};
-    const uint64_t *origin = find_only_origin(&draft, launches, launch_count);
-    if (origin)
-        memcpy(reported->origin, origin, sizeof reported->origin);
-
+    size_t only = find_only_origin(&draft, launches, launch_count);
     noticed.role = "noticed";
-    if (!origin && noticed.file)
+    if (only < launch_count)
+        memcpy(reported->origin, launches[only].origin, sizeof reported->origin);
+    else if (noticed.file)
         VEC_PUSH(draft.finding.related, noticed);
 
     struct request launch = {.device = client->request.device};
-    if (are_one_step(launches, launch_count) && launches->graph_step.graph) {
+    if (launch_count && are_one_step(launches, launch_count) && launches->graph_step.graph) {
         launch.graph_step = launches->graph_step;
         draft.request = &launch;
     }
