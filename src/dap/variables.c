@@ -7,6 +7,7 @@
 #include "dap/stack.h"
 #include "debugger/dumps.h"
 #include "debugger/exact_number.h"
+#include "debugger/triton.h"
 
 enum {
     ELEMENTS_PER_FOLDER = 1000,      // Also the most that are listed for a client that does not ask for a page.
@@ -40,6 +41,9 @@ static const struct scope_definition scope_definitions[] = {
 
 static bool scope_applies(struct server *server, const struct tree_item *scope)
 {
+    // A Triton variable belongs to the whole program instance, and not to a lane.
+    if (scope->kind == ITEM_WARP_SCOPE && frame_is_tritons(&scope->frame))
+        return false;
     if (scope->kind != ITEM_SCOPE)
         return scope->frame.side == FRAME_DEVICE && !debugger_dump(server->debugger);
 

@@ -1,6 +1,7 @@
 // Tells an assignment's '=' from those of ==, !=, <= and >=.
 #include "debugger/assignment.h"
 
+#include "debugger/triton.h"
 #include "eval/expression.h"
 
 // Whether the '=' ends "<<=" or ">>=", with something before the operator.
@@ -37,13 +38,12 @@ static int operator_length(const char *text, const char *equals)
     return strchr("+-*/%&|^", equals[-1]) ? 1 : 0;
 }
 
-bool assignment_parse(const char *text, struct arena *arena, struct assignment *assignment)
+bool assignment_parse(const struct frame *frame, const char *text, struct arena *arena, struct assignment *assignment)
 {
-    return assignment_split(bare_expression(text, arena), arena, assignment);
-}
+    // In Triton, // divides and begins no comment.
+    if (!frame_is_tritons(frame))
+        text = bare_expression(text, arena);
 
-bool assignment_split(const char *text, struct arena *arena, struct assignment *assignment)
-{
     const char *equals = find_equals(text);
     if (!equals)
         return false;

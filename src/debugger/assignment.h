@@ -4,12 +4,12 @@
 
 #include "base/memory.h"
 
+struct frame;
+
 struct assignment {
     const char *target; // For the example, "a[i] ".
     const char *source; // What the target becomes. For the example, "(a[i] ) + ( 2)".
 };
 
 // Gives false if the text is not an assignment. The strings are the arena's, or point into the text.
-bool assignment_parse(const char *text, struct arena *arena, struct assignment *assignment);
-// The same, for text in which // begins no comment.
-bool assignment_split(const char *text, struct arena *arena, struct assignment *assignment);
+bool assignment_parse(const struct frame *frame, const char *text, struct arena *arena, struct assignment *assignment);

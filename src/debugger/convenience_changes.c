@@ -5,6 +5,7 @@
 #include <ctype.h>
 
 #include "debugger/assignment.h"
+#include "debugger/frame.h"
 #include "debugger/host/threads.h"
 #include "debugger/host/tokens.h"
 #include "debugger/state.h"
@@ -190,6 +191,12 @@ static bool is_ptx_register(struct debugger *debugger, const char *name, struct 
     return !no_register;
 }
 
+static bool find_assignment(const struct expansion *expansion, const char *text, struct assignment *assignment)
+{
+    struct frame frame = frame_selected(expansion->debugger);
+    return assignment_parse(&frame, text, expansion->arena, assignment);
+}
+
 static struct error *expand_assignment(struct expansion *expansion, const char *text, struct assignment assignment,
                                        const char **result)
 {
@@ -218,7 +225,7 @@ static struct error *expand_assignment(struct expansion *expansion, const char *
 
     // If it is the program that changes, that is left to the caller.
     bool is_stored = false;
-    if (has_path && assignment_parse(*result, expansion->arena, &assignment))
+    if (has_path && find_assignment(expansion, *result, &assignment))
         TRY(store_in_variable(expansion->debugger, name, path, assignment.source, &is_stored));
     if (is_stored)
         *result = arena_format(expansion->arena, "%s%s", snapshot(expansion, name), path);
@@ -231,7 +238,7 @@ static struct error *expand_one(struct expansion *expansion, const char *text, c
         return expand_operands(expansion, text, result);
 
     struct assignment assignment;
-    if (assignment_parse(text, expansion->arena, &assignment) && !find_outside(assignment.target, "?"))
+    if (find_assignment(expansion, text, &assignment) && !find_outside(assignment.target, "?"))
         return expand_assignment(expansion, text, assignment, result);
     if (find_outside(text, "?"))
         return expand_choice(expansion, text, find_outside(text, "?"), result);

@@ -59,14 +59,6 @@ static struct error *compile(const struct frame *frame, const char *text, struct
     return explain_unknown_name(frame, expression_compile(text, &environment, arena, result));
 }
 
-static bool find_assignment(const struct frame *frame, const char *text, struct arena *arena,
-                            struct assignment *assignment)
-{
-    if (frame_is_tritons(frame))
-        return assignment_split(text, arena, assignment);
-    return assignment_parse(text, arena, assignment);
-}
-
 static struct error *carry_out(const struct frame *frame, struct assignment assignment, struct arena *arena,
                                const struct expression **target)
 {
@@ -79,7 +71,7 @@ static struct error *assign(const struct frame *frame, const char *text)
 {
     AUTO_ARENA struct arena arena = {0};
     struct assignment assignment;
-    if (!find_assignment(frame, text, &arena, &assignment))
+    if (!assignment_parse(frame, text, &arena, &assignment))
         return error_new("Write an assignment, as in `set var x = 1`.");
 
     const struct expression *target;
@@ -106,7 +98,7 @@ static struct error *print(const struct frame *frame, const char *text, struct p
     AUTO_ARENA struct arena arena = {0};
     const struct expression *expression = NULL;
     struct assignment assignment;
-    if (find_assignment(frame, text, &arena, &assignment))
+    if (assignment_parse(frame, text, &arena, &assignment))
         TRY(carry_out(frame, assignment, &arena, &expression));
     else
         TRY(compile(frame, text, &arena, &expression));

@@ -25,6 +25,8 @@ struct error *need_kernel(const struct debugger *debugger)
 struct error *need_device_frames(const struct debugger *debugger)
 {
     TRY(need_kernel(debugger));
+    if (!debugger->focus.frames.count && runs_marked_kernel(debugger))
+        return error_new("The instance in focus has finished. Choose another with `cuda program`, or `continue`.");
     if (!debugger->focus.frames.count)
         return error_new("The thread in focus has finished. Choose another with `cuda thread`, or `continue`.");
     return NULL;

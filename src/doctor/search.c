@@ -8,6 +8,7 @@
 #include "symbols/implicit.h"
 #include "symbols/misplaced.h"
 #include "symbols/names.h"
+#include "symbols/triton/description.h"
 
 bool file_matches(const char *typed, const char *path)
 {
@@ -147,7 +148,8 @@ static void find_line(const struct site_search *search, unsigned asked, scope_li
             next_lines[i] = first_line_from(search, functions[i], from);
             line = MIN(line, next_lines[i]);
         }
-        if (line == UINT_MAX)
+        // The optimised form of a Triton kernel lacks many lines, and the marked form will have them.
+        if (line == UINT_MAX || (line != asked && triton_is_described(search->unit)))
             return;
 
         for (size_t i = 0; i < function_count; i++)

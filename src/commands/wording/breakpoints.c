@@ -5,6 +5,7 @@
 #include "commands/wording/source.h"
 #include "debugger/breakpoints/breakpoint.h"
 #include "debugger/breakpoints/places.h"
+#include "symbols/triton/description.h"
 
 const char *breakpoint_title(const struct breakpoint *breakpoint)
 {
@@ -37,6 +38,17 @@ static void print_host_site(const struct sink *out, const struct breakpoint *bre
     sink_print(out, " in host code");
 }
 
+// A Triton kernel may be loaded both with its marks and without, and to the user those are one kernel.
+static size_t count_locations(const site_list *sites)
+{
+    size_t marked = 0, plain = 0;
+    VEC_EACH(site, *sites) {
+        marked += scope_is_marked(site->scope);
+        plain += scope_is_plain_triton(site->scope);
+    }
+    return sites->count - plain + (plain && !marked);
+}
+
 static void print_device_sites(const struct sink *out, const struct breakpoint *breakpoint)
 {
     const struct site *first = &breakpoint->sites.items[0];
@@ -46,8 +58,9 @@ static void print_device_sites(const struct sink *out, const struct breakpoint *
     }
     sink_print_styled(out, STYLE_FUNCTION, "%s", first->scope.routine->name);
 
-    if (breakpoint->sites.count > 1)
-        sink_print(out, " (%zu locations)", breakpoint->sites.count);
+    size_t count = count_locations(&breakpoint->sites);
+    if (count > 1)
+        sink_print(out, " (%zu locations)", count);
     if (breakpoint->host.exists)
         sink_print(out, ", in both device and host code");
 }
@@ -69,7 +82,9 @@ void print_binding(const struct sink *out, const struct breakpoint *breakpoint)
     unsigned asked = breakpoint->place.line;
     unsigned bound =
         breakpoint->sites.count ? breakpoint->sites.items[0].position.line : breakpoint->host.position.line;
-    if (asked && bound != asked)
+    if (bound && bound < asked && breakpoint->sites.count && scope_is_marked(breakpoint->sites.items[0].scope))
+        sink_print(out, "Line %u is part of the statement that begins there.\n", asked);
+    else if (asked && bound != asked)
         sink_print(out, "Line %u has no code of its own, so it is at the next line of the same function that has.\n",
                    asked);
     if (breakpoint->caveat)

@@ -107,7 +107,7 @@ static struct error *check_condition(struct debugger *debugger, const site_list 
     struct error *first = NULL;
     VEC_EACH(site, *sites) {
         // A launch that can stop runs the marked form of a Triton kernel, and only that has the locals.
-        if (scope_triton_kernel(site->scope) && !scope_is_marked(site->scope))
+        if (scope_is_plain_triton(site->scope))
             continue;
 
         struct error *error = check_condition_at(debugger, site, condition);

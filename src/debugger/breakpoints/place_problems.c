@@ -82,10 +82,8 @@ static bool explain_line(struct debugger *debugger, struct arena *arena, const s
 // Python compiles each kernel at its first launch, so any line may yet get code.
 static bool explain_python_line(const struct place_name *place, struct text *text)
 {
-    text_format(text,
-                "No kernel with code at %s:%u has been compiled yet. A breakpoint stops in kernels, and not in the "
-                "Python that launches them.",
-                base_name(place->file), place->line);
+    text_format(text, "No kernel that has been compiled so far has code at %s:%u.", base_name(place->file),
+                place->line);
     return false;
 }
 

@@ -13,6 +13,7 @@
 #include "debugger/state.h"
 #include "doctor/search.h"
 #include "symbols/producers.h"
+#include "symbols/triton/description.h"
 
 static struct source_position current_position(struct debugger *debugger)
 {
@@ -145,6 +146,12 @@ static bool is_host_line(struct debugger *debugger, const struct place_name *pla
     return host_has_line(debugger, place->file, place->line);
 }
 
+// An optimised Triton kernel may start with the code of any of its lines.
+static struct source_position position_of_site(const struct place_name *place, struct scope scope)
+{
+    return place->function && scope_is_plain_triton(scope) ? scope.routine->declared_at : scope_position(scope);
+}
+
 void place_find(struct debugger *debugger, const struct place_name *place, size_t first_unit, site_list *sites)
 {
     scope_list found = {0};
@@ -154,7 +161,7 @@ void place_find(struct debugger *debugger, const struct place_name *place, size_
         found.count = 0;
 
     VEC_EACH(scope, found)
-        VEC_PUSH(*sites, {*scope, scope_position(*scope)});
+        VEC_PUSH(*sites, {*scope, position_of_site(place, *scope)});
     VEC_FREE(found);
 }
 

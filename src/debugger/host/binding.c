@@ -54,7 +54,11 @@ static unsigned find_host_only_line(struct debugger *debugger, const struct exec
 
 static bool search_binary(struct debugger *debugger, const struct executable *binary, struct breakpoint *breakpoint)
 {
+    // gdb cannot stop at a line of Python.
     const struct place_name *place = &breakpoint->place;
+    if (place->file && ends_with(place->file, ".py"))
+        return false;
+
     if (place->function && !breakpoint->sites.count)
         return binary_defines_host_function(binary, place->function);
 

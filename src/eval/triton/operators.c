@@ -38,8 +38,8 @@ static struct error *refuse_tile(node_t node)
     const struct type *whole = node->kind == NODE_TILE ? node->tile.variable->value->type : node->type;
     for (const struct type *type = whole; type->kind == TYPE_ARRAY; type = type->target)
         text_add(&zeros, type == whole ? "0" : ", 0");
-    return error_new("A whole tile, here a %s, cannot be tested or computed with. Use one element, as in %s[%s].",
-                     node->type->name, name, text_string(&zeros));
+    return error_new("A whole tile cannot be tested or computed with. Use one element, as in %s[%s].", name,
+                     text_string(&zeros));
 }
 
 // Something that has no value may have no type either. The error then says why.

@@ -52,6 +52,11 @@ bool symbols_are_tritons(struct symbols *symbols)
     return symbols->triton.is_producer;
 }
 
+bool triton_is_described(struct symbols *symbols)
+{
+    return symbols_are_tritons(symbols) && find_description(symbols->module, symbols->module->size);
+}
+
 static void describe(struct symbols *symbols, const struct ptx_function *function, struct triton_kernel *kernel)
 {
     const char *start = function->is_kernel ? find_description(symbols->module, function->begin) : NULL;

@@ -83,6 +83,9 @@ struct triton_kernel {
 // Whether Triton compiled the module. This is quick after the first time.
 bool symbols_are_tritons(struct symbols *symbols);
 
+// Whether it also has a description, and so was compiled under warpstep.
+bool triton_is_described(struct symbols *symbols);
+
 // Null unless Triton compiled the function, whose body has been parsed. With no description, it has no arguments.
 struct triton_kernel *triton_kernel_of(struct symbols *symbols, const struct ptx_function *function);
 
@@ -90,6 +93,13 @@ struct triton_kernel *triton_kernel_of(struct symbols *symbols, const struct ptx
 static inline const struct triton_kernel *scope_triton_kernel(struct scope scope)
 {
     return scope.function ? triton_kernel_of(scope.symbols, scope.function) : NULL;
+}
+
+// Whether it is in a Triton kernel that has no marks.
+static inline bool scope_is_plain_triton(struct scope scope)
+{
+    const struct triton_kernel *kernel = scope_triton_kernel(scope);
+    return kernel && !kernel->statement_count;
 }
 
 static inline bool scope_is_marked(struct scope scope)
