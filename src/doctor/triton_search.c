@@ -3,7 +3,7 @@
 
 #include "doctor/search.h"
 #include "symbols/names.h"
-#include "symbols/outlines.h"
+#include "symbols/triton/source.h"
 #include "symbols/triton/statements.h"
 
 // Gives whether the unit has a marked kernel.
@@ -36,22 +36,6 @@ static const struct triton_statement *first_of_routine(struct scope mark)
     return statement;
 }
 
-// Whether the lines from `first` up to `end` have nothing but spaces and comments.
-static bool are_blank(struct symbols *unit, const char *file, unsigned first, unsigned end)
-{
-    const char *at = text_of_file(unit, file);
-    for (unsigned line = 1; at && line < end; line++) {
-        at += strspn(at, " \t\r");
-        if (line >= first && *at != '#' && *at != '\n')
-            return false;
-
-        at = strchr(at, '\n');
-        if (at)
-            at++;
-    }
-    return at != NULL;
-}
-
 // A function's header stands for its first statement, and a blank line for the next. A line with code does not move,
 // since it may be in a branch that only other values of the constants compile.
 static bool stands_for(struct scope mark, unsigned line)
@@ -64,7 +48,7 @@ static bool stands_for(struct scope mark, unsigned line)
         return false;
     if (statement == first_of_routine(mark))
         return true;
-    return are_blank(mark.symbols, statement->position.file, line, statement->position.line);
+    return python_lines_are_blank(mark.symbols, statement->position.file, line, statement->position.line);
 }
 
 bool search_marked_line(struct symbols *unit, const char *file, unsigned line, scope_list *sites)

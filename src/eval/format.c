@@ -109,7 +109,10 @@ static struct error *add_scalar(struct value_printer *printer, const struct type
     uint64_t scalar;
     TRY(evaluate_scalar(node, printer->subject, &scalar));
 
-    if (type->kind == TYPE_POINTER && !printer->format.letter)
+    // Naming the memory of each of a tile's pointers would drown them.
+    if (type->kind == TYPE_POINTER && node->kind == NODE_TILE && depth > 0 && !printer->format.letter)
+        format_scalar(printer->text, type, scalar, 'x');
+    else if (type->kind == TYPE_POINTER && !printer->format.letter)
         add_pointer(printer, type, scalar, depth);
     else
         format_scalar(printer->text, type, scalar, printer->format.letter);

@@ -66,6 +66,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) // NOLINT(readabili
     } targets[] = {
         {"fatbin|cubin|ptx", fuzz_code},
         {"expression", fuzz_expression},
+        {"triton", fuzz_expression}, // Its sample is a Triton kernel, whose expressions are Python's.
         {"natvis", fuzz_natvis},
         {"source", fuzz_source},
         {"messages", fuzz_messages},

@@ -15,6 +15,7 @@ import sys
 
 PROGRAMS = pathlib.Path(__file__).resolve().parent.parent / "programs"
 BUILD = pathlib.Path(sys.argv[1]).resolve()
+TRITON_SAMPLE = PROGRAMS / "python" / "described.ptx"
 SECONDS = os.environ.get("FUZZ_SECONDS")
 NEED_OTHER_BUILDS = {"cuda_11", "later_calls", "narrow_products"}
 
@@ -34,7 +35,7 @@ def small_programs(*flag_sets):
 
 
 def ptx_seeds():
-    seeds = small_programs("-ptx -G", "-ptx -lineinfo")
+    seeds = small_programs("-ptx -G", "-ptx -lineinfo") + [TRITON_SAMPLE.read_bytes()]
     if not SECONDS:
         return seeds
 
@@ -73,6 +74,9 @@ SEEDS = {
         "threadIdx.x == 5 && i > 3 || !@blockIdx(1,0,0)", "(float)tile[1] * 2.5e3f / -i % 3", "particles[0]@2",
         "*(unsigned long long *)&tile << sizeof(Particle)", "particles->phase == Phase::Liquid ? 'a' : 0x7fu", "$1",
         "particles[i].height() + $r1", "static_cast<const int (*)[2]>(0)")],
+    "triton": lambda: [text.encode() for text in (
+        "not 0 < counts[-1] // 2 <= pair[0] % 3 or NAME is not None", "half[0, tl.program_id(axis=0)] / -float('inf')",
+        "~half[1][2] & half.shape[0] << 1 != tl.load(out@entry + 1)", "counts.dtype == tl.int32 and half[0]")],
     "natvis": natvis_seeds,
     "source": lambda: [path.read_bytes() for folder in ("scenarios", "cpp/constants")
                        for path in sorted(PROGRAMS.glob(f"{folder}/*.cu"))],
@@ -94,10 +98,11 @@ def fuzz(target):
         (corpus / f"seed-{number}").write_bytes(seed)
     # Reloading goes by the clock, which would make short runs differ.
     effort = [f"-max_total_time={SECONDS}"] if SECONDS else [f"-runs={sys.argv[2]}", "-seed=1", "-reload=0"]
+    sample = TRITON_SAMPLE if target == "triton" else SAMPLE
     result = subprocess.run([BUILD / "bin" / "warpstep", corpus, *effort, "-timeout=60", "-len_control=0",
                              "-rss_limit_mb=4096", f"-artifact_prefix={BUILD}/{target}-"],
                             capture_output=True, errors="replace",
-                            env={**os.environ, "WARPSTEP_FUZZ": target, "WARPSTEP_FUZZ_PTX": str(SAMPLE)})
+                            env={**os.environ, "WARPSTEP_FUZZ": target, "WARPSTEP_FUZZ_PTX": str(sample)})
     rows = [row for row in result.stderr.splitlines() if not row.startswith(("#", "INFO", "\t"))]
     print(f"{target}:", "\n".join(rows[-80:] if result.returncode else rows[-1:]), flush=True)
     return result.returncode

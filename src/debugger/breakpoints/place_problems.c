@@ -7,6 +7,7 @@
 #include "doctor/unsupported.h"
 #include "doctor/verdict.h"
 #include "symbols/host.h"
+#include "symbols/triton/description.h"
 
 static void add_problem(const struct problem *problem, struct text *text)
 {
@@ -17,12 +18,19 @@ static void add_problem(const struct problem *problem, struct text *text)
         text_format(text, " %s", problem->fix);
 }
 
+// Under warpstep, a Triton kernel gets its marks by itself.
+static bool can_be_built_better(const struct source *source)
+{
+    const struct package *package = source->package;
+    return source->level != DEBUG_FULL && !(package->units.count && triton_is_described(package->units.items[0]));
+}
+
 // The source with the least debug information, or null if all have the full amount.
 static const struct source *find_worst_source(const source_list *sources)
 {
     const struct source *worst = NULL;
     VEC_EACH(source, *sources)
-        if (source->level != DEBUG_FULL && (!worst || source->level < worst->level))
+        if (can_be_built_better(source) && (!worst || source->level < worst->level))
             worst = source;
     return worst;
 }

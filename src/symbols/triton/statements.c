@@ -200,8 +200,24 @@ static struct source_position innermost_marked_line(const struct statement_finde
     return (struct source_position){0};
 }
 
-// No mark says that a helper has returned, but the rest of the calling statement has the caller's line.
-static void leave_finished_calls(const struct statement_finder *finder, const struct routine **compilers)
+// No mark says that a helper has returned, but the rest of the calling statement has the caller's line. And between
+// statements, the line is all that there is to go by.
+static const struct triton_statement *find_owner(const struct triton_kernel *kernel, const struct triton_place *place,
+                                                 struct source_position line)
+{
+    for (const struct triton_statement *owner = place->statement; owner; owner = owner->caller)
+        if (has_line(owner, line))
+            return owner;
+
+    for (size_t i = 0; place->is_between && i < kernel->statement_count; i++) {
+        const struct triton_statement *other = &kernel->statements[i];
+        if (has_line(other, line) && (!other->caller || is_during(place->statement, other->caller)))
+            return other;
+    }
+    return place->statement;
+}
+
+static void apply_compilers_lines(const struct statement_finder *finder, const struct routine **compilers)
 {
     const struct ptx_body *body = finder->function->body;
     struct source_position line = {0};
@@ -211,11 +227,8 @@ static void leave_finished_calls(const struct statement_finder *finder, const st
             line = innermost_marked_line(finder, i, compilers[i]);
 
         struct triton_place *place = &finder->kernel->places[i];
-        const struct triton_statement *owner = place->statement;
-        while (owner && !has_line(owner, line))
-            owner = owner->caller;
-        if (owner && !place->is_mark)
-            place->statement = owner;
+        if (!place->is_mark)
+            place->statement = find_owner(finder->kernel, place, line);
     }
 }
 
@@ -230,7 +243,7 @@ static void follow_marks(struct statement_finder *finder, const struct routine *
     spread_statements(finder);
     find_overwritten(finder);
     give_routines(finder, root);
-    leave_finished_calls(finder, routines);
+    apply_compilers_lines(finder, routines);
 
     for (size_t i = 0; i < count; i++)
         routines[i] = places[i].statement ? places[i].statement->routine : root;

@@ -3,6 +3,8 @@
 
 #include <ctype.h>
 
+enum { LONGEST_SPELLING = 32 };
+
 // clang-format off
 static const struct {
     const char *spellings;
@@ -46,7 +48,8 @@ const struct type *triton_type(struct arena *arena, const char *spelling)
         return find_scalar(spelling);
 
     // A pointer to constant data is spelt as in *kfp32. One to an unknown type can still be shown as an address.
-    const struct type *target = find_scalar(spelling + (spelling[1] == 'k' ? 2 : 1));
+    const char *rest = spelling + (spelling[1] == 'k' ? 2 : 1);
+    const struct type *target = strlen(rest) > LONGEST_SPELLING ? NULL : triton_type(arena, rest);
     if (!target)
         target = type_builtin("void");
 
