@@ -62,7 +62,8 @@ def test_breakpoints_are_hit_once_for_each_program(device):
     assert re.findall(r"^total (.*)$", session.text, re.M) == [
         f"{program} {k} {TOTALS[program, k, 0, 1]}" for program in range(4) for k in range(3)]
     assert "already hit 4 times" in session["info breakpoints"] and "locations" not in session.text
-    assert "correct True" in session.text and f"Breakpoint 4 ({place(LOOPS, 'not-compiled')}) never bound" in session.text
+    assert "correct True" in session.text
+    assert f"Breakpoint 4 ({place(LOOPS, 'not-compiled')}) never bound" in session.text
 
 
 @needs_triton
@@ -73,9 +74,9 @@ def test_steps_move_the_whole_program_by_one_line(device):
              ("print total[15, 31]", None), ("reverse-step", "weighted"), ("reverse-finish", "add"),
              ("print total[15, 31]", None), ("reverse-next", "load"), ("reverse-next", "for"), ("next", "load"),
              (f"advance {line(LOOPS, 'store')}", "store"), ("until", "after"), ("print total[15, 31]", None),
-             ("next", "last"), ("next", None), ("reverse-next", "last"), ("cuda program 3", "first"),
-             (f"until {line(LOOPS, 'continued')}", "offsets"), ("print shift", None), ("cuda program 0", "last"),
-             ("print total[15, 31]", None)]
+             ("next", "eighths"), ("next", "last"), ("next", None), ("reverse-next", "last"),
+             ("cuda program 3", "first"), (f"until {line(LOOPS, 'continued')}", "offsets"), ("print shift", None),
+             ("cuda program 0", "last"), ("print total[15, 31]", None)]
     session = debug_script(LOOPS, f"tbreak {place(LOOPS, 'load')} if shift == -5 and k == 1", "run",
                            *(command for command, _ in route), device=device)
 
@@ -109,6 +110,7 @@ EXPRESSIONS = {
     "pair[0]": "-5", "total.shape": "(16, 32)", "total.shape[1]": "32", "eighths.dtype == tl.float8e5": "True",
     "is_odd[0, 1]": "True", "~is_odd[0, 1]": "False", "x - x@entry": str(2 * 3 * 16 * 32),
     "tl.load(pointers[1, 1] + 1)": str(NUMBERS[2, 0, 1, 2]), 'total[0, 0] > -float("inf")': "True",
+    "KIND == tl.float32": "True", "total.dtype is KIND": "True", "(half) - 1": "3",
     "offsets[1]": f"int32[32] = {{{', '.join(map(str, range(32, 64)))}}}",
 }
 

@@ -8,6 +8,7 @@
 #include "eval/qualified_names.h"
 #include "eval/source/source_names.h"
 #include "eval/template_parameters.h"
+#include "eval/triton/parse.h"
 #include "eval/vector_types.h"
 #include "symbols/type_names.h"
 #include "symbols/type_search.h"
@@ -164,6 +165,9 @@ static const struct type *parse_declarator(struct expression_parser *parser, con
 
 const struct type *parse_type(struct expression_parser *parser)
 {
+    if (is_at_triton_name(*parser))
+        return NULL;
+
     const char *start = parser->at;
     bool is_const = accept_qualifiers(parser);
 

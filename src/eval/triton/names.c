@@ -16,8 +16,9 @@ static bool is_entry_name(const char *name, const char *argument)
 
 static node_t find_argument_at_launch(const struct node_builder *builder, const char *name)
 {
-    const struct triton_kernel *kernel = scope_triton_kernel(builder->environment->scope);
-    for (size_t i = 0; i < kernel->argument_count; i++) {
+    struct scope scope = builder->environment->scope;
+    const struct triton_kernel *kernel = scope_triton_kernel(scope);
+    for (size_t i = 0; i < kernel->argument_count && !scope.routine->caller; i++) {
         if (is_entry_name(name, kernel->arguments[i].name)) {
             struct variable argument = triton_argument_at_launch(&kernel->arguments[i]);
             return variable_node(builder, &argument);

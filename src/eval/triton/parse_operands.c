@@ -140,6 +140,14 @@ static node_t accept_variable(struct expression_parser *parser)
     return found;
 }
 
+bool is_at_triton_name(struct expression_parser parser)
+{
+    const struct environment *environment = parser.builder.environment;
+    if (!environment || !environment_is_tritons(environment))
+        return false;
+    return accept_variable(&parser) || accept_token(&parser, "tl.") || starts_with(parser.at, "float(");
+}
+
 static node_t accept_constant(struct expression_parser *parser)
 {
     const struct node_builder *builder = &parser->builder;

@@ -97,7 +97,9 @@ static struct triton_value text_constant(const struct description_reader *reader
     if (word_index("inf|-inf|nan", text, strlen(text)) >= 0)
         return number_constant(PYTHON_FLOAT, double_bits(strtod(text, NULL)));
 
-    const struct type *type = python_text_type(reader->arena, keep_text(reader, text));
+    // A dtype comes as its short spelling, and must compare equal to its name in triton.language.
+    const struct type *dtype = *text == '*' ? NULL : triton_type(reader->arena, text);
+    const struct type *type = python_text_type(reader->arena, dtype ? dtype->name : keep_text(reader, text));
     return (struct triton_value){TRITON_CONSTANT, type, .constant = type->enumerators[0].value};
 }
 

@@ -1,4 +1,4 @@
-"""Sums the 16 x 32 panels of a matrix in a loop, through two helpers. With the argument `bug`, it takes one too many."""
+"""Sums the 16 x 32 panels of a matrix in a loop, through two helpers. With the argument `bug`, it overruns."""
 
 import sys
 
@@ -26,7 +26,7 @@ def weighted(tile, weight, MODE: tl.constexpr):
 
 
 @triton.jit
-def panels(out, x, bias, count, ROWS: tl.constexpr, MODE: tl.constexpr):
+def panels(out, x, bias, count, ROWS: tl.constexpr, MODE: tl.constexpr, KIND: tl.constexpr = tl.float32):
     shift = tl.program_id(0) - 7  # @first
     x += tl.program_id(0) * count * ROWS * 32
     offsets = (tl.arange(0, ROWS)[:, None] * 32  # @offsets
@@ -34,13 +34,14 @@ def panels(out, x, bias, count, ROWS: tl.constexpr, MODE: tl.constexpr):
     pointers = x + offsets
     is_odd = offsets % 2 == 1
     pair = (shift, offsets)
-    total = tl.zeros((ROWS, 32), tl.float32)
+    total = tl.zeros((ROWS, 32), KIND)
 
     for k in range(count):  # @for
         panel = tl.load(pointers + k * ROWS * 32)  # @load
         total += weighted(panel.to(tl.float32), k + 1, MODE)  # @add
         tl.store(out + (tl.program_id(0) * 3 + k) * ROWS * 32 + pair[1], total, mask=is_odd | ~is_odd)  # @store
-    eighths = (offsets % 8).to(tl.float32).to(tl.float8e5)  # @after
+    half = 4  # @after
+    eighths = (offsets % (2 * half)).to(tl.float32).to(tl.float8e5)  # @eighths
     tl.store(out + offsets, eighths.to(tl.float32), mask=offsets < 0)  # @last
 
 
