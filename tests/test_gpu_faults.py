@@ -12,7 +12,7 @@ from gpu_support import IS_REAL, GpuSession, on_gpu
 from python_support import debug_script, needs, run_script
 from support import ROOT, build, place
 
-CRASHES, BAD_INDEX = "gpu/crashes.cu", "python/bad_index.py"
+CRASHES, LATE, BAD_INDEX = "gpu/crashes.cu", "gpu/late_fault.cu", "python/bad_index.py"
 MACHINE_CODE = "-g -O3 -gencode arch=compute_90,code=sm_90"
 
 needs_real_gpu = pytest.mark.skipif(not IS_REAL, reason="only a GPU runs machine code")
@@ -72,8 +72,17 @@ def test_a_check_blames_one_launch(mode, mark, error):
 @needs_real_gpu
 def test_a_fault_in_a_graph_is_traced_to_where_it_was_captured():
     text = on_gpu("check", build(CRASHES, MACHINE_CODE), "graph").stderr
-    assert place(CRASHES, "captured") in launches_blamed(text)
-    assert place(CRASHES, "first") not in text
+    assert launches_blamed(text)[0] == place(CRASHES, "captured")
+    assert " or " not in re.search("launched at .*", text)[0]
+    assert place(CRASHES, "graph") in text
+
+
+@needs_real_gpu
+@pytest.mark.parametrize("way", ["device", "stream", "event", "copy"])
+def test_a_fault_that_comes_after_its_launch_has_ended_still_fails_the_wait(way):
+    session = GpuSession(build(LATE, MACHINE_CODE), "run", "continue", arguments=[way])
+    assert launches_blamed(session["run"]) == [place(LATE, "launch")]
+    assert "wait: cudaErrorIllegalAddress" in session["continue"]
 
 
 @needs_real_gpu

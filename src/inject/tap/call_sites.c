@@ -8,7 +8,7 @@
 #include "inject/python/stacks.h"
 #include "inject/tap/driver.h"
 
-enum { MOST_COMPARED_FRAMES = 2 * ORIGIN_DEPTH, MOST_STACKS_PER_KEY = 64 };
+enum { MOST_COMPARED_FRAMES = 2 * ORIGIN_DEPTH, MOST_STACKS_PER_KEY = 1024 };
 
 struct known_stack {
     struct known_stack *next; // It has the same key.
@@ -52,21 +52,34 @@ static _Unwind_Reason_Code note_return(struct _Unwind_Context *context, void *da
     return stack->count < MOST_COMPARED_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static void remember(uint64_t key, const uint64_t origin[ORIGIN_DEPTH], const void *frame)
+static const uint64_t *remember(uint64_t key, const void *frame)
 {
     struct known_stack *stack = NEW(struct known_stack);
-    memcpy(stack->origin, origin, sizeof stack->origin);
+    record_caller(stack->origin);
     _Unwind_Backtrace(note_return, &(struct unwinding){stack, frame});
 
     stack->next = number_map_get(&known_stacks, key);
     number_map_put(&known_stacks, key, stack);
+    return stack->origin;
 }
 
-void call_site_record(uint64_t origin[ORIGIN_DEPTH], const void *subject)
+static const uint64_t *origin_of_python_stack(uint64_t entry)
 {
-    origin[0] = python_stack_capture();
-    if (origin[0])
-        return;
+    static struct number_map origins;
+    uint64_t *origin = number_map_get(&origins, entry);
+    if (!origin) {
+        origin = NEW_ARRAY(uint64_t, ORIGIN_DEPTH);
+        origin[0] = entry;
+        number_map_put(&origins, entry, origin);
+    }
+    return origin;
+}
+
+const uint64_t *call_site_origin(const void *subject)
+{
+    uint64_t python_stack = python_stack_capture();
+    if (python_stack)
+        return origin_of_python_stack(python_stack);
 
     const void *frame = __builtin_frame_address(0);
     const void *parts[] = {subject, frame};
@@ -74,14 +87,9 @@ void call_site_record(uint64_t origin[ORIGIN_DEPTH], const void *subject)
 
     size_t tried = 0;
     for (const struct known_stack *stack = number_map_get(&known_stacks, key); stack; stack = stack->next) {
-        if (is_current(stack)) {
-            memcpy(origin, stack->origin, sizeof stack->origin);
-            return;
-        }
+        if (is_current(stack))
+            return stack->origin;
         tried++;
     }
-
-    record_caller(origin);
-    if (tried < MOST_STACKS_PER_KEY)
-        remember(key, origin, frame);
+    return tried < MOST_STACKS_PER_KEY ? remember(key, frame) : NULL;
 }

@@ -13,16 +13,16 @@
 // The file is in memory and has no name, so nothing is left behind however the program ends.
 static atomic_int dump_file = NO_DUMP;
 
-struct dump_settings {
+struct dump_choices {
     char path[1024];
     unsigned flags;
     bool is_enabled;
 };
 
-static struct dump_settings drivers_defaults;
+static struct dump_choices drivers_defaults;
 
 // Dumps are enabled last, so that a driver which turns down the rest does not write one elsewhere and then abort.
-static void apply(struct dump_settings settings, cuCoredumpSetAttribute_fn *set)
+static void apply(struct dump_choices settings, cuCoredumpSetAttribute_fn *set)
 {
     if (set(CU_COREDUMP_FILE, settings.path, &(size_t){strlen(settings.path) + 1}) != SUCCESS)
         return;
@@ -37,7 +37,7 @@ static void ask_driver_for_dump(int file)
     DRIVER(cuCoredumpGetAttributeGlobal)
     (CU_COREDUMP_FILE, drivers_defaults.path, &(size_t){sizeof drivers_defaults.path});
 
-    struct dump_settings settings = {.flags = CU_COREDUMP_LIGHTWEIGHT_FLAGS | CU_COREDUMP_SKIP_ABORT,
+    struct dump_choices settings = {.flags = CU_COREDUMP_LIGHTWEIGHT_FLAGS | CU_COREDUMP_SKIP_ABORT,
                                      .is_enabled = true};
     snprintf(settings.path, sizeof settings.path, "/proc/self/fd/%d", file);
     apply(settings, DRIVER(cuCoredumpSetAttributeGlobal));

@@ -1,10 +1,9 @@
-// Tells warpstep of calls that fail, and hooks the calls by which a program usually learns of a kernel's fault.
+// Tells warpstep of calls that fail, and of the core dumps that stand for a failure.
 #include "inject/tap/failures.h"
 
 #include "base/text.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/core_dumps.h"
-#include "inject/tap/launch_log.h"
 #include "inject/tap/runtime.h"
 
 enum status sticky_status;
@@ -101,47 +100,4 @@ enum status report_failure(const struct hook *hook, enum status status, const st
     if (failure_is_news(status))
         report_driver_failure(hook, status, work ? &(struct tap_failure){.work = *work} : NULL);
     return status;
-}
-
-static enum status after_context_wait(enum status status, CUcontext context, uint64_t position)
-{
-    if (status == SUCCESS)
-        log_context_wait(context, position);
-    return status;
-}
-
-HOOK(cuCtxSynchronize, 2000, (), ())
-{
-    uint64_t position = log_position();
-    return after_context_wait(FORWARD(), NULL, position);
-}
-
-HOOK(cuCtxSynchronize_v2, 13000, (CUcontext context), (context))
-{
-    uint64_t position = log_position();
-    return after_context_wait(FORWARD(context), context, position);
-}
-
-HOOK(cuEventSynchronize, 2000, (CUevent event), (event))
-{
-    return FORWARD(event);
-}
-
-HOOK(cuEventQuery, 2000, (CUevent event), (event))
-{
-    return FORWARD(event);
-}
-
-STREAM_HOOK(cuStreamSynchronize, _ptsz, 2000, (CUstream stream), (stream))
-{
-    uint64_t position = log_position();
-    enum status status = FORWARD(stream);
-    if (status == SUCCESS)
-        log_stream_wait(hook_explicit_stream(hook, stream), position);
-    return status;
-}
-
-STREAM_HOOK(cuStreamQuery, _ptsz, 2000, (CUstream stream), (stream))
-{
-    return FORWARD(stream);
 }

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "inject/tap/failures.h"
+#include "inject/tap/launch_watch.h"
 #include "inject/tap/launches.h"
 #include "inject/tap/modules.h"
 
@@ -103,7 +104,10 @@ static enum status run_kernel(CUgraphNode node, CUstream stream, const struct gr
 
     launch.options.cooperative = node_attribute(node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative != 0;
     launch.options.cluster = node_attribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim;
-    return launch_or_hold(&launch, (struct native_launch){launch_on_gpu, &launch});
+    enum status status = launch_or_hold(&launch, (struct native_launch){launch_on_gpu, &launch});
+    if (status == SUCCESS)
+        watch_graph_node(stream, step);
+    return status;
 }
 
 static enum status run_copy(CUgraphNode node, CUstream stream)

@@ -1,5 +1,6 @@
-// Executable graphs. One whose kernels cannot stop is launched as it is. Any other is run a node at a time. The driver
-// does not show what is in an executable graph, so the tap keeps a copy of the graph that each was made from.
+// Executable graphs. One whose kernels cannot stop is launched as it is. Any other is run a node at a time, and so is
+// every graph while each launch is waited for. The driver does not show what is in an executable graph, so the tap
+// keeps a copy of the graph that each was made from.
 #include "base/map.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/failures.h"
@@ -262,15 +263,11 @@ STREAM_HOOK(cuGraphLaunch, _ptsz, 10000, (CUgraphExec handle, CUstream stream), 
     executable->last_launch.launch++;
     log_graph_launch(executable->logged, explicit_stream, &executable->last_launch);
 
-    enum status status;
-    if (!executable->obstacle && any_kernel_could_stop(executable)) {
-        status = graph_run_by_nodes(executable->copy, explicit_stream, &executable->last_launch);
-    } else {
-        announce_kernels(executable, explicit_stream);
-        status = sticky_status ? sticky_status : original(handle, stream);
+    if (!executable->obstacle && (launches_are_awaited() || any_kernel_could_stop(executable))) {
+        enum status status = graph_run_by_nodes(executable->copy, explicit_stream, &executable->last_launch);
+        return report_failure(hook, status, NULL);
     }
 
-    if (status == SUCCESS)
-        await_if_checking(explicit_stream);
-    return report_failure(hook, status, NULL);
+    announce_kernels(executable, explicit_stream);
+    return FORWARD(handle, stream);
 }

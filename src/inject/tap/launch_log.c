@@ -15,8 +15,8 @@ enum { LOG_LENGTH = 4096 };
 
 struct logged_launch {
     struct launch_signature signature;
-    uint64_t origin[ORIGIN_DEPTH]; // It is all zeros for a graph's node that was not captured from a stream.
-    uint32_t node;                 // As in a graph_step.
+    const uint64_t *origin; // It may be null, as for a graph's node that was not captured from a stream.
+    uint32_t node;          // As in a graph_step.
 };
 
 struct logged_graph {
@@ -33,7 +33,7 @@ struct stream_identity {
 };
 
 struct log_entry {
-    enum { LOGGED_LAUNCH, LOGGED_GRAPH, LOGGED_STREAM_WAIT, LOGGED_CONTEXT_WAIT } kind;
+    enum { LOGGED_LAUNCH, LOGGED_OWN_LAUNCH, LOGGED_GRAPH, LOGGED_STREAM_WAIT, LOGGED_CONTEXT_WAIT } kind;
     struct stream_identity where;
     uint64_t waited_for; // A wait covers the entries before this position.
 
@@ -41,6 +41,7 @@ struct log_entry {
     struct logged_graph *graph;
     uint32_t graph_number;
     uint64_t graph_launch;
+    bool is_one_node; // It stands only for the graph's node `launch.node`.
 };
 
 // The tables' lock guards all of these.
@@ -50,13 +51,18 @@ static struct number_map captured_launches; // By node.
 
 // Writing the log
 
+static CUstream usual_handle(CUstream stream)
+{
+    return stream == CU_STREAM_LEGACY ? NULL : stream;
+}
+
 static struct log_entry *add_entry(CUstream stream)
 {
     struct log_entry *entry = &entries[entry_count % LOG_LENGTH];
     __atomic_add_fetch(&entry_count, 1, __ATOMIC_RELAXED);
     logged_graph_release(entry->graph);
 
-    *entry = (struct log_entry){.where.stream = stream == CU_STREAM_LEGACY ? NULL : stream};
+    *entry = (struct log_entry){.where.stream = usual_handle(stream)};
     DRIVER(cuCtxGetCurrent)(&entry->where.context);
     if (stream == CU_STREAM_PER_THREAD)
         entry->where.thread = pthread_self();
@@ -66,7 +72,7 @@ static struct log_entry *add_entry(CUstream stream)
 static void describe(const struct program_launch *launch, struct logged_launch *logged)
 {
     logged->signature = signature_of(launch->function, launch->grid, launch->block, launch->arguments);
-    call_site_record(logged->origin, launch->function);
+    logged->origin = call_site_origin(launch->function);
 }
 
 void log_launch(const struct program_launch *launch)
@@ -92,7 +98,46 @@ void log_graph_launch(struct logged_graph *graph, CUstream stream, const struct 
     entry->graph = graph;
     entry->graph_number = step->graph;
     entry->graph_launch = step->launch;
-    call_site_record(entry->launch.origin, graph);
+    entry->launch.origin = call_site_origin(graph);
+}
+
+void log_graph_node(CUstream stream, const struct graph_step *step)
+{
+    TABLES_LOCKED;
+    for (uint64_t back = 1; back <= MIN(entry_count, LOG_LENGTH - 1); back++) {
+        const struct log_entry *whole = &entries[(entry_count - back) % LOG_LENGTH];
+        if (whole->kind != LOGGED_GRAPH || whole->graph_number != step->graph)
+            continue;
+
+        struct log_entry *entry = add_entry(stream);
+        *entry = *whole;
+        entry->graph->references++;
+        entry->is_one_node = true;
+        entry->launch.node = step->node;
+        return;
+    }
+}
+
+void log_own_launch(CUstream stream)
+{
+    TABLES_LOCKED;
+    add_entry(stream)->kind = LOGGED_OWN_LAUNCH;
+}
+
+bool log_has_unawaited_launch(CUstream stream)
+{
+    TABLES_LOCKED;
+    CUstream wanted = usual_handle(stream);
+    bool any_counts = !wanted || wanted == ALL_STREAMS;
+    for (uint64_t back = 1; back <= MIN(entry_count, LOG_LENGTH); back++) {
+        const struct log_entry *entry = &entries[(entry_count - back) % LOG_LENGTH];
+        bool is_same_stream = entry->where.stream == wanted;
+        if (entry->kind == LOGGED_CONTEXT_WAIT || (entry->kind == LOGGED_STREAM_WAIT && is_same_stream))
+            return false;
+        if ((entry->kind == LOGGED_LAUNCH || entry->kind == LOGGED_GRAPH) && (is_same_stream || any_counts))
+            return true;
+    }
+    return false;
 }
 
 uint64_t log_position(void)
@@ -162,7 +207,7 @@ static void add_kernel_node(struct logged_graph *logged, CUgraphNode node, uint3
     // The driver reuses the handles of nodes, so what was captured under this one may be another launch.
     const struct logged_launch *captured = number_map_get(&captured_launches, (uintptr_t)node);
     if (captured && signatures_equal(&captured->signature, &launch.signature))
-        memcpy(launch.origin, captured->origin, sizeof launch.origin);
+        launch.origin = captured->origin;
     VEC_PUSH(logged->kernels, launch);
 }
 
@@ -224,12 +269,37 @@ static bool wait_covers(const struct log_entry *wait, const struct log_entry *wo
     return wait->where.stream == work->where.stream && wait->where.thread == work->where.thread;
 }
 
-static bool has_ended_well(uint64_t position)
+// Gives the position of the first wait for the work, or the end of the log.
+static uint64_t find_wait_for(uint64_t position)
 {
-    for (uint64_t later = position + 1; later < entry_count; later++)
-        if (wait_covers(&entries[later % LOG_LENGTH], &entries[position % LOG_LENGTH], position))
+    uint64_t later = position + 1;
+    while (later < entry_count && !wait_covers(&entries[later % LOG_LENGTH], &entries[position % LOG_LENGTH], position))
+        later++;
+    return later;
+}
+
+// A launch whose faulting warp has exited can end before the GPU stops. It is known to be sound only once another has
+// been made after its end, and has ended too.
+static bool is_known_to_be_sound(uint64_t position, bool warp_has_exited)
+{
+    uint64_t wait = find_wait_for(position);
+    if (!warp_has_exited)
+        return wait < entry_count;
+
+    CUcontext context = entries[position % LOG_LENGTH].where.context;
+    for (uint64_t later = wait + 1; later < entry_count; later++) {
+        const struct log_entry *entry = &entries[later % LOG_LENGTH];
+        bool is_launch = entry->kind == LOGGED_LAUNCH || entry->kind == LOGGED_OWN_LAUNCH;
+        if (is_launch && entry->where.context == context && find_wait_for(later) < entry_count)
             return true;
+    }
     return false;
+}
+
+static void copy_origin(uint64_t to[ORIGIN_DEPTH], const uint64_t *from)
+{
+    if (from)
+        memcpy(to, from, ORIGIN_DEPTH * sizeof *from);
 }
 
 // Of the launches from one place, the earliest stands for them all.
@@ -249,16 +319,16 @@ static void search_graph(const struct log_entry *entry, const struct tap_launch_
     VEC_EACH(kernel, entry->graph->kernels) {
         bool fits = entry->graph->was_changed ? signature_has_name(&kernel->signature, search)
                                               : signature_fits(&kernel->signature, search);
-        if (!fits)
+        if (!fits || (entry->is_one_node && kernel->node != entry->launch.node))
             continue;
 
         struct suspected_launch suspect = {
             .graph_step = {.graph = entry->graph_number, .node = kernel->node, .launch = entry->graph_launch}};
-        if (kernel->origin[0]) {
-            memcpy(suspect.origin, kernel->origin, sizeof suspect.origin);
-            memcpy(suspect.graph_step.launch_origin, entry->launch.origin, sizeof suspect.origin);
+        if (kernel->origin) {
+            copy_origin(suspect.origin, kernel->origin);
+            copy_origin(suspect.graph_step.launch_origin, entry->launch.origin);
         } else {
-            memcpy(suspect.origin, entry->launch.origin, sizeof suspect.origin);
+            copy_origin(suspect.origin, entry->launch.origin);
         }
         add_suspect(suspects, &suspect);
     }
@@ -271,7 +341,7 @@ static void search_entry(const struct log_entry *entry, const struct tap_launch_
         search_graph(entry, search, suspects);
     } else if (entry->kind == LOGGED_LAUNCH && signature_fits(&entry->launch.signature, search)) {
         struct suspected_launch suspect = {0};
-        memcpy(suspect.origin, entry->launch.origin, sizeof suspect.origin);
+        copy_origin(suspect.origin, entry->launch.origin);
         add_suspect(suspects, &suspect);
     }
 }
@@ -281,6 +351,6 @@ void log_find_launch(const struct tap_launch_search *search, struct tap_launch_s
     TABLES_LOCKED;
     suspects->count = 0;
     for (uint64_t position = entry_count - MIN(entry_count, LOG_LENGTH); position < entry_count; position++)
-        if (!has_ended_well(position))
+        if (!is_known_to_be_sound(position, !search->grid.x))
             search_entry(&entries[position % LOG_LENGTH], search, suspects);
 }

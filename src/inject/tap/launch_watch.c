@@ -1,23 +1,20 @@
 #include "inject/tap/launch_watch.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/core_dumps.h"
 #include "inject/tap/failures.h"
+#include "inject/tap/late_faults.h"
 #include "inject/tap/launch_log.h"
 #include "inject/tap/stream_capture.h"
 
 // The dump must be found before the faulting launch has left the log, even in a program that never waits.
 enum { LAUNCHES_BETWEEN_LOOKS = 256 };
 
-static const double LONGEST_WAIT_SECONDS = 2;
-
-static bool launches_block(void)
+static bool user_wants_blocking(void)
 {
     static atomic_int setting = -1;
     if (setting < 0) {
@@ -27,40 +24,27 @@ static bool launches_block(void)
     return setting;
 }
 
-// A kernel may be waiting for its own host thread, so after one wait that is too long there are no more.
-static bool await_stream(CUstream stream)
+bool launches_are_awaited(void)
 {
-    static atomic_bool has_given_up;
-    double deadline = seconds_now() + LONGEST_WAIT_SECONDS;
-    while (!has_given_up) {
-        uint64_t position = log_position();
-        enum status status = DRIVER(cuStreamQuery)(stream);
-        if (status == SUCCESS && !dump_is_waiting())
-            log_stream_wait(stream, position);
-        if (status != NOT_READY)
-            return true;
-
-        if (seconds_now() > deadline)
-            has_given_up = true;
-        sched_yield();
-    }
-    return false;
+    const struct tap_shared_header *header = shared_header();
+    bool only_checks = header->checking && !header->debugging;
+    return dump_is_expected() && (only_checks || user_wants_blocking());
 }
 
-bool await_if_checking(CUstream stream)
+// As on a GPU, a launch that faults succeeds, and a later call is the first to fail.
+static void look_for_fault(const char *call, CUstream stream)
 {
-    // Asking about a stream can spoil another's capture.
-    const struct tap_shared_header *header = shared_header();
-    if (!dump_is_expected() || header->captures)
-        return false;
-
-    bool only_checks = header->checking && !header->debugging;
-    return (only_checks || launches_block()) && await_stream(stream);
+    static atomic_uint launch_count;
+    if (launches_are_awaited() && await_stream(stream)) {
+        await_late_fault(stream);
+        report_any_dump(call, SUCCESS);
+    } else if (++launch_count % LAUNCHES_BETWEEN_LOOKS == 0) {
+        report_any_dump(call, SUCCESS);
+    }
 }
 
 enum status watch_launch(const struct hook *hook, const struct program_launch *launch, enum status status)
 {
-    static atomic_uint launch_count;
     if (!dump_is_expected())
         return status;
     if (status != SUCCESS)
@@ -68,15 +52,18 @@ enum status watch_launch(const struct hook *hook, const struct program_launch *l
 
     if (shared_header()->captures && stream_is_capturing(launch->stream)) {
         log_captured_launch(launch);
-        return status;
+    } else {
+        log_launch(launch);
+        look_for_fault(hook->name, launch->stream);
     }
-
-    log_launch(launch);
-    bool has_waited = await_if_checking(launch->stream);
-    if (!has_waited && ++launch_count % LAUNCHES_BETWEEN_LOOKS)
-        return status;
-
-    // As on a GPU, a launch that faults succeeds, and a later call is the first to fail.
-    report_any_dump(hook->name, status);
     return status;
+}
+
+void watch_graph_node(CUstream stream, const struct graph_step *step)
+{
+    if (!launches_are_awaited())
+        return;
+
+    log_graph_node(stream, step);
+    look_for_fault("cuGraphLaunch", stream);
 }

@@ -3,8 +3,8 @@
 #include "inject/tap/annotations.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/failures.h"
-#include "inject/tap/launch_log.h"
 #include "inject/tap/margins.h"
+#include "inject/tap/waits.h"
 
 static struct copy_side on_device(CUdeviceptr address)
 {
@@ -46,7 +46,7 @@ static bool is_out_of_bounds(const struct request *work)
 STREAM_HOOK(cuMemcpy, _ptds, 4000, (CUdeviceptr to, CUdeviceptr from, size_t size), (to, from, size))
 {
     struct request work = copy_work(anywhere(to), anywhere(from), size);
-    return FORWARD_IF_IN_BOUNDS(&work, to, from, size);
+    return after_stream_wait(hook, FORWARD_IF_IN_BOUNDS(&work, to, from, size), NULL);
 }
 
 STREAM_HOOK(cuMemcpyHtoD_v2, _ptds, 3020, (CUdeviceptr to, const void *from, size_t size), (to, from, size))
@@ -58,11 +58,7 @@ STREAM_HOOK(cuMemcpyHtoD_v2, _ptds, 3020, (CUdeviceptr to, const void *from, siz
 STREAM_HOOK(cuMemcpyDtoH_v2, _ptds, 3020, (void *to, CUdeviceptr from, size_t size), (to, from, size))
 {
     struct request work = copy_work(anywhere((uintptr_t)to), on_device(from), size);
-    uint64_t position = log_position();
-    enum status status = FORWARD_IF_IN_BOUNDS(&work, to, from, size);
-    if (status == SUCCESS && size)
-        log_stream_wait(hook_explicit_stream(hook, NULL), position);
-    return status;
+    return after_stream_wait(hook, FORWARD_IF_IN_BOUNDS(&work, to, from, size), NULL);
 }
 
 STREAM_HOOK(cuMemcpyDtoD_v2, _ptds, 3020, (CUdeviceptr to, CUdeviceptr from, size_t size), (to, from, size))

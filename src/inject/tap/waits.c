@@ -1,0 +1,71 @@
+#include "inject/tap/waits.h"
+
+#include "inject/tap/core_dumps.h"
+#include "inject/tap/failures.h"
+#include "inject/tap/late_faults.h"
+#include "inject/tap/launch_log.h"
+
+static bool may_hide_fault(enum status status, CUstream stream)
+{
+    return status == SUCCESS && dump_is_expected() && log_has_unawaited_launch(stream);
+}
+
+enum status after_stream_wait(const struct hook *hook, enum status status, CUstream stream)
+{
+    CUstream explicit_stream = hook_explicit_stream(hook, stream);
+    if (!may_hide_fault(status, explicit_stream) || !await_stream(explicit_stream))
+        return status;
+
+    await_late_fault(explicit_stream);
+    return report_any_dump(hook->name, status);
+}
+
+// `position` is the log's from before the wait.
+static enum status after_context_wait(const struct hook *hook, enum status status, CUcontext context, uint64_t position)
+{
+    if (!may_hide_fault(status, ALL_STREAMS))
+        return status;
+
+    log_context_wait(context, position);
+    await_late_fault_of_any_stream();
+    return report_any_dump(hook->name, status);
+}
+
+HOOK(cuCtxSynchronize, 2000, (), ())
+{
+    uint64_t position = log_position();
+    return after_context_wait(hook, FORWARD(), NULL, position);
+}
+
+HOOK(cuCtxSynchronize_v2, 13000, (CUcontext context), (context))
+{
+    uint64_t position = log_position();
+    return after_context_wait(hook, FORWARD(context), context, position);
+}
+
+STREAM_HOOK(cuStreamSynchronize, _ptsz, 2000, (CUstream stream), (stream))
+{
+    return after_stream_wait(hook, FORWARD(stream), stream);
+}
+
+HOOK(cuEventSynchronize, 2000, (CUevent event), (event))
+{
+    enum status status = FORWARD(event);
+    if (!may_hide_fault(status, ALL_STREAMS))
+        return status;
+
+    await_late_fault_of_any_stream();
+    return report_any_dump(hook->name, status);
+}
+
+// A program that only asks must not be made to wait, so these two do not look for a late fault.
+
+HOOK(cuEventQuery, 2000, (CUevent event), (event))
+{
+    return FORWARD(event);
+}
+
+STREAM_HOOK(cuStreamQuery, _ptsz, 2000, (CUstream stream), (stream))
+{
+    return FORWARD(stream);
+}
