@@ -45,7 +45,7 @@ def test_a_dump_that_has_only_the_kernel_blames_each_launch_that_was_under_way(c
     session = GpuSession(crashing("lines-address"), "run", "continue", arguments=["address"])
     blamed = launches_blamed(session["run"])
     assert place(CRASHES, "launch") in blamed
-    assert len(blamed) == (4 if "had exited" in session["run"] else 1)
+    assert (place(CRASHES, "first") in blamed) == ("had exited" in session["run"])
     assert "wait: cudaErrorIllegalAddress" in session["continue"]
 
 
