@@ -137,7 +137,7 @@ void request_serve_lost_buffer(struct client *client)
 void request_serve_annotation(struct client *client)
 {
     uint64_t handle = annotations_serve(client);
-    if (handle == NO_ANNOTATION && !client->request.posted)
+    if (handle == NO_ANNOTATION)
         request_answer_after_findings(client);
     else
         client_reply(client, (struct reply){.handle = handle}, NULL);

@@ -33,7 +33,7 @@ enum annotation_kind {
     ANNOTATE_NAME_POOL,
     // Each item's `start` and `size` count as written.
     ANNOTATE_WRITTEN,
-    // The payload is a tensor_event (protocol/tensors.h), and not items. The tap posts it.
+    // The payload is a tensor_event (protocol/tensors.h), and not items. The tap sends a notification instead.
     ANNOTATE_TENSOR,
 
     // Creates a set of permissions, under which `rights` are withheld from all that it does not mention. The reply has

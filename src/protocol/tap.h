@@ -6,6 +6,7 @@
 #pragma once
 
 #include "protocol/messages.h"
+#include "protocol/tensors.h"
 
 // The environment variable that names the device's socket.
 #define TAP_SOCKET_VARIABLE "WARPSTEP_TAP_SOCKET"
@@ -93,6 +94,7 @@ enum tap_notification_kind {
     NOTIFY_TEXTURE_GONE, // The texture of `memory.device` with the handle `memory.address` was destroyed.
     NOTIFY_CONTEXT_GONE, // `memory.device` was destroyed or reset.
     NOTIFY_UNLOADED,     // The module with the number `memory.address` was unloaded.
+    NOTIFY_TENSOR,       // `tensor` says what happened to one of a Python library's tensors.
 };
 
 // Something that the program has done since the last request, and that it did not wait for the device to hear of.
@@ -102,6 +104,7 @@ struct tap_notification {
     union {
         uint64_t origin[ORIGIN_DEPTH];
         struct tap_texture texture;
+        struct tensor_event tensor;
     };
 };
 static_assert(sizeof(struct tap_notification) == 304, "raise PROTOCOL_VERSION");

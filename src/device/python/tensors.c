@@ -1,6 +1,6 @@
 #include "device/python/tensors.h"
 
-#include "protocol/tensors.h"
+#include "device/state.h"
 
 // Gives the outermost live range around this one, or null.
 static struct annotated_range *root_of(const struct annotation_map *map, struct annotated_range *range)
@@ -76,6 +76,27 @@ static void add_tensor(const struct annotation_call *call, const struct tensor_e
     annotation_hand_out(call, tensor, 0);
 }
 
+void tensors_apply(struct process *process, const struct tensor_event *event)
+{
+    if (event->block_size > UINT64_MAX - event->address)
+        return;
+
+    const uint64_t origin[ORIGIN_DEPTH] = {event->python_stack};
+    struct annotation_map *map = &process->gpu.memory.annotations;
+    struct annotation_call call = {.process = process, .map = map, .origin = process_keep_origin(process, origin)};
+    map->now = process->device->queue.last_serial;
+
+    struct annotated_range *tensor = find_tensor(map, event->address);
+    if (event->kind == TENSOR_MADE)
+        add_tensor(&call, event);
+    else if (event->kind == TENSORS_FORGOTTEN)
+        forget_blocks(map, event->address, event->address + event->block_size);
+    else if (event->kind == TENSOR_SHAPED && tensor)
+        name_tensor(map, tensor, &event->shape);
+    else if (event->kind == TENSOR_FREED && tensor)
+        annotations_release(map, tensor, call.origin);
+}
+
 void tensors_serve(struct annotation_call *call)
 {
     struct tensor_event event;
@@ -84,16 +105,5 @@ void tensors_serve(struct annotation_call *call)
         return;
 
     memcpy(&event, payload.data, sizeof event);
-    if (event.block_size > UINT64_MAX - event.address)
-        return;
-
-    struct annotated_range *tensor = find_tensor(call->map, event.address);
-    if (event.kind == TENSOR_MADE)
-        add_tensor(call, &event);
-    else if (event.kind == TENSORS_FORGOTTEN)
-        forget_blocks(call->map, event.address, event.address + event.block_size);
-    else if (event.kind == TENSOR_SHAPED && tensor)
-        name_tensor(call->map, tensor, &event.shape);
-    else if (event.kind == TENSOR_FREED && tensor)
-        annotations_release(call->map, tensor, call->origin);
+    tensors_apply(call->process, &event);
 }

@@ -2,6 +2,7 @@
 
 #include "device/checking.h"
 #include "device/memory.h"
+#include "device/python/tensors.h"
 #include "device/real/state.h"
 #include "device/real/view.h"
 #include "device/reports/host.h"
@@ -90,6 +91,9 @@ static void apply(struct real_gpu *real, const struct tap_notification *notifica
         break;
     case NOTIFY_TEXTURE_GONE:
         textures_forget(real, memory->device, memory->address);
+        break;
+    case NOTIFY_TENSOR:
+        tensors_apply(real->process, &notification->tensor);
         break;
     case NOTIFY_UNLOADED:
         note_unload(real->process, memory->address);

@@ -1,7 +1,7 @@
 // Keeps the table of live tensors, and sends what happens to them.
 //
-// The lock is never held while an event is sent, because the tap catches up under its connection's lock. The events of
-// one address still keep their order, since an allocator hands a block out again only after it has been freed.
+// The lock is never held while an event is sent, since that takes the connection's locks. The events of one address
+// still keep their order, because an allocator hands a block out again only after it has been freed.
 #include "inject/python/tensors.h"
 
 #include <pthread.h>

@@ -17,10 +17,8 @@ bool tensors_are_captured_in(CUstream stream)
 
 void tensors_send(const struct tensor_event *event)
 {
-    struct request request = {.kind = REQUEST_ANNOTATE,
-                              .payload_size = sizeof *event,
-                              .origin = {event->python_stack},
-                              .annotation = {.kind = ANNOTATE_TENSOR}};
+    struct request request = {
+        .kind = REQUEST_ANNOTATE, .payload_size = sizeof *event, .annotation = {.kind = ANNOTATE_TENSOR}};
     exchange(&request, event, NULL, NULL);
 }
 

@@ -135,20 +135,6 @@ struct reply connection_ask(struct request request, const void *payload, struct 
     return reply;
 }
 
-void connection_post(struct request request, const void *payload)
-{
-    if (!shared_header()->watching)
-        return;
-
-    int program_errno = errno;
-    if (__atomic_load_n(&queued_notifications.length, __ATOMIC_RELAXED))
-        send_notifications();
-
-    request.posted = true;
-    send_request(&connection, request, payload);
-    errno = program_errno;
-}
-
 static void send_notifications_unless_busy(void)
 {
     if (pthread_mutex_trylock(&lock) != 0)

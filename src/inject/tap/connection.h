@@ -29,8 +29,5 @@ void connection_wait_until_free(void);
 struct reply connection_ask(struct request request, const void *payload, struct request_context *context,
                             void **reply_payload);
 
-// As connection_ask, for a request that gets no reply.
-void connection_post(struct request request, const void *payload);
-
 // Queues the notification, which usually goes with the next request.
 void connection_notify(struct tap_notification notification);

@@ -19,17 +19,12 @@ bool tensors_are_captured_in(CUstream stream)
     return shared_header()->captures && stream_is_capturing(stream);
 }
 
+// A notification never waits for a held launch, which may itself be waiting for the thread that frees a tensor.
 void tensors_send(const struct tensor_event *event)
 {
-    struct request request = {.kind = REQUEST_ANNOTATE,
-                              .payload_size = sizeof *event,
-                              .origin = {event->python_stack},
-                              .annotation = {.kind = ANNOTATE_TENSOR}};
     if (shared_header()->checking)
         annotations_note_pool();
-
-    CONNECTION_LOCKED;
-    connection_post(request, event);
+    connection_notify((struct tap_notification){.kind = NOTIFY_TENSOR, .tensor = *event});
 }
 
 // Earlier work in the stream may still be using the block, so the fill takes its turn there. It is then waited for,
