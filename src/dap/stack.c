@@ -160,6 +160,10 @@ static bool is_played_down(const struct frame_stack *stack, size_t index)
 {
     bool may_be_opened = index >= stack->selected_on_device && index < stack->device_count;
     struct frame selected = frame_selected(stack->frames[index].debugger);
+
+    // A stop in Python is shown there, though an extension's frames come first.
+    if (!stack->device_count && selected.side == FRAME_PYTHON && stack->frames[index].side == FRAME_HOST)
+        return true;
     return !stack->frames[index].is_users && !may_be_opened && !frame_equal(&stack->frames[index], &selected);
 }
 

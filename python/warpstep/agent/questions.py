@@ -3,18 +3,18 @@ src/protocol/python_questions.h describes. Each handler's docstring names the me
 
 from __future__ import annotations
 
+import _thread
 import ctypes
 import gc
 import inspect
 import json
 import sys
-import threading
 import time
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from warpstep.agent import values
+from warpstep.agent import MAIN_THREAD, values
 from warpstep.agent.evaluation import Refusal, evaluate
 
 MOST_VALUES = 1 << 16  # In one answer.
@@ -25,8 +25,8 @@ Message = dict[str, Any]
 # The values that the debugger may open at this stop, each with an expression for it. A handle is an index.
 opened: list[tuple[object, str | None]] = []
 
-# The main thread waits for this after Ctrl-C.
-may_go_on = threading.Event()
+# This is held from Ctrl-C until the program is to go on, and the main thread waits for it.
+paused = _thread.allocate_lock()
 
 
 # Frames
@@ -130,19 +130,19 @@ def list_children(question: Message) -> Message:
 
 @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)  # type: ignore[misc]
 def wait_in_main_thread(unused: None) -> int:
-    may_go_on.wait()
-    return 0
+    with paused:
+        return 0
 
 
 def pause(question: Message) -> Message:
     """Has the main thread wait before it runs any more Python, and gives its frames."""
-    may_go_on.clear()
+    paused.acquire(blocking=False)
     ctypes.pythonapi.Py_AddPendingCall(wait_in_main_thread, None)
 
     # It may still have a few instructions to run. If it is in a long call, it stays there.
     time.sleep(0.05)
 
-    thread = threading.main_thread().ident or 0
+    thread = MAIN_THREAD
     frames = []
     for depth, frame in enumerate(frames_of(thread)):
         code = frame.f_code
@@ -157,7 +157,8 @@ def pause(question: Message) -> Message:
 def leave(question: Message) -> Message:
     """The program is about to move."""
     opened.clear()
-    may_go_on.set()
+    if paused.locked():
+        paused.release()
     return {}
 
 

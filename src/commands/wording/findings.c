@@ -113,6 +113,10 @@ static void print_callers(const struct sink *out, const struct finding_place *pl
         if (!is_outermost && !is_shown(&place->frames[i], whole))
             continue;
 
+        // A test runner or a model has dozens of frames of its own around each of the user's.
+        if (place->frames[i].is_python && !place->frames[i].is_own && place->is_own)
+            continue;
+
         bool is_repeat = count_repeats(place, i) >= MOST_REPEATS;
         if (!is_repeat) {
             print_frame(out, "called from", &place->frames[i]);

@@ -2,7 +2,9 @@
 #include "debugger/breakpoints/place_problems.h"
 
 #include "debugger/breakpoints/names.h"
+#include "debugger/host/binaries.h"
 #include "debugger/state.h"
+#include "doctor/python_lines.h"
 #include "doctor/search.h"
 #include "doctor/unsupported.h"
 #include "doctor/verdict.h"
@@ -58,7 +60,7 @@ static bool explain_function(struct debugger *debugger, struct arena *arena, con
     const struct source *worst = find_worst_source(sources);
     if (worst) {
         add_problem(source_problem(arena, worst), text);
-    } else if (host_defines_function(debugger->executable.file, name)) {
+    } else if (!host_runs_python(debugger) && host_defines_function(debugger->executable.file, name)) {
         text_add(text, " It is a host function.");
         return true;
     }
@@ -95,6 +97,25 @@ static bool explain_python_line(const struct place_name *place, struct text *tex
     return false;
 }
 
+static bool explain_line_of_script(struct debugger *debugger, const struct place_name *place, struct text *text)
+{
+    enum python_line_kind kind = classify_python_line(&debugger->executable, place->file, place->line);
+    if (kind == PYTHON_LINE_FOR_DEVICE)
+        return explain_python_line(place, text);
+
+    const char *file = base_name(place->file);
+    if (kind == PYTHON_LINE_ON_HOST)
+        text_format(text, "%s:%u is Python that runs on the host.", file, place->line);
+    else if (kind == PYTHON_LINE_IN_FUNCTION)
+        text_format(text, "%s:%u runs on the host, unless a compiler is given its function.", file, place->line);
+    else
+        explain_python_line(place, text);
+
+    text_add(text, " A breakpoint in the host's Python is not supported: put `breakpoint()` there, since pdb works "
+                   "alongside warpstep, or use `catch launch` and go `up`.");
+    return kind == PYTHON_LINE_ON_HOST;
+}
+
 struct place_explanation place_explain(struct debugger *debugger, const struct place_name *place)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -108,7 +129,7 @@ struct place_explanation place_explain(struct debugger *debugger, const struct p
     else if (place->function)
         is_final = explain_function(debugger, &arena, &sources, place->function, &text);
     else if (ends_with(place->file, ".py"))
-        is_final = explain_python_line(place, &text);
+        is_final = explain_line_of_script(debugger, place, &text);
     else
         is_final = explain_line(debugger, &arena, &sources, place, &text);
 

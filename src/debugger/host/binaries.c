@@ -81,6 +81,40 @@ bool host_binaries_use_cuda(const struct debugger *debugger)
     return false;
 }
 
+// Python
+
+// Gives null unless the process, or before there is one the program, is an interpreter.
+static const char *find_interpreter(const struct debugger *debugger, struct arena *arena)
+{
+    pid_t pid = debugger->host.pid;
+    AUTO_FREE char *path =
+        realpath(pid ? arena_format(arena, "/proc/%d/exe", (int)pid) : debugger->executable.path, NULL);
+    return path && starts_with(base_name(path), "python") ? arena_format(arena, "%s", path) : NULL;
+}
+
+bool host_runs_python(const struct debugger *debugger)
+{
+    AUTO_ARENA struct arena arena = {0};
+    return find_interpreter(debugger, &arena) != NULL;
+}
+
+bool is_installed_with_python(const struct debugger *debugger, const struct executable *binary)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const char *interpreter = find_interpreter(debugger, &arena);
+    AUTO_FREE char *path = interpreter ? realpath(binary->path, NULL) : NULL;
+    if (!path || is_warpsteps(binary))
+        return false;
+
+    // An interpreter is PREFIX/bin/python3, and its environment's libraries are in PREFIX/lib.
+    const char *bin = strstr(interpreter, "/bin/python");
+    const char *libraries = arena_format(&arena, "%.*s/lib", bin ? (int)(bin - interpreter) : 0, interpreter);
+    return string_equal(path, interpreter) || starts_with(path, libraries) || starts_with(path, "/usr/lib") ||
+           starts_with(path, "/lib") || strstr(path, "/site-packages/") || strstr(path, "/dist-packages/");
+}
+
+// Functions and lines
+
 // A kernel has a host function of its own name, which calls a stub. The stub's name holds the kernel's mangled one.
 static bool is_stub_of_kernel(const char *symbol, const char *kernel)
 {

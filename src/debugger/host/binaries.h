@@ -21,3 +21,7 @@ bool is_other_binary(const struct debugger *debugger, const struct executable *b
 bool binary_defines_host_function(const struct executable *binary, const char *name);
 // The first line from `line` on that has host code in the binary, or zero.
 unsigned binary_find_host_line(const struct executable *binary, const char *file, unsigned line);
+
+bool host_runs_python(const struct debugger *debugger);
+// Whether the program is Python, and the binary is the interpreter, a package's or the system's.
+bool is_installed_with_python(const struct debugger *debugger, const struct executable *binary);

@@ -1,6 +1,8 @@
 // Searches the host's binaries for a breakpoint's place.
 #include "debugger/host/binding.h"
 
+#include <ctype.h>
+
 #include "debugger/breakpoints/names.h"
 #include "debugger/breakpoints/place_problems.h"
 #include "debugger/host/binaries.h"
@@ -52,6 +54,15 @@ static unsigned find_host_only_line(struct debugger *debugger, const struct exec
     return line;
 }
 
+// Python's libraries have so many functions that most kernels' names are among them, and the kernel is compiled only
+// later. So a name is sought there only if it is qualified, or is CUDA's or the interpreter's.
+static bool may_name_function_in(struct debugger *debugger, const struct executable *binary, const char *name)
+{
+    bool is_of_cuda = starts_with(name, "cuda") || (starts_with(name, "cu") && isupper((unsigned char)name[2]));
+    bool is_of_interpreter = starts_with(name, "Py") || starts_with(name, "_Py");
+    return strstr(name, "::") || is_of_cuda || is_of_interpreter || !is_installed_with_python(debugger, binary);
+}
+
 static bool search_binary(struct debugger *debugger, const struct executable *binary, struct breakpoint *breakpoint)
 {
     // gdb cannot stop at a line of Python.
@@ -60,7 +71,8 @@ static bool search_binary(struct debugger *debugger, const struct executable *bi
         return false;
 
     if (place->function && !breakpoint->sites.count)
-        return binary_defines_host_function(binary, place->function);
+        return may_name_function_in(debugger, binary, place->function) &&
+               binary_defines_host_function(binary, place->function);
 
     unsigned line;
     if (breakpoint->sites.count)

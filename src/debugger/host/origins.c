@@ -1,6 +1,7 @@
 #include "debugger/host/origins.h"
 
 #include "debugger/dumps.h"
+#include "debugger/host/binaries.h"
 #include "debugger/python/asking.h"
 #include "debugger/stack.h"
 #include "debugger/state.h"
@@ -61,7 +62,8 @@ bool debugger_is_stopped_in_python(struct debugger *debugger)
     struct host_caller launcher =
         dump ? (struct host_caller){.origin = dump->origin} : device_launcher(debugger->device);
     bool is_in_launch_from_python = debugger->focus.exists && is_python_caller(launcher);
-    return !debugger->host.gdb && (debugger->host.python_stop.count || is_in_launch_from_python);
+    bool is_paused_python = debugger->paused_by_signal && host_runs_python(debugger);
+    return !debugger->host.gdb && (debugger->host.python_stop.count || is_in_launch_from_python || is_paused_python);
 }
 
 // Stops

@@ -7,6 +7,7 @@
 #include "debugger/breakpoints/watch_hits.h"
 #include "debugger/breakpoints/watch_steps.h"
 #include "debugger/dumps.h"
+#include "debugger/host/binaries.h"
 #include "debugger/host/origins.h"
 #include "debugger/host/stepping.h"
 #include "debugger/host/stops.h"
@@ -286,7 +287,10 @@ static void stop_on_host(struct debugger *debugger, struct host_caller caller, s
         host_stop_in_python(debugger, caller, stop);
         return;
     }
-    if (host_stop_here(debugger, caller.pid, caller.thread, stop))
+
+    // gdb is slow to start among Python's libraries, and could show only the interpreter's own frames.
+    bool is_worth_gdb = debugger->host.gdb || caller.pid || !host_runs_python(debugger);
+    if (is_worth_gdb && host_stop_here(debugger, caller.pid, caller.thread, stop))
         return;
 
     debugger->paused_by_signal = true;

@@ -20,11 +20,26 @@ bool is_answering_thread(void)
     return is_this_thread;
 }
 
-bool answering_thread_refuses_call(void)
+bool answering_thread_refuses_request(void)
 {
     if (is_this_thread)
         refused_calls++;
     return is_this_thread;
+}
+
+// Libraries make these in destructors, where a failure ends the program.
+static bool is_harmless_call(const char *name)
+{
+    static const char *const words[] = {"Get", "Peek", "SetDevice", "Current", "IsCapturing", "Retain", "cuInit"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strstr(name, words[i]))
+            return true;
+    return false;
+}
+
+bool answering_thread_refuses_call(const char *name)
+{
+    return is_this_thread && !is_harmless_call(name) && answering_thread_refuses_request();
 }
 
 unsigned warpstep_count_refused_calls(void)

@@ -61,10 +61,7 @@ const struct entry_point *find_entry_point(const char *name, size_t length, unsi
 
 enum status runtime_call_begin(void)
 {
-    // Those that only get something need nothing of warpstep, and a library calls them to word the refusal.
-    if (is_answering_thread() && !starts_with(current_call->name, "cudaGet"))
-        REQUIRE(!answering_thread_refuses_call(), NOT_SUPPORTED);
-
+    REQUIRE(!answering_thread_refuses_call(current_call->name), NOT_SUPPORTED);
     CHECK(driver_initialize());
     if (current_call->needs_context)
         context_provide();
@@ -87,14 +84,14 @@ bool call_uses_per_thread_stream(void)
     return current_call ? current_call->per_thread_stream : driver_call_is_per_thread;
 }
 
-enum status driver_call_begin(bool needs_context)
+enum status driver_call_begin(const char *name, bool needs_context)
 {
     const char *alias = entered_alias;
     driver_call_is_per_thread = alias && (ends_with(alias, "_ptsz") || ends_with(alias, "_ptds"));
     entered_alias = NULL;
     current_call = NULL;
 
-    REQUIRE(!answering_thread_refuses_call(), NOT_SUPPORTED);
+    REQUIRE(!answering_thread_refuses_call(name), NOT_SUPPORTED);
     REQUIRE(driver_is_initialized(), NOT_INITIALIZED);
     if (needs_context)
         REQUIRE(current_context(), INVALID_CONTEXT);

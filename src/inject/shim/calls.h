@@ -99,7 +99,7 @@ enum status runtime_call_end(enum status status);
 
 // The driver's calls, which are exported.
 
-enum status driver_call_begin(bool needs_context);
+enum status driver_call_begin(const char *name, bool needs_context);
 enum status driver_call_end(const char *name, enum status status);
 
 // Most calls need a current context, which also says which GPU is meant.
@@ -111,7 +111,7 @@ enum status driver_call_end(const char *name, enum status status);
     EXPORT enum status name parameters; \
     enum status name parameters \
     { \
-        enum status status = driver_call_begin(needs_context); \
+        enum status status = driver_call_begin(#name, needs_context); \
         if (status == SUCCESS) \
             status = do_##name arguments; \
         return driver_call_end(#name, status); \

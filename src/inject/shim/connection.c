@@ -246,6 +246,11 @@ enum status exchange(struct request *request, const void *payload, struct reply 
     if (!reply)
         reply = &unwanted_reply;
 
+    if (answering_thread_refuses_request()) {
+        *reply = (struct reply){.status = NOT_SUPPORTED};
+        return NOT_SUPPORTED;
+    }
+
     // A debugger needs to see all code, to say which breakpoints can bind.
     if (session()->debugging && request->kind != REQUEST_LOAD && request->kind != REQUEST_UNLOAD)
         modules_load_all();
@@ -297,7 +302,7 @@ void notice(const char *format, ...)
 // Like a notice, it does not greet warpstep, since the program may not have registered its code yet.
 char *warpstep_ask(const char *question)
 {
-    if (answering_thread_refuses_call())
+    if (answering_thread_refuses_request())
         return NULL;
 
     struct request request = {.kind = REQUEST_FROM_AGENT, .payload_size = strlen(question)};

@@ -175,7 +175,7 @@ void notice(const char *format, ...)
 
 char *warpstep_ask(const char *question)
 {
-    if (answering_thread_refuses_call())
+    if (answering_thread_refuses_request())
         return NULL;
 
     struct request request = {.kind = REQUEST_FROM_AGENT, .payload_size = strlen(question)};

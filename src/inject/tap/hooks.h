@@ -50,7 +50,7 @@ enum { PER_THREAD_STREAMS_SINCE = 7000 };
         .name = #symbol, .replacement = symbol, .since = (version)}; \
     enum status symbol parameters \
     { \
-        if (answering_thread_refuses_call()) \
+        if (answering_thread_refuses_call(#symbol)) \
             return NOT_SUPPORTED; \
         body##_fn *original = driver_function_cached(#symbol, &hook_##symbol.original); \
         return on_##body(&hook_##symbol, original AFTER_COMMA arguments); \

@@ -25,6 +25,16 @@ def double_free():
     extension.release(memory)  # @free-again
 
 
+def wrapped_double_free():
+    unittest.mock.Mock(wraps=double_free)()  # @wrapped
+
+
+def late_launch():
+    memory = extension.allocate(32)
+    extension.launch_later(ctypes.c_void_p(memory))  # @late
+    extension.let_go()
+
+
 def reused_code():
     # Each function is freed before the next is made, which then gets its addresses.
     for number in range(1, 41):

@@ -32,3 +32,18 @@ extern "C" float fetch(const float *memory, int index)
     cudaMemcpy(&value, memory + index, sizeof value, cudaMemcpyDeviceToHost);
     return value;
 }
+
+static volatile bool may_go;
+
+// The kernel is behind a host function, which waits for a later call.
+extern "C" void launch_later(float *out)
+{
+    cudaLaunchHostFunc(0, [](void *) { while (!may_go); }, nullptr);
+    fill<<<1, 32>>>(out, 32);
+}
+
+extern "C" void let_go()
+{
+    may_go = true;
+    cudaDeviceSynchronize();
+}
