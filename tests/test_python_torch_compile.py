@@ -27,7 +27,7 @@ def kernels_and_choices(cache):
 @pytest.mark.parametrize("options", [(), ("triton.cudagraphs",), ("coordinate_descent_tuning",)])
 def test_a_generated_kernel_stops_with_its_tiles(cache, options):
     session = debug_script(COMPILED, "break triton_poi_* if blockIdx.x == 0", "run", "continue", "continue",
-                           "until 0", "print xindex[5]", "print *in_ptr1", "delete", "continue", device="gpu",
+                           "next 3", "print xindex[5]", "print in_ptr1[0]", "delete", "continue", device="gpu",
                            arguments=options)
 
     assert session.values == ["5", "30"], session.text
@@ -40,7 +40,7 @@ def test_a_cache_that_was_filled_without_warpstep_is_used_and_left_as_it_was(cac
     filled = kernels_and_choices(cache)
 
     session = debug_script(COMPILED, f"tbreak {place(COMPILED, 'halve')}", "run", "print halves[4]",
-                           "tbreak triton_poi_fused_add_0", "continue", "print *in_ptr1", "continue", device="gpu")
+                           "tbreak triton_poi_fused_add_0", "continue", "print in_ptr1[0]", "continue", device="gpu")
 
     assert session.lines[0] == line(COMPILED, "halve")
     assert session.values == ["7", "20"], session.text

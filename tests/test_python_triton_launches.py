@@ -24,7 +24,7 @@ def edited_copy(folder, old, new):
     text = source(TWO_KERNELS).read_text()
     assert old in text
 
-    script = folder / "copy.py"
+    script = folder / "edited.py"
     script.write_text(text.replace(old, new))
     return script
 
@@ -61,7 +61,7 @@ def test_a_cache_without_lines_from_a_script_that_has_moved_and_gone_does_not_ma
         folder = tmp_path / "résumé of runs"
         folder.mkdir()
         script = edited_copy(folder, "numbers = ", f"__import__('shutil').rmtree({str(folder)!r})\nnumbers = ")
-        session = debug_script(script, f"tbreak copy.py:{line(TWO_KERNELS, 'negate')}", "run", "print negated[2]",
+        session = debug_script(script, f"tbreak edited.py:{line(TWO_KERNELS, 'negate')}", "run", "print negated[2]",
                                "continue", device=device)
 
         assert "tl.store(data + offsets, negated)" in session["run"]
@@ -72,7 +72,7 @@ def test_a_cache_without_lines_from_a_script_that_has_moved_and_gone_does_not_ma
 def test_a_kernel_that_cannot_be_marked_still_stops(tmp_path):
     refusal = "import warpstep.agent.triton_marks as marks\nmarks.compile_marked = None\nnumbers = "
     script = edited_copy(tmp_path, "numbers = ", refusal)
-    session = debug_script(script, f"tbreak copy.py:{line(TWO_KERNELS, 'negate')}", "run", "print BLOCK", "continue",
+    session = debug_script(script, f"tbreak edited.py:{line(TWO_KERNELS, 'negate')}", "run", "print BLOCK", "continue",
                            device="gpu")
 
     assert session.text.count("negate runs as Triton optimised it") == 1

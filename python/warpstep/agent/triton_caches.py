@@ -91,9 +91,12 @@ def adapt(triton: Any) -> None:
         return own_cache_manager(key) if uses_own_cache.get() else users_cache_manager(key)
 
     @functools.wraps(users_compile)
-    def compile_kernel(*arguments: Any, **options: Any) -> Any:
-        with harmful_knobs_off() if uses_own_cache.get() else contextlib.nullcontext():
-            return users_compile(*arguments, **options)
+    def compile_kernel(src: Any, *arguments: Any, **options: Any) -> Any:
+        if not uses_own_cache.get() and not triton_sources.is_relocated(src):
+            return users_compile(src, *arguments, **options)
+
+        with using_own_cache(), harmful_knobs_off():
+            return users_compile(src, *arguments, **options)
 
     triton_sources.remember_sources(triton.JITFunction)
     for module in (compiler, build):

@@ -112,6 +112,11 @@ def relocate_copies(source: Any) -> None:
         if original and is_generated(function):
             file, function.starting_line_number, function.raw_src = original
             function.fn.__code__ = function.fn.__code__.replace(co_filename=file)
+            function.warpstep_relocated = True
+
+
+def is_relocated(source: Any) -> bool:
+    return hasattr(getattr(source, "fn", None), "warpstep_relocated")
 
 
 def remember(function: Any) -> None:
