@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from gpu_support import GpuSession, on_gpu
+from gpu_support import IS_REAL, GpuSession, on_gpu
 from python_support import PYTHON, debug_script, needs, on_both_devices, run_script
 from support import Session, build, line, place, source, warpstep
 
@@ -111,6 +111,18 @@ def test_a_script_that_deletes_its_own_folder(tmp_path):
     assert not script.parent.exists()
 
 
+@needs("cupy")
+def test_a_header_of_a_cupy_kernel_is_edited_between_runs(tmp_path):
+    (tmp_path / "put.cu").write_text('#include "value.h"\nextern "C" __global__ void put(int *out) { *out = VALUE; }',
+                                     encoding="utf-8-sig")
+    script = tmp_path / "put.py"
+    script.write_text('import cupy\nout = cupy.empty(1, "i")\ncode = open("put.cu", encoding="utf-8").read()\n'
+                      'cupy.RawKernel(code, "put", ("-I.",))((1,), (1,), (out,))\nprint(out.get())\n')
+    for value in (3, 4):
+        (tmp_path / "value.h").write_text(f"#define VALUE {value}\n")
+        assert run_script("run", script, cwd=tmp_path).stdout == f"[{value}]\n"
+
+
 # Numba
 
 @pytest.fixture
@@ -147,11 +159,10 @@ def test_numba_is_checked_from_a_cache_of_its_own(device, numba_script):
 # PyTorch
 
 @needs("torch")
-@on_both_devices
-def test_an_inline_extension_has_the_lines_of_its_script(device, tmp_path, monkeypatch):
+def test_an_inline_extension_has_the_lines_of_its_script(tmp_path, monkeypatch):
     monkeypatch.setenv("TORCH_EXTENSIONS_DIR", str(tmp_path))
     session = debug_script(TORCH, f"break {place(TORCH, 'ramp')} if threadIdx.x == 3", "run", "print height",
-                           "continue", device=device)
+                           "continue", device="gpu" if IS_REAL else "cpu")
     assert session.values == ["1.5"], session.text
     assert "[1.0, 1.5, 2.0, 2.5]" in session["continue"]
     assert "has been stripped" not in session.text

@@ -6,7 +6,9 @@ from __future__ import annotations
 
 import contextvars
 import inspect
+import os
 import re
+import tempfile
 from typing import Any, NamedTuple
 
 from warpstep.agent import link, source_homes, supplies
@@ -15,6 +17,7 @@ from warpstep.agent.own_cache import own_cache_folder
 LINE_OPTIONS = {"-G", "--device-debug", "-lineinfo", "--generate-line-info"}
 LINKING_OPTIONS = {"--device-c", "-dc", "-rdc=true", "--relocatable-device-code=true"}
 OWN_KERNEL = re.compile(r"__global__\s+void\s+_*cupyx?_")
+INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">\n]+)', re.MULTILINE)
 
 
 class Load(NamedTuple):
@@ -34,6 +37,14 @@ def is_cupys_own(source: str) -> bool:
     caller = next(source_homes.calling_files(), "")
     is_called_by_cupy = re.search(r"-packages/cupyx?/(?!jit/)", caller)
     return bool(is_called_by_cupy or OWN_KERNEL.search(source))
+
+
+def includes_users_header(source: str, options: tuple[str, ...]) -> bool:
+    folders = [option.removeprefix("-I").strip() for option in options if option.startswith("-I")]
+    users_folders = [folder for folder in folders
+                     if source_homes.is_users_file(folder) and not os.path.exists(f"{folder}/cuda_runtime.h")]
+    return any(opener == '"' or any(os.path.exists(os.path.join(folder, name)) for folder in users_folders)
+               for opener, name in INCLUDE.findall(source))
 
 
 class Compiler:
@@ -57,7 +68,16 @@ class Compiler:
         is_own = is_cupys_own(source)
         home = None if is_own else source_homes.find_written_home(source)
         home = home or source_homes.invent_home(source, "cupy")
-        arguments = {**call.arguments, "source": home.directive() + source, "cache_dir": cache_folder()}
+        arguments = {**call.arguments, "source": home.place(source)}
+        if is_own or not includes_users_header(source, options):
+            return self.compile_for_purpose({**arguments, "cache_dir": cache_folder()}, is_own)
+
+        # CuPy's cache does not notice that a header has changed, and the user would not think of emptying this one.
+        with tempfile.TemporaryDirectory() as folder:
+            return self.compile_for_purpose({**arguments, "cache_dir": folder}, is_own)
+
+    def compile_for_purpose(self, arguments: dict[str, Any], is_own: bool) -> Any:
+        options = arguments["options"]
 
         # Whoever asks for lines has chosen between optimised code and variables.
         load = Load("cupy-itself" if is_own else "cupy")
@@ -84,7 +104,8 @@ class Compiler:
         twins: list[bytes] = []
         token = made_twins.set(twins)
         try:
-            self.compile({**arguments, "log_stream": None, "cache_dir": cache_folder("-twins")}, None, "-G")
+            folder = os.path.join(arguments["cache_dir"], "twins")
+            self.compile({**arguments, "log_stream": None, "cache_dir": folder}, None, "-G")
         except Exception:
             return b""
         finally:
@@ -92,10 +113,10 @@ class Compiler:
         return twins[0] if twins and b".version" in twins[0] and not twins[0].startswith(b"\x7fELF") else b""
 
 
-def cache_folder(suffix: str = "") -> str:
+def cache_folder() -> str:
     # The virtual GPU's linker makes images that no real one can load.
     device = "cpu" if link.HAS_VIRTUAL_GPU else "gpu"
-    return own_cache_folder(f"cupy-{device}{suffix}")
+    return own_cache_folder(f"cupy-{device}")
 
 
 def supplying_module(original: Any) -> Any:

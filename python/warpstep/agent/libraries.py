@@ -19,6 +19,7 @@ ADAPTERS: list[tuple[str, str, str]] = [
     ("numba.cuda.dispatcher", "numba_kernels", "its kernels need debug=True and opt=False to have lines"),
     ("numba.cuda.dispatcher", "numba_variables", "its kernels show few variables"),
     ("torch", "torch_kernels", "the kernels in its cache have no PTX"),
+    ("torch.cuda.jiterator", "torch_jiterator", "the jiterator's kernels show their source only on a first run"),
     ("torch.utils.cpp_extension", "torch_extensions", "an extension needs -G in its extra_cuda_cflags"),
     ("torch", "torch_tensors", "an overrun from one tensor into the next is not found"),
     ("cupy", "cupy_arrays", "an overrun from one array into the next is not found"),

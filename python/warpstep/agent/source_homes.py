@@ -27,10 +27,10 @@ class Home(NamedTuple):
     path: str
     first_line: int
 
-    def directive(self) -> str:
-        """The line that tells a compiler that what follows it lies here."""
+    def place(self, text: str) -> str:
+        """Adds the line that tells a compiler that the text lies here. A byte order mark cannot follow that."""
         quoted = self.path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-        return f'#line {self.first_line} "{quoted}"\n'
+        return f'#line {self.first_line} "{quoted}"\n' + text.removeprefix("\ufeff")
 
 
 def is_users_file(path: str) -> bool:

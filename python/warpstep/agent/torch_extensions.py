@@ -66,7 +66,7 @@ def with_homes(sources: list[str]) -> list[str]:
         return sources
 
     # A source would otherwise go on counting the lines of the one before it.
-    return [(home or source_homes.invent_home(source, "torch")).directive() + source
+    return [(home or source_homes.invent_home(source, "torch")).place(source)
             for source, home in zip(sources, homes)]
 
 

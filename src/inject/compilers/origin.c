@@ -6,9 +6,9 @@
 
 static bool is_nvidia_library(const char *name)
 {
-    static const char *const prefixes[] = {"libcublas", "libcudnn",    "libcufft",    "libcufile",
-                                           "libcurand", "libcusolver", "libcusparse", "libcutensor",
-                                           "libnccl",   "libnpp",      "libnvjpeg",   "libnvshmem"};
+    static const char *const prefixes[] = {"libcublas", "libcudnn",    "libcudss",    "libcufft",    "libcufile",
+                                           "libcurand", "libcusolver", "libcusparse", "libcutensor", "libnccl",
+                                           "libnpp",    "libnvjpeg",   "libnvshmem"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (starts_with(name, prefixes[i]))
             return true;
@@ -20,7 +20,7 @@ enum producer producer_of_file(const char *path)
     const char *name = base_name(path);
     if (is_nvidia_library(name))
         return PRODUCER_NVIDIA_LIBRARY;
-    if (starts_with(name, "libtorch_") || starts_with(name, "libc10"))
+    if (starts_with(name, "libtorch_") || starts_with(name, "libc10") || starts_with(name, "libmagma"))
         return PRODUCER_PYTORCH_ITSELF;
     if (strstr(path, "-packages/cupy/") || strstr(path, "-packages/cupyx/"))
         return PRODUCER_CUPY_ITSELF;

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "inject/images.h"
 #include "inject/python/agent.h"
+#include "protocol/producers.h"
 #include "protocol/supplies.h"
 
 static void add_hex_member(struct text *request, const char *name, const char *value)
@@ -35,9 +36,10 @@ void warpstep_supply_source(const char *name, const char *text, unsigned first_l
 
 void warpstep_supply_ptx(const void *image, const char *ptx, const char *producer)
 {
-    // If the shim is standing in for the driver below the tap, it needs the PTX too.
+    // If the shim is standing in for the driver below the tap, it needs Triton's PTX too. Other compilers' is a
+    // twin, which a GPU knows nothing of.
     __typeof__(warpstep_supply_ptx) *next = dlsym(RTLD_NEXT, "warpstep_supply_ptx");
-    if (next)
+    if (next && string_equal(producer, producer_word(PRODUCER_TRITON)))
         next(image, ptx, producer);
 
     AUTO_TEXT struct text request = {0};
