@@ -21,6 +21,9 @@ WAITING = "python/frames_waiting.py"
 STOP_IN_KERNEL = (f"tbreak {place(EXTENSION, 'store')}", "run")
 REFUSED = "That would use the GPU"
 
+# The virtual GPU can run only a PyTorch that has PTX, which conda-forge's has for one architecture.
+FOR_TORCH = {"device": "gpu"} if IS_REAL else {"device": "cpu", "options": ("--arch", "sm_120")}
+
 
 @pytest.fixture
 def no_gdb(tmp_path, monkeypatch):
@@ -67,6 +70,10 @@ def test_code_that_has_been_freed_keeps_its_lines_after_the_process_ends():
     report = check("reused_code", "--leaks").stderr
     leaks = re.findall(r"^generated(\d+)\.py:(\d+): error: nothing frees", report, re.M)
     assert [(int(file), int(line)) for file, line in leaks] == [(number, number + 1) for number in range(1, 41)]
+
+
+def test_code_that_a_library_has_made_from_a_string_is_not_the_users():
+    assert f"launched at {place(BUGS, 'generated')} [" in check("generated_launcher").stderr
 
 
 def test_a_subprocess_has_python_lines_too():
@@ -154,16 +161,17 @@ def test_the_thread_that_waits_for_a_backward_pass_has_variables_too(no_gdb):
     assert session.values == ["True"]
 
 
-@on_both_devices
-@pytest.mark.parametrize("library", [pytest.param(name, marks=needs(name)) for name in ("cupy", "numba", "torch")])
-def test_arrays_are_shown_and_read_with_no_cuda_call(no_gdb, device, library, tmp_path):
-    if library == "numba" and IS_REAL:
-        pytest.skip("Numba is tested on the virtual GPU")
-
+@pytest.mark.parametrize("library, settings", [
+    pytest.param("cupy", {"device": "cpu"}, marks=needs("cupy")),
+    pytest.param("cupy", {"device": "gpu"}, marks=needs("cupy")),
+    pytest.param("numba", {"device": "cpu"}, marks=[needs("numba"), pytest.mark.skipif(IS_REAL, reason="for CI")]),
+    pytest.param("torch", FOR_TORCH, marks=needs("torch")),
+])
+def test_arrays_are_shown_and_read_with_no_cuda_call(no_gdb, library, settings, tmp_path):
     saved = tmp_path / "x.npy"
     session = debug(ARRAYS, library, *STOP_IN_KERNEL, "frame 2", "info args", "info locals", "print x[3, -2]",
                     "print x[1:, ::-2]", 'print batch["labels"][0]', "print expected[0, :2]", "print to_host(x)",
-                    "print x[4]", "view x", f"dump npy {saved} x[:, 1:3]", "continue", device=device)
+                    "print x[4]", "view x", f"dump npy {saved} x[:, 1:3]", "continue", **settings)
     assert re.fullmatch(r"x = \S+\(shape=\(4, 6\), dtype=float32, device=cuda(:0)?\)", session["info args"])
     assert "numpy.ndarray(shape=(4, 6), dtype=float32, device=cpu)]}" in session["info locals"]
     assert [value.rpartition(" = ")[2] for value in session.values] == [
@@ -177,11 +185,10 @@ def test_arrays_are_shown_and_read_with_no_cuda_call(no_gdb, device, library, tm
 
 @needs("torch")
 def test_a_model_and_its_backward_pass(no_gdb):
-    device, options = ("gpu", ()) if IS_REAL else ("cpu", ("--arch", "sm_120"))
     uses_of_gpu = ["print x.sum()", "print x[0, 0].item()", "print repr(batches)", "print model(x)"]
     session = debug(TORCH, "", f"break {place(EXTENSION, 'store')} if i == 0", "run", "frame 2", "info args",
                     "print half[1, 2]", "print x.t()[4, 3]", *uses_of_gpu, "continue", "backtrace", "delete",
-                    "continue", device=device, options=options)
+                    "continue", **FOR_TORCH)
     assert "model = Linear(weight=Parameter(shape=(2, 5), dtype=float32, device=cuda:0)" in session["info args"]
     assert session.values == ["7", "19"]
     assert all(REFUSED in session[use] for use in uses_of_gpu)

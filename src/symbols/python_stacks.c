@@ -53,6 +53,14 @@ static const char *read_text(uint32_t offset, struct arena *arena)
     return text;
 }
 
+// "<string>" may be the user's `python -c`, or a function that a library has written, as torch.compile does.
+static void rename_if_generated(struct host_line *frame, const struct host_line *caller)
+{
+    bool is_function = frame->python.thread && !string_equal(frame->function, "<module>");
+    if (is_function && string_equal(frame->file, "<string>") && is_python_library(caller->file))
+        frame->file = GENERATED_PYTHON;
+}
+
 void python_stack_list(uint64_t entry, struct arena *arena, host_line_list *frames)
 {
     struct python_frame_record record = {.caller = (uint32_t)entry / PYTHON_FILE_ALIGNMENT * PYTHON_FILE_ALIGNMENT};
@@ -68,6 +76,8 @@ void python_stack_list(uint64_t entry, struct arena *arena, host_line_list *fram
                                   .line = record.line,
                                   .column = record.column,
                                   .python = {.thread = record.thread, .depth = record.depth}};
+        if (frames->count)
+            rename_if_generated(&VEC_LAST(*frames), &frame);
         if (!strstr(frame.file, "/warpstep/agent/"))
             VEC_PUSH(*frames, frame);
     }
@@ -88,7 +98,7 @@ bool is_python_library(const char *path)
         "*/lib/python3*/*.py",  "*/lib64/python3*/*.py", "*/site-packages/*.py",
         "*/dist-packages/*.py", "*/warpstep/agent/*.py", "<frozen *>",
         "<eval_with_key>*",     "*/bin/pytest",          "*/bin/torchrun",
-        "*/bin/ipython*",
+        "*/bin/ipython*",       GENERATED_PYTHON,
     };
 
     for (size_t i = 0; i < COUNT_OF(patterns); i++)

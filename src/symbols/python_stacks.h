@@ -3,6 +3,9 @@
 
 #include "symbols/host_lines.h"
 
+// The file of a frame whose code a library has made from a string.
+#define GENERATED_PYTHON "<generated>"
+
 // The descriptor of the file that the program's processes write their frames to, or -1 if it cannot be made. There is
 // one for as long as warpstep runs, so a stack needs no process to be read.
 int python_stacks_file(void);

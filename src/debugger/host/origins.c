@@ -15,7 +15,7 @@ static bool is_launch_machinery(const struct host_line *line)
     for (size_t i = 0; line->python.thread && i < COUNT_OF(folders); i++)
         if (strstr(line->file, folders[i]))
             return is_python_library(line->file);
-    return false;
+    return string_equal(line->file, GENERATED_PYTHON);
 }
 
 static struct host_stack stack_of_lines(struct debugger *debugger, const struct host_line *lines, size_t count,

@@ -29,6 +29,11 @@ def wrapped_double_free():
     unittest.mock.Mock(wraps=double_free)()  # @wrapped
 
 
+def generated_launcher():
+    launcher = eval("lambda memory: extension.launch(memory, 9)")
+    unittest.mock.Mock(wraps=launcher)(extension.allocate(8))  # @generated
+
+
 def late_launch():
     memory = extension.allocate(32)
     extension.launch_later(ctypes.c_void_p(memory))  # @late
