@@ -1,11 +1,12 @@
 """The prompt's commands at a stop in a Triton kernel. test_python_tiles.py checks the tiles of larger kernels."""
 
 import re
+import subprocess
 
 import numpy
 import pytest
 
-from python_support import debug_script, needs, on_both_devices, run_script
+from python_support import PYTHON, debug_script, needs, on_both_devices, run_script
 from support import line, place, source
 
 ROWS, LOOPS = "python/triton_rows.py", "python/triton_loops.py"
@@ -220,6 +221,17 @@ def test_a_plain_kernel_has_its_arguments_and_says_how_to_see_more(tmp_path):
         assert "set a breakpoint in the kernel before the launch" in session[command]
     assert "out@entry is its value at launch" in session["print out"]
     assert session["whatis"] == "type = pointer<int32>" and "nvcc" not in session.text
+
+
+@needs_triton
+def test_tritons_own_variables_are_never_shown(tmp_path):
+    script, ptx = "python/triton_own_variables.py", tmp_path / "own.ptx"
+    subprocess.run([PYTHON, source(script), ptx], check=True)
+    assert "DW_TAG_variable" in ptx.read_text()
+
+    session = debug_described(f"tbreak {place(script, 'store')}", "run", "info locals", "print offsets", path=ptx)
+    assert "count (param_0=" in session["run"] and "offsets =" not in session["info locals"]
+    assert "Triton's own variables are wrong for tiles" in session["print offsets"]
 
 
 @pytest.mark.parametrize("old, new, problem", [

@@ -272,7 +272,9 @@ static unsigned line_in_own_text(struct scope scope, Dwarf_Die *entry)
 
 void scope_variables_named(struct scope scope, const char *name, variable_list *variables)
 {
-    if (scope_triton_kernel(scope)) {
+    // Without a description, a Triton kernel is like any other that has no variable information.
+    const struct triton_kernel *triton = scope_triton_kernel(scope);
+    if (triton && triton->name) {
         collect_triton_variables(scope, variables);
         return;
     }

@@ -276,7 +276,8 @@ const struct command breakpoint_commands[] = {
              "PLACE is FILE:LINE, LINE or FUNCTION; a bare name matches every overload and template instance.\n"
              "In a device function's name, * stands for any text, as in triton_poi_*.\n"
              "It stops once for each warp in which a thread meets the condition, such as\n"
-             "`blockIdx.x == 2 && sum < 0` or `@threadIdx(5,0,0)`."},
+             "`blockIdx.x == 2 && sum < 0` or `@threadIdx(5,0,0)`.\n"
+             "In a Triton kernel it stops once for each program instance, as in `row == 3 and tl.program_id(1) > 0`."},
     {"tbreak", .run = set_breakpoint, .variant = true, .completion = COMPLETE_PLACE, .syntax = "[PLACE] [if CONDITION]",
      .help = "As break, but stop only once."},
     {"rbreak", .run = break_at_matches, .completion = COMPLETE_PLACE, .gives_way = true, .syntax = "[FILE:]PATTERN",

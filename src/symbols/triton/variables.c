@@ -27,8 +27,9 @@ struct variable triton_argument_at_launch(const struct triton_variable *argument
     return (struct variable){argument->name, argument->value->type, locate(argument), .is_parameter = true};
 }
 
-static struct variable variable_at(const struct triton_place *place, const struct triton_variable *variable)
+static struct variable variable_at(struct scope scope, const struct triton_variable *variable)
 {
+    const struct triton_place *place = &scope_triton_kernel(scope)->places[scope.instruction];
     struct variable result = {variable->name, variable->value->type, locate(variable), variable->is_parameter};
     if (place->is_between || (variable->is_overwritten && place->follows_copy))
         result.location = absent_location(BETWEEN_STATEMENTS);
@@ -55,7 +56,7 @@ static struct variable argument_at(struct scope scope, const struct triton_varia
     bool is_unreadable = argument->value->kind == TRITON_UNAVAILABLE;
     bool is_at_start = place && !place->statement && !place->is_between;
     if (current && (argument->is_reassigned || is_unreadable))
-        variable = variable_at(place, current);
+        variable = variable_at(scope, current);
     else if (argument->is_reassigned && !is_at_start)
         variable.name = arena_format(symbols_arena(scope.symbols), "%s" ENTRY_SUFFIX, argument->name);
 
@@ -66,7 +67,6 @@ static struct variable argument_at(struct scope scope, const struct triton_varia
 void collect_triton_variables(struct scope scope, variable_list *variables)
 {
     const struct triton_kernel *kernel = scope_triton_kernel(scope);
-    const struct triton_place *place = scope_triton_place(scope);
     const struct triton_statement *statement = scope_triton_statement(scope);
     size_t count = statement ? statement->variable_count : 0;
     size_t argument_count = scope.routine->caller ? 0 : kernel->argument_count;
@@ -74,13 +74,13 @@ void collect_triton_variables(struct scope scope, variable_list *variables)
     for (size_t i = 0; i < count; i++) {
         const struct triton_variable *local = &statement->variables[i];
         if (!local->is_parameter && !find_named(kernel->arguments, argument_count, local->name))
-            VEC_PUSH(*variables, variable_at(place, local));
+            VEC_PUSH(*variables, variable_at(scope, local));
     }
 
     for (size_t i = 0; i < count; i++) {
         const struct triton_variable *parameter = &statement->variables[i];
         if (parameter->is_parameter && !find_named(kernel->arguments, argument_count, parameter->name))
-            VEC_PUSH(*variables, variable_at(place, parameter));
+            VEC_PUSH(*variables, variable_at(scope, parameter));
     }
     for (size_t i = 0; i < argument_count; i++)
         VEC_PUSH(*variables, argument_at(scope, &kernel->arguments[i]));

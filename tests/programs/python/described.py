@@ -15,7 +15,8 @@ assert driver.cuModuleLoadData(ctypes.byref(module), pathlib.Path(sys.argv[1]).r
 assert driver.cuModuleGetFunction(ctypes.byref(kernel), module, b"count") == 0
 assert driver.cuMemAlloc_v2(ctypes.byref(out), ctypes.c_size_t(64 * 4)) == 0
 
-arguments = (ctypes.c_void_p * 1)(ctypes.addressof(out))
+# Triton adds two parameters of its own, which these kernels do not use.
+arguments = (ctypes.c_void_p * 3)(*[ctypes.addressof(out)] * 3)
 assert driver.cuLaunchKernel(kernel, 1, 1, 1, 64, 1, 1, 0, None, arguments, None) == 0
 assert driver.cuCtxSynchronize() == 0
 assert driver.cuMemFree_v2(out) == 0
