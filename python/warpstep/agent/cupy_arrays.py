@@ -79,7 +79,27 @@ class Lifetime:
         self.free(self.address, self.number, True)
 
 
-def make_pool_class(cuda: ModuleType) -> type:
+class ArrayWatch:
+    """Stands before ndarray.__new__. That slows every view too, so it steps aside while arrays are not followed."""
+
+    def __init__(self, ndarray: Any) -> None:
+        self.ndarray = ndarray
+        self.original = ndarray.__new__
+        self.is_on = False
+
+    def make_array(self, cls: type, *arguments: Any, **settings: Any) -> Any:
+        newest.address = 0
+        newest.empty_array = None
+        array = self.original(cls, *arguments, **settings)
+        newest.note_array(array)
+        return array
+
+    def turn(self, on: bool) -> None:
+        self.ndarray.__new__ = staticmethod(self.make_array if on else self.original)
+        self.is_on = on
+
+
+def make_pool_class(cuda: ModuleType, watch: ArrayWatch) -> type:
     base: Any = cuda.MemoryPool
 
     class MemoryPool(base):  # type: ignore[misc]
@@ -104,6 +124,12 @@ def make_pool_class(cuda: ModuleType) -> type:
                 return None
 
         def malloc(self, size: int) -> Any:
+            is_quiet = tensors.following(None) == tensors.QUIETLY
+            if watch.is_on == is_quiet:
+                watch.turn(not is_quiet)
+            if is_quiet:
+                return base.malloc(self, size)
+
             stream = cuda.get_current_stream().ptr
             if size <= 0 or tensors.following(stream) != tensors.CLOSELY:
                 pointer = base.malloc(self, size)
@@ -142,19 +168,6 @@ def make_pool_class(cuda: ModuleType) -> type:
     return MemoryPool
 
 
-def watch_new_arrays(ndarray: Any) -> None:
-    original = ndarray.__new__
-
-    def __new__(cls: type, *arguments: Any, **settings: Any) -> Any:
-        newest.address = 0
-        newest.empty_array = None
-        array = original(cls, *arguments, **settings)
-        newest.note_array(array)
-        return array
-
-    ndarray.__new__ = staticmethod(__new__)
-
-
 def adapt(cupy: ModuleType) -> None:
     if link.PURPOSE == "run":
         return
@@ -167,9 +180,10 @@ def adapt(cupy: ModuleType) -> None:
     if cuda.get_allocator() != cupy._default_memory_pool.malloc:
         raise LookupError("it does not start with its default pool")
 
-    pool_class = make_pool_class(cuda)
+    watch = ArrayWatch(cupy.ndarray)
+    pool_class = make_pool_class(cuda, watch)
     default_pool = pool_class()
-    watch_new_arrays(cupy.ndarray)
+    watch.turn(True)
 
     setattr(cuda, "MemoryPool", pool_class)
     setattr(cuda.memory, "MemoryPool", pool_class)

@@ -8,7 +8,8 @@ from typing import Any
 
 from warpstep.agent import link
 
-# The last member of `enum following`.
+# These are of `enum following`.
+QUIETLY = 1
 CLOSELY = 2
 
 

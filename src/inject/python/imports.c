@@ -33,6 +33,8 @@ static void divert_in_table(const struct link_map *map, Elf64_Sxword table_tag, 
     const char *names = (const char *)dynamic_entry(map, DT_STRTAB);
     const Elf64_Rela *relocations = (const Elf64_Rela *)dynamic_entry(map, table_tag);
     size_t count = dynamic_entry(map, size_tag) / sizeof *relocations;
+    if (!symbols || !names || !relocations)
+        return;
 
     for (size_t i = 0; i < count; i++) {
         uint64_t type = ELF64_R_TYPE(relocations[i].r_info);

@@ -84,6 +84,8 @@ void tensors_catch_up(void)
 enum following warpstep_tensors_following(CUstream stream)
 {
     enum following wanted = tensors_wanted();
+    if (wanted != FOLLOW_CLOSELY && has_told)
+        fall_silent();
     return wanted != FOLLOW_NOT && tensors_are_captured_in(stream) ? FOLLOW_NOT : wanted;
 }
 

@@ -2,7 +2,8 @@
 // directly, and the agent calls them for CuPy and Numba. Any thread may call them.
 //
 // An allocator's hook asks for a margin more than its tensor needs, so that an overrun lands in no neighbour. It must
-// tell of every block that is handed out, followed or not, since the block may lie where a freed tensor was.
+// tell of every block that is handed out, followed or not, since the block may lie where a freed tensor was. Only
+// after FOLLOW_QUIETLY may it say nothing, because warpstep then knows of no tensors.
 #pragma once
 
 #include <stdbool.h>
