@@ -39,7 +39,7 @@ class MarkedSource(compiler.ASTSource):  # type: ignore[misc]
         return hashlib.sha256(version_of_marks() + self.plain.hash().encode()).hexdigest()
 
     def make_ir(self, *arguments: Any) -> Any:
-        # Newer versions pass the target before these.
+        # From 3.5 on, Triton passes the target before these.
         options, codegen_fns, module_map, context = arguments[-4:]
         return generate_marked(self, self.marks, context=context, options=options, codegen_fns=codegen_fns,
                                module_map=module_map)

@@ -12,7 +12,7 @@ from typing import Any
 
 from warpstep.agent.triton_description import Record, find_entry
 
-KERNEL = re.compile(r"^define (?!internal ).*?^}$", re.MULTILINE | re.DOTALL)
+NOINLINE = re.compile(r"^(attributes #.*)\bnoinline\b", re.MULTILINE)
 COMMENT = re.compile(r'"// warpstep\.(?P<kind>statement|value) (?P<number>\d+) ?(?P<width>\d*)"')
 
 
@@ -50,10 +50,11 @@ class Registers:
         return '"' + " ".join(moves) + '"'
 
     def place_moves(self, llvm_ir: str) -> str:
-        """Before Triton 3.6, a helper that returns early may stay a function of its own. It is left with no marks."""
-        result = KERNEL.sub(lambda kernel: COMMENT.sub(self.replace_comment, kernel[0]), llvm_ir)
+        result = COMMENT.sub(self.replace_comment, llvm_ir)
         self.end_runs()
-        return result
+
+        # Before Triton 3.6, a helper that returns early is still a function here, and could not reach the registers.
+        return NOINLINE.sub(r"\1alwaysinline", result)
 
     def declare(self, ptx: str) -> str:
         body = find_entry(ptx).end()

@@ -60,11 +60,8 @@ class Emitter:
 
     def __init__(self, generator: Any, marks: Marks) -> None:
         self.builder = generator.builder
+        self.semantic = generator.semantic
         self.marks = marks
-
-        # Triton 3.4 gave the language's functions another way to reach the builder.
-        has_semantic = hasattr(generator, "semantic")
-        self.context = {"_semantic": generator.semantic} if has_semantic else {"_builder": generator.builder}
 
     def type_of(self, element: Any, shape: list[int]) -> Any:
         return (tl.block_type(element, shape) if shape else element).to_ir(self.builder)
@@ -83,9 +80,9 @@ class Emitter:
         """A tile that holds each element's row-major index. It is cheap to compute again in any layout."""
         total = None
         for axis, size in enumerate(shape):
-            stride = self.builder.get_int32(math.prod(shape[axis + 1:]))
-            strides = tl.full([size], tl.tensor(stride, tl.int32), tl.int32, **self.context)
-            term = self.builder.create_mul(tl.arange(0, size, **self.context).handle, strides.handle)
+            positions = self.semantic.arange(0, size)
+            strides = self.semantic.full([size], math.prod(shape[axis + 1:]), tl.int32)
+            term = self.builder.create_mul(positions.handle, strides.handle)
 
             for other in range(len(shape)):
                 if other != axis:

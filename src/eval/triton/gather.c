@@ -69,8 +69,13 @@ static void gather_from_warp(struct gathering *gathering, struct warp *warp)
         warp_read_register(warp, KERNEL_FRAME, value->holders[i].element, elements);
         EACH_LANE(lane, lanes) {
             uint32_t slot = indices[lane] - gathering->first;
+
+            // The first thread that holds an element decides. In Triton 3.4 only that one gets an atomic's result.
+            if (gathering->is_found[slot])
+                continue;
+
             memcpy(gathering->bytes + slot * size, &elements[lane], size);
-            gathering->missing -= !gathering->is_found[slot];
+            gathering->missing--;
             gathering->is_found[slot] = true;
         }
     }
