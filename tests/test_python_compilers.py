@@ -76,6 +76,12 @@ def test_the_kernels_that_cupy_writes():
 
 
 @needs("cupy")
+def test_the_scans_of_cupy_itself_give_no_finding():
+    result = run_script("check", CUPY, "scans")
+    assert (result.returncode, result.stdout) == (0, "scans 76\n"), result.stderr
+
+
+@needs("cupy")
 def test_advice_is_in_the_terms_of_cupy():
     session = debug_script(CUPY, "break scale", "run", "print doubled", "info locals", "break nowhere",
                            arguments=("lineinfo",))

@@ -126,8 +126,17 @@ static void count_occurrences(struct cause *cause, uint64_t launch, uint64_t tim
     cause->counted_lanes |= lanes;
 }
 
+static bool is_excused_by_habit(const struct warp *warp, const struct suspicion *suspicion)
+{
+    bool may_be_harmless = suspicion->symptom == SYMPTOM_RACE || suspicion->symptom == SYMPTOM_UNWRITTEN_MEMORY;
+    return may_be_harmless && in_window(suspicion->address, SHARED_WINDOW) &&
+           has_habit(warp, HABIT_LOOSE_SHARED_MEMORY);
+}
+
 void suspect(struct warp *warp, uint32_t lanes, struct suspicion suspicion)
 {
+    if (is_excused_by_habit(warp, &suspicion))
+        return;
     if (!suspicion.thread.warp)
         suspicion.thread = (struct thread){warp, first_lane(lanes)};
 

@@ -40,6 +40,8 @@ uint32_t habits_of(const struct ptx_function *kernel)
         return KOKKOS_HABITS;
     if (starts_with(mangled, "_ZN7cutlass"))
         return CUTLASS_HABITS;
+    if (starts_with(mangled, "cupy_") || starts_with(mangled, "cupyx_"))
+        return HABIT_LOOSE_SHARED_MEMORY;
 
     // A user's own kernel that is built from CUTLASS's parts has their types among its parameters.
     if (strstr(mangled, "N7cutlass") || strstr(mangled, "N4cute"))

@@ -19,6 +19,7 @@ enum habit {
     HABIT_UNAWAITED_TENSOR_STORES = 1 << 11, // A warp reads back what it stored in tensor memory, with no wait.
     HABIT_EXIT_DURING_STORE = 1 << 12,       // A block ends without waiting for its bulk stores.
     HABIT_UPDATES_COPIES_IN_PLACE = 1 << 13, // Threads load copies of one element, and one stores it with no barrier.
+    HABIT_LOOSE_SHARED_MEMORY = 1 << 14,     // Races in shared memory, and sums of its unwritten parts, are harmless.
 };
 
 // Gives the habits of the libraries that a kernel is built from.

@@ -75,6 +75,7 @@ KINDS = {
     "linked": lambda: raw(options=("-rdc=true",)), "overrun": lambda: raw(count=3), "template": template,
     "formatted": formatted, "file": from_file, "elementwise": elementwise, "reduction": reduction, "jit": jitted,
     "sum": lambda: (cupy.arange(100) + 1).sum(),
+    "scans": lambda: cupy.ones((3, 77)).cumsum(axis=1).nonzero()[1].max(),
 }
 for kind in sys.argv[1:]:
     print(kind, KINDS[kind]().tolist())
