@@ -113,8 +113,9 @@ def test_updating_a_small_tile_in_place_is_no_race_but_reversing_it_is():
 # PyTorch
 
 @needs("torch", "triton")
-@on_both_devices
-def test_bugs_are_named_by_their_tensors(device):
+def test_bugs_are_named_by_their_tensors():
+    # PyTorch does not start on the stand-in for a GPU, which cannot load its machine code.
+    device = "gpu" if IS_REAL else "cpu"
     result = run_script("check", TORCH, "overrun", "resized", "use_after_free", "read_of_empty", device=device)
     overrun, resized, stale, unwritten = errors_of(result)
     assert f"0 bytes past the end of the tensor bfloat16[4, 32] allocated at {place(TORCH, 'overrun')}" in overrun
