@@ -97,7 +97,7 @@ bool is_python_library(const char *path)
     static const char *const patterns[] = {
         "*/lib/python3*/*.py",  "*/lib64/python3*/*.py", "*/site-packages/*.py",
         "*/dist-packages/*.py", "*/warpstep/agent/*.py", "<frozen *>",
-        "<eval_with_key>*",     "*/bin/pytest",          "*/bin/torchrun",
+        "<eval_with_key>*",     "*/bin/pytest*",         "*/bin/torchrun",
         "*/bin/ipython*",       GENERATED_PYTHON,
     };
 

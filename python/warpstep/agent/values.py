@@ -166,8 +166,9 @@ def summarize(value: object, depth: int = 0) -> str:
         inside += "," if type(value) is tuple and count == 1 else ""
     elif is_a(value, dict):
         inside = join_parts((f"{name}: {summarize(part, depth + 1)}" for name, _, part in parts), count)
-    elif count:
-        # An object's members may lead to the whole program, so they are followed less far.
+    elif count and (not callable(value) or is_instance(value, "torch.nn", "Module")):
+        # An object's members may lead to the whole program, so they are followed less far. Those of a kernel or
+        # of another callable say little, unless it is a model.
         members = (f"{name}={summarize(part, max(depth + 1, DEEPEST - 1))}" for name, _, part in parts)
         inside = join_parts(members, count)
     else:
