@@ -127,7 +127,7 @@ static uint64_t choose_count(const struct number_run *run, const struct map_requ
 static struct number_run run_of_elements(const struct number_array *numbers, struct arena *arena)
 {
     struct number_run run = {numbers->number, numbers->number, numbers->reach};
-    if (numbers->rank > 1)
+    if (numbers->rank > 1 && numbers->count)
         run.element = type_array_of(arena, numbers->number, numbers->count / numbers->sizes[0]);
     return run;
 }
@@ -140,7 +140,7 @@ static struct error *describe_array(struct server *server, const struct value *a
     struct number_array numbers = {0};
     struct number_run run;
     error_free(debugger_find_numbers(server->debugger, array->path, &arena, &numbers));
-    if (numbers.reader)
+    if (numbers.reader || numbers.strides)
         run = run_of_elements(&numbers, &arena);
     else
         TRY(value_measure_numbers(array, MOST_CELLS, &arena, &run));
@@ -159,7 +159,7 @@ static struct error *describe_array(struct server *server, const struct value *a
     struct map_size size = choose_size(&run, count, wanted->size);
     json_add(body, "{s:I, s:I}", "rows", (json_int_t)size.rows, "columns", (json_int_t)size.columns);
     json_add(body, "{s:I, s:o}", "total", (json_int_t)MAX(run.count, count), "cells", cells);
-    if (numbers.reader) {
+    if (numbers.reader || numbers.strides) {
         add_element_naming(array, &numbers, &arena, body);
         return NULL;
     }

@@ -17,7 +17,7 @@ struct number_array {
     uint64_t count; // Of the numbers that those sizes cover.
     bool is_whole;  // It is a container or another object that nothing follows.
     bool is_called; // An element is named as a(i, j).
-    uint64_t reach; // With a reader, how many numbers are known to be there.
+    uint64_t reach; // With a reader or strides, how many numbers are known to be there.
 
     uint64_t address;             // Of the first number, unless there is a reader.
     struct number_reader *reader; // Null if the numbers lie one after another, or as `strides` says.

@@ -89,6 +89,8 @@ def evaluate(expression: str, names: dict[str, Any], deadline: float) -> tuple[A
     except UsesGpu:
         raise Refusal("That would use the GPU, which cannot be done while the program is stopped. Indexing and slicing "
                       "a tensor need no GPU, and nor do `view` and `dump npy`.") from None
+    except SyntaxError as error:
+        raise Refusal(f"That is not a Python expression: {error.msg}.") from None
     except OutOfTime:
         raise Refusal("The expression took too long, and was given up.") from None
     except BaseException as error:

@@ -115,8 +115,9 @@ static void serve_call(struct debugger *debugger)
 static struct error *check_frame(const struct debugger *debugger, const struct host_frame *frame)
 {
     if (frame && frame->python.thread)
-        return error_new("That is not supported in a Python frame. `frame 0` selects the innermost, and `continue` "
-                         "goes on. To step through Python, use pdb, which works alongside warpstep.");
+        return error_new(
+            "That is not supported in a Python frame. `down` leads back to a stopped kernel, and `continue` "
+            "goes on. To step through Python, use pdb, which works alongside warpstep.");
     if (!frame || frame->thread)
         return NULL;
     if (debugger->host.obstacle)

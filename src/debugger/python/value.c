@@ -114,11 +114,8 @@ static bool is_array(const struct value *value)
 static struct error *measure_numbers(const struct value *value, uint64_t limit, struct arena *arena,
                                      struct number_run *run)
 {
-    const struct number_array *array = &value->handle.python->numbers;
-    run->count = array->count;
-    run->element = array->number;
-    if (array->rank > 1 && array->count)
-        run->element = type_array_of(arena, array->number, array->count / array->sizes[0]);
+    run->element = run->number;
+    run->count = value->handle.python->numbers.count;
     return NULL;
 }
 
@@ -208,6 +205,8 @@ static struct number_array read_layout(const json_t *layout, struct arena *arena
         if (__builtin_mul_overflow(array.count, array.sizes[axis], &array.count))
             return (struct number_array){0};
     }
+
+    array.reach = array.count;
     return array;
 }
 
