@@ -243,7 +243,7 @@ const struct host_frame *host_find_in_gdb(struct debugger *debugger, const struc
     if (!host->gdb)
         host->pid = frame->held_process;
 
-    struct host_stack recorded, live;
+    struct host_stack recorded = {0}, live = {0};
     if (host->pid != frame->held_process || !succeeded(host_read_stack(debugger, HOST_THREAD_CURRENT, &recorded)) ||
         !succeeded(ask_stack_of_held_thread(debugger, frame->held_thread, &live)))
         return frame;
