@@ -50,11 +50,14 @@ class Registers:
         return '"' + " ".join(moves) + '"'
 
     def place_moves(self, llvm_ir: str) -> str:
-        result = COMMENT.sub(self.replace_comment, llvm_ir)
-        self.end_runs()
+        # A run ends with its basic block, since another copy of it may follow that only some paths go through.
+        blocks = []
+        for block in llvm_ir.split("\n\n"):
+            blocks.append(COMMENT.sub(self.replace_comment, block))
+            self.end_runs()
 
         # Before Triton 3.6, a helper that returns early is still a function here, and could not reach the registers.
-        return NOINLINE.sub(r"\1alwaysinline", result)
+        return NOINLINE.sub(r"\1alwaysinline", "\n\n".join(blocks))
 
     def declare(self, ptx: str) -> str:
         body = find_entry(ptx).end()
