@@ -49,11 +49,13 @@ def value_of_name(node: ast.AST, scope: dict[str, Any]) -> Any:
 
 
 def functions_in(value: Any) -> list[Any]:
-    """A function may also be wrapped in a constant, or be one of a tuple."""
+    """A function may also be wrapped in a constant, be one of a tuple, or be a method of a class."""
     if isinstance(value, sys.modules["triton.language"].constexpr):
         return functions_in(value.value)
     if isinstance(value, tuple):
         return [function for item in value for function in functions_in(item)]
+    if isinstance(value, type):
+        return [member for member in vars(value).values() if is_jit_function(member)]
     return [value] if is_jit_function(value) else []
 
 
