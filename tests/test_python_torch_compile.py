@@ -35,8 +35,19 @@ def test_a_generated_kernel_stops_with_its_tiles(cache, options):
     assert not list(cache.rglob("*.best_config"))
 
 
+def test_a_kernel_that_was_captured_before_its_breakpoint_was_set_stops_with_its_arguments(cache):
+    session = debug_script(COMPILED, f"tbreak {place(COMPILED, 'halve')} if x[0] == 30", "run",
+                           "tbreak triton_poi_*", "continue", "print in_ptr1[0]", "continue", device="gpu",
+                           arguments=["triton.cudagraphs"])
+
+    assert session.values == ["40"], session.text
+    assert "correct True" in session.text
+
+
 def test_a_cache_that_was_filled_without_warpstep_is_used_and_left_as_it_was(cache):
-    subprocess.run([PYTHON, source(COMPILED)], check=True)
+    # A second run still adds a kernel to the cache.
+    for _ in range(2):
+        subprocess.run([PYTHON, source(COMPILED)], check=True)
     filled = kernels_and_choices(cache)
 
     session = debug_script(COMPILED, f"tbreak {place(COMPILED, 'halve')}", "run", "print halves[4]",

@@ -5,12 +5,23 @@ function. It also has a *static* launcher, which loads the machine code by itsel
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import pathlib
 import sys
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from warpstep.agent import link, stops, triton_caches, triton_launches, triton_sources, triton_tuning
+
+
+@contextlib.contextmanager
+def noticing_failure() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        link.notice_of_unknown_version("torch", "a kernel from torch.compile shows no variables", error)
 
 
 def with_function(autotuner: Any) -> Any:
@@ -33,44 +44,82 @@ def restore_function(autotuner: Any, result: Any) -> None:
 class Detour:
     """Gives Triton's own launcher for one configuration of a statically launched kernel, while that could stop."""
 
-    def __init__(self, autotuner: Any, config: Any) -> None:
+    def __init__(self, autotuner: Any, static_launcher: Any) -> None:
         self.autotuner = autotuner
-        self.config = config
+        self.static_launcher = static_launcher
+
+    @functools.cached_property
+    def source(self) -> Any:
+        autotuner = with_function(self.autotuner)
+        settings = autotuner._create_compile_meta(self.static_launcher.config)
+        source = sys.modules["triton.compiler"].ASTSource(autotuner.fn, settings["signature"], settings["constants"])
+        if autotuner.custom_kernel:
+            triton_sources.relocate_copies(source)
+        return source
 
     @functools.cached_property
     def query(self) -> stops.StopQuery:
-        function = with_function(self.autotuner).fn
-        source = sys.modules["triton.compiler"].ASTSource(function, {})
-        if self.autotuner.custom_kernel:
-            triton_sources.relocate_copies(source)
-        return stops.StopQuery(function.__name__, triton_sources.extents_of(source))
+        return stops.StopQuery(self.source.name, triton_sources.extents_of(self.source))
 
     @functools.cached_property
     def launcher(self) -> Any:
         with triton_caches.using_own_cache():
-            return with_function(self.autotuner)._precompile_config(self.config).make_launcher()
+            return with_function(self.autotuner)._precompile_config(self.static_launcher.config).make_launcher()
 
-    def find_launcher(self) -> Any:
-        try:
-            return self.launcher if self.query.could_stop() else None
-        except Exception as error:
-            link.notice_of_unknown_version("torch", "a kernel from torch.compile shows no variables", error)
-            return None
+    def choose_launcher(self) -> Any:
+        with noticing_failure():
+            if self.query.could_stop():
+                return self.launcher
+
+        # warpstep reads a kernel only once, and that is at its first launch while there is some breakpoint.
+        if self in unsupplied:
+            self.supply_static_kernel()
+        return self.static_launcher
+
+    def supply_static_kernel(self) -> None:
+        unsupplied.discard(self)
+
+        # The cache may have been deleted, and then the kernel has only what its machine code says.
+        with noticing_failure(), contextlib.suppress(OSError):
+            folders = sys.modules["torch._inductor.runtime.cache_dir_utils"]
+            cache = folders.triton_cache_dir(self.autotuner.triton_meta["device"])
+            for cubin in pathlib.Path(cache, self.static_launcher.cache_hash).glob("*.cubin"):
+                triton_launches.supply(self.source, cubin.read_bytes(), cubin.with_suffix(".ptx").read_text())
+
+
+# The detours whose static kernels warpstep has not been given.
+unsupplied: weakref.WeakSet[Detour] = weakref.WeakSet()
 
 
 def with_detour(autotuner: Any, launcher: Any) -> Any:
-    if not getattr(launcher, "_is_static", False) or hasattr(launcher, "warpstep_detour"):
+    is_new_static_launcher = getattr(launcher, "_is_static", False) and not hasattr(launcher, "warpstep_detour")
+    if not triton_launches.IS_DEBUGGING or not link.ON_REAL_GPU or not is_new_static_launcher:
         return launcher
-    detour = Detour(autotuner, launcher.config)
-    can_stop = stops.tap.warpstep_stops_version
+
+    detour = Detour(autotuner, launcher)
+    unsupplied.add(detour)
+    idle = stops.idle_flag()
 
     def launch(*arguments: Any, **options: Any) -> Any:
-        if can_stop() and not triton_tuning.is_benchmarking.get():
-            return (detour.find_launcher() or launcher)(*arguments, **options)
-        return launcher(*arguments, **options)
+        if idle.value or triton_tuning.is_benchmarking.get():
+            return launcher(*arguments, **options)
+        return detour.choose_launcher()(*arguments, **options)
 
     vars(launch).update(vars(launcher), warpstep_detour=detour)
     return launch
+
+
+def supply_before_captures(graph: Any) -> None:
+    """A graph launches its kernels with no detour. If one of them is to stop later, this gives it names and source."""
+    begin_capture = graph.capture_begin
+
+    @functools.wraps(begin_capture)
+    def supply_and_begin_capture(*arguments: Any, **options: Any) -> Any:
+        for detour in list(unsupplied):
+            detour.supply_static_kernel()
+        return begin_capture(*arguments, **options)
+
+    graph.capture_begin = supply_and_begin_capture
 
 
 def adapt_autotuner(autotuner: Any, ordinary_result: type) -> None:
@@ -78,16 +127,13 @@ def adapt_autotuner(autotuner: Any, ordinary_result: type) -> None:
     descend = autotuner.coordinate_descent_tuning
 
     def make_reachable_launchers(self: Any) -> None:
-        try:
+        with noticing_failure():
             for result in self.compile_results:
                 if isinstance(result, ordinary_result) and not self.launchers:
                     restore_function(self, result)
-        except Exception as error:
-            link.notice_of_unknown_version("torch", "a kernel from torch.compile shows no variables", error)
 
         make_launchers(self)
-        if link.ON_REAL_GPU:
-            self.launchers = [with_detour(self, launcher) for launcher in self.launchers]
+        self.launchers = [with_detour(self, launcher) for launcher in self.launchers]
 
     def descend_to_reachable_launcher(self: Any, *arguments: Any, **options: Any) -> Any:
         return with_detour(self, descend(self, *arguments, **options))
@@ -116,3 +162,4 @@ def adapt(heuristics: Any) -> None:
 
     adapt_autotuner(heuristics.CachingAutotuner, heuristics.TritonCompileResult)
     launch_own_kernels_through_triton(heuristics.StaticTritonCompileResult)
+    supply_before_captures(sys.modules["torch"].cuda.CUDAGraph)

@@ -33,6 +33,7 @@ ADAPTERS: list[tuple[str, str, str]] = [
     ("torch._inductor.runtime.cache_dir_utils", "inductor_caches", "torch.compile uses the user's cache"),
     ("torch._inductor.runtime.triton_heuristics", "inductor_tuning", "torch.compile's autotuning may be slow"),
     ("torch._inductor.runtime.triton_heuristics", "inductor_launches", "torch.compile's kernels show no variables"),
+    ("torch._inductor.scheduler", "inductor_scheduling", "kernels that torch.compile only tries out can stop"),
 ]
 
 

@@ -13,9 +13,15 @@ from warpstep.agent import link
 tap = ctypes.PyDLL(None)
 
 if link.ON_REAL_GPU:
+    tap.warpstep_idle_flag.restype = ctypes.c_void_p
     tap.warpstep_stops_version.restype = ctypes.c_uint64
     tap.warpstep_let_launches_pass.argtypes = [ctypes.c_bool]
     tap.warpstep_let_launches_pass.restype = ctypes.c_bool
+
+
+def idle_flag() -> ctypes.c_uint32:
+    """Its value is true while there is no breakpoint at all."""
+    return ctypes.c_uint32.from_address(tap.warpstep_idle_flag())
 
 
 class StopQuery:

@@ -16,16 +16,12 @@ from warpstep.agent.supplies import supply_ptx
 IS_DEBUGGING = link.PURPOSE == "debug"
 
 
-def supply_kernel(kernel: Any) -> None:
-    ptx = kernel.asm.get("ptx")
-    if ptx is None:
-        return
-
-    if triton_sources.has_functions(kernel.src):
-        triton_sources.supply_sources(kernel.src)
+def supply(source: Any, cubin: bytes, ptx: str) -> None:
+    if triton_sources.has_functions(source):
+        triton_sources.supply_sources(source)
         if "// warpstep.triton " not in ptx:
-            ptx = triton_description.add_description(ptx, kernel.src)
-    supply_ptx(kernel.kernel, ptx, "triton")
+            ptx = triton_description.add_description(ptx, source)
+    supply_ptx(cubin, ptx, "triton")
 
 
 def with_tuples(value: Any) -> Any:
@@ -66,6 +62,7 @@ class ChoosingLauncher:
     def __init__(self, kernel: Any, launcher: Any) -> None:
         self.kernel = kernel
         self.launcher = launcher
+        self.idle = stops.idle_flag() if link.ON_REAL_GPU else None
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.launcher, name)
@@ -83,7 +80,7 @@ class ChoosingLauncher:
         launcher(*arguments)
 
     def could_stop(self) -> bool:
-        if not IS_DEBUGGING or (link.ON_REAL_GPU and not stops.tap.warpstep_stops_version()):
+        if not IS_DEBUGGING or (self.idle is not None and self.idle.value):
             return False
         if triton_tuning.is_benchmarking.get() or not triton_sources.has_functions(self.kernel.src):
             return False
@@ -125,7 +122,8 @@ def adapt(triton: Any) -> None:
             return
 
         try:
-            supply_kernel(kernel)
+            if "ptx" in kernel.asm:
+                supply(kernel.src, kernel.kernel, kernel.asm["ptx"])
         except Exception as error:
             link.notice_of_unknown_version("triton", "a kernel's arguments have no names", error)
         load(kernel)

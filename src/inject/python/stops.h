@@ -6,6 +6,9 @@
 
 #include "inject/export.h"
 
+// Gives the place of a word that is not zero while there is no breakpoint. Python reads it sooner than it makes a call.
+EXPORT const uint32_t *warpstep_idle_flag(void);
+
 // Gives zero while nothing can stop, and otherwise a number that changes whenever the breakpoints may have.
 EXPORT uint64_t warpstep_stops_version(void);
 

@@ -11,6 +11,11 @@
 
 static _Thread_local bool lets_launches_pass;
 
+const uint32_t *warpstep_idle_flag(void)
+{
+    return &shared_header()->idle;
+}
+
 uint64_t warpstep_stops_version(void)
 {
     const struct tap_shared_header *header = shared_header();
