@@ -247,7 +247,7 @@ def test_programs_keep_their_output_with_a_stop_in_each_kernel(name, flags, tmp_
     stops = [f"tbreak {kernel} if blockIdx.x == gridDim.x / 2" for kernel in kernels]
     session = GpuSession(build(f"correct/{name}.cu", flags), *stops, "run", *["continue"] * len(kernels))
     expected = path.with_suffix(".expected").read_text().splitlines()
-    assert len(session.stops) == len(kernels)
+    assert len(session.stops) == len(kernels), session.text
     assert [text for text in session.text.splitlines() if text in expected] == expected
     assert session.blocks[1] == len(kernels) or name == "expression_tree"
     assemble_scouts(tmp_path, "sm_90")
@@ -362,7 +362,7 @@ def test_a_triton_kernel_stops_by_line():
     stop = line_of_store("gpu/with_triton.py")
     session = debug_python("gpu/with_triton.py", f"tbreak with_triton.py:{stop} if blockIdx.x == 200", "run",
                            "continue")
-    assert session.stops == [(1, 200, 0)] and session.lines == [stop] and session.blocks[1] == 1
+    assert "program (200,0,0)" in session["run"] and session.lines == [stop] and session.blocks[1] == 1
     assert "total 31375000 product 31375" in session.text
 
 

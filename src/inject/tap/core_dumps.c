@@ -6,9 +6,14 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/hooks.h"
+
+enum { POLL_MICROSECONDS = 5000 };
+static const double LONGEST_DELAY_SECONDS = 1;
 
 // The file is in memory and has no name, so nothing is left behind however the program ends.
 static atomic_int dump_file = NO_DUMP;
@@ -109,7 +114,28 @@ bool dump_is_waiting(void)
     return file != NO_DUMP && fstat(file, &status) == 0 && status.st_size > 0;
 }
 
+void dump_await(void)
+{
+    static atomic_bool has_waited;
+    if (atomic_exchange(&has_waited, true))
+        return;
+
+    double deadline = seconds_now() + LONGEST_DELAY_SECONDS;
+    while (dump_is_expected() && !dump_is_waiting() && seconds_now() < deadline)
+        usleep(POLL_MICROSECONDS);
+}
+
+static void flush_output(void)
+{
+    fflush(NULL);
+}
+
 int dump_take(void)
 {
-    return dump_is_waiting() ? atomic_exchange(&dump_file, NO_DUMP) : NO_DUMP;
+    int file = dump_is_waiting() ? atomic_exchange(&dump_file, NO_DUMP) : NO_DUMP;
+
+    // After some dumps, a thread of the driver's crashes while the program exits, before its output has been flushed.
+    if (file != NO_DUMP)
+        atexit(flush_output);
+    return file;
 }

@@ -15,5 +15,8 @@ bool dump_is_expected(void);
 // Whether the driver has begun to write it, and it has not been taken. This makes a system call.
 bool dump_is_waiting(void);
 
+// The driver may give a fault's error a moment before it begins the dump. This waits for that, but only once.
+void dump_await(void);
+
 // Gives the descriptor of a dump that is waiting to just one caller, and NO_DUMP to any other.
 int dump_take(void);

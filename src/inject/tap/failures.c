@@ -78,6 +78,8 @@ void report_driver_failure(const struct hook *hook, enum status status, const st
 
 enum status report_any_dump(const char *call, enum status status)
 {
+    if (is_kernel_fault(status) && !sticky_status)
+        dump_await();
     int dump = dump_take();
     if (dump == NO_DUMP)
         return status;

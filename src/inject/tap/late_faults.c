@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/core_dumps.h"
+#include "inject/tap/failures.h"
 #include "inject/tap/launch_log.h"
 #include "inject/tap/tables.h"
 
@@ -66,6 +67,8 @@ bool await_stream(CUstream stream)
         enum status status = DRIVER(cuStreamQuery)(stream);
         if (status == SUCCESS && !dump_is_waiting())
             log_stream_wait(stream, position);
+        if (is_kernel_fault(status))
+            dump_await();
         if (status != NOT_READY)
             return true;
 
