@@ -140,3 +140,12 @@ def test_a_compiled_training_loop_is_clean(mode, allocator):
     environment = {**os.environ, "PYTORCH_CUDA_ALLOC_CONF": allocator}
     plain, checked = assert_checks_clean(TRAINING, 30, mode, device="gpu", env=environment)
     assert numpy.allclose(numpy.loadtxt(checked.splitlines()), numpy.loadtxt(plain.splitlines()), atol=0.05)
+
+
+@needs("torch")
+@pytest.mark.skipif(not IS_REAL, reason="it needs NVIDIA's libraries")
+def test_the_kernels_of_nvidias_libraries_are_clean(tmp_path):
+    (tmp_path / "solve.py").write_text("import torch\n"
+                                       "matrix = torch.eye(200, device='cuda').flip(0) * 2\n"
+                                       "print(torch.linalg.solve(matrix, torch.ones(200, device='cuda')).sum().item())")
+    assert assert_checks_clean(tmp_path / "solve.py", device="gpu") == ("100.0\n", "100.0\n")

@@ -148,6 +148,9 @@ void checker_observe(struct checker *checker, struct launch *launch, bool quiet,
 // Launches that the program made from different places have different causes. `origin` is any number for the place.
 void check_set_origin(struct launch *launch, uint64_t origin);
 
+// An observed launch is not to have findings of these kinds.
+void check_leave_out(struct launch *launch, uint32_t kinds);
+
 // Says which GPU runs an observed launch.
 void check_set_gpu(struct launch *launch, unsigned gpu);
 

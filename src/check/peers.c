@@ -22,6 +22,11 @@ void peers_access(struct warp *warp, const struct op *op, const struct access *a
                                .access = kind});
 }
 
+void check_leave_out(struct launch *launch, uint32_t kinds)
+{
+    launch->checks->allowed_kinds &= ~kinds;
+}
+
 void check_set_gpu(struct launch *launch, unsigned gpu)
 {
     launch->checks->gpu = gpu;

@@ -8,6 +8,7 @@
 #include "device/stream_races.h"
 #include "device/transfers.h"
 #include "symbols/host_lines.h"
+#include "symbols/producers.h"
 
 // The kinds of finding for which a checker must observe a launch.
 #define OBSERVED_KINDS \
@@ -153,6 +154,10 @@ void checking_begin_launch(struct work *work)
     check_set_origin(work->launch, hash_bytes(work->request.origin, sizeof work->request.origin));
     launch_set_rules(work->launch, annotations_rules_for(work));
     check_set_gpu(work->launch, work->request.device);
+
+    // A user can give a library bad addresses, but can do nothing about how its threads work together.
+    if (producer_is_library(symbols_producer(library_symbols(device->library, work_kernel(work)->module))))
+        check_leave_out(work->launch, CHECK_OF(FINDING_RACE));
 }
 
 // This takes the footprint over.

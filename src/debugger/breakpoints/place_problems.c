@@ -100,7 +100,8 @@ static bool explain_python_line(const struct place_name *place, struct text *tex
 static bool explain_line_of_script(struct debugger *debugger, const struct place_name *place, struct text *text)
 {
     enum python_line_kind kind = classify_python_line(&debugger->executable, place->file, place->line);
-    if (kind == PYTHON_LINE_FOR_DEVICE)
+    bool is_too_early_to_tell = kind == PYTHON_LINE_UNKNOWN && !debugger->device;
+    if (kind == PYTHON_LINE_FOR_DEVICE || is_too_early_to_tell)
         return explain_python_line(place, text);
 
     const char *file = base_name(place->file);

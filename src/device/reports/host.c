@@ -12,6 +12,7 @@
 #include "device/reports/races.h"
 #include "device/transfers.h"
 #include "protocol/host_memory.h"
+#include "symbols/python_stacks.h"
 
 // Failed calls
 
@@ -130,10 +131,15 @@ static void add_failure(struct draft *draft, const struct client *client)
         add_bad_free(draft, rejected->memory.address);
 }
 
-// Programs cannot ask whether peer access is on, so they set it and expect these. compute-sanitizer passes them too.
 static bool is_harmless_failure(const struct client *client)
 {
+    // Python's allocators empty their caches and try again, and raise an exception if that does not help.
     uint64_t status = client->request.failure.status;
+    if (status == OUT_OF_MEMORY)
+        return python_stack_in(client->request.origin, ORIGIN_DEPTH) != 0;
+
+    // Programs cannot ask whether peer access is on, so they set it and expect these. compute-sanitizer passes them
+    // too.
     if (status == PEER_NOT_ENABLED)
         return ends_with(client_payload_text(client), "DisablePeerAccess");
     return status == PEER_ALREADY_ENABLED;

@@ -93,6 +93,11 @@ def correct():
     del values
     print(pool.used_bytes() - before)
 
+    try:
+        cupy.empty(1 << 45, numpy.uint8)
+    except cupy.cuda.memory.OutOfMemoryError:
+        print("too large")
+
     limited = cupy.cuda.MemoryPool()
     limited.set_limit(1024)
     with cupy.cuda.using_allocator(limited.malloc):

@@ -1,4 +1,4 @@
-"""Arrays on the GPU that Triton kernels take as arguments: PyTorch's tensors if it is installed, and else CuPy's.
+"""Arrays on the GPU that Triton kernels take as arguments: PyTorch's tensors where they can be had, and else CuPy's.
 
     x = to_device(numpy.arange(8), "bfloat16")
     out = zeros(8, "float32")
@@ -6,11 +6,16 @@
     print(to_host(out))
 """
 
+import os
+from importlib.util import find_spec
+
 import numpy
 
-try:
+# PyTorch's own kernels need a real GPU, unless it was built with PTX.
+is_virtual = "WARPSTEP_SOCKET" in os.environ
+if find_spec("torch") and not (is_virtual and find_spec("cupy")):
     import torch
-except ImportError:
+else:
     torch = None
     import cupy
 
