@@ -48,18 +48,37 @@ def compare(title: str, own: float, peer_name: str, peer: float, unit: str) -> N
     print(f"{title}: {own:.2f} {unit}; {peer_name}: {peer:.2f} {unit}; ratio {peer / own:.2f}", flush=True)
 
 
-def training_ms(*command: str) -> tuple[float, float]:
-    """The whole loop, whose first step loads the kernels, and its median step."""
-    text = output(*command, sys.executable, str(ROOT / "bench" / "training.py"))
-    return float(text.split("loop ")[1].split()[0]), float(text.split("step ")[1].split()[0])
+class Training:
+    """A run of training.py, which trains once as it starts and then whenever it is asked."""
+
+    def __init__(self, *command: str) -> None:
+        self.process = subprocess.Popen([*command, sys.executable, str(ROOT / "bench" / "training.py")], text=True,
+                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.first_ms = self.read_ms()
+
+    def read_ms(self) -> float:
+        assert self.process.stdout
+        report = next(line for line in self.process.stdout if line.startswith("loss "))
+        return float(report.split("loop ")[1].split()[0])
+
+    def train_ms(self) -> float:
+        print(file=self.process.stdin, flush=True)
+        return self.read_ms()
 
 
 def compare_training() -> None:
-    training_ms()  # This fills torch.compile's cache.
-    pairs = [(training_ms(*DEBUG, "-ex", "run"), training_ms()) for _ in range(3)]
-    for index, title in enumerate(("30 training steps with torch.compile", "one of those steps")):
-        own, alone = (statistics.median(pair[side][index] for pair in pairs) for side in (0, 1))
-        compare(f"{title}, with no breakpoint", own, "alone", alone, "ms")
+    # The first run fills torch.compile's cache.
+    filling, own, alone = Training(), Training(*DEBUG, "-ex", "run"), Training()
+    compare("the first 30 training steps with torch.compile, with no breakpoint", own.first_ms, "alone",
+            alone.first_ms, "ms")
+
+    # A step takes milliseconds and the machine's speed drifts, so the two take turns.
+    pairs = [(own.train_ms(), alone.train_ms()) for _ in range(40)]
+    own_ms, alone_ms = (statistics.median(pair[side] for pair in pairs) for side in (0, 1))
+    compare("30 later steps", own_ms, "alone", alone_ms, "ms")
+
+    for training in filling, own, alone:
+        training.process.communicate()
 
 
 def main() -> None:

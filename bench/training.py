@@ -1,6 +1,7 @@
 """Trains a small transformer for 30 steps with torch.compile, and prints how long that took.
 
-An argument is torch.compile's mode, such as reduce-overhead."""
+It trains for as many steps again at each line of its input, so that two runs can be timed by turns. An argument is
+torch.compile's mode, such as reduce-overhead."""
 
 import sys
 import time
@@ -22,17 +23,19 @@ def main() -> None:
     def loss_of(tokens: torch.Tensor) -> torch.Tensor:
         return nn.functional.cross_entropy(model(tokens).flatten(0, 1), tokens.roll(-1, 1).flatten())
 
-    ends = [time.perf_counter()]
-    for _ in range(STEPS):
-        optimiser.zero_grad()
-        loss = loss_of(tokens)
-        loss.backward()
-        optimiser.step()
-        value = loss.item()
-        ends.append(time.perf_counter())
+    def train() -> None:
+        start = time.perf_counter()
+        for _ in range(STEPS):
+            optimiser.zero_grad()
+            loss = loss_of(tokens)
+            loss.backward()
+            optimiser.step()
+            value = loss.item()
+        print(f"loss {value:.3f}, loop {(time.perf_counter() - start) * 1000:.1f} ms", flush=True)
 
-    durations = sorted(end - start for start, end in zip(ends, ends[1:]))
-    print(f"loss {value:.3f}, loop {(ends[-1] - ends[0]) * 1000:.1f} ms, step {durations[STEPS // 2] * 1000:.3f} ms")
+    train()
+    for _ in sys.stdin:
+        train()
 
 
 if __name__ == "__main__":

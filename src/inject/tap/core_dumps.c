@@ -43,7 +43,7 @@ static void ask_driver_for_dump(int file)
     (CU_COREDUMP_FILE, drivers_defaults.path, &(size_t){sizeof drivers_defaults.path});
 
     struct dump_choices settings = {.flags = CU_COREDUMP_LIGHTWEIGHT_FLAGS | CU_COREDUMP_SKIP_ABORT,
-                                     .is_enabled = true};
+                                    .is_enabled = true};
     snprintf(settings.path, sizeof settings.path, "/proc/self/fd/%d", file);
     apply(settings, DRIVER(cuCoredumpSetAttributeGlobal));
 }
