@@ -6,7 +6,7 @@ torch.compile's mode, such as reduce-overhead."""
 import sys
 import time
 
-import torch
+import torch  # type: ignore[import]
 from torch import nn
 
 WORDS, WIDTH, BATCH, LENGTH, STEPS = 256, 64, 4, 32, 30
@@ -19,15 +19,16 @@ def main() -> None:
     optimiser = torch.optim.AdamW(model.parameters())
     tokens = torch.randint(WORDS, (BATCH, LENGTH), device="cuda")
 
-    @torch.compile(mode=sys.argv[1] if sys.argv[1:] else None)
     def loss_of(tokens: torch.Tensor) -> torch.Tensor:
         return nn.functional.cross_entropy(model(tokens).flatten(0, 1), tokens.roll(-1, 1).flatten())
+
+    compiled = torch.compile(loss_of, mode=sys.argv[1] if sys.argv[1:] else None)
 
     def train() -> None:
         start = time.perf_counter()
         for _ in range(STEPS):
             optimiser.zero_grad()
-            loss = loss_of(tokens)
+            loss = compiled(tokens)
             loss.backward()
             optimiser.step()
             value = loss.item()
