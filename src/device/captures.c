@@ -201,7 +201,7 @@ static void gather_code(const struct loaded_module *module, const struct image *
         VEC_PUSH(capture->code, next_fatbin(&payload));
 
     VEC_EACH(unit, module->sources) {
-        gather_sources(*unit, module->process->device->library->executable->supplies, capture);
+        gather_sources(*unit, library_supplies(module->process->device->library), capture);
         gather_function_addresses(*unit, image, capture);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "binary/cubin.h"
+#include "binary/executable.h"
 #include "binary/fatbin.h"
 #include "symbols/module.h"
 #include "symbols/producers.h"
@@ -264,4 +265,9 @@ void library_release(struct library *library)
     VEC_FREE(library->packages);
     VEC_FREE(library->retired);
     number_map_release(&library->unit_of_module);
+}
+
+struct supplies *library_supplies(const struct library *library)
+{
+    return library->executable ? library->executable->supplies : NULL;
 }

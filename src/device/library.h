@@ -59,3 +59,6 @@ void library_release(struct library *library);
 
 // Gives the architecture that suits a fatbin best, given the one chosen for those before it, or zero for the first.
 unsigned library_choose_architecture(struct bytes fatbin, unsigned so_far);
+
+// What the program has compiled as it ran. It is null unless there is an executable that can be run.
+struct supplies *library_supplies(const struct library *library);

@@ -68,7 +68,7 @@ struct loaded_module *module_load(struct process *process, struct cursor payload
 {
     struct library *library = process->device->library;
     AUTO_TEXT struct text changed = {0};
-    bool has_supplied_ptx = apply_supplies(library->executable->supplies, payload, &changed, &producer);
+    bool has_supplied_ptx = apply_supplies(library_supplies(library), payload, &changed, &producer);
     if (has_supplied_ptx)
         payload = (struct cursor){.bytes = {(const uint8_t *)changed.bytes, changed.length}};
 

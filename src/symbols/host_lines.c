@@ -172,12 +172,16 @@ static size_t skip_launch_stubs(const host_line_list *frames)
     return first;
 }
 
-// PyTorch's libraries have no lines and very many symbols, which take long to search.
-static bool is_in_file_with_lines(Dwfl *files, uint64_t address)
+// It takes long to search PyTorch's libraries, which have no lines and very many symbols, and Python's own modules.
+static bool could_be_in_extension(Dwfl *files, uint64_t address)
 {
-    Dwarf_Addr bias;
     Dwfl_Module *module = dwfl_addrmodule(files, address);
-    return module && dwfl_module_getdwarf(module, &bias);
+    if (!module)
+        return false;
+
+    Dwarf_Addr bias;
+    const char *path = dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+    return !strstr(path, "/lib-dynload/") && dwfl_module_getdwarf(module, &bias);
 }
 
 // Between Python and CUDA, only an extension that was built here is of interest. The rest is bindings.
@@ -198,7 +202,7 @@ struct host_line *host_lines_list(struct host_lines *lines, const uint64_t *addr
     uint64_t python_stack = python_stack_in(addresses, count);
     host_line_list frames = {0};
     for (size_t i = 0; lines->files && i < count && is_return_address(addresses[i]); i++)
-        if (!python_stack || is_in_file_with_lines(lines->files, call_address(addresses[i])))
+        if (!python_stack || could_be_in_extension(lines->files, call_address(addresses[i])))
             add_frames(lines->files, call_address(addresses[i]), arena, &frames);
 
     host_line_list shown = {0};

@@ -28,9 +28,10 @@ static struct error *read_hex_member(const json_t *request, const char *name, st
     return NULL;
 }
 
-static struct supplies *supplies_of(const struct process *process)
+static struct error *find_supplies(const struct process *process, struct supplies **supplies)
 {
-    return process->device->library->executable->supplies;
+    *supplies = library_supplies(process->device->library);
+    return *supplies ? NULL : error_new("this program cannot supply anything");
 }
 
 struct error *take_supplied_source(struct process *process, const json_t *request, json_t *reply)
@@ -44,10 +45,12 @@ struct error *take_supplied_source(struct process *process, const json_t *reques
     if (line < 0 || line > LAST_EXCERPT_LINE)
         return error_new("an excerpt must begin within %d lines", LAST_EXCERPT_LINE);
 
+    struct supplies *supplies;
+    TRY(find_supplies(process, &supplies));
     if (line)
-        supply_excerpt(supplies_of(process), text_string(&name), (unsigned)line, text_string(&text));
+        supply_excerpt(supplies, text_string(&name), (unsigned)line, text_string(&text));
     else
-        supply_source(supplies_of(process), text_string(&name), text_string(&text));
+        supply_source(supplies, text_string(&name), text_string(&text));
     return NULL;
 }
 
@@ -73,6 +76,8 @@ struct error *take_supplied_ptx(struct process *process, const json_t *request, 
     TRY(read_hex_member(request, "ptx", &ptx));
     TRY(read_producer(request, &producer));
 
-    supply_code(supplies_of(process), strtoull(image, NULL, 16), (struct supplied_code){producer, text_string(&ptx)});
+    struct supplies *supplies;
+    TRY(find_supplies(process, &supplies));
+    supply_code(supplies, strtoull(image, NULL, 16), (struct supplied_code){producer, text_string(&ptx)});
     return NULL;
 }
