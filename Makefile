@@ -100,7 +100,8 @@ bench: all
 
 # On a machine with a GPU: the GPU path's tests there, and its figures beside its peers'.
 gpu: all
-	@WARPSTEP_REAL_GPU=1 $(MAKE) --no-print-directory test PYTEST_FLAGS='-n 0 -k "test_gpu or test_captures"'
+	@WARPSTEP_REAL_GPU=1 $(MAKE) --no-print-directory test \
+	    PYTEST_FLAGS='-n 0 -k "test_gpu or test_captures or test_python"'
 	@$(WITH_TOOLS) $$PYTHON bench/gpu.py $(BUILD)
 
 dist: all

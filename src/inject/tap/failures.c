@@ -98,7 +98,8 @@ __attribute__((destructor)) static void report_dump_at_exit(void)
 
 enum status report_failure(const struct hook *hook, enum status status, const struct request *work)
 {
-    status = report_any_dump(hook->name, status);
+    if (is_kernel_fault(status))
+        status = report_any_dump(hook->name, status);
     if (failure_is_news(status))
         report_driver_failure(hook, status, work ? &(struct tap_failure){.work = *work} : NULL);
     return status;

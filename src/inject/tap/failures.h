@@ -19,7 +19,7 @@ void report_driver_failure(const struct hook *hook, enum status status, const st
 // back.
 enum status report_any_dump(const char *call, enum status status);
 
-// Reports a dump, or the status if it is news, and gives what the program is to get.
+// Reports the status if it is news, or a fault's dump, and gives what the program is to get.
 // `work` is what the call would have been to the virtual GPU, if that helps to explain the failure, or else null.
 enum status report_failure(const struct hook *hook, enum status status, const struct request *work);
 

@@ -269,5 +269,5 @@ STREAM_HOOK(cuGraphLaunch, _ptsz, 10000, (CUgraphExec handle, CUstream stream), 
     }
 
     announce_kernels(executable, explicit_stream);
-    return FORWARD(handle, stream);
+    return report_any_dump(hook->name, FORWARD(handle, stream));
 }

@@ -11,7 +11,7 @@
 #include "inject/tap/launch_log.h"
 #include "inject/tap/tables.h"
 
-static const double LONGEST_WAIT_SECONDS = 2;
+static const double LONGEST_SPIN_SECONDS = 0.001, LONGEST_WAIT_SECONDS = 2;
 
 static const char empty_kernel[] = ".version 7.0\n"
                                    ".target sm_50\n"
@@ -49,54 +49,51 @@ static const struct context_tools *tools_of_current_context(void)
     return tools;
 }
 
+static atomic_bool has_given_up;
+
 // Launching or asking about a stream can spoil another's capture.
 static bool may_use_streams(void)
 {
-    return dump_is_expected() && !shared_header()->captures;
+    return dump_is_expected() && !shared_header()->captures && !has_given_up;
 }
 
-bool await_stream(CUstream stream)
+// Most waits are over in microseconds, which is less than a system call takes in some containers.
+static bool await_stream(CUstream stream)
 {
-    static atomic_bool has_given_up;
-    if (!may_use_streams())
-        return false;
-
-    double deadline = seconds_now() + LONGEST_WAIT_SECONDS;
-    while (!has_given_up) {
-        uint64_t position = log_position();
-        enum status status = DRIVER(cuStreamQuery)(stream);
-        if (status == SUCCESS && !dump_is_waiting())
-            log_stream_wait(stream, position);
-        if (is_kernel_fault(status))
-            dump_await();
-        if (status != NOT_READY)
-            return true;
-
-        if (seconds_now() > deadline)
+    double start = seconds_now();
+    enum status status;
+    while ((status = DRIVER(cuStreamQuery)(stream)) == NOT_READY && !has_given_up) {
+        double waited = seconds_now() - start;
+        if (waited > LONGEST_WAIT_SECONDS)
             has_given_up = true;
-        sched_yield();
+        else if (waited > LONGEST_SPIN_SECONDS)
+            sched_yield();
     }
-    return false;
+
+    if (is_kernel_fault(status))
+        dump_await();
+    return status == SUCCESS;
 }
 
-static void run_empty_kernel(CUstream stream)
+static bool empty_kernel_ends_soundly(CUstream stream)
 {
     CUfunction function = tools_of_current_context()->empty_kernel;
     if (!function || DRIVER(cuLaunchKernel)(function, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL) != SUCCESS)
-        return;
-
-    log_own_launch(stream);
-    await_stream(stream);
+        return false;
+    return await_stream(stream) && !dump_is_waiting();
 }
 
-void await_late_fault(CUstream stream)
+bool stream_ends_soundly(CUstream stream)
 {
-    if (may_use_streams())
-        run_empty_kernel(stream);
+    uint64_t position = log_position();
+    if (!may_use_streams() || !await_stream(stream) || !empty_kernel_ends_soundly(stream))
+        return false;
+
+    log_stream_wait(stream, position);
+    return true;
 }
 
-void await_late_fault_of_any_stream(void)
+bool awaited_work_is_sound(void)
 {
-    if (may_use_streams())
-        run_empty_kernel(tools_of_current_context()->stream);
+    return may_use_streams() && empty_kernel_ends_soundly(tools_of_current_context()->stream);
 }

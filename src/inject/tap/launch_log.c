@@ -33,7 +33,7 @@ struct stream_identity {
 };
 
 struct log_entry {
-    enum { LOGGED_LAUNCH, LOGGED_OWN_LAUNCH, LOGGED_GRAPH, LOGGED_STREAM_WAIT, LOGGED_CONTEXT_WAIT } kind;
+    enum { LOGGED_LAUNCH, LOGGED_GRAPH, LOGGED_STREAM_WAIT, LOGGED_CONTEXT_WAIT } kind;
     struct stream_identity where;
     uint64_t waited_for; // A wait covers the entries before this position.
 
@@ -116,12 +116,6 @@ void log_graph_node(CUstream stream, const struct graph_step *step)
         entry->launch.node = step->node;
         return;
     }
-}
-
-void log_own_launch(CUstream stream)
-{
-    TABLES_LOCKED;
-    add_entry(stream)->kind = LOGGED_OWN_LAUNCH;
 }
 
 bool log_has_unawaited_launch(CUstream stream)
@@ -269,30 +263,11 @@ static bool wait_covers(const struct log_entry *wait, const struct log_entry *wo
     return wait->where.stream == work->where.stream && wait->where.thread == work->where.thread;
 }
 
-// Gives the position of the first wait for the work, or the end of the log.
-static uint64_t find_wait_for(uint64_t position)
+static bool is_known_to_be_sound(uint64_t position)
 {
-    uint64_t later = position + 1;
-    while (later < entry_count && !wait_covers(&entries[later % LOG_LENGTH], &entries[position % LOG_LENGTH], position))
-        later++;
-    return later;
-}
-
-// A launch whose faulting warp has exited can end before the GPU stops. It is known to be sound only once another has
-// been made after its end, and has ended too.
-static bool is_known_to_be_sound(uint64_t position, bool warp_has_exited)
-{
-    uint64_t wait = find_wait_for(position);
-    if (!warp_has_exited)
-        return wait < entry_count;
-
-    CUcontext context = entries[position % LOG_LENGTH].where.context;
-    for (uint64_t later = wait + 1; later < entry_count; later++) {
-        const struct log_entry *entry = &entries[later % LOG_LENGTH];
-        bool is_launch = entry->kind == LOGGED_LAUNCH || entry->kind == LOGGED_OWN_LAUNCH;
-        if (is_launch && entry->where.context == context && find_wait_for(later) < entry_count)
+    for (uint64_t later = position + 1; later < entry_count; later++)
+        if (wait_covers(&entries[later % LOG_LENGTH], &entries[position % LOG_LENGTH], position))
             return true;
-    }
     return false;
 }
 
@@ -351,6 +326,6 @@ void log_find_launch(const struct tap_launch_search *search, struct tap_launch_s
     TABLES_LOCKED;
     suspects->count = 0;
     for (uint64_t position = entry_count - MIN(entry_count, LOG_LENGTH); position < entry_count; position++)
-        if (!is_known_to_be_sound(position, !search->grid.x))
+        if (!is_known_to_be_sound(position))
             search_entry(&entries[position % LOG_LENGTH], search, suspects);
 }

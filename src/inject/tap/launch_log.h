@@ -15,10 +15,8 @@ void log_graph_node(CUstream stream, const struct graph_step *step);
 // The launch has just been added to the graph that its stream is being captured into.
 void log_captured_launch(const struct program_launch *launch);
 
-// The tap has launched a kernel of its own, which no dump can be about.
-void log_own_launch(CUstream stream);
-
-// A wait that finds no fault clears the launches that came before it. It takes the log's position before it starts.
+// A wait that has found no fault, not even a late one, clears the launches that came before it. It takes the log's
+// position before it starts.
 uint64_t log_position(void);
 void log_stream_wait(CUstream stream, uint64_t position);
 void log_context_wait(CUcontext context, uint64_t position); // A null context is the current one.

@@ -35,12 +35,14 @@ bool launches_are_awaited(void)
 static void look_for_fault(const char *call, CUstream stream)
 {
     static atomic_uint launch_count;
-    if (launches_are_awaited() && await_stream(stream)) {
-        await_late_fault(stream);
+    bool must_look;
+    if (launches_are_awaited())
+        must_look = !stream_ends_soundly(stream);
+    else
+        must_look = ++launch_count % LAUNCHES_BETWEEN_LOOKS == 0;
+
+    if (must_look)
         report_any_dump(call, SUCCESS);
-    } else if (++launch_count % LAUNCHES_BETWEEN_LOOKS == 0) {
-        report_any_dump(call, SUCCESS);
-    }
 }
 
 enum status watch_launch(const struct hook *hook, const struct program_launch *launch, enum status status)

@@ -13,22 +13,19 @@ static bool may_hide_fault(enum status status, CUstream stream)
 enum status after_stream_wait(const struct hook *hook, enum status status, CUstream stream)
 {
     CUstream explicit_stream = hook_explicit_stream(hook, stream);
-    if (!may_hide_fault(status, explicit_stream) || !await_stream(explicit_stream))
-        return status;
-
-    await_late_fault(explicit_stream);
+    if (may_hide_fault(status, explicit_stream) && stream_ends_soundly(explicit_stream))
+        return SUCCESS;
     return report_any_dump(hook->name, status);
 }
 
 // `position` is the log's from before the wait.
 static enum status after_context_wait(const struct hook *hook, enum status status, CUcontext context, uint64_t position)
 {
-    if (!may_hide_fault(status, ALL_STREAMS))
-        return status;
+    if (!may_hide_fault(status, ALL_STREAMS) || !awaited_work_is_sound())
+        return report_any_dump(hook->name, status);
 
     log_context_wait(context, position);
-    await_late_fault_of_any_stream();
-    return report_any_dump(hook->name, status);
+    return SUCCESS;
 }
 
 HOOK(cuCtxSynchronize, 2000, (), ())
@@ -51,10 +48,8 @@ STREAM_HOOK(cuStreamSynchronize, _ptsz, 2000, (CUstream stream), (stream))
 HOOK(cuEventSynchronize, 2000, (CUevent event), (event))
 {
     enum status status = FORWARD(event);
-    if (!may_hide_fault(status, ALL_STREAMS))
-        return status;
-
-    await_late_fault_of_any_stream();
+    if (may_hide_fault(status, ALL_STREAMS) && awaited_work_is_sound())
+        return SUCCESS;
     return report_any_dump(hook->name, status);
 }
 
@@ -62,10 +57,10 @@ HOOK(cuEventSynchronize, 2000, (CUevent event), (event))
 
 HOOK(cuEventQuery, 2000, (CUevent event), (event))
 {
-    return FORWARD(event);
+    return report_any_dump(hook->name, FORWARD(event));
 }
 
 STREAM_HOOK(cuStreamQuery, _ptsz, 2000, (CUstream stream), (stream))
 {
-    return FORWARD(stream);
+    return report_any_dump(hook->name, FORWARD(stream));
 }
