@@ -13,11 +13,14 @@ bool is_utf8(const char *bytes, size_t length)
     return is_valid;
 }
 
+const char *skip_byte_order_mark(const char *text)
+{
+    return starts_with(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+}
+
 void text_add_as_utf8(struct text *text, const char *string)
 {
-    if (starts_with(string, BYTE_ORDER_MARK))
-        string += strlen(BYTE_ORDER_MARK);
-
+    string = skip_byte_order_mark(string);
     if (is_utf8(string, strlen(string))) {
         text_add(text, string);
         return;

@@ -5,5 +5,7 @@
 
 bool is_utf8(const char *bytes, size_t length);
 
+const char *skip_byte_order_mark(const char *text);
+
 // Appends a string as UTF-8, without its byte-order mark. One that is not UTF-8 is taken to be Latin-1.
 void text_add_as_utf8(struct text *text, const char *string);

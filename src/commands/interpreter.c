@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "base/encoding.h"
 #include "commands/files.h"
 #include "commands/state.h"
 #include "commands/wording/dumps.h"
@@ -11,8 +12,6 @@
 #include "debugger/session.h"
 
 enum { DEEPEST_SCRIPT = 16, DEEPEST_CAPTURE = 64 };
-
-static const char byte_order_mark[] = "\xef\xbb\xbf";
 
 struct interpreter *interpreter_create(struct debugger *debugger)
 {
@@ -137,8 +136,7 @@ static bool take_line(struct interpreter *interpreter, struct statement_reader *
 // A line ends at a line feed, a carriage return or both. Gives false if no more lines are to be run.
 static bool take_lines(struct interpreter *interpreter, struct statement_reader *reader, const char *text)
 {
-    if (starts_with(text, byte_order_mark))
-        text += strlen(byte_order_mark);
+    text = skip_byte_order_mark(text);
 
     do {
         size_t length = strcspn(text, "\r\n");

@@ -21,7 +21,12 @@ static bool has_stalled(const struct work *work)
 static bool only_launches_can_move(const struct process *process)
 {
     const struct device *device = process->device;
-    unsigned waiting_threads = (process->host_call_client ? 1 : 0) + (process->answering.client ? 1 : 0);
+    unsigned waiting_threads = 0;
+    if (process->host_call_client)
+        waiting_threads++;
+    if (process->answering.client)
+        waiting_threads++;
+
     for (const struct work *work = device->queue.first; work; work = work->next) {
         bool is_held = work->request.kind == REQUEST_AWAIT_WORD || work_is_blocked(&device->queue, work);
         if (!work->launch && !is_held)

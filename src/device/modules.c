@@ -25,11 +25,12 @@ static void add_sources(struct loaded_module *module, const struct package *pack
         module->problem = package->problem;
 }
 
-static void append_image(struct text *payload, struct bytes image)
+void module_payload_append(struct text *payload, struct bytes image)
 {
     uint64_t size = image.size;
     text_append(payload, (const char *)&size, sizeof size);
-    text_append(payload, (const char *)image.data, image.size);
+    if (size)
+        text_append(payload, (const char *)image.data, image.size);
 }
 
 // Puts supplied PTX in the place of the image that it stands for. An image that comes alone stays too, as if it had
@@ -56,9 +57,9 @@ static bool apply_supplies(const struct supplies *supplies, struct cursor payloa
     }
 
     if (has_supplied_ptx) {
-        append_image(changed, first);
+        module_payload_append(changed, first);
         VEC_EACH(image, images)
-            append_image(changed, *image);
+            module_payload_append(changed, *image);
     }
     VEC_FREE(images);
     return has_supplied_ptx;

@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/map.h"
+#include "base/text.h"
 #include "engine/memory_map.h"
 #include "protocol/messages.h"
 #include "protocol/producers.h"
@@ -42,6 +43,8 @@ static inline struct bytes next_fatbin(struct cursor *payload)
 
 // Adds a module to the end of the process's list. Code that cannot be used is an error only when a kernel is needed.
 struct loaded_module *module_load(struct process *process, struct cursor payload, enum producer producer);
+// Adds an image to a payload for module_load, as next_fatbin reads it.
+void module_payload_append(struct text *payload, struct bytes image);
 void module_unload(struct loaded_module *module);
 // Drops a GPU's images of all the process's modules, as a reset does. They are made again when they are next needed.
 void modules_reset_gpu(struct process *process, unsigned gpu);

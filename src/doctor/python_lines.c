@@ -1,5 +1,6 @@
 #include "doctor/python_lines.h"
 
+#include "base/encoding.h"
 #include "binary/sources.h"
 
 // What the lines so far say of the next.
@@ -85,7 +86,6 @@ static enum python_line_kind read_line(struct python_reading *reading, const cha
 
 enum python_line_kind classify_python_line(const struct executable *executable, const char *path, unsigned line)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     FILE *file = open_source(executable, path);
     if (!file)
         return PYTHON_LINE_UNKNOWN;
@@ -96,7 +96,7 @@ enum python_line_kind classify_python_line(const struct executable *executable, 
     size_t capacity = 0;
     unsigned number = 0;
     for (; number < line && getline(&text, &capacity, file) > 0; number++)
-        kind = read_line(&reading, text + (starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0));
+        kind = read_line(&reading, skip_byte_order_mark(text));
 
     fclose(file);
     return number == line ? kind : PYTHON_LINE_UNKNOWN;

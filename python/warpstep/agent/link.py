@@ -18,10 +18,19 @@ HAS_VIRTUAL_GPU = "WARPSTEP_SOCKET" in os.environ
 
 # The shim and the tap are preloaded, so their functions are among the program's own.
 injected = ctypes.CDLL(None)
-injected.warpstep_ask.argtypes = [ctypes.c_char_p]
-injected.warpstep_ask.restype = ctypes.c_void_p
 injected.free.argtypes = [ctypes.c_void_p]
 injected.free.restype = None
+
+
+def declare(name: str, result: Any, *parameters: Any) -> Any:
+    """Gives one of the functions that the shim and the tap export, by its name without the prefix."""
+    function = injected[f"warpstep_{name}"]
+    function.restype = result
+    function.argtypes = parameters
+    return function
+
+
+send_request = declare("ask", ctypes.c_void_p, ctypes.c_char_p)
 
 
 class LinkError(Exception):
@@ -31,7 +40,7 @@ class LinkError(Exception):
 def ask(request: str, **members: Any) -> dict[str, Any]:
     """The reply is empty in a process that warpstep does not follow, such as a forked child on a real GPU."""
     question = json.dumps({"request": request, **members}, ensure_ascii=False)
-    address = injected.warpstep_ask(question.encode(errors="replace"))
+    address = send_request(question.encode(errors="replace"))
     if not address:
         return {}
 

@@ -4,21 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from ctypes import c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
-from typing import Any
 
-from warpstep.agent import link
+from warpstep.agent.link import declare
 
 # These are of `enum following`.
 QUIETLY = 1
 CLOSELY = 2
-
-
-def declare(name: str, result: Any, *parameters: Any) -> Any:
-    function = link.injected[f"warpstep_{name}"]
-    function.restype = result
-    function.argtypes = parameters
-    return function
-
 
 following = declare("tensors_following", c_int, c_void_p)
 margin_for = declare("tensor_margin", c_size_t, c_size_t)

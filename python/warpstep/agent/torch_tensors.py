@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from warpstep.agent import link
-from warpstep.agent.tensors import declare
+from warpstep.agent.link import declare
 
 
 class Usage(ctypes.Structure):

@@ -109,12 +109,8 @@ static struct error *add_texture(struct process *process, const struct captured_
 static struct loaded_module *load_module(struct process *process, const struct capture *capture)
 {
     AUTO_TEXT struct text payload = {0};
-    VEC_EACH(code, capture->code) {
-        uint64_t size = code->size;
-        text_append(&payload, (const char *)&size, sizeof size);
-        if (size)
-            text_append(&payload, (const char *)code->data, size);
-    }
+    VEC_EACH(code, capture->code)
+        module_payload_append(&payload, *code);
     return module_load(process, (struct cursor){.bytes = {(uint8_t *)payload.bytes, payload.length}}, PRODUCER_NVCC);
 }
 

@@ -93,7 +93,10 @@ static struct error *join(const struct node_builder *builder, bool needs_both, n
     TRY(build_triton_truth(builder, right, &right));
 
     node_t decided = make_constant(builder, left->type, !needs_both);
-    *result = make_choice(builder, left->type, left, needs_both ? right : decided, needs_both ? decided : right);
+    if (needs_both)
+        *result = make_choice(builder, left->type, left, right, decided);
+    else
+        *result = make_choice(builder, left->type, left, decided, right);
     return NULL;
 }
 
