@@ -30,6 +30,8 @@ static const struct stop_wording stop_wordings[] = {
     [STOP_ORIGIN_ELSEWHERE] = {"step"},
     [STOP_FROZEN] = {"pause", "Only frozen warps can go on"},
     [STOP_SIGNAL] = {"exception"},
+    [STOP_ARRIVED] = {"goto"},
+    [STOP_PRESENT] = {"goto", "Back in the present"},
 };
 
 static struct stop_wording wording_of(enum stop_kind kind)

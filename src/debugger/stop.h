@@ -20,6 +20,8 @@ enum stop_kind {
     STOP_ORIGIN_ELSEWHERE, // Nothing has moved, and the message says where the value came from.
     STOP_FROZEN,           // Only frozen warps could go on.
     STOP_SIGNAL,           // A host thread has had a signal, which the message names.
+    STOP_ARRIVED,          // It has gone to a launch or a place that the user asked for.
+    STOP_PRESENT,          // It has come back from the past to where the user left the present.
 };
 
 // The values are in the order of time, whichever way the program is going.

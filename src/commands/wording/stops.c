@@ -250,6 +250,13 @@ static void print_cause(struct interpreter *interpreter, const struct stop *stop
         sink_print(out, "\nNo more reverse-execution history: %s.\n", why_history_ends(interpreter->debugger, motion));
         print_stopped_in(interpreter);
         break;
+    case STOP_ARRIVED:
+        print_stopped_in(interpreter);
+        break;
+    case STOP_PRESENT:
+        sink_print(out, "\nBack in the present.\n");
+        print_stopped_in(interpreter);
+        break;
     case STOP_INTERRUPTED:
         print_location(interpreter, "\nInterrupted, ");
         break;
