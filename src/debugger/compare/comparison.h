@@ -1,0 +1,74 @@
+// Compares an array of the program's with a reference, number by number. Nothing here moves the session.
+//
+// A number is named by its *position* in row-major order. The parts of a vector or of a complex number make up a last
+// axis of their own. patterns.h says what the differences have in common, and writers.h what wrote them.
+#pragma once
+
+#include "eval/presentation.h"
+
+struct debugger;
+
+enum { MOST_COMPARED_NUMBERS = 1 << 26, MOST_COMPARED_AXES = HIGHEST_RANK + 1 };
+
+struct comparison_request {
+    const char *expression; // Of the selected frame, or else of another frame of its stack.
+    const char *reference;  // Another such expression, or the path of a .npy file.
+    bool is_file;
+    uint64_t rows, columns; // In elements. With no columns, the arrays' own shape is used. With no rows, there is one.
+
+    // Those that are not given follow from the types.
+    bool has_absolute, has_relative;
+    double absolute, relative;
+};
+
+// In a cell of a picture that stands for several numbers, the last of these that any has should win.
+enum verdict {
+    VERDICT_EQUAL,     // So are two NaNs, and two infinities of one sign.
+    VERDICT_CLOSE,     // It is within the tolerances.
+    VERDICT_DIFFERENT, // From here on, the number differs.
+    VERDICT_UNWRITTEN, // Its value differs, and nothing has written it.
+    VERDICT_INFINITE,  // One side is infinite.
+    VERDICT_NAN,       // One side is a NaN.
+    VERDICT_COUNT,
+};
+
+struct compared_side {
+    const char *name; // The expression or the path.
+    const struct type *number;
+    const uint8_t *bytes;
+    const bool *unwritten; // For each number, whether nothing has written it. Null where that is not known.
+};
+
+struct comparison {
+    struct compared_side actual, reference;
+    unsigned rank; // At least one.
+    uint64_t sizes[MOST_COMPARED_AXES];
+    uint64_t count;
+    uint64_t rows, columns; // For a picture. The columns are the last axis, and the rows are all the others.
+
+    // A number is close if |actual - reference| <= absolute + relative * |reference|, as in numpy.isclose.
+    double absolute, relative;
+
+    const uint8_t *verdicts; // An `enum verdict` for each number.
+    uint64_t counts[VERDICT_COUNT];
+    uint64_t differing;
+    uint64_t first; // The position of the first that differs.
+    uint64_t worst; // That of the largest finite difference, or `first` if no difference is finite.
+
+    const struct located_array *located; // Where the actual numbers are. It is for the files of this folder.
+};
+
+// The result lives in the arena, and is valid until the program moves. Ctrl-C makes it fail.
+MUST_CHECK struct error *debugger_compare(struct debugger *debugger, const struct comparison_request *request,
+                                          struct arena *arena, struct comparison *comparison);
+
+static inline bool comparison_differs(const struct comparison *comparison, uint64_t position)
+{
+    return comparison->verdicts[position] >= VERDICT_DIFFERENT;
+}
+
+// A long double holds every 64-bit integer and every double exactly.
+long double compared_value(const struct compared_side *side, uint64_t position);
+
+// Gives an expression for one actual number, such as "c[3][5]", which can be given to `print` or `why`.
+const char *comparison_name_number(const struct comparison *comparison, uint64_t position, struct arena *arena);
