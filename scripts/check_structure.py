@@ -16,6 +16,7 @@ LAYERS = [
     {"doctor"},
     {"device"},
     {"scout"},
+    {"dataflow"},
     {"check"},
     {"engine"},
     {"dump"},
