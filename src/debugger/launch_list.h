@@ -27,7 +27,7 @@ struct dim3_range {
 };
 
 // The allocation on one side of a copy or a fill. It is all zeros for the host's own memory.
-struct listed_allocation {
+struct copied_allocation {
     bool exists;
     bool varies;                 // Other entries of the row have one of another name or line.
     const char *name;            // Of a variable, or what the program calls the memory. It may be null.
@@ -61,7 +61,7 @@ struct launch_row {
     struct count_range stream, gpu;
     struct count_range graph, node; // The graph is zero outside graphs.
     struct count_range bytes;
-    struct listed_allocation from, to;
+    struct copied_allocation from, to;
 };
 
 struct launch_query {
