@@ -191,6 +191,11 @@ void taints_transfer(struct warp *warp, struct located_place to, struct located_
 
 // Warp-wide instructions
 
+static bool is_one_shuffle(const struct meeting *meeting)
+{
+    return meeting->sources && meeting->lanes == meeting->team;
+}
+
 static void clear_results(struct warp *warp, const struct meeting *meeting)
 {
     for (uint32_t i = 0; i < meeting->op->result_count; i++)
@@ -203,7 +208,7 @@ static void shuffle_taints(struct warp *warp, const struct meeting *meeting)
     const struct op *op = meeting->op;
     uint32_t offset = meeting->frame->offset;
     const struct taint *source =
-        meeting->sources ? taint_find(warp, offset, op->arg[op->result_count], meeting->lanes) : NULL;
+        is_one_shuffle(meeting) ? taint_find(warp, offset, op->arg[op->result_count], meeting->lanes) : NULL;
     if (!source) {
         clear_results(warp, meeting);
         return;
@@ -223,7 +228,7 @@ static void taint_reads_of_absent_lanes(struct warp *warp, const struct meeting 
     EACH_LANE(lane, meeting->absent) {
         struct lane_taint taint = {
             .bits = UINT64_MAX,
-            .shuffle_lanes = meeting->sources ? lane * WARP_SIZE + meeting->sources[lane] + 1 : 0,
+            .shuffle_lanes = is_one_shuffle(meeting) ? lane * WARP_SIZE + meeting->sources[lane] + 1 : 0,
             .origin = site,
             .first_use = site,
             .symptom = SYMPTOM_ABSENT_LANE,

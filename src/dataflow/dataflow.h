@@ -32,7 +32,8 @@ enum flow_space {
 enum { WIDEST_FLOW_VALUE = 8 };
 #define FLOW_NO_REGISTER UINT32_MAX
 
-// Equal bytes are equal places, so a place can be hashed. It has no padding.
+// Equal bytes are equal places, so a place can be hashed. It has no padding. It means the same to every record of
+// its cluster.
 struct flow_place {
     uint64_t time; // It holds what the steps before this time left there.
     // In memory, the generic address as the thread would use it. Otherwise it is the record's own business.
@@ -156,6 +157,10 @@ struct flow_place dataflow_memory_place(const struct dataflow *record, struct di
 // must be REGISTER_READY.
 struct flow_place dataflow_register_place(struct thread thread, uint32_t frame, uint32_t reg, unsigned offset,
                                           unsigned size, uint64_t time);
+
+// The same for a register of the kernel's own frame, with no need of a live thread. Gives false if it is not kept.
+bool dataflow_kernel_register_place(const struct dataflow *record, uint16_t thread, uint32_t reg, unsigned size,
+                                    uint64_t time, struct flow_place *place);
 
 // The node's inputs last until the record is next asked for a node, and the rest of it as long as the record. This
 // fails only if it is interrupted, and can then be asked again.

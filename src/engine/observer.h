@@ -24,7 +24,7 @@ struct meeting {
     uint32_t team;           // All that took part, at whichever op.
     uint32_t absent;         // Those whose shuffle read a lane that took no part.
     const uint32_t *members; // Each lane's mask.
-    const uint8_t *sources;  // The lane that each read, if all were at this one shuffle.
+    const uint8_t *sources;  // The lane that each read. Only a shuffle has these.
 };
 
 enum mbarrier_use {

@@ -159,14 +159,13 @@ static void deliver(struct warp *warp, const struct warp_frame *frame, const str
     if (!observer_of(warp))
         return;
 
-    bool is_one_shuffle = op->kind == OP_SHUFFLE && lanes == exchange->lanes;
     struct meeting meeting = {.frame = frame,
                               .op = op,
                               .lanes = lanes,
                               .team = exchange->lanes,
                               .members = exchange->members,
                               .absent = exchange->absent & lanes,
-                              .sources = is_one_shuffle ? exchange->from : NULL};
+                              .sources = op->kind == OP_SHUFFLE ? exchange->from : NULL};
     observer_of(warp)->meet(warp, &meeting);
 }
 
