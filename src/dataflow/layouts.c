@@ -154,7 +154,7 @@ const struct tracer *layout_tracer(struct warp *warp, const struct op *op)
 }
 
 // A product's sums are in the same places wherever its factors are, so they are kept once for all its layouts.
-static const void *share_part(struct segment *segment, const void *bytes, size_t size)
+static const void *share_part(struct flow_segment *segment, const void *bytes, size_t size)
 {
     if (!size)
         return NULL;
@@ -167,15 +167,15 @@ static const void *share_part(struct segment *segment, const void *bytes, size_t
     return kept;
 }
 
-const struct layout *layout_finish(struct recorder *recorder)
+const struct flow_layout *layout_finish(struct recorder *recorder)
 {
     const struct layout_draft *draft = &recorder->draft;
-    struct segment *segment = recorder->segment;
+    struct flow_segment *segment = recorder->segment;
     if (!draft->is_traced)
         return draft->known;
 
-    struct layout *layout = segment_allocate(segment, sizeof *layout);
-    *layout = (struct layout){
+    struct flow_layout *layout = segment_allocate(segment, sizeof *layout);
+    *layout = (struct flow_layout){
         .moves = segment_copy(segment, draft->moves.items, VEC_BYTES(draft->moves)),
         .factors = share_part(segment, draft->factors.items, VEC_BYTES(draft->factors)),
         .sums = share_part(segment, draft->sums.items, VEC_BYTES(draft->sums)),

@@ -38,7 +38,7 @@ struct layout_sums {
     uint64_t old_type;
 };
 
-struct layout {
+struct flow_layout {
     const struct layout_move *moves; // Where two overlap, the later one counts.
     const struct layout_factor *factors;
     const struct layout_sums *sums;
@@ -48,8 +48,8 @@ struct layout {
 // The layout of the op that is running.
 struct layout_draft {
     bool is_traced;
-    const struct layout *known; // It is set if an earlier run of the op had the same.
-    VEC(uint8_t) key;           // All that the layout depends on. It is empty if the layout is not likely to recur.
+    const struct flow_layout *known; // It is set if an earlier run of the op had the same.
+    VEC(uint8_t) key; // All that the layout depends on. It is empty if the layout is not likely to recur.
 
     VEC(struct layout_move) moves;
     VEC(struct layout_factor) factors;
@@ -60,7 +60,7 @@ void layout_begin(struct layout_draft *draft);
 // The observer's `trace` hook.
 const struct tracer *layout_tracer(struct warp *warp, const struct op *op);
 // Gives null if the op has described nothing.
-const struct layout *layout_finish(struct recorder *recorder);
+const struct flow_layout *layout_finish(struct recorder *recorder);
 void layout_draft_release(struct layout_draft *draft);
 
 // The first of the args that say where a copy or a matrix instruction reads or writes. They go on to its last arg.

@@ -47,7 +47,8 @@ struct byte_source {
     unsigned within;
 };
 
-static struct byte_source source_of_byte(const struct node_draft *draft, const struct layout *layout, unsigned byte)
+static struct byte_source source_of_byte(const struct node_draft *draft, const struct flow_layout *layout,
+                                         unsigned byte)
 {
     for (size_t end = layout->move_count; end > 0; end--) {
         struct byte_source source = {&layout->moves[end - 1]};
@@ -71,7 +72,7 @@ static bool comes_after(struct byte_source first, struct byte_source later, unsi
 }
 
 // Several lanes may have added to the same bytes.
-static void explain_reduction(struct node_draft *draft, const struct layout *layout)
+static void explain_reduction(struct node_draft *draft, const struct flow_layout *layout)
 {
     struct flow_node *node = draft->node;
     node->kind = FLOW_ATOMIC;
@@ -128,7 +129,7 @@ static bool unpacks_elements(const struct node_draft *draft)
     return draft->node->mnemonic == PTX_LDMATRIX && draft->op->source_type != draft->op->type;
 }
 
-static void explain_moves(struct node_draft *draft, const struct layout *layout)
+static void explain_moves(struct node_draft *draft, const struct flow_layout *layout)
 {
     struct byte_source first = source_of_byte(draft, layout, 0);
     for (unsigned byte = 1; byte < draft->size; byte++) {
@@ -152,14 +153,14 @@ static void explain_moves(struct node_draft *draft, const struct layout *layout)
 // Products
 
 // A row of A or a column of B.
-struct factor_line {
+struct line_of_factors {
     struct spot elements[LONGEST_LINE];
     enum ptx_type type;
     unsigned length;
 };
 
 // Gives false unless each place of the line has one element of a byte or more. Scales share places with elements.
-static bool gather_line(const struct layout *layout, bool is_b, unsigned number, struct factor_line *line)
+static bool gather_line(const struct flow_layout *layout, bool is_b, unsigned number, struct line_of_factors *line)
 {
     unsigned count = 0;
     for (const struct layout_factor *factor = layout->factors; factor < layout->factors + layout->factor_count;
@@ -186,16 +187,16 @@ static bool gather_line(const struct layout *layout, bool is_b, unsigned number,
     return count == line->length;
 }
 
-static void add_element(struct node_draft *draft, const struct factor_line *line, unsigned place)
+static void add_element(struct node_draft *draft, const struct line_of_factors *line, unsigned place)
 {
     add_spot(draft, line->elements[place], 0, ptx_type_bits(line->type) / 8, line->type);
 }
 
-static void explain_sum(struct node_draft *draft, const struct layout *layout, const struct layout_sums *sums,
+static void explain_sum(struct node_draft *draft, const struct flow_layout *layout, const struct layout_sums *sums,
                         unsigned nth)
 {
-    struct factor_line a = {0};
-    struct factor_line b = {0};
+    struct line_of_factors a = {0};
+    struct line_of_factors b = {0};
     draft->node->type = sums->type;
     if (!gather_line(layout, false, sums->row, &a) || !gather_line(layout, true, sums->column + nth, &b) ||
         a.length != b.length) {
@@ -213,7 +214,7 @@ static void explain_sum(struct node_draft *draft, const struct layout *layout, c
     }
 }
 
-static void explain_product(struct node_draft *draft, const struct layout *layout)
+static void explain_product(struct node_draft *draft, const struct flow_layout *layout)
 {
     for (const struct layout_sums *sums = layout->sums; sums < layout->sums + layout->sums_count; sums++) {
         unsigned within;
@@ -230,7 +231,7 @@ static void explain_product(struct node_draft *draft, const struct layout *layou
     give_up_at_instruction(draft);
 }
 
-void explain_by_layout(struct node_draft *draft, const struct layout *layout)
+void explain_by_layout(struct node_draft *draft, const struct flow_layout *layout)
 {
     if (draft->op->kind == OP_STORE_ZEROS || draft->op->kind == OP_ALLOCA)
         draft->node->kind = FLOW_CONSTANT;

@@ -57,4 +57,4 @@ void explain_update(struct node_draft *draft);
 void explain_passing(struct node_draft *draft);
 void explain_meeting(struct node_draft *draft);
 void explain_tally(struct node_draft *draft);
-void explain_by_layout(struct node_draft *draft, const struct layout *layout);
+void explain_by_layout(struct node_draft *draft, const struct flow_layout *layout);

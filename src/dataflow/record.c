@@ -18,9 +18,9 @@ size_t dataflow_bytes(const struct dataflow *record)
     return sizeof *record + bytes_of_segments(record, true) + bytes_of_segments(record, false);
 }
 
-static struct segment *least_recently_used(const struct dataflow *record)
+static struct flow_segment *least_recently_used(const struct dataflow *record)
 {
-    struct segment *least = NULL;
+    struct flow_segment *least = NULL;
     VEC_EACH(segment, record->segments)
         if ((*segment)->is_loaded && (!least || (*segment)->last_used < least->last_used))
             least = *segment;
@@ -43,7 +43,7 @@ static void forget_oldest_segments(struct dataflow *record)
     }
 }
 
-struct segment *record_add_segment(struct dataflow *record, uint64_t start)
+struct flow_segment *record_add_segment(struct dataflow *record, uint64_t start)
 {
     if (record->segments.count)
         VEC_LAST(record->segments)->end = start;
@@ -51,8 +51,8 @@ struct segment *record_add_segment(struct dataflow *record, uint64_t start)
     forget_oldest_segments(record);
 
     record->uses++;
-    struct segment *segment = NEW(struct segment);
-    *segment = (struct segment){.start = start, .end = TIME_UNKNOWN, .is_loaded = true, .last_used = record->uses};
+    struct flow_segment *segment = NEW(struct flow_segment);
+    *segment = (struct flow_segment){.start = start, .end = TIME_UNKNOWN, .is_loaded = true, .last_used = record->uses};
     VEC_PUSH(record->segments, segment);
     return segment;
 }
@@ -104,13 +104,13 @@ uint32_t record_register(struct dataflow *record, const struct call_chain *chain
 // Searching
 
 // It stays as it is if the launch cannot be run again that far back.
-static struct error *load_segment(struct dataflow *record, struct segment *segment)
+static struct error *load_segment(struct dataflow *record, struct flow_segment *segment)
 {
     if (!record->launch)
         return NULL;
 
     make_room_for_segment(record);
-    struct segment fresh = {.start = segment->start, .end = segment->end};
+    struct flow_segment fresh = {.start = segment->start, .end = segment->end};
     struct error *error = recorder_repeat(record, &fresh);
     if (error || !fresh.is_loaded) {
         segment_release(&fresh);
@@ -132,10 +132,10 @@ struct error *record_find(struct dataflow *record, const struct sought *sought, 
         return NULL;
     }
 
-    struct segment **segments = record->segments.items;
+    struct flow_segment **segments = record->segments.items;
     uint64_t end_time = sought->order ? sought->time + 1 : sought->time;
     for (size_t end = COUNT_BEFORE(i, record->segments.count, segments[i]->start < end_time); end > 0; end--) {
-        struct segment *segment = segments[end - 1];
+        struct flow_segment *segment = segments[end - 1];
         if (!segment->is_loaded && !segment_may_have(segment, sought))
             continue;
 

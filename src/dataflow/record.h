@@ -35,8 +35,8 @@ struct dataflow {
     // It is null if it has them from the cluster's start on. Otherwise it completes "It comes from ...".
     const char *lost_start;
 
-    VEC(struct segment *) segments; // In the order of time.
-    uint64_t uses;                  // It counts the searches, to tell which segment was used longest ago.
+    VEC(struct flow_segment *) segments; // In the order of time.
+    uint64_t uses;                       // It counts the searches, to tell which segment was used longest ago.
 
     struct arena arena;
     struct name_map chains;
@@ -47,7 +47,7 @@ struct dataflow {
 };
 
 // Adds an empty segment that begins at this time, and ends the one before.
-struct segment *record_add_segment(struct dataflow *record, uint64_t start);
+struct flow_segment *record_add_segment(struct dataflow *record, uint64_t start);
 
 // The chain for a frame that `caller` made. It gives null if there are too many.
 const struct call_chain *record_chain(struct dataflow *record, const struct call_chain *caller,

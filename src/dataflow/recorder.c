@@ -9,7 +9,7 @@
 
 void recorder_begin_step(struct recorder *recorder, uint64_t time)
 {
-    const struct segment *segment = recorder->segment;
+    const struct flow_segment *segment = recorder->segment;
     if (recorder->repeats)
         return;
     if (!segment || segment->bytes >= SEGMENT_BYTES || time - segment->start >= LONGEST_SEGMENT)
@@ -206,7 +206,7 @@ static void record_from_start(struct launch *scratch, void *context)
 static void record_interval(struct launch *scratch, void *context)
 {
     struct recorder *recorder = context;
-    struct segment *segment = recorder->segment;
+    struct flow_segment *segment = recorder->segment;
     run_until(recorder, scratch, segment->start);
     if (scratch->time != segment->start)
         return;
@@ -233,7 +233,7 @@ struct error *recorder_run(struct dataflow *record, uint64_t until)
     return outcome_of(&recorder);
 }
 
-struct error *recorder_repeat(struct dataflow *record, struct segment *segment)
+struct error *recorder_repeat(struct dataflow *record, struct flow_segment *segment)
 {
     if (!record->launch->history.checkpoints.count)
         return NULL;

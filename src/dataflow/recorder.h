@@ -12,7 +12,7 @@
 MUST_CHECK struct error *recorder_run(struct dataflow *record, uint64_t until);
 
 // Records a segment's interval again. It is not loaded afterwards if the launch's history no longer has that.
-MUST_CHECK struct error *recorder_repeat(struct dataflow *record, struct segment *segment);
+MUST_CHECK struct error *recorder_repeat(struct dataflow *record, struct flow_segment *segment);
 
 // Some bytes that the running op writes. Their values are read once it has run.
 struct pending_span {
@@ -37,7 +37,7 @@ struct warp_chains {
 struct recorder {
     struct dataflow *record;
     uint64_t until;
-    struct segment *segment;
+    struct flow_segment *segment;
     bool repeats; // It fills only that one segment.
 
     bool has_started; // The cluster has.

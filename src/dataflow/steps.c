@@ -241,7 +241,7 @@ static const uint8_t *read_span(struct recorder *recorder, struct warp *warp, co
     return has_read ? bytes : NULL;
 }
 
-static void add_spans(struct recorder *recorder, struct warp *warp, const struct layout *layout)
+static void add_spans(struct recorder *recorder, struct warp *warp, const struct flow_layout *layout)
 {
     struct write write = recorder->step;
     write.kind = WRITE_SPAN;
@@ -268,7 +268,7 @@ static void note_builtin_result(struct recorder *recorder, const struct warp *wa
 static void add_writes(struct recorder *recorder, struct warp *warp, const struct before_step *before)
 {
     const struct op *op = recorder->step.op;
-    const struct layout *layout = layout_finish(recorder);
+    const struct flow_layout *layout = layout_finish(recorder);
     if (layout)
         recorder->step.layout = layout;
     else if (op_effects(op)->is_plain_access)

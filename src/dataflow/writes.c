@@ -45,19 +45,19 @@ uint64_t cell_address(uint64_t address, uint32_t rank)
 
 // Storage
 
-void *segment_allocate(struct segment *segment, size_t size)
+void *segment_allocate(struct flow_segment *segment, size_t size)
 {
     segment->bytes += align_up(size, ALLOCATION_GRAIN);
     return arena_allocate(&segment->arena, size);
 }
 
-void *segment_copy(struct segment *segment, const void *bytes, size_t size)
+void *segment_copy(struct flow_segment *segment, const void *bytes, size_t size)
 {
     segment->bytes += align_up(size, ALLOCATION_GRAIN);
     return arena_copy(&segment->arena, bytes, size);
 }
 
-static const struct packed_row *pack_unevenly(struct segment *segment, const uint64_t *values, uint32_t lanes)
+static const struct packed_row *pack_unevenly(struct flow_segment *segment, const uint64_t *values, uint32_t lanes)
 {
     uint64_t all_bits = 0;
     EACH_LANE(lane, lanes)
@@ -79,7 +79,7 @@ static const struct packed_row *pack_unevenly(struct segment *segment, const uin
     return row;
 }
 
-const struct packed_row *segment_pack(struct segment *segment, const uint64_t values[WARP_SIZE], uint32_t lanes)
+const struct packed_row *segment_pack(struct flow_segment *segment, const uint64_t values[WARP_SIZE], uint32_t lanes)
 {
     unsigned first = first_lane(lanes);
     uint64_t rise = has_lane(lanes >> 1, first) ? values[first + 1] - values[first] : 0;
@@ -106,7 +106,7 @@ uint64_t packed_value(const struct packed_row *row, unsigned lane)
     return value;
 }
 
-const struct write *segment_add(struct segment *segment, const struct write *write)
+const struct write *segment_add(struct flow_segment *segment, const struct write *write)
 {
     struct write *kept = segment_allocate(segment, sizeof *kept);
     *kept = *write;
@@ -147,7 +147,7 @@ static uint32_t cell_mask(unsigned space, uint64_t cell, uint64_t address, uint6
     return (uint32_t)(low_bits(UINT64_MAX, (unsigned)(end - first)) << first);
 }
 
-static void add_entry(struct segment *segment, uint64_t key, const struct write *write, uint32_t mask)
+static void add_entry(struct flow_segment *segment, uint64_t key, const struct write *write, uint32_t mask)
 {
     struct flow_cell *cell = number_map_get(&segment->cells, key);
     if (!cell) {
@@ -167,8 +167,8 @@ static void add_entry(struct segment *segment, uint64_t key, const struct write 
     segment->bytes += (cell->entries.capacity - old_capacity) * sizeof(struct cell_entry);
 }
 
-void segment_list(struct segment *segment, const struct write *write, unsigned space, uint64_t address, uint64_t size,
-                  uint32_t lanes)
+void segment_list(struct flow_segment *segment, const struct write *write, unsigned space, uint64_t address,
+                  uint64_t size, uint32_t lanes)
 {
     unsigned bits = cell_bits(space);
     for (uint64_t cell = address >> bits; cell <= (address + size - 1) >> bits; cell++)
@@ -224,7 +224,7 @@ static bool match(const struct write *write, const struct sought *sought, struct
     return overlaps(sought, found);
 }
 
-static bool find_in_cell(const struct segment *segment, const struct sought *sought, uint64_t number,
+static bool find_in_cell(const struct flow_segment *segment, const struct sought *sought, uint64_t number,
                          struct found_write *found)
 {
     const struct flow_cell *cell = number_map_get(&segment->cells, cell_key(sought->space, sought->warp, number));
@@ -242,7 +242,7 @@ static bool find_in_cell(const struct segment *segment, const struct sought *sou
     return false;
 }
 
-bool segment_find(const struct segment *segment, const struct sought *sought, struct found_write *found)
+bool segment_find(const struct flow_segment *segment, const struct sought *sought, struct found_write *found)
 {
     *found = (struct found_write){0};
     unsigned bits = cell_bits(sought->space);
@@ -266,12 +266,12 @@ static uint64_t summary_key(uint64_t key)
     return key - low_bits(key, GLOBAL_SUMMARY_BITS - MEMORY_CELL_BITS);
 }
 
-static uint32_t summarized_mask(const struct segment *segment, uint64_t key)
+static uint32_t summarized_mask(const struct flow_segment *segment, uint64_t key)
 {
     return (uint32_t)(uintptr_t)number_map_get(&segment->summary, summary_key(key));
 }
 
-bool segment_may_have(const struct segment *segment, const struct sought *sought)
+bool segment_may_have(const struct flow_segment *segment, const struct sought *sought)
 {
     unsigned bits = cell_bits(sought->space);
     for (uint64_t cell = sought->address >> bits; cell <= (sought->address + sought->size - 1) >> bits; cell++) {
@@ -282,7 +282,7 @@ bool segment_may_have(const struct segment *segment, const struct sought *sought
     return false;
 }
 
-static void free_writes(struct segment *segment)
+static void free_writes(struct flow_segment *segment)
 {
     for (size_t i = 0; i < segment->cells.capacity; i++) {
         struct flow_cell *cell = segment->cells.entries[i].value;
@@ -298,7 +298,7 @@ static void free_writes(struct segment *segment)
     segment->is_loaded = false;
 }
 
-void segment_empty(struct segment *segment)
+void segment_empty(struct flow_segment *segment)
 {
     for (size_t i = 0; i < segment->cells.capacity; i++) {
         const struct number_entry *entry = &segment->cells.entries[i];
@@ -314,7 +314,7 @@ void segment_empty(struct segment *segment)
     segment->bytes = segment->summary.capacity * sizeof(struct number_entry);
 }
 
-void segment_release(struct segment *segment)
+void segment_release(struct flow_segment *segment)
 {
     free_writes(segment);
     number_map_release(&segment->summary);

@@ -22,7 +22,7 @@ struct packed_row {
     uint64_t words[];
 };
 
-enum write_kind {
+enum flow_write_kind {
     // These write one register of each lane.
     WRITE_RESULT,  // The op's result `index`.
     WRITE_MEETING, // The same, of a warp-wide instruction.
@@ -81,8 +81,8 @@ struct passed_detail {
 struct span_detail {
     uint64_t start; // As `cell_address` gives it.
     uint32_t size;
-    const uint8_t *bytes;        // What it left there. WRITE_FORGOTTEN has none.
-    const struct layout *layout; // It is null if the op does not say where its bytes came from.
+    const uint8_t *bytes;             // What it left there. WRITE_FORGOTTEN has none.
+    const struct flow_layout *layout; // It is null if the op does not say where its bytes came from.
 };
 
 struct write {
@@ -92,7 +92,7 @@ struct write {
     const struct packed_row *values;
     union {
         const struct packed_row *addresses; // Of element 0 of a load, a store or an atomic.
-        const struct layout *layout;        // Of the result of a matrix instruction.
+        const struct flow_layout *layout;   // Of the result of a matrix instruction.
         uint32_t first_chosen;              // The lanes in which a selection gave its first source.
         const struct meeting_detail *meeting;
         const struct tally_detail *tally;
@@ -106,11 +106,11 @@ struct write {
     uint32_t frame_offset;
     uint16_t warp; // Its number in the cluster.
     uint16_t index;
-    uint8_t kind; // enum write_kind
+    uint8_t kind; // enum flow_write_kind
     uint8_t size;
 };
 
-struct segment {
+struct flow_segment {
     uint64_t start, end; // Its writes' times are from `start` up to `end`.
     bool is_loaded;
     uint64_t last_used;
@@ -164,27 +164,27 @@ static inline uint64_t tensor_address(uint32_t rank, uint64_t offset)
 }
 
 // What these give lasts until the segment is emptied.
-void *segment_allocate(struct segment *segment, size_t size);
-void *segment_copy(struct segment *segment, const void *bytes, size_t size);
-const struct packed_row *segment_pack(struct segment *segment, const uint64_t values[WARP_SIZE], uint32_t lanes);
-const struct write *segment_add(struct segment *segment, const struct write *write);
+void *segment_allocate(struct flow_segment *segment, size_t size);
+void *segment_copy(struct flow_segment *segment, const void *bytes, size_t size);
+const struct packed_row *segment_pack(struct flow_segment *segment, const uint64_t values[WARP_SIZE], uint32_t lanes);
+const struct write *segment_add(struct flow_segment *segment, const struct write *write);
 
 uint64_t packed_value(const struct packed_row *row, unsigned lane);
 
 // Lists the write, which must be the latest, under the cells of some bytes.
-void segment_list(struct segment *segment, const struct write *write, unsigned space, uint64_t address, uint64_t size,
-                  uint32_t lanes);
+void segment_list(struct flow_segment *segment, const struct write *write, unsigned space, uint64_t address,
+                  uint64_t size, uint32_t lanes);
 
 // Finds the last write of any of the bytes. The segment must be loaded.
-bool segment_find(const struct segment *segment, const struct sought *sought, struct found_write *found);
+bool segment_find(const struct flow_segment *segment, const struct sought *sought, struct found_write *found);
 
 // For a segment that is not loaded. It may give true though there is no such write.
-bool segment_may_have(const struct segment *segment, const struct sought *sought);
+bool segment_may_have(const struct flow_segment *segment, const struct sought *sought);
 
 // Frees the writes, and keeps the summary.
-void segment_empty(struct segment *segment);
+void segment_empty(struct flow_segment *segment);
 // Frees the summary too.
-void segment_release(struct segment *segment);
+void segment_release(struct flow_segment *segment);
 
 // Whether the op is a selp or a slct, whose results have `first_chosen`.
 bool is_selection(const struct code *code, const struct op *op);
