@@ -166,7 +166,7 @@ static bool gather_line(const struct flow_layout *layout, bool is_b, unsigned nu
     for (const struct layout_factor *factor = layout->factors; factor < layout->factors + layout->factor_count;
          factor++) {
         unsigned size = ptx_type_bits(factor->type) / 8;
-        if (!size)
+        if (!size || factor->type == PTX_E2M3 || factor->type == PTX_E3M2)
             return false;
 
         for (unsigned i = 0; factor->is_b == is_b && i < factor->size / size; i++) {
@@ -198,9 +198,12 @@ static void explain_sum(struct node_draft *draft, const struct flow_layout *layo
     struct line_of_factors a = {0};
     struct line_of_factors b = {0};
     draft->node->type = sums->type;
-    if (!gather_line(layout, false, sums->row, &a) || !gather_line(layout, true, sums->column + nth, &b) ||
-        a.length != b.length) {
-        give_up(draft, "a matrix product that is sparse or scaled, or whose elements are smaller than a byte");
+    bool has_lines = gather_line(layout, false, sums->row, &a) && gather_line(layout, true, sums->column + nth, &b);
+
+    // An mma that names a .kind describes its floats only as the integers that hold them, and leaves out its scales.
+    bool is_plain = has_lines && a.length == b.length && ptx_type_is_float(a.type) == ptx_type_is_float(sums->type);
+    if (!is_plain) {
+        give_up(draft, "a matrix product that is sparse, scaled or of packed elements");
         return;
     }
 
