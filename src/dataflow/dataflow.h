@@ -66,7 +66,7 @@ enum flow_kind {
     FLOW_CONSTANT,  // Also the address of a local variable.
     FLOW_SPECIAL,   // `name` is that of the special register, as in "%tid.x".
     FLOW_PARAMETER, // The kernel's parameters, from `place.address - PARAMETER_WINDOW` on.
-    FLOW_OUTSIDE,   // Global memory that the cluster was not the last to write. Look before `place.time`.
+    FLOW_OUTSIDE,   // Global memory that the record has no last write of. Look before `place.time`.
     FLOW_UNWRITTEN, // Nothing wrote this register, or this local, shared or tensor memory.
     FLOW_UNKNOWN,   // It cannot be followed, and `name` completes "It comes from ...".
 };

@@ -39,7 +39,7 @@ static void forget_oldest_segments(struct dataflow *record)
         segment_release(record->segments.items[0]);
         free(record->segments.items[0]);
         VEC_REMOVE(record->segments, 0);
-        record->lost_start = "earlier in its block than warpstep can keep a record of";
+        record->has_forgotten = true;
     }
 }
 
@@ -103,6 +103,8 @@ uint32_t record_register(struct dataflow *record, const struct call_chain *chain
 
 // Searching
 
+static const char unrepeatable[] = "a part of its launch that could not be run again";
+
 // It stays as it is if the launch cannot be run again that far back.
 static struct error *load_segment(struct dataflow *record, struct flow_segment *segment)
 {
@@ -128,7 +130,7 @@ struct error *record_find(struct dataflow *record, const struct sought *sought, 
     *found = (struct found_write){0};
     *lost = NULL;
     if (sought->time > record->end) {
-        *lost = "a part of its launch that could not be run again";
+        *lost = unrepeatable;
         return NULL;
     }
 
@@ -142,7 +144,7 @@ struct error *record_find(struct dataflow *record, const struct sought *sought, 
         if (!segment->is_loaded)
             TRY(load_segment(record, segment));
         if (!segment->is_loaded) {
-            *lost = "a part of its launch that could not be run again";
+            *lost = unrepeatable;
             return NULL;
         }
 
@@ -152,7 +154,11 @@ struct error *record_find(struct dataflow *record, const struct sought *sought, 
             return NULL;
     }
 
-    *lost = record->lost_start;
+    // Whoever searches the other blocks for a global write will come to the start of history too.
+    if (record->has_forgotten)
+        *lost = "earlier in its block than warpstep can keep a record of";
+    else if (record->starts_late && sought->space != FLOW_IN_GLOBAL)
+        *lost = "before the start of its launch's history";
     return NULL;
 }
 

@@ -32,8 +32,8 @@ struct dataflow {
 
     // It has the steps before `end`, which is TIME_UNKNOWN once the cluster has finished.
     uint64_t end;
-    // It is null if it has them from the cluster's start on. Otherwise it completes "It comes from ...".
-    const char *lost_start;
+    bool starts_late;   // The launch's history began after the cluster did.
+    bool has_forgotten; // Its oldest segments have gone, summaries and all.
 
     VEC(struct flow_segment *) segments; // In the order of time.
     uint64_t uses;                       // It counts the searches, to tell which segment was used longest ago.

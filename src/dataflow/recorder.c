@@ -189,8 +189,7 @@ static void record_from_start(struct launch *scratch, void *context)
     struct dataflow *record = recorder->record;
     const struct cluster *resident = find_resident(scratch, record->cluster);
     bool had_finished = !resident && record->cluster < scratch->next_cluster;
-    if (had_finished || (resident && resident->steps))
-        record->lost_start = "before the start of its launch's history";
+    record->starts_late = had_finished || (resident && resident->steps);
 
     if (had_finished) {
         record->end = TIME_UNKNOWN;
