@@ -6,10 +6,18 @@
 
 #include "cli/line_editor.h"
 #include "cli/terminal.h"
+#include "debugger/motion/travel.h"
 
-static const char *prompt_text(const struct prompt *prompt)
+static const char *prompt_text(struct prompt *prompt)
 {
-    return interpreter_awaits_more(prompt->interpreter) ? ">" : "(warpstep) ";
+    if (interpreter_awaits_more(prompt->interpreter))
+        return ">";
+
+    const struct timeline_entry *past = debugger_past_launch(interpreter_debugger(prompt->interpreter));
+    if (!past)
+        return "(warpstep) ";
+    snprintf(prompt->text, sizeof prompt->text, "(warpstep, past launch %lu) ", past->launch_number);
+    return prompt->text;
 }
 
 static struct command_sinks terminal_sinks(void)

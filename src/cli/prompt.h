@@ -8,6 +8,7 @@ struct prompt {
     bool has_failed; // At least one command has.
     bool has_quit;
     int exit_status; // As given to `quit`.
+    char text[48];   // What it last showed in the past.
 };
 
 void prompt_execute(struct prompt *prompt, const char *line);

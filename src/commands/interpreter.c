@@ -22,6 +22,11 @@ struct interpreter *interpreter_create(struct debugger *debugger)
     return interpreter;
 }
 
+struct debugger *interpreter_debugger(const struct interpreter *interpreter)
+{
+    return interpreter->debugger;
+}
+
 void interpreter_destroy(struct interpreter *interpreter)
 {
     if (!interpreter)

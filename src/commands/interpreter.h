@@ -31,6 +31,7 @@ struct command_result {
 
 // The interpreter borrows the debugger. Destroying it does not touch the debugger, and a null one is ignored.
 struct interpreter *interpreter_create(struct debugger *debugger);
+struct debugger *interpreter_debugger(const struct interpreter *interpreter);
 void interpreter_destroy(struct interpreter *interpreter);
 
 // Takes one line or several. Those of a block, such as `while`, are kept from call to call until its `end`.

@@ -7,10 +7,12 @@
 #include "debugger/host/staging.h"
 #include "debugger/host/threads.h"
 #include "debugger/motion/history.h"
+#include "debugger/motion/travel.h"
 #include "debugger/python/frame.h"
 #include "debugger/python/value.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
+#include "device/timeline/visit.h"
 #include "eval/access.h"
 #include "eval/presentation.h"
 
@@ -56,6 +58,7 @@ static struct error *refuse_preview(const struct debugger *debugger)
 static void note_change(struct debugger *debugger, struct user_write write)
 {
     if (debugger->launch) {
+        device_note_launch_changed(debugger->device, "you changed a value");
         begin_history(debugger);
         user_writes_add(debugger, write);
     }
@@ -77,6 +80,7 @@ static bool write_bytes(struct debugger *debugger, uint64_t address, const void 
 struct error *debugger_write_memory(struct debugger *debugger, uint64_t address, const void *bytes, size_t size)
 {
     TRY(refuse_dump_in_focus(debugger));
+    TRY(refuse_in_past(debugger, "change its memory"));
     TRY(refuse_preview(debugger));
     if (!write_bytes(debugger, address, bytes, size))
         return error_new("Cannot write memory at address 0x%lx.", address);
@@ -89,6 +93,7 @@ struct error *assign_on_device(struct debugger *debugger, size_t frame, const st
                                const char *source)
 {
     TRY(need_kernel(debugger));
+    TRY(refuse_in_past(debugger, "change a value"));
     TRY(refuse_preview(debugger));
 
     AUTO_ARENA struct arena arena = {0};

@@ -26,6 +26,7 @@ static struct debugger *create(struct executable executable, struct device_optio
     options.repeatable = true;
     options.checks = DEFAULT_CHECKS;
     options.samples = true;
+    options.history_budget = DEFAULT_HISTORY_BUDGET;
     options.sources = stop_sources_of(debugger);
     if (executable.capture)
         options.architecture = executable.capture->architecture;
@@ -38,7 +39,6 @@ static struct debugger *create(struct executable executable, struct device_optio
                                   .source_paths = NEW(struct source_paths),
                                   .generation = 1,
                                   .api_failures = FAILURES_WARNED_OF,
-                                  .history_budget = DEFAULT_HISTORY_BUDGET,
                                   .focus.preview = BLOCK_RESIDENT};
     debugger->library.executable = &debugger->executable;
     debugger->executable.source_paths = debugger->source_paths;
@@ -83,6 +83,7 @@ void debugger_kill(struct debugger *debugger)
     device_destroy(debugger->device);
     debugger->device = NULL;
 
+    present_forget(debugger);
     forget_launch(debugger);
     watches_forget_launch(debugger, NULL);
     debugger->faulted = false;

@@ -5,6 +5,7 @@
 #include "debugger/breakpoints/traps.h"
 #include "debugger/focus.h"
 #include "debugger/host/state.h"
+#include "debugger/motion/present.h"
 #include "debugger/motion/stepping.h"
 #include "debugger/session.h"
 #include "debugger/settings.h"
@@ -20,7 +21,6 @@ struct debugger {
     bool own_code_loaded;              // The library has the executable's own device code.
     struct source_build *host_sources; // For the macros of host code. It may be null.
     enum api_failures api_failures;
-    uint64_t history_budget;
     struct session_settings settings;
     struct authors *authors;
     struct skips *skips;
@@ -44,6 +44,7 @@ struct debugger {
     // These last for one run.
     struct device *device; // Null if there is no run.
     struct host_side host;
+    struct travel travel;
     bool paused_by_signal; // The program's host threads have been stopped without gdb.
 
     // These last for one launch.

@@ -36,9 +36,11 @@ struct watch_report {
 struct stop {
     enum stop_kind kind;
     bool backwards;
-    bool on_host;     // It is in host code, so no device thread is in focus.
-    bool new_routine; // The thread is in another function than the one that it set out from.
-    bool new_thread;  // A step has ended in another thread than the one that it began in.
+    bool on_host;            // It is in host code, so no device thread is in focus.
+    bool new_routine;        // The thread is in another function than the one that it set out from.
+    bool new_thread;         // A step has ended in another thread than the one that it began in.
+    bool new_time;           // It is in another past launch than the last stop, or has left the past.
+    bool is_at_launch_start; // Going back from here leaves the launch.
 
     unsigned breakpoint;
     bool temporary; // That breakpoint has now been deleted.

@@ -63,6 +63,10 @@ struct backend {
     bool (*write)(struct process *process, struct region *region, uint64_t address, const void *bytes, size_t size);
     // Optional. Says why the last read or write failed, to complete "because ...", or gives null.
     const char *(*access_obstacle)(const struct device *device);
+    // Optional. Reads a remote region as it was after the last change that the timeline was told of. Any thread may
+    // call it, at any time.
+    bool (*read_recorded)(struct process *process, const struct region *region, uint64_t offset, void *bytes,
+                          size_t size);
     // Makes a copy that a kernel has asked for. If that fails, it sets the process's sticky status.
     void (*copy)(struct process *process, struct device_copy copy);
     // Gives a module's variable its memory on one GPU, or null if there is none to be had. Sets `initialized` if the

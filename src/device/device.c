@@ -8,6 +8,7 @@
 #include "device/reports/dumps.h"
 #include "device/scheduler.h"
 #include "device/state.h"
+#include "device/timeline/visit.h"
 #include "device/windows/launcher.h"
 #include "device/windows/terminal.h"
 
@@ -167,6 +168,11 @@ void device_run(struct device *device, const struct launch_control *control, con
 {
     const struct backend *backend = device->backend;
     const struct program *program = &device->program;
+    if (device->visit) {
+        visit_run(device, control, subject, event);
+        return;
+    }
+
     *event = (struct device_event){0};
     if (backend->resume)
         backend->resume(device);

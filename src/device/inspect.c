@@ -6,6 +6,8 @@
 #include "device/process.h"
 #include "device/reports/last_write.h"
 #include "device/state.h"
+#include "device/timeline/recording.h"
+#include "device/timeline/visit.h"
 #include "device/writers.h"
 #include "symbols/names.h"
 
@@ -24,6 +26,11 @@ static void sync_memory_maps(struct device *device)
 
 static struct owned_region find_region(struct device *device, uint64_t address)
 {
+    if (device_past(device)) {
+        struct process *process = past_process(device_past(device));
+        return (struct owned_region){process, memory_map_find(&process->gpu.memory, address)};
+    }
+
     sync_memory_maps(device);
     VEC_EACH(process, device->processes) {
         // Between launches, only the program's own copy of registered memory is current.
@@ -36,6 +43,9 @@ static struct owned_region find_region(struct device *device, uint64_t address)
 
 size_t device_read(struct device *device, uint64_t address, void *bytes, size_t size)
 {
+    if (device_past(device))
+        return past_read(device_past(device), address, bytes, size);
+
     struct owned_region found = find_region(device, address);
     if (!found.region)
         return 0;
@@ -49,8 +59,10 @@ size_t device_read(struct device *device, uint64_t address, void *bytes, size_t 
 bool device_write(struct device *device, uint64_t address, const void *bytes, size_t size)
 {
     struct owned_region found = find_region(device, address);
-    if (!found.region || !region_holds(found.region, address, size))
+    if (!found.region || !region_holds(found.region, address, size) || device_past(device))
         return false;
+
+    timeline_note_user_write(found.process, address, size);
     return device->backend->write(found.process, found.region, address, bytes, size);
 }
 
@@ -75,6 +87,9 @@ bool device_hides(struct device *device, uint64_t address)
 
 bool device_shares_memory(const struct device *device)
 {
+    if (device_past(device))
+        return false;
+
     VEC_EACH(each, device->queue.current->process->gpu.memory.regions) {
         const struct region *region = *each;
         if (!region->freed && (is_host_visible_kind(region->kind) || region->kind == REGION_REGISTERED))
@@ -185,7 +200,7 @@ const struct gpu_model *device_model(const struct device *device)
 
 unsigned device_launch_gpu(const struct device *device)
 {
-    const struct work *work = device->queue.current;
+    const struct work *work = device_current_work(device);
     return work ? process_gpu_of(work->process, &work->request) : 0;
 }
 
@@ -198,7 +213,7 @@ pid_t device_program_pid(const struct device *device)
 
 struct host_caller device_launcher(const struct device *device)
 {
-    const struct work *work = device->queue.current;
+    const struct work *work = device_current_work(device);
     if (!work)
         return (struct host_caller){0};
 

@@ -4,6 +4,7 @@
 #include "device/exchanges.h"
 #include "device/process.h"
 #include "device/state.h"
+#include "device/timeline/recording.h"
 
 uint64_t memory_reserve_addresses(struct process *process, uint64_t size)
 {
@@ -80,6 +81,7 @@ struct region *memory_allocate(struct process *process, struct memory_info wante
 
     struct region *added = memory_map_add(&process->gpu.memory, region);
     exchanges_add_region(process, added);
+    timeline_note_allocation(process, added, !is_imported && kind != REGION_VARIABLE && kind != REGION_CONSTANT);
     return added;
 }
 
@@ -97,6 +99,7 @@ static void return_to_pool(struct process *process, const struct region *region)
 
 void memory_free(struct process *process, struct region *region)
 {
+    timeline_note_free(process, region);
     exchanges_remove_region(process, region);
 
     bool owns_block = !region->is_remote && !(region->flags & (MEMORY_OF_GRAPH | MEMORY_IMPORTED));
@@ -135,7 +138,7 @@ void memory_revive(struct process *process, uint64_t address)
 {
     VEC_EACH(region, process->graph_memory)
         if (region->start == address && !memory_map_find(&process->gpu.memory, address))
-            memory_map_add(&process->gpu.memory, *region);
+            timeline_note_allocation(process, memory_map_add(&process->gpu.memory, *region), false);
 }
 
 struct region *memory_find_to_free(struct process *process, struct memory_info request)
@@ -196,6 +199,7 @@ void memory_copy(struct process *process, struct device_copy copy)
         return;
     }
 
+    timeline_note_child_copy(process, copy);
     uint64_t to_offset = copy.to - to->start;
     uint64_t from_offset = copy.from - from->start;
     memmove(to->bytes + to_offset, from->bytes + from_offset, copy.size);

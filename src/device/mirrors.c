@@ -6,6 +6,7 @@
 #include "device/memory.h"
 #include "device/process.h"
 #include "device/state.h"
+#include "device/timeline/recording.h"
 
 // The engine needs a region's bytes to lie as far into a line of this size as its address does.
 enum { LINE_SIZE = 64 };
@@ -65,6 +66,7 @@ enum status mirror_add(struct process *process, struct memory_info wanted)
                             .device = (uint8_t)wanted.device,
                             .flags = wanted.flags};
     struct mirror mirror = {.region = memory_map_add(&process->gpu.memory, region)};
+    timeline_note_allocation(process, mirror.region, false);
     if (process->is_windows)
         exchanges_add_region(process, mirror.region);
     else

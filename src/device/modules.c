@@ -8,6 +8,7 @@
 #include "device/memory.h"
 #include "device/process.h"
 #include "device/state.h"
+#include "device/timeline/recording.h"
 #include "symbols/names.h"
 #include "symbols/source/sites.h"
 #include "symbols/variables.h"
@@ -104,7 +105,8 @@ static void drop_image(struct loaded_module *module, unsigned gpu)
         if (kernel->module == module && kernel_describe(kernel->kernel)->image == image)
             kernel->module = NULL;
 
-    image_destroy(image);
+    if (!timeline_keep_image(module->process, image))
+        image_destroy(image);
     module->images[gpu] = NULL;
 }
 

@@ -55,6 +55,9 @@ enum device_kind {
     ON_EITHER, // device_choose turns this into one of the others.
 };
 
+// Whether a debugger keeps the history of the whole run. By default it does, except on a real GPU.
+enum run_history { RUN_HISTORY_DEFAULT, RUN_HISTORY_ON, RUN_HISTORY_OFF };
+
 enum { GPU_NAME_SIZE = 128 };
 
 struct device_options {
@@ -74,6 +77,8 @@ struct device_options {
     bool waits_for_debugger; // A Windows program does not start until a Windows debugger has attached to it.
 
     bool debugging;
+    enum run_history run_history;
+    uint64_t history_budget; // In bytes.
     bool announces_launches; // Launches raise events as when debugging, and their code is kept for a capture.
 
     uint32_t checks;                       // The kinds of finding to look for. Faults are found without any.

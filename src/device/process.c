@@ -8,6 +8,8 @@
 #include "device/python/test_findings.h"
 #include "device/reports/host.h"
 #include "device/state.h"
+#include "device/timeline/recording.h"
+#include "device/timeline/visit.h"
 #include "device/writers.h"
 #include "symbols/host_lines.h"
 #include "symbols/windows_modules.h"
@@ -62,6 +64,8 @@ struct process *process_create(struct device *device, pid_t pid)
         device->backend->init_process(process);
     checking_init_process(process);
     test_runner_inherit(process);
+    if (device_keeps_timelines(device))
+        timeline_begin(process);
 
     VEC_PUSH(device->processes, process);
     return process;
@@ -88,7 +92,9 @@ static void release_origins(struct process *process)
 void process_destroy(struct process *process)
 {
     const struct backend *backend = process->device->backend;
+    device_end_visit(process->device);
     work_drop_all(process);
+    timeline_end(process);
     report_leaks(process, EVERY_GPU);
     remove_from_device(process);
     fputs(text_string(&process->output), stdout);
@@ -184,4 +190,5 @@ void process_set_texture(struct process *process, uint64_t handle, const struct 
     while (gpu->textures.count <= handle)
         VEC_PUSH(gpu->textures, NULL);
     gpu->textures.items[handle] = memcpy(NEW(struct texture), texture, sizeof *texture);
+    timeline_note_texture(process, handle, texture);
 }

@@ -54,6 +54,7 @@ struct process {
     struct stream_races *stream_races; // Null until the process uses streams while races are checked.
     VEC(struct kept_guard) guards;
     struct test_runner *test_runner; // Null unless it runs tests, or a test has started it.
+    struct timeline *timeline;       // Null unless the history of the whole run is kept.
     struct writers *writers;         // Null until a write has been recorded.
 };
 

@@ -14,6 +14,8 @@
 #include "device/reports/word_waits.h"
 #include "device/state.h"
 #include "device/stream_races.h"
+#include "device/timeline/recording.h"
+#include "device/timeline/visit.h"
 #include "device/transfers.h"
 #include "device/words.h"
 #include "engine/blocks.h"
@@ -49,6 +51,7 @@ static void begin_next_grid(struct work *work)
     checking_end_launch(work);
     work_end_launch(work);
 
+    work->has_begun_children = true;
     work->launch = child_launches_start_next(work);
     if (work->launch)
         checking_begin_launch(work);
@@ -156,6 +159,7 @@ static void end_turn(struct device *device, struct work *work, enum launch_outco
     } else if (outcome == LAUNCH_WAITING) {
         // Later launches and the host get their turns while this one waits.
         queue->resume_after = work->serial;
+        timeline_note_launch_waits(work);
         mirrors_sync(work->process);
         work_release_asynchronous_waiter(work);
     } else {
@@ -184,6 +188,7 @@ static void give_turn(struct device *device, struct work *work, const struct lau
         begin_first_grid(work);
 
     bool has_switched = make_current(&device->queue, work);
+    timeline_note_launch_runs(work);
     if (has_switched && (device->options.debugging || device->options.announces_launches)) {
         *event = (struct device_event){.kind = DEVICE_LAUNCH_RUNS, .launch = work->launch};
         return;
@@ -232,10 +237,12 @@ static void perform_free(struct work *work)
 
 static void perform_transfer(struct work *work)
 {
-    if (work->request.kind == REQUEST_WRITE_WORD)
+    if (work->request.kind == REQUEST_WRITE_WORD) {
+        timeline_note_transfer(work->process, &work->request);
         word_write(work->process, &work->request);
-    else
+    } else {
         transfer_perform(work->process, &work->request);
+    }
 
     if (!work->process->sticky_status)
         checking_note_transfer(work);
@@ -355,5 +362,6 @@ void device_abandon_launch(struct device *device, const struct fault *fault)
 
 bool device_has_launch(const struct device *device, const struct launch *launch)
 {
-    return device->queue.current && device->queue.current->launch == launch;
+    const struct work *work = device_current_work(device);
+    return work && work->launch == launch;
 }

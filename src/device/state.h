@@ -28,6 +28,9 @@ struct device {
     struct device_statistics statistics;
     struct pending_event pending_event;
 
+    struct timeline *latest_timeline; // That of the process whose work ran last, or null.
+    struct past_visit *visit;         // See timeline/visit.h. Null in the present.
+
     struct check_options check_options;
     VEC(struct checked_process) checked_processes; // They outlast the processes themselves.
     struct finding_log findings;

@@ -4,6 +4,7 @@
 #include "device/memory.h"
 #include "device/process.h"
 #include "device/state.h"
+#include "device/timeline/recording.h"
 #include "device/writers.h"
 
 static uint64_t extent_of(const struct copy_side *side, const struct transfer_shape *shape)
@@ -169,7 +170,11 @@ void transfer_perform(struct process *process, const struct request *request)
     if (transfer_check(process, request, &located) != SUCCESS) {
         // Its memory was freed while it waited for its turn.
         process->sticky_status = ILLEGAL_ADDRESS;
-    } else if (request_is_transfer(request) && !located.copy.by_shim) {
+        return;
+    }
+
+    timeline_note_transfer(process, request);
+    if (request_is_transfer(request) && !located.copy.by_shim) {
         if (request->kind == REQUEST_FILL)
             transfer_fill(&request->fill, pool + located.copy.to);
         else

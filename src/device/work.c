@@ -11,6 +11,7 @@
 #include "device/process.h"
 #include "device/state.h"
 #include "device/stream_races.h"
+#include "device/timeline/recording.h"
 #include "device/transfers.h"
 #include "device/words.h"
 
@@ -176,6 +177,7 @@ void work_end_launch(struct work *work)
     uint64_t steps = launch_time(work->launch);
 
     exchanges_note_launch(process, work->launch);
+    timeline_note_launch_ends(work);
     launch_destroy(work->launch);
     if (device->backend->end_launch)
         device->backend->end_launch(work);

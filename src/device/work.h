@@ -37,6 +37,8 @@ struct work {
     uint64_t first_block; // A capture may take the launch up part of the way through.
     struct child_launches children;
     struct spin_record spins;
+    bool has_begun_children;  // The program's own grid has ended.
+    uint64_t recorded_launch; // The number of the last of its grids that was given an entry in the timeline.
 
     bool is_checked;  // The user's filter wants this launch to be checked.
     bool has_faulted; // Its fault has been counted.

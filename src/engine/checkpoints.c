@@ -53,7 +53,10 @@ void history_save_page(struct history *history, const struct region *region, uin
     uintptr_t end = MIN(page + HISTORY_PAGE, first + region->size);
     uint64_t address = is_shadow ? 0 : region->start + (start - first);
 
-    history->bytes += keep_page(VEC_LAST(history->checkpoints), (uint8_t *)start, address, end - start);
+    size_t added = keep_page(VEC_LAST(history->checkpoints), (uint8_t *)start, address, end - start);
+    history->bytes += added;
+    if (added && !is_shadow && history->gpu->before_write)
+        history->gpu->before_write(history->gpu->context, region, start - first, added);
     *history_recent_page(history, home) = (struct recent_page){page, region};
 }
 
@@ -176,12 +179,17 @@ static size_t find_least_needed(const struct history *history, uint64_t now)
     return least;
 }
 
+bool history_is_over_budget(const struct history *history)
+{
+    return history->bytes + history->gpu->other_history_bytes > history->budget;
+}
+
 void history_thin(struct history *history, uint64_t now)
 {
     while (history->checkpoints.count > 2) {
         size_t index = find_least_needed(history, now);
         bool is_needed = gap_per_age(history, index, now) * AGE_PER_GAP > 1;
-        if (is_needed && history->bytes <= history->budget)
+        if (is_needed && !history_is_over_budget(history))
             return;
         merge_into_previous(history, index);
     }

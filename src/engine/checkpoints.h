@@ -35,11 +35,15 @@ struct history {
     uint64_t next_time;                   // When the next is due, or TIME_UNKNOWN.
     uint64_t bytes;
     uint64_t budget;
+    const struct gpu *gpu;                           // It is set while there are checkpoints.
     struct recent_page saved[1 << RECENT_PAGE_BITS]; // A cache of pages that the latest checkpoint has.
 };
 
 // Takes over a checkpoint that is later than all the others.
 void history_append(struct history *history, struct checkpoint *checkpoint);
+
+// Whether it takes more than the history of the whole run has left of the budget.
+bool history_is_over_budget(const struct history *history);
 
 // Merges away the checkpoints that are too close together for their age, and then more until the budget is met. The
 // oldest and the latest always stay.

@@ -43,6 +43,13 @@ struct gpu {
 
     // If set, it hears of each page that a launch has written, as history lets go of what the page held `before`.
     void (*note_write)(void *context, uint64_t address, const uint8_t *before, const uint8_t *now, size_t size);
+
+    // These serve the history of the whole run, and may be null. A launch that keeps history calls the first before it
+    // first writes some bytes, and perhaps again. The second is called from any thread before an observed region is
+    // used, and may narrow the part that can then be used, as offsets.
+    void (*before_write)(void *context, const struct region *region, uint64_t offset, uint64_t size);
+    void (*note_use)(void *context, struct region *region, uint64_t offset, uint64_t *first, uint64_t *size);
+    uint64_t other_history_bytes; // What that history takes. It counts against a launch's budget.
 };
 
 void gpu_init(struct gpu *gpu, unsigned threads);

@@ -57,6 +57,23 @@ void heap_undo(struct launch *launch, size_t events_kept)
     }
 }
 
+const struct heap_event *heap_list_events(const struct launch *launch, size_t *count)
+{
+    size_t skipped = launch->workspace ? 1 : 0;
+    *count = launch->heap_events.count - skipped;
+    return *count ? launch->heap_events.items + skipped : NULL;
+}
+
+void heap_before_launch(const struct launch *launch, uint64_t *used, uint64_t *next)
+{
+    *used = launch->gpu->heap_used;
+    *next = launch->gpu->heap_next;
+    if (launch->workspace) {
+        *used -= charge_for(launch->workspace);
+        *next = launch->workspace->start;
+    }
+}
+
 void heap_finish(struct launch *launch)
 {
     VEC_EACH(event, launch->heap_events) {

@@ -22,5 +22,10 @@ void heap_free(struct launch *launch, struct region *region);
 // Undoes all but the launch's first events.
 void heap_undo(struct launch *launch, size_t events_kept);
 
+// Gives the launch's events, oldest first, without that of a cooperative launch's workspace.
+const struct heap_event *heap_list_events(const struct launch *launch, size_t *count);
+// Gives what the GPU's `heap_used` and `heap_next` were before a launch that has not run yet was created.
+void heap_before_launch(const struct launch *launch, uint64_t *used, uint64_t *next);
+
 // Releases the bytes of what the launch has freed, as it ends.
 void heap_finish(struct launch *launch);

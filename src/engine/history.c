@@ -73,7 +73,7 @@ static void keep_within_budget(struct launch *launch)
     bool is_replay = launch->time < launch->furthest_time;
     if (is_replay)
         return;
-    while (history->bytes > history->budget && history->checkpoints.count > 1)
+    while (history->checkpoints.count > 1 && history_is_over_budget(history))
         history_forget_oldest(history, launch->gpu);
 }
 
@@ -89,6 +89,7 @@ void launch_begin_history(struct launch *launch, uint64_t budget)
 {
     launch_forget(launch);
     launch->history.budget = budget;
+    launch->history.gpu = launch->gpu;
     launch->furthest_time = launch->time;
     launch->outputs_done = launch->outputs;
     launch_take_checkpoint(launch, launch->resident.items, launch->resident.count, launch->next_cluster);
@@ -109,6 +110,16 @@ void launch_forget(struct launch *launch)
 
     VEC_FREE(history->checkpoints);
     history->next_time = TIME_UNKNOWN;
+}
+
+bool launch_keeps_history(const struct launch *launch)
+{
+    return launch->history.checkpoints.count > 0;
+}
+
+uint64_t launch_furthest_time(const struct launch *launch)
+{
+    return MAX(launch->furthest_time, launch->time);
 }
 
 uint64_t launch_history_start(const struct launch *launch)

@@ -15,6 +15,8 @@ void launch_set_history_budget(struct launch *launch, uint64_t budget);
 // Forgets the past, and keeps no more history.
 void launch_forget(struct launch *launch);
 
+bool launch_keeps_history(const struct launch *launch);
+uint64_t launch_furthest_time(const struct launch *launch); // The latest time that it has been at.
 uint64_t launch_history_start(const struct launch *launch); // The earliest time that can be gone back to.
 uint64_t launch_history_bytes(const struct launch *launch);
 

@@ -164,6 +164,21 @@ struct error *image_create(struct ptx_module *const *modules, size_t count, stru
     return error;
 }
 
+void image_outlive_variables(struct image *image)
+{
+    for (size_t i = 0; i < image->region_of_variable.capacity; i++) {
+        struct number_entry *entry = &image->region_of_variable.entries[i];
+        if (!entry->value)
+            continue;
+
+        struct region *copy = arena_copy(&image->arena, entry->value, sizeof *copy);
+        copy->bytes = NULL;
+        copy->defined = NULL;
+        copy->view = NULL;
+        entry->value = copy;
+    }
+}
+
 void image_destroy(struct image *image)
 {
     if (!image)

@@ -30,6 +30,8 @@ struct image_host {
 MUST_CHECK struct error *image_create(struct ptx_module *const *modules, size_t count, struct image_host host,
                                       struct image **result);
 void image_destroy(struct image *image);
+// Gives the image its own descriptions of its variables, so that it can be run on another GPU once they are freed.
+void image_outlive_variables(struct image *image);
 
 struct region *image_find_variable(struct image *image, const char *name);
 const struct ptx_function *image_function_at(const struct image *image, uint64_t address);

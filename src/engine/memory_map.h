@@ -43,6 +43,8 @@ struct region {
     bool is_remote;    // It is on a real GPU, so its bytes are here only as far as they have been fetched.
     struct view *view; // The device's record of which bytes of a remote region are here.
 
+    bool is_observed; // The GPU's `note_use` hook must hear of each part of it that a launch uses.
+
     uint8_t device;
     struct access_limits limits;  // Only the checkers heed them.
     uint32_t serial;              // Counts the regions that the map has been given.

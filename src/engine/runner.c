@@ -67,6 +67,8 @@ void runner_open_window(struct runner *runner, struct window *window, uint64_t a
         gpu->fetch(gpu->context, region);
     if (region->is_remote && !gpu->bring(gpu->context, region, address, mode & MEMORY_WRITE, &first, &size))
         return;
+    if (region->is_observed)
+        gpu->note_use(gpu->context, region, address - region->start, &first, &size);
 
     // If that part is very large, the window has the address in its middle.
     uint64_t end = first + size;

@@ -273,6 +273,8 @@ static bool write_region(struct gpu *gpu, struct region *region, uint64_t addres
         return false;
 
     uint64_t offset = address - region->start;
+    if (gpu->before_write)
+        gpu->before_write(gpu->context, region, offset, size);
     memcpy(region->bytes + offset, bytes, size);
     if (region->defined)
         memset(region->defined + offset, UINT8_MAX, size);

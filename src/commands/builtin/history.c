@@ -1,4 +1,4 @@
-// `info history`: how far back the launch can go.
+// `info history`: how far back the launch and the run can go.
 #include "debugger/motion/history.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
@@ -8,12 +8,29 @@ static double in_mebibytes(uint64_t bytes)
     return (double)bytes / (1 << 20);
 }
 
+static void print_run_history(const struct sink *out, const struct history_status *history)
+{
+    const struct timeline_status *run = &history->run;
+    size_t count = run->end - run->first_known;
+    if (!run->is_kept || !run->end)
+        return;
+
+    if (run->first_known)
+        sink_print(out, "Memory is known for the run's last %zu launches and copies, of %zu.\n", count, run->end);
+    else
+        sink_print(out, "Memory is known for all the run's launches and copies, which number %zu.\n", count);
+    if (history->run_checkpoints < count)
+        sink_print(out, "It is stored for %zu of them. The others are reached by running launches again.\n",
+                   history->run_checkpoints);
+}
+
 static struct error *info_history(struct interpreter *interpreter, const char *argument, int variant)
 {
     const struct sink *out = interpreter->out;
     struct history_status history = debugger_history_status(interpreter->debugger);
     sink_print(out, "The budget is %.1f MiB, of which %.1f MiB is used.\n", in_mebibytes(history.budget),
                in_mebibytes(history.bytes));
+    print_run_history(out, &history);
 
     if (history.is_partial)
         sink_print(out, "The launch is shared with the GPU, and can go back %s.\n",
@@ -31,6 +48,6 @@ static struct error *info_history(struct interpreter *interpreter, const char *a
 }
 
 const struct command history_info_commands[] = {
-    {"history", .run = info_history, .help = "How far back the launch can go, and the memory that takes."},
+    {"history", .run = info_history, .help = "How far back the launch and the run can go, and the memory that takes."},
     {0},
 };

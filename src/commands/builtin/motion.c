@@ -43,7 +43,7 @@ static void mention_kept_hits(struct interpreter *interpreter, const struct stop
 static struct error *repeat_motion(struct interpreter *interpreter, enum motion motion, const char *place,
                                    unsigned long count)
 {
-    bool is_continue = motion == MOTION_CONTINUE || motion == MOTION_REVERSE_CONTINUE;
+    bool is_continue = motion == MOTION_CONTINUE || motion_continues_back(motion);
     enum stop_kind usual = is_continue ? STOP_BREAKPOINT : STOP_STEPPED;
     unsigned interruptions = debugger_interruptions(interpreter->debugger);
 
@@ -78,6 +78,12 @@ static struct error *move(struct interpreter *interpreter, const char *argument,
     unsigned long count;
     TRY(evaluate_count_argument(interpreter, argument, 1, &count));
     return repeat_motion(interpreter, motion, NULL, count);
+}
+
+static struct error *reverse_continue(struct interpreter *interpreter, const char *argument, int variant)
+{
+    bool passes_starts = take_switch(&argument, "/all");
+    return move(interpreter, argument, passes_starts ? MOTION_REVERSE_CONTINUE_ALL : MOTION_REVERSE_CONTINUE);
 }
 
 static struct error *next(struct interpreter *interpreter, const char *argument, int variant)
@@ -163,8 +169,10 @@ const struct command motion_commands[] = {
 };
 
 const struct command reverse_commands[] = {
-    {"reverse-continue", "rc", .run = move, .variant = MOTION_REVERSE_CONTINUE, .repeats = true, .syntax = "[COUNT]",
-     .help = "Go back to the last breakpoint or watchpoint, in any thread of this launch."},
+    {"reverse-continue", "rc", .run = reverse_continue, .repeats = true, .syntax = "[/all] [COUNT]",
+     .help = "Go back to the last breakpoint or watchpoint, in any thread of this launch.\n"
+             "From the start of a launch, or from host code, it goes into the launch before.\n"
+             "With /all it does not stop at the start of each launch."},
     {"reverse-next", "rn", .run = move, .variant = MOTION_REVERSE_NEXT, .repeats = true, .syntax = "[COUNT]",
      .help = "Go back to the previous line of the thread in focus, over calls."},
     {"reverse-step", "rs", .run = move, .variant = MOTION_REVERSE_STEP, .repeats = true, .syntax = "[COUNT]",

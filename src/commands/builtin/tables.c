@@ -11,6 +11,7 @@ const struct command_table command_tables[] = {
     {skip_commands},
 
     {reverse_commands, .heading = "Going back"},
+    {goto_commands},
 
     {print_commands, .heading = "Values"},
     {examine_commands},

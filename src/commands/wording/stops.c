@@ -13,10 +13,12 @@
 #include "commands/wording/source.h"
 #include "commands/wording/threads.h"
 #include "debugger/motion/history.h"
+#include "debugger/motion/travel.h"
 #include "debugger/session.h"
 #include "debugger/stack.h"
 #include "debugger/value.h"
 #include "debugger/windows.h"
+#include "symbols/names.h"
 
 // Where the program is
 
@@ -179,7 +181,7 @@ static const char *why_history_ends(const struct debugger *debugger, enum motion
 {
     if (debugger_history_status(debugger).start)
         return "it starts partway through this launch (see `info history`)";
-    if (motion == MOTION_REVERSE_CONTINUE)
+    if (motion_continues_back(motion))
         return "this is the start of the launch";
     if (is_in_program_instance(debugger))
         return "this instance has no earlier line";
@@ -248,6 +250,8 @@ static void print_cause(struct interpreter *interpreter, const struct stop *stop
         break;
     case STOP_HISTORY_START:
         sink_print(out, "\nNo more reverse-execution history: %s.\n", why_history_ends(interpreter->debugger, motion));
+        if (stop->is_at_launch_start && debugger_has_earlier_launch(interpreter->debugger))
+            sink_print_styled(out, STYLE_QUIET, "(Another `reverse-continue` goes into the launch before.)\n");
         print_stopped_in(interpreter);
         break;
     case STOP_ARRIVED:
@@ -255,7 +259,8 @@ static void print_cause(struct interpreter *interpreter, const struct stop *stop
         break;
     case STOP_PRESENT:
         sink_print(out, "\nBack in the present.\n");
-        print_stopped_in(interpreter);
+        if (stop->on_host || has_thread(interpreter->debugger))
+            print_stopped_in(interpreter);
         break;
     case STOP_INTERRUPTED:
         print_location(interpreter, "\nInterrupted, ");
@@ -291,9 +296,33 @@ static void print_returned_value(struct interpreter *interpreter, const struct s
         sink_print(interpreter->out, "$%zu = %s\n", number, text_string(&value));
 }
 
+static void print_new_time(struct interpreter *interpreter, const struct stop *stop)
+{
+    const struct sink *out = interpreter->out;
+    const struct timeline_entry *past = debugger_past_launch(interpreter->debugger);
+    if (!past) {
+        if (stop->kind != STOP_PRESENT)
+            sink_print(out, "[Back in the present]\n");
+        return;
+    }
+
+    AUTO_FREE char *kernel = demangle_briefly(past->name);
+    AUTO_FREE char *site = debugger_launch_site(interpreter->debugger);
+    sink_print(out, "[In the past: launch %lu, of %s", past->launch_number, kernel);
+    if (site)
+        sink_print(out, ", at %s", site);
+    sink_print(out, "]\n");
+
+    if (past->why_may_differ)
+        sink_print_styled(out, STYLE_QUIET, "(It is being run again, and may give other values than it did: %s.)\n",
+                          past->why_may_differ);
+}
+
 void print_stop(struct interpreter *interpreter, const struct stop *stop, enum motion motion)
 {
     interpreter->stops_shown++;
+    if (stop->new_time)
+        print_new_time(interpreter, stop);
     print_cause(interpreter, stop, motion);
     if (stop->kind == STOP_BREAKPOINT || stop->kind == STOP_LAUNCH || stop->kind == STOP_STEPPED)
         print_accesses_at_stop(interpreter);

@@ -124,8 +124,16 @@ static size_t count_hidden_frames(struct debugger *debugger, const struct host_f
 
 // Threads
 
+static struct error *refuse_threads_in_past(const struct debugger *debugger)
+{
+    if (!debugger->travel.is_in_past)
+        return NULL;
+    return error_new("The host's threads are in the present. `goto present` returns there.");
+}
+
 static struct error *ask_threads(struct debugger *debugger, json_t **threads)
 {
+    TRY(refuse_threads_in_past(debugger));
     TRY(host_pause(debugger));
     json_auto_t *results = NULL;
     TRY(host_ask(debugger, &results, "-thread-info"));
@@ -277,6 +285,8 @@ struct error *host_read_stack(struct debugger *debugger, unsigned thread, struct
     }
 
     TRY(debugger_need_run(debugger));
+    if (thread != HOST_THREAD_CURRENT)
+        TRY(refuse_threads_in_past(debugger));
     if (thread == HOST_THREAD_CURRENT && host->recorded_stop.count) {
         *stack = host->recorded_stop;
         return NULL;

@@ -15,6 +15,7 @@
 #include "debugger/motion/history.h"
 #include "debugger/motion/instances.h"
 #include "debugger/motion/running.h"
+#include "debugger/motion/travel.h"
 #include "debugger/motion/warps.h"
 #include "debugger/state.h"
 #include "debugger/windows.h"
@@ -180,6 +181,12 @@ static bool on_waiting(struct debugger *debugger, struct stop *stop)
 // The launch also pauses for news from gdb, and for a call back.
 static bool on_paused(struct debugger *debugger, const struct launch_stop *launch_stop, struct stop *stop)
 {
+    const struct travel *travel = &debugger->travel;
+    if (travel->is_returning && launch_time(debugger->launch) >= travel->forward_stop.time.time) {
+        debugger->focus.exists = true;
+        stop_in_present(debugger, stop);
+        return true;
+    }
     if (!debugger->interrupt)
         return false;
 
@@ -257,6 +264,13 @@ static void aim_at_first_line(struct debugger *debugger, struct breakpoint *brea
         debugger_delete(debugger, breakpoint);
 }
 
+void catch_launch_start(struct debugger *debugger)
+{
+    struct breakpoint *breakpoint = hits_test_launch(debugger);
+    if (breakpoint || (!debugger->travel.is_in_past && host_steps_into_launch(debugger)))
+        aim_at_first_line(debugger, breakpoint);
+}
+
 // The launch is starting, or else is going on after other work has run.
 static bool on_launch_runs(struct debugger *debugger, struct launch *launch)
 {
@@ -271,12 +285,8 @@ static bool on_launch_runs(struct debugger *debugger, struct launch *launch)
     else
         watches_snapshot_memory(debugger);
     begin_history(debugger);
-    if (!is_starting)
-        return false;
-
-    struct breakpoint *breakpoint = hits_test_launch(debugger);
-    if (breakpoint || host_steps_into_launch(debugger))
-        aim_at_first_line(debugger, breakpoint);
+    if (is_starting)
+        catch_launch_start(debugger);
     return false;
 }
 

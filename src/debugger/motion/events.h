@@ -11,3 +11,5 @@ bool on_device_event(struct debugger *debugger, const struct device_event *event
 void report_breakpoint(struct debugger *debugger, struct breakpoint *breakpoint, struct stop *stop);
 // Makes the stop one at the debugger's `hit`, and moves the focus to the thread that made it.
 void report_hit(struct debugger *debugger, struct stop *stop);
+// Counts the hits of the launch that is starting. If one of them stops it, a step to its first line begins.
+void catch_launch_start(struct debugger *debugger);

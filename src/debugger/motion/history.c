@@ -6,6 +6,7 @@
 #include "debugger/motion/gpu_replay.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
+#include "device/timeline/visit.h"
 #include "engine/history.h"
 
 static bool gpu_ran_earlier_blocks(const struct debugger *debugger)
@@ -15,11 +16,19 @@ static bool gpu_ran_earlier_blocks(const struct debugger *debugger)
 
 struct history_status debugger_history_status(const struct debugger *debugger)
 {
-    struct history_status status = {.budget = debugger->history_budget};
+    struct history_status status = {.budget = debugger->options.history_budget};
+    if (debugger->device)
+        status.run = timeline_status(debugger->device);
+    for (size_t entry = status.run.first_known; entry < status.run.end; entry++)
+        status.run_checkpoints += timeline_is_checkpoint(debugger->device, entry);
+
+    status.bytes = status.run.bytes;
+    if (debugger->travel.is_in_past && debugger->travel.present.launch)
+        status.bytes += launch_history_bytes(debugger->travel.present.launch);
     if (!has_kernel(debugger))
         return status;
 
-    status.bytes = launch_history_bytes(debugger->launch);
+    status.bytes += launch_history_bytes(debugger->launch);
     status.start = history_is_whole(debugger) ? 0 : launch_history_start(debugger->launch);
     status.now = launch_time(debugger->launch);
     status.is_partial = gpu_ran_earlier_blocks(debugger);
@@ -28,7 +37,11 @@ struct history_status debugger_history_status(const struct debugger *debugger)
 
 void debugger_set_history_budget(struct debugger *debugger, uint64_t bytes)
 {
-    debugger->history_budget = bytes;
+    debugger->options.history_budget = bytes;
+    if (debugger->device)
+        timeline_set_budget(debugger->device, bytes);
+    if (debugger->travel.is_in_past && debugger->travel.present.launch)
+        launch_set_history_budget(debugger->travel.present.launch, bytes);
     if (debugger->launch)
         launch_set_history_budget(debugger->launch, bytes);
 }
@@ -43,7 +56,13 @@ void begin_history(struct debugger *debugger)
     logs_forget_times(debugger);
 
     gpu_replay_forget(debugger->device);
-    launch_begin_history(debugger->launch, debugger->history_budget);
+    launch_begin_history(debugger->launch, debugger->options.history_budget);
+}
+
+void note_reordering(struct debugger *debugger, const char *reason)
+{
+    debugger->travel.is_reordered = true;
+    device_note_launch_reordered(debugger->device, reason);
 }
 
 // Two things are outside history, and either can send a replay another way through no fault of warpstep's. The host

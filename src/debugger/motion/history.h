@@ -5,8 +5,7 @@
 // from outside changes the launch. Whatever does, such as an assignment or a frozen warp, must begin a new history.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "device/timeline/entries.h"
 
 struct debugger;
 
@@ -17,6 +16,9 @@ struct history_status {
     uint64_t start;
     uint64_t now;
     bool is_partial; // A real GPU has run some blocks, and their instructions were not counted.
+
+    struct timeline_status run;
+    size_t run_checkpoints; // How many of its entries can be reached without running others again.
 };
 
 struct history_status debugger_history_status(const struct debugger *debugger);
@@ -26,6 +28,8 @@ void debugger_set_history_budget(struct debugger *debugger, uint64_t bytes);
 
 // Forgets the past and the future.
 void begin_history(struct debugger *debugger);
+// Call this before the debugger changes the order in which the launch's warps run. The reason completes "because ...".
+void note_reordering(struct debugger *debugger, const char *reason);
 // Puts the launch at that time, or at the start of history if that is later. Nothing else in the debugger changes.
 void replay_to(struct debugger *debugger, uint64_t time);
 // The same, for a time that the user will go on from. Every later breakpoint will stop the launch again.

@@ -10,6 +10,7 @@
 #include "debugger/motion/history.h"
 #include "debugger/motion/reverse.h"
 #include "debugger/motion/running.h"
+#include "debugger/motion/travel.h"
 #include "debugger/stack.h"
 #include "debugger/state.h"
 #include "debugger/surroundings.h"
@@ -19,6 +20,11 @@
 bool motion_goes_back(enum motion motion)
 {
     return motion >= MOTION_REVERSE_CONTINUE;
+}
+
+bool motion_continues_back(enum motion motion)
+{
+    return motion == MOTION_REVERSE_CONTINUE || motion == MOTION_REVERSE_CONTINUE_ALL;
 }
 
 bool motion_is_by_instruction(enum motion motion)
@@ -95,7 +101,9 @@ static struct error *step_on_device(struct debugger *debugger, enum motion motio
 struct error *debugger_resume(struct debugger *debugger, enum motion motion, const char *place, struct stop *stop)
 {
     TRY(debugger_need_run(debugger));
-    if (motion != MOTION_CONTINUE)
+    bool leaves_dump =
+        motion == MOTION_CONTINUE || (motion_continues_back(motion) && debugger_has_earlier_launch(debugger));
+    if (!leaves_dump)
         TRY(refuse_dump_in_focus(debugger));
     debugger->interrupt = false;
 
@@ -104,8 +112,9 @@ struct error *debugger_resume(struct debugger *debugger, enum motion motion, con
     if (motion != MOTION_CONTINUE) {
         if (!host_selected_frame(debugger))
             return step_on_device(debugger, motion, place, stop);
+        TRY(refuse_in_past(debugger, "step its host code"));
         TRY(host_step_begin(debugger, motion, place));
-    } else {
+    } else if (!debugger->travel.is_in_past) {
         TRY(host_check_gdb_answers(debugger));
     }
     run_without_focus(debugger, stop);

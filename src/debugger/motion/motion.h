@@ -25,8 +25,9 @@ enum motion {
     // The debugger itself uses this one, to go to a kernel's first line.
     MOTION_ENTER,
 
-    // Those that go back come last. They stay within the launch.
-    MOTION_REVERSE_CONTINUE,
+    // Those that go back come last. The steps stay within the launch.
+    MOTION_REVERSE_CONTINUE,     // It stops at the start of each launch, and from there goes into the one before.
+    MOTION_REVERSE_CONTINUE_ALL, // It passes the starts of launches.
     MOTION_REVERSE_NEXT,
     MOTION_REVERSE_STEP,
     MOTION_REVERSE_NEXT_INSTRUCTION,
@@ -35,6 +36,7 @@ enum motion {
 };
 
 bool motion_goes_back(enum motion motion);
+bool motion_continues_back(enum motion motion);
 // Whether it is a step of one instruction, in either direction.
 bool motion_is_by_instruction(enum motion motion);
 

@@ -2,6 +2,7 @@
 #include "debugger/motion/reverse.h"
 
 #include "base/assert.h"
+#include "debugger/motion/crossing.h"
 #include "debugger/motion/entering.h"
 #include "debugger/motion/events.h"
 #include "debugger/motion/gpu_replay.h"
@@ -9,6 +10,7 @@
 #include "debugger/motion/instances.h"
 #include "debugger/motion/running.h"
 #include "debugger/motion/search.h"
+#include "debugger/motion/travel.h"
 #include "debugger/state.h"
 #include "engine/history.h"
 
@@ -46,8 +48,7 @@ void begin_going_back(struct debugger *debugger, enum motion motion, struct stop
     stop->backwards = true;
 }
 
-// For a stop that is at a time, and not in any particular thread. The focus goes to the one that would run next.
-static void stop_at_time(struct debugger *debugger, uint64_t time)
+void stop_at_time(struct debugger *debugger, uint64_t time)
 {
     move_present_to(debugger, time);
 
@@ -68,7 +69,8 @@ void stop_search_interrupted(struct debugger *debugger, struct stop *stop)
 static struct error *check_can_go_back(const struct debugger *debugger, enum motion motion)
 {
     if (!has_kernel(debugger))
-        return error_new("No kernel is stopped. Going back works within a launch, not in host code.");
+        return error_new("No kernel is stopped. Going back works within a launch, not in host code.%s",
+                         debugger_has_earlier_launch(debugger) ? " `reverse-continue` goes into the last launch." : "");
     if (debugger->focus.preview == BLOCK_NOT_STARTED && motion != MOTION_REVERSE_CONTINUE)
         return error_new("The block in focus has not started, so it has no past.");
     if (motion == MOTION_REVERSE_FINISH && debugger->focus.selected + 1 >= debugger->focus.frames.count)
@@ -89,11 +91,8 @@ static enum motion suit_to_code(const struct debugger *debugger, enum motion mot
     return motion;
 }
 
-struct error *go_back(struct debugger *debugger, enum motion asked, struct stop *stop)
+static void go_back_in_launch(struct debugger *debugger, enum motion motion, struct stop *stop)
 {
-    TRY(check_can_go_back(debugger, asked));
-    enum motion motion = suit_to_code(debugger, asked);
-    begin_going_back(debugger, motion, stop);
     traps_arm(debugger);
 
     uint64_t now = launch_time(debugger->launch);
@@ -120,7 +119,43 @@ struct error *go_back(struct debugger *debugger, enum motion asked, struct stop 
         enter_first_segment(debugger);
         stop_at_time(debugger, launch_history_start(debugger->launch));
         stop->kind = STOP_HISTORY_START;
+        stop->is_at_launch_start = true;
     }
+}
+
+static void go_back_through_launches(struct debugger *debugger, struct stop *stop)
+{
+    while (stop->is_at_launch_start && debugger_has_earlier_launch(debugger)) {
+        struct error *error = cross_backwards(debugger, true);
+        if (error) {
+            notify(debugger, "%s", error->message);
+            error_free(error);
+            return;
+        }
+
+        stop->is_at_launch_start = false;
+        step_reset(debugger, MOTION_REVERSE_CONTINUE);
+        go_back_in_launch(debugger, MOTION_REVERSE_CONTINUE, stop);
+    }
+}
+
+struct error *go_back(struct debugger *debugger, enum motion asked, struct stop *stop)
+{
+    bool passes_starts = asked == MOTION_REVERSE_CONTINUE_ALL;
+    if (passes_starts)
+        asked = MOTION_REVERSE_CONTINUE;
+
+    bool is_between_launches = !has_kernel(debugger) || debugger->travel.is_at_start;
+    if (asked == MOTION_REVERSE_CONTINUE && is_between_launches && debugger_has_earlier_launch(debugger))
+        TRY(cross_backwards(debugger, passes_starts));
+    else
+        TRY(check_can_go_back(debugger, asked));
+
+    enum motion motion = suit_to_code(debugger, asked);
+    begin_going_back(debugger, motion, stop);
+    go_back_in_launch(debugger, motion, stop);
+    if (passes_starts)
+        go_back_through_launches(debugger, stop);
 
     settle_at_stop(debugger, stop);
     return NULL;

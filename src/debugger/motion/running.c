@@ -11,6 +11,7 @@
 #include "debugger/host/process.h"
 #include "debugger/host/stepping.h"
 #include "debugger/host/stops.h"
+#include "debugger/motion/crossing.h"
 #include "debugger/motion/events.h"
 #include "debugger/motion/history.h"
 #include "debugger/motion/warps.h"
@@ -32,6 +33,7 @@ void forget_launch(struct debugger *debugger)
 
 void leave_launch(struct debugger *debugger)
 {
+    debugger->travel.is_returning = false;
     watches_forget_launch(debugger, debugger->launch);
     watches_snapshot_memory(debugger);
 
@@ -76,6 +78,13 @@ static size_t find_frame_of_stop(const struct debugger *debugger, const struct s
 void settle_at_stop(struct debugger *debugger, struct stop *stop)
 {
     debugger_flush_output(debugger);
+    travel_note_stop(debugger, stop);
+
+    // The present has the frame selected that it had.
+    if (stop->kind == STOP_PRESENT) {
+        end_moving(debugger, stop);
+        return;
+    }
     focus_refresh_frames(debugger);
 
     // A fault inside CUDA's own code, as every failed assert is, is shown where the user's code called it.
@@ -121,6 +130,10 @@ static void set_hooks(struct debugger *debugger, struct device_turn *turn)
 
     if (debugger->launch && (is_stepping(debugger) || watches_need_steps(debugger))) {
         control->on_follow = on_follow;
+        turn->subject = debugger->launch;
+    }
+    if (debugger->travel.is_returning) {
+        control->until = debugger->travel.forward_stop.time.time;
         turn->subject = debugger->launch;
     }
     if (watches_need_steps(debugger) || debugger->step.extent != STEP_THREAD)
@@ -171,9 +184,14 @@ static bool prepare_turn(void *context, struct device_turn *turn)
     debugger->wake = false;
     answer_call_back(debugger);
 
+    const struct travel *travel = &debugger->travel;
+    if (travel->is_in_past && !debugger->launch && cross_forwards(debugger, run->stop))
+        return false;
+
     // During a step in a kernel the host stays as it is, unless the kernel waits for it.
     bool host_may_run = !is_stepping(debugger) || debugger->step.needs_host;
-    if (host_may_run && host_attend(debugger, run->stop))
+    bool is_catching_up = travel->is_in_past || travel->is_returning;
+    if (host_may_run && !is_catching_up && host_attend(debugger, run->stop))
         return false;
 
     // An interrupt stays pending until it has stopped the program.
@@ -206,16 +224,19 @@ static void leave_stop(struct debugger *debugger)
     if (debugger->faulted && debugger->fault.kind == FAULT_BREAKPOINT) {
         launch_pass_breakpoint(debugger->launch);
     } else if (debugger->faulted) {
-        device_abandon_launch(debugger->device, &debugger->fault);
+        if (!debugger->travel.is_in_past)
+            device_abandon_launch(debugger->device, &debugger->fault);
         leave_launch(debugger);
     }
     debugger->faulted = false;
+    debugger->focus.shown = NULL;
+    if (debugger->travel.is_in_past)
+        return;
 
     if (debugger->paused_by_signal)
         device_pause_program(debugger->device, false);
     debugger->paused_by_signal = false;
     dumps_leave(debugger);
-    debugger->focus.shown = NULL;
 }
 
 static void end_steps(struct debugger *debugger)
@@ -234,9 +255,11 @@ static void end_steps(struct debugger *debugger)
 
 void run_until_stop(struct debugger *debugger, struct stop *stop)
 {
-    debugger->resumptions++;
-    python_leave_stop(debugger);
-    device_refresh_stops(debugger->device);
+    if (!debugger->travel.is_in_past) {
+        debugger->resumptions++;
+        python_leave_stop(debugger);
+        device_refresh_stops(debugger->device);
+    }
     leave_stop(debugger);
     if (debugger->launch) {
         watches_arm(debugger);

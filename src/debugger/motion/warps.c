@@ -3,6 +3,7 @@
 
 #include "debugger/motion/entering.h"
 #include "debugger/motion/history.h"
+#include "debugger/motion/travel.h"
 #include "debugger/state.h"
 
 static struct warp *warp_in_same_block(const struct warp *warp, unsigned number)
@@ -19,6 +20,7 @@ struct error *debugger_freeze(struct debugger *debugger, uint32_t warps, bool fr
 {
     struct focus focus = {0};
     TRY(debugger_focus(debugger, &focus));
+    TRY(refuse_in_past(debugger, "freeze a warp"));
     if (focus.block_state == BLOCK_FINISHED)
         return error_new("The block in focus has finished.");
     if (focus.block_state == BLOCK_NOT_STARTED)
@@ -35,8 +37,10 @@ struct error *debugger_freeze(struct debugger *debugger, uint32_t warps, bool fr
             has_changed = true;
         warp_freeze(warp, frozen);
     }
-    if (has_changed)
+    if (has_changed) {
+        note_reordering(debugger, "you froze a warp, which changed the order of its warps");
         begin_history(debugger);
+    }
     return NULL;
 }
 
@@ -54,6 +58,7 @@ uint32_t step_other_lanes(const struct debugger *debugger, const struct warp *wa
 // The launch must then stop for a moment, so that the engine chooses another warp.
 static void hold(struct debugger *debugger, struct warp *warp)
 {
+    note_reordering(debugger, "you stepped a block, which changed the order of its warps");
     warp_freeze(warp, true);
     debugger->step.held_warps |= 1U << warp_number(warp);
     debugger->stopped_quietly = true;

@@ -4,6 +4,7 @@
 #include "device/limits.h"
 #include "device/process.h"
 #include "device/state.h"
+#include "device/timeline/recording.h"
 #include "engine/handover.h"
 
 enum {
@@ -62,6 +63,8 @@ static struct error *add_region(struct process *process, const struct captured_m
     struct region *added = memory_map_add(&gpu->memory, region);
     if (memory->freed)
         memory_map_set_freed(&gpu->memory, added, true);
+    else
+        timeline_note_allocation(process, added, false);
     return NULL;
 }
 

@@ -6,6 +6,7 @@
 #include "device/reports/shared_names.h"
 #include "device/reports/thread_sets.h"
 #include "device/state.h"
+#include "device/timeline/visit.h"
 #include "device/work.h"
 #include "engine/blocks.h"
 #include "engine/in_flight.h"
@@ -288,7 +289,7 @@ static struct async_summary summarise(struct async_listing *listing, const struc
 void device_list_async(struct device *device, struct thread thread, struct arena *arena, async_summary_list *list)
 {
     struct async_listing listing = {
-        .draft = draft_on_device(device->queue.current, thread, FINDING_DEADLOCK),
+        .draft = draft_on_device(device_current_work(device), thread, FINDING_DEADLOCK),
         .block = thread.warp->block,
         .arena = arena,
     };

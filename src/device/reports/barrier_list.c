@@ -3,6 +3,7 @@
 #include "device/reports/shared_names.h"
 #include "device/reports/thread_sets.h"
 #include "device/state.h"
+#include "device/timeline/visit.h"
 #include "device/work.h"
 #include "engine/in_flight.h"
 #include "engine/launch_state.h"
@@ -202,7 +203,7 @@ void list_barriers(const struct draft *draft, const struct block *block, struct 
 
 void device_list_barriers(struct device *device, struct thread thread, struct arena *arena, barrier_summary_list *list)
 {
-    struct draft draft = draft_on_device(device->queue.current, thread, FINDING_DEADLOCK);
+    struct draft draft = draft_on_device(device_current_work(device), thread, FINDING_DEADLOCK);
     list_barriers(&draft, thread.warp->block, arena, list);
     draft_discard(&draft);
 }

@@ -7,6 +7,7 @@
 #include "device/reports/deadlock.h"
 #include "device/reports/host_addresses.h"
 #include "device/state.h"
+#include "device/timeline/visit.h"
 
 // The draft starts as a FINDING_TRAP, and stays one unless the fault has a kind of its own.
 static struct draft draft_fault(struct work *work, const struct launch_stop *stop)
@@ -88,7 +89,7 @@ const struct finding *report_fault(struct work *work, const struct launch_stop *
 
 char *device_explain_fault(struct device *device, const struct launch_stop *stop)
 {
-    struct draft draft = draft_fault(device->queue.current, stop);
+    struct draft draft = draft_fault(device_current_work(device), stop);
     char *message = text_take(&draft.message);
     draft_discard(&draft);
 
@@ -98,7 +99,7 @@ char *device_explain_fault(struct device *device, const struct launch_stop *stop
 
 char *device_thread_site(struct device *device, struct thread thread)
 {
-    struct draft draft = draft_on_device(device->queue.current, thread, FINDING_TRAP);
+    struct draft draft = draft_on_device(device_current_work(device), thread, FINDING_TRAP);
     const struct finding_place *place = &draft.finding.place;
 
     struct text site = {0};

@@ -4,6 +4,7 @@
 #include "device/process.h"
 #include "device/reports/places.h"
 #include "device/state.h"
+#include "device/timeline/visit.h"
 #include "engine/launch.h"
 #include "symbols/names.h"
 
@@ -11,7 +12,7 @@ static void describe_launch(const struct device *device, const struct memory_wri
                             struct text *text)
 {
     AUTO_FREE char *kernel = demangle_briefly(writer->kernel);
-    const struct work *current = device->queue.current;
+    const struct work *current = device_current_work(device);
     if (current && current->launch && launch_number(current->launch) == writer->launch_number)
         text_format(text, "%s was last changed before the start of history, by this launch of %s", name, kernel);
     else

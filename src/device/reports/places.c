@@ -2,6 +2,7 @@
 
 #include "device/process.h"
 #include "device/state.h"
+#include "device/timeline/visit.h"
 #include "symbols/host.h"
 #include "symbols/host_lines.h"
 
@@ -192,6 +193,6 @@ char *host_site(pid_t pid, const uint64_t *origin)
 
 char *device_launch_site(struct device *device)
 {
-    const struct work *work = device->queue.current;
+    const struct work *work = device_current_work(device);
     return work ? host_site(work->process->pid, work->request.origin) : NULL;
 }

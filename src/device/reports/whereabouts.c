@@ -3,6 +3,7 @@
 #include "device/process.h"
 #include "device/reports/places.h"
 #include "device/state.h"
+#include "device/timeline/visit.h"
 
 static void add_graph_step(struct draft *draft, const struct graph_step *step)
 {
@@ -54,7 +55,7 @@ void add_whereabouts(struct draft *draft)
 
 char *device_launch_whereabouts(struct device *device)
 {
-    struct work *work = device->queue.current;
+    struct work *work = device_current_work(device);
     if (!work)
         return NULL;
 

@@ -30,6 +30,8 @@ struct timeline_entry {
     enum entry_kind kind;
     const uint64_t *origin;       // The host's stack at the call, or null. For a graph's node, where it was made.
     const uint64_t *graph_origin; // Where its graph was launched, or null.
+    uint32_t graph, graph_node;   // As in struct graph_step. The graph is zero for work that is in none.
+    uint64_t graph_launch;
     uint64_t stream;
     unsigned gpu;
 
@@ -59,12 +61,14 @@ struct timeline_status {
     size_t first; // The entries before this one have been forgotten, to stay within the budget.
     size_t end;   // One more than the number of the latest.
 
+    // Those before this one are still listed, but their memory has been forgotten, so no past can go to them.
+    size_t first_known;
+
     // The entry of the launch that is stopped in the present, which is the latest. Otherwise this is `end`. The *past*
     // is the entries from `first` up to this one.
     size_t present;
 
     uint64_t bytes;
-    size_t checkpoints; // How many entries can be reached without running any launch again.
 };
 
 struct timeline_status timeline_status(const struct device *device);
@@ -72,12 +76,17 @@ struct timeline_status timeline_status(const struct device *device);
 // The number must be from `first` up to `end`. The entry is valid until the present moves or the budget changes.
 const struct timeline_entry *timeline_entry(const struct device *device, size_t number);
 
+// Whether a past can go to the entry, which may be `end`, without running any other again.
+bool timeline_is_checkpoint(const struct device *device, size_t number);
+
 // Gives the entry at which the launch with this number started, or NO_ENTRY.
 size_t timeline_find_launch(const struct device *device, uint64_t launch_number);
 
 // Gives the latest entry before `end` that wrote a page with some of these bytes, or NO_ENTRY. It looks no further back
 // than the allocation that had the address at `end`. It runs nothing, so the entry may have written only other bytes.
 size_t timeline_find_page_writer(const struct device *device, uint64_t address, uint64_t size, size_t end);
+// Asks the same of one entry.
+bool timeline_entry_wrote_page(const struct device *device, size_t number, uint64_t address, uint64_t size);
 
 // An allocation or a variable, which may since have been freed.
 struct timeline_allocation {
@@ -91,6 +100,9 @@ const struct timeline_allocation *timeline_find_allocation(const struct device *
 
 // The budget is that of all history. The timeline leaves a share of it to the launch that is under way.
 void timeline_set_budget(struct device *device, uint64_t bytes);
+
+// Whether the device's options ask for timelines.
+bool device_keeps_timelines(const struct device *device);
 
 static inline bool entry_is_launch(const struct timeline_entry *entry)
 {

@@ -7,6 +7,7 @@
 // Its launches share their code, and so their traps, with the present's. They print nothing and are not checked.
 #pragma once
 
+#include "base/error.h"
 #include "device/timeline/entries.h"
 
 struct past;
@@ -16,9 +17,9 @@ struct past *past_open(struct device *device);
 // It takes null too.
 void past_close(struct past *past);
 
-// Makes memory as it was just before the entry, which is from the status's `first` up to and including its `end`. That
-// may run earlier launches again, which the flag interrupts. Going on to the next entry is always quick if the launch
-// has been run to its end. Any launch that was started is destroyed. After an error, the past is at no entry.
+// Makes memory as it was just before the entry, which is from the status's `first_known` up to and including its `end`.
+// That may run earlier launches again, which the flag interrupts. Going on to the next entry is always quick if the
+// launch has been run to its end. Any launch that was started is destroyed. After an error, the past is at no entry.
 MUST_CHECK struct error *past_go_to(struct past *past, size_t entry, const atomic_bool *interrupt);
 // Gives NO_ENTRY if it is at none.
 size_t past_entry(const struct past *past);
@@ -37,3 +38,6 @@ bool past_launch_agrees(struct past *past);
 // - memory that the host may write directly, unless a kernel used it or it was small enough to look at each time
 // - what a copy wrote and another copy replaced, with no launch between them.
 size_t past_read(struct past *past, uint64_t address, void *bytes, size_t size);
+
+// For device/ itself. It has the past's GPU, and what a report needs of the real process.
+struct process *past_process(struct past *past);

@@ -6,6 +6,7 @@
 
 #include "device/timeline/entries.h"
 
+struct image;
 struct process;
 struct work;
 
@@ -26,18 +27,24 @@ void timeline_note_exposure(struct process *process, struct region *region);
 // before the change. For a remote one, the backend's `read_recorded` hook must still give the old bytes.
 void timeline_note_write(struct process *process, const struct region *region, uint64_t offset, uint64_t size);
 
+// Says that the host has changed the pages of a remote region that hold these bytes, while no entry was open. The
+// `read_recorded` hook must still give the old bytes.
+void timeline_note_host_write(struct process *process, const struct region *region, uint64_t offset, uint64_t size);
+
 // Entries
 
 // Ends the open entry, and opens a new one. Its origins and its name need not last. The result is valid until the next
 // entry is opened, and may be changed until then. It is null if the process keeps no timeline.
 struct timeline_entry *timeline_open_entry(struct process *process, struct timeline_entry entry);
+// Gives the open entry, which may be changed, or null.
+struct timeline_entry *timeline_current_entry(struct process *process);
 // Ends the open entry, if there is one. All that it changed has been noted.
 void timeline_close_entry(struct process *process);
 
 // Opens an entry for a copy, a fill, a word or an access. Where the destination's bytes are here, it notes the write
 // too, and so it must come before the transfer is made.
 void timeline_note_transfer(struct process *process, const struct request *request);
-// The same, for a copy that a kernel has asked for, and for a write that the user makes between launches.
+// The same, for a copy that a kernel has asked for, and for a write that the user is about to make.
 void timeline_note_child_copy(struct process *process, struct device_copy copy);
 void timeline_note_user_write(struct process *process, uint64_t address, uint64_t size);
 
@@ -46,7 +53,9 @@ void timeline_note_launch_runs(struct work *work);
 // Says that something from outside has changed the launch, which from now on would not run the same way again. The
 // reason is a constant, and completes "because ...".
 void timeline_note_launch_changed(struct work *work, const char *reason);
-// Call this just before the grid is destroyed.
+// Call this when the grid gives way to the host.
+void timeline_note_launch_waits(struct work *work);
+// Call this just before the grid is destroyed. On a real GPU, it leaves the entry open for the backend's writes.
 void timeline_note_launch_ends(struct work *work);
 
 // The rest of what launches use

@@ -14,6 +14,7 @@
 #include "device/requests.h"
 #include "device/state.h"
 #include "device/stream_races.h"
+#include "device/timeline/recording.h"
 #include "device/virtual/host_modules.h"
 #include "device/windows/launcher.h"
 
@@ -184,11 +185,18 @@ static enum status allocate_memory(struct client *client, struct reply *reply)
     return region ? SUCCESS : OUT_OF_MEMORY;
 }
 
+static void expose_region(struct process *process, struct region *region)
+{
+    checking_note_exposure(region);
+    if (region->flags & MEMORY_EXPOSED)
+        timeline_note_exposure(process, region);
+}
+
 static enum status locate_memory(struct client *client, struct reply *reply)
 {
     struct region *region = memory_map_find(&client->process->gpu.memory, client->request.locate.address);
     if (region && client->request.locate.exposes)
-        checking_note_exposure(region);
+        expose_region(client->process, region);
 
     reply->memory = memory_describe(client->process, region);
     return SUCCESS;
@@ -229,13 +237,15 @@ static enum status create_texture(struct client *client, struct reply *reply)
     return SUCCESS;
 }
 
-static enum status destroy_texture(struct gpu *gpu, uint64_t handle)
+static enum status destroy_texture(struct process *process, uint64_t handle)
 {
+    struct gpu *gpu = &process->gpu;
     if (handle >= gpu->textures.count)
         return INVALID_VALUE;
 
     free(gpu->textures.items[handle]);
     gpu->textures.items[handle] = NULL;
+    timeline_note_texture(process, handle, NULL);
     return SUCCESS;
 }
 
@@ -243,7 +253,7 @@ static enum status change_texture(struct client *client, struct reply *reply)
 {
     if (client->payload.count)
         return create_texture(client, reply);
-    return destroy_texture(&client->process->gpu, client->request.texture);
+    return destroy_texture(client->process, client->request.texture);
 }
 
 // Events
