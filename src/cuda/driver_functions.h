@@ -71,7 +71,11 @@ DRIVER_FUNCTION(cuLinkDestroy, CUlinkState);
 
 // Copies and fills.
 DRIVER_FUNCTION(cuMemcpy, CUdeviceptr, CUdeviceptr, size_t);
+DRIVER_FUNCTION(cuMemcpy2DAsync_v2, const CUDA_MEMCPY2D *, CUstream);
+DRIVER_FUNCTION(cuMemcpy2DUnaligned_v2, const CUDA_MEMCPY2D *);
+DRIVER_FUNCTION(cuMemcpy2D_v2, const CUDA_MEMCPY2D *);
 DRIVER_FUNCTION(cuMemcpy3DAsync_v2, const CUDA_MEMCPY3D *, CUstream);
+DRIVER_FUNCTION(cuMemcpy3D_v2, const CUDA_MEMCPY3D *);
 DRIVER_FUNCTION(cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream);
 DRIVER_FUNCTION(cuMemcpyDtoDAsync_v2, CUdeviceptr, CUdeviceptr, size_t, CUstream);
 DRIVER_FUNCTION(cuMemcpyDtoD_v2, CUdeviceptr, CUdeviceptr, size_t);
@@ -79,8 +83,18 @@ DRIVER_FUNCTION(cuMemcpyDtoHAsync_v2, void *, CUdeviceptr, size_t, CUstream);
 DRIVER_FUNCTION(cuMemcpyDtoH_v2, void *, CUdeviceptr, size_t);
 DRIVER_FUNCTION(cuMemcpyHtoDAsync_v2, CUdeviceptr, const void *, size_t, CUstream);
 DRIVER_FUNCTION(cuMemcpyHtoD_v2, CUdeviceptr, const void *, size_t);
+DRIVER_FUNCTION(cuMemcpyPeer, CUdeviceptr, CUcontext, CUdeviceptr, CUcontext, size_t);
+DRIVER_FUNCTION(cuMemcpyPeerAsync, CUdeviceptr, CUcontext, CUdeviceptr, CUcontext, size_t, CUstream);
 DRIVER_FUNCTION(cuMemsetD16Async, CUdeviceptr, uint16_t, size_t, CUstream);
+DRIVER_FUNCTION(cuMemsetD16_v2, CUdeviceptr, uint16_t, size_t);
+DRIVER_FUNCTION(cuMemsetD2D16Async, CUdeviceptr, size_t, uint16_t, size_t, size_t, CUstream);
+DRIVER_FUNCTION(cuMemsetD2D16_v2, CUdeviceptr, size_t, uint16_t, size_t, size_t);
+DRIVER_FUNCTION(cuMemsetD2D32Async, CUdeviceptr, size_t, unsigned, size_t, size_t, CUstream);
+DRIVER_FUNCTION(cuMemsetD2D32_v2, CUdeviceptr, size_t, unsigned, size_t, size_t);
+DRIVER_FUNCTION(cuMemsetD2D8Async, CUdeviceptr, size_t, uint8_t, size_t, size_t, CUstream);
+DRIVER_FUNCTION(cuMemsetD2D8_v2, CUdeviceptr, size_t, uint8_t, size_t, size_t);
 DRIVER_FUNCTION(cuMemsetD32Async, CUdeviceptr, unsigned, size_t, CUstream);
+DRIVER_FUNCTION(cuMemsetD32_v2, CUdeviceptr, unsigned, size_t);
 DRIVER_FUNCTION(cuMemsetD8Async, CUdeviceptr, uint8_t, size_t, CUstream);
 DRIVER_FUNCTION(cuMemsetD8_v2, CUdeviceptr, uint8_t, size_t);
 
@@ -100,6 +114,7 @@ DRIVER_FUNCTION(cuMemHostGetDevicePointer_v2, CUdeviceptr *, void *, unsigned);
 DRIVER_FUNCTION(cuMemHostRegister_v2, void *, size_t, unsigned);
 DRIVER_FUNCTION(cuMemHostUnregister, void *);
 DRIVER_FUNCTION(cuMemMap, CUdeviceptr, size_t, size_t, CUmemGenericAllocationHandle, uint64_t);
+DRIVER_FUNCTION(cuMemSetAccess, CUdeviceptr, size_t, const CUmemAccessDesc *, size_t);
 DRIVER_FUNCTION(cuMemUnmap, CUdeviceptr, size_t);
 
 // Textures.
@@ -125,6 +140,8 @@ DRIVER_FUNCTION(cuStreamIsCapturing, CUstream, CUstreamCaptureStatus *);
 DRIVER_FUNCTION(cuStreamQuery, CUstream);
 DRIVER_FUNCTION(cuStreamSynchronize, CUstream);
 DRIVER_FUNCTION(cuStreamWaitEvent, CUstream, CUevent, unsigned);
+DRIVER_FUNCTION(cuStreamWriteValue32_v2, CUstream, CUdeviceptr, uint32_t, unsigned);
+DRIVER_FUNCTION(cuStreamWriteValue64_v2, CUstream, CUdeviceptr, uint64_t, unsigned);
 DRIVER_FUNCTION(cuThreadExchangeStreamCaptureMode, CUstreamCaptureMode *);
 
 // Launches.

@@ -184,7 +184,7 @@ static void annotate(void *context, struct code *code, struct arena *arena)
     checker_annotate(module->process->checker, code, arena);
 }
 
-static enum status load_image(struct loaded_module *module, unsigned gpu)
+enum status module_load_image(struct loaded_module *module, unsigned gpu)
 {
     struct device *device = module->process->device;
     if (module->images[gpu])
@@ -250,7 +250,7 @@ enum status module_find_kernel(struct loaded_module *module, unsigned gpu, const
                                struct loaded_kernel **result)
 {
     struct process *process = module->process;
-    enum status status = load_image(module, gpu);
+    enum status status = module_load_image(module, gpu);
     if (status != SUCCESS)
         return status;
 
@@ -269,7 +269,7 @@ enum status module_find_kernel(struct loaded_module *module, unsigned gpu, const
 
 enum status module_find_variable(struct loaded_module *module, unsigned gpu, const char *name, struct region **result)
 {
-    enum status status = load_image(module, gpu);
+    enum status status = module_load_image(module, gpu);
     if (status != SUCCESS)
         return status;
 

@@ -51,6 +51,7 @@ void modules_reset_gpu(struct process *process, unsigned gpu);
 
 // These make the GPU's image if need be, and may raise an event that says why they fail. A kernel is added to the
 // process's list each time that it is found, and its address is valid until the next one is.
+enum status module_load_image(struct loaded_module *module, unsigned gpu);
 enum status module_find_kernel(struct loaded_module *module, unsigned gpu, const char *name,
                                struct loaded_kernel **result);
 enum status module_find_variable(struct loaded_module *module, unsigned gpu, const char *name, struct region **result);

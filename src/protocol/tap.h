@@ -28,6 +28,18 @@ enum tap_request_kind {
     TAP_EXIT,
     // The helper thread's only request. After the reply, its connection carries nothing but commands.
     TAP_HELPER_THREAD,
+
+    // The rest are sent only while the shared header says `records`.
+
+    // Work that is not held is about to be submitted. The payload is a tap_launch. Unless the reply's first value is
+    // zero, the GPU is idle, and the tap lets no other work in until the reply to TAP_WORK_SUBMITTED.
+    TAP_WORK_COMING,
+    // Follows each TAP_WORK_COMING. The payload is a tap_work and its text, and the request describes the work.
+    TAP_WORK_SUBMITTED,
+    // The program has waited for the GPU while the header said `is_behind`. The payload is a tap_launch.
+    TAP_WAITED,
+    // The program has asked where a variable of `module` is. It also has a `stream`, for the commands to use.
+    TAP_VARIABLES,
 };
 
 // The start of the file that both sides map. It lets the tap decide about a launch without sending a message.
@@ -44,10 +56,12 @@ struct tap_shared_header {
     uint32_t checking;        // Allocations get margins and a quarantine, and failed calls are reported.
     uint32_t marks_unwritten; // New allocations are filled with TAP_UNWRITTEN.
     uint32_t debugging;
+    uint32_t records;   // The run's history is kept, so the device hears of every launch and transfer.
+    uint32_t is_behind; // That history lacks the effects of some work, which had not ended.
 
     uint32_t captures; // The tap counts the streams that are being captured into graphs.
 };
-static_assert(sizeof(struct tap_shared_header) == 64, "raise PROTOCOL_VERSION");
+static_assert(sizeof(struct tap_shared_header) == 72, "raise PROTOCOL_VERSION");
 
 // The rest of the shared file carries the arguments and results of commands.
 enum {
@@ -94,6 +108,7 @@ enum tap_notification_kind {
     NOTIFY_TEXTURE_GONE, // The texture of `memory.device` with the handle `memory.address` was destroyed.
     NOTIFY_CONTEXT_GONE, // `memory.device` was destroyed or reset.
     NOTIFY_UNLOADED,     // The module with the number `memory.address` was unloaded.
+    NOTIFY_ACCESS,       // The GPUs that may use the mapped range `memory` are about to change.
     NOTIFY_TENSOR,       // `tensor` says what happened to one of a Python library's tensors.
 };
 
@@ -123,8 +138,20 @@ struct tap_launch {
     uint32_t most_threads;    // In a block of this kernel.
     uint32_t multiprocessors;
     uint32_t gpu, gpu_count; // The context's GPU as the program numbers it, and how many the program sees.
+    uint64_t unheld_launches; // How many launches the process has made without their being held. Only when debugging.
 };
-static_assert(sizeof(struct tap_launch) == 32, "raise PROTOCOL_VERSION");
+static_assert(sizeof(struct tap_launch) == 40, "raise PROTOCOL_VERSION");
+
+struct tap_work {
+    struct tap_launch details; // It has only the handles and the count.
+
+    // What the work would have been to the virtual GPU. A REQUEST_LAUNCH has the kernel's name as its text. Work whose
+    // effect cannot be described is a REQUEST_ACCESS, whose text says why, to complete "because ...".
+    uint32_t kind;
+    uint16_t was_accepted; // By the driver.
+    uint16_t is_alone;     // As the reply to TAP_WORK_COMING said.
+};
+static_assert(sizeof(struct tap_work) == 48, "raise PROTOCOL_VERSION");
 
 // The start of each command to the helper thread. Its bytes and results lie at TAP_IDLE_ACCESS_AT.
 struct tap_idle_access {
@@ -160,6 +187,8 @@ enum tap_command {
     TAP_COMMAND_STORE,
     // Says what a core dump holds. The payload is a tap_launch_search, and tap_launch_suspects are left at TAP_BULK_AT.
     TAP_COMMAND_FIND_LAUNCH,
+    // Makes the context whose 64-bit number is the payload the thread's current one. It fails if that has ended.
+    TAP_COMMAND_ENTER_CONTEXT,
 };
 
 struct tap_call {

@@ -151,6 +151,11 @@ static bool is_approximate(const struct ptx_opcode *opcode)
     }
 }
 
+static bool is_fusable_product(const struct ptx_opcode *opcode)
+{
+    return opcode->mnemonic == PTX_MUL && ptx_type_is_float(opcode->last_type) && !ptx_names_rounding(opcode);
+}
+
 // bar.sync ID, COUNT        bar.red RESULT, ID, COUNT, VOTE
 static bool is_group_wait(const struct ptx_instruction *instruction)
 {
@@ -182,6 +187,8 @@ static void classify_instruction(struct kernel_survey *survey, const struct ptx_
     survey->may_wait |= can_observe_other_blocks(opcode);
     survey->samples_textures |= ptx_has_trait(opcode, PTX_USES_TEXTURE);
     survey->approximates |= is_approximate(opcode);
+    survey->has_atomics |= opcode->mnemonic == PTX_ATOM || opcode->mnemonic == PTX_RED;
+    survey->may_be_fused |= is_fusable_product(opcode);
     survey->has_parameter_pointers |= opcode->mnemonic == PTX_CVTA && opcode->space == PTX_PARAM;
 
     enum scout_access access = scout_access_of(instruction);

@@ -13,6 +13,7 @@
 #include "debugger/breakpoints/breakpoint.h"
 #include "debugger/convenience.h"
 #include "debugger/motion/history.h"
+#include "debugger/motion/run_history.h"
 #include "debugger/session.h"
 #include "debugger/settings.h"
 #include "debugger/windows.h"
@@ -80,6 +81,20 @@ static struct error *set_history_budget(struct interpreter *interpreter, const c
         return error_new("Give a size, such as 512M or 4G.");
 
     debugger_set_history_budget(interpreter->debugger, (uint64_t)bytes);
+    return NULL;
+}
+
+static struct error *set_run_history(struct interpreter *interpreter, const char *text)
+{
+    bool keeps;
+    TRY(parse_switch_argument(text, &keeps));
+    return debugger_set_run_history(interpreter->debugger, keeps);
+}
+
+static struct error *show_run_history(struct interpreter *interpreter, const char *text)
+{
+    sink_print(interpreter->out, "Keeping the history of the whole run is %s.\n",
+               debugger_keeps_run_history(interpreter->debugger) ? "on" : "off");
     return NULL;
 }
 
@@ -153,6 +168,7 @@ static const struct setting {
     {"substitute-path", set_substitute_path, show_substitute_path},
     {"listsize", set_list_size, show_list_size, read_list_size},
     {"history-budget", set_history_budget},
+    {"history run", set_run_history, show_run_history},
     {"cuda break_on_launch", set_break_on_launch},
     {"cuda api_failures", set_api_failures},
     {"check", set_check},
@@ -323,6 +339,7 @@ const struct command setting_commands[] = {
              "  set substitute-path FROM TO        Where the sources that were built in FROM are now.\n"
              "  set listsize N|unlimited\n"
              "  set history-budget SIZE            The memory kept for going back, such as 512M.\n"
+             "  set history run on|off             Whether earlier launches can be gone back to. Off on a real GPU.\n"
              "  set check KIND|all on|off          `info findings` lists the kinds.\n"
              "  set wait-for-debugger on|off       Whether a Windows program waits for Visual Studio to attach.\n"
              "  set cuda break_on_launch application|none\n"
@@ -330,7 +347,7 @@ const struct command setting_commands[] = {
     {"show", .run = show, .gives_way = true, .syntax = "SETTING",
      .help = "Show a setting.\n"
              "It may be args, environment, cwd, logging, print pretty, print elements, print repeats,\n"
-             "just-my-code, directories, substitute-path, listsize or wait-for-debugger.\n"
+             "just-my-code, directories, substitute-path, listsize, history run or wait-for-debugger.\n"
              "`show convenience` lists the convenience variables, and `show user` your own commands."},
     {"with", "w", .run = with, .gives_way = true, .syntax = "SETTING [VALUE] -- COMMAND",
      .help = "Run one command with another value of a print setting, just-my-code or listsize."},

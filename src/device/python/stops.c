@@ -2,11 +2,15 @@
 
 #include "device/process.h"
 #include "device/state.h"
+#include "device/timeline/entries.h"
 
 struct error *answer_has_breakpoints(struct process *process, const json_t *request, json_t *reply)
 {
     const struct stop_sources *sources = &process->device->options.sources;
     bool has_breakpoints = sources->summarize && !sources->summarize(sources->context).is_idle;
+
+    // While history is kept, a breakpoint may be set afterwards in any launch.
+    has_breakpoints |= device_keeps_timelines(process->device);
     json_object_set_new(reply, "has_breakpoints", json_boolean(has_breakpoints));
     return NULL;
 }
@@ -20,7 +24,7 @@ struct error *answer_could_stop(struct process *process, const json_t *request, 
 
     const struct device_options *options = &process->device->options;
     const struct stop_sources *sources = &options->sources;
-    bool could_stop = options->scouts_all;
+    bool could_stop = options->scouts_all || device_keeps_timelines(process->device);
 
     for (size_t i = 0; i < json_array_size(functions); i++) {
         struct source_function function = {.kernel = kernel};

@@ -10,6 +10,7 @@
 #include "device/real/state.h"
 #include "device/real/variables.h"
 #include "device/real/view.h"
+#include "device/timeline/entries.h"
 
 // The device
 
@@ -37,11 +38,16 @@ static void refresh_stops(struct device *device)
     struct real_device *state = real_device_of(device);
     struct tap_shared_header *header = shared_header(device);
     struct stop_summary summary = summarize_stops(device);
+    bool records = device_keeps_timelines(device);
 
-    if (summary.version != state->stops_version)
+    if (summary.version != state->stops_version || records != header->records)
         header->generation++;
-    header->idle = summary.is_idle && !device->options.scouts_all && !state->needs_every_launch;
+    header->records = records;
+    header->idle = summary.is_idle && !device->options.scouts_all && !state->needs_every_launch && !records;
     state->stops_version = summary.version;
+
+    VEC_EACH(process, device->processes)
+        recorder_follow_timeline(real_gpu_of(*process));
 }
 
 static void resume(struct device *device)
@@ -104,6 +110,7 @@ static void deinit_process(struct process *process)
 {
     struct real_gpu *real = real_gpu_of(process);
     records_release(&real->records);
+    recorder_release(&real->recorder);
     idle_access_release(&real->idle_access);
     VEC_FREE(real->textures.records);
     free(real->hold.obstacle);
@@ -128,9 +135,13 @@ static bool read_region(struct process *process, struct region *region, uint64_t
 static bool write_region(struct process *process, struct region *region, uint64_t address, const void *bytes,
                          size_t size)
 {
-    if (needs_idle_access(process, region))
-        return idle_access_write(real_gpu_of(process), region, address, bytes, size);
-    return memory_write(process, region, address, bytes, size);
+    if (!needs_idle_access(process, region))
+        return memory_write(process, region, address, bytes, size);
+    if (!idle_access_write(real_gpu_of(process), region, address, bytes, size))
+        return false;
+
+    recorder_note_user_write(real_gpu_of(process), region, address, bytes, size);
+    return true;
 }
 
 static const char *access_obstacle(const struct device *device)
@@ -150,6 +161,8 @@ static void copy_for_kernel(struct process *process, struct device_copy copy)
         memory_copy(process, copy);
     else if (gpu_start_copy(real_gpu_of(process), copy.to, copy.from, copy.size) != SUCCESS)
         process->sticky_status = ILLEGAL_ADDRESS;
+    else
+        recorder_note_child_copy(real_gpu_of(process), copy);
 }
 
 const struct backend real_backend = {
@@ -170,6 +183,8 @@ const struct backend real_backend = {
     .read = read_region,
     .write = write_region,
     .access_obstacle = access_obstacle,
+    .read_recorded = replicas_read,
+    .forget_region = replicas_forget,
     .copy = copy_for_kernel,
     .place_variable = variables_place,
     .find_unloaded_variable = idle_access_find_variable,

@@ -152,8 +152,7 @@ static bool wait_for_event(struct real_gpu *real, uint64_t event)
     return true;
 }
 
-// The other streams may be waiting for this very launch, so the wait has a limit.
-static void wait_for_other_streams(struct real_gpu *real)
+void gpu_wait_for_other_streams(struct real_gpu *real)
 {
     // The wait would spoil the capture of a stream into a graph.
     if (shared_header(real->process->device)->captures)
@@ -175,7 +174,7 @@ bool gpu_settle(struct real_gpu *real)
     if (!hold->is_settled) {
         hold->is_settled = true;
         hold->is_broken = gpu_wait(real) != SUCCESS;
-        wait_for_other_streams(real);
+        gpu_wait_for_other_streams(real);
     }
     return !hold->is_broken;
 }

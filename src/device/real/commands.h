@@ -36,6 +36,8 @@ int gpu_wait(struct real_gpu *real);
 int gpu_read(struct real_gpu *real, uint64_t address, void *bytes, size_t size);
 int gpu_write(struct real_gpu *real, uint64_t address, const void *bytes, size_t size);
 
+// The other streams may be waiting for this very launch, so the wait has a limit, after which the user is told.
+void gpu_wait_for_other_streams(struct real_gpu *real);
 // Waits, once for each held launch, for the work that the GPU was given before it. Gives false if the hold is broken.
 bool gpu_settle(struct real_gpu *real);
 // Marks the hold as broken unless the status is SUCCESS.

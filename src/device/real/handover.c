@@ -337,6 +337,7 @@ static void begin_grid(struct real_gpu *real, struct work *work)
 bool handover_run(struct work *work, const struct launch_control *control, struct launch_stop *stop)
 {
     struct real_gpu *real = real_gpu_of(work->process);
+    real->recorder.interrupt = control->interrupt;
     if (real->hold.launch != work->launch)
         begin_grid(real, work);
     ASSERT(real->hold.work == work);
@@ -368,9 +369,16 @@ void handover_end_launch(struct work *work)
         views_write_back(real);
     hold->segments.is_replaying = false;
 
+    // The launch may have ended before its first turn.
+    AUTO_ARENA struct arena arena = {0};
+    bool is_recorded = work->process->timeline && hold->launch;
+    struct rerun_caveats caveats = is_recorded ? caveats_of_grid(real, &arena) : (struct rerun_caveats){0};
+
     views_close(real);
     discovery_forget(real);
     scouting_end(real);
+    if (is_recorded)
+        recorder_end_grid(real, caveats);
 
     free(hold->obstacle);
     hold->obstacle = NULL;

@@ -6,6 +6,7 @@
 #include "device/real/state.h"
 #include "device/real/view.h"
 #include "device/reports/host.h"
+#include "device/timeline/recording.h"
 
 static void free_at(struct process *process, struct region *region, const uint64_t *origin)
 {
@@ -48,6 +49,7 @@ static void note_allocation(struct real_gpu *real, const struct tap_notification
     struct region *region = remote_region_add(real, memory, (enum region_kind)memory.kind);
     region->origin = process_keep_origin(process, notification->origin);
     checking_note_allocation(process, region);
+    timeline_note_allocation(process, region, false);
 }
 
 static void note_free(struct process *process, const struct tap_notification *notification)
@@ -74,6 +76,7 @@ static void note_end_of_context(struct real_gpu *real, unsigned context)
     textures_forget(real, context, 0);
     modules_reset_gpu(real->process, context);
     memory_free_all(real->process, (int)context);
+    recorder_forget_context(real, context);
 }
 
 static void apply(struct real_gpu *real, const struct tap_notification *notification)
@@ -91,6 +94,9 @@ static void apply(struct real_gpu *real, const struct tap_notification *notifica
         break;
     case NOTIFY_TEXTURE_GONE:
         textures_forget(real, memory->device, memory->address);
+        break;
+    case NOTIFY_ACCESS:
+        replicas_doubt_access(real, memory->address, memory->size);
         break;
     case NOTIFY_TENSOR:
         tensors_apply(real->process, &notification->tensor);

@@ -70,12 +70,12 @@ static bool needs_engine(struct real_gpu *real, const struct launch_control *con
            plan_module_record(real)->stays_on_cpu;
 }
 
-// A filter or a breakpoint that counts launches must see the kernel's next launch too.
+// History, a filter or a breakpoint that counts launches must see the kernel's next launch too.
 static bool must_see_next_launch(const struct device *device)
 {
     const struct device_options *options = &device->options;
     return options->announces_launches || (options->checks && !options->debugging) ||
-           summarize_stops(device).counts_launches;
+           summarize_stops(device).counts_launches || shared_header(device)->records;
 }
 
 // Can the engine run it?

@@ -45,16 +45,16 @@ static bool has_ptx_for(const struct loaded_module *module, const char *name)
     return false;
 }
 
-static enum status find_kernel_with_ptx(struct real_gpu *real, struct client *client, struct loaded_module *module,
-                                        struct reply *reply)
+// Making the image gives commands, which go in the request's stream.
+static enum status make_image(struct real_gpu *real, const struct request *request, struct loaded_module *module)
 {
-    unsigned context = client->request.device;
-    bool had_image = module->images[context] != NULL;
+    unsigned context = request->device;
+    if (module->images[context])
+        return SUCCESS;
 
-    // Making the image gives commands, which go in the stream of the launch to come.
-    real->hold.details.stream = client->request.stream;
-    enum status status = request_find_kernel(client, reply);
-    if (!had_image && module->images[context])
+    real->hold.details.stream = request->stream;
+    enum status status = module_load_image(module, context);
+    if (status == SUCCESS)
         variables_adopt_image(real, module, module->images[context]);
 
     views_close(real);
@@ -62,12 +62,22 @@ static enum status find_kernel_with_ptx(struct real_gpu *real, struct client *cl
     return status;
 }
 
+static void serve_variables(struct real_gpu *real, struct client *client)
+{
+    struct loaded_module *module = process_module(client->process, client->request.module);
+    if (module && module->sources.count)
+        make_image(real, &client->request, module);
+    request_reply_status(client, SUCCESS);
+}
+
 static void serve_kernel(struct real_gpu *real, struct client *client)
 {
     struct loaded_module *module = process_module(client->process, client->request.module);
     struct reply reply = {.status = NO_KERNEL_IMAGE};
     if (module && has_ptx_for(module, client_payload_text(client)))
-        reply.status = find_kernel_with_ptx(real, client, module, &reply);
+        reply.status = make_image(real, &client->request, module);
+    if (reply.status == SUCCESS)
+        reply.status = request_find_kernel(client, &reply);
 
     // A kernel that the engine cannot load is no reason to refuse the program here, since the GPU can run it.
     struct pending_event *pending = &client->process->device->pending_event;
@@ -117,6 +127,7 @@ static void serve_launch(struct real_gpu *real, struct client *client)
     process->sticky_status = SUCCESS;
     client->request.kind = REQUEST_LAUNCH;
     client->request.stream = details->stream;
+    recorder_begin_hold(real, client->request.device);
     work_submit(client);
 }
 
@@ -194,7 +205,7 @@ void real_serve(struct client *client)
     real->client = client;
 
     // The tap follows no more contexts than the model has GPUs. This only keeps a broken one within the tables.
-    bool needs_context = kind == REQUEST_LOAD || kind == TAP_KERNEL || kind == TAP_LAUNCH;
+    bool needs_context = kind == REQUEST_LOAD || kind == TAP_KERNEL || kind == TAP_LAUNCH || kind >= TAP_WORK_COMING;
     if (needs_context && !request_has_valid_gpu(client)) {
         request_reply_status(client, kind == REQUEST_LOAD ? INVALID_VALUE : SUCCESS);
         return;
@@ -228,6 +239,18 @@ void real_serve(struct client *client)
         break;
     case TAP_LAUNCH:
         serve_launch(real, client);
+        break;
+    case TAP_WORK_COMING:
+        recorder_serve_work_coming(real, client);
+        break;
+    case TAP_WORK_SUBMITTED:
+        recorder_serve_work_submitted(real, client);
+        break;
+    case TAP_WAITED:
+        recorder_serve_waited(real, client);
+        break;
+    case TAP_VARIABLES:
+        serve_variables(real, client);
         break;
     case TAP_FAILED:
         serve_failure(real, client);

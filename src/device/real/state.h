@@ -3,6 +3,7 @@
 
 #include "device/process.h"
 #include "device/real/idle_access.h"
+#include "device/real/recorder.h"
 #include "device/real/records.h"
 #include "device/real/scratch.h"
 #include "device/real/segments.h"
@@ -34,6 +35,7 @@ struct held_launch {
     char *obstacle;  // Why the tap cannot let the engine have this launch, or null.
     bool is_settled; // Earlier work on the GPU has been waited for.
     bool is_broken;  // The GPU has faulted or could not be reached.
+    bool is_alone;   // As recorder.h uses the word.
 
     // The grid that is under way. It may be a child of the program's launch.
     const struct launch *launch;
@@ -73,6 +75,7 @@ struct real_gpu {
     struct texture_list textures;
     struct held_launch hold;
     struct idle_access idle_access;
+    struct recorder recorder;
 };
 
 // The flags of a remote region.

@@ -4,6 +4,7 @@
 #include "device/real/notifications.h"
 #include "device/real/state.h"
 #include "device/real/view.h"
+#include "device/timeline/recording.h"
 #include "engine/handover.h"
 
 static bool find_on_gpu(struct real_gpu *real, const struct ptx_variable *variable, uint64_t *address)
@@ -41,6 +42,7 @@ struct region *variables_place(struct loaded_module *module, unsigned context, c
     static const uint64_t no_origin[ORIGIN_DEPTH];
     free_regions_in(module->process, memory.address, MAX(memory.size, 1), no_origin);
     struct region *region = remote_region_add(real, memory, variable_region_kind(variable));
+    timeline_note_allocation(module->process, region, false);
 
     // As it makes the image, the engine writes initial values and addresses straight into these regions' bytes.
     if (!*initialized || variable->relocation_count)

@@ -182,8 +182,7 @@ static void notify_freed(CUdeviceptr address, size_t size)
 
     struct tap_notification notification = {.kind = NOTIFY_FREED, .memory = {.address = address, .size = size}};
     record_caller(notification.origin);
-    connection_wait_until_free();
-    connection_notify(notification);
+    connection_notify_of_loss(notification);
 }
 
 static void forget_allocation(CUdeviceptr address)
@@ -215,6 +214,18 @@ STREAM_HOOK(cuMemFreeAsync, _ptsz, 11020, (CUdeviceptr address, CUstream stream)
     struct request work = free_work(address);
     forget_allocation(address);
     return FORWARD_WORK(&work, address, stream);
+}
+
+HOOK(cuMemSetAccess, 10020, (CUdeviceptr address, size_t size, const CUmemAccessDesc *changes, size_t count),
+     (address, size, changes, count))
+{
+    if (!shared_header()->records)
+        return original(address, size, changes, count);
+
+    // warpstep must not ask about the access again until it has changed.
+    CONNECTION_LOCKED;
+    connection_notify((struct tap_notification){.kind = NOTIFY_ACCESS, .memory = {.address = address, .size = size}});
+    return original(address, size, changes, count);
 }
 
 HOOK(cuMemUnmap, 10020, (CUdeviceptr address, size_t size), (address, size))

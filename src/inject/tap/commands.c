@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "inject/tap/connection.h"
+#include "inject/tap/contexts.h"
 #include "inject/tap/core_dumps.h"
 #include "inject/tap/driver.h"
 #include "inject/tap/failures.h"
@@ -63,6 +64,8 @@ enum status carry_out_command(enum tap_command command, const void *payload, siz
         return call_driver(payload);
     case TAP_COMMAND_FIND_LAUNCH:
         return find_launch(payload);
+    case TAP_COMMAND_ENTER_CONTEXT:
+        return context_enter(*(const uint64_t *)payload);
     case TAP_COMMAND_VARIABLE:
         return module_find_variable(context->module, payload, shared_area(TAP_WORDS_AT));
     case TAP_COMMAND_MERGE:

@@ -161,6 +161,20 @@ void connection_notify(struct tap_notification notification)
         send_notifications_unless_busy();
 }
 
+void connection_notify_of_loss(struct tap_notification notification)
+{
+    if (!shared_header()->debugging) {
+        connection_wait_until_free();
+        connection_notify(notification);
+        return;
+    }
+
+    // While history is kept, warpstep reads all of memory at each request, and not only what the program uses.
+    CONNECTION_LOCKED;
+    connection_notify(notification);
+    send_notifications();
+}
+
 void notice(const char *format, ...)
 {
     AUTO_TEXT struct text message = {0};

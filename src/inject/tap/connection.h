@@ -31,3 +31,6 @@ struct reply connection_ask(struct request request, const void *payload, struct 
 
 // Queues the notification, which usually goes with the next request.
 void connection_notify(struct tap_notification notification);
+// The same, for memory that is about to go. This waits for any request, which may be using the memory, and no later one
+// can reach warpstep before the notification does.
+void connection_notify_of_loss(struct tap_notification notification);

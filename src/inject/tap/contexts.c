@@ -68,6 +68,15 @@ CUcontext context_handle(uint64_t number)
     return contexts[number % MOST_CONTEXTS].handle;
 }
 
+enum status context_enter(uint64_t number)
+{
+    struct tap_context context = contexts[number % MOST_CONTEXTS];
+    uint64_t id = 0;
+    if (!context.handle || DRIVER(cuCtxGetId)(context.handle, &id) != SUCCESS || id != context.id)
+        return INVALID_CONTEXT;
+    return DRIVER(cuCtxSetCurrent)(context.handle);
+}
+
 HOOK(cuCtxDestroy_v2, 4000, (CUcontext context), (context))
 {
     enum status status = original(context);

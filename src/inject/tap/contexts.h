@@ -1,6 +1,7 @@
 // The program's contexts. The tap numbers them as it meets them, and to the device each number is one GPU.
 #pragma once
 
+#include "cuda/status.h"
 #include "cuda/abi.h"
 #include "protocol/launch.h"
 
@@ -12,3 +13,6 @@ unsigned current_context_number(CUcontext *handle);
 
 // It takes no lock, so the helper thread may call it.
 CUcontext context_handle(uint64_t number);
+
+// Makes the context current, unless it has been destroyed or reset.
+enum status context_enter(uint64_t number);

@@ -6,6 +6,8 @@
 #include "inject/tap/launch_watch.h"
 #include "inject/tap/launches.h"
 #include "inject/tap/modules.h"
+#include "inject/tap/recording.h"
+#include "inject/tap/shaped_transfers.h"
 
 node_handles graph_list_nodes(CUgraph graph)
 {
@@ -114,7 +116,8 @@ static enum status run_copy(CUgraphNode node, CUstream stream)
 {
     CUDA_MEMCPY3D copy = {0};
     DRIVER(cuGraphMemcpyNodeGetParams)(node, &copy);
-    return DRIVER(cuMemcpy3DAsync_v2)(&copy, stream);
+    struct request work = volume_copy_work(&copy);
+    return RECORDED(&work, WHY_ARRAY_COPY_IS_UNDESCRIBED, stream, DRIVER(cuMemcpy3DAsync_v2)(&copy, stream));
 }
 
 static enum status fill_row(const CUDA_MEMSET_NODE_PARAMS *fill, size_t row, CUstream stream)
@@ -130,13 +133,24 @@ static enum status fill_row(const CUDA_MEMSET_NODE_PARAMS *fill, size_t row, CUs
     }
 }
 
+static enum status fill_rows(const CUDA_MEMSET_NODE_PARAMS *fill, CUstream stream)
+{
+    enum status status = SUCCESS;
+    for (size_t row = 0; row < fill->height && status == SUCCESS; row++)
+        status = fill_row(fill, row, stream);
+    return status;
+}
+
 static enum status run_fill(CUgraphNode node, CUstream stream)
 {
     CUDA_MEMSET_NODE_PARAMS fill = {0};
     enum status status = DRIVER(cuGraphMemsetNodeGetParams)(node, &fill);
-    for (size_t row = 0; row < fill.height && status == SUCCESS; row++)
-        status = fill_row(&fill, row, stream);
-    return status;
+    if (status != SUCCESS)
+        return status;
+
+    struct request work = {.kind = REQUEST_FILL,
+                           .fill = {fill.dst, fill.pitch, fill.width, fill.height, fill.value, fill.elementSize}};
+    return RECORDED(&work, NULL, stream, fill_rows(&fill, stream));
 }
 
 static enum status run_host_function(CUgraphNode node, CUstream stream)

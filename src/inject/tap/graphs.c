@@ -1,6 +1,6 @@
 // Executable graphs. One whose kernels cannot stop is launched as it is. Any other is run a node at a time, and so is
-// every graph while each launch is waited for. The driver does not show what is in an executable graph, so the tap
-// keeps a copy of the graph that each was made from.
+// every graph while each launch is waited for or recorded. The driver does not show what is in an executable graph, so
+// the tap keeps a copy of the graph that each was made from.
 #include "base/map.h"
 #include "inject/tap/connection.h"
 #include "inject/tap/failures.h"
@@ -8,6 +8,7 @@
 #include "inject/tap/launch_log.h"
 #include "inject/tap/launch_watch.h"
 #include "inject/tap/launches.h"
+#include "inject/tap/recording.h"
 #include "inject/tap/stream_capture.h"
 #include "inject/tap/tables.h"
 
@@ -263,11 +264,13 @@ STREAM_HOOK(cuGraphLaunch, _ptsz, 10000, (CUgraphExec handle, CUstream stream), 
     executable->last_launch.launch++;
     log_graph_launch(executable->logged, explicit_stream, &executable->last_launch);
 
-    if (!executable->obstacle && (launches_are_awaited() || any_kernel_could_stop(executable))) {
+    bool needs_each_node = launches_are_awaited() || shared_header()->records || any_kernel_could_stop(executable);
+    if (needs_each_node && !executable->obstacle) {
         enum status status = graph_run_by_nodes(executable->copy, explicit_stream, &executable->last_launch);
         return report_failure(hook, status, NULL);
     }
 
     announce_kernels(executable, explicit_stream);
-    return report_any_dump(hook->name, FORWARD(handle, stream));
+    enum status status = RECORDED(&undescribed_work, executable->obstacle, explicit_stream, FORWARD(handle, stream));
+    return report_any_dump(hook->name, status);
 }

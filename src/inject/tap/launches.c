@@ -7,6 +7,7 @@
 #include "inject/tap/failures.h"
 #include "inject/tap/launch_watch.h"
 #include "inject/tap/modules.h"
+#include "inject/tap/recording.h"
 #include "inject/tap/stream_capture.h"
 
 static _Thread_local bool lets_launches_pass;
@@ -171,6 +172,7 @@ static bool offer_to_warpstep(const struct program_launch *launch, struct reques
         .stream = (uintptr_t)launch->stream,
         .context = (uintptr_t)context_handle,
         .most_threads = attribute_of(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+        .unheld_launches = unheld_launch_count(),
     };
     describe_gpu(&details);
 
@@ -198,6 +200,36 @@ static bool offer_to_warpstep(const struct program_launch *launch, struct reques
     return request_context->was_launched || finished_or_faulted;
 }
 
+static enum status launch_unheld(struct native_launch native)
+{
+    enum status status = native.make(native.data);
+    if (status == SUCCESS)
+        count_unheld_launch();
+    return status;
+}
+
+// Gives an empty name for a kernel that not even the driver can name.
+static const char *name_of_kernel(CUfunction function)
+{
+    const struct tap_kernel *kernel = kernel_find(function);
+    if (kernel)
+        return kernel->name;
+
+    const char *name = NULL;
+    if (DRIVER(cuFuncGetName)(&name, function) != SUCCESS)
+        DRIVER(cuKernelGetName)(&name, (CUkernel)function);
+    return name ? name : "";
+}
+
+static enum status launch_and_record(const struct program_launch *launch, struct native_launch native)
+{
+    if (!shared_header()->records || lets_launches_pass)
+        return launch_unheld(native);
+
+    struct request work = {.kind = REQUEST_LAUNCH, .launch = {.grid = launch->grid, .block = launch->block}};
+    return RECORDED(&work, name_of_kernel(launch->function), launch->stream, launch_unheld(native));
+}
+
 enum status launch_or_hold(const struct program_launch *launch, struct native_launch native)
 {
     if (kernel_could_stop(launch->function)) {
@@ -213,7 +245,7 @@ enum status launch_or_hold(const struct program_launch *launch, struct native_la
     }
 
     connection_wait_until_free(); // Memory must stand still while another thread's launch is held.
-    enum status status = native.make(native.data);
+    enum status status = launch_and_record(launch, native);
     if (status == SUCCESS && shared_header()->counting)
         count_launch(launch);
     return status;
@@ -259,9 +291,10 @@ struct launch_call {
 static enum status forward_or_hold(const struct launch_call *call, const struct program_launch *launch,
                                    enum status (*forward)(const void *call))
 {
-    if (!shared_header()->counting && !kernel_could_stop(launch->function)) {
+    const struct tap_shared_header *header = shared_header();
+    if (!header->counting && !header->records && !header->captures && !kernel_could_stop(launch->function)) {
         connection_wait_until_free();
-        return forward(call);
+        return launch_unheld((struct native_launch){forward, call});
     }
 
     if (stream_is_capturing(launch->stream))

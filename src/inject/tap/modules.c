@@ -182,7 +182,7 @@ static void destroy_kernel(struct tap_kernel *kernel)
 
 static void forget_module(void *handle)
 {
-    connection_wait_until_free(); // A launch that is held may be from this module.
+    CONNECTION_LOCKED; // A request that is under way may be using the module or its variables.
     TABLES_LOCKED;
     struct tap_module *module = find_module(handle);
     if (!module || module->handle != handle)
@@ -193,7 +193,7 @@ static void forget_module(void *handle)
         if (find_module(*other) == module)
             number_map_remove(&modules, (uintptr_t)*other);
     if (module->was_sent)
-        connection_notify((struct tap_notification){.kind = NOTIFY_UNLOADED, .memory = {.address = module->id}});
+        connection_notify_of_loss((struct tap_notification){.kind = NOTIFY_UNLOADED, .memory = {.address = module->id}});
 
     VEC_EACH(kernel, module->kernels)
         destroy_kernel(*kernel);
@@ -365,4 +365,40 @@ bool kernel_introduce(struct tap_kernel *kernel, unsigned context, CUstream stre
     kernel->in_context[context].id = reply.kernel.id;
     kernel->lacks_ptx = reply.status != SUCCESS;
     return !kernel->lacks_ptx;
+}
+
+// A copy to a variable may come before its module's first launch, and history must know the variable by then. Shared
+// libraries are left out, since NVIDIA's are large.
+static enum status introduce_variables(enum status status, const void *handle)
+{
+    const struct tap_shared_header *header = shared_header();
+    if (status != SUCCESS || !header->records || header->captures)
+        return status;
+
+    CONNECTION_LOCKED;
+    unsigned context = current_context_number(NULL);
+    tables_lock();
+    struct tap_module *module = find_module(handle);
+    tables_unlock();
+    if (!module || context == NO_CONTEXT || !(module->is_in_program || module->owned_image))
+        return SUCCESS;
+
+    if (!module->was_sent)
+        send_module(module);
+    struct request request = {
+        .kind = TAP_VARIABLES, .device = context, .stream = (uintptr_t)CU_STREAM_PER_THREAD, .module = module->id};
+    connection_ask(request, NULL, &(struct request_context){.module = module}, NULL);
+    return SUCCESS;
+}
+
+HOOK(cuModuleGetGlobal_v2, 3020, (CUdeviceptr * address, size_t *size, CUmodule module, const char *name),
+     (address, size, module, name))
+{
+    return introduce_variables(original(address, size, module, name), module);
+}
+
+HOOK(cuLibraryGetGlobal, 12000, (CUdeviceptr * address, size_t *size, CUlibrary library, const char *name),
+     (address, size, library, name))
+{
+    return introduce_variables(original(address, size, library, name), library);
 }

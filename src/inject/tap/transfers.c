@@ -4,6 +4,7 @@
 #include "inject/tap/connection.h"
 #include "inject/tap/failures.h"
 #include "inject/tap/margins.h"
+#include "inject/tap/recording.h"
 #include "inject/tap/waits.h"
 
 static struct copy_side on_device(CUdeviceptr address)
@@ -38,72 +39,73 @@ static bool is_out_of_bounds(const struct request *work)
            is_beyond_allocation(work->copy.from.address, work->copy.width);
 }
 
-// For a hook's body.
-#define FORWARD_IF_IN_BOUNDS(work, ...) \
+// For a hook's body. The stream is null for a call that takes none.
+#define FORWARD_IF_IN_BOUNDS(work, stream, ...) \
     (annotations_check_transfer(work), \
-     is_out_of_bounds(work) ? report_failure(hook, INVALID_VALUE, work) : FORWARD_WORK(work, __VA_ARGS__))
+     is_out_of_bounds(work) ? report_failure(hook, INVALID_VALUE, work) \
+                            : RECORDED(work, NULL, hook_explicit_stream(hook, stream), FORWARD_WORK(work, __VA_ARGS__)))
 
 STREAM_HOOK(cuMemcpy, _ptds, 4000, (CUdeviceptr to, CUdeviceptr from, size_t size), (to, from, size))
 {
     struct request work = copy_work(anywhere(to), anywhere(from), size);
-    return after_stream_wait(hook, FORWARD_IF_IN_BOUNDS(&work, to, from, size), NULL);
+    return after_stream_wait(hook, FORWARD_IF_IN_BOUNDS(&work, NULL, to, from, size), NULL);
 }
 
 STREAM_HOOK(cuMemcpyHtoD_v2, _ptds, 3020, (CUdeviceptr to, const void *from, size_t size), (to, from, size))
 {
     struct request work = copy_work(on_device(to), anywhere((uintptr_t)from), size);
-    return FORWARD_IF_IN_BOUNDS(&work, to, from, size);
+    return FORWARD_IF_IN_BOUNDS(&work, NULL, to, from, size);
 }
 
 STREAM_HOOK(cuMemcpyDtoH_v2, _ptds, 3020, (void *to, CUdeviceptr from, size_t size), (to, from, size))
 {
     struct request work = copy_work(anywhere((uintptr_t)to), on_device(from), size);
-    return after_stream_wait(hook, FORWARD_IF_IN_BOUNDS(&work, to, from, size), NULL);
+    return after_stream_wait(hook, FORWARD_IF_IN_BOUNDS(&work, NULL, to, from, size), NULL);
 }
 
 STREAM_HOOK(cuMemcpyDtoD_v2, _ptds, 3020, (CUdeviceptr to, CUdeviceptr from, size_t size), (to, from, size))
 {
     struct request work = copy_work(on_device(to), on_device(from), size);
-    return FORWARD_IF_IN_BOUNDS(&work, to, from, size);
+    return FORWARD_IF_IN_BOUNDS(&work, NULL, to, from, size);
 }
 
 STREAM_HOOK(cuMemsetD8_v2, _ptds, 3020, (CUdeviceptr to, uint8_t value, size_t size), (to, value, size))
 {
     struct request work = fill_work(to, size);
-    return FORWARD_IF_IN_BOUNDS(&work, to, value, size);
+    return FORWARD_IF_IN_BOUNDS(&work, NULL, to, value, size);
 }
 
 STREAM_HOOK(cuMemcpyAsync, _ptsz, 4000, (CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream),
             (to, from, size, stream))
 {
     struct request work = copy_work(anywhere(to), anywhere(from), size);
-    return FORWARD_IF_IN_BOUNDS(&work, to, from, size, stream);
+    return FORWARD_IF_IN_BOUNDS(&work, stream, to, from, size, stream);
 }
 
 STREAM_HOOK(cuMemcpyHtoDAsync_v2, _ptsz, 3020, (CUdeviceptr to, const void *from, size_t size, CUstream stream),
             (to, from, size, stream))
 {
     struct request work = copy_work(on_device(to), anywhere((uintptr_t)from), size);
-    return FORWARD_IF_IN_BOUNDS(&work, to, from, size, stream);
+    return FORWARD_IF_IN_BOUNDS(&work, stream, to, from, size, stream);
 }
 
 STREAM_HOOK(cuMemcpyDtoHAsync_v2, _ptsz, 3020, (void *to, CUdeviceptr from, size_t size, CUstream stream),
             (to, from, size, stream))
 {
     struct request work = copy_work(anywhere((uintptr_t)to), on_device(from), size);
-    return FORWARD_IF_IN_BOUNDS(&work, to, from, size, stream);
+    return FORWARD_IF_IN_BOUNDS(&work, stream, to, from, size, stream);
 }
 
 STREAM_HOOK(cuMemcpyDtoDAsync_v2, _ptsz, 3020, (CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream),
             (to, from, size, stream))
 {
     struct request work = copy_work(on_device(to), on_device(from), size);
-    return FORWARD_IF_IN_BOUNDS(&work, to, from, size, stream);
+    return FORWARD_IF_IN_BOUNDS(&work, stream, to, from, size, stream);
 }
 
 STREAM_HOOK(cuMemsetD8Async, _ptsz, 3020, (CUdeviceptr to, uint8_t value, size_t size, CUstream stream),
             (to, value, size, stream))
 {
     struct request work = fill_work(to, size);
-    return FORWARD_IF_IN_BOUNDS(&work, to, value, size, stream);
+    return FORWARD_IF_IN_BOUNDS(&work, stream, to, value, size, stream);
 }

@@ -4,6 +4,7 @@
 #include "inject/tap/failures.h"
 #include "inject/tap/late_faults.h"
 #include "inject/tap/launch_log.h"
+#include "inject/tap/recording.h"
 
 static bool may_hide_fault(enum status status, CUstream stream)
 {
@@ -12,6 +13,8 @@ static bool may_hide_fault(enum status status, CUstream stream)
 
 enum status after_stream_wait(const struct hook *hook, enum status status, CUstream stream)
 {
+    recording_note_wait();
+
     CUstream explicit_stream = hook_explicit_stream(hook, stream);
     if (may_hide_fault(status, explicit_stream) && stream_ends_soundly(explicit_stream))
         return SUCCESS;
@@ -21,6 +24,7 @@ enum status after_stream_wait(const struct hook *hook, enum status status, CUstr
 // `position` is the log's from before the wait.
 static enum status after_context_wait(const struct hook *hook, enum status status, CUcontext context, uint64_t position)
 {
+    recording_note_wait();
     if (!may_hide_fault(status, ALL_STREAMS) || !awaited_work_is_sound())
         return report_any_dump(hook->name, status);
 
@@ -48,6 +52,7 @@ STREAM_HOOK(cuStreamSynchronize, _ptsz, 2000, (CUstream stream), (stream))
 HOOK(cuEventSynchronize, 2000, (CUevent event), (event))
 {
     enum status status = FORWARD(event);
+    recording_note_wait();
     if (may_hide_fault(status, ALL_STREAMS) && awaited_work_is_sound())
         return SUCCESS;
     return report_any_dump(hook->name, status);

@@ -99,6 +99,28 @@ static enum status copy(CUdeviceptr to, CUdeviceptr from, size_t size)
     return THROUGH_TAP(cuMemcpy, to, from, size);
 }
 
+static CUstream explicit_stream(CUstream stream)
+{
+    return !stream && current_call->per_thread_stream ? CU_STREAM_PER_THREAD : stream;
+}
+
+static enum status copy_in_stream(CUdeviceptr to, CUdeviceptr from, size_t size, int direction, CUstream stream)
+{
+    stream = explicit_stream(stream);
+    return THROUGH_TAP(cuMemcpyAsync, to, from, size, stream);
+}
+
+static enum status fill(CUdeviceptr to, int value, size_t size)
+{
+    return THROUGH_TAP(cuMemsetD8_v2, to, (uint8_t)value, size);
+}
+
+static enum status fill_in_stream(CUdeviceptr to, int value, size_t size, CUstream stream)
+{
+    stream = explicit_stream(stream);
+    return THROUGH_TAP(cuMemsetD8Async, to, (uint8_t)value, size, stream);
+}
+
 static enum status instantiate(CUgraphExec *result, CUgraph graph)
 {
     return THROUGH_TAP(cuGraphInstantiateWithFlags, result, graph, 0);
@@ -122,6 +144,9 @@ static const struct entry_point converted_calls[] = {
     {"cudaMalloc", (any_function *)allocate_memory},
     {"cudaFree", (any_function *)free_memory},
     {"cudaMemcpy", (any_function *)copy},
+    {"cudaMemcpyAsync", (any_function *)copy_in_stream},
+    {"cudaMemset", (any_function *)fill},
+    {"cudaMemsetAsync", (any_function *)fill_in_stream},
     {"cudaGraphInstantiate", (any_function *)instantiate},
     {"cudaCreateTextureObject", (any_function *)create_texture},
 };
@@ -131,6 +156,8 @@ static const struct {
     const char *runtime_name, *driver_name;
 } twins[] = {
     {"cudaMallocManaged", "cuMemAllocManaged"},
+    {"cudaMallocAsync", "cuMemAllocAsync"},
+    {"cudaFreeAsync", "cuMemFreeAsync"},
     {"cudaMallocHost", "cuMemAllocHost_v2"},
     {"cudaHostAlloc", "cuMemHostAlloc"},
     {"cudaFreeHost", "cuMemFreeHost"},
