@@ -135,10 +135,16 @@ enum status module_variable(struct shim_module *module, const char *name, struct
     return SUCCESS;
 }
 
+const struct shim_variable *symbol_variable(const void *shadow)
+{
+    SHIM_LOCKED;
+    return number_map_get(&variables, (uintptr_t)shadow);
+}
+
 enum status symbol_memory(const void *shadow, struct memory_info *memory)
 {
     SHIM_LOCKED;
-    const struct shim_variable *variable = number_map_get(&variables, (uintptr_t)shadow);
+    const struct shim_variable *variable = symbol_variable(shadow);
     if (variable) {
         enum status status = module_variable(variable->module, variable->name, memory);
         return status == NOT_FOUND ? INVALID_SYMBOL : status;

@@ -45,6 +45,7 @@ void module_add_variable(struct shim_module *module, struct shim_variable variab
 enum status module_variable(struct shim_module *module, const char *name, struct memory_info *memory);
 
 // Finds the device variable that the host's symbol stands for.
+const struct shim_variable *symbol_variable(const void *shadow);
 enum status symbol_memory(const void *shadow, struct memory_info *memory);
 
 // Gives the address of `size` bytes at `offset` in that variable, if they are all inside it.

@@ -51,17 +51,20 @@ static struct shim_module *register_fatbin(const fatbin_wrapper *wrapper)
     return (struct shim_module *)library;
 }
 
+static CUstream explicit_stream(CUstream stream)
+{
+    return !stream && current_call->per_thread_stream ? CU_STREAM_PER_THREAD : stream;
+}
+
 static enum status launch_configured(const cudaLaunchConfig_t *given, const void *stub, void **arguments)
 {
     if (!given)
         return runtime_call_end(INVALID_VALUE);
 
-    CUlaunchConfig config =
-        launch_config_of(given->gridDim, given->blockDim, (unsigned)given->dynamicSmemBytes, given->stream);
+    CUlaunchConfig config = launch_config_of(given->gridDim, given->blockDim, (unsigned)given->dynamicSmemBytes,
+                                             explicit_stream(given->stream));
     config.attrs = given->attrs;
     config.numAttrs = given->numAttrs;
-    if (!given->stream && current_call->per_thread_stream)
-        config.hStream = CU_STREAM_PER_THREAD;
 
     struct shim_kernel *kernel;
     CUkernel handle;
@@ -99,9 +102,15 @@ static enum status copy(CUdeviceptr to, CUdeviceptr from, size_t size)
     return THROUGH_TAP(cuMemcpy, to, from, size);
 }
 
-static CUstream explicit_stream(CUstream stream)
+static enum status copy_to_symbol(const void *symbol, CUdeviceptr from, size_t size, size_t offset)
 {
-    return !stream && current_call->per_thread_stream ? CU_STREAM_PER_THREAD : stream;
+    void *to;
+    CHECK(runtime_call_end(symbol_range(symbol, size, offset, &to)));
+
+    const struct shim_variable *variable = symbol_variable(symbol);
+    if (variable)
+        THROUGH_TAP(cuLibraryGetGlobal, &(CUdeviceptr){0}, &(size_t){0}, (CUlibrary)variable->module, variable->name);
+    return copy((uintptr_t)to, from, size);
 }
 
 static enum status copy_in_stream(CUdeviceptr to, CUdeviceptr from, size_t size, int direction, CUstream stream)
@@ -144,6 +153,7 @@ static const struct entry_point converted_calls[] = {
     {"cudaMalloc", (any_function *)allocate_memory},
     {"cudaFree", (any_function *)free_memory},
     {"cudaMemcpy", (any_function *)copy},
+    {"cudaMemcpyToSymbol", (any_function *)copy_to_symbol},
     {"cudaMemcpyAsync", (any_function *)copy_in_stream},
     {"cudaMemset", (any_function *)fill},
     {"cudaMemsetAsync", (any_function *)fill_in_stream},
