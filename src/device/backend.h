@@ -67,6 +67,8 @@ struct backend {
     // call it, at any time.
     bool (*read_recorded)(struct process *process, const struct region *region, uint64_t offset, void *bytes,
                           size_t size);
+    // Optional. The region is being freed, and the timeline has done with it.
+    void (*forget_region)(struct process *process, const struct region *region);
     // Makes a copy that a kernel has asked for. If that fails, it sets the process's sticky status.
     void (*copy)(struct process *process, struct device_copy copy);
     // Gives a module's variable its memory on one GPU, or null if there is none to be had. Sets `initialized` if the

@@ -1,6 +1,7 @@
 #include "device/memory.h"
 
 #include "check/check.h"
+#include "device/backend.h"
 #include "device/exchanges.h"
 #include "device/process.h"
 #include "device/state.h"
@@ -99,7 +100,10 @@ static void return_to_pool(struct process *process, const struct region *region)
 
 void memory_free(struct process *process, struct region *region)
 {
+    const struct backend *backend = process->device->backend;
     timeline_note_free(process, region);
+    if (backend->forget_region)
+        backend->forget_region(process, region);
     exchanges_remove_region(process, region);
 
     bool owns_block = !region->is_remote && !(region->flags & (MEMORY_OF_GRAPH | MEMORY_IMPORTED));

@@ -12,6 +12,7 @@
 #include "device/state.h"
 #include "device/stream_races.h"
 #include "device/timeline/recording.h"
+#include "device/timeline/switching.h"
 #include "device/transfers.h"
 #include "device/words.h"
 
@@ -209,6 +210,7 @@ void work_finish(struct work *work)
     if (process->host_call == work)
         process->host_call = NULL;
     dequeue(&process->device->queue, work);
+    timeline_begin_if_due(process);
 
     child_launches_release(&work->children);
     VEC_FREE(work->reported_reads);

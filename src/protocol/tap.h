@@ -137,7 +137,7 @@ struct tap_launch {
     uint64_t stream, context; // The driver's handles.
     uint32_t most_threads;    // In a block of this kernel.
     uint32_t multiprocessors;
-    uint32_t gpu, gpu_count; // The context's GPU as the program numbers it, and how many the program sees.
+    uint32_t gpu, gpu_count;  // The context's GPU as the program numbers it, and how many the program sees.
     uint64_t unheld_launches; // How many launches the process has made without their being held. Only when debugging.
 };
 static_assert(sizeof(struct tap_launch) == 40, "raise PROTOCOL_VERSION");

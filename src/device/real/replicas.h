@@ -33,7 +33,8 @@ enum { NO_ROOM_FOR_REPLICAS = -1 };
 // The backend's `read_recorded` hook. Any thread may call it.
 bool replicas_read(struct process *process, const struct region *region, uint64_t offset, void *bytes, size_t size);
 // Does to the replica, if there is one, what has just been done to the region.
-void replicas_write(struct real_gpu *real, const struct region *region, uint64_t offset, const void *bytes, size_t size);
+void replicas_write(struct real_gpu *real, const struct region *region, uint64_t offset, const void *bytes,
+                    size_t size);
 
 // The context may have lost its access to the range, so that must be asked about again.
 void replicas_doubt_access(struct real_gpu *real, uint64_t start, uint64_t size);

@@ -1,8 +1,8 @@
 // The program's contexts. The tap numbers them as it meets them, and to the device each number is one GPU.
 #pragma once
 
-#include "cuda/status.h"
 #include "cuda/abi.h"
+#include "cuda/status.h"
 #include "protocol/launch.h"
 
 enum { MOST_CONTEXTS = MOST_GPUS, NO_CONTEXT = MOST_CONTEXTS };

@@ -193,7 +193,8 @@ static void forget_module(void *handle)
         if (find_module(*other) == module)
             number_map_remove(&modules, (uintptr_t)*other);
     if (module->was_sent)
-        connection_notify_of_loss((struct tap_notification){.kind = NOTIFY_UNLOADED, .memory = {.address = module->id}});
+        connection_notify_of_loss(
+            (struct tap_notification){.kind = NOTIFY_UNLOADED, .memory = {.address = module->id}});
 
     VEC_EACH(kernel, module->kernels)
         destroy_kernel(*kernel);

@@ -50,9 +50,9 @@ PLANE_FILL_HOOKS(32)
 #define SIDE_OF(copy, side, slice, rows) \
     (struct copy_side) \
     { \
-        .address = ((copy)->side##MemoryType == CU_MEMORYTYPE_HOST ? (uintptr_t)(copy)->side##Host \
-                                                                   : (copy)->side##Device) + \
-                   ((slice) * (rows) + (copy)->side##Y) * (copy)->side##Pitch + (copy)->side##XInBytes, \
+        .address = \
+            ((copy)->side##MemoryType == CU_MEMORYTYPE_HOST ? (uintptr_t)(copy)->side##Host : (copy)->side##Device) + \
+            ((slice) * (rows) + (copy)->side##Y) * (copy)->side##Pitch + (copy)->side##XInBytes, \
         .pitch = (copy)->side##Pitch, .slice_pitch = (rows) * (copy)->side##Pitch \
     }
 
