@@ -58,7 +58,7 @@ static const char *why_values_may_differ(const struct real_gpu *real)
     if (survey->makes_function_pointers)
         return "its functions have other addresses on the GPU";
     if (survey->may_wait || survey->has_atomics)
-        return "its atomics took effect in the GPU's order";
+        return "it has atomics or volatile reads, which took effect in the GPU's order";
     if (survey->approximates)
         return "it has approximate or tensor instructions";
 

@@ -24,7 +24,7 @@ static const char memory_was_unreadable[] = "warpstep could not read the GPU's m
 
 // Its life
 
-static void forget_events(struct recorder *recorder, unsigned context)
+static void forget_events(struct gpu_recorder *recorder, unsigned context)
 {
     for (size_t i = recorder->unfinished.count; i-- > 0;)
         if (recorder->unfinished.items[i].context == context)
@@ -33,7 +33,7 @@ static void forget_events(struct recorder *recorder, unsigned context)
 
 void recorder_follow_timeline(struct real_gpu *real)
 {
-    struct recorder *recorder = &real->recorder;
+    struct gpu_recorder *recorder = &real->recorder;
     if (real->process->timeline || !recorder->has_begun)
         return;
 
@@ -49,7 +49,7 @@ void recorder_forget_context(struct real_gpu *real, unsigned context)
     fingerprinter_release(&real->recorder.replicas.fingerprinters[context]);
 }
 
-void recorder_release(struct recorder *recorder)
+void recorder_release(struct gpu_recorder *recorder)
 {
     replicas_release(&recorder->replicas);
     VEC_FREE(recorder->unfinished);
@@ -59,7 +59,7 @@ void recorder_release(struct recorder *recorder)
 }
 
 // It takes null too.
-static const char *keep_reason(struct recorder *recorder, const char *reason)
+static const char *keep_reason(struct gpu_recorder *recorder, const char *reason)
 {
     char *kept = reason ? name_map_find(&recorder->reasons, reason) : NULL;
     if (reason && !kept) {
@@ -81,7 +81,7 @@ static void forbid_entering(struct timeline_entry *entry, const char *reason)
 
 static void fall_behind(struct real_gpu *real, const char *reason)
 {
-    struct recorder *recorder = &real->recorder;
+    struct gpu_recorder *recorder = &real->recorder;
     if (!recorder->why_behind)
         recorder->why_behind = reason;
     shared_header(real->process->device)->is_behind = true;
@@ -100,7 +100,7 @@ static void add_unfinished_work(struct real_gpu *real)
 
 static bool all_work_has_ended(struct real_gpu *real)
 {
-    struct recorder *recorder = &real->recorder;
+    struct gpu_recorder *recorder = &real->recorder;
     while (recorder->unfinished.count) {
         uint64_t event = VEC_LAST(recorder->unfinished).event;
         if (CALL_DRIVER(real, cuEventQuery, event) == NOT_READY)
@@ -136,7 +136,7 @@ static int await_stream(struct real_gpu *real, double patience)
 // This is for work that may be waiting for the program. An empty name stands for whatever the stream had before.
 static int await_briefly(struct real_gpu *real, const char *name)
 {
-    struct recorder *recorder = &real->recorder;
+    struct gpu_recorder *recorder = &real->recorder;
     uint64_t key = hash_bytes(name, strlen(name));
     bool is_slow = number_map_get(&recorder->slow_work, key) != NULL;
 
@@ -199,7 +199,7 @@ static void note_change_between_entries(struct real_gpu *real, const struct regi
 // Brings the timeline up to the present, if the GPU is idle. Gives whether it has.
 static bool catch_up(struct real_gpu *real)
 {
-    struct recorder *recorder = &real->recorder;
+    struct gpu_recorder *recorder = &real->recorder;
     if (!all_work_has_ended(real)) {
         fall_behind(real, work_overlapped);
         return false;
@@ -224,7 +224,7 @@ static bool catch_up(struct real_gpu *real)
 // The request has come with these details.
 static void follow_request(struct real_gpu *real, unsigned context)
 {
-    struct recorder *recorder = &real->recorder;
+    struct gpu_recorder *recorder = &real->recorder;
     uint64_t unheld_launches = real->hold.details.unheld_launches;
     real->process->gpu.launch_count += unheld_launches - recorder->counted_launches;
     recorder->counted_launches = unheld_launches;
@@ -234,7 +234,7 @@ static void follow_request(struct real_gpu *real, unsigned context)
 // Gives whether the work that is coming will run alone.
 static bool prepare_for_work(struct real_gpu *real)
 {
-    struct recorder *recorder = &real->recorder;
+    struct gpu_recorder *recorder = &real->recorder;
     if (!real->process->timeline)
         return false;
 

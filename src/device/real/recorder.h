@@ -21,7 +21,7 @@ struct unfinished_work {
     unsigned context;
 };
 
-struct recorder {
+struct gpu_recorder {
     struct replicas replicas;
     unsigned context; // That of the thread whose request is being served.
 
@@ -42,7 +42,7 @@ struct recorder {
 // Call this when the process's timeline may have ended.
 void recorder_follow_timeline(struct real_gpu *real);
 void recorder_forget_context(struct real_gpu *real, unsigned context);
-void recorder_release(struct recorder *recorder);
+void recorder_release(struct gpu_recorder *recorder);
 
 // These serve the tap's requests of the same names.
 void recorder_serve_work_coming(struct real_gpu *real, struct client *client);

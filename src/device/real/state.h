@@ -75,7 +75,7 @@ struct real_gpu {
     struct texture_list textures;
     struct held_launch hold;
     struct idle_access idle_access;
-    struct recorder recorder;
+    struct gpu_recorder recorder;
 };
 
 // The flags of a remote region.

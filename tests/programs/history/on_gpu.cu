@@ -38,8 +38,9 @@ __global__ void sample(cudaTextureObject_t texture, int *out)
 __global__ void await_flag(volatile int *flag, int *out)
 {
     // It gives up in the end, so that no mistake can hang a GPU.
-    for (long long start = clock64(); !*flag && clock64() - start < 40000000000LL;)
-        __nanosleep(1000);
+    long long start = clock64();
+    while (!*flag && clock64() - start < 40000000000LL) {
+    }
     *out = 50;
 }
 
