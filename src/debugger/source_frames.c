@@ -59,8 +59,8 @@ struct stack_frame innermost_frame(const struct debugger *debugger, struct call_
     return (struct stack_frame){scope, scope_position(scope), call};
 }
 
-static void add_frames_of_call(const struct debugger *debugger, struct call_frame call, const struct routine *shown,
-                               stack_frame_list *frames)
+void add_frames_of_call(const struct debugger *debugger, struct call_frame call, const struct routine *shown,
+                        stack_frame_list *frames)
 {
     struct stack_frame frame = innermost_frame(debugger, call);
     if (!frames->count && shown && routine_is_within(frame.scope.routine, shown))

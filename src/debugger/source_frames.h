@@ -22,6 +22,9 @@ struct stack_frame innermost_frame(const struct debugger *debugger, struct call_
 // are left out, as if the thread had yet to enter them.
 void list_frames(const struct debugger *debugger, struct thread thread, const struct routine *shown,
                  stack_frame_list *frames);
+// Appends the frames of one real call, as list_frames does.
+void add_frames_of_call(const struct debugger *debugger, struct call_frame call, const struct routine *shown,
+                        stack_frame_list *frames);
 // The index of the innermost frame that is the user's own, or else of one that is not CUDA's, or else zero.
 size_t find_users_frame(const struct debugger *debugger, const stack_frame_list *frames);
 // For expressions in a frame. If the frame is null, only constants and the history of values can be used.

@@ -228,9 +228,8 @@ static size_t find_checkpoint_before_cluster(const struct history *history, uint
     return index;
 }
 
-void launch_visit_past(struct launch *launch, uint64_t cluster, past_visitor *visit, void *context)
+static void visit_checkpoint(struct launch *launch, size_t index, past_visitor *visit, void *context)
 {
-    size_t index = find_checkpoint_before_cluster(&launch->history, cluster);
     const struct checkpoint *checkpoint = launch->history.checkpoints.items[index];
     if (checkpoint->heap_event_count == launch->heap_events.count) {
         visit_and_jump_back(launch, index, visit, context);
@@ -242,4 +241,18 @@ void launch_visit_past(struct launch *launch, uint64_t cluster, past_visitor *vi
     launch_rewind(launch, checkpoint->time);
     visit(launch, now, context);
     launch_travel(launch, now);
+}
+
+void launch_visit_past(struct launch *launch, uint64_t cluster, past_visitor *visit, void *context)
+{
+    visit_checkpoint(launch, find_checkpoint_before_cluster(&launch->history, cluster), visit, context);
+}
+
+void launch_visit_time(struct launch *launch, uint64_t time, past_visitor *visit, void *context)
+{
+    const struct history *history = &launch->history;
+    ASSERT(history->checkpoints.count > 0);
+
+    size_t count = COUNT_BEFORE(i, history->checkpoints.count, history->checkpoints.items[i]->time <= time);
+    visit_checkpoint(launch, MAX(count, 1) - 1, visit, context);
 }

@@ -35,13 +35,17 @@ void launch_replay(struct launch *launch, const struct launch_control *control, 
 // Goes backwards or forwards to exactly `time`, but not beyond the start of history or the launch's end.
 void launch_travel(struct launch *launch, uint64_t time);
 
+typedef void past_visitor(struct launch *launch, uint64_t now, void *context);
+
+// Takes the launch back as launch_rewind does, lets `visit` replay it no further than `now`, and returns to now. That
+// usually takes no replay, and leaves the history as it was.
+void launch_visit_time(struct launch *launch, uint64_t time, past_visitor *visit, void *context);
+
 // The rest is for the engine's own use.
 
 // Adds a checkpoint at the launch's time. The clusters are given, since parallel.c keeps them outside the launch.
 void launch_take_checkpoint(struct launch *launch, struct cluster *const *resident, size_t count,
                             uint64_t next_cluster);
-
-typedef void past_visitor(struct launch *launch, uint64_t now, void *context);
 
 // Takes the launch back to before a cluster's end, lets `visit` replay it no further than `now`, and returns to now.
 void launch_visit_past(struct launch *launch, uint64_t cluster, past_visitor *visit, void *context);

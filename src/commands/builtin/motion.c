@@ -127,11 +127,19 @@ static struct error *kill_program(struct interpreter *interpreter, const char *a
 
 static struct error *origin(struct interpreter *interpreter, const char *argument, int variant)
 {
-    if (!*argument)
+    size_t option_length = *argument == '/' ? strcspn(argument, " \t") : 0;
+    if (option_length && word_index("/all", argument, option_length) < 0)
+        return error_new("\"origin\" has no option %.*s. It takes /all.", (int)option_length, argument);
+
+    const char *expression = skip_spaces(argument + option_length);
+    if (!*expression)
         return error_new("Say which value to trace.");
 
     struct stop stop;
-    TRY(debugger_origin(interpreter->debugger, argument, &stop));
+    if (option_length)
+        TRY(debugger_origin_all(interpreter->debugger, expression, &stop));
+    else
+        TRY(debugger_origin(interpreter->debugger, expression, &stop));
     announce_stop(interpreter, &stop, MOTION_REVERSE_CONTINUE);
     return NULL;
 }
@@ -183,8 +191,9 @@ const struct command reverse_commands[] = {
      .syntax = "[COUNT]", .help = "Go back one PTX instruction."},
     {"reverse-finish", .run = move, .variant = MOTION_REVERSE_FINISH, .repeats = true, .syntax = "",
      .help = "Go back to the call of the selected frame."},
-    {"origin", .run = origin, .completion = COMPLETE_EXPRESSION, .syntax = "EXPRESSION",
+    {"origin", .run = origin, .completion = COMPLETE_EXPRESSION, .syntax = "[/all] EXPRESSION",
      .help = "Go back to the write that produced a value, in whichever thread made it.\n"
-             "If an earlier launch or a copy did, it is named and nothing moves."},
+             "If an earlier launch or a copy did, it is named and nothing moves.\n"
+             "`origin/all` goes on into earlier launches, and follows copies, even from a host buffer."},
     {0},
 };

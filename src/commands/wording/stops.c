@@ -225,6 +225,8 @@ static void print_cause(struct interpreter *interpreter, const struct stop *stop
         print_stopped_in(interpreter);
         break;
     case STOP_ORIGIN:
+        if (stop->message)
+            sink_print(out, "%s\n", stop->message);
         print_access(out, stop);
         print_stopped_in(interpreter);
         break;

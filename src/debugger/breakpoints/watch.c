@@ -5,6 +5,7 @@
 #include "debugger/host/objects.h"
 #include "debugger/host/threads.h"
 #include "debugger/host/watchpoints.h"
+#include "debugger/motion/writes.h"
 #include "debugger/state.h"
 #include "debugger/triton.h"
 #include "device/inspect.h"
@@ -254,7 +255,7 @@ static void report_outside_change(struct debugger *debugger, const struct breakp
 {
     const struct watch *watch = breakpoint->watch;
     AUTO_TEXT struct text writer = {0};
-    device_describe_last_write(debugger->device, watch->address, watch->type->size, breakpoint->text, false, &writer);
+    describe_earlier_write(debugger, watch->address, watch->type->size, breakpoint->text, false, &writer);
     notify(debugger, "Watchpoint %u has changed outside any kernel. %s", breakpoint->number, writer.bytes);
 }
 

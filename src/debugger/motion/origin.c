@@ -9,8 +9,19 @@
 #include "debugger/motion/reverse.h"
 #include "debugger/motion/running.h"
 #include "debugger/motion/search.h"
+#include "debugger/motion/writes.h"
 #include "debugger/state.h"
+#include "device/capabilities.h"
 #include "device/inspect.h"
+#include "engine/history.h"
+
+// A capture holds one launch, so it has no more of the run to search.
+static void suggest_whole_run(const struct debugger *debugger, const char *name, struct text *text)
+{
+    const struct device_capabilities *capabilities = device_capabilities(debugger->device);
+    if (capabilities->sees_all_writes || capabilities->is_hardware)
+        text_format(text, "`origin` stays within a launch. `origin/all %s` goes back through the whole run.\n", name);
+}
 
 // For a value that the launch's history has no write of.
 static void explain_origin(struct debugger *debugger, const struct watch *watch, const char *name, struct text *text)
@@ -21,8 +32,8 @@ static void explain_origin(struct debugger *debugger, const struct watch *watch,
     // Only the user can change a kernel's parameters.
     bool has_lost_writes = !history_is_whole(debugger) && (!is_parameter || debugger->user_writes.count);
     if (is_global) {
-        device_describe_last_write(debugger->device, watch->address, watch->type->size, name,
-                                   history_is_whole(debugger), text);
+        suggest_whole_run(debugger, name, text);
+        describe_earlier_write(debugger, watch->address, watch->type->size, name, history_is_whole(debugger), text);
     } else if (user_wrote_at_history_start(debugger, watch)) {
         text_format(text, "%s was last written by you, in the debugger. History starts there.", name);
     } else if (has_lost_writes) {
@@ -89,10 +100,19 @@ static void stop_at_origin(struct debugger *debugger, const struct breakpoint *p
         stop->watch.name = arena_format(&debugger->stop_arena, "%s", probe->text);
         step_back_to_call(debugger);
     }
-    settle_at_stop(debugger, stop);
 }
 
 // `probe` is the hidden watchpoint.
+static struct search_result search_for_write(struct debugger *debugger, struct breakpoint *probe)
+{
+    probe->watch->stops_at_any_write = true;
+    debugger->watches.count = 0;
+    VEC_PUSH(debugger->watches, probe);
+    struct search_result found = search_back(debugger, (struct search_goal){.written = probe->watch});
+    debugger->watches.count = 0;
+    return found;
+}
+
 static void find_origin(struct debugger *debugger, struct breakpoint *probe, struct stop *stop)
 {
     struct watch *watch = probe->watch;
@@ -103,17 +123,12 @@ static void find_origin(struct debugger *debugger, struct breakpoint *probe, str
     if (before.preview == BLOCK_FINISHED && watch->launch)
         replay_to(debugger, enter_segment_of(debugger, debugger->focus.preview_end));
 
-    watch->stops_at_any_write = true;
-    debugger->watches.count = 0;
-    VEC_PUSH(debugger->watches, probe);
-    struct search_result found = search_back(debugger, (struct search_goal){.written = watch});
-    debugger->watches.count = 0;
-
-    if (found.was_interrupted) {
+    if (search_for_write(debugger, probe).was_interrupted) {
         stop_search_interrupted(debugger, stop);
         settle_at_stop(debugger, stop);
     } else if (has_found_origin(debugger, watch)) {
         stop_at_origin(debugger, probe, stop);
+        settle_at_stop(debugger, stop);
     } else {
         stop_without_moving(debugger, probe, before, stop);
     }
@@ -129,6 +144,33 @@ static void trace_watch(struct debugger *debugger, struct watch *watch, const ch
     breakpoint_free(probe);
 }
 
+void stop_at_known_write(struct debugger *debugger, struct watch *watch, const char *name, struct bookmark write,
+                         const char *message, struct stop *stop)
+{
+    struct breakpoint *probe = breakpoint_create(BREAK_ON_CHANGE, name);
+    probe->watch = watch;
+    begin_going_back(debugger, MOTION_REVERSE_CONTINUE, stop);
+
+    // A search from just after the write comes to it first, and puts its values into words.
+    uint64_t after = enter_segment_of(debugger, write) + 1;
+    if (after < launch_time(debugger->launch))
+        launch_rewind(debugger->launch, after);
+    struct launch_stop unused;
+    launch_replay(debugger->launch, &(struct launch_control){.until = after, .interrupt = &debugger->interrupt},
+                  &unused);
+
+    bool was_interrupted = debugger->interrupt || search_for_write(debugger, probe).was_interrupted;
+    if (was_interrupted || !debugger->hit.breakpoint) {
+        stop_search_interrupted(debugger, stop);
+    } else {
+        stop_at_origin(debugger, probe, stop);
+        stop->message = message ? arena_format(&debugger->stop_arena, "%s", message) : NULL;
+    }
+
+    settle_at_stop(debugger, stop);
+    breakpoint_free(probe);
+}
+
 static struct error *origin_from_host(struct debugger *debugger, const char *expression, struct stop *stop)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -138,7 +180,9 @@ static struct error *origin_from_host(struct debugger *debugger, const char *exp
 
     char byte;
     if (!device_read(debugger->device, address, &byte, 1))
-        return error_new("%s is not in device memory, and host code has no history.", expression);
+        return error_new("%s is not in device memory, and host code has no history. If a copy from the device has "
+                         "filled it, `origin/all %s` follows that.",
+                         expression, expression);
     if (debugger->focus.exists) {
         trace_watch(debugger, watch_of_global_memory(type, address), expression, stop);
         return NULL;
@@ -146,6 +190,7 @@ static struct error *origin_from_host(struct debugger *debugger, const char *exp
 
     // Between launches there is no history, but only the record of who wrote what.
     struct text message = {0};
+    suggest_whole_run(debugger, expression, &message);
     device_describe_last_write(debugger->device, address, type->size, expression, false, &message);
     *stop = (struct stop){
         .kind = STOP_ORIGIN_ELSEWHERE, .on_host = true, .message = keep_for_stop(debugger, text_take(&message))};

@@ -8,10 +8,12 @@
 // caller clears first.
 #pragma once
 
+#include "base/text.h"
 #include "debugger/stop.h"
 #include "device/timeline/writes.h"
 
 struct debugger;
+struct type;
 
 // It must be closed before the session moves. What its answers point to lasts until then.
 struct write_finder;
@@ -32,3 +34,12 @@ MUST_CHECK struct error *write_finder_find(struct write_finder *finder, struct r
 
 // For a WRITE_BY_THREAD, gives the innermost line of the user's own code that led to it, or else the innermost line.
 struct source_position write_position(const struct debugger *debugger, const struct last_write *write);
+
+// Says where an object of the selected host or Python frame is. It may be on the device or in the host's own memory.
+MUST_CHECK struct error *locate_from_host(struct debugger *debugger, const char *expression, struct arena *arena,
+                                          uint64_t *address, const struct type **type);
+
+// Says what last changed some global bytes that the own launch's history has no write of, without following copies.
+// They are called `name`. `history_is_whole` is as for device_describe_last_write.
+void describe_earlier_write(struct debugger *debugger, uint64_t address, uint64_t size, const char *name,
+                            bool history_is_whole, struct text *text);

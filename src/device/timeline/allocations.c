@@ -27,7 +27,7 @@ static struct recorded_allocation *add_allocation(struct timeline *timeline, str
 {
     struct recorded_allocation *allocation = NEW(struct recorded_allocation);
     *allocation = (struct recorded_allocation){
-        .about = {*region, timeline_end_number(timeline), NO_ENTRY, is_host_written(region)},
+        .about = {*region, timeline_end_number(timeline), NO_ENTRY, .is_host_written = is_host_written(region)},
         .live = region,
         .is_zeroed = is_zeroed,
         .wholly_observed_at = NO_ENTRY,

@@ -53,6 +53,7 @@ struct timeline_entry {
 
     // This is for the other kinds. A side in the host's own memory has its address there.
     struct transfer_shape shape;
+    uint32_t fill_value, fill_size; // A fill repeats this many of the value's bytes.
 };
 
 struct timeline_status {
@@ -92,6 +93,7 @@ bool timeline_entry_wrote_page(const struct device *device, size_t number, uint6
 struct timeline_allocation {
     struct region region; // Only its description. It has no bytes.
     size_t first, end;    // It existed for the entries from `first` up to `end`, which is NO_ENTRY while it lives.
+    bool is_older;        // It was there before the timeline began.
     bool is_host_written; // The host may write it directly, which makes no entry.
 };
 

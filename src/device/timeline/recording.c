@@ -30,6 +30,9 @@ void timeline_begin(struct process *process)
     VEC_EACH(region, process->gpu.memory.regions)
         if (!(*region)->freed)
             timeline_note_allocation(process, *region, false);
+    VEC_EACH(allocation, timeline->allocations)
+        (*allocation)->about.is_older = true;
+
     for (size_t handle = 0; handle < process->gpu.textures.count; handle++)
         if (process->gpu.textures.items[handle])
             timeline_note_texture(process, handle, process->gpu.textures.items[handle]);
@@ -253,6 +256,10 @@ void timeline_note_transfer(struct process *process, const struct request *reque
 
     struct timeline_entry entry = describe_request(process, request, kind_of_transfer(process, request));
     entry.shape = transfer_shape(request);
+    if (request->kind == REQUEST_FILL) {
+        entry.fill_value = request->fill.value;
+        entry.fill_size = request->fill.element_size;
+    }
     record_transfer(process, entry);
 }
 

@@ -7,6 +7,7 @@
 // what arrived there is compared with what left, and the trail ends at the host if they differ.
 #pragma once
 
+#include "base/error.h"
 #include "device/gpu_replay.h"
 #include "device/timeline/entries.h"
 
@@ -20,7 +21,7 @@ struct run_time {
 };
 
 enum write_kind {
-    WRITE_UNKNOWN, // It cannot be told. `reason` says why.
+    WRITE_UNKNOWN, // It cannot be told. `reason` says why. Any `entry` is the last that may have written them.
 
     // The write's `entry` made these.
     WRITE_BY_THREAD,
@@ -67,6 +68,8 @@ struct last_write {
     // were. It may have stored the same value. Otherwise this is NO_ENTRY.
     size_t passed_over;
 
+    uint8_t *left; // What a launch of the timeline has left in the bytes, or null if that is not known.
+
     // These are for WRITE_BY_THREAD.
     uint64_t time; // Just before the write.
     struct dim3 block, thread;
@@ -87,6 +90,9 @@ struct write_query {
     // Without it, the timeline's record is used.
     size_t (*read)(void *context, uint64_t address, void *bytes, size_t size);
     void *context;
+
+    // The time does not count the blocks that a real GPU has run, so running the launch again would not come to it.
+    bool time_is_partial;
 };
 
 // It keeps a past open between questions, so it must be closed before the present moves. What its answers point to
