@@ -16,6 +16,7 @@ BUILD = pathlib.Path(sys.argv[1]).resolve()
 WARPSTEP = str(BUILD / "bin" / "warpstep")
 DEBUG = (WARPSTEP, "--device", "gpu", "--batch")
 CHECK = (WARPSTEP, "check", "--device", "gpu")
+RECORD = (*DEBUG, "-ex", "set history run on", "-ex", "run")
 FIND = ("-ex", "break needle.cu:22 if sum < 0", "-ex", "run")
 
 
@@ -81,9 +82,24 @@ def compare_training() -> None:
         training.process.communicate()
 
 
+def compare_history(debug: str, optimised: str, launches: str) -> None:
+    for title, program in (("needle 4096 -G", (debug, "4096")), ("needle 4096 -O3", (optimised, "4096")),
+                           ("10,000 launches", (launches, "10000"))):
+        compare(f"{title}, keeping the run's history", launch_ms(*RECORD, *program), "without",
+                launch_ms(*DEBUG, "-ex", "run", *program), "ms")
+    if not importlib.util.find_spec("torch"):
+        return
+
+    own, without = Training(*RECORD), Training(*DEBUG, "-ex", "run")
+    compare("30 later training steps, keeping the run's history", own.train_ms(), "without", without.train_ms(), "ms")
+    for training in own, without:
+        training.process.communicate()
+
+
 def main() -> None:
     thorough = "--quick" not in sys.argv
     debug, optimised = build("needle", "-g", "-G"), build("needle", "-O3", "-lineinfo")
+    launches = build("launches", "-O3", "-lineinfo")
     print(output("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader").strip(), end=", ")
     print(f"{len(os.sched_getaffinity(0))} cores")
 
@@ -97,7 +113,7 @@ def main() -> None:
         compare("needle 256, the same", seconds_to_stop(*DEBUG, *FIND, debug, "256"), "cuda-gdb", peer, "s")
 
     for title, repeats, program in (("needle 4096 -G", 3, (debug, "4096")), ("needle 4096 -O3", 3, (optimised, "4096")),
-                                    ("100,000 launches", 9, (build("launches", "-O3", "-lineinfo"),))):
+                                    ("100,000 launches", 9, (launches,))):
         pairs = [(launch_ms(*DEBUG, "-ex", "run", *program, repeats=1), launch_ms(*program, repeats=1))
                  for _ in range(repeats)]
         own, alone = (statistics.median(pair[side] for pair in pairs) for side in (0, 1))
@@ -105,6 +121,7 @@ def main() -> None:
 
     if importlib.util.find_spec("torch"):
         compare_training()
+    compare_history(debug, optimised, launches)
 
     if not shutil.which("compute-sanitizer"):
         return

@@ -34,13 +34,9 @@ static bool has_texture_of_array(const struct real_gpu *real)
 static const char *why_engine_cannot_run(struct real_gpu *real)
 {
     const struct held_launch *hold = &real->hold;
-    struct kernel_survey *survey = &hold->record->survey;
-    const struct refusal *refusal = survey_find_refusal(survey);
-    const char *reason = refusal ? refusal->why_not_on_cpu : plan_prepare_for_engine(hold->work, survey);
-    if (reason)
-        return reason;
-
-    if (survey->samples_textures && has_texture_of_array(real))
+    if (hold->why_not_on_engine)
+        return hold->why_not_on_engine;
+    if (hold->record->survey.samples_textures && has_texture_of_array(real))
         return "may sample a CUDA array, whose contents are not recorded";
     if (hold->gpu_blocks && plan_module_record(real)->used_gpu_heap)
         return "may use the GPU's own device heap";

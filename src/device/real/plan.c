@@ -95,13 +95,18 @@ const char *plan_prepare_for_engine(struct work *work, const struct kernel_surve
     return survey->samples_textures ? textures_prepare(real, work->request.device) : NULL;
 }
 
+static void prepare_engine(struct held_launch *hold)
+{
+    const struct refusal *refusal = survey_find_refusal(&hold->record->survey);
+    hold->why_not_on_engine =
+        refusal ? refusal->why_not_on_cpu : plan_prepare_for_engine(hold->work, &hold->record->survey);
+}
+
 // Tells the user if it cannot.
 static bool can_run_on_engine(struct real_gpu *real)
 {
     const struct held_launch *hold = &real->hold;
-    const struct refusal *refusal = survey_find_refusal(&hold->record->survey);
-    const char *why_not =
-        refusal ? refusal->why_not_on_cpu : plan_prepare_for_engine(hold->work, &hold->record->survey);
+    const char *why_not = hold->why_not_on_engine;
     if (hold->obstacle)
         notice_runs_on_gpu_alone(real, "%s", hold->obstacle);
     else if (why_not)
@@ -170,7 +175,12 @@ void plan_launch(struct real_gpu *real, const struct launch_control *control)
     struct device *device = real->process->device;
     ASSERT(hold->plan == PLAN_UNDECIDED);
 
-    if (!needs_engine(real, control)) {
+    // While history is kept, the engine may have to run any launch later.
+    bool needs_engine_now = needs_engine(real, control);
+    if (needs_engine_now || real->process->timeline)
+        prepare_engine(hold);
+
+    if (!needs_engine_now) {
         plan_launch_natively(real, must_see_next_launch(device) ? TAP_COMMAND_LAUNCH : TAP_COMMAND_PASS);
         return;
     }

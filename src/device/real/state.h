@@ -41,7 +41,8 @@ struct held_launch {
     const struct launch *launch;
     struct kernel_record *record;
     enum launch_plan plan;
-    uint64_t gpu_blocks; // How many blocks the GPU has run.
+    const char *why_not_on_engine; // It completes "it ...", and is sought only if the engine may be needed.
+    uint64_t gpu_blocks;           // How many blocks the GPU has run.
 
     // The GPU's memory is as it was before this block, so the GPU could take the launch over from there. It is
     // SCOUT_NO_BLOCK while that memory is in no such state.

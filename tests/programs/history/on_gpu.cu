@@ -5,6 +5,7 @@
 #include <cuda.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <thread>
 #include <vector>
@@ -35,11 +36,10 @@ __global__ void sample(cudaTextureObject_t texture, int *out)
     *out = tex1Dfetch<int>(texture, 0) + 1;
 }
 
-__global__ void await_flag(volatile int *flag, int *out)
+// It gives up in the end, so that no mistake can hang a GPU.
+__global__ void await_flag(volatile int *flag, long most_polls, int *out)
 {
-    // It gives up in the end, so that no mistake can hang a GPU.
-    long long start = clock64();
-    while (!*flag && clock64() - start < 40000000000LL) {
+    for (long i = 0; i < most_polls && !*flag; i++) {
     }
     *out = 50;
 }
@@ -101,7 +101,7 @@ static void transfers(int *words)
     peer.WidthInBytes = peer.srcPitch = peer.dstPitch = 4;
     peer.Height = peer.Depth = peer.srcHeight = peer.dstHeight = 1;
     cuMemcpy3DPeer(&peer);
-    expect("a copy that is not seen", words + 9000, 11);
+    expect("an unseen copy", words + 9000, 11);
 }
 
 static void variables(int *words)
@@ -193,13 +193,13 @@ static void mapped(int *other)
     cuMemUnmap(address, size);
 }
 
-static void waiting(int *words)
+static void waiting(int *words, long most_polls)
 {
     int *flag;
     cudaMallocHost(&flag, sizeof *flag);
     *flag = 0;
     expect("the start", words, 0);
-    await_flag<<<1, 1>>>(flag, words);
+    await_flag<<<1, 1>>>(flag, most_polls, words);
     launches++;
     add_to(words, 1);
 
@@ -223,7 +223,7 @@ int main(int argc, char **argv)
         streams_and_graphs();
         mapped(words);
     } else if (strcmp(argv[1], "waiting") == 0) {
-        waiting(words);
+        waiting(words, atol(argv[2]));
     } else {
         for (int round = 1; round <= 3; round++) {
             add_to(words, 1, 64);
