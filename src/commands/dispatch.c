@@ -4,6 +4,7 @@
 #include "commands/gdb.h"
 #include "commands/state.h"
 #include "commands/unsupported.h"
+#include "debugger/motion/travel.h"
 #include "debugger/session.h"
 #include "debugger/windows.h"
 
@@ -131,6 +132,7 @@ static void run_alone(struct interpreter *interpreter, struct statement statemen
     interpreter->command_depth++;
     struct error *error = dispatch(interpreter, statement, arena);
     interpreter->command_depth--;
+    error = debugger_explain_unrecorded(interpreter->debugger, error);
 
     // A stuck gdb is the cause of whatever else has gone wrong, and of whatever has been left out.
     struct error *missed_answer = debugger_take_missed_answer(interpreter->debugger);

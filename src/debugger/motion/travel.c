@@ -1,6 +1,7 @@
 // Jumps to a launch, to a place in one, or back to the present. crossing.c runs from one launch into another.
 #include "debugger/motion/travel.h"
 
+#include "debugger/dumps.h"
 #include "debugger/motion/gpu_replay.h"
 #include "debugger/motion/history.h"
 #include "debugger/motion/reverse.h"
@@ -46,10 +47,17 @@ size_t current_entry(const struct debugger *debugger)
 
 struct error *need_timeline(const struct debugger *debugger)
 {
+    TRY(refuse_dump_file(debugger));
+    if (!debugger->device && debugger->resumptions)
+        return error_new("The program is not being run. History ends with the program, so stop it before that, as "
+                         "with `break exit`.");
+
     TRY(debugger_need_run(debugger));
     if (timeline_status(debugger->device).is_kept)
         return NULL;
 
+    if (debugger->options.run_history == RUN_HISTORY_ON)
+        return error_new("The run's history starts with the next launch or copy.");
     if (debugger->options.run_history == RUN_HISTORY_OFF)
         return error_new("Earlier launches are not kept. `set history run on`, and run the program again.");
     return error_new("On a real GPU, earlier launches are kept only on request, since that takes time. "
@@ -61,6 +69,19 @@ struct error *refuse_in_past(const struct debugger *debugger, const char *action
     if (!debugger->travel.is_in_past)
         return NULL;
     return error_new("The past is read-only, so you cannot %s. `goto present` returns to the program.", action);
+}
+
+struct error *debugger_explain_unrecorded(struct debugger *debugger, struct error *error)
+{
+    bool has_missed = debugger->travel.is_in_past && past_take_miss(device_past(debugger->device));
+    if (!error || !has_missed)
+        return error;
+
+    struct error *longer = error_new("%s That memory was not recorded for this launch, which did not use it. The host "
+                                     "can write it, and there is too much of it to look at before every launch.",
+                                     error->message);
+    error_free(error);
+    return longer;
 }
 
 // Entering a launch

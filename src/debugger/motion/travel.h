@@ -17,6 +17,9 @@ const struct timeline_entry *debugger_past_launch(const struct debugger *debugge
 bool debugger_has_earlier_launch(const struct debugger *debugger);
 // Gives "FILE:LINE" of the host code that made the session's launch, or null. The caller frees it.
 char *debugger_launch_site(const struct debugger *debugger);
+// Takes over the error of a command, which may be null. If the command has asked for memory of the past that was not
+// recorded, the result says so too.
+MUST_CHECK struct error *debugger_explain_unrecorded(struct debugger *debugger, struct error *error);
 
 // Stops at the first line of the launch's first thread. The launch may be the present one.
 MUST_CHECK struct error *debugger_goto_launch(struct debugger *debugger, uint64_t number, struct stop *stop);

@@ -19,6 +19,7 @@ struct past {
     bool is_placed; // Memory is as the timeline has it at its moment, apart from what `launch` has done.
     struct launch *launch;
     size_t texture_changes; // How many of the timeline's the GPU has.
+    atomic_bool has_missed;
 };
 
 // The engine's hooks
@@ -26,7 +27,10 @@ struct past {
 static bool bring(void *context, struct region *region, uint64_t address, bool writes, uint64_t *start, uint64_t *size)
 {
     struct past *past = context;
-    return past_memory_bring(&past->memory, region, address, start, size);
+    bool is_there = past_memory_bring(&past->memory, region, address, start, size);
+    if (!is_there)
+        past->has_missed = true;
+    return is_there;
 }
 
 static void fetch_nothing(void *context, struct region *region)
@@ -323,4 +327,9 @@ size_t past_read(struct past *past, uint64_t address, void *bytes, size_t size)
 
     size = MIN(size, region->size - (address - region->start));
     return size && memory_read(&past->process, region, address, bytes, size) ? size : 0;
+}
+
+bool past_take_miss(struct past *past)
+{
+    return atomic_exchange(&past->has_missed, false);
 }

@@ -38,6 +38,8 @@ bool past_launch_agrees(struct past *past);
 // - memory that the host may write directly, unless a kernel used it or it was small enough to look at each time
 // - what a copy wrote and another copy replaced, with no launch between them.
 size_t past_read(struct past *past, uint64_t address, void *bytes, size_t size);
+// Whether such memory has been asked for, in any way, since the last call.
+bool past_take_miss(struct past *past);
 
 // For device/ itself. It has the past's GPU, and what a report needs of the real process.
 struct process *past_process(struct past *past);
