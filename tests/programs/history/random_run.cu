@@ -363,7 +363,7 @@ void capture_graph()
     for (const Work &node : nodes)
         CHECK(node.submit(streams[0]));
     CHECK(cudaStreamEndCapture(streams[0], &captured));
-    CHECK(cudaGraphInstantiateWithFlags(&graph, captured, 0));
+    CHECK(cudaGraphInstantiate(&graph, captured, nullptr, nullptr, 0));
     CHECK(cudaGraphDestroy(captured));
 }
 
