@@ -11,6 +11,7 @@
 #include "debugger/python/frame.h"
 #include "debugger/python/value.h"
 #include "debugger/state.h"
+#include "debugger/why/tree.h"
 #include "device/inspect.h"
 #include "device/timeline/visit.h"
 #include "eval/access.h"
@@ -57,6 +58,7 @@ static struct error *refuse_preview(const struct debugger *debugger)
 
 static void note_change(struct debugger *debugger, struct user_write write)
 {
+    why_forget(debugger);
     if (debugger->launch) {
         device_note_launch_changed(debugger->device, "you changed a value");
         begin_history(debugger);

@@ -12,6 +12,7 @@
 #include "debugger/motion/running.h"
 #include "debugger/skips.h"
 #include "debugger/state.h"
+#include "debugger/why/tree.h"
 #include "debugger/surroundings.h"
 #include "debugger/windows.h"
 #include "symbols/data_model.h"
@@ -75,6 +76,7 @@ struct error *debugger_create_for_dump(const char *path, struct listener listene
 
 void debugger_kill(struct debugger *debugger)
 {
+    why_forget(debugger);
     if (debugger->device)
         device_kill_program(debugger->device);
     host_end_run(debugger);

@@ -30,6 +30,9 @@ struct debugger {
     struct device_statistics statistics; // Of the last run that has ended.
     uint64_t resumptions;                // How many times the user has set the program going.
 
+    struct explanation *explanation; // The nodes of `why` (why/tree.h), or null.
+    unsigned explanations_forgotten;
+
     // Other threads and signal handlers set these.
     atomic_bool interrupt;
     atomic_uint interruptions; // How often that has been raised. Unlike the flag, this outlasts a motion.

@@ -12,6 +12,7 @@ const struct command_table command_tables[] = {
 
     {reverse_commands, .heading = "Going back"},
     {goto_commands},
+    {why_commands},
 
     {print_commands, .heading = "Values"},
     {examine_commands},

@@ -41,6 +41,7 @@ extern const struct command print_commands[];
 extern const struct command program_start_commands[];
 extern const struct command reverse_commands[];
 extern const struct command goto_commands[];
+extern const struct command why_commands[];
 extern const struct command save_commands[];
 extern const struct command scripting_commands[];
 extern const struct command session_commands[];

@@ -5,6 +5,7 @@
 #include "debugger/breakpoints/logs.h"
 #include "debugger/motion/gpu_replay.h"
 #include "debugger/state.h"
+#include "debugger/why/tree.h"
 #include "device/inspect.h"
 #include "device/timeline/visit.h"
 #include "engine/history.h"
@@ -54,6 +55,7 @@ void begin_history(struct debugger *debugger)
                          "steps are not kept.");
     hits_forget_past(debugger);
     logs_forget_times(debugger);
+    why_forget(debugger);
 
     gpu_replay_forget(debugger->device);
     launch_begin_history(debugger->launch, debugger->options.history_budget);

@@ -17,6 +17,7 @@
 #include "debugger/motion/warps.h"
 #include "debugger/python/asking.h"
 #include "debugger/state.h"
+#include "debugger/why/tree.h"
 #include "device/findings.h"
 
 void forget_launch(struct debugger *debugger)
@@ -33,6 +34,8 @@ void forget_launch(struct debugger *debugger)
 
 void leave_launch(struct debugger *debugger)
 {
+    if (!debugger->travel.is_in_past)
+        why_forget(debugger);
     debugger->travel.is_returning = false;
     watches_forget_launch(debugger, debugger->launch);
     watches_snapshot_memory(debugger);
@@ -257,6 +260,8 @@ void run_until_stop(struct debugger *debugger, struct stop *stop)
 {
     if (!debugger->travel.is_in_past) {
         debugger->resumptions++;
+        if (!debugger->launch)
+            why_forget(debugger);
         python_leave_stop(debugger);
         device_refresh_stops(debugger->device);
     }

@@ -8,6 +8,7 @@
 #include "debugger/motion/running.h"
 #include "debugger/motion/warps.h"
 #include "debugger/state.h"
+#include "debugger/why/tree.h"
 #include "device/timeline/visit.h"
 #include "engine/history.h"
 #include "symbols/names.h"
@@ -91,6 +92,8 @@ void leave_past_launch(struct debugger *debugger)
     if (!debugger->launch)
         return;
 
+    if (debugger->travel.is_reordered)
+        why_forget(debugger);
     focus_end_preview(debugger);
     watches_forget_launch(debugger, debugger->launch);
     step_reset(debugger, MOTION_CONTINUE);

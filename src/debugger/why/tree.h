@@ -13,10 +13,9 @@
 #include "debugger/motion/travel.h"
 
 enum why_kind {
-    WHY_COMPUTED,  // A line of device code gave it its value.
-    WHY_FOLD,      // One line built it up from many terms.
-    WHY_TERMS,     // The terms of a fold that are not listed beside this node. It has no value of its own.
-    WHY_CONDITION, // It chose between two values.
+    WHY_COMPUTED, // A line of device code gave it its value.
+    WHY_FOLD,     // One line built it up from many terms.
+    WHY_TERMS,    // The terms of a fold that are not listed beside this node. It has no value of its own.
     WHY_CONSTANT,
     WHY_GIVEN,     // It is a kernel's parameter or a thread's coordinate.
     WHY_TRANSFER,  // A copy, a fill, a library or the user wrote it.
@@ -47,7 +46,7 @@ struct why_node {
     bool may_open;      // It may have children. They may still turn out to be none.
     bool is_suspect;    // It is a NaN, an infinity or unwritten, or it stands out in its fold. Open it first.
     bool is_background; // It is an index, a condition or an ordinary term, which is not worth opening unasked.
-    const struct why_node *same_as; // An earlier node that explains the very same value, or null.
+    const struct why_node *same_as; // Another node of an outline that explains the very same value, or null.
 };
 
 struct why_children {
@@ -71,3 +70,7 @@ MUST_CHECK struct error *why_goto(struct debugger *debugger, const struct why_no
 
 // Frees every node. Numbers then begin again from one.
 void why_forget(struct debugger *debugger);
+// It changes whenever nodes are freed, so that a number from before can be told from a new one.
+unsigned why_generation(const struct debugger *debugger);
+// What why_explain last gave, or null if that has been freed.
+const struct why_node *why_latest_root(const struct debugger *debugger);

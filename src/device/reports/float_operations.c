@@ -87,12 +87,17 @@ static const char *name_of_type(const struct float_culprit *operation)
     }
 }
 
+void describe_float_operation(struct text *text, const struct float_culprit *operation, bool makes_nan)
+{
+    add_operation(text, operation);
+    text_format(text, " makes %s", makes_nan ? "a NaN" : "an infinity");
+
+    const char *type = name_of_type(operation);
+    if (type)
+        text_format(text, " in %s", type);
+}
+
 void add_float_operation(struct draft *draft, const struct suspicion *suspicion)
 {
-    add_operation(&draft->message, &suspicion->operation);
-    text_format(&draft->message, " makes %s", suspicion->symptom == SYMPTOM_NAN ? "a NaN" : "an infinity");
-
-    const char *type = name_of_type(&suspicion->operation);
-    if (type)
-        text_format(&draft->message, " in %s", type);
+    describe_float_operation(&draft->message, &suspicion->operation, suspicion->symptom == SYMPTOM_NAN);
 }

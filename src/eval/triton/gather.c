@@ -103,3 +103,21 @@ bool gather_elements(node_t tile, const struct warp *warp, uint64_t first, uint6
     return gather((struct gathering){tile, (uint32_t)first, (uint32_t)count, .bytes = bytes, .is_found = is_found},
                   warp);
 }
+
+bool find_element_holder(node_t tile, const struct warp *warp, uint64_t position, struct thread *thread, uint32_t *reg)
+{
+    const struct triton_value *value = tile->tile.variable->value;
+    for (unsigned i = 0; i < count_warps(warp); i++) {
+        struct warp *holder = warp_sibling(warp, i * WARP_SIZE).warp;
+        for (size_t k = 0; k < value->holder_count; k++) {
+            const uint32_t *indices = warp_register_words(holder, KERNEL_FRAME, value->holders[k].index);
+            uint32_t lanes = trusted_lanes(tile, holder) & lanes_in_range(indices, (uint32_t)position, 1);
+            if (lanes) {
+                *thread = (struct thread){holder, (unsigned)__builtin_ctz(lanes)};
+                *reg = value->holders[k].element;
+                return true;
+            }
+        }
+    }
+    return false;
+}

@@ -12,3 +12,6 @@ bool gather_element(node_t tile, const struct warp *warp, uint64_t position, uin
 
 // `count` elements, as they would lie in memory.
 bool gather_elements(node_t tile, const struct warp *warp, uint64_t first, uint64_t count, uint8_t *bytes);
+
+// The thread, and the register of its kernel's frame, that gather_element would read.
+bool find_element_holder(node_t tile, const struct warp *warp, uint64_t position, struct thread *thread, uint32_t *reg);

@@ -1,0 +1,276 @@
+#include "debugger/why/folds.h"
+
+#include "debugger/why/cycles.h"
+#include "debugger/why/definitions.h"
+#include "debugger/why/numbers.h"
+
+enum { MOST_TURNS = 200 * 1000, FEWEST_TURNS = 3, MOST_LISTED_TERMS = 8 };
+
+struct growing_group {
+    struct why_group group;
+    VEC(struct why_member) members;
+};
+
+struct fold_builder {
+    struct explanation *why;
+    struct why_cycle cycle;
+    VEC(struct why_statement *) turns;
+    struct number_map is_turn;
+    struct number_map carried_terms; // By a statement's key and a term's index.
+    VEC(struct growing_group) groups;
+    bool is_tree, is_cut;
+};
+
+// Gathering the turns
+
+static bool is_carried(const struct fold_builder *builder, const struct why_value *operand)
+{
+    return !operand->is_tested && number_map_get(&builder->is_turn, (uintptr_t)operand->definition);
+}
+
+static void add_turn(struct fold_builder *builder, struct why_statement *turn)
+{
+    number_map_put(&builder->is_turn, (uintptr_t)turn, turn);
+    VEC_PUSH(builder->turns, turn);
+}
+
+// Only a read that has been seen to carry is followed out of its block, since that runs a launch again.
+static struct error *follow_operand(struct fold_builder *builder, struct why_value *operand, uint64_t last_effort)
+{
+    struct explanation *why = builder->why;
+    TRY(define_value_in_block(why, operand));
+    bool may_carry = operand->definition ? number_map_get(&builder->cycle.keys, operand->definition->key)
+                                         : number_map_get(&builder->cycle.carriers, (uintptr_t)operand->site);
+    if (!may_carry || is_carried(builder, operand))
+        return NULL;
+
+    if (builder->turns.count >= MOST_TURNS || (!operand->definition && why->effort > last_effort)) {
+        builder->is_cut = true;
+        return NULL;
+    }
+
+    TRY(define_value(why, operand));
+    if (number_map_get(&builder->cycle.keys, operand->definition->key) && !is_carried(builder, operand))
+        add_turn(builder, operand->definition);
+    return NULL;
+}
+
+static struct error *gather_turns(struct fold_builder *builder)
+{
+    uint64_t last_effort = builder->why->effort + MOST_EFFORT;
+    for (size_t i = 0; i < builder->turns.count; i++) {
+        const struct why_statement *turn = builder->turns.items[i];
+        const struct why_statement *first_carried = NULL;
+        for (size_t k = 0; k < turn->operand_count; k++) {
+            struct why_value *operand = &turn->operands[k];
+            if (!operand->is_tested)
+                TRY(follow_operand(builder, operand, last_effort));
+            if (!is_carried(builder, operand))
+                continue;
+
+            operand->is_carried = true;
+            number_map_put(&builder->carried_terms, HASH_OF(turn->key, operand->term), builder);
+            number_map_put(&builder->cycle.carriers, (uintptr_t)operand->site, builder);
+            builder->is_tree |= first_carried && first_carried != operand->definition;
+            first_carried = operand->definition;
+        }
+    }
+    return NULL;
+}
+
+static int compare_turns(const void *left, const void *right)
+{
+    const struct why_statement *a = *(struct why_statement *const *)left, *b = *(struct why_statement *const *)right;
+    const uint64_t keys[][2] = {{a->at.entry, b->at.entry},
+                                {a->at.time, b->at.time},
+                                {a->place.thread, b->place.thread},
+                                {a->place.order, b->place.order},
+                                {a->place.address, b->place.address}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    return 0;
+}
+
+// Sorting what went in
+
+static void add_member(struct fold_builder *builder, enum why_group_kind kind, enum ptx_type type,
+                       struct why_member member)
+{
+    uint64_t key = kind == GROUP_OF_STARTS ? 0 : member.turn->key;
+    struct growing_group *found = NULL;
+    VEC_EACH(each, builder->groups)
+        if (each->group.kind == kind && each->group.key == key)
+            found = each;
+    if (!found) {
+        VEC_PUSH(builder->groups, {{kind, key, type}});
+        found = &VEC_LAST(builder->groups);
+    }
+
+    member.ordinal = found->members.count + 1;
+    VEC_PUSH(found->members, member);
+}
+
+// Whether the operand is one of its statement's terms, and has not just gone into one.
+static bool is_term_itself(const struct why_statement *turn, const struct why_value *operand)
+{
+    for (size_t i = 0; i < turn->operand_count; i++)
+        if (&turn->operands[i] != operand && !turn->operands[i].is_tested && turn->operands[i].term == operand->term)
+            return false;
+    return operand->term == NO_TERM || turn->terms[operand->term] == number_of_value(operand);
+}
+
+// A start stands where later turns have what they carry.
+static bool is_start(const struct fold_builder *builder, const struct why_statement *turn,
+                     const struct why_value *operand)
+{
+    if (operand->is_tested || is_carried(builder, operand))
+        return false;
+
+    bool is_in_carried_term = number_map_get(&builder->carried_terms, HASH_OF(turn->key, operand->term));
+    if (is_term_itself(turn, operand))
+        return is_in_carried_term || builder->is_tree || turn->term_count > MOST_LISTED_TERMS;
+    if (!is_in_carried_term || operand->kind != VALUE_OF_MEMORY)
+        return false;
+    return number_map_get(&builder->cycle.carriers, (uintptr_t)operand->site);
+}
+
+static void sort_turn(struct fold_builder *builder, struct why_statement *turn)
+{
+    AUTO_FREE bool *is_taken = NEW_ARRAY(bool, turn->term_count + 1);
+    bool has_terms = turn->combination != COMBINES_OTHERWISE || turn->term_count > MOST_LISTED_TERMS;
+    double before = 0;
+    size_t before_count = 0;
+    for (size_t i = 0; i < turn->operand_count; i++) {
+        struct why_value *operand = &turn->operands[i];
+        bool starts = is_start(builder, turn, operand);
+        if (starts)
+            add_member(builder, GROUP_OF_STARTS, operand->ptx_type,
+                       (struct why_member){turn, .operand = operand, .measure = number_of_value(operand)});
+        if (!starts && !is_carried(builder, operand))
+            continue;
+
+        before += number_of_value(operand);
+        before_count++;
+        has_terms &= is_term_itself(turn, operand);
+        if (operand->term != NO_TERM)
+            is_taken[operand->term] = true;
+    }
+
+    if (!has_terms) {
+        double result = number_of(turn->ptx_type, turn->bits, turn->place.size);
+        double change = result - before / (double)MAX(before_count, 1);
+        add_member(builder, GROUP_OF_TURNS, turn->ptx_type, (struct why_member){turn, .measure = change});
+        return;
+    }
+
+    for (uint16_t term = 0; term < turn->term_count; term++)
+        if (!is_taken[term])
+            add_member(builder, GROUP_OF_TERMS, turn->term_type,
+                       (struct why_member){turn, term, .measure = turn->terms[term]});
+}
+
+// Summing up
+
+static size_t count_runs(const struct fold_builder *builder, const struct why_statement *statement)
+{
+    size_t count = 0;
+    VEC_EACH(turn, builder->turns)
+        count += (*turn)->key == statement->key;
+    return count;
+}
+
+static void add_extent(const struct fold_builder *builder, struct text *text)
+{
+    struct number_map threads = {0}, records = {0};
+    VEC_EACH(turn, builder->turns) {
+        number_map_put(&threads, HASH_OF((uintptr_t)(*turn)->record, (*turn)->place.thread), *turn);
+        number_map_put(&records, (uintptr_t)(*turn)->record, *turn);
+    }
+
+    uint64_t first = builder->turns.items[0]->record->launch_number;
+    uint64_t last = VEC_LAST(builder->turns)->record->launch_number;
+    if (first != last)
+        text_format(text, ", in launches %lu to %lu", first, last);
+    else if (threads.count > 1)
+        text_format(text, ", in %zu threads", threads.count);
+    if (first == last && records.count > 1)
+        text_format(text, " of %zu blocks", records.count);
+
+    number_map_release(&threads);
+    number_map_release(&records);
+}
+
+static const char *summarize(const struct fold_builder *builder, const struct why_statement *last)
+{
+    static const char *const patterns[] = {[COMBINES_SUM] = "a sum of",
+                                           [COMBINES_PRODUCT] = "a product of",
+                                           [COMBINES_EXTREME] = "the least or the greatest of",
+                                           [COMBINES_OTHERWISE] = "made of"};
+    size_t terms = 0;
+    bool has_turns = false;
+    VEC_EACH(each, builder->groups) {
+        has_turns |= each->group.kind == GROUP_OF_TURNS;
+        if (each->group.kind == GROUP_OF_TERMS || each->members.count > 1)
+            terms += each->members.count;
+    }
+
+    // The steps of a split statement are the compiler's or a library's, so their number would mean nothing.
+    AUTO_TEXT struct text text = {0};
+    if (!has_turns && last->combination && (builder->is_tree || last->is_split))
+        text_format(&text, "%s %zu terms", patterns[last->combination], terms);
+    else
+        text_format(&text, "%zu turns of this line", count_runs(builder, last));
+
+    add_extent(builder, &text);
+    if (builder->is_cut)
+        text_add(&text, ", which is as far back as was looked");
+    return arena_format(&builder->why->arena, "%s", text_string(&text));
+}
+
+static struct why_fold *finish_fold(struct fold_builder *builder, const struct why_statement *last)
+{
+    qsort(builder->turns.items, builder->turns.count, sizeof(struct why_statement *), compare_turns);
+    VEC_EACH(turn, builder->turns)
+        sort_turn(builder, *turn);
+
+    // The starts come last, as the oldest part of the story.
+    struct arena *arena = &builder->why->arena;
+    struct why_group *groups = ARENA_ARRAY(arena, struct why_group, builder->groups.count);
+    size_t count = 0;
+    for (enum why_group_kind kind = GROUP_OF_TERMS; kind <= GROUP_OF_STARTS; kind++) {
+        VEC_EACH(each, builder->groups) {
+            if (each->group.kind != kind)
+                continue;
+            each->group.members = VEC_TO_ARENA(arena, each->members);
+            each->group.count = each->members.count;
+            groups[count++] = each->group;
+        }
+    }
+
+    struct why_fold *fold = ARENA_NEW(arena, struct why_fold);
+    *fold = (struct why_fold){last, groups, count, summarize(builder, last), builder->is_cut};
+    return fold;
+}
+
+struct error *find_fold(struct explanation *why, struct why_statement *statement, struct why_fold **fold)
+{
+    struct fold_builder builder = {why};
+    add_turn(&builder, statement);
+    struct error *error = find_cycle(why, statement, &builder.cycle);
+    if (!error && builder.cycle.keys.count)
+        error = gather_turns(&builder);
+
+    *fold = NULL;
+    if (!error && (count_runs(&builder, statement) >= FEWEST_TURNS || statement->term_count > MOST_LISTED_TERMS))
+        *fold = finish_fold(&builder, statement);
+
+    VEC_EACH(each, builder.groups)
+        VEC_FREE(each->members);
+    VEC_FREE(builder.groups);
+    VEC_FREE(builder.turns);
+    number_map_release(&builder.is_turn);
+    number_map_release(&builder.carried_terms);
+    cycle_release(&builder.cycle);
+    return error;
+}
