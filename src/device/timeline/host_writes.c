@@ -41,7 +41,7 @@ static void observe_page(struct timeline *timeline, struct recorded_allocation *
         return;
 
     pages_supersede(timeline, allocation, page, open_moment(timeline), false);
-    latest->contents = contents_store(timeline, bytes, size);
+    latest->contents = pages_store(timeline, allocation, page, bytes);
 }
 
 void host_writes_observe(struct timeline *timeline, struct recorded_allocation *allocation, uint64_t chunk)
@@ -58,7 +58,7 @@ void host_writes_observe(struct timeline *timeline, struct recorded_allocation *
         VEC_LAST(recorded->observed).end++;
     } else {
         VEC_PUSH(recorded->observed, {moment, moment + 1});
-        timeline->page_bytes += sizeof(struct moment_range);
+        timeline->table_bytes += sizeof(struct moment_range);
     }
 }
 
@@ -101,8 +101,7 @@ void host_writes_end_entry(struct timeline *timeline, const struct recorded_entr
         struct recorded_allocation *allocation = range->allocation;
         for (uint64_t page = range->first; allocation->is_observed && page < range->end; page++) {
             const uint8_t *bytes = allocation->live->bytes + page * TIMELINE_PAGE;
-            pages_page(timeline, allocation, page)->latest.contents =
-                contents_store(timeline, bytes, page_size(allocation, page));
+            pages_page(timeline, allocation, page)->latest.contents = pages_store(timeline, allocation, page, bytes);
         }
     }
 }

@@ -22,7 +22,7 @@ struct recorded_chunk *pages_chunk(struct timeline *timeline, struct recorded_al
     for (uint64_t i = 0; i < count; i++)
         made->pages[i].latest.first = allocation->about.first;
 
-    timeline->page_bytes += chunk_size(count);
+    timeline->table_bytes += chunk_size(count);
     allocation->chunks[chunk] = made;
     return made;
 }
@@ -35,10 +35,10 @@ struct recorded_page *pages_page(struct timeline *timeline, struct recorded_allo
 static void release_page(struct timeline *timeline, struct recorded_page *page, size_t size)
 {
     VEC_EACH(version, page->earlier)
-        contents_release(timeline, &version->contents, size);
-    contents_release(timeline, &page->latest.contents, size);
+        contents_release(&timeline->store, &version->contents, size);
+    contents_release(&timeline->store, &page->latest.contents, size);
 
-    timeline->page_bytes -= page->earlier.capacity * sizeof(struct page_version);
+    timeline->table_bytes -= page->earlier.capacity * sizeof(struct page_version);
     VEC_FREE(page->earlier);
 }
 
@@ -54,60 +54,11 @@ void pages_release(struct timeline *timeline, struct recorded_allocation *alloca
         for (uint64_t page = first; page < end; page++)
             release_page(timeline, &chunk->pages[page - first], page_size(allocation, page));
 
-        timeline->page_bytes -= chunk_size(end - first) + VEC_BYTES(chunk->observed);
+        timeline->table_bytes -= chunk_size(end - first) + VEC_BYTES(chunk->observed);
         VEC_FREE(chunk->observed);
         free(chunk);
         allocation->chunks[i] = NULL;
     }
-}
-
-// Contents
-
-static bool repeats_one_word(const uint8_t *bytes, size_t size)
-{
-    return size >= sizeof(uint32_t) && memcmp(bytes, bytes + sizeof(uint32_t), size - sizeof(uint32_t)) == 0;
-}
-
-struct page_contents contents_store(struct timeline *timeline, const uint8_t *bytes, size_t size)
-{
-    if (repeats_one_word(bytes, size)) {
-        struct page_contents contents = {.kind = CONTENTS_REPEATED};
-        memcpy(&contents.word, bytes, sizeof contents.word);
-        return contents;
-    }
-
-    timeline->page_bytes += size;
-    return (struct page_contents){.kind = CONTENTS_STORED, .bytes = copy_of(bytes, size)};
-}
-
-void contents_release(struct timeline *timeline, struct page_contents *contents, size_t size)
-{
-    if (contents->kind == CONTENTS_STORED)
-        timeline->page_bytes -= size;
-    free(contents->bytes);
-    *contents = (struct page_contents){0};
-}
-
-void contents_read(const struct page_contents *contents, uint8_t *bytes, size_t size)
-{
-    if (contents->kind == CONTENTS_STORED) {
-        memcpy(bytes, contents->bytes, size);
-        return;
-    }
-
-    // Each copy doubles the part that is filled.
-    memcpy(bytes, &contents->word, MIN(size, sizeof contents->word));
-    for (size_t filled = sizeof contents->word; filled < size; filled *= 2)
-        memcpy(bytes + filled, bytes, MIN(filled, size - filled));
-}
-
-bool contents_equal(const struct page_contents *contents, const uint8_t *bytes, size_t size)
-{
-    if (contents->kind == CONTENTS_STORED)
-        return memcmp(contents->bytes, bytes, size) == 0;
-    if (contents->kind == CONTENTS_UNKNOWN)
-        return false;
-    return repeats_one_word(bytes, size) && memcmp(&contents->word, bytes, sizeof contents->word) == 0;
 }
 
 uint64_t page_hash(const struct recorded_allocation *allocation, uint64_t page, const uint8_t *bytes)
@@ -115,6 +66,22 @@ uint64_t page_hash(const struct recorded_allocation *allocation, uint64_t page, 
     // The address is mixed in, so that pages that have changed places give another sum.
     const uint64_t parts[] = {hash_bytes(bytes, page_size(allocation, page)), allocation->about.region.start, page};
     return hash_bytes(parts, sizeof parts);
+}
+
+// A loop may write a page in two ways by turns, as a copy and a kernel do.
+struct page_contents pages_store(struct timeline *timeline, struct recorded_allocation *allocation, uint64_t page,
+                                 const uint8_t *bytes)
+{
+    enum { VERSIONS_COMPARED = 2 };
+    const struct recorded_page *recorded = pages_page(timeline, allocation, page);
+    size_t size = page_size(allocation, page);
+
+    for (size_t age = 1; age <= MIN(recorded->earlier.count, VERSIONS_COMPARED); age++) {
+        const struct page_contents *earlier = &recorded->earlier.items[recorded->earlier.count - age].contents;
+        if (contents_equal(earlier, bytes, size))
+            return contents_share(earlier);
+    }
+    return contents_store(&timeline->store, bytes, size);
 }
 
 // The latest version
@@ -153,7 +120,7 @@ static bool can_be_seen(const struct timeline *timeline, const struct page_versi
     return writer != ENTRY_COPY_TO_DEVICE && writer != ENTRY_FILL;
 }
 
-static struct page_contents store_latest(struct timeline *timeline, const struct recorded_allocation *allocation,
+static struct page_contents store_latest(struct timeline *timeline, struct recorded_allocation *allocation,
                                          uint64_t page, const struct page_version *latest)
 {
     if (is_untouched(allocation, latest))
@@ -163,7 +130,7 @@ static struct page_contents store_latest(struct timeline *timeline, const struct
 
     uint8_t buffer[TIMELINE_PAGE];
     const uint8_t *bytes = present_bytes(timeline, allocation, page, buffer);
-    return bytes ? contents_store(timeline, bytes, page_size(allocation, page)) : (struct page_contents){0};
+    return bytes ? pages_store(timeline, allocation, page, bytes) : (struct page_contents){0};
 }
 
 static void append_version(struct timeline *timeline, struct recorded_page *page, struct page_version version)
@@ -180,7 +147,7 @@ static void append_version(struct timeline *timeline, struct recorded_page *page
         size_t added = MAX(page->earlier.capacity / 2, 1);
         page->earlier.capacity += added;
         page->earlier.items = reallocate(page->earlier.items, page->earlier.capacity * sizeof version);
-        timeline->page_bytes += added * sizeof version;
+        timeline->table_bytes += added * sizeof version;
     }
     VEC_PUSH(page->earlier, version);
 }
@@ -196,7 +163,7 @@ void pages_supersede(struct timeline *timeline, struct recorded_allocation *allo
     // A result is wanted even if no moment has it, to tell whether its entry runs the same way again.
     bool is_wanted = moment > timeline->first_moment && (old.first < old.end || old.is_result);
     if (!is_wanted) {
-        contents_release(timeline, &old.contents, page_size(allocation, page));
+        contents_release(&timeline->store, &old.contents, page_size(allocation, page));
         return;
     }
 

@@ -29,11 +29,9 @@ struct recorded_chunk *pages_chunk(struct timeline *timeline, struct recorded_al
 struct recorded_page *pages_page(struct timeline *timeline, struct recorded_allocation *allocation, uint64_t page);
 void pages_release(struct timeline *timeline, struct recorded_allocation *allocation);
 
-struct page_contents contents_store(struct timeline *timeline, const uint8_t *bytes, size_t size);
-void contents_release(struct timeline *timeline, struct page_contents *contents, size_t size);
-// The contents must be known.
-void contents_read(const struct page_contents *contents, uint8_t *bytes, size_t size);
-bool contents_equal(const struct page_contents *contents, const uint8_t *bytes, size_t size);
+// Stores bytes for a version of the page, or shares them with one of its recent versions.
+struct page_contents pages_store(struct timeline *timeline, struct recorded_allocation *allocation, uint64_t page,
+                                 const uint8_t *bytes);
 
 // Stores the page's latest version, and begins another at the moment.
 void pages_supersede(struct timeline *timeline, struct recorded_allocation *allocation, uint64_t page, size_t moment,

@@ -63,6 +63,7 @@ void timeline_end(struct process *process)
     VEC_EACH(image, timeline->unloaded_images)
         image_destroy(*image);
     allocations_release(timeline);
+    page_store_release(&timeline->store);
 
     VEC_FREE(timeline->entries);
     VEC_FREE(timeline->textures);

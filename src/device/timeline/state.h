@@ -14,24 +14,12 @@
 #include <pthread.h>
 
 #include "base/map.h"
+#include "device/timeline/contents.h"
 #include "device/timeline/entries.h"
 
 enum {
-    TIMELINE_PAGE = 4096,
     CHUNK_PAGES = 16, // Pages are listed, looked at and fetched in *chunks* of this many.
     CHUNK_BYTES = CHUNK_PAGES * TIMELINE_PAGE,
-};
-
-enum contents_kind {
-    CONTENTS_UNKNOWN,
-    CONTENTS_REPEATED, // Every word is `word`, as after an allocation or a fill.
-    CONTENTS_STORED,
-};
-
-struct page_contents {
-    enum contents_kind kind;
-    uint32_t word;
-    uint8_t *bytes;
 };
 
 struct page_version {
@@ -124,7 +112,8 @@ struct timeline {
     struct name_map names; // The kernels' names, which are in the arena.
     struct arena arena;
 
-    uint64_t page_bytes, entry_bytes;
+    struct page_store store;
+    uint64_t table_bytes, entry_bytes; // What the lists of pages take, and the entries and allocations.
     uint64_t bytes_to_thin_at;
     uint64_t spacing;    // The work between checkpoints that the last thinning allowed, in warp steps.
     unsigned open_pasts; // Nothing is thinned while there are any.
@@ -145,7 +134,7 @@ static inline struct recorded_entry *recorded_entry(const struct timeline *timel
 
 static inline uint64_t timeline_bytes(const struct timeline *timeline)
 {
-    return timeline->page_bytes + timeline->entry_bytes;
+    return timeline->store.bytes + timeline->table_bytes + timeline->entry_bytes;
 }
 
 static inline bool allocation_exists_at(const struct recorded_allocation *allocation, size_t moment)

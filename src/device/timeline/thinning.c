@@ -71,7 +71,7 @@ static bool keeps_version(struct sweep *sweep, const struct recorded_allocation 
 
     size_t size = page_size(allocation, page);
     if (spans_checkpoint(sweep, version)) {
-        sweep->thinnable_bytes += sizeof *version + (version->contents.kind == CONTENTS_STORED ? size : 0);
+        sweep->thinnable_bytes += sizeof *version + contents_cost(&version->contents, size);
         return true;
     }
 
@@ -91,14 +91,14 @@ static void sweep_page(struct sweep *sweep, struct recorded_allocation *allocati
             recorded->earlier.items[kept] = *version;
             kept++;
         } else {
-            contents_release(timeline, &version->contents, page_size(allocation, page));
+            contents_release(&timeline->store, &version->contents, page_size(allocation, page));
         }
     }
 
     if (kept == recorded->earlier.count)
         return;
     struct page_version *old_items = recorded->earlier.items;
-    timeline->page_bytes -= (recorded->earlier.capacity - kept) * sizeof *old_items;
+    timeline->table_bytes -= (recorded->earlier.capacity - kept) * sizeof *old_items;
     recorded->earlier.count = kept;
     VEC_UNSHARE(recorded->earlier);
     free(old_items);
@@ -113,12 +113,13 @@ static void forget_observations(struct timeline *timeline, struct recorded_alloc
         return;
 
     VEC_DROP_FIRST(chunk->observed, old);
-    timeline->page_bytes -= old * sizeof(struct moment_range);
+    timeline->table_bytes -= old * sizeof(struct moment_range);
     if (chunk->observed.count)
         return;
 
     for (uint64_t page = index * CHUNK_PAGES; page < chunk_end_page(allocation, index); page++)
-        contents_release(timeline, &chunk->pages[page % CHUNK_PAGES].latest.contents, page_size(allocation, page));
+        contents_release(&timeline->store, &chunk->pages[page % CHUNK_PAGES].latest.contents,
+                         page_size(allocation, page));
     allocation->wholly_observed_at = NO_ENTRY;
 }
 
