@@ -45,6 +45,20 @@ def test_a_past_launch_has_its_variables_and_textures():
     assert "other values" not in session.text
 
 
+def test_origin_names_each_kind_of_work_with_its_host_line():
+    def origin_in(number, expression):
+        return f"goto launch {number}", f"origin/all {expression}"
+
+    session = debug("everything", KEEP, *TO_THE_END, *origin_in(1, "*word"), *origin_in(4, "*word"),
+                    *origin_in(7, "*word"), *origin_in(9, "offset"), *origin_in(3, "*word"), *origin_in(26, "*word"),
+                    *origin_in(8, "*word"), *origin_in(16, "*word"))
+    *placed, unseen, by_host = session.each("origin/all")
+    for reply, mark in zip(placed, ("copy_in", "memset", "copy_rows", "to_symbol", "add", "graph"), strict=True):
+        assert place(PROGRAM, mark) in reply
+    assert "work that warpstep did not see" in unseen
+    assert "host" in by_host and "about to be written" not in by_host
+
+
 def test_launches_that_stopped_are_recorded_with_what_the_user_changed():
     session = debug("rounds", KEEP, f"break {place(PROGRAM, 'add')} if @blockIdx(40) && @threadIdx(3)", "run",
                     "continue", "goto launch 1", "continue", "print words[0]", "print words[2047]", "goto present",
@@ -100,9 +114,11 @@ def test_the_past_outlasts_a_fault():
 def test_a_kernel_with_no_ptx_is_named_and_passed_over():
     name = "history/closed_between.cu"
     session = GpuSession(build(name), KEEP, "break use", "run", "continue", "print c[0]", "goto launch 2",
-                         "goto launch 1", "print a[5] == 2", "goto launch 3", "print c[0]", "print c[65535]")
+                         "reverse-continue/all", "print c[0]", "print c[65535]", "origin/all c[7]", "goto launch 1",
+                         "print a[5] == 2")
     assert re.search(r"Launch 2, of .*gemm.*, cannot be entered, because its kernel has no PTX", session.text)
-    assert session.values == ["1026", "false", "1024", "1024"]
+    assert session.values == ["1026", "1024", "1024", "false"]
+    assert re.search(rf"changed by launch \d+ .* at {place(name, 'product')}", session["origin/all"])
 
 
 @needs_real_gpu

@@ -20,6 +20,7 @@ enum { POLL_NANOSECONDS = 200000 };
 
 static const char work_overlapped[] = "the program went on while work on the GPU had not ended";
 static const char work_was_unseen[] = "it came by a call that warpstep does not follow, or from another process";
+static const char may_have_polled_host[] = "it may have waited for the host, in pinned memory that changed as it ran";
 static const char memory_was_unreadable[] = "warpstep could not read the GPU's memory";
 
 // Its life
@@ -171,6 +172,11 @@ static int update_replicas(struct real_gpu *real, struct replica_update update)
 static void note_change_by_entry(struct real_gpu *real, const struct region *region, uint64_t offset, uint64_t size)
 {
     timeline_note_write(real->process, region, offset, size);
+
+    // Another host thread may have set a flag that the kernel polled, which nothing would set a second time.
+    const struct held_launch *hold = &real->hold;
+    if (region->kind == REGION_PINNED && hold->launch && hold->record->survey.may_wait)
+        forbid_entering(timeline_current_entry(real->process), may_have_polled_host);
 }
 
 static void open_unnamed_entry(struct real_gpu *real, const struct request *request, const char *reason)
