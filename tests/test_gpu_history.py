@@ -56,7 +56,7 @@ def test_origin_names_each_kind_of_work_with_its_host_line():
     for reply, mark in zip(placed, ("copy_in", "memset", "copy_rows", "to_symbol", "add", "graph"), strict=True):
         assert place(PROGRAM, mark) in reply
     assert "work that warpstep did not see" in unseen
-    assert "host" in by_host and "about to be written" not in by_host
+    assert "Host code has changed" in by_host
 
 
 def test_launches_that_stopped_are_recorded_with_what_the_user_changed():
