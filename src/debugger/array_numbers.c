@@ -10,6 +10,7 @@
 #include "debugger/session.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
+#include "device/program.h"
 #include "eval/access.h"
 #include "eval/bases.h"
 #include "eval/children.h"
@@ -284,16 +285,26 @@ static void mark_unwritten(const struct number_reading *reading, uint64_t first,
         reading->values->unwritten[first + i] = memchr(defined + i * size, 0, size) != NULL;
 }
 
+static size_t read_bytes(const struct number_reading *reading, uint64_t address, uint8_t *bytes, size_t size)
+{
+    pid_t process = reading->array->host_process;
+    if (process)
+        return program_read_memory(process, address, bytes, size) ? size : 0;
+    return debugger_read_memory(reading->debugger, address, bytes, size);
+}
+
 static struct error *read_run(const struct number_reading *reading, uint64_t first, uint64_t count, uint64_t address)
 {
     size_t size = reading->array->number->size;
-    size_t got = debugger_read_memory(reading->debugger, address, reading->values->bytes + first * size, count * size);
+    size_t got = read_bytes(reading, address, reading->values->bytes + first * size, count * size);
     if (got < count * size && reading->array->is_whole && reading->array->reader)
         return error_new("Number %lu of %lu cannot be read, at 0x%lx.", first + got / size, reading->count,
                          address + got);
     if (got < count * size)
         return error_new("Only %zu elements can be read at 0x%lx, not %zu.", got / size, address, count);
 
+    for (uint64_t i = 0; reading->values->addresses && i < count; i++)
+        reading->values->addresses[first + i] = address + i * size;
     mark_unwritten(reading, first, count, address, size);
     return NULL;
 }
@@ -350,12 +361,27 @@ static struct error *read_strided(const struct number_reading *reading)
     return NULL;
 }
 
+static struct error *read_numbers(const struct number_reading *reading)
+{
+    const struct number_array *array = reading->array;
+    reading->values->bytes = arena_allocate(reading->arena, reading->count * array->number->size);
+    if (array->strides)
+        return read_strided(reading);
+    return array->reader ? read_scattered(reading) : read_run(reading, 0, reading->count, array->address);
+}
+
 struct error *debugger_read_numbers(struct debugger *debugger, const struct number_array *array, uint64_t count,
                                     struct arena *arena, struct number_values *values)
 {
-    *values = (struct number_values){arena_allocate(arena, count * array->number->size)};
-    const struct number_reading reading = {debugger, array, count, arena, values};
-    if (array->strides)
-        return read_strided(&reading);
-    return array->reader ? read_scattered(&reading) : read_run(&reading, 0, count, array->address);
+    *values = (struct number_values){0};
+    return read_numbers(&(struct number_reading){debugger, array, count, arena, values});
+}
+
+struct error *debugger_read_placed_numbers(struct debugger *debugger, const struct number_array *array, uint64_t count,
+                                           struct arena *arena, struct number_values *values)
+{
+    *values = (struct number_values){0};
+    if (array->strides || array->reader)
+        values->addresses = ARENA_ARRAY(arena, uint64_t, count);
+    return read_numbers(&(struct number_reading){debugger, array, count, arena, values});
 }

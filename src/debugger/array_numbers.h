@@ -1,6 +1,8 @@
 // The numbers that an array, a pointer, a container or a tensor stands for, in row-major order of their indices.
 #pragma once
 
+#include <sys/types.h>
+
 #include "eval/presentation.h"
 
 struct debugger;
@@ -22,6 +24,7 @@ struct number_array {
     uint64_t address;             // Of the first number, unless there is a reader.
     struct number_reader *reader; // Null if the numbers lie one after another, or as `strides` says.
     const int64_t *strides;       // For each axis, the bytes from one element to the next. It may be null.
+    pid_t host_process;           // If the numbers are a Python array on the host, its process. Otherwise zero.
 };
 
 // The expression is one of the selected frame.
@@ -31,8 +34,16 @@ MUST_CHECK struct error *debugger_find_numbers(struct debugger *debugger, const 
 struct number_values {
     uint8_t *bytes;  // Each number as it would lie in memory.
     bool *unwritten; // For each number, whether nothing has written it. Null where that is not known.
+
+    // Only debugger_read_placed_numbers sets this, and only with a reader or strides. A number that is not in memory
+    // as it stands has zero.
+    uint64_t *addresses;
 };
 
 // Reads the first `count` numbers.
 MUST_CHECK struct error *debugger_read_numbers(struct debugger *debugger, const struct number_array *array,
                                                uint64_t count, struct arena *arena, struct number_values *values);
+// The same, and it says where each number is.
+MUST_CHECK struct error *debugger_read_placed_numbers(struct debugger *debugger, const struct number_array *array,
+                                                      uint64_t count, struct arena *arena,
+                                                      struct number_values *values);

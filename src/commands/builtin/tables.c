@@ -19,6 +19,7 @@ const struct command_table command_tables[] = {
     {find_commands},
     {memory_file_commands},
     {view_commands},
+    {compare_commands},
     {display_commands},
     {type_commands},
     {natvis_commands},

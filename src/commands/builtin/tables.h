@@ -56,3 +56,4 @@ extern const struct command tensor_memory_info_commands[];
 extern const struct command type_commands[];
 extern const struct command variable_info_commands[];
 extern const struct command view_commands[];
+extern const struct command compare_commands[];

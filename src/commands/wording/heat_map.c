@@ -5,9 +5,12 @@
 #include <png.h>
 
 #include "debugger/array_view.h"
+#include "debugger/compare/comparison.h"
 
 enum {
     MOST_LINES = 48,
+    MOST_LINES_OF_DIFFERENCES = 16, // More would push the words above them off the screen.
+    WIDEST_DIFFERENCES = 64,
     USUAL_WIDTH = 80,
     MARGIN = 10, // Columns that are kept for the numbers of the rows.
     LEGEND_STEPS = 8,
@@ -16,7 +19,7 @@ enum {
 };
 
 // In a cell that stands for several elements, the last of these that any has wins, so that one NaN in a million shows.
-enum shade_kind { SHADE_NUMBER, SHADE_UNWRITTEN, SHADE_INFINITE, SHADE_NAN };
+enum shade_kind { SHADE_NUMBER, SHADE_SOME_DIFFER, SHADE_ALL_DIFFER, SHADE_UNWRITTEN, SHADE_INFINITE, SHADE_NAN };
 
 struct shade {
     enum shade_kind kind;
@@ -65,6 +68,8 @@ static struct shade tile_shade(const struct array_view *view, struct tile tile)
 static void shade_colour(struct shade shade, uint8_t colour[CHANNELS])
 {
     static const uint8_t special[][CHANNELS] = {
+        [SHADE_SOME_DIFFER] = {255, 255, 0},
+        [SHADE_ALL_DIFFER] = {255, 150, 0},
         [SHADE_UNWRITTEN] = {128, 128, 128},
         [SHADE_INFINITE] = {255, 255, 255},
         [SHADE_NAN] = {255, 0, 0},
@@ -87,7 +92,9 @@ static void shade_colour(struct shade shade, uint8_t colour[CHANNELS])
 
 static char shade_character(struct shade shade)
 {
-    static const char special[] = {[SHADE_UNWRITTEN] = '?', [SHADE_INFINITE] = 'I', [SHADE_NAN] = 'N'};
+    static const char special[] = {
+[SHADE_SOME_DIFFER] = '+', [SHADE_ALL_DIFFER] = '#', [SHADE_UNWRITTEN] = '?', [SHADE_INFINITE] = 'I', [SHADE_NAN] = 'N',
+};
     static const char ramp[] = ".:-=+*#%@";
     if (shade.kind != SHADE_NUMBER)
         return special[shade.kind];
@@ -158,6 +165,112 @@ void heat_map_print(const struct sink *out, const struct array_view *view)
     if (tile.height * tile.width > 1)
         sink_print(out, "Each cell stands for %lu x %lu elements.\n", tile.height, tile.width);
 }
+
+// Differences
+
+// How a comparison's numbers are laid out. An array of one row is wrapped, so its last row here may be short.
+struct difference_grid {
+    const struct comparison *comparison;
+    uint64_t rows, columns;
+    bool is_wrapped;
+};
+
+static struct shade difference_shade(const struct difference_grid *grid, struct tile tile)
+{
+    static const enum shade_kind kinds[VERDICT_COUNT] = {
+        [VERDICT_DIFFERENT] = SHADE_ALL_DIFFER,
+        [VERDICT_UNWRITTEN] = SHADE_UNWRITTEN,
+        [VERDICT_INFINITE] = SHADE_INFINITE,
+        [VERDICT_NAN] = SHADE_NAN,
+    };
+    const struct comparison *comparison = grid->comparison;
+    enum shade_kind kind = SHADE_NUMBER;
+    bool has_agreeing = false;
+    for (uint64_t row = tile.row; row < MIN(tile.row + tile.height, grid->rows); row++) {
+        uint64_t start = row * grid->columns;
+        uint64_t end = MIN(start + MIN(tile.column + tile.width, grid->columns), comparison->count);
+        for (uint64_t position = start + tile.column; position < end; position++) {
+            kind = MAX(kind, kinds[comparison->verdicts[position]]);
+            has_agreeing |= !comparison_differs(comparison, position);
+        }
+    }
+
+    if (kind == SHADE_ALL_DIFFER && has_agreeing)
+        kind = SHADE_SOME_DIFFER;
+    return (struct shade){.kind = kind};
+}
+
+// A cell's sides are powers of two, so that it lies within a kernel's tiles and not across them.
+static uint64_t numbers_per_cell(uint64_t numbers, uint64_t most_cells)
+{
+    uint64_t side = 1;
+    while (side * most_cells < numbers)
+        side *= 2;
+    return side;
+}
+
+static struct difference_grid lay_out_differences(const struct comparison *comparison, uint64_t room)
+{
+    struct difference_grid grid = {comparison, comparison->rows, comparison->columns};
+    if (grid.rows > 1)
+        return grid;
+
+    // A row of 64 cells, or of 32, lines the lanes of a warp up.
+    uint64_t cells = WIDEST_DIFFERENCES / numbers_per_cell(WIDEST_DIFFERENCES, room);
+    grid.is_wrapped = true;
+    grid.columns = cells * numbers_per_cell(comparison->count, cells * MOST_LINES_OF_DIFFERENCES);
+    grid.rows = (comparison->count + grid.columns - 1) / grid.columns;
+    return grid;
+}
+
+static void print_difference_legend(const struct sink *out, unsigned kinds_drawn, struct tile tile)
+{
+    static const char *const meanings[] = {
+        [SHADE_NUMBER] = "agree",        [SHADE_SOME_DIFFER] = "some differ", [SHADE_ALL_DIFFER] = "differ",
+        [SHADE_UNWRITTEN] = "unwritten", [SHADE_INFINITE] = "infinite",       [SHADE_NAN] = "NaN",
+    };
+    const char *gap = "";
+    for (enum shade_kind kind = SHADE_NUMBER; kind <= SHADE_NAN; kind++) {
+        if (!(kinds_drawn & 1U << kind))
+            continue;
+        sink_print(out, "%s", gap);
+        print_cell(out, (struct shade){.kind = kind}, 1);
+        sink_print(out, " %s", meanings[kind]);
+        gap = "   ";
+    }
+
+    if (tile.height * tile.width > 1)
+        sink_print(out, "   (each cell is %lu x %lu numbers)", tile.height, tile.width);
+    sink_print(out, "\n");
+}
+
+void heat_map_print_differences(const struct sink *out, const struct comparison *comparison)
+{
+    uint64_t room = MIN(room_for_cells(out), WIDEST_DIFFERENCES);
+    struct difference_grid grid = lay_out_differences(comparison, room);
+    struct tile tile = {
+        .height = numbers_per_cell(grid.rows, MOST_LINES_OF_DIFFERENCES),
+        .width = numbers_per_cell(grid.columns, room),
+    };
+    int cell_width = !grid.is_wrapped && grid.columns * 2 <= room ? 2 : 1;
+    uint64_t label_step = grid.is_wrapped ? grid.columns : 1;
+    int label_width = snprintf(NULL, 0, "%lu", (grid.rows - 1) * label_step);
+
+    unsigned kinds_drawn = 0;
+    for (tile.row = 0; tile.row < grid.rows; tile.row += tile.height) {
+        sink_print_styled(out, STYLE_QUIET, "%*lu ", label_width, tile.row * label_step);
+        uint64_t columns = MIN(grid.columns, comparison->count - tile.row * grid.columns);
+        for (tile.column = 0; tile.column < columns; tile.column += tile.width) {
+            struct shade shade = difference_shade(&grid, tile);
+            kinds_drawn |= 1U << shade.kind;
+            print_cell(out, shade, cell_width);
+        }
+        sink_print(out, "\n");
+    }
+    print_difference_legend(out, kinds_drawn, tile);
+}
+
+// Pictures
 
 struct error *heat_map_write_png(const struct array_view *view, const char *path)
 {

@@ -6,8 +6,11 @@
 #include "commands/sink.h"
 
 struct array_view;
+struct comparison;
 
 // Fits the map to the sink's width, in colour if the sink takes it and otherwise in characters, and adds a legend.
 void heat_map_print(const struct sink *out, const struct array_view *view);
+// Draws which numbers of a comparison differ. A cell that stands for several shows if any one of them does.
+void heat_map_print_differences(const struct sink *out, const struct comparison *comparison);
 
 MUST_CHECK struct error *heat_map_write_png(const struct array_view *view, const char *path);

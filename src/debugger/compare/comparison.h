@@ -32,28 +32,43 @@ enum verdict {
     VERDICT_COUNT,
 };
 
+#define SELECTED_FRAME SIZE_MAX
+
 struct compared_side {
     const char *name; // The expression or the path.
     const struct type *number;
     const uint8_t *bytes;
     const bool *unwritten; // For each number, whether nothing has written it. Null where that is not known.
+    uint64_t nans, infinities, unwritten_count;
+
+    size_t frame_number;  // Of the frame that has the array, or SELECTED_FRAME.
+    const char *function; // That frame's.
+};
+
+struct precision {
+    // A number is close if |actual - reference| <= absolute + relative * |reference|, as in numpy.isclose.
+    double absolute, relative;
+    double rounding; // The largest relative difference that is put down to rounding.
 };
 
 struct comparison {
+    struct debugger *debugger;
     struct compared_side actual, reference;
     unsigned rank; // At least one.
     uint64_t sizes[MOST_COMPARED_AXES];
+    uint64_t width; // If it is more than one, the last axis has the parts of an element.
     uint64_t count;
-    uint64_t rows, columns; // For a picture. The columns are the last axis, and the rows are all the others.
-
-    // A number is close if |actual - reference| <= absolute + relative * |reference|, as in numpy.isclose.
-    double absolute, relative;
+    uint64_t rows, columns; // For a picture. The columns are the numbers along the last axis of elements.
+    const char *measured;   // If nothing else gave a count, the name of the side whose allocation did.
+    struct precision precision;
 
     const uint8_t *verdicts; // An `enum verdict` for each number.
     uint64_t counts[VERDICT_COUNT];
     uint64_t differing;
     uint64_t first; // The position of the first that differs.
     uint64_t worst; // That of the largest finite difference, or `first` if no difference is finite.
+    long double largest_difference;
+    double largest_tolerated; // Among the numbers that are close.
 
     const struct located_array *located; // Where the actual numbers are. It is for the files of this folder.
 };
@@ -66,6 +81,12 @@ static inline bool comparison_differs(const struct comparison *comparison, uint6
 {
     return comparison->verdicts[position] >= VERDICT_DIFFERENT;
 }
+
+// Judges by the values alone, so it never gives VERDICT_UNWRITTEN.
+enum verdict comparison_judge(const struct comparison *comparison, long double actual, long double reference);
+
+// Appends a shape such as "16 x 8".
+void describe_sizes(const uint64_t *sizes, unsigned rank, struct text *text);
 
 // A long double holds every 64-bit integer and every double exactly.
 long double compared_value(const struct compared_side *side, uint64_t position);
