@@ -75,6 +75,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) // NOLINT(readabili
         {"gdb", fuzz_gdb},
         {"capture", fuzz_capture},
         {"dump", fuzz_dump},
+        {"npy", fuzz_npy},
         {"pe", fuzz_pe},
         {"pdb", fuzz_pdb},
     };

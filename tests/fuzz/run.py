@@ -75,6 +75,13 @@ def natvis_seeds():
             for expansion in expansions]
 
 
+def npy_seeds():
+    headers = (b"{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }\n",
+               b"{'descr': '>c8', 'fortran_order': True, 'shape': (2L, 1, 4,)}")
+    return [b"\x93NUMPY" + bytes([major, 0]) + len(header).to_bytes(2 * major, "little") + header + bytes(64)
+            for major, header in enumerate(headers, 1)]
+
+
 def windows_seeds(signature, *kinds):
     """Without the tools for Windows, there is only the start of a file."""
     seeds = [signature.ljust(512, b"\0")]
@@ -106,6 +113,7 @@ SEEDS = {
     "capture": lambda: [subprocess.run(["zstd", "-d"], input=(PROGRAMS / "gpu" / "needle.capture").read_bytes()[20:],
                                        check=True, capture_output=True).stdout],
     "dump": lambda: [gzip.decompress(path.read_bytes()) for path in sorted(PROGRAMS.parent.glob("dumps/*.gz"))],
+    "npy": npy_seeds,
     "pe": lambda: windows_seeds(b"MZ", ".dll", ".obj"),
     "pdb": lambda: windows_seeds(b"Microsoft C/C++ MSF 7.00\r\n\x1aDS", ".pdb"),
     "gdb": lambda: [rb',reason="signal",frame={addr="0x1",args=[{name="a",value="\"\303\n"}]},stack=[frame={}]'],

@@ -13,6 +13,7 @@ void fuzz_dap(struct bytes input);
 void fuzz_gdb(struct bytes input);
 void fuzz_capture(struct bytes input);
 void fuzz_dump(struct bytes input);
+void fuzz_npy(struct bytes input);
 void fuzz_pe(struct bytes input);
 void fuzz_pdb(struct bytes input);
 

@@ -65,18 +65,31 @@ def is_instance(value: object, module: str, name: str) -> bool:
     return wanted in type(value).__mro__
 
 
+def holds_its_values(tensor: Any) -> bool:
+    """Whether a tensor's memory has its values as they stand."""
+    is_plain = type(tensor) in (sys.modules["torch"].Tensor, sys.modules["torch.nn"].Parameter)
+    is_dense = str(tensor.layout) == "torch.strided" and not tensor.is_conj() and not tensor.is_neg()
+    return is_plain and is_dense
+
+
+def with_memory_of(tensor: Any, array: Array) -> Array:
+    strides = tuple(stride * tensor.element_size() for stride in tensor.stride())
+    return dataclasses.replace(array, address=tensor.data_ptr(), strides=strides)
+
+
 def of_tensor(tensor: Any) -> Array:
     array = Array(type(tensor).__name__, tuple(tensor.shape), str(tensor.dtype).removeprefix("torch."),
                   str(tensor.device))
+    return with_memory_of(tensor, array) if tensor.is_cuda and holds_its_values(tensor) else array
 
-    # Any other's memory does not hold its values as they stand.
-    is_plain = type(tensor) in (sys.modules["torch"].Tensor, sys.modules["torch.nn"].Parameter)
-    is_dense = str(tensor.layout) == "torch.strided" and not tensor.is_conj() and not tensor.is_neg()
-    if not (tensor.is_cuda and is_plain and is_dense):
-        return array
 
-    strides = tuple(stride * tensor.element_size() for stride in tensor.stride())
-    return dataclasses.replace(array, address=tensor.data_ptr(), strides=strides)
+def host_layout(value: Any, array: Array) -> dict[str, Any] | None:
+    """Where the elements of a NumPy array or of a tensor on the CPU lie, if they are plain numbers."""
+    if value is array or array.device != "cpu" or array.dtype not in NUMBER_TYPES:
+        return None
+    if is_instance(value, "numpy", "ndarray"):
+        return dataclasses.replace(array, address=value.ctypes.data, strides=value.strides).layout()
+    return with_memory_of(value, array).layout() if holds_its_values(value) else None
 
 
 def find_array(value: Any) -> Array | None:

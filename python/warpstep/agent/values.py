@@ -14,7 +14,7 @@ import types
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from warpstep.agent.arrays import find_array, is_instance
+from warpstep.agent.arrays import find_array, host_layout, is_instance
 
 DEEPEST = 3
 MOST_PARTS = 20  # Of one container, in its text.
@@ -195,6 +195,10 @@ def describe_array(value: Any, wants_numbers: bool, is_part: bool) -> dict[str, 
     elif array.device == "cpu" and (wants_numbers or is_element) and math.prod(array.shape) <= MOST_HOST_NUMBERS:
         numbers = summarize(value.tolist())
         description["text"] = printable(numbers if is_element else f"{array} = {numbers}")
+
+    layout = host_layout(value, array)
+    if layout:
+        description["host_layout"] = layout
     return description
 
 

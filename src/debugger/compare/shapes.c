@@ -122,7 +122,7 @@ static void set_axes(const struct array_shape *shape, struct comparison *compari
 struct error *choose_common_shape(const struct comparison_request *request, struct located_array *actual,
                                   struct located_array *reference, struct comparison *comparison)
 {
-    struct array_shape shape;
+    struct array_shape shape = {0};
     if (request->columns) {
         TRY(take_given_shape(request, actual, reference, &shape));
     } else if (actual->shape.rank || reference->shape.rank) {

@@ -1,6 +1,7 @@
 #include "debugger/python/value.h"
 
 #include "debugger/frame_operations.h"
+#include "debugger/host/threads.h"
 #include "debugger/python/asking.h"
 #include "eval/access.h"
 
@@ -141,6 +142,12 @@ struct error *python_find_numbers(struct debugger *debugger, const char *express
 {
     const struct python_value *python;
     TRY(evaluate_in_selected_frame(debugger, expression, arena, &python));
+    if (python->host_numbers.number) {
+        *array = python->host_numbers;
+        array->host_process = host_selected_frame(debugger)->held_process;
+        return NULL;
+    }
+
     *array = python->numbers;
     return require_device_array(expression, python);
 }
@@ -221,7 +228,8 @@ struct value value_of_python(const struct frame *frame, const json_t *descriptio
                                     .element_count = (uint64_t)integer_of(description, "elements"),
                                     .is_integer = json_is_integer(json_object_get(description, "integer")),
                                     .integer = integer_of(description, "integer"),
-                                    .numbers = read_layout(json_object_get(description, "layout"), arena)};
+                                    .numbers = read_layout(json_object_get(description, "layout"), arena),
+                                    .host_numbers = read_layout(json_object_get(description, "host_layout"), arena)};
 
     bool has_few_numbers = python->numbers.count && python->numbers.count <= MOST_SHOWN_NUMBERS;
     bool wants_numbers = json_is_true(json_object_get(description, "wants_numbers"));

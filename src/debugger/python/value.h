@@ -20,6 +20,8 @@ struct python_value {
 
     struct number_array numbers; // Its `number` is null unless this is an array that can be read on the device.
     bool shows_numbers;          // They are part of its text.
+
+    struct number_array host_numbers; // The same for an array on the host, whose text is the agent's own.
 };
 
 struct value value_of_python(const struct frame *frame, const json_t *description, struct arena *arena);
