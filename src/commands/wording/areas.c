@@ -213,11 +213,17 @@ static void add_area_name(const struct comparison *comparison, const struct diff
 
 void describe_area(const struct comparison *comparison, const struct difference_area *area, struct text *text)
 {
+    struct comparison shaped = *comparison;
+    if (area->square_side) {
+        shaped = comparison_as_square(comparison, area->square_side);
+        text_format(text, "taking it as %lu x %lu, ", shaped.rows, shaped.columns);
+    }
+
     if (area->kind != AREA_SCATTERED && area->inside < comparison->differing) {
         describe_share(area->inside, comparison->differing, text);
         text_add(text, " of them are in ");
     }
-    add_area_name(comparison, area, text);
+    add_area_name(&shaped, area, text);
 
     if (area->inside < area->size) {
         text_add(text, ", where ");

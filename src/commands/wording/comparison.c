@@ -103,9 +103,15 @@ static void print_number(const struct sink *out, const char *label, const struct
 static void print_special(const struct sink *out, const char *label, uint64_t in_actual, uint64_t in_reference,
                           const struct comparison *comparison)
 {
-    if (in_actual || in_reference)
-        sink_print(out, "%s: %lu in %s, and %lu in %s.\n", label, in_actual, comparison->actual.name, in_reference,
-                   comparison->reference.name);
+    if (!in_actual && !in_reference)
+        return;
+
+    sink_print(out, "%s: ", label);
+    if (in_actual)
+        sink_print(out, "%lu in %s%s", in_actual, comparison->actual.name, in_reference ? ", and " : "");
+    if (in_reference)
+        sink_print(out, "%lu in %s", in_reference, comparison->reference.name);
+    sink_print(out, ".\n");
 }
 
 static void print_specials(const struct sink *out, const struct comparison *comparison)

@@ -62,9 +62,14 @@ static void add_blocks(const struct index_set *blocks, struct dim3 grid, struct 
 static void add_trait(const struct writer_trait *trait, struct dim3 grid, struct text *text)
 {
     static const char *const names[TRAIT_COUNT] = {
-        [TRAIT_BLOCK_X] = "blockIdx.x",   [TRAIT_BLOCK_Y] = "blockIdx.y",   [TRAIT_BLOCK_Z] = "blockIdx.z",
-        [TRAIT_THREAD_X] = "threadIdx.x", [TRAIT_THREAD_Y] = "threadIdx.y", [TRAIT_THREAD_Z] = "threadIdx.z",
-        [TRAIT_WARP] = "warp",            [TRAIT_LANE] = "lane",
+        [TRAIT_BLOCK_X] = "blockIdx.x",
+        [TRAIT_BLOCK_Y] = "blockIdx.y",
+        [TRAIT_BLOCK_Z] = "blockIdx.z",
+        [TRAIT_THREAD_X] = "threadIdx.x",
+        [TRAIT_THREAD_Y] = "threadIdx.y",
+        [TRAIT_THREAD_Z] = "threadIdx.z",
+        [TRAIT_WARP] = "warp",
+        [TRAIT_LANE] = "lane",
     };
     if (trait->kind == TRAIT_BLOCK) {
         add_blocks(&trait->values, grid, text);

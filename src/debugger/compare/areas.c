@@ -1,4 +1,6 @@
 // Proposes areas for the differing numbers, and keeps the one that makes the fewest mistakes.
+#include <math.h>
+
 #include "debugger/compare/patterns.h"
 #include "debugger/session.h"
 
@@ -6,7 +8,9 @@ enum {
     LEAST_PERCENT_INSIDE = 90, // Of the differing numbers, how many an area must hold.
     LEAST_PERCENT_WRONG = 70,  // Of an area's numbers, how many must differ. Some wrong ones agree by chance.
     FEWEST_FOR_LOOSE_AREA = 4,
-    SMALLEST_TILE = 4, // In numbers.
+    LEAST_PERCENT_IN_LOOSE_AREA = 20,
+    SMALLEST_SQUARE = 8, // The side of a matrix that an array of one axis may be taken for.
+    SMALLEST_TILE = 4,   // In numbers.
 };
 
 struct area_search {
@@ -28,7 +32,8 @@ static void consider_area(struct area_search *search, const struct difference_ar
 {
     const struct comparison *comparison = search->comparison;
     uint64_t smallest = search->loose.size ? search->loose.size : comparison->count / 2 + 1;
-    if (area->inside == comparison->differing && area->size < smallest)
+    bool is_dense = area->inside * 100 >= area->size * LEAST_PERCENT_IN_LOOSE_AREA;
+    if (area->inside == comparison->differing && area->size < smallest && is_dense)
         search->loose = *area;
 
     bool fits = area->inside * 100 >= comparison->differing * LEAST_PERCENT_INSIDE &&
@@ -275,24 +280,23 @@ static void propose_usual_tiles(struct area_search *search)
         propose_tiling(search, side, side);
 }
 
-static bool has_exact_area(const struct area_search *search)
+static bool is_exact(const struct comparison *comparison, const struct difference_area *area)
 {
-    return search->best.kind != AREA_SCATTERED && !count_mistakes(search->comparison, &search->best);
+    return area->kind != AREA_SCATTERED && !count_mistakes(comparison, area);
 }
 
-struct error *comparison_find_area(const struct comparison *comparison,
-                                   struct difference_area *area)
+static struct error *search_area(const struct comparison *comparison, struct difference_area *area)
 {
-    static void (*const steps[])(struct area_search *search) = {
-        count_by_axis,    propose_covering_axes, propose_usual_axes, propose_border,
-        propose_triangle, propose_exact_tiles,   propose_positions,  propose_usual_tiles,
+    static void (*const steps[])(struct area_search * search) = {
+        count_by_axis,    propose_covering_axes, propose_usual_axes,  propose_border,
+        propose_triangle, propose_positions,     propose_exact_tiles, propose_usual_tiles,
     };
     struct area_search search = {comparison};
     consider_area(&search, &(struct difference_area){AREA_EVERYWHERE, comparison->count, comparison->differing});
 
     unsigned interruptions = debugger_interruptions(comparison->debugger);
     bool is_interrupted = false;
-    for (size_t i = 0; i < COUNT_OF(steps) && !has_exact_area(&search) && !is_interrupted; i++) {
+    for (size_t i = 0; i < COUNT_OF(steps) && !is_exact(comparison, &search.best) && !is_interrupted; i++) {
         steps[i](&search);
         is_interrupted = debugger_interruptions(comparison->debugger) != interruptions;
     }
@@ -302,4 +306,35 @@ struct error *comparison_find_area(const struct comparison *comparison,
     if (area->kind == AREA_SCATTERED && comparison->differing >= FEWEST_FOR_LOOSE_AREA)
         *area = search.loose;
     return is_interrupted ? error_new("Interrupted.") : NULL;
+}
+
+struct comparison comparison_as_square(const struct comparison *comparison, uint64_t side)
+{
+    struct comparison square = *comparison;
+    square.rank = 2;
+    square.rows = square.columns = square.sizes[0] = square.sizes[1] = side;
+    return square;
+}
+
+struct error *comparison_find_area(const struct comparison *comparison, struct difference_area *area)
+{
+    TRY(search_area(comparison, area));
+
+    // A pointer or a vector often holds a matrix, and a square one's shape can be guessed.
+    uint64_t side = (uint64_t)sqrt((double)comparison->count);
+    bool may_be_square = comparison->rank == 1 && side * side == comparison->count && side >= SMALLEST_SQUARE;
+    if (!may_be_square || is_exact(comparison, area))
+        return NULL;
+
+    struct comparison square = comparison_as_square(comparison, side);
+    struct difference_area in_square;
+    TRY(search_area(&square, &in_square));
+
+    bool is_better =
+        area->kind == AREA_SCATTERED || count_mistakes(comparison, &in_square) * 2 < count_mistakes(comparison, area);
+    if (in_square.kind != AREA_SCATTERED && is_better) {
+        *area = in_square;
+        area->square_side = side;
+    }
+    return NULL;
 }

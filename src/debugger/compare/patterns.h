@@ -41,6 +41,9 @@ struct difference_area {
     uint64_t size;   // How many numbers it has.
     uint64_t inside; // How many of those differ.
 
+    // If this is not zero, the array has one axis, and the area is one of comparison_as_square.
+    uint64_t square_side;
+
     struct index_set axes[MOST_COMPARED_AXES];
     struct index_set positions;
     struct border_widths border;
@@ -49,8 +52,10 @@ struct difference_area {
 };
 
 // Some numbers must differ. Ctrl-C makes it fail.
-MUST_CHECK struct error *comparison_find_area(const struct comparison *comparison,
-                                              struct difference_area *area);
+MUST_CHECK struct error *comparison_find_area(const struct comparison *comparison, struct difference_area *area);
+
+// Gives the same numbers as a matrix.
+struct comparison comparison_as_square(const struct comparison *comparison, uint64_t side);
 
 // How their values are wrong
 

@@ -234,10 +234,9 @@ static bool find_shift(struct relation_search *search)
     return conclude(search, FEWEST_FOR_MOVE);
 }
 
-struct error *comparison_find_relations(const struct comparison *comparison,
-                                        struct value_relations *relations)
+struct error *comparison_find_relations(const struct comparison *comparison, struct value_relations *relations)
 {
-    static bool (*const steps[])(struct relation_search *search) = {
+    static bool (*const steps[])(struct relation_search * search) = {
         find_rounding, find_constant, find_scale, find_offset, find_transposition, find_shift,
     };
     struct relation_search search = {comparison, .found = relations};
