@@ -14,13 +14,13 @@
 enum { MOST_TERMS = 4 }; // Two arrays, the rows and the columns.
 
 // An expression or a path.
-struct term {
+struct compare_term {
     const char *text;
     bool is_path;
 };
 
-struct term_list {
-    struct term items[MOST_TERMS];
+struct compare_terms {
+    struct compare_term items[MOST_TERMS];
     size_t count;
 };
 
@@ -103,12 +103,12 @@ static const char *take_expression(const char **text, struct arena *arena)
     return arena_string(arena, start, (size_t)(end - start));
 }
 
-static struct error *take_term(const char **text, struct arena *arena, struct term_list *terms)
+static struct error *take_term(const char **text, struct arena *arena, struct compare_terms *terms)
 {
     if (terms->count == MOST_TERMS)
         return usage();
 
-    struct term *term = &terms->items[terms->count++];
+    struct compare_term *term = &terms->items[terms->count++];
     term->is_path = starts_with_path(*text);
     if (term->is_path)
         return take_file(text, arena, &term->text);
@@ -116,7 +116,7 @@ static struct error *take_term(const char **text, struct arena *arena, struct te
     return NULL;
 }
 
-static struct error *split_arguments(const char *text, struct arena *arena, struct term_list *terms,
+static struct error *split_arguments(const char *text, struct arena *arena, struct compare_terms *terms,
                                      struct comparison_request *request)
 {
     while (*text) {
@@ -132,7 +132,7 @@ static struct error *split_arguments(const char *text, struct arena *arena, stru
 }
 
 // The shape may come before the reference, as `view` has it, or after.
-static bool has_shape_first(struct debugger *debugger, const struct term_list *terms)
+static bool has_shape_first(struct debugger *debugger, const struct compare_terms *terms)
 {
     uint64_t count;
     if (terms->items[terms->count - 1].is_path)
@@ -141,7 +141,7 @@ static bool has_shape_first(struct debugger *debugger, const struct term_list *t
            succeeded(debugger_count(debugger, terms->items[1].text, &count));
 }
 
-static struct error *read_size(struct debugger *debugger, struct term term, uint64_t *size)
+static struct error *read_size(struct debugger *debugger, struct compare_term term, uint64_t *size)
 {
     if (term.is_path)
         return usage();
@@ -151,18 +151,18 @@ static struct error *read_size(struct debugger *debugger, struct term term, uint
 static struct error *parse_request(struct debugger *debugger, const char *argument, struct arena *arena,
                                    struct comparison_request *request)
 {
-    struct term_list terms = {0};
+    struct compare_terms terms = {0};
     TRY(split_arguments(argument, arena, &terms, request));
     if (terms.items[0].is_path)
         return error_new("Name the program's array first, and the file after it.");
 
     bool is_shape_first = has_shape_first(debugger, &terms);
-    const struct term *reference = &terms.items[is_shape_first ? terms.count - 1 : 1];
+    const struct compare_term *reference = &terms.items[is_shape_first ? terms.count - 1 : 1];
     request->expression = terms.items[0].text;
     request->reference = reference->text;
     request->is_file = reference->is_path;
 
-    const struct term *sizes = &terms.items[is_shape_first ? 1 : 2];
+    const struct compare_term *sizes = &terms.items[is_shape_first ? 1 : 2];
     size_t size_count = terms.count - 2;
     if (size_count == 2)
         TRY(read_size(debugger, sizes[0], &request->rows));

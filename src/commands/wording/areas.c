@@ -37,7 +37,7 @@ void describe_indices(const struct index_set *set, struct text *text)
         return;
     }
 
-    struct index_range range = set->ranges[0];
+    struct index_span range = set->ranges[0];
     uint64_t second = range.first + set->period;
     bool has_more = second + set->period <= range.last;
     add_range(range.first, range.first + set->run - 1, text);

@@ -60,7 +60,7 @@ long double compared_value(const struct compared_side *side, uint64_t position)
     return (long double)bits;
 }
 
-enum verdict comparison_judge(const struct comparison *comparison, long double actual, long double reference)
+enum number_verdict comparison_judge(const struct comparison *comparison, long double actual, long double reference)
 {
     if (isnan(actual) || isnan(reference))
         return isnan(actual) && isnan(reference) ? VERDICT_EQUAL : VERDICT_NAN;
@@ -88,14 +88,14 @@ static void count_in_side(struct compared_side *side, uint64_t position, long do
         side->infinities++;
 }
 
-static enum verdict judge_number(struct comparison *comparison, uint64_t position)
+static enum number_verdict judge_number(struct comparison *comparison, uint64_t position)
 {
     long double actual = compared_value(&comparison->actual, position);
     long double reference = compared_value(&comparison->reference, position);
     count_in_side(&comparison->actual, position, actual);
     count_in_side(&comparison->reference, position, reference);
 
-    enum verdict verdict = comparison_judge(comparison, actual, reference);
+    enum number_verdict verdict = comparison_judge(comparison, actual, reference);
     if (verdict == VERDICT_CLOSE)
         comparison->largest_tolerated = fmax(comparison->largest_tolerated, (double)fabsl(actual - reference));
     if (verdict < VERDICT_DIFFERENT)

@@ -22,7 +22,7 @@ struct comparison_request {
 };
 
 // In a cell of a picture that stands for several numbers, the last of these that any has should win.
-enum verdict {
+enum number_verdict {
     VERDICT_EQUAL,     // So are two NaNs, and two infinities of one sign.
     VERDICT_CLOSE,     // It is within the tolerances.
     VERDICT_DIFFERENT, // From here on, the number differs.
@@ -62,7 +62,7 @@ struct comparison {
     const char *measured;   // If nothing else gave a count, the name of the side whose allocation did.
     struct precision precision;
 
-    const uint8_t *verdicts; // An `enum verdict` for each number.
+    const uint8_t *verdicts; // An `enum number_verdict` for each number.
     uint64_t counts[VERDICT_COUNT];
     uint64_t differing;
     uint64_t first; // The position of the first that differs.
@@ -83,7 +83,7 @@ static inline bool comparison_differs(const struct comparison *comparison, uint6
 }
 
 // Judges by the values alone, so it never gives VERDICT_UNWRITTEN.
-enum verdict comparison_judge(const struct comparison *comparison, long double actual, long double reference);
+enum number_verdict comparison_judge(const struct comparison *comparison, long double actual, long double reference);
 
 // Appends a shape such as "16 x 8".
 void describe_sizes(const uint64_t *sizes, unsigned rank, struct text *text);

@@ -23,10 +23,10 @@ uint64_t index_set_count(const struct index_set *set)
 }
 
 // The marked indices as ranges, so that the work goes by their number and not by the length of the axis.
-typedef VEC(struct index_range) index_range_list;
+typedef VEC(struct index_span) index_span_list;
 
 struct set_search {
-    index_range_list runs;
+    index_span_list runs;
     uint64_t limit, marked;
     bool must_cover;
 
@@ -44,7 +44,7 @@ static void list_runs(const bool *marks, struct set_search *search)
         if (i && marks[i - 1])
             VEC_LAST(search->runs).last = i;
         else
-            VEC_PUSH(search->runs, (struct index_range){i, i});
+            VEC_PUSH(search->runs, (struct index_span){i, i});
     }
 }
 
@@ -66,7 +66,7 @@ static void consider_set(struct set_search *search, struct index_set set)
 // The range in which the marked indices most outnumber the others.
 static struct index_set densest_range(const struct set_search *search)
 {
-    struct index_range best = search->runs.items[0];
+    struct index_span best = search->runs.items[0];
     int64_t best_lead = 0, lead = 0;
     uint64_t first = 0, end = 0;
     VEC_EACH(run, search->runs) {
@@ -80,7 +80,7 @@ static struct index_set densest_range(const struct set_search *search)
         lead += (int64_t)(end - run->first);
         if (lead > best_lead) {
             best_lead = lead;
-            best = (struct index_range){first, run->last};
+            best = (struct index_span){first, run->last};
         }
     }
     return index_set_of_range(best.first, best.last, search->limit);
@@ -88,7 +88,7 @@ static struct index_set densest_range(const struct set_search *search)
 
 // The distance from the start of one run to that of the next, if most of them have the same. It is Boyer and Moore's
 // majority vote.
-static uint64_t usual_distance(const index_range_list *runs)
+static uint64_t usual_distance(const index_span_list *runs)
 {
     uint64_t leader = 0, lead = 0;
     for (size_t i = 1; i < runs->count; i++) {

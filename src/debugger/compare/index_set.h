@@ -5,14 +5,14 @@
 
 enum { MOST_INDEX_RANGES = 4 };
 
-struct index_range {
+struct index_span {
     uint64_t first, last;
 };
 
 struct index_set {
     uint64_t limit; // The indices that there could be are those below this.
     unsigned range_count;
-    struct index_range ranges[MOST_INDEX_RANGES];
+    struct index_span ranges[MOST_INDEX_RANGES];
 
     // With a period there is one range. Of that, the set has the first `run` indices in every `period`.
     uint64_t period, run;
