@@ -205,9 +205,9 @@ static struct error *compare_arrays(struct interpreter *interpreter, const char 
 
     sink_flush(out);
     if (is_patient)
-        print_writers_patiently(out, debugger, &comparison);
+        print_writers_patiently(out, &comparison);
     else
-        print_writers(out, debugger, &comparison);
+        print_writers(out, &comparison);
     suggest_why(out, &comparison, &arena);
     return NULL;
 }

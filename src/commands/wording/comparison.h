@@ -4,12 +4,11 @@
 #include "commands/sink.h"
 
 struct comparison;
-struct debugger;
 
 // Says how many numbers differ, which is the first and the worst, and in what pattern.
 void print_differences(const struct sink *out, const struct comparison *comparison);
 
 // Says what the writers of the differing numbers have in common. It searches history, which Ctrl-C cuts short.
-void print_writers(const struct sink *out, struct debugger *debugger, const struct comparison *comparison);
+void print_writers(const struct sink *out, const struct comparison *comparison);
 // The same, but the search has no limit of time.
-void print_writers_patiently(const struct sink *out, struct debugger *debugger, const struct comparison *comparison);
+void print_writers_patiently(const struct sink *out, const struct comparison *comparison);

@@ -81,36 +81,55 @@ static void add_trait(const struct writer_trait *trait, struct dim3 grid, struct
     describe_indices(&trait->values, text);
 }
 
-static void print_agreeing_count(const struct sink *out, const char *subject, uint64_t count)
+static void print_count(const struct sink *out, uint64_t count, const char *verb)
 {
-    if (count)
-        sink_print(out, "%s also wrote %lu that agree%s.\n", subject, count, count == 1 ? "s" : "");
-    else
-        sink_print(out, "%s wrote none that agree.\n", subject);
+    sink_print(out, "%lu that %s%s", count, verb, count == 1 ? "s" : "");
 }
 
 static void print_threads(const struct sink *out, const struct writer_group *group)
 {
     if (group->is_one_thread) {
-        sink_print(out, "    Only in ");
+        sink_print(out, "    %s only from ",
+                   group->differing == 1 ? "The one that differs is" : "Those that differ are");
         print_coordinates(out, group->only_block, group->only_thread);
         sink_print(out, ".\n");
-    } else if (group->trait_count) {
-        AUTO_TEXT struct text traits = {0};
-        for (size_t i = 0; i < group->trait_count; i++) {
-            text_add(&traits, i ? "; " : "");
-            add_trait(&group->traits[i], group->grid, &traits);
-        }
-        sink_print(out, "    Only in %s. ", text_string(&traits));
-        print_agreeing_count(out, "Those threads", group->agreeing_alike);
-    } else if (group->agreeing) {
-        sink_print(out, "    No blocks, warps or lanes stand out.\n");
+        return;
     }
+    if (!group->trait_count) {
+        if (group->agreeing)
+            sink_print(out, "    No blocks, warps or lanes stand out.\n");
+        return;
+    }
+
+    AUTO_TEXT struct text traits = {0};
+    for (size_t i = 0; i < group->trait_count; i++) {
+        text_add(&traits, i ? "; " : "");
+        add_trait(&group->traits[i], group->grid, &traits);
+    }
+    sink_print(out, "    Those that differ are all from %s. ", text_string(&traits));
+
+    if (group->agreeing_alike)
+        sink_print(out, "Of those that agree, %lu %s too.\n", group->agreeing_alike,
+                   group->agreeing_alike == 1 ? "is" : "are");
+    else
+        sink_print(out, "None that agrees is.\n");
 }
 
-static void print_group(const struct sink *out, const struct writer_group *group, uint64_t count, uint64_t total)
+static void print_counts(const struct sink *out, uint64_t differing, uint64_t agreeing)
 {
-    sink_print(out, "  %s%lu by ", count == total && total > 1 ? "all " : "", count);
+    sink_print(out, "  ");
+    if (differing)
+        print_count(out, differing, "differ");
+    if (differing && agreeing)
+        sink_print(out, " and ");
+    if (agreeing)
+        print_count(out, agreeing, "agree");
+    sink_print(out, ": ");
+}
+
+static void print_group(const struct sink *out, const struct writer_group *group)
+{
+    print_counts(out, group->differing, group->agreeing);
     print_writer(out, group);
     if (group->copy)
         sink_print(out, ", through %s", group->copy);
@@ -118,52 +137,29 @@ static void print_group(const struct sink *out, const struct writer_group *group
 
     if (group->reason)
         sink_print(out, "    No more is certain, because %s.\n", group->reason);
+    if (group->kind == WRITE_BY_THREAD && group->differing)
+        print_threads(out, group);
 }
 
-static void print_differing_groups(const struct sink *out, const struct writer_summary *summary)
+static void print_groups(const struct sink *out, const struct writer_summary *summary)
 {
-    sink_print(out, "Those that differ were written:\n");
-    uint64_t left = summary->differing;
-    for (size_t i = 0; left && i < MOST_DIFFERING_GROUPS; i++) {
+    uint64_t differing_left = summary->differing, agreeing_left = summary->agreeing;
+    size_t agreeing_groups = 0;
+    for (size_t i = 0; i < summary->group_count; i++) {
         const struct writer_group *group = summary->groups[i];
-        print_group(out, group, group->differing, summary->differing);
-        if (group->kind == WRITE_BY_THREAD)
-            print_threads(out, group);
-        left -= group->differing;
+        agreeing_groups += !group->differing;
+        if (group->differing ? i >= MOST_DIFFERING_GROUPS : agreeing_groups > MOST_AGREEING_GROUPS)
+            continue;
+
+        print_group(out, group);
+        differing_left -= group->differing;
+        agreeing_left -= group->agreeing;
     }
 
-    if (left)
-        sink_print(out, "  %lu by other writers.\n", left);
-}
-
-static int compare_agreeing(const void *first, const void *second)
-{
-    const struct writer_group *a = *(struct writer_group *const *)first, *b = *(struct writer_group *const *)second;
-    if (a->agreeing != b->agreeing)
-        return a->agreeing > b->agreeing ? -1 : 1;
-    return (int)a->position.line - (int)b->position.line;
-}
-
-// It sorts the groups anew.
-static void print_agreeing_groups(const struct sink *out, struct writer_summary *summary)
-{
-    qsort(summary->groups, summary->group_count, sizeof(struct writer_group *), compare_agreeing);
-
-    sink_print(out, "Those that agree were written:\n");
-    uint64_t left = summary->agreeing;
-    for (size_t i = 0; left && i < MOST_AGREEING_GROUPS; i++) {
-        const struct writer_group *group = summary->groups[i];
-        if (group->differing && group->kind == WRITE_BY_THREAD && summary->differing == group->differing)
-            sink_print(out, "  %s%lu by the same line, in the same launch%s.\n",
-                       group->agreeing == summary->agreeing && left > 1 ? "all " : "", group->agreeing,
-                       plural(group->launch_count, "es"));
-        else
-            print_group(out, group, group->agreeing, summary->agreeing);
-        left -= group->agreeing;
+    if (differing_left || agreeing_left) {
+        print_counts(out, differing_left, agreeing_left);
+        sink_print(out, "other writers.\n");
     }
-
-    if (left)
-        sink_print(out, "  %lu by other writers.\n", left);
 }
 
 static void print_writers_within(const struct sink *out, const struct comparison *comparison, unsigned seconds)
@@ -182,21 +178,21 @@ static void print_writers_within(const struct sink *out, const struct comparison
         return;
     }
 
-    if (summary.differing + summary.agreeing < comparison->count)
-        sink_print(out, "The writers are those of a sample: %lu numbers that differ, and %lu that agree.\n",
-                   summary.differing, summary.agreeing);
-    print_differing_groups(out, &summary);
-    if (summary.agreeing)
-        print_agreeing_groups(out, &summary);
+    uint64_t traced = summary.differing + summary.agreeing;
+    if (traced < comparison->count)
+        sink_print(out, "Last written by, in a sample of %lu numbers:\n", traced);
+    else
+        sink_print(out, "Last written by:\n");
+    print_groups(out, &summary);
 }
 
-void print_writers(const struct sink *out, struct debugger *debugger, const struct comparison *comparison)
+void print_writers(const struct sink *out, const struct comparison *comparison)
 {
     if (comparison->differing)
         print_writers_within(out, comparison, SECONDS_FOR_SEARCH);
 }
 
-void print_writers_patiently(const struct sink *out, struct debugger *debugger, const struct comparison *comparison)
+void print_writers_patiently(const struct sink *out, const struct comparison *comparison)
 {
     if (comparison->differing)
         print_writers_within(out, comparison, 0);

@@ -111,6 +111,7 @@ static void propose_usual_axes(struct area_search *search)
     propose_axes(search, false);
 }
 
+// A list of positions would say less than the rows and columns do, so the set must be one range or have a period.
 static void propose_positions(struct area_search *search)
 {
     const struct comparison *comparison = search->comparison;
@@ -122,6 +123,9 @@ static void propose_positions(struct area_search *search)
         marks[position] = comparison_differs(comparison, position);
 
     struct difference_area area = {.kind = AREA_OF_POSITIONS, .positions = index_set_fit(marks, comparison->count)};
+    if (area.positions.range_count > 1)
+        return;
+
     area.size = index_set_count(&area.positions);
     for (uint64_t position = 0; position < comparison->count; position++)
         area.inside += marks[position] && index_set_has(&area.positions, position);
