@@ -68,11 +68,15 @@ static void count_by_axis(struct area_search *search)
 // With `covers`, the set has each index of a differing number. Otherwise it has those that many of them have.
 static struct index_set fit_axis(const uint32_t *counts, uint64_t size, bool covers)
 {
-    uint32_t most = 0;
-    for (uint64_t i = 0; i < size; i++)
-        most = MAX(most, counts[i]);
+    uint64_t sum = 0, sum_of_squares = 0;
+    for (uint64_t i = 0; i < size; i++) {
+        sum += counts[i];
+        sum_of_squares += (uint64_t)counts[i] * counts[i];
+    }
 
-    uint32_t least = covers ? 1 : most / 2 + 1;
+    // This is how many differing numbers share the index of an average one.
+    uint64_t usual = sum_of_squares / MAX(sum, 1);
+    uint64_t least = covers ? 1 : usual / 2 + 1;
     AUTO_FREE bool *marks = NEW_ARRAY(bool, size);
     for (uint64_t i = 0; i < size; i++)
         marks[i] = counts[i] >= least;
