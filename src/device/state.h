@@ -7,6 +7,7 @@
 #include "device/pool.h"
 #include "device/program.h"
 #include "device/reports/log.h"
+#include "device/timeline/long_replays.h"
 #include "device/work.h"
 
 struct backend;
@@ -30,6 +31,7 @@ struct device {
 
     struct timeline *latest_timeline; // That of the process whose work ran last, or null.
     struct past_visit *visit;         // See timeline/visit.h. Null in the present.
+    struct replay_listener replay_listener;
 
     struct check_options check_options;
     VEC(struct checked_process) checked_processes; // They outlast the processes themselves.

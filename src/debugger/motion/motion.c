@@ -15,6 +15,7 @@
 #include "debugger/state.h"
 #include "debugger/surroundings.h"
 #include "debugger/windows.h"
+#include "device/timeline/long_replays.h"
 #include "engine/history.h"
 
 bool motion_goes_back(enum motion motion)
@@ -181,7 +182,11 @@ static struct error *start_program(struct debugger *debugger, char *const *argum
     struct error *error = device_start(debugger->executable.path, command.items, debugger->options, &debugger->library,
                                        &debugger->device);
     VEC_FREE(command);
-    return error;
+    TRY(error);
+
+    const struct listener *listener = &debugger->listener;
+    device_set_replay_listener(debugger->device, (struct replay_listener){listener->context, listener->notice});
+    return NULL;
 }
 
 struct error *debugger_run(struct debugger *debugger, char *const *arguments, struct stop *stop)

@@ -9,6 +9,7 @@
 #include "debugger/motion/warps.h"
 #include "debugger/state.h"
 #include "debugger/why/tree.h"
+#include "device/timeline/long_replays.h"
 #include "device/timeline/visit.h"
 #include "engine/history.h"
 #include "symbols/names.h"
@@ -254,6 +255,20 @@ struct error *debugger_goto_launch(struct debugger *debugger, uint64_t number, s
 
 // Going to a place
 
+// If that is interrupted, the session stops where the launch has come to.
+static struct error *run_past_launch_to(struct debugger *debugger, uint64_t time, struct stop *stop)
+{
+    struct launch_control control = {.until = time, .interrupt = &debugger->interrupt};
+    struct launch_stop reached;
+    replay_with_progress(debugger->device, debugger->launch, &control, &reached);
+    if (!debugger->interrupt)
+        return NULL;
+
+    stop_search_interrupted(debugger, stop);
+    settle_at_stop(debugger, stop);
+    return error_new("Interrupted, part of the way through launch %lu.", launch_number(debugger->launch));
+}
+
 struct error *debugger_goto_place(struct debugger *debugger, struct run_place place, struct stop *stop)
 {
     TRY(debugger_need_run(debugger));
@@ -269,6 +284,8 @@ struct error *debugger_goto_place(struct debugger *debugger, struct run_place pl
 
     begin_moving(debugger, stop);
     step_reset(debugger, MOTION_CONTINUE);
+    if (debugger->travel.is_in_past && place.time > launch_time(debugger->launch))
+        TRY(run_past_launch_to(debugger, place.time, stop));
     stop_at_time(debugger, place.time);
     debugger->focus.exists = true;
     error_free(debugger_set_focus(debugger, place.block, place.thread));

@@ -6,6 +6,7 @@
 #include "debugger/motion/history.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
+#include "device/timeline/long_replays.h"
 #include "device/timeline/past.h"
 #include "engine/history.h"
 #include "engine/loading.h"
@@ -87,7 +88,7 @@ static struct error *find_past_launch(struct explanation *why, const struct why_
 
     struct launch_control control = {.until = record->until, .interrupt = &debugger->interrupt};
     struct launch_stop stop;
-    launch_replay(*launch, &control, &stop);
+    replay_with_progress(debugger->device, *launch, &control, &stop);
     return debugger->interrupt ? error_new("Interrupted.") : NULL;
 }
 

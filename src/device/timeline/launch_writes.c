@@ -3,6 +3,7 @@
 // As far as running it again gives what happened, its writes are caught. Of the rest of it, only the effect is known,
 // so the bytes are then compared with those that it really left.
 #include "device/timeline/allocations.h"
+#include "device/timeline/long_replays.h"
 #include "device/timeline/pages.h"
 #include "device/timeline/trail.h"
 #include "engine/history.h"
@@ -153,7 +154,7 @@ struct error *search_launch(struct write_search *search, size_t number, const st
         struct launch *rerun = past_start_launch(search->past);
         struct launch_stop stop;
         launch_forget(rerun); // It only goes forwards, so it need save no pages.
-        launch_replay(rerun, &control, &stop);
+        replay_with_progress(search->device, rerun, &control, &stop);
         TRY(check_interrupt(search));
     }
 
