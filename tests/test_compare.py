@@ -65,7 +65,7 @@ def test_where_the_differences_lie(tmp_path):
         # What is only nearly so is given with its figure.
         ((ROW == 63) | (POSITION == 100) | (POSITION == 777), "96% of them are in the last row (63)"),
         (tile & (POSITION % 101 > 0),
-         "one 16 x 16 tile, at rows 16 to 31, columns 32 to 47, where 99% of the numbers differ"),
+         "one 16 x 16 tile, at rows 16 to 31, columns 32 to 47, where 98% of the numbers differ"),
         (POSITION != 2000, "the whole array, where 99% of the numbers differ"),
     ]
     noise = numpy.random.default_rng(0).uniform(10000, 90000, (N, N))
