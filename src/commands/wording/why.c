@@ -1,11 +1,11 @@
-// Each node has a line, and a second with its source unless the node above has shown that already.
+// Each node has a line, and a second with its source unless an earlier node has shown that already.
 #include "commands/wording/why.h"
 
 #include "commands/state.h"
 #include "commands/wording/plural.h"
 #include "commands/wording/source.h"
 
-enum { NUMBER_COLUMNS = 5, DEEPEST_INDENT = 24, LONGEST_SOURCE = 160 };
+enum { NUMBER_COLUMNS = 5, DEEPEST_INDENT = 24, LONGEST_SOURCE = 160, USUAL_COLUMNS = 110 };
 
 void print_why_value(const struct sink *out, const struct why_node *node)
 {
@@ -34,11 +34,8 @@ static void print_place(const struct sink *out, const struct why_node *node, con
         sink_print(out, ", thread (%u,%u,%u)", node->thread.x, node->thread.y, node->thread.z);
 }
 
-void print_why_remark(const struct sink *out, const struct why_node *node, const struct why_node *above)
+static void print_where(const struct sink *out, const struct why_node *node, const struct why_node *above)
 {
-    if (node->note)
-        sink_print(out, "(%s)%s", node->note, node->position.file || node->launch_number ? " " : "");
-
     if (node->position.file) {
         sink_print(out, "at ");
         print_position(out, node->position);
@@ -49,15 +46,31 @@ void print_why_remark(const struct sink *out, const struct why_node *node, const
         print_place(out, node, above);
 }
 
+static bool has_place(const struct why_node *node)
+{
+    return node->position.file || node->launch_number;
+}
+
+void print_why_remark(const struct sink *out, const struct why_node *node, const struct why_node *above)
+{
+    if (node->note)
+        sink_print(out, "(%s)%s", node->note, has_place(node) ? " " : "");
+    print_where(out, node, above);
+}
+
 static int indent_of(const struct why_row *row)
 {
     return 2 * (int)MIN(row->indent, DEEPEST_INDENT);
 }
 
-static bool has_same_line(const struct why_node *a, const struct why_node *b)
+// Gives true only the first time for each line.
+static bool is_new_line(struct number_map *shown, struct source_position position)
 {
-    return b && b->position.file && a->position.line == b->position.line &&
-           string_equal(a->position.file, b->position.file);
+    uint64_t key = hash_bytes(position.file, strlen(position.file)) + position.line;
+    if (number_map_get(shown, key))
+        return false;
+    number_map_put(shown, key, shown);
+    return true;
 }
 
 static void print_source(struct interpreter *interpreter, const struct why_row *row)
@@ -79,29 +92,46 @@ static void print_source(struct interpreter *interpreter, const struct why_row *
     sink_print(interpreter->out, "\n");
 }
 
-static void print_row(struct interpreter *interpreter, const struct why_row *row, const struct why_node *previous)
+static bool fits_one_line(const struct sink *out, const struct why_row *row)
+{
+    AUTO_TEXT struct text text = {0};
+    struct sink trial = sink_to_text(&text);
+    print_why_value(&trial, row->node);
+    print_why_remark(&trial, row->node, row->above);
+
+    unsigned columns = sink_columns(out) ? sink_columns(out) : USUAL_COLUMNS;
+    return NUMBER_COLUMNS + (size_t)indent_of(row) + text.length + strlen("  [+]") <= columns;
+}
+
+static void print_row(struct interpreter *interpreter, const struct why_row *row, struct number_map *shown_lines)
 {
     const struct sink *out = interpreter->out;
     const struct why_node *node = row->node;
     sink_print(out, "#%-*u %*s", NUMBER_COLUMNS - 2, node->number, indent_of(row), "");
     print_why_value(out, node);
+    if (node->note)
+        sink_print(out, " (%s)", node->note);
 
-    if (node->note || node->position.file || node->launch_number)
+    if (has_place(node) && fits_one_line(out, row))
         sink_print(out, " ");
-    print_why_remark(out, node, row->above);
+    else if (has_place(node))
+        sink_print(out, "\n%*s", NUMBER_COLUMNS + indent_of(row), "");
+    print_where(out, node, row->above);
+
     if (row->has_more && node->same_as && node->same_as->number)
         sink_print(out, " [as #%u]", node->same_as->number);
     else if (row->has_more)
         sink_print(out, " [+]");
     sink_print(out, "\n");
 
-    if (node->position.file && !has_same_line(node, row->above) && !has_same_line(node, previous))
+    bool is_aside = row->above && (node->is_background || node->same_as);
+    if (node->position.file && !is_aside && is_new_line(shown_lines, node->position))
         print_source(interpreter, row);
 }
 
 void print_why_outline(struct interpreter *interpreter, const struct why_outline *outline)
 {
-    const struct why_node *previous = NULL; // The last that had a line.
+    struct number_map shown_lines = {0};
     bool has_more = false;
     for (size_t i = 0; i < outline->count; i++) {
         const struct why_row *row = &outline->rows[i];
@@ -111,11 +141,10 @@ void print_why_outline(struct interpreter *interpreter, const struct why_outline
             continue;
         }
 
-        print_row(interpreter, row, previous);
+        print_row(interpreter, row, &shown_lines);
         has_more |= row->has_more;
-        if (row->node->position.file)
-            previous = row->node;
     }
+    number_map_release(&shown_lines);
 
     if (has_more)
         sink_print_styled(interpreter->out, STYLE_QUIET, "%s",

@@ -14,11 +14,12 @@ static size_t count_data(const struct flow_node *node)
 // An atomic or a warp's reduction names its operation in a modifier.
 static enum why_combination combination_in_opcode(const struct flow_node *node)
 {
+    static const enum why_combination combinations[] = {COMBINES_SUM, COMBINES_LEAST, COMBINES_GREATEST};
     const struct ptx_opcode *opcode = node->call->function->body->instructions[node->instruction].parsed;
     for (size_t i = 0; i < opcode->word_count; i++) {
         int index = word_index("add|min|max", opcode->words[i].text, opcode->words[i].length);
         if (index >= 0)
-            return index == 0 ? COMBINES_SUM : COMBINES_EXTREME;
+            return combinations[index];
     }
     return COMBINES_OTHERWISE;
 }
@@ -43,8 +44,9 @@ enum why_combination combination_of(const struct flow_node *node)
     case PTX_MUL:
         return COMBINES_PRODUCT;
     case PTX_MIN:
+        return COMBINES_LEAST;
     case PTX_MAX:
-        return COMBINES_EXTREME;
+        return COMBINES_GREATEST;
     default:
         return COMBINES_OTHERWISE;
     }

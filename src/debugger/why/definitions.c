@@ -8,6 +8,7 @@
 #include "debugger/why/records.h"
 #include "debugger/why/sites.h"
 #include "debugger/why/write_ends.h"
+#include "engine/ops/float.h"
 
 static struct why_statement *make_end(struct explanation *why, enum why_kind kind, const char *note)
 {
@@ -100,6 +101,9 @@ static struct error *define_by_statement(struct explanation *why, struct why_val
     };
     if (head->site->position.line)
         statement->position = head->site->position;
+    if (node->kind == FLOW_COMPUTE && node->result_size > node->place.size && node->result_size > sizeof(uint16_t) &&
+        element_type(node->type) == node->type)
+        statement->note = "part of a wider result";
 
     TRY(find_operands(why, statement, value->is_partial, head->choice.call ? &head->choice : NULL));
     number_map_put(&why->statements, key, statement);
@@ -169,11 +173,13 @@ static struct error *define_at(struct explanation *why, struct why_value *value,
 
     if (head.node.kind == FLOW_PARTS)
         return define_by_parts(why, value, record, &head.node);
-    if (head.node.kind == FLOW_CONSTANT && passed.site)
+    if ((head.node.kind == FLOW_CONSTANT || head.node.kind == FLOW_SPECIAL) && passed.site)
         return define_by_statement(why, value, record, &passed);
 
     if (head.node.kind == FLOW_OUTSIDE)
         *outside = head.node.place;
+    else if (head.node.kind == FLOW_UNKNOWN && value->is_users && place.time == value->place.time)
+        value->definition = make_end(why, WHY_TRANSFER, "written by you, in the debugger");
     else
         value->definition = define_by_leaf(why, record, &head.node);
     return NULL;

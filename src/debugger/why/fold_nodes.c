@@ -93,8 +93,10 @@ static struct error *list_group(struct explanation *why, const struct why_fold *
     bool is_cut = fold->is_cut && group->kind == GROUP_OF_STARTS;
     for (size_t i = 0; i < count; i++) {
         const char *role = standouts[i].reason;
-        if (!role && group->kind == GROUP_OF_STARTS)
-            role = is_cut ? "where the search stopped" : "at the start";
+        if (is_cut)
+            role = "where the search stopped";
+        else if (!role && group->kind == GROUP_OF_STARTS)
+            role = "at the start";
 
         struct tree_node *child;
         TRY(node_of_member(why, group, &group->members[standouts[i].index], role, &child));

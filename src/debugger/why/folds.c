@@ -1,5 +1,7 @@
 #include "debugger/why/folds.h"
 
+#include <math.h>
+
 #include "debugger/why/cycles.h"
 #include "debugger/why/definitions.h"
 #include "debugger/why/numbers.h"
@@ -18,7 +20,11 @@ struct fold_builder {
     struct number_map is_turn;
     struct number_map carried_terms; // By a statement's key and a term's index.
     VEC(struct growing_group) groups;
-    bool is_tree, is_cut;
+    VEC(struct why_value *)
+    outside;              // The operands that may carry a value in from other blocks, and have yet to be followed.
+    bool branches;        // Some turn carries values from several others.
+    bool changes_carried; // Some turn does more to such a value than to combine it with others.
+    bool is_cut;
 };
 
 // Gathering the turns
@@ -28,54 +34,111 @@ static bool is_carried(const struct fold_builder *builder, const struct why_valu
     return !operand->is_tested && number_map_get(&builder->is_turn, (uintptr_t)operand->definition);
 }
 
+// Whether the operand is one of its statement's terms, and has not just gone into one.
+static bool is_term_itself(const struct why_statement *turn, const struct why_value *operand)
+{
+    for (size_t i = 0; i < turn->operand_count; i++)
+        if (&turn->operands[i] != operand && !turn->operands[i].is_tested && turn->operands[i].term == operand->term)
+            return false;
+    return operand->term == NO_TERM || turn->terms[operand->term] == number_of_value(operand);
+}
+
 static void add_turn(struct fold_builder *builder, struct why_statement *turn)
 {
     number_map_put(&builder->is_turn, (uintptr_t)turn, turn);
     VEC_PUSH(builder->turns, turn);
 }
 
-// Only a read that has been seen to carry is followed out of its block, since that runs a launch again.
-static struct error *follow_operand(struct fold_builder *builder, struct why_value *operand, uint64_t last_effort)
+static void take_if_turn(struct fold_builder *builder, const struct why_value *operand)
 {
-    struct explanation *why = builder->why;
-    TRY(define_value_in_block(why, operand));
-    bool may_carry = operand->definition ? number_map_get(&builder->cycle.keys, operand->definition->key)
-                                         : number_map_get(&builder->cycle.carriers, (uintptr_t)operand->site);
-    if (!may_carry || is_carried(builder, operand))
-        return NULL;
+    if (!number_map_get(&builder->cycle.keys, operand->definition->key) || is_carried(builder, operand))
+        return;
 
-    if (builder->turns.count >= MOST_TURNS || (!operand->definition && why->effort > last_effort)) {
+    if (builder->turns.count < MOST_TURNS)
+        add_turn(builder, operand->definition);
+    else
         builder->is_cut = true;
-        return NULL;
+}
+
+// Only a read that has been seen to carry is followed out of its block, since that runs a launch again.
+static struct error *follow_in_block(struct fold_builder *builder, const struct why_statement *turn)
+{
+    for (size_t i = 0; i < turn->operand_count; i++) {
+        struct why_value *operand = &turn->operands[i];
+        if (operand->is_tested)
+            continue;
+
+        TRY(define_value_in_block(builder->why, operand));
+        if (operand->definition)
+            take_if_turn(builder, operand);
+        else if (number_map_get(&builder->cycle.carriers, (uintptr_t)operand->site))
+            VEC_PUSH(builder->outside, operand);
+    }
+    return NULL;
+}
+
+// The turns of a stencil spread out too fast to be followed far. Taking the largest value first leads up a spike to its
+// source, and a fold that is not cut comes out the same in any order.
+static struct why_value *take_largest_outside(struct fold_builder *builder)
+{
+    size_t largest = 0;
+    double size = 0;
+    for (size_t i = 0; i < builder->outside.count; i++) {
+        double own = fabs(number_of_value(builder->outside.items[i]));
+        if (own > size) {
+            largest = i;
+            size = own;
+        }
     }
 
-    TRY(define_value(why, operand));
-    if (number_map_get(&builder->cycle.keys, operand->definition->key) && !is_carried(builder, operand))
-        add_turn(builder, operand->definition);
-    return NULL;
+    struct why_value *taken = builder->outside.items[largest];
+    VEC_REMOVE(builder->outside, largest);
+    return taken;
+}
+
+static void note_carried(struct fold_builder *builder, const struct why_statement *turn)
+{
+    const struct why_statement *other = NULL;
+    for (size_t i = 0; i < turn->operand_count; i++) {
+        struct why_value *operand = &turn->operands[i];
+        if (!is_carried(builder, operand))
+            continue;
+
+        operand->is_carried = true;
+        number_map_put(&builder->carried_terms, HASH_OF(turn->key, operand->term), builder);
+        number_map_put(&builder->cycle.carriers, (uintptr_t)operand->site, builder);
+        builder->branches |= other && other != operand->definition;
+        builder->changes_carried |= !is_term_itself(turn, operand);
+        other = operand->definition;
+    }
 }
 
 static struct error *gather_turns(struct fold_builder *builder)
 {
-    uint64_t last_effort = builder->why->effort + MOST_EFFORT;
-    for (size_t i = 0; i < builder->turns.count; i++) {
-        const struct why_statement *turn = builder->turns.items[i];
-        const struct why_statement *first_carried = NULL;
-        for (size_t k = 0; k < turn->operand_count; k++) {
-            struct why_value *operand = &turn->operands[k];
-            if (!operand->is_tested)
-                TRY(follow_operand(builder, operand, last_effort));
-            if (!is_carried(builder, operand))
-                continue;
+    struct explanation *why = builder->why;
+    uint64_t last_effort = why->effort + MOST_EFFORT;
+    size_t followed = 0;
+    for (;;) {
+        for (; followed < builder->turns.count; followed++)
+            TRY(follow_in_block(builder, builder->turns.items[followed]));
+        if (!builder->outside.count || builder->is_cut || why->effort > last_effort)
+            break;
 
-            operand->is_carried = true;
-            number_map_put(&builder->carried_terms, HASH_OF(turn->key, operand->term), builder);
-            number_map_put(&builder->cycle.carriers, (uintptr_t)operand->site, builder);
-            builder->is_tree |= first_carried && first_carried != operand->definition;
-            first_carried = operand->definition;
-        }
+        struct why_value *operand = take_largest_outside(builder);
+        TRY(define_value(why, operand));
+        take_if_turn(builder, operand);
     }
+
+    builder->is_cut |= builder->outside.count > 0;
+    VEC_EACH(turn, builder->turns)
+        note_carried(builder, *turn);
     return NULL;
+}
+
+// Whether each turn only combines what it is given, as those of a sum over a tree of threads do.
+static bool is_reduction(const struct fold_builder *builder)
+{
+    return builder->branches && !builder->changes_carried;
 }
 
 static int compare_turns(const void *left, const void *right)
@@ -111,15 +174,6 @@ static void add_member(struct fold_builder *builder, enum why_group_kind kind, e
     VEC_PUSH(found->members, member);
 }
 
-// Whether the operand is one of its statement's terms, and has not just gone into one.
-static bool is_term_itself(const struct why_statement *turn, const struct why_value *operand)
-{
-    for (size_t i = 0; i < turn->operand_count; i++)
-        if (&turn->operands[i] != operand && !turn->operands[i].is_tested && turn->operands[i].term == operand->term)
-            return false;
-    return operand->term == NO_TERM || turn->terms[operand->term] == number_of_value(operand);
-}
-
 // A start stands where later turns have what they carry.
 static bool is_start(const struct fold_builder *builder, const struct why_statement *turn,
                      const struct why_value *operand)
@@ -128,8 +182,9 @@ static bool is_start(const struct fold_builder *builder, const struct why_statem
         return false;
 
     bool is_in_carried_term = number_map_get(&builder->carried_terms, HASH_OF(turn->key, operand->term));
+    bool has_leaves = is_reduction(builder) || turn->term_count > MOST_LISTED_TERMS;
     if (is_term_itself(turn, operand))
-        return is_in_carried_term || builder->is_tree || turn->term_count > MOST_LISTED_TERMS;
+        return is_in_carried_term || has_leaves;
     if (!is_in_carried_term || operand->kind != VALUE_OF_MEMORY)
         return false;
     return number_map_get(&builder->cycle.carriers, (uintptr_t)operand->site);
@@ -192,10 +247,10 @@ static void add_extent(const struct fold_builder *builder, struct text *text)
     uint64_t last = VEC_LAST(builder->turns)->record->launch_number;
     if (first != last)
         text_format(text, ", in launches %lu to %lu", first, last);
+    else if (records.count > 1)
+        text_format(text, ", in %zu blocks", records.count);
     else if (threads.count > 1)
         text_format(text, ", in %zu threads", threads.count);
-    if (first == last && records.count > 1)
-        text_format(text, " of %zu blocks", records.count);
 
     number_map_release(&threads);
     number_map_release(&records);
@@ -205,7 +260,8 @@ static const char *summarize(const struct fold_builder *builder, const struct wh
 {
     static const char *const patterns[] = {[COMBINES_SUM] = "a sum of",
                                            [COMBINES_PRODUCT] = "a product of",
-                                           [COMBINES_EXTREME] = "the least or the greatest of",
+                                           [COMBINES_LEAST] = "the least of",
+                                           [COMBINES_GREATEST] = "the greatest of",
                                            [COMBINES_OTHERWISE] = "made of"};
     size_t terms = 0;
     bool has_turns = false;
@@ -217,13 +273,16 @@ static const char *summarize(const struct fold_builder *builder, const struct wh
 
     // The steps of a split statement are the compiler's or a library's, so their number would mean nothing.
     AUTO_TEXT struct text text = {0};
-    if (!has_turns && last->combination && (builder->is_tree || last->is_split))
-        text_format(&text, "%s %zu terms", patterns[last->combination], terms);
+    if (!has_turns && last->combination && (is_reduction(builder) || last->is_split))
+        text_format(&text, "%s %zu %s", patterns[last->combination], terms,
+                    last->combination == COMBINES_SUM ? "terms" : "values");
     else
         text_format(&text, "%zu turns of this line", count_runs(builder, last));
 
     add_extent(builder, &text);
-    if (builder->is_cut)
+    if (builder->is_cut && builder->branches)
+        text_add(&text, ", and more, of which those with the largest values were followed");
+    else if (builder->is_cut)
         text_add(&text, ", which is as far back as was looked");
     return arena_format(&builder->why->arena, "%s", text_string(&text));
 }
@@ -269,6 +328,7 @@ struct error *find_fold(struct explanation *why, struct why_statement *statement
         VEC_FREE(each->members);
     VEC_FREE(builder.groups);
     VEC_FREE(builder.turns);
+    VEC_FREE(builder.outside);
     number_map_release(&builder.is_turn);
     number_map_release(&builder.carried_terms);
     cycle_release(&builder.cycle);

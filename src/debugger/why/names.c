@@ -241,11 +241,13 @@ struct error *name_value(struct explanation *why, struct why_value *value)
 
     // Bytes are often only room for something else, and a float in an integer's place is there by a cast.
     bool is_cast = ptx_type_is_float(value->ptx_type) && part.type->kind != TYPE_FLOAT && type_is_scalar(part.type);
+    const struct type *used_as = source_type_of(value->ptx_type);
     if (part.size == value->place.size && !is_cast)
         value->type = part.type;
+    else if (used_as)
+        value->name = arena_format(&why->arena, "*(%s *)&%s", used_as->name, part.name);
     else
-        value->name = arena_format(&why->arena, "%u byte%s at &%s", value->place.size,
-                                   value->place.size == 1 ? "" : "s", part.name);
+        value->name = arena_format(&why->arena, "*(char (*)[%u])&%s", value->place.size, part.name);
     return NULL;
 }
 

@@ -9,6 +9,7 @@
 
 // Only a statement on a trail can have more operands than this without being a fold.
 enum { MOST_LISTED_OPERANDS = 20 };
+enum { MOST_STEPS_OF_LINE = 4 };
 
 struct tree_node *node_create(struct explanation *why, enum why_subject subject, enum why_kind kind)
 {
@@ -140,6 +141,48 @@ static const char *role_of(const struct why_value *operand)
     return operand->is_chosen ? "the side that was chosen" : NULL;
 }
 
+static bool has_partial_operand(const struct why_statement *statement)
+{
+    for (size_t i = 0; i < statement->operand_count; i++)
+        if (statement->operands[i].is_partial)
+            return true;
+    return false;
+}
+
+// Splitting a statement leaves a nameless value at each operation above the sum or the like that made it too large.
+static bool is_step_of_line(const struct why_statement *statement, const struct why_value *operand)
+{
+    const struct why_statement *step = operand->definition;
+    if (operand->kind != VALUE_INTERMEDIATE || operand->name || operand->is_partial || step->kind != WHY_COMPUTED)
+        return false;
+    return step->is_split && step->site->line_key == statement->site->line_key && step->key != statement->key &&
+           !has_partial_operand(step) && step->operand_count < MOST_LISTED_OPERANDS / 2;
+}
+
+static struct error *add_operand(struct explanation *why, const struct tree_node *node, struct why_value *operand,
+                                 unsigned steps_left, tree_node_list *children)
+{
+    if (is_listed(children, operand))
+        return NULL;
+
+    TRY(define_value(why, operand));
+    const struct why_statement *definition = operand->definition;
+    if (steps_left && node->statement->site && is_step_of_line(node->statement, operand)) {
+        for (size_t i = 0; i < definition->operand_count; i++)
+            TRY(add_operand(why, node, &definition->operands[i], steps_left - 1, children));
+        return NULL;
+    }
+
+    struct tree_node *child;
+    TRY(node_of_value(why, operand, role_of(operand), &child));
+    if (node->subject == SHOWS_TURN && (operand->is_carried || definition->key == node->statement->key))
+        child->shown.is_background = true;
+    if (node->subject != SHOWS_VALUE && !operand->is_tested && is_not_finite_value(operand))
+        child->shown.is_suspect = true;
+    VEC_PUSH(*children, child);
+    return NULL;
+}
+
 // Lists either the operands that were tested, or the others.
 static struct error *add_operands(struct explanation *why, const struct tree_node *node, bool are_tested,
                                   tree_node_list *children)
@@ -147,14 +190,8 @@ static struct error *add_operands(struct explanation *why, const struct tree_nod
     const struct why_statement *statement = node->statement;
     for (size_t i = 0; i < statement->operand_count; i++) {
         struct why_value *operand = &statement->operands[i];
-        if (operand->is_tested != are_tested || !belongs_under(node, operand) || is_listed(children, operand))
-            continue;
-
-        struct tree_node *child;
-        TRY(node_of_value(why, operand, role_of(operand), &child));
-        child->shown.is_background |= node->subject == SHOWS_TURN && operand->is_carried;
-        child->shown.is_suspect |= !are_tested && is_not_finite_value(operand) && node->subject != SHOWS_VALUE;
-        VEC_PUSH(*children, child);
+        if (operand->is_tested == are_tested && belongs_under(node, operand))
+            TRY(add_operand(why, node, operand, MOST_STEPS_OF_LINE, children));
     }
     return NULL;
 }

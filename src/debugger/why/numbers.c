@@ -15,6 +15,19 @@ enum ptx_type ptx_type_of(const struct type *type)
     return type->kind == TYPE_FLOAT ? floats[type->is_brain_float][width] : integers[type->is_signed][width];
 }
 
+const struct type *source_type_of(enum ptx_type type)
+{
+    static const char *const names[PTX_TYPE_COUNT] = {
+        [PTX_U8] = "unsigned char", [PTX_U16] = "unsigned short",
+        [PTX_U32] = "unsigned int", [PTX_U64] = "unsigned long long",
+        [PTX_S8] = "signed char",   [PTX_S16] = "short",
+        [PTX_S32] = "int",          [PTX_S64] = "long long",
+        [PTX_F16] = "__half",       [PTX_BF16] = "__nv_bfloat16",
+        [PTX_F32] = "float",        [PTX_F64] = "double",
+    };
+    return names[type] ? type_builtin(names[type]) : NULL;
+}
+
 static bool is_untyped(enum ptx_type type)
 {
     return type == PTX_NO_TYPE || (type >= PTX_B8 && type <= PTX_B128);

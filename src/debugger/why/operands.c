@@ -10,7 +10,8 @@
 #include "debugger/why/tile_names.h"
 #include "symbols/triton/description.h"
 
-enum { MOST_UNSPLIT_OPERANDS = 16, MOST_UNSPLIT_STEPS = 2048, MOST_BRANCHES_PASSED = 64, MOST_BARE_CONSTANTS = 3 };
+enum { MOST_UNSPLIT_OPERANDS = 16, MOST_UNSPLIT_STEPS = 2048, MOST_BARE_CONSTANTS = 3 };
+enum { MOST_TESTS = 6, MOST_BRANCHES_PASSED = 64 };
 
 struct operand_walk {
     struct explanation *why;
@@ -133,7 +134,8 @@ static struct error *visit_temporary(struct operand_walk *walk, const struct flo
     }
     if (node->kind == FLOW_CONSTANT) {
         value.kind = VALUE_OF_CONSTANT;
-        if (!way.is_tested && (!value.site->is_lifted || !way.is_below_last))
+        bool is_librarys = value.site->is_lifted && way.is_below_last && !(way.is_at_split && way.accumulates);
+        if (!way.is_tested && !is_librarys)
             add_operand(walk, value);
         return NULL;
     }
@@ -230,14 +232,24 @@ struct error *find_deciding_branch(struct explanation *why, struct why_record *r
     return NULL;
 }
 
-// With -G, nvcc compiles ?: to a branch. One on the statement's own line has chosen what the copy brings to the join.
-static struct error *visit_choice(struct operand_walk *walk, const struct flow_node *copy, bool *is_choice)
+// With -G, nvcc compiles ?: to a branch, and && and || to more. Those of the statement itself have chosen what the copy
+// brings to the join.
+static struct error *visit_choice(struct operand_walk *walk, const struct flow_node *copy, unsigned branches_left,
+                                  bool *is_choice)
 {
+    struct why_record *record = walk->statement->record;
     struct flow_node branch;
-    TRY(find_deciding_branch(walk->why, walk->statement->record, copy, &branch));
+    TRY(find_deciding_branch(walk->why, record, copy, &branch));
     *is_choice = branch.call && site_of(walk->why, &branch)->column_key == walk->statement->site->column_key;
     if (!*is_choice)
         return NULL;
+
+    bool has_earlier;
+    if (branches_left)
+        TRY(visit_choice(walk, &branch, branches_left - 1, &has_earlier));
+
+    // That has overwritten the branch's inputs.
+    TRY(find_deciding_branch(walk->why, record, copy, &branch));
     return visit_node(walk, &branch, (struct operand_way){.term = NO_TERM, .is_below_last = true, .is_tested = true});
 }
 
@@ -275,7 +287,7 @@ static struct error *visit_node(struct operand_walk *walk, const struct flow_nod
 
     bool is_choice = node.kind == FLOW_SELECT && !site->is_lifted;
     if (node.kind == FLOW_COPY && !site->is_lifted && site_instruction(site)->role == PTX_JOIN_INPUT)
-        TRY(visit_choice(walk, &node, &is_choice));
+        TRY(visit_choice(walk, &node, MOST_TESTS, &is_choice));
 
     size_t data_count = 0;
     for (size_t i = 0; i < node.input_count && !walk->is_too_large; i++) {
@@ -326,8 +338,13 @@ static struct error *walk_statement(struct operand_walk *walk, const struct flow
     TRY(record_trace(walk->why, statement->record, statement->place, &node));
     TRY(visit_node(walk, &node, (struct operand_way){.type = statement->ptx_type, .term = NO_TERM}));
 
-    bool is_choice;
-    return choice && !walk->is_too_large ? visit_choice(walk, choice, &is_choice) : NULL;
+    bool is_choice = false;
+    bool is_one_move = walk->operands.count == 1 && !statement->combination;
+    if (choice && !walk->is_too_large)
+        TRY(visit_choice(walk, choice, MOST_TESTS, &is_choice));
+    if (is_choice && is_one_move)
+        walk->operands.items[0].is_chosen = true;
+    return NULL;
 }
 
 struct error *find_operands(struct explanation *why, struct why_statement *statement, bool must_split,

@@ -11,7 +11,8 @@
 #include "engine/history.h"
 #include "engine/loading.h"
 
-enum { MOST_RECORD_BYTES = 256 << 20 };
+// Beyond either of these, the oldest record is dropped. It is made again if it is needed.
+enum { MOST_RECORD_BYTES = 256 << 20, MOST_RECORDS = 256 };
 
 struct source_position host_position_of(struct explanation *why, const uint64_t *origin)
 {
@@ -157,9 +158,9 @@ static struct error *load(struct explanation *why, struct why_record *record)
         return NULL;
     }
 
-    while (why->loaded_bytes > MOST_RECORD_BYTES && why->first_loaded < why->loaded.count) {
-        unload(why, why->loaded.items[why->first_loaded]);
-        why->first_loaded++;
+    while (why->loaded.count && (why->loaded_bytes > MOST_RECORD_BYTES || why->loaded.count > MOST_RECORDS)) {
+        unload(why, why->loaded.items[0]);
+        VEC_REMOVE(why->loaded, 0);
     }
 
     if (is_in_other_segment(why, record))

@@ -22,6 +22,7 @@ struct named_object {
     const struct type *type;
     struct value_storage storage;
     const uint8_t *bytes; // Null if it is too large to be explained.
+    bool is_users;        // The user changed it where the launch's history starts.
     bool is_given;        // It is a constant or a coordinate.
 };
 
@@ -39,6 +40,15 @@ static bool is_small(const struct type *type)
 
 // Finding an object
 
+static bool was_changed_by_user(struct debugger *debugger, const char *text)
+{
+    struct watch *watch = NULL;
+    bool was_changed = debugger->user_writes.count && succeeded(watch_create(debugger, text, &watch)) &&
+                       user_wrote_at_history_start(debugger, watch);
+    watch_destroy(watch);
+    return was_changed;
+}
+
 static struct error *locate_on_device(struct root_maker *maker, const char *text, struct named_object *object)
 {
     struct environment environment = debugger_selected_environment(maker->why->debugger);
@@ -51,6 +61,7 @@ static struct error *locate_on_device(struct root_maker *maker, const char *text
         return error_new("%s has no value to explain (%s).", name, reason);
 
     object->type = expression_type(expression);
+    object->is_users = was_changed_by_user(maker->why->debugger, text);
     object->is_given = expression_is_constant(expression);
     TRY(expression_storage(expression, environment.subject, &object->storage));
     if (!is_small(object->type))
@@ -113,6 +124,7 @@ static void add_value(struct root_maker *maker, const struct named_object *objec
                                 .name = arena_format(&why->arena, "%s", name),
                                 .type = type_keep(&why->arena, type),
                                 .term = NO_TERM};
+    value->is_users = object->is_users;
     memcpy(&value->bits, object->bytes + offset, type->size);
 
     struct value_storage storage = object->storage;
@@ -149,8 +161,39 @@ static void add_values(struct root_maker *maker, const struct named_object *obje
     }
 }
 
+static struct error *add_object(struct root_maker *maker, const char *text, const struct named_object *object);
+
+// A struct that the device knows nothing of is only bytes to it, but the host can list its members.
+static struct error *add_host_members(struct root_maker *maker, const char *text, bool *has_members)
+{
+    struct value whole;
+    value_list members = {0};
+    TRY(frame_evaluate(&maker->frame, text, &maker->scratch, &whole));
+    struct value_shape shape = value_shape(&whole, &maker->scratch);
+    if (shape.has_children && !shape.element_count)
+        value_members(&whole, 0, &maker->scratch, &members);
+    *has_members = members.count > 0;
+
+    struct error *error = NULL;
+    for (size_t i = 0; i < members.count && !error; i++) {
+        struct named_object member;
+        const char *path = members.items[i].path;
+        if (path && !string_equal(path, text) && succeeded(locate(maker, path, &member)))
+            error = add_object(maker, path, &member);
+    }
+    VEC_FREE(members);
+    return error;
+}
+
 static struct error *add_object(struct root_maker *maker, const char *text, const struct named_object *object)
 {
+    bool is_bytes = object->type->kind == TYPE_ARRAY && object->type->target->size == 1;
+    bool has_members = false;
+    if (maker->frame.side == FRAME_HOST && is_bytes && object->bytes)
+        TRY(add_host_members(maker, text, &has_members));
+    if (has_members)
+        return NULL;
+
     if (belongs_to_block(object->storage) && maker->why->debugger->focus.preview == BLOCK_NOT_STARTED)
         return error_new("This block has not started, so %s has no history yet.", text);
 
@@ -195,7 +238,13 @@ static struct error *make_node(struct root_maker *maker, struct why_value *value
     }
 
     TRY(node_of_value(why, value, NULL, node));
-    return is_not_finite_value(value) ? NULL : trace_unwritten(why, value);
+    if (is_not_finite_value(value))
+        return NULL;
+
+    TRY(trace_unwritten(why, value));
+    if (value->definition->trail)
+        node_add_note(why, *node, "it depends on a value that was never written");
+    return NULL;
 }
 
 static struct error *make_parts(struct root_maker *maker, const char *text, bool is_computed, struct tree_node **root)
@@ -229,7 +278,8 @@ static struct error *make_parts(struct root_maker *maker, const char *text, bool
 static struct error *build_root(struct root_maker *maker, const char *text, struct tree_node **root)
 {
     struct assignment assignment;
-    if (assignment_parse(&maker->frame, text, &maker->scratch, &assignment))
+    bool counts = frame_evaluation_has_effects(&maker->frame) && (strstr(text, "++") || strstr(text, "--"));
+    if (counts || assignment_parse(&maker->frame, text, &maker->scratch, &assignment))
         return error_new("That is an assignment. Give only the value to explain, as in `why a[i]`.");
 
     // Host code says that a sum has no address, and not that it is stored nowhere.

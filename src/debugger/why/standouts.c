@@ -115,8 +115,9 @@ size_t find_standouts(const struct why_fold *fold, const struct why_group *group
     size_t index;
     const struct why_statement *last = fold->last;
     double result = number_of(last->ptx_type, last->bits, last->place.size);
-    bool keeps_one = group->kind != GROUP_OF_TURNS && group->members->turn->combination == COMBINES_EXTREME;
-    if (keeps_one && find_measure(group, is_equal, result, &index)) {
+    enum why_combination combination = group->members->turn->combination;
+    bool keeps_one = combination == COMBINES_LEAST || combination == COMBINES_GREATEST;
+    if (keeps_one && group->kind != GROUP_OF_TURNS && find_measure(group, is_equal, result, &index)) {
         standouts[0] = (struct why_standout){index, "the one that was kept", true};
         return 1;
     }

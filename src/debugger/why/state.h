@@ -82,6 +82,7 @@ struct why_value {
     uint16_t term;     // Which of its statement's terms it went into, or NO_TERM.
     bool is_tested;    // It went into a condition, and not into the result.
     bool is_chosen;    // A condition chose it.
+    bool is_users;     // The user changed it where the history of its launch starts.
     bool is_carried;   // An earlier turn of a fold gave it.
     bool is_partial;   // It is what a longer sum or the like had come to, in code that has no name for that.
     const char *route; // The copies that brought it from its definition, in words, or null.
@@ -91,7 +92,14 @@ struct why_value {
 };
 
 // How a statement's last operation combines its terms.
-enum why_combination { COMBINES_NOTHING, COMBINES_SUM, COMBINES_PRODUCT, COMBINES_EXTREME, COMBINES_OTHERWISE };
+enum why_combination {
+    COMBINES_NOTHING,
+    COMBINES_SUM,
+    COMBINES_PRODUCT,
+    COMBINES_LEAST,
+    COMBINES_GREATEST,
+    COMBINES_OTHERWISE
+};
 
 // One run of a statement by one thread, or else the end of a trail, such as a copy from the host.
 struct why_statement {
@@ -137,7 +145,6 @@ struct explanation {
     struct number_map sites, statements, records; // By a hash of what tells them apart.
     struct number_map tile_sources;               // By function. See tile_names.c.
     VEC(struct why_record *) loaded;              // Those that have their flow, oldest first.
-    size_t first_loaded;
     uint64_t loaded_bytes;
 
     // These are open only during one question, since the session may move between questions.

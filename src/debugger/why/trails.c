@@ -118,13 +118,13 @@ struct unwritten_search {
     size_t next;
     VEC(size_t) outside; // The values whose definitions are not in their blocks.
     struct number_map seen;
-    size_t found; // Zero until one has been.
+    size_t found; // Zero until one has been. A later one was read earlier, and so takes its place.
 };
 
 static void take_definition(struct unwritten_search *search, size_t index)
 {
     const struct why_statement *statement = search->values.items[index].value->definition;
-    if (statement->kind == WHY_UNWRITTEN && !search->found)
+    if (statement->kind == WHY_UNWRITTEN)
         search->found = index;
     if (number_map_get(&search->seen, (uintptr_t)statement) || search->values.count > MOST_SEARCHED_VALUES)
         return;
@@ -138,7 +138,7 @@ static void take_definition(struct unwritten_search *search, size_t index)
 static struct error *search_blocks(struct unwritten_search *search)
 {
     search->outside.count = 0;
-    for (; search->next < search->values.count && !search->found; search->next++) {
+    for (; search->next < search->values.count; search->next++) {
         struct why_value *value = search->values.items[search->next].value;
         TRY(define_value_in_block(search->why, value));
         if (value->definition)
@@ -167,7 +167,7 @@ static struct error *ask_about_many(struct unwritten_search *search, size_t *fir
     enum { MOST_CONFIRMED = 8 };
     AUTO_FREE struct last_write *writes = NEW_ARRAY(struct last_write, count);
     TRY(records_find_writes(search->why, leader->record, 0, addresses, count, 1, writes));
-    for (size_t i = 0, confirmed = 0; i < count && confirmed < MOST_CONFIRMED && !search->found; i++) {
+    for (size_t i = count, confirmed = 0; i-- > 0 && confirmed < MOST_CONFIRMED && !search->found;) {
         if (writes[i].kind != WRITE_NEVER)
             continue;
         TRY(define_value(search->why, search->values.items[indices[i]].value));
