@@ -3,6 +3,7 @@
 import re
 
 from gpu_support import GpuSession
+from python_support import debug_script, needs
 from support import Session, build, line, needs_gdb, place
 
 EARLIER = "history/earlier_launch.cu"
@@ -88,7 +89,7 @@ def test_from_host_code():
     assert landing(replies["managed[3]"]) == (43, 0, 3, at("number"))
     assert replies["managed[2]"].startswith("Host code has changed managed[2]")
     assert replies["volume.kind"].startswith("No copy from the device has written volume.kind")
-    assert landing(replies["partial[100]"]) == (45, 0, 4, at("consume"))
+    assert landing(replies["partial[100]"]) == (46, 0, 4, at("consume"))
 
 
 def test_within_the_launch_and_after_a_change():
@@ -107,3 +108,29 @@ def test_on_a_gpu_with_no_history_of_the_run_it_reaches_the_blocks_of_the_launch
                          "origin/all out[40]")
     assert "set history run on" in session["origin/all out[120]"]
     assert landing(session["origin/all out[40]"]) == (None, 1, 8, at("number"))
+
+
+def test_on_a_gpu_a_zero_that_was_stored_over_zero_is_found():
+    session = GpuSession(build(TRAILS), "set history run on", f"tbreak {at('consume')}", "run", "origin/all partial[2]",
+                         "goto present", "origin/all returned[4]")
+    assert landing(session["origin/all partial[2]"]) == (45, 0, 9, at("store"))
+    assert landing(session["origin/all returned[4]"]) == (1, 0, 4, at("number"))
+
+
+def test_in_the_past_a_copy_is_named_for_that_moment():
+    session = Session(build(TRAILS), f"tbreak {at('consume')}", "run", "print copied", "goto launch 42", "origin $1[9]",
+                      "watch -l $1[9]", "break number", "continue")
+    assert session["origin"].endswith(f"Nothing has written $1[9] since it was allocated at {at('allocate')}.")
+    assert f"outside any kernel. $1[9] was written by a copy within the device at {at('copy')}." in session["continue"]
+
+
+@needs("cupy")
+def test_from_python():
+    script = "history/copied_array.py"
+    session = debug_script(script, "tbreak finish", "run", "up", "origin/all on_host[0, 1]", "origin/all on_device",
+                           "origin/all on_device[1, 2]", "goto present", "up", "origin/all on_host[2][3]")
+    assert session["origin/all on_host[0, 1]"].startswith("Host code has changed on_host[0, 1]")
+    assert "is not one element" in session["origin/all on_device"]
+    assert landing(session["origin/all on_device[1, 2]"]) == (1, 0, 10, place(script, "square"))
+    assert landing(session["origin/all on_host[2][3]"]) == (1, 0, 19, place(script, "square"))
+    assert host_lines(session["origin/all on_host[2][3]"])[0] == place(script, "get")

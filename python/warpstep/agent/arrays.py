@@ -83,13 +83,13 @@ def of_tensor(tensor: Any) -> Array:
     return with_memory_of(tensor, array) if tensor.is_cuda and holds_its_values(tensor) else array
 
 
-def host_layout(value: Any, array: Array) -> dict[str, Any] | None:
-    """Where the elements of a NumPy array or of a tensor on the CPU lie, if they are plain numbers."""
+def located_on_host(value: Any, array: Array) -> Array | None:
+    """Gives a NumPy array or a tensor on the CPU its address, if its elements are plain numbers."""
     if value is array or array.device != "cpu" or array.dtype not in NUMBER_TYPES:
         return None
     if is_instance(value, "numpy", "ndarray"):
-        return dataclasses.replace(array, address=value.ctypes.data, strides=value.strides).layout()
-    return with_memory_of(value, array).layout() if holds_its_values(value) else None
+        return dataclasses.replace(array, address=value.ctypes.data, strides=value.strides)
+    return with_memory_of(value, array) if holds_its_values(value) else None
 
 
 def find_array(value: Any) -> Array | None:
@@ -106,3 +106,9 @@ def find_array(value: Any) -> Array | None:
     if is_instance(value, "numpy", "ndarray"):
         return Array("numpy.ndarray", value.shape, str(value.dtype), "cpu")
     return None
+
+
+def find_array_anywhere(value: Any) -> Array | None:
+    """Here an array in the host's memory has an address too."""
+    array = find_array(value)
+    return array and (located_on_host(value, array) or array)

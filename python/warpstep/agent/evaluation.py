@@ -6,12 +6,15 @@ import ast
 import contextlib
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 from warpstep.agent import link
 from warpstep.agent.arrays import Array, find_array
 
 LONGEST_EXPRESSION = 10_000
+
+ArrayFinder = Callable[[Any], "Array | None"]
 
 
 class Refusal(Exception):
@@ -47,15 +50,15 @@ def guard_of_torch() -> contextlib.AbstractContextManager[Any]:
     return context
 
 
-def run(node: ast.expr, names: dict[str, Any]) -> Any:
-    """Takes the outermost subscripts of a device array itself, as far as they are integers and slices."""
+def run(node: ast.expr, names: dict[str, Any], find: ArrayFinder) -> Any:
+    """Takes the outermost subscripts of a readable array itself, as far as they are integers and slices."""
     if not isinstance(node, ast.Subscript):
         return eval(compile(ast.Expression(node), "<expression>", "eval"), names)
 
-    container = run(node.value, names)
-    index = run(node.slice, names)
+    container = run(node.value, names, find)
+    index = run(node.slice, names, find_array)
     indices = index if type(index) is tuple else (index,)
-    array = find_array(container)
+    array = find(container)
     if array and array.is_readable() and all(type(each) in (int, slice) for each in indices):
         return array.part(*indices)
     if isinstance(container, Array):
@@ -63,7 +66,8 @@ def run(node: ast.expr, names: dict[str, Any]) -> Any:
     return container[index]
 
 
-def evaluate(expression: str, names: dict[str, Any], deadline: float) -> tuple[Any, bool]:
+def evaluate(expression: str, names: dict[str, Any], deadline: float,
+             find: ArrayFinder = find_array) -> tuple[Any, bool]:
     """Gives the value, and whether it is part of another."""
     def watch_time(*event: Any) -> Any:
         if time.monotonic() > deadline:
@@ -79,7 +83,7 @@ def evaluate(expression: str, names: dict[str, Any], deadline: float) -> tuple[A
         with guard_of_torch():
             sys.settrace(watch_time)
             try:
-                value = run(node, names)
+                value = run(node, names, find)
             finally:
                 sys.settrace(None)
 

@@ -15,6 +15,7 @@ from types import FrameType
 from typing import Any
 
 from warpstep.agent import MAIN_THREAD, values
+from warpstep.agent.arrays import find_array_anywhere
 from warpstep.agent.evaluation import Refusal, evaluate
 
 MOST_VALUES = 1 << 16  # In one answer.
@@ -117,6 +118,14 @@ def evaluate_in_frame(question: Message) -> Message:
     return offer(expression, expression, value, wants_numbers=True, is_part=is_part)
 
 
+def locate_in_frame(question: Message) -> Message:
+    """ "frame" and "expression". The answer has a "layout" if that is an array or a part of one, on either side."""
+    frame = find_frame(question)
+    names = {**frame.f_globals, **locals_of(frame)}
+    array = find_array_anywhere(evaluate(question["expression"], names, question["deadline"], find_array_anywhere)[0])
+    return {"layout": array.layout()} if array and array.is_readable() else {}
+
+
 def list_children(question: Message) -> Message:
     """ "handle", "first" and "count"."""
     parent, path = opened[question["handle"]]
@@ -165,6 +174,7 @@ def leave(question: Message) -> Message:
 HANDLERS: dict[str, Callable[[Message], Message]] = {
     "variables": list_variables,
     "evaluate": evaluate_in_frame,
+    "locate": locate_in_frame,
     "children": list_children,
     "pause": pause,
     "leave": leave,

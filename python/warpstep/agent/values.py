@@ -14,7 +14,7 @@ import types
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from warpstep.agent.arrays import find_array, host_layout, is_instance
+from warpstep.agent.arrays import find_array, is_instance, located_on_host
 
 DEEPEST = 3
 MOST_PARTS = 20  # Of one container, in its text.
@@ -196,9 +196,9 @@ def describe_array(value: Any, wants_numbers: bool, is_part: bool) -> dict[str, 
         numbers = summarize(value.tolist())
         description["text"] = printable(numbers if is_element else f"{array} = {numbers}")
 
-    layout = host_layout(value, array)
-    if layout:
-        description["host_layout"] = layout
+    on_host = located_on_host(value, array)
+    if on_host:
+        description["host_layout"] = on_host.layout()
     return description
 
 

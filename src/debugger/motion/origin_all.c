@@ -44,6 +44,8 @@ static struct error *find_with(struct write_finder *finder, struct debugger *deb
     found->can_be_reached = can_be_reached(debugger, write);
     if (!write->is_in_own_launch)
         describe_write(debugger->device, write, name, &found->message);
+    if (watch->type->kind == TYPE_POINTER && write->kind == WRITE_NOT_BY_DEVICE)
+        text_format(&found->message, "\nThat is the pointer itself. For what it points to, name an element.");
     if (write->kind == WRITE_BY_THREAD && !found->can_be_reached)
         describe_lost_write(debugger, write, &found->message);
     return NULL;

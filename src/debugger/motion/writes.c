@@ -223,26 +223,14 @@ void describe_earlier_write(struct debugger *debugger, uint64_t address, uint64_
 
 // Host frames
 
-static struct error *locate_from_python(struct debugger *debugger, const char *expression, struct arena *arena,
-                                        uint64_t *address, const struct type **type)
-{
-    struct number_array array;
-    TRY(python_find_numbers(debugger, expression, arena, &array));
-    if (array.count != array.width)
-        return error_new("%s has %lu elements. Name one of them.", expression, array.count / array.width);
-
-    *address = array.address;
-    *type = array.width > 1 ? type_array_of(arena, array.number, array.width) : array.number;
-    return NULL;
-}
-
 struct error *locate_from_host(struct debugger *debugger, const char *expression, struct arena *arena,
                                uint64_t *address, const struct type **type)
 {
     if (python_selected_frame(debugger))
-        return locate_from_python(debugger, expression, arena, address, type);
+        TRY(python_locate_element(debugger, expression, arena, address, type));
+    else
+        TRY(host_locate(debugger, expression, arena, address, type));
 
-    TRY(host_locate(debugger, expression, arena, address, type));
     if (!(*type)->size)
         return error_new("%s has no known size. Name one element.", expression);
 

@@ -1,8 +1,10 @@
 #include "debugger/python/value.h"
 
+#include "base/json.h"
 #include "debugger/frame_operations.h"
 #include "debugger/host/threads.h"
 #include "debugger/python/asking.h"
+#include "debugger/python/frame.h"
 #include "eval/access.h"
 
 // `print` shows no more of a tensor's numbers than this. It is as many as it shows of any array.
@@ -249,4 +251,20 @@ void python_add_values(const struct frame *frame, const json_t *answer, struct a
     const json_t *descriptions = json_object_get(answer, "values");
     for (size_t i = 0; i < json_array_size(descriptions); i++)
         VEC_PUSH(*values, value_of_python(frame, json_array_get(descriptions, i), arena));
+}
+
+struct error *python_locate_element(struct debugger *debugger, const char *expression, struct arena *arena,
+                                    uint64_t *address, const struct type **type)
+{
+    json_t *question = json_pack("{s:s, s:o}", "question", "locate", "expression", json_text(expression));
+    json_auto_t *answer = NULL;
+    TRY(python_ask_in_frame(debugger, python_selected_frame(debugger), question, &answer));
+
+    struct number_array array = read_layout(json_object_get(answer, "layout"), arena);
+    if (!array.number || array.count != array.width)
+        return error_new("%s is not one element of a tensor or an array of numbers.", expression);
+
+    *address = array.address;
+    *type = array.is_complex ? type_array_of(arena, array.number, array.width) : array.number;
+    return NULL;
 }

@@ -35,3 +35,7 @@ MUST_CHECK struct error *python_find_numbers(struct debugger *debugger, const ch
                                              struct number_array *array);
 MUST_CHECK struct error *python_point(struct debugger *debugger, const char *expression, struct arena *arena,
                                       uint64_t *address, const struct type **type);
+
+// Says where one element of an array is. The array may be on the device or on the host.
+MUST_CHECK struct error *python_locate_element(struct debugger *debugger, const char *expression, struct arena *arena,
+                                               uint64_t *address, const struct type **type);

@@ -1,5 +1,5 @@
-// What the parts of the search for writes share. writes.c follows the trails, launch_writes.c searches one launch, and
-// host_stays.c checks the trails that pass through memory that the host can write.
+// What the parts of the search for writes share. writes.c leads it, sweep.h follows the trails, launch_writes.c
+// searches one launch, and host_stays.c checks the trails that pass through memory that the host can write.
 #pragma once
 
 #include "base/error.h"

@@ -64,8 +64,8 @@ struct last_write {
     const struct write_hop *hops; // The first copy that carried them on from there, or null.
     const char *reason;           // It completes "because ...". With WRITE_BY_THREAD it says why a rerun has differed.
 
-    // The latest launch after this write that cannot be run again, and that wrote near the bytes but left them as they
-    // were. It may have stored the same value. Otherwise this is NO_ENTRY.
+    // The latest launch after this write that has not been run again, and that may have stored the same value.
+    // Otherwise this is NO_ENTRY.
     size_t passed_over;
 
     uint8_t *left; // What a launch of the timeline has left in the bytes, or null if that is not known.
@@ -104,6 +104,6 @@ struct write_search *write_search_open(struct device *device, const atomic_bool 
 // It takes null too.
 void write_search_close(struct write_search *search);
 
-// Gives one answer for each address. However many there are, a launch is searched at most once.
+// Gives one answer for each address. However many there are, a launch is searched at most once, or on a real GPU twice.
 MUST_CHECK struct error *write_search_find(struct write_search *search, const struct write_query *query,
                                            struct last_write *writes);

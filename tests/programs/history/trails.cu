@@ -78,6 +78,7 @@ int main()
     managed[1] = -3;
     cudaMemset(partial, 0, sizeof(int));
     tally<<<3, 32>>>(partial);
+    store<<<1, 32>>>(partial, 2, 0);
 
     consume<<<1, 32>>>(copied, tile, box, returned, managed, partial, reused);
     cudaDeviceSynchronize();
