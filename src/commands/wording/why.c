@@ -146,6 +146,8 @@ void print_why_outline(struct interpreter *interpreter, const struct why_outline
     }
     number_map_release(&shown_lines);
 
+    if (outline->advice)
+        sink_print(interpreter->out, "%s\n", outline->advice);
     if (has_more)
         sink_print_styled(interpreter->out, STYLE_QUIET, "%s",
                           "`why #N` opens a node that has [+], and `goto node N` goes to its line.\n");

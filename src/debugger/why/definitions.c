@@ -230,12 +230,12 @@ struct error *define_value(struct explanation *why, struct why_value *value)
 
     struct flow_place read = value->record ? value->outside : value->place;
     struct last_write write;
-    TRY(records_find_writes(why, value->record, read.time, &read.address, 1, read.size, &write));
+    TRY(records_find_write(why, value->record, read.time, read.address, read.size, &write));
 
     why->effort += EFFORT_OF_A_LAUNCH;
     value->route = describe_route(why, &write);
     if (write.kind == WRITE_BY_THREAD && write.size == read.size) {
-        why->effort += write.time;
+        why->effort += write.time - MIN(write.segment.time, write.time);
         return define_by_thread(why, value, &write);
     }
 

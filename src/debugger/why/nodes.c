@@ -200,7 +200,8 @@ static struct error *add_trail(struct explanation *why, const struct why_stateme
 {
     const char *role = role_of(statement->trail);
     if (statement->passed_over)
-        role = arena_format(&why->arena, "already so %zu turns of this line earlier", statement->passed_over + 1);
+        role =
+            arena_format(&why->arena, "the first turn that was spoilt, %zu turns earlier", statement->passed_over + 1);
 
     struct tree_node *child;
     TRY(node_of_value(why, statement->trail, role, &child));

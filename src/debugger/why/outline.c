@@ -157,6 +157,13 @@ struct error *why_outline(struct debugger *debugger, const struct why_node *top,
         list_rows(&outliner, node, NULL, 0);
     *outline = (struct why_outline){VEC_TO_ARENA(arena, outliner.rows), outliner.rows.count};
 
+    struct error *no_timeline = NULL;
+    VEC_EACH(row, outliner.rows)
+        if (!no_timeline && row->node && row->node->kind == WHY_UNKNOWN)
+            no_timeline = need_timeline(debugger);
+    if (no_timeline)
+        outline->advice = error_to_arena(no_timeline, arena);
+
     VEC_FREE(outliner.waiting);
     VEC_FREE(outliner.rows);
     number_map_release(&outliner.is_spread);

@@ -14,6 +14,7 @@ struct why_row {
 struct why_outline {
     const struct why_row *rows; // In the order that they are read.
     size_t count;
+    const char *advice; // How to see further than a trail that has ended, or null.
 };
 
 enum { USUAL_WHY_NODES = 14, MOST_WHY_NODES = 10000 };

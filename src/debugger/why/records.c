@@ -233,22 +233,27 @@ static bool can_ask_session(const struct explanation *why, const struct why_reco
     return is_of_own_launch(why, reader) && (time <= now.time || is_in_other_segment(why, reader));
 }
 
-struct error *records_find_writes(struct explanation *why, const struct why_record *reader, uint64_t time,
-                                  const uint64_t *addresses, size_t count, uint64_t size, struct last_write *writes)
+struct error *records_ask_timeline(struct explanation *why, const struct write_query *query, struct last_write *writes)
+{
+    if (!why->search)
+        why->search = write_search_open(why->debugger->device, &why->debugger->interrupt);
+    return write_search_find(why->search, query, writes);
+}
+
+struct error *records_find_write(struct explanation *why, const struct why_record *reader, uint64_t time,
+                                 uint64_t address, uint64_t size, struct last_write *write)
 {
     struct debugger *debugger = why->debugger;
     struct run_time before = reader ? (struct run_time){reader->entry, time} : debugger_run_time(debugger);
     if (!reader || can_ask_session(why, reader, time)) {
         if (!why->finder)
             why->finder = write_finder_open(debugger);
-        return write_finder_find(why->finder, before, addresses, count, size, writes);
+        return write_finder_find(why->finder, before, &address, 1, size, write);
     }
 
     if (reader->is_private)
         return out_of_reach();
-    if (!why->search)
-        why->search = write_search_open(debugger->device, &debugger->interrupt);
-    return write_search_find(why->search, &(struct write_query){before, addresses, count, size}, writes);
+    return records_ask_timeline(why, &(struct write_query){before, &address, 1, size}, write);
 }
 
 struct error *record_go_to(struct debugger *debugger, const struct why_record *record, struct run_place place,

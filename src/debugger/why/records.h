@@ -14,9 +14,11 @@ MUST_CHECK struct error *record_trace(struct explanation *why, struct why_record
                                       struct flow_node *node);
 
 // As write_finder_find, before a time of the reader's launch. With no reader, it is before the session's own time.
-MUST_CHECK struct error *records_find_writes(struct explanation *why, const struct why_record *reader, uint64_t time,
-                                             const uint64_t *addresses, size_t count, uint64_t size,
-                                             struct last_write *writes);
+MUST_CHECK struct error *records_find_write(struct explanation *why, const struct why_record *reader, uint64_t time,
+                                            uint64_t address, uint64_t size, struct last_write *write);
+// As write_search_find.
+MUST_CHECK struct error *records_ask_timeline(struct explanation *why, const struct write_query *query,
+                                              struct last_write *writes);
 
 // As debugger_goto_place, for a place in the record.
 MUST_CHECK struct error *record_go_to(struct debugger *debugger, const struct why_record *record,

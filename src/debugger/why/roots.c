@@ -253,13 +253,14 @@ static struct error *make_parts(struct root_maker *maker, const char *text, bool
     *root = node_create(why, SHOWS_PARTS, WHY_PARTS);
     (*root)->shown.name = arena_format(&why->arena, "%s", text);
 
+    // Python would need the GPU to compute with its arrays, so there only the parts are shown.
+    struct value whole;
     AUTO_TEXT struct text value = {0};
-    if (is_computed)
-        TRY(frame_display(&maker->frame, text, 0, &value));
-    if (starts_with(text_string(&value), "<error: "))
-        return error_new("The value of %s cannot be had. `print` says why.", text);
-    if (is_computed)
+    if (is_computed && maker->frame.side != FRAME_PYTHON) {
+        TRY(frame_evaluate(&maker->frame, text, &maker->scratch, &whole));
+        TRY(value_format(&whole, (struct format){0}, &value));
         (*root)->shown.value = arena_format(&why->arena, "%s", text_string(&value));
+    }
     if (!maker->values.count)
         (*root)->shown.note = "no instruction computed it";
 

@@ -86,6 +86,10 @@ static struct error *follow_not_finite(struct explanation *why, struct why_value
 
         enum float_class own = class_of(value);
         TRY(find_worst_operand(why, statement, own, &value));
+        if (value && value->kind == VALUE_OF_CONSTANT && class_of(value) == own) {
+            statement->cause = "it comes from a constant";
+            break;
+        }
         if (!statement->cause && (!value || class_of(value) < own))
             TRY(describe_cause(why, statement, own, &statement->cause));
     }
@@ -149,7 +153,7 @@ static struct error *search_blocks(struct unwritten_search *search)
     return NULL;
 }
 
-// Asks at once about the values from `*first` on that were read in one block, and moves past them. What nothing had
+// Asks at once about the values from `*first` on that were read in one launch, and moves past them. What nothing had
 // written at the start of its launch may still have been written by the time that it was read.
 static struct error *ask_about_many(struct unwritten_search *search, size_t *first)
 {
@@ -159,14 +163,15 @@ static struct error *ask_about_many(struct unwritten_search *search, size_t *fir
     size_t count = 0;
     for (; *first < search->outside.count; (*first)++) {
         const struct why_value *value = search->values.items[indices[count]].value;
-        if (value->record != leader->record)
+        if (value->record->entry != leader->record->entry)
             break;
         addresses[count++] = value->outside.address;
     }
 
     enum { MOST_CONFIRMED = 8 };
     AUTO_FREE struct last_write *writes = NEW_ARRAY(struct last_write, count);
-    TRY(records_find_writes(search->why, leader->record, 0, addresses, count, 1, writes));
+    struct write_query query = {{leader->record->entry, 0}, addresses, count, 1};
+    TRY(records_ask_timeline(search->why, &query, writes));
     for (size_t i = count, confirmed = 0; i-- > 0 && confirmed < MOST_CONFIRMED && !search->found;) {
         if (writes[i].kind != WRITE_NEVER)
             continue;
@@ -183,7 +188,8 @@ static struct error *search_for_unwritten(struct unwritten_search *search)
     uint64_t last_effort = why->effort + MOST_EFFORT / 8;
     for (size_t crossings = 0;; crossings += search->outside.count) {
         TRY(search_blocks(search));
-        if (search->found || !search->outside.count || crossings > MOST_UNWRITTEN_CROSSINGS)
+        bool has_timeline = debugger_run_time(why->debugger).entry != NO_ENTRY;
+        if (search->found || !search->outside.count || !has_timeline || crossings > MOST_UNWRITTEN_CROSSINGS)
             return NULL;
         if (search->outside.count > MOST_FOLLOWED_AT_ONCE)
             break;
