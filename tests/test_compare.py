@@ -268,7 +268,7 @@ def test_numbers_of_different_types_are_compared_by_value(on_host):
         "host_big": f"host_big[1] is {-2 ** 63}, and should be {2 ** 63}, a difference of {2 ** 64}",
         "halves": "halves[3] is 100, and should be 100.2, a difference of 0.2",
         "special": "special[2] is -inf, and should be inf",
-        "points": "points[1].z is 7, and should be 0, a difference of 7",
+        "points": "points[1].z (component 2) is 7, and should be 0, a difference of 7",
         "expected[2]": "expected[2][0] is 3, and should be 4101",
     }
     assert {name: findings(on_host[f"compare {name}"], "First")[0] for name in firsts} == firsts

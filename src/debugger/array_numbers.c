@@ -98,8 +98,24 @@ static struct error *find_in_memory(struct debugger *debugger, const char *expre
         array->sizes[array->rank++] = type->count;
     array->width = type->size / array->number->size;
     array->is_complex = is_complex_type(type);
+    array->plain_element = array->is_complex ? NULL : type;
     end_with_tensor(focused_thread(debugger), array->address, type->size, array);
     return NULL;
+}
+
+static bool has_presented_class(const struct type *type, unsigned depth)
+{
+    if (type->kind == TYPE_ARRAY)
+        return has_presented_class(type->target, depth);
+    if (presenter_of_type(type))
+        return true;
+
+    size_t count = 0;
+    const struct member *members = type->kind == TYPE_STRUCT ? type_members(type, &count) : NULL;
+    for (size_t i = 0; i < count && depth < DEEPEST_BASE; i++)
+        if (has_presented_class(members[i].type, depth + 1))
+            return true;
+    return false;
 }
 
 static struct error *find_through_node(const struct node_builder *builder, node_t node, struct number_array *array)
@@ -112,6 +128,8 @@ static struct error *find_through_node(const struct node_builder *builder, node_
     array->number = layout.number;
     array->width = layout.width;
     array->is_complex = is_complex_type(layout.element);
+    if (!array->is_complex && !has_presented_class(layout.element, 0))
+        array->plain_element = layout.element;
     array->rank = layout.grid.rank;
     memcpy(array->sizes, layout.grid.sizes, sizeof array->sizes);
     array->count = layout.grid.count * layout.width;
@@ -130,21 +148,6 @@ static struct error *find_through_node(const struct node_builder *builder, node_
     array->reach = rest->type->count * layout.width;
     end_with_tensor(subject.thread, address, rest->type->target->size, array);
     return NULL;
-}
-
-static bool has_presented_class(const struct type *type, unsigned depth)
-{
-    if (type->kind == TYPE_ARRAY)
-        return has_presented_class(type->target, depth);
-    if (presenter_of_type(type))
-        return true;
-
-    size_t count = 0;
-    const struct member *members = type->kind == TYPE_STRUCT ? type_members(type, &count) : NULL;
-    for (size_t i = 0; i < count && depth < DEEPEST_BASE; i++)
-        if (has_presented_class(members[i].type, depth + 1))
-            return true;
-    return false;
 }
 
 // Whether its bytes in memory, if it has any, may be something else than its numbers.

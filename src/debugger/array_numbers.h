@@ -14,6 +14,8 @@ struct number_array {
     uint64_t width;  // How many numbers an element has, as a float4 has four.
     bool is_complex; // An element is a real and an imaginary part.
 
+    const struct type *plain_element; // The type of an element, if its members are its numbers. It may be null.
+
     unsigned rank; // Zero for a pointer or a single value.
     uint64_t sizes[HIGHEST_RANK];
     uint64_t count; // Of the numbers that those sizes cover.

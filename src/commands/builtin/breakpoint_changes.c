@@ -114,7 +114,7 @@ const struct command breakpoint_change_commands[] = {
     {"condition", "cond", .run = set_condition, .completion = COMPLETE_EXPRESSION, .syntax = "NUMBER [CONDITION]",
      .help = "Change or remove a breakpoint's condition."},
     {"ignore", .run = set_ignore_count, .syntax = "NUMBER COUNT", .help = "Let a breakpoint's next hits pass."},
-    {"commands", .run = set_commands, .body = BODY_COMMANDS, .gives_way = true, .syntax = "[NUMBER...]",
+    {"commands", "com", .run = set_commands, .body = BODY_COMMANDS, .gives_way = true, .syntax = "[NUMBER...]",
      .help = "Run the lines up to `end` whenever a breakpoint stops the program.\n"
              "Without a number, it means the last breakpoint, or all that `rbreak` made. A range is written 2-4.\n"
              "A command that moves the program, such as `continue`, is the last to run."},

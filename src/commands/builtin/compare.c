@@ -145,7 +145,7 @@ static struct error *read_size(struct debugger *debugger, struct compare_term te
 {
     if (term.is_path)
         return usage();
-    return error_context(debugger_count(debugger, term.text, size), "\"%s\" was taken for a size", term.text);
+    return error_context(comparison_find_size(debugger, term.text, size), "\"%s\" was taken for a size", term.text);
 }
 
 static struct error *parse_request(struct debugger *debugger, const char *argument, struct arena *arena,

@@ -87,6 +87,8 @@ static void print_number(const struct sink *out, const char *label, const struct
     sink_print_styled(out, STYLE_VARIABLE, "%s", comparison_name_number(comparison, position, &arena));
     if (comparison->rank == 2 && comparison->width == 1)
         sink_print(out, " (row %lu, column %lu)", position / comparison->columns, position % comparison->columns);
+    else if (comparison->width > 1)
+        sink_print(out, " (component %lu)", position % comparison->width);
 
     long double actual = compared_value(&comparison->actual, position);
     long double reference = compared_value(&comparison->reference, position);

@@ -89,8 +89,8 @@ static void print_count(const struct sink *out, uint64_t count, const char *verb
 static void print_threads(const struct sink *out, const struct writer_group *group)
 {
     if (group->is_one_thread) {
-        sink_print(out, "    %s only from ",
-                   group->differing == 1 ? "The one that differs is" : "Those that differ are");
+        sink_print(out, "    %s from ",
+                   group->differing == 1 ? "The one that differs is" : "Those that differ are all");
         print_coordinates(out, group->only_block, group->only_thread);
         sink_print(out, ".\n");
         return;

@@ -73,6 +73,9 @@ struct comparison {
     const struct located_array *located; // Where the actual numbers are. It is for the files of this folder.
 };
 
+// Evaluates a number of rows or of columns, in the selected frame or else in another of its stack.
+MUST_CHECK struct error *comparison_find_size(struct debugger *debugger, const char *expression, uint64_t *size);
+
 // The result lives in the arena, and is valid until the program moves. Ctrl-C makes it fail.
 MUST_CHECK struct error *debugger_compare(struct debugger *debugger, const struct comparison_request *request,
                                           struct arena *arena, struct comparison *comparison);

@@ -33,8 +33,8 @@ static bool points_to(struct debugger *debugger, const char *pointer, uint64_t a
     return succeeded(debugger_point(debugger, pointer, arena, &target, type)) && target == address;
 }
 
-// Gives false if the expression is neither an object at the address nor a pointer to it.
-static bool name_through_memory(struct debugger *debugger, const char *expression, uint64_t address,
+// Gives false if the expression is neither a pointer to the address, nor an array or an element there.
+static bool name_through_memory(struct debugger *debugger, const char *expression, bool is_whole, uint64_t address,
                                 struct number_naming *naming, struct arena *arena)
 {
     size_t length = length_outside_brackets(expression, "@");
@@ -46,6 +46,9 @@ static bool name_through_memory(struct debugger *debugger, const char *expressio
     const struct type *type;
     if (!points_to(debugger, arena_format(arena, "&(%s)", start), address, arena, &type))
         return points_to(debugger, expression, address, arena, &naming->element);
+
+    if (type->kind == TYPE_STRUCT && is_whole && !is_run)
+        return false;
 
     if (type->kind == TYPE_ARRAY && !is_run) {
         naming->element = type->target;
@@ -63,14 +66,14 @@ struct number_naming naming_choose(struct debugger *debugger, const char *expres
     bool is_run = expression[length_outside_brackets(expression, "@")] == '@';
     bool has_own_subscripts = (array->reader || array->strides) && array->is_whole && !is_run;
 
-    if (!has_own_subscripts && name_through_memory(debugger, expression, address, &naming, arena)) {
+    if (!has_own_subscripts && name_through_memory(debugger, expression, array->is_whole, address, &naming, arena)) {
         naming.width = MAX(naming.element->size / array->number->size, 1);
-        if (array->reader && naming.element->kind != TYPE_ARRAY)
+        if (!array->plain_element && naming.element->kind != TYPE_ARRAY)
             naming.element = NULL;
         return naming;
     }
 
-    naming.element = NULL;
+    naming.element = array->plain_element;
     naming.rank = array->is_whole ? array->rank : 1;
     memcpy(naming.sizes, array->sizes, sizeof naming.sizes);
     if (array->is_called)

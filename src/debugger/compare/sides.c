@@ -21,22 +21,23 @@ static struct array_shape make_shape(unsigned rank, const uint64_t *sizes, uint6
     return shape;
 }
 
-static struct error *find_in_frame(const struct frame *frame, const char *expression, struct arena *arena,
-                                   struct number_array *numbers)
-{
-    struct frame selected = frame_selected(frame->debugger);
-    frame_select(frame);
-    struct error *error = debugger_find_numbers(frame->debugger, expression, arena, numbers);
-    frame_select(&selected);
-    return error;
-}
+// Something that is asked in one frame after another.
+struct frame_question {
+    struct error *(*ask)(struct debugger *debugger, const char *expression, struct arena *arena, void *answer);
+    const char *expression;
+    struct arena *arena;
+    void *answer;
 
-static bool find_in_other_frame(struct debugger *debugger, struct arena *arena, struct located_array *array,
-                                struct number_array *numbers)
+    struct frame frame; // The one that has answered.
+    size_t frame_number;
+};
+
+static bool ask_other_frames(struct debugger *debugger, struct frame_question *question)
 {
     unsigned interruptions = debugger_interruptions(debugger);
+    struct frame selected = frame_selected(debugger);
     struct frame_stack stack;
-    if (!succeeded(stack_of_selection(debugger, ALL_FRAMES, arena, &stack)))
+    if (!succeeded(stack_of_selection(debugger, ALL_FRAMES, question->arena, &stack)))
         return false;
 
     size_t tried = 0;
@@ -45,40 +46,69 @@ static bool find_in_other_frame(struct debugger *debugger, struct arena *arena, 
             continue;
 
         tried++;
-        if (succeeded(find_in_frame(&stack.frames[i], array->name, arena, numbers))) {
-            array->frame = stack.frames[i];
-            array->frame_number = i;
+        frame_select(&stack.frames[i]);
+        bool has_answered = succeeded(question->ask(debugger, question->expression, question->arena, question->answer));
+        frame_select(&selected);
+        if (has_answered) {
+            question->frame = stack.frames[i];
+            question->frame_number = i;
             return true;
         }
     }
     return false;
 }
 
+// If no frame answers, the error is the selected one's.
+static struct error *ask_frames(struct debugger *debugger, struct frame_question *question)
+{
+    question->frame = frame_selected(debugger);
+    question->frame_number = SELECTED_FRAME;
+    struct error *error = question->ask(debugger, question->expression, question->arena, question->answer);
+
+    // The errors of gdb and of Python do not tell an unknown name from anything else.
+    bool may_be_elsewhere = question->frame.side == FRAME_DEVICE ? error_is(error, ERROR_UNKNOWN_NAME) : error != NULL;
+    if (!may_be_elsewhere || !ask_other_frames(debugger, question))
+        return error;
+
+    error_free(error);
+    return NULL;
+}
+
+static struct error *ask_for_count(struct debugger *debugger, const char *expression, struct arena *arena, void *count)
+{
+    return debugger_count(debugger, expression, count);
+}
+
+struct error *comparison_find_size(struct debugger *debugger, const char *expression, uint64_t *size)
+{
+    AUTO_ARENA struct arena arena = {0};
+    return ask_frames(debugger, &(struct frame_question){ask_for_count, expression, &arena, size});
+}
+
+static struct error *ask_for_numbers(struct debugger *debugger, const char *expression, struct arena *arena,
+                                     void *numbers)
+{
+    return debugger_find_numbers(debugger, expression, arena, numbers);
+}
+
 struct error *locate_array(struct debugger *debugger, const char *expression, struct arena *arena,
                            struct located_array *array)
 {
-    *array = (struct located_array){
-        .name = arena_format(arena, "%s", expression),
-        .frame = frame_selected(debugger),
-        .frame_number = SELECTED_FRAME,
-    };
-    struct number_array numbers;
-    struct error *error = debugger_find_numbers(debugger, expression, arena, &numbers);
-
-    // The errors of gdb and of Python do not tell an unknown name from anything else.
-    bool may_be_elsewhere = array->frame.side == FRAME_DEVICE ? error_is(error, ERROR_UNKNOWN_NAME) : error != NULL;
-    if (may_be_elsewhere && find_in_other_frame(debugger, arena, array, &numbers))
-        error_free(error);
-    else if (error)
-        return error;
-
+    struct number_array numbers = {0};
+    struct frame_question question = {ask_for_numbers, expression, arena, &numbers};
+    TRY(ask_frames(debugger, &question));
     if (numbers.is_whole && !numbers.count)
         return error_new("%s is empty.", expression);
 
-    array->number = numbers.number;
-    array->is_whole = numbers.is_whole;
-    array->address = numbers.reader ? 0 : numbers.address;
-    array->shape.width = numbers.width;
+    *array = (struct located_array){
+        .name = arena_format(arena, "%s", expression),
+        .frame = question.frame,
+        .frame_number = question.frame_number,
+        .number = numbers.number,
+        .shape.width = numbers.width,
+        .is_whole = numbers.is_whole,
+        .address = numbers.reader ? 0 : numbers.address,
+    };
     if (numbers.count && (numbers.is_whole || numbers.rank))
         array->shape = make_shape(numbers.rank, numbers.sizes, numbers.width, numbers.count);
     else if (numbers.reader)
