@@ -164,7 +164,8 @@ static void propose_border(struct area_search *search)
     struct border_widths border;
     measure_edges(search->counts[0], rows, columns, &border.top, &border.bottom);
     measure_edges(search->counts[1], columns, rows, &border.left, &border.right);
-    if (border.top + border.bottom == 0 || border.left + border.right == 0)
+    uint64_t edge_rows = border.top + border.bottom, edge_columns = border.left + border.right;
+    if (!edge_rows || !edge_columns || edge_rows * 2 > rows || edge_columns * 2 > columns)
         return;
 
     struct difference_area area = {AREA_BORDER, comparison->count, comparison->differing, .border = border};

@@ -2,6 +2,7 @@
 #include "debugger/compare/sides.h"
 
 #include "binary/npy_file.h"
+#include "debugger/memory.h"
 #include "debugger/stack.h"
 #include "debugger/state.h"
 #include "device/inspect.h"

@@ -139,19 +139,37 @@ static struct error *require_device_array(const char *expression, const struct p
     return error_new("%s is not a tensor or an array of numbers on the GPU. It is %s.", expression, python->text);
 }
 
+// NumPy copies an element out, unless the subscripts end in an ellipsis. Gives null if it is no element of an array.
+static const struct python_value *view_host_element(struct debugger *debugger, const char *expression,
+                                                    struct arena *arena)
+{
+    if (!ends_with(expression, "]"))
+        return NULL;
+
+    const struct python_value *view = NULL;
+    const char *text = arena_format(arena, "%.*s, ...]", (int)strlen(expression) - 1, expression);
+    error_free(evaluate_in_selected_frame(debugger, text, arena, &view));
+    return view && view->host_numbers.number ? view : NULL;
+}
+
 struct error *python_find_numbers(struct debugger *debugger, const char *expression, struct arena *arena,
                                   struct number_array *array)
 {
     const struct python_value *python;
     TRY(evaluate_in_selected_frame(debugger, expression, arena, &python));
-    if (python->host_numbers.number) {
-        *array = python->host_numbers;
-        array->host_process = host_selected_frame(debugger)->held_process;
-        return NULL;
-    }
-
     *array = python->numbers;
-    return require_device_array(expression, python);
+    if (array->number)
+        return NULL;
+
+    const struct python_value *on_host = python;
+    if (!python->host_numbers.number)
+        on_host = view_host_element(debugger, expression, arena);
+    if (!on_host)
+        return error_new("%s is not a tensor or an array of plain numbers. It is %s.", expression, python->text);
+
+    *array = on_host->host_numbers;
+    array->host_process = host_selected_frame(debugger)->held_process;
+    return NULL;
 }
 
 struct error *python_point(struct debugger *debugger, const char *expression, struct arena *arena, uint64_t *address,
