@@ -5,6 +5,8 @@ import re
 import numpy
 import pytest
 
+from gpu_support import GpuSession
+from python_support import debug_script, needs
 from support import Session, build, needs_gdb, place
 
 PROGRAM = "history/compared.cu"
@@ -287,3 +289,30 @@ def test_the_launch_under_way_is_searched_and_left_where_it_was(tmp_path):
         "Those that differ are all from lane 31. None that agrees is."]
     assert session.first("backtrace") == session.last("backtrace") and session.values[:3] == session.values[3:]
     assert session["continue"] == "[The program exited normally]"
+
+
+@needs("cupy")
+def test_python_arrays_on_either_side(no_gdb):
+    script = "history/compared.py"
+    session = debug_script(script, "break twice if in == out", "run", "compare out numbers", "frame 1",
+                           "compare out.T expected.T", "compare result numbers * 2", "why result[0, 31]")
+    assert "The arrays are equal (8 x 32" in session["compare out numbers"]
+    assert findings(session["compare out.T"], "Where") == ["the last row (31)"]
+    assert session["compare out.T"].endswith("`why out.T[31, 0]`.")
+
+    by_kernel, lanes, by_host = writers(session["compare result"])
+    assert by_kernel.startswith(f"8 that differ and 247 that agree: {place(script, 'store')} in twice<<<8, 32>>>")
+    assert "all from threadIdx.x 31." in lanes and by_host == "1 that differs: host code."
+    assert place(script, "store") in session["why"]
+
+
+def test_what_the_prompt_suggests_leads_to_the_write():
+    session = in_kernel("compare lanes right", "why lanes[31]")
+    assert session["compare"].endswith("`why lanes[31]`.")
+    assert place(PROGRAM, "fill") in session["why"] and "thread (31,0,0)" in session["why"]
+
+
+def test_without_history_the_rest_of_the_answer_comes():
+    session = GpuSession(build(PROGRAM), f"tbreak {place(PROGRAM, 'look')}", "run", "compare lanes right")
+    assert findings(session["compare"], "Where") == ["every 32nd element (31, 63, ... up to 4095)"]
+    assert "The writers are not known, because the history of the run is not kept" in session["compare"]

@@ -10,7 +10,6 @@
 #include "debugger/session.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
-#include "device/program.h"
 #include "eval/access.h"
 #include "eval/bases.h"
 #include "eval/children.h"
@@ -288,18 +287,10 @@ static void mark_unwritten(const struct number_reading *reading, uint64_t first,
         reading->values->unwritten[first + i] = memchr(defined + i * size, 0, size) != NULL;
 }
 
-static size_t read_bytes(const struct number_reading *reading, uint64_t address, uint8_t *bytes, size_t size)
-{
-    pid_t process = reading->array->host_process;
-    if (process)
-        return program_read_memory(process, address, bytes, size) ? size : 0;
-    return debugger_read_memory(reading->debugger, address, bytes, size);
-}
-
 static struct error *read_run(const struct number_reading *reading, uint64_t first, uint64_t count, uint64_t address)
 {
     size_t size = reading->array->number->size;
-    size_t got = read_bytes(reading, address, reading->values->bytes + first * size, count * size);
+    size_t got = debugger_read_memory(reading->debugger, address, reading->values->bytes + first * size, count * size);
     if (got < count * size && reading->array->is_whole && reading->array->reader)
         return error_new("Number %lu of %lu cannot be read, at 0x%lx.", first + got / size, reading->count,
                          address + got);

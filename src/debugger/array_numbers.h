@@ -1,8 +1,6 @@
 // The numbers that an array, a pointer, a container or a tensor stands for, in row-major order of their indices.
 #pragma once
 
-#include <sys/types.h>
-
 #include "eval/presentation.h"
 
 struct debugger;
@@ -26,7 +24,6 @@ struct number_array {
     uint64_t address;             // Of the first number, unless there is a reader.
     struct number_reader *reader; // Null if the numbers lie one after another, or as `strides` says.
     const int64_t *strides;       // For each axis, the bytes from one element to the next. It may be null.
-    pid_t host_process;           // If the numbers are a Python array on the host, its process. Otherwise zero.
 };
 
 // The expression is one of the selected frame.

@@ -22,7 +22,7 @@ enum { LARGEST_VALUE = 1 << 28 };
 static size_t read_without_thread(struct debugger *debugger, uint64_t address, void *bytes, size_t size)
 {
     size_t done = debugger->device ? device_read(debugger->device, address, bytes, size) : 0;
-    if (done || python_selected_frame(debugger))
+    if (done)
         return done;
     return host_read(debugger, address, bytes, size);
 }

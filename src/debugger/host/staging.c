@@ -5,6 +5,7 @@
 
 #include "debugger/host/requests.h"
 #include "debugger/memory.h"
+#include "debugger/python/frame.h"
 #include "debugger/state.h"
 #include "device/inspect.h"
 
@@ -24,12 +25,15 @@ void staging_drop_unkept(struct staging *staging)
 
 size_t host_read(struct debugger *debugger, uint64_t address, void *bytes, size_t size)
 {
-    if (!debugger->host.pid)
+    // A Python frame is looked at without gdb, which may be attached to no process or to another.
+    const struct host_frame *python = python_selected_frame(debugger);
+    pid_t pid = python ? python->held_process : debugger->host.pid;
+    if (!pid)
         return 0;
 
     struct iovec local = {bytes, size};
     struct iovec remote = {(void *)(uintptr_t)address, size};
-    ssize_t done = process_vm_readv(debugger->host.pid, &local, 1, &remote, 1, 0);
+    ssize_t done = process_vm_readv(pid, &local, 1, &remote, 1, 0);
     return done < 0 ? 0 : (size_t)done;
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/json.h"
 #include "debugger/frame_operations.h"
-#include "debugger/host/threads.h"
 #include "debugger/python/asking.h"
 #include "debugger/python/frame.h"
 #include "eval/access.h"
@@ -168,7 +167,6 @@ struct error *python_find_numbers(struct debugger *debugger, const char *express
         return error_new("%s is not a tensor or an array of plain numbers. It is %s.", expression, python->text);
 
     *array = on_host->host_numbers;
-    array->host_process = host_selected_frame(debugger)->held_process;
     return NULL;
 }
 
