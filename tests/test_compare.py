@@ -118,7 +118,7 @@ def test_every_layout_and_type_that_numpy_writes_gives_the_same_answer(tmp_path)
         assert reply.startswith("1 of 12 numbers differs (2 x 3 x 2 float")
         assert findings(reply, "First") == ["right[7] is 50, and should be 3, a difference of 47"]
     assert findings(bools, "First") == ["right[1] is 2, and should be 0, a difference of 2"]
-    assert findings(pairs, "First") == ["right[7] is 50, and should be 0, a difference of 50"]
+    assert findings(pairs, "First") == ["right[7] (component 1) is 50, and should be 0, a difference of 50"]
 
 
 def test_a_file_that_cannot_be_used_is_refused_with_the_cause(tmp_path):

@@ -137,6 +137,8 @@ static void print_group(const struct sink *out, const struct writer_group *group
 
     if (group->reason)
         sink_print(out, "    No more is certain, because %s.\n", group->reason);
+    if (group->may_be_rewritten)
+        sink_print(out, "    A later launch that cannot be run again may have stored the same values.\n");
     if (group->kind == WRITE_BY_THREAD && group->differing)
         print_threads(out, group);
 }

@@ -101,6 +101,7 @@ static void count_write(const struct grouping *grouping, struct open_group *open
 
     if (write->reason && !group->reason)
         group->reason = arena_format(grouping->arena, "%s", write->reason);
+    group->may_be_rewritten |= write->passed_over != NO_ENTRY;
     group->differing += differs;
     group->agreeing += !differs;
 }

@@ -33,9 +33,10 @@ struct writer_group {
     const char *name;   // It completes "written by ...". For threads, it is their kernel's.
     const char *reason; // As in a last_write.
     uint64_t differing, agreeing;
+    bool may_be_rewritten; // A later launch, of which only the changes are known, may have stored the same values.
 
-    // The last copy that carried the numbers here, if the first and the others have the same. With differing numbers,
-    // only those count.
+    // The copy that carried the differing numbers here, or with none of those the others. Null unless there is just
+    // one.
     const char *copy;
 
     // The rest is for WRITE_BY_THREAD. A launch in which the line wrote no differing number is in another group.
