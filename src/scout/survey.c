@@ -187,6 +187,7 @@ static void classify_instruction(struct kernel_survey *survey, const struct ptx_
     survey->may_wait |= can_observe_other_blocks(opcode);
     survey->samples_textures |= ptx_has_trait(opcode, PTX_USES_TEXTURE);
     survey->approximates |= is_approximate(opcode);
+    survey->has_volatile_reads |= opcode->mnemonic == PTX_LD && can_observe_other_blocks(opcode);
     survey->has_atomics |= opcode->mnemonic == PTX_ATOM || opcode->mnemonic == PTX_RED;
     survey->may_be_fused |= is_fusable_product(opcode);
     survey->has_parameter_pointers |= opcode->mnemonic == PTX_CVTA && opcode->space == PTX_PARAM;

@@ -21,9 +21,10 @@ struct kernel_survey {
     const char *why_not_scouted, *why_not_on_cpu;
 
     bool may_wait; // It has atomics or volatile reads, so its blocks may wait for, or depend on the order of, others.
-    bool approximates; // It has arithmetic whose last bits may differ between the GPU and the engine.
-    bool has_atomics;  // In any memory, and whether or not they give a result.
-    bool may_be_fused; // It has floating-point products that the assembler is free to join with sums.
+    bool approximates;       // It has arithmetic whose last bits may differ between the GPU and the engine.
+    bool has_volatile_reads; // Of memory that is not shared. Any load that is sure to see the latest value counts.
+    bool has_atomics;        // In any memory, and whether or not they give a result.
+    bool may_be_fused;       // It has floating-point products that the assembler is free to join with sums.
     bool uses_heap, uses_device_runtime, makes_function_pointers, samples_textures;
 
     bool is_pipelined;    // Its threads cannot simply exit when the scout gives up. See pipelines.h.

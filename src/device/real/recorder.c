@@ -175,7 +175,7 @@ static void note_change_by_entry(struct real_gpu *real, const struct region *reg
 
     // Another host thread may have set a flag that the kernel polled, which nothing would set a second time.
     const struct held_launch *hold = &real->hold;
-    if (region->kind == REGION_PINNED && hold->launch && hold->record->survey.may_wait)
+    if (region->kind == REGION_PINNED && hold->launch && hold->record->survey.has_volatile_reads)
         forbid_entering(timeline_current_entry(real->process), may_have_polled_host);
 }
 
