@@ -115,11 +115,35 @@ static void run_plain_lines(struct prompt *prompt)
     }
 }
 
+// A terminal gives a whole line to one read. Ctrl-C and the end of the input mean no.
+static bool ask_at_terminal(const char *question)
+{
+    enum { LONGEST_TERMINAL_LINE = 4096 };
+    for (;;) {
+        printf("%s (y or n) ", question);
+        fflush(stdout);
+
+        char line[LONGEST_TERMINAL_LINE + 1] = "";
+        if (read(STDIN_FILENO, line, LONGEST_TERMINAL_LINE) <= 0) {
+            putchar('\n');
+            return false;
+        }
+
+        const char *answer = skip_spaces(line);
+        size_t length = strcspn(answer, " \t\r\n");
+        if (word_index("y|Y|yes", answer, length) >= 0)
+            return true;
+        if (word_index("n|N|no", answer, length) >= 0)
+            return false;
+    }
+}
+
 void prompt_run(struct prompt *prompt)
 {
     bool is_at_terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
     struct line_editor *editor = is_at_terminal ? line_editor_open(prompt->interpreter) : NULL;
     if (editor) {
+        interpreter_set_asker(prompt->interpreter, ask_at_terminal);
         run_edited_lines(prompt, editor);
         line_editor_close(editor);
     } else {

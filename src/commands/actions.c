@@ -65,7 +65,8 @@ static bool add_actions(const struct interpreter *interpreter, unsigned number, 
 
 static bool is_hit(const struct stop *stop)
 {
-    return stop->kind == STOP_BREAKPOINT || stop->kind == STOP_WATCHPOINT || stop->kind == STOP_LAUNCH;
+    return stop->kind == STOP_BREAKPOINT || stop->kind == STOP_WATCHPOINT || stop->kind == STOP_LAUNCH ||
+           stop->kind == STOP_LAUNCH_END;
 }
 
 static bool has_stopped(const struct breakpoint *breakpoint)

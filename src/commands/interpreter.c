@@ -94,6 +94,11 @@ void report_error(struct interpreter *interpreter, struct error *error)
 
 // Interrupts
 
+void interpreter_set_asker(struct interpreter *interpreter, yes_or_no_asker *asker)
+{
+    interpreter->asker = asker;
+}
+
 void interpreter_set_canceller(struct interpreter *interpreter, struct canceller canceller)
 {
     interpreter->canceller = canceller;

@@ -62,6 +62,10 @@ struct canceller {
 
 void interpreter_set_canceller(struct interpreter *interpreter, struct canceller canceller);
 
+// Puts a question to the user, and gives whether the answer is yes. Without one, commands ask nothing.
+typedef bool yes_or_no_asker(const char *question);
+void interpreter_set_asker(struct interpreter *interpreter, yes_or_no_asker *asker);
+
 // Whether a line starts with one of the user's own commands or aliases.
 bool interpreter_defines(const struct interpreter *interpreter, const char *line);
 

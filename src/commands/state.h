@@ -64,6 +64,7 @@ struct interpreter {
     bool refuses_repeat;  // The user's command has said `dont-repeat`.
     bool traces_commands; // Each is shown before it is run.
     struct canceller canceller;
+    yes_or_no_asker *asker;
     VEC(struct definition *) definitions;
     VEC(struct breakpoint_actions) actions;
     struct text due_actions; // The commands of the latest stop, until they are run.

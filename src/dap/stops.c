@@ -25,6 +25,7 @@ static const struct stop_wording stop_wordings[] = {
     [STOP_WATCHPOINT] = {"data breakpoint"},
     [STOP_WATCH_ENDED] = {"data breakpoint", "The watched variable is out of scope"},
     [STOP_LAUNCH] = {"entry", "Paused on kernel launch"},
+    [STOP_LAUNCH_END] = {"breakpoint", "The launch has finished"},
     [STOP_HISTORY_START] = {"step", "At the start of history"},
     [STOP_ORIGIN] = {"step", "Before the write"},
     [STOP_ORIGIN_ELSEWHERE] = {"step"},

@@ -45,10 +45,11 @@ struct launch_row {
     unsigned depth;           // How many loops it is in.
     struct count_range times; // How many entries come in a row, how many rounds a loop has, or how many rows a gap has.
 
-    // These cover the row's first occurrence, with all the rounds of a loop. Both are zero if that has no launch.
-    uint64_t first_launch, last_launch;
-    // For a loop, what each round adds to the numbers in its body. It is zero if the rounds differ, or have no launch.
-    uint64_t launches_per_round;
+    // These cover the row's first occurrence, with all the rounds of a loop.
+    size_t first_entry, end_entry;
+    uint64_t first_launch, last_launch; // Both are zero if no launch starts there.
+
+    struct count_range launches_per_round; // What each round of a loop adds to the numbers in its body.
 
     // The rest is for LAUNCH_ROW_ENTRIES.
     const struct timeline_entry *entry; // The first. The others agree with it on whether they can be entered.
@@ -58,7 +59,8 @@ struct launch_row {
     struct source_position site;        // The host's line, or for a graph's node the line that made it.
     struct source_position graph_site;  // The line that launched its graph. Either file may be null.
     struct dim3_range grid, block;
-    struct count_range stream, gpu;
+    struct count_range stream; // The default stream is zero, and the others count from one in the order of first use.
+    struct count_range gpu;
     struct count_range graph, node; // The graph is zero outside graphs.
     struct count_range bytes;
     struct copied_allocation from, to;
@@ -68,8 +70,11 @@ struct launch_query {
     // If `first_launch` is not zero, only these launches are listed, with the copies that follow each. They get a row
     // each, unless that would be too many.
     uint64_t first_launch, last_launch;
+    // If `end_entry` is not zero, these choose what is listed instead.
+    size_t first_entry, end_entry;
+
     const char *kernel; // If it is set, only launches of this kernel are listed, and the loops that hold them.
-    size_t most_rows;   // It must be at least LEAST_LAUNCH_ROWS.
+    size_t most_rows;   // It must be at least LEAST_LAUNCH_ROWS. Rows that must be shown may add a few.
 };
 
 enum { LEAST_LAUNCH_ROWS = 20 };

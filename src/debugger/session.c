@@ -12,8 +12,8 @@
 #include "debugger/motion/running.h"
 #include "debugger/skips.h"
 #include "debugger/state.h"
-#include "debugger/why/tree.h"
 #include "debugger/surroundings.h"
+#include "debugger/why/tree.h"
 #include "debugger/windows.h"
 #include "symbols/data_model.h"
 #include "symbols/source/sites.h"
@@ -101,6 +101,7 @@ void debugger_destroy(struct debugger *debugger)
     while (debugger->breakpoints.count)
         debugger_delete(debugger, debugger->breakpoints.items[0]);
 
+    forget_arguments(debugger);
     VEC_FREE(debugger->breakpoints);
     VEC_FREE(debugger->watches);
     VEC_FREE(debugger->seen_moments);

@@ -50,12 +50,20 @@ struct debugger {
     struct travel travel;
     bool paused_by_signal; // The program's host threads have been stopped without gdb.
 
+    // These say how to come to the present stop again.
+    VEC(char *) arguments; // The program's.
+    struct {
+        enum stop_kind kind;
+        unsigned breakpoint;
+    } last_stop;
+
     // These last for one launch.
     struct launch *launch;            // The one that ran last, or null.
     VEC(struct breakpoint *) watches; // The watchpoints that are enabled and apply to the launch.
     VEC(uint64_t) seen_moments;       // Hits at these moments (see hits.h) have been dealt with.
     VEC(struct user_write) user_writes;
     bool warned_of_atomics; // The user has been told that a GPU replay may differ from what happened.
+    bool is_at_launch_end;  // A catchpoint has stopped it there, and it has not gone back since.
     bool faulted;
     struct fault fault;
 

@@ -15,6 +15,7 @@ enum stop_kind {
     STOP_WATCHPOINT,
     STOP_WATCH_ENDED, // A watchpoint's variable is out of scope, so the watchpoint has been deleted.
     STOP_LAUNCH,      // A BREAK_AT_LAUNCH has stopped a kernel at its first line.
+    STOP_LAUNCH_END,  // One has stopped it after its last block.
     STOP_HISTORY_START,
     STOP_ORIGIN,           // The launch has gone back to just before the write that made a value.
     STOP_ORIGIN_ELSEWHERE, // Nothing has moved, and the message says where the value came from.
@@ -43,7 +44,8 @@ struct stop {
     bool is_at_launch_start; // Going back from here leaves the launch.
 
     unsigned breakpoint;
-    bool temporary; // That breakpoint has now been deleted.
+    bool temporary;         // That breakpoint has now been deleted.
+    uint64_t launch_number; // With STOP_LAUNCH_END.
     struct watch_report watch;
     unsigned kept_hits; // How many breakpoints other threads reached during steps. See breakpoints/hits.h.
 

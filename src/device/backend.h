@@ -43,6 +43,8 @@ struct backend {
     void (*refresh_stops)(struct device *device);
     // Optional. Adds what ran outside the engine.
     void (*add_statistics)(const struct device *device, struct device_statistics *statistics);
+    // Optional. Does what device_count_submissions promises, if not all work goes through the queue.
+    uint64_t (*count_submissions)(const struct device *device);
 
     // Processes and their connections
 

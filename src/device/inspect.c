@@ -5,6 +5,7 @@
 #include "device/memory.h"
 #include "device/process.h"
 #include "device/reports/last_write.h"
+#include "device/reports/places.h"
 #include "device/state.h"
 #include "device/timeline/recording.h"
 #include "device/timeline/visit.h"
@@ -211,6 +212,12 @@ pid_t device_program_pid(const struct device *device)
     return device->program.pid;
 }
 
+uint64_t device_count_submissions(const struct device *device)
+{
+    const struct backend *backend = device->backend;
+    return backend->count_submissions ? backend->count_submissions(device) : device->queue.last_serial;
+}
+
 struct host_caller device_launcher(const struct device *device)
 {
     const struct work *work = device_current_work(device);
@@ -241,4 +248,10 @@ struct host_line *device_caller_lines(const struct device *device, struct host_c
     const struct process *process = process_find(device, caller.pid);
     *count = 0;
     return process ? host_lines_list(process->host_lines, caller.origin, ORIGIN_DEPTH, arena, count) : NULL;
+}
+
+struct finding_place device_caller_place(const struct device *device, struct host_caller caller)
+{
+    struct process *process = process_find(device, caller.pid);
+    return process ? place_on_host(process, caller.origin) : (struct finding_place){0};
 }

@@ -49,6 +49,9 @@ unsigned device_launch_gpu(const struct device *device);
 // Gives the program's first process.
 pid_t device_program_pid(const struct device *device);
 
+// Gives a number that grows with each launch or copy that the program asks for, and is the same in every run of it.
+uint64_t device_count_submissions(const struct device *device);
+
 // A host thread that has called CUDA.
 struct host_caller {
     pid_t pid, thread;
@@ -63,3 +66,5 @@ struct host_caller device_culprit(const struct device *device);
 // Looks up the caller's origin, as host_lines_list does.
 struct host_line *device_caller_lines(const struct device *device, struct host_caller caller, struct arena *arena,
                                       size_t *count);
+// Chooses the one line of the caller's origin that a finding would name. It is all zeros if there is none.
+struct finding_place device_caller_place(const struct device *device, struct host_caller caller);

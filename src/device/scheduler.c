@@ -146,6 +146,16 @@ static bool run_to_stop(struct work *work, const struct launch_control *control,
     return true;
 }
 
+static void count_finished_grid(struct device *device, struct work *work)
+{
+    if (work->is_counted)
+        return;
+
+    work->is_counted = true;
+    device->statistics.launches++;
+    device->statistics.blocks += dim3_volume(launch_describe(work->launch)->grid);
+}
+
 static void end_turn(struct device *device, struct work *work, enum launch_outcome outcome)
 {
     struct work_queue *queue = &device->queue;
@@ -154,8 +164,7 @@ static void end_turn(struct device *device, struct work *work, enum launch_outco
 
     if (outcome == LAUNCH_FINISHED) {
         queue->resume_after = 0;
-        device->statistics.launches++;
-        device->statistics.blocks += dim3_volume(launch_describe(work->launch)->grid);
+        count_finished_grid(device, work);
     } else if (outcome == LAUNCH_WAITING) {
         // Later launches and the host get their turns while this one waits.
         queue->resume_after = work->serial;

@@ -183,6 +183,7 @@ void work_end_launch(struct work *work)
     if (device->backend->end_launch)
         device->backend->end_launch(work);
     work->launch = NULL;
+    work->is_counted = false;
 
     // Looking for regions that are now wholly written may take about as long as the launch did.
     enum { BYTES_PER_STEP = 256 };

@@ -40,8 +40,10 @@ struct work {
     bool has_begun_children;  // The program's own grid has ended.
     uint64_t recorded_launch; // The number of the last of its grids that was given an entry in the timeline.
 
-    bool is_checked;  // The user's filter wants this launch to be checked.
-    bool has_faulted; // Its fault has been counted.
+    bool is_checked;   // The user's filter wants this launch to be checked.
+    bool has_faulted;  // Its fault has been counted.
+    bool is_counted;   // The statistics have its grid. One that a debugger holds at its end finishes more than once.
+    bool stops_at_end; // See launch_end.h.
     enum footprint_extent footprint_extent;
     struct launch_conduct conduct;            // That of the grid that ended last.
     VEC(struct reported_read) reported_reads; // See reports/suspicions.c.

@@ -49,6 +49,9 @@ struct tap_shared_header {
     // While `counting`, the tap counts the launches that the GPU ran alone.
     uint64_t launches, blocks, launches_without_ptx;
 
+    // While `debugging`, it counts the program's calls that launch, copy or fill, however they are then carried out.
+    uint64_t submissions;
+
     // The device sets these.
     uint32_t watching; // Some launch may stop during this run, so the tap keeps track of modules and memory.
     uint32_t idle;     // No launch can stop at present.
@@ -61,7 +64,7 @@ struct tap_shared_header {
 
     uint32_t captures; // The tap counts the streams that are being captured into graphs.
 };
-static_assert(sizeof(struct tap_shared_header) == 72, "raise PROTOCOL_VERSION");
+static_assert(sizeof(struct tap_shared_header) == 80, "raise PROTOCOL_VERSION");
 
 // The rest of the shared file carries the arguments and results of commands.
 enum {

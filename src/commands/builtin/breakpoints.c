@@ -145,12 +145,32 @@ static struct error *set_watchpoint(struct interpreter *interpreter, const char 
 
 static void print_caught_launches(const struct sink *out, const struct breakpoint *catchpoint)
 {
-    sink_print(out, "the launch of %s", *catchpoint->text ? catchpoint->text : "any kernel");
+    const char *edge = catchpoint->edge == AT_LAUNCH_END ? "the end of a launch" : "the launch";
+    sink_print(out, "%s of %s", edge, *catchpoint->text ? catchpoint->text : "any kernel");
 }
 
-// The argument is "[KERNEL] [N]". With N, only that launch is caught.
+// Moves past the word "end", unless it can be the name of one of the program's kernels.
+static enum launch_edge take_launch_edge(struct interpreter *interpreter, const char **argument)
+{
+    const char *rest = *argument;
+    if (!take_switch(&rest, "end"))
+        return AT_LAUNCH_START;
+
+    bool names_other_kernel = *rest && !is_all_digits(rest);
+    if (!names_other_kernel && debugger_has_kernel(interpreter->debugger, "end")) {
+        sink_print(interpreter->out,
+                   "A kernel is named \"end\". `catch launch end *` catches the end of any launch.\n");
+        return AT_LAUNCH_START;
+    }
+
+    *argument = rest;
+    return AT_LAUNCH_END;
+}
+
+// The argument is "[end] [KERNEL] [N]". With N, only that launch is caught.
 static struct error *catch_launch(struct interpreter *interpreter, const char *argument, bool is_temporary)
 {
+    enum launch_edge edge = take_launch_edge(interpreter, &argument);
     const char *space = strrchr(argument, ' ');
     const char *last_word = space ? space + 1 : argument;
     bool is_counted = is_all_digits(last_word);
@@ -164,7 +184,10 @@ static struct error *catch_launch(struct interpreter *interpreter, const char *a
         return error_new("Launches are counted from 1.");
 
     AUTO_FREE char *kernel = strndup(argument, kernel_length);
-    const struct breakpoint *made = debugger_catch_launch(interpreter->debugger, kernel, is_counted || is_temporary);
+    bool stops_once = is_counted || is_temporary;
+    const struct breakpoint *made = edge == AT_LAUNCH_END
+                                        ? debugger_catch_launch_end(interpreter->debugger, kernel, stops_once)
+                                        : debugger_catch_launch(interpreter->debugger, kernel, stops_once);
     struct breakpoint *catchpoint = debugger_find_breakpoint(interpreter->debugger, made->number);
     catchpoint->ignore_count = (unsigned)number - 1;
     note_new_breakpoint(interpreter, catchpoint->number);
@@ -303,12 +326,13 @@ const struct command breakpoint_commands[] = {
      .syntax = "EXPRESSION [if CONDITION]", .help = "Stop when memory is read."},
     {"awatch", .run = set_watchpoint, .variant = BREAK_ON_ACCESS, .completion = COMPLETE_EXPRESSION,
      .syntax = "EXPRESSION [if CONDITION]", .help = "Stop when memory is read or written."},
-    {"catch", .run = catch_event, .completion = COMPLETE_PLACE, .syntax = "launch [KERNEL] [N] | nan | EVENT",
+    {"catch", .run = catch_event, .completion = COMPLETE_PLACE, .syntax = "launch [end] [KERNEL] [N] | nan | EVENT",
      .help = "Stop at a launch, where a NaN is made, or at an event in host code.\n"
              "EVENT is one of gdb's: throw, rethrow, catch, syscall, signal, fork, vfork, exec, load or unload.\n"
-             "`catch launch` stops at the first line of every launch, of one kernel's, or only of the Nth from now."},
+             "`catch launch` stops at the first line of every launch, of one kernel's, or only of the Nth from now.\n"
+             "`catch launch end` stops when such a launch has finished. For a kernel that is named end, write ::end."},
     {"tcatch", .run = catch_event, .variant = true, .completion = COMPLETE_PLACE, .gives_way = true,
-     .syntax = "launch [KERNEL] | EVENT", .help = "As catch, but stop only once."},
+     .syntax = "launch [end] [KERNEL] | EVENT", .help = "As catch, but stop only once."},
     {0},
 };
 

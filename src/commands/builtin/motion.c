@@ -1,6 +1,7 @@
 // Commands that run the program, forwards and backwards.
 #include "commands/arguments.h"
 #include "commands/builtin/program_start.h"
+#include "commands/builtin/rerun.h"
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
 #include "debugger/motion/origin.h"
@@ -128,18 +129,22 @@ static struct error *kill_program(struct interpreter *interpreter, const char *a
 static struct error *origin(struct interpreter *interpreter, const char *argument, int variant)
 {
     size_t option_length = *argument == '/' ? strcspn(argument, " \t") : 0;
-    if (option_length && word_index("/all", argument, option_length) < 0)
-        return error_new("\"origin\" has no option %.*s. It takes /all.", (int)option_length, argument);
+    if (option_length && word_index("/all|/rerun", argument, option_length) < 0)
+        return error_new("\"origin\" has no option %.*s. It takes /all and /rerun.", (int)option_length, argument);
 
     const char *expression = skip_spaces(argument + option_length);
     if (!*expression)
         return error_new("Say which value to trace.");
 
+    if (starts_with(argument, "/rerun"))
+        return origin_by_rerun(interpreter, expression);
+
     struct stop stop;
-    if (option_length)
-        TRY(debugger_origin_all(interpreter->debugger, expression, &stop));
-    else
-        TRY(debugger_origin(interpreter->debugger, expression, &stop));
+    struct error *error = option_length ? debugger_origin_all(interpreter->debugger, expression, &stop)
+                                        : debugger_origin(interpreter->debugger, expression, &stop);
+    if (error)
+        return option_length ? offer_rerun(interpreter, expression, error) : error;
+
     announce_stop(interpreter, &stop, MOTION_REVERSE_CONTINUE);
     return NULL;
 }
@@ -191,9 +196,10 @@ const struct command reverse_commands[] = {
      .syntax = "[COUNT]", .help = "Go back one PTX instruction."},
     {"reverse-finish", .run = move, .variant = MOTION_REVERSE_FINISH, .repeats = true, .syntax = "",
      .help = "Go back to the call of the selected frame."},
-    {"origin", .run = origin, .completion = COMPLETE_EXPRESSION, .syntax = "[/all] EXPRESSION",
+    {"origin", .run = origin, .completion = COMPLETE_EXPRESSION, .syntax = "[/all|/rerun] EXPRESSION",
      .help = "Go back to the write that produced a value, in whichever thread made it.\n"
              "If an earlier launch or a copy did, it is named and nothing moves.\n"
-             "`origin/all` goes on into earlier launches, and follows copies, even from a host buffer."},
+             "`origin/all` goes on into earlier launches, and follows copies, even from a host buffer.\n"
+             "`origin/rerun` does the same, but first runs the program again if its history was not kept."},
     {0},
 };

@@ -43,7 +43,8 @@ static void add_making_command(const struct breakpoint *breakpoint, struct text 
         add_place_command(breakpoint, line);
         break;
     case BREAK_AT_LAUNCH:
-        text_format(line, "%s launch %s", breakpoint->temporary ? "tcatch" : "catch", breakpoint->text);
+        text_format(line, "%s launch ", breakpoint->temporary ? "tcatch" : "catch");
+        text_format(line, "%s%s", breakpoint->edge == AT_LAUNCH_END ? "end " : "", breakpoint->text);
         break;
     case BREAK_IN_GDB:
         text_add(line, breakpoint->text);

@@ -13,6 +13,7 @@ const struct command_table command_tables[] = {
     {reverse_commands, .heading = "Going back"},
     {goto_commands},
     {why_commands},
+    {rerun_commands},
 
     {print_commands, .heading = "Values"},
     {examine_commands},
@@ -46,10 +47,23 @@ const struct command_table command_tables[] = {
 };
 
 const struct command_table info_tables[] = {
-    {variable_info_commands}, {breakpoint_info_commands}, {host_thread_info_commands},
-    {check_info_commands},    {display_info_commands},    {history_info_commands},
-    {grid_info_commands},     {dump_info_commands},       {stack_info_commands},
-    {symbol_info_commands},   {listing_info_commands},    {skip_info_commands},
-    {access_info_commands},   {pipeline_info_commands},   {tensor_memory_info_commands},
-    {natvis_info_commands},   {macro_info_commands},      {0},
+    {variable_info_commands},
+    {breakpoint_info_commands},
+    {host_thread_info_commands},
+    {check_info_commands},
+    {display_info_commands},
+    {history_info_commands},
+    {grid_info_commands},
+    {dump_info_commands},
+    {stack_info_commands},
+    {symbol_info_commands},
+    {listing_info_commands},
+    {skip_info_commands},
+    {access_info_commands},
+    {pipeline_info_commands},
+    {tensor_memory_info_commands},
+    {natvis_info_commands},
+    {macro_info_commands},
+    {launch_info_commands},
+    {0},
 };

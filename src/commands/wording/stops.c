@@ -214,6 +214,10 @@ static void print_cause(struct interpreter *interpreter, const struct stop *stop
         sink_print(out, "\nCatchpoint %u (kernel launch)", stop->breakpoint);
         print_location(interpreter, ", ");
         break;
+    case STOP_LAUNCH_END:
+        sink_print(out, "\nCatchpoint %u (end of launch %lu)", stop->breakpoint, stop->launch_number);
+        print_location(interpreter, ", ");
+        break;
     case STOP_WATCHPOINT:
         print_untested_condition(out, stop);
         sink_print(out, "\nWatchpoint %u: ", stop->breakpoint);

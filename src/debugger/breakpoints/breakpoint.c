@@ -218,13 +218,31 @@ static void bind_launch(struct debugger *debugger, struct breakpoint *breakpoint
     breakpoint->why_pending = why.bytes;
 }
 
-const struct breakpoint *debugger_catch_launch(struct debugger *debugger, const char *kernel, bool temporary)
+static const struct breakpoint *catch_launch(struct debugger *debugger, const char *kernel, enum launch_edge edge,
+                                             bool temporary)
 {
     struct breakpoint *breakpoint = breakpoint_create(BREAK_AT_LAUNCH, kernel);
+    breakpoint->edge = edge;
     breakpoint->temporary = temporary;
     load_own_code(debugger);
     bind_launch(debugger, breakpoint);
     return breakpoint_register(debugger, breakpoint);
+}
+
+const struct breakpoint *debugger_catch_launch(struct debugger *debugger, const char *kernel, bool temporary)
+{
+    return catch_launch(debugger, kernel, AT_LAUNCH_START, temporary);
+}
+
+const struct breakpoint *debugger_catch_launch_end(struct debugger *debugger, const char *kernel, bool temporary)
+{
+    return catch_launch(debugger, kernel, AT_LAUNCH_END, temporary);
+}
+
+bool debugger_has_kernel(struct debugger *debugger, const char *name)
+{
+    load_own_code(debugger);
+    return is_kernel_name(debugger, name);
 }
 
 // Searching the PDBs is slow, and a large program loads hundreds of fatbins, so it is done once for each new DLL.

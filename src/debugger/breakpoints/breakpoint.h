@@ -17,6 +17,8 @@ enum breakpoint_kind {
     BREAK_ON_ACCESS
 };
 
+enum launch_edge { AT_LAUNCH_START, AT_LAUNCH_END };
+
 // A breakpoint's part in host code.
 struct host_site {
     bool exists;
@@ -44,6 +46,10 @@ struct breakpoint {
     unsigned ignore_count;
     bool has_new_hit; // It has had a hit that was not ignored. Whoever runs its commands clears this.
 
+    // These two are for a BREAK_AT_LAUNCH.
+    enum launch_edge edge;
+    uint64_t first_launch; // Launches with lower numbers are not caught.
+
     struct place_name place;
     site_list sites; // In device code.
     size_t units_searched;
@@ -62,6 +68,10 @@ MUST_CHECK struct error *debugger_break(struct debugger *debugger, const char *p
                                         bool temporary, const struct breakpoint **result);
 // Stops at the first line of each launch of a kernel, or of every kernel if the name is empty.
 const struct breakpoint *debugger_catch_launch(struct debugger *debugger, const char *kernel, bool temporary);
+// The same, but it stops when such a launch has finished.
+const struct breakpoint *debugger_catch_launch_end(struct debugger *debugger, const char *kernel, bool temporary);
+// Whether a kernel of this name is in the program's own file, or has been loaded.
+bool debugger_has_kernel(struct debugger *debugger, const char *name);
 // Makes a catchpoint for one of gdb's events, such as "throw" or "syscall write". It needs no run, and outlasts one.
 MUST_CHECK struct error *debugger_catch_on_host(struct debugger *debugger, const char *event, bool temporary,
                                                 const struct breakpoint **result);

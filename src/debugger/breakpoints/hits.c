@@ -271,15 +271,21 @@ bool hits_test_focus(struct debugger *debugger)
     return offer_traps(debugger, trap, focus.warp, warp_running_lanes(focus.warp), time);
 }
 
-struct breakpoint *hits_test_launch(struct debugger *debugger)
+bool catches_launch(const struct debugger *debugger, const struct breakpoint *breakpoint, enum launch_edge edge)
 {
-    const char *kernel = current_kernel(debugger)->name;
+    if (breakpoint->kind != BREAK_AT_LAUNCH || breakpoint->edge != edge || !breakpoint->enabled)
+        return false;
+    if (launch_number(debugger->launch) < breakpoint->first_launch)
+        return false;
+    return !*breakpoint->text || name_matches(breakpoint->text, current_kernel(debugger)->name);
+}
+
+struct breakpoint *hits_test_launch(struct debugger *debugger, enum launch_edge edge)
+{
     struct breakpoint *first = NULL;
     VEC_EACH(each, debugger->breakpoints) {
         struct breakpoint *breakpoint = *each;
-        if (breakpoint->kind != BREAK_AT_LAUNCH || !breakpoint->enabled)
-            continue;
-        if (*breakpoint->text && !name_matches(breakpoint->text, kernel))
+        if (!catches_launch(debugger, breakpoint, edge))
             continue;
 
         bool stops = hit_count(breakpoint);

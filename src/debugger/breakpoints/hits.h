@@ -45,8 +45,11 @@ bool hit_offer(struct debugger *debugger, struct hit hit, struct warp *warp, uin
 bool hits_on_trap(void *context, struct warp *warp, uint32_t lanes, void *site, uint64_t time);
 // At the end of a step, gives whether the thread in focus has hit a breakpoint where it now is.
 bool hits_test_focus(struct debugger *debugger);
-// Counts the hits of a launch that is starting, and gives the first BREAK_AT_LAUNCH that stops it, or null.
-struct breakpoint *hits_test_launch(struct debugger *debugger);
+// Whether the breakpoint is a BREAK_AT_LAUNCH that is enabled, and is for this edge of the current launch.
+bool catches_launch(const struct debugger *debugger, const struct breakpoint *breakpoint, enum launch_edge edge);
+// Counts the hits of a launch that is starting or has ended, and gives the first BREAK_AT_LAUNCH that stops it, or
+// null.
+struct breakpoint *hits_test_launch(struct debugger *debugger, enum launch_edge edge);
 
 struct kept_hits {
     unsigned count;

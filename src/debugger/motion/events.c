@@ -14,6 +14,7 @@
 #include "debugger/host/threads.h"
 #include "debugger/motion/history.h"
 #include "debugger/motion/instances.h"
+#include "debugger/motion/launch_end.h"
 #include "debugger/motion/running.h"
 #include "debugger/motion/travel.h"
 #include "debugger/motion/warps.h"
@@ -222,6 +223,8 @@ static bool on_launch_stop(struct debugger *debugger, const struct device_event 
 
     switch (launch_stop->outcome) {
     case LAUNCH_FINISHED:
+        if (launch_end_is_caught(debugger, stop))
+            return true;
         leave_launch(debugger);
         return false;
     case LAUNCH_WAITING:
@@ -266,7 +269,7 @@ static void aim_at_first_line(struct debugger *debugger, struct breakpoint *brea
 
 void catch_launch_start(struct debugger *debugger)
 {
-    struct breakpoint *breakpoint = hits_test_launch(debugger);
+    struct breakpoint *breakpoint = hits_test_launch(debugger, AT_LAUNCH_START);
     if (breakpoint || (!debugger->travel.is_in_past && host_steps_into_launch(debugger)))
         aim_at_first_line(debugger, breakpoint);
 }

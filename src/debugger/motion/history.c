@@ -92,6 +92,7 @@ void move_present_to(struct debugger *debugger, uint64_t time)
 {
     replay_to(debugger, time);
     debugger->faulted = false;
+    debugger->is_at_launch_end = false;
     hits_drop_kept(debugger);
 
     // Only a breakpoint at this very place is passed over, as at any stop.

@@ -8,6 +8,7 @@
 #include "debugger/motion/entering.h"
 #include "debugger/motion/gpu_replay.h"
 #include "debugger/motion/history.h"
+#include "debugger/motion/launch_end.h"
 #include "debugger/motion/reverse.h"
 #include "debugger/motion/running.h"
 #include "debugger/motion/travel.h"
@@ -79,6 +80,8 @@ static bool catch_up_with_preview(struct debugger *debugger, struct stop *stop)
 
 static struct error *step_on_device(struct debugger *debugger, enum motion motion, const char *place, struct stop *stop)
 {
+    TRY(refuse_step_at_launch_end(debugger));
+
     // Catching up runs the launch, so a step that would be refused is refused first.
     bool starts_block = debugger->focus.preview == BLOCK_NOT_STARTED;
     if (starts_block)
@@ -124,6 +127,9 @@ struct error *debugger_resume(struct debugger *debugger, enum motion motion, con
 
 static bool step_leaves_kernel(struct debugger *debugger, enum motion motion)
 {
+    if (debugger->is_at_launch_end)
+        return !debugger->travel.is_in_past;
+
     size_t depth = debugger->focus.frames.count;
     return depth == 0 || (motion == MOTION_FINISH && !has_caller_within_reach(debugger));
 }
@@ -168,15 +174,15 @@ struct error *debugger_resume_thread(struct debugger *debugger, unsigned thread,
     return debugger_resume(debugger, MOTION_NEXT, NULL, stop);
 }
 
-static struct error *start_program(struct debugger *debugger, char *const *arguments)
+static struct error *start_program(struct debugger *debugger)
 {
     host_begin_run(debugger);
     TRY(surroundings_prepare(debugger));
 
     VEC(char *) command = {0};
     VEC_PUSH(command, debugger->executable.path);
-    for (; *arguments; arguments++)
-        VEC_PUSH(command, *arguments);
+    VEC_EACH(argument, debugger->arguments)
+        VEC_PUSH(command, *argument);
     VEC_PUSH(command, NULL);
 
     struct error *error = device_start(debugger->executable.path, command.items, debugger->options, &debugger->library,
@@ -189,7 +195,7 @@ static struct error *start_program(struct debugger *debugger, char *const *argum
     return NULL;
 }
 
-struct error *debugger_run(struct debugger *debugger, char *const *arguments, struct stop *stop)
+struct error *run_with_same_arguments(struct debugger *debugger, struct stop *stop)
 {
     TRY(refuse_dump_file(debugger));
     debugger_kill(debugger);
@@ -197,6 +203,21 @@ struct error *debugger_run(struct debugger *debugger, char *const *arguments, st
     VEC_EACH(breakpoint, debugger->breakpoints)
         (*breakpoint)->hits = 0;
 
-    TRY(start_program(debugger, arguments));
+    TRY(start_program(debugger));
     return debugger_resume(debugger, MOTION_CONTINUE, NULL, stop);
+}
+
+void forget_arguments(struct debugger *debugger)
+{
+    VEC_EACH(argument, debugger->arguments)
+        free(*argument);
+    VEC_FREE(debugger->arguments);
+}
+
+struct error *debugger_run(struct debugger *debugger, char *const *arguments, struct stop *stop)
+{
+    forget_arguments(debugger);
+    for (; *arguments; arguments++)
+        VEC_PUSH(debugger->arguments, copy_string(*arguments));
+    return run_with_same_arguments(debugger, stop);
 }

@@ -49,3 +49,9 @@ MUST_CHECK struct error *debugger_resume(struct debugger *debugger, enum motion 
 // launched it.
 MUST_CHECK struct error *debugger_resume_thread(struct debugger *debugger, unsigned thread, enum motion motion,
                                                 struct stop *stop);
+
+// The rest is for debugger/ itself.
+
+// As debugger_run, with the arguments that it was last given.
+MUST_CHECK struct error *run_with_same_arguments(struct debugger *debugger, struct stop *stop);
+void forget_arguments(struct debugger *debugger);

@@ -37,6 +37,7 @@ void present_set_aside(struct debugger *debugger)
     ASSERT(!debugger->travel.is_in_past);
     *saved = (struct saved_present){.launch = debugger->launch,
                                     .focus = debugger->focus,
+                                    .is_at_launch_end = debugger->is_at_launch_end,
                                     .faulted = debugger->faulted,
                                     .fault = debugger->fault,
                                     .stopped_on_host = debugger->stopped_on_host,
@@ -81,6 +82,7 @@ void present_take_up(struct debugger *debugger)
     debugger->travel.is_in_past = false;
 
     debugger->launch = saved->launch;
+    debugger->is_at_launch_end = saved->is_at_launch_end;
     debugger->faulted = saved->faulted;
     debugger->fault = saved->fault;
     MOVE_VECTOR(debugger->seen_moments, saved->seen_moments);
@@ -104,6 +106,7 @@ void present_go_to_forward_stop(struct debugger *debugger)
 
     focus_end_preview(debugger);
     move_present_to(debugger, enter_segment_of(debugger, target->time));
+    debugger->is_at_launch_end = target->is_at_launch_end;
     debugger->faulted = target->faulted;
     debugger->fault = target->fault;
     debugger->focus.shown = NULL;
@@ -133,6 +136,7 @@ void travel_note_stop(struct debugger *debugger, struct stop *stop)
 
     bool came_forwards = !stop->backwards && stop->kind != STOP_ARRIVED;
     if (came_forwards && !past && has_kernel(debugger))
-        travel->forward_stop = (struct forward_stop){bookmark_now(debugger), debugger->focus.block,
-                                                     debugger->focus.thread, debugger->faulted, debugger->fault};
+        travel->forward_stop =
+            (struct forward_stop){bookmark_now(debugger), debugger->focus.block, debugger->focus.thread,
+                                  debugger->faulted,      debugger->fault,       debugger->is_at_launch_end};
 }

@@ -17,6 +17,7 @@ struct saved_hit {
 struct saved_present {
     struct launch *launch;
     struct focus_state focus; // Without its frames.
+    bool is_at_launch_end;
     bool faulted;
     struct fault fault;
     VEC(uint64_t) seen_moments;
@@ -35,6 +36,7 @@ struct forward_stop {
     struct dim3 block, thread;
     bool faulted;
     struct fault fault;
+    bool is_at_launch_end;
 };
 
 struct travel {

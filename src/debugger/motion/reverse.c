@@ -8,6 +8,7 @@
 #include "debugger/motion/gpu_replay.h"
 #include "debugger/motion/history.h"
 #include "debugger/motion/instances.h"
+#include "debugger/motion/launch_end.h"
 #include "debugger/motion/running.h"
 #include "debugger/motion/search.h"
 #include "debugger/motion/travel.h"
@@ -135,7 +136,8 @@ static void go_back_through_launches(struct debugger *debugger, struct stop *sto
 
         stop->is_at_launch_start = false;
         step_reset(debugger, MOTION_REVERSE_CONTINUE);
-        go_back_in_launch(debugger, MOTION_REVERSE_CONTINUE, stop);
+        if (!launch_end_is_caught_going_back(debugger, stop))
+            go_back_in_launch(debugger, MOTION_REVERSE_CONTINUE, stop);
     }
 }
 
@@ -146,14 +148,16 @@ struct error *go_back(struct debugger *debugger, enum motion asked, struct stop 
         asked = MOTION_REVERSE_CONTINUE;
 
     bool is_between_launches = !has_kernel(debugger) || debugger->travel.is_at_start;
-    if (asked == MOTION_REVERSE_CONTINUE && is_between_launches && debugger_has_earlier_launch(debugger))
+    bool crosses = asked == MOTION_REVERSE_CONTINUE && is_between_launches && debugger_has_earlier_launch(debugger);
+    if (crosses)
         TRY(cross_backwards(debugger, passes_starts));
     else
         TRY(check_can_go_back(debugger, asked));
 
     enum motion motion = suit_to_code(debugger, asked);
     begin_going_back(debugger, motion, stop);
-    go_back_in_launch(debugger, motion, stop);
+    if (!crosses || !launch_end_is_caught_going_back(debugger, stop))
+        go_back_in_launch(debugger, motion, stop);
     if (passes_starts)
         go_back_through_launches(debugger, stop);
 

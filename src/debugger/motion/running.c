@@ -14,6 +14,7 @@
 #include "debugger/motion/crossing.h"
 #include "debugger/motion/events.h"
 #include "debugger/motion/history.h"
+#include "debugger/motion/launch_end.h"
 #include "debugger/motion/warps.h"
 #include "debugger/python/asking.h"
 #include "debugger/state.h"
@@ -25,6 +26,7 @@ void forget_launch(struct debugger *debugger)
     debugger->launch = NULL;
     debugger->focus.preview = BLOCK_RESIDENT;
     debugger->warned_of_atomics = false;
+    debugger->is_at_launch_end = false;
     debugger->seen_moments.count = 0;
     debugger->user_writes.count = 0;
     debugger->watches.count = 0;
@@ -60,6 +62,10 @@ void end_moving(struct debugger *debugger, const struct stop *stop)
 {
     ASSERT(!debugger->going_back);
     debugger->stopped_on_host = stop->on_host;
+    if (stop->kind != STOP_ORIGIN_ELSEWHERE) {
+        debugger->last_stop.kind = stop->kind;
+        debugger->last_stop.breakpoint = stop->breakpoint;
+    }
     if (debugger->listener.stopped)
         debugger->listener.stopped(debugger->listener.context, stop);
 }
@@ -201,8 +207,10 @@ static bool prepare_turn(void *context, struct device_turn *turn)
     if (debugger->interrupt)
         debugger->wake = true;
 
-    if (debugger->launch)
+    if (debugger->launch) {
         traps_arm(debugger);
+        launch_end_prepare(debugger);
+    }
     set_hooks(debugger, turn);
     debugger->hit.breakpoint = NULL;
     debugger->trap_to_log = NULL;

@@ -58,6 +58,13 @@ void step_into_launch(struct debugger *debugger)
     debugger->step.has_moved = true;
 }
 
+void step_to_op(struct debugger *debugger, uint64_t number)
+{
+    step_into_launch(debugger);
+    debugger->step.ops_left = number;
+    debugger->step.last_counted_time = TIME_UNKNOWN;
+}
+
 void step_through_kernel(struct debugger *debugger, enum author reach)
 {
     const struct ptx_function *kernel = current_kernel(debugger);
@@ -316,6 +323,15 @@ static bool is_at_first_op(struct step *step, uint64_t time)
     return step->first_op_time == time;
 }
 
+// For the same reason, an op is counted only if time has moved on.
+static bool is_at_counted_op(struct step *step, uint64_t time)
+{
+    if (time != step->last_counted_time)
+        step->ops_left--;
+    step->last_counted_time = time;
+    return step->ops_left == 0;
+}
+
 static bool has_entered_kernel(struct debugger *debugger, struct thread thread, struct call_frame call)
 {
     if (!call.function->body)
@@ -332,6 +348,9 @@ static bool has_entered_kernel(struct debugger *debugger, struct thread thread, 
 bool step_ends_here(struct debugger *debugger, struct thread thread)
 {
     struct step *step = &debugger->step;
+    if (step->ops_left)
+        return is_at_counted_op(step, launch_time(debugger->launch));
+
     struct call_frame call;
     thread_top_frame(thread, &call);
     if (step->motion == MOTION_ENTER)

@@ -39,6 +39,9 @@ struct step {
     uint64_t first_op_time;
     bool has_moved;
 
+    uint64_t ops_left; // If it is not zero, a MOTION_ENTER ends at an op, which is this many further on.
+    uint64_t last_counted_time;
+
     bool needs_host; // Its launch has waited, so the host must run too.
 
     // These are for a step of the block. See warps.h.
@@ -64,6 +67,8 @@ void step_start_at(struct debugger *debugger, const struct stack_frame *frame);
 MUST_CHECK struct error *step_begin(struct debugger *debugger, enum motion motion, const char *place);
 // Begins a step to the first line of the thread in focus, which has not started.
 void step_into_launch(struct debugger *debugger);
+// The same, but the step ends before one of that thread's ops, which are counted from one.
+void step_to_op(struct debugger *debugger, uint64_t number);
 // If the kernel's own code is beyond the reach but calls some that is not, makes that step go on to there.
 void step_through_kernel(struct debugger *debugger, enum author reach);
 // Asked before each op of the thread in focus.

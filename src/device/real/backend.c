@@ -65,7 +65,7 @@ static void resume(struct device *device)
 static void add_statistics(const struct device *device, struct device_statistics *statistics)
 {
     const struct work_queue *queue = &device->queue;
-    if (queue->current && !queue->current_is_finished)
+    if (queue->current && !queue->current->is_counted)
         handover_count_unfinished(real_gpu_of(queue->current->process), statistics);
 
     const struct tap_shared_header *header = shared_header(device);
@@ -73,6 +73,11 @@ static void add_statistics(const struct device *device, struct device_statistics
     statistics->gpu_launches += header->launches;
     statistics->gpu_blocks += header->blocks;
     statistics->launches_without_ptx = header->launches_without_ptx;
+}
+
+static uint64_t count_submissions(const struct device *device)
+{
+    return __atomic_load_n(&shared_header(device)->submissions, __ATOMIC_RELAXED);
 }
 
 // Processes
@@ -173,6 +178,7 @@ const struct backend real_backend = {
     .resume = resume,
     .refresh_stops = refresh_stops,
     .add_statistics = add_statistics,
+    .count_submissions = count_submissions,
 
     .init_process = init_process,
     .deinit_process = deinit_process,

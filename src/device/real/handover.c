@@ -35,7 +35,7 @@ static void flush_output(struct real_gpu *real)
 static struct error *run_on_gpu(struct real_gpu *real, struct scout_pass *pass)
 {
     struct held_launch *hold = &real->hold;
-    bool runs_to_end = pass->end == launch_block_count(hold->launch);
+    bool runs_to_end = pass->end == launch_block_count(hold->launch) && !hold->work->stops_at_end;
 
     // Where nothing depends on timing, the program's own code can be trusted to do as its scout did.
     if (pass->first == 0 && runs_to_end && !hold->record->survey.may_wait) {
@@ -44,7 +44,7 @@ static struct error *run_on_gpu(struct real_gpu *real, struct scout_pass *pass)
         return NULL;
     }
 
-    // A later block may stop, and the user may then want to go back to these.
+    // A later block may stop, or the launch at its end, and the user may then want to go back to these.
     if (!runs_to_end) {
         VEC_EACH(copy, hold->copies)
             segments_snapshot(real, copy->region);
@@ -306,7 +306,8 @@ static bool run_batch(struct real_gpu *real, const struct launch_control *contro
     end_batch(real);
     if (launch_next_block(launch) < count)
         return false;
-    end_grid(real);
+    if (!hold->work->is_counted)
+        end_grid(real);
     return true;
 }
 

@@ -66,8 +66,8 @@ static bool needs_engine(struct real_gpu *real, const struct launch_control *con
     bool is_checked = real_options(real)->verifies || required_checks(real);
     bool is_controlled = control->on_access || control->on_follow || control->until != TIME_UNKNOWN;
     bool has_begun_on_engine = !launch_is_between_blocks(hold->launch);
-    return is_checked || is_controlled || has_begun_on_engine || has_traps(&hold->record->survey) ||
-           plan_module_record(real)->stays_on_cpu;
+    return is_checked || is_controlled || has_begun_on_engine || hold->work->stops_at_end ||
+           has_traps(&hold->record->survey) || plan_module_record(real)->stays_on_cpu;
 }
 
 // History, a filter or a breakpoint that counts launches must see the kernel's next launch too.

@@ -261,6 +261,7 @@ STREAM_HOOK(cuGraphLaunch, _ptsz, 10000, (CUgraphExec handle, CUstream stream), 
     if (!executable || sticky_status || stream_is_capturing(explicit_stream))
         return FORWARD(handle, stream);
 
+    count_submission();
     executable->last_launch.launch++;
     log_graph_launch(executable->logged, explicit_stream, &executable->last_launch);
 

@@ -307,6 +307,7 @@ static enum status submit(const struct launch_call *call, enum status (*forward)
     if (sticky_status)
         return sticky_status;
 
+    count_submission();
     struct program_launch launch = call->launch;
     launch.stream = hook_explicit_stream(call->hook, launch.stream);
     enum status status = forward_or_hold(call, &launch, forward);

@@ -23,6 +23,13 @@ uint64_t unheld_launch_count(void)
     return unheld_launches;
 }
 
+void count_submission(void)
+{
+    struct tap_shared_header *header = shared_header();
+    if (header->debugging)
+        __atomic_add_fetch(&header->submissions, 1, __ATOMIC_RELAXED);
+}
+
 // The payload starts with a tap_launch, which this fills in. The caller holds the connection's lock.
 static struct reply ask_about_stream(struct request request, CUstream stream, void *payload)
 {

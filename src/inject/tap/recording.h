@@ -25,6 +25,9 @@ void recording_note_wait(void);
 void count_unheld_launch(void);
 uint64_t unheld_launch_count(void);
 
+// Call this once for each of the program's calls that launches, copies or fills.
+void count_submission(void);
+
 // The rest is how the macro works.
 
 struct recorded_work {

@@ -18,8 +18,8 @@
 
 // The work is described only once the driver has seen its parameters.
 #define FORWARD_AND_RECORD(work, stream, ...) \
-    RECORDED((struct request[]){work}, WHY_ARRAY_COPY_IS_UNDESCRIBED, hook_explicit_stream(hook, stream), \
-             original(__VA_ARGS__))
+    (count_submission(), RECORDED((struct request[]){work}, WHY_ARRAY_COPY_IS_UNDESCRIBED, \
+                                  hook_explicit_stream(hook, stream), original(__VA_ARGS__)))
 
 // Fills
 

@@ -41,7 +41,7 @@ static bool is_out_of_bounds(const struct request *work)
 
 // For a hook's body. The stream is null for a call that takes none.
 #define FORWARD_IF_IN_BOUNDS(work, stream, ...) \
-    (annotations_check_transfer(work), \
+    (count_submission(), annotations_check_transfer(work), \
      is_out_of_bounds(work) \
          ? report_failure(hook, INVALID_VALUE, work) \
          : RECORDED(work, NULL, hook_explicit_stream(hook, stream), FORWARD_WORK(work, __VA_ARGS__)))
