@@ -225,10 +225,32 @@ static void add_occurrence(struct list_maker *maker, size_t index, const struct 
     }
 }
 
+// The part holds the session's launch, and is an occurrence of the candidate.
+static void mark_current(struct list_maker *maker, size_t index, const struct folded_part *part)
+{
+    const struct candidate_row *candidates = maker->candidates.items;
+    size_t inner = index + 1;
+    for (size_t i = 0; i < part->times * part->body_size; i++) {
+        const struct folded_part *inner_part = &maker->folding.inner.items[part->body + i];
+        inner = i % part->body_size ? candidates[inner].end : index + 1;
+        if (candidates[inner].row && covers(maker, inner_part, maker->survey.current)) {
+            mark_current(maker, inner, inner_part);
+            return;
+        }
+    }
+
+    candidates[index].row->is_current = true;
+    candidates[index].row->current_launch = timeline_entry(maker->survey.device, maker->survey.current)->launch_number;
+}
+
 static void fill_rows(struct list_maker *maker)
 {
-    for (size_t i = 0; i < maker->candidates.count; i = maker->candidates.items[i].end)
-        add_occurrence(maker, i, maker->candidates.items[i].part);
+    for (size_t i = 0; i < maker->candidates.count; i = maker->candidates.items[i].end) {
+        const struct candidate_row *candidate = &maker->candidates.items[i];
+        add_occurrence(maker, i, candidate->part);
+        if (candidate->row && covers(maker, candidate->part, maker->survey.current))
+            mark_current(maker, i, candidate->part);
+    }
 }
 
 static void gather_rows(const struct list_maker *maker, struct launch_list *list)
@@ -285,11 +307,29 @@ static struct error *make_list(struct list_maker *maker, struct launch_list *lis
     return NULL;
 }
 
+// Takes over the error that says why there is no timeline, and puts what is known all the same before it.
+static struct error *tell_what_is_known(const struct debugger *debugger, struct error *error)
+{
+    AUTO_TEXT struct text known = {0};
+    if (has_kernel(debugger)) {
+        AUTO_FREE char *kernel = demangle_briefly(current_kernel(debugger)->name);
+        AUTO_FREE char *site = debugger_launch_site(debugger);
+        text_format(&known, "This is launch %lu, of %s", launch_number(debugger->launch), kernel);
+        text_format(&known, "%s%s.\n", site ? ", at " : "", site ? site : "");
+    }
+
+    struct error *longer = error_new("%s%s", text_string(&known), error->message);
+    error_free(error);
+    return longer;
+}
+
 struct error *debugger_list_launches(struct debugger *debugger, struct launch_query query, struct arena *arena,
                                      struct launch_list *list)
 {
     ASSERT(query.most_rows >= LEAST_LAUNCH_ROWS);
-    TRY(need_timeline(debugger));
+    struct error *no_timeline = need_timeline(debugger);
+    if (no_timeline)
+        return tell_what_is_known(debugger, no_timeline);
 
     struct list_maker maker = {.debugger = debugger,
                                .query = query,

@@ -51,13 +51,17 @@ struct launch_row {
 
     struct count_range launches_per_round; // What each round of a loop adds to the numbers in its body.
 
+    // Of the rows that hold the session's launch, in any occurrence, the innermost has these set.
+    bool is_current;
+    uint64_t current_launch;
+
     // The rest is for LAUNCH_ROW_ENTRIES.
     const struct timeline_entry *entry; // The first. The others agree with it on whether they can be entered.
-    bool is_current;                    // The session is in this launch, which has a row to itself.
-    bool is_present;                    // The program is stopped in this launch, which has a row to itself too.
-    const char *kernel;                 // Demangled. It is null unless the entries are launches.
-    struct source_position site;        // The host's line, or for a graph's node the line that made it.
-    struct source_position graph_site;  // The line that launched its graph. Either file may be null.
+    bool is_present;                    // The program is stopped in this launch, which has a row to itself.
+    bool has_faulted;
+    const char *kernel;                // Demangled. It is null unless the entries are launches.
+    struct source_position site;       // The host's line, or for a graph's node the line that made it.
+    struct source_position graph_site; // The line that launched its graph. Either file may be null.
     struct dim3_range grid, block;
     struct count_range stream; // The default stream is zero, and the others count from one in the order of first use.
     struct count_range gpu;

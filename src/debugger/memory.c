@@ -53,6 +53,8 @@ static struct error *refuse_preview(const struct debugger *debugger)
 {
     if (debugger->focus.preview == BLOCK_RESIDENT)
         return NULL;
+    if (debugger->is_at_launch_end)
+        return error_new("The launch has finished, so nothing can be changed here. `reverse-step` goes back into it.");
     return error_new("The block in focus is only a copy. Step it first, which moves time to it.");
 }
 

@@ -155,11 +155,12 @@ static void add_graph(struct text *text, const struct launch_row *row)
     }
 }
 
-static void add_launch_remarks(struct text *text, const struct timeline_entry *entry)
+static void add_launch_remarks(struct text *text, const struct launch_row *row)
 {
+    const struct timeline_entry *entry = row->entry;
     if (entry->is_child)
         text_add(text, "; launched by a kernel");
-    if (entry->has_faulted)
+    if (row->has_faulted)
         text_add(text, "; it faulted");
 
     if (entry->kind == ENTRY_RESUMED_LAUNCH)
@@ -184,7 +185,7 @@ static void add_entries(struct text *text, const struct launch_row *row)
     if (row->graph.most)
         add_graph(text, row);
     if (entry_is_launch(row->entry))
-        add_launch_remarks(text, row->entry);
+        add_launch_remarks(text, row);
     if (row->is_present)
         text_add(text, " (the present)");
 }
@@ -213,4 +214,9 @@ void add_launch_row(struct text *text, const struct launch_row *row)
         text_format(text, "... %lu row%s left out", row->times.most, plural(row->times.most, "s"));
         break;
     }
+
+    bool is_only_launch =
+        row->first_launch == row->current_launch && row->last_launch == row->current_launch && !row->depth;
+    if (row->is_current && !is_only_launch)
+        text_format(text, " (you are in launch %lu)", row->current_launch);
 }

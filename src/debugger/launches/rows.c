@@ -30,6 +30,10 @@ struct entry_survey entry_survey_make(struct debugger *debugger, struct arena *a
                                   .current = current_entry(debugger),
                                   .arena = arena};
 
+    // The timeline hears of a fault only when the launch is given up.
+    const struct forward_stop *present = &debugger->travel.forward_stop;
+    survey.has_present_faulted = present->faulted && present->fault.kind != FAULT_BREAKPOINT;
+
     const struct timeline_entry *first_work = NULL;
     for (size_t number = survey.status.first; number < survey.status.end; number++) {
         const struct timeline_entry *entry = timeline_entry(survey.device, number);
@@ -124,7 +128,7 @@ uint64_t *classify_entries(struct entry_survey *survey, size_t first, size_t end
             last_launch = entry->launch_number;
         }
 
-        bool stands_alone = skips_numbers || number == survey->current || number == survey->status.present;
+        bool stands_alone = skips_numbers || number == survey->status.present;
         classes[number - first] = stands_alone ? number : classify_entry(survey, entry);
     }
     return classes;
@@ -207,8 +211,8 @@ static void add_allocation(struct entry_survey *survey, struct copied_allocation
 static void describe_first_entry(struct entry_survey *survey, struct launch_row *row, size_t number)
 {
     row->entry = timeline_entry(survey->device, number);
-    row->is_current = number == survey->current;
     row->is_present = number == survey->status.present;
+    row->has_faulted = row->is_present ? survey->has_present_faulted : row->entry->has_faulted;
     row->site = site_of(survey, row->entry->origin)->position;
     row->graph_site = site_of(survey, row->entry->graph_origin)->position;
     if (entry_is_launch(row->entry))

@@ -8,7 +8,8 @@
 struct entry_survey {
     struct device *device;
     struct timeline_status status;
-    size_t current;      // The entry that the session is in.
+    size_t current; // The entry that the session is in.
+    bool has_present_faulted;
     struct arena *arena; // The list's.
 
     struct number_map sites;   // From an origin to its line.

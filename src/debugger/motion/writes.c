@@ -133,7 +133,7 @@ static struct error *ask_timeline(struct write_finder *finder, struct write_quer
     }
     if (!finder->search) {
         VEC_EACH(target, catcher->targets)
-            target->write->reason = "the history of the run is not kept";
+            target->write->reason = "the history of the run is not kept; `rerun` runs the program again with it";
         return NULL;
     }
 
