@@ -1,13 +1,15 @@
 """`compare`. The references are made by NumPy, which is also the judge of how many numbers differ."""
 
+import os
 import re
 
 import numpy
+import pexpect
 import pytest
 
 from gpu_support import GpuSession
 from python_support import debug_script, needs
-from support import Session, build, needs_gdb, place
+from support import TIMEOUT, WARPSTEP, Session, build, needs_gdb, place
 
 PROGRAM = "history/compared.cu"
 N = 64
@@ -94,10 +96,12 @@ def test_how_the_values_are_wrong(tmp_path):
         (CELLS / 1.5, "all are the reference times 1.5"),
         (numpy.where(ROW < 60, -CELLS, 0.5), "93% of them are the reference times -1"),
         (CELLS + 100, "all are the reference minus 100"),
+        (CELLS * 1.00005, "all are close enough to be only rounding, which atol=1 would allow"),
+        (numpy.where(ROW < 32, CELLS * 1.00005, 0),
+         "50% of them are close enough to be only rounding, which atol=1 would allow"),
     ]
-    *replies, rounded = compare_with_files(tmp_path, [reference for reference, _ in relations] + [CELLS * 1.00005])
+    replies = compare_with_files(tmp_path, [reference for reference, _ in relations])
     assert [findings(reply, "Values") for reply in replies] == [[words] for _, words in relations]
-    assert "all are close enough to be only rounding: at most 5e-05" in rounded
 
 
 def test_every_layout_and_type_that_numpy_writes_gives_the_same_answer(tmp_path):
@@ -310,6 +314,20 @@ def test_what_the_prompt_suggests_leads_to_the_write():
     session = in_kernel("compare lanes right", "why lanes[31]")
     assert session["compare"].endswith("`why lanes[31]`.")
     assert place(PROGRAM, "fill") in session["why"] and "thread (31,0,0)" in session["why"]
+
+
+def test_one_wrong_number_shows_in_colour_on_a_narrow_terminal(tmp_path):
+    numpy.save(tmp_path / "ref.npy", CELLS + (POSITION == 2000))
+    commands = (f"tbreak {place(PROGRAM, 'look')}", "run", f"compare right {tmp_path}/ref.npy", "kill", "quit")
+    arguments = [word for command in commands for word in ("-ex", command)] + [str(build(PROGRAM))]
+    environment = {**os.environ, "TERM": "xterm", "NO_COLOR": ""}
+    with pexpect.spawn(WARPSTEP, arguments, env=environment, dimensions=(24, 40), encoding="utf-8",
+                       timeout=TIMEOUT) as terminal:
+        terminal.expect("some differ")
+        cells = re.findall(r"48;5;(\d+)m(.)", terminal.before)[:-2]  # The last two are the legend's.
+
+    assert len(cells) == 16 * 16 and len(set(cells)) == 2
+    assert [index for index, (_, mark) in enumerate(cells) if mark == "+"] == [2000 // N // 4 * 16 + 2000 % N // 4]
 
 
 def test_without_history_the_rest_of_the_answer_comes():

@@ -7,6 +7,8 @@
 #include "commands/wording/areas.h"
 #include "commands/wording/plural.h"
 
+enum { LEAST_MULTIPLE_OF_TOLERANCE = 100 };
+
 // With as few digits as tell it from its neighbours.
 static const char *format_number(const struct type *type, long double value, struct arena *arena)
 {
@@ -71,6 +73,11 @@ static void print_count(const struct sink *out, const struct comparison *compari
     if (close && !comparison->differing)
         sink_print(out, "Close: %lu %s not equal, by at most %.3g.\n", close, close == 1 ? "number is" : "numbers are",
                    comparison->largest_tolerated);
+
+    bool is_tiny = comparison->largest_reference < comparison->precision.absolute * LEAST_MULTIPLE_OF_TOLERANCE;
+    if (close && is_tiny && comparison->largest_reference > 0)
+        sink_print(out, "The reference is nowhere larger than %.3g, so a smaller atol may show more.\n",
+                   comparison->largest_reference);
 }
 
 static void print_frame(const struct sink *out, const struct compared_side *side)
@@ -131,7 +138,7 @@ static void add_relation(const struct comparison *comparison, const struct value
     const char *magnitude = format_amount(fabsl(amount), &arena);
     switch (relation->kind) {
     case RELATION_ROUNDING:
-        text_format(text, "close enough to be only rounding: at most %.2Lg of the number, or of a typical one", amount);
+        text_format(text, "close enough to be only rounding, which atol=%Lg would allow", powl(10, ceill(log10l(amount))));
         break;
     case RELATION_CONSTANT:
         text_add(text, format_number(comparison->actual.number, amount, &arena));

@@ -19,7 +19,7 @@ static struct precision precision_of(const struct type *number)
     case sizeof(double):
         return (struct precision){.absolute = 1e-12, .relative = 1e-9, .rounding = 1e-7};
     case sizeof(float):
-        return (struct precision){.absolute = 1e-6, .relative = 1e-5, .rounding = 2e-4};
+        return (struct precision){.absolute = 1e-5, .relative = 1e-5, .rounding = 2e-4};
     case sizeof(uint16_t):
         if (number->is_brain_float)
             return (struct precision){.absolute = 1e-5, .relative = 1.6e-2, .rounding = 4e-2};
@@ -94,6 +94,8 @@ static enum number_verdict judge_number(struct comparison *comparison, uint64_t 
     long double reference = compared_value(&comparison->reference, position);
     count_in_side(&comparison->actual, position, actual);
     count_in_side(&comparison->reference, position, reference);
+    if (fabsl(reference) > comparison->largest_reference)
+        comparison->largest_reference = (double)fabsl(reference);
 
     enum number_verdict verdict = comparison_judge(comparison, actual, reference);
     if (verdict == VERDICT_CLOSE)

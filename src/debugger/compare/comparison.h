@@ -69,6 +69,7 @@ struct comparison {
     uint64_t worst; // That of the largest finite difference, or `first` if no difference is finite.
     long double largest_difference;
     double largest_tolerated; // Among the numbers that are close.
+    double largest_reference; // In magnitude.
 
     const struct located_array *located; // Where the actual numbers are. It is for the files of this folder.
 };

@@ -60,7 +60,7 @@ struct comparison comparison_as_square(const struct comparison *comparison, uint
 // How their values are wrong
 
 enum relation_kind {
-    RELATION_ROUNDING, // The amount is the largest difference, as a fraction of its number or of a typical one.
+    RELATION_ROUNDING, // They are close enough to be only rounding. The amount is their largest difference.
     RELATION_CONSTANT, // They have the amount as their value, which may be a NaN.
     RELATION_SCALED,   // They are the reference times the amount.
     RELATION_OFFSET,   // They are the reference plus the amount.

@@ -10,6 +10,9 @@ enum {
     SHIFTS_PER_NUMBER = 64, // How many places with its value are tried, nearest first.
     LEAST_PERCENT = 70,     // Of the differing numbers, how many a relation must hold for. A shift misses an edge.
 
+    // Rounding is told of even if there is little, since that may hide where the other differences lie.
+    LEAST_PERCENT_ROUNDED = 5,
+
     // With fewer numbers than these, chance would do.
     FEWEST_FOR_CONSTANT = 2,
     FEWEST_FOR_ARITHMETIC = 3,
@@ -135,26 +138,26 @@ static long double typical_magnitude(const struct comparison *comparison)
 static bool find_rounding(struct relation_search *search)
 {
     const struct comparison *comparison = search->comparison;
-    if (!comparison->precision.rounding || comparison->counts[VERDICT_DIFFERENT] < comparison->differing)
+    if (!comparison->precision.rounding)
         return false;
 
     long double typical = typical_magnitude(comparison);
-    long double largest = 0;
+    struct value_relation rounding = {RELATION_ROUNDING};
     for (uint64_t position = 0; position < comparison->count; position++) {
-        if (!comparison_differs(comparison, position))
+        if (comparison->verdicts[position] != VERDICT_DIFFERENT)
             continue;
 
         long double reference = compared_value(&comparison->reference, position);
         long double difference = fabsl(compared_value(&comparison->actual, position) - reference);
-        long double magnitude = fmaxl(fabsl(reference), typical);
-        if (difference > comparison->precision.rounding * magnitude)
-            return false;
-        largest = fmaxl(largest, difference / magnitude);
+        if (difference <= comparison->precision.rounding * fmaxl(fabsl(reference), typical)) {
+            rounding.amount = fmaxl(rounding.amount, difference);
+            rounding.count++;
+        }
     }
 
-    search->found->items[search->found->count++] =
-        (struct value_relation){RELATION_ROUNDING, largest, .count = comparison->differing};
-    return true;
+    if (rounding.count * 100 >= comparison->differing * LEAST_PERCENT_ROUNDED)
+        search->found->items[search->found->count++] = rounding;
+    return rounding.count == comparison->differing;
 }
 
 // The amount is tried with few digits first, since the numbers that it comes from have been rounded.
