@@ -3,6 +3,7 @@
 import os
 import pathlib
 import random
+import re
 import signal
 import statistics
 import subprocess
@@ -11,7 +12,7 @@ import time
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 BUILD = pathlib.Path(sys.argv[1]).resolve()
-PROMPT = b"(warpstep) "
+PROMPT = re.compile(rb"\(warpstep[^)]*\) \Z")  # It says more in the past.
 LONG_LAUNCH_SECONDS = 10
 
 
@@ -34,7 +35,7 @@ class Prompt:
     def answer(self) -> str:
         assert self.process.stdout
         text = b""
-        while not text.endswith(PROMPT):
+        while not PROMPT.search(text):
             more = os.read(self.process.stdout.fileno(), 1 << 16)
             assert more, text
             text += more

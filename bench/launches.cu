@@ -14,6 +14,7 @@ int main(int argc, char **argv)
     int launches = argc > 1 ? atoi(argv[1]) : 100000;
     int *total;
     cudaMalloc(&total, sizeof(int));
+    cudaMemset(total, 0, sizeof(int));
     count<<<1, 1>>>(total);
     cudaDeviceSynchronize();
     auto start = std::chrono::steady_clock::now();
