@@ -16,9 +16,9 @@ all:
 	@cmake --build $(BUILD) --parallel $$(nproc) -- --no-print-directory -s
 
 demo: all
-	@scripts/prepare.sh nvcc
-	@$(WITH_TOOLS) cd examples && nvcc -g -G average.cu -o $(abspath $(BUILD))/average
-	@$(WITH_TOOLS) examples/demo.sh $(BUILD)/bin/warpstep $(BUILD)/average
+	@scripts/prepare.sh nvcc gdb
+	@$(WITH_TOOLS) cd examples && nvcc -g -G photo.cu -o $(abspath $(BUILD))/photo
+	@$(WITH_TOOLS) examples/demo.sh $(BUILD)/bin/warpstep $(BUILD)/photo
 
 # This comes before `all`, which builds the parts that run inside Windows only if it finds mingw-w64.
 windows-tools:
@@ -110,6 +110,7 @@ bench: windows-tools all
 	@scripts/prepare.sh nvcc test
 	@$(WITH_TOOLS) WARPSTEP_DEVICE=cpu $$PYTHON bench/measure.py $(BUILD)
 	@$(WITH_TOOLS) WARPSTEP_DEVICE=cpu $$PYTHON bench/debugging.py $(BUILD)
+	@$(WITH_TOOLS) WARPSTEP_DEVICE=cpu $$PYTHON bench/history.py $(BUILD)
 	@$(WITH_TOOLS) WARPSTEP_DEVICE=cpu $$PYTHON bench/windows.py $(BUILD)
 
 # On a machine with a GPU: the GPU path's tests there, and its figures beside its peers'.

@@ -1,16 +1,25 @@
 #!/usr/bin/env bash
-# Finds the bug in average.cu. The arguments are warpstep and the built program.
+# Finds the bug in photo.cu. The arguments are warpstep and the built program.
 set -euo pipefail
+arguments=()
+
+# step TITLE COMMAND...: adds commands to the session, and shows each as if it were typed.
+step() {
+    arguments+=(-ex "echo \n== $1\n")
+    shift
+    for command in "$@"; do
+        arguments+=(-ex "echo (warpstep) $command\n" -ex "$command")
+    done
+}
+
 echo "== The program gives a wrong answer:"
 "$1" run "$2"
-echo
-echo "== Stop in the reduction's last round, and look at what is left to add:"
-commands=('break average.cu:14 if half == 1' run 'print partial[0]@4' 'advance 18' 'print partial[0]@3')
-arguments=()
-for command in "${commands[@]}"; do
-    arguments+=(-ex "echo (warpstep) $command\n" -ex "$command")
-done
+
+step 'Stop after the last launch, and see which pixels are wrong:' 'break photo.cu:52' run 'compare result expected'
+step 'Ask where one of them came from:' 'why result[0][15]'
+step 'Both halves of the blur are in[15]. Go back to the first launch, and the line that chose the right half:' \
+    'goto node 6' 'print x' 'print threadIdx.x + 1 < blockDim.x'
 "$1" --batch "${arguments[@]}" "$2"
+
 echo
-echo "== Three sums of 48 were left, and the last round added only two: halving 3 gives 1, so partial[2] is lost."
-echo "   The loop is right only when THREADS is a power of two."
+echo "== blur takes the edge of each block for the edge of the picture. Its test should be x + 1 < WIDTH."

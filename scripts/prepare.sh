@@ -175,6 +175,7 @@ for job in "$@"; do
         need wine64 command -v wine
         ;;
     nvcc) get_nvcc ;;
+    gdb) need gdb command -v gdb ;;
     node) get_node ;;
     vscode)
         need chromium command -v "${CHROMIUM:-chromium}"

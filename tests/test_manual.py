@@ -9,18 +9,44 @@ import sys
 import pytest
 
 from python_support import PYTHON, has_library
-from support import ROOT, WARPSTEP, Session, build, warpstep
+from support import ROOT, WARPSTEP, Session, build, needs_gdb, warpstep
 
 TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text()
 
 
-def test_the_tutorial():
-    commands = re.findall(r"^\(warpstep\) (.*)", TUTORIAL, re.M)
-    extras = re.findall(r"`(.*?)`", "".join(re.findall(r"^\| (`.*?) \|", TUTORIAL, re.M)))
-    session = Session(build(str(ROOT / "examples" / "average.cu")), *commands, *extras)
-    assert session.status == 0 and session.values == re.findall(r"^\$\d+ = (.*)", TUTORIAL, re.M)
+def assert_transcript_is_true(example, text, *more_commands):
+    """Each row that the text shows after a command must be in its reply. A row of three dots leaves some out."""
+    exchanges = re.findall(r"^\(warpstep[^)]*\) (.*)\n((?:(?!\(warpstep|```).*\n)*)", text, re.M)
+    commands = [command for command, _ in exchanges]
+    session = Session(build(str(ROOT / "examples" / example)), *commands, *more_commands)
+    assert commands and session.status == 0
+
+    for (_, shown), reply in zip(exchanges, session.replies):
+        pieces = [piece for row in shown.splitlines() if row != "..." for piece in row.split("(...)")]
+        assert not [piece for piece in pieces if piece not in reply], reply
+
+
+@needs_gdb
+def test_the_tutorial_goes_from_a_wrong_output_to_its_cause():
+    part = TUTORIAL.split("\n## ")[1]
+    assert warpstep("run", build(str(ROOT / "examples" / "photo.cu"))).stdout in part
+    assert_transcript_is_true("photo.cu", part)
+
+
+@needs_gdb
+def test_the_demo_ends_at_the_line_with_the_bug():
+    program = build(str(ROOT / "examples" / "photo.cu"))
+    said = subprocess.check_output([ROOT / "examples" / "demo.sh", WARPSTEP, program], text=True)
+    assert re.search(r"^9\t +float right = ", said, re.M) and re.findall(r"^\$\d = (.*)", said, re.M) == ["15", "false"]
+
+
+def test_the_rest_of_the_tutorial():
+    rest = TUTORIAL.split("\n## ", 2)[2]
+    extras = re.findall(r"`(.*?)`", "".join(re.findall(r"^\| (`.*?) \|", rest, re.M)))
+    assert_transcript_is_true("average.cu", rest, *extras)
+
     said = warpstep("check", build(str(ROOT / "examples" / "smooth.cu"))).stderr
-    assert all(row in said for row in re.findall(r"^(?:smooth.cu|warpstep):.*", TUTORIAL, re.M))
+    assert all(row in said for row in re.findall(r"^(?:smooth.cu|warpstep):.*", rest, re.M))
 
 
 def test_the_man_page_has_every_option():
