@@ -338,7 +338,7 @@ static void begin_grid(struct real_gpu *real, struct work *work)
 bool handover_run(struct work *work, const struct launch_control *control, struct launch_stop *stop)
 {
     struct real_gpu *real = real_gpu_of(work->process);
-    real->recorder.interrupt = control->interrupt;
+    real->recorder.waits.interrupt = control->interrupt;
     if (real->hold.launch != work->launch)
         begin_grid(real, work);
     ASSERT(real->hold.work == work);

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/clock.h"
-#include "cuda/streams.h"
 #include "device/clients.h"
 #include "device/memory.h"
 #include "device/real/commands.h"
@@ -13,24 +11,12 @@
 #include "device/timeline/recording.h"
 #include "device/timeline/switching.h"
 
-// Work that has once outlasted the wait is likely to do so each time.
-static const double PATIENCE_SECONDS = 3, PATIENCE_WITH_SLOW_WORK_SECONDS = 0.02;
-static const double LONGEST_SPIN_SECONDS = 0.002;
-enum { POLL_NANOSECONDS = 200000 };
-
 static const char work_overlapped[] = "the program went on while work on the GPU had not ended";
 static const char work_was_unseen[] = "it came by a call that warpstep does not follow, or from another process";
 static const char may_have_polled_host[] = "it may have waited for the host, in pinned memory that changed as it ran";
 static const char memory_was_unreadable[] = "warpstep could not read the GPU's memory";
 
 // Its life
-
-static void forget_events(struct gpu_recorder *recorder, unsigned context)
-{
-    for (size_t i = recorder->unfinished.count; i-- > 0;)
-        if (recorder->unfinished.items[i].context == context)
-            VEC_REMOVE(recorder->unfinished, i);
-}
 
 void recorder_follow_timeline(struct real_gpu *real)
 {
@@ -46,15 +32,14 @@ void recorder_follow_timeline(struct real_gpu *real)
 
 void recorder_forget_context(struct real_gpu *real, unsigned context)
 {
-    forget_events(&real->recorder, context);
+    work_waits_forget_context(&real->recorder.waits, context);
     fingerprinter_release(&real->recorder.replicas.fingerprinters[context]);
 }
 
 void recorder_release(struct gpu_recorder *recorder)
 {
     replicas_release(&recorder->replicas);
-    VEC_FREE(recorder->unfinished);
-    number_map_release(&recorder->slow_work);
+    work_waits_release(&recorder->waits);
     name_map_release(&recorder->reasons);
     arena_release(&recorder->arena);
 }
@@ -86,71 +71,6 @@ static void fall_behind(struct real_gpu *real, const char *reason)
     if (!recorder->why_behind)
         recorder->why_behind = reason;
     shared_header(real->process->device)->is_behind = true;
-}
-
-// This is for what the commands' stream has been given so far.
-static void add_unfinished_work(struct real_gpu *real)
-{
-    if (CALL_DRIVER(real, cuEventCreate, word_address(real, 0), CU_EVENT_DISABLE_TIMING) != SUCCESS)
-        return;
-
-    uint64_t event = shared_words(real)[0];
-    CALL_DRIVER(real, cuEventRecord, event, real->hold.details.stream);
-    VEC_PUSH(real->recorder.unfinished, {event, real->recorder.context});
-}
-
-static bool all_work_has_ended(struct real_gpu *real)
-{
-    struct gpu_recorder *recorder = &real->recorder;
-    while (recorder->unfinished.count) {
-        uint64_t event = VEC_LAST(recorder->unfinished).event;
-        if (CALL_DRIVER(real, cuEventQuery, event) == NOT_READY)
-            return false;
-
-        CALL_DRIVER(real, cuEventDestroy_v2, event);
-        recorder->unfinished.count--;
-    }
-    return !recorder->coming_work;
-}
-
-// Waiting
-
-// Gives the status of the commands' stream, which is NOT_READY if the time has run out or the user has interrupted.
-static int await_stream(struct real_gpu *real, double patience)
-{
-    const atomic_bool *interrupt = real->recorder.interrupt;
-    double start = seconds_now();
-    for (;;) {
-        int status = CALL_DRIVER(real, cuStreamQuery, real->hold.details.stream);
-        double waited = seconds_now() - start;
-        if (status != NOT_READY || waited > patience)
-            return status;
-
-        if (waited < LONGEST_SPIN_SECONDS)
-            continue;
-        if (interrupt && *interrupt)
-            return NOT_READY;
-        nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
-    }
-}
-
-// This is for work that may be waiting for the program. An empty name stands for whatever the stream had before.
-static int await_briefly(struct real_gpu *real, const char *name)
-{
-    struct gpu_recorder *recorder = &real->recorder;
-    uint64_t key = hash_bytes(name, strlen(name));
-    bool is_slow = number_map_get(&recorder->slow_work, key) != NULL;
-
-    int status = await_stream(real, is_slow ? PATIENCE_WITH_SLOW_WORK_SECONDS : PATIENCE_SECONDS);
-    if (status != NOT_READY)
-        return status;
-
-    number_map_put(&recorder->slow_work, key, recorder); // Any value but null will do.
-    if (!recorder->told_of_falling_behind)
-        notice_add(real, "Work on the GPU has not ended, and may be waiting for the program, which goes on. Until the "
-                         "GPU is idle again, history cannot tell what each launch and copy writes.");
-    recorder->told_of_falling_behind = true;
-    return NOT_READY;
 }
 
 // Looking at memory
@@ -206,7 +126,7 @@ static void note_change_between_entries(struct real_gpu *real, const struct regi
 static bool catch_up(struct real_gpu *real)
 {
     struct gpu_recorder *recorder = &real->recorder;
-    if (!all_work_has_ended(real)) {
+    if (!work_waits_all_have_ended(real)) {
         fall_behind(real, work_overlapped);
         return false;
     }
@@ -250,11 +170,11 @@ static bool prepare_for_work(struct real_gpu *real)
     recorder->has_begun = true;
 
     // The stream may be held up by a host function, an event or a wait for a value.
-    if (!recorder->why_behind && await_briefly(real, "") == NOT_READY) {
+    if (!recorder->why_behind && work_waits_await_briefly(real, "") == NOT_READY) {
         fall_behind(real, work_overlapped);
         return false;
     }
-    if (recorder->why_behind && await_stream(real, 0) == NOT_READY)
+    if (recorder->why_behind && work_waits_await(real, 0) == NOT_READY)
         return false;
     return catch_up(real);
 }
@@ -275,7 +195,7 @@ static void finish_entry(struct real_gpu *real, int status, uint64_t start, uint
     struct timeline_entry *entry = timeline_current_entry(real->process);
     if (status == NOT_READY) {
         fall_behind(real, work_overlapped);
-        add_unfinished_work(real);
+        work_waits_add_unfinished(real, real->recorder.context);
     }
     if (entry && is_fault(status))
         entry->has_faulted = entry_is_launch(entry);
@@ -289,7 +209,7 @@ static void finish_launch(struct real_gpu *real, bool is_alone, const char *name
 {
     int status = NOT_READY;
     if (is_alone)
-        status = name ? await_briefly(real, name) : await_stream(real, INFINITY);
+        status = name ? work_waits_await_briefly(real, name) : work_waits_await(real, INFINITY);
     finish_entry(real, status, 0, UINT64_MAX);
 }
 
@@ -308,7 +228,7 @@ static void finish_transfer(struct real_gpu *real)
         }
     }
 
-    finish_entry(real, await_stream(real, INFINITY), shape.to.address, shape.to.address + shape.to_extent);
+    finish_entry(real, work_waits_await(real, INFINITY), shape.to.address, shape.to.address + shape.to_extent);
 }
 
 // Work that is not held
@@ -328,7 +248,7 @@ void recorder_serve_work_coming(struct real_gpu *real, struct client *client)
 {
     bool is_alone = take_details(real, client, sizeof(struct tap_launch)) && prepare_for_work(real);
     if (!is_alone)
-        real->recorder.coming_work++;
+        real->recorder.waits.coming_work++;
     client_reply(client, (struct reply){.values = {is_alone}}, NULL);
 }
 
@@ -348,6 +268,21 @@ static void open_closed_launch(struct real_gpu *real, const struct request *requ
     timeline_open_entry(real->process, entry);
 }
 
+// A transfer that was not alone gets an entry only if its call has waited for it and for all before it.
+static void record_late_transfer(struct real_gpu *real, const struct request *request)
+{
+    fall_behind(real, work_overlapped);
+    if (work_waits_await(real, 0) == NOT_READY) {
+        work_waits_add_unfinished(real, real->recorder.context);
+        return;
+    }
+    if (!catch_up(real) || request->kind == REQUEST_ACCESS)
+        return;
+
+    timeline_note_transfer(real->process, request);
+    finish_transfer(real);
+}
+
 static void record_work(struct real_gpu *real, struct request *request, const struct tap_work *work, const char *text)
 {
     request->kind = work->kind;
@@ -356,7 +291,7 @@ static void record_work(struct real_gpu *real, struct request *request, const st
         open_closed_launch(real, request, text);
         finish_launch(real, work->is_alone, text);
     } else if (!work->is_alone) {
-        add_unfinished_work(real);
+        record_late_transfer(real, request);
     } else if (work->kind == REQUEST_ACCESS) {
         open_unnamed_entry(real, request, keep_reason(&real->recorder, text));
         finish_launch(real, true, text);
@@ -378,8 +313,8 @@ void recorder_serve_work_submitted(struct real_gpu *real, struct client *client)
     struct tap_work work = {0};
     if (take_details(real, client, sizeof work))
         memcpy(&work, client->payload.items, sizeof work);
-    if (!work.is_alone && real->recorder.coming_work)
-        real->recorder.coming_work--;
+    if (!work.is_alone && real->recorder.waits.coming_work)
+        real->recorder.waits.coming_work--;
 
     // The user may have turned history off and on again since the work was announced.
     struct request request = client->request;

@@ -4,22 +4,17 @@
 // (replicas.h). What the second update finds is that work's doing. What the first finds is the host's, in memory that
 // the host can write, and otherwise that of work which the tap does not see.
 //
-// Work may be waiting for what the program has yet to do, so it is waited for only a while. The timeline is then
-// *behind*. Launches still get entries, which cannot be entered, and once the GPU is idle again one entry gets all that
-// has changed meanwhile.
+// Work may be waiting for what the program has yet to do, so it is waited for only a while (work_waits.h).
+// The timeline is then *behind*. Launches still get entries, which cannot be entered, and once the GPU is idle again
+// one entry gets all that has changed meanwhile.
 #pragma once
 
 #include "device/real/caveats.h"
 #include "device/real/replicas.h"
+#include "device/real/work_waits.h"
 
 struct client;
 struct device_copy;
-
-// An event in the GPU's stream, which follows work that has not been seen to end.
-struct unfinished_work {
-    uint64_t event;
-    unsigned context;
-};
 
 struct gpu_recorder {
     struct replicas replicas;
@@ -28,14 +23,10 @@ struct gpu_recorder {
     bool has_begun;         // Some work has been seen since the timeline began.
     bool has_caught_up;     // The replicas have been filled since then.
     const char *why_behind; // Null unless the timeline is. It completes "because ...".
-    VEC(struct unfinished_work) unfinished;
-    unsigned coming_work;        // How many pieces the tap has announced, and not yet submitted, that are not alone.
-    struct number_map slow_work; // By the hashes of their names, the kernels that a wait has been given up for.
-    bool told_of_falling_behind;
+    struct work_waits waits;
 
-    const atomic_bool *interrupt; // The debugger's. It may be null.
-    uint64_t counted_launches;    // How many of the tap's unheld launches the engine's count has taken in.
-    struct name_map reasons;      // The texts that entries point to, which are in the arena.
+    uint64_t counted_launches; // How many of the tap's unheld launches the engine's count has taken in.
+    struct name_map reasons;   // The texts that entries point to, which are in the arena.
     struct arena arena;
 };
 

@@ -60,12 +60,19 @@ HOOK(cuEventSynchronize, 2000, (CUevent event), (event))
 
 // A program that only asks must not be made to wait, so these two do not look for a late fault.
 
+static enum status after_query(const struct hook *hook, enum status status)
+{
+    if (status == SUCCESS)
+        recording_note_wait();
+    return report_any_dump(hook->name, status);
+}
+
 HOOK(cuEventQuery, 2000, (CUevent event), (event))
 {
-    return report_any_dump(hook->name, FORWARD(event));
+    return after_query(hook, FORWARD(event));
 }
 
 STREAM_HOOK(cuStreamQuery, _ptsz, 2000, (CUstream stream), (stream))
 {
-    return report_any_dump(hook->name, FORWARD(stream));
+    return after_query(hook, FORWARD(stream));
 }
