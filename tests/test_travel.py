@@ -140,3 +140,10 @@ def test_bad_destinations_are_named():
     assert "Say which launch" in session["goto launch"]
     assert "goto launch 3" in session["goto 3"]
     assert "History ends with the program" in session["goto launch 2"]
+
+
+def test_origin_names_the_launch_where_many_have_each_changed_a_little_of_a_page():
+    elements = [1, 20, 41, 60]
+    session = from_last(*(f"origin data[{index}]" for index in elements), "origin data[61]", kind="scatter")
+    assert re.findall(r"an earlier launch: number (\d+)", session.text) == list(map(str, elements))
+    assert "a memset" in session["origin data[61]"]

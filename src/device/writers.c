@@ -1,5 +1,6 @@
 // Each page has a list of *layers*, newest first. A layer says which of the page's bytes one writer changed, and a byte
-// belongs to the first layer that has it.
+// belongs to the first layer that has it. Where values settle one by one, each of thousands of launches would keep a
+// layer, so a long list is flattened into a table.
 #include "device/writers.h"
 
 #include "device/process.h"
@@ -13,12 +14,16 @@ enum {
     WORD_BITS = 64,
     MASK_WORDS = PAGE_BYTES / WORD_BITS, // A mask has a bit for each byte of a page.
     GROUP_BYTES = 16,                    // This many bytes are compared at once.
+    MOST_LAYERS = 16,
 };
+
+#define NO_WRITER UINT32_MAX
 
 struct writer_layer {
     struct writer_layer *next;
-    size_t writer; // An index into the list of all writers.
-    bool is_whole; // It has every byte, and so it has no mask and is the last layer.
+    uint32_t writer; // An index into the list of all writers.
+    bool is_whole;   // It has every byte, and so it has no mask and is the last layer.
+    uint32_t *table; // If a whole layer has this, it gives each byte's writer, or NO_WRITER, in place of `writer`.
     uint64_t mask[];
 };
 
@@ -31,6 +36,7 @@ static void free_layers(struct writer_layer *layer)
 {
     while (layer) {
         struct writer_layer *next = layer->next;
+        free(layer->table);
         free(layer);
         layer = next;
     }
@@ -53,14 +59,15 @@ void writers_destroy(struct writers *writers)
 static struct writer_layer *push_layer(struct writers *writers, uint64_t page, struct writer_layer *next, bool is_whole)
 {
     struct writer_layer *layer = allocate(sizeof *layer + (is_whole ? 0 : MASK_WORDS * sizeof *layer->mask));
-    *layer = (struct writer_layer){.next = next, .writer = writers->all.count - 1, .is_whole = is_whole};
+    *layer = (struct writer_layer){.next = next, .writer = (uint32_t)writers->all.count - 1, .is_whole = is_whole};
     number_map_put(&writers->pages, page, layer);
     return layer;
 }
 
-// Takes the bytes out of the layers, and drops those layers that are left empty.
-static void remove_from_layers(struct writer_layer **link, const uint64_t *mask)
+// Takes the bytes out of the layers, and drops those layers that are left empty. Gives how many with masks remain.
+static size_t remove_from_layers(struct writer_layer **link, const uint64_t *mask)
 {
+    size_t count = 0;
     while (*link && !(*link)->is_whole) {
         struct writer_layer *layer = *link;
         uint64_t remaining = 0;
@@ -71,11 +78,44 @@ static void remove_from_layers(struct writer_layer **link, const uint64_t *mask)
 
         if (remaining) {
             link = &layer->next;
+            count++;
         } else {
             *link = layer->next;
             free(layer);
         }
     }
+    return count;
+}
+
+// Gives the table of the last of the layers, which it takes away from that layer, or else a new one.
+static uint32_t *take_table(struct writer_layer *layer)
+{
+    while (layer->next)
+        layer = layer->next;
+
+    uint32_t *table = layer->table;
+    layer->table = NULL;
+    if (table)
+        return table;
+
+    table = NEW_ARRAY(uint32_t, PAGE_BYTES);
+    for (size_t at = 0; at < PAGE_BYTES; at++)
+        table[at] = layer->is_whole ? layer->writer : NO_WRITER;
+    return table;
+}
+
+// No byte is in two masks, so their order does not matter.
+static struct writer_layer *flatten(struct writer_layer *layers)
+{
+    struct writer_layer *flat = NEW(struct writer_layer);
+    *flat = (struct writer_layer){.writer = NO_WRITER, .is_whole = true, .table = take_table(layers)};
+    for (const struct writer_layer *layer = layers; layer && !layer->is_whole; layer = layer->next)
+        for (size_t i = 0; i < MASK_WORDS; i++)
+            for (uint64_t bits = layer->mask[i]; bits; bits &= bits - 1)
+                flat->table[i * WORD_BITS + (size_t)__builtin_ctzll(bits)] = layer->writer;
+
+    free_layers(layers);
+    return flat;
 }
 
 static void claim_whole_page(struct writers *writers, uint64_t page)
@@ -94,7 +134,8 @@ static void claim_part_of_page(struct writers *writers, uint64_t page, const uin
 
     for (size_t i = 0; i < MASK_WORDS; i++)
         top->mask[i] |= mask[i];
-    remove_from_layers(&top->next, mask);
+    if (remove_from_layers(&top->next, mask) > MOST_LAYERS)
+        top->next = flatten(top->next);
 }
 
 // Gives how many of the range's bytes lie in its first page.
@@ -225,14 +266,17 @@ void writers_note_user(struct process *process, uint64_t address, size_t size)
 
 // Looking up
 
-static const struct writer_layer *find_layer(const struct writers *writers, uint64_t address)
+static size_t find_writer(const struct writers *writers, uint64_t address)
 {
     size_t at = address % PAGE_BYTES;
     const struct writer_layer *layer = number_map_get(&writers->pages, address / PAGE_BYTES);
-    for (; layer; layer = layer->next)
+    for (; layer; layer = layer->next) {
+        if (layer->table)
+            return layer->table[at];
         if (layer->is_whole || (layer->mask[at / WORD_BITS] >> (at % WORD_BITS)) & 1)
-            return layer;
-    return NULL;
+            return layer->writer;
+    }
+    return NO_WRITER;
 }
 
 const struct memory_writer *writers_find_last(const struct process *process, uint64_t address, size_t size)
@@ -241,11 +285,11 @@ const struct memory_writer *writers_find_last(const struct process *process, uin
     if (!writers)
         return NULL;
 
-    const struct writer_layer *newest = NULL;
+    size_t newest = NO_WRITER;
     for (uint64_t at = address; at < address + size; at++) {
-        const struct writer_layer *layer = find_layer(writers, at);
-        if (layer && (!newest || layer->writer > newest->writer))
-            newest = layer;
+        size_t writer = find_writer(writers, at);
+        if (writer != NO_WRITER && (newest == NO_WRITER || writer > newest))
+            newest = writer;
     }
-    return newest ? &writers->all.items[newest->writer] : NULL;
+    return newest == NO_WRITER ? NULL : &writers->all.items[newest];
 }

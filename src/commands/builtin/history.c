@@ -19,6 +19,8 @@ static void print_run_history(const struct sink *out, const struct history_statu
         sink_print(out, "Memory is known for the run's last %zu launches and copies, of %zu.\n", count, run->end);
     else
         sink_print(out, "Memory is known for all the run's launches and copies, which number %zu.\n", count);
+    if (run->first_known && history->oldest_launch)
+        sink_print(out, "The oldest launch that can be entered is number %lu.\n", history->oldest_launch);
     if (history->run_checkpoints < count)
         sink_print(out, "It is stored for %zu of them. The others are reached by running launches again.\n",
                    history->run_checkpoints);

@@ -258,6 +258,8 @@ static void print_cause(struct interpreter *interpreter, const struct stop *stop
         sink_print(out, "\nNo more reverse-execution history: %s.\n", why_history_ends(interpreter->debugger, motion));
         if (stop->is_at_launch_start && debugger_has_earlier_launch(interpreter->debugger))
             sink_print_styled(out, STYLE_QUIET, "(Another `reverse-continue` goes into the launch before.)\n");
+        else if (stop->is_at_launch_start && debugger_past_launch(interpreter->debugger))
+            sink_print_styled(out, STYLE_QUIET, "(No earlier launch can be entered.)\n");
         print_stopped_in(interpreter);
         break;
     case STOP_ARRIVED:

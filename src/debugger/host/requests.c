@@ -116,8 +116,8 @@ static void serve_call(struct debugger *debugger)
 static struct error *check_frame(const struct debugger *debugger, const struct host_frame *frame)
 {
     if (debugger->travel.is_in_past)
-        return error_new("The host cannot go back, so only its lines are known at a past launch. `down` leads back to "
-                         "the kernel, and `goto present` to the program.");
+        return error_new("The host cannot go back, so only its lines are known at a past launch. `goto present` "
+                         "returns to the program.");
     TRY(refuse_in_windows_frame(debugger));
     if (frame && frame->python.thread)
         return error_new(

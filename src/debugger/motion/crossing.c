@@ -135,9 +135,15 @@ static bool return_to_present(struct debugger *debugger, struct stop *stop)
 {
     present_take_up(debugger);
     struct timeline_status status = timeline_status(debugger->device);
-    bool runs_again = has_kernel(debugger) && status.present < status.end && !debugger->interrupt &&
-                      !debugger_history_status(debugger).is_partial && could_stop_in(debugger, status.present);
-    if (!runs_again) {
+    if (!has_kernel(debugger) || status.present == status.end || !could_stop_in(debugger, status.present)) {
+        watches_report_outside_changes(debugger);
+        stop_in_present(debugger, stop);
+        return true;
+    }
+
+    if (debugger_history_status(debugger).is_partial) {
+        notify(debugger, "The present launch is passed over, since the GPU ran its first blocks. `reverse-continue` "
+                         "finds the stops in it.");
         stop_in_present(debugger, stop);
         return true;
     }
@@ -149,8 +155,10 @@ static bool return_to_present(struct debugger *debugger, struct stop *stop)
     debugger->focus.shown = NULL;
     debugger->host.has_selection = false;
     debugger->travel.is_returning = true;
-    if (launch_time(debugger->launch) == 0)
+    if (launch_time(debugger->launch) == 0) {
+        watches_report_outside_changes(debugger);
         catch_launch_start(debugger);
+    }
     return false;
 }
 

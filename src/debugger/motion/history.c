@@ -20,8 +20,12 @@ struct history_status debugger_history_status(const struct debugger *debugger)
     struct history_status status = {.budget = debugger->options.history_budget};
     if (debugger->device)
         status.run = timeline_status(debugger->device);
-    for (size_t entry = status.run.first_known; entry < status.run.end; entry++)
+    for (size_t entry = status.run.first_known; entry < status.run.end; entry++) {
+        const struct timeline_entry *described = timeline_entry(debugger->device, entry);
+        if (!status.oldest_launch && entry_can_be_entered(described))
+            status.oldest_launch = described->launch_number;
         status.run_checkpoints += timeline_is_checkpoint(debugger->device, entry);
+    }
 
     status.bytes = status.run.bytes;
     if (debugger->travel.is_in_past && debugger->travel.present.launch)

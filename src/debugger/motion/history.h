@@ -18,6 +18,7 @@ struct history_status {
     bool is_partial; // A real GPU has run some blocks, and their instructions were not counted.
 
     struct timeline_status run;
+    uint64_t oldest_launch; // The number of the first that can be entered, or zero.
     size_t run_checkpoints; // How many of its entries can be reached without running others again.
 };
 

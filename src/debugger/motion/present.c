@@ -95,7 +95,6 @@ void present_take_up(struct debugger *debugger)
     VEC_FREE(saved->kept_hits);
 
     restore_focus(debugger, saved);
-    watches_snapshot_memory(debugger);
 }
 
 void present_go_to_forward_stop(struct debugger *debugger)

@@ -300,6 +300,7 @@ struct error *debugger_goto_place(struct debugger *debugger, struct run_place pl
 void stop_in_present(struct debugger *debugger, struct stop *stop)
 {
     present_go_to_forward_stop(debugger);
+    watches_snapshot_memory(debugger);
     step_reset(debugger, MOTION_CONTINUE);
     stop->kind = STOP_PRESENT;
     stop->on_host = debugger->stopped_on_host;

@@ -142,9 +142,19 @@ static inline bool allocation_exists_at(const struct recorded_allocation *alloca
     return moment >= allocation->about.first && moment < allocation->about.end;
 }
 
-// Whether running the entry again is sure to give what it wrote.
+static inline uint64_t entry_thread_count(const struct timeline_entry *entry)
+{
+    return dim3_volume(entry->config.grid) * dim3_volume(entry->config.block);
+}
+
+// Whether running the entry again is sure to give what it wrote, in a reasonable time.
 static inline bool entry_is_repeatable(const struct timeline_entry *entry)
 {
+    // What a real GPU ran in a moment may take the engine hours.
+    enum { MOST_UNTIMED_THREADS = 1 << 16 };
+    if (!entry->duration && entry_thread_count(entry) > MOST_UNTIMED_THREADS)
+        return false;
+
     bool can_run = entry->kind == ENTRY_LAUNCH || entry->kind == ENTRY_COPY_IN_DEVICE;
     return can_run && entry->exact_until == TIME_UNKNOWN && !entry->why_may_differ && !entry->has_faulted;
 }

@@ -14,10 +14,11 @@
 enum {
     STEPS_PER_ENTRY = 1000, // Starting an entry again takes about as long as this many warp steps.
     BYTES_PER_STEP = 64,    // So does copying this much for each step.
+    STEPS_PER_THREAD = 4,
     SMALLEST_SLACK = 1 << 16,
 };
 
-static const char forgotten[] = "its memory has been forgotten, to stay within the history budget";
+static const char forgotten[] = "its memory has been forgotten, to stay within `set history-budget`";
 
 uint64_t thinning_limit(const struct timeline *timeline)
 {
@@ -159,7 +160,10 @@ static uint64_t work_of(const struct timeline_entry *entry)
 {
     if (!entry_is_repeatable(entry))
         return 0;
-    return STEPS_PER_ENTRY + entry->duration + entry->shape.to_extent / BYTES_PER_STEP;
+
+    // A real GPU's steps are not counted.
+    uint64_t steps = entry->duration ? entry->duration : entry_thread_count(entry) * STEPS_PER_THREAD;
+    return STEPS_PER_ENTRY + steps + entry->shape.to_extent / BYTES_PER_STEP;
 }
 
 // Gives how many are left between the first moment and the latest entry's, which both stay checkpoints.
@@ -216,7 +220,7 @@ static void make_room(struct timeline *timeline, uint64_t limit)
 {
     // Going well below the limit makes the next thinning wait.
     uint64_t goal = limit - limit / 4;
-    while (timeline->entry_bytes > goal / 2 && timeline->entries.count > 1)
+    while (timeline->entry_bytes > goal - goal / 4 && timeline->entries.count > 1)
         drop_oldest_entries(timeline);
 
     for (;;) {
@@ -235,6 +239,9 @@ static void make_room(struct timeline *timeline, uint64_t limit)
         if (moments == 1 && timeline_bytes(timeline) <= limit)
             return;
         forget_moments_before(timeline, timeline->first_moment + MAX(moments / 8, 1));
+
+        // Forgetting goes a checkpoint at a time, so the later ones should be closer together.
+        timeline->spacing /= 2;
     }
 }
 

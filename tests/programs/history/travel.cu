@@ -49,6 +49,12 @@ static void run_rounds(unsigned *data, bool copies_in)
     }
 }
 
+static void touch_each(unsigned *data)
+{
+    for (size_t index = 1; index <= 60; index++)
+        touch<<<1, 1>>>(data, index);
+}
+
 static void run_waiting_launch(unsigned *data)
 {
     int *flag;
@@ -90,6 +96,8 @@ int main(int argc, char **argv)
         run_waiting_launch(data);
     else if (!strcmp(kind, "managed"))
         run_on_large_managed_memory();
+    else if (!strcmp(kind, "scatter"))
+        touch_each(data);
     else
         run_rounds(data, !strcmp(kind, "copies"));
 
