@@ -26,7 +26,7 @@ def debug(job, *commands):
 def agree(job, *commands, program=None):
     """Runs the commands on both devices, and gives the GPU's session once they have said the same."""
     program = program or build(WORK)
-    on_cpu = Session(program, *commands, arguments=[job], options=["--device", "cpu"])
+    on_cpu = Session(program, *commands, arguments=[job], options=["--device", "cpu", "-ex", "set history run off"])
     session = GpuSession(program, *commands, arguments=[job])
     own_words = r"0x[0-9a-f]+|^block \d+\n+|^(Earlier blocks are run again|A condition in|\w+ has approximate).*\n"
     replies = [[re.sub(own_words, "", reply, flags=re.M).strip() for reply in each.replies]

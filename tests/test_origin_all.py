@@ -106,7 +106,7 @@ def test_within_the_launch_and_after_a_change():
 def test_on_a_gpu_with_no_history_of_the_run_it_reaches_the_blocks_of_the_launch():
     session = GpuSession(build(TRAILS), f"tbreak {at('number')} if i == 100", "run", "origin/all out[120]",
                          "origin/all out[40]")
-    assert "set history run on" in session["origin/all out[120]"]
+    assert "`origin/rerun out[120]`" in session["origin/all out[120]"]
     assert landing(session["origin/all out[40]"]) == (None, 1, 8, at("number"))
 
 

@@ -5,6 +5,7 @@
 #include "debugger/motion/history.h"
 #include "debugger/motion/travel.h"
 #include "debugger/state.h"
+#include "device/timeline/long_replays.h"
 #include "device/timeline/visit.h"
 #include "engine/history.h"
 #include "engine/loading.h"
@@ -217,7 +218,7 @@ struct error *cross_backwards(struct debugger *debugger, bool passes_idle)
         control.until = MIN(control.until, entry->duration);
 
     struct launch_stop end;
-    launch_replay(debugger->launch, &control, &end);
+    replay_with_progress(debugger->device, debugger->launch, &control, &end);
     if (!debugger->interrupt)
         tell_of_end(debugger);
     return NULL;

@@ -6,6 +6,7 @@
 #include "device/memory.h"
 #include "device/process.h"
 #include "device/state.h"
+#include "device/timeline/long_replays.h"
 #include "device/timeline/past_memory.h"
 #include "device/timeline/thinning.h"
 #include "engine/handover.h"
@@ -214,7 +215,7 @@ static struct error *run_launch_again(struct past *past, const atomic_bool *inte
                                      .interrupt = interrupt};
     struct launch_stop stop = {0};
     if (launch_time(past->launch) <= control.until)
-        launch_replay(past->launch, &control, &stop);
+        replay_with_progress(past->process.device, past->launch, &control, &stop);
 
     if (stop.outcome == LAUNCH_PAUSED && interrupt && *interrupt)
         return interrupted();
