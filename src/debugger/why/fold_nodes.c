@@ -7,7 +7,26 @@
 
 enum { MOST_LISTED_MEMBERS = 16 };
 
-static const char *const nouns[] = {[GROUP_OF_TERMS] = "term", [GROUP_OF_TURNS] = "turn", [GROUP_OF_STARTS] = "value"};
+static const char *noun_of(const struct why_group *group)
+{
+    enum why_combination combination = group->members->turn->combination;
+    if (group->kind == GROUP_OF_TURNS)
+        return "turn";
+    if (group->kind == GROUP_OF_TERMS && combination == COMBINES_SUM)
+        return "term";
+    return group->kind == GROUP_OF_TERMS && combination == COMBINES_PRODUCT ? "factor" : "value";
+}
+
+// A term that is always the same constant needs no child to say so.
+static bool has_inputs(const struct why_statement *turn, uint16_t term)
+{
+    for (size_t i = 0; i < turn->operand_count; i++) {
+        const struct why_value *operand = &turn->operands[i];
+        if (operand->term == term && (operand->kind != VALUE_OF_CONSTANT || operand->is_chosen))
+            return true;
+    }
+    return false;
+}
 
 static struct error *node_of_member(struct explanation *why, const struct why_group *group,
                                     const struct why_member *member, const char *role, struct tree_node **result)
@@ -20,7 +39,8 @@ static struct error *node_of_member(struct explanation *why, const struct why_gr
     struct tree_node *node = node_create(why, is_term ? SHOWS_TERM : SHOWS_TURN, WHY_COMPUTED);
     node_set_statement(node, turn);
     node->term = member->term;
-    node->shown.name = arena_format(&why->arena, "%s %zu", nouns[group->kind], member->ordinal);
+    node->shown.may_open = !is_term || has_inputs(turn, member->term);
+    node->shown.name = arena_format(&why->arena, "%s %zu", noun_of(group), member->ordinal);
     node_add_note(why, node, role);
 
     struct why_value after = {.place = turn->place, turn->bits, turn->has_bits, turn->ptx_type};
@@ -107,7 +127,7 @@ static struct error *list_group(struct explanation *why, const struct why_fold *
 
     struct why_group rest = copy_without(why, group, standouts, count);
     const char *name =
-        arena_format(&why->arena, "%zu other %s%s", rest.count, nouns[group->kind], rest.count == 1 ? "" : "s");
+        arena_format(&why->arena, "%zu other %s%s", rest.count, noun_of(group), rest.count == 1 ? "" : "s");
     if (rest.count)
         VEC_PUSH(*children, node_of_members(why, rest, name));
     return NULL;
@@ -136,7 +156,7 @@ struct error *list_members(struct explanation *why, const struct tree_node *node
         if (range.count == 1) {
             TRY(node_of_member(why, group, range.members, NULL, &child));
         } else {
-            const char *name = arena_format(&why->arena, "%ss %zu to %zu", nouns[group->kind], range.members[0].ordinal,
+            const char *name = arena_format(&why->arena, "%ss %zu to %zu", noun_of(group), range.members[0].ordinal,
                                             range.members[range.count - 1].ordinal);
             child = node_of_members(why, range, name);
         }

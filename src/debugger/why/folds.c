@@ -6,7 +6,7 @@
 #include "debugger/why/definitions.h"
 #include "debugger/why/numbers.h"
 
-enum { MOST_TURNS = 200 * 1000, FEWEST_TURNS = 3, MOST_LISTED_TERMS = 8 };
+enum { MOST_TURNS = 100 * 1000, EFFORT_OF_A_TURN = 100, FEWEST_TURNS = 3, MOST_LISTED_TERMS = 8 };
 
 struct growing_group {
     struct why_group group;
@@ -18,6 +18,7 @@ struct fold_builder {
     struct why_cycle cycle;
     VEC(struct why_statement *) turns;
     struct number_map is_turn;
+    struct number_map carried_operands; // By a statement's key and an operand's position.
     struct number_map carried_terms; // By a statement's key and a term's index.
     VEC(struct growing_group) groups;
     VEC(struct why_value *)
@@ -96,6 +97,15 @@ static struct why_value *take_largest_outside(struct fold_builder *builder)
     return taken;
 }
 
+// Among the operands that were not only tested.
+static size_t position_of(const struct why_statement *turn, const struct why_value *operand)
+{
+    size_t position = 0;
+    for (const struct why_value *each = turn->operands; each < operand; each++)
+        position += !each->is_tested;
+    return position;
+}
+
 static void note_carried(struct fold_builder *builder, const struct why_statement *turn)
 {
     const struct why_statement *other = NULL;
@@ -106,7 +116,7 @@ static void note_carried(struct fold_builder *builder, const struct why_statemen
 
         operand->is_carried = true;
         number_map_put(&builder->carried_terms, HASH_OF(turn->key, operand->term), builder);
-        number_map_put(&builder->cycle.carriers, (uintptr_t)operand->site, builder);
+        number_map_put(&builder->carried_operands, HASH_OF(turn->key, position_of(turn, operand)), builder);
         builder->branches |= other && other != operand->definition;
         builder->changes_carried |= !is_term_itself(turn, operand);
         other = operand->definition;
@@ -129,6 +139,7 @@ static struct error *gather_turns(struct fold_builder *builder)
         take_if_turn(builder, operand);
     }
 
+    why->effort += builder->turns.count * EFFORT_OF_A_TURN;
     builder->is_cut |= builder->outside.count > 0;
     VEC_EACH(turn, builder->turns)
         note_carried(builder, *turn);
@@ -185,9 +196,7 @@ static bool is_start(const struct fold_builder *builder, const struct why_statem
     bool has_leaves = is_reduction(builder) || turn->term_count > MOST_LISTED_TERMS;
     if (is_term_itself(turn, operand))
         return is_in_carried_term || has_leaves;
-    if (!is_in_carried_term || operand->kind != VALUE_OF_MEMORY)
-        return false;
-    return number_map_get(&builder->cycle.carriers, (uintptr_t)operand->site);
+    return is_in_carried_term && number_map_get(&builder->carried_operands, HASH_OF(turn->key, position_of(turn, operand)));
 }
 
 static void sort_turn(struct fold_builder *builder, struct why_statement *turn)
@@ -331,6 +340,7 @@ struct error *find_fold(struct explanation *why, struct why_statement *statement
     VEC_FREE(builder.outside);
     number_map_release(&builder.is_turn);
     number_map_release(&builder.carried_terms);
+    number_map_release(&builder.carried_operands);
     cycle_release(&builder.cycle);
     return error;
 }

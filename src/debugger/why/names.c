@@ -2,6 +2,7 @@
 // that, it is named by the variable that holds it.
 #include "debugger/why/names.h"
 
+#include "debugger/authors.h"
 #include "debugger/why/numbers.h"
 #include "debugger/why/records.h"
 #include "debugger/why/sites.h"
@@ -93,7 +94,8 @@ static struct place_part name_in_module(struct explanation *why, const struct wh
     if (site_is_in_users_call(site))
         scope_variables(scope_outermost(scope), &variables);
 
-    if (!scope_triton_kernel(scope))
+    // A library would seem to use the dynamic shared memory of whichever of the user's kernels declares some.
+    if (!scope_triton_kernel(scope) && (site->author == AUTHOR_USER || place.space != FLOW_IN_SHARED))
         scope_globals(scope, &variables);
     if (!scope_triton_kernel(scope) && !scope.function->module->debug) {
         VEC_EACH(each, *list_statics(scope)) {
@@ -241,7 +243,7 @@ struct error *name_value(struct explanation *why, struct why_value *value)
 
     // Bytes are often only room for something else, and a float in an integer's place is there by a cast.
     bool is_cast = ptx_type_is_float(value->ptx_type) && part.type->kind != TYPE_FLOAT && type_is_scalar(part.type);
-    const struct type *used_as = source_type_of(value->ptx_type);
+    const struct type *used_as = source_type_of(value->ptx_type, value->place.size);
     if (part.size == value->place.size && !is_cast)
         value->type = part.type;
     else if (used_as)

@@ -175,7 +175,7 @@ static struct error *add_operand(struct explanation *why, const struct tree_node
 
     struct tree_node *child;
     TRY(node_of_value(why, operand, role_of(operand), &child));
-    if (node->subject == SHOWS_TURN && (operand->is_carried || definition->key == node->statement->key))
+    if (node->subject != SHOWS_VALUE && (operand->is_carried || definition->key == node->statement->key))
         child->shown.is_background = true;
     if (node->subject != SHOWS_VALUE && !operand->is_tested && is_not_finite_value(operand))
         child->shown.is_suspect = true;

@@ -15,7 +15,7 @@ enum ptx_type ptx_type_of(const struct type *type)
     return type->kind == TYPE_FLOAT ? floats[type->is_brain_float][width] : integers[type->is_signed][width];
 }
 
-const struct type *source_type_of(enum ptx_type type)
+const struct type *source_type_of(enum ptx_type type, unsigned size)
 {
     static const char *const names[PTX_TYPE_COUNT] = {
         [PTX_U8] = "unsigned char", [PTX_U16] = "unsigned short",
@@ -25,6 +25,9 @@ const struct type *source_type_of(enum ptx_type type)
         [PTX_F16] = "__half",       [PTX_BF16] = "__nv_bfloat16",
         [PTX_F32] = "float",        [PTX_F64] = "double",
     };
+    static const enum ptx_type unsigned_types[WIDEST_FLOW_VALUE + 1] = {[1] = PTX_U8, [2] = PTX_U16, [4] = PTX_U32, [8] = PTX_U64};
+    if (type == PTX_NO_TYPE)
+        type = unsigned_types[size];
     return names[type] ? type_builtin(names[type]) : NULL;
 }
 

@@ -5,8 +5,8 @@
 
 // The PTX type that reads a value of the source's type, or PTX_NO_TYPE.
 enum ptx_type ptx_type_of(const struct type *type);
-// The other way round. Gives null if C++ has no such type.
-const struct type *source_type_of(enum ptx_type type);
+// The other way round. Bits of no known type are taken to be unsigned. Gives null if C++ has no such type.
+const struct type *source_type_of(enum ptx_type type, unsigned size);
 
 // What an operation says of a value's type counts for more than what a later move does. `used_as` is the later one.
 enum ptx_type refine_type(enum ptx_type used_as, enum ptx_type stated, unsigned size);

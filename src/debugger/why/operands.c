@@ -10,7 +10,7 @@
 #include "debugger/why/tile_names.h"
 #include "symbols/triton/description.h"
 
-enum { MOST_UNSPLIT_OPERANDS = 16, MOST_UNSPLIT_STEPS = 2048, MOST_BARE_CONSTANTS = 3 };
+enum { MOST_UNSPLIT_OPERANDS = 16, MOST_UNSPLIT_STEPS = 4096, DEEPEST_WALK = 512, MOST_BARE_CONSTANTS = 3 };
 enum { MOST_TESTS = 6, MOST_BRANCHES_PASSED = 64 };
 
 struct operand_walk {
@@ -31,6 +31,7 @@ struct operand_walk {
 struct operand_way {
     enum ptx_type type;
     uint16_t term;
+    unsigned depth;
     bool is_below_last; // It has passed the statement's last operation.
     bool is_tested, is_chosen;
 
@@ -214,16 +215,34 @@ static struct error *visit_input(struct operand_walk *walk, const struct flow_no
 
 // Conditions
 
+// Whether the copy takes a variable round to the next turn of a loop.
+static bool ends_turn(const struct flow_node *copy)
+{
+    const struct ptx_instruction *instruction = &copy->call->function->body->instructions[copy->instruction];
+    while (instruction->role != PTX_ORDINARY)
+        instruction++;
+    return instruction->parsed->mnemonic == PTX_BRA && instruction->operands[0].index <= copy->instruction;
+}
+
 struct error *find_deciding_branch(struct explanation *why, struct why_record *record, const struct flow_node *copy,
                                    struct flow_node *branch)
 {
+    *branch = (struct flow_node){0};
+    if (copy->kind == FLOW_COPY && ends_turn(copy))
+        return NULL;
+
     // The side that was taken may have called functions, which have branches of their own.
     uint64_t time = copy->time;
     for (unsigned i = 0; i < MOST_BRANCHES_PASSED; i++) {
         TRY(dataflow_last_branch(record->flow, copy->thread, time, branch));
         if (!branch->call || branch->call->depth < copy->call->depth)
             break;
-        if (branch->call == copy->call && !site_of(why, branch)->is_lifted)
+
+        // A branch that comes later in the text belongs to an earlier turn of a loop.
+        bool is_own = branch->call == copy->call && !site_of(why, branch)->is_lifted;
+        if (is_own && branch->instruction >= copy->instruction)
+            break;
+        if (is_own)
             return NULL;
         time = branch->time;
     }
@@ -277,6 +296,8 @@ static struct error *visit_node(struct operand_walk *walk, const struct flow_nod
     const struct why_site *site = node.call ? site_of(walk->why, &node) : walk->statement->site;
     if (node.call)
         count_step(walk, &node, site);
+    way.depth++;
+    walk->is_too_large |= way.depth > DEEPEST_WALK;
 
     bool is_last = !way.is_below_last && combination_of(&node);
     if (is_last) {
@@ -347,6 +368,19 @@ static struct error *walk_statement(struct operand_walk *walk, const struct flow
     return NULL;
 }
 
+static uint64_t key_of(const struct why_statement *statement)
+{
+    // The steps of one sum may have different columns, as those in a library's function do.
+    const struct why_site *site = statement->site;
+    if (statement->is_split)
+        return HASH_OF(site->line_key, statement->combination);
+
+    // One call may copy a struct into its argument and out of its result, and those are not two turns.
+    if (!statement->combination && site->function->module->debug)
+        return (uintptr_t)site;
+    return site->column_key;
+}
+
 struct error *find_operands(struct explanation *why, struct why_statement *statement, bool must_split,
                             const struct flow_node *choice)
 {
@@ -363,10 +397,8 @@ struct error *find_operands(struct explanation *why, struct why_statement *state
     statement->operands = VEC_TO_ARENA(&why->arena, walk.operands);
     statement->operand_count = walk.operands.count;
 
-    // The steps of one sum may have different columns, as those in a library's function do.
-    const struct why_site *site = statement->site;
     statement->is_split = walk.is_split;
-    statement->key = walk.is_split ? HASH_OF(site->line_key, statement->combination) : site->column_key;
+    statement->key = key_of(statement);
 
     VEC_FREE(walk.operands);
     number_map_release(&walk.seen);

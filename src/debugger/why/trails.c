@@ -6,7 +6,7 @@
 
 // An unwritten value looks like any other, so all that went into a value must be searched for one. Beyond its own
 // block, that is done only while few values come from outside.
-enum { MOST_SEARCHED_VALUES = 100 * 1000, MOST_FOLLOWED_AT_ONCE = 16, MOST_UNWRITTEN_CROSSINGS = 128 };
+enum { MOST_SEARCHED_VALUES = 20 * 1000, MOST_FOLLOWED_AT_ONCE = 16, MOST_UNWRITTEN_CROSSINGS = 128 };
 
 typedef VEC(struct why_value *) why_trail;
 
