@@ -69,11 +69,10 @@ static const char *kernel_name_of(const struct why_site *site)
     return scope_outermost(site->scope).routine->name;
 }
 
-// The operation at which a definition has been found, and what was passed on the way there.
+// The operation at which a definition has been found, and the site that it is shown at.
 struct definition_head {
     struct flow_node node;
     const struct why_site *site;
-    struct flow_node choice; // The last copy into a join, if its `call` is set.
 };
 
 static struct error *define_by_statement(struct explanation *why, struct why_value *value, struct why_record *record,
@@ -105,7 +104,7 @@ static struct error *define_by_statement(struct explanation *why, struct why_val
         element_type(node->type) == node->type)
         statement->note = "part of a wider result";
 
-    TRY(find_operands(why, statement, value->is_partial, head->choice.call ? &head->choice : NULL));
+    TRY(find_operands(why, statement, value->is_partial));
     number_map_put(&why->statements, key, statement);
     value->definition = statement;
     return NULL;
@@ -168,7 +167,6 @@ static struct error *define_at(struct explanation *why, struct why_value *value,
         TRY(find_chosen_variable(why, value, record, &head, &is_found));
         if (is_found)
             return define_by_statement(why, value, record, &head);
-        head.choice = head.node;
     }
 
     if (head.node.kind == FLOW_PARTS)

@@ -6,7 +6,13 @@
 #include "debugger/why/definitions.h"
 #include "debugger/why/numbers.h"
 
-enum { MOST_TURNS = 100 * 1000, EFFORT_OF_A_TURN = 100, FEWEST_TURNS = 3, MOST_LISTED_TERMS = 8 };
+enum {
+    MOST_TURNS = 100 * 1000,
+    EFFORT_OF_A_TURN = 100,
+    FEWEST_TURNS = 3,
+    MOST_MOVES_PASSED = 4,
+    MOST_LISTED_TERMS = 8
+};
 
 struct growing_group {
     struct why_group group;
@@ -19,7 +25,7 @@ struct fold_builder {
     VEC(struct why_statement *) turns;
     struct number_map is_turn;
     struct number_map carried_operands; // By a statement's key and an operand's position.
-    struct number_map carried_terms; // By a statement's key and a term's index.
+    struct number_map carried_terms;    // By a statement's key and a term's index.
     VEC(struct growing_group) groups;
     VEC(struct why_value *)
     outside;              // The operands that may carry a value in from other blocks, and have yet to be followed.
@@ -61,6 +67,29 @@ static void take_if_turn(struct fold_builder *builder, const struct why_value *o
         builder->is_cut = true;
 }
 
+static bool is_plain_move(const struct why_statement *statement)
+{
+    return statement && statement->kind == WHY_COMPUTED && !statement->combination && statement->operand_count == 1;
+}
+
+// Now and then a value may go round by way of lines that only move it, which the search for a cycle did not come to.
+static struct error *add_moves_to_cycle(struct fold_builder *builder, const struct why_value *operand)
+{
+    const struct why_statement *moves[MOST_MOVES_PASSED];
+    const struct why_statement *statement = operand->definition;
+    for (size_t count = 0; count < MOST_MOVES_PASSED && is_plain_move(statement);) {
+        moves[count++] = statement;
+        TRY(define_value_in_block(builder->why, statement->operands));
+        statement = statement->operands->definition;
+        if (statement && statement->key == builder->turns.items[0]->key) {
+            for (size_t i = 0; i < count; i++)
+                number_map_put(&builder->cycle.keys, moves[i]->key, builder);
+            break;
+        }
+    }
+    return NULL;
+}
+
 // Only a read that has been seen to carry is followed out of its block, since that runs a launch again.
 static struct error *follow_in_block(struct fold_builder *builder, const struct why_statement *turn)
 {
@@ -70,6 +99,7 @@ static struct error *follow_in_block(struct fold_builder *builder, const struct 
             continue;
 
         TRY(define_value_in_block(builder->why, operand));
+        TRY(add_moves_to_cycle(builder, operand));
         if (operand->definition)
             take_if_turn(builder, operand);
         else if (number_map_get(&builder->cycle.carriers, (uintptr_t)operand->site))
@@ -189,14 +219,17 @@ static void add_member(struct fold_builder *builder, enum why_group_kind kind, e
 static bool is_start(const struct fold_builder *builder, const struct why_statement *turn,
                      const struct why_value *operand)
 {
-    if (operand->is_tested || is_carried(builder, operand))
+    // A choice between constants is told by what was tested, so it stays a term.
+    bool is_chosen_constant = operand->kind == VALUE_OF_CONSTANT && operand->is_chosen;
+    if (operand->is_tested || is_chosen_constant || is_carried(builder, operand))
         return false;
 
     bool is_in_carried_term = number_map_get(&builder->carried_terms, HASH_OF(turn->key, operand->term));
     bool has_leaves = is_reduction(builder) || turn->term_count > MOST_LISTED_TERMS;
     if (is_term_itself(turn, operand))
         return is_in_carried_term || has_leaves;
-    return is_in_carried_term && number_map_get(&builder->carried_operands, HASH_OF(turn->key, position_of(turn, operand)));
+    return is_in_carried_term &&
+           number_map_get(&builder->carried_operands, HASH_OF(turn->key, position_of(turn, operand)));
 }
 
 static void sort_turn(struct fold_builder *builder, struct why_statement *turn)

@@ -207,6 +207,10 @@ static struct error *name_access(struct explanation *why, struct why_record *rec
 
     if (place.space != FLOW_IN_PARAMETERS)
         TRY(name_by_pointer(why, record, node, place, pointers_left, part));
+
+    // Another block's shared memory is named as the same place in this one's would be.
+    if (place.space == FLOW_IN_SHARED)
+        place.address = SHARED_WINDOW + low_bits(place.address, SHARED_RANK_SHIFT);
     if (!part->name)
         *part = name_in_frames(why, &why->arena, record, &node, place);
     if (!part->name)

@@ -125,7 +125,7 @@ static bool is_listed(const tree_node_list *children, const struct why_value *va
 static bool belongs_under(const struct tree_node *node, const struct why_value *operand)
 {
     const struct why_statement *statement = node->statement;
-    if (operand->is_tested)
+    if (operand->is_tested && operand->term == NO_TERM)
         return true;
     if (node->subject == SHOWS_TERM)
         return operand->term == node->term;

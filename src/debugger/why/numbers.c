@@ -25,7 +25,8 @@ const struct type *source_type_of(enum ptx_type type, unsigned size)
         [PTX_F16] = "__half",       [PTX_BF16] = "__nv_bfloat16",
         [PTX_F32] = "float",        [PTX_F64] = "double",
     };
-    static const enum ptx_type unsigned_types[WIDEST_FLOW_VALUE + 1] = {[1] = PTX_U8, [2] = PTX_U16, [4] = PTX_U32, [8] = PTX_U64};
+    static const enum ptx_type unsigned_types[WIDEST_FLOW_VALUE + 1] = {
+        [1] = PTX_U8, [2] = PTX_U16, [4] = PTX_U32, [8] = PTX_U64};
     if (type == PTX_NO_TYPE)
         type = unsigned_types[size];
     return names[type] ? type_builtin(names[type]) : NULL;

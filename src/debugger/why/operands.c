@@ -8,6 +8,7 @@
 #include "debugger/why/records.h"
 #include "debugger/why/sites.h"
 #include "debugger/why/tile_names.h"
+#include "ptx/flow.h"
 #include "symbols/triton/description.h"
 
 enum { MOST_UNSPLIT_OPERANDS = 16, MOST_UNSPLIT_STEPS = 4096, DEEPEST_WALK = 512, MOST_BARE_CONSTANTS = 3 };
@@ -17,6 +18,7 @@ struct operand_walk {
     struct explanation *why;
     struct why_statement *statement;
     bool is_split;
+    enum ptx_mnemonic last_mnemonic;
     VEC(struct why_value) operands;
 
     // These are for the part that is being tried as a whole.
@@ -42,10 +44,16 @@ struct operand_way {
 
 static struct error *visit_node(struct operand_walk *walk, const struct flow_node *node, struct operand_way way);
 
+static struct operand_way way_to_condition(struct operand_way way)
+{
+    return (struct operand_way){.term = way.term, .depth = way.depth, .is_below_last = true, .is_tested = true};
+}
+
 static void add_operand(struct operand_walk *walk, struct why_value value)
 {
-    // The moves that fetch an integer do not know its sign.
-    if (value.type && value.type->size == value.place.size && ptx_type_of(value.type))
+    // The moves that fetch an integer do not know its sign. But an integer may be only a way to move a float's bits.
+    bool is_floats_bits = ptx_type_is_float(value.ptx_type) && value.type && value.type->kind != TYPE_FLOAT;
+    if (value.type && value.type->size == value.place.size && ptx_type_of(value.type) && !is_floats_bits)
         value.ptx_type = ptx_type_of(value.type);
     VEC_PUSH(walk->operands, value);
 
@@ -109,7 +117,10 @@ static void add_special(struct operand_walk *walk, struct why_value value, const
 static struct error *visit_at_split(struct operand_walk *walk, const struct flow_node *node, struct operand_way way,
                                     struct why_value value)
 {
-    value.is_partial = way.accumulates && combination_of(node) == walk->statement->combination;
+    enum why_combination combination = combination_of(node);
+    bool is_alike = combination == COMBINES_OTHERWISE ? node->mnemonic == walk->last_mnemonic
+                                                      : combination == walk->statement->combination;
+    value.is_partial = way.accumulates && is_alike;
     if (!value.is_partial) {
         way.is_at_split = false;
         begin_part(walk);
@@ -153,7 +164,8 @@ static struct error *visit_temporary(struct operand_walk *walk, const struct flo
 
     // The comparisons of a condition may have been worked out on an earlier line.
     bool computes = !only_moves(node) && !(way.is_tested && way.type == PTX_PRED);
-    if (value.name || (computes && is_on_other_line(walk, site))) {
+    bool gathers = node->kind == FLOW_COLLECTIVE && way.is_below_last;
+    if (value.name || gathers || (computes && is_on_other_line(walk, site))) {
         add_operand(walk, value);
         return NULL;
     }
@@ -215,20 +227,28 @@ static struct error *visit_input(struct operand_walk *walk, const struct flow_no
 
 // Conditions
 
-// Whether the copy takes a variable round to the next turn of a loop.
-static bool ends_turn(const struct flow_node *copy)
+// Whether the result goes to where two paths meet, and not round to the next turn of a loop. Lowering may have merged
+// the copy that takes it there into the operation itself.
+static bool feeds_choice(const struct why_site *site)
 {
-    const struct ptx_instruction *instruction = &copy->call->function->body->instructions[copy->instruction];
-    while (instruction->role != PTX_ORDINARY)
-        instruction++;
-    return instruction->parsed->mnemonic == PTX_BRA && instruction->operands[0].index <= copy->instruction;
+    const struct ptx_instruction *own = site_instruction(site), *copy = own;
+    if (site->is_lifted || !own->operand_count || own->operands[0].kind != PTX_OPERAND_REGISTER)
+        return false;
+    if (own->role == PTX_ORDINARY && ptx_copies_register(own + 1) && own[1].operands[1].index == own->operands[0].index)
+        copy = own + 1;
+    if (copy->role != PTX_JOIN_INPUT)
+        return false;
+
+    while (copy->role != PTX_ORDINARY)
+        copy++;
+    return copy->parsed->mnemonic != PTX_BRA || copy->operands[0].index > site->instruction;
 }
 
 struct error *find_deciding_branch(struct explanation *why, struct why_record *record, const struct flow_node *copy,
                                    struct flow_node *branch)
 {
     *branch = (struct flow_node){0};
-    if (copy->kind == FLOW_COPY && ends_turn(copy))
+    if (copy->kind != FLOW_BRANCH && !feeds_choice(site_of(why, copy)))
         return NULL;
 
     // The side that was taken may have called functions, which have branches of their own.
@@ -253,8 +273,8 @@ struct error *find_deciding_branch(struct explanation *why, struct why_record *r
 
 // With -G, nvcc compiles ?: to a branch, and && and || to more. Those of the statement itself have chosen what the copy
 // brings to the join.
-static struct error *visit_choice(struct operand_walk *walk, const struct flow_node *copy, unsigned branches_left,
-                                  bool *is_choice)
+static struct error *visit_choice(struct operand_walk *walk, const struct flow_node *copy, struct operand_way way,
+                                  unsigned branches_left, bool *is_choice)
 {
     struct why_record *record = walk->statement->record;
     struct flow_node branch;
@@ -265,11 +285,11 @@ static struct error *visit_choice(struct operand_walk *walk, const struct flow_n
 
     bool has_earlier;
     if (branches_left)
-        TRY(visit_choice(walk, &branch, branches_left - 1, &has_earlier));
+        TRY(visit_choice(walk, &branch, way, branches_left - 1, &has_earlier));
 
     // That has overwritten the branch's inputs.
     TRY(find_deciding_branch(walk->why, record, copy, &branch));
-    return visit_node(walk, &branch, (struct operand_way){.term = NO_TERM, .is_below_last = true, .is_tested = true});
+    return visit_node(walk, &branch, way_to_condition(way));
 }
 
 // Operations
@@ -287,6 +307,14 @@ static void count_step(struct operand_walk *walk, const struct flow_node *node, 
     number_map_put(&walk->times, key, (void *)(uintptr_t)(node->time + 1));
 }
 
+static struct error *is_constant(struct operand_walk *walk, struct flow_place place, bool *result)
+{
+    struct flow_node node;
+    TRY(record_trace(walk->why, walk->statement->record, place, &node));
+    *result = node.kind == FLOW_CONSTANT;
+    return NULL;
+}
+
 static struct error *visit_node(struct operand_walk *walk, const struct flow_node *traced, struct operand_way way)
 {
     // Tracing the inputs overwrites their list.
@@ -302,21 +330,31 @@ static struct error *visit_node(struct operand_walk *walk, const struct flow_nod
     bool is_last = !way.is_below_last && combination_of(&node);
     if (is_last) {
         TRY(find_terms(walk->why, walk->statement, &node));
-        struct flow_node again; // Memory from outside the block has a value only just after its reader is traced.
-        TRY(record_trace(walk->why, walk->statement->record, node.place, &again));
+        walk->last_mnemonic = node.mnemonic;
     }
 
     bool is_choice = node.kind == FLOW_SELECT && !site->is_lifted;
-    if (node.kind == FLOW_COPY && !site->is_lifted && site_instruction(site)->role == PTX_JOIN_INPUT)
-        TRY(visit_choice(walk, &node, MOST_TESTS, &is_choice));
+    if (node.call && node.kind != FLOW_BRANCH && feeds_choice(site))
+        TRY(visit_choice(walk, &node, way, MOST_TESTS, &is_choice));
+
+    // A library turns a truth value into a number by selecting a constant.
+    bool converts_truth = false;
+    if (node.kind == FLOW_SELECT && site->is_lifted)
+        TRY(is_constant(walk, inputs[0].place, &converts_truth));
+
+    // Memory from outside the block has a value only just after its reader is traced.
+    struct flow_node again;
+    if (node.input_count && is_in_memory(inputs[0].place))
+        TRY(record_trace(walk->why, walk->statement->record, node.place, &again));
 
     size_t data_count = 0;
     for (size_t i = 0; i < node.input_count && !walk->is_too_large; i++) {
         struct operand_way next = way;
-        next.is_chosen = !way.is_tested && (is_choice || (way.is_chosen && only_moves(&node)));
-        if (inputs[i].role == FLOW_CONDITION && (is_choice || node.kind == FLOW_BRANCH))
-            next = (struct operand_way){.term = NO_TERM, .is_below_last = true, .is_tested = true};
-        else if (inputs[i].role != FLOW_DATA)
+        next.is_chosen = !way.is_tested && only_moves(&node) && (is_choice || way.is_chosen);
+        bool is_condition = inputs[i].role == FLOW_CONDITION;
+        if (is_condition && (is_choice || node.kind == FLOW_BRANCH))
+            next = way_to_condition(way);
+        else if (inputs[i].role != (converts_truth ? FLOW_CONDITION : FLOW_DATA))
             continue;
 
         if (is_last && inputs[i].role == FLOW_DATA) {
@@ -349,7 +387,7 @@ static void drop_inlined_constants(struct operand_walk *walk)
     }
 }
 
-static struct error *walk_statement(struct operand_walk *walk, const struct flow_node *choice)
+static struct error *walk_statement(struct operand_walk *walk)
 {
     struct why_statement *statement = walk->statement;
     walk->operands.count = 0;
@@ -357,15 +395,7 @@ static struct error *walk_statement(struct operand_walk *walk, const struct flow
 
     struct flow_node node;
     TRY(record_trace(walk->why, statement->record, statement->place, &node));
-    TRY(visit_node(walk, &node, (struct operand_way){.type = statement->ptx_type, .term = NO_TERM}));
-
-    bool is_choice = false;
-    bool is_one_move = walk->operands.count == 1 && !statement->combination;
-    if (choice && !walk->is_too_large)
-        TRY(visit_choice(walk, choice, MOST_TESTS, &is_choice));
-    if (is_choice && is_one_move)
-        walk->operands.items[0].is_chosen = true;
-    return NULL;
+    return visit_node(walk, &node, (struct operand_way){.type = statement->ptx_type, .term = NO_TERM});
 }
 
 static uint64_t key_of(const struct why_statement *statement)
@@ -381,14 +411,13 @@ static uint64_t key_of(const struct why_statement *statement)
     return site->column_key;
 }
 
-struct error *find_operands(struct explanation *why, struct why_statement *statement, bool must_split,
-                            const struct flow_node *choice)
+struct error *find_operands(struct explanation *why, struct why_statement *statement, bool must_split)
 {
     struct operand_walk walk = {why, statement, must_split};
-    struct error *error = walk_statement(&walk, choice);
+    struct error *error = walk_statement(&walk);
     if (!error && walk.is_too_large && !walk.is_split) {
         walk.is_split = true;
-        error = walk_statement(&walk, choice);
+        error = walk_statement(&walk);
     }
     if (walk.is_too_large)
         statement->note = "more went into it than is shown";

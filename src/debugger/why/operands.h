@@ -10,11 +10,10 @@
 
 #include "debugger/why/state.h"
 
-// The statement has its record, site, place and type, and gets its operands, terms and key. `choice` is the copy that
-// brought its result to where two paths meet, or null.
-MUST_CHECK struct error *find_operands(struct explanation *why, struct why_statement *statement, bool must_split,
-                                       const struct flow_node *choice);
+// The statement has its record, site, place and type, and gets its operands, terms and key.
+MUST_CHECK struct error *find_operands(struct explanation *why, struct why_statement *statement, bool must_split);
 
-// Gives the branch of the user's own that a copy came after, whose `call` is null if there is none.
+// For an operation whose result goes to where two paths meet, gives the branch of the user's own that led to it. Its
+// `call` is null if there is none.
 MUST_CHECK struct error *find_deciding_branch(struct explanation *why, struct why_record *record,
                                               const struct flow_node *copy, struct flow_node *branch);

@@ -1,14 +1,18 @@
 // Opens nodes in order of their worth until there is no more room, and then lists them depth first.
 #include "debugger/why/outline.h"
 
+#include <math.h>
+
 #include "debugger/state.h"
 #include "debugger/why/nodes.h"
+#include "debugger/why/numbers.h"
 #include "debugger/why/records.h"
 
 struct waiting_node {
     struct tree_node *node;
     unsigned depth; // Below the top, or below the nearest suspect.
     bool is_under_suspect;
+    bool leads; // It makes up most of the top or of a suspect, and so does each node in between.
 };
 
 struct outliner {
@@ -33,6 +37,8 @@ static bool is_worth_more(struct waiting_node a, struct waiting_node b)
 {
     if (a.node->shown.is_suspect != b.node->shown.is_suspect)
         return a.node->shown.is_suspect;
+    if (a.leads != b.leads)
+        return a.leads;
     if (a.is_under_suspect != b.is_under_suspect)
         return a.is_under_suspect;
     return a.depth < b.depth;
@@ -54,9 +60,27 @@ static bool has_room(const struct outliner *outliner, struct waiting_node waitin
 {
     if (waiting.node == outliner->top || waiting.node->is_on_trail)
         return true;
-    if (waiting.node->shown.is_suspect)
+    if (waiting.leads && waiting.is_under_suspect)
         return outliner->shown + count <= 2 * outliner->most_nodes;
     return outliner->shown + count <= outliner->most_nodes && outliner->why->effort < MOST_EFFORT;
+}
+
+static double size_of_child(const struct tree_node *child)
+{
+    return child->value && !child->value->is_tested ? fabs(number_of_value(child->value)) : 0;
+}
+
+// Whether the child is all that a line moves, or is more than the rest of a sum.
+static bool outweighs_siblings(const struct tree_node *node, size_t index)
+{
+    if (!node->statement || node->shown.kind != WHY_COMPUTED || node->statement->combination > COMBINES_SUM)
+        return false;
+
+    double rest = 0;
+    for (size_t i = 0; i < node->child_count; i++)
+        if (i != index)
+            rest += size_of_child(node->children[i]);
+    return size_of_child(node->children[index]) > rest;
 }
 
 static struct error *spread(struct outliner *outliner, struct waiting_node waiting)
@@ -69,7 +93,7 @@ static struct error *spread(struct outliner *outliner, struct waiting_node waiti
         return NULL;
     }
 
-    bool is_too_deep = waiting.depth > outliner->most_nodes / 3;
+    bool is_too_deep = !waiting.leads && waiting.depth > outliner->most_nodes / 3;
     if (is_too_deep || !has_room(outliner, waiting, 1))
         return NULL;
     TRY(node_open(outliner->why, node));
@@ -87,10 +111,11 @@ static struct error *spread(struct outliner *outliner, struct waiting_node waiti
 
     for (size_t i = 0; i < count; i++) {
         const struct why_node *child = &node->children[i]->shown;
+        bool leads = child->is_suspect || (waiting.leads && outweighs_siblings(node, i));
         bool is_cut_off = node->children[i]->is_on_trail && node->children[i]->statement->is_trail_cut;
         if (child->may_open && !child->is_background && !is_cut_off)
             VEC_PUSH(outliner->waiting, {node->children[i], child->is_suspect ? 0 : waiting.depth + 1,
-                                         waiting.is_under_suspect || child->is_suspect});
+                                         waiting.is_under_suspect || child->is_suspect, leads});
     }
     return NULL;
 }
@@ -146,7 +171,7 @@ struct error *why_outline(struct debugger *debugger, const struct why_node *top,
     struct tree_node *node = (struct tree_node *)top;
     struct outliner outliner = {debugger->explanation, node, most_nodes, .shown = 1};
     debugger->interrupt = false;
-    VEC_PUSH(outliner.waiting, {node});
+    VEC_PUSH(outliner.waiting, {node, .leads = true});
 
     struct error *error = NULL;
     while (!error && outliner.waiting.count)
