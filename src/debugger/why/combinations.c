@@ -3,7 +3,7 @@
 #include "debugger/why/numbers.h"
 #include "debugger/why/records.h"
 
-static size_t count_data(const struct flow_node *node)
+size_t count_data_inputs(const struct flow_node *node)
 {
     size_t count = 0;
     for (size_t i = 0; i < node->input_count; i++)
@@ -61,28 +61,24 @@ uint16_t term_of_input(const struct flow_node *node, size_t position)
 {
     // A product of matrices has pairs of factors, after its accumulator if it has one.
     if (node->kind == FLOW_PRODUCT)
-        return (uint16_t)((position + count_data(node) % 2) / 2);
+        return (uint16_t)((position + count_data_inputs(node) % 2) / 2);
     return (uint16_t)(multiplies_and_adds(node) ? position / 2 : position);
 }
 
 bool is_whole_term(const struct flow_node *node, size_t position)
 {
     if (node->kind == FLOW_PRODUCT)
-        return position == 0 && count_data(node) % 2;
+        return position == 0 && count_data_inputs(node) % 2;
     if (multiplies_and_adds(node))
         return position == 2;
     return node->mnemonic != PTX_SUB || position == 0;
 }
 
-// Memory from outside the block has a value only if its reader was the last node to be traced.
 static struct error *read_input(struct explanation *why, struct why_statement *statement,
                                 const struct flow_node *reader, struct flow_input input, double *number)
 {
-    struct why_record *record = statement->record;
     struct flow_node source;
-    if (is_in_memory(input.place))
-        TRY(record_trace(why, record, reader->place, &source));
-    TRY(record_trace(why, record, input.place, &source));
+    TRY(record_trace_input(why, statement->record, reader, input, &source));
 
     enum ptx_type type = refine_type(statement->ptx_type, input.type, source.place.size);
     if (ptx_type_bits(type) > ptx_type_bits(statement->term_type))
@@ -93,7 +89,7 @@ static struct error *read_input(struct explanation *why, struct why_statement *s
 
 struct error *find_terms(struct explanation *why, struct why_statement *statement, const struct flow_node *node)
 {
-    size_t count = count_data(node);
+    size_t count = count_data_inputs(node);
     size_t term_count = count ? term_of_input(node, count - 1) + 1u : 0;
     double *terms = ARENA_ARRAY(&why->arena, double, term_count);
     for (size_t i = 0; i < term_count; i++)

@@ -3,6 +3,8 @@
 
 #include "debugger/why/state.h"
 
+size_t count_data_inputs(const struct flow_node *node);
+
 // A move or a conversion combines nothing.
 enum why_combination combination_of(const struct flow_node *node);
 

@@ -3,6 +3,7 @@
 #include "debugger/why/definitions.h"
 
 #include "debugger/state.h"
+#include "debugger/why/choices.h"
 #include "debugger/why/numbers.h"
 #include "debugger/why/operands.h"
 #include "debugger/why/records.h"

@@ -2,17 +2,17 @@
 
 #include <math.h>
 
+#include "debugger/why/choices.h"
 #include "debugger/why/combinations.h"
 #include "debugger/why/names.h"
 #include "debugger/why/numbers.h"
 #include "debugger/why/records.h"
 #include "debugger/why/sites.h"
 #include "debugger/why/tile_names.h"
-#include "ptx/flow.h"
 #include "symbols/triton/description.h"
 
 enum { MOST_UNSPLIT_OPERANDS = 16, MOST_UNSPLIT_STEPS = 4096, DEEPEST_WALK = 512, MOST_BARE_CONSTANTS = 3 };
-enum { MOST_TESTS = 6, MOST_BRANCHES_PASSED = 64 };
+enum { MOST_TESTS = 6 };
 
 struct operand_walk {
     struct explanation *why;
@@ -181,7 +181,7 @@ static struct error *visit_input(struct operand_walk *walk, const struct flow_no
     struct explanation *why = walk->why;
     struct why_record *record = walk->statement->record;
     struct flow_node node;
-    TRY(record_trace(why, record, input.place, &node));
+    TRY(record_trace_input(why, record, reader, input, &node));
 
     uint64_t key = HASH_OF(hash_place(record, node.place), input.reg, way.term, way.is_tested);
     if (number_map_get(&walk->seen, key))
@@ -190,17 +190,19 @@ static struct error *visit_input(struct operand_walk *walk, const struct flow_no
 
     if (!only_moves(reader) || !way.type || input.role != FLOW_DATA)
         way.type = refine_type(way.type, input.type, node.place.size);
-    struct why_value value = {VALUE_INTERMEDIATE,
-                              record,
-                              input.place,
-                              node.value,
-                              node.has_value,
-                              refine_type(way.type, PTX_NO_TYPE, node.place.size),
-                              .site = site,
-                              .reader = reader->place,
-                              .term = way.term,
-                              .is_tested = way.is_tested,
-                              .is_chosen = way.is_chosen};
+    struct why_value value = {
+        .kind = VALUE_INTERMEDIATE,
+        .record = record,
+        .place = input.place,
+        .bits = node.value,
+        .has_bits = node.has_value,
+        .ptx_type = refine_type(way.type, PTX_NO_TYPE, node.place.size),
+        .site = site,
+        .reader = reader->place,
+        .term = way.term,
+        .is_tested = way.is_tested,
+        .is_chosen = way.is_chosen,
+    };
     value.place.size = node.place.size;
     if (!value.has_bits && only_moves(reader) && input.role == FLOW_DATA) {
         value.bits = reader->value;
@@ -227,52 +229,7 @@ static struct error *visit_input(struct operand_walk *walk, const struct flow_no
 
 // Conditions
 
-// Whether the result goes to where two paths meet, and not round to the next turn of a loop. Lowering may have merged
-// the copy that takes it there into the operation itself.
-static bool feeds_choice(const struct why_site *site)
-{
-    const struct ptx_instruction *own = site_instruction(site), *copy = own;
-    if (site->is_lifted || !own->operand_count || own->operands[0].kind != PTX_OPERAND_REGISTER)
-        return false;
-    if (own->role == PTX_ORDINARY && ptx_copies_register(own + 1) && own[1].operands[1].index == own->operands[0].index)
-        copy = own + 1;
-    if (copy->role != PTX_JOIN_INPUT)
-        return false;
-
-    while (copy->role != PTX_ORDINARY)
-        copy++;
-    return copy->parsed->mnemonic != PTX_BRA || copy->operands[0].index > site->instruction;
-}
-
-struct error *find_deciding_branch(struct explanation *why, struct why_record *record, const struct flow_node *copy,
-                                   struct flow_node *branch)
-{
-    *branch = (struct flow_node){0};
-    if (copy->kind != FLOW_BRANCH && !feeds_choice(site_of(why, copy)))
-        return NULL;
-
-    // The side that was taken may have called functions, which have branches of their own.
-    uint64_t time = copy->time;
-    for (unsigned i = 0; i < MOST_BRANCHES_PASSED; i++) {
-        TRY(dataflow_last_branch(record->flow, copy->thread, time, branch));
-        if (!branch->call || branch->call->depth < copy->call->depth)
-            break;
-
-        // A branch that comes later in the text belongs to an earlier turn of a loop.
-        bool is_own = branch->call == copy->call && !site_of(why, branch)->is_lifted;
-        if (is_own && branch->instruction >= copy->instruction)
-            break;
-        if (is_own)
-            return NULL;
-        time = branch->time;
-    }
-
-    branch->call = NULL;
-    return NULL;
-}
-
-// With -G, nvcc compiles ?: to a branch, and && and || to more. Those of the statement itself have chosen what the copy
-// brings to the join.
+// A condition with && or || has several branches. Only those of the statement itself count.
 static struct error *visit_choice(struct operand_walk *walk, const struct flow_node *copy, struct operand_way way,
                                   unsigned branches_left, bool *is_choice)
 {
@@ -307,11 +264,43 @@ static void count_step(struct operand_walk *walk, const struct flow_node *node, 
     number_map_put(&walk->times, key, (void *)(uintptr_t)(node->time + 1));
 }
 
-static struct error *is_constant(struct operand_walk *walk, struct flow_place place, bool *result)
+// A library turns a truth value into a number by selecting a constant, so there the condition is what went in.
+static struct error *choose_followed_role(struct operand_walk *walk, const struct flow_node *node,
+                                          const struct why_site *site, enum flow_role *role)
 {
-    struct flow_node node;
-    TRY(record_trace(walk->why, walk->statement->record, place, &node));
-    *result = node.kind == FLOW_CONSTANT;
+    *role = FLOW_DATA;
+    if (node->kind != FLOW_SELECT || !site->is_lifted)
+        return NULL;
+
+    struct flow_node chosen;
+    TRY(record_trace(walk->why, walk->statement->record, node->inputs[0].place, &chosen));
+    if (chosen.kind == FLOW_CONSTANT)
+        *role = FLOW_CONDITION;
+    return NULL;
+}
+
+// The inputs of the statement's last operation are its terms.
+static struct error *visit_terms(struct operand_walk *walk, const struct flow_node *node, const struct why_site *site,
+                                 struct operand_way way)
+{
+    TRY(find_terms(walk->why, walk->statement, node));
+    walk->last_mnemonic = node->mnemonic;
+    way.is_below_last = true;
+    way.is_chosen = false;
+    way.is_at_split = walk->is_split;
+
+    size_t position = 0;
+    for (size_t i = 0; i < node->input_count && !walk->is_too_large; i++) {
+        if (node->inputs[i].role != FLOW_DATA)
+            continue;
+
+        way.term = term_of_input(node, position);
+        way.accumulates = is_whole_term(node, position);
+        position++;
+        if (walk->is_split)
+            begin_part(walk);
+        TRY(visit_input(walk, node, site, node->inputs[i], way));
+    }
     return NULL;
 }
 
@@ -321,52 +310,30 @@ static struct error *visit_node(struct operand_walk *walk, const struct flow_nod
     AUTO_FREE struct flow_input *inputs = copy_of(traced->inputs, traced->input_count * sizeof *inputs);
     struct flow_node node = *traced;
     node.inputs = inputs;
+
     const struct why_site *site = node.call ? site_of(walk->why, &node) : walk->statement->site;
     if (node.call)
         count_step(walk, &node, site);
     way.depth++;
     walk->is_too_large |= way.depth > DEEPEST_WALK;
 
-    bool is_last = !way.is_below_last && combination_of(&node);
-    if (is_last) {
-        TRY(find_terms(walk->why, walk->statement, &node));
-        walk->last_mnemonic = node.mnemonic;
-    }
-
-    bool is_choice = node.kind == FLOW_SELECT && !site->is_lifted;
+    bool is_choice = node.kind == FLOW_BRANCH || (node.kind == FLOW_SELECT && !site->is_lifted);
     if (node.call && node.kind != FLOW_BRANCH && feeds_choice(site))
         TRY(visit_choice(walk, &node, way, MOST_TESTS, &is_choice));
+    if (!way.is_below_last && combination_of(&node))
+        return visit_terms(walk, &node, site, way);
 
-    // A library turns a truth value into a number by selecting a constant.
-    bool converts_truth = false;
-    if (node.kind == FLOW_SELECT && site->is_lifted)
-        TRY(is_constant(walk, inputs[0].place, &converts_truth));
+    // What is put together from several parts has no one last operation.
+    enum flow_role followed;
+    TRY(choose_followed_role(walk, &node, site, &followed));
+    way.is_below_last |= !only_moves(&node) && count_data_inputs(&node) > 1;
+    way.is_chosen = !way.is_tested && only_moves(&node) && (is_choice || way.is_chosen);
 
-    // Memory from outside the block has a value only just after its reader is traced.
-    struct flow_node again;
-    if (node.input_count && is_in_memory(inputs[0].place))
-        TRY(record_trace(walk->why, walk->statement->record, node.place, &again));
-
-    size_t data_count = 0;
     for (size_t i = 0; i < node.input_count && !walk->is_too_large; i++) {
-        struct operand_way next = way;
-        next.is_chosen = !way.is_tested && only_moves(&node) && (is_choice || way.is_chosen);
-        bool is_condition = inputs[i].role == FLOW_CONDITION;
-        if (is_condition && (is_choice || node.kind == FLOW_BRANCH))
-            next = way_to_condition(way);
-        else if (inputs[i].role != (converts_truth ? FLOW_CONDITION : FLOW_DATA))
-            continue;
-
-        if (is_last && inputs[i].role == FLOW_DATA) {
-            next.term = term_of_input(&node, data_count);
-            next.is_below_last = true;
-            next.is_at_split = walk->is_split;
-            next.accumulates = is_whole_term(&node, data_count);
-            data_count++;
-        }
-        if (is_last && walk->is_split)
-            begin_part(walk);
-        TRY(visit_input(walk, &node, site, inputs[i], next));
+        if (inputs[i].role == FLOW_CONDITION && is_choice)
+            TRY(visit_input(walk, &node, site, inputs[i], way_to_condition(way)));
+        else if (inputs[i].role == followed)
+            TRY(visit_input(walk, &node, site, inputs[i], way));
     }
     return NULL;
 }

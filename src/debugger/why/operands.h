@@ -12,8 +12,3 @@
 
 // The statement has its record, site, place and type, and gets its operands, terms and key.
 MUST_CHECK struct error *find_operands(struct explanation *why, struct why_statement *statement, bool must_split);
-
-// For an operation whose result goes to where two paths meet, gives the branch of the user's own that led to it. Its
-// `call` is null if there is none.
-MUST_CHECK struct error *find_deciding_branch(struct explanation *why, struct why_record *record,
-                                              const struct flow_node *copy, struct flow_node *branch);

@@ -222,6 +222,15 @@ struct error *record_trace(struct explanation *why, struct why_record *record, s
     return dataflow_trace(record->flow, place, node);
 }
 
+struct error *record_trace_input(struct explanation *why, struct why_record *record, const struct flow_node *reader,
+                                 struct flow_input input, struct flow_node *node)
+{
+    // Such memory has a value only just after its reader has been traced.
+    if (input.place.space == FLOW_IN_GLOBAL && reader->kind != FLOW_BRANCH)
+        TRY(record_trace(why, record, reader->place, node));
+    return record_trace(why, record, input.place, node);
+}
+
 // Writes
 
 // The user may have gone back since the record was made.

@@ -12,6 +12,10 @@ MUST_CHECK struct error *record_of_block(struct explanation *why, struct run_tim
 // As dataflow_trace. The node's inputs last until any record is next asked, and its calls until another one is.
 MUST_CHECK struct error *record_trace(struct explanation *why, struct why_record *record, struct flow_place place,
                                       struct flow_node *node);
+// The same for one of a node's inputs. Memory from outside the block then has the value that the node read.
+MUST_CHECK struct error *record_trace_input(struct explanation *why, struct why_record *record,
+                                            const struct flow_node *reader, struct flow_input input,
+                                            struct flow_node *node);
 
 // As write_finder_find, before a time of the reader's launch. With no reader, it is before the session's own time.
 MUST_CHECK struct error *records_find_write(struct explanation *why, const struct why_record *reader, uint64_t time,

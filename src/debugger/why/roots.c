@@ -23,7 +23,6 @@ struct named_object {
     struct value_storage storage;
     const uint8_t *bytes; // Null if it is too large to be explained.
     bool is_users;        // The user changed it where the launch's history starts.
-    bool is_given;        // It is a constant or a coordinate.
 };
 
 struct root_maker {
@@ -62,7 +61,6 @@ static struct error *locate_on_device(struct root_maker *maker, const char *text
 
     object->type = expression_type(expression);
     object->is_users = was_changed_by_user(maker->why->debugger, text);
-    object->is_given = expression_is_constant(expression);
     TRY(expression_storage(expression, environment.subject, &object->storage));
     if (!is_small(object->type))
         return NULL;
@@ -276,34 +274,40 @@ static struct error *make_parts(struct root_maker *maker, const char *text, bool
     return error;
 }
 
+// The host cannot locate an expression that computes something, so its error counts only if it has no parts either.
+static struct error *explain_unlocated(struct root_maker *maker, const char *text, struct error *error,
+                                       struct tree_node **root)
+{
+    if (maker->frame.side == FRAME_DEVICE || !succeeded(add_subexpressions(maker, text)) || !maker->values.count)
+        return error;
+
+    error_free(error);
+    return make_parts(maker, text, true, root);
+}
+
 static struct error *build_root(struct root_maker *maker, const char *text, struct tree_node **root)
 {
     struct assignment assignment;
-    bool counts = frame_evaluation_has_effects(&maker->frame) && (strstr(text, "++") || strstr(text, "--"));
-    if (counts || assignment_parse(&maker->frame, text, &maker->scratch, &assignment))
+    bool increments = frame_evaluation_has_effects(&maker->frame) && (strstr(text, "++") || strstr(text, "--"));
+    if (increments || assignment_parse(&maker->frame, text, &maker->scratch, &assignment))
         return error_new("That is an assignment. Give only the value to explain, as in `why a[i]`.");
 
-    // Host code says that a sum has no address, and not that it is stored nowhere.
     struct named_object object;
     struct error *error = locate(maker, text, &object);
-    if (error &&
-        (maker->frame.side == FRAME_DEVICE || !succeeded(add_subexpressions(maker, text)) || !maker->values.count))
-        return error;
-
-    bool is_computed = error || object.storage.kind == STORED_NOWHERE;
     if (error)
-        error_free(error);
-    else if (is_computed)
-        TRY(add_subexpressions(maker, text));
-    else
-        TRY(add_object(maker, text, &object));
+        return explain_unlocated(maker, text, error, root);
 
-    if (is_computed && !maker->values.count && !object.is_given && maker->frame.side == FRAME_DEVICE &&
-        object.type->kind == TYPE_ARRAY)
-        return error_new("%s is more than one number. Name one element of it.", text);
-    if (is_computed || !type_is_scalar(object.type))
-        return make_parts(maker, text, is_computed, root);
-    return make_node(maker, maker->values.items[0], root);
+    if (object.storage.kind == STORED_NOWHERE) {
+        if (object.type->kind == TYPE_ARRAY)
+            return error_new("%s is more than one number. Name one element of it.", text);
+        TRY(add_subexpressions(maker, text));
+        return make_parts(maker, text, true, root);
+    }
+
+    TRY(add_object(maker, text, &object));
+    if (type_is_scalar(object.type))
+        return make_node(maker, maker->values.items[0], root);
+    return make_parts(maker, text, false, root);
 }
 
 struct error *make_root(struct explanation *why, const char *expression, struct tree_node **root)

@@ -5,8 +5,8 @@
 // A node's children are worked out when they are first asked for, which may run launches again. Nothing here moves the
 // session, except why_goto.
 //
-// The debugger owns the nodes. They last until why_forget, which is also called when the program runs on in the present
-// or is changed. Going back, or into the past, keeps them, so that the user can visit one node after another.
+// The debugger owns the nodes. They last until why_forget, which is called when the program is changed, or runs on from
+// its launch or its host line. Going back, or into the past, keeps them, so the user can visit one after another.
 #pragma once
 
 #include "debugger/frame.h"
