@@ -334,3 +334,7 @@ def test_without_history_the_rest_of_the_answer_comes():
     session = GpuSession(build(PROGRAM), f"tbreak {place(PROGRAM, 'look')}", "run", "compare lanes right")
     assert findings(session["compare"], "Where") == ["every 32nd element (31, 63, ... up to 4095)"]
     assert "The writers are not known, because the history of the run is not kept" in session["compare"]
+
+
+def test_com_is_still_short_for_commands():
+    assert Session(build(PROGRAM), "help com")["help"].startswith("commands")
