@@ -51,6 +51,7 @@ def test_where_the_differences_lie(tmp_path):
         ((ROW >= 3) & (ROW <= 9), "rows 3 to 9"),
         (numpy.isin(COLUMN, (0, 5, 6, 40)), "columns 0, 5 to 6 and 40"),
         (COLUMN % 32 == 31, "every 32nd column (31 and 63)"),
+        (COLUMN % 16 == 15, "every 16th column (15, 31, 47 and 63)"),
         (ROW % 3 == 1, "every 3rd row (1, 4, ... up to 61)"),
         (COLUMN % 8 >= 4, "4 of every 8 columns (4 to 7, 12 to 15, ... up to 63)"),
         (POSITION % 11 == 2, "every 11th element (2, 13, ... up to 4094) in row-major order"),

@@ -38,12 +38,14 @@ void describe_indices(const struct index_set *set, struct text *text)
     }
 
     struct index_span range = set->ranges[0];
-    uint64_t second = range.first + set->period;
-    bool has_more = second + set->period <= range.last;
-    add_range(range.first, range.first + set->run - 1, text);
-    text_add(text, has_more ? ", " : " and ");
-    add_range(second, MIN(second + set->run - 1, range.last), text);
-    if (has_more)
+    uint64_t runs = (range.last - range.first) / set->period + 1;
+    uint64_t listed = runs <= MOST_INDEX_RANGES ? runs : 2;
+    for (uint64_t i = 0; i < listed; i++) {
+        uint64_t first = range.first + i * set->period;
+        text_add(text, list_separator(i, runs));
+        add_range(first, MIN(first + set->run - 1, range.last), text);
+    }
+    if (listed < runs)
         text_format(text, ", ... up to %lu", range.last);
 }
 

@@ -237,6 +237,18 @@ static bool find_shift(struct relation_search *search)
     return conclude(search, FEWEST_FOR_MOVE);
 }
 
+// Beside a relation that holds for every number, one that holds only for some is a coincidence.
+static void drop_coincidences(const struct comparison *comparison, struct value_relations *relations)
+{
+    struct value_relations complete = {0};
+    for (size_t i = 0; i < relations->count; i++)
+        if (relations->items[i].count == comparison->differing)
+            complete.items[complete.count++] = relations->items[i];
+
+    if (complete.count)
+        *relations = complete;
+}
+
 struct error *comparison_find_relations(const struct comparison *comparison, struct value_relations *relations)
 {
     static bool (*const steps[])(struct relation_search * search) = {
@@ -253,5 +265,7 @@ struct error *comparison_find_relations(const struct comparison *comparison, str
         if (steps[i](&search))
             break;
     }
+
+    drop_coincidences(comparison, relations);
     return NULL;
 }
