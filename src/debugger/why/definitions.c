@@ -80,7 +80,7 @@ static struct error *define_by_statement(struct explanation *why, struct why_val
                                          const struct definition_head *head)
 {
     const struct flow_node *node = &head->node;
-    uint64_t key = HASH_OF(hash_place(record, node->place), value->is_partial);
+    uint64_t key = HASH_OF(hash_place(record, node->place), value->is_partial, why->enters_libraries);
     value->definition = number_map_get(&why->statements, key);
     if (value->definition)
         return NULL;

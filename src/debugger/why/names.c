@@ -242,6 +242,7 @@ struct error *name_value(struct explanation *why, struct why_value *value)
         TRY(name_access(why, value->record, value->reader, value->place, MOST_POINTERS_FOLLOWED, &part));
 
     value->name = part.name ? part.name : name_by_address(why, value->place);
+    value->is_by_address = !part.name;
     if (!part.name)
         return NULL;
 

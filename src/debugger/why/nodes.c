@@ -75,8 +75,12 @@ struct error *node_of_value(struct explanation *why, struct why_value *value, co
     const char *destination = NULL;
     if (statement->is_store && value->name && value->kind == VALUE_OF_MEMORY)
         TRY(name_destination(why, statement, &destination));
-    if (destination && !string_equal(destination, value->name))
+    if (destination && value->is_by_address) {
+        node->shown.name = destination;
+        node_add_note(why, node, "as its writer names it");
+    } else if (destination && !string_equal(destination, value->name)) {
         node_add_note(why, node, arena_format(&why->arena, "written as %s", destination));
+    }
 
     node_add_note(why, node, statement->note);
     node_add_note(why, node, value->route);

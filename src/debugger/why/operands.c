@@ -79,7 +79,7 @@ static bool is_scratch(struct operand_walk *walk, const struct flow_node *reader
                        struct flow_place place, const struct flow_node *writer)
 {
     if (place.space == FLOW_IN_LOCAL)
-        return !is_users_local(walk->why, walk->statement->record, reader, place);
+        return site->is_whole_kernel || !is_users_local(walk->why, walk->statement->record, reader, place);
     if (place.space == FLOW_IN_TENSOR_MEMORY)
         return true;
     if (place.space != FLOW_IN_SHARED)
@@ -159,8 +159,12 @@ static struct error *visit_temporary(struct operand_walk *walk, const struct flo
     }
 
     const struct why_site *site = site_of(walk->why, node);
-    if (is_users_result(walk, node, site))
+    if (is_users_result(walk, node, site)) {
+        const struct type *type = scope_result_type(site->scope);
         value.name = arena_format(&walk->why->arena, "%s()", site->scope.routine->name);
+        if (type && type->size == value.place.size)
+            value.type = type;
+    }
 
     // The comparisons of a condition may have been worked out on an earlier line.
     bool computes = !only_moves(node) && !(way.is_tested && way.type == PTX_PRED);
@@ -173,6 +177,19 @@ static struct error *visit_temporary(struct operand_walk *walk, const struct flo
     if (way.is_at_split && combination_of(node))
         return visit_at_split(walk, node, way, value);
     return visit_node(walk, node, way);
+}
+
+static void name_as_variable(struct explanation *why, const struct variable *variable, struct why_value *value)
+{
+    unsigned size = value->place.size;
+    value->kind = VALUE_OF_VARIABLE;
+    if (variable->type->size > size) {
+        value->name = arena_format(&why->arena, "%u byte%s of %s", size, size == 1 ? "" : "s", variable->name);
+        return;
+    }
+
+    value->name = variable->name;
+    value->type = variable->type;
 }
 
 static struct error *visit_input(struct operand_walk *walk, const struct flow_node *reader, const struct why_site *site,
@@ -209,11 +226,12 @@ static struct error *visit_input(struct operand_walk *walk, const struct flow_no
         value.has_bits = reader->has_value;
     }
 
-    const struct variable *variable = reader->call ? site_register_variable(why, site, input.reg) : NULL;
+    const struct variable *variable = NULL;
+    if (reader->call && !site->is_whole_kernel)
+        variable = site_register_variable(why, site, input.reg);
+
     if (variable) {
-        value.kind = VALUE_OF_VARIABLE;
-        value.name = variable->name;
-        value.type = variable->type;
+        name_as_variable(why, variable, &value);
     } else if (is_in_memory(input.place) && reader->call && !is_scratch(walk, reader, site, input.place, &node)) {
         value.kind = VALUE_OF_MEMORY;
     } else if (reader->call && scope_is_marked(site->scope)) {

@@ -8,7 +8,7 @@
 static enum author author_of_frame(const struct explanation *why, const struct stack_frame *frame)
 {
     enum author author = author_of_file(why->debugger, frame->position.file);
-    if (author == AUTHOR_LIBRARY && !debugger_just_my_code(why->debugger))
+    if (author == AUTHOR_LIBRARY && why->enters_libraries)
         return AUTHOR_USER;
     return author;
 }
@@ -43,7 +43,12 @@ static void place_site(struct explanation *why, struct why_site *site, uint32_t 
             chosen = i;
 
     enum author author = author_of_frame(why, &frames.items[chosen]);
-    if (site->caller && site->caller->author < author) {
+    // A kernel that is wholly a library's is taken as one statement, so its own workings are passed over too.
+    bool passes_over = author != AUTHOR_USER && !why->enters_libraries;
+    if (passes_over)
+        chosen = frames.count - 1;
+
+    if (site->caller && (passes_over || site->caller->author < author)) {
         struct why_site lifted = *site->caller;
         lifted.caller = site->caller;
         lifted.function = site->function;
@@ -55,13 +60,20 @@ static void place_site(struct explanation *why, struct why_site *site, uint32_t 
         site->call_depth = call_depth;
         take_own_frame(site, &frames, chosen);
     }
+
+    if (!site->caller && passes_over && author != AUTHOR_UNKNOWN) {
+        site->is_whole_kernel = true;
+        site->is_lifted = true;
+        site->line_key = (uintptr_t)site->function;
+        site->column_key = site->line_key;
+    }
     VEC_FREE(frames);
 }
 
 static const struct why_site *find_site(struct explanation *why, const struct flow_call *call, uint32_t instruction)
 {
     const struct why_site *caller = call->caller ? find_site(why, call->caller, call->call_instruction) : NULL;
-    uint64_t key = HASH_OF((uintptr_t)caller, (uintptr_t)call->function, instruction);
+    uint64_t key = HASH_OF((uintptr_t)caller, (uintptr_t)call->function, instruction, why->enters_libraries);
     struct why_site *site = number_map_get(&why->sites, key);
     if (site)
         return site;

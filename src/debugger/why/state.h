@@ -43,6 +43,7 @@ struct why_site {
     uint32_t call_depth;  // Of the real call that has that frame.
     unsigned frame_depth; // How many frames of the source lie outside it.
     bool is_lifted;
+    bool is_whole_kernel; // No frame is the user's, and all that the kernel does counts as one statement.
 
     uint64_t line_key;   // It is the same for the sites of one line in one call.
     uint64_t column_key; // The same, for one statement of that line.
@@ -79,13 +80,14 @@ struct why_value {
     const struct why_site *site;
     struct flow_place reader;
 
-    uint16_t term;     // Which of its statement's terms it went into, or NO_TERM.
-    bool is_tested;    // It went into a condition, and not into the result.
-    bool is_chosen;    // A condition chose it.
-    bool is_users;     // The user changed it where the history of its launch starts.
-    bool is_carried;   // An earlier turn of a fold gave it.
-    bool is_partial;   // It is what a longer sum or the like had come to, in code that has no name for that.
-    const char *route; // The copies that brought it from its definition, in words, or null.
+    uint16_t term;      // Which of its statement's terms it went into, or NO_TERM.
+    bool is_tested;     // It went into a condition, and not into the result.
+    bool is_chosen;     // A condition chose it.
+    bool is_by_address; // Its name is only its address.
+    bool is_users;      // The user changed it where the history of its launch starts.
+    bool is_carried;    // An earlier turn of a fold gave it.
+    bool is_partial;    // It is what a longer sum or the like had come to, in code that has no name for that.
+    const char *route;  // The copies that brought it from its definition, in words, or null.
 
     struct why_statement *definition; // Null until it has been looked for.
     struct flow_place outside;        // If that is not in its block, this is the global memory that brought it in.
@@ -138,6 +140,7 @@ struct why_statement {
 struct explanation {
     struct debugger *debugger;
     struct arena arena;
+    bool enters_libraries; // Their lines are shown as the user's own are.
 
     VEC(struct why_node *) numbered;
     const struct why_node *latest_root;

@@ -1,6 +1,7 @@
 // Owns the explanation, and hands its nodes out.
 #include "debugger/why/tree.h"
 
+#include "debugger/authors.h"
 #include "debugger/dumps.h"
 #include "debugger/state.h"
 #include "debugger/why/records.h"
@@ -47,6 +48,8 @@ struct error *why_explain(const struct frame *frame, const char *expression, con
     }
 
     struct explanation *why = debugger->explanation;
+    why->enters_libraries = !debugger_just_my_code(debugger) || (frame->side == FRAME_DEVICE && !frame->is_users);
+
     struct frame selected = frame_selected(debugger);
     struct tree_node *node;
     debugger->interrupt = false;

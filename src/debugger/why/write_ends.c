@@ -40,9 +40,10 @@ const char *describe_route(struct explanation *why, const struct last_write *wri
 
     if (count > MOST_NAMED_COPIES)
         text_format(&text, ", and %zu more times", count - MOST_NAMED_COPIES);
-    if (write->passed_over != NO_ENTRY)
-        text_format(&text, "%slaunch %lu may have stored the same value later", count ? "; " : "",
-                    entry_of(why, write->passed_over)->launch_number);
+    if (write->passed_over != NO_ENTRY) {
+        text_format(&text, "%sthe same value may have been stored again by ", count ? "; " : "");
+        describe_entry_briefly(why->debugger->device, write->passed_over, &text);
+    }
     return text.length ? arena_format(&why->arena, "%s", text_string(&text)) : NULL;
 }
 
