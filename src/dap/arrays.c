@@ -7,8 +7,7 @@
 #include "dap/stack.h"
 #include "debugger/array_numbers.h"
 #include "debugger/array_view.h"
-
-enum { MOST_CELLS = 1 << 20 };
+#include "debugger/memory.h"
 
 struct map_size {
     uint64_t rows, columns;
@@ -21,18 +20,20 @@ struct map_request {
     bool wants_anchor;
 };
 
-// JSON has no numbers for the special values, so those are words.
-static json_t *describe_cell(const struct array_view *view, uint64_t index)
+json_t *describe_number(double value)
 {
-    if (view->unwritten && view->unwritten[index])
-        return json_string("unwritten");
-
-    double value = view->values[index];
     if (isnan(value))
         return json_string("nan");
     if (isinf(value))
         return json_string(value < 0 ? "-inf" : "inf");
     return json_real(value);
+}
+
+static json_t *describe_cell(const struct array_view *view, uint64_t index)
+{
+    if (view->unwritten && view->unwritten[index])
+        return json_string("unwritten");
+    return describe_number(view->values[index]);
 }
 
 // Says how the editor can write an expression for a cell: "base" is what to subscript, and "inner" has the sizes of all
@@ -67,13 +68,15 @@ static void add_element_naming(const struct value *array, const struct number_ar
     json_add(body, "{s:b, s:I}", "isCalled", numbers->is_called, "width", (json_int_t)numbers->width);
 }
 
-// An expression for the same cells by their address, which means the same in any function.
-static void add_anchor(const struct array_view *view, struct arena *arena, json_t *body)
+// An expression for the same cells by their address, which means the same in any function. In global memory, it also
+// does in any launch.
+static void add_anchor(struct server *server, const struct array_view *view, struct arena *arena, json_t *body)
 {
     AUTO_TEXT struct text number_type = {0};
     type_name(view->element, &number_type);
     const char *anchor = arena_format(arena, "((%s *)0x%lx)", text_string(&number_type), view->address);
     json_add(body, "{s:o}", "anchor", json_text(anchor));
+    json_add(body, "{s:b}", "isGlobal", debugger_is_global_memory(server->debugger, view->address));
 }
 
 // An array of arrays has its own rows, and a short one is a single row. Any other is made about square.
@@ -166,7 +169,7 @@ static struct error *describe_array(struct server *server, const struct value *a
 
     add_cell_naming(array, &run, &arena, body);
     if (wanted->wants_anchor)
-        add_anchor(&view, &arena, body);
+        add_anchor(server, &view, &arena, body);
     return NULL;
 }
 

@@ -3,4 +3,9 @@
 
 #include "dap/requests.h"
 
+enum { MOST_CELLS = 1 << 20 };
+
 request_handler on_array;
+
+// JSON has no numbers for NaNs and infinities, so those are words.
+json_t *describe_number(double value);

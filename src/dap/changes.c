@@ -5,6 +5,7 @@
 #include "dap/server.h"
 #include "dap/stack.h"
 #include "dap/variables.h"
+#include "debugger/motion/travel.h"
 
 // The text under `key` is the name of a child if the request names a parent, and otherwise an expression.
 static struct error *find_target(struct server *server, json_t *arguments, const char *key, struct tree_item *target)
@@ -28,6 +29,7 @@ static struct error *assign(struct server *server, json_t *arguments, const char
     const char *source;
     struct tree_item target;
     TRY(json_take(arguments, "{s:s}", "value", &source));
+    TRY(refuse_in_past(server->debugger, "change a value"));
     TRY(find_target(server, arguments, target_key, &target));
 
     TRY(value_assign(&target.value, source, &server->items.arena));

@@ -2,6 +2,7 @@
 #include "dap/children.h"
 
 #include "dap/accesses.h"
+#include "dap/explanations.h"
 #include "dap/pipeline.h"
 #include "dap/server.h"
 #include "dap/views.h"
@@ -139,6 +140,9 @@ void list_named_children(struct server *server, const struct tree_item *parent, 
         break;
     case ITEM_LANES:
         add_lanes(server, parent, children);
+        break;
+    case ITEM_EXPLANATION:
+        list_input_items(server, parent, children);
         break;
     case ITEM_FRAME:
     case ITEM_ELEMENTS:

@@ -21,7 +21,7 @@ static const struct {
     {"args|options|nvccArgs|visualizerFile", "a list of strings, or one string", TAKES_STRING | TAKES_LIST},
     {"initCommands|environment", "a list", TAKES_LIST},
     {"env|sourceFileMap", "an object", TAKES_OBJECT},
-    {"stopAtEntry|breakOnLaunch|justMyCode|noDebug|waitForDebugger", "true or false", TAKES_FLAG},
+    {"stopAtEntry|breakOnLaunch|justMyCode|noDebug|waitForDebugger|runHistory", "true or false", TAKES_FLAG},
 };
 
 // Lua and Lisp have one empty value for lists and objects, so an empty one may stand for either.
@@ -132,6 +132,11 @@ static struct error *read_word_lists(json_t *arguments, struct debug_configurati
     TRY(read_words(arguments, "options", arena, &result->options));
 
     TRY(read_words(arguments, "nvccArgs", arena, &result->compiler_arguments));
+
+    if (json_object_get(arguments, "runHistory")) {
+        const char *choice = json_flag(arguments, "runHistory") ? "on" : "off";
+        VEC_PUSH(result->commands, arena_format(arena, "set history run %s", choice));
+    }
     return read_words(arguments, "initCommands", arena, &result->commands);
 }
 

@@ -3,11 +3,13 @@
 
 #include "commands/completion.h"
 #include "dap/console_lines.h"
+#include "dap/explanations.h"
 #include "dap/program_names.h"
 #include "dap/server.h"
 #include "dap/stack.h"
 #include "dap/variables.h"
 #include "debugger/dumps.h"
+#include "debugger/why/tree.h"
 #include "eval/convenience.h"
 
 // Other debuggers' consoles want a prefix before a command. Gives null if the line has none.
@@ -138,11 +140,36 @@ void follow_stop(struct server *server)
         announce_end(server, NULL);
 }
 
+// Commands that search history may take long while the program is stopped, so the client can cancel them.
+static struct command_result run_typed_command(struct server *server, const char *command, struct text *output)
+{
+    const char *name = skip_spaces(command);
+    if (word_index("why|compare|goto|origin", name, command_word_length(name)) < 0)
+        return run_command(server, command, output);
+
+    begin_search(server);
+    struct command_result result = run_command(server, command, output);
+    end_search(server);
+    return result;
+}
+
+// If the command has explained a value, its result also opens as that tree.
+static void add_new_explanation(struct server *server, const struct why_node *earlier_root, json_t *body)
+{
+    const struct why_node *root = why_latest_root(server->debugger);
+    if (!root || root == earlier_root || !root->may_open)
+        return;
+
+    struct tree_item item = item_of_node(server, root);
+    json_add(body, "{s:I}", "variablesReference", item_number(&server->items, &item));
+}
+
 static struct error *evaluate_command(struct server *server, const char *command, json_t *body)
 {
     struct program_snapshot before = take_snapshot(server);
+    const struct why_node *earlier_root = why_latest_root(server->debugger);
     AUTO_TEXT struct text output = {0};
-    struct command_result result = run_command(server, command, &output);
+    struct command_result result = run_typed_command(server, command, &output);
     note_effects(server, &before, result.quit);
 
     if (interpreter_awaits_more(server->interpreter))
@@ -157,6 +184,7 @@ static struct error *evaluate_command(struct server *server, const char *command
     if (result.failed)
         return error_new("%.*s", (int)length, text);
     json_add(body, "{s:o, s:i}", "result", json_text_of(text, length), "variablesReference", 0);
+    add_new_explanation(server, earlier_root, body);
     return NULL;
 }
 

@@ -5,6 +5,7 @@
 #include "dap/server.h"
 #include "dap/sources.h"
 #include "dap/stack.h"
+#include "debugger/breakpoints/breakpoint.h"
 
 #define MEMORY_KINDS \
     (CHECK_OF(FINDING_OUT_OF_BOUNDS) | CHECK_OF(FINDING_USE_AFTER_FREE) | CHECK_OF(FINDING_MISALIGNED) | \
@@ -31,6 +32,8 @@ static const struct offered_filter {
 
 _Static_assert((MEMORY_KINDS | ABORT_KINDS | ORDER_KINDS) == USUAL_KINDS, "Each usual kind must be in a filter.");
 
+static const char launch_end_filter[] = "launch-end";
+
 json_t *describe_filters(void)
 {
     json_t *list = json_array();
@@ -40,7 +43,21 @@ json_t *describe_filters(void)
         json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:b}", "filter", filter->id, "label", filter->label,
                                               "description", filter->description, "default", is_usual));
     }
+
+    json_array_append_new(list,
+                          json_pack("{s:s, s:s, s:s, s:b}", "filter", launch_end_filter, "label", "End of each launch",
+                                    "description", "A kernel has finished", "default", false));
     return list;
+}
+
+static void apply_launch_end_filter(struct server *server)
+{
+    struct finding_filters *filters = &server->filters;
+    struct breakpoint *catchpoint = debugger_find_breakpoint(server->debugger, filters->launch_end_catchpoint);
+    if (filters->stops_at_launch_end && !catchpoint)
+        filters->launch_end_catchpoint = debugger_catch_launch_end(server->debugger, "", false)->number;
+    else if (!filters->stops_at_launch_end && catchpoint)
+        debugger_delete(server->debugger, catchpoint);
 }
 
 void filters_apply(struct server *server)
@@ -56,6 +73,7 @@ void filters_apply(struct server *server)
     bool stops_at_failures = kinds & CHECK_OF(FINDING_API_ERROR);
     debugger_set_checks(server->debugger, kinds);
     debugger_set_api_failures(server->debugger, stops_at_failures ? FAILURES_STOPPED_AT : configuration->api_failures);
+    apply_launch_end_filter(server);
 }
 
 // Each kind's name is a filter too, though it is not offered. Gives zero for any other name.
@@ -72,6 +90,11 @@ static uint32_t kinds_of_filter(const char *name)
 // Adds a filter to the chosen ones, and gives the answer for it.
 static json_t *choose_filter(struct finding_filters *filters, const json_t *name)
 {
+    if (json_is_string(name) && string_equal(json_string_value(name), launch_end_filter)) {
+        filters->stops_at_launch_end = true;
+        return json_pack("{s:b}", "verified", true);
+    }
+
     uint32_t kinds = json_is_string(name) ? kinds_of_filter(json_string_value(name)) : 0;
     if (!kinds)
         return json_pack("{s:b, s:s}", "verified", false, "message", "There is no such kind of finding.");
@@ -82,7 +105,9 @@ static json_t *choose_filter(struct finding_filters *filters, const json_t *name
 
 struct error *on_set_exception_breakpoints(struct server *server, json_t *arguments, json_t *body)
 {
-    server->filters = (struct finding_filters){.are_chosen = true};
+    unsigned catchpoint = server->filters.launch_end_catchpoint;
+    server->filters = (struct finding_filters){.are_chosen = true, .launch_end_catchpoint = catchpoint};
+
     json_t *answers = json_array();
     JSON_EACH(name, json_object_get(arguments, "filters"))
         json_array_append_new(answers, choose_filter(&server->filters, name));

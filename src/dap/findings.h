@@ -8,6 +8,10 @@ struct stop;
 struct finding_filters {
     bool are_chosen; // Until the client chooses, the usual kinds apply.
     uint32_t kinds;  // The set of the kinds of finding that it has chosen to stop at.
+
+    // One more filter stands for `catch launch end`.
+    bool stops_at_launch_end;
+    unsigned launch_end_catchpoint; // The debugger's number for it, or zero.
 };
 
 request_handler on_set_exception_breakpoints, on_exception_info;

@@ -139,6 +139,21 @@ static void attend_to_running_program(struct reader_loop *loop)
     loop->timeout = must_stop || has_requests ? RETRY_MILLISECONDS : PROGRESS_MILLISECONDS;
 }
 
+static void attend_to_search(struct reader_loop *loop)
+{
+    struct inbox *inbox = loop->inbox;
+    bool must_stop = inbox->client_gone;
+    JSON_EACH(request, inbox->queue) {
+        if (inbox->cancels_search(request, inbox->search_seq))
+            must_stop = true;
+    }
+
+    if (must_stop) {
+        debugger_interrupt(inbox->searching);
+        loop->timeout = RETRY_MILLISECONDS;
+    }
+}
+
 // With the client gone, nobody else is left to end a request that hangs.
 static void exit_if_overdue(struct reader_loop *loop)
 {
@@ -183,6 +198,8 @@ static void update_inbox(struct reader_loop *loop)
     loop->timeout = WAIT_FOR_EVER;
     if (inbox->running)
         attend_to_running_program(loop);
+    else if (inbox->searching)
+        attend_to_search(loop);
     if (inbox->client_gone)
         exit_if_overdue(loop);
 }
@@ -341,4 +358,20 @@ void inbox_program_stopped(struct inbox *inbox)
     inbox->pause_wanted = false;
     pthread_mutex_unlock(&inbox->lock);
     wake_reader();
+}
+
+void inbox_search_begun(struct inbox *inbox, struct debugger *debugger, json_int_t seq)
+{
+    pthread_mutex_lock(&inbox->lock);
+    inbox->searching = debugger;
+    inbox->search_seq = seq;
+    pthread_mutex_unlock(&inbox->lock);
+    wake_reader();
+}
+
+void inbox_search_ended(struct inbox *inbox)
+{
+    pthread_mutex_lock(&inbox->lock);
+    inbox->searching = NULL;
+    pthread_mutex_unlock(&inbox->lock);
 }

@@ -6,7 +6,7 @@
 // the progress bar. It uses only the debugger's two async-signal-safe calls.
 //
 // Threads: every function here is for the main thread. The only code outside this file that runs on the reader thread
-// is the wire's, streams_forward, end_all_children, and the `early_handler`.
+// is the wire's, streams_forward, end_all_children, the `early_handler` and the `search_canceller`.
 #pragma once
 
 #include "dap/streams.h"
@@ -22,21 +22,25 @@ struct early_outcome {
 // again and again for as long as the request stays queued.
 typedef struct early_outcome early_handler(void *context, const json_t *request);
 
-// It is called with the inbox's lock held.
+// These are called with the inbox's lock held.
 typedef bool request_predicate(const json_t *request);
+typedef bool search_canceller(const json_t *request, json_int_t search_seq);
 
-// The caller sets the first four members, and then calls inbox_open. The rest are private.
+// The caller sets the first five members, and then calls inbox_open. The rest are private.
 struct inbox {
     struct wire *wire;
     struct streams *streams;
     early_handler *handle_early;
+    search_canceller *cancels_search;
     void *context;
 
     pthread_t reader;
     pthread_mutex_t lock; // Guards all the members that follow.
     pthread_cond_t changed;
-    json_t *queue;            // An array of requests, oldest first.
-    struct debugger *running; // Set only while the program runs.
+    json_t *queue;              // An array of requests, oldest first.
+    struct debugger *running;   // Set only while the program runs.
+    struct debugger *searching; // Set only during a search.
+    json_int_t search_seq;      // Of the request that the search is for.
     bool client_gone, is_closing, pause_wanted, terminal_refused;
 };
 
@@ -64,3 +68,8 @@ bool inbox_terminal_refused(struct inbox *inbox);
 // These bracket each motion of the program. Any stop satisfies a request to pause.
 void inbox_program_running(struct inbox *inbox, struct debugger *debugger);
 void inbox_program_stopped(struct inbox *inbox);
+
+// These bracket a search of history that leaves the program stopped. Other requests wait their turn, but one that
+// cancels the search interrupts the debugger.
+void inbox_search_begun(struct inbox *inbox, struct debugger *debugger, json_int_t seq);
+void inbox_search_ended(struct inbox *inbox);

@@ -16,9 +16,17 @@ enum item_kind {
     ITEM_ASYNC_SCOPE,   // Its operations in flight.
     ITEM_ACCESS_SCOPE,  // What a frame's line is about to load and store.
     ITEM_VALUE,
-    ITEM_ELEMENTS, // A folder of some of a value's elements.
-    ITEM_LANES,    // What a value is in each lane of the warp in focus.
-    ITEM_TEXT,     // One lane's value, or a remark.
+    ITEM_ELEMENTS,    // A folder of some of a value's elements.
+    ITEM_LANES,       // What a value is in each lane of the warp in focus.
+    ITEM_TEXT,        // One lane's value, or a remark.
+    ITEM_EXPLANATION, // A node of the tree that says why a value is what it is.
+};
+
+// The debugger may forget a node before the item goes, as when the user changes a value.
+struct listed_node {
+    unsigned number, generation;
+    const char *remark;
+    bool may_open;
 };
 
 struct tree_item {
@@ -30,6 +38,7 @@ struct tree_item {
         enum variable_group group; // ITEM_SCOPE.
         struct value value;        // ITEM_VALUE, ITEM_ELEMENTS and ITEM_LANES.
         const char *text;          // ITEM_TEXT.
+        struct listed_node node;   // ITEM_EXPLANATION.
     };
 
     // The index of the value's first child that is listed here. An ITEM_VALUE with more than zero stands for the rest

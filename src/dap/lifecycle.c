@@ -342,6 +342,7 @@ void close_program(struct server *server)
     }
     server->debugger = NULL;
     server->interpreter = NULL;
+    server->filters.launch_end_catchpoint = 0;
     kill_program(server);
 
     built_program_remove(&server->lifecycle.built);

@@ -4,6 +4,7 @@
 #include "dap/base64.h"
 #include "dap/server.h"
 #include "debugger/memory.h"
+#include "debugger/motion/travel.h"
 
 enum { MOST_BYTES = 1 << 24 };
 
@@ -44,6 +45,7 @@ struct error *on_write_memory(struct server *server, json_t *arguments, json_t *
     TRY(json_take_address(arguments, "memoryReference", &reference, &address));
     TRY(json_take(arguments, "{s:s}", "data", &digits));
     TRY(base64_decode(digits, &bytes));
+    TRY(refuse_in_past(server->debugger, "write to memory"));
 
     // A partial write goes as far as memory can be read.
     size_t size = bytes.length;

@@ -3,10 +3,14 @@
 
 #include "dap/arrays.h"
 #include "dap/changes.h"
+#include "dap/comparisons.h"
 #include "dap/console.h"
 #include "dap/disassembly.h"
+#include "dap/explanations.h"
+#include "dap/launches.h"
 #include "dap/memory.h"
 #include "dap/motion.h"
+#include "dap/past.h"
 #include "dap/run_to.h"
 #include "dap/server.h"
 #include "dap/sources.h"
@@ -24,6 +28,7 @@ enum request_trait {
     MOVES = 1 << 0,    // It is answered when the program starts to move.
     ENDS_RUN = 1 << 1, // It interrupts the program.
     ALERTS = 1 << 2,   // No part of the editor shows that it failed, so its error is brought to the user.
+    SEARCHES = 1 << 3, // It searches history, and can be cancelled.
 };
 
 struct request_definition {
@@ -74,11 +79,18 @@ static const struct request_definition request_definitions[] = {
     {"disassemble", on_disassemble, WHILE_STOPPED},
 
     {"warpstep/array", on_array, WHILE_STOPPED},
-    {"warpstep/origin", on_origin, WHILE_STOPPED},
+    {"warpstep/origin", on_origin, WHILE_STOPPED, SEARCHES},
     {"warpstep/runTo", on_run_to, WHILE_STOPPED},
     {"warpstep/focus", on_focus, WHILE_STOPPED},
     {"warpstep/lanes", on_lanes, WHILE_STOPPED},
     {"warpstep/block", on_block, WHILE_STOPPED},
+    {"warpstep/launches", on_launches, WHILE_STOPPED},
+    {"warpstep/goto", on_goto, WHILE_STOPPED, SEARCHES},
+    {"warpstep/history", on_history, WHILE_STOPPED},
+    {"warpstep/rerun", on_rerun, WHILE_STOPPED},
+    {"warpstep/why", on_why, WHILE_STOPPED, SEARCHES},
+    {"warpstep/whyInputs", on_why_inputs, WHILE_STOPPED, SEARCHES},
+    {"warpstep/compare", on_compare, WHILE_STOPPED, SEARCHES},
 };
 
 // A request that is not in the table gets one without a handler.
@@ -130,7 +142,28 @@ struct early_outcome answer_while_running(void *context, const json_t *request)
     return outcome;
 }
 
+// An editor also cancels the hovers and watches that it no longer wants, which must leave the search alone.
+bool request_cancels_search(const json_t *request, json_int_t search_seq)
+{
+    json_int_t target = json_number(json_object_get(request, "arguments"), "requestId");
+    if (json_word_is(request, "command", "cancel"))
+        return !target || target == search_seq;
+    return ends_run(request) || json_word_is(request, "command", "pause");
+}
+
 // The main thread
+
+void begin_search(struct server *server)
+{
+    progress_show(server, "Searching", "the history of the run");
+    inbox_search_begun(&server->inbox, server->debugger, json_number(server->request.unanswered, "seq"));
+}
+
+void end_search(struct server *server)
+{
+    inbox_search_ended(&server->inbox);
+    progress_end(server);
+}
 
 bool client_stays(struct server *server)
 {
@@ -191,7 +224,12 @@ void dispatch_request(struct server *server, json_t *request)
     server->request = (struct current_request){.unanswered = request, .answers_on_moving = definition->traits & MOVES};
 
     json_auto_t *body = json_object();
+    bool searches = (definition->traits & SEARCHES) && server->debugger;
+    if (searches)
+        begin_search(server);
     struct error *error = call_handler(server, definition, request, body);
+    if (searches)
+        end_search(server);
 
     bool is_answered = !server->request.unanswered;
     if (error && is_answered) {

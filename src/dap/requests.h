@@ -34,3 +34,9 @@ bool client_stays(struct server *server);
 
 // The inbox's early handler, which runs on the reader thread. Its context is the server.
 early_handler answer_while_running;
+
+// A request that searches history leaves the program stopped, but may take long. Between these two calls, the client
+// shows a progress bar and can cancel it.
+void begin_search(struct server *server);
+void end_search(struct server *server);
+search_canceller request_cancels_search;

@@ -48,6 +48,7 @@ static struct error *server_open(struct server *server)
         .inbox = {.wire = &server->wire,
                   .streams = &server->streams,
                   .handle_early = answer_while_running,
+                  .cancels_search = request_cancels_search,
                   .context = server},
     };
     TRY(wire_open(&server->wire));

@@ -2,8 +2,10 @@
 #include "dap/stack.h"
 
 #include "commands/wording/dumps.h"
+#include "dap/past.h"
 #include "dap/server.h"
 #include "dap/sources.h"
+#include "debugger/motion/travel.h"
 #include "debugger/windows.h"
 
 bool find_focus(struct server *server, struct focus *focus)
@@ -79,7 +81,10 @@ struct error *on_threads(struct server *server, json_t *arguments, json_t *body)
         else if (!json_array_size(list) && debugger_is_for_windows(server->debugger))
             json_array_append_new(list, json_pack("{s:i, s:s}", "id", DEVICE_THREAD_ID, "name", "Host"));
 
-        if (!debugger_is_stopped_in_python(server->debugger))
+        // The host's threads are still in the present, so beside a past launch they would mislead.
+        if (debugger_past_launch(server->debugger))
+            say_in_past(server, json_array_get(list, 0), "name");
+        else if (!debugger_is_stopped_in_python(server->debugger))
             add_host_threads(server, list);
     }
 

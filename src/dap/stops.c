@@ -4,9 +4,11 @@
 #include <sys/wait.h>
 
 #include "dap/console.h"
+#include "dap/past.h"
 #include "dap/server.h"
 #include "dap/stack.h"
 #include "debugger/motion/motion.h"
+#include "debugger/motion/travel.h"
 #include "debugger/value.h"
 #include "debugger/windows.h"
 
@@ -49,6 +51,10 @@ bool stop_is_exception(const struct stop *stop)
 
 void describe_access(struct server *server, const struct stop *stop, struct text *text)
 {
+    // A write in another launch comes with the way that the value took from there.
+    if (stop->kind == STOP_ORIGIN && stop->message)
+        text_format(text, "%s ", stop->message);
+
     const struct watch_report *watch = &stop->watch;
     if (!watch->after) {
         text_format(text, "%s has not changed since this call.", watch->name);
@@ -162,6 +168,8 @@ static void send_stopped_event(struct server *server, struct stop_news news)
         explain_stop(server, event);
     else
         explain_focus_move(server, event);
+    if (debugger_past_launch(server->debugger))
+        say_in_past(server, event, "description");
     problems_report(server);
 
     fflush(stdout);

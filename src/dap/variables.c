@@ -7,6 +7,7 @@
 #include "dap/stack.h"
 #include "debugger/dumps.h"
 #include "debugger/exact_number.h"
+#include "debugger/motion/travel.h"
 #include "debugger/triton.h"
 
 enum {
@@ -177,6 +178,8 @@ struct error *describe_value(struct server *server, const struct tree_item *item
         add_count("namedVariables", shape.member_count, description);
 
     add_type(value, description);
+    if (debugger_past_launch(server->debugger))
+        json_add(description, "{s:{s:[s]}}", "presentationHint", "attributes", "readOnly");
     if (json_flag(json_object_get(arguments, "format"), "exact"))
         add_exact_number(server, value, description);
 
@@ -233,7 +236,7 @@ static void describe_value_or_error(struct server *server, const struct tree_ite
 // Gives the expression for "add to watch", or null. None names just the later part of a value.
 static const char *expression_of(const struct tree_item *item)
 {
-    if (item->kind == ITEM_TEXT || item->first > 0)
+    if (item->kind == ITEM_TEXT || item->kind == ITEM_EXPLANATION || item->first > 0)
         return NULL;
     return item->value.path;
 }
@@ -255,6 +258,11 @@ static json_t *describe_variable(struct server *server, const struct tree_item *
         break;
     case ITEM_TEXT:
         describe_text(item->text, description);
+        mark_as_virtual(description);
+        break;
+    case ITEM_EXPLANATION:
+        describe_text(item->node.remark, description);
+        add_reference(server, item, item->node.may_open, description);
         mark_as_virtual(description);
         break;
     case ITEM_FRAME:

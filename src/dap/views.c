@@ -1,4 +1,4 @@
-// The focus, the lanes of a warp, the threads of a block, and a value's origin.
+// The focus, the lanes of a warp, and the threads of a block.
 #include "dap/views.h"
 
 #include "commands/wording/threads.h"
@@ -7,7 +7,8 @@
 #include "dap/sources.h"
 #include "dap/stack.h"
 #include "debugger/dumps.h"
-#include "debugger/motion/origin.h"
+#include "debugger/motion/travel.h"
+#include "debugger/threads.h"
 #include "symbols/names.h"
 
 // The focus
@@ -65,6 +66,12 @@ struct error *on_focus(struct server *server, json_t *arguments, json_t *body)
     json_add(body, "{s:o, s:o}", "block", json_dim3(focus.block), "thread", json_dim3(focus.thread));
     json_add(body, "{s:i, s:i}", "warp", index / WARP_SIZE, "lane", index % WARP_SIZE);
     json_add(body, "{s:s}", "state", focus_state_name(&focus));
+
+    // A core dump does not say which launch it is of.
+    struct launch_summary launch;
+    if (succeeded(debugger_describe_launch(server->debugger, &launch)))
+        json_add(body, "{s:I}", "launch", (json_int_t)launch.number);
+    json_add(body, "{s:b}", "isPast", debugger_past_launch(server->debugger) != NULL);
     return NULL;
 }
 
@@ -206,31 +213,5 @@ struct error *on_block(struct server *server, json_t *arguments, json_t *body)
     VEC_FREE(groups);
 
     json_add(body, "{s:o, s:o}", "groups", descriptions, "threads", group_of_thread);
-    return NULL;
-}
-
-// A value's origin
-
-struct error *on_origin(struct server *server, json_t *arguments, json_t *body)
-{
-    const char *expression;
-    struct frame frame;
-    TRY(json_take(arguments, "{s:s}", "expression", &expression));
-    TRY(requested_frame(server, arguments, &frame));
-
-    struct stop stop;
-    frame_select(&frame);
-    TRY(debugger_origin(server->debugger, expression, &stop));
-
-    AUTO_TEXT struct text message = {0};
-    if (stop.kind == STOP_ORIGIN)
-        describe_access(server, &stop, &message);
-    else if (stop.kind == STOP_ORIGIN_ELSEWHERE)
-        text_add(&message, stop.message);
-    else
-        text_add(&message, "The search was interrupted.");
-
-    bool has_moved = stop.kind != STOP_ORIGIN_ELSEWHERE;
-    json_add(body, "{s:b, s:o}", "moved", has_moved, "message", json_text(text_string(&message)));
     return NULL;
 }

@@ -1,5 +1,5 @@
-// The requests that warpstep adds to the protocol, for an editor's views of many threads at once. arrays.h has one
-// more.
+// The requests that warpstep adds to the protocol, for an editor's views of many threads at once. arrays.h,
+// comparisons.h, explanations.h, launches.h and past.h have the others.
 #pragma once
 
 #include "dap/requests.h"
@@ -14,9 +14,6 @@ request_handler on_lanes;
 
 // `warpstep/block` groups the threads of the block in focus by their line and their state.
 request_handler on_block;
-
-// `warpstep/origin` goes back to the write that produced a value.
-request_handler on_origin;
 
 // Evaluates an expression in a frame of each lane of the warp in focus. With a null one, it only lists the lanes. The
 // result lasts as long as items do.

@@ -171,6 +171,12 @@ bool debugger_is_host_memory(struct debugger *debugger, uint64_t address)
            !device_read(debugger->device, address, &byte, 1);
 }
 
+bool debugger_is_global_memory(struct debugger *debugger, uint64_t address)
+{
+    char byte;
+    return debugger->device && device_read(debugger->device, address, &byte, 1);
+}
+
 struct error *debugger_count(struct debugger *debugger, const char *expression, uint64_t *count)
 {
     AUTO_ARENA struct arena arena = {0};

@@ -25,6 +25,8 @@ MUST_CHECK struct error *debugger_value_bytes(struct debugger *debugger, const c
                                               struct bytes *result);
 // Whether a host frame is selected and the address is none of the device's, so that only gdb can write there.
 bool debugger_is_host_memory(struct debugger *debugger, uint64_t address);
+// Whether the address is in the device's global memory, where it means the same to every launch.
+bool debugger_is_global_memory(struct debugger *debugger, uint64_t address);
 // Evaluates an expression of the selected frame that must be a positive integer.
 MUST_CHECK struct error *debugger_count(struct debugger *debugger, const char *expression, uint64_t *count);
 

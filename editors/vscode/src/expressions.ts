@@ -2,7 +2,7 @@
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as vscode from "vscode";
 
-/** What a menu passes: a row of the Variables view, or an editor's file. The command palette passes nothing. */
+/** What a menu passes: a row of the Variables or Watch view, or an editor's file. The palette passes nothing. */
 export type MenuTarget = { variable?: DebugProtocol.Variable } | vscode.Uri | undefined;
 
 function expressionAtCursor(): string | undefined {

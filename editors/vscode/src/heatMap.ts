@@ -2,23 +2,31 @@
 //
 // A map evaluates its expression again at each stop. But a cell's write may be in another function, where the
 // expression means nothing or means other memory. So a map that the user has followed a cell from stays with its
-// memory, by address, until the program is continued.
+// memory, by address, until the program is continued or the session returns to the present.
+//
+// The past has no host memory, so neither a host buffer nor a reference can be read there. Such a map, if it was made
+// at a stop in host code, is *held*: it goes on showing the present, and a click on a cell starts from there.
 import * as vscode from "vscode";
 import { type Debuggee, messageOf } from "./debuggee";
 import { chooseExpression, type MenuTarget } from "./expressions";
-import type { HeatMapAction, HeatMapData, HeatMapReply } from "./messages";
+import type { HeatMapAction, HeatMapData, HeatMapQuery, HeatMapReply } from "./messages";
+import { goBackToWrite } from "./origin";
 import { Page, type PageContent } from "./page";
-import type { ArrayCells, ArrayQuery, Cell, Focus } from "./protocol";
+import type { ArrayCells, ArrayQuery, Cell, Comparison, Focus } from "./protocol";
+import type { NamedExpression } from "./why";
 
 const viewType = "warpstep.heatMap";
 
 /** Where the expression was last found to be. */
 interface Sighting extends Omit<ArrayCells, "cells"> {
     count: number;
-    kernel: string | undefined;
+    /** Undefined at a stop in host code. */
+    launch: number | undefined;
     /** The debuggee's count of continuations at the time. */
     continuations: number;
 }
+
+type Reading = ArrayCells & { comparison?: Comparison };
 
 /** The index of the number that is furthest in a direction. */
 function extreme(cells: Cell[], direction: 1 | -1): number | undefined {
@@ -52,29 +60,34 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
     private hasLockedGroup = false;
     /** The picture was read from the sighting's address, and not through the expression. */
     private isByAddress = false;
+    /** What to show while the session is in the past, and the debuggee's version of the present that it is of. */
+    private kept: { data: HeatMapData; version: number } | undefined;
+    private wasInPast = false;
 
     constructor(
         root: vscode.Uri,
         private readonly debuggee: Debuggee,
-        private query: ArrayQuery,
+        private query: HeatMapQuery,
     ) {
         this.panel = vscode.window.createWebviewPanel(viewType, query.expression, columnOfMaps());
         this.page = new Page(this.panel, root, debuggee, this);
     }
 
     async load(focus: Focus | undefined): Promise<HeatMapData> {
-        const query = this.query;
-        try {
-            const array = await this.read(focus);
-            const [least, greatest] = await Promise.all(
-                [extreme(array.cells, -1), extreme(array.cells, 1)].map(async (cell) =>
-                    cell === undefined ? undefined : this.valueOf(cell),
-                ),
-            );
-            return { query, array: { ...array, least, greatest }, isByAddress: this.isByAddress };
-        } catch (error) {
-            return { query, error: messageOf(error) };
+        const isPast = focus?.isPast ?? false;
+        if (this.wasInPast && !isPast) {
+            this.followsCell = false;
         }
+        this.wasInPast = isPast;
+        if (this.held) {
+            return { ...this.held, isPast, isHeld: true };
+        }
+
+        const version = this.debuggee.presentVersion;
+        const data = await this.draw(focus).catch((error: unknown) => ({ query: this.query, error: messageOf(error) }));
+        const needsHost = this.query.reference !== undefined || !this.sighting?.isGlobal;
+        this.kept = !focus && needsHost ? { data, version } : undefined;
+        return { ...data, isPast };
     }
 
     async act(action: HeatMapAction): Promise<void> {
@@ -82,13 +95,22 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
         if ("query" in action) {
             this.query = action.query;
             this.panel.title = action.query.expression;
-            this.sighting = undefined;
+            this.sighting = this.kept = undefined;
             await this.page.refresh();
         } else if ("describe" in action) {
             await this.page.post(await this.describe(action.describe));
-        } else {
+        } else if ("why" in action) {
+            await this.explain(action.why);
+        } else if ("origin" in action) {
             await this.page.post(await this.goBack(action.origin));
+        } else {
+            await this.debuggee.goTo({ present: true });
         }
+    }
+
+    private get held(): HeatMapData | undefined {
+        const { focus, presentVersion } = this.debuggee;
+        return focus?.isPast && this.kept?.version === presentVersion ? this.kept.data : undefined;
     }
 
     /** A stop opens its file in the active group, over the map, unless that group is locked. */
@@ -100,16 +122,28 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
     }
 
     /** In another launch, a shared or local array's address would be another variable's. */
-    private sightingInThisLaunch(focus: Focus | undefined): Sighting | undefined {
+    private sightingThatApplies(focus: Focus | undefined): Sighting | undefined {
         const { sighting } = this;
         if (!sighting?.anchor || !focus || sighting.continuations !== this.debuggee.continuations) {
             return undefined;
         }
-        return sighting.kernel === focus.kernel ? sighting : undefined;
+        const applies = sighting.launch === focus.launch || (sighting.isGlobal && focus.isPast);
+        return applies ? sighting : undefined;
     }
 
-    private async read(focus: Focus | undefined): Promise<ArrayCells> {
-        const earlier = this.sightingInThisLaunch(focus);
+    private async draw(focus: Focus | undefined): Promise<HeatMapData> {
+        const query = this.query;
+        const { comparison, ...array } = await this.read(focus);
+        const [least, greatest] = await Promise.all(
+            [extreme(array.cells, -1), extreme(array.cells, 1)].map(async (cell) =>
+                cell === undefined ? undefined : this.valueOf(cell),
+            ),
+        );
+        return { query, array: { ...array, least, greatest }, comparison, isByAddress: this.isByAddress };
+    }
+
+    private async read(focus: Focus | undefined): Promise<Reading> {
+        const earlier = this.sightingThatApplies(focus);
         if (earlier && this.followsCell) {
             return this.readByAddress(earlier);
         }
@@ -125,12 +159,21 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
         }
     }
 
-    private async readByExpression(focus: Focus | undefined): Promise<ArrayCells> {
+    private async readByExpression(focus: Focus | undefined): Promise<Reading> {
         const { continuations } = this.debuggee;
-        const { cells, ...shape } = await this.debuggee.request("warpstep/array", { ...this.query, withAnchor: true });
-        this.sighting = { ...shape, count: cells.length, kernel: focus?.kernel, continuations };
+        const { reference, ...query } = this.query;
+        const comparison = reference
+            ? await this.debuggee.request("warpstep/compare", { ...query, reference })
+            : undefined;
+
+        // A comparison has its own shape, which may be the reference's.
+        const wanted: ArrayQuery = comparison
+            ? { expression: query.expression, columns: comparison.columns, count: comparison.verdicts.length }
+            : query;
+        const { cells, ...shape } = await this.debuggee.request("warpstep/array", { ...wanted, withAnchor: true });
+        this.sighting = { ...shape, count: cells.length, launch: focus?.launch, continuations };
         this.isByAddress = false;
-        return { ...shape, cells };
+        return { ...shape, total: comparison?.total ?? shape.total, cells, comparison };
     }
 
     private async readByAddress(sighting: Sighting): Promise<ArrayCells> {
@@ -141,7 +184,16 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
     }
 
     private async describe(cell: number): Promise<HeatMapReply> {
-        return { cell, description: `${this.nameOf(cell)} = ${await this.valueOf(cell).catch(messageOf)}` };
+        const value = this.held ? undefined : await this.valueOf(cell).catch(messageOf);
+        return { cell, name: this.nameOf(cell), value };
+    }
+
+    private async explain(cell: number): Promise<void> {
+        const named: NamedExpression = { name: this.nameOf(cell), expression: this.expressionOf(cell) };
+        if (this.held) {
+            await this.debuggee.goTo({ present: true });
+        }
+        await vscode.commands.executeCommand("warpstep.explain", named);
     }
 
     private async goBack(cell: number): Promise<HeatMapReply> {
@@ -149,9 +201,9 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
         const wasFollowing = this.followsCell;
         this.followsCell = true;
 
-        const { moved, message } = await this.debuggee
-            .request("warpstep/origin", { expression })
-            .catch((error: unknown) => ({ moved: false, message: messageOf(error) }));
+        // In another run, an address might be of other memory.
+        const query = { expression, fromPresent: this.held !== undefined };
+        const { moved, message } = await goBackToWrite(this.debuggee, query, expression === name);
         this.followsCell = moved || wasFollowing;
         return { origin: message.replaceAll(expression, () => name) };
     }
@@ -170,7 +222,9 @@ class HeatMap implements PageContent<HeatMapData, HeatMapAction> {
     }
 
     private expressionOf(cell: number): string {
-        return this.isByAddress ? `${this.sighting?.anchor ?? ""}[${cell}]` : this.nameOf(cell);
+        // On the way back to the present, another frame may be selected than the one that a held map was made in.
+        const anchor = this.isByAddress || this.held ? this.sighting?.anchor : undefined;
+        return anchor ? `${anchor}[${cell}]` : this.nameOf(cell);
     }
 
     /** The cells are rounded, for colouring. This is the value as the debugger prints it. */
@@ -187,5 +241,16 @@ export function registerHeatMaps(context: vscode.ExtensionContext, debuggee: Deb
             new HeatMap(context.extensionUri, debuggee, { expression });
         }
     };
-    context.subscriptions.push(vscode.commands.registerCommand("warpstep.heatMap", open));
+    const compare = async (target: MenuTarget) => {
+        const expression = await chooseExpression(target, "An array, a pointer or a tensor to compare");
+        const prompt = "What to compare it with: an array of the host or the device, or a .npy file";
+        const reference = expression && (await vscode.window.showInputBox({ prompt }))?.trim();
+        if (expression && reference) {
+            new HeatMap(context.extensionUri, debuggee, { expression, reference });
+        }
+    };
+    context.subscriptions.push(
+        vscode.commands.registerCommand("warpstep.heatMap", open),
+        vscode.commands.registerCommand("warpstep.compare", compare),
+    );
 }

@@ -15,8 +15,8 @@ export const gpu = { threadId: 1 };
 export type Stop = Dap.StoppedEvent["body"];
 
 export class Client extends DebugClient {
-    readonly server: ChildProcessWithoutNullStreams = spawn(warpstep, ["dap"]);
-    readonly closed = once(this.server, "close");
+    readonly server: ChildProcessWithoutNullStreams;
+    readonly closed: Promise<unknown[]>;
     readonly log: Partial<Dap.Event & Dap.Response & Dap.Request>[] = [];
     readonly scratch = mkdtempSync(path.join(tmpdir(), "warpstep-test-"));
     /** The thread of the latest stop. */
@@ -24,8 +24,11 @@ export class Client extends DebugClient {
     private readonly taken = new Map<string, number>();
     private unparsed = Buffer.alloc(0);
 
-    constructor() {
+    /** `words` are warpstep's arguments. */
+    constructor(words: string[]) {
         super(warpstep, "dap", "warpstep");
+        this.server = spawn(warpstep, words);
+        this.closed = once(this.server, "close");
         this.server.stdout.on("data", (bytes: Buffer) => this.record(bytes));
         this.server.stderr.pipe(process.stderr);
         this.connect(this.server.stdout, this.server.stdin);
@@ -166,10 +169,10 @@ export class Client extends DebugClient {
 type Body = (client: Client) => Promise<void>;
 
 /** A test with a server of its own, which must end cleanly when its input does. */
-export function test(name: string, body: Body, skip: string | false = false): void {
+export function test(name: string, body: Body, skip: string | false = false, words = ["dap"]): void {
     // The time limit is only so that a hang ends.
     nodeTest(name, { timeout: 300_000, skip }, async (context) => {
-        const client = new Client();
+        const client = new Client(words);
         context.after(() => {
             client.server.kill();
             rmSync(client.scratch, { recursive: true });
@@ -184,4 +187,9 @@ export function test(name: string, body: Body, skip: string | false = false): vo
 export function testWithGdb(name: string, body: Body): void {
     const isMissing = spawnSync(process.env.WARPSTEP_GDB ?? "gdb", ["--version"]).error !== undefined;
     test(name, body, isMissing && "gdb is not installed");
+}
+
+/** A test of the real GPU's path. A second warpstep stands in for the driver, as in tests/gpu_support.py. */
+export function testOnStandIn(name: string, body: Body): void {
+    test(name, body, false, ["run", "--device", "cpu", warpstep, "dap"]);
 }

@@ -45,6 +45,7 @@ test("a few filters turn the checks on and off", async (client) => {
             ["synchronization", true],
             ["api-error", false],
             ["nan", false],
+            ["launch-end", false],
         ],
     );
     await client.setExceptionBreakpointsRequest({ filters: [] });

@@ -41,6 +41,7 @@ export const firstStop = new Program("scenarios/first_stop.cu");
 export const variables = new Program("scenarios/variables.cu");
 export const stops = new Program("scenarios/stops.cu");
 export const editor = new Program("scenarios/editor.cu");
+export const manyLaunches = new Program("history/editor.cu");
 export const letters = new Program("scenarios/letters.cu");
 export const field = new Program("scenarios/field.cu");
 export const fieldHeader = new Program("scenarios/field.cuh");

@@ -13,6 +13,26 @@ export const specialCells = {
     unwritten: { label: "Never written", colour: "#80808060" },
 };
 
+/** By the letters of a comparison's verdicts. Cells that agree are quiet, so that the pattern of the others shows. */
+export const verdictCells = {
+    "=": { label: "Equal", colour: "#80808030", differs: false },
+    "~": { label: "Close", colour: "#21918c70", differs: false },
+    d: { label: "Different", colour: "#e6b800", differs: true },
+    u: { label: "Never written", colour: "#3794ff", differs: true },
+    i: { label: "Infinite", colour: specialCells["-inf"].colour, differs: true },
+    n: { label: "NaN", colour: specialCells.nan.colour, differs: true },
+};
+
+type Verdict = keyof typeof verdictCells;
+
+/** How a picture is drawn. */
+export interface Paint {
+    /** Each cell's colour, as one pixel of an ImageData. */
+    pixels: Uint32Array;
+    /** The cells that must be seen however small they are, with their colours. */
+    dots: Map<number, string>;
+}
+
 function parseColour(text: string): Colour {
     const [red = 0, green = 0, blue = 0, alpha = 255] = text.match(/\w\w/g)?.map((pair) => parseInt(pair, 16)) ?? [];
     return [red, green, blue, alpha];
@@ -36,10 +56,32 @@ function colouring(cells: Cell[]): (cell: Cell) => number[] {
     };
 }
 
-/** Each cell's colour, as one pixel of an ImageData. */
-export function pixelsOf(cells: Cell[]): Uint32Array {
-    const bytes = new Uint8ClampedArray(cells.length * 4);
-    const colourOf = colouring(cells);
-    cells.forEach((cell, index) => bytes.set(colourOf(cell), index * 4));
+function pixelsOf<Value>(values: Value[], colourOf: (value: Value) => number[]): Uint32Array {
+    const bytes = new Uint8ClampedArray(values.length * 4);
+    values.forEach((value, index) => bytes.set(colourOf(value), index * 4));
     return new Uint32Array(bytes.buffer);
+}
+
+/** NaNs and infinities are dots. */
+export function paintValues(cells: Cell[]): Paint {
+    const dots = new Map<number, string>();
+    for (const [index, cell] of cells.entries()) {
+        if (typeof cell === "string" && cell !== "unwritten") {
+            dots.set(index, specialCells[cell].colour);
+        }
+    }
+    return { pixels: pixelsOf(cells, colouring(cells)), dots };
+}
+
+/** The cells that differ are dots. */
+export function paintVerdicts(letters: string): Paint {
+    const verdicts = letters.split("") as Verdict[];
+    const colours = new Map(Object.entries(verdictCells).map(([letter, { colour }]) => [letter, parseColour(colour)]));
+    const dots = new Map<number, string>();
+    for (const [index, verdict] of verdicts.entries()) {
+        if (verdictCells[verdict].differs) {
+            dots.set(index, verdictCells[verdict].colour);
+        }
+    }
+    return { pixels: pixelsOf(verdicts, (verdict) => colours.get(verdict) ?? []), dots };
 }

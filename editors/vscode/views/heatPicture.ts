@@ -1,7 +1,7 @@
 // The heat map's picture, which can be zoomed and scrolled. Its canvas holds only the part that is in view, because a
 // zoomed map is larger than any canvas can be.
 import type { ArrayCells } from "../src/protocol";
-import { pixelsOf, specialCells } from "./heatColours.js";
+import type { Paint } from "./heatColours.js";
 import { element } from "./page.js";
 
 interface Point {
@@ -26,10 +26,8 @@ export class Picture {
     private readonly viewport = element("div", { className: "viewport" }, this.sheet);
     readonly root = element("div", { className: "picture" }, this.viewport);
 
-    private array: Pick<ArrayCells, "rows" | "columns" | "cells"> = { rows: 1, columns: 1, cells: [] };
-    private pixels: Uint32Array = new Uint32Array();
-    /** The cells that hold a NaN or an infinity. */
-    private notFinite: number[] = [];
+    private array: Pick<ArrayCells, "rows" | "columns"> = { rows: 1, columns: 1 };
+    private paint: Paint = { pixels: new Uint32Array(), dots: new Map() };
     private marked = 0;
     /** The size of a cell that the user has zoomed to. At zero, the whole map is in view. */
     private zoomed = 0;
@@ -41,16 +39,15 @@ export class Picture {
     }
 
     /** The zoom and the scrolling stay as they are while the shape does. */
-    show(array: ArrayCells): void {
+    show(array: ArrayCells, paint: Paint): void {
         if (array.rows !== this.array.rows || array.columns !== this.array.columns) {
             this.zoomed = 0;
         }
         this.array = array;
-        this.pixels = pixelsOf(array.cells);
-        this.notFinite = [...array.cells.keys()].filter((index) => this.warningColour(index));
+        this.paint = paint;
         this.canvas.ariaLabel =
             `${array.rows} by ${array.columns} cells. ` +
-            "Arrow keys move, plus and minus zoom, and Enter goes to a cell's write.";
+            "Arrow keys move, plus and minus zoom, Enter goes to a cell's write, and Shift with Enter explains it.";
         this.layOut();
     }
 
@@ -93,7 +90,7 @@ export class Picture {
         this.scrollMarkedTo(pointer ? this.pointInView(pointer) : this.middle());
     }
 
-    /** Where cells are too small to aim at, a NaN or an infinity takes the pointer from anywhere on its dot. */
+    /** Where cells are too small to aim at, one that has a dot takes the pointer from anywhere on it. */
     cellUnder(pointer: MouseEvent): number {
         const { x, y } = this.pointInView(pointer);
         const point = { x: x + this.viewport.scrollLeft, y: y + this.viewport.scrollTop };
@@ -104,7 +101,7 @@ export class Picture {
     private nearestDot(point: Point): number | undefined {
         let nearest: number | undefined;
         let least = dotSize;
-        for (const cell of this.notFinite) {
+        for (const cell of this.paint.dots.keys()) {
             const centre = this.centreOf(cell);
             const distance = Math.hypot(centre.x - point.x, centre.y - point.y);
             if (distance < least) {
@@ -112,11 +109,6 @@ export class Picture {
             }
         }
         return nearest;
-    }
-
-    private warningColour(index: number): string | undefined {
-        const cell = this.array.cells[index];
-        return typeof cell === "string" && cell !== "unwritten" ? specialCells[cell].colour : undefined;
     }
 
     // Geometry. A point is on the whole sheet, unless it is said to be in view.
@@ -194,7 +186,7 @@ export class Picture {
         for (let y = 0; y < height; y++) {
             const rowStart = this.rowAt(scrollTop + y + 0.5) * this.array.columns;
             for (const [x, column] of columnOfPixel.entries()) {
-                screen[y * width + x] = this.pixels[rowStart + column] ?? 0;
+                screen[y * width + x] = this.paint.pixels[rowStart + column] ?? 0;
             }
         }
 
@@ -208,7 +200,7 @@ export class Picture {
     /** One NaN among a million cells would otherwise fall between the pixels. */
     private drawDots(context: CanvasRenderingContext2D, scrolled: Point): void {
         const drawn = new Set<number>();
-        for (const cell of this.notFinite) {
+        for (const [cell, colour] of this.paint.dots) {
             const centre = this.centreOf(cell);
             const [x, y] = [Math.floor(centre.x - scrolled.x), Math.floor(centre.y - scrolled.y)];
             const isInView = x >= 0 && x < this.canvas.width && y >= 0 && y < this.canvas.height;
@@ -217,7 +209,7 @@ export class Picture {
             }
 
             drawn.add(y * this.canvas.width + x);
-            context.fillStyle = this.warningColour(cell) ?? "";
+            context.fillStyle = colour;
             context.fillRect(x - Math.floor(dotSize / 2), y - Math.floor(dotSize / 2), dotSize, dotSize);
         }
     }

@@ -9,7 +9,7 @@ const input = element("input", { placeholder: "Add an expression", ariaLabel: "A
 const form = element("form", { className: "adder" }, input);
 const send = connect<WarpWatchData, WarpWatchAction>(element("main", {}, table, form), render);
 
-/** The last two different tables of one warp, so that a change stays marked until the next. */
+/** The last two different tables of one warp of one launch, so that a change stays marked until the next. */
 let [earlier, latest]: (WarpWatchData | undefined)[] = [];
 
 form.onsubmit = (event) => {
@@ -21,7 +21,7 @@ form.onsubmit = (event) => {
 };
 
 function remember(data: WarpWatchData): void {
-    const warpOf = ({ focus }: WarpWatchData) => JSON.stringify([focus.kernel, focus.block, focus.warp]);
+    const warpOf = ({ focus }: WarpWatchData) => JSON.stringify([focus.launch, focus.kernel, focus.block, focus.warp]);
     if (!latest || warpOf(latest) !== warpOf(data)) {
         earlier = undefined;
     } else if (JSON.stringify(latest.rows) !== JSON.stringify(data.rows)) {
