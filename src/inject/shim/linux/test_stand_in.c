@@ -102,21 +102,63 @@ static enum status copy(CUdeviceptr to, CUdeviceptr from, size_t size)
     return THROUGH_TAP(cuMemcpy, to, from, size);
 }
 
-static enum status copy_to_symbol(const void *symbol, CUdeviceptr from, size_t size, size_t offset)
+// NVIDIA's runtime asks the driver where a variable is, which is how the tap learns of it.
+static enum status find_symbol(const void *symbol, size_t size, size_t offset, CUdeviceptr *address)
 {
-    void *to;
-    CHECK(runtime_call_end(symbol_range(symbol, size, offset, &to)));
+    void *start;
+    CHECK(runtime_call_end(symbol_range(symbol, size, offset, &start)));
+    *address = (uintptr_t)start;
 
     const struct shim_variable *variable = symbol_variable(symbol);
     if (variable)
         THROUGH_TAP(cuLibraryGetGlobal, &(CUdeviceptr){0}, &(size_t){0}, (CUlibrary)variable->module, variable->name);
-    return copy((uintptr_t)to, from, size);
+    return SUCCESS;
+}
+
+static enum status copy_to_symbol(const void *symbol, CUdeviceptr from, size_t size, size_t offset)
+{
+    CUdeviceptr to;
+    CHECK(find_symbol(symbol, size, offset, &to));
+    return copy(to, from, size);
 }
 
 static enum status copy_in_stream(CUdeviceptr to, CUdeviceptr from, size_t size, int direction, CUstream stream)
 {
     stream = explicit_stream(stream);
     return THROUGH_TAP(cuMemcpyAsync, to, from, size, stream);
+}
+
+static enum status copy_to_symbol_in_stream(const void *symbol, CUdeviceptr from, size_t size, size_t offset,
+                                            int direction, CUstream stream)
+{
+    CUdeviceptr to;
+    CHECK(find_symbol(symbol, size, offset, &to));
+    return copy_in_stream(to, from, size, direction, stream);
+}
+
+static enum status copy_from_symbol_in_stream(CUdeviceptr to, const void *symbol, size_t size, size_t offset,
+                                              int direction, CUstream stream)
+{
+    CUdeviceptr from;
+    CHECK(find_symbol(symbol, size, offset, &from));
+    return copy_in_stream(to, from, size, direction, stream);
+}
+
+static enum status copy_rows_in_stream(CUdeviceptr to, size_t to_pitch, CUdeviceptr from, size_t from_pitch,
+                                       size_t width, size_t height, int direction, CUstream stream)
+{
+    const CUDA_MEMCPY2D rows = {
+        .srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+        .srcDevice = from,
+        .srcPitch = from_pitch,
+        .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+        .dstDevice = to,
+        .dstPitch = to_pitch,
+        .WidthInBytes = width,
+        .Height = height,
+    };
+    stream = explicit_stream(stream);
+    return THROUGH_TAP(cuMemcpy2DAsync_v2, &rows, stream);
 }
 
 static enum status fill(CUdeviceptr to, int value, size_t size)
@@ -128,6 +170,13 @@ static enum status fill_in_stream(CUdeviceptr to, int value, size_t size, CUstre
 {
     stream = explicit_stream(stream);
     return THROUGH_TAP(cuMemsetD8Async, to, (uint8_t)value, size, stream);
+}
+
+static enum status fill_rows_in_stream(CUdeviceptr to, size_t pitch, int value, size_t width, size_t height,
+                                       CUstream stream)
+{
+    stream = explicit_stream(stream);
+    return THROUGH_TAP(cuMemsetD2D8Async, to, pitch, (uint8_t)value, width, height, stream);
 }
 
 static enum status instantiate(CUgraphExec *result, CUgraph graph)
@@ -155,8 +204,12 @@ static const struct entry_point converted_calls[] = {
     {"cudaMemcpy", (any_function *)copy},
     {"cudaMemcpyToSymbol", (any_function *)copy_to_symbol},
     {"cudaMemcpyAsync", (any_function *)copy_in_stream},
+    {"cudaMemcpyToSymbolAsync", (any_function *)copy_to_symbol_in_stream},
+    {"cudaMemcpyFromSymbolAsync", (any_function *)copy_from_symbol_in_stream},
+    {"cudaMemcpy2DAsync", (any_function *)copy_rows_in_stream},
     {"cudaMemset", (any_function *)fill},
     {"cudaMemsetAsync", (any_function *)fill_in_stream},
+    {"cudaMemset2DAsync", (any_function *)fill_rows_in_stream},
     {"cudaGraphInstantiate", (any_function *)instantiate},
     {"cudaCreateTextureObject", (any_function *)create_texture},
 };
