@@ -182,7 +182,7 @@ class Traveller:
 
         # A parent writes nothing, and a graph's node may write what it wrote the last time.
         if self.changed_words(number):
-            moves = [self.step_about, self.go_to_breakpoint, self.go_to_watchpoint]
+            moves = [self.step_about, self.go_to_breakpoint, self.go_to_watchpoint, self.go_to_write]
             self.chance.choice(moves)(number)
         self.run.ask("delete")
 
@@ -253,11 +253,31 @@ class Traveller:
             self.run.ask(command)
             yield number
 
+    def go_to_write(self, number):
+        name = self.chance.choice(sorted(self.run.past_memory(self.launches[number])))
+        buffer = self.launches[number].before[name]
+        index = self.chance.choices(range(len(buffer.values)), [50 if writer else 1 for writer in buffer.writers])[0]
+        launch, thread = divmod(buffer.writers[index] & ~THROUGH_HOST, 1 << 16)
+        must_be_found = launch >= self.first and not buffer.writers[index] & THROUGH_HOST
+
+        start = self.run.point()
+        explanation = self.run.ask(f"why {word_at(buffer, index)}")
+        assert str(buffer.values[index]) in explanation and self.run.point() == start
+        assert not must_be_found or re.search(rf"launch {launch}\b", explanation)
+
+        self.run.ask(f"origin/all {word_at(buffer, index)}")
+        if not must_be_found and self.run.point() == start:
+            return
+
+        point = self.look(launch, is_at_line=False)
+        assert point.line == line(PROGRAM, self.launches[launch].kernel)
+        assert thread in (SOME_THREAD, point.block * THREADS + point.thread)
+
 
 def stop_near(run, chance, number):
     """From a launch's first line, stays or goes on to a stop of another kind. Gives the last launch that has ended."""
     launch = run.model()[0][number]
-    kind = chance.choice(["start", "middle"])
+    kind = chance.choice(["start", "middle", "end"])
     if kind == "middle" and launch.kernel != "parent":
         run.run_to_point(Point(number, 0, THREADS - 1, line(PROGRAM, launch.kernel)))
     elif kind == "end" and launch.kernel != "parent":
