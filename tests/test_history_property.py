@@ -25,7 +25,7 @@ THREADS = 64
 SOME_THREAD, THROUGH_HOST = 0xffff, 1 << 31
 
 # The first keeps everything, the second must thin the history out, and the third must forget its oldest part.
-BUDGETS = {"whole": "1G", "thinned": "3M", "forgotten": "1M"}
+BUDGETS = {"whole": "1G", "thinned": "2M", "forgotten": "1M"}
 
 Buffer = collections.namedtuple("Buffer", "address allocation values writers")
 Launch = collections.namedtuple("Launch", "kernel to source before after")
@@ -165,13 +165,12 @@ def word_at(buffer, index):
 class Traveller:
     """Makes trips from one stop. `seen` gets the memory at each point within a launch, for a fresh run to confirm."""
 
-    def __init__(self, run, chance, seen, last, may_forget):
+    def __init__(self, run, chance, seen, last):
         self.run, self.chance, self.seen = run, chance, seen
         self.launches, _ = run.model()
 
-        self.first = 1
-        while may_forget and self.first <= last and "forgotten" in run.ask(f"goto launch {self.first}"):
-            self.first += 1
+        oldest = re.search(r"oldest launch that can be entered is number (\d+)", run.ask("info history"))
+        self.first = int(oldest[1]) if oldest else 1
         self.numbers = range(self.first, last + 1)
 
     def make_trip(self):
@@ -180,8 +179,7 @@ class Traveller:
         assert self.run.launch() == number
         assert_memory_is(self.run.past_memory(self.launches[number]), self.launches[number].before)
 
-        # A parent writes nothing, and a graph's node may write what it wrote the last time.
-        if self.changed_words(number):
+        if self.launches[number].kernel != "parent":
             moves = [self.step_about, self.go_to_breakpoint, self.go_to_watchpoint, self.go_to_write]
             self.chance.choice(moves)(number)
         self.run.ask("delete")
@@ -275,7 +273,7 @@ class Traveller:
 
 
 def stop_near(run, chance, number):
-    """From a launch's first line, stays or goes on to a stop of another kind. Gives the last launch that has ended."""
+    """From a launch's first line, stays or goes on to a stop of another kind."""
     launch = run.model()[0][number]
     kind = chance.choice(["start", "middle", "end"])
     if kind == "middle" and launch.kernel != "parent":
@@ -285,14 +283,12 @@ def stop_near(run, chance, number):
         run.go_on()
         run.ask("delete")
         assert_memory_is(run.memory(launch.after), launch.after)
-        return number
-    return number - 1
 
 
-def travel(run, chance, seen, buffers, last, budget):
-    """Makes trips from a stop, and comes back to it. Gives the oldest launch that could be reached."""
+def travel(run, chance, seen, buffers, last):
+    """Makes trips from a stop to the launches up to `last`, and comes back. Gives what `info history` then says."""
     present = run.memory(buffers)
-    traveller = Traveller(run, chance, seen, last, may_forget=budget == "forgotten")
+    traveller = Traveller(run, chance, seen, last)
     for _ in range(TRIPS if traveller.numbers else 0):
         traveller.make_trip()
         allowed, used = re.search(r"budget is ([\d.]+) MiB, of which ([\d.]+) MiB", run.ask("info history")).groups()
@@ -300,7 +296,7 @@ def travel(run, chance, seen, buffers, last, budget):
 
     run.ask("goto present")
     assert run.memory(buffers) == present
-    return traveller.first
+    return run.ask("info history")
 
 
 def confirm_in_fresh_run(run, points, seen):
@@ -335,16 +331,18 @@ def test_random_trips_show_what_a_fresh_run_shows_and_change_nothing(device, bud
             run.run_to_launch(number, now)
             assert run.launch() == number
             now = number
-            last = stop_near(run, chance, number)
-            oldest = travel(run, chance, seen, run.model()[0][number].before, last, budget)
-        assert (oldest > 1) == (budget == "forgotten")
+            stop_near(run, chance, number)
+            status = travel(run, chance, seen, run.model()[0][number].before, number - 1)
+
+        is_thinned, is_forgotten = "running launches again" in status, "the run's last" in status
+        assert {"whole": not is_thinned and not is_forgotten, "thinned": is_thinned, "forgotten": is_forgotten}[budget]
 
         if budget == "whole" and shutil.which("gdb"):
             run.ask(f"break random_run.cu:{line(PROGRAM, 'finished')}")
             assert "main" in run.go_on()
             run.ask("delete")
             launches, buffers = run.model()
-            travel(run, chance, seen, buffers, len(launches), budget)
+            travel(run, chance, seen, buffers, len(launches))
 
         output = run.finish()
     assert "agrees" in output and "differs" not in output

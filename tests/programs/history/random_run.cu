@@ -33,6 +33,8 @@ __device__ unsigned variable[VARIABLE_WORDS];
 __constant__ unsigned keys[KEY_WORDS];
 __device__ unsigned *on_heap;
 
+// The kernels that go into graphs add to what is there, since a real GPU's history sees only writes that change a value.
+
 __global__ void mix(unsigned *to, const unsigned *from, Span span)
 {
     unsigned i = blockIdx.x * THREADS + threadIdx.x;
@@ -47,7 +49,7 @@ __global__ void mirror(unsigned *to, const unsigned *from, Span span)
     unsigned i = blockIdx.x * THREADS + threadIdx.x;
     tile[threadIdx.x] = from[i] + span.salt;
     __syncthreads();
-    to[span.first + i * span.stride] = tile[THREADS - 1 - threadIdx.x]; // @mirror
+    to[span.first + i * span.stride] += tile[THREADS - 1 - threadIdx.x]; // @mirror
 }
 
 __global__ void tally(unsigned *to, const unsigned *from, Span span)
@@ -193,7 +195,7 @@ void model_launch(Kernel kernel, Buffer &to, const Buffer &from, Span span, unsi
         if (kernel == MIX)
             value += to.values[at] * 3 + buffers[0].values[i];
         else if (kernel == MIRROR)
-            value = from.values[i ^ (THREADS - 1)];
+            value = to.values[at] + from.values[i ^ (THREADS - 1)];
         else if (kernel == TALLY)
             value += to.values[at];
         else if (kernel == EXCHANGE)
