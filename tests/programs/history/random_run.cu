@@ -33,7 +33,7 @@ __device__ unsigned variable[VARIABLE_WORDS];
 __constant__ unsigned keys[KEY_WORDS];
 __device__ unsigned *on_heap;
 
-// The kernels that go into graphs add to what is there, since a real GPU's history sees only writes that change a value.
+// Kernels that go into graphs add to what is there, since a real GPU's history may miss a write that changes nothing.
 
 __global__ void mix(unsigned *to, const unsigned *from, Span span)
 {
@@ -107,8 +107,10 @@ struct Buffer {
     unsigned size() const { return values.size(); }
 };
 
-std::vector<Buffer> buffers = {{"keys", CONSTANT},   {"variable", VARIABLE}, {"a", DEVICE},      {"b", DEVICE},
-                               {"pooled", POOLED},   {"managed", MANAGED},   {"pinned", PINNED}, {"pageable", PAGEABLE}};
+std::vector<Buffer> buffers = {
+    {"keys", CONSTANT}, {"variable", VARIABLE}, {"a", DEVICE},      {"b", DEVICE},
+    {"pooled", POOLED}, {"managed", MANAGED},   {"pinned", PINNED}, {"pageable", PAGEABLE},
+};
 std::vector<unsigned> heap_model;
 std::mt19937 chance;
 unsigned launches, allocations;
