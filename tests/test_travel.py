@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from gpu_support import GpuSession
 from support import Session, build, line, needs_gdb, place, warpstep
 
 TRAVEL = "history/travel.cu"
@@ -72,11 +73,14 @@ def test_a_watchpoint_stops_in_both_directions_across_launches():
     assert changes == [(before_launch(n, 300), before_launch(n + 1, 300)) for n in (60, 59, 59, 60)]
 
 
-def test_a_breakpoint_in_the_present_launch_stops_on_the_way_back():
-    session = Session(build(TRAVEL), f"tbreak {MIX} if round == 4 && i == 5000", "run", "goto launch 2",
-                      f"break {MIX} if round == 4 && i == 70", "continue", "print data[5000]", "delete", "continue")
-    assert "Back in the present" in session.first("continue") and session.stops[-1] == (2, 0, 70)
-    assert session.values == [str(before_launch(4, 5000))]
+@pytest.mark.parametrize("kind", [Session, GpuSession])
+def test_a_breakpoint_in_the_present_launch_stops_on_the_way_back(kind):
+    session = kind(build(TRAVEL), "set history run on", f"tbreak {MIX} if round == 4 && i == 5000", "run",
+                   "goto launch 2", f"break {MIX} if round == 4 && i == 9000", "continue", "print i", "goto launch 2",
+                   f"break {MIX} if round == 4 && i == 600", "continue", "print data[5000]", "delete", "continue")
+    assert all("Back in the present" in reply for reply in session.each("continue")[:2])
+    assert session.stops[-1] == (3, 2, 88)
+    assert session.values == ["5000", str(before_launch(4, 5000))]
     assert session.last("continue") == ENDING
 
 

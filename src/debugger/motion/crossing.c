@@ -2,11 +2,13 @@
 #include "debugger/motion/crossing.h"
 
 #include "debugger/motion/events.h"
+#include "debugger/motion/gpu_replay.h"
 #include "debugger/motion/history.h"
 #include "debugger/motion/travel.h"
 #include "debugger/state.h"
 #include "device/timeline/long_replays.h"
 #include "device/timeline/visit.h"
+#include "engine/handover.h"
 #include "engine/history.h"
 #include "engine/loading.h"
 #include "engine/traps.h"
@@ -131,6 +133,37 @@ static size_t find_next_launch(const struct debugger *debugger)
     return number < end ? number : NO_ENTRY;
 }
 
+static bool is_in_forward_stops_segment(const struct debugger *debugger)
+{
+    return gpu_replay_status(debugger->device).segment.time == debugger->travel.forward_stop.time.segment.time;
+}
+
+// On a real GPU, a time means something only within its segment. So the launch first runs to that segment's block.
+void crossing_prepare_return(struct debugger *debugger, struct launch_control *control)
+{
+    struct travel *travel = &debugger->travel;
+    struct bookmark target = travel->forward_stop.time;
+    if (!travel->awaits_segment) {
+        enter_segment_of(debugger, target);
+        control->until = target.time;
+    } else if (!is_stepping(debugger) && target.segment.block < launch_block_count(debugger->launch)) {
+        control->followed_block = launch_block_position(debugger->launch, target.segment.block);
+        control->followed_thread = (struct dim3){0};
+    }
+}
+
+bool crossing_reaches_segment(struct debugger *debugger, const struct warp *warp)
+{
+    struct travel *travel = &debugger->travel;
+    uint64_t block = launch_block_number(debugger->launch, warp_block(warp));
+    if (!travel->is_returning || !travel->awaits_segment || block != travel->forward_stop.time.segment.block)
+        return false;
+
+    travel->awaits_segment = false;
+    debugger->stopped_quietly = true;
+    return true;
+}
+
 // What could stop the present launch before the place where the user was must still do so.
 static bool return_to_present(struct debugger *debugger, struct stop *stop)
 {
@@ -142,21 +175,17 @@ static bool return_to_present(struct debugger *debugger, struct stop *stop)
         return true;
     }
 
-    if (debugger_history_status(debugger).is_partial) {
-        notify(debugger, "The present launch is passed over, since the GPU ran its first blocks. `reverse-continue` "
-                         "finds the stops in it.");
-        stop_in_present(debugger, stop);
-        return true;
-    }
-
     focus_end_preview(debugger);
+    traps_arm(debugger);
+    enter_first_segment(debugger);
     move_present_to(debugger, launch_history_start(debugger->launch));
     debugger->seen_moments.count = 0;
     debugger->focus.exists = false;
     debugger->focus.shown = NULL;
     debugger->host.has_selection = false;
     debugger->travel.is_returning = true;
-    if (launch_time(debugger->launch) == 0) {
+    debugger->travel.awaits_segment = !is_in_forward_stops_segment(debugger);
+    if (history_is_whole(debugger)) {
         watches_report_outside_changes(debugger);
         catch_launch_start(debugger);
     }

@@ -183,7 +183,8 @@ static bool on_waiting(struct debugger *debugger, struct stop *stop)
 static bool on_paused(struct debugger *debugger, const struct launch_stop *launch_stop, struct stop *stop)
 {
     const struct travel *travel = &debugger->travel;
-    if (travel->is_returning && launch_time(debugger->launch) >= travel->forward_stop.time.time) {
+    if (travel->is_returning && !travel->awaits_segment &&
+        launch_time(debugger->launch) >= travel->forward_stop.time.time) {
         debugger->focus.exists = true;
         stop_in_present(debugger, stop);
         return true;

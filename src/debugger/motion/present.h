@@ -47,6 +47,7 @@ struct travel {
     bool is_reordered;    // A step of a block has changed the past launch's schedule.
     bool is_at_start;     // The user has been told that this is the launch's start, so going back leaves it.
     bool is_returning;    // The present launch is running from its start to the forward stop.
+    bool awaits_segment;  // It has yet to come to that stop's segment.
     uint64_t told_launch; // The number of the past launch of the last stop, or zero.
 };
 

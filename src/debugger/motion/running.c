@@ -114,7 +114,7 @@ void settle_at_stop(struct debugger *debugger, struct stop *stop)
 static bool on_follow(void *context, struct thread thread)
 {
     struct debugger *debugger = context;
-    if (watches_check_frames(debugger, thread.warp))
+    if (watches_check_frames(debugger, thread.warp) || crossing_reaches_segment(debugger, thread.warp))
         return true;
     return is_stepping(debugger) && step_on_follow(debugger, thread.warp);
 }
@@ -142,7 +142,9 @@ static void set_hooks(struct debugger *debugger, struct device_turn *turn)
         turn->subject = debugger->launch;
     }
     if (debugger->travel.is_returning) {
-        control->until = debugger->travel.forward_stop.time.time;
+        crossing_prepare_return(debugger, control);
+        if (debugger->travel.awaits_segment)
+            control->on_follow = on_follow;
         turn->subject = debugger->launch;
     }
     if (watches_need_steps(debugger) || debugger->step.extent != STEP_THREAD)
