@@ -42,7 +42,8 @@ SOURCES = {
     "warpgroup[2]": BAD,
     "marathon[5]": 70 + 5,
 }
-OTHERS = ["atomics[5]", "product[3]", "warpgroup[1]", "collectives[0]", "untraceable[5]"]
+OTHERS = ["atomics[5]", "product[3]", "warpgroup[1]", "collectives[0]", "collectives[1]", "collectives[2]",
+          "untraceable[5]"]
 WIDE = "((unsigned long long *)out->overlap)[2]"
 
 
@@ -62,6 +63,7 @@ def test_each_nan_is_followed_to_the_thread_that_made_it(sessions):
     for name, session in sessions.items():
         reached = {result: makers(session[f"why out->{result}"]) for result in SOURCES}
         assert reached == {result: {source} for result, source in SOURCES.items()}, name
+        assert "this line makes a NaN" not in session.text, name
         assert "exited normally" in session["continue"], name
 
 
@@ -79,6 +81,8 @@ def test_a_sum_has_only_its_own_terms(sessions):
 
 def test_a_collective_has_each_lane_for_an_input(sessions):
     assert re.search(r"weight = 5000 [^#]*thread \(21,0,0\)", sessions["debug"]["why out->collectives[0]"])
+    for vote in ["collectives[1]", "collectives[2]"]:
+        assert "thread (9,0,0)" in sessions["debug"][f"why out->{vote}"]
 
 
 def test_what_cannot_be_followed_is_named(sessions):
