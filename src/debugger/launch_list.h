@@ -59,7 +59,7 @@ struct launch_row {
     const struct timeline_entry *entry; // The first. The others agree with it on whether they can be entered.
     bool is_present;                    // The program is stopped in this launch, which has a row to itself.
     bool has_faulted;
-    const char *kernel;                // Demangled. It is null unless the entries are launches.
+    const char *kernel;                // Demangled. It is null unless the entries are known launches.
     struct source_position site;       // The host's line, or for a graph's node the line that made it.
     struct source_position graph_site; // The line that launched its graph. Either file may be null.
     struct dim3_range grid, block;

@@ -51,6 +51,11 @@ static void add_dim3_range(struct text *text, struct dim3_range range)
 
 static void add_launch(struct text *text, const struct launch_row *row)
 {
+    if (!row->kernel) {
+        text_add(text, row->entry->launch_number ? "an unknown kernel" : "other work");
+        return;
+    }
+
     AUTO_FREE char *kernel = shorten_name(row->kernel);
     if (row->entry->kind == ENTRY_RESUMED_LAUNCH) {
         text_format(text, "launch %lu, of %s, goes on after waiting", row->entry->launch_number, kernel);

@@ -215,8 +215,8 @@ static void describe_first_entry(struct entry_survey *survey, struct launch_row 
     row->has_faulted = row->is_present ? survey->has_present_faulted : row->entry->has_faulted;
     row->site = site_of(survey, row->entry->origin)->position;
     row->graph_site = site_of(survey, row->entry->graph_origin)->position;
-    if (entry_is_launch(row->entry))
-        row->kernel = keep_demangled(survey, row->entry->name ? row->entry->name : "??");
+    if (entry_is_launch(row->entry) && row->entry->name)
+        row->kernel = keep_demangled(survey, row->entry->name);
 }
 
 void row_add_entry(struct entry_survey *survey, struct launch_row *row, size_t number)

@@ -21,10 +21,10 @@ struct entry_survey {
 struct entry_survey entry_survey_make(struct debugger *debugger, struct arena *arena);
 void entry_survey_release(struct entry_survey *survey);
 
-// The later parts of a launch have its number too, but do not start it.
+// The later parts of a launch have its number too, but do not start it. Work that was not seen has no number.
 static inline bool entry_starts_launch(const struct timeline_entry *entry)
 {
-    return entry_is_launch(entry) && entry->kind != ENTRY_RESUMED_LAUNCH;
+    return entry_is_launch(entry) && entry->kind != ENTRY_RESUMED_LAUNCH && entry->launch_number;
 }
 
 // Gives a number for each of the entries, which is the same for those that may share a row. The caller frees them.
