@@ -4,6 +4,7 @@
 #include "debugger/dump_names.h"
 #include "debugger/motion/gpu_replay.h"
 #include "debugger/motion/instances.h"
+#include "debugger/motion/launch_end.h"
 #include "debugger/state.h"
 #include "debugger/windows.h"
 #include "engine/preview.h"
@@ -133,7 +134,8 @@ static bool move_focus(struct debugger *debugger, struct dim3 block, struct dim3
         uint32_t first_instruction = 0;
         if (kernel->body)
             first_instruction = first_stopping_place(library_symbols(&debugger->library, kernel->module), kernel);
-        if (!preview_block(debugger, block, thread, first_instruction))
+        if (!preview_block(debugger, block, thread, first_instruction) &&
+            !preview_arguments_at_launch_end(debugger, block, thread, first_instruction))
             return false;
     }
 

@@ -29,7 +29,8 @@ struct dim3_range {
 // The allocation on one side of a copy or a fill. It is all zeros for the host's own memory.
 struct copied_allocation {
     bool exists;
-    bool varies;                 // Other entries of the row have one of another name or line.
+    bool varies; // Other entries of the row have one of another name or line.
+    enum region_kind kind;
     const char *name;            // Of a variable, or what the program calls the memory. It may be null.
     struct source_position site; // Where it was allocated. The file is null if that is not known.
 };

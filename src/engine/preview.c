@@ -144,6 +144,12 @@ static uint64_t preview_finished(struct launch *launch, struct dim3 block, struc
     return replay.exit_time;
 }
 
+void launch_preview_start(struct launch *launch, struct dim3 block, uint32_t first_instruction)
+{
+    launch_end_preview(launch);
+    preview_unstarted(launch, launch_cluster_of(launch, block), first_instruction);
+}
+
 bool launch_preview(struct launch *launch, struct dim3 block, struct dim3 thread, uint32_t first_instruction,
                     uint64_t *time)
 {

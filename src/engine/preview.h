@@ -11,4 +11,7 @@
 bool launch_preview(struct launch *launch, struct dim3 block, struct dim3 thread, uint32_t first_instruction,
                     uint64_t *time);
 
+// Shows any block as if it had not started. That gives the kernel's arguments, and nothing of what the block did.
+void launch_preview_start(struct launch *launch, struct dim3 block, uint32_t first_instruction);
+
 void launch_end_preview(struct launch *launch);

@@ -3,6 +3,7 @@
 
 #include "commands/builtin/tables.h"
 #include "commands/state.h"
+#include "debugger/dumps.h"
 #include "debugger/rerun/rerun.h"
 
 static struct error *announce_outcome(struct interpreter *interpreter, const struct stop *stop, bool has_arrived)
@@ -44,7 +45,9 @@ struct error *offer_rerun(struct interpreter *interpreter, const char *expressio
         return error;
     error_free(error);
 
-    static const char lack[] = "Finding that write takes the history of the whole run, which was not kept.";
+    const char *lack = debugger_dump(interpreter->debugger)
+                           ? "The GPU's core dump has no history to find that write in."
+                           : "Finding that write takes the history of the whole run, which was not kept.";
     if (!can_ask(interpreter))
         return error_new("%s\n`origin/rerun %s` runs the program again, with its side effects, and goes to the write.",
                          lack, expression);

@@ -75,6 +75,22 @@ static void add_launch(struct text *text, const struct launch_row *row)
 
 // Copies and fills
 
+static const char *noun_for(enum region_kind kind)
+{
+    switch (kind) {
+    case REGION_MANAGED:
+        return "managed allocation";
+    case REGION_PINNED:
+        return "pinned allocation";
+    case REGION_REGISTERED:
+        return "registered memory";
+    case REGION_ARRAY:
+        return "array";
+    default:
+        return "allocation";
+    }
+}
+
 // `otherwise` is for an address that is in no allocation.
 static void add_allocation(struct text *text, const struct copied_allocation *allocation, const char *otherwise)
 {
@@ -86,10 +102,10 @@ static void add_allocation(struct text *text, const struct copied_allocation *al
         AUTO_FREE char *name = demangle_briefly(allocation->name);
         text_add(text, name);
     } else if (allocation->site.file) {
-        text_add(text, "the allocation at ");
+        text_format(text, "the %s at ", noun_for(allocation->kind));
         add_position(text, allocation->site);
     } else {
-        text_add(text, "an allocation");
+        text_format(text, "an unnamed %s", noun_for(allocation->kind));
     }
 }
 

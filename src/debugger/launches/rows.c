@@ -183,6 +183,7 @@ static struct copied_allocation find_allocation(struct entry_survey *survey, uin
 
     const struct region *region = &allocation->region;
     return (struct copied_allocation){.exists = true,
+                                      .kind = region->kind,
                                       .name = region->name ? region->name : region->label,
                                       .site = site_of(survey, region->origin)->position};
 }

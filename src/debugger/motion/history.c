@@ -4,6 +4,7 @@
 #include "base/assert.h"
 #include "debugger/breakpoints/logs.h"
 #include "debugger/motion/gpu_replay.h"
+#include "debugger/motion/launch_end.h"
 #include "debugger/state.h"
 #include "debugger/why/tree.h"
 #include "device/inspect.h"
@@ -96,7 +97,7 @@ void move_present_to(struct debugger *debugger, uint64_t time)
 {
     replay_to(debugger, time);
     debugger->faulted = false;
-    debugger->is_at_launch_end = false;
+    debugger->is_at_launch_end = debugger->is_at_launch_end && launch_has_finished(debugger);
     hits_drop_kept(debugger);
 
     // Only a breakpoint at this very place is passed over, as at any stop.

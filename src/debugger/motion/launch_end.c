@@ -1,10 +1,12 @@
 #include "debugger/motion/launch_end.h"
 
 #include "debugger/motion/events.h"
+#include "debugger/motion/gpu_replay.h"
 #include "debugger/motion/travel.h"
 #include "debugger/state.h"
 #include "device/launch_end.h"
 #include "engine/handover.h"
+#include "engine/preview.h"
 
 void launch_end_prepare(struct debugger *debugger)
 {
@@ -18,14 +20,26 @@ void launch_end_prepare(struct debugger *debugger)
     device_expect_stop_at_end(debugger->device, will_stop);
 }
 
-// A past launch may be cut short, where running it further would not give what happened.
-static bool has_really_finished(const struct debugger *debugger)
+bool launch_has_finished(const struct debugger *debugger)
 {
     const struct launch *launch = debugger->launch;
     return launch_is_between_blocks(launch) && launch_next_block(launch) == launch_block_count(launch);
 }
 
-// If history does not reach back to that thread, it stays in focus without frames, as any that has finished does.
+bool preview_arguments_at_launch_end(struct debugger *debugger, struct dim3 block, struct dim3 thread,
+                                     uint32_t first_instruction)
+{
+    struct focus_state *focus = &debugger->focus;
+    if (!debugger->is_at_launch_end || !dim3_equal(block, focus->block) || !dim3_equal(thread, focus->thread))
+        return false;
+
+    notify(debugger, "History does not reach the end of the thread in focus, so it is shown at its first line. Global "
+                     "memory is as the launch left it.");
+    launch_preview_start(debugger->launch, block, first_instruction);
+    focus->preview_end = bookmark_now(debugger);
+    return true;
+}
+
 static void focus_on_last_block(struct debugger *debugger)
 {
     struct dim3 grid = launch_describe(debugger->launch)->grid;
@@ -50,8 +64,8 @@ static void stop_at_end(struct debugger *debugger, struct breakpoint *breakpoint
 
 bool launch_end_is_caught(struct debugger *debugger, struct stop *stop)
 {
-    // A launch that was stopped here finishes once more when it goes on.
-    if (debugger->is_at_launch_end || !has_really_finished(debugger))
+    // A launch that was stopped here finishes once more when it goes on. A past one may only have been cut short.
+    if (debugger->is_at_launch_end || !launch_has_finished(debugger))
         return false;
 
     // The session is on its way back to a stop that was here, even if its catchpoint has gone.
@@ -75,7 +89,7 @@ bool launch_end_is_caught(struct debugger *debugger, struct stop *stop)
 
 bool launch_end_is_caught_going_back(struct debugger *debugger, struct stop *stop)
 {
-    if (!has_really_finished(debugger))
+    if (!launch_has_finished(debugger))
         return false;
 
     VEC_EACH(each, debugger->breakpoints) {

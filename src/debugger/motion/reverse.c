@@ -161,6 +161,10 @@ struct error *go_back(struct debugger *debugger, enum motion asked, struct stop 
     if (passes_starts)
         go_back_through_launches(debugger, stop);
 
+    // History had nothing before the launch's end, so the focus needs its preview again.
+    if (debugger->is_at_launch_end && debugger->focus.preview == BLOCK_RESIDENT)
+        error_free(debugger_set_focus(debugger, debugger->focus.block, debugger->focus.thread));
+
     settle_at_stop(debugger, stop);
     return NULL;
 }

@@ -133,7 +133,7 @@ static enum stop_verdict judge_stop(struct debugger *debugger, const struct land
             return launch_number(debugger->launch) == landmark->launch_number ? IS_AT_LANDMARK : HAS_MISSED_LANDMARK;
         break;
     case LANDMARK_GPU_FAULT:
-        if (has_kernel(debugger) && has_fatal_fault(debugger))
+        if (debugger_dump(debugger) || (has_kernel(debugger) && has_fatal_fault(debugger)))
             return IS_AT_LANDMARK;
         break;
     case LANDMARK_HOST_LINE:

@@ -19,7 +19,7 @@ static bool repeats_message_of(const struct error *error, struct error *other)
 
 bool debugger_rerun_would_help(const struct debugger *debugger, const struct error *error)
 {
-    if (!error || !debugger->device || timeline_status(debugger->device).is_kept)
+    if (!error || !debugger->device)
         return false;
 
     // A launch that has faulted on the GPU itself can be gone back through only in another run.
