@@ -1,11 +1,15 @@
 """`info launches` and `catch launch end`."""
 
 import re
+import shutil
 
 import pytest
 
 from gpu_support import GpuSession
-from support import Session, build, line, needs_gdb, place
+from python_support import debug_script, needs
+from support import Session, build, line, needs_gdb, place, source
+from test_windows_host_lines import MAIN as WINDOWS_MAIN, program as windows_program
+from windows_support import needs_wine
 
 LOOPS = "history/launch_loops.cu"
 
@@ -155,3 +159,29 @@ def test_a_kernel_named_end_keeps_its_catchpoint(tmp_path):
     assert run.values == ["2"]
     assert "the end of a launch of end" in run["info breakpoints"]
     assert saved.read_text().splitlines() == catchpoints
+
+
+def test_a_launch_that_the_gpu_runs_alone_still_has_arguments_at_its_end():
+    run = GpuSession(build("history/surface_launch.cu"), "set history run on", "catch launch end", "run",
+                     "print out[1]", "why out[1]", "reverse-continue", "print out[0]", "continue")
+    assert "shown at its first line" in run["run"]
+    assert run.values == ["4", "4"]
+    assert "this launch ran on the GPU alone" in run["why"]
+    assert "exited normally" in run["continue"]
+
+
+@needs("numba")
+def test_python_lines_and_the_end_of_a_numba_launch(tmp_path):
+    script = shutil.copy(source("python/numba_kernels.py"), tmp_path)
+    run = debug_script(script, "catch launch end", "run", "print sums[3]", "info launches")
+    assert run.values == ["-42"]
+
+    *_, site, what = rows(run["info launches"])[-1]
+    text = source("python/numba_kernels.py").read_text().splitlines()
+    assert text[int(site.split(":")[1]) - 1].startswith("sum_rows[1, 8]") and "sum_rows <<<1, 8>>>" in what
+
+
+@needs_wine
+def test_a_windows_programs_launch_has_its_host_line():
+    run = Session(windows_program(), "catch launch end fill", "run", "info launches", arguments=["overrun"])
+    assert rows(run["info launches"])[-1][3] == place(WINDOWS_MAIN, "launch")

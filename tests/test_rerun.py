@@ -3,9 +3,11 @@
 import re
 
 import pexpect
+import pytest
 
-from gpu_support import STAND_IN, GpuSession
+from gpu_support import IS_REAL, STAND_IN, GpuSession
 from support import TIMEOUT, WARPSTEP, build, line, needs_gdb, place
+from test_gpu_faults import crashing  # noqa: F401
 
 RERUN = "history/rerun.cu"
 IN_LOOP = f"break {place(RERUN, 'add')} if i == 69 && k == 1"
@@ -75,3 +77,13 @@ def test_a_terminal_is_asked(tmp_path, monkeypatch):
             assert ("started" in terminal.before) == ("New value = -1000" in terminal.before) == (answer == "y")
         terminal.sendline("quit")
         terminal.expect(pexpect.EOF)
+
+
+@pytest.mark.skipif(IS_REAL, reason="there the program has no PTX")
+def test_a_core_dump_leads_to_a_fault_that_has_history(crashing):  # noqa: F811
+    run = GpuSession(crashing("lines-assert"), "run", "origin/all param_0", "origin/rerun nonsense", "rerun",
+                     "info launches", arguments=["assert"])
+    assert "`origin/rerun param_0`" in run["origin/all"]
+    assert "nonsense" in run["origin/rerun"] and "Running the program again" not in run["origin/rerun"]
+    assert "block (2,0,0), thread (37,0,0)" in run["rerun"]
+    assert "insist <<<4, 64>>>; it faulted (the present)" in run["info launches"]

@@ -35,6 +35,7 @@ struct focus_state {
     struct dim3 block, thread;
     enum block_state preview;    // The real state of a block that is being previewed, or else BLOCK_RESIDENT.
     struct bookmark preview_end; // When the thread of a finished block ended.
+    bool shows_only_arguments;   // See preview_arguments_at_launch_end.
     const struct routine *shown; // If set, the calls that are inlined into it have not been entered yet.
     stack_frame_list frames;     // Innermost first.
     size_t selected;             // The selected device frame. It is kept while a host frame is selected.

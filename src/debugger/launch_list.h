@@ -99,3 +99,10 @@ struct launch_list {
 // Fails unless there is a run whose timeline is kept. The list is in the arena, and is valid until the program moves.
 MUST_CHECK struct error *debugger_list_launches(struct debugger *debugger, struct launch_query query,
                                                 struct arena *arena, struct launch_list *list);
+
+// The user's own writes are in no stream and on no GPU, and those of work that was not seen are not known.
+static inline bool entry_has_stream(const struct timeline_entry *entry)
+{
+    bool was_unseen = entry->kind == ENTRY_CLOSED_LAUNCH && !entry->launch_number;
+    return entry->kind != ENTRY_USER && !was_unseen;
+}

@@ -228,9 +228,7 @@ static bool begins_in_file(const struct site_search *search, const struct ptx_fu
     return function->line_count && in_file(search, search->module->lines.items[function->first_line].file);
 }
 
-// Numba's own target makes a kernel that only calls the user's function, and has the same name. In optimised code, that
-// call is inlined.
-static bool is_numba_wrapper(const struct ptx_function *function)
+bool is_numba_wrapper(const struct ptx_function *function)
 {
     return function->module->debug && starts_with(function->name, "_ZN6cudapy");
 }

@@ -24,3 +24,7 @@ void search_function(struct symbols *unit, const char *file, const char *name, s
 
 // The path of a file that device code has lines from, or null. `suggestion` may be null.
 const char *search_path(const struct library *library, const char *typed, struct suggestion *suggestion);
+
+// Numba's own target makes a kernel that only calls the user's function, and has the same name. In optimised code, that
+// call is inlined.
+bool is_numba_wrapper(const struct ptx_function *function);

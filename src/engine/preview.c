@@ -67,6 +67,7 @@ struct exit_replay {
     struct launch *launch, *scratch;
     struct dim3 block;
     uint64_t thread;       // The wanted thread's number in the block.
+    bool in_callee;        // As launch_preview takes it.
     uint64_t exit_time;    // When it was about to end, or TIME_UNKNOWN.
     uint32_t copied_warps; // A bit for each.
 };
@@ -77,10 +78,11 @@ static uint32_t lanes_of_block(void *context, const struct warp *warp)
     return dim3_equal(warp->block->index, replay->block) ? EVERY_LANE : 0;
 }
 
-static uint32_t lanes_about_to_exit(const struct warp *warp)
+static uint32_t lanes_about_to_end(const struct exit_replay *replay, const struct warp *warp)
 {
     const struct group *running = warp->running;
-    if (running->pc->kind != OP_EXIT)
+    bool returns_to_kernel = running->pc->kind == OP_RETURN && warp->frame->depth == 1;
+    if (running->pc->kind != OP_EXIT && !(replay->in_callee && returns_to_kernel))
         return 0;
     return has_guard(running->pc) ? warp_guarded_lanes(warp, running->pc, running->lanes) : running->lanes;
 }
@@ -91,7 +93,7 @@ static bool copy_at_exit(void *context, struct thread thread)
     struct exit_replay *replay = context;
     struct launch *launch = replay->launch;
     const struct warp *warp = thread.warp;
-    uint32_t exiting = lanes_about_to_exit(warp);
+    uint32_t exiting = lanes_about_to_end(replay, warp);
     if (!exiting)
         return false;
 
@@ -101,6 +103,10 @@ static bool copy_at_exit(void *context, struct thread thread)
     memcpy(copy->shared, warp->block->shared, launch->shared_extent);
 
     bool is_wanted = warp->index == replay->thread / WARP_SIZE && has_lane(exiting, replay->thread % WARP_SIZE);
+    bool exits = warp->running->pc->kind == OP_EXIT;
+    if (exits && replay->exit_time != TIME_UNKNOWN)
+        is_wanted = false; // It has been copied in the callee.
+
     uint32_t warp_bit = 1U << warp->index;
     if (is_wanted || !(replay->copied_warps & warp_bit)) {
         warp_release(&copy->warps[warp->index]);
@@ -110,7 +116,7 @@ static bool copy_at_exit(void *context, struct thread thread)
     if (is_wanted)
         replay->exit_time = launch->time;
 
-    return warp->block->live_warps == 1 && exiting == warp->alive;
+    return exits && warp->block->live_warps == 1 && exiting == warp->alive;
 }
 
 static void replay_to_exit(struct launch *launch, uint64_t now, void *context)
@@ -128,13 +134,14 @@ static void replay_to_exit(struct launch *launch, uint64_t now, void *context)
 }
 
 // Gives the time at which the thread was about to end, or TIME_UNKNOWN.
-static uint64_t preview_finished(struct launch *launch, struct dim3 block, struct dim3 thread)
+static uint64_t preview_finished(struct launch *launch, struct dim3 block, struct dim3 thread, bool in_callee)
 {
     struct exit_replay replay = {
         .launch = launch,
         .scratch = scratch_launch_create(launch),
         .block = block,
         .thread = dim3_index(launch->config.block, thread),
+        .in_callee = in_callee,
         .exit_time = TIME_UNKNOWN,
     };
     launch_visit_past(launch, launch_cluster_of(launch, block), replay_to_exit, &replay);
@@ -151,7 +158,7 @@ void launch_preview_start(struct launch *launch, struct dim3 block, uint32_t fir
 }
 
 bool launch_preview(struct launch *launch, struct dim3 block, struct dim3 thread, uint32_t first_instruction,
-                    uint64_t *time)
+                    bool in_callee, uint64_t *time)
 {
     launch_end_preview(launch);
 
@@ -161,7 +168,7 @@ bool launch_preview(struct launch *launch, struct dim3 block, struct dim3 thread
         return true;
     }
 
-    *time = preview_finished(launch, block, thread);
+    *time = preview_finished(launch, block, thread, in_callee);
     if (*time == TIME_UNKNOWN) {
         launch_end_preview(launch);
         return false;

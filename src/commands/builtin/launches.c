@@ -109,7 +109,7 @@ static void add_row(struct text_table *table, const struct launch_list *list, co
     else
         add_empty_cell(table);
 
-    bool is_work = row->entry && row->entry->kind != ENTRY_USER;
+    bool is_work = row->entry && entry_has_stream(row->entry);
     if (list->has_several_streams && is_work)
         add_stream_cell(table, row->stream);
     else if (list->has_several_streams)

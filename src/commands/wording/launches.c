@@ -52,7 +52,7 @@ static void add_dim3_range(struct text *text, struct dim3_range range)
 static void add_launch(struct text *text, const struct launch_row *row)
 {
     if (!row->kernel) {
-        text_add(text, row->entry->launch_number ? "an unknown kernel" : "other work");
+        text_add(text, row->entry->launch_number ? "an unknown kernel" : "work that warpstep did not see");
         return;
     }
 
@@ -186,7 +186,9 @@ static void add_launch_remarks(struct text *text, const struct launch_row *row)
 
     if (entry->kind == ENTRY_RESUMED_LAUNCH)
         return;
-    if (entry->why_inexact && entry_can_be_entered(entry))
+    if (!entry->launch_number && entry->why_inexact)
+        text_format(text, ", because %s", entry->why_inexact);
+    else if (entry->why_inexact && entry_can_be_entered(entry))
         text_format(text, "; only its first part can be entered, because %s", entry->why_inexact);
     else if (entry->why_inexact)
         text_format(text, "; cannot be entered, because %s", entry->why_inexact);

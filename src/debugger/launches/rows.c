@@ -37,7 +37,7 @@ struct entry_survey entry_survey_make(struct debugger *debugger, struct arena *a
     const struct timeline_entry *first_work = NULL;
     for (size_t number = survey.status.first; number < survey.status.end; number++) {
         const struct timeline_entry *entry = timeline_entry(survey.device, number);
-        if (entry->kind == ENTRY_USER)
+        if (!entry_has_stream(entry))
             continue;
 
         if (!first_work)

@@ -5,6 +5,7 @@
 #include "debugger/breakpoints/watch_accesses.h"
 #include "debugger/motion/history.h"
 #include "debugger/state.h"
+#include "doctor/search.h"
 #include "engine/handover.h"
 #include "engine/history.h"
 #include "engine/preview.h"
@@ -102,8 +103,11 @@ void enter_first_segment(struct debugger *debugger)
 static bool preview_in_segment(struct debugger *debugger, struct dim3 block, struct dim3 thread,
                                uint32_t first_instruction)
 {
+    // The end of a launch is for using its arguments, which have no names in the kernel that Numba makes.
+    bool in_callee = debugger->is_at_launch_end && is_numba_wrapper(current_kernel(debugger));
+
     struct bookmark *end = &debugger->focus.preview_end;
-    bool is_shown = launch_preview(debugger->launch, block, thread, first_instruction, &end->time);
+    bool is_shown = launch_preview(debugger->launch, block, thread, first_instruction, in_callee, &end->time);
     end->segment = gpu_replay_status(debugger->device).segment;
     return is_shown;
 }

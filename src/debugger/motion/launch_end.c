@@ -33,10 +33,9 @@ bool preview_arguments_at_launch_end(struct debugger *debugger, struct dim3 bloc
     if (!debugger->is_at_launch_end || !dim3_equal(block, focus->block) || !dim3_equal(thread, focus->thread))
         return false;
 
-    notify(debugger, "History does not reach the end of the thread in focus, so it is shown at its first line. Global "
-                     "memory is as the launch left it.");
     launch_preview_start(debugger->launch, block, first_instruction);
     focus->preview_end = bookmark_now(debugger);
+    focus->shows_only_arguments = true;
     return true;
 }
 
@@ -47,9 +46,13 @@ static void focus_on_last_block(struct debugger *debugger)
     struct dim3 first_thread = {0};
 
     debugger->focus.exists = true;
+    debugger->focus.shows_only_arguments = false;
     debugger->focus.block = last;
     debugger->focus.thread = first_thread;
     error_free(debugger_set_focus(debugger, last, first_thread));
+
+    if (debugger->focus.shows_only_arguments)
+        notify(debugger, "History does not reach this thread's end, so it is shown at its first line.");
 }
 
 static void stop_at_end(struct debugger *debugger, struct breakpoint *breakpoint, struct stop *stop)

@@ -52,7 +52,7 @@ struct error *need_timeline(const struct debugger *debugger)
     TRY(refuse_dump_file(debugger));
     if (!debugger->device && debugger->resumptions)
         return error_new("The program is not being run. History ends with the program, so stop it before that, as "
-                         "with `break exit`.");
+                         "with `break exit` or `catch launch end`.");
 
     TRY(debugger_need_run(debugger));
     if (timeline_status(debugger->device).is_kept)

@@ -121,6 +121,13 @@ static void take_writes_by_user(struct write_finder *finder, uint64_t time)
     catcher->targets.count = kept;
 }
 
+// The timeline learns what a real GPU has written only once the launch is let go.
+static bool has_unseen_own_writes(const struct debugger *debugger)
+{
+    bool is_on_gpu = device_capabilities(debugger->device)->is_hardware && !debugger_past_launch(debugger);
+    return is_on_gpu && debugger->is_at_launch_end && !history_is_whole(debugger);
+}
+
 // Answers for the targets that are left.
 static struct error *ask_timeline(struct write_finder *finder, struct write_query query, uint64_t size)
 {
@@ -176,6 +183,11 @@ struct error *write_finder_find(struct write_finder *finder, struct run_time bef
 
     if (!catcher->targets.count)
         return NULL;
+    if (is_own && has_unseen_own_writes(debugger)) {
+        VEC_EACH(target, catcher->targets)
+            target->write->reason = "this launch ran on the GPU alone, and may have written it";
+        return NULL;
+    }
     if (is_own)
         return ask_timeline(finder, query_before_own_history(debugger, before.time), size);
     return ask_timeline(finder, (struct write_query){.before = before}, size);

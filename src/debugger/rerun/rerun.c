@@ -110,14 +110,15 @@ struct error *debugger_rerun(struct debugger *debugger, struct stop *stop, bool 
 
 // Going on to a write
 
-// Gives null if the expression has no value.
-static const char *show_value(struct debugger *debugger, const char *expression, struct arena *arena)
+// The value is null if it cannot be had, as from a core dump without memory.
+static struct error *show_value(struct debugger *debugger, const char *expression, struct arena *arena,
+                                const char **value)
 {
     struct frame frame = frame_selected(debugger);
-    AUTO_TEXT struct text value = {0};
-    if (!succeeded(frame_display(&frame, expression, 0, &value)) || starts_with(text_string(&value), "<"))
-        return NULL;
-    return arena_format(arena, "%s", text_string(&value));
+    AUTO_TEXT struct text text = {0};
+    TRY(frame_display(&frame, expression, 0, &text));
+    *value = starts_with(text_string(&text), "<") ? NULL : arena_format(arena, "%s", text_string(&text));
+    return NULL;
 }
 
 struct error *debugger_origin_rerun(struct debugger *debugger, const char *expression, struct stop *stop,
@@ -130,12 +131,13 @@ struct error *debugger_origin_rerun(struct debugger *debugger, const char *expre
     error_free(error);
 
     AUTO_ARENA struct arena arena = {0};
-    const char *before = show_value(debugger, expression, &arena);
+    const char *before, *now;
+    TRY(show_value(debugger, expression, &arena, &before));
     TRY(run_again(debugger, expression, stop, has_arrived));
     if (!*has_arrived)
         return NULL;
 
-    const char *now = show_value(debugger, expression, &arena);
+    TRY(show_value(debugger, expression, &arena, &now));
     if (before && now && !string_equal(before, now))
         notify(debugger, "%s is not the same this time: it was %s, and is %s.", expression, before, now);
     return debugger_origin_all(debugger, expression, stop);
