@@ -21,11 +21,12 @@ def is_at_the_write(reply, value=-1000):
 def test_a_script_is_told_the_command_which_comes_to_the_same_stop():
     run = GpuSession(build(RERUN), "break relax if i == 0", 'dprintf total if i == 0, "logged\\n"', IN_LOOP, "run",
                      "continue 5", "origin sum", "origin/rerun sum", "delete 1", "continue",
-                     "info launches", "goto launch 3", "why cells[i + k]", "origin/all cells[i + k]",
+                     "info launches", "goto launch 3", "why cells[i + k]", "compare cells[0]@4 sums[0]@4",
+                     "origin/all cells[i + k]",
                      "origin/rerun cells[i + k]", "goto present", "print k", "info breakpoints")
 
     assert "This is launch 6, of total" in run["info launches"]
-    for command in "info launches", "goto launch", "why":
+    for command in "info launches", "goto launch", "why", "compare":
         assert "`rerun`" in run[command]
     assert "`origin/rerun cells[i + k]`" in run["origin/all"]
 
