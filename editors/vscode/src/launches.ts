@@ -82,29 +82,34 @@ function nest(list: LaunchRow[]): Row[] {
 }
 
 class LaunchTree implements vscode.TreeDataProvider<Row> {
-    readonly onDidChangeTreeData: vscode.Event<void>;
-    /** It stays in view while the program runs, so that the list keeps its place. */
-    private top: Row[] = [];
+    readonly changed = new vscode.EventEmitter<void>();
+    readonly onDidChangeTreeData = this.changed.event;
 
-    constructor(private readonly debuggee: Debuggee) {
-        this.onDidChangeTreeData = debuggee.onDidChange;
-    }
+    constructor(private readonly debuggee: Debuggee) {}
 
     getTreeItem(row: Row): Row {
         return row;
     }
 
+    /** A row's label changes as the run goes on. Its id does not, so it stays open. */
     async getChildren(parent?: Row): Promise<Row[]> {
+        const rows = await this.list(parent);
+        for (const [index, row] of rows.entries()) {
+            row.id = `${parent?.id ?? ""}/${index}:${row.range?.first ?? ""}`;
+        }
+        return rows;
+    }
+
+    private async list(parent?: Row): Promise<Row[]> {
         if (parent) {
             return parent.range ? this.unfold(parent.range) : (parent.body ?? []);
         }
 
-        if (!this.debuggee.session || this.debuggee.canRerun) {
-            this.top = [];
-        } else if (!this.debuggee.running) {
-            this.top = [...(await this.fetch({})), this.presentRow()];
+        const { session, running, canRerun } = this.debuggee;
+        if (!session || running || canRerun) {
+            return [];
         }
-        return this.top;
+        return [...(await this.fetch({})), this.presentRow()];
     }
 
     private async unfold(range: LaunchRange): Promise<Row[]> {
@@ -169,9 +174,19 @@ export function registerLaunches(context: vscode.ExtensionContext, debuggee: Deb
             tellUser("The program could not be run to the same stop.", messageOf(error));
         });
 
+    // The list stays as it is while the program runs.
+    const tree = new LaunchTree(debuggee);
+    const update = () => {
+        if (!debuggee.running) {
+            tree.changed.fire();
+        }
+    };
+
     registerPastMark(context, debuggee);
     context.subscriptions.push(
-        vscode.window.registerTreeDataProvider("warpstep.launches", new LaunchTree(debuggee)),
+        tree.changed,
+        debuggee.onDidChange(update),
+        vscode.window.registerTreeDataProvider("warpstep.launches", tree),
         vscode.commands.registerCommand("warpstep.goToLaunch", goToLaunch),
         vscode.commands.registerCommand("warpstep.goToPresent", () => debuggee.goTo({ present: true })),
         vscode.commands.registerCommand("warpstep.rerun", rerun),

@@ -15,6 +15,7 @@ export async function goBackToWrite(debuggee: Debuggee, query: OriginQuery, mayR
     try {
         const origin = await debuggee.request("warpstep/origin", { ...query, allLaunches: true });
         if (mayRerun && origin.canRerun && (await agreesToRerun(origin.message))) {
+            debuggee.continuations++; // The new run's memory may be elsewhere.
             return await debuggee.request("warpstep/origin", { ...query, allLaunches: true, rerun: true });
         }
         return origin;

@@ -14,7 +14,10 @@ async function introduce(context: vscode.ExtensionContext, debuggee: Debuggee): 
     }
 
     await vscode.commands.executeCommand("setContext", "warpstep.used", true);
-    if (debuggee.focus && !usesIntegratedTerminal(session.configuration) && !context.workspaceState.get("introduced")) {
+
+    // In the past, the user may be working in the other panel.
+    const isInKernel = debuggee.focus && !debuggee.focus.isPast;
+    if (isInKernel && !usesIntegratedTerminal(session.configuration) && !context.workspaceState.get("introduced")) {
         await context.workspaceState.update("introduced", true);
         await vscode.commands.executeCommand("warpstep.warpWatch.focus", { preserveFocus: true });
     }

@@ -34,7 +34,7 @@ const outcome = element("p", { className: "caption", role: "status" });
 const moment = element("p", { className: "caption" });
 const toPresent = tool("present", "Return to the Present", () => send({ present: true }));
 const findings = element("p", { className: "findings" });
-const parts = [form, scale, tools, picture.root, readout, outcome, moment, toPresent, findings];
+const parts = [form, scale, tools, picture.root, readout, findings, outcome, moment, toPresent];
 const content = element("main", { className: "heat" }, ...parts);
 const send = connect<HeatMapData, HeatMapAction>(content, render);
 

@@ -1,4 +1,6 @@
 // In real VS Code: the Launches and Why views, and a comparison in the heat map.
+import { mkdirSync, writeFileSync } from "node:fs";
+import * as path from "node:path";
 import { manyLaunches as program } from "../programs";
 import { code, openWindow, test } from "./suite";
 import { eventually } from "./workbench";
@@ -60,6 +62,8 @@ test("the Launches view goes to a launch, and the status bar back to the present
     await row(/^1-6 /).click();
     await row(/^2 /).click();
     await isInLaunch(2, 0, "@index");
+    await row(/^3 /).click();
+    await isInLaunch(3, 0, "@index");
     await code.screenshot("launches");
 
     await pastMark().click();
@@ -75,5 +79,41 @@ test("a watch can be explained", async () => {
     await code.page.locator(".debug-watch .expression", { hasText: "cells[3]" }).click({ button: "right" });
     await code.chooseFromMenu("Why This Value?");
     await row(/^cells\[3\] = 6/).waitFor();
+    await code.stopDebugging();
+});
+
+test("without history, going to a write offers to run again, and a heat map then crosses launches", async () => {
+    const configuration = {
+        name: "No history",
+        type: "warpstep",
+        request: "launch",
+        program: "${file}",
+        runHistory: false,
+    };
+    mkdirSync(path.join(code.folder, ".vscode"));
+    writeFileSync(path.join(code.folder, ".vscode/launch.json"), JSON.stringify({ configurations: [configuration] }));
+    await code.page.locator(".start-debug-action-item", { hasText: configuration.name }).waitFor();
+    await code.open("editor.cu", 1);
+    await code.press("F5");
+    await code.stoppedAt(program.line("@report"));
+    await code.page.getByRole("button", { name: "Run Again with History" }).first().waitFor();
+
+    await code.command("Go Back to the Write of This Value");
+    await code.answer("result[2][1]", "whose write");
+    const offer = code.page.locator(".monaco-dialog-box").getByRole("button", { name: "Run Again" });
+    await offer.waitFor();
+    await code.screenshot("run-again");
+    await offer.click();
+    await isInLaunch(7, 17, "@twice");
+
+    await code.command("Show as Heat Map");
+    await code.answer("in", "to show as a heat map");
+    const heat = await code.view("canvas");
+    await heat.locator("canvas").focus();
+    await code.press("ArrowRight", "ArrowRight");
+    await eventually(() => heat.locator(".readout").innerText(), "in[2] = 6");
+    await code.press("Enter");
+    await isInLaunch(6, 2, "@relax");
+    await eventually(() => heat.locator(".readout").innerText(), "in[2] = 5");
     await code.stopDebugging();
 });
