@@ -38,6 +38,8 @@ struct error *requested_node(struct server *server, json_t *arguments, const str
 {
     json_int_t number, generation;
     TRY(json_take(arguments, "{s:I, s:I}", "node", &number, "generation", &generation));
+    if (number < 1)
+        return error_new("Nodes are numbered from 1.");
     return find_node(server, number, generation, node);
 }
 

@@ -41,7 +41,7 @@ test("the Breakpoints view shows the user's own without scrolling", async () => 
     const list = await code.page.locator(".debug-breakpoints").boundingBox();
     const own = await rows.filter({ hasText: "letters.cu" }).boundingBox();
     assert.ok(list && own && own.y + own.height <= list.y + list.height);
-    assert.equal(await rows.count(), 5);
+    assert.equal(await rows.count(), 6);
     await code.screenshot("console");
     await code.stopDebugging();
 });
