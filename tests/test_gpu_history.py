@@ -6,7 +6,8 @@ import pytest
 
 from gpu_support import IS_REAL, GpuSession, on_gpu
 from python_support import debug_script, needs
-from support import Session, build, place
+from support import Session, build, line, place
+from test_gpu_faults import crashing  # noqa: F401
 
 PROGRAM = "history/on_gpu.cu"
 KEEP = "set history run on"
@@ -108,6 +109,24 @@ def test_the_past_outlasts_a_fault():
     session = debug("fault", KEEP, "run", "goto launch 4", "print *word", "goto launch 7", "continue")
     assert session.values == ["2"]
     assert "null pointer" in session["continue"]
+
+
+@pytest.mark.skipif(IS_REAL, reason="there the program has no PTX")
+def test_a_question_at_a_core_dump_is_answered_at_the_same_fault_in_the_past(crashing):  # noqa: F811
+    session = GpuSession(crashing("lines-assert"), KEEP, "run", "why blockIdx.x", "print threadIdx.x", "goto present",
+                         "continue", arguments=["assert"])
+    assert "run again to its fault, in block (2,0,0), thread (37,0,0)" in session["why"]
+    assert session.values == ["37"]
+    assert "wait: cudaErrorAssert" in session["continue"]
+
+
+@needs_real_gpu
+def test_an_assertion_that_failed_on_the_gpu_is_traced_to_an_earlier_launch():
+    name = "history/earlier_launch.cu"
+    session = GpuSession(build(name), KEEP, "run", "why in[i]", "goto present", "origin/all in[i]")
+    assert "core dump" in session["run"]
+    assert "-1000" in session["why"] and "launch 4" in session["why"]
+    assert "launch 6" in session["origin/all"] and f"{line(name, 'relax')}\t" in session["origin/all"]
 
 
 @needs_real_gpu

@@ -2,6 +2,7 @@
 #include "debugger/host/threads.h"
 #include "debugger/motion/gpu_replay.h"
 #include "debugger/motion/origin.h"
+#include "debugger/motion/past_faults.h"
 #include "debugger/motion/travel.h"
 #include "debugger/motion/writes.h"
 #include "debugger/state.h"
@@ -109,6 +110,8 @@ static struct error *watch_from_any_frame(struct debugger *debugger, const char 
 
 struct error *debugger_origin_all(struct debugger *debugger, const char *expression, struct stop *stop)
 {
+    TRY(leave_dump_for_past(debugger));
+
     struct watch *watch = NULL;
     TRY(watch_from_any_frame(debugger, expression, &watch));
 

@@ -3,6 +3,7 @@
 
 #include "debugger/authors.h"
 #include "debugger/dumps.h"
+#include "debugger/motion/past_faults.h"
 #include "debugger/state.h"
 #include "debugger/why/records.h"
 #include "debugger/why/roots.h"
@@ -40,7 +41,15 @@ struct error *why_explain(const struct frame *frame, const char *expression, con
     struct debugger *debugger = frame->debugger;
     TRY(debugger_need_run(debugger));
     TRY(frame_require(frame));
-    TRY(refuse_dump_in_focus(debugger));
+
+    // A dump's frame gives way to that of the same fault in the past.
+    struct frame at_fault;
+    if (debugger->focus.dump) {
+        TRY(leave_dump_for_past(debugger));
+        TRY(refuse_dump_in_focus(debugger));
+        at_fault = frame_selected(debugger);
+        frame = &at_fault;
+    }
 
     if (!debugger->explanation) {
         debugger->explanation = NEW(struct explanation);
