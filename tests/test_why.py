@@ -72,7 +72,7 @@ def product(row, column):
 def at_end(flags):
     """Stopped in host code, after every launch."""
     values = ["host_c[290]", "results[0]", "results[1]", "results[2]", "state[3]", "particles[5]", "energy[4]",
-              "shares[11]", "bad[0]", "bad[1]", "bad[2]", "bad[3]", "host_a[3]", "a[1] + 2 * b[2]", "argc++"]
+              "shares[11]", "bad[0]", "bad[1]", "bad[2]", "bad[3]", "bad[4]", "host_a[3]", "a[1] + 2 * b[2]", "argc++"]
     return Session(build(WHY, flags), "set check all off", f"break {at('end')}", "run",
                    *(f"why {value}" for value in values), "print argc", "continue")
 
@@ -168,6 +168,10 @@ def test_the_first_unwritten_input_is_found(flags):
 
 
 @needs_gdb
+def test_the_compilers_own_test_of_this_is_no_part_of_a_condition():
+    assert tree(at_end(DEBUG)["why bad[4]"]).child("Clip::operator()() = -1").heads == ["-1", "v = 2"]
+
+
 def test_structs_calls_choices_and_expressions():
     session = at_end(DEBUG)
     particle = tree(session["why particles[5]"])

@@ -3,7 +3,7 @@
 #include "debugger/why/sites.h"
 #include "ptx/flow.h"
 
-enum { MOST_BRANCHES_PASSED = 64 };
+enum { MOST_BRANCHES_PASSED = 64, MOST_JUMPS_FOLLOWED = 4 };
 
 // Lowering may have merged the copy into the join with the operation that comes before it.
 bool feeds_choice(const struct why_site *site)
@@ -19,6 +19,20 @@ bool feeds_choice(const struct why_site *site)
     while (copy->role != PTX_ORDINARY)
         copy++;
     return copy->parsed->mnemonic != PTX_BRA || copy->operands[0].index > site->instruction;
+}
+
+// With -G, a member function begins with a test of `this`, whose two ways meet before either has done anything.
+static bool decides_nothing(const struct why_site *branch)
+{
+    const struct ptx_body *body = branch->function->body;
+    const struct ptx_instruction *own = site_instruction(branch);
+    if (own->parsed->mnemonic != PTX_BRA)
+        return false;
+
+    uint32_t other_way = ptx_next_instruction(body, branch->instruction);
+    for (unsigned i = 0; i < MOST_JUMPS_FOLLOWED && ptx_always_jumps(&body->instructions[other_way]); i++)
+        other_way = ptx_next_instruction(body, other_way);
+    return other_way == own->operands[0].index;
 }
 
 struct error *find_deciding_branch(struct explanation *why, struct why_record *record, const struct flow_node *copy,
@@ -39,7 +53,7 @@ struct error *find_deciding_branch(struct explanation *why, struct why_record *r
         bool is_own = branch->call == copy->call && !site_of(why, branch)->is_lifted;
         if (is_own && branch->instruction >= copy->instruction)
             break;
-        if (is_own)
+        if (is_own && !decides_nothing(site_of(why, branch)))
             return NULL;
         time = branch->time;
     }

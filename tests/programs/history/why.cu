@@ -104,6 +104,15 @@ __global__ void add_up(const float *some, float *out)
     *out = sum * 2;
 }
 
+struct Clip {
+    __device__ float operator()(float v) const { return v > 1 ? -1 : v; }
+};
+
+__global__ void clip(const float *x, float *out)
+{
+    *out = Clip()(x[2]);
+}
+
 template <typename T> T *upload(const T *values, int count)
 {
     T *memory;
@@ -160,6 +169,7 @@ int main(int argc, char **argv)
     cudaMalloc(&some, N * sizeof(float)); // @allocate
     cudaMemcpy(some, host_a, 20 * sizeof(float), cudaMemcpyHostToDevice);
     add_up<<<1, 1>>>(some, bad + 3);
+    clip<<<1, 1>>>(x, bad + 4);
 
     cudaDeviceSynchronize();
     printf("%g\n", host_c[9 * N + 2]); // @end
