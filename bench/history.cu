@@ -1,6 +1,7 @@
 // Runs whose history is costly in different ways. The argument names one. Each ends with a launch of `finish`.
 #include <cstdio>
 #include <cstring>
+#include <numeric>
 #include <vector>
 
 constexpr int LAUNCHES = 10000, THREADS = 256, SIDE = 256;
@@ -54,13 +55,15 @@ void *run_chain(int blocks, int stride)
 void *run_copies()
 {
     constexpr size_t BYTES = 4 * MEBIBYTE;
-    std::vector<char> host(BYTES);
+    constexpr int BATCHES = 100;
+    std::vector<unsigned> input(BYTES / sizeof(unsigned) + BATCHES), result(input.size());
+    std::iota(input.begin(), input.end(), 0);
+
     uint4 *in = allocate<uint4>(BYTES), *out = allocate<uint4>(BYTES);
-    for (int batch = 0; batch < 100; batch++) {
-        memset(host.data(), batch, BYTES);
-        cudaMemcpy(in, host.data(), BYTES, cudaMemcpyHostToDevice);
+    for (int batch = 0; batch < BATCHES; batch++) {
+        cudaMemcpy(in, &input[batch], BYTES, cudaMemcpyHostToDevice);
         advance<<<64, THREADS>>>(out, in, 16);
-        cudaMemcpy(host.data(), out, BYTES, cudaMemcpyDeviceToHost);
+        cudaMemcpy(result.data(), out, BYTES, cudaMemcpyDeviceToHost);
     }
     return out;
 }
