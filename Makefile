@@ -116,7 +116,7 @@ bench: windows-tools all
 # On a machine with a GPU: the GPU path's tests there, and its figures beside its peers'.
 gpu: all
 	@WARPSTEP_REAL_GPU=1 $(MAKE) --no-print-directory test \
-	    PYTEST_FLAGS='-n 0 -k "test_gpu or test_captures or test_python"'
+	    PYTEST_FLAGS='-n 0 -k "test_gpu or test_captures or test_python or test_history_property"'
 	@$(WITH_TOOLS) $$PYTHON bench/gpu.py $(BUILD)
 
 # The packages always have the parts that run inside Windows.
