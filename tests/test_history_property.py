@@ -25,7 +25,7 @@ THREADS = 64
 SOME_THREAD, THROUGH_HOST = 0xffff, 1 << 31
 
 # The first keeps everything, the second must thin the history out, and the third must forget its oldest part.
-BUDGETS = {"whole": "1G", "thinned": "2M", "forgotten": "1M"}
+BUDGETS = {"whole": "1G", "thinned": "1600K", "forgotten": "1M"}
 
 Buffer = collections.namedtuple("Buffer", "address allocation values writers")
 Launch = collections.namedtuple("Launch", "kernel to source before after")
