@@ -29,7 +29,8 @@ def output_and_peak_memory(*arguments):
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer holds freed memory back")
-@pytest.mark.parametrize("mode", [["run"], ["check"], ["--batch", "-ex", "run"]], ids=lambda mode: mode[0])
+@pytest.mark.parametrize("mode", [["run"], ["check"], ["--batch", "-ex", "set history-budget 8M", "-ex", "run"]],
+                         ids=lambda mode: mode[0])
 @pytest.mark.parametrize("what, result", [("launches", "100000 0"), ("threads", "100010 0"), ("blocks", "0 30")])
 def test_memory_does_not_grow_with_the_work(mode, what, result):
     _, little = output_and_peak_memory(*mode, build(LOAD), what, 10000)

@@ -13,6 +13,7 @@ enum error_kind {
     ERROR_CALLS_DISABLED,    // An expression calls a host function while calls are not allowed.
     ERROR_MISSING_FUNCTION,  // An expression calls a host function that the program has no code for.
     ERROR_NO_ANSWER,         // gdb is stuck, and the user has interrupted the wait for it.
+    ERROR_NO_HISTORY,        // It takes history that this run lacks, and that running the program again would give.
 };
 
 struct error {

@@ -35,6 +35,25 @@ uint64_t hash_bytes(const void *bytes, size_t size)
     return mix(mix(hash ^ tail));
 }
 
+// The lanes do not wait for each other's multiplications.
+uint64_t hash_many_bytes(const void *bytes, size_t size)
+{
+    enum { LANES = 8 };
+    const uint8_t *data = bytes;
+    uint64_t lanes[LANES] = {0};
+
+    size_t at = 0;
+    for (; size - at >= sizeof lanes; at += sizeof lanes) {
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < LANES; lane++) {
+            uint64_t word;
+            memcpy(&word, data + at + lane * sizeof word, sizeof word);
+            lanes[lane] = mix(lanes[lane] ^ word);
+        }
+    }
+    return hash_bytes(lanes, sizeof lanes) ^ hash_bytes(data + at, size - at);
+}
+
 // Returns the entry that holds the name, or else the free one where it belongs.
 static struct name_entry *name_slot(const struct name_map *map, const char *name, size_t length, uint32_t hash)
 {

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 
 uint64_t hash_bytes(const void *bytes, size_t size);
+// It gives other values than hash_bytes, and is several times as quick for a page.
+uint64_t hash_many_bytes(const void *bytes, size_t size);
 
 // A table whose keys are names. It does not copy them, so the caller keeps them alive.
 struct name_map {

@@ -45,7 +45,7 @@ struct error *on_goto(struct server *server, json_t *arguments, json_t *body)
 struct error *on_history(struct server *server, json_t *arguments, json_t *body)
 {
     struct error *obstacle = need_timeline(server->debugger);
-    json_add(body, "{s:b}", "canRerun", debugger_rerun_would_help(server->debugger, obstacle));
+    json_add(body, "{s:b}", "canRerun", error_is(obstacle, ERROR_NO_HISTORY));
     error_free(obstacle);
     return NULL;
 }
@@ -90,7 +90,7 @@ struct error *on_origin(struct server *server, json_t *arguments, json_t *body)
     struct error *error = search_for_origin(server, arguments, &stop);
 
     // An editor is not given the kind of a refusal, so one that it can offer to mend is an answer.
-    if (json_flag(arguments, "allLaunches") && debugger_rerun_would_help(server->debugger, error)) {
+    if (json_flag(arguments, "allLaunches") && error_is(error, ERROR_NO_HISTORY)) {
         json_add(body, "{s:b, s:o, s:b}", "moved", false, "message", json_text(error->message), "canRerun", true);
         error_free(error);
         return NULL;

@@ -184,6 +184,7 @@ struct error *refuse_dump_in_focus(const struct debugger *debugger)
 {
     TRY(refuse_dump_file(debugger));
     if (debugger->focus.dump)
-        return error_new("That needs a kernel that can run, and only a core dump is left of this one.");
+        return error_of_kind(ERROR_NO_HISTORY,
+                             "That needs a kernel that can run, and only a core dump is left of this one.");
     return NULL;
 }

@@ -152,6 +152,15 @@ static void mark_range(uint64_t *mask, size_t first, size_t size)
     }
 }
 
+static uint64_t differing_bytes_64(const uint8_t *before, const uint8_t *now)
+{
+    uint64_t changes = 0;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < WORD_BITS; at += GROUP_BYTES)
+        changes |= (uint64_t)differing_bytes_16(before + at, now + at) << at;
+    return changes;
+}
+
 // The two buffers start at byte `first` of the page. Gives whether any byte differs.
 static bool mark_changes(uint64_t *mask, size_t first, size_t size, const uint8_t *before, const uint8_t *now)
 {
@@ -159,9 +168,9 @@ static bool mark_changes(uint64_t *mask, size_t first, size_t size, const uint8_
     for (size_t i = 0; i < size;) {
         size_t at = first + i;
         uint64_t changes;
-        if (at % GROUP_BYTES == 0 && size - i >= GROUP_BYTES) {
-            changes = differing_bytes_16(before + i, now + i);
-            i += GROUP_BYTES;
+        if (at % WORD_BITS == 0 && size - i >= WORD_BITS) {
+            changes = differing_bytes_64(before + i, now + i);
+            i += WORD_BITS;
         } else {
             changes = before[i] != now[i];
             i++;

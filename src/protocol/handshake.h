@@ -13,7 +13,7 @@
 
 enum {
     PROTOCOL_MAGIC = 0x50545357, // The bytes "WSTP".
-    PROTOCOL_VERSION = 5,        // Raise it whenever the layout or the meaning of anything in this folder changes.
+    PROTOCOL_VERSION = 6,        // Raise it whenever the layout or the meaning of anything in this folder changes.
 };
 
 // This layout is the one part of the protocol that may never change.

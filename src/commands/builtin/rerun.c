@@ -41,7 +41,7 @@ static bool can_ask(const struct interpreter *interpreter)
 
 struct error *offer_rerun(struct interpreter *interpreter, const char *expression, struct error *error)
 {
-    if (!debugger_rerun_would_help(interpreter->debugger, error))
+    if (!error_is(error, ERROR_NO_HISTORY))
         return error;
     error_free(error);
 

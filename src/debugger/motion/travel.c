@@ -59,11 +59,12 @@ struct error *need_timeline(const struct debugger *debugger)
         return NULL;
 
     if (debugger->options.run_history == RUN_HISTORY_ON)
-        return error_new("The run's history starts with the next launch or copy.");
+        return error_of_kind(ERROR_NO_HISTORY, "The run's history starts with the next launch or copy.");
     static const char remedy[] = "`rerun` runs the program again to this stop, with `set history run on`.";
     if (debugger->options.run_history == RUN_HISTORY_OFF)
-        return error_new("Earlier launches are not kept. %s", remedy);
-    return error_new("On a real GPU, earlier launches are kept only on request, since that takes time. %s", remedy);
+        return error_of_kind(ERROR_NO_HISTORY, "Earlier launches are not kept. %s", remedy);
+    return error_of_kind(ERROR_NO_HISTORY,
+                         "On a real GPU, earlier launches are kept only on request, since that takes time. %s", remedy);
 }
 
 struct error *refuse_in_past(const struct debugger *debugger, const char *action)

@@ -21,6 +21,11 @@ char *debugger_launch_site(const struct debugger *debugger);
 // recorded, the result says so too.
 MUST_CHECK struct error *debugger_explain_unrecorded(struct debugger *debugger, struct error *error);
 
+// Fails, and says why, unless there is a run whose timeline is kept.
+MUST_CHECK struct error *need_timeline(const struct debugger *debugger);
+// Fails in the past. `action` completes "The past is read-only, so you cannot ...".
+MUST_CHECK struct error *refuse_in_past(const struct debugger *debugger, const char *action);
+
 // Stops at the first line of the launch's first thread. The launch may be the present one.
 MUST_CHECK struct error *debugger_goto_launch(struct debugger *debugger, uint64_t number, struct stop *stop);
 // Goes to where the program last stopped going forwards, past any breakpoints.
@@ -42,10 +47,6 @@ MUST_CHECK struct error *debugger_goto_place(struct debugger *debugger, struct r
 size_t current_entry(const struct debugger *debugger);
 // Gives the latest entry before `end` whose launch can be entered, or NO_ENTRY.
 size_t find_enterable_before(const struct debugger *debugger, size_t end);
-// Fails, and says why, unless there is a run whose timeline is kept.
-MUST_CHECK struct error *need_timeline(const struct debugger *debugger);
-// Fails in the past. `action` completes "The past is read-only, so you cannot ...".
-MUST_CHECK struct error *refuse_in_past(const struct debugger *debugger, const char *action);
 
 // Makes the entry's launch the session's, at the start of its history and with no thread in focus. It begins no motion
 // and reports no stop. After an error the session is where it was.

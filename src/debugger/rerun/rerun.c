@@ -10,23 +10,6 @@
 #include "debugger/rerun/approach.h"
 #include "debugger/state.h"
 
-static bool repeats_message_of(const struct error *error, struct error *other)
-{
-    bool repeats = other && strstr(error->message, other->message);
-    error_free(other);
-    return repeats;
-}
-
-bool debugger_rerun_would_help(const struct debugger *debugger, const struct error *error)
-{
-    if (!error || !debugger->device)
-        return false;
-
-    // A launch that has faulted on the GPU itself can be gone back through only in another run.
-    return repeats_message_of(error, need_timeline(debugger)) ||
-           repeats_message_of(error, refuse_dump_in_focus(debugger));
-}
-
 // Running in silence
 
 struct silenced_breakpoint {
@@ -126,7 +109,7 @@ struct error *debugger_origin_rerun(struct debugger *debugger, const char *expre
 {
     *has_arrived = true;
     struct error *error = debugger_origin_all(debugger, expression, stop);
-    if (!debugger_rerun_would_help(debugger, error))
+    if (!error_is(error, ERROR_NO_HISTORY))
         return error;
     error_free(error);
 

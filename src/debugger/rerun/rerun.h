@@ -9,9 +9,6 @@
 
 struct debugger;
 
-// Whether the error only says that the run keeps no history, so that running again would help.
-bool debugger_rerun_would_help(const struct debugger *debugger, const struct error *error);
-
 // `has_arrived` tells whether the program has come to the same point. If not, the stop is whatever ended the attempt,
 // and the listener has been told. After an error, the old run is still there.
 MUST_CHECK struct error *debugger_rerun(struct debugger *debugger, struct stop *stop, bool *has_arrived);

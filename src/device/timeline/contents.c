@@ -76,9 +76,11 @@ struct page_contents contents_store(struct page_store *store, const uint8_t *byt
 
 struct page_contents contents_share(const struct page_contents *contents)
 {
-    if (contents->stored)
-        contents->stored->sharers++;
-    return *contents;
+    struct page_contents shared = *contents;
+    shared.is_shared = true;
+    if (shared.stored)
+        shared.stored->sharers++;
+    return shared;
 }
 
 void contents_release(struct page_store *store, struct page_contents *contents, size_t size)
@@ -103,7 +105,7 @@ void contents_release(struct page_store *store, struct page_contents *contents, 
 
 size_t contents_cost(const struct page_contents *contents, size_t size)
 {
-    return contents->stored ? stored_size(size) / contents->stored->sharers : 0;
+    return contents->stored && !contents->is_shared ? stored_size(size) : 0;
 }
 
 void contents_read(const struct page_contents *contents, uint8_t *bytes, size_t size)

@@ -13,7 +13,8 @@ enum contents_kind {
 };
 
 struct page_contents {
-    enum contents_kind kind;
+    enum contents_kind kind : 8;
+    bool is_shared; // Another version had these bytes first.
     uint32_t word;
     struct stored_page *stored;
 };
@@ -34,7 +35,7 @@ void page_store_release(struct page_store *store);
 struct page_contents contents_store(struct page_store *store, const uint8_t *bytes, size_t size);
 struct page_contents contents_share(const struct page_contents *contents);
 void contents_release(struct page_store *store, struct page_contents *contents, size_t size);
-// Gives the part of its bytes that is its own, if all who share them have equal parts.
+// Gives about how many bytes releasing them would free.
 size_t contents_cost(const struct page_contents *contents, size_t size);
 
 // The contents must be known.

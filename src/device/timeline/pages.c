@@ -64,7 +64,8 @@ void pages_release(struct timeline *timeline, struct recorded_allocation *alloca
 uint64_t page_hash(const struct recorded_allocation *allocation, uint64_t page, const uint8_t *bytes)
 {
     // The address is mixed in, so that pages that have changed places give another sum.
-    const uint64_t parts[] = {hash_bytes(bytes, page_size(allocation, page)), allocation->about.region.start, page};
+    const uint64_t parts[] = {hash_many_bytes(bytes, page_size(allocation, page)), allocation->about.region.start,
+                              page};
     return hash_bytes(parts, sizeof parts);
 }
 
