@@ -99,6 +99,15 @@ def test_history_stays_within_a_small_budget(kind):
         assert session.values == [str(before_launch(n, 16001, copies=True)) for n in (58, 58, 58, 58, 59)]
 
 
+def test_a_long_run_stores_only_some_launches_even_within_its_budget():
+    launches = [600, 599, 590, 595, 3]
+    trips = [command for n in launches for command in (f"goto launch {n}", "print data[16001]")]
+    session = from_last("info history", "origin/all data[5]", *trips, kind="long")
+    assert "running launches again" in session["info history"]
+    assert f"Old value = {before_launch(600, 5)}" in session["origin/all"]
+    assert session.values == [str(before_launch(n, 16001)) for n in launches]
+
+
 def test_launches_outlast_a_reset():
     session = from_last("goto launch 9", "print data[77]", "continue", "print data[77]", kind="reset")
     assert session.values == [str(before_launch(9, 77)), "0"]

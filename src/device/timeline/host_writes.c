@@ -128,6 +128,7 @@ void host_writes_note_use(void *context, struct region *region, uint64_t offset,
     struct timeline *timeline = ((struct process *)context)->timeline;
     pthread_mutex_lock(&timeline->lock);
 
+    timeline->uses_observed_memory = true;
     struct recorded_allocation *allocation = number_map_get(&timeline->live, region->serial);
     if (allocation && is_recording(timeline) && allocation->wholly_observed_at != open_moment(timeline)) {
         allocation->was_used = true;

@@ -4,6 +4,7 @@
 #include "device/backend.h"
 #include "device/process.h"
 #include "device/state.h"
+#include "device/timeline/thinning.h"
 
 // The tables
 
@@ -165,6 +166,13 @@ void pages_supersede(struct timeline *timeline, struct recorded_allocation *allo
     bool is_wanted = moment > timeline->first_moment && (old.first < old.end || old.is_result);
     if (!is_wanted) {
         contents_release(&timeline->store, &old.contents, page_size(allocation, page));
+        return;
+    }
+
+    bool is_here = !allocation->is_observed && !allocation->live->is_remote;
+    struct recorded_entry *remaker = is_here ? thinning_find_remaker(timeline, &old) : NULL;
+    if (remaker) {
+        remaker->dropped_hash += page_hash(allocation, page, allocation->live->bytes + page * TIMELINE_PAGE);
         return;
     }
 

@@ -184,7 +184,7 @@ struct timeline_entry *timeline_open_entry(struct process *process, struct timel
     if (entry.name)
         entry.name = keep_name(timeline, entry.name);
 
-    VEC_PUSH(timeline->entries, {.about = entry, .is_checkpoint = true});
+    VEC_PUSH(timeline->entries, {.about = entry, .is_checkpoint = thinning_wants_checkpoint(timeline)});
     timeline->entry_bytes += sizeof(struct recorded_entry) + parameter_bytes(&entry);
     timeline->has_open_entry = true;
     if (entry_is_launch(&entry) || entry.kind == ENTRY_COPY_IN_DEVICE)

@@ -115,8 +115,11 @@ struct timeline {
     struct page_store store;
     uint64_t table_bytes, entry_bytes; // What the lists of pages take, and the entries and allocations.
     uint64_t bytes_to_thin_at;
-    uint64_t spacing;    // The work between checkpoints that the last thinning allowed, in warp steps.
-    unsigned open_pasts; // Nothing is thinned while there are any.
+    uint64_t spacing; // The work between checkpoints that the last thinning allowed, in warp steps.
+    size_t last_checkpoint;
+    uint64_t work_since_checkpoint;
+    bool uses_observed_memory; // Some kernel has.
+    unsigned open_pasts;       // Nothing is thinned while there are any.
 };
 
 // The timeline that entries.h is about, or null.

@@ -4,6 +4,9 @@
 //    spaced by the work between them, and evenly, since a cause is as likely to be early in the run as late.
 // 2. The oldest moments are forgotten. That is for a run whose memory mostly comes from outside, or is mostly large.
 // 3. The oldest entries are dropped from the list, which takes millions of them.
+//
+// Storing a page costs more than most launches spend on it. So a run that has stored much leaves out some checkpoints
+// from the start, well before the timeline is full.
 #include "device/timeline/thinning.h"
 
 #include "device/process.h"
@@ -53,7 +56,7 @@ static bool spans_checkpoint(const struct sweep *sweep, const struct page_versio
 // Gives the entry that would make the version again, or null.
 static struct recorded_entry *find_remaker(const struct timeline *timeline, const struct page_version *version)
 {
-    if (!version->is_result || version->first <= timeline->first_moment || version->contents.kind == CONTENTS_UNKNOWN)
+    if (!version->is_result || version->first <= timeline->first_moment)
         return NULL;
 
     struct recorded_entry *writer = recorded_entry(timeline, version->first - 1);
@@ -67,7 +70,7 @@ static bool keeps_version(struct sweep *sweep, const struct recorded_allocation 
         return false;
 
     struct recorded_entry *remaker = find_remaker(sweep->timeline, version);
-    if (!remaker)
+    if (!remaker || version->contents.kind == CONTENTS_UNKNOWN)
         return true;
 
     size_t size = page_size(allocation, page);
@@ -166,7 +169,42 @@ static uint64_t work_of(const struct timeline_entry *entry)
     return STEPS_PER_ENTRY + steps + entry->shape.to_extent / BYTES_PER_STEP;
 }
 
-// Gives how many are left between the first moment and the latest entry's, which both stay checkpoints.
+// While there is room, checkpoints are left out only where running again is quick, and nothing outside could spoil it.
+static bool may_save_time(const struct timeline *timeline)
+{
+    enum { BYTES_OF_SHORT_RUN = 32 << 20, MOST_ENTRIES_LEFT_OUT = 7, MOST_WORK_LEFT_OUT = 1 << 20 };
+    if (timeline_bytes(timeline) < BYTES_OF_SHORT_RUN || timeline->uses_observed_memory)
+        return false;
+    if (device_capabilities(timeline->process->device)->is_hardware)
+        return false;
+
+    size_t left_out = timeline_end_number(timeline) - timeline->last_checkpoint - 1;
+    return left_out < MOST_ENTRIES_LEFT_OUT && timeline->work_since_checkpoint < MOST_WORK_LEFT_OUT;
+}
+
+bool thinning_wants_checkpoint(struct timeline *timeline)
+{
+    size_t moment = timeline_end_number(timeline);
+    if (moment > timeline->first_moment) {
+        timeline->work_since_checkpoint += work_of(&VEC_LAST(timeline->entries).about);
+        if (may_save_time(timeline))
+            return false;
+    }
+
+    timeline->last_checkpoint = moment;
+    timeline->work_since_checkpoint = 0;
+    return true;
+}
+
+struct recorded_entry *thinning_find_remaker(const struct timeline *timeline, const struct page_version *version)
+{
+    // A version with no moments is the open entry's, which may yet prove not to be repeatable.
+    if (version->first <= timeline->last_checkpoint || version->first == version->end)
+        return NULL;
+    return find_remaker(timeline, version);
+}
+
+// Gives how many are left between the first moment and the latest entry's, which both stay as they are.
 static size_t space_checkpoints(struct timeline *timeline)
 {
     size_t left = 0;

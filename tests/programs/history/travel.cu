@@ -37,10 +37,10 @@ __global__ void last(unsigned *data)
 }
 
 // Each round's input may come from the host, which running a launch again cannot remake.
-static void run_rounds(unsigned *data, bool copies_in)
+static void run_rounds(unsigned *data, unsigned rounds, bool copies_in)
 {
     std::vector<unsigned> input(COUNT);
-    for (unsigned round = 1; round <= 60; round++) {
+    for (unsigned round = 1; round <= rounds; round++) {
         for (int i = 0; i < COUNT; i++)
             input[i] = round * i;
         if (copies_in)
@@ -99,7 +99,7 @@ int main(int argc, char **argv)
     else if (!strcmp(kind, "scatter"))
         touch_each(data);
     else
-        run_rounds(data, !strcmp(kind, "copies"));
+        run_rounds(data, strcmp(kind, "long") ? 60 : 600, !strcmp(kind, "copies"));
 
     // What came before must outlast its memory and its code.
     if (!strcmp(kind, "reset")) {
