@@ -61,6 +61,7 @@ def test_where_the_differences_lie(tmp_path):
          "4 of the 16 tiles of 16 x 16, at (row, column) (0, 0), (16, 16), (32, 32) and (48, 48)"),
         ((ROW % 63 == 0) | (COLUMN % 63 == 0), "the border, 1 element wide"),
         ((ROW == 63) | (COLUMN >= 62), "the last row and the last 2 columns"),
+        ((ROW == 37) | (COLUMN == 63), "row 37, and the last column (63)"),
         (ROW < COLUMN, "the triangle above the diagonal"),
         (ROW >= COLUMN, "the lower triangle, with the diagonal"),
         (ROW == COLUMN, "the diagonal"),

@@ -67,6 +67,11 @@ def test_breakpoints_stop_in_both_directions_across_launches():
     assert "Back in the present" in session.last("continue")
 
 
+def test_going_back_through_launches_stops_at_the_start_of_one_that_is_caught():
+    session = from_last("catch launch mix", "reverse-continue/all", "reverse-continue/all")
+    assert re.findall(r"In the past: launch (\d+)", session.text) == ["60", "59"]
+
+
 def test_a_watchpoint_stops_in_both_directions_across_launches():
     session = from_last("watch data[300]", "reverse-continue/all", "reverse-continue/all", "continue", "continue")
     changes = [tuple(map(int, pair)) for pair in re.findall(r"Old value = (\d+)\nNew value = (\d+)", session.text)]

@@ -204,6 +204,11 @@ static void add_area_name(const struct comparison *comparison, const struct diff
     case AREA_BORDER:
         add_border(area->border, text);
         break;
+    case AREA_CROSS:
+        add_set(&area->axes[0], row_noun, text);
+        text_add(text, ", and ");
+        add_set(&area->axes[1], column_noun, text);
+        break;
     case AREA_TRIANGLE:
         add_triangle(area->diagonal_sides, text);
         break;

@@ -178,6 +178,41 @@ static void propose_border(struct area_search *search)
     consider_area(search, &area);
 }
 
+// Finds the lines of an axis in which most numbers differ. Gives false if there are none, or too many to stand out.
+static bool find_full_lines(const uint32_t *counts, uint64_t size, uint64_t line_length, struct index_set *lines)
+{
+    AUTO_FREE bool *marks = NEW_ARRAY(bool, size);
+    uint64_t count = 0;
+    for (uint64_t i = 0; i < size; i++) {
+        marks[i] = counts[i] * UINT64_C(100) >= line_length * LEAST_PERCENT_INSIDE;
+        count += marks[i];
+    }
+
+    if (!count || count * 2 > size)
+        return false;
+    *lines = index_set_fit(marks, size);
+    return true;
+}
+
+// One bad number in each factor of a product spoils a row and a column.
+static void propose_cross(struct area_search *search)
+{
+    const struct comparison *comparison = search->comparison;
+    uint64_t rows = comparison->rows, columns = comparison->columns;
+    struct difference_area area = {.kind = AREA_CROSS};
+    if (!is_matrix(comparison) || !find_full_lines(search->counts[0], rows, columns, &area.axes[0]) ||
+        !find_full_lines(search->counts[1], columns, rows, &area.axes[1]))
+        return;
+
+    for (uint64_t position = 0; position < comparison->count; position++) {
+        if (index_set_has(&area.axes[0], position / columns) || index_set_has(&area.axes[1], position % columns)) {
+            area.size++;
+            area.inside += comparison_differs(comparison, position);
+        }
+    }
+    consider_area(search, &area);
+}
+
 static unsigned diagonal_side(uint64_t row, uint64_t column)
 {
     if (row == column)
@@ -297,7 +332,7 @@ static bool is_exact(const struct comparison *comparison, const struct differenc
 static struct error *search_area(const struct comparison *comparison, struct difference_area *area)
 {
     static void (*const steps[])(struct area_search * search) = {
-        count_by_axis,    propose_covering_axes, propose_usual_axes,  propose_border,
+        count_by_axis,    propose_covering_axes, propose_usual_axes,  propose_border,      propose_cross,
         propose_triangle, propose_positions,     propose_exact_tiles, propose_usual_tiles,
     };
     struct area_search search = {comparison};

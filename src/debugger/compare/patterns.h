@@ -15,6 +15,7 @@ enum area_kind {
     AREA_OF_AXES,      // Each index is in the set of its axis, as for some rows, every Nth column or one tile.
     AREA_OF_POSITIONS, // The position is in a set, whatever the shape, as for a tail.
     AREA_BORDER,
+    AREA_CROSS, // The row is in the set of the first axis, or the column is in that of the second.
     AREA_TRIANGLE,
     AREA_TILES,
 };

@@ -124,9 +124,17 @@ static void go_back_in_launch(struct debugger *debugger, enum motion motion, str
     }
 }
 
+static bool start_is_caught(const struct debugger *debugger)
+{
+    VEC_EACH(breakpoint, debugger->breakpoints)
+        if (catches_launch(debugger, *breakpoint, AT_LAUNCH_START))
+            return true;
+    return false;
+}
+
 static void go_back_through_launches(struct debugger *debugger, struct stop *stop)
 {
-    while (stop->is_at_launch_start && debugger_has_earlier_launch(debugger)) {
+    while (stop->is_at_launch_start && !start_is_caught(debugger) && debugger_has_earlier_launch(debugger)) {
         struct error *error = cross_backwards(debugger, true);
         if (error) {
             notify(debugger, "%s", error->message);
