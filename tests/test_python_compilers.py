@@ -153,6 +153,17 @@ def test_numba_variables_and_arrays(device, numba_script):
 
 
 @needs("numba")
+@pytest.mark.skipif(IS_REAL, reason="for CI")
+def test_numba_stops_after_an_if_whichever_way_a_thread_went():
+    script = "python/numba_branches.py"
+    session = debug_script(script, f"break {place(script, 'after')} if i == 3 || i == 5", "run", "print amount",
+                           "lanes amount", "info launches", device="cpu")
+    assert session.stops == [(1, 0, 3)] and session.values == ["2"]
+    assert "-1000" in session["lanes"]
+    assert " shift <<<1, 8>>>" in session["info launches"]
+
+
+@needs("numba")
 @on_both_devices
 def test_numba_is_checked_from_a_cache_of_its_own(device, numba_script):
     first, second = (run_script("check", numba_script, "overrun", device=device) for _ in range(2))

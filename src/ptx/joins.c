@@ -102,6 +102,25 @@ static bool only_joins_follow(const struct ptx_instruction *instruction)
     return ptx_always_jumps(instruction);
 }
 
+// The copies that end a branch may have the line of the code after the join, which other paths reach without them.
+static bool borrows_next_blocks_line(const struct ptx_body *body, size_t index)
+{
+    const struct ptx_instruction *copy = &body->instructions[index];
+    if (copy->role != PTX_JOIN_INPUT || copy->starts_block || !only_joins_follow(copy))
+        return false;
+    if (!copy[-1].location || copy[-1].location->line == copy->location->line)
+        return false;
+
+    uint32_t jump = (uint32_t)index;
+    while (body->instructions[jump].role != PTX_ORDINARY)
+        jump++;
+
+    EACH_SUCCESSOR(next, body, jump)
+        if (next.to == jump + 1 && body->instructions[next.to].location == copy->location)
+            return true;
+    return false;
+}
+
 // The result of `a ? b : c` is a join too, but it belongs to its line, since that has all of its inputs.
 static bool ends_expression(const struct ptx_body *body, size_t index)
 {
@@ -131,6 +150,8 @@ static void remove_lines_of_joins(struct ptx_body *body, struct arena *arena)
 
         if (instruction->starts_block)
             inherited = previous && is_same_place(own, previous) && only_joins_follow(instruction) ? own : NULL;
+        else if (own != inherited && borrows_next_blocks_line(body, i))
+            inherited = own;
         if (own == inherited || (instruction->role == PTX_JOIN_RESULT && !ends_expression(body, i)))
             instruction->location = no_line;
         previous = own;

@@ -121,6 +121,11 @@ char *demangle_briefly(const char *name)
     char *text = demangle(name);
     cut_parameters(text);
     erase(text, skip_result_type(text));
+
+    // Numba puts each kernel in a namespace of its own, which the user never wrote.
+    static const char numbas[] = "cudapy::";
+    if (starts_with(text, numbas))
+        erase(text, text + strlen(numbas));
     return text;
 }
 
