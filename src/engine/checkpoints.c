@@ -130,8 +130,9 @@ static void remove_checkpoint(struct history *history, size_t index)
     checkpoint_destroy(checkpoint);
 }
 
-void history_forget_oldest(struct history *history, const struct gpu *gpu)
+void history_forget_oldest(struct history *history)
 {
+    const struct gpu *gpu = history->gpu;
     const struct number_map *pages = &history->checkpoints.items[0]->pages;
     for (size_t i = 0; gpu->note_write && i < pages->capacity; i++) {
         const struct saved_page *saved = pages->entries[i].value;

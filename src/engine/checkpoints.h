@@ -50,7 +50,7 @@ bool history_is_over_budget(const struct history *history);
 void history_thin(struct history *history, uint64_t now);
 
 // Moves the start of history on by one checkpoint, and tells the GPU's `note_write` hook what is being forgotten.
-void history_forget_oldest(struct history *history, const struct gpu *gpu);
+void history_forget_oldest(struct history *history);
 
 // Takes global memory back to the latest checkpoint at or before `time`, or else to the oldest. That checkpoint becomes
 // the latest, and is returned.

@@ -74,7 +74,7 @@ static void keep_within_budget(struct launch *launch)
     if (is_replay)
         return;
     while (history->checkpoints.count > 1 && history_is_over_budget(history))
-        history_forget_oldest(history, launch->gpu);
+        history_forget_oldest(history);
 }
 
 void launch_take_checkpoint(struct launch *launch, struct cluster *const *resident, size_t count, uint64_t next_cluster)
@@ -105,7 +105,7 @@ void launch_forget(struct launch *launch)
 {
     struct history *history = &launch->history;
     while (history->checkpoints.count)
-        history_forget_oldest(history, launch->gpu);
+        history_forget_oldest(history);
     ASSERT(history->bytes == 0);
 
     VEC_FREE(history->checkpoints);

@@ -16,6 +16,7 @@ static int set_up(void **state)
     struct fixture *fixture = NEW(struct fixture);
     size_t size = (size_t)PAGES * HISTORY_PAGE;
     fixture->history.budget = UINT64_MAX;
+    fixture->history.gpu = &fixture->gpu;
     fixture->region = (struct region){.start = 0x10000, .size = size, .bytes = aligned_alloc(HISTORY_PAGE, size)};
     memset(fixture->region.bytes, 0, size);
 
@@ -28,7 +29,7 @@ static int tear_down(void **state)
     struct fixture *fixture = *state;
     fixture->gpu.note_write = NULL;
     while (fixture->history.checkpoints.count)
-        history_forget_oldest(&fixture->history, &fixture->gpu);
+        history_forget_oldest(&fixture->history);
     assert_int_equal(fixture->history.bytes, 0);
 
     VEC_FREE(fixture->history.checkpoints);
@@ -232,7 +233,7 @@ static void forgetting_the_oldest_reports_its_pages_and_leaves_memory_alone(void
     int reports = 0;
     fixture->gpu.context = &reports;
     fixture->gpu.note_write = expect_first_page;
-    history_forget_oldest(&fixture->history, &fixture->gpu);
+    history_forget_oldest(&fixture->history);
 
     assert_int_equal(reports, 1);
     assert_int_equal(*first_byte(fixture, 0), 4);

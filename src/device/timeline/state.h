@@ -145,6 +145,17 @@ static inline bool allocation_exists_at(const struct recorded_allocation *alloca
     return moment >= allocation->about.first && moment < allocation->about.end;
 }
 
+#define WAITED_FOR_OTHER_WORK "it waited while other work ran"
+
+// Says that running the entry again gives what happened only up to the time.
+static inline void limit_exactness(struct timeline_entry *entry, uint64_t time, const char *reason)
+{
+    if (time >= entry->exact_until)
+        return;
+    entry->exact_until = time;
+    entry->why_inexact = reason;
+}
+
 static inline uint64_t entry_thread_count(const struct timeline_entry *entry)
 {
     return dim3_volume(entry->config.grid) * dim3_volume(entry->config.block);
