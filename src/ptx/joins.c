@@ -102,7 +102,17 @@ static bool only_joins_follow(const struct ptx_instruction *instruction)
     return ptx_always_jumps(instruction);
 }
 
+static bool is_jumped_to_from_before(const struct ptx_body *body, size_t end, uint32_t target)
+{
+    for (uint32_t i = 0; i < end; i++)
+        EACH_SUCCESSOR(next, body, i)
+            if (next.to == target)
+                return true;
+    return false;
+}
+
 // The copies that end a branch may have the line of the code after the join, which other paths reach without them.
+// Those that lead into a loop do have the loop's line.
 static bool borrows_next_blocks_line(const struct ptx_body *body, size_t index)
 {
     const struct ptx_instruction *copy = &body->instructions[index];
@@ -117,7 +127,7 @@ static bool borrows_next_blocks_line(const struct ptx_body *body, size_t index)
 
     EACH_SUCCESSOR(next, body, jump)
         if (next.to == jump + 1 && body->instructions[next.to].location == copy->location)
-            return true;
+            return is_jumped_to_from_before(body, index, next.to);
     return false;
 }
 
