@@ -26,6 +26,11 @@ def test_a_loop_counter_is_of_this_lap(program):
     assert session.values == ["1", "1", "3", "-1"]
 
 
+def test_the_test_of_a_do_loop_is_outside_its_body(program):
+    session = Session(program, at("loop_test"), "run", "info locals")
+    assert session["info locals"] == "limit = 177"
+
+
 def test_a_dropped_assignment_leaves_no_old_value(program):
     session = Session(program, at("before_dropping"), at("after_dropping"), "run", "print best", "continue",
                       "print best", "print other")

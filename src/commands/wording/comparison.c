@@ -138,7 +138,8 @@ static void add_relation(const struct comparison *comparison, const struct value
     const char *magnitude = format_amount(fabsl(amount), &arena);
     switch (relation->kind) {
     case RELATION_ROUNDING:
-        text_format(text, "close enough to be only rounding, which atol=%Lg would allow", powl(10, ceill(log10l(amount))));
+        text_format(text, "close enough to be only rounding, which atol=%Lg would allow",
+                    powl(10, ceill(log10l(amount))));
         break;
     case RELATION_CONSTANT:
         text_add(text, format_number(comparison->actual.number, amount, &arena));

@@ -68,11 +68,8 @@ static struct shade tile_shade(const struct array_view *view, struct tile tile)
 static void shade_colour(struct shade shade, uint8_t colour[CHANNELS])
 {
     static const uint8_t special[][CHANNELS] = {
-        [SHADE_SOME_DIFFER] = {255, 255, 0},
-        [SHADE_ALL_DIFFER] = {255, 150, 0},
-        [SHADE_UNWRITTEN] = {128, 128, 128},
-        [SHADE_INFINITE] = {255, 255, 255},
-        [SHADE_NAN] = {255, 0, 0},
+        [SHADE_SOME_DIFFER] = {255, 255, 0}, [SHADE_ALL_DIFFER] = {255, 150, 0}, [SHADE_UNWRITTEN] = {128, 128, 128},
+        [SHADE_INFINITE] = {255, 255, 255},  [SHADE_NAN] = {255, 0, 0},
     };
     static const uint8_t ramp[][CHANNELS] = {
         {20, 10, 100}, {40, 90, 170}, {30, 160, 140}, {120, 210, 70}, {250, 230, 30},
@@ -93,8 +90,9 @@ static void shade_colour(struct shade shade, uint8_t colour[CHANNELS])
 static char shade_character(struct shade shade)
 {
     static const char special[] = {
-[SHADE_SOME_DIFFER] = '+', [SHADE_ALL_DIFFER] = '#', [SHADE_UNWRITTEN] = '?', [SHADE_INFINITE] = 'I', [SHADE_NAN] = 'N',
-};
+        [SHADE_SOME_DIFFER] = '+', [SHADE_ALL_DIFFER] = '#', [SHADE_UNWRITTEN] = '?',
+        [SHADE_INFINITE] = 'I',    [SHADE_NAN] = 'N',
+    };
     static const char ramp[] = ".:-=+*#%@";
     if (shade.kind != SHADE_NUMBER)
         return special[shade.kind];

@@ -161,6 +161,10 @@ static struct lexeme_range lexemes_of_line(const struct source_site *site)
         line.first++;
     while (!is_empty_range(line) && line.end[-1].line > site->line)
         line.end--;
+
+    // The code of such a line is a test, which is outside the block that ends there.
+    if (line.end - line.first > 1 && lexeme_is(line.first, "}") && lexeme_is_one_of(line.first + 1, "while|else"))
+        line.first++;
     return line;
 }
 

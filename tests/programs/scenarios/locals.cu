@@ -128,12 +128,25 @@ __global__ void origins(int *out, int n)
     out[4] = at + n;
 }
 
+__global__ void loop_test(int *out, int n)
+{
+    const int limit = 177;
+    do {
+        const long long limit = 5;
+        out[0] += limit;
+        if (n > 7)
+            break;
+        out[1] += n;
+    } while (--n > 0);  // @loop_test
+    out[2] = limit;
+}
+
 int main()
 {
     int *out;
     cudaMalloc(&out, 32);
     cudaMemset(out, 0, 32);
-    for (auto kernel : {counter, dropped, macros, shadowed, flags, constants, nested, by_value, origins})
+    for (auto kernel : {counter, dropped, macros, shadowed, flags, constants, nested, by_value, origins, loop_test})
         kernel<<<1, 1>>>(out, 2);
     return cudaDeviceSynchronize();
 }
