@@ -151,8 +151,8 @@ def test_a_trip_from_a_host_breakpoint():
 
 
 def test_bad_destinations_are_named():
-    session = Session(build(TRAVEL), "goto launch 1", f"tbreak {LAST}", "run", "goto launch 62", "goto launch", "goto 3",
-                      "continue", "goto launch 2")
+    session = Session(build(TRAVEL), "goto launch 1", f"tbreak {LAST}", "run", "goto launch 62", "goto launch",
+                      "goto 3", "continue", "goto launch 2")
     assert "not being run" in session["goto launch 1"]
     assert "the latest is 61" in session["goto launch 62"]
     assert "Say which launch" in session["goto launch"]
