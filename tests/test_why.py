@@ -77,6 +77,7 @@ def at_end(flags):
                    *(f"why {value}" for value in values), "print argc", "continue")
 
 
+@needs_gdb
 def test_an_assertion_is_traced_to_the_launch_and_thread_that_spoilt_its_value():
     session = Session(build(EARLIER), "run", "backtrace", "why in[i]", "backtrace", "why #6", "goto node 2",
                       "print step", "print p[i]", "why #5", "goto node 7", "goto present", "print in[i]", "continue")
@@ -172,6 +173,7 @@ def test_the_compilers_own_test_of_this_is_no_part_of_a_condition():
     assert tree(at_end(DEBUG)["why bad[4]"]).child("Clip::operator()() = -1").heads == ["-1", "v = 2"]
 
 
+@needs_gdb
 def test_structs_calls_choices_and_expressions():
     session = at_end(DEBUG)
     particle = tree(session["why particles[5]"])

@@ -312,7 +312,7 @@ static struct error *tell_what_is_known(const struct debugger *debugger, struct 
 {
     AUTO_TEXT struct text known = {0};
     if (has_kernel(debugger)) {
-        AUTO_FREE char *kernel = demangle_briefly(current_kernel(debugger)->name);
+        AUTO_FREE char *kernel = demangle_shortly(current_kernel(debugger)->name);
         AUTO_FREE char *site = debugger_launch_site(debugger);
         text_format(&known, "This is launch %lu, of %s", launch_number(debugger->launch), kernel);
         text_format(&known, "%s%s.\n", site ? ", at " : "", site ? site : "");

@@ -255,3 +255,9 @@ char *shorten_name(const char *name)
     text_add_without_template_arguments(&shortened, name);
     return text_take(&shortened);
 }
+
+char *demangle_shortly(const char *name)
+{
+    AUTO_FREE char *brief = demangle_briefly(name);
+    return shorten_name(brief);
+}

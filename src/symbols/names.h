@@ -18,6 +18,8 @@ void text_add_without_template_arguments(struct text *text, const char *name);
 
 // The same, but only if the name is too long to read. The caller frees the result.
 char *shorten_name(const char *name);
+// Demangles briefly, and then shortens. The caller frees the result.
+char *demangle_shortly(const char *name);
 
 // Whether what a user typed, such as "f", "ns::f", "f<8>" or "f(int)", names the function.
 bool name_matches(const char *typed, const char *mangled);

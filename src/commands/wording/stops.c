@@ -314,7 +314,7 @@ static void print_new_time(struct interpreter *interpreter, const struct stop *s
         return;
     }
 
-    AUTO_FREE char *kernel = demangle_briefly(past->name);
+    AUTO_FREE char *kernel = demangle_shortly(past->name);
     AUTO_FREE char *site = debugger_launch_site(interpreter->debugger);
     sink_print(out, "[In the past: launch %lu, of %s", past->launch_number, kernel);
     if (site)

@@ -59,8 +59,7 @@ static struct writer_group name_writer(const struct grouping *grouping, const st
     const struct write_site *outermost = write->site;
     while (outermost->caller)
         outermost = outermost->caller;
-    AUTO_FREE char *readable = demangle_briefly(outermost->function->name);
-    AUTO_FREE char *kernel = shorten_name(readable);
+    AUTO_FREE char *kernel = demangle_shortly(outermost->function->name);
     group.name = arena_format(grouping->arena, "%s", kernel);
     group.position = write_position(grouping->debugger, write);
     return group;

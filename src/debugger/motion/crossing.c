@@ -84,7 +84,7 @@ static void tell_of_passed(const struct debugger *debugger, struct passed_launch
     if (!entry)
         return;
 
-    AUTO_FREE char *kernel = entry->name ? demangle_briefly(entry->name) : copy_string("an unknown kernel");
+    AUTO_FREE char *kernel = entry->name ? demangle_shortly(entry->name) : copy_string("an unknown kernel");
     AUTO_TEXT struct text text = {0};
     text_format(&text, "%s %lu, of %s, is passed over, because %s.",
                 entry->kind == ENTRY_RESUMED_LAUNCH ? "A part of launch" : "Launch", entry->launch_number, kernel,

@@ -119,7 +119,7 @@ static struct error *check_can_enter(const struct timeline_entry *entry)
     if (entry_can_be_entered(entry))
         return NULL;
 
-    AUTO_FREE char *kernel = entry->name ? demangle_briefly(entry->name) : copy_string("an unknown kernel");
+    AUTO_FREE char *kernel = entry->name ? demangle_shortly(entry->name) : copy_string("an unknown kernel");
     return error_new("Launch %lu, of %s, cannot be entered, because %s.", entry->launch_number, kernel,
                      entry->why_inexact ? entry->why_inexact : "it has no PTX");
 }

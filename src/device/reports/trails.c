@@ -28,7 +28,7 @@ static void name_launch(const struct timeline_entry *entry, struct text *text)
         return;
     }
 
-    AUTO_FREE char *kernel = demangle_briefly(entry->name);
+    AUTO_FREE char *kernel = demangle_shortly(entry->name);
     text_format(text, "launch %lu (%s)", entry->launch_number, kernel);
 }
 
@@ -218,7 +218,7 @@ static void describe_launch_by_number(struct device *device, const struct last_w
         return;
     }
 
-    AUTO_FREE char *kernel = demangle_briefly(entry->name);
+    AUTO_FREE char *kernel = demangle_shortly(entry->name);
     text_format(text, "%s was last written by an earlier launch: number %lu, of %s", name, entry->launch_number,
                 kernel);
     add_site(device, ", at", entry->origin, text);
