@@ -27,8 +27,15 @@ def no_gdb(tmp_path, monkeypatch):
     assert not (tmp_path / "gdb.started").exists()
 
 
+# These spend their time in compilers, in Python, or in the parts of warpstep that no sanitizer is built into.
+MOSTLY_OTHER_PROGRAMS = {f"test_{topic}" for topic in (
+    "agent", "builds", "cuda_abi", "differential", "forms", "mutation", "python_api", "python_compilers",
+    "python_pytest", "python_torch_compile", "python_triton_launches", "structure", "windows_process",
+    "windows_programs", "windows_takeover")}
+
+
 def pytest_collection_modifyitems(config, items):
-    """With FEWER_CASES set, a test that has many cases keeps its first and its last."""
+    """With FEWER_CASES set, those files are left out, and a test that has many cases keeps its first and its last."""
     if not os.environ.get("FEWER_CASES"):
         return
 
@@ -37,5 +44,6 @@ def pytest_collection_modifyitems(config, items):
         cases[item.path, item.originalname].append(item)
 
     left_out = {item for each in cases.values() for item in each[1:-1]}
+    left_out |= {item for item in items if item.path.stem in MOSTLY_OTHER_PROGRAMS}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
