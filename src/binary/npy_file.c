@@ -195,7 +195,7 @@ struct error *npy_parse(struct bytes file, struct arena *arena, struct npy_array
 {
     struct cursor cursor = {file};
     struct npy_header header = {0};
-    const char *text;
+    const char *text = NULL;
     *array = (struct npy_array){0};
     TRY(take_header(&cursor, arena, &text));
     TRY(parse_dictionary(text, arena, &header, array));
