@@ -315,7 +315,9 @@ static struct error *tell_what_is_known(const struct debugger *debugger, struct 
         AUTO_FREE char *kernel = demangle_shortly(current_kernel(debugger)->name);
         AUTO_FREE char *site = debugger_launch_site(debugger);
         text_format(&known, "This is launch %lu, of %s", launch_number(debugger->launch), kernel);
-        text_format(&known, "%s%s.\n", site ? ", at " : "", site ? site : "");
+        if (site)
+            text_format(&known, ", at %s", site);
+        text_add(&known, ".\n");
     }
 
     struct error *longer = error_new("%s%s", text_string(&known), error->message);

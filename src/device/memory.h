@@ -47,6 +47,12 @@ static inline bool is_host_visible_kind(enum region_kind kind)
     return kind == REGION_MANAGED || kind == REGION_PINNED;
 }
 
+// Whether a side of a copy that lies in the region is the host's memory. With no region, it is the program's own.
+static inline bool is_host_side(const struct region *region)
+{
+    return !region || region->kind == REGION_PINNED || region->kind == REGION_REGISTERED;
+}
+
 static inline bool region_is_on_gpu(const struct region *region, int gpu)
 {
     return gpu == EVERY_GPU || region->device == gpu;

@@ -3,6 +3,7 @@
 // layer, so a long list is flattened into a table.
 #include "device/writers.h"
 
+#include "device/memory.h"
 #include "device/process.h"
 #include "device/state.h"
 #include "device/transfers.h"
@@ -249,8 +250,7 @@ static enum writer_kind kind_of_transfer(struct process *process, const struct r
         return WRITER_LIBRARY;
 
     const struct region *source = memory_map_find(&process->gpu.memory, request->copy.from.address);
-    bool is_from_host = !source || source->kind == REGION_PINNED || source->kind == REGION_REGISTERED;
-    return is_from_host ? WRITER_HOST_COPY : WRITER_DEVICE_COPY;
+    return is_host_side(source) ? WRITER_HOST_COPY : WRITER_DEVICE_COPY;
 }
 
 void writers_note_transfer(struct process *process, const struct request *request)

@@ -138,16 +138,24 @@ static void add_border(struct border_widths border, struct text *text)
         return;
     }
 
-    const uint64_t widths[] = {border.top, border.bottom, border.left, border.right};
-    size_t count = 0, listed = 0;
-    for (size_t i = 0; i < COUNT_OF(widths); i++)
-        count += widths[i] > 0;
+    const struct {
+        const char *which;
+        uint64_t width;
+        struct axis_noun noun;
+    } edges[] = {{"first", border.top, row_noun},
+                 {"last", border.bottom, row_noun},
+                 {"first", border.left, column_noun},
+                 {"last", border.right, column_noun}};
 
-    for (size_t i = 0; i < COUNT_OF(widths); i++) {
-        if (!widths[i])
+    size_t count = 0, listed = 0;
+    for (size_t i = 0; i < COUNT_OF(edges); i++)
+        count += edges[i].width > 0;
+
+    for (size_t i = 0; i < COUNT_OF(edges); i++) {
+        if (!edges[i].width)
             continue;
         text_add(text, list_separator(listed++, count));
-        add_end(i % 2 ? "last" : "first", widths[i], i < 2 ? row_noun : column_noun, text);
+        add_end(edges[i].which, edges[i].width, edges[i].noun, text);
     }
 }
 

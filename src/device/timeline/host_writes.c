@@ -13,9 +13,6 @@ enum {
     CREDIT_PER_STEP = 16,
 };
 
-// The engine caches one window for each range of addresses of this size, so a wider one would gain nothing.
-enum { CHUNKS_PER_WINDOW = (2 << 20) / CHUNK_BYTES };
-
 static size_t open_moment(const struct timeline *timeline)
 {
     return timeline_end_number(timeline) - 1;
@@ -106,21 +103,15 @@ void host_writes_end_entry(struct timeline *timeline, const struct recorded_entr
     }
 }
 
-// Narrows the window to the chunks around this one that have been looked at.
-static void narrow_window(const struct timeline *timeline, const struct recorded_allocation *allocation, uint64_t chunk,
-                          uint64_t *first, uint64_t *size)
+struct observed_use {
+    const struct timeline *timeline;
+    const struct recorded_allocation *allocation;
+};
+
+static bool has_been_looked_at(const void *context, uint64_t chunk)
 {
-    uint64_t low = chunk;
-    while (low > 0 && chunk - low < CHUNKS_PER_WINDOW && is_observed_now(timeline, allocation->chunks[low - 1]))
-        low--;
-
-    uint64_t limit = MIN(chunk + CHUNKS_PER_WINDOW, allocation_chunk_count(allocation));
-    uint64_t high = chunk + 1;
-    while (high < limit && is_observed_now(timeline, allocation->chunks[high]))
-        high++;
-
-    *first = low * CHUNK_BYTES;
-    *size = MIN(high * CHUNK_BYTES, allocation->about.region.size) - *first;
+    const struct observed_use *use = context;
+    return is_observed_now(use->timeline, use->allocation->chunks[chunk]);
 }
 
 void host_writes_note_use(void *context, struct region *region, uint64_t offset, uint64_t *first, uint64_t *size)
@@ -133,7 +124,8 @@ void host_writes_note_use(void *context, struct region *region, uint64_t offset,
     if (allocation && is_recording(timeline) && allocation->wholly_observed_at != open_moment(timeline)) {
         allocation->was_used = true;
         host_writes_observe(timeline, allocation, offset / CHUNK_BYTES);
-        narrow_window(timeline, allocation, offset / CHUNK_BYTES, first, size);
+        struct observed_use use = {timeline, allocation};
+        pages_find_window(allocation, offset / CHUNK_BYTES, has_been_looked_at, &use, first, size);
         thinning_keep_budget(timeline);
     }
     pthread_mutex_unlock(&timeline->lock);

@@ -6,6 +6,25 @@
 #include "device/state.h"
 #include "device/timeline/thinning.h"
 
+void pages_find_window(const struct recorded_allocation *allocation, uint64_t chunk, chunk_test *is_ready,
+                       const void *context, uint64_t *start, uint64_t *size)
+{
+    // The engine caches one window for each range of addresses of this size, so a wider one would gain nothing.
+    enum { CHUNKS_PER_WINDOW = (2 << 20) / CHUNK_BYTES };
+
+    uint64_t low = chunk;
+    while (low > 0 && chunk - low < CHUNKS_PER_WINDOW && is_ready(context, low - 1))
+        low--;
+
+    uint64_t limit = MIN(chunk + CHUNKS_PER_WINDOW, allocation_chunk_count(allocation));
+    uint64_t high = chunk + 1;
+    while (high < limit && is_ready(context, high))
+        high++;
+
+    *start = low * CHUNK_BYTES;
+    *size = MIN(high * CHUNK_BYTES, allocation->about.region.size) - *start;
+}
+
 // The tables
 
 static size_t chunk_size(uint64_t page_count)

@@ -24,6 +24,12 @@ static inline uint64_t chunk_end_page(const struct recorded_allocation *allocati
     return MIN((chunk + 1) * CHUNK_PAGES, allocation_page_count(allocation));
 }
 
+typedef bool chunk_test(const void *context, uint64_t chunk);
+
+// Gives the offset and size of the run of chunks around this one that pass the test, as a window for the engine.
+void pages_find_window(const struct recorded_allocation *allocation, uint64_t chunk, chunk_test *is_ready,
+                       const void *context, uint64_t *start, uint64_t *size);
+
 // These make the chunk if it is not there.
 struct recorded_chunk *pages_chunk(struct timeline *timeline, struct recorded_allocation *allocation, uint64_t chunk);
 struct recorded_page *pages_page(struct timeline *timeline, struct recorded_allocation *allocation, uint64_t page);

@@ -6,10 +6,7 @@
 #include "device/timeline/allocations.h"
 #include "device/timeline/pages.h"
 
-enum {
-    LINE_SIZE = 64,                              // A region's bytes lie as far into such a line as its address does.
-    CHUNKS_PER_WINDOW = (2 << 20) / CHUNK_BYTES, // The engine caches one window for each range of this size.
-};
+enum { LINE_SIZE = 64 }; // A region's bytes lie as far into such a line as its address does.
 
 struct shown_region {
     struct recorded_allocation *allocation;
@@ -181,6 +178,17 @@ static bool fetch_chunk(struct past_memory *memory, struct shown_region *shown, 
     return true;
 }
 
+struct fetched_use {
+    const struct shown_region *shown;
+    uint64_t move;
+};
+
+static bool has_been_fetched(const void *context, uint64_t chunk)
+{
+    const struct fetched_use *use = context;
+    return use->shown->fetched_at[chunk] == use->move;
+}
+
 bool past_memory_bring(struct past_memory *memory, struct region *region, uint64_t address, uint64_t *start,
                        uint64_t *size)
 {
@@ -189,18 +197,9 @@ bool past_memory_bring(struct past_memory *memory, struct region *region, uint64
     pthread_mutex_lock(&memory->lock);
     bool is_fetched = fetch_chunk(memory, shown, chunk);
 
-    uint64_t low = chunk;
-    while (low > 0 && chunk - low < CHUNKS_PER_WINDOW && shown->fetched_at[low - 1] == memory->moves)
-        low--;
-
-    uint64_t limit = MIN(chunk + CHUNKS_PER_WINDOW, allocation_chunk_count(shown->allocation));
-    uint64_t high = chunk + 1;
-    while (high < limit && shown->fetched_at[high] == memory->moves)
-        high++;
+    struct fetched_use use = {shown, memory->moves};
+    pages_find_window(shown->allocation, chunk, has_been_fetched, &use, start, size);
     pthread_mutex_unlock(&memory->lock);
-
-    *start = low * CHUNK_BYTES;
-    *size = MIN(high * CHUNK_BYTES, region->size) - *start;
     return is_fetched;
 }
 

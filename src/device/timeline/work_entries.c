@@ -1,4 +1,5 @@
 // Describes each transfer and each launch as an entry. This is the part of recording.h that is about work.
+#include "device/memory.h"
 #include "device/process.h"
 #include "device/state.h"
 #include "device/timeline/allocations.h"
@@ -24,11 +25,6 @@ static struct timeline_entry describe_request(const struct process *process, con
 
 // Transfers
 
-static bool is_on_host(const struct region *region)
-{
-    return !region || region->kind == REGION_PINNED || region->kind == REGION_REGISTERED;
-}
-
 static enum entry_kind kind_of_transfer(struct process *process, const struct request *request)
 {
     if (request->kind == REQUEST_FILL)
@@ -39,9 +35,9 @@ static enum entry_kind kind_of_transfer(struct process *process, const struct re
         return ENTRY_LIBRARY;
 
     struct memory_map *map = &process->gpu.memory;
-    if (is_on_host(memory_map_find(map, request->copy.to.address)))
+    if (is_host_side(memory_map_find(map, request->copy.to.address)))
         return ENTRY_COPY_TO_HOST;
-    if (is_on_host(memory_map_find(map, request->copy.from.address)))
+    if (is_host_side(memory_map_find(map, request->copy.from.address)))
         return ENTRY_COPY_TO_DEVICE;
     return ENTRY_COPY_IN_DEVICE;
 }
